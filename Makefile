@@ -1,0 +1,59 @@
+# Builds into $(BUILD)/bin. Sources are found by folder, so a new file needs no entry here.
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+MAKEFLAGS += --no-builtin-rules
+ifeq ($(filter -j%,$(MAKEFLAGS))$(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
+# -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined.
+EVT_CFLAGS = -std=c11 -fwrapv -pthread -ffunction-sections -fdata-sections $(WARNINGS)
+EVT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVT_VERSION='"$(VERSION)"' -Ilib -I. -I$(BUILD)/generated \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+# Each program keeps only the libraries that it calls.
+EVT_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lm
+
+COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+LIBRARY_SOURCES := $(sort $(filter-out lib/record/%,$(wildcard lib/*/*.c lib/*/*/*.c)))
+FORMAT_SOURCES := $(sort $(wildcard formats/*.c formats/*/*.c))
+ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
+PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
+
+.PHONY: all clean setup
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/lib/libevt.a: $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/lib/libevtformats.a: $(call objects,$(FORMAT_SOURCES))
+$(ARCHIVES):
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/trace2evt: $(call objects,$(FORMAT_SOURCES))
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $(filter %.o,$^) $(ARCHIVES) $(LIBRARIES)
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard mk/*.mk)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -1,0 +1,10 @@
+/* The one hash function: XXH3, for checksums and for tables. */
+#ifndef EVT_BASE_HASH_H
+#define EVT_BASE_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+uint64_t hash_bytes(const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,30 @@
+/* Numbers distinct byte strings from 0, in the order first seen: names, or structs without padding as keys.
+ */
+#ifndef EVT_BASE_INTERNER_H
+#define EVT_BASE_INTERNER_H
+
+#include "base/map.h"
+#include "base/memory.h"
+
+struct interned {
+    const char *bytes; /* aligned to 8, followed by a NUL, and in place until interner_free */
+    size_t size;
+};
+
+/* Empty when zeroed. */
+struct interner {
+    ARRAY(struct interned) keys;
+    struct map by_hash;
+    struct arena arena;
+};
+
+/* The key's number. It is new if it equals keys.count before the call. */
+uint32_t interner_add(struct interner *interner, const void *key, size_t size);
+
+/* The key's number, or MAP_ABSENT. */
+uint32_t interner_find(const struct interner *interner, const void *key, size_t size);
+
+/* Leaves an empty interner. */
+void interner_free(struct interner *interner);
+
+#endif

@@ -1,0 +1,91 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { FIRST_CAPACITY = 8, ARENA_CHUNK_SIZE = 32 << 10 };
+
+struct arena_chunk {
+    struct arena_chunk *older;
+    char bytes[];
+};
+
+static void (*exhaustion_handler)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
+{
+    exhaustion_handler = handler;
+}
+
+void *memory_checked(void *pointer)
+{
+    if (pointer)
+        return pointer;
+    if (exhaustion_handler)
+        exhaustion_handler();
+    abort();
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return memory_checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *old, size_t count, size_t size)
+{
+    return memory_checked(reallocarray(old, count ? count : 1, size ? size : 1));
+}
+
+char *memory_printf(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return memory_checked(length < 0 ? NULL : text);
+}
+
+void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    size_t larger = *capacity ? *capacity * 2 : FIRST_CAPACITY;
+    if (larger < needed)
+        larger = needed;
+    items = memory_resize(items, larger, item_size);
+    *capacity = larger;
+    return items;
+}
+
+void *arena_take(struct arena *arena, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (!arena->next || size > arena->left) {
+        size_t room = size > ARENA_CHUNK_SIZE ? size : ARENA_CHUNK_SIZE;
+        struct arena_chunk *chunk = memory_resize(NULL, 1, sizeof *chunk + room);
+        chunk->older = arena->chunks;
+        *arena = (struct arena){.chunks = chunk, .next = chunk->bytes, .left = room};
+    }
+    void *taken = arena->next;
+    arena->next += size;
+    arena->left -= size;
+    return taken;
+}
+
+char *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+    char *copy = arena_take(arena, size + 1);
+    if (size)
+        memcpy(copy, bytes, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->chunks) {
+        struct arena_chunk *older = arena->chunks->older;
+        free(arena->chunks);
+        arena->chunks = older;
+    }
+    *arena = (struct arena){0};
+}

@@ -1,0 +1,87 @@
+/* Allocation, growing arrays and arenas.
+ *
+ * Running out of memory is the one failure that is not returned: it goes to a handler, so that no caller
+ * checks for NULL. Release with free(). */
+#ifndef EVT_BASE_MEMORY_H
+#define EVT_BASE_MEMORY_H
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fault.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* The handler must not return. Without one the process aborts. */
+void memory_on_exhaustion(void (*handler)(void));
+
+/* For what another library allocated: the pointer, unless it is NULL. */
+void *memory_checked(void *pointer) __attribute__((returns_nonnull));
+
+void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* A growing array, empty when zeroed. Growth moves the items. The macros evaluate arguments repeatedly. */
+#define ARRAY(type)                                                                                          \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, capacity;                                                                              \
+    }
+
+void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_size)
+    __attribute__((returns_nonnull));
+
+static inline void *array_reserved(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    return items && needed <= *capacity ? items : array_grown(items, capacity, needed, item_size);
+}
+
+static inline void *array_extended(void *items, size_t *count, size_t *capacity, size_t needed,
+                                   size_t item_size)
+{
+    if (items && needed <= *count)
+        return items;
+    char *bytes = array_reserved(items, capacity, needed, item_size);
+    memset(bytes + *count * item_size, 0, (needed - *count) * item_size);
+    *count = needed;
+    return bytes;
+}
+
+/* Makes room for `needed` items in all; the count stays. */
+#define array_reserve(array, needed)                                                                         \
+    ((array)->items = array_reserved((array)->items, &(array)->capacity, needed, sizeof *(array)->items))
+
+/* Appends zeroed items until there are at least `needed`. */
+#define array_extend(array, needed)                                                                          \
+    ((array)->items = array_extended((array)->items, &(array)->count, &(array)->capacity, needed,            \
+                                     sizeof *(array)->items))
+
+/* Appends a zeroed item and gives its address. */
+#define array_push(array) (array_extend(array, (array)->count + 1), &(array)->items[(array)->count - 1])
+
+/* The address of an item, which is made if need be: for state by id. */
+#define array_at(array, index) (array_extend(array, (size_t)(index) + 1), &(array)->items[index])
+
+#define array_sort(array, compare)                                                                           \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) : (void)0)
+
+#define array_free(array)                                                                                    \
+    (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
+
+/* Many small allocations that never move and are freed together. Empty when zeroed. */
+struct arena {
+    struct arena_chunk *chunks;
+    char *next;
+    size_t left;
+};
+
+/* Not zeroed; aligned to 8 bytes. */
+void *arena_take(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+
+/* A copy followed by a NUL. */
+char *arena_copy(struct arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
+void arena_free(struct arena *arena);
+
+#endif

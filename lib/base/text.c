@@ -1,0 +1,183 @@
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { NOT_UTF8 = -1 };
+
+static const char replacement[] = "\xef\xbf\xbd";
+
+/* Decodes one character and says how many bytes it took; a bad byte is taken alone. */
+static int32_t next_character(const char *text, size_t *size)
+{
+    static const int32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *size = 1;
+    if (bytes[0] < 0x80)
+        return bytes[0];
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
+        return NOT_UTF8;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    int32_t character = bytes[0] & 0x7f >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return NOT_UTF8;
+        character = character << 6 | (bytes[i] & 0x3f);
+    }
+    if (character < lowest[length] || character > 0x10ffff || (character >= 0xd800 && character < 0xe000))
+        return NOT_UTF8;
+    *size = length;
+    return character;
+}
+
+/* Besides the control characters, those that reverse the direction of the text around them. */
+static bool disturbs_terminal(int32_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+}
+
+static bool escape_for_terminal(struct output *output, int32_t character, const char *bytes, size_t size)
+{
+    if (!disturbs_terminal(character))
+        return false;
+    for (size_t i = 0; i < size; i++)
+        output_printf(output, "\\x%02x", (uint8_t)bytes[i]);
+    return true;
+}
+
+static bool escape_for_json(struct output *output, int32_t character)
+{
+    if (character == '"' || character == '\\')
+        output_printf(output, "\\%c", (char)character);
+    else if (character < 0x20 || character == '<' || character == 0x2028 || character == 0x2029 ||
+             (character >= 0x7f && character < 0xa0))
+        output_printf(output, "\\u%04x", (unsigned)character);
+    else
+        return false;
+    return true;
+}
+
+static bool escape_for_markup(struct output *output, int32_t character)
+{
+    if (character < 0x80 && strchr("&<>\"'\t\n\r", character))
+        output_printf(output, "&#%d;", (int)character);
+    else if (character < 0x20 || character == 0xfffe || character == 0xffff)
+        output_text(output, replacement);
+    else
+        return false;
+    return true;
+}
+
+static bool is_plain(char byte)
+{
+    return byte > '>'
+               ? byte != '\\' && byte < 0x7f
+               : byte >= ' ' && byte != '"' && byte != '&' && byte != '\'' && byte != '<' && byte != '>';
+}
+
+void text_write(struct output *output, const char *text, enum text_dialect dialect)
+{
+    for (size_t size = 0; *text; text += size) {
+        for (size = 0; is_plain(text[size]);)
+            size++;
+        int32_t character = size ? 'a' : next_character(text, &size);
+        if (dialect == TEXT_TERMINAL && escape_for_terminal(output, character, text, size))
+            continue;
+        if (character == NOT_UTF8)
+            output_text(output, replacement);
+        else if (!(dialect == TEXT_JSON && escape_for_json(output, character)) &&
+                 !(dialect == TEXT_MARKUP && escape_for_markup(output, character)))
+            output_write(output, text, size);
+    }
+}
+
+void text_write_json(struct output *output, const char *text)
+{
+    output_char(output, '"');
+    text_write(output, text, TEXT_JSON);
+    output_char(output, '"');
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (size_t size; *text; text += size)
+        width += disturbs_terminal(next_character(text, &size)) ? size * strlen("\\xNN") : 1;
+    return width;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
+}
+
+char *text_put_integer(char *to, int64_t value)
+{
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    if (value < 0)
+        *to++ = '-';
+    char *end = to + 1;
+    for (uint64_t limit = 10; rest >= limit && end - to < 19; limit *= 10)
+        end++;
+    for (char *digit = end; digit > to; rest /= 10)
+        *--digit = (char)('0' + rest % 10);
+    return end;
+}
+
+void text_write_integer(struct output *output, int64_t value)
+{
+    output_end_at(output, text_put_integer(output_room(output, NUMBER_TEXT_SIZE), value));
+}
+
+struct number_text text_real(double value)
+{
+    struct number_text number;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(number.text, sizeof number.text, "%.*g", digits, value);
+        if (strtod(number.text, NULL) == value)
+            break;
+    }
+    return number;
+}
+
+/* Three significant digits, in the largest unit that the value reaches. The first unit is not divided. */
+static struct number_text scaled(double value, double step, const char *const *units)
+{
+    const char *const *unit = units;
+    for (; unit[1] && fabs(value) >= 999.5; unit++)
+        value /= step;
+    bool whole = fabs(value) >= 99.95 || (unit == units && value == floor(value));
+    int decimals = whole ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+    struct number_text number;
+    snprintf(number.text, sizeof number.text, "%.*f %s", decimals, value, *unit);
+    return number;
+}
+
+struct number_text text_duration(double nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    return scaled(nanoseconds, 1000, units);
+}
+
+struct number_text text_bytes(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
+    return scaled(bytes, 1024, units);
+}
+
+struct number_text text_count(int64_t count)
+{
+    char digits[NUMBER_TEXT_SIZE];
+    const char *end = text_put_integer(digits, count);
+    struct number_text number = {0};
+    char *to = number.text;
+    for (const char *digit = digits; digit < end; digit++) {
+        *to++ = *digit;
+        if (*digit != '-' && end - digit > 1 && (end - digit) % 3 == 1)
+            *to++ = ',';
+    }
+    return number;
+}

@@ -1,0 +1,20 @@
+# Tests: a program per file of tests/unit, helpers for the command tests in tests/tools, and the bats files.
+UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
+TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
+TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+
+.PHONY: test test-programs
+
+$(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
+	@mkdir -p $(@D)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/lib/libsupport.a $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+test: test-programs
+	BUILD=$(abspath $(BUILD)) tests/run
