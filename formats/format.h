@@ -1,0 +1,33 @@
+/* A foreign format that trace2evt reads, and the table of them all. */
+#ifndef EVT_FORMATS_FORMAT_H
+#define EVT_FORMATS_FORMAT_H
+
+#include "formats/import.h"
+
+/* What a probe may look at. It may also look at files beside or inside `path`. */
+struct candidate {
+    const char *path; /* "-" for stdin */
+    bool is_folder;
+    const char *head; /* a file's first 64 KiB or all of it, inflated if it is gzip, then a NUL */
+    size_t head_size;
+};
+
+enum recognition {
+    NOT_RECOGNISED,
+    HOLDS_PROFILE, /* loses to any format that finds a trace in the same folder */
+    HOLDS_TRACE,
+};
+
+struct format {
+    const char *name; /* for --from */
+    const char *summary;
+    enum recognition (*probe)(const struct candidate *candidate);
+    /* Reads all of import->paths as one run. A format without it is a near miss: see `advice`. */
+    bool (*read)(struct import *import, struct fault *fault);
+    const char *advice; /* for a format that is recognised but not read: the way forward */
+};
+
+extern const struct format *const formats[];
+extern const size_t format_count;
+
+#endif

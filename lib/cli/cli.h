@@ -1,0 +1,87 @@
+/* What all programs share: common options, the input and output, diagnostics and the exit status.
+ *
+ *     struct cli cli;
+ *     cli_start(&cli, &program, argc, argv);
+ *     return cli_finish(&cli, cli_open_feed(&cli, 0) && view(cli.feed, &cli.table, &cli.fault) &&
+ *                                 cli_write_table(&cli));
+ */
+#ifndef EVT_CLI_CLI_H
+#define EVT_CLI_CLI_H
+
+#include "analysis/feed.h"
+#include "cli/option.h"
+#include "report/table_write.h"
+#include "stream/writer.h"
+
+enum cli_status { CLI_DONE, CLI_FAILED, CLI_USAGE, CLI_THRESHOLD };
+
+enum cli_trait {
+    CLI_WRITES_STREAM = 1, /* has -z */
+    CLI_WRITES_TABLE = 2,  /* has -f, --sort and --top */
+    CLI_WRITES_FOLDER = 4, /* has --force */
+    CLI_MANY_OPERANDS = 8, /* else at most one */
+    CLI_RUNS_COMMAND = 16, /* options end at the first operand */
+};
+
+struct cli_program {
+    const char *name;
+    const char *operands;             /* "[FILE]" */
+    const char *summary;              /* one sentence */
+    const char *example;              /* one or more lines */
+    unsigned traits;                  /* enum cli_trait */
+    const struct cli_option *options; /* ended by a zeroed one; may be NULL */
+    const char *const *more_formats;  /* what -f takes besides the table's; ended by NULL; may be NULL */
+    void (*more_help)(struct output *output); /* lists views or formats; may be NULL */
+};
+
+struct cli {
+    const struct cli_program *program;
+    char **operands;
+    size_t operand_count;
+    const char *output_path; /* NULL without -o */
+    bool quiet, verbose, compress, force;
+    struct table_style style;
+    const char *other_format; /* one of more_formats, or NULL for a table */
+    char *stage;              /* the name, version and options, for provenance */
+
+    /* cli_finish releases all of these. */
+    struct fault fault;
+    struct feed *feed;
+    struct evt_trace *trace; /* the feed's, or the one made by cli_new_trace; its notes are reported */
+    struct output output;
+    struct evt_writer *writer;
+    struct table table;
+    bool passed_threshold; /* makes the status of a successful run CLI_THRESHOLD */
+};
+
+/* Reads the options and prepares the process. Exits after --help, --version or a usage error. */
+void cli_start(struct cli *cli, const struct cli_program *program, int argc, char **argv);
+
+/* Opens the first operand, or stdin, as cli->feed. `needs` is a set of enum feed_need. */
+bool cli_open_feed(struct cli *cli, unsigned needs);
+
+/* For a program that makes its trace instead of reading one. */
+struct evt_trace *cli_new_trace(struct cli *cli);
+
+/* Opens cli->output. The binary form refuses a terminal. */
+bool cli_open_output(struct cli *cli);
+bool cli_open_binary_output(struct cli *cli);
+
+/* Opens cli->writer on the output, for `trace`, and adds this stage to it. `options` may be NULL. */
+bool cli_open_writer(struct cli *cli, struct evt_trace *trace, const struct evt_writer_options *options);
+
+/* Writes cli->table to the output. */
+bool cli_write_table(struct cli *cli);
+
+/* A line on stderr after the program's name, safe for terminals: unless -q, and only with -v. */
+void cli_warn(const struct cli *cli, const char *format, ...) PRINTF_LIKE(2);
+void cli_detail(const struct cli *cli, const char *format, ...) PRINTF_LIKE(2);
+
+/* Reports what this stage dropped, repaired or guessed in a trace, and that it is partial. */
+void cli_report_notes(const struct cli *cli, const struct evt_trace *trace);
+
+/* If `done`, ends the stream, commits the output and reports remarks and notes; else reports the fault.
+ * Returns the exit status. */
+int cli_finish(struct cli *cli, bool done);
+
+#endif

@@ -1,0 +1,38 @@
+/* A program's options as a table, and parsers for the usual kinds of value. */
+#ifndef EVT_CLI_OPTION_H
+#define EVT_CLI_OPTION_H
+
+#include "base/memory.h"
+
+/* Stores the value of `text`, or says with fail_usage what was expected; the option's name is added. */
+typedef bool cli_parser(const char *text, void *target, struct fault *fault);
+
+struct cli_option {
+    const char *name;
+    char letter;          /* or 0 */
+    const char *argument; /* its name in the help; NULL if the option takes none */
+    const char *help;
+    cli_parser *parse;
+    void *target;
+};
+
+struct cli_choice {
+    const char *const *names; /* ended by NULL */
+    int chosen;
+};
+
+/* Every use of a repeatable option. The caller frees the array. */
+struct cli_texts {
+    ARRAY(const char *) list;
+};
+
+cli_parser cli_flag;     /* bool */
+cli_parser cli_text;     /* const char * */
+cli_parser cli_texts;    /* struct cli_texts */
+cli_parser cli_choice;   /* struct cli_choice */
+cli_parser cli_count;    /* uint64_t, from 1 to 2^31 - 1 */
+cli_parser cli_real;     /* double, not negative; a % may follow */
+cli_parser cli_duration; /* int64_t nanoseconds, from "1.5ms"; the unit is one of ns us ms s m h */
+cli_parser cli_size;     /* uint64_t bytes, from "200M"; K, M, G and T are powers of 1024 */
+
+#endif

@@ -1,0 +1,81 @@
+/* A block in memory: consecutive records of one location, in time order. */
+#ifndef EVT_STREAM_BLOCK_H
+#define EVT_STREAM_BLOCK_H
+
+#include "base/bytes.h"
+#include "stream/record.h"
+
+enum {
+    EVT_BLOCK_USUAL_RECORDS = 16384,
+    EVT_BLOCK_MAX_RECORDS = UINT16_MAX,
+    EVT_MAX_TEXT = 1 << 20,        /* bytes in one name or text value */
+    EVT_BLOCK_MAX_SIZE = 64 << 20, /* bytes of a block in a stream, uncompressed */
+};
+
+/* Empty when zeroed. */
+struct evt_block {
+    uint32_t location;
+    bool last; /* its location has no later block; in a whole stream every location with blocks has one */
+    ARRAY(struct evt_record) records;
+    ARRAY(union evt_fields) details;
+    ARRAY(uint16_t) owners; /* for each detail, its record: the quick way to all records that have fields */
+    struct bytes text;      /* the NUL-ended values of text attributes */
+    uint32_t *recent_text;  /* offsets by hash, so that repeated values are stored once */
+
+    /* The times, kinds and subjects as they were read. While this is set a writer copies it instead of
+     * encoding them again, so change only fields, or empty it. */
+    struct cursor encoded;
+};
+
+static inline union evt_fields *evt_fields(const struct evt_block *block, const struct evt_record *record)
+{
+    return &block->details.items[record->detail];
+}
+
+static inline struct evt_record *evt_owner(const struct evt_block *block, size_t detail)
+{
+    return &block->records.items[block->owners.items[detail]];
+}
+
+/* The text of an EVT_TEXT or EVT_JSON value. */
+static inline const char *evt_text(const struct evt_block *block, struct evt_value value)
+{
+    return (const char *)block->text.items + value.bits;
+}
+
+/* The index after the attributes of the record at `index`. They are always in its block. */
+static inline size_t evt_attributes_end(const struct evt_block *block, size_t index)
+{
+    for (index++; index < block->records.count && block->records.items[index].kind == EVT_ATTRIBUTE;)
+        index++;
+    return index;
+}
+
+/* Appends a record of a kind without fields. The caller keeps the block under EVT_BLOCK_MAX_RECORDS. */
+static inline void evt_block_add_bare(struct evt_block *block, int64_t time, enum evt_kind kind,
+                                      uint32_t subject)
+{
+    array_reserve(&block->records, block->records.count + 1);
+    block->records.items[block->records.count++] =
+        (struct evt_record){.time = time, .subject = subject, .kind = (uint8_t)kind};
+}
+
+/* Appends a record of a kind with fields, and returns them zeroed, to fill before the next addition. */
+union evt_fields *evt_block_add(struct evt_block *block, int64_t time, enum evt_kind kind, uint32_t subject);
+
+/* Stores a text for an attribute of this block. It ends at a NUL, if it has one. */
+struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type type, const char *text,
+                                    size_t size);
+
+/* Appends a record of another block, with its fields and text. Returns the copy's fields, or NULL if none. */
+union evt_fields *evt_block_copy(struct evt_block *block, const struct evt_block *from,
+                                 const struct evt_record *record);
+
+/* Whether it has reached the size at which blocks should end. */
+bool evt_block_is_full(const struct evt_block *block);
+
+/* Removes the records and keeps the memory. */
+void evt_block_clear(struct evt_block *block);
+void evt_block_free(struct evt_block *block);
+
+#endif
