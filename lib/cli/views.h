@@ -1,0 +1,31 @@
+/* What programs with several views share: the --view option, the list in --help, and the run.
+ *
+ *     struct cli_view chosen = {.views = comm_views};
+ *     const struct cli_option options[] = {{"view", 0, "NAME", "what to report", cli_view, &chosen}, ...};
+ *     ...
+ *     return cli_finish(&cli, cli_run_view(&cli, &chosen, &view_options));
+ */
+#ifndef EVT_CLI_VIEWS_H
+#define EVT_CLI_VIEWS_H
+
+#include "cli/cli.h"
+#include "report/view.h"
+
+struct cli_view {
+    const struct view *views;
+    size_t index;
+};
+
+cli_parser cli_view; /* struct cli_view */
+cli_parser cli_by;   /* enum view_by, from "rank" or "thread" */
+
+/* A program's more_formats, if any of its views can draw. */
+extern const char *const cli_view_formats[];
+
+/* For a program's more_help. */
+void cli_list_views(const struct view *views, struct output *output);
+
+/* Opens the input, runs the chosen view, and writes its table or picture. */
+bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct view_options *options);
+
+#endif

@@ -1,0 +1,44 @@
+/* A view: one way to look at a stream, as a table and perhaps as a picture of that table.
+ *
+ * A program lists its views in an array that a zeroed one ends; the first is the default. Views neither print
+ * nor keep state, so one process can run many over a feed that it rewinds. */
+#ifndef EVT_REPORT_VIEW_H
+#define EVT_REPORT_VIEW_H
+
+#include "analysis/feed.h"
+#include "report/table.h"
+
+/* What gets rows of its own. */
+enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD };
+
+/* The options of all views. Zeroed, it gives every view its defaults. */
+struct view_options {
+    enum view_by by;
+    uint64_t bins;
+    const char *metric; /* a counter's name */
+};
+
+/* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the
+ * table then has columns, no rows, and a remark that says what is lacking and how to record it. */
+typedef bool view_filler(struct feed *feed, const struct view_options *options, struct table *table,
+                         struct fault *fault);
+
+/* Draws a table as the view's filler left it, which may be without rows. */
+typedef void view_painter(const struct table *table, const struct view_options *options,
+                          struct output *output);
+
+struct view {
+    const char *name;
+    const char *summary; /* a few words, for --help */
+    unsigned needs;      /* enum feed_need */
+    const char *takes;   /* the program's options that apply to it, between blanks: "by bins" */
+    view_filler *fill;
+    view_painter *draw; /* as SVG; may be NULL */
+    view_painter
+        *sketch; /* for a terminal, in place of a text table that is neither sorted nor cut; may be NULL */
+};
+
+/* NULL if there is none of that name. */
+const struct view *view_named(const struct view *views, const char *name);
+
+#endif
