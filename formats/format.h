@@ -21,6 +21,7 @@ enum recognition {
 struct format {
     const char *name; /* for --from */
     const char *summary;
+    /* A folder that no probe claims stands for the files in it that one does. */
     enum recognition (*probe)(const struct candidate *candidate);
     /* Reads all of import->paths as one run. A format without it is a near miss: see `advice`. */
     bool (*read)(struct import *import, struct fault *fault);
@@ -29,5 +30,9 @@ struct format {
 
 extern const struct format *const formats[];
 extern const size_t format_count;
+
+/* Formats that are only recognised, in order to advise. They are probed last. */
+extern const struct format near_misses[];
+extern const size_t near_miss_count;
 
 #endif

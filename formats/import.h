@@ -29,7 +29,7 @@ struct input *import_open(struct import *import, const char *path, struct fault 
 
 /* Defines a region, after the user's renaming rules. Its class is decided here from its name and group,
  * unless the source knows better and gives one other than EVT_CLASS_USER. For threads too, but not quick:
- * remember the result. */
+ * remember the result, in a cache of bounded size if names can be as many as events. */
 uint32_t import_region(struct import *import, const struct evt_region *region);
 
 /* For a fault that reading can go on after. With --salvage it notes the fault, clears it, marks the trace as
@@ -42,5 +42,11 @@ void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t r
 /* Whether this shard holds the rank. The writer leaves other ranks out anyway; skipping them saves the work.
  * Time zero and clock offsets must not depend on the shard. */
 bool import_takes_rank(const struct import *import, uint32_t rank);
+bool import_takes_location(const struct import *import, uint32_t location);
+
+/* evt_note for a count that every shard sees, so that the shards' notes add up to those of one run. It is
+ * kept by the shard that holds `rank`, or by the first one if that is EVT_NONE. */
+void import_note(struct import *import, uint32_t rank, enum evt_note_kind kind, const char *what,
+                 uint64_t count);
 
 #endif

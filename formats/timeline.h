@@ -40,7 +40,11 @@ void timeline_text(struct timeline *timeline, uint32_t name, enum evt_value_type
 /* The earliest time so far; INT64_MAX if there is none. */
 int64_t timeline_start(const struct timeline *timeline);
 
-/* Writes everything, with `origin` subtracted from all times. `locations` gives each place's location. */
+/* For stopping early: false once the scratch file has failed. */
+bool timeline_ok(const struct timeline *timeline, struct fault *fault);
+
+/* Writes everything, with `origin` subtracted from all times. `locations` gives each place's own location,
+ * or EVT_NONE to leave it out. Call it once. */
 bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_t origin,
                     struct fault *fault);
 

@@ -22,6 +22,9 @@ void paths_free(struct paths *paths);
 
 bool path_is_folder(const char *path);
 
+/* A regular file, not a pipe or a device. */
+bool path_is_file(const char *path);
+
 /* The part after the last slash. */
 const char *path_name(const char *path);
 

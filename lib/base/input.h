@@ -33,6 +33,9 @@ enum step input_need(struct input *input, size_t size, struct fault *fault);
  * `is_ended`, which may be NULL, says whether it had a line end. A UTF-8 byte order mark is skipped. */
 enum step input_line(struct input *input, char **line, size_t *length, bool *is_ended, struct fault *fault);
 
+/* The size of the UTF-8 byte order mark that a NUL-ended text starts with, or 0. */
+size_t input_mark_size(const char *text);
+
 /* The offset, in the inflated data, of a position in the window. */
 uint64_t input_offset(const struct input *input, const char *position);
 

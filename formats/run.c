@@ -1,0 +1,153 @@
+#include "formats/run.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "formats/detect.h"
+#include "formats/import_state.h"
+#include "formats/shard.h"
+
+static bool accept_format(struct import_state *state, const char *name, const struct format *found,
+                          struct fault *fault)
+{
+    if (!found && path_is_folder(name))
+        return failf(fault, "%s: no trace or profile lies directly in this folder; --help lists the formats",
+                     name);
+    if (!found)
+        return failf(fault, "%s: byte 0: not a trace in any known format; --help lists them", name);
+    if (!found->read)
+        return failf(fault, "%s: this is %s: %s", name, found->summary, found->advice);
+    if (state->format && state->format != found)
+        return failf(fault, "%s is %s, but %s is %s: the inputs must be one run in one format",
+                     state->paths.items[0], state->format->name, name, found->name);
+    state->format = found;
+    return true;
+}
+
+static void add_path(struct import_state *state, const char *path, struct input *pipe)
+{
+    *array_push(&state->paths) = memory_printf("%s", path);
+    *array_push(&state->pipes) = pipe;
+}
+
+static bool add_input(struct import_state *state, const char *path, const struct format *forced,
+                      struct fault *fault)
+{
+    struct detection found = {0};
+    bool done =
+        detect_format(path, forced, &found, fault) &&
+        accept_format(state, found.pipe ? found.pipe->name : path, forced ? forced : found.format, fault);
+    for (size_t i = 0; i < found.members.count; i++)
+        add_path(state, found.members.items[i], NULL);
+    if (!found.members.count)
+        add_path(state, path, found.pipe);
+    found.pipe = NULL;
+    detection_free(&found);
+    return done;
+}
+
+static bool check_distinct(char *const *paths, size_t count, struct fault *fault)
+{
+    struct interner seen = {0};
+    bool are_distinct = true;
+    for (size_t i = 0; i < count && are_distinct; i++) {
+        struct stat status;
+        uint64_t identity[3] = {0, 0, i};
+        if (text_equals(paths[i], "-"))
+            identity[2] = UINT64_MAX;
+        else if (stat(paths[i], &status) == 0)
+            memcpy(identity, (uint64_t[3]){status.st_dev, status.st_ino, 0}, sizeof identity);
+        uint32_t first = interner_add(&seen, identity, sizeof identity);
+        are_distinct = first == i || failf(fault, "%s and %s are the same input", paths[first], paths[i]);
+    }
+    interner_free(&seen);
+    return are_distinct;
+}
+
+static bool prepare(struct import_state *state, const struct import_request *request, struct fault *fault)
+{
+    for (size_t i = 0; i < request->rename_count; i++)
+        if (!renamer_add(&state->renamer, request->renames[i], fault))
+            return false;
+    if (!check_distinct(request->paths, request->path_count, fault))
+        return false;
+    for (size_t i = 0; i < request->path_count; i++)
+        if (!add_input(state, request->paths[i], request->format, fault))
+            return false;
+    return true;
+}
+
+struct import *import_new(const struct import_request *request, struct fault *fault)
+{
+    struct import *import = memory_zeroed(1, sizeof *import);
+    struct import_state *state = import->state = memory_zeroed(1, sizeof *state);
+    if (!prepare(state, request, fault)) {
+        import_free(import);
+        return NULL;
+    }
+    import->paths = state->paths.items;
+    import->path_count = state->paths.count;
+    import->options = request->options;
+    state->is_shard = request->options.shard_count > 0;
+    if (!state->is_shard)
+        import->options.shard_count = 1;
+    if (!import->options.jobs)
+        import->options.jobs = parallel_cpus();
+    return import;
+}
+
+const struct format *import_format(const struct import *import)
+{
+    return import->state->format;
+}
+
+static bool keeps_location(void *context, const struct evt_location *location)
+{
+    return import_takes_rank(context, location->rank);
+}
+
+struct evt_writer_options import_writer_options(struct import *import)
+{
+    return (struct evt_writer_options){.keeps = import->state->is_shard ? keeps_location : NULL,
+                                       .context = import};
+}
+
+static void describe_shard(struct import *import)
+{
+    uint64_t fingerprint = 0;
+    for (size_t i = 0; i < import->path_count; i++)
+        fingerprint += shard_fingerprint(import->paths[i], import->state->pipes.items[i]);
+    char *place = memory_printf("%" PRIu32 "/%" PRIu32, import->options.shard, import->options.shard_count);
+    char *trace = memory_printf("%016" PRIx64, fingerprint);
+    evt_add_metadata(import->trace, EVT_NONE, "shard", place);
+    evt_add_metadata(import->trace, EVT_NONE, "shard.trace", trace);
+    free(place);
+    free(trace);
+}
+
+bool import_run(struct import *import, struct evt_trace *trace, struct evt_writer *writer,
+                struct fault *fault)
+{
+    import->trace = trace;
+    import->writer = writer;
+    if (import->state->is_shard)
+        describe_shard(import);
+    return import->state->format->read(import, fault);
+}
+
+void import_free(struct import *import)
+{
+    if (!import)
+        return;
+    struct import_state *state = import->state;
+    for (size_t i = 0; i < state->pipes.count; i++)
+        input_close(state->pipes.items[i]);
+    array_free(&state->pipes);
+    paths_free(&state->paths);
+    renamer_free(&state->renamer);
+    free(state->shard_of);
+    free(state);
+    free(import);
+}
