@@ -1,0 +1,206 @@
+#include "formats/mpitrace/rank.h"
+
+/* mpitrace stops recording, without a mark, when its buffer is full. */
+enum { DEFAULT_BUFFER_CALLS = 100000 };
+
+/* A call, and the times at which the thread's own track can take its operations. */
+struct placed_call {
+    const struct mpitrace_record *record;
+    const struct mpitrace_routine *routine;
+    struct evt_track *thread;
+    int64_t start, end;
+    int64_t bytes;
+    bool has_source; /* a rank or a wildcard, and not MPI_PROC_NULL */
+};
+
+void mpitrace_rank_open(struct mpitrace_rank *rank, struct evt_trace *trace, struct evt_writer *writer,
+                        uint32_t number)
+{
+    struct evt_location location = {.kind = EVT_THREAD, .rank = number, .sole_messenger = true};
+    struct evt_communicator any = {.name = "(not recorded)", .hidden = true};
+    *rank = (struct mpitrace_rank){.trace = trace, .writer = writer};
+    rank->location = evt_define_location(trace, &location);
+    rank->communicator = evt_define_communicator(trace, &any);
+    rank->bytes_name = evt_define_name(trace, "bytes");
+    rank->peer_name = evt_define_name(trace, "peer");
+}
+
+/* Threads are not recorded, so their calls overlap. NULL if no lane is free. */
+static struct mpitrace_lane *find_lane(struct mpitrace_rank *rank, int64_t start)
+{
+    for (size_t i = 0; i < rank->lane_count; i++)
+        if (rank->lanes[i].free_from <= start)
+            return &rank->lanes[i];
+    if (rank->lane_count == MPITRACE_MAX_LANES)
+        return NULL;
+    uint32_t location = rank->lane_count ? evt_define_lane(rank->trace, rank->location) : rank->location;
+    struct mpitrace_lane *lane = &rank->lanes[rank->lane_count++];
+    evt_track_open(&lane->track, rank->writer, location);
+    return lane;
+}
+
+static void add_send(struct mpitrace_rank *rank, const struct placed_call *call, int64_t bytes)
+{
+    if (call->record->destination >= 0)
+        evt_add(call->thread, call->start, EVT_SEND, rank->communicator)->message =
+            (struct evt_message){.peer = call->record->destination, .tag = EVT_UNKNOWN, .bytes = bytes};
+}
+
+/* A receive that takes an unknown message. One post that never completes keeps all later ones unpaired. */
+static void hide_receives(struct mpitrace_rank *rank, const struct placed_call *call)
+{
+    if (rank->hides_receives || !call->has_source)
+        return;
+    evt_add(call->thread, call->start, EVT_POST, EVT_NONE);
+    rank->hides_receives = true;
+}
+
+/* Starting a persistent send leaves no record, so later sends cannot be counted off against receives. */
+static void hide_sends(struct mpitrace_rank *rank, const struct placed_call *call)
+{
+    if (rank->hides_sends || call->record->destination < 0)
+        return;
+    evt_add(call->thread, call->start, EVT_GAP, EVT_NONE)->gap.ends = 0;
+    evt_add(call->thread, call->start, EVT_GAP, EVT_NONE)->gap.ends = 1;
+    rank->hides_sends = true;
+}
+
+static void add_receive(struct mpitrace_rank *rank, const struct placed_call *call, int64_t bytes)
+{
+    if (call->record->source < 0)
+        hide_receives(rank, call);
+    else
+        evt_add(call->thread, call->end, EVT_RECEIVE, rank->communicator)->message =
+            (struct evt_message){.peer = call->record->source, .tag = EVT_UNKNOWN, .bytes = bytes};
+}
+
+static void add_exchange(struct mpitrace_rank *rank, const struct placed_call *call)
+{
+    bool goes_both_ways = call->record->destination >= 0 && call->has_source;
+    int64_t bytes = goes_both_ways && call->bytes > 0 ? call->bytes / 2 : call->bytes;
+    rank->halved += goes_both_ways;
+    add_send(rank, call, bytes);
+    add_receive(rank, call, bytes);
+}
+
+/* The size is one contribution or one block, so it gives the totals only for some operations. */
+static void add_collective(struct mpitrace_rank *rank, const struct placed_call *call)
+{
+    int operation = call->routine->operation;
+    bool reduces_to_all = operation == EVT_ALLREDUCE || operation == EVT_SCAN;
+    bool sends_it = reduces_to_all || operation == EVT_REDUCE || operation == EVT_GATHER ||
+                    operation == EVT_ALLGATHER || operation == EVT_REDUCE_SCATTER;
+    bool receives_it = reduces_to_all || operation == EVT_BROADCAST || operation == EVT_SCATTER;
+    int64_t otherwise = operation == EVT_BARRIER ? 0 : EVT_UNKNOWN;
+    evt_add(call->thread, call->end, EVT_COLLECTIVE, rank->communicator)->collective =
+        (struct evt_collective){
+            .operation = operation,
+            .root = max_i64(EVT_UNKNOWN, max_i64(call->record->source, call->record->destination)),
+            .sent = sends_it ? call->bytes : otherwise,
+            .received = receives_it ? call->bytes : otherwise,
+            .duration = call->end - call->start,
+        };
+}
+
+static void add_transfer(struct mpitrace_rank *rank, const struct placed_call *call)
+{
+    if (call->record->destination >= 0)
+        evt_add(call->thread, call->start, EVT_TRANSFER, rank->communicator)->transfer =
+            (struct evt_transfer){.operation = call->routine->operation,
+                                  .peer = call->record->destination,
+                                  .bytes = call->bytes};
+}
+
+static void add_file_operation(const struct placed_call *call)
+{
+    evt_add(call->thread, call->end, EVT_IO, EVT_NONE)->io =
+        (struct evt_io){.operation = call->routine->operation,
+                        .bytes = call->bytes,
+                        .offset = call->record->offset,
+                        .duration = call->end - call->start};
+}
+
+static void add_operation(struct mpitrace_rank *rank, const struct placed_call *call)
+{
+    switch (call->routine->role) {
+    case ROLE_SEND:
+        add_send(rank, call, call->bytes);
+        break;
+    case ROLE_RECEIVE:
+        add_receive(rank, call, call->bytes);
+        break;
+    case ROLE_EXCHANGE:
+        add_exchange(rank, call);
+        break;
+    case ROLE_POST:
+        hide_receives(rank, call);
+        break;
+    case ROLE_PERSISTENT_SEND:
+        hide_sends(rank, call);
+        break;
+    case ROLE_COLLECTIVE:
+        add_collective(rank, call);
+        break;
+    case ROLE_TRANSFER:
+        add_transfer(rank, call);
+        break;
+    case ROLE_FILE:
+        add_file_operation(call);
+        break;
+    case ROLE_NONE:
+        break;
+    }
+}
+
+/* The peer is an attribute only where no message or operation carries it. */
+static void add_attributes(struct mpitrace_rank *rank, struct evt_track *track,
+                           const struct mpitrace_record *record)
+{
+    enum mpitrace_role role = mpitrace_routines[record->routine].role;
+    int64_t peer = max_i64(record->source, record->destination);
+    if (record->bytes != EVT_UNKNOWN)
+        evt_add_number(track, rank->bytes_name, evt_integer(record->bytes));
+    if (peer >= 0 && (role == ROLE_NONE || role == ROLE_POST || role == ROLE_PERSISTENT_SEND))
+        evt_add_number(track, rank->peer_name, evt_integer(peer));
+}
+
+bool mpitrace_rank_add(struct mpitrace_rank *rank, const struct mpitrace_record *record, uint32_t region,
+                       int32_t null_peer)
+{
+    struct mpitrace_lane *thread = &rank->lanes[0], *lane = find_lane(rank, record->start);
+    if (!lane)
+        return false;
+    int64_t end = max_i64(record->start, record->end);
+    rank->reversed += record->end < record->start;
+    rank->calls++;
+    lane->free_from = end;
+
+    /* Operations stay on the thread, in the order of the file, even if their call is on a lane. */
+    struct placed_call call = {
+        .record = record,
+        .routine = &mpitrace_routines[record->routine],
+        .thread = &thread->track,
+        .start = lane == thread ? record->start : thread->free_from,
+        .end = thread->free_from,
+        .bytes = record->bytes == EVT_UNKNOWN ? EVT_UNKNOWN : (int64_t)(uint32_t)record->bytes,
+        .has_source = record->source >= 0 || record->source != null_peer,
+    };
+    evt_enter(&lane->track, record->start, region);
+    add_attributes(rank, &lane->track, record);
+    add_operation(rank, &call);
+    evt_leave(&lane->track, end, region);
+    return true;
+}
+
+void mpitrace_rank_close(struct mpitrace_rank *rank)
+{
+    if (!rank->trace)
+        return;
+    for (size_t i = 0; i < rank->lane_count; i++)
+        evt_track_close(&rank->lanes[i].track);
+    evt_note(rank->trace, EVT_REMARK, "MPI_Sendrecv sizes taken as half of the recorded sum", rank->halved);
+    evt_note(rank->trace, EVT_REPAIRED, "calls that end before they begin", rank->reversed);
+    evt_note(rank->trace, EVT_DROPPED, "ends of ranks that filled mpitrace's buffer (TRACE_BUFFER_SIZE)",
+             rank->calls == DEFAULT_BUFFER_CALLS);
+    rank->trace = NULL;
+}

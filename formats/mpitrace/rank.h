@@ -1,0 +1,34 @@
+/* Writes the records of one rank as calls, with the messages and operations that they prove. */
+#ifndef EVT_FORMATS_MPITRACE_RANK_H
+#define EVT_FORMATS_MPITRACE_RANK_H
+
+#include "formats/mpitrace/record.h"
+#include "stream/writer.h"
+
+enum { MPITRACE_MAX_LANES = 256 };
+
+struct mpitrace_lane {
+    struct evt_track track;
+    int64_t free_from;
+};
+
+/* Closed when zeroed. */
+struct mpitrace_rank {
+    struct evt_trace *trace;
+    struct evt_writer *writer;
+    uint32_t location, communicator, bytes_name, peer_name;
+    struct mpitrace_lane lanes[MPITRACE_MAX_LANES]; /* the first is the thread itself */
+    size_t lane_count;
+    bool hides_receives, hides_sends;
+    uint64_t calls, halved, reversed;
+};
+
+void mpitrace_rank_open(struct mpitrace_rank *rank, struct evt_trace *trace, struct evt_writer *writer,
+                        uint32_t number);
+
+/* False if the call overlaps others on every lane. */
+bool mpitrace_rank_add(struct mpitrace_rank *rank, const struct mpitrace_record *record, uint32_t region,
+                       int32_t null_peer);
+void mpitrace_rank_close(struct mpitrace_rank *rank);
+
+#endif

@@ -1,0 +1,220 @@
+/* Reads IBM mpitrace's JOBID.trc: no header, only a record for each MPI call, rank after rank.
+ *
+ *     f64 begin, f64 end, i32 rank, i32 event id, i32 source, i32 destination, i32 bytes,
+ *     u32 parent, u32 grandparent, i32 I/O flag
+ */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/folder.h"
+#include "formats/format.h"
+#include "formats/mpitrace/rank.h"
+#include "formats/mpitrace/sites.h"
+
+enum { HEAD_BYTES = 1024 * MPITRACE_RECORD_SIZE };
+
+static const char TRACE_FILES[] = "*.trc";
+
+struct reading {
+    struct import *import;
+    struct paths files;
+    struct map file_of_rank;
+    struct mpitrace_sites sites;
+    struct mpitrace_rank rank;
+    uint32_t rank_number;
+    int32_t null_peer;
+};
+
+struct record_file {
+    struct input *input;
+    enum mpitrace_order order;
+};
+
+/* Takes over the input, which may be NULL after a failure to open it. */
+static bool start_file(struct record_file *file, struct input *input, struct fault *fault)
+{
+    file->input = input;
+    if (!input || input_need(input, HEAD_BYTES, fault) == STEP_FAILED)
+        return false;
+    file->order = mpitrace_find_order(input->at, min_size((size_t)(input->end - input->at), HEAD_BYTES));
+    return file->order != ORDER_NEITHER ||
+           failf(fault, "%s: does not begin with mpitrace records", input->name);
+}
+
+static enum step next_record(struct record_file *file, const char **bytes, struct fault *fault)
+{
+    struct input *input = file->input;
+    size_t left = (size_t)(input->end - input->at);
+    enum step step =
+        left >= MPITRACE_RECORD_SIZE ? STEP_ITEM : input_need(input, MPITRACE_RECORD_SIZE, fault);
+    if (step == STEP_END && input->at < input->end) {
+        fault_set_at(fault, input->name, "byte", input_offset(input, input->at),
+                     "the file is cut: its last record has %td of %d bytes", input->end - input->at,
+                     MPITRACE_RECORD_SIZE);
+        return STEP_FAILED;
+    }
+    *bytes = input->at;
+    if (step == STEP_ITEM)
+        input->at += MPITRACE_RECORD_SIZE;
+    return step;
+}
+
+/* Searches a file, which must be one that can be read twice. Damage is left to the main pass. */
+static int32_t find_null_peer(const char *path)
+{
+    struct stat status;
+    struct fault ignored = {0};
+    struct record_file file = {0};
+    struct mpitrace_record record;
+    const char *bytes;
+    int32_t found = NULL_PEER_UNKNOWN;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        start_file(&file, input_open(path, &ignored), &ignored))
+        while (!found && next_record(&file, &bytes, &ignored) == STEP_ITEM)
+            if (!mpitrace_decode(bytes, file.order, &record))
+                found = mpitrace_null_peer(&record);
+    input_close(file.input);
+    return found;
+}
+
+/* What has been read ahead is all that a pipe offers. */
+static int32_t find_null_peer_ahead(const struct record_file *file)
+{
+    struct mpitrace_record record;
+    int32_t found = NULL_PEER_UNKNOWN;
+    for (const char *at = file->input->at; !found && file->input->end - at >= MPITRACE_RECORD_SIZE;
+         at += MPITRACE_RECORD_SIZE)
+        if (!mpitrace_decode(at, file->order, &record))
+            found = mpitrace_null_peer(&record);
+    return found;
+}
+
+/* Settles which negative source is MPI_PROC_NULL, once a record needs it. */
+static void learn_null_peer(struct reading *reading, const struct record_file *file,
+                            const struct mpitrace_record *record)
+{
+    enum mpitrace_role role = mpitrace_routines[record->routine].role;
+    bool receives = role == ROLE_RECEIVE || role == ROLE_POST || role == ROLE_EXCHANGE;
+    reading->null_peer = mpitrace_null_peer(record);
+    if (reading->null_peer || !receives || record->source >= 0)
+        return;
+    reading->null_peer = find_null_peer_ahead(file);
+    for (size_t i = 0; !reading->null_peer && i < reading->files.count; i++)
+        reading->null_peer = find_null_peer(reading->files.items[i]);
+    if (reading->null_peer)
+        return;
+    /* Nothing is ever sent to MPI_PROC_NULL, so the source is more likely a wildcard. */
+    reading->null_peer = record->source == NULL_PEER_MPICH ? NULL_PEER_OPEN_MPI : NULL_PEER_MPICH;
+    evt_note(reading->import->trace, EVT_REMARK, "negative sources taken as MPI_ANY_SOURCE", 1);
+}
+
+static void end_rank(struct reading *reading)
+{
+    mpitrace_rank_close(&reading->rank);
+    mpitrace_sites_end_rank(&reading->sites);
+    reading->rank_number = EVT_NONE;
+}
+
+/* Returns the file that had the rank before, or NULL. */
+static const char *start_rank(struct reading *reading, uint32_t number, uint32_t file_index)
+{
+    uint32_t earlier = map_get(&reading->file_of_rank, number);
+    if (earlier != MAP_ABSENT)
+        return reading->files.items[earlier];
+    end_rank(reading);
+    map_put(&reading->file_of_rank, number, file_index);
+    reading->rank_number = number;
+    mpitrace_rank_open(&reading->rank, reading->import->trace, reading->import->writer, number);
+    return NULL;
+}
+
+static bool add_record(struct reading *reading, const struct record_file *file, uint32_t file_index,
+                       const char *bytes, struct fault *fault)
+{
+    const struct input *input = file->input;
+    struct mpitrace_record record;
+    const char *flaw = mpitrace_decode(bytes, file->order, &record);
+    if (flaw)
+        return fail_at_byte(fault, input->name, input_offset(input, bytes), "damaged record: %s", flaw);
+
+    const char *rival =
+        record.rank == reading->rank_number ? NULL : start_rank(reading, record.rank, file_index);
+    if (rival)
+        return fail_at_byte(fault, input->name, input_offset(input, bytes),
+                            "rank %" PRIu32 " has already been read from %s; give the trace of one run",
+                            record.rank, rival);
+    if (!reading->null_peer)
+        learn_null_peer(reading, file, &record);
+    uint32_t region = mpitrace_region(&reading->sites, reading->import, &record);
+    return mpitrace_rank_add(&reading->rank, &record, region, reading->null_peer) ||
+           fail_at_byte(fault, input->name, input_offset(input, bytes),
+                        "more than %d calls of rank %" PRIu32 " overlap or are out of order",
+                        MPITRACE_MAX_LANES, record.rank);
+}
+
+static bool read_records(struct reading *reading, struct record_file *file, uint32_t file_index,
+                         struct fault *fault)
+{
+    const char *bytes;
+    enum step step;
+    while ((step = next_record(file, &bytes, fault)) == STEP_ITEM)
+        if (!add_record(reading, file, file_index, bytes, fault) && !import_salvage(reading->import, fault))
+            return false;
+    return step == STEP_END || import_salvage(reading->import, fault);
+}
+
+static bool read_file(struct reading *reading, uint32_t index, struct fault *fault)
+{
+    struct record_file file;
+    bool done = start_file(&file, import_open(reading->import, reading->files.items[index], fault), fault) &&
+                read_records(reading, &file, index, fault);
+    end_rank(reading);
+    input_close(file.input);
+    return done;
+}
+
+static bool read_trace(struct import *import, struct fault *fault)
+{
+    struct reading *reading = memory_zeroed(1, sizeof *reading);
+    reading->import = import;
+    reading->rank_number = EVT_NONE;
+    bool done = true;
+    for (size_t i = 0; done && i < import->path_count; i++)
+        done = paths_add(&reading->files, import->paths[i], TRACE_FILES, fault);
+    if (done && reading->files.count == 0)
+        done = failf(fault, "%s: holds no %s file", import->paths[0], TRACE_FILES);
+    for (uint32_t i = 0; done && i < reading->files.count; i++)
+        done = read_file(reading, i, fault);
+    mpitrace_sites_free(&reading->sites);
+    map_free(&reading->file_of_rank);
+    paths_free(&reading->files);
+    free(reading);
+    return done;
+}
+
+static bool holds_trace_file(const char *folder)
+{
+    struct paths files = {0};
+    struct fault ignored = {0};
+    struct record_file file = {0};
+    bool holds = folder_list(folder, TRACE_FILES, &files, &ignored) && files.count > 0 &&
+                 start_file(&file, input_open(files.items[0], &ignored), &ignored);
+    input_close(file.input);
+    paths_free(&files);
+    return holds;
+}
+
+static enum recognition probe(const struct candidate *candidate)
+{
+    bool holds = candidate->is_folder
+                     ? holds_trace_file(candidate->path)
+                     : mpitrace_find_order(candidate->head, candidate->head_size) != ORDER_NEITHER;
+    return holds ? HOLDS_TRACE : NOT_RECOGNISED;
+}
+
+const struct format format_mpitrace = {
+    .name = "mpitrace",
+    .summary = "IBM mpitrace's .trc file",
+    .probe = probe,
+    .read = read_trace,
+};
