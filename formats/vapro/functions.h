@@ -1,0 +1,12 @@
+/* The MPI functions that Vapro knows, by its ids. */
+#ifndef EVT_FORMATS_VAPRO_FUNCTIONS_H
+#define EVT_FORMATS_VAPRO_FUNCTIONS_H
+
+#include <stdint.h>
+
+enum { VAPRO_OTHER = -1, VAPRO_INIT = 0, VAPRO_PROBE = 999 };
+
+/* For the caller to free. */
+char *vapro_function_name(int64_t function);
+
+#endif
