@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "formats/classify.h"
 #include "formats/import_state.h"
 #include "formats/shard.h"
+#include "stream/classify.h"
 
 struct input *import_open(struct import *import, const char *path, struct fault *fault)
 {

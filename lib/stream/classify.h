@@ -1,6 +1,6 @@
 /* What a region's name and group say about it, decided once for all formats. */
-#ifndef EVT_FORMATS_CLASSIFY_H
-#define EVT_FORMATS_CLASSIFY_H
+#ifndef EVT_STREAM_CLASSIFY_H
+#define EVT_STREAM_CLASSIFY_H
 
 #include "stream/trace.h"
 

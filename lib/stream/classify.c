@@ -1,4 +1,4 @@
-#include "formats/classify.h"
+#include "stream/classify.h"
 
 #include <ctype.h>
 #include <strings.h>
