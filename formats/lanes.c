@@ -28,7 +28,10 @@ struct lanes {
     ARRAY(struct lane *) extra;
     struct end_range *tree; /* node n has the children 2n and 2n + 1; lane i is node leaves + i */
     size_t leaves;
+    ARRAY(int64_t) awaiting; /* extras for the next interval */
 };
+
+enum { MOST_AWAITING_WORDS = 1 << 16 };
 
 static const struct end_range EMPTY_LANES = {INT64_MAX, INT64_MAX};
 
@@ -165,24 +168,49 @@ struct lanes *lanes_open(struct import *import, uint32_t location, int64_t origi
     return lanes;
 }
 
-void lanes_add(struct lanes *lanes, const struct item *item, size_t size)
+/* Returns the lane that took it. */
+static struct lane *add_interval(struct lanes *lanes, const struct item *item, size_t size)
 {
     int64_t end = -item->negated_end;
-    leave_until(&lanes->base, item->start, lanes->origin);
-    if (item->negated_end == ITEM_POINT) {
-        write_extras(&lanes->base, item->start - lanes->origin, ITEM_OWN, (const int64_t *)(item + 1),
-                     (size - sizeof *item) / ITEM_WORD);
-    } else if (UNLIKELY(end == TIMELINE_NO_END)) {
+    if (UNLIKELY(end == TIMELINE_NO_END)) {
         if (!lanes->unended.frames.count)
             open_extra_track(lanes, &lanes->unended);
         enter(&lanes->unended, item, size, lanes->last_time, lanes->origin);
-    } else if (LIKELY(end <= innermost_end(&lanes->base))) {
+        return &lanes->unended;
+    }
+    if (LIKELY(end <= innermost_end(&lanes->base))) {
         enter(&lanes->base, item, size, end, lanes->origin);
+        return &lanes->base;
+    }
+    leave_extra_lanes_until(lanes, item->start);
+    size_t lane = first_lane_that_holds(lanes, end);
+    enter(lanes->extra.items[lane], item, size, end, lanes->origin);
+    update_tree(lanes, lane);
+    return lanes->extra.items[lane];
+}
+
+static void write_awaiting(struct lanes *lanes, struct lane *lane, int64_t time)
+{
+    write_extras(lane, time - lanes->origin, ITEM_OWN, lanes->awaiting.items, lanes->awaiting.count);
+    lanes->awaiting.count = 0;
+}
+
+void lanes_add(struct lanes *lanes, const struct item *item, size_t size)
+{
+    size_t words = (size - sizeof *item) / ITEM_WORD;
+    leave_until(&lanes->base, item->start, lanes->origin);
+    if (item->negated_end == ITEM_POINT) {
+        write_extras(&lanes->base, item->start - lanes->origin, ITEM_OWN, (const int64_t *)(item + 1), words);
+    } else if (UNLIKELY(item->negated_end == ITEM_AWAITING)) {
+        array_reserve(&lanes->awaiting, lanes->awaiting.count + words);
+        memcpy(lanes->awaiting.items + lanes->awaiting.count, item + 1, words * ITEM_WORD);
+        lanes->awaiting.count += words;
+        if (lanes->awaiting.count > MOST_AWAITING_WORDS)
+            write_awaiting(lanes, &lanes->base, item->start);
     } else {
-        leave_extra_lanes_until(lanes, item->start);
-        size_t lane = first_lane_that_holds(lanes, end);
-        enter(lanes->extra.items[lane], item, size, end, lanes->origin);
-        update_tree(lanes, lane);
+        struct lane *lane = add_interval(lanes, item, size);
+        if (UNLIKELY(lanes->awaiting.count))
+            write_awaiting(lanes, lane, item->start);
     }
 }
 
@@ -209,6 +237,9 @@ void lanes_close(struct lanes *lanes)
 {
     if (!lanes)
         return;
+    leave_until(&lanes->base, lanes->last_time, lanes->origin);
+    write_awaiting(lanes, &lanes->base, lanes->last_time);
+    array_free(&lanes->awaiting);
     cut_unended(lanes);
     close_lane(lanes, &lanes->base);
     close_lane(lanes, &lanes->unended);

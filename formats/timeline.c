@@ -8,7 +8,7 @@
 enum { ITEMS_BETWEEN_CHECKS = 1 << 16 };
 
 struct place {
-    int64_t last_time;
+    int64_t last_time, shift;
     uint64_t reversed; /* intervals that end before they start */
     bool is_used;
 };
@@ -90,6 +90,14 @@ union evt_fields *timeline_point(struct timeline *timeline, uint32_t place, int6
     return timeline_attach(timeline, (enum timeline_side)ITEM_OWN, kind, subject);
 }
 
+union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t place, int64_t time,
+                                         enum evt_kind kind, uint32_t subject)
+{
+    union evt_fields *fields = timeline_point(timeline, place, time, kind, subject);
+    timeline->item.negated_end = ITEM_AWAITING;
+    return fields;
+}
+
 union evt_fields *timeline_attach(struct timeline *timeline, enum timeline_side side, enum evt_kind kind,
                                   uint32_t subject)
 {
@@ -116,6 +124,11 @@ void timeline_text(struct timeline *timeline, uint32_t name, enum evt_value_type
         memcpy(body + 1, text, size);
 }
 
+void timeline_shift(struct timeline *timeline, uint32_t place, int64_t shift)
+{
+    array_at(&timeline->places, place)->shift = shift;
+}
+
 int64_t timeline_start(const struct timeline *timeline)
 {
     return timeline->start;
@@ -130,11 +143,12 @@ static bool times_fit(const struct timeline *timeline, int64_t origin)
 {
     for (size_t i = 0; i < timeline->places.count; i++) {
         const struct place *place = &timeline->places.items[i];
-        if (place->is_used &&
-            (place->last_time == INT64_MAX || (int128)place->last_time - origin >= EVT_TIME_LIMIT))
+        int128 zero = (int128)origin - place->shift;
+        if (place->is_used && (place->last_time == INT64_MAX || place->last_time - zero >= EVT_TIME_LIMIT ||
+                               timeline->start - zero <= -EVT_TIME_LIMIT))
             return false;
     }
-    return timeline->start > -INT64_MAX && (int128)timeline->start - origin > -EVT_TIME_LIMIT;
+    return timeline->start > -INT64_MAX;
 }
 
 /* NULL for a place that is left out. */
@@ -145,7 +159,7 @@ static struct lanes *open_place(struct timeline *timeline, size_t index, uint32_
     if (location == EVT_NONE || !import_takes_location(import, location))
         return NULL;
     evt_note(import->trace, EVT_REPAIRED, "intervals that end before they start", place->reversed);
-    return lanes_open(import, location, origin, place->last_time);
+    return lanes_open(import, location, origin - place->shift, place->last_time);
 }
 
 bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_t origin, struct fault *fault)

@@ -25,6 +25,10 @@ void timeline_interval(struct timeline *timeline, uint32_t place, int64_t start,
 union evt_fields *timeline_point(struct timeline *timeline, uint32_t place, int64_t time, enum evt_kind kind,
                                  uint32_t subject);
 
+/* A record that goes just inside the next interval of its place, the first to start at or after `time`. */
+union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t place, int64_t time,
+                                         enum evt_kind kind, uint32_t subject);
+
 enum timeline_side { BEFORE_ENTER, AFTER_ENTER, BEFORE_LEAVE };
 
 /* A record that belongs to the interval added last, and goes with it to its lane: a message, a link, a
@@ -37,7 +41,10 @@ void timeline_number(struct timeline *timeline, uint32_t name, struct evt_value 
 void timeline_text(struct timeline *timeline, uint32_t name, enum evt_value_type type, const char *text,
                    size_t size);
 
-/* The earliest time so far; INT64_MAX if there is none. */
+/* Has timeline_write add this to the place's times, for files with different zeros on one timeline. */
+void timeline_shift(struct timeline *timeline, uint32_t place, int64_t shift);
+
+/* The earliest time so far, as given; INT64_MAX if there is none. */
 int64_t timeline_start(const struct timeline *timeline);
 
 /* For stopping early: false once the scratch file has failed. */

@@ -9,6 +9,9 @@ enum { ITEM_KEY_WORDS = 3, ITEM_WORD = sizeof(int64_t) };
 /* As `negated_end`, so that points follow the intervals that start at their time. */
 #define ITEM_POINT INT64_MAX
 
+/* Likewise, so that a point that awaits the next interval precedes those that start at its time. */
+#define ITEM_AWAITING INT64_MIN
+
 struct item {
     int64_t place, start, negated_end;
     uint32_t region;
