@@ -4,7 +4,6 @@
  *     u32 parent, u32 grandparent, i32 I/O flag
  */
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/folder.h"
 #include "formats/format.h"
@@ -13,11 +12,8 @@
 
 enum { HEAD_BYTES = 1024 * MPITRACE_RECORD_SIZE };
 
-static const char TRACE_FILES[] = "*.trc";
-
 struct reading {
     struct import *import;
-    struct paths files;
     struct map file_of_rank;
     struct mpitrace_sites sites;
     struct mpitrace_rank rank;
@@ -62,14 +58,12 @@ static enum step next_record(struct record_file *file, const char **bytes, struc
 /* Searches a file, which must be one that can be read twice. Damage is left to the main pass. */
 static int32_t find_null_peer(const char *path)
 {
-    struct stat status;
     struct fault ignored = {0};
     struct record_file file = {0};
     struct mpitrace_record record;
     const char *bytes;
     int32_t found = NULL_PEER_UNKNOWN;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        start_file(&file, input_open(path, &ignored), &ignored))
+    if (path_is_file(path) && start_file(&file, input_open(path, &ignored), &ignored))
         while (!found && next_record(&file, &bytes, &ignored) == STEP_ITEM)
             if (!mpitrace_decode(bytes, file.order, &record))
                 found = mpitrace_null_peer(&record);
@@ -99,8 +93,8 @@ static void learn_null_peer(struct reading *reading, const struct record_file *f
     if (reading->null_peer || !receives || record->source >= 0)
         return;
     reading->null_peer = find_null_peer_ahead(file);
-    for (size_t i = 0; !reading->null_peer && i < reading->files.count; i++)
-        reading->null_peer = find_null_peer(reading->files.items[i]);
+    for (size_t i = 0; !reading->null_peer && i < reading->import->path_count; i++)
+        reading->null_peer = find_null_peer(reading->import->paths[i]);
     if (reading->null_peer)
         return;
     /* Nothing is ever sent to MPI_PROC_NULL, so the source is more likely a wildcard. */
@@ -120,7 +114,7 @@ static const char *start_rank(struct reading *reading, uint32_t number, uint32_t
 {
     uint32_t earlier = map_get(&reading->file_of_rank, number);
     if (earlier != MAP_ABSENT)
-        return reading->files.items[earlier];
+        return reading->import->paths[earlier];
     end_rank(reading);
     map_put(&reading->file_of_rank, number, file_index);
     reading->rank_number = number;
@@ -166,8 +160,9 @@ static bool read_records(struct reading *reading, struct record_file *file, uint
 static bool read_file(struct reading *reading, uint32_t index, struct fault *fault)
 {
     struct record_file file;
-    bool done = start_file(&file, import_open(reading->import, reading->files.items[index], fault), fault) &&
-                read_records(reading, &file, index, fault);
+    bool done =
+        start_file(&file, import_open(reading->import, reading->import->paths[index], fault), fault) &&
+        read_records(reading, &file, index, fault);
     end_rank(reading);
     input_close(file.input);
     return done;
@@ -179,36 +174,17 @@ static bool read_trace(struct import *import, struct fault *fault)
     reading->import = import;
     reading->rank_number = EVT_NONE;
     bool done = true;
-    for (size_t i = 0; done && i < import->path_count; i++)
-        done = paths_add(&reading->files, import->paths[i], TRACE_FILES, fault);
-    if (done && reading->files.count == 0)
-        done = failf(fault, "%s: holds no %s file", import->paths[0], TRACE_FILES);
-    for (uint32_t i = 0; done && i < reading->files.count; i++)
+    for (uint32_t i = 0; done && i < reading->import->path_count; i++)
         done = read_file(reading, i, fault);
     mpitrace_sites_free(&reading->sites);
     map_free(&reading->file_of_rank);
-    paths_free(&reading->files);
     free(reading);
     return done;
 }
 
-static bool holds_trace_file(const char *folder)
-{
-    struct paths files = {0};
-    struct fault ignored = {0};
-    struct record_file file = {0};
-    bool holds = folder_list(folder, TRACE_FILES, &files, &ignored) && files.count > 0 &&
-                 start_file(&file, input_open(files.items[0], &ignored), &ignored);
-    input_close(file.input);
-    paths_free(&files);
-    return holds;
-}
-
 static enum recognition probe(const struct candidate *candidate)
 {
-    bool holds = candidate->is_folder
-                     ? holds_trace_file(candidate->path)
-                     : mpitrace_find_order(candidate->head, candidate->head_size) != ORDER_NEITHER;
+    bool holds = mpitrace_find_order(candidate->head, candidate->head_size) != ORDER_NEITHER;
     return holds ? HOLDS_TRACE : NOT_RECOGNISED;
 }
 
