@@ -1,0 +1,111 @@
+#include "formats/projections/record.h"
+
+enum { MAX_DIGITS = 20 };
+
+struct layout {
+    uint8_t time_field;
+    uint8_t least_fields; /* 0 for a type that has no layout */
+    bool has_text;        /* after exactly that many */
+};
+
+static const struct layout layouts[LOG_TYPE_COUNT] = {
+    [LOG_CREATION] = {2, 5},
+    [LOG_BEGIN_PROCESSING] = {2, 5},
+    [LOG_END_PROCESSING] = {2, 5},
+    [LOG_ENQUEUE] = {1, 4},
+    [LOG_DEQUEUE] = {1, 4},
+    [LOG_BEGIN_COMPUTATION] = {0, 1},
+    [LOG_END_COMPUTATION] = {0, 1},
+    [LOG_BEGIN_INTERRUPT] = {0, 1},
+    [LOG_END_INTERRUPT] = {0, 1},
+    [LOG_MESSAGE_RECV] = {2, 5},
+    [LOG_BEGIN_TRACE] = {0, 1},
+    [LOG_END_TRACE] = {0, 1},
+    [LOG_USER_EVENT] = {1, 2},
+    [LOG_BEGIN_IDLE] = {0, 1},
+    [LOG_END_IDLE] = {0, 1},
+    [LOG_BEGIN_PACK] = {0, 1},
+    [LOG_END_PACK] = {0, 1},
+    [LOG_BEGIN_UNPACK] = {0, 1},
+    [LOG_END_UNPACK] = {0, 1},
+    [LOG_BROADCAST] = {2, 5},
+    [LOG_MULTICAST] = {2, 5},
+    [LOG_BEGIN_FUNCTION] = {0, 2, true},
+    [LOG_END_FUNCTION] = {0, 2},
+    [LOG_USER_VALUE] = {1, 2},
+    [LOG_MEMORY_USAGE] = {1, 2},
+    [LOG_NOTE] = {0, 1, true},
+    [LOG_BRACKETED_NOTE] = {0, 3, true},
+    [LOG_END_PHASE] = {1, 2},
+    [LOG_USER_STAT] = {0, 1, true},
+    [LOG_BEGIN_USER_PAIR] = {1, 2},
+    [LOG_END_USER_PAIR] = {1, 2},
+    [LOG_USER_PAIR] = {1, 3},
+};
+
+static inline bool is_digit(char c)
+{
+    return (unsigned)(c - '0') < 10;
+}
+
+static inline const char *skip_blanks(const char *at)
+{
+    while (*at == ' ' || *at == '\t')
+        at++;
+    return at;
+}
+
+/* Wraps, because the writer prints -1 as an unsigned number. Returns the next field, or NULL. */
+static inline const char *parse_field(const char *at, int64_t *value)
+{
+    bool is_negative = *at == '-';
+    const char *digits = at + is_negative;
+    uint64_t number = 0;
+    for (at = digits; is_digit(*at); at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    *value = (int64_t)(is_negative ? 0 - number : number);
+    const char *next = skip_blanks(at);
+    return at == digits || at - digits > MAX_DIGITS || (next == at && *at) ? NULL : next;
+}
+
+const char *log_parse(struct log_record *record, const char *line)
+{
+    int64_t type;
+    const char *at = parse_field(skip_blanks(line), &type);
+    if (!at)
+        return "a record must begin with its type";
+    record->type =
+        type > 0 && type < LOG_TYPE_COUNT && layouts[type].least_fields ? (enum log_type)type : LOG_UNKNOWN;
+    if (record->type == LOG_UNKNOWN)
+        return NULL;
+
+    struct layout layout = layouts[type];
+    size_t count = 0, most = layout.has_text ? layout.least_fields : SIZE_MAX;
+    for (; at && *at && count < most; count++) {
+        array_reserve(&record->fields, count + 1);
+        at = parse_field(at, &record->fields.items[count]);
+    }
+    record->fields.count = count;
+    record->rest = at;
+    if (!at)
+        return "a field is not a whole number";
+    if (count < layout.least_fields)
+        return "the record has too few fields";
+    record->time = record->fields.items[layout.time_field] * NANOSECONDS_PER_TICK;
+    return log_is_time(record->fields.items[layout.time_field]) ? NULL : "impossible time";
+}
+
+/* From Charm++ 7 on nothing parts the length from the text, which may itself begin with digits. */
+const char *log_note_text(const struct log_record *record)
+{
+    size_t length = 0, left = strlen(record->rest);
+    for (const char *at = record->rest; is_digit(*at) && length <= left;) {
+        length = length * 10 + (size_t)(*at++ - '0');
+        left--;
+        if (length == left)
+            return at;
+        if (length + 1 == left && *at == ' ')
+            return at + 1;
+    }
+    return NULL;
+}
