@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 enum { FIRST_CAPACITY = 8, ARENA_CHUNK_SIZE = 32 << 10 };
@@ -36,14 +35,19 @@ void *memory_resize(void *old, size_t count, size_t size)
     return memory_checked(reallocarray(old, count ? count : 1, size ? size : 1));
 }
 
-char *memory_printf(const char *format, ...)
+char *memory_vprintf(const char *format, va_list arguments)
 {
     char *text = NULL;
+    return memory_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *memory_printf(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    return memory_checked(length < 0 ? NULL : text);
+    return text;
 }
 
 void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_size)

@@ -1,0 +1,242 @@
+#include "stream/prefetch.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/parallel.h"
+
+enum { SLOTS = 8, READ_AHEAD = 64 << 10, WORTH_A_THREAD = 256 << 10 };
+
+struct prefetch {
+    int descriptor;
+    const char *name;
+    const struct evt_reader_options *options;
+
+    /* The fetching thread's. */
+    struct bytes buffer; /* read from the file, and not yet taken */
+    size_t position;
+    uint64_t offset;
+    uint32_t serial;
+    struct bytes compressed;
+    ZSTD_DCtx *decompressor;
+
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t filled, released; /* slots so far; the reader holds the one at `released` */
+    bool is_holding, must_stop;
+    struct fetched slots[SLOTS];
+};
+
+ssize_t prefetch_read(int descriptor, const struct evt_reader_options *options, void *bytes, size_t needed,
+                      size_t room)
+{
+    size_t done = 0;
+    do {
+        ssize_t got = file_read(descriptor, (char *)bytes + done, needed - done, room - done);
+        if (got < 0)
+            return got;
+        done += (size_t)got;
+    } while (done < needed && options->await_more && options->await_more(options->context));
+    return (ssize_t)done;
+}
+
+/* Small pieces come through the buffer; the bulk of a large one goes straight to its place. */
+static ssize_t take(struct prefetch *prefetch, uint8_t *to, size_t size)
+{
+    struct bytes *buffer = &prefetch->buffer;
+    size_t done = min_size(size, buffer->count - prefetch->position);
+    memcpy(to, buffer->items + prefetch->position, done);
+    prefetch->position += done;
+    size_t rest = size - done;
+    if (rest) {
+        bool direct = rest >= READ_AHEAD / 4;
+        size_t room = direct ? rest : size == FRAME_HEADER_SIZE ? READ_AHEAD / 16 : READ_AHEAD;
+        ssize_t got = prefetch_read(prefetch->descriptor, prefetch->options,
+                                    direct ? to + done : buffer->items, rest, room);
+        if (got < 0)
+            return got;
+        rest = min_size(rest, (size_t)got);
+        buffer->count = direct ? 0 : (size_t)got;
+        prefetch->position = direct ? 0 : rest;
+        memcpy(to + done, buffer->items, prefetch->position);
+    }
+    prefetch->offset += done + rest;
+    return (ssize_t)(done + rest);
+}
+
+static bool take_exactly(struct prefetch *prefetch, uint8_t *to, size_t size, struct fault *fault)
+{
+    ssize_t got = take(prefetch, to, size);
+    if (got < 0)
+        return fail_at_byte(fault, prefetch->name, prefetch->offset, "%s", strerror(errno));
+    return (size_t)got == size ||
+           fail_at_byte(
+               fault, prefetch->name, prefetch->offset,
+               "the stream ends without its end mark: it was cut, or the program that wrote it failed");
+}
+
+static bool reject(const struct prefetch *prefetch, struct fetched *slot, const char *problem)
+{
+    return fail_at_byte(&slot->fault, prefetch->name, slot->offset, "damaged stream: %s", problem);
+}
+
+static bool fetch_header(struct prefetch *prefetch, struct fetched *slot)
+{
+    const struct frame_header *header = &slot->header;
+    uint8_t packed[FRAME_HEADER_SIZE];
+    slot->offset = prefetch->offset;
+    if (!take_exactly(prefetch, packed, sizeof packed, &slot->fault))
+        return false;
+    if (!frame_unpack_header(packed, &slot->header))
+        return reject(prefetch, slot, "the checksum of a block's header is wrong");
+    if (header->serial != prefetch->serial++)
+        return reject(prefetch, slot, "a block is missing or out of place");
+    if (header->size > EVT_BLOCK_MAX_SIZE || header->stored_size > header->size ||
+        (!(header->flags & FRAME_COMPRESSED) && header->stored_size != header->size))
+        return reject(prefetch, slot, "a block's size is out of range");
+    return true;
+}
+
+static bool fetch_payload(struct prefetch *prefetch, struct fetched *slot)
+{
+    const struct frame_header *header = &slot->header;
+    bool is_compressed = header->flags & FRAME_COMPRESSED;
+    uint8_t *payload = array_reserve(&slot->payload, header->size + CODEC_PADDING);
+    uint8_t *stored = is_compressed ? array_reserve(&prefetch->compressed, header->stored_size) : payload;
+    slot->payload.count = header->size;
+    memset(payload + header->size, 0, CODEC_PADDING);
+    if (!take_exactly(prefetch, stored, header->stored_size, &slot->fault))
+        return false;
+    if (hash_bytes(stored, header->stored_size) != header->checksum)
+        return reject(prefetch, slot, "the checksum of a block is wrong");
+    if (!is_compressed)
+        return true;
+    if (!prefetch->decompressor)
+        prefetch->decompressor = memory_checked(ZSTD_createDCtx());
+    size_t size =
+        ZSTD_decompressDCtx(prefetch->decompressor, payload, header->size, stored, header->stored_size);
+    return size == header->size || reject(prefetch, slot, "a block does not decompress");
+}
+
+/* Streams that were joined with cat would otherwise lose all but the first, in silence. */
+static void expect_end_of_file(struct prefetch *prefetch, struct fetched *slot)
+{
+    uint64_t offset = prefetch->offset;
+    uint8_t byte;
+    if (!prefetch->options->await_more && take(prefetch, &byte, 1) != 0)
+        fault_set_at(&slot->fault, prefetch->name, "byte", offset,
+                     "data follows the end mark; evt-merge joins streams");
+}
+
+/* False if nothing follows. */
+static bool fetch(struct prefetch *prefetch, struct fetched *slot)
+{
+    if (!fetch_header(prefetch, slot) || !fetch_payload(prefetch, slot))
+        return false;
+    if (slot->header.type == FRAME_END) {
+        expect_end_of_file(prefetch, slot);
+        return false;
+    }
+    if (slot->header.type != FRAME_RECORDS)
+        return true;
+    const char *problem =
+        decode_block(&slot->decoder, slot->payload.items, slot->payload.count, &slot->block);
+    slot->block.last = slot->header.flags & FRAME_LAST;
+    return !problem || reject(prefetch, slot, problem);
+}
+
+/* Once all slots are full it sleeps until half are free, so that it is not woken for every block. */
+static bool await_free_slot(struct prefetch *prefetch)
+{
+    pthread_mutex_lock(&prefetch->lock);
+    if (prefetch->filled - prefetch->released == SLOTS)
+        while (prefetch->filled - prefetch->released > SLOTS / 2 && !prefetch->must_stop)
+            pthread_cond_wait(&prefetch->changed, &prefetch->lock);
+    bool goes_on = !prefetch->must_stop;
+    pthread_mutex_unlock(&prefetch->lock);
+    return goes_on;
+}
+
+static void *fetch_all(void *argument)
+{
+    struct prefetch *prefetch = argument;
+    for (bool more = true; more && await_free_slot(prefetch);) {
+        more = fetch(prefetch, &prefetch->slots[prefetch->filled % SLOTS]);
+        pthread_mutex_lock(&prefetch->lock);
+        prefetch->filled++;
+        pthread_mutex_unlock(&prefetch->lock);
+        pthread_cond_signal(&prefetch->changed);
+    }
+    return NULL;
+}
+
+/* On a pipe the other stages keep the processors busy already, and a second thread only adds hand-overs.
+ * It could also wait there for ever, as it could on a growing file. */
+static bool wants_thread(int descriptor, const struct evt_reader_options *options)
+{
+    struct stat status;
+    return !options->await_more && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size > WORTH_A_THREAD && parallel_cpus() > 1;
+}
+
+struct prefetch *prefetch_start(int descriptor, const char *name, const struct evt_reader_options *options)
+{
+    struct prefetch *prefetch = memory_zeroed(1, sizeof *prefetch);
+    prefetch->descriptor = descriptor;
+    prefetch->name = name;
+    prefetch->options = options;
+    prefetch->offset = STREAM_HEADER_SIZE;
+    array_reserve(&prefetch->buffer, READ_AHEAD);
+    pthread_mutex_init(&prefetch->lock, NULL);
+    pthread_cond_init(&prefetch->changed, NULL);
+    prefetch->has_thread = wants_thread(descriptor, options) &&
+                           pthread_create(&prefetch->thread, NULL, fetch_all, prefetch) == 0;
+    return prefetch;
+}
+
+struct fetched *prefetch_next(struct prefetch *prefetch)
+{
+    if (!prefetch->has_thread) {
+        fetch(prefetch, &prefetch->slots[0]);
+        return &prefetch->slots[0];
+    }
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->released += prefetch->is_holding;
+    prefetch->is_holding = true;
+    if (prefetch->filled - prefetch->released == SLOTS / 2)
+        pthread_cond_signal(&prefetch->changed);
+    while (prefetch->filled == prefetch->released)
+        pthread_cond_wait(&prefetch->changed, &prefetch->lock);
+    struct fetched *slot = &prefetch->slots[prefetch->released % SLOTS];
+    pthread_mutex_unlock(&prefetch->lock);
+    return slot;
+}
+
+void prefetch_stop(struct prefetch *prefetch)
+{
+    if (!prefetch)
+        return;
+    if (prefetch->has_thread) {
+        pthread_mutex_lock(&prefetch->lock);
+        prefetch->must_stop = true;
+        pthread_mutex_unlock(&prefetch->lock);
+        pthread_cond_signal(&prefetch->changed);
+        pthread_join(prefetch->thread, NULL);
+    }
+    for (size_t i = 0; i < SLOTS; i++) {
+        array_free(&prefetch->slots[i].payload);
+        evt_block_free(&prefetch->slots[i].block);
+        decoder_free(&prefetch->slots[i].decoder);
+    }
+    array_free(&prefetch->buffer);
+    array_free(&prefetch->compressed);
+    ZSTD_freeDCtx(prefetch->decompressor);
+    pthread_cond_destroy(&prefetch->changed);
+    pthread_mutex_destroy(&prefetch->lock);
+    free(prefetch);
+}
