@@ -38,6 +38,9 @@ struct call_tree {
     ARRAY(bool) row_is_used;
 };
 
+/* Makes the roots, if they are not there. profile_walk and call_tree_child do so themselves. */
+void call_tree_plant(struct call_tree *tree);
+
 /* The child of a node for a region, which is made if need be. */
 uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
                          uint32_t region);
@@ -78,7 +81,7 @@ struct location_profile {
     uint32_t location;
     size_t count;             /* of paths; a node appears once, after its parent, and roots do not appear */
     const uint32_t *nodes;    /* [count] */
-    const struct cost *costs; /* [count]; nothing is present for a path that only leads to others */
+    const struct cost *costs; /* [count]; a path that only leads to others has no calls */
     size_t metric_count;      /* the tree's metrics so far; later locations may have more */
     const struct metric_cost *metrics; /* [count * metric_count], path by path */
     enum evt_row_form flat_form;       /* the form whose nodes add up to this location's flat profile */
