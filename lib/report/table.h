@@ -85,6 +85,9 @@ static inline const struct cell *table_cell(const struct table *table, size_t ro
 /* 0 for a cell that is no number. */
 double cell_number(const struct cell *cell);
 
+/* Its name as text shows it, for the caller to free. */
+char *column_title(const struct column *column);
+
 /* The column with this name, in the machines' or in text's spelling; SIZE_MAX if there is none. */
 size_t table_find_column(const struct table *table, const char *name);
 

@@ -25,10 +25,10 @@ struct table_stream {
     struct table_style style;
     uint64_t rows_written;
     bool has_begun;
-    ARRAY(size_t) widths;
+    ARRAY(struct text_column) layout;
 };
 
-/* Writes the table's rows and removes them. With a sort column it keeps what it needs until the end. */
+/* Writes the table's rows and removes them. With a sort column it keeps them all until the end. */
 bool table_stream_rows(struct table_stream *stream, struct table *table, struct fault *fault);
 
 /* Writes the remaining rows and the table's end. */

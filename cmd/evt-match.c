@@ -1,0 +1,31 @@
+/* evt-match: balance calls and give messages their identities. Stream in, stream out. */
+#include "cli/cli.h"
+
+static bool copy_blocks(struct feed *feed, struct evt_writer *writer, struct fault *fault)
+{
+    for (const struct evt_block *block; evt_writer_ok(writer, fault) && feed_next(feed, &block);)
+        evt_write_block(writer, block);
+    return feed_ok(feed, fault) && evt_writer_ok(writer, fault);
+}
+
+int main(int argc, char **argv)
+{
+    bool strict = false;
+    const struct cli_option options[] = {
+        {"strict", 0, NULL, "fail instead of repairing calls", cli_flag, &strict},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt-match",
+        .operands = "[FILE]",
+        .summary = "Pair each enter with its leave, and give each message and collective an identity.",
+        .example = "trace2evt traces.otf2 | evt-match -z -o run.evt",
+        .traits = CLI_WRITES_STREAM,
+        .options = options,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    return cli_finish(&cli, cli_open_feed(&cli, FEED_IDENTITIES | (strict ? FEED_STRICT : 0)) &&
+                                cli_open_writer(&cli, cli.trace, NULL) &&
+                                copy_blocks(cli.feed, cli.writer, &cli.fault));
+}

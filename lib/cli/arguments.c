@@ -1,0 +1,201 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+
+#include "base/text.h"
+
+/* getopt_long reports option i as FIRST_OPTION + i, clear of all letters. */
+enum { FIRST_OPTION = 256, HELP_COLUMN = 28 };
+
+struct parser {
+    struct cli *cli;
+    ARRAY(struct cli_option) options;
+    size_t own_count; /* the program's own options come first */
+    ARRAY(const char *) formats;
+    struct cli_choice format;
+    char *format_help;
+    bool wants_help, wants_version;
+};
+
+static void add_option(struct parser *parser, struct cli_option option)
+{
+    *array_push(&parser->options) = option;
+}
+
+static void add_table_options(struct parser *parser)
+{
+    static const char *const table_formats[TABLE_FORMAT_COUNT] = {"text", "csv", "tsv", "json"};
+    struct cli *cli = parser->cli;
+    for (size_t i = 0; i < TABLE_FORMAT_COUNT; i++)
+        *array_push(&parser->formats) = table_formats[i];
+    parser->format_help = memory_printf("text (the default), csv, tsv, json");
+    for (const char *const *more = cli->program->more_formats; more && *more; more++) {
+        *array_push(&parser->formats) = *more;
+        char *longer = memory_printf("%s, %s", parser->format_help, *more);
+        free(parser->format_help);
+        parser->format_help = longer;
+    }
+    *array_push(&parser->formats) = NULL;
+    parser->format.names = parser->formats.items;
+    add_option(parser, (struct cli_option){"format", 'f', "FORMAT", parser->format_help, cli_choice,
+                                           &parser->format});
+    add_option(parser,
+               (struct cli_option){"sort", 0, "COLUMN", "order the rows; +COLUMN upwards, -COLUMN downwards",
+                                   cli_text, &cli->style.sort});
+    add_option(parser,
+               (struct cli_option){"top", 0, "N", "only the first N rows", cli_count, &cli->style.top});
+}
+
+static void gather_options(struct parser *parser)
+{
+    struct cli *cli = parser->cli;
+    unsigned traits = cli->program->traits;
+    for (const struct cli_option *own = cli->program->options; own && own->name; own++)
+        add_option(parser, *own);
+    parser->own_count = parser->options.count;
+    if (traits & CLI_WRITES_TABLE)
+        add_table_options(parser);
+    bool has_folder = traits & CLI_WRITES_FOLDER;
+    add_option(parser, (struct cli_option){"output", 'o', "PATH",
+                                           has_folder ? "where the output goes"
+                                                      : "write to this file instead of stdout",
+                                           cli_text, &cli->output_path});
+    if (has_folder)
+        add_option(parser, (struct cli_option){"force", 0, NULL, "replace earlier output in that folder",
+                                               cli_flag, &cli->force});
+    if (traits & CLI_WRITES_STREAM)
+        add_option(parser, (struct cli_option){"compress", 'z', NULL, "compress the stream with zstd",
+                                               cli_flag, &cli->compress});
+    add_option(parser, (struct cli_option){"quiet", 'q', NULL, "print no warnings", cli_flag, &cli->quiet});
+    add_option(parser,
+               (struct cli_option){"verbose", 'v', NULL, "say more on stderr", cli_flag, &cli->verbose});
+    add_option(parser,
+               (struct cli_option){"help", 'h', NULL, "print this help", cli_flag, &parser->wants_help});
+    add_option(parser, (struct cli_option){"version", 0, NULL, "print the version", cli_flag,
+                                           &parser->wants_version});
+}
+
+static void write_help(const struct parser *parser, struct output *output)
+{
+    const struct cli_program *program = parser->cli->program;
+    output_printf(output, "Usage: %s [OPTION]... %s\n%s\n\nOptions:\n", program->name, program->operands,
+                  program->summary);
+    for (size_t i = 0; i < parser->options.count; i++) {
+        const struct cli_option *option = &parser->options.items[i];
+        const char letter[] = {'-', option->letter, ',', '\0'};
+        char *usage = memory_printf("  %3s --%s %s", option->letter ? letter : "", option->name,
+                                    option->argument ? option->argument : "");
+        output_printf(output, "%-*s  %s\n", HELP_COLUMN, usage, option->help);
+        free(usage);
+    }
+    if (program->more_help) {
+        output_char(output, '\n');
+        program->more_help(output);
+    }
+    output_text(output, "\nExample:\n");
+    for (const char *line = program->example; *line;) {
+        size_t length = strcspn(line, "\n");
+        output_printf(output, "  %.*s\n", (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+    output_printf(output, "\nThe manual has more: man %s\n", program->name);
+}
+
+static const struct cli_option *find_option(const struct parser *parser, int code)
+{
+    for (size_t i = 0; code && i < parser->options.count; i++)
+        if (code == FIRST_OPTION + (int)i || code == parser->options.items[i].letter)
+            return &parser->options.items[i];
+    return NULL;
+}
+
+/* The number of threads changes no result, so it is no part of the provenance. */
+static void add_to_stage(struct cli *cli, const struct cli_option *option, const char *value)
+{
+    if (option->letter == 'j')
+        return;
+    char *longer =
+        memory_printf("%s --%s%s%s", cli->stage, option->name, value ? " " : "", value ? value : "");
+    free(cli->stage);
+    cli->stage = longer;
+}
+
+static bool take_option(struct parser *parser, int code, const char *word)
+{
+    struct cli *cli = parser->cli;
+    const struct cli_option *option = find_option(parser, code == ':' || code == '?' ? optopt : code);
+    if (!option && optopt)
+        return fail_usage(&cli->fault, "unknown option '-%c'", optopt);
+    if (!option)
+        return fail_usage(&cli->fault, "unknown or ambiguous option '%s'", word);
+    if (code == ':' || code == '?')
+        return fail_usage(&cli->fault, "--%s %s", option->name,
+                          code == ':' ? "needs a value" : "takes no value");
+    const char *value = option->argument ? optarg : NULL;
+    struct fault cause = {0};
+    if (!option->parse(value, option->target, &cause))
+        return fail_usage(&cli->fault, "--%s: %s", option->name, cause.text);
+    if (option < parser->options.items + parser->own_count)
+        add_to_stage(cli, option, value);
+    return true;
+}
+
+static bool take_options(struct parser *parser, int argc, char **argv)
+{
+    size_t count = parser->options.count;
+    struct option *long_options = memory_zeroed(count + 1, sizeof *long_options);
+    char *letters = memory_zeroed(2 * count + 3, 1);
+    char *next = stpcpy(letters, parser->cli->program->traits & CLI_RUNS_COMMAND ? "+:" : ":");
+    for (size_t i = 0; i < count; i++) {
+        const struct cli_option *option = &parser->options.items[i];
+        long_options[i] =
+            (struct option){option->name, option->argument != NULL, NULL, FIRST_OPTION + (int)i};
+        if (option->letter) {
+            *next++ = option->letter;
+            next = stpcpy(next, option->argument ? ":" : "");
+        }
+    }
+    bool taken = true;
+    for (int code; taken && (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;)
+        taken = take_option(parser, code, argv[optind - 1]);
+    free(letters);
+    free(long_options);
+    return taken;
+}
+
+static enum arguments_outcome conclude(const struct parser *parser, int argc, char **argv)
+{
+    struct cli *cli = parser->cli;
+    if (parser->wants_help || parser->wants_version) {
+        output_open(&cli->output, NULL, &cli->fault);
+        if (parser->wants_help)
+            write_help(parser, &cli->output);
+        else
+            output_printf(&cli->output, "%s (evtools) %s\n", cli->program->name, EVT_VERSION);
+        return ARGUMENTS_ANSWERED;
+    }
+    if (parser->format.chosen < TABLE_FORMAT_COUNT)
+        cli->style.format = (enum table_format)parser->format.chosen;
+    else
+        cli->other_format = cli->program->more_formats[parser->format.chosen - TABLE_FORMAT_COUNT];
+    cli->operands = argv + optind;
+    cli->operand_count = (size_t)(argc - optind);
+    if (cli->operand_count <= 1 || cli->program->traits & (CLI_MANY_OPERANDS | CLI_RUNS_COMMAND))
+        return ARGUMENTS_RUN;
+    fault_set(&cli->fault, FAULT_USAGE, "'%s' is one input too many; evt-merge joins streams",
+              cli->operands[1]);
+    return ARGUMENTS_WRONG;
+}
+
+enum arguments_outcome arguments_read(struct cli *cli, int argc, char **argv)
+{
+    struct parser parser = {.cli = cli};
+    gather_options(&parser);
+    cli->stage = memory_printf("%s %s", cli->program->name, EVT_VERSION);
+    enum arguments_outcome outcome =
+        take_options(&parser, argc, argv) ? conclude(&parser, argc, argv) : ARGUMENTS_WRONG;
+    array_free(&parser.options);
+    array_free(&parser.formats);
+    free(parser.format_help);
+    return outcome;
+}

@@ -1,0 +1,165 @@
+#include "cli/cli.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/arguments.h"
+#include "cli/process.h"
+
+static const char partial_warning[] = "this trace is partial: it was salvaged from damaged input";
+
+static void say(const struct cli *cli, const char *text)
+{
+    process_hide_progress();
+    struct output line;
+    output_to_descriptor(&line, STDERR_FILENO, "standard error");
+    output_printf(&line, "%s: ", cli->program->name);
+    text_write(&line, text, TEXT_TERMINAL);
+    output_char(&line, '\n');
+    output_flush(&line);
+    output_discard(&line);
+}
+
+__attribute__((format(printf, 2, 0))) static void say_formatted(const struct cli *cli, const char *format,
+                                                                va_list arguments)
+{
+    char *text = memory_vprintf(format, arguments);
+    say(cli, text);
+    free(text);
+}
+
+void cli_warn(const struct cli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!cli->quiet)
+        say_formatted(cli, format, arguments);
+    va_end(arguments);
+}
+
+void cli_detail(const struct cli *cli, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (cli->verbose)
+        say_formatted(cli, format, arguments);
+    va_end(arguments);
+}
+
+void cli_start(struct cli *cli, const struct cli_program *program, int argc, char **argv)
+{
+    *cli = (struct cli){.program = program};
+    process_prepare(program->name);
+    enum arguments_outcome outcome = arguments_read(cli, argc, argv);
+    if (outcome != ARGUMENTS_RUN)
+        exit(cli_finish(cli, outcome == ARGUMENTS_ANSWERED));
+    if (program->traits & CLI_RUNS_COMMAND)
+        return;
+    if (cli->output_path)
+        process_clean_up_on_signals();
+    /* In a pipeline only the first program, which names its input, shows progress. */
+    if (cli->operand_count && !cli->quiet && isatty(STDERR_FILENO))
+        process_show_progress();
+}
+
+bool cli_open_feed(struct cli *cli, unsigned needs)
+{
+    if (cli->operand_count == 0 && isatty(STDIN_FILENO))
+        return fail_usage(&cli->fault, "no input: name a stream, or pipe one in from trace2evt");
+    cli->feed = feed_open(cli->operand_count ? cli->operands[0] : NULL, needs, &cli->fault);
+    cli->trace = cli->feed ? feed_trace(cli->feed) : NULL;
+    return cli->feed;
+}
+
+struct evt_trace *cli_new_trace(struct cli *cli)
+{
+    return cli->trace = evt_trace_new();
+}
+
+bool cli_open_output(struct cli *cli)
+{
+    if (!cli->output.name && !output_open(&cli->output, cli->output_path, &cli->fault))
+        return false;
+    if (cli->output.is_terminal)
+        process_hide_progress();
+    return true;
+}
+
+bool cli_open_binary_output(struct cli *cli)
+{
+    return cli_open_output(cli) &&
+           (!cli->output.is_terminal ||
+            fail_usage(&cli->fault,
+                       "binary output is not written to a terminal: pipe it on, or give -o FILE"));
+}
+
+bool cli_open_writer(struct cli *cli, struct evt_trace *trace, const struct evt_writer_options *options)
+{
+    if (!cli_open_binary_output(cli))
+        return false;
+    struct evt_writer_options all = options ? *options : (struct evt_writer_options){0};
+    all.compress |= cli->compress;
+    evt_add_stage(trace, cli->stage);
+    cli->writer = evt_writer_new(&cli->output, trace, &all);
+    return true;
+}
+
+bool cli_write_table(struct cli *cli)
+{
+    if (cli->trace && cli->trace->flags & EVT_PARTIAL)
+        table_finding(&cli->table, "Note: %s.", partial_warning);
+    return cli_open_output(cli) && table_write(&cli->table, &cli->style, &cli->output, &cli->fault);
+}
+
+void cli_report_notes(const struct cli *cli, const struct evt_trace *trace)
+{
+    struct evt_note *notes = evt_sorted_notes(trace);
+    for (size_t i = 0; i < trace->notes.count; i++)
+        if (notes[i].own && (notes[i].kind != EVT_REMARK || cli->verbose))
+            cli_warn(cli, "%s %s %s", evt_note_kind_names[notes[i].kind],
+                     text_count((int64_t)notes[i].own).text, notes[i].what);
+    free(notes);
+    if (trace->flags & EVT_PARTIAL)
+        cli_warn(cli, "%s", partial_warning);
+}
+
+static void report_success(const struct cli *cli)
+{
+    if (cli->feed) {
+        struct evt_reader_totals totals = evt_reader_totals(feed_reader(cli->feed));
+        cli_detail(cli, "read %s records in %s", text_count((int64_t)totals.records).text,
+                   text_bytes((double)totals.bytes).text);
+    }
+    if (cli->trace)
+        cli_report_notes(cli, cli->trace);
+    for (size_t i = 0; i < cli->table.remarks.count; i++)
+        cli_warn(cli, "%s", cli->table.remarks.items[i]);
+}
+
+static enum cli_status report_failure(const struct cli *cli)
+{
+    say(cli, cli->fault.text);
+    if (cli->fault.kind != FAULT_USAGE)
+        return CLI_FAILED;
+    say(cli, "--help lists the options");
+    return CLI_USAGE;
+}
+
+int cli_finish(struct cli *cli, bool done)
+{
+    process_hide_progress();
+    done = done && (!cli->writer || evt_writer_finish(cli->writer, &cli->fault)) &&
+           (!cli->output.name || output_commit(&cli->output, &cli->fault));
+    enum cli_status status = !done ? report_failure(cli) : cli->passed_threshold ? CLI_THRESHOLD : CLI_DONE;
+    if (done)
+        report_success(cli);
+    evt_writer_free(cli->writer);
+    output_discard(&cli->output);
+    table_free(&cli->table);
+    if (cli->feed && cli->trace == feed_trace(cli->feed))
+        cli->trace = NULL;
+    feed_close(cli->feed);
+    evt_trace_free(cli->trace);
+    free(cli->stage);
+    return (int)status;
+}

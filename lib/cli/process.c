@@ -1,0 +1,134 @@
+#include "cli/process.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/staged.h"
+#include "base/text.h"
+
+enum { QUIET_SECONDS = 2, HELPER_STACK = 512 << 10, KEPT_FREE = 4 << 20, OWN_MAPPING_FROM = 2 << 20 };
+
+static const char clear_line[] = "\r\033[K";
+static const char *program_name;
+
+static sem_t signal_arrived;
+static atomic_int fatal_signal;
+
+static pthread_mutex_t progress_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool progress_is_wanted, progress_is_visible;
+
+static void say(const char *text)
+{
+    file_write(STDERR_FILENO, text, strlen(text));
+}
+
+static void die_of_exhaustion(void)
+{
+    staged_abandon_all();
+    say(program_name);
+    say(": out of memory\n");
+    _exit(EXIT_FAILURE);
+}
+
+static bool start_helper(void *(*run)(void *))
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, HELPER_STACK);
+    pthread_t thread;
+    bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+void process_prepare(const char *name)
+{
+    program_name = name;
+    memory_on_exhaustion(die_of_exhaustion);
+    signal(SIGPIPE, SIG_DFL); /* systemd starts programs with it ignored */
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit then shows as a failed write */
+    /* Buffers come and go with each location; handing them back to the system would fault them in anew. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE);
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+}
+
+/* Removing a folder is more than a signal handler may do, so a thread does it. */
+static void *clean_up_and_die(void *unused)
+{
+    (void)unused;
+    while (sem_wait(&signal_arrived) != 0)
+        continue;
+    staged_abandon_all();
+    process_hide_progress();
+    signal(fatal_signal, SIG_DFL);
+    raise(fatal_signal);
+    return NULL;
+}
+
+static void on_signal(int number)
+{
+    fatal_signal = number;
+    sem_post(&signal_arrived);
+}
+
+void process_clean_up_on_signals(void)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    sem_init(&signal_arrived, 0, 0);
+    if (!start_helper(clean_up_and_die))
+        return;
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+        struct sigaction action;
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    }
+}
+
+/* The kernel's count covers every reader and library alike. */
+static double bytes_read(void)
+{
+    char line[64] = "";
+    FILE *counts = fopen("/proc/self/io", "re");
+    if (!counts)
+        return 0;
+    const char *colon = fgets(line, sizeof line, counts) ? strchr(line, ':') : NULL;
+    fclose(counts);
+    return colon ? strtod(colon + 1, NULL) : 0;
+}
+
+static void *report_progress(void *unused)
+{
+    (void)unused;
+    sleep(QUIET_SECONDS);
+    for (unsigned seconds = QUIET_SECONDS;; seconds++, sleep(1)) {
+        pthread_mutex_lock(&progress_lock);
+        progress_is_visible = progress_is_wanted;
+        if (progress_is_wanted)
+            dprintf(STDERR_FILENO, "%s%s: read %s in %u s\r", clear_line, program_name,
+                    text_bytes(bytes_read()).text, seconds);
+        pthread_mutex_unlock(&progress_lock);
+    }
+    return NULL;
+}
+
+void process_show_progress(void)
+{
+    progress_is_wanted = true;
+    start_helper(report_progress);
+}
+
+void process_hide_progress(void)
+{
+    pthread_mutex_lock(&progress_lock);
+    if (progress_is_visible)
+        say(clear_line);
+    progress_is_wanted = progress_is_visible = false;
+    pthread_mutex_unlock(&progress_lock);
+}

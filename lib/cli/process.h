@@ -1,0 +1,17 @@
+/* The life of a program's process: signals, exhausted memory and the progress line. Private to lib/cli. */
+#ifndef EVT_CLI_PROCESS_H
+#define EVT_CLI_PROCESS_H
+
+#include <stdbool.h>
+
+/* Makes a closed pipe end the process quietly, and exhausted memory end it with a message and status 1. */
+void process_prepare(const char *name);
+
+/* From now on SIGINT, SIGTERM and SIGHUP remove unfinished output before they end the process. */
+void process_clean_up_on_signals(void);
+
+/* After two seconds, a line on stderr shows how much has been read, until process_hide_progress. */
+void process_show_progress(void);
+void process_hide_progress(void);
+
+#endif
