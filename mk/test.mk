@@ -3,7 +3,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
-.PHONY: test test-programs
+.PHONY: test test-programs bench
 
 $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 	@mkdir -p $(@D)
@@ -18,3 +18,6 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
 	BUILD=$(abspath $(BUILD)) tests/run
+
+bench: test-programs
+	BUILD=$(abspath $(BUILD)) tests/bench/run

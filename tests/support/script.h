@@ -3,11 +3,11 @@
  *     location 0 0; 0 enter main; attribute file=a.c; 5 send world peer=1 bytes=8; 9 leave main
  *
  *   location RANK THREAD [thread|gpu|metric] [sole] [lane]    starts a location, or goes back to one
- *   region NAME CLASS [FILE [MODULE [SITE]]]                  before its first use; MPI_* need none
+ *   region NAME CLASS [FILE [MODULE [SITE [GROUP]]]]          before its first use; MPI_* need none
  *   counter NAME gauge|total|increment [at_calls] [UNIT]      before its first use; the default is a gauge
- *   communicator NAME RANK...                                 before its first use
+ *   communicator NAME RANK... [hidden]                        before its first use
  *   metadata KEY VALUE [RANK]
- *   flags profile|unaligned|partial
+ *   flags matched|profile|unaligned|partial
  *   flush                                                     ends the location's block
  *   TIME KIND [SUBJECT] [FIELD=VALUE]...     kinds, fields and their choices as in lib/stream/record.c;
  *                                            a path is a/b/c, "-" is no subject, and a counter's value may be

@@ -1,0 +1,29 @@
+# Static checks of all code, tests included. `make tidy FILES="a.c b.c"` checks a few files.
+C_FILES := $(sort $(shell find cmd formats lib share tests -name '*.[ch]'))
+SHELL_FILES := $(wildcard .ci/run tests/run tests/*.bash tests/*.bats tests/*/run tests/*/*.sh share/*/*.sh)
+FILES ?= $(filter %.c,$(C_FILES))
+
+.PHONY: lint format check-format check-shell check-manual check-warnings tidy
+
+lint: check-format check-shell check-manual check-warnings tidy
+
+format:
+	clang-format -i $(C_FILES)
+
+check-format:
+	@clang-format --dry-run -Werror $(C_FILES)
+
+check-shell:
+	@shellcheck -x $(SHELL_FILES)
+
+check-manual:
+	@mandoc -Tlint -Wwarning $(wildcard man/*.[1-9])
+
+check-warnings:
+	@$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
+
+tidy: $(addprefix tidy/,$(FILES))
+
+tidy/%: % | $(GENERATED)
+	@clang-tidy --quiet $< -- $(EVT_CPPFLAGS) $(TIDY_CPPFLAGS) -std=c11 $(WARNINGS) 2>&1 | \
+		{ ! grep -v 'warnings\? generated\.$$'; }
