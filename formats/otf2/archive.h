@@ -1,0 +1,66 @@
+/* An archive that is being read: its definitions, and what follows from them about ranks and clocks. */
+#ifndef EVT_FORMATS_OTF2_ARCHIVE_H
+#define EVT_FORMATS_OTF2_ARCHIVE_H
+
+#include "formats/import.h"
+#include "formats/otf2/definitions.h"
+#include "formats/otf2/ticks.h"
+
+/* One of the archive's locations, and where it goes in the stream. */
+struct otf_place {
+    OTF2_LocationRef id;
+    struct evt_location location;
+    struct otf_place *base; /* if it is a lane */
+    bool is_stand_in;       /* only holds the position of a rank that is not in the archive */
+    uint64_t size;          /* of its event file */
+    bool is_cut;            /* that file is, so whatever makes no sense lies past its end */
+    uint32_t defined;       /* its id in the stream, or EVT_NONE */
+    bool has_messages;      /* or collectives or gaps; known once it has been read */
+};
+
+struct otf_rank {
+    int64_t clock_offset;
+    struct otf_place *main; /* the first of its locations, which follow each other */
+    uint32_t place_count;
+    bool has_gpu;
+};
+
+struct otf_archive {
+    struct import *import;
+    char *anchor, *stem;  /* the stem is the anchor without its suffix, and the folder of the locations */
+    bool has_plain_files; /* not packed by SIONlib */
+    bool is_our_own;      /* written by evt2otf2 */
+    bool is_eztrace;
+    struct otf_definitions definitions;
+    struct otf_timer timer;
+
+    ARRAY(struct otf_place) places; /* by rank and thread */
+    struct map place_ids;
+    ARRAY(struct otf_rank) ranks;
+    bool has_local_definitions; /* some location has any, so a missing file of them is a loss */
+
+    struct map launch_sites; /* the pairs of a rank and a call site whose launches pair up for certain */
+};
+
+/* Fills in the places and the ranks. */
+bool otf_place_locations(struct otf_archive *archive, struct fault *fault);
+
+/* NULL if it is undefined. */
+static inline struct otf_place *otf_place(const struct otf_archive *archive, OTF2_LocationRef id)
+{
+    return by_id_item(archive->places.items, sizeof(struct otf_place), map_get(&archive->place_ids, id));
+}
+
+/* The path of a location's "evt" or "def" file, for the caller to free. */
+char *otf_path(const struct otf_archive *archive, const struct otf_place *place, const char *suffix);
+
+/* Sets the timer and the ranks' clock offsets, which are the same for every shard. */
+bool otf_set_clocks(struct otf_archive *archive, struct fault *fault);
+
+/* Reads the events of the ranks of this shard into the stream. */
+bool otf_read_locations(struct otf_archive *archive, struct fault *fault);
+
+/* Fills in launch_sites, for the ranks of this shard. */
+bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault);
+
+#endif

@@ -1,0 +1,181 @@
+/* Calls, threads, tasks, locks and recording gaps. */
+#include "formats/otf2/events.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum { TASK_THREAD_SHIFT = 32, TASK_TEAM_SHIFT = 48 };
+
+OTF2_CallbackCode otf_damaged(struct otf_reading *reading, const char *cause)
+{
+    fault_set(&reading->damage, FAULT_INPUT, "%s", cause);
+    return OTF2_CALLBACK_INTERRUPT;
+}
+
+bool otf_reject_time(struct otf_reading *reading, OTF2_TimeStamp ticks)
+{
+    bool is_in_range = ticks >= reading->timer.first && ticks <= reading->timer.last;
+    otf_damaged(reading,
+                is_in_range ? "time runs backwards" : "the time is more than a century from the start");
+    return false;
+}
+
+OTF2_CallbackCode otf_record(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                             OTF2_AttributeList *attributes, enum evt_kind kind, uint32_t subject,
+                             const union evt_fields *fields)
+{
+    if (!otf_advance(reading, ticks))
+        return OTF2_CALLBACK_INTERRUPT;
+    *evt_add(&reading->at.track, reading->at.now, kind, subject) = *fields;
+    if (reading->has_attributes)
+        otf_add_attributes(reading, attributes);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+OTF2_CallbackCode otf_tally(struct otf_reading *reading, enum evt_note_kind kind, const char *what,
+                            uint64_t count)
+{
+    size_t index = 0;
+    while (index < reading->tallies.count && reading->tallies.items[index].what != what)
+        index++;
+    struct otf_tally *tally = array_at(&reading->tallies, index);
+    *tally = (struct otf_tally){what, kind, tally->count + count};
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+uint32_t otf_next_serial(struct otf_reading *reading, uint64_t key)
+{
+    uint32_t last = map_get(&reading->at.serials, key);
+    uint32_t serial = last == MAP_ABSENT ? 0 : last + 1;
+    map_put(&reading->at.serials, key, serial);
+    return serial;
+}
+
+static void add_call_with_attributes(struct otf_reading *reading, enum evt_kind kind, uint32_t region,
+                                     OTF2_AttributeList *attributes)
+{
+    struct evt_track *track = &reading->at.track;
+    int64_t elapsed = 0, reason = 0, repairs = 0;
+    otf_take_own(reading, attributes, OTF_OWN_REPAIRS, &repairs);
+    if (otf_take_own(reading, attributes, OTF_OWN_RESUMED, &elapsed))
+        evt_add(track, reading->at.now, EVT_RESUME, region)->resume.elapsed = elapsed;
+    else if (otf_take_own(reading, attributes, OTF_OWN_CUT, &reason) && (uint64_t)reason <= EVT_CUT_PAUSED)
+        evt_add(track, reading->at.now, EVT_CUT, region)->cut = (struct evt_cut){reason, repairs != 0};
+    else
+        evt_add_bare(track, reading->at.now, kind, region);
+    otf_add_attributes(reading, attributes);
+}
+
+/* Nearly all events come through here. */
+static inline OTF2_CallbackCode add_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                         OTF2_AttributeList *attributes, enum evt_kind kind,
+                                         OTF2_RegionRef id)
+{
+    uint32_t region = otf_region(reading, id);
+    if (UNLIKELY(region == EVT_NONE || !otf_advance(reading, ticks)))
+        return OTF2_CALLBACK_INTERRUPT;
+    if (reading->has_attributes && UNLIKELY(OTF2_AttributeList_GetNumberOfElements(attributes) > 0))
+        add_call_with_attributes(reading, kind, region, attributes);
+    else
+        evt_add_bare(&reading->at.track, reading->at.now, kind, region);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_enter(OTF_EVENT, OTF2_RegionRef region)
+{
+    return add_call(context, ticks, attributes, EVT_ENTER, region);
+}
+
+static OTF2_CallbackCode on_leave(OTF_EVENT, OTF2_RegionRef region)
+{
+    return add_call(context, ticks, attributes, EVT_LEAVE, region);
+}
+
+/* An instant, not a call, so that the profile stays that of the program as other tools show it. */
+static OTF2_CallbackCode on_flush(OTF_EVENT, OTF2_TimeStamp end)
+{
+    struct otf_reading *reading = context;
+    struct import *import = reading->archive->import;
+    if (!otf_advance(reading, ticks))
+        return OTF2_CALLBACK_INTERRUPT;
+    evt_add_bare(&reading->at.track, reading->at.now, EVT_INSTANT,
+                 import_region(import, &(struct evt_region){.name = "trace buffer flush"}));
+    if (end >= ticks && end <= reading->timer.last)
+        evt_add_number(&reading->at.track, evt_define_name(import->trace, "duration_ns"),
+                       evt_integer(otf_duration(&reading->timer, end - ticks)));
+    otf_add_attributes(reading, attributes);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_measurement(OTF_EVENT, OTF2_MeasurementMode mode)
+{
+    struct otf_reading *reading = context;
+    reading->at.place->has_messages = true;
+    return otf_record(reading, ticks, attributes, EVT_GAP, EVT_NONE,
+                      &(union evt_fields){.gap = {mode == OTF2_MEASUREMENT_ON}});
+}
+
+static OTF2_CallbackCode on_fork(OTF_EVENT, OTF2_Paradigm model, uint32_t threads)
+{
+    return otf_record(context, ticks, attributes, EVT_FORK, EVT_NONE, &(union evt_fields){.team = {threads}});
+}
+
+static OTF2_CallbackCode on_join(OTF_EVENT, OTF2_Paradigm model)
+{
+    return otf_record(context, ticks, attributes, EVT_JOIN, EVT_NONE,
+                      &(union evt_fields){.team = {EVT_UNKNOWN}});
+}
+
+/* Each threading model numbers its locks on its own. */
+static int64_t lock_id(OTF2_Paradigm model, uint32_t lock)
+{
+    return model == OTF2_PARADIGM_OPENMP ? lock : (int64_t)map_pair(model, lock);
+}
+
+static OTF2_CallbackCode on_acquire(OTF_EVENT, OTF2_Paradigm model, uint32_t lock, uint32_t order)
+{
+    return otf_record(context, ticks, attributes, EVT_LOCK, EVT_NONE,
+                      &(union evt_fields){.lock = {lock_id(model, lock), false, order}});
+}
+
+static OTF2_CallbackCode on_release(OTF_EVENT, OTF2_Paradigm model, uint32_t lock, uint32_t order)
+{
+    return otf_record(context, ticks, attributes, EVT_LOCK, EVT_NONE,
+                      &(union evt_fields){.lock = {lock_id(model, lock), true, order}});
+}
+
+/* Generation 0 is the thread's implicit task. */
+static OTF2_CallbackCode on_task_switch(OTF_EVENT, OTF2_CommRef team, uint32_t creator, uint32_t generation)
+{
+    uint64_t team_number = team == OTF2_UNDEFINED_COMM ? 0 : team;
+    uint64_t id = team_number << TASK_TEAM_SHIFT ^ (uint64_t)creator << TASK_THREAD_SHIFT ^ generation;
+    return otf_record(context, ticks, attributes, EVT_TASK_SWITCH, EVT_NONE,
+                      &(union evt_fields){.task = {generation ? (int64_t)id : 0}});
+}
+
+/* The library turns the other OpenMP events of format 1.1 into those for threads. */
+static OTF2_CallbackCode on_old_task_switch(OTF_EVENT, uint64_t task)
+{
+    return otf_record(context, ticks, attributes, EVT_TASK_SWITCH, EVT_NONE,
+                      &(union evt_fields){.task = {(int64_t)task}});
+}
+
+OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void)
+{
+    OTF2_EvtReaderCallbacks *callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
+    OTF2_EvtReaderCallbacks_SetBufferFlushCallback(callbacks, on_flush);
+    OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_measurement);
+    OTF2_EvtReaderCallbacks_SetThreadForkCallback(callbacks, on_fork);
+    OTF2_EvtReaderCallbacks_SetThreadJoinCallback(callbacks, on_join);
+    OTF2_EvtReaderCallbacks_SetThreadAcquireLockCallback(callbacks, on_acquire);
+    OTF2_EvtReaderCallbacks_SetThreadReleaseLockCallback(callbacks, on_release);
+    OTF2_EvtReaderCallbacks_SetThreadTaskSwitchCallback(callbacks, on_task_switch);
+    OTF2_EvtReaderCallbacks_SetOmpTaskSwitchCallback(callbacks, on_old_task_switch);
+    otf_handle_values(callbacks);
+    otf_handle_messages(callbacks);
+    otf_handle_contexts(callbacks);
+    otf_handle_io(callbacks);
+    otf_handle_left_out(callbacks);
+    return callbacks;
+}

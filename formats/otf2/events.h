@@ -1,0 +1,156 @@
+/* Turning a location's events into records: the state of one thread, and what its callbacks share. */
+#ifndef EVT_FORMATS_OTF2_EVENTS_H
+#define EVT_FORMATS_OTF2_EVENTS_H
+
+#include "formats/otf2/communicators.h"
+#include "formats/otf2/source.h"
+
+/* The first parameters of every event callback. */
+#define OTF_EVENT                                                                                            \
+    OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *context,                       \
+        OTF2_AttributeList *attributes
+
+enum { OTF_DENSE_REGIONS = 1 << 16 };
+
+/* The stream's ids of regions, by OTF2 id. */
+struct otf_region_ids {
+    uint32_t dense[OTF_DENSE_REGIONS]; /* plus 1, so that 0 is unknown */
+    struct map sparse;
+};
+
+struct otf_channel {
+    uint32_t id; /* in the stream */
+    struct otf_peers peers;
+};
+
+struct otf_counter {
+    uint32_t id; /* in the stream, or EVT_NONE */
+    double scale;
+};
+
+struct otf_frame {
+    uint32_t region;
+    bool is_unwound; /* seen only as the caller of another, so it has no leave of its own */
+};
+
+struct otf_pending_io {
+    int64_t start, offset;
+    enum evt_io_operation operation;
+};
+
+struct otf_tally {
+    const char *what;
+    enum evt_note_kind kind;
+    uint64_t count;
+};
+
+/* What holds for one location. */
+struct otf_progress {
+    struct otf_place *place;
+    struct evt_track track;
+    OTF2_TimeStamp ticks; /* of the last event */
+    int64_t now;          /* the same in the stream's time */
+    int64_t clock_offset;
+
+    bool in_collective, has_sampled;
+    int64_t collective_start, last_sample;
+    ARRAY(struct otf_frame) frames; /* the calling context */
+    struct map io_slots;            /* by handle and matching id: an index into `io` */
+    ARRAY(struct otf_pending_io) io;
+    ARRAY(uint32_t) free_io_slots;
+    struct map serials; /* how many links each arrow's channel and each launch site has had */
+};
+
+/* One thread's. Definitions enter the stream when an event first uses them, and are remembered here. */
+struct otf_reading {
+    const struct otf_archive *archive;
+    struct otf_timer timer;
+    bool has_attributes;
+    struct otf_region_ids *regions; /* one of the two below, as a function on a GPU stream is a kernel */
+    struct otf_progress at;
+    struct fault damage;
+
+    struct otf_source source;
+    struct map names, paths, channel_slots, counter_slots;
+    ARRAY(struct otf_channel) channels;
+    ARRAY(struct otf_counter) counters;
+    ARRAY(uint32_t) chain; /* of the calling context at hand, innermost first */
+    ARRAY(struct otf_tally) tallies;
+    struct otf_region_ids host_regions, gpu_regions;
+};
+
+/* events.c */
+
+OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void);
+
+/* Says why reading must stop, and gives the code that stops it. */
+OTF2_CallbackCode otf_damaged(struct otf_reading *reading, const char *cause);
+bool otf_reject_time(struct otf_reading *reading, OTF2_TimeStamp ticks);
+
+/* Moves `now` to an event's time. If it is false the callback must interrupt. */
+static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks)
+{
+    if (UNLIKELY(ticks < reading->at.ticks || ticks > reading->timer.last))
+        return otf_reject_time(reading, ticks);
+    reading->at.ticks = ticks;
+    reading->at.now = otf_time(&reading->timer, ticks) + reading->at.clock_offset;
+    return true;
+}
+
+/* Adds a record with fields and the event's attributes, and gives the callback's result. */
+OTF2_CallbackCode otf_record(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                             OTF2_AttributeList *attributes, enum evt_kind kind, uint32_t subject,
+                             const union evt_fields *fields);
+
+/* Counts something under a name, which must be a literal, and gives the code that goes on. */
+OTF2_CallbackCode otf_tally(struct otf_reading *reading, enum evt_note_kind kind, const char *what,
+                            uint64_t count);
+
+/* 0 the first time that a location asks with this key, then 1, and so on. */
+uint32_t otf_next_serial(struct otf_reading *reading, uint64_t key);
+
+/* subjects.c: the stream's id for one of the archive's. */
+
+uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id);
+
+static inline uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
+{
+    uint32_t region =
+        id < OTF_DENSE_REGIONS ? reading->regions->dense[id] - 1 : map_get(&reading->regions->sparse, id);
+    return LIKELY(region != EVT_NONE) ? region : otf_region_slowly(reading, id);
+}
+
+uint32_t otf_stream_name(struct otf_reading *reading, const OTF2_StringRef *id);
+
+/* NULL if it is undefined. They live until the next call. */
+const struct otf_channel *otf_communicator(struct otf_reading *reading, OTF2_CommRef id);
+const struct otf_channel *otf_window(struct otf_reading *reading, OTF2_RmaWinRef id);
+const struct otf_counter *otf_counter(struct otf_reading *reading, OTF2_MetricRef id, uint8_t index);
+
+/* values.c */
+
+/* Moves the attributes, which may be NULL, to the record added last. */
+void otf_add_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);
+
+/* Counts those of an event that has no record to hold them. */
+void otf_drop_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);
+
+/* Removes an attribute that evt2otf2 wrote. False if there is none. */
+bool otf_take_own(struct otf_reading *reading, OTF2_AttributeList *attributes, enum otf_own_attribute which,
+                  int64_t *value);
+
+/* Each file of callbacks registers its own. */
+void otf_handle_values(OTF2_EvtReaderCallbacks *callbacks);
+void otf_handle_messages(OTF2_EvtReaderCallbacks *callbacks);
+void otf_handle_contexts(OTF2_EvtReaderCallbacks *callbacks);
+void otf_handle_io(OTF2_EvtReaderCallbacks *callbacks);
+void otf_handle_left_out(OTF2_EvtReaderCallbacks *callbacks);
+
+/* At the end of a location. */
+void otf_end_contexts(struct otf_reading *reading);
+void otf_end_io(struct otf_reading *reading);
+
+/* launches.c: adds a link if the parameter is a call site whose launches and kernels pair up. */
+void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site);
+
+#endif

@@ -1,0 +1,117 @@
+#include "formats/otf2/files.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static const char MAGIC[] = "OTF2";
+static const char END_MARK[] = {2, 1};
+enum { MAGIC_OFFSET = 2, TAIL_SIZE = 8 };
+
+static int is_anchor_name(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && text_ends_with(entry->d_name, OTF_ANCHOR_SUFFIX);
+}
+
+/* How many anchors a folder has, and the paths of the first two, for the caller to free. */
+static int list_anchors(const char *folder, char *paths[2])
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_anchor_name, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (i < 2)
+            paths[i] =
+                memory_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return count;
+}
+
+enum recognition otf_probe(const struct candidate *candidate)
+{
+    if (!candidate->is_folder) {
+        bool has_magic = candidate->head_size >= MAGIC_OFFSET + sizeof MAGIC &&
+                         memcmp(candidate->head + MAGIC_OFFSET, MAGIC, sizeof MAGIC) == 0;
+        return has_magic ? HOLDS_TRACE : NOT_RECOGNISED;
+    }
+    char *paths[2] = {0};
+    int count = list_anchors(candidate->path, paths);
+    free(paths[0]);
+    free(paths[1]);
+    return count > 0 ? HOLDS_TRACE : NOT_RECOGNISED;
+}
+
+static char *find_anchor_in(const char *folder, struct fault *fault)
+{
+    char *paths[2] = {0};
+    int count = list_anchors(folder, paths);
+    if (count == 1)
+        return paths[0];
+    if (count > 1)
+        fault_set(fault, FAULT_INPUT, "%s: holds %d OTF2 archives; name one, such as %s or %s", folder, count,
+                  paths[0], paths[1]);
+    else
+        fault_set(fault, FAULT_INPUT, "%s: holds no OTF2 anchor file (NAME.otf2)", folder);
+    free(paths[0]);
+    free(paths[1]);
+    return NULL;
+}
+
+char *otf_find_anchor(const char *path, struct fault *fault)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return find_anchor_in(path, fault);
+    if (text_ends_with(path, OTF_ANCHOR_SUFFIX))
+        return memory_printf("%s", path);
+    fault_set(fault, FAULT_INPUT,
+              "%s: an OTF2 archive is several files; name its anchor, NAME.otf2, which lies beside NAME.def "
+              "and the folder NAME",
+              path);
+    return NULL;
+}
+
+uint64_t otf_file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+/* Line ends may follow it, in archives that have passed through an editor or a patch. */
+static bool has_end_mark(const char tail[TAIL_SIZE])
+{
+    size_t size = TAIL_SIZE;
+    while (size > sizeof END_MARK && isspace((unsigned char)tail[size - 1]))
+        size--;
+    return memcmp(tail + size - sizeof END_MARK, END_MARK, sizeof END_MARK) == 0;
+}
+
+static bool check_open_file(int descriptor, const char *path, struct fault *fault)
+{
+    struct stat status;
+    char tail[TAIL_SIZE] = {0};
+    if (fstat(descriptor, &status) != 0)
+        return fail_errno(fault, path);
+    uint64_t size = (uint64_t)status.st_size;
+    if (size == 0)
+        return failf(fault, "%s: the file is empty", path);
+    if (size >= OTF_EMPTY_FILE_SIZE && !file_read_at(descriptor, tail, sizeof tail, size - sizeof tail))
+        return fail_errno(fault, path);
+    return has_end_mark(tail) || fail_at_byte(fault, path, size, "the file is cut short: it has no end mark");
+}
+
+bool otf_check_whole(const char *path, struct fault *fault)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return fail_errno(fault, path);
+    bool whole = check_open_file(descriptor, path, fault);
+    close(descriptor);
+    return whole;
+}

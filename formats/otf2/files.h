@@ -1,0 +1,29 @@
+/* The files of an archive. libotf2 takes them on trust, and on one that is cut it can loop for ever.
+ *
+ *     traces.otf2    the anchor, of any stem
+ *     traces.def     global definitions
+ *     traces/7.def   the id mappings and clock offsets of location 7
+ *     traces/7.evt   its events
+ */
+#ifndef EVT_FORMATS_OTF2_FILES_H
+#define EVT_FORMATS_OTF2_FILES_H
+
+#include "formats/format.h"
+
+#define OTF_ANCHOR_SUFFIX ".otf2"
+
+/* All but the anchor are rows of chunks, each with a header, and then an end mark. */
+enum { OTF_CHUNK_HEADER_SIZE = 18, OTF_EMPTY_FILE_SIZE = OTF_CHUNK_HEADER_SIZE + 2 };
+
+enum recognition otf_probe(const struct candidate *candidate);
+
+/* The path itself, or the one anchor in that folder, for the caller to free. NULL on failure. */
+char *otf_find_anchor(const char *path, struct fault *fault);
+
+/* 0 if the file is missing. */
+uint64_t otf_file_size(const char *path);
+
+/* Fails if the file is missing, empty or lacks its end mark. */
+bool otf_check_whole(const char *path, struct fault *fault);
+
+#endif

@@ -1,0 +1,132 @@
+/* Links from launches to their GPU kernels.
+ *
+ * Score-P marks both with the id of the call site, not of the launch. The k-th launch from a site is its
+ * k-th kernel only if one thread launched them all, onto one stream, and none is missing. A first pass over
+ * the ranks that have a GPU finds those sites. */
+#include "base/parallel.h"
+#include "base/text.h"
+#include "formats/otf2/events.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+enum side { HOST, GPU, SIDES };
+
+struct site {
+    uint32_t id;
+    const struct otf_place *places[SIDES];
+    uint64_t counts[SIDES];
+    bool is_mixed;
+};
+
+/* Of one rank. */
+struct census {
+    const struct otf_archive *archive;
+    const struct otf_place *place;
+    BY_ID(struct site) sites;
+};
+
+struct survey {
+    const struct otf_archive *archive;
+    struct census *ranks;
+    struct otf_source *sources;
+    OTF2_EvtReaderCallbacks *callbacks;
+};
+
+static bool is_site(const struct otf_definitions *definitions, OTF2_ParameterRef parameter, uint64_t value)
+{
+    return value <= UINT32_MAX &&
+           text_equals(otf_name(definitions, by_id(definitions->parameters, parameter)), OTF_CALLSITE);
+}
+
+static enum side side_of(const struct otf_place *place)
+{
+    return place->location.kind == EVT_GPU_STREAM ? GPU : HOST;
+}
+
+static OTF2_CallbackCode on_parameter(OTF_EVENT, OTF2_ParameterRef parameter, uint64_t value)
+{
+    struct census *census = context;
+    if (!is_site(&census->archive->definitions, parameter, value))
+        return OTF2_CALLBACK_SUCCESS;
+    uint32_t index = map_number(&census->sites.ids, value);
+    struct site *site = array_at(&census->sites, index);
+    enum side side = side_of(census->place);
+    site->id = (uint32_t)value;
+    site->is_mixed |= site->places[side] && site->places[side] != census->place;
+    site->places[side] = census->place;
+    site->counts[side]++;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static bool survey_rank(void *context, size_t task, unsigned worker, struct fault *fault)
+{
+    struct survey *survey = context;
+    const struct otf_rank *rank = &survey->archive->ranks.items[task];
+    struct census *census = &survey->ranks[task];
+    struct fault left_to_main_pass = {0};
+    if (!rank->has_gpu || !import_takes_rank(survey->archive->import, (uint32_t)task))
+        return true;
+    census->archive = survey->archive;
+    for (census->place = rank->main; census->place < rank->main + rank->place_count; census->place++)
+        if (census->place->location.kind != EVT_METRIC_SOURCE)
+            otf_source_read(&survey->sources[worker], survey->archive, census->place, survey->callbacks,
+                            census, &left_to_main_pass);
+    return true;
+}
+
+static void keep_certain_sites(struct otf_archive *archive, uint32_t rank, const struct census *census)
+{
+    for (size_t i = 0; i < census->sites.count; i++) {
+        const struct site *site = &census->sites.items[i];
+        if (!site->is_mixed && site->counts[HOST] == site->counts[GPU])
+            map_number(&archive->launch_sites, map_pair(rank, site->id));
+        else
+            evt_note(archive->import->trace, EVT_REMARK, "GPU kernels whose launch is not certain",
+                     site->counts[GPU]);
+    }
+}
+
+static bool has_site_parameter(const struct otf_definitions *definitions)
+{
+    for (size_t i = 0; i < definitions->parameters.count; i++)
+        if (text_equals(otf_string(definitions, definitions->parameters.items[i]), OTF_CALLSITE))
+            return true;
+    return false;
+}
+
+bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault)
+{
+    if (!has_site_parameter(&archive->definitions))
+        return true;
+    unsigned jobs = archive->import->options.jobs;
+    struct survey survey = {
+        .archive = archive,
+        .ranks = memory_zeroed(archive->ranks.count, sizeof *survey.ranks),
+        .sources = memory_zeroed(jobs, sizeof *survey.sources),
+        .callbacks = memory_checked(OTF2_EvtReaderCallbacks_New()),
+    };
+    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(survey.callbacks, on_parameter);
+    bool done = parallel_run(archive->ranks.count, jobs, survey_rank, &survey, fault);
+    for (uint32_t rank = 0; rank < archive->ranks.count; rank++) {
+        keep_certain_sites(archive, rank, &survey.ranks[rank]);
+        by_id_free(survey.ranks[rank].sites);
+    }
+    OTF2_EvtReaderCallbacks_Delete(survey.callbacks);
+    otf_sources_free(survey.sources, jobs);
+    free(survey.ranks);
+    return done;
+}
+
+void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site)
+{
+    const struct otf_archive *archive = reading->archive;
+    const struct otf_place *place = reading->at.place;
+    if (!is_site(&archive->definitions, parameter, site) ||
+        map_get(&archive->launch_sites, map_pair(place->location.rank, (uint32_t)site)) == MAP_ABSENT)
+        return;
+    evt_add(&reading->at.track, reading->at.now, EVT_LINK, EVT_NONE)->link = (struct evt_link){
+        .end = side_of(place) == GPU ? EVT_LINK_TO : EVT_LINK_FROM,
+        .type = EVT_LAUNCH,
+        .id = (int64_t)map_pair(otf_next_serial(reading, site), (uint32_t)site),
+    };
+}

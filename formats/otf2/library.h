@@ -1,0 +1,38 @@
+/* libotf2's errors as faults. Names here start with otf_, because the library exports many with otf2_. */
+#ifndef EVT_FORMATS_OTF2_LIBRARY_H
+#define EVT_FORMATS_OTF2_LIBRARY_H
+
+#include <otf2/otf2.h>
+
+#include "base/fault.h"
+
+/* What evt2otf2 adds to an archive so that reading it back loses less. Other tools show or ignore them. */
+#define OTF_OWN_CREATOR "evt2otf2"
+#define OTF_OWN_FLAGS "EVTOOLS::FLAGS"    /* archive property: a set of enum evt_flag */
+#define OTF_OWN_LANE_OF "evtools:lane of" /* location property: the base location */
+#define OTF_OWN_THREAD "evtools:thread"   /* location property: its number in the rank */
+
+enum otf_own_attribute {
+    OTF_OWN_RESUMED, /* of an enter: the length of the call's earlier pieces */
+    OTF_OWN_CUT,     /* of a leave: an enum evt_cut_reason */
+    OTF_OWN_REPAIRS, /* of such a leave: 1 if it makes the call count as repaired */
+    OTF_OWN_PERIOD,  /* of a sample */
+    OTF_OWN_ATTRIBUTE_COUNT
+};
+
+enum { OTF_OWN_INSTANT = 0 }; /* the string parameter that stands for an instant */
+
+/* Score-P's names, which viewers know. */
+#define OTF_CALLSITE "callsite id"
+#define OTF_IO_OFFSET "Offset"
+
+/* Stops the library from printing, and forgets what it has reported on this thread. */
+void otf_catch_errors(void);
+
+/* Fails with "NAME: the library's first complaint", if it made one on this thread or `code` is an error. */
+bool otf_check(OTF2_ErrorCode code, const char *name, struct fault *fault);
+
+/* The same for a call that returns a handle. */
+bool otf_check_handle(const void *handle, const char *name, struct fault *fault);
+
+#endif

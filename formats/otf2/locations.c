@@ -1,0 +1,164 @@
+/* Reads the locations in parallel, one at a time on each thread.
+ *
+ * The ranks' main locations come last. By then it is known whether any other location has messages, so that
+ * most can be declared their rank's sole messenger, which spares the matcher a scratch file. */
+#include "base/parallel.h"
+#include "formats/otf2/events.h"
+#include "formats/otf2/files.h"
+
+struct job {
+    struct otf_archive *archive;
+    OTF2_EvtReaderCallbacks *callbacks;
+    struct otf_reading *readings; /* by worker */
+    ARRAY(struct otf_place *) queue;
+};
+
+static void begin_location(struct otf_reading *reading, const struct otf_archive *archive,
+                           struct otf_place *place)
+{
+    reading->archive = archive;
+    reading->timer = archive->timer;
+    reading->has_attributes = archive->definitions.attributes.count > 0;
+    reading->regions =
+        place->location.kind == EVT_GPU_STREAM ? &reading->gpu_regions : &reading->host_regions;
+    reading->damage.kind = FAULT_NONE;
+    reading->at = (struct otf_progress){
+        .place = place,
+        .ticks = archive->timer.first,
+        .clock_offset = archive->ranks.items[place->location.rank].clock_offset,
+    };
+    evt_track_open(&reading->at.track, archive->import->writer, place->defined);
+}
+
+static void end_location(struct otf_reading *reading)
+{
+    struct otf_progress *at = &reading->at;
+    otf_end_contexts(reading);
+    otf_end_io(reading);
+    evt_track_close(&at->track);
+    array_free(&at->frames);
+    array_free(&at->io);
+    array_free(&at->free_io_slots);
+    map_free(&at->io_slots);
+    map_free(&at->serials);
+}
+
+static bool read_events(struct otf_reading *reading, const OTF2_EvtReaderCallbacks *callbacks,
+                        struct fault *fault)
+{
+    if (!otf_source_read(&reading->source, reading->archive, reading->at.place, callbacks, reading, fault))
+        return false;
+    if (reading->damage.kind == FAULT_NONE)
+        return true;
+    char *path = otf_path(reading->archive, reading->at.place, "evt");
+    fault_set_at(fault, path, "event", reading->source.events_read, "damaged: %s", reading->damage.text);
+    free(path);
+    return false;
+}
+
+static bool read_location(void *context, size_t task, unsigned worker, struct fault *fault)
+{
+    struct job *job = context;
+    struct import *import = job->archive->import;
+    struct otf_reading *reading = &job->readings[worker];
+    struct otf_place *place = job->queue.items[task];
+    struct fault damage = {0};
+    begin_location(reading, job->archive, place);
+    bool is_whole = read_events(reading, job->callbacks, &damage);
+    end_location(reading);
+    /* A cut file has been reported, and its events are bound to end in nonsense. */
+    if (!is_whole && !place->is_cut && !import_salvage(import, &damage))
+        return fault_forward(fault, &damage);
+    return evt_writer_ok(import->writer, fault);
+}
+
+static void define_place(struct otf_archive *archive, struct otf_place *place)
+{
+    struct evt_trace *trace = archive->import->trace;
+    if (place->defined != EVT_NONE)
+        return;
+    if (place->base && place->base->defined == EVT_NONE)
+        place->base->defined = evt_define_location(trace, &place->base->location);
+    place->defined = place->base ? evt_define_lane(trace, place->base->defined)
+                                 : evt_define_location(trace, &place->location);
+}
+
+static bool is_wanted(const struct otf_archive *archive, const struct otf_place *place)
+{
+    return !place->is_stand_in && import_takes_rank(archive->import, place->location.rank);
+}
+
+static bool others_have_messages(const struct otf_rank *rank)
+{
+    for (uint32_t i = 1; i < rank->place_count; i++)
+        if (rank->main[i].has_messages)
+            return true;
+    return false;
+}
+
+static bool read_phase(struct job *job, bool of_main_locations, struct fault *fault)
+{
+    struct otf_archive *archive = job->archive;
+    job->queue.count = 0;
+    for (struct otf_place *place = archive->places.items;
+         place < archive->places.items + archive->places.count; place++) {
+        const struct otf_rank *rank = &archive->ranks.items[place->location.rank];
+        if ((place == rank->main) != of_main_locations || !is_wanted(archive, place))
+            continue;
+        place->location.sole_messenger = of_main_locations && !others_have_messages(rank);
+        define_place(archive, place);
+        *array_push(&job->queue) = place;
+    }
+    return parallel_run(job->queue.count, archive->import->options.jobs, read_location, job, fault);
+}
+
+/* Before any event, so that a damaged archive fails at once. */
+static bool check_event_files(struct otf_archive *archive, struct fault *fault)
+{
+    for (size_t i = 0; archive->has_plain_files && i < archive->places.count; i++) {
+        struct otf_place *place = &archive->places.items[i];
+        if (!is_wanted(archive, place))
+            continue;
+        char *path = otf_path(archive, place, "evt");
+        place->is_cut = !otf_check_whole(path, fault);
+        free(path);
+        if (place->is_cut && !import_salvage(archive->import, fault))
+            return false;
+    }
+    return true;
+}
+
+static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
+{
+    for (size_t i = 0; i < reading->tallies.count; i++) {
+        const struct otf_tally *tally = &reading->tallies.items[i];
+        evt_note(trace, tally->kind, tally->what, tally->count);
+    }
+    otf_source_close(&reading->source);
+    map_free(&reading->names);
+    map_free(&reading->paths);
+    map_free(&reading->channel_slots);
+    map_free(&reading->counter_slots);
+    map_free(&reading->host_regions.sparse);
+    map_free(&reading->gpu_regions.sparse);
+    array_free(&reading->channels);
+    array_free(&reading->counters);
+    array_free(&reading->chain);
+    array_free(&reading->tallies);
+}
+
+bool otf_read_locations(struct otf_archive *archive, struct fault *fault)
+{
+    if (!check_event_files(archive, fault) || !otf_set_clocks(archive, fault) ||
+        !otf_find_launch_sites(archive, fault))
+        return false;
+    unsigned jobs = archive->import->options.jobs;
+    struct job job = {archive, otf_new_event_callbacks(), memory_zeroed(jobs, sizeof *job.readings)};
+    bool done = read_phase(&job, false, fault) && read_phase(&job, true, fault);
+    for (unsigned i = 0; i < jobs; i++)
+        finish_reading(&job.readings[i], archive->import->trace);
+    OTF2_EvtReaderCallbacks_Delete(job.callbacks);
+    free(job.readings);
+    array_free(&job.queue);
+    return done;
+}

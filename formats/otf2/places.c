@@ -1,0 +1,185 @@
+/* Gives each location its rank and its number in the rank.
+ *
+ * A rank is a position among the MPI locations, and holds for the whole location group and for the GPU
+ * contexts that this has created. Processes outside MPI are numbered after them, in the order of their ids.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "formats/otf2/archive.h"
+#include "formats/otf2/files.h"
+
+enum { MAX_TREE_DEPTH = 64 };
+
+/* A location while it is being ordered. */
+struct entry {
+    const struct otf_location *definition;
+    const struct otf_process *process; /* may be NULL */
+    enum evt_location_kind kind;
+    uint32_t rank;
+    bool leads; /* it is the rank's MPI location */
+};
+
+char *otf_path(const struct otf_archive *archive, const struct otf_place *place, const char *suffix)
+{
+    return memory_printf("%s/%" PRIu64 ".%s", archive->stem, place->id, suffix);
+}
+
+static enum evt_location_kind kind_of(OTF2_LocationType type)
+{
+    if (type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
+        return EVT_GPU_STREAM;
+    return type == OTF2_LOCATION_TYPE_METRIC ? EVT_METRIC_SOURCE : EVT_THREAD;
+}
+
+static const struct otf_process *process_of(const struct otf_definitions *definitions,
+                                            const struct otf_location *location)
+{
+    const struct otf_process *group = by_id(definitions->processes, location->process);
+    const struct otf_process *creator = group ? by_id(definitions->processes, group->creator) : NULL;
+    return creator ? creator : group;
+}
+
+/* The nearest node or machine above the process; else whatever it hangs from. */
+static const char *host_of(const struct otf_definitions *definitions, const struct otf_process *process)
+{
+    const struct otf_node *own = by_id(definitions->nodes, process->node), *node = own;
+    for (int depth = 0; node && depth < MAX_TREE_DEPTH; depth++) {
+        const char *class_name = otf_string(definitions, node->class_name);
+        if (text_equals(class_name, "node") || text_equals(class_name, "machine"))
+            return otf_string(definitions, node->name);
+        node = by_id(definitions->nodes, node->parent);
+    }
+    return own ? otf_string(definitions, own->name) : "";
+}
+
+static uint32_t rank_mpi_locations(const struct otf_definitions *definitions, struct entry *entries,
+                                   struct map *process_ranks)
+{
+    const struct otf_group *world = by_id(definitions->worlds, OTF2_PARADIGM_MPI);
+    for (uint32_t rank = 0; world && rank < world->size; rank++) {
+        struct entry *entry =
+            by_id_item(entries, sizeof *entries, map_get(&definitions->locations.ids, world->members[rank]));
+        if (!entry || entry->leads)
+            continue;
+        entry->rank = rank;
+        entry->leads = true;
+        if (entry->process && map_get(process_ranks, entry->process->id) == MAP_ABSENT)
+            map_put(process_ranks, entry->process->id, rank);
+    }
+    return world ? world->size : 0;
+}
+
+/* Threads come first, so that a group of metric locations alone takes no rank from a real process. */
+static int compare_for_ranking(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    if (a->definition->process != b->definition->process)
+        return COMPARE(a->definition->process, b->definition->process);
+    return COMPARE(a->definition->id, b->definition->id);
+}
+
+static int compare_in_ranks(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->leads != b->leads ? COMPARE(b->leads, a->leads) : compare_for_ranking(a, b);
+}
+
+/* Sorts the entries by rank, and returns the number of ranks. */
+static uint32_t rank_entries(const struct otf_definitions *definitions, struct entry *entries, size_t count)
+{
+    struct map process_ranks = {0};
+    uint32_t rank_count = rank_mpi_locations(definitions, entries, &process_ranks);
+    qsort(entries, count, sizeof *entries, compare_for_ranking);
+    for (struct entry *entry = entries; entry < entries + count; entry++) {
+        if (entry->leads)
+            continue;
+        entry->rank = entry->process ? map_get(&process_ranks, entry->process->id) : MAP_ABSENT;
+        if (entry->rank != MAP_ABSENT)
+            continue;
+        entry->rank = rank_count++;
+        if (entry->process)
+            map_put(&process_ranks, entry->process->id, entry->rank);
+    }
+    qsort(entries, count, sizeof *entries, compare_in_ranks);
+    map_free(&process_ranks);
+    return rank_count;
+}
+
+static void add_place(struct otf_archive *archive, const struct entry *entry)
+{
+    const struct otf_definitions *definitions = &archive->definitions;
+    struct otf_rank *rank = &archive->ranks.items[entry->rank];
+    map_number(&archive->place_ids, entry->definition->id);
+    struct otf_place *place = array_push(&archive->places);
+    *place = (struct otf_place){
+        .id = entry->definition->id,
+        .is_stand_in = archive->is_our_own && entry->definition->type == OTF2_LOCATION_TYPE_UNKNOWN,
+        .defined = EVT_NONE,
+        .location.kind = entry->kind,
+        .location.rank = entry->rank,
+        .location.thread = rank->place_count++,
+        .location.name = otf_string(definitions, entry->definition->name),
+        .location.process = entry->process ? otf_string(definitions, entry->process->name) : "",
+        .location.host = entry->process ? host_of(definitions, entry->process) : "",
+    };
+    rank->main = rank->main ? rank->main : place;
+    rank->has_gpu |= entry->kind == EVT_GPU_STREAM;
+}
+
+static void restore_own_properties(struct otf_archive *archive)
+{
+    const struct otf_definitions *definitions = &archive->definitions;
+    for (size_t i = 0; i < definitions->location_properties.count; i++) {
+        const struct otf_property *property = &definitions->location_properties.items[i];
+        const char *name = otf_string(definitions, property->name);
+        struct otf_place *place = otf_place(archive, property->location);
+        struct otf_place *base = otf_place(archive, property->value);
+        if (place && text_equals(name, OTF_OWN_THREAD))
+            place->location.thread = (uint32_t)property->value;
+        if (place && base && text_equals(name, OTF_OWN_LANE_OF) && base < place &&
+            base->location.rank == place->location.rank)
+            place->base = base;
+    }
+}
+
+static void measure_files(struct otf_archive *archive)
+{
+    for (size_t i = 0; i < archive->places.count; i++) {
+        struct otf_place *place = &archive->places.items[i];
+        char *path = otf_path(archive, place, "evt");
+        place->size = otf_file_size(path);
+        free(path);
+        if (archive->has_local_definitions)
+            continue;
+        path = otf_path(archive, place, "def");
+        archive->has_local_definitions = otf_file_size(path) > OTF_EMPTY_FILE_SIZE;
+        free(path);
+    }
+}
+
+bool otf_place_locations(struct otf_archive *archive, struct fault *fault)
+{
+    const struct otf_definitions *definitions = &archive->definitions;
+    size_t count = definitions->locations.count;
+    if (count == 0)
+        return failf(fault, "%s.def: defines no locations", archive->stem);
+    struct entry *entries = memory_zeroed(count, sizeof *entries);
+    for (size_t i = 0; i < count; i++) {
+        const struct otf_location *location = &definitions->locations.items[i];
+        entries[i] = (struct entry){location, process_of(definitions, location), kind_of(location->type)};
+    }
+    uint32_t rank_count = rank_entries(definitions, entries, count);
+    array_extend(&archive->ranks, rank_count);
+    array_reserve(&archive->places, count);
+    for (size_t i = 0; i < count; i++)
+        add_place(archive, &entries[i]);
+    free(entries);
+    restore_own_properties(archive);
+    measure_files(archive);
+    return true;
+}

@@ -1,0 +1,127 @@
+/* Reads an OTF2 archive through libotf2. otf2-print shows its events like this:
+ *
+ *     ENTER      0  585579  Region: "MPI_Send" <6>
+ *     MPI_SEND   0  585859  Receiver: 1 ("P#1T#0" <536870911>), Communicator: "MPI_COMM_WORLD" <0>, Tag: 12,
+ * ... LEAVE      0  586590  Region: "MPI_Send" <6>
+ *
+ * The definitions come first (definitions.c), and give ranks (places.c) and clocks (clocks.c). Then each
+ * location's events (locations.c) go through the callbacks that events.h lists. */
+#include "base/text.h"
+#include "formats/otf2/files.h"
+#include "formats/otf2/source.h"
+
+typedef OTF2_ErrorCode anchor_getter(OTF2_Reader *reader, char **text);
+
+/* For the caller to free. */
+static char *anchor_text(OTF2_Reader *reader, anchor_getter *get)
+{
+    char *text = NULL;
+    return get(reader, &text) == OTF2_SUCCESS && text ? text : memory_printf("%s", "");
+}
+
+static void keep_anchor_text(struct evt_trace *trace, OTF2_Reader *reader, anchor_getter *get,
+                             const char *key)
+{
+    char *text = anchor_text(reader, get);
+    if (*text)
+        evt_add_metadata(trace, EVT_NONE, key, text);
+    free(text);
+}
+
+static void restore_own_flags(struct evt_trace *trace, OTF2_Reader *reader)
+{
+    char *flags = NULL;
+    if (OTF2_Reader_GetProperty(reader, OTF_OWN_FLAGS, &flags) == OTF2_SUCCESS)
+        evt_set_flags(trace, (uint32_t)strtoul(flags, NULL, 0) & (EVT_UNALIGNED | EVT_PARTIAL));
+    free(flags);
+}
+
+static void read_anchor(struct otf_archive *archive, OTF2_Reader *reader)
+{
+    struct evt_trace *trace = archive->import->trace;
+    OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
+    OTF2_Reader_GetFileSubstrate(reader, &substrate);
+    archive->has_plain_files = substrate == OTF2_SUBSTRATE_POSIX;
+    char *creator = anchor_text(reader, OTF2_Reader_GetCreator);
+    archive->is_our_own = text_starts_with(creator, OTF_OWN_CREATOR);
+    free(creator);
+    if (archive->is_our_own)
+        restore_own_flags(trace, reader);
+    keep_anchor_text(trace, reader, OTF2_Reader_GetCreator, "creator");
+    keep_anchor_text(trace, reader, OTF2_Reader_GetDescription, "description");
+    keep_anchor_text(trace, reader, OTF2_Reader_GetMachineName, "machine");
+    otf_catch_errors(); /* all of these may be absent */
+}
+
+static bool read_definitions(struct otf_archive *archive, struct fault *fault)
+{
+    OTF2_Reader *reader = otf_open_reader(archive->anchor, fault);
+    if (!reader)
+        return false;
+    read_anchor(archive, reader);
+    char *path = memory_printf("%s.def", archive->stem);
+    bool done =
+        otf_check_whole(path, fault) && otf_read_definitions(&archive->definitions, reader, path, fault);
+    free(path);
+    OTF2_Reader_Close(reader);
+    import_note(archive->import, EVT_NONE, EVT_REMARK,
+                "OTF2 definitions left out, of kinds newer than libotf2 " OTF2_VERSION,
+                archive->definitions.unknown_count);
+    return done;
+}
+
+/* It leaves the creator empty, but always defines this region. */
+static bool is_eztrace(const struct otf_archive *archive)
+{
+    const struct otf_definitions *definitions = &archive->definitions;
+    for (size_t i = 0; !archive->is_our_own && i < definitions->regions.count; i++)
+        if (text_equals(otf_string(definitions, definitions->regions.items[i].name), "EZTrace finalize"))
+            return true;
+    return false;
+}
+
+static void weigh_ranks(const struct otf_archive *archive)
+{
+    uint64_t *weights = memory_zeroed(archive->ranks.count, sizeof *weights);
+    for (size_t i = 0; i < archive->places.count; i++)
+        weights[archive->places.items[i].location.rank] += archive->places.items[i].size + 1;
+    import_weigh_ranks(archive->import, weights, archive->ranks.count);
+    free(weights);
+}
+
+static bool read_archive(struct otf_archive *archive, struct fault *fault)
+{
+    if (!read_definitions(archive, fault) || !otf_place_locations(archive, fault))
+        return false;
+    archive->is_eztrace = is_eztrace(archive);
+    weigh_ranks(archive);
+    return otf_read_locations(archive, fault);
+}
+
+static bool read_otf2(struct import *import, struct fault *fault)
+{
+    if (import->path_count > 1)
+        return fail_usage(fault, "an OTF2 archive holds a whole run; name one, not %s and %s",
+                          import->paths[0], import->paths[1]);
+    struct otf_archive archive = {.import = import, .anchor = otf_find_anchor(import->paths[0], fault)};
+    if (!archive.anchor)
+        return false;
+    archive.stem =
+        memory_printf("%.*s", (int)(strlen(archive.anchor) - strlen(OTF_ANCHOR_SUFFIX)), archive.anchor);
+    bool done = read_archive(&archive, fault);
+    otf_definitions_free(&archive.definitions);
+    array_free(&archive.places);
+    array_free(&archive.ranks);
+    map_free(&archive.place_ids);
+    map_free(&archive.launch_sites);
+    free(archive.stem);
+    free(archive.anchor);
+    return done;
+}
+
+const struct format format_otf2 = {
+    .name = "otf2",
+    .summary = "OTF2 archive (Score-P, EZTrace, TAU, lo2s): its anchor file or its folder",
+    .probe = otf_probe,
+    .read = read_otf2,
+};

@@ -1,0 +1,113 @@
+#include "formats/otf2/source.h"
+
+#include "formats/otf2/files.h"
+
+/* A reader keeps the mappings of every location that it has seen, and searches them one by one. */
+enum { USES_PER_READER = 128 };
+
+OTF2_Reader *otf_open_reader(const char *anchor, struct fault *fault)
+{
+    otf_catch_errors();
+    OTF2_Reader *reader = OTF2_Reader_Open(anchor);
+    if (otf_check_handle(reader, anchor, fault) &&
+        otf_check(OTF2_Reader_SetSerialCollectiveCallbacks(reader), anchor, fault))
+        return reader;
+    if (reader)
+        OTF2_Reader_Close(reader);
+    return NULL;
+}
+
+void otf_source_close(struct otf_source *source)
+{
+    if (source->reader)
+        OTF2_Reader_Close(source->reader);
+    *source = (struct otf_source){0};
+}
+
+void otf_sources_free(struct otf_source *sources, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        otf_source_close(&sources[i]);
+    free(sources);
+}
+
+static bool select_location(struct otf_source *source, const struct otf_archive *archive,
+                            const struct otf_place *place, struct fault *fault)
+{
+    /* SIONlib must know its locations before it opens the files. */
+    if (source->uses == USES_PER_READER || !archive->has_plain_files)
+        otf_source_close(source);
+    if (!source->reader && !(source->reader = otf_open_reader(archive->anchor, fault)))
+        return false;
+    if (!otf_check(OTF2_Reader_SelectLocation(source->reader, place->id), archive->anchor, fault))
+        return false;
+    return source->uses++ > 0 ||
+           (otf_check(OTF2_Reader_OpenDefFiles(source->reader), archive->anchor, fault) &&
+            otf_check(OTF2_Reader_OpenEvtFiles(source->reader), archive->anchor, fault));
+}
+
+static bool read_definition_file(OTF2_Reader *reader, const struct otf_place *place, const char *path,
+                                 uint64_t limit, struct fault *fault)
+{
+    OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(reader, place->id);
+    if (!otf_check_handle(definitions, path, fault))
+        return false;
+    uint64_t count = 0;
+    bool done = otf_check(OTF2_Reader_ReadLocalDefinitions(reader, definitions, limit, &count), path, fault);
+    OTF2_Reader_CloseDefReader(reader, definitions);
+    return done;
+}
+
+/* Without them, events get wrong ids and times and nothing complains. Empty files are passed over, as the
+ * library would clear a chunk of megabytes for each. */
+static bool read_local_definitions(OTF2_Reader *reader, const struct otf_archive *archive,
+                                   const struct otf_place *place, struct fault *fault)
+{
+    if (archive->has_plain_files && !archive->has_local_definitions)
+        return true;
+    char *path = otf_path(archive, place, "def");
+    uint64_t size = archive->has_plain_files ? otf_file_size(path) : UINT64_MAX;
+    bool done = !archive->has_plain_files || otf_check_whole(path, fault);
+    if (done && size > OTF_EMPTY_FILE_SIZE)
+        done = read_definition_file(reader, place, path, size, fault);
+    free(path);
+    return done;
+}
+
+static bool read_event_file(struct otf_source *source, const struct otf_place *place, const char *path,
+                            const OTF2_EvtReaderCallbacks *callbacks, void *context, struct fault *fault)
+{
+    OTF2_Reader *reader = source->reader;
+    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(reader, place->id);
+    if (!otf_check_handle(events, path, fault))
+        return false;
+    /* No event is shorter than a byte, so the limit stops only a reader that goes round in circles. */
+    uint64_t limit = place->size ? place->size : UINT64_MAX, count = 0;
+    OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks, context);
+    OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(reader, events, limit, &count);
+    source->events_read = count;
+    struct fault cause = {0};
+    bool done =
+        otf_check(code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK ? OTF2_SUCCESS : code, "damaged", &cause);
+    OTF2_Reader_CloseEvtReader(reader, events);
+    if (!done || count == limit)
+        fault_set_at(fault, path, "event", count + 1, "%s",
+                     done ? "damaged: the events never end" : cause.text);
+    return done && count < limit;
+}
+
+bool otf_source_read(struct otf_source *source, const struct otf_archive *archive,
+                     const struct otf_place *place, const OTF2_EvtReaderCallbacks *callbacks, void *context,
+                     struct fault *fault)
+{
+    if (archive->has_plain_files && place->size <= OTF_EMPTY_FILE_SIZE)
+        return true;
+    char *path = otf_path(archive, place, "evt");
+    bool done = select_location(source, archive, place, fault) &&
+                read_local_definitions(source->reader, archive, place, fault) &&
+                read_event_file(source, place, path, callbacks, context, fault);
+    free(path);
+    if (!done)
+        otf_source_close(source);
+    return done;
+}
