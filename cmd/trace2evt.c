@@ -1,0 +1,105 @@
+/* trace2evt: any supported trace to a stream. */
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "formats/detect.h"
+#include "formats/run.h"
+#include "formats/shard.h"
+
+static bool parse_format(const char *text, void *target, struct fault *fault)
+{
+    const struct format **format = target;
+    *format = format_named(text);
+    return *format || fail_usage(fault, "expected one of the formats that --help lists");
+}
+
+static bool parse_shard(const char *text, void *target, struct fault *fault)
+{
+    return shard_parse(text, target, fault);
+}
+
+static void list_formats(struct output *output)
+{
+    output_text(output, "Formats:\n");
+    for (size_t i = 0; i < format_count; i++)
+        if (formats[i] && formats[i]->read)
+            output_printf(output, "  %-13s %s\n", formats[i]->name, formats[i]->summary);
+}
+
+enum { CLOCK_ALIGNED, CLOCK_RAW };
+
+static struct import_request request;
+static uint64_t jobs;
+static struct shard shard;
+static struct cli_choice clock_choice = {(const char *const[]){"aligned", "raw", NULL}, CLOCK_ALIGNED};
+static struct cli_texts renames;
+
+static const struct cli_option options[] = {
+    {"from", 0, "FORMAT", "read this format instead of finding it from the content", parse_format,
+     &request.format},
+    {"jobs", 'j', "N", "use N threads (default: all CPUs)", cli_count, &jobs},
+    {"salvage", 0, NULL, "keep what can be read of a damaged trace", cli_flag, &request.options.salvage},
+    {"clock", 0, "aligned|raw", "raw: do not align the ranks' clocks", cli_choice, &clock_choice},
+    {"shard", 0, "K/N|auto", "read only share K (from 0) of N of the ranks", parse_shard, &shard},
+    {"kinds", 0, "LIST", "read only these kinds of event, as in nvtx,kernel", cli_text,
+     &request.options.kinds},
+    {"rename", 0, "s/OLD/NEW/", "rewrite region names, as sed -E would; repeatable", cli_texts, &renames},
+    {0},
+};
+
+static const struct cli_program program = {
+    .name = "trace2evt",
+    .operands = "[INPUT...]",
+    .summary = "Turn a trace or profile into an event stream. Several inputs are the ranks of one run.",
+    .example = "trace2evt run/traces.otf2 | evt-match | evt-metrics\n"
+               "trace2evt --rename 's/, op_id = [0-9]+//' report.sqlite -z -o report.evt",
+    .traits = CLI_WRITES_STREAM | CLI_MANY_OPERANDS,
+    .options = options,
+    .more_help = list_formats,
+};
+
+static struct import *open_import(struct cli *cli)
+{
+    static char dash[] = "-";
+    static char *const standard_input[] = {dash};
+    if (!cli->operand_count && isatty(STDIN_FILENO)) {
+        fault_set(&cli->fault, FAULT_USAGE, "name a trace, or pipe one in");
+        return NULL;
+    }
+    request.paths = cli->operand_count ? cli->operands : standard_input;
+    request.path_count = max_size(cli->operand_count, 1);
+    request.options.jobs = (unsigned)jobs;
+    request.options.raw_clock = clock_choice.chosen == CLOCK_RAW;
+    request.options.shard = shard.index;
+    request.options.shard_count = shard.count;
+    request.renames = renames.list.items;
+    request.rename_count = renames.list.count;
+    return import_new(&request, &cli->fault);
+}
+
+static bool convert(struct cli *cli, struct import *import)
+{
+    const struct format *format = import_format(import);
+    cli_detail(cli, "reading %s", format->summary);
+    if (!request.format) {
+        char *stage = memory_printf("%s --from %s", cli->stage, format->name);
+        free(cli->stage);
+        cli->stage = stage;
+    }
+    struct evt_writer_options writer_options = import_writer_options(import);
+    struct evt_trace *trace = cli_new_trace(cli);
+    return cli_open_writer(cli, trace, &writer_options) &&
+           import_run(import, trace, cli->writer, &cli->fault);
+}
+
+int main(int argc, char **argv)
+{
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    struct import *import = open_import(&cli);
+    int status = cli_finish(&cli, import && convert(&cli, import));
+    import_free(import);
+    array_free(&renames.list);
+    return status;
+}
