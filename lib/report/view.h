@@ -6,16 +6,16 @@
 #define EVT_REPORT_VIEW_H
 
 #include "analysis/feed.h"
+#include "analysis/place.h"
 #include "report/table.h"
-
-/* What gets rows of its own. */
-enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD };
 
 /* The options of all views. Zeroed, it gives every view its defaults. */
 struct view_options {
     enum view_by by;
     uint64_t bins;
     const char *metric; /* a counter's name */
+    const char *group;  /* what the rows are, in the view's own words */
+    bool inclusive;
 };
 
 /* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the
@@ -40,5 +40,9 @@ struct view {
 
 /* NULL if there is none of that name. */
 const struct view *view_named(const struct view *views, const char *name);
+
+/* The leading columns of a table that is split by rank or thread, and a row's cells for them. */
+void view_add_place_columns(struct table *table, enum view_by by);
+void view_add_place(struct table *table, enum view_by by, const struct place *place);
 
 #endif
