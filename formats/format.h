@@ -26,6 +26,7 @@ struct format {
     /* Reads all of import->paths as one run. A format without it is a near miss: see `advice`. */
     bool (*read)(struct import *import, struct fault *fault);
     const char *advice; /* for a format that is recognised but not read: the way forward */
+    bool has_kinds;     /* it heeds --kinds */
 };
 
 extern const struct format *const formats[];

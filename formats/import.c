@@ -49,6 +49,13 @@ bool import_salvage(struct import *import, struct fault *fault)
     return true;
 }
 
+void import_set_epoch(struct import *import, int64_t nanoseconds)
+{
+    char text[NUMBER_TEXT_SIZE];
+    *text_put_integer(text, nanoseconds) = '\0';
+    evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_EPOCH, text);
+}
+
 void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count)
 {
     struct import_state *state = import->state;

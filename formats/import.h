@@ -36,6 +36,9 @@ uint32_t import_region(struct import *import, const struct evt_region *region);
  * partial and returns true. Otherwise it adds a hint at --salvage and returns false. For threads too. */
 bool import_salvage(struct import *import, struct fault *fault);
 
+/* Records that time zero is so many nanoseconds after 1970. */
+void import_set_epoch(struct import *import, int64_t nanoseconds);
+
 /* Optional, before the first block: each rank's size in any unit, by rank, so that shards are balanced. */
 void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count);
 

@@ -76,6 +76,9 @@ static bool prepare(struct import_state *state, const struct import_request *req
     for (size_t i = 0; i < request->path_count; i++)
         if (!add_input(state, request->paths[i], request->format, fault))
             return false;
+    if (request->options.kinds && !state->format->has_kinds)
+        return fail_usage(fault, "--kinds does not apply to %s; evt-filter selects regions",
+                          state->format->name);
     return true;
 }
 

@@ -1,0 +1,62 @@
+/* The state of the reader of pipit's CSV. */
+#ifndef EVT_FORMATS_CSV_PIPIT_H
+#define EVT_FORMATS_CSV_PIPIT_H
+
+#include "formats/csv/rows.h"
+#include "formats/places.h"
+#include "formats/region_cache.h"
+
+enum pipit_column {
+    PIPIT_TYPE,
+    PIPIT_NAME,
+    PIPIT_PROCESS,
+    PIPIT_THREAD,
+    PIPIT_GPU,
+    PIPIT_STREAM,
+    PIPIT_ATTRIBUTES,
+    PIPIT_COLUMN_COUNT
+};
+
+/* Its numbers are a counter and its texts an attribute; each is EVT_NONE until there is one. */
+struct extra_column {
+    size_t column;
+    uint32_t counter, name;
+    bool holds_number; /* in the current row */
+};
+
+struct pipit_columns {
+    struct measure time;
+    size_t of[PIPIT_COLUMN_COUNT];
+    ARRAY(struct extra_column) extras;
+};
+
+struct pipit {
+    struct import *import;
+    uint32_t file;
+    struct pipit_columns columns;
+    struct timeline *timeline;
+    struct places places;
+    struct region_cache regions, kernels;
+    struct interner named_ids;
+    struct map file_of, rank_of; /* by process */
+    bool keeps_ranks;
+    struct interner communicator_names;
+    ARRAY(uint32_t) communicators;
+    uint64_t messages;
+};
+
+struct pipit_event {
+    int64_t time;
+    uint32_t place;
+    enum evt_kind kind;
+    struct cell name, attributes;
+};
+
+/* False if the instant is not a message's record, or lacks what that needs. */
+bool pipit_add_message(struct pipit *pipit, const struct pipit_event *event);
+void pipit_note_messages(struct pipit *pipit);
+
+/* To the record that was added last. */
+void pipit_add_attributes(struct pipit *pipit, const struct pipit_event *event);
+
+#endif

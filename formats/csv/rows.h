@@ -1,0 +1,97 @@
+/* CSV files as people and spreadsheets save them, a row at a time, on libcsv.
+ *
+ * The separator is a comma, semicolon, tab or bar. Lines above the header and blank rows are skipped. Columns
+ * are found by name, whatever their case, blanks and underscores. */
+#ifndef EVT_FORMATS_CSV_ROWS_H
+#define EVT_FORMATS_CSV_ROWS_H
+
+#include <csv.h>
+
+#include "formats/format.h"
+
+#define NO_COLUMN SIZE_MAX
+
+/* NUL-ended, and in place until the next row. */
+struct cell {
+    const char *text;
+    size_t size;
+};
+
+struct cell_span {
+    size_t offset, size;
+};
+
+struct rows {
+    struct input *input;
+    uint64_t line; /* where the row starts */
+    ARRAY(char *) header;
+
+    /* Private. */
+    struct csv_parser parser;
+    ARRAY(struct cell_span) cells;
+    struct bytes text, requoted;
+    bool is_whole, is_ended;
+};
+
+/* Whether the current row is the header that a reader is after. */
+typedef bool header_test(const struct rows *rows);
+
+bool rows_probe(const struct candidate *candidate, header_test *is_header);
+
+struct rows_reader {
+    header_test *is_header;
+    const char *expected; /* says what the header should be like */
+    bool (*on_header)(void *context, struct rows *rows, struct fault *fault);
+    bool (*on_row)(void *context, struct rows *rows, struct fault *fault);
+};
+
+/* Reads a file. A row that on_row refuses may still be another header. With --salvage a bad row is skipped.
+ */
+bool rows_read(struct import *import, const char *path, const struct rows_reader *reader, void *context,
+               struct fault *fault);
+
+/* Empty for NO_COLUMN, and for a column that the row lacks. */
+static inline struct cell rows_cell(const struct rows *rows, size_t column)
+{
+    if (column >= rows->cells.count)
+        return (struct cell){"", 0};
+    const struct cell_span *span = &rows->cells.items[column];
+    return (struct cell){(const char *)rows->text.items + span->offset, span->size};
+}
+
+/* Whether a cell is `name`, which is in lower case without blanks. A unit in brackets may follow. */
+bool cell_is_named(const char *text, const char *name);
+
+/* The first cell of the current row that is so named, or NO_COLUMN. */
+size_t rows_column(const struct rows *rows, const char *name);
+
+/* Empty, or one of the words that stand for no value: "None", "NaN", "NA", "null". */
+bool cell_is_null(struct cell cell);
+
+/* A column of times or sizes, and the power of ten that turns its unit into nanoseconds or bytes. */
+struct measure {
+    size_t column;
+    int scale;
+};
+
+/* For the header. A column that is there must name a unit that is known. */
+bool rows_time_column(const struct rows *rows, const char *name, struct measure *measure,
+                      struct fault *fault);
+bool rows_size_column(const struct rows *rows, const char *name, struct measure *measure,
+                      struct fault *fault);
+
+/* The cell times 10^`scale`, rounded. Beside semicolons a decimal comma is taken. False if it is no number.
+ */
+bool rows_try_number(const struct rows *rows, size_t column, int scale, int64_t *value);
+
+/* As an integer if it is one, else as a real. */
+bool cell_value(struct cell cell, struct evt_value *value);
+bool rows_try_value(const struct rows *rows, size_t column, struct evt_value *value);
+
+/* These name the line, the column and the value if it is wrong. A null number is left as it is; a null time
+ * is wrong. */
+bool rows_number(const struct rows *rows, size_t column, int scale, int64_t *value, struct fault *fault);
+bool rows_time(const struct rows *rows, struct measure measure, int64_t *time, struct fault *fault);
+bool rows_refuse(const struct rows *rows, size_t column, const char *expected, struct fault *fault);
+
+#endif

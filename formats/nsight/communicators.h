@@ -1,0 +1,33 @@
+/* MPI communicators, put together from the rows that each member left in its own export. */
+#ifndef EVT_FORMATS_NSIGHT_COMMUNICATORS_H
+#define EVT_FORMATS_NSIGHT_COMMUNICATORS_H
+
+#include "formats/nsight/database.h"
+
+struct communicator {
+    uint32_t id;
+    uint32_t size;     /* 0 if it is not known who the members are */
+    uint32_t *members; /* world ranks */
+};
+
+/* Empty when zeroed. */
+struct communicators {
+    ARRAY(struct membership) memberships;
+    ARRAY(struct communicator) list;
+};
+
+bool communicators_read(struct communicators *communicators, struct db *database, struct fault *fault);
+
+/* Call it once, after reading every export. */
+void communicators_define(struct communicators *communicators, struct evt_trace *trace);
+
+/* What a rank meant by a handle at some time; or NULL if that is unknown, or its members are. */
+const struct communicator *communicators_find(const struct communicators *communicators, uint32_t rank,
+                                              int64_t handle, int64_t time);
+
+/* EVT_UNKNOWN if there is no such member. */
+int64_t communicator_world_rank(const struct communicator *communicator, int64_t local_rank);
+
+void communicators_free(struct communicators *communicators);
+
+#endif

@@ -1,0 +1,222 @@
+#include "formats/nsight/database.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/text.h"
+
+static sqlite3 *db_connect(const char *path)
+{
+    sqlite3_str *uri = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(uri, *path == '/' ? "file://" : "file:./");
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+        sqlite3_str_appendf(uri, isalnum(*at) || *at == '/' ? "%c" : "%%%02x", *at);
+    sqlite3_str_appendall(uri, "?immutable=1");
+    char *text = memory_checked(sqlite3_str_finish(uri));
+    sqlite3 *handle;
+    int result =
+        sqlite3_open_v2(text, &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(text);
+    if (result != SQLITE_OK) {
+        sqlite3_close(handle);
+        return NULL;
+    }
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    return handle;
+}
+
+static bool has_column(sqlite3 *handle, const char *table, const char *column)
+{
+    return sqlite3_table_column_metadata(handle, "main", table, column, NULL, NULL, NULL, NULL, NULL) ==
+           SQLITE_OK;
+}
+
+bool db_has_column(const struct db *database, const char *table, const char *column)
+{
+    return has_column(database->handle, table, column);
+}
+
+bool db_file_has_table(const char *path, const char *table)
+{
+    sqlite3 *handle = db_connect(path);
+    bool has_table = handle && has_column(handle, table, NULL);
+    sqlite3_close(handle);
+    return has_table;
+}
+
+static bool copy_input(struct input *input, int descriptor, struct fault *fault)
+{
+    enum step step = STEP_ITEM;
+    for (; step == STEP_ITEM; step = input_more(input, fault)) {
+        if (!file_write(descriptor, input->at, (size_t)(input->end - input->at)))
+            return scratch_failed(fault);
+        input->at = input->end;
+    }
+    return step == STEP_END;
+}
+
+/* SQLite needs a file to seek in, and a name for it until it is open. */
+static bool connect_to_copy(struct db *database, struct input *input, struct fault *fault)
+{
+    struct staged copy = {0};
+    char *target = memory_printf("%s/evtools-nsight-%ld", scratch_folder(), (long)getpid());
+    int descriptor;
+    bool done = staged_file(&copy, target, &descriptor, fault);
+    if (done) {
+        done = copy_input(input, descriptor, fault) || import_salvage(database->import, fault);
+        close(descriptor);
+        database->handle = done ? db_connect(copy.path) : NULL;
+    }
+    staged_discard(&copy);
+    free(target);
+    return done;
+}
+
+static int add_table(void *context, int count, char **values, char **names)
+{
+    (void)count;
+    (void)names;
+    if (values[0])
+        interner_add(context, values[0], strlen(values[0]));
+    return 0;
+}
+
+static bool read_schema(struct db *database, struct fault *fault)
+{
+    static const char query[] = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name";
+    if (sqlite3_exec(database->handle, query, add_table, &database->tables, NULL) == SQLITE_OK) {
+        database->was_scanned = memory_zeroed(database->tables.keys.count, sizeof *database->was_scanned);
+        return true;
+    }
+    return failf(fault, "%s: the database is damaged or cut short: %s", database->name,
+                 sqlite3_errmsg(database->handle));
+}
+
+/* With this switch SQLite puts up with a file that is shorter than its header says. */
+static bool salvage_schema(struct db *database, struct fault *fault)
+{
+    if (!import_salvage(database->import, fault))
+        return false;
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    return read_schema(database, fault);
+}
+
+bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault)
+{
+    bool is_stdin = text_equals(path, "-");
+    *database = (struct db){.import = import, .name = is_stdin ? "standard input" : path};
+    struct input *input = import_open(import, path, fault);
+    if (!input)
+        return false;
+    database->is_copy = input->is_gzip || is_stdin || !path_is_file(path);
+    bool done = !database->is_copy || connect_to_copy(database, input, fault);
+    input_close(input);
+    if (!database->is_copy)
+        database->handle = db_connect(path);
+    if (!done || !database->handle)
+        return failf(fault, "%s: SQLite cannot open it", database->name);
+    if (!read_schema(database, fault) && !salvage_schema(database, fault))
+        return false;
+    if (sqlite3_prepare_v2(database->handle, "SELECT value FROM StringIds WHERE id = ?", -1,
+                           &database->find_string, NULL) == SQLITE_OK)
+        return true;
+    return failf(fault, "%s: not a Nsight Systems export: %s", database->name,
+                 sqlite3_errmsg(database->handle));
+}
+
+void db_close(struct db *database)
+{
+    sqlite3_finalize(database->find_string);
+    sqlite3_close(database->handle);
+    interner_free(&database->tables);
+    free(database->was_scanned);
+    *database = (struct db){0};
+}
+
+/* Adds the expression for "a" or "a|b". False if the table has none of them. */
+static bool select_choices(sqlite3_str *query, sqlite3 *handle, const char *table, char *choices)
+{
+    bool has_choices = strchr(choices, '|') != NULL;
+    bool has_any = false;
+    sqlite3_str_appendall(query, has_choices ? "coalesce(" : "");
+    for (const char *column; (column = strsep(&choices, "|"));) {
+        bool exists = has_column(handle, table, column);
+        sqlite3_str_appendf(query, exists ? "\"%w\"" : "NULL", column);
+        sqlite3_str_appendall(query, choices ? "," : "");
+        has_any |= exists;
+    }
+    sqlite3_str_appendall(query, has_choices ? ")" : "");
+    return has_any;
+}
+
+static bool prepare_scan(struct db *database, const char *table, const char *columns, sqlite3_stmt **rows,
+                         struct fault *fault)
+{
+    sqlite3_str *query = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(query, "SELECT ");
+    char *words = memory_printf("%s", columns);
+    for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+        bool is_required = *word == '!';
+        if (!select_choices(query, database->handle, table, word + is_required) && is_required)
+            fault_set(fault, FAULT_INPUT, "%s: table %s has no column %s", database->name, table, word + 1);
+        sqlite3_str_appendall(query, rest ? "," : "");
+    }
+    free(words);
+    sqlite3_str_appendf(query, " FROM \"%w\"", table);
+    char *text = memory_checked(sqlite3_str_finish(query));
+    if (sqlite3_prepare_v2(database->handle, text, -1, rows, NULL) != SQLITE_OK)
+        fault_set(fault, FAULT_INPUT, "%s: table %s: %s", database->name, table,
+                  sqlite3_errmsg(database->handle));
+    sqlite3_free(text);
+    return fault->kind == FAULT_NONE;
+}
+
+static bool visit_rows(struct db *database, const char *table, sqlite3_stmt *rows, row_visitor *visit,
+                       void *context, struct fault *fault)
+{
+    struct fault cause = {0};
+    uint64_t row = 1;
+    int result;
+    while ((result = sqlite3_step(rows)) == SQLITE_ROW && visit(context, rows, &cause))
+        row++;
+    if (result == SQLITE_DONE)
+        return true;
+    return failf(fault, "%s: table %s, row %" PRIu64 ": %s", database->name, table, row,
+                 result == SQLITE_ROW ? cause.text : sqlite3_errmsg(database->handle));
+}
+
+bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
+             struct fault *fault)
+{
+    uint32_t index = interner_find(&database->tables, table, strlen(table));
+    if (index == MAP_ABSENT)
+        return true;
+    database->was_scanned[index] = true;
+    sqlite3_stmt *rows = NULL;
+    bool done = prepare_scan(database, table, columns, &rows, fault) &&
+                visit_rows(database, table, rows, visit, context, fault);
+    sqlite3_finalize(rows);
+    return done || import_salvage(database->import, fault);
+}
+
+uint64_t db_count_rows(struct db *database, const char *table)
+{
+    char *query = memory_checked(sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table));
+    sqlite3_stmt *result = NULL;
+    sqlite3_prepare_v2(database->handle, query, -1, &result, NULL);
+    int64_t count = result && sqlite3_step(result) == SQLITE_ROW ? sqlite3_column_int64(result, 0) : 0;
+    sqlite3_finalize(result);
+    sqlite3_free(query);
+    return (uint64_t)count;
+}
+
+const char *db_string(struct db *database, int64_t id)
+{
+    sqlite3_reset(database->find_string);
+    sqlite3_bind_int64(database->find_string, 1, id);
+    return sqlite3_step(database->find_string) == SQLITE_ROW ? row_text(database->find_string, 0) : NULL;
+}

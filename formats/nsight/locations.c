@@ -1,0 +1,94 @@
+/* Turns an export's threads and streams into locations. The tables of names also list bystanders, so they
+ * only name what the events brought up. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "formats/nsight/export.h"
+
+struct naming {
+    struct export *export;
+    struct labels processes, devices;
+    struct map other_ranks; /* by process, for those that MPI does not know */
+    uint32_t *next_rank;
+};
+
+/* A name that the program gave through NVTX stands. */
+static bool visit_thread_name(void *context, sqlite3_stmt *row, struct fault *fault)
+{
+    (void)fault;
+    struct export *export = context;
+    int64_t thread = row_integer_or(row, 0, 0);
+    if (!labels_get(&export->thread_names, thread))
+        labels_set(&export->thread_names, thread, db_string(export->database, row_integer_or(row, 1, -1)));
+    return true;
+}
+
+static bool visit_label(void *context, sqlite3_stmt *row, struct fault *fault)
+{
+    (void)fault;
+    labels_set(context, row_integer_or(row, 0, 0), row_text(row, 1));
+    return true;
+}
+
+static uint32_t rank_of_process(struct naming *naming, int64_t process)
+{
+    uint32_t rank = naming->export->sole_rank;
+    if (rank == EVT_NONE)
+        rank = map_get(naming->export->rank_of, (uint64_t)process);
+    if (rank == MAP_ABSENT)
+        rank = map_get(&naming->other_ranks, (uint64_t)process);
+    if (rank == MAP_ABSENT) {
+        rank = (*naming->next_rank)++;
+        map_put(&naming->other_ranks, (uint64_t)process, rank);
+    }
+    return rank;
+}
+
+static void name_stream(const struct naming *naming, const struct place_key *key, char *name, size_t size)
+{
+    const char *model = labels_get(&naming->devices, key->device);
+    char stream[32] = "all streams";
+    if (key->thread != NO_STREAM)
+        snprintf(stream, sizeof stream, "stream %" PRId64, key->thread);
+    snprintf(name, size, "%s (%" PRId64 ") %s", model ? model : "GPU", key->device, stream);
+}
+
+static void describe(void *context, const struct place_key *key, struct place_description *description)
+{
+    struct naming *naming = context;
+    const struct export *export = naming->export;
+    int64_t global_process = (int64_t)((uint64_t)key->process << GLOBAL_ID_BITS);
+    int64_t pid = key->process & GLOBAL_ID_MASK;
+    const char *process = labels_get(&naming->processes, global_process);
+    snprintf(description->process, sizeof description->process, "%s %" PRId64, process ? process : "process",
+             pid);
+    description->rank = rank_of_process(naming, key->process);
+    if (key->kind == EVT_GPU_STREAM) {
+        name_stream(naming, key, description->name, sizeof description->name);
+        return;
+    }
+    bool is_helper =
+        export->sole_rank != EVT_NONE && map_get(export->rank_of, (uint64_t)key->process) == MAP_ABSENT;
+    description->is_main = key->thread == pid && !is_helper;
+    const char *name = labels_get(&export->thread_names, global_process | key->thread);
+    if (name)
+        snprintf(description->name, sizeof description->name, "%s", name);
+    else
+        snprintf(description->name, sizeof description->name, "thread %" PRId64, key->thread);
+}
+
+bool export_write(struct export *export, int64_t origin, uint32_t *next_rank, struct fault *fault)
+{
+    struct db *database = export->database;
+    struct naming naming = {.export = export};
+    naming.next_rank = next_rank;
+    bool done =
+        db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, export, fault) &&
+        db_scan(database, "PROCESSES", "globalPid name", visit_label, &naming.processes, fault) &&
+        db_scan(database, "TARGET_INFO_GPU", "id name", visit_label, &naming.devices, fault) &&
+        places_write(&export->places, describe, &naming, export->import, export->timeline, origin, fault);
+    labels_free(&naming.processes);
+    labels_free(&naming.devices);
+    map_free(&naming.other_ranks);
+    return done;
+}

@@ -1,0 +1,245 @@
+/* Nsight Systems' SQLite export. Each row of an event table is a whole interval, in any order:
+ *
+ *     CUPTI_ACTIVITY_KIND_KERNEL(start, end, deviceId, streamId, correlationId, globalPid, demangledName,
+ * ...) 533338240 | 534705884 | 0 | 7 | 452 | 310028053512192 | 812 | ...
+ *
+ * A first pass over all files learns their ranks, communicators and time zeros; the second reads their
+ * events. */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/decimal.h"
+#include "base/folder.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "formats/format.h"
+#include "formats/nsight/export.h"
+
+enum { MAX_JOBS = 3 }; /* each has its own sorters' memory */
+
+struct file {
+    const char *path;
+    struct db database;
+    struct map rank_of; /* MPI ranks by process */
+    uint32_t sole_rank; /* EVT_NONE unless there is exactly one */
+    int64_t epoch;      /* 0 if unknown */
+    int64_t offset;
+};
+
+struct run {
+    struct import *import;
+    unsigned kinds;
+    struct file *files;
+    struct communicators communicators;
+    struct map file_of; /* by MPI rank */
+    uint32_t next_rank; /* for processes that MPI does not know */
+};
+
+static bool add_rank(struct file *file, int64_t global_thread, int64_t rank, struct fault *fault)
+{
+    if (rank < 0 || rank >= EVT_MAX_RANKS)
+        return failf(fault, "rank %" PRId64 " is out of range", rank);
+    if (map_get(&file->rank_of, (uint64_t)process_of(global_thread)) == MAP_ABSENT)
+        map_put(&file->rank_of, (uint64_t)process_of(global_thread), (uint32_t)rank);
+    return true;
+}
+
+static bool visit_rank(void *context, sqlite3_stmt *row, struct fault *fault)
+{
+    return add_rank(context, row_integer_or(row, 0, 0), row_integer_or(row, 1, EVT_UNKNOWN), fault);
+}
+
+static bool visit_thread_name(void *context, sqlite3_stmt *row, struct fault *fault)
+{
+    static const char prefix[] = "MPI Rank ";
+    struct file *file = context;
+    const char *name = db_string(&file->database, row_integer_or(row, 1, EVT_UNKNOWN));
+    uint64_t rank;
+    if (!name || !text_starts_with(name, prefix) ||
+        !decimal_unsigned(name + strlen(prefix), name + strlen(name), &rank))
+        return true;
+    return add_rank(file, row_integer_or(row, 0, 0), (int64_t)rank, fault);
+}
+
+static bool visit_epoch(void *context, sqlite3_stmt *row, struct fault *fault)
+{
+    (void)fault;
+    ((struct file *)context)->epoch = max_i64(row_integer_or(row, 0, 0), 0);
+    return true;
+}
+
+static bool claim_ranks(struct run *run, uint32_t index, struct fault *fault)
+{
+    struct file *file = &run->files[index];
+    file->sole_rank = EVT_NONE;
+    for (size_t slot = 0; slot < file->rank_of.capacity; slot++) {
+        uint32_t rank = file->rank_of.slots[slot].value;
+        if (rank == MAP_ABSENT)
+            continue;
+        uint32_t owner = map_get(&run->file_of, rank);
+        if (owner != MAP_ABSENT && owner != index)
+            return failf(fault, "%s and %s both hold rank %" PRIu32, run->files[owner].path, file->path,
+                         rank);
+        map_put(&run->file_of, rank, index);
+        run->next_rank = rank >= run->next_rank ? rank + 1 : run->next_rank;
+        file->sole_rank = file->rank_of.count == 1 ? rank : EVT_NONE;
+    }
+    return true;
+}
+
+/* Files are closed between the passes, as there may be thousands. A copy has to stay open. */
+static bool survey_file(struct run *run, uint32_t index, struct fault *fault)
+{
+    struct file *file = &run->files[index];
+    struct db *database = &file->database;
+    file->path = run->import->paths[index];
+    bool done = db_open(database, run->import, file->path, fault) &&
+                db_scan(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_epoch, file, fault) &&
+                db_scan(database, "MPI_RANKS", "!globalTid !rank", visit_rank, file, fault) &&
+                db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, file, fault) &&
+                communicators_read(&run->communicators, database, fault) && claim_ranks(run, index, fault);
+    if (!database->is_copy && run->import->path_count > 1)
+        db_close(database);
+    return done;
+}
+
+/* Each file counts from its own start, and says when that was on the wall clock. */
+static void align_files(struct run *run)
+{
+    struct import *import = run->import;
+    int64_t zero = INT64_MAX;
+    for (size_t i = 0; i < import->path_count; i++)
+        zero = min_i64(zero, run->files[i].epoch);
+    if (import->path_count > 1 && (!zero || import->options.raw_clock)) {
+        evt_set_flags(import->trace, EVT_UNALIGNED);
+        return;
+    }
+    for (size_t i = 0; i < import->path_count; i++)
+        run->files[i].offset = run->files[i].epoch - zero;
+    if (zero)
+        import_set_epoch(import, zero);
+}
+
+static void weigh_ranks(struct run *run)
+{
+    uint64_t *weights = memory_zeroed(run->next_rank, sizeof *weights);
+    for (uint32_t rank = 0; rank < run->next_rank; rank++) {
+        uint32_t index = map_get(&run->file_of, rank);
+        struct stat status;
+        if (index != MAP_ABSENT && stat(run->files[index].path, &status) == 0)
+            weights[rank] = (uint64_t)status.st_size / run->files[index].rank_of.count;
+    }
+    import_weigh_ranks(run->import, weights, run->next_rank);
+    free(weights);
+}
+
+static bool holds_events(struct db *database, const char *table)
+{
+    return db_has_column(database, table, "start") ||
+           (db_has_column(database, table, "timestamp") && !text_starts_with(table, "DIAGNOSTIC"));
+}
+
+/* The profiler's own cost is not the program's, and a CUDA event has no length. */
+static void note_unread_tables(struct export *export)
+{
+    struct db *database = export->database;
+    for (size_t i = 0; i < database->tables.keys.count; i++) {
+        const char *table = database->tables.keys.items[i].bytes;
+        if (database->was_scanned[i] || !holds_events(database, table) ||
+            text_equals(table, "MPI_COMMUNICATORS"))
+            continue;
+        bool is_minor = text_ends_with(table, "_OVERHEAD") || text_ends_with(table, "_CUDA_EVENT");
+        char *what = memory_printf(is_minor ? "rows of %s left out" : "rows of %s", table);
+        import_note(export->import, export->sole_rank, is_minor ? EVT_REMARK : EVT_DROPPED, what,
+                    db_count_rows(database, table));
+        free(what);
+    }
+}
+
+static bool read_events(struct run *run, struct file *file, struct fault *fault)
+{
+    struct export export = {
+        .import = run->import,
+        .database = &file->database,
+        .rank_of = &file->rank_of,
+        .sole_rank = file->sole_rank,
+        .communicators = &run->communicators,
+        .kinds = run->kinds,
+        .names = nsight_define_names(run->import->trace),
+        .timeline = timeline_new(run->import),
+    };
+    bool done = export_read_host(&export, fault) && export_read_gpu(&export, fault) &&
+                export_write(&export, -file->offset, &run->next_rank, fault);
+    if (done && !run->import->options.kinds)
+        note_unread_tables(&export);
+    export_free(&export);
+    return done;
+}
+
+static bool read_file(void *context, size_t index, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    struct run *run = context;
+    struct file *file = &run->files[index];
+    if (file->sole_rank != EVT_NONE && !import_takes_rank(run->import, file->sole_rank))
+        return true;
+    bool done = (file->database.handle || db_open(&file->database, run->import, file->path, fault)) &&
+                read_events(run, file, fault);
+    db_close(&file->database);
+    return done;
+}
+
+/* Processes without a rank are numbered as they are met, which needs the files in turn. */
+static unsigned useful_jobs(const struct run *run)
+{
+    for (size_t i = 0; i < run->import->path_count; i++)
+        if (run->files[i].sole_rank == EVT_NONE)
+            return 1;
+    return (unsigned)min_size(run->import->options.jobs, MAX_JOBS);
+}
+
+static bool read_run(struct run *run, struct fault *fault)
+{
+    struct import *import = run->import;
+    for (uint32_t i = 0; i < import->path_count; i++)
+        if (!survey_file(run, i, fault))
+            return false;
+    align_files(run);
+    if (import->options.shard_count > 1)
+        weigh_ranks(run);
+    communicators_define(&run->communicators, import->trace);
+    return parallel_run(import->path_count, useful_jobs(run), read_file, run, fault);
+}
+
+static bool read_exports(struct import *import, struct fault *fault)
+{
+    struct run run = {.import = import, .files = memory_zeroed(import->path_count, sizeof *run.files)};
+    bool done = nsight_chosen_kinds(import, &run.kinds, fault) && read_run(&run, fault);
+    for (size_t i = 0; i < import->path_count; i++) {
+        db_close(&run.files[i].database);
+        map_free(&run.files[i].rank_of);
+    }
+    free(run.files);
+    communicators_free(&run.communicators);
+    map_free(&run.file_of);
+    return done;
+}
+
+/* The schema starts in the first pages, but may go on anywhere. */
+static enum recognition probe(const struct candidate *candidate)
+{
+    static const char table[] = "StringIds";
+    if (!text_equals(candidate->head, "SQLite format 3"))
+        return NOT_RECOGNISED;
+    bool is_export = memmem(candidate->head, candidate->head_size, table, strlen(table)) ||
+                     (path_is_file(candidate->path) && db_file_has_table(candidate->path, table));
+    return is_export ? HOLDS_TRACE : NOT_RECOGNISED;
+}
+
+const struct format format_nsight = {
+    .name = "nsight",
+    .summary = "Nsight Systems SQLite export",
+    .probe = probe,
+    .read = read_exports,
+    .has_kinds = true,
+};

@@ -1,0 +1,114 @@
+#include "formats/nsight/terms.h"
+
+#include "base/text.h"
+
+const char *const nsight_kind_names[NSIGHT_KIND_COUNT] = {"nvtx",  "cuda-api", "kernel", "memcpy", "memset",
+                                                          "graph", "sync",     "osrt",   "mpi",    "library"};
+
+enum evt_class nsight_class(enum nsight_kind kind)
+{
+    static const enum evt_class classes[NSIGHT_KIND_COUNT] = {
+        [NSIGHT_CUDA_API] = EVT_CLASS_GPU_API, [NSIGHT_KERNEL] = EVT_CLASS_GPU_KERNEL,
+        [NSIGHT_MEMCPY] = EVT_CLASS_COPY,      [NSIGHT_MEMSET] = EVT_CLASS_COPY,
+        [NSIGHT_GRAPH] = EVT_CLASS_GPU_KERNEL, [NSIGHT_SYNC] = EVT_CLASS_SUMMARY,
+        [NSIGHT_MPI] = EVT_CLASS_MPI,
+    };
+    return classes[kind];
+}
+
+static unsigned kind_named(const char *word, size_t size)
+{
+    for (unsigned kind = 0; kind < NSIGHT_KIND_COUNT; kind++)
+        if (strlen(nsight_kind_names[kind]) == size && strncmp(nsight_kind_names[kind], word, size) == 0)
+            return 1U << kind;
+    return 0;
+}
+
+bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fault *fault)
+{
+    const char *list = import->options.kinds;
+    *kinds = list ? 0 : (1U << NSIGHT_KIND_COUNT) - 1;
+    while (list) {
+        size_t size = strcspn(list, ",");
+        unsigned kind = kind_named(list, size);
+        if (!kind)
+            return fail_usage(
+                fault,
+                "--kinds: '%.*s' is not one of nvtx, cuda-api, kernel, memcpy, memset, graph, sync, "
+                "osrt, mpi, library",
+                (int)size, list);
+        *kinds |= kind;
+        list = list[size] ? list + size + 1 : NULL;
+    }
+    return true;
+}
+
+struct nsight_names nsight_define_names(struct evt_trace *trace)
+{
+    struct nsight_names names;
+    names.launch = evt_define_name(trace, "launch");
+    names.bytes = evt_define_name(trace, "bytes");
+    names.direction = evt_define_name(trace, "direction");
+    names.grid = evt_define_name(trace, "grid");
+    names.block = evt_define_name(trace, "block");
+    names.registers = evt_define_name(trace, "registers per thread");
+    names.shared_memory = evt_define_name(trace, "shared memory");
+    names.payload = evt_define_name(trace, "payload");
+    return names;
+}
+
+size_t nsight_unversioned_size(const char *name)
+{
+    const char *last = strrchr(name, '_');
+    size_t digits = last && last[1] == 'v' ? strspn(last + 2, "0123456789") : 0;
+    bool is_version = (digits == 4 || digits == 5) && !last[2 + digits];
+    return is_version ? (size_t)(last - name) : strlen(name);
+}
+
+bool nsight_launches(const char *name)
+{
+    return strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset") ||
+           strstr(name, "MemPrefetch");
+}
+
+void nsight_link(struct timeline *timeline, const struct nsight_names *names, enum evt_link_end end,
+                 int64_t id)
+{
+    timeline_attach(timeline, AFTER_ENTER, EVT_LINK, names->launch)->link =
+        (struct evt_link){.end = end, .type = EVT_LAUNCH, .id = id};
+}
+
+void nsight_dimensions(struct timeline *timeline, uint32_t name, const int64_t *xyz)
+{
+    if (xyz[0] < 0)
+        return;
+    char text[3 * NUMBER_TEXT_SIZE];
+    char *end = text;
+    for (size_t i = 0; i < 3; i++) {
+        *end++ = i ? ',' : '[';
+        end = text_put_integer(end, xyz[i]);
+    }
+    *end++ = ']';
+    timeline_text(timeline, name, EVT_JSON, text, (size_t)(end - text));
+}
+
+void nsight_transfer(struct timeline *timeline, const struct nsight_names *names, int64_t bytes,
+                     const char *direction)
+{
+    if (bytes >= 0)
+        timeline_number(timeline, names->bytes, evt_integer(bytes));
+    if (direction)
+        timeline_text(timeline, names->direction, EVT_TEXT, direction, strlen(direction));
+}
+
+/* An array lies on the device. */
+const char *nsight_direction(const char *name)
+{
+    static const char *const directions[2][2] = {{"DtoD", "DtoH"}, {"HtoD", "HtoH"}};
+    const char *from = strrchr(name, ' ');
+    const char *to = from ? strstr(++from, "to") : NULL;
+    if (!to)
+        return NULL;
+    to += to[2] == '-' ? 3 : 2;
+    return *from == 'P' ? "PtoP" : directions[*from == 'H'][*to == 'H'];
+}

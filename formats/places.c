@@ -1,0 +1,104 @@
+#include "formats/places.h"
+
+struct described_place {
+    const struct place_key *key;
+    uint32_t place, rank;
+    bool is_main;
+    const char *name, *process;
+};
+
+uint32_t places_find(struct places *places, const struct place_key *key)
+{
+    if (places->keys.keys.count && memcmp(key, &places->recent_key, sizeof *key) == 0)
+        return places->recent;
+    if (key->is_aside) {
+        struct place_key base = *key;
+        base.is_aside = 0;
+        interner_add(&places->keys, &base, sizeof base);
+    }
+    places->recent_key = *key;
+    return places->recent = interner_add(&places->keys, key, sizeof *key);
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+    const struct place_key *a = ((const struct described_place *)first)->key;
+    const struct place_key *b = ((const struct described_place *)second)->key;
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    if (a->process != b->process)
+        return COMPARE(a->process, b->process);
+    if (a->device != b->device)
+        return COMPARE(a->device, b->device);
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->is_aside, b->is_aside);
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+    const struct described_place *a = first;
+    const struct described_place *b = second;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->is_main != b->is_main ? COMPARE(b->is_main, a->is_main) : compare_keys(a, b);
+}
+
+/* In both orders a lane comes right after its base. */
+static void describe_all(struct described_place *all, size_t count, place_describer *describe, void *context,
+                         struct arena *texts)
+{
+    qsort(all, count, sizeof *all, compare_keys);
+    struct place_description description = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!all[i].key->is_aside) {
+            description = (struct place_description){0};
+            describe(context, all[i].key, &description);
+        }
+        all[i].rank = description.rank;
+        all[i].is_main = description.is_main;
+        all[i].name = arena_copy(texts, description.name, strlen(description.name));
+        all[i].process = arena_copy(texts, description.process, strlen(description.process));
+    }
+    qsort(all, count, sizeof *all, compare_ranks);
+}
+
+static void define_all(const struct described_place *all, size_t count, struct evt_trace *trace,
+                       uint32_t *locations)
+{
+    uint32_t thread = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].key->is_aside) {
+            locations[all[i].place] = evt_define_lane(trace, locations[all[i - 1].place]);
+            continue;
+        }
+        thread = i && all[i - 1].rank == all[i].rank ? thread + 1 : 0;
+        struct evt_location location = {.kind = (enum evt_location_kind)all[i].key->kind,
+                                        .rank = all[i].rank,
+                                        .thread = thread,
+                                        .name = all[i].name,
+                                        .process = all[i].process};
+        locations[all[i].place] = evt_define_location(trace, &location);
+    }
+}
+
+bool places_write(const struct places *places, place_describer *describe, void *context,
+                  struct import *import, struct timeline *timeline, int64_t origin, struct fault *fault)
+{
+    size_t count = places->keys.keys.count;
+    struct described_place *all = memory_zeroed(count, sizeof *all);
+    uint32_t *locations = memory_zeroed(count, sizeof *locations);
+    struct arena texts = {0};
+    for (size_t place = 0; place < count; place++)
+        all[place] = (struct described_place){.key = places_key(places, place), .place = (uint32_t)place};
+    describe_all(all, count, describe, context, &texts);
+    define_all(all, count, import->trace, locations);
+    arena_free(&texts);
+    free(all);
+    bool done = timeline_write(timeline, locations, origin, fault);
+    free(locations);
+    return done;
+}
+
+void places_free(struct places *places)
+{
+    interner_free(&places->keys);
+}
