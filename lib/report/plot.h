@@ -54,6 +54,22 @@ void plot_columns(struct output *output, const struct plot *plot);
 /* Level bars for long labels, with up to 4 series side by side. Shows the first 30 slots, so sort them. */
 void plot_bars(struct output *output, const struct plot *plot);
 
+enum { TABLE_PLOT_SERIES = 4 };
+
+/* A plot with a slot for each row of a table. */
+struct table_plot {
+    const char *title;
+    struct plot_quantity value;
+    struct plot_axis x;   /* its count is filled in, and its labels or ids if there is an `x_column` */
+    const char *x_column; /* of text or of ids; may be NULL */
+    struct {
+        const char *name, *column;
+    } series[TABLE_PLOT_SERIES];
+    bool as_bars;
+};
+
+void plot_table(struct output *output, const struct table *table, const struct table_plot *request);
+
 struct plot_cell {
     uint32_t x, y; /* slots */
     double value;

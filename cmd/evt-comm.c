@@ -1,0 +1,42 @@
+/* evt-comm: who communicates with whom, how much, when, and from where in the program. */
+#include "cli/views.h"
+#include "report/comm_views.h"
+
+static struct cli_view chosen = {.views = comm_views};
+static struct view_options view_options;
+
+static bool parse_metric(const char *text, void *target, struct fault *fault)
+{
+    static const char *const names[] = {"bytes", "count", NULL};
+    return cli_choice(text, &(struct cli_choice){.names = names}, fault) && cli_text(text, target, fault);
+}
+
+static void list_views(struct output *output)
+{
+    cli_list_views(comm_views, output);
+}
+
+static const struct cli_option options[] = {
+    {"view", 0, "NAME", "what to report", cli_view, &chosen},
+    {"metric", 0, "NAME", "bytes or count: what pictures and the dense view show", parse_metric,
+     &view_options.metric},
+    {0},
+};
+
+static const struct cli_program program = {
+    .name = "evt-comm",
+    .operands = "[FILE]",
+    .summary = "Report who communicates with whom, how much, when, and from where in the program.",
+    .example = "trace2evt run/traces.otf2 | evt-comm -f svg -o matrix.svg",
+    .traits = CLI_WRITES_TABLE,
+    .options = options,
+    .more_formats = cli_view_formats,
+    .more_help = list_views,
+};
+
+int main(int argc, char **argv)
+{
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    return cli_finish(&cli, cli_run_view(&cli, &chosen, &view_options));
+}
