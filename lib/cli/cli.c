@@ -116,8 +116,8 @@ void cli_report_notes(const struct cli *cli, const struct evt_trace *trace)
     struct evt_note *notes = evt_sorted_notes(trace);
     for (size_t i = 0; i < trace->notes.count; i++)
         if (notes[i].own && (notes[i].kind != EVT_REMARK || cli->verbose))
-            cli_warn(cli, "%s %s %s", evt_note_kind_names[notes[i].kind],
-                     text_count((int64_t)notes[i].own).text, notes[i].what);
+            cli_warn(cli, "%s %s: %s", evt_note_kind_names[notes[i].kind], notes[i].what,
+                     text_count((int64_t)notes[i].own).text);
     free(notes);
     if (trace->flags & EVT_PARTIAL)
         cli_warn(cli, "%s", partial_warning);

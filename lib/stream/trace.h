@@ -121,7 +121,7 @@ enum evt_note_kind {
 
 extern const char *const evt_note_kind_names[EVT_NOTE_KIND_COUNT];
 
-/* Reads as "dropped 3 leaves without an enter". */
+/* Reads as "dropped leaves without an enter: 3". */
 struct evt_note {
     enum evt_note_kind kind;
     const char *what;
