@@ -46,13 +46,11 @@ static void add_send(struct mpitrace_rank *rank, const struct placed_call *call,
             (struct evt_message){.peer = call->record->destination, .tag = EVT_UNKNOWN, .bytes = bytes};
 }
 
-/* A receive that takes an unknown message. One post that never completes keeps all later ones unpaired. */
-static void hide_receives(struct mpitrace_rank *rank, const struct placed_call *call)
+/* A receive that takes an unknown message. Its post never completes, which keeps later ones unpaired. */
+static void add_post(const struct placed_call *call)
 {
-    if (rank->hides_receives || !call->has_source)
-        return;
-    evt_add(call->thread, call->start, EVT_POST, EVT_NONE);
-    rank->hides_receives = true;
+    if (call->has_source)
+        evt_add(call->thread, call->start, EVT_POST, EVT_NONE);
 }
 
 /* Starting a persistent send leaves no record, so later sends cannot be counted off against receives. */
@@ -68,7 +66,7 @@ static void hide_sends(struct mpitrace_rank *rank, const struct placed_call *cal
 static void add_receive(struct mpitrace_rank *rank, const struct placed_call *call, int64_t bytes)
 {
     if (call->record->source < 0)
-        hide_receives(rank, call);
+        add_post(call);
     else
         evt_add(call->thread, call->end, EVT_RECEIVE, rank->communicator)->message =
             (struct evt_message){.peer = call->record->source, .tag = EVT_UNKNOWN, .bytes = bytes};
@@ -133,7 +131,7 @@ static void add_operation(struct mpitrace_rank *rank, const struct placed_call *
         add_exchange(rank, call);
         break;
     case ROLE_POST:
-        hide_receives(rank, call);
+        add_post(call);
         break;
     case ROLE_PERSISTENT_SEND:
         hide_sends(rank, call);

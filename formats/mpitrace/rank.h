@@ -19,7 +19,7 @@ struct mpitrace_rank {
     uint32_t location, communicator, bytes_name, peer_name;
     struct mpitrace_lane lanes[MPITRACE_MAX_LANES]; /* the first is the thread itself */
     size_t lane_count;
-    bool hides_receives, hides_sends;
+    bool hides_sends;
     uint64_t calls, halved, reversed;
 };
 

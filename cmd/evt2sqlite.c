@@ -1,0 +1,25 @@
+/* evt2sqlite: a stream as an SQLite database. */
+#include "base/text.h"
+#include "cli/cli.h"
+#include "formats/sqlite/write.h"
+
+static bool check_output(const char *path, struct fault *fault)
+{
+    return (path && !text_equals(path, "-")) || fail_usage(fault, "a database cannot be piped: give -o FILE");
+}
+
+int main(int argc, char **argv)
+{
+    const struct cli_program program = {
+        .name = "evt2sqlite",
+        .operands = "-o DATABASE [FILE]",
+        .summary = "Write calls, messages, counters and the call tree as an SQLite database.",
+        .example = "trace2evt traces.otf2 | evt2sqlite -o run.db\n"
+                   "sqlite3 run.db 'SELECT * FROM flat_profile ORDER BY exclusive_ns DESC LIMIT 10'",
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    return cli_finish(&cli, check_output(cli.output_path, &cli.fault) &&
+                                cli_open_feed(&cli, FEED_IDENTITIES) &&
+                                sqlite_write(cli.feed, cli.output_path, cli.stage, &cli.fault));
+}

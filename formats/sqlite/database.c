@@ -1,0 +1,189 @@
+#include "formats/sqlite/database.h"
+
+#include <inttypes.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* Times the widest table, this stays below the 999 parameters that any SQLite allows. */
+enum { BATCH_ROWS = 64 };
+
+/* The file has no name until it is whole, so it needs neither journal nor syncing. */
+static const char settings[] =
+    "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+    "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -8192;"
+    "PRAGMA user_version = 1; BEGIN";
+
+static bool check(struct sql_database *database, int status)
+{
+    if (status == SQLITE_OK || status == SQLITE_DONE)
+        return true;
+    int cause = status == SQLITE_IOERR ? sqlite3_system_errno(database->connection) : 0;
+    return failf(&database->fault, "%s: %s", database->name,
+                 cause ? strerror(cause) : sqlite3_errmsg(database->connection));
+}
+
+static bool execute(struct sql_database *database, const char *statements)
+{
+    return check(database, sqlite3_exec(database->connection, statements, NULL, NULL, NULL));
+}
+
+static bool prepare_insert(struct sql_database *database, enum sql_table table, size_t rows,
+                           sqlite3_stmt **insert)
+{
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES ", sql_tables[table].name);
+    for (size_t row = 0; row < rows; row++) {
+        sqlite3_str_appendall(text, row ? ",(?" : "(?");
+        for (size_t column = 1; column < database->tables[table].columns; column++)
+            sqlite3_str_appendall(text, ",?");
+        sqlite3_str_appendall(text, ")");
+    }
+    char *statement = memory_checked(sqlite3_str_finish(text));
+    int status = sqlite3_prepare_v2(database->connection, statement, -1, insert, NULL);
+    sqlite3_free(statement);
+    return check(database, status);
+}
+
+static bool create_table(struct sql_database *database, enum sql_table table)
+{
+    struct sql_rows *rows = &database->tables[table];
+    rows->columns = 1;
+    for (const char *at = sql_tables[table].columns; *at; at++)
+        rows->columns += *at == ',';
+    rows->next = rows->values = memory_zeroed(BATCH_ROWS * rows->columns, sizeof *rows->values);
+    output_to_memory(&rows->text);
+    output_room(&rows->text, 1); /* SQLite would take an empty text at a null pointer for NULL */
+
+    char *create = memory_printf("CREATE TABLE %s (%s)", sql_tables[table].name, sql_tables[table].columns);
+    bool done = execute(database, create) && prepare_insert(database, table, 1, &rows->insert_one) &&
+                prepare_insert(database, table, BATCH_ROWS, &rows->insert_batch);
+    free(create);
+    return done;
+}
+
+/* SQLite would apply the old database's log to the new one. */
+static bool check_unused(const char *path, const char *suffix, struct fault *fault)
+{
+    char *log = memory_printf("%s%s", path, suffix);
+    bool is_unused = access(log, F_OK) != 0 ||
+                     failf(fault, "%s: is in use or was left open; close it, or remove %s", path, log);
+    free(log);
+    return is_unused;
+}
+
+bool sql_open(struct sql_database *database, const char *path, struct fault *fault)
+{
+    int descriptor;
+    database->name = path;
+    if (!check_unused(path, "-wal", fault) || !check_unused(path, "-journal", fault) ||
+        !staged_file(&database->staged, path, &descriptor, fault))
+        return false;
+    close(descriptor);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    bool done = check(database, sqlite3_open_v2(database->staged.path, &database->connection, flags, NULL)) &&
+                execute(database, settings);
+    for (enum sql_table table = 0; done && table < SQL_TABLE_COUNT; table++)
+        done = create_table(database, table);
+    return fault_forward(fault, &database->fault);
+}
+
+static void insert(struct sql_database *database, const struct sql_rows *rows, sqlite3_stmt *statement,
+                   size_t first_row, size_t row_count)
+{
+    const struct sql_value *value = rows->values + first_row * rows->columns;
+    const char *text = (const char *)rows->text.buffer.items;
+    for (int parameter = 1; parameter <= (int)(row_count * rows->columns); parameter++, value++) {
+        if (value->type == SQL_INTEGER)
+            sqlite3_bind_int64(statement, parameter, value->bits);
+        else if (value->type == SQL_REAL)
+            sqlite3_bind_double(statement, parameter, real_of_bits(value->bits));
+        else if (value->type == SQL_TEXT)
+            sqlite3_bind_text(statement, parameter, text + value->bits, (int)value->size, SQLITE_STATIC);
+        else
+            sqlite3_bind_null(statement, parameter);
+    }
+    if (database->fault.kind == FAULT_NONE)
+        check(database, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
+static void flush(struct sql_database *database, struct sql_rows *rows)
+{
+    if (rows->count == BATCH_ROWS)
+        insert(database, rows, rows->insert_batch, 0, BATCH_ROWS);
+    else
+        for (size_t row = 0; row < rows->count; row++)
+            insert(database, rows, rows->insert_one, row, 1);
+    rows->next = rows->values;
+    rows->count = rows->text.buffer.count = 0;
+}
+
+struct sql_rows *sql_row(struct sql_database *database, enum sql_table table)
+{
+    struct sql_rows *rows = &database->tables[table];
+    if (rows->count == BATCH_ROWS)
+        flush(database, rows);
+    rows->count++;
+    return rows;
+}
+
+size_t sql_text_begin(const struct sql_rows *rows)
+{
+    return rows->text.buffer.count;
+}
+
+void sql_text_end(struct sql_rows *rows, size_t begin)
+{
+    *rows->next++ = (struct sql_value){SQL_TEXT, (uint32_t)(rows->text.buffer.count - begin), (int64_t)begin};
+}
+
+void sql_text(struct sql_rows *rows, const char *text)
+{
+    size_t begin = sql_text_begin(rows);
+    text_write(&rows->text, text, TEXT_UTF8);
+    sql_text_end(rows, begin);
+}
+
+void sql_label(struct sql_rows *rows, const char *text)
+{
+    if (*text)
+        sql_text(rows, text);
+    else
+        sql_null(rows);
+}
+
+void sql_number(struct sql_rows *rows, struct evt_value value)
+{
+    if (value.type != EVT_UNSIGNED || value.bits >= 0) {
+        *rows->next++ =
+            (struct sql_value){value.type == EVT_REAL ? SQL_REAL : SQL_INTEGER, .bits = value.bits};
+        return;
+    }
+    size_t begin = sql_text_begin(rows);
+    output_printf(&rows->text, "%" PRIu64, (uint64_t)value.bits);
+    sql_text_end(rows, begin);
+}
+
+bool sql_commit(struct sql_database *database, struct fault *fault)
+{
+    for (size_t table = 0; table < SQL_TABLE_COUNT; table++)
+        flush(database, &database->tables[table]);
+    if (database->fault.kind == FAULT_NONE && execute(database, sql_views))
+        execute(database, "COMMIT");
+    return fault_forward(fault, &database->fault) && staged_commit(&database->staged, fault);
+}
+
+void sql_close(struct sql_database *database)
+{
+    for (size_t table = 0; table < SQL_TABLE_COUNT; table++) {
+        struct sql_rows *rows = &database->tables[table];
+        sqlite3_finalize(rows->insert_one);
+        sqlite3_finalize(rows->insert_batch);
+        output_discard(&rows->text);
+        free(rows->values);
+    }
+    sqlite3_close(database->connection);
+    staged_discard(&database->staged);
+}
