@@ -134,7 +134,7 @@ static OTF2_CallbackCode on_metric_member(void *context, OTF2_MetricMemberRef id
                                           OTF2_MetricMode mode, OTF2_Type value_type, OTF2_Base base,
                                           int64_t exponent, OTF2_StringRef unit)
 {
-    struct otf_metric_member member = {name, unit, mode, power_of(base, exponent)};
+    struct otf_metric_member member = {name, description, unit, mode, power_of(base, exponent)};
     return keep(all(context)->metric_members, id, member);
 }
 

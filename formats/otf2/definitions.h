@@ -77,7 +77,7 @@ struct otf_window {
 };
 
 struct otf_metric_member {
-    OTF2_StringRef name, unit;
+    OTF2_StringRef name, description, unit;
     OTF2_MetricMode mode;
     double scale;
 };

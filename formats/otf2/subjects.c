@@ -179,6 +179,8 @@ static struct otf_counter define_counter(const struct otf_archive *archive, OTF2
         .mode = mode_of(member->mode),
         .at_calls = metric->at_calls,
     };
+    if (archive->is_our_own)
+        counter.scope = otf_string(definitions, member->description);
     return (struct otf_counter){evt_define_counter(archive->import->trace, &counter), member->scale};
 }
 

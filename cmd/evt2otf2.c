@@ -1,0 +1,20 @@
+/* evt2otf2: a stream as an OTF2 archive, for Vampir and other readers of that format. */
+#include "cli/cli.h"
+#include "formats/otf2/write.h"
+
+int main(int argc, char **argv)
+{
+    const struct cli_program program = {
+        .name = "evt2otf2",
+        .operands = "-o DIR [FILE]",
+        .summary = "Write a stream as the OTF2 archive DIR/traces.otf2.",
+        .example = "trace2evt rank-*.json.gz | evt2otf2 -o run",
+        .traits = CLI_WRITES_FOLDER,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    if (!cli.output_path)
+        return cli_finish(&cli, fail_usage(&cli.fault, "name the folder to write with -o DIR"));
+    return cli_finish(&cli, cli_open_feed(&cli, FEED_REWIND) &&
+                                otf_write(cli.feed, cli.output_path, cli.force, &cli.fault));
+}

@@ -1,0 +1,266 @@
+/* The definitions that need the whole stream: regions, the system tree, locations and communicators. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "formats/otf2/export.h"
+#include "stream/classify.h"
+
+#define string(text) otf_export_string(export, text)
+
+/* The state of the walk over the locations, in order. */
+struct tree {
+    struct interner hosts;        /* the node after the root is the first */
+    OTF2_LocationGroupRef groups; /* the processes come first, and have their ranks as ids */
+    uint32_t gpu_rank;            /* whose GPUs the last group holds */
+    uint64_t *mains;              /* by rank */
+};
+
+static OTF2_RegionRole mpi_role(const char *name)
+{
+    static const char *const point_to_point[] = {"send", "recv"};
+    enum evt_operation operation = EVT_OPERATION_OTHER;
+    if (!classify_collective(name, &operation, NULL)) {
+        for (size_t i = 0; i < COUNT_OF(point_to_point); i++)
+            if (strcasestr(name, point_to_point[i]))
+                return OTF2_REGION_ROLE_POINT2POINT;
+        return OTF2_REGION_ROLE_FUNCTION;
+    }
+    switch (operation) {
+    case EVT_BARRIER:
+        return OTF2_REGION_ROLE_BARRIER;
+    case EVT_BROADCAST:
+    case EVT_SCATTER:
+        return OTF2_REGION_ROLE_COLL_ONE2ALL;
+    case EVT_GATHER:
+    case EVT_REDUCE:
+        return OTF2_REGION_ROLE_COLL_ALL2ONE;
+    case EVT_SCAN:
+    case EVT_NEIGHBOUR_EXCHANGE:
+        return OTF2_REGION_ROLE_COLL_OTHER;
+    default:
+        return OTF2_REGION_ROLE_COLL_ALL2ALL;
+    }
+}
+
+/* The description holds the class. */
+static void define_region(struct otf_export *export, uint32_t id)
+{
+    static const struct {
+        OTF2_RegionRole role;
+        OTF2_Paradigm paradigm;
+    } kinds[EVT_CLASS_COUNT] = {
+        [EVT_CLASS_USER] = {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER},
+        [EVT_CLASS_MPI] = {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_MPI},
+        [EVT_CLASS_OPENMP_WORK] = {OTF2_REGION_ROLE_CODE, OTF2_PARADIGM_OPENMP},
+        [EVT_CLASS_OPENMP_WAIT] = {OTF2_REGION_ROLE_BARRIER, OTF2_PARADIGM_OPENMP},
+        [EVT_CLASS_GPU_API] = {OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA},
+        [EVT_CLASS_GPU_KERNEL] = {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA},
+        [EVT_CLASS_GPU_COMMUNICATION] = {OTF2_REGION_ROLE_COLL_OTHER, OTF2_PARADIGM_CUDA},
+        [EVT_CLASS_COPY] = {OTF2_REGION_ROLE_DATA_TRANSFER, OTF2_PARADIGM_CUDA},
+        [EVT_CLASS_IO] = {OTF2_REGION_ROLE_FILE_IO, OTF2_PARADIGM_USER},
+        [EVT_CLASS_IDLE] = {OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_USER},
+        [EVT_CLASS_SUMMARY] = {OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM},
+    };
+    const struct evt_region *region = &export->trace->regions.items[id];
+    OTF2_RegionRole role =
+        region->category == EVT_CLASS_MPI ? mpi_role(region->name) : kinds[region->category].role;
+    OTF2_StringRef name = string(region->name), class_name = string(evt_class_names[region->category]);
+    OTF2_GlobalDefWriter_WriteRegion(export->definitions, id, name, name, class_name, role,
+                                     kinds[region->category].paradigm, OTF2_REGION_FLAG_NONE,
+                                     string(region->file), region->line, region->line);
+}
+
+/* Viewers colour regions by these groups. Returns how many there are. */
+static OTF2_GroupRef define_region_groups(struct otf_export *export)
+{
+    struct interner names = {0};
+    ARRAY(ARRAY(uint64_t)) groups = {0};
+    for (size_t id = 0; id < export->trace->regions.count; id++) {
+        const char *name = export->trace->regions.items[id].group;
+        if (!*name)
+            continue;
+        uint32_t group = interner_add(&names, name, strlen(name));
+        array_extend(&groups, names.keys.count);
+        if (groups.items[group].count < OTF_MAX_WRITTEN_RANKS)
+            *array_push(&groups.items[group]) = id;
+    }
+    OTF2_GroupRef id = 0;
+    for (; id < groups.count; id++) {
+        OTF2_GlobalDefWriter_WriteGroup(export->definitions, id, string(names.keys.items[id].bytes),
+                                        OTF2_GROUP_TYPE_REGIONS, OTF2_PARADIGM_UNKNOWN, OTF2_GROUP_FLAG_NONE,
+                                        (uint32_t)groups.items[id].count, groups.items[id].items);
+        array_free(&groups.items[id]);
+    }
+    array_free(&groups);
+    interner_free(&names);
+    return id;
+}
+
+static void define_contexts(struct otf_export *export)
+{
+    OTF2_GlobalDefWriter_WriteInterruptGenerator(export->definitions, OTF_SAMPLER, string("samples"),
+                                                 OTF2_INTERRUPT_GENERATOR_MODE_COUNT, OTF2_BASE_DECIMAL, 0,
+                                                 1);
+    for (uint32_t id = 0; id < export->trace->paths.count; id++) {
+        const struct evt_path *path = &export->trace->paths.items[id];
+        OTF2_GlobalDefWriter_WriteCallingContext(
+            export->definitions, id, path->region, OTF2_UNDEFINED_SOURCE_CODE_LOCATION,
+            path->parent == EVT_NONE ? OTF2_UNDEFINED_CALLING_CONTEXT : path->parent);
+    }
+}
+
+/* `name`, or if that is empty "PREFIX NUMBER". */
+static OTF2_StringRef name_or_number(struct otf_export *export, const char *name, const char *prefix,
+                                     uint32_t number)
+{
+    char *made = memory_printf("%s %" PRIu32, prefix, number);
+    OTF2_StringRef id = string(*name ? name : made);
+    free(made);
+    return id;
+}
+
+static OTF2_SystemTreeNodeRef node_of(struct otf_export *export, struct tree *tree, const char *host)
+{
+    size_t known = tree->hosts.keys.count;
+    OTF2_SystemTreeNodeRef id = OTF_ROOT_NODE + 1 + interner_add(&tree->hosts, host, strlen(host));
+    if (tree->hosts.keys.count > known)
+        OTF2_GlobalDefWriter_WriteSystemTreeNode(export->definitions, id, string(*host ? host : "node"),
+                                                 string("node"), OTF_ROOT_NODE);
+    return id;
+}
+
+static void define_processes(struct otf_export *export, struct tree *tree, const uint32_t *sorted)
+{
+    const struct evt_trace *trace = export->trace;
+    size_t next = 0;
+    for (uint32_t rank = 0; rank < export->rank_count; rank++) {
+        while (next < trace->locations.count && trace->locations.items[sorted[next]].rank < rank)
+            next++;
+        const struct evt_location *first =
+            next < trace->locations.count ? &trace->locations.items[sorted[next]] : NULL;
+        bool is_present = first && first->rank == rank;
+        OTF2_SystemTreeNodeRef node = node_of(export, tree, is_present ? first->host : "");
+        OTF2_GlobalDefWriter_WriteLocationGroup(
+            export->definitions, rank, name_or_number(export, is_present ? first->process : "", "Rank", rank),
+            OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP);
+        tree->mains[rank] = is_present ? export->sinks.items[sorted[next]].id : otf_stand_in(rank);
+        if (!is_present)
+            OTF2_GlobalDefWriter_WriteLocation(export->definitions, otf_stand_in(rank),
+                                               string("not recorded"), OTF2_LOCATION_TYPE_UNKNOWN, 0, rank);
+    }
+    tree->groups = export->rank_count;
+}
+
+/* GPU streams belong to a group of their own, which the process has created. */
+static OTF2_LocationGroupRef group_of(struct otf_export *export, struct tree *tree,
+                                      const struct evt_location *location)
+{
+    if (location->kind != EVT_GPU_STREAM)
+        return location->rank;
+    if (tree->gpu_rank != location->rank) {
+        tree->gpu_rank = location->rank;
+        OTF2_SystemTreeNodeRef node = node_of(export, tree, location->host);
+        OTF2_GlobalDefWriter_WriteLocationGroup(export->definitions, tree->groups++,
+                                                name_or_number(export, "", "GPUs of rank", location->rank),
+                                                OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, node, location->rank);
+    }
+    return tree->groups - 1;
+}
+
+static OTF2_StringRef location_name(struct otf_export *export, const struct evt_location *location)
+{
+    if (location->lane == 0)
+        return name_or_number(export, location->name, location->kind == EVT_GPU_STREAM ? "Stream" : "Thread",
+                              location->thread);
+    char *name =
+        memory_printf("%s%slane %" PRIu32, location->name, *location->name ? ", " : "", location->lane);
+    OTF2_StringRef id = string(name);
+    free(name);
+    return id;
+}
+
+static void define_location(struct otf_export *export, struct tree *tree, uint32_t index)
+{
+    static const OTF2_LocationType types[EVT_LOCATION_KIND_COUNT] = {
+        [EVT_THREAD] = OTF2_LOCATION_TYPE_CPU_THREAD,
+        [EVT_GPU_STREAM] = OTF2_LOCATION_TYPE_ACCELERATOR_STREAM,
+        [EVT_METRIC_SOURCE] = OTF2_LOCATION_TYPE_METRIC,
+    };
+    OTF2_GlobalDefWriter *writer = export->definitions;
+    const struct evt_location *location = &export->trace->locations.items[index];
+    const struct otf_sink *sink = &export->sinks.items[index];
+    OTF2_LocationGroupRef group = group_of(export, tree, location);
+    OTF2_GlobalDefWriter_WriteLocation(writer, sink->id, location_name(export, location),
+                                       types[location->kind], sink->events, group);
+    if (location->lane)
+        OTF2_GlobalDefWriter_WriteLocationProperty(
+            writer, sink->id, string(OTF_OWN_LANE_OF), OTF2_TYPE_UINT64,
+            (OTF2_AttributeValue){.uint64 = export->sinks.items[location->base].id});
+    else
+        OTF2_GlobalDefWriter_WriteLocationProperty(writer, sink->id, string(OTF_OWN_THREAD), OTF2_TYPE_UINT64,
+                                                   (OTF2_AttributeValue){.uint64 = location->thread});
+}
+
+/* Events hold world ranks. Where the members are not those in order, the group is marked to say so.
+ * Unknown members are taken to be the world. `members` has room for all ranks. */
+static void define_communicator(struct otf_export *export, uint32_t id, OTF2_GroupRef group,
+                                uint64_t *members)
+{
+    const struct evt_communicator *communicator = &export->trace->communicators.items[id];
+    uint32_t size = 0;
+    bool is_world = true;
+    for (uint32_t i = 0;
+         i < (communicator->size ? communicator->size : export->rank_count) && size < export->rank_count;
+         i++) {
+        uint32_t rank = communicator->size ? communicator->members[i] : i;
+        is_world &= rank == size;
+        if (rank < export->rank_count)
+            members[size++] = rank;
+    }
+    OTF2_GroupFlag flags =
+        is_world && size == export->rank_count ? OTF2_GROUP_FLAG_NONE : OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
+    OTF2_StringRef name = string(communicator->name);
+    OTF2_GlobalDefWriter_WriteGroup(export->definitions, group, name, OTF2_GROUP_TYPE_COMM_GROUP,
+                                    OTF2_PARADIGM_MPI, flags, size, members);
+    OTF2_GlobalDefWriter_WriteComm(export->definitions, id, name, group, OTF2_UNDEFINED_COMM,
+                                   OTF2_COMM_FLAG_NONE);
+    evt_note(export->trace, EVT_GUESSED, "communicators that the source hides, as the world",
+             communicator->hidden);
+}
+
+static void define_windows(struct otf_export *export)
+{
+    const struct evt_trace *trace = export->trace;
+    uint32_t *communicators = memory_zeroed(export->window_ids.count + 1, sizeof *communicators);
+    for (uint32_t id = 0; id < trace->communicators.count; id++)
+        if (map_get(&export->window_ids, id) != MAP_ABSENT)
+            communicators[map_get(&export->window_ids, id)] = id;
+    for (OTF2_RmaWinRef id = 0; id < export->window_ids.count; id++)
+        OTF2_GlobalDefWriter_WriteRmaWin(export->definitions, id,
+                                         string(trace->communicators.items[communicators[id]].name),
+                                         communicators[id], OTF2_RMA_WIN_FLAG_NONE);
+    free(communicators);
+}
+
+void otf_export_definitions(struct otf_export *export, const uint32_t *sorted_locations)
+{
+    const struct evt_trace *trace = export->trace;
+    struct tree tree = {.gpu_rank = EVT_NONE, .mains = memory_zeroed(export->rank_count, sizeof *tree.mains)};
+    define_processes(export, &tree, sorted_locations);
+    for (size_t i = 0; i < trace->locations.count; i++)
+        define_location(export, &tree, sorted_locations[i]);
+    for (uint32_t id = 0; id < trace->regions.count; id++)
+        define_region(export, id);
+    if (export->has_samples)
+        define_contexts(export);
+
+    OTF2_GroupRef group = define_region_groups(export);
+    OTF2_GlobalDefWriter_WriteGroup(export->definitions, group++, string("ranks"),
+                                    OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+                                    export->rank_count, tree.mains);
+    for (uint32_t id = 0; id < trace->communicators.count; id++)
+        define_communicator(export, id, group++, tree.mains);
+    define_windows(export);
+    interner_free(&tree.hosts);
+    free(tree.mains);
+}

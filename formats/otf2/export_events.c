@@ -1,0 +1,318 @@
+/* Records as OTF2 events. */
+#include "formats/otf2/export.h"
+
+/* An event with its attributes must fit into a chunk. */
+enum { MAX_ATTRIBUTES = 1000 };
+
+/* The record that is being written. */
+struct event {
+    struct otf_export *export;
+    struct otf_sink *sink;
+    const struct evt_block *block;
+    const struct evt_record *record;
+    const union evt_fields *fields;
+    OTF2_TimeStamp ticks;
+};
+
+/* The first arguments of the library's calls that write an event. */
+#define AT(event) (event)->sink->writer, (event)->export->attributes, (event)->ticks
+
+static OTF2_ErrorCode drop(const struct event *event, const char *what)
+{
+    evt_note(event->export->trace, EVT_DROPPED, what, 1);
+    return OTF2_AttributeList_RemoveAllAttributes(event->export->attributes);
+}
+
+static void add_attribute(struct otf_export *export, const struct evt_block *block,
+                          const struct evt_record *record)
+{
+    struct evt_value value = evt_fields(block, record)->value;
+    OTF2_Type type = otf_export_type(value);
+    OTF2_AttributeRef id = otf_export_attribute(export, record->subject, type);
+    if (OTF2_AttributeList_TestAttributeByID(export->attributes, id) ||
+        OTF2_AttributeList_GetNumberOfElements(export->attributes) >= MAX_ATTRIBUTES) {
+        evt_note(export->trace, EVT_DROPPED, "attributes that repeat a name, or past 1000 on one record", 1);
+        return;
+    }
+    OTF2_AttributeValue converted = {.int64 = value.bits};
+    if (type == OTF2_TYPE_STRING)
+        converted.stringRef = otf_export_string(export, evt_text(block, value));
+    OTF2_AttributeList_AddAttribute(export->attributes, id, type, converted);
+}
+
+static void add_own(const struct event *event, enum otf_own_attribute which, int64_t value)
+{
+    OTF2_AttributeList_AddInt64(event->export->attributes, which, value);
+}
+
+/* Events name peers by world rank; see the groups in export_definitions.c. */
+static bool admit_rank(const struct event *event, int64_t rank)
+{
+    if (rank < 0 || rank >= OTF_MAX_WRITTEN_RANKS)
+        return false;
+    event->export->rank_count = (uint32_t)max_i64(event->export->rank_count, rank + 1);
+    return true;
+}
+
+/* EVT_UNKNOWN becomes OTF2's undefined value. */
+static uint64_t amount(int64_t bytes)
+{
+    return bytes < 0 ? OTF2_UNDEFINED_UINT64 : (uint64_t)bytes;
+}
+
+static OTF2_ErrorCode write_message(const struct event *event)
+{
+    const struct evt_message *message = &event->fields->message;
+    if (!admit_rank(event, message->peer))
+        return drop(event, "messages without a valid peer");
+    uint32_t peer = (uint32_t)message->peer, tag = (uint32_t)message->tag,
+             communicator = event->record->subject;
+    bool sends = event->record->kind == EVT_SEND;
+    if (message->nonblocking)
+        return (sends ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(
+            AT(event), peer, communicator, tag, amount(message->bytes), (uint64_t)message->request);
+    return (sends ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(AT(event), peer, communicator, tag,
+                                                                     amount(message->bytes));
+}
+
+/* When an operation began, but not before the last event, as a location's time cannot go back. */
+static OTF2_TimeStamp start_of(const struct event *event, int64_t duration)
+{
+    uint64_t room = event->ticks - event->sink->last, length = (uint64_t)max_i64(duration, 0);
+    if (length <= room)
+        return event->ticks - length;
+    evt_note(event->export->trace, EVT_REPAIRED,
+             "starts of collectives and I/O, moved up to the event before", 1);
+    return event->sink->last;
+}
+
+static OTF2_ErrorCode write_collective(const struct event *event)
+{
+    static const OTF2_CollectiveOp operations[EVT_OPERATION_COUNT] = {
+        [EVT_BARRIER] = OTF2_COLLECTIVE_OP_BARRIER,
+        [EVT_BROADCAST] = OTF2_COLLECTIVE_OP_BCAST,
+        [EVT_GATHER] = OTF2_COLLECTIVE_OP_GATHER,
+        [EVT_SCATTER] = OTF2_COLLECTIVE_OP_SCATTER,
+        [EVT_ALLGATHER] = OTF2_COLLECTIVE_OP_ALLGATHER,
+        [EVT_ALLTOALL] = OTF2_COLLECTIVE_OP_ALLTOALL,
+        [EVT_ALLREDUCE] = OTF2_COLLECTIVE_OP_ALLREDUCE,
+        [EVT_REDUCE] = OTF2_COLLECTIVE_OP_REDUCE,
+        [EVT_REDUCE_SCATTER] = OTF2_COLLECTIVE_OP_REDUCE_SCATTER,
+        [EVT_SCAN] = OTF2_COLLECTIVE_OP_SCAN,
+        [EVT_HANDLE_MANAGEMENT] = OTF2_COLLECTIVE_OP_CREATE_HANDLE,
+    };
+    const struct evt_collective *collective = &event->fields->collective;
+    if (collective->operation == EVT_OPERATION_OTHER || collective->operation == EVT_NEIGHBOUR_EXCHANGE)
+        return drop(event, "collectives of a kind that OTF2 lacks");
+    OTF2_CollectiveOp operation = operations[collective->operation];
+    uint32_t root =
+        admit_rank(event, collective->root) ? (uint32_t)collective->root : OTF2_COLLECTIVE_ROOT_NONE;
+    uint64_t sent = amount(collective->sent), received = amount(collective->received);
+    if (collective->nonblocking)
+        return OTF2_EvtWriter_NonBlockingCollectiveComplete(AT(event), operation, event->record->subject,
+                                                            root, sent, received,
+                                                            (uint64_t)collective->request);
+    OTF2_ErrorCode code =
+        OTF2_EvtWriter_MpiCollectiveBegin(event->sink->writer, NULL, start_of(event, collective->duration));
+    return code ? code
+                : OTF2_EvtWriter_MpiCollectiveEnd(AT(event), operation, event->record->subject, root, sent,
+                                                  received);
+}
+
+static OTF2_ErrorCode write_transfer(const struct event *event)
+{
+    const struct evt_transfer *transfer = &event->fields->transfer;
+    if (!admit_rank(event, transfer->peer))
+        return drop(event, "one-sided transfers without a valid peer");
+    OTF2_RmaWinRef window = map_number(&event->export->window_ids, event->record->subject);
+    uint32_t peer = (uint32_t)transfer->peer;
+    uint64_t bytes = amount(transfer->bytes), matching = event->sink->operations++;
+    OTF2_ErrorCode code = transfer->operation == EVT_ACCUMULATE
+                              ? OTF2_EvtWriter_RmaAtomic(AT(event), window, peer,
+                                                         OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, bytes, 0, matching)
+                              : (transfer->operation == EVT_PUT
+                                     ? OTF2_EvtWriter_RmaPut
+                                     : OTF2_EvtWriter_RmaGet)(AT(event), window, peer, bytes, matching);
+    return code ? code : OTF2_EvtWriter_RmaOpCompleteBlocking(AT(event), window, matching);
+}
+
+static OTF2_ErrorCode write_io_operation(const struct event *event, OTF2_IoHandleRef handle,
+                                         OTF2_IoOperationMode mode)
+{
+    const struct evt_io *io = &event->fields->io;
+    uint64_t matching = event->sink->operations++;
+    if (io->offset >= 0)
+        OTF2_AttributeList_AddUint64(event->export->begin_attributes, OTF_OFFSET_ATTRIBUTE,
+                                     (uint64_t)io->offset);
+    OTF2_ErrorCode code = OTF2_EvtWriter_IoOperationBegin(
+        event->sink->writer, event->export->begin_attributes, start_of(event, io->duration), handle, mode,
+        OTF2_IO_OPERATION_FLAG_NONE, amount(io->bytes), matching);
+    return code ? code : OTF2_EvtWriter_IoOperationComplete(AT(event), handle, amount(io->bytes), matching);
+}
+
+static OTF2_ErrorCode write_io(const struct event *event)
+{
+    const struct evt_io *io = &event->fields->io;
+    uint32_t rank = event->export->trace->locations.items[event->block->location].rank;
+    OTF2_IoHandleRef handle =
+        otf_export_handle(event->export, rank, event->record->subject, io->operation == EVT_OPEN);
+    switch (io->operation) {
+    case EVT_READ:
+        return write_io_operation(event, handle, OTF2_IO_OPERATION_MODE_READ);
+    case EVT_WRITE:
+        return write_io_operation(event, handle, OTF2_IO_OPERATION_MODE_WRITE);
+    case EVT_FLUSH:
+        return write_io_operation(event, handle, OTF2_IO_OPERATION_MODE_FLUSH);
+    case EVT_OPEN:
+        return OTF2_EvtWriter_IoCreateHandle(AT(event), handle, OTF2_IO_ACCESS_MODE_READ_WRITE,
+                                             OTF2_IO_CREATION_FLAG_NONE, OTF2_IO_STATUS_FLAG_NONE);
+    case EVT_CLOSE:
+        return OTF2_EvtWriter_IoDestroyHandle(AT(event), handle);
+    case EVT_SEEK:
+        return OTF2_EvtWriter_IoSeek(AT(event), handle, max_i64(io->offset, 0), OTF2_IO_SEEK_FROM_START,
+                                     amount(io->offset));
+    default:
+        return OTF2_EvtWriter_IoChangeStatusFlags(AT(event), handle, OTF2_IO_STATUS_FLAG_NONE);
+    }
+}
+
+static OTF2_ErrorCode write_lock(const struct event *event)
+{
+    const struct evt_lock *lock = &event->fields->lock;
+    return (lock->releases ? OTF2_EvtWriter_ThreadReleaseLock : OTF2_EvtWriter_ThreadAcquireLock)(
+        AT(event), OTF2_PARADIGM_OPENMP, (uint32_t)(lock->id ^ lock->id >> 32 << 24), (uint32_t)lock->order);
+}
+
+static OTF2_ErrorCode write_with_fields(const struct event *event)
+{
+    const union evt_fields *fields = event->fields;
+    uint32_t subject = event->record->subject;
+    switch (event->record->kind) {
+    case EVT_RESUME:
+        add_own(event, OTF_OWN_RESUMED, fields->resume.elapsed);
+        return OTF2_EvtWriter_Enter(AT(event), subject);
+    case EVT_CUT:
+        add_own(event, OTF_OWN_CUT, fields->cut.reason);
+        add_own(event, OTF_OWN_REPAIRS, fields->cut.repairs);
+        return OTF2_EvtWriter_Leave(AT(event), subject);
+    case EVT_SEND:
+    case EVT_RECEIVE:
+        return write_message(event);
+    case EVT_SEND_DONE:
+        return OTF2_EvtWriter_MpiIsendComplete(AT(event), (uint64_t)fields->request.id);
+    case EVT_POST:
+        return OTF2_EvtWriter_MpiIrecvRequest(AT(event), (uint64_t)fields->request.id);
+    case EVT_CANCEL:
+        return OTF2_EvtWriter_MpiRequestCancelled(AT(event), (uint64_t)fields->request.id);
+    case EVT_COLLECTIVE_POST:
+        return OTF2_EvtWriter_NonBlockingCollectiveRequest(AT(event), (uint64_t)fields->request.id);
+    case EVT_COLLECTIVE:
+        return write_collective(event);
+    case EVT_TRANSFER:
+        return write_transfer(event);
+    case EVT_IO:
+        return write_io(event);
+    case EVT_FORK:
+        return OTF2_EvtWriter_ThreadFork(AT(event), OTF2_PARADIGM_OPENMP, (uint32_t)fields->team.threads);
+    case EVT_JOIN:
+        return OTF2_EvtWriter_ThreadJoin(AT(event), OTF2_PARADIGM_OPENMP);
+    case EVT_LOCK:
+        return write_lock(event);
+    case EVT_TASK_SWITCH:
+        return OTF2_EvtWriter_ThreadTaskSwitch(AT(event), OTF2_UNDEFINED_COMM,
+                                               (uint32_t)(fields->task.id >> 32), (uint32_t)fields->task.id);
+    case EVT_SAMPLE:
+        event->export->has_samples = true;
+        add_own(event, OTF_OWN_PERIOD, fields->sample.period);
+        return OTF2_EvtWriter_CallingContextSample(AT(event), subject, 1, OTF_SAMPLER);
+    case EVT_GAP:
+        return OTF2_EvtWriter_MeasurementOnOff(AT(event),
+                                               fields->gap.ends ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
+    case EVT_LINK:
+        return drop(event, "ends of launch and flow arrows");
+    case EVT_ITERATION:
+        return drop(event, "marks of loop iterations");
+    default:
+        return drop(event, "records of a kind that OTF2 lacks");
+    }
+}
+
+static bool is_at_calls(const struct event *event, const struct evt_record *record)
+{
+    return record->kind == EVT_COUNTER && event->export->trace->counters.items[record->subject].at_calls;
+}
+
+/* How many counters, from the event's own, make one reading. Viewers expect those at calls in one event. */
+static uint8_t counters_in_reading(const struct event *event)
+{
+    const struct evt_record *first = event->record,
+                            *end = event->block->records.items + event->block->records.count;
+    uint8_t count = 1;
+    while (count < UINT8_MAX && is_at_calls(event, first) && first + count < end &&
+           is_at_calls(event, first + count) && first[count].time == first->time &&
+           first[count].subject != first->subject &&
+           (first + count + 1 == end || first[count + 1].kind != EVT_ATTRIBUTE))
+        count++;
+    return count;
+}
+
+static OTF2_ErrorCode write_counters(const struct event *event, uint8_t count)
+{
+    OTF2_MetricMemberRef members[UINT8_MAX];
+    OTF2_Type types[UINT8_MAX];
+    OTF2_MetricValue values[UINT8_MAX];
+    for (uint8_t i = 0; i < count; i++) {
+        struct evt_value value = evt_fields(event->block, event->record + i)->value;
+        types[i] = otf_export_type(value);
+        values[i].signed_int = value.bits;
+        members[i] = otf_export_member(event->export, event->record[i].subject, types[i]);
+    }
+    OTF2_MetricRef metric =
+        otf_export_metric(event->export, members, count, is_at_calls(event, event->record));
+    return OTF2_EvtWriter_Metric(AT(event), metric, count, types, values);
+}
+
+static OTF2_ErrorCode write_bare(const struct event *event)
+{
+    struct otf_export *export = event->export;
+    const struct evt_record *record = event->record;
+    if (record->kind == EVT_ENTER || record->kind == EVT_LEAVE)
+        return (record->kind == EVT_ENTER ? OTF2_EvtWriter_Enter : OTF2_EvtWriter_Leave)(AT(event),
+                                                                                         record->subject);
+    if (record->kind != EVT_INSTANT)
+        return drop(event, "records of a kind that OTF2 lacks");
+    return OTF2_EvtWriter_ParameterString(
+        AT(event), OTF_OWN_INSTANT,
+        otf_export_string(export, export->trace->regions.items[record->subject].name));
+}
+
+/* Writes the record at `*index` with its attributes, and moves past them. */
+static OTF2_ErrorCode write_next(struct event *event, size_t *index)
+{
+    const struct evt_block *block = event->block;
+    const struct evt_record *record = event->record = &block->records.items[*index];
+    size_t first_attribute = *index + 1;
+    event->ticks = (uint64_t)record->time + event->export->origin;
+    *index = evt_attributes_end(block, *index);
+    for (size_t i = first_attribute; i < *index; i++)
+        add_attribute(event->export, block, &block->records.items[i]);
+    if (!evt_has_fields(record->kind))
+        return write_bare(event);
+    event->fields = evt_fields(block, record);
+    if (record->kind != EVT_COUNTER)
+        return write_with_fields(event);
+    uint8_t count = counters_in_reading(event);
+    *index += count - 1U;
+    return write_counters(event, count);
+}
+
+bool otf_export_block(struct otf_export *export, const struct evt_block *block, struct fault *fault)
+{
+    struct event event = {.export = export, .sink = &export->sinks.items[block->location], .block = block};
+    OTF2_ErrorCode code = OTF2_SUCCESS;
+    for (size_t index = 0; index < block->records.count && code == OTF2_SUCCESS;) {
+        code = write_next(&event, &index);
+        event.sink->last = event.ticks;
+    }
+    return otf_check(code, export->name, fault);
+}

@@ -1,0 +1,369 @@
+/* otf2-traps CASE DIR: writes DIR/odd.name.otf2, a small archive with the habits of real producers. */
+#include <otf2/otf2.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define DEFINE(Kind, ...) OTF2_GlobalDefWriter_Write##Kind(definitions, __VA_ARGS__)
+#define EVENT(Kind, ...) OTF2_EvtWriter_##Kind(events, attributes, __VA_ARGS__)
+#define MEMBERS(...)                                                                                         \
+    COUNT_OF(((uint64_t[]){__VA_ARGS__})), (uint64_t[])                                                      \
+    {                                                                                                        \
+        __VA_ARGS__                                                                                          \
+    }
+#define NONE OTF2_UNDEFINED_UINT32
+#define SECOND UINT64_C(1000000000)
+
+static OTF2_Archive *archive;
+static OTF2_GlobalDefWriter *definitions;
+static OTF2_EvtWriter *events;         /* of the current location */
+static OTF2_DefWriter *locals;         /* likewise */
+static OTF2_AttributeList *attributes; /* of the next event */
+
+static OTF2_StringRef text(const char *string)
+{
+    static OTF2_StringRef next = 1600000000;
+    DEFINE(String, next -= 7, string);
+    return next;
+}
+
+static void end_location(void)
+{
+    if (events) {
+        OTF2_Archive_CloseEvtWriter(archive, events);
+        OTF2_Archive_CloseDefWriter(archive, locals);
+    }
+}
+
+/* Its declared number of events is wrong. */
+static void location(OTF2_LocationRef id, OTF2_LocationType type, OTF2_LocationGroupRef group)
+{
+    end_location();
+    DEFINE(Location, id, text("location"), type, 2, group);
+    events = OTF2_Archive_GetEvtWriter(archive, id);
+    locals = OTF2_Archive_GetDefWriter(archive, id);
+}
+
+static void process(OTF2_LocationGroupRef id, OTF2_LocationRef thread)
+{
+    DEFINE(LocationGroup, id, text("process"), OTF2_LOCATION_GROUP_TYPE_PROCESS, 0, NONE);
+    location(thread, OTF2_LOCATION_TYPE_CPU_THREAD, id);
+}
+
+static void special_region(OTF2_RegionRef id, const char *name, OTF2_RegionRole role, OTF2_Paradigm paradigm)
+{
+    DEFINE(Region, id, text(name), NONE, NONE, role, paradigm, 0, NONE, 0, 0);
+}
+
+static void region(OTF2_RegionRef id, const char *name)
+{
+    special_region(id, name, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER);
+}
+
+static void call(OTF2_RegionRef id, OTF2_TimeStamp start, OTF2_TimeStamp end)
+{
+    EVENT(Enter, start, id);
+    EVENT(Leave, end, id);
+}
+
+static void nanosecond_clock(void)
+{
+    DEFINE(ClockProperties, SECOND, 0, SECOND, OTF2_UNDEFINED_TIMESTAMP);
+}
+
+static void world(OTF2_GroupRef id, OTF2_Paradigm paradigm, uint32_t size, const uint64_t *members)
+{
+    DEFINE(Group, id, NONE, OTF2_GROUP_TYPE_COMM_LOCATIONS, paradigm, 0, size, members);
+}
+
+static void communicator(OTF2_CommRef id, const char *name, OTF2_GroupFlag flags, uint32_t size,
+                         const uint64_t *members)
+{
+    DEFINE(Comm, id, text(name), id, NONE, 0);
+    DEFINE(Group, id, NONE, size ? OTF2_GROUP_TYPE_COMM_GROUP : OTF2_GROUP_TYPE_COMM_SELF, OTF2_PARADIGM_MPI,
+           flags, size, members);
+}
+
+/* Ranks 0, 1 and 2 are the locations 12, 6 and 2. Each message has a size of its own. */
+static void ranks(void)
+{
+    enum { REVERSED, WORLD, SELF, GLOBAL, INTER, ARROWS, UNDEFINED, FIRST, WINDOW = 0 };
+    nanosecond_clock();
+    world(20, OTF2_PARADIGM_OPENMP, MEMBERS(2, 6, 12));
+    world(REVERSED, OTF2_PARADIGM_MPI, MEMBERS(12, 6, 2));
+    world(21, OTF2_PARADIGM_NONE, MEMBERS(2, 12));
+    communicator(REVERSED, "reversed", 0, MEMBERS(2, 1));
+    communicator(WORLD, "world", 0, MEMBERS(0, 1, 2));
+    communicator(SELF, "self", 0, 0, NULL);
+    communicator(GLOBAL, "global", OTF2_GROUP_FLAG_GLOBAL_MEMBERS, MEMBERS(2, 0));
+    communicator(FIRST, "first", 0, MEMBERS(0));
+    DEFINE(InterComm, INTER, text("inter"), FIRST, REVERSED, WORLD, 0);
+    DEFINE(Group, ARROWS, NONE, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_NONE, 0, MEMBERS(0, 1));
+    DEFINE(Comm, ARROWS, text("arrows"), ARROWS, NONE, 0);
+    DEFINE(RmaWin, WINDOW, text("window"), REVERSED, 0);
+
+    process(0, 2);
+    EVENT(MpiSend, 1, 1, REVERSED, 7, 100);
+    EVENT(MpiSend, 2, 0, SELF, 7, 200);
+    EVENT(MpiSend, 3, 0, GLOBAL, 7, 300);
+    EVENT(MpiSend, 4, 0, INTER, 7, 400);
+    EVENT(MpiSend, 5, 1, ARROWS, 7, 0);
+    EVENT(MpiSend, 6, 0, UNDEFINED, 7, 1);
+    EVENT(MpiSend, 7, 3, WORLD, 7, 1);
+    EVENT(RmaPut, 8, WINDOW, 1, 64, 0);
+    EVENT(RmaSync, 9, WINDOW, 1, OTF2_RMA_SYNC_TYPE_MEMORY);
+    process(1, 6);
+    EVENT(MpiIrecvRequest, 1, 55);
+    EVENT(MpiIrecv, 2, 0, REVERSED, 7, 100, 55);
+    EVENT(MpiCollectiveBegin, 10);
+    EVENT(MpiCollectiveEnd, 25, OTF2_COLLECTIVE_OP_BCAST, REVERSED, 0, 0, 16);
+    EVENT(NonBlockingCollectiveRequest, 26, 56);
+    EVENT(NonBlockingCollectiveComplete, 30, OTF2_COLLECTIVE_OP_ALLREDUCE, WORLD, NONE, 8, 8, 56);
+    location(UINT64_C(1) << 32 | 6, OTF2_LOCATION_TYPE_CPU_THREAD, 1);
+    EVENT(MpiIsend, 1, 0, WORLD, 7, 500, 9);
+    EVENT(MpiIsendComplete, 2, 9);
+    process(2, 12);
+    EVENT(MpiSend, 1, 0, SELF, 7, 600);
+    EVENT(MpiSend, 2, 1, INTER, 7, 700);
+    EVENT(MpiRecv, 8, 0, ARROWS, 7, 0);
+}
+
+/* 3.5 GHz, so ticks times 10^9 overflow. Rank 1 has ids of its own, and a clock that is a second behind. */
+static void clocks(void)
+{
+    const uint64_t rate = 3500000000, start = 7397466976977800, work = 1610612733;
+    DEFINE(ClockProperties, rate, start, UINT64_MAX, 1700000000 * SECOND);
+    region(0, "early");
+    region(work, "work");
+    region(5, "work");
+    process(0, 0);
+    call(0, start - 7, start);
+    call(work, start, start + 3600 * rate + 7);
+    process(1, 1);
+    OTF2_IdMap *ids = OTF2_IdMap_CreateFromUint64Array(MEMBERS(5), false);
+    OTF2_DefWriter_WriteMappingTable(locals, OTF2_MAPPING_REGION, ids);
+    OTF2_IdMap_Free(ids);
+    OTF2_DefWriter_WriteClockOffset(locals, start, (int64_t)rate, 0);
+    OTF2_DefWriter_WriteClockOffset(locals, start + rate, (int64_t)rate, 0);
+    call(0, start, start + 35);
+}
+
+/* No clock properties and no location groups; the times count from 1970. */
+static void bare(void)
+{
+    region(0, "work");
+    location(4, OTF2_LOCATION_TYPE_CPU_THREAD, NONE);
+    call(0, 1700000000 * SECOND + 5, 1700000000 * SECOND + 9);
+    location(9, OTF2_LOCATION_TYPE_CPU_THREAD, NONE);
+    call(77, 1700000000 * SECOND, 1700000000 * SECOND + 1);
+}
+
+/* Rank 1's clock is 300 ns ahead. A broadcast and a barrier of one rank, which prove nothing, come first. */
+static void skewed(const char *name, bool has_barrier)
+{
+    enum { FINALIZE, CALL, WORLD = 0, ALONE };
+    nanosecond_clock();
+    region(FINALIZE, "EZTrace finalize");
+    region(CALL, name);
+    world(WORLD, OTF2_PARADIGM_MPI, MEMBERS(0, 536870911));
+    communicator(WORLD, "world", 0, MEMBERS(0, 1));
+    communicator(ALONE, "self", 0, 0, NULL);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        process(rank, rank ? 536870911 : 0);
+        EVENT(MpiCollectiveEnd, 10, OTF2_COLLECTIVE_OP_BCAST, WORLD, 0, 8, 8);
+        EVENT(MpiCollectiveEnd, 20, OTF2_COLLECTIVE_OP_BARRIER, ALONE, NONE, 0, 0);
+        EVENT(Enter, 50, CALL);
+        if (has_barrier)
+            EVENT(MpiCollectiveEnd, 100 + 300 * rank, OTF2_COLLECTIVE_OP_BARRIER, WORLD, NONE, 0, 0);
+        EVENT(Leave, 100 + 300 * rank, CALL);
+    }
+}
+
+static void skewed_barrier(void)
+{
+    skewed("MPI_Barrier", true);
+}
+
+static void skewed_split(void)
+{
+    skewed("MPI_Comm_split", false);
+}
+
+static void skewed_for_good(void)
+{
+    skewed("MPI_Send", false);
+}
+
+static void metric(OTF2_TimeStamp time, OTF2_MetricRef id, OTF2_Type type, OTF2_MetricValue value)
+{
+    EVENT(Metric, time, id, 1, &type, &value);
+}
+
+static void metrics(void)
+{
+    enum { CYCLES, POWER, POWER_OF_NODE };
+    nanosecond_clock();
+    region(0, "work");
+    DEFINE(MetricMember, 8, text("cycles"), NONE, OTF2_METRIC_TYPE_PAPI, OTF2_METRIC_ACCUMULATED_START,
+           OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, text("#"));
+    DEFINE(MetricMember, 9, text("power"), NONE, OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ABSOLUTE_POINT,
+           OTF2_TYPE_INT64, OTF2_BASE_BINARY, -2, text("W"));
+    DEFINE(MetricClass, CYCLES, 1, (uint32_t[]){8}, OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
+    DEFINE(MetricClass, POWER, 1, (uint32_t[]){9}, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_ABSTRACT);
+    DEFINE(MetricInstance, POWER_OF_NODE, POWER, 1, OTF2_SCOPE_SYSTEM_TREE_NODE, 0);
+    process(0, 5);
+    metric(10, CYCLES, OTF2_TYPE_UINT64, (OTF2_MetricValue){.unsigned_int = 1000});
+    EVENT(Enter, 10, 0);
+    metric(20, CYCLES, OTF2_TYPE_UINT64, (OTF2_MetricValue){.unsigned_int = 1750});
+    EVENT(Leave, 20, 0);
+    location(1, OTF2_LOCATION_TYPE_METRIC, 0);
+    metric(15, POWER_OF_NODE, OTF2_TYPE_INT64, (OTF2_MetricValue){.signed_int = -10});
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* OmpFork, of format 1.1 */
+
+static void threads(void)
+{
+    nanosecond_clock();
+    region(0, "main");
+    special_region(1, "task", OTF2_REGION_ROLE_TASK, OTF2_PARADIGM_OPENMP);
+    DEFINE(Attribute, 3, text("size"), NONE, OTF2_TYPE_INT16);
+    DEFINE(Parameter, 4, text("mode"), OTF2_PARAMETER_TYPE_STRING);
+    process(0, 0);
+    OTF2_AttributeList_AddInt16(attributes, 3, -5);
+    EVENT(Enter, 0, 0);
+    EVENT(ParameterString, 1, 4, text("fast"));
+    EVENT(ThreadBegin, 2, NONE, 0);
+    EVENT(OmpFork, 3, 4);
+    EVENT(ThreadTaskSwitch, 10, NONE, 2, 1);
+    EVENT(Enter, 10, 1);
+    EVENT(ThreadTaskSwitch, 20, NONE, 2, 0);
+    EVENT(ThreadTaskSwitch, 50, NONE, 2, 1);
+    EVENT(Leave, 55, 1);
+    EVENT(ThreadTaskSwitch, 55, NONE, 2, 0);
+    EVENT(ThreadAcquireLock, 60, OTF2_PARADIGM_OPENMP, 6, 1);
+    EVENT(ThreadReleaseLock, 61, OTF2_PARADIGM_OPENMP, 6, 1);
+    EVENT(ThreadJoin, 70, OTF2_PARADIGM_OPENMP);
+    EVENT(ParameterString, 71, 4, text("slow"));
+    EVENT(MeasurementOnOff, 80, OTF2_MEASUREMENT_OFF);
+    EVENT(MeasurementOnOff, 90, OTF2_MEASUREMENT_ON);
+    EVENT(Leave, 100, 0);
+}
+
+static void io(void)
+{
+    nanosecond_clock();
+    DEFINE(Attribute, 0, text("Offset"), NONE, OTF2_TYPE_UINT64);
+    DEFINE(IoRegularFile, 0, text("/data/in"), 0);
+    DEFINE(IoHandle, 0, text("fd 3"), 0, 0, 0, NONE, NONE);
+    DEFINE(IoHandle, 1, text("out"), 99, 0, 0, NONE, NONE);
+    process(0, 0);
+    EVENT(IoCreateHandle, 1, 0, OTF2_IO_ACCESS_MODE_READ_ONLY, 0, 0);
+    OTF2_AttributeList_AddUint64(attributes, 0, 512);
+    EVENT(IoOperationBegin, 10, 0, OTF2_IO_OPERATION_MODE_READ, 0, 4096, 1);
+    EVENT(IoOperationBegin, 11, 1, OTF2_IO_OPERATION_MODE_WRITE, 0, 30, 1);
+    EVENT(IoOperationComplete, 15, 0, 100, 1);
+    EVENT(IoOperationComplete, 20, 1, 30, 1);
+    EVENT(IoOperationBegin, 21, 1, OTF2_IO_OPERATION_MODE_WRITE, 0, 30, 2);
+    EVENT(IoDestroyHandle, 30, 0);
+}
+
+static void contexts(void)
+{
+    enum { MAIN, HELPER, LEAF, OTHER };
+    nanosecond_clock();
+    region(MAIN, "main");
+    region(HELPER, "helper");
+    region(LEAF, "leaf");
+    region(OTHER, "other");
+    DEFINE(CallingContext, MAIN, MAIN, NONE, NONE);
+    DEFINE(CallingContext, HELPER, HELPER, NONE, MAIN);
+    DEFINE(CallingContext, LEAF, LEAF, NONE, HELPER);
+    DEFINE(CallingContext, OTHER, OTHER, NONE, MAIN);
+    DEFINE(InterruptGenerator, 0, text("timer"), OTF2_INTERRUPT_GENERATOR_MODE_TIME, OTF2_BASE_DECIMAL, -6,
+           10);
+    process(0, 0);
+    EVENT(CallingContextEnter, 10, LEAF, 4);
+    EVENT(CallingContextLeave, 20, LEAF);
+    EVENT(CallingContextEnter, 30, LEAF, 3);
+    EVENT(CallingContextLeave, 40, LEAF);
+    EVENT(CallingContextSample, 50, OTHER, 2, 0);
+    EVENT(CallingContextSample, 60, OTHER, 1, 0);
+}
+
+static void call_from_site(OTF2_RegionRef id, OTF2_TimeStamp start, uint64_t site)
+{
+    EVENT(Enter, start, id);
+    EVENT(ParameterUnsignedInt, start, 0, site);
+    EVENT(Leave, start + 5, id);
+}
+
+/* Site 1 launches twice onto one stream. Site 2 launches onto two, in an order that nothing tells. */
+static void gpu(void)
+{
+    enum { LAUNCH, KERNEL, CONTEXT = 0, PROCESS };
+    nanosecond_clock();
+    special_region(LAUNCH, "launch", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_HIP);
+    special_region(KERNEL, "kernel", 200, OTF2_PARADIGM_HIP);
+    DEFINE(Parameter, 0, text("callsite id"), OTF2_PARAMETER_TYPE_UINT64);
+    DEFINE(LocationGroup, CONTEXT, text("context"), OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 0, PROCESS);
+    process(PROCESS, 7);
+    for (uint64_t i = 0; i < 4; i++)
+        call_from_site(LAUNCH, 10 * i, 1 + i / 2);
+    location(1, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, CONTEXT);
+    for (uint64_t i = 0; i < 3; i++)
+        call_from_site(KERNEL, 100 + 10 * i, 1 + i / 2);
+    location(2, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, CONTEXT);
+    call_from_site(KERNEL, 100, 2);
+}
+
+static OTF2_FlushType flush(void *context, OTF2_FileType type, OTF2_LocationRef id, void *writer,
+                            bool is_final)
+{
+    return OTF2_FLUSH;
+}
+
+static bool write_case(void (*write)(void), const char *folder)
+{
+    static const OTF2_FlushCallbacks callbacks = {.otf2_pre_flush = flush};
+    archive = OTF2_Archive_Open(folder, "odd.name", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                                OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    if (OTF2_Archive_SetFlushCallbacks(archive, &callbacks, NULL) ||
+        OTF2_Archive_SetSerialCollectiveCallbacks(archive) || OTF2_Archive_OpenEvtFiles(archive) ||
+        OTF2_Archive_OpenDefFiles(archive))
+        return false;
+    definitions = OTF2_Archive_GetGlobalDefWriter(archive);
+    attributes = OTF2_AttributeList_New();
+    DEFINE(SystemTreeNode, 0, text("host7"), text("node"), NONE);
+    write();
+    end_location();
+    OTF2_AttributeList_Delete(attributes);
+    return OTF2_Archive_Close(archive) == OTF2_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*write)(void);
+    } cases[] = {
+        {"ranks", ranks},
+        {"clocks", clocks},
+        {"bare", bare},
+        {"skewed-barrier", skewed_barrier},
+        {"skewed-split", skewed_split},
+        {"skewed-for-good", skewed_for_good},
+        {"metrics", metrics},
+        {"threads", threads},
+        {"io", io},
+        {"contexts", contexts},
+        {"gpu", gpu},
+    };
+    for (size_t i = 0; argc == 3 && i < COUNT_OF(cases); i++)
+        if (text_equals(argv[1], cases[i].name))
+            return write_case(cases[i].write, argv[2]) ? EXIT_SUCCESS : EXIT_FAILURE;
+    fputs("usage: otf2-traps CASE DIR\n", stderr);
+    return 2;
+}
