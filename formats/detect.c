@@ -1,82 +1,111 @@
 #include "formats/detect.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
+#include "formats/near_misses.h"
 
 enum { HEAD_SIZE = 64 << 10 };
 
-/* A trace beats a profile, which beats a near miss. */
-static int merit(const struct detection *detection)
-{
-    if (!detection->format)
-        return 0;
-    return detection->format->read ? 1 + (int)detection->holds : 1;
-}
-
 static void try_format(const struct format *format, const struct candidate *candidate, struct detection *best)
 {
-    if (!format || (best->holds == HOLDS_TRACE && best->format->read))
-        return;
-    struct detection tried = {.format = format, .holds = format->probe(candidate)};
-    if (tried.holds != NOT_RECOGNISED && merit(&tried) > merit(best)) {
+    enum recognition holds = format ? format->probe(candidate) : NOT_RECOGNISED;
+    if (holds > best->holds) {
         best->format = format;
-        best->holds = tried.holds;
+        best->holds = holds;
     }
 }
 
-static void probe(const struct candidate *candidate, const struct format *only, struct detection *detection)
+static void probe(const struct candidate *candidate, const char *name, const struct format *only,
+                  struct detection *detection)
 {
-    if (only) {
-        try_format(only, candidate, detection);
-        return;
-    }
-    for (size_t i = 0; i < format_count; i++)
+    try_format(only, candidate, detection);
+    for (size_t i = 0; !only && i < format_count && detection->holds != HOLDS_TRACE; i++)
         try_format(formats[i], candidate, detection);
-    for (size_t i = 0; i < near_miss_count && !detection->format; i++)
-        try_format(&near_misses[i], candidate, detection);
+    if (!detection->format)
+        detection->advice = describe_near_miss(candidate, name);
 }
 
 /* Damage after the first bytes is for the reader to report, or to salvage. */
-static bool probe_input(const char *path, struct input *input, const struct format *only,
-                        struct detection *detection, struct fault *fault)
+static void probe_input(const char *path, struct input *input, const struct format *only,
+                        struct detection *detection)
 {
     struct fault damage = {0};
     input_need(input, HEAD_SIZE, &damage);
     size_t size = min_size((size_t)(input->end - input->at), HEAD_SIZE);
     char *head = memcpy(memory_zeroed(size + 1, 1), input->at, size);
-    probe(&(struct candidate){.path = path, .head = head, .head_size = size}, only, detection);
+    probe(&(struct candidate){.path = path, .head = head, .head_size = size}, input->name, only, detection);
     free(head);
-    return merit(detection) > 1 || fault_forward(fault, &damage);
+    if (!detection->format && damage.kind != FAULT_NONE) {
+        free(detection->advice);
+        detection->advice = memory_printf("%s", damage.text);
+    }
 }
 
 static bool detect_in_file(const char *path, const struct format *only, struct detection *detection,
                            struct fault *fault)
 {
     struct input *input = input_open(path, fault);
-    bool done = input && probe_input(path, input, only, detection, fault);
+    if (!input)
+        return false;
+    probe_input(path, input, only, detection);
     if (text_equals(path, "-") || !path_is_file(path))
         detection->pipe = input;
     else
         input_close(input);
-    return done;
+    return true;
 }
 
-static bool consider_member(const char *path, const struct format *only, struct detection *best,
+/* An empty file or a stream says little about the folder that it lies in. */
+static bool speaks_for_folder(const char *path, const char *advice)
+{
+    return advice && !strstr(advice + strlen(path), "this is empty") && !text_ends_with(path, ".evt");
+}
+
+static bool consider_member(const char *path, struct detection *member, struct detection *best,
                             struct fault *fault)
 {
-    struct detection member = {0};
-    if (!detect_in_file(path, only, &member, fault))
-        return false;
-    if (merit(&member) > merit(best)) {
-        paths_free(&best->members);
-        *best = member;
-    }
-    if (merit(&member) < merit(best) || merit(&member) <= 1)
+    if (!member->format) {
+        if (!best->advice && speaks_for_folder(path, member->advice))
+            best->advice = memory_printf("%s", member->advice);
+        *array_push(&best->strays) = memory_printf("%s", path);
         return true;
-    if (member.format != best->format)
+    }
+    if (member->holds > best->holds) {
+        paths_free(&best->members);
+        best->format = member->format;
+        best->holds = member->holds;
+    }
+    if (member->holds < best->holds)
+        return true;
+    if (member->format != best->format)
         return failf(fault, "%s is %s, but %s is %s: name the files to read, or choose with --from",
-                     best->members.items[0], best->format->name, path, member.format->name);
+                     best->members.items[0], best->format->name, path, member->format->name);
     *array_push(&best->members) = memory_printf("%s", path);
     return true;
+}
+
+static bool differ_in_digits_only(const char *a, const char *b)
+{
+    static const char digits[] = "0123456789";
+    while (*a && (*a == *b || (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)))) {
+        a += max_size(strspn(a, digits), 1);
+        b += max_size(strspn(b, digits), 1);
+    }
+    return *a == *b;
+}
+
+static void keep_lookalikes(struct detection *detection)
+{
+    struct paths *strays = &detection->strays;
+    size_t kept = 0;
+    for (size_t i = 0; i < strays->count; i++) {
+        if (detection->members.count && differ_in_digits_only(strays->items[i], detection->members.items[0]))
+            strays->items[kept++] = strays->items[i];
+        else
+            free(strays->items[i]);
+    }
+    strays->count = kept;
 }
 
 static bool detect_in_members(const char *folder, const struct format *only, struct detection *detection,
@@ -84,9 +113,15 @@ static bool detect_in_members(const char *folder, const struct format *only, str
 {
     struct paths entries = {0};
     bool done = folder_list(folder, "*", &entries, fault);
-    for (size_t i = 0; done && i < entries.count; i++)
-        if (path_is_file(entries.items[i]))
-            done = consider_member(entries.items[i], only, detection, fault);
+    for (size_t i = 0; done && i < entries.count; i++) {
+        const char *path = entries.items[i];
+        struct detection member = {0};
+        if (path_is_file(path))
+            done = detect_in_file(path, only, &member, fault) &&
+                   consider_member(path, &member, detection, fault);
+        detection_free(&member);
+    }
+    keep_lookalikes(detection);
     paths_free(&entries);
     return done;
 }
@@ -94,15 +129,17 @@ static bool detect_in_members(const char *folder, const struct format *only, str
 static bool detect_in_folder(const char *path, const struct format *only, struct detection *detection,
                              struct fault *fault)
 {
-    probe(&(struct candidate){.path = path, .is_folder = true, .head = ""}, only, detection);
-    if (detection->holds == HOLDS_TRACE && detection->format->read)
+    probe(&(struct candidate){.path = path, .is_folder = true, .head = ""}, path, only, detection);
+    if (detection->holds == HOLDS_TRACE)
         return true;
     struct detection inside = {0};
     bool done = detect_in_members(path, only, &inside, fault);
-    if (merit(&inside) > merit(detection))
+    if (inside.holds > detection->holds || (!detection->format && !detection->advice)) {
+        detection_free(detection);
         *detection = inside;
-    else
+    } else {
         detection_free(&inside);
+    }
     return done;
 }
 
@@ -116,7 +153,9 @@ bool detect_format(const char *path, const struct format *only, struct detection
 
 void detection_free(struct detection *detection)
 {
+    free(detection->advice);
     paths_free(&detection->members);
+    paths_free(&detection->strays);
     input_close(detection->pipe);
     *detection = (struct detection){0};
 }
@@ -124,7 +163,7 @@ void detection_free(struct detection *detection)
 const struct format *format_named(const char *name)
 {
     for (size_t i = 0; i < format_count; i++)
-        if (formats[i] && formats[i]->read && text_equals(formats[i]->name, name))
+        if (formats[i] && text_equals(formats[i]->name, name))
             return formats[i];
     return NULL;
 }

@@ -7,9 +7,11 @@
 
 /* Empty when zeroed. */
 struct detection {
-    const struct format *format; /* NULL if there is none; a near miss if it has no `read` */
+    const struct format *format; /* NULL if there is none */
     enum recognition holds;
+    char *advice;         /* with no format: what the input is instead and the way forward; or NULL */
     struct paths members; /* if no probe claims a folder itself: its files of that format */
+    struct paths strays;  /* named like a member but for the digits, yet not of the format: damaged ranks */
     struct input *pipe;   /* what cannot be opened twice stays open, with nothing consumed */
 };
 
@@ -20,7 +22,7 @@ bool detect_format(const char *path, const struct format *only, struct detection
 
 void detection_free(struct detection *detection);
 
-/* A format that can be read, or NULL. */
+/* NULL if there is none. */
 const struct format *format_named(const char *name);
 
 #endif

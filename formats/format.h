@@ -23,17 +23,12 @@ struct format {
     const char *summary;
     /* A folder that no probe claims stands for the files in it that one does. */
     enum recognition (*probe)(const struct candidate *candidate);
-    /* Reads all of import->paths as one run. A format without it is a near miss: see `advice`. */
+    /* Reads all of import->paths as one run. */
     bool (*read)(struct import *import, struct fault *fault);
-    const char *advice; /* for a format that is recognised but not read: the way forward */
-    bool has_kinds;     /* it heeds --kinds */
+    bool has_kinds; /* it heeds --kinds */
 };
 
 extern const struct format *const formats[];
 extern const size_t format_count;
-
-/* Formats that are only recognised, in order to advise. They are probed last. */
-extern const struct format near_misses[];
-extern const size_t near_miss_count;
 
 #endif

@@ -9,7 +9,8 @@
 struct import_state {
     const struct format *format;
     struct paths paths;
-    ARRAY(struct input *) pipes; /* by path: open since probing, or NULL */
+    ARRAY(struct input *) pipes;    /* by path: open since probing, or NULL */
+    ARRAY(struct fault) unreadable; /* inputs that are in no format */
     struct renamer renamer;
     bool is_shard;
     uint32_t *shard_of; /* by rank, for those that were weighed */

@@ -3,7 +3,7 @@
 struct described_place {
     const struct place_key *key;
     uint32_t place, rank;
-    bool is_main;
+    bool is_main, keeps_thread;
     const char *name, *process;
 };
 
@@ -11,13 +11,22 @@ uint32_t places_find(struct places *places, const struct place_key *key)
 {
     if (places->keys.keys.count && memcmp(key, &places->recent_key, sizeof *key) == 0)
         return places->recent;
-    if (key->is_aside) {
+    if (key->lane) {
         struct place_key base = *key;
-        base.is_aside = 0;
+        base.lane = 0;
         interner_add(&places->keys, &base, sizeof base);
     }
     places->recent_key = *key;
     return places->recent = interner_add(&places->keys, key, sizeof *key);
+}
+
+uint32_t places_claim(struct places *places, int64_t process, uint32_t input)
+{
+    uint32_t owner = map_get(&places->input_of, (uint64_t)process);
+    if (owner != MAP_ABSENT)
+        return owner;
+    map_put(&places->input_of, (uint64_t)process, input);
+    return input;
 }
 
 static int compare_keys(const void *first, const void *second)
@@ -30,7 +39,7 @@ static int compare_keys(const void *first, const void *second)
         return COMPARE(a->process, b->process);
     if (a->device != b->device)
         return COMPARE(a->device, b->device);
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->is_aside, b->is_aside);
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->lane, b->lane);
 }
 
 static int compare_ranks(const void *first, const void *second)
@@ -42,19 +51,20 @@ static int compare_ranks(const void *first, const void *second)
     return a->is_main != b->is_main ? COMPARE(b->is_main, a->is_main) : compare_keys(a, b);
 }
 
-/* In both orders a lane comes right after its base. */
+/* In both orders lanes come right after their base. */
 static void describe_all(struct described_place *all, size_t count, place_describer *describe, void *context,
                          struct arena *texts)
 {
     qsort(all, count, sizeof *all, compare_keys);
     struct place_description description = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!all[i].key->is_aside) {
+        if (!all[i].key->lane) {
             description = (struct place_description){0};
             describe(context, all[i].key, &description);
         }
         all[i].rank = description.rank;
         all[i].is_main = description.is_main;
+        all[i].keeps_thread = description.keeps_thread;
         all[i].name = arena_copy(texts, description.name, strlen(description.name));
         all[i].process = arena_copy(texts, description.process, strlen(description.process));
     }
@@ -66,14 +76,14 @@ static void define_all(const struct described_place *all, size_t count, struct e
 {
     uint32_t thread = 0;
     for (size_t i = 0; i < count; i++) {
-        if (all[i].key->is_aside) {
+        if (all[i].key->lane) {
             locations[all[i].place] = evt_define_lane(trace, locations[all[i - 1].place]);
             continue;
         }
         thread = i && all[i - 1].rank == all[i].rank ? thread + 1 : 0;
         struct evt_location location = {.kind = (enum evt_location_kind)all[i].key->kind,
                                         .rank = all[i].rank,
-                                        .thread = thread,
+                                        .thread = all[i].keeps_thread ? (uint32_t)all[i].key->thread : thread,
                                         .name = all[i].name,
                                         .process = all[i].process};
         locations[all[i].place] = evt_define_location(trace, &location);
@@ -101,4 +111,5 @@ bool places_write(const struct places *places, place_describer *describe, void *
 void places_free(struct places *places)
 {
     interner_free(&places->keys);
+    map_free(&places->input_of);
 }

@@ -8,18 +8,22 @@ struct place_key {
     int64_t process;
     int64_t kind; /* enum evt_location_kind */
     int64_t device;
-    int64_t thread;   /* or stream */
-    int64_t is_aside; /* 1 for a lane of the place that is otherwise equal */
+    int64_t thread; /* or stream */
+    int64_t lane;   /* 0, or from 1 for lanes of the place that is otherwise equal */
 };
 
 /* Empty when zeroed. */
 struct places {
     struct interner keys;
+    struct map input_of; /* by process */
     struct place_key recent_key;
     uint32_t recent;
 };
 
 uint32_t places_find(struct places *places, const struct place_key *key);
+
+/* Gives a process to the first input that claims it, and returns that input's number. */
+uint32_t places_claim(struct places *places, int64_t process, uint32_t input);
 
 static inline const struct place_key *places_key(const struct places *places, size_t place)
 {
@@ -28,7 +32,8 @@ static inline const struct place_key *places_key(const struct places *places, si
 
 struct place_description {
     uint32_t rank;
-    bool is_main; /* becomes thread 0; the others follow in the order of their keys */
+    bool is_main;      /* becomes thread 0; the others follow in the order of their keys */
+    bool keeps_thread; /* instead, the key's thread is its number */
     char name[256], process[256];
 };
 

@@ -9,20 +9,24 @@
 #include "formats/import_state.h"
 #include "formats/shard.h"
 
-static bool accept_format(struct import_state *state, const char *name, const struct format *found,
+static void refuse(const char *path, const struct detection *found, struct fault *fault)
+{
+    if (found->advice)
+        fault_set(fault, FAULT_INPUT, "%s", found->advice);
+    else if (!found->pipe && path_is_folder(path))
+        fault_set(fault, FAULT_INPUT, "%s: no trace or profile lies directly in this folder", path);
+    else
+        fault_set_at(fault, found->pipe ? found->pipe->name : path, "byte", 0,
+                     "not a trace in any known format; --help lists them");
+}
+
+static bool accept_format(struct import_state *state, const char *path, const struct format *format,
                           struct fault *fault)
 {
-    if (!found && path_is_folder(name))
-        return failf(fault, "%s: no trace or profile lies directly in this folder; --help lists the formats",
-                     name);
-    if (!found)
-        return failf(fault, "%s: byte 0: not a trace in any known format; --help lists them", name);
-    if (!found->read)
-        return failf(fault, "%s: this is %s: %s", name, found->summary, found->advice);
-    if (state->format && state->format != found)
+    if (state->format && state->format != format)
         return failf(fault, "%s is %s, but %s is %s: the inputs must be one run in one format",
-                     state->paths.items[0], state->format->name, name, found->name);
-    state->format = found;
+                     state->paths.items[0], state->format->name, path, format->name);
+    state->format = format;
     return true;
 }
 
@@ -32,18 +36,29 @@ static void add_path(struct import_state *state, const char *path, struct input 
     *array_push(&state->pipes) = pipe;
 }
 
+static void take_paths(struct import_state *state, const char *path, struct detection *found)
+{
+    for (size_t i = 0; i < found->members.count; i++)
+        add_path(state, found->members.items[i], NULL);
+    for (size_t i = 0; i < found->strays.count; i++)
+        fault_set_at(array_push(&state->unreadable), found->strays.items[i], "byte", 0,
+                     "named like the other files, but empty or not %s", state->format->name);
+    if (!found->members.count) {
+        add_path(state, path, found->pipe);
+        found->pipe = NULL;
+    }
+}
+
+/* An input of no format may be a rank that died, so it is refused later, where that can be salvaged. */
 static bool add_input(struct import_state *state, const char *path, const struct format *forced,
                       struct fault *fault)
 {
     struct detection found = {0};
-    bool done =
-        detect_format(path, forced, &found, fault) &&
-        accept_format(state, found.pipe ? found.pipe->name : path, forced ? forced : found.format, fault);
-    for (size_t i = 0; i < found.members.count; i++)
-        add_path(state, found.members.items[i], NULL);
-    if (!found.members.count)
-        add_path(state, path, found.pipe);
-    found.pipe = NULL;
+    bool done = detect_format(path, forced, &found, fault);
+    if (done && !forced && !found.format)
+        refuse(path, &found, array_push(&state->unreadable));
+    else if (done && (done = accept_format(state, path, forced ? forced : found.format, fault)))
+        take_paths(state, path, &found);
     detection_free(&found);
     return done;
 }
@@ -76,6 +91,8 @@ static bool prepare(struct import_state *state, const struct import_request *req
     for (size_t i = 0; i < request->path_count; i++)
         if (!add_input(state, request->paths[i], request->format, fault))
             return false;
+    if (!state->format)
+        return fault_forward(fault, state->unreadable.items);
     if (request->options.kinds && !state->format->has_kinds)
         return fail_usage(fault, "--kinds does not apply to %s; evt-filter selects regions",
                           state->format->name);
@@ -135,6 +152,9 @@ bool import_run(struct import *import, struct evt_trace *trace, struct evt_write
 {
     import->trace = trace;
     import->writer = writer;
+    for (size_t i = 0; i < import->state->unreadable.count; i++)
+        if (!fault_forward(fault, &import->state->unreadable.items[i]) && !import_salvage(import, fault))
+            return false;
     if (import->state->is_shard)
         describe_shard(import);
     return import->state->format->read(import, fault);
@@ -148,6 +168,7 @@ void import_free(struct import *import)
     for (size_t i = 0; i < state->pipes.count; i++)
         input_close(state->pipes.items[i]);
     array_free(&state->pipes);
+    array_free(&state->unreadable);
     paths_free(&state->paths);
     renamer_free(&state->renamer);
     free(state->shard_of);

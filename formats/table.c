@@ -13,11 +13,12 @@ extern const struct format format_vapro __attribute__((weak));
 extern const struct format format_chrome __attribute__((weak));
 extern const struct format format_mpitrace __attribute__((weak));
 extern const struct format format_csv __attribute__((weak));
+extern const struct format format_evt_csv;
 
 const struct format *const formats[] = {
-    &format_otf2,        &format_hpctoolkit, &format_nsight,    &format_nsight_csv,
-    &format_projections, &format_caliper,    &format_tau_trace, &format_tau_profile,
-    &format_vapro,       &format_chrome,     &format_mpitrace,  &format_csv,
+    &format_otf2,     &format_hpctoolkit, &format_nsight,      &format_nsight_csv, &format_projections,
+    &format_caliper,  &format_tau_trace,  &format_tau_profile, &format_vapro,      &format_chrome,
+    &format_mpitrace, &format_csv,        &format_evt_csv,
 };
 
 const size_t format_count = COUNT_OF(formats);

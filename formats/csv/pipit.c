@@ -94,9 +94,7 @@ static int64_t read_id(struct pipit *pipit, const struct rows *rows, enum pipit_
 
 static bool claim_process(struct pipit *pipit, const struct rows *rows, int64_t process, struct fault *fault)
 {
-    uint32_t owner = map_get(&pipit->file_of, (uint64_t)process);
-    if (owner == MAP_ABSENT)
-        map_put(&pipit->file_of, (uint64_t)process, owner = pipit->file);
+    uint32_t owner = places_claim(&pipit->places, process, pipit->file);
     return owner == pipit->file || fail_at_line(fault, rows->input->name, rows->line,
                                                 "%s holds this process too", pipit->import->paths[owner]);
 }
@@ -182,7 +180,7 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
 /* Messages name their peers by these numbers, so with messages they must stay. */
 static bool processes_are_ranks(const struct pipit *pipit)
 {
-    size_t limit = max_size(LOW_PROCESS_LIMIT, MOST_RANKS_PER_PROCESS * pipit->file_of.count);
+    size_t limit = max_size(LOW_PROCESS_LIMIT, MOST_RANKS_PER_PROCESS * pipit->places.input_of.count);
     limit = pipit->communicator_names.keys.count ? EVT_MAX_RANKS : min_size(limit, EVT_MAX_RANKS);
     for (size_t place = 0; place < pipit->places.keys.keys.count; place++)
         if ((uint64_t)places_key(&pipit->places, place)->process >= limit)
@@ -238,7 +236,6 @@ static bool read_files(struct import *import, struct fault *fault)
     region_cache_free(&pipit.kernels);
     array_free(&pipit.columns.extras);
     interner_free(&pipit.named_ids);
-    map_free(&pipit.file_of);
     map_free(&pipit.rank_of);
     interner_free(&pipit.communicator_names);
     array_free(&pipit.communicators);

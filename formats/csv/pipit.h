@@ -38,7 +38,7 @@ struct pipit {
     struct places places;
     struct region_cache regions, kernels;
     struct interner named_ids;
-    struct map file_of, rank_of; /* by process */
+    struct map rank_of; /* by process */
     bool keeps_ranks;
     struct interner communicator_names;
     ARRAY(uint32_t) communicators;

@@ -105,6 +105,19 @@ static bool salvage_schema(struct db *database, struct fault *fault)
     return read_schema(database, fault);
 }
 
+/* A table that was copied with CREATE TABLE AS has lost its key, and each look-up would scan it. */
+static bool prepare_strings(struct db *database)
+{
+    static const char copy[] = "CREATE TEMP TABLE StringIds (id INTEGER PRIMARY KEY, value);"
+                               "INSERT OR IGNORE INTO temp.StringIds SELECT id, value FROM main.StringIds";
+    sqlite3 *handle = database->handle;
+    int is_key = 0;
+    sqlite3_table_column_metadata(handle, "main", "StringIds", "id", NULL, NULL, NULL, &is_key, NULL);
+    return (is_key || sqlite3_exec(handle, copy, NULL, NULL, NULL) == SQLITE_OK) &&
+           sqlite3_prepare_v2(handle, "SELECT value FROM StringIds WHERE id = ?", -1, &database->find_string,
+                              NULL) == SQLITE_OK;
+}
+
 bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault)
 {
     bool is_stdin = text_equals(path, "-");
@@ -121,8 +134,7 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
         return failf(fault, "%s: SQLite cannot open it", database->name);
     if (!read_schema(database, fault) && !salvage_schema(database, fault))
         return false;
-    if (sqlite3_prepare_v2(database->handle, "SELECT value FROM StringIds WHERE id = ?", -1,
-                           &database->find_string, NULL) == SQLITE_OK)
+    if (prepare_strings(database))
         return true;
     return failf(fault, "%s: not a Nsight Systems export: %s", database->name,
                  sqlite3_errmsg(database->handle));

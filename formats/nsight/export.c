@@ -21,7 +21,7 @@ bool export_row_head(sqlite3_stmt *row, struct row_head *head, struct fault *fau
 uint32_t export_thread(struct export *export, int64_t global_thread, bool is_aside)
 {
     struct place_key key = {
-        .process = process_of(global_thread), .thread = global_thread & GLOBAL_ID_MASK, .is_aside = is_aside};
+        .process = process_of(global_thread), .thread = global_thread & GLOBAL_ID_MASK, .lane = is_aside};
     return places_find(&export->places, &key);
 }
 

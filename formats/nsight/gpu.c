@@ -51,7 +51,7 @@ static uint32_t stream_of(struct export *export, sqlite3_stmt *row, int64_t glob
                             .kind = EVT_GPU_STREAM,
                             .device = row_integer_or(row, GPU_DEVICE, 0),
                             .thread = row_integer_or(row, GPU_STREAM, NO_STREAM),
-                            .is_aside = is_aside};
+                            .lane = is_aside};
     return places_find(&export->places, &key);
 }
 

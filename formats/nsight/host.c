@@ -19,7 +19,7 @@ enum { CLASS_OS_CALL = 27, CLASS_BACKTRACE_DUPLICATE = 67 };
 
 enum { NVTX_TYPE = COMMON_COLUMNS, NVTX_TEXT, NVTX_TEXT_ID, NVTX_END_THREAD, NVTX_PAYLOAD };
 static const char nvtx_columns[] =
-    "!start end globalTid !eventType text textId endGlobalTid "
+    "!start end globalTid eventType text textId endGlobalTid "
     "uint64Value|int64Value|doubleValue|uint32Value|int32Value|floatValue|jsonText";
 
 enum { CALL_NAME = COMMON_COLUMNS, CALL_CLASS, CALL_CORRELATION };
@@ -78,7 +78,7 @@ static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_stmt *row, bool is_ma
 static bool visit_nvtx(void *context, sqlite3_stmt *row, struct fault *fault)
 {
     struct nvtx_scan *scan = context;
-    int64_t type = row_integer_or(row, NVTX_TYPE, 0);
+    int64_t type = row_integer_or(row, NVTX_TYPE, NVTX_PUSH_POP);
     switch (type) {
     case NVTX_PUSH_POP:
     case NVTX_START_END:

@@ -135,8 +135,15 @@ static void weigh_ranks(struct run *run)
 
 static bool holds_events(struct db *database, const char *table)
 {
-    return db_has_column(database, table, "start") ||
+    return text_ends_with(table, "_EVENTS") || db_has_column(database, table, "start") ||
            (db_has_column(database, table, "timestamp") && !text_starts_with(table, "DIAGNOSTIC"));
+}
+
+static const char *rows_of(const char *table)
+{
+    if (text_equals(table, "COMPOSITE_EVENTS"))
+        return "CPU samples";
+    return text_equals(table, "SCHED_EVENTS") ? "context switches" : "rows";
 }
 
 /* The profiler's own cost is not the program's, and a CUDA event has no length. */
@@ -149,7 +156,7 @@ static void note_unread_tables(struct export *export)
             text_equals(table, "MPI_COMMUNICATORS"))
             continue;
         bool is_minor = text_ends_with(table, "_OVERHEAD") || text_ends_with(table, "_CUDA_EVENT");
-        char *what = memory_printf(is_minor ? "rows of %s left out" : "rows of %s", table);
+        char *what = memory_printf("%s (table %s)%s", rows_of(table), table, is_minor ? " left out" : "");
         import_note(export->import, export->sole_rank, is_minor ? EVT_REMARK : EVT_DROPPED, what,
                     db_count_rows(database, table));
         free(what);

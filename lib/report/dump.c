@@ -81,16 +81,6 @@ static bool has_value(enum evt_kind kind)
     return kind == EVT_ATTRIBUTE || kind == EVT_COUNTER;
 }
 
-/* The type of the number in a field. */
-static enum evt_value_type field_type(const struct dumped *record, unsigned field)
-{
-    if (has_value(record->kind))
-        return (enum evt_value_type)record->fields.value.type;
-    if (record->kind == EVT_ROW_VALUE && field >= offsetof(struct evt_row_value, inclusive) / sizeof(int64_t))
-        return (enum evt_value_type)record->fields.row_value.type;
-    return record->kind == EVT_STATISTIC && field > 0 ? EVT_REAL : EVT_INTEGER;
-}
-
 static const char *describe_fields(struct dump *dump, const struct dumped *record, const char *text)
 {
     const struct evt_kind_info *info = &evt_kinds[record->kind];
@@ -104,9 +94,9 @@ static const char *describe_fields(struct dump *dump, const struct dumped *recor
             output_text(output, info->fields[i].choices[field]);
         else if (text)
             output_text(output, text);
-        else if (field_type(record, i) == EVT_REAL)
+        else if (evt_field_type(record->kind, &record->fields, i) == EVT_REAL)
             output_text(output, text_real(real_of_bits(field)).text);
-        else if (field_type(record, i) == EVT_UNSIGNED)
+        else if (evt_field_type(record->kind, &record->fields, i) == EVT_UNSIGNED)
             output_printf(output, "%llu", (unsigned long long)field);
         else
             text_write_integer(output, field);

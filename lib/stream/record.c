@@ -67,3 +67,12 @@ const struct evt_kind_info evt_kinds[EVT_KIND_COUNT] = {
                         FIELDS(NUMBER(count), NUMBER(min), NUMBER(max), NUMBER(mean), NUMBER(sum_of_squares))},
 };
 /* clang-format on */
+
+enum evt_value_type evt_field_type(enum evt_kind kind, const union evt_fields *fields, unsigned field)
+{
+    if (kind == EVT_ATTRIBUTE || kind == EVT_COUNTER)
+        return (enum evt_value_type)fields->value.type;
+    if (kind == EVT_ROW_VALUE && field >= offsetof(struct evt_row_value, inclusive) / sizeof(int64_t))
+        return (enum evt_value_type)fields->row_value.type;
+    return kind == EVT_STATISTIC && field > 0 ? EVT_REAL : EVT_INTEGER;
+}

@@ -261,6 +261,9 @@ struct evt_kind_info {
 
 extern const struct evt_kind_info evt_kinds[EVT_KIND_COUNT];
 
+/* The type of the value in a field that has no choices. It can depend on the fields before it. */
+enum evt_value_type evt_field_type(enum evt_kind kind, const union evt_fields *fields, unsigned field);
+
 static inline bool evt_has_fields(unsigned kind)
 {
     return kind >= EVT_FIRST_KIND_WITH_FIELDS;

@@ -1,0 +1,293 @@
+/* What `evt-dump -f csv` or `-f tsv` writes, so that records can be edited in other tools and read back.
+ *
+ *     time_ns,rank,thread,lane,location,kind,name,class,value,peer,tag,bytes,fields
+ *     100,0,0,0,thread,enter,MPI_Send,mpi,,,,,
+ *     110,0,0,0,thread,send,world,,,1,7,64,peer=1 tag=7 bytes=64 request=0 nonblocking=0 sequence=1
+ */
+#include <strings.h>
+
+#include "base/decimal.h"
+#include "base/text.h"
+#include "formats/csv/rows.h"
+#include "formats/places.h"
+#include "formats/region_cache.h"
+
+enum column { TIME, RANK, THREAD, LANE, LOCATION, KIND, NAME, CLASS, FIELDS, COLUMN_COUNT };
+
+static const char *const column_names[COLUMN_COUNT] = {"timens", "rank", "thread", "lane",  "location",
+                                                       "kind",   "name", "class",  "fields"};
+
+struct dump {
+    struct import *import;
+    uint32_t file;
+    size_t columns[COLUMN_COUNT];
+    struct timeline *timeline;
+    struct places places;
+    struct region_cache regions[EVT_CLASS_COUNT];
+    const char *kind_names[EVT_KIND_COUNT];
+    struct bytes name, fields;
+    uint32_t last_place; /* of the record that an attribute would belong to */
+    int64_t last_time;
+    uint64_t lone_attributes;
+};
+
+struct dumped {
+    int64_t time;
+    uint32_t place, subject;
+    enum evt_kind kind;
+    union evt_fields fields;
+    const char *text; /* an attribute's */
+};
+
+static bool is_header(const struct rows *rows)
+{
+    return rows_column(rows, column_names[TIME]) != NO_COLUMN &&
+           rows_column(rows, column_names[KIND]) != NO_COLUMN &&
+           rows_column(rows, column_names[RANK]) != NO_COLUMN &&
+           rows_column(rows, column_names[NAME]) != NO_COLUMN;
+}
+
+static bool take_columns(void *context, struct rows *rows, struct fault *fault)
+{
+    (void)fault;
+    struct dump *dump = context;
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        dump->columns[i] = rows_column(rows, column_names[i]);
+    return true;
+}
+
+/* Takes off the quote that keeps spreadsheets from seeing a formula, and the escapes of TSV. */
+static char *plain_text(const struct rows *rows, size_t column, struct bytes *text)
+{
+    static const char escapes[] = "tnr\\";
+    const char *at = rows_cell(rows, column).text;
+    bool has_escapes = rows->parser.delim_char == CSV_TAB;
+    text->count = 0;
+    bytes_add_text(text, at);
+    char *start = (char *)text->items;
+    char *to = start;
+    for (; *at; at++) {
+        const char *escape = has_escapes && *at == '\\' && at[1] ? strchr(escapes, at[1]) : NULL;
+        *to++ = *(escape ? &"\t\n\r\\"[escape - escapes] : at);
+        at += escape != NULL;
+    }
+    *to = '\0';
+    return start +
+           (start[0] == '\'' && start[1] && strchr(has_escapes ? "=+-@\t\r\"" : "=+-@\t\r", start[1]));
+}
+
+static bool find_word(const char *word, size_t size, const char *const *words, size_t count, int64_t *index)
+{
+    for (*index = 0; (size_t)*index < count; ++*index)
+        if (words[*index] && strlen(words[*index]) == size && strncasecmp(words[*index], word, size) == 0)
+            return true;
+    return false;
+}
+
+/* An empty cell is the first choice. */
+static bool read_choice(const struct rows *rows, size_t column, const char *const *words, size_t count,
+                        int64_t *index, struct fault *fault)
+{
+    struct cell cell = rows_cell(rows, column);
+    *index = 0;
+    return cell.size == 0 || find_word(cell.text, cell.size, words, count, index) ||
+           rows_refuse(rows, column, "a word that evt-dump writes", fault);
+}
+
+static bool read_id(const struct rows *rows, size_t column, int64_t *id, struct fault *fault)
+{
+    return rows_number(rows, column, 0, id, fault) &&
+           ((*id >= 0 && *id < EVT_MAX_RANKS) ||
+            rows_refuse(rows, column, "a number from 0 to 16777215", fault));
+}
+
+static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *place, struct fault *fault)
+{
+    const size_t *columns = dump->columns;
+    struct place_key key = {0};
+    if (!read_id(rows, columns[RANK], &key.process, fault) ||
+        !read_id(rows, columns[THREAD], &key.thread, fault) ||
+        !read_id(rows, columns[LANE], &key.lane, fault) ||
+        !read_choice(rows, columns[LOCATION], evt_location_kind_names, EVT_LOCATION_KIND_COUNT, &key.kind,
+                     fault))
+        return false;
+    *place = places_find(&dump->places, &key);
+    uint32_t owner = places_claim(&dump->places, key.process, dump->file);
+    return owner == dump->file || fail_at_line(fault, rows->input->name, rows->line, "%s holds this rank too",
+                                               dump->import->paths[owner]);
+}
+
+static uint32_t define_path(struct dump *dump, const char *names)
+{
+    static const char separator[] = " > ";
+    uint32_t path = EVT_NONE;
+    for (const char *end = names; end; names = end ? end + strlen(separator) : NULL) {
+        end = strstr(names, separator);
+        size_t size = end ? (size_t)(end - names) : strlen(names);
+        path = evt_define_path(dump->import->trace, path,
+                               region_cache_find(&dump->regions[EVT_CLASS_USER], names, size));
+    }
+    return path;
+}
+
+static uint32_t define_subject(struct dump *dump, enum evt_kind kind, const char *name, int64_t category)
+{
+    struct evt_trace *trace = dump->import->trace;
+    switch (!*name && evt_kinds[kind].subject_optional ? EVT_NO_TABLE : evt_kinds[kind].table) {
+    case EVT_REGIONS:
+        return region_cache_find(&dump->regions[category], name, strlen(name));
+    case EVT_NAMES:
+        return evt_define_name(trace, name);
+    case EVT_COUNTERS:
+        return evt_define_counter(trace, &(struct evt_counter){.name = name});
+    case EVT_COMMUNICATORS:
+        return evt_define_communicator(trace, &(struct evt_communicator){.name = name});
+    case EVT_PATHS:
+        return define_path(dump, name);
+    default:
+        return EVT_NONE;
+    }
+}
+
+static bool read_field(const char *text, const char *end, unsigned field, struct dumped *record)
+{
+    const struct evt_field_info *info = &evt_kinds[record->kind].fields[field];
+    int64_t *value = &record->fields.all[field];
+    if (info->choices)
+        return find_word(text, (size_t)(end - text), info->choices, info->choice_count, value);
+    char *stop;
+    switch (evt_field_type(record->kind, &record->fields, field)) {
+    case EVT_INTEGER:
+        return decimal_scaled(text, end, 0, value) == end;
+    case EVT_UNSIGNED:
+        return decimal_unsigned(text, end, (uint64_t *)value) == end;
+    case EVT_REAL:
+        *value = bits_of_real(strtod(text, &stop));
+        return stop == end && stop > text;
+    default:
+        record->text = text;
+        return true;
+    }
+}
+
+/* "name=value" for each of the kind's fields, in their order. A text is the last, and may hold blanks. */
+static bool read_fields(const char *text, struct dumped *record)
+{
+    const struct evt_kind_info *info = &evt_kinds[record->kind];
+    for (unsigned field = 0; field < info->field_count; field++) {
+        size_t size = strlen(info->fields[field].name);
+        text += strspn(text, " ");
+        if (strncmp(text, info->fields[field].name, size) != 0 || text[size] != '=')
+            return false;
+        text += size + 1;
+        const char *end = text + strcspn(text, " ");
+        if (!read_field(text, end, field, record))
+            return false;
+        text = end;
+    }
+    return record->text || !*text;
+}
+
+static void add_attribute(struct dump *dump, const struct dumped *record)
+{
+    if (record->place != dump->last_place || record->time != dump->last_time)
+        dump->lone_attributes++;
+    else if (record->text)
+        timeline_text(dump->timeline, record->subject, (enum evt_value_type)record->fields.value.type,
+                      record->text, strlen(record->text));
+    else
+        timeline_number(dump->timeline, record->subject, record->fields.value);
+}
+
+/* Rows may have been taken out, so the matcher numbers the messages anew. */
+static void add_record(struct dump *dump, struct dumped *record)
+{
+    if (record->kind == EVT_SEND || record->kind == EVT_RECEIVE)
+        record->fields.message.sequence = 0;
+    if (record->kind == EVT_COLLECTIVE)
+        record->fields.collective.sequence = 0;
+    if (record->kind >= EVT_ROW)
+        evt_set_flags(dump->import->trace, EVT_PROFILE);
+    union evt_fields *fields =
+        timeline_point(dump->timeline, record->place, record->time, record->kind, record->subject);
+    if (fields)
+        *fields = record->fields;
+    dump->last_place = record->place;
+    dump->last_time = record->time;
+}
+
+static bool take_row(void *context, struct rows *rows, struct fault *fault)
+{
+    struct dump *dump = context;
+    const size_t *columns = dump->columns;
+    struct dumped record = {0};
+    int64_t kind;
+    int64_t category;
+    if (!rows_time(rows, (struct measure){columns[TIME], 0}, &record.time, fault) ||
+        !read_choice(rows, columns[KIND], dump->kind_names, EVT_KIND_COUNT, &kind, fault) ||
+        !read_choice(rows, columns[CLASS], evt_class_names, EVT_CLASS_COUNT, &category, fault))
+        return false;
+    record.kind = (enum evt_kind)kind;
+    if (kind == EVT_SKIPPED)
+        return rows_refuse(rows, columns[KIND], "a kind of record", fault);
+    if (!read_fields(plain_text(rows, columns[FIELDS], &dump->fields), &record))
+        return rows_refuse(rows, columns[FIELDS], "this kind's fields as evt-dump writes them", fault);
+    if (!read_place(dump, rows, &record.place, fault))
+        return false;
+    record.subject =
+        define_subject(dump, record.kind, plain_text(rows, columns[NAME], &dump->name), category);
+    if (kind == EVT_ATTRIBUTE)
+        add_attribute(dump, &record);
+    else
+        add_record(dump, &record);
+    return true;
+}
+
+static void describe(void *context, const struct place_key *key, struct place_description *description)
+{
+    (void)context;
+    description->rank = (uint32_t)key->process;
+    description->keeps_thread = true;
+}
+
+static bool read_files(struct dump *dump, struct fault *fault)
+{
+    static const struct rows_reader reader = {is_header, "the columns time_ns, rank, kind and name",
+                                              take_columns, take_row};
+    struct import *import = dump->import;
+    for (; dump->file < import->path_count; dump->file++)
+        if (!rows_read(import, import->paths[dump->file], &reader, dump, fault))
+            return false;
+    import_note(import, EVT_NONE, EVT_DROPPED, "attributes that follow no record of theirs",
+                dump->lone_attributes);
+    return places_write(&dump->places, describe, NULL, import, dump->timeline, 0, fault);
+}
+
+static bool read_dumps(struct import *import, struct fault *fault)
+{
+    struct dump dump = {.import = import, .timeline = timeline_new(import), .last_place = EVT_NONE};
+    for (unsigned i = 0; i < EVT_CLASS_COUNT; i++)
+        dump.regions[i] = (struct region_cache){.import = import, .category = i};
+    for (size_t i = 0; i < EVT_KIND_COUNT; i++)
+        dump.kind_names[i] = evt_kinds[i].name;
+    bool done = read_files(&dump, fault);
+    for (size_t i = 0; i < EVT_CLASS_COUNT; i++)
+        region_cache_free(&dump.regions[i]);
+    timeline_free(dump.timeline);
+    places_free(&dump.places);
+    array_free(&dump.name);
+    array_free(&dump.fields);
+    return done;
+}
+
+static enum recognition probe(const struct candidate *candidate)
+{
+    return rows_probe(candidate, is_header) ? HOLDS_TRACE : NOT_RECOGNISED;
+}
+
+const struct format format_evt_csv = {
+    .name = "evt-csv",
+    .summary = "the CSV or TSV of evt-dump",
+    .probe = probe,
+    .read = read_dumps,
+};
