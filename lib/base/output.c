@@ -45,6 +45,11 @@ bool output_create(struct output *output, const char *path, struct fault *fault)
     return open_in_place(output, path, O_CREAT | O_EXCL, fault);
 }
 
+bool output_append(struct output *output, const char *path, struct fault *fault)
+{
+    return open_in_place(output, path, O_CREAT | O_APPEND, fault);
+}
+
 bool output_open(struct output *output, const char *path, struct fault *fault)
 {
     if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
@@ -64,7 +69,10 @@ bool output_open(struct output *output, const char *path, struct fault *fault)
 
 static void send_bytes(struct output *output, const void *bytes, size_t size)
 {
-    if (output->fault.kind == FAULT_NONE && !file_write(output->descriptor, bytes, size))
+    struct output_filter *filter = output->filter;
+    if (output->fault.kind == FAULT_NONE &&
+        !(filter ? filter->write(filter, output->descriptor, bytes, size, false)
+                 : file_write(output->descriptor, bytes, size)))
         fault_set_errno(&output->fault, output->name);
     output->flushed += size;
 }
@@ -112,6 +120,8 @@ void output_printf(struct output *output, const char *format, ...)
 bool output_commit(struct output *output, struct fault *fault)
 {
     output_flush(output);
+    if (output->filter && !output->filter->write(output->filter, output->descriptor, "", 0, true))
+        fault_set_errno(&output->fault, output->name);
     if (output->owns_descriptor && close(output->descriptor) != 0)
         fault_set_errno(&output->fault, output->name);
     output->owns_descriptor = false;
@@ -127,5 +137,6 @@ void output_discard(struct output *output)
     staged_discard(&output->staged);
     array_free(&output->buffer);
     free(output->name);
+    free(output->filter);
     *output = (struct output){0};
 }

@@ -8,6 +8,12 @@
 #include "base/bytes.h"
 #include "base/staged.h"
 
+/* Stands between an output's buffer and its file, to compress. */
+struct output_filter {
+    /* Writes what the bytes become. False with errno set. */
+    bool (*write)(struct output_filter *filter, int descriptor, const void *bytes, size_t size, bool is_last);
+};
+
 /* Closed when zeroed. It must stay at one address while it is open. */
 struct output {
     struct bytes buffer;
@@ -16,6 +22,7 @@ struct output {
     int descriptor;   /* -1: everything stays in the buffer */
     bool owns_descriptor;
     bool is_terminal;
+    struct output_filter *filter; /* or NULL; released with free() */
     struct staged staged;
     struct fault fault;
 };
@@ -25,6 +32,9 @@ bool output_open(struct output *output, const char *path, struct fault *fault);
 
 /* A new file that is written in place, as inside a staged folder. It must not exist. */
 bool output_create(struct output *output, const char *path, struct fault *fault);
+
+/* Likewise, but adds to the file if it exists. */
+bool output_append(struct output *output, const char *path, struct fault *fault);
 
 /* Writes to a descriptor that stays the caller's. */
 void output_to_descriptor(struct output *output, int descriptor, const char *name);

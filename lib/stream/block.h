@@ -43,6 +43,11 @@ static inline const char *evt_text(const struct evt_block *block, struct evt_val
     return (const char *)block->text.items + value.bits;
 }
 
+static inline bool evt_has_attributes(const struct evt_block *block, const struct evt_record *record)
+{
+    return record + 1 < block->records.items + block->records.count && record[1].kind == EVT_ATTRIBUTE;
+}
+
 /* The index after the attributes of the record at `index`. They are always in its block. */
 static inline size_t evt_attributes_end(const struct evt_block *block, size_t index)
 {
