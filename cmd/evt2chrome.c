@@ -1,0 +1,51 @@
+/* evt2chrome: a stream as Chrome trace-event JSON, for Perfetto and chrome://tracing. */
+#include "base/deflate.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "formats/chrome/write.h"
+
+static bool write_file(struct cli *cli)
+{
+    if (!cli_open_output(cli) || !cli_open_feed(cli, VIEWER_NEEDS))
+        return false;
+    if (cli->output_path && text_ends_with(cli->output_path, ".gz"))
+        output_gzip(&cli->output);
+    if (!chrome_write(cli->feed, &cli->output, &cli->fault))
+        return false;
+    if (output_size(&cli->output) > CHROME_VIEWER_LIMIT)
+        cli_warn(cli,
+                 "this is %s of JSON, and viewers fail from about 1 GiB: use --split-size 200M -o DIR, "
+                 "or evt2perfetto, or cut the stream with evt-filter",
+                 text_bytes((double)output_size(&cli->output)).text);
+    return true;
+}
+
+static bool write_parts(struct cli *cli, uint64_t size)
+{
+    if (!cli->output_path || text_equals(cli->output_path, "-"))
+        return fail_usage(&cli->fault, "--split-size needs -o DIR");
+    return cli_open_feed(cli, VIEWER_NEEDS) &&
+           chrome_write_parts(cli->feed, cli->output_path, size, cli->force, &cli->fault);
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t split_size = 0;
+    const struct cli_option options[] = {
+        {"split-size", 0, "SIZE", "write time windows of at most SIZE, such as 200M, into the folder of -o",
+         cli_size, &split_size},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt2chrome",
+        .operands = "[FILE]",
+        .summary = "Convert a stream to Chrome trace-event JSON; gzip it if the output's name ends in .gz.",
+        .example = "trace2evt run/traces.otf2 | evt2chrome -o run.json.gz\n"
+                   "evt2chrome run.evt --split-size 200M -o parts",
+        .traits = CLI_WRITES_FOLDER,
+        .options = options,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    return cli_finish(&cli, split_size ? write_parts(&cli, split_size) : write_file(&cli));
+}

@@ -1,0 +1,30 @@
+/* An event's args as the attributes of a record. */
+#ifndef EVT_FORMATS_CHROME_ATTRIBUTES_H
+#define EVT_FORMATS_CHROME_ATTRIBUTES_H
+
+#include "formats/chrome/scanner.h"
+#include "stream/trace.h"
+
+/* Args that say more about an event than its name and category do. */
+enum arg_clue { CLUE_NONE, CLUE_CORRELATION, CLUE_ELEMENTS, CLUE_DATA_TYPE, CLUE_CLANG_AVERAGE, CLUE_COUNT };
+
+struct attribute {
+    uint32_t name;
+    struct evt_value value; /* for a text, `bits` is its size */
+    const char *text;
+};
+
+/* Ready when zeroed but for `trace`. It serves one scanner. */
+struct attributes {
+    struct evt_trace *trace;
+    ARRAY(struct attribute) list;
+    struct json_value clues[CLUE_COUNT];
+    ARRAY(struct known_key) keys;
+};
+
+/* Replaces the list and the clues by the event's. Texts are borrowed. */
+void attributes_of(struct attributes *attributes, const struct chrome_event *event);
+
+void attributes_free(struct attributes *attributes);
+
+#endif

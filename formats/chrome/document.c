@@ -1,0 +1,237 @@
+#include "formats/chrome/document.h"
+
+#include <json-c/json.h>
+
+#include "base/decimal.h"
+#include "base/text.h"
+
+enum { LONG_HEAD = 64 << 10, LARGEST_KEPT_VALUE = 16 << 20, END_OF_FILE = -1, NANOSECOND_DIGITS = 3 };
+
+static const char blanks[] = " \t\r\n";
+
+struct reading {
+    struct chrome_document *document;
+    struct input *input;
+    struct chrome_scanner *scanner;
+    struct bytes kept; /* the text of a top-level name or value, then a NUL */
+    bool has_events;
+    bool is_array;
+};
+
+static bool mentions(const char *head, size_t size, const char *word)
+{
+    return memmem(head, size, word, strlen(word)) != NULL;
+}
+
+bool chrome_document_probe(const char *head, size_t size)
+{
+    const char *start = head + input_mark_size(head);
+    start += strspn(start, blanks);
+    if (*start != '[' && *start != '{')
+        return false;
+    char second = start[1 + strspn(start + 1, blanks)];
+    if (*start == '[')
+        return second == '{' && mentions(head, size, "\"ph\"");
+    /* The events may come after other members of any size. */
+    return second == '"' && (mentions(head, size, "\"traceEvents\"") || size >= LONG_HEAD);
+}
+
+/* The next byte that is no blank, left unread. After a failure it is END_OF_FILE. */
+static int peek(struct input *input, struct fault *fault)
+{
+    for (; input->at < input->end || input_more(input, fault) == STEP_ITEM; input->at++)
+        if (!json_is_blank(*input->at))
+            return (unsigned char)*input->at;
+    return END_OF_FILE;
+}
+
+static bool fail_here(struct input *input, const char *expected, struct fault *fault)
+{
+    return fail_at_byte(fault, input->name, input_offset(input, input->at), "%s: expected %s",
+                        input->at == input->end ? "the file is cut short" : "not valid JSON", expected);
+}
+
+static bool take(struct input *input, char byte, struct fault *fault)
+{
+    bool is_there = peek(input, fault) == byte;
+    input->at += is_there;
+    return is_there;
+}
+
+struct nesting {
+    uint64_t depth;
+    bool in_string, is_escaped;
+};
+
+/* Follows one more byte of a value. False if it is the first after the value. */
+static bool is_inside(struct nesting *nesting, char byte)
+{
+    if (nesting->in_string) {
+        nesting->in_string = nesting->is_escaped || byte != '"';
+        nesting->is_escaped = !nesting->is_escaped && byte == '\\';
+        return true;
+    }
+    bool closes = byte == ']' || byte == '}';
+    if (!nesting->depth && (closes || byte == ',' || byte == ':' || json_is_blank(byte)))
+        return false;
+    nesting->depth += (uint64_t)((byte == '[' || byte == '{') - closes);
+    nesting->in_string = byte == '"';
+    return true;
+}
+
+/* Passes a value of any size by its quotes and brackets alone, and keeps the start of its text. */
+static bool pass_value(struct reading *reading, struct fault *fault)
+{
+    struct input *input = reading->input;
+    struct nesting nesting = {0};
+    reading->kept.count = 0;
+    for (bool more = peek(input, fault) != END_OF_FILE; more;) {
+        const char *start = input->at;
+        while (input->at < input->end && is_inside(&nesting, *input->at))
+            input->at++;
+        if (reading->kept.count < LARGEST_KEPT_VALUE)
+            bytes_add(&reading->kept, start, (size_t)(input->at - start));
+        more = input->at == input->end && input_more(input, fault) == STEP_ITEM;
+    }
+    *bytes_room(&reading->kept, 1) = '\0';
+    return (reading->kept.count && input->at < input->end) || fail_here(input, "a whole value", fault);
+}
+
+static bool kept_is(const struct reading *reading, const char *text)
+{
+    return text_equals((const char *)reading->kept.items, text);
+}
+
+static bool read_base_time(struct reading *reading, int scale, struct fault *fault)
+{
+    if (!pass_value(reading, fault))
+        return false;
+    const char *text = (const char *)reading->kept.items;
+    int64_t *time = &reading->document->header.base_time;
+    if (decimal_scaled(text + (*text == '"'), text + reading->kept.count, scale, time) && *time >= 0 &&
+        *time < EVT_TIME_LIMIT)
+        return true;
+    *time = 0;
+    return fail_here(reading->input, "a time since 1970 before this", fault);
+}
+
+static bool read_rank(struct reading *reading, struct fault *fault)
+{
+    if (!pass_value(reading, fault))
+        return false;
+    struct json_object *info = json_tokener_parse((const char *)reading->kept.items);
+    struct json_object *member = json_object_object_get(info, "rank");
+    int64_t rank = member ? json_object_get_int64(member) : EVT_UNKNOWN;
+    bool is_valid = (info || kept_is(reading, "null")) && rank < EVT_MAX_RANKS;
+    json_object_put(info);
+    if (!is_valid)
+        return fail_here(reading->input, "\"distributedInfo\" with a possible rank before this", fault);
+    reading->document->header.rank = rank < 0 ? EVT_NONE : (uint32_t)rank;
+    return true;
+}
+
+static enum step next_batch(void *context, struct chrome_batch *batch, struct fault *fault)
+{
+    struct reading *reading = context;
+    enum step step;
+    while ((step = chrome_scan(reading->scanner, batch, fault)) == STEP_FAILED &&
+           import_salvage(reading->document->import, fault))
+        chrome_scanner_recover(reading->scanner);
+    return step;
+}
+
+static bool read_events(struct reading *reading, enum chrome_ending *ending, struct fault *fault)
+{
+    struct chrome_document *document = reading->document;
+    struct chrome_relay relay = {.produce = next_batch,
+                                 .producer_context = reading,
+                                 .consume = document->consume,
+                                 .consumer_context = document->context,
+                                 .is_threaded = document->is_threaded};
+    reading->has_events = true;
+    reading->scanner = chrome_scanner_new(reading->input);
+    bool done = chrome_relay_run(&relay, fault);
+    *ending = chrome_scanner_ending(reading->scanner);
+    chrome_scanner_free(reading->scanner);
+    return done;
+}
+
+/* The value of the member whose name was kept. */
+static bool read_other_member(struct reading *reading, struct fault *fault)
+{
+    reading->document->header.is_pytorch |=
+        kept_is(reading, "\"distributedInfo\"") || kept_is(reading, "\"deviceProperties\"");
+    if (kept_is(reading, "\"distributedInfo\""))
+        return read_rank(reading, fault);
+    if (kept_is(reading, "\"baseTimeNanoseconds\""))
+        return read_base_time(reading, 0, fault);
+    if (kept_is(reading, "\"beginningOfTime\""))
+        return read_base_time(reading, NANOSECOND_DIGITS, fault);
+    return pass_value(reading, fault);
+}
+
+/* Reads members up to the events' opening bracket, or else through the object's closing brace. */
+static bool read_members(struct reading *reading, bool *found_events, struct fault *fault)
+{
+    struct input *input = reading->input;
+    *found_events = false;
+    while (!take(input, '}', fault)) {
+        if (take(input, ',', fault))
+            continue;
+        if (peek(input, fault) != '"')
+            return fail_here(input, "a name in quotes or }", fault);
+        if (!pass_value(reading, fault) || !(take(input, ':', fault) || fail_here(input, "a colon", fault)))
+            return false;
+        if (kept_is(reading, "\"traceEvents\"")) {
+            *found_events = !reading->has_events && take(input, '[', fault);
+            return *found_events || fail_here(input, "one array of events", fault);
+        }
+        if (!read_other_member(reading, fault))
+            return false;
+    }
+    return true;
+}
+
+static bool read_opening(struct reading *reading, struct fault *fault)
+{
+    struct input *input = reading->input;
+    if (input_need(input, sizeof(uint32_t), fault) == STEP_ITEM)
+        input->at += input_mark_size(input->at);
+    if ((reading->is_array = take(input, '[', fault)))
+        return true;
+    if (!take(input, '{', fault))
+        return fail_here(input, "[ or { to start a Chrome trace", fault);
+    bool found_events;
+    return read_members(reading, &found_events, fault) &&
+           (found_events ||
+            failf(fault, "%s: JSON, but not a Chrome trace: it has no \"traceEvents\"", input->name));
+}
+
+static bool read_closing(struct reading *reading, enum chrome_ending ending, struct fault *fault)
+{
+    struct input *input = reading->input;
+    if (ending != CHROME_CLOSED) {
+        /* The array form may lack its end by design. */
+        if (reading->is_array)
+            evt_note(reading->document->import->trace, EVT_DROPPED, "events that the file's end cuts short",
+                     ending == CHROME_CUT);
+        return reading->is_array || fail_here(input, "the rest of \"traceEvents\"", fault);
+    }
+    bool found_events;
+    if (!reading->is_array && !read_members(reading, &found_events, fault))
+        return false;
+    if (peek(input, fault) != END_OF_FILE)
+        return fail_here(input, "the end of the file; name several traces as separate files", fault);
+    return fault->kind == FAULT_NONE;
+}
+
+bool chrome_document_read(struct chrome_document *document, struct fault *fault)
+{
+    struct reading reading = {.document = document, .input = document->input};
+    document->header = (struct chrome_header){.rank = EVT_NONE};
+    enum chrome_ending ending;
+    bool done = read_opening(&reading, fault) && read_events(&reading, &ending, fault) &&
+                (read_closing(&reading, ending, fault) || import_salvage(document->import, fault));
+    array_free(&reading.kept);
+    return done;
+}

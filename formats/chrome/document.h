@@ -1,0 +1,30 @@
+/* What surrounds the events: the bare array, or an object with "traceEvents" among other members. */
+#ifndef EVT_FORMATS_CHROME_DOCUMENT_H
+#define EVT_FORMATS_CHROME_DOCUMENT_H
+
+#include "formats/chrome/relay.h"
+#include "formats/import.h"
+
+/* What the other members say. They may follow the events. */
+struct chrome_header {
+    int64_t base_time; /* of ts 0, in nanoseconds since 1970; or 0 */
+    uint32_t rank;     /* or EVT_NONE */
+    bool is_pytorch;
+};
+
+struct chrome_document {
+    struct import *import;
+    struct input *input;
+    chrome_consumer *consume;
+    void *context;
+    bool is_threaded;
+    struct chrome_header header; /* filled in */
+};
+
+/* Whether a file that starts so is a Chrome trace. */
+bool chrome_document_probe(const char *head, size_t size);
+
+/* Reads the whole input and hands its events to the consumer. */
+bool chrome_document_read(struct chrome_document *document, struct fault *fault);
+
+#endif

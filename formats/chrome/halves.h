@@ -1,0 +1,33 @@
+/* Joins intervals that come as two events, a begin and an end, in any order and in bounded memory. */
+#ifndef EVT_FORMATS_CHROME_HALVES_H
+#define EVT_FORMATS_CHROME_HALVES_H
+
+#include "base/sorter.h"
+#include "formats/chrome/attributes.h"
+#include "formats/timeline.h"
+
+struct half {
+    int64_t stack; /* halves with the same number nest */
+    int64_t time;
+    uint64_t name; /* any number for it; an end with 0 closes the innermost begin, whatever its name */
+    uint32_t place;
+    uint32_t region; /* EVT_NONE for an end */
+};
+
+struct sorter *halves_new(void);
+void halves_add(struct sorter *halves, const struct half *half, const struct attributes *attributes);
+
+/* Adds the intervals to the timeline, with the attributes of both halves, and counts the ends left over. */
+bool halves_join(struct sorter *halves, struct timeline *timeline, uint64_t *lone_ends, struct fault *fault);
+
+/* Gives an attribute to what the timeline was given last. */
+static inline void timeline_attribute(struct timeline *timeline, const struct attribute *attribute)
+{
+    if (evt_is_number(attribute->value))
+        timeline_number(timeline, attribute->name, attribute->value);
+    else
+        timeline_text(timeline, attribute->name, (enum evt_value_type)attribute->value.type, attribute->text,
+                      (size_t)attribute->value.bits);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Writes records and arrows as Chrome trace events, in the dialect of dialect.h. */
+#ifndef EVT_FORMATS_CHROME_PAINT_H
+#define EVT_FORMATS_CHROME_PAINT_H
+
+#include "formats/chrome/definitions.h"
+#include "formats/viewer/viewer.h"
+
+enum { CANVAS_THREAD_SIZE = 48 };
+
+/* A piece of text that is used again and again. */
+struct phrase {
+    const char *text;
+    size_t size;
+};
+
+/* Ready when zeroed but for the first three members. The second and third may change between events. */
+struct canvas {
+    const struct viewer *viewer;
+    struct output *output;
+    struct written_definitions *written; /* of the file that the output goes to */
+
+    char thread[CANVAS_THREAD_SIZE]; /* ,"pid":1,"tid":2,"ts": */
+    size_t thread_size;
+    char *counter_key;
+    ARRAY(struct phrase) regions, names, counters; /* by id, made at first use */
+    ARRAY(uint32_t) namesakes;                     /* by row: how many regions it has */
+    struct output scratch;
+    struct arena phrases;
+    struct json_lexer lexer;
+};
+
+/* A file's start, with the names of all processes and threads, and its end. */
+void canvas_write_head(struct canvas *canvas);
+void canvas_write_tail(struct canvas *canvas);
+
+void canvas_select(struct canvas *canvas, uint32_t location);
+
+/* Its context must start with a canvas. */
+struct painter canvas_painter(bool (*select)(void *, size_t, uint32_t, struct fault *));
+
+void canvas_free(struct canvas *canvas);
+
+#endif

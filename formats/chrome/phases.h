@@ -1,0 +1,26 @@
+/* Puts the events of one file on a timeline, each as its phase demands. */
+#ifndef EVT_FORMATS_CHROME_PHASES_H
+#define EVT_FORMATS_CHROME_PHASES_H
+
+#include "formats/chrome/roster.h"
+
+struct chrome_phases;
+
+/* `file` numbers the run's files. The path and the roster are borrowed. */
+struct chrome_phases *phases_new(struct import *import, const char *path, uint32_t file,
+                                 struct chrome_roster *roster);
+
+bool phases_add(struct chrome_phases *phases, const struct chrome_batch *batch, struct fault *fault);
+
+struct chrome_outcome {
+    int64_t start;     /* the earliest time; INT64_MAX if there is none */
+    bool has_launches; /* so it is one rank's GPU trace */
+};
+
+/* Joins begins and ends, and notes what was left out. */
+bool phases_finish(struct chrome_phases *phases, struct chrome_outcome *outcome, struct fault *fault);
+
+/* Takes NULL too. */
+void phases_free(struct chrome_phases *phases);
+
+#endif

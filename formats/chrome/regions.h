@@ -1,0 +1,38 @@
+/* From an event's name, category and clues to its region, and to its part in GPU work. */
+#ifndef EVT_FORMATS_CHROME_REGIONS_H
+#define EVT_FORMATS_CHROME_REGIONS_H
+
+#include "formats/chrome/attributes.h"
+#include "formats/chrome/roster.h"
+
+enum chrome_role {
+    ROLE_PLAIN,
+    ROLE_LAUNCHER,  /* a host call with a correlation id */
+    ROLE_GPU_WORK,  /* a kernel, copy or set */
+    ROLE_ON_STREAM, /* lies on a GPU stream, but is not work */
+};
+
+struct chrome_region {
+    uint32_t id;
+    enum chrome_role role;
+    const char *direction; /* of a copy or set, if known; else NULL */
+};
+
+/* Ready when zeroed but for `import`. */
+struct chrome_regions {
+    struct import *import;
+    struct interner keys;
+    ARRAY(struct chrome_region) known;
+    struct bytes key;
+};
+
+struct chrome_region regions_find(struct chrome_regions *regions, const struct chrome_event *event,
+                                  const struct attributes *attributes, enum chrome_device device,
+                                  bool is_async);
+
+/* The bytes that a collective's kernel is given, or EVT_UNKNOWN. */
+int64_t regions_collective_bytes(const struct attributes *attributes);
+
+void regions_free(struct chrome_regions *regions);
+
+#endif

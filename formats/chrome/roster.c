@@ -1,0 +1,206 @@
+#include "formats/chrome/roster.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+static uint32_t find_process(struct chrome_roster *roster, struct json_value pid)
+{
+    uint32_t process = interner_add(&roster->pids, pid.text, pid.size);
+    if (process == roster->processes.count)
+        *array_push(&roster->processes) =
+            (struct chrome_process){.pid = roster->pids.keys.items[process].bytes};
+    return process;
+}
+
+struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_value pid,
+                                    struct json_value tid)
+{
+    if (pid.kind == JSON_ABSENT)
+        pid = (struct json_value){.text = "0", .size = 1, .kind = JSON_NUMBER};
+    if (tid.kind == JSON_ABSENT)
+        tid = pid;
+    roster->key.count = 0;
+    bytes_add(&roster->key, pid.text, pid.size);
+    bytes_add(&roster->key, "", 1);
+    bytes_add(&roster->key, tid.text, tid.size);
+    uint32_t thread = interner_add(&roster->thread_keys, roster->key.items, roster->key.count);
+    if (thread == roster->threads.count)
+        *array_push(&roster->threads) =
+            (struct chrome_thread){.process = find_process(roster, pid),
+                                   .tid = roster->thread_keys.keys.items[thread].bytes + pid.size + 1,
+                                   .places = {EVT_NONE, EVT_NONE, EVT_NONE}};
+    return &roster->threads.items[thread];
+}
+
+uint32_t roster_use(struct chrome_roster *roster, struct chrome_thread *thread, enum chrome_track track)
+{
+    if (thread->places[track] == EVT_NONE) {
+        thread->places[track] = (uint32_t)roster->shared->locations.count;
+        *array_push(&roster->shared->locations) = EVT_NONE;
+    }
+    return thread->places[track];
+}
+
+/* Sets `*name` to an arg of the event, without trailing blanks. Producers repeat these events. */
+static void take_name(struct chrome_roster *roster, const struct chrome_event *event, const char *key,
+                      const char **name)
+{
+    for (const struct chrome_arg *arg = event->args; arg < event->args + event->arg_count; arg++) {
+        size_t size = arg->value.size;
+        while (size && arg->value.text[size - 1] == ' ')
+            size--;
+        bool is_same = *name && strlen(*name) == size && memcmp(*name, arg->value.text, size) == 0;
+        if (size && !is_same && text_equals(arg->name, key))
+            *name = arena_copy(&roster->names, arg->value.text, size);
+    }
+}
+
+static enum chrome_device device_named(const char *name)
+{
+    if (name && text_starts_with(name, "GPU") && isdigit((unsigned char)name[strlen("GPU")]))
+        return CHROME_RUNS_KERNELS;
+    return name && text_equals(name, "COPY") ? CHROME_RUNS_COPIES : CHROME_HOST;
+}
+
+void roster_name(struct chrome_roster *roster, struct chrome_thread *thread, const struct chrome_event *event)
+{
+    struct chrome_process *process = &roster->processes.items[thread->process];
+    struct json_value what = event->members[MEMBER_NAME];
+    if (json_is(what, "thread_name")) {
+        take_name(roster, event, "name", &thread->name);
+    } else if (json_is(what, "process_labels")) {
+        take_name(roster, event, "labels", &process->labels);
+    } else if (json_is(what, "process_name")) {
+        take_name(roster, event, "name", &process->name);
+        process->device = device_named(process->name);
+    }
+}
+
+/* A location to be. */
+struct candidate_location {
+    const struct chrome_process *process;
+    const struct chrome_thread *thread;
+    enum evt_location_kind kind;
+};
+
+struct candidates {
+    ARRAY(struct candidate_location) list;
+};
+
+/* Numbers in their order, and then texts. */
+static int compare_ids(const char *a, const char *b)
+{
+    int order = COMPARE(!isdigit((unsigned char)*a), !isdigit((unsigned char)*b));
+    return order ? order : strverscmp(a, b);
+}
+
+static bool is_main_thread(const struct candidate_location *location)
+{
+    return text_equals(location->process->pid, location->thread->tid);
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate_location *a = left;
+    const struct candidate_location *b = right;
+    int order = COMPARE(a->process->group, b->process->group);
+    order = order ? order : COMPARE(a->kind, b->kind);
+    order = order ? order : compare_ids(a->process->pid, b->process->pid);
+    order = order ? order : COMPARE(is_main_thread(b), is_main_thread(a));
+    return order ? order : compare_ids(a->thread->tid, b->thread->tid);
+}
+
+static struct candidates sorted_candidates(const struct chrome_roster *roster)
+{
+    struct candidates found = {0};
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        const struct chrome_thread *thread = &roster->threads.items[i];
+        struct candidate_location location = {.process = &roster->processes.items[thread->process],
+                                              .thread = thread,
+                                              .kind = thread->is_gpu_stream ? EVT_GPU_STREAM : EVT_THREAD};
+        if (thread->places[TRACK_THREAD] != EVT_NONE || thread->places[TRACK_ASYNC] != EVT_NONE)
+            *array_push(&found.list) = location;
+        location.kind = EVT_METRIC_SOURCE;
+        if (thread->places[TRACK_COUNTERS] != EVT_NONE)
+            *array_push(&found.list) = location;
+    }
+    array_sort(&found.list, compare_candidates);
+    return found;
+}
+
+uint32_t roster_group(struct chrome_roster *roster, bool is_one_rank)
+{
+    struct candidates found = sorted_candidates(roster);
+    const struct candidate_location *list = found.list.items;
+    uint32_t last = 0;
+    for (size_t i = 1; !is_one_rank && i < found.list.count && list[i].kind == EVT_THREAD; i++)
+        if (list[i].process != list[i - 1].process)
+            roster->processes.items[list[i].thread->process].group = ++last;
+    array_free(&found.list);
+    return last + 1;
+}
+
+static char *location_name(const struct candidate_location *location)
+{
+    const struct chrome_process *process = location->process;
+    const struct chrome_thread *thread = location->thread;
+    if (location->kind == EVT_METRIC_SOURCE)
+        return memory_printf("counters");
+    const char *name = thread->name ? thread->name : thread->tid;
+    bool is_number = !thread->name && isdigit((unsigned char)*name);
+    if (location->kind == EVT_THREAD)
+        return memory_printf("%s%s", is_number ? "thread " : "", name);
+    const char *device = process->device != CHROME_HOST ? process->name : process->labels;
+    return memory_printf("%s%s %s%s", device ? device : "GPU ", device ? "" : process->pid,
+                         is_number ? "stream " : "", name);
+}
+
+static void bind_place(struct chrome_timeline *shared, uint32_t place, uint32_t location, int64_t shift)
+{
+    if (place == EVT_NONE)
+        return;
+    shared->locations.items[place] = location;
+    timeline_shift(shared->timeline, place, shift);
+}
+
+static void bind_places(struct chrome_timeline *shared, struct evt_trace *trace,
+                        const struct candidate_location *candidate, uint32_t location, int64_t shift)
+{
+    const uint32_t *places = candidate->thread->places;
+    bool is_counters = candidate->kind == EVT_METRIC_SOURCE;
+    bind_place(shared, places[is_counters ? TRACK_COUNTERS : TRACK_THREAD], location, shift);
+    if (!is_counters && places[TRACK_ASYNC] != EVT_NONE)
+        bind_place(shared, places[TRACK_ASYNC], evt_define_lane(trace, location), shift);
+}
+
+void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
+                   int64_t shift)
+{
+    struct candidates found = sorted_candidates(roster);
+    const struct candidate_location *first = found.list.items; /* of its rank */
+    for (size_t i = 0; i < found.list.count; i++) {
+        const struct candidate_location *candidate = &found.list.items[i];
+        if (candidate->process->group != first->process->group)
+            first = candidate;
+        char *name = location_name(candidate);
+        struct evt_location location = {.kind = candidate->kind,
+                                        .rank = ranks[candidate->process->group],
+                                        .thread = (uint32_t)(candidate - first),
+                                        .name = name,
+                                        .process = first->process->name};
+        bind_places(roster->shared, trace, candidate, evt_define_location(trace, &location), shift);
+        free(name);
+    }
+    array_free(&found.list);
+}
+
+void roster_free(struct chrome_roster *roster)
+{
+    interner_free(&roster->pids);
+    interner_free(&roster->thread_keys);
+    array_free(&roster->processes);
+    array_free(&roster->threads);
+    array_free(&roster->key);
+    arena_free(&roster->names);
+}

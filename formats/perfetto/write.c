@@ -1,0 +1,344 @@
+/* The trace is one sequence of packets: track descriptors, interned names, then a packet for each begin, end,
+ * instant, counter value and end of an arrow. Runs of packets are deflated into `compressed_packets`.
+ * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those. */
+#include "formats/perfetto/write.h"
+
+#include "base/deflate.h"
+#include "formats/perfetto/protobuf.h"
+#include "formats/perfetto/schema.h"
+#include "formats/viewer/labels.h"
+
+/* Perfetto asks for packets under 512 KiB. */
+enum { RUN_SIZE = 256 << 10, SEQUENCE = 1 };
+
+struct writing {
+    const struct viewer *viewer;
+    struct output *output;
+    struct output run; /* in memory */
+    struct bytes compressed;
+    struct deflater *deflater;
+    uint32_t tid;
+    struct map counter_tracks;   /* numbers them, by location and counter */
+    ARRAY(int64_t) pending_ends; /* of the whole calls that are open, innermost last */
+    struct bytes has_category;   /* by region */
+    uint64_t omitted[EVT_KIND_COUNT];
+};
+
+/* Where a packet and the message in it began. */
+struct packet {
+    size_t start, content;
+};
+
+static void flush_run(struct writing *writing)
+{
+    struct bytes *to = &writing->compressed;
+    to->count = 0;
+    size_t packet = protobuf_open(to, TRACE_PACKET);
+    size_t content = protobuf_open(to, PACKET_COMPRESSED_PACKETS);
+    deflate_zlib(writing->deflater, writing->run.buffer.items, writing->run.buffer.count, to);
+    protobuf_close(to, content);
+    protobuf_close(to, packet);
+    output_write_through(writing->output, to->items, to->count);
+    writing->run.buffer.count = 0;
+}
+
+static struct packet open_packet(struct bytes *to, unsigned field)
+{
+    size_t start = protobuf_open(to, TRACE_PACKET);
+    protobuf_number(to, PACKET_SEQUENCE, SEQUENCE);
+    return (struct packet){start, protobuf_open(to, field)};
+}
+
+static inline void close_packet(struct writing *writing, struct packet packet)
+{
+    protobuf_close(&writing->run.buffer, packet.content);
+    protobuf_close(&writing->run.buffer, packet.start);
+    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
+        flush_run(writing);
+}
+
+static inline struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
+                                       uint64_t track)
+{
+    struct bytes *to = &writing->run.buffer;
+    struct packet packet = {.start = protobuf_open(to, TRACE_PACKET)};
+    protobuf_number(to, PACKET_TIMESTAMP, (uint64_t)(time - writing->viewer->zero));
+    protobuf_number(to, PACKET_SEQUENCE, SEQUENCE);
+    packet.content = protobuf_open(to, PACKET_TRACK_EVENT);
+    protobuf_number(to, EVENT_TRACK_UUID, track);
+    if (type != TYPE_UNSPECIFIED)
+        protobuf_number(to, EVENT_TYPE, type);
+    return packet;
+}
+
+static void describe_track(struct writing *writing, const struct evt_location *location,
+                           struct viewer_track track, bool is_thread)
+{
+    struct bytes *to = &writing->run.buffer;
+    struct packet packet = open_packet(to, PACKET_TRACK_DESCRIPTOR);
+    protobuf_number(to, DESCRIPTOR_UUID, is_thread ? track.tid : track.pid);
+    size_t owner = protobuf_open(to, is_thread ? DESCRIPTOR_THREAD : DESCRIPTOR_PROCESS);
+    protobuf_number(to, is_thread ? THREAD_PID : PROCESS_PID, track.pid);
+    if (is_thread)
+        protobuf_number(to, THREAD_TID, track.tid);
+    char *label = is_thread ? label_track(location) : label_process(location);
+    protobuf_text(&writing->run, is_thread ? THREAD_NAME : PROCESS_NAME, label);
+    free(label);
+    protobuf_close(to, owner);
+    close_packet(writing, packet);
+}
+
+static void describe_tracks(struct writing *writing)
+{
+    const struct viewer *viewer = writing->viewer;
+    uint32_t pid = 0;
+    for (size_t i = 0; i < viewer->track_count; i++) {
+        const struct evt_location *location = &viewer->trace->locations.items[viewer->sorted_locations[i]];
+        struct viewer_track track = viewer->tracks[viewer->sorted_locations[i]];
+        if (track.pid != pid)
+            describe_track(writing, location, track, false);
+        pid = track.pid;
+        describe_track(writing, location, track, true);
+    }
+}
+
+/* Interned ids are ours plus one, as 0 is none. */
+static void intern(struct writing *writing, unsigned table, size_t id, const char *text)
+{
+    struct bytes *to = &writing->run.buffer;
+    struct packet packet = open_packet(to, PACKET_INTERNED_DATA);
+    size_t entry = protobuf_open(to, table);
+    protobuf_number(to, ENTRY_IID, id + 1);
+    protobuf_text(&writing->run, ENTRY_NAME, text);
+    protobuf_close(to, entry);
+    close_packet(writing, packet);
+}
+
+static void write_head(struct writing *writing)
+{
+    const struct evt_trace *trace = writing->viewer->trace;
+    struct bytes *to = &writing->run.buffer;
+    size_t first = protobuf_open(to, TRACE_PACKET);
+    protobuf_number(to, PACKET_SEQUENCE, SEQUENCE);
+    protobuf_number(to, PACKET_SEQUENCE_FLAGS, SEQUENCE_STARTS_ANEW);
+    protobuf_close(to, first);
+    describe_tracks(writing);
+    for (size_t id = 0; id < trace->regions.count; id++) {
+        const char *category = label_category(&trace->regions.items[id]);
+        intern(writing, INTERNED_EVENT_NAMES, id, trace->regions.items[id].name);
+        if ((*array_at(&writing->has_category, id) = *category != '\0'))
+            intern(writing, INTERNED_CATEGORIES, id, category);
+    }
+    for (size_t id = 0; id < trace->names.count; id++)
+        intern(writing, INTERNED_ANNOTATION_NAMES, id, trace->names.items[id]);
+}
+
+static void annotate(struct writing *writing, const struct evt_block *block, const struct evt_record *record)
+{
+    struct bytes *to = &writing->run.buffer;
+    while (evt_has_attributes(block, record)) {
+        struct evt_value value = evt_fields(block, ++record)->value;
+        size_t annotation = protobuf_open(to, EVENT_ANNOTATION);
+        protobuf_number(to, ANNOTATION_NAME_IID, record->subject + 1);
+        if (!evt_is_number(value))
+            protobuf_text(&writing->run, ANNOTATION_TEXT, evt_text(block, value));
+        else if (value.type == EVT_REAL)
+            protobuf_real(to, ANNOTATION_REAL, evt_number(value));
+        else
+            protobuf_number(to, value.type == EVT_INTEGER ? ANNOTATION_INTEGER : ANNOTATION_UNSIGNED,
+                            (uint64_t)value.bits);
+        protobuf_close(to, annotation);
+    }
+}
+
+static void annotate_activity(struct writing *writing, const struct evt_block *block,
+                              const struct viewer_call *call)
+{
+    struct bytes *to = &writing->run.buffer;
+    struct label_field fields[LABEL_MAX_FIELDS];
+    size_t count = label_activity(writing->viewer->trace, block, call, fields);
+    size_t annotation = protobuf_open(to, EVENT_ANNOTATION);
+    protobuf_text(&writing->run, ANNOTATION_NAME, evt_kinds[call->activity->kind].name);
+    for (size_t i = 0; i < count; i++) {
+        size_t member = protobuf_open(to, ANNOTATION_MEMBER);
+        protobuf_text(&writing->run, ANNOTATION_NAME, fields[i].name);
+        if (fields[i].text)
+            protobuf_text(&writing->run, ANNOTATION_TEXT, fields[i].text);
+        else
+            protobuf_number(to, ANNOTATION_INTEGER, (uint64_t)fields[i].number);
+        protobuf_close(to, member);
+    }
+    protobuf_close(to, annotation);
+}
+
+/* Track events have no duration, so the end of a whole call is written once the time has reached it. */
+static inline void end_calls_until(struct writing *writing, int64_t time)
+{
+    const int64_t *ends = writing->pending_ends.items;
+    for (size_t *count = &writing->pending_ends.count; *count && ends[*count - 1] <= time;)
+        close_packet(writing, open_event(writing, ends[--*count], TYPE_SLICE_END, writing->tid));
+}
+
+static inline void write_slice(struct writing *writing, const struct evt_block *block,
+                               const struct viewer_call *call, enum event_type type)
+{
+    const struct evt_record *record = call->opener;
+    end_calls_until(writing, record->time);
+    struct packet packet = open_event(writing, record->time, type, writing->tid);
+    protobuf_number(&writing->run.buffer, EVENT_NAME_IID, record->subject + 1);
+    if (*array_at(&writing->has_category, record->subject))
+        protobuf_number(&writing->run.buffer, EVENT_CATEGORY_IID, record->subject + 1);
+    if (evt_has_attributes(block, record))
+        annotate(writing, block, record);
+    if (call->activity)
+        annotate_activity(writing, block, call);
+    close_packet(writing, packet);
+}
+
+static void paint_open_call(void *context, const struct evt_block *block, const struct viewer_call *call)
+{
+    write_slice(context, block, call, TYPE_SLICE_BEGIN);
+}
+
+static void paint_whole_call(void *context, const struct evt_block *block, const struct viewer_call *call,
+                             int64_t end)
+{
+    struct writing *writing = context;
+    write_slice(writing, block, call, TYPE_SLICE_BEGIN);
+    array_reserve(&writing->pending_ends, writing->pending_ends.count + 1);
+    writing->pending_ends.items[writing->pending_ends.count++] = end;
+}
+
+static void paint_close_call(void *context, const struct evt_block *block, const struct evt_record *closer)
+{
+    struct writing *writing = context;
+    end_calls_until(writing, closer->time);
+    struct packet packet = open_event(writing, closer->time, TYPE_SLICE_END, writing->tid);
+    annotate(writing, block, closer);
+    close_packet(writing, packet);
+}
+
+static void describe_counter(struct writing *writing, uint64_t uuid, uint32_t location, uint32_t id)
+{
+    const struct evt_trace *trace = writing->viewer->trace;
+    struct bytes *to = &writing->run.buffer;
+    char *name = label_counter(&trace->counters.items[id]);
+    char *owner = label_counter_owner(&trace->locations.items[location]);
+    char *label = memory_printf("%s%s%s", name, owner ? " " : "", owner ? owner : "");
+    struct packet packet = open_packet(to, PACKET_TRACK_DESCRIPTOR);
+    protobuf_number(to, DESCRIPTOR_UUID, uuid);
+    protobuf_number(to, DESCRIPTOR_PARENT_UUID, writing->viewer->tracks[location].pid);
+    protobuf_text(&writing->run, DESCRIPTOR_NAME, label);
+    size_t counter = protobuf_open(to, DESCRIPTOR_COUNTER);
+    protobuf_text(&writing->run, COUNTER_UNIT_NAME, trace->counters.items[id].unit);
+    protobuf_close(to, counter);
+    close_packet(writing, packet);
+    free(label);
+    free(owner);
+    free(name);
+}
+
+static void write_counter(struct writing *writing, const struct evt_block *block,
+                          const struct evt_record *record)
+{
+    size_t known = writing->counter_tracks.count;
+    uint32_t number = map_number(&writing->counter_tracks, map_pair(block->location, record->subject));
+    uint64_t uuid = (uint64_t)EVT_MAX_RANKS + EVT_MAX_LOCATIONS + 1 + number;
+    if (number == known)
+        describe_counter(writing, uuid, block->location, record->subject);
+    struct evt_value value = evt_fields(block, record)->value;
+    struct packet packet = open_event(writing, record->time, TYPE_COUNTER, uuid);
+    if (value.type == EVT_INTEGER)
+        protobuf_number(&writing->run.buffer, EVENT_COUNTER_VALUE, (uint64_t)value.bits);
+    else
+        protobuf_real(&writing->run.buffer, EVENT_REAL_COUNTER_VALUE, evt_number(value));
+    close_packet(writing, packet);
+}
+
+static void paint_point(void *context, const struct evt_block *block, const struct evt_record *record)
+{
+    struct writing *writing = context;
+    end_calls_until(writing, record->time);
+    if (record->kind == EVT_INSTANT)
+        write_slice(writing, block, &(struct viewer_call){record}, TYPE_INSTANT);
+    else if (record->kind == EVT_COUNTER)
+        write_counter(writing, block, record);
+    else
+        writing->omitted[record->kind]++;
+}
+
+/* Flow ids on slices would be joined in the order in which those begin, which turns a late sender's arrow
+ * round. Flow events have a time of their own. */
+static void paint_arrow(void *context, const struct evt_block *block, const struct arrow_tip *tip,
+                        const char *name)
+{
+    (void)block;
+    struct writing *writing = context;
+    struct bytes *to = &writing->run.buffer;
+    struct packet packet = open_event(writing, tip->time, TYPE_UNSPECIFIED, writing->tid);
+    protobuf_text(&writing->run, EVENT_CATEGORY, "arrow");
+    protobuf_text(&writing->run, EVENT_NAME, name);
+    size_t flow = protobuf_open(to, EVENT_LEGACY);
+    protobuf_number(to, LEGACY_PHASE, tip->is_head ? 'f' : 's');
+    protobuf_number(to, LEGACY_BIND_TO_ENCLOSING, true);
+    protobuf_number(to, LEGACY_ID, tip->id);
+    protobuf_close(to, flow);
+    close_packet(writing, packet);
+}
+
+static bool select_location(void *context, size_t window, uint32_t location, struct fault *fault)
+{
+    (void)window;
+    struct writing *writing = context;
+    end_calls_until(writing, INT64_MAX);
+    writing->tid = writing->viewer->tracks[location].tid;
+    return output_ok(writing->output, fault);
+}
+
+/* Messages, collectives, transfers, I/O and links show as args and arrows, and requests only serve those. */
+static void note_omissions(const struct writing *writing)
+{
+    static const enum evt_kind without_picture[] = {EVT_ITERATION,   EVT_FORK,   EVT_JOIN, EVT_LOCK,
+                                                    EVT_TASK_SWITCH, EVT_SAMPLE, EVT_GAP,  EVT_CANCEL};
+    for (enum evt_kind kind = 0; kind < EVT_KIND_COUNT; kind++) {
+        enum evt_note_kind note = EVT_REMARK;
+        for (size_t i = 0; i < COUNT_OF(without_picture); i++)
+            note = kind == without_picture[i] ? EVT_DROPPED : note;
+        if (!writing->omitted[kind])
+            continue;
+        char *what = memory_printf("%s records%s", evt_kinds[kind].name,
+                                   note == EVT_REMARK ? " that show only as args or arrows, if at all" : "");
+        evt_note(writing->viewer->trace, note, what, writing->omitted[kind]);
+        free(what);
+    }
+    viewer_note_omissions(writing->viewer);
+}
+
+static bool write_trace(struct writing *writing, struct viewer *viewer, struct fault *fault)
+{
+    static const struct painter painter = {paint_whole_call, paint_open_call, paint_close_call,
+                                           paint_point,      paint_arrow,     select_location};
+    write_head(writing);
+    if (!viewer_draw(viewer, &painter, writing, fault))
+        return false;
+    end_calls_until(writing, INT64_MAX);
+    flush_run(writing);
+    note_omissions(writing);
+    return true;
+}
+
+bool perfetto_write(struct feed *feed, struct output *output, struct fault *fault)
+{
+    struct viewer viewer = {.feed = feed};
+    struct writing writing = {.viewer = &viewer, .output = output, .deflater = deflater_new()};
+    output_to_memory(&writing.run);
+    bool done = viewer_survey(&viewer, fault) && write_trace(&writing, &viewer, fault);
+    output_discard(&writing.run);
+    array_free(&writing.compressed);
+    array_free(&writing.pending_ends);
+    array_free(&writing.has_category);
+    map_free(&writing.counter_tracks);
+    free(writing.deflater);
+    viewer_free(&viewer);
+    return done;
+}
