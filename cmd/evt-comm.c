@@ -11,6 +11,12 @@ static bool parse_metric(const char *text, void *target, struct fault *fault)
     return cli_choice(text, &(struct cli_choice){.names = names}, fault) && cli_text(text, target, fault);
 }
 
+static bool parse_by(const char *text, void *target, struct fault *fault)
+{
+    static const char *const names[] = {"rank", NULL};
+    return cli_choice(text, &(struct cli_choice){.names = names}, fault) && cli_by(text, target, fault);
+}
+
 static void list_views(struct output *output)
 {
     cli_list_views(comm_views, output);
@@ -18,6 +24,11 @@ static void list_views(struct output *output)
 
 static const struct cli_option options[] = {
     {"view", 0, "NAME", "what to report", cli_view, &chosen},
+    {"bins", 0, "N", "equal bins: of time (50), sizes (powers of two), or ranks in the mpi view", cli_count,
+     &view_options.bins},
+    {"by", 0, "rank", "mpi and sites: rows for each rank", parse_by, &view_options.by},
+    {"group", 0, "WHAT", "mpi: routine, size or communicator; sites: site or path", cli_text,
+     &view_options.group},
     {"metric", 0, "NAME", "bytes or count: what pictures and the dense view show", parse_metric,
      &view_options.metric},
     {0},

@@ -60,8 +60,8 @@ enum { TABLE_PLOT_SERIES = 4 };
 struct table_plot {
     const char *title;
     struct plot_quantity value;
-    struct plot_axis x;   /* its count is filled in, and its labels or ids if there is an `x_column` */
-    const char *x_column; /* of text or of ids; may be NULL */
+    struct plot_axis x;   /* its count is filled in, and its labels if there is an `x_column` */
+    const char *x_column; /* may be NULL */
     struct {
         const char *name, *column;
     } series[TABLE_PLOT_SERIES];

@@ -1,7 +1,7 @@
 /* Plots straight from the columns of a table. */
 #include <math.h>
 
-#include "report/plot.h"
+#include "report/plot/scale.h"
 
 static double *values_of(const struct table *table, const char *name)
 {
@@ -14,18 +14,17 @@ static double *values_of(const struct table *table, const char *name)
     return values;
 }
 
-static void name_slots(const struct table *table, size_t column, const char **labels, uint32_t *ids,
-                       struct plot_axis *axis)
+/* Each cell as people see it. */
+static const char **labels_of(const struct table *table, size_t column, struct arena *arena)
 {
-    for (size_t row = 0; row < axis->count; row++) {
+    const char **labels = arena_take(arena, (table_row_count(table) + 1) * sizeof *labels);
+    for (size_t row = 0; row < table_row_count(table); row++) {
         const struct cell *cell = table_cell(table, row, column);
-        labels[row] = cell->type == CELL_TEXT ? cell->text : "";
-        ids[row] = cell->type == CELL_INTEGER ? (uint32_t)cell->integer : 0;
+        struct number_text number = readable(cell_number(cell), table->columns.items[column].type);
+        labels[row] =
+            cell->type == CELL_TEXT ? cell->text : arena_copy(arena, number.text, strlen(number.text));
     }
-    if (table->columns.items[column].type == COLUMN_TEXT)
-        axis->labels = labels;
-    else
-        axis->ids = ids;
+    return labels;
 }
 
 void plot_table(struct output *output, const struct table *table, const struct table_plot *request)
@@ -38,13 +37,11 @@ void plot_table(struct output *output, const struct table *table, const struct t
         values[i] = values_of(table, request->series[i].column);
         series[plot.series_count++] = (struct plot_series){request->series[i].name, values[i]};
     }
-    const char **labels = memory_zeroed(plot.x.count, sizeof *labels);
-    uint32_t *ids = memory_zeroed(plot.x.count, sizeof *ids);
+    struct arena arena = {0};
     if (request->x_column)
-        name_slots(table, table_find_column(table, request->x_column), labels, ids, &plot.x);
+        plot.x.labels = labels_of(table, table_find_column(table, request->x_column), &arena);
     (request->as_bars ? plot_bars : plot_columns)(output, &plot);
-    free(labels);
-    free(ids);
+    arena_free(&arena);
     for (size_t i = 0; i < TABLE_PLOT_SERIES; i++)
         free(values[i]);
 }

@@ -1,0 +1,256 @@
+#include "report/diff_report.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "report/plot.h"
+#include "report/plot/scale.h"
+
+enum { MAX_NAMED_GROWTHS = 20 };
+
+struct ranked_entry {
+    const struct compared_entry *entry;
+    double weight;
+};
+
+static int by_falling_weight(const void *left, const void *right)
+{
+    const struct ranked_entry *a = left;
+    const struct ranked_entry *b = right;
+    int order = COMPARE(b->weight, a->weight);
+    order = order ? order : strcmp(a->entry->name, b->entry->name);
+    return order ? order : COMPARE(a->entry, b->entry);
+}
+
+static double value_in(const struct compared_entry *entry, size_t run)
+{
+    return entry->by_run.items[run].value;
+}
+
+/* By the difference between a run and the base, or by the sum over all runs if that run is the base itself.
+ */
+static struct ranked_entry *rank_entries(const struct comparison *comparison, size_t run)
+{
+    struct ranked_entry *ranked = memory_zeroed(comparison->entries.count, sizeof *ranked);
+    for (size_t i = 0; i < comparison->entries.count; i++) {
+        const struct compared_entry *entry = &comparison->entries.items[i];
+        ranked[i] = (struct ranked_entry){entry, fabs(value_in(entry, run) - value_in(entry, 0))};
+        for (size_t each = 0; !run && each < comparison->runs.count; each++)
+            ranked[i].weight += value_in(entry, each);
+    }
+    qsort(ranked, comparison->entries.count, sizeof *ranked, by_falling_weight);
+    return ranked;
+}
+
+static enum column_type type_of(const struct comparison *comparison)
+{
+    return comparison->measures_time ? COLUMN_TIME : COLUMN_COUNT;
+}
+
+static struct number_text shown(const struct comparison *comparison, double value)
+{
+    return readable(value, type_of(comparison));
+}
+
+static void add_value_column(const struct comparison *comparison, struct table *table, const char *name,
+                             unsigned flags)
+{
+    char *whole = memory_printf("%s%s", name, comparison->measures_time ? "_ns" : "");
+    table_add_column(table, whole, type_of(comparison), flags);
+    free(whole);
+}
+
+/* For the caller to free. */
+static char *measure_of(const struct comparison *comparison)
+{
+    return memory_printf("%s %s per rank", comparison->inclusive ? "inclusive" : "exclusive",
+                         comparison->measures_time ? "time" : comparison->metric);
+}
+
+static char *label_of(const struct compared_run *run)
+{
+    return memory_printf("%s (%zu rank%s)", run->name, run->ranks, run->ranks == 1 ? "" : "s");
+}
+
+static void describe_measure(const struct comparison *comparison, struct table *table)
+{
+    char *measure = measure_of(comparison);
+    table_finding(table, "Values are the mean %s.", measure);
+    free(measure);
+}
+
+static void describe_pair(const struct comparison *comparison, struct table *table)
+{
+    for (size_t i = 0; i < 2; i++) {
+        const struct compared_run *run = &comparison->runs.items[i];
+        char *label = label_of(run);
+        table_finding(table, "%s %s, run time %s, total %s.", i ? "New: " : "Base:", label,
+                      text_duration(run->elapsed).text, shown(comparison, run->total).text);
+        free(label);
+    }
+    describe_measure(comparison, table);
+}
+
+void diff_tabulate_pair(const struct comparison *comparison, struct table *table)
+{
+    static const struct column columns[] = {{"ratio", COLUMN_REAL},
+                                            {"change", COLUMN_FRACTION},
+                                            {"base_calls", COLUMN_COUNT, COLUMN_SPARSE},
+                                            {"new_calls", COLUMN_COUNT, COLUMN_SPARSE}};
+    if (!comparison->by_path)
+        table_add_column(table, "region", COLUMN_TEXT, 0);
+    add_value_column(comparison, table, "base", 0);
+    add_value_column(comparison, table, "new", 0);
+    add_value_column(comparison, table, "difference", 0);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    if (comparison->by_path)
+        table_add_column(table, "path", COLUMN_TEXT, 0);
+
+    struct ranked_entry *ranked = rank_entries(comparison, 1);
+    for (size_t i = 0; i < comparison->entries.count; i++) {
+        const struct compared_value *values = ranked[i].entry->by_run.items;
+        double difference = values[1].value - values[0].value;
+        if (!comparison->by_path)
+            table_text(table, ranked[i].entry->name);
+        table_real(table, values[0].value);
+        table_real(table, values[1].value);
+        table_real(table, difference);
+        table_real(table, values[1].value / values[0].value);
+        table_real(table, difference / values[0].value);
+        table_real(table, values[0].calls);
+        table_real(table, values[1].calls);
+        if (comparison->by_path)
+            table_text(table, ranked[i].entry->name);
+    }
+    free(ranked);
+    describe_pair(comparison, table);
+}
+
+static void add_run_rows(const struct comparison *comparison, const struct compared_entry *entry,
+                         bool is_weak, struct table *table)
+{
+    const struct compared_run *runs = comparison->runs.items;
+    for (size_t i = 0; i < comparison->runs.count; i++) {
+        double speedup = value_in(entry, 0) > 0 ? value_in(entry, 0) / value_in(entry, i) : NAN;
+        table_text(table, entry->name);
+        table_text(table, runs[i].name);
+        table_integer(table, (int64_t)runs[i].ranks);
+        table_real(table, value_in(entry, i));
+        table_real(table, speedup);
+        table_real(table, is_weak ? speedup : speedup * (double)runs[0].ranks / (double)runs[i].ranks);
+        table_real(table, entry->by_run.items[i].calls);
+    }
+}
+
+void diff_tabulate_runs(const struct comparison *comparison, bool is_weak, struct table *table)
+{
+    static const struct column columns[] = {
+        {"speedup", COLUMN_REAL}, {"efficiency", COLUMN_FRACTION}, {"calls", COLUMN_COUNT, COLUMN_SPARSE}};
+    table_add_column(table, comparison->by_path ? "path" : "region", COLUMN_TEXT, 0);
+    table_add_column(table, "run", COLUMN_TEXT, 0);
+    table_add_column(table, "ranks", COLUMN_COUNT, 0);
+    add_value_column(comparison, table, comparison->measures_time ? "time" : "value", COLUMN_BAR);
+    table_add_columns(table, columns, COUNT_OF(columns));
+
+    struct compared_entry whole = {.name = "(whole run)"};
+    for (size_t i = 0; i < comparison->runs.count; i++) {
+        const struct compared_run *run = &comparison->runs.items[i];
+        *array_push(&whole.by_run) =
+            (struct compared_value){comparison->measures_time ? run->elapsed : run->total, NAN};
+    }
+    add_run_rows(comparison, &whole, is_weak, table);
+    array_free(&whole.by_run);
+
+    struct ranked_entry *ranked = rank_entries(comparison, 0);
+    for (size_t i = 0; i < comparison->entries.count; i++)
+        add_run_rows(comparison, ranked[i].entry, is_weak, table);
+    free(ranked);
+    describe_measure(comparison, table);
+    table_finding(table, "Efficiency is for %s scaling from the first run.", is_weak ? "weak" : "strong");
+}
+
+/* The slots are the entries and the series the runs, or the other way round. */
+static void draw(const struct comparison *comparison, bool slots_are_runs, struct output *output)
+{
+    size_t runs = comparison->runs.count;
+    size_t entries = comparison->entries.count;
+    struct ranked_entry *ranked = rank_entries(comparison, !slots_are_runs);
+    char **run_names = memory_zeroed(runs, sizeof *run_names);
+    const char **entry_names = memory_zeroed(entries, sizeof *entry_names);
+    double *values = memory_zeroed(runs * entries, sizeof *values);
+    for (size_t run = 0; run < runs; run++) {
+        run_names[run] = label_of(&comparison->runs.items[run]);
+        for (size_t i = 0; i < entries; i++) {
+            entry_names[i] = ranked[i].entry->name;
+            values[slots_are_runs ? i * runs + run : run * entries + i] = value_in(ranked[i].entry, run);
+        }
+    }
+    char *measure = measure_of(comparison);
+    struct plot plot = {.title = slots_are_runs ? "Runs compared" : "The largest differences",
+                        .value = {measure, type_of(comparison), PLOT_MEAN},
+                        .x = {.count = slots_are_runs ? runs : entries,
+                              .labels = slots_are_runs ? (const char *const *)run_names : entry_names},
+                        .series_count = slots_are_runs ? entries : runs};
+    struct plot_series *series = memory_zeroed(plot.series_count, sizeof *series);
+    for (size_t i = 0; i < plot.series_count; i++)
+        series[i] =
+            (struct plot_series){slots_are_runs ? entry_names[i] : run_names[i], values + i * plot.x.count};
+    plot.series = series;
+    (slots_are_runs ? plot_columns : plot_bars)(output, &plot);
+    for (size_t run = 0; run < runs; run++)
+        free(run_names[run]);
+    void *owned[] = {ranked, run_names, entry_names, values, measure, series};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        free(owned[i]);
+}
+
+void diff_draw_pair(const struct comparison *comparison, struct output *output)
+{
+    draw(comparison, false, output);
+}
+
+void diff_draw_runs(const struct comparison *comparison, struct output *output)
+{
+    draw(comparison, true, output);
+}
+
+static void remark_one(const struct comparison *comparison, size_t run, const char *what, double base,
+                       double value, struct table *table)
+{
+    const char *name = comparison->runs.items[run].name;
+    if (base > 0)
+        table_remark(table, "%s: %s grew by %.1f%%, from %s to %s", name, what, 100 * (value - base) / base,
+                     shown(comparison, base).text, shown(comparison, value).text);
+    else
+        table_remark(table, "%s: %s is new, with %s", name, what, shown(comparison, value).text);
+}
+
+static bool remark_run(const struct comparison *comparison, const struct growth_limit *limit, size_t run,
+                       struct table *table)
+{
+    struct ranked_entry *ranked = rank_entries(comparison, run);
+    size_t grown = 0;
+    for (size_t i = 0; i < comparison->entries.count; i++) {
+        const struct compared_entry *entry = ranked[i].entry;
+        if (comparison_is_over(comparison, limit, value_in(entry, 0), value_in(entry, run)) &&
+            grown++ < MAX_NAMED_GROWTHS)
+            remark_one(comparison, run, entry->name, value_in(entry, 0), value_in(entry, run), table);
+    }
+    free(ranked);
+    const struct compared_run *runs = comparison->runs.items;
+    if (grown > MAX_NAMED_GROWTHS)
+        table_remark(table, "%s: and %zu more", runs[run].name, grown - MAX_NAMED_GROWTHS);
+    bool total_grew = comparison_is_over(comparison, limit, runs[0].total, runs[run].total);
+    if (total_grew)
+        remark_one(comparison, run, "the total", runs[0].total, runs[run].total, table);
+    return grown || total_grew;
+}
+
+bool diff_remark_growth(const struct comparison *comparison, const struct growth_limit *limit,
+                        struct table *table)
+{
+    bool has_grown = false;
+    for (size_t run = 1; run < comparison->runs.count; run++)
+        has_grown |= remark_run(comparison, limit, run, table);
+    return has_grown;
+}
