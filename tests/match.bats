@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# evt-match: the repair rule and message identities.
+load common
+
+# The records of a script once matched, as "TIME LANE KIND NAME", joined by commas.
+matched() {
+    stream "$@" | evt-match -q | evt-dump -f json |
+        jq -r 'map("\(.time_ns) \(.lane) \(.kind) \(.name // "-")") | join(", ")'
+}
+
+# The sequences of the records of one kind, in the order of locations.
+sequences() {
+    stream "${@:2}" | evt-match -q | evt-dump -f json |
+        jq -r --arg kind "$1" 'map(select(.kind == $kind).fields | split("sequence=")[1]) | join(" ")'
+}
+
+@test "a clean stream passes in silence" {
+    stream '0 enter a; 1 enter b; 2 leave b; flush; 3 leave a' >in.evt
+    same "$(evt-match --strict -o out.evt in.evt 2>&1)" ''
+    same "$(evt-dump -f csv out.evt)" "$(evt-dump -f csv in.evt)"
+}
+
+@test "a crossed call continues on a lane" {
+    same "$(matched '0 enter a; 2 enter b; 5 leave a; flush; 9 leave b')" \
+        '0 0 enter a, 2 0 enter b, 5 0 cut b, 5 0 leave a, 5 1 resume b, 9 1 leave b'
+}
+
+@test "calls that cross at once get a lane each, and lanes are used again" {
+    same "$(matched '0 enter a; 1 enter b; 2 enter c; 3 leave a; 4 leave b; 5 leave c' \
+        '6 enter a; 7 enter b; 8 leave a; 9 leave b' | grep -o '. . resume .' | xargs)" \
+        '3 1 resume b 8 1 resume b 3 2 resume c'
+}
+
+@test "a stray leave is dropped with its attributes, and open calls close at the last event" {
+    same "$(matched '0 enter a; 1 leave x; attribute size=1; 7 instant i')" '0 0 enter a, 7 0 instant i, 7 0 cut a'
+}
+
+@test "repairs are reported once, and travel with the stream" {
+    stream '0 enter a; 1 leave x' | evt-match 2>said | evt-match 2>>said | evt-info -f csv >info 2>>said
+    same "$(cat said)" $'evt-match: dropped leaves without an enter: 1\nevt-match: repaired calls that were never left: 1'
+    contains "$(cat info)" 'repaired,calls that were never left,1'
+}
+
+@test "--strict names the place and leaves no output" {
+    stream 'location 3 1; 0 enter a; 2 enter b; 5 leave a' >in.evt
+    fails 1 "in.evt: rank 3, thread 1, at 5 ns: 'b' is still open" evt-match --strict -o out.evt in.evt
+    same "$(ls -A)" in.evt
+}
+
+@test "a stream that only claims to be matched is refused" {
+    stream 'flags matched; 0 enter a' >in.evt
+    fails 1 "marked as matched, but 'a' is never left" evt-info in.evt
+}
+
+@test "a suspended task's calls pause, and are no repair" {
+    local tasks='0 enter wait; 1 task_switch id=7; 1 enter t; 3 task_switch id=0; 6 task_switch id=7; 8 leave t'
+    same "$(matched "$tasks; 8 task_switch id=0; 9 leave wait" | sed 's/. 0 task_switch -, //g')" \
+        '0 0 enter wait, 1 0 enter t, 3 0 cut t, 6 0 resume t, 8 0 leave t, 9 0 leave wait'
+    same "$(stream "$tasks; 9 leave wait" | evt-metrics -f json |
+        jq -c '.[] | select(.region == "t") | [.calls, .repaired_calls, .inclusive_ns, .min_visit_ns]')" '[1,0,4,4]'
+}
+
+@test "sends are numbered by communicator, peer and tag" {
+    same "$(sequences send 'location 0 0 sole; 0 send w peer=1; 1 send w peer=1 tag=5; 2 send w peer=2' \
+        '3 send v peer=1; flush; 4 send w peer=1')" '1 1 1 1 2'
+}
+
+@test "receives are numbered as they were posted, not as they completed" {
+    same "$(sequences receive 'location 0 0 sole; 0 receive w; flush; 1 post request=8; 2 post request=9' \
+        '3 receive w; flush; 4 receive w nonblocking=1 request=9; 5 receive w nonblocking=1 request=8')" '1 4 3 2'
+}
+
+@test "threads that share a channel are numbered by when their calls began" {
+    same "$(sequences receive 'location 0 0; 1 enter MPI_Recv; flush; 9 receive w; 9 leave MPI_Recv' \
+        'location 0 1; 2 enter MPI_Recv; 5 receive w; 5 leave MPI_Recv')" '1 2'
+    same "$(sequences send 'location 0 0; 1 send w; 7 send w; location 0 1; 4 send w')" '1 3 2'
+}
+
+@test "receives behind a post that never completes are ambiguous" {
+    same "$(sequences receive 'location 0 0 sole; 0 receive w; 1 post request=8; 2 receive w')" '1 0'
+    same "$(sequences receive 'location 0 0 sole; 1 post request=8; 2 post request=8' \
+        '3 receive w nonblocking=1 request=8')" '0'
+    contains "$(stream '1 post request=8; 2 receive w' | evt-match 2>&1 >/dev/null)" 'ambiguous messages'
+}
+
+@test "a cancelled receive hides nothing" {
+    same "$(sequences receive 'location 0 0 sole; 1 post request=8; 2 receive w; 3 cancel request=8; 4 receive w')" '1 2'
+}
+
+@test "everything after a gap is ambiguous" {
+    local script='location 0 0 sole; 0 send w; 0 collective w; 1 gap; 2 gap ends=1; 3 send w; 3 collective w'
+    same "$(sequences send "$script") $(sequences collective "$script")" '1 0 1 0'
+}
+
+@test "nonblocking collectives are numbered as they were started" {
+    same "$(sequences collective 'location 0 0 sole; 0 collective_post request=1; 1 collective_post request=2' \
+        '2 collective w; 3 collective w nonblocking=1 request=2; 4 collective w nonblocking=1 request=1')" '1 2 1'
+}

@@ -1,0 +1,155 @@
+/* The containers, the sorter and the text escapes of lib/base. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/interner.h"
+#include "base/sorter.h"
+#include "base/text.h"
+#include "tests/support/random.h"
+
+static void map_agrees_with_an_array(void **unused)
+{
+    enum { KEYS = 500 };
+    (void)unused;
+    uint32_t expected[KEYS];
+    memset(expected, 0xff, sizeof expected);
+    struct map map = {0};
+    uint64_t seed = 1;
+    for (uint32_t step = 0; step < 50000; step++) {
+        uint32_t index = random_below(&seed, KEYS);
+        uint64_t key = index % 2 ? (uint64_t)index << 32 : UINT64_MAX - index;
+        assert_int_equal(map_get(&map, key), expected[index]);
+        if (random_below(&seed, 2)) {
+            map_put(&map, key, expected[index] = step);
+        } else {
+            assert_int_equal(map_remove(&map, key), expected[index]);
+            expected[index] = MAP_ABSENT;
+        }
+    }
+    map_free(&map);
+}
+
+static void interner_numbers_keys_as_first_seen(void **unused)
+{
+    (void)unused;
+    struct interner interner = {0};
+    assert_int_equal(interner_add(&interner, "ab", 2), 0);
+    assert_int_equal(interner_add(&interner, "abc", 0), 1);
+    assert_int_equal(interner_add(&interner, "abc", 2), 0);
+    assert_int_equal(interner_find(&interner, "abc", 3), MAP_ABSENT);
+    assert_string_equal(interner.keys.items[0].bytes, "ab");
+    interner_free(&interner);
+}
+
+static void varints_round_trip(void **unused)
+{
+    (void)unused;
+    uint64_t seed = 2;
+    for (int round = 0; round < 10000; round++) {
+        int64_t value = (int64_t)random_next(&seed) / (INT64_C(1) << random_below(&seed, 63));
+        uint8_t bytes[VARINT_MAX_SIZE];
+        size_t size = (size_t)(store_varint(bytes, zigzag(value)) - bytes);
+        struct cursor whole = cursor_over(bytes, size);
+        struct cursor cut = cursor_over(bytes, size - 1);
+        assert_true(unzigzag(cursor_varint(&whole)) == value && !whole.overrun && cursor_left(&whole) == 0);
+        cursor_varint(&cut);
+        assert_true(cut.overrun);
+    }
+}
+
+struct item {
+    int64_t key[3];
+    int64_t serial;
+};
+
+static void check_sorted(struct sorter *sorter, int64_t count)
+{
+    struct item previous = {.key = {INT64_MIN}};
+    struct fault fault = {0};
+    int64_t serial_sum = 0;
+    const void *found;
+    size_t size;
+    while (sorter_next(sorter, &found, &size, &fault) == STEP_ITEM) {
+        const struct item *item = found;
+        int order = 0;
+        for (size_t i = 0; i < 3 && order == 0; i++)
+            order = COMPARE(previous.key[i], item->key[i]);
+        assert_true(order < 0 || (order == 0 && previous.serial < item->serial));
+        assert_int_equal(size, sizeof *item + (size_t)item->serial % 50);
+        assert_true(size == sizeof *item || ((const uint8_t *)found)[size - 1] == (uint8_t)item->serial);
+        serial_sum += item->serial;
+        previous = *item;
+    }
+    assert_string_equal(fault.text, "");
+    assert_int_equal(serial_sum, count * (count + 1) / 2);
+}
+
+static void sorter_is_stable_with_and_without_spilling(void **unused)
+{
+    (void)unused;
+    for (uint64_t round = 0; round < 24; round++) {
+        uint64_t seed = round;
+        int64_t count = round < 3 ? (int64_t)round : random_below(&seed, 6000);
+        struct sorter *sorter = sorter_new(3, round % 2 ? 20000 : SORTER_USUAL_MEMORY);
+        for (int64_t serial = 1; serial <= count; serial++) {
+            int64_t trend = ((int64_t)(round % 3) - 1) * serial / 8;
+            struct item item = {
+                {trend + random_below(&seed, 4), random_below(&seed, 2), random_below(&seed, 2)}, serial};
+            size_t tail = (size_t)serial % 50;
+            char *room = sorter_add(sorter, sizeof item + tail);
+            memcpy(room, &item, sizeof item);
+            memset(room + sizeof item, (uint8_t)serial, tail);
+        }
+        check_sorted(sorter, count);
+        sorter_free(sorter);
+    }
+}
+
+static void check_escape(const char *text, enum text_dialect dialect, const char *expected)
+{
+    struct output output;
+    output_to_memory(&output);
+    text_write(&output, text, dialect);
+    output_char(&output, '\0');
+    assert_string_equal(output.buffer.items, expected);
+    output_discard(&output);
+}
+
+static void text_stays_text(void **unused)
+{
+    (void)unused;
+    check_escape("a\033[2J\xc2\x9b\xff é", TEXT_TERMINAL, "a\\x1b[2J\\xc2\\x9b\\xff é");
+    check_escape("\"\\\n</script>\xed\xa0\x80", TEXT_JSON, "\\\"\\\\\\u000a\\u003c/script>���");
+    check_escape("<a b='&'>\001", TEXT_MARKUP, "&#60;a b=&#39;&#38;&#39;&#62;�");
+    check_escape("\t\xc0\xaf😀\xe2\x82", TEXT_UTF8, "\t��😀��");
+}
+
+static void numbers_read_well(void **unused)
+{
+    (void)unused;
+    assert_string_equal(text_count(INT64_MIN).text, "-9,223,372,036,854,775,808");
+    assert_string_equal(text_count(999).text, "999");
+    assert_string_equal(text_duration(999).text, "999 ns");
+    assert_string_equal(text_duration(999999).text, "1.00 ms");
+    assert_string_equal(text_duration(-12345678).text, "-12.3 ms");
+    assert_string_equal(text_bytes(3.5 * (1 << 30)).text, "3.50 GiB");
+    assert_string_equal(text_real(0.1).text, "0.1");
+    assert_string_equal(text_real(0.1 + 0.2).text, "0.30000000000000004");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(map_agrees_with_an_array),
+        cmocka_unit_test(interner_numbers_keys_as_first_seen),
+        cmocka_unit_test(varints_round_trip),
+        cmocka_unit_test(sorter_is_stable_with_and_without_spilling),
+        cmocka_unit_test(text_stays_text),
+        cmocka_unit_test(numbers_read_well),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
