@@ -10,6 +10,25 @@ ifeq ($(filter -j%,$(MAKEFLAGS))$(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
+SETUP_GOALS := $(filter setup setup-development,$(MAKECMDGOALS))
+ifneq ($(SETUP_GOALS),)
+
+# The other goals run in a second make, which finds the libraries and compilers that were installed.
+OTHER_GOALS := $(filter-out $(SETUP_GOALS),$(MAKECMDGOALS))
+.PHONY: $(MAKECMDGOALS) after-setup
+.NOTPARALLEL:
+
+$(SETUP_GOALS):
+	@share/packaging/install-packages.sh share/packaging/debian-packages$(@:setup%=%)
+
+$(OTHER_GOALS): after-setup
+	@:
+
+after-setup: $(SETUP_GOALS)
+	@$(MAKE) --no-print-directory $(OTHER_GOALS)
+
+else
+
 PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
@@ -30,7 +49,7 @@ FORMAT_SOURCES := $(sort $(wildcard formats/*.c formats/*/*.c))
 ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
 PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 
-.PHONY: all clean setup
+.PHONY: all clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -57,3 +76,5 @@ clean:
 
 include $(wildcard mk/*.mk)
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+
+endif
