@@ -3,9 +3,9 @@ C_FILES := $(sort $(shell find cmd formats lib share tests -name '*.[ch]'))
 SHELL_FILES := $(wildcard .ci/run tests/run tests/*.bash tests/*.bats tests/*/run tests/*/*.sh share/*/*.sh)
 FILES ?= $(filter %.c,$(C_FILES))
 
-.PHONY: lint format check-format check-shell check-manual check-warnings tidy
+.PHONY: lint format check-format check-shell check-manual check-imports check-warnings tidy
 
-lint: check-format check-shell check-manual check-warnings tidy
+lint: check-format check-shell check-manual check-imports check-warnings tidy
 
 format:
 	clang-format -i $(C_FILES)
@@ -18,6 +18,17 @@ check-shell:
 
 check-manual:
 	@mandoc -Tlint -Wwarning $(wildcard man/*.[1-9])
+
+# forbid FOLDER, LAYERS: no file of the folder includes a header of those layers.
+forbid = ! grep -rnE '^\#include "($(2))/' $(1)
+
+check-imports:
+	@$(call forbid,lib/base,stream|analysis|report|cli|formats|record)
+	@$(call forbid,lib/stream,analysis|report|cli|formats|record)
+	@$(call forbid,lib/analysis lib/record,report|cli|formats)
+	@$(call forbid,lib/report,cli|formats)
+	@$(call forbid,formats,cli)
+	@$(call forbid,lib/cli,formats)
 
 check-warnings:
 	@$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all

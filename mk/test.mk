@@ -3,7 +3,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
-.PHONY: test test-programs bench
+.PHONY: test test-programs bench test-sanitized test-threads
 
 $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 	@mkdir -p $(@D)
@@ -21,3 +21,9 @@ test: test-programs
 
 bench: test-programs
 	BUILD=$(abspath $(BUILD)) tests/bench/run
+
+test-sanitized:
+	@$(MAKE) BUILD=$(BUILD)/address CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' test
+
+test-threads:
+	@$(MAKE) BUILD=$(BUILD)/thread CFLAGS='-O1 -g -fsanitize=thread' test
