@@ -1,0 +1,24 @@
+/* The stream's definitions for what a snapshot names: regions, paths, communicators and GPU work. */
+#ifndef EVT_FORMATS_CALIPER_DEFINE_H
+#define EVT_FORMATS_CALIPER_DEFINE_H
+
+#include "formats/caliper/action.h"
+
+/* The region of an entry of a nested attribute. */
+uint32_t cali_define_region(struct cali_translator *translator, const struct cali_entry *entry);
+
+/* The regions that are open; EVT_NONE if there are none. */
+uint32_t cali_define_path(struct cali_translator *translator, const struct cali_snapshot *snapshot);
+
+/* The sampled call stack, or else the open regions; then the function that was running, if that is known. */
+uint32_t cali_define_sampled_path(struct cali_translator *translator, const struct cali_snapshot *snapshot);
+
+/* Sets the subject and the members. The subject stays EVT_NONE if the snapshot does not describe one. */
+void cali_define_communicator(struct cali_translator *translator, const struct cali_snapshot *snapshot,
+                              struct cali_action *action);
+
+/* Sets the subject, the device and the direction, if the snapshot describes work on a GPU. */
+void cali_define_activity(struct cali_translator *translator, const struct cali_snapshot *snapshot,
+                          struct cali_action *action);
+
+#endif

@@ -1,0 +1,91 @@
+/* What the scan of one .cali file leaves for its replay. */
+#ifndef EVT_FORMATS_CALIPER_FILE_H
+#define EVT_FORMATS_CALIPER_FILE_H
+
+#include "formats/caliper/action.h"
+#include "formats/caliper/spool.h"
+
+/* Calls at whose end all ranks agree on the time, surest first. */
+enum cali_sync {
+    CALI_SYNC_ON_WORLD, /* its record names the communicator */
+    CALI_SYNC_BY_NAME,  /* the first such call can only be on the world, for making another is one of them */
+    CALI_SYNC_AT_INIT,
+    CALI_SYNC_COUNT
+};
+
+/* Consecutive records of a file that are either one thread's, in time order, or all without a time. */
+struct cali_piece {
+    struct cali_extent extent;
+    int64_t first_time, last_time;
+    int64_t previous; /* the time of the thread's record before it, 0 if there is none, or EVT_UNKNOWN */
+    int64_t syncs[CALI_SYNC_COUNT]; /* the first end of each kind, or INT64_MAX */
+    int64_t thread_id;
+    uint32_t rank;   /* EVT_NONE until it is known */
+    uint32_t thread; /* filled in by cali_order_pieces */
+    bool has_thread_id, is_master, has_messages;
+};
+
+struct cali_thread {
+    size_t first_piece, piece_count;
+    uint32_t rank, number; /* the main thread is 0 */
+    int64_t id;
+    bool has_id, is_master, has_messages;
+    int64_t offset; /* what aligns its clock */
+    uint32_t location;
+};
+
+struct cali_file {
+    const char *path;
+    uint32_t rank; /* of records that name none: the file's first, else its position among the files */
+    const struct cali_spool *spool;
+    struct cali_extent action_list, operands, members;
+    ARRAY(struct cali_piece) pieces; /* with times */
+    ARRAY(struct cali_extent) untimed;
+    ARRAY(struct cali_thread) threads; /* by rank and number */
+
+    bool has_gpu_clock;
+    int64_t gpu_clock_shift; /* from a GPU's time to the host's */
+    struct interner devices;
+    ARRAY(struct evt_metadata) globals;
+    struct arena arena;
+};
+
+/* Reads the file at `path` into the spool. Zeroed but for the path and the rank at first. */
+bool cali_scan(struct cali_file *file, struct import *import, struct cali_spool *spool, struct fault *fault);
+
+/* Finds the threads, and sorts the pieces by thread and time. */
+void cali_order_pieces(struct cali_file *file, struct import *import);
+
+/* The value of a global, or NULL. */
+const char *cali_global(const struct cali_file *file, const char *name);
+void cali_file_free(struct cali_file *file);
+
+/* The failure for two files that hold the same rank. Always false. */
+bool cali_fail_same_rank(const struct cali_file *a, const struct cali_file *b, uint32_t rank,
+                         struct fault *fault);
+
+/* The name of the host that wrote a file, or NULL. */
+const char *cali_host(const struct cali_file *file);
+
+/* Goes through the spooled records of a file. */
+struct cali_records {
+    const struct cali_file *file;
+    struct cali_actions actions;
+    struct cali_extent unread;
+    struct bytes window;
+    struct cursor cursor;
+    size_t longest_record;
+    int64_t time; /* of the record given last */
+    struct fault fault;
+};
+
+/* To be closed whatever the outcome. */
+bool cali_records_open(struct cali_records *records, const struct cali_file *file, struct fault *fault);
+void cali_records_close(struct cali_records *records);
+
+void cali_records_start(struct cali_records *records, struct cali_extent extent);
+
+/* The next record's action, with its operands in place. NULL at the extent's end, or with `fault` set. */
+const struct cali_action *cali_records_next(struct cali_records *records);
+
+#endif

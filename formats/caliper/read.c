@@ -1,0 +1,220 @@
+/* Reads Caliper's .cali files, as event traces or as aggregated profiles: scans all, then replays each. */
+#include <inttypes.h>
+
+#include "base/decimal.h"
+#include "base/folder.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "formats/align.h"
+#include "formats/caliper/replay.h"
+#include "formats/format.h"
+#include "formats/metadata.h"
+
+static const char *const file_patterns[] = {"*.cali", "*.cali.gz"};
+
+/* The threads of one rank. */
+struct process {
+    const struct cali_file *file;
+    struct cali_thread *threads;
+    size_t thread_count;
+};
+
+struct reader {
+    struct import *import;
+    struct paths paths;
+    ARRAY(struct cali_file) files;
+    struct cali_spool *spools; /* one per job */
+    ARRAY(struct process) processes;
+};
+
+static enum recognition probe(const struct candidate *candidate)
+{
+    bool found =
+        candidate->is_folder
+            ? folder_holds(candidate->path, file_patterns[0]) ||
+                  folder_holds(candidate->path, file_patterns[1])
+            : text_starts_with(candidate->head + strspn(candidate->head, "\xef\xbb\xbf \t\r\n"), "__rec=");
+    return found ? HOLDS_TRACE : NOT_RECOGNISED;
+}
+
+static bool find_files(struct reader *reader, struct fault *fault)
+{
+    for (size_t i = 0; i < reader->import->path_count; i++) {
+        const char *path = reader->import->paths[i];
+        if (!paths_add(&reader->paths, path, file_patterns[!folder_holds(path, file_patterns[0])], fault))
+            return false;
+    }
+    for (size_t i = 0; i < reader->paths.count; i++)
+        *array_push(&reader->files) = (struct cali_file){.path = reader->paths.items[i], .rank = (uint32_t)i};
+    return reader->files.count || failf(fault, "%s: no .cali files", reader->import->paths[0]);
+}
+
+static bool scan_file(void *context, size_t task, unsigned worker, struct fault *fault)
+{
+    struct reader *reader = context;
+    struct cali_spool *spool = &reader->spools[worker];
+    return cali_spool_open(spool, fault) &&
+           cali_scan(&reader->files.items[task], reader->import, spool, fault);
+}
+
+/* The env service names the variables that it copies "env.NAME". */
+static bool is_environment(const char *key)
+{
+    return text_starts_with(key, "env.") || strcasestr(key, "environ");
+}
+
+static void add_metadata(const struct reader *reader, bool of_traces)
+{
+    struct run_metadata run = {.trace = reader->import->trace};
+    for (size_t i = 0; i < reader->files.count; i++) {
+        const struct cali_file *file = &reader->files.items[i];
+        for (size_t at = 0; at < file->globals.count && (file->pieces.count > 0) == of_traces; at++)
+            if (!is_environment(file->globals.items[at].key))
+                run_metadata_add(&run, file->rank, file->globals.items[at].key,
+                                 file->globals.items[at].value);
+    }
+    interner_free(&run.shared);
+}
+
+static int compare_processes(const void *first, const void *second)
+{
+    const struct process *a = first, *b = second;
+    return a->threads->rank != b->threads->rank ? COMPARE(a->threads->rank, b->threads->rank)
+                                                : COMPARE(a->file, b->file);
+}
+
+static bool find_processes(struct reader *reader, struct fault *fault)
+{
+    for (size_t i = 0; i < reader->files.count; i++) {
+        struct cali_file *file = &reader->files.items[i];
+        cali_order_pieces(file, reader->import);
+        for (size_t at = 0; at < file->threads.count; at++) {
+            if (file->threads.items[at].number == 0)
+                *array_push(&reader->processes) =
+                    (struct process){.file = file, .threads = &file->threads.items[at]};
+            reader->processes.items[reader->processes.count - 1].thread_count++;
+        }
+    }
+    array_sort(&reader->processes, compare_processes);
+    const struct process *processes = reader->processes.items;
+    for (size_t i = 1; i < reader->processes.count; i++)
+        if (processes[i].threads->rank == processes[i - 1].threads->rank)
+            return cali_fail_same_rank(processes[i - 1].file, processes[i].file, processes[i].threads->rank,
+                                       fault);
+    return true;
+}
+
+static int64_t first_sync(const struct process *process, enum cali_sync kind)
+{
+    const struct cali_thread *threads = process->threads;
+    int64_t first = INT64_MAX;
+    for (size_t i = 0; i < process->thread_count; i++)
+        for (size_t at = 0; at < threads[i].piece_count; at++)
+            first = min_i64(first, process->file->pieces.items[threads[i].first_piece + at].syncs[kind]);
+    return first == INT64_MAX ? ALIGN_NEVER : first;
+}
+
+/* Uses the surest kind of call that all ranks have. For the caller to free. */
+static struct rank_clock *align_processes(const struct reader *reader)
+{
+    size_t count = reader->processes.count;
+    struct rank_clock *clocks = memory_zeroed(count, sizeof *clocks);
+    bool is_everywhere = false;
+    for (enum cali_sync kind = 0; kind < CALI_SYNC_COUNT && !is_everywhere; kind++) {
+        is_everywhere = true;
+        for (size_t i = 0; i < count; i++) {
+            const struct process *process = &reader->processes.items[i];
+            clocks[i] =
+                (struct rank_clock){.rank = process->threads->rank, .sync_end = first_sync(process, kind)};
+            is_everywhere &= clocks[i].sync_end != ALIGN_NEVER;
+        }
+    }
+    align_clocks(reader->import, clocks, count);
+    return clocks;
+}
+
+static void define_threads(struct evt_trace *trace, const struct process *process, int64_t offset)
+{
+    size_t messengers = 0;
+    for (size_t i = 0; i < process->thread_count; i++)
+        messengers += process->threads[i].has_messages;
+    for (size_t i = 0; i < process->thread_count; i++) {
+        struct cali_thread *thread = &process->threads[i];
+        char *name = thread->has_id ? memory_printf("pthread %" PRIu64, (uint64_t)thread->id) : NULL;
+        struct evt_location location = {.rank = thread->rank,
+                                        .thread = thread->number,
+                                        .name = name,
+                                        .host = cali_host(process->file),
+                                        .sole_messenger = messengers == thread->has_messages};
+        thread->location = evt_define_location(trace, &location);
+        thread->offset = offset;
+        free(name);
+    }
+}
+
+static bool read_global(const struct cali_file *file, const char *name, int scale, int64_t *value)
+{
+    const char *text = cali_global(file, name);
+    return text && decimal_scaled(text, strchr(text, '\0'), scale, value);
+}
+
+static void add_epoch(struct evt_trace *trace, const struct cali_file *file, int64_t offset)
+{
+    int64_t seconds, nanoseconds;
+    if (!read_global(file, "starttime.sec", 9, &seconds) ||
+        !read_global(file, "starttime.nsec", 0, &nanoseconds))
+        return;
+    char *epoch = memory_printf("%" PRId64, seconds + nanoseconds - offset);
+    evt_add_metadata(trace, EVT_NONE, EVT_KEY_EPOCH, epoch);
+    free(epoch);
+}
+
+static bool replay_file(void *context, size_t task, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    struct reader *reader = context;
+    const struct cali_file *file = &reader->files.items[task];
+    if (file->pieces.count)
+        return cali_replay_events(file, reader->import, fault);
+    import_note(reader->import, EVT_NONE, EVT_DROPPED, "files without events, given beside event traces", 1);
+    return true;
+}
+
+static bool replay_files(struct reader *reader, struct fault *fault)
+{
+    struct import *import = reader->import;
+    add_metadata(reader, reader->processes.count > 0);
+    if (!reader->processes.count)
+        return cali_replay_totals(reader->files.items, reader->files.count, import, fault);
+    struct rank_clock *clocks = align_processes(reader);
+    for (size_t i = 0; i < reader->processes.count; i++)
+        define_threads(import->trace, &reader->processes.items[i], clocks[i].offset);
+    add_epoch(import->trace, reader->processes.items[0].file, clocks[0].offset);
+    free(clocks);
+    return parallel_run(reader->files.count, import->options.jobs, replay_file, reader, fault);
+}
+
+static bool read_caliper(struct import *import, struct fault *fault)
+{
+    unsigned jobs = import->options.jobs;
+    struct reader reader = {.import = import, .spools = memory_zeroed(jobs, sizeof *reader.spools)};
+    bool ok = find_files(&reader, fault) &&
+              parallel_run(reader.files.count, jobs, scan_file, &reader, fault) &&
+              find_processes(&reader, fault) && replay_files(&reader, fault);
+    for (size_t i = 0; i < reader.files.count; i++)
+        cali_file_free(&reader.files.items[i]);
+    for (unsigned i = 0; i < jobs; i++)
+        cali_spool_close(&reader.spools[i]);
+    free(reader.spools);
+    array_free(&reader.files);
+    array_free(&reader.processes);
+    paths_free(&reader.paths);
+    return ok;
+}
+
+const struct format format_caliper = {
+    .name = "caliper",
+    .summary = "Caliper .cali files: event traces and aggregated profiles",
+    .probe = probe,
+    .read = read_caliper,
+};

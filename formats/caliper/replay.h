@@ -1,0 +1,14 @@
+/* Writes the spooled records of a file to the stream. */
+#ifndef EVT_FORMATS_CALIPER_REPLAY_H
+#define EVT_FORMATS_CALIPER_REPLAY_H
+
+#include "formats/caliper/file.h"
+
+/* An event trace, whose threads have their locations and offsets. For threads too. */
+bool cali_replay_events(const struct cali_file *file, struct import *import, struct fault *fault);
+
+/* Profiles, as the ranks of one run. */
+bool cali_replay_totals(const struct cali_file *files, size_t count, struct import *import,
+                        struct fault *fault);
+
+#endif
