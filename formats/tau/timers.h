@@ -1,0 +1,44 @@
+/* The rows of TAU's files, named as its tools can read them: one per region, and one per call path. */
+#ifndef EVT_FORMATS_TAU_TIMERS_H
+#define EVT_FORMATS_TAU_TIMERS_H
+
+#include "analysis/profile.h"
+#include "base/output.h"
+
+struct tau_timer {
+    uint32_t row; /* of its last region */
+    bool is_path;
+};
+
+/* The timers to which a node of the tree adds. */
+struct tau_node_timers {
+    bool is_known;
+    uint32_t flat, path;
+    bool path_is_recursive; /* an ancestor has the same path, once both are cut */
+};
+
+/* Zeroed at first, but for the first three and for `text`, which goes to memory. */
+struct tau_timer_table {
+    const struct evt_trace *trace;
+    const struct call_tree *tree;
+    uint64_t depth; /* the most names in a path */
+
+    struct interner names; /* numbers the timers */
+    ARRAY(struct tau_timer) timers;
+    ARRAY(struct tau_node_timers) nodes;
+    ARRAY(uint32_t) chain;
+    struct output text;
+    uint64_t changed_names, cut_paths;
+};
+
+/* Ask for a node's parent first. `path` is EVT_NONE where the path is one name. */
+struct tau_node_timers tau_timers_of(struct tau_timer_table *table, uint32_t node);
+void tau_timer_table_free(struct tau_timer_table *table);
+
+/* The group of each row of regions. Free the array, not the texts. */
+const char **tau_groups(const struct evt_trace *trace);
+
+/* Writes a name that can stand between the quotes of a row. Returns false if it had to be changed. */
+bool tau_write_name(struct output *output, const char *name, bool may_be_path);
+
+#endif
