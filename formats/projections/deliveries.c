@@ -8,13 +8,17 @@
 
 enum { BATCH = 8192 };
 
+/* As a receiver: the creation itself, which so comes before its receipts. */
+enum { CREATED = -1 };
+
 /* As a line: a multicast lists the receiver, whether or not that logged it. */
 enum { LISTED = 0 };
 
 struct receipt {
     int64_t message; /* the sort key: map_pair(sender, event), then the receiver */
     int64_t receiver;
-    int64_t line, entry;
+    int64_t line;
+    int32_t entry, bytes;
 };
 
 struct repeat {
@@ -28,7 +32,6 @@ struct extent {
 
 struct log_lists {
     struct extent extents[DELIVERY_LIST_COUNT];
-    int64_t first_entry; /* of the log's event 0, if that is a creation */
 };
 
 struct deliveries {
@@ -67,8 +70,10 @@ static void add_receipt(struct log_scan *scan, const struct log_record *record, 
                         int64_t receiver, uint64_t line)
 {
     uint64_t message = map_pair((uint32_t)sender, (uint32_t)log_field(record, FIELD_EVENT));
-    *array_push(&scan->batch) =
-        (struct receipt){(int64_t)message, receiver, (int64_t)line, log_field(record, FIELD_ENTRY)};
+    array_reserve(&scan->batch, BATCH);
+    scan->batch.items[scan->batch.count++] =
+        (struct receipt){(int64_t)message, receiver, (int64_t)line, (int32_t)log_field(record, FIELD_ENTRY),
+                         (int32_t)log_field(record, FIELD_BYTES)};
     if (scan->batch.count == BATCH)
         hand_over(scan);
 }
@@ -77,36 +82,42 @@ static void add_receipt(struct log_scan *scan, const struct log_record *record, 
 static void add_listed_receivers(struct log_scan *scan, const struct log_record *record, uint32_t pe)
 {
     int64_t count = log_field(record, FIELD_PE_COUNT), end = (int64_t)record->fields.count;
-    if (count < 0 || count >= end - FIELD_PE_COUNT || log_field(record, FIELD_EVENT) < 0)
+    if (count < 0 || count >= end - FIELD_PE_COUNT)
         return;
     for (int64_t i = end - count; i < end; i++)
         if (record->fields.items[i] >= 0 && record->fields.items[i] < scan->search->sts->processors)
             add_receipt(scan, record, pe, record->fields.items[i], LISTED);
 }
 
+static void scan_record(struct log_scan *scan, const struct log_record *record, uint64_t line)
+{
+    uint32_t pe = scan->search->files->logs.items[scan->log].pe;
+    bool creates =
+        record->type == LOG_CREATION || record->type == LOG_BROADCAST || record->type == LOG_MULTICAST;
+    if (record->type == LOG_BEGIN_PROCESSING && names_message(record, scan->search->sts))
+        add_receipt(scan, record, log_field(record, FIELD_SOURCE), pe, line);
+    if (!creates || !has_event(record))
+        return;
+    add_receipt(scan, record, pe, CREATED, line);
+    if (record->type == LOG_MULTICAST)
+        add_listed_receivers(scan, record, pe);
+}
+
+/* Spares parsing most lines that are not of type 1, 2, 20 or 21. */
+static bool may_matter(const char *line)
+{
+    return line[0] == '2' || (line[0] == '1' && line[1] <= ' ') || line[0] <= ' ';
+}
+
 static void scan_lines(struct log_scan *scan, struct input *input)
 {
-    const struct search *search = scan->search;
-    uint32_t pe = search->files->logs.items[scan->log].pe;
     struct log_record record = {0};
     struct fault ignored = {0};
-    bool has_created = false;
     char *line;
     size_t length;
-    while (input_line(input, &line, &length, NULL, &ignored) == STEP_ITEM) {
-        /* After the first creation, only types 2 and 21 matter. */
-        if ((has_created && *line != '2' && *line > ' ') || log_parse(&record, line))
-            continue;
-        bool creates =
-            record.type == LOG_CREATION || record.type == LOG_BROADCAST || record.type == LOG_MULTICAST;
-        if (creates && !has_created && log_field(&record, FIELD_EVENT) == 0)
-            search->deliveries->logs[scan->log].first_entry = log_field(&record, FIELD_ENTRY);
-        has_created = has_created || creates;
-        if (record.type == LOG_MULTICAST)
-            add_listed_receivers(scan, &record, pe);
-        if (record.type == LOG_BEGIN_PROCESSING && names_message(&record, search->sts))
-            add_receipt(scan, &record, log_field(&record, FIELD_SOURCE), pe, input->line);
-    }
+    while (input_line(input, &line, &length, NULL, &ignored) == STEP_ITEM)
+        if (may_matter(line) && !log_parse(&record, line))
+            scan_record(scan, &record, input->line);
     array_free(&record.fields);
 }
 
@@ -116,7 +127,6 @@ static bool scan_log(void *context, size_t log, unsigned worker, struct fault *f
     struct log_scan scan = {.search = context, .log = log};
     struct fault ignored = {0};
     struct input *input = log_open(&scan.search->files->logs.items[log], &ignored);
-    scan.search->deliveries->logs[log].first_entry = EVT_UNKNOWN;
     if (input)
         scan_lines(&scan, input);
     hand_over(&scan);
@@ -145,34 +155,50 @@ static void append(struct search *search, size_t log, enum delivery_list list, u
         write_values(search);
 }
 
-/* Constructors and resumed threads leave the event at 0, so there the entry method has to agree too. */
-static bool is_genuine(const struct search *search, const struct receipt *receipt, uint32_t sender_log)
+/* The runtime leaves stale senders and events in some messages, and event 0 in many. On its way a message may
+ * change its entry method or its size, but not both. */
+static bool is_genuine(const struct receipt *receipt, const struct receipt *creation, bool sender_has_log)
 {
-    return (uint32_t)receipt->message != 0 ||
-           (sender_log != MAP_ABSENT && receipt->entry == search->deliveries->logs[sender_log].first_entry);
+    bool is_first_event = (uint32_t)receipt->message == 0;
+    if (receipt->message != creation->message)
+        return !sender_has_log && !is_first_event;
+    return receipt->entry == creation->entry || (receipt->bytes == creation->bytes && !is_first_event);
+}
+
+/* Where the sorted receipts have got to. */
+struct sweep {
+    struct receipt creation, last;
+    bool is_delivered, is_received; /* the last message, to the last receiver */
+};
+
+static void sweep_receipt(struct search *search, struct sweep *sweep, const struct receipt *receipt)
+{
+    if (receipt->message != sweep->last.message || receipt->receiver != sweep->last.receiver)
+        sweep->is_delivered = sweep->is_received = false;
+    sweep->last = *receipt;
+    uint32_t sender_log = map_get(&search->log_of_pe, (uint64_t)receipt->message >> 32);
+    bool genuine = is_genuine(receipt, &sweep->creation, sender_log != MAP_ABSENT);
+    if (genuine && !sweep->is_delivered && sender_log != MAP_ABSENT)
+        append(search, sender_log, DELIVERED,
+               map_pair((uint32_t)receipt->message, (uint32_t)receipt->receiver));
+    if (receipt->line != LISTED && (sweep->is_received || !genuine))
+        *(struct repeat *)sorter_add(search->repeats, sizeof(struct repeat)) =
+            (struct repeat){map_get(&search->log_of_pe, (uint64_t)receipt->receiver), receipt->line};
+    sweep->is_delivered |= genuine;
+    sweep->is_received |= genuine && receipt->line != LISTED;
 }
 
 static bool list_delivered(struct search *search, struct fault *fault)
 {
-    struct receipt last = {.message = EVT_UNKNOWN};
-    bool is_delivered = false, is_received = false;
+    struct sweep sweep = {.creation.message = EVT_UNKNOWN, .last.message = EVT_UNKNOWN};
     const void *item;
     enum step step;
     while ((step = sorter_next(search->receipts, &item, NULL, fault)) == STEP_ITEM) {
         const struct receipt *receipt = item;
-        if (receipt->message != last.message || receipt->receiver != last.receiver)
-            is_delivered = is_received = false;
-        last = *receipt;
-        uint32_t sender_log = map_get(&search->log_of_pe, (uint64_t)receipt->message >> 32);
-        bool genuine = is_genuine(search, receipt, sender_log);
-        if (genuine && !is_delivered && sender_log != MAP_ABSENT)
-            append(search, sender_log, DELIVERED,
-                   map_pair((uint32_t)receipt->message, (uint32_t)receipt->receiver));
-        if (receipt->line != LISTED && (is_received || !genuine))
-            *(struct repeat *)sorter_add(search->repeats, sizeof(struct repeat)) =
-                (struct repeat){map_get(&search->log_of_pe, (uint64_t)receipt->receiver), receipt->line};
-        is_delivered = is_delivered || genuine;
-        is_received = is_received || (genuine && receipt->line != LISTED);
+        if (receipt->receiver == CREATED)
+            sweep.creation = *receipt;
+        else
+            sweep_receipt(search, &sweep, receipt);
     }
     return step == STEP_END;
 }

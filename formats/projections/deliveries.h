@@ -24,11 +24,16 @@ struct deliveries *deliveries_find(const struct run_files *files, const struct s
 /* Takes NULL too. */
 void deliveries_free(struct deliveries *deliveries);
 
+static inline bool has_event(const struct log_record *record)
+{
+    return log_field(record, FIELD_EVENT) >= 0 && log_field(record, FIELD_EVENT) <= INT32_MAX;
+}
+
 /* Whether a record that begins processing names a message at all. */
 static inline bool names_message(const struct log_record *record, const struct sts *sts)
 {
-    int64_t source = log_field(record, FIELD_SOURCE), event = log_field(record, FIELD_EVENT);
-    return source >= 0 && source < sts->processors && event >= 0 && event <= INT32_MAX;
+    int64_t source = log_field(record, FIELD_SOURCE);
+    return source >= 0 && source < sts->processors && has_event(record);
 }
 
 #define DELIVERY_END UINT64_MAX
