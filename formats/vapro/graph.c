@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/bytes.h"
 #include "base/decimal.h"
 #include "formats/vapro/functions.h"
 #include "stream/record.h"
@@ -123,6 +124,43 @@ static bool parse_counters(struct parser *parser, struct vapro_fragment *fragmen
     return true;
 }
 
+/* Packed, a long run's fragments take a quarter of the scratch space. The end stays whole, as the sort key.
+ */
+static void store_fragment(struct vapro_graph *graph, const struct vapro_fragment *fragment)
+{
+    uint8_t packed[sizeof *fragment / sizeof(int64_t) * VARINT_MAX_SIZE], *at = packed + sizeof fragment->end;
+    memcpy(packed, &fragment->end, sizeof fragment->end);
+    at = store_varint(at, (uint64_t)fragment->duration);
+    at = store_varint(at, zigzag(fragment->function));
+    at = store_varint(at, zigzag(fragment->count));
+    at = store_varint(at, zigzag(fragment->peer));
+    at = store_varint(at, fragment->edge);
+    for (size_t i = 0; i < VAPRO_COUNTERS; i++) {
+        graph->counts[i] |= fragment->counters[i] != 0;
+        at = store_varint(at, fragment->counters[i]);
+    }
+    memcpy(sorter_add(graph->fragments, (size_t)(at - packed)), packed, (size_t)(at - packed));
+}
+
+enum step vapro_next_fragment(struct vapro_graph *graph, struct vapro_fragment *fragment, struct fault *fault)
+{
+    const void *item;
+    size_t size;
+    enum step step = sorter_next(graph->fragments, &item, &size, fault);
+    if (step != STEP_ITEM)
+        return step;
+    struct cursor packed = cursor_over(item, size);
+    memcpy(&fragment->end, cursor_take(&packed, sizeof fragment->end).at, sizeof fragment->end);
+    fragment->duration = (int64_t)cursor_varint(&packed);
+    fragment->function = unzigzag(cursor_varint(&packed));
+    fragment->count = unzigzag(cursor_varint(&packed));
+    fragment->peer = unzigzag(cursor_varint(&packed));
+    fragment->edge = cursor_varint(&packed);
+    for (size_t i = 0; i < VAPRO_COUNTERS; i++)
+        fragment->counters[i] = cursor_varint(&packed);
+    return STEP_ITEM;
+}
+
 static bool parse_fragment(struct parser *parser)
 {
     struct vapro_graph *graph = parser->graph;
@@ -133,9 +171,7 @@ static bool parse_fragment(struct parser *parser)
           (take_word(parser, "\"T\"") || expected(parser, "\"T\"")) && parse_times(parser, &fragment) &&
           parse_counters(parser, &fragment) && require(parser, ']')))
         return false;
-    for (size_t i = 0; i < VAPRO_COUNTERS; i++)
-        graph->counts[i] |= fragment.counters[i] != 0;
-    memcpy(sorter_add(graph->fragments, sizeof fragment), &fragment, sizeof fragment);
+    store_fragment(graph, &fragment);
     return true;
 }
 

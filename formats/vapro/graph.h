@@ -19,8 +19,7 @@ struct vapro_edge {
 };
 
 struct vapro_fragment {
-    int64_t end; /* the sort key */
-    int64_t duration;
+    int64_t end, duration;
     int64_t function, count, peer; /* of the call that it is, or that ends it */
     uint64_t edge;
     uint64_t counters[VAPRO_COUNTERS]; /* by how much each grew */
@@ -35,5 +34,9 @@ struct vapro_graph {
 
 /* Adds a log to the graph. After a failure the graph holds what came before it. */
 bool vapro_parse(struct vapro_graph *graph, struct input *input, bool holds_calls, struct fault *fault);
+
+/* After all logs: the fragments by their end. */
+enum step vapro_next_fragment(struct vapro_graph *graph, struct vapro_fragment *fragment,
+                              struct fault *fault);
 
 #endif

@@ -186,10 +186,10 @@ bool vapro_write_rank(struct import *import, uint32_t rank, struct vapro_graph *
 {
     struct rank_writer writer = {.import = import, .graph = graph, .now = INT64_MIN};
     start_writer(&writer, rank);
-    const void *fragment;
+    struct vapro_fragment fragment;
     enum step step;
-    while ((step = sorter_next(graph->fragments, &fragment, NULL, fault)) == STEP_ITEM)
-        add_fragment(&writer, fragment);
+    while ((step = vapro_next_fragment(graph, &fragment, fault)) == STEP_ITEM)
+        add_fragment(&writer, &fragment);
     if (writer.awaits_call)
         add_inferred_call(&writer, writer.now);
     end_writer(&writer);
