@@ -1,5 +1,4 @@
 /* The names, units and numbers in CSV cells. */
-#include <ctype.h>
 #include <math.h>
 #include <strings.h>
 
@@ -16,14 +15,15 @@ struct unit {
 bool cell_is_named(const char *text, const char *name)
 {
     for (; *text && *text != '(' && *text != '['; text++)
-        if (*text != ' ' && *text != '_' && tolower((unsigned char)*text) != *name++)
+        if (*text != ' ' && *text != '_' &&
+            (*text | (*text >= 'A' && *text <= 'Z' ? 'a' - 'A' : 0)) != *name++)
             return false;
     return *name == '\0';
 }
 
 size_t rows_column(const struct rows *rows, const char *name)
 {
-    for (size_t column = 0; column < rows->cells.count; column++) {
+    for (size_t column = 0; column < rows->cell_count; column++) {
         const char *text = rows_cell(rows, column).text;
         if (*text != '_' && cell_is_named(text, name))
             return column;
@@ -31,14 +31,13 @@ size_t rows_column(const struct rows *rows, const char *name)
     return NO_COLUMN;
 }
 
-bool cell_is_null(struct cell cell)
+bool cell_is_null_word(const char *text)
 {
     static const char *const words[] = {"none", "nan", "na", "n/a", "null"};
-    if (tolower((unsigned char)*cell.text) == 'n')
-        for (size_t i = 0; i < COUNT_OF(words); i++)
-            if (strcasecmp(cell.text, words[i]) == 0)
-                return true;
-    return cell.size == 0;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    return false;
 }
 
 static bool find_measure(const struct rows *rows, const char *name, const struct unit *units,
@@ -55,7 +54,7 @@ static bool find_measure(const struct rows *rows, const char *name, const struct
         units++;
     free(wanted);
     measure->scale = units->scale;
-    return units->names || fail_at_line(fault, rows->input->name, rows->line,
+    return units->names || fail_at_line(fault, rows->name, rows->line,
                                         "the column '%s' needs a unit after its name: %s", title, example);
 }
 
@@ -76,7 +75,7 @@ bool rows_size_column(const struct rows *rows, const char *name, struct measure 
 static struct cell with_decimal_point(const struct rows *rows, size_t column, char copy[MAX_NUMBER_SIZE])
 {
     struct cell cell = rows_cell(rows, column);
-    const char *comma = rows->parser.delim_char == ';' ? memchr(cell.text, ',', cell.size) : NULL;
+    const char *comma = rows->separator == ';' ? memchr(cell.text, ',', cell.size) : NULL;
     if (!comma || cell.size >= MAX_NUMBER_SIZE)
         return cell;
     memcpy(copy, cell.text, cell.size + 1);
@@ -86,8 +85,14 @@ static struct cell with_decimal_point(const struct rows *rows, size_t column, ch
 
 bool rows_try_number(const struct rows *rows, size_t column, int scale, int64_t *value)
 {
+    struct cell cell = rows_cell(rows, column);
+    uint64_t whole;
+    if (scale == 0 && decimal_unsigned(cell.text, cell.text + cell.size, &whole) == cell.text + cell.size) {
+        *value = (int64_t)whole;
+        return whole <= INT64_MAX;
+    }
     char copy[MAX_NUMBER_SIZE];
-    struct cell cell = with_decimal_point(rows, column, copy);
+    cell = with_decimal_point(rows, column, copy);
     return decimal_scaled(cell.text, cell.text + cell.size, scale, value) == cell.text + cell.size;
 }
 
@@ -113,7 +118,7 @@ bool rows_try_value(const struct rows *rows, size_t column, struct evt_value *va
 
 bool rows_refuse(const struct rows *rows, size_t column, const char *expected, struct fault *fault)
 {
-    return fail_at_line(fault, rows->input->name, rows->line, "%s: expected %s, found '%.80s'",
+    return fail_at_line(fault, rows->name, rows->line, "%s: expected %s, found '%.80s'",
                         column < rows->header.count ? rows->header.items[column] : "a column is missing",
                         expected, rows_cell(rows, column).text);
 }

@@ -61,7 +61,7 @@ static char *plain_text(const struct rows *rows, size_t column, struct bytes *te
 {
     static const char escapes[] = "tnr\\";
     const char *at = rows_cell(rows, column).text;
-    bool has_escapes = rows->parser.delim_char == CSV_TAB;
+    bool has_escapes = rows->separator == '\t';
     text->count = 0;
     bytes_add_text(text, at);
     char *start = (char *)text->items;
@@ -113,8 +113,8 @@ static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *pla
         return false;
     *place = places_find(&dump->places, &key);
     uint32_t owner = places_claim(&dump->places, key.process, dump->file);
-    return owner == dump->file || fail_at_line(fault, rows->input->name, rows->line, "%s holds this rank too",
-                                               dump->import->paths[owner]);
+    return owner == dump->file ||
+           fail_at_line(fault, rows->name, rows->line, "%s holds this rank too", dump->import->paths[owner]);
 }
 
 static uint32_t define_path(struct dump *dump, const char *names)

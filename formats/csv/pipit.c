@@ -52,7 +52,7 @@ static bool take_columns(void *context, struct rows *rows, struct fault *fault)
         for (size_t i = 0; i < PIPIT_COLUMN_COUNT; i++)
             is_taken |= columns->of[i] == column;
         if (!is_taken && (cell_is_named(title, "timestamp") || cell_is_named(title, "name")))
-            return fail_at_line(fault, rows->input->name, rows->line, "a second column is named '%s'", title);
+            return fail_at_line(fault, rows->name, rows->line, "a second column is named '%s'", title);
         if (!is_taken)
             *array_push(&columns->extras) = (struct extra_column){column, EVT_NONE, EVT_NONE};
     }
@@ -79,8 +79,8 @@ static bool read_kind(const struct rows *rows, size_t column, enum evt_kind *kin
     return rows_refuse(rows, column, "Enter, Leave or Instant", fault);
 }
 
-static int64_t read_id(struct pipit *pipit, const struct rows *rows, enum pipit_column which,
-                       int64_t otherwise)
+static inline int64_t read_id(struct pipit *pipit, const struct rows *rows, enum pipit_column which,
+                              int64_t otherwise)
 {
     size_t column = pipit->columns.of[which];
     struct cell cell = rows_cell(rows, column);
@@ -95,8 +95,8 @@ static int64_t read_id(struct pipit *pipit, const struct rows *rows, enum pipit_
 static bool claim_process(struct pipit *pipit, const struct rows *rows, int64_t process, struct fault *fault)
 {
     uint32_t owner = places_claim(&pipit->places, process, pipit->file);
-    return owner == pipit->file || fail_at_line(fault, rows->input->name, rows->line,
-                                                "%s holds this process too", pipit->import->paths[owner]);
+    return owner == pipit->file || fail_at_line(fault, rows->name, rows->line, "%s holds this process too",
+                                                pipit->import->paths[owner]);
 }
 
 /* Without a Process column each file is a process. */

@@ -1,47 +1,31 @@
+/* Another thread splits the rows below the header, a batch at a time, while the reader takes them. */
 #include "formats/csv/rows.h"
 
-#include "base/text.h"
+#include "base/ahead.h"
+#include "formats/csv/splitter.h"
 
-enum { MAX_LINES_ABOVE_HEADER = 64, MAX_ROW_SIZE = 16 << 20, PARSER_GROWTH = 64 << 10 };
+enum { MAX_LINES_ABOVE_HEADER = 64, BATCHES = 16 };
 
-static void on_cell(void *text, size_t size, void *context)
+struct csv_file {
+    struct import *import;
+    const struct rows_reader *reader;
+    void *context;
+    struct rows rows;
+    uint64_t bad_rows;
+
+    /* The splitting thread's, until it has ended. */
+    struct input *input;
+    struct splitter splitter;
+    struct row_batch batches[BATCHES];
+    struct fault input_fault;
+};
+
+static void show_row(struct rows *rows, const struct row_batch *batch, const struct split_row *row)
 {
-    struct rows *rows = context;
-    array_reserve(&rows->cells, rows->cells.count + 1);
-    rows->cells.items[rows->cells.count++] = (struct cell_span){rows->text.count, size};
-    uint8_t *copy = bytes_room(&rows->text, size + 1);
-    if (size)
-        memcpy(copy, text, size);
-    copy[size] = '\0';
-    rows->text.count += size + 1;
-}
-
-static void on_row_end(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct rows *)context)->is_whole = true;
-}
-
-static int is_blank(unsigned char character)
-{
-    return character == ' ';
-}
-
-static void clear_row(struct rows *rows)
-{
-    rows->cells.count = rows->text.count = 0;
-    rows->is_whole = false;
-}
-
-static void restart_parser(struct rows *rows, unsigned char separator)
-{
-    csv_free(&rows->parser);
-    csv_init(&rows->parser, CSV_STRICT | CSV_REPALL_NL);
-    csv_set_delim(&rows->parser, separator);
-    csv_set_blk_size(&rows->parser, PARSER_GROWTH);
-    if (separator == CSV_TAB)
-        csv_set_space_func(&rows->parser, is_blank);
-    clear_row(rows);
+    rows->text = (const char *)batch->text.items;
+    rows->starts = batch->starts.items + row->first_cell;
+    rows->cell_count = row->cell_count;
+    rows->line = row->line;
 }
 
 static void free_header(struct rows *rows)
@@ -51,58 +35,28 @@ static void free_header(struct rows *rows)
     array_free(&rows->header);
 }
 
-static void free_rows(struct rows *rows)
+static void free_file(struct csv_file *file)
 {
-    input_close(rows->input);
-    csv_free(&rows->parser);
-    free_header(rows);
-    array_free(&rows->cells);
-    array_free(&rows->text);
-    array_free(&rows->requoted);
+    input_close(file->input);
+    splitter_free(&file->splitter);
+    for (size_t i = 0; i < BATCHES; i++)
+        row_batch_free(&file->batches[i]);
+    free_header(&file->rows);
 }
 
-/* The byte after the line is borrowed for its end. False if a quote is out of place. */
-static bool parse_line(struct rows *rows, char *line, size_t length)
+/* Leaves the splitter with the separator that makes the line a header. */
+static bool try_header(struct csv_file *file, char *line, size_t length, header_test *is_header)
 {
-    line[length] = '\n';
-    return csv_parse(&rows->parser, line, length + 1, on_cell, on_row_end, rows) == length + 1;
-}
-
-/* Nsight 2022 does not double the quotes inside a quoted cell. Here a quote ends a cell only before a
- * separator or the line's end, and the line is written again with every cell properly quoted. */
-static bool parse_requoted(struct rows *rows, const char *line, size_t length)
-{
-    char separator = (char)csv_get_delim(&rows->parser);
-    const char closing[] = {'"', separator};
-    const char *end = line + length;
-    rows->requoted.count = 0;
-    for (const char *at = line; at <= end;) {
-        while (at < end && *at == ' ')
-            at++;
-        bool is_quoted = at < end && *at == '"';
-        at += is_quoted;
-        const char *stop = memmem(at, (size_t)(end - at), closing + !is_quoted, 1U + is_quoted);
-        if (!stop && is_quoted && (at == end || end[-1] != '"'))
-            return false;
-        size_t size = (size_t)((stop ? stop : end - is_quoted) - at);
-        size_t room = 2 * size + 3;
-        uint8_t *to = bytes_room(&rows->requoted, room);
-        rows->requoted.count += csv_write(to, room, at, size);
-        bytes_add(&rows->requoted, &separator, 1);
-        at += size + is_quoted + 1;
-    }
-    restart_parser(rows, (unsigned char)separator);
-    return parse_line(rows, (char *)rows->requoted.items, rows->requoted.count - 1);
-}
-
-/* Leaves the parser with the separator that makes the line a header. */
-static bool try_header(struct rows *rows, char *line, size_t length, header_test *is_header)
-{
+    struct row_batch *batch = &file->batches[0];
     for (const char *separator = ",;\t|"; *separator; separator++) {
         if (!memchr(line, *separator, length))
             continue;
-        restart_parser(rows, (unsigned char)*separator);
-        if (parse_line(rows, line, length) && rows->is_whole && is_header(rows))
+        file->rows.separator = *separator;
+        splitter_start(&file->splitter, *separator);
+        if (!splitter_split_line(&file->splitter, line, length, batch))
+            continue;
+        show_row(&file->rows, batch, batch->rows.items);
+        if (is_header(&file->rows))
             return true;
     }
     return false;
@@ -110,124 +64,116 @@ static bool try_header(struct rows *rows, char *line, size_t length, header_test
 
 bool rows_probe(const struct candidate *candidate, header_test *is_header)
 {
-    struct rows rows = {0};
-    char *head = memory_printf("%s", candidate->head + input_mark_size(candidate->head));
+    struct csv_file file = {0};
+    char *head = memory_checked(strdup(candidate->head + input_mark_size(candidate->head)));
     bool is_found = false;
     char *rest = head;
     for (size_t i = 0; rest && !is_found && i <= MAX_LINES_ABOVE_HEADER; i++) {
         char *line = strsep(&rest, "\n");
-        is_found = try_header(&rows, line, strcspn(line, "\r"), is_header);
+        is_found = try_header(&file, line, strcspn(line, "\r"), is_header);
     }
     free(head);
-    free_rows(&rows);
+    free_file(&file);
     return is_found;
 }
 
-static bool find_header(struct rows *rows, const struct rows_reader *reader, struct fault *fault)
+static bool take_header(struct csv_file *file, struct fault *fault)
 {
-    struct input *input = rows->input;
+    struct rows *rows = &file->rows;
+    free_header(rows);
+    for (size_t i = 0; i < rows->cell_count; i++)
+        *array_push(&rows->header) = memory_printf("%s", rows_cell(rows, i).text);
+    return file->reader->on_header(file->context, rows, fault);
+}
+
+static bool find_header(struct csv_file *file, struct fault *fault)
+{
+    struct input *input = file->input;
     char *line;
     size_t length;
+    file->rows.name = input->name;
     while (input->line <= MAX_LINES_ABOVE_HEADER &&
            input_line(input, &line, &length, NULL, fault) == STEP_ITEM) {
-        rows->line = input->line;
         if (memchr(line, '\r', length))
-            return fail_at_line(fault, input->name, rows->line,
+            return fail_at_line(fault, input->name, input->line,
                                 "lines end with a lone CR; convert them with: tr '\\r' '\\n'");
-        if (try_header(rows, line, length, reader->is_header))
-            return true;
+        if (try_header(file, line, length, file->reader->is_header)) {
+            file->rows.line = input->line;
+            return take_header(file, fault);
+        }
     }
-    return fail_at_line(fault, input->name, 1, "no header with %s", reader->expected);
-}
-
-static bool take_header(struct rows *rows, const struct rows_reader *reader, void *context,
-                        struct fault *fault)
-{
-    free_header(rows);
-    for (size_t i = 0; i < rows->cells.count; i++)
-        *array_push(&rows->header) = memory_printf("%s", rows_cell(rows, i).text);
-    return reader->on_header(context, rows, fault);
-}
-
-static enum step bad_row(struct rows *rows, const char *cause, struct fault *fault)
-{
-    restart_parser(rows, csv_get_delim(&rows->parser));
-    fault_set_at(fault, rows->input->name, "line", rows->line, "%s", cause);
-    return STEP_ITEM;
-}
-
-/* A row that is not CSV is an item with a fault, as reading can go on after it. */
-static enum step next_row(struct rows *rows, struct fault *fault)
-{
-    clear_row(rows);
-    rows->line = rows->input->line + 1;
-    for (size_t size = 0; !rows->is_whole;) {
-        char *line;
-        size_t length;
-        enum step step = input_line(rows->input, &line, &length, &rows->is_ended, fault);
-        if (step == STEP_FAILED || (step == STEP_END && !size))
-            return step;
-        if (step == STEP_END || size > MAX_ROW_SIZE)
-            return bad_row(rows, "a quoted cell does not end", fault);
-        if (UNLIKELY(!parse_line(rows, line, length)) && (size || !parse_requoted(rows, line, length)))
-            return bad_row(rows, "a quote is out of place", fault);
-        size += length + 1;
-    }
-    return STEP_ITEM;
+    return fail_at_line(fault, input->name, 1, "no header with %s", file->reader->expected);
 }
 
 static bool is_blank_row(const struct rows *rows)
 {
-    return rows->text.count == rows->cells.count;
+    return rows->starts[rows->cell_count] - rows->starts[0] == rows->cell_count;
 }
 
-static bool check_width(const struct rows *rows, struct fault *fault)
+static bool check_width(const struct rows *rows, bool is_ended, struct fault *fault)
 {
-    size_t count = rows->cells.count;
-    while (count > rows->header.count && rows->cells.items[count - 1].size == 0)
+    size_t count = rows->cell_count;
+    while (count > rows->header.count && rows_cell(rows, count - 1).size == 0)
         count--;
-    if (count == rows->header.count || (count < rows->header.count && rows->is_ended))
+    if (count == rows->header.count || (count < rows->header.count && is_ended))
         return true;
     return fail_at_line(
-        fault, rows->input->name, rows->line, "%zu cells under a header of %zu%s", count, rows->header.count,
-        count < rows->header.count ? ": the file is cut short" : ": quote those that hold a separator");
+        fault, rows->name, rows->line, "%zu cells under a header of %zu: %s", count, rows->header.count,
+        count < rows->header.count ? "the file is cut short" : "quote those that hold a separator");
 }
 
-static bool use_row(struct rows *rows, const struct rows_reader *reader, void *context, struct fault *fault)
+static bool use_row(struct csv_file *file, const struct split_row *row, struct fault *fault)
 {
-    if (LIKELY(is_blank_row(rows) || (check_width(rows, fault) && reader->on_row(context, rows, fault))))
+    struct rows *rows = &file->rows;
+    if (UNLIKELY(row->error))
+        return fail_at_line(fault, rows->name, row->line, "%s", row->error);
+    if (LIKELY(is_blank_row(rows) ||
+               (check_width(rows, row->is_ended, fault) && file->reader->on_row(file->context, rows, fault))))
         return true;
-    if (!reader->is_header(rows))
+    if (!file->reader->is_header(rows))
         return false;
     fault->kind = FAULT_NONE;
-    return take_header(rows, reader, context, fault);
+    return take_header(file, fault);
 }
 
 /* Only the first bad row's message is kept. */
-static bool read_rows(struct import *import, struct rows *rows, const struct rows_reader *reader,
-                      void *context, struct fault *fault)
+static bool use_batch(struct csv_file *file, const struct row_batch *batch, struct fault *fault)
 {
-    uint64_t bad_rows = 0;
-    enum step step;
-    while ((step = next_row(rows, fault)) == STEP_ITEM) {
-        if (LIKELY(fault->kind == FAULT_NONE && use_row(rows, reader, context, fault)))
+    for (size_t i = 0; i < batch->rows.count; i++) {
+        show_row(&file->rows, batch, &batch->rows.items[i]);
+        if (LIKELY(use_row(file, &batch->rows.items[i], fault)))
             continue;
-        if (bad_rows++)
+        if (file->bad_rows++)
             fault->kind = FAULT_NONE;
-        else if (!import_salvage(import, fault))
+        else if (!import_salvage(file->import, fault))
             return false;
     }
-    import_note(import, EVT_NONE, EVT_DROPPED, "more rows that are not valid", bad_rows - (bad_rows > 0));
-    return step == STEP_END || import_salvage(import, fault);
+    return true;
+}
+
+static bool fill_batch(void *context, size_t slot)
+{
+    struct csv_file *file = context;
+    return splitter_fill(&file->splitter, file->input, &file->batches[slot], &file->input_fault) == STEP_ITEM;
+}
+
+static bool read_rows(struct csv_file *file, struct fault *fault)
+{
+    struct ahead *ahead = ahead_new(BATCHES, fill_batch, file);
+    bool done = true;
+    for (size_t slot; done && ahead_next(ahead, &slot);)
+        done = use_batch(file, &file->batches[slot], fault);
+    ahead_free(ahead);
+    import_note(file->import, EVT_NONE, EVT_DROPPED, "more rows that are not valid",
+                file->bad_rows - (file->bad_rows > 0));
+    return done && (fault_forward(fault, &file->input_fault) || import_salvage(file->import, fault));
 }
 
 bool rows_read(struct import *import, const char *path, const struct rows_reader *reader, void *context,
                struct fault *fault)
 {
-    struct rows rows = {.input = import_open(import, path, fault)};
-    bool done = rows.input && find_header(&rows, reader, fault) &&
-                take_header(&rows, reader, context, fault) &&
-                read_rows(import, &rows, reader, context, fault);
-    free_rows(&rows);
+    struct csv_file file = {import, reader, context, .input = import_open(import, path, fault)};
+    bool done = file.input && find_header(&file, fault) && read_rows(&file, fault);
+    free_file(&file);
     return done;
 }

@@ -1,11 +1,9 @@
-/* CSV files as people and spreadsheets save them, a row at a time, on libcsv.
+/* CSV files as people and spreadsheets save them, a row at a time.
  *
  * The separator is a comma, semicolon, tab or bar. Lines above the header and blank rows are skipped. Columns
  * are found by name, whatever their case, blanks and underscores. */
 #ifndef EVT_FORMATS_CSV_ROWS_H
 #define EVT_FORMATS_CSV_ROWS_H
-
-#include <csv.h>
 
 #include "formats/format.h"
 
@@ -17,20 +15,15 @@ struct cell {
     size_t size;
 };
 
-struct cell_span {
-    size_t offset, size;
-};
-
+/* A file's header and its current row. */
 struct rows {
-    struct input *input;
-    uint64_t line; /* where the row starts */
+    const char *name; /* the file's, for messages */
+    char separator;
     ARRAY(char *) header;
-
-    /* Private. */
-    struct csv_parser parser;
-    ARRAY(struct cell_span) cells;
-    struct bytes text, requoted;
-    bool is_whole, is_ended;
+    uint64_t line;
+    size_t cell_count;
+    const char *text;
+    const uint32_t *starts; /* of each cell in the text, and of what follows the last */
 };
 
 /* Whether the current row is the header that a reader is after. */
@@ -53,10 +46,10 @@ bool rows_read(struct import *import, const char *path, const struct rows_reader
 /* Empty for NO_COLUMN, and for a column that the row lacks. */
 static inline struct cell rows_cell(const struct rows *rows, size_t column)
 {
-    if (column >= rows->cells.count)
+    if (column >= rows->cell_count)
         return (struct cell){"", 0};
-    const struct cell_span *span = &rows->cells.items[column];
-    return (struct cell){(const char *)rows->text.items + span->offset, span->size};
+    return (struct cell){rows->text + rows->starts[column],
+                         rows->starts[column + 1] - rows->starts[column] - 1};
 }
 
 /* Whether a cell is `name`, which is in lower case without blanks. A unit in brackets may follow. */
@@ -65,8 +58,13 @@ bool cell_is_named(const char *text, const char *name);
 /* The first cell of the current row that is so named, or NO_COLUMN. */
 size_t rows_column(const struct rows *rows, const char *name);
 
+bool cell_is_null_word(const char *text);
+
 /* Empty, or one of the words that stand for no value: "None", "NaN", "NA", "null". */
-bool cell_is_null(struct cell cell);
+static inline bool cell_is_null(struct cell cell)
+{
+    return cell.size == 0 || ((*cell.text == 'N' || *cell.text == 'n') && cell_is_null_word(cell.text));
+}
 
 /* A column of times or sizes, and the power of ten that turns its unit into nanoseconds or bytes. */
 struct measure {

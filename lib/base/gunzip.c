@@ -1,10 +1,8 @@
-/* The first chunk is inflated by the caller, so that probes and small files cost no thread. From the second
- * on a thread keeps a ring of chunks full. */
 #include "base/gunzip.h"
 
 #include <isa-l/igzip_lib.h>
-#include <pthread.h>
 
+#include "base/ahead.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -12,7 +10,6 @@ enum { RING_CHUNKS = 8 };
 
 struct chunk {
     size_t size;
-    bool is_last;
     uint8_t bytes[GUNZIP_CHUNK];
 };
 
@@ -25,11 +22,7 @@ struct gunzip {
     struct fault fault; /* belongs to the reader once it has seen the last chunk */
 
     struct chunk *ring;
-    uint64_t made, taken;
-    bool has_ended, has_thread, must_stop;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    struct ahead *ahead;
 };
 
 bool gunzip_has_magic(const char *bytes, size_t size)
@@ -37,15 +30,12 @@ bool gunzip_has_magic(const char *bytes, size_t size)
     return size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0;
 }
 
-/* False at the end of the file. The thread can be cancelled here alone, where a silent pipe would hold it. */
+/* False at the end of the file. */
 static bool refill(struct gunzip *gunzip)
 {
     if (gunzip->state.avail_in)
         return true;
-    int before;
-    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &before);
     ssize_t got = file_read(gunzip->descriptor, gunzip->packed, 1, GUNZIP_CHUNK);
-    pthread_setcancelstate(before, NULL);
     if (got < 0)
         return fail_errno(&gunzip->fault, gunzip->name);
     gunzip->state.next_in = gunzip->packed;
@@ -86,61 +76,17 @@ static bool inflate_some(struct gunzip *gunzip)
     return true;
 }
 
-static void make_chunk(struct gunzip *gunzip, struct chunk *chunk)
-{
-    gunzip->state.next_out = chunk->bytes;
-    gunzip->state.avail_out = GUNZIP_CHUNK;
-    chunk->is_last = false;
-    while (gunzip->state.avail_out && !chunk->is_last)
-        chunk->is_last = !inflate_some(gunzip);
-    chunk->size = GUNZIP_CHUNK - gunzip->state.avail_out;
-}
-
-static void count_chunk(struct gunzip *gunzip, uint64_t *counter)
-{
-    pthread_mutex_lock(&gunzip->lock);
-    ++*counter;
-    pthread_cond_signal(&gunzip->changed);
-    pthread_mutex_unlock(&gunzip->lock);
-}
-
-static bool await_room(struct gunzip *gunzip)
-{
-    pthread_mutex_lock(&gunzip->lock);
-    while (gunzip->made - gunzip->taken == RING_CHUNKS && !gunzip->must_stop)
-        pthread_cond_wait(&gunzip->changed, &gunzip->lock);
-    bool goes_on = !gunzip->must_stop;
-    pthread_mutex_unlock(&gunzip->lock);
-    return goes_on;
-}
-
-static void *keep_ring_full(void *context)
+static bool make_chunk(void *context, size_t slot)
 {
     struct gunzip *gunzip = context;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    for (bool is_last = false; !is_last && await_room(gunzip);) {
-        struct chunk *chunk = &gunzip->ring[gunzip->made % RING_CHUNKS];
-        make_chunk(gunzip, chunk);
-        is_last = chunk->is_last;
-        count_chunk(gunzip, &gunzip->made);
-    }
-    return NULL;
-}
-
-static const struct chunk *await_chunk(struct gunzip *gunzip)
-{
-    struct chunk *chunk = &gunzip->ring[gunzip->taken % RING_CHUNKS];
-    if (gunzip->taken == 1)
-        gunzip->has_thread = pthread_create(&gunzip->thread, NULL, keep_ring_full, gunzip) == 0;
-    if (!gunzip->has_thread) {
-        make_chunk(gunzip, chunk);
-        gunzip->made++;
-    }
-    pthread_mutex_lock(&gunzip->lock);
-    while (gunzip->made == gunzip->taken)
-        pthread_cond_wait(&gunzip->changed, &gunzip->lock);
-    pthread_mutex_unlock(&gunzip->lock);
-    return chunk;
+    struct chunk *chunk = &gunzip->ring[slot];
+    gunzip->state.next_out = chunk->bytes;
+    gunzip->state.avail_out = GUNZIP_CHUNK;
+    bool goes_on = true;
+    while (goes_on && gunzip->state.avail_out)
+        goes_on = inflate_some(gunzip);
+    chunk->size = GUNZIP_CHUNK - gunzip->state.avail_out;
+    return goes_on;
 }
 
 struct gunzip *gunzip_new(int descriptor, const char *name, const char *head, size_t head_size)
@@ -155,23 +101,18 @@ struct gunzip *gunzip_new(int descriptor, const char *name, const char *head, si
     gunzip->state.crc_flag = ISAL_GZIP;
     gunzip->state.next_in = gunzip->packed;
     gunzip->state.avail_in = (uint32_t)head_size;
-    pthread_mutex_init(&gunzip->lock, NULL);
-    pthread_cond_init(&gunzip->changed, NULL);
+    gunzip->ahead = ahead_new(RING_CHUNKS, make_chunk, gunzip);
     return gunzip;
 }
 
 enum step gunzip_next(struct gunzip *gunzip, char *to, size_t *size, struct fault *fault)
 {
-    *size = 0;
-    if (!gunzip->has_ended) {
-        const struct chunk *chunk = await_chunk(gunzip);
-        memcpy(to, chunk->bytes, chunk->size);
-        *size = chunk->size;
-        gunzip->has_ended = chunk->is_last;
-        count_chunk(gunzip, &gunzip->taken);
-    }
-    if (*size)
+    size_t slot;
+    *size = ahead_next(gunzip->ahead, &slot) ? gunzip->ring[slot].size : 0;
+    if (*size) {
+        memcpy(to, gunzip->ring[slot].bytes, *size);
         return STEP_ITEM;
+    }
     return fault_forward(fault, &gunzip->fault) ? STEP_END : STEP_FAILED;
 }
 
@@ -179,17 +120,7 @@ void gunzip_free(struct gunzip *gunzip)
 {
     if (!gunzip)
         return;
-    if (gunzip->has_thread) {
-        pthread_mutex_lock(&gunzip->lock);
-        gunzip->must_stop = true;
-        pthread_cond_signal(&gunzip->changed);
-        pthread_mutex_unlock(&gunzip->lock);
-        if (!gunzip->has_ended)
-            pthread_cancel(gunzip->thread);
-        pthread_join(gunzip->thread, NULL);
-    }
-    pthread_cond_destroy(&gunzip->changed);
-    pthread_mutex_destroy(&gunzip->lock);
+    ahead_free(gunzip->ahead);
     free(gunzip->packed);
     free(gunzip->ring);
     free(gunzip);

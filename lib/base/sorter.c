@@ -7,12 +7,24 @@
 #include "base/file.h"
 #include "base/output.h"
 
-enum { WORD = sizeof(int64_t), SHORTEST_STRETCH = 16, SMALLEST_READ = 16 << 10, LARGEST_READ = 256 << 10 };
+enum {
+    WORD = sizeof(int64_t),
+    SHORTEST_STRETCH = 16,
+    PREFETCH_DISTANCE = 24,
+    SMALLEST_READ = 16 << 10,
+    LARGEST_READ = 256 << 10
+};
 
 /* The first two key words are at hand, so that most comparisons do not touch the item. */
 struct entry {
     int64_t first, second;
     size_t offset;
+};
+
+/* An ARRAY with a name, so that two can change places. */
+struct entries {
+    struct entry *items;
+    size_t count, capacity;
 };
 
 struct run {
@@ -24,8 +36,7 @@ struct run {
 struct sorter {
     size_t key_words, memory;
     struct bytes items;
-    ARRAY(struct entry) entries;
-    ARRAY(struct entry) spare;
+    struct entries entries, spare;
     bool draining;
     size_t next_entry;
     int descriptor;
@@ -112,16 +123,61 @@ static void merge_stretches(struct sorter *sorter, struct entry *left, struct en
     memcpy(left, saved, (size_t)(saved_end - saved) * sizeof *left);
 }
 
-/* A natural merge sort. Each waiting stretch is over twice as long as the next, so 64 of them suffice. */
-static void sort_entries(struct sorter *sorter)
+/* Interleaved sources, such as threads, are each nearly in order. If the first key word has few values, one
+ * counting pass takes them apart and leaves little to merge. */
+static void group_by_first_word(struct sorter *sorter, int64_t least, size_t values)
 {
     struct entry *entries = sorter->entries.items;
     size_t count = sorter->entries.count;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t *key = words_at(&sorter->items, entries[i].offset) + 1;
-        entries[i].first = key[0];
-        entries[i].second = sorter->key_words > 1 ? key[1] : 0;
+    size_t *places = memory_zeroed(values + 1, sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        places[entries[i].first - least + 1]++;
+    for (size_t value = 1; value < values; value++)
+        places[value] += places[value - 1];
+    struct entry *grouped = array_reserve(&sorter->spare, count);
+    for (size_t i = 0; i < count; i++)
+        grouped[places[entries[i].first - least]++] = entries[i];
+    free(places);
+    struct entries emptied = sorter->entries;
+    sorter->entries = (struct entries){grouped, count, sorter->spare.capacity};
+    sorter->spare = emptied;
+}
+
+static void load_keys(struct sorter *sorter)
+{
+    int64_t least = INT64_MAX;
+    int64_t greatest = INT64_MIN;
+    for (size_t i = 0; i < sorter->entries.count; i++) {
+        struct entry *entry = &sorter->entries.items[i];
+        const int64_t *key = words_at(&sorter->items, entry->offset) + 1;
+        entry->first = key[0];
+        entry->second = sorter->key_words > 1 ? key[1] : 0;
+        least = min_i64(least, key[0]);
+        greatest = max_i64(greatest, key[0]);
     }
+    uint64_t range = (uint64_t)greatest - (uint64_t)least;
+    if (least < greatest && range < sorter->entries.count / SHORTEST_STRETCH)
+        group_by_first_word(sorter, least, range + 1);
+}
+
+/* The item that comes some places later is fetched meanwhile, as sorted items lie all over the buffer. */
+static const int64_t *sorted_item(const struct sorter *sorter, size_t index)
+{
+    const struct entry *entries = sorter->entries.items;
+    if (index + PREFETCH_DISTANCE < sorter->entries.count) {
+        const uint8_t *later = sorter->items.items + entries[index + PREFETCH_DISTANCE].offset;
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + (sorter->key_words + 1) * WORD - 1);
+    }
+    return words_at(&sorter->items, entries[index].offset);
+}
+
+/* A natural merge sort. Each waiting stretch is over twice as long as the next, so 64 of them suffice. */
+static void sort_entries(struct sorter *sorter)
+{
+    load_keys(sorter);
+    struct entry *entries = sorter->entries.items;
+    size_t count = sorter->entries.count;
     size_t starts[64];
     size_t waiting = 0;
     for (size_t end = 0; end < count;) {
@@ -146,7 +202,7 @@ static void spill(struct sorter *sorter)
         sort_entries(sorter);
         uint64_t start = output_size(&sorter->file);
         for (size_t i = 0; i < sorter->entries.count; i++) {
-            const int64_t *stored = words_at(&sorter->items, sorter->entries.items[i].offset);
+            const int64_t *stored = sorted_item(sorter, i);
             output_write(&sorter->file, stored, stored_size((size_t)stored[0]));
         }
         output_flush(&sorter->file);
@@ -171,7 +227,8 @@ void *sorter_add(struct sorter *sorter, size_t size)
     size_t used = sorter->items.count + sorter->entries.count * 2 * sizeof(struct entry);
     if (used + stored > sorter->memory && sorter->entries.count)
         spill(sorter);
-    array_push(&sorter->entries)->offset = sorter->items.count;
+    array_reserve(&sorter->entries, sorter->entries.count + 1);
+    sorter->entries.items[sorter->entries.count++].offset = sorter->items.count;
     int64_t *words = (int64_t *)(void *)bytes_room(&sorter->items, stored);
     sorter->items.count += stored;
     words[stored / WORD - 1] = 0; /* padding goes to the file too */
@@ -280,7 +337,7 @@ enum step sorter_next(struct sorter *sorter, const void **item, size_t *size, st
     if (sorter->heap.count)
         stored = head_of(sorter, sorter->heap.items[0]);
     else if (sorter->next_entry < sorter->entries.count)
-        stored = words_at(&sorter->items, sorter->entries.items[sorter->next_entry++].offset);
+        stored = sorted_item(sorter, sorter->next_entry++);
     else
         return STEP_END;
     *item = stored + 1;

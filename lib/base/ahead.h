@@ -1,0 +1,24 @@
+/* Work done ahead of its reader: a thread keeps a ring of slots filled.
+ *
+ * The reader fills the first slot itself, so that probes and small inputs cost no thread. */
+#ifndef EVT_BASE_AHEAD_H
+#define EVT_BASE_AHEAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Returns false for the last slot, which is delivered too. */
+typedef bool ahead_filler(void *context, size_t slot);
+
+struct ahead;
+
+/* The slots are the caller's, numbered from 0. */
+struct ahead *ahead_new(size_t slot_count, ahead_filler *fill, void *context);
+
+/* The next slot, which is the caller's until the next call. False after the last. */
+bool ahead_next(struct ahead *ahead, size_t *slot);
+
+/* Waits for a slot that is being filled. Takes NULL too. */
+void ahead_free(struct ahead *ahead);
+
+#endif
