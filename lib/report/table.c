@@ -82,6 +82,16 @@ void table_remark(struct table *table, const char *format, ...)
     va_end(arguments);
 }
 
+void table_caution(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = memory_vprintf(format, arguments);
+    va_end(arguments);
+    table_finding(table, "Note: %s.", text);
+    *array_push(&table->remarks) = text;
+}
+
 size_t table_row_count(const struct table *table)
 {
     return table->columns.count ? table->cells.count / table->columns.count : 0;

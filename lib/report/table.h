@@ -75,6 +75,9 @@ void table_number(struct table *table, struct evt_value value);
 void table_finding(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_remark(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
+/* For what must not be missed beside the result: both a finding and a remark. */
+void table_caution(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
 size_t table_row_count(const struct table *table);
 
 static inline const struct cell *table_cell(const struct table *table, size_t row, size_t column)
