@@ -18,6 +18,7 @@ int main(int argc, char **argv)
          &view.group},
         {"metric", 0, "NAME", "measure calls, samples or a counter instead of time", cli_text, &view.metric},
         {"inclusive", 0, NULL, "measure each call with the calls inside it", cli_flag, &view.inclusive},
+        {"whole-run", 0, NULL, "efficiency: take in MPI_Init and MPI_Finalize", cli_flag, &view.whole_run},
         {0},
     };
     const struct cli_program program = {

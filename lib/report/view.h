@@ -16,6 +16,7 @@ struct view_options {
     const char *metric; /* a counter's name */
     const char *group;  /* what the rows are, in the view's own words */
     bool inclusive;
+    bool whole_run; /* efficiency takes in MPI_Init and MPI_Finalize */
 };
 
 /* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the

@@ -1,0 +1,48 @@
+/* evt-waits: who waited, who made them wait, and the critical path. */
+#include "analysis/waits/critical.h"
+#include "cli/views.h"
+#include "report/waits_views.h"
+
+static void list_views(struct output *output)
+{
+    cli_list_views(waits_views, output);
+}
+
+static bool write_critical_path(struct cli *cli, const struct view *view)
+{
+    if (view->fill != critical_path_view)
+        return fail_usage(&cli->fault, "-f evt goes with --view critical-path");
+    struct critical_path path = {0};
+    bool done = cli_open_binary_output(cli) && cli_open_feed(cli, view->needs) &&
+                critical_path_find(cli->feed, &path, &cli->fault) && cli_open_writer(cli, cli->trace, NULL) &&
+                critical_path_write(&path, cli->feed, cli->writer, &cli->fault);
+    if (done)
+        waits_describe_basis(cli->trace, &path.quality, &cli->table);
+    critical_path_free(&path);
+    return done;
+}
+
+int main(int argc, char **argv)
+{
+    struct cli_view chosen = {.views = waits_views};
+    struct view_options view_options = {0};
+    const struct cli_option options[] = {
+        {"view", 0, "NAME", "what to report", cli_view, &chosen},
+        {"by", 0, "rank|thread", "give each rank or thread rows of its own", cli_by, &view_options.by},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt-waits",
+        .operands = "[FILE]",
+        .summary = "Find where ranks and threads waited, what made them wait, and the critical path.",
+        .example = "trace2evt traces.otf2 | evt-waits --view causes",
+        .traits = CLI_WRITES_TABLE | CLI_WRITES_STREAM,
+        .options = options,
+        .more_formats = (const char *const[]){"evt", NULL},
+        .more_help = list_views,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    return cli_finish(&cli, cli.other_format ? write_critical_path(&cli, &waits_views[chosen.index])
+                                             : cli_run_view(&cli, &chosen, &view_options));
+}

@@ -1,0 +1,33 @@
+/* Traces each wait back to the rank and the regions whose excess time caused it, and measures lateness. */
+#ifndef EVT_ANALYSIS_WAITS_CAUSES_H
+#define EVT_ANALYSIS_WAITS_CAUSES_H
+
+#include "analysis/waits/graph.h"
+
+struct wait_cause {
+    uint32_t rank, row; /* the row is EVT_NONE for time outside any region */
+    int64_t direct;     /* waiting of those that waited for this rank */
+    int64_t indirect;   /* waiting of those that they held up in turn */
+};
+
+/* How much later a rank reaches its operations than the first rank in the same logical step. */
+struct lateness {
+    uint32_t rank;
+    int64_t operations, sum, most;
+    int64_t differential; /* the part that arose in its own computation */
+    int64_t waited;
+};
+
+/* Empty when zeroed. */
+struct wait_causes {
+    ARRAY(struct wait_cause) list;     /* in no particular order; adds up to all waiting */
+    ARRAY(struct lateness) latenesses; /* in no particular order */
+};
+
+enum { CAUSES_NEED = GRAPH_DEPENDENCIES | GRAPH_SHARES | GRAPH_OPENMP };
+
+bool causes_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault);
+bool lateness_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault);
+void causes_free(struct wait_causes *causes);
+
+#endif

@@ -1,0 +1,283 @@
+/* Waits in collectives. The members of each instance come out of the sorter together. */
+#include "analysis/waits/build.h"
+
+/* A member may seem to leave this long before the last one arrives, because clocks differ. */
+enum { CLOCK_TOLERANCE = 1000000 };
+
+struct participant {
+    struct member member;
+    int64_t arrival, end;
+    uint32_t position; /* in the communicator */
+};
+
+struct joiner {
+    struct wait_graph *graph;
+    ARRAY(struct participant) members; /* of one instance */
+    size_t rank_count;
+    bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
+    bool order_is_lost; /* one of those has shown that the ranks are out of step */
+    bool has_early_end;
+};
+
+/* The members that others wait for. */
+struct awaited {
+    const struct participant *last;
+    uint32_t list;
+};
+
+static void await(struct joiner *joiner, struct awaited *awaited, const struct participant *member)
+{
+    if (!awaited->last || member->arrival > awaited->last->arrival)
+        awaited->last = member;
+    awaited->list = graph_extend_list(joiner->graph, awaited->list, member->member.in.began);
+}
+
+static void make_wait(struct joiner *joiner, const struct participant *member, enum wait_pattern pattern,
+                      const struct awaited *awaited)
+{
+    if (!awaited->last)
+        return;
+    joiner->has_early_end |= member->end < awaited->last->arrival;
+    graph_offer_wait(joiner->graph, member->member.in.completed, pattern, awaited->last->member.in.began);
+    graph_depend_on_list(joiner->graph, member->member.in.completed, awaited->list);
+}
+
+/* How long before the last member arrived the first one left; not positive if all were inside at once. */
+static int64_t earliest_exit(const struct joiner *joiner)
+{
+    int64_t last_arrival = INT64_MIN;
+    int64_t first_end = INT64_MAX;
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        last_arrival = max_i64(last_arrival, joiner->members.items[i].arrival);
+        first_end = min_i64(first_end, joiner->members.items[i].end);
+    }
+    return last_arrival - first_end;
+}
+
+static void join_all_with_all(struct joiner *joiner, enum wait_pattern pattern)
+{
+    const struct participant *members = joiner->members.items;
+    bool all_met = pattern != WAIT_AT_NXN || earliest_exit(joiner) <= 0;
+    struct awaited awaited = {0};
+    for (size_t i = 0; i < joiner->members.count; i++)
+        if (all_met || members[i].member.sends)
+            await(joiner, &awaited, &members[i]);
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        if (all_met || members[i].member.receives) {
+            make_wait(joiner, &members[i], pattern, &awaited);
+            graph_cover(joiner->graph, members[i].member.in.completed, OPERATION_MEETS);
+        }
+    }
+}
+
+static void join_broadcast(struct joiner *joiner, const struct participant *root)
+{
+    struct awaited awaited = {0};
+    await(joiner, &awaited, root);
+    for (size_t i = 0; i < joiner->members.count; i++)
+        if (&joiner->members.items[i] != root && joiner->members.items[i].member.receives)
+            make_wait(joiner, &joiner->members.items[i], WAIT_LATE_BROADCAST, &awaited);
+}
+
+static void join_reduce(struct joiner *joiner, const struct participant *root)
+{
+    struct awaited awaited = {0};
+    for (size_t i = 0; i < joiner->members.count; i++)
+        if (joiner->members.items[i].member.sends)
+            await(joiner, &awaited, &joiner->members.items[i]);
+    make_wait(joiner, root, WAIT_EARLY_REDUCE, &awaited);
+}
+
+static const struct evt_communicator *communicator_of(const struct joiner *joiner)
+{
+    int64_t group = joiner->members.items[0].member.group;
+    return group < 0 ? NULL : &joiner->graph->trace->communicators.items[group / 2];
+}
+
+static int by_position(const void *a, const void *b)
+{
+    return COMPARE(((const struct participant *)a)->position, ((const struct participant *)b)->position);
+}
+
+/* The members are in the order of their world ranks, which are their positions so far. */
+static void sort_as_in_communicator(struct joiner *joiner)
+{
+    const struct evt_communicator *communicator = communicator_of(joiner);
+    struct map positions = {0};
+    for (uint32_t i = 0; communicator && i < communicator->size; i++)
+        map_put(&positions, communicator->members[i], i);
+    for (size_t i = 0; positions.count && i < joiner->members.count; i++)
+        joiner->members.items[i].position = map_get(&positions, joiner->members.items[i].member.rank);
+    array_sort(&joiner->members, by_position);
+    map_free(&positions);
+}
+
+static void join_scan(struct joiner *joiner)
+{
+    sort_as_in_communicator(joiner);
+    struct awaited awaited = {0};
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        make_wait(joiner, &joiner->members.items[i], WAIT_EARLY_SCAN, &awaited);
+        if (joiner->members.items[i].member.sends)
+            await(joiner, &awaited, &joiner->members.items[i]);
+    }
+}
+
+/* The member that all name as their root, or NULL. */
+static const struct participant *find_root(const struct joiner *joiner)
+{
+    const struct participant *root = NULL;
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        const struct participant *member = &joiner->members.items[i];
+        if (member->member.root != joiner->members.items[0].member.root)
+            return NULL;
+        if (member->member.rank == member->member.root)
+            root = member;
+    }
+    return root;
+}
+
+/* False if it cannot be told who waits for whom. */
+static bool join_instance(struct joiner *joiner)
+{
+    enum evt_operation operation = joiner->members.items[0].member.operation;
+    const struct participant *root = find_root(joiner);
+    switch (operation) {
+    case EVT_BROADCAST:
+    case EVT_SCATTER:
+        if (root)
+            join_broadcast(joiner, root);
+        return root != NULL;
+    case EVT_GATHER:
+    case EVT_REDUCE:
+        if (root)
+            join_reduce(joiner, root);
+        return root != NULL;
+    case EVT_SCAN:
+        join_scan(joiner);
+        return true;
+    case EVT_HANDLE_MANAGEMENT:
+        if (earliest_exit(joiner) <= 0)
+            join_all_with_all(joiner, WAIT_AT_SETUP);
+        return true;
+    case EVT_OPERATION_OTHER:
+    case EVT_NEIGHBOUR_EXCHANGE:
+        return false;
+    default:
+        join_all_with_all(joiner, operation == EVT_BARRIER ? WAIT_AT_BARRIER : WAIT_AT_NXN);
+        return true;
+    }
+}
+
+static bool is_whole(const struct joiner *joiner)
+{
+    const struct evt_communicator *communicator = communicator_of(joiner);
+    size_t expected = communicator ? communicator->size : joiner->rank_count;
+    const struct participant *members = joiner->members.items;
+    for (size_t i = 1; i < joiner->members.count; i++)
+        if (members[i].member.operation != members[0].member.operation ||
+            members[i].member.rank == members[i - 1].member.rank)
+            return false;
+    return !expected || joiner->members.count == expected;
+}
+
+/* Calls with the same number are one instance only if they can have met. */
+static bool order_holds(struct joiner *joiner, bool whole)
+{
+    enum evt_operation operation = joiner->members.items[0].member.operation;
+    bool must_meet =
+        operation == EVT_BARRIER || (operation >= EVT_ALLGATHER && operation <= EVT_REDUCE_SCATTER);
+    bool missed = must_meet && earliest_exit(joiner) > (joiner->counts_agree ? CLOCK_TOLERANCE : 0);
+    joiner->order_is_lost |= !whole || (missed && !joiner->counts_agree);
+    return !joiner->order_is_lost && !missed;
+}
+
+/* Some recorders give no sizes, and then every member takes part. */
+static void assume_missing_sizes(struct joiner *joiner)
+{
+    bool any_sends = false;
+    bool any_receives = false;
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        any_sends |= joiner->members.items[i].member.sends;
+        any_receives |= joiner->members.items[i].member.receives;
+    }
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        joiner->members.items[i].member.sends |= !any_sends;
+        joiner->members.items[i].member.receives |= !any_receives;
+    }
+}
+
+static void sort_by_rank(struct joiner *joiner)
+{
+    for (size_t i = 1; i < joiner->members.count; i++) {
+        if (joiner->members.items[i].position < joiner->members.items[i - 1].position) {
+            array_sort(&joiner->members, by_position);
+            return;
+        }
+    }
+}
+
+static void finish_instance(struct joiner *joiner)
+{
+    if (!joiner->members.count)
+        return;
+    struct wait_quality *quality = &joiner->graph->quality;
+    sort_by_rank(joiner);
+    assume_missing_sizes(joiner);
+    int64_t group = joiner->members.items[0].member.group;
+    bool is_known = group == GROUP_BY_ORDER ? order_holds(joiner, is_whole(joiner)) : is_whole(joiner);
+    joiner->has_early_end = false;
+    if (is_known && join_instance(joiner)) {
+        quality->instances++;
+        quality->instances_by_order += group == GROUP_BY_ORDER;
+        quality->early_collectives += joiner->has_early_end && group != GROUP_FINALIZE;
+        for (size_t i = 0; i < joiner->members.count; i++)
+            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, 0);
+    } else {
+        quality->unpaired_members += joiner->members.count;
+    }
+    joiner->members.count = 0;
+}
+
+/* Counts the ranks that communicate, and compares how many collectives they have without a communicator. */
+static void survey_ranks(struct joiner *joiner)
+{
+    const struct wait_graph *graph = joiner->graph;
+    struct map ranks = {0};
+    uint64_t usual = 0;
+    joiner->counts_agree = true;
+    for (uint32_t location = 0; location < graph->strands.count; location++) {
+        const struct strand *strand = &graph->strands.items[location];
+        if (strand->first || strand->mpi_time)
+            map_number(&ranks, graph_rank(graph, location));
+        if (strand->unnamed_in_order) {
+            joiner->counts_agree &= !usual || usual == strand->unnamed_in_order;
+            usual = strand->unnamed_in_order;
+        }
+    }
+    joiner->rank_count = ranks.count;
+    map_free(&ranks);
+}
+
+bool join_collectives(struct wait_graph *graph, struct sorter *members, struct fault *fault)
+{
+    struct joiner joiner = {.graph = graph};
+    survey_ranks(&joiner);
+    const void *item;
+    enum step step;
+    while ((step = sorter_next(members, &item, NULL, fault)) == STEP_ITEM) {
+        const struct member *member = item;
+        const struct member *first = joiner.members.count ? &joiner.members.items[0].member : member;
+        if (member->group != first->group || member->sequence != first->sequence)
+            finish_instance(&joiner);
+        *array_push(&joiner.members) = (struct participant){
+            .member = *member,
+            .arrival = graph_operation(graph, member->in.began)->start,
+            .end = graph_operation(graph, member->in.completed)->end,
+            .position = member->rank,
+        };
+    }
+    finish_instance(&joiner);
+    array_free(&joiner.members);
+    return step == STEP_END;
+}

@@ -1,0 +1,23 @@
+/* Sums the waits of a graph by pattern and place. */
+#ifndef EVT_ANALYSIS_WAITS_STATES_H
+#define EVT_ANALYSIS_WAITS_STATES_H
+
+#include "analysis/waits/graph.h"
+
+struct wait_state {
+    enum wait_pattern pattern;
+    struct place place;
+    uint32_t row, node; /* the node is 0 unless paths are kept apart */
+    int64_t time, longest, count;
+    int64_t wrong_order; /* of late senders: the part after which an older message was received */
+};
+
+struct wait_states {
+    ARRAY(struct wait_state) list; /* in no particular order; the caller frees it */
+};
+
+enum { STATES_NEED = GRAPH_SEND_ORDER | GRAPH_OPENMP };
+
+void states_sum(struct wait_graph *graph, enum view_by by, bool by_path, struct wait_states *states);
+
+#endif
