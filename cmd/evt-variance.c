@@ -1,0 +1,162 @@
+/* evt-variance: ranks and periods in which repeated work ran slower than elsewhere. */
+#include <math.h>
+
+#include "cli/cli.h"
+#include "report/variance_report.h"
+
+enum { VIEW_FINDINGS, VIEW_MAP, VIEW_EDGES, VIEW_COVERAGE };
+enum { ALL_KINDS = (1U << FRAGMENT_KIND_COUNT) - 1 };
+
+static const char *const view_names[] = {"findings", "map", "edges", "coverage", NULL};
+static variance_tabulator *const tabulators[] = {variance_findings_table, variance_map_table,
+                                                 variance_edges_table, variance_coverage_table};
+
+struct job {
+    struct cli cli;
+    struct variance_options options;
+    struct cli_choice view, grain, kind, baseline;
+    double threshold, fail_over; /* percentages */
+    bool follows;
+
+    /* While following. */
+    struct table_stream rows;
+    bool has_coverage;
+};
+
+static bool settle_options(struct job *job)
+{
+    struct cli *cli = &job->cli;
+    struct variance_options *options = &job->options;
+    options->grain = (enum grain)job->grain.chosen;
+    options->against_itself = job->baseline.chosen != 0;
+    options->threshold = job->threshold / 100;
+    if (job->kind.chosen >= 0)
+        options->kinds = job->kind.chosen < FRAGMENT_KIND_COUNT ? 1U << job->kind.chosen : ALL_KINDS;
+    else if (job->view.chosen == VIEW_COVERAGE)
+        options->kinds = ALL_KINDS;
+    if (options->threshold > 1 || options->percentile > 100)
+        return fail_usage(&cli->fault, "--threshold and --percentile go up to 100");
+    if (options->bin_width < 0 || options->bin_width >= EVT_TIME_LIMIT / 2 || options->least_loss < 0)
+        return fail_usage(&cli->fault, "--bin-width or --min-loss is out of range");
+    if (job->follows && (job->view.chosen != VIEW_FINDINGS || cli->other_format || cli->style.sort))
+        return fail_usage(&cli->fault,
+                          "--follow prints findings as they come, without --view, --sort or -f svg");
+    return true;
+}
+
+static void check_limit(struct job *job, const struct variance_result *result)
+{
+    double limit = job->fail_over / 100 * (double)(result->period.end - result->period.start);
+    for (size_t i = 0; i < result->findings.count; i++)
+        job->cli.passed_threshold |= (double)result->findings.items[i].most_lost > limit;
+}
+
+static bool write_result(struct job *job, const struct variance_result *result)
+{
+    struct cli *cli = &job->cli;
+    variance_describe(cli->trace, result, &cli->table);
+    if (!cli_open_output(cli))
+        return false;
+    if (cli->other_format) {
+        variance_draw(result, &cli->output);
+        return true;
+    }
+    bool sketches = job->view.chosen == VIEW_MAP && cli->style.format == TABLE_TEXT && !cli->style.sort &&
+                    !cli->style.top;
+    if (!sketches)
+        tabulators[job->view.chosen](result, &cli->table);
+    if (!cli_write_table(cli))
+        return false;
+    if (sketches)
+        variance_sketch(result, &cli->output);
+    return true;
+}
+
+static bool analyse(struct job *job)
+{
+    struct variance_result result = {0};
+    bool done = variance_analyse(job->cli.feed, &job->options, &result, &job->cli.fault) &&
+                write_result(job, &result);
+    check_limit(job, &result);
+    variance_result_free(&result);
+    return done;
+}
+
+static bool report_period(void *context, const struct variance_result *result, struct fault *fault)
+{
+    struct job *job = context;
+    struct cli *cli = &job->cli;
+    check_limit(job, result);
+    for (size_t kind = 0; kind < FRAGMENT_KIND_COUNT; kind++)
+        job->has_coverage |= result->kinds[kind].covered > 0;
+    if (cli->style.format != TABLE_TEXT)
+        variance_findings_table(result, &cli->table);
+    for (size_t i = 0; cli->style.format == TABLE_TEXT && i < result->findings.count; i++) {
+        char *sentence = variance_sentence(&result->findings.items[i]);
+        output_printf(&cli->output, "%s\n", sentence);
+        free(sentence);
+    }
+    bool written = table_stream_rows(&job->rows, &cli->table, fault);
+    output_flush(&cli->output);
+    return written && output_ok(&cli->output, fault);
+}
+
+static bool follow(struct job *job)
+{
+    struct cli *cli = &job->cli;
+    job->rows = (struct table_stream){.output = &cli->output, .style = cli->style};
+    bool done = cli_open_output(cli) &&
+                variance_follow(cli->feed, &job->options, report_period, job, &cli->fault) &&
+                table_stream_end(&job->rows, &cli->table, &cli->fault);
+    if (!job->has_coverage)
+        table_remark(&cli->table, "nothing repeated steadily enough to be compared");
+    table_stream_free(&job->rows);
+    return done;
+}
+
+int main(int argc, char **argv)
+{
+    struct job job = {
+        .options = variance_defaults,
+        .view = {view_names},
+        .grain = {(const char *const[]){"path", "site", "function", "leaf", NULL}},
+        .kind = {(const char *const[]){"computation", "communication", "io", "all", NULL}, -1},
+        .baseline = {(const char *const[]){"all", "rank", NULL}},
+        .threshold = 100 * variance_defaults.threshold,
+        .fail_over = INFINITY,
+    };
+    const struct cli_option options[] = {
+        {"view", 0, "NAME", "findings (the default), map, edges or coverage", cli_choice, &job.view},
+        {"kind", 0, "NAME", "computation, communication, io or all (default: computation and io)", cli_choice,
+         &job.kind},
+        {"grain", 0, "NAME", "tell calls apart by path (the default), site or function; or leaf", cli_choice,
+         &job.grain},
+        {"baseline", 0, "all|rank", "compare with all ranks (the default), or each with itself", cli_choice,
+         &job.baseline},
+        {"percentile", 0, "P", "of a cluster's durations that is its baseline (default: 20)", cli_real,
+         &job.options.percentile},
+        {"counter", 0, "NAME", "measures workload (default: an instruction counter)", cli_text,
+         &job.options.counter},
+        {"bin-width", 0, "TIME", "of the map's columns (default: by the run's length)", cli_duration,
+         &job.options.bin_width},
+        {"threshold", 0, "PERCENT", "performance below this is slow (default: 85)", cli_real, &job.threshold},
+        {"min-loss", 0, "TIME", "that a rank must lose for a finding (default: up to 150ms)", cli_duration,
+         &job.options.least_loss},
+        {"fail-over", 0, "PERCENT", "status 3 if a rank loses over this much of the run in a finding",
+         cli_real, &job.fail_over},
+        {"follow", 0, NULL, "report each period as soon as all ranks have passed it", cli_flag, &job.follows},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt-variance",
+        .operands = "[FILE]",
+        .summary = "Find the ranks and periods in which repeated work ran slower than it can.",
+        .example = "trace2evt traces.otf2 | evt-variance --view map",
+        .traits = CLI_WRITES_TABLE,
+        .options = options,
+        .more_formats = (const char *const[]){"svg", NULL},
+    };
+    cli_start(&job.cli, &program, argc, argv);
+    return cli_finish(&job.cli, settle_options(&job) && cli_open_feed(&job.cli, 0) &&
+                                    (job.follows ? follow(&job) : analyse(&job)));
+}

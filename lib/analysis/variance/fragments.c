@@ -1,0 +1,291 @@
+#include "analysis/variance/fragments.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "analysis/variance/clusters.h"
+#include "base/text.h"
+
+/* Sizes within 0.4% are the same for a call, and within 12% for the computation beside it. */
+enum { CALL_SIZE_BITS = 8, NEIGHBOUR_SIZE_BITS = 3 };
+
+enum { NAMED_CALLERS = 2 };
+
+enum attribute_use { ATTRIBUTE_UNUSED, ATTRIBUTE_SIZE, ATTRIBUTE_PEER };
+
+struct meter {
+    uint32_t counter;
+    bool is_workload;
+    int64_t now, at_return, at_call;
+};
+
+struct vertex_call {
+    uint32_t vertex; /* 0 if there is none */
+    unsigned roles;
+    struct evt_span span;
+    int64_t stated_size, moved; /* by its attributes, and by its records */
+    int64_t peer;
+};
+
+struct cut_thread {
+    struct frames frames;
+    struct vertex_call last, open;
+    uint32_t open_level; /* 0 outside the call */
+    ARRAY(struct meter) meters;
+};
+
+static bool measures_workload(const struct cutter *cutter, const char *name)
+{
+    if (cutter->options->counter)
+        return text_equals(name, cutter->options->counter);
+    static const char *const starts[] = {"instructions", "PAPI_TOT_INS",        "perf::instructions",
+                                         "INST_RETIRED", "INSTRUCTION_RETIRED", "RETIRED_INSTRUCTIONS"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncasecmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+static int64_t whole_number(struct evt_value value)
+{
+    if (value.type != EVT_REAL)
+        return value.bits;
+    return fabs(evt_number(value)) < (double)EVT_TIME_LIMIT ? llround(evt_number(value)) : 0;
+}
+
+static void take_counter(struct cutter *cutter, struct cut_thread *thread, uint32_t id,
+                         struct evt_value value)
+{
+    const struct evt_counter *counter = &cutter->trace->counters.items[id];
+    if (!counter->at_calls || counter->mode == EVT_GAUGE)
+        return;
+    size_t place = 0;
+    while (place < thread->meters.count && thread->meters.items[place].counter != id)
+        place++;
+    if (place == thread->meters.count) {
+        int64_t first = counter->mode == EVT_TOTAL ? whole_number(value) : 0;
+        *array_push(&thread->meters) =
+            (struct meter){id, measures_workload(cutter, counter->name), first, first, first};
+        cutter->has_workload_counter |= thread->meters.items[place].is_workload;
+    }
+    struct meter *meter = &thread->meters.items[place];
+    meter->now = whole_number(value) + (counter->mode == EVT_TOTAL ? 0 : meter->now);
+}
+
+/* The workload counter is of no use inside MPI calls, which spin. */
+static void hand_over(struct cutter *cutter, const struct cut_thread *thread, struct cutting *cutting,
+                      bool is_call)
+{
+    cutter->growths.count = 0;
+    for (size_t i = 0; i < thread->meters.count; i++) {
+        const struct meter *meter = &thread->meters.items[i];
+        int64_t grown = max_i64(is_call ? meter->now - meter->at_call : meter->at_call - meter->at_return, 0);
+        if (!meter->is_workload)
+            *array_push(&cutter->growths) = (struct growth){grown, meter->counter};
+        else if (cutting->key.kind == FRAGMENT_COMPUTATION)
+            cutting->workload = grown;
+    }
+    cutting->key.is_counted = cutting->workload > 0;
+    if (cutting->key.is_counted)
+        cutting->key.first_detail = cutting->key.second_detail = 0;
+    cutting->growths = cutter->growths.items;
+    cutting->growth_count = cutter->growths.count;
+    cutting->location = (uint32_t)(thread - cutter->threads.items);
+    cutter->sink(cutter->context, cutting);
+}
+
+static int64_t size_of(const struct vertex_call *call)
+{
+    return call->moved > 0 ? call->moved : call->stated_size;
+}
+
+static void cut_computation(struct cutter *cutter, const struct cut_thread *thread)
+{
+    const struct vertex_call *from = &thread->last;
+    const struct vertex_call *to = &thread->open;
+    if (!from->vertex || !(cutter->options->kinds & 1U << FRAGMENT_COMPUTATION))
+        return;
+    struct cutting cutting = {
+        .key = {.kind = FRAGMENT_COMPUTATION,
+                .from = from->vertex,
+                .to = to->vertex,
+                .first_detail = logarithmic_step(size_of(from), NEIGHBOUR_SIZE_BITS),
+                .second_detail = logarithmic_step(size_of(to), NEIGHBOUR_SIZE_BITS)},
+        .span = {from->span.end, to->span.start},
+        .is_filtered = from->vertex == to->vertex && to->roles & ROLE_POLLS,
+    };
+    hand_over(cutter, thread, &cutting, false);
+}
+
+static void cut_call(struct cutter *cutter, const struct cut_thread *thread)
+{
+    const struct vertex_call *call = &thread->open;
+    enum fragment_kind kind = call->roles & ROLE_IO    ? FRAGMENT_IO
+                              : call->roles & ROLE_MPI ? FRAGMENT_COMMUNICATION
+                                                       : FRAGMENT_COMPUTATION;
+    if (!(cutter->options->kinds & 1U << kind))
+        return;
+    struct cutting cutting = {
+        .key = {.kind = kind,
+                .from = call->vertex,
+                .to = call->vertex,
+                .first_detail = logarithmic_step(size_of(call), CALL_SIZE_BITS),
+                .second_detail = (uint32_t)call->peer},
+        .span = call->span,
+        .is_filtered = call->roles & (ROLE_NO_TRANSFER | ROLE_OPENMP_BARRIER),
+    };
+    hand_over(cutter, thread, &cutting, true);
+}
+
+/* A region that has no call site is told apart by its caller. */
+static uint32_t find_vertex(struct cutter *cutter, struct frames *frames)
+{
+    enum grain grain = cutter->options->grain;
+    if (grain == GRAIN_PATH || grain == GRAIN_LEAF)
+        return frames_node(frames, &cutter->tree, cutter->trace);
+    uint32_t region = frames_region(frames);
+    uint32_t parent = 0;
+    if (grain == GRAIN_SITE && !*cutter->trace->regions.items[region].site && frames->depth > 1)
+        parent = call_tree_child(&cutter->tree, cutter->trace, 0, frames->slots.items[frames->depth - 1] - 1);
+    return call_tree_child(&cutter->tree, cutter->trace, parent, region);
+}
+
+static void begin_call(struct cutter *cutter, struct cut_thread *thread, const struct evt_block *block,
+                       size_t index)
+{
+    const struct evt_record *records = block->records.items;
+    thread->open_level = thread->frames.depth;
+    thread->open = (struct vertex_call){.vertex = find_vertex(cutter, &thread->frames),
+                                        .roles = cutter->roles.of.items[records[index].subject],
+                                        .span.start = records[index].time,
+                                        .peer = EVT_UNKNOWN};
+    for (size_t end = evt_attributes_end(block, index); ++index < end;) {
+        struct evt_value value = evt_fields(block, &records[index])->value;
+        enum attribute_use use = cutter->attribute_uses.items[records[index].subject];
+        if (use != ATTRIBUTE_UNUSED && evt_is_number(value))
+            *(use == ATTRIBUTE_SIZE ? &thread->open.stated_size : &thread->open.peer) = whole_number(value);
+    }
+    for (size_t i = 0; i < thread->meters.count; i++)
+        thread->meters.items[i].at_call = thread->meters.items[i].now;
+}
+
+static void end_call(struct cutter *cutter, struct cut_thread *thread, const struct evt_record *record)
+{
+    thread->open.span.end = record->time;
+    thread->open_level = 0;
+    if (cutter->options->grain != GRAIN_LEAF)
+        cut_computation(cutter, thread);
+    if (record->kind == EVT_LEAVE)
+        cut_call(cutter, thread);
+    thread->last = thread->open;
+    for (size_t i = 0; i < thread->meters.count; i++)
+        thread->meters.items[i].at_return = thread->meters.items[i].now;
+}
+
+/* Calls inside an MPI or I/O call are part of it. */
+static void take_boundary(struct cutter *cutter, struct cut_thread *thread, const struct evt_block *block,
+                          size_t index, unsigned vertex_roles)
+{
+    const struct evt_record *record = &block->records.items[index];
+    frames_take(&thread->frames, record, NULL);
+    bool is_inside = thread->open_level && thread->open.roles & (ROLE_MPI | ROLE_IO);
+    if (thread->frames.depth < thread->open_level)
+        end_call(cutter, thread, record);
+    else if (evt_opens(record->kind) && !is_inside && cutter->roles.of.items[record->subject] & vertex_roles)
+        begin_call(cutter, thread, block, index);
+}
+
+static void take_record(struct cutter *cutter, struct cut_thread *thread, const struct evt_record *record,
+                        const union evt_fields *fields)
+{
+    struct vertex_call *call = &thread->open;
+    switch (record->kind) {
+    case EVT_COUNTER:
+        take_counter(cutter, thread, record->subject, fields->value);
+        break;
+    case EVT_SEND:
+    case EVT_RECEIVE:
+        call->moved += max_i64(fields->message.bytes, 0);
+        call->peer = max_i64(call->peer, fields->message.peer);
+        break;
+    case EVT_COLLECTIVE:
+        call->moved += max_i64(fields->collective.sent, 0) + max_i64(fields->collective.received, 0);
+        break;
+    case EVT_TRANSFER:
+        call->moved += max_i64(fields->transfer.bytes, 0);
+        call->peer = max_i64(call->peer, fields->transfer.peer);
+        break;
+    case EVT_IO:
+        call->moved += max_i64(fields->io.bytes, 0);
+        break;
+    case EVT_GAP:
+        thread->last.vertex = 0;
+        break;
+    default:
+        break;
+    }
+}
+
+static void update_tables(struct cutter *cutter)
+{
+    cutter->tree.keeps_regions = cutter->options->grain != GRAIN_FUNCTION;
+    roles_update(&cutter->roles, cutter->trace);
+    while (cutter->attribute_uses.count < cutter->trace->names.count) {
+        const char *name = cutter->trace->names.items[cutter->attribute_uses.count];
+        bool is_size = text_equals(name, "bytes") || text_equals(name, "count");
+        *array_push(&cutter->attribute_uses) = is_size                     ? ATTRIBUTE_SIZE
+                                               : text_equals(name, "peer") ? ATTRIBUTE_PEER
+                                                                           : ATTRIBUTE_UNUSED;
+    }
+}
+
+static void free_thread(struct cut_thread *thread)
+{
+    frames_free(&thread->frames);
+    array_free(&thread->meters);
+}
+
+int64_t cutter_add(struct cutter *cutter, const struct evt_block *block)
+{
+    update_tables(cutter);
+    struct cut_thread *thread = array_at(&cutter->threads, block->location);
+    struct stops stops = {&cutter->roles,
+                          cutter->options->grain == GRAIN_LEAF ? ROLE_ANY : ROLE_MPI | ROLE_IO};
+    for (size_t i = 0; (i = frames_skip(&thread->frames, block, i, &stops, NULL)) < block->records.count;
+         i++) {
+        const struct evt_record *record = &block->records.items[i];
+        if (evt_opens(record->kind) || evt_closes(record->kind))
+            take_boundary(cutter, thread, block, i, stops.at);
+        else
+            take_record(cutter, thread, record, evt_fields(block, record));
+    }
+    if (block->last)
+        free_thread(thread);
+    return thread->last.vertex ? thread->last.span.end : -EVT_TIME_LIMIT;
+}
+
+char *cutter_vertex_name(const struct cutter *cutter, uint32_t vertex)
+{
+    const struct tree_node *node = &cutter->tree.nodes.items[vertex];
+    const struct evt_region *region = &cutter->trace->regions.items[node->region];
+    int site = cutter->tree.keeps_regions ? (int)strcspn(region->site, "\n") : 0;
+    char *name = memory_printf(site ? "%s [%.*s]" : "%s%.*s", region->name, site, region->site);
+    for (int callers = 0; node->parent && callers < NAMED_CALLERS; callers++) {
+        node = &cutter->tree.nodes.items[node->parent];
+        char *longer = memory_printf("%s > %s", cutter->trace->rows.items[node->row].name, name);
+        free(name);
+        name = longer;
+    }
+    return name;
+}
+
+void cutter_free(struct cutter *cutter)
+{
+    for (size_t i = 0; i < cutter->threads.count; i++)
+        free_thread(&cutter->threads.items[i]);
+    array_free(&cutter->threads);
+    array_free(&cutter->attribute_uses);
+    array_free(&cutter->growths);
+    roles_free(&cutter->roles);
+    call_tree_free(&cutter->tree);
+}

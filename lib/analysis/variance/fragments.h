@@ -1,0 +1,70 @@
+/* Cuts threads into the fragments of Vapro's state transition graph.
+ *
+ * A vertex is a place where MPI or I/O is called. The call itself is a communication or I/O fragment, and the
+ * time from its return to the next call is a computation fragment on the edge between the two vertices. */
+#ifndef EVT_ANALYSIS_VARIANCE_FRAGMENTS_H
+#define EVT_ANALYSIS_VARIANCE_FRAGMENTS_H
+
+#include "analysis/frames.h"
+#include "analysis/variance/variance.h"
+
+/* How much a counter grew in a fragment. */
+struct growth {
+    int64_t grown;
+    uint32_t counter;
+};
+
+/* What fragments must share to be compared. It has no padding, so it can be interned. */
+struct group_key {
+    uint32_t kind;     /* enum fragment_kind */
+    uint32_t from, to; /* vertices, as nodes of the cutter's tree; equal for a call */
+    uint32_t is_counted;
+    /* For a call its size and peer; for computation that no counter measures, the sizes on either side. */
+    uint32_t first_detail, second_detail;
+    uint32_t rank; /* not set by the cutter */
+};
+
+/* A fragment as it is cut. */
+struct cutting {
+    struct group_key key;
+    uint32_t location;
+    struct evt_span span;
+    int64_t workload;
+    bool is_filtered; /* it counts as time of its kind, but is never compared */
+    const struct growth *growths;
+    size_t growth_count;
+};
+
+/* A fragment as it is kept. */
+struct fragment {
+    int64_t start, duration;
+    int64_t measure; /* the duration, or its smoothed value */
+    uint64_t first_growth : 48, growth_count : 16;
+    uint32_t level, rank;
+};
+
+typedef void cutting_sink(void *context, const struct cutting *cutting);
+
+/* Set the first four members and zero the rest. */
+struct cutter {
+    const struct evt_trace *trace;
+    const struct variance_options *options;
+    cutting_sink *sink;
+    void *context;
+
+    struct call_tree tree;
+    struct roles roles;
+    ARRAY(struct cut_thread) threads; /* by location */
+    ARRAY(uint8_t) attribute_uses;    /* by name */
+    ARRAY(struct growth) growths;
+    bool has_workload_counter;
+};
+
+/* Returns the time up to which all of the location's fragments are now cut. */
+int64_t cutter_add(struct cutter *cutter, const struct evt_block *block);
+
+/* "main > solve > MPI_Send [0x4012a0]", for the caller to free. */
+char *cutter_vertex_name(const struct cutter *cutter, uint32_t vertex);
+void cutter_free(struct cutter *cutter);
+
+#endif

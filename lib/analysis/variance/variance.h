@@ -1,0 +1,92 @@
+/* Performance variance, after Vapro: code that repeats with the same workload should take the same time, so a
+ * run is its own benchmark.
+ *
+ * MPI and I/O calls cut each thread into fragments (fragments.h). Fragments of one edge and one workload form
+ * a cluster with a baseline (clusters.h). Their performance against it fills a map of ranks by time (heat.h),
+ * in which slow stretches become findings (findings.h). */
+#ifndef EVT_ANALYSIS_VARIANCE_VARIANCE_H
+#define EVT_ANALYSIS_VARIANCE_VARIANCE_H
+
+#include "analysis/feed.h"
+#include "analysis/variance/heat.h"
+
+enum fragment_kind { FRAGMENT_COMPUTATION, FRAGMENT_COMMUNICATION, FRAGMENT_IO, FRAGMENT_KIND_COUNT };
+
+/* What tells vertices apart. With GRAIN_LEAF the fragments are the calls that make no others. */
+enum grain { GRAIN_PATH, GRAIN_SITE, GRAIN_FUNCTION, GRAIN_LEAF };
+
+struct variance_options {
+    enum grain grain;
+    unsigned kinds;      /* a bit for each enum fragment_kind */
+    bool against_itself; /* each rank has baselines of its own */
+    const char *counter; /* that measures workload; NULL for any instruction counter */
+    double percentile;   /* of a cluster's durations, which is its baseline */
+    double threshold;    /* performance below this is slow */
+    int64_t bin_width;   /* 0 to follow the run's length */
+    int64_t least_loss;  /* of one rank in a finding; 0 to follow the run's length */
+};
+
+extern const struct variance_options variance_defaults;
+
+struct edge_result {
+    enum fragment_kind kind;
+    char *name;
+    int64_t fragments, clusters;
+    int64_t time, covered, lost;
+};
+
+struct edge_loss {
+    const struct edge_result *edge;
+    int64_t lost;
+};
+
+/* A counter that grew with the lost time. */
+struct factor {
+    const char *counter;
+    const char *meaning; /* may be NULL */
+    double usual, seen;  /* its mean growth in normal fragments and in these */
+    double explained;    /* the share of the excess time that a regression on it accounts for */
+};
+
+struct finding {
+    enum fragment_kind kind;
+    ARRAY(uint32_t) ranks;
+    struct evt_span period;
+    int64_t covered, lost;         /* summed over its ranks */
+    int64_t most_lost;             /* by one rank: about what the run would gain */
+    ARRAY(struct edge_loss) edges; /* worst first */
+    ARRAY(struct factor) factors;  /* best first */
+    bool has_counters;             /* other than the workload's */
+    bool was_suspended;            /* time passed, and cycles did not */
+};
+
+struct kind_result {
+    int64_t time, covered, lost;
+    int64_t counted; /* the part of `covered` whose workload a counter measured */
+    struct heat_map map;
+};
+
+/* Empty when zeroed. */
+struct variance_result {
+    struct evt_span period;
+    ARRAY(uint32_t) ranks; /* the rows of the maps, ascending */
+    int64_t thread_time;   /* of the threads that have fragments */
+    struct kind_result kinds[FRAGMENT_KIND_COUNT];
+    ARRAY(struct edge_result) edges; /* in no particular order */
+    ARRAY(struct finding) findings;  /* worst first */
+};
+
+/* Reads the feed to its end. A profile gives an empty result. */
+bool variance_analyse(struct feed *feed, const struct variance_options *options,
+                      struct variance_result *result, struct fault *fault);
+
+typedef bool variance_listener(void *context, const struct variance_result *result, struct fault *fault);
+
+/* The same for a stream that is still being written: hands out each period as soon as all ranks have passed
+ * it, measured against the run so far. The metadata key "world.size" says how many ranks to wait for. */
+bool variance_follow(struct feed *feed, const struct variance_options *options, variance_listener *listener,
+                     void *context, struct fault *fault);
+
+void variance_result_free(struct variance_result *result);
+
+#endif
