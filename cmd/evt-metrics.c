@@ -11,21 +11,27 @@ int main(int argc, char **argv)
 {
     struct cli_view chosen = {.views = metrics_views};
     struct view_options view = {0};
+    struct cli_texts regions = {0};
     const struct cli_option options[] = {
         {"view", 0, "NAME", "what to report", cli_view, &chosen},
         {"by", 0, "rank|thread", "give each rank or thread its own rows", cli_by, &view.by},
-        {"group", 0, "KEY", "rows by region, class, category, file, line, module or attribute=NAME", cli_text,
-         &view.group},
+        {"group", 0, "KEY", "region, class, category, file, line, module, attribute=NAME; for gpu, kernel",
+         cli_text, &view.group},
         {"metric", 0, "NAME", "measure calls, samples or a counter instead of time", cli_text, &view.metric},
         {"inclusive", 0, NULL, "measure each call with the calls inside it", cli_flag, &view.inclusive},
         {"whole-run", 0, NULL, "efficiency: take in MPI_Init and MPI_Finalize", cli_flag, &view.whole_run},
+        {"bins", 0, "N", "divide the run into N equal parts", cli_count, &view.bins},
+        {"region", 0, "NAME", "a region that is an iteration (loops) or idle time (idle); repeatable",
+         cli_texts, &regions},
+        {"mpi-waits", 0, NULL, "count MPI waits, receives and barriers as idle", cli_flag, &view.mpi_waits},
         {0},
     };
     const struct cli_program program = {
         .name = "evt-metrics",
         .operands = "[FILE]",
         .summary = "Report where the time of a run went.",
-        .example = "trace2evt run/traces.otf2 | evt-metrics --top 10",
+        .example = "trace2evt run/traces.otf2 | evt-metrics --top 10\n"
+                   "evt-metrics --view time -f svg -o time.svg run.evt",
         .traits = CLI_WRITES_TABLE,
         .options = options,
         .more_formats = cli_view_formats,
@@ -33,5 +39,9 @@ int main(int argc, char **argv)
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    return cli_finish(&cli, cli_run_view(&cli, &chosen, &view));
+    view.regions = regions.list.items;
+    view.region_count = regions.list.count;
+    int status = cli_finish(&cli, cli_run_view(&cli, &chosen, &view));
+    array_free(&regions.list);
+    return status;
 }

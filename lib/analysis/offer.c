@@ -38,3 +38,17 @@ bool offer_take(struct offer *offer, const char *what, const char *wanted, struc
     interner_free(&offer->names);
     return is_offered;
 }
+
+bool offer_regions(const struct evt_trace *trace, const char *const *wanted, size_t count,
+                   struct fault *fault)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (evt_find_row(trace, wanted[i]) != EVT_NONE)
+            continue;
+        struct offer offer = {0};
+        for (size_t row = 0; row < trace->rows.count; row++)
+            offer_add(&offer, trace->rows.items[row].name);
+        return offer_take(&offer, "region", wanted[i], fault);
+    }
+    return true;
+}

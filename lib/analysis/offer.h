@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_OFFER_H
 #define EVT_ANALYSIS_OFFER_H
 
-#include "base/interner.h"
+#include "stream/trace.h"
 
 /* Empty when zeroed. */
 struct offer {
@@ -14,5 +14,9 @@ void offer_add(struct offer *offer, const char *name);
 /* Fails with a usage error that lists the offer unless it holds `wanted`, which may be NULL for nothing.
  * `what` is a noun such as "metric". Frees the offer. */
 bool offer_take(struct offer *offer, const char *what, const char *wanted, struct fault *fault);
+
+/* The same for the names of regions. */
+bool offer_regions(const struct evt_trace *trace, const char *const *wanted, size_t count,
+                   struct fault *fault);
 
 #endif

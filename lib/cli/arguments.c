@@ -135,8 +135,11 @@ static bool take_option(struct parser *parser, int code, const char *word)
     struct fault cause = {0};
     if (!option->parse(value, option->target, &cause))
         return fail_usage(&cli->fault, "--%s: %s", option->name, cause.text);
-    if (option < parser->options.items + parser->own_count)
+    size_t index = (size_t)(option - parser->options.items);
+    if (index < parser->own_count) {
+        cli->options_given |= UINT64_C(1) << index;
         add_to_stage(cli, option, value);
+    }
     return true;
 }
 

@@ -42,6 +42,7 @@ struct cli {
     bool quiet, verbose, compress, force;
     struct table_style style;
     const char *other_format; /* one of more_formats, or NULL for a table */
+    uint64_t options_given;   /* a bit for each of the program's own options, by index */
     char *stage;              /* the name, version and options, for provenance */
 
     /* cli_finish releases all of these. */

@@ -37,25 +37,53 @@ void cli_list_views(const struct view *views, struct output *output)
                       view->draw ? " (also -f svg)" : "", view == views ? " (the default)" : "");
 }
 
+static bool view_takes(const struct view *view, const char *option)
+{
+    for (const char *word = view->takes ? view->takes : ""; *word;) {
+        size_t length = strcspn(word, " ");
+        if (length == strlen(option) && strncmp(word, option, length) == 0)
+            return true;
+        word += length + (word[length] == ' ');
+    }
+    return false;
+}
+
+/* An option that the view would ignore is a mistake. One that no view names applies to all. */
+static bool check_options(struct cli *cli, const struct view *views, const struct view *view)
+{
+    const struct cli_option *options = cli->program->options;
+    for (size_t i = 0; options[i].name; i++) {
+        if (!(cli->options_given >> i & 1) || view_takes(view, options[i].name))
+            continue;
+        for (const struct view *other = views; other->name; other++)
+            if (view_takes(other, options[i].name))
+                return fail_usage(&cli->fault, "--%s does not apply to the %s view; it does to --view %s",
+                                  options[i].name, view->name, other->name);
+    }
+    return !cli->other_format || view->draw ||
+           fail_usage(&cli->fault, "the %s view has no picture; --help lists those that have", view->name);
+}
+
 /* NULL for the table itself. */
-static view_painter *painter_of(const struct cli *cli, const struct view *view)
+static view_painter *painter_of(const struct cli *cli, const struct view *view,
+                                const struct view_options *options)
 {
     if (cli->other_format)
         return view->draw;
-    bool is_plain = cli->style.format == TABLE_TEXT && !cli->style.sort && !cli->style.top;
+    bool is_plain =
+        cli->style.format == TABLE_TEXT && !cli->style.sort && !cli->style.top && options->by == BY_DEFAULT;
     return is_plain && table_row_count(&cli->table) ? view->sketch : NULL;
 }
 
 bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct view_options *options)
 {
     const struct view *view = &chosen->views[chosen->index];
-    if (cli->other_format && !view->draw)
-        return fail_usage(&cli->fault, "the %s view has no picture; --help lists those that have",
-                          view->name);
+    if (!check_options(cli, chosen->views, view))
+        return false;
     if (!cli_open_feed(cli, view->needs) || !view->fill(cli->feed, options, &cli->table, &cli->fault))
         return false;
 
-    view_painter *paint = painter_of(cli, view);
+    view_painter *paint = painter_of(cli, view, options);
     if (!paint)
         return cli_write_table(cli);
     if (!cli_open_output(cli))

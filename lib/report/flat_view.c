@@ -27,7 +27,7 @@ static bool parse_group(const char *group, struct flat_options *options, struct 
         if (text_equals(group, flat_key_names[options->key]))
             return true;
     return fail_usage(
-        fault, "--group: '%s' is not one of region, class, category, file, line, module, attribute=NAME",
+        fault, "--group: '%s' is not one of: region, class, category, file, line, module, attribute=NAME",
         group);
 }
 

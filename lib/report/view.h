@@ -16,7 +16,10 @@ struct view_options {
     const char *metric; /* a counter's name */
     const char *group;  /* what the rows are, in the view's own words */
     bool inclusive;
-    bool whole_run; /* efficiency takes in MPI_Init and MPI_Finalize */
+    bool whole_run;             /* efficiency takes in MPI_Init and MPI_Finalize */
+    const char *const *regions; /* names */
+    size_t region_count;
+    bool mpi_waits;
 };
 
 /* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the
@@ -34,9 +37,9 @@ struct view {
     unsigned needs;      /* enum feed_need */
     const char *takes;   /* the program's options that apply to it, between blanks: "by bins" */
     view_filler *fill;
-    view_painter *draw; /* as SVG; may be NULL */
-    view_painter
-        *sketch; /* for a terminal, in place of a text table that is neither sorted nor cut; may be NULL */
+    view_painter *draw;   /* as SVG; may be NULL */
+    view_painter *sketch; /* for a terminal, in place of a text table that is not sorted, cut or split;
+                             may be NULL */
 };
 
 /* NULL if there is none of that name. */
