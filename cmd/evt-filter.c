@@ -1,0 +1,57 @@
+/* evt-filter: cut a stream down to a window, some ranks or some calls. Stream in, stream out. */
+#include "cli/cli.h"
+#include "cli/filter_options.h"
+
+static bool run(struct cli *cli, struct filter *filter)
+{
+    struct evt_writer_options writing = {.keeps = filter_keeps_location, .context = filter};
+    struct filter_warnings warnings = {0};
+    bool done = cli_open_feed(cli, filter_needs(filter)) && cli_open_writer(cli, cli->trace, &writing) &&
+                filter_run(filter, cli->feed, cli->writer, &warnings, &cli->fault);
+    for (size_t i = 0; i < warnings.sentences.count; i++) {
+        cli_warn(cli, "%s", warnings.sentences.items[i]);
+        free(warnings.sentences.items[i]);
+    }
+    array_free(&warnings.sentences);
+    return done;
+}
+
+int main(int argc, char **argv)
+{
+    struct filter filter = filter_keeping_all();
+    const struct cli_option options[] = {
+        {"time", 't', "A:B", "the window, with units: 2s:3s, 500ms: or :1.5s", cli_window, &filter.window},
+        {"from", 0, "PATTERN", "start each rank where its first such call starts", cli_call_start,
+         &filter.opening},
+        {"after", 0, "PATTERN", "or where that call ends", cli_call_end, &filter.opening},
+        {"before", 0, "PATTERN", "end each rank where its last such call starts", cli_call_start,
+         &filter.closing},
+        {"through", 0, "PATTERN", "or where that call ends", cli_call_end, &filter.closing},
+        {"rank", 0, "LIST", "only these ranks: 0-3,7", cli_numbers, &filter.ranks},
+        {"thread", 0, "LIST", "only these threads of each rank", cli_numbers, &filter.threads},
+        {"region", 0, "PATTERN", "only calls of this name or regular expression", cli_pattern,
+         &filter.regions},
+        {"branch", 0, "PATTERN", "only these calls and the calls inside them", cli_pattern, &filter.branches},
+        {"exclude", 0, "PATTERN", "not these calls; their time goes to the caller", cli_pattern,
+         &filter.excluded},
+        {"class", 0, "LIST", "only calls of these classes: user,mpi,io,...", cli_classes, &filter.classes},
+        {"exclude-class", 0, "LIST", "not calls of these classes", cli_classes, &filter.excluded_classes},
+        {"depth", 0, "N", "only the outermost N levels of what is left", cli_count, &filter.depth},
+        {"min-duration", 0, "TIME", "only calls that last this long: 10us", cli_length, &filter.min_duration},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt-filter",
+        .operands = "[FILE]",
+        .summary = "Cut a stream down to a time window, some ranks or some calls, with its nesting intact.",
+        .example = "evt-filter --time 2s:3s --rank 0-3 run.evt | evt2chrome -o window.json\n"
+                   "evt-filter --after MPI_Init --before MPI_Finalize run.evt | evt-metrics",
+        .traits = CLI_WRITES_STREAM,
+        .options = options,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    int status = cli_finish(&cli, run(&cli, &filter));
+    filter_free(&filter);
+    return status;
+}

@@ -1,0 +1,53 @@
+#include "analysis/filter/name_patterns.h"
+
+#include "base/text.h"
+
+bool name_patterns_add(struct name_patterns *patterns, const char *text, struct fault *fault)
+{
+    struct name_pattern pattern = {.text = text};
+    if (*text != '=') {
+        pattern.regex = memory_zeroed(1, sizeof *pattern.regex);
+        int error = regcomp(pattern.regex, text, REG_EXTENDED);
+        if (error) {
+            char cause[128];
+            regerror(error, pattern.regex, cause, sizeof cause);
+            free(pattern.regex);
+            return fail_usage(fault, "'%s' is not a regular expression (%s); '=%s' takes it as a plain name",
+                              text, cause, text);
+        }
+    }
+    *array_push(&patterns->list) = pattern;
+    return true;
+}
+
+static bool matches(const struct name_pattern *pattern, const char *name)
+{
+    if (!pattern->regex)
+        return text_equals(pattern->text + 1, name);
+    if (text_equals(pattern->text, name))
+        return true;
+    regmatch_t match;
+    if (regexec(pattern->regex, name, 1, &match, 0) != 0)
+        return false;
+    bool has_anchor = *pattern->text == '^' || text_ends_with(pattern->text, "$");
+    return has_anchor || (match.rm_so == 0 && name[match.rm_eo] == '\0');
+}
+
+bool name_patterns_match(struct name_patterns *patterns, const char *name)
+{
+    bool any = false;
+    for (size_t i = 0; i < patterns->list.count; i++)
+        if (matches(&patterns->list.items[i], name))
+            any = patterns->list.items[i].has_matched = true;
+    return any;
+}
+
+void name_patterns_free(struct name_patterns *patterns)
+{
+    for (size_t i = 0; i < patterns->list.count; i++) {
+        if (patterns->list.items[i].regex)
+            regfree(patterns->list.items[i].regex);
+        free(patterns->list.items[i].regex);
+    }
+    array_free(&patterns->list);
+}

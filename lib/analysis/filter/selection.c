@@ -1,0 +1,234 @@
+#include "analysis/filter/selection.h"
+
+/* What its region says of a call. */
+enum { PASSES = 1, STARTS_BRANCH = 2 };
+
+/* The standing of a call: whether it stays, whether it is in a branch, and how deep it is among those that
+ * stay. Its bits line up with those above, so that it follows from its caller's without a branch. */
+enum { STAYS = PASSES, IN_BRANCH = STARTS_BRANCH, DEPTH_SHIFT = 2 };
+
+struct chosen_path {
+    uint32_t standing;
+    uint32_t path; /* without the regions that go; EVT_NONE if none stays */
+};
+
+enum row_fate { ROW_STAYS, ROW_JOINS_CALLER, ROW_GOES };
+
+struct selecting {
+    ARRAY(uint32_t) standings; /* of the open calls, from [1] */
+    size_t depth;
+    enum row_fate row_fate; /* of a profile's latest row */
+};
+
+static bool picks_some(const struct filter *filter)
+{
+    return filter->regions.list.count || filter->branches.list.count || filter->classes;
+}
+
+bool selection_is_needed(const struct filter *filter)
+{
+    return picks_some(filter) || filter->excluded.list.count || filter->excluded_classes || filter->depth ||
+           filter->min_duration;
+}
+
+static uint8_t verdict_on(struct filter *filter, const struct evt_region *region)
+{
+    bool is_named = name_patterns_match(&filter->regions, region->name) || !filter->regions.list.count;
+    bool is_branch = name_patterns_match(&filter->branches, region->name) || !filter->branches.list.count;
+    bool is_excluded = name_patterns_match(&filter->excluded, region->name) ||
+                       filter->excluded_classes >> region->category & 1;
+    bool is_of_class = !filter->classes || filter->classes >> region->category & 1;
+    return (is_named && is_of_class && !is_excluded ? PASSES : 0) | (is_branch ? STARTS_BRANCH : 0);
+}
+
+void selection_judge_regions(struct selection *selection)
+{
+    while (selection->verdicts.count < selection->trace->regions.count) {
+        const struct evt_region *region = &selection->trace->regions.items[selection->verdicts.count];
+        *array_push(&selection->verdicts) = verdict_on(selection->filter, region);
+        selection->classes_seen |= 1U << region->category;
+    }
+}
+
+static uint32_t depth_limit(const struct filter *filter)
+{
+    return filter->depth ? (uint32_t)filter->depth : UINT32_MAX;
+}
+
+static inline uint32_t standing_below(uint32_t caller, uint32_t verdict, uint32_t limit)
+{
+    uint32_t standing = (caller & ~(uint32_t)STAYS) | (verdict & STARTS_BRANCH);
+    uint32_t stays = verdict & standing >> 1 & (standing >> DEPTH_SHIFT < limit);
+    return standing + stays * (STAYS + (1 << DEPTH_SHIFT));
+}
+
+/* Paths are defined after their parents, so all up to the one that is wanted are settled in order. */
+static struct chosen_path choose_path(struct selection *selection, uint32_t path, bool in_branch)
+{
+    struct chosen_path root = {in_branch ? IN_BRANCH : 0, EVT_NONE};
+    while (path != EVT_NONE && selection->paths[in_branch].count <= path) {
+        struct evt_path step = selection->trace->paths.items[selection->paths[in_branch].count];
+        struct chosen_path chosen =
+            step.parent == EVT_NONE ? root : selection->paths[in_branch].items[step.parent];
+        chosen.standing = standing_below(chosen.standing, selection->verdicts.items[step.region],
+                                         depth_limit(selection->filter));
+        if (chosen.standing & STAYS)
+            chosen.path = evt_define_path(selection->trace, chosen.path, step.region);
+        *array_push(&selection->paths[in_branch]) = chosen;
+    }
+    return path == EVT_NONE ? root : selection->paths[in_branch].items[path];
+}
+
+/* Such a row does not say who called it, so it can only stay or go by its own region. */
+static enum row_fate fate_of_partial_row(struct selection *selection, uint32_t path)
+{
+    const struct filter *filter = selection->filter;
+    bool passes = selection->verdicts.items[selection->trace->paths.items[path].region] & PASSES;
+    if (filter->depth || filter->branches.list.count) {
+        evt_note(selection->trace, EVT_DROPPED,
+                 "profile rows without the whole call path that --branch and --depth need", 1);
+        return ROW_GOES;
+    }
+    if (!passes && !picks_some(filter))
+        evt_note(selection->trace, EVT_DROPPED,
+                 "profile rows with their time, as they name no caller to take it", 1);
+    return passes ? ROW_STAYS : ROW_GOES;
+}
+
+static enum row_fate choose_row(struct selection *selection, const struct evt_block *block,
+                                struct evt_record record)
+{
+    struct evt_row row = evt_fields(block, &record)->row;
+    enum row_fate fate;
+    if (row.form == EVT_ROW_PATH) {
+        struct chosen_path chosen = choose_path(selection, record.subject, false);
+        fate = chosen.standing & STAYS ? ROW_STAYS : chosen.path == EVT_NONE ? ROW_GOES : ROW_JOINS_CALLER;
+        record.subject = chosen.path;
+    } else {
+        fate = fate_of_partial_row(selection, record.subject);
+    }
+    row.child_calls = EVT_UNKNOWN;
+    if (fate == ROW_JOINS_CALLER)
+        row.calls = row.repaired_calls = row.min_visit = row.max_visit = EVT_UNKNOWN;
+    if (fate != ROW_GOES)
+        evt_block_copy(&selection->chosen, block, &record)->row = row;
+    return fate;
+}
+
+/* A caller's inclusive value holds that of the row already, so only the exclusive one moves. */
+static void choose_row_value(struct selection *selection, enum row_fate fate, const struct evt_block *block,
+                             const struct evt_record *record)
+{
+    bool has_exclusive = evt_fields(block, record)->row_value.present & EVT_HAS_EXCLUSIVE;
+    if (fate == ROW_GOES || (fate == ROW_JOINS_CALLER && !has_exclusive))
+        return;
+    struct evt_row_value *value = &evt_block_copy(&selection->chosen, block, record)->row_value;
+    if (fate == ROW_JOINS_CALLER)
+        *value = (struct evt_row_value){EVT_HAS_EXCLUSIVE, value->type, .exclusive = value->exclusive};
+}
+
+static bool choose_sample(struct selection *selection, uint32_t standing, const struct evt_block *block,
+                          struct evt_record record)
+{
+    record.subject = choose_path(selection, record.subject, standing & IN_BRANCH).path;
+    if (record.subject != EVT_NONE)
+        evt_block_copy(&selection->chosen, block, &record);
+    return record.subject != EVT_NONE;
+}
+
+/* Messages and the like fall to the caller, as time does. Where only some calls are picked they go unless
+ * they lie in one of those. What describes the whole location stays. */
+static bool point_stays(const struct filter *filter, uint32_t standing, enum evt_kind kind)
+{
+    bool is_of_location =
+        kind == EVT_COUNTER || kind == EVT_GAP || kind == EVT_TRAFFIC || kind == EVT_STATISTIC;
+    return is_of_location || !picks_some(filter) || standing >> DEPTH_SHIFT;
+}
+
+/* A record that neither opens nor closes a call. Returns whether its attributes stay. */
+static bool choose_point(struct selection *selection, struct selecting *location, uint32_t standing,
+                         const struct evt_block *block, const struct evt_record *record)
+{
+    if (record->kind == EVT_SAMPLE)
+        return choose_sample(selection, standing, block, *record);
+    if (record->kind == EVT_ROW)
+        location->row_fate = choose_row(selection, block, *record);
+    if (record->kind == EVT_ROW_VALUE)
+        choose_row_value(selection, location->row_fate, block, record);
+    if (record->kind == EVT_ROW || record->kind == EVT_ROW_VALUE)
+        return location->row_fate == ROW_STAYS;
+    bool stays = point_stays(selection->filter, standing, record->kind);
+    if (stays)
+        evt_block_copy(&selection->chosen, block, record);
+    return stays;
+}
+
+static bool names_region(unsigned kind)
+{
+    return kind != EVT_SKIPPED && kind <= EVT_CUT;
+}
+
+static bool has_calls(const struct evt_block *block)
+{
+    for (size_t i = 0; i < block->records.count; i++) {
+        enum evt_table table = evt_kinds[block->records.items[i].kind].table;
+        if (table == EVT_REGIONS || table == EVT_PATHS)
+            return true;
+    }
+    return false;
+}
+
+const struct evt_block *selection_apply(struct selection *selection, const struct evt_block *block,
+                                        const bool *is_short)
+{
+    selection_judge_regions(selection);
+    struct selecting *location = array_at(&selection->locations, block->location);
+    struct evt_block *chosen = &selection->chosen;
+    evt_block_clear(chosen);
+    array_reserve(&chosen->records, block->records.count + 1);
+    array_extend(&location->standings, 1);
+
+    size_t depth = location->depth;
+    uint32_t limit = depth_limit(selection->filter), stays = 0;
+    for (size_t i = 0; i < block->records.count; i++) {
+        const struct evt_record *record = &block->records.items[i];
+        uint32_t *standings = array_reserve(&location->standings, depth + 2);
+        if (LIKELY(names_region(record->kind))) {
+            /* Enters and leaves alternate unpredictably, so both take the same steps. */
+            bool closes = evt_closes(record->kind);
+            standings[depth + 1] = standing_below(
+                standings[depth], selection->verdicts.items[record->subject] & ~(uint32_t)is_short[i], limit);
+            stays = standings[depth + !closes] & STAYS;
+            depth = depth + evt_opens(record->kind) - closes;
+        } else if (record->kind != EVT_ATTRIBUTE) {
+            stays = choose_point(selection, location, standings[depth], block, record);
+            continue;
+        }
+        if (LIKELY(!evt_has_fields(record->kind))) {
+            chosen->records.items[chosen->records.count] = *record;
+            chosen->records.count += stays;
+        } else if (stays) {
+            evt_block_copy(chosen, block, record);
+        }
+    }
+    location->depth = depth;
+    if (block->last)
+        array_free(&location->standings);
+
+    selection->has_kept_calls = selection->has_kept_calls || has_calls(chosen);
+    chosen->location = block->location;
+    chosen->last = block->last;
+    bool is_unchanged = chosen->records.count == block->records.count && !selection->trace->paths.count;
+    return is_unchanged ? block : chosen;
+}
+
+void selection_free(struct selection *selection)
+{
+    for (size_t i = 0; i < selection->locations.count; i++)
+        array_free(&selection->locations.items[i].standings);
+    array_free(&selection->locations);
+    array_free(&selection->verdicts);
+    array_free(&selection->paths[false]);
+    array_free(&selection->paths[true]);
+    evt_block_free(&selection->chosen);
+}

@@ -1,0 +1,114 @@
+#include "analysis/filter/window.h"
+
+void window_open(struct window *window, struct evt_span span, const struct evt_trace *trace,
+                 struct evt_writer *writer, uint32_t location)
+{
+    *window = (struct window){.span = span, .trace = trace};
+    window->phase = span.start >= span.end         ? WINDOW_PASSED
+                    : span.start > -EVT_TIME_LIMIT ? WINDOW_AHEAD
+                                                   : WINDOW_INSIDE;
+    if (window->phase != WINDOW_PASSED)
+        evt_track_open(&window->track, writer, location);
+}
+
+void window_close(struct window *window)
+{
+    evt_track_close(&window->track);
+    carried_free(&window->carried);
+    evt_block_free(&window->undecided);
+    window->phase = WINDOW_PASSED;
+}
+
+/* A block of the input goes out as it was encoded. */
+static void forward(struct window *window, const struct evt_block *block)
+{
+    evt_track_flush(&window->track);
+    evt_write_block(window->track.writer, block);
+    window->track.has_written = !block->last;
+}
+
+/* Takes records that all lie on the present side of the next edge. */
+static void pass(struct window *window, const struct evt_block *block, size_t first, size_t end)
+{
+    if (first == end)
+        return;
+    if (window->phase == WINDOW_AHEAD || window->span.end < EVT_TIME_LIMIT)
+        carried_follow_calls(&window->carried, block, first, end);
+    if (window->phase == WINDOW_AHEAD)
+        carried_follow_levels(&window->carried, window->trace, block, first, end);
+    else if (end - first == block->records.count && block != &window->undecided)
+        forward(window, block);
+    else
+        for (size_t i = first; i < end; i++)
+            evt_add_copy(&window->track, block, &block->records.items[i]);
+}
+
+static void pass_undecided(struct window *window)
+{
+    pass(window, &window->undecided, 0, window->undecided.records.count);
+    evt_block_clear(&window->undecided);
+}
+
+static void cross_edge(struct window *window)
+{
+    if (window->phase == WINDOW_INSIDE) {
+        carried_cut(&window->carried, &window->track, window->span.end);
+        window->phase = WINDOW_PASSED;
+        return;
+    }
+    carried_resume(&window->carried, &window->track, window->span.start);
+    window->phase = WINDOW_INSIDE;
+    pass_undecided(window);
+}
+
+/* How a block's records fall around an edge. */
+struct split {
+    size_t before_end;    /* those up to here lie before it */
+    size_t undecided_end; /* those up to here are on it, and lie before it only if a leave follows at once */
+};
+
+static struct split split_at(const struct evt_block *block, size_t first, int64_t edge)
+{
+    const struct evt_record *records = block->records.items;
+    size_t count = block->records.count, index = first;
+    if (first < count && records[count - 1].time < edge)
+        return (struct split){count, count};
+    while (index < count && records[index].time < edge)
+        index++;
+    struct split split = {.before_end = index};
+    for (; index < count && records[index].time == edge && !evt_opens(records[index].kind); index++)
+        if (evt_closes(records[index].kind))
+            split.before_end = evt_attributes_end(block, index);
+    split.undecided_end = index;
+    return split;
+}
+
+/* Returns false if the edge is not to wait for the next block. */
+static bool hold_undecided(struct window *window, const struct evt_block *block, struct split split)
+{
+    size_t held = window->undecided.records.count + split.undecided_end - split.before_end;
+    if (split.undecided_end < block->records.count || (held && block->last) || held > EVT_BLOCK_USUAL_RECORDS)
+        return false;
+    for (size_t i = split.before_end; i < split.undecided_end; i++)
+        evt_block_copy(&window->undecided, block, &block->records.items[i]);
+    return true;
+}
+
+bool window_take(struct window *window, const struct evt_block *block)
+{
+    bool is_touched = false;
+    for (size_t next = 0; window->phase != WINDOW_PASSED; cross_edge(window)) {
+        bool is_inside = window->phase == WINDOW_INSIDE;
+        struct split split = split_at(block, next, is_inside ? window->span.end : window->span.start);
+        if (split.before_end > next)
+            pass_undecided(window);
+        pass(window, block, next, split.before_end);
+        is_touched |= is_inside && (split.before_end > next || window->carried.calls.count);
+        next = split.before_end;
+        if (hold_undecided(window, block, split))
+            break;
+    }
+    if (block->last || window->phase == WINDOW_PASSED)
+        window_close(window);
+    return is_touched;
+}

@@ -1,0 +1,31 @@
+/* Writes the part of one location that lies in a time window.
+ *
+ * Records exactly on an edge are split by one rule, so that adjacent windows share out every record: those up
+ * to the last leave, if no enter comes before it, lie before the edge, and the others after it. */
+#ifndef EVT_ANALYSIS_FILTER_WINDOW_H
+#define EVT_ANALYSIS_FILTER_WINDOW_H
+
+#include "analysis/filter/carried.h"
+
+enum window_phase { WINDOW_UNOPENED, WINDOW_AHEAD, WINDOW_INSIDE, WINDOW_PASSED };
+
+/* Unopened when zeroed. */
+struct window {
+    enum window_phase phase;
+    struct evt_span span;
+    const struct evt_trace *trace;
+    struct evt_track track;
+    struct carried carried;
+    struct evt_block undecided; /* records on the next edge, whose side the next block will show */
+};
+
+void window_open(struct window *window, struct evt_span span, const struct evt_trace *trace,
+                 struct evt_writer *writer, uint32_t location);
+
+/* Returns whether anything of the block lay in the window. Closes the window once it has been passed. */
+bool window_take(struct window *window, const struct evt_block *block);
+
+/* Leaves it passed. */
+void window_close(struct window *window);
+
+#endif

@@ -1,0 +1,99 @@
+#include "cli/filter_options.h"
+
+#include "base/decimal.h"
+
+/* An empty text leaves the edge open. */
+static bool parse_edge(const char *text, size_t length, int64_t *edge, struct fault *fault)
+{
+    char *part = memory_printf("%.*s", (int)length, text);
+    bool parsed = !length || cli_duration(part, edge, fault);
+    *edge = min_i64(max_i64(*edge, -EVT_TIME_LIMIT), EVT_TIME_LIMIT);
+    free(part);
+    return parsed;
+}
+
+bool cli_window(const char *text, void *target, struct fault *fault)
+{
+    struct evt_span *window = target;
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return fail_usage(fault, "'%s' is not a window such as 2s:3s, 500ms: or :1.5s", text);
+    *window = filter_keeping_all().window;
+    return parse_edge(text, (size_t)(colon - text), &window->start, fault) &&
+           parse_edge(colon + 1, strlen(colon + 1), &window->end, fault) &&
+           (window->start < window->end ||
+            fail_usage(fault, "the window '%s' does not end after it starts", text));
+}
+
+/* Returns the position after the range, or NULL. */
+static const char *parse_range(const char *text, const char *end, struct number_range *range)
+{
+    uint64_t first = 0;
+    text = decimal_unsigned(text, end, &first);
+    uint64_t last = first;
+    if (text && *text == '-') {
+        last = UINT32_MAX;
+        text = text + 1 == end || text[1] == ',' ? text + 1 : decimal_unsigned(text + 1, end, &last);
+    }
+    *range = (struct number_range){(uint32_t)first, (uint32_t)last};
+    return first <= last && last <= UINT32_MAX ? text : NULL;
+}
+
+bool cli_numbers(const char *text, void *target, struct fault *fault)
+{
+    struct number_set *set = target;
+    const char *end = text + strlen(text);
+    for (const char *next = text;; next++) {
+        next = parse_range(next, end, array_push(&set->ranges));
+        if (next == end)
+            return true;
+        if (!next || *next != ',')
+            return fail_usage(fault, "'%s' is not a list of numbers and rising ranges such as 0-3,7,64-",
+                              text);
+    }
+}
+
+bool cli_pattern(const char *text, void *target, struct fault *fault)
+{
+    return name_patterns_add(target, text, fault);
+}
+
+bool cli_classes(const char *text, void *target, struct fault *fault)
+{
+    const char *names[EVT_CLASS_COUNT + 1] = {0};
+    memcpy(names, evt_class_names, sizeof evt_class_names);
+    struct cli_choice choice = {.names = names};
+    char *copy = memory_printf("%s", text);
+    bool known = true;
+    for (char *rest = copy; known && rest;) {
+        known = cli_choice(strsep(&rest, ","), &choice, fault);
+        *(unsigned *)target |= 1U << choice.chosen;
+    }
+    free(copy);
+    return known;
+}
+
+static bool set_landmark(struct landmark *landmark, const char *text, bool at_call_end, struct fault *fault)
+{
+    if (landmark->regions.list.count)
+        return fail_usage(fault, "that end of the window is already given by '%s'",
+                          landmark->regions.list.items[0].text);
+    landmark->at_call_end = at_call_end;
+    return name_patterns_add(&landmark->regions, text, fault);
+}
+
+bool cli_call_start(const char *text, void *target, struct fault *fault)
+{
+    return set_landmark(target, text, false, fault);
+}
+
+bool cli_call_end(const char *text, void *target, struct fault *fault)
+{
+    return set_landmark(target, text, true, fault);
+}
+
+bool cli_length(const char *text, void *target, struct fault *fault)
+{
+    return cli_duration(text, target, fault) &&
+           (*(int64_t *)target >= 0 || fail_usage(fault, "'%s' is negative", text));
+}
