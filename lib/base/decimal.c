@@ -1,8 +1,10 @@
 #include "base/decimal.h"
 
-#include <stddef.h>
+#include "base/bytes.h"
 
-enum { LARGEST_EXPONENT = 100000 };
+enum { LARGEST_EXPONENT = 100000, WORD_DIGITS = 8 };
+
+static const uint64_t zeros = 0x3030303030303030U;
 
 static bool is_digit(const char *at, const char *end)
 {
@@ -25,10 +27,44 @@ const char *decimal_unsigned(const char *text, const char *end, uint64_t *value)
     return at > text ? at : NULL;
 }
 
-static const char *skip_digits(const char *at, const char *end)
+static bool are_eight_digits(const char *at, const char *end)
 {
+    if (end - at < WORD_DIGITS)
+        return false;
+    uint64_t word = load_le64(at);
+    return !(((word + 0x4646464646464646U) | (word - zeros)) & 0x8080808080808080U);
+}
+
+/* Joins neighbouring digits into pairs, fours and the whole, all at once. */
+static uint64_t value_of_eight_digits(const char *at)
+{
+    uint64_t word = load_le64(at) - zeros;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    return (word * 10000 + (word >> 32)) & UINT32_MAX;
+}
+
+static inline const char *skip_digits(const char *at, const char *end)
+{
+    while (are_eight_digits(at, end))
+        at += WORD_DIGITS;
     while (is_digit(at, end))
         at++;
+    return at;
+}
+
+/* Appends the digits of [at, end), as far as `*wanted` reaches. Returns the position after them, or NULL. */
+static inline const char *append_digits(uint64_t *value, const char *at, const char *end, ptrdiff_t *wanted)
+{
+    end = at + max_i64(min_i64(end - at, *wanted), 0);
+    *wanted -= end - at;
+    for (; end - at >= WORD_DIGITS; at += WORD_DIGITS)
+        if (__builtin_mul_overflow(*value, 100000000, value) ||
+            __builtin_add_overflow(*value, value_of_eight_digits(at), value))
+            return NULL;
+    for (; at < end; at++)
+        if (!append_digit(value, (unsigned)(*at - '0')))
+            return NULL;
     return at;
 }
 
@@ -65,14 +101,11 @@ const char *decimal_scaled(const char *text, const char *end, int scale, int64_t
     /* This many digits stand before the point once it has moved; the next one rounds. */
     ptrdiff_t wanted = point - digits + exponent + scale;
     uint64_t magnitude = 0;
-    const char *at = digits;
-    for (; at < digits_end && (wanted > 0 || at == point); at++) {
-        if (at == point)
-            continue;
-        if (!append_digit(&magnitude, (unsigned)(*at - '0')))
-            return NULL;
-        wanted--;
-    }
+    const char *at = append_digits(&magnitude, digits, point, &wanted);
+    if (at == point && point < digits_end)
+        at = append_digits(&magnitude, point + 1, digits_end, &wanted);
+    if (!at)
+        return NULL;
     bool rounds_up = wanted == 0 && at < digits_end && *at >= '5';
     for (; wanted > 0 && magnitude; wanted--)
         if (!append_digit(&magnitude, 0))

@@ -114,17 +114,33 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
 }
 
+/* The eight decimal digits of a number below 10^8, one in each byte, the most significant in the lowest. Each
+ * step halves all groups of digits at once, dividing by a multiplication. */
+static uint64_t spread_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t high = fours * 10486 >> 20 & 0x7f0000007fU;
+    uint64_t pairs = high | (fours - 100 * high) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0xf000f000f000fU;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
 char *text_put_integer(char *to, int64_t value)
 {
+    static const uint64_t group = 100000000, zeros = 0x3030303030303030U;
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     if (value < 0)
         *to++ = '-';
-    char *end = to + 1;
-    for (uint64_t limit = 10; rest >= limit && end - to < 19; limit *= 10)
-        end++;
-    for (char *digit = end; digit > to; rest /= 10)
-        *--digit = (char)('0' + rest % 10);
-    return end;
+    uint64_t lower[2];
+    size_t count = 0;
+    for (; rest >= group; rest /= group)
+        lower[count++] = rest % group;
+    uint64_t digits = spread_digits(rest);
+    unsigned leading_zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    store_le64(to, (digits + zeros) >> 8 * leading_zeros);
+    for (to += sizeof digits - leading_zeros; count; to += sizeof digits)
+        store_le64(to, spread_digits(lower[--count]) + zeros);
+    return to;
 }
 
 void text_write_integer(struct output *output, int64_t value)

@@ -33,7 +33,7 @@ bool text_ends_with(const char *text, const char *suffix);
 
 enum { NUMBER_TEXT_SIZE = 48 };
 
-/* Decimal digits without a NUL, at most 20 bytes. Returns the position after them. */
+/* Decimal digits without a NUL, in 20 bytes of room. Returns the position after them. */
 char *text_put_integer(char *to, int64_t value);
 void text_write_integer(struct output *output, int64_t value);
 
