@@ -195,10 +195,15 @@ static void write_awaiting(struct lanes *lanes, struct lane *lane, int64_t time)
     lanes->awaiting.count = 0;
 }
 
+static bool is_link(const struct item *item)
+{
+    return item->negated_end == ITEM_POINT && ((const struct extra *)(item + 1))->kind == EVT_LINK;
+}
+
 void lanes_add(struct lanes *lanes, const struct item *item, size_t size)
 {
     size_t words = (size - sizeof *item) / ITEM_WORD;
-    leave_until(&lanes->base, item->start, lanes->origin);
+    leave_until(&lanes->base, item->start - is_link(item), lanes->origin);
     if (item->negated_end == ITEM_POINT) {
         write_extras(&lanes->base, item->start - lanes->origin, ITEM_OWN, (const int64_t *)(item + 1), words);
     } else if (UNLIKELY(item->negated_end == ITEM_AWAITING)) {

@@ -21,7 +21,8 @@ void timeline_interval(struct timeline *timeline, uint32_t place, int64_t start,
                        uint32_t region);
 
 /* A record on its own, such as an instant or a counter. Returns its zeroed fields, or NULL if the kind has
- * none. At one time it goes inside the intervals that start then, and after those that end then. */
+ * none. At one time it goes inside the intervals that start then, and after those that end then.
+ * A link stays inside those that end then, if none starts. */
 union evt_fields *timeline_point(struct timeline *timeline, uint32_t place, int64_t time, enum evt_kind kind,
                                  uint32_t subject);
 
