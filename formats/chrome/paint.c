@@ -90,6 +90,14 @@ static struct phrase counter_phrase(struct canvas *canvas, uint32_t id)
     return *phrase;
 }
 
+/* Perfetto multiplies the double by 1000 and cuts the fraction off, which loses a nanosecond now and then. */
+static inline bool falls_short_as_double(int64_t nanoseconds)
+{
+    return (double)nanoseconds / NANOSECONDS_PER_MICROSECOND * NANOSECONDS_PER_MICROSECOND <
+           (double)nanoseconds;
+}
+
+/* Where that would happen, a tenth of a nanosecond is added; readers that round take it off again. */
 static inline char *put_microseconds(char *to, int64_t nanoseconds)
 {
     unsigned fraction = (unsigned)((uint64_t)nanoseconds % NANOSECONDS_PER_MICROSECOND);
@@ -100,7 +108,8 @@ static inline char *put_microseconds(char *to, int64_t nanoseconds)
     to[1] = (char)('0' + fraction / 100);
     to[2] = (char)('0' + fraction / 10 % 10);
     to[3] = (char)('0' + fraction % 10);
-    return to + 4;
+    to[4] = '1';
+    return to + 4 + falls_short_as_double(nanoseconds);
 }
 
 /* Everything up to the time. Returns the position after it, where there is room for a duration. */

@@ -45,6 +45,7 @@ struct chrome_scanner {
     struct json_lexer lexer;
     struct vocabulary members, args;
     struct chrome_batch *batch;
+    uint64_t batch_offset;
     bool is_recovering, has_ended;
     enum chrome_ending ending;
 };
@@ -152,8 +153,16 @@ static char *scan_members(struct chrome_scanner *scanner, char *at, struct chrom
 
 static uint64_t offset_of(const struct chrome_scanner *scanner, const char *at)
 {
-    return input_offset(scanner->input, scanner->input->at) +
-           (uint64_t)(at - (const char *)scanner->batch->text.items);
+    return scanner->batch_offset + (uint64_t)(at - (const char *)scanner->batch->text.items);
+}
+
+/* CHROME_TIME_LIMIT if it is no time. */
+static int64_t nanoseconds_of(struct json_value value)
+{
+    const char *end = value.text + value.size;
+    int64_t time;
+    bool is_number = value.size && decimal_scaled(value.text, end, NANOSECOND_DIGITS, &time) == end;
+    return is_number && time > -CHROME_TIME_LIMIT ? min_i64(time, CHROME_TIME_LIMIT) : CHROME_TIME_LIMIT;
 }
 
 /* Adds the event at `start` to the batch, unless it is not whole. */
@@ -175,6 +184,8 @@ static char *scan_event(struct chrome_scanner *scanner, char *start)
     }
     scanner->is_recovering = false;
     event->offset = offset_of(scanner, start);
+    event->ts = nanoseconds_of(event->members[MEMBER_TS]);
+    event->dur = nanoseconds_of(event->members[MEMBER_DUR]);
     event->arg_count = batch->args.count - first_arg;
     batch->events.count++;
     return end;
@@ -228,6 +239,7 @@ enum step chrome_scan(struct chrome_scanner *scanner, struct chrome_batch *batch
         enum step more = input_need(input, wanted, &read_fault);
         size_t size = min_size(wanted, (size_t)(input->end - input->at));
         char *text = load_batch(batch, input->at, size);
+        scanner->batch_offset = input_offset(input, input->at);
         char *rest = scan_events(scanner, text, text + size);
         size_t consumed = (size_t)(rest - text);
         if (batch->events.count) {
@@ -259,9 +271,8 @@ bool chrome_time(const struct chrome_event *event, enum chrome_member member, in
 {
     enum { SHOWN = 40 };
     struct json_value value = event->members[member];
-    const char *end = value.text + value.size;
-    if (decimal_scaled(value.text, end, NANOSECOND_DIGITS, time) == end && *time > -CHROME_TIME_LIMIT &&
-        *time < CHROME_TIME_LIMIT)
+    *time = member == MEMBER_TS ? event->ts : event->dur;
+    if (*time < CHROME_TIME_LIMIT)
         return true;
     return fail_at_byte(fault, path, event->offset,
                         "\"%s\" is \"%.*s\"; expected microseconds, up to 73 years",

@@ -39,6 +39,7 @@ struct chrome_event {
     const struct chrome_arg *args;
     size_t arg_count;
     uint64_t offset;
+    int64_t ts, dur; /* read in advance, for chrome_time */
 };
 
 /* Empty when zeroed. It owns the text that its events point to. */
@@ -78,7 +79,7 @@ static inline char chrome_phase(const struct chrome_event *event)
     return phase.kind == JSON_STRING && phase.size == 1 ? phase.text[0] : 0;
 }
 
-/* A time or duration in nanoseconds. `path` is for the message. */
+/* MEMBER_TS or MEMBER_DUR in nanoseconds. `path` is for the message. */
 bool chrome_time(const struct chrome_event *event, enum chrome_member member, int64_t *time, const char *path,
                  struct fault *fault);
 

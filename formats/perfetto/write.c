@@ -3,20 +3,17 @@
  * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those. */
 #include "formats/perfetto/write.h"
 
-#include "base/deflate.h"
+#include "formats/perfetto/packer.h"
 #include "formats/perfetto/protobuf.h"
 #include "formats/perfetto/schema.h"
 #include "formats/viewer/labels.h"
 
-/* Perfetto asks for packets under 512 KiB. */
-enum { RUN_SIZE = 256 << 10, SEQUENCE = 1 };
+enum { SEQUENCE = 1 };
 
 struct writing {
     const struct viewer *viewer;
-    struct output *output;
+    struct packer *packer;
     struct output run; /* in memory */
-    struct bytes compressed;
-    struct deflater *deflater;
     uint32_t tid;
     struct map counter_tracks;   /* numbers them, by location and counter */
     ARRAY(int64_t) pending_ends; /* of the whole calls that are open, innermost last */
@@ -29,19 +26,6 @@ struct packet {
     size_t start, content;
 };
 
-static void flush_run(struct writing *writing)
-{
-    struct bytes *to = &writing->compressed;
-    to->count = 0;
-    size_t packet = protobuf_open(to, TRACE_PACKET);
-    size_t content = protobuf_open(to, PACKET_COMPRESSED_PACKETS);
-    deflate_zlib(writing->deflater, writing->run.buffer.items, writing->run.buffer.count, to);
-    protobuf_close(to, content);
-    protobuf_close(to, packet);
-    output_write_through(writing->output, to->items, to->count);
-    writing->run.buffer.count = 0;
-}
-
 static struct packet open_packet(struct bytes *to, unsigned field)
 {
     size_t start = protobuf_open(to, TRACE_PACKET);
@@ -53,12 +37,12 @@ static inline void close_packet(struct writing *writing, struct packet packet)
 {
     protobuf_close(&writing->run.buffer, packet.content);
     protobuf_close(&writing->run.buffer, packet.start);
-    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
-        flush_run(writing);
+    if (UNLIKELY(writing->run.buffer.count >= PACKER_RUN_SIZE))
+        packer_take(writing->packer, &writing->run.buffer);
 }
 
-static inline struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
-                                       uint64_t track)
+__attribute__((always_inline)) static inline struct packet open_event(struct writing *writing, int64_t time,
+                                                                      enum event_type type, uint64_t track)
 {
     struct bytes *to = &writing->run.buffer;
     struct packet packet = {.start = protobuf_open(to, TRACE_PACKET)};
@@ -292,7 +276,7 @@ static bool select_location(void *context, size_t window, uint32_t location, str
     struct writing *writing = context;
     end_calls_until(writing, INT64_MAX);
     writing->tid = writing->viewer->tracks[location].tid;
-    return output_ok(writing->output, fault);
+    return packer_ok(writing->packer, fault);
 }
 
 /* Messages, collectives, transfers, I/O and links show as args and arrows, and requests only serve those. */
@@ -322,7 +306,7 @@ static bool write_trace(struct writing *writing, struct viewer *viewer, struct f
     if (!viewer_draw(viewer, &painter, writing, fault))
         return false;
     end_calls_until(writing, INT64_MAX);
-    flush_run(writing);
+    packer_take(writing->packer, &writing->run.buffer);
     note_omissions(writing);
     return true;
 }
@@ -330,15 +314,14 @@ static bool write_trace(struct writing *writing, struct viewer *viewer, struct f
 bool perfetto_write(struct feed *feed, struct output *output, struct fault *fault)
 {
     struct viewer viewer = {.feed = feed};
-    struct writing writing = {.viewer = &viewer, .output = output, .deflater = deflater_new()};
+    struct writing writing = {.viewer = &viewer, .packer = packer_new(output)};
     output_to_memory(&writing.run);
     bool done = viewer_survey(&viewer, fault) && write_trace(&writing, &viewer, fault);
     output_discard(&writing.run);
-    array_free(&writing.compressed);
     array_free(&writing.pending_ends);
     array_free(&writing.has_category);
     map_free(&writing.counter_tracks);
-    free(writing.deflater);
+    packer_close(writing.packer);
     viewer_free(&viewer);
     return done;
 }
