@@ -106,6 +106,27 @@ static OTF2_CallbackCode on_flush(OTF_EVENT, OTF2_TimeStamp end)
     return OTF2_CALLBACK_SUCCESS;
 }
 
+/* Instants, so that the stream spans the whole run and not only its calls. */
+static OTF2_CallbackCode add_program_mark(struct otf_reading *reading, OTF2_TimeStamp ticks, const char *name)
+{
+    if (!otf_advance(reading, ticks))
+        return OTF2_CALLBACK_INTERRUPT;
+    evt_add_bare(&reading->at.track, reading->at.now, EVT_INSTANT,
+                 import_region(reading->archive->import, &(struct evt_region){.name = name}));
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_program_begin(OTF_EVENT, OTF2_StringRef name, uint32_t count,
+                                          const OTF2_StringRef *arguments)
+{
+    return add_program_mark(context, ticks, "program begin");
+}
+
+static OTF2_CallbackCode on_program_end(OTF_EVENT, int64_t status)
+{
+    return add_program_mark(context, ticks, "program end");
+}
+
 static OTF2_CallbackCode on_measurement(OTF_EVENT, OTF2_MeasurementMode mode)
 {
     struct otf_reading *reading = context;
@@ -165,6 +186,8 @@ OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void)
     OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
     OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
     OTF2_EvtReaderCallbacks_SetBufferFlushCallback(callbacks, on_flush);
+    OTF2_EvtReaderCallbacks_SetProgramBeginCallback(callbacks, on_program_begin);
+    OTF2_EvtReaderCallbacks_SetProgramEndCallback(callbacks, on_program_end);
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_measurement);
     OTF2_EvtReaderCallbacks_SetThreadForkCallback(callbacks, on_fork);
     OTF2_EvtReaderCallbacks_SetThreadJoinCallback(callbacks, on_join);

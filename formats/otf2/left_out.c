@@ -6,8 +6,6 @@
 /* MARKER: says nothing that calls and other records do not, so it is only remarked on. LOST: reported. */
 /* clang-format off */
 #define LEFT_OUT_EVENTS(MARKER, LOST) \
-    MARKER(ProgramBegin, OTF2_StringRef name, uint32_t count, const OTF2_StringRef *arguments) \
-    MARKER(ProgramEnd, int64_t status) \
     MARKER(CommCreate, OTF2_CommRef communicator) \
     MARKER(CommDestroy, OTF2_CommRef communicator) \
     MARKER(MpiRequestTest, uint64_t request) \
