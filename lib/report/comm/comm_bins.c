@@ -17,8 +17,8 @@ bool comm_sizes(struct feed *feed, const struct view_options *options, struct ta
                 struct fault *fault)
 {
     static const struct column columns[] = {
-        {"min_bytes", COLUMN_BYTES},
-        {"max_bytes", COLUMN_BYTES},
+        {"min_bytes", COLUMN_COUNT},
+        {"max_bytes", COLUMN_COUNT},
         {"count", COLUMN_COUNT, COLUMN_BAR},
         {"bytes", COLUMN_BYTES, COLUMN_BAR},
     };

@@ -50,8 +50,8 @@ static void add_columns(const struct mpi_profile *profile, struct table *table)
         profile->split == MPI_WHOLE && totals_of(profile, 0, profile->ranks.count).has_several_kinds;
     table_add_column(table, "kind", COLUMN_TEXT, shows_kind ? 0 : COLUMN_MACHINE_ONLY);
     if (profile->split == MPI_BY_SIZE) {
-        table_add_column(table, "min_bytes", COLUMN_BYTES, 0);
-        table_add_column(table, "max_bytes", COLUMN_BYTES, 0);
+        table_add_column(table, "min_bytes", COLUMN_COUNT, 0);
+        table_add_column(table, "max_bytes", COLUMN_COUNT, 0);
     }
     if (profile->split == MPI_BY_COMMUNICATOR)
         table_add_column(table, "communicator_size", COLUMN_COUNT, 0);

@@ -14,13 +14,13 @@ static double *values_of(const struct table *table, const char *name)
     return values;
 }
 
-/* Each cell as people see it. */
-static const char **labels_of(const struct table *table, size_t column, struct arena *arena)
+/* Numbers are bare unless the axis has a type. */
+static const char **labels_of(const struct table *table, size_t column, enum column_type type, struct arena *arena)
 {
     const char **labels = arena_take(arena, (table_row_count(table) + 1) * sizeof *labels);
     for (size_t row = 0; row < table_row_count(table); row++) {
         const struct cell *cell = table_cell(table, row, column);
-        struct number_text number = readable(cell_number(cell), table->columns.items[column].type);
+        struct number_text number = readable(cell_number(cell), type == COLUMN_TEXT ? COLUMN_ID : type);
         labels[row] =
             cell->type == CELL_TEXT ? cell->text : arena_copy(arena, number.text, strlen(number.text));
     }
@@ -39,7 +39,7 @@ void plot_table(struct output *output, const struct table *table, const struct t
     }
     struct arena arena = {0};
     if (request->x_column)
-        plot.x.labels = labels_of(table, table_find_column(table, request->x_column), &arena);
+        plot.x.labels = labels_of(table, table_find_column(table, request->x_column), plot.x.type, &arena);
     (request->as_bars ? plot_bars : plot_columns)(output, &plot);
     arena_free(&arena);
     for (size_t i = 0; i < TABLE_PLOT_SERIES; i++)
