@@ -39,3 +39,8 @@ fails() {
     contains "$said" "$message"
     same "$status" "$expected"
 }
+
+# pick 'COLUMN...': those columns of the JSON table on stdin, as "a b, c d".
+pick() {
+    jq -r --arg names "$1" 'map([.[$names | split(" ")[]] | tostring] | join(" ")) | join(", ")'
+}

@@ -13,7 +13,7 @@ struct folding {
 static void fold_visit(void *context, const struct comm_visit *visit)
 {
     struct folding *folding = context;
-    if (!(visit->counts[COMM_SENDS] | visit->counts[COMM_RECEIVES] | visit->counts[COMM_COLLECTIVES]))
+    if (!comm_visit_has_traffic(visit))
         return;
     uint32_t row = folding->trace->row_of.items[visit->region];
     uint32_t *place = array_at(&folding->places, row);

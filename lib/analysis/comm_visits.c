@@ -45,6 +45,7 @@ struct walker {
     ARRAY(bool) is_mpi; /* by region */
     const struct evt_block *block;
     struct thread *thread; /* the block's */
+    struct frame blank;    /* what the block's frames start as */
 };
 
 static bool has_prefix(const char *name, const char *prefix)
@@ -84,32 +85,34 @@ static void latest_free(struct latest *latest)
     array_free(&latest->values);
 }
 
-/* Gives every open call a frame, and returns the innermost; NULL outside all calls. */
-static struct frame *top_frame(struct walker *walker)
+static void open_frame(struct walker *walker, size_t depth)
+{
+    struct thread *thread = walker->thread;
+    const struct open_call *call = &thread->stack.items[depth];
+    struct frame *frame = &thread->frames.items[depth];
+    uint32_t parent = depth ? frame[-1].visit.node : EVT_ROW_PATH;
+    *frame = walker->blank;
+    frame->visit.region = call->region;
+    frame->visit.node = call_tree_child(&walker->walk->tree, walker->trace, parent, call->region);
+    frame->visit.is_mpi = walker->is_mpi.items[call->region];
+    frame->visit.calls = !call->is_resumed;
+    frame->first_message = thread->messages + 1;
+}
+
+/* Gives every open call a frame, and returns the innermost. There must be one. */
+static inline struct frame *top_frame(struct walker *walker)
 {
     struct thread *thread = walker->thread;
     array_reserve(&thread->frames, thread->stack.count);
-    for (size_t depth = thread->frames.count; depth < thread->stack.count; depth++) {
-        const struct open_call *call = &thread->stack.items[depth];
-        uint32_t parent = depth ? thread->frames.items[depth - 1].visit.node : EVT_ROW_PATH;
-        thread->frames.items[depth] = (struct frame){
-            .visit = {.location = walker->block->location,
-                      .region = call->region,
-                      .node = call_tree_child(&walker->walk->tree, walker->trace, parent, call->region),
-                      .is_mpi = walker->is_mpi.items[call->region],
-                      .calls = !call->is_resumed,
-                      .bytes = EVT_UNKNOWN},
-            .first_message = thread->messages + 1};
-    }
-    thread->frames.count = thread->stack.count;
-    return thread->frames.count ? &thread->frames.items[thread->frames.count - 1] : NULL;
+    while (thread->frames.count < thread->stack.count)
+        open_frame(walker, thread->frames.count++);
+    return &thread->frames.items[thread->frames.count - 1];
 }
 
-static void take_stated_bytes(const struct walker *walker, const struct evt_record *record,
-                              struct frame *frame)
+static inline void take_stated_bytes(const struct walker *walker, const struct evt_record *record,
+                                     struct frame *frame)
 {
-    const struct evt_record *end = walker->block->records.items + walker->block->records.count;
-    for (record++; record < end && record->kind == EVT_ATTRIBUTE; record++) {
+    while (evt_has_attributes(walker->block, record++)) {
         struct evt_value value = evt_fields(walker->block, record)->value;
         if (value.type <= EVT_UNSIGNED && text_equals(walker->trace->names.items[record->subject], "bytes")) {
             frame->visit.bytes = max_i64(value.bits, EVT_UNKNOWN);
@@ -121,6 +124,8 @@ static void take_stated_bytes(const struct walker *walker, const struct evt_reco
 static void pass_to_parent(const struct frame *frame, int64_t mpi_time, struct frame *parent)
 {
     parent->inner_mpi_time += mpi_time;
+    if (!comm_visit_has_traffic(&frame->visit))
+        return;
     for (size_t count = 0; count < COMM_RECEIVERS; count++)
         parent->visit.counts[count] += frame->visit.counts[count];
     tally_merge(&parent->visit.sizes, &frame->visit.sizes);
@@ -284,6 +289,7 @@ static void take_block(struct walker *walker, const struct evt_block *block)
     }
     walker->block = block;
     walker->thread = thread;
+    walker->blank.visit = (struct comm_visit){.location = block->location, .bytes = EVT_UNKNOWN};
     learn_regions(walker);
     take_records(walker);
     walker->walk->pause(walker->walk->context, block->location);

@@ -35,6 +35,11 @@ struct comm_visit {
     struct tally irecv_gaps; /* from posting a receive to the start of the call that completes it */
 };
 
+static inline bool comm_visit_has_traffic(const struct comm_visit *visit)
+{
+    return visit->counts[COMM_SENDS] || visit->counts[COMM_RECEIVES] || visit->counts[COMM_COLLECTIVES];
+}
+
 /* Set the first three members, and zero the rest. */
 struct comm_walk {
     void (*visit)(void *context, const struct comm_visit *visit);
@@ -44,7 +49,7 @@ struct comm_walk {
     struct call_tree tree;
     ARRAY(int64_t) calls; /* by region: all calls of a timeline, whether visited or not */
     ARRAY(int64_t)
-        elapsed; /* by location: from its first record to its last, or all the time in its profile */
+    elapsed; /* by location: from its first record to its last, or all the time in its profile */
 };
 
 /* Reads the feed to its end. Children are visited before their parents. */

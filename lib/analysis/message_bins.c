@@ -1,5 +1,6 @@
 #include "analysis/message_bins.h"
 
+#include "analysis/bins.h"
 #include "base/sorter.h"
 
 enum { MAX_HELD_SIZES = 1 << 16, LARGEST_CLASS = 62 };
@@ -102,24 +103,7 @@ bool messages_by_size(struct feed *feed, size_t count, struct message_bins *bins
     return done;
 }
 
-static void make_time_bins(struct evt_span span, size_t count, struct message_bins *bins)
-{
-    int128 length = span.end - span.start;
-    for (size_t i = 0; i < count; i++)
-        *array_push(&bins->bins) = (struct message_bin){span.start + (int64_t)(length * i / count),
-                                                        span.start + (int64_t)(length * (i + 1) / count)};
-}
-
-/* The last bin that starts no later than the time. */
-static struct message_bin *bin_at(const struct message_bins *bins, int64_t time)
-{
-    struct message_bin *first = bins->bins.items;
-    for (size_t count = bins->bins.count; count > 1; count -= count / 2)
-        first += first[count / 2].low <= time ? count / 2 : 0;
-    return first;
-}
-
-static void add_block(const struct evt_block *block, struct message_bins *bins)
+static void add_block(const struct evt_block *block, const struct bins *times, struct message_bins *bins)
 {
     struct message_bin *bin = NULL;
     for (size_t i = 0; i < block->details.count; i++) {
@@ -127,7 +111,7 @@ static void add_block(const struct evt_block *block, struct message_bins *bins)
         if (record->kind != EVT_SEND && record->kind != EVT_RECEIVE)
             continue;
         if (!bin || record->time >= bin->high)
-            bin = bin_at(bins, record->time);
+            bin = &bins->bins.items[bins_find(times, record->time)];
         int64_t bytes = block->details.items[i].message.bytes;
         struct volume *volume = record->kind == EVT_SEND ? &bin->sent : &bin->received;
         volume->count++;
@@ -139,10 +123,12 @@ static void add_block(const struct evt_block *block, struct message_bins *bins)
 
 bool messages_by_time(struct feed *feed, size_t count, struct message_bins *bins, struct fault *fault)
 {
-    make_time_bins(feed_trace(feed)->span, count, bins);
+    struct bins times = {.span = feed_trace(feed)->span, .count = (uint32_t)count};
+    for (uint32_t i = 0; i < count; i++)
+        *array_push(&bins->bins) = (struct message_bin){bins_edge(&times, i), bins_edge(&times, i + 1)};
     const struct evt_block *block;
     while (feed_next(feed, &block))
-        add_block(block, bins);
+        add_block(block, &times, bins);
     bool has_messages = bins->has_receives;
     for (size_t i = 0; i < count; i++)
         has_messages |= bins->bins.items[i].sent.count > 0;

@@ -131,9 +131,12 @@ static bool cut_thread(struct feed *feed, struct cutter *cutter, struct fault *f
     if (!feed_rewind(feed, 0, fault))
         return false;
     const struct evt_block *block;
-    while (feed_next(feed, &block))
-        if (block->location == cutter->marker.location)
+    /* The first pass has checked the whole stream, so this one may stop with its thread. */
+    for (bool has_ended = false; !has_ended && feed_next(feed, &block);)
+        if (block->location == cutter->marker.location) {
             cut_block(cutter, trace, block);
+            has_ended = block->last;
+        }
     *array_push(&cutter->cuts) = cutter->end;
     return feed_ok(feed, fault);
 }

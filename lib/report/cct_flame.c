@@ -155,7 +155,7 @@ void cct_write_flame(const struct cct *cct, struct output *output)
     while (!lay_out(cct, limit, &frames))
         limit *= 2;
     write_heading(cct, &frames, output);
-    output_text(output, "<g cursor=\"pointer\">\n");
+    output_text(output, "<g cursor=\"pointer\" font-size=\"11\">\n");
     struct cct_node all = {.name = "all", .category = EVT_CLASS_IDLE, .weight = cct->total};
     write_frame(cct, &(struct frame){.node = &all, .size = 1}, output);
     for (size_t i = 0; i < frames.list.count; i++)

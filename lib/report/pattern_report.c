@@ -42,7 +42,10 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
                   100.0 * (double)(all[count - 1].end - all[0].start) /
                       (double)max_i64(pattern->thread_time, 1),
                   text_duration(pattern->median).text, text_count(odd).text);
-    if (lost > 0)
+    if (4 * (size_t)odd > count)
+        table_finding(table, "With so many odd ones this is hardly one phase; cut the run with evt-filter "
+                             "--time, or give --start.");
+    else if (lost > 0)
         table_finding(table, "The slow ones took %s more than the median.", text_duration(lost).text);
 }
 
@@ -108,22 +111,22 @@ void pattern_draw(const struct pattern *pattern, struct output *output)
 {
     size_t count = pattern->occurrences.count;
     double *usual = memory_zeroed(2 * count, sizeof *usual);
-    double *odd = usual + count;
+    double *excess = usual + count;
     for (size_t i = 0; i < count; i++) {
         const struct occurrence *occurrence = &pattern->occurrences.items[i];
         double length = (double)(occurrence->end - occurrence->start);
-        usual[i] = occurrence->oddities & ODD_SLOW ? pattern->median : length;
-        odd[i] = length - usual[i];
+        usual[i] = fmin(length, pattern->median);
+        excess[i] = length - usual[i];
     }
     uint32_t *numbers = memory_zeroed(count, sizeof *numbers);
     for (uint32_t i = 0; i < count; i++)
         numbers[i] = i;
-    plot_columns(output, &(struct plot){
-                             .title = "The length of each occurrence",
-                             .value = {"length", COLUMN_TIME, PLOT_MAX},
-                             .x = {.title = "occurrence", .count = count, .ids = numbers},
-                             .series = (struct plot_series[]){{"usual", usual}, {"excess of slow ones", odd}},
-                             .series_count = 2});
+    plot_columns(output, &(struct plot){.title = "The length of each occurrence",
+                                        .value = {"length", COLUMN_TIME, PLOT_MAX},
+                                        .x = {.title = "occurrence", .count = count, .ids = numbers},
+                                        .series = (struct plot_series[]){{"up to the median", usual},
+                                                                         {"above it", excess}},
+                                        .series_count = 2});
     free(usual);
     free(numbers);
 }

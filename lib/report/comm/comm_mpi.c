@@ -70,8 +70,8 @@ static void add_ranges(const struct mpi_profile *profile, const struct mpi_group
     bool is_known = !profile->is_merged;
     size_t ranks = profile->ranks.count;
     table_integer_if(table, is_known, range->ranks);
-    table_integer_if(table, is_known && group->sums.calls >= 0, (int64_t)range->least[MPI_RANGE_CALLS]);
-    table_integer_if(table, is_known && group->sums.calls >= 0, (int64_t)range->most[MPI_RANGE_CALLS]);
+    table_real(table, is_known && group->sums.calls >= 0 ? range->least[MPI_RANGE_CALLS] : NAN);
+    table_real(table, is_known && group->sums.calls >= 0 ? range->most[MPI_RANGE_CALLS] : NAN);
     table_real(table, is_known ? rank_range_floor(range, MPI_RANGE_TIME, ranks) : NAN);
     table_real(table, is_known ? (double)group->sums.time / (double)ranks : NAN);
     table_real(table, is_known ? range->most[MPI_RANGE_TIME] : NAN);

@@ -1,6 +1,5 @@
 /* The time that each rank spends in MPI: as a table, as a histogram, and in a few sentences. */
-#include <math.h>
-
+#include "analysis/bins.h"
 #include "analysis/mpi_profile.h"
 #include "analysis/traffic.h"
 #include "base/decimal.h"
@@ -78,19 +77,16 @@ static struct tally times_of(const struct mpi_profile *profile, enum mpi_kind ki
     return times;
 }
 
-static void add_histogram(const struct mpi_profile *profile, size_t bins, struct table *table)
+static void add_histogram(const struct mpi_profile *profile, size_t count, struct table *table)
 {
     struct tally times = times_of(profile, MPI_COMMUNICATION);
-    int128 range = (int128)times.max - times.min;
-    bins = range ? bins : 1;
-    int64_t *counts = memory_zeroed(bins, sizeof *counts);
-    for (size_t i = 0; i < profile->ranks.count; i++) {
-        int128 above = (int128)profile->ranks.items[i].sums[MPI_COMMUNICATION].time - times.min;
-        counts[above == range ? bins - 1 : (size_t)(above * bins / range)]++;
-    }
-    for (size_t bin = 0; bin < bins; bin++) {
-        table_integer(table, times.min + (int64_t)(range * bin / bins));
-        table_integer(table, times.min + (int64_t)(range * (bin + 1) / bins));
+    struct bins bins = {.span = {times.min, times.max}, .count = times.min < times.max ? (uint32_t)count : 1};
+    int64_t *counts = memory_zeroed(bins.count, sizeof *counts);
+    for (size_t i = 0; i < profile->ranks.count; i++)
+        counts[bins_find(&bins, profile->ranks.items[i].sums[MPI_COMMUNICATION].time)]++;
+    for (uint32_t bin = 0; bin < bins.count; bin++) {
+        table_integer(table, bins_edge(&bins, bin));
+        table_integer(table, bins_edge(&bins, bin + 1));
         table_integer(table, counts[bin]);
     }
     free(counts);

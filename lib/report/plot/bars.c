@@ -5,6 +5,9 @@
 
 enum { MAX_SLOTS = 30, MAX_SERIES = 4, MAX_LABEL_WIDTH = 300, VALUE_WIDTH = 88, BELOW = 52, GAP = 8 };
 
+/* Names such as MPI's are wider than the average text. */
+static const double capitals_ratio = 1.1;
+
 struct bars {
     const struct plot *plot;
     struct groups groups;
@@ -34,7 +37,7 @@ static void lay_out(struct bars *bars)
     bars->ticks = ticks_covering(largest, bars->plot->value.type);
     bars->thickness = bars->series == 1 ? 16 : 12;
     bars->pitch = bars->thickness * (double)bars->series + GAP;
-    double left = SVG_MARGIN + GAP + fmin((double)widest * SVG_CHARACTER, MAX_LABEL_WIDTH);
+    double left = SVG_MARGIN + GAP + capitals_ratio * fmin((double)widest * SVG_CHARACTER, MAX_LABEL_WIDTH);
     bars->area = (struct box){left, SVG_TOP + (bars->series > 1 ? SVG_LINE : 0),
                               SVG_WIDTH - left - VALUE_WIDTH, bars->pitch * (double)bars->slots};
 }

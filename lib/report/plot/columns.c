@@ -116,7 +116,8 @@ static void draw_column(struct output *output, const struct stack *stack, size_t
                         double top)
 {
     double room = area.width * group_extent(&stack->groups, group);
-    double width = axis_is_range(&stack->plot->x) ? room - (room >= 8) : fmin(room * 0.8, MAX_COLUMN_WIDTH);
+    double width =
+        axis_is_range(&stack->plot->x) || room < 8 ? room - (room >= 8) : fmin(room * 0.8, MAX_COLUMN_WIDTH);
     struct box box = {area.x + area.width * group_offset(&stack->groups, group) + floor((room - width) / 2),
                       area.y + area.height, width, 0};
     char *name = group_name(&stack->groups, group);

@@ -1,0 +1,31 @@
+# evt-cct, evt-comm, evt-diff and evt-pattern on a stored stream.
+# shellcheck shell=bash source=tests/bench/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+otf2_input usual 64 300 500
+
+for job in evt-cct evt-comm; do
+    compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.2
+done
+for job in 'evt-cct --bottom-up' 'evt-cct -f '{folded,dot,svg,evt} \
+    'evt-comm --view '{dense,ranks,sizes,time,mpi,'mpi --group size',regions,sites} evt-pattern; do
+    compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.333
+done
+for by in region path; do
+    compare "evt-diff --by $by, two stored runs" "evt-diff --by $by usual.evt usual.evt" \
+        'floor, twice' "$(floor usual) && $(floor usual)" 0.333
+done
+
+# pipit holds every event in memory, so it gets a twentieth of the input.
+if have pipit-python PIPIT_PYTHON; then
+    otf2_input small 64 15 500
+    against_pipit() {
+        RUNS=1 compare "$1, stored, small" "$1 small.evt" pipit \
+            "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_otf2(\"small\").$2'" 0.00333
+    }
+    against_pipit evt-cct 'create_cct()'
+    against_pipit evt-comm 'comm_matrix()'
+    against_pipit 'evt-comm --view ranks' 'comm_by_process()'
+    against_pipit 'evt-comm --view sizes --bins 20' 'message_histogram()'
+    against_pipit 'evt-comm --view time' 'comm_over_time()'
+fi
