@@ -42,8 +42,9 @@ static inline char peek(struct parser *parser)
 static bool expected(struct parser *parser, const char *what)
 {
     const struct input *input = parser->input;
+    bool is_cut = parser->at_end && !memchr(input->at, '}', (size_t)(input->end - input->at));
     return fail_at_byte(parser->fault, input->name, input_offset(input, input->at), "expected %s, %s", what,
-                        input->at == input->end ? "but the file is cut" : "as in a Vapro log");
+                        is_cut ? "but the file is cut" : "as in a Vapro log");
 }
 
 static inline bool take(struct parser *parser, char mark)
@@ -220,5 +221,7 @@ bool vapro_parse(struct vapro_graph *graph, struct input *input, bool holds_call
     if (!take_word(&parser, "null") && !parse_list(&parser, '{', parse_graph_member, '}'))
         return false;
     peek(&parser);
-    return (input->at == input->end || expected(&parser, "the end of the file")) && fault->kind == FAULT_NONE;
+    return (input->at == input->end ||
+            fail_at_byte(fault, input->name, input_offset(input, input->at), "text follows the graph")) &&
+           fault->kind == FAULT_NONE;
 }

@@ -161,29 +161,29 @@ static void put_context(struct run *run, uint64_t children_size, uint64_t childr
 
 static void hpctoolkit_meta(struct run *run)
 {
-    static const char texts[][16] = {"main",        "compute", "MPI_Send", "MPI_Recv",
-                                     "main thread", "RANK",    "THREAD",   "ring.c"};
+    static const char texts[][16] = {"main", "compute", "MPI_Send", "MPI_Recv", "main thread",
+                                     "RANK", "THREAD",  "NODE",     "ring.c"};
     enum {
         TEXT = 16,
         ENTRY_TEXT = 4,
         RANK_TEXT = 5,
-        FILE_TEXT = 7,
+        FILE_TEXT = 8,
         FUNCTION = 40,
         CALL = 40,
         LINE = 48,
         SECTIONS = 8
     };
     const uint64_t strings = HEADER + SECTIONS * SECTION_PAIR, general = strings + sizeof texts,
-                   kinds = general + 16, files = kinds + 32, functions = files + 32,
+                   kinds = general + 16, files = kinds + 40, functions = files + 32,
                    contexts = functions + 16 + (uint64_t)(1 + LEAVES) * FUNCTION, empty = contexts + 16 + 32,
                    root = empty + 32, line = root + CALL, leaves = line + LINE;
     const uint64_t rank = strings + (uint64_t)RANK_TEXT * TEXT,
                    file_name = strings + (uint64_t)FILE_TEXT * TEXT;
     begin_database(run, "meta.db", "meta");
-    PUT_ALL(run, 8, 16, general, 32, kinds, 32, empty, 48, contexts, sizeof texts, strings, 16, empty, 32,
+    PUT_ALL(run, 8, 16, general, 40, kinds, 32, empty, 48, contexts, sizeof texts, strings, 16, empty, 32,
             files, contexts - functions, functions);
     output_write(&run->file, texts, sizeof texts);
-    PUT_ALL(run, 8, file_name, file_name, kinds + 16, 2, rank, rank + TEXT);
+    PUT_ALL(run, 8, file_name, file_name, kinds + 16, 3, rank, rank + TEXT, rank + TEXT + TEXT);
     PUT_ALL(run, 8, files + 16, 1 | UINT64_C(16) << 32, 0, file_name, functions + 16,
             (1 + LEAVES) | (uint64_t)FUNCTION << 32);
     for (uint64_t i = 0; i <= LEAVES; i++)
@@ -202,7 +202,7 @@ static void hpctoolkit_meta(struct run *run)
 
 static void hpctoolkit_profiles(struct run *run)
 {
-    enum { PROFILE = 48, TUPLE = 40 };
+    enum { PROFILE = 48, TUPLE = 56 };
     const uint64_t list = HEADER + 2 * SECTION_PAIR,
                    tuples = list + 16 + (run->ranks + UINT64_C(1)) * PROFILE;
     begin_database(run, "profile.db", "prof");
@@ -212,7 +212,7 @@ static void hpctoolkit_profiles(struct run *run)
     for (uint64_t rank = 0; rank < run->ranks; rank++)
         PUT_ALL(run, 8, 0, 0, 0, 0, tuples + rank * TUPLE, 0);
     for (uint64_t rank = 0; rank < run->ranks; rank++)
-        PUT_ALL(run, 8, 2, rank << 32, 0, 1, 0);
+        PUT_ALL(run, 8, 3, 2, 0, rank << 32, 0, 1, 0);
     output_text(&run->file, "_prof.db");
     end_file(run);
 }
