@@ -84,14 +84,13 @@ static void fill_rows(const struct collector *collector, struct tau_thread_item 
         const struct cost *cost = &collector->rows.items[i].cost;
         bool has_calls = cost->present & COST_CALLS;
         tau_item_rows(item)[i] = (struct tau_sums){.timer = collector->rows.items[i].timer,
-                                                   .calls = has_calls ? cost->calls : 1,
+                                                   .calls = has_calls ? cost->calls : EVT_UNKNOWN,
                                                    .child_calls = cost->child_calls,
                                                    .exclusive = cost->exclusive,
                                                    .inclusive = cost->inclusive};
         uncounted += !has_calls;
         item->merged_ranks = max_i64(item->merged_ranks, cost->merged_ranks);
     }
-    item->lacks_calls = uncounted && uncounted == item->row_count;
     evt_note(collector->trace, EVT_GUESSED, "numbers of calls, as 1 where the source has none", uncounted);
     for (size_t i = 0; i < item->row_count * item->metric_count; i++)
         tau_item_metrics(item)[i] =

@@ -11,7 +11,8 @@
 
 struct tau_sums {
     uint32_t timer;
-    int64_t calls, child_calls, exclusive, inclusive;
+    int64_t calls; /* or EVT_UNKNOWN */
+int64_t child_calls, exclusive, inclusive;
 };
 
 struct tau_metric_sums {
@@ -22,7 +23,6 @@ struct tau_metric_sums {
 struct tau_thread_item {
     int64_t rank, thread, lane, location;
     size_t row_count, metric_count, event_count;
-    bool lacks_calls; /* so each row says 1, for which pprof would otherwise hide it */
     int64_t merged_ranks;
 };
 

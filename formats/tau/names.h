@@ -9,8 +9,8 @@
 #define TAU_SENT_TO_ALL "Message size sent to all nodes"
 #define TAU_SENT_TO_NODE "Message size sent to node "
 
-/* Metadata by which evt2tau marks what the format made it write, so that it is not read back as measured. */
-#define TAU_KEY_NO_CALLS "Calls Unknown"
+/* A group and metadata by which evt2tau marks what it had to make up, so that it is not read as measured. */
+#define TAU_UNCOUNTED_GROUP "|CALLS_UNKNOWN"
 #define TAU_KEY_FILLER "Absent Rank"
 #define TAU_KEY_PARTIAL "Salvaged"
 

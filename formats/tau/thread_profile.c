@@ -17,7 +17,7 @@ struct entry {
     uint32_t parent; /* an earlier entry; EVT_NONE for a timer alone */
     uint32_t timer;  /* the entry of its last name alone */
     uint32_t path;
-    bool is_listed, has_children;
+    bool is_listed, has_children, is_uncounted;
     size_t counted_in; /* the file that gives its calls */
     int64_t calls, child_calls;
     int64_t calls_in_paths; /* of a timer alone: those that its call paths account for */
@@ -31,7 +31,6 @@ struct thread {
     struct map numbers;       /* of entries, by parent and region */
     ARRAY(struct entry) entries;
     ARRAY(struct value) values; /* entry by entry, one per metric */
-    bool knows_calls;
     struct evt_track track;
 };
 
@@ -93,6 +92,7 @@ static void add_row(struct thread *thread, struct tau_row *row, size_t metric)
     if (!entry->is_listed)
         entry->counted_in = metric;
     entry->is_listed = true;
+entry->is_uncounted |= row->is_uncounted;
     if (entry->counted_in == metric) {
         entry->calls += row->calls;
         entry->child_calls += row->child_calls;
@@ -165,9 +165,9 @@ static bool paths_are_whole(const struct thread *thread)
         if (entry->has_children && (!entry->is_listed || only_called))
             return false;
         has_paths |= entry->has_children;
-        has_callers |= entry->child_calls > 0;
+        has_callers |= entry->child_calls > 0 || entry->is_uncounted;
     }
-    return has_paths || (!has_callers && thread->knows_calls);
+    return has_paths || !has_callers;
 }
 
 static bool is_exact_integer(double value)
@@ -197,8 +197,8 @@ static void write_row(struct thread *thread, size_t number, enum evt_row_form fo
     const struct entry *entry = &thread->entries.items[number];
     evt_add(&thread->track, 0, EVT_ROW, entry->path)->row = (struct evt_row){
         .form = form,
-        .calls = thread->knows_calls ? entry->calls : EVT_UNKNOWN,
-        .child_calls = thread->knows_calls ? entry->child_calls : EVT_UNKNOWN,
+        .calls = entry->is_uncounted ? EVT_UNKNOWN : entry->calls,
+        .child_calls = entry->is_uncounted ? EVT_UNKNOWN : entry->child_calls,
         .repaired_calls = EVT_UNKNOWN,
         .min_visit = EVT_UNKNOWN,
         .max_visit = EVT_UNKNOWN,
@@ -284,8 +284,7 @@ void tau_write_thread(struct import *import, struct tau_timers *timers, struct t
 {
     struct thread thread = {.import = import,
                             .timers = timers,
-                            .metric_count = file_count,
-                            .knows_calls = !tau_profile_file_value(files, TAU_KEY_NO_CALLS)};
+                            .metric_count = file_count};
     define_metrics(&thread, files);
     for (size_t i = 0; i < file_count; i++)
         add_rows(&thread, &files[i], i);

@@ -175,8 +175,7 @@ static void describe_thread(struct writer *writer, const struct tau_thread_item 
     free(name);
     if (item->merged_ranks)
         write_attribute(head, "Merged Ranks", text_real((double)item->merged_ranks).text);
-    if (item->lacks_calls)
-        write_attribute(head, TAU_KEY_NO_CALLS, "true");
+    
     if (writer->trace->flags & EVT_PARTIAL)
         write_attribute(head, TAU_KEY_PARTIAL, "true");
 }
@@ -254,7 +253,8 @@ static void write_row(const struct writer *writer, struct output *output, const 
 {
     const struct tau_sums *row = &tau_item_rows(item)[named->index];
     const struct tau_timer *timer = &writer->collection.table.timers.items[row->timer];
-    output_printf(output, "\"%s\" %" PRId64 " %" PRId64, named->name, row->calls, row->child_calls);
+    bool is_counted = row->calls != EVT_UNKNOWN; /* pprof would hide a row with 0 */
+output_printf(output, "\"%s\" %" PRId64 " %" PRId64, named->name, is_counted ? row->calls : 1, row->child_calls);
     if (metric->index == EVT_NONE) {
         write_microseconds(output, row->exclusive);
         write_microseconds(output, row->inclusive);
@@ -265,8 +265,8 @@ static void write_row(const struct writer *writer, struct output *output, const 
         write_amount(output, sums.exclusive, metric->scale);
         write_amount(output, sums.inclusive, metric->scale);
     }
-    output_printf(output, " 0 GROUP=\"%s%s\" \n", timer->is_path ? "TAU_CALLPATH|" : "",
-                  writer->groups[timer->row]);
+    output_printf(output, " 0 GROUP=\"%s%s%s\" \n", timer->is_path ? "TAU_CALLPATH|" : "",
+                  writer->groups[timer->row], is_counted ? "" : TAU_UNCOUNTED_GROUP);
 }
 
 static bool write_file(const struct writer *writer, const struct tau_thread_item *item,
