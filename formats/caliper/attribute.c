@@ -39,6 +39,7 @@ static const struct {
     {"rocm.endtime", CALI_GPU_END},
     {"memstat.*", CALI_GAUGE, "pages"},
     {"mem.active", CALI_GAUGE, "bytes"},
+    {"alloc.total_size", CALI_INCREMENT, "bytes"},
     {"alloc.region.highwatermark", CALI_GAUGE, "bytes"},
     {"umpire.*.count", CALI_GAUGE, "allocations"},
     {"umpire.*", CALI_GAUGE, "bytes"},

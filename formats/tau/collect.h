@@ -12,7 +12,7 @@
 struct tau_sums {
     uint32_t timer;
     int64_t calls; /* or EVT_UNKNOWN */
-int64_t child_calls, exclusive, inclusive;
+    int64_t child_calls, exclusive, inclusive;
 };
 
 struct tau_metric_sums {

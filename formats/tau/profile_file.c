@@ -197,8 +197,9 @@ static bool read_row(struct parser *parser, uint64_t row_count)
     if (!parser->is_ended)
         return fail_here(parser, "the file is cut inside a row");
     char *group = keep(parser, cut_group(parser->line));
-struct tau_row row = {.group = group, .is_uncounted = text_ends_with(group, TAU_UNCOUNTED_GROUP)};
-if (row.is_uncounted) group[strlen(group) - strlen(TAU_UNCOUNTED_GROUP)] = '\0';
+    struct tau_row row = {.group = group, .is_uncounted = text_ends_with(group, TAU_UNCOUNTED_GROUP)};
+    if (row.is_uncounted)
+        group[strlen(group) - strlen(TAU_UNCOUNTED_GROUP)] = '\0';
     const char *values = cut_name(parser->line);
     if (!values || !read_row_values(values, tau_metric_is_time(file->metric), &row))
         return fail_here(parser, "expected a quoted name, then Calls, Subrs, Excl, Incl and ProfileCalls");

@@ -18,7 +18,7 @@
 struct tau_row {
     char *name;
     const char *group;
-bool is_uncounted; /* its calls are made up */
+    bool is_uncounted; /* its calls are made up */
     int64_t calls, child_calls;
     double exclusive, inclusive;
     int64_t exclusive_ns, inclusive_ns; /* the same, exactly, if the metric is in microseconds */

@@ -108,7 +108,7 @@ static void add_metadata(struct reader *reader, const struct tau_profile_file *f
         const struct evt_metadata *item = &file->metadata.items[i];
         if (text_equals(item->key, TAU_KEY_PARTIAL))
             evt_set_flags(reader->import->trace, EVT_PARTIAL);
-        else if (!tau_is_environment(item->key) && !text_equals(item->key, "Metric Name") )
+        else if (!tau_is_environment(item->key) && !text_equals(item->key, "Metric Name"))
             run_metadata_add(&reader->metadata, reader->rank, item->key, item->value);
     }
 }

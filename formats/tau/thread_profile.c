@@ -92,7 +92,7 @@ static void add_row(struct thread *thread, struct tau_row *row, size_t metric)
     if (!entry->is_listed)
         entry->counted_in = metric;
     entry->is_listed = true;
-entry->is_uncounted |= row->is_uncounted;
+    entry->is_uncounted |= row->is_uncounted;
     if (entry->counted_in == metric) {
         entry->calls += row->calls;
         entry->child_calls += row->child_calls;
@@ -282,9 +282,7 @@ static void write_user_event(struct thread *thread, const struct tau_user_event 
 void tau_write_thread(struct import *import, struct tau_timers *timers, struct tau_profile_file *files,
                       size_t file_count, uint32_t location)
 {
-    struct thread thread = {.import = import,
-                            .timers = timers,
-                            .metric_count = file_count};
+    struct thread thread = {.import = import, .timers = timers, .metric_count = file_count};
     define_metrics(&thread, files);
     for (size_t i = 0; i < file_count; i++)
         add_rows(&thread, &files[i], i);

@@ -175,7 +175,7 @@ static void describe_thread(struct writer *writer, const struct tau_thread_item 
     free(name);
     if (item->merged_ranks)
         write_attribute(head, "Merged Ranks", text_real((double)item->merged_ranks).text);
-    
+
     if (writer->trace->flags & EVT_PARTIAL)
         write_attribute(head, TAU_KEY_PARTIAL, "true");
 }
@@ -254,7 +254,8 @@ static void write_row(const struct writer *writer, struct output *output, const 
     const struct tau_sums *row = &tau_item_rows(item)[named->index];
     const struct tau_timer *timer = &writer->collection.table.timers.items[row->timer];
     bool is_counted = row->calls != EVT_UNKNOWN; /* pprof would hide a row with 0 */
-output_printf(output, "\"%s\" %" PRId64 " %" PRId64, named->name, is_counted ? row->calls : 1, row->child_calls);
+    output_printf(output, "\"%s\" %" PRId64 " %" PRId64, named->name, is_counted ? row->calls : 1,
+                  row->child_calls);
     if (metric->index == EVT_NONE) {
         write_microseconds(output, row->exclusive);
         write_microseconds(output, row->inclusive);

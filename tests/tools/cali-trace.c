@@ -1,6 +1,7 @@
 /* cali-trace STEPS SEED: prints a Caliper event trace, laid out as Caliper lays it out.
  *
- * Four threads without ids each make STEPS calls of "step" with ten calls inside, in pieces that come newest first.
+ * Four threads without ids each make STEPS calls of "step" with ten calls inside, in pieces that come newest
+ * first.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,8 +34,8 @@ static void define_call(int node, const char *name, const char *parent)
 
 static void print_event(int node, int ends, uint64_t *now, uint64_t time)
 {
-    printf("__rec=ctx,ref=27=%d,attr=%s92=94,data=%s%" PRIu64 "=%" PRIu64 "\n", node + 2 * ends, ends ? "41=" : "",
-           ends ? "1=" : "", time, time - *now);
+    printf("__rec=ctx,ref=27=%d,attr=%s92=94,data=%s%" PRIu64 "=%" PRIu64 "\n", node + 2 * ends,
+           ends ? "41=" : "", ends ? "1=" : "", time, time - *now);
     *now = time;
 }
 
@@ -65,7 +66,8 @@ int main(int argc, char **argv)
     }
     for (int thread = 0; thread < THREADS; thread++)
         for (uint64_t piece = (steps + STEPS_PER_PIECE - 1) / STEPS_PER_PIECE; piece-- > 0;)
-            for (uint64_t step = piece * STEPS_PER_PIECE; step < steps && step < (piece + 1) * STEPS_PER_PIECE; step++)
+            for (uint64_t step = piece * STEPS_PER_PIECE;
+                 step < steps && step < (piece + 1) * STEPS_PER_PIECE; step++)
                 print_step(step, &seed);
     puts("__rec=globals,ref=27");
     return fflush(stdout) != 0;

@@ -1,6 +1,7 @@
 /* tau-records [-b] [REPEATS]: turns lines of "EVENT NODE THREAD PARAMETER MICROSECONDS" into a TAU .trc file.
  *
- * -b writes big-endian records. All lines but the first are written REPEATS times, each time later by their span. */
+ * -b writes big-endian records. All lines but the first are written REPEATS times, each time later by their
+ * span. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -19,7 +20,8 @@ static void write_record(struct record record, uint64_t delay, bool is_big_endia
     record.fields[TIME] += delay;
     for (size_t field = 0; field < FIELDS; field++)
         for (unsigned byte = 0; byte < sizes[field]; byte++)
-            putchar_unlocked((uint8_t)(record.fields[field] >> 8 * (is_big_endian ? sizes[field] - 1 - byte : byte)));
+            putchar_unlocked(
+                (uint8_t)(record.fields[field] >> 8 * (is_big_endian ? sizes[field] - 1 - byte : byte)));
 }
 
 int main(int argc, char **argv)
