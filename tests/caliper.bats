@@ -15,7 +15,7 @@ cali() {
     }
     function attribute(name, value,    type, flags) {
         if (name in attributes) return attributes[name]
-        type = value ~ /^-?[0-9]+$/ ? 1 : value ~ /^[0-9]+\.[0-9e-]+$/ ? 5 : 3
+        type = name == "cali.sampler.pc" ? 4 : value ~ /^-?[0-9]+$/ ? 1 : value ~ /^[0-9]+\.[0-9e-]+$/ ? 5 : 3
         flags = name ~ /^(region|loop|phase|function|mpi.function|cupti.runtimeAPI)$/ ? 276 : name ~ /^papi/ ? 2133 : 84
         if ($1 == "globals") flags = 588
         return attributes[name] = node(8, name, node(10, flags, type))
