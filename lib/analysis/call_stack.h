@@ -7,13 +7,11 @@
 #ifndef EVT_ANALYSIS_CALL_STACK_H
 #define EVT_ANALYSIS_CALL_STACK_H
 
-#include "analysis/profile.h"
+#include "analysis/frames.h"
 
 /* Outside any call when zeroed. */
 struct call_stack {
-    ARRAY(uint32_t) regions; /* from [1] to [depth], outermost first */
-    ARRAY(uint32_t) nodes;   /* their paths in a tree, up to [resolved] */
-    size_t depth, resolved;
+    struct frames frames;
     size_t next; /* the first record of the block that has not been applied */
 };
 

@@ -41,15 +41,15 @@ static inline void pass(struct frames *frames, const struct evt_record *record, 
 }
 
 /* Works on copies, which the compiler can keep in registers. */
-static inline __attribute__((always_inline)) size_t pass_stride(struct frames *frames,
-                                                                const struct evt_record *records,
-                                                                size_t index, size_t end, struct stops stops,
-                                                                struct ledger *ledger)
+static inline __attribute__((always_inline)) size_t
+pass_stride(struct frames *frames, const struct evt_record *records, size_t index, size_t end,
+            const struct stops *stops, struct ledger *ledger)
 {
-    const uint16_t *roles = stops.roles->of.items;
+    const uint16_t *roles = stops ? stops->roles->of.items : NULL;
+    unsigned at = stops ? stops->at : 0;
     struct frames here = *frames;
     struct ledger sums = ledger ? *ledger : (struct ledger){0};
-    for (; index < end && !is_stop(&records[index], roles, stops.at); index++)
+    for (; index < end && !(stops && is_stop(&records[index], roles, at)); index++)
         pass(&here, &records[index], ledger ? &sums : NULL);
     frames->depth = here.depth;
     frames->named = here.named;
@@ -66,10 +66,21 @@ size_t frames_skip(struct frames *frames, const struct evt_block *block, size_t 
     do {
         end = min_size(index + STRIDE, block->records.count);
         array_extend(&frames->slots, (size_t)frames->depth + STRIDE + 2);
-        index = ledger ? pass_stride(frames, block->records.items, index, end, *stops, ledger)
-                       : pass_stride(frames, block->records.items, index, end, *stops, NULL);
+        index = ledger ? pass_stride(frames, block->records.items, index, end, stops, ledger)
+                       : pass_stride(frames, block->records.items, index, end, stops, NULL);
     } while (index == end && end < block->records.count);
     return index;
+}
+
+void frames_pass(struct frames *frames, const struct evt_block *block, size_t index, size_t end,
+                 struct ledger *ledger)
+{
+    while (index < end) {
+        size_t stride_end = min_size(index + STRIDE, end);
+        array_extend(&frames->slots, (size_t)frames->depth + STRIDE + 2);
+        index = ledger ? pass_stride(frames, block->records.items, index, stride_end, NULL, ledger)
+                       : pass_stride(frames, block->records.items, index, stride_end, NULL, NULL);
+    }
 }
 
 void frames_take(struct frames *frames, const struct evt_record *record, struct ledger *ledger)

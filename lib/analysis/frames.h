@@ -48,6 +48,10 @@ struct stops {
 size_t frames_skip(struct frames *frames, const struct evt_block *block, size_t index,
                    const struct stops *stops, struct ledger *ledger);
 
+/* Passes the records from `index` up to `end`, without stops. */
+void frames_pass(struct frames *frames, const struct evt_block *block, size_t index, size_t end,
+                 struct ledger *ledger);
+
 /* Passes the record at a stop. */
 void frames_take(struct frames *frames, const struct evt_record *record, struct ledger *ledger);
 

@@ -3,14 +3,10 @@
 #include <math.h>
 
 #include "analysis/bins.h"
-
-/* Slot 0 is outside any call; region r has slot r + 1. */
-enum { OUTSIDE = 0 };
+#include "analysis/frames.h"
 
 struct walk {
-    ARRAY(uint32_t) slots; /* of the open calls, from [1] */
-    size_t depth;
-    int64_t time;
+    struct frames frames;
     uint32_t bin;
     bool has_worked;
 };
@@ -36,10 +32,7 @@ struct binning {
     struct bins bins;
     enum view_by by;
     ARRAY(struct walk) walks; /* by location */
-
-    /* What one location has spent in one bin since the last flush. */
-    ARRAY(int64_t) by_slot;
-    ARRAY(uint32_t) touched;
+    struct ledger ledger;     /* of one location in one bin */
 
     ARRAY(struct spent) spent;
     ARRAY(struct place_bin) place_bins;
@@ -63,15 +56,15 @@ static uint32_t place_bin_number(struct binning *binning, uint32_t place, uint32
     return number;
 }
 
-static void charge(struct binning *binning, uint32_t location, uint32_t slot, int64_t time)
+static void charge(struct binning *binning, uint32_t location, uint32_t region, int64_t time)
 {
-    if (slot == OUTSIDE || !time)
+    if (region == EVT_NONE || !time)
         return;
     const struct evt_trace *trace = binning->trace;
     struct walk *walk = &binning->walks.items[location];
-    bool is_summary = trace->regions.items[slot - 1].category == EVT_CLASS_SUMMARY;
+    bool is_summary = trace->regions.items[region].category == EVT_CLASS_SUMMARY;
     enum realm realm = is_summary ? REALM_ASIDE : realm_of(&trace->locations.items[location]);
-    uint32_t place = place_number(binning, location), row = trace->row_of.items[slot - 1];
+    uint32_t place = place_number(binning, location), row = trace->row_of.items[region];
     uint32_t place_bin = place_bin_number(binning, place, walk->bin);
 
     uint32_t number = map_number(&binning->spent_numbers, map_pair(place_bin, row));
@@ -83,47 +76,40 @@ static void charge(struct binning *binning, uint32_t location, uint32_t slot, in
     walk->has_worked |= !is_summary;
 }
 
-/* Applies records from `next` on while they lie in the walk's bin, and returns the first that does not.
- * Nothing here branches on a record's kind, which cannot be predicted. */
+/* The first record from `first` on that is later than `time`. */
+static size_t first_after(const struct evt_block *block, size_t first, int64_t time)
+{
+    for (size_t end = block->records.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (block->records.items[middle].time <= time)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+/* Applies the records from `next` on that lie in the walk's bin, and returns the first that does not. */
 static size_t spend_bin(struct binning *binning, struct walk *walk, const struct evt_block *block,
                         size_t next)
 {
-    int64_t bin_end = bins_edge(&binning->bins, walk->bin + 1), time = walk->time;
-    int64_t *by_slot = binning->by_slot.items;
-    uint32_t *touched = binning->touched.items;
-    size_t depth = walk->depth, touched_count = 0;
-    for (; next < block->records.count && block->records.items[next].time <= bin_end; next++) {
-        struct evt_record record = block->records.items[next];
-        array_reserve(&walk->slots, depth + 2);
-        uint32_t slot = walk->slots.items[depth];
-        touched[touched_count] = slot;
-        touched_count += by_slot[slot] == 0;
-        by_slot[slot] += record.time - time;
-        time = record.time;
-        walk->slots.items[depth + 1] = record.subject + 1;
-        depth = depth + evt_opens(record.kind) - evt_closes(record.kind);
-    }
-    walk->depth = depth;
-    walk->time = time;
-    for (size_t i = 0; i < touched_count; i++) {
-        charge(binning, block->location, touched[i], by_slot[touched[i]]);
-        by_slot[touched[i]] = 0;
-    }
-    return next;
+    struct ledger *ledger = &binning->ledger;
+    size_t end = first_after(block, next, bins_edge(&binning->bins, walk->bin + 1));
+    frames_pass(&walk->frames, block, next, end, ledger);
+    for (size_t i = 0; i < ledger->used.count; i++)
+        charge(binning, block->location, ledger->used.items[i] - 1,
+               ledger->time.items[ledger->used.items[i]]);
+    ledger_clear(ledger);
+    return end;
 }
 
 /* Moves on from a bin in which the location has no more records, towards the one that holds `time`. */
 static void leave_bin(struct binning *binning, struct walk *walk, uint32_t location, int64_t time)
 {
-    if (walk->depth == 0) {
-        walk->bin = bins_find(&binning->bins, time);
-        walk->time = time;
-        return;
-    }
     int64_t bin_end = bins_edge(&binning->bins, walk->bin + 1);
-    charge(binning, location, walk->slots.items[walk->depth], bin_end - walk->time);
-    walk->time = bin_end;
-    walk->bin++;
+    charge(binning, location, frames_region(&walk->frames), bin_end - walk->frames.time);
+    walk->frames.time = bin_end;
+    walk->bin = walk->frames.depth ? walk->bin + 1 : bins_find(&binning->bins, time);
 }
 
 static bool take_block(struct binning *binning, const struct evt_block *block, struct fault *fault)
@@ -133,16 +119,16 @@ static bool take_block(struct binning *binning, const struct evt_block *block, s
         !bins_cover(&binning->bins, block->records.items[0].time, block->records.items[count - 1].time))
         return failf(fault, "the stream has records outside the time span that its end mark gives");
     struct walk *walk = array_at(&binning->walks, block->location);
-    array_extend(&walk->slots, 1);
-    array_extend(&binning->by_slot, binning->trace->regions.count + 1);
-    array_reserve(&binning->touched, count + 1);
+    if (!walk->frames.depth && count)
+        walk->frames.time = block->records.items[0].time;
+    ledger_prepare(&binning->ledger, binning->trace);
     for (size_t next = 0; next < count;) {
         next = spend_bin(binning, walk, block, next);
         if (next < count)
             leave_bin(binning, walk, block->location, block->records.items[next].time);
     }
     if (block->last)
-        array_free(&walk->slots);
+        frames_free(&walk->frames);
     return true;
 }
 
@@ -204,10 +190,9 @@ static void collect(struct binning *binning, struct time_profile *profile)
 static void free_binning(struct binning *binning)
 {
     for (size_t i = 0; i < binning->walks.count; i++)
-        array_free(&binning->walks.items[i].slots);
+        frames_free(&binning->walks.items[i].frames);
     array_free(&binning->walks);
-    array_free(&binning->by_slot);
-    array_free(&binning->touched);
+    ledger_free(&binning->ledger);
     array_free(&binning->spent);
     array_free(&binning->place_bins);
     array_free(&binning->capacities);

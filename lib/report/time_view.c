@@ -196,18 +196,24 @@ void time_sketch(const struct table *table, const struct view_options *options, 
     struct chart chart = chart_of(table, options, MOST_SKETCHED);
     ARRAY(const char *) names = {0};
     ARRAY(struct plot_cell) cells = {0};
+    double largest = 0;
     for (uint32_t y = 0; y < chart.series.count; y++) {
         *array_push(&names) = chart.series.items[y].name;
         for (uint32_t x = 0; x < chart.x.count; x++)
-            *array_push(&cells) = (struct plot_cell){x, y, chart.series.items[y].values[x]};
+            if (chart.series.items[y].values[x] > 0)
+                *array_push(&cells) = (struct plot_cell){x, y, chart.series.items[y].values[x]};
     }
+    for (size_t i = 0; i < cells.count; i++)
+        largest = fmax(largest, cells.items[i].value);
+    output_text(output, "For the numbers, give -f csv, --sort or --top. The shades are the ");
     plot_heat_text(output, &(struct plot_heat){
-                               .title = "Time profile (-f csv, --sort or --top give the table)",
+                               .title = "Time profile",
                                .value = quantity_of(&chart),
                                .x = chart.x,
                                .y = {.title = "region", .count = names.count, .labels = names.items},
                                .cells = cells.items,
                                .cell_count = cells.count,
+                               .dark = largest,
                            });
     array_free(&names);
     array_free(&cells);
