@@ -51,7 +51,7 @@ static const struct otf_place *member(const struct otf_archive *archive, const s
                                       const struct otf_group *group, uint32_t index)
 {
     if (is_self(group))
-        return peers->self;
+        return index == 0 ? peers->self : NULL;
     return index < group->size ? in_world(archive, peers->world, group->members[index]) : NULL;
 }
 

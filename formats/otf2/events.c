@@ -173,7 +173,28 @@ static OTF2_CallbackCode on_task_switch(OTF_EVENT, OTF2_CommRef team, uint32_t c
                       &(union evt_fields){.task = {generation ? (int64_t)id : 0}});
 }
 
-/* The library turns the other OpenMP events of format 1.1 into those for threads. */
+/* Format 1.1 has these in place of the events for threads. */
+
+static OTF2_CallbackCode on_old_fork(OTF_EVENT, uint32_t threads)
+{
+    return on_fork(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, threads);
+}
+
+static OTF2_CallbackCode on_old_join(OTF_EVENT)
+{
+    return on_join(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP);
+}
+
+static OTF2_CallbackCode on_old_acquire(OTF_EVENT, uint32_t lock, uint32_t order)
+{
+    return on_acquire(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, lock, order);
+}
+
+static OTF2_CallbackCode on_old_release(OTF_EVENT, uint32_t lock, uint32_t order)
+{
+    return on_release(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, lock, order);
+}
+
 static OTF2_CallbackCode on_old_task_switch(OTF_EVENT, uint64_t task)
 {
     return otf_record(context, ticks, attributes, EVT_TASK_SWITCH, EVT_NONE,
@@ -194,6 +215,10 @@ OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void)
     OTF2_EvtReaderCallbacks_SetThreadAcquireLockCallback(callbacks, on_acquire);
     OTF2_EvtReaderCallbacks_SetThreadReleaseLockCallback(callbacks, on_release);
     OTF2_EvtReaderCallbacks_SetThreadTaskSwitchCallback(callbacks, on_task_switch);
+    OTF2_EvtReaderCallbacks_SetOmpForkCallback(callbacks, on_old_fork);
+    OTF2_EvtReaderCallbacks_SetOmpJoinCallback(callbacks, on_old_join);
+    OTF2_EvtReaderCallbacks_SetOmpAcquireLockCallback(callbacks, on_old_acquire);
+    OTF2_EvtReaderCallbacks_SetOmpReleaseLockCallback(callbacks, on_old_release);
     OTF2_EvtReaderCallbacks_SetOmpTaskSwitchCallback(callbacks, on_old_task_switch);
     otf_handle_values(callbacks);
     otf_handle_messages(callbacks);

@@ -13,6 +13,9 @@ static const char MAGIC[] = "OTF2";
 static const char END_MARK[] = {2, 1};
 enum { MAGIC_OFFSET = 2, TAIL_SIZE = 8 };
 
+/* A chunk's header: a mark, the byte order, and the numbers of its first and last event. */
+enum { CHUNK_MARK = 3, LITTLE_ENDIAN_MARK = 0x42, LAST_EVENT_OFFSET = 10 };
+
 static int is_anchor_name(const struct dirent *entry)
 {
     return entry->d_name[0] != '.' && text_ends_with(entry->d_name, OTF_ANCHOR_SUFFIX);
@@ -114,4 +117,18 @@ bool otf_check_whole(const char *path, struct fault *fault)
     bool whole = check_open_file(descriptor, path, fault);
     close(descriptor);
     return whole;
+}
+
+uint64_t otf_last_event_of_chunk(const char *path, uint64_t offset)
+{
+    uint8_t header[OTF_CHUNK_HEADER_SIZE];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    bool is_chunk = file_read_at(descriptor, header, sizeof header, offset) && header[0] == CHUNK_MARK;
+    close(descriptor);
+    if (!is_chunk)
+        return 0;
+    uint64_t last = load_le64(header + LAST_EVENT_OFFSET);
+    return header[1] == LITTLE_ENDIAN_MARK ? last : __builtin_bswap64(last);
 }

@@ -26,4 +26,7 @@ uint64_t otf_file_size(const char *path);
 /* Fails if the file is missing, empty or lacks its end mark. */
 bool otf_check_whole(const char *path, struct fault *fault);
 
+/* The number, from 1, of the last event in the chunk at this offset. 0 if there is no chunk. */
+uint64_t otf_last_event_of_chunk(const char *path, uint64_t offset);
+
 #endif

@@ -5,6 +5,8 @@
 /* A reader keeps the mappings of every location that it has seen, and searches them one by one. */
 enum { USES_PER_READER = 128 };
 
+enum { LARGEST_USUAL_CHUNK = 1 << 20 };
+
 OTF2_Reader *otf_open_reader(const char *anchor, struct fault *fault)
 {
     otf_catch_errors();
@@ -60,40 +62,65 @@ static bool read_definition_file(OTF2_Reader *reader, const struct otf_place *pl
 
 /* Without them, events get wrong ids and times and nothing complains. Empty files are passed over, as the
  * library would clear a chunk of megabytes for each. */
-static bool read_local_definitions(OTF2_Reader *reader, const struct otf_archive *archive,
+static bool read_local_definitions(struct otf_source *source, const struct otf_archive *archive,
                                    const struct otf_place *place, struct fault *fault)
 {
+    source->has_local_definitions = false;
     if (archive->has_plain_files && !archive->has_local_definitions)
         return true;
     char *path = otf_path(archive, place, "def");
     uint64_t size = archive->has_plain_files ? otf_file_size(path) : UINT64_MAX;
     bool done = !archive->has_plain_files || otf_check_whole(path, fault);
-    if (done && size > OTF_EMPTY_FILE_SIZE)
-        done = read_definition_file(reader, place, path, size, fault);
+    source->has_local_definitions = size > OTF_EMPTY_FILE_SIZE;
+    if (done && source->has_local_definitions)
+        done = read_definition_file(source->reader, place, path, size, fault);
     free(path);
     return done;
+}
+
+/* The library keeps the previous chunk as it reads on, but not when it seeks. With EZTrace's chunks of 16 MiB
+ * that is half of all memory, so those are entered by seeking. `limit` counts from the start of the file. */
+static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *events,
+                                  const struct otf_place *place, const char *path, uint64_t limit)
+{
+    uint64_t chunk_size = 0, unused = 0, count = 0;
+    OTF2_Reader_GetChunkSize(source->reader, &chunk_size, &unused);
+    bool seeks = chunk_size > LARGEST_USUAL_CHUNK && !place->is_cut;
+    for (uint64_t offset = 0;; offset += chunk_size) {
+        uint64_t last = seeks ? otf_last_event_of_chunk(path, offset) : 0;
+        bool has_more = last > source->events_read && last < limit &&
+                        otf_last_event_of_chunk(path, offset + chunk_size) > last;
+        OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(
+            source->reader, events, (has_more ? last : limit) - source->events_read, &count);
+        source->events_read += count;
+        if (code == OTF2_SUCCESS && has_more)
+            code = OTF2_EvtReader_Seek(events, last + 1);
+        if (code != OTF2_SUCCESS || !has_more)
+            return code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK ? OTF2_SUCCESS : code;
+    }
 }
 
 static bool read_event_file(struct otf_source *source, const struct otf_place *place, const char *path,
                             const OTF2_EvtReaderCallbacks *callbacks, void *context, struct fault *fault)
 {
-    OTF2_Reader *reader = source->reader;
-    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(reader, place->id);
+    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(source->reader, place->id);
     if (!otf_check_handle(events, path, fault))
         return false;
+    OTF2_Reader_RegisterEvtCallbacks(source->reader, events, callbacks, context);
+    /* Looking for mappings and offsets costs the library time, even where there are none. */
+    OTF2_EvtReader_ApplyMappingTables(events, source->has_local_definitions);
+    OTF2_EvtReader_ApplyClockOffsets(events, source->has_local_definitions);
+
     /* No event is shorter than a byte, so the limit stops only a reader that goes round in circles. */
-    uint64_t limit = place->size ? place->size : UINT64_MAX, count = 0;
-    OTF2_Reader_RegisterEvtCallbacks(reader, events, callbacks, context);
-    OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(reader, events, limit, &count);
-    source->events_read = count;
+    uint64_t limit = place->size ? place->size : UINT64_MAX;
     struct fault cause = {0};
-    bool done =
-        otf_check(code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK ? OTF2_SUCCESS : code, "damaged", &cause);
-    OTF2_Reader_CloseEvtReader(reader, events);
-    if (!done || count == limit)
-        fault_set_at(fault, path, "event", count + 1, "%s",
-                     done ? "damaged: the events never end" : cause.text);
-    return done && count < limit;
+    source->events_read = 0;
+    bool done = otf_check(read_chunks(source, events, place, path, limit), "damaged", &cause) &&
+                (source->events_read < limit || failf(&cause, "damaged: the events never end"));
+    OTF2_Reader_CloseEvtReader(source->reader, events);
+    if (!done)
+        fault_set_at(fault, path, "event", source->events_read + 1, "%s", cause.text);
+    return done;
 }
 
 bool otf_source_read(struct otf_source *source, const struct otf_archive *archive,
@@ -104,7 +131,7 @@ bool otf_source_read(struct otf_source *source, const struct otf_archive *archiv
         return true;
     char *path = otf_path(archive, place, "evt");
     bool done = select_location(source, archive, place, fault) &&
-                read_local_definitions(source->reader, archive, place, fault) &&
+                read_local_definitions(source, archive, place, fault) &&
                 read_event_file(source, place, path, callbacks, context, fault);
     free(path);
     if (!done)

@@ -8,7 +8,10 @@
 struct otf_source {
     OTF2_Reader *reader;
     unsigned uses;
-    uint64_t events_read; /* of the last location */
+
+    /* Of the last location. */
+    bool has_local_definitions;
+    uint64_t events_read;
 };
 
 /* Opens the library's reader on the anchor, for the caller to close. NULL on failure. */
