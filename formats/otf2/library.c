@@ -1,5 +1,6 @@
 #include "formats/otf2/library.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -47,4 +48,12 @@ bool otf_check(OTF2_ErrorCode code, const char *name, struct fault *fault)
 bool otf_check_handle(const void *handle, const char *name, struct fault *fault)
 {
     return otf_check(handle ? OTF2_SUCCESS : OTF2_ERROR_INVALID, name, fault) && handle;
+}
+
+void otf_keep_chunks_in_heap(uint64_t chunk_size)
+{
+    enum { KEPT_CHUNKS = 4 };
+    int room = (int)(chunk_size + OTF2_CHUNK_SIZE_EVENTS_DEFAULT);
+    mallopt(M_MMAP_THRESHOLD, room);
+    mallopt(M_TRIM_THRESHOLD, KEPT_CHUNKS * room);
 }

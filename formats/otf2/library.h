@@ -1,4 +1,5 @@
-/* libotf2's errors as faults. Names here start with otf_, because the library exports many with otf2_. */
+/* What reader and writer share about libotf2. Names here start with otf_, because the library exports many
+ * with otf2_. */
 #ifndef EVT_FORMATS_OTF2_LIBRARY_H
 #define EVT_FORMATS_OTF2_LIBRARY_H
 
@@ -34,5 +35,9 @@ bool otf_check(OTF2_ErrorCode code, const char *name, struct fault *fault);
 
 /* The same for a call that returns a handle. */
 bool otf_check_handle(const void *handle, const char *name, struct fault *fault);
+
+/* The library allocates and clears a chunk for every file. This keeps freed ones of up to that size in the
+ * heap, where the next costs no page faults. */
+void otf_keep_chunks_in_heap(uint64_t chunk_size);
 
 #endif

@@ -1,5 +1,7 @@
 #include "formats/otf2/source.h"
 
+#include <malloc.h>
+
 #include "formats/otf2/files.h"
 
 /* A reader keeps the mappings of every location that it has seen, and searches them one by one. */
@@ -86,6 +88,8 @@ static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *eve
     uint64_t chunk_size = 0, unused = 0, count = 0;
     OTF2_Reader_GetChunkSize(source->reader, &chunk_size, &unused);
     bool seeks = chunk_size > LARGEST_USUAL_CHUNK && !place->is_cut;
+    if (seeks)
+        malloc_trim(0); /* an earlier chunk whose room this one could not reuse */
     for (uint64_t offset = 0;; offset += chunk_size) {
         uint64_t last = seeks ? otf_last_event_of_chunk(path, offset) : 0;
         bool has_more = last > source->events_read && last < limit &&

@@ -58,6 +58,7 @@ static bool open_archive(struct otf_export *export, const char *folder, struct f
     static const OTF2_FlushCallbacks flush = {.otf2_pre_flush = always_flush};
     static const OTF2_MemoryCallbacks chunks = {lend_chunk, take_chunk_back};
     otf_catch_errors();
+    otf_keep_chunks_in_heap(DEFINITION_CHUNK_SIZE);
     OTF2_Archive *archive = export->archive =
         OTF2_Archive_Open(folder, STEM, OTF2_FILEMODE_WRITE, EVENT_CHUNK_SIZE, DEFINITION_CHUNK_SIZE,
                           OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
