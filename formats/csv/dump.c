@@ -12,6 +12,8 @@
 #include "formats/places.h"
 #include "formats/region_cache.h"
 
+#define PATH_SEPARATOR " > "
+
 enum column { TIME, RANK, THREAD, LANE, LOCATION, KIND, NAME, CLASS, FIELDS, COLUMN_COUNT };
 
 static const char *const column_names[COLUMN_COUNT] = {"timens", "rank", "thread", "lane",  "location",
@@ -117,17 +119,38 @@ static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *pla
            fail_at_line(fault, rows->name, rows->line, "%s holds this rank too", dump->import->paths[owner]);
 }
 
+/* Whether a < is part of "operator<" or "operator<<". */
+static bool ends_in_operator(const char *start, const char *end)
+{
+    static const char word[] = "operator";
+    end -= end > start && end[-1] == '<';
+    return (size_t)(end - start) >= strlen(word) && text_starts_with(end - strlen(word), word);
+}
+
+/* The length of a path's first name. The separator may also close a C++ template, as in "list<vector<int> >
+ * f". */
+static size_t first_name_size(const char *names)
+{
+    const char *at = names;
+    for (size_t depth = 0; *at && (depth || !text_starts_with(at, PATH_SEPARATOR)); at++) {
+        if (*at == '<' && !ends_in_operator(names, at))
+            depth++;
+        else if (*at == '>' && depth)
+            depth--;
+    }
+    return (size_t)(at - names);
+}
+
 static uint32_t define_path(struct dump *dump, const char *names)
 {
-    static const char separator[] = " > ";
-    uint32_t path = EVT_NONE;
-    for (const char *end = names; end; names = end ? end + strlen(separator) : NULL) {
-        end = strstr(names, separator);
-        size_t size = end ? (size_t)(end - names) : strlen(names);
-        path = evt_define_path(dump->import->trace, path,
-                               region_cache_find(&dump->regions[EVT_CLASS_USER], names, size));
+    for (uint32_t path = EVT_NONE;; names += strlen(PATH_SEPARATOR)) {
+        size_t size = first_name_size(names);
+        uint32_t region = region_cache_find(&dump->regions[EVT_CLASS_USER], names, size);
+        path = evt_define_path(dump->import->trace, path, region);
+        names += size;
+        if (!*names)
+            return path;
     }
-    return path;
 }
 
 static uint32_t define_subject(struct dump *dump, enum evt_kind kind, const char *name, int64_t category)

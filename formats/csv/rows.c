@@ -4,7 +4,7 @@
 #include "base/ahead.h"
 #include "formats/csv/splitter.h"
 
-enum { MAX_LINES_ABOVE_HEADER = 64, BATCHES = 16 };
+enum { MAX_LINES_ABOVE_HEADER = 64, HEAD_SIZE = 4096, BATCHES = 16 };
 
 struct csv_file {
     struct import *import;
@@ -19,6 +19,12 @@ struct csv_file {
     struct row_batch batches[BATCHES];
     struct fault input_fault;
 };
+
+static char line_end_of(const char *head)
+{
+    const char *first = head + strcspn(head, "\r\n");
+    return first[0] == '\r' && first[strspn(first, "\r")] != '\n' ? '\r' : '\n';
+}
 
 static void show_row(struct rows *rows, const struct row_batch *batch, const struct split_row *row)
 {
@@ -67,9 +73,10 @@ bool rows_probe(const struct candidate *candidate, header_test *is_header)
     struct csv_file file = {0};
     char *head = memory_checked(strdup(candidate->head + input_mark_size(candidate->head)));
     bool is_found = false;
+    const char line_end[] = {line_end_of(head), 0};
     char *rest = head;
     for (size_t i = 0; rest && !is_found && i <= MAX_LINES_ABOVE_HEADER; i++) {
-        char *line = strsep(&rest, "\n");
+        char *line = strsep(&rest, line_end);
         is_found = try_header(&file, line, strcspn(line, "\r"), is_header);
     }
     free(head);
@@ -86,17 +93,23 @@ static bool take_header(struct csv_file *file, struct fault *fault)
     return file->reader->on_header(file->context, rows, fault);
 }
 
+/* Spreadsheets can still save with the lone CR of the old Mac OS. A failure to read comes up again later. */
+static void choose_line_end(struct input *input)
+{
+    struct fault ignored = {0};
+    input_need(input, HEAD_SIZE, &ignored);
+    input->line_end = line_end_of(input->at);
+}
+
 static bool find_header(struct csv_file *file, struct fault *fault)
 {
     struct input *input = file->input;
     char *line;
     size_t length;
     file->rows.name = input->name;
+    choose_line_end(input);
     while (input->line <= MAX_LINES_ABOVE_HEADER &&
            input_line(input, &line, &length, NULL, fault) == STEP_ITEM) {
-        if (memchr(line, '\r', length))
-            return fail_at_line(fault, input->name, input->line,
-                                "lines end with a lone CR; convert them with: tr '\\r' '\\n'");
         if (try_header(file, line, length, file->reader->is_header)) {
             file->rows.line = input->line;
             return take_header(file, fault);

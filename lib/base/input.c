@@ -110,6 +110,7 @@ struct input *input_open(const char *path, struct fault *fault)
     file_widen_pipe(descriptor);
     struct input *input = memory_zeroed(1, sizeof *input);
     input->source = memory_zeroed(1, sizeof *input->source);
+    input->line_end = '\n';
     input->source->descriptor = descriptor;
     input->source->owns_descriptor = !is_stdin;
     input->name = input->source->name = memory_printf("%s", is_stdin ? "standard input" : path);
@@ -129,7 +130,7 @@ enum step input_line(struct input *input, char **line, size_t *length, bool *is_
 {
     char *feed;
     enum step step = STEP_ITEM;
-    for (size_t seen = 0; !(feed = memchr(input->at + seen, '\n', window_size(input) - seen));) {
+    for (size_t seen = 0; !(feed = memchr(input->at + seen, input->line_end, window_size(input) - seen));) {
         seen = window_size(input);
         if ((step = input_more(input, fault)) != STEP_ITEM)
             break;

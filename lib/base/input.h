@@ -15,6 +15,7 @@ struct input {
     const char *name; /* for messages */
     char *at, *end; /* the window: unread bytes. Advance `at` to consume; the bytes may be changed in place */
     uint64_t line;  /* the number of the line that input_line gave last */
+    char line_end;  /* '\n' unless the reader changes it */
     bool is_gzip;
     struct input_source *source;
 };
