@@ -58,7 +58,10 @@ static struct page *free_page(struct paged *paged)
 
 void paged_turn(struct paged *paged, uint64_t number)
 {
-    uint32_t place = map_get(&paged->by_number, number);
+    /* Pages are mostly made in order, and then their number tells their place. */
+    size_t place = number % paged->page_limit;
+    if (place >= paged->pages.count || paged->pages.items[place].number != number)
+        place = map_get(&paged->by_number, number);
     if (LIKELY(place != MAP_ABSENT)) {
         paged->recent = &paged->pages.items[place];
     } else {

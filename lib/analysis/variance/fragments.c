@@ -268,7 +268,8 @@ char *cutter_vertex_name(const struct cutter *cutter, uint32_t vertex)
 {
     const struct tree_node *node = &cutter->tree.nodes.items[vertex];
     const struct evt_region *region = &cutter->trace->regions.items[node->region];
-    int site = cutter->tree.keeps_regions ? (int)strcspn(region->site, "\n") : 0;
+    bool shows_site = cutter->tree.keeps_regions && !text_equals(region->site, region->name);
+    int site = shows_site ? (int)strcspn(region->site, "\n") : 0;
     char *name = memory_printf(site ? "%s [%.*s]" : "%s%.*s", region->name, site, region->site);
     for (int callers = 0; node->parent && callers < NAMED_CALLERS; callers++) {
         node = &cutter->tree.nodes.items[node->parent];

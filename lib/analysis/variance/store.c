@@ -53,6 +53,13 @@ static uint32_t find_group(struct store *store, const struct group_key *key)
     return number;
 }
 
+/* Then durations that scatter more likely mean varying work than a varying machine. */
+static bool is_workload_unknown(const struct group_key *key)
+{
+    return key->kind == FRAGMENT_IO ? !key->first_detail
+                                    : key->kind == FRAGMENT_COMPUTATION && !key->is_counted;
+}
+
 static void count_stretch(struct group *group, const struct series *series)
 {
     *(series->change > series->sum / SCATTER_DIVISOR ? &group->scattered : &group->steady) += series->length;
@@ -102,14 +109,14 @@ static void take_cutting(void *context, const struct cutting *cutting)
     uint32_t place = map_number(&thread->places, group);
     struct series *series = array_at(&thread->series, place);
     series->group = fragment.level = group;
+    if (is_workload_unknown(&key))
+        watch_scatter(store, series, fragment.duration);
     if (key.kind != FRAGMENT_COMPUTATION && store->smooths) {
         if (!series->smoother)
             series->smoother = memory_zeroed(1, sizeof *series->smoother);
         smoother_add(series->smoother, &fragment, keep_smoothed, store);
         return;
     }
-    if (key.kind == FRAGMENT_COMPUTATION && !key.is_counted)
-        watch_scatter(store, series, fragment.duration);
     fragment.level = clusters_add(&store->clusters, group, cutting->workload, fragment.duration);
     keep_fragment(store, &fragment);
 }

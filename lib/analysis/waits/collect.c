@@ -135,7 +135,7 @@ static void end_mpi_call(struct collector *collector, const struct evt_record *r
     if (walker->open_operation)
         close_operation(collector, record->time);
     charge_mpi_call(collector, record->time);
-    walker->has_split |= (walker->call.roles & ROLE_SPLITS) != 0;
+    collector->strand->has_split |= (walker->call.roles & ROLE_SPLITS) != 0;
     walker->call = (struct mpi_call){0};
 }
 

@@ -68,7 +68,7 @@ static void take_blocking_or_receive(struct collector *collector, const struct e
 static void add_member(struct collector *collector, struct member member)
 {
     member.rank = collector->rank;
-    if (member.group == GROUP_BY_ORDER && !collector->walker->has_split)
+    if (member.group == GROUP_BY_ORDER && !collector->strand->has_split)
         member.sequence = (int64_t)++collector->strand->unnamed_in_order;
     if (member.sequence && member.in.began)
         *(struct member *)sorter_add(collector->ends->members, sizeof member) = member;

@@ -16,7 +16,7 @@ struct joiner {
     size_t rank_count;
     bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
     bool order_is_lost; /* one of those has shown that the ranks are out of step */
-    bool has_early_end;
+    int64_t early_end;  /* by how much a member of this instance ended before one that it needs began */
 };
 
 /* The members that others wait for. */
@@ -37,7 +37,7 @@ static void make_wait(struct joiner *joiner, const struct participant *member, e
 {
     if (!awaited->last)
         return;
-    joiner->has_early_end |= member->end < awaited->last->arrival;
+    joiner->early_end = max_i64(joiner->early_end, awaited->last->arrival - member->end);
     graph_offer_wait(joiner->graph, member->member.in.completed, pattern, awaited->last->member.in.began);
     graph_depend_on_list(joiner->graph, member->member.in.completed, awaited->list);
 }
@@ -123,18 +123,21 @@ static void join_scan(struct joiner *joiner)
     }
 }
 
+static bool roots_agree(const struct joiner *joiner)
+{
+    for (size_t i = 1; i < joiner->members.count; i++)
+        if (joiner->members.items[i].member.root != joiner->members.items[0].member.root)
+            return false;
+    return true;
+}
+
 /* The member that all name as their root, or NULL. */
 static const struct participant *find_root(const struct joiner *joiner)
 {
-    const struct participant *root = NULL;
-    for (size_t i = 0; i < joiner->members.count; i++) {
-        const struct participant *member = &joiner->members.items[i];
-        if (member->member.root != joiner->members.items[0].member.root)
-            return NULL;
-        if (member->member.rank == member->member.root)
-            root = member;
-    }
-    return root;
+    for (size_t i = 0; i < joiner->members.count; i++)
+        if (joiner->members.items[i].member.rank == joiner->members.items[0].member.root)
+            return roots_agree(joiner) ? &joiner->members.items[i] : NULL;
+    return NULL;
 }
 
 /* False if it cannot be told who waits for whom. */
@@ -181,15 +184,15 @@ static bool is_whole(const struct joiner *joiner)
     return !expected || joiner->members.count == expected;
 }
 
-/* Calls with the same number are one instance only if they can have met. */
+/* Calls with the same number are one instance only if they, and all before them, can have met. */
 static bool order_holds(struct joiner *joiner, bool whole)
 {
     enum evt_operation operation = joiner->members.items[0].member.operation;
     bool must_meet =
         operation == EVT_BARRIER || (operation >= EVT_ALLGATHER && operation <= EVT_REDUCE_SCATTER);
     bool missed = must_meet && earliest_exit(joiner) > (joiner->counts_agree ? CLOCK_TOLERANCE : 0);
-    joiner->order_is_lost |= !whole || (missed && !joiner->counts_agree);
-    return !joiner->order_is_lost && !missed;
+    joiner->order_is_lost |= !whole || missed || !roots_agree(joiner);
+    return !joiner->order_is_lost;
 }
 
 /* Some recorders give no sizes, and then every member takes part. */
@@ -226,11 +229,12 @@ static void finish_instance(struct joiner *joiner)
     assume_missing_sizes(joiner);
     int64_t group = joiner->members.items[0].member.group;
     bool is_known = group == GROUP_BY_ORDER ? order_holds(joiner, is_whole(joiner)) : is_whole(joiner);
-    joiner->has_early_end = false;
+    joiner->early_end = 0;
     if (is_known && join_instance(joiner)) {
         quality->instances++;
         quality->instances_by_order += group == GROUP_BY_ORDER;
-        quality->early_collectives += joiner->has_early_end && group != GROUP_FINALIZE;
+        if (joiner->early_end && group != GROUP_FINALIZE)
+            tally_add(&quality->early_collectives, joiner->early_end);
         for (size_t i = 0; i < joiner->members.count; i++)
             graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, 0);
     } else {
@@ -239,23 +243,35 @@ static void finish_instance(struct joiner *joiner)
     joiner->members.count = 0;
 }
 
-/* Counts the ranks that communicate, and compares how many collectives they have without a communicator. */
+static bool has_subset(const struct evt_trace *trace, size_t rank_count)
+{
+    for (size_t i = 0; i < trace->communicators.count; i++)
+        if (trace->communicators.items[i].size > 1 && trace->communicators.items[i].size < rank_count)
+            return true;
+    return false;
+}
+
+/* Counts the ranks that communicate, and judges whether order can stand in for communicators. It cannot if
+ * some hold a subset of the ranks, and no call shows since when. */
 static void survey_ranks(struct joiner *joiner)
 {
     const struct wait_graph *graph = joiner->graph;
     struct map ranks = {0};
     uint64_t usual = 0;
+    bool has_split = false;
     joiner->counts_agree = true;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
         if (strand->first || strand->mpi_time)
             map_number(&ranks, graph_rank(graph, location));
+        has_split |= strand->has_split;
         if (strand->unnamed_in_order) {
             joiner->counts_agree &= !usual || usual == strand->unnamed_in_order;
             usual = strand->unnamed_in_order;
         }
     }
     joiner->rank_count = ranks.count;
+    joiner->order_is_lost = !has_split && has_subset(graph->trace, ranks.count);
     map_free(&ranks);
 }
 

@@ -22,7 +22,6 @@ struct walker {
     uint32_t open_operation; /* of the call; its end is not yet known */
     int64_t free_since;      /* the end of the last operation */
     uint32_t openmp_depth;
-    bool has_split; /* from here on, order no longer tells a collective's communicator */
     struct requests requests;
     ARRAY(struct share) unspent; /* its part of the ledger, by slot, while other locations have it */
 };

@@ -8,6 +8,7 @@
 
 #include "analysis/place.h"
 #include "analysis/profile.h"
+#include "analysis/tally.h"
 #include "base/paged.h"
 
 enum wait_pattern {
@@ -66,16 +67,17 @@ struct strand {
     bool has_init, has_finalize;
     int64_t mpi_time;          /* within the window */
     uint64_t unnamed_in_order; /* collectives that only their order identifies */
+    bool has_split;            /* from there on, order no longer tells a collective's communicator */
 };
 
 /* How far the graph can be trusted. */
 struct wait_quality {
     uint64_t messages, instances; /* paired, and collectives with all their members */
     uint64_t unmatched_sends, unmatched_receives, ambiguous_ends;
-    uint64_t early_receives;     /* ended before their send began */
-    uint64_t early_collectives;  /* a member ended before one that it needs began */
-    uint64_t instances_by_order; /* taken to be of all ranks, because no communicator is recorded */
-    uint64_t unpaired_members;   /* of collectives that are incomplete, ambiguous or without a root */
+    struct tally early_receives;    /* by how long they ended before their send began */
+    struct tally early_collectives; /* the same for a member and one that it needs */
+    uint64_t instances_by_order;    /* taken to be of all ranks, because no communicator is recorded */
+    uint64_t unpaired_members;      /* of collectives that are incomplete, ambiguous or without a root */
     uint64_t openmp_barriers;
     int64_t blocking_time; /* in MPI calls that can wait, other than MPI_Init and MPI_Finalize */
     int64_t paired_time;   /* the part of it in calls whose partners are known */

@@ -11,7 +11,9 @@ static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, uint32_
 static void join_receive(struct wait_graph *graph, uint32_t receive, uint32_t send)
 {
     int64_t sent = graph_operation(graph, send)->start;
-    graph->quality.early_receives += sent > graph_operation(graph, receive)->end;
+    int64_t received = graph_operation(graph, receive)->end;
+    if (sent > received)
+        tally_add(&graph->quality.early_receives, sent - received);
     graph_cover(graph, receive, 0);
     graph_offer_wait(graph, receive, WAIT_LATE_SENDER, send);
     graph_depend(graph, receive, send);

@@ -101,7 +101,8 @@ void variance_describe(const struct evt_trace *trace, const struct variance_resu
         tell_finding(&result->findings.items[i], table);
     tell_coverage(result, covered, time, table);
     const struct kind_result *computation = &result->kinds[FRAGMENT_COMPUTATION];
-    if (result->findings.count && computation->counted < computation->covered / 2)
+    if (result->findings.count && result->findings.items[0].kind == FRAGMENT_COMPUTATION &&
+        computation->counted < computation->covered / 2)
         table_finding(table,
                       "No instruction counter was used: slow means slower than its repeats, which more "
                       "work would also be.");

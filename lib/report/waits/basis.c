@@ -8,6 +8,13 @@ static void remark_count(struct table *table, const char *what, uint64_t count)
         table_remark(table, "%s: %s", what, text_count((int64_t)count).text);
 }
 
+static void remark_skew(struct table *table, const char *what, const struct tally *skews)
+{
+    if (skews->count)
+        table_remark(table, "%s: %s, by up to %s; the clocks differ", what, text_count(skews->count).text,
+                     text_duration((double)skews->max).text);
+}
+
 static void describe_gaps(const struct wait_quality *quality, struct table *table)
 {
     remark_count(table, "sends without a receive, left out", quality->unmatched_sends);
@@ -17,10 +24,8 @@ static void describe_gaps(const struct wait_quality *quality, struct table *tabl
                  quality->unpaired_members);
     remark_count(table, "collectives without a recorded communicator, paired by order over all ranks",
                  quality->instances_by_order);
-    remark_count(table, "receives that end before their send begins (clocks differ), waits capped",
-                 quality->early_receives);
-    remark_count(table, "collectives that a rank leaves before another enters (clocks differ), waits capped",
-                 quality->early_collectives);
+    remark_skew(table, "receives that end before their send begins", &quality->early_receives);
+    remark_skew(table, "collectives that a rank leaves before another enters", &quality->early_collectives);
 }
 
 void waits_describe_basis(const struct evt_trace *trace, const struct wait_quality *quality,

@@ -1,0 +1,72 @@
+/* The paged array, against a plain one. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/paged.h"
+#include "tests/support/random.h"
+
+enum { ITEMS = 100000, ACCESSES = 20000 };
+
+static void holds_more_than_its_memory(void **state)
+{
+    (void)state;
+    uint64_t *plain = memory_zeroed(ITEMS, sizeof *plain);
+    struct paged paged;
+    paged_start(&paged, sizeof *plain, 0);
+    uint64_t seed = 1;
+    for (int i = 0; i < ACCESSES; i++) {
+        uint32_t index = random_below(&seed, ITEMS);
+        assert_int_equal(*(const uint64_t *)paged_get(&paged, index), plain[index]);
+        if (random_below(&seed, 2))
+            *(uint64_t *)paged_change(&paged, index) = plain[index] = random_next(&seed);
+    }
+    for (size_t i = 0; i < ITEMS; i++)
+        assert_int_equal(*(const uint64_t *)paged_get(&paged, i), plain[i]);
+    assert_true(paged.pages.count * PAGED_ITEMS < ITEMS / 4);
+    assert_true(paged_ok(&paged, &(struct fault){0}));
+    paged_free(&paged);
+    free(plain);
+}
+
+static void an_address_outlasts_other_accesses(void **state)
+{
+    (void)state;
+    struct paged paged;
+    paged_start(&paged, sizeof(uint64_t), 0);
+    for (uint64_t round = 1; round < 10; round++) {
+        uint64_t *held = paged_change(&paged, 0);
+        for (uint64_t page = 0; page < PAGED_GRACE; page++)
+            paged_get(&paged, (round * PAGED_GRACE + page) * PAGED_ITEMS);
+        *held = round;
+        assert_int_equal(*(const uint64_t *)paged_get(&paged, 0), round);
+    }
+    paged_free(&paged);
+}
+
+static void a_failed_spill_is_reported(void **state)
+{
+    (void)state;
+    setenv("TMPDIR", "/dev/null/none", 1);
+    struct paged paged;
+    paged_start(&paged, sizeof(uint64_t), 0);
+    for (uint64_t i = 0; i < ITEMS; i++)
+        *(uint64_t *)paged_change(&paged, i) = i;
+    struct fault fault = {0};
+    assert_false(paged_ok(&paged, &fault));
+    assert_non_null(strstr(fault.text, "/dev/null/none"));
+    paged_free(&paged);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(holds_more_than_its_memory),
+        cmocka_unit_test(an_address_outlasts_other_accesses),
+        cmocka_unit_test(a_failed_spill_is_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,239 @@
+#!/usr/bin/env bats
+# evt-waits and the efficiency view, on small programs whose waits are known.
+load common
+
+# call NAME START END [STATEMENT]...
+call() {
+    printf '%s\n' "$2 enter $1" "${@:4}" "$3 leave $1"
+}
+
+send() { # START END PEER [TAG]
+    call MPI_Send "$1" "$2" "$1 send world peer=$3 tag=${4:-0}"
+}
+
+receive() { # START END PEER [TAG]
+    call MPI_Recv "$1" "$2" "$2 receive world peer=$3 tag=${4:-0}"
+}
+
+# collective NAME OPERATION START END [FIELDS [COMMUNICATOR]]
+collective() {
+    call "$1" "$3" "$4" "$4 collective ${6:-world} operation=$2 duration=$(($4 - $3)) ${5:-}"
+}
+
+# columns FIELDS COMMAND...: those fields of its rows, on one line.
+columns() {
+    "${@:2}" -q -f csv | tail -n +2 | cut -d , -f "$1" | tr -d '\r' | paste -s -d ' '
+}
+
+waits() {
+    script2evt | columns 1-4 evt-waits --by rank
+}
+
+# Three ranks enter one collective at 10, 40 and 30, and leave at 50.
+three() {
+    local rank starts=(10 40 30)
+    for rank in 0 1 2; do
+        echo "location $rank 0"
+        collective "$1" "$2" "${starts[rank]}" 50 "${3:-}"
+    done
+}
+
+# Rank 0 works 100 longer in solve, and that reaches rank 2 through rank 1.
+chain() {
+    echo 'location 0 0; 0 enter main'
+    call solve 0 120
+    call pack 120 150
+    send 150 150 1
+    echo '150 leave main; location 1 0; 0 enter main'
+    call solve 0 20
+    call pack 20 50
+    receive 50 160 0
+    send 160 160 2
+    echo '160 leave main; location 2 0; 0 enter main'
+    call solve 0 20
+    call pack 20 50
+    receive 50 170 1
+    call finish 170 200
+    echo '200 leave main'
+}
+
+@test "a late sender, in a sentence and a table" {
+    { echo location 0 0; send 70 80 1; echo location 1 0; receive 20 90 0; } | script2evt >run.evt
+    same "$(columns 1-3 evt-waits run.evt)" late_sender,MPI_Recv,50
+    run --separate-stderr evt-waits run.evt
+    contains "${lines[0]}" '50 ns in MPI_Recv, for late senders.'
+    # shellcheck disable=SC2154
+    same "$stderr" ''
+}
+
+@test "a wait on several requests counts once, and a test never" {
+    same "$({
+        echo location 0 0; send 40 41 2; send 150 151 2
+        echo location 1 0; send 60 61 2
+        echo location 2 0
+        call MPI_Irecv 0 1 '0 post - request=1' '0 post - request=2' '0 post - request=3'
+        call MPI_Waitall 10 70 '70 receive world peer=1 nonblocking=1 request=2' \
+            '70 receive world peer=0 nonblocking=1 request=1'
+        call MPI_Test 140 160 '160 receive world peer=0 nonblocking=1 request=3'
+    } | waits)" 2,late_sender,MPI_Waitall,50
+}
+
+@test "a late sender is in the wrong order if an older message follows" {
+    same "$({
+        echo location 0 0; send 5 6 1 1; send 50 51 1 2; send 90 91 1 3
+        echo location 1 0; receive 10 60 0 2; receive 60 61 0 1; receive 70 95 0 3
+    } | script2evt | columns 1,3,7 evt-waits)" late_sender,60,40
+}
+
+@test "a late receiver holds up a send, or the wait of a nonblocking one, unless it was buffered" {
+    same "$({
+        echo location 0 0; send 0 50 1; send 60 61 1
+        call MPI_Isend 100 101 '100 send world peer=1 nonblocking=1 request=7'
+        call MPI_Wait 110 140 '140 send_done - request=7'
+        echo location 1 0; receive 30 50 0; receive 70 71 0
+        call MPI_Irecv 125 126 '125 post - request=1'
+        call MPI_Wait 135 140 '140 receive world peer=0 nonblocking=1 request=1'
+    } | waits)" '0,late_receiver,MPI_Send,30 0,late_receiver,MPI_Wait,15'
+}
+
+@test "each kind of collective has its pattern" {
+    same "$(three MPI_Barrier barrier | waits)" '0,wait_at_barrier,MPI_Barrier,30 2,wait_at_barrier,MPI_Barrier,10'
+    same "$(three MPI_Alltoall alltoall | waits)" '0,wait_at_nxn,MPI_Alltoall,30 2,wait_at_nxn,MPI_Alltoall,10'
+    same "$(three MPI_Bcast broadcast root=2 | waits)" 0,late_broadcast,MPI_Bcast,20
+    same "$(three MPI_Reduce reduce root=0 | waits)" 0,early_reduce,MPI_Reduce,30
+    same "$(three MPI_Scan scan | waits)" 2,early_scan,MPI_Scan,10
+}
+
+@test "a scan follows its communicator's order" {
+    same "$({ echo communicator world 2 0 1; three MPI_Scan scan; } | waits)" 0,early_scan,MPI_Scan,20
+}
+
+@test "sub-communicators wait among themselves" {
+    same "$({
+        echo 'communicator even 0 2; communicator odd 1 3'
+        echo location 0 0; collective MPI_Allreduce allreduce 0 100 '' even
+        echo location 1 0; collective MPI_Allreduce allreduce 0 100 '' odd
+        echo location 2 0; collective MPI_Allreduce allreduce 20 100 '' even
+        echo location 3 0; collective MPI_Allreduce allreduce 90 100 '' odd
+    } | waits)" '1,wait_at_nxn,MPI_Allreduce,90 0,wait_at_nxn,MPI_Allreduce,20'
+}
+
+@test "a nonblocking collective waits where it is completed" {
+    same "$(for rank in 0 1; do
+        echo "location $rank 0"
+        call MPI_Iallreduce $((rank * 50)) $((rank * 50 + 1)) "$((rank * 50)) collective_post - request=1"
+        call MPI_Wait $((rank * 40 + 20)) 70 '70 collective world operation=allreduce nonblocking=1 request=1'
+    done | waits)" 0,wait_at_nxn,MPI_Wait,30
+}
+
+@test "collective calls without records pair by order, and it says so" {
+    { echo location 0 0; call MPI_Allreduce 0 50; echo location 1 0; call MPI_Allreduce 45 50; } | script2evt >run.evt
+    same "$(columns 1-3 evt-waits run.evt)" wait_at_nxn,MPI_Allreduce,45
+    fails 0 'paired by order over all ranks: 1' evt-waits run.evt
+}
+
+@test "order pairs nothing after a split, or once the calls disagree" {
+    { echo location 0 0; call MPI_Comm_split 0 1; call MPI_Barrier 1 50
+      echo location 1 0; call MPI_Comm_split 0 1; call MPI_Barrier 45 50; } | script2evt >split.evt
+    { echo location 0 0; call MPI_Barrier 0 1; call MPI_Barrier 1 50
+      echo location 1 0; call MPI_Allreduce 0 1; call MPI_Barrier 45 50; } | script2evt >unlike.evt
+    same "$(columns 1-3 evt-waits split.evt)$(columns 1-3 evt-waits unlike.evt)" ''
+    fails 0 'partners or root are unknown, left out: 2' evt-waits split.evt
+    fails 0 'partners or root are unknown, left out: 4' evt-waits unlike.evt
+}
+
+@test "threads wait at an OpenMP barrier, and the critical path follows the last" {
+    { echo 'region team openmp_work; region barrier openmp_wait; location 0 0'
+      call serial 0 10; call team 10 62 "$(call work 10 20)" "$(call barrier 20 62)"; call serial 62 70
+      echo location 0 1; call team 12 61 "$(call work 12 60)" "$(call barrier 60 61)"; } | script2evt >run.evt
+    same "$(columns 1-3 evt-waits run.evt)" wait_at_omp_barrier,barrier,40
+    same "$(columns 2,4,5 evt-waits --view critical-path --by thread run.evt)" '1,work,48 0,serial,18 0,barrier,2 0,work,2'
+    same "$(columns 1-3 evt-waits --view causes --top 1 run.evt)" 0,work,40
+}
+
+@test "waits by call path" {
+    same "$(chain | script2evt | columns 3,8 evt-waits --view paths)" 210,main/MPI_Recv
+}
+
+@test "a cause is the excess region of the first rank in a chain" {
+    same "$(chain | script2evt | columns 1,2,5,6 evt-waits --view causes)" '0,solve,100,100 1,MPI_Recv,10,0'
+}
+
+@test "lateness shows where a delay is born" {
+    same "$(chain | script2evt | columns 1,2,4,7,8 evt-waits --view causes --by rank)" \
+        '0,200,0,100,100 1,10,100,110,100 2,0,110,0,0'
+}
+
+@test "the critical path adds up to its span" {
+    chain | script2evt >run.evt
+    same "$(columns 1,2,5 evt-waits --view critical-path run.evt)" 'solve,120,67 finish,30,20 pack,30,0 MPI_Recv,20,0'
+    same "$(columns 1-3 evt-waits --view critical-path --by rank <run.evt)" \
+        '0,solve,120 2,finish,30 0,pack,30 1,MPI_Recv,10 2,MPI_Recv,10'
+}
+
+@test "the critical path is a stream, with an arrow for each move" {
+    chain | script2evt | evt-waits --view critical-path -f evt | evt-match --strict >path.evt
+    same "$(evt-metrics -f csv path.evt | grep -c '^solve,')" 1
+    same "$(evt-dump path.evt | grep -c 'critical path')" 4
+    same "$(evt-dump path.evt | grep -c 'enter  *solve')" 1
+    fails 2 'goes with --view critical-path' evt-waits -f evt path.evt
+}
+
+@test "unmatched and early receives are counted, and hang nothing" {
+    { echo location 0 0; receive 0 10 1; send 50 51 1; send 60 61 1; receive 70 71 5
+      echo location 1 0; receive 0 20 0; send 30 31 0; } | script2evt >run.evt
+    same "$(columns 1-3 evt-waits run.evt)" late_sender,MPI_Recv,30
+    for view in states causes critical-path; do
+        run -0 evt-waits --view "$view" run.evt
+        contains "$output" 'sends without a receive, left out: 1'
+        contains "$output" 'receives without a send, left out: 1'
+        contains "$output" 'receives that end before their send begins: 2, by up to 30 ns'
+    done
+    run -0 evt-metrics --view efficiency run.evt
+}
+
+@test "low coverage stands beside the result" {
+    run --separate-stderr evt-waits <(stream location\ 0\ 0 "$(send 5 10 1)" "$(call MPI_Sendrecv 10 95)" \
+        location\ 1\ 0 "$(receive 0 10 0)")
+    contains "$output" 'only 15% of the 100 ns in blocking MPI calls has known partners'
+}
+
+@test "a trace without messages, timeline or common clock says what is missing" {
+    stream 'location 0 0; 0 enter main; 9 leave main' >serial.evt
+    stream 'flags profile; location 0 0' >profile.evt
+    { echo flags unaligned; chain; } | script2evt >unaligned.evt
+    for view in states causes critical-path; do
+        same "$(evt-waits -q --view "$view" -f json serial.evt)" '[]'
+        same "$(evt-waits -q --view "$view" -f json unaligned.evt)" '[]'
+        fails 0 'no paired messages, collectives or OpenMP barriers' evt-waits --view "$view" serial.evt
+        fails 0 'waiting shows only in a timeline' evt-waits --view "$view" profile.evt
+        fails 0 'no common clock' evt-waits --view "$view" unaligned.evt
+    done
+    fails 0 'the trace has none' evt-metrics --view efficiency serial.evt
+}
+
+@test "a cut stream gives no result" {
+    chain | script2evt | head -c -9 >cut.evt
+    run -1 --separate-stderr evt-waits cut.evt
+    same "$output" ''
+}
+
+# Two ranks compute for 50 and 30, one after the other, and the message between them takes 20.
+pipeline() {
+    echo location 0 0; call MPI_Init 0 100; send 150 150 1; receive 150 200 1; call MPI_Finalize 200 400
+    echo location 1 0; call MPI_Init 0 100; receive 100 170 0; send 200 200 0; call MPI_Finalize 200 400
+}
+
+@test "efficiency splits into balance, serialisation and transfer" {
+    pipeline | script2evt >run.evt
+    same "$(columns 1-7 evt-metrics --view efficiency run.evt)" 0.4,0.8,0.5,0.625,0.8,100,80
+    same "$(columns 1-3 evt-metrics --view efficiency --by rank run.evt)" '0,50,50 1,30,70'
+    same "$(columns 1,6 evt-metrics --view efficiency --whole-run run.evt)" 0.1,400
+    contains "$(evt-metrics --view efficiency run.evt)" 'serialisation, 30 ns of the 100 ns from MPI_Init to MPI_Finalize'
+}
+
+@test "efficiency without a common clock has no replay" {
+    { echo flags unaligned; pipeline; } | script2evt >run.evt
+    same "$(columns 1-5 evt-metrics --view efficiency run.evt)" 0.4,0.8,0.5,,
+    fails 0 'serialisation and transfer are left out: the ranks have no common clock' evt-metrics --view efficiency run.evt
+}
