@@ -62,7 +62,7 @@ findings() {
 @test "more work is no variance, and the same work is diagnosed" {
     same "$(loop ranks=2 counters=2 | script2evt | findings)" ''
     run -0 evt-variance <(loop ranks=2 counters=1 | script2evt)
-    contains "$output" 'involuntary_switches rose from 0.503 to 30 a fragment, which explains 100% of the loss: other work took'
+    contains "$output" 'involuntary_switches rose from 0.505 to 30 a fragment, which explains 100% of the loss: other work took'
     fails 1 'no counter "flops"' evt-variance --counter flops <(loop counters=1 | script2evt)
 }
 

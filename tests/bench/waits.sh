@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Wait states, causes, the critical path, efficiency and variance, on stored streams.
 # shellcheck source=tests/bench/common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 jobs=(evt-waits 'evt-waits --view causes' 'evt-waits --view critical-path' 'evt-metrics --view efficiency'
     evt-variance)
