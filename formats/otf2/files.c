@@ -11,7 +11,7 @@
 
 static const char MAGIC[] = "OTF2";
 static const char END_MARK[] = {2, 1};
-enum { MAGIC_OFFSET = 2, TAIL_SIZE = 8 };
+enum { MAGIC_OFFSET = 2, TAIL_SIZE = 8, MAX_ANCHOR_SIZE = 256 << 10 };
 
 /* A chunk's header: a mark, the byte order, and the numbers of its first and last event. */
 enum { CHUNK_MARK = 3, LITTLE_ENDIAN_MARK = 0x42, LAST_EVENT_OFFSET = 10 };
@@ -78,6 +78,34 @@ char *otf_find_anchor(const char *path, struct fault *fault)
               "and the folder NAME",
               path);
     return NULL;
+}
+
+/* The count follows a part of fixed size and three texts, from the anchor's second version on. */
+static bool check_anchor_bytes(struct cursor anchor, const char *path, struct fault *fault)
+{
+    enum { VERSION_OFFSET = 7, FIXED_SIZE = 46, TEXTS = 3 };
+    const uint8_t *start = cursor_take(&anchor, FIXED_SIZE).at;
+    for (int i = 0; i < TEXTS; i++)
+        cursor_text(&anchor);
+    if (!anchor.overrun && start[VERSION_OFFSET] < 2)
+        return true;
+    const uint8_t *count = cursor_take(&anchor, sizeof(uint32_t)).at;
+    if (anchor.overrun)
+        return fail_at_byte(fault, path, (uint64_t)(anchor.end - start), "the anchor is cut short");
+    uint32_t properties =
+        start[1] == LITTLE_ENDIAN_MARK ? load_le32(count) : __builtin_bswap32(load_le32(count));
+    return properties <= cursor_left(&anchor) ||
+           fail_at_byte(fault, path, (uint64_t)(count - start),
+                        "damaged: the anchor is too short for its properties");
+}
+
+bool otf_check_anchor(const char *path, struct fault *fault)
+{
+    struct input *input = input_open(path, fault);
+    bool done = input && input_need(input, MAX_ANCHOR_SIZE, fault) != STEP_FAILED &&
+                check_anchor_bytes(cursor_over(input->at, (size_t)(input->end - input->at)), path, fault);
+    input_close(input);
+    return done;
 }
 
 uint64_t otf_file_size(const char *path)

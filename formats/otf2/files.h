@@ -20,6 +20,9 @@ enum recognition otf_probe(const struct candidate *candidate);
 /* The path itself, or the one anchor in that folder, for the caller to free. NULL on failure. */
 char *otf_find_anchor(const char *path, struct fault *fault);
 
+/* Fails on an anchor whose count of properties is past belief, as libotf2 would allocate for all of them. */
+bool otf_check_anchor(const char *path, struct fault *fault);
+
 /* 0 if the file is missing. */
 uint64_t otf_file_size(const char *path);
 

@@ -94,7 +94,8 @@ static void weigh_ranks(const struct otf_archive *archive)
 
 static bool read_archive(struct otf_archive *archive, struct fault *fault)
 {
-    if (!read_definitions(archive, fault) || !otf_place_locations(archive, fault))
+    if (!otf_check_anchor(archive->anchor, fault) || !read_definitions(archive, fault) ||
+        !otf_place_locations(archive, fault))
         return false;
     archive->is_eztrace = is_eztrace(archive);
     weigh_ranks(archive);

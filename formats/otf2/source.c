@@ -1,5 +1,6 @@
 #include "formats/otf2/source.h"
 
+#include <inttypes.h>
 #include <malloc.h>
 
 #include "formats/otf2/files.h"
@@ -85,8 +86,7 @@ static bool read_local_definitions(struct otf_source *source, const struct otf_a
 static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *events,
                                   const struct otf_place *place, const char *path, uint64_t limit)
 {
-    uint64_t chunk_size = 0, unused = 0, count = 0;
-    OTF2_Reader_GetChunkSize(source->reader, &chunk_size, &unused);
+    uint64_t chunk_size = source->chunk_size, count = 0;
     bool seeks = chunk_size > LARGEST_USUAL_CHUNK && !place->is_cut;
     if (seeks)
         malloc_trim(0); /* an earlier chunk whose room this one could not reuse */
@@ -100,8 +100,27 @@ static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *eve
         if (code == OTF2_SUCCESS && has_more)
             code = OTF2_EvtReader_Seek(events, last + 1);
         if (code != OTF2_SUCCESS || !has_more)
-            return code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK ? OTF2_SUCCESS : code;
+            return code;
     }
+}
+
+/* Stray bytes can pass for an end mark, so the count is held against the last chunk's header. */
+static bool read_to_end(struct otf_source *source, OTF2_EvtReader *events, const struct otf_place *place,
+                        const char *path, struct fault *cause)
+{
+    /* No event is shorter than a byte, so the limit stops only a reader that goes round in circles. */
+    uint64_t limit = place->size ? place->size : UINT64_MAX;
+    source->events_read = 0;
+    OTF2_ErrorCode code = read_chunks(source, events, place, path, limit);
+    bool was_interrupted = code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK;
+    if (!otf_check(was_interrupted ? OTF2_SUCCESS : code, "damaged", cause))
+        return false;
+    if (source->events_read == limit)
+        return failf(cause, "damaged: the events never end");
+    uint64_t last_chunk = (limit - 1) / source->chunk_size * source->chunk_size;
+    uint64_t written = was_interrupted ? 0 : otf_last_event_of_chunk(path, last_chunk);
+    return source->events_read >= written ||
+           failf(cause, "damaged: the file ends here, and should have %" PRIu64 " events", written);
 }
 
 static bool read_event_file(struct otf_source *source, const struct otf_place *place, const char *path,
@@ -110,17 +129,15 @@ static bool read_event_file(struct otf_source *source, const struct otf_place *p
     OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(source->reader, place->id);
     if (!otf_check_handle(events, path, fault))
         return false;
+    uint64_t definition_chunk_size = 0;
+    OTF2_Reader_GetChunkSize(source->reader, &source->chunk_size, &definition_chunk_size);
     OTF2_Reader_RegisterEvtCallbacks(source->reader, events, callbacks, context);
     /* Looking for mappings and offsets costs the library time, even where there are none. */
     OTF2_EvtReader_ApplyMappingTables(events, source->has_local_definitions);
     OTF2_EvtReader_ApplyClockOffsets(events, source->has_local_definitions);
 
-    /* No event is shorter than a byte, so the limit stops only a reader that goes round in circles. */
-    uint64_t limit = place->size ? place->size : UINT64_MAX;
     struct fault cause = {0};
-    source->events_read = 0;
-    bool done = otf_check(read_chunks(source, events, place, path, limit), "damaged", &cause) &&
-                (source->events_read < limit || failf(&cause, "damaged: the events never end"));
+    bool done = read_to_end(source, events, place, path, &cause);
     OTF2_Reader_CloseEvtReader(source->reader, events);
     if (!done)
         fault_set_at(fault, path, "event", source->events_read + 1, "%s", cause.text);

@@ -8,6 +8,7 @@
 struct otf_source {
     OTF2_Reader *reader;
     unsigned uses;
+    uint64_t chunk_size;
 
     /* Of the last location. */
     bool has_local_definitions;

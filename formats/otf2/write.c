@@ -235,8 +235,6 @@ static void keep_flags(const struct otf_export *export)
 static bool write_the_rest(struct writing *writing, struct fault *fault)
 {
     struct otf_export *export = &writing->export;
-    if (export->sinks.count == 0)
-        return failf(fault, "%s: the stream has no locations, and an archive needs one", export->name);
     admit_members(export);
     uint32_t *sorted = evt_sorted_locations(export->trace);
     bool done = write_silent_locations(writing, sorted, fault);
@@ -253,6 +251,7 @@ static bool write_archive(struct feed *feed, const char *folder, const char *nam
     struct writing writing = {
         .export.trace = feed_trace(feed),
         .export.name = name,
+        .export.rank_count = 1, /* an archive needs a location */
         .export.attributes = memory_checked(OTF2_AttributeList_New()),
         .export.begin_attributes = memory_checked(OTF2_AttributeList_New()),
         .held = sorter_new(1, SORTER_USUAL_MEMORY),

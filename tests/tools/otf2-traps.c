@@ -319,6 +319,17 @@ static void gpu(void)
     call_from_site(KERNEL, 100, 2);
 }
 
+/* It fills one of EZTrace's chunks and begins another. */
+static void long_run(void)
+{
+    enum { CALLS = 800000 };
+    nanosecond_clock();
+    region(1, "poll");
+    process(0, 0);
+    for (uint64_t i = 0; i < CALLS; i++)
+        call(1, 10 * i, 10 * i + 3);
+}
+
 static OTF2_FlushType flush(void *context, OTF2_FileType type, OTF2_LocationRef id, void *writer,
                             bool is_final)
 {
@@ -328,8 +339,9 @@ static OTF2_FlushType flush(void *context, OTF2_FileType type, OTF2_LocationRef 
 static bool write_case(void (*write)(void), const char *folder)
 {
     static const OTF2_FlushCallbacks callbacks = {.otf2_pre_flush = flush};
-    archive = OTF2_Archive_Open(folder, "odd.name", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                                OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    uint64_t chunk_size = write == long_run ? OTF2_CHUNK_SIZE_MAX : OTF2_CHUNK_SIZE_MIN;
+    archive = OTF2_Archive_Open(folder, "odd.name", OTF2_FILEMODE_WRITE, chunk_size, OTF2_CHUNK_SIZE_MIN,
+                                OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (OTF2_Archive_SetFlushCallbacks(archive, &callbacks, NULL) ||
         OTF2_Archive_SetSerialCollectiveCallbacks(archive) || OTF2_Archive_OpenEvtFiles(archive) ||
         OTF2_Archive_OpenDefFiles(archive))
@@ -360,6 +372,7 @@ int main(int argc, char **argv)
         {"io", io},
         {"contexts", contexts},
         {"gpu", gpu},
+        {"long", long_run},
     };
     for (size_t i = 0; argc == 3 && i < COUNT_OF(cases); i++)
         if (text_equals(argv[1], cases[i].name))
