@@ -14,7 +14,8 @@ struct candidate {
 
 enum recognition {
     NOT_RECOGNISED,
-    HOLDS_PROFILE, /* loses to any format that finds a trace in the same folder */
+    MAY_HOLD_TRACE, /* its start does not tell, so it loses to any other format in the same folder */
+    HOLDS_PROFILE,  /* loses to any format that finds a trace in the same folder */
     HOLDS_TRACE,
 };
 

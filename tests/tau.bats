@@ -85,6 +85,12 @@ FORMS='select(.kind == "row") | .fields | match("form=(\\w+) calls=(\\d+)") | [.
     run -1 grep -q hunter2 a.evt
 }
 
+@test "a large JSON file beside a profile is not taken for a trace" {
+    profile_file profile.0.0.0 TIME "$(row f '1 0 1 1')"
+    jq -n '{results: [range(20000)]}' >results.json
+    same "$(profile .region .)" f
+}
+
 @test "a damaged profile is refused with its line, or salvaged" {
     profile_file whole/profile.0.0.0 TIME "$(row f '1 0 1 1')" "$(row g '1 0 1 1')"
     head -n 3 whole/profile.0.0.0 >profile.0.0.0

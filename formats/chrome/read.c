@@ -45,8 +45,10 @@ struct run {
 
 static enum recognition probe(const struct candidate *candidate)
 {
-    bool is_trace = !candidate->is_folder && chrome_document_probe(candidate->head, candidate->head_size);
-    return is_trace ? HOLDS_TRACE : NOT_RECOGNISED;
+    if (candidate->is_folder || !chrome_document_probe(candidate->head, candidate->head_size))
+        return NOT_RECOGNISED;
+    return strstr(candidate->head, "\"traceEvents\"") || strstr(candidate->head, "\"ph\"") ? HOLDS_TRACE
+                                                                                           : MAY_HOLD_TRACE;
 }
 
 static bool consume(void *context, const struct chrome_batch *batch, struct fault *fault)
