@@ -176,7 +176,9 @@ static bool read_line(struct scanner *scanner, char *line, size_t length, bool i
     if (strspn(line, " \t") == length)
         return true;
     if (!is_ended)
-        return cali_fail(&scanner->document, fault, "the file is cut inside a record");
+        return cali_fail(&scanner->document, fault, "%s",
+                         memchr(line, '\r', length - 1) ? "lines end in CR alone; convert them to LF"
+                                                        : "the file is cut inside a record");
     if ((fields = after_kind(line, RECORD_KEY "node")))
         return cali_add_node(&scanner->document, fields, fault);
     return cali_fail(&scanner->document, fault, "expected " RECORD_KEY "node, ctx or globals");

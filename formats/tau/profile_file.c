@@ -123,6 +123,8 @@ static bool read_heading(struct parser *parser, uint64_t *row_count)
     const char *kind = counted_word(parser->line, FIRST_WORD, row_count);
     if (!kind)
         return fail_here(parser, "not a TAU profile: expected a count and '" FIRST_WORD "'");
+    if (strchr(kind, '\r'))
+        return fail_here(parser, "lines end in CR alone; convert them to LF");
     if (text_starts_with(kind, "_MULTI_"))
         parser->file->metric = keep(parser, kind + strlen("_MULTI_"));
     else
