@@ -279,7 +279,7 @@ static bool long_number(struct json_value value, struct evt_value *number)
     const char *end = value.text + value.size;
     uint64_t magnitude;
     if (decimal_unsigned(value.text + is_negative, end, &magnitude) == end &&
-        (!is_negative || magnitude - 1 <= INT64_MAX)) {
+        (!is_negative || magnitude <= (uint64_t)INT64_MAX + 1)) {
         *number = evt_integer((int64_t)(is_negative ? 0 - magnitude : magnitude));
         number->type = is_negative || magnitude <= INT64_MAX ? EVT_INTEGER : EVT_UNSIGNED;
         return true;
