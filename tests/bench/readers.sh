@@ -1,20 +1,19 @@
-# The readers of mpitrace, Vapro, HPCToolkit and Projections: 200 MB of each against the floor on as many events,
+#!/usr/bin/env bash
+# The readers of mpitrace, Vapro, HPCToolkit and Projections: 200 MB of each against the floor,
 # and a small run against pipit. PIPIT_PYTHON names a Python that has it.
 # shellcheck source=tests/bench/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-RANKS=16
+otf2_input usual 64 300 500
+floor_events=$(otf2-floor usual/traces.otf2 | cut -d ' ' -f 1)
 
-# against_floor FORMAT STEPS
+# against_floor FORMAT STEPS: the limit is five times the floor's time per event.
 against_floor() {
-    local events sample steps
-    events=$(foreign-trace "$1" "$1" "$RANKS" $(($2 * SCALE)) "$SEED")
-    ring-trace sample "$RANKS" 10 500 "$SEED" >/dev/null
-    sample=$(trace2evt sample | evt-dump -f csv | wc -l)
-    steps=$((10 * events / sample))
-    ring-trace as-many "$RANKS" "$steps" 500 "$SEED" >/dev/null
-    compare "$1, $((events / 1000000)) M events" "trace2evt $1 | evt-match | evt-metrics" floor "$(floor as-many)" 5
-    rm -r "$1" sample as-many
+    local events
+    events=$(foreign-trace "$1" "$1" 16 $(($2 * SCALE)) "$SEED")
+    compare "$1 to a profile, $((events / 1000000)) M events" "trace2evt $1 | evt-match | evt-metrics" \
+        floor "$(floor usual)" "$(quotient $((5 * events)) "$floor_events")"
+    rm -r "$1"
 }
 
 # against_pipit FORMAT

@@ -1,3 +1,4 @@
+#!/usr/bin/env bash
 # evt2sqlite against a bare loop of prepared inserts of as many rows.
 # shellcheck source=tests/bench/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
