@@ -23,7 +23,7 @@ rows() {
 @test "times since 1970 stay exact, and count from the first" {
     rows 'Timestamp (s),Event Type,Name' 1700000000.000000001,Enter,a 1700000000.0000000035,Leave,a >a.csv
     same "$(records '\(.time_ns)' a.csv)" '0|3'
-    contains "$(trace2evt a.csv | evt-info -v -f csv)" 1700000000000000001
+    contains "$(trace2evt a.csv | evt-info --view metadata -f csv)" 1700000000000000001
 }
 
 @test "process ids are numbered, with threads and streams" {

@@ -20,7 +20,7 @@ regions() {
 }
 
 fingerprint() {
-    trace2evt "$@" | evt-info -v -f csv | grep shard.trace
+    trace2evt "$@" | evt-info --view metadata -f csv | grep shard.trace
 }
 
 @test "the format comes from the content of a file, a folder, a pipe or stdin" {

@@ -5,13 +5,12 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "formats/import_state.h"
 #include "formats/timeline.h"
 #include "stream/reader.h"
 #include "tests/support/random.h"
+#include "tests/support/scratch.h"
 
 enum { PLACES = 3, ORIGIN = 1000 };
 
@@ -45,21 +44,19 @@ static void add_intervals(struct trial *trial, struct import *import, struct tim
     }
 }
 
-static void write_stream(struct trial *trial, int descriptor)
+static void write_stream(struct trial *trial, struct output *output)
 {
     struct fault fault = {0};
-    struct output output = {0};
-    output_to_descriptor(&output, descriptor, "stream");
     struct import import = {
         .options.shard_count = 1, .trace = evt_trace_new(), .state = &(struct import_state){0}};
-    import.writer = evt_writer_new(&output, import.trace, &(struct evt_writer_options){0});
+    import.writer = evt_writer_new(output, import.trace, &(struct evt_writer_options){0});
     uint32_t locations[PLACES];
     for (uint32_t place = 0; place < PLACES; place++)
         locations[place] = evt_define_location(import.trace, &(struct evt_location){.rank = place});
     struct timeline *timeline = timeline_new(&import);
     add_intervals(trial, &import, timeline);
     assert_true(timeline_write(timeline, locations, ORIGIN, &fault) &&
-                evt_writer_finish(import.writer, &fault) && output_commit(&output, &fault));
+                evt_writer_finish(import.writer, &fault) && output_commit(output, &fault));
     timeline_free(timeline);
     evt_writer_free(import.writer);
     evt_trace_free(import.trace);
@@ -89,11 +86,10 @@ static void check_record(struct trial *trial, const struct evt_location *locatio
     }
 }
 
-static void check_stream(struct trial *trial, int descriptor)
+static void check_stream(struct trial *trial, const char *path)
 {
     struct fault fault = {0};
     struct evt_trace *trace = evt_trace_new();
-    char *path = memory_printf("/proc/self/fd/%d", descriptor);
     struct evt_reader *reader = evt_reader_open(path, trace, &(struct evt_reader_options){0}, &fault);
     assert_non_null(reader);
     for (struct evt_block *block; evt_read(reader, &block, &fault) == STEP_ITEM;)
@@ -102,19 +98,17 @@ static void check_stream(struct trial *trial, int descriptor)
     assert_string_equal(fault.text, "");
     evt_reader_close(reader);
     evt_trace_free(trace);
-    free(path);
 }
 
 /* Fills in the lanes. */
 static void run_trial(struct interval *intervals, size_t count)
 {
     struct trial trial = {.intervals = intervals, .count = count};
-    struct fault fault = {0};
-    int descriptor;
-    assert_true(scratch_open(&descriptor, &fault));
-    write_stream(&trial, descriptor);
-    check_stream(&trial, descriptor);
-    close(descriptor);
+    struct scratch_stream stream = {0};
+    scratch_stream_open(&stream);
+    write_stream(&trial, &stream.output);
+    check_stream(&trial, stream.path);
+    scratch_stream_close(&stream);
     for (size_t i = 0; i < count; i++)
         assert_true(intervals[i].entered == 1 && intervals[i].left == 1);
     for (size_t i = 0; i < trial.stacks.count; i++)
