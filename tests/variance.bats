@@ -73,7 +73,9 @@ findings() {
 }
 
 @test "slow I/O is found by default, and slow communication on request" {
-    same "$(loop ranks=2 inside=1 factor=2.5 call=MPI_File_write | script2evt | evt-variance -f csv | cut -d , -f 1,7 | tail -n 1)" 2,io
+    loop ranks=2 inside=1 factor=2.5 call=MPI_File_write | script2evt >io.evt
+    same "$(evt-variance -f csv io.evt | cut -d , -f 1,7 | tail -n 1)" 2,io
+    same "$(evt-variance --view coverage -f csv io.evt | cut -d , -f 1,3 | tail -n 1)" io,8600000000
     loop ranks=2 inside=1 factor=2.5 | script2evt >run.evt
     contains "$(evt-variance --kind communication run.evt)" 'Rank 2 communicated at'
 }

@@ -72,7 +72,7 @@ static void watch_scatter(struct store *store, struct series *series, int64_t du
     series->last = duration;
     if (series->length == STRETCH_LENGTH) {
         count_stretch(&store->groups.items[series->group], series);
-        *series = (struct series){.group = series->group};
+        series->sum = series->change = series->length = 0;
     }
 }
 
