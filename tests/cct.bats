@@ -25,7 +25,7 @@ columns() {
 }
 
 @test "ranks add up their threads, and count as 0 where they lack a path" {
-    same "$(columns 'region min_rank_ns mean_rank_ns max_rank_ns ranks fewest_calls most_calls' --order name --depth 2)" \
+    same "$(columns 'region rank_min_ns rank_mean_ns rank_max_ns ranks fewest_calls most_calls' --order name --depth 2)" \
         'main 80 90 100 2 1 2, dot 0 2.5 5 1 1 1, main 0 5 10 1 1 1, setup 0 5 10 1 1 1, solve 40 55 70 2 1 1'
 }
 

@@ -79,7 +79,7 @@ columns() {
     same "$(columns 'region kind calls bytes time_ns' --view mpi)" "$(printf '%s' \
         'MPI_Allreduce communication 3 24 26, MPI_Send communication 5 48 14, MPI_Wait communication 1 4 5, ' \
         'MPI_Irecv communication 1 null 1, MPI_File_write io 1 100 9, MPI_Init setup 1 null 10')"
-    contains "$(columns 'region ranks fewest_calls most_calls min_rank_ns max_rank_ns' --view mpi)" 'MPI_Send 2 1 4 0 10'
+    contains "$(columns 'region ranks fewest_calls most_calls rank_min_ns rank_max_ns' --view mpi)" 'MPI_Send 2 1 4 0 10'
     contains "$(run_stream | evt-comm --view mpi)" 'minimum 1 ns on rank 2, median 15 ns on rank 1, maximum 30 ns on rank 0'
 }
 
@@ -100,8 +100,8 @@ columns() {
 
 @test "mpi and sites work on a profile" {
     run_stream | evt-cct -f evt -o profile.evt
-    same "$(evt-comm --view mpi -f json profile.evt | pick 'region calls time_ns max_rank_ns')" \
-        "$(columns 'region calls time_ns max_rank_ns' --view mpi)"
+    same "$(evt-comm --view mpi -f json profile.evt | pick 'region calls time_ns rank_max_ns')" \
+        "$(columns 'region calls time_ns rank_max_ns' --view mpi)"
     same "$(evt-comm --view sites -f json profile.evt | pick 'region calls site')" "$(columns 'region calls site' --view sites)"
     fails 0 'a profile does not keep' evt-comm --view sizes profile.evt
 }
@@ -109,7 +109,7 @@ columns() {
 @test "regions: totals, and ranges over visits that include the silent ones" {
     local names='region visits sends sent_bytes min_visit_sends max_visit_sends max_visit_receivers mean_visit_receivers'
     contains "$(columns "$names" --view regions)" 'halo 3 4 41 0 3 2 1'
-    contains "$(columns 'region collectives max_rank_sends max_visit_receivers' --view regions)" 'main 3 4 2'
+    contains "$(columns 'region collectives rank_max_sends max_visit_receivers' --view regions)" 'main 3 4 2'
     contains "$(columns 'region mean_irecv_gap_ns' --view regions)" 'MPI_Wait 7'
 }
 

@@ -51,9 +51,10 @@ static void add_rows(struct comparison *comparison, const struct flat_profile *f
         const struct flat_row *row = &flat->rows.items[i];
         if (row->category == EVT_CLASS_SUMMARY)
             continue;
-        double value = amount_as_real(row->value);
+        double value = flat->measures_inclusive == comparison->inclusive ? amount_as_real(row->value)
+                                                                         : (double)row->cost.exclusive;
         add_value(comparison, entry_of(comparison, EVT_NONE, row->name, row->name), value, &row->cost);
-        total = flat->measures_inclusive ? fmax(total, value) : total + value;
+        total = comparison->inclusive ? fmax(total, value) : total + value;
         time += (double)row->cost.exclusive;
     }
     run->total = total / (double)run->ranks;
@@ -65,7 +66,11 @@ static bool add_regions(struct comparison *comparison, struct feed *feed, struct
     struct flat_options options = {.metric = comparison->metric, .inclusive = comparison->inclusive};
     struct flat_profile flat = {0};
     bool done = flat_profile_of(feed, &options, &flat, fault);
-    if (done && flat.measures_inclusive && !comparison->inclusive)
+    /* A profile that is merged over ranks measures inclusive values unasked, but may have exclusive times
+     * too. */
+    bool has_exclusive_time =
+        comparison->measures_time && flat.rows.count && flat.rows.items[0].cost.present & COST_EXCLUSIVE;
+    if (done && flat.measures_inclusive && !comparison->inclusive && !has_exclusive_time)
         done =
             fail_usage(fault, "%s has only inclusive values; give --inclusive", last_run(comparison)->name);
     if (done)

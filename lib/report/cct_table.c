@@ -43,8 +43,8 @@ static void add_columns(const struct cct *cct, bool shows_paths, struct table *t
         {"mean_visit_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY},
         {"max_visit_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY},
     };
-    static const char *const spreads[] = {"min_rank",           "mean_rank",           "max_rank",
-                                          "min_rank_exclusive", "mean_rank_exclusive", "max_rank_exclusive"};
+    static const char *const spreads[] = {"rank_min",           "rank_mean",           "rank_max",
+                                          "rank_min_exclusive", "rank_mean_exclusive", "rank_max_exclusive"};
     table_add_columns(table, first, COUNT_OF(first));
     add_measure_column(cct, table, "inclusive", COLUMN_SPARSE);
     add_measure_column(cct, table, "exclusive", COLUMN_SPARSE);
@@ -134,6 +134,8 @@ void cct_tabulate(const struct cct *cct, bool shows_paths, struct table *table)
     if (cct->nodes.count && cct->is_inverted)
         table_finding(table,
                       "Callers are indented below the region that they call; the values are that region's.");
+    if (cct->nodes.count && (cct->is_inverted || cct->form != EVT_ROW_PATH))
+        table_finding(table, "Shares are of exclusive values.");
     if (cct->pruned)
         table_finding(table, "Branches pruned: %s.", text_count((int64_t)cct->pruned).text);
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "report/plot.h"
 #include "report/plot/scale.h"
 
 enum { MAX_NAMED_GROWTHS = 20 };
@@ -97,21 +96,17 @@ void diff_tabulate_pair(const struct comparison *comparison, struct table *table
                                             {"change", COLUMN_FRACTION},
                                             {"base_calls", COLUMN_COUNT, COLUMN_SPARSE},
                                             {"new_calls", COLUMN_COUNT, COLUMN_SPARSE}};
-    if (!comparison->by_path)
-        table_add_column(table, "region", COLUMN_TEXT, 0);
+    table_add_column(table, comparison->by_path ? "path" : "region", COLUMN_TEXT, 0);
     add_value_column(comparison, table, "base", 0);
     add_value_column(comparison, table, "new", 0);
     add_value_column(comparison, table, "difference", 0);
     table_add_columns(table, columns, COUNT_OF(columns));
-    if (comparison->by_path)
-        table_add_column(table, "path", COLUMN_TEXT, 0);
 
     struct ranked_entry *ranked = rank_entries(comparison, 1);
     for (size_t i = 0; i < comparison->entries.count; i++) {
         const struct compared_value *values = ranked[i].entry->by_run.items;
         double difference = values[1].value - values[0].value;
-        if (!comparison->by_path)
-            table_text(table, ranked[i].entry->name);
+        table_text(table, ranked[i].entry->name);
         table_real(table, values[0].value);
         table_real(table, values[1].value);
         table_real(table, difference);
@@ -119,8 +114,6 @@ void diff_tabulate_pair(const struct comparison *comparison, struct table *table
         table_real(table, difference / values[0].value);
         table_real(table, values[0].calls);
         table_real(table, values[1].calls);
-        if (comparison->by_path)
-            table_text(table, ranked[i].entry->name);
     }
     free(ranked);
     describe_pair(comparison, table);

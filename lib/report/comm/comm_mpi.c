@@ -41,7 +41,7 @@ static void add_columns(const struct mpi_profile *profile, struct table *table)
     };
     static const struct column ranges[] = {
         {"ranks", COLUMN_COUNT},      {"fewest_calls", COLUMN_COUNT}, {"most_calls", COLUMN_COUNT},
-        {"min_rank_ns", COLUMN_TIME}, {"mean_rank_ns", COLUMN_TIME},  {"max_rank_ns", COLUMN_TIME},
+        {"rank_min_ns", COLUMN_TIME}, {"rank_mean_ns", COLUMN_TIME},  {"rank_max_ns", COLUMN_TIME},
     };
     if (profile->has_groups_by_rank)
         table_add_column(table, "rank", COLUMN_ID, 0);

@@ -38,8 +38,8 @@ static void add_columns(struct table *table)
         add_column(table, "max_visit_", &counts[count], count == COMM_RECEIVERS);
     }
     for (size_t count = COMM_SENDS; count <= COMM_COLLECTIVES; count++) {
-        add_column(table, "mean_rank_", &counts[count], false);
-        add_column(table, "max_rank_", &counts[count], false);
+        add_column(table, "rank_mean_", &counts[count], false);
+        add_column(table, "rank_max_", &counts[count], false);
     }
     add_tally_columns(table, &(struct column){"size_bytes", COLUMN_BYTES}, true);
     add_tally_columns(table, &(struct column){"irecv_gap_ns", COLUMN_TIME}, true);
