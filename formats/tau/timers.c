@@ -111,6 +111,26 @@ void tau_timer_table_free(struct tau_timer_table *table)
     output_discard(&table->text);
 }
 
+static int compare_names(const void *first, const void *second, void *context)
+{
+    const struct interned *names = context;
+    return strcmp(names[*(const uint32_t *)first].bytes, names[*(const uint32_t *)second].bytes);
+}
+
+uint32_t *tau_timer_positions(const struct tau_timer_table *table)
+{
+    size_t count = table->timers.count;
+    uint32_t *sorted = memory_zeroed(count, sizeof *sorted),
+             *positions = memory_zeroed(count, sizeof *positions);
+    for (uint32_t i = 0; i < count; i++)
+        sorted[i] = i;
+    qsort_r(sorted, count, sizeof *sorted, compare_names, table->names.keys.items);
+    for (uint32_t i = 0; i < count; i++)
+        positions[sorted[i]] = i;
+    free(sorted);
+    return positions;
+}
+
 static bool can_be_group(const char *text)
 {
     return *text && !strpbrk(text, "\"\r\n") && strlen(text) <= LONGEST_GROUP;

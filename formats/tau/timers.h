@@ -35,6 +35,9 @@ struct tau_timer_table {
 struct tau_node_timers tau_timers_of(struct tau_timer_table *table, uint32_t node);
 void tau_timer_table_free(struct tau_timer_table *table);
 
+/* Where each timer comes when all are sorted by name, for the caller to free. */
+uint32_t *tau_timer_positions(const struct tau_timer_table *table);
+
 /* The group of each row of regions. Free the array, not the texts. */
 const char **tau_groups(const struct evt_trace *trace);
 

@@ -23,9 +23,9 @@ struct metric {
     double scale;
 };
 
-struct named_row {
-    const char *name;
-    size_t index;
+struct ordered_row {
+    uint32_t position; /* of its name among all timers */
+    uint32_t index;
 };
 
 struct named_event {
@@ -38,6 +38,7 @@ struct writer {
     struct tau_collection collection;
     struct staged folder;
     const char **groups;
+    uint32_t *positions;
     ARRAY(struct metric) metrics;
     ARRAY(struct evt_metadata) metadata; /* by rank, the whole run's last */
     size_t next_metadata, run_metadata;
@@ -45,7 +46,7 @@ struct writer {
     uint32_t thread;
 
     /* Of the thread being written, the same for every metric. */
-    ARRAY(struct named_row) rows;
+    ARRAY(struct ordered_row) rows;
     struct output head, tail;
 };
 
@@ -234,40 +235,55 @@ static void write_events(struct writer *writer, const struct tau_thread_item *it
 
 /* Files */
 
+static void write_integer(struct output *output, int64_t value)
+{
+    output_char(output, ' ');
+    text_write_integer(output, value);
+}
+
 static void write_microseconds(struct output *output, int64_t nanoseconds)
 {
-    uint64_t size = nanoseconds < 0 ? 0 - (uint64_t)nanoseconds : (uint64_t)nanoseconds;
-    output_printf(output, " %s%" PRIu64 ".%03" PRIu64, nanoseconds < 0 ? "-" : "", size / 1000, size % 1000);
+    int fraction = abs((int)(nanoseconds % 1000));
+    const char decimals[] = {'.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
+                             (char)('0' + fraction % 10)};
+    output_text(output, nanoseconds < 0 ? " -" : " ");
+    text_write_integer(output, imaxabs(nanoseconds / 1000));
+    output_write(output, decimals, sizeof decimals);
 }
 
 static void write_amount(struct output *output, struct evt_value value, double scale)
 {
     if (value.type == EVT_INTEGER && scale == 1)
-        output_printf(output, " %" PRId64, value.bits);
+        write_integer(output, value.bits);
     else
         write_real(output, evt_number(value) * scale);
 }
 
 static void write_row(const struct writer *writer, struct output *output, const struct tau_thread_item *item,
-                      const struct named_row *named, const struct metric *metric)
+                      size_t index, const struct metric *metric)
 {
-    const struct tau_sums *row = &tau_item_rows(item)[named->index];
+    const struct tau_sums *row = &tau_item_rows(item)[index];
     const struct tau_timer *timer = &writer->collection.table.timers.items[row->timer];
     bool is_counted = row->calls != EVT_UNKNOWN; /* pprof would hide a row with 0 */
-    output_printf(output, "\"%s\" %" PRId64 " %" PRId64, named->name, is_counted ? row->calls : 1,
-                  row->child_calls);
+    const struct interned *name = &writer->collection.table.names.keys.items[row->timer];
+    output_char(output, '"');
+    output_write(output, name->bytes, name->size);
+    output_char(output, '"');
+    write_integer(output, is_counted ? row->calls : 1);
+    write_integer(output, row->child_calls);
     if (metric->index == EVT_NONE) {
         write_microseconds(output, row->exclusive);
         write_microseconds(output, row->inclusive);
     } else {
         struct tau_metric_sums sums = {0};
         if (metric->index < item->metric_count)
-            sums = tau_item_metrics(item)[named->index * item->metric_count + metric->index];
+            sums = tau_item_metrics(item)[index * item->metric_count + metric->index];
         write_amount(output, sums.exclusive, metric->scale);
         write_amount(output, sums.inclusive, metric->scale);
     }
-    output_printf(output, " 0 GROUP=\"%s%s%s\" \n", timer->is_path ? "TAU_CALLPATH|" : "",
-                  writer->groups[timer->row], is_counted ? "" : TAU_UNCOUNTED_GROUP);
+    output_text(output, timer->is_path ? " 0 GROUP=\"TAU_CALLPATH|" : " 0 GROUP=\"");
+    output_text(output, writer->groups[timer->row]);
+    output_text(output, is_counted ? "\" \n" : TAU_UNCOUNTED_GROUP "\" \n");
 }
 
 static bool write_file(const struct writer *writer, const struct tau_thread_item *item,
@@ -286,7 +302,7 @@ static bool write_file(const struct writer *writer, const struct tau_thread_item
     output_write(&output, writer->head.buffer.items, writer->head.buffer.count);
     output_text(&output, "</metadata>\n");
     for (size_t i = 0; i < item->row_count; i++)
-        write_row(writer, &output, item, &writer->rows.items[i], metric);
+        write_row(writer, &output, item, writer->rows.items[i].index, metric);
     output_text(&output, "0 aggregates\n");
     output_write(&output, writer->tail.buffer.items, writer->tail.buffer.count);
     return output_commit(&output, fault);
@@ -319,7 +335,8 @@ static bool fill_ranks_below(struct writer *writer, int64_t rank, struct fault *
 
 static int compare_rows(const void *first, const void *second)
 {
-    return strcmp(((const struct named_row *)first)->name, ((const struct named_row *)second)->name);
+    const struct ordered_row *a = first, *b = second;
+    return COMPARE(a->position, b->position);
 }
 
 static bool write_thread(struct writer *writer, const struct tau_thread_item *item, struct fault *fault)
@@ -327,10 +344,10 @@ static bool write_thread(struct writer *writer, const struct tau_thread_item *it
     writer->thread++;
     if (item->rank != writer->rank && !fill_ranks_below(writer, item->rank, fault))
         return false;
-    const struct interned *names = writer->collection.table.names.keys.items;
     writer->rows.count = 0;
     for (size_t i = 0; i < item->row_count; i++)
-        *array_push(&writer->rows) = (struct named_row){names[tau_item_rows(item)[i].timer].bytes, i};
+        *array_push(&writer->rows) =
+            (struct ordered_row){writer->positions[tau_item_rows(item)[i].timer], (uint32_t)i};
     array_sort(&writer->rows, compare_rows);
     describe_thread(writer, item);
     write_events(writer, item);
@@ -340,6 +357,7 @@ static bool write_thread(struct writer *writer, const struct tau_thread_item *it
 static bool write_threads(struct writer *writer, struct fault *fault)
 {
     writer->groups = tau_groups(writer->trace);
+    writer->positions = tau_timer_positions(&writer->collection.table);
     sort_metadata(writer);
     const void *item;
     enum step step;
@@ -368,6 +386,7 @@ bool tau_write(struct feed *feed, const struct tau_write_options *options, struc
     staged_discard(&writer.folder);
     tau_collection_free(&writer.collection);
     free(writer.groups);
+    free(writer.positions);
     for (size_t i = 0; i < writer.metrics.count; i++)
         free(writer.metrics.items[i].name);
     array_free(&writer.metrics);
