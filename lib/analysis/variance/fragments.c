@@ -30,6 +30,7 @@ struct vertex_call {
 struct cut_thread {
     struct frames frames;
     struct vertex_call last, open;
+    int64_t last_size;   /* of the latest call that had one */
     uint32_t open_level; /* 0 outside the call */
     ARRAY(struct meter) meters;
 };
@@ -109,7 +110,7 @@ static void cut_computation(struct cutter *cutter, const struct cut_thread *thre
         .key = {.kind = FRAGMENT_COMPUTATION,
                 .from = from->vertex,
                 .to = to->vertex,
-                .first_detail = logarithmic_step(size_of(from), NEIGHBOUR_SIZE_BITS),
+                .first_detail = logarithmic_step(thread->last_size, NEIGHBOUR_SIZE_BITS),
                 .second_detail = logarithmic_step(size_of(to), NEIGHBOUR_SIZE_BITS)},
         .span = {from->span.end, to->span.start},
         .is_filtered = from->vertex == to->vertex && to->roles & ROLE_POLLS,
@@ -178,6 +179,8 @@ static void end_call(struct cutter *cutter, struct cut_thread *thread, const str
     if (record->kind == EVT_LEAVE)
         cut_call(cutter, thread);
     thread->last = thread->open;
+    if (size_of(&thread->open) > 0)
+        thread->last_size = size_of(&thread->open);
     for (size_t i = 0; i < thread->meters.count; i++)
         thread->meters.items[i].at_return = thread->meters.items[i].now;
 }

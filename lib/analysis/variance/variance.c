@@ -43,12 +43,13 @@ static char *name_edge(const struct store *store, const struct edge *edge)
 
 static void list_edges(const struct store *store, struct variance_result *result)
 {
+    array_extend(&result->edges, store->edges.count);
     for (size_t i = 0; i < store->edges.count; i++) {
         const struct edge *edge = &store->edges.items[i];
-        *array_push(&result->edges) = (struct edge_result){.kind = edge->kind,
-                                                           .name = name_edge(store, edge),
-                                                           .fragments = edge->fragments,
-                                                           .time = edge->time};
+        result->edges.items[i] = (struct edge_result){.kind = edge->kind,
+                                                      .name = name_edge(store, edge),
+                                                      .fragments = edge->fragments,
+                                                      .time = edge->time};
         result->kinds[edge->kind].time += edge->time;
     }
     for (size_t i = 0; i < store->clusters.list.count; i++) {
