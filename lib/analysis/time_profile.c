@@ -56,24 +56,34 @@ static uint32_t place_bin_number(struct binning *binning, uint32_t place, uint32
     return number;
 }
 
-static void charge(struct binning *binning, uint32_t location, uint32_t region, int64_t time)
+static void charge(struct binning *binning, uint32_t place_bin, uint32_t row, enum realm realm, int64_t time)
 {
-    if (region == EVT_NONE || !time)
-        return;
-    const struct evt_trace *trace = binning->trace;
-    struct walk *walk = &binning->walks.items[location];
-    bool is_summary = trace->regions.items[region].category == EVT_CLASS_SUMMARY;
-    enum realm realm = is_summary ? REALM_ASIDE : realm_of(&trace->locations.items[location]);
-    uint32_t place = place_number(binning, location), row = trace->row_of.items[region];
-    uint32_t place_bin = place_bin_number(binning, place, walk->bin);
-
     uint32_t number = map_number(&binning->spent_numbers, map_pair(place_bin, row));
     if (number == binning->spent.count)
         *array_push(&binning->spent) = (struct spent){place_bin, row};
     binning->spent.items[number].in[realm] += time;
     binning->place_bins.items[place_bin].busy += realm == REALM_CPU ? time : 0;
-    binning->capacities.items[place].locations[realm] += !walk->has_worked && !is_summary;
-    walk->has_worked |= !is_summary;
+}
+
+/* Moves the ledger's times into the bin that the location is in. */
+static void settle(struct binning *binning, struct walk *walk, uint32_t location)
+{
+    const struct evt_trace *trace = binning->trace;
+    struct ledger *ledger = &binning->ledger;
+    enum realm realm = realm_of(&trace->locations.items[location]);
+    uint32_t place = place_number(binning, location), place_bin = place_bin_number(binning, place, walk->bin);
+    bool had_worked = walk->has_worked;
+    for (size_t i = 0; i < ledger->used.count; i++) {
+        uint32_t slot = ledger->used.items[i];
+        if (!slot)
+            continue;
+        const struct evt_region *region = &trace->regions.items[slot - 1];
+        bool is_summary = region->category == EVT_CLASS_SUMMARY;
+        charge(binning, place_bin, region->row, is_summary ? REALM_ASIDE : realm, ledger->time.items[slot]);
+        walk->has_worked |= !is_summary;
+    }
+    binning->capacities.items[place].locations[realm] += walk->has_worked && !had_worked;
+    ledger_clear(ledger);
 }
 
 /* The first record from `first` on that is later than `time`. */
@@ -89,27 +99,22 @@ static size_t first_after(const struct evt_block *block, size_t first, int64_t t
     return first;
 }
 
-/* Applies the records from `next` on that lie in the walk's bin, and returns the first that does not. */
-static size_t spend_bin(struct binning *binning, struct walk *walk, const struct evt_block *block,
-                        size_t next)
+/* Spends the block's time, bin after bin. Outside any call the bins without records are skipped. */
+static void spend(struct binning *binning, struct walk *walk, const struct evt_block *block)
 {
-    struct ledger *ledger = &binning->ledger;
-    size_t end = first_after(block, next, bins_edge(&binning->bins, walk->bin + 1));
-    frames_pass(&walk->frames, block, next, end, ledger);
-    for (size_t i = 0; i < ledger->used.count; i++)
-        charge(binning, block->location, ledger->used.items[i] - 1,
-               ledger->time.items[ledger->used.items[i]]);
-    ledger_clear(ledger);
-    return end;
-}
-
-/* Moves on from a bin in which the location has no more records, towards the one that holds `time`. */
-static void leave_bin(struct binning *binning, struct walk *walk, uint32_t location, int64_t time)
-{
-    int64_t bin_end = bins_edge(&binning->bins, walk->bin + 1);
-    charge(binning, location, frames_region(&walk->frames), bin_end - walk->frames.time);
-    walk->frames.time = bin_end;
-    walk->bin = walk->frames.depth ? walk->bin + 1 : bins_find(&binning->bins, time);
+    for (size_t next = 0; next < block->records.count;) {
+        int64_t bin_end = bins_edge(&binning->bins, walk->bin + 1);
+        size_t end = first_after(block, next, bin_end);
+        frames_pass(&walk->frames, block, next, end, &binning->ledger);
+        next = end;
+        bool leaves_bin = next < block->records.count;
+        if (leaves_bin)
+            frames_advance(&walk->frames, bin_end, &binning->ledger);
+        settle(binning, walk, block->location);
+        if (leaves_bin)
+            walk->bin = walk->frames.depth ? walk->bin + 1
+                                           : bins_find(&binning->bins, block->records.items[next].time);
+    }
 }
 
 static bool take_block(struct binning *binning, const struct evt_block *block, struct fault *fault)
@@ -119,14 +124,10 @@ static bool take_block(struct binning *binning, const struct evt_block *block, s
         !bins_cover(&binning->bins, block->records.items[0].time, block->records.items[count - 1].time))
         return failf(fault, "the stream has records outside the time span that its end mark gives");
     struct walk *walk = array_at(&binning->walks, block->location);
-    if (!walk->frames.depth && count)
-        walk->frames.time = block->records.items[0].time;
+    if (walk->bin == 0 && !walk->frames.depth)
+        walk->frames.time = binning->bins.span.start;
     ledger_prepare(&binning->ledger, binning->trace);
-    for (size_t next = 0; next < count;) {
-        next = spend_bin(binning, walk, block, next);
-        if (next < count)
-            leave_bin(binning, walk, block->location, block->records.items[next].time);
-    }
+    spend(binning, walk, block);
     if (block->last)
         frames_free(&walk->frames);
     return true;
