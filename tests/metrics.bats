@@ -106,8 +106,8 @@ json() {
 
 @test "pictures name the regions, escaped" {
     stream 'location 0 0; 0 enter "a<b>"; 9 leave "a<b>"; location 1 0; 0 enter "a<b>"; 3 leave "a<b>"' >run.evt
-    contains "$(evt-metrics --view time -f svg run.evt)" 'a&lt;b&gt;'
-    contains "$(evt-metrics --view imbalance -f svg run.evt)" 'a&lt;b&gt;'
+    contains "$(evt-metrics --view time -f svg run.evt)" 'a&#60;b&#62;'
+    contains "$(evt-metrics --view imbalance -f svg run.evt)" 'a&#60;b&#62;'
     contains "$(evt-metrics --view time --bins 3 run.evt)" 'a<b> █'
 }
 

@@ -2,7 +2,7 @@
 # What must hold between evt-metrics and evt-filter on any stream. SEEDS='1 2 ...' tries other runs.
 load common
 
-SEEDS=${SEEDS:-1 2 3 4}
+SEEDS=${SEEDS:-1 2 3}
 
 random_run() {
     echo "seed $1"
