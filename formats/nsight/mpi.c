@@ -225,7 +225,7 @@ static void add_operation(struct mpi_scan *scan, const struct mpi_row *call, con
 static void use_request(struct mpi_scan *scan, const struct mpi_row *call, int64_t request, unsigned actions)
 {
     uint32_t index = map_get(&scan->operation_of, (uint64_t)request);
-    if (index == MAP_ABSENT)
+    if (index >= scan->operations.count)
         return;
     struct operation *operation = &scan->operations.items[index];
     if (actions & STARTS && operation->actions & PREPARES) {
