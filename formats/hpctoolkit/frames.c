@@ -198,7 +198,7 @@ uint32_t frame_define_region(const struct frame_tree *tree, struct import *impor
     const char *module = source->module ? path_name(source->module) : "<unknown module>";
     char *address = source->name ? NULL : memory_printf("%s@0x%" PRIx64, module, source->address);
     char *site = caller->file ? memory_printf("%s:%" PRIu32, caller->file, caller->line) : NULL;
-    const char *name = address ? address : source->name;
+    const char *name = source->name ? source->name : address;
     uint32_t region = import_region(import, &(struct evt_region){.name = name,
                                                                  .category = placeholder_class(name),
                                                                  .file = source->place.file,

@@ -116,7 +116,7 @@ static void scan_lines(struct log_scan *scan, struct input *input)
     char *line;
     size_t length;
     while (input_line(input, &line, &length, NULL, &ignored) == STEP_ITEM)
-        if (may_matter(line) && !log_parse(&record, line))
+        if (may_matter(line) && !log_parse(&record, line, length))
             scan_record(scan, &record, input->line);
     array_free(&record.fields);
 }

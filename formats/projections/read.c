@@ -13,9 +13,9 @@ struct reading {
 };
 
 static bool add_line(struct pe_writer *pe, struct log_record *record, const struct input *input,
-                     const char *line, bool is_ended, struct fault *fault)
+                     const char *line, size_t length, bool is_ended, struct fault *fault)
 {
-    const char *flaw = log_parse(record, line);
+    const char *flaw = log_parse(record, line, length);
     if (!is_ended && (flaw || record->type != LOG_END_COMPUTATION))
         flaw = "the file is cut within a record";
     if (!flaw)
@@ -33,8 +33,8 @@ static bool read_lines(struct pe_writer *pe, struct input *input, struct fault *
     enum step step = STEP_ITEM;
     while (done && (step = input_line(input, &line, &length, &is_ended, fault)) == STEP_ITEM) {
         bool is_blank = *line <= ' ' && strspn(line, " \t") == length;
-        done =
-            is_blank || add_line(pe, &record, input, line, is_ended, fault) || import_salvage(import, fault);
+        done = is_blank || add_line(pe, &record, input, line, length, is_ended, fault) ||
+               import_salvage(import, fault);
     }
     array_free(&record.fields);
     if (!done || (step == STEP_END && pe->has_ended))

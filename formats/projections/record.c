@@ -1,6 +1,6 @@
 #include "formats/projections/record.h"
 
-enum { MAX_DIGITS = 20 };
+enum { MAX_DIGITS = 20, MAX_FIELDS = 1 << 20 };
 
 struct layout {
     uint8_t time_field;
@@ -68,7 +68,7 @@ static inline const char *parse_field(const char *at, int64_t *value)
     return at == digits || at - digits > MAX_DIGITS || (next == at && *at) ? NULL : next;
 }
 
-const char *log_parse(struct log_record *record, const char *line)
+const char *log_parse(struct log_record *record, const char *line, size_t length)
 {
     int64_t type;
     const char *at = parse_field(skip_blanks(line), &type);
@@ -80,19 +80,18 @@ const char *log_parse(struct log_record *record, const char *line)
         return NULL;
 
     struct layout layout = layouts[type];
-    size_t count = 0, most = layout.has_text ? layout.least_fields : SIZE_MAX;
-    for (; at && *at && count < most; count++) {
-        array_reserve(&record->fields, count + 1);
-        at = parse_field(at, &record->fields.items[count]);
-    }
+    size_t count = 0, most = layout.has_text ? layout.least_fields : MAX_FIELDS;
+    int64_t *fields = array_reserve(&record->fields, min_size(most, length / 2 + 1));
+    while (at && *at && count < most)
+        at = parse_field(at, &fields[count++]);
     record->fields.count = count;
     record->rest = at;
     if (!at)
         return "a field is not a whole number";
     if (count < layout.least_fields)
         return "the record has too few fields";
-    record->time = record->fields.items[layout.time_field] * NANOSECONDS_PER_TICK;
-    return log_is_time(record->fields.items[layout.time_field]) ? NULL : "impossible time";
+    record->time = fields[layout.time_field] * NANOSECONDS_PER_TICK;
+    return log_is_time(fields[layout.time_field]) ? NULL : "impossible time";
 }
 
 /* From Charm++ 7 on nothing parts the length from the text, which may itself begin with digits. */

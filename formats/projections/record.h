@@ -71,7 +71,7 @@ struct log_record {
 };
 
 /* NULL, or why the line is no record. */
-const char *log_parse(struct log_record *record, const char *line);
+const char *log_parse(struct log_record *record, const char *line, size_t length);
 
 /* For fields that some versions lack. */
 static inline int64_t log_field(const struct log_record *record, size_t index)

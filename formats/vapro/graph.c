@@ -68,7 +68,7 @@ static bool take_word(struct parser *parser, const char *word)
     return true;
 }
 
-static bool end_number(struct parser *parser, const char *after)
+static inline bool end_number(struct parser *parser, const char *after)
 {
     if (!after)
         return expected(parser, "a number");
@@ -76,13 +76,13 @@ static bool end_number(struct parser *parser, const char *after)
     return true;
 }
 
-static bool parse_unsigned(struct parser *parser, uint64_t *value)
+static inline bool parse_unsigned(struct parser *parser, uint64_t *value)
 {
     peek(parser);
     return end_number(parser, decimal_unsigned(parser->input->at, parser->input->end, value));
 }
 
-static bool parse_next_scaled(struct parser *parser, int scale, int64_t *value)
+static inline bool parse_next_scaled(struct parser *parser, int scale, int64_t *value)
 {
     if (!require(parser, ','))
         return false;
