@@ -72,7 +72,7 @@ static bool consider_member(const char *path, struct detection *member, struct d
         return true;
     }
     if (member->holds > best->holds) {
-        if (best->members.count && member->format != best->format)
+        if (best->members.items && member->format != best->format)
             paths_free(&best->members);
         best->format = member->format;
         best->holds = member->holds;
