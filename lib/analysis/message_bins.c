@@ -12,7 +12,7 @@ int64_t size_class_low(unsigned size_class)
 
 int64_t size_class_high(unsigned size_class)
 {
-    return size_class == LARGEST_CLASS ? INT64_MAX : size_class ? INT64_C(2) << size_class : 0;
+    return size_class >= LARGEST_CLASS ? INT64_MAX : size_class ? INT64_C(2) << size_class : 0;
 }
 
 struct size_count {
