@@ -18,8 +18,9 @@ static OTF2_ErrorCode keep_complaint(void *context, const char *file, uint64_t l
     (void)context, (void)file, (void)line, (void)function;
     if (complaint[0] || code == OTF2_WARNING || code == OTF2_DEPRECATED)
         return code;
-    char detail[sizeof complaint / 2];
-    vsnprintf(detail, sizeof detail, format ? format : "", arguments);
+    char detail[sizeof complaint / 2] = "";
+    if (format)
+        vsnprintf(detail, sizeof detail, format, arguments);
     snprintf(complaint, sizeof complaint, "%s (libotf2: %s)", OTF2_Error_GetDescription(code), detail);
     return code;
 }

@@ -11,6 +11,9 @@
 
 enum { MAX_TREE_DEPTH = 64 };
 
+/* Enough to learn whether the producer writes local definitions. */
+enum { SAMPLED_LOCATIONS = 64 };
+
 /* A location while it is being ordered. */
 struct entry {
     const struct otf_location *definition;
@@ -154,7 +157,7 @@ static void measure_files(struct otf_archive *archive)
         char *path = otf_path(archive, place, "evt");
         place->size = otf_file_size(path);
         free(path);
-        if (archive->has_local_definitions)
+        if (archive->has_local_definitions || i >= SAMPLED_LOCATIONS)
             continue;
         path = otf_path(archive, place, "def");
         archive->has_local_definitions = otf_file_size(path) > OTF_EMPTY_FILE_SIZE;

@@ -68,15 +68,12 @@ static bool read_definition_file(OTF2_Reader *reader, const struct otf_place *pl
 static bool read_local_definitions(struct otf_source *source, const struct otf_archive *archive,
                                    const struct otf_place *place, struct fault *fault)
 {
-    source->has_local_definitions = false;
-    if (archive->has_plain_files && !archive->has_local_definitions)
-        return true;
     char *path = otf_path(archive, place, "def");
     uint64_t size = archive->has_plain_files ? otf_file_size(path) : UINT64_MAX;
-    bool done = !archive->has_plain_files || otf_check_whole(path, fault);
-    source->has_local_definitions = size > OTF_EMPTY_FILE_SIZE;
-    if (done && source->has_local_definitions)
-        done = read_definition_file(source->reader, place, path, size, fault);
+    bool is_empty = size == OTF_EMPTY_FILE_SIZE || (size == 0 && !archive->has_local_definitions);
+    source->has_local_definitions = !is_empty;
+    bool done = is_empty || ((!archive->has_plain_files || otf_check_whole(path, fault)) &&
+                             read_definition_file(source->reader, place, path, size, fault));
     free(path);
     return done;
 }

@@ -55,6 +55,13 @@ static void check(OTF2_ErrorCode code)
     require(code == OTF2_SUCCESS, "write the archive");
 }
 
+static uint64_t *new_numbers(size_t count)
+{
+    uint64_t *numbers = count ? calloc(count, sizeof *numbers) : NULL;
+    require(numbers, "allocate memory");
+    return numbers;
+}
+
 static uint64_t later(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
@@ -225,8 +232,7 @@ static void define_ranks(const struct run *run, OTF2_GlobalDefWriter *writer)
 static void define_world(const struct run *run, OTF2_GlobalDefWriter *writer)
 {
     OTF2_StringRef name = string(writer, "MPI_COMM_WORLD");
-    uint64_t *members = calloc(run->ranks, sizeof *members);
-    require(members, "allocate memory");
+    uint64_t *members = new_numbers(run->ranks);
     for (uint32_t rank = 0; rank < run->ranks; rank++)
         members[rank] = rank;
     check(OTF2_GlobalDefWriter_WriteGroup(writer, WORLD_LOCATIONS, name, OTF2_GROUP_TYPE_COMM_LOCATIONS,
@@ -288,10 +294,9 @@ int main(int argc, char **argv)
         fputs("usage: ring-trace DIR [RANKS STEPS CALLS SEED]\n", stderr);
         return 2;
     }
-    run.sends = calloc((size_t)run.steps * run.ranks, sizeof *run.sends);
-    run.step_ends = calloc(run.steps, sizeof *run.step_ends);
-    run.events = calloc(run.ranks, sizeof *run.events);
-    require(run.sends && run.step_ends && run.events, "allocate memory");
+    run.sends = new_numbers((size_t)run.steps * run.ranks);
+    run.step_ends = new_numbers(run.steps);
+    run.events = new_numbers(run.ranks);
     plan(&run);
     write_archive(&run, argv[1]);
     free(run.sends);
