@@ -72,14 +72,14 @@ static bool consider_member(const char *path, struct detection *member, struct d
         return true;
     }
     if (member->holds > best->holds) {
-        if (best->members.items && member->format != best->format)
+        if (member->format != best->format)
             paths_free(&best->members);
         best->format = member->format;
         best->holds = member->holds;
     }
     if (member->holds < best->holds && member->format != best->format)
         return true;
-    if (member->format != best->format)
+    if (best->members.items && member->format != best->format)
         return failf(fault, "%s is %s, but %s is %s: name the files to read, or choose with --from",
                      best->members.items[0], best->format->name, path, member->format->name);
     *array_push(&best->members) = memory_printf("%s", path);
