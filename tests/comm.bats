@@ -50,12 +50,13 @@ columns() {
 
 @test "many ranks stay sparse, and their pictures bounded" {
     seq 0 2999 | awk 'BEGIN { print "communicator world 0" }
-        { print "location", $1, "0; 0 send world peer=" ($1 + 1) % 3000, "bytes=8" }' | script2evt >in.evt
+        { print "location", $1, "0; 0 send world peer=" ($1 + 1) % 3000, "bytes=" ($1 == 1234 ? 9 : 8) }' | script2evt >in.evt
     same "$(evt-comm -f csv in.evt | wc -l)" 3001
     evt-comm -f svg in.evt >matrix.svg
     contains "$(<matrix.svg)" 'Each cell is the sum of 24 by 24.'
     (($(wc -c <matrix.svg) < 100000))
     (($(evt-comm in.evt | wc -l) < 70))
+    same "$(evt-comm in.evt | tail -n 24 | awk 'NR <= 2 { print $1 }' | xargs)" '1234 0'
     fails 1 '3000 ranks are too many for the dense view' evt-comm --view dense in.evt
 }
 

@@ -252,7 +252,22 @@ void comm_draw_matrix(const struct table *table, const struct view_options *opti
     shade(table, comm_shows_counts(table, options, "bytes"), output, plot_heat);
 }
 
-/* The shaded matrix, above a copy of the table that keeps only the heaviest pairs if there are many. */
+/* Sorts and cuts now and then, so as never to hold a second table of all pairs. */
+static void copy_heaviest(const struct table *table, const char *weight, struct table *copy,
+                          struct fault *fault)
+{
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        for (size_t column = SENDER; column <= BYTES; column++) {
+            const struct cell *cell = table_cell(table, row, column);
+            table_integer_if(copy, cell->type != CELL_ABSENT, cell->integer);
+        }
+        bool is_due = table_row_count(copy) == 4 * (size_t)SKETCH_PAIRS || row + 1 == table_row_count(table);
+        if (is_due && row >= SKETCH_PAIRS && table_sort(copy, weight, fault))
+            table_keep_rows(copy, SKETCH_PAIRS);
+    }
+}
+
+/* The shaded matrix, above the table, of which only the heaviest pairs are shown if there are many. */
 void comm_sketch_matrix(const struct table *table, const struct view_options *options, struct output *output)
 {
     bool counts = comm_shows_counts(table, options, "bytes");
@@ -263,13 +278,9 @@ void comm_sketch_matrix(const struct table *table, const struct view_options *op
     table_add_columns(&copy, pair_columns, COUNT_OF(pair_columns));
     for (size_t i = 0; i < table->findings.count; i++)
         table_finding(&copy, "%s", table->findings.items[i]);
-    for (size_t i = 0; i < table->cells.count; i++)
-        table_integer_if(&copy, table->cells.items[i].type != CELL_ABSENT, table->cells.items[i].integer);
-    struct table_style style = {0};
-    if (table_row_count(table) > SKETCH_PAIRS) {
-        style = (struct table_style){.sort = counts ? "count" : "bytes", .top = SKETCH_PAIRS};
+    if (table_row_count(table) > SKETCH_PAIRS)
         table_finding(&copy, "The %d heaviest follow; --sort sender lists them all.", SKETCH_PAIRS);
-    }
-    table_write(&copy, &style, output, &output->fault);
+    copy_heaviest(table, counts ? "count" : "bytes", &copy, &output->fault);
+    table_write(&copy, &(struct table_style){0}, output, &output->fault);
     table_free(&copy);
 }
