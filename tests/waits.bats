@@ -237,3 +237,12 @@ pipeline() {
     same "$(columns 1-5 evt-metrics --view efficiency run.evt)" 0.4,0.8,0.5,,
     fails 0 'serialisation and transfer are left out: the ranks have no common clock' evt-metrics --view efficiency run.evt
 }
+
+@test "in the example ring, rank 2 causes the waiting and carries the critical path" {
+    "$BUILD/examples/ring-trace" ring 8 40 100 1
+    trace2evt ring -o ring.evt
+    total() { columns "$@" ring.evt | tr ' ' + | { read -r sum && echo $((sum)); }; }
+    same "$(total 3 evt-waits --view causes)" "$(total 3 evt-waits)"
+    same "$(columns 1 evt-waits --view causes --by rank --top 1 ring.evt)" 2
+    same "$(columns 1 evt-waits --view critical-path --by rank --top 1 ring.evt)" 2
+}
