@@ -7,6 +7,9 @@ enum { PASSES = 1, STARTS_BRANCH = 2 };
  * stay. Its bits line up with those above, so that it follows from its caller's without a branch. */
 enum { STAYS = PASSES, IN_BRANCH = STARTS_BRANCH, DEPTH_SHIFT = 2 };
 
+/* The stack of standings grows for this many records at a time. */
+enum { STRIDE = 256 };
+
 struct chosen_path {
     uint32_t standing;
     uint32_t path; /* without the regions that go; EVT_NONE if none stays */
@@ -163,9 +166,69 @@ static bool choose_point(struct selection *selection, struct selecting *location
     return stays;
 }
 
-static bool names_region(unsigned kind)
+/* What the walk over a block reads and changes at every record, apart so that it can stay in registers. */
+struct walk {
+    const uint8_t *verdicts;
+    const bool *is_short;
+    uint32_t limit;
+    uint32_t *top;  /* the standing of the innermost call */
+    uint32_t stays; /* whether the latest record does, and so its attributes */
+};
+
+/* Enters and leaves alternate unpredictably, so they and instants all take the same steps. */
+static inline void step(struct walk *walk, const struct evt_record *records, size_t index)
 {
-    return kind != EVT_SKIPPED && kind <= EVT_CUT;
+    bool opens = evt_opens(records[index].kind), closes = evt_closes(records[index].kind);
+    uint32_t verdict = walk->verdicts[records[index].subject] & ~(uint32_t)walk->is_short[index];
+    uint32_t caller = walk->top[0], standing = standing_below(caller, verdict, walk->limit);
+    walk->top[1] = standing;
+    walk->stays = ((caller & closes) | (standing & !closes)) & STAYS;
+    walk->top += opens - closes;
+}
+
+/* Takes enters, leaves and instants up to `end`. Returns the index of the first other record. */
+static size_t choose_bare(struct walk *walk, const struct evt_record *records, size_t index, size_t end,
+                          struct evt_block *chosen)
+{
+    struct walk here = *walk;
+    struct evt_record *next = &chosen->records.items[chosen->records.count];
+    for (; index < end && records[index].kind >= EVT_ENTER && records[index].kind <= EVT_INSTANT; index++) {
+        step(&here, records, index);
+        *next = records[index];
+        next += here.stays;
+    }
+    chosen->records.count = (size_t)(next - chosen->records.items);
+    *walk = here;
+    return index;
+}
+
+static void choose_other(struct selection *selection, struct selecting *location, struct walk *walk,
+                         const struct evt_block *block, size_t index)
+{
+    const struct evt_record *record = &block->records.items[index];
+    if (record->kind == EVT_RESUME || record->kind == EVT_CUT) {
+        step(walk, block->records.items, index);
+    } else if (record->kind != EVT_ATTRIBUTE) {
+        walk->stays = choose_point(selection, location, *walk->top, block, record);
+        return;
+    }
+    if (walk->stays)
+        evt_block_copy(&selection->chosen, block, record);
+}
+
+static void choose_records(struct selection *selection, struct selecting *location,
+                           const struct evt_block *block, const bool *is_short)
+{
+    struct walk walk = {selection->verdicts.items, is_short, depth_limit(selection->filter)};
+    for (size_t index = 0; index < block->records.count;) {
+        size_t end = min_size(index + STRIDE, block->records.count);
+        uint32_t *standings = array_extend(&location->standings, location->depth + STRIDE + 2);
+        walk.top = &standings[location->depth];
+        index = choose_bare(&walk, block->records.items, index, end, &selection->chosen);
+        if (index < end)
+            choose_other(selection, location, &walk, block, index++);
+        location->depth = (size_t)(walk.top - standings);
+    }
 }
 
 static bool has_calls(const struct evt_block *block)
@@ -186,32 +249,7 @@ const struct evt_block *selection_apply(struct selection *selection, const struc
     struct evt_block *chosen = &selection->chosen;
     evt_block_clear(chosen);
     array_reserve(&chosen->records, block->records.count + 1);
-    array_extend(&location->standings, 1);
-
-    size_t depth = location->depth;
-    uint32_t limit = depth_limit(selection->filter), stays = 0;
-    for (size_t i = 0; i < block->records.count; i++) {
-        const struct evt_record *record = &block->records.items[i];
-        uint32_t *standings = array_reserve(&location->standings, depth + 2);
-        if (LIKELY(names_region(record->kind))) {
-            /* Enters and leaves alternate unpredictably, so both take the same steps. */
-            bool closes = evt_closes(record->kind);
-            standings[depth + 1] = standing_below(
-                standings[depth], selection->verdicts.items[record->subject] & ~(uint32_t)is_short[i], limit);
-            stays = standings[depth + !closes] & STAYS;
-            depth = depth + evt_opens(record->kind) - closes;
-        } else if (record->kind != EVT_ATTRIBUTE) {
-            stays = choose_point(selection, location, standings[depth], block, record);
-            continue;
-        }
-        if (LIKELY(!evt_has_fields(record->kind))) {
-            chosen->records.items[chosen->records.count] = *record;
-            chosen->records.count += stays;
-        } else if (stays) {
-            evt_block_copy(chosen, block, record);
-        }
-    }
-    location->depth = depth;
+    choose_records(selection, location, block, is_short);
     if (block->last)
         array_free(&location->standings);
 
