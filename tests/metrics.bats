@@ -25,6 +25,11 @@ json() {
     same "$(two_ranks | json --inclusive --top 2 | pick 'rank_max_ns share')" '100 1, 60 0.375'
 }
 
+@test "flat: a rank's threads add up, in whatever order the locations come" {
+    same "$(stream 'location 0 0; 0 enter a; 4 leave a; 4 enter b; 5 leave b; location 1 0; 0 enter b; 3 leave b' \
+        'location 0 1; 0 enter b; 7 leave b' | json | pick 'region rank_min_ns rank_max_ns ranks')" 'b 3 8 2, a 0 4 1'
+}
+
 @test "flat: by rank and by thread, with shares of that place" {
     same "$(two_ranks | json --by rank | jq 'map(select(.region == "main"))' | pick 'rank exclusive_ns')" '0 30, 1 40'
     same "$(stream 'location 0 0; 0 enter a; 4 leave a; location 0 1; 0 enter a; 1 enter b; 4 leave b; 4 leave a' |

@@ -19,7 +19,12 @@ struct row_sum {
 struct member_sum {
     struct measured measured;
     int64_t calls;
-    uint32_t row, member;
+    uint32_t row;
+};
+
+struct member {
+    struct place place;
+    ARRAY(struct member_sum) sums;
 };
 
 struct place_sum {
@@ -88,20 +93,31 @@ static void add_to_row(struct flat_row *row, const struct flat_part *part)
         metric_cost_add(array_at(&row->metrics, i), &part->metrics[i], part->recursive);
 }
 
-static void add_to_member(struct flat_sum *sum, uint32_t location, uint32_t row, struct measured measured,
-                          int64_t calls)
+/* Parts come location by location, so one index by row serves each member in turn. */
+static struct member *member_for(struct flat_sum *sum, uint32_t location)
 {
     struct place place =
         place_of(sum->trace, sum->options->spreads_over_threads ? BY_THREAD : BY_RANK, location);
-    uint32_t member = map_number(&sum->member_numbers, place.id);
-    *array_at(&sum->members, member) = place;
+    uint32_t number = map_number(&sum->member_numbers, place.id);
+    struct member *member = array_at(&sum->members, number);
+    member->place = place;
+    for (uint32_t i = 0; number != sum->latest_member && i < member->sums.count; i++)
+        sum->positions.items[member->sums.items[i].row] = i;
+    sum->latest_member = number;
+    return member;
+}
 
-    uint32_t number = map_number(&sum->member_sum_numbers, map_pair(row, member));
-    struct member_sum *of_member = array_at(&sum->member_sums, number);
-    of_member->row = row;
-    of_member->member = member;
-    of_member->calls += calls;
-    add_measured(&of_member->measured, measured);
+static void add_to_member(struct flat_sum *sum, uint32_t location, uint32_t row, struct measured measured,
+                          int64_t calls)
+{
+    struct member *member = member_for(sum, location);
+    uint32_t *position = array_at(&sum->positions, row);
+    if (*position >= member->sums.count || member->sums.items[*position].row != row) {
+        *position = (uint32_t)member->sums.count;
+        array_push(&member->sums)->row = row;
+    }
+    member->sums.items[*position].calls += calls;
+    add_measured(&member->sums.items[*position].measured, measured);
 }
 
 void flat_sum_add(struct flat_sum *sum, uint32_t location, uint32_t group, const struct flat_part *part)
@@ -169,7 +185,7 @@ static void offer_to_top(struct spread *spread, amount *values, amount value, co
     spread->top_count = min_size(spread->top_count + 1, SPREAD_TOP);
 }
 
-static void spread_member(struct flat_sum *sum, const struct member_sum *member)
+static void spread_member(struct flat_sum *sum, const struct place *place, const struct member_sum *member)
 {
     struct spread *spread = &sum->flat->rows.items[member->row].spread;
     struct row_sum *of_row = &sum->row_sums.items[member->row];
@@ -179,7 +195,7 @@ static void spread_member(struct flat_sum *sum, const struct member_sum *member)
         of_row->member_min = value;
     spread->min_calls = is_first ? member->calls : min_i64(spread->min_calls, member->calls);
     spread->max_calls = max_i64(spread->max_calls, member->calls);
-    offer_to_top(spread, of_row->top, value, &sum->members.items[member->member]);
+    offer_to_top(spread, of_row->top, value, place);
 }
 
 static void complete_spread(const struct flat_sum *sum, struct flat_row *row, const struct row_sum *of_row)
@@ -227,8 +243,11 @@ static void complete_spreads(struct flat_sum *sum)
 {
     struct flat_profile *flat = sum->flat;
     flat->spread_size = spread_size_of(sum);
-    for (size_t i = 0; i < sum->member_sums.count; i++)
-        spread_member(sum, &sum->member_sums.items[i]);
+    for (size_t m = 0; m < sum->members.count; m++) {
+        const struct member *member = &sum->members.items[m];
+        for (size_t i = 0; i < member->sums.count; i++)
+            spread_member(sum, &member->place, &member->sums.items[i]);
+    }
     for (size_t i = 0; i < flat->rows.count; i++) {
         if (flat->rows.items[i].cost.merged_ranks > 1)
             take_merged_spread(sum, &flat->rows.items[i]);
@@ -285,11 +304,12 @@ static void free_sums(struct flat_sum *sum)
 {
     array_free(&sum->categories);
     array_free(&sum->row_sums);
-    array_free(&sum->member_sums);
+    array_free(&sum->positions);
     array_free(&sum->place_sums);
+    for (size_t i = 0; i < sum->members.count; i++)
+        array_free(&sum->members.items[i].sums);
     array_free(&sum->members);
     map_free(&sum->row_numbers);
-    map_free(&sum->member_sum_numbers);
     map_free(&sum->place_numbers);
     map_free(&sum->member_numbers);
 }

@@ -15,10 +15,11 @@ struct flat_sum {
 
     ARRAY(enum evt_class) categories; /* by group */
     ARRAY(struct row_sum) row_sums;   /* beside the profile's rows */
-    ARRAY(struct member_sum) member_sums;
     ARRAY(struct place_sum) place_sums;
-    ARRAY(struct place) members; /* the ranks or threads that spreads are over */
-    struct map row_numbers, member_sum_numbers, place_numbers, member_numbers;
+    ARRAY(struct member) members; /* the ranks or threads that spreads are over */
+    struct map row_numbers, place_numbers, member_numbers;
+    ARRAY(uint32_t) positions; /* by row: where the latest member has its sum, if it has one */
+    uint32_t latest_member;
     unsigned present; /* enum cost_part, of any part */
 };
 
