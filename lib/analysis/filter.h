@@ -6,16 +6,8 @@
 
 #include "analysis/feed.h"
 #include "analysis/filter/name_patterns.h"
+#include "base/number_set.h"
 #include "stream/writer.h"
-
-struct number_range {
-    uint32_t first, last;
-};
-
-/* Without ranges it holds every number. */
-struct number_set {
-    ARRAY(struct number_range) ranges;
-};
 
 /* One end of a window that each rank finds for itself: at the first call of a region for the window's start,
  * at the last for its end. */

@@ -2,6 +2,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
 
 enum { NOT_UTF8 = -1 };
 
@@ -97,6 +100,17 @@ void text_write_json(struct output *output, const char *text)
     output_char(output, '"');
     text_write(output, text, TEXT_JSON);
     output_char(output, '"');
+}
+
+void text_say(const char *program, const char *text)
+{
+    struct output line;
+    output_to_memory(&line);
+    output_printf(&line, "%s: ", program);
+    text_write(&line, text, TEXT_TERMINAL);
+    output_char(&line, '\n');
+    file_write(STDERR_FILENO, line.buffer.items, line.buffer.count);
+    output_discard(&line);
 }
 
 size_t text_width(const char *text)

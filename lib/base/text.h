@@ -16,6 +16,9 @@ void text_write(struct output *output, const char *text, enum text_dialect diale
 /* A JSON string with its quotes. */
 void text_write_json(struct output *output, const char *text);
 
+/* "PROGRAM: TEXT" on stderr, safe for terminals and in one write. For lib/cli and the recorder only. */
+void text_say(const char *program, const char *text);
+
 /* The columns that the text takes once it is written for a terminal. */
 size_t text_width(const char *text);
 

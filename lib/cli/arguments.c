@@ -55,12 +55,12 @@ static void gather_options(struct parser *parser)
     parser->own_count = parser->options.count;
     if (traits & CLI_WRITES_TABLE)
         add_table_options(parser);
-    bool has_folder = traits & CLI_WRITES_FOLDER;
     add_option(parser, (struct cli_option){"output", 'o', "PATH",
-                                           has_folder ? "where the output goes"
-                                                      : "write to this file instead of stdout",
+                                           traits & (CLI_WRITES_FOLDER | CLI_RUNS_COMMAND)
+                                               ? "where the output goes"
+                                               : "write to this file instead of stdout",
                                            cli_text, &cli->output_path});
-    if (has_folder)
+    if (traits & CLI_WRITES_FOLDER)
         add_option(parser, (struct cli_option){"force", 0, NULL, "replace earlier output in that folder",
                                                cli_flag, &cli->force});
     if (traits & CLI_WRITES_STREAM)

@@ -11,13 +11,7 @@ static const char partial_warning[] = "this trace is partial: it was salvaged fr
 static void say(const struct cli *cli, const char *text)
 {
     process_hide_progress();
-    struct output line;
-    output_to_descriptor(&line, STDERR_FILENO, "standard error");
-    output_printf(&line, "%s: ", cli->program->name);
-    text_write(&line, text, TEXT_TERMINAL);
-    output_char(&line, '\n');
-    output_flush(&line);
-    output_discard(&line);
+    text_say(cli->program->name, text);
 }
 
 __attribute__((format(printf, 2, 0))) static void say_formatted(const struct cli *cli, const char *format,
@@ -55,6 +49,7 @@ void cli_start(struct cli *cli, const struct cli_program *program, int argc, cha
         exit(cli_finish(cli, outcome == ARGUMENTS_ANSWERED));
     if (program->traits & CLI_RUNS_COMMAND)
         return;
+    process_prepare_for_work();
     if (cli->output_path)
         process_clean_up_on_signals();
     /* In a pipeline only the first program, which names its input, shows progress. */

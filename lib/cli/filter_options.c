@@ -25,32 +25,9 @@ bool cli_window(const char *text, void *target, struct fault *fault)
             fail_usage(fault, "the window '%s' does not end after it starts", text));
 }
 
-/* Returns the position after the range, or NULL. */
-static const char *parse_range(const char *text, const char *end, struct number_range *range)
-{
-    uint64_t first = 0;
-    text = decimal_unsigned(text, end, &first);
-    uint64_t last = first;
-    if (text && *text == '-') {
-        last = UINT32_MAX;
-        text = text + 1 == end || text[1] == ',' ? text + 1 : decimal_unsigned(text + 1, end, &last);
-    }
-    *range = (struct number_range){(uint32_t)first, (uint32_t)last};
-    return first <= last && last <= UINT32_MAX ? text : NULL;
-}
-
 bool cli_numbers(const char *text, void *target, struct fault *fault)
 {
-    struct number_set *set = target;
-    const char *end = text + strlen(text);
-    for (const char *next = text;; next++) {
-        next = parse_range(next, end, array_push(&set->ranges));
-        if (next == end)
-            return true;
-        if (!next || *next != ',')
-            return fail_usage(fault, "'%s' is not a list of numbers and rising ranges such as 0-3,7,64-",
-                              text);
-    }
+    return number_set_parse(target, text, fault);
 }
 
 bool cli_pattern(const char *text, void *target, struct fault *fault)

@@ -52,6 +52,10 @@ void process_prepare(const char *name)
 {
     program_name = name;
     memory_on_exhaustion(die_of_exhaustion);
+}
+
+void process_prepare_for_work(void)
+{
     signal(SIGPIPE, SIG_DFL); /* systemd starts programs with it ignored */
     signal(SIGXFSZ, SIG_IGN); /* a file size limit then shows as a failed write */
     /* Buffers come and go with each location; handing them back to the system would fault them in anew. */

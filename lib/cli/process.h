@@ -4,8 +4,12 @@
 
 #include <stdbool.h>
 
-/* Makes a closed pipe end the process quietly, and exhausted memory end it with a message and status 1. */
+/* Makes exhausted memory end the process with a message and status 1. */
 void process_prepare(const char *name);
+
+/* Makes a closed pipe end it quietly. Not for a process that will become another program, which inherits
+ * that. */
+void process_prepare_for_work(void);
 
 /* From now on SIGINT, SIGTERM and SIGHUP remove unfinished output before they end the process. */
 void process_clean_up_on_signals(void);

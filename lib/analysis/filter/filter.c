@@ -38,23 +38,11 @@ unsigned filter_needs(const struct filter *filter)
     return FEED_IDENTITIES | (needs_survey(filter) ? FEED_REWIND : 0);
 }
 
-static bool range_holds(struct number_range range, uint32_t number)
-{
-    return range.first <= number && number <= range.last;
-}
-
-static bool set_holds(const struct number_set *set, uint32_t number)
-{
-    for (size_t i = 0; i < set->ranges.count; i++)
-        if (range_holds(set->ranges.items[i], number))
-            return true;
-    return set->ranges.count == 0;
-}
-
 bool filter_keeps_location(void *filter, const struct evt_location *location)
 {
     const struct filter *chosen = filter;
-    return set_holds(&chosen->ranks, location->rank) && set_holds(&chosen->threads, location->thread);
+    return number_set_holds(&chosen->ranks, location->rank) &&
+           number_set_holds(&chosen->threads, location->thread);
 }
 
 static bool survey(struct filtering *filtering, struct feed *feed, struct fault *fault)
