@@ -29,22 +29,22 @@ after-setup: $(SETUP_GOALS)
 
 else
 
-PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal
+PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal libdw
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
-# -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined.
-EVT_CFLAGS = -std=c11 -fwrapv -pthread -ffunction-sections -fdata-sections $(WARNINGS)
+# -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined. -fPIC: the recorder links the library.
+EVT_CFLAGS = -std=c11 -fwrapv -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(WARNINGS)
 EVT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVT_VERSION='"$(VERSION)"' -Ilib -I. -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 # Each program keeps only the libraries that it calls.
 EVT_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lm
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lstdc++ -lm
 
 COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_SOURCES := $(sort $(filter-out lib/record/%,$(wildcard lib/*/*.c lib/*/*/*.c)))
+LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/%,$(wildcard lib/*/*.c lib/*/*/*.c)))
 FORMAT_SOURCES := $(sort $(wildcard formats/*.c formats/*/*.c))
 ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
 PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))

@@ -141,8 +141,8 @@ static void describe_shard(struct import *import)
         fingerprint += shard_fingerprint(import->paths[i], import->state->pipes.items[i]);
     char *place = memory_printf("%" PRIu32 "/%" PRIu32, import->options.shard, import->options.shard_count);
     char *trace = memory_printf("%016" PRIx64, fingerprint);
-    evt_add_metadata(import->trace, EVT_NONE, "shard", place);
-    evt_add_metadata(import->trace, EVT_NONE, "shard.trace", trace);
+    evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_SHARD, place);
+    evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_SHARD_TRACE, trace);
     free(place);
     free(trace);
 }

@@ -134,3 +134,13 @@ void evt_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what
     entry_note(trace, kind, what)->own += count;
     pthread_mutex_unlock(&trace->lock);
 }
+
+void evt_inherit_notes(struct evt_trace *trace, const struct evt_trace *from)
+{
+    pthread_mutex_lock(&trace->lock);
+    for (size_t i = 0; i < from->notes.count; i++) {
+        const struct evt_note *note = &from->notes.items[i];
+        entry_note(trace, note->kind, note->what)->inherited += note->inherited + note->own;
+    }
+    pthread_mutex_unlock(&trace->lock);
+}

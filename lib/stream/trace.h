@@ -110,6 +110,11 @@ struct evt_metadata {
 /* Keys that programs act on. All hold decimal integers. */
 #define EVT_KEY_EPOCH "clock.epoch_ns"   /* time zero, in nanoseconds since 1970 */
 #define EVT_KEY_OFFSET "clock.offset_ns" /* what alignment added to a rank's times */
+#define EVT_KEY_WORLD_SIZE "world.size"  /* the number of ranks, known before all have appeared */
+
+/* By these evt-merge recognises the parts of one trace: "K/N", and a text that is equal in all of them. */
+#define EVT_KEY_SHARD "shard"
+#define EVT_KEY_SHARD_TRACE "shard.trace"
 
 enum evt_note_kind {
     EVT_DROPPED,  /* in the input, and not in the output */
@@ -185,6 +190,9 @@ void evt_set_flags(struct evt_trace *trace, uint32_t flags);
 
 /* Adds to this stage's count of something, named in the plural. A count of 0 makes no note. */
 void evt_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what, uint64_t count);
+
+/* Adds all notes of another trace, as inherited ones. */
+void evt_inherit_notes(struct evt_trace *trace, const struct evt_trace *from);
 
 /* The notes by kind and name, as an array of trace->notes.count items for the caller to free. */
 struct evt_note *evt_sorted_notes(const struct evt_trace *trace);

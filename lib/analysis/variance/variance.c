@@ -162,7 +162,7 @@ static bool report_until(struct follower *follower, int64_t end, struct fault *f
 /* UINT64_MAX if the stream does not say. */
 static uint64_t world_size(const struct evt_trace *trace)
 {
-    const char *text = evt_find_metadata(trace, EVT_NONE, "world.size");
+    const char *text = evt_find_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE);
     uint64_t size;
     return text && decimal_unsigned(text, text + strlen(text), &size) ? size : UINT64_MAX;
 }
