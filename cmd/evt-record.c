@@ -1,0 +1,82 @@
+/* evt-record: run an MPI program with the recorder preloaded. */
+#include "cli/cli.h"
+#include "cli/filter_options.h"
+#include "record/counters.h"
+#include "record/launch.h"
+
+struct choices {
+    struct settings settings;
+    struct evt_span window;
+    uint64_t depth;
+    struct cli_choice family;
+    bool paused, summary, barrier, traceback;
+};
+
+static bool parse_ranks(const char *text, void *target, struct fault *fault)
+{
+    struct number_set ranks = {0};
+    bool is_valid = number_set_parse(&ranks, text, fault);
+    array_free(&ranks.ranges);
+    return is_valid && cli_text(text, target, fault);
+}
+
+static void list_counters(struct output *output)
+{
+    output_text(output, "Counters:\n");
+    for (size_t kind = 0; kind < COUNTER_KINDS; kind++)
+        output_printf(output, "  %s\n", counter_name(kind));
+}
+
+static bool run(struct cli *cli, const struct choices *choices)
+{
+    if (cli->operand_count == 0 || !cli->output_path || !*cli->output_path)
+        return fail_usage(&cli->fault, "name the recording's folder with -o, and then the program to run");
+    if (choices->depth > MAX_SITE_DEPTH)
+        return fail_usage(&cli->fault, "--depth: the limit is %d", MAX_SITE_DEPTH);
+    struct settings settings = choices->settings;
+    settings.folder = cli->output_path;
+    settings.stage = cli->stage;
+    settings.from = choices->window.start;
+    settings.until = choices->window.end;
+    settings.depth = (int64_t)choices->depth;
+    settings.paused = choices->paused;
+    settings.summary = choices->summary;
+    settings.barrier = choices->barrier;
+    settings.traceback = choices->traceback;
+    settings.compress = cli->compress;
+    const char *family = choices->family.chosen < 0 ? NULL : launch_families[choices->family.chosen];
+    return launch(settings, family, cli->operands, &cli->fault);
+}
+
+int main(int argc, char **argv)
+{
+    struct choices choices = {.window = {INT64_MIN, INT64_MAX}, .depth = 1, .family = {launch_families, -1}};
+    const struct cli_option options[] = {
+        {"time", 't', "A:B", "record only this window: 2s:3s", cli_window, &choices.window},
+        {"paused", 0, NULL, "record nothing until MPI_Pcontrol(1)", cli_flag, &choices.paused},
+        {"rank", 0, "LIST", "record only these ranks: 0-3,7", parse_ranks, &choices.settings.ranks},
+        {"exclude", 0, "LIST", "leave these calls out: MPI_Iprobe,MPI_Test*", cli_text,
+         &choices.settings.excluded},
+        {"counters", 0, "LIST", "read these at the start and end of each call", cli_text,
+         &choices.settings.counters},
+        {"depth", 0, "N", "keep N callers of each call instead of one", cli_count, &choices.depth},
+        {"summary", 0, NULL, "write a profile instead of a timeline", cli_flag, &choices.summary},
+        {"barrier", 0, NULL, "add a barrier before each blocking collective", cli_flag, &choices.barrier},
+        {"traceback", 0, NULL, "print the stack on an MPI error or MPI_Abort", cli_flag, &choices.traceback},
+        {"mpi", 0, "NAME", "openmpi or mpich, if the program does not show which", cli_choice,
+         &choices.family},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt-record",
+        .operands = "-o FOLDER PROGRAM [ARGUMENT]...",
+        .summary = "Record an unmodified MPI program, as one stream per rank.",
+        .example = "mpirun -np 4 evt-record -o run/ ./app\nevt-merge run/*.evt | evt-comm --view mpi",
+        .traits = CLI_WRITES_STREAM | CLI_RUNS_COMMAND,
+        .options = options,
+        .more_help = list_counters,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    return cli_finish(&cli, run(&cli, &choices));
+}

@@ -1,0 +1,27 @@
+/* The counters that can be read at the boundaries of calls, for one thread. It needs no MPI. */
+#ifndef EVT_RECORD_COUNTERS_H
+#define EVT_RECORD_COUNTERS_H
+
+#include "stream/writer.h"
+
+enum { COUNTER_KINDS = 10 };
+
+/* Counts nothing when zeroed. */
+struct counters {
+    size_t event_count, usage_count;
+    int descriptors[COUNTER_KINDS]; /* of perf events; the first leads their group */
+    uint32_t event_ids[COUNTER_KINDS];
+    uint32_t usage_ids[COUNTER_KINDS];
+    size_t usage_offsets[COUNTER_KINDS]; /* in struct rusage */
+};
+
+/* The name of each kind, from 0. */
+const char *counter_name(size_t kind);
+
+/* Opens, for the calling thread, those that the list names. False if the machine lacks one; the rest work. */
+bool counters_open(struct counters *counters, const char *list, struct evt_trace *trace, struct fault *fault);
+
+void counters_record(const struct counters *counters, struct evt_track *track, int64_t time);
+void counters_close(struct counters *counters);
+
+#endif

@@ -1,0 +1,133 @@
+#include "record/launch.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/text.h"
+#include "record/counters.h"
+#include "record/routine.h"
+
+enum family { OPEN_MPI, MPICH, UNKNOWN_FAMILY };
+
+const char *const launch_families[] = {"openmpi", "mpich", NULL};
+
+static const char *routine_name(size_t routine)
+{
+    return routine_names[routine];
+}
+
+/* The first pattern of the list that matches none of the names, for the caller to free; or NULL. */
+static char *unmatched_pattern(const char *list, const char *(*name_of)(size_t), size_t count)
+{
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
+        char *pattern = memory_printf("%.*s", (int)strcspn(at, ","), at);
+        size_t i = 0;
+        while (i < count && !settings_list_matches(pattern, name_of(i)))
+            i++;
+        if (i == count)
+            return pattern;
+        free(pattern);
+    }
+    return NULL;
+}
+
+static bool check_lists(const struct settings *settings, struct fault *fault)
+{
+    char *routine = unmatched_pattern(settings->excluded, routine_name, ROUTINE_COUNT);
+    char *counter = unmatched_pattern(settings->counters, counter_name, COUNTER_KINDS);
+    if (routine)
+        fault_set(fault, FAULT_USAGE, "--exclude: '%s' matches no recorded routine, such as MPI_Iprobe",
+                  routine);
+    if (counter)
+        fault_set(fault, FAULT_USAGE, "--counters: '%s' matches no counter", counter);
+    free(routine);
+    free(counter);
+    return fault->kind == FAULT_NONE;
+}
+
+/* What ldd says about a command, or as much as fits. */
+static void list_libraries(char *command, char *listing, size_t room)
+{
+    char shell[] = "sh", option[] = "-c", script[] = "exec ldd \"$(command -v \"$0\")\" 2>/dev/null";
+    char *arguments[] = {shell, option, script, command, NULL};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    pid_t child;
+    bool has_child = posix_spawn(&child, "/bin/sh", &actions, NULL, arguments, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    file_read(ends[0], listing, room, room);
+    close(ends[0]);
+    if (has_child)
+        waitpid(child, NULL, 0);
+}
+
+/* The program's libraries decide. A script or an interpreter shows none, and then the launcher does. */
+static enum family find_family(char *command)
+{
+    static char listing[128 << 10];
+    list_libraries(command, listing, sizeof listing - 1);
+    if (strstr(listing, "libopen-pal"))
+        return OPEN_MPI;
+    if (strstr(listing, "libmpich") || strstr(listing, "libmpi.so.12"))
+        return MPICH;
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        return OPEN_MPI;
+    return getenv("MPI_LOCALNRANKS") ? MPICH : UNKNOWN_FAMILY;
+}
+
+static bool preload(const char *family, struct fault *fault)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return fail_errno(fault, "/proc/self/exe");
+    char *bin = path_parent(self);
+    char *prefix = path_parent(bin);
+    char *library = memory_printf("%s/lib/evtools/recorder-%s.so", prefix, family);
+    const char *earlier = getenv("LD_PRELOAD");
+    char *libraries = memory_printf("%s%s%s", earlier ? earlier : "", earlier ? ":" : "", library);
+    if (!path_is_file(library))
+        fault_set(fault, FAULT_INPUT,
+                  "%s: this evtools has no recorder for %s; build it where that mpicc is on PATH", library,
+                  family);
+    else if (strpbrk(library, " :"))
+        fault_set(fault, FAULT_INPUT, "%s: a path with a blank or a colon cannot be preloaded", library);
+    else
+        setenv("LD_PRELOAD", libraries, true);
+    free(self);
+    free(bin);
+    free(prefix);
+    free(library);
+    free(libraries);
+    return fault->kind == FAULT_NONE;
+}
+
+bool launch(struct settings settings, const char *family, char *const *command, struct fault *fault)
+{
+    if (!check_lists(&settings, fault))
+        return false;
+    if (!family && !(family = launch_families[find_family(command[0])]))
+        return fail_usage(fault,
+                          "%s: not found, or not linked with Open MPI or MPICH; if it loads one later, name "
+                          "that with --mpi",
+                          command[0]);
+    char *here = getcwd(NULL, 0);
+    bool is_relative = settings.folder[0] != '/' && here;
+    char *folder = memory_printf("%s%s%s", is_relative ? here : "", is_relative ? "/" : "", settings.folder);
+    settings.folder = folder;
+    settings_export(&settings);
+    free(folder);
+    free(here);
+    if (!preload(family, fault))
+        return false;
+    execvp(command[0], command);
+    return fail_errno(fault, command[0]);
+}

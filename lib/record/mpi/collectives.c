@@ -1,0 +1,137 @@
+/* How many bytes a rank puts into a collective and takes out of it.
+ *
+ * Arguments that MPI ignores on this rank may hold anything, and are not looked at. */
+#include "record/mpi/facts.h"
+
+static int64_t block_for(const struct blocks *blocks, int peer)
+{
+    return bytes_of(blocks->counts ? blocks->counts[peer] : blocks->count,
+                    blocks->types ? blocks->types[peer] : blocks->type);
+}
+
+static int64_t all_blocks(const struct blocks *blocks, int peers)
+{
+    if (!blocks->counts)
+        return peers * block_for(blocks, 0);
+    int64_t elements = 0;
+    int64_t bytes = 0;
+    for (int peer = 0; peer < peers; peer++) {
+        elements += blocks->counts[peer];
+        bytes += blocks->types ? block_for(blocks, peer) : 0;
+    }
+    return blocks->types || elements == 0 ? bytes : elements * bytes_of(1, blocks->type);
+}
+
+/* A block that stays in place has the size of this rank's block on the other side. */
+static int64_t own_block(const struct blocks *one, const struct blocks *many, const struct comm *comm)
+{
+    return one->in_place ? block_for(many, comm->own_rank) : block_for(one, 0);
+}
+
+static void count_neighbours(MPI_Comm handle, const struct comm *comm, int *sources, int *destinations)
+{
+    int topology;
+    int is_weighted;
+    PMPI_Topo_test(handle, &topology);
+    if (topology == MPI_DIST_GRAPH) {
+        PMPI_Dist_graph_neighbors_count(handle, sources, destinations, &is_weighted);
+        return;
+    }
+    if (topology == MPI_CART)
+        PMPI_Cartdim_get(handle, sources);
+    else
+        PMPI_Graph_neighbors_count(handle, comm->own_rank, sources);
+    *destinations = *sources *= topology == MPI_CART ? 2 : 1;
+}
+
+static void measure_rooted(const struct comm *comm, const struct exchange *exchange,
+                           struct evt_collective *found)
+{
+    bool is_root = exchange->root == (comm->is_inter ? MPI_ROOT : comm->own_rank);
+    bool is_leaf = !comm->is_inter || exchange->root >= 0;
+    const struct blocks *out = &exchange->out;
+    const struct blocks *in = &exchange->in;
+    found->root = is_root ? process.rank : world_rank(comm, exchange->root);
+    if (exchange->operation == EVT_BROADCAST) {
+        found->sent = is_root ? block_for(out, 0) : 0;
+        found->received = is_leaf && !is_root ? block_for(in, 0) : 0;
+    } else if (exchange->operation == EVT_SCATTER) {
+        found->sent = is_root ? all_blocks(out, comm->peer_count) : 0;
+        found->received = is_leaf ? own_block(in, out, comm) : 0;
+    } else {
+        found->sent = is_leaf ? own_block(out, in, comm) : 0;
+        found->received =
+            is_root ? all_blocks(in, exchange->operation == EVT_GATHER ? comm->peer_count : 1) : 0;
+    }
+}
+
+static struct evt_collective measure(MPI_Comm handle, const struct comm *comm,
+                                     const struct exchange *exchange)
+{
+    struct evt_collective found = {.operation = exchange->operation, .root = EVT_UNKNOWN};
+    const struct blocks *out = &exchange->out;
+    const struct blocks *in = &exchange->in;
+    int sources = comm->peer_count;
+    int destinations = comm->peer_count;
+    switch (exchange->operation) {
+    case EVT_BROADCAST:
+    case EVT_SCATTER:
+    case EVT_GATHER:
+    case EVT_REDUCE:
+        measure_rooted(comm, exchange, &found);
+        break;
+    case EVT_ALLREDUCE:
+    case EVT_SCAN:
+        found.sent = found.received = block_for(out, 0);
+        break;
+    case EVT_REDUCE_SCATTER:
+        found.sent = all_blocks(out, comm->own_size);
+        found.received = block_for(out, comm->own_rank);
+        break;
+    case EVT_ALLGATHER:
+        found.sent = own_block(out, in, comm);
+        found.received = all_blocks(in, sources);
+        break;
+    case EVT_NEIGHBOUR_EXCHANGE:
+        count_neighbours(handle, comm, &sources, &destinations);
+        __attribute__((fallthrough));
+    case EVT_ALLTOALL:
+        found.received = all_blocks(in, sources);
+        found.sent = out->in_place ? found.received : all_blocks(out, destinations);
+        break;
+    default:
+        break;
+    }
+    return found;
+}
+
+void note_collective(struct call *call, MPI_Comm comm, const struct exchange *exchange,
+                     const MPI_Request *request)
+{
+    struct comm found = comm_find(comm);
+    struct evt_collective collective = measure(comm, &found, exchange);
+    collective.duration = call->end - call->start;
+    if (request)
+        note_collective_post(call, found, collective, *request);
+    else if (call->track)
+        evt_add(call->track, call->end, EVT_COLLECTIVE, found.id)->collective = collective;
+}
+
+void note_management(struct call *call, MPI_Comm comm)
+{
+    note_collective(call, comm, &(struct exchange){EVT_HANDLE_MANAGEMENT}, NULL);
+}
+
+void add_barrier(const struct call *call, MPI_Comm comm)
+{
+    if (!process.settings.barrier)
+        return;
+    struct call barrier = {.thread = call->thread, .routine = ROUTINE_ADDED_BARRIER, .site = call->site};
+    call_enter(&barrier);
+    int result = REAL(Barrier)(comm);
+    call_return(&barrier);
+    if (result == MPI_SUCCESS)
+        note_collective(&barrier, comm, &(struct exchange){EVT_BARRIER}, NULL);
+    call_end(&barrier);
+    here.is_inside = true; /* the collective itself is still to come */
+}

@@ -1,0 +1,32 @@
+/* Operations under way, by the handle of their request or probed message.
+ *
+ * MPI libraries hand out one shared handle for all sends that completed at once, so a handle has a queue. */
+#ifndef EVT_RECORD_PENDING_H
+#define EVT_RECORD_PENDING_H
+
+#include "record/mpi/facts.h"
+
+enum handle_kind { REQUEST_HANDLE, MESSAGE_HANDLE };
+
+struct pending {
+    enum pending_kind kind;
+    uint32_t id; /* the stream's name for the request; small, so that it takes few bytes */
+    bool is_persistent, is_active, is_cancelled;
+    struct comm comm;
+    struct evt_message message;       /* of a persistent send */
+    struct evt_collective collective; /* of a collective */
+};
+
+/* Gives the operation its id. */
+void pending_add(enum handle_kind kind, uint64_t handle, struct pending *operation);
+
+enum pending_change { PENDING_START, PENDING_CANCEL, PENDING_COMPLETE, PENDING_FORGET };
+
+/* Copies the handle's oldest operation as it was, and changes it. False if there is none. */
+bool pending_change(enum handle_kind kind, uint64_t handle, enum pending_change change,
+                    struct pending *operation);
+
+/* The receive of a probed message goes on under a request, with the same id. */
+void pending_move(uint64_t message, uint64_t request);
+
+#endif

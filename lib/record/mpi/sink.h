@@ -1,0 +1,22 @@
+/* Where a rank's stream goes: its file, either directly or reduced to a profile on the way. */
+#ifndef EVT_RECORD_SINK_H
+#define EVT_RECORD_SINK_H
+
+#include "record/mpi/recorder.h"
+
+/* Makes the rank's file, which must not exist. */
+bool sink_create(struct fault *fault);
+
+/* Removes the file again, if this rank made it. */
+void sink_withdraw(void);
+
+/* Sets process.writer. */
+void sink_start(void);
+
+/* False once writing has failed. */
+bool sink_ok(struct fault *fault);
+
+/* Writes the end mark, unless writing has failed, and closes the file. */
+bool sink_finish(struct fault *fault);
+
+#endif

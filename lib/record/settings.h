@@ -1,0 +1,28 @@
+/* What evt-record tells the recorder, through the environment. Both link this file, which needs no MPI. */
+#ifndef EVT_RECORD_SETTINGS_H
+#define EVT_RECORD_SETTINGS_H
+
+#include "base/fault.h"
+
+enum { MAX_SITE_DEPTH = 64 };
+
+struct settings {
+    const char *folder;   /* absolute, since the program may change directory */
+    const char *stage;    /* for the provenance */
+    const char *ranks;    /* a list of ranges; NULL for all */
+    const char *excluded; /* comma-separated patterns of routines; may be NULL */
+    const char *counters; /* comma-separated names; may be NULL */
+    int64_t from, until;  /* the time window */
+    int64_t depth;        /* callers in a call site */
+    int64_t paused, summary, barrier, traceback, compress; /* 0 or 1 */
+};
+
+void settings_export(const struct settings *settings);
+
+/* False if this process was not started by evt-record. The texts are the environment's. */
+bool settings_import(struct settings *settings);
+
+/* Whether a comma-separated list of shell patterns has one for the name, in any letter case. */
+bool settings_list_matches(const char *list, const char *name);
+
+#endif

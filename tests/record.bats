@@ -1,0 +1,183 @@
+#!/usr/bin/env bats
+# evt-record: real runs on each MPI that the recorder was built for.
+load common
+load mpi
+
+needs() {
+    FAMILY=$1
+    PROGRAMS=$BUILD/tests/$1
+    [[ -e $BUILD/lib/evtools/recorder-$1.so ]] || skip "there is no $1"
+}
+
+needs_any() {
+    [[ -e $BUILD/lib/evtools/recorder-openmpi.so ]] && needs openmpi || needs mpich
+}
+
+# record [OPTION]... PROGRAM [ARGUMENT]...: two ranks, into run/ and run.evt. Nothing may be said on stderr.
+record() {
+    mpi_start "$FAMILY" 2 evt-record -o run "$@" >printed 2>said
+    evt-merge run | evt-match --strict -o run.evt 2>>said
+    same "$(cat said)" ''
+}
+
+# records KIND FILTER: what jq makes of rank 0's records of a kind.
+records() {
+    evt-dump -f json run.evt | jq -r --arg kind "$1" "map(select(.kind == \$kind and .rank == 0) | $2) | join(\" \")"
+}
+
+calls() {
+    evt-metrics -f json run.evt | jq --arg name "$1" 'map(select(.region == $name).calls) | add // 0'
+}
+
+# Both ends of every message agree in channel, sequence and size.
+all_messages_pair() {
+    same "$(evt-dump -f json run.evt | jq -c 'def ends(kind; pair): map(select(.kind == kind) |
+        [pair, .tag, .bytes, (.fields | split("sequence=")[1] | tonumber | select(. > 0))]) | sort;
+        ends("send"; [.rank, .peer]) == ends("receive"; [.peer, .rank])')" true
+}
+
+everything_is_recorded() {
+    record "$PROGRAMS/everything"
+    same "$(sort printed | xargs)" 'rank 0 is done rank 1 is done'
+    same "$(evt-comm -f json run.evt | jq -c 'map([.sender, .receiver, .count, .bytes])')" '[[0,1,9,255],[1,0,9,255]]'
+    all_messages_pair
+    same "$(records collective '.fields | select(test("handle") | not) | sub("operation=(?<a>.*) duration.*"; .a)')" \
+        'broadcast root=1 sent=0 received=10 gather root=0 sent=3 received=8 alltoall root=-1 sent=12 received=12'
+    same "$(records transfer '[.peer, .bytes] | tostring')" '[1,7]'
+    contains "$(evt-dump run.evt)" 'operation=write bytes=20 offset=120'
+    same "$(records io .name) $(records iteration .name)" 'data.bin data.bin data.bin phases phases'
+    same "$(calls main) $(calls MPI_Comm_rank) $(calls MPI_Allreduce)" '2 2 0'
+    same "$(evt-info --view regions -f json run.evt | jq -r '.[] | select(.region == "MPI_Put").site')" \
+        "one_sided at everything.c:$(grep -n 'MPI_Put(' "$ROOT/tests/mpi/everything.c" | cut -d : -f 1)"
+    contains "$(evt-comm --view mpi --by rank run.evt)" "$(uname -n | cut -d . -f 1)"
+    evt2otf2 -q -o archive run.evt
+    otf2-print --silent -Werror archive/traces.otf2
+}
+
+fortran_is_recorded() {
+    record "$PROGRAMS/bindings"
+    same "$(records enter .name)" \
+        'MPI_Init MPI_Comm_rank MPI_Sendrecv_replace MPI_Allgatherv MPI_Irecv MPI_Send MPI_Wait MPI_Finalize'
+    same "$(records receive '.bytes | tostring')" '4 8'
+    same "$(evt-info --view regions -f json run.evt | jq -c 'map(.site | test(" at bindings.f90:")) | unique')" '[true]'
+}
+
+# The wait is exactly the time from the receive's start to the send's.
+a_late_sender_is_found() {
+    record "$PROGRAMS/scenes" late
+    local expected
+    expected=$(evt-dump -f json run.evt | jq 'map(select(.kind == "enter") | {(.name): .time_ns}) | add | .MPI_Send - .MPI_Recv')
+    ((expected > 100000000))
+    same "$(evt-waits -f json run.evt | jq '.[] | select(.pattern == "late_sender").wait_ns')" "$expected"
+}
+
+threads_are_recorded() {
+    record "$PROGRAMS/scenes" threads
+    same "$(evt-info --view locations -f json run.evt | jq length) $(calls MPI_Sendrecv_replace)" '4 80'
+    all_messages_pair
+}
+
+@test "Open MPI: every kind of call" { needs openmpi && everything_is_recorded; }
+@test "MPICH: every kind of call" { needs mpich && everything_is_recorded; }
+@test "Open MPI: Fortran" { needs openmpi && fortran_is_recorded; }
+@test "MPICH: Fortran" { needs mpich && fortran_is_recorded; }
+@test "Open MPI: a late sender" { needs openmpi && a_late_sender_is_found; }
+@test "MPICH: a late sender" { needs mpich && a_late_sender_is_found; }
+@test "Open MPI: threads" { needs openmpi && threads_are_recorded; }
+@test "MPICH: threads" { needs mpich && threads_are_recorded; }
+
+@test "C++ sites are readable, and go as deep as asked" {
+    needs_any
+    record --depth 2 "$PROGRAMS/marks"
+    same "$(evt-info --view regions -f json run.evt | jq -r '.[] | select(.region == "MPI_Bcast").site' | tr -d 0-9)" \
+        $'solver::step(int) at marks.cpp:\nmain at marks.cpp:'
+    same "$(calls step)" 2
+}
+
+@test "marks do nothing without the recorder" {
+    needs_any
+    mpi_start "$FAMILY" 2 "$PROGRAMS/marks"
+    same "$(ls)" ''
+}
+
+@test "a program that has changed since keeps its offsets" {
+    needs_any
+    cp "$PROGRAMS/marks" app
+    mpi_start "$FAMILY" 1 evt-record -o run ./app
+    touch -d yesterday app
+    contains "$(evt-merge run | evt-info --view regions)" ' app+0x'
+}
+
+@test "ranks and routines can be left out, and barriers and counters added" {
+    needs_any
+    record --rank 1 --exclude 'mpi_comm_*,MPI_Recv' --barrier --counters '*switches' -z "$PROGRAMS/scenes" late
+    same "$(calls MPI_Comm_rank) $(calls MPI_Recv) $(calls MPI_Send) $(calls 'MPI_Barrier (added)')" '0 0 0 1'
+    contains "$(evt-dump run.evt)" receive
+    same "$(evt-info --view counters -f json run.evt | jq -r 'map(.counter) | join(" ")')" 'involuntary_switches voluntary_switches'
+}
+
+@test "MPI_Pcontrol and a window leave gaps" {
+    needs_any
+    mpi_start "$FAMILY" 2 evt-record -o switched --paused "$PROGRAMS/scenes" switched
+    evt-merge switched | evt-match -q -o run.evt
+    same "$(calls MPI_Init_thread) $(calls MPI_Barrier) $(records gap .fields)" '0 4 ends=0 ends=1 ends=0 ends=1'
+    mpi_start "$FAMILY" 2 evt-record -o window --time 1h: "$PROGRAMS/scenes" switched
+    evt-merge window | evt-match -q -o run.evt
+    same "$(calls MPI_Barrier)" 0
+}
+
+@test "a summary has the calls and messages of a timeline" {
+    needs_any
+    record --summary "$PROGRAMS/everything"
+    contains "$(evt-info -f csv run.evt)" holds,profile
+    same "$(calls MPI_Isend) $(evt-comm -f json run.evt | jq -c 'map(.bytes)')" '8 [255,255]'
+}
+
+@test "a slow period is found while the run goes on" {
+    needs_any
+    evt-merge --follow run | tee run.evt | evt-variance --follow >live 3>&- &
+    mpi_start "$FAMILY" 2 evt-record -o run "$PROGRAMS/scenes" slow
+    wait $!
+    contains "$(cat live)" 'Rank 1 ran at'
+    same "$(evt-variance -f json run.evt | jq -c '.[0].ranks')" '[1]'
+}
+
+@test "a killed run is salvaged up to its last block" {
+    needs_any
+    run ! mpi_start "$FAMILY" 2 evt-record -o run "$PROGRAMS/scenes" killed
+    fails 1 'without its end mark' evt-merge run
+    fails 1 'without its end mark' evt-merge --follow run
+    evt-merge -q --salvage -o run.evt run
+    (($(calls MPI_Barrier 2>/dev/null) >= 2))
+}
+
+@test "an MPI error gets a traceback" {
+    needs_any
+    run ! mpi_start "$FAMILY" 1 evt-record -o run --traceback "$PROGRAMS/scenes" error
+    contains "$output" 'it was called from:'
+    contains "$(evt-merge -q --salvage run | evt-dump -q)" MPI_Send
+}
+
+@test "an earlier recording is kept, with one warning" {
+    needs_any
+    mkdir run
+    echo earlier >run/rank-1.evt
+    mpi_start "$FAMILY" 2 evt-record -o run "$PROGRAMS/everything" >printed 2>said
+    same "$(wc -l <printed) $(wc -l <said) $(ls run) $(cat run/rank-1.evt)" '2 1 rank-1.evt earlier'
+    contains "$(cat said)" 'rank-1.evt: File exists; the program runs on'
+}
+
+@test "when writing fails the program runs on, with one warning and no end mark" {
+    needs_any
+    mpi_start "$FAMILY" 2 prlimit --fsize=9000000 evt-record -o run "$PROGRAMS/scenes" calls 3000000 >printed 2>said
+    same "$(wc -l <printed) $(wc -l <said)" '2 1'
+    contains "$(cat said)" 'File too large'
+    fails 1 'without its end mark' evt-merge run
+}
+
+@test "bad options are refused before the program starts" {
+    fails 2 "'MPI_Sned' matches no recorded routine" evt-record -o run --exclude MPI_Send,MPI_Sned true
+    fails 2 "'flops' matches no counter" evt-record -o run --counters flops true
+    fails 2 'not linked with Open MPI or MPICH' evt-record -o run true
+    fails 2 'with -o' evt-record true
+}
