@@ -29,6 +29,7 @@ after-setup: $(SETUP_GOALS)
 
 else
 
+comma := ,
 PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal libdw
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
@@ -38,7 +39,10 @@ EVT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVT_VERSION='"$(VERSION)"
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 # Each program keeps only the libraries that it calls.
 EVT_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -lstdc++ -lm
+# A library under a prefix of its own, named by PKG_CONFIG_PATH, is found at run time too.
+PACKAGE_LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
+RUN_PATHS := $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(PACKAGE_LIBRARIES)))
+LIBRARIES := $(PACKAGE_LIBRARIES) $(RUN_PATHS) -lcsv -lstdc++ -lm
 
 COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)
@@ -47,6 +51,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/%,$(wildcard lib/*/*.c lib/*/*/*.c)))
 FORMAT_SOURCES := $(sort $(wildcard formats/*.c formats/*/*.c))
 ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
+ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
 PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 
 .PHONY: all clean
@@ -54,6 +59,11 @@ PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
+
+ifeq ($(PACKAGE_LIBRARIES)$(filter clean dist uninstall,$(MAKECMDGOALS)),)
+$(error Libraries are missing: $(shell for name in $(PACKAGES); do $(PKG_CONFIG) $$name || echo $$name; done). \
+	Run 'make setup', or name their folders in PKG_CONFIG_PATH)
+endif
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -66,10 +76,9 @@ $(ARCHIVES):
 	@rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/bin/trace2evt: $(call objects,$(FORMAT_SOURCES))
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $(filter %.o,$^) $(ARCHIVES) $(LIBRARIES)
+	$(LINK) -o $@ $< $(ARCHIVE_GROUP) $(LIBRARIES)
 
 clean:
 	rm -rf $(BUILD)

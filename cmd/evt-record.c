@@ -72,7 +72,7 @@ int main(int argc, char **argv)
         .operands = "-o FOLDER PROGRAM [ARGUMENT]...",
         .summary = "Record an unmodified MPI program, as one stream per rank.",
         .example = "mpirun -np 4 evt-record -o run/ ./app\nevt-merge run/*.evt | evt-comm --view mpi",
-        .traits = CLI_WRITES_STREAM | CLI_RUNS_COMMAND,
+        .traits = CLI_WRITES_STREAM | CLI_RUNS_COMMAND | CLI_FILLS_FOLDER,
         .options = options,
         .more_help = list_counters,
     };

@@ -23,8 +23,7 @@ static void list_formats(struct output *output)
 {
     output_text(output, "Formats:\n");
     for (size_t i = 0; i < format_count; i++)
-        if (formats[i])
-            output_printf(output, "  %-13s %s\n", formats[i]->name, formats[i]->summary);
+        output_printf(output, "  %-13s %s\n", formats[i]->name, formats[i]->summary);
 }
 
 enum { CLOCK_ALIGNED, CLOCK_RAW };

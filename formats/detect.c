@@ -164,7 +164,7 @@ void detection_free(struct detection *detection)
 const struct format *format_named(const char *name)
 {
     for (size_t i = 0; i < format_count; i++)
-        if (formats[i] && text_equals(formats[i]->name, name))
+        if (text_equals(formats[i]->name, name))
             return formats[i];
     return NULL;
 }

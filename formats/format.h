@@ -26,7 +26,9 @@ struct format {
     enum recognition (*probe)(const struct candidate *candidate);
     /* Reads all of import->paths as one run. */
     bool (*read)(struct import *import, struct fault *fault);
-    bool has_kinds; /* it heeds --kinds */
+    bool fills_folder;      /* a run is a whole folder, and not a file in it */
+    const char *subfolders; /* a pattern for those that are parts of such a run; may be NULL */
+    bool has_kinds;         /* it heeds --kinds */
 };
 
 extern const struct format *const formats[];

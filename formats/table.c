@@ -1,18 +1,18 @@
 /* Every format that trace2evt reads, in the order in which they are probed. */
 #include "formats/format.h"
 
-extern const struct format format_otf2 __attribute__((weak));
-extern const struct format format_hpctoolkit __attribute__((weak));
-extern const struct format format_nsight __attribute__((weak));
-extern const struct format format_nsight_csv __attribute__((weak));
-extern const struct format format_projections __attribute__((weak));
-extern const struct format format_caliper __attribute__((weak));
-extern const struct format format_tau_trace __attribute__((weak));
-extern const struct format format_tau_profile __attribute__((weak));
-extern const struct format format_vapro __attribute__((weak));
-extern const struct format format_chrome __attribute__((weak));
-extern const struct format format_mpitrace __attribute__((weak));
-extern const struct format format_csv __attribute__((weak));
+extern const struct format format_otf2;
+extern const struct format format_hpctoolkit;
+extern const struct format format_nsight;
+extern const struct format format_nsight_csv;
+extern const struct format format_projections;
+extern const struct format format_caliper;
+extern const struct format format_tau_trace;
+extern const struct format format_tau_profile;
+extern const struct format format_vapro;
+extern const struct format format_chrome;
+extern const struct format format_mpitrace;
+extern const struct format format_csv;
 extern const struct format format_evt_csv;
 
 const struct format *const formats[] = {

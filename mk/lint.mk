@@ -1,6 +1,6 @@
 # Static checks of all code, tests included. `make tidy FILES="a.c b.c"` checks a few files.
 C_FILES := $(sort $(shell find cmd formats lib share tests -name '*.[ch]'))
-SHELL_FILES := $(wildcard .ci/run tests/run tests/*.bash tests/*.bats tests/*/run tests/*/*.sh share/*/*.sh)
+SHELL_FILES := $(wildcard .ci/run tests/run tests/*.bash tests/*.bats tests/*/run tests/*/*.sh share/*/*.sh share/*/*/*.sh share/*/*.bash)
 FILES ?= $(filter %.c,$(C_FILES))
 
 .PHONY: lint format check-format check-shell check-manual check-imports check-warnings tidy
@@ -23,12 +23,13 @@ check-manual:
 forbid = ! grep -rnE '^\#include "($(2))/' $(1)
 
 check-imports:
-	@$(call forbid,lib/base,stream|analysis|report|cli|formats|record)
-	@$(call forbid,lib/stream,analysis|report|cli|formats|record)
-	@$(call forbid,lib/analysis lib/record,report|cli|formats)
-	@$(call forbid,lib/report,cli|formats)
-	@$(call forbid,formats,cli)
-	@$(call forbid,lib/cli,formats)
+	@$(call forbid,lib/base,stream|analysis|report|cli|formats|record|batch)
+	@$(call forbid,lib/stream,analysis|report|cli|formats|record|batch)
+	@$(call forbid,lib/analysis lib/record,report|cli|formats|batch)
+	@$(call forbid,lib/report,cli|formats|batch)
+	@$(call forbid,formats,cli|batch)
+	@$(call forbid,lib/batch,cli)
+	@$(call forbid,lib/cli,formats|batch)
 
 check-warnings:
 	@$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all

@@ -161,4 +161,5 @@ const struct format format_hpctoolkit = {
     .summary = "an HPCToolkit database of format 4, with trace.db",
     .probe = probe,
     .read = read_database,
+    .fills_folder = true,
 };

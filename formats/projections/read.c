@@ -125,4 +125,6 @@ const struct format format_projections = {
     .summary = "Charm++ Projections logs, with their .sts file",
     .probe = probe,
     .read = read_run,
+    .fills_folder = true,
+    .subfolders = "*projdir.*",
 };

@@ -167,4 +167,6 @@ const struct format format_tau_profile = {
     .summary = "TAU profiles: profile.N.C.T, loose or in MULTI__ folders",
     .probe = probe,
     .read = read_profile,
+    .fills_folder = true,
+    .subfolders = "MULTI__*",
 };

@@ -183,4 +183,5 @@ const struct format format_tau_trace = {
     .summary = "TAU binary traces: .trc files with their .edf",
     .probe = probe,
     .read = read_trace,
+    .fills_folder = true,
 };

@@ -136,4 +136,5 @@ const struct format format_vapro = {
     .summary = "Vapro's fragment logs",
     .probe = probe,
     .read = read_run,
+    .fills_folder = true,
 };

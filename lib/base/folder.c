@@ -1,6 +1,7 @@
 #include "base/folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -68,4 +69,14 @@ char *path_parent(const char *path)
 {
     int length = (int)(path_name(path) - path);
     return length ? memory_printf("%.*s", length > 1 ? length - 1 : 1, path) : memory_printf(".");
+}
+
+char *path_beside_program(const char *name)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    char *folder = path_parent(program ? program : program_invocation_name);
+    char *path = memory_printf("%s/%s", folder, name);
+    free(folder);
+    free(program);
+    return path;
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/folder.h"
 
 enum { OPEN_FOLDERS = 16, NAME_ATTEMPTS = 1000, REMOVAL_ATTEMPTS = 100 };
 
@@ -164,6 +164,15 @@ void staged_discard(struct staged *staged)
     free(staged->path);
     free(staged->target);
     *staged = (struct staged){0};
+}
+
+void staged_remove_leftovers(const char *folder)
+{
+    struct paths leftovers = {0};
+    folder_list(folder, ".evtools-*.part*", &leftovers, &(struct fault){0});
+    for (size_t i = 0; i < leftovers.count; i++)
+        remove_tree(leftovers.items[i]);
+    paths_free(&leftovers);
 }
 
 void staged_abandon_all(void)

@@ -28,6 +28,9 @@ bool staged_commit(struct staged *staged, struct fault *fault);
 /* Removes what was built. Does nothing when inactive. */
 void staged_discard(struct staged *staged);
 
+/* Removes what killed processes left unfinished in a folder. None may be at work there. */
+void staged_remove_leftovers(const char *folder);
+
 /* Removes everything unfinished and blocks further commits, for a process that is about to die. */
 void staged_abandon_all(void);
 

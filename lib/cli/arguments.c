@@ -56,7 +56,7 @@ static void gather_options(struct parser *parser)
     if (traits & CLI_WRITES_TABLE)
         add_table_options(parser);
     add_option(parser, (struct cli_option){"output", 'o', "PATH",
-                                           traits & (CLI_WRITES_FOLDER | CLI_RUNS_COMMAND)
+                                           traits & (CLI_WRITES_FOLDER | CLI_FILLS_FOLDER)
                                                ? "where the output goes"
                                                : "write to this file instead of stdout",
                                            cli_text, &cli->output_path});

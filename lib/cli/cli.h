@@ -21,6 +21,7 @@ enum cli_trait {
     CLI_WRITES_FOLDER = 4, /* has --force */
     CLI_MANY_OPERANDS = 8, /* else at most one */
     CLI_RUNS_COMMAND = 16, /* options end at the first operand */
+    CLI_FILLS_FOLDER = 32, /* -o is a folder that it adds to */
 };
 
 struct cli_program {

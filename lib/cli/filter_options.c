@@ -39,15 +39,7 @@ bool cli_classes(const char *text, void *target, struct fault *fault)
 {
     const char *names[EVT_CLASS_COUNT + 1] = {0};
     memcpy(names, evt_class_names, sizeof evt_class_names);
-    struct cli_choice choice = {.names = names};
-    char *copy = memory_printf("%s", text);
-    bool known = true;
-    for (char *rest = copy; known && rest;) {
-        known = cli_choice(strsep(&rest, ","), &choice, fault);
-        *(unsigned *)target |= 1U << choice.chosen;
-    }
-    free(copy);
-    return known;
+    return cli_choose_many(text, names, target, fault);
 }
 
 static bool set_landmark(struct landmark *landmark, const char *text, bool at_call_end, struct fault *fault)

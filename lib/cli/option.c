@@ -47,6 +47,19 @@ bool cli_choice(const char *text, void *target, struct fault *fault)
     return false;
 }
 
+bool cli_choose_many(const char *text, const char *const *names, unsigned *chosen, struct fault *fault)
+{
+    struct cli_choice choice = {.names = names};
+    char *copy = memory_printf("%s", text);
+    bool known = true;
+    for (char *rest = copy; known && rest;) {
+        known = cli_choice(strsep(&rest, ","), &choice, fault);
+        *chosen |= 1U << choice.chosen;
+    }
+    free(copy);
+    return known;
+}
+
 bool cli_count(const char *text, void *target, struct fault *fault)
 {
     uint64_t *count = target;

@@ -35,4 +35,7 @@ cli_parser cli_real;     /* double, not negative; a % may follow */
 cli_parser cli_duration; /* int64_t nanoseconds, from "1.5ms"; the unit is one of ns us ms s m h */
 cli_parser cli_size;     /* uint64_t bytes, from "200M"; K, M, G and T are powers of 1024 */
 
+/* Adds a bit to `chosen` for each item of a comma-separated list. `names` is ended by NULL. */
+bool cli_choose_many(const char *text, const char *const *names, unsigned *chosen, struct fault *fault);
+
 #endif

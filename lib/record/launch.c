@@ -86,12 +86,8 @@ static enum family find_family(char *command)
 
 static bool preload(const char *family, struct fault *fault)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        return fail_errno(fault, "/proc/self/exe");
-    char *bin = path_parent(self);
-    char *prefix = path_parent(bin);
-    char *library = memory_printf("%s/lib/evtools/recorder-%s.so", prefix, family);
+    char *name = memory_printf("../lib/evtools/recorder-%s.so", family);
+    char *library = path_beside_program(name);
     const char *earlier = getenv("LD_PRELOAD");
     char *libraries = memory_printf("%s%s%s", earlier ? earlier : "", earlier ? ":" : "", library);
     if (!path_is_file(library))
@@ -102,9 +98,7 @@ static bool preload(const char *family, struct fault *fault)
         fault_set(fault, FAULT_INPUT, "%s: a path with a blank or a colon cannot be preloaded", library);
     else
         setenv("LD_PRELOAD", libraries, true);
-    free(self);
-    free(bin);
-    free(prefix);
+    free(name);
     free(library);
     free(libraries);
     return fault->kind == FAULT_NONE;

@@ -88,6 +88,18 @@ static bool read_stream_header(const struct evt_reader *reader, const char *path
     return true;
 }
 
+bool evt_is_stream(const char *path)
+{
+    char magic[MAGIC_SIZE];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool is_stream =
+        file_read_at(descriptor, magic, sizeof magic, 0) && memcmp(magic, FRAME_MAGIC, sizeof magic) == 0;
+    close(descriptor);
+    return is_stream;
+}
+
 /* Takes the span from the end mark. If that is not there, reading the stream will say what is wrong. */
 static void peek_span(struct evt_reader *reader)
 {

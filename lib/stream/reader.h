@@ -23,6 +23,9 @@ struct evt_reader_totals {
 
 struct evt_reader;
 
+/* Whether a regular file begins as a stream does. */
+bool evt_is_stream(const char *path);
+
 /* NULL and "-" are stdin. Reads up to the first block of records, so that the trace's flags are known.
  * The trace must be new; it stays the caller's and grows as blocks are read. NULL on failure. */
 struct evt_reader *evt_reader_open(const char *path, struct evt_trace *trace,

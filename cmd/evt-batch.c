@@ -1,0 +1,78 @@
+/* evt-batch: process the new and changed traces under a folder, from cron. */
+#include "batch/batch.h"
+#include "cli/cli.h"
+
+#define DEFAULT_SETTLE (INT64_C(60) * 1000000000)
+
+static bool parse_conversions(const char *text, void *target, struct fault *fault)
+{
+    const char *names[BATCH_STEP_COUNT - FIRST_CONVERSION + 1] = {0};
+    for (size_t step = FIRST_CONVERSION; step < BATCH_STEP_COUNT; step++)
+        names[step - FIRST_CONVERSION] = batch_steps[step].name;
+    unsigned chosen = 0;
+    bool known = cli_choose_many(text, names, &chosen, fault);
+    *(unsigned *)target |= chosen << FIRST_CONVERSION;
+    return known;
+}
+
+static bool parse_percent(const char *text, void *target, struct fault *fault)
+{
+    return cli_real(text, &(double){0}, fault) && cli_text(text, target, fault);
+}
+
+static void tell(void *context, enum batch_news news, const char *trace, const char *text)
+{
+    struct cli *cli = context;
+    cli->passed_threshold |= news == BATCH_REGRESSION;
+    (news == BATCH_PROGRESS ? cli_detail : cli_warn)(cli, "%s: %s", trace, text);
+}
+
+static bool run(struct cli *cli, struct batch_options batch, const struct cli_texts *excluded)
+{
+    if (cli->operand_count == 0 || !cli->output_path)
+        return fail_usage(&cli->fault, "name the folder of traces, and with -o the folder for the results");
+    if (batch.fail_over && !batch.baseline)
+        return fail_usage(&cli->fault, "--fail-over needs --baseline");
+    batch.fail_over = batch.fail_over ? batch.fail_over : "10";
+    batch.steps |= batch.baseline ? 1U << STEP_COMPARISON : 0;
+    batch.finding.root = cli->operands[0];
+    batch.finding.excluded = excluded->list.items;
+    batch.finding.excluded_count = excluded->list.count;
+    batch.output = cli->output_path;
+    batch.tell = tell;
+    batch.context = cli;
+    return batch_run(batch, &cli->fault);
+}
+
+int main(int argc, char **argv)
+{
+    struct batch_options batch = {.steps = 1U << STEP_STREAM | 1U << STEP_FIGURES | 1U << STEP_REPORT,
+                                  .settle = DEFAULT_SETTLE};
+    struct cli_texts excluded = {0};
+    const struct cli_option options[] = {
+        {"to", 0, "LIST", "also convert to these: chrome,perfetto,otf2,tau,sqlite", parse_conversions,
+         &batch.steps},
+        {"baseline", 0, "FILE", "compare each run with this stream", cli_text, &batch.baseline},
+        {"fail-over", 0, "PERCENT", "the growth that counts as a regression (10)", parse_percent,
+         &batch.fail_over},
+        {"settle", 0, "TIME", "leave traces that changed within this time for later (1m)", cli_duration,
+         &batch.settle},
+        {"exclude", 0, "PATTERN", "skip files and folders of this name; repeatable", cli_texts, &excluded},
+        {"folders", 0, NULL, "take the files of one format in a folder as ranks of one run", cli_flag,
+         &batch.finding.joins_folders},
+        {0},
+    };
+    const struct cli_program program = {
+        .name = "evt-batch",
+        .operands = "ROOT -o FOLDER",
+        .summary = "Make a stream, a report and conversions of each new or changed trace under a folder.",
+        .example = "evt-batch traces/ -o reports/ --to perfetto --baseline baseline.evt",
+        .traits = CLI_FILLS_FOLDER,
+        .options = options,
+    };
+    struct cli cli;
+    cli_start(&cli, &program, argc, argv);
+    int status = cli_finish(&cli, run(&cli, batch, &excluded));
+    array_free(&excluded.list);
+    return status;
+}

@@ -1,0 +1,195 @@
+#include "batch/batch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analysis/feed.h"
+#include "base/interner.h"
+#include "base/text.h"
+#include "batch/index.h"
+#include "batch/job.h"
+
+struct batch {
+    struct batch_options options;
+    char *root, *output, *baseline; /* absolute, so that none looks like an option to the steps */
+    int lock;
+    struct history history;
+    struct interner folders; /* of the latest runs, numbered as in `runs` */
+    ARRAY(struct run_state) runs;
+    time_t started;
+    size_t failures;
+};
+
+static void tell(struct batch *batch, enum batch_news news, const char *trace, const char *text)
+{
+    batch->failures += news == BATCH_FAILURE;
+    char *copy = memory_printf("%s", text);
+    for (char *rest = copy; rest;)
+        batch->options.tell(batch->options.context, news, trace, strsep(&rest, "\n"));
+    free(copy);
+}
+
+static bool resolve(const char *path, char **real, struct fault *fault)
+{
+    return (*real = realpath(path, NULL)) || fail_errno(fault, path);
+}
+
+static bool lies_within(const char *path, const char *folder)
+{
+    size_t length = text_equals(folder, "/") ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+static bool make_output(struct batch *batch, struct fault *fault)
+{
+    const char *output = batch->options.output;
+    char *parent = path_is_folder(output) ? memory_printf("%s", output) : path_parent(output);
+    char *nearest = realpath(parent, NULL);
+    bool is_inside = nearest && lies_within(nearest, batch->root);
+    free(nearest);
+    free(parent);
+    if (is_inside)
+        return fail_usage(fault, "%s lies in %s, which is never changed: choose a folder outside it", output,
+                          batch->options.finding.root);
+    return (mkdir(output, 0777) == 0 || errno == EEXIST || fail_errno(fault, output)) &&
+           resolve(output, &batch->output, fault);
+}
+
+static bool check_baseline(struct batch *batch, struct fault *fault)
+{
+    if (!resolve(batch->options.baseline, &batch->baseline, fault))
+        return false;
+    struct feed *feed = feed_open(batch->options.baseline, 0, fault);
+    feed_close(feed);
+    return fault->kind == FAULT_NONE;
+}
+
+static bool prepare(struct batch *batch, struct fault *fault)
+{
+    struct batch_options *options = &batch->options;
+    if (!resolve(options->finding.root, &batch->root, fault))
+        return false;
+    if (!path_is_folder(batch->root))
+        return failf(fault, "%s: is not a folder", options->finding.root);
+    if ((options->baseline && !check_baseline(batch, fault)) || !make_output(batch, fault))
+        return false;
+    options->finding.root = batch->root;
+    options->output = batch->output;
+    options->baseline = batch->baseline;
+    return true;
+}
+
+/* STEP_END if another batch has it. The kernel releases it, however this process ends. */
+static enum step take_lock(struct batch *batch, struct fault *fault)
+{
+    char *path = memory_printf("%s/.lock", batch->output);
+    batch->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    enum step step = STEP_ITEM;
+    if (batch->lock < 0 || flock(batch->lock, LOCK_EX | LOCK_NB) != 0)
+        step = errno == EWOULDBLOCK ? STEP_END : STEP_FAILED;
+    if (step == STEP_FAILED)
+        fault_set_errno(fault, path);
+    free(path);
+    return step;
+}
+
+static void load_runs(struct batch *batch)
+{
+    sqlite3_stmt *row = history_query(
+        &batch->history,
+        "SELECT folder, id, signature, steps_done, is_profile, error IS NOT NULL FROM runs WHERE is_latest",
+        "");
+    while (history_row(&batch->history, row)) {
+        uint32_t number = interner_add(&batch->folders, history_text(row, 0), strlen(history_text(row, 0)));
+        *array_at(&batch->runs, number) =
+            (struct run_state){.id = sqlite3_column_int64(row, 1),
+                               .signature = (uint64_t)sqlite3_column_int64(row, 2),
+                               .steps_done = (unsigned)sqlite3_column_int(row, 3),
+                               .is_profile = sqlite3_column_int(row, 4),
+                               .has_error = sqlite3_column_int(row, 5)};
+    }
+}
+
+/* The clock of a file server may be ahead, and a date far in the future is no sign of writing. */
+static bool is_settled(const struct batch *batch, const struct found_trace *trace)
+{
+    return llabs(batch->started - trace->stamp.modified) >= (batch->options.settle + 999999999) / 1000000000;
+}
+
+static void process(struct batch *batch, const struct found_trace *trace)
+{
+    char *folder_name = job_folder_name(trace->name);
+    struct job job = {
+        .options = &batch->options, .history = &batch->history, .trace = trace, .folder_name = folder_name};
+    uint32_t number = interner_find(&batch->folders, folder_name, strlen(folder_name));
+    if (number != MAP_ABSENT)
+        job.run = batch->runs.items[number];
+    if (!job_is_complete(&job)) {
+        struct fault fault = {0};
+        if (!is_settled(batch, trace))
+            tell(batch, BATCH_PROGRESS, trace->name, "may still be being written, and is left for next time");
+        else if (job_run(&job, &fault))
+            tell(batch, BATCH_PROGRESS, trace->name, "done");
+        else
+            tell(batch, BATCH_FAILURE, trace->name, fault.text);
+    }
+    free(folder_name);
+}
+
+/* A regression is marked as told only afterwards, so that a kill can repeat the news but not lose it. */
+static void announce_regressions(struct batch *batch)
+{
+    bool has_news = false;
+    sqlite3_stmt *row = history_query(
+        &batch->history,
+        "SELECT trace, regression FROM runs WHERE regression IS NOT NULL AND NOT is_announced", "");
+    for (; history_row(&batch->history, row); has_news = true)
+        tell(batch, BATCH_REGRESSION, history_text(row, 0), history_text(row, 1));
+    if (has_news)
+        history_run(&batch->history, "UPDATE runs SET is_announced = 1 WHERE regression IS NOT NULL", "");
+}
+
+static bool process_all(struct batch *batch, struct fault *fault)
+{
+    if (!history_open(&batch->history, batch->output, fault))
+        return false;
+    staged_remove_leftovers(batch->output);
+    load_runs(batch);
+    struct found_traces found = {0};
+    find_traces(&batch->options.finding, &batch->history, &found);
+    for (size_t i = 0; i < found.traces.count && batch->history.fault.kind == FAULT_NONE; i++) {
+        const struct found_trace *trace = &found.traces.items[i];
+        if (trace->format)
+            process(batch, trace);
+        else
+            tell(batch, BATCH_FAILURE, trace->name, trace->error);
+    }
+    size_t count = found.traces.count;
+    found_traces_free(&found);
+    announce_regressions(batch);
+    return fault_forward(fault, &batch->history.fault) &&
+           index_update(&batch->history, batch->output, fault) &&
+           (batch->failures == 0 || failf(fault, "%zu of %zu traces failed", batch->failures, count));
+}
+
+bool batch_run(struct batch_options options, struct fault *fault)
+{
+    struct batch batch = {.options = options, .lock = -1, .started = time(NULL)};
+    enum step step = prepare(&batch, fault) ? take_lock(&batch, fault) : STEP_FAILED;
+    if (step == STEP_END)
+        tell(&batch, BATCH_PROGRESS, options.output, "another evt-batch is at work here");
+    bool done = step == STEP_END || (step == STEP_ITEM && process_all(&batch, fault));
+    history_close(&batch.history);
+    if (batch.lock >= 0)
+        close(batch.lock);
+    interner_free(&batch.folders);
+    array_free(&batch.runs);
+    free(batch.root);
+    free(batch.output);
+    free(batch.baseline);
+    return done;
+}

@@ -1,0 +1,239 @@
+#include "batch/finder.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "formats/detect.h"
+#include "stream/reader.h"
+
+/* What a probe found: one of these, or the index of a format. */
+enum { VERDICT_STREAM = 1000, VERDICT_NOTHING };
+
+struct finder {
+    const struct finder_options *options;
+    struct history *history;
+    struct found_traces *found;
+    struct map stale_verdicts; /* remembered, and not yet asked for */
+};
+
+/* A folder in hand. */
+struct visit {
+    const char *name;       /* below the root; empty for the root */
+    struct interner groups; /* the names of the traces that its files make up */
+    ARRAY(size_t) group_traces;
+    struct interner stems; /* of OTF2 anchors, whose other files lie beside them under the same stem */
+    ARRAY(size_t) stem_traces;
+};
+
+static char *joined(const char *folder, const char *name)
+{
+    return memory_printf("%s%s%s", folder, *folder && *name ? "/" : "", name);
+}
+
+static struct found_trace *add_trace(struct finder *finder, const char *name, const char *format)
+{
+    struct found_trace *trace = array_push(&finder->found->traces);
+    trace->name = memory_printf("%s", *name ? name : ".");
+    trace->format = format;
+    return trace;
+}
+
+static bool is_excluded(const struct finder *finder, const char *name)
+{
+    for (size_t i = 0; i < finder->options->excluded_count; i++)
+        if (fnmatch(finder->options->excluded[i], name, 0) == 0 ||
+            fnmatch(finder->options->excluded[i], path_name(name), 0) == 0)
+            return true;
+    return false;
+}
+
+static uint32_t probe_folder(const char *path)
+{
+    uint32_t verdict = VERDICT_NOTHING;
+    enum recognition best = NOT_RECOGNISED;
+    for (uint32_t i = 0; i < format_count; i++) {
+        enum recognition holds =
+            formats[i]->fills_folder
+                ? formats[i]->probe(&(struct candidate){.path = path, .is_folder = true, .head = ""})
+                : NOT_RECOGNISED;
+        if (holds > best) {
+            best = holds;
+            verdict = i;
+        }
+    }
+    return verdict;
+}
+
+static bool probe_file(const char *path, uint32_t *verdict, struct fault *fault)
+{
+    struct detection detection = {0};
+    bool done = detect_format(path, NULL, &detection, fault);
+    *verdict = !detection.format && evt_is_stream(path) ? VERDICT_STREAM : VERDICT_NOTHING;
+    for (uint32_t i = 0; i < format_count; i++)
+        if (formats[i] == detection.format && !formats[i]->fills_folder)
+            *verdict = i;
+    detection_free(&detection);
+    return done;
+}
+
+/* A new version may know more formats, so it asks again. */
+static uint32_t verdict_on(struct finder *finder, const char *name, const struct surveyed *entry)
+{
+    char *path = joined(finder->options->root, name);
+    uint64_t facts[] = {hash_bytes(name, strlen(name)), entry->stamp.signature,
+                        hash_bytes(EVT_VERSION, sizeof EVT_VERSION), format_count};
+    uint64_t key = hash_bytes(facts, sizeof facts);
+    uint32_t verdict = map_remove(&finder->stale_verdicts, key);
+    if (verdict == MAP_ABSENT) {
+        struct fault fault = {0};
+        if (entry->is_folder)
+            verdict = probe_folder(path);
+        if (entry->is_folder || probe_file(path, &verdict, &fault))
+            history_run(finder->history, "INSERT OR REPLACE INTO probes VALUES (?, ?)", "ii", (int64_t)key,
+                        (int64_t)verdict);
+        else
+            add_trace(finder, name, NULL)->error = memory_printf("%s", fault.text);
+    }
+    free(path);
+    return verdict < format_count || verdict == VERDICT_STREAM ? verdict : VERDICT_NOTHING;
+}
+
+/* "rank-3.json" belongs to "rank-*.json". Other numbers in names are as likely to be dates or job ids. */
+static char *group_name(const struct finder *finder, const char *file, const char *format)
+{
+    if (finder->options->joins_folders && !text_equals(format, "otf2"))
+        return memory_printf("* (%s)", format);
+    for (const char *word = file; (word = strcasestr(word, "rank")); word++) {
+        const char *digits = word + strlen("rank") + strspn(word + strlen("rank"), "-_.");
+        if (isdigit((unsigned char)*digits))
+            return memory_printf("%.*s*%s", (int)(digits - file), file,
+                                 digits + strspn(digits, "0123456789"));
+    }
+    return memory_printf("%s", file);
+}
+
+static size_t stem_length(const char *name, bool is_folder)
+{
+    const char *dot = is_folder ? NULL : strrchr(name, '.');
+    return dot ? (size_t)(dot - name) : strlen(name);
+}
+
+static void add_file(struct finder *finder, struct visit *visit, const struct surveyed *file,
+                     const char *name, const char *format)
+{
+    char *group = group_name(finder, file->name, format);
+    uint32_t number = interner_add(&visit->groups, group, strlen(group));
+    if (number == visit->group_traces.count) {
+        char *group_path = joined(visit->name, group);
+        *array_push(&visit->group_traces) = finder->found->traces.count;
+        add_trace(finder, group_path, format);
+        free(group_path);
+    }
+    free(group);
+    size_t index = visit->group_traces.items[number];
+    struct found_trace *trace = &finder->found->traces.items[index];
+    *array_push(&trace->inputs) = joined(finder->options->root, name);
+    stamp_add(&trace->stamp, file->stamp);
+    if (text_equals(format, "otf2")) {
+        uint32_t stem = interner_add(&visit->stems, file->name, stem_length(file->name, false));
+        *array_at(&visit->stem_traces, stem) = index;
+    }
+}
+
+/* The definitions and the folder of events beside an OTF2 anchor. */
+static bool add_companion(struct finder *finder, const struct visit *visit, const struct surveyed *entry)
+{
+    uint32_t stem = interner_find(&visit->stems, entry->name, stem_length(entry->name, entry->is_folder));
+    if (stem == MAP_ABSENT || !(entry->is_folder || text_ends_with(entry->name, ".def")))
+        return false;
+    stamp_add(&finder->found->traces.items[visit->stem_traces.items[stem]].stamp, entry->stamp);
+    return true;
+}
+
+static void visit_folder(struct finder *finder, const struct surveyed *folder, const char *name);
+
+/* Returns whether the entry is or holds a trace of its own. */
+static bool visit_entry(struct finder *finder, struct visit *visit, const struct surveyed *entry)
+{
+    size_t traces_before = finder->found->traces.count;
+    char *name = joined(visit->name, entry->name);
+    bool is_taken = is_excluded(finder, name) || add_companion(finder, visit, entry);
+    if (!is_taken && entry->is_folder) {
+        visit_folder(finder, entry, name);
+    } else if (!is_taken) {
+        uint32_t verdict = verdict_on(finder, name, entry);
+        is_taken = verdict != VERDICT_NOTHING;
+        if (is_taken)
+            add_file(finder, visit, entry, name,
+                     verdict == VERDICT_STREAM ? FORMAT_STREAM : formats[verdict]->name);
+    }
+    free(name);
+    return is_taken || finder->found->traces.count > traces_before;
+}
+
+/* Anchors come before the files and folders that may belong to them. */
+static bool is_early(const struct surveyed *entry)
+{
+    return !entry->is_folder && !text_ends_with(entry->name, ".def");
+}
+
+static void visit_folder(struct finder *finder, const struct surveyed *folder, const char *name)
+{
+    char *path = joined(finder->options->root, name);
+    if (folder->error)
+        add_trace(finder, name, NULL)->error = memory_printf("%s: %s", path, strerror(folder->error));
+    uint32_t verdict = folder->error ? VERDICT_NOTHING : verdict_on(finder, name, folder);
+    const struct format *format = verdict < format_count ? formats[verdict] : NULL;
+    struct visit visit = {.name = name};
+    struct stamp rest = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < folder->entries.count; i++) {
+            const struct surveyed *entry = &folder->entries.items[i];
+            bool is_part = format && format->subfolders && fnmatch(format->subfolders, entry->name, 0) == 0;
+            if (is_early(entry) == (pass == 0) && (is_part || !visit_entry(finder, &visit, entry)))
+                stamp_add(&rest, entry->stamp);
+        }
+    }
+    if (format) {
+        struct found_trace *trace = add_trace(finder, name, format->name);
+        *array_push(&trace->inputs) = memory_printf("%s", path);
+        trace->stamp = rest;
+    }
+    interner_free(&visit.groups);
+    array_free(&visit.group_traces);
+    interner_free(&visit.stems);
+    array_free(&visit.stem_traces);
+    free(path);
+}
+
+void find_traces(const struct finder_options *options, struct history *history, struct found_traces *found)
+{
+    struct finder finder = {.options = options, .history = history, .found = found};
+    struct surveyed root = {0};
+    survey_folder(options->root, &root);
+    history_run(history, "BEGIN", "");
+    sqlite3_stmt *rows = history_query(history, "SELECT key, verdict FROM probes", "");
+    while (history_row(history, rows))
+        map_put(&finder.stale_verdicts, (uint64_t)sqlite3_column_int64(rows, 0),
+                (uint32_t)sqlite3_column_int(rows, 1));
+    visit_folder(&finder, &root, "");
+    for (size_t i = 0; i < finder.stale_verdicts.capacity; i++)
+        if (finder.stale_verdicts.slots[i].value != MAP_ABSENT)
+            history_run(history, "DELETE FROM probes WHERE key = ?", "i",
+                        (int64_t)finder.stale_verdicts.slots[i].key);
+    history_run(history, "COMMIT", "");
+    map_free(&finder.stale_verdicts);
+    survey_free(&root);
+}
+
+void found_traces_free(struct found_traces *found)
+{
+    for (size_t i = 0; i < found->traces.count; i++) {
+        free(found->traces.items[i].name);
+        free(found->traces.items[i].error);
+        paths_free(&found->traces.items[i].inputs);
+    }
+    array_free(&found->traces);
+}

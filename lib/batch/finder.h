@@ -1,0 +1,36 @@
+/* Finds the traces under a folder, and says which files make up each. */
+#ifndef EVT_BATCH_FINDER_H
+#define EVT_BATCH_FINDER_H
+
+#include "base/folder.h"
+#include "batch/history.h"
+#include "batch/survey.h"
+
+/* The format of what is a stream already, such as a recording. */
+#define FORMAT_STREAM "evt"
+
+struct found_trace {
+    char *name;         /* below the root: a file, a folder, or a pattern for the files of ranks */
+    const char *format; /* NULL if it is something that could not be looked at; then see `error` */
+    char *error;
+    struct paths inputs; /* absolute */
+    struct stamp stamp;
+};
+
+struct finder_options {
+    const char *root;            /* absolute */
+    const char *const *excluded; /* shell patterns for names, or paths below the root */
+    size_t excluded_count;
+    bool joins_folders; /* all files of one format in a folder are ranks of one run */
+};
+
+/* Empty when zeroed. */
+struct found_traces {
+    ARRAY(struct found_trace) traces;
+};
+
+/* Opens only what is new: the history remembers what each file and folder was found to be. */
+void find_traces(const struct finder_options *options, struct history *history, struct found_traces *found);
+void found_traces_free(struct found_traces *found);
+
+#endif

@@ -1,0 +1,192 @@
+#include "batch/job.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/flat.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+enum { READABLE_PART = 80, STATUS_THRESHOLD = 3 };
+
+char *job_folder_name(const char *trace_name)
+{
+    size_t length = strlen(trace_name);
+    char *name = memory_printf("%s-%012" PRIx64, trace_name + length - min_size(length, READABLE_PART),
+                               hash_bytes(trace_name, length) >> 16);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
+            *at = '_';
+    return name;
+}
+
+static char *output_path(const struct job *job, const char *name)
+{
+    return memory_printf("%s/%s/%s", job->options->output, job->folder_name, name);
+}
+
+/* An output that someone has removed is made again. */
+static bool is_needed(const struct job *job, enum batch_step step)
+{
+    const struct step_info *info = &batch_steps[step];
+    if (!(job->options->steps & 1U << step) || (info->needs_timeline && job->run.is_profile))
+        return false;
+    if (!(job->run.steps_done & 1U << step))
+        return true;
+    char *path = info->output ? output_path(job, info->output) : NULL;
+    bool is_gone = path && access(path, F_OK) != 0;
+    free(path);
+    return is_gone;
+}
+
+bool job_is_complete(const struct job *job)
+{
+    if (job->run.id == 0 || job->run.signature != job->trace->stamp.signature || job->run.has_error)
+        return false;
+    for (enum batch_step step = STEP_STREAM; step < BATCH_STEP_COUNT; step++)
+        if (is_needed(job, step))
+            return false;
+    return true;
+}
+
+static void begin_run(struct job *job)
+{
+    const struct found_trace *trace = job->trace;
+    history_run(job->history, "BEGIN", "");
+    history_run(job->history, "UPDATE runs SET is_latest = 0 WHERE id = ?", "i", job->run.id);
+    history_run(job->history,
+                "INSERT INTO runs (trace, format, folder, modified, processed, is_latest, signature)"
+                " VALUES (?, ?, ?, coalesce(datetime(?, 'unixepoch'), ''), datetime('now'), 1, ?)",
+                "tttii", trace->name, trace->format, job->folder_name, trace->stamp.modified,
+                (int64_t)trace->stamp.signature);
+    job->run = (struct run_state){.id = sqlite3_last_insert_rowid(job->history->connection),
+                                  .signature = trace->stamp.signature};
+    history_run(job->history, "COMMIT", "");
+}
+
+static void enter_regions(const struct job *job, const struct flat_profile *flat)
+{
+    history_run(job->history, "DELETE FROM regions WHERE run = ?", "i", job->run.id);
+    for (size_t i = 0; i < flat->rows.count; i++) {
+        const struct flat_row *row = &flat->rows.items[i];
+        unsigned present = row->cost.present;
+        history_run(job->history,
+                    "INSERT INTO regions VALUES (?, ?, ?, iif(?, ?, NULL), iif(?, ?, NULL), iif(?, ?, NULL))",
+                    "ittiiiiii", job->run.id, row->name, evt_class_names[row->category],
+                    (int64_t)(present & COST_CALLS), row->cost.calls, (int64_t)(present & COST_INCLUSIVE),
+                    row->cost.inclusive, (int64_t)(present & COST_EXCLUSIVE), row->cost.exclusive);
+    }
+}
+
+static bool enter_figures(struct job *job, const char *stream, struct fault *fault)
+{
+    struct flat_profile flat = {0};
+    struct feed *feed = feed_open(stream, 0, fault);
+    bool done = feed && flat_profile_of(feed, &(struct flat_options){0}, &flat, fault);
+    if (done) {
+        const struct evt_trace *trace = feed_trace(feed);
+        size_t ranks;
+        free(evt_ranks(trace, &ranks));
+        job->run.is_profile = trace->flags & EVT_PROFILE;
+        history_run(job->history, "BEGIN", "");
+        history_run(job->history,
+                    "UPDATE runs SET ranks = ?1, records = ?2, is_profile = ?3, duration_ns = iif(?3, NULL, "
+                    "?4) WHERE id = ?5",
+                    "iiiii", (int64_t)ranks, (int64_t)evt_reader_totals(feed_reader(feed)).records,
+                    (int64_t)job->run.is_profile, trace->span.end - trace->span.start, job->run.id);
+        enter_regions(job, &flat);
+        history_run(job->history, "COMMIT", "");
+    }
+    flat_profile_free(&flat);
+    feed_close(feed);
+    return done;
+}
+
+struct command {
+    ARRAY(const char *) words;
+};
+
+static void add_words(struct command *command, const char *first, const char *second)
+{
+    if (first)
+        *array_push(&command->words) = first;
+    if (second)
+        *array_push(&command->words) = second;
+}
+
+static struct command command_for(const struct job *job, enum batch_step step, const char *stream,
+                                  const char *output)
+{
+    const struct step_info *info = &batch_steps[step];
+    const struct found_trace *trace = job->trace;
+    bool is_stream = text_equals(trace->format, FORMAT_STREAM);
+    struct command command = {0};
+    add_words(&command, info->program ? info->program : is_stream ? "evt-merge" : "trace2evt", info->option);
+    add_words(&command, "-o", output);
+    if (step == STEP_REPORT)
+        add_words(&command, "--title", trace->name);
+    if (step == STEP_COMPARISON) {
+        add_words(&command, "--fail-over", job->options->fail_over);
+        add_words(&command, job->options->baseline, NULL);
+    }
+    if (step == STEP_STREAM && !is_stream)
+        add_words(&command, "--from", trace->format);
+    for (size_t i = 0; i < (step == STEP_STREAM ? trace->inputs.count : 1); i++)
+        add_words(&command, step == STEP_STREAM ? trace->inputs.items[i] : stream, NULL);
+    *array_push(&command.words) = NULL;
+    return command;
+}
+
+static bool run_program(const struct job *job, enum batch_step step, const char *stream, struct fault *fault)
+{
+    char *output = output_path(job, batch_steps[step].output);
+    struct command command = command_for(job, step, stream, output);
+    char *said;
+    int status = step_run(command.words.items, &said);
+    bool has_regressed = step == STEP_COMPARISON && status == STATUS_THRESHOLD;
+    if (step == STEP_COMPARISON)
+        history_run(job->history, "UPDATE runs SET regression = ? WHERE id = ?", "ti",
+                    has_regressed ? said : NULL, job->run.id);
+    bool done = status == 0 || has_regressed || failf(fault, "%s", said);
+    free(said);
+    array_free(&command.words);
+    free(output);
+    return done;
+}
+
+static bool prepare_folder(const struct job *job, struct fault *fault)
+{
+    char *folder = output_path(job, "");
+    bool done = mkdir(folder, 0777) == 0 || errno == EEXIST || fail_errno(fault, folder);
+    staged_remove_leftovers(folder);
+    free(folder);
+    return done;
+}
+
+bool job_run(struct job *job, struct fault *fault)
+{
+    if (job->run.id == 0 || job->run.signature != job->trace->stamp.signature)
+        begin_run(job);
+    char *stream = output_path(job, batch_steps[STEP_STREAM].output);
+    bool has_stream = prepare_folder(job, fault);
+    /* All steps need the stream, but one conversion's failure does not concern the next. */
+    for (enum batch_step step = STEP_STREAM; has_stream && step < BATCH_STEP_COUNT; step++) {
+        if (!is_needed(job, step))
+            continue;
+        bool done =
+            step == STEP_FIGURES ? enter_figures(job, stream, fault) : run_program(job, step, stream, fault);
+        job->run.steps_done = done ? job->run.steps_done | 1U << step : job->run.steps_done & ~(1U << step);
+        history_run(job->history, "UPDATE runs SET steps_done = ? WHERE id = ?", "ii",
+                    (int64_t)job->run.steps_done, job->run.id);
+        has_stream = done || step > STEP_FIGURES;
+    }
+    free(stream);
+    bool done = fault->kind == FAULT_NONE;
+    if (!done || job->run.has_error)
+        history_run(job->history, "UPDATE runs SET error = ? WHERE id = ?", "ti", done ? NULL : fault->text,
+                    job->run.id);
+    return done;
+}

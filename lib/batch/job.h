@@ -1,0 +1,31 @@
+/* Brings the outputs of one trace up to date. Private to lib/batch. */
+#ifndef EVT_BATCH_JOB_H
+#define EVT_BATCH_JOB_H
+
+#include "batch/batch.h"
+
+/* A row of the table `runs`. */
+struct run_state {
+    int64_t id; /* 0 if there is none */
+    uint64_t signature;
+    unsigned steps_done; /* a bit for each enum batch_step */
+    bool is_profile, has_error;
+};
+
+struct job {
+    const struct batch_options *options;
+    struct history *history;
+    const struct found_trace *trace;
+    const char *folder_name; /* below the output folder */
+    struct run_state run;
+};
+
+/* A name that is safe in any file system and URL, and differs for different traces. The caller frees it. */
+char *job_folder_name(const char *trace_name);
+
+bool job_is_complete(const struct job *job);
+
+/* Does the steps that are missing, and enters each in the history when it is whole. */
+bool job_run(struct job *job, struct fault *fault);
+
+#endif

@@ -1,0 +1,37 @@
+/* What evt-batch makes of each trace. Each step is another of our programs, so that no trace can stop the
+ * batch. */
+#ifndef EVT_BATCH_STEPS_H
+#define EVT_BATCH_STEPS_H
+
+#include "base/memory.h"
+
+/* The numbers are the bits of runs.steps_done: add at the end only. */
+enum batch_step {
+    STEP_STREAM,
+    STEP_FIGURES,
+    STEP_REPORT,
+    STEP_COMPARISON,
+    STEP_CHROME,
+    STEP_PERFETTO,
+    STEP_OTF2,
+    STEP_TAU,
+    STEP_SQLITE,
+    BATCH_STEP_COUNT
+};
+
+enum { FIRST_CONVERSION = STEP_CHROME };
+
+struct step_info {
+    const char *name;
+    const char *program, *option; /* NULL where the batch chooses */
+    const char *output;           /* in the trace's folder; NULL if it only goes to the history */
+    bool needs_timeline;
+};
+
+extern const struct step_info batch_steps[BATCH_STEP_COUNT];
+
+/* Runs one of the programs beside this one. `arguments` begins with its name and ends with NULL. Returns its
+ * status, which is 1 after a signal, and in `said` what it wrote to stderr, for the caller to free. */
+int step_run(const char *const *arguments, char **said);
+
+#endif
