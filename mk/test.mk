@@ -17,7 +17,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/l
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test: test-programs
-	BUILD=$(abspath $(BUILD)) tests/run
+	BUILD=$(abspath $(BUILD)) CFLAGS='$(CFLAGS)' tests/run
 
 bench: test-programs
 	BUILD=$(abspath $(BUILD)) tests/bench/run

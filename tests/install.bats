@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# make install, uninstall and dist, and what is installed.
+load common
+
+in_root() {
+    env -u MAKEFLAGS -u MAKELEVEL make -s -C "$ROOT" BUILD="$BUILD" -o all "$@"
+}
+
+setup_file() {
+    export INSTALLED=$BATS_FILE_TMPDIR/prefix
+    in_root install PREFIX="$INSTALLED"
+}
+
+@test "the installed programs do the main job, and each has its page" {
+    "$BUILD/examples/ring-trace" run 2 2 5 1 >/dev/null
+    contains "$(env -i PATH="$INSTALLED/bin" /bin/sh -c 'trace2evt run | evt-match | evt-metrics')" MPI_
+    for program in "$INSTALLED"/bin/*; do
+        [[ -s $INSTALLED/share/man/man1/${program##*/}.1 ]]
+    done
+}
+
+@test "a filter of one's own builds against the installed library" {
+    # shellcheck disable=SC2046,SC2086 # these are lists of flags
+    cc -std=c11 $CFLAGS -o drop "$INSTALLED/share/doc/evtools/examples/drop-attribute.c" \
+        $(PKG_CONFIG_PATH=$INSTALLED/lib/pkgconfig pkg-config --cflags --libs evt)
+    same "$(stream '0 instant i; attribute secret=x kept=y' | ./drop secret | evt-dump -f json | jq -c 'map(.name)')" \
+        '["i","kept"]'
+}
+
+@test "bash completes options, views and formats" {
+    # shellcheck source=/dev/null
+    source "$INSTALLED/share/bash-completion/completions/evt-waits"
+    _evtools evt-waits --vi evt-waits
+    same "${COMPREPLY[*]}" --view
+    _evtools evt-waits cr --view
+    same "${COMPREPLY[*]}" critical-path
+    _evtools evt-cct fo -f
+    same "${COMPREPLY[*]}" folded
+}
+
+@test "zsh completes options and views" {
+    # shellcheck disable=SC2016 # zsh expands these
+    local script='_call_program() { "${@:2}" }; _describe() { print -l ${(P)2} }
+        words=(evt-waits $2 $3) CURRENT=3 PREFIX=$3; () { source $1 } $1'
+    contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" --view '')" critical-path:
+    contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" x -)" '--top:only the first'
+}
+
+@test "uninstall removes all that install made under DESTDIR" {
+    in_root install DESTDIR="$PWD/stage" PREFIX=/opt/tools
+    [[ -x stage/opt/tools/bin/trace2evt ]]
+    in_root uninstall DESTDIR="$PWD/stage" PREFIX=/opt/tools
+    same "$(find stage ! -type d)" ''
+}
+
+@test "the tarball holds all that the build needs" {
+    in_root dist BUILD="$PWD"
+    tar -xzf evtools-*.tar.gz
+    contains "$(env -u MAKEFLAGS -u BUILD make -n -C evtools-*/ install test-programs)" bin/trace2evt
+}
