@@ -15,9 +15,9 @@ static struct known_key learn_key(struct evt_trace *trace, const char *name)
                                                        [CLUE_DATA_TYPE] = "dtype",
                                                        [CLUE_CLANG_AVERAGE] = "avg ms"};
     struct known_key key = {.is_known = true, .name = evt_define_name(trace, name)};
-    for (uint8_t clue = CLUE_NONE + 1; clue < CLUE_COUNT; clue++)
+    for (unsigned clue = CLUE_NONE + 1; clue < CLUE_COUNT; clue++)
         if (text_equals(name, clue_names[clue]))
-            key.clue = clue;
+            key.clue = (uint8_t)clue;
     return key;
 }
 

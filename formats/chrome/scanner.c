@@ -71,9 +71,9 @@ static uint32_t find_key(struct vocabulary *vocabulary, struct json_value name)
     struct key *key = array_push(&vocabulary->keys);
     key->name = vocabulary->names.keys.items[number].bytes;
     key->member = json_is(name, "args") ? MEMBER_ARGS : MEMBER_OTHER;
-    for (uint8_t member = 0; member < MEMBER_COUNT; member++)
+    for (unsigned member = 0; member < MEMBER_COUNT; member++)
         if (json_is(name, chrome_member_names[member]))
-            key->member = member;
+            key->member = (uint8_t)member;
     return number + 1;
 }
 

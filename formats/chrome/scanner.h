@@ -76,7 +76,7 @@ void chrome_batch_free(struct chrome_batch *batch);
 static inline char chrome_phase(const struct chrome_event *event)
 {
     struct json_value phase = event->members[MEMBER_PH];
-    return phase.kind == JSON_STRING && phase.size == 1 ? phase.text[0] : 0;
+    return *(phase.kind == JSON_STRING && phase.size == 1 ? phase.text : "");
 }
 
 /* MEMBER_TS or MEMBER_DUR in nanoseconds. `path` is for the message. */
