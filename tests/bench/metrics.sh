@@ -6,8 +6,8 @@ otf2_input usual 64 300 500
 
 compare 'evt-metrics, stored' 'evt-metrics usual.evt' floor "$(floor usual)" 0.2
 for job in 'evt-metrics '{'--by thread','--group '{class,file}} \
-    'evt-metrics --view '{imbalance,idle,time,loops,'loops --region compute --bins 50',io,memory,gpu,openmp} \
-    'evt-filter '{'--time 10ms:1h','--rank 0-31','--region compute','--exclude-class mpi','--branch compute'} \
+    'evt-metrics --view '{imbalance,idle,time,loops,'loops --region solve --bins 50',io,memory,gpu,openmp} \
+    'evt-filter '{'--time 10ms:1h','--rank 0-31','--region solve','--exclude-class mpi','--branch solve'} \
     'evt-filter '{'--depth 3','--min-duration 10us','--after MPI_Allreduce --before MPI_Allreduce'}; do
     compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.333
 done
