@@ -12,7 +12,7 @@ void pe_open(struct pe_writer *pe, struct run_names *names, const struct deliver
     char *process = memory_printf("PE %" PRIu32, number);
     struct evt_location location = {
         .kind = EVT_THREAD, .rank = number, .process = process, .sole_messenger = true};
-    window_open(&pe->window, names->import, evt_define_location(trace, &location));
+    window_start(&pe->window, names->import, evt_define_location(trace, &location));
     free(process);
     pe->names = names;
     pe->user = (struct user_events){.names = names, .window = &pe->window};
@@ -238,6 +238,6 @@ bool pe_close(struct pe_writer *pe, struct fault *fault)
     evt_note(trace, EVT_DROPPED, "ends without a begin", pe->unbegun);
     evt_note(trace, EVT_REPAIRED, "times that step back", pe->early);
     evt_note(trace, EVT_REMARK, "creations whose receiver no log shows", pe->undelivered);
-    return window_close(&pe->window, fault) && fault_forward(fault, &pe->delivered.fault) &&
+    return window_finish(&pe->window, fault) && fault_forward(fault, &pe->delivered.fault) &&
            fault_forward(fault, &pe->repeated.fault);
 }

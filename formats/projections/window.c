@@ -4,7 +4,7 @@ enum { BRACKET_RECORDS = 3 }; /* enter, note and leave */
 
 #define NOWHERE SIZE_MAX
 
-void window_open(struct window *window, struct import *import, uint32_t location)
+void window_start(struct window *window, struct import *import, uint32_t location)
 {
     window->import = import;
     window->location = location;
@@ -59,7 +59,7 @@ void window_make_room(struct window *window)
     write_oldest(window, WINDOW_RECORDS / 2);
 }
 
-bool window_close(struct window *window, struct fault *fault)
+bool window_finish(struct window *window, struct fault *fault)
 {
     write_oldest(window, window->count);
     evt_track_close(&window->track);

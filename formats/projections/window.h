@@ -48,8 +48,8 @@ struct window {
     struct held_record records[WINDOW_RECORDS];
 };
 
-void window_open(struct window *window, struct import *import, uint32_t location);
-bool window_close(struct window *window, struct fault *fault);
+void window_start(struct window *window, struct import *import, uint32_t location);
+bool window_finish(struct window *window, struct fault *fault);
 
 void window_make_room(struct window *window);
 
