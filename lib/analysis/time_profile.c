@@ -2,14 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/bins.h"
-#include "analysis/frames.h"
-
-struct walk {
-    struct frames frames;
-    uint32_t bin;
-    bool has_worked;
-};
+#include "analysis/bin_walk.h"
 
 struct spent {
     uint32_t place_bin, row;
@@ -31,8 +24,7 @@ struct binning {
     const struct evt_trace *trace;
     struct bins bins;
     enum view_by by;
-    ARRAY(struct walk) walks; /* by location */
-    struct ledger ledger;     /* of one location in one bin */
+    ARRAY(bool) has_worked; /* by location */
 
     ARRAY(struct spent) spent;
     ARRAY(struct place_bin) place_bins;
@@ -65,14 +57,13 @@ static void charge(struct binning *binning, uint32_t place_bin, uint32_t row, en
     binning->place_bins.items[place_bin].busy += realm == REALM_CPU ? time : 0;
 }
 
-/* Moves the ledger's times into the bin that the location is in. */
-static void settle(struct binning *binning, struct walk *walk, uint32_t location)
+static void settle(void *context, uint32_t location, uint32_t bin, const struct ledger *ledger)
 {
+    struct binning *binning = context;
     const struct evt_trace *trace = binning->trace;
-    struct ledger *ledger = &binning->ledger;
     enum realm realm = realm_of(&trace->locations.items[location]);
-    uint32_t place = place_number(binning, location), place_bin = place_bin_number(binning, place, walk->bin);
-    bool had_worked = walk->has_worked;
+    uint32_t place = place_number(binning, location), place_bin = place_bin_number(binning, place, bin);
+    bool *has_worked = array_at(&binning->has_worked, location), had_worked = *has_worked;
     for (size_t i = 0; i < ledger->used.count; i++) {
         uint32_t slot = ledger->used.items[i];
         if (!slot)
@@ -80,57 +71,9 @@ static void settle(struct binning *binning, struct walk *walk, uint32_t location
         const struct evt_region *region = &trace->regions.items[slot - 1];
         bool is_summary = region->category == EVT_CLASS_SUMMARY;
         charge(binning, place_bin, region->row, is_summary ? REALM_ASIDE : realm, ledger->time.items[slot]);
-        walk->has_worked |= !is_summary;
+        *has_worked |= !is_summary;
     }
-    binning->capacities.items[place].locations[realm] += walk->has_worked && !had_worked;
-    ledger_clear(ledger);
-}
-
-/* The first record from `first` on that is later than `time`. */
-static size_t first_after(const struct evt_block *block, size_t first, int64_t time)
-{
-    for (size_t end = block->records.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (block->records.items[middle].time <= time)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
-}
-
-/* Spends the block's time, bin after bin. Outside any call the bins without records are skipped. */
-static void spend(struct binning *binning, struct walk *walk, const struct evt_block *block)
-{
-    for (size_t next = 0; next < block->records.count;) {
-        int64_t bin_end = bins_edge(&binning->bins, walk->bin + 1);
-        size_t end = first_after(block, next, bin_end);
-        frames_pass(&walk->frames, block, next, end, &binning->ledger);
-        next = end;
-        bool leaves_bin = next < block->records.count;
-        if (leaves_bin)
-            frames_advance(&walk->frames, bin_end, &binning->ledger);
-        settle(binning, walk, block->location);
-        if (leaves_bin)
-            walk->bin = walk->frames.depth ? walk->bin + 1
-                                           : bins_find(&binning->bins, block->records.items[next].time);
-    }
-}
-
-static bool take_block(struct binning *binning, const struct evt_block *block, struct fault *fault)
-{
-    size_t count = block->records.count;
-    if (count &&
-        !bins_cover(&binning->bins, block->records.items[0].time, block->records.items[count - 1].time))
-        return failf(fault, "the stream has records outside the time span that its end mark gives");
-    struct walk *walk = array_at(&binning->walks, block->location);
-    if (walk->bin == 0 && !walk->frames.depth)
-        walk->frames.time = binning->bins.span.start;
-    ledger_prepare(&binning->ledger, binning->trace);
-    spend(binning, walk, block);
-    if (block->last)
-        frames_free(&walk->frames);
-    return true;
+    binning->capacities.items[place].locations[realm] += *has_worked && !had_worked;
 }
 
 static double share_of(const struct binning *binning, const struct place_bin *where, enum realm realm,
@@ -190,10 +133,7 @@ static void collect(struct binning *binning, struct time_profile *profile)
 
 static void free_binning(struct binning *binning)
 {
-    for (size_t i = 0; i < binning->walks.count; i++)
-        frames_free(&binning->walks.items[i].frames);
-    array_free(&binning->walks);
-    ledger_free(&binning->ledger);
+    array_free(&binning->has_worked);
     array_free(&binning->spent);
     array_free(&binning->place_bins);
     array_free(&binning->capacities);
@@ -206,11 +146,7 @@ bool time_profile_of(struct feed *feed, uint32_t bins, enum view_by by, struct t
                      struct fault *fault)
 {
     struct binning binning = {.trace = feed_trace(feed), .bins = {feed_trace(feed)->span, bins}, .by = by};
-    const struct evt_block *block;
-    bool done = true;
-    while (done && feed_next(feed, &block))
-        done = take_block(&binning, block, fault);
-    done = done && feed_ok(feed, fault);
+    bool done = bin_walk(feed, &binning.bins, settle, &binning, fault);
     if (done)
         collect(&binning, profile);
     free_binning(&binning);
