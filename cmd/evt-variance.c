@@ -58,7 +58,7 @@ static bool write_result(struct job *job, const struct variance_result *result)
     if (!cli_open_output(cli))
         return false;
     if (cli->other_format) {
-        variance_draw(result, &cli->output);
+        variance_draw(result, false, &cli->output);
         return true;
     }
     bool sketches = job->view.chosen == VIEW_MAP && cli->style.format == TABLE_TEXT && !cli->style.sort &&

@@ -36,6 +36,7 @@ check-warnings:
 
 tidy: $(addprefix tidy/,$(FILES))
 
-tidy/%: % | $(GENERATED)
+.SECONDEXPANSION:
+tidy/%: % | $$(GENERATED)
 	@clang-tidy --quiet $< -- $(EVT_CPPFLAGS) $(TIDY_CPPFLAGS) -std=c11 $(WARNINGS) 2>&1 | \
 		{ ! grep -v 'warnings\? generated\.$$'; }

@@ -144,24 +144,42 @@ static void write_heading(const struct cct *cct, const struct frames *frames, st
         SVG_WIDTH - SVG_MARGIN, SVG_WIDTH - SVG_MARGIN);
 }
 
-void cct_write_flame(const struct cct *cct, struct output *output)
+static void write_picture(const struct cct *cct, const struct frames *frames, struct output *output)
+{
+    write_heading(cct, frames, output);
+    output_text(output, "<g cursor=\"pointer\" font-size=\"11\">\n");
+    struct cct_node all = {.name = "all", .category = EVT_CLASS_IDLE, .weight = cct->total};
+    write_frame(cct, &(struct frame){.node = &all, .size = 1}, output);
+    for (size_t i = 0; i < frames->list.count; i++)
+        write_frame(cct, &frames->list.items[i], output);
+    output_text(output, "</g>\n");
+    output_text(output, script);
+    svg_end(output);
+}
+
+void cct_write_flame_within(const struct cct *cct, size_t bytes, struct output *output)
 {
     if (cct->total <= 0) {
         svg_nothing(output, "Call paths");
         return;
     }
     struct frames frames = {0};
+    struct output picture;
+    output_to_memory(&picture);
     double limit = least_share;
-    while (!lay_out(cct, limit, &frames))
+    do {
+        while (!lay_out(cct, limit, &frames))
+            limit *= 2;
+        picture.buffer.count = 0;
+        write_picture(cct, &frames, &picture);
         limit *= 2;
-    write_heading(cct, &frames, output);
-    output_text(output, "<g cursor=\"pointer\" font-size=\"11\">\n");
-    struct cct_node all = {.name = "all", .category = EVT_CLASS_IDLE, .weight = cct->total};
-    write_frame(cct, &(struct frame){.node = &all, .size = 1}, output);
-    for (size_t i = 0; i < frames.list.count; i++)
-        write_frame(cct, &frames.list.items[i], output);
-    output_text(output, "</g>\n");
-    output_text(output, script);
-    svg_end(output);
+    } while (picture.buffer.count > bytes && frames.list.count);
+    output_write(output, picture.buffer.items, picture.buffer.count);
+    output_discard(&picture);
     array_free(&frames.list);
+}
+
+void cct_write_flame(const struct cct *cct, struct output *output)
+{
+    cct_write_flame_within(cct, SIZE_MAX, output);
 }

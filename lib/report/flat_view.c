@@ -195,19 +195,23 @@ static void add_words(const struct layout *layout)
                      "the source had already summed over its ranks, so one rank stands for all");
 }
 
+void flat_tabulate(const struct flat_profile *flat, const struct flat_options *options, struct table *table)
+{
+    struct layout layout = {flat, options, table};
+    add_columns(&layout);
+    for (size_t i = 0; i < flat->rows.count; i++)
+        add_row(&layout, &flat->rows.items[i]);
+    add_words(&layout);
+}
+
 bool flat_view(struct feed *feed, const struct view_options *options, struct table *table,
                struct fault *fault)
 {
     struct flat_options chosen;
     struct flat_profile flat = {0};
     bool done = flat_options_of(options, &chosen, fault) && flat_profile_of(feed, &chosen, &flat, fault);
-    if (done) {
-        struct layout layout = {&flat, &chosen, table};
-        add_columns(&layout);
-        for (size_t i = 0; i < flat.rows.count; i++)
-            add_row(&layout, &flat.rows.items[i]);
-        add_words(&layout);
-    }
+    if (done)
+        flat_tabulate(&flat, &chosen, table);
     flat_profile_free(&flat);
     return done;
 }

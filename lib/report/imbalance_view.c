@@ -83,6 +83,18 @@ static void add_rows(const struct flat_profile *flat, const struct flat_options 
     array_free(&rows);
 }
 
+void imbalance_tabulate(const struct flat_profile *flat, const struct flat_options *options,
+                        struct table *table)
+{
+    add_columns(flat, options, table);
+    if (flat->spread_size != 1)
+        add_rows(flat, options, table);
+    else if (options->spreads_over_threads)
+        table_remark(table, "the trace has only one thread, so there is nothing to compare");
+    else
+        table_remark(table, "the trace has only one rank; --by thread compares its threads");
+}
+
 bool imbalance_view(struct feed *feed, const struct view_options *options, struct table *table,
                     struct fault *fault)
 {
@@ -94,15 +106,8 @@ bool imbalance_view(struct feed *feed, const struct view_options *options, struc
 
     struct flat_profile flat = {0};
     bool done = flat_profile_of(feed, &chosen, &flat, fault);
-    if (done) {
-        add_columns(&flat, &chosen, table);
-        if (flat.spread_size != 1)
-            add_rows(&flat, &chosen, table);
-        else if (chosen.spreads_over_threads)
-            table_remark(table, "the trace has only one thread, so there is nothing to compare");
-        else
-            table_remark(table, "the trace has only one rank; --by thread compares its threads");
-    }
+    if (done)
+        imbalance_tabulate(&flat, &chosen, table);
     flat_profile_free(&flat);
     return done;
 }

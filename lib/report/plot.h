@@ -84,6 +84,7 @@ struct plot_heat {
     /* The values of the lightest and the darkest shade, either way round. If they are equal, shades run from
      * 0 to the largest value, on a logarithmic scale where the values span several orders. */
     double light, dark;
+    bool is_coarse; /* at most 64 by 64, where bytes count */
 };
 
 /* A heat map or a matrix. Past 128 by 128 slots neighbours are merged. */

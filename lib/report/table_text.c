@@ -92,7 +92,7 @@ static bool is_blank(const struct cell *cell)
     return cell->type == CELL_LIST ? cell->count == 0 : cell_number(cell) == 0;
 }
 
-static bool is_shown(const struct table *table, size_t index, bool is_whole)
+bool table_shows_column(const struct table *table, size_t index, bool is_whole)
 {
     unsigned flags = table->columns.items[index].flags;
     if (flags & COLUMN_MACHINE_ONLY)
@@ -129,7 +129,7 @@ static void lay_out(struct table_stream *stream, const struct table *table, bool
 {
     size_t widest = SIZE_MAX;
     for (size_t index = 0; index < table->columns.count; index++) {
-        if (!is_shown(table, index, is_whole))
+        if (!table_shows_column(table, index, is_whole))
             continue;
         struct text_column column = measure(table, index, scratch);
         if (column.is_left &&

@@ -19,6 +19,9 @@ bool table_write(struct table *table, const struct table_style *style, struct ou
 /* A cell as people see it, in the units of its column. Text is not escaped. */
 void table_write_readable(struct output *output, const struct cell *cell, enum column_type type);
 
+/* Whether people see a column. A sparse one is left out only if the table is whole. */
+bool table_shows_column(const struct table *table, size_t index, bool is_whole);
+
 /* For tables too long to hold: set the first two members, and zero the rest. */
 struct table_stream {
     struct output *output;

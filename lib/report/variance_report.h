@@ -19,7 +19,7 @@ void variance_describe(const struct evt_trace *trace, const struct variance_resu
                        struct table *table);
 
 /* The heat map of the worst finding's kind, or else of the first kind that has one. */
-void variance_draw(const struct variance_result *result, struct output *output);
+void variance_draw(const struct variance_result *result, bool is_coarse, struct output *output);
 
 /* All heat maps, for a terminal. */
 void variance_sketch(const struct variance_result *result, struct output *output);

@@ -20,6 +20,7 @@ struct view_options {
     const char *const *regions; /* names */
     size_t region_count;
     bool mpi_waits;
+    bool is_coarse; /* a heat map has fewer cells, to fit into a page */
 };
 
 /* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the

@@ -221,9 +221,10 @@ static uint32_t rank_at(const struct table *table, size_t row, size_t column)
     return (uint32_t)table_cell(table, row, column)->integer;
 }
 
-static void shade(const struct table *table, bool counts, struct output *output,
+static void shade(const struct table *table, const struct view_options *options, struct output *output,
                   void (*plot)(struct output *, const struct plot_heat *))
 {
+    bool counts = comm_shows_counts(table, options, "bytes");
     size_t pairs = table_row_count(table);
     struct rank_list list = {0};
     for (size_t row = 0; row < pairs; row++) {
@@ -242,14 +243,15 @@ static void shade(const struct table *table, bool counts, struct output *output,
                              .x = {.title = "receiver", .count = list.ranks.count, .ids = list.ranks.items},
                              .y = {.title = "sender", .count = list.ranks.count, .ids = list.ranks.items},
                              .cells = cells,
-                             .cell_count = pairs});
+                             .cell_count = pairs,
+                             .is_coarse = options->is_coarse});
     free(cells);
     rank_list_free(&list);
 }
 
 void comm_draw_matrix(const struct table *table, const struct view_options *options, struct output *output)
 {
-    shade(table, comm_shows_counts(table, options, "bytes"), output, plot_heat);
+    shade(table, options, output, plot_heat);
 }
 
 /* Sorts and cuts now and then, so as never to hold a second table of all pairs. */
@@ -271,7 +273,7 @@ static void copy_heaviest(const struct table *table, const char *weight, struct 
 void comm_sketch_matrix(const struct table *table, const struct view_options *options, struct output *output)
 {
     bool counts = comm_shows_counts(table, options, "bytes");
-    shade(table, counts, output, plot_heat_text);
+    shade(table, options, output, plot_heat_text);
     output_char(output, '\n');
 
     struct table copy = {0};

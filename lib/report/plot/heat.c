@@ -3,7 +3,7 @@
 
 #include "report/plot/svg.h"
 
-enum { MAX_GROUPS = 128, TEXT_COLUMNS = 64, TEXT_ROWS = 32 };
+enum { MAX_GROUPS = 128, COARSE_GROUPS = 64, TEXT_COLUMNS = 64, TEXT_ROWS = 32 };
 enum {
     LEFT = 88,
     BELOW = 52,
@@ -185,7 +185,8 @@ static void draw_grid(struct output *output, const struct grid *grid)
 
 void plot_heat(struct output *output, const struct plot_heat *heat)
 {
-    struct grid grid = grid_of(heat, MAX_GROUPS, MAX_GROUPS);
+    size_t most = heat->is_coarse ? COARSE_GROUPS : MAX_GROUPS;
+    struct grid grid = grid_of(heat, most, most);
     if (grid.is_empty)
         svg_nothing(output, heat->title);
     else

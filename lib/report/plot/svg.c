@@ -38,10 +38,13 @@ void svg_nothing(struct output *output, const char *title)
 /* The bytes of the first characters of a text. */
 static size_t prefix_size(const char *text, size_t characters)
 {
+    enum { LONGEST_CHARACTER = 4 };
     size_t size = 0;
-    for (; text[size] && characters; characters--)
-        for (size++; (text[size] & 0xc0) == 0x80;)
+    for (; text[size] && characters; characters--) {
+        size_t start = size++;
+        while ((text[size] & 0xc0) == 0x80 && size - start < LONGEST_CHARACTER)
             size++;
+    }
     return size;
 }
 

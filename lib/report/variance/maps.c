@@ -7,8 +7,8 @@ static const double DARKEST = 0.4;
 
 typedef void heat_painter(struct output *output, const struct plot_heat *heat);
 
-static void paint(const struct variance_result *result, enum fragment_kind kind, heat_painter *painter,
-                  struct output *output)
+static void paint(const struct variance_result *result, enum fragment_kind kind, bool is_coarse,
+                  heat_painter *painter, struct output *output)
 {
     static const char *const titles[] = {"Performance of computation", "Performance of communication",
                                          "Performance of I/O"};
@@ -32,17 +32,19 @@ static void paint(const struct variance_result *result, enum fragment_kind kind,
                         .cell_count = cells.count,
                         .light = 1,
                         .dark = DARKEST,
+                        .is_coarse = is_coarse,
                     });
     array_free(&cells);
 }
 
-void variance_draw(const struct variance_result *result, struct output *output)
+void variance_draw(const struct variance_result *result, bool is_coarse, struct output *output)
 {
     enum fragment_kind kind = FRAGMENT_COMPUTATION;
     for (int other = FRAGMENT_KIND_COUNT; other-- > 0;)
         if (result->kinds[other].covered)
             kind = (enum fragment_kind)other;
-    paint(result, result->findings.count ? result->findings.items[0].kind : kind, plot_heat, output);
+    paint(result, result->findings.count ? result->findings.items[0].kind : kind, is_coarse, plot_heat,
+          output);
 }
 
 void variance_sketch(const struct variance_result *result, struct output *output)
@@ -50,7 +52,7 @@ void variance_sketch(const struct variance_result *result, struct output *output
     for (enum fragment_kind kind = 0; kind < FRAGMENT_KIND_COUNT; kind++) {
         if (result->kinds[kind].covered) {
             output_char(output, '\n');
-            paint(result, kind, plot_heat_text, output);
+            paint(result, kind, false, plot_heat_text, output);
         }
     }
 }

@@ -1,0 +1,10 @@
+/* The overview as data for share/report/timeline.js to draw. */
+#ifndef EVT_REPORT_PAGE_TIMELINE_H
+#define EVT_REPORT_PAGE_TIMELINE_H
+
+#include "analysis/overview.h"
+#include "base/output.h"
+
+void timeline_write(const struct evt_trace *trace, const struct overview *overview, struct output *output);
+
+#endif
