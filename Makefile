@@ -42,7 +42,7 @@ EVT_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections
 # A library under a prefix of its own, named by PKG_CONFIG_PATH, is found at run time too.
 PACKAGE_LIBRARIES := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null)
 RUN_PATHS := $(patsubst -L%,-Wl$(comma)-rpath$(comma)%,$(filter -L%,$(PACKAGE_LIBRARIES)))
-LIBRARIES := $(PACKAGE_LIBRARIES) $(RUN_PATHS) -lcsv -lstdc++ -lm
+LIBRARIES := $(PACKAGE_LIBRARIES) $(RUN_PATHS) -lstdc++ -lm
 
 COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)

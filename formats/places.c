@@ -7,17 +7,24 @@ struct described_place {
     const char *name, *process;
 };
 
+static bool are_equal(const struct place_key *a, const struct place_key *b)
+{
+    return a->process == b->process && a->thread == b->thread && a->kind == b->kind &&
+           a->device == b->device && a->lane == b->lane;
+}
+
 uint32_t places_find(struct places *places, const struct place_key *key)
 {
-    if (places->keys.keys.count && memcmp(key, &places->recent_key, sizeof *key) == 0)
-        return places->recent;
+    uint32_t *recent =
+        &places->recent[(uint64_t)(key->process + 18 * key->thread + 67 * key->lane) % RECENT_PLACES];
+    if (LIKELY(places->keys.keys.count && are_equal(key, places_key(places, *recent))))
+        return *recent;
     if (key->lane) {
         struct place_key base = *key;
         base.lane = 0;
         interner_add(&places->keys, &base, sizeof base);
     }
-    places->recent_key = *key;
-    return places->recent = interner_add(&places->keys, key, sizeof *key);
+    return *recent = interner_add(&places->keys, key, sizeof *key);
 }
 
 uint32_t places_claim(struct places *places, int64_t process, uint32_t input)

@@ -12,12 +12,13 @@ struct place_key {
     int64_t lane;   /* 0, or from 1 for lanes of the place that is otherwise equal */
 };
 
+enum { RECENT_PLACES = 256 };
+
 /* Empty when zeroed. */
 struct places {
     struct interner keys;
-    struct map input_of; /* by process */
-    struct place_key recent_key;
-    uint32_t recent;
+    struct map input_of;            /* by process */
+    uint32_t recent[RECENT_PLACES]; /* by a quick hash of the key */
 };
 
 uint32_t places_find(struct places *places, const struct place_key *key);

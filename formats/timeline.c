@@ -1,8 +1,10 @@
 /* Each interval or point is put together with what belongs to it, and sorted as one item by place and time.
- * So only one location is open while writing. */
+ * So only one location is open while writing. Items that come in order wait in the backlog; the stragglers
+ * are sorted, and merged with them at the end. */
 #include "formats/timeline.h"
 
 #include "base/sorter.h"
+#include "formats/backlog.h"
 #include "formats/lanes.h"
 
 enum { ITEMS_BETWEEN_CHECKS = 1 << 16 };
@@ -15,11 +17,12 @@ struct place {
 
 struct timeline {
     struct import *import;
-    struct sorter *sorter;
+    struct backlog *backlog;
+    struct sorter *stragglers;
     ARRAY(struct place) places;
     int64_t start;
 
-    /* The item that was added last. It goes to the sorter when the next one comes. */
+    /* The item that was added last. It is stored when the next one comes. */
     bool has_item;
     struct item item;
     ARRAY(int64_t) extras;
@@ -30,20 +33,26 @@ struct timeline *timeline_new(struct import *import)
 {
     struct timeline *timeline = memory_zeroed(1, sizeof *timeline);
     timeline->import = import;
-    timeline->sorter = sorter_new(ITEM_KEY_WORDS, SORTER_USUAL_MEMORY);
+    timeline->backlog = backlog_new();
+    timeline->stragglers = sorter_new(ITEM_KEY_WORDS, SORTER_USUAL_MEMORY);
     timeline->start = INT64_MAX;
     return timeline;
 }
 
-static void store_item(struct timeline *timeline)
+static void add_straggler(struct timeline *timeline)
 {
-    if (!timeline->has_item)
-        return;
     size_t extras_size = timeline->extras.count * ITEM_WORD;
-    struct item *item = sorter_add(timeline->sorter, sizeof *item + extras_size);
+    struct item *item = sorter_add(timeline->stragglers, sizeof *item + extras_size);
     *item = timeline->item;
     if (extras_size)
         memcpy(item + 1, timeline->extras.items, extras_size);
+}
+
+static void store_item(struct timeline *timeline)
+{
+    if (timeline->has_item &&
+        !backlog_offer(timeline->backlog, &timeline->item, timeline->extras.items, timeline->extras.count))
+        add_straggler(timeline);
     timeline->has_item = false;
     timeline->extras.count = 0;
 }
@@ -136,7 +145,7 @@ int64_t timeline_start(const struct timeline *timeline)
 
 bool timeline_ok(const struct timeline *timeline, struct fault *fault)
 {
-    return sorter_ok(timeline->sorter, fault);
+    return backlog_ok(timeline->backlog, fault) && sorter_ok(timeline->stragglers, fault);
 }
 
 static bool times_fit(const struct timeline *timeline, int64_t origin)
@@ -162,6 +171,24 @@ static struct lanes *open_place(struct timeline *timeline, size_t index, uint32_
     return lanes_open(import, location, origin - place->shift, place->last_time);
 }
 
+/* The next item of the backlog or of the stragglers. */
+struct head {
+    enum step step;
+    const void *item;
+    size_t size;
+};
+
+/* On a tie the backlog's is the older: whatever it took after a straggler has a greater key. */
+static bool goes_first(const struct head *straggler, const struct head *in_order)
+{
+    if (straggler->step != STEP_ITEM || in_order->step != STEP_ITEM)
+        return straggler->step == STEP_FAILED || in_order->step == STEP_END;
+    const struct item *a = straggler->item, *b = in_order->item;
+    if (a->place != b->place)
+        return a->place < b->place;
+    return a->start != b->start ? a->start < b->start : a->negated_end < b->negated_end;
+}
+
 bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_t origin, struct fault *fault)
 {
     if (!times_fit(timeline, origin))
@@ -169,31 +196,35 @@ bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_
     store_item(timeline);
     struct lanes *lanes = NULL;
     int64_t place = -1;
-    const void *next;
-    size_t size;
-    enum step step;
-    for (size_t count = 1; (step = sorter_next(timeline->sorter, &next, &size, fault)) == STEP_ITEM;
-         count++) {
-        const struct item *item = next;
+    struct head in_order, straggler;
+    in_order.step = backlog_next(timeline->backlog, &in_order.item, &in_order.size, fault);
+    straggler.step = sorter_next(timeline->stragglers, &straggler.item, &straggler.size, fault);
+    struct head *head;
+    for (size_t count = 1;
+         (head = goes_first(&straggler, &in_order) ? &straggler : &in_order)->step == STEP_ITEM; count++) {
+        const struct item *item = head->item;
         if (UNLIKELY(item->place != place)) {
             lanes_close(lanes);
             place = item->place;
             lanes = open_place(timeline, (size_t)place, locations[place], origin);
         }
         if (lanes)
-            lanes_add(lanes, item, size);
+            lanes_add(lanes, item, head->size);
         if (count % ITEMS_BETWEEN_CHECKS == 0 && !evt_writer_ok(timeline->import->writer, fault))
             break;
+        head->step = head == &in_order ? backlog_next(timeline->backlog, &head->item, &head->size, fault)
+                                       : sorter_next(timeline->stragglers, &head->item, &head->size, fault);
     }
     lanes_close(lanes);
-    return step == STEP_END;
+    return head->step == STEP_END;
 }
 
 void timeline_free(struct timeline *timeline)
 {
     if (!timeline)
         return;
-    sorter_free(timeline->sorter);
+    backlog_free(timeline->backlog);
+    sorter_free(timeline->stragglers);
     array_free(&timeline->places);
     array_free(&timeline->extras);
     free(timeline);

@@ -1,4 +1,4 @@
-/* What a timeline keeps in its sorter: a head, then the records that go with it, all in whole words. */
+/* What a timeline keeps: a head, then the records that go with it, all in whole words. */
 #ifndef EVT_FORMATS_TIMELINE_ITEM_H
 #define EVT_FORMATS_TIMELINE_ITEM_H
 

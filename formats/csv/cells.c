@@ -14,11 +14,13 @@ struct unit {
 
 bool cell_is_named(const char *text, const char *name)
 {
-    for (; *text && *text != '(' && *text != '['; text++)
-        if (*text != ' ' && *text != '_' &&
-            (*text | (*text >= 'A' && *text <= 'Z' ? 'a' - 'A' : 0)) != *name++)
-            return false;
-    return *name == '\0';
+    for (; *text; text++) {
+        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) == *name)
+            name++;
+        else if (*text != ' ' && *text != '_')
+            return !*name && (*text == '(' || *text == '[');
+    }
+    return !*name;
 }
 
 size_t rows_column(const struct rows *rows, const char *name)
@@ -83,16 +85,10 @@ static struct cell with_decimal_point(const struct rows *rows, size_t column, ch
     return (struct cell){copy, cell.size};
 }
 
-bool rows_try_number(const struct rows *rows, size_t column, int scale, int64_t *value)
+bool rows_try_decimal(const struct rows *rows, size_t column, int scale, int64_t *value)
 {
-    struct cell cell = rows_cell(rows, column);
-    uint64_t whole;
-    if (scale == 0 && decimal_unsigned(cell.text, cell.text + cell.size, &whole) == cell.text + cell.size) {
-        *value = (int64_t)whole;
-        return whole <= INT64_MAX;
-    }
     char copy[MAX_NUMBER_SIZE];
-    cell = with_decimal_point(rows, column, copy);
+    struct cell cell = with_decimal_point(rows, column, copy);
     return decimal_scaled(cell.text, cell.text + cell.size, scale, value) == cell.text + cell.size;
 }
 
@@ -121,17 +117,4 @@ bool rows_refuse(const struct rows *rows, size_t column, const char *expected, s
     return fail_at_line(fault, rows->name, rows->line, "%s: expected %s, found '%.80s'",
                         column < rows->header.count ? rows->header.items[column] : "a column is missing",
                         expected, rows_cell(rows, column).text);
-}
-
-bool rows_number(const struct rows *rows, size_t column, int scale, int64_t *value, struct fault *fault)
-{
-    return cell_is_null(rows_cell(rows, column)) || rows_try_number(rows, column, scale, value) ||
-           rows_refuse(rows, column, "a plain number", fault);
-}
-
-bool rows_time(const struct rows *rows, struct measure measure, int64_t *time, struct fault *fault)
-{
-    return (rows_try_number(rows, measure.column, measure.scale, time) && *time > -EVT_TIME_LIMIT &&
-            *time < EVT_TIME_LIMIT) ||
-           rows_refuse(rows, measure.column, "a time as a plain number, without digit groups", fault);
 }

@@ -15,7 +15,6 @@ struct csv_file {
 
     /* The splitting thread's, until it has ended. */
     struct input *input;
-    struct splitter splitter;
     struct row_batch batches[BATCHES];
     struct fault input_fault;
 };
@@ -44,13 +43,12 @@ static void free_header(struct rows *rows)
 static void free_file(struct csv_file *file)
 {
     input_close(file->input);
-    splitter_free(&file->splitter);
     for (size_t i = 0; i < BATCHES; i++)
         row_batch_free(&file->batches[i]);
     free_header(&file->rows);
 }
 
-/* Leaves the splitter with the separator that makes the line a header. */
+/* Leaves the rows with the separator that makes the line a header. */
 static bool try_header(struct csv_file *file, char *line, size_t length, header_test *is_header)
 {
     struct row_batch *batch = &file->batches[0];
@@ -58,8 +56,7 @@ static bool try_header(struct csv_file *file, char *line, size_t length, header_
         if (!memchr(line, *separator, length))
             continue;
         file->rows.separator = *separator;
-        splitter_start(&file->splitter, *separator);
-        if (!splitter_split_line(&file->splitter, line, length, batch))
+        if (!row_batch_split_line(batch, *separator, line, length))
             continue;
         show_row(&file->rows, batch, batch->rows.items);
         if (is_header(&file->rows))
@@ -71,7 +68,9 @@ static bool try_header(struct csv_file *file, char *line, size_t length, header_
 bool rows_probe(const struct candidate *candidate, header_test *is_header)
 {
     struct csv_file file = {0};
-    char *head = memory_checked(strdup(candidate->head + input_mark_size(candidate->head)));
+    const char *text = candidate->head + input_mark_size(candidate->head);
+    char *head = memory_zeroed(strlen(text) + 1 + INPUT_PADDING, 1);
+    memcpy(head, text, strlen(text) + 1);
     bool is_found = false;
     const char line_end[] = {line_end_of(head), 0};
     char *rest = head;
@@ -149,12 +148,12 @@ static bool use_row(struct csv_file *file, const struct split_row *row, struct f
     return take_header(file, fault);
 }
 
-/* Only the first bad row's message is kept. */
-static bool use_batch(struct csv_file *file, const struct row_batch *batch, struct fault *fault)
+/* Only the first bad row's message is kept. The batch is a copy, as its neighbour is being written to. */
+static bool use_batch(struct csv_file *file, struct row_batch batch, struct fault *fault)
 {
-    for (size_t i = 0; i < batch->rows.count; i++) {
-        show_row(&file->rows, batch, &batch->rows.items[i]);
-        if (LIKELY(use_row(file, &batch->rows.items[i], fault)))
+    for (size_t i = 0; i < batch.rows.count; i++) {
+        show_row(&file->rows, &batch, &batch.rows.items[i]);
+        if (LIKELY(use_row(file, &batch.rows.items[i], fault)))
             continue;
         if (file->bad_rows++)
             fault->kind = FAULT_NONE;
@@ -167,7 +166,8 @@ static bool use_batch(struct csv_file *file, const struct row_batch *batch, stru
 static bool fill_batch(void *context, size_t slot)
 {
     struct csv_file *file = context;
-    return splitter_fill(&file->splitter, file->input, &file->batches[slot], &file->input_fault) == STEP_ITEM;
+    return row_batch_fill(&file->batches[slot], file->rows.separator, file->input, &file->input_fault) ==
+           STEP_ITEM;
 }
 
 static bool read_rows(struct csv_file *file, struct fault *fault)
@@ -175,7 +175,7 @@ static bool read_rows(struct csv_file *file, struct fault *fault)
     struct ahead *ahead = ahead_new(BATCHES, fill_batch, file);
     bool done = true;
     for (size_t slot; done && ahead_next(ahead, &slot);)
-        done = use_batch(file, &file->batches[slot], fault);
+        done = use_batch(file, file->batches[slot], fault);
     ahead_free(ahead);
     import_note(file->import, EVT_NONE, EVT_DROPPED, "more rows that are not valid",
                 file->bad_rows - (file->bad_rows > 0));

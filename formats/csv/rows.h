@@ -5,6 +5,7 @@
 #ifndef EVT_FORMATS_CSV_ROWS_H
 #define EVT_FORMATS_CSV_ROWS_H
 
+#include "base/decimal.h"
 #include "formats/format.h"
 
 #define NO_COLUMN SIZE_MAX
@@ -80,7 +81,18 @@ bool rows_size_column(const struct rows *rows, const char *name, struct measure 
 
 /* The cell times 10^`scale`, rounded. Beside semicolons a decimal comma is taken. False if it is no number.
  */
-bool rows_try_number(const struct rows *rows, size_t column, int scale, int64_t *value);
+bool rows_try_decimal(const struct rows *rows, size_t column, int scale, int64_t *value);
+
+/* The same, with no call for the usual whole number. */
+static inline bool rows_try_number(const struct rows *rows, size_t column, int scale, int64_t *value)
+{
+    struct cell cell = rows_cell(rows, column);
+    uint64_t whole = 0;
+    if (scale != 0 || decimal_unsigned(cell.text, cell.text + cell.size, &whole) != cell.text + cell.size)
+        return rows_try_decimal(rows, column, scale, value);
+    *value = (int64_t)whole;
+    return whole <= INT64_MAX;
+}
 
 /* As an integer if it is one, else as a real. */
 bool cell_value(struct cell cell, struct evt_value *value);
@@ -88,8 +100,21 @@ bool rows_try_value(const struct rows *rows, size_t column, struct evt_value *va
 
 /* These name the line, the column and the value if it is wrong. A null number is left as it is; a null time
  * is wrong. */
-bool rows_number(const struct rows *rows, size_t column, int scale, int64_t *value, struct fault *fault);
-bool rows_time(const struct rows *rows, struct measure measure, int64_t *time, struct fault *fault);
 bool rows_refuse(const struct rows *rows, size_t column, const char *expected, struct fault *fault);
+
+static inline bool rows_number(const struct rows *rows, size_t column, int scale, int64_t *value,
+                               struct fault *fault)
+{
+    return cell_is_null(rows_cell(rows, column)) || rows_try_number(rows, column, scale, value) ||
+           rows_refuse(rows, column, "a plain number", fault);
+}
+
+static inline bool rows_time(const struct rows *rows, struct measure measure, int64_t *time,
+                             struct fault *fault)
+{
+    return (rows_try_number(rows, measure.column, measure.scale, time) && *time > -EVT_TIME_LIMIT &&
+            *time < EVT_TIME_LIMIT) ||
+           rows_refuse(rows, measure.column, "a time as a plain number, without digit groups", fault);
+}
 
 #endif

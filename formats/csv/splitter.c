@@ -1,153 +1,177 @@
+/* A separator is put after each line, so that every cell ends with one and no scan needs another bound. */
 #include "formats/csv/splitter.h"
 
-enum { BATCH_SIZE = 128 << 10, MAX_ROW_SIZE = 16 << 20, PARSER_GROWTH = 64 << 10 };
+enum { BATCH_SIZE = 64 << 10, MAX_ROW_SIZE = 16 << 20, WORD = sizeof(uint64_t) };
 
-static inline void add_start(struct row_batch *batch)
+/* Copies the cells of one line. Between cells `from` is just past a separator. */
+struct scan {
+    const char *from, *end;
+    char *to;
+    char separator;
+};
+
+enum ending { CLOSED, STILL_QUOTED, MISPLACED_QUOTE };
+
+static inline bool is_blank(char character, char separator)
 {
-    array_reserve(&batch->starts, batch->starts.count + 1);
-    batch->starts.items[batch->starts.count++] = (uint32_t)batch->text.count;
+    return character <= ' ' && character != separator &&
+           (character == ' ' || character == '\t' || character == '\r');
 }
 
-static void on_cell(void *text, size_t size, void *context)
+static inline const char *skip_blanks(const char *at, char separator)
 {
-    struct row_batch *batch = ((struct splitter *)context)->batch;
-    add_start(batch);
-    uint8_t *copy = bytes_room(&batch->text, size + 1);
-    batch->text.count += size + 1;
-    copy[size] = '\0';
-    if (size)
-        memcpy(copy, text, size);
+    while (UNLIKELY(is_blank(*at, separator)))
+        at++;
+    return at;
 }
 
-static void on_row_end(int terminator, void *context)
+/* Copies whole words, as cells are too short to pay for calls of memchr and memcpy. */
+static inline void copy_plain(struct scan *scan)
 {
-    ((struct splitter *)context)->has_row = terminator == '\n';
-}
-
-static int is_blank(unsigned char character)
-{
-    return character == ' ';
-}
-
-void splitter_start(struct splitter *splitter, char separator)
-{
-    csv_free(&splitter->parser);
-    csv_init(&splitter->parser, CSV_STRICT | CSV_REPALL_NL);
-    csv_set_delim(&splitter->parser, (unsigned char)separator);
-    csv_set_blk_size(&splitter->parser, PARSER_GROWTH);
-    if (separator == CSV_TAB)
-        csv_set_space_func(&splitter->parser, is_blank);
-}
-
-/* Forgets the cells of a row that went wrong. */
-static void restart_row(struct splitter *splitter, const struct split_row *row)
-{
-    splitter_start(splitter, (char)csv_get_delim(&splitter->parser));
-    splitter->batch->starts.count = row->first_cell;
-}
-
-/* False if a quote is out of place. */
-static bool parse_line(struct splitter *splitter, char *line, size_t length)
-{
-    line[length] = '\n';
-    splitter->has_row = false;
-    return csv_parse(&splitter->parser, line, length + 1, on_cell, on_row_end, splitter) == length + 1;
-}
-
-/* Nsight 2022 does not double the quotes inside a quoted cell. Here a quote ends a cell only before a
- * separator or the line's end, and the line is written again with every cell properly quoted. */
-static bool requote(const char *line, size_t length, char separator, struct bytes *requoted)
-{
-    const char closing[] = {'"', separator};
-    const char *end = line + length;
-    requoted->count = 0;
-    for (const char *at = line; at <= end;) {
-        while (at < end && *at == ' ')
-            at++;
-        bool is_quoted = at < end && *at == '"';
-        at += is_quoted;
-        const char *stop = memmem(at, (size_t)(end - at), closing + !is_quoted, 1U + is_quoted);
-        if (!stop && is_quoted && (at == end || end[-1] != '"'))
-            return false;
-        size_t size = (size_t)((stop ? stop : end - is_quoted) - at);
-        size_t room = 2 * size + 2;
-        uint8_t *to = bytes_room(requoted, room);
-        requoted->count += csv_write(to, room, at, size);
-        bytes_add(requoted, &separator, 1);
-        at += size + is_quoted + 1;
+    size_t size = 0;
+    for (size_t found = WORD; found == WORD; size += found) {
+        memcpy(scan->to + size, scan->from + size, WORD);
+        found = word_find(load_le64(scan->from + size), (uint8_t)scan->separator);
     }
-    return true;
+    const char *next = scan->from + size + 1;
+    while (size && UNLIKELY(is_blank(scan->from[size - 1], scan->separator)))
+        size--;
+    scan->from = next;
+    scan->to += size;
 }
 
-static bool parse_leniently(struct splitter *splitter, char *line, size_t length, const struct split_row *row)
+static inline void copy_until(struct scan *scan, const char *stop)
 {
-    struct bytes *requoted = &splitter->requoted;
-    restart_row(splitter, row);
-    return requote(line, length, (char)csv_get_delim(&splitter->parser), requoted) &&
-           parse_line(splitter, (char *)requoted->items, requoted->count - 1);
+    scan->to = mempcpy(scan->to, scan->from, (size_t)(stop - scan->from));
+    scan->from = stop;
 }
 
-static void clear_batch(struct splitter *splitter, struct row_batch *batch)
+/* Starts inside the quotes. */
+static inline enum ending copy_quoted(struct scan *scan)
 {
-    splitter->batch = batch;
+    for (const char *quote; (quote = memchr(scan->from, '"', (size_t)(scan->end - scan->from)));) {
+        copy_until(scan, quote);
+        if (quote[1] != '"') {
+            scan->from = skip_blanks(quote + 1, scan->separator);
+            return *scan->from++ == scan->separator ? CLOSED : MISPLACED_QUOTE;
+        }
+        *scan->to++ = '"';
+        scan->from += 2;
+    }
+    copy_until(scan, scan->end);
+    *scan->to++ = '\n';
+    return STILL_QUOTED;
+}
+
+/* Nsight 2022 does not double the quotes inside a quoted cell. There a quote ends the cell only before a
+ * separator. */
+static inline enum ending copy_undoubled(struct scan *scan)
+{
+    const char closing[] = {'"', scan->separator};
+    const char *quote = memmem(scan->from, (size_t)(scan->end + 1 - scan->from), closing, sizeof closing);
+    if (!quote)
+        return MISPLACED_QUOTE;
+    copy_until(scan, quote);
+    scan->from += sizeof closing;
+    return CLOSED;
+}
+
+static inline enum ending copy_cell(struct scan *scan)
+{
+    scan->from = skip_blanks(scan->from, scan->separator);
+    if (LIKELY(*scan->from != '"')) {
+        copy_plain(scan);
+        return CLOSED;
+    }
+    scan->from++;
+    struct scan inside = *scan;
+    enum ending ending = copy_quoted(scan);
+    if (ending != MISPLACED_QUOTE)
+        return ending;
+    *scan = inside;
+    return copy_undoubled(scan);
+}
+
+/* Adds the line's cells to a row whose first start is there already. */
+static enum ending split_line(struct row_batch *batch, char separator, char *line, size_t length,
+                              bool is_in_quotes)
+{
+    line[length] = separator;
+    struct scan scan = {line, line + length, (char *)bytes_room(&batch->text, length + WORD), separator};
+    const char *text = (const char *)batch->text.items;
+    array_reserve(&batch->starts, batch->starts.count + length + 1);
+    uint32_t *start = batch->starts.items + batch->starts.count;
+    enum ending ending;
+    do {
+        ending = UNLIKELY(is_in_quotes) ? copy_quoted(&scan) : copy_cell(&scan);
+        if (UNLIKELY(ending != CLOSED))
+            break;
+        is_in_quotes = false;
+        *scan.to++ = '\0';
+        *start++ = (uint32_t)(scan.to - text);
+    } while (scan.from <= scan.end);
+    batch->starts.count = (size_t)(start - batch->starts.items);
+    batch->text.count = (size_t)(scan.to - text);
+    return ending;
+}
+
+static void clear_batch(struct row_batch *batch)
+{
     batch->rows.count = batch->starts.count = batch->text.count = 0;
 }
 
-static void add_row(struct splitter *splitter, struct split_row *row)
+static inline struct split_row *start_row(struct row_batch *batch, uint64_t line)
 {
-    struct row_batch *batch = splitter->batch;
-    if (UNLIKELY(row->error))
-        restart_row(splitter, row);
-    row->cell_count = batch->starts.count - row->first_cell;
-    add_start(batch);
     array_reserve(&batch->rows, batch->rows.count + 1);
-    batch->rows.items[batch->rows.count++] = *row;
+    array_reserve(&batch->starts, batch->starts.count + 1);
+    struct split_row *row = &batch->rows.items[batch->rows.count];
+    *row = (struct split_row){.line = line, .first_cell = batch->starts.count};
+    batch->starts.items[batch->starts.count++] = (uint32_t)batch->text.count;
+    return row;
 }
 
-bool splitter_split_line(struct splitter *splitter, char *line, size_t length, struct row_batch *batch)
+static inline void end_row(struct row_batch *batch, struct split_row *row)
 {
-    clear_batch(splitter, batch);
-    bool is_whole = parse_line(splitter, line, length) && splitter->has_row;
-    add_row(splitter, &(struct split_row){0});
-    return is_whole;
+    row->cell_count = row->error ? 0 : batch->starts.count - 1 - row->first_cell;
+    batch->rows.count++;
 }
 
-static enum step split_row(struct splitter *splitter, struct input *input, struct fault *fault)
+bool row_batch_split_line(struct row_batch *batch, char separator, char *line, size_t length)
 {
-    struct split_row row = {.line = input->line + 1, .first_cell = splitter->batch->starts.count};
-    size_t size = 0;
-    do {
-        char *line;
-        size_t length;
-        enum step step = input_line(input, &line, &length, &row.is_ended, fault);
+    clear_batch(batch);
+    struct split_row *row = start_row(batch, 0);
+    enum ending ending = split_line(batch, separator, line, length, false);
+    end_row(batch, row);
+    return ending == CLOSED;
+}
+
+static enum step split_row(struct row_batch *batch, char separator, struct input *input, struct fault *fault)
+{
+    struct split_row *row = start_row(batch, input->line + 1);
+    enum ending ending = STILL_QUOTED;
+    char *line;
+    size_t length;
+    for (size_t size = 0; ending == STILL_QUOTED; size += length + 1) {
+        enum step step = input_line(input, &line, &length, &row->is_ended, fault);
         if (step == STEP_FAILED || (step == STEP_END && !size))
             return step;
         if (step == STEP_END || size > MAX_ROW_SIZE)
-            row.error = "a quoted cell does not end";
-        else if (UNLIKELY(!parse_line(splitter, line, length)) &&
-                 (size || !parse_leniently(splitter, line, length, &row)))
-            row.error = "a quote is out of place";
-        else
-            size += length + 1;
-    } while (!splitter->has_row && !row.error);
-    add_row(splitter, &row);
+            break;
+        ending = split_line(batch, separator, line, length, size > 0);
+    }
+    if (UNLIKELY(ending != CLOSED))
+        row->error = ending == STILL_QUOTED ? "a quoted cell does not end" : "a quote is out of place";
+    end_row(batch, row);
     return STEP_ITEM;
 }
 
-enum step splitter_fill(struct splitter *splitter, struct input *input, struct row_batch *batch,
-                        struct fault *fault)
+enum step row_batch_fill(struct row_batch *batch, char separator, struct input *input, struct fault *fault)
 {
-    clear_batch(splitter, batch);
+    clear_batch(batch);
     enum step step = STEP_ITEM;
     while (step == STEP_ITEM && batch->text.count + batch->rows.count < BATCH_SIZE)
-        step = split_row(splitter, input, fault);
+        step = split_row(batch, separator, input, fault);
     return step;
-}
-
-void splitter_free(struct splitter *splitter)
-{
-    csv_free(&splitter->parser);
-    array_free(&splitter->requoted);
 }
 
 void row_batch_free(struct row_batch *batch)

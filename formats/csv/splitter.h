@@ -1,8 +1,6 @@
-/* Splits lines into rows and cells, with libcsv. */
+/* Splits lines into rows and cells, with the quoting of RFC 4180. Blanks around a cell are dropped. */
 #ifndef EVT_FORMATS_CSV_SPLITTER_H
 #define EVT_FORMATS_CSV_SPLITTER_H
-
-#include <csv.h>
 
 #include "base/bytes.h"
 #include "base/input.h"
@@ -21,26 +19,14 @@ struct row_batch {
     struct bytes text;      /* each cell is followed by a NUL */
 };
 
-/* Unset when zeroed. */
-struct splitter {
-    struct csv_parser parser;
-    struct row_batch *batch;
-    bool has_row;
-    struct bytes requoted;
-};
-
-void splitter_start(struct splitter *splitter, char separator);
-
-/* Makes one line the batch's only row. The byte after the line is overwritten. False if it is not a whole
- * row. */
-bool splitter_split_line(struct splitter *splitter, char *line, size_t length, struct row_batch *batch);
+/* Makes one line the batch's only row. False if it is not a whole row. The byte after the line is
+ * overwritten, and INPUT_PADDING bytes after it may be read. */
+bool row_batch_split_line(struct row_batch *batch, char separator, char *line, size_t length);
 
 /* Replaces the batch's rows with the input's next ones. It may have rows even when the input ends or fails.
  */
-enum step splitter_fill(struct splitter *splitter, struct input *input, struct row_batch *batch,
-                        struct fault *fault);
+enum step row_batch_fill(struct row_batch *batch, char separator, struct input *input, struct fault *fault);
 
-void splitter_free(struct splitter *splitter);
 void row_batch_free(struct row_batch *batch);
 
 #endif

@@ -62,6 +62,8 @@ struct reports {
     enum report report;
     uint32_t recording;
     size_t columns[COLUMN_COUNT];
+    enum column number_columns[COLUMN_COUNT]; /* those that it has */
+    size_t number_count;
     struct measure start, end, duration, bytes;
 };
 
@@ -79,8 +81,12 @@ static bool is_header(const struct rows *rows)
 static bool take_columns(void *context, struct rows *rows, struct fault *fault)
 {
     struct reports *reports = context;
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
+    reports->number_count = 0;
+    for (enum column i = 0; i < COLUMN_COUNT; i++) {
         reports->columns[i] = rows_column(rows, column_names[i]);
+        if (reports->columns[i] != NO_COLUMN && i != NAME && i != THREAD_NAME && i != DEVICE)
+            reports->number_columns[reports->number_count++] = i;
+    }
     reports->report = has(rows, "corrid") ? API_REPORT : NVTX_REPORT;
     if (has(rows, "strm"))
         reports->report = GPU_REPORT;
@@ -170,10 +176,11 @@ static void add_details(struct reports *reports, enum nsight_kind kind, const ch
 static bool read_numbers(const struct reports *reports, const struct rows *rows, int64_t *numbers,
                          struct fault *fault)
 {
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
         numbers[i] = i >= GRID ? EVT_UNKNOWN : 0;
-        bool is_number = reports->columns[i] != NO_COLUMN && i != NAME && i != THREAD_NAME && i != DEVICE;
-        if (is_number && !rows_number(rows, reports->columns[i], 0, &numbers[i], fault))
+    for (size_t i = 0; i < reports->number_count; i++) {
+        enum column which = reports->number_columns[i];
+        if (!rows_number(rows, reports->columns[which], 0, &numbers[which], fault))
             return false;
     }
     return true;
@@ -182,6 +189,8 @@ static bool read_numbers(const struct reports *reports, const struct rows *rows,
 /* What nsys prints between the reports when they go to standard output. */
 static bool is_chatter(const char *text)
 {
+    if (LIKELY(*text >= '0' && *text <= '9'))
+        return false;
     return text_starts_with(text, "Processing [") || text_starts_with(text, "SKIPPED:") ||
            text_starts_with(text, "Running [") || text_starts_with(text, "** ");
 }

@@ -67,8 +67,11 @@ size_t nsight_unversioned_size(const char *name)
 
 bool nsight_launches(const char *name)
 {
-    return strstr(name, "Launch") || strstr(name, "Memcpy") || strstr(name, "Memset") ||
-           strstr(name, "MemPrefetch");
+    for (const char *at = name; (at = strpbrk(at, "LM")); at++)
+        if (text_starts_with(at, "Launch") || text_starts_with(at, "Memcpy") ||
+            text_starts_with(at, "Memset") || text_starts_with(at, "MemPrefetch"))
+            return true;
+    return false;
 }
 
 void nsight_link(struct timeline *timeline, const struct nsight_names *names, enum evt_link_end end,

@@ -54,7 +54,7 @@ static bool read_definition(struct tau_edf *edf, const char *text)
     line = tau_trim(line);
     char *group = strchr(line, ' '), *tag = strrchr(line, ' ');
     const char *type = tau_trim(close + 1);
-    uint64_t id;
+    uint64_t id = 0;
     if (group == tag || decimal_unsigned(line, group, &id) != group || !*type)
         return false;
     *tag++ = '\0';

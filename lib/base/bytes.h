@@ -41,6 +41,15 @@ static inline void store_le64(void *to, uint64_t value)
     memcpy(to, &word, sizeof word);
 }
 
+/* Which byte of a little-endian word is the first to equal `byte`; 8 if none does. */
+static inline size_t word_find(uint64_t word, uint8_t byte)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t differences = word ^ ones * byte;
+    uint64_t equal = (differences - ones) & ~differences & ones << 7;
+    return equal ? (size_t)__builtin_ctzll(equal) / 8 : sizeof word;
+}
+
 /* Returns the position after the varint. */
 static inline uint8_t *store_varint(uint8_t *to, uint64_t value)
 {

@@ -1,54 +1,17 @@
 #include "base/decimal.h"
 
-#include "base/bytes.h"
-
-enum { LARGEST_EXPONENT = 100000, WORD_DIGITS = 8 };
-
-static const uint64_t zeros = 0x3030303030303030U;
-
-static bool is_digit(const char *at, const char *end)
-{
-    return at < end && (unsigned)(*at - '0') < 10;
-}
+enum { LARGEST_EXPONENT = 100000 };
 
 static bool append_digit(uint64_t *value, unsigned digit)
 {
     return !__builtin_mul_overflow(*value, 10, value) && !__builtin_add_overflow(*value, digit, value);
 }
 
-const char *decimal_unsigned(const char *text, const char *end, uint64_t *value)
-{
-    const char *at = text;
-    uint64_t sum = 0;
-    for (; is_digit(at, end); at++)
-        if (!append_digit(&sum, (unsigned)(*at - '0')))
-            return NULL;
-    *value = sum;
-    return at > text ? at : NULL;
-}
-
-static bool are_eight_digits(const char *at, const char *end)
-{
-    if (end - at < WORD_DIGITS)
-        return false;
-    uint64_t word = load_le64(at);
-    return !(((word + 0x4646464646464646U) | (word - zeros)) & 0x8080808080808080U);
-}
-
-/* Joins neighbouring digits into pairs, fours and the whole, all at once. */
-static uint64_t value_of_eight_digits(const char *at)
-{
-    uint64_t word = load_le64(at) - zeros;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    return (word * 10000 + (word >> 32)) & UINT32_MAX;
-}
-
 static inline const char *skip_digits(const char *at, const char *end)
 {
-    while (are_eight_digits(at, end))
-        at += WORD_DIGITS;
-    while (is_digit(at, end))
+    while (decimal_are_eight_digits(at, end))
+        at += DECIMAL_WORD_DIGITS;
+    while (decimal_is_digit(at, end))
         at++;
     return at;
 }
@@ -58,9 +21,9 @@ static inline const char *append_digits(uint64_t *value, const char *at, const c
 {
     end = at + max_i64(min_i64(end - at, *wanted), 0);
     *wanted -= end - at;
-    for (; end - at >= WORD_DIGITS; at += WORD_DIGITS)
+    for (; end - at >= DECIMAL_WORD_DIGITS; at += DECIMAL_WORD_DIGITS)
         if (__builtin_mul_overflow(*value, 100000000, value) ||
-            __builtin_add_overflow(*value, value_of_eight_digits(at), value))
+            __builtin_add_overflow(*value, decimal_eight_digits(at), value))
             return NULL;
     for (; at < end; at++)
         if (!append_digit(value, (unsigned)(*at - '0')))
@@ -77,10 +40,10 @@ static const char *skip_sign(const char *at, const char *end)
 static const char *read_exponent(const char *at, const char *end, ptrdiff_t *exponent)
 {
     *exponent = 0;
-    if (at == end || (*at != 'e' && *at != 'E') || !is_digit(skip_sign(at + 1, end), end))
+    if (at == end || (*at != 'e' && *at != 'E') || !decimal_is_digit(skip_sign(at + 1, end), end))
         return at;
     bool negative = at[1] == '-';
-    for (at = skip_sign(at + 1, end); is_digit(at, end); at++)
+    for (at = skip_sign(at + 1, end); decimal_is_digit(at, end); at++)
         if (*exponent < LARGEST_EXPONENT)
             *exponent = *exponent * 10 + (*at - '0');
     if (negative)
