@@ -62,6 +62,12 @@ static void write_stream(struct trial *trial, struct output *output)
     evt_trace_free(import.trace);
 }
 
+static void check_equals_nest_as_given(const struct trial *trial, int64_t outer, int64_t inner)
+{
+    const struct interval *a = &trial->intervals[outer], *b = &trial->intervals[inner];
+    assert_true(a->start != b->start || a->end != b->end || outer < inner);
+}
+
 static void check_record(struct trial *trial, const struct evt_location *location,
                          const struct evt_block *block, const struct evt_record *record)
 {
@@ -71,6 +77,8 @@ static void check_record(struct trial *trial, const struct evt_location *locatio
         struct interval *interval = &trial->intervals[number];
         assert_int_equal(record->time, interval->start);
         assert_int_equal(location->rank, interval->place);
+        if (stack->count > 1)
+            check_equals_nest_as_given(trial, stack->items[stack->count - 2], number);
         interval->lane = location->lane;
         interval->entered++;
     } else if (record->kind == EVT_SEND_DONE) {
@@ -161,6 +169,19 @@ static void intervals_survive_the_scratch_file(void **state)
     free(all);
 }
 
+static void stragglers_join_intervals_that_come_in_order(void **state)
+{
+    (void)state;
+    enum { COUNT = 200000 };
+    struct interval *all = random_intervals(2, COUNT, 3, 3);
+    for (int64_t i = 0; i < COUNT; i++) {
+        all[i].start += i / 8;
+        all[i].end += all[i].end == TIMELINE_NO_END ? 0 : i / 8;
+    }
+    run_trial(all, COUNT);
+    free(all);
+}
+
 static void lanes_are_used_again(void **state)
 {
     (void)state;
@@ -179,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_crossing_and_unended_intervals_leave_the_base),
         cmocka_unit_test(intervals_survive_the_scratch_file),
+        cmocka_unit_test(stragglers_join_intervals_that_come_in_order),
         cmocka_unit_test(lanes_are_used_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
