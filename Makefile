@@ -34,7 +34,8 @@ PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal libdw
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
 # -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined. -fPIC: the recorder links the library.
-EVT_CFLAGS = -std=c11 -fwrapv -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(WARNINGS)
+# -fno-tree-slp-vectorize: packing a record's fields into one vector store slows the hot loops by a third.
+EVT_CFLAGS = -std=c11 -fwrapv -pthread -fno-tree-slp-vectorize -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(WARNINGS)
 EVT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVT_VERSION='"$(VERSION)"' -Ilib -I. -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 # Each program keeps only the libraries that it calls.

@@ -1,5 +1,5 @@
-/* A block is scanned for the next record that a plain stack cannot take. Only once one of those forces a
- * change are records copied to new blocks. */
+/* Only a block's loose ends are looked at, since the decoder has paired the rest. Records are copied to new
+ * blocks only once one of those forces a change. */
 #include "analysis/match_calls.h"
 
 #include <inttypes.h>
@@ -36,7 +36,7 @@ struct paused_task {
 };
 
 struct location_calls {
-    ARRAY(struct frame) frames; /* [0] is a floor that no leave matches */
+    ARRAY(struct frame) frames; /* by depth, from 1 */
     size_t depth;
     int64_t last_time;
     ARRAY(struct cut_call) crossed;
@@ -118,7 +118,7 @@ static void resume(struct call_matcher *matcher, uint32_t location, int64_t time
 
 static void push_frame(struct location_calls *state, int64_t start, uint32_t region)
 {
-    array_reserve(&state->frames, state->depth + 3);
+    array_reserve(&state->frames, state->depth + 2);
     state->frames.items[++state->depth] = (struct frame){.start = start, .region = region};
 }
 
@@ -186,7 +186,7 @@ static bool close_outer(struct call_matcher *matcher, size_t depth, size_t index
     return true;
 }
 
-/* A leave whose region is not the innermost call's belongs to the latest call of that name that is open. */
+/* A leave belongs to the latest call of that name that is open. */
 static bool take_leave(struct call_matcher *matcher, size_t index, struct fault *fault)
 {
     const struct location_calls *state = matcher->state;
@@ -270,33 +270,7 @@ static void switch_task(struct call_matcher *matcher, int64_t id, size_t index)
 
 /* Blocks */
 
-/* Runs the stack from `index` to the first record that needs thought. It has no other branch on the data. */
-static size_t take_regular(struct location_calls *state, const struct evt_block *block, size_t index)
-{
-    enum { OPENS = 1, CLOSES = 2, NEEDS_THOUGHT = 4 };
-    static const uint8_t effects[EVT_KIND_COUNT] = {[EVT_ENTER] = OPENS,
-                                                    [EVT_LEAVE] = CLOSES,
-                                                    [EVT_CUT] = CLOSES,
-                                                    [EVT_RESUME] = NEEDS_THOUGHT,
-                                                    [EVT_TASK_SWITCH] = NEEDS_THOUGHT};
-    static const int8_t steps[EVT_KIND_COUNT] = {[EVT_ENTER] = 1, [EVT_LEAVE] = -1, [EVT_CUT] = -1};
-    const struct evt_record *restrict records = block->records.items;
-    struct frame *restrict top = &state->frames.items[state->depth];
-    const struct frame *ceiling = &state->frames.items[state->frames.capacity - 1];
-    for (size_t count = block->records.count; index < count && top < ceiling; index++) {
-        const struct evt_record *record = &records[index];
-        unsigned obstacles = NEEDS_THOUGHT + CLOSES * (unsigned)(top->region != record->subject);
-        if (UNLIKELY(effects[record->kind] & obstacles))
-            break;
-        top[1].start = record->time;
-        top[1].region = record->subject;
-        top += steps[record->kind];
-    }
-    state->depth = (size_t)(top - state->frames.items);
-    return index;
-}
-
-static bool take_irregular(struct call_matcher *matcher, size_t index, struct fault *fault)
+static bool take_loose_end(struct call_matcher *matcher, size_t index, struct fault *fault)
 {
     const struct evt_record *record = &matcher->input->records.items[index];
     if (evt_closes(record->kind))
@@ -348,10 +322,8 @@ static bool take_records(struct call_matcher *matcher, struct fault *fault)
 {
     const struct evt_block *block = matcher->input;
     struct location_calls *state = matcher->state;
-    array_reserve(&state->frames, state->depth + 2);
-    state->frames.items[0] = (struct frame){.region = EVT_NONE};
-    for (size_t index = 0; (index = take_regular(state, block, index)) < block->records.count; index++)
-        if (!take_irregular(matcher, index, fault))
+    for (size_t i = 0; i < block->loose_ends.count; i++)
+        if (!take_loose_end(matcher, block->loose_ends.items[i], fault))
             return false;
     if (block->records.count)
         state->last_time = block->records.items[block->records.count - 1].time;

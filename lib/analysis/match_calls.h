@@ -16,7 +16,8 @@ struct call_matcher;
 /* `name` is the input's, for messages. */
 struct call_matcher *call_matcher_new(struct evt_trace *trace, const char *name, enum repair_policy policy);
 
-/* Takes the next block of some location. Call call_matcher_next until it gives NULL before the next one. */
+/* Takes the next block of some location, as decoded. Call call_matcher_next until it gives NULL before the
+ * next one. */
 bool call_matcher_take(struct call_matcher *matcher, const struct evt_block *block, struct fault *fault);
 
 /* The block itself if it needed no change; else its repaired parts, and blocks of lanes. */

@@ -1,112 +1,125 @@
-/* Each location under way has a small tree of its own, whose cells are joined to the shared tree at its end.
- */
-#include "analysis/profile.h"
+/* Charges the records of each block to the paths of its location. */
+#include "analysis/path_cells.h"
 
-#include "analysis/calls.h"
-
-/* Cells 0 to 2 are roots, as in the shared tree. */
-struct cell {
-    int64_t calls, inclusive, min_visit, max_visit;
-    int64_t first_visit;
-    uint32_t parent, region;
+struct frame {
+    uint64_t hash;
+    int64_t start;
 };
 
-/* What few cells need, kept apart so that cells stay small. */
-struct cell_extra {
-    struct cost rows; /* from a profile stream */
-    int64_t repaired;
-    int64_t open_elapsed; /* the earlier pieces of the call that is open here */
-    bool has_pieces;
+/* The innermost call as a record finds it: its path, and how long it has been open. */
+struct moment {
+    uint64_t hash;
+    int64_t age;
 };
 
-struct local_metric {
-    ARRAY(struct metric_cost) cells;
-    amount last;
-    bool has_last;
-};
-
-struct local_tree {
-    struct map children;
-    ARRAY(struct cell) cells;
-    ARRAY(struct cell_extra) extras;
-    ARRAY(struct local_metric) metrics;
-    struct map cells_by_path;
-    uint32_t row_cell; /* of the latest EVT_ROW */
-    unsigned forms;    /* a bit for each form of row seen */
+struct location_paths {
+    struct path_cells paths;
+    ARRAY(struct frame) frames; /* the open calls */
+    struct map cells_by_path;   /* of a profile stream */
+    uint32_t row_cell;          /* of the latest EVT_ROW */
 };
 
 struct profiler {
     struct evt_trace *trace;
     struct call_tree *tree;
-    struct call_walker walker;
-    ARRAY(struct local_tree) locations;
+    ARRAY(struct location_paths) locations;
     struct map metric_numbers;
     ARRAY(uint32_t) chain;
+    struct profile_builder builder;
 
-    /* By cell, of the location that has ended. */
-    ARRAY(uint32_t) nodes;
-    ARRAY(struct cost) costs;
-    ARRAY(struct metric_cost) metrics;
-    ARRAY(struct metric_cost) below; /* one quantity's inclusive sums over children */
+    /* Of the block in hand. */
+    ARRAY(struct frame) stack;
+    ARRAY(struct moment) moments; /* by record, and one after the last */
+    ARRAY(uint32_t) leaves;       /* ended by the number of records */
 };
 
-static uint32_t add_cell(struct local_tree *local, uint64_t key, uint32_t parent, uint32_t region,
-                         int64_t time)
-{
-    uint32_t index = (uint32_t)local->cells.count;
-    *array_push(&local->cells) =
-        (struct cell){.min_visit = INT64_MAX, .first_visit = time, .parent = parent, .region = region};
-    map_put(&local->children, key, index);
-    return index;
-}
-
-static inline uint32_t child_cell(const struct profiler *profiler, struct local_tree *local, uint32_t parent,
-                                  uint32_t region, int64_t time)
-{
-    uint64_t key =
-        map_pair(parent, profiler->tree->keeps_regions ? region : profiler->trace->row_of.items[region]);
-    uint32_t child = map_get(&local->children, key);
-    return LIKELY(child != MAP_ABSENT) ? child : add_cell(local, key, parent, region, time);
-}
-
-static struct local_metric *local_metric(struct profiler *profiler, struct local_tree *local,
-                                         uint32_t counter)
+static struct cell_metric *metric_of(struct profiler *profiler, struct location_paths *local,
+                                     uint32_t counter)
 {
     uint32_t number = map_number(&profiler->metric_numbers, counter);
     *array_at(&profiler->tree->metrics, number) = counter;
-    return array_at(&local->metrics, number);
+    return array_at(&local->paths.metrics, number);
+}
+
+static void describe(struct path_cell *cell, uint64_t parent_hash, uint32_t region, int64_t first_visit)
+{
+    if (cell->region != EVT_NONE)
+        return;
+    cell->region = region;
+    cell->parent_hash = parent_hash;
+    cell->first_visit = first_visit;
 }
 
 /* Timelines */
 
-static inline void add_visit(struct cell *cell, int64_t length)
+/* Fills `moments` and `leaves`. Every record is treated as an enter, whose frame stays only if it is one. */
+static struct frame *follow_stack(struct profiler *profiler, const struct evt_block *block,
+                                  struct frame *restrict top)
+{
+    static const struct {
+        int8_t step;
+        uint8_t is_leave;
+    } effects[EVT_KIND_COUNT] = {
+        [EVT_ENTER] = {1, 0}, [EVT_RESUME] = {1, 0}, [EVT_LEAVE] = {-1, 1}, [EVT_CUT] = {-1, 0}};
+    size_t count = block->records.count;
+    const struct evt_record *restrict records = block->records.items;
+    struct moment *restrict moments = array_reserve(&profiler->moments, count + 1);
+    uint32_t *restrict leave = array_reserve(&profiler->leaves, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        moments[i].hash = top->hash;
+        moments[i].age = records[i].time - top->start;
+        top[1].hash = path_hash(top->hash, records[i].subject);
+        top[1].start = records[i].time;
+        top += effects[records[i].kind].step;
+        *leave = (uint32_t)i;
+        leave += effects[records[i].kind].is_leave;
+    }
+    moments[count].hash = top->hash;
+    *leave = (uint32_t)count;
+    return top;
+}
+
+/* Works on a copy of as many open calls as the block could close, so that no location keeps room for a block.
+ */
+static void find_moments(struct profiler *profiler, struct location_paths *local,
+                         const struct evt_block *block)
+{
+    array_extend(&local->frames, 1); /* the root */
+    size_t taken = min_size(local->frames.count, block->records.count + 1);
+    size_t left = local->frames.count - taken;
+    struct frame *stack = array_reserve(&profiler->stack, taken + block->records.count + 1);
+    memcpy(stack, local->frames.items + left, taken * sizeof *stack);
+    size_t open = (size_t)(follow_stack(profiler, block, stack + taken - 1) + 1 - stack);
+    memcpy((struct frame *)array_reserve(&local->frames, left + open) + left, stack, open * sizeof *stack);
+    local->frames.count = left + open;
+}
+
+static inline void add_visit(struct path_cell *cell, int64_t length)
 {
     cell->min_visit = min_i64(cell->min_visit, length);
     cell->max_visit = max_i64(cell->max_visit, length);
 }
 
-/* A call that reaches beyond the block, or may be only a piece of one. */
-static void add_piece(struct local_tree *local, const struct evt_block *block, const struct call *call)
+/* Any record that closes a call, or a piece of one. Each counts as a call, which a resume takes back. */
+static void close_piece(const struct profiler *profiler, struct path_cells *paths,
+                        const struct evt_block *block, size_t index)
 {
-    struct cell *cell = &local->cells.items[call->tag];
-    if (call->opener != CALL_ELSEWHERE) {
-        const struct evt_record *opener = &block->records.items[call->opener];
-        cell->calls += opener->kind == EVT_ENTER;
-        if (opener->kind == EVT_RESUME)
-            array_at(&local->extras, call->tag)->open_elapsed = evt_fields(block, opener)->resume.elapsed;
+    const struct evt_record *record = &block->records.items[index];
+    const struct moment *moment = &profiler->moments.items[index];
+    uint32_t number = path_cell_for(paths, moment->hash);
+    struct path_cell *cell = &paths->cells.items[number];
+    describe(cell, moment[1].hash, record->subject, record->time - moment->age);
+    cell->needs_care = false;
+    cell->calls++;
+    cell->inclusive += moment->age;
+    int64_t visit = moment->age;
+    if (number < paths->extras.count) {
+        visit += paths->extras.items[number].open_elapsed;
+        paths->extras.items[number].open_elapsed = 0;
     }
-    if (!call_has_ended(call))
-        return;
-    int64_t visit = call->end - call->start;
-    cell->inclusive += visit;
-    if (call->tag < local->extras.count) {
-        visit += local->extras.items[call->tag].open_elapsed;
-        local->extras.items[call->tag].open_elapsed = 0;
-    }
-    const struct evt_record *closer = &block->records.items[call->closer];
-    if (closer->kind == EVT_CUT) {
-        const struct evt_cut *cut = &evt_fields(block, closer)->cut;
-        struct cell_extra *extra = array_at(&local->extras, call->tag);
+    if (record->kind == EVT_CUT) {
+        const struct evt_cut *cut = &evt_fields(block, record)->cut;
+        struct cell_extra *extra = array_at(&paths->extras, number);
         extra->repaired += cut->repairs != 0;
         if (cut->reason != EVT_CUT_UNCLOSED) {
             extra->has_pieces = true;
@@ -117,14 +130,43 @@ static void add_piece(struct local_tree *local, const struct evt_block *block, c
     add_visit(cell, visit);
 }
 
+static void resume_piece(struct path_cells *paths, uint64_t hash, int64_t elapsed)
+{
+    uint32_t number = path_cell_for(paths, hash);
+    paths->cells.items[number].calls--;
+    paths->cells.items[number].needs_care = true;
+    array_at(&paths->extras, number)->open_elapsed = elapsed;
+}
+
+/* Takes the leaves before the record at `end`, and returns the first of the others. */
+static const uint32_t *take_leaves(const struct profiler *profiler, struct path_cells *paths,
+                                   const struct evt_block *block, const uint32_t *leave, size_t end)
+{
+    const struct moment *moments = profiler->moments.items;
+    struct path_cells lookup = *paths; /* a copy that the compiler can keep in registers */
+    for (; *leave < end; leave++) {
+        struct moment moment = moments[*leave];
+        struct path_cell *cell = path_cell_guess(&lookup, moment.hash);
+        if (UNLIKELY(cell->hash != moment.hash || cell->needs_care)) {
+            close_piece(profiler, paths, block, *leave);
+            lookup = *paths;
+            continue;
+        }
+        cell->calls++;
+        cell->inclusive += moment.age;
+        add_visit(cell, moment.age);
+    }
+    return leave;
+}
+
 /* A counter's growth since its previous record belongs to the innermost call. */
-static void charge_counter(struct profiler *profiler, struct local_tree *local, uint32_t id,
-                           struct evt_value value, uint32_t cell)
+static void charge_counter(struct profiler *profiler, struct location_paths *local, uint32_t id,
+                           struct evt_value value, uint64_t hash)
 {
     const struct evt_counter *counter = &profiler->trace->counters.items[id];
     if (!counter->at_calls || counter->mode == EVT_GAUGE)
         return;
-    struct local_metric *metric = local_metric(profiler, local, id);
+    struct cell_metric *metric = metric_of(profiler, local, id);
     amount growth = amount_of(value);
     if (counter->mode == EVT_TOTAL) {
         amount total = growth;
@@ -132,12 +174,13 @@ static void charge_counter(struct profiler *profiler, struct local_tree *local, 
         metric->last = total;
     }
     metric->has_last = true;
+    uint32_t cell = path_cell_for(&local->paths, hash);
     array_at(&metric->cells, cell)->exclusive += growth;
 }
 
 /* Profile streams */
 
-static uint32_t cell_of_path(struct profiler *profiler, struct local_tree *local, enum evt_row_form form,
+static uint32_t cell_of_path(struct profiler *profiler, struct location_paths *local, enum evt_row_form form,
                              uint32_t path, int64_t first_visit)
 {
     const struct evt_path *paths = profiler->trace->paths.items;
@@ -149,16 +192,18 @@ static uint32_t cell_of_path(struct profiler *profiler, struct local_tree *local
         cell = form;
     while (profiler->chain.count) {
         path = profiler->chain.items[--profiler->chain.count];
-        cell = child_cell(profiler, local, cell, paths[path].region, first_visit);
+        uint64_t parent_hash = local->paths.cells.items[cell].hash;
+        cell = path_cell_for(&local->paths, path_hash(parent_hash, paths[path].region));
+        describe(&local->paths.cells.items[cell], parent_hash, paths[path].region, first_visit);
         map_put(&local->cells_by_path, map_pair(form, path), cell);
     }
     return cell;
 }
 
-static void take_row(struct profiler *profiler, struct local_tree *local, uint32_t path,
+static void take_row(struct profiler *profiler, struct location_paths *local, uint32_t path,
                      const struct evt_row *row)
 {
-    local->forms |= 1U << row->form;
+    local->paths.forms |= 1U << row->form;
     local->row_cell = cell_of_path(profiler, local, (enum evt_row_form)row->form, path, row->first_visit);
     bool has_range = row->min_visit >= 0 && row->max_visit >= 0;
     struct cost part = {
@@ -170,10 +215,10 @@ static void take_row(struct profiler *profiler, struct local_tree *local, uint32
         .min_visit = has_range ? row->min_visit : 0,
         .max_visit = has_range ? row->max_visit : 0,
     };
-    struct cost *sum = &array_at(&local->extras, local->row_cell)->rows;
+    struct cost *sum = &array_at(&local->paths.extras, local->row_cell)->rows;
     cost_add(sum, &part, false);
     sum->merged_ranks = max_i64(sum->merged_ranks, row->merged_ranks);
-    struct cell *cell = &local->cells.items[local->row_cell];
+    struct path_cell *cell = &local->paths.cells.items[local->row_cell];
     cell->first_visit = min_i64(cell->first_visit, row->first_visit);
 }
 
@@ -190,11 +235,11 @@ static void take_row_time(struct cost *sum, const struct evt_row_value *value)
     sum->rank_max = keeps_range ? value->rank_max : 0;
 }
 
-static void take_row_value(struct profiler *profiler, struct local_tree *local, uint32_t counter,
+static void take_row_value(struct profiler *profiler, struct location_paths *local, uint32_t counter,
                            const struct evt_row_value *value)
 {
     if (counter == EVT_NONE) {
-        take_row_time(&array_at(&local->extras, local->row_cell)->rows, value);
+        take_row_time(&array_at(&local->paths.extras, local->row_cell)->rows, value);
         return;
     }
     struct metric_cost part = {.present = (unsigned)value->present & (COST_INCLUSIVE | COST_EXCLUSIVE)};
@@ -202,196 +247,57 @@ static void take_row_value(struct profiler *profiler, struct local_tree *local, 
         part.inclusive = amount_of((struct evt_value){value->type, value->inclusive});
     if (part.present & COST_EXCLUSIVE)
         part.exclusive = amount_of((struct evt_value){value->type, value->exclusive});
-    struct local_metric *metric = local_metric(profiler, local, counter);
+    struct cell_metric *metric = metric_of(profiler, local, counter);
     metric_cost_add(array_at(&metric->cells, local->row_cell), &part, false);
 }
 
 /* Blocks */
 
-/* Returns whether the block has pieces of calls. */
-static bool take_details(struct profiler *profiler, struct local_tree *local, const struct evt_block *block,
-                         const struct block_calls *found)
+static void take_block(struct profiler *profiler, struct location_paths *local, const struct evt_block *block)
 {
-    bool has_pieces = false;
+    if (local->paths.cells.count == 0)
+        path_cells_plant(&local->paths);
+    find_moments(profiler, local, block);
+    const uint32_t *leave = profiler->leaves.items;
     for (size_t detail = 0; detail < block->details.count; detail++) {
-        const struct evt_record *record = evt_owner(block, detail);
+        size_t index = block->owners.items[detail];
+        const struct evt_record *record = &block->records.items[index];
         const union evt_fields *fields = &block->details.items[detail];
-        has_pieces |= record->kind == EVT_RESUME || record->kind == EVT_CUT;
-        if (record->kind == EVT_COUNTER)
-            charge_counter(profiler, local, record->subject, fields->value,
-                           found->calls[found->inside[detail]].tag);
+        uint64_t hash_after = profiler->moments.items[index + 1].hash;
+        if (record->kind == EVT_RESUME || record->kind == EVT_CUT)
+            leave = take_leaves(profiler, &local->paths, block, leave, index);
+        if (record->kind == EVT_RESUME)
+            resume_piece(&local->paths, hash_after, fields->resume.elapsed);
+        else if (record->kind == EVT_CUT)
+            close_piece(profiler, &local->paths, block, index);
+        else if (record->kind == EVT_COUNTER)
+            charge_counter(profiler, local, record->subject, fields->value, hash_after);
         else if (record->kind == EVT_ROW)
             take_row(profiler, local, record->subject, &fields->row);
         else if (record->kind == EVT_ROW_VALUE)
             take_row_value(profiler, local, record->subject, &fields->row_value);
     }
-    return has_pieces;
+    take_leaves(profiler, &local->paths, block, leave, block->records.count);
 }
 
-static void take_block(struct profiler *profiler, struct local_tree *local, const struct evt_block *block)
+static void release_location(struct location_paths *local)
 {
-    array_extend(&local->cells, TREE_ROOTS);
-    const struct block_calls *found = calls_of(&profiler->walker, block);
-    struct call *calls = found->calls;
-    uint32_t count = found->count;
-    for (uint32_t i = found->first_new; i < count; i++)
-        calls[i].tag =
-            child_cell(profiler, local, calls[calls[i].parent].tag, calls[i].region, calls[i].start);
-    uint32_t first_whole = take_details(profiler, local, block, found) ? count : found->first_new;
-    struct cell *cells = local->cells.items;
-    for (uint32_t i = 1; i < count; i++) {
-        if (UNLIKELY(i < first_whole || !call_has_ended(&calls[i]))) {
-            add_piece(local, block, &calls[i]);
-            continue;
-        }
-        struct cell *cell = &cells[calls[i].tag];
-        int64_t length = calls[i].end - calls[i].start;
-        cell->calls++;
-        cell->inclusive += length;
-        add_visit(cell, length);
-    }
-}
-
-/* The end of a location */
-
-static struct cost cost_of_cell(const struct local_tree *local, size_t index)
-{
-    const struct cell *cell = &local->cells.items[index];
-    const struct cell_extra *extra = index < local->extras.count ? &local->extras.items[index] : NULL;
-    struct cost cost = extra ? extra->rows : (struct cost){0};
-    cost.first_visit = cell->first_visit;
-    if (local->forms)
-        return cost;
-    cost.present = COST_CALLS | COST_CHILD_CALLS | COST_INCLUSIVE | COST_VISIT_RANGE;
-    cost.calls = cell->calls;
-    cost.repaired_calls = extra ? extra->repaired : 0;
-    cost.inclusive = cell->inclusive;
-    cost.max_visit = cell->max_visit;
-    cost.min_visit = min_i64(cell->min_visit, cell->max_visit);
-    /* A cut call whose rest never came has no whole visit, but it lowers the mean. */
-    if (extra && extra->has_pieces && cell->calls)
-        cost.min_visit = min_i64(cost.min_visit, cell->inclusive / cell->calls);
-    return cost;
-}
-
-/* Along whole paths, inclusive and exclusive values follow from each other. Children must come first. */
-static void complete_value(struct metric_cost *value, const struct metric_cost *below,
-                           struct metric_cost *parent_below)
-{
-    if (!(value->present & COST_INCLUSIVE) && (value->present || below->present))
-        value->inclusive = value->exclusive + below->inclusive;
-    else if (value->present == COST_INCLUSIVE)
-        value->exclusive = value->inclusive - below->inclusive;
-    if (value->present || below->present)
-        value->present = parent_below->present = COST_INCLUSIVE | COST_EXCLUSIVE;
-    parent_below->inclusive += value->inclusive;
-}
-
-static bool is_whole_path(const struct profiler *profiler, size_t cell)
-{
-    return profiler->tree->nodes.items[profiler->nodes.items[cell]].form == EVT_ROW_PATH;
-}
-
-static struct metric_cost *cleared_sums(struct profiler *profiler, size_t count)
-{
-    profiler->below.count = 0;
-    return array_extend(&profiler->below, count);
-}
-
-static void gather_costs(struct profiler *profiler, const struct local_tree *local)
-{
-    size_t count = local->cells.count;
-    struct cost *costs = array_reserve(&profiler->costs, count);
-    struct metric_cost *below = cleared_sums(profiler, count);
-    for (size_t i = 0; i < count; i++)
-        costs[i] = cost_of_cell(local, i);
-    for (size_t i = count; i-- > TREE_ROOTS;) {
-        struct cost *cost = &costs[i];
-        uint32_t parent = local->cells.items[i].parent;
-        if (!local->forms)
-            costs[parent].child_calls += cost->calls;
-        if (is_whole_path(profiler, i)) {
-            struct metric_cost time = {cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE), cost->inclusive,
-                                       cost->exclusive};
-            complete_value(&time, &below[i], &below[parent]);
-            cost->present |= time.present;
-            cost->inclusive = (int64_t)time.inclusive;
-            cost->exclusive = (int64_t)time.exclusive;
-        }
-        cost->every_visit = cost->inclusive;
-    }
-}
-
-static void gather_metric(struct profiler *profiler, const struct local_tree *local, size_t number)
-{
-    const struct local_metric *metric = &local->metrics.items[number];
-    struct metric_cost *below = cleared_sums(profiler, local->cells.count);
-    for (size_t i = local->cells.count; i-- > TREE_ROOTS;) {
-        struct metric_cost *value = &profiler->metrics.items[i * profiler->tree->metrics.count + number];
-        if (i < metric->cells.count)
-            *value = metric->cells.items[i];
-        value->present |= metric->has_last ? COST_EXCLUSIVE : 0U;
-        if (is_whole_path(profiler, i))
-            complete_value(value, &below[i], &below[local->cells.items[i].parent]);
-    }
-}
-
-static enum evt_row_form flat_form(unsigned forms)
-{
-    if (forms & 1U << EVT_ROW_FLAT)
-        return EVT_ROW_FLAT;
-    return forms == 1U << EVT_ROW_TAIL ? EVT_ROW_TAIL : EVT_ROW_PATH;
-}
-
-static struct location_profile gather_location(struct profiler *profiler, const struct local_tree *local,
-                                               uint32_t location)
-{
-    size_t count = local->cells.count;
-    size_t metric_count = profiler->tree->metrics.count;
-    uint32_t *nodes = array_reserve(&profiler->nodes, count);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct cell *cell = &local->cells.items[i];
-        nodes[i] = i < TREE_ROOTS
-                       ? i
-                       : call_tree_child(profiler->tree, profiler->trace, nodes[cell->parent], cell->region);
-    }
-    gather_costs(profiler, local);
-    profiler->metrics.count = 0;
-    array_extend(&profiler->metrics, count * metric_count);
-    for (size_t number = 0; number < local->metrics.count; number++)
-        gather_metric(profiler, local, number);
-    return (struct location_profile){.location = location,
-                                     .count = count - TREE_ROOTS,
-                                     .nodes = nodes + TREE_ROOTS,
-                                     .costs = profiler->costs.items + TREE_ROOTS,
-                                     .metric_count = metric_count,
-                                     .metrics = profiler->metrics.items + TREE_ROOTS * metric_count,
-                                     .flat_form = flat_form(local->forms)};
-}
-
-static void release_local(struct local_tree *local)
-{
-    for (size_t i = 0; i < local->metrics.count; i++)
-        array_free(&local->metrics.items[i].cells);
-    array_free(&local->metrics);
-    map_free(&local->children);
-    array_free(&local->cells);
-    array_free(&local->extras);
+    path_cells_free(&local->paths);
+    array_free(&local->frames);
     map_free(&local->cells_by_path);
 }
 
 static void free_profiler(struct profiler *profiler)
 {
     for (size_t i = 0; i < profiler->locations.count; i++)
-        release_local(&profiler->locations.items[i]);
+        release_location(&profiler->locations.items[i]);
     array_free(&profiler->locations);
-    call_walker_free(&profiler->walker);
     map_free(&profiler->metric_numbers);
     array_free(&profiler->chain);
-    array_free(&profiler->nodes);
-    array_free(&profiler->costs);
-    array_free(&profiler->metrics);
-    array_free(&profiler->below);
+    profile_builder_free(&profiler->builder);
+    array_free(&profiler->stack);
+    array_free(&profiler->moments);
+    array_free(&profiler->leaves);
 }
 
 bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
@@ -405,11 +311,13 @@ bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profil
     for (const struct evt_block *block; done && feed_next(feed, &block);) {
         if (visitor->block)
             visitor->block(visitor->context, block);
-        struct local_tree *local = array_at(&profiler.locations, block->location);
+        struct location_paths *local = array_at(&profiler.locations, block->location);
         take_block(&profiler, local, block);
         if (block->last) {
-            struct location_profile profile = gather_location(&profiler, local, block->location);
-            release_local(local);
+            struct location_profile profile =
+                location_profile_of(&profiler.builder, &local->paths, tree, profiler.trace);
+            profile.location = block->location;
+            release_location(local);
             done = visitor->location(visitor->context, &profile, fault);
         }
     }

@@ -60,6 +60,7 @@ bool evt_block_is_full(const struct evt_block *block)
 void evt_block_clear(struct evt_block *block)
 {
     block->records.count = block->details.count = block->owners.count = block->text.count = 0;
+    block->loose_ends.count = 0;
     block->last = false;
     block->encoded = (struct cursor){0};
 }
@@ -70,6 +71,7 @@ void evt_block_free(struct evt_block *block)
     array_free(&block->details);
     array_free(&block->owners);
     array_free(&block->text);
+    array_free(&block->loose_ends);
     free(block->recent_text);
     *block = (struct evt_block){0};
 }

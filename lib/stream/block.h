@@ -6,7 +6,7 @@
 #include "stream/record.h"
 
 enum {
-    EVT_BLOCK_USUAL_RECORDS = 16384,
+    EVT_BLOCK_USUAL_RECORDS = 8192,
     EVT_BLOCK_MAX_RECORDS = UINT16_MAX,
     EVT_MAX_TEXT = 1 << 20,        /* bytes in one name or text value */
     EVT_BLOCK_MAX_SIZE = 64 << 20, /* bytes of a block in a stream, uncompressed */
@@ -25,6 +25,10 @@ struct evt_block {
     /* The times, kinds and subjects as they were read. While this is set a writer copies it instead of
      * encoding them again, so change only fields, or empty it. */
     struct cursor encoded;
+
+    /* Of a block that was read, for the matcher: the records that open or close calls, or switch tasks, but
+     * for enters and leaves that pair up with none of these between them. Usually few are left. */
+    ARRAY(uint16_t) loose_ends;
 };
 
 static inline union evt_fields *evt_fields(const struct evt_block *block, const struct evt_record *record)

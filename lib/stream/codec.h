@@ -18,11 +18,17 @@ static inline unsigned codec_predictor(unsigned kind, uint32_t subject)
     return (kind * 23 + subject + 1) % CODEC_PREDICTORS;
 }
 
+/* NULL, or what is wrong with the times of a block whose longest step takes `widest` bytes. */
+const char *codec_check_times(const struct evt_record *records, size_t count, uint64_t widest);
+
 /* Ready when zeroed. */
 struct encoder {
     struct bytes payload;
     size_t column_ends[CODEC_COLUMNS];
-    struct map ops_by_key;
+    size_t op_count;
+    ARRAY(uint16_t) enter_ops; /* by region; 0 if the block has not entered it */
+    ARRAY(uint32_t) entered;
+    struct map other_ops;
     struct bytes dictionary;
     ARRAY(uint16_t) ops;
     ARRAY(uint32_t) stack;
@@ -37,7 +43,7 @@ struct decoder {
     uint64_t table_needs[EVT_TABLE_COUNT]; /* how many definitions the block's subjects presume */
     uint64_t kinds;                        /* a bit for each kind in the block */
     ARRAY(struct dictionary_entry) dictionary;
-    ARRAY(uint32_t) stack;
+    ARRAY(struct open_enter) stack;
 };
 
 /* Fills all of the block but `location` and `last`; its `encoded` points into the payload.

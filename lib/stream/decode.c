@@ -8,6 +8,11 @@ struct dictionary_entry {
     int8_t step; /* of the depth */
     uint8_t kind;
     uint8_t has_fields;
+    bool is_loose_end;
+};
+
+struct open_enter {
+    uint32_t subject, index;
 };
 
 /* The ops of a block: their low bytes, and their high bytes if the dictionary is long. */
@@ -42,6 +47,7 @@ static const char *decode_entry(struct decoder *decoder, uint64_t kind, uint64_t
         *entry = (struct dictionary_entry){.implied_mask = UINT32_MAX, .step = -1, .kind = EVT_LEAVE};
         return NULL;
     }
+    entry->is_loose_end = evt_closes(entry->kind) || kind == EVT_RESUME || kind == EVT_TASK_SWITCH;
     decoder->kinds |= UINT64_C(1) << entry->kind;
     if (entry->kind == EVT_SKIPPED)
         return NULL;
@@ -68,38 +74,50 @@ static const char *decode_dictionary(struct decoder *decoder, struct cursor *out
     return NULL;
 }
 
-/* Kinds and subjects, and the list of records that have fields. It has no branch on the data. */
+/* Lists the enters above `floor`, whose leaves are not the next thing of note. */
+static void list_open_enters(struct evt_block *block, const struct open_enter *floor,
+                             const struct open_enter *top)
+{
+    while (floor < top)
+        *array_push(&block->loose_ends) = (uint16_t)(++floor)->index;
+}
+
+/* Kinds and subjects, and the lists of records with fields and of loose ends. Only these last branch. */
 static const char *decode_ops(struct decoder *decoder, struct ops ops, struct evt_block *block)
 {
     size_t count = block->records.count;
     struct evt_record *restrict records = block->records.items;
-    uint16_t *restrict owners = array_reserve(&block->owners, count + 1);
-    uint32_t *restrict stack = array_reserve(&decoder->stack, count + 2);
+    uint16_t *restrict owner = array_reserve(&block->owners, count + 1);
+    struct open_enter *restrict top = array_reserve(&decoder->stack, count + 3) + 1;
+    const struct open_enter *floor = top; /* those up to here are listed */
     const struct dictionary_entry *restrict dictionary = decoder->dictionary.items;
     size_t dictionary_size = decoder->dictionary.count;
-    size_t details = 0;
-    ptrdiff_t depth = 0;
-    stack[0] = 0;
+    top->subject = 0;
     for (size_t i = 0; i < count; i++) {
         size_t op = op_at(ops, i);
         if (UNLIKELY(op >= dictionary_size))
             return "an op is not in the dictionary";
         const struct dictionary_entry *entry = &dictionary[op];
-        uint32_t subject = entry->subject | (stack[depth] & entry->implied_mask);
-        stack[depth + 1] = subject;
-        depth += entry->step;
-        if (UNLIKELY(depth < 0))
-            return "a leave without a subject has no enter";
-        records[i].subject = subject;
+        records[i].subject = entry->subject | (top->subject & entry->implied_mask);
         records[i].kind = entry->kind;
-        owners[details] = (uint16_t)i;
-        details += entry->has_fields;
+        top[1] = (struct open_enter){.subject = entry->subject, .index = (uint32_t)i};
+        top += entry->step;
+        *owner = (uint16_t)i;
+        owner += entry->has_fields;
+        if (UNLIKELY(top < floor || entry->is_loose_end)) {
+            if (top == decoder->stack.items)
+                return "a leave without a subject has no enter";
+            list_open_enters(block, floor, top);
+            *array_push(&block->loose_ends) = (uint16_t)i;
+            floor = top;
+        }
     }
-    block->owners.count = details;
+    list_open_enters(block, floor, top);
+    block->owners.count = (size_t)(owner - block->owners.items);
     return NULL;
 }
 
-static const char *check_times(const struct evt_record *records, size_t count, uint64_t widest)
+const char *codec_check_times(const struct evt_record *records, size_t count, uint64_t widest)
 {
     /* Steps of up to five bytes cannot add up to a sum that wraps around. */
     for (size_t i = 1; widest > 5 && i < count; i++)
@@ -133,7 +151,7 @@ static const char *decode_times(struct cursor *outline, struct evt_record *restr
         if (UNLIKELY(steps > end))
             return cut_short;
     }
-    return check_times(records, count, widest);
+    return codec_check_times(records, count, widest);
 }
 
 static const char *check_fields(const struct evt_block *block, const struct evt_record *record,

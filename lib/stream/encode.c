@@ -14,38 +14,60 @@ static void end_section(struct bytes *payload, size_t start)
     store_le32(payload->items + start - SECTION_HEADER, (uint32_t)(payload->count - start));
 }
 
-static uint32_t add_op(struct encoder *encoder, unsigned kind, uint32_t subject)
+/* Op 0 is the leave without a subject. */
+static void clear_dictionary(struct encoder *encoder)
 {
-    bytes_add_varint(&encoder->dictionary, kind);
-    bytes_add_varint(&encoder->dictionary, (uint32_t)(subject + 1));
-    return map_number(&encoder->ops_by_key, map_pair(kind, subject));
+    for (size_t i = 0; i < encoder->entered.count; i++)
+        encoder->enter_ops.items[encoder->entered.items[i]] = 0;
+    array_extend(&encoder->enter_ops, 1);
+    map_free(&encoder->other_ops);
+    encoder->entered.count = encoder->dictionary.count = 0;
+    bytes_add(&encoder->dictionary, (const uint8_t[]){EVT_LEAVE, 0}, 2);
+    encoder->op_count = 1;
+}
+
+static uint16_t add_op(struct encoder *encoder, const struct evt_record *record)
+{
+    bytes_add_varint(&encoder->dictionary, record->kind);
+    bytes_add_varint(&encoder->dictionary, (uint32_t)(record->subject + 1));
+    uint16_t op = (uint16_t)encoder->op_count++;
+    if (record->kind == EVT_ENTER) {
+        *array_at(&encoder->enter_ops, record->subject) = op;
+        *array_push(&encoder->entered) = record->subject;
+    } else {
+        map_put(&encoder->other_ops, map_pair(record->kind, record->subject), op);
+    }
+    return op;
 }
 
 /* A leave of the innermost call that this block entered loses its subject, so that nearly all share one op.
  */
 static void choose_ops(struct encoder *encoder, const struct evt_record *records, size_t count)
 {
-    map_free(&encoder->ops_by_key);
-    encoder->dictionary.count = 0;
-    add_op(encoder, EVT_LEAVE, EVT_NONE);
-    struct map known = encoder->ops_by_key;
-    uint16_t *ops = array_reserve(&encoder->ops, count);
-    uint32_t *stack = array_reserve(&encoder->stack, count + 2);
-    size_t depth = 0;
-    stack[0] = EVT_NONE;
+    clear_dictionary(encoder);
+    uint16_t *restrict ops = array_reserve(&encoder->ops, count);
+    uint32_t *restrict top = array_reserve(&encoder->stack, count + 2);
+    *top = EVT_NONE;
+    const uint16_t *enter_ops = encoder->enter_ops.items;
+    size_t known_regions = encoder->enter_ops.count;
     for (size_t i = 0; i < count; i++) {
-        unsigned kind = records[i].kind;
         uint32_t subject = records[i].subject;
-        uint32_t implied = (uint32_t)(kind == EVT_LEAVE) & (uint32_t)(stack[depth] == subject) & (depth > 0);
-        stack[depth + 1] = subject;
-        depth = depth + (kind == EVT_ENTER) - implied;
-        subject |= 0 - implied;
-        uint32_t op = map_slot(&known, map_pair(kind, subject))->value;
-        if (UNLIKELY(op == MAP_ABSENT)) {
-            op = add_op(encoder, kind, subject);
-            known = encoder->ops_by_key;
+        uint32_t leaves = records[i].kind - (uint32_t)EVT_ENTER; /* 0 for an enter, 1 for a leave */
+        if (LIKELY(leaves <= 1 && subject < known_regions)) {
+            uint32_t op = enter_ops[subject];
+            if (LIKELY((op != 0) & ((*top ^ subject) * leaves == 0))) {
+                ops[i] = (uint16_t)(op & (leaves - 1));
+                top[1] = subject;
+                top += 1 - 2 * (ptrdiff_t)leaves;
+                continue;
+            }
         }
-        ops[i] = (uint16_t)op;
+        uint32_t op = map_get(&encoder->other_ops, map_pair(records[i].kind, subject));
+        ops[i] = op == MAP_ABSENT ? add_op(encoder, &records[i]) : (uint16_t)op;
+        if (leaves == 0)
+            *++top = subject;
+        enter_ops = encoder->enter_ops.items;
+        known_regions = encoder->enter_ops.count;
     }
 }
 
@@ -53,14 +75,14 @@ static void encode_ops(struct encoder *encoder, const struct evt_record *records
 {
     choose_ops(encoder, records, count);
     struct bytes *payload = &encoder->payload;
-    bytes_add_varint(payload, encoder->ops_by_key.count);
+    bytes_add_varint(payload, encoder->op_count);
     bytes_add(payload, encoder->dictionary.items, encoder->dictionary.count);
     const uint16_t *restrict ops = encoder->ops.items;
     uint8_t *restrict to = bytes_room(payload, 2 * count);
     for (size_t i = 0; i < count; i++)
         to[i] = (uint8_t)ops[i];
     payload->count += count;
-    if (encoder->ops_by_key.count <= CODEC_NARROW_OPS)
+    if (encoder->op_count <= CODEC_NARROW_OPS)
         return;
     for (size_t i = 0; i < count; i++)
         to[count + i] = (uint8_t)(ops[i] >> 8);
@@ -70,15 +92,29 @@ static void encode_ops(struct encoder *encoder, const struct evt_record *records
 /* The bytes that the longest step takes, at least 3; or 0 if time runs backwards or out of range. */
 static unsigned widest_step(const struct evt_record *records, size_t count)
 {
-    if (records[0].time <= -EVT_TIME_LIMIT || records[count - 1].time >= EVT_TIME_LIMIT)
-        return 0;
     uint64_t steps = 1U << 16;
-    for (size_t i = 1; i < count; i++) {
-        if (UNLIKELY(records[i].time < records[i - 1].time))
-            return 0;
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i++)
         steps |= (uint64_t)(records[i].time - records[i - 1].time);
+    unsigned widest = (unsigned)(71 - __builtin_clzll(steps)) / 8;
+    return codec_check_times(records, count, widest) ? 0 : widest;
+}
+
+/* The codes of up to four steps, whose bytes go to `*steps`. */
+static inline uint8_t encode_group(const struct evt_record *restrict records, size_t count, int64_t *time,
+                                   const size_t *widths, uint8_t **steps)
+{
+    size_t codes = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t step = (uint64_t)(records[i].time - *time);
+        size_t code = 3 - (size_t)(step < 1) - (size_t)(step <= UINT8_MAX) - (size_t)(step <= UINT16_MAX);
+        *time = records[i].time;
+        store_le64(*steps, step);
+        *steps += widths[code];
+        codes |= code << 2 * i;
     }
-    return (unsigned)(71 - __builtin_clzll(steps)) / 8;
+    return (uint8_t)codes;
 }
 
 static bool encode_times(struct bytes *payload, const struct evt_record *records, size_t count)
@@ -89,20 +125,12 @@ static bool encode_times(struct bytes *payload, const struct evt_record *records
     int64_t time = records[0].time;
     bytes_add_varint(payload, zigzag(time));
     bytes_add_varint(payload, widths[3]);
-    size_t control_size = (count + 3) / 4;
-    uint8_t *control = bytes_room(payload, control_size + (count + 1) * sizeof(uint64_t));
-    uint8_t *steps = control + control_size;
-    unsigned codes = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t step = (uint64_t)(records[i].time - time);
-        time = records[i].time;
-        unsigned code = (unsigned)(step > 0) + (step > UINT8_MAX) + (step > UINT16_MAX);
-        store_le64(steps, step);
-        steps += widths[code];
-        codes = codes >> 2 | code << 6;
-        control[i / 4] = (uint8_t)codes;
-    }
-    control[control_size - 1] = (uint8_t)(codes >> 2 * (-count % 4));
+    size_t groups = (count + 3) / 4;
+    uint8_t *control = bytes_room(payload, groups + (count + 1) * sizeof(uint64_t));
+    uint8_t *steps = control + groups;
+    for (; count > 4; count -= 4, records += 4)
+        *control++ = encode_group(records, 4, &time, widths, &steps);
+    *control = encode_group(records, count, &time, widths, &steps);
     bytes_end_at(payload, steps);
     return true;
 }
@@ -169,7 +197,9 @@ bool encode_block(struct encoder *encoder, const struct evt_block *block)
 void encoder_free(struct encoder *encoder)
 {
     array_free(&encoder->payload);
-    map_free(&encoder->ops_by_key);
+    array_free(&encoder->enter_ops);
+    array_free(&encoder->entered);
+    map_free(&encoder->other_ops);
     array_free(&encoder->dictionary);
     array_free(&encoder->ops);
     array_free(&encoder->stack);

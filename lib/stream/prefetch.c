@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 
-enum { SLOTS = 8, READ_AHEAD = 64 << 10, WORTH_A_THREAD = 256 << 10 };
+enum { SLOTS = 8, READ_AHEAD = 128 << 10, WORTH_A_THREAD = 256 << 10 };
 
 struct prefetch {
     int descriptor;
@@ -45,28 +45,27 @@ ssize_t prefetch_read(int descriptor, const struct evt_reader_options *options, 
     return (ssize_t)done;
 }
 
-/* Small pieces come through the buffer; the bulk of a large one goes straight to its place. */
+/* Reads through a buffer that holds several blocks, as each read from a pipe may cost a change of process. */
 static ssize_t take(struct prefetch *prefetch, uint8_t *to, size_t size)
 {
     struct bytes *buffer = &prefetch->buffer;
-    size_t done = min_size(size, buffer->count - prefetch->position);
-    memcpy(to, buffer->items + prefetch->position, done);
-    prefetch->position += done;
-    size_t rest = size - done;
-    if (rest) {
-        bool direct = rest >= READ_AHEAD / 4;
-        size_t room = direct ? rest : size == FRAME_HEADER_SIZE ? READ_AHEAD / 16 : READ_AHEAD;
-        ssize_t got = prefetch_read(prefetch->descriptor, prefetch->options,
-                                    direct ? to + done : buffer->items, rest, room);
-        if (got < 0)
-            return got;
-        rest = min_size(rest, (size_t)got);
-        buffer->count = direct ? 0 : (size_t)got;
-        prefetch->position = direct ? 0 : rest;
-        memcpy(to + done, buffer->items, prefetch->position);
+    size_t done = 0;
+    while (done < size) {
+        if (prefetch->position == buffer->count) {
+            ssize_t got =
+                prefetch_read(prefetch->descriptor, prefetch->options, buffer->items, 1, READ_AHEAD);
+            if (got <= 0)
+                return got < 0 ? got : (ssize_t)done;
+            buffer->count = (size_t)got;
+            prefetch->position = 0;
+        }
+        size_t part = min_size(size - done, buffer->count - prefetch->position);
+        memcpy(to + done, buffer->items + prefetch->position, part);
+        prefetch->position += part;
+        prefetch->offset += part;
+        done += part;
     }
-    prefetch->offset += done + rest;
-    return (ssize_t)(done + rest);
+    return (ssize_t)done;
 }
 
 static bool take_exactly(struct prefetch *prefetch, uint8_t *to, size_t size, struct fault *fault)

@@ -119,7 +119,7 @@ static void send_block(struct evt_writer *writer, struct packer *packer)
     packer->header.serial = writer->serial++;
     frame_pack_header(&packer->header, packed);
     output_write(writer->output, packed, sizeof packed);
-    output_write_through(writer->output, packer->stored, packer->header.stored_size);
+    output_write(writer->output, packer->stored, packer->header.stored_size);
 }
 
 /* Sends the entries collected so far, if they make at least `size` bytes. */
