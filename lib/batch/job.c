@@ -126,8 +126,10 @@ static struct command command_for(const struct job *job, enum batch_step step, c
     struct command command = {0};
     add_words(&command, info->program ? info->program : is_stream ? "evt-merge" : "trace2evt", info->option);
     add_words(&command, "-o", output);
-    if (step == STEP_REPORT)
+    if (step == STEP_REPORT) {
         add_words(&command, "--title", trace->name);
+        add_words(&command, "--stream-name", batch_steps[STEP_STREAM].output);
+    }
     if (step == STEP_COMPARISON) {
         add_words(&command, "--fail-over", job->options->fail_over);
         add_words(&command, job->options->baseline, NULL);

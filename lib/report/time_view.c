@@ -158,8 +158,8 @@ static struct chart chart_of(const struct table *table, const struct view_option
         double *values = &chart.values[index * chart.x.count];
         values[cell_of(table, row, BIN)->integer] += share / places;
         if (share > 0)
-            chart.series.items[index] =
-                (struct plot_series){index == others ? "(other)" : name, values, index == idle};
+            chart.series.items[index] = (struct plot_series){index == others ? "(other)" : name, values,
+                                                             index == idle, index == others};
     }
     interner_free(&names);
 

@@ -24,3 +24,7 @@ function sortTable(heading) {
 
 for (const heading of document.querySelectorAll('th'))
   heading.addEventListener('click', () => sortTable(heading));
+
+// The style sheet cuts long names to one line.
+for (const cell of document.querySelectorAll('td.text'))
+  cell.title = cell.textContent;

@@ -48,6 +48,7 @@ class Timeline {
     this.canvas.style.height = `${this.bands.length * this.bandHeight + AXIS_HEIGHT}px`;
     this.context = this.canvas.getContext('2d');
     this.tip = root.querySelector('.tip');
+    this.selection = root.querySelector('.selection');
     this.command = root.closest('section').querySelector('.command');
     this.wholeCommand = this.command.textContent;
     this.listen(root);
@@ -115,7 +116,6 @@ class Timeline {
     this.drawLabels();
     this.bands.forEach((band, index) => this.drawBand(band, index * this.bandHeight));
     this.drawAxis(this.bands.length * this.bandHeight);
-    this.picture = canvas.width ? context.getImageData(0, 0, canvas.width, canvas.height) : null;
   }
 
   drawLabels() {
@@ -161,9 +161,9 @@ class Timeline {
     const isDragging = this.dragStart !== undefined;
     this.tip.hidden = isDragging || !band || x < this.left;
     if (isDragging) {
-      this.context.putImageData(this.picture, 0, 0);
-      this.context.fillStyle = '#1f232850';
-      this.context.fillRect(this.dragStart, 0, x - this.dragStart, this.bands.length * this.bandHeight);
+      const width = Math.abs(x - this.dragStart);
+      this.selection.style.cssText = `left: ${Math.min(x, this.dragStart)}px; width: ${width}px;` +
+          `top: ${this.canvas.offsetTop}px; height: ${this.bands.length * this.bandHeight}px`;
     } else if (!this.tip.hidden) {
       this.describe(band, x);
       this.tip.style.left = `${x > this.width / 2 ? x - this.tip.offsetWidth - 12 : x + 12}px`;
@@ -177,7 +177,8 @@ class Timeline {
       if (colour) element.style.setProperty('--colour', colour);
       return element;
     };
-    const time = formatTime(this.timeOf(this.binAt(x)), Math.max(-this.start, this.end), (this.end - this.start) / this.bins);
+    const binLength = (this.end - this.start) / this.bins;
+    const time = formatTime(this.timeOf(this.binAt(x)), Math.max(-this.start, this.end), binLength);
     const parts = [...this.mix(band, x, x + 1)].map((share, shade) => ({share, ...this.shades[shade]}))
         .filter(part => part.share).sort((a, b) => b.share - a.share);
     this.tip.replaceChildren(line(`${band.label} at ${time}`),
@@ -188,9 +189,9 @@ class Timeline {
     const start = this.dragStart;
     if (start === undefined) return;
     this.dragStart = undefined;
+    this.selection.style.cssText = '';
     const [from, to] = [this.binAt(Math.min(start, x)), this.binAt(Math.max(start, x))];
-    if (Math.abs(x - start) < LEAST_DRAG) this.context.putImageData(this.picture, 0, 0);
-    else this.show(from, to - from);
+    if (Math.abs(x - start) >= LEAST_DRAG) this.show(from, to - from);
   }
 }
 

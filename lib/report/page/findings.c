@@ -13,6 +13,9 @@ enum { MOST_OF_A_KIND = 3, MOST_FINDINGS = 8 };
 /* Of the largest gain. */
 static const double least_gain = 0.02;
 
+/* Where only inclusive times are known, a region above this share is no more than the whole run. */
+static const double whole_share = 0.99;
+
 struct lead {
     const char *kind;
     double gain;         /* nanoseconds; NAN for what is about the trace, not the run */
@@ -53,11 +56,16 @@ static double run_time_of(const struct results *results, double time, double sha
                 share * (double)(trace->span.end - trace->span.start));
 }
 
-/* A command on one region's calls, or else on the whole trace. */
-static struct command on_region(const char *name, const char *program)
+/* A profile may lack the whole call paths that a branch needs, and has no launches. */
+static struct command command_on(const struct results *results, const char *region, enum realm realm)
 {
-    return html_can_quote(name) ? (struct command){"evt-filter --branch", name, program}
-                                : (struct command){program};
+    bool is_profile = results->trace->flags & EVT_PROFILE;
+    if (realm == REALM_GPU && !is_profile)
+        return (struct command){"evt-metrics --view gpu --group kernel"};
+    if (!html_can_quote(region))
+        return (struct command){"evt-cct --bottom-up"};
+    return is_profile ? (struct command){"evt-filter --region", region, "evt-metrics --by rank"}
+                      : (struct command){"evt-filter --branch", region, "evt-cct"};
 }
 
 static void find_waits(struct leads *leads)
@@ -97,7 +105,9 @@ static void find_hot_regions(struct leads *leads, enum realm realm)
     for (size_t i = 0; i < results->flat.rows.count && found < MOST_OF_A_KIND; i++) {
         const struct flat_row *row = &results->flat.rows.items[i];
         double time = amount_as_real(row->value), share = share_of(row, realm);
-        if (!(share > 0) || row->category == EVT_CLASS_IDLE || mostly_waits(results, row))
+        bool wraps_all =
+            results->flat.measures_inclusive && share > whole_share && i + 1 < results->flat.rows.count;
+        if (!(share > 0) || wraps_all || row->category == EVT_CLASS_IDLE || mostly_waits(results, row))
             continue;
         found++;
         add(leads,
@@ -106,8 +116,7 @@ static void find_hot_regions(struct leads *leads, enum realm realm)
                           memory_printf(" takes %s %s, %.1f%% of the time in %s.", text_duration(time).text,
                                         results->flat.measures_inclusive ? "with its callees" : "itself",
                                         100 * share, realm == REALM_GPU ? "GPU work" : "calls"),
-                          realm == REALM_GPU ? (struct command){"evt-metrics --view gpu --group kernel"}
-                                             : on_region(row->name, "evt-cct")});
+                          command_on(results, row->name, realm)});
     }
 }
 
@@ -119,13 +128,17 @@ static bool is_work(const struct flat_row *row)
            row->category != EVT_CLASS_IDLE && fmax(row->cpu_share, row->gpu_share) > 0;
 }
 
+/* The slowest rank cannot take longer than the run, however many threads it sums. */
 static double imbalance_gain(const struct results *results, const struct flat_row *row)
 {
     const struct spread *spread = &row->spread;
-    if (!is_work(row) || !(spread->max > spread->mean) || spread->mean <= 0)
+    bool is_shared = 2 * (size_t)spread->callers > results->flat.spread_size;
+    if (!is_work(row) || !is_shared || !(spread->max > spread->mean) || spread->mean <= 0)
         return 0;
-    double mean = run_time_of(results, amount_as_real(row->value), fmax(row->cpu_share, row->gpu_share));
-    return mean * (spread->max / spread->mean - 1);
+    double slowdown = spread->max / spread->mean;
+    double mean = run_time_of(results, amount_as_real(row->value),
+                              fmin(fmax(row->cpu_share, row->gpu_share), 1 / slowdown));
+    return mean * (slowdown - 1);
 }
 
 static void find_imbalance(struct leads *leads)
@@ -215,7 +228,7 @@ static void keep_largest(struct leads *leads)
         free(list[--leads->list.count].sentence);
 }
 
-/* The most frequent note of a kind, such as "Repaired calls without an end: 3". */
+/* The most frequent note of a kind, such as "Dropped leaves without an enter: 3". */
 static void find_notes(struct leads *leads, enum evt_note_kind kind, const char *label)
 {
     const struct table *history = &leads->results->history;

@@ -105,7 +105,7 @@ const struct section page_sections[] = {
     {"timeline", "Timeline", {"evt-filter", NULL, "evt2perfetto -o window.pftrace"}, write_timeline},
     {"flame", "Flame graph", {"evt-cct"}, write_flame},
     {"profile", "Profile", {"evt-metrics"}, write_profile},
-    {"time", "Time profile", {"evt-metrics --view time"}, write_time_profile},
+    {"time", "Over time", {"evt-metrics --view time"}, write_time_profile},
     {"efficiency", "Efficiency", {"evt-metrics --view efficiency"}, write_efficiency},
     {"imbalance", "Imbalance", {"evt-metrics --view imbalance"}, write_imbalance},
     {"waits", "Waiting", {"evt-waits"}, write_waits},

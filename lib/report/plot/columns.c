@@ -34,6 +34,8 @@ static int by_falling_total(const void *left, const void *right)
     const struct ranked_series *b = right;
     if (a->series->is_muted != b->series->is_muted)
         return COMPARE(a->series->is_muted, b->series->is_muted);
+    if (a->series->is_rest != b->series->is_rest)
+        return COMPARE(a->series->is_rest, b->series->is_rest);
     return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->series, b->series);
 }
 
@@ -83,7 +85,8 @@ static void build_layers(struct stack *stack)
         if (i == coloured)
             start_layer(stack, ranked[i].series->name, SVG_MUTED);
         else if (i < min_size(coloured, SVG_PALETTE_SIZE))
-            start_layer(stack, ranked[i].series->name, svg_palette[i]);
+            start_layer(stack, ranked[i].series->name,
+                        ranked[i].series->is_rest ? SVG_OTHER : svg_palette[i]);
         else if (i < coloured && i == SVG_PALETTE_SIZE)
             start_layer(stack, stack->other_name, SVG_OTHER);
         add_to_top_layer(stack, ranked[i].series);

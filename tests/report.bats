@@ -1,0 +1,175 @@
+#!/usr/bin/env bats
+load common
+
+# Rank 1 works for 900 us and rank 0 for 100 us; then both meet in a barrier, and rank 0 sends a message.
+uneven_run() {
+    stream 'communicator world 0 1' \
+        'location 0 0; 0 enter work; 100000 leave work; 100000 enter MPI_Barrier' \
+        '900000 collective world operation=barrier duration=800000; 900000 leave MPI_Barrier' \
+        '900000 enter MPI_Send; 900000 send world peer=1 bytes=8; 901000 leave MPI_Send' \
+        'location 1 0; 0 enter work; 900000 leave work; 900000 enter MPI_Barrier' \
+        '900000 collective world operation=barrier duration=0; 900000 leave MPI_Barrier' \
+        '900000 enter MPI_Recv; 901000 receive world peer=0 bytes=8; 901000 leave MPI_Recv'
+}
+
+# Its columns sort differently as numbers than as the text that shows them.
+three_phases() {
+    stream 'location 0 0; 0 enter first; 1000000 leave first; 1000000 enter first; 4000000 leave first' \
+        '4000000 enter middle; 4100000 leave middle; 4100000 enter middle; 4200000 leave middle' \
+        '4200000 enter middle; 4800000 leave middle; 4800000 enter last; 8000000 leave last'
+}
+
+sections() {
+    sed -n 's/^<section id="\(.*\)">$/\1/p' | paste -sd ' '
+}
+
+unescape() {
+    sed "s/<[^>]*>//g; s/&#39;/'/g; s/&#34;/\"/g; s/&#60;/</g; s/&#62;/>/g; s/&#38;/\&/g"
+}
+
+# A line for each: "GAIN|KIND|SENTENCE|COMMAND".
+findings() {
+    sed -n '/<span class="gain"/s/<\/span>\|<\/p>/|/gp' | unescape
+}
+
+# browse PAGE SCRIPT: runs the script in the page, and prints all that reaches the browser's console.
+browse() {
+    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+        --disable-component-update --disable-sync "--user-data-dir=$PWD/browser" --enable-logging=stderr
+        '--window-size=1200,800' --dump-dom)
+    ((EUID == 0)) && flags+=(--no-sandbox)
+    { cat "$1" && echo '<script>' && cat "$ROOT/tests/support/report-driver.js" && echo "$2</script>"; } >driven.html
+    timeout 120 "$CHROMIUM" "${flags[@]}" "file://$PWD/driven.html" 2>&1 >/dev/null |
+        sed -n 's/^[^ ]*:CONSOLE[^ ]* "\(.*\)", source: .*/\1/p'
+}
+
+need_browser() {
+    CHROMIUM=$(command -v "${CHROMIUM:-chromium}") || skip 'chromium is not on PATH, and CHROMIUM does not name it'
+}
+
+@test "findings are ranked by the time to gain, each with its command" {
+    uneven_run >uneven.evt
+    same "$(evt-report uneven.evt | findings)" "\
+500 us|Hot region|work takes 1.00 ms itself, 55.5% of the time in calls.|evt-filter --branch '=work' uneven.evt | evt-cct
+400 us|Waiting|MPI_Barrier waits for 800 us in all (wait_at_barrier), 44.4% of the threads' time.|evt-waits --view causes uneven.evt
+400 us|Load balance|The busiest rank spends 900 us outside MPI, and the average rank 500 us.|evt-metrics --view efficiency --by rank uneven.evt
+400 us|Imbalance|work takes 900 us on rank 1, and 500 us on average.|evt-metrics --view imbalance uneven.evt"
+}
+
+@test "a slow period is a finding, with what its rank lost" {
+    awk 'BEGIN { for (rank = 0; rank < 2; rank++) { print "location", rank, 0; time = 0
+        for (step = 0; step < 200; step++) { time += rank && step >= 100 ? 2000000 : 1000000
+            print time, "enter MPI_Test"; print time, "leave MPI_Test" } } }' | script2evt | evt-report >page.html
+    contains "$(findings <page.html)" '100 ms|Variance|Rank 1 ran at 50% from'
+    contains "$(sections <page.html)" variance
+}
+
+@test "threads that work side by side share the gain, and idle GPUs are a finding" {
+    stream 'region kernel gpu_kernel' 'location 0 0; 0 enter work; 1000 leave work' \
+        'location 0 1; 0 enter work; 1000 leave work' \
+        'location 0 2 gpu; 0 enter kernel; 100 leave kernel; 800 enter kernel; 1000 leave kernel' | evt-report >page.html
+    same "$(findings <page.html | cut -d '|' -f 1,2 | paste -sd ' ')" '1.00 us|Hot region 700 ns|Idle GPU 300 ns|GPU work'
+    same "$(sections <page.html)" 'findings timeline flame profile time gpu'
+}
+
+@test "sections without data are left out" {
+    same "$(uneven_run | evt-report | sections)" 'findings timeline flame profile time efficiency imbalance waits matrix'
+    same "$(three_phases | evt-report | sections)" 'findings timeline flame profile time'
+    same "$(three_phases | evt-cct -f evt | evt-report | sections)" 'findings flame profile history'
+    same "$(stream 'location 0 0' | evt-report | sections)" findings
+}
+
+@test "the page says what was repaired, and when the stream is partial" {
+    stream 'flags partial; location 0 0; 0 enter a; 5 enter b; 9 leave b; 9 leave c' | evt-report -q >page.html
+    contains "$(cat page.html)" 'This trace is partial'
+    contains "$(findings <page.html)" '|Repaired|Repaired '
+    contains "$(findings <page.html)" '|Dropped|Dropped leaves without an enter: 1.|evt-info run.evt'
+    same "$(three_phases | evt-report | grep -c 'is partial')" 0
+}
+
+@test "a finding's command runs as it stands, whatever the names" {
+    local name="it's \$(touch ran) <a>.*" file="-my 'run'.evt"
+    stream "location 0 0; 0 enter \"$name\"; 70 leave \"$name\"; 70 enter b; 99 leave b" >"./$file"
+    for source in "$file" profile.evt; do
+        evt-cct -f evt -o profile.evt -- "$file"
+        command=$(evt-report -- "$source" | findings | sed -n 1p | cut -d '|' -f 4-)
+        same "$(bash -c "$command -f json" | pick 'region exclusive_ns')" "$name 70"
+    done
+    [[ ! -e ran ]]
+    contains "$(evt-report --stream-name kept.evt <profile.evt | findings)" "'=b' kept.evt |"
+}
+
+@test "the timeline keeps the share of a region that fills no bin" {
+    awk 'BEGIN { print "location 0 0"; for (time = 0; time < 1638400; time += 100)
+        print time, "enter long;", time + 95, "leave long;", time + 95, "enter brief;", time + 100, "leave brief" }' |
+        script2evt | evt-report >page.html
+    # 5% of 16,384 cells of 8 slices.
+    same "$(grep -o 'data-cells="[^"]*' page.html | grep -oE '[a-o]{8}[0-9]*' |
+        awk '{ slices += (substr($0, 9) == "" ? 1 : substr($0, 9)) * gsub(/b/, "") } END { print slices }')" 6554
+}
+
+@test "a pipe, a file and a matched stream give the same findings and pictures" {
+    uneven_run >run.evt
+    evt-report run.evt -o file.html
+    uneven_run | evt-report --stream-name run.evt | cmp - file.html
+    same "$(evt-match run.evt | evt-report | findings)" "$(findings <file.html)"
+}
+
+@test "100,000 regions on 10,000 ranks stay under 5 MB" {
+    awk 'BEGIN { print "communicator world"; for (rank = 0; rank < 10000; rank++) { print "location", rank, 0
+        for (i = 0; i < 10; i++) { name = "region_" rank "_" i; start = 1000 * i + rank % 7
+            print start, "enter", name ";", start, "send world peer=" (rank * 37 + i * 1009) % 10000, "bytes=8"
+            print start + 900, "leave", name } } }' | script2evt | evt-report -q -o page.html
+    (($(wc -c <page.html) < 5000000))
+    contains "$(cat page.html)" 'These are the first 500 of 100,000 rows'
+    same "$(grep -c data-cells= page.html)" 64
+    contains "$(grep data-cells= page.html | unescape)" 'ranks 0–156'
+    same "$(grep -c 'too large for the page' page.html)" 0
+}
+
+@test "long names that grow when escaped stay under 5 MB" {
+    awk 'BEGIN { for (i = 0; i < 1000; i++) tail = tail "<"; print "location 0 0"
+        for (i = 0; i < 3000; i++) print 10 * i, "enter", i tail ";", 10 * i + 9, "leave", i tail }' |
+        script2evt | evt-report -o page.html
+    (($(wc -c <page.html) < 5000000))
+    same "$(sections <page.html)" 'findings timeline flame profile time'
+}
+
+@test "a damaged stream leaves the old page as it was" {
+    uneven_run >run.evt
+    head -c -10 run.evt >cut.evt
+    echo old >page.html
+    fails 1 'cut.evt: byte' evt-report -o page.html cut.evt
+    same "$(cat page.html)" old
+    fails 1 'No space left' evt-report -o /dev/full run.evt
+}
+
+@test "in a browser, tables sort and pictures zoom, with nothing else on the console" {
+    need_browser
+    three_phases | evt-report -o page.html
+    same "$(browse page.html 'sortProfile(); zoomTimeline(); zoomFlame();')" "\
+calls: middle first last
+calls: last first middle
+region: first last middle
+exclusive: first last middle
+whole: first last false
+dragged: last last true
+reset: first last false
+buttons: first first true
+evt-filter --time 0ns:4000000ns run.evt | evt2perfetto -o window.pftrace
+flame: 370 927"
+}
+
+@test "in a browser, hostile names stay text" {
+    need_browser
+    local name="</script></title>]]><img src=x onerror=console.log('ran')><marquee>&amp;"
+    stream "location 0 0; 0 enter \"$name\"; 9000 leave \"$name\"" | evt-report --title "\"$name" -o page.html
+    same "$(browse page.html 'listNames();')" "\
+elements: 0
+requests: 0
+h1: \"$name
+.findings b: $name
+.legend li: $name
+.tip div + div: 100% $name
+#profile td: $name"
+}
