@@ -59,7 +59,7 @@ need_browser() {
 @test "a slow period is a finding, with what its rank lost" {
     awk 'BEGIN { for (rank = 0; rank < 2; rank++) { print "location", rank, 0; time = 0
         for (step = 0; step < 200; step++) { time += rank && step >= 100 ? 2000000 : 1000000
-            print time, "enter MPI_Test"; print time, "leave MPI_Test" } } }' | script2evt | evt-report >page.html
+            print time, "enter MPI_Barrier"; print time, "leave MPI_Barrier" } } }' | script2evt | evt-report >page.html
     contains "$(findings <page.html)" '100 ms|Variance|Rank 1 ran at 50% from'
     contains "$(sections <page.html)" variance
 }
