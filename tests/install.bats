@@ -40,7 +40,7 @@ setup_file() {
 
 @test "zsh completes options and views" {
     # shellcheck disable=SC2016 # zsh expands these
-    local script='_call_program() { "${@:2}" }; _describe() { print -l ${(P)2} }
+    local script='_call_program() { "${@:2}" }; _describe() { print -l -- ${(P)2} }
         words=(evt-waits $2 $3) CURRENT=3 PREFIX=$3; () { source $1 } $1'
     contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" --view '')" critical-path:
     contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" x -)" '--top:only the first'

@@ -13,6 +13,8 @@
 #include "batch/index.h"
 #include "batch/job.h"
 
+enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_MICROSECONDS = 20000 };
+
 struct batch {
     struct batch_options options;
     char *root, *output, *baseline; /* absolute, so that none looks like an option to the steps */
@@ -83,13 +85,24 @@ static bool prepare(struct batch *batch, struct fault *fault)
     return true;
 }
 
+/* A batch that has just been killed may hold the lock for a moment longer. */
+static bool lock_soon(int descriptor)
+{
+    for (int attempt = 1; flock(descriptor, LOCK_EX | LOCK_NB) != 0; attempt++) {
+        if (errno != EWOULDBLOCK || attempt == LOCK_ATTEMPTS)
+            return false;
+        usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    return true;
+}
+
 /* STEP_END if another batch has it. The kernel releases it, however this process ends. */
 static enum step take_lock(struct batch *batch, struct fault *fault)
 {
     char *path = memory_printf("%s/.lock", batch->output);
     batch->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     enum step step = STEP_ITEM;
-    if (batch->lock < 0 || flock(batch->lock, LOCK_EX | LOCK_NB) != 0)
+    if (batch->lock < 0 || !lock_soon(batch->lock))
         step = errno == EWOULDBLOCK ? STEP_END : STEP_FAILED;
     if (step == STEP_FAILED)
         fault_set_errno(fault, path);

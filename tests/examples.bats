@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# Every example of the README, the manual and --help runs, in a folder that has the files that they name.
+load common
+load mpi
+
+setup_file() {
+    mkdir "$BATS_FILE_TMPDIR/files"
+    cd "$BATS_FILE_TMPDIR/files" || return
+    "$BUILD/examples/ring-trace" ring 4 20 10 1 >/dev/null
+    cp -r ring/* .
+    for folder in run good new big scorep-run; do
+        cp -r ring $folder
+    done
+    trace2evt ring | tee run.evt baseline.evt yesterday.evt today.evt 16.evt 32.evt 64.evt | evt2tau -q -o tau
+    mv tau profile.cali # formats are found by content
+    for rank in 0 1; do
+        echo '[{"ph":"X","name":"Source","pid":1,"tid":1,"ts":0,"dur":5,"args":{"detail":"a.h"}}]' |
+            tee main.json | gzip >rank-$rank.json.gz
+    done
+    zstd -q -o trace.json.zst main.json
+    cp main.json report.sqlite
+    cp main.json rank0.sqlite
+}
+
+# Viewers and pandas need not be installed; what they are given must exist.
+prelude='vampir() { test -e "$1"; }; paraprof() { test -e "$1"; }; pprof() { test -e profile.0.0.0; }
+    python3() { test -e second.db; }; export SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=1'
+
+# Some pages mean a recording by run/, or make run/ themselves.
+prepare_for() {
+    cp -r "$BATS_FILE_TMPDIR/files/." .
+    case $1 in
+    evt-merge | evt-variance)
+        rm -r run && mkdir run && cp run.evt run/rank-0.evt
+        ;;
+    evt2otf2) rm -r run ;;
+    evt-batch) rm -r traces && mv ring traces ;;
+    evt-record) rm -r run && cp "$BUILD/tests/openmpi/marks" app ;;
+    esac
+}
+
+# runs NAME SCRIPT
+runs() {
+    [[ $2 ]]
+    mkdir "$BATS_TEST_TMPDIR/$1" && cd "$BATS_TEST_TMPDIR/$1" || return
+    prepare_for "$1"
+    bash -ex -o pipefail -c "$prelude"$'\n'"$2" >/dev/null 2>said </dev/null || {
+        echo "in the examples of $1:" && tail said && return 1
+    }
+}
+
+# The displays of a page's EXAMPLES.
+examples_of() {
+    sed -n '/^\.Sh EXAMPLES/,/^\.Sh SEE/p' "$1" |
+        awk '/^\.Dl / { print substr($0, 5) } /^\.Ed/ { inside = 0 } inside { print } /^\.Bd/ { inside = 1 }' |
+        sed 's/\\&//g; s/\\e/\\/g'
+}
+
+help_example_of() {
+    "$1" --help | sed -n '/^Example/,/^$/s/^  //p'
+}
+
+@test "the README" {
+    # shellcheck disable=SC2016 # these are Markdown's backticks
+    runs readme "$(sed -n '/^```sh/,/^```$/{/^```/!p}' "$ROOT/README.md")"
+}
+
+@test "the manual" {
+    for page in "$ROOT"/man/*.[17]; do
+        name=$(basename "${page%.?}")
+        [[ $name == evt-record ]] || runs "$name" "$(examples_of "$page")"
+    done
+}
+
+@test "--help" {
+    for program in "$BUILD"/bin/*; do
+        name=$(basename "$program")
+        [[ $name == evt-record ]] || runs "$name" "$(help_example_of "$name")"
+    done
+}
+
+@test "evt-record's page" {
+    [[ -e $BUILD/tests/openmpi/marks ]] || skip 'there is no Open MPI'
+    prelude+=$'\nmpirun() { command "$(type -P mpirun.openmpi mpirun | head -n 1)" "$@"; }'
+    runs evt-record "$(examples_of "$ROOT/man/evt-record.1")"$'\nwait'
+}
