@@ -3,6 +3,20 @@
 load common
 load mpi
 
+# Four seconds on four ranks, with the regions that the examples ask for.
+scripted_run() {
+    local second=000000000
+    for rank in 0 1 2 3; do
+        echo "location $rank 0; 0 enter MPI_Init; 5 leave MPI_Init"
+        for t in 1 2 3; do
+            printf "$t$second enter %s\n" timestep step solve MPI_Send
+            echo "$t$second send world peer=$(((rank + 1) % 4)) bytes=8"
+            printf "${t}5${second:1} leave %s\n" MPI_Send solve step timestep
+        done
+        echo "4$second enter MPI_Finalize; 4$second leave MPI_Finalize"
+    done | script2evt
+}
+
 setup_file() {
     mkdir "$BATS_FILE_TMPDIR/files"
     cd "$BATS_FILE_TMPDIR/files" || return
@@ -11,7 +25,7 @@ setup_file() {
     for folder in run good new big scorep-run; do
         cp -r ring $folder
     done
-    trace2evt ring | tee run.evt baseline.evt yesterday.evt today.evt 16.evt 32.evt 64.evt | evt2tau -q -o tau
+    scripted_run | tee run.evt baseline.evt yesterday.evt today.evt 16.evt 32.evt 64.evt | evt2tau -q -o tau
     mv tau profile.cali # formats are found by content
     for rank in 0 1; do
         echo '[{"ph":"X","name":"Source","pid":1,"tid":1,"ts":0,"dur":5,"args":{"detail":"a.h"}}]' |
