@@ -2,20 +2,31 @@
 
 #include <json-c/json.h>
 
+#include "base/ahead.h"
 #include "base/decimal.h"
 #include "base/text.h"
 
 enum { LONG_HEAD = 64 << 10, LARGEST_KEPT_VALUE = 16 << 20, END_OF_FILE = -1, NANOSECOND_DIGITS = 3 };
+
+enum { BATCHES = 16 };
 
 static const char blanks[] = " \t\r\n";
 
 struct reading {
     struct chrome_document *document;
     struct input *input;
-    struct chrome_scanner *scanner;
     struct bytes kept; /* the text of a top-level name or value, then a NUL */
     bool has_events;
     bool is_array;
+};
+
+/* The scanning thread's, until it has ended. */
+struct scanning {
+    struct import *import;
+    struct chrome_scanner *scanner;
+    struct chrome_batch batches[BATCHES];
+    bool is_filled[BATCHES];
+    struct fault fault;
 };
 
 static bool mentions(const char *head, size_t size, const char *word)
@@ -130,30 +141,32 @@ static bool read_rank(struct reading *reading, struct fault *fault)
     return true;
 }
 
-static enum step next_batch(void *context, struct chrome_batch *batch, struct fault *fault)
+static bool scan_batch(void *context, size_t slot)
 {
-    struct reading *reading = context;
+    struct scanning *scanning = context;
     enum step step;
-    while ((step = chrome_scan(reading->scanner, batch, fault)) == STEP_FAILED &&
-           import_salvage(reading->document->import, fault))
-        chrome_scanner_recover(reading->scanner);
-    return step;
+    while ((step = chrome_scan(scanning->scanner, &scanning->batches[slot], &scanning->fault)) ==
+               STEP_FAILED &&
+           import_salvage(scanning->import, &scanning->fault))
+        chrome_scanner_recover(scanning->scanner);
+    return scanning->is_filled[slot] = step == STEP_ITEM;
 }
 
 static bool read_events(struct reading *reading, enum chrome_ending *ending, struct fault *fault)
 {
     struct chrome_document *document = reading->document;
-    struct chrome_relay relay = {.produce = next_batch,
-                                 .producer_context = reading,
-                                 .consume = document->consume,
-                                 .consumer_context = document->context,
-                                 .is_threaded = document->is_threaded};
+    struct scanning scanning = {.import = document->import, .scanner = chrome_scanner_new(reading->input)};
+    struct ahead *ahead = ahead_new(BATCHES, document->is_threaded, scan_batch, &scanning);
     reading->has_events = true;
-    reading->scanner = chrome_scanner_new(reading->input);
-    bool done = chrome_relay_run(&relay, fault);
-    *ending = chrome_scanner_ending(reading->scanner);
-    chrome_scanner_free(reading->scanner);
-    return done;
+    bool done = true;
+    for (size_t slot; done && ahead_next(ahead, &slot) && scanning.is_filled[slot];)
+        done = document->consume(document->context, &scanning.batches[slot], fault);
+    ahead_free(ahead);
+    for (size_t slot = 0; slot < BATCHES; slot++)
+        chrome_batch_free(&scanning.batches[slot]);
+    *ending = chrome_scanner_ending(scanning.scanner);
+    chrome_scanner_free(scanning.scanner);
+    return done && fault_forward(fault, &scanning.fault);
 }
 
 /* The value of the member whose name was kept. */

@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_CHROME_DOCUMENT_H
 #define EVT_FORMATS_CHROME_DOCUMENT_H
 
-#include "formats/chrome/relay.h"
+#include "formats/chrome/scanner.h"
 #include "formats/import.h"
 
 /* What the other members say. They may follow the events. */
@@ -12,12 +12,14 @@ struct chrome_header {
     bool is_pytorch;
 };
 
+typedef bool chrome_consumer(void *context, const struct chrome_batch *batch, struct fault *fault);
+
 struct chrome_document {
     struct import *import;
     struct input *input;
     chrome_consumer *consume;
     void *context;
-    bool is_threaded;
+    bool is_threaded;            /* the scanner then runs a few batches ahead of their consumer */
     struct chrome_header header; /* filled in */
 };
 

@@ -172,7 +172,7 @@ static bool fill_batch(void *context, size_t slot)
 
 static bool read_rows(struct csv_file *file, struct fault *fault)
 {
-    struct ahead *ahead = ahead_new(BATCHES, fill_batch, file);
+    struct ahead *ahead = ahead_new(BATCHES, file->import->options.jobs > 1, fill_batch, file);
     bool done = true;
     for (size_t slot; done && ahead_next(ahead, &slot);)
         done = use_batch(file, file->batches[slot], fault);

@@ -9,7 +9,7 @@ struct ahead {
     ahead_filler *fill;
     void *context;
     size_t delivered;
-    bool has_thread;
+    bool is_threaded, has_thread;
     pthread_t thread;
 
     pthread_mutex_t lock; /* for all below */
@@ -17,6 +17,14 @@ struct ahead {
     size_t filled, released;
     bool has_ended, must_stop;
 };
+
+/* A side that has had to wait sleeps until half the ring is its own, so that the two rarely wake each other.
+ */
+static void wake_if_due(struct ahead *ahead)
+{
+    if (ahead->has_ended || ahead->filled - ahead->released == ahead->slot_count / 2)
+        pthread_cond_signal(&ahead->changed);
+}
 
 /* Called with the lock held, which it lets go of meanwhile. */
 static void fill_slot(struct ahead *ahead)
@@ -27,7 +35,7 @@ static void fill_slot(struct ahead *ahead)
     pthread_mutex_lock(&ahead->lock);
     ahead->filled++;
     ahead->has_ended = !goes_on;
-    pthread_cond_signal(&ahead->changed);
+    wake_if_due(ahead);
 }
 
 static void *keep_filled(void *context)
@@ -44,10 +52,11 @@ static void *keep_filled(void *context)
     return NULL;
 }
 
-struct ahead *ahead_new(size_t slot_count, ahead_filler *fill, void *context)
+struct ahead *ahead_new(size_t slot_count, bool is_threaded, ahead_filler *fill, void *context)
 {
     struct ahead *ahead = memory_zeroed(1, sizeof *ahead);
-    *ahead = (struct ahead){.slot_count = slot_count, .fill = fill, .context = context};
+    *ahead = (struct ahead){
+        .slot_count = slot_count, .is_threaded = is_threaded, .fill = fill, .context = context};
     pthread_mutex_init(&ahead->lock, NULL);
     pthread_cond_init(&ahead->changed, NULL);
     return ahead;
@@ -57,8 +66,8 @@ bool ahead_next(struct ahead *ahead, size_t *slot)
 {
     pthread_mutex_lock(&ahead->lock);
     ahead->released = ahead->delivered;
-    pthread_cond_signal(&ahead->changed);
-    if (ahead->delivered == 1 && !ahead->has_ended)
+    wake_if_due(ahead);
+    if (ahead->delivered == 1 && ahead->is_threaded && !ahead->has_ended)
         ahead->has_thread = pthread_create(&ahead->thread, NULL, keep_filled, ahead) == 0;
     while (ahead->filled == ahead->delivered && !ahead->has_ended) {
         if (ahead->has_thread)

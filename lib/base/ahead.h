@@ -12,8 +12,9 @@ typedef bool ahead_filler(void *context, size_t slot);
 
 struct ahead;
 
-/* The slots are the caller's, numbered from 0. */
-struct ahead *ahead_new(size_t slot_count, ahead_filler *fill, void *context);
+/* The slots are the caller's: two or more, numbered from 0. Unless `is_threaded`, the reader fills them all
+ * itself. */
+struct ahead *ahead_new(size_t slot_count, bool is_threaded, ahead_filler *fill, void *context);
 
 /* The next slot, which is the caller's until the next call. False after the last. */
 bool ahead_next(struct ahead *ahead, size_t *slot);

@@ -101,7 +101,7 @@ struct gunzip *gunzip_new(int descriptor, const char *name, const char *head, si
     gunzip->state.crc_flag = ISAL_GZIP;
     gunzip->state.next_in = gunzip->packed;
     gunzip->state.avail_in = (uint32_t)head_size;
-    gunzip->ahead = ahead_new(RING_CHUNKS, make_chunk, gunzip);
+    gunzip->ahead = ahead_new(RING_CHUNKS, true, make_chunk, gunzip);
     return gunzip;
 }
 
