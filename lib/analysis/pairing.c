@@ -1,36 +1,34 @@
-/* A merge join of two sorters, one for sends and one for receives. */
+/* A merge join of two sorted sides, one for sends and one for receives. */
 #include "analysis/pairing.h"
 
+#include "base/bundler.h"
 #include "base/memory.h"
 #include "base/sorter.h"
 #include "stream/trace.h"
 
-/* The first two words tell nearly all ends apart, and those are the ones that the sorter compares quickly. */
-struct end {
-    int64_t route; /* the receiver, the sender and the tag's low bits */
-    int64_t sequence, tag, communicator;
-    int64_t payload[];
-};
+/* A channel is a series. Its route is the receiver and the sender. */
+enum series_word { ROUTE, TAG, COMMUNICATOR };
 
-enum { KEY_WORDS = 4, TAG_BITS = 13, RANK_BITS = 25, NO_RANK = EVT_MAX_RANKS };
+enum { RANK_BITS = 25, NO_RANK = EVT_MAX_RANKS };
 
 struct side {
-    struct sorter *sorter;
-    const struct end *head; /* NULL at the end */
+    struct bundler *ends;
+    const struct serial_key *head; /* NULL at the end */
+    const void *payload;
     bool has_head;
 };
 
 struct pairing {
-    size_t payload_size;
     struct side sends, receives;
+    int64_t ambiguous_number; /* ends without a sequence get negative numbers of their own */
 };
 
 struct pairing *pairing_new(size_t payload_size)
 {
     struct pairing *pairing = memory_zeroed(1, sizeof *pairing);
-    pairing->payload_size = payload_size;
-    pairing->sends.sorter = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
-    pairing->receives.sorter = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
+    pairing->sends.ends = bundler_new(payload_size, SORTER_USUAL_MEMORY);
+    pairing->receives.ends = bundler_new(payload_size, SORTER_USUAL_MEMORY);
+    pairing->ambiguous_number = INT64_MIN;
     return pairing;
 }
 
@@ -40,34 +38,30 @@ void *pairing_add(struct pairing *pairing, uint32_t rank, const struct evt_recor
     bool is_send = record->kind == EVT_SEND;
     bool has_peer = message->peer >= 0 && message->peer < EVT_MAX_RANKS;
     int64_t peer = has_peer ? message->peer : NO_RANK;
-    int64_t ranks = is_send ? peer << RANK_BITS | rank : (int64_t)rank << RANK_BITS | peer;
-    struct side *side = is_send ? &pairing->sends : &pairing->receives;
-    struct end *end = sorter_add(side->sorter, sizeof *end + pairing->payload_size);
-    end->route = ranks << TAG_BITS | (message->tag & ((1 << TAG_BITS) - 1));
-    end->sequence = has_peer ? message->sequence : 0;
-    end->tag = message->tag;
-    end->communicator = record->subject;
-    return end->payload;
+    struct serial_key key = {
+        .series = {[ROUTE] = is_send ? peer << RANK_BITS | rank : (int64_t)rank << RANK_BITS | peer,
+                   [TAG] = message->tag,
+                   [COMMUNICATOR] = record->subject},
+        .number = has_peer && message->sequence > 0 ? message->sequence : pairing->ambiguous_number++,
+    };
+    return bundler_add(is_send ? pairing->sends.ends : pairing->receives.ends, &key);
 }
 
 static bool load_head(struct side *side, struct fault *fault)
 {
     if (side->has_head)
         return true;
-    const void *item = NULL;
-    enum step step = sorter_next(side->sorter, &item, NULL, fault);
-    side->head = step == STEP_ITEM ? item : NULL;
     side->has_head = true;
-    return step != STEP_FAILED;
+    side->head = NULL;
+    return bundler_next(side->ends, &side->head, &side->payload, fault) != STEP_FAILED;
 }
 
-static int compare_ends(const struct end *a, const struct end *b)
+static int compare_ends(const struct serial_key *a, const struct serial_key *b)
 {
-    if (a->route != b->route)
-        return COMPARE(a->route, b->route);
-    if (a->sequence != b->sequence)
-        return COMPARE(a->sequence, b->sequence);
-    return a->tag != b->tag ? COMPARE(a->tag, b->tag) : COMPARE(a->communicator, b->communicator);
+    for (size_t i = 0; i < BUNDLER_SERIES_WORDS; i++)
+        if (a->series[i] != b->series[i])
+            return COMPARE(a->series[i], b->series[i]);
+    return COMPARE(a->number, b->number);
 }
 
 static uint32_t rank_at(int64_t route, int shift)
@@ -79,31 +73,31 @@ static uint32_t rank_at(int64_t route, int shift)
 static const void *take_payload(struct side *side)
 {
     side->has_head = false;
-    return side->head->payload;
+    return side->payload;
 }
 
 enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struct fault *fault)
 {
     if (!load_head(&pairing->sends, fault) || !load_head(&pairing->receives, fault))
         return STEP_FAILED;
-    const struct end *send = pairing->sends.head;
-    const struct end *receive = pairing->receives.head;
+    const struct serial_key *send = pairing->sends.head;
+    const struct serial_key *receive = pairing->receives.head;
     if (!send && !receive)
         return STEP_END;
     if (send && receive) {
         int order = compare_ends(send, receive);
         if (order > 0)
             send = NULL;
-        else if (order < 0 || send->sequence == 0)
+        else if (order < 0)
             receive = NULL;
     }
-    const struct end *first = send ? send : receive;
+    const struct serial_key *first = send ? send : receive;
     *pair = (struct message_pair){
-        .communicator = (uint32_t)first->communicator,
-        .sender = rank_at(first->route, TAG_BITS),
-        .receiver = rank_at(first->route, TAG_BITS + RANK_BITS),
-        .tag = first->tag,
-        .sequence = first->sequence,
+        .communicator = (uint32_t)first->series[COMMUNICATOR],
+        .sender = rank_at(first->series[ROUTE], 0),
+        .receiver = rank_at(first->series[ROUTE], RANK_BITS),
+        .tag = first->series[TAG],
+        .sequence = max_i64(first->number, 0),
         .send = send ? take_payload(&pairing->sends) : NULL,
         .receive = receive ? take_payload(&pairing->receives) : NULL,
     };
@@ -114,7 +108,7 @@ void pairing_free(struct pairing *pairing)
 {
     if (!pairing)
         return;
-    sorter_free(pairing->sends.sorter);
-    sorter_free(pairing->receives.sorter);
+    bundler_free(pairing->sends.ends);
+    bundler_free(pairing->receives.ends);
     free(pairing);
 }

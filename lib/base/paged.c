@@ -1,13 +1,20 @@
 #include "base/paged.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
+/* Frames that stay empty while items lie in place. Uses are not tracked then, so no page may give way until
+ * the addresses from that time have expired. */
+enum { SPARE_FRAMES = PAGED_GRACE + 1 };
+
+enum { GROWTH = 256 << 10 };
+
 void paged_start(struct paged *paged, size_t item_size, size_t memory)
 {
-    size_t pages = memory / (item_size * PAGED_ITEMS + sizeof(struct page));
-    *paged = (struct paged){.item_size = item_size, .page_limit = max_size(pages, (size_t)2 * PAGED_GRACE)};
+    size_t frames = max_size(memory / (item_size * PAGED_ITEMS), (size_t)2 * PAGED_GRACE);
+    *paged = (struct paged){.item_size = item_size, .frame_count = frames};
 }
 
 static size_t page_size(const struct paged *paged)
@@ -15,63 +22,108 @@ static size_t page_size(const struct paged *paged)
     return paged->item_size * PAGED_ITEMS;
 }
 
-static void store(struct paged *paged, const struct page *page)
+static void store(struct paged *paged, size_t frame)
 {
     if (paged->fault.kind != FAULT_NONE)
         return;
     if (!paged->file_pages && !scratch_open(&paged->descriptor, &paged->fault))
         return;
-    paged->file_pages = max_size(paged->file_pages, page->number + 1);
-    if (lseek(paged->descriptor, (off_t)(page->number * page_size(paged)), SEEK_SET) < 0 ||
-        !file_write(paged->descriptor, page->items, page_size(paged)))
+    size_t size = page_size(paged);
+    uint64_t number = paged->pages.items[frame].number;
+    paged->file_pages = max_size(paged->file_pages, number + 1);
+    if (lseek(paged->descriptor, (off_t)(number * size), SEEK_SET) < 0 ||
+        !file_write(paged->descriptor, paged->frames + frame * size, size))
         scratch_failed(&paged->fault);
 }
 
-static void load(struct paged *paged, struct page *page)
+static void load(struct paged *paged, size_t frame, uint64_t number)
 {
     size_t size = page_size(paged);
-    if (page->number < paged->file_pages && paged->fault.kind == FAULT_NONE) {
-        if (file_read_at(paged->descriptor, page->items, size, page->number * size))
+    paged->pages.items[frame] = (struct page){.number = number};
+    map_put(&paged->frame_of, number, (uint32_t)frame);
+    if (number < paged->file_pages && paged->fault.kind == FAULT_NONE) {
+        if (file_read_at(paged->descriptor, paged->frames + frame * size, size, number * size))
             return;
         scratch_failed(&paged->fault);
     }
-    memset(page->items, 0, size);
+    memset(paged->frames + frame * size, 0, size);
 }
 
 /* Pages give way in turn, except those that a caller may still point into. */
-static struct page *free_page(struct paged *paged)
+static size_t free_frame(struct paged *paged)
 {
-    struct page *page;
-    if (paged->pages.count < paged->page_limit) {
-        page = array_push(&paged->pages);
-        page->items = arena_take(&paged->arena, page_size(paged));
-        return page;
+    if (paged->pages.count < paged->frame_count) {
+        array_extend(&paged->pages, paged->pages.count + 1);
+        return paged->pages.count - 1;
     }
+    size_t frame;
     do
-        page = &paged->pages.items[paged->next_victim++ % paged->pages.count];
-    while (page->last_use + PAGED_GRACE >= paged->uses);
-    if (page->changed)
-        store(paged, page);
-    map_remove(&paged->by_number, page->number);
-    return page;
+        frame = paged->next_victim++ % paged->frame_count;
+    while (paged->pages.items[frame].last_use + PAGED_GRACE >= paged->uses);
+    if (paged->pages.items[frame].changed)
+        store(paged, frame);
+    map_remove(&paged->frame_of, paged->pages.items[frame].number);
+    return frame;
 }
 
-void paged_turn(struct paged *paged, uint64_t number)
+static void begin_paging(struct paged *paged)
 {
-    /* Pages are mostly made in order, and then their number tells their place. */
-    size_t place = number % paged->page_limit;
-    if (place >= paged->pages.count || paged->pages.items[place].number != number)
-        place = map_get(&paged->by_number, number);
-    if (LIKELY(place != MAP_ABSENT)) {
-        paged->recent = &paged->pages.items[place];
-    } else {
-        paged->recent = free_page(paged);
-        paged->recent->number = number;
-        paged->recent->changed = false;
-        load(paged, paged->recent);
-        map_put(&paged->by_number, number, (uint32_t)(paged->recent - paged->pages.items));
+    for (uint32_t frame = 0; frame < paged->in_place / PAGED_ITEMS; frame++) {
+        *array_push(&paged->pages) = (struct page){.number = frame, .changed = true};
+        map_put(&paged->frame_of, frame, frame);
     }
-    paged->recent->last_use = ++paged->uses;
+    paged->in_place = 0;
+}
+
+static void turn_to(struct paged *paged, uint64_t number)
+{
+    paged->recent = map_get(&paged->frame_of, number);
+    if (UNLIKELY(paged->recent == MAP_ABSENT)) {
+        paged->recent = free_frame(paged);
+        load(paged, paged->recent, number);
+    }
+    paged->pages.items[paged->recent].last_use = ++paged->uses;
+}
+
+/* One call maps all of the room, where otherwise each of the system's pages would fault, some twice. */
+static void populate(char *room, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    size_t into_page = (uintptr_t)room % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(room - into_page, into_page + size, MADV_POPULATE_WRITE);
+#else
+    (void)room, (void)size;
+#endif
+}
+
+/* Extends the part that lies in place up to an item and a little beyond. False if the memory ends before it.
+ */
+static bool extend_in_place(struct paged *paged, uint64_t index)
+{
+    if (!paged->frames)
+        paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
+    size_t usable = paged->frame_count - SPARE_FRAMES;
+    if (index / PAGED_ITEMS >= usable)
+        return false;
+    size_t old = paged->in_place / PAGED_ITEMS;
+    size_t wanted = min_size(index / PAGED_ITEMS + 1 + min_size(old, GROWTH / page_size(paged)), usable);
+    populate(paged->frames + old * page_size(paged), (wanted - old) * page_size(paged));
+    paged->in_place = wanted * PAGED_ITEMS;
+    return true;
+}
+
+uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
+{
+    if (UNLIKELY(!paged->pages.count)) {
+        if (extend_in_place(paged, index))
+            return index;
+        begin_paging(paged);
+        turn_to(paged, index / PAGED_ITEMS);
+    }
+    if (paged->pages.items[paged->recent].number != index / PAGED_ITEMS)
+        turn_to(paged, index / PAGED_ITEMS);
+    paged->pages.items[paged->recent].changed |= changes;
+    return paged->recent * PAGED_ITEMS + index % PAGED_ITEMS;
 }
 
 void paged_free(struct paged *paged)
@@ -79,7 +131,7 @@ void paged_free(struct paged *paged)
     if (paged->file_pages)
         close(paged->descriptor);
     array_free(&paged->pages);
-    map_free(&paged->by_number);
-    arena_free(&paged->arena);
+    map_free(&paged->frame_of);
+    free(paged->frames);
     *paged = (struct paged){0};
 }

@@ -11,43 +11,53 @@
 
 enum { PAGED_ITEMS = 128, PAGED_GRACE = 64, PAGED_USUAL_MEMORY = 24 << 20 };
 
+/* What a frame of the memory holds. */
 struct page {
-    char *items;
     uint64_t number, last_use;
     bool changed;
 };
 
 /* Unused when zeroed. */
 struct paged {
-    size_t item_size, page_limit;
-    ARRAY(struct page) pages;
-    struct map by_number;
-    struct page *recent;
+    char *frames; /* NULL until the first access */
+    size_t item_size, frame_count;
+    uint64_t in_place; /* so many items lie at their own index; 0 once the array has outgrown its memory */
+    ARRAY(struct page) pages; /* by frame, from then on */
+    struct map frame_of;      /* by page number */
+    size_t recent;
     uint64_t uses;
     size_t next_victim;
     uint64_t file_pages; /* 0 while there is no file */
     int descriptor;
-    struct arena arena;
     struct fault fault;
 };
 
 void paged_start(struct paged *paged, size_t item_size, size_t memory);
 
-/* Makes a page the recent one. */
-void paged_turn(struct paged *paged, uint64_t number);
+/* Brings an item into memory, and returns its place there. */
+uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes);
+
+static inline void *paged_item(struct paged *paged, uint64_t index, bool changes)
+{
+    uint64_t place = LIKELY(index < paged->in_place) ? index : paged_fetch(paged, index, changes);
+    return paged->frames + place * paged->item_size;
+}
 
 static inline const void *paged_get(struct paged *paged, uint64_t index)
 {
-    if (!paged->recent || paged->recent->number != index / PAGED_ITEMS)
-        paged_turn(paged, index / PAGED_ITEMS);
-    return paged->recent->items + index % PAGED_ITEMS * paged->item_size;
+    return paged_item(paged, index, false);
 }
 
 static inline void *paged_change(struct paged *paged, uint64_t index)
 {
-    (void)paged_get(paged, index);
-    paged->recent->changed = true;
-    return paged->recent->items + index % PAGED_ITEMS * paged->item_size;
+    return paged_item(paged, index, true);
+}
+
+/* A hint that an item will soon be needed. A processor follows only a few places by itself. */
+static inline __attribute__((always_inline)) void paged_expect(const struct paged *paged, uint64_t index)
+{
+    if (index < paged->in_place)
+        __builtin_prefetch(paged->frames + index * paged->item_size);
 }
 
 /* False once the scratch file has failed. Items may then read as zero, so ask before showing a result. */

@@ -37,6 +37,7 @@ static void an_address_outlasts_other_accesses(void **state)
     (void)state;
     struct paged paged;
     paged_start(&paged, sizeof(uint64_t), 0);
+    paged_get(&paged, (uint64_t)(PAGED_GRACE - 2) * PAGED_ITEMS); /* so the first round outgrows the memory */
     for (uint64_t round = 1; round < 10; round++) {
         uint64_t *held = paged_change(&paged, 0);
         for (uint64_t page = 0; page < PAGED_GRACE; page++)

@@ -47,7 +47,6 @@ static void write_end(struct program *program, struct evt_track *track, size_t i
     end->is_open = false;
 }
 
-/* The tags agree in their low bits, which is all that the join's first key word holds. */
 static void begin_end(struct program *program, struct evt_track *track, uint32_t rank, int64_t *time)
 {
     size_t index = program->count++;

@@ -2,7 +2,22 @@
 
 #include "base/number.h"
 
-enum { WORKLOAD_BITS = 8, DURATION_BITS = 6 };
+enum { WORKLOAD_BITS = 8, DURATION_BITS = 6, FLIGHT_STEPS = 8 };
+
+struct duration_step {
+    int64_t shortest, count;
+};
+
+/* Neighbouring steps of a level's histogram. They share an entry, so that the map stays in the cache. */
+struct step_flight {
+    uint32_t level;
+    struct duration_step steps[FLIGHT_STEPS];
+};
+
+struct settled_step {
+    uint32_t cluster;
+    int64_t shortest, count;
+};
 
 uint32_t logarithmic_step(int64_t value, unsigned bits)
 {
@@ -21,10 +36,11 @@ uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workloa
     level->least = level->count++ ? min_i64(level->least, workload) : workload;
     level->most = max_i64(level->most, workload);
 
-    uint32_t place =
-        map_number(&clusters->step_numbers, map_pair(number, logarithmic_step(duration, DURATION_BITS)));
-    struct duration_step *step = array_at(&clusters->steps, place);
-    step->level = number;
+    uint32_t height = logarithmic_step(duration, DURATION_BITS);
+    uint32_t place = map_number(&clusters->flight_numbers, map_pair(number, height / FLIGHT_STEPS));
+    if (place == clusters->flights.count)
+        array_push(&clusters->flights)->level = number;
+    struct duration_step *step = &clusters->flights.items[place].steps[height % FLIGHT_STEPS];
     step->shortest = step->count++ ? min_i64(step->shortest, duration) : duration;
     return number;
 }
@@ -59,20 +75,21 @@ static void form_clusters(struct clusters *clusters)
 
 static int by_duration(const void *a, const void *b)
 {
-    const struct duration_step *x = a;
-    const struct duration_step *y = b;
+    const struct settled_step *x = a;
+    const struct settled_step *y = b;
     return x->cluster != y->cluster ? COMPARE(x->cluster, y->cluster) : COMPARE(x->shortest, y->shortest);
 }
 
 void clusters_settle(struct clusters *clusters, double percentile)
 {
     form_clusters(clusters);
-    ARRAY(struct duration_step) order = {0};
-    for (size_t i = 0; i < clusters->steps.count; i++) {
-        struct duration_step *step = &clusters->steps.items[i];
-        step->cluster = clusters->levels.items[step->level].cluster;
-        if (clusters->list.items[step->cluster].count >= CLUSTER_LEAST_MEMBERS)
-            *array_push(&order) = *step;
+    ARRAY(struct settled_step) order = {0};
+    for (size_t i = 0; i < clusters->flights.count; i++) {
+        const struct step_flight *flight = &clusters->flights.items[i];
+        uint32_t cluster = clusters->levels.items[flight->level].cluster;
+        for (const struct duration_step *step = flight->steps; step < flight->steps + FLIGHT_STEPS; step++)
+            if (step->count && clusters->list.items[cluster].count >= CLUSTER_LEAST_MEMBERS)
+                *array_push(&order) = (struct settled_step){cluster, step->shortest, step->count};
     }
     array_sort(&order, by_duration);
     int64_t shorter = 0;
@@ -90,8 +107,8 @@ void clusters_settle(struct clusters *clusters, double percentile)
 void clusters_free(struct clusters *clusters)
 {
     array_free(&clusters->levels);
-    array_free(&clusters->steps);
+    array_free(&clusters->flights);
     array_free(&clusters->list);
     map_free(&clusters->level_numbers);
-    map_free(&clusters->step_numbers);
+    map_free(&clusters->flight_numbers);
 }

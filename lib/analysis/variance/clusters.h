@@ -23,16 +23,11 @@ struct cluster {
     int64_t count, baseline;
 };
 
-struct duration_step {
-    uint32_t level, cluster;
-    int64_t shortest, count;
-};
-
 /* Empty when zeroed. */
 struct clusters {
     ARRAY(struct level) levels;
-    ARRAY(struct duration_step) steps;
-    struct map level_numbers, step_numbers;
+    ARRAY(struct step_flight) flights;
+    struct map level_numbers, flight_numbers;
     ARRAY(struct cluster) list; /* once settled; those with too few members too */
 };
 

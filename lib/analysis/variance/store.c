@@ -8,7 +8,7 @@ enum {
     /* A stretch of this many repeats is scattered if each differs from the last by a fifth, on average. */
     STRETCH_LENGTH = 32,
     SCATTER_DIVISOR = 5,
-    FRAGMENTS_MEMORY = 96 << 20,
+    FRAGMENTS_MEMORY = 256 << 20,
 };
 
 /* One thread's repeats within a group. */

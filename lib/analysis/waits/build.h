@@ -4,6 +4,7 @@
 
 #include "analysis/pairing.h"
 #include "analysis/waits/graph.h"
+#include "base/bundler.h"
 #include "base/sorter.h"
 
 /* The operations in which one side of a message or collective began and was completed. */
@@ -14,10 +15,13 @@ struct involvement {
 /* Groups of collectives that have no communicator. */
 enum { GROUP_BY_ORDER = -1, GROUP_FINALIZE = -2 };
 
-/* One rank's part in a collective. */
-struct member {
+struct instance {
     int64_t group; /* twice the communicator, plus 1 if nonblocking; or one of the above */
     int64_t sequence;
+};
+
+/* One rank's part in an instance of a collective. */
+struct member {
     struct involvement in;
     uint32_t rank, root; /* the root may be EVT_NONE */
     uint8_t operation;   /* enum evt_operation */
@@ -31,17 +35,18 @@ struct barrier_stay {
     uint32_t operation;
 };
 
-enum { MEMBER_KEY_WORDS = 2, STAY_KEY_WORDS = 4 };
+enum { STAY_KEY_WORDS = 4 };
 
 struct loose_ends {
     struct pairing *messages; /* of struct involvement */
-    struct sorter *members, *stays;
+    struct bundler *members;  /* a group is a series */
+    struct sorter *stays;
 };
 
 bool collect_operations(struct wait_graph *graph, struct feed *feed, struct loose_ends *ends,
                         struct fault *fault);
 bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fault *fault);
-bool join_collectives(struct wait_graph *graph, struct sorter *members, struct fault *fault);
+bool join_collectives(struct wait_graph *graph, struct bundler *members, struct fault *fault);
 bool join_barriers(struct wait_graph *graph, struct sorter *stays, struct fault *fault);
 
 /* Appends an operation to a location. */

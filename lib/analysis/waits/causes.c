@@ -191,9 +191,22 @@ static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left lef
     blame(tracer, rank, largest == SIZE_MAX ? EVT_NONE : (uint32_t)largest - 1, left.direct, left.indirect);
 }
 
+/* The waits that come next on this location are those of the operations before. */
+static inline __attribute__((always_inline)) void expect_earlier(struct tracer *tracer, uint32_t id)
+{
+    struct wait_graph *graph = tracer->graph;
+    const struct share_range *range = paged_get(&graph->share_ranges, id);
+    paged_expect(&graph->operations, id - GRAPH_LOOKAHEAD);
+    paged_expect(&graph->operations, id - GRAPH_LOOKAHEAD - 1);
+    paged_expect(&graph->share_ranges, id - 2 * GRAPH_LOOKAHEAD);
+    paged_expect(&graph->shares, (uint64_t)range->first - (uint64_t)2 * GRAPH_LOOKAHEAD);
+    paged_expect(&tracer->inherited, id - 2 * GRAPH_LOOKAHEAD);
+}
+
 static void trace_wait(struct tracer *tracer, uint32_t id)
 {
     struct wait_graph *graph = tracer->graph;
+    expect_earlier(tracer, id);
     struct operation waiter = *graph_operation(graph, id);
     struct operation late = *graph_operation(graph, waiter.cause);
     int64_t *inherited = paged_change(&tracer->inherited, id);
@@ -211,8 +224,8 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
 bool causes_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault)
 {
     struct tracer tracer = {.graph = graph, .causes = causes};
-    paged_start(&tracer.order, sizeof(uint32_t), PAGED_USUAL_MEMORY);
-    paged_start(&tracer.inherited, sizeof(int64_t), PAGED_USUAL_MEMORY);
+    graph_start_array(&tracer.order, sizeof(uint32_t));
+    graph_start_array(&tracer.inherited, sizeof(int64_t));
     ledger_prepare(&tracer.excess, graph->trace);
     bool done = replay(graph, &(struct replay_rules){no_gap, list_wait, &tracer}, fault);
     while (done && tracer.wait_count)

@@ -65,13 +65,14 @@ static void take_blocking_or_receive(struct collector *collector, const struct e
     add_end(collector, record, message, involvement);
 }
 
-static void add_member(struct collector *collector, struct member member)
+static void add_member(struct collector *collector, struct instance instance, struct member *member)
 {
-    member.rank = collector->rank;
-    if (member.group == GROUP_BY_ORDER && !collector->strand->has_split)
-        member.sequence = (int64_t)++collector->strand->unnamed_in_order;
-    if (member.sequence && member.in.began)
-        *(struct member *)sorter_add(collector->ends->members, sizeof member) = member;
+    member->rank = collector->rank;
+    if (instance.group == GROUP_BY_ORDER && !collector->strand->has_split)
+        instance.sequence = (int64_t)++collector->strand->unnamed_in_order;
+    struct serial_key key = {.series = {instance.group}, .number = instance.sequence};
+    if (instance.sequence && member->in.began)
+        *(struct member *)bundler_add(collector->ends->members, &key) = *member;
     else
         collector->graph->quality.unpaired_members++;
 }
@@ -82,9 +83,9 @@ static void take_collective(struct collector *collector, const struct evt_record
     struct walker *walker = collector->walker;
     if (walker->call.roles & (ROLE_INIT | ROLE_FINALIZE))
         return;
+    struct instance instance = {(int64_t)record->subject * 2 + (collective->nonblocking != 0),
+                                collective->sequence};
     struct member member = {
-        .group = (int64_t)record->subject * 2 + (collective->nonblocking != 0),
-        .sequence = collective->sequence,
         .root =
             collective->root >= 0 && collective->root < EVT_MAX_RANKS ? (uint32_t)collective->root : EVT_NONE,
         .operation = (uint8_t)collective->operation,
@@ -101,29 +102,27 @@ static void take_collective(struct collector *collector, const struct evt_record
     }
     walker->call.has_collective = true;
     if (record->subject == EVT_NONE || collector->graph->trace->communicators.items[record->subject].hidden) {
-        member.group = GROUP_BY_ORDER;
-        member.sequence = 0;
+        instance = (struct instance){.group = GROUP_BY_ORDER};
         member.sends = member.receives = true;
     }
-    add_member(collector, member);
+    add_member(collector, instance, &member);
 }
 
 void collect_bare_collective(struct collector *collector, int64_t end)
 {
     const struct mpi_call *call = &collector->walker->call;
     uint32_t here = current_operation(collector, end);
-    struct member member = {.group = GROUP_BY_ORDER,
-                            .in = {here, here},
+    struct instance instance = {.group = GROUP_BY_ORDER};
+    struct member member = {.in = {here, here},
                             .root = EVT_NONE,
                             .operation = collector->roles.operations.items[call->region],
                             .sends = true,
                             .receives = true};
     if (call->roles & ROLE_FINALIZE) {
-        member.group = GROUP_FINALIZE;
-        member.sequence = 1;
+        instance = (struct instance){GROUP_FINALIZE, 1};
         member.operation = EVT_BARRIER;
     }
-    add_member(collector, member);
+    add_member(collector, instance, &member);
 }
 
 void collect_record(struct collector *collector, const struct evt_record *record,

@@ -1,4 +1,4 @@
-/* Waits in collectives. The members of each instance come out of the sorter together. */
+/* Waits in collectives. The members of each instance come out of the bundler together. */
 #include "analysis/waits/build.h"
 
 /* A member may seem to leave this long before the last one arrives, because clocks differ. */
@@ -12,7 +12,8 @@ struct participant {
 
 struct joiner {
     struct wait_graph *graph;
-    ARRAY(struct participant) members; /* of one instance */
+    struct instance instance;
+    ARRAY(struct participant) members; /* of that instance */
     size_t rank_count;
     bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
     bool order_is_lost; /* one of those has shown that the ranks are out of step */
@@ -90,7 +91,7 @@ static void join_reduce(struct joiner *joiner, const struct participant *root)
 
 static const struct evt_communicator *communicator_of(const struct joiner *joiner)
 {
-    int64_t group = joiner->members.items[0].member.group;
+    int64_t group = joiner->instance.group;
     return group < 0 ? NULL : &joiner->graph->trace->communicators.items[group / 2];
 }
 
@@ -227,7 +228,7 @@ static void finish_instance(struct joiner *joiner)
     struct wait_quality *quality = &joiner->graph->quality;
     sort_by_rank(joiner);
     assume_missing_sizes(joiner);
-    int64_t group = joiner->members.items[0].member.group;
+    int64_t group = joiner->instance.group;
     bool is_known = group == GROUP_BY_ORDER ? order_holds(joiner, is_whole(joiner)) : is_whole(joiner);
     joiner->early_end = 0;
     if (is_known && join_instance(joiner)) {
@@ -275,17 +276,19 @@ static void survey_ranks(struct joiner *joiner)
     map_free(&ranks);
 }
 
-bool join_collectives(struct wait_graph *graph, struct sorter *members, struct fault *fault)
+bool join_collectives(struct wait_graph *graph, struct bundler *members, struct fault *fault)
 {
     struct joiner joiner = {.graph = graph};
     survey_ranks(&joiner);
+    const struct serial_key *key;
     const void *item;
     enum step step;
-    while ((step = sorter_next(members, &item, NULL, fault)) == STEP_ITEM) {
+    while ((step = bundler_next(members, &key, &item, fault)) == STEP_ITEM) {
         const struct member *member = item;
-        const struct member *first = joiner.members.count ? &joiner.members.items[0].member : member;
-        if (member->group != first->group || member->sequence != first->sequence)
+        if (key->series[0] != joiner.instance.group || key->number != joiner.instance.sequence)
             finish_instance(&joiner);
+        joiner.instance = (struct instance){key->series[0], key->number};
+        graph_expect(graph, member->in.completed + GRAPH_LOOKAHEAD);
         *array_push(&joiner.members) = (struct participant){
             .member = *member,
             .arrival = graph_operation(graph, member->in.began)->start,

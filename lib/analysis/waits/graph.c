@@ -1,6 +1,7 @@
 #include "analysis/waits/build.h"
 
-enum { OPERATIONS_MEMORY = 128 << 20 };
+/* With these, the view that needs most takes some 480 MiB. */
+enum { ITEMS_IN_MEMORY = 4 << 20, SHARES_MEMORY = 64 << 20 };
 
 static uint32_t next_id(struct wait_graph *graph, uint32_t *count)
 {
@@ -101,15 +102,20 @@ void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
     }
 }
 
+void graph_start_array(struct paged *array, size_t item_size)
+{
+    paged_start(array, item_size, item_size * ITEMS_IN_MEMORY);
+}
+
 static void start_arrays(struct wait_graph *graph)
 {
-    paged_start(&graph->operations, sizeof(struct operation), OPERATIONS_MEMORY);
-    paged_start(&graph->oldest_sends, sizeof(uint32_t), PAGED_USUAL_MEMORY);
-    paged_start(&graph->lists, sizeof(uint32_t), PAGED_USUAL_MEMORY);
-    paged_start(&graph->dependencies, sizeof(struct dependency), PAGED_USUAL_MEMORY);
-    paged_start(&graph->share_ranges, sizeof(struct share_range), PAGED_USUAL_MEMORY);
-    paged_start(&graph->shares, sizeof(struct share), (size_t)2 * PAGED_USUAL_MEMORY);
-    paged_start(&graph->useful_times, sizeof(int64_t), PAGED_USUAL_MEMORY);
+    graph_start_array(&graph->operations, sizeof(struct operation));
+    graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
+    graph_start_array(&graph->lists, sizeof(uint32_t));
+    graph_start_array(&graph->dependencies, sizeof(struct dependency));
+    graph_start_array(&graph->share_ranges, sizeof(struct share_range));
+    graph_start_array(&graph->useful_times, sizeof(int64_t));
+    paged_start(&graph->shares, sizeof(struct share), SHARES_MEMORY);
 }
 
 bool graph_build(struct wait_graph *graph, struct feed *feed, unsigned parts, struct fault *fault)
@@ -119,7 +125,7 @@ bool graph_build(struct wait_graph *graph, struct feed *feed, unsigned parts, st
     start_arrays(graph);
     struct loose_ends ends = {
         .messages = pairing_new(sizeof(struct involvement)),
-        .members = sorter_new(MEMBER_KEY_WORDS, SORTER_USUAL_MEMORY),
+        .members = bundler_new(sizeof(struct member), SORTER_USUAL_MEMORY),
         .stays = sorter_new(STAY_KEY_WORDS, SORTER_USUAL_MEMORY),
     };
     bool built = collect_operations(graph, feed, &ends, fault) && graph_ok(graph, fault) &&
@@ -127,7 +133,7 @@ bool graph_build(struct wait_graph *graph, struct feed *feed, unsigned parts, st
     if (built && !(graph->trace->flags & EVT_UNALIGNED))
         built = join_collectives(graph, ends.members, fault) && join_messages(graph, ends.messages, fault);
     pairing_free(ends.messages);
-    sorter_free(ends.members);
+    bundler_free(ends.members);
     sorter_free(ends.stays);
     return built && graph_ok(graph, fault);
 }

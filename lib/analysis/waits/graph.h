@@ -50,7 +50,7 @@ struct dependency {
 };
 
 /* Exclusive time in a region, between the end of one operation and the start of the next. */
-struct share {
+struct __attribute__((packed, aligned(4))) share {
     int64_t time;
     uint32_t row; /* EVT_NONE outside any region */
 };
@@ -127,6 +127,9 @@ struct wait_graph {
  * A profile gives an empty graph, and ranks without a common clock one in which only threads wait. */
 bool graph_build(struct wait_graph *graph, struct feed *feed, unsigned parts, struct fault *fault);
 
+/* Starts an array that has about one item for each operation. */
+void graph_start_array(struct paged *array, size_t item_size);
+
 /* False if a scratch file has failed; ask after reading the graph. */
 bool graph_ok(const struct wait_graph *graph, struct fault *fault);
 void graph_free(struct wait_graph *graph);
@@ -134,6 +137,15 @@ void graph_free(struct wait_graph *graph);
 static inline const struct operation *graph_operation(struct wait_graph *graph, uint32_t id)
 {
     return paged_get(&graph->operations, id);
+}
+
+/* For walks that move along many locations at once: a location's next operations mostly have the next ids. */
+enum { GRAPH_LOOKAHEAD = 6 };
+
+static inline __attribute__((always_inline)) void graph_expect(const struct wait_graph *graph, uint32_t id)
+{
+    paged_expect(&graph->operations, id);
+    paged_expect(&graph->lists, id);
 }
 
 static inline bool operation_waited(const struct operation *operation)

@@ -57,7 +57,7 @@ static void sum_strand(struct stepper *stepper, const struct strand *strand, str
 bool lateness_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault)
 {
     struct stepper stepper = {.graph = graph};
-    paged_start(&stepper.numbers, sizeof(uint32_t), PAGED_USUAL_MEMORY);
+    graph_start_array(&stepper.numbers, sizeof(uint32_t));
     paged_start(&stepper.steps, sizeof(struct logical_step), PAGED_USUAL_MEMORY);
     bool done = replay(graph, &(struct replay_rules){one_step, enter_in_step, &stepper}, fault);
     struct map ranks = {0};

@@ -40,6 +40,8 @@ static int64_t number_at(struct paged *numbers, uint32_t id)
 static void start_operation(struct replayer *replayer, uint32_t location, uint32_t id, int64_t free_since)
 {
     replayer->runners[location].current = id;
+    graph_expect(replayer->graph, id + GRAPH_LOOKAHEAD);
+    paged_expect(&replayer->starts, id + GRAPH_LOOKAHEAD);
     if (id)
         *(int64_t *)paged_change(&replayer->starts, id) =
             free_since +
@@ -109,8 +111,8 @@ bool replay(struct wait_graph *graph, const struct replay_rules *rules, struct f
     size_t count = graph->strands.count;
     struct replayer replayer = {
         .graph = graph, .rules = rules, .runners = memory_zeroed(count, sizeof(struct runner))};
-    paged_start(&replayer.starts, sizeof(int64_t), PAGED_USUAL_MEMORY);
-    paged_start(&replayer.latest, sizeof(int64_t), PAGED_USUAL_MEMORY);
+    graph_start_array(&replayer.starts, sizeof(int64_t));
+    graph_start_array(&replayer.latest, sizeof(int64_t));
     for (uint32_t location = 0; location < count; location++)
         start_operation(&replayer, location, graph->strands.items[location].first, 0);
 
