@@ -1,0 +1,71 @@
+/* The entry points for libFuzzer. $EVT_FUZZ_TARGET names the target. */
+#include <ctype.h>
+#include <stdio.h>
+
+#include "tests/fuzz/trial.h"
+#include "tests/support/random.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *input, size_t size, size_t room);
+
+static const char *const edges[] = {
+    "0",
+    "1",
+    "-1",
+    "-2",
+    "65535",
+    "16777216",
+    "2147483647",
+    "-2147483648",
+    "4294967294",
+    "4294967295",
+    "4294967296",
+    "1000000000000",
+    "4611686018427387",
+    "4611686018427387903",
+    "-4611686018427387903",
+    "2305843009213693951",
+    "9223372036854775807",
+    "-9223372036854775808",
+    "18446744073709551615",
+    "1e308",
+    "-1e308",
+    "1e-320",
+    "nan",
+    "inf",
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
+{
+    const char *target = getenv("EVT_FUZZ_TARGET");
+    trial_run(target ? target : "stream", input, size);
+    return 0;
+}
+
+static bool is_in_number(uint8_t byte)
+{
+    return isdigit(byte) || byte == '-';
+}
+
+/* One change in three puts an extreme in the place of a written number, which changing bytes hardly ever
+ * does. */
+size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size, size_t room, unsigned seed)
+{
+    uint64_t random = seed;
+    size_t start = size && random_below(&random, 3) == 0 ? random_below(&random, (uint32_t)size) : size;
+    while (start < size && !is_in_number(input[start]))
+        start++;
+    size_t end = start;
+    while (end < size && is_in_number(input[end]))
+        end++;
+    while (start > 0 && is_in_number(input[start - 1]))
+        start--;
+    const char *edge = edges[random_below(&random, COUNT_OF(edges))];
+    size_t length = strlen(edge), rest = size - end;
+    if (rest == 0 || start + length + rest > room)
+        return LLVMFuzzerMutate(input, size, room);
+    memmove(input + start + length, input + end, rest);
+    memcpy(input + start, edge, length);
+    return start + length + rest;
+}

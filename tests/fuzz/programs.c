@@ -1,0 +1,373 @@
+/* What the programs do with a stream, with options that the input chooses. Their output is thrown away,
+ * unless it is a stream: that must be whole. */
+#include <unistd.h>
+
+#include "analysis/filter.h"
+#include "analysis/merge.h"
+#include "analysis/reduce.h"
+#include "analysis/waits/critical.h"
+#include "base/text.h"
+#include "formats/chrome/write.h"
+#include "formats/otf2/export.h"
+#include "formats/otf2/write.h"
+#include "formats/perfetto/write.h"
+#include "formats/sqlite/write.h"
+#include "formats/tau/write.h"
+#include "report/cct_report.h"
+#include "report/comm_views.h"
+#include "report/diff_report.h"
+#include "report/dump.h"
+#include "report/info.h"
+#include "report/metrics_views.h"
+#include "report/pattern_report.h"
+#include "report/variance_report.h"
+#include "report/waits_views.h"
+#include "tests/fuzz/trial.h"
+
+struct run {
+    struct trial *trial;
+    const char *input, *result; /* paths */
+    const struct view *view;
+    struct feed *feed;
+    struct evt_trace *trace;
+    struct evt_writer *writer;
+    struct output output;
+    struct table table;
+    struct fault fault;
+};
+
+typedef bool program(struct run *run);
+
+static uint32_t choose(struct run *run, uint32_t limit)
+{
+    return trial_choose(run->trial, limit);
+}
+
+/* A region's name, or NULL. */
+static const char *choose_region(struct run *run)
+{
+    size_t count = run->trace->regions.count;
+    return count && choose(run, 2) ? run->trace->regions.items[choose(run, (uint32_t)count)].name : NULL;
+}
+
+static const char *choose_metric(struct run *run)
+{
+    static const char *const names[] = {"calls", "samples", "count"};
+    size_t count = run->trace->counters.count;
+    if (count && choose(run, 3) == 0)
+        return run->trace->counters.items[choose(run, (uint32_t)count)].name;
+    return choose(run, 6) ? NULL : names[choose(run, COUNT_OF(names))];
+}
+
+static bool open_feed(struct run *run, unsigned needs)
+{
+    run->feed = feed_open(run->input, needs, &run->fault);
+    run->trace = run->feed ? feed_trace(run->feed) : NULL;
+    return run->feed;
+}
+
+static bool open_writer(struct run *run, struct evt_trace *trace, const struct evt_writer_options *options)
+{
+    output_discard(&run->output);
+    unlink(run->result);
+    trial_require(output_create(&run->output, run->result, &run->fault), &run->fault);
+    run->writer = evt_writer_new(&run->output, trace, options);
+    return true;
+}
+
+static bool finish_writer(struct run *run)
+{
+    if (!evt_writer_finish(run->writer, &run->fault) || !output_commit(&run->output, &run->fault))
+        return false;
+    trial_require(stream_is_whole(run->result, &run->fault), &run->fault);
+    return true;
+}
+
+static bool write_table(struct run *run)
+{
+    struct table_style style = {.format = choose(run, TABLE_FORMAT_COUNT)};
+    bool done = table_write(&run->table, &style, &run->output, &run->fault);
+    table_free(&run->table);
+    run->table = (struct table){0};
+    return done;
+}
+
+static bool view(struct run *run)
+{
+    static const char *const groups[] = {"class",  "category", "file", "line",         "module",
+                                         "kernel", "size",     "path", "communicator", "attribute=file"};
+    if (!open_feed(run, run->view->needs))
+        return false;
+    const char *region = choose_region(run);
+    struct view_options options = {.regions = &region, .region_count = region != NULL};
+    options.by = choose(run, run->view->takes && strstr(run->view->takes, "by") ? BY_THREAD + 1 : 1);
+    options.bins = choose(run, 4);
+    options.metric = choose_metric(run);
+    options.group = choose(run, 4) ? NULL : groups[choose(run, COUNT_OF(groups))];
+    options.inclusive = choose(run, 2);
+    options.whole_run = choose(run, 2);
+    options.mpi_waits = choose(run, 2);
+    if (!run->view->fill(run->feed, &options, &run->table, &run->fault))
+        return false;
+    if (run->view->draw)
+        run->view->draw(&run->table, &options, &run->output);
+    if (run->view->sketch && options.by == BY_DEFAULT && table_row_count(&run->table))
+        run->view->sketch(&run->table, &options, &run->output);
+    return write_table(run);
+}
+
+static bool match(struct run *run)
+{
+    if (!open_feed(run, FEED_IDENTITIES) || !open_writer(run, run->trace, NULL))
+        return false;
+    for (const struct evt_block *block; feed_next(run->feed, &block);)
+        evt_write_block(run->writer, block);
+    return feed_ok(run->feed, &run->fault) && finish_writer(run);
+}
+
+static bool dump(struct run *run)
+{
+    struct table_style style = {.format = choose(run, TABLE_FORMAT_COUNT)};
+    style.sort = choose(run, 2) ? "time" : NULL;
+    return open_feed(run, FEED_IDENTITIES) && dump_records(run->feed, &style, &run->output, &run->fault);
+}
+
+static void choose_filter(struct run *run, struct filter *filter)
+{
+    struct name_patterns *patterns[] = {&filter->opening.regions, &filter->closing.regions, &filter->regions,
+                                        &filter->branches, &filter->excluded};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (choose(run, 5) == 0)
+            name_patterns_add(patterns[i], choose(run, 2) ? "MPI_.*" : "[a-f].*", &run->fault);
+    filter->opening.at_call_end = filter->closing.at_call_end = choose(run, 2);
+    if (choose(run, 2)) {
+        filter->window.start = choose(run, 20);
+        filter->window.end = filter->window.start + (INT64_C(1) << choose(run, 40));
+    }
+    if (choose(run, 4) == 0)
+        number_set_parse(&filter->ranks, "1-", &run->fault);
+    filter->depth = choose(run, 3);
+    filter->min_duration = choose(run, 3) ? 0 : choose(run, 20);
+}
+
+static bool filter(struct run *run)
+{
+    struct filter filter = filter_keeping_all();
+    choose_filter(run, &filter);
+    struct evt_writer_options options = {.keeps = filter_keeps_location, .context = &filter};
+    struct filter_warnings warnings = {0};
+    bool done = open_feed(run, filter_needs(&filter)) && open_writer(run, run->trace, &options) &&
+                filter_run(&filter, run->feed, run->writer, &warnings, &run->fault) && finish_writer(run);
+    for (size_t i = 0; i < warnings.sentences.count; i++)
+        free(warnings.sentences.items[i]);
+    array_free(&warnings.sentences);
+    filter_free(&filter);
+    return done;
+}
+
+static bool merge(struct run *run)
+{
+    char *inputs[] = {(char *)run->input};
+    struct merge_options options = {.salvage = choose(run, 2), .stage = "evt-merge"};
+    run->trace = evt_trace_new();
+    return open_writer(run, run->trace, NULL) &&
+           merge_streams(inputs, 1, &options, run->trace, run->writer, &run->fault) && finish_writer(run);
+}
+
+static bool reduce(struct run *run)
+{
+    return open_feed(run, 0) && open_writer(run, run->trace, NULL) &&
+           reduce_to_profile(run->feed, run->writer, &run->fault) && finish_writer(run);
+}
+
+static bool critical_path(struct run *run)
+{
+    struct critical_path path = {0};
+    bool done = open_feed(run, view_named(waits_views, "critical-path")->needs) &&
+                critical_path_find(run->feed, &path, &run->fault) && open_writer(run, run->trace, NULL) &&
+                critical_path_write(&path, run->feed, run->writer, &run->fault) && finish_writer(run);
+    critical_path_free(&path);
+    return done;
+}
+
+static bool tree(struct run *run)
+{
+    struct cct cct = {0};
+    bool done = open_feed(run, 0) && cct_read(run->feed, choose_metric(run), &cct, &run->fault);
+    if (done) {
+        struct cct_shape shape = {.bottom_up = choose(run, 2)};
+        shape.order = choose(run, CCT_BY_NAME + 1);
+        shape.min_percent = choose(run, 2);
+        cct_arrange(&cct, &shape);
+        cct_remark(&cct, &run->table);
+        cct_tabulate(&cct, choose(run, 2), &run->table);
+        cct_write_folded(&cct, &run->output);
+        cct_write_dot(&cct, &run->output);
+        cct_write_flame(&cct, &run->output);
+    }
+    cct_free(&cct);
+    return done && write_table(run);
+}
+
+static bool diff(struct run *run)
+{
+    struct comparison comparison = {.by_path = choose(run, 2)};
+    bool done = open_feed(run, FEED_REWIND) && comparison_add_run(&comparison, "a", run->feed, &run->fault) &&
+                feed_rewind(run->feed, 0, &run->fault) &&
+                comparison_add_run(&comparison, "b", run->feed, &run->fault);
+    if (done && choose(run, 2)) {
+        diff_draw_pair(&comparison, &run->output);
+        diff_tabulate_pair(&comparison, &run->table);
+    } else if (done) {
+        diff_draw_runs(&comparison, &run->output);
+        diff_tabulate_runs(&comparison, choose(run, 2), &run->table);
+    }
+    done = done && write_table(run);
+    comparison_free(&comparison);
+    return done;
+}
+
+static bool pattern(struct run *run)
+{
+    if (!open_feed(run, FEED_REWIND))
+        return false;
+    struct pattern_request request = {.start = choose_region(run), .rank = EVT_NONE, .thread = EVT_NONE};
+    struct pattern pattern = {0};
+    bool done = pattern_find(run->feed, &request, &pattern, &run->fault);
+    if (done) {
+        pattern_remark(run->trace, &pattern, &run->table);
+        pattern_tabulate(run->trace, &pattern, false, &run->table);
+        pattern_draw(&pattern, &run->output);
+    }
+    pattern_free(&pattern);
+    return done && write_table(run);
+}
+
+static bool report_period(void *context, const struct variance_result *result, struct fault *fault)
+{
+    (void)fault;
+    struct run *run = context;
+    variance_findings_table(result, &run->table);
+    return write_table(run);
+}
+
+static bool variance(struct run *run)
+{
+    static variance_tabulator *const tabulators[] = {variance_findings_table, variance_map_table,
+                                                     variance_edges_table, variance_coverage_table};
+    struct variance_options options = variance_defaults;
+    options.grain = choose(run, GRAIN_LEAF + 1);
+    options.kinds = (1U << FRAGMENT_KIND_COUNT) - 1;
+    options.against_itself = choose(run, 2);
+    if (!open_feed(run, 0))
+        return false;
+    if (choose(run, 4) == 0)
+        return variance_follow(run->feed, &options, report_period, run, &run->fault);
+    struct variance_result result = {0};
+    bool done = variance_analyse(run->feed, &options, &result, &run->fault);
+    if (done) {
+        variance_describe(run->trace, &result, &run->table);
+        variance_draw(&result, choose(run, 2), &run->output);
+        variance_sketch(&result, &run->output);
+        tabulators[choose(run, COUNT_OF(tabulators))](&result, &run->table);
+    }
+    done = done && write_table(run);
+    variance_result_free(&result);
+    return done;
+}
+
+static bool to_chrome(struct run *run)
+{
+    enum { PART_SIZE = 4096 };
+    return open_feed(run, VIEWER_NEEDS) &&
+           (choose(run, 4) ? chrome_write(run->feed, &run->output, &run->fault)
+                           : chrome_write_parts(run->feed, trial_path(run->trial, "parts"), PART_SIZE, false,
+                                                &run->fault));
+}
+
+static bool to_perfetto(struct run *run)
+{
+    return open_feed(run, VIEWER_NEEDS) && perfetto_write(run->feed, &run->output, &run->fault);
+}
+
+static bool to_tau(struct run *run)
+{
+    struct tau_write_options options = {.folder = trial_path(run->trial, "tau"), .depth = 1 + choose(run, 4)};
+    return open_feed(run, 0) && tau_write(run->feed, &options, &run->fault);
+}
+
+static bool needs_many_files(int64_t rank)
+{
+    enum { FEW_RANKS = 64 };
+    return rank >= FEW_RANKS && rank < OTF_MAX_WRITTEN_RANKS;
+}
+
+static int64_t rank_named(const struct evt_block *block, const struct evt_record *record)
+{
+    const struct evt_kind_info *kind = &evt_kinds[record->kind];
+    for (unsigned i = 0; i < kind->field_count; i++)
+        if (text_equals(kind->fields[i].name, "peer") || text_equals(kind->fields[i].name, "root"))
+            return evt_fields(block, record)->all[i];
+    return 0;
+}
+
+/* OTF2 takes two files for every rank up to the highest that is named, which would pass for a hang. */
+static bool names_high_rank(struct run *run)
+{
+    bool found = false;
+    for (const struct evt_block *block; feed_next(run->feed, &block);)
+        for (size_t i = 0; i < block->records.count; i++)
+            found |= needs_many_files(rank_named(block, &block->records.items[i]));
+    const struct evt_trace *trace = run->trace;
+    for (size_t i = 0; i < trace->locations.count; i++)
+        found |= needs_many_files(trace->locations.items[i].rank);
+    for (size_t i = 0; i < trace->communicators.count; i++)
+        for (size_t member = 0; member < trace->communicators.items[i].size; member++)
+            found |= needs_many_files(trace->communicators.items[i].members[member]);
+    return found;
+}
+
+static bool to_otf2(struct run *run)
+{
+    if (!open_feed(run, FEED_REWIND))
+        return false;
+    return names_high_rank(run) ||
+           (feed_ok(run->feed, &run->fault) && feed_rewind(run->feed, 0, &run->fault) &&
+            otf_write(run->feed, trial_path(run->trial, "otf2"), false, &run->fault));
+}
+
+static bool to_sqlite(struct run *run)
+{
+    return open_feed(run, FEED_IDENTITIES) &&
+           sqlite_write(run->feed, trial_path(run->trial, "run.db"), "evt2sqlite", &run->fault);
+}
+
+static void run_program(struct run run, program *body)
+{
+    trial_require(output_open(&run.output, "/dev/null", &run.fault), &run.fault);
+    trial_explained(body(&run), &run.fault);
+    evt_writer_free(run.writer);
+    output_discard(&run.output);
+    table_free(&run.table);
+    if (run.feed)
+        feed_close(run.feed);
+    else
+        evt_trace_free(run.trace);
+}
+
+void run_programs(struct trial *trial, const char *path)
+{
+    static program *const quick[] = {match, dump,    filter,   merge,     reduce,      critical_path, tree,
+                                     diff,  pattern, variance, to_chrome, to_perfetto, to_tau};
+    static program *const slow[] = {to_otf2, to_sqlite}; /* each costs as much as all the others */
+    static const struct view *const views[] = {info_views, metrics_views, comm_views, waits_views};
+    struct run run = {.trial = trial, .input = path, .result = trial_path(trial, "output.evt")};
+    for (size_t i = 0; i < COUNT_OF(quick); i++)
+        run_program(run, quick[i]);
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        for (run.view = views[i]; run.view->name; run.view++)
+            run_program(run, view);
+    for (size_t i = 0; i < COUNT_OF(slow); i++)
+        if (trial_choose(trial, 4) == 0)
+            run_program(run, slow[i]);
+}
