@@ -95,6 +95,12 @@ bool rows_try_decimal(const struct rows *rows, size_t column, int scale, int64_t
 bool cell_value(struct cell cell, struct evt_value *value)
 {
     int64_t integer;
+    uint64_t whole = 0;
+    if (decimal_unsigned(cell.text, cell.text + cell.size, &whole) == cell.text + cell.size &&
+        whole <= INT64_MAX) {
+        *value = evt_integer((int64_t)whole);
+        return true;
+    }
     if (cell.size == 0 || strspn(cell.text, "0123456789+-.eE") < cell.size)
         return false;
     char *end;

@@ -1,8 +1,14 @@
 #include "formats/csv/dict.h"
 
-static bool is_quote(char character)
+enum { QUOTE = 1, OPENS = 2, CLOSES = 4, ENDS_ITEM = 8 };
+
+static unsigned roles_of(char character)
 {
-    return character == '\'' || character == '"';
+    static const uint8_t roles[UINT8_MAX + 1] = {
+        ['\''] = QUOTE,    ['"'] = QUOTE,    ['('] = OPENS,  ['['] = OPENS,  ['{'] = OPENS,
+        ['<'] = OPENS,     [')'] = CLOSES,   [']'] = CLOSES, ['>'] = CLOSES, ['}'] = CLOSES | ENDS_ITEM,
+        [':'] = ENDS_ITEM, [','] = ENDS_ITEM};
+    return roles[(uint8_t)character];
 }
 
 /* The closing quote, or the end of the text. */
@@ -10,26 +16,29 @@ static const char *string_end(const char *at)
 {
     char quote = *at++;
     for (; *at && *at != quote; at++)
-        at += *at == '\\' && at[1];
+        if (UNLIKELY(*at == '\\') && at[1])
+            at++;
     return at;
 }
 
 /* Takes a key or a value, and returns the position of what follows it. */
 static const char *take_item(const char *at, struct cell *item, bool *is_string)
 {
-    const char *start = at += strspn(at, " ");
-    for (size_t depth = 0; *at && (depth || !strchr(":,}", *at)); at += *at != '\0') {
-        if (is_quote(*at))
+    while (*at == ' ')
+        at++;
+    const char *start = at;
+    for (size_t depth = 0; *at && (depth || !(roles_of(*at) & ENDS_ITEM)); at += *at != '\0') {
+        if (roles_of(*at) & QUOTE)
             at = string_end(at);
-        else if (strchr("([{<", *at))
+        else if (roles_of(*at) & OPENS)
             depth++;
-        else if (depth && strchr(")]}>", *at))
+        else if (depth && roles_of(*at) & CLOSES)
             depth--;
     }
     size_t size = (size_t)(at - start);
     while (size && start[size - 1] == ' ')
         size--;
-    *is_string = size >= 2 && is_quote(*start) && start[size - 1] == *start;
+    *is_string = size >= 2 && roles_of(*start) & QUOTE && start[size - 1] == *start;
     *item = *is_string ? (struct cell){start + 1, size - 2} : (struct cell){start, size};
     return at;
 }

@@ -83,7 +83,7 @@ void pipit_note_messages(struct pipit *pipit)
 
 static void add_attribute(struct pipit *pipit, const struct dict_entry *entry)
 {
-    char *key = memory_printf("%.*s", (int)entry->key.size, entry->key.text);
+    char *key = memory_checked(strndup(entry->key.text, entry->key.size));
     uint32_t name = evt_define_name(pipit->import->trace, key);
     free(key);
     struct evt_value value;
