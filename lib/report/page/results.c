@@ -6,7 +6,8 @@
 #include "report/variance_report.h"
 #include "report/waits_views.h"
 
-const struct view_options page_view_options = {.is_coarse = true};
+/* The time profile holds a row for each region in each bin, so very many regions get fewer bins. */
+enum { MOST_TIME_BINS = 50, LEAST_TIME_BINS = 4, MOST_TIME_ROWS = 400000 };
 
 /* A view that is worth a pass over the stream if `applies`. */
 struct pass {
@@ -45,6 +46,8 @@ static bool gather_profile(struct feed *feed, struct results *results, struct fa
     imbalance_tabulate(&results->flat, &options, &results->imbalance);
     results->records = evt_reader_totals(feed_reader(feed)).records;
     count_locations(results);
+    size_t bins = min_size(MOST_TIME_BINS, MOST_TIME_ROWS / max_size(1, results->flat.rows.count));
+    results->options = (struct view_options){.bins = max_size(bins, LEAST_TIME_BINS), .is_coarse = true};
     return true;
 }
 
@@ -93,7 +96,7 @@ static bool gather_views(struct feed *feed, struct results *results, struct faul
         {has_class(trace, EVT_CLASS_IO), view_named(metrics_views, "io"), &results->io},
     };
     for (const struct pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
-        struct view_options options = page_view_options;
+        struct view_options options = results->options;
         options.by = pass->by;
         if (pass->applies && (!feed_rewind(feed, pass->view->needs, fault) ||
                               !pass->view->fill(feed, &options, pass->table, fault)))

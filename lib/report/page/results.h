@@ -14,6 +14,8 @@ struct results {
     uint64_t records;
     size_t ranks, threads, gpu_streams;
 
+    struct view_options options; /* with which the views were filled, and are drawn */
+
     struct flat_profile flat;
     struct cct cct;
     struct overview overview;
@@ -23,8 +25,6 @@ struct results {
         openmp, io;
     struct table history; /* the stages that the stream has passed, and their notes */
 };
-
-extern const struct view_options page_view_options;
 
 bool results_gather(struct feed *feed, struct results *results, struct fault *fault);
 void results_free(struct results *results);

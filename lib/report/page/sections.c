@@ -16,12 +16,13 @@ static void write_table(const struct table *table, size_t most_rows, struct outp
     html_table(output, table, most_rows);
 }
 
-static void write_picture(const struct table *table, view_painter *draw, struct output *output)
+static void write_picture(const struct results *results, const struct table *table, view_painter *draw,
+                          struct output *output)
 {
     if (!table_row_count(table))
         return;
     html_words(output, table);
-    draw(table, &page_view_options, output);
+    draw(table, &results->options, output);
 }
 
 static void write_timeline(const struct results *results, struct output *output)
@@ -45,7 +46,7 @@ static void write_profile(const struct results *results, struct output *output)
 
 static void write_time_profile(const struct results *results, struct output *output)
 {
-    write_picture(&results->time, time_draw, output);
+    write_picture(results, &results->time, time_draw, output);
 }
 
 static void write_efficiency(const struct results *results, struct output *output)
@@ -65,7 +66,7 @@ static void write_waits(const struct results *results, struct output *output)
 
 static void write_matrix(const struct results *results, struct output *output)
 {
-    write_picture(&results->matrix, view_named(comm_views, "matrix")->draw, output);
+    write_picture(results, &results->matrix, view_named(comm_views, "matrix")->draw, output);
 }
 
 static void write_variance(const struct results *results, struct output *output)
