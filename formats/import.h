@@ -39,6 +39,9 @@ bool import_salvage(struct import *import, struct fault *fault);
 /* Records that time zero is so many nanoseconds after 1970. */
 void import_set_epoch(struct import *import, int64_t nanoseconds);
 
+/* Higher ranks are dealt out in turn, so that one wild rank does not size a table. */
+enum { IMPORT_MOST_WEIGHED_RANKS = 1 << 20 };
+
 /* Optional, before the first block: each rank's size in any unit, by rank, so that shards are balanced. */
 void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count);
 

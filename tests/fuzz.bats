@@ -11,3 +11,14 @@ replay() {
     python3 "$ROOT/tests/fuzz/wild-runs.py" script 1 20
     replay script/*
 }
+
+@test "no kept input shows its fault again" {
+    replay "$ROOT"/tests/fuzz/inputs/*/*
+}
+
+@test "a rank or a world's size in a small file does not take memory without bound" {
+    [[ ${CFLAGS:-} != *sanitize* ]] || skip 'sanitizers take memory of their own'
+    /usr/bin/time -f %M -o peak "$BUILD/tests/fuzz/replay" \
+        "$ROOT"/tests/fuzz/inputs/{hpctoolkit/high-rank,caliper/worlds-of-many-sizes}
+    (($(<peak) < 60000))
+}

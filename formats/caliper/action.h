@@ -80,6 +80,7 @@ struct cali_translator {
 
     struct cali_actions actions;
     struct map regions, communicators; /* by node: a region, and the first action on a communicator */
+    uint32_t world_size;               /* 0 until a record tells it */
 };
 
 void cali_translate(struct cali_translator *translator, const struct cali_snapshot *snapshot);

@@ -151,8 +151,13 @@ static void define_group(struct cali_translator *translator, const char *list, s
     action->subject = evt_define_communicator(translator->import->trace, &group);
 }
 
+/* A run has one world. Believing other sizes would let each short record claim a list of millions of ranks.
+ */
 static void define_world(struct cali_translator *translator, struct cali_action *action)
 {
+    if (translator->world_size && translator->world_size != action->member_count)
+        return;
+    translator->world_size = action->member_count;
     uint32_t *members = memory_zeroed(action->member_count, sizeof *members);
     for (uint32_t i = 0; i < action->member_count; i++)
         members[i] = i;

@@ -70,7 +70,8 @@ static void weigh_ranks(const struct reading *reading)
     ARRAY(uint64_t) weights = {0};
     for (size_t i = 0; i < reading->lines.count; i++) {
         const struct trace_line *line = &reading->lines.items[i];
-        *array_at(&weights, line->rank) += line->end - line->start;
+        if (line->rank < IMPORT_MOST_WEIGHED_RANKS)
+            *array_at(&weights, line->rank) += line->end - line->start;
     }
     import_weigh_ranks(reading->import, weights.items, weights.count);
     array_free(&weights);

@@ -122,14 +122,15 @@ static void align_files(struct run *run)
 
 static void weigh_ranks(struct run *run)
 {
-    uint64_t *weights = memory_zeroed(run->next_rank, sizeof *weights);
-    for (uint32_t rank = 0; rank < run->next_rank; rank++) {
+    size_t count = min_size(run->next_rank, IMPORT_MOST_WEIGHED_RANKS);
+    uint64_t *weights = memory_zeroed(count, sizeof *weights);
+    for (uint32_t rank = 0; rank < count; rank++) {
         uint32_t index = map_get(&run->file_of, rank);
         struct stat status;
         if (index != MAP_ABSENT && stat(run->files[index].path, &status) == 0)
             weights[rank] = (uint64_t)status.st_size / run->files[index].rank_of.count;
     }
-    import_weigh_ranks(run->import, weights, run->next_rank);
+    import_weigh_ranks(run->import, weights, count);
     free(weights);
 }
 
