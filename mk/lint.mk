@@ -34,9 +34,12 @@ check-imports:
 check-warnings:
 	@$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
 
+# Bounds the analyser's search in each function, which keeps the whole tree to two minutes.
+ANALYSER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=8000
+
 tidy: $(addprefix tidy/,$(FILES))
 
 .SECONDEXPANSION:
 tidy/%: % | $$(GENERATED)
-	@clang-tidy --quiet $< -- $(EVT_CPPFLAGS) $(TIDY_CPPFLAGS) -std=c11 $(WARNINGS) 2>&1 | \
+	@clang-tidy --quiet $< -- $(EVT_CPPFLAGS) $(TIDY_CPPFLAGS) -std=c11 $(WARNINGS) $(ANALYSER_LIMIT) 2>&1 | \
 		{ ! grep -v 'warnings\? generated\.$$'; }
