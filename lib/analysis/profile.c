@@ -33,11 +33,12 @@ struct profiler {
     ARRAY(uint32_t) leaves;       /* ended by the number of records */
 };
 
-static struct cell_metric *metric_of(struct profiler *profiler, struct location_paths *local,
-                                     uint32_t counter)
+static inline struct cell_metric *metric_of(struct profiler *profiler, struct location_paths *local,
+                                            uint32_t counter)
 {
     uint32_t number = map_number(&profiler->metric_numbers, counter);
-    *array_at(&profiler->tree->metrics, number) = counter;
+    if (number == profiler->tree->metrics.count)
+        *array_push(&profiler->tree->metrics) = counter;
     return array_at(&local->paths.metrics, number);
 }
 

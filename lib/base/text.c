@@ -165,6 +165,10 @@ void text_write_integer(struct output *output, int64_t value)
 struct number_text text_real(double value)
 {
     struct number_text number;
+    if (value != 0 && fabs(value) < 1e15 && value == (double)(int64_t)value) {
+        *text_put_integer(number.text, (int64_t)value) = '\0';
+        return number;
+    }
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(number.text, sizeof number.text, "%.*g", digits, value);
         if (strtod(number.text, NULL) == value)

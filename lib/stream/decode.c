@@ -40,7 +40,7 @@ static const char *decode_entry(struct decoder *decoder, uint64_t kind, uint64_t
         return "a kind or subject is out of range";
     *entry = (struct dictionary_entry){.subject = (uint32_t)subject - 1,
                                        .stored_kind = (uint32_t)kind,
-                                       .step = kind == EVT_ENTER,
+                                       .step = (int8_t)(kind == EVT_ENTER),
                                        .has_fields = evt_has_fields((unsigned)kind)};
     entry->kind = kind < EVT_KIND_COUNT && evt_kinds[kind].name ? (uint8_t)kind : EVT_SKIPPED;
     if (kind == EVT_LEAVE && subject == 0) {
@@ -154,12 +154,13 @@ static const char *decode_times(struct cursor *outline, struct evt_record *restr
     return codec_check_times(records, count, widest);
 }
 
-static const char *check_fields(const struct evt_block *block, const struct evt_record *record,
-                                const union evt_fields *fields)
+static inline const char *check_fields(const struct evt_block *block, const struct evt_record *record,
+                                       const union evt_fields *fields)
 {
-    const struct evt_kind_info *info = &evt_kinds[record->kind];
-    for (unsigned i = 0; i < info->field_count; i++)
-        if (info->fields[i].choices && (uint64_t)fields->all[i] >= info->fields[i].choice_count)
+    /* A field without choices has a count of 0, which makes the largest number its limit. */
+    const struct evt_field_info *infos = evt_kinds[record->kind].fields;
+    for (unsigned i = 0; i < EVT_FIELDS_WITH_CHOICES; i++)
+        if (UNLIKELY((uint64_t)fields->all[i] > infos[i].choice_count - UINT64_C(1)))
             return "a field is not one of its choices";
     if (record->kind != EVT_ATTRIBUTE)
         return NULL;
@@ -170,13 +171,15 @@ static const char *check_fields(const struct evt_block *block, const struct evt_
     return NULL;
 }
 
-static void apply_changes(struct cursor *column, union evt_fields *predicted)
+/* Copies first and changes both, since a wide copy of what was just stored piecemeal stalls the processor. */
+static inline void apply_changes(struct cursor *column, union evt_fields *predicted, union evt_fields *fields)
 {
+    *fields = *predicted;
     for (uint64_t changed = cursor_varint(column); changed; changed &= changed - 1) {
         int i = __builtin_ctzll(changed);
         int64_t change = unzigzag(cursor_varint(column));
         if (i < EVT_MAX_FIELDS)
-            predicted->all[i] += change;
+            fields->all[i] = predicted->all[i] += change;
     }
 }
 
@@ -192,13 +195,12 @@ static const char *decode_fields(const struct decoder *decoder, struct ops ops, 
         struct evt_record *record = &block->records.items[index];
         uint32_t stored_kind = decoder->dictionary.items[op_at(ops, index)].stored_kind;
         union evt_fields *predicted = &predictors[codec_predictor(stored_kind, record->subject)];
-        apply_changes(&column, predicted);
+        apply_changes(&column, predicted, &details[kept]);
         if (record->kind == EVT_SKIPPED)
             continue;
-        const char *problem = check_fields(block, record, predicted);
+        const char *problem = check_fields(block, record, &details[kept]);
         if (problem)
             return problem;
-        details[kept] = *predicted;
         record->detail = (uint16_t)kept;
         block->owners.items[kept++] = index;
     }

@@ -245,6 +245,9 @@ enum evt_table {
     EVT_TABLE_COUNT
 };
 
+/* Only the first few fields of a kind may be enums. */
+enum { EVT_FIELDS_WITH_CHOICES = 2 };
+
 struct evt_field_info {
     const char *name;
     const char *const *choices; /* the names of an enum's values, which the reader holds it to; or NULL */

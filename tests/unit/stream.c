@@ -178,6 +178,19 @@ static void unknown_blocks_entries_kinds_and_fields_are_skipped(void **unused)
     array_free(&stream);
 }
 
+static void every_enum_field_is_checked(void **unused)
+{
+    (void)unused;
+    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
+        for (size_t field = EVT_FIELDS_WITH_CHOICES; field < EVT_MAX_FIELDS; field++)
+            assert_null(evt_kinds[kind].fields[field].choices);
+    struct output output;
+    output_to_memory(&output);
+    assert_true(script_to_stream("0 link - type=2", &output, &(struct fault){0}));
+    assert_int_equal(read_all(output.buffer.items, output.buffer.count, NULL), -1);
+    output_discard(&output);
+}
+
 static void time_may_not_run_backwards(void **unused)
 {
     (void)unused;
@@ -226,6 +239,7 @@ int main(void)
         cmocka_unit_test(random_blocks_round_trip_and_forward),
         cmocka_unit_test(every_cut_and_changed_byte_is_refused),
         cmocka_unit_test(unknown_blocks_entries_kinds_and_fields_are_skipped),
+        cmocka_unit_test(every_enum_field_is_checked),
         cmocka_unit_test(time_may_not_run_backwards),
         cmocka_unit_test(many_open_tracks_share_their_memory),
     };
