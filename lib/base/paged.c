@@ -9,7 +9,7 @@
  * the addresses from that time have expired. */
 enum { SPARE_FRAMES = PAGED_GRACE + 1 };
 
-enum { GROWTH = 256 << 10 };
+enum { GROWTH = 256 << 10, LONGEST_WRITE = 256 << 10 };
 
 void paged_start(struct paged *paged, size_t item_size, size_t memory)
 {
@@ -22,6 +22,13 @@ static size_t page_size(const struct paged *paged)
     return paged->item_size * PAGED_ITEMS;
 }
 
+/* Whether a caller may still point into the frame. */
+static bool is_in_use(const struct paged *paged, size_t frame)
+{
+    return paged->pages.items[frame].last_use + PAGED_GRACE >= paged->uses;
+}
+
+/* The following frames are the next to give way. As far as they hold the following pages, they go along. */
 static void store(struct paged *paged, size_t frame)
 {
     if (paged->fault.kind != FAULT_NONE)
@@ -29,10 +36,15 @@ static void store(struct paged *paged, size_t frame)
     if (!paged->file_pages && !scratch_open(&paged->descriptor, &paged->fault))
         return;
     size_t size = page_size(paged);
-    uint64_t number = paged->pages.items[frame].number;
-    paged->file_pages = max_size(paged->file_pages, number + 1);
-    if (lseek(paged->descriptor, (off_t)(number * size), SEEK_SET) < 0 ||
-        !file_write(paged->descriptor, paged->frames + frame * size, size))
+    struct page *pages = &paged->pages.items[frame];
+    size_t most = min_size(paged->pages.count - frame, LONGEST_WRITE / size + 1);
+    size_t count = 0;
+    while (count < most && pages[count].changed && pages[count].number == pages->number + count &&
+           !is_in_use(paged, frame + count))
+        pages[count++].changed = false;
+    paged->file_pages = max_size(paged->file_pages, pages->number + count);
+    if (lseek(paged->descriptor, (off_t)(pages->number * size), SEEK_SET) < 0 ||
+        !file_write(paged->descriptor, paged->frames + frame * size, count * size))
         scratch_failed(&paged->fault);
 }
 
@@ -59,7 +71,7 @@ static size_t free_frame(struct paged *paged)
     size_t frame;
     do
         frame = paged->next_victim++ % paged->frame_count;
-    while (paged->pages.items[frame].last_use + PAGED_GRACE >= paged->uses);
+    while (is_in_use(paged, frame));
     if (paged->pages.items[frame].changed)
         store(paged, frame);
     map_remove(&paged->frame_of, paged->pages.items[frame].number);
@@ -68,21 +80,22 @@ static size_t free_frame(struct paged *paged)
 
 static void begin_paging(struct paged *paged)
 {
-    for (uint32_t frame = 0; frame < paged->in_place / PAGED_ITEMS; frame++) {
+    for (uint32_t frame = 0; frame < max_size(paged->in_place / PAGED_ITEMS, 1); frame++) {
         *array_push(&paged->pages) = (struct page){.number = frame, .changed = true};
         map_put(&paged->frame_of, frame, frame);
     }
     paged->in_place = 0;
+    paged->likely_frames = memory_zeroed(PAGED_SHORTCUTS, sizeof *paged->likely_frames);
 }
 
-static void turn_to(struct paged *paged, uint64_t number)
+static __attribute__((noinline)) uint32_t find_frame(struct paged *paged, uint64_t number)
 {
-    paged->recent = map_get(&paged->frame_of, number);
-    if (UNLIKELY(paged->recent == MAP_ABSENT)) {
-        paged->recent = free_frame(paged);
-        load(paged, paged->recent, number);
+    uint32_t frame = map_get(&paged->frame_of, number);
+    if (frame == MAP_ABSENT) {
+        frame = (uint32_t)free_frame(paged);
+        load(paged, frame, number);
     }
-    paged->pages.items[paged->recent].last_use = ++paged->uses;
+    return frame;
 }
 
 /* One call maps all of the room, where otherwise each of the system's pages would fault, some twice. */
@@ -96,15 +109,18 @@ static void populate(char *room, size_t size)
 #endif
 }
 
-/* Extends the part that lies in place up to an item and a little beyond. False if the memory ends before it.
+/* Extends the part that lies in place up to an item and a little beyond. If the memory ends before it, paging
+ * begins and the result is false.
  */
-static bool extend_in_place(struct paged *paged, uint64_t index)
+static __attribute__((noinline)) bool extend_in_place(struct paged *paged, uint64_t index)
 {
     if (!paged->frames)
         paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
     size_t usable = paged->frame_count - SPARE_FRAMES;
-    if (index / PAGED_ITEMS >= usable)
+    if (index / PAGED_ITEMS >= usable) {
+        begin_paging(paged);
         return false;
+    }
     size_t old = paged->in_place / PAGED_ITEMS;
     size_t wanted = min_size(index / PAGED_ITEMS + 1 + min_size(old, GROWTH / page_size(paged)), usable);
     populate(paged->frames + old * page_size(paged), (wanted - old) * page_size(paged));
@@ -114,16 +130,16 @@ static bool extend_in_place(struct paged *paged, uint64_t index)
 
 uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
 {
-    if (UNLIKELY(!paged->pages.count)) {
-        if (extend_in_place(paged, index))
-            return index;
-        begin_paging(paged);
-        turn_to(paged, index / PAGED_ITEMS);
-    }
-    if (paged->pages.items[paged->recent].number != index / PAGED_ITEMS)
-        turn_to(paged, index / PAGED_ITEMS);
-    paged->pages.items[paged->recent].changed |= changes;
-    return paged->recent * PAGED_ITEMS + index % PAGED_ITEMS;
+    if (UNLIKELY(!paged->likely_frames) && extend_in_place(paged, index))
+        return index;
+    uint64_t number = index / PAGED_ITEMS;
+    uint32_t *frame = &paged->likely_frames[number % PAGED_SHORTCUTS];
+    if (UNLIKELY(paged->pages.items[*frame].number != number))
+        *frame = find_frame(paged, number);
+    struct page *page = &paged->pages.items[*frame];
+    page->last_use = ++paged->uses;
+    page->changed |= changes;
+    return (uint64_t)*frame * PAGED_ITEMS + index % PAGED_ITEMS;
 }
 
 void paged_free(struct paged *paged)
@@ -132,6 +148,7 @@ void paged_free(struct paged *paged)
         close(paged->descriptor);
     array_free(&paged->pages);
     map_free(&paged->frame_of);
+    free(paged->likely_frames);
     free(paged->frames);
     *paged = (struct paged){0};
 }

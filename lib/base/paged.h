@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
-enum { PAGED_ITEMS = 128, PAGED_GRACE = 64, PAGED_USUAL_MEMORY = 24 << 20 };
+enum { PAGED_ITEMS = 128, PAGED_GRACE = 64, PAGED_SHORTCUTS = 1 << 17, PAGED_USUAL_MEMORY = 24 << 20 };
 
 /* What a frame of the memory holds. */
 struct page {
@@ -24,7 +24,7 @@ struct paged {
     uint64_t in_place; /* so many items lie at their own index; 0 once the array has outgrown its memory */
     ARRAY(struct page) pages; /* by frame, from then on */
     struct map frame_of;      /* by page number */
-    size_t recent;
+    uint32_t *likely_frames;  /* a shortcut past that map, by the low bits of the number */
     uint64_t uses;
     size_t next_victim;
     uint64_t file_pages; /* 0 while there is no file */
@@ -56,8 +56,12 @@ static inline void *paged_change(struct paged *paged, uint64_t index)
 /* A hint that an item will soon be needed. A processor follows only a few places by itself. */
 static inline __attribute__((always_inline)) void paged_expect(const struct paged *paged, uint64_t index)
 {
-    if (index < paged->in_place)
-        __builtin_prefetch(paged->frames + index * paged->item_size);
+    if (paged->likely_frames)
+        index = (uint64_t)paged->likely_frames[index / PAGED_ITEMS % PAGED_SHORTCUTS] * PAGED_ITEMS +
+                index % PAGED_ITEMS;
+    else if (index >= paged->in_place)
+        return;
+    __builtin_prefetch(paged->frames + index * paged->item_size);
 }
 
 /* False once the scratch file has failed. Items may then read as zero, so ask before showing a result. */
