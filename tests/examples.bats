@@ -37,6 +37,7 @@ setup_file() {
 }
 
 # Viewers and pandas need not be installed; what they are given must exist.
+# shellcheck disable=SC2016 # the examples' shell expands these
 prelude='vampir() { test -e "$1"; }; paraprof() { test -e "$1"; }; pprof() { test -e profile.0.0.0; }
     python3() { test -e second.db; }; export SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=1'
 

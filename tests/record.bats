@@ -10,7 +10,7 @@ needs() {
 }
 
 needs_any() {
-    [[ -e $BUILD/lib/evtools/recorder-openmpi.so ]] && needs openmpi || needs mpich
+    if [[ -e $BUILD/lib/evtools/recorder-openmpi.so ]]; then needs openmpi; else needs mpich; fi
 }
 
 # record [OPTION]... PROGRAM [ARGUMENT]...: two ranks, into run/ and run.evt. Nothing may be said on stderr.

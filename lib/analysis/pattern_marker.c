@@ -39,7 +39,7 @@ struct candidate {
 
 struct survey {
     ARRAY(struct candidate)
-        candidates; /* in the order first called, after one for the outside of all calls */
+    candidates; /* in the order first called, after one for the outside of all calls */
     struct map numbers;
     uint64_t calls;
     struct evt_span span;

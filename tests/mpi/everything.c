@@ -11,7 +11,8 @@ static char out[4096], in[4096];
 static void point_to_point(MPI_Comm reversed)
 {
     MPI_Request requests[4];
-    MPI_Sendrecv(out, 1, MPI_CHAR, other, 1, in, 99, MPI_CHAR, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(out, 1, MPI_CHAR, other, 1, in, 99, MPI_CHAR, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
     MPI_Send(out, 99, MPI_CHAR, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
 
     MPI_Irecv(in, 99, MPI_CHAR, MPI_ANY_SOURCE, 2, reversed, &requests[0]);
@@ -59,7 +60,8 @@ static void collectives(MPI_Comm reversed)
     const int places[] = {0, 3};
     MPI_Request request;
     MPI_Bcast(in, 10, MPI_CHAR, 0, reversed);
-    MPI_Gatherv(rank == 0 ? MPI_IN_PLACE : out, counts[rank], MPI_CHAR, in, counts, places, MPI_CHAR, 0, MPI_COMM_WORLD);
+    MPI_Gatherv(rank == 0 ? MPI_IN_PLACE : out, counts[rank], MPI_CHAR, in, counts, places, MPI_CHAR, 0,
+                MPI_COMM_WORLD);
     MPI_Ialltoall(out, 6, MPI_CHAR, in, 6, MPI_CHAR, MPI_COMM_WORLD, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }

@@ -11,7 +11,8 @@ static int rank, size;
 
 static void work(long milliseconds)
 {
-    nanosleep(&(struct timespec){.tv_sec = milliseconds / 1000, .tv_nsec = milliseconds % 1000 * 1000000}, NULL);
+    nanosleep(&(struct timespec){.tv_sec = milliseconds / 1000, .tv_nsec = milliseconds % 1000 * 1000000},
+              NULL);
 }
 
 static void late_sender(void)
@@ -39,7 +40,8 @@ static void *exchange(void *tag)
 {
     int value = 0;
     for (int round = 0; round < 20; round++)
-        MPI_Sendrecv_replace(&value, 1, MPI_INT, 1 - rank, *(int *)tag, 1 - rank, *(int *)tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Sendrecv_replace(&value, 1, MPI_INT, 1 - rank, *(int *)tag, 1 - rank, *(int *)tag, MPI_COMM_WORLD,
+                             MPI_STATUS_IGNORE);
     return NULL;
 }
 
@@ -94,10 +96,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"late", late_sender}, {"slow", slow_period}, {"threads", threads},
+    } scenes[] = {{"late", late_sender},  {"slow", slow_period}, {"threads", threads},
                   {"switched", switched}, {"killed", killed},    {"error", erroneous}};
     int provided;
-    MPI_Init_thread(&argc, &argv, strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
+    MPI_Init_thread(&argc, &argv, strcmp(argv[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                    &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)

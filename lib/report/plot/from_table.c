@@ -15,7 +15,8 @@ static double *values_of(const struct table *table, const char *name)
 }
 
 /* Numbers are bare unless the axis has a type. */
-static const char **labels_of(const struct table *table, size_t column, enum column_type type, struct arena *arena)
+static const char **labels_of(const struct table *table, size_t column, enum column_type type,
+                              struct arena *arena)
 {
     const char **labels = arena_take(arena, (table_row_count(table) + 1) * sizeof *labels);
     for (size_t row = 0; row < table_row_count(table); row++) {
