@@ -22,3 +22,8 @@ replay() {
         "$ROOT"/tests/fuzz/inputs/{hpctoolkit/high-rank,caliper/worlds-of-many-sizes}
     (($(<peak) < 60000))
 }
+
+# The linker takes whichever it meets first, without a word.
+@test "no name is defined twice in the libraries, which the harness links together" {
+    same "$(nm -g --defined-only "$BUILD"/lib/libevt{,formats}.a | awk 'NF == 3 { print $3 }' | sort | uniq -d)" ''
+}

@@ -19,6 +19,7 @@
 #include "report/dump.h"
 #include "report/info.h"
 #include "report/metrics_views.h"
+#include "report/page.h"
 #include "report/pattern_report.h"
 #include "report/variance_report.h"
 #include "report/waits_views.h"
@@ -276,6 +277,12 @@ static bool variance(struct run *run)
     return done;
 }
 
+static bool page(struct run *run)
+{
+    struct page_options options = {.title = "run", .stream = choose(run, 2) ? "run.evt" : NULL};
+    return open_feed(run, PAGE_NEEDS) && page_write(run->feed, &options, &run->output, &run->fault);
+}
+
 static bool to_chrome(struct run *run)
 {
     enum { PART_SIZE = 4096 };
@@ -359,7 +366,7 @@ void run_programs(struct trial *trial, const char *path)
 {
     static program *const quick[] = {match, dump,    filter,   merge,     reduce,      critical_path, tree,
                                      diff,  pattern, variance, to_chrome, to_perfetto, to_tau};
-    static program *const slow[] = {to_otf2, to_sqlite}; /* each costs as much as all the others */
+    static program *const slow[] = {page, to_otf2, to_sqlite}; /* each costs as much as all the others */
     static const struct view *const views[] = {info_views, metrics_views, comm_views, waits_views};
     struct run run = {.trial = trial, .input = path, .result = trial_path(trial, "output.evt")};
     for (size_t i = 0; i < COUNT_OF(quick); i++)

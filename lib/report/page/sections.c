@@ -28,7 +28,7 @@ static void write_picture(const struct results *results, const struct table *tab
 static void write_timeline(const struct results *results, struct output *output)
 {
     if (results->overview.bands.count)
-        timeline_write(results->trace, &results->overview, output);
+        page_write_timeline(results->trace, &results->overview, output);
 }
 
 static void write_flame(const struct results *results, struct output *output)

@@ -115,7 +115,8 @@ static void write_tools(const struct bins *bins, struct output *output)
                   text_duration((double)(bins->span.end - bins->span.start) / bins->count).text);
 }
 
-void timeline_write(const struct evt_trace *trace, const struct overview *overview, struct output *output)
+void page_write_timeline(const struct evt_trace *trace, const struct overview *overview,
+                         struct output *output)
 {
     const struct bins *bins = &overview->bins;
     output_printf(output, "<div class=\"timeline\" data-start=\"%" PRId64 "\" data-end=\"%" PRId64 "\"",

@@ -5,6 +5,7 @@
 #include "analysis/overview.h"
 #include "base/output.h"
 
-void timeline_write(const struct evt_trace *trace, const struct overview *overview, struct output *output);
+void page_write_timeline(const struct evt_trace *trace, const struct overview *overview,
+                         struct output *output);
 
 #endif
