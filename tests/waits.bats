@@ -246,3 +246,10 @@ pipeline() {
     same "$(columns 1 evt-waits --view causes --by rank --top 1 ring.evt)" 2
     same "$(columns 1 evt-waits --view critical-path --by rank --top 1 ring.evt)" 2
 }
+
+@test "a small trace fits under a tight limit on address space" {
+    [[ ${CFLAGS:-} != *-fsanitize* ]] || skip 'sanitizers reserve terabytes'
+    "$BUILD/examples/ring-trace" run 4 5 5 1 >/dev/null
+    trace2evt run -o run.evt
+    same "$(ulimit -v 131072 && evt-waits --view causes run.evt)" "$(evt-waits --view causes run.evt)"
+}

@@ -127,7 +127,7 @@ static void slice_cell(const struct cell_times *cell, double capacity, double cr
     uint8_t present[SHADE_COUNT], counts[SHADE_COUNT] = {0};
     size_t count = 0;
     double outside = capacity;
-    for (uint8_t shade = 0; shade < SHADE_COUNT; shade++) {
+    for (uint8_t shade = 0; shade < (uint8_t)SHADE_COUNT; shade++) {
         double time = shade == SHADE_OUTSIDE ? outside : (double)cell->of[shade];
         outside -= time;
         if (time > 0) {
@@ -142,7 +142,7 @@ static void slice_cell(const struct cell_times *cell, double capacity, double cr
         credit[owed]--;
         counts[owed]++;
     }
-    for (uint8_t shade = 0; shade < SHADE_COUNT; shade++)
+    for (uint8_t shade = 0; shade < (uint8_t)SHADE_COUNT; shade++)
         for (; counts[shade]; counts[shade]--)
             *slices++ = shade;
 }

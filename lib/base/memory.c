@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 enum { FIRST_CAPACITY = 8, ARENA_CHUNK_SIZE = 32 << 10 };
 
@@ -48,6 +49,16 @@ char *memory_printf(const char *format, ...)
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     return text;
+}
+
+size_t memory_budget(size_t wanted)
+{
+    /* All budgets of a program, its libraries and its threads' stacks fit in this with room to spare. */
+    static const double ample = 2e9;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || (double)limit.rlim_cur >= ample)
+        return wanted;
+    return (size_t)((double)wanted * ((double)limit.rlim_cur / ample));
 }
 
 void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_size)

@@ -26,6 +26,9 @@ char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((retur
 char *memory_vprintf(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
+/* How much of `wanted` something that can spill should take: less, under a tight `ulimit -v`. */
+size_t memory_budget(size_t wanted);
+
 /* A growing array, empty when zeroed. Growth moves the items. The macros evaluate arguments repeatedly. */
 #define ARRAY(type)                                                                                          \
     struct {                                                                                                 \

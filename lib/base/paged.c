@@ -13,7 +13,7 @@ enum { GROWTH = 256 << 10, LONGEST_WRITE = 256 << 10 };
 
 void paged_start(struct paged *paged, size_t item_size, size_t memory)
 {
-    size_t frames = max_size(memory / (item_size * PAGED_ITEMS), (size_t)2 * PAGED_GRACE);
+    size_t frames = max_size(memory_budget(memory) / (item_size * PAGED_ITEMS), (size_t)2 * PAGED_GRACE);
     *paged = (struct paged){.item_size = item_size, .frame_count = frames};
 }
 

@@ -216,7 +216,7 @@ struct sorter *sorter_new(size_t key_words, size_t memory)
 {
     struct sorter *sorter = memory_zeroed(1, sizeof *sorter);
     sorter->key_words = key_words;
-    sorter->memory = memory;
+    sorter->memory = memory_budget(memory);
     sorter->descriptor = -1;
     return sorter;
 }

@@ -71,7 +71,7 @@ static bool probe_file(const char *path, uint32_t *verdict, struct fault *fault)
     struct detection detection = {0};
     bool done = detect_format(path, NULL, &detection, fault);
     *verdict = !detection.format && evt_is_stream(path) ? VERDICT_STREAM : VERDICT_NOTHING;
-    for (uint32_t i = 0; i < format_count; i++)
+    for (uint32_t i = 0; detection.format && i < format_count; i++)
         if (formats[i] == detection.format && !formats[i]->fills_folder)
             *verdict = i;
     detection_free(&detection);
@@ -146,7 +146,7 @@ static void add_file(struct finder *finder, struct visit *visit, const struct su
 static bool add_companion(struct finder *finder, const struct visit *visit, const struct surveyed *entry)
 {
     uint32_t stem = interner_find(&visit->stems, entry->name, stem_length(entry->name, entry->is_folder));
-    if (stem == MAP_ABSENT || !(entry->is_folder || text_ends_with(entry->name, ".def")))
+    if (stem >= visit->stem_traces.count || !(entry->is_folder || text_ends_with(entry->name, ".def")))
         return false;
     stamp_add(&finder->found->traces.items[visit->stem_traces.items[stem]].stamp, entry->stamp);
     return true;

@@ -79,8 +79,7 @@ void diagnosis_start(struct diagnosis *diagnosis, struct store *store)
 {
     *diagnosis = (struct diagnosis){.store = store};
     struct judged_fragment judged;
-    for (uint64_t index = 0;
-         store->growth_count && store->growth_count && store_next(store, &index, &judged);) {
+    for (uint64_t index = 0; store->growth_count && store_next(store, &index, &judged);) {
         for (size_t i = 0;
              judged.performance >= store->options->threshold && i < judged.fragment.growth_count; i++) {
             struct growth growth = growth_of(store, &judged, i);
