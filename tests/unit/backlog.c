@@ -1,13 +1,7 @@
 /* Random items come back from a backlog bit for bit, by place and then as given. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "formats/backlog.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 enum { PLACES = 2500, ROUNDS = 150, MOST_WORDS = 8 };
 

@@ -1,15 +1,9 @@
 /* The containers, the sorter and the text escapes of lib/base. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/interner.h"
 #include "base/sorter.h"
 #include "base/text.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 static void map_agrees_with_an_array(void **unused)
 {

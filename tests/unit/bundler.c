@@ -1,15 +1,9 @@
 /* The bundler, against a plain sort. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/bundler.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 enum { ITEMS = 20000, ROUNDS = 12 };
 

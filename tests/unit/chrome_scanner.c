@@ -1,10 +1,4 @@
 /* The Chrome scanner against json-c, on generated arrays of events and on damaged copies of them. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <inttypes.h>
 #include <json-c/json.h>
 #include <stdio.h>
@@ -14,6 +8,7 @@
 #include "formats/chrome/scanner.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
+#include "tests/support/unit.h"
 
 struct generator {
     struct output text;

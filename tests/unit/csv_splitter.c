@@ -1,16 +1,11 @@
 /* Random tables read back cell for cell, however they are quoted; random text is split or refused safely. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "formats/csv/splitter.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 enum { ROWS = 4000, MOST_CELLS = 6, LONGEST_CELL = 24 };
 

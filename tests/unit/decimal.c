@@ -1,16 +1,11 @@
 /* A random number reads back exactly, however it is spelled. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/decimal.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 static const char *read_all(const char *text, int scale, int64_t *value)
 {

@@ -1,13 +1,7 @@
 /* The classes of regions, the names of collectives, and the balance of shards. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "formats/shard.h"
 #include "stream/classify.h"
+#include "tests/support/unit.h"
 
 static void names_and_groups_give_the_class(void **state)
 {

@@ -1,11 +1,5 @@
 /* Random lines come back the same from plain and gzip files, and a cut or changed gzip file is never whole.
  */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -13,6 +7,7 @@
 #include "base/file.h"
 #include "base/input.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 enum { GZIP_WINDOW_BITS = 15 + 16, MEMORY_LEVEL = 8, LONG_LINE = 700000 };
 

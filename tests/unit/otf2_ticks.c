@@ -1,13 +1,7 @@
 /* The conversion of ticks against plain 128-bit division. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "formats/otf2/ticks.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 static uint64_t any_magnitude(uint64_t *seed)
 {

@@ -1,13 +1,7 @@
 /* The paged array, against a plain one. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/paged.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 enum { ITEMS = 100000, ACCESSES = 20000 };
 

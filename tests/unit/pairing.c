@@ -1,16 +1,10 @@
 /* The matcher, the join and late senders, against a brute-force search over random programs. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "analysis/pairing.h"
 #include "analysis/waits/states.h"
 #include "stream/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
+#include "tests/support/unit.h"
 
 enum { RANKS = 3, COMMUNICATORS = 2, CALLS = 120, ENDS = RANKS * CALLS, PROGRAMS = 100, ALONE = -1 };
 

@@ -1,14 +1,9 @@
 /* The ticks of plots, over ranges of every magnitude. */
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "report/plot/scale.h"
 #include "tests/support/random.h"
+#include "tests/support/unit.h"
 
 static const enum column_type types[] = {COLUMN_COUNT, COLUMN_TIME, COLUMN_BYTES, COLUMN_REAL,
                                          COLUMN_FRACTION};

@@ -1,15 +1,9 @@
 /* The matcher and the profile, against intervals whose lengths are known. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "analysis/profile.h"
 #include "stream/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
+#include "tests/support/unit.h"
 
 enum { REGIONS = 6, LOCATIONS = 3, MAX_OPEN = 40 };
 

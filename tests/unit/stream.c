@@ -1,10 +1,4 @@
 /* The stream: what is written is read back, and what is damaged is refused. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -16,6 +10,7 @@
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
 #include "tests/support/script.h"
+#include "tests/support/unit.h"
 
 static const char sample[] =
     "location 0 0 sole; 0 enter main; attribute file=a.c; 5 send world peer=1 bytes=8; flush;"

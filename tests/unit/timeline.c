@@ -1,16 +1,10 @@
 /* Random intervals come out of a timeline nested, each once, with its length and what was attached to it. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include "formats/import_state.h"
 #include "formats/timeline.h"
+#include "formats/import_state.h"
 #include "stream/reader.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
+#include "tests/support/unit.h"
 
 enum { PLACES = 3, ORIGIN = 1000 };
 

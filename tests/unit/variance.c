@@ -1,15 +1,9 @@
 /* Clusters, smoothing and the time-weighted series, on the cases that Vapro's own code gets wrong. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <math.h>
 
 #include "analysis/variance/clusters.h"
 #include "analysis/variance/smoothing.h"
+#include "tests/support/unit.h"
 
 enum { SECOND = 1000000000, MILLISECOND = 1000000 };
 
