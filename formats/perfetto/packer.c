@@ -33,7 +33,7 @@ static void *pack(void *context)
     deflate_zlib(packer->deflater, packer->run.items, packer->run.count, to);
     protobuf_close(to, content);
     protobuf_close(to, packet);
-    output_write_through(packer->output, to->items, to->count);
+    output_write(packer->output, to->items, to->count);
     return NULL;
 }
 

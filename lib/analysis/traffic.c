@@ -38,7 +38,8 @@ static int by_ends(const void *left, const void *right)
     return COMPARE(map_pair(a->from, a->to), map_pair(b->from, b->to));
 }
 
-void traffic_sort(struct traffic *traffic)
+/* Nothing may be added afterwards. */
+static void traffic_sort(struct traffic *traffic)
 {
     map_free(&traffic->numbers);
     array_sort(&traffic->pairs, by_ends);

@@ -36,9 +36,6 @@ bool traffic_at(const struct evt_block *block, size_t detail, struct evt_traffic
 
 void traffic_add(struct traffic *traffic, uint32_t from, const struct evt_traffic *sent);
 
-/* Orders the pairs by `from` and `to`. Nothing may be added afterwards. */
-void traffic_sort(struct traffic *traffic);
-
 /* Reads the feed to its end, into sorted pairs of ranks. */
 bool traffic_read(struct feed *feed, struct traffic *traffic, struct fault *fault);
 void traffic_free(struct traffic *traffic);

@@ -67,21 +67,18 @@ bool output_open(struct output *output, const char *path, struct fault *fault)
     return true;
 }
 
-static void send_bytes(struct output *output, const void *bytes, size_t size)
+void output_flush(struct output *output)
 {
+    if (output->descriptor < 0)
+        return;
     struct output_filter *filter = output->filter;
+    const uint8_t *bytes = output->buffer.items;
+    size_t size = output->buffer.count;
     if (output->fault.kind == FAULT_NONE &&
         !(filter ? filter->write(filter, output->descriptor, bytes, size, false)
                  : file_write(output->descriptor, bytes, size)))
         fault_set_errno(&output->fault, output->name);
     output->flushed += size;
-}
-
-void output_flush(struct output *output)
-{
-    if (output->descriptor < 0)
-        return;
-    send_bytes(output, output->buffer.items, output->buffer.count);
     output->buffer.count = 0;
 }
 
@@ -89,16 +86,6 @@ void output_make_room(struct output *output, size_t size)
 {
     output_flush(output);
     bytes_room(&output->buffer, max_size(size + 1, output->descriptor < 0 ? USUAL_LINE : BUFFER_SIZE));
-}
-
-void output_write_through(struct output *output, const void *bytes, size_t size)
-{
-    if (output->descriptor < 0 || size < BUFFER_SIZE / 8) {
-        output_write(output, bytes, size);
-        return;
-    }
-    output_flush(output);
-    send_bytes(output, bytes, size);
 }
 
 void output_printf(struct output *output, const char *format, ...)

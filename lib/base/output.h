@@ -77,9 +77,6 @@ static inline void output_char(struct output *output, char character)
 
 void output_printf(struct output *output, const char *format, ...) PRINTF_LIKE(2);
 
-/* Writes a large piece without copying it. */
-void output_write_through(struct output *output, const void *bytes, size_t size);
-
 static inline uint64_t output_size(const struct output *output)
 {
     return output->flushed + output->buffer.count;

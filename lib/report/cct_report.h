@@ -24,6 +24,5 @@ void cct_write_flame_within(const struct cct *cct, size_t bytes, struct output *
 
 /* "1.25 ms", "1,024 calls". */
 struct number_text cct_readable(const struct cct *cct, amount value);
-enum column_type cct_column_type(const struct cct *cct);
 
 #endif

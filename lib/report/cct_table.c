@@ -5,7 +5,7 @@
 
 enum { MAX_INDENT = 40 };
 
-enum column_type cct_column_type(const struct cct *cct)
+static enum column_type cct_column_type(const struct cct *cct)
 {
     if (cct->unit == CCT_NANOSECONDS)
         return COLUMN_TIME;

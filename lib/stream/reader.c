@@ -346,11 +346,6 @@ const char *evt_reader_name(const struct evt_reader *reader)
     return reader->name;
 }
 
-uint64_t evt_reader_offset(const struct evt_reader *reader)
-{
-    return reader->pass.offset;
-}
-
 struct evt_reader_totals evt_reader_totals(const struct evt_reader *reader)
 {
     return reader->pass.totals;

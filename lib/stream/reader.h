@@ -39,7 +39,6 @@ bool evt_reader_rewind(struct evt_reader *reader, struct fault *fault);
 
 /* The input's name for messages, and the offset of the block read last. */
 const char *evt_reader_name(const struct evt_reader *reader);
-uint64_t evt_reader_offset(const struct evt_reader *reader);
 
 /* Of what has been read so far. */
 struct evt_reader_totals evt_reader_totals(const struct evt_reader *reader);
