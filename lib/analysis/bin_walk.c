@@ -14,25 +14,12 @@ struct walker {
     struct ledger ledger;     /* of one location in one bin */
 };
 
-/* The first record from `first` on that is later than `time`. */
-static size_t first_after(const struct evt_block *block, size_t first, int64_t time)
-{
-    for (size_t end = block->records.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (block->records.items[middle].time <= time)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
-}
-
 /* Spends the block's time, bin after bin. Outside any call the bins without records are skipped. */
 static void spend(struct walker *walker, struct walk *walk, const struct evt_block *block)
 {
     for (size_t next = 0; next < block->records.count;) {
         int64_t bin_end = bins_edge(walker->bins, walk->bin + 1);
-        size_t end = first_after(block, next, bin_end);
+        size_t end = evt_first_after(block, next, bin_end);
         frames_pass(&walk->frames, block, next, end, &walker->ledger);
         next = end;
         bool leaves_bin = next < block->records.count;

@@ -51,6 +51,18 @@ union evt_fields *evt_block_copy(struct evt_block *block, const struct evt_block
     return fields;
 }
 
+size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time)
+{
+    for (size_t end = block->records.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (block->records.items[middle].time <= time)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 bool evt_block_is_full(const struct evt_block *block)
 {
     return block->records.count >= EVT_BLOCK_USUAL_RECORDS || block->details.count >= USUAL_DETAILS ||

@@ -60,6 +60,9 @@ static inline size_t evt_attributes_end(const struct evt_block *block, size_t in
     return index;
 }
 
+/* The index of the first record from `first` on that is later than `time`, or the block's count. */
+size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time);
+
 /* Appends a record of a kind without fields. The caller keeps the block under EVT_BLOCK_MAX_RECORDS. */
 static inline void evt_block_add_bare(struct evt_block *block, int64_t time, enum evt_kind kind,
                                       uint32_t subject)

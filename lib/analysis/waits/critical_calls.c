@@ -96,15 +96,7 @@ static void cross_boundary(struct pass *pass, struct follower *follower, uint32_
 static size_t find_boundary(struct pass *pass, const struct follower *follower, const struct evt_block *block,
                             size_t index)
 {
-    int64_t last_before = next_boundary(pass, follower) - follower->is_on_path;
-    for (size_t end = block->records.count; index < end;) {
-        size_t middle = index + (end - index) / 2;
-        if (block->records.items[middle].time <= last_before)
-            index = middle + 1;
-        else
-            end = middle;
-    }
-    return index;
+    return evt_first_after(block, index, next_boundary(pass, follower) - follower->is_on_path);
 }
 
 static void pass_records(struct pass *pass, struct follower *follower, const struct evt_block *block,
