@@ -1,7 +1,6 @@
 /* trace2evt: any supported trace to a stream. */
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/cli.h"
 #include "formats/detect.h"
 #include "formats/run.h"

@@ -1,7 +1,6 @@
 /* The definitions that need the whole stream: regions, the system tree, locations and communicators. */
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "formats/otf2/export.h"
 #include "stream/classify.h"
 

@@ -2,8 +2,6 @@
 
 #include <getopt.h>
 
-#include "base/text.h"
-
 /* getopt_long reports option i as FIRST_OPTION + i, clear of all letters. */
 enum { FIRST_OPTION = 256, HELP_COLUMN = 28 };
 

@@ -1,7 +1,5 @@
 #include "cli/filter_options.h"
 
-#include "base/decimal.h"
-
 /* An empty text leaves the edge open. */
 static bool parse_edge(const char *text, size_t length, int64_t *edge, struct fault *fault)
 {

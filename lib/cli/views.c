@@ -1,7 +1,5 @@
 #include "cli/views.h"
 
-#include "base/text.h"
-
 const char *const cli_view_formats[] = {"svg", NULL};
 
 bool cli_view(const char *text, void *target, struct fault *fault)

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/folder.h"
-#include "base/text.h"
 #include "record/counters.h"
 #include "record/routine.h"
 

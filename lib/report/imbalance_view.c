@@ -1,7 +1,5 @@
 /* How unevenly the ranks share each region. */
-#include <math.h>
 
-#include "base/text.h"
 #include "report/metrics_views.h"
 #include "report/plot.h"
 

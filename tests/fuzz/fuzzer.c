@@ -1,6 +1,5 @@
 /* The entry points for libFuzzer. $EVT_FUZZ_TARGET names the target. */
 #include <ctype.h>
-#include <stdio.h>
 
 #include "tests/fuzz/trial.h"
 #include "tests/support/random.h"

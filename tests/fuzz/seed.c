@@ -1,12 +1,10 @@
 /* seed FOLDER PATH...: keeps each small trace or stream as an input in FOLDER/TARGET. Skips all else. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/hash.h"
 #include "formats/detect.h"
 #include "stream/frame.h"
-#include "stream/reader.h"
 #include "tests/fuzz/bundle.h"
 #include "tests/fuzz/files.h"
 #include "tests/fuzz/trial.h"
