@@ -194,3 +194,14 @@ pytorch() {
         same "$(jq 'map(.calls) | add' two)" "$(<count)"
     done
 }
+
+@test "an annotation that PyTorch repeats on a GPU stream keeps its share of the host's time" {
+    host='{"ph":"X","cat":"user_annotation","name":"step","pid":9,"tid":9,"ts":0,"dur":30},
+        {"ph":"X","cat":"cpu_op","name":"mm","pid":9,"tid":9,"ts":0,"dur":3}'
+    gpu='{"ph":"X","cat":"gpu_user_annotation","name":"step","pid":0,"tid":7,"ts":5,"dur":20},
+        {"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":5,"dur":5,"args":{"correlation":1}}'
+    for events in "$host,$gpu" "$gpu,$host"; do
+        same "$(trace2evt <<<"[$events]" | evt-metrics -f json | pick 'region class calls share gpu_share')" \
+            'step user 2 0.9 null, k gpu_kernel 1 null 1, mm user 1 0.1 null'
+    done
+}

@@ -95,6 +95,7 @@ static void fold_path(struct folding *folding, const struct location_profile *pr
         .metric_count = profile->metric_count,
         .recursive = grouped.recursive,
         .is_outermost = node->depth == 1 && node->form == EVT_ROW_PATH,
+        .repeats_host = folding->sum.trace->rows.items[node->row].has_summary,
     };
     unsigned present = part.cost.present;
     for (size_t i = 0; i < part.metric_count; i++)

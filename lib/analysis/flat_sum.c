@@ -130,8 +130,9 @@ void flat_sum_add(struct flat_sum *sum, uint32_t location, uint32_t group, const
     struct measured measured = measure(sum, part);
     if (part->recursive && sum->measure != MEASURE_CALLS)
         measured.inclusive = 0;
-    bool is_summary = sum->categories.items[group] == EVT_CLASS_SUMMARY;
-    enum realm realm = is_summary ? REALM_ASIDE : realm_of(&sum->trace->locations.items[location]);
+    enum realm realm = realm_of(&sum->trace->locations.items[location]);
+    if (sum->categories.items[group] == EVT_CLASS_SUMMARY || (part->repeats_host && realm == REALM_GPU))
+        realm = REALM_ASIDE;
     struct row_sum *of_row = &sum->row_sums.items[row];
     add_measured(&of_row->in[realm], measured);
 

@@ -33,6 +33,7 @@ struct flat_part {
     bool recursive;       /* lies inside another part of its group */
     bool is_outermost;    /* lies inside no other part */
     bool stands_for_time; /* samples of a location that has no calls */
+    bool repeats_host;    /* on a GPU stream it is a summary, whatever its group is */
 };
 
 /* The number of the group with this name. */

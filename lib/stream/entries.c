@@ -15,9 +15,12 @@ static uint32_t row_for(struct evt_trace *trace, const struct evt_region *region
 {
     uint32_t row = interner_add(&trace->row_names, region->name, strlen(region->name));
     struct evt_row_name *shared = array_at(&trace->rows, row);
-    shared->name = trace->row_names.keys.items[row].bytes;
-    if (region->category > shared->category)
+    bool is_summary = region->category == EVT_CLASS_SUMMARY;
+    if (!shared->name || shared->category == EVT_CLASS_SUMMARY ||
+        (!is_summary && region->category > shared->category))
         shared->category = region->category;
+    shared->has_summary |= is_summary;
+    shared->name = trace->row_names.keys.items[row].bytes;
     return row;
 }
 

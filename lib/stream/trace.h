@@ -46,7 +46,8 @@ struct evt_region {
 
 struct evt_row_name {
     const char *name;
-    enum evt_class category; /* the highest among its regions */
+    enum evt_class category; /* the highest among its regions; a summary only if all are */
+    bool has_summary;        /* as when PyTorch repeats a host's annotation on a GPU stream */
 };
 
 enum evt_location_kind { EVT_THREAD, EVT_GPU_STREAM, EVT_METRIC_SOURCE, EVT_LOCATION_KIND_COUNT };
