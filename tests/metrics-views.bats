@@ -77,6 +77,17 @@ gpu_run() {
     same "$(gpu_run | view gpu --group kernel | pick 'region kernel')" 'solve k, main copy, (unknown) nccl'
 }
 
+@test "gpu: idle time goes to the work that ends it, and is the host's until the launch" {
+    stream 'region k gpu_kernel; location 0 1 gpu; 0 enter k; 10 leave k; 50 enter k; 50 link - end=to id=1; 60 leave k' \
+        'location 0 2 gpu; 5 enter k; 20 leave k; 70 enter k; 70 link - end=to id=2; 80 leave k; 85 enter k; 90 leave k' \
+        'location 0 0; 0 enter slow; 44 link - end=from id=1; 45 leave slow' \
+        '46 enter early; 47 link - end=from id=2; 48 leave early' >run.evt
+    same "$(view gpu --sort idle_before <run.evt | pick 'region idle_before_ns late_launch_ns')" \
+        'slow 30 24, early 10 0, (unknown) 5 0'
+    contains "$(evt-metrics --view gpu run.evt)" 'For 53.3% of their idle time they wait for the host'
+    contains "$(evt-metrics --view gpu run.evt)" 'They wait longest, 24 ns, for launches from slow.'
+}
+
 @test "gpu: idle time, compute and overlap are unions over the streams of a rank" {
     same "$(gpu_run | view gpu --by rank | pick 'span_ns idle_ns compute_ns non_compute_ns overlap')" '100 25 30 45 0.25'
     same "$(gpu_run | view gpu --by thread | pick 'thread compute_ns overlap')" '1 30 null, 2 10 0'

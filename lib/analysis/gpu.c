@@ -18,7 +18,7 @@ struct cover {
 
 static void cover_add(struct cover *cover, const struct gpu_interval *interval)
 {
-    int64_t end = interval->start + interval->job.length;
+    int64_t end = interval->start + interval->link.job.length;
     if (end > cover->end) {
         cover->length += end - max_i64(interval->start, cover->end);
         cover->end = end;
@@ -32,10 +32,11 @@ struct covers {
 
 static void use(struct gpu_usage *usage, struct covers *covers, const struct gpu_interval *interval)
 {
-    add_job(&usage->work, &interval->job);
+    add_job(&usage->work, &interval->link.job);
     cover_add(&covers->all, interval);
-    if (interval->job.activity != GPU_COPY) {
-        cover_add(interval->job.activity == GPU_KERNEL ? &covers->compute : &covers->communication, interval);
+    if (interval->link.job.activity != GPU_COPY) {
+        cover_add(interval->link.job.activity == GPU_KERNEL ? &covers->compute : &covers->communication,
+                  interval);
         cover_add(&covers->either, interval);
     }
     usage->span = covers->all.end - covers->start;
@@ -50,6 +51,7 @@ static int compare_usages(const void *a, const void *b)
     return compare_places(&((const struct gpu_usage *)a)->place, &((const struct gpu_usage *)b)->place);
 }
 
+/* Passes the jobs on to the links, each with the gap that it ends. */
 static bool measure_usage(const struct gpu_scan *scan, struct gpu_summary *summary, struct fault *fault)
 {
     struct gpu_usage *usage = NULL;
@@ -60,10 +62,13 @@ static bool measure_usage(const struct gpu_scan *scan, struct gpu_summary *summa
         const struct gpu_interval *interval = item;
         if (!usage || usage->place.id != interval->place) {
             usage = array_push(&summary->usages);
-            usage->place = place_of(scan->trace, scan->usage_by, interval->job.location);
+            usage->place = place_of(scan->trace, scan->usage_by, interval->link.job.location);
             struct cover empty = {.end = interval->start};
             covers = (struct covers){interval->start, empty, empty, empty, empty};
         }
+        struct gpu_link *link = sorter_add(scan->links, sizeof *link);
+        *link = interval->link;
+        link->job.idle_before = max_i64(interval->start - covers.all.end, 0);
         use(usage, &covers, interval);
     }
     array_sort(&summary->usages, compare_usages);
@@ -96,12 +101,16 @@ static struct gpu_launcher *launcher_for(struct joining *joining, uint32_t node,
     return &joining->summary->launchers.items[number];
 }
 
-static void charge_job(struct joining *joining, uint32_t launch, const struct gpu_job *job)
+static void charge_job(struct joining *joining, struct gpu_launch launch, const struct gpu_job *job)
 {
     const struct call_tree *tree = &joining->scan->tree;
-    uint32_t node = call_tree_own_code(tree, joining->scan->trace, launch);
+    uint32_t node = call_tree_own_code(tree, joining->scan->trace, launch.node);
     struct gpu_launcher *launcher = launcher_for(joining, node, job);
     add_job(&launcher->work, job);
+    launcher->idle_before += job->idle_before;
+    int64_t idle_since = job->start - job->idle_before;
+    if (launch.time > idle_since)
+        launcher->late_launch += min_i64(launch.time, job->start) - idle_since;
     if (node < TREE_ROOTS || joining->keeps_kernels_apart) {
         launcher->inclusive += job->length;
         return;
@@ -126,14 +135,15 @@ static int compare_launchers(const void *left, const void *right)
 
 static bool join_launches(struct joining *joining, struct fault *fault)
 {
-    struct gpu_link launch = {.node = EVT_ROW_PATH};
+    const struct gpu_launch unknown = {.time = INT64_MIN, .node = EVT_ROW_PATH};
+    struct gpu_link launch = {.launch = unknown};
     const void *item;
     enum step step;
     while ((step = sorter_next(joining->scan->links, &item, NULL, fault)) == STEP_ITEM) {
         const struct gpu_link *link = item;
         bool is_its_launch = link->rank_and_subject == launch.rank_and_subject && link->id == launch.id;
         if (link->is_job)
-            charge_job(joining, is_its_launch ? launch.node : EVT_ROW_PATH, &link->job);
+            charge_job(joining, is_its_launch ? launch.launch : unknown, &link->job);
         else
             launch = *link;
     }

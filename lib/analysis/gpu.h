@@ -26,7 +26,9 @@ struct gpu_launcher {
     const char *region; /* the innermost call around the launch that is not into the GPU's runtime */
     const char *kernel; /* "" unless kernels are kept apart */
     struct gpu_work work;
-    int64_t inclusive; /* the time of all work that was launched while the region was open */
+    int64_t inclusive;   /* the time of all work that was launched while the region was open */
+    int64_t idle_before; /* the idle time, as in the usages, that this work put an end to */
+    int64_t late_launch; /* the part of it that passed before the launch */
 };
 
 /* Lengths of unions of intervals, over all streams of the place. */

@@ -2,19 +2,13 @@
 
 #include "base/text.h"
 
-enum { LINK_KEY_WORDS = 3, INTERVAL_KEY_WORDS = 2 };
+enum { LINK_KEY_WORDS = 3, INTERVAL_KEY_WORDS = 3 };
 
 /* No launch has this key. */
 enum { UNLINKED = -1 };
 
-/* A call that is open on a GPU stream. */
-struct gpu_frame {
-    int64_t start;
-    struct gpu_link link;
-};
-
 struct gpu_stream {
-    ARRAY(struct gpu_frame) frames;
+    ARRAY(struct gpu_link) frames; /* the calls that are open */
 };
 
 /* GPU_ACTIVITY_COUNT for an annotation. */
@@ -49,12 +43,12 @@ static void describe_copy(const struct evt_trace *trace, const struct evt_block 
     }
 }
 
-static struct gpu_frame open_frame(const struct evt_trace *trace, const struct evt_block *block,
-                                   size_t opener)
+static struct gpu_link open_frame(const struct evt_trace *trace, const struct evt_block *block, size_t opener)
 {
     const struct evt_record *record = &block->records.items[opener];
     const struct evt_region *region = &trace->regions.items[record->subject];
-    struct gpu_job job = {.bytes = EVT_UNKNOWN,
+    struct gpu_job job = {.start = record->time,
+                          .bytes = EVT_UNKNOWN,
                           .location = block->location,
                           .row = region->row,
                           .activity = (uint8_t)activity_of(region->category),
@@ -62,18 +56,18 @@ static struct gpu_frame open_frame(const struct evt_trace *trace, const struct e
                           .is_new = record->kind == EVT_ENTER};
     if (job.activity == GPU_COPY && job.is_new)
         describe_copy(trace, block, opener, &job);
-    return (struct gpu_frame){record->time, {.rank_and_subject = UNLINKED, .is_job = true, .job = job}};
+    return (struct gpu_link){.rank_and_subject = UNLINKED, .is_job = true, .job = job};
 }
 
-static void close_frame(struct gpu_scan *scan, struct gpu_frame *frame, int64_t end)
+static void close_frame(struct gpu_scan *scan, struct gpu_link *frame, int64_t end)
 {
-    struct gpu_job *job = &frame->link.job;
+    struct gpu_job *job = &frame->job;
     if (job->activity == GPU_ACTIVITY_COUNT)
         return;
-    job->length = end - frame->start;
-    *(struct gpu_link *)sorter_add(scan->links, sizeof frame->link) = frame->link;
-    struct gpu_interval interval = {place_of(scan->trace, scan->usage_by, job->location).id, frame->start,
-                                    *job};
+    job->length = end - job->start;
+    const struct evt_location *stream = &scan->trace->locations.items[job->location];
+    struct gpu_interval interval = {place_of(scan->trace, scan->usage_by, job->location).id, job->start,
+                                    (int64_t)map_pair(stream->thread, stream->lane), *frame};
     *(struct gpu_interval *)sorter_add(scan->intervals, sizeof interval) = interval;
 }
 
@@ -102,8 +96,7 @@ static void scan_stream(struct gpu_scan *scan, const struct evt_block *block)
         else if (evt_closes(record->kind))
             close_frame(scan, &stream->frames.items[--stream->frames.count], record->time);
         else if (stream->frames.count)
-            take_launch(scan, block, record, EVT_LINK_TO,
-                        &stream->frames.items[stream->frames.count - 1].link);
+            take_launch(scan, block, record, EVT_LINK_TO, &stream->frames.items[stream->frames.count - 1]);
     }
     if (block->last)
         array_free(&stream->frames);
@@ -116,7 +109,8 @@ static void scan_host(struct gpu_scan *scan, const struct evt_block *block)
     for (size_t i = 0; i < block->details.count; i++) {
         if (!take_launch(scan, block, evt_owner(block, i), EVT_LINK_FROM, &link))
             continue;
-        link.node = call_stack_node_at(stack, block, block->owners.items[i], &scan->tree, scan->trace);
+        link.launch.time = evt_owner(block, i)->time;
+        link.launch.node = call_stack_node_at(stack, block, block->owners.items[i], &scan->tree, scan->trace);
         *(struct gpu_link *)sorter_add(scan->links, sizeof link) = link;
     }
     call_stack_end_block(stack, block);

@@ -8,7 +8,9 @@
 
 /* A kernel or a copy. */
 struct gpu_job {
-    int64_t length, bytes; /* the bytes may be EVT_UNKNOWN */
+    int64_t start, length;
+    int64_t bytes;       /* may be EVT_UNKNOWN */
+    int64_t idle_before; /* for how long its place had done nothing when it started */
     uint32_t location, row;
     uint8_t activity, direction;
     bool is_new; /* not a later piece of a job */
@@ -18,14 +20,17 @@ struct gpu_job {
 struct gpu_link {
     int64_t rank_and_subject, id, is_job; /* the key */
     union {
-        uint32_t node;
+        struct gpu_launch {
+            int64_t time;
+            uint32_t node;
+        } launch;
         struct gpu_job job;
     };
 };
 
 struct gpu_interval {
-    int64_t place, start; /* the key */
-    struct gpu_job job;
+    int64_t place, start, stream; /* the key */
+    struct gpu_link link;
 };
 
 /* Set the first two members, and zero the rest. */
@@ -33,7 +38,7 @@ struct gpu_scan {
     const struct evt_trace *trace;
     enum view_by usage_by;
     struct call_tree tree;    /* of the launches */
-    struct sorter *links;     /* struct gpu_link */
+    struct sorter *links;     /* struct gpu_link: the launches; the jobs are yet to be added */
     struct sorter *intervals; /* struct gpu_interval */
     struct call_stacks hosts;
     ARRAY(struct gpu_stream) streams; /* by location */

@@ -46,10 +46,18 @@ static void add_launchers(struct table *table, enum view_by by, bool has_kernels
     table_add_column(table, "region", COLUMN_TEXT, 0);
     if (has_kernels)
         table_add_column(table, "kernel", COLUMN_TEXT, 0);
-    table_add_columns(table, work_columns, COUNT_OF(work_columns));
+    for (size_t i = 0; i < COUNT_OF(work_columns); i++) {
+        struct column column = work_columns[i];
+        /* A row for one kernel has one kind of time, which gpu_ns shows. */
+        if (has_kernels && column.type == COLUMN_TIME)
+            column.flags = COLUMN_MACHINE_ONLY;
+        table_add_columns(table, &column, 1);
+    }
     table_add_column(table, "gpu_ns", COLUMN_TIME, COLUMN_BAR);
     if (!has_kernels)
         table_add_column(table, "inclusive_gpu_ns", COLUMN_TIME, 0);
+    table_add_column(table, "idle_before_ns", COLUMN_TIME, COLUMN_SPARSE);
+    table_add_column(table, "late_launch_ns", COLUMN_TIME, COLUMN_SPARSE);
 
     for (size_t i = 0; i < summary->launchers.count; i++) {
         const struct gpu_launcher *launcher = &summary->launchers.items[i];
@@ -61,6 +69,8 @@ static void add_launchers(struct table *table, enum view_by by, bool has_kernels
         table_integer(table, gpu_work_time(&launcher->work));
         if (!has_kernels)
             table_integer(table, launcher->inclusive);
+        table_integer(table, launcher->idle_before);
+        table_integer(table, launcher->late_launch);
     }
 }
 
@@ -108,6 +118,26 @@ static void add_findings(struct table *table, const struct gpu_summary *summary)
                       100 * overlap / communication);
 }
 
+static void tell_late_launches(struct table *table, const struct gpu_summary *summary, bool names_worst)
+{
+    const struct gpu_launcher *worst = NULL;
+    double idle = 0, late = 0;
+    for (size_t i = 0; i < summary->launchers.count; i++) {
+        const struct gpu_launcher *launcher = &summary->launchers.items[i];
+        idle += (double)launcher->idle_before;
+        late += (double)launcher->late_launch;
+        if (launcher->late_launch > (worst ? worst->late_launch : 0))
+            worst = launcher;
+    }
+    if (!worst)
+        return;
+    table_finding(table, "For %.1f%% of their idle time they wait for the host to launch the next work.",
+                  100 * late / idle);
+    if (names_worst)
+        table_finding(table, "They wait longest, %s, for launches from %s.",
+                      text_duration((double)worst->late_launch).text, worst->region);
+}
+
 bool gpu_view(struct feed *feed, const struct view_options *options, struct table *table, struct fault *fault)
 {
     static const char *const groups[] = {[GROUP_REGION] = "region", [GROUP_KERNEL] = "kernel", NULL};
@@ -120,8 +150,10 @@ bool gpu_view(struct feed *feed, const struct view_options *options, struct tabl
         add_usages(table, options->by, &summary);
     else
         add_launchers(table, options->by, group == GROUP_KERNEL, &summary);
-    if (options->by != BY_THREAD)
+    if (options->by != BY_THREAD) {
         add_findings(table, &summary);
+        tell_late_launches(table, &summary, options->by == BY_DEFAULT && group == GROUP_REGION);
+    }
     if (!summary.usages.count)
         metrics_explain_lack(
             feed,
