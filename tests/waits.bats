@@ -196,6 +196,23 @@ chain() {
     run --separate-stderr evt-waits <(stream location\ 0\ 0 "$(send 5 10 1)" "$(call MPI_Sendrecv 10 95)" \
         location\ 1\ 0 "$(receive 0 10 0)")
     contains "$output" 'only 15% of the 100 ns in blocking MPI calls has known partners'
+    contains "$output" 'Waiting took at least 5 ns'
+}
+
+@test "a trace with sends and no receives says what it cannot show" {
+    run --separate-stderr evt-waits <(stream location\ 0\ 0 "$(send 5 10 1)" location\ 1\ 0 "$(call MPI_Wait 0 10)")
+    contains "$output" 'Note: most sends have no recorded receive'
+}
+
+@test "leaving an empty broadcast early does not blame the clocks" {
+    broadcast() {
+        stream 'communicator world 0 1' \
+            "location 0 0; 50 enter MPI_Bcast; 60 collective world operation=broadcast root=0 sent=$1; 60 leave MPI_Bcast" \
+            "location 1 0; 10 enter MPI_Bcast; 20 collective world operation=broadcast root=0 received=$1; 20 leave MPI_Bcast" |
+            evt-waits 2>&1
+    }
+    contains "$(broadcast 8)" 'the clocks differ'
+    [[ $(broadcast 0) != *clocks* ]]
 }
 
 @test "a trace without messages, timeline or common clock says what is missing" {

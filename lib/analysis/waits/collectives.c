@@ -196,8 +196,9 @@ static bool order_holds(struct joiner *joiner, bool whole)
     return !joiner->order_is_lost;
 }
 
-/* Some recorders give no sizes, and then every member takes part. */
-static void assume_missing_sizes(struct joiner *joiner)
+/* Some recorders give no sizes, and then every member takes part. Returns whether any data is known to move.
+ */
+static bool assume_missing_sizes(struct joiner *joiner)
 {
     bool any_sends = false;
     bool any_receives = false;
@@ -209,6 +210,7 @@ static void assume_missing_sizes(struct joiner *joiner)
         joiner->members.items[i].member.sends |= !any_sends;
         joiner->members.items[i].member.receives |= !any_receives;
     }
+    return any_sends || any_receives;
 }
 
 static void sort_by_rank(struct joiner *joiner)
@@ -227,14 +229,16 @@ static void finish_instance(struct joiner *joiner)
         return;
     struct wait_quality *quality = &joiner->graph->quality;
     sort_by_rank(joiner);
-    assume_missing_sizes(joiner);
     int64_t group = joiner->instance.group;
+    /* A collective of 0 bytes may return at once, so leaving it early says nothing about the clocks. */
+    bool must_wait = assume_missing_sizes(joiner) || group == GROUP_BY_ORDER ||
+                     joiner->members.items[0].member.operation == EVT_BARRIER;
     bool is_known = group == GROUP_BY_ORDER ? order_holds(joiner, is_whole(joiner)) : is_whole(joiner);
     joiner->early_end = 0;
     if (is_known && join_instance(joiner)) {
         quality->instances++;
         quality->instances_by_order += group == GROUP_BY_ORDER;
-        if (joiner->early_end && group != GROUP_FINALIZE)
+        if (joiner->early_end && must_wait && group != GROUP_FINALIZE)
             tally_add(&quality->early_collectives, joiner->early_end);
         for (size_t i = 0; i < joiner->members.count; i++)
             graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, 0);

@@ -61,11 +61,16 @@ static void tell_finding(const struct finding *finding, struct table *table)
     tell_diagnosis(finding, table);
 }
 
+static bool is_low(int64_t covered, int64_t time)
+{
+    return (double)covered < LOW_COVERAGE * (double)time;
+}
+
 static void tell_coverage(const struct variance_result *result, int64_t covered, int64_t time,
                           struct table *table)
 {
     double of_run = 100 * (double)covered / (double)result->thread_time;
-    if ((double)covered < LOW_COVERAGE * (double)time)
+    if (is_low(covered, time))
         table_caution(table,
                       "coverage is low: only %.0f%% of the time examined repeats steadily enough to be "
                       "compared (%.0f%% of the run)",
@@ -95,7 +100,9 @@ void variance_describe(const struct evt_trace *trace, const struct variance_resu
     if (!covered)
         return;
 
-    if (!result->findings.count)
+    if (!result->findings.count && is_low(covered, time))
+        table_finding(table, "Too little repeats steadily to rule out a slow rank; none shows in what does.");
+    else if (!result->findings.count)
         table_finding(table, "No rank was slower than its repeats for long.");
     for (size_t i = 0; i < min_size(result->findings.count, TOLD_FINDINGS); i++)
         tell_finding(&result->findings.items[i], table);

@@ -40,6 +40,10 @@ void waits_describe_basis(const struct evt_trace *trace, const struct wait_quali
         return;
     }
     describe_gaps(quality, table);
+    if (quality->unmatched_sends > quality->messages + quality->unmatched_receives)
+        table_caution(table,
+                      "most sends have no recorded receive (EZTrace omits those of MPI_Irecv), so their "
+                      "waiting cannot be told from transfer; evt-record and Score-P record both ends");
     if (!quality_has_pairs(quality))
         table_remark(table,
                      "the trace has no paired messages, collectives or OpenMP barriers, so it does not "

@@ -86,14 +86,14 @@ static void add_row(const struct line *line, enum view_by by, int64_t all_time, 
 }
 
 static void add_finding(const struct line *worst, enum view_by by, int64_t total, int64_t all_time,
-                        struct table *table)
+                        bool sees_most, struct table *table)
 {
     char *who =
         by == BY_DEFAULT ? memory_printf("%s", "") : memory_printf(" on rank %u", worst->state->place.rank);
-    table_finding(table, "Waiting took %s, %.1f%% of all threads' time; most of all, %s in %s%s, %s.",
-                  text_duration((double)total).text, 100 * (double)total / (double)all_time,
-                  text_duration((double)worst->state->time).text, worst->region, who,
-                  patterns[worst->state->pattern].phrase);
+    table_finding(table, "Waiting took %s%s, %.1f%% of all threads' time; most of all, %s in %s%s, %s.",
+                  sees_most ? "" : "at least ", text_duration((double)total).text,
+                  100 * (double)total / (double)all_time, text_duration((double)worst->state->time).text,
+                  worst->region, who, patterns[worst->state->pattern].phrase);
     free(who);
 }
 
@@ -117,7 +117,7 @@ static void tabulate(const struct wait_graph *graph, const struct wait_states *s
             table_text(table, lines.items[i].path);
     }
     if (lines.count)
-        add_finding(&lines.items[0], by, total, all_time, table);
+        add_finding(&lines.items[0], by, total, all_time, quality_is_sufficient(&graph->quality), table);
     array_free(&lines);
     arena_free(&paths);
 }
