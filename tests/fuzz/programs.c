@@ -297,12 +297,6 @@ static bool to_perfetto(struct run *run)
     return open_feed(run, VIEWER_NEEDS) && perfetto_write(run->feed, &run->output, &run->fault);
 }
 
-static bool to_tau(struct run *run)
-{
-    struct tau_write_options options = {.folder = trial_path(run->trial, "tau"), .depth = 1 + choose(run, 4)};
-    return open_feed(run, 0) && tau_write(run->feed, &options, &run->fault);
-}
-
 static bool needs_many_files(int64_t rank)
 {
     enum { FEW_RANKS = 64 };
@@ -318,7 +312,6 @@ static int64_t rank_named(const struct evt_block *block, const struct evt_record
     return 0;
 }
 
-/* OTF2 takes two files for every rank up to the highest that is named, which would pass for a hang. */
 static bool names_high_rank(struct run *run)
 {
     bool found = false;
@@ -334,13 +327,23 @@ static bool names_high_rank(struct run *run)
     return found;
 }
 
+/* OTF2 and TAU take files for every rank up to the highest that is named, which would pass for a hang. */
+static bool open_few_ranks(struct run *run)
+{
+    return open_feed(run, FEED_REWIND) &&
+           (!names_high_rank(run) || failf(&run->fault, "too many ranks for a trial")) &&
+           feed_ok(run->feed, &run->fault) && feed_rewind(run->feed, 0, &run->fault);
+}
+
+static bool to_tau(struct run *run)
+{
+    struct tau_write_options options = {.folder = trial_path(run->trial, "tau"), .depth = 1 + choose(run, 4)};
+    return open_few_ranks(run) && tau_write(run->feed, &options, &run->fault);
+}
+
 static bool to_otf2(struct run *run)
 {
-    if (!open_feed(run, FEED_REWIND))
-        return false;
-    return names_high_rank(run) ||
-           (feed_ok(run->feed, &run->fault) && feed_rewind(run->feed, 0, &run->fault) &&
-            otf_write(run->feed, trial_path(run->trial, "otf2"), false, &run->fault));
+    return open_few_ranks(run) && otf_write(run->feed, trial_path(run->trial, "otf2"), false, &run->fault);
 }
 
 static bool to_sqlite(struct run *run)
