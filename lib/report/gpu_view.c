@@ -1,5 +1,6 @@
 /* GPU work as a table: by launching region, or how each rank or stream used its time. */
 #include "analysis/gpu.h"
+#include "base/text.h"
 #include "report/metrics_views.h"
 
 enum gpu_group { GROUP_REGION, GROUP_KERNEL };
