@@ -1,7 +1,7 @@
 /* What the records of a file do, in the stream's terms.
  *
  * Records that differ only in their numbers have one shape, and a file has few shapes. Each becomes an action
- * once, and a record in the spool is just the action's number, the step in time, and the operands that vary.
+ * once, and a record in the spill is just the action's number, the step in time, and the operands that vary.
  */
 #ifndef EVT_FORMATS_CALIPER_ACTION_H
 #define EVT_FORMATS_CALIPER_ACTION_H
@@ -68,7 +68,7 @@ enum cali_form { CALI_EVENT, CALI_GPU_WORK, CALI_ROW };
 
 enum cali_form cali_form_of(const struct cali_snapshot *snapshot);
 
-/* Whether the spool keeps an immediate value. */
+/* Whether the spill keeps an immediate value. */
 bool cali_is_operand(const struct cali_attribute *attribute, enum cali_form form);
 
 /* Makes the actions of one file, once it has been read. Zeroed but for the first group at first. */

@@ -36,7 +36,7 @@ void cali_file_free(struct cali_file *file)
 
 #define load_array(array, file, extent, fault)                                                               \
     (array_extend(array, (file)->extent.size / sizeof *(array)->items),                                      \
-     cali_spool_read((file)->spool, (file)->extent, (array)->items, fault))
+     spill_read((file)->spill, (file)->extent, (array)->items, fault))
 
 bool cali_records_open(struct cali_records *records, const struct cali_file *file, struct fault *fault)
 {
@@ -59,7 +59,7 @@ void cali_records_close(struct cali_records *records)
     array_free(&records->window);
 }
 
-void cali_records_start(struct cali_records *records, struct cali_extent extent)
+void cali_records_start(struct cali_records *records, struct spill_extent extent)
 {
     records->unread = extent;
     records->cursor = cursor_over(records->window.items, 0);
@@ -71,12 +71,12 @@ static bool refill(struct cali_records *records)
     uint8_t *window = records->window.items;
     size_t kept = cursor_left(&records->cursor);
     memmove(window, records->cursor.at, kept);
-    struct cali_extent next = {records->unread.offset,
-                               min_size(records->unread.size, records->window.capacity - kept)};
+    struct spill_extent next = {records->unread.offset,
+                                min_size(records->unread.size, records->window.capacity - kept)};
     records->unread.offset += next.size;
     records->unread.size -= next.size;
     records->cursor = cursor_over(window, kept + next.size);
-    return cali_spool_read(records->file->spool, next, window + kept, &records->fault);
+    return spill_read(records->file->spill, next, window + kept, &records->fault);
 }
 
 const struct cali_action *cali_records_next(struct cali_records *records)

@@ -1,9 +1,12 @@
-/* What the scan of one .cali file leaves for its replay. */
+/* What the scan of one .cali file leaves for its replay. The records wait in the job's spill file.
+ *
+ * Caliper writes a thread's records newest piece first, says what an attribute means after using it, and puts
+ * the run's settings last. So nothing can be written before a file has been read to its end. */
 #ifndef EVT_FORMATS_CALIPER_FILE_H
 #define EVT_FORMATS_CALIPER_FILE_H
 
+#include "base/spill.h"
 #include "formats/caliper/action.h"
-#include "formats/caliper/spool.h"
 
 /* Calls at whose end all ranks agree on the time, surest first. */
 enum cali_sync {
@@ -15,7 +18,7 @@ enum cali_sync {
 
 /* Consecutive records of a file that are either one thread's, in time order, or all without a time. */
 struct cali_piece {
-    struct cali_extent extent;
+    struct spill_extent extent;
     int64_t first_time, last_time;
     int64_t previous; /* the time of the thread's record before it, 0 if there is none, or EVT_UNKNOWN */
     int64_t syncs[CALI_SYNC_COUNT]; /* the first end of each kind, or INT64_MAX */
@@ -37,10 +40,10 @@ struct cali_thread {
 struct cali_file {
     const char *path;
     uint32_t rank; /* of records that name none: the file's first, else its position among the files */
-    const struct cali_spool *spool;
-    struct cali_extent action_list, operands, members;
+    const struct spill *spill;
+    struct spill_extent action_list, operands, members;
     ARRAY(struct cali_piece) pieces; /* with times */
-    ARRAY(struct cali_extent) untimed;
+    ARRAY(struct spill_extent) untimed;
     ARRAY(struct cali_thread) threads; /* by rank and number */
 
     bool has_gpu_clock;
@@ -50,8 +53,8 @@ struct cali_file {
     struct arena arena;
 };
 
-/* Reads the file at `path` into the spool. Zeroed but for the path and the rank at first. */
-bool cali_scan(struct cali_file *file, struct import *import, struct cali_spool *spool, struct fault *fault);
+/* Reads the file at `path` into the spill. Zeroed but for the path and the rank at first. */
+bool cali_scan(struct cali_file *file, struct import *import, struct spill *spill, struct fault *fault);
 
 /* Finds the threads, and sorts the pieces by thread and time. */
 void cali_order_pieces(struct cali_file *file, struct import *import);
@@ -67,11 +70,11 @@ bool cali_fail_same_rank(const struct cali_file *a, const struct cali_file *b, u
 /* The name of the host that wrote a file, or NULL. */
 const char *cali_host(const struct cali_file *file);
 
-/* Goes through the spooled records of a file. */
+/* Goes through the spilled records of a file. */
 struct cali_records {
     const struct cali_file *file;
     struct cali_actions actions;
-    struct cali_extent unread;
+    struct spill_extent unread;
     struct bytes window;
     struct cursor cursor;
     size_t longest_record;
@@ -83,7 +86,7 @@ struct cali_records {
 bool cali_records_open(struct cali_records *records, const struct cali_file *file, struct fault *fault);
 void cali_records_close(struct cali_records *records);
 
-void cali_records_start(struct cali_records *records, struct cali_extent extent);
+void cali_records_start(struct cali_records *records, struct spill_extent extent);
 
 /* The next record's action, with its operands in place. NULL at the extent's end, or with `fault` set. */
 const struct cali_action *cali_records_next(struct cali_records *records);

@@ -23,7 +23,7 @@ struct reader {
     struct import *import;
     struct paths paths;
     ARRAY(struct cali_file) files;
-    struct cali_spool *spools; /* one per job */
+    struct spill *spills; /* one per job */
     ARRAY(struct process) processes;
 };
 
@@ -52,9 +52,8 @@ static bool find_files(struct reader *reader, struct fault *fault)
 static bool scan_file(void *context, size_t task, unsigned worker, struct fault *fault)
 {
     struct reader *reader = context;
-    struct cali_spool *spool = &reader->spools[worker];
-    return cali_spool_open(spool, fault) &&
-           cali_scan(&reader->files.items[task], reader->import, spool, fault);
+    struct spill *spill = &reader->spills[worker];
+    return spill_open(spill, fault) && cali_scan(&reader->files.items[task], reader->import, spill, fault);
 }
 
 /* The env service names the variables that it copies "env.NAME". */
@@ -197,15 +196,15 @@ static bool replay_files(struct reader *reader, struct fault *fault)
 static bool read_caliper(struct import *import, struct fault *fault)
 {
     unsigned jobs = import->options.jobs;
-    struct reader reader = {.import = import, .spools = memory_zeroed(jobs, sizeof *reader.spools)};
+    struct reader reader = {.import = import, .spills = memory_zeroed(jobs, sizeof *reader.spills)};
     bool ok = find_files(&reader, fault) &&
               parallel_run(reader.files.count, jobs, scan_file, &reader, fault) &&
               find_processes(&reader, fault) && replay_files(&reader, fault);
     for (size_t i = 0; i < reader.files.count; i++)
         cali_file_free(&reader.files.items[i]);
     for (unsigned i = 0; i < jobs; i++)
-        cali_spool_close(&reader.spools[i]);
-    free(reader.spools);
+        spill_close(&reader.spills[i]);
+    free(reader.spills);
     array_free(&reader.files);
     array_free(&reader.processes);
     paths_free(&reader.paths);

@@ -1,4 +1,4 @@
-/* Writes the spooled records of a file to the stream. */
+/* Writes the spilled records of a file to the stream. */
 #ifndef EVT_FORMATS_CALIPER_REPLAY_H
 #define EVT_FORMATS_CALIPER_REPLAY_H
 

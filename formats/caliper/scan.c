@@ -1,4 +1,4 @@
-/* The one pass over the text of a .cali file: its records go to the spool, in pieces that are each in order.
+/* The one pass over the text of a .cali file: its records go to the spill, in pieces that are each in order.
  */
 #include <inttypes.h>
 
@@ -16,29 +16,29 @@ enum { MANY_PIECES = 1 << 16 };
 struct scanner {
     struct cali_file *file;
     struct import *import;
-    struct cali_spool *spool;
+    struct spill *spill;
     struct cali_document document;
     struct cali_shapes shapes;
-    struct cali_piece *piece;   /* the one that the previous record went to, or NULL */
-    struct cali_extent *extent; /* likewise, also for a record without a time */
+    struct cali_piece *piece;    /* the one that the previous record went to, or NULL */
+    struct spill_extent *extent; /* likewise, also for a record without a time */
     bool has_rank, has_globals, has_activities;
 };
 
 static void end_extent(struct scanner *scanner)
 {
     if (scanner->extent)
-        scanner->extent->size = output_size(&scanner->spool->output) - scanner->extent->offset;
+        scanner->extent->size = output_size(&scanner->spill->output) - scanner->extent->offset;
 }
 
-static void start_extent(struct scanner *scanner, struct cali_extent *extent)
+static void start_extent(struct scanner *scanner, struct spill_extent *extent)
 {
     scanner->extent = extent;
-    extent->offset = output_size(&scanner->spool->output);
+    extent->offset = output_size(&scanner->spill->output);
 }
 
-static void spool_record(struct scanner *scanner, const struct cali_shape *shape, int64_t step)
+static void spill_record(struct scanner *scanner, const struct cali_shape *shape, int64_t step)
 {
-    struct output *output = &scanner->spool->output;
+    struct output *output = &scanner->spill->output;
     uint8_t *at = (uint8_t *)output_room(output, (2 + shape->operand_count) * VARINT_MAX_SIZE);
     at = store_varint(store_varint(at, shape->number), (uint64_t)step);
     for (size_t i = 0; i < shape->operand_count; i++)
@@ -108,7 +108,7 @@ static bool add_event(struct scanner *scanner, const struct cali_shape *shape, s
     else if (!cali_shape_has(shape, CALI_DURATION) && scanner->piece->previous != EVT_UNKNOWN)
         time = scanner->piece->last_time;
     describe_piece(scanner->piece, shape);
-    spool_record(scanner, shape, time - scanner->piece->last_time);
+    spill_record(scanner, shape, time - scanner->piece->last_time);
     scanner->piece->last_time = time;
     return true;
 }
@@ -121,7 +121,7 @@ static void add_untimed(struct scanner *scanner, const struct cali_shape *shape)
         scanner->piece = NULL;
     }
     scanner->has_activities |= shape->form == CALI_GPU_WORK;
-    spool_record(scanner, shape, 0);
+    spill_record(scanner, shape, 0);
 }
 
 static bool add_record(struct scanner *scanner, char *fields, char *end, struct fault *fault)
@@ -205,10 +205,9 @@ static bool read_lines(struct scanner *scanner, struct input *input, struct faul
     return step == STEP_END && is_whole(scanner, fault);
 }
 
-#define spool_array(spool, array)                                                                            \
-    cali_spool_add(spool, (array)->items, (array)->count * sizeof *(array)->items)
+#define spill_array(spill, array) spill_add(spill, (array)->items, (array)->count * sizeof *(array)->items)
 
-static bool spool_actions(struct scanner *scanner, struct fault *fault)
+static bool spill_actions(struct scanner *scanner, struct fault *fault)
 {
     struct cali_file *file = scanner->file;
     struct cali_shapes *shapes = &scanner->shapes;
@@ -222,25 +221,25 @@ static bool spool_actions(struct scanner *scanner, struct fault *fault)
         if ((ok = cali_snapshot_read(&shapes->snapshot, &scanner->document, shapes->keys.keys.items[i].bytes,
                                      fault)))
             cali_translate(&translator, &shapes->snapshot);
-    file->action_list = spool_array(scanner->spool, &translator.actions.list);
-    file->operands = spool_array(scanner->spool, &translator.actions.operands);
-    file->members = spool_array(scanner->spool, &translator.actions.members);
+    file->action_list = spill_array(scanner->spill, &translator.actions.list);
+    file->operands = spill_array(scanner->spill, &translator.actions.operands);
+    file->members = spill_array(scanner->spill, &translator.actions.members);
     cali_translator_free(&translator);
-    return ok && cali_spool_flush(scanner->spool, fault);
+    return ok && spill_flush(scanner->spill, fault);
 }
 
-bool cali_scan(struct cali_file *file, struct import *import, struct cali_spool *spool, struct fault *fault)
+bool cali_scan(struct cali_file *file, struct import *import, struct spill *spill, struct fault *fault)
 {
     struct input *input = import_open(import, file->path, fault);
     if (!input)
         return false;
     struct scanner scanner = {
-        .file = file, .import = import, .spool = spool, .shapes.document = &scanner.document};
-    file->spool = spool;
+        .file = file, .import = import, .spill = spill, .shapes.document = &scanner.document};
+    file->spill = spill;
     cali_document_open(&scanner.document, input);
     bool ok = read_lines(&scanner, input, fault) || import_salvage(import, fault);
     end_extent(&scanner);
-    ok = ok && spool_actions(&scanner, fault);
+    ok = ok && spill_actions(&scanner, fault);
     cali_shapes_free(&scanner.shapes);
     cali_document_close(&scanner.document);
     input_close(input);

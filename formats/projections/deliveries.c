@@ -1,8 +1,5 @@
 #include "formats/projections/deliveries.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/parallel.h"
 #include "base/sorter.h"
 
@@ -35,7 +32,7 @@ struct log_lists {
 };
 
 struct deliveries {
-    int descriptor;
+    struct spill file;
     struct log_lists *logs;
 };
 
@@ -46,9 +43,7 @@ struct search {
     struct map log_of_pe;
     pthread_mutex_t lock; /* of `receipts` */
     struct sorter *receipts, *repeats;
-    ARRAY(uint64_t) unwritten;
     uint64_t values;
-    struct fault fault; /* of the scratch file */
 };
 
 struct log_scan {
@@ -135,14 +130,6 @@ static bool scan_log(void *context, size_t log, unsigned worker, struct fault *f
     return true;
 }
 
-static void write_values(struct search *search)
-{
-    size_t size = search->unwritten.count * sizeof *search->unwritten.items;
-    if (!file_write(search->deliveries->descriptor, search->unwritten.items, size))
-        scratch_failed(&search->fault);
-    search->unwritten.count = 0;
-}
-
 /* The values of one list must be appended in one run. */
 static void append(struct search *search, size_t log, enum delivery_list list, uint64_t value)
 {
@@ -150,9 +137,7 @@ static void append(struct search *search, size_t log, enum delivery_list list, u
     if (extent->start == extent->end)
         extent->start = search->values;
     extent->end = ++search->values;
-    *array_push(&search->unwritten) = value;
-    if (search->unwritten.count == BATCH)
-        write_values(search);
+    output_write(&search->deliveries->file.output, &value, sizeof value);
 }
 
 /* The runtime leaves stale senders and events in some messages, and event 0 in many. On its way a message may
@@ -211,15 +196,14 @@ static bool list_repeated(struct search *search, struct fault *fault)
         const struct repeat *repeat = item;
         append(search, (size_t)repeat->log, REPEATED, (uint64_t)repeat->line);
     }
-    write_values(search);
-    return step == STEP_END && fault_forward(fault, &search->fault);
+    return step == STEP_END && spill_flush(&search->deliveries->file, fault);
 }
 
 struct deliveries *deliveries_find(const struct run_files *files, const struct sts *sts, unsigned jobs,
                                    struct fault *fault)
 {
     struct deliveries *deliveries = memory_zeroed(1, sizeof *deliveries);
-    *deliveries = (struct deliveries){-1, memory_zeroed(files->logs.count, sizeof *deliveries->logs)};
+    deliveries->logs = memory_zeroed(files->logs.count, sizeof *deliveries->logs);
     struct search search = {.files = files,
                             .sts = sts,
                             .deliveries = deliveries,
@@ -228,12 +212,11 @@ struct deliveries *deliveries_find(const struct run_files *files, const struct s
                             .repeats = sorter_new(2, SORTER_USUAL_MEMORY)};
     for (uint32_t log = 0; log < files->logs.count; log++)
         map_put(&search.log_of_pe, files->logs.items[log].pe, log);
-    bool done = scratch_open(&deliveries->descriptor, fault) &&
+    bool done = spill_open(&deliveries->file, fault) &&
                 parallel_run(files->logs.count, jobs, scan_log, &search, fault) &&
                 list_delivered(&search, fault) && list_repeated(&search, fault);
     sorter_free(search.receipts);
     sorter_free(search.repeats);
-    array_free(&search.unwritten);
     map_free(&search.log_of_pe);
     if (done)
         return deliveries;
@@ -245,8 +228,7 @@ void deliveries_free(struct deliveries *deliveries)
 {
     if (!deliveries)
         return;
-    if (deliveries->descriptor >= 0)
-        close(deliveries->descriptor);
+    spill_close(&deliveries->file);
     free(deliveries->logs);
     free(deliveries);
 }
@@ -255,8 +237,7 @@ void delivery_cursor_open(struct delivery_cursor *cursor, const struct deliverie
                           enum delivery_list list)
 {
     struct extent extent = deliveries->logs[log].extents[list];
-    *cursor = (struct delivery_cursor){
-        .descriptor = deliveries->descriptor, .next = extent.start, .end = extent.end};
+    *cursor = (struct delivery_cursor){.file = &deliveries->file, .next = extent.start, .end = extent.end};
     delivery_cursor_advance(cursor);
 }
 
@@ -264,10 +245,9 @@ static void refill(struct delivery_cursor *cursor)
 {
     const size_t size = sizeof *cursor->buffer;
     size_t count = min_size(DELIVERY_BUFFER_VALUES, cursor->end - cursor->next);
-    if (count > 0 && !file_read_at(cursor->descriptor, cursor->buffer, count * size, cursor->next * size)) {
-        scratch_failed(&cursor->fault);
+    struct spill_extent extent = {.offset = cursor->next * size, .size = count * size};
+    if (count > 0 && !spill_read(cursor->file, extent, cursor->buffer, &cursor->fault))
         count = 0;
-    }
     cursor->next += count;
     cursor->used = 0;
     cursor->buffered = count;

@@ -5,6 +5,7 @@
 #ifndef EVT_FORMATS_PROJECTIONS_DELIVERIES_H
 #define EVT_FORMATS_PROJECTIONS_DELIVERIES_H
 
+#include "base/spill.h"
 #include "formats/projections/logs.h"
 #include "formats/projections/record.h"
 #include "formats/projections/sts.h"
@@ -43,7 +44,7 @@ enum { DELIVERY_BUFFER_VALUES = 1024 };
 /* Reads one list of one log, in ascending order. For threads too, each with its own. */
 struct delivery_cursor {
     uint64_t value; /* DELIVERY_END after the last */
-    int descriptor;
+    const struct spill *file;
     uint64_t next, end;
     uint64_t buffer[DELIVERY_BUFFER_VALUES];
     size_t used, buffered;

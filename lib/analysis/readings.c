@@ -1,10 +1,5 @@
 #include "analysis/readings.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
-#include "base/output.h"
-
 enum { KEY_WORDS = 2 };
 
 /* A rank's readings in the file that have not been taken yet. */
@@ -21,11 +16,8 @@ void readings_add(struct readings *readings, struct reading reading)
 
 bool readings_seal(struct readings *readings, struct fault *fault)
 {
-    readings->has_file = scratch_open(&readings->descriptor, fault);
-    if (!readings->has_file)
+    if (!spill_open(&readings->file, fault))
         return false;
-    struct output file = {0};
-    output_to_descriptor(&file, readings->descriptor, scratch_folder());
     const void *item;
     enum step step;
     for (uint64_t index = 0; (step = sorter_next(readings->sorter, &item, NULL, fault)) == STEP_ITEM;
@@ -35,9 +27,9 @@ bool readings_seal(struct readings *readings, struct fault *fault)
         if (number == readings->ranges.count)
             array_push(&readings->ranges)->next = index;
         readings->ranges.items[number].end = index + 1;
-        output_write(&file, reading, sizeof *reading);
+        spill_add(&readings->file, reading, sizeof *reading);
     }
-    return output_commit(&file, fault) && step == STEP_END;
+    return spill_flush(&readings->file, fault) && step == STEP_END;
 }
 
 bool readings_take(struct readings *readings, uint32_t rank, int64_t before,
@@ -49,8 +41,9 @@ bool readings_take(struct readings *readings, uint32_t rank, int64_t before,
         return true;
     struct reading_range *range = &readings->ranges.items[number];
     size_t left = min_size((size_t)(range->end - range->next), READINGS_AT_ONCE);
-    if (!file_read_at(readings->descriptor, taken, left * sizeof *taken, range->next * sizeof *taken))
-        return scratch_failed(fault);
+    struct spill_extent extent = {.offset = range->next * sizeof *taken, .size = left * sizeof *taken};
+    if (!spill_read(&readings->file, extent, taken, fault))
+        return false;
     while (*count < left && taken[*count].time < before)
         ++*count;
     range->next += *count;
@@ -60,8 +53,7 @@ bool readings_take(struct readings *readings, uint32_t rank, int64_t before,
 void readings_free(struct readings *readings)
 {
     sorter_free(readings->sorter);
-    if (readings->has_file)
-        close(readings->descriptor);
+    spill_close(&readings->file);
     map_free(&readings->rank_numbers);
     array_free(&readings->ranges);
 }

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/sorter.h"
+#include "base/spill.h"
 
 struct reading {
     int64_t rank, time; /* the key */
@@ -18,8 +19,7 @@ enum { READINGS_AT_ONCE = 512 };
 /* Empty when zeroed. Add all, seal, then take. */
 struct readings {
     struct sorter *sorter; /* NULL until one is added */
-    int descriptor;
-    bool has_file;
+    struct spill file;
     struct map rank_numbers;
     ARRAY(struct reading_range) ranges;
 };
