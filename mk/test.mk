@@ -14,7 +14,12 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/l
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+# Without CFLAGS: a sanitizer brings its own allocator, and the tests then do without this library.
+$(BUILD)/tests/faults.so: tests/preload/faults.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(EVT_CFLAGS) -O2 -shared -o $@ $< -ldl
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/tests/faults.so
 
 test: test-programs
 	BUILD=$(abspath $(BUILD)) CFLAGS='$(CFLAGS)' tests/run

@@ -1,0 +1,114 @@
+/* A library to preload, which makes a program meet the faults that its environment names.
+ *
+ *     FAIL_ALLOCATION=N        the Nth allocation fails, whichever library asks for it
+ *     FAIL_ALLOCATIONS_FROM=N  that one and all later ones fail
+ *     COUNT_ALLOCATIONS=1      the last line on stderr says how many there were
+ *     SIGNAL_AT_WRITE=NUMBER   the process gets this signal right after its first write to a hidden file */
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name) */
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *old, size_t size);
+
+static long failing, failing_from, signal_number;
+static atomic_long allocations;
+
+static long setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+__attribute__((constructor)) static void read_settings(void)
+{
+    failing = setting("FAIL_ALLOCATION");
+    failing_from = setting("FAIL_ALLOCATIONS_FROM");
+    signal_number = setting("SIGNAL_AT_WRITE");
+    allocations = 0;
+}
+
+__attribute__((destructor)) static void report_count(void)
+{
+    if (setting("COUNT_ALLOCATIONS"))
+        dprintf(STDERR_FILENO, "%ld\n", atomic_load(&allocations));
+}
+
+static bool may_allocate(void)
+{
+    long number = ++allocations;
+    bool fails = number == failing || (failing_from && number >= failing_from);
+    if (fails)
+        errno = ENOMEM;
+    return !fails;
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    return may_allocate() ? __libc_malloc(size) : NULL;
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    return may_allocate() ? __libc_calloc(count, size) : NULL;
+}
+
+EXPORTED void *realloc(void *old, size_t size)
+{
+    return may_allocate() ? __libc_realloc(old, size) : NULL;
+}
+
+static bool is_hidden_file(int descriptor)
+{
+    char link[64];
+    char path[4096] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/.evtools-");
+}
+
+/* The writing thread goes no further, so that the output is sure to be unfinished. */
+static void after_write(int descriptor)
+{
+    enum { PATIENCE_SECONDS = 20 };
+    if (!signal_number || !is_hidden_file(descriptor))
+        return;
+    kill(getpid(), (int)signal_number);
+    for (unsigned left = PATIENCE_SECONDS; left;)
+        left = sleep(left);
+}
+
+#define ORIGINAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
+
+EXPORTED ssize_t write(int descriptor, const void *bytes, size_t size)
+{
+    ssize_t written = ORIGINAL(write)(descriptor, bytes, size);
+    after_write(descriptor);
+    return written;
+}
+
+/* SQLite's way to write. */
+EXPORTED ssize_t pwrite64(int descriptor, const void *bytes, size_t size, off64_t offset)
+{
+    ssize_t written = ORIGINAL(pwrite64)(descriptor, bytes, size, offset);
+    after_write(descriptor);
+    return written;
+}
+
+/* libotf2's. */
+EXPORTED size_t fwrite(const void *items, size_t size, size_t count, FILE *file)
+{
+    size_t written = ORIGINAL(fwrite)(items, size, count, file);
+    after_write(fileno(file));
+    return written;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name) */
