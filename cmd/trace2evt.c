@@ -52,7 +52,7 @@ static const struct cli_program program = {
     .summary = "Turn a trace or profile into an event stream. Several inputs are the ranks of one run.",
     .example = "trace2evt run/traces.otf2 | evt-match | evt-metrics\n"
                "trace2evt --rename 's/, op_id = [0-9]+//' report.sqlite -z -o report.evt",
-    .traits = CLI_WRITES_STREAM | CLI_MANY_OPERANDS,
+    .traits = CLI_WRITES_STREAM | CLI_MANY_OPERANDS | CLI_NAMES_SCRATCH,
     .options = options,
     .more_help = list_formats,
 };

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <regex.h>
 
+#include "base/expression.h"
 #include "base/text.h"
 
 enum { MAX_GROUPS = 10 };
@@ -42,12 +43,9 @@ static bool groups_exist(const struct rename_rule *rule)
 
 static bool compile(struct rename_rule *rule, const char *text, const char *pattern, struct fault *fault)
 {
-    int error = regcomp(&rule->pattern, pattern, REG_EXTENDED);
-    if (error) {
-        char cause[128];
-        regerror(error, &rule->pattern, cause, sizeof cause);
-        return fail_usage(fault, "--rename %s: %s", text, cause);
-    }
+    struct fault cause = {0};
+    if (!expression_compile(&rule->pattern, pattern, &cause))
+        return fail_usage(fault, "--rename %s: %s", text, cause.text);
     if (groups_exist(rule))
         return true;
     regfree(&rule->pattern);
@@ -98,7 +96,7 @@ static char *apply_rule(const struct rename_rule *rule, const char *name)
     regmatch_t groups[MAX_GROUPS];
     size_t group_count = min_size(rule->pattern.re_nsub + 1, MAX_GROUPS);
     bool has_matched = false;
-    while (regexec(&rule->pattern, name, group_count, groups, has_matched ? REG_NOTBOL : 0) == 0) {
+    while (expression_matches(&rule->pattern, name, group_count, groups, has_matched ? REG_NOTBOL : 0)) {
         has_matched = true;
         bytes_add(&result, name, (size_t)groups[0].rm_so);
         add_replacement(&result, rule->replacement, name, groups);

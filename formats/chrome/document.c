@@ -1,5 +1,6 @@
 #include "formats/chrome/document.h"
 
+#include <errno.h>
 #include <json-c/json.h>
 
 #include "base/ahead.h"
@@ -130,7 +131,9 @@ static bool read_rank(struct reading *reading, struct fault *fault)
 {
     if (!pass_value(reading, fault))
         return false;
+    errno = 0; /* json-c leaves out a member for which it has no memory */
     struct json_object *info = json_tokener_parse((const char *)reading->kept.items);
+    memory_check_errno();
     struct json_object *member = json_object_object_get(info, "rank");
     int64_t rank = member ? json_object_get_int64(member) : EVT_UNKNOWN;
     bool is_valid = (info || kept_is(reading, "null")) && rank < EVT_MAX_RANKS;

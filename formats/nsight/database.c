@@ -2,14 +2,42 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/text.h"
 
+static sqlite3_mem_methods usual_memory;
+
+static void *allocate(int size)
+{
+    return memory_checked(usual_memory.xMalloc(size));
+}
+
+static void *reallocate(void *old, int size)
+{
+    return memory_checked(usual_memory.xRealloc(old, size));
+}
+
+/* Without memory, SQLite answers that a column does not exist, or that a text is NULL. */
+static void check_allocations(void)
+{
+    if (sqlite3_config(SQLITE_CONFIG_GETMALLOC, &usual_memory) != SQLITE_OK)
+        return;
+    sqlite3_mem_methods checked = usual_memory;
+    checked.xMalloc = allocate;
+    checked.xRealloc = reallocate;
+    sqlite3_config(SQLITE_CONFIG_MALLOC, &checked);
+}
+
+/* As immutable, so that SQLite neither locks nor writes anything beside the user's file. */
 static sqlite3 *db_connect(const char *path)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, check_allocations);
     sqlite3_str *uri = sqlite3_str_new(NULL);
     sqlite3_str_appendall(uri, *path == '/' ? "file://" : "file:./");
     for (const unsigned char *at = (const unsigned char *)path; *at; at++)
@@ -67,6 +95,7 @@ static bool connect_to_copy(struct db *database, struct input *input, struct fau
     int descriptor;
     bool done = staged_file(&copy, target, &descriptor, fault);
     if (done) {
+        fchmod(descriptor, 0600); /* an export holds the environment of its processes */
         done = copy_input(input, descriptor, fault) || import_salvage(database->import, fault);
         close(descriptor);
         database->handle = done ? db_connect(copy.path) : NULL;
@@ -118,6 +147,23 @@ static bool prepare_strings(struct db *database)
                               NULL) == SQLITE_OK;
 }
 
+/* An immutable database is read without its log, and so may lack rows or hold half a change. A log that is
+ * empty or begins with zeros holds nothing. */
+static bool check_log(struct db *database, const char *suffix, struct fault *fault)
+{
+    char *log = memory_printf("%s%s", database->name, suffix);
+    struct input *input = path_is_file(log) ? input_open(log, &(struct fault){0}) : NULL;
+    bool is_pending = input && *input->at;
+    if (is_pending)
+        fault_set(fault, FAULT_INPUT,
+                  "%s: is being written or was left open, as %s shows; once nothing writes it, a query with "
+                  "sqlite3 settles that",
+                  database->name, log);
+    input_close(input);
+    free(log);
+    return !is_pending || import_salvage(database->import, fault);
+}
+
 bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault)
 {
     bool is_stdin = text_equals(path, "-");
@@ -132,6 +178,8 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
         database->handle = db_connect(path);
     if (!done || !database->handle)
         return failf(fault, "%s: SQLite cannot open it", database->name);
+    if (!database->is_copy && !(check_log(database, "-wal", fault) && check_log(database, "-journal", fault)))
+        return false;
     if (!read_schema(database, fault) && !salvage_schema(database, fault))
         return false;
     if (prepare_strings(database))

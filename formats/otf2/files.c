@@ -1,12 +1,12 @@
 #include "formats/otf2/files.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/text.h"
 
 static const char MAGIC[] = "OTF2";
@@ -16,26 +16,6 @@ enum { MAGIC_OFFSET = 2, TAIL_SIZE = 8, MAX_ANCHOR_SIZE = 256 << 10 };
 /* A chunk's header: a mark, the byte order, and the numbers of its first and last event. */
 enum { CHUNK_MARK = 3, LITTLE_ENDIAN_MARK = 0x42, LAST_EVENT_OFFSET = 10 };
 
-static int is_anchor_name(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.' && text_ends_with(entry->d_name, OTF_ANCHOR_SUFFIX);
-}
-
-/* How many anchors a folder has, and the paths of the first two, for the caller to free. */
-static int list_anchors(const char *folder, char *paths[2])
-{
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_anchor_name, alphasort);
-    for (int i = 0; i < count; i++) {
-        if (i < 2)
-            paths[i] =
-                memory_printf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    return count;
-}
-
 enum recognition otf_probe(const struct candidate *candidate)
 {
     if (!candidate->is_folder) {
@@ -43,27 +23,21 @@ enum recognition otf_probe(const struct candidate *candidate)
                          memcmp(candidate->head + MAGIC_OFFSET, MAGIC, sizeof MAGIC) == 0;
         return has_magic ? HOLDS_TRACE : NOT_RECOGNISED;
     }
-    char *paths[2] = {0};
-    int count = list_anchors(candidate->path, paths);
-    free(paths[0]);
-    free(paths[1]);
-    return count > 0 ? HOLDS_TRACE : NOT_RECOGNISED;
+    return folder_holds(candidate->path, "*" OTF_ANCHOR_SUFFIX) ? HOLDS_TRACE : NOT_RECOGNISED;
 }
 
 static char *find_anchor_in(const char *folder, struct fault *fault)
 {
-    char *paths[2] = {0};
-    int count = list_anchors(folder, paths);
-    if (count == 1)
-        return paths[0];
-    if (count > 1)
-        fault_set(fault, FAULT_INPUT, "%s: holds %d OTF2 archives; name one, such as %s or %s", folder, count,
-                  paths[0], paths[1]);
-    else
+    struct paths anchors = {0};
+    folder_list(folder, "*" OTF_ANCHOR_SUFFIX, &anchors, fault);
+    char *anchor = anchors.count == 1 ? memory_printf("%s", anchors.items[0]) : NULL;
+    if (anchors.count > 1)
+        fault_set(fault, FAULT_INPUT, "%s: holds %zu OTF2 archives; name one, such as %s or %s", folder,
+                  anchors.count, anchors.items[0], anchors.items[1]);
+    else if (!anchor)
         fault_set(fault, FAULT_INPUT, "%s: holds no OTF2 anchor file (NAME.otf2)", folder);
-    free(paths[0]);
-    free(paths[1]);
-    return NULL;
+    paths_free(&anchors);
+    return anchor;
 }
 
 char *otf_find_anchor(const char *path, struct fault *fault)

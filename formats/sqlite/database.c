@@ -19,7 +19,10 @@ static bool check(struct sql_database *database, int status)
 {
     if (status == SQLITE_OK || status == SQLITE_DONE)
         return true;
-    int cause = status == SQLITE_IOERR ? sqlite3_system_errno(database->connection) : 0;
+    /* sqlite3_system_errno misses a write that fails during a commit. */
+    int cause = 0;
+    if (status == SQLITE_IOERR)
+        sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     return failf(&database->fault, "%s: %s", database->name,
                  cause ? strerror(cause) : sqlite3_errmsg(database->connection));
 }

@@ -11,8 +11,10 @@ bool folder_list(const char *folder, const char *pattern, struct paths *paths, s
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, versionsort);
-    if (count < 0)
+    if (count < 0) {
+        memory_check_errno();
         return fail_errno(fault, folder);
+    }
     const char *slash = text_ends_with(folder, "/") ? "" : "/";
     for (int i = 0; i < count; i++) {
         if (fnmatch(pattern, entries[i]->d_name, FNM_PERIOD) == 0)

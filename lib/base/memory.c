@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -24,6 +25,12 @@ void *memory_checked(void *pointer)
     if (exhaustion_handler)
         exhaustion_handler();
     abort();
+}
+
+void memory_check_errno(void)
+{
+    if (errno == ENOMEM)
+        memory_checked(NULL);
 }
 
 void *memory_zeroed(size_t count, size_t size)

@@ -20,6 +20,10 @@ void memory_on_exhaustion(void (*handler)(void));
 /* For what another library allocated: the pointer, unless it is NULL. */
 void *memory_checked(void *pointer) __attribute__((returns_nonnull));
 
+/* After a library call whose failure may pass for an answer, such as "no match": goes to the handler if errno
+ * says that memory ran out. */
+void memory_check_errno(void);
+
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

@@ -6,7 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/decimal.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "base/text.h"
 
 enum { BUFFER_SIZE = 128 << 10, USUAL_LINE = 256 };
 
@@ -50,10 +53,28 @@ bool output_append(struct output *output, const char *path, struct fault *fault)
     return open_in_place(output, path, O_CREAT | O_APPEND, fault);
 }
 
+/* The descriptor that a name such as /dev/fd/3 stands for, or -1. Replacing the file behind it would lose
+ * what the shell was asked to append to. */
+static int named_descriptor(const char *path)
+{
+    if (text_equals(path, "/dev/stderr"))
+        return STDERR_FILENO;
+    if (!text_starts_with(path, "/dev/fd/") && !text_starts_with(path, "/proc/self/fd/"))
+        return -1;
+    const char *digits = path_name(path);
+    uint64_t number;
+    const char *end = decimal_unsigned(digits, digits + strlen(digits), &number);
+    return end && !*end && number <= INT32_MAX ? (int)number : -1;
+}
+
 bool output_open(struct output *output, const char *path, struct fault *fault)
 {
     if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
         output_to_descriptor(output, STDOUT_FILENO, "standard output");
+        return true;
+    }
+    if (named_descriptor(path) >= 0) {
+        output_to_descriptor(output, named_descriptor(path), path);
         return true;
     }
     struct stat status;

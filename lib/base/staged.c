@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -11,24 +10,48 @@
 
 #include "base/folder.h"
 
-enum { OPEN_FOLDERS = 16, NAME_ATTEMPTS = 1000, REMOVAL_ATTEMPTS = 100 };
+enum { LISTING_SIZE = 2048, NAME_ATTEMPTS = 1000, REMOVAL_ATTEMPTS = 100 };
 
 /* Nothing is allocated under this lock: running out of memory takes it too. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct staged *active;
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static bool is_dot_entry(const char *name)
 {
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+static void remove_at(int parent, const char *name);
+
+/* Not with readdir or nftw, which allocate. */
+static void remove_entries(int folder)
+{
+    _Alignas(struct dirent64) char listing[LISTING_SIZE];
+    for (ssize_t size; (size = getdents64(folder, listing, sizeof listing)) > 0;) {
+        for (const char *at = listing; at < listing + size;) {
+            const struct dirent64 *entry = (const void *)at;
+            if (!is_dot_entry(entry->d_name))
+                remove_at(folder, entry->d_name);
+            at += entry->d_reclen;
+        }
+    }
+}
+
+static void remove_at(int parent, const char *name)
+{
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder >= 0) {
+        remove_entries(folder);
+        close(folder);
+    }
+    unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
 }
 
 /* Repeats, because another thread may still be adding files when a signal ends the process. */
 static void remove_tree(const char *path)
 {
     for (int attempt = 0; attempt < REMOVAL_ATTEMPTS && remove(path) != 0 && errno != ENOENT; attempt++)
-        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+        remove_at(AT_FDCWD, path);
 }
 
 /* Follows links, so that the file that a link names is replaced and not the link. */
@@ -37,6 +60,7 @@ static char *resolve(const char *target)
     char *real = realpath(target, NULL);
     if (real)
         return real;
+    memory_check_errno();
     char *copy = memory_printf("%s", target);
     for (size_t length = strlen(copy); length > 1 && copy[length - 1] == '/'; length--)
         copy[length - 1] = '\0';
@@ -92,6 +116,9 @@ bool staged_file(struct staged *staged, const char *target, int *descriptor, str
     struct stat status;
     if (stat(target, &status) == 0 && !S_ISREG(status.st_mode))
         return failf(fault, "%s: is not a regular file", target);
+    /* Renaming asks only for the folder's permission, but a file is made read-only to keep it. */
+    if (access(target, W_OK) != 0 && errno == EACCES)
+        return fail_errno(fault, target);
     *descriptor = begin(staged, target, false, fault);
     return *descriptor >= 0;
 }
@@ -103,7 +130,7 @@ static bool may_replace(const char *target, bool force, staged_owns *owns, struc
         return errno == ENOENT || fail_errno(fault, target);
     bool allowed = true;
     for (const struct dirent *entry; allowed && (entry = readdir(folder));) {
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+        if (is_dot_entry(entry->d_name))
             continue;
         if (!force)
             allowed = failf(fault, "%s: the folder is not empty; --force replaces earlier output", target);

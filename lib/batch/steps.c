@@ -24,10 +24,12 @@ const struct step_info batch_steps[BATCH_STEP_COUNT] = {
     [STEP_SQLITE] = {"sqlite", "evt2sqlite", NULL, "trace.sqlite"},
 };
 
-/* The child dies with the batch, so that it cannot get in the way of the next one. */
+/* The child ends with the batch and removes its unfinished output, so that neither is in the way of the next
+ * one. */
 _Noreturn static void become(const char *program, const char *const *arguments, int errors, pid_t batch)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGTERM, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() == batch && dup2(errors, STDERR_FILENO) >= 0)
         execv(program, (char *const *)arguments);
     _exit(CANNOT_START);

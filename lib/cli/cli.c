@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/guard.h"
 #include "cli/process.h"
 
 static const char partial_warning[] = "this trace is partial: it was salvaged from damaged input";
@@ -50,7 +51,9 @@ void cli_start(struct cli *cli, const struct cli_program *program, int argc, cha
     if (program->traits & CLI_RUNS_COMMAND)
         return;
     process_prepare_for_work();
-    if (cli->output_path)
+    if (!guard_inputs(cli))
+        exit(cli_finish(cli, false));
+    if (cli->output_path || program->traits & CLI_NAMES_SCRATCH)
         process_clean_up_on_signals();
     /* In a pipeline only the first program, which names its input, shows progress. */
     if (cli->operand_count && !cli->quiet && isatty(STDERR_FILENO))

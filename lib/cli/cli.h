@@ -16,12 +16,13 @@
 enum cli_status { CLI_DONE, CLI_FAILED, CLI_USAGE, CLI_THRESHOLD };
 
 enum cli_trait {
-    CLI_WRITES_STREAM = 1, /* has -z */
-    CLI_WRITES_TABLE = 2,  /* has -f, --sort and --top */
-    CLI_WRITES_FOLDER = 4, /* has --force */
-    CLI_MANY_OPERANDS = 8, /* else at most one */
-    CLI_RUNS_COMMAND = 16, /* options end at the first operand */
-    CLI_FILLS_FOLDER = 32, /* -o is a folder that it adds to */
+    CLI_WRITES_STREAM = 1,  /* has -z */
+    CLI_WRITES_TABLE = 2,   /* has -f, --sort and --top */
+    CLI_WRITES_FOLDER = 4,  /* has --force */
+    CLI_MANY_OPERANDS = 8,  /* else at most one */
+    CLI_RUNS_COMMAND = 16,  /* options end at the first operand */
+    CLI_FILLS_FOLDER = 32,  /* -o is a folder that it adds to */
+    CLI_NAMES_SCRATCH = 64, /* stages temporary files even without -o */
 };
 
 struct cli_program {

@@ -1,5 +1,6 @@
 #include "cli/process.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -54,8 +55,18 @@ void process_prepare(const char *name)
     memory_on_exhaustion(die_of_exhaustion);
 }
 
+/* The next file to be opened would take a closed one's number, and get the warnings or the table. Each is
+ * opened the wrong way round, so that using it still fails. */
+static void occupy_closed_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 void process_prepare_for_work(void)
 {
+    occupy_closed_descriptors();
     signal(SIGPIPE, SIG_DFL); /* systemd starts programs with it ignored */
     signal(SIGXFSZ, SIG_IGN); /* a file size limit then shows as a failed write */
     /* Buffers come and go with each location; handing them back to the system would fault them in anew. */
@@ -84,7 +95,8 @@ static void on_signal(int number)
 
 void process_clean_up_on_signals(void)
 {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    /* Batch systems announce the end of a job's time with the last three. */
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU, SIGUSR1, SIGUSR2};
     sem_init(&signal_arrived, 0, 0);
     if (!start_helper(clean_up_and_die))
         return;

@@ -11,7 +11,7 @@ void process_prepare(const char *name);
  * that. */
 void process_prepare_for_work(void);
 
-/* From now on SIGINT, SIGTERM and SIGHUP remove unfinished output before they end the process. */
+/* From now on the signals that ask a process to end remove unfinished output first. */
 void process_clean_up_on_signals(void);
 
 /* After two seconds, a line on stderr shows how much has been read, until process_hide_progress. */

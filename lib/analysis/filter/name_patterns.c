@@ -1,5 +1,6 @@
 #include "analysis/filter/name_patterns.h"
 
+#include "base/expression.h"
 #include "base/text.h"
 
 bool name_patterns_add(struct name_patterns *patterns, const char *text, struct fault *fault)
@@ -7,13 +8,11 @@ bool name_patterns_add(struct name_patterns *patterns, const char *text, struct 
     struct name_pattern pattern = {.text = text};
     if (*text != '=') {
         pattern.regex = memory_zeroed(1, sizeof *pattern.regex);
-        int error = regcomp(pattern.regex, text, REG_EXTENDED);
-        if (error) {
-            char cause[128];
-            regerror(error, pattern.regex, cause, sizeof cause);
+        struct fault cause = {0};
+        if (!expression_compile(pattern.regex, text, &cause)) {
             free(pattern.regex);
             return fail_usage(fault, "'%s' is not a regular expression (%s); '=%s' takes it as a plain name",
-                              text, cause, text);
+                              text, cause.text, text);
         }
     }
     *array_push(&patterns->list) = pattern;
@@ -27,7 +26,7 @@ static bool matches(const struct name_pattern *pattern, const char *name)
     if (text_equals(pattern->text, name))
         return true;
     regmatch_t match;
-    if (regexec(pattern->regex, name, 1, &match, 0) != 0)
+    if (!expression_matches(pattern->regex, name, 1, &match, 0))
         return false;
     bool has_anchor = *pattern->text == '^' || text_ends_with(pattern->text, "$");
     return has_anchor || (match.rm_so == 0 && name[match.rm_eo] == '\0');
