@@ -76,6 +76,14 @@ sequences() {
     same "$(sequences send 'location 0 0; 1 send w; 7 send w; location 0 1; 4 send w')" '1 3 2'
 }
 
+@test "a request that another thread completes keeps the place of its post" {
+    same "$(sequences receive 'location 0 0; 1 post request=7; 2 post request=8; 3 receive w; 6 post request=7' \
+        'location 0 1; 4 receive w nonblocking=1 request=8; 5 receive w nonblocking=1 request=7' \
+        '9 receive w nonblocking=1 request=7')" '3 2 1 4'
+    same "$(sequences receive 'location 0 0; 1 post request=7; 2 receive w' \
+        'location 1 0; 3 receive w nonblocking=1 request=7')" '0 1'
+}
+
 @test "receives behind a post that never completes are ambiguous" {
     same "$(sequences receive 'location 0 0 sole; 0 receive w; 1 post request=8; 2 receive w')" '1 0'
     same "$(sequences receive 'location 0 0 sole; 1 post request=8; 2 post request=8' \

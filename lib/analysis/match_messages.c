@@ -1,5 +1,6 @@
 #include "analysis/match_messages.h"
 
+#include "analysis/match_handover.h"
 #include "base/sorter.h"
 #include "stream/spool.h"
 
@@ -9,30 +10,11 @@ enum { MAX_OPEN_POSTS = 1 << 20, SORTER_MEMORY = 8 << 20 };
 /* Each is numbered on its own. */
 enum series { SENDS, RECEIVES, COLLECTIVES, NONBLOCKING_COLLECTIVES, SERIES_COUNT };
 
-struct channel {
-    int64_t peer, tag;
-    uint32_t communicator;
-    uint32_t series; /* enum series */
-};
-
 /* One rank's counts. After an operation that cannot be placed, all later ones of its series are ambiguous. */
 struct numbering {
     struct interner channels;
     ARRAY(int64_t) counts;
     bool is_lost[SERIES_COUNT];
-};
-
-/* When an operation was posted. The first four members are its key in the sorter. */
-struct posting {
-    int64_t rank, time, thread, ordinal;
-};
-
-enum { POSTING_KEY_WORDS = 4 };
-
-struct held_operation {
-    struct posting posting;
-    struct channel channel; /* with communicator EVT_NONE: one that cannot be placed */
-    int64_t detail;         /* among those of all held blocks, or -1 */
 };
 
 struct held_sequence {
@@ -73,7 +55,7 @@ struct message_matcher {
     struct numbering *numbering;
 
     struct evt_spool *spool;
-    struct sorter *operations, *sequences;
+    struct sorter *operations, *handovers, *sequences;
     int64_t held_details, released_details;
     const struct held_sequence *next_sequence;
 };
@@ -106,16 +88,22 @@ static int64_t *sequence_of(const struct evt_block *block, size_t detail)
                                                             : &fields->message.sequence;
 }
 
+static struct held_operation hold(struct message_matcher *matcher, struct posting posting,
+                                  struct channel channel, size_t detail)
+{
+    matcher->state->is_held = true;
+    return (struct held_operation){posting, channel,
+                                   detail == SIZE_MAX ? -1 : matcher->held_details + (int64_t)detail};
+}
+
 /* Numbers the operation at `detail`, now or later. With SIZE_MAX there is no record to write the number to.
  */
 static void place(struct message_matcher *matcher, struct posting posting, struct channel channel,
                   size_t detail)
 {
-    matcher->state->is_held |= !matcher->location->sole_messenger;
-    if (matcher->state->is_held) {
+    if (matcher->state->is_held || !matcher->location->sole_messenger) {
         *(struct held_operation *)sorter_add(matcher->operations, sizeof(struct held_operation)) =
-            (struct held_operation){posting, channel,
-                                    detail == SIZE_MAX ? -1 : matcher->held_details + (int64_t)detail};
+            hold(matcher, posting, channel, detail);
         return;
     }
     int64_t sequence = next_number(matcher->numbering, &channel);
@@ -128,6 +116,18 @@ static void place(struct message_matcher *matcher, struct posting posting, struc
 static void lose(struct message_matcher *matcher, struct posting posting, enum series series)
 {
     place(matcher, posting, (struct channel){.communicator = EVT_NONE, .series = series}, SIZE_MAX);
+}
+
+/* For a post that this location does not complete. Another thread of the rank may. */
+static void give_up(struct message_matcher *matcher, struct posting posting, enum series series,
+                    int64_t request)
+{
+    if (matcher->location->sole_messenger)
+        lose(matcher, posting, series);
+    else
+        handovers_add(
+            matcher->handovers, request,
+            hold(matcher, posting, (struct channel){.communicator = EVT_NONE, .series = series}, SIZE_MAX));
 }
 
 static struct posting posted_at(struct message_matcher *matcher, int64_t time)
@@ -188,7 +188,7 @@ static void post(struct message_matcher *matcher, enum series series, int64_t re
     struct open_posts *open = &matcher->state->open[series];
     struct posting posting;
     if (take_post(matcher, series, request, &posting))
-        lose(matcher, posting, series); /* its id is in use again, and it was never seen to complete */
+        give_up(matcher, posting, series, request); /* its id is in use again */
     if (matcher->numbering->is_lost[series])
         return;
     posting = posted_at(matcher, time);
@@ -208,13 +208,17 @@ static void take_operation(struct message_matcher *matcher, struct channel chann
                            size_t detail)
 {
     struct posting posting;
-    if (!request || !take_post(matcher, channel.series, *request, &posting))
+    bool has_post = request && take_post(matcher, channel.series, *request, &posting);
+    if (!has_post)
         posting = blocking_post(matcher, channel.series, detail);
     if (*sequence_of(matcher->block, detail) != 0)
         return;
     if (matcher->state->is_after_gap || channel.peer < 0)
         channel.communicator = EVT_NONE;
-    place(matcher, posting, channel, detail);
+    if (request && !has_post && !matcher->location->sole_messenger)
+        handovers_add(matcher->handovers, *request, hold(matcher, posting, channel, detail));
+    else
+        place(matcher, posting, channel, detail);
 }
 
 static void take_send(struct message_matcher *matcher, const struct evt_record *record,
@@ -277,13 +281,14 @@ static void take_detail(struct message_matcher *matcher, size_t detail)
     }
 }
 
-static void lose_open_posts(struct message_matcher *matcher)
+static void give_up_open_posts(struct message_matcher *matcher)
 {
     for (enum series series = SENDS; series < SERIES_COUNT; series++) {
         const struct open_posts *open = &matcher->state->open[series];
         for (size_t i = 0; i < open->by_request.capacity; i++)
             if (open->by_request.slots[i].value != MAP_ABSENT)
-                lose(matcher, open->posts.items[open->by_request.slots[i].value].posting, series);
+                give_up(matcher, open->posts.items[open->by_request.slots[i].value].posting, series,
+                        (int64_t)open->by_request.slots[i].key);
     }
 }
 
@@ -318,7 +323,7 @@ enum step message_matcher_take(struct message_matcher *matcher, struct evt_block
         take_detail(matcher, detail);
     matcher->state->call_start = call_start(matcher, block->records.count, INT64_MAX);
     if (block->last)
-        lose_open_posts(matcher);
+        give_up_open_posts(matcher);
     bool is_held = matcher->state->is_held;
     if (block->last) {
         if (!is_held && matcher->location->sole_messenger && matcher->state->ordinal)
@@ -343,6 +348,8 @@ static bool advance_sequences(struct message_matcher *matcher, struct fault *fau
 
 static bool number_held_operations(struct message_matcher *matcher, struct fault *fault)
 {
+    if (!handovers_join(matcher->handovers, matcher->operations, fault))
+        return false;
     matcher->sequences = sorter_new(1, SORTER_MEMORY);
     struct numbering *previous = NULL;
     const void *item;
@@ -389,6 +396,7 @@ struct message_matcher *message_matcher_new(struct evt_trace *trace)
     matcher->trace = trace;
     matcher->spool = evt_spool_new();
     matcher->operations = sorter_new(POSTING_KEY_WORDS, SORTER_MEMORY);
+    matcher->handovers = handovers_new(SORTER_MEMORY);
     return matcher;
 }
 
@@ -413,6 +421,7 @@ void message_matcher_free(struct message_matcher *matcher)
     map_free(&matcher->rank_numbers);
     evt_spool_free(matcher->spool);
     sorter_free(matcher->operations);
+    sorter_free(matcher->handovers);
     sorter_free(matcher->sequences);
     free(matcher);
 }

@@ -8,6 +8,7 @@ struct slot {
 
 static ARRAY(struct slot) slots;
 static ARRAY(uint32_t) free_slots;
+static int64_t next_id;
 static struct map queues[2]; /* by enum handle_kind */
 
 static void enqueue(struct map *queue, uint64_t handle, uint32_t slot)
@@ -37,9 +38,10 @@ static void dequeue(struct map *queue, uint64_t handle)
 void pending_add(enum handle_kind kind, uint64_t handle, struct pending *operation)
 {
     lock_handles();
-    operation->id = free_slots.count ? free_slots.items[--free_slots.count] : (uint32_t)slots.count;
-    array_at(&slots, operation->id)->operation = *operation;
-    enqueue(&queues[kind], handle, operation->id);
+    operation->id = next_id++;
+    uint32_t slot = free_slots.count ? free_slots.items[--free_slots.count] : (uint32_t)slots.count;
+    array_at(&slots, slot)->operation = *operation;
+    enqueue(&queues[kind], handle, slot);
     unlock_handles();
 }
 
@@ -50,6 +52,8 @@ bool pending_change(enum handle_kind kind, uint64_t handle, enum pending_change 
     uint32_t slot = oldest(&queues[kind], handle);
     if (slot != MAP_ABSENT) {
         struct pending *kept = &slots.items[slot].operation;
+        if (change == PENDING_START)
+            kept->id = next_id++;
         *operation = *kept;
         kept->is_cancelled = change == PENDING_CANCEL;
         kept->is_active = change == PENDING_START || (change == PENDING_CANCEL && kept->is_active);

@@ -10,7 +10,7 @@ enum handle_kind { REQUEST_HANDLE, MESSAGE_HANDLE };
 
 struct pending {
     enum pending_kind kind;
-    uint32_t id; /* the stream's name for the request; small, so that it takes few bytes */
+    int64_t id; /* the stream's name for the request; never used again, as any thread may complete it */
     bool is_persistent, is_active, is_cancelled;
     struct comm comm;
     struct evt_message message;       /* of a persistent send */
@@ -22,7 +22,8 @@ void pending_add(enum handle_kind kind, uint64_t handle, struct pending *operati
 
 enum pending_change { PENDING_START, PENDING_CANCEL, PENDING_COMPLETE, PENDING_FORGET };
 
-/* Copies the handle's oldest operation as it was, and changes it. False if there is none. */
+/* Copies the handle's oldest operation as it was, and changes it; starting gives it a new id first. False if
+ * there is none. */
 bool pending_change(enum handle_kind kind, uint64_t handle, enum pending_change change,
                     struct pending *operation);
 

@@ -1,0 +1,258 @@
+#!/usr/bin/env bats
+# What every program does when its input, its output, its memory or its process fails.
+load common
+
+# The programs that read a stream, with the options that they cannot do without.
+PRINTERS=(evt-match evt-filter evt-merge evt-info evt-dump evt-cct evt-metrics evt-comm evt-waits evt-variance
+    evt-pattern 'evt-diff ../in.evt' evt-report evt2chrome evt2perfetto)
+FOLDER_WRITERS=('evt2otf2 --force' 'evt2tau --force' 'evt2chrome --force --split-size 1M')
+READERS=("${PRINTERS[@]}" "${FOLDER_WRITERS[@]}" evt2sqlite)
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    "$BUILD/examples/ring-trace" ring 4 12 3 1 >/dev/null
+    trace2evt ring -o in.evt
+    echo '[{"ph":"X","name":"solve","pid":1,"tid":1,"ts":0,"dur":5}]' | gzip >in.json.gz
+    sqlite3 in.sqlite ".read '$ROOT/tests/support/nsight-schema.sql'" '.parameter set @steps 9' \
+        ".read '$ROOT/tests/tools/nsight-export.sql'" >/dev/null
+    gzip -k in.sqlite
+}
+
+# Each test runs in a folder that is also its TMPDIR, so that whatever is left behind shows.
+setup() {
+    cp -r "$BATS_FILE_TMPDIR"/{ring,in.*} "$BATS_TEST_TMPDIR"
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+    export TMPDIR=$PWD
+    set -o pipefail
+    JOBS=("${READERS[@]/%/ ../in.evt}" 'trace2evt -j 1 ../ring' 'trace2evt -j 1 ../in.json.gz' 'trace2evt ../in.sqlite.gz')
+}
+
+# each FUNCTION ROW...: calls the function with the words of each row. A failure shows the row last.
+each() {
+    local row words
+    for row in "${@:2}"; do
+        echo "$row"
+        read -ra words <<<"$row"
+        "$1" "${words[@]}"
+    done
+}
+
+# Every name under the folder, and every byte.
+contents() {
+    find . -mindepth 1 -print -type f -exec cksum {} +
+}
+
+# with_earlier_output COMMAND...: leaves its output alone in the folder, as `out`, and sets EARLIER.
+with_earlier_output() {
+    rm -rf out
+    "$@" -q -o out
+    EARLIER=$(contents)
+}
+
+needs_injector() {
+    [[ ${CFLAGS:-} != *-fsanitize=* ]] || skip 'a sanitizer cannot share its allocator with the fault injector'
+}
+
+# injecting SETTING COMMAND...: tests/preload/faults.c lists the settings.
+injecting() {
+    env --default-signal LD_PRELOAD="$BUILD/tests/faults.so" "$@"
+}
+
+@test "the table holds every program" {
+    same "$(printf '%s\n' "${JOBS[@]%% *}" evt-batch evt-record | sort -u)" "$(basename -s .c "$ROOT"/cmd/*.c | sort)"
+}
+
+answers() {
+    contains "$("$1" --help)" $'\nExample:\n  '
+    [[ $("$1" --version) =~ ^$1\ \(evtools\)\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
+    fails 2 "$1: unknown or ambiguous option '--nonsense'" "$1" --nonsense
+}
+
+@test "--help has an example, --version a number, and a wrong option gives status 2" {
+    mapfile -t programs < <(basename -s .c "$ROOT"/cmd/*.c)
+    each answers "${programs[@]}"
+}
+
+refuses_damage() {
+    with_earlier_output "$@" ../in.evt
+    fails 1 "cut.evt: byte $((SIZE - 1)): the stream ends without its end mark" "$@" ../cut.evt -o out
+    fails 1 'damaged stream: the checksum of a block' "$@" ../changed.evt -o out
+    fails 1 "standard input: byte $((SIZE / 2)): " "$@" - -o out < <(head -c $((SIZE / 2)) ../in.evt)
+    fails 1 'standard input: byte ' "$@" - -o out < <(cat ../changed.evt)
+    same "$(contents)" "$EARLIER"
+}
+
+damage() {
+    SIZE=$(stat -c %s ../in.evt)
+    head -c -1 ../in.evt >../cut.evt
+    cp ../in.evt ../changed.evt
+    printf changed | dd of=../changed.evt bs=1 seek=$((SIZE - 100)) conv=notrunc status=none
+}
+
+@test "a cut or changed stream is refused with its offset, from a file and a pipe, and earlier output stays" {
+    damage
+    each refuses_damage "${READERS[@]}"
+}
+
+prints_nothing() {
+    run -1 --separate-stderr "$@" - <../cut.evt
+    same "$output" ''
+}
+
+@test "no result of a damaged stream is printed" {
+    damage
+    each prints_nothing "${PRINTERS[@]}"
+}
+
+onto() {
+    "${@:2}" >"$1"
+}
+
+with_closed_stdout() {
+    "$@" >&-
+}
+
+reports_lost_output() {
+    fails 1 'standard output: No space left on device' onto /dev/full "$@"
+    fails 1 'standard output: Bad file descriptor' with_closed_stdout "$@"
+}
+
+@test "a full or closed stdout is a failure" {
+    each reports_lost_output "${PRINTERS[@]/%/ ../in.evt}" 'trace2evt ../ring'
+}
+
+keeps_earlier_output() {
+    with_earlier_output "$@"
+    largest=$(find out -type f -printf '%s\n' | sort -n | tail -1)
+    fails 1 'too large' prlimit --fsize=0 "$@" -o out
+    fails 1 'too large' prlimit --fsize=$((largest - 1)) "$@" -o out
+    same "$(contents)" "$EARLIER"
+}
+
+@test "a disk that is full at the first byte or at the last leaves earlier output whole" {
+    each keeps_earlier_output "${JOBS[@]}"
+}
+
+ends_quietly() {
+    local status=0 said
+    said=$(env --ignore-signal=PIPE "$@" 2>&1 >&"$unread") || status=$?
+    same "$status $said" '141 '
+}
+
+@test "a closed pipe ends a program quietly, even if it was started with SIGPIPE ignored" {
+    exec {unread}> >(:)
+    wait $!
+    each ends_quietly "${PRINTERS[@]/%/ -q ../in.evt}" 'trace2evt ../ring'
+}
+
+cleans_up() {
+    with_earlier_output "$@"
+    run -143 injecting SIGNAL_AT_WRITE=15 "$@" -o out
+    same "$(contents)" "$EARLIER"
+    run -137 injecting SIGNAL_AT_WRITE=9 "$@" -o out
+    rm -r .evtools-*.part
+    same "$(contents)" "$EARLIER"
+}
+
+@test "SIGTERM in mid-write leaves nothing behind, SIGKILL one hidden name, and both the earlier output" {
+    needs_injector
+    each cleans_up "${JOBS[@]}"
+}
+
+@test "the other signals that end a job clean up too, also without -o" {
+    needs_injector
+    ulimit -c 0
+    for name in INT HUP XCPU USR1 USR2; do
+        number=$(kill -l "$name")
+        run "-$((128 + number))" injecting SIGNAL_AT_WRITE="$number" trace2evt ../in.sqlite.gz
+        same "$(contents)" ''
+    done
+}
+
+survives_exhaustion() {
+    rm -rf out
+    count=$(injecting COUNT_ALLOCATIONS=1 "$@" -q -o out 2>&1)
+    EARLIER=$(contents)
+    for eighths in 1 3 5 7; do
+        fails 1 emory injecting FAIL_ALLOCATIONS_FROM=$((count * eighths / 8)) "$@" -q -o out
+    done
+    same "$(contents)" "$EARLIER"
+}
+
+@test "exhausted memory gives status 1 and a message, and leaves only the earlier output" {
+    needs_injector
+    each survives_exhaustion "${JOBS[@]}"
+}
+
+@test "a library's failed allocation does not pass for an answer" {
+    needs_injector
+    job=(evt-filter --region 'MPI_.*' ../in.evt)
+    count=$(injecting COUNT_ALLOCATIONS=1 "${job[@]}" 2>&1 >../whole.evt)
+    for ((n = count / 3; n < count; n += count / 40)); do
+        if injecting FAIL_ALLOCATION=$n "${job[@]}" >out.evt; then cmp out.evt ../whole.evt; else same $? 1; fi
+    done
+}
+
+needs_room() {
+    TMPDIR=$PWD/missing fails 1 "$PWD/missing" "$@" < <(cat ../threads.evt)
+    fails 1 'temporary file: File too large' prlimit --fsize=1000 "$@" < <(cat ../threads.evt)
+    same "$(contents)" ''
+}
+
+@test "a missing or full TMPDIR is named by the programs that spill" {
+    awk 'BEGIN { for (i = 0; i < 200000; i++) print i, "send world peer=1 bytes=" i * 7919 % 100003 }' |
+        script2evt >../threads.evt
+    each needs_room evt-match 'evt-merge -' 'evt-dump --sort time' 'evt-comm --view time' evt-waits evt2chrome \
+        evt2perfetto 'trace2evt ../in.sqlite.gz'
+}
+
+keeps_its_input() {
+    fails 2 'in.evt is the input, and is not replaced' "$@" ../in.evt -o ../work/../in.evt
+}
+
+@test "-o does not replace the input, a part of it, or a read-only file" {
+    each keeps_its_input "${READERS[@]}" trace2evt
+    # shellcheck disable=SC2094
+    fails 2 'is the input' evt-metrics -o ../in.evt <../in.evt
+    fails 2 'belongs to the input ../ring,' trace2evt ../ring -o ../ring/traces.otf2
+    fails 2 'belongs to the input' trace2evt ../ring/traces.otf2 -o ../ring/traces.def
+    fails 2 'belongs to the input' trace2evt ../ring/traces.otf2 -o ../ring/traces/0.evt
+    trace2evt ../ring -o ../ring/all.evt
+    trace2evt ../ring -o ../ring/all.evt
+    chmod a-w ../ring/all.evt
+    [[ -w ../ring/all.evt ]] || fails 1 'all.evt: Permission denied' evt-match ../in.evt -o ../ring/all.evt
+}
+
+@test "-o with a descriptor's name appends where the shell does" {
+    echo first >log
+    evt-metrics -f csv ../in.evt -o /dev/fd/5 5>>log
+    same "$(<log)" "first"$'\n'"$(evt-metrics -f csv ../in.evt)"
+}
+
+@test "with stderr closed, no message lands in a file" {
+    mkdir root && cp ../in.evt root
+    evt-batch -v root -o out --settle 0 2>&-
+    run -1 grep -r evt-batch: out
+}
+
+@test "a batch reports a full disk and exhausted memory, and the next one finishes the work" {
+    needs_injector
+    mkdir root && cp ../in.evt root
+    fails 1 'history.sqlite' prlimit --fsize=1000 evt-batch root -o out --settle 0
+    fails 1 emory injecting FAIL_ALLOCATIONS_FROM=200 evt-batch root -o out --settle 0
+    evt-batch root -o out --settle 0
+    same "$(sqlite3 out/history.sqlite 'SELECT count(*), count(error) FROM runs')" '1|0'
+    same "$(find . -name '.evtools-*')" ''
+}
+
+@test "a Nsight export with a pending log is refused, and nothing is written beside it" {
+    cp ../in.sqlite live.sqlite
+    sqlite3 live.sqlite 'PRAGMA journal_mode = WAL' 'DELETE FROM NVTX_EVENTS' \
+        '.system cp live.sqlite a.sqlite; cp live.sqlite-wal a.sqlite-wal' >/dev/null
+    before=$(contents)
+    fails 1 'a.sqlite: is being written or was left open, as a.sqlite-wal shows' trace2evt a.sqlite
+    contains "$(trace2evt -q --salvage a.sqlite | evt-metrics -q)" 'partial'
+    trace2evt live.sqlite >/dev/null
+    same "$(contents)" "$before"
+}
