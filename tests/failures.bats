@@ -50,6 +50,11 @@ with_earlier_output() {
     EARLIER=$(contents)
 }
 
+# onto FILE COMMAND...
+onto() {
+    "${@:2}" >"$1"
+}
+
 needs_injector() {
     [[ ${CFLAGS:-} != *-fsanitize=* ]] || skip 'a sanitizer cannot share its allocator with the fault injector'
 }
@@ -96,17 +101,13 @@ damage() {
 }
 
 prints_nothing() {
-    run -1 --separate-stderr "$@" - <../cut.evt
-    same "$output" ''
+    fails 1 'without its end mark' onto printed "$@" - <../cut.evt
+    same "$(<printed)" ''
 }
 
 @test "no result of a damaged stream is printed" {
     damage
     each prints_nothing "${PRINTERS[@]}"
-}
-
-onto() {
-    "${@:2}" >"$1"
 }
 
 with_closed_stdout() {
@@ -132,6 +133,13 @@ keeps_earlier_output() {
 
 @test "a disk that is full at the first byte or at the last leaves earlier output whole" {
     each keeps_earlier_output "${JOBS[@]}"
+}
+
+@test "so does one that fills in the middle of a large OTF2 file" {
+    "$BUILD/examples/ring-trace" ../large 2 1000 300 1 >/dev/null
+    trace2evt ../large -o ../large.evt
+    ASAN_OPTIONS=detect_leaks=0 fails 1 'too large' prlimit --fsize=1000000 evt2otf2 ../large.evt -o out
+    same "$(contents)" ''
 }
 
 ends_quietly() {

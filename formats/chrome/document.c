@@ -1,7 +1,6 @@
 #include "formats/chrome/document.h"
 
-#include <errno.h>
-#include <json-c/json.h>
+#include <math.h>
 
 #include "base/ahead.h"
 #include "base/decimal.h"
@@ -127,17 +126,36 @@ static bool read_base_time(struct reading *reading, int scale, struct fault *fau
     return fail_here(reading->input, "a time since 1970 before this", fault);
 }
 
+/* Leaves `rank` alone if the object has none. False if the text is no object. */
+static bool find_rank(struct json_lexer *lexer, char *at, int64_t *rank)
+{
+    if (*at != '{')
+        return false;
+    for (at = json_skip_blanks(at + 1); *at != '}'; at = json_skip_blanks(at + (*at == ','))) {
+        struct json_value key;
+        struct json_value value;
+        struct evt_value number;
+        if (!(at = json_read_key(lexer, at, &key)) || !(at = json_read(lexer, at, &value)))
+            return false;
+        if (json_is(key, "rank") && json_number(value, &number)) {
+            *rank = (int64_t)fmax(EVT_UNKNOWN, fmin(evt_number(number), EVT_MAX_RANKS));
+            return true;
+        }
+        at = json_skip_blanks(at);
+    }
+    return true;
+}
+
 static bool read_rank(struct reading *reading, struct fault *fault)
 {
     if (!pass_value(reading, fault))
         return false;
-    errno = 0; /* json-c leaves out a member for which it has no memory */
-    struct json_object *info = json_tokener_parse((const char *)reading->kept.items);
-    memory_check_errno();
-    struct json_object *member = json_object_object_get(info, "rank");
-    int64_t rank = member ? json_object_get_int64(member) : EVT_UNKNOWN;
-    bool is_valid = (info || kept_is(reading, "null")) && rank < EVT_MAX_RANKS;
-    json_object_put(info);
+    memset(bytes_room(&reading->kept, JSON_PADDING), 0, JSON_PADDING);
+    struct json_lexer lexer = {0};
+    int64_t rank = EVT_UNKNOWN;
+    bool is_valid = (kept_is(reading, "null") || find_rank(&lexer, (char *)reading->kept.items, &rank)) &&
+                    rank < EVT_MAX_RANKS;
+    json_lexer_free(&lexer);
     if (!is_valid)
         return fail_here(reading->input, "\"distributedInfo\" with a possible rank before this", fault);
     reading->document->header.rank = rank < 0 ? EVT_NONE : (uint32_t)rank;

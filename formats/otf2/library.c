@@ -2,11 +2,13 @@
 
 #include <malloc.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
 
 /* The library has one error callback for the process, and calls it on the thread that failed. Each layer
  * complains in turn, and only the first knows the cause. */
 static _Thread_local char complaint[512];
+static _Thread_local jmp_buf *way_out;
 
 static OTF2_ErrorCode keep_complaint(void *context, const char *file, uint64_t line, const char *function,
                                      OTF2_ErrorCode code, const char *format, va_list arguments)
@@ -22,6 +24,8 @@ static OTF2_ErrorCode keep_complaint(void *context, const char *file, uint64_t l
     if (format)
         vsnprintf(detail, sizeof detail, format, arguments);
     snprintf(complaint, sizeof complaint, "%s (libotf2: %s)", OTF2_Error_GetDescription(code), detail);
+    if (way_out)
+        longjmp(*way_out, 1);
     return code;
 }
 
@@ -49,6 +53,19 @@ bool otf_check(OTF2_ErrorCode code, const char *name, struct fault *fault)
 bool otf_check_handle(const void *handle, const char *name, struct fault *fault)
 {
     return otf_check(handle ? OTF2_SUCCESS : OTF2_ERROR_INVALID, name, fault) && handle;
+}
+
+bool otf_run_until_complaint(otf_task *task, void *context, const char *name, struct fault *fault)
+{
+    jmp_buf start;
+    if (setjmp(start)) {
+        way_out = NULL;
+        return otf_check(OTF2_ERROR_INVALID, name, fault);
+    }
+    way_out = &start;
+    bool done = task(context, fault);
+    way_out = NULL;
+    return done;
 }
 
 void otf_keep_chunks_in_heap(uint64_t chunk_size)

@@ -36,6 +36,13 @@ bool otf_check(OTF2_ErrorCode code, const char *name, struct fault *fault);
 /* The same for a call that returns a handle. */
 bool otf_check_handle(const void *handle, const char *name, struct fault *fault);
 
+typedef bool otf_task(void *context, struct fault *fault);
+
+/* Runs a task, but leaves it at the library's first complaint, and then fails as otf_check does. The handles
+ * that the task used must not be touched again: after a failed write, libotf2 3.0 frees a buffer that it goes
+ * on to use. */
+bool otf_run_until_complaint(otf_task *task, void *context, const char *name, struct fault *fault);
+
 /* The library allocates and clears a chunk for every file. This keeps freed ones of up to that size in the
  * heap, where the next costs no page faults. */
 void otf_keep_chunks_in_heap(uint64_t chunk_size);

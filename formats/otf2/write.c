@@ -24,6 +24,8 @@ struct held_block {
 };
 
 struct writing {
+    struct feed *feed;
+    const char *folder;
     struct otf_export export;
     struct map location_ids;
     unsigned open_count;
@@ -246,9 +248,22 @@ static bool write_the_rest(struct writing *writing, struct fault *fault)
            otf_check(OTF2_Archive_CloseDefFiles(export->archive), export->name, fault);
 }
 
+static bool fill_archive(void *context, struct fault *fault)
+{
+    struct writing *writing = context;
+    struct otf_export *export = &writing->export;
+    bool done = open_archive(export, writing->folder, fault);
+    if (done)
+        otf_export_preamble(export);
+    done = done && write_events(writing, writing->feed, fault) && write_the_rest(writing, fault);
+    return export->archive && otf_check(OTF2_Archive_Close(export->archive), export->name, fault) && done;
+}
+
 static bool write_archive(struct feed *feed, const char *folder, const char *name, struct fault *fault)
 {
     struct writing writing = {
+        .feed = feed,
+        .folder = folder,
         .export.trace = feed_trace(feed),
         .export.name = name,
         .export.rank_count = 1, /* an archive needs a location */
@@ -257,12 +272,7 @@ static bool write_archive(struct feed *feed, const char *folder, const char *nam
         .held = sorter_new(1, SORTER_USUAL_MEMORY),
     };
     struct otf_export *export = &writing.export;
-    bool done = open_archive(export, folder, fault);
-    if (done)
-        otf_export_preamble(export);
-    done = done && write_events(&writing, feed, fault) && write_the_rest(&writing, fault);
-    if (export->archive)
-        done = otf_check(OTF2_Archive_Close(export->archive), name, fault) && done;
+    bool done = otf_run_until_complaint(fill_archive, &writing, name, fault);
     OTF2_AttributeList_Delete(export->attributes);
     OTF2_AttributeList_Delete(export->begin_attributes);
     otf_export_ids_free(export);

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { RING_CHUNKS = 8 };
+enum { RING_CHUNKS = 8, HEADER_ROOM = 4096 };
 
 struct chunk {
     size_t size;
@@ -44,6 +44,23 @@ static bool refill(struct gunzip *gunzip)
     return got > 0;
 }
 
+/* ISA-L 2.30 forgets a header's flags between calls, so it must get all of the header in one. */
+static bool load_header(struct gunzip *gunzip)
+{
+    struct inflate_state *state = &gunzip->state;
+    size_t held = state->avail_in;
+    if (held >= HEADER_ROOM)
+        return true;
+    state->next_in = memmove(gunzip->packed, state->next_in, held);
+    ssize_t got =
+        file_read(gunzip->descriptor, gunzip->packed + held, HEADER_ROOM - held, GUNZIP_CHUNK - held);
+    if (got < 0)
+        return fail_errno(&gunzip->fault, gunzip->name);
+    state->avail_in += (uint32_t)got;
+    gunzip->packed_size += (uint64_t)got;
+    return true;
+}
+
 /* A file may hold several members, and zeros after them. False if no member follows. */
 static bool start_next_member(struct gunzip *gunzip)
 {
@@ -52,7 +69,7 @@ static bool start_next_member(struct gunzip *gunzip)
         if (*state->next_in != 0) {
             isal_inflate_reset(state);
             state->crc_flag = ISAL_GZIP;
-            return true;
+            return load_header(gunzip);
         }
     }
     return false;
@@ -98,7 +115,7 @@ struct gunzip *gunzip_new(int descriptor, const char *name, const char *head, si
     gunzip->packed = memcpy(memory_resize(NULL, GUNZIP_CHUNK, 1), head, head_size);
     gunzip->packed_size = head_size;
     isal_inflate_init(&gunzip->state);
-    gunzip->state.crc_flag = ISAL_GZIP;
+    gunzip->state.block_state = ISAL_BLOCK_FINISH; /* the first member starts like any other */
     gunzip->state.next_in = gunzip->packed;
     gunzip->state.avail_in = (uint32_t)head_size;
     gunzip->ahead = ahead_new(RING_CHUNKS, true, make_chunk, gunzip);
