@@ -30,5 +30,7 @@ bench: test-programs
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/address CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' test
 
+# Only the tests whose inputs are large enough to start threads.
 test-threads:
-	@$(MAKE) BUILD=$(BUILD)/thread CFLAGS='-O1 -g -fsanitize=thread' test
+	@$(MAKE) BUILD=$(BUILD)/thread CFLAGS='-O1 -g -fsanitize=thread' test-programs
+	BUILD=$(abspath $(BUILD))/thread CFLAGS=-fsanitize=thread bats --print-output-on-failure tests/threads.bats

@@ -40,6 +40,10 @@ fails() {
     same "$status" "$expected"
 }
 
+is_sanitized() {
+    [[ ${CFLAGS:-} == *-fsanitize=* ]]
+}
+
 # pick 'COLUMN...': those columns of the JSON table on stdin, as "a b, c d".
 pick() {
     jq -r --arg names "$1" 'map([.[$names | split(" ")[]] | tostring] | join(" ")) | join(", ")'

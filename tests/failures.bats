@@ -56,7 +56,7 @@ onto() {
 }
 
 needs_injector() {
-    [[ ${CFLAGS:-} != *-fsanitize=* ]] || skip 'a sanitizer cannot share its allocator with the fault injector'
+    ! is_sanitized || skip 'a sanitizer cannot share its allocator with the fault injector'
 }
 
 # injecting SETTING COMMAND...: tests/preload/faults.c lists the settings.

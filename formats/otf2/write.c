@@ -3,7 +3,10 @@
 #include "formats/otf2/write.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
 
+#include "base/hash.h"
 #include "base/sorter.h"
 #include "base/text.h"
 #include "formats/otf2/export.h"
@@ -31,6 +34,15 @@ struct writing {
     unsigned open_count;
     struct sorter *held;
 };
+
+/* libotf2 mixes this into an archive's id. glibc's version looks the host up, which can wait for a name
+ * server, and crashes if memory has run out. */
+__attribute__((visibility("default"))) long gethostid(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+    gethostname(name, HOST_NAME_MAX);
+    return (long)(hash_bytes(name, strlen(name)) & INT32_MAX);
+}
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location, void *writer,
                                    bool is_final)

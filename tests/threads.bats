@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# The paths that run on several threads, with inputs large enough to take them. `make test-threads` runs this file
+# under ThreadSanitizer, whose reports make a program fail.
+load common
+load mpi
+
+profile() {
+    trace2evt -q "$@" | evt-metrics -q --by thread -f csv
+}
+
+same_on_any_jobs() {
+    profile -j 1 "$@" >one.csv
+    profile -j 4 -z "$@" >four.csv
+    cmp one.csv four.csv
+    (($(wc -l <one.csv) > 2))
+}
+
+@test "OTF2 locations" {
+    "$BUILD/examples/ring-trace" ring 8 20 300 1 >/dev/null
+    same_on_any_jobs ring
+}
+
+@test "Chrome and CSV, plain and in gzip" {
+    chrome-trace pytorch 3 1 >a.json 2>/dev/null
+    csv-trace pipit 40000 1 >a.csv
+    gzip -1k a.json a.csv
+    for input in a.json a.json.gz a.csv a.csv.gz; do
+        same_on_any_jobs "$input"
+    done
+}
+
+@test "the formats with a file for each rank" {
+    for format in vapro hpctoolkit projections; do
+        foreign-trace "$format" "$format" 6 500 1 >/dev/null
+        same_on_any_jobs "$format"
+    done
+}
+
+@test "a stored stream is read ahead, also twice and when it is cut" {
+    "$BUILD/examples/ring-trace" ring 4 100 300 1 >/dev/null
+    trace2evt ring -o in.evt
+    (($(stat -c %s in.evt) > 256 << 10))
+    for program in evt-metrics evt-waits evt-pattern; do
+        "$program" -q -f csv in.evt >stored.csv
+        trace2evt ring | "$program" -q -f csv >piped.csv
+        cmp stored.csv piped.csv
+    done
+    evt-report -q in.evt -o report.html
+    head -c -1000 in.evt >cut.evt
+    fails 1 'without its end mark' evt-metrics cut.evt
+}
+
+@test "a signal ends a program whose threads are at work" {
+    mkfifo input
+    trace2evt input -o out.evt 2>said &
+    exec {feeding}>input
+    chrome-trace compact 4 1 2>/dev/null | gzip -1 | head -c -100 >&"$feeding"
+    until compgen -G '.evtools-*' >/dev/null; do sleep 0.01; done
+    kill $!
+    wait $! || same $? 143
+    same "$(<said)$(ls -A)" $'input\nsaid'
+}
