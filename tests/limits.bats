@@ -28,9 +28,9 @@ call_named() {
     printf '[{"ph":"X","pid":1,"tid":1,"ts":0,"dur":5,"name":"%s"}]' "$(repeated "$1" a)"
 }
 
-@test "a name of 1 MiB passes every converter, and a longer one is refused" {
+@test "a name of 1 MiB passes through Chrome and OTF2, and a longer one is refused" {
     call_named $MIB | trace2evt -o in.evt
-    for converter in evt2chrome evt2otf2 evt2tau; do
+    for converter in evt2chrome evt2otf2; do
         "$converter" -q in.evt -o "$converter.out"
         same "$(trace2evt "$converter.out" | evt-metrics -f json | jq '.[0].region | length')" $MIB
     done

@@ -2,7 +2,6 @@
 # The paths that run on several threads, with inputs large enough to take them. `make test-threads` runs this file
 # under ThreadSanitizer, whose reports make a program fail.
 load common
-load mpi
 
 profile() {
     trace2evt -q "$@" | evt-metrics -q --by thread -f csv
@@ -48,6 +47,15 @@ same_on_any_jobs() {
     evt-report -q in.evt -o report.html
     head -c -1000 in.evt >cut.evt
     fails 1 'without its end mark' evt-metrics cut.evt
+}
+
+@test "evt-merge follows each part on a thread of its own" {
+    "$BUILD/examples/ring-trace" ring 4 40 300 1 >/dev/null
+    for part in 0 1 2 3; do
+        trace2evt --shard $part/4 ring -o $part.evt
+    done
+    evt-merge -z --follow ./?.evt | evt-metrics --by thread -f csv >followed.csv
+    same "$(<followed.csv)" "$(profile ring)"
 }
 
 @test "a signal ends a program whose threads are at work" {
