@@ -21,7 +21,7 @@ int main(int argc, char **argv)
     struct filter filter = filter_keeping_all();
     const struct cli_option options[] = {
         {"time", 't', "A:B", "the window, with units: 2s:3s, 500ms: or :1.5s", cli_window, &filter.window},
-        {"from", 0, "PATTERN", "start each rank where its first such call starts", cli_call_start,
+        {"since", 0, "PATTERN", "start each rank where its first such call starts", cli_call_start,
          &filter.opening},
         {"after", 0, "PATTERN", "or where that call ends", cli_call_end, &filter.opening},
         {"before", 0, "PATTERN", "end each rank where its last such call starts", cli_call_start,

@@ -131,7 +131,7 @@ int main(int argc, char **argv)
          &job.kind},
         {"grain", 0, "NAME", "tell calls apart by path (the default), site or function; or leaf", cli_choice,
          &job.grain},
-        {"baseline", 0, "all|rank", "compare with all ranks (the default), or each with itself", cli_choice,
+        {"against", 0, "all|rank", "compare with all ranks (the default), or each with itself", cli_choice,
          &job.baseline},
         {"percentile", 0, "P", "of a cluster's durations that is its baseline (default: 20)", cli_real,
          &job.options.percentile},

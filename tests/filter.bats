@@ -49,7 +49,7 @@ bytes_left() {
         '45 enter MPI_Finalize; 60 leave MPI_Finalize; location 2 0; 0 enter a; 60 leave a' >run.evt
     same "$(evt-filter --after MPI_Init --before MPI_Finalize <run.evt | evt-metrics --by rank -f json |
         pick 'rank region exclusive_ns')" '0 a 40, 1 a 25, 2 a 40'
-    same "$(evt-filter --rank 1 --from a --through MPI_Finalize run.evt | evt-metrics -f json | pick 'region calls')" \
+    same "$(evt-filter --rank 1 --since a --through MPI_Finalize run.evt | evt-metrics -f json | pick 'region calls')" \
         'a 1, MPI_Finalize 1'
     fails 1 "cannot start at 'MPI_init'" evt-filter --after MPI_init run.evt
 }
@@ -121,7 +121,7 @@ bytes_left() {
     fails 2 "--rank: '1,,2' is not" evt-filter --rank 1,,2
     fails 2 "'gpu' is not one of: user, mpi" evt-filter --class mpi,gpu
     fails 2 "'-1s' is negative" evt-filter --min-duration=-1s
-    fails 2 "already given by 'a'" evt-filter --from a --after b
+    fails 2 "already given by 'a'" evt-filter --since a --after b
 }
 
 @test "a cut stream fails and leaves no output" {

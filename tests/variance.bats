@@ -56,7 +56,7 @@ findings() {
 @test "a rank that is always slow shows against all ranks, not against itself" {
     loop ranks=1 from=0 to=100 | script2evt >run.evt
     same "$(findings run.evt)" 1,100000000,9980000000,0.5,3960000000
-    same "$(findings --baseline rank run.evt)" ''
+    same "$(findings --against rank run.evt)" ''
 }
 
 @test "more work is no variance, and the same work is diagnosed" {
