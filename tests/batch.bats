@@ -83,7 +83,7 @@ state_of() {
     chrome root/same.json 105
     evt-batch root -o out --baseline base.evt
     chrome root/slow.json 150
-    fails 3 'slow.json: evt-diff: ' evt-batch root -o out --baseline base.evt
+    fails 3 'evt-batch: slow.json: solve grew by 50.0%' evt-batch root -o out --baseline base.evt
     contains "$(cat out/slow.json-*/comparison.txt)" solve
     same "$(evt-batch root -o out --baseline base.evt 2>&1)" ''
 }

@@ -142,6 +142,23 @@ static struct command command_for(const struct job *job, enum batch_step step, c
     return command;
 }
 
+/* The lines in which evt-diff names what grew, without its name and the stream's; all, if there are none. */
+static char *regressions_in(const char *said, const char *stream)
+{
+    char *prefix = memory_printf("%s: %s: ", batch_steps[STEP_COMPARISON].program, stream);
+    struct bytes lines = {0};
+    for (const char *line = said; (line = strstr(line, prefix));) {
+        line += strlen(prefix);
+        bytes_add(&lines, line, strcspn(line, "\n"));
+        bytes_add(&lines, "\n", 1);
+    }
+    char *kept = lines.count ? memory_printf("%.*s", (int)lines.count - 1, (const char *)lines.items)
+                             : memory_printf("%s", said);
+    array_free(&lines);
+    free(prefix);
+    return kept;
+}
+
 static bool run_program(const struct job *job, enum batch_step step, const char *stream, struct fault *fault)
 {
     char *output = output_path(job, batch_steps[step].output);
@@ -149,9 +166,11 @@ static bool run_program(const struct job *job, enum batch_step step, const char 
     char *said;
     int status = step_run(command.words.items, &said);
     bool has_regressed = step == STEP_COMPARISON && status == STATUS_THRESHOLD;
+    char *regressions = has_regressed ? regressions_in(said, stream) : NULL;
     if (step == STEP_COMPARISON)
-        history_run(job->history, "UPDATE runs SET regression = ? WHERE id = ?", "ti",
-                    has_regressed ? said : NULL, job->run.id);
+        history_run(job->history, "UPDATE runs SET regression = ? WHERE id = ?", "ti", regressions,
+                    job->run.id);
+    free(regressions);
     bool done = status == 0 || has_regressed || failf(fault, "%s", said);
     free(said);
     array_free(&command.words);
