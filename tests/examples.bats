@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Every example of the README, the manual and --help runs, in a folder that has the files that they name.
+# Every example of the README, the manual, the documentation and --help runs, in a folder that has the files that they name.
 load common
 load mpi
 
@@ -10,7 +10,7 @@ scripted_run() {
         echo "location $rank 0; 0 enter MPI_Init; 5 leave MPI_Init"
         for t in 1 2 3; do
             printf "$t$second enter %s\n" timestep step solve MPI_Send
-            echo "$t$second send world peer=$(((rank + 1) % 4)) bytes=8"
+            echo "$t$second send world peer=$(((rank + 1) % 4)) bytes=8; $t$second sample timestep/step"
             printf "${t}5${second:1} leave %s\n" MPI_Send solve step timestep
         done
         echo "4$second enter MPI_Finalize; 4$second leave MPI_Finalize"
@@ -34,12 +34,18 @@ setup_file() {
     zstd -q -o trace.json.zst main.json
     cp main.json report.sqlite
     cp main.json rank0.sqlite
+    cp main.json run_cuda_api_trace.csv
+    cp main.json 12345.trc
+    cp main.json rank-0.cali
+    cp -r ring logs
+    cp -r ring hpctoolkit-app-database
 }
 
-# Viewers and pandas need not be installed; what they are given must exist.
+# Recorders, viewers and pandas need not be installed; what the last two are given must exist.
 # shellcheck disable=SC2016 # the examples' shell expands these
 prelude='vampir() { test -e "$1"; }; paraprof() { test -e "$1"; }; pprof() { test -e profile.0.0.0; }
-    python3() { test -e second.db; }; export SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=1'
+    nsys() { :; }; hpcrun() { :; }; hpcstruct() { :; }; hpcprof() { :; }
+    python3() { test -e second.db || test -e run.db; }; export SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=1'
 
 # Some pages mean a recording by run/, or make run/ themselves.
 prepare_for() {
@@ -48,7 +54,13 @@ prepare_for() {
     evt-merge | evt-variance)
         rm -r run && mkdir run && cp run.evt run/rank-0.evt
         ;;
-    evt2otf2) rm -r run ;;
+    evt2otf2 | otf2.md) rm -r run ;;
+    nsight.md)
+        rm report.sqlite
+        sqlite3 report.sqlite ".read '$ROOT/tests/support/nsight-schema.sql'" '.parameter set @steps 40' \
+            ".read '$ROOT/tests/tools/nsight-export.sql'" >/dev/null
+        cp report.sqlite rank0.sqlite
+        ;;
     evt-batch) rm -r traces && mv ring traces ;;
     evt-record) rm -r run && cp "$BUILD/tests/openmpi/marks" app ;;
     esac
@@ -85,6 +97,28 @@ help_example_of() {
         name=$(basename "${page%.?}")
         [[ $name == evt-record ]] || runs "$name" "$(examples_of "$page")"
     done
+}
+
+@test "the pages on formats" {
+    for page in "$ROOT"/share/doc/formats/*.md; do
+        # shellcheck disable=SC2016 # these are Markdown's backticks
+        commands=$(sed -n '/^```/,/^```$/!s/^    \([a-z]\)/\1/p' "$page")
+        [[ ! $commands ]] || runs "$(basename "$page")" "$commands"
+    done
+}
+
+# The commands in the tables of migrating.md, with values for their placeholders. A cell may go on with only a view.
+migration_commands() {
+    # shellcheck disable=SC2016 # these are Markdown's backticks
+    grep '^|' "$ROOT/share/doc/migrating.md" | grep -o '`[^`]*`' | tr -d '`[]' | grep -E '^(evt.* |trace2evt |--view )' |
+        sed -E 's/^--view (regions|mpi)/evt-comm &/; s/^--view/evt-metrics &/; s/ ?\.\.\.//
+            s/trace2evt .*/trace2evt traces.otf2/; s/A\.evt B\.evt/16.evt 32.evt/; s/--metric (NAME|COUNTER)/--metric calls/
+            s/\<(NAME|PATTERN|REGION)\>/solve/g; s/\<(N|LIST)\>/2/g; s/A:B/1s:2s/; s/FILE/out/; s/$/ <run.evt/' | sort -u
+}
+
+@test "the commands for those who come from other tools" {
+    (($(migration_commands | wc -l) > 50))
+    runs migrating "$(migration_commands)"
 }
 
 @test "--help" {
