@@ -1,7 +1,8 @@
-/* Streams in scratch files, for unit tests. */
+/* Streams and inputs in scratch files, for unit tests. */
 #ifndef EVT_TESTS_SCRATCH_H
 #define EVT_TESTS_SCRATCH_H
 
+#include "base/input.h"
 #include "base/output.h"
 
 struct scratch_stream {
@@ -13,5 +14,8 @@ struct scratch_stream {
 /* Aborts if no file can be made. */
 void scratch_stream_open(struct scratch_stream *stream);
 void scratch_stream_close(struct scratch_stream *stream);
+
+/* Opens a file that holds these bytes, or aborts. */
+struct input *scratch_input(const void *bytes, size_t size);
 
 #endif

@@ -151,12 +151,8 @@ struct outcome {
 /* Scans an array, going on after failures. Its events are held against `expected`, unless that is NULL. */
 static struct outcome scan(const struct bytes *text, size_t size, struct json_object *expected)
 {
-    struct scratch_stream file;
     struct fault fault = {0};
-    scratch_stream_open(&file);
-    output_write(&file.output, text->items + 1, size - 1);
-    output_flush(&file.output);
-    struct input *input = input_open(file.path, &fault);
+    struct input *input = scratch_input(text->items + 1, size - 1);
     struct chrome_scanner *scanner = chrome_scanner_new(input);
     struct chrome_batch batch = {0};
     struct outcome outcome = {0};
@@ -174,7 +170,6 @@ static struct outcome scan(const struct bytes *text, size_t size, struct json_ob
     chrome_batch_free(&batch);
     chrome_scanner_free(scanner);
     input_close(input);
-    scratch_stream_close(&file);
     return outcome;
 }
 

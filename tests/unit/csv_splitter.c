@@ -1,10 +1,9 @@
 /* Random tables read back cell for cell, however they are quoted; random text is split or refused safely. */
 #include <stdio.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "formats/csv/splitter.h"
 #include "tests/support/random.h"
+#include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 
 enum { ROWS = 4000, MOST_CELLS = 6, LONGEST_CELL = 24 };
@@ -74,11 +73,10 @@ static void check_row(const struct row_batch *batch, const struct split_row *row
         assert_string_equal(cell_of(batch, row, i), wanted->cells[i]);
 }
 
-static void check_table(const char *path, const struct random_row *rows, char separator)
+static void check_table(struct input *input, const struct random_row *rows, char separator)
 {
     struct fault fault = {0};
     struct row_batch batch = {0};
-    struct input *input = input_open(path, &fault);
     size_t count = 0;
     for (enum step step = STEP_ITEM; step == STEP_ITEM;) {
         step = row_batch_fill(&batch, separator, input, &fault);
@@ -97,14 +95,14 @@ static void any_table_reads_back(void **state)
     static struct random_row rows[ROWS];
     uint64_t random = 1;
     for (const char *separator = separators; *separator; separator++) {
-        char *path = memory_printf("%s/evt-csv.XXXXXX", scratch_folder());
-        FILE *file = fdopen(mkstemp(path), "w");
+        char *text;
+        size_t size;
+        FILE *file = open_memstream(&text, &size);
         assert_non_null(file);
         write_table(file, &random, rows, *separator);
         assert_int_equal(fclose(file), 0);
-        check_table(path, rows, *separator);
-        unlink(path);
-        free(path);
+        check_table(scratch_input(text, size), rows, *separator);
+        free(text);
     }
 }
 

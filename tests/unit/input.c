@@ -1,12 +1,11 @@
 /* Random lines come back the same from plain and gzip files, and a cut or changed gzip file is never whole.
  */
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/bytes.h"
-#include "base/file.h"
 #include "base/input.h"
 #include "tests/support/random.h"
+#include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 
 enum { GZIP_WINDOW_BITS = 15 + 16, MEMORY_LEVEL = 8, LONG_LINE = 700000 };
@@ -37,23 +36,10 @@ static void add_gzip_member(struct bytes *file, uint8_t *text, size_t size)
     deflateEnd(&stream);
 }
 
-static struct input *open_bytes(const void *bytes, size_t size)
-{
-    struct fault fault = {0};
-    int descriptor;
-    assert_true(scratch_open(&descriptor, &fault) && file_write(descriptor, bytes, size));
-    char *path = memory_printf("/proc/self/fd/%d", descriptor);
-    struct input *input = input_open(path, &fault);
-    assert_non_null(input);
-    free(path);
-    close(descriptor);
-    return input;
-}
-
 /* Reads lines as far as they go, holds them against the text, and gives the last step. */
 static enum step expect_lines(const struct bytes *file, size_t size, const struct bytes *text, size_t *offset)
 {
-    struct input *input = open_bytes(file->items, size);
+    struct input *input = scratch_input(file->items, size);
     struct fault fault = {0};
     char *line;
     size_t length;
@@ -113,7 +99,7 @@ static void marks_and_line_ends_are_taken_off(void **state)
     (void)state;
     static const char text[] = "\xef\xbb\xbfone\r\n\ntwo";
     static const char *const lines[] = {"one", "", "two"};
-    struct input *input = open_bytes(text, strlen(text));
+    struct input *input = scratch_input(text, strlen(text));
     struct fault fault = {0};
     char *line;
     size_t length;
