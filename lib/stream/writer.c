@@ -75,7 +75,7 @@ static void pack(struct packer *packer, enum frame_type type, bool compressed)
     const struct bytes *stored = compressed ? &packer->compressed : &packer->encoder.payload;
     packer->stored = stored->items;
     packer->header = (struct frame_header){
-        .type = type,
+        .type = (uint16_t)type,
         .flags = compressed ? FRAME_COMPRESSED : 0,
         .stored_size = (uint32_t)stored->count,
         .size = (uint32_t)packer->encoder.payload.count,

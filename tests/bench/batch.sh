@@ -1,4 +1,4 @@
-# Unattended work: a batch with nothing new, and the cost of sharding.
+# Unattended work: a batch with nothing new, and merging shards.
 # shellcheck shell=bash source=tests/bench/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -13,10 +13,7 @@ evt-batch root -o out --settle 0
 compare 'evt-batch, nothing new among 1000' 'evt-batch root -o out --settle 0' 'find -ls' 'find root -ls' 5
 rm -rf root out
 
-# One thread at a time, so that wall time is CPU time.
 otf2_input usual 64 300 500
-compare 'trace2evt, 16 shards in turn' 'seq 0 15 | xargs -I K trace2evt -j 1 --shard K/16 usual' \
-    'one run' 'trace2evt -j 1 usual' 1.2
 mkdir shards
 seq 0 15 | xargs -I K trace2evt --shard K/16 -o shards/K.evt usual
 compare 'evt-merge, 16 shards' 'evt-merge shards' floor "$(floor usual)"

@@ -1,4 +1,4 @@
-# Reading and writing OTF2. EZTRACE may name the anchor of a real recording of 5 M events or more.
+# Reading and writing OTF2. RECORDING may name the anchor of a real recording of 5 M events or more.
 # shellcheck shell=bash source=tests/bench/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -18,10 +18,10 @@ rm -rf written
 otf2_input wide 8192 10 50
 compare '8192 locations, ulimit -n 256' "ulimit -n 256; $(pipeline wide)" floor "$(floor wide)" 1.0
 
-if [[ ${EZTRACE:-} ]]; then
-    compare 'the pipeline on an EZTrace recording' "$(pipeline "$EZTRACE")" floor "otf2-floor '$EZTRACE'" 0.85
+if [[ ${RECORDING:-} ]]; then
+    compare 'the pipeline on an EZTrace recording' "$(pipeline "$RECORDING")" floor "otf2-floor '$RECORDING'" 0.85
 else
-    echo "skipped: \$EZTRACE names no recording"
+    echo "skipped: \$RECORDING names no recording"
 fi
 
 if have otf-profiler OTF_PROFILER; then

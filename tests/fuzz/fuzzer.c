@@ -65,6 +65,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size, size_t room, unsigne
     if (rest == 0 || start + length + rest > room)
         return LLVMFuzzerMutate(input, size, room);
     memmove(input + start + length, input + end, rest);
-    memcpy(input + start, edge, length);
+    memcpy(input + start, edge, length); /* NOLINT(bugprone-not-null-terminated-result): bytes, not text */
     return start + length + rest;
 }

@@ -86,7 +86,8 @@ static struct number_text value_of_shade(const struct grid *grid, double shade)
 static uint32_t colour_of(double shade)
 {
     static const uint32_t stops[] = {0xfdf0b8, 0xf9b556, 0xe5603f, 0xa3245f, 0x3d1458};
-    double position = shade * (COUNT_OF(stops) - 1);
+    enum { LAST_STOP = COUNT_OF(stops) - 1 };
+    double position = shade * LAST_STOP;
     size_t stop = min_size((size_t)position, COUNT_OF(stops) - 2);
     uint32_t colour = 0;
     for (unsigned shift = 0; shift < 24; shift += 8) {
@@ -195,6 +196,7 @@ void plot_heat(struct output *output, const struct plot_heat *heat)
 }
 
 static const char *const shades[] = {"░", "▒", "▓", "█"};
+enum { SHADE_COUNT = COUNT_OF(shades) };
 
 static void write_padded(struct output *output, const char *text, size_t width)
 {
@@ -233,7 +235,7 @@ static void write_row(struct output *output, const struct grid *grid, size_t y, 
     free(name);
     for (size_t x = 0; x < grid->x.count; x++) {
         double value = value_at(grid, x, y);
-        size_t level = min_size((size_t)(shade_of(grid, value) * COUNT_OF(shades)), COUNT_OF(shades) - 1);
+        size_t level = min_size((size_t)(shade_of(grid, value) * SHADE_COUNT), SHADE_COUNT - 1);
         for (size_t i = 0; i < cell_width; i++)
             output_text(output, !isnan(value) ? shades[level] : i ? " " : "·");
     }
@@ -259,9 +261,9 @@ static void write_grid(struct output *output, const struct grid *grid)
     for (size_t y = 0; y < grid->y.count; y++)
         write_row(output, grid, y, indent, cell_width);
     output_printf(output, "%*s%s", (int)indent, "", value_of_shade(grid, 0).text);
-    for (size_t level = 0; level < COUNT_OF(shades); level++)
+    for (size_t level = 0; level < SHADE_COUNT; level++)
         output_printf(output, " %s%s %s", shades[level], shades[level],
-                      value_of_shade(grid, (double)(level + 1) / COUNT_OF(shades)).text);
+                      value_of_shade(grid, (double)(level + 1) / SHADE_COUNT).text);
     output_char(output, '\n');
 }
 

@@ -63,7 +63,9 @@ static void list_ranks(const struct wait_causes *causes, struct lines *lines)
     }
     for (size_t i = 0; i < causes->list.count; i++) {
         const struct wait_cause *cause = &causes->list.items[i];
-        lines->items[map_get(&places, cause->rank)].caused += cause->direct + cause->indirect;
+        uint32_t place = map_get(&places, cause->rank);
+        if (place < lines->count)
+            lines->items[place].caused += cause->direct + cause->indirect;
     }
     array_sort(lines, most_first);
     map_free(&places);
