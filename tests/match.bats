@@ -104,3 +104,7 @@ sequences() {
     same "$(sequences collective 'location 0 0 sole; 0 collective_post request=1; 1 collective_post request=2' \
         '2 collective w; 3 collective w nonblocking=1 request=2; 4 collective w nonblocking=1 request=1')" '1 2 1'
 }
+
+@test "evt-info keeps its columns in place beside a long note" {
+    same "$(stream 'location 0 0; 0 enter a; 1 enter b; 2 leave a' | evt-info -q | head -n 1 | xargs)" 'section key value'
+}

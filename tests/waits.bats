@@ -204,6 +204,12 @@ chain() {
     contains "$output" 'Note: most sends have no recorded receive'
 }
 
+@test "a terminal shows a caution once" {
+    stream location\ 0\ 0 "$(send 5 10 1)" >run.evt
+    same "$(script -qec 'evt-waits run.evt' /dev/null | grep -c 'no recorded receive')" 1
+    same "$(evt-waits run.evt 2>&1 | grep -c 'no recorded receive')" 2
+}
+
 @test "leaving an empty broadcast early does not blame the clocks" {
     broadcast() {
         stream 'communicator world 0 1' \

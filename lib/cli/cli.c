@@ -121,6 +121,17 @@ void cli_report_notes(const struct cli *cli, const struct evt_trace *trace)
         cli_warn(cli, "%s", partial_warning);
 }
 
+/* A caution stands above a text table too, and a terminal need not show it twice. */
+static bool is_on_screen(const struct cli *cli, const char *remark)
+{
+    if (!cli->output.is_terminal || cli->style.format != TABLE_TEXT || !isatty(STDERR_FILENO))
+        return false;
+    for (size_t i = 0; i < cli->table.findings.count; i++)
+        if (strstr(cli->table.findings.items[i], remark))
+            return !cli->other_format;
+    return false;
+}
+
 static void report_success(const struct cli *cli)
 {
     if (cli->feed) {
@@ -131,7 +142,8 @@ static void report_success(const struct cli *cli)
     if (cli->trace)
         cli_report_notes(cli, cli->trace);
     for (size_t i = 0; i < cli->table.remarks.count; i++)
-        cli_warn(cli, "%s", cli->table.remarks.items[i]);
+        if (!is_on_screen(cli, cli->table.remarks.items[i]))
+            cli_warn(cli, "%s", cli->table.remarks.items[i]);
 }
 
 static enum cli_status report_failure(const struct cli *cli)

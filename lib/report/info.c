@@ -81,7 +81,7 @@ static void describe_history(struct table *table, const struct evt_trace *trace)
 static void list_summary(const struct feed *feed, const struct census *census, struct table *table)
 {
     static const struct column columns[] = {{"section", COLUMN_TEXT},
-                                            {"key", COLUMN_TEXT},
+                                            {"key", COLUMN_TEXT, COLUMN_STAYS},
                                             {"value", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
                                             {"value", COLUMN_TEXT, COLUMN_TEXT_ONLY}};
     table_add_columns(table, columns, COUNT_OF(columns));

@@ -132,7 +132,7 @@ static void lay_out(struct table_stream *stream, const struct table *table, bool
         if (!table_shows_column(table, index, is_whole))
             continue;
         struct text_column column = measure(table, index, scratch);
-        if (column.is_left &&
+        if (column.is_left && !(table->columns.items[index].flags & COLUMN_STAYS) &&
             column.width > (widest == SIZE_MAX ? LONG_TEXT : stream->layout.items[widest].width))
             widest = stream->layout.count;
         *array_push(&stream->layout) = column;
