@@ -124,7 +124,8 @@ void cli_report_notes(const struct cli *cli, const struct evt_trace *trace)
 /* A caution stands above a text table too, and a terminal need not show it twice. */
 static bool is_on_screen(const struct cli *cli, const char *remark)
 {
-    if (!cli->output.is_terminal || cli->style.format != TABLE_TEXT || !isatty(STDERR_FILENO))
+    if (cli->output_path || !isatty(STDOUT_FILENO) || cli->style.format != TABLE_TEXT ||
+        !isatty(STDERR_FILENO))
         return false;
     for (size_t i = 0; i < cli->table.findings.count; i++)
         if (strstr(cli->table.findings.items[i], remark))
