@@ -90,6 +90,7 @@ gpu_run() {
 
 @test "gpu: idle time, compute and overlap are unions over the streams of a rank" {
     same "$(gpu_run | view gpu --by rank | pick 'span_ns idle_ns compute_ns non_compute_ns overlap')" '100 25 30 45 0.25'
+    contains "$(gpu_run | evt-metrics --view gpu)" 'compute for 30.0%, only copy or communicate for 45.0%, and are idle for 25.0%'
     same "$(gpu_run | view gpu --by thread | pick 'thread compute_ns overlap')" '1 30 null, 2 10 0'
 }
 

@@ -204,6 +204,12 @@ chain() {
     contains "$output" 'Note: most sends have no recorded receive'
 }
 
+@test "a run in which nobody waits says so" {
+    stream location\ 0\ 0 "$(send 5 10 1)" location\ 1\ 0 "$(receive 20 30 0)" >run.evt
+    fails 0 'no call waited for its partner' evt-waits run.evt
+    fails 0 'no call waited for its partner' evt-waits --view causes run.evt
+}
+
 @test "a terminal shows a caution once" {
     stream location\ 0\ 0 "$(send 5 10 1)" >run.evt
     same "$(script -qec 'evt-waits run.evt' /dev/null | grep -c 'no recorded receive')" 1

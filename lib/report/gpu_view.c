@@ -110,10 +110,10 @@ static void add_findings(struct table *table, const struct gpu_summary *summary)
         overlap += (double)usage->overlap;
     }
     if (span > 0)
-        table_finding(
-            table,
-            "From their first work to their last, the GPUs compute for %.1f%% and are idle for %.1f%%.",
-            100 * compute / span, 100 * (span - busy) / span);
+        table_finding(table,
+                      "From their first work to their last, the GPUs compute for %.1f%%, only copy or "
+                      "communicate for %.1f%%, and are idle for %.1f%%.",
+                      100 * compute / span, 100 * (busy - compute) / span, 100 * (span - busy) / span);
     if (communication > 0)
         table_finding(table, "%.1f%% of their communication is hidden under computation.",
                       100 * overlap / communication);

@@ -31,7 +31,7 @@ int graph_compare_locations(const struct wait_graph *graph, uint32_t a, uint32_t
 
 const char *row_name(const struct evt_trace *trace, uint32_t row)
 {
-    return row == EVT_NONE ? "[no region]" : trace->rows.items[row].name;
+    return row == EVT_NONE ? "(outside calls)" : trace->rows.items[row].name;
 }
 
 /* A late receiver counts only in a call that has no other wait. */

@@ -41,9 +41,10 @@ void waits_describe_basis(const struct evt_trace *trace, const struct wait_quali
     }
     describe_gaps(quality, table);
     if (quality->unmatched_sends > quality->messages + quality->unmatched_receives)
-        table_caution(table,
-                      "most sends have no recorded receive (EZTrace omits those of MPI_Irecv), so their "
-                      "waiting cannot be told from transfer; evt-record and Score-P record both ends");
+        table_caution(
+            table,
+            "most sends have no recorded receive (EZTrace and mpitrace omit those of MPI_Irecv), so their "
+            "waiting cannot be told from transfer; evt-record and Score-P record both ends");
     if (!quality_has_pairs(quality))
         table_remark(table,
                      "the trace has no paired messages, collectives or OpenMP barriers, so it does not "
@@ -54,4 +55,6 @@ void waits_describe_basis(const struct evt_trace *trace, const struct wait_quali
                       "is not seen",
                       100 * (double)quality->paired_time / (double)quality->blocking_time,
                       text_duration((double)quality->blocking_time).text);
+    else if (!table_row_count(table))
+        table_remark(table, "no call waited for its partner; evt-metrics --view idle shows other idle time");
 }
