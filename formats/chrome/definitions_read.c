@@ -1,3 +1,4 @@
+/* The reading half of definitions.h. */
 #include "base/decimal.h"
 #include "base/text.h"
 #include "formats/chrome/definitions.h"

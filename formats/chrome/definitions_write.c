@@ -1,3 +1,4 @@
+/* The writing half of definitions.h. */
 #include <inttypes.h>
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* The tracks of writer.h, which gather one location's records into blocks. */
 #include "stream/writer_private.h"
 
 enum {

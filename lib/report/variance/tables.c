@@ -1,3 +1,4 @@
+/* The tables of a variance result. */
 #include "report/variance_report.h"
 
 const char *const fragment_kind_names[FRAGMENT_KIND_COUNT] = {"computation", "communication", "io"};
