@@ -27,8 +27,9 @@ check-imports:
 	@$(call forbid,lib/stream,analysis|report|cli|formats|record|batch)
 	@$(call forbid,lib/analysis lib/record,report|cli|formats|batch)
 	@$(call forbid,lib/report,cli|formats|batch)
-	@$(call forbid,formats,cli|batch)
+	@$(call forbid,formats,report|cli|batch)
 	@$(call forbid,lib/batch,cli)
+	@$(call forbid,lib/analysis lib/report lib/cli lib/batch formats,record)
 	@$(call forbid,lib/cli,formats|batch)
 
 check-warnings:
