@@ -220,5 +220,6 @@ void flat_profile_free(struct flat_profile *flat)
         array_free(&flat->rows.items[i].metrics);
     array_free(&flat->rows);
     array_free(&flat->counters);
+    free(flat->spreads);
     interner_free(&flat->names);
 }

@@ -55,7 +55,7 @@ struct flat_row {
     ARRAY(struct metric_cost) metrics; /* one for each of the profile's counters */
     amount value;                      /* of the measure */
     double cpu_share, gpu_share;       /* of its place's total on threads and on GPU streams; or NAN */
-    struct spread spread;              /* only with BY_DEFAULT */
+    struct spread *spread;             /* only with BY_DEFAULT */
 };
 
 /* Empty when zeroed. It borrows the names of threads and counters from the trace. */
@@ -67,6 +67,7 @@ struct flat_profile {
     bool measures_inclusive; /* as asked, or because the source has no other */
     bool is_merged;          /* the source had summed over ranks already */
     size_t spread_size;      /* how many ranks or threads the spreads are over */
+    struct spread *spreads;  /* what the rows point to */
     struct interner names;
 };
 

@@ -13,7 +13,11 @@ struct measured {
 struct row_sum {
     uint32_t group, place;
     struct measured in[REALM_COUNT];
-    amount member_min, top[SPREAD_TOP];
+};
+
+/* A row's lowest and highest members, exactly. */
+struct extremes {
+    amount min, top[SPREAD_TOP];
 };
 
 struct member_sum {
@@ -186,23 +190,23 @@ static void offer_to_top(struct spread *spread, amount *values, amount value, co
     spread->top_count = min_size(spread->top_count + 1, SPREAD_TOP);
 }
 
-static void spread_member(struct flat_sum *sum, const struct place *place, const struct member_sum *member)
+static void spread_member(struct flat_sum *sum, const struct place *place, const struct member_sum *member,
+                          struct extremes *of_row)
 {
-    struct spread *spread = &sum->flat->rows.items[member->row].spread;
-    struct row_sum *of_row = &sum->row_sums.items[member->row];
+    struct spread *spread = sum->flat->rows.items[member->row].spread;
     amount value = chosen(sum, member->measured);
     bool is_first = spread->callers++ == 0;
-    if (is_first || value < of_row->member_min)
-        of_row->member_min = value;
+    if (is_first || value < of_row->min)
+        of_row->min = value;
     spread->min_calls = is_first ? member->calls : min_i64(spread->min_calls, member->calls);
     spread->max_calls = max_i64(spread->max_calls, member->calls);
     offer_to_top(spread, of_row->top, value, place);
 }
 
-static void complete_spread(const struct flat_sum *sum, struct flat_row *row, const struct row_sum *of_row)
+static void complete_spread(const struct flat_sum *sum, struct flat_row *row, const struct extremes *of_row)
 {
-    struct spread *spread = &row->spread;
-    spread->min = amount_as_real(of_row->member_min);
+    struct spread *spread = row->spread;
+    spread->min = amount_as_real(of_row->min);
     spread->mean = amount_as_real(row->value) / (double)sum->flat->spread_size;
     spread->max = amount_as_real(of_row->top[0]);
     if ((size_t)spread->callers < sum->flat->spread_size) {
@@ -218,7 +222,7 @@ static void complete_spread(const struct flat_sum *sum, struct flat_row *row, co
 static void take_merged_spread(const struct flat_sum *sum, struct flat_row *row)
 {
     bool has_range = row->cost.present & COST_RANK_RANGE && sum->measure == MEASURE_TIME;
-    row->spread = (struct spread){
+    *row->spread = (struct spread){
         .min = has_range ? (double)row->cost.rank_min : NAN,
         .mean = amount_as_real(row->value) / (double)sum->flat->spread_size,
         .max = has_range ? (double)row->cost.rank_max : NAN,
@@ -226,8 +230,8 @@ static void take_merged_spread(const struct flat_sum *sum, struct flat_row *row)
         .min_calls = EVT_UNKNOWN,
         .max_calls = EVT_UNKNOWN,
     };
-    if ((size_t)row->spread.callers < sum->flat->spread_size)
-        row->spread.min = fmin(row->spread.min, 0);
+    if ((size_t)row->spread->callers < sum->flat->spread_size)
+        row->spread->min = fmin(row->spread->min, 0);
 }
 
 static size_t spread_size_of(const struct flat_sum *sum)
@@ -244,17 +248,22 @@ static void complete_spreads(struct flat_sum *sum)
 {
     struct flat_profile *flat = sum->flat;
     flat->spread_size = spread_size_of(sum);
+    flat->spreads = memory_zeroed(flat->rows.count, sizeof *flat->spreads);
+    for (size_t i = 0; i < flat->rows.count; i++)
+        flat->rows.items[i].spread = &flat->spreads[i];
+    struct extremes *extremes = memory_zeroed(flat->rows.count, sizeof *extremes);
     for (size_t m = 0; m < sum->members.count; m++) {
         const struct member *member = &sum->members.items[m];
         for (size_t i = 0; i < member->sums.count; i++)
-            spread_member(sum, &member->place, &member->sums.items[i]);
+            spread_member(sum, &member->place, &member->sums.items[i], &extremes[member->sums.items[i].row]);
     }
     for (size_t i = 0; i < flat->rows.count; i++) {
         if (flat->rows.items[i].cost.merged_ranks > 1)
             take_merged_spread(sum, &flat->rows.items[i]);
         else
-            complete_spread(sum, &flat->rows.items[i], &sum->row_sums.items[i]);
+            complete_spread(sum, &flat->rows.items[i], &extremes[i]);
     }
+    free(extremes);
 }
 
 struct numbered_counter {
@@ -329,6 +338,6 @@ void flat_sum_finish(struct flat_sum *sum, const uint32_t *counters, size_t coun
     if (sum->options->by == BY_DEFAULT)
         complete_spreads(sum);
     order_counters(sum, counters, count);
-    array_sort(&flat->rows, compare_rows);
     free_sums(sum);
+    array_sort(&flat->rows, compare_rows);
 }

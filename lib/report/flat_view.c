@@ -176,7 +176,7 @@ static void add_row(const struct layout *layout, const struct flat_row *row)
         add_amount(table, metric->present & COST_EXCLUSIVE, metric->exclusive);
     }
     if (layout->options->by == BY_DEFAULT)
-        add_spread(table, &row->spread);
+        add_spread(table, row->spread);
     table_real(table, row->cpu_share);
     table_real(table, row->gpu_share);
 }

@@ -7,7 +7,7 @@ enum { NAME_COLUMN, MIN_COLUMN, MEAN_COLUMN, MAX_COLUMN };
 
 static double gain_of(const struct flat_row *row)
 {
-    return row->spread.max - row->spread.mean;
+    return row->spread->max - row->spread->mean;
 }
 
 static int compare_gains(const void *left, const void *right)
@@ -46,22 +46,22 @@ static void add_top(struct table *table, const struct spread *spread, bool as_th
 static void add_row(const struct flat_row *row, const struct flat_options *options, struct table *table)
 {
     table_text(table, row->name);
-    table_real(table, row->spread.min);
-    table_real(table, row->spread.mean);
-    table_real(table, row->spread.max);
-    table_real(table, row->spread.max / row->spread.mean);
+    table_real(table, row->spread->min);
+    table_real(table, row->spread->mean);
+    table_real(table, row->spread->max);
+    table_real(table, row->spread->max / row->spread->mean);
     table_real(table, gain_of(row));
-    table_integer(table, row->spread.callers);
-    add_top(table, &row->spread, false);
+    table_integer(table, row->spread->callers);
+    add_top(table, row->spread, false);
     if (options->spreads_over_threads)
-        add_top(table, &row->spread, true);
+        add_top(table, row->spread, true);
 }
 
 static void add_rows(const struct flat_profile *flat, const struct flat_options *options, struct table *table)
 {
     ARRAY(const struct flat_row *) rows = {0};
     for (size_t i = 0; i < flat->rows.count; i++)
-        if (flat->rows.items[i].category != EVT_CLASS_SUMMARY && flat->rows.items[i].spread.max > 0)
+        if (flat->rows.items[i].category != EVT_CLASS_SUMMARY && flat->rows.items[i].spread->max > 0)
             *array_push(&rows) = &flat->rows.items[i];
     array_sort(&rows, compare_gains);
     for (size_t i = 0; i < rows.count; i++)

@@ -131,7 +131,7 @@ static bool is_work(const struct flat_row *row)
 /* The slowest rank cannot take longer than the run, however many threads it sums. */
 static double imbalance_gain(const struct results *results, const struct flat_row *row)
 {
-    const struct spread *spread = &row->spread;
+    const struct spread *spread = row->spread;
     bool is_shared = 2 * (size_t)spread->callers > results->flat.spread_size;
     if (!is_work(row) || !is_shared || !(spread->max > spread->mean) || spread->mean <= 0)
         return 0;
@@ -154,14 +154,14 @@ static void find_imbalance(struct leads *leads)
     }
     if (!worst)
         return;
-    char *rank = worst->spread.top_count ? memory_printf("rank %u", worst->spread.top[0].rank)
-                                         : memory_printf("the slowest rank");
+    char *rank = worst->spread->top_count ? memory_printf("rank %u", worst->spread->top[0].rank)
+                                          : memory_printf("the slowest rank");
     add(leads, (struct lead){"Imbalance",
                              gain,
                              worst->name,
                              memory_printf(" takes %s on %s, and %s on average.",
-                                           text_duration(worst->spread.max).text, rank,
-                                           text_duration(worst->spread.mean).text),
+                                           text_duration(worst->spread->max).text, rank,
+                                           text_duration(worst->spread->mean).text),
                              {"evt-metrics --view imbalance"}});
     free(rank);
 }
