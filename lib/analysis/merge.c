@@ -240,8 +240,8 @@ static bool merge_input(void *context, size_t index, unsigned worker, struct fau
                                          .context = &input};
     struct fault cause = {0};
     input.reader = evt_reader_open(input.path, input.trace, &reading, &cause);
-    bool is_lost = !input.reader || (input.trace->flags & EVT_PARTIAL && input.trace->stages.count == 0 &&
-                                     input.trace->locations.count == 0);
+    bool is_lost = !input.reader || (options->salvage && input.trace->flags & EVT_PARTIAL &&
+                                     input.trace->stages.count == 0 && input.trace->locations.count == 0);
     bool done = is_lost ? options->salvage : copy_input(merge, &input, &cause);
     if (done && is_lost) {
         evt_note(merge->trace, EVT_DROPPED, "inputs of which nothing could be read", 1);
