@@ -30,7 +30,7 @@ after-setup: $(SETUP_GOALS)
 else
 
 comma := ,
-PACKAGES := otf2 libzstd libxxhash json-c sqlite3 zlib libisal libdw
+PACKAGES := otf2 libzstd libxxhash sqlite3 libisal libdw
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
 # -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined. -fPIC: the recorder links the library.

@@ -12,7 +12,7 @@ $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 
 $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/lib/libsupport.a $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
+	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka -ljson-c -lz
 
 # Without CFLAGS: a sanitizer brings its own allocator, and the tests then do without this library.
 $(BUILD)/tests/faults.so: tests/preload/faults.c
