@@ -35,6 +35,14 @@ state_of() {
     grep -o 'href="[^"]*' out/index.html | cut -c 7- | (cd out && xargs ls -d)
 }
 
+@test "large JSON counts as a trace only if it has trace events" {
+    mkdir root
+    jq -nc '{results: [range(30000)]}' >root/results.json
+    jq -c '.traceEvents = [{ph: "X", name: "a", ts: 0, dur: 1}]' root/results.json >root/trace.json
+    evt-batch root -o out --settle 0
+    same "$(history 'SELECT trace FROM runs')" trace.json
+}
+
 @test "nothing that is complete is done again" {
     chrome root/a.json 5
     chrome root/b.json 5
