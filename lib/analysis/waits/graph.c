@@ -24,7 +24,8 @@ uint32_t graph_add_operation(struct wait_graph *graph, const struct operation *o
     return id;
 }
 
-int graph_compare_locations(const struct wait_graph *graph, uint32_t a, uint32_t b)
+/* For ties, in an order that does not depend on ids. */
+static int compare_locations(const struct wait_graph *graph, uint32_t a, uint32_t b)
 {
     return evt_compare_locations(&graph->trace->locations.items[a], &graph->trace->locations.items[b]);
 }
@@ -47,7 +48,7 @@ static bool outweighs(struct wait_graph *graph, const struct operation *held, en
         return cause->start > rival->start;
     if (pattern != held->pattern)
         return pattern < held->pattern;
-    return graph_compare_locations(graph, cause->location, rival->location) < 0;
+    return compare_locations(graph, cause->location, rival->location) < 0;
 }
 
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause)

@@ -164,9 +164,6 @@ static inline uint32_t graph_row(const struct wait_graph *graph, uint32_t node)
     return node ? graph->tree.nodes.items[node].row : EVT_NONE;
 }
 
-/* For ties, in an order that does not depend on ids. */
-int graph_compare_locations(const struct wait_graph *graph, uint32_t a, uint32_t b);
-
 const char *row_name(const struct evt_trace *trace, uint32_t row);
 
 #endif
