@@ -1,5 +1,5 @@
 /* evt-cct: the calling-context tree, as a table, a picture or a profile stream. */
-#include "analysis/reduce.h"
+#include "analysis/profile/reduce.h"
 #include "cli/cli.h"
 #include "report/cct_report.h"
 

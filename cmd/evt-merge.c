@@ -1,5 +1,5 @@
 /* evt-merge: join shards, or the files of a recording, into one stream. */
-#include "analysis/merge.h"
+#include "analysis/merge/merge.h"
 #include "cli/cli.h"
 
 static bool run(struct cli *cli, struct merge_options *options)

@@ -3,7 +3,7 @@
 #define EVT_FORMATS_SQLITE_CALLS_H
 
 #include "analysis/calls.h"
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "formats/sqlite/records.h"
 
 struct call_row {

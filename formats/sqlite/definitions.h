@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_SQLITE_DEFINITIONS_H
 #define EVT_FORMATS_SQLITE_DEFINITIONS_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "formats/sqlite/database.h"
 
 /* Call it after the stream's end. `stage` is this program's line of provenance. */

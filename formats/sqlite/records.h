@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_SQLITE_RECORDS_H
 #define EVT_FORMATS_SQLITE_RECORDS_H
 
-#include "analysis/pairing.h"
+#include "analysis/match/pairing.h"
 #include "formats/sqlite/database.h"
 #include "stream/block.h"
 #include "stream/trace.h"

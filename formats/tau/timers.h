@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_TAU_TIMERS_H
 #define EVT_FORMATS_TAU_TIMERS_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "base/output.h"
 
 struct tau_timer {

@@ -1,6 +1,6 @@
 #include "formats/viewer/arrows.h"
 
-#include "analysis/pairing.h"
+#include "analysis/match/pairing.h"
 
 struct end {
     int64_t record;

@@ -1,7 +1,7 @@
 #include "analysis/feed.h"
 
-#include "analysis/match_calls.h"
-#include "analysis/match_messages.h"
+#include "analysis/match/match_calls.h"
+#include "analysis/match/match_messages.h"
 
 struct feed {
     struct evt_trace *trace;

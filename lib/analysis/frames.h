@@ -8,7 +8,7 @@
 #ifndef EVT_ANALYSIS_FRAMES_H
 #define EVT_ANALYSIS_FRAMES_H
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "analysis/roles.h"
 
 /* Exclusive time by slot, which is a region plus 1, or 0 outside any call. Empty when zeroed. */

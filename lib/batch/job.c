@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/flat.h"
+#include "analysis/profile/flat.h"
 #include "base/hash.h"
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
 #ifndef EVT_REPORT_CCT_REPORT_H
 #define EVT_REPORT_CCT_REPORT_H
 
-#include "analysis/cct.h"
+#include "analysis/profile/cct.h"
 #include "base/text.h"
 #include "report/table.h"
 

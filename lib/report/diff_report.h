@@ -2,7 +2,7 @@
 #ifndef EVT_REPORT_DIFF_REPORT_H
 #define EVT_REPORT_DIFF_REPORT_H
 
-#include "analysis/comparison.h"
+#include "analysis/profile/comparison.h"
 #include "report/table.h"
 
 /* Two runs: differences and ratios, the largest difference first. */

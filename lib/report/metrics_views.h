@@ -2,7 +2,7 @@
 #ifndef EVT_REPORT_METRICS_VIEWS_H
 #define EVT_REPORT_METRICS_VIEWS_H
 
-#include "analysis/flat.h"
+#include "analysis/profile/flat.h"
 #include "report/view.h"
 
 extern const struct view metrics_views[];

@@ -2,7 +2,7 @@
 #ifndef EVT_REPORT_PATTERN_REPORT_H
 #define EVT_REPORT_PATTERN_REPORT_H
 
-#include "analysis/pattern.h"
+#include "analysis/pattern/pattern.h"
 #include "report/table.h"
 
 void pattern_tabulate(const struct evt_trace *trace, const struct pattern *pattern, bool only_odd,

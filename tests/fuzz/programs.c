@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "analysis/filter.h"
-#include "analysis/merge.h"
-#include "analysis/reduce.h"
+#include "analysis/merge/merge.h"
+#include "analysis/profile/reduce.h"
 #include "analysis/waits/critical.h"
 #include "base/text.h"
 #include "formats/chrome/write.h"

@@ -1,5 +1,5 @@
 /* The matcher, the join and late senders, against a brute-force search over random programs. */
-#include "analysis/pairing.h"
+#include "analysis/match/pairing.h"
 #include "analysis/waits/states.h"
 #include "stream/writer.h"
 #include "tests/support/random.h"

@@ -1,5 +1,5 @@
 /* The matcher and the profile, against intervals whose lengths are known. */
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "stream/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"

@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_WAITS_BUILD_H
 #define EVT_ANALYSIS_WAITS_BUILD_H
 
-#include "analysis/pairing.h"
+#include "analysis/match/pairing.h"
 #include "analysis/waits/graph.h"
 #include "base/bundler.h"
 #include "base/sorter.h"

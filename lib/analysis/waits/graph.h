@@ -7,7 +7,7 @@
 #define EVT_ANALYSIS_WAITS_GRAPH_H
 
 #include "analysis/place.h"
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "analysis/tally.h"
 #include "base/paged.h"
 

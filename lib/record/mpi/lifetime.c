@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "analysis/merge.h"
+#include "analysis/merge/merge.h"
 #include "base/number_set.h"
 #include "base/text.h"
 #include "record/mpi/clock.h"

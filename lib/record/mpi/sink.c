@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/merge.h"
-#include "analysis/reduce.h"
+#include "analysis/merge/merge.h"
+#include "analysis/profile/reduce.h"
 #include "base/file.h"
 
 static char *path;

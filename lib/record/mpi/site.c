@@ -3,7 +3,7 @@
 #include <execinfo.h>
 #include <link.h>
 
-#include "analysis/sites.h"
+#include "analysis/merge/sites.h"
 #include "base/hash.h"
 #include "record/mpi/recorder.h"
 

@@ -1,5 +1,5 @@
 /* Messages by size and over time. */
-#include "analysis/message_bins.h"
+#include "analysis/comm/message_bins.h"
 #include "base/text.h"
 #include "report/comm/parts.h"
 

@@ -1,7 +1,7 @@
 /* Who sent how much to whom: as a list of pairs, as a square, and summed by rank. */
 #include <stdio.h>
 
-#include "analysis/traffic.h"
+#include "analysis/comm/traffic.h"
 #include "base/text.h"
 #include "report/comm/parts.h"
 #include "report/table_write.h"

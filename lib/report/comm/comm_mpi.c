@@ -1,8 +1,8 @@
 /* MPI's calls by routine, size, communicator or call site. */
 #include <math.h>
 
-#include "analysis/message_bins.h"
-#include "analysis/mpi_profile.h"
+#include "analysis/comm/message_bins.h"
+#include "analysis/comm/mpi_profile.h"
 #include "analysis/offer.h"
 #include "base/text.h"
 #include "report/comm/parts.h"

@@ -1,7 +1,7 @@
 /* The time that each rank spends in MPI: as a table, as a histogram, and in a few sentences. */
 #include "analysis/bins.h"
-#include "analysis/mpi_profile.h"
-#include "analysis/traffic.h"
+#include "analysis/comm/mpi_profile.h"
+#include "analysis/comm/traffic.h"
 #include "base/decimal.h"
 #include "base/text.h"
 #include "report/comm/parts.h"

@@ -1,7 +1,7 @@
 /* The messages inside each region. */
 #include <math.h>
 
-#include "analysis/comm_regions.h"
+#include "analysis/comm/comm_regions.h"
 #include "report/comm/parts.h"
 
 static const struct column counts[COMM_COUNT_COUNT] = {

@@ -3,8 +3,8 @@
 #ifndef EVT_REPORT_PAGE_RESULTS_H
 #define EVT_REPORT_PAGE_RESULTS_H
 
-#include "analysis/cct.h"
-#include "analysis/overview.h"
+#include "analysis/profile/cct.h"
+#include "analysis/time/overview.h"
 #include "analysis/variance/variance.h"
 #include "report/view.h"
 

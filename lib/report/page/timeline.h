@@ -2,7 +2,7 @@
 #ifndef EVT_REPORT_PAGE_TIMELINE_H
 #define EVT_REPORT_PAGE_TIMELINE_H
 
-#include "analysis/overview.h"
+#include "analysis/time/overview.h"
 #include "base/output.h"
 
 void page_write_timeline(const struct evt_trace *trace, const struct overview *overview,

@@ -1,0 +1,35 @@
+/* Operations that wait for their numbers, and requests that one thread of a rank posts and another completes.
+ * Private to match_messages.c. */
+#ifndef EVT_ANALYSIS_MATCH_MATCH_HANDOVER_H
+#define EVT_ANALYSIS_MATCH_MATCH_HANDOVER_H
+
+#include "base/sorter.h"
+
+struct channel {
+    int64_t peer, tag;
+    uint32_t communicator;
+    uint32_t series; /* enum series */
+};
+
+/* When an operation was posted. The first four members are its key in the sorter. */
+struct posting {
+    int64_t rank, time, thread, ordinal;
+};
+enum { POSTING_KEY_WORDS = 4 };
+
+struct held_operation {
+    struct posting posting;
+    struct channel channel; /* with communicator EVT_NONE: one that cannot be placed */
+    int64_t detail;         /* among those of all held blocks, or -1 */
+};
+
+struct sorter *handovers_new(size_t memory);
+
+/* Takes a post that its location never completed, which has no detail, or a completion that it never posted.
+ */
+void handovers_add(struct sorter *handovers, int64_t request, struct held_operation operation);
+
+/* Moves them to `operations`. A completion that follows a post of its request takes that one's place. */
+bool handovers_join(struct sorter *handovers, struct sorter *operations, struct fault *fault);
+
+#endif

@@ -1,0 +1,29 @@
+/* Gives messages and collectives their `sequence`, as evt-match(1) describes. The feed runs it.
+ *
+ * They are numbered in the order in which their rank posted them. While a rank's only messenger completes its
+ * requests in that order, this happens as its blocks pass. Otherwise the location's blocks are held back, and
+ * numbered through the spill sorter once the input has ended. */
+#ifndef EVT_ANALYSIS_MATCH_MATCH_MESSAGES_H
+#define EVT_ANALYSIS_MATCH_MATCH_MESSAGES_H
+
+#include "stream/block.h"
+#include "stream/trace.h"
+
+struct message_matcher;
+
+struct message_matcher *message_matcher_new(struct evt_trace *trace);
+
+/* STEP_ITEM if the block is numbered and may go on; STEP_END if it is held back. */
+enum step message_matcher_take(struct message_matcher *matcher, struct evt_block *block, struct fault *fault);
+
+/* After the input's end: the next block that was held back, which lives until the next call. */
+enum step message_matcher_release(struct message_matcher *matcher, struct evt_block **block,
+                                  struct fault *fault);
+
+/* Adds the count of ambiguous messages to the trace's notes. */
+void message_matcher_note(const struct message_matcher *matcher);
+
+/* Takes NULL too. */
+void message_matcher_free(struct message_matcher *matcher);
+
+#endif

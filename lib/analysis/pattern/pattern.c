@@ -1,0 +1,278 @@
+#include "analysis/pattern/pattern.h"
+
+#include <math.h>
+
+#include "analysis/pattern/pattern_marker.h"
+#include "base/hash.h"
+
+enum { REMEMBERED_BEATS = 1024, MAX_STRIDE = 256, MIN_STRIDES = 3, RARE_ONE_IN = 20 };
+
+/* Iglewicz and Hoaglin's limit of 3.5 standard deviations, in median absolute deviations. */
+static const double odd_deviations = 3.5 * 1.4826;
+
+/* A moment on the thread, with running totals whose differences describe what lies between two moments. */
+struct cut {
+    int64_t time, calls;
+    uint64_t signature;
+};
+
+/* The start of a call that is no deeper than the marker. */
+struct beat {
+    struct cut cut;
+    uint32_t row;
+};
+
+struct beats {
+    struct beat recent[REMEMBERED_BEATS];
+    uint64_t count;
+};
+
+struct row_state {
+    uint64_t key;           /* its term in signatures */
+    uint64_t first_segment; /* the number of markers that had passed when it first was a beat after one */
+};
+
+struct cutter {
+    struct marker marker;
+    bool is_named;
+    uint64_t markers_each, markers;
+    ARRAY(struct row_state) rows;
+    struct cut now;
+    uint32_t depth, marker_depth; /* the latter is 0 outside a marker */
+    struct beats beats, beats_at_first_marker;
+    uint64_t lead; /* the beats of a phase that come before its marker */
+    ARRAY(struct cut) cuts;
+    struct cut end; /* of the last beat that still belongs to the phase */
+    bool has_strayed;
+};
+
+static const struct beat *beat_before(const struct beats *beats, uint64_t distance)
+{
+    return &beats->recent[(beats->count - 1 - distance) % REMEMBERED_BEATS];
+}
+
+/* A phase begins as far before its marker as the beats before the first two markers agree. */
+static void find_lead(struct cutter *cutter)
+{
+    const struct beats *first = &cutter->beats_at_first_marker;
+    uint64_t limit = min_size(min_size(first->count, cutter->beats.count - first->count), REMEMBERED_BEATS);
+    while (cutter->lead + 1 < limit &&
+           beat_before(first, cutter->lead + 1)->row == beat_before(&cutter->beats, cutter->lead + 1)->row)
+        cutter->lead++;
+    cutter->cuts.items[0] = beat_before(first, cutter->lead)->cut;
+}
+
+static void pass_marker(struct cutter *cutter)
+{
+    if (cutter->markers == 0)
+        cutter->beats_at_first_marker = cutter->beats;
+    if (cutter->markers == 1 && !cutter->is_named)
+        find_lead(cutter);
+    if (cutter->markers++ % cutter->markers_each == 0) {
+        struct cut cut = beat_before(&cutter->beats, cutter->lead)->cut;
+        const struct cut *last = cutter->cuts.count ? &cutter->cuts.items[cutter->cuts.count - 1] : NULL;
+        cut = !last || cut.calls > last->calls ? cut : cutter->now;
+        *array_push(&cutter->cuts) = cut;
+    }
+    cutter->marker_depth = cutter->depth;
+    cutter->has_strayed = false;
+}
+
+static void enter(struct cutter *cutter, uint32_t row)
+{
+    struct row_state *state = &cutter->rows.items[row];
+    bool is_marker = row == cutter->marker.row &&
+                     (cutter->is_named ? !cutter->marker_depth : cutter->depth == cutter->marker.depth);
+    if (is_marker || cutter->depth <= cutter->marker.depth) {
+        cutter->beats.recent[cutter->beats.count++ % REMEMBERED_BEATS] = (struct beat){cutter->now, row};
+        if (!state->first_segment)
+            state->first_segment = cutter->markers;
+        /* The last phase ends before the first call that no earlier one made. */
+        cutter->has_strayed |= state->first_segment == cutter->markers;
+    }
+    if (is_marker)
+        pass_marker(cutter);
+    cutter->now.calls++;
+    cutter->now.signature += state->key;
+}
+
+static void leave(struct cutter *cutter, uint32_t row)
+{
+    bool ends_marker = cutter->depth == cutter->marker_depth;
+    uint64_t first_segment = cutter->rows.items[row].first_segment;
+    if (ends_marker || (cutter->depth <= cutter->marker.depth && first_segment && !cutter->has_strayed))
+        cutter->end = cutter->now;
+    if (ends_marker)
+        cutter->marker_depth = 0;
+}
+
+static void cut_block(struct cutter *cutter, const struct evt_trace *trace, const struct evt_block *block)
+{
+    for (size_t i = 0; i < block->records.count; i++) {
+        const struct evt_record *record = &block->records.items[i];
+        cutter->now.time = record->time;
+        cutter->depth += evt_opens(record->kind);
+        if (record->kind == EVT_ENTER)
+            enter(cutter, trace->row_of.items[record->subject]);
+        if (evt_closes(record->kind)) {
+            leave(cutter, trace->row_of.items[record->subject]);
+            cutter->depth--;
+        }
+    }
+}
+
+static bool cut_thread(struct feed *feed, struct cutter *cutter, struct fault *fault)
+{
+    const struct evt_trace *trace = feed_trace(feed);
+    for (size_t row = 0; row < trace->rows.count; row++) {
+        const char *name = trace->rows.items[row].name;
+        array_push(&cutter->rows)->key = hash_bytes(name, strlen(name));
+    }
+    if (!feed_rewind(feed, 0, fault))
+        return false;
+    const struct evt_block *block;
+    /* The first pass has checked the whole stream, so this one may stop with its thread. */
+    for (bool has_ended = false; !has_ended && feed_next(feed, &block);)
+        if (block->location == cutter->marker.location) {
+            cut_block(cutter, trace, block);
+            has_ended = block->last;
+        }
+    *array_push(&cutter->cuts) = cutter->end;
+    return feed_ok(feed, fault);
+}
+
+static double mismatch_at(const struct cut *cuts, size_t segments, size_t stride)
+{
+    size_t differing = 0;
+    for (size_t i = 0; i + stride < segments; i++)
+        differing += cuts[i + 1].signature - cuts[i].signature !=
+                     cuts[i + stride + 1].signature - cuts[i + stride].signature;
+    return (double)differing / (double)(segments - stride);
+}
+
+/* How many segments make a phase: the least stride at which their calls agree about as well as at any. */
+static size_t find_stride(const struct cut *cuts, size_t segments)
+{
+    static const double worst_agreement = 0.3;
+    static const double noise = 0.02;
+    size_t longest = min_size(MAX_STRIDE, segments / MIN_STRIDES);
+    double mismatches[MAX_STRIDE + 1];
+    double least = 1;
+    for (size_t stride = 1; stride <= longest; stride++) {
+        mismatches[stride] = mismatch_at(cuts, segments, stride);
+        least = fmin(least, mismatches[stride]);
+    }
+    for (size_t stride = 1; stride <= longest && least <= worst_agreement; stride++)
+        if (mismatches[stride] <= 2 * least + noise)
+            return stride;
+    return 1;
+}
+
+static void list_occurrences(const struct cutter *cutter, struct pattern *pattern)
+{
+    const struct cut *cuts = cutter->cuts.items;
+    size_t segments = cutter->cuts.count - 1;
+    size_t stride = cutter->marker.is_once_a_phase ? 1 : find_stride(cuts, segments);
+    pattern->markers_each = cutter->markers_each * stride;
+    for (size_t i = 0; i < segments; i += stride) {
+        const struct cut *end = &cuts[min_size(i + stride, segments)];
+        *array_push(&pattern->occurrences) = (struct occurrence){
+            .start = cuts[i].time,
+            .end = end->time,
+            .calls = end->calls - cuts[i].calls,
+            .signature = end->signature - cuts[i].signature,
+        };
+    }
+    if (cutter->markers % pattern->markers_each)
+        pattern->occurrences.items[pattern->occurrences.count - 1].oddities = ODD_INCOMPLETE;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median_of(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void judge_lengths(struct pattern *pattern, size_t count, double tolerance)
+{
+    struct occurrence *occurrences = pattern->occurrences.items;
+    double *values = memory_zeroed(count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (double)(occurrences[i].end - occurrences[i].start);
+    pattern->median = median_of(values, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = fabs(values[i] - pattern->median);
+    double limit = fmax(odd_deviations * median_of(values, count), tolerance * pattern->median);
+    for (size_t i = 0; i < count; i++) {
+        double excess = (double)(occurrences[i].end - occurrences[i].start) - pattern->median;
+        /* The last one lacks the pause before the next, so it may well be short. */
+        bool is_last = i + 1 == pattern->occurrences.count;
+        occurrences[i].oddities |= excess > limit ? ODD_SLOW : -excess > limit && !is_last ? ODD_FAST : 0;
+    }
+    free(values);
+}
+
+static void judge_calls(struct occurrence *occurrences, size_t count)
+{
+    struct map tallies = {0};
+    size_t commonest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t tally = map_get(&tallies, occurrences[i].signature);
+        tally = tally == MAP_ABSENT ? 1 : tally + 1;
+        map_put(&tallies, occurrences[i].signature, tally);
+        commonest = max_size(commonest, tally);
+    }
+    for (size_t i = 0; i < count && commonest > 1 && 2 * commonest > count; i++) {
+        size_t tally = map_get(&tallies, occurrences[i].signature);
+        if (tally == 1 || tally * RARE_ONE_IN < count)
+            occurrences[i].oddities |= ODD_CALLS;
+    }
+    map_free(&tallies);
+}
+
+static void judge(struct pattern *pattern, double tolerance)
+{
+    size_t count = pattern->occurrences.count;
+    if (count && pattern->occurrences.items[count - 1].oddities & ODD_INCOMPLETE)
+        count--;
+    if (!count)
+        return;
+    judge_lengths(pattern, count, tolerance);
+    judge_calls(pattern->occurrences.items, count);
+}
+
+bool pattern_find(struct feed *feed, const struct pattern_request *request, struct pattern *pattern,
+                  struct fault *fault)
+{
+    struct marker marker;
+    if (!marker_choose(feed, request, &marker, fault))
+        return false;
+    *pattern = (struct pattern){
+        .location = marker.location, .marker = marker.row, .thread_time = marker.thread_time};
+    if (marker.row == EVT_NONE)
+        return true;
+
+    struct cutter *cutter = memory_zeroed(1, sizeof *cutter);
+    cutter->marker = marker;
+    cutter->is_named = request->start != NULL;
+    cutter->markers_each = (marker.calls + PATTERN_MAX_OCCURRENCES - 1) / PATTERN_MAX_OCCURRENCES;
+    bool done = cut_thread(feed, cutter, fault);
+    if (done) {
+        list_occurrences(cutter, pattern);
+        judge(pattern, request->tolerance);
+    }
+    array_free(&cutter->rows);
+    array_free(&cutter->cuts);
+    free(cutter);
+    return done;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    array_free(&pattern->occurrences);
+}

@@ -1,0 +1,69 @@
+/* The calling-context tree of a whole run: one node for each path of names, summed over all locations. */
+#ifndef EVT_ANALYSIS_PROFILE_CCT_H
+#define EVT_ANALYSIS_PROFILE_CCT_H
+
+#include "analysis/profile/profile.h"
+#include "analysis/rank_ranges.h"
+#include "base/path_text.h"
+
+/* The values of a node's range. */
+enum { CCT_INCLUSIVE, CCT_EXCLUSIVE, CCT_CALLS };
+
+struct cct_node {
+    const char *name; /* borrowed from the trace */
+    enum evt_class category;
+    uint32_t parent; /* a lower index, or EVT_NONE */
+    uint32_t depth;  /* 0 for a root */
+    bool recursive;
+    struct cost cost;            /* for its calls and visits */
+    struct metric_cost measured; /* in the tree's measure */
+    struct rank_range range;
+    unsigned ranged; /* a bit for each value of the range that is known */
+
+    /* What pictures go by. These are known even where the source has only inclusive or exclusive values. */
+    amount weight; /* with all that is below it, pruned or not */
+    amount own;    /* the part of the weight that no remaining child has */
+};
+
+enum cct_unit { CCT_NANOSECONDS, CCT_COUNT, CCT_AMOUNT };
+
+/* Empty when zeroed. */
+struct cct {
+    ARRAY(struct cct_node) nodes;
+    const char *metric; /* borrowed; "time", "calls", "samples" or a counter's name */
+    enum cct_unit unit;
+    enum evt_row_form form; /* the least complete that went into it */
+    bool is_sampled, is_inverted;
+    amount total; /* the weight of all roots, without summary regions */
+    size_t ranks;
+    size_t pruned; /* branches */
+};
+
+/* Reads the feed to its end. NULL is time. A metric that the trace lacks is a usage error. */
+bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault);
+
+/* The levels of a tree that is bottom up. */
+enum { CCT_MAX_CALLERS = 256 };
+
+/* Zeroed: the whole tree from its roots, heaviest first. */
+struct cct_shape {
+    uint64_t depth;     /* the levels to keep */
+    double min_percent; /* of the total, for a branch to stay */
+    bool bottom_up;     /* every region is a root, and its callers are below it */
+    enum cct_order { CCT_BY_WEIGHT, CCT_BY_FIRST_VISIT, CCT_BY_NAME } order;
+};
+
+/* Prunes the tree, and puts each node directly before its descendants. */
+void cct_arrange(struct cct *cct, const struct cct_shape *shape);
+
+/* The names from a root to the node. The text lives in `path`. */
+const char *cct_path(const struct cct *cct, uint32_t node, struct path_text *path);
+
+struct evt_value cct_value(const struct cct *cct, amount value);
+double cct_real(const struct cct *cct, amount value);
+
+/* The fraction of the total; NAN for a summary region or without a total. */
+double cct_share(const struct cct *cct, const struct cct_node *node, amount value);
+void cct_free(struct cct *cct);
+
+#endif

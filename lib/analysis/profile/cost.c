@@ -1,0 +1,107 @@
+/* The arithmetic and the tree of analysis/profile/profile.h. */
+#include <math.h>
+
+#include "analysis/profile/profile.h"
+
+static const int64_t amount_unit = INT64_C(1000000000000);
+
+amount amount_of(struct evt_value value)
+{
+    static const double largest = 1e24;
+    if (value.type == EVT_INTEGER)
+        return (amount)value.bits * amount_unit;
+    if (value.type == EVT_UNSIGNED)
+        return (amount)(uint64_t)value.bits * amount_unit;
+    double real = real_of_bits(value.bits);
+    if (isnan(real))
+        return 0;
+    double whole;
+    double fraction = modf(fmin(fmax(real, -largest), largest), &whole);
+    return (amount)whole * amount_unit + llround(fraction * (double)amount_unit);
+}
+
+double amount_as_real(amount value)
+{
+    return (double)((long double)value / (long double)amount_unit);
+}
+
+struct evt_value amount_as_value(amount value)
+{
+    amount whole = value / amount_unit;
+    bool is_integer = whole * amount_unit == value && whole >= INT64_MIN && whole <= INT64_MAX;
+    return is_integer ? evt_integer((int64_t)whole) : evt_real(amount_as_real(value));
+}
+
+void cost_add(struct cost *sum, const struct cost *part, bool recursive)
+{
+    if (!part->present)
+        return;
+    if (part->present & COST_VISIT_RANGE) {
+        bool is_first = !(sum->present & COST_VISIT_RANGE);
+        sum->min_visit = is_first ? part->min_visit : min_i64(sum->min_visit, part->min_visit);
+        sum->max_visit = max_i64(sum->max_visit, part->max_visit);
+    }
+    /* The extremes of two parts need not be on the same rank, so their sum has none. */
+    bool was_empty = !sum->present;
+    sum->present = was_empty ? part->present : (sum->present | part->present) & ~(unsigned)COST_RANK_RANGE;
+    sum->rank_min = was_empty ? part->rank_min : 0;
+    sum->rank_max = was_empty ? part->rank_max : 0;
+    sum->first_visit = was_empty ? part->first_visit : min_i64(sum->first_visit, part->first_visit);
+    sum->merged_ranks = max_i64(sum->merged_ranks, part->merged_ranks);
+    sum->calls += part->calls;
+    sum->child_calls += part->child_calls;
+    sum->repaired_calls += part->repaired_calls;
+    sum->inclusive += recursive ? 0 : part->inclusive;
+    sum->exclusive += part->exclusive;
+    sum->every_visit += part->every_visit;
+}
+
+void metric_cost_add(struct metric_cost *sum, const struct metric_cost *part, bool recursive)
+{
+    sum->present |= part->present;
+    sum->inclusive += recursive ? 0 : part->inclusive;
+    sum->exclusive += part->exclusive;
+}
+
+void call_tree_plant(struct call_tree *tree)
+{
+    for (enum evt_row_form form = EVT_ROW_PATH; tree->nodes.count < TREE_ROOTS; form++)
+        *array_push(&tree->nodes) =
+            (struct tree_node){.parent = EVT_NONE, .row = EVT_NONE, .region = EVT_NONE, .form = form};
+}
+
+static bool is_on_path(const struct call_tree *tree, uint32_t node, uint32_t row)
+{
+    while (node >= TREE_ROOTS && tree->nodes.items[node].row != row)
+        node = tree->nodes.items[node].parent;
+    return node >= TREE_ROOTS;
+}
+
+uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
+                         uint32_t region)
+{
+    uint32_t row = trace->row_of.items[region];
+    uint32_t child =
+        TREE_ROOTS + map_number(&tree->children, map_pair(parent, tree->keeps_regions ? region : row));
+    if (child < tree->nodes.count)
+        return child;
+    call_tree_plant(tree);
+    bool *is_used = array_at(&tree->row_is_used, row);
+    struct tree_node node = {.parent = parent,
+                             .row = row,
+                             .region = region,
+                             .depth = tree->nodes.items[parent].depth + 1,
+                             .form = tree->nodes.items[parent].form,
+                             .recursive = *is_used && is_on_path(tree, parent, row)};
+    *is_used = true;
+    *array_push(&tree->nodes) = node;
+    return child;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    array_free(&tree->nodes);
+    array_free(&tree->metrics);
+    map_free(&tree->children);
+    array_free(&tree->row_is_used);
+}

@@ -1,0 +1,77 @@
+/* The call paths of one location, with what each has cost so far. Private to the profile.
+ *
+ * A path is known by a 64-bit hash of its regions, which follows from its parent's without a lookup. So the
+ * search for one call's cell never waits for another's. Among a million paths, two share a hash once in 40
+ * million runs. */
+#ifndef EVT_ANALYSIS_PROFILE_PATH_CELLS_H
+#define EVT_ANALYSIS_PROFILE_PATH_CELLS_H
+
+#include "analysis/profile/profile.h"
+
+/* Cells 0 to 2 are the roots, as in the shared tree. A cell may be older than its parent's. */
+struct path_cell {
+    uint64_t hash;
+    int64_t calls, inclusive, min_visit, max_visit;
+    bool needs_care; /* it is not yet described, or the call that is open here was resumed */
+    uint32_t region; /* this and the rest describe it; EVT_NONE until then */
+    uint64_t parent_hash;
+    int64_t first_visit;
+};
+
+/* What few cells need. */
+struct cell_extra {
+    struct cost rows; /* from a profile stream */
+    int64_t repaired;
+    int64_t open_elapsed; /* the earlier pieces of the call that is open here */
+    bool has_pieces;
+};
+
+struct cell_metric {
+    ARRAY(struct metric_cost) cells;
+    amount last;
+    bool has_last;
+};
+
+/* Ready when zeroed and then planted. */
+struct path_cells {
+    ARRAY(uint32_t) slots; /* cells by hash; 0 is free */
+    unsigned hash_shift;
+    ARRAY(struct path_cell) cells;
+    ARRAY(struct cell_extra) extras;
+    ARRAY(struct cell_metric) metrics; /* numbered as in the shared tree */
+    unsigned forms;                    /* a bit for each form of row seen; 0 for a timeline */
+};
+
+/* A root's hash is its enum evt_row_form. */
+static inline uint64_t path_hash(uint64_t parent, uint32_t region)
+{
+    return ((parent << 27 | parent >> 37) + region + TREE_ROOTS) * 0x9e3779b97f4a7c15U;
+}
+
+/* The cell that is most likely the hash's. */
+static inline struct path_cell *path_cell_guess(const struct path_cells *paths, uint64_t hash)
+{
+    return &paths->cells.items[paths->slots.items[hash >> paths->hash_shift]];
+}
+
+void path_cells_plant(struct path_cells *paths);
+
+/* The index of the hash's cell, which is made if need be. That may move the cells. */
+uint32_t path_cell_for(struct path_cells *paths, uint64_t hash);
+void path_cells_free(struct path_cells *paths);
+
+/* Memory for location_profile_of. Ready when zeroed. */
+struct profile_builder {
+    ARRAY(uint32_t) place_of_cell, place_of_node, chain;
+    ARRAY(uint32_t) nodes, parents; /* these and the rest are by place in the profile */
+    ARRAY(struct cost) costs;
+    ARRAY(struct metric_cost) metrics;
+    ARRAY(struct metric_cost) below; /* one quantity's inclusive sums over children */
+};
+
+/* Joins the cells of a location that has ended to the shared tree. The result lives until the next call. */
+struct location_profile location_profile_of(struct profile_builder *builder, struct path_cells *paths,
+                                            struct call_tree *tree, const struct evt_trace *trace);
+void profile_builder_free(struct profile_builder *builder);
+
+#endif

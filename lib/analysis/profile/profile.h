@@ -1,0 +1,102 @@
+/* The cost of every call path on every location, from a timeline or from a profile stream.
+ *
+ * Flat profiles, trees, comparisons and TAU output all fold these as each location ends, so memory holds only
+ * the tree and the locations that are under way. */
+#ifndef EVT_ANALYSIS_PROFILE_PROFILE_H
+#define EVT_ANALYSIS_PROFILE_PROFILE_H
+
+#include "analysis/feed.h"
+
+/* A counter's value in units of 10^-12. Sums of doubles would depend on the order of blocks; these do not. */
+typedef int128 amount;
+
+amount amount_of(struct evt_value value);
+double amount_as_real(amount value);
+
+/* An integer if it is one, else a real. */
+struct evt_value amount_as_value(amount value);
+
+/* Nodes 0 to 2 are the roots of the three enum evt_row_form, and have no region. A timeline has paths only.
+ */
+enum { TREE_ROOTS = 3 };
+
+struct tree_node {
+    uint32_t parent; /* always a lower index */
+    uint32_t row;
+    uint32_t region; /* with `keeps_regions`; else any region of the row */
+    uint32_t depth;  /* 1 below a root */
+    enum evt_row_form form;
+    bool recursive; /* an ancestor has the same row, so its inclusive values are already counted there */
+};
+
+/* Empty when zeroed. Indices depend on the order of blocks: sort by name for output. */
+struct call_tree {
+    bool keeps_regions; /* set beforehand to keep apart regions of one name, as by file or call site */
+    ARRAY(struct tree_node) nodes;
+    ARRAY(uint32_t) metrics; /* the counters that are charged to calls, as they turn up */
+    struct map children;
+    ARRAY(bool) row_is_used;
+};
+
+/* Makes the roots, if they are not there. profile_walk and call_tree_child do so themselves. */
+void call_tree_plant(struct call_tree *tree);
+
+/* The child of a node for a region, which is made if need be. */
+uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
+                         uint32_t region);
+void call_tree_free(struct call_tree *tree);
+
+/* What a source can lack. Where a bit is clear the values are 0 and must be shown as absent. */
+enum cost_part {
+    COST_INCLUSIVE = EVT_HAS_INCLUSIVE,
+    COST_EXCLUSIVE = EVT_HAS_EXCLUSIVE,
+    COST_RANK_RANGE = EVT_HAS_RANK_RANGE,
+    COST_CALLS = 8,
+    COST_CHILD_CALLS = 16,
+    COST_VISIT_RANGE = 32,
+};
+
+/* Nothing when zeroed. */
+struct cost {
+    unsigned present; /* enum cost_part */
+    int64_t calls, child_calls, repaired_calls;
+    int64_t inclusive, exclusive; /* nanoseconds */
+    int64_t every_visit;          /* inclusive time with recursive visits counted too */
+    int64_t min_visit, max_visit;
+    int64_t first_visit;
+    int64_t merged_ranks;       /* 0 unless the source had summed over ranks already */
+    int64_t rank_min, rank_max; /* of the inclusive time over those ranks */
+};
+
+struct metric_cost {
+    unsigned present; /* COST_INCLUSIVE and COST_EXCLUSIVE */
+    amount inclusive, exclusive;
+};
+
+/* Adds a part to a sum. When summing by region, pass the node's `recursive`. */
+void cost_add(struct cost *sum, const struct cost *part, bool recursive);
+void metric_cost_add(struct metric_cost *sum, const struct metric_cost *part, bool recursive);
+
+struct location_profile {
+    uint32_t location;
+    size_t count;             /* of paths; a node appears once, after its parent, and roots do not appear */
+    const uint32_t *nodes;    /* [count] */
+    const struct cost *costs; /* [count]; a path that only leads to others has no calls */
+    size_t metric_count;      /* the tree's metrics so far; later locations may have more */
+    const struct metric_cost *metrics; /* [count * metric_count], path by path */
+    enum evt_row_form flat_form;       /* the form whose nodes add up to this location's flat profile */
+};
+
+struct profile_visitor {
+    /* Gets each location that has records, once, at its end. The profile lives until it returns. */
+    bool (*location)(void *context, const struct location_profile *profile, struct fault *fault);
+    /* May be NULL. Sees each block first, for whatever else is wanted from the same pass. */
+    void (*block)(void *context, const struct evt_block *block);
+    void *context;
+};
+
+/* Reads the feed to its end. */
+bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
+                  struct fault *fault);
+
+#endif
