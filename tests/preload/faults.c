@@ -16,7 +16,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name) */
+/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,readability-inconsistent-*) */
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
@@ -111,4 +111,4 @@ EXPORTED size_t fwrite(const void *items, size_t size, size_t count, FILE *file)
     after_write(fileno(file));
     return written;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(*-reserved-identifier,cert-dcl*,readability-inconsistent-*) */

@@ -1,4 +1,5 @@
-/* csv-trace pipit|nsight CALLS SEED: a large CSV trace of eight processes, in time order as its producers write. */
+/* csv-trace pipit|nsight CALLS SEED: a large CSV trace of eight processes, in time order as its producers
+ * write. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,8 +34,8 @@ int main(int argc, char **argv)
             print_pipit_row(start, "Enter", name, process);
             print_pipit_row(start + duration, "Leave", name, process);
         } else {
-            printf("%" PRId64 ",%" PRId64 ",cudaCall%u,0,%" PRId64 ",%u,%u,20,solver\n", start, duration, name,
-                   call + 1, FIRST_PID + process, FIRST_PID + process);
+            printf("%" PRId64 ",%" PRId64 ",cudaCall%u,0,%" PRId64 ",%u,%u,20,solver\n", start, duration,
+                   name, call + 1, FIRST_PID + process, FIRST_PID + process);
         }
     }
     return fflush(stdout) != 0;
