@@ -134,6 +134,8 @@ static bool add_record(struct script *script, struct evt_track *track)
     uint32_t subject = EVT_NONE;
     if (next < script->count && (!evt_kinds[kind].subject_optional || !strchr(script->words[next], '=')))
         subject = subject_of(script, evt_kinds[kind].table, script->words[next++]);
+    if (subject == EVT_NONE && !evt_kinds[kind].subject_optional)
+        return failf(script->fault, "the %s at %s lacks its subject", script->words[1], script->words[0]);
     if (!evt_has_fields(kind)) {
         evt_add_bare(track, integer_of(script->words[0]), kind, subject);
         return true;
