@@ -159,6 +159,17 @@ chain() {
     same "$(chain | script2evt | columns 1,2,5,6 evt-waits --view causes)" '0,solve,100,100 1,MPI_Recv,10,0'
 }
 
+@test "text shows the first 20 causes, and says how to get the rest" {
+    for rank in $(seq 0 2 48); do
+        printf '%s\n' "location $rank 0" "$(call work 0 50)" "$(send 50 60 $((rank + 1)))" \
+            "location $((rank + 1)) 0" "$(receive 0 60 "$rank")"
+    done | script2evt >run.evt
+    contains "$(evt-waits --view causes run.evt)" 'the first 20 rows; --top 25 shows all'
+    same "$(evt-waits --view causes run.evt | grep -c ' work  ')" 20
+    same "$(evt-waits --view causes --top 25 run.evt | grep -c ' work  ')" 25
+    same "$(evt-waits --view causes -f json run.evt | jq length)" 25
+}
+
 @test "lateness shows where a delay is born" {
     same "$(chain | script2evt | columns 1,2,4,7,8 evt-waits --view causes --by rank)" \
         '0,200,0,100,100 1,10,100,110,100 2,0,110,0,0'

@@ -73,6 +73,15 @@ static view_painter *painter_of(const struct cli *cli, const struct view *view,
     return is_plain && table_row_count(&cli->table) ? view->sketch : NULL;
 }
 
+static void leave_out_long_tail(struct cli *cli, const struct view *view)
+{
+    size_t rows = table_row_count(&cli->table);
+    if (cli->style.format != TABLE_TEXT || cli->style.top || !view->text_rows || rows <= view->text_rows)
+        return;
+    cli->style.top = view->text_rows;
+    table_finding(&cli->table, "These are the first %zu rows; --top %zu shows all.", view->text_rows, rows);
+}
+
 bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct view_options *options)
 {
     const struct view *view = &chosen->views[chosen->index];
@@ -82,8 +91,10 @@ bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct v
         return false;
 
     view_painter *paint = painter_of(cli, view, options);
-    if (!paint)
+    if (!paint) {
+        leave_out_long_tail(cli, view);
         return cli_write_table(cli);
+    }
     if (!cli_open_output(cli))
         return false;
     paint(&cli->table, options, &cli->output);

@@ -41,6 +41,7 @@ struct view {
     view_painter *draw;   /* as SVG; may be NULL */
     view_painter *sketch; /* for a terminal, in place of a text table that is not sorted, cut or split;
                              may be NULL */
+    size_t text_rows;     /* where text ends without --top, if the rest is a long tail; 0: all rows */
 };
 
 /* NULL if there is none of that name. */
