@@ -70,6 +70,20 @@ sequences() {
         '3 receive w; flush; 4 receive w nonblocking=1 request=9; 5 receive w nonblocking=1 request=8')" '1 4 3 2'
 }
 
+@test "requests that complete out of turn, or never, need no temporary file" {
+    awk 'BEGIN {
+        print "location 0 0 sole"
+        for (i = 0; i < 100000; i++) {
+            for (k = 0; k < 3; k++) print i * 1000, "post request=" k
+            for (k = 2; k >= 0; k--) print i * 1000, "receive w nonblocking=1 request=" k, "bytes=" 3 * i + k + 1
+        }
+        print "location 1 0 sole; 0 post request=1"
+        for (i = 0; i < 300000; i++) print i * 1000, "post request=2;", i * 1000, "send w bytes=" i + 1
+    }' | script2evt >many.evt
+    TMPDIR=/nonexistent evt-match many.evt | evt-dump -f csv | grep -cE 'bytes=([0-9]+) .*sequence=\1$' >count
+    same "$(<count)" 600000
+}
+
 @test "threads that share a channel are numbered by when their calls began" {
     same "$(sequences receive 'location 0 0; 1 enter MPI_Recv; flush; 9 receive w; 9 leave MPI_Recv' \
         'location 0 1; 2 enter MPI_Recv; 5 receive w; 5 leave MPI_Recv')" '1 2'

@@ -56,12 +56,14 @@ const struct evt_reader *feed_reader(const struct feed *feed)
 static enum step next_numbered(struct feed *feed, struct evt_block **block)
 {
     while (!feed->input_has_ended) {
+        if (feed->messages && (*block = message_matcher_next(feed->messages)))
+            return STEP_ITEM;
         enum step step = evt_read(feed->reader, block, &feed->fault);
         feed->input_has_ended = step == STEP_END;
-        if (step == STEP_ITEM && feed->messages)
-            step = message_matcher_take(feed->messages, *block, &feed->fault);
-        if (step != STEP_END)
+        if (step == STEP_FAILED || !feed->messages)
             return step;
+        if (step == STEP_ITEM && !message_matcher_take(feed->messages, *block, &feed->fault))
+            return STEP_FAILED;
     }
     return feed->messages ? message_matcher_release(feed->messages, block, &feed->fault) : STEP_END;
 }

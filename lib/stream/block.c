@@ -51,6 +51,27 @@ union evt_fields *evt_block_copy(struct evt_block *block, const struct evt_block
     return fields;
 }
 
+static void *cloned(const void *items, size_t count, size_t item_size)
+{
+    return count ? memcpy(memory_resize(NULL, count, item_size), items, count * item_size) : NULL;
+}
+
+#define CLONED(array)                                                                                        \
+    {                                                                                                        \
+        cloned((array).items, (array).count, sizeof *(array).items), (array).count, (array).count            \
+    }
+
+struct evt_block evt_block_clone(const struct evt_block *from)
+{
+    return (struct evt_block){.location = from->location,
+                              .last = from->last,
+                              .records = CLONED(from->records),
+                              .details = CLONED(from->details),
+                              .owners = CLONED(from->owners),
+                              .text = CLONED(from->text),
+                              .loose_ends = CLONED(from->loose_ends)};
+}
+
 size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time)
 {
     for (size_t end = block->records.count; first < end;) {

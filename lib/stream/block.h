@@ -83,6 +83,9 @@ struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type
 union evt_fields *evt_block_copy(struct evt_block *block, const struct evt_block *from,
                                  const struct evt_record *record);
 
+/* A copy of a block that was read, which outlives the original. */
+struct evt_block evt_block_clone(const struct evt_block *from);
+
 /* Whether it has reached the size at which blocks should end. */
 bool evt_block_is_full(const struct evt_block *block);
 

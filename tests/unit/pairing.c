@@ -61,11 +61,15 @@ static void write_rank(struct program *program, struct evt_track *track, uint32_
 {
     size_t first = program->count;
     int64_t time = 0;
-    for (int call = 0; call < CALLS; call++) {
+    /* With the shorter patience a block waits for the next; with the longer one it is held to the end. */
+    size_t patience = random_below(&program->seed, 2) ? 4 : CALLS;
+    for (size_t call = 0; call < CALLS; call++) {
         begin_end(program, track, rank, &time);
-        size_t earlier = first + random_below(&program->seed, (uint32_t)(program->count - first));
+        size_t earlier = first + call - random_below(&program->seed, (uint32_t)min_size(call + 1, patience));
         if (program->ends[earlier].is_open)
             write_end(program, track, earlier, &time);
+        if (call >= patience && program->ends[first + call - patience].is_open)
+            write_end(program, track, first + call - patience, &time);
         if (random_below(&program->seed, 16) == 0)
             evt_track_flush(track);
     }

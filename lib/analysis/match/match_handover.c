@@ -19,7 +19,7 @@ void handovers_add(struct sorter *handovers, int64_t request, struct held_operat
                            .series = operation.channel.series,
                            .request = request,
                            .time = operation.posting.time,
-                           .completes = operation.detail >= 0,
+                           .completes = operation.detail != NO_DETAIL,
                            .operation = operation};
 }
 

@@ -1,15 +1,21 @@
 /* Operations that wait for their numbers, and requests that one thread of a rank posts and another completes.
- * Private to match_messages.c. */
+ * Private to the message matcher. */
 #ifndef EVT_ANALYSIS_MATCH_MATCH_HANDOVER_H
 #define EVT_ANALYSIS_MATCH_MATCH_HANDOVER_H
 
 #include "base/sorter.h"
 
+/* Each is numbered on its own. */
+enum series { SENDS, RECEIVES, COLLECTIVES, NONBLOCKING_COLLECTIVES, SERIES_COUNT };
+
+/* With communicator EVT_NONE: that of an operation which cannot be placed. */
 struct channel {
     int64_t peer, tag;
     uint32_t communicator;
     uint32_t series; /* enum series */
 };
+
+enum { NO_DETAIL = -1 };
 
 /* When an operation was posted. The first four members are its key in the sorter. */
 struct posting {
@@ -19,8 +25,8 @@ enum { POSTING_KEY_WORDS = 4 };
 
 struct held_operation {
     struct posting posting;
-    struct channel channel; /* with communicator EVT_NONE: one that cannot be placed */
-    int64_t detail;         /* among those of all held blocks, or -1 */
+    struct channel channel;
+    int64_t detail; /* among those of all held blocks, or NO_DETAIL */
 };
 
 struct sorter *handovers_new(size_t memory);

@@ -1,8 +1,7 @@
 /* Gives messages and collectives their `sequence`, as evt-match(1) describes. The feed runs it.
  *
- * They are numbered in the order in which their rank posted them. While a rank's only messenger completes its
- * requests in that order, this happens as its blocks pass. Otherwise the location's blocks are held back, and
- * numbered through the spill sorter once the input has ended. */
+ * They are numbered in the order in which their rank posted them, so a block may have to wait for later ones.
+ */
 #ifndef EVT_ANALYSIS_MATCH_MATCH_MESSAGES_H
 #define EVT_ANALYSIS_MATCH_MATCH_MESSAGES_H
 
@@ -13,8 +12,11 @@ struct message_matcher;
 
 struct message_matcher *message_matcher_new(struct evt_trace *trace);
 
-/* STEP_ITEM if the block is numbered and may go on; STEP_END if it is held back. */
-enum step message_matcher_take(struct message_matcher *matcher, struct evt_block *block, struct fault *fault);
+/* Call message_matcher_next until it gives NULL before the next block. */
+bool message_matcher_take(struct message_matcher *matcher, struct evt_block *block, struct fault *fault);
+
+/* A block that is numbered and may go on. It lives until the next is taken. */
+struct evt_block *message_matcher_next(struct message_matcher *matcher);
 
 /* After the input's end: the next block that was held back, which lives until the next call. */
 enum step message_matcher_release(struct message_matcher *matcher, struct evt_block **block,
