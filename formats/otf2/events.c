@@ -19,18 +19,6 @@ bool otf_reject_time(struct otf_reading *reading, OTF2_TimeStamp ticks)
     return false;
 }
 
-OTF2_CallbackCode otf_record(struct otf_reading *reading, OTF2_TimeStamp ticks,
-                             OTF2_AttributeList *attributes, enum evt_kind kind, uint32_t subject,
-                             const union evt_fields *fields)
-{
-    if (!otf_advance(reading, ticks))
-        return OTF2_CALLBACK_INTERRUPT;
-    *evt_add(&reading->at.track, reading->at.now, kind, subject) = *fields;
-    if (reading->has_attributes)
-        otf_add_attributes(reading, attributes);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
 OTF2_CallbackCode otf_tally(struct otf_reading *reading, enum evt_note_kind kind, const char *what,
                             uint64_t count)
 {
@@ -66,9 +54,9 @@ static void add_call_with_attributes(struct otf_reading *reading, enum evt_kind 
 }
 
 /* Nearly all events come through here. */
-static inline OTF2_CallbackCode add_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
-                                         OTF2_AttributeList *attributes, enum evt_kind kind,
-                                         OTF2_RegionRef id)
+static ALWAYS_INLINE OTF2_CallbackCode add_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                                OTF2_AttributeList *attributes, enum evt_kind kind,
+                                                OTF2_RegionRef id)
 {
     uint32_t region = otf_region(reading, id);
     if (UNLIKELY(region == EVT_NONE || !otf_advance(reading, ticks)))

@@ -10,12 +10,14 @@
     OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *context,                       \
         OTF2_AttributeList *attributes
 
-enum { OTF_DENSE_REGIONS = 1 << 16 };
+enum { OTF_RECENT_REGIONS = 1 << 14 };
 
 /* The stream's ids of regions, by OTF2 id. */
 struct otf_region_ids {
-    uint32_t dense[OTF_DENSE_REGIONS]; /* plus 1, so that 0 is unknown */
-    struct map sparse;
+    struct map all;
+    struct otf_recent_region {
+        uint32_t id_plus_1, region;
+    } recent[OTF_RECENT_REGIONS]; /* by the id's low bits, as EZTrace's ids begin far apart for each rank */
 };
 
 struct otf_channel {
@@ -97,11 +99,6 @@ static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks
     return true;
 }
 
-/* Adds a record with fields and the event's attributes, and gives the callback's result. */
-OTF2_CallbackCode otf_record(struct otf_reading *reading, OTF2_TimeStamp ticks,
-                             OTF2_AttributeList *attributes, enum evt_kind kind, uint32_t subject,
-                             const union evt_fields *fields);
-
 /* Counts something under a name, which must be a literal, and gives the code that goes on. */
 OTF2_CallbackCode otf_tally(struct otf_reading *reading, enum evt_note_kind kind, const char *what,
                             uint64_t count);
@@ -115,9 +112,8 @@ uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id);
 
 static inline uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
 {
-    uint32_t region =
-        id < OTF_DENSE_REGIONS ? reading->regions->dense[id] - 1 : map_get(&reading->regions->sparse, id);
-    return LIKELY(region != EVT_NONE) ? region : otf_region_slowly(reading, id);
+    struct otf_recent_region recent = reading->regions->recent[id % OTF_RECENT_REGIONS];
+    return LIKELY(recent.id_plus_1 == (uint64_t)id + 1) ? recent.region : otf_region_slowly(reading, id);
 }
 
 uint32_t otf_stream_name(struct otf_reading *reading, const OTF2_StringRef *id);
@@ -131,6 +127,23 @@ const struct otf_counter *otf_counter(struct otf_reading *reading, OTF2_MetricRe
 
 /* Moves the attributes, which may be NULL, to the record added last. */
 void otf_add_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);
+
+/* Adds a record with fields and the event's attributes, and gives the callback's result. Inline, so that the
+ * fields are written in their place: a copy of what was just stored piecemeal stalls the processor. */
+static ALWAYS_INLINE OTF2_CallbackCode otf_record(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                                  OTF2_AttributeList *attributes, enum evt_kind kind,
+                                                  uint32_t subject, const union evt_fields *fields)
+{
+    if (!otf_advance(reading, ticks))
+        return OTF2_CALLBACK_INTERRUPT;
+    union evt_fields *added = evt_add(&reading->at.track, reading->at.now, kind, subject);
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < EVT_MAX_FIELDS; i++)
+        added->all[i] = fields->all[i];
+    if (reading->has_attributes)
+        otf_add_attributes(reading, attributes);
+    return OTF2_CALLBACK_SUCCESS;
+}
 
 /* Counts those of an event that has no record to hold them. */
 void otf_drop_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 /* The library has one error callback for the process, and calls it on the thread that failed. Each layer
  * complains in turn, and only the first knows the cause. */
@@ -74,4 +75,15 @@ void otf_keep_chunks_in_heap(uint64_t chunk_size)
     int room = (int)(chunk_size + OTF2_CHUNK_SIZE_EVENTS_DEFAULT);
     mallopt(M_MMAP_THRESHOLD, room);
     mallopt(M_TRIM_THRESHOLD, KEPT_CHUNKS * room);
+}
+
+void otf_expect_chunk(uint64_t chunk_size)
+{
+    enum { HUGE_PAGE_SIZE = 2 << 20 };
+    char *chunk = chunk_size >= 2 * HUGE_PAGE_SIZE ? malloc(chunk_size) : NULL;
+    if (!chunk)
+        return;
+    size_t skipped = -(uintptr_t)chunk % HUGE_PAGE_SIZE;
+    madvise(chunk + skipped, chunk_size - skipped, MADV_HUGEPAGE);
+    free(chunk);
 }

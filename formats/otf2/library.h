@@ -47,4 +47,8 @@ bool otf_run_until_complaint(otf_task *task, void *context, const char *name, st
  * heap, where the next costs no page faults. */
 void otf_keep_chunks_in_heap(uint64_t chunk_size);
 
+/* Asks for huge pages where this thread's next chunk will lie: one of 16 MiB takes 4096 page faults without.
+ */
+void otf_expect_chunk(uint64_t chunk_size);
+
 #endif

@@ -139,8 +139,8 @@ static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
     map_free(&reading->paths);
     map_free(&reading->channel_slots);
     map_free(&reading->counter_slots);
-    map_free(&reading->host_regions.sparse);
-    map_free(&reading->gpu_regions.sparse);
+    map_free(&reading->host_regions.all);
+    map_free(&reading->gpu_regions.all);
     array_free(&reading->channels);
     array_free(&reading->counters);
     array_free(&reading->chain);

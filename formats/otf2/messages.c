@@ -31,9 +31,9 @@ static OTF2_CallbackCode add_arrow(struct otf_reading *reading, OTF2_TimeStamp t
                                                    (int64_t)(id & INT64_MAX)}});
 }
 
-static OTF2_CallbackCode add_message(struct otf_reading *reading, OTF2_TimeStamp ticks,
-                                     OTF2_AttributeList *attributes, enum evt_kind kind,
-                                     OTF2_CommRef communicator, struct evt_message message)
+static ALWAYS_INLINE OTF2_CallbackCode add_message(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                                   OTF2_AttributeList *attributes, enum evt_kind kind,
+                                                   OTF2_CommRef communicator, struct evt_message message)
 {
     const struct otf_channel *channel = otf_communicator(reading, communicator);
     if (!channel)
@@ -123,9 +123,10 @@ static int64_t world_root(const struct otf_reading *reading, const struct otf_ch
     return place ? (int64_t)place->location.rank : EVT_UNKNOWN;
 }
 
-static OTF2_CallbackCode add_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,
-                                        OTF2_AttributeList *attributes, const struct otf_channel *channel,
-                                        struct evt_collective collective)
+static ALWAYS_INLINE OTF2_CallbackCode add_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                                      OTF2_AttributeList *attributes,
+                                                      const struct otf_channel *channel,
+                                                      struct evt_collective collective)
 {
     if (!otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;

@@ -45,6 +45,7 @@ static void read_anchor(struct otf_archive *archive, OTF2_Reader *reader)
     uint64_t event_chunk = 0, definition_chunk = 0;
     OTF2_Reader_GetChunkSize(reader, &event_chunk, &definition_chunk);
     otf_keep_chunks_in_heap(max_size(event_chunk, definition_chunk));
+    otf_expect_chunk(definition_chunk);
     char *creator = anchor_text(reader, OTF2_Reader_GetCreator);
     archive->is_our_own = text_starts_with(creator, OTF_OWN_CREATOR);
     free(creator);

@@ -36,13 +36,23 @@ void otf_sources_free(struct otf_source *sources, unsigned count)
     free(sources);
 }
 
+static bool open_source(struct otf_source *source, const struct otf_archive *archive, struct fault *fault)
+{
+    if (!(source->reader = otf_open_reader(archive->anchor, fault)))
+        return false;
+    uint64_t definition_chunk_size = 0;
+    OTF2_Reader_GetChunkSize(source->reader, &source->chunk_size, &definition_chunk_size);
+    otf_expect_chunk(source->chunk_size);
+    return true;
+}
+
 static bool select_location(struct otf_source *source, const struct otf_archive *archive,
                             const struct otf_place *place, struct fault *fault)
 {
     /* SIONlib must know its locations before it opens the files. */
     if (source->uses == USES_PER_READER || !archive->has_plain_files)
         otf_source_close(source);
-    if (!source->reader && !(source->reader = otf_open_reader(archive->anchor, fault)))
+    if (!source->reader && !open_source(source, archive, fault))
         return false;
     if (!otf_check(OTF2_Reader_SelectLocation(source->reader, place->id), archive->anchor, fault))
         return false;
@@ -126,8 +136,6 @@ static bool read_event_file(struct otf_source *source, const struct otf_place *p
     OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(source->reader, place->id);
     if (!otf_check_handle(events, path, fault))
         return false;
-    uint64_t definition_chunk_size = 0;
-    OTF2_Reader_GetChunkSize(source->reader, &source->chunk_size, &definition_chunk_size);
     OTF2_Reader_RegisterEvtCallbacks(source->reader, events, callbacks, context);
     /* Looking for mappings and offsets costs the library time, even where there are none. */
     OTF2_EvtReader_ApplyMappingTables(events, source->has_local_definitions);

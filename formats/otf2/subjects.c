@@ -70,12 +70,9 @@ static uint32_t stand_in_region(struct otf_reading *reading, OTF2_RegionRef id)
     return region;
 }
 
-uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id)
+static uint32_t define_region(struct otf_reading *reading, OTF2_RegionRef id, const struct otf_region *found)
 {
     const struct otf_definitions *definitions = &reading->archive->definitions;
-    const struct otf_region *found = by_id(definitions->regions, id);
-    if (!found)
-        return stand_in_region(reading, id);
     struct evt_region definition = {
         .name = otf_string(definitions, found->name),
         .category = class_of(reading, found),
@@ -83,11 +80,20 @@ uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id)
         .file = otf_string(definitions, found->file),
         .line = found->line == OTF2_UNDEFINED_UINT32 ? 0 : found->line,
     };
-    uint32_t region = import_region(reading->archive->import, &definition);
-    if (id < OTF_DENSE_REGIONS)
-        reading->regions->dense[id] = region + 1;
-    else
-        map_put(&reading->regions->sparse, id, region);
+    return import_region(reading->archive->import, &definition);
+}
+
+uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id)
+{
+    uint32_t region = map_get(&reading->regions->all, id);
+    if (region == MAP_ABSENT) {
+        const struct otf_region *found = by_id(reading->archive->definitions.regions, id);
+        if (!found)
+            return stand_in_region(reading, id);
+        region = define_region(reading, id, found);
+        map_put(&reading->regions->all, id, region);
+    }
+    reading->regions->recent[id % OTF_RECENT_REGIONS] = (struct otf_recent_region){id + 1, region};
     return region;
 }
 

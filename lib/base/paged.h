@@ -54,7 +54,7 @@ static inline void *paged_change(struct paged *paged, uint64_t index)
 }
 
 /* A hint that an item will soon be needed. A processor follows only a few places by itself. */
-static inline __attribute__((always_inline)) void paged_expect(const struct paged *paged, uint64_t index)
+static ALWAYS_INLINE void paged_expect(const struct paged *paged, uint64_t index)
 {
     if (paged->likely_frames)
         index = (uint64_t)paged->likely_frames[index / PAGED_ITEMS % PAGED_SHORTCUTS] * PAGED_ITEMS +

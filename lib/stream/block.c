@@ -5,17 +5,11 @@
 /* A block of the usual size stays in the processor's second-level cache. */
 enum { RECENT_TEXTS = 256, USUAL_DETAILS = 4096, USUAL_TEXT = 256 << 10 };
 
-union evt_fields *evt_block_add(struct evt_block *block, int64_t time, enum evt_kind kind, uint32_t subject)
+void evt_block_make_room(struct evt_block *block)
 {
-    size_t index = block->records.count;
-    evt_block_add_bare(block, time, kind, subject);
-    block->records.items[index].detail = (uint16_t)block->details.count;
-    array_reserve(&block->owners, block->owners.count + 1);
-    block->owners.items[block->owners.count++] = (uint16_t)index;
+    array_reserve(&block->records, block->records.count + 1);
+    array_reserve(&block->owners, block->details.count + 1);
     array_reserve(&block->details, block->details.count + 1);
-    union evt_fields *fields = &block->details.items[block->details.count++];
-    *fields = (union evt_fields){0};
-    return fields;
 }
 
 struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type type, const char *text,

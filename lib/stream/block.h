@@ -72,8 +72,23 @@ static inline void evt_block_add_bare(struct evt_block *block, int64_t time, enu
         (struct evt_record){.time = time, .subject = subject, .kind = (uint8_t)kind};
 }
 
+/* For one more record with fields. */
+void evt_block_make_room(struct evt_block *block);
+
 /* Appends a record of a kind with fields, and returns them zeroed, to fill before the next addition. */
-union evt_fields *evt_block_add(struct evt_block *block, int64_t time, enum evt_kind kind, uint32_t subject);
+static inline union evt_fields *evt_block_add(struct evt_block *block, int64_t time, enum evt_kind kind,
+                                              uint32_t subject)
+{
+    size_t index = block->records.count, detail = block->details.count;
+    if (UNLIKELY(index >= block->records.capacity || detail >= block->details.capacity ||
+                 detail >= block->owners.capacity))
+        evt_block_make_room(block);
+    block->records.count = index + 1;
+    block->details.count = block->owners.count = detail + 1;
+    block->owners.items[detail] = (uint16_t)index;
+    block->records.items[index] = (struct evt_record){time, subject, (uint16_t)detail, (uint8_t)kind};
+    return memset(&block->details.items[detail], 0, sizeof(union evt_fields));
+}
 
 /* Stores a text for an attribute of this block. It ends at a NUL, if it has one. */
 struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type type, const char *text,

@@ -4,7 +4,6 @@
 enum {
     RECORDS_OF_ALL_TRACKS = 1 << 19, /* about 16 MiB, with their fields */
     FEWEST_RECORDS = 64,
-    RECORDS_PER_DETAIL = sizeof(union evt_fields) / sizeof(struct evt_record),
 };
 
 static size_t share_of_records(const struct evt_track *track)
@@ -43,7 +42,7 @@ void evt_track_make_room(struct evt_track *track)
 {
     struct evt_block *block = &track->block;
     size_t share = share_of_records(track);
-    if (block->records.count >= share || block->details.count * RECORDS_PER_DETAIL >= share ||
+    if (block->records.count >= share || block->details.count * EVT_RECORDS_PER_DETAIL >= share ||
         evt_block_is_full(block)) {
         evt_track_flush(track);
         if (block->records.capacity > 4 * share) {
@@ -52,24 +51,9 @@ void evt_track_make_room(struct evt_track *track)
             block->location = location;
         }
     }
-    array_reserve(&block->records, max_size(block->records.count + 1, FEWEST_RECORDS));
+    size_t used = max_size(block->records.count, block->details.count * EVT_RECORDS_PER_DETAIL);
+    array_reserve(&block->records, max_size(used + 1, FEWEST_RECORDS));
     track->limit = min_size(block->records.capacity, share);
-}
-
-/* Blocks end only here, before a record that is no attribute. */
-static void make_room_for_fields(struct evt_track *track)
-{
-    const struct evt_block *block = &track->block;
-    if (block->records.count >= track->limit || block->details.count * RECORDS_PER_DETAIL >= track->limit) {
-        array_reserve(&track->block.records, block->details.count * RECORDS_PER_DETAIL + 1);
-        evt_track_make_room(track);
-    }
-}
-
-union evt_fields *evt_add(struct evt_track *track, int64_t time, enum evt_kind kind, uint32_t subject)
-{
-    make_room_for_fields(track);
-    return evt_block_add(&track->block, time, kind, subject);
 }
 
 static bool takes_attribute(struct evt_track *track, size_t text_size)
@@ -114,7 +98,7 @@ union evt_fields *evt_add_copy(struct evt_track *track, const struct evt_block *
         return NULL;
     }
     if (record->kind != EVT_ATTRIBUTE) {
-        make_room_for_fields(track);
+        evt_track_room_for_fields(track);
         return evt_block_copy(&track->block, from, record);
     }
     struct evt_value value = evt_fields(from, record)->value;

@@ -83,8 +83,24 @@ static inline void evt_leave(struct evt_track *track, int64_t time, uint32_t reg
     evt_add_bare(track, time, EVT_LEAVE, region);
 }
 
+/* Towards a track's limit, fields count as the records that would fit in their place. */
+enum { EVT_RECORDS_PER_DETAIL = sizeof(union evt_fields) / sizeof(struct evt_record) };
+
+/* Blocks end only before a record that is no attribute. */
+static inline void evt_track_room_for_fields(struct evt_track *track)
+{
+    if (UNLIKELY(track->block.records.count >= track->limit ||
+                 track->block.details.count * EVT_RECORDS_PER_DETAIL >= track->limit))
+        evt_track_make_room(track);
+}
+
 /* A record with fields, other than an attribute. Returns them zeroed, to fill before the next addition. */
-union evt_fields *evt_add(struct evt_track *track, int64_t time, enum evt_kind kind, uint32_t subject);
+static inline union evt_fields *evt_add(struct evt_track *track, int64_t time, enum evt_kind kind,
+                                        uint32_t subject)
+{
+    evt_track_room_for_fields(track);
+    return evt_block_add(&track->block, time, kind, subject);
+}
 
 /* Attributes of the record added last. What is past the limits of evt(5) is dropped and noted. */
 void evt_add_number(struct evt_track *track, uint32_t name, struct evt_value value);

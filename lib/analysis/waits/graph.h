@@ -142,7 +142,7 @@ static inline const struct operation *graph_operation(struct wait_graph *graph, 
 /* For walks that move along many locations at once: a location's next operations mostly have the next ids. */
 enum { GRAPH_LOOKAHEAD = 6 };
 
-static inline __attribute__((always_inline)) void graph_expect(const struct wait_graph *graph, uint32_t id)
+static ALWAYS_INLINE void graph_expect(const struct wait_graph *graph, uint32_t id)
 {
     paged_expect(&graph->operations, id);
     paged_expect(&graph->lists, id);
