@@ -30,7 +30,7 @@ struct encoder {
     ARRAY(uint32_t) entered;
     struct map other_ops;
     struct bytes dictionary;
-    ARRAY(uint16_t) ops;
+    struct bytes low_ops, high_ops;
     ARRAY(uint32_t) stack;
 };
 

@@ -45,7 +45,8 @@ static uint16_t add_op(struct encoder *encoder, const struct evt_record *record)
 static void choose_ops(struct encoder *encoder, const struct evt_record *records, size_t count)
 {
     clear_dictionary(encoder);
-    uint16_t *restrict ops = array_reserve(&encoder->ops, count);
+    uint8_t *restrict low = array_reserve(&encoder->low_ops, count);
+    uint8_t *restrict high = array_reserve(&encoder->high_ops, count);
     uint32_t *restrict top = array_reserve(&encoder->stack, count + 2);
     *top = EVT_NONE;
     const uint16_t *enter_ops = encoder->enter_ops.items;
@@ -56,14 +57,19 @@ static void choose_ops(struct encoder *encoder, const struct evt_record *records
         if (LIKELY(leaves <= 1 && subject < known_regions)) {
             uint32_t op = enter_ops[subject];
             if (LIKELY((op != 0) & ((*top ^ subject) * leaves == 0))) {
-                ops[i] = (uint16_t)(op & (leaves - 1));
+                op &= leaves - 1;
+                low[i] = (uint8_t)op;
+                high[i] = (uint8_t)(op >> 8);
                 top[1] = subject;
                 top += 1 - 2 * (ptrdiff_t)leaves;
                 continue;
             }
         }
         uint32_t op = map_get(&encoder->other_ops, map_pair(records[i].kind, subject));
-        ops[i] = op == MAP_ABSENT ? add_op(encoder, &records[i]) : (uint16_t)op;
+        if (op == MAP_ABSENT)
+            op = add_op(encoder, &records[i]);
+        low[i] = (uint8_t)op;
+        high[i] = (uint8_t)(op >> 8);
         if (leaves == 0)
             *++top = subject;
         enter_ops = encoder->enter_ops.items;
@@ -77,16 +83,9 @@ static void encode_ops(struct encoder *encoder, const struct evt_record *records
     struct bytes *payload = &encoder->payload;
     bytes_add_varint(payload, encoder->op_count);
     bytes_add(payload, encoder->dictionary.items, encoder->dictionary.count);
-    const uint16_t *restrict ops = encoder->ops.items;
-    uint8_t *restrict to = bytes_room(payload, 2 * count);
-    for (size_t i = 0; i < count; i++)
-        to[i] = (uint8_t)ops[i];
-    payload->count += count;
-    if (encoder->op_count <= CODEC_NARROW_OPS)
-        return;
-    for (size_t i = 0; i < count; i++)
-        to[count + i] = (uint8_t)(ops[i] >> 8);
-    payload->count += count;
+    bytes_add(payload, encoder->low_ops.items, count);
+    if (encoder->op_count > CODEC_NARROW_OPS)
+        bytes_add(payload, encoder->high_ops.items, count);
 }
 
 /* The bytes that the longest step takes, at least 3; or 0 if time runs backwards or out of range. */
@@ -138,21 +137,25 @@ static bool encode_times(struct bytes *payload, const struct evt_record *records
 static void encode_fields(struct bytes *payload, const struct evt_block *block)
 {
     union evt_fields predictors[CODEC_PREDICTORS] = {0};
-    for (size_t detail = 0; detail < block->details.count; detail++) {
-        const struct evt_record *record = evt_owner(block, detail);
-        const int64_t *fields = block->details.items[detail].all;
+    const struct evt_block from = *block; /* a copy that stores of bytes cannot touch */
+    uint8_t *to = bytes_room(payload, from.details.count * LONGEST_FIELDS);
+    for (size_t detail = 0; detail < from.details.count; detail++) {
+        const struct evt_record *record = evt_owner(&from, detail);
+        const int64_t *fields = from.details.items[detail].all;
         int64_t *predicted = predictors[codec_predictor(record->kind, record->subject)].all;
         unsigned changed = 0;
-        for (unsigned i = 0; i < evt_kinds[record->kind].field_count; i++)
-            changed |= (unsigned)(fields[i] != predicted[i]) << i;
-        uint8_t *to = store_varint(bytes_room(payload, LONGEST_FIELDS), changed);
-        for (; changed; changed &= changed - 1) {
+#pragma GCC unroll 8
+        for (unsigned i = EVT_MAX_FIELDS; i-- > 0;)
+            changed = 2 * changed + (fields[i] != predicted[i]);
+        changed &= (1U << evt_kinds[record->kind].field_count) - 1;
+        for (to = store_varint(to, changed); changed; changed &= changed - 1) {
             int i = __builtin_ctz(changed);
-            to = store_varint(to, zigzag(fields[i] - predicted[i]));
+            int64_t change = fields[i] - predicted[i];
             predicted[i] = fields[i];
+            to = store_varint(to, zigzag(change));
         }
-        bytes_end_at(payload, to);
     }
+    bytes_end_at(payload, to);
 }
 
 /* Counts, dictionary, ops and times: all but the fields. */
@@ -201,6 +204,7 @@ void encoder_free(struct encoder *encoder)
     array_free(&encoder->entered);
     map_free(&encoder->other_ops);
     array_free(&encoder->dictionary);
-    array_free(&encoder->ops);
+    array_free(&encoder->low_ops);
+    array_free(&encoder->high_ops);
     array_free(&encoder->stack);
 }

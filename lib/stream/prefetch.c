@@ -161,11 +161,23 @@ static bool await_free_slot(struct prefetch *prefetch)
     return goes_on;
 }
 
+/* The reader's processor still has the slot's last block in its cache. Where the two share none, taking that
+ * back line by line, as the decoder would, costs more than the decoding. */
+static struct fetched *reclaimed(struct fetched *slot)
+{
+    struct evt_block *block = &slot->block;
+    if (block->records.count)
+        memset(block->records.items, 0, block->records.count * sizeof *block->records.items);
+    if (block->details.count)
+        memset(block->details.items, 0, block->details.count * sizeof *block->details.items);
+    return slot;
+}
+
 static void *fetch_all(void *argument)
 {
     struct prefetch *prefetch = argument;
     for (bool more = true; more && await_free_slot(prefetch);) {
-        more = fetch(prefetch, &prefetch->slots[prefetch->filled % SLOTS]);
+        more = fetch(prefetch, reclaimed(&prefetch->slots[prefetch->filled % SLOTS]));
         pthread_mutex_lock(&prefetch->lock);
         prefetch->filled++;
         pthread_mutex_unlock(&prefetch->lock);

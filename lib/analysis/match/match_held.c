@@ -6,19 +6,10 @@ struct held_sequence {
     int64_t detail, sequence;
 };
 
-int64_t numbering_next(struct numbering *numbering, const struct channel *channel)
-{
-    numbering->is_lost[channel->series] |= channel->communicator == EVT_NONE;
-    if (numbering->is_lost[channel->series])
-        return 0;
-    uint32_t number = interner_add(&numbering->channels, channel, sizeof *channel);
-    return ++*array_at(&numbering->counts, number);
-}
-
 void numbering_release(struct numbering *numbering)
 {
-    interner_free(&numbering->channels);
-    array_free(&numbering->counts);
+    map_free(&numbering->channel_numbers);
+    array_free(&numbering->channels);
 }
 
 void held_open(struct held *held)

@@ -6,15 +6,39 @@
 #include "analysis/match/match_handover.h"
 #include "stream/spool.h"
 
+struct channel_count {
+    struct channel channel;
+    int64_t count;
+};
+
 /* One rank's counts. After an operation that cannot be placed, all later ones of its series are ambiguous. */
 struct numbering {
-    struct interner channels;
-    ARRAY(int64_t) counts;
+    struct map channel_numbers; /* by hash; channels with equal ones take the following values */
+    ARRAY(struct channel_count) channels;
     bool is_lost[SERIES_COUNT];
 };
 
 /* From 1 on each channel; 0 if it is ambiguous. */
-int64_t numbering_next(struct numbering *numbering, const struct channel *channel);
+static inline int64_t numbering_next(struct numbering *numbering, const struct channel *channel)
+{
+    numbering->is_lost[channel->series] |= channel->communicator == EVT_NONE;
+    if (numbering->is_lost[channel->series])
+        return 0;
+    uint64_t scope = map_pair(channel->communicator, channel->series);
+    uint64_t hash =
+        ((uint64_t)channel->peer * 0x9e3779b97f4a7c15U + (uint64_t)channel->tag) * 0xbf58476d1ce4e5b9U +
+        scope;
+    for (;; hash++) {
+        uint32_t number = map_number(&numbering->channel_numbers, hash);
+        if (number == numbering->channels.count)
+            array_push(&numbering->channels)->channel = *channel;
+        struct channel_count *known = &numbering->channels.items[number];
+        if (known->channel.peer == channel->peer && known->channel.tag == channel->tag &&
+            map_pair(known->channel.communicator, known->channel.series) == scope)
+            return ++known->count;
+    }
+}
+
 void numbering_release(struct numbering *numbering);
 
 struct held {

@@ -108,7 +108,7 @@ static void hold_queue(struct numbers *numbers, struct queue *queue)
     queue->is_held = true;
 }
 
-static inline void take_turn(struct numbers *numbers, struct queue *queue, const struct early *early)
+static ALWAYS_INLINE void take_turn(struct numbers *numbers, struct queue *queue, const struct early *early)
 {
     queue->next_turn++;
     if (early->is_waived)
@@ -136,7 +136,7 @@ static void take_early_turns(struct numbers *numbers, struct queue *queue)
     }
 }
 
-static inline void hand_in(struct numbers *numbers, const struct early *early)
+static ALWAYS_INLINE void hand_in(struct numbers *numbers, const struct early *early)
 {
     struct queue *queue = &numbers->state->queues[early->ticket.series];
     if (queue->is_held || !numbers->location->sole_messenger) {
