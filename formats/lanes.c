@@ -1,7 +1,9 @@
 /* An interval goes to the base lane if it nests there, else to the first extra lane where it does. A tree
  * over the extra lanes finds that lane, and the lanes with calls to close, in logarithmic time. Intervals
- * without an end all close together, so they nest on one lane of their own. */
+ * without an end all close together, so they nest on a lane of their own, as deep as a stream allows. */
 #include "formats/lanes.h"
+
+#include "analysis/feed.h"
 
 struct frame {
     int64_t end;
@@ -168,11 +170,33 @@ struct lanes *lanes_open(struct import *import, uint32_t location, int64_t origi
     return lanes;
 }
 
+static void close_lane(const struct lanes *lanes, struct lane *lane)
+{
+    leave_until(lane, lanes->last_time, lanes->origin);
+    evt_track_close(&lane->track);
+    array_free(&lane->frames);
+    array_free(&lane->held);
+}
+
+static void close_unended(struct lanes *lanes)
+{
+    struct lane *lane = &lanes->unended;
+    evt_note(lanes->import->trace, EVT_REPAIRED, "intervals without an end", lane->frames.count);
+    while (lane->frames.count) {
+        struct frame frame = pop_frame(lane, lanes->origin);
+        evt_add(&lane->track, frame.end - lanes->origin, EVT_CUT, frame.region)->cut =
+            (struct evt_cut){.reason = EVT_CUT_UNCLOSED, .repairs = 1};
+    }
+    close_lane(lanes, lane);
+}
+
 /* Returns the lane that took it. */
 static struct lane *add_interval(struct lanes *lanes, const struct item *item, size_t size)
 {
     int64_t end = -item->negated_end;
     if (UNLIKELY(end == TIMELINE_NO_END)) {
+        if (lanes->unended.frames.count == FEED_MAX_DEPTH)
+            close_unended(lanes);
         if (!lanes->unended.frames.count)
             open_extra_track(lanes, &lanes->unended);
         enter(&lanes->unended, item, size, lanes->last_time, lanes->origin);
@@ -219,25 +243,6 @@ void lanes_add(struct lanes *lanes, const struct item *item, size_t size)
     }
 }
 
-static void cut_unended(struct lanes *lanes)
-{
-    struct lane *lane = &lanes->unended;
-    evt_note(lanes->import->trace, EVT_REPAIRED, "intervals without an end", lane->frames.count);
-    while (lane->frames.count) {
-        struct frame frame = pop_frame(lane, lanes->origin);
-        evt_add(&lane->track, frame.end - lanes->origin, EVT_CUT, frame.region)->cut =
-            (struct evt_cut){.reason = EVT_CUT_UNCLOSED, .repairs = 1};
-    }
-}
-
-static void close_lane(const struct lanes *lanes, struct lane *lane)
-{
-    leave_until(lane, lanes->last_time, lanes->origin);
-    evt_track_close(&lane->track);
-    array_free(&lane->frames);
-    array_free(&lane->held);
-}
-
 void lanes_close(struct lanes *lanes)
 {
     if (!lanes)
@@ -245,9 +250,8 @@ void lanes_close(struct lanes *lanes)
     leave_until(&lanes->base, lanes->last_time, lanes->origin);
     write_awaiting(lanes, &lanes->base, lanes->last_time);
     array_free(&lanes->awaiting);
-    cut_unended(lanes);
     close_lane(lanes, &lanes->base);
-    close_lane(lanes, &lanes->unended);
+    close_unended(lanes);
     for (size_t i = 0; i < lanes->extra.count; i++) {
         close_lane(lanes, lanes->extra.items[i]);
         free(lanes->extra.items[i]);

@@ -205,3 +205,13 @@ pytorch() {
             'step user 2 0.9 null, k gpu_kernel 1 null 1, mm user 1 0.1 null'
     done
 }
+
+@test "ends find their begins and args at the bottom of a deep stack" {
+    # Each level has a first child that begins with it. The outermost thousand never end.
+    jq -nc '[(range(9000) | {ph: "B", name: "level", ts: (2 * .), args: {level: .}},
+            {ph: "B", name: "child", ts: (2 * .)}, {ph: "E", ts: (2 * . + 1)}),
+        (range(8000) | {ph: "E", ts: (20000 + .)})]' | trace2evt -q | evt2sqlite -q -o deep.db
+    same "$(sqlite3 deep.db "SELECT region, count(*), sum(duration_ns) / 1000 FROM call_details GROUP BY 1" | xargs)" \
+        "child|9000|9000 level|9000|$(jq -n '[range(9000) | ([28999 - ., 27999] | min) - 2 * .] | add')"
+    same "$(sqlite3 deep.db "SELECT sum(value) FROM attributes")" $((8999 * 9000 / 2))
+}

@@ -45,6 +45,14 @@ call_named() {
     fails 1 'calls nest deeper than the limit of 1048576' within 500 evt-metrics deep.evt
 }
 
+@test "more intervals without an end than can nest are read in little memory" {
+    awk -v count=$((MIB + 9)) -v text="$(repeated 200 a)" 'BEGIN {
+        for (i = 0; i < count; i++)
+            printf "%s{\"ph\":\"B\",\"name\":\"a\",\"ts\":%d,\"args\":{\"x\":\"%s\"}}", i ? "," : "[", i, text
+    }' | within 256 trace2evt -q -j 1 -z -o open.evt
+    same "$(evt-metrics -f json open.evt | pick 'calls repaired_calls')" "$((MIB + 9)) $((MIB + 9))"
+}
+
 @test "the highest rank costs no memory, and the next is refused" {
     echo '{"distributedInfo":{"rank":16777215},"traceEvents":'"$(call_named 1)}" >high.json
     trace2evt high.json -o high.evt

@@ -1,8 +1,11 @@
 /* Halves are sorted by stack and time, so only one stack is open while joining. In the sorter, a half is
- * followed by its attributes: three varints each, and the text if there is one. */
+ * followed by its attributes: three varints each, and the text if there is one. Begins that never end make a
+ * stack as deep as the trace is long, so the bottom of a deep one is buried in a scratch file. */
 #include "formats/chrome/halves.h"
 
-enum { KEY_WORDS = 2, FARTHEST_BEGIN = 64 };
+#include "base/spill.h"
+
+enum { KEY_WORDS = 2, FARTHEST_BEGIN = 64, LAYER_DEPTH = 2048 };
 
 struct interval {
     struct half begin;
@@ -18,6 +21,9 @@ struct joiner {
     ARRAY(struct interval *) open;
     ARRAY(struct interval *) spare;
     uint64_t lone_ends;
+    struct spill buried;
+    ARRAY(struct spill_extent) layers; /* of LAYER_DEPTH open intervals each, outermost first */
+    struct bytes layer;                /* the one that is being buried or dug up */
 };
 
 struct sorter *halves_new(void)
@@ -74,14 +80,71 @@ static void write_with_children(struct joiner *joiner, struct interval *interval
     }
 }
 
-static void open_interval(struct joiner *joiner, const struct half *half, size_t size)
+static struct interval *new_interval(struct joiner *joiner, const struct half *begin, int64_t end,
+                                     const void *attributes, size_t size)
 {
     struct interval *interval =
         joiner->spare.count ? joiner->spare.items[--joiner->spare.count] : memory_zeroed(1, sizeof *interval);
-    *interval = (struct interval){.begin = *half, .end = TIMELINE_NO_END, .attributes = interval->attributes};
+    *interval = (struct interval){.begin = *begin, .end = end, .attributes = interval->attributes};
     interval->attributes.count = 0;
-    bytes_add(&interval->attributes, half + 1, size - sizeof *half);
+    bytes_add(&interval->attributes, attributes, size);
+    return interval;
+}
+
+static void drop_outermost(struct joiner *joiner, size_t count)
+{
+    joiner->open.count -= count;
+    if (joiner->open.count)
+        memmove(joiner->open.items, joiner->open.items + count,
+                joiner->open.count * sizeof(struct interval *));
+}
+
+/* Each interval is stored as it is, and its attributes after it. */
+static bool bury_layer(struct joiner *joiner, struct fault *fault)
+{
+    joiner->layer.count = 0;
+    for (size_t i = 0; i < LAYER_DEPTH; i++)
+        for (struct interval *each = joiner->open.items[i]; each; each = each->first_child) {
+            bytes_add(&joiner->layer, each, sizeof *each);
+            bytes_add(&joiner->layer, each->attributes.items, each->attributes.count);
+            *array_push(&joiner->spare) = each;
+        }
+    drop_outermost(joiner, LAYER_DEPTH);
+    if (!spill_open(&joiner->buried, fault))
+        return false;
+    *array_push(&joiner->layers) = spill_add(&joiner->buried, joiner->layer.items, joiner->layer.count);
+    return spill_flush(&joiner->buried, fault);
+}
+
+/* Puts a layer's intervals under the open ones. */
+static bool dig_up(struct joiner *joiner, struct spill_extent layer, struct fault *fault)
+{
+    joiner->layer.count = 0;
+    if (!spill_read(&joiner->buried, layer, bytes_room(&joiner->layer, layer.size), fault))
+        return false;
+    array_extend(&joiner->open, joiner->open.count + LAYER_DEPTH);
+    memmove(joiner->open.items + LAYER_DEPTH, joiner->open.items,
+            (joiner->open.count - LAYER_DEPTH) * sizeof(struct interval *));
+    const uint8_t *at = joiner->layer.items;
+    for (size_t i = 0; i < LAYER_DEPTH; i++) {
+        struct interval **slot = &joiner->open.items[i];
+        struct interval stored;
+        do {
+            memcpy(&stored, at, sizeof stored);
+            *slot =
+                new_interval(joiner, &stored.begin, stored.end, at + sizeof stored, stored.attributes.count);
+            at += sizeof stored + stored.attributes.count;
+            slot = &(*slot)->first_child;
+        } while (stored.first_child);
+    }
+    return true;
+}
+
+static bool open_interval(struct joiner *joiner, const struct half *half, size_t size, struct fault *fault)
+{
+    struct interval *interval = new_interval(joiner, half, TIMELINE_NO_END, half + 1, size - sizeof *half);
     *array_push(&joiner->open) = interval;
+    return joiner->open.count < 2 * (size_t)LAYER_DEPTH || bury_layer(joiner, fault);
 }
 
 /* Takes the innermost begin that fits the end off the stack. */
@@ -117,11 +180,48 @@ static void close_interval(struct joiner *joiner, const struct half *half, size_
         write_with_children(joiner, interval);
 }
 
-static void end_stack(struct joiner *joiner)
+static void write_outermost(struct joiner *joiner, size_t count)
 {
-    for (size_t i = 0; i < joiner->open.count; i++)
+    for (size_t i = 0; i < count; i++)
         write_with_children(joiner, joiner->open.items[i]);
-    joiner->open.count = 0;
+    drop_outermost(joiner, count);
+}
+
+static bool end_stack(struct joiner *joiner, struct fault *fault)
+{
+    for (size_t i = 0; i < joiner->layers.count; i++) {
+        if (!dig_up(joiner, joiner->layers.items[i], fault))
+            return false;
+        write_outermost(joiner, LAYER_DEPTH);
+    }
+    joiner->layers.count = 0;
+    write_outermost(joiner, joiner->open.count);
+    return true;
+}
+
+static bool take_half(struct joiner *joiner, const struct half *half, size_t size, struct fault *fault)
+{
+    if (joiner->open.count && joiner->open.items[0]->begin.stack != half->stack && !end_stack(joiner, fault))
+        return false;
+    if (half->region != EVT_NONE)
+        return open_interval(joiner, half, size, fault);
+    close_interval(joiner, half, size);
+    return joiner->open.count > FARTHEST_BEGIN || !joiner->layers.count ||
+           dig_up(joiner, joiner->layers.items[--joiner->layers.count], fault);
+}
+
+static void joiner_free(struct joiner *joiner)
+{
+    write_outermost(joiner, joiner->open.count); /* after a failure; it makes them spare */
+    for (size_t i = 0; i < joiner->spare.count; i++) {
+        array_free(&joiner->spare.items[i]->attributes);
+        free(joiner->spare.items[i]);
+    }
+    array_free(&joiner->spare);
+    array_free(&joiner->open);
+    array_free(&joiner->layers);
+    array_free(&joiner->layer);
+    spill_close(&joiner->buried);
 }
 
 bool halves_join(struct sorter *halves, struct timeline *timeline, uint64_t *lone_ends, struct fault *fault)
@@ -130,22 +230,11 @@ bool halves_join(struct sorter *halves, struct timeline *timeline, uint64_t *lon
     const void *item;
     size_t size;
     enum step step;
-    while ((step = sorter_next(halves, &item, &size, fault)) == STEP_ITEM) {
-        const struct half *half = item;
-        if (joiner.open.count && joiner.open.items[0]->begin.stack != half->stack)
-            end_stack(&joiner);
-        if (half->region == EVT_NONE)
-            close_interval(&joiner, half, size);
-        else
-            open_interval(&joiner, half, size);
-    }
-    end_stack(&joiner);
+    while ((step = sorter_next(halves, &item, &size, fault)) == STEP_ITEM &&
+           take_half(&joiner, item, size, fault))
+        continue;
+    bool done = step == STEP_END && end_stack(&joiner, fault);
     *lone_ends = joiner.lone_ends;
-    for (size_t i = 0; i < joiner.spare.count; i++) {
-        array_free(&joiner.spare.items[i]->attributes);
-        free(joiner.spare.items[i]);
-    }
-    array_free(&joiner.spare);
-    array_free(&joiner.open);
-    return step == STEP_END;
+    joiner_free(&joiner);
+    return done;
 }
