@@ -35,6 +35,16 @@ sequences() {
     same "$(matched '0 enter a; 1 leave x; attribute size=1; 7 instant i')" '0 0 enter a, 7 0 instant i, 7 0 cut a'
 }
 
+@test "a leave finds the innermost call of its name, also after earlier repairs" {
+    same "$(matched '0 enter a; 1 enter a; 2 enter b; 3 leave x; 4 leave a; 5 enter c; 6 leave x; 7 leave a; 8 leave a')" \
+        '0 0 enter a, 1 0 enter a, 2 0 enter b, 4 0 cut b, 4 0 leave a, 5 0 enter c, 7 0 cut c, 7 0 leave a'
+}
+
+@test "stray leaves under a deep stack are all dropped" {
+    awk 'BEGIN { for (i = 0; i < 600000; i++) print i, i < 300000 ? "enter a" : "leave b" }' | script2evt >in.evt
+    contains "$(evt-match in.evt 2>&1 >/dev/null)" 'leaves without an enter: 300,000'
+}
+
 @test "repairs are reported once, and travel with the stream" {
     stream '0 enter a; 1 leave x' | evt-match 2>said | evt-match 2>>said | evt-info -f csv >info 2>>said
     same "$(cat said)" $'evt-match: dropped leaves without an enter: 1\nevt-match: repaired calls that were never left: 1'

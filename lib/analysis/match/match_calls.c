@@ -12,6 +12,7 @@ enum { MAX_CROSSED = 4096 };
 struct frame {
     int64_t start; /* as if its earlier pieces had run just before this one */
     uint32_t region;
+    uint32_t namesake; /* once indexed: the depth of the next outer frame of its name, or 0 */
 };
 
 struct cut_call {
@@ -38,6 +39,8 @@ struct paused_task {
 struct location_calls {
     ARRAY(struct frame) frames; /* by depth, from 1 */
     size_t depth;
+    size_t indexed;       /* the frames up to this depth are in `innermost` */
+    struct map innermost; /* a depth by row, filled only for leaves that skip a frame */
     int64_t last_time;
     ARRAY(struct cut_call) crossed;
     ARRAY(struct task_mark) marks;
@@ -67,6 +70,42 @@ struct call_matcher {
     size_t output_count, next_output;
     struct map current_output; /* by location */
 };
+
+/* The stack */
+
+static void push_frame(struct location_calls *state, int64_t start, uint32_t region)
+{
+    array_reserve(&state->frames, state->depth + 2);
+    state->frames.items[++state->depth] = (struct frame){.start = start, .region = region};
+}
+
+static struct frame pop_frame(struct call_matcher *matcher)
+{
+    struct location_calls *state = matcher->state;
+    struct frame frame = state->frames.items[state->depth--];
+    if (state->indexed > state->depth) {
+        map_put(&state->innermost, matcher->trace->row_of.items[frame.region], frame.namesake);
+        state->indexed--;
+    }
+    return frame;
+}
+
+/* 0 if no call of that row is open. A search would make a deep stack with stray leaves quadratic. */
+static size_t innermost_depth(struct call_matcher *matcher, uint32_t row)
+{
+    struct location_calls *state = matcher->state;
+    const uint32_t *row_of = matcher->trace->row_of.items;
+    if (!state->depth || row_of[state->frames.items[state->depth].region] == row)
+        return state->depth;
+    while (state->indexed < state->depth) {
+        struct frame *frame = &state->frames.items[++state->indexed];
+        uint32_t namesake = map_get(&state->innermost, row_of[frame->region]);
+        frame->namesake = namesake == MAP_ABSENT ? 0 : namesake;
+        map_put(&state->innermost, row_of[frame->region], (uint32_t)state->indexed);
+    }
+    uint32_t depth = map_get(&state->innermost, row);
+    return depth == MAP_ABSENT ? 0 : depth;
+}
 
 /* Output */
 
@@ -104,7 +143,7 @@ static void copy_up_to(struct call_matcher *matcher, size_t index)
 
 static struct cut_call cut_innermost(struct call_matcher *matcher, int64_t time, enum evt_cut_reason reason)
 {
-    struct frame frame = matcher->state->frames.items[matcher->state->depth--];
+    struct frame frame = pop_frame(matcher);
     evt_block_add(output_for(matcher, matcher->input->location, 1), time, EVT_CUT, frame.region)->cut =
         (struct evt_cut){.reason = reason, .repairs = reason != EVT_CUT_PAUSED};
     return (struct cut_call){.frame = frame, .cut_at = time};
@@ -114,12 +153,6 @@ static void resume(struct call_matcher *matcher, uint32_t location, int64_t time
 {
     evt_block_add(output_for(matcher, location, 1), time, EVT_RESUME, call->frame.region)->resume.elapsed =
         call->cut_at - call->frame.start;
-}
-
-static void push_frame(struct location_calls *state, int64_t start, uint32_t region)
-{
-    array_reserve(&state->frames, state->depth + 2);
-    state->frames.items[++state->depth] = (struct frame){.start = start, .region = region};
 }
 
 /* Repairs */
@@ -182,7 +215,7 @@ static bool close_outer(struct call_matcher *matcher, size_t depth, size_t index
         *array_push(&state->crossed) = call;
         matcher->repairs.crossed++;
     }
-    state->depth--;
+    pop_frame(matcher);
     return true;
 }
 
@@ -193,9 +226,7 @@ static bool take_leave(struct call_matcher *matcher, size_t index, struct fault 
     const struct evt_record *record = &matcher->input->records.items[index];
     const uint32_t *row_of = matcher->trace->row_of.items;
     uint32_t row = row_of[record->subject];
-    size_t depth = state->depth;
-    while (depth && row_of[state->frames.items[depth].region] != row)
-        depth--;
+    size_t depth = innermost_depth(matcher, row);
     size_t crossed = depth && depth == state->depth ? 0 : state->crossed.count;
     while (crossed && row_of[state->crossed.items[crossed - 1].frame.region] != row)
         crossed--;
@@ -296,7 +327,8 @@ static void release_location(struct location_calls *state)
     map_free(&state->paused_by_task);
     array_free(&state->paused);
     array_free(&state->free_paused);
-    state->depth = 0;
+    map_free(&state->innermost);
+    state->depth = state->indexed = 0;
     for (size_t i = 0; i < state->lanes.count; i++)
         state->lanes.items[i].is_used = false;
 }
