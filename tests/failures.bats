@@ -202,6 +202,30 @@ survives_exhaustion() {
     done
 }
 
+# The libraries' own crashes come among the first allocations.
+survives_each_failure() {
+    local status
+    for ((n = 1; n < 130; n++)); do
+        status=0
+        injecting FAIL_ALLOCATION=$n "$@" -q -o out 2>../said || status=$?
+        ((status == 0)) || same "$status $(grep -c emory ../said)" '1 1'
+        same "$(find . -name '.evtools-*')" ''
+    done
+}
+
+@test "nor does it crash a program, in regcomp or in libotf2's reading of properties" {
+    needs_injector
+    survives_each_failure evt-filter --region '^(MPI_[A-Z]\w{2,5}|x+)*(a|b)?$' ../in.evt
+    stream 'flags unaligned; 0 enter a; 1 leave a' | evt2otf2 -q -o ../with-property
+    survives_each_failure trace2evt -j 1 ../with-property
+}
+
+@test "a crash with another cause stays one" {
+    needs_injector
+    ulimit -c 0
+    run -139 injecting SIGNAL_AT_WRITE=11 evt-match ../in.evt -o out
+}
+
 needs_room() {
     TMPDIR=$PWD/missing fails 1 "$PWD/missing" "$@" < <(cat ../threads.evt)
     fails 1 'temporary file: File too large' prlimit --fsize=1000 "$@" < <(cat ../threads.evt)

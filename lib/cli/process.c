@@ -1,5 +1,6 @@
 #include "cli/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -49,10 +50,32 @@ static bool start_helper(void *(*run)(void *))
     return started;
 }
 
+/* regcomp and libotf2 go on after some failed allocations, and then crash. Only errno tells that from a bug.
+ */
+static void on_crash(int number)
+{
+    enum { PATIENCE_SECONDS = 10 };
+    if (errno == ENOMEM) {
+        alarm(PATIENCE_SECONDS); /* cleaning up may need a lock that the crashed code holds */
+        die_of_exhaustion();
+    }
+    raise(number);
+}
+
+/* A sanitizer's handler stays. */
+static void watch_for_crash(int number)
+{
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+        sigaction(number, &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
+}
+
 void process_prepare(const char *name)
 {
     program_name = name;
     memory_on_exhaustion(die_of_exhaustion);
+    watch_for_crash(SIGSEGV);
+    watch_for_crash(SIGABRT);
 }
 
 /* The next file to be opened would take a closed one's number, and get the warnings or the table. Each is
