@@ -23,9 +23,14 @@ struct filter filter_keeping_all(void)
     return (struct filter){.window = {-EVT_TIME_LIMIT, EVT_TIME_LIMIT}};
 }
 
+static bool has_landmarks(const struct filter *filter)
+{
+    return filter->opening.regions.list.count || filter->closing.regions.list.count;
+}
+
 static bool needs_survey(const struct filter *filter)
 {
-    return filter->min_duration || filter->opening.regions.list.count || filter->closing.regions.list.count;
+    return filter->min_duration || has_landmarks(filter);
 }
 
 static bool has_time_window(const struct filter *filter)
@@ -47,11 +52,16 @@ bool filter_keeps_location(void *filter, const struct evt_location *location)
 
 static bool survey(struct filtering *filtering, struct feed *feed, struct fault *fault)
 {
+    struct call_walker walker = {0};
     for (const struct evt_block *block; feed_next(feed, &block);) {
-        const struct block_calls *found = durations_learn(&filtering->durations, block);
+        durations_learn(&filtering->durations, block);
+        if (!has_landmarks(filtering->filter))
+            continue;
+        const struct block_calls *found = calls_of(&walker, block);
         landmark_search_calls(&filtering->opening, filtering->trace, block->location, found);
         landmark_search_calls(&filtering->closing, filtering->trace, block->location, found);
     }
+    call_walker_free(&walker);
     durations_rewind(&filtering->durations);
     return feed_ok(feed, fault) && landmark_search_check(&filtering->opening, fault) &&
            landmark_search_check(&filtering->closing, fault) && feed_rewind(feed, FEED_IDENTITIES, fault);

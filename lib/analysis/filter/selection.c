@@ -53,16 +53,18 @@ void selection_judge_regions(struct selection *selection)
     }
 }
 
-static uint32_t depth_limit(const struct filter *filter)
+/* The lowest standing whose callees are too deep. */
+static uint64_t depth_limit(const struct filter *filter)
 {
-    return filter->depth ? (uint32_t)filter->depth : UINT32_MAX;
+    return filter->depth ? min_size(filter->depth, UINT32_MAX) << DEPTH_SHIFT : UINT64_MAX;
 }
 
-static inline uint32_t standing_below(uint32_t caller, uint32_t verdict, uint32_t limit)
+static inline uint32_t standing_below(uint32_t caller, uint32_t verdict, uint64_t limit)
 {
-    uint32_t standing = (caller & ~(uint32_t)STAYS) | (verdict & STARTS_BRANCH);
-    uint32_t stays = verdict & standing >> 1 & (standing >> DEPTH_SHIFT < limit);
-    return standing + stays * (STAYS + (1 << DEPTH_SHIFT));
+    static const uint8_t gains[] = {0, 0, IN_BRANCH, IN_BRANCH + STAYS + (1 << DEPTH_SHIFT)};
+    uint32_t is_shallow = caller < limit;
+    return (caller & ~(uint32_t)(STAYS | IN_BRANCH)) +
+           gains[((caller & IN_BRANCH) | verdict) & (IN_BRANCH | is_shallow)];
 }
 
 /* Paths are defined after their parents, so all up to the one that is wanted are settled in order. */
@@ -170,7 +172,7 @@ static bool choose_point(struct selection *selection, struct selecting *location
 struct walk {
     const uint8_t *verdicts;
     const bool *is_short;
-    uint32_t limit;
+    uint64_t limit;
     uint32_t *top;  /* the standing of the innermost call */
     uint32_t stays; /* whether the latest record does, and so its attributes */
 };
@@ -178,12 +180,19 @@ struct walk {
 /* Enters and leaves alternate unpredictably, so they and instants all take the same steps. */
 static inline void step(struct walk *walk, const struct evt_record *records, size_t index)
 {
-    bool opens = evt_opens(records[index].kind), closes = evt_closes(records[index].kind);
+    static const struct {
+        int8_t step;
+        uint8_t level; /* of the call that it belongs to: 0 for the innermost, 1 for a new one */
+    } effects[EVT_KIND_COUNT] = {[EVT_ENTER] = {1, 1},
+                                 [EVT_RESUME] = {1, 1},
+                                 [EVT_INSTANT] = {0, 1},
+                                 [EVT_LEAVE] = {-1, 0},
+                                 [EVT_CUT] = {-1, 0}};
+    unsigned kind = records[index].kind;
     uint32_t verdict = walk->verdicts[records[index].subject] & ~(uint32_t)walk->is_short[index];
-    uint32_t caller = walk->top[0], standing = standing_below(caller, verdict, walk->limit);
-    walk->top[1] = standing;
-    walk->stays = ((caller & closes) | (standing & !closes)) & STAYS;
-    walk->top += opens - closes;
+    walk->top[1] = standing_below(walk->top[0], verdict, walk->limit);
+    walk->stays = walk->top[effects[kind].level] & STAYS;
+    walk->top += effects[kind].step;
 }
 
 /* Takes enters, leaves and instants up to `end`. Returns the index of the first other record. */
