@@ -27,7 +27,4 @@ otf2_input small 16 20 500
 evt2chrome small.evt -o small.json
 evt2perfetto small.evt -o small.pftrace
 compare_size "Perfetto's format" small.pftrace JSON small.json 0.333
-if have pipit-python PIPIT_PYTHON; then
-    RUNS=1 compare 'OTF2 to Chrome, small' 'trace2evt small | evt2chrome -o small.json' pipit \
-        "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_otf2(\"small\").to_chrome(\"small.json\")'" 0.01
-fi
+against_pipit 'OTF2 to Chrome' 'trace2evt twentieth | evt2chrome -o small.json' 'to_chrome("small.json")' 0.01

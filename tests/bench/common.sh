@@ -8,13 +8,23 @@
 # shellcheck shell=bash
 set -euo pipefail
 
-: "${SEED:=$RANDOM}" "${SCALE:=1}" "${RUNS:=5}"
+# GENERATOR may be any program that takes ring-trace's arguments.
+: "${SEED:=$RANDOM}" "${SCALE:=1}" "${RUNS:=5}" "${GENERATOR:=ring-trace}"
 
 # otf2_input NAME RANKS STEPS CALLS: makes NAME/traces.otf2 and NAME.evt, once. SCALE multiplies the steps.
 otf2_input() {
     [[ -e $1.evt ]] && return
-    ring-trace "$1" "$2" $(($3 * SCALE)) "$4" "$SEED" >/dev/null
+    "$GENERATOR" "$1" "$2" $(($3 * SCALE)) "$4" "$SEED" >/dev/null
     trace2evt "$1" | evt-match -o "$1.evt"
+}
+
+# against_pipit JOB COMMAND CALL [LIMIT]: pipit holds every event in memory, so both get a twentieth of the usual
+# input. pipit-python is any Python that can import pipit.
+against_pipit() {
+    have pipit-python PIPIT_PYTHON || return 0
+    otf2_input twentieth 64 15 500
+    THEIR_RUNS=1 compare "$1, a twentieth" "$2" pipit \
+        "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_otf2(\"twentieth\").$3'" "${4:-}"
 }
 
 # floor NAME: the command in which one thread of libotf2 reads that input and does nothing.
@@ -55,14 +65,14 @@ row() {
 }
 
 # compare JOB COMMAND BASELINE BASELINE_COMMAND [LIMIT]: the medians of alternating runs, and ours over theirs,
-# which should not pass the limit. Set RUNS=1 before it for a slow peer.
+# which should not pass the limit. Set THEIR_RUNS=1 before it for a slow peer.
 compare() {
     local run ours theirs memory
     : >ours.runs
     : >theirs.runs
     for ((run = 0; run < RUNS; run++)); do
         measure "$2" >>ours.runs
-        measure "$4" >>theirs.runs
+        ((run >= ${THEIR_RUNS:-$RUNS})) || measure "$4" >>theirs.runs
     done
     ours=$(median <ours.runs)
     theirs=$(median <theirs.runs)

@@ -15,6 +15,6 @@ done
 
 if have pipit-python PIPIT_PYTHON; then
     csv-trace pipit $((calls / 10)) "$SEED" >small.csv
-    RUNS=1 compare 'pipit CSV to a profile, a tenth' 'trace2evt small.csv | evt-match | evt-metrics' pipit \
+    THEIR_RUNS=1 compare 'pipit CSV to a profile, a tenth' 'trace2evt small.csv | evt-match | evt-metrics' pipit \
         "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_csv(\"small.csv\").flat_profile()'" 0.033
 fi

@@ -5,18 +5,22 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 otf2_input usual 64 300 500
 
 compare 'evt-metrics, stored' 'evt-metrics usual.evt' floor "$(floor usual)" 0.2
+work=$(evt-cct -f folded usual.evt | awk -F ';' 'NF > 3 { name = $3 } END { print name }')
 for job in 'evt-metrics '{'--by thread','--group '{class,file}} \
-    'evt-metrics --view '{imbalance,idle,time,loops,'loops --region solve --bins 50',io,memory,gpu,openmp} \
-    'evt-filter '{'--time 10ms:1h','--rank 0-31','--region solve','--exclude-class mpi','--branch solve'} \
+    'evt-metrics --view '{imbalance,idle,time,"loops --region $work"} \
+    'evt-filter '{'--time 10ms:1h','--rank 0-31',"--region $work",'--exclude-class mpi',"--branch $work"} \
     'evt-filter '{'--depth 3','--min-duration 10us','--after MPI_Allreduce --before MPI_Allreduce'}; do
-    compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.333
+    compare "${job//MPI_Allreduce/NAME}, stored" "$job usual.evt" floor "$(floor usual)" 0.333
 done
 
-# pipit holds every event in memory, so it gets a twentieth of the input.
-if have pipit-python PIPIT_PYTHON; then
-    otf2_input small 64 15 500
-    for pair in 'flat:flat_profile()' 'idle:idle_time()' 'time:time_profile()'; do
-        RUNS=1 compare "evt-metrics --view ${pair%:*}, stored, small" "evt-metrics --view ${pair%:*} small.evt" pipit \
-            "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_otf2(\"small\").${pair#*:}'" 0.00333
-    done
-fi
+# These views need records that the usual input lacks. This one is as long.
+hybrid-stream $((19500000 * SCALE)) "$SEED" | evt-match -o hybrid.evt
+for view in loops io memory gpu openmp; do
+    compare "evt-metrics --view $view, hybrid" "evt-metrics --view $view hybrid.evt" floor "$(floor usual)" 0.333
+done
+rm hybrid.evt
+
+for pair in flat:flat_profile idle:idle_time time:time_profile; do
+    job="evt-metrics --view ${pair%:*}"
+    against_pipit "$job" "$job twentieth.evt" "${pair#*:}()" 0.00333
+done

@@ -12,8 +12,13 @@ compare 'trace2evt alone' 'trace2evt usual' floor "$(floor usual)"
 compare '16 shards in turn, one job each' 'seq 0 15 | xargs -I K trace2evt -j 1 --shard K/16 usual' \
     'one run' 'trace2evt -j 1 usual' 1.2
 compare 'evt2otf2, stored' 'rm -rf written; evt2otf2 -o written usual.evt' \
-    ring-trace "rm -rf written; ring-trace written 64 $((300 * SCALE)) 500 $SEED" 1.3
+    'the generator' "rm -rf written; $GENERATOR written 64 $((300 * SCALE)) 500 $SEED" 1.3
 rm -rf written
+
+trace2evt usual -z -o compressed.evt
+compare_size 'the stream' usual.evt 'the archive' usual 0.333
+compare_size 'the stream with -z' compressed.evt 'the archive' usual 0.2
+rm compressed.evt
 
 otf2_input wide 8192 10 50
 compare '8192 locations, ulimit -n 256' "ulimit -n 256; $(pipeline wide)" floor "$(floor wide)" 1.0
@@ -28,9 +33,4 @@ if have otf-profiler OTF_PROFILER; then
     compare 'flat profile' "$(pipeline usual)" otf-profiler "$OTF_PROFILER -i usual/traces.otf2 --json -o profile"
 fi
 
-# pipit-python is any Python that can import pipit.
-if have pipit-python PIPIT_PYTHON; then
-    otf2_input twentieth 64 15 500
-    RUNS=1 compare 'flat profile of a twentieth' "$(pipeline twentieth)" pipit \
-        "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_otf2(\"twentieth\").flat_profile()'"
-fi
+against_pipit 'flat profile' "$(pipeline twentieth)" 'flat_profile()'

@@ -16,11 +16,11 @@ against_floor() {
     rm -r "$1"
 }
 
-# against_pipit FORMAT
-against_pipit() {
+# against_pipit_reader FORMAT
+against_pipit_reader() {
     foreign-trace "$1" "$1" 4 20000 "$SEED" >/dev/null
     [[ $1 != projections ]] || gzip "$1"/*.log # the only form that pipit reads
-    RUNS=1 compare "$1, small" "trace2evt $1 | evt-match | evt-metrics" pipit \
+    THEIR_RUNS=1 compare "$1, small" "trace2evt $1 | evt-match | evt-metrics" pipit \
         "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_$1(\"$1\").flat_profile()'" 0.033
     rm -r "$1"
 }
@@ -30,6 +30,6 @@ against_floor vapro 80000
 against_floor hpctoolkit 370000
 against_floor projections 105000
 if have pipit-python PIPIT_PYTHON; then
-    against_pipit hpctoolkit
-    against_pipit projections
+    against_pipit_reader hpctoolkit
+    against_pipit_reader projections
 fi

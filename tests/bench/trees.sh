@@ -16,16 +16,7 @@ for by in region path; do
         'floor, twice' "$(floor usual) && $(floor usual)" 0.333
 done
 
-# pipit holds every event in memory, so it gets a twentieth of the input.
-if have pipit-python PIPIT_PYTHON; then
-    otf2_input small 64 15 500
-    against_pipit() {
-        RUNS=1 compare "$1, stored, small" "$1 small.evt" pipit \
-            "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_otf2(\"small\").$2'" 0.00333
-    }
-    against_pipit evt-cct 'create_cct()'
-    against_pipit evt-comm 'comm_matrix()'
-    against_pipit 'evt-comm --view ranks' 'comm_by_process()'
-    against_pipit 'evt-comm --view sizes --bins 20' 'message_histogram()'
-    against_pipit 'evt-comm --view time' 'comm_over_time()'
-fi
+for pair in 'evt-cct:create_cct' 'evt-comm:comm_matrix' 'evt-comm --view ranks:comm_by_process' \
+    'evt-comm --view sizes --bins 20:message_histogram' 'evt-comm --view time:comm_over_time'; do
+    against_pipit "${pair%:*}" "${pair%:*} twentieth.evt" "${pair#*:}()" 0.00333
+done

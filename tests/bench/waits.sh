@@ -12,12 +12,11 @@ for job in "${jobs[@]}"; do
 done
 
 # Near-linear time: four times the messages may take six times as long. With SCALE=5 both runs spill.
-RUNS=1
 otf2_input messages 64 20000 1
 otf2_input fewer-messages 64 5000 1
 otf2_input many-ranks 8192 100 5
 for job in "${jobs[@]}"; do
-    compare "$job, messages" "$job messages.evt" floor "$(floor messages)" 1
+    compare "$job, messages" "$job messages.evt" floor "$(floor messages)"
     compare "$job, messages" "$job messages.evt" 'a quarter of it' "$job fewer-messages.evt" 6
     compare "$job, 8192 ranks" "$job many-ranks.evt" floor "$(floor many-ranks)"
 done
