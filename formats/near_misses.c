@@ -74,6 +74,7 @@ static bool is_other_csv(const struct candidate *candidate)
 
 static const struct near_miss near_misses[] = {
     {"empty", "its producer wrote nothing, or was stopped before it could", .test = is_empty},
+    {"an empty JSON array", "its producer recorded no events", "[]"},
     {"an evt stream already", "give it to the other programs as it is, as in: evt-metrics FILE", FRAME_MAGIC},
     {"LANL Perflib data, whose format is not public",
      "convert it with TAU's perf2tau, and read the TAU profile that "

@@ -215,3 +215,10 @@ pytorch() {
         "child|9000|9000 level|9000|$(jq -n '[range(9000) | ([28999 - ., 27999] | min) - 2 * .] | add')"
     same "$(sqlite3 deep.db "SELECT sum(value) FROM attributes")" $((8999 * 9000 / 2))
 }
+
+@test "events on lines of their own need no brackets" {
+    events 'ph: "X", name: "a", ts: 0, dur: 1' 'ph: "X", name: "a", ts: 5, dur: 2' | jq -c '.[]' >lines.pfw
+    same "$(trace2evt lines.pfw | calls)" 'a 2 3000'
+    same "$(sed 's/$/,/' lines.pfw | gzip | trace2evt | calls)" 'a 2 3000'
+    same "$(jq -sc '{first: {ph: 7}, traceEvents: .}' lines.pfw | trace2evt | calls)" 'a 2 3000'
+}

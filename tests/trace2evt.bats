@@ -80,6 +80,7 @@ a|\xfd7zXZ\0|xz -dc
 a|BZh9|bzip2 -dc
 a|\xff\xfeT\0|iconv -f UTF-16
 a|Timestamp (ns),Name\n|it needs Timestamp (ns), Event Type and Name
+a|[]|a: this is an empty JSON array
 a|\nhello\n|a: byte 0: not a trace in any known format
 CASES
     trace 0 | trace2evt -o a.evt

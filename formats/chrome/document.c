@@ -34,6 +34,13 @@ static bool mentions(const char *head, size_t size, const char *word)
     return memmem(head, size, word, strlen(word)) != NULL;
 }
 
+/* Events without the array's brackets, one on a line. In the object form, events come after "traceEvents". */
+static bool starts_with_event(const char *start)
+{
+    size_t line = strcspn(start, "\n");
+    return *start == '{' && mentions(start, line, "\"ph\"") && !strstr(start, "\"traceEvents\"");
+}
+
 bool chrome_document_probe(const char *head, size_t size)
 {
     const char *start = head + input_mark_size(head);
@@ -43,6 +50,8 @@ bool chrome_document_probe(const char *head, size_t size)
     char second = start[1 + strspn(start + 1, blanks)];
     if (*start == '[')
         return second == '{' && mentions(head, size, "\"ph\"");
+    if (starts_with_event(start))
+        return true;
     /* The events may come after other members of any size. */
     return second == '"' && (mentions(head, size, "\"traceEvents\"") || size >= LONG_HEAD);
 }
@@ -231,7 +240,9 @@ static bool read_opening(struct reading *reading, struct fault *fault)
     struct input *input = reading->input;
     if (input_need(input, sizeof(uint32_t), fault) == STEP_ITEM)
         input->at += input_mark_size(input->at);
-    if ((reading->is_array = take(input, '[', fault)))
+    input_need(input, LONG_HEAD, &(struct fault){0}); /* damage further on is met in its turn */
+    reading->is_array = take(input, '[', fault) || starts_with_event(input->at);
+    if (reading->is_array)
         return true;
     if (!take(input, '{', fault))
         return fail_here(input, "[ or { to start a Chrome trace", fault);
