@@ -14,13 +14,14 @@ static int64_t latest_sync_end(const struct rank_clock *clocks, size_t count)
     return latest;
 }
 
-static void store_offset(struct import *import, const struct rank_clock *clock)
+void align_store_offset(struct import *import, uint32_t rank, int64_t offset, const char *note)
 {
+    if (!import_takes_rank(import, rank))
+        return;
     char digits[NUMBER_TEXT_SIZE];
-    *text_put_integer(digits, clock->offset) = '\0';
-    evt_add_metadata(import->trace, clock->rank, EVT_KEY_OFFSET, digits);
-    evt_note(import->trace, EVT_GUESSED,
-             "rank clock offsets, from the first call that synchronises all ranks", 1);
+    *text_put_integer(digits, offset) = '\0';
+    evt_add_metadata(import->trace, rank, EVT_KEY_OFFSET, digits);
+    evt_note(import->trace, EVT_GUESSED, note, 1);
 }
 
 void align_clocks(struct import *import, struct rank_clock *clocks, size_t count)
@@ -36,7 +37,7 @@ void align_clocks(struct import *import, struct rank_clock *clocks, size_t count
     }
     for (size_t i = 0; i < count; i++) {
         clocks[i].offset = latest - clocks[i].sync_end;
-        if (import_takes_rank(import, clocks[i].rank))
-            store_offset(import, &clocks[i]);
+        align_store_offset(import, clocks[i].rank, clocks[i].offset,
+                           "rank clock offsets, from the first call that synchronises all ranks");
     }
 }

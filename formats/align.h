@@ -18,4 +18,7 @@ struct rank_clock {
  */
 void align_clocks(struct import *import, struct rank_clock *clocks, size_t count);
 
+/* For a reader that chooses offsets in its own way: stores one, and counts it as guessed under `note`. */
+void align_store_offset(struct import *import, uint32_t rank, int64_t offset, const char *note);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "formats/import_state.h"
 #include "formats/shard.h"
@@ -18,6 +19,17 @@ struct input *import_open(struct import *import, const char *path, struct fault 
         }
     }
     return input_open(path, fault);
+}
+
+bool import_copy(struct import *import, struct input *input, int descriptor, struct fault *fault)
+{
+    enum step step = STEP_ITEM;
+    for (; step == STEP_ITEM; step = input_more(input, fault)) {
+        if (!file_write(descriptor, input->at, (size_t)(input->end - input->at)))
+            return scratch_failed(fault);
+        input->at = input->end;
+    }
+    return step == STEP_END || import_salvage(import, fault);
 }
 
 uint32_t import_region(struct import *import, const struct evt_region *region)

@@ -27,6 +27,9 @@ struct import {
  */
 struct input *import_open(struct import *import, const char *path, struct fault *fault);
 
+/* Writes the rest of an input to a scratch file, for readers that cannot do with one pass over a pipe. */
+bool import_copy(struct import *import, struct input *input, int descriptor, struct fault *fault);
+
 /* Defines a region, after the user's renaming rules. Its class is decided here from its name and group,
  * unless the source knows better and gives one other than EVT_CLASS_USER. For threads too, but not quick:
  * remember the result, in a cache of bounded size if names can be as many as events. */

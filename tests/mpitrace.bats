@@ -90,6 +90,24 @@ records() {
         '0x5001a123 0x5001b456|2 0x5001c123|2'
 }
 
+@test "a rank that leaves barriers before another enters them is delayed just enough, also from a pipe" {
+    records "0 $BARRIER 900 910" "0 $BARRIER 2000 2010" "1 $BARRIER 100 410" "1 $BARRIER 1400 1505"
+    aligned='MPI_Barrier|0|900|910 MPI_Barrier|0|2000|2010 MPI_Barrier|0|595|905 MPI_Barrier|0|1895|2000'
+    same "$(calls run.trc)" "$aligned"
+    same "$(calls - <run.trc)" "$aligned"
+    contains "$(trace2evt run.trc 2>&1 >/dev/null)" 'guessed rank clock offsets'
+    contains "$(calls run.trc --clock raw)" 'MPI_Barrier|0|100|410'
+}
+
+@test "barriers that may be those of smaller communicators move no clock" {
+    # No one shift explains both; the shift would be too large; a single call proves nothing.
+    for second in "400 410; 2500 2510" "30900 30910; 32000 32010" "400 410"; do
+        IFS=';' read -ra times <<<"$second"
+        records "0 $BARRIER 900 910" "0 $BARRIER 2000 2010" "${times[@]/#/1 $BARRIER }"
+        same "$(calls run.trc)" "$(calls run.trc --clock raw)"
+    done
+}
+
 @test "a rank that filled the default buffer is pointed out" {
     foreign-trace mpitrace run 1 50000 1
     contains "$(trace2evt run 2>&1 >/dev/null)" TRACE_BUFFER_SIZE

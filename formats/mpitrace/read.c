@@ -2,22 +2,36 @@
  *
  *     f64 begin, f64 end, i32 rank, i32 event id, i32 source, i32 destination, i32 bytes,
  *     u32 parent, u32 grandparent, i32 I/O flag
- */
+ *
+ * A first pass learns the ranks' clocks and the value of MPI_PROC_NULL. */
 #include <inttypes.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/folder.h"
+#include "base/text.h"
 #include "formats/format.h"
+#include "formats/mpitrace/clocks.h"
 #include "formats/mpitrace/rank.h"
 #include "formats/mpitrace/sites.h"
 
 enum { HEAD_BYTES = 1024 * MPITRACE_RECORD_SIZE };
 
+/* A pipe's content, in a scratch file. */
+struct copy {
+    char *name; /* the pipe's; NULL for a file, which needs no copy */
+    int descriptor;
+};
+
 struct reading {
     struct import *import;
+    struct copy *copies; /* by input */
+    struct mpitrace_clocks clocks;
     struct map file_of_rank;
     struct mpitrace_sites sites;
     struct mpitrace_rank rank;
     uint32_t rank_number;
+    int64_t clock_offset; /* of that rank */
     int32_t null_peer;
 };
 
@@ -26,10 +40,38 @@ struct record_file {
     enum mpitrace_order order;
 };
 
-/* Takes over the input, which may be NULL after a failure to open it. */
-static bool start_file(struct record_file *file, struct input *input, struct fault *fault)
+static bool copy_if_pipe(struct reading *reading, uint32_t index, struct fault *fault)
 {
-    file->input = input;
+    const char *path = reading->import->paths[index];
+    if (!text_equals(path, "-") && path_is_file(path))
+        return true;
+    struct copy *copy = &reading->copies[index];
+    struct input *pipe = import_open(reading->import, path, fault);
+    if (pipe && scratch_open(&copy->descriptor, fault))
+        copy->name = memory_printf("%s", pipe->name);
+    bool done = copy->name && import_copy(reading->import, pipe, copy->descriptor, fault);
+    input_close(pipe);
+    return done;
+}
+
+static struct input *open_input(const struct reading *reading, uint32_t index, struct fault *fault)
+{
+    const struct copy *copy = &reading->copies[index];
+    if (!copy->name)
+        return input_open(reading->import->paths[index], fault);
+    char *path = memory_printf("/proc/self/fd/%d", copy->descriptor);
+    struct input *input = input_open(path, fault);
+    free(path);
+    if (input)
+        input->name = copy->name;
+    return input;
+}
+
+/* Close the file's input in any case. */
+static bool start_file(struct record_file *file, const struct reading *reading, uint32_t index,
+                       struct fault *fault)
+{
+    struct input *input = file->input = open_input(reading, index, fault);
     if (!input || input_need(input, HEAD_BYTES, fault) == STEP_FAILED)
         return false;
     file->order = mpitrace_find_order(input->at, min_size((size_t)(input->end - input->at), HEAD_BYTES));
@@ -55,47 +97,30 @@ static enum step next_record(struct record_file *file, const char **bytes, struc
     return step;
 }
 
-/* Searches a file, which must be one that can be read twice. Damage is left to the main pass. */
-static int32_t find_null_peer(const char *path)
+/* Damage is left to the main pass. */
+static void survey_file(struct reading *reading, uint32_t index)
 {
     struct fault ignored = {0};
-    struct record_file file = {0};
+    struct record_file file;
     struct mpitrace_record record;
     const char *bytes;
-    int32_t found = NULL_PEER_UNKNOWN;
-    if (path_is_file(path) && start_file(&file, input_open(path, &ignored), &ignored))
-        while (!found && next_record(&file, &bytes, &ignored) == STEP_ITEM)
-            if (!mpitrace_decode(bytes, file.order, &record))
-                found = mpitrace_null_peer(&record);
+    bool is_open = start_file(&file, reading, index, &ignored);
+    while (is_open && next_record(&file, &bytes, &ignored) == STEP_ITEM) {
+        if (mpitrace_decode(bytes, file.order, &record))
+            continue;
+        mpitrace_clocks_add(&reading->clocks, &record);
+        if (!reading->null_peer)
+            reading->null_peer = mpitrace_null_peer(&record);
+    }
     input_close(file.input);
-    return found;
 }
 
-/* What has been read ahead is all that a pipe offers. */
-static int32_t find_null_peer_ahead(const struct record_file *file)
-{
-    struct mpitrace_record record;
-    int32_t found = NULL_PEER_UNKNOWN;
-    for (const char *at = file->input->at; !found && file->input->end - at >= MPITRACE_RECORD_SIZE;
-         at += MPITRACE_RECORD_SIZE)
-        if (!mpitrace_decode(at, file->order, &record))
-            found = mpitrace_null_peer(&record);
-    return found;
-}
-
-/* Settles which negative source is MPI_PROC_NULL, once a record needs it. */
-static void learn_null_peer(struct reading *reading, const struct record_file *file,
-                            const struct mpitrace_record *record)
+/* For a trace in which no record gives MPI_PROC_NULL away, once a record needs it. */
+static void guess_null_peer(struct reading *reading, const struct mpitrace_record *record)
 {
     enum mpitrace_role role = mpitrace_routines[record->routine].role;
     bool receives = role == ROLE_RECEIVE || role == ROLE_POST || role == ROLE_EXCHANGE;
-    reading->null_peer = mpitrace_null_peer(record);
-    if (reading->null_peer || !receives || record->source >= 0)
-        return;
-    reading->null_peer = find_null_peer_ahead(file);
-    for (size_t i = 0; !reading->null_peer && i < reading->import->path_count; i++)
-        reading->null_peer = find_null_peer(reading->import->paths[i]);
-    if (reading->null_peer)
+    if (!receives || record->source >= 0)
         return;
     /* Nothing is ever sent to MPI_PROC_NULL, so the source is more likely a wildcard. */
     reading->null_peer = record->source == NULL_PEER_MPICH ? NULL_PEER_OPEN_MPI : NULL_PEER_MPICH;
@@ -118,6 +143,7 @@ static const char *start_rank(struct reading *reading, uint32_t number, uint32_t
     end_rank(reading);
     map_put(&reading->file_of_rank, number, file_index);
     reading->rank_number = number;
+    reading->clock_offset = mpitrace_clock_offset(&reading->clocks, number);
     mpitrace_rank_open(&reading->rank, reading->import->trace, reading->import->writer, number);
     return NULL;
 }
@@ -138,7 +164,9 @@ static bool add_record(struct reading *reading, const struct record_file *file, 
                             "rank %" PRIu32 " has already been read from %s; give the trace of one run",
                             record.rank, rival);
     if (!reading->null_peer)
-        learn_null_peer(reading, file, &record);
+        guess_null_peer(reading, &record);
+    record.start += reading->clock_offset;
+    record.end += reading->clock_offset;
     uint32_t region = mpitrace_region(&reading->sites, reading->import, &record);
     return mpitrace_rank_add(&reading->rank, &record, region, reading->null_peer) ||
            fail_at_byte(fault, input->name, input_offset(input, bytes),
@@ -160,22 +188,41 @@ static bool read_records(struct reading *reading, struct record_file *file, uint
 static bool read_file(struct reading *reading, uint32_t index, struct fault *fault)
 {
     struct record_file file;
-    bool done =
-        start_file(&file, import_open(reading->import, reading->import->paths[index], fault), fault) &&
-        read_records(reading, &file, index, fault);
+    bool done = start_file(&file, reading, index, fault) && read_records(reading, &file, index, fault);
     end_rank(reading);
     input_close(file.input);
     return done;
 }
 
+static bool read_files(struct reading *reading, struct fault *fault)
+{
+    for (uint32_t i = 0; i < reading->import->path_count; i++) {
+        if (!copy_if_pipe(reading, i, fault))
+            return false;
+        survey_file(reading, i);
+    }
+    mpitrace_clocks_align(&reading->clocks, reading->import);
+    for (uint32_t i = 0; i < reading->import->path_count; i++)
+        if (!read_file(reading, i, fault))
+            return false;
+    return true;
+}
+
 static bool read_trace(struct import *import, struct fault *fault)
 {
     struct reading *reading = memory_zeroed(1, sizeof *reading);
+    struct copy *copies = memory_zeroed(import->path_count, sizeof *copies);
     reading->import = import;
+    reading->copies = copies;
     reading->rank_number = EVT_NONE;
-    bool done = true;
-    for (uint32_t i = 0; done && i < reading->import->path_count; i++)
-        done = read_file(reading, i, fault);
+    bool done = read_files(reading, fault);
+    for (struct copy *copy = copies; copy < copies + import->path_count; copy++) {
+        if (copy->name)
+            close(copy->descriptor);
+        free(copy->name);
+    }
+    free(copies);
+    mpitrace_clocks_free(&reading->clocks);
     mpitrace_sites_free(&reading->sites);
     map_free(&reading->file_of_rank);
     free(reading);

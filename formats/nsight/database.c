@@ -76,17 +76,6 @@ bool db_file_has_table(const char *path, const char *table)
     return has_table;
 }
 
-static bool copy_input(struct input *input, int descriptor, struct fault *fault)
-{
-    enum step step = STEP_ITEM;
-    for (; step == STEP_ITEM; step = input_more(input, fault)) {
-        if (!file_write(descriptor, input->at, (size_t)(input->end - input->at)))
-            return scratch_failed(fault);
-        input->at = input->end;
-    }
-    return step == STEP_END;
-}
-
 /* SQLite needs a file to seek in, and a name for it until it is open. */
 static bool connect_to_copy(struct db *database, struct input *input, struct fault *fault)
 {
@@ -96,7 +85,7 @@ static bool connect_to_copy(struct db *database, struct input *input, struct fau
     bool done = staged_file(&copy, target, &descriptor, fault);
     if (done) {
         fchmod(descriptor, 0600); /* an export holds the environment of its processes */
-        done = copy_input(input, descriptor, fault) || import_salvage(database->import, fault);
+        done = import_copy(database->import, input, descriptor, fault);
         close(descriptor);
         database->handle = done ? db_connect(copy.path) : NULL;
     }
