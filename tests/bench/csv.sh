@@ -14,7 +14,7 @@ for kind in pipit nsight; do
 done
 
 if have pipit-python PIPIT_PYTHON; then
-    csv-trace pipit $((calls / 10)) "$SEED" >small.csv
-    THEIR_RUNS=1 compare 'pipit CSV to a profile, a tenth' 'trace2evt small.csv | evt-match | evt-metrics' pipit \
-        "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_csv(\"small.csv\").flat_profile()'" 0.033
+    THEIR_RUNS=1 compare 'pipit CSV to a profile' 'trace2evt pipit.csv | evt-match | evt-metrics' pipit \
+        "$PIPIT_PYTHON -c 'import pipit; pipit.Trace.from_csv(\"pipit.csv\").flat_profile()'" 0.033
 fi
+rm pipit.csv nsight.csv
