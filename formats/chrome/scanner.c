@@ -3,6 +3,7 @@
  * when one stands there again, a single comparison passes the comma, the blanks and the name. */
 #include "formats/chrome/scanner.h"
 
+#include "base/ahead.h"
 #include "base/decimal.h"
 #include "base/interner.h"
 
@@ -209,7 +210,9 @@ static char *scan_events(struct chrome_scanner *scanner, char *at, const char *e
 
 static char *load_batch(struct chrome_batch *batch, const char *text, size_t size)
 {
-    batch->text.count = batch->events.count = batch->args.count = 0;
+    ahead_reclaim(&batch->text);
+    ahead_reclaim(&batch->events);
+    ahead_reclaim(&batch->args);
     bytes_add(&batch->text, text, size);
     memset(bytes_room(&batch->text, JSON_PADDING), 0, JSON_PADDING);
     return (char *)batch->text.items;

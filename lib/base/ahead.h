@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Returns false for the last slot, which is delivered too. */
 typedef bool ahead_filler(void *context, size_t slot);
@@ -21,5 +22,11 @@ bool ahead_next(struct ahead *ahead, size_t *slot);
 
 /* Waits for a slot that is being filled. Takes NULL too. */
 void ahead_free(struct ahead *ahead);
+
+/* For a filler: empties an array of its slot. The reader's processor still has the items in its cache, and
+ * where the two share none, overwriting them at once costs far less than taking them back line by line. */
+#define ahead_reclaim(array)                                                                                 \
+    ((array)->count ? memset((array)->items, 0, (array)->count * sizeof *(array)->items) : NULL,             \
+     (array)->count = 0)
 
 #endif

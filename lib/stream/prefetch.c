@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "base/ahead.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -23,12 +24,8 @@ struct prefetch {
     struct bytes compressed;
     ZSTD_DCtx *decompressor;
 
-    pthread_t thread;
-    bool has_thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    size_t filled, released; /* slots so far; the reader holds the one at `released` */
-    bool is_holding, must_stop;
+    bool is_threaded;
+    struct ahead *ahead;
     struct fetched slots[SLOTS];
 };
 
@@ -149,41 +146,21 @@ static bool fetch(struct prefetch *prefetch, struct fetched *slot)
     return !problem || reject(prefetch, slot, problem);
 }
 
-/* Once all slots are full it sleeps until half are free, so that it is not woken for every block. */
-static bool await_free_slot(struct prefetch *prefetch)
+/* Without a thread one slot serves, and stays in the cache. */
+static struct fetched *slot_numbered(struct prefetch *prefetch, size_t number)
 {
-    pthread_mutex_lock(&prefetch->lock);
-    if (prefetch->filled - prefetch->released == SLOTS)
-        while (prefetch->filled - prefetch->released > SLOTS / 2 && !prefetch->must_stop)
-            pthread_cond_wait(&prefetch->changed, &prefetch->lock);
-    bool goes_on = !prefetch->must_stop;
-    pthread_mutex_unlock(&prefetch->lock);
-    return goes_on;
+    return &prefetch->slots[prefetch->is_threaded ? number : 0];
 }
 
-/* The reader's processor still has the slot's last block in its cache. Where the two share none, taking that
- * back line by line, as the decoder would, costs more than the decoding. */
-static struct fetched *reclaimed(struct fetched *slot)
+static bool fill_slot(void *context, size_t number)
 {
-    struct evt_block *block = &slot->block;
-    if (block->records.count)
-        memset(block->records.items, 0, block->records.count * sizeof *block->records.items);
-    if (block->details.count)
-        memset(block->details.items, 0, block->details.count * sizeof *block->details.items);
-    return slot;
-}
-
-static void *fetch_all(void *argument)
-{
-    struct prefetch *prefetch = argument;
-    for (bool more = true; more && await_free_slot(prefetch);) {
-        more = fetch(prefetch, reclaimed(&prefetch->slots[prefetch->filled % SLOTS]));
-        pthread_mutex_lock(&prefetch->lock);
-        prefetch->filled++;
-        pthread_mutex_unlock(&prefetch->lock);
-        pthread_cond_signal(&prefetch->changed);
+    struct prefetch *prefetch = context;
+    struct fetched *slot = slot_numbered(prefetch, number);
+    if (prefetch->is_threaded) {
+        ahead_reclaim(&slot->block.records);
+        ahead_reclaim(&slot->block.details);
     }
-    return NULL;
+    return fetch(prefetch, slot);
 }
 
 /* On a pipe the other stages keep the processors busy already, and a second thread only adds hand-overs.
@@ -203,42 +180,23 @@ struct prefetch *prefetch_start(int descriptor, const char *name, const struct e
     prefetch->options = options;
     prefetch->offset = STREAM_HEADER_SIZE;
     array_reserve(&prefetch->buffer, READ_AHEAD);
-    pthread_mutex_init(&prefetch->lock, NULL);
-    pthread_cond_init(&prefetch->changed, NULL);
-    prefetch->has_thread = wants_thread(descriptor, options) &&
-                           pthread_create(&prefetch->thread, NULL, fetch_all, prefetch) == 0;
+    prefetch->is_threaded = wants_thread(descriptor, options);
+    prefetch->ahead = ahead_new(SLOTS, prefetch->is_threaded, fill_slot, prefetch);
     return prefetch;
 }
 
 struct fetched *prefetch_next(struct prefetch *prefetch)
 {
-    if (!prefetch->has_thread) {
-        fetch(prefetch, &prefetch->slots[0]);
-        return &prefetch->slots[0];
-    }
-    pthread_mutex_lock(&prefetch->lock);
-    prefetch->released += prefetch->is_holding;
-    prefetch->is_holding = true;
-    if (prefetch->filled - prefetch->released == SLOTS / 2)
-        pthread_cond_signal(&prefetch->changed);
-    while (prefetch->filled == prefetch->released)
-        pthread_cond_wait(&prefetch->changed, &prefetch->lock);
-    struct fetched *slot = &prefetch->slots[prefetch->released % SLOTS];
-    pthread_mutex_unlock(&prefetch->lock);
-    return slot;
+    size_t number;
+    ahead_next(prefetch->ahead, &number);
+    return slot_numbered(prefetch, number);
 }
 
 void prefetch_stop(struct prefetch *prefetch)
 {
     if (!prefetch)
         return;
-    if (prefetch->has_thread) {
-        pthread_mutex_lock(&prefetch->lock);
-        prefetch->must_stop = true;
-        pthread_mutex_unlock(&prefetch->lock);
-        pthread_cond_signal(&prefetch->changed);
-        pthread_join(prefetch->thread, NULL);
-    }
+    ahead_free(prefetch->ahead);
     for (size_t i = 0; i < SLOTS; i++) {
         array_free(&prefetch->slots[i].payload);
         evt_block_free(&prefetch->slots[i].block);
@@ -247,7 +205,5 @@ void prefetch_stop(struct prefetch *prefetch)
     array_free(&prefetch->buffer);
     array_free(&prefetch->compressed);
     ZSTD_freeDCtx(prefetch->decompressor);
-    pthread_cond_destroy(&prefetch->changed);
-    pthread_mutex_destroy(&prefetch->lock);
     free(prefetch);
 }
