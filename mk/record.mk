@@ -12,6 +12,8 @@ endif
 MPI_FAMILIES := $(foreach family,openmpi mpich,$(if $(MPICC_$(family)),$(family)))
 RECORDER_LIBRARIES := $(MPI_FAMILIES:%=$(BUILD)/lib/evtools/recorder-%.so)
 RECORDER_SOURCES := $(wildcard lib/record/mpi/*.c)
+# See lib/record/mpi/guard.h.
+GUARDED_LOCKS := -Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock
 mpi_flags = $(patsubst -I%,-isystem %,$(filter $(2),$(shell $(MPICC_$(1)) -show)))
 
 define recorder_rules
@@ -21,7 +23,7 @@ $(BUILD)/obj/$(1)/%.o: lib/record/mpi/%.c
 
 $(BUILD)/lib/evtools/recorder-$(1).so: $(RECORDER_SOURCES:lib/record/mpi/%.c=$(BUILD)/obj/$(1)/%.o) $(BUILD)/lib/libevt.a
 	@mkdir -p $$(@D)
-	$$(LINK) -shared -o $$@ $$^ $$(call mpi_flags,$(1),-L% -l% -Wl%) $$(LIBRARIES) -ldl
+	$$(LINK) -shared $(GUARDED_LOCKS) -o $$@ $$^ $$(call mpi_flags,$(1),-L% -l% -Wl%) $$(LIBRARIES) -ldl
 
 $(BUILD)/tests/$(1)/%: tests/mpi/%.c
 	@mkdir -p $$(@D)

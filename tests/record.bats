@@ -77,6 +77,25 @@ threads_are_recorded() {
     all_messages_pair
 }
 
+# A thread waits for its own requests, so each must end on the thread where it began.
+reused_requests_are_told_apart() {
+    mpi_start "$FAMILY" 1 evt-record -o run "$PROGRAMS/scenes" crowd
+    evt-merge run | evt-match --strict | evt-dump -f tsv >records.tsv
+    same "$(awk -F '\t' 'NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
+        { kind = $column["kind"]; thread = $column["thread"] }
+        match($column["fields"], /(id|request)=[0-9]+/) && kind != "collective" {
+            id = substr($column["fields"], RSTART, RLENGTH); sub(/.*=/, "", id)
+            if (kind == "post" || kind == "send") owner[id] = thread; else ended[owner[id] == thread]++
+        }
+        END { print ended[1] + 0, ended[0] + 0 }' records.tsv)" '160000 0'
+}
+
+truncated_messages_keep_their_place() {
+    record "$PROGRAMS/scenes" truncated
+    same "$(evt-dump -f json run.evt | jq -c 'map(select(.kind == "receive")) |
+        [map(.fields | split("sequence=")[1] | tonumber), last.bytes]')" '[[1,2,3,4],16]'
+}
+
 @test "Open MPI: every kind of call" { needs openmpi && everything_is_recorded; }
 @test "MPICH: every kind of call" { needs mpich && everything_is_recorded; }
 @test "Open MPI: Fortran" { needs openmpi && fortran_is_recorded; }
@@ -85,6 +104,53 @@ threads_are_recorded() {
 @test "MPICH: a late sender" { needs mpich && a_late_sender_is_found; }
 @test "Open MPI: threads" { needs openmpi && threads_are_recorded; }
 @test "MPICH: threads" { needs mpich && threads_are_recorded; }
+@test "Open MPI: requests that threads reuse" { needs openmpi && reused_requests_are_told_apart; }
+@test "MPICH: requests that threads reuse" { needs mpich && reused_requests_are_told_apart; }
+@test "Open MPI: truncated messages" { needs openmpi && truncated_messages_keep_their_place; }
+@test "MPICH: truncated messages" { needs mpich && truncated_messages_keep_their_place; }
+
+@test "MPI 4: large counts, MPI_Isendrecv, partitions and persistent collectives" {
+    needs mpich
+    record "$PROGRAMS/version4" all
+    same "$(evt-comm -f json run.evt | jq -c 'map([.sender, .receiver, .count, .bytes])')" '[[0,1,4,15],[1,0,8,143]]'
+    # Rank 1 starts what is persistent in the opposite order, and the sizes show who met whom.
+    same "$(evt-dump -f json run.evt | jq -c 'def of(kind; rank): map(select(.kind == kind and .rank == rank and .tag == 5) |
+        [.name, .bytes, (.fields | split("sequence=")[1])]) | sort; of("send"; 1) == of("receive"; 0)')" true
+    same "$(records receive '.bytes | tostring')" '1 null 4 null 16 48 16 48'
+    same "$(records collective '.fields | select(test("handle") | not) | sub("operation=(?<a>.*) duration.*"; .a)')" \
+        'allgather root=-1 sent=3 received=8 broadcast root=0 sent=9 received=0 allreduce root=-1 sent=4 received=4'
+    same "$(evt-dump -f json run.evt | jq -c 'map(select(.kind == "collective" and (.fields | test("nonblocking=1"))) |
+        .fields | split("sequence=")[1])')" '["1","1","1","1"]'
+    same "$(calls MPI_Sendrecv) $(calls MPI_Pready_range)" '4 4'
+    evt2otf2 -q -o archive run.evt
+    otf2-print --silent -Werror archive/traces.otf2
+}
+
+@test "MPI 4: a wildcard in MPI_Isendrecv leaves receives unpaired, and counted" {
+    needs mpich
+    mpi_start mpich 2 evt-record -o run "$PROGRAMS/version4" wildcard
+    contains "$(evt-merge run | evt-match 2>&1 >run.evt)" 'ambiguous messages'
+    same "$(records receive '.fields | test("sequence=[1-9]") | tostring')" 'false false'
+}
+
+@test "MPI 4: a program of sessions alone is told that nothing was recorded" {
+    needs mpich
+    run -0 mpi_start mpich 2 evt-record -o run "$PROGRAMS/version4" session
+    same "$output" 'evt-record: nothing was recorded in this session, as the program has not called MPI_Init'
+}
+
+@test "persistent requests from outside the standard are counted" {
+    needs openmpi
+    mpi_start openmpi 2 evt-record -o run "$PROGRAMS/version4" extension
+    [[ -e has-extension ]] || skip 'this Open MPI has no MPIX_Barrier_init'
+    contains "$(evt-merge run | evt-info)" 'persistent requests from routines outside the standard'
+}
+
+@test "a forked child leaves the recording alone" {
+    needs_any
+    record "$PROGRAMS/scenes" fork
+    same "$(calls marked)" 2
+}
 
 @test "C++ sites are readable, and go as deep as asked" {
     needs_any
@@ -173,6 +239,35 @@ threads_are_recorded() {
     same "$(wc -l <printed) $(wc -l <said)" '2 1'
     contains "$(cat said)" 'File too large'
     fails 1 'without its end mark' evt-merge run
+}
+
+# starve FAULT [OPTION]... PROGRAM [ARGUMENT]...: of two ranks, the second has a fault in the recorder's allocations.
+starve() {
+    rm -rf run
+    mpi_start "$FAMILY" 1 evt-record -o run "${@:2}" : -np 1 \
+        env LD_PRELOAD="$BUILD/tests/faults.so" ALLOCATIONS_OF=/recorder- "$1" evt-record -o run "${@:2}" >printed 2>said
+}
+
+survives_starving() {
+    local count part
+    starve COUNT_ALLOCATIONS=1 "$@"
+    count=$(tail -n 1 said)
+    sort printed >expected
+    for part in 1 4 7; do
+        starve FAIL_ALLOCATIONS_FROM=$((count * part / 8)) "$@"
+        sort printed | cmp - expected
+        same "$(wc -l <said)" 1
+        contains "$(cat said)" 'rank 1: the recorder ran out of memory; the program r'
+        run ! evt-merge -o run.evt run
+    done
+}
+
+@test "when the recorder runs out of memory the program runs on, with one warning and no end mark" {
+    needs mpich # it starts fastest
+    ! is_sanitized || skip 'a sanitizer brings its own allocator'
+    survives_starving --barrier "$PROGRAMS/everything"
+    survives_starving --summary "$PROGRAMS/everything"
+    survives_starving "$PROGRAMS/scenes" threads
 }
 
 @test "bad options are refused before the program starts" {

@@ -6,6 +6,8 @@ enum routine {
 #define BY_HAND(Name, name) ROUTINE_##Name,
 #define ROUTINE(Name, name, parameters, before, after) ROUTINE_##Name,
 #include "record/routines.def"
+#undef IN_MPI_4
+#undef LARGE_FORM
 #undef ROUTINE
 #undef BY_HAND
     ROUTINE_ADDED_BARRIER, /* the one of --barrier */

@@ -11,25 +11,44 @@ if [[ ! -e $scenes ]]; then
     exit
 fi
 
-# per_call [RECORDER...]: the nanoseconds that a call takes.
+# per_call SCENE [RECORDER...]: the nanoseconds that a call takes.
 per_call() {
     for ((run = 0; run < RUNS; run++)); do
         rm -rf recorded ./*_trace
-        mpi_start openmpi 1 "$@" "$scenes" calls "$calls" 2>/dev/null | grep -E '^[0-9.]+$'
+        mpi_start openmpi 1 "${@:2}" "$scenes" "$1" "$calls" 2>/dev/null | grep -E '^[0-9.]+$'
     done | median
 }
 
+# added SCENE RECORDER...: the last recording stays.
 added() {
-    awk -v with="$(per_call "$@")" -v without="$bare" 'BEGIN { printf "%.0f", with - without }'
+    awk -v without="$(per_call "$1")" -v with="$(per_call "$@")" 'BEGIN { printf "%.0f", with - without }'
 }
 
-bare=$(per_call)
-ours=$(added evt-record -o recorded)
-bytes=$(quotient "$(wc -c <recorded/rank-0.evt)" "$calls")
+# peak_kib [RECORDER...]
+peak_kib() {
+    rm -rf recorded
+    mpi_start openmpi 1 time -f %M -o peak "$@" "$scenes" messages "$calls" >/dev/null
+    cat peak
+}
+
+ours=$(added calls evt-record -o recorded)
+size=$(wc -c <recorded/rank-0.evt)
+bytes=$(quotient "$size" "$calls")
 row 'evt-record, bytes per call' "$bytes" 'its peers' 48 "$(quotient "$bytes" 48)" 0.25 ''
+kib=$(($(peak_kib evt-record -o recorded) - $(peak_kib)))
+row 'evt-record, added memory' "$(quotient "$kib" 1024) MiB" 'the budget' '8 MiB' "$(quotient "$kib" 8192)" 1 ''
+
+# beside_eztrace JOB OURS THEIRS [LIMIT]
+beside_eztrace() {
+    row "$1" "$2 ns" EZTrace "$3 ns" "$(quotient "$2" "$3")" "${4:-}" ''
+}
+
 if have eztrace EZTRACE; then
-    theirs=$(added "$EZTRACE" -t openmpi)
-    row 'evt-record, added per call' "$ours ns" EZTrace "$theirs ns" "$(quotient "$ours" "$theirs")" 0.333 ''
+    theirs=$(added calls "$EZTRACE" -t openmpi)
+    beside_eztrace 'evt-record, added per call' "$ours" "$theirs" 0.333
+    beside_eztrace 'evt-record --summary, added per call' "$(added calls evt-record -o recorded --summary)" "$theirs"
+    beside_eztrace 'evt-record, added per call with messages' "$(added messages evt-record -o recorded)" \
+        "$(added messages "$EZTRACE" -t openmpi)"
 fi
 
 if have lmp LAMMPS; then

@@ -2,6 +2,7 @@
  *
  *     FAIL_ALLOCATION=N        the Nth allocation fails, whichever library asks for it
  *     FAIL_ALLOCATIONS_FROM=N  that one and all later ones fail
+ *     ALLOCATIONS_OF=TEXT      only those count that come from a library with this text in its path
  *     COUNT_ALLOCATIONS=1      the last line on stderr says how many there were
  *     SIGNAL_AT_WRITE=NUMBER   the process gets this signal right after its first write to a hidden file */
 #include <dlfcn.h>
@@ -22,6 +23,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
 
 static long failing, failing_from, signal_number;
+static const char *library;
 static atomic_long allocations;
 
 static long setting(const char *name)
@@ -35,6 +37,7 @@ __attribute__((constructor)) static void read_settings(void)
     failing = setting("FAIL_ALLOCATION");
     failing_from = setting("FAIL_ALLOCATIONS_FROM");
     signal_number = setting("SIGNAL_AT_WRITE");
+    library = getenv("ALLOCATIONS_OF");
     allocations = 0;
 }
 
@@ -44,8 +47,11 @@ __attribute__((destructor)) static void report_count(void)
         dprintf(STDERR_FILENO, "%ld\n", atomic_load(&allocations));
 }
 
-static bool may_allocate(void)
+static bool may_allocate(const void *caller)
 {
+    Dl_info found;
+    if (library && !(dladdr(caller, &found) && strstr(found.dli_fname, library)))
+        return true;
     long number = ++allocations;
     bool fails = number == failing || (failing_from && number >= failing_from);
     if (fails)
@@ -55,17 +61,17 @@ static bool may_allocate(void)
 
 EXPORTED void *malloc(size_t size)
 {
-    return may_allocate() ? __libc_malloc(size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? __libc_malloc(size) : NULL;
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    return may_allocate() ? __libc_calloc(count, size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? __libc_calloc(count, size) : NULL;
 }
 
 EXPORTED void *realloc(void *old, size_t size)
 {
-    return may_allocate() ? __libc_realloc(old, size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? __libc_realloc(old, size) : NULL;
 }
 
 static bool is_hidden_file(int descriptor)

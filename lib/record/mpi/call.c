@@ -7,60 +7,44 @@
 enum { FLUSH_INTERVAL = 500000000 };
 
 struct process process = {.handle_lock = PTHREAD_MUTEX_INITIALIZER};
-_Thread_local struct thread_local_state here;
+THREAD_LOCAL struct thread_local_state here;
 
-void (*real_routine(enum routine routine))(void)
+any_function *find_real_routine(const char *symbol)
 {
-    static void *_Atomic found[ROUTINE_COUNT];
-    void *address = atomic_load_explicit(&found[routine], memory_order_relaxed);
-    if (UNLIKELY(!address)) {
-        char *symbol = memory_printf("P%s", routine_names[routine]);
-        found[routine] = address = dlsym(RTLD_NEXT, symbol);
-        free(symbol);
-    }
-    void (*function)(void);
+    void *address = dlsym(RTLD_NEXT, symbol);
+    any_function *function;
     memcpy(&function, &address, sizeof function);
     return function;
 }
 
-bool call_begin(struct call *call, enum routine routine, const void *return_address)
+static inline void record_boundary(const struct call *call, enum evt_kind kind, int64_t time)
 {
-    /* A Fortran binding may ask for a communicator's size on its way to the routine that was called. */
-    if (here.is_inside || !process.is_running || (here.fortran_site && here.fortran_routine != routine))
-        return false;
-    here.is_inside = true;
-    call->thread = LIKELY(here.thread) ? here.thread : thread_here();
-    call->routine = routine;
-    call->site = here.fortran_site ? here.fortran_site : return_address;
-    return true;
-}
-
-static void record_counters(const struct call *call, int64_t time)
-{
-    if (process.settings.counters)
+    if (UNLIKELY(!call->track || call->region == EVT_NONE))
+        return;
+    if (UNLIKELY(process.settings.counters))
         counters_record(&call->thread->counters, call->track, time);
+    evt_add_bare(call->track, time, kind, call->region);
 }
 
-static void find_region(struct call *call)
+static inline void find_region(struct call *call)
 {
+    guard_check();
+    call->thread = thread_here();
     bool is_wanted = process.is_writing && !process.is_excluded[call->routine];
     call->region = is_wanted ? site_region(call->thread, call->routine, call->site) : EVT_NONE;
 }
 
-static void record_enter(struct call *call, int64_t time)
+static inline void record_enter(struct call *call, int64_t time)
 {
     call->start = time;
     call->track = thread_track(call->thread, time);
-    if (call->track && call->region != EVT_NONE) {
-        record_counters(call, time);
-        evt_enter(call->track, time, call->region);
-    }
+    record_boundary(call, EVT_ENTER, time);
 }
 
 void call_enter(struct call *call)
 {
     find_region(call);
-    record_enter(call, recording_time());
+    record_enter(call, thread_time(call->thread));
 }
 
 void call_enter_at(struct call *call, int64_t time)
@@ -69,12 +53,25 @@ void call_enter_at(struct call *call, int64_t time)
     record_enter(call, time);
 }
 
-void call_return(struct call *call)
+int error_class(int error)
 {
-    call->end = recording_time();
+    int class = MPI_ERR_UNKNOWN;
+    PMPI_Error_class(error, &class);
+    return class;
 }
 
-static void flush(struct thread *thread, int64_t time)
+/* A message that was too long for its buffer has been received all the same. */
+bool call_return(struct call *call, int result)
+{
+    call->result = result;
+    call->has_returned = true;
+    call->end = thread_time(call->thread);
+    guard_check();
+    return LIKELY(result == MPI_SUCCESS) || error_class(result) == MPI_ERR_TRUNCATE ||
+           error_class(result) == MPI_ERR_IN_STATUS;
+}
+
+__attribute__((noinline)) static void flush(struct thread *thread, int64_t time)
 {
     thread->flush_at = time + FLUSH_INTERVAL;
     evt_track_flush(&thread->track);
@@ -85,11 +82,7 @@ static void flush(struct thread *thread, int64_t time)
 
 void call_end(struct call *call)
 {
-    if (call->track && call->region != EVT_NONE) {
-        record_counters(call, call->end);
-        evt_leave(call->track, call->end, call->region);
-    }
+    record_boundary(call, EVT_LEAVE, call->end);
     if (UNLIKELY(call->end >= call->thread->flush_at) && call->thread->track.writer)
         flush(call->thread, call->end);
-    here.is_inside = false;
 }

@@ -1,6 +1,6 @@
 #include "record/mpi/clock.h"
 
-#include "record/mpi/recorder.h"
+#include "record/tick_clock.h"
 
 enum { EXCHANGES = 8 };
 

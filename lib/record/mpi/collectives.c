@@ -3,10 +3,17 @@
  * Arguments that MPI ignores on this rank may hold anything, and are not looked at. */
 #include "record/mpi/facts.h"
 
+static MPI_Count count_for(const struct blocks *blocks, int peer)
+{
+    if (!blocks->counts)
+        return blocks->count;
+    return blocks->has_large_counts ? ((const MPI_Count *)blocks->counts)[peer]
+                                    : ((const int *)blocks->counts)[peer];
+}
+
 static int64_t block_for(const struct blocks *blocks, int peer)
 {
-    return bytes_of(blocks->counts ? blocks->counts[peer] : blocks->count,
-                    blocks->types ? blocks->types[peer] : blocks->type);
+    return bytes_of(count_for(blocks, peer), blocks->types ? blocks->types[peer] : blocks->type);
 }
 
 static int64_t all_blocks(const struct blocks *blocks, int peers)
@@ -16,7 +23,7 @@ static int64_t all_blocks(const struct blocks *blocks, int peers)
     int64_t elements = 0;
     int64_t bytes = 0;
     for (int peer = 0; peer < peers; peer++) {
-        elements += blocks->counts[peer];
+        elements += count_for(blocks, peer);
         bytes += blocks->types ? block_for(blocks, peer) : 0;
     }
     return blocks->types || elements == 0 ? bytes : elements * bytes_of(1, blocks->type);
@@ -65,10 +72,12 @@ static void measure_rooted(const struct comm *comm, const struct exchange *excha
     }
 }
 
-static struct evt_collective measure(MPI_Comm handle, const struct comm *comm,
-                                     const struct exchange *exchange)
+/* Fills in what was zeroed. */
+static void measure(MPI_Comm handle, const struct comm *comm, const struct exchange *exchange,
+                    struct evt_collective *found)
 {
-    struct evt_collective found = {.operation = exchange->operation, .root = EVT_UNKNOWN};
+    found->operation = exchange->operation;
+    found->root = EVT_UNKNOWN;
     const struct blocks *out = &exchange->out;
     const struct blocks *in = &exchange->in;
     int sources = comm->peer_count;
@@ -78,43 +87,54 @@ static struct evt_collective measure(MPI_Comm handle, const struct comm *comm,
     case EVT_SCATTER:
     case EVT_GATHER:
     case EVT_REDUCE:
-        measure_rooted(comm, exchange, &found);
+        measure_rooted(comm, exchange, found);
         break;
     case EVT_ALLREDUCE:
     case EVT_SCAN:
-        found.sent = found.received = block_for(out, 0);
+        found->sent = found->received = block_for(out, 0);
         break;
     case EVT_REDUCE_SCATTER:
-        found.sent = all_blocks(out, comm->own_size);
-        found.received = block_for(out, comm->own_rank);
+        found->sent = all_blocks(out, comm->own_size);
+        found->received = block_for(out, comm->own_rank);
         break;
     case EVT_ALLGATHER:
-        found.sent = own_block(out, in, comm);
-        found.received = all_blocks(in, sources);
+        found->sent = own_block(out, in, comm);
+        found->received = all_blocks(in, sources);
         break;
     case EVT_NEIGHBOUR_EXCHANGE:
         count_neighbours(handle, comm, &sources, &destinations);
         __attribute__((fallthrough));
     case EVT_ALLTOALL:
-        found.received = all_blocks(in, sources);
-        found.sent = out->in_place ? found.received : all_blocks(out, destinations);
+        found->received = all_blocks(in, sources);
+        found->sent = out->in_place ? found->received : all_blocks(out, destinations);
         break;
     default:
         break;
     }
-    return found;
 }
 
 void note_collective(struct call *call, MPI_Comm comm, const struct exchange *exchange,
                      const MPI_Request *request)
 {
     struct comm found = comm_find(comm);
-    struct evt_collective collective = measure(comm, &found, exchange);
-    collective.duration = call->end - call->start;
-    if (request)
+    if (request) {
+        struct evt_collective collective = {0};
+        measure(comm, &found, exchange, &collective);
         note_collective_post(call, found, collective, *request);
-    else if (call->track)
-        evt_add(call->track, call->end, EVT_COLLECTIVE, found.id)->collective = collective;
+    } else if (call->track) {
+        struct evt_collective *collective =
+            &evt_add(call->track, call->end, EVT_COLLECTIVE, found.id)->collective;
+        measure(comm, &found, exchange, collective);
+        collective->duration = call->end - call->start;
+    }
+}
+
+void note_persistent_collective(MPI_Comm comm, const struct exchange *exchange, MPI_Request request)
+{
+    struct comm found = comm_find(comm);
+    struct evt_collective collective = {0};
+    measure(comm, &found, exchange, &collective);
+    note_collective_init(comm_of_next(&found, true, 0), collective, request);
 }
 
 void note_management(struct call *call, MPI_Comm comm)
@@ -122,16 +142,32 @@ void note_management(struct call *call, MPI_Comm comm)
     note_collective(call, comm, &(struct exchange){EVT_HANDLE_MANAGEMENT}, NULL);
 }
 
+struct barrier {
+    struct call call;
+    MPI_Comm comm;
+    int result;
+};
+
+static void enter_barrier(void *barrier)
+{
+    call_enter(&((struct barrier *)barrier)->call);
+}
+
+static void leave_barrier(void *context)
+{
+    struct barrier *barrier = context;
+    if (call_return(&barrier->call, barrier->result))
+        note_collective(&barrier->call, barrier->comm, &(struct exchange){EVT_BARRIER}, NULL);
+    call_end(&barrier->call);
+}
+
+/* The other ranks wait for this one even if it has given up recording. */
 void add_barrier(const struct call *call, MPI_Comm comm)
 {
     if (!process.settings.barrier)
         return;
-    struct call barrier = {.thread = call->thread, .routine = ROUTINE_ADDED_BARRIER, .site = call->site};
-    call_enter(&barrier);
-    int result = REAL(Barrier)(comm);
-    call_return(&barrier);
-    if (result == MPI_SUCCESS)
-        note_collective(&barrier, comm, &(struct exchange){EVT_BARRIER}, NULL);
-    call_end(&barrier);
-    here.is_inside = true; /* the collective itself is still to come */
+    struct barrier barrier = {{.routine = ROUTINE_ADDED_BARRIER, .site = call->site}, comm};
+    guarded(enter_barrier, &barrier);
+    barrier.result = REAL(Barrier)(comm);
+    guarded(leave_barrier, &barrier);
 }

@@ -22,6 +22,10 @@ struct comm comm_find(MPI_Comm handle);
 void comm_derive(MPI_Comm parent, MPI_Comm made, MPI_Comm like);
 void comm_forget(MPI_Comm handle);
 
+/* Persistent collectives and partitioned messages meet their partners in the order in which they were made,
+ * not started. So the nth of a series, which is any number, goes to a copy of the communicator of its own. */
+struct comm comm_of_next(const struct comm *comm, bool is_collective, uint64_t series);
+
 static inline int64_t world_rank(const struct comm *comm, int peer)
 {
     return comm->peers && peer >= 0 && peer < comm->peer_count ? (int64_t)comm->peers[peer] : EVT_UNKNOWN;
@@ -34,9 +38,9 @@ void note_transfer(struct call *call, enum evt_transfer_operation operation, MPI
 
 /* messages.c */
 
-enum pending_kind { PENDING_SEND, PENDING_RECEIVE, PENDING_COLLECTIVE };
+enum pending_kind { PENDING_SEND, PENDING_RECEIVE, PENDING_COLLECTIVE, PENDING_NOTHING };
 
-int64_t bytes_of(int count, MPI_Datatype type);
+int64_t bytes_of(MPI_Count count, MPI_Datatype type);
 int64_t bytes_in(const MPI_Status *status);
 
 /* These replace an ignored status by one that can be read. */
@@ -56,6 +60,13 @@ void note_collective_post(struct call *call, struct comm comm, struct evt_collec
                           MPI_Request request);
 void note_persistent(enum pending_kind kind, MPI_Comm comm, int peer, int tag, int64_t bytes,
                      MPI_Request request);
+void note_partitioned(enum pending_kind kind, MPI_Comm comm, int peer, int tag, int64_t bytes,
+                      MPI_Request request);
+void note_collective_init(struct comm comm, struct evt_collective collective, MPI_Request request);
+
+/* A send and a receive under one request. */
+void note_swap(struct call *call, MPI_Comm comm, int destination, int tag, int64_t bytes, int source,
+               int wanted_tag, MPI_Request request);
 void note_started(struct call *call, int count, const MPI_Request *requests);
 void note_probed(struct call *call, MPI_Comm comm, MPI_Message message, bool found);
 void note_probed_receive(struct call *call, const MPI_Status *status);
@@ -71,8 +82,9 @@ void forget_request(MPI_Request request);
 /* The data for each peer, in whichever way the routine gives it. */
 struct blocks {
     bool in_place;
-    int count;
-    const int *counts;
+    MPI_Count count;
+    const void *counts;
+    bool has_large_counts; /* they are MPI_Count, not int */
     MPI_Datatype type;
     const MPI_Datatype *types;
 };
@@ -85,6 +97,7 @@ struct exchange {
 
 void note_collective(struct call *call, MPI_Comm comm, const struct exchange *exchange,
                      const MPI_Request *request);
+void note_persistent_collective(MPI_Comm comm, const struct exchange *exchange, MPI_Request request);
 void note_management(struct call *call, MPI_Comm comm);
 
 /* With --barrier, so that waiting for others shows apart from the collective itself. */

@@ -56,6 +56,8 @@ static void forward(struct entry_point *entry, const void *site, PARAMETERS)
 #define BY_HAND(Name, name)                                                                                  \
     ENTRY_POINT(Name, mpi_##name##_)                                                                         \
     ENTRY_POINT(Name, mpi_##name##_f08_) ENTRY_POINT(Name, mpi_##name##_f08ts_)
-#define ROUTINE(Name, name, parameters, before, after) BY_HAND(Name, name)
+#define ROUTINE(Name, name, ...) BY_HAND(Name, name)
+#define LARGE_FORM(Name, name, ...)                                                                          \
+    ENTRY_POINT(Name, mpi_##name##_f08_large_) ENTRY_POINT(Name, mpi_##name##_f08ts_large_)
 
 #include "record/routines.def"

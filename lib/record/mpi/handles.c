@@ -4,7 +4,7 @@
 
 static ARRAY(struct comm) comms; /* by id */
 static struct map comms_by_handle, comms_by_window;
-static struct map made_before; /* how often a parent has made a communicator with the same members */
+static struct map made_before; /* how often a parent has made a communicator in the same way */
 
 struct group {
     ARRAY(uint32_t) ranks;
@@ -54,17 +54,34 @@ static size_t add_remote_group(MPI_Comm handle, struct comm *comm, struct group 
     return is_remote_first ? 0 : first_size;
 }
 
+/* What a communicator was made from, and how. */
+struct lineage {
+    int64_t parent;
+    uint64_t way, serial;
+};
+
+static uint32_t count_one_more(struct lineage lineage)
+{
+    uint64_t key = hash_bytes(&lineage, sizeof lineage);
+    uint32_t earlier = map_get(&made_before, key);
+    uint32_t count = earlier == MAP_ABSENT ? 1 : earlier + 1;
+    map_put(&made_before, key, count);
+    return count;
+}
+
+/* Small enough for readers that use doubles. */
+static int64_t identity_of(struct lineage lineage)
+{
+    return (int64_t)(hash_bytes(&lineage, sizeof lineage) >> 12);
+}
+
 /* All members make a parent's communicators in the same order, so they agree on this without a message. */
 static int64_t next_identity(int64_t parent, const struct group *members)
 {
-    uint64_t lineage[] = {(uint64_t)parent,
-                          hash_bytes(members->ranks.items, members->ranks.count * sizeof(uint32_t)), 0};
-    uint64_t key = hash_bytes(lineage, sizeof lineage);
-    uint32_t earlier = map_get(&made_before, key);
-    lineage[2] = earlier == MAP_ABSENT ? 1 : earlier + 1;
-    map_put(&made_before, key, (uint32_t)lineage[2]);
-    return (int64_t)(hash_bytes(lineage, sizeof lineage) >>
-                     12); /* small enough for readers that use doubles */
+    struct lineage lineage = {parent,
+                              hash_bytes(members->ranks.items, members->ranks.count * sizeof(uint32_t))};
+    lineage.serial = count_one_more(lineage);
+    return identity_of(lineage);
 }
 
 static struct comm define_comm(int64_t parent, MPI_Comm made, MPI_Comm like)
@@ -124,6 +141,20 @@ void comm_derive(MPI_Comm parent, MPI_Comm made, MPI_Comm like)
 {
     if (made != MPI_COMM_NULL)
         define_comm(parent == MPI_COMM_NULL ? EVT_UNKNOWN : comm_find(parent).identity, made, like);
+}
+
+struct comm comm_of_next(const struct comm *comm, bool is_collective, uint64_t series)
+{
+    struct comm copy = *comm;
+    lock_handles();
+    struct lineage lineage = {comm->identity, is_collective, series};
+    lineage.serial = count_one_more(lineage);
+    struct evt_communicator definition = process.trace->communicators.items[comm->id];
+    definition.name = "";
+    definition.identity = copy.identity = identity_of(lineage);
+    copy.id = evt_define_communicator(process.trace, &definition);
+    unlock_handles();
+    return copy;
 }
 
 void comm_forget(MPI_Comm handle)

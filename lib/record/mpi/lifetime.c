@@ -1,14 +1,16 @@
 /* The start and end of a recording: MPI_Init, MPI_Finalize, MPI_Abort, MPI_Pcontrol and MPI errors.
  *
- * What is collective here happens on all ranks alike, whether or not they write, so that none waits in vain.
- */
+ * What is collective here happens on all ranks alike, whether or not they still record, so that none waits in
+ * vain. It needs no memory, and stays outside the guards. */
 #include <errno.h>
 #include <execinfo.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "analysis/merge/merge.h"
+#include "base/file.h"
 #include "base/number_set.h"
 #include "base/text.h"
 #include "record/mpi/clock.h"
@@ -19,18 +21,29 @@
 enum { PCONTROL_OFF = 0, PCONTROL_ON = 1, PCONTROL_TRACE_OFF = 100, PCONTROL_TRACE_ON = 101 };
 
 static MPI_Comm own_comm;
-static int64_t first_offset, started_at;
+static int64_t first_offset, drift, epoch, started_at;
 static struct rusage first_usage;
-static pid_t recorded_process;
+
+static void say(void *text)
+{
+    text_say("evt-record", text);
+}
 
 void warn(const char *format, ...)
 {
+    struct fault cause;
     va_list arguments;
     va_start(arguments, format);
-    char *text = memory_vprintf(format, arguments);
+    vsnprintf(cause.text, sizeof cause.text, format, arguments);
     va_end(arguments);
-    text_say("evt-record", text);
-    free(text);
+    char line[sizeof cause.text + sizeof "evt-record: \n"];
+    if (!guarded(say, cause.text))
+        file_write(STDERR_FILENO, line, (size_t)snprintf(line, sizeof line, "evt-record: %s\n", cause.text));
+}
+
+static int64_t recording_time(void)
+{
+    return clock_read(CLOCK_MONOTONIC) + process.clock_shift;
 }
 
 static void add_number(uint32_t rank, const char *key, int64_t value)
@@ -50,9 +63,8 @@ static bool agree(bool is_well, const struct fault *fault, const char *consequen
     return first == process.size;
 }
 
-/* Time zero is when the first rank called MPI_Init. Returns it in nanoseconds since 1970, as rank 0 sees it.
- */
-static int64_t set_clock(int64_t called_at)
+/* Time zero is when the first rank called MPI_Init. The epoch is that moment as rank 0's calendar has it. */
+static void set_clock(int64_t called_at)
 {
     first_offset = clock_offset(own_comm, process.rank, process.size);
     int64_t epoch_shift = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_MONOTONIC);
@@ -60,10 +72,10 @@ static int64_t set_clock(int64_t called_at)
     PMPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, own_comm);
     process.clock_shift = first_offset - least[0];
     started_at = recording_time();
-    return least[0] + least[1];
+    epoch = least[0] + least[1];
 }
 
-static void describe_run(int64_t epoch)
+static void describe_run(void)
 {
     char *shard = memory_printf("%d/%d", process.rank, process.size);
     evt_add_stage(process.trace, process.settings.stage);
@@ -96,7 +108,6 @@ static void describe_rank(int64_t time)
 
 static void describe_drift(void)
 {
-    int64_t drift = clock_offset(own_comm, process.rank, process.size) - first_offset;
     char *text = memory_printf("%" PRId64 " %" PRId64 " %" PRId64, started_at, recording_time(), drift);
     if (drift)
         evt_add_metadata(process.trace, (uint32_t)process.rank, KEY_DRIFT, text);
@@ -114,10 +125,9 @@ static bool is_chosen_rank(void)
 }
 
 /* What this thread has recorded is then in the file, for evt-merge --salvage. */
-static void save_before_dying(void)
+static void save(void *unused)
 {
-    if (!process.is_running || getpid() != recorded_process)
-        return;
+    (void)unused;
     if (here.thread && here.thread->track.writer)
         evt_track_flush(&here.thread->track);
     evt_writer_flush(process.writer);
@@ -137,7 +147,7 @@ static void on_error(MPI_Comm *comm, int *code, ...)
     int length;
     PMPI_Error_string(*code, cause, &length);
     print_traceback(cause);
-    save_before_dying();
+    guarded(save, NULL);
     REAL(Abort)(*comm, *code);
 }
 
@@ -158,7 +168,20 @@ static void apply_settings(void)
         PMPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
 }
 
-static bool start_recording(int64_t called_at)
+static void begin_stream(void *called_at)
+{
+    apply_settings();
+    sink_start();
+    describe_run();
+    evt_writer_flush(process.writer);
+    getrusage(RUSAGE_SELF, &first_usage);
+    call_enter_at(&here.call, *(int64_t *)called_at + process.clock_shift);
+    call_return(&here.call, MPI_SUCCESS);
+    note_management(&here.call, MPI_COMM_WORLD);
+    call_end(&here.call);
+}
+
+static void start_recording(int64_t called_at)
 {
     PMPI_Comm_rank(MPI_COMM_WORLD, &process.rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &process.size);
@@ -167,35 +190,21 @@ static bool start_recording(int64_t called_at)
     if (!agree(sink_create(&fault), &fault, "the program runs on, and nothing is recorded")) {
         sink_withdraw();
         PMPI_Comm_free(&own_comm);
-        return false;
+        return;
     }
-    apply_settings();
-    sink_start();
-    describe_run(set_clock(called_at));
-    evt_writer_flush(process.writer);
-    getrusage(RUSAGE_SELF, &first_usage);
-    recorded_process = getpid();
-    return true;
+    set_clock(called_at);
+    guarded(begin_stream, &called_at);
+    process.is_running = true;
 }
 
 static int after_init(int result, enum routine routine, const void *return_address, int64_t called_at)
 {
+    call_describe(&here.call, routine, return_address);
     /* Processes that the program spawns have a world of their own, and no place in this recording. */
     MPI_Comm parent = MPI_COMM_NULL;
-    bool starts = result == MPI_SUCCESS && !process.writer && settings_import(&process.settings) &&
-                  PMPI_Comm_get_parent(&parent) == MPI_SUCCESS && parent == MPI_COMM_NULL &&
-                  start_recording(called_at);
-    if (!starts)
-        return result;
-    struct call call = {.thread = thread_here(),
-                        .routine = routine,
-                        .site = here.fortran_site ? here.fortran_site : return_address};
-    here.is_inside = true;
-    call_enter_at(&call, called_at + process.clock_shift);
-    call_return(&call);
-    note_management(&call, MPI_COMM_WORLD);
-    call_end(&call);
-    process.is_running = true;
+    if (result == MPI_SUCCESS && process.size == 0 && settings_import(&process.settings) &&
+        PMPI_Comm_get_parent(&parent) == MPI_SUCCESS && parent == MPI_COMM_NULL)
+        start_recording(called_at);
     return result;
 }
 
@@ -222,43 +231,81 @@ EXPORTED int MPI_Init_thread(int *argc, char ***argv, int required, int *provide
     return result;
 }
 
+/* As when an error handler throws an exception: all later calls have passed for inner ones. */
+static void note_unreturned_call(void *unused)
+{
+    (void)unused;
+    evt_note(process.trace, EVT_DROPPED, "ends of ranks, after an MPI call that never returned", 1);
+}
+
+static void enter_finalize(void *call)
+{
+    call_enter(call);
+    describe_rank(((struct call *)call)->start);
+    comm_find(MPI_COMM_WORLD);
+}
+
+static void save_with_drift(void *unused)
+{
+    describe_drift();
+    save(unused);
+}
+
+static void leave_finalize(void *context)
+{
+    struct call *call = context;
+    call_return(call, MPI_SUCCESS);
+    note_management(call, MPI_COMM_WORLD);
+    call_end(call);
+    threads_finish(call->end);
+}
+
+/* It is recorded even inside another call, as from an error handler: the other ranks count on this one. */
 EXPORTED int MPI_Finalize(void)
 {
-    struct call call;
-    if (!call_begin(&call, ROUTINE_Finalize, __builtin_return_address(0)))
+    if (!atomic_exchange(&process.is_running, false))
         return REAL(Finalize)();
-    process.is_running = false;
-    call_enter(&call);
-    describe_rank(call.start);
-    comm_find(MPI_COMM_WORLD);
-    describe_drift();
-    if (call.track)
-        evt_track_flush(call.track);
-    evt_writer_flush(process.writer);
+    struct call call;
+    call_describe(&call, ROUTINE_Finalize, __builtin_return_address(0));
+    if (here.is_inside)
+        guarded(note_unreturned_call, NULL);
+    here.is_inside = true;
+    guarded(enter_finalize, &call);
+    drift = clock_offset(own_comm, process.rank, process.size) - first_offset;
+    guarded(save_with_drift, NULL);
     struct fault fault = {0};
     static const char consequence[] = "the program ran on, and evt-merge --salvage reads what was recorded";
     bool all_were_well = agree(sink_ok(&fault), &fault, consequence);
     PMPI_Comm_free(&own_comm);
     int result = REAL(Finalize)();
-    call_return(&call);
-    note_management(&call, MPI_COMM_WORLD);
-    call_end(&call);
-    threads_finish(call.end);
+    guarded(leave_finalize, &call);
     if (!sink_finish(&fault) && all_were_well)
         warn("%s; %s", fault.text, consequence);
     return result;
 }
 
+static void enter_abort(void *call)
+{
+    call_enter(call);
+    save(NULL);
+}
+
 EXPORTED int MPI_Abort(MPI_Comm comm, int code)
 {
-    struct call call;
-    if (call_begin(&call, ROUTINE_Abort, __builtin_return_address(0))) {
-        call_enter(&call);
+    if (call_is_outermost(ROUTINE_Abort)) {
+        here.is_inside = true;
+        call_describe(&here.call, ROUTINE_Abort, __builtin_return_address(0));
         if (process.settings.traceback)
             print_traceback("MPI_Abort");
-        save_before_dying();
+        guarded(enter_abort, &here.call);
     }
     return REAL(Abort)(comm, code);
+}
+
+static void record_switch(void *unused)
+{
+    (void)unused;
+    thread_track(thread_here(), thread_time(thread_here()));
 }
 
 EXPORTED int MPI_Pcontrol(const int level, ...)
@@ -269,14 +316,28 @@ EXPORTED int MPI_Pcontrol(const int level, ...)
         process.is_switched_on = false;
     else if (level == PCONTROL_ON || level == PCONTROL_TRACE_ON)
         process.is_switched_on = true;
-    thread_track(thread_here(), recording_time());
+    guarded(record_switch, NULL);
     return MPI_SUCCESS;
 }
+
+#if MPI_VERSION >= 4
+/* The clocks and the files are agreed on in MPI_COMM_WORLD, which a program of sessions alone does not have.
+ */
+EXPORTED int MPI_Session_finalize(MPI_Session *session)
+{
+    static atomic_bool has_warned;
+    const char *rank = getenv("PMI_RANK");
+    if (process.size == 0 && (!rank || text_equals(rank, "0")) && !atomic_exchange(&has_warned, true))
+        warn("nothing was recorded in this session, as the program has not called MPI_Init");
+    return REAL(Session_finalize)(session);
+}
+#endif
 
 /* A program that exits without MPI_Finalize. */
 __attribute__((destructor)) static void at_exit(void)
 {
-    save_before_dying();
+    if (process.is_running)
+        guarded(save, NULL);
 }
 
 EXPORTED int PMPI_Init(int *argc, char ***argv) __attribute__((alias("MPI_Init")));

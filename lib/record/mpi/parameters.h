@@ -1,5 +1,6 @@
 /* The type of each parameter name in routines.def, and the macro that declares a list of them.
- * mpi.h declares the same functions, so the compiler checks every row. */
+ * mpi.h declares the same functions, so the compiler checks every row. BY_FORM chooses between a
+ * routine's usual form and its large-count form. */
 #ifndef EVT_RECORD_PARAMETERS_H
 #define EVT_RECORD_PARAMETERS_H
 
@@ -9,20 +10,24 @@
 #define TYPE_OF_buffer void *
 #define TYPE_OF_comm MPI_Comm
 #define TYPE_OF_comm2 MPI_Comm
-#define TYPE_OF_count int
-#define TYPE_OF_count2 int
-#define TYPE_OF_count3 int
-#define TYPE_OF_counts const int *
-#define TYPE_OF_counts2 const int *
+#define TYPE_OF_count BY_FORM(int, MPI_Count)
+#define TYPE_OF_count2 BY_FORM(int, MPI_Count)
+#define TYPE_OF_count3 BY_FORM(int, MPI_Count)
+#define TYPE_OF_counts const BY_FORM(int, MPI_Count) *
+#define TYPE_OF_counts2 const BY_FORM(int, MPI_Count) *
 #define TYPE_OF_data const void *
 #define TYPE_OF_data2 const void *
+#define TYPE_OF_elements MPI_Count
 #define TYPE_OF_file MPI_File
 #define TYPE_OF_flag int *
 #define TYPE_OF_group MPI_Group
+#define TYPE_OF_group2 MPI_Group
+#define TYPE_OF_handler MPI_Errhandler
 #define TYPE_OF_indices int *
 #define TYPE_OF_info MPI_Info
 #define TYPE_OF_kind int
 #define TYPE_OF_kind2 int
+#define TYPE_OF_label const char *
 #define TYPE_OF_made MPI_Comm *
 #define TYPE_OF_made_file MPI_File *
 #define TYPE_OF_made_window MPI_Win *
@@ -30,13 +35,18 @@
 #define TYPE_OF_number int *
 #define TYPE_OF_offset MPI_Offset
 #define TYPE_OF_op MPI_Op
+#define TYPE_OF_part int
+#define TYPE_OF_part2 int
+#define TYPE_OF_parts int
 #define TYPE_OF_path const char *
 #define TYPE_OF_peer int
 #define TYPE_OF_peer2 int
-#define TYPE_OF_places const int *
-#define TYPE_OF_places2 const int *
+#define TYPE_OF_places const BY_FORM(int, MPI_Aint) *
+#define TYPE_OF_places2 const BY_FORM(int, MPI_Aint) *
 #define TYPE_OF_request MPI_Request *
 #define TYPE_OF_root int
+#define TYPE_OF_size BY_FORM(int, MPI_Count) *
+#define TYPE_OF_started MPI_Request
 #define TYPE_OF_status MPI_Status *
 #define TYPE_OF_tag int
 #define TYPE_OF_tag2 int
@@ -45,6 +55,7 @@
 #define TYPE_OF_type3 MPI_Datatype
 #define TYPE_OF_types const MPI_Datatype *
 #define TYPE_OF_types2 const MPI_Datatype *
+#define TYPE_OF_unit BY_FORM(int, MPI_Aint)
 #define TYPE_OF_window MPI_Win
 
 /* DECLARE(count, comm) is "int count, MPI_Comm comm". */

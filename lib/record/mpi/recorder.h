@@ -7,12 +7,12 @@
 #define EVT_RECORD_RECORDER_H
 
 #include <mpi.h>
-#include <stdatomic.h>
-#include <time.h>
 
 #include "record/counters.h"
+#include "record/mpi/guard.h"
 #include "record/routine.h"
 #include "record/settings.h"
+#include "record/tick_clock.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -41,6 +41,7 @@ static inline void lock_handles(void)
 {
     if (process.has_concurrent_calls)
         pthread_mutex_lock(&process.handle_lock);
+    guard_check();
 }
 
 static inline void unlock_handles(void)
@@ -49,20 +50,9 @@ static inline void unlock_handles(void)
         pthread_mutex_unlock(&process.handle_lock);
 }
 
-static inline int64_t clock_read(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-static inline int64_t recording_time(void)
-{
-    return clock_read(CLOCK_MONOTONIC) + process.clock_shift;
-}
-
 struct thread {
     struct evt_track track; /* opened at the first record */
+    struct tick_clock clock;
     bool is_in_gap;
     int64_t flush_at;
     struct counters counters;
@@ -76,16 +66,10 @@ struct thread {
     struct thread *next;
 };
 
-struct thread_local_state {
-    struct thread *thread;
-    bool is_inside;
-    /* Set by a Fortran entry point, whose binding will call the C routine. */
-    const void *fortran_site;
-    enum routine fortran_routine;
-};
-
-/* The library is loaded with the program, so it may use the quickest kind of thread-local storage. */
-extern _Thread_local struct thread_local_state here __attribute__((tls_model("initial-exec")));
+static inline int64_t thread_time(struct thread *thread)
+{
+    return tick_clock_read(&thread->clock) + process.clock_shift;
+}
 
 struct call {
     struct thread *thread;
@@ -94,30 +78,95 @@ struct call {
     const void *site;
     uint32_t region; /* EVT_NONE if the routine is excluded */
     int64_t start, end;
+    bool has_returned;
+    int result;
 
     /* What `before` keeps for `after`. */
     MPI_Status status;
     MPI_Message message;
+    int64_t moment; /* when the requests or the message were kept */
     uint32_t file_name;
     int64_t file_offset;
 };
 
-/* A wrapper calls these four in turn, unless the first returns false. Records of the call's start may be
- * added until one of its end has been. */
-bool call_begin(struct call *call, enum routine routine, const void *return_address);
+struct thread_local_state {
+    struct thread *thread;
+    bool is_inside;
+    struct call call;
+    struct guard guard; /* the call's */
+    /* Set by a Fortran entry point, whose binding will call the C routine. */
+    const void *fortran_site;
+    enum routine fortran_routine;
+};
+
+extern THREAD_LOCAL struct thread_local_state here;
+
+static inline void call_describe(struct call *call, enum routine routine, const void *return_address)
+{
+    call->routine = routine;
+    call->site = here.fortran_site ? here.fortran_site : return_address;
+    call->has_returned = false;
+}
+
+/* Whether a call is the program's own. */
+static inline bool call_is_outermost(enum routine routine)
+{
+    /* A Fortran binding may ask for a communicator's size on its way to the routine that was called. */
+    return !here.is_inside && process.is_running && (!here.fortran_site || here.fortran_routine == routine);
+}
+
+/* Begins here.call and its guard, unless the call is to pass straight through. */
+static inline bool call_begin(enum routine routine, const void *return_address)
+{
+    if (UNLIKELY(!call_is_outermost(routine)))
+        return false;
+    here.is_inside = true;
+    call_describe(&here.call, routine, return_address);
+    guard_begin(&here.guard);
+    return true;
+}
+
+/* Ends both, and gives the result. */
+static inline int call_finish(void)
+{
+    guard_end(&here.guard);
+    here.is_inside = false;
+    return here.call.result;
+}
+
+/* These three record a call, under a guard. The second says whether the call has had its effect. Records of
+ * the call's start may be added until one of its end has been. */
 void call_enter(struct call *call);
-void call_return(struct call *call);
+bool call_return(struct call *call, int result);
 void call_end(struct call *call);
 
 /* For a call whose start is already past: MPI_Init's. */
 void call_enter_at(struct call *call, int64_t time);
 
-/* The calling thread's state, made if need be. */
-struct thread *thread_here(void);
+int error_class(int error);
 
-/* The thread's track, or NULL if nothing is to be recorded at this time. Records the gap when that changes.
- */
-struct evt_track *thread_track(struct thread *thread, int64_t time);
+struct thread *thread_make(void);
+
+/* The calling thread's state, made if need be. */
+static inline struct thread *thread_here(void)
+{
+    return LIKELY(here.thread) ? here.thread : thread_make();
+}
+
+/* Opens the track if need be, and records the start or end of a gap. */
+void thread_switch(struct thread *thread, int64_t time, bool is_in_gap);
+
+/* The thread's track, or NULL if nothing is to be recorded at this time. */
+static inline struct evt_track *thread_track(struct thread *thread, int64_t time)
+{
+    if (UNLIKELY(!process.is_writing))
+        return NULL;
+    bool is_in_gap =
+        !process.is_switched_on || time < process.settings.from || time >= process.settings.until;
+    if (UNLIKELY(!thread->track.writer || is_in_gap != thread->is_in_gap))
+        thread_switch(thread, time, is_in_gap);
+    return is_in_gap ? NULL : &thread->track;
+}
 
 /* Closes the tracks of all threads, for good. */
 void threads_finish(int64_t time);
@@ -125,11 +174,20 @@ void threads_finish(int64_t time);
 /* The region of a routine called from a site. */
 uint32_t site_region(struct thread *thread, enum routine routine, const void *site);
 
-/* The MPI library's own PMPI routine. */
-void (*real_routine(enum routine routine))(void);
-#define REAL(Name) ((__typeof__(&PMPI_##Name))real_routine(ROUTINE_##Name))
+typedef void any_function(void);
+any_function *find_real_routine(const char *symbol);
 
-/* A line on stderr. */
+/* The MPI library's own PMPI routine, looked up at first use. */
+#define REAL(Name)                                                                                           \
+    __extension__({                                                                                          \
+        static any_function *_Atomic found;                                                                  \
+        any_function *function = atomic_load_explicit(&found, memory_order_relaxed);                         \
+        if (UNLIKELY(!function))                                                                             \
+            found = function = find_real_routine("PMPI_" #Name);                                             \
+        (__typeof__(&PMPI_##Name))function;                                                                  \
+    })
+
+/* A line on stderr, also when no memory is left. */
 void warn(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

@@ -19,6 +19,7 @@ static struct {
     int ends[2];
     struct output input;
     pthread_t thread;
+    bool has_thread;
     struct fault fault;
 } reducer;
 
@@ -40,7 +41,7 @@ static void survive_size_limit(void)
         signal(SIGXFSZ, SIG_IGN);
 }
 
-static void *reduce(void *unused)
+static void reduce(void *unused)
 {
     (void)unused;
     char *input = memory_printf("/proc/self/fd/%d", reducer.ends[0]);
@@ -54,6 +55,11 @@ static void *reduce(void *unused)
     evt_writer_free(writer);
     feed_close(feed);
     free(input);
+}
+
+static void *run_reducer(void *unused)
+{
+    guarded(reduce, unused);
     /* After a failure the program must still be able to write. */
     for (char rest[4096]; file_read(reducer.ends[0], rest, 1, sizeof rest) > 0;)
         continue;
@@ -70,27 +76,51 @@ static bool start_reducer(struct fault *fault)
     sigset_t earlier;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    errno = pthread_create(&reducer.thread, NULL, reduce, NULL);
-    bool started = errno == 0 || fail_errno(fault, path);
+    errno = pthread_create(&reducer.thread, NULL, run_reducer, NULL);
+    reducer.has_thread = errno == 0 || fail_errno(fault, path);
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
-    return started;
+    return reducer.has_thread;
 }
 
-bool sink_create(struct fault *fault)
+static void stop_reducer(void)
+{
+    if (!reducer.has_thread)
+        return;
+    close(reducer.ends[1]);
+    pthread_join(reducer.thread, NULL);
+    close(reducer.ends[0]);
+}
+
+/* Does the work, which reports to the fault. Having run out of memory, now or earlier, is a fault too. */
+static bool attempt(void (*work)(void *fault), struct fault *fault)
+{
+    if (!guarded(work, fault))
+        return failf(fault, "rank %d: the recorder ran out of memory", process.rank);
+    return fault->kind == FAULT_NONE;
+}
+
+static void create(void *fault)
 {
     path = memory_printf("%s/" RECORDING_FILE, process.settings.folder, process.rank);
     make_folders();
     survive_size_limit();
     if (!output_create(&file, path, fault))
-        return false;
+        return;
     /* By this lock evt-merge --follow tells a slow run from a dead one. */
     fcntl(file.descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
-    return !process.settings.summary || start_reducer(fault);
+    if (process.settings.summary)
+        start_reducer(fault);
+}
+
+bool sink_create(struct fault *fault)
+{
+    return attempt(create, fault);
 }
 
 void sink_withdraw(void)
 {
-    if (file.name)
+    stop_reducer();
+    if (file.owns_descriptor)
         unlink(path);
     output_discard(&file);
 }
@@ -102,20 +132,33 @@ void sink_start(void)
         evt_writer_new(process.settings.summary ? &reducer.input : &file, process.trace, &options);
 }
 
+static void check(void *fault)
+{
+    evt_writer_ok(process.writer, fault);
+}
+
 bool sink_ok(struct fault *fault)
 {
-    return evt_writer_ok(process.writer, fault);
+    return attempt(check, fault);
+}
+
+static void end_stream(void *fault)
+{
+    if (evt_writer_ok(process.writer, fault))
+        evt_writer_finish(process.writer, fault);
+}
+
+static void commit(void *fault)
+{
+    if (fault_forward(fault, &reducer.fault))
+        output_commit(&file, fault);
 }
 
 bool sink_finish(struct fault *fault)
 {
-    bool done = sink_ok(fault) && evt_writer_finish(process.writer, fault);
-    if (process.settings.summary) {
-        close(reducer.ends[1]);
-        pthread_join(reducer.thread, NULL);
-        close(reducer.ends[0]);
-    }
-    done = done && fault_forward(fault, &reducer.fault) && output_commit(&file, fault);
+    bool has_ended = attempt(end_stream, fault);
+    stop_reducer();
+    bool done = has_ended && attempt(commit, fault);
     output_discard(&file);
     return done;
 }

@@ -1,4 +1,5 @@
-/* Where a rank's stream goes: its file, either directly or reduced to a profile on the way. */
+/* Where a rank's stream goes: its file, either directly or reduced to a profile on the way.
+ * What takes a fault brings its own guard. */
 #ifndef EVT_RECORD_SINK_H
 #define EVT_RECORD_SINK_H
 
@@ -13,7 +14,7 @@ void sink_withdraw(void);
 /* Sets process.writer. */
 void sink_start(void);
 
-/* False once writing has failed. */
+/* False once writing has failed, or recording has been given up. */
 bool sink_ok(struct fault *fault);
 
 /* Writes the end mark, unless writing has failed, and closes the file. */

@@ -23,7 +23,8 @@ static void describe_frame(struct output *text, const void *address)
     free(path);
 }
 
-static uint32_t define_region(enum routine routine, const void *const *frames, size_t count)
+__attribute__((noinline)) static uint32_t define_region(enum routine routine, const void *const *frames,
+                                                        size_t count)
 {
     struct output site;
     output_to_memory(&site);
@@ -38,17 +39,18 @@ static uint32_t define_region(enum routine routine, const void *const *frames, s
     return id;
 }
 
-static uint32_t region_of(struct thread *thread, uint64_t key, enum routine routine,
-                          const void *const *frames, size_t count)
+static inline uint32_t region_of(struct thread *thread, uint64_t key, enum routine routine,
+                                 const void *const *frames, size_t count)
 {
-    key ^= (uint64_t)routine << 56;
+    key ^= (uint64_t)routine << 48;
     uint32_t region = map_get(&thread->regions_by_site, key);
     if (UNLIKELY(region == MAP_ABSENT))
         map_put(&thread->regions_by_site, key, region = define_region(routine, frames, count));
     return region;
 }
 
-static uint32_t region_of_path(struct thread *thread, enum routine routine, const void *site)
+__attribute__((noinline)) static uint32_t region_of_path(struct thread *thread, enum routine routine,
+                                                         const void *site)
 {
     void *frames[OWN_FRAMES + MAX_SITE_DEPTH];
     size_t count = (size_t)backtrace(frames, OWN_FRAMES + (int)process.settings.depth);

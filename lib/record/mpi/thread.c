@@ -42,30 +42,25 @@ static void close_track(struct thread *thread, int64_t time)
     counters_close(&thread->counters);
 }
 
-struct evt_track *thread_track(struct thread *thread, int64_t time)
+void thread_switch(struct thread *thread, int64_t time, bool is_in_gap)
 {
-    if (!process.is_writing)
-        return NULL;
-    if (UNLIKELY(!thread->track.writer))
+    if (!thread->track.writer)
         open_track(thread, time);
-    bool is_in_gap =
-        !process.is_switched_on || time < process.settings.from || time >= process.settings.until;
-    if (UNLIKELY(is_in_gap != thread->is_in_gap)) {
-        thread->is_in_gap = is_in_gap;
-        if (is_in_gap)
-            leave_open_marks(thread, time);
-        evt_add(&thread->track, time, EVT_GAP, EVT_NONE)->gap.ends = !is_in_gap;
-        if (!is_in_gap)
-            enter_open_marks(thread, time);
-    }
-    return is_in_gap ? NULL : &thread->track;
+    if (is_in_gap == thread->is_in_gap)
+        return;
+    thread->is_in_gap = is_in_gap;
+    if (is_in_gap)
+        leave_open_marks(thread, time);
+    evt_add(&thread->track, time, EVT_GAP, EVT_NONE)->gap.ends = !is_in_gap;
+    if (!is_in_gap)
+        enter_open_marks(thread, time);
 }
 
 static void end_thread(void *state)
 {
     struct thread *thread = state;
     pthread_mutex_lock(&threads_lock);
-    close_track(thread, recording_time());
+    close_track(thread, thread_time(thread));
     struct thread **link = &threads;
     while (*link != thread)
         link = &(*link)->next;
@@ -82,16 +77,27 @@ static void end_thread(void *state)
     here.thread = NULL;
 }
 
-__attribute__((constructor)) static void prepare_process(void)
+static void on_thread_exit(void *state)
 {
-    pthread_key_create(&thread_key, end_thread);
+    guarded(end_thread, state);
+}
+
+static void make_trace(void *unused)
+{
+    (void)unused;
     process.trace = evt_trace_new();
 }
 
-struct thread *thread_here(void)
+__attribute__((constructor)) static void prepare_process(void)
 {
-    if (here.thread)
-        return here.thread;
+    pthread_key_create(&thread_key, on_thread_exit);
+    tick_clocks_prepare();
+    guards_prepare();
+    guarded(make_trace, NULL);
+}
+
+struct thread *thread_make(void)
+{
     struct thread *thread = memory_zeroed(1, sizeof *thread);
     pthread_mutex_init(&thread->mark_lock, NULL);
     pthread_setspecific(thread_key, thread);
@@ -107,7 +113,7 @@ void threads_finish(int64_t time)
     pthread_mutex_lock(&threads_lock);
     for (struct thread *thread = threads; thread; thread = thread->next) {
         pthread_mutex_lock(&thread->mark_lock);
-        close_track(thread, thread == here.thread ? time : recording_time());
+        close_track(thread, thread == here.thread ? time : thread_time(thread));
         pthread_mutex_unlock(&thread->mark_lock);
     }
     pthread_mutex_unlock(&threads_lock);
@@ -138,31 +144,37 @@ static void remember_mark(struct thread *thread, bool begins, uint32_t region)
     }
 }
 
-static void record_mark(struct thread *thread, enum evt_mark mark, const char *name, int64_t number)
+struct mark {
+    enum evt_mark kind;
+    const char *name;
+    int64_t number;
+};
+
+static void record_mark(void *context)
 {
-    int64_t time = process.is_running ? recording_time() : INT64_MIN;
+    const struct mark *mark = context;
+    struct thread *thread = thread_here();
+    pthread_mutex_lock(&thread->mark_lock);
+    int64_t time = process.is_running ? thread_time(thread) : INT64_MIN;
     struct evt_track *track = time != INT64_MIN ? thread_track(thread, time) : NULL;
-    if (mark == EVT_MARK_BEGIN || mark == EVT_MARK_END) {
-        uint32_t region = mark_region(thread, name);
-        remember_mark(thread, mark == EVT_MARK_BEGIN, region);
+    if (mark->kind == EVT_MARK_BEGIN || mark->kind == EVT_MARK_END) {
+        uint32_t region = mark_region(thread, mark->name);
+        remember_mark(thread, mark->kind == EVT_MARK_BEGIN, region);
         if (track) {
             counters_record(&thread->counters, track, time);
-            evt_add_bare(track, time, mark == EVT_MARK_BEGIN ? EVT_ENTER : EVT_LEAVE, region);
+            evt_add_bare(track, time, mark->kind == EVT_MARK_BEGIN ? EVT_ENTER : EVT_LEAVE, region);
         }
     } else if (track) {
-        evt_add(track, time, EVT_ITERATION, evt_define_name(process.trace, name))->iteration =
-            (struct evt_iteration){.number = number, .ends = mark == EVT_MARK_ITERATION_END};
+        evt_add(track, time, EVT_ITERATION, evt_define_name(process.trace, mark->name))->iteration =
+            (struct evt_iteration){.number = mark->number, .ends = mark->kind == EVT_MARK_ITERATION_END};
     }
+    pthread_mutex_unlock(&thread->mark_lock);
 }
 
 EXPORTED void evt_record_mark(int mark, const char *name, long long number);
 
 void evt_record_mark(int mark, const char *name, long long number)
 {
-    if (here.is_inside || !name || !process.trace)
-        return;
-    struct thread *thread = thread_here();
-    pthread_mutex_lock(&thread->mark_lock);
-    record_mark(thread, (enum evt_mark)mark, name, number);
-    pthread_mutex_unlock(&thread->mark_lock);
+    if (!here.is_inside && name && process.trace)
+        guarded(record_mark, &(struct mark){(enum evt_mark)mark, name, number});
 }

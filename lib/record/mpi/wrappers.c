@@ -1,24 +1,53 @@
-/* The C wrappers, one per row of routines.def. */
+/* The C wrappers: one per row of routines.def, and one more for each large-count form of MPI 4. */
 #include "record/mpi/facts.h"
 #include "record/mpi/parameters.h"
 
-#define BY_HAND(Name, name)
-#define ROUTINE(Name, name, parameters, before, after)                                                       \
-    EXPORTED int MPI_##Name(DECLARE parameters)                                                              \
+/* Wherever recording is given up, the real routine runs once, and the program gets its result. */
+#define WRAPPER(Symbol, routine, parameters, before, after)                                                  \
+    static int real_##Symbol(DECLARE parameters)                                                             \
     {                                                                                                        \
-        __typeof__(&PMPI_##Name) real = REAL(Name);                                                          \
-        struct call call[1];                                                                                 \
-        if (!call_begin(call, ROUTINE_##Name, __builtin_return_address(0)))                                  \
-            return real parameters;                                                                          \
+        return REAL(Symbol) parameters;                                                                      \
+    }                                                                                                        \
+    __attribute__((noinline)) static void record_##Symbol(DECLARE parameters)                                \
+    {                                                                                                        \
+        struct call *call = &here.call;                                                                      \
         before;                                                                                              \
         call_enter(call);                                                                                    \
-        int result = real parameters;                                                                        \
-        call_return(call);                                                                                   \
-        if (result == MPI_SUCCESS)                                                                           \
+        if (call_return(call, real_##Symbol parameters))                                                     \
             after;                                                                                           \
         call_end(call);                                                                                      \
-        return result;                                                                                       \
     }                                                                                                        \
-    EXPORTED int PMPI_##Name(DECLARE parameters) __attribute__((alias("MPI_" #Name)));
+    EXPORTED int MPI_##Symbol(DECLARE parameters)                                                            \
+    {                                                                                                        \
+        if (!call_begin(routine, __builtin_return_address(0)))                                               \
+            return real_##Symbol parameters;                                                                 \
+        if (setjmp(here.guard.escape) == 0)                                                                  \
+            record_##Symbol parameters;                                                                      \
+        else if (!here.call.has_returned)                                                                    \
+            here.call.result = real_##Symbol parameters;                                                     \
+        return call_finish();                                                                                \
+    }                                                                                                        \
+    EXPORTED int PMPI_##Symbol(DECLARE parameters) __attribute__((alias("MPI_" #Symbol)));
 
+/* Open MPI 5 has these routines, though it claims MPI 3.1. */
+#if MPI_VERSION >= 4 || (defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION >= 5)
+#define IN_MPI_4(...) __VA_ARGS__
+#else
+#define IN_MPI_4(...)
+#endif
+
+#define BY_HAND(Name, name)
+#define BY_FORM(usual, large) usual
+#define ROUTINE(Name, name, ...) WRAPPER(Name, ROUTINE_##Name, __VA_ARGS__)
+#define LARGE_FORM(...)
 #include "record/routines.def"
+
+#if MPI_VERSION >= 4
+#undef BY_FORM
+#undef ROUTINE
+#undef LARGE_FORM
+#define BY_FORM(usual, large) large
+#define ROUTINE(...)
+#define LARGE_FORM(Name, name, ...) WRAPPER(Name##_c, ROUTINE_##Name, __VA_ARGS__)
+#include "record/routines.def"
+#endif
