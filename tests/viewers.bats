@@ -133,3 +133,20 @@ need_perfetto() {
             '10 11551 6 14 MPI_Send>MPI_Recv,launch>gemm 2 0'
     done
 }
+
+@test "times keep their digits across milliseconds, and long names their letters" {
+    name=$(seq -s _ 60)
+    stream "0 enter $name; 9000 enter a; 99010 leave a; 999000 enter b; 1000000 enter c; 2005000 leave c" \
+        "12000000500 leave b; 12000000750 enter d; 12000001000 leave d; 12000002000 leave $name" | evt2chrome >out.json
+    same "$(grep '"ph":"X"' out.json | grep -o '"ts":.*[0-9]' | tr -d '"' | xargs)" \
+        'ts:0,dur:12000002 ts:9,dur:90.010 ts:999,dur:11999001.500 ts:1000,dur:1005 ts:12000000.750,dur:0.250'
+    same "$(pick '.ph == "X" and .ts == 0' .name <out.json)" "[\"$name\"]"
+}
+
+@test "Perfetto reads a trace of many compressed packets whole and in order" {
+    need_perfetto
+    awk 'BEGIN { for (i = 0; i < 100000; i++) printf "%d enter f%d\n%d leave f%d\n", 9 * i, i % 7, 9 * i + 5, i % 7 }' |
+        script2evt | evt2perfetto -o out.pftrace
+    same "$("$PERFETTO_SQL" out.pftrace "select count(*), sum(dur), max(depth), sum(name = 'f' || (ts / 9 % 7))
+        from slice" | tail -n 1 | xargs)" '100000 500000 0 100000'
+}

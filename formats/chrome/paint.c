@@ -11,6 +11,11 @@
 /* Room for an event's fixed words and its two times. */
 enum { EVENT_ROOM = 128 + CANVAS_THREAD_SIZE, NANOSECONDS_PER_MICROSECOND = 1000 };
 
+/* Phrases are copied in pieces of one size, so that a name's length is no branch to mispredict. */
+enum { PHRASE_PIECE = 64 };
+
+static const struct phrase no_name;
+
 #define PUT_LITERAL(to, literal) ((char *)mempcpy(to, literal, sizeof(literal) - 1))
 
 static struct output *start_phrase(struct canvas *canvas)
@@ -23,7 +28,18 @@ static struct output *start_phrase(struct canvas *canvas)
 static struct phrase end_phrase(struct canvas *canvas)
 {
     const struct bytes *text = &canvas->scratch.buffer;
-    return (struct phrase){arena_copy(&canvas->phrases, text->items, text->count), text->count};
+    struct phrase phrase = {canvas->phrases.count, text->count};
+    bytes_add(&canvas->phrases, text->items, text->count);
+    bytes_room(&canvas->phrases, PHRASE_PIECE);
+    return phrase;
+}
+
+/* Needs room for one piece more than the phrase. */
+static inline char *put_phrase(char *to, const struct canvas *canvas, struct phrase phrase)
+{
+    for (size_t done = 0; done < phrase.size; done += PHRASE_PIECE)
+        memcpy(to + done, canvas->phrases.items + phrase.start + done, PHRASE_PIECE);
+    return to + phrase.size;
 }
 
 static bool has_namesakes(struct canvas *canvas, const struct evt_region *region)
@@ -60,7 +76,7 @@ static inline struct phrase region_phrase(struct canvas *canvas, uint32_t id)
 {
     define(canvas, EVT_REGIONS, id);
     struct phrase *phrase = array_at(&canvas->regions, id);
-    if (UNLIKELY(!phrase->text))
+    if (UNLIKELY(!phrase->size))
         *phrase = make_region_phrase(canvas, id);
     return *phrase;
 }
@@ -68,7 +84,7 @@ static inline struct phrase region_phrase(struct canvas *canvas, uint32_t id)
 static struct phrase key_phrase(struct canvas *canvas, uint32_t id)
 {
     struct phrase *phrase = array_at(&canvas->names, id);
-    if (UNLIKELY(!phrase->text)) {
+    if (UNLIKELY(!phrase->size)) {
         text_write_json(start_phrase(canvas), canvas->viewer->trace->names.items[id]);
         output_char(&canvas->scratch, ':');
         *phrase = end_phrase(canvas);
@@ -79,7 +95,7 @@ static struct phrase key_phrase(struct canvas *canvas, uint32_t id)
 static struct phrase counter_phrase(struct canvas *canvas, uint32_t id)
 {
     struct phrase *phrase = array_at(&canvas->counters, id);
-    if (UNLIKELY(!phrase->text)) {
+    if (UNLIKELY(!phrase->size)) {
         char *label = label_counter(&canvas->viewer->trace->counters.items[id]);
         output_text(start_phrase(canvas), ",\"name\":");
         text_write_json(&canvas->scratch, label);
@@ -90,6 +106,27 @@ static struct phrase counter_phrase(struct canvas *canvas, uint32_t id)
     return *phrase;
 }
 
+#define TEN_AFTER(head)                                                                                      \
+    head "0", head "1", head "2", head "3", head "4", head "5", head "6", head "7", head "8", head "9"
+#define HUNDRED_AFTER(head)                                                                                  \
+    TEN_AFTER(head "0"), TEN_AFTER(head "1"), TEN_AFTER(head "2"), TEN_AFTER(head "3"), TEN_AFTER(head "4"), \
+        TEN_AFTER(head "5"), TEN_AFTER(head "6"), TEN_AFTER(head "7"), TEN_AFTER(head "8"),                  \
+        TEN_AFTER(head "9")
+
+static const char three_digits[1000][4] = {
+    HUNDRED_AFTER("0"), HUNDRED_AFTER("1"), HUNDRED_AFTER("2"), HUNDRED_AFTER("3"), HUNDRED_AFTER("4"),
+    HUNDRED_AFTER("5"), HUNDRED_AFTER("6"), HUNDRED_AFTER("7"), HUNDRED_AFTER("8"), HUNDRED_AFTER("9")};
+
+static inline char *put_milliseconds(char *to, struct milliseconds *last, uint64_t value)
+{
+    if (UNLIKELY(value != last->value)) {
+        last->value = value;
+        last->size = value ? (size_t)(text_put_integer(last->digits, (int64_t)value) - last->digits) : 0;
+    }
+    memcpy(to, last->digits, sizeof last->digits);
+    return to + last->size;
+}
+
 /* Perfetto multiplies the double by 1000 and cuts the fraction off, which loses a nanosecond now and then. */
 static inline bool falls_short_as_double(int64_t nanoseconds)
 {
@@ -98,29 +135,34 @@ static inline bool falls_short_as_double(int64_t nanoseconds)
 }
 
 /* Where that would happen, a tenth of a nanosecond is added; readers that round take it off again. */
-static inline char *put_microseconds(char *to, int64_t nanoseconds)
+__attribute__((always_inline)) static inline char *put_microseconds(char *to, struct milliseconds *last,
+                                                                    int64_t nanoseconds)
 {
-    unsigned fraction = (unsigned)((uint64_t)nanoseconds % NANOSECONDS_PER_MICROSECOND);
-    to = text_put_integer(to, (int64_t)((uint64_t)nanoseconds / NANOSECONDS_PER_MICROSECOND));
+    uint64_t whole = (uint64_t)nanoseconds / 1000;
+    uint64_t fraction = (uint64_t)nanoseconds % 1000;
+    unsigned leading_zeros = (unsigned)(whole < 100) + (unsigned)(whole < 10);
+    to = put_milliseconds(to, last, whole / 1000);
+    store_le32(to, load_le32(three_digits[whole % 1000]) >> 8 * leading_zeros);
+    to += 3 - leading_zeros;
     if (!fraction)
         return to;
     to[0] = '.';
-    to[1] = (char)('0' + fraction / 100);
-    to[2] = (char)('0' + fraction / 10 % 10);
-    to[3] = (char)('0' + fraction % 10);
+    memcpy(to + 1, three_digits[fraction], sizeof *three_digits);
     to[4] = '1';
     return to + 4 + falls_short_as_double(nanoseconds);
 }
 
 /* Everything up to the time. Returns the position after it, where there is room for a duration. */
-static inline char *put_start(struct canvas *canvas, char phase, struct phrase name, int64_t time)
+__attribute__((always_inline)) static inline char *put_start(struct canvas *canvas, char phase,
+                                                             struct phrase name, int64_t time)
 {
-    char *to = PUT_LITERAL(output_room(canvas->output, EVENT_ROOM + name.size), ",\n{\"ph\":\"");
+    char *to =
+        PUT_LITERAL(output_room(canvas->output, EVENT_ROOM + name.size + PHRASE_PIECE), ",\n{\"ph\":\"");
     *to++ = phase;
     *to++ = '"';
-    to = mempcpy(to, name.text, name.size);
+    to = put_phrase(to, canvas, name);
     memcpy(to, canvas->thread, sizeof canvas->thread);
-    return put_microseconds(to + canvas->thread_size, time - canvas->viewer->zero);
+    return put_microseconds(to + canvas->thread_size, &canvas->of_time, time - canvas->viewer->zero);
 }
 
 static void start_event(struct canvas *canvas, char phase, struct phrase name, int64_t time)
@@ -198,7 +240,7 @@ static void write_args(struct canvas *canvas, const struct evt_block *block, con
     output_text(canvas->output, ",\"args\":{");
     for (record++; record < end && record->kind == EVT_ATTRIBUTE; record++) {
         struct phrase key = key_phrase(canvas, record->subject);
-        output_write(canvas->output, key.text, key.size);
+        output_write(canvas->output, canvas->phrases.items + key.start, key.size);
         write_value(canvas, block, evt_fields(block, record)->value);
         if (call || evt_has_attributes(block, record))
             output_char(canvas->output, ',');
@@ -241,7 +283,8 @@ static void paint_whole_call(void *context, const struct evt_block *block, const
     struct canvas *canvas = context;
     const struct evt_record *opener = call->opener;
     char *to = put_start(canvas, 'X', region_phrase(canvas, opener->subject), opener->time);
-    output_end_at(canvas->output, put_microseconds(PUT_LITERAL(to, ",\"dur\":"), end - opener->time));
+    output_end_at(canvas->output,
+                  put_microseconds(PUT_LITERAL(to, ",\"dur\":"), &canvas->of_duration, end - opener->time));
     end_event(canvas, block, opener, call);
 }
 
@@ -256,7 +299,7 @@ static void paint_open_call(void *context, const struct evt_block *block, const 
 static void paint_close_call(void *context, const struct evt_block *block, const struct evt_record *closer)
 {
     struct canvas *canvas = context;
-    start_event(canvas, 'E', (struct phrase){""}, closer->time);
+    start_event(canvas, 'E', no_name, closer->time);
     write_fields(canvas->output, block, closer);
     end_event(canvas, block, closer, NULL);
 }
@@ -277,7 +320,7 @@ static void paint_hidden(struct canvas *canvas, const struct evt_block *block,
                          const struct evt_record *record)
 {
     struct output *output = canvas->output;
-    start_event(canvas, 'M', (struct phrase){""}, record->time);
+    start_event(canvas, 'M', no_name, record->time);
     output_text(output, ",\"name\":\"");
     output_text(output, evt_kinds[record->kind].name);
     output_char(output, '"');
@@ -311,7 +354,7 @@ static void paint_arrow(void *context, const struct evt_block *block, const stru
     (void)block;
     struct canvas *canvas = context;
     struct output *output = canvas->output;
-    start_event(canvas, tip->is_head ? 'f' : 's', (struct phrase){""}, tip->time);
+    start_event(canvas, tip->is_head ? 'f' : 's', no_name, tip->time);
     output_text(output, ",\"cat\":\"arrow\",\"name\":");
     text_write_json(output, name);
     output_text(output, ",\"id\":");
@@ -377,6 +420,6 @@ void canvas_free(struct canvas *canvas)
     array_free(&canvas->counters);
     array_free(&canvas->namesakes);
     output_discard(&canvas->scratch);
-    arena_free(&canvas->phrases);
+    array_free(&canvas->phrases);
     json_lexer_free(&canvas->lexer);
 }

@@ -7,10 +7,16 @@
 
 enum { CANVAS_THREAD_SIZE = 48 };
 
-/* A piece of text that is used again and again. */
+/* A piece of text that is used again and again, in the canvas's `phrases`. */
 struct phrase {
-    const char *text;
-    size_t size;
+    size_t start, size;
+};
+
+/* The digits of a time's whole milliseconds, which the next time will as a rule share. */
+struct milliseconds {
+    uint64_t value;
+    size_t size; /* 0 for none */
+    char digits[24];
 };
 
 /* Ready when zeroed but for the first three members. The second and third may change between events. */
@@ -21,11 +27,12 @@ struct canvas {
 
     char thread[CANVAS_THREAD_SIZE]; /* ,"pid":1,"tid":2,"ts": */
     size_t thread_size;
+    struct milliseconds of_time, of_duration;
     char *counter_key;
     ARRAY(struct phrase) regions, names, counters; /* by id, made at first use */
     ARRAY(uint32_t) namesakes;                     /* by row: how many regions it has */
     struct output scratch;
-    struct arena phrases;
+    struct bytes phrases;
     struct json_lexer lexer;
 };
 

@@ -1,4 +1,4 @@
-/* Deflates runs of packets into `compressed_packets` and writes them, while the next run is being made. */
+/* Deflates runs of packets into `compressed_packets` on several threads, and writes them in order. */
 #ifndef EVT_FORMATS_PERFETTO_PACKER_H
 #define EVT_FORMATS_PERFETTO_PACKER_H
 
@@ -9,16 +9,12 @@ enum { PACKER_RUN_SIZE = 480 << 10 };
 
 struct packer;
 
-/* The output is the packer's alone until it is closed. */
 struct packer *packer_new(struct output *output);
 
 /* Takes the run's bytes and leaves it empty. */
 void packer_take(struct packer *packer, struct bytes *run);
 
-/* For stopping early: false once the output has failed. */
-bool packer_ok(const struct packer *packer, struct fault *fault);
-
-/* Waits for the last run, and frees the packer. */
+/* Writes the last runs, and frees the packer. */
 void packer_close(struct packer *packer);
 
 #endif

@@ -8,14 +8,25 @@ enum protobuf_wire { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2 };
 
 enum { WIRE_BITS = 3, PROTOBUF_FIELD_ROOM = 2 * VARINT_MAX_SIZE, LARGEST_ONE_BYTE_VARINT = 0x7f };
 
+/* The two that put need PROTOBUF_FIELD_ROOM, and return the position after what they put. */
+static inline uint8_t *protobuf_put_tag(uint8_t *at, unsigned field, enum protobuf_wire wire)
+{
+    return store_varint(at, field << WIRE_BITS | wire);
+}
+
+static inline uint8_t *protobuf_put_number(uint8_t *at, unsigned field, uint64_t value)
+{
+    return store_varint(protobuf_put_tag(at, field, WIRE_VARINT), value);
+}
+
 static inline uint8_t *protobuf_tag(struct bytes *to, unsigned field, enum protobuf_wire wire)
 {
-    return store_varint(bytes_room(to, PROTOBUF_FIELD_ROOM), field << WIRE_BITS | wire);
+    return protobuf_put_tag(bytes_room(to, PROTOBUF_FIELD_ROOM), field, wire);
 }
 
 static inline void protobuf_number(struct bytes *to, unsigned field, uint64_t value)
 {
-    bytes_end_at(to, store_varint(protobuf_tag(to, field, WIRE_VARINT), value));
+    bytes_end_at(to, protobuf_put_number(bytes_room(to, PROTOBUF_FIELD_ROOM), field, value));
 }
 
 static inline void protobuf_real(struct bytes *to, unsigned field, double value)

@@ -8,10 +8,11 @@
 #include "formats/perfetto/schema.h"
 #include "formats/viewer/labels.h"
 
-enum { SEQUENCE = 1 };
+enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 6 * PROTOBUF_FIELD_ROOM };
 
 struct writing {
     const struct viewer *viewer;
+    const struct output *output;
     struct packer *packer;
     struct output run; /* in memory */
     uint32_t tid;
@@ -45,14 +46,14 @@ __attribute__((always_inline)) static inline struct packet open_event(struct wri
                                                                       enum event_type type, uint64_t track)
 {
     struct bytes *to = &writing->run.buffer;
-    struct packet packet = {.start = protobuf_open(to, TRACE_PACKET)};
-    protobuf_number(to, PACKET_TIMESTAMP, (uint64_t)(time - writing->viewer->zero));
-    protobuf_number(to, PACKET_SEQUENCE, SEQUENCE);
-    packet.content = protobuf_open(to, PACKET_TRACK_EVENT);
-    protobuf_number(to, EVENT_TRACK_UUID, track);
-    if (type != TYPE_UNSPECIFIED)
-        protobuf_number(to, EVENT_TYPE, type);
-    return packet;
+    uint64_t timestamp = (uint64_t)(time - writing->viewer->zero);
+    uint8_t *start = protobuf_put_tag(bytes_room(to, EVENT_HEAD_ROOM), TRACE_PACKET, WIRE_SIZED) + 1;
+    uint8_t *at = protobuf_put_number(start, PACKET_TIMESTAMP, timestamp);
+    at = protobuf_put_number(at, PACKET_SEQUENCE, SEQUENCE);
+    uint8_t *content = protobuf_put_tag(at, PACKET_TRACK_EVENT, WIRE_SIZED) + 1;
+    at = protobuf_put_number(content, EVENT_TRACK_UUID, track);
+    bytes_end_at(to, type == TYPE_UNSPECIFIED ? at : protobuf_put_number(at, EVENT_TYPE, type));
+    return (struct packet){(size_t)(start - to->items), (size_t)(content - to->items)};
 }
 
 static void describe_track(struct writing *writing, const struct evt_location *location,
@@ -276,7 +277,7 @@ static bool select_location(void *context, size_t window, uint32_t location, str
     struct writing *writing = context;
     end_calls_until(writing, INT64_MAX);
     writing->tid = writing->viewer->tracks[location].tid;
-    return packer_ok(writing->packer, fault);
+    return output_ok(writing->output, fault);
 }
 
 /* Messages, collectives, transfers, I/O and links show as args and arrows, and requests only serve those. */
@@ -314,7 +315,7 @@ static bool write_trace(struct writing *writing, struct viewer *viewer, struct f
 bool perfetto_write(struct feed *feed, struct output *output, struct fault *fault)
 {
     struct viewer viewer = {.feed = feed};
-    struct writing writing = {.viewer = &viewer, .packer = packer_new(output)};
+    struct writing writing = {.viewer = &viewer, .output = output, .packer = packer_new(output)};
     output_to_memory(&writing.run);
     bool done = viewer_survey(&viewer, fault) && write_trace(&writing, &viewer, fault);
     output_discard(&writing.run);

@@ -1,6 +1,8 @@
 /* The second pass over the stream. */
 #include "formats/viewer/viewer.h"
 
+enum { WORD_BITS = 64 };
+
 /* A call that the painter has opened and not yet closed. */
 struct open_call {
     uint32_t region;
@@ -19,7 +21,7 @@ struct drawing {
     struct call_walker walker;
     ARRAY(struct track_state) tracks; /* by location */
     ARRAY(struct viewer_call) calls;  /* beside the block's */
-    struct bytes is_drawn;            /* by record: it is the leave of a whole call */
+    ARRAY(uint64_t) undrawn;          /* a bit for each record */
     struct evt_block seam;            /* holds a cut or a resume at a window's edge */
 };
 
@@ -130,25 +132,35 @@ static bool draw_other(struct drawing *drawing, const struct evt_block *block,
     return step == STEP_END;
 }
 
+static inline void strike_out(uint64_t *undrawn, size_t record)
+{
+    undrawn[record / WORD_BITS] &= ~(UINT64_C(1) << record % WORD_BITS);
+}
+
+/* The leave of a whole call is struck out with its enter, as a branch on meeting it would be mispredicted. */
 static bool draw_records(struct drawing *drawing, const struct evt_block *block,
                          const struct block_calls *found, struct fault *fault)
 {
     const struct windows *windows = &drawing->viewer->windows;
     const struct track_state *track = &drawing->tracks.items[block->location];
-    uint8_t *is_drawn = drawing->is_drawn.items;
+    uint64_t *undrawn = drawing->undrawn.items;
     int64_t window_end = windows_end(windows, track->window);
     uint32_t next_call = found->first_new;
-    for (size_t i = 0; i < block->records.count; i++) {
-        const struct evt_record *record = &block->records.items[i];
-        if (is_drawn[i] || record->kind == EVT_ATTRIBUTE)
-            continue;
+    for (size_t word = 0;;) {
+        while (UNLIKELY(!undrawn[word]))
+            word++;
+        size_t index = word * WORD_BITS + (size_t)__builtin_ctzll(undrawn[word]);
+        if (index >= block->records.count)
+            return true;
+        undrawn[word] &= undrawn[word] - 1;
+        const struct evt_record *record = &block->records.items[index];
         if (UNLIKELY(record->time >= window_end)) {
             if (!reach_window_of(drawing, block->location, record->time, fault))
                 return false;
             window_end = windows_end(windows, track->window);
         }
         if (!evt_opens(record->kind)) {
-            if (!draw_other(drawing, block, record, fault))
+            if (record->kind != EVT_ATTRIBUTE && !draw_other(drawing, block, record, fault))
                 return false;
             continue;
         }
@@ -156,21 +168,20 @@ static bool draw_records(struct drawing *drawing, const struct evt_block *block,
         const struct call *call = &found->calls[next_call++];
         drawn->opener = record;
         if (is_whole(block, call, window_end)) {
-            is_drawn[call->closer] = true;
+            strike_out(undrawn, call->closer);
             drawing->painter->whole_call(drawing->context, block, drawn, call->end);
         } else {
             draw_opening(drawing, block, drawn);
         }
     }
-    return true;
 }
 
 static bool draw_block(struct drawing *drawing, const struct evt_block *block, struct fault *fault)
 {
     const struct block_calls *found = calls_of(&drawing->walker, block);
     find_activities(drawing, block, found);
-    drawing->is_drawn.count = 0;
-    array_extend(&drawing->is_drawn, block->records.count);
+    size_t words = block->records.count / WORD_BITS + 1; /* a bit past the last record ends the search */
+    memset(array_reserve(&drawing->undrawn, words), UINT8_MAX, words * sizeof(uint64_t));
     size_t window = array_at(&drawing->tracks, block->location)->window;
     return drawing->painter->select(drawing->context, window, block->location, fault) &&
            draw_records(drawing, block, found, fault);
@@ -189,7 +200,7 @@ bool viewer_draw(struct viewer *viewer, const struct painter *painter, void *con
         array_free(&drawing.tracks.items[i].open);
     array_free(&drawing.tracks);
     array_free(&drawing.calls);
-    array_free(&drawing.is_drawn);
+    array_free(&drawing.undrawn);
     evt_block_free(&drawing.seam);
     call_walker_free(&drawing.walker);
     return done && feed_ok(viewer->feed, fault);
