@@ -14,7 +14,7 @@ struct interned {
 /* Empty when zeroed. */
 struct interner {
     ARRAY(struct interned) keys;
-    struct map by_hash;
+    ARRAY(struct interner_slot) slots; /* by hash */
     struct arena arena;
 };
 
@@ -23,6 +23,9 @@ uint32_t interner_add(struct interner *interner, const void *key, size_t size);
 
 /* The key's number, or MAP_ABSENT. */
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size);
+
+/* By number: where each key comes when all are sorted as by strcmp. For the caller to free. */
+uint32_t *interner_positions(const struct interner *interner);
 
 /* Leaves an empty interner. */
 void interner_free(struct interner *interner);

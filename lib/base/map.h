@@ -44,6 +44,13 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
     return map->slots ? map_slot(map, key)->value : MAP_ABSENT;
 }
 
+/* A hint that a key will soon be looked up. */
+static inline __attribute__((always_inline)) void map_expect(const struct map *map, uint64_t key)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[map_home(map, key)]);
+}
+
 void map_put(struct map *map, uint64_t key, uint32_t value);
 
 /* The key's number: keys are numbered from 0 as they are first seen. Do not mix with map_put or map_remove.

@@ -102,6 +102,16 @@ char *arena_copy(struct arena *arena, const void *bytes, size_t size)
     return copy;
 }
 
+void arena_clear(struct arena *arena)
+{
+    if (!arena->chunks || arena->chunks->older) {
+        arena_free(arena);
+        return;
+    }
+    arena->left += (size_t)(arena->next - arena->chunks->bytes);
+    arena->next = arena->chunks->bytes;
+}
+
 void arena_free(struct arena *arena)
 {
     while (arena->chunks) {

@@ -92,6 +92,9 @@ void *arena_take(struct arena *arena, size_t size) __attribute__((returns_nonnul
 
 /* A copy followed by a NUL. */
 char *arena_copy(struct arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
+
+/* Forgets all that was taken, and keeps some of the memory for use again. */
+void arena_clear(struct arena *arena);
 void arena_free(struct arena *arena);
 
 #endif

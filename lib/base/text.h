@@ -47,6 +47,10 @@ struct number_text {
 
 /* The shortest form that reads back as the same finite double. */
 struct number_text text_real(double value);
+void text_write_real(struct output *output, double value);
+
+/* As "%.*f%s", with at most two decimals and a suffix of a few bytes. */
+struct number_text text_fixed(double value, int decimals, const char *suffix);
 
 /* "1.25 ms", "3.50 GiB", "1,234,567". */
 struct number_text text_duration(double nanoseconds);

@@ -71,6 +71,11 @@ uint32_t evt_find_row(const struct evt_trace *trace, const char *name)
     return interner_find(&trace->row_names, name, strlen(name));
 }
 
+uint32_t *evt_row_positions(const struct evt_trace *trace)
+{
+    return interner_positions(&trace->row_names);
+}
+
 size_t evt_table_size(const struct evt_trace *trace, enum evt_table table)
 {
     const size_t sizes[EVT_TABLE_COUNT] = {

@@ -204,6 +204,9 @@ const char *evt_find_metadata(const struct evt_trace *trace, uint32_t rank, cons
 /* The row of the regions with this name, or EVT_NONE. */
 uint32_t evt_find_row(const struct evt_trace *trace, const char *name);
 
+/* By row: where its name comes when all are sorted. For the caller to free. */
+uint32_t *evt_row_positions(const struct evt_trace *trace);
+
 size_t evt_table_size(const struct evt_trace *trace, enum evt_table table);
 
 /* By rank, thread and lane. */

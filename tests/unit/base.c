@@ -1,5 +1,9 @@
 /* The containers, the sorter and the text escapes of lib/base. */
+#include <math.h>
+#include <stdio.h>
+
 #include "base/interner.h"
+#include "base/order.h"
 #include "base/sorter.h"
 #include "base/text.h"
 #include "tests/support/random.h"
@@ -135,12 +139,100 @@ static void numbers_read_well(void **unused)
     assert_string_equal(text_real(0.1 + 0.2).text, "0.30000000000000004");
 }
 
+static void assert_real_as_printf(double value)
+{
+    char expected[NUMBER_TEXT_SIZE];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(expected, sizeof expected, "%.*g", digits, value);
+        if (strtod(expected, NULL) == value)
+            break;
+    }
+    assert_string_equal(text_real(value).text, expected);
+    for (int decimals = 0; decimals <= 2; decimals++) {
+        snprintf(expected, sizeof expected, "%.*f s", decimals, value);
+        assert_string_equal(text_fixed(value, decimals, " s").text, expected);
+    }
+}
+
+static void assert_neighbours_as_printf(double value)
+{
+    for (int64_t step = -2; step <= 2; step++) {
+        assert_real_as_printf(real_of_bits(bits_of_real(value) + step));
+        assert_real_as_printf(-real_of_bits(bits_of_real(value) + step));
+    }
+}
+
+static void reals_are_written_as_printf_would(void **unused)
+{
+    (void)unused;
+    assert_real_as_printf(0.0);
+    assert_real_as_printf(-0.0);
+    for (int exponent = -70; exponent <= 70; exponent++) {
+        assert_neighbours_as_printf(ldexp(1, exponent));
+        assert_neighbours_as_printf(pow(10, exponent));
+    }
+    uint64_t random = 1;
+    for (int i = 0; i < 5000; i++) {
+        double few_bits = random_below(&random, 1U << random_below(&random, 31)) + 1;
+        assert_neighbours_as_printf(ldexp(few_bits, 50 - (int)random_below(&random, 130)));
+        assert_real_as_printf(i / 8.0);
+        assert_real_as_printf(few_bits / pow(10, random_below(&random, 22)));
+        assert_real_as_printf(few_bits / (random_below(&random, 1U << 30) + 1));
+    }
+}
+
+struct sample {
+    double number;
+    uint32_t tie_break;
+};
+
+static int compare_tie_breaks(const void *context, uint32_t a, uint32_t b)
+{
+    const struct sample *samples = context;
+    return COMPARE(samples[a].tie_break, samples[b].tie_break);
+}
+
+static int compare_samples(const void *first, const void *second)
+{
+    const struct sample *a = first, *b = second;
+    return a->number != b->number ? COMPARE(b->number, a->number) : COMPARE(a->tie_break, b->tie_break);
+}
+
+static void order_agrees_with_qsort(void **unused)
+{
+    (void)unused;
+    uint64_t random = 2;
+    for (uint32_t count = 0; count < 3000; count = count * 3 / 2 + 1) {
+        ARRAY(struct sample) samples = {0}, expected = {0};
+        struct order order = {0};
+        for (uint32_t i = 0; i < count; i++) {
+            double number = ((double)random_below(&random, 100) - 50) / 7 * (i % 2 ? 1 : -1);
+            *array_push(&samples) = *array_push(&expected) = (struct sample){number, count - i};
+            order_add(&order, order_falling_real(number), i);
+        }
+        order_sort(&order);
+        for (size_t i = 1; i < count; i++)
+            assert_true(order.items[i - 1].key < order.items[i].key ||
+                        order.items[i - 1].index < order.items[i].index);
+        order_break_ties(&order, compare_tie_breaks, samples.items);
+        order_apply(&order, samples.items, sizeof *samples.items);
+        array_sort(&expected, compare_samples);
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(samples.items[i].tie_break, expected.items[i].tie_break);
+        array_free(&samples);
+        array_free(&expected);
+        array_free(&order);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(interner_numbers_keys_as_first_seen),
         cmocka_unit_test(varints_round_trip),
+        cmocka_unit_test(reals_are_written_as_printf_would),
+        cmocka_unit_test(order_agrees_with_qsort),
         cmocka_unit_test(sorter_is_stable_with_and_without_spilling),
         cmocka_unit_test(text_stays_text),
         cmocka_unit_test(numbers_read_well),
