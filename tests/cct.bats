@@ -108,3 +108,30 @@ columns() {
     fails 1 'byte' evt-cct -f svg -o out.svg cut.evt
     [[ ! -e out.svg ]]
 }
+
+@test "an annotation that PyTorch repeats on a GPU stream has the host's time alone" {
+    host='{"ph":"X","cat":"user_annotation","name":"step","pid":9,"tid":9,"ts":0,"dur":30}'
+    gpu='{"ph":"X","cat":"gpu_user_annotation","name":"step","pid":0,"tid":7,"ts":5,"dur":20},
+        {"ph":"X","cat":"gpu_user_annotation","name":"mark","pid":0,"tid":7,"ts":6,"dur":15},
+        {"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":7,"dur":10,"args":{"correlation":1}}'
+    for events in "$host,$gpu" "$gpu,$host"; do
+        trace2evt -o timeline.evt <<<"[$events]"
+        evt-cct -f evt -o profile.evt timeline.evt
+        for input in timeline.evt profile.evt; do
+            same "$(evt-cct -f json $input | pick 'path calls inclusive_ns share')" \
+                'step 1 30000 0.75, k 1 10000 0.25, mark 1 15000 null'
+        done
+    done
+}
+
+@test "a large tree is summed over locations that meet its paths in different orders" {
+    for rank in 0 1; do
+        echo "location $rank 0"
+        seq 3000 | awk -v rank=$rank '{ f = rank ? 3001 - $1 : $1; t = $1 * 10000
+            print t, "enter f" f; print t, "enter g"; print t + f, "leave g"; print t + f + 1, "leave f" f }'
+    done | script2evt >in.evt
+    same "$(evt-cct -f json in.evt | jq 'map(select((.path | capture("f(?<n>[0-9]+)").n | tonumber) as $n |
+        .calls == 2 and .exclusive_ns == if .depth == 0 then 2 else 2 * $n end)) | length')" 6000
+    same "$(evt-metrics -f json --top 2 in.evt | pick 'region calls exclusive_ns rank_max_ns')" \
+        'g 6000 9003000 4501500, f1 2 2 1'
+}

@@ -134,3 +134,14 @@ json() {
         same "$output" ''
     done
 }
+
+@test "a rank's spread takes in threads that end far apart, among more sums than memory holds" {
+    for location in '0 0' {1..49}' 0' '0 1'; do
+        echo "location $location"
+        seq 4000 | awk '{ print $1 * 10, "enter f" $1; print $1 * 10 + 3, "leave f" $1 }'
+    done | script2evt >in.evt
+    same "$(evt-metrics -f csv in.evt | cut -d , -f 10-15 | sort -u | paste -s -d ' ')" \
+        '3,3.06,6,50,1,2 rank_min_ns,rank_mean_ns,rank_max_ns,ranks,rank_min_calls,rank_max_calls'
+    TMPDIR=$PWD/none run evt-metrics in.evt
+    same "$status" 1
+}

@@ -19,7 +19,7 @@ struct collector {
     uint64_t left_out[EVT_KIND_COUNT];
 
     /* Of the location that has ended. */
-    struct map row_numbers;
+    ARRAY(uint32_t) row_numbers; /* by timer; left over from earlier locations unless that row is its own */
     ARRAY(struct row) rows;
     ARRAY(struct metric_cost) metrics;
 };
@@ -43,7 +43,9 @@ static void add_to_row(struct collector *collector, const struct location_profil
                        uint32_t timer, bool recursive)
 {
     size_t count = profile->metric_count;
-    uint32_t number = map_number(&collector->row_numbers, timer);
+    uint32_t number = *array_at(&collector->row_numbers, timer);
+    if (number >= collector->rows.count || collector->rows.items[number].timer != timer)
+        number = collector->row_numbers.items[timer] = (uint32_t)collector->rows.count;
     struct row *row = array_at(&collector->rows, number);
     row->timer = timer;
     cost_add(&row->cost, &profile->costs[index], recursive);
@@ -118,7 +120,6 @@ static bool see_location(void *context, const struct location_profile *profile, 
 
     tau_user_events_free(&location->events);
     location->is_collected = true;
-    map_free(&collector->row_numbers);
     collector->rows.count = collector->metrics.count = 0;
     return sorter_ok(collector->collection->threads, fault);
 }
@@ -161,12 +162,13 @@ bool tau_collect(struct tau_collection *collection, struct feed *feed, uint64_t 
         .threads = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY)};
     output_to_memory(&collection->table.text);
     struct collector collector = {.collection = collection, .trace = feed_trace(feed)};
-    struct profile_visitor visitor = {.location = see_location, .block = see_block, .context = &collector};
+    struct profile_visitor visitor = {see_location, see_block, &collector, .takes_any_order = true};
     bool ok = profile_walk(feed, &collection->tree, &visitor, fault) && add_idle_threads(&collector, fault);
     note_left_out(&collector);
     for (size_t i = 0; i < collector.locations.count; i++)
         tau_user_events_free(&collector.locations.items[i].events);
     array_free(&collector.locations);
+    array_free(&collector.row_numbers);
     array_free(&collector.rows);
     array_free(&collector.metrics);
     return ok;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "formats/tau/names.h"
 
-/* pprof holds a line in 64 KiB. */
+/* pprof holds a line in 64 KiB. Any two names fit into a path. */
 enum { LONGEST_PATH = 60000, LONGEST_NAME = LONGEST_PATH / 2 - 16, LONGEST_GROUP = 200 };
 
 static bool is_continuation(char byte)
@@ -47,34 +47,35 @@ static uint32_t take_timer(struct tau_timer_table *table, struct tau_timer timer
 
 static uint32_t flat_timer(struct tau_timer_table *table, uint32_t row)
 {
-    size_t known = table->timers.count;
-    bool is_unchanged = tau_write_name(&table->text, table->trace->rows.items[row].name, false);
-    uint32_t timer = take_timer(table, (struct tau_timer){.row = row});
-    table->changed_names += timer == known && !is_unchanged;
-    return timer;
+    uint32_t *of_row = array_at(&table->flat_timers, row);
+    if (!*of_row) {
+        size_t known = table->timers.count;
+        bool is_unchanged = tau_write_name(&table->text, table->trace->rows.items[row].name, false);
+        *of_row = 1 + take_timer(table, (struct tau_timer){.row = row});
+        table->changed_names += table->timers.count > known && !is_unchanged;
+    }
+    return *of_row - 1;
 }
 
-/* Like TAU, keeps the last names of a path that is too deep. */
-static uint32_t path_timer(struct tau_timer_table *table, uint32_t node)
+/* The parent's path and the node's name. Like TAU, keeps the last names of a path that is too deep. */
+static void name_path(struct tau_timer_table *table, const struct tree_node *node,
+                      struct tau_node_timers *timers)
 {
-    const struct tree_node *nodes = table->tree->nodes.items;
-    const struct interned *names = table->names.keys.items;
-    size_t size = 0;
-    for (uint32_t above = node; above >= TREE_ROOTS && table->chain.count < table->depth;
-         above = nodes[above].parent) {
-        uint32_t timer = table->nodes.items[above].flat;
-        size += names[timer].size + strlen(TAU_PATH_SEPARATOR);
-        if (size > LONGEST_PATH) {
-            table->cut_paths++;
-            break;
-        }
-        *array_push(&table->chain) = timer;
+    static const size_t separator = sizeof TAU_PATH_SEPARATOR - 1;
+    const struct tau_node_timers *parent = &table->nodes.items[node->parent];
+    struct interned above = table->names.keys.items[parent->path == EVT_NONE ? parent->flat : parent->path];
+    struct interned own = table->names.keys.items[timers->flat];
+    timers->levels = parent->levels + 1;
+    for (; timers->levels > table->depth || above.size + own.size + 2 * separator > LONGEST_PATH;
+         timers->levels--) {
+        const char *second = strstr(above.bytes, TAU_PATH_SEPARATOR) + separator;
+        above = (struct interned){second, above.size - (size_t)(second - above.bytes)};
     }
-    while (table->chain.count) {
-        output_text(&table->text, names[table->chain.items[--table->chain.count]].bytes);
-        output_text(&table->text, table->chain.count ? TAU_PATH_SEPARATOR : "");
-    }
-    return take_timer(table, (struct tau_timer){.row = nodes[node].row, .is_path = true});
+    table->cut_paths += timers->levels < node->depth && timers->levels < table->depth;
+    output_write(&table->text, above.bytes, above.size);
+    output_text(&table->text, TAU_PATH_SEPARATOR);
+    output_write(&table->text, own.bytes, own.size);
+    timers->path = take_timer(table, (struct tau_timer){.row = node->row, .is_path = true});
 }
 
 static bool repeats_ancestor(const struct tau_timer_table *table, uint32_t node, uint32_t path)
@@ -90,14 +91,14 @@ static bool repeats_ancestor(const struct tau_timer_table *table, uint32_t node,
 struct tau_node_timers tau_timers_of(struct tau_timer_table *table, uint32_t node)
 {
     struct tau_node_timers *timers = array_at(&table->nodes, node);
-    if (timers->is_known)
+    if (timers->levels)
         return *timers;
     const struct tree_node *source = &table->tree->nodes.items[node];
-    *timers =
-        (struct tau_node_timers){.is_known = true, .flat = flat_timer(table, source->row), .path = EVT_NONE};
+    *timers = (struct tau_node_timers){.levels = 1, .flat = flat_timer(table, source->row), .path = EVT_NONE};
     if (source->depth > 1 && table->depth > 1) {
-        timers->path = path_timer(table, node);
-        timers->path_is_recursive = repeats_ancestor(table, node, timers->path);
+        size_t known = table->timers.count;
+        name_path(table, source, timers);
+        timers->path_is_recursive = timers->path < known && repeats_ancestor(table, node, timers->path);
     }
     return *timers;
 }
@@ -107,28 +108,8 @@ void tau_timer_table_free(struct tau_timer_table *table)
     interner_free(&table->names);
     array_free(&table->timers);
     array_free(&table->nodes);
-    array_free(&table->chain);
+    array_free(&table->flat_timers);
     output_discard(&table->text);
-}
-
-static int compare_names(const void *first, const void *second, void *context)
-{
-    const struct interned *names = context;
-    return strcmp(names[*(const uint32_t *)first].bytes, names[*(const uint32_t *)second].bytes);
-}
-
-uint32_t *tau_timer_positions(const struct tau_timer_table *table)
-{
-    size_t count = table->timers.count;
-    uint32_t *sorted = memory_zeroed(count, sizeof *sorted),
-             *positions = memory_zeroed(count, sizeof *positions);
-    for (uint32_t i = 0; i < count; i++)
-        sorted[i] = i;
-    qsort_r(sorted, count, sizeof *sorted, compare_names, table->names.keys.items);
-    for (uint32_t i = 0; i < count; i++)
-        positions[sorted[i]] = i;
-    free(sorted);
-    return positions;
 }
 
 static bool can_be_group(const char *text)

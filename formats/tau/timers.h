@@ -12,7 +12,7 @@ struct tau_timer {
 
 /* The timers to which a node of the tree adds. */
 struct tau_node_timers {
-    bool is_known;
+    uint32_t levels; /* the names in its path; 0 until the node is asked for */
     uint32_t flat, path;
     bool path_is_recursive; /* an ancestor has the same path, once both are cut */
 };
@@ -26,7 +26,7 @@ struct tau_timer_table {
     struct interner names; /* numbers the timers */
     ARRAY(struct tau_timer) timers;
     ARRAY(struct tau_node_timers) nodes;
-    ARRAY(uint32_t) chain;
+    ARRAY(uint32_t) flat_timers; /* by row of regions: 1 + its timer, or 0 */
     struct output text;
     uint64_t changed_names, cut_paths;
 };
@@ -34,9 +34,6 @@ struct tau_timer_table {
 /* Ask for a node's parent first. `path` is EVT_NONE where the path is one name. */
 struct tau_node_timers tau_timers_of(struct tau_timer_table *table, uint32_t node);
 void tau_timer_table_free(struct tau_timer_table *table);
-
-/* Where each timer comes when all are sorted by name, for the caller to free. */
-uint32_t *tau_timer_positions(const struct tau_timer_table *table);
 
 /* The group of each row of regions. Free the array, not the texts. */
 const char **tau_groups(const struct evt_trace *trace);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/order.h"
 #include "base/text.h"
 #include "formats/tau/collect.h"
 #include "formats/tau/names.h"
@@ -14,6 +15,7 @@
 enum {
     LONGEST_WORD = 37, /* of a metric, in the first line: pprof has room for no more */
     MOST_FILLERS = 1 << 17,
+    LINES_AHEAD = 8,
 };
 
 struct metric {
@@ -23,9 +25,11 @@ struct metric {
     double scale;
 };
 
-struct ordered_row {
-    uint32_t position; /* of its name among all timers */
-    uint32_t index;
+/* What a timer's rows have in common. */
+struct label {
+    struct interned name;
+    const char *group;
+    bool is_path;
 };
 
 struct named_event {
@@ -37,8 +41,8 @@ struct writer {
     struct evt_trace *trace;
     struct tau_collection collection;
     struct staged folder;
-    const char **groups;
-    uint32_t *positions;
+    uint32_t *positions;  /* by timer: where its name comes among all */
+    struct label *labels; /* by position */
     ARRAY(struct metric) metrics;
     ARRAY(struct evt_metadata) metadata; /* by rank, the whole run's last */
     size_t next_metadata, run_metadata;
@@ -46,7 +50,7 @@ struct writer {
     uint32_t thread;
 
     /* Of the thread being written, the same for every metric. */
-    ARRAY(struct ordered_row) rows;
+    struct order rows; /* with their timers' positions as keys */
     struct output head, tail;
 };
 
@@ -193,7 +197,7 @@ static int compare_events(const void *first, const void *second)
 static void write_real(struct output *output, double value)
 {
     output_char(output, ' ');
-    output_text(output, text_real(isfinite(value) ? value : 0).text);
+    text_write_real(output, isfinite(value) ? value : 0);
 }
 
 static void write_event(struct output *output, const struct named_event *named)
@@ -260,14 +264,19 @@ static void write_amount(struct output *output, struct evt_value value, double s
 }
 
 static void write_row(const struct writer *writer, struct output *output, const struct tau_thread_item *item,
-                      size_t index, const struct metric *metric)
+                      size_t line, const struct metric *metric)
 {
+    const struct ordered *ordered = &writer->rows.items[line];
+    if (line + LINES_AHEAD < item->row_count) {
+        __builtin_prefetch(&tau_item_rows(item)[ordered[LINES_AHEAD].index]);
+        __builtin_prefetch(writer->labels[ordered[LINES_AHEAD].key].name.bytes);
+    }
+    size_t index = ordered->index;
     const struct tau_sums *row = &tau_item_rows(item)[index];
-    const struct tau_timer *timer = &writer->collection.table.timers.items[row->timer];
+    const struct label *label = &writer->labels[ordered->key];
     bool is_counted = row->calls != EVT_UNKNOWN; /* pprof would hide a row with 0 */
-    const struct interned *name = &writer->collection.table.names.keys.items[row->timer];
     output_char(output, '"');
-    output_write(output, name->bytes, name->size);
+    output_write(output, label->name.bytes, label->name.size);
     output_char(output, '"');
     write_integer(output, is_counted ? row->calls : 1);
     write_integer(output, row->child_calls);
@@ -281,8 +290,8 @@ static void write_row(const struct writer *writer, struct output *output, const 
         write_amount(output, sums.exclusive, metric->scale);
         write_amount(output, sums.inclusive, metric->scale);
     }
-    output_text(output, timer->is_path ? " 0 GROUP=\"TAU_CALLPATH|" : " 0 GROUP=\"");
-    output_text(output, writer->groups[timer->row]);
+    output_text(output, label->is_path ? " 0 GROUP=\"TAU_CALLPATH|" : " 0 GROUP=\"");
+    output_text(output, label->group);
     output_text(output, is_counted ? "\" \n" : TAU_UNCOUNTED_GROUP "\" \n");
 }
 
@@ -302,7 +311,7 @@ static bool write_file(const struct writer *writer, const struct tau_thread_item
     output_write(&output, writer->head.buffer.items, writer->head.buffer.count);
     output_text(&output, "</metadata>\n");
     for (size_t i = 0; i < item->row_count; i++)
-        write_row(writer, &output, item, writer->rows.items[i].index, metric);
+        write_row(writer, &output, item, i, metric);
     output_text(&output, "0 aggregates\n");
     output_write(&output, writer->tail.buffer.items, writer->tail.buffer.count);
     return output_commit(&output, fault);
@@ -333,31 +342,35 @@ static bool fill_ranks_below(struct writer *writer, int64_t rank, struct fault *
     return true;
 }
 
-static int compare_rows(const void *first, const void *second)
-{
-    const struct ordered_row *a = first, *b = second;
-    return COMPARE(a->position, b->position);
-}
-
 static bool write_thread(struct writer *writer, const struct tau_thread_item *item, struct fault *fault)
 {
     writer->thread++;
     if (item->rank != writer->rank && !fill_ranks_below(writer, item->rank, fault))
         return false;
     writer->rows.count = 0;
-    for (size_t i = 0; i < item->row_count; i++)
-        *array_push(&writer->rows) =
-            (struct ordered_row){writer->positions[tau_item_rows(item)[i].timer], (uint32_t)i};
-    array_sort(&writer->rows, compare_rows);
+    for (uint32_t i = 0; i < item->row_count; i++)
+        order_add(&writer->rows, writer->positions[tau_item_rows(item)[i].timer], i);
+    order_sort(&writer->rows);
     describe_thread(writer, item);
     write_events(writer, item);
     return write_files(writer, item, fault);
 }
 
+static void label_timers(struct writer *writer)
+{
+    const struct tau_timer_table *table = &writer->collection.table;
+    const char **groups = tau_groups(writer->trace);
+    writer->positions = interner_positions(&table->names);
+    writer->labels = memory_zeroed(table->timers.count, sizeof *writer->labels);
+    for (size_t i = 0; i < table->timers.count; i++)
+        writer->labels[writer->positions[i]] = (struct label){
+            table->names.keys.items[i], groups[table->timers.items[i].row], table->timers.items[i].is_path};
+    free(groups);
+}
+
 static bool write_threads(struct writer *writer, struct fault *fault)
 {
-    writer->groups = tau_groups(writer->trace);
-    writer->positions = tau_timer_positions(&writer->collection.table);
+    label_timers(writer);
     sort_metadata(writer);
     const void *item;
     enum step step;
@@ -385,7 +398,7 @@ bool tau_write(struct feed *feed, const struct tau_write_options *options, struc
               staged_commit(&writer.folder, fault);
     staged_discard(&writer.folder);
     tau_collection_free(&writer.collection);
-    free(writer.groups);
+    free(writer.labels);
     free(writer.positions);
     for (size_t i = 0; i < writer.metrics.count; i++)
         free(writer.metrics.items[i].name);

@@ -2,43 +2,50 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "base/text.h"
 #include "report/plot/scale.h"
 
 enum { MAX_NAMED_GROWTHS = 20 };
 
-struct ranked_entry {
-    const struct compared_entry *entry;
-    double weight;
-};
-
-static int by_falling_weight(const void *left, const void *right)
+static double value_in(const struct comparison *comparison, size_t run, uint32_t entry)
 {
-    const struct ranked_entry *a = left;
-    const struct ranked_entry *b = right;
-    int order = COMPARE(b->weight, a->weight);
-    order = order ? order : strcmp(a->entry->name, b->entry->name);
-    return order ? order : COMPARE(a->entry, b->entry);
+    return comparison->runs.items[run].values.items[entry].value;
 }
 
-static double value_in(const struct compared_entry *entry, size_t run)
+static int compare_names(const void *context, uint32_t a, uint32_t b)
 {
-    return entry->by_run.items[run].value;
+    const char *const *names = context;
+    int order = strcmp(names[a], names[b]);
+    return order ? order : COMPARE(a, b);
 }
 
 /* By the difference between a run and the base, or by the sum over all runs if that run is the base itself.
  */
-static struct ranked_entry *rank_entries(const struct comparison *comparison, size_t run)
+static struct order rank_entries(const struct comparison *comparison, size_t run)
 {
-    struct ranked_entry *ranked = memory_zeroed(comparison->entries.count, sizeof *ranked);
-    for (size_t i = 0; i < comparison->entries.count; i++) {
-        const struct compared_entry *entry = &comparison->entries.items[i];
-        ranked[i] = (struct ranked_entry){entry, fabs(value_in(entry, run) - value_in(entry, 0))};
+    struct order ranked = {0};
+    for (uint32_t entry = 0; entry < comparison->entries.count; entry++) {
+        double weight = fabs(value_in(comparison, run, entry) - value_in(comparison, 0, entry));
         for (size_t each = 0; !run && each < comparison->runs.count; each++)
-            ranked[i].weight += value_in(entry, each);
+            weight += value_in(comparison, each, entry);
+        order_add(&ranked, order_falling_real(weight), entry);
     }
-    qsort(ranked, comparison->entries.count, sizeof *ranked, by_falling_weight);
+    order_sort(&ranked);
+    order_break_ties(&ranked, compare_names, comparison->entries.items);
     return ranked;
+}
+
+/* What the rows of a table are made from. */
+struct compared_rows {
+    const struct comparison *comparison;
+    struct order ranked;
+    bool is_weak;
+};
+
+static void free_rows(void *rows)
+{
+    array_free(&((struct compared_rows *)rows)->ranked);
 }
 
 static enum column_type type_of(const struct comparison *comparison)
@@ -90,6 +97,23 @@ static void describe_pair(const struct comparison *comparison, struct table *tab
     describe_measure(comparison, table);
 }
 
+static void add_pair_row(void *context, size_t row, struct table *table)
+{
+    const struct compared_rows *rows = context;
+    const struct compared_run *runs = rows->comparison->runs.items;
+    uint32_t entry = rows->ranked.items[row].index;
+    struct compared_value base = runs[0].values.items[entry], later = runs[1].values.items[entry];
+    double difference = later.value - base.value;
+    table_name(table, rows->comparison->entries.items[entry]);
+    table_real(table, base.value);
+    table_real(table, later.value);
+    table_real(table, difference);
+    table_real(table, later.value / base.value);
+    table_real(table, difference / base.value);
+    table_real(table, base.calls);
+    table_real(table, later.calls);
+}
+
 void diff_tabulate_pair(const struct comparison *comparison, struct table *table)
 {
     static const struct column columns[] = {{"ratio", COLUMN_REAL},
@@ -102,37 +126,38 @@ void diff_tabulate_pair(const struct comparison *comparison, struct table *table
     add_value_column(comparison, table, "difference", 0);
     table_add_columns(table, columns, COUNT_OF(columns));
 
-    struct ranked_entry *ranked = rank_entries(comparison, 1);
-    for (size_t i = 0; i < comparison->entries.count; i++) {
-        const struct compared_value *values = ranked[i].entry->by_run.items;
-        double difference = values[1].value - values[0].value;
-        table_text(table, ranked[i].entry->name);
-        table_real(table, values[0].value);
-        table_real(table, values[1].value);
-        table_real(table, difference);
-        table_real(table, values[1].value / values[0].value);
-        table_real(table, difference / values[0].value);
-        table_real(table, values[0].calls);
-        table_real(table, values[1].calls);
-    }
-    free(ranked);
+    struct compared_rows *rows = table_keep(table, sizeof *rows, free_rows);
+    *rows = (struct compared_rows){comparison, rank_entries(comparison, 1)};
+    table_defer_rows(table, comparison->entries.count, add_pair_row, rows);
     describe_pair(comparison, table);
 }
 
-static void add_run_rows(const struct comparison *comparison, const struct compared_entry *entry,
-                         bool is_weak, struct table *table)
+/* EVT_NONE stands for the whole run. */
+static struct compared_value run_value(const struct comparison *comparison, const struct compared_run *run,
+                                       uint32_t entry)
 {
-    const struct compared_run *runs = comparison->runs.items;
-    for (size_t i = 0; i < comparison->runs.count; i++) {
-        double speedup = value_in(entry, 0) > 0 ? value_in(entry, 0) / value_in(entry, i) : NAN;
-        table_text(table, entry->name);
-        table_text(table, runs[i].name);
-        table_integer(table, (int64_t)runs[i].ranks);
-        table_real(table, value_in(entry, i));
-        table_real(table, speedup);
-        table_real(table, is_weak ? speedup : speedup * (double)runs[0].ranks / (double)runs[i].ranks);
-        table_real(table, entry->by_run.items[i].calls);
-    }
+    if (entry != EVT_NONE)
+        return run->values.items[entry];
+    return (struct compared_value){comparison->measures_time ? run->elapsed : run->total, NAN};
+}
+
+/* A row for each run: of the whole, and then of each entry. */
+static void add_run_row(void *context, size_t row, struct table *table)
+{
+    const struct compared_rows *rows = context;
+    const struct comparison *comparison = rows->comparison;
+    const struct compared_run *first = comparison->runs.items, *run = first + row % comparison->runs.count;
+    size_t group = row / comparison->runs.count;
+    uint32_t entry = group ? rows->ranked.items[group - 1].index : EVT_NONE;
+    struct compared_value base = run_value(comparison, first, entry), own = run_value(comparison, run, entry);
+    double speedup = base.value > 0 ? base.value / own.value : NAN;
+    table_name(table, group ? comparison->entries.items[entry] : "(whole run)");
+    table_name(table, run->name);
+    table_integer(table, (int64_t)run->ranks);
+    table_real(table, own.value);
+    table_real(table, speedup);
+    table_real(table, rows->is_weak ? speedup : speedup * (double)first->ranks / (double)run->ranks);
+    table_real(table, own.calls);
 }
 
 void diff_tabulate_runs(const struct comparison *comparison, bool is_weak, struct table *table)
@@ -145,19 +170,9 @@ void diff_tabulate_runs(const struct comparison *comparison, bool is_weak, struc
     add_value_column(comparison, table, comparison->measures_time ? "time" : "value", COLUMN_BAR);
     table_add_columns(table, columns, COUNT_OF(columns));
 
-    struct compared_entry whole = {.name = "(whole run)"};
-    for (size_t i = 0; i < comparison->runs.count; i++) {
-        const struct compared_run *run = &comparison->runs.items[i];
-        *array_push(&whole.by_run) =
-            (struct compared_value){comparison->measures_time ? run->elapsed : run->total, NAN};
-    }
-    add_run_rows(comparison, &whole, is_weak, table);
-    array_free(&whole.by_run);
-
-    struct ranked_entry *ranked = rank_entries(comparison, 0);
-    for (size_t i = 0; i < comparison->entries.count; i++)
-        add_run_rows(comparison, ranked[i].entry, is_weak, table);
-    free(ranked);
+    struct compared_rows *rows = table_keep(table, sizeof *rows, free_rows);
+    *rows = (struct compared_rows){comparison, rank_entries(comparison, 0), is_weak};
+    table_defer_rows(table, (1 + comparison->entries.count) * comparison->runs.count, add_run_row, rows);
     describe_measure(comparison, table);
     table_finding(table, "Efficiency is for %s scaling from the first run.", is_weak ? "weak" : "strong");
 }
@@ -167,15 +182,16 @@ static void draw(const struct comparison *comparison, bool slots_are_runs, struc
 {
     size_t runs = comparison->runs.count;
     size_t entries = comparison->entries.count;
-    struct ranked_entry *ranked = rank_entries(comparison, !slots_are_runs);
+    struct order ranked = rank_entries(comparison, !slots_are_runs);
     char **run_names = memory_zeroed(runs, sizeof *run_names);
     const char **entry_names = memory_zeroed(entries, sizeof *entry_names);
     double *values = memory_zeroed(runs * entries, sizeof *values);
     for (size_t run = 0; run < runs; run++) {
         run_names[run] = label_of(&comparison->runs.items[run]);
         for (size_t i = 0; i < entries; i++) {
-            entry_names[i] = ranked[i].entry->name;
-            values[slots_are_runs ? i * runs + run : run * entries + i] = value_in(ranked[i].entry, run);
+            entry_names[i] = comparison->entries.items[ranked.items[i].index];
+            values[slots_are_runs ? i * runs + run : run * entries + i] =
+                value_in(comparison, run, ranked.items[i].index);
         }
     }
     char *measure = measure_of(comparison);
@@ -192,7 +208,7 @@ static void draw(const struct comparison *comparison, bool slots_are_runs, struc
     (slots_are_runs ? plot_columns : plot_bars)(output, &plot);
     for (size_t run = 0; run < runs; run++)
         free(run_names[run]);
-    void *owned[] = {ranked, run_names, entry_names, values, measure, series};
+    void *owned[] = {ranked.items, run_names, entry_names, values, measure, series};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
 }
@@ -221,15 +237,15 @@ static void remark_one(const struct comparison *comparison, size_t run, const ch
 static bool remark_run(const struct comparison *comparison, const struct growth_limit *limit, size_t run,
                        struct table *table)
 {
-    struct ranked_entry *ranked = rank_entries(comparison, run);
+    struct order ranked = rank_entries(comparison, run);
     size_t grown = 0;
     for (size_t i = 0; i < comparison->entries.count; i++) {
-        const struct compared_entry *entry = ranked[i].entry;
-        if (comparison_is_over(comparison, limit, value_in(entry, 0), value_in(entry, run)) &&
-            grown++ < MAX_NAMED_GROWTHS)
-            remark_one(comparison, run, entry->name, value_in(entry, 0), value_in(entry, run), table);
+        uint32_t entry = ranked.items[i].index;
+        double base = value_in(comparison, 0, entry), value = value_in(comparison, run, entry);
+        if (comparison_is_over(comparison, limit, base, value) && grown++ < MAX_NAMED_GROWTHS)
+            remark_one(comparison, run, comparison->entries.items[entry], base, value, table);
     }
-    free(ranked);
+    array_free(&ranked);
     const struct compared_run *runs = comparison->runs.items;
     if (grown > MAX_NAMED_GROWTHS)
         table_remark(table, "%s: and %zu more", runs[run].name, grown - MAX_NAMED_GROWTHS);

@@ -26,7 +26,11 @@ bool flat_options_of(const struct view_options *view, struct flat_options *optio
 void flat_add_measure_column(const struct flat_profile *flat, const char *name, unsigned flags,
                              struct table *table);
 
-/* The tables of the flat and imbalance views, from a profile that was made with these options. */
+/* An empty profile that is freed with the table. */
+struct flat_profile *flat_kept_by(struct table *table);
+
+/* The tables of the flat and imbalance views, from a profile that was made with these options. They borrow
+ * it. */
 void flat_tabulate(const struct flat_profile *flat, const struct flat_options *options, struct table *table);
 void imbalance_tabulate(const struct flat_profile *flat, const struct flat_options *options,
                         struct table *table);

@@ -5,7 +5,8 @@
  *     table_text(table, name);        cells follow in column order; a row ends by itself
  *     table_integer(table, time);
  *
- * Rows are written in the order given unless the user sorts them, so give them in a useful and stable one. */
+ * Rows are written in the order given unless the user sorts them, so give them in a useful and stable one.
+ * A view that can have very many rows gives table_defer_rows a function that makes one, and none is held. */
 #ifndef EVT_REPORT_TABLE_H
 #define EVT_REPORT_TABLE_H
 
@@ -53,14 +54,30 @@ struct cell {
     };
 };
 
-/* Empty when zeroed. It copies all that it is given. */
+/* Empty when zeroed. It copies all that it is given, except by table_name. */
 struct table {
     ARRAY(struct column) columns;
     ARRAY(struct cell) cells;
     ARRAY(char *) findings; /* sentences that text shows above the table */
     ARRAY(char *) remarks;  /* sentences for stderr: why it is empty, what it leaves out */
     struct arena column_names, contents;
+    struct deferred_rows *deferred; /* in place of the cells; or NULL */
+    ARRAY(struct kept) kept;
+    unsigned unread; /* for a row maker: cells of columns with these flags may be left absent */
 };
+
+/* Adds the cells of one row to `cells`, the same whenever it is asked. */
+typedef void row_maker(void *context, size_t row, struct table *cells);
+
+/* How far ahead a row maker had best ask the cache for what lies scattered. */
+enum { ROWS_AHEAD = 4 };
+
+/* Gives the table all its rows, each to be made when it is read. */
+void table_defer_rows(struct table *table, size_t count, row_maker *make, void *context);
+
+/* Zeroed memory that lasts as long as the table, for what rows are made from. `release` gets it at the end,
+ * to free what it points to, and may be NULL. */
+void *table_keep(struct table *table, size_t size, void (*release)(void *));
 
 void table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags);
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
@@ -69,6 +86,7 @@ void table_absent(struct table *table);
 void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);     /* absent unless finite */
 void table_text(struct table *table, const char *text); /* absent if NULL */
+void table_name(struct table *table, const char *name); /* not copied: it must outlast the reading */
 void table_list(struct table *table, const uint32_t *values, size_t count);
 void table_integer_if(struct table *table, bool present, int64_t value);
 void table_number(struct table *table, struct evt_value value);
@@ -81,9 +99,12 @@ void table_caution(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
 size_t table_row_count(const struct table *table);
 
+/* A row's cells. If rows are deferred, these and the text that they copied last until another row is read. */
+const struct cell *table_row(const struct table *table, size_t row);
+
 static inline const struct cell *table_cell(const struct table *table, size_t row, size_t column)
 {
-    return &table->cells.items[row * table->columns.count + column];
+    return &table_row(table, row)[column];
 }
 
 /* 0 for a cell that is no number. */

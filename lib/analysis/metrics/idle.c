@@ -128,7 +128,7 @@ bool idle_times_of(struct feed *feed, const struct idle_options *options, struct
                    struct fault *fault)
 {
     struct idling idling = {.trace = feed_trace(feed), .options = options, .times = times};
-    struct profile_visitor visitor = {fold_thread, see_block, &idling};
+    struct profile_visitor visitor = {fold_thread, see_block, &idling, .takes_any_order = true};
     bool done = profile_walk(feed, &idling.tree, &visitor, fault) &&
                 offer_regions(idling.trace, options->regions, options->region_count, fault);
     times->has_only_mpi_calls = times->rows.count && !idling.has_other_than_mpi;

@@ -23,6 +23,7 @@ struct gathering {
     struct call_tree tree;
     struct sums calls, samples;
     ARRAY(uint32_t) path_nodes; /* by path of the trace */
+    ARRAY(uint32_t) stand_ins;  /* by node of a GPU stream: the one that takes its children */
 };
 
 static bool measures(const struct cct *cct, const char *metric)
@@ -57,14 +58,31 @@ static void add_part(const struct cct *cct, struct sums *sums, uint32_t node, co
     values[CCT_CALLS] += (double)part->cost.calls;
 }
 
+/* Work on a GPU stream counts as if no summary lay around it. A summary that repeats a host's annotation gets
+ * EVT_NONE, as its node would be the host's, whose time it would double. */
+static uint32_t node_on_gpu(struct gathering *gathering, const struct location_profile *profile,
+                            uint32_t index)
+{
+    const struct evt_trace *trace = gathering->trace;
+    struct tree_node node = gathering->tree.nodes.items[index];
+    array_extend(&gathering->stand_ins, (size_t)index + 1);
+    uint32_t parent = node.depth == 1 ? node.parent : gathering->stand_ins.items[node.parent];
+    uint32_t own = call_tree_child(&gathering->tree, trace, parent, node.region);
+    bool is_summary = profile_is_gpu_summary(trace, profile, &node);
+    gathering->stand_ins.items[index] = is_summary ? parent : own;
+    return is_summary && trace->rows.items[node.row].category != EVT_CLASS_SUMMARY ? EVT_NONE : own;
+}
+
 static bool add_location(void *context, const struct location_profile *profile, struct fault *fault)
 {
     (void)fault;
     struct gathering *gathering = context;
+    bool is_gpu = gathering->trace->locations.items[profile->location].kind == EVT_GPU_STREAM;
     for (size_t i = 0; i < profile->count; i++) {
+        uint32_t node = is_gpu ? node_on_gpu(gathering, profile, profile->nodes[i]) : profile->nodes[i];
         struct node_sum part = {profile->costs[i], measure_path(gathering, profile, i)};
-        if (part.cost.present || part.measured.present)
-            add_part(gathering->cct, &gathering->calls, profile->nodes[i], &part);
+        if (node != EVT_NONE && (part.cost.present || part.measured.present))
+            add_part(gathering->cct, &gathering->calls, node, &part);
     }
     rank_ranges_flush(&gathering->calls.ranges, &gathering->trace->locations.items[profile->location]);
     return true;
@@ -198,9 +216,8 @@ bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fau
     bool counts = measures(cct, "calls") || measures(cct, "samples");
     cct->unit = measures(cct, "time") ? CCT_NANOSECONDS : counts ? CCT_COUNT : CCT_AMOUNT;
     struct gathering gathering = {.trace = feed_trace(feed), .cct = cct};
-    bool done = profile_walk(feed, &gathering.tree,
-                             &(struct profile_visitor){add_location, add_samples, &gathering}, fault) &&
-                check_metric(&gathering, fault);
+    struct profile_visitor visitor = {add_location, add_samples, &gathering, .takes_any_order = true};
+    bool done = profile_walk(feed, &gathering.tree, &visitor, fault) && check_metric(&gathering, fault);
     cct->is_sampled = gathering.samples.nodes.count &&
                       (measures(cct, "samples") || (measures(cct, "time") && !gathering.calls.nodes.count));
     struct sums *sums = cct->is_sampled ? &gathering.samples : &gathering.calls;
@@ -211,6 +228,7 @@ bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fau
     sums_free(&gathering.calls);
     sums_free(&gathering.samples);
     array_free(&gathering.path_nodes);
+    array_free(&gathering.stand_ins);
     call_tree_free(&gathering.tree);
     return done;
 }

@@ -1,6 +1,8 @@
 /* Turns the tree upside down, prunes it and orders it. Nothing recurses, as a tree can be very deep. */
 #include "analysis/profile/cct.h"
 
+#include "base/order.h"
+
 static bool is_kept(const struct cct *cct, const struct cct_shape *shape, const struct cct_node *node)
 {
     return (!shape->depth || node->depth < shape->depth) &&
@@ -63,36 +65,43 @@ static void invert(struct cct *cct, const struct cct_shape *shape)
     cct->is_inverted = true;
 }
 
-static int by_name(const struct cct_node *a, const struct cct_node *b)
+static int by_name(const void *context, uint32_t first, uint32_t second)
 {
+    const struct cct_node *nodes = context, *a = &nodes[first], *b = &nodes[second];
     int order = strcmp(a->name, b->name);
     return order ? order : COMPARE(b->weight, a->weight);
 }
 
-static int by_weight(const struct cct_node *a, const struct cct_node *b)
+static int by_weight(const void *context, uint32_t a, uint32_t b)
 {
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : by_name(a, b);
+    const struct cct_node *nodes = context;
+    return nodes[a].weight != nodes[b].weight ? COMPARE(nodes[b].weight, nodes[a].weight)
+                                              : by_name(nodes, a, b);
 }
 
-static int by_first_visit(const struct cct_node *a, const struct cct_node *b)
+static uint64_t key_of(const struct cct_node *node, enum cct_order how)
 {
-    return a->cost.first_visit != b->cost.first_visit ? COMPARE(a->cost.first_visit, b->cost.first_visit)
-                                                      : by_name(a, b);
+    if (how == CCT_BY_WEIGHT)
+        return order_falling_real((double)node->weight);
+    return how == CCT_BY_FIRST_VISIT ? ~order_falling(node->cost.first_visit) : 0;
 }
 
-static int compare_siblings(const void *left, const void *right, void *shape)
+/* The nodes that have a size, by parent, and then as asked with summaries last. */
+static struct order sort_siblings(const struct cct *cct, enum cct_order how, const uint32_t *sizes)
 {
-    const struct cct_node *a = *(const struct cct_node *const *)left;
-    const struct cct_node *b = *(const struct cct_node *const *)right;
-    if (a->parent != b->parent)
-        return COMPARE(a->parent + 1, b->parent + 1);
-    int summaries_last = COMPARE(a->category == EVT_CLASS_SUMMARY, b->category == EVT_CLASS_SUMMARY);
-    enum cct_order order = ((const struct cct_shape *)shape)->order;
-    if (summaries_last)
-        return summaries_last;
-    return order == CCT_BY_WEIGHT ? by_weight(a, b)
-           : order == CCT_BY_NAME ? by_name(a, b)
-                                  : by_first_visit(a, b);
+    const struct cct_node *nodes = cct->nodes.items;
+    struct order order = {0};
+    for (uint32_t i = 0; i < cct->nodes.count; i++)
+        if (sizes[i])
+            order_add(&order, key_of(&nodes[i], how), i);
+    order_sort(&order);
+    order_break_ties(&order, how == CCT_BY_WEIGHT ? by_weight : by_name, nodes);
+    for (size_t i = 0; i < order.count; i++) {
+        const struct cct_node *node = &nodes[order.items[i].index];
+        order.items[i].key = map_pair(node->parent + 1, node->category == EVT_CLASS_SUMMARY);
+    }
+    order_sort(&order);
+    return order;
 }
 
 /* By node: the size of its subtree once pruned, which is 0 if it goes itself. Sets what remains its own. */
@@ -117,25 +126,31 @@ static uint32_t *prune(struct cct *cct, const struct cct_shape *shape)
 }
 
 /* Siblings are adjacent in `sorted`, and come after their parent, which has its place by then. */
-static void place_nodes(struct cct *cct, const struct cct_node **sorted, size_t count, const uint32_t *sizes)
+static void place_nodes(struct cct *cct, const struct order *sorted, const uint32_t *sizes)
 {
-    struct cct_node *placed = memory_zeroed(count, sizeof *placed);
+    struct cct_node *nodes = cct->nodes.items;
     uint32_t *places = memory_zeroed(cct->nodes.count, sizeof *places);
-    uint32_t next = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct cct_node *node = sorted[i];
-        size_t index = (size_t)(node - cct->nodes.items);
-        if (i && node->parent != sorted[i - 1]->parent)
-            next = places[node->parent] + 1;
+    struct order placed = {0};
+    array_extend(&placed, sorted->count);
+    uint32_t next = 0, parent = EVT_NONE;
+    for (size_t i = 0; i < sorted->count; i++) {
+        uint32_t index = sorted->items[i].index;
+        if (nodes[index].parent != parent) {
+            parent = nodes[index].parent;
+            next = places[parent] + 1;
+        }
+        nodes[index].parent = parent == EVT_NONE ? EVT_NONE : places[parent];
         places[index] = next;
-        placed[next] = *node;
-        placed[next].parent = node->parent == EVT_NONE ? EVT_NONE : places[node->parent];
+        placed.items[next].index = index;
         next += sizes[index];
     }
+    for (uint32_t index = 0; index < cct->nodes.count; index++)
+        if (!sizes[index])
+            order_add(&placed, 0, index);
+    order_apply(&placed, nodes, sizeof *nodes);
+    cct->nodes.count = sorted->count;
+    array_free(&placed);
     free(places);
-    free(cct->nodes.items);
-    cct->nodes.items = placed;
-    cct->nodes.count = cct->nodes.capacity = count;
 }
 
 void cct_arrange(struct cct *cct, const struct cct_shape *shape)
@@ -143,14 +158,8 @@ void cct_arrange(struct cct *cct, const struct cct_shape *shape)
     if (shape->bottom_up)
         invert(cct, shape);
     uint32_t *sizes = prune(cct, shape);
-    const struct cct_node **sorted = memory_zeroed(cct->nodes.count, sizeof(struct cct_node *));
-    size_t count = 0;
-    for (size_t i = 0; i < cct->nodes.count; i++)
-        if (sizes[i])
-            sorted[count++] = &cct->nodes.items[i];
-    struct cct_shape order = *shape;
-    qsort_r(sorted, count, sizeof(struct cct_node *), compare_siblings, &order);
-    place_nodes(cct, sorted, count, sizes);
-    free(sorted);
+    struct order sorted = sort_siblings(cct, shape->order, sizes);
+    place_nodes(cct, &sorted, sizes);
+    array_free(&sorted);
     free(sizes);
 }

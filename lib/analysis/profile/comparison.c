@@ -15,19 +15,20 @@ static struct compared_run *last_run(const struct comparison *comparison)
 /* Paths are told apart by their names one by one, as a name may hold the separator of their text. */
 static uint32_t entry_of(struct comparison *comparison, uint32_t parent, const char *name, const char *text)
 {
-    char *key = memory_printf("%u %s", parent, name);
-    uint32_t index = interner_add(&comparison->keys, key, strlen(key));
-    free(key);
+    struct bytes *key = &comparison->key;
+    key->count = 0;
+    bytes_add(key, &parent, sizeof parent);
+    bytes_add(key, name, strlen(name));
+    uint32_t index = interner_add(&comparison->keys, key->items, key->count);
     if (index == comparison->entries.count)
-        array_push(&comparison->entries)->name = arena_copy(&comparison->names, text, strlen(text));
+        *array_push(&comparison->entries) = arena_copy(&comparison->names, text, strlen(text));
     return index;
 }
 
 static void add_value(struct comparison *comparison, uint32_t entry, double sum, const struct cost *cost)
 {
     double ranks = (double)last_run(comparison)->ranks;
-    struct compared_value *value =
-        array_at(&comparison->entries.items[entry].by_run, comparison->runs.count - 1);
+    struct compared_value *value = array_at(&last_run(comparison)->values, entry);
     value->value += sum / ranks;
     value->calls += cost->present & COST_CALLS ? (double)cost->calls / ranks : NAN;
     last_run(comparison)->is_empty = false;
@@ -63,7 +64,8 @@ static void add_rows(struct comparison *comparison, const struct flat_profile *f
 
 static bool add_regions(struct comparison *comparison, struct feed *feed, struct fault *fault)
 {
-    struct flat_options options = {.metric = comparison->metric, .inclusive = comparison->inclusive};
+    struct flat_options options = {
+        .metric = comparison->metric, .inclusive = comparison->inclusive, .omits_spreads = true};
     struct flat_profile flat = {0};
     bool done = flat_profile_of(feed, &options, &flat, fault);
     /* A profile that is merged over ranks measures inclusive values unasked, but may have exclusive times
@@ -120,8 +122,8 @@ bool comparison_add_run(struct comparison *comparison, const char *name, struct 
     comparison->measures_time = !comparison->metric || text_equals(comparison->metric, "time");
     *array_push(&comparison->runs) = (struct compared_run){.name = name, .is_empty = true};
     bool done = (comparison->by_path ? add_paths : add_regions)(comparison, feed, fault);
-    for (size_t i = 0; i < comparison->entries.count; i++)
-        array_extend(&comparison->entries.items[i].by_run, comparison->runs.count);
+    for (size_t i = 0; i < comparison->runs.count; i++)
+        array_extend(&comparison->runs.items[i].values, comparison->entries.count);
     return done;
 }
 
@@ -136,8 +138,9 @@ bool comparison_is_over(const struct comparison *comparison, const struct growth
 
 void comparison_free(struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->entries.count; i++)
-        array_free(&comparison->entries.items[i].by_run);
+    for (size_t i = 0; i < comparison->runs.count; i++)
+        array_free(&comparison->runs.items[i].values);
+    array_free(&comparison->key);
     array_free(&comparison->entries);
     array_free(&comparison->runs);
     interner_free(&comparison->keys);

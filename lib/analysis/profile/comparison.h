@@ -4,22 +4,18 @@
 
 #include "analysis/feed.h"
 
+/* Both are 0 in a run that never made the call, and NAN where the source does not say. */
+struct compared_value {
+    double value, calls;
+};
+
 struct compared_run {
     const char *name; /* borrowed */
     size_t ranks;
     double elapsed; /* nanoseconds from its first record to its last; of a profile, its time per rank */
     double total;   /* of the measure */
     bool is_empty;
-};
-
-/* Both are 0 in a run that never made the call, and NAN where the source does not say. */
-struct compared_value {
-    double value, calls;
-};
-
-struct compared_entry {
-    const char *name;
-    ARRAY(struct compared_value) by_run;
+    ARRAY(struct compared_value) values; /* one for each entry */
 };
 
 /* Set the first three members, and zero the rest. */
@@ -29,8 +25,9 @@ struct comparison {
 
     bool measures_time;
     ARRAY(struct compared_run) runs;
-    ARRAY(struct compared_entry) entries; /* without summary regions */
+    ARRAY(const char *) entries; /* their names; without summary regions */
     struct interner keys;
+    struct bytes key;
     struct arena names;
 };
 

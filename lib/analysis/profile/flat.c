@@ -26,7 +26,7 @@ struct folding {
     struct flat_sum sum;
     struct call_tree tree;
     ARRAY(struct grouped_node) nodes; /* beside the tree's */
-    ARRAY(uint32_t) groups;           /* by region: 1 + its group, or 0 until it is needed */
+    ARRAY(uint32_t) groups; /* by region, or by row for FLAT_REGION: 1 + its group, or 0 until needed */
     ARRAY(struct location_samples) samples;
     ARRAY(uint64_t) last_fold; /* by group: the sampled path that reached it last */
     uint64_t folds;
@@ -35,8 +35,6 @@ struct folding {
 /* For the caller to free. */
 static char *group_name(const struct evt_region *region, enum flat_key key)
 {
-    if (key == FLAT_REGION)
-        return memory_printf("%s", region->name);
     if (key == FLAT_CLASS || region->category == EVT_CLASS_SUMMARY)
         return memory_printf("%s", evt_class_names[region->category]);
     if (key == FLAT_LINE && *region->file && region->line)
@@ -47,17 +45,27 @@ static char *group_name(const struct evt_region *region, enum flat_key key)
     return memory_printf("%s", *name ? name : "(unknown)");
 }
 
+static uint32_t group_of_row(struct folding *folding, uint32_t row)
+{
+    const struct evt_row_name *name = &folding->sum.trace->rows.items[row];
+    uint32_t *known = array_at(&folding->groups, row);
+    if (!*known)
+        *known = 1 + flat_sum_new_group(&folding->sum, name->name);
+    flat_sum_classify(&folding->sum, *known - 1, name->category);
+    return *known - 1;
+}
+
 static uint32_t group_of(struct folding *folding, uint32_t region_id)
 {
+    const struct evt_trace *trace = folding->sum.trace;
+    enum flat_key key = folding->sum.options->key;
+    if (key == FLAT_REGION)
+        return group_of_row(folding, trace->row_of.items[region_id]);
     uint32_t *known = array_at(&folding->groups, region_id);
     if (!*known) {
-        const struct evt_trace *trace = folding->sum.trace;
         const struct evt_region *region = &trace->regions.items[region_id];
-        enum flat_key key = folding->sum.options->key;
         char *name = group_name(region, key);
-        *known = 1 + flat_sum_group(&folding->sum, name,
-                                    key == FLAT_REGION ? trace->rows.items[region->row].category
-                                                       : region->category);
+        *known = 1 + flat_sum_group(&folding->sum, name, region->category);
         free(name);
     }
     return *known - 1;
@@ -95,7 +103,7 @@ static void fold_path(struct folding *folding, const struct location_profile *pr
         .metric_count = profile->metric_count,
         .recursive = grouped.recursive,
         .is_outermost = node->depth == 1 && node->form == EVT_ROW_PATH,
-        .repeats_host = folding->sum.trace->rows.items[node->row].has_summary,
+        .repeats_host = profile_is_gpu_summary(folding->sum.trace, profile, node),
     };
     unsigned present = part.cost.present;
     for (size_t i = 0; i < part.metric_count; i++)
@@ -206,10 +214,11 @@ bool flat_profile_of(struct feed *feed, const struct flat_options *options, stru
         .sum = {feed_trace(feed), options, measure_named(options->metric), flat},
         .tree.keeps_regions = options->key != FLAT_REGION,
     };
-    struct profile_visitor visitor = {fold_location, count_samples, &folding};
+    struct profile_visitor visitor = {fold_location, count_samples, &folding, .takes_any_order = true};
     bool done = options->key == FLAT_ATTRIBUTE ? flat_sum_by_attribute(&folding.sum, feed, fault)
                                                : profile_walk(feed, &folding.tree, &visitor, fault);
-    flat_sum_finish(&folding.sum, folding.tree.metrics.items, folding.tree.metrics.count);
+    done =
+        flat_sum_finish(&folding.sum, folding.tree.metrics.items, folding.tree.metrics.count, fault) && done;
     free_folding(&folding);
     return done && (!options->metric || check_metric(flat, options->metric, fault));
 }

@@ -29,6 +29,7 @@ struct flat_options {
     const char *metric; /* "time" or NULL, "calls", "samples", or a counter's name */
     bool inclusive;
     bool spreads_over_threads; /* instead of ranks */
+    bool omits_spreads;
 };
 
 struct sampled {
@@ -55,10 +56,17 @@ struct flat_row {
     ARRAY(struct metric_cost) metrics; /* one for each of the profile's counters */
     amount value;                      /* of the measure */
     double cpu_share, gpu_share;       /* of its place's total on threads and on GPU streams; or NAN */
-    struct spread *spread;             /* only with BY_DEFAULT */
+    struct spread *spread;             /* only with BY_DEFAULT, unless omitted */
 };
 
-/* Empty when zeroed. It borrows the names of threads and counters from the trace. */
+/* A hint that what a row points to will soon be needed. */
+static inline __attribute__((always_inline)) void flat_row_expect(const struct flat_row *row)
+{
+    __builtin_prefetch(row->name);
+    __builtin_prefetch(row->spread);
+}
+
+/* Empty when zeroed. It borrows the names of regions, threads and counters from the trace. */
 struct flat_profile {
     ARRAY(struct flat_row) rows;        /* by place, then by falling value, with summary rows last */
     ARRAY(struct evt_counter) counters; /* by name */

@@ -1,13 +1,15 @@
-/* Adds up the parts of a flat profile, and derives its shares, spreads and order. */
+/* Adds up the parts of a flat profile, and derives its shares and order. */
 #include "analysis/profile/flat_sum.h"
 
 #include <math.h>
 
+#include "base/order.h"
 #include "base/text.h"
 
-/* Whether the measure is inclusive is known only at the end, so both are kept. */
-struct measured {
-    amount inclusive, exclusive;
+struct flat_group {
+    const char *name;
+    enum evt_class category;
+    uint32_t latest_place, latest_row; /* which saves most lookups; the place is EVT_NONE at first */
 };
 
 struct row_sum {
@@ -15,32 +17,31 @@ struct row_sum {
     struct measured in[REALM_COUNT];
 };
 
-/* A row's lowest and highest members, exactly. */
-struct extremes {
-    amount min, top[SPREAD_TOP];
-};
-
-struct member_sum {
-    struct measured measured;
-    int64_t calls;
-    uint32_t row;
-};
-
-struct member {
-    struct place place;
-    ARRAY(struct member_sum) sums;
-};
-
 struct place_sum {
+    struct place place;
     amount total[REALM_COUNT];
 };
 
+uint32_t flat_sum_new_group(struct flat_sum *sum, const char *name)
+{
+    *array_push(&sum->groups) = (struct flat_group){.name = name, .latest_place = EVT_NONE};
+    return (uint32_t)sum->groups.count - 1;
+}
+
+void flat_sum_classify(struct flat_sum *sum, uint32_t group, enum evt_class category)
+{
+    enum evt_class *highest = &sum->groups.items[group].category;
+    *highest = category > *highest ? category : *highest;
+}
+
 uint32_t flat_sum_group(struct flat_sum *sum, const char *name, enum evt_class category)
 {
-    uint32_t group = interner_add(&sum->flat->names, name, strlen(name));
-    enum evt_class *highest = array_at(&sum->categories, group);
-    *highest = category > *highest ? category : *highest;
-    return group;
+    struct interner *names = &sum->flat->names;
+    uint32_t number = interner_add(names, name, strlen(name));
+    if (number == sum->named_groups.count)
+        *array_push(&sum->named_groups) = flat_sum_new_group(sum, names->keys.items[number].bytes);
+    flat_sum_classify(sum, sum->named_groups.items[number], category);
+    return sum->named_groups.items[number];
 }
 
 static struct measured measured_of(int64_t inclusive, int64_t exclusive)
@@ -68,23 +69,35 @@ static struct measured measure(const struct flat_sum *sum, const struct flat_par
     return measured_of(part->cost.inclusive, part->cost.exclusive);
 }
 
-static void add_measured(struct measured *to, struct measured part)
+static void turn_to(struct flat_sum *sum, uint32_t location)
 {
-    to->inclusive += part.inclusive;
-    to->exclusive += part.exclusive;
+    const struct flat_options *options = sum->options;
+    struct place place = place_of(sum->trace, options->by, location);
+    sum->has_location = true;
+    sum->location = location;
+    sum->realm = realm_of(&sum->trace->locations.items[location]);
+    sum->place = map_number(&sum->place_numbers, place.id);
+    array_at(&sum->place_sums, sum->place)->place = place;
+    if (options->by == BY_DEFAULT)
+        flat_spreading_turn_to(
+            &sum->spreading,
+            place_of(sum->trace, options->spreads_over_threads ? BY_THREAD : BY_RANK, location));
 }
 
-static uint32_t row_for(struct flat_sum *sum, uint32_t location, uint32_t group)
+static uint32_t row_for(struct flat_sum *sum, uint32_t number)
 {
-    struct place place = place_of(sum->trace, sum->options->by, location);
-    uint32_t row = map_number(&sum->row_numbers, map_pair(place.id, group));
+    struct flat_group *group = &sum->groups.items[number];
+    if (group->latest_place == sum->place)
+        return group->latest_row;
+    uint32_t row = sum->options->by == BY_DEFAULT
+                       ? (uint32_t)sum->row_sums.count
+                       : map_number(&sum->row_numbers, map_pair(sum->place, number));
     if (row == sum->row_sums.count) {
-        uint32_t place_number = map_number(&sum->place_numbers, place.id);
-        array_extend(&sum->place_sums, place_number + 1);
-        *array_push(&sum->row_sums) = (struct row_sum){.group = group, .place = place_number};
-        array_push(&sum->flat->rows)->place = place;
+        *array_push(&sum->row_sums) = (struct row_sum){.group = number, .place = sum->place};
+        array_push(&sum->flat->rows)->place = sum->place_sums.items[sum->place].place;
     }
-    return row;
+    group->latest_place = sum->place;
+    return group->latest_row = row;
 }
 
 static void add_to_row(struct flat_row *row, const struct flat_part *part)
@@ -93,40 +106,24 @@ static void add_to_row(struct flat_row *row, const struct flat_part *part)
     row->sampled.count += part->sampled.count;
     row->sampled.exclusive += part->sampled.exclusive;
     row->sampled.inclusive += part->recursive ? 0 : part->sampled.inclusive;
+    if (part->metric_count > row->metrics.capacity) { /* no room to spare, as there are many rows */
+        row->metrics.items = memory_resize(row->metrics.items, part->metric_count, sizeof *part->metrics);
+        row->metrics.capacity = part->metric_count;
+    }
     for (size_t i = 0; i < part->metric_count; i++)
         metric_cost_add(array_at(&row->metrics, i), &part->metrics[i], part->recursive);
 }
 
-/* Parts come location by location, so one index by row serves each member in turn. */
-static struct member *member_for(struct flat_sum *sum, uint32_t location)
+static bool wants_spreads(const struct flat_options *options)
 {
-    struct place place =
-        place_of(sum->trace, sum->options->spreads_over_threads ? BY_THREAD : BY_RANK, location);
-    uint32_t number = map_number(&sum->member_numbers, place.id);
-    struct member *member = array_at(&sum->members, number);
-    member->place = place;
-    for (uint32_t i = 0; number != sum->latest_member && i < member->sums.count; i++)
-        sum->positions.items[member->sums.items[i].row] = i;
-    sum->latest_member = number;
-    return member;
-}
-
-static void add_to_member(struct flat_sum *sum, uint32_t location, uint32_t row, struct measured measured,
-                          int64_t calls)
-{
-    struct member *member = member_for(sum, location);
-    uint32_t *position = array_at(&sum->positions, row);
-    if (*position >= member->sums.count || member->sums.items[*position].row != row) {
-        *position = (uint32_t)member->sums.count;
-        array_push(&member->sums)->row = row;
-    }
-    member->sums.items[*position].calls += calls;
-    add_measured(&member->sums.items[*position].measured, measured);
+    return options->by == BY_DEFAULT && !options->omits_spreads;
 }
 
 void flat_sum_add(struct flat_sum *sum, uint32_t location, uint32_t group, const struct flat_part *part)
 {
-    uint32_t row = row_for(sum, location, group);
+    if (!sum->has_location || location != sum->location)
+        turn_to(sum, location);
+    uint32_t row = row_for(sum, group);
     add_to_row(&sum->flat->rows.items[row], part);
     sum->present |= part->cost.present;
     sum->flat->is_merged |= part->cost.merged_ranks > 0;
@@ -134,104 +131,35 @@ void flat_sum_add(struct flat_sum *sum, uint32_t location, uint32_t group, const
     struct measured measured = measure(sum, part);
     if (part->recursive && sum->measure != MEASURE_CALLS)
         measured.inclusive = 0;
-    enum realm realm = realm_of(&sum->trace->locations.items[location]);
-    if (sum->categories.items[group] == EVT_CLASS_SUMMARY || (part->repeats_host && realm == REALM_GPU))
+    enum realm realm = sum->realm;
+    if (sum->groups.items[group].category == EVT_CLASS_SUMMARY || part->repeats_host)
         realm = REALM_ASIDE;
-    struct row_sum *of_row = &sum->row_sums.items[row];
-    add_measured(&of_row->in[realm], measured);
+    measured_add(&sum->row_sums.items[row].in[realm], measured);
 
     bool is_only_inclusive = (part->cost.present & (COST_INCLUSIVE | COST_EXCLUSIVE)) == COST_INCLUSIVE;
     bool stands_for_all = is_only_inclusive && part->is_outermost && sum->measure == MEASURE_TIME;
-    sum->place_sums.items[of_row->place].total[realm] +=
+    sum->place_sums.items[sum->place].total[realm] +=
         stands_for_all ? measured.inclusive : measured.exclusive;
 
-    if (sum->options->by == BY_DEFAULT)
-        add_to_member(sum, location, row, measured, part->cost.calls);
-}
-
-static amount chosen(const struct flat_sum *sum, struct measured measured)
-{
-    return sum->flat->measures_inclusive ? measured.inclusive : measured.exclusive;
+    if (wants_spreads(sum->options))
+        flat_spreading_add(&sum->spreading, row, measured, part->cost.calls);
 }
 
 static double share_of(const struct flat_sum *sum, const struct row_sum *row, enum realm realm)
 {
-    amount part = chosen(sum, row->in[realm]), whole = sum->place_sums.items[row->place].total[realm];
+    amount part = measured_in(sum->flat, row->in[realm]),
+           whole = sum->place_sums.items[row->place].total[realm];
     return part && whole > 0 ? amount_as_real(part) / amount_as_real(whole) : NAN;
 }
 
 static void complete_row(const struct flat_sum *sum, struct flat_row *row, const struct row_sum *of_row)
 {
-    row->name = sum->flat->names.keys.items[of_row->group].bytes;
-    row->category = sum->categories.items[of_row->group];
+    row->name = sum->groups.items[of_row->group].name;
+    row->category = sum->groups.items[of_row->group].category;
     for (enum realm realm = 0; realm < REALM_COUNT; realm++)
-        row->value += chosen(sum, of_row->in[realm]);
+        row->value += measured_in(sum->flat, of_row->in[realm]);
     row->cpu_share = share_of(sum, of_row, REALM_CPU);
     row->gpu_share = share_of(sum, of_row, REALM_GPU);
-}
-
-/* Keeps the largest few; of equal ones, the lowest place. */
-static void offer_to_top(struct spread *spread, amount *values, amount value, const struct place *place)
-{
-    size_t at = spread->top_count;
-    for (; at > 0; at--) {
-        if (value < values[at - 1] ||
-            (value == values[at - 1] && compare_places(place, &spread->top[at - 1]) > 0))
-            break;
-        if (at < SPREAD_TOP) {
-            values[at] = values[at - 1];
-            spread->top[at] = spread->top[at - 1];
-        }
-    }
-    if (at < SPREAD_TOP) {
-        values[at] = value;
-        spread->top[at] = *place;
-    }
-    spread->top_count = min_size(spread->top_count + 1, SPREAD_TOP);
-}
-
-static void spread_member(struct flat_sum *sum, const struct place *place, const struct member_sum *member,
-                          struct extremes *of_row)
-{
-    struct spread *spread = sum->flat->rows.items[member->row].spread;
-    amount value = chosen(sum, member->measured);
-    bool is_first = spread->callers++ == 0;
-    if (is_first || value < of_row->min)
-        of_row->min = value;
-    spread->min_calls = is_first ? member->calls : min_i64(spread->min_calls, member->calls);
-    spread->max_calls = max_i64(spread->max_calls, member->calls);
-    offer_to_top(spread, of_row->top, value, place);
-}
-
-static void complete_spread(const struct flat_sum *sum, struct flat_row *row, const struct extremes *of_row)
-{
-    struct spread *spread = row->spread;
-    spread->min = amount_as_real(of_row->min);
-    spread->mean = amount_as_real(row->value) / (double)sum->flat->spread_size;
-    spread->max = amount_as_real(of_row->top[0]);
-    if ((size_t)spread->callers < sum->flat->spread_size) {
-        spread->min = fmin(spread->min, 0);
-        spread->max = fmax(spread->max, 0);
-        spread->min_calls = 0;
-    }
-    if (!(row->cost.present & COST_CALLS))
-        spread->min_calls = spread->max_calls = EVT_UNKNOWN;
-}
-
-/* All that is left of the ranks is what the source noted as it merged them. */
-static void take_merged_spread(const struct flat_sum *sum, struct flat_row *row)
-{
-    bool has_range = row->cost.present & COST_RANK_RANGE && sum->measure == MEASURE_TIME;
-    *row->spread = (struct spread){
-        .min = has_range ? (double)row->cost.rank_min : NAN,
-        .mean = amount_as_real(row->value) / (double)sum->flat->spread_size,
-        .max = has_range ? (double)row->cost.rank_max : NAN,
-        .callers = row->cost.merged_ranks,
-        .min_calls = EVT_UNKNOWN,
-        .max_calls = EVT_UNKNOWN,
-    };
-    if ((size_t)row->spread->callers < sum->flat->spread_size)
-        row->spread->min = fmin(row->spread->min, 0);
 }
 
 static size_t spread_size_of(const struct flat_sum *sum)
@@ -241,29 +169,7 @@ static size_t spread_size_of(const struct flat_sum *sum)
         free(evt_ranks(sum->trace, &size));
     for (size_t i = 0; i < sum->flat->rows.count; i++)
         size = max_size(size, (size_t)max_i64(sum->flat->rows.items[i].cost.merged_ranks, 0));
-    return max_size(size, sum->members.count);
-}
-
-static void complete_spreads(struct flat_sum *sum)
-{
-    struct flat_profile *flat = sum->flat;
-    flat->spread_size = spread_size_of(sum);
-    flat->spreads = memory_zeroed(flat->rows.count, sizeof *flat->spreads);
-    for (size_t i = 0; i < flat->rows.count; i++)
-        flat->rows.items[i].spread = &flat->spreads[i];
-    struct extremes *extremes = memory_zeroed(flat->rows.count, sizeof *extremes);
-    for (size_t m = 0; m < sum->members.count; m++) {
-        const struct member *member = &sum->members.items[m];
-        for (size_t i = 0; i < member->sums.count; i++)
-            spread_member(sum, &member->place, &member->sums.items[i], &extremes[member->sums.items[i].row]);
-    }
-    for (size_t i = 0; i < flat->rows.count; i++) {
-        if (flat->rows.items[i].cost.merged_ranks > 1)
-            take_merged_spread(sum, &flat->rows.items[i]);
-        else
-            complete_spread(sum, &flat->rows.items[i], &extremes[i]);
-    }
-    free(extremes);
+    return max_size(size, sum->spreading.members.count);
 }
 
 struct numbered_counter {
@@ -299,32 +205,50 @@ static void order_counters(struct flat_sum *sum, const uint32_t *counters, size_
     array_free(&sorted);
 }
 
-static int compare_rows(const void *left, const void *right)
+static int compare_values(const void *context, uint32_t first, uint32_t second)
 {
-    const struct flat_row *a = left, *b = right;
-    int order = compare_places(&a->place, &b->place);
-    if (!order)
-        order = COMPARE(a->category == EVT_CLASS_SUMMARY, b->category == EVT_CLASS_SUMMARY);
-    if (!order)
-        order = COMPARE(b->value, a->value);
-    return order ? order : strcmp(a->name, b->name);
+    const struct flat_row *rows = context, *a = &rows[first], *b = &rows[second];
+    return a->value != b->value ? COMPARE(b->value, a->value) : strcmp(a->name, b->name);
+}
+
+static int compare_place_sums(const void *context, uint32_t a, uint32_t b)
+{
+    const struct place_sum *sums = context;
+    return compare_places(&sums[a].place, &sums[b].place);
+}
+
+static void sort_rows(const struct flat_sum *sum)
+{
+    struct flat_row *rows = sum->flat->rows.items;
+    uint32_t *positions = order_positions(sum->place_sums.count, compare_place_sums, sum->place_sums.items);
+    struct order order = {0};
+    for (uint32_t i = 0; i < sum->flat->rows.count; i++)
+        order_add(&order, order_falling_real((double)rows[i].value), i);
+    order_sort(&order);
+    order_break_ties(&order, compare_values, rows);
+    for (size_t i = 0; i < order.count; i++) {
+        uint32_t row = order.items[i].index;
+        order.items[i].key = 2 * (uint64_t)positions[sum->row_sums.items[row].place] +
+                             (rows[row].category == EVT_CLASS_SUMMARY);
+    }
+    order_sort(&order);
+    order_apply(&order, rows, sizeof *rows);
+    array_free(&order);
+    free(positions);
 }
 
 static void free_sums(struct flat_sum *sum)
 {
-    array_free(&sum->categories);
+    array_free(&sum->groups);
+    array_free(&sum->named_groups);
     array_free(&sum->row_sums);
-    array_free(&sum->positions);
     array_free(&sum->place_sums);
-    for (size_t i = 0; i < sum->members.count; i++)
-        array_free(&sum->members.items[i].sums);
-    array_free(&sum->members);
     map_free(&sum->row_numbers);
     map_free(&sum->place_numbers);
-    map_free(&sum->member_numbers);
+    flat_spreading_free(&sum->spreading);
 }
 
-void flat_sum_finish(struct flat_sum *sum, const uint32_t *counters, size_t count)
+bool flat_sum_finish(struct flat_sum *sum, const uint32_t *counters, size_t count, struct fault *fault)
 {
     struct flat_profile *flat = sum->flat;
     bool source_is_inclusive = sum->present & COST_RANK_RANGE ||
@@ -336,8 +260,11 @@ void flat_sum_finish(struct flat_sum *sum, const uint32_t *counters, size_t coun
     for (size_t i = 0; i < flat->rows.count; i++)
         complete_row(sum, &flat->rows.items[i], &sum->row_sums.items[i]);
     if (sum->options->by == BY_DEFAULT)
-        complete_spreads(sum);
+        flat->spread_size = spread_size_of(sum);
+    bool done = !wants_spreads(sum->options) ||
+                flat_spreading_finish(&sum->spreading, flat, sum->measure == MEASURE_TIME, fault);
     order_counters(sum, counters, count);
+    sort_rows(sum);
     free_sums(sum);
-    array_sort(&flat->rows, compare_rows);
+    return done;
 }

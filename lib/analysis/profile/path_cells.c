@@ -13,9 +13,11 @@ static uint32_t *find_slot(const struct path_cells *paths, uint64_t hash)
     return &slots[slot];
 }
 
-static void spread_slots(struct path_cells *paths)
+static void spread_slots(struct path_cells *paths, size_t cells)
 {
-    size_t count = max_size(paths->slots.count * 4, FIRST_SLOTS);
+    size_t count = FIRST_SLOTS;
+    while (count < cells * SLOTS_PER_CELL)
+        count *= 4;
     paths->slots.count = 0;
     array_extend(&paths->slots, count);
     paths->hash_shift = 64 - (unsigned)__builtin_ctzll(count);
@@ -30,11 +32,21 @@ static void add_cell(struct path_cells *paths, uint64_t hash)
         (struct path_cell){.hash = hash, .min_visit = INT64_MAX, .needs_care = true, .region = EVT_NONE};
 }
 
+static void free_metrics(struct path_cells *paths)
+{
+    for (size_t i = 0; i < paths->metrics.count; i++)
+        array_free(&paths->metrics.items[i].cells);
+    array_free(&paths->metrics);
+}
+
 void path_cells_plant(struct path_cells *paths)
 {
+    size_t expected = paths->cells.count;
+    free_metrics(paths);
+    paths->cells.count = paths->extras.count = paths->forms = 0;
     for (uint64_t root = 0; root < TREE_ROOTS; root++)
         add_cell(paths, root);
-    spread_slots(paths);
+    spread_slots(paths, expected);
 }
 
 uint32_t path_cell_for(struct path_cells *paths, uint64_t hash)
@@ -47,15 +59,13 @@ uint32_t path_cell_for(struct path_cells *paths, uint64_t hash)
     uint32_t cell = *slot = (uint32_t)paths->cells.count;
     add_cell(paths, hash);
     if (paths->cells.count * SLOTS_PER_CELL > paths->slots.count)
-        spread_slots(paths);
+        spread_slots(paths, paths->cells.count);
     return cell;
 }
 
 void path_cells_free(struct path_cells *paths)
 {
-    for (size_t i = 0; i < paths->metrics.count; i++)
-        array_free(&paths->metrics.items[i].cells);
-    array_free(&paths->metrics);
+    free_metrics(paths);
     array_free(&paths->slots);
     array_free(&paths->cells);
     array_free(&paths->extras);

@@ -7,6 +7,7 @@
 #define EVT_ANALYSIS_PROFILE_PATH_CELLS_H
 
 #include "analysis/profile/profile.h"
+#include "base/order.h"
 
 /* Cells 0 to 2 are the roots, as in the shared tree. A cell may be older than its parent's. */
 struct path_cell {
@@ -48,12 +49,28 @@ static inline uint64_t path_hash(uint64_t parent, uint32_t region)
     return ((parent << 27 | parent >> 37) + region + TREE_ROOTS) * 0x9e3779b97f4a7c15U;
 }
 
+enum { PATH_CELLS_CACHED_SLOTS = 1 << 17 };
+
+static inline const uint32_t *path_slot_guess(const struct path_cells *paths, uint64_t hash)
+{
+    return &paths->slots.items[hash >> paths->hash_shift];
+}
+
 /* The cell that is most likely the hash's. */
 static inline struct path_cell *path_cell_guess(const struct path_cells *paths, uint64_t hash)
 {
-    return &paths->cells.items[paths->slots.items[hash >> paths->hash_shift]];
+    return &paths->cells.items[*path_slot_guess(paths, hash)];
 }
 
+/* A hint that a cell will soon be needed. */
+static inline __attribute__((always_inline)) void path_cell_expect(const struct path_cells *paths,
+                                                                   uint32_t cell)
+{
+    __builtin_prefetch(&paths->cells.items[cell]);
+    __builtin_prefetch(&paths->cells.items[cell].first_visit);
+}
+
+/* Also empties cells that have been used, keeping room for as many. */
 void path_cells_plant(struct path_cells *paths);
 
 /* The index of the hash's cell, which is made if need be. That may move the cells. */
@@ -62,8 +79,11 @@ void path_cells_free(struct path_cells *paths);
 
 /* Memory for location_profile_of. Ready when zeroed. */
 struct profile_builder {
-    ARRAY(uint32_t) place_of_cell, place_of_node, chain;
-    ARRAY(uint32_t) nodes, parents; /* these and the rest are by place in the profile */
+    bool takes_any_order; /* as in profile_visitor */
+    struct map nodes_by_hash;
+    struct order cells; /* with their nodes as keys */
+    ARRAY(uint32_t) node_of_cell, place_of_node, chain;
+    ARRAY(uint32_t) nodes; /* these and the rest are by place in the profile */
     ARRAY(struct cost) costs;
     ARRAY(struct metric_cost) metrics;
     ARRAY(struct metric_cost) below; /* one quantity's inclusive sums over children */

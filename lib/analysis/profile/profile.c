@@ -17,6 +17,7 @@ struct location_paths {
     ARRAY(struct frame) frames; /* the open calls */
     struct map cells_by_path;   /* of a profile stream */
     uint32_t row_cell;          /* of the latest EVT_ROW */
+    bool has_spare_paths;
 };
 
 struct profiler {
@@ -26,6 +27,10 @@ struct profiler {
     struct map metric_numbers;
     ARRAY(uint32_t) chain;
     struct profile_builder builder;
+    /* Memory that goes from one location to the next. There is only one such, lest small locations that stay
+     * open keep much of it. */
+    struct path_cells spare_paths;
+    bool has_lent_paths;
 
     /* Of the block in hand. */
     ARRAY(struct frame) stack;
@@ -137,6 +142,19 @@ static void resume_piece(struct path_cells *paths, uint64_t hash, int64_t elapse
     paths->cells.items[number].calls--;
     paths->cells.items[number].needs_care = true;
     array_at(&paths->extras, number)->open_elapsed = elapsed;
+}
+
+/* Cells that have outgrown the cache are fetched for the whole block, many at a time. */
+static inline __attribute__((always_inline)) void expect_leaves(const struct profiler *profiler,
+                                                                const struct path_cells *paths, size_t end)
+{
+    if (paths->slots.count < PATH_CELLS_CACHED_SLOTS)
+        return;
+    const struct moment *moments = profiler->moments.items;
+    for (const uint32_t *leave = profiler->leaves.items; *leave < end; leave++)
+        __builtin_prefetch(path_slot_guess(paths, moments[*leave].hash));
+    for (const uint32_t *leave = profiler->leaves.items; *leave < end; leave++)
+        __builtin_prefetch(path_cell_guess(paths, moments[*leave].hash));
 }
 
 /* Takes the leaves before the record at `end`, and returns the first of the others. */
@@ -254,11 +272,21 @@ static void take_row_value(struct profiler *profiler, struct location_paths *loc
 
 /* Blocks */
 
+static void begin_location(struct profiler *profiler, struct location_paths *local)
+{
+    local->has_spare_paths = !profiler->has_lent_paths;
+    local->paths = profiler->spare_paths;
+    profiler->spare_paths = (struct path_cells){0};
+    profiler->has_lent_paths = true;
+    path_cells_plant(&local->paths);
+}
+
 static void take_block(struct profiler *profiler, struct location_paths *local, const struct evt_block *block)
 {
     if (local->paths.cells.count == 0)
-        path_cells_plant(&local->paths);
+        begin_location(profiler, local);
     find_moments(profiler, local, block);
+    expect_leaves(profiler, &local->paths, block->records.count);
     const uint32_t *leave = profiler->leaves.items;
     for (size_t detail = 0; detail < block->details.count; detail++) {
         size_t index = block->owners.items[detail];
@@ -281,17 +309,24 @@ static void take_block(struct profiler *profiler, struct location_paths *local, 
     take_leaves(profiler, &local->paths, block, leave, block->records.count);
 }
 
-static void release_location(struct location_paths *local)
+static void release_location(struct profiler *profiler, struct location_paths *local)
 {
-    path_cells_free(&local->paths);
+    if (local->has_spare_paths) {
+        profiler->spare_paths = local->paths;
+        profiler->has_lent_paths = false;
+    } else {
+        path_cells_free(&local->paths);
+    }
     array_free(&local->frames);
     map_free(&local->cells_by_path);
+    *local = (struct location_paths){0};
 }
 
 static void free_profiler(struct profiler *profiler)
 {
     for (size_t i = 0; i < profiler->locations.count; i++)
-        release_location(&profiler->locations.items[i]);
+        release_location(profiler, &profiler->locations.items[i]);
+    path_cells_free(&profiler->spare_paths);
     array_free(&profiler->locations);
     map_free(&profiler->metric_numbers);
     array_free(&profiler->chain);
@@ -304,7 +339,8 @@ static void free_profiler(struct profiler *profiler)
 bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
                   struct fault *fault)
 {
-    struct profiler profiler = {.trace = feed_trace(feed), .tree = tree};
+    struct profiler profiler = {
+        .trace = feed_trace(feed), .tree = tree, .builder.takes_any_order = visitor->takes_any_order};
     call_tree_plant(tree);
     for (size_t i = 0; i < tree->metrics.count; i++)
         map_number(&profiler.metric_numbers, tree->metrics.items[i]);
@@ -318,7 +354,7 @@ bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profil
             struct location_profile profile =
                 location_profile_of(&profiler.builder, &local->paths, tree, profiler.trace);
             profile.location = block->location;
-            release_location(local);
+            release_location(&profiler, local);
             done = visitor->location(visitor->context, &profile, fault);
         }
     }

@@ -87,12 +87,25 @@ struct location_profile {
     enum evt_row_form flat_form;       /* the form whose nodes add up to this location's flat profile */
 };
 
+/* Whether a path ends in a summary on a GPU stream. If that is the copy of a host's annotation, its row is
+ * none. */
+static inline bool profile_is_gpu_summary(const struct evt_trace *trace,
+                                          const struct location_profile *profile,
+                                          const struct tree_node *node)
+{
+    return trace->locations.items[profile->location].kind == EVT_GPU_STREAM &&
+           trace->rows.items[node->row].has_summary;
+}
+
 struct profile_visitor {
     /* Gets each location that has records, once, at its end. The profile lives until it returns. */
     bool (*location)(void *context, const struct location_profile *profile, struct fault *fault);
     /* May be NULL. Sees each block first, for whatever else is wanted from the same pass. */
     void (*block)(void *context, const struct evt_block *block);
     void *context;
+    /* Lets the order of paths depend on other locations. They then come as they lie in a large tree, so that
+     * whatever is kept by node is passed from front to back. */
+    bool takes_any_order;
 };
 
 /* Reads the feed to its end. */

@@ -8,18 +8,31 @@
 struct time_cell {
     struct place place;
     uint32_t bin;
-    const char *name; /* NULL for the time that threads spent outside any call */
+    struct evt_span span; /* of the bin */
+    const char *name;     /* NULL for the time that threads spent outside any call */
     int64_t exclusive;
     double cpu_share, gpu_share; /* of the bin on all of the place's threads, or GPU streams; or NAN */
 };
 
-/* Empty when zeroed. */
+/* Empty when zeroed. It borrows the trace. There can be millions of cells, so they are kept packed. */
 struct time_profile {
-    ARRAY(struct time_cell) cells; /* by place, bin and falling time, with idle time last; none is 0 */
+    size_t cell_count;
+
+    /* Private. */
+    const struct evt_trace *trace;
+    ARRAY(int64_t) edges;
+    ARRAY(struct binned_place) places;
+    ARRAY(struct realm_times) splits;
+    ARRAY(struct filled_bin) filled; /* in the order of the cells */
+    size_t latest_filled;
 };
 
 /* The feed must know its span. */
 bool time_profile_of(struct feed *feed, uint32_t bins, enum view_by by, struct time_profile *profile,
                      struct fault *fault);
+
+/* Cells go by place, bin and falling time, with idle time last; none is 0. */
+struct time_cell time_profile_cell(struct time_profile *profile, size_t index);
+void time_profile_free(struct time_profile *profile);
 
 #endif

@@ -26,7 +26,7 @@ struct tracer {
     ARRAY(struct passed_wait) passed;
 };
 
-enum { SETTLED = -1 };
+enum { SETTLED = -1, PLACES_AHEAD = 16 };
 
 static int64_t no_gap(void *context, uint32_t id, const struct operation *operation)
 {
@@ -183,6 +183,8 @@ static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left lef
     }
     for (size_t i = 0; i < tracer->excess.used.count; i++) {
         uint32_t slot = tracer->excess.used.items[i];
+        if (i + PLACES_AHEAD < tracer->excess.used.count)
+            map_expect(&tracer->places, map_pair(rank, tracer->excess.used.items[i + PLACES_AHEAD] - 1));
         if (slot != largest && tracer->excess.time.items[slot]) {
             struct wait_cause part = take_part(&left, tracer->excess.time.items[slot]);
             blame(tracer, rank, slot - 1, part.direct, part.indirect);

@@ -101,13 +101,29 @@ static void add_indented_name(const struct cct_node *node, struct table *table)
     free(name);
 }
 
-static void add_row(const struct cct *cct, uint32_t index, struct path_text *path, struct table *table)
+struct tree_rows {
+    const struct cct *cct;
+    bool shows_paths;
+    struct path_text path;
+};
+
+static void free_rows(void *rows)
 {
+    path_text_free(&((struct tree_rows *)rows)->path);
+}
+
+static void add_row(void *context, size_t row, struct table *table)
+{
+    struct tree_rows *rows = context;
+    const struct cct *cct = rows->cct;
+    uint32_t index = (uint32_t)row;
+    if (row + ROWS_AHEAD < cct->nodes.count)
+        __builtin_prefetch(cct->nodes.items[row + ROWS_AHEAD].name);
     const struct cct_node *node = &cct->nodes.items[index];
     table_integer(table, index);
     table_integer_if(table, node->parent != EVT_NONE, node->parent);
     table_integer(table, node->depth);
-    table_text(table, node->name);
+    table_name(table, node->name);
     table_integer_if(table, node->cost.present & COST_CALLS, node->cost.calls);
     table_integer_if(table, node->cost.present & COST_CALLS, node->cost.repaired_calls);
     add_value(cct, table, node->measured.present & COST_INCLUSIVE, node->measured.inclusive);
@@ -116,19 +132,22 @@ static void add_row(const struct cct *cct, uint32_t index, struct path_text *pat
     add_spread(cct, node, CCT_INCLUSIVE, table);
     add_spread(cct, node, CCT_EXCLUSIVE, table);
     add_visits(node, table);
-    table_text(table, cct_path(cct, index, path));
+    bool needs_path = rows->shows_paths || !(table->unread & COLUMN_MACHINE_ONLY);
+    table_text(table, needs_path ? cct_path(cct, index, &rows->path) : NULL);
+    if (rows->shows_paths)
+        return;
+    if (table->unread & COLUMN_TEXT_ONLY)
+        table_absent(table);
+    else
+        add_indented_name(node, table);
 }
 
 void cct_tabulate(const struct cct *cct, bool shows_paths, struct table *table)
 {
     add_columns(cct, shows_paths, table);
-    struct path_text path = {0};
-    for (uint32_t i = 0; i < cct->nodes.count; i++) {
-        add_row(cct, i, &path, table);
-        if (!shows_paths)
-            add_indented_name(&cct->nodes.items[i], table);
-    }
-    path_text_free(&path);
+    struct tree_rows *rows = table_keep(table, sizeof *rows, free_rows);
+    *rows = (struct tree_rows){cct, shows_paths};
+    table_defer_rows(table, cct->nodes.count, add_row, rows);
     if (cct->nodes.count && cct->unit != CCT_NANOSECONDS)
         table_finding(table, "Measured in %s.", cct->metric);
     if (cct->nodes.count && cct->is_inverted)

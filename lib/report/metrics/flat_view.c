@@ -10,7 +10,7 @@ static const char ATTRIBUTE_PREFIX[] = "attribute=";
 /* A table in the making. */
 struct layout {
     const struct flat_profile *flat;
-    const struct flat_options *options;
+    struct flat_options options;
     struct table *table;
 };
 
@@ -93,7 +93,7 @@ static bool is_whole(const struct flat_profile *flat, size_t counter)
 static void add_counter_column(const struct layout *layout, size_t index, bool inclusive)
 {
     const struct evt_counter *counter = &layout->flat->counters.items[index];
-    const char *metric = layout->options->metric;
+    const char *metric = layout->options.metric;
     bool is_shown =
         metric ? text_equals(metric, counter->name) : inclusive == layout->flat->measures_inclusive;
     char *name = memory_printf("%s%s%s_%s", counter->name, *counter->scope ? "@" : "", counter->scope,
@@ -143,9 +143,9 @@ static void add_spread(struct table *table, const struct spread *spread)
 static void add_columns(const struct layout *layout)
 {
     struct table *table = layout->table;
-    view_add_place_columns(table, layout->options->by);
-    table_add_column(table, flat_key_names[layout->options->key], COLUMN_TEXT, 0);
-    if (layout->options->key == FLAT_REGION)
+    view_add_place_columns(table, layout->options.by);
+    table_add_column(table, flat_key_names[layout->options.key], COLUMN_TEXT, 0);
+    if (layout->options.key == FLAT_REGION)
         table_add_column(table, "class", COLUMN_TEXT, COLUMN_MACHINE_ONLY);
     add_cost_columns(layout);
     if (layout->flat->has_samples)
@@ -154,19 +154,22 @@ static void add_columns(const struct layout *layout)
         add_counter_column(layout, i, true);
         add_counter_column(layout, i, false);
     }
-    if (layout->options->by == BY_DEFAULT)
+    if (layout->options.by == BY_DEFAULT)
         add_spread_columns(layout);
     table_add_column(table, "share", COLUMN_FRACTION, COLUMN_BAR | COLUMN_SPARSE);
     table_add_column(table, "gpu_share", COLUMN_FRACTION, COLUMN_BAR | COLUMN_SPARSE);
 }
 
-static void add_row(const struct layout *layout, const struct flat_row *row)
+static void add_row(void *context, size_t index, struct table *table)
 {
-    struct table *table = layout->table;
-    view_add_place(table, layout->options->by, &row->place);
-    table_text(table, row->name);
-    if (layout->options->key == FLAT_REGION)
-        table_text(table, evt_class_names[row->category]);
+    const struct layout *layout = context;
+    const struct flat_row *row = &layout->flat->rows.items[index];
+    if (index + ROWS_AHEAD < layout->flat->rows.count)
+        flat_row_expect(row + ROWS_AHEAD);
+    view_add_place(table, layout->options.by, &row->place);
+    table_name(table, row->name);
+    if (layout->options.key == FLAT_REGION)
+        table_name(table, evt_class_names[row->category]);
     add_cost(table, &row->cost);
     if (layout->flat->has_samples)
         add_samples(table, &row->sampled);
@@ -175,7 +178,7 @@ static void add_row(const struct layout *layout, const struct flat_row *row)
         add_amount(table, metric->present & COST_INCLUSIVE, metric->inclusive);
         add_amount(table, metric->present & COST_EXCLUSIVE, metric->exclusive);
     }
-    if (layout->options->by == BY_DEFAULT)
+    if (layout->options.by == BY_DEFAULT)
         add_spread(table, row->spread);
     table_real(table, row->cpu_share);
     table_real(table, row->gpu_share);
@@ -184,34 +187,43 @@ static void add_row(const struct layout *layout, const struct flat_row *row)
 static void add_words(const struct layout *layout)
 {
     const struct flat_profile *flat = layout->flat;
-    const char *metric = layout->options->metric;
+    const char *metric = layout->options.metric;
     if (!flat->rows.count)
         table_remark(layout->table, "the trace has no calls and no samples; evt-info shows what it holds");
     else if (metric || flat->measures_inclusive)
         table_finding(layout->table, "Order, shares and rank figures are of %s %s.",
                       flat->measures_inclusive ? "inclusive" : "exclusive", metric ? metric : "time");
-    if (flat->is_merged && layout->options->by != BY_DEFAULT)
+    if (flat->is_merged && layout->options.by != BY_DEFAULT)
         table_remark(layout->table,
                      "the source had already summed over its ranks, so one rank stands for all");
 }
 
 void flat_tabulate(const struct flat_profile *flat, const struct flat_options *options, struct table *table)
 {
-    struct layout layout = {flat, options, table};
-    add_columns(&layout);
-    for (size_t i = 0; i < flat->rows.count; i++)
-        add_row(&layout, &flat->rows.items[i]);
-    add_words(&layout);
+    struct layout *layout = table_keep(table, sizeof *layout, NULL);
+    *layout = (struct layout){flat, *options, table};
+    add_columns(layout);
+    table_defer_rows(table, flat->rows.count, add_row, layout);
+    add_words(layout);
+}
+
+static void free_profile(void *flat)
+{
+    flat_profile_free(flat);
+}
+
+struct flat_profile *flat_kept_by(struct table *table)
+{
+    return table_keep(table, sizeof(struct flat_profile), free_profile);
 }
 
 bool flat_view(struct feed *feed, const struct view_options *options, struct table *table,
                struct fault *fault)
 {
     struct flat_options chosen;
-    struct flat_profile flat = {0};
-    bool done = flat_options_of(options, &chosen, fault) && flat_profile_of(feed, &chosen, &flat, fault);
+    struct flat_profile *flat = flat_kept_by(table);
+    bool done = flat_options_of(options, &chosen, fault) && flat_profile_of(feed, &chosen, flat, fault);
     if (done)
-        flat_tabulate(&flat, &chosen, table);
-    flat_profile_free(&flat);
+        flat_tabulate(flat, &chosen, table);
     return done;
 }

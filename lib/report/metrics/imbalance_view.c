@@ -1,5 +1,5 @@
 /* How unevenly the ranks share each region. */
-
+#include "base/order.h"
 #include "report/metrics_views.h"
 #include "report/plot.h"
 
@@ -10,11 +10,21 @@ static double gain_of(const struct flat_row *row)
     return row->spread->max - row->spread->mean;
 }
 
-static int compare_gains(const void *left, const void *right)
+struct imbalance {
+    const struct flat_row *rows;
+    struct order order;
+    bool is_of_threads;
+};
+
+static void free_imbalance(void *imbalance)
 {
-    const struct flat_row *a = *(const struct flat_row *const *)left,
-                          *b = *(const struct flat_row *const *)right;
-    return gain_of(a) != gain_of(b) ? COMPARE(gain_of(b), gain_of(a)) : strcmp(a->name, b->name);
+    array_free(&((struct imbalance *)imbalance)->order);
+}
+
+static int compare_names(const void *context, uint32_t a, uint32_t b)
+{
+    const struct flat_row *rows = context;
+    return strcmp(rows[a].name, rows[b].name);
 }
 
 static void add_columns(const struct flat_profile *flat, const struct flat_options *options,
@@ -43,9 +53,14 @@ static void add_top(struct table *table, const struct spread *spread, bool as_th
         table_absent(table);
 }
 
-static void add_row(const struct flat_row *row, const struct flat_options *options, struct table *table)
+static void add_row(void *context, size_t index, struct table *table)
 {
-    table_text(table, row->name);
+    const struct imbalance *imbalance = context;
+    const struct ordered *order = imbalance->order.items;
+    const struct flat_row *row = &imbalance->rows[order[index].index];
+    if (index + ROWS_AHEAD < imbalance->order.count)
+        flat_row_expect(&imbalance->rows[order[index + ROWS_AHEAD].index]);
+    table_name(table, row->name);
     table_real(table, row->spread->min);
     table_real(table, row->spread->mean);
     table_real(table, row->spread->max);
@@ -53,21 +68,24 @@ static void add_row(const struct flat_row *row, const struct flat_options *optio
     table_real(table, gain_of(row));
     table_integer(table, row->spread->callers);
     add_top(table, row->spread, false);
-    if (options->spreads_over_threads)
+    if (imbalance->is_of_threads)
         add_top(table, row->spread, true);
 }
 
 static void add_rows(const struct flat_profile *flat, const struct flat_options *options, struct table *table)
 {
-    ARRAY(const struct flat_row *) rows = {0};
-    for (size_t i = 0; i < flat->rows.count; i++)
-        if (flat->rows.items[i].category != EVT_CLASS_SUMMARY && flat->rows.items[i].spread->max > 0)
-            *array_push(&rows) = &flat->rows.items[i];
-    array_sort(&rows, compare_gains);
-    for (size_t i = 0; i < rows.count; i++)
-        add_row(rows.items[i], options, table);
+    const struct flat_row *rows = flat->rows.items;
+    struct imbalance *imbalance = table_keep(table, sizeof *imbalance, free_imbalance);
+    *imbalance = (struct imbalance){rows, .is_of_threads = options->spreads_over_threads};
+    struct order *order = &imbalance->order;
+    for (uint32_t i = 0; i < flat->rows.count; i++)
+        if (rows[i].category != EVT_CLASS_SUMMARY && rows[i].spread->max > 0)
+            order_add(order, order_falling_real(gain_of(&rows[i])), i);
+    order_sort(order);
+    order_break_ties(order, compare_names, rows);
+    table_defer_rows(table, order->count, add_row, imbalance);
 
-    if (rows.count)
+    if (order->count)
         table_finding(
             table,
             "The %s %s of %zu %s. Imbalance is max / mean; gain is max - mean, what even work would save.",
@@ -78,7 +96,6 @@ static void add_rows(const struct flat_profile *flat, const struct flat_options 
                      "the source summed over its ranks and kept no maximum; record a profile per rank");
     else
         table_remark(table, "the trace has no calls that take time");
-    array_free(&rows);
 }
 
 void imbalance_tabulate(const struct flat_profile *flat, const struct flat_options *options,
@@ -102,11 +119,10 @@ bool imbalance_view(struct feed *feed, const struct view_options *options, struc
     chosen.by = BY_DEFAULT;
     chosen.spreads_over_threads = options->by == BY_THREAD;
 
-    struct flat_profile flat = {0};
-    bool done = flat_profile_of(feed, &chosen, &flat, fault);
+    struct flat_profile *flat = flat_kept_by(table);
+    bool done = flat_profile_of(feed, &chosen, flat, fault);
     if (done)
-        imbalance_tabulate(&flat, &chosen, table);
-    flat_profile_free(&flat);
+        imbalance_tabulate(flat, &chosen, table);
     return done;
 }
 

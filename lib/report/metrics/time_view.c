@@ -1,7 +1,6 @@
 /* The time profile as a table, as stacked columns, and as shaded lines for a terminal. */
 #include <math.h>
 
-#include "analysis/bins.h"
 #include "analysis/time/time_profile.h"
 #include "base/text.h"
 #include "report/metrics_views.h"
@@ -29,33 +28,42 @@ static uint32_t bin_count(const struct view_options *options)
     return options->bins ? (uint32_t)options->bins : USUAL_BINS;
 }
 
-static void add_row(const struct time_cell *cell, const struct bins *bins, enum view_by by,
-                    struct table *table)
+struct time_rows {
+    struct time_profile profile;
+    enum view_by by;
+};
+
+static void free_rows(void *rows)
 {
-    view_add_place(table, by, &cell->place);
-    table_integer(table, cell->bin);
-    table_integer(table, bins_edge(bins, cell->bin));
-    table_integer(table, bins_edge(bins, cell->bin + 1));
-    table_text(table, cell->name ? cell->name : IDLE);
-    table_integer(table, cell->exclusive);
-    table_real(table, cell->cpu_share);
-    table_real(table, cell->gpu_share);
+    time_profile_free(&((struct time_rows *)rows)->profile);
+}
+
+static void add_row(void *context, size_t row, struct table *table)
+{
+    struct time_rows *rows = context;
+    struct time_cell cell = time_profile_cell(&rows->profile, row);
+    view_add_place(table, rows->by, &cell.place);
+    table_integer(table, cell.bin);
+    table_integer(table, cell.span.start);
+    table_integer(table, cell.span.end);
+    table_name(table, cell.name ? cell.name : IDLE);
+    table_integer(table, cell.exclusive);
+    table_real(table, cell.cpu_share);
+    table_real(table, cell.gpu_share);
 }
 
 bool time_view(struct feed *feed, const struct view_options *options, struct table *table,
                struct fault *fault)
 {
-    struct time_profile profile = {0};
+    struct time_rows *rows = table_keep(table, sizeof *rows, free_rows);
+    rows->by = options->by;
     bool done = metrics_check_bins(options, fault) &&
-                time_profile_of(feed, bin_count(options), options->by, &profile, fault);
+                time_profile_of(feed, bin_count(options), options->by, &rows->profile, fault);
     view_add_place_columns(table, options->by);
     table_add_columns(table, columns, COLUMNS);
-    struct bins bins = {feed_trace(feed)->span, bin_count(options)};
-    for (size_t i = 0; i < profile.cells.count; i++)
-        add_row(&profile.cells.items[i], &bins, options->by, table);
-    if (!profile.cells.count)
+    table_defer_rows(table, rows->profile.cell_count, add_row, rows);
+    if (!rows->profile.cell_count)
         metrics_explain_lack(feed, "the trace has no calls that take time", table);
-    array_free(&profile.cells);
     return done;
 }
 
@@ -132,11 +140,12 @@ static struct interner rank_regions(const struct table *table, size_t column, si
 static size_t place_count(const struct table *table)
 {
     size_t count = 1, id_columns = min_size(table->columns.count - COLUMNS, 2);
-    for (size_t row = 1; row < table_row_count(table); row++) {
-        bool differs = false;
-        for (size_t column = 0; column < id_columns; column++)
-            differs |= table_cell(table, row, column)->integer != table_cell(table, row - 1, column)->integer;
-        count += differs;
+    uint64_t latest = 0;
+    for (size_t row = 0; id_columns && row < table_row_count(table); row++) {
+        const struct cell *ids = table_row(table, row);
+        uint64_t place = map_pair((uint32_t)ids[0].integer, (uint32_t)ids[id_columns - 1].integer);
+        count += row && place != latest;
+        latest = place;
     }
     return count;
 }

@@ -3,7 +3,22 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/order.h"
 #include "base/text.h"
+
+struct deferred_rows {
+    size_t count;
+    row_maker *make;
+    void *context;
+    struct order sorted; /* empty until the table is sorted */
+    struct table latest; /* holds one row */
+    size_t latest_row;
+};
+
+struct kept {
+    void *memory;
+    void (*release)(void *);
+};
 
 void table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags)
 {
@@ -45,6 +60,11 @@ void table_text(struct table *table, const char *text)
                  (struct cell){.type = CELL_TEXT, .text = arena_copy(&table->contents, text, strlen(text))});
     else
         table_absent(table);
+}
+
+void table_name(struct table *table, const char *name)
+{
+    add_cell(table, (struct cell){.type = CELL_TEXT, .text = name});
 }
 
 void table_list(struct table *table, const uint32_t *values, size_t count)
@@ -92,9 +112,40 @@ void table_caution(struct table *table, const char *format, ...)
     *array_push(&table->remarks) = text;
 }
 
+void table_defer_rows(struct table *table, size_t count, row_maker *make, void *context)
+{
+    table->deferred = memory_zeroed(1, sizeof *table->deferred);
+    *table->deferred = (struct deferred_rows){count, make, context, .latest_row = SIZE_MAX};
+}
+
+void *table_keep(struct table *table, size_t size, void (*release)(void *))
+{
+    void *memory = memory_zeroed(1, size);
+    *array_push(&table->kept) = (struct kept){memory, release};
+    return memory;
+}
+
 size_t table_row_count(const struct table *table)
 {
+    if (table->deferred)
+        return table->deferred->count;
     return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+const struct cell *table_row(const struct table *table, size_t row)
+{
+    struct deferred_rows *rows = table->deferred;
+    if (!rows)
+        return &table->cells.items[row * table->columns.count];
+    row = rows->sorted.count ? rows->sorted.items[row].index : row;
+    if (row != rows->latest_row) {
+        rows->latest_row = row;
+        rows->latest.unread = table->unread;
+        rows->latest.cells.count = 0;
+        arena_clear(&rows->latest.contents);
+        rows->make(rows->context, row, &rows->latest);
+    }
+    return rows->latest.cells.items;
 }
 
 double cell_number(const struct cell *cell)
@@ -134,9 +185,9 @@ size_t table_find_column(const struct table *table, const char *name)
     return SIZE_MAX;
 }
 
-struct order {
-    const struct table *table;
-    size_t column;
+/* The cells of the column to sort by. */
+struct sort_keys {
+    struct table column;
     int direction;
 };
 
@@ -152,34 +203,51 @@ static int compare_cells(const struct cell *a, const struct cell *b)
 }
 
 /* Absent cells come last in either direction. */
-static int compare_rows(const void *first, const void *second, void *context)
+static int compare_rows(const void *context, uint32_t a, uint32_t b)
 {
-    const struct order *order = context;
-    size_t a = *(const size_t *)first;
-    size_t b = *(const size_t *)second;
-    const struct cell *cell_a = table_cell(order->table, a, order->column);
-    const struct cell *cell_b = table_cell(order->table, b, order->column);
+    const struct sort_keys *keys = context;
+    const struct cell *cell_a = &keys->column.cells.items[a], *cell_b = &keys->column.cells.items[b];
     int result = COMPARE(cell_a->type == CELL_ABSENT, cell_b->type == CELL_ABSENT);
-    if (result == 0)
-        result = order->direction * compare_cells(cell_a, cell_b);
+    if (result == 0 && cell_a->type != CELL_ABSENT)
+        result = keys->direction * compare_cells(cell_a, cell_b);
     return result ? result : COMPARE(a, b);
 }
 
-static void reorder(struct table *table, struct order order)
+static void copy_cell(struct table *table, const struct cell *cell)
 {
-    size_t count = table_row_count(table);
-    size_t width = table->columns.count;
-    size_t *rows = memory_zeroed(count, sizeof *rows);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = i;
-    qsort_r(rows, count, sizeof *rows, compare_rows, &order);
-    struct cell *cells = memory_zeroed(count * width, sizeof *cells);
-    for (size_t i = 0; i < count; i++)
-        memcpy(&cells[i * width], table_cell(table, rows[i], 0), width * sizeof *cells);
-    free(rows);
-    free(table->cells.items);
-    table->cells.items = cells;
-    table->cells.count = table->cells.capacity = count * width;
+    if (cell->type == CELL_TEXT)
+        table_text(table, cell->text);
+    else if (cell->type == CELL_LIST)
+        table_list(table, cell->list, cell->count);
+    else
+        add_cell(table, *cell);
+}
+
+static void free_cells(struct table *table)
+{
+    array_free(&table->cells);
+    arena_free(&table->contents);
+}
+
+static void reorder(struct table *table, size_t column, int direction)
+{
+    struct sort_keys keys = {.direction = direction};
+    struct order order = {0};
+    struct deferred_rows *deferred = table->deferred;
+    if (deferred)
+        array_free(&deferred->sorted);
+    for (uint32_t row = 0; row < table_row_count(table); row++) {
+        copy_cell(&keys.column, table_cell(table, row, column));
+        order_add(&order, 0, row);
+    }
+    order_break_ties(&order, compare_rows, &keys);
+    free_cells(&keys.column);
+    if (deferred) {
+        deferred->sorted = order;
+    } else {
+        order_apply(&order, table->cells.items, table->columns.count * sizeof(struct cell));
+        array_free(&order);
+    }
 }
 
 static bool refuse_column(const struct table *table, const char *name, struct fault *fault)
@@ -207,13 +275,17 @@ bool table_sort(struct table *table, const char *column, struct fault *fault)
     if (direction == 0)
         direction =
             type == COLUMN_TEXT || type == COLUMN_ID || type == COLUMN_MOMENT || type == COLUMN_LIST ? 1 : -1;
-    reorder(table, (struct order){.table = table, .column = index, .direction = direction});
+    reorder(table, index, direction);
     return true;
 }
 
 void table_keep_rows(struct table *table, size_t count)
 {
-    table->cells.count = min_size(table_row_count(table), count) * table->columns.count;
+    count = min_size(table_row_count(table), count);
+    if (table->deferred)
+        table->deferred->count = count;
+    else
+        table->cells.count = count * table->columns.count;
     if (count == 0)
         arena_free(&table->contents);
 }
@@ -227,7 +299,18 @@ void table_free(struct table *table)
     array_free(&table->findings);
     array_free(&table->remarks);
     array_free(&table->columns);
-    array_free(&table->cells);
     arena_free(&table->column_names);
-    arena_free(&table->contents);
+    free_cells(table);
+    if (table->deferred) {
+        array_free(&table->deferred->sorted);
+        free_cells(&table->deferred->latest);
+    }
+    free(table->deferred);
+    table->deferred = NULL;
+    for (size_t i = 0; i < table->kept.count; i++) {
+        if (table->kept.items[i].release)
+            table->kept.items[i].release(table->kept.items[i].memory);
+        free(table->kept.items[i].memory);
+    }
+    array_free(&table->kept);
 }

@@ -50,7 +50,7 @@ static void write_number(struct output *output, const struct cell *cell, enum co
     else if (type == COLUMN_BYTES || type == COLUMN_RATE)
         output_printf(output, "%s%s", text_bytes(value).text, type == COLUMN_RATE ? "/s" : "");
     else if (type == COLUMN_FRACTION)
-        output_printf(output, "%.1f%%", 100 * value);
+        output_text(output, text_fixed(100 * value, 1, "%").text);
     else if (cell->type == CELL_REAL && type == COLUMN_TEXT)
         output_text(output, text_real(value).text);
     else if (cell->type == CELL_REAL)
@@ -74,13 +74,12 @@ void table_write_readable(struct output *output, const struct cell *cell, enum c
 }
 
 /* Lives until the next call with the same scratch. */
-static const char *readable(struct output *scratch, const struct table *table, size_t row, size_t column)
+static const char *readable(struct output *scratch, const struct cell *cell, const struct column *column)
 {
-    const struct cell *cell = table_cell(table, row, column);
     if (cell->type == CELL_TEXT)
         return cell->text;
     scratch->buffer.count = 0;
-    table_write_readable(scratch, cell, table->columns.items[column].type);
+    table_write_readable(scratch, cell, column->type);
     output_char(scratch, '\0');
     return (const char *)scratch->buffer.items;
 }
@@ -106,38 +105,46 @@ bool table_shows_column(const struct table *table, size_t index, bool is_whole)
     return true;
 }
 
-static struct text_column measure(const struct table *table, size_t index, struct output *scratch)
+static struct text_column start_column(const struct table *table, size_t index)
 {
     const struct column *column = &table->columns.items[index];
     char *title = column_title(column);
-    struct text_column measured = {.index = index,
-                                   .width = text_width(title),
-                                   .is_left = column->type == COLUMN_TEXT || column->type == COLUMN_LIST};
+    struct text_column started = {.index = index,
+                                  .width = text_width(title),
+                                  .is_left = column->type == COLUMN_TEXT || column->type == COLUMN_LIST,
+                                  .bar_scale = column->flags & COLUMN_BAR && column->type == COLUMN_FRACTION};
     free(title);
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        measured.width = max_size(measured.width, text_width(readable(scratch, table, row, index)));
+    return started;
+}
+
+static void measure_row(struct table_stream *stream, const struct table *table, const struct cell *cells,
+                        struct output *scratch)
+{
+    for (size_t i = 0; i < stream->layout.count; i++) {
+        struct text_column *measured = &stream->layout.items[i];
+        const struct column *column = &table->columns.items[measured->index];
+        const struct cell *cell = &cells[measured->index];
+        measured->width = max_size(measured->width, text_width(readable(scratch, cell, column)));
         if (column->flags & COLUMN_BAR)
-            measured.bar_scale = fmax(measured.bar_scale, fabs(cell_number(table_cell(table, row, index))));
+            measured->bar_scale = fmax(measured->bar_scale, fabs(cell_number(cell)));
     }
-    if (column->flags & COLUMN_BAR && column->type == COLUMN_FRACTION)
-        measured.bar_scale = fmax(measured.bar_scale, 1);
-    return measured;
 }
 
 static void lay_out(struct table_stream *stream, const struct table *table, bool is_whole,
                     struct output *scratch)
 {
-    size_t widest = SIZE_MAX;
-    for (size_t index = 0; index < table->columns.count; index++) {
-        if (!table_shows_column(table, index, is_whole))
-            continue;
-        struct text_column column = measure(table, index, scratch);
-        if (column.is_left && !(table->columns.items[index].flags & COLUMN_STAYS) &&
-            column.width > (widest == SIZE_MAX ? LONG_TEXT : stream->layout.items[widest].width))
-            widest = stream->layout.count;
-        *array_push(&stream->layout) = column;
-    }
+    for (size_t index = 0; index < table->columns.count; index++)
+        if (table_shows_column(table, index, is_whole))
+            *array_push(&stream->layout) = start_column(table, index);
+    for (size_t row = 0; row < table_row_count(table); row++)
+        measure_row(stream, table, table_row(table, row), scratch);
+
     struct text_column *layout = stream->layout.items;
+    size_t widest = SIZE_MAX;
+    for (size_t i = 0; i < stream->layout.count; i++)
+        if (layout[i].is_left && !(table->columns.items[layout[i].index].flags & COLUMN_STAYS) &&
+            layout[i].width > (widest == SIZE_MAX ? LONG_TEXT : layout[widest].width))
+            widest = i;
     for (size_t i = widest; i != SIZE_MAX && i + 1 < stream->layout.count; i++) {
         struct text_column long_text = layout[i];
         layout[i] = layout[i + 1];
@@ -214,10 +221,12 @@ void table_write_text(struct table_stream *stream, const struct table *table, bo
     }
     for (size_t row = 0; row < table_row_count(table); row++) {
         struct line line = {.output = stream->output};
+        const struct cell *cells = table_row(table, row);
         for (size_t i = 0; i < stream->layout.count; i++) {
             const struct text_column *column = &stream->layout.items[i];
-            put_cell(&line, column, readable(&scratch, table, row, column->index),
-                     cell_number(table_cell(table, row, column->index)));
+            const struct cell *cell = &cells[column->index];
+            put_cell(&line, column, readable(&scratch, cell, &table->columns.items[column->index]),
+                     cell_number(cell));
         }
         output_char(stream->output, '\n');
     }

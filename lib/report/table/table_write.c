@@ -31,10 +31,26 @@ static void write_escaped(struct output *output, const char *text, const char *s
     text_write(output, text, dialect);
 }
 
+/* The length of the start that no form quotes, guards or escapes. Most names are all that. */
+static size_t harmless_length(const char *text)
+{
+    size_t length = 0;
+    for (char byte; (byte = text[length]); length++)
+        if (!((byte >= '.' && byte <= ':') || (byte >= 'A' && byte <= 'Z') || (byte >= '_' && byte <= '~') ||
+              byte == '(' || byte == ')'))
+            break;
+    return length;
+}
+
 static void write_text_cell(struct output *output, const char *text, enum table_format format)
 {
     if (format == TABLE_JSON) {
         text_write_json(output, text);
+        return;
+    }
+    size_t length = harmless_length(text);
+    if (!text[length]) {
+        output_write(output, text, length);
         return;
     }
     /* Spreadsheets in many countries split at semicolons. */
@@ -64,7 +80,7 @@ static void write_cell(struct output *output, const struct cell *cell, enum tabl
     if (cell->type == CELL_INTEGER)
         text_write_integer(output, cell->integer);
     else if (cell->type == CELL_REAL)
-        output_text(output, text_real(cell->real).text);
+        text_write_real(output, cell->real);
     else if (cell->type == CELL_TEXT)
         write_text_cell(output, cell->text, format);
     else if (cell->type == CELL_LIST)
@@ -73,8 +89,9 @@ static void write_cell(struct output *output, const struct cell *cell, enum tabl
         output_text(output, "null");
 }
 
-/* With row SIZE_MAX, the heading. */
-static void write_row(struct output *output, const struct table *table, size_t row, enum table_format format)
+/* Without cells, the heading. */
+static void write_row(struct output *output, const struct table *table, const struct cell *cells,
+                      enum table_format format)
 {
     bool is_first = true;
     for (size_t column = 0; column < table->columns.count; column++) {
@@ -83,12 +100,12 @@ static void write_row(struct output *output, const struct table *table, size_t r
         if (!is_first)
             output_char(output, format == TABLE_TSV ? '\t' : ',');
         is_first = false;
-        if (row == SIZE_MAX || format == TABLE_JSON)
+        if (!cells || format == TABLE_JSON)
             write_text_cell(output, table->columns.items[column].name, format);
         if (format == TABLE_JSON)
             output_char(output, ':');
-        if (row != SIZE_MAX)
-            write_cell(output, table_cell(table, row, column), format);
+        if (cells)
+            write_cell(output, &cells[column], format);
     }
     output_char(output, format == TABLE_JSON ? '}' : '\n');
 }
@@ -99,11 +116,11 @@ static void write_for_machines(const struct table_stream *stream, const struct t
     if (!stream->has_begun && format == TABLE_JSON)
         output_char(stream->output, '[');
     else if (!stream->has_begun && table->columns.count)
-        write_row(stream->output, table, SIZE_MAX, format);
-    for (size_t row = 0; row < table_row_count(table); row++) {
+        write_row(stream->output, table, NULL, format);
+    for (size_t row = 0, count = table_row_count(table); row < count; row++) {
         if (format == TABLE_JSON)
             output_text(stream->output, stream->rows_written + row ? ",\n{" : "\n{");
-        write_row(stream->output, table, row, format);
+        write_row(stream->output, table, table_row(table, row), format);
     }
 }
 
@@ -111,6 +128,7 @@ static void write_rows(struct table_stream *stream, struct table *table, bool is
 {
     if (stream->style.top && stream->style.top - stream->rows_written < table_row_count(table))
         table_keep_rows(table, stream->style.top - stream->rows_written);
+    table->unread = stream->style.format == TABLE_TEXT ? COLUMN_MACHINE_ONLY : COLUMN_TEXT_ONLY;
     if (stream->style.format == TABLE_TEXT)
         table_write_text(stream, table, is_last);
     else

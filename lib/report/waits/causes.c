@@ -1,6 +1,7 @@
 /* The causes of waiting: by rank and region, or by rank with its lateness. */
 #include "analysis/waits/causes.h"
 
+#include "base/order.h"
 #include "base/text.h"
 #include "report/waits_views.h"
 
@@ -20,96 +21,107 @@ static const struct column rank_columns[] = {
     {"differential_lateness_ns", COLUMN_TIME},
 };
 
-struct line {
-    uint32_t rank;
-    const char *region; /* empty in a line for a whole rank */
-    int64_t caused, direct;
-    const struct lateness *lateness;
-};
-
-/* An ARRAY with a name. */
+/* A line is a cause. One for a whole rank has all it caused as `direct`, and its lateness beside it. */
 struct lines {
-    struct line *items;
-    size_t count, capacity;
+    const struct evt_trace *trace;
+    struct wait_causes causes;
+    bool by_rank;
+    struct order order;
+    int64_t total;
 };
 
-static int most_first(const void *a, const void *b)
+static void free_lines(void *context)
 {
-    const struct line *x = a;
-    const struct line *y = b;
-    if (x->caused != y->caused)
-        return COMPARE(y->caused, x->caused);
-    return x->rank != y->rank ? COMPARE(x->rank, y->rank) : strcmp(x->region, y->region);
+    struct lines *lines = context;
+    causes_free(&lines->causes);
+    array_free(&lines->order);
 }
 
-static void list_regions(const struct evt_trace *trace, const struct wait_causes *causes, struct lines *lines)
+static int64_t caused_by(const struct wait_cause *cause)
 {
-    for (size_t i = 0; i < causes->list.count; i++) {
-        const struct wait_cause *cause = &causes->list.items[i];
-        if (cause->direct + cause->indirect)
-            *array_push(lines) = (struct line){cause->rank, row_name(trace, cause->row),
-                                               cause->direct + cause->indirect, cause->direct};
-    }
-    array_sort(lines, most_first);
+    return cause->direct + cause->indirect;
 }
 
-static void list_ranks(const struct wait_causes *causes, struct lines *lines)
+static void sum_by_rank(struct wait_causes *causes)
 {
+    struct wait_causes sums = {0};
     struct map places = {0};
     for (size_t i = 0; i < causes->latenesses.count; i++) {
-        const struct lateness *lateness = &causes->latenesses.items[i];
-        map_number(&places, lateness->rank);
-        *array_push(lines) = (struct line){.rank = lateness->rank, .region = "", .lateness = lateness};
+        map_number(&places, causes->latenesses.items[i].rank);
+        *array_push(&sums.list) = (struct wait_cause){causes->latenesses.items[i].rank, EVT_NONE};
     }
     for (size_t i = 0; i < causes->list.count; i++) {
-        const struct wait_cause *cause = &causes->list.items[i];
-        uint32_t place = map_get(&places, cause->rank);
-        if (place < lines->count)
-            lines->items[place].caused += cause->direct + cause->indirect;
+        uint32_t place = map_get(&places, causes->list.items[i].rank);
+        if (place < sums.list.count)
+            sums.list.items[place].direct += caused_by(&causes->list.items[i]);
     }
-    array_sort(lines, most_first);
+    array_free(&causes->list);
+    causes->list = sums.list;
     map_free(&places);
 }
 
-static void add_row(const struct line *line, int64_t total, struct table *table)
+/* Slot 0 is the time outside any region. */
+static int compare_slots(const void *trace, uint32_t a, uint32_t b)
 {
-    const struct lateness *lateness = line->lateness;
-    table_integer(table, line->rank);
-    if (!lateness)
-        table_text(table, line->region);
-    table_integer(table, line->caused);
-    table_real(table, (double)line->caused / (double)total);
-    if (lateness) {
+    return strcmp(row_name(trace, a - 1), row_name(trace, b - 1));
+}
+
+/* The most first; then by rank and region. */
+static void sort_lines(struct lines *lines)
+{
+    const struct wait_cause *causes = lines->causes.list.items;
+    struct order *order = &lines->order;
+    uint32_t *positions = order_positions(lines->trace->rows.count + 1, compare_slots, lines->trace);
+    for (uint32_t i = 0; i < lines->causes.list.count; i++)
+        if (lines->by_rank || caused_by(&causes[i]))
+            order_add(order, map_pair(causes[i].rank, positions[(uint32_t)(causes[i].row + 1)]), i);
+    free(positions);
+    order_sort(order);
+    for (size_t i = 0; i < order->count; i++)
+        order->items[i].key = order_falling(caused_by(&causes[order->items[i].index]));
+    order_sort(order);
+}
+
+static void add_row(void *context, size_t row, struct table *table)
+{
+    const struct lines *lines = context;
+    const struct wait_cause *causes = lines->causes.list.items;
+    uint32_t index = lines->order.items[row].index;
+    if (row + ROWS_AHEAD < lines->order.count)
+        __builtin_prefetch(&causes[lines->order.items[row + ROWS_AHEAD].index]);
+    table_integer(table, causes[index].rank);
+    if (!lines->by_rank)
+        table_name(table, row_name(lines->trace, causes[index].row));
+    table_integer(table, caused_by(&causes[index]));
+    table_real(table, (double)caused_by(&causes[index]) / (double)lines->total);
+    if (lines->by_rank) {
+        const struct lateness *lateness = &lines->causes.latenesses.items[index];
         table_integer(table, lateness->waited);
         table_integer(table, lateness->operations);
         table_real(table, (double)lateness->sum / (double)lateness->operations);
         table_integer_if(table, lateness->operations > 0, lateness->most);
         table_integer_if(table, lateness->operations > 0, lateness->differential);
     } else {
-        table_integer(table, line->direct);
-        table_integer(table, line->caused - line->direct);
+        table_integer(table, causes[index].direct);
+        table_integer(table, causes[index].indirect);
     }
 }
 
-static void tabulate(const struct evt_trace *trace, const struct wait_causes *causes, bool by_rank,
-                     struct table *table)
+static void tabulate(struct lines *lines, struct table *table)
 {
-    struct lines lines = {0};
-    if (by_rank)
-        list_ranks(causes, &lines);
-    else
-        list_regions(trace, causes, &lines);
-    int64_t total = 0;
-    for (size_t i = 0; i < lines.count; i++)
-        total += lines.items[i].caused;
-    for (size_t i = 0; i < lines.count; i++)
-        add_row(&lines.items[i], total, table);
-    if (total)
-        table_finding(table, "Rank %u%s%s caused %s of waiting, %.0f%% of it all.", lines.items[0].rank,
-                      by_rank ? "" : "'s excess time in ", lines.items[0].region,
-                      text_duration((double)lines.items[0].caused).text,
-                      100 * (double)lines.items[0].caused / (double)total);
-    array_free(&lines);
+    if (lines->by_rank)
+        sum_by_rank(&lines->causes);
+    sort_lines(lines);
+    for (size_t i = 0; i < lines->causes.list.count; i++)
+        lines->total += caused_by(&lines->causes.list.items[i]);
+    table_defer_rows(table, lines->order.count, add_row, lines);
+    if (!lines->total)
+        return;
+    const struct wait_cause *worst = &lines->causes.list.items[lines->order.items[0].index];
+    table_finding(
+        table, "Rank %u%s%s caused %s of waiting, %.0f%% of it all.", worst->rank,
+        lines->by_rank ? "" : "'s excess time in ", lines->by_rank ? "" : row_name(lines->trace, worst->row),
+        text_duration((double)caused_by(worst)).text, 100 * (double)caused_by(worst) / (double)lines->total);
 }
 
 bool wait_causes_view(struct feed *feed, const struct view_options *options, struct table *table,
@@ -121,14 +133,14 @@ bool wait_causes_view(struct feed *feed, const struct view_options *options, str
     table_add_columns(table, by_rank ? rank_columns : region_columns,
                       by_rank ? COUNT_OF(rank_columns) : COUNT_OF(region_columns));
     struct wait_graph graph = {0};
-    struct wait_causes causes = {0};
-    bool done = graph_build(&graph, feed, CAUSES_NEED, fault) && causes_find(&graph, &causes, fault) &&
-                (!by_rank || lateness_find(&graph, &causes, fault));
+    struct lines *lines = table_keep(table, sizeof *lines, free_lines);
+    *lines = (struct lines){.trace = feed_trace(feed), .by_rank = by_rank};
+    bool done = graph_build(&graph, feed, CAUSES_NEED, fault) && causes_find(&graph, &lines->causes, fault) &&
+                (!by_rank || lateness_find(&graph, &lines->causes, fault));
     if (done && quality_has_pairs(&graph.quality))
-        tabulate(graph.trace, &causes, by_rank, table);
+        tabulate(lines, table);
     if (done)
         waits_describe_basis(graph.trace, &graph.quality, table);
-    causes_free(&causes);
     graph_free(&graph);
     return done;
 }
