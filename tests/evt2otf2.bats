@@ -105,3 +105,10 @@ round_trip() {
     touch place/out/notes.txt
     fails 1 'notes.txt' evt2otf2 --force -o place/out in.evt
 }
+
+@test "every location has the file of local definitions that readers look for" {
+    stream 'location 0 0; 1 enter a; 2 leave a; location 3 0; 1 enter a; 2 leave a' | evt2otf2 -o out
+    same "$(cd out/traces && echo *.def)" '0.def 1.def 2.def 3.def'
+    run otf2-print --silent -Werror out/traces.otf2
+    same "$status ${output//[$'\n']/}" '0 === OTF2-PRINT ==='
+}

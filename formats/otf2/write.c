@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/input.h"
 #include "base/sorter.h"
 #include "base/text.h"
 #include "formats/otf2/export.h"
@@ -33,6 +34,7 @@ struct writing {
     struct map location_ids;
     unsigned open_count;
     struct sorter *held;
+    struct bytes empty_definitions; /* the file */
 };
 
 /* libotf2 mixes this into an archive's id. glibc's version looks the host up, which can wait for a name
@@ -109,18 +111,52 @@ static bool open_sink(struct writing *writing, struct otf_sink *sink, struct fau
     return otf_check_handle(sink->writer, writing->export.name, fault);
 }
 
-/* Readers expect a file of local definitions for every location, if only an empty one. */
+static bool make_empty_definitions(struct writing *writing, OTF2_LocationRef id, const char *path,
+                                   struct fault *fault)
+{
+    struct otf_export *export = &writing->export;
+    OTF2_DefWriter *definitions = OTF2_Archive_GetDefWriter(export->archive, id);
+    if (!otf_check_handle(definitions, export->name, fault) ||
+        !otf_check(OTF2_Archive_CloseDefWriter(export->archive, definitions), export->name, fault))
+        return false;
+    struct input *input = input_open(path, fault);
+    enum step step = input ? STEP_ITEM : STEP_FAILED;
+    while (step == STEP_ITEM)
+        step = input_more(input, fault);
+    if (step == STEP_END)
+        bytes_add(&writing->empty_definitions, input->at, (size_t)(input->end - input->at));
+    input_close(input);
+    return step == STEP_END;
+}
+
+static bool copy_empty_definitions(const struct writing *writing, const char *path, struct fault *fault)
+{
+    struct output output;
+    if (!output_create(&output, path, fault))
+        return false;
+    output_write(&output, writing->empty_definitions.items, writing->empty_definitions.count);
+    return output_commit(&output, fault);
+}
+
+/* Readers expect a file of local definitions for every location, if only an empty one. The library clears
+ * megabytes for each, so it makes only the first. */
+static bool write_empty_definitions(struct writing *writing, OTF2_LocationRef id, struct fault *fault)
+{
+    char *path = memory_printf("%s/" STEM "/%" PRIu64 ".def", writing->folder, id);
+    bool done = writing->empty_definitions.count ? copy_empty_definitions(writing, path, fault)
+                                                 : make_empty_definitions(writing, id, path, fault);
+    free(path);
+    return done;
+}
+
 static bool close_sink(struct writing *writing, struct otf_sink *sink, struct fault *fault)
 {
     struct otf_export *export = &writing->export;
     sink->state = SINK_CLOSED;
     writing->open_count--;
     OTF2_EvtWriter_GetNumberOfEvents(sink->writer, &sink->events);
-    if (!otf_check(OTF2_Archive_CloseEvtWriter(export->archive, sink->writer), export->name, fault))
-        return false;
-    OTF2_DefWriter *definitions = OTF2_Archive_GetDefWriter(export->archive, sink->id);
-    return otf_check_handle(definitions, export->name, fault) &&
-           otf_check(OTF2_Archive_CloseDefWriter(export->archive, definitions), export->name, fault);
+    return otf_check(OTF2_Archive_CloseEvtWriter(export->archive, sink->writer), export->name, fault) &&
+           write_empty_definitions(writing, sink->id, fault);
 }
 
 static bool write_block(struct writing *writing, const struct evt_block *block, struct fault *fault)
@@ -291,6 +327,7 @@ static bool write_archive(struct feed *feed, const char *folder, const char *nam
     array_free(&export->sinks);
     map_free(&writing.location_ids);
     sorter_free(writing.held);
+    array_free(&writing.empty_definitions);
     return done;
 }
 
