@@ -1,4 +1,5 @@
 # Every job on unusual shapes: its CPU time per record over that on the usual shape, which should stay below 3.
+# Where it does not, a second table gives what no program could save: reading the stream, and writing as much.
 # shellcheck shell=bash source=tests/bench/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -12,12 +13,33 @@ jobs=('trace2evt SHAPE' 'evt-info SHAPE.evt' 'evt-match SHAPE.evt' 'evt-merge SH
     'evt-diff SHAPE.evt SHAPE.evt' evt2{chrome,perfetto}' SHAPE.evt' evt2{otf2,tau}' --force -o out SHAPE.evt'
     'evt2sqlite -o out.db SHAPE.evt')
 
-# cost JOB SHAPE: CPU seconds and peak KiB.
-cost() {
-    rm -rf out out.db
-    # shellcheck disable=SC2086 # a job is a list of words
-    command time -f '%U %S %M' -o cost ${1//SHAPE/$2} >/dev/null 2>cost.errors || { cat cost.errors >&2 && return 1; }
-    awk '{ print $1 + $2 + 0.005, $3 }' cost
+# cpu_time COMMAND...: CPU milliseconds; of a short job, the best of several runs.
+cpu_time() {
+    local TIMEFORMAT='%3U %3S' run user system taken best=
+    for ((run = 0; run < RUNS && ${best:-0} < 500; run++)); do
+        rm -rf out out.db
+        { time "$@" >/dev/null 2>cost.errors; } 2>cost || { cat cost.errors >&2 && return 1; }
+        read -r user system <cost
+        taken=$((10#${user/[.,]/} + 10#${system/[.,]/}))
+        best=$((${best:-taken} < taken ? ${best:-taken} : taken))
+    done
+    echo $((best > 0 ? best : 1))
+}
+
+# keep_output COMMAND...: moves all that it writes into the folder `kept`, and prints its peak KiB.
+keep_output() {
+    rm -rf out out.db kept
+    mkdir kept
+    command time -f %M -o cost "$@" >kept/standard 2>/dev/null
+    find . -maxdepth 1 \( -name out -o -name out.db \) -exec mv {} kept \;
+    cat cost
+}
+
+# explain JOB SHAPE MILLISECONDS: a row of the second table, for the output in `kept`.
+explain() {
+    printf '%-42s %-15s %8d %11d %11d %10d %8d\n' "$1" "$2" "$3" "$(cpu_time evt-info "$2.evt")" \
+        "$(cpu_time cp -r --reflink=never kept out)" $(($(du -sb kept | cut -f 1) >> 20)) \
+        "$(find kept -type f -size +0 | wc -l)"
 }
 
 declare -A records
@@ -32,22 +54,29 @@ evt2otf2 -q --force -o tiny tiny.evt
 printf '%-42s %7s %7s' job 'tiny ms' 'ns/rec'
 printf ' %14s' "${shapes[@]:1}"
 printf ' %8s\n' 'most MiB'
+: >explained
 for job in "${jobs[@]}"; do
     rm -rf out
     read -r start _ < <(measure "${job//SHAPE/tiny}")
     most=0
     printf '%-42s %7.1f' "${job/ SHAPE*/}" "$(quotient "$start" 1000)"
     for shape in "${shapes[@]}"; do
-        read -r seconds memory < <(cost "$job" "$shape")
-        per_record=$(quotient "${seconds}e9" "${records[$shape]}")
+        read -ra words <<<"${job//SHAPE/$shape}"
+        milliseconds=$(cpu_time "${words[@]}")
+        memory=$(keep_output "${words[@]}")
+        per_record=$(quotient "${milliseconds}e6" "${records[$shape]}")
         most=$((memory > most ? memory : most))
         if [[ $shape == usual ]]; then
             usual=$per_record
             printf ' %7.1f' "$usual"
         else
-            printf ' %14.1f' "$(quotient "$per_record" "$usual")"
+            ratio=$(quotient "$per_record" "$usual")
+            printf ' %14.1f' "$ratio"
+            ((${ratio%.*} < 3)) || explain "${job/ SHAPE*/}" "$shape" "$milliseconds" >>explained
         fi
     done
     printf ' %8d\n' $((most / 1024))
 done
-rm -rf out out.db tiny* "${shapes[@]}" "${shapes[@]/%/.evt}"
+printf '%-42s %-15s %8s %11s %11s %10s %8s\n' 'job over 3' shape ms 'evt-info ms' 'cp -r ms' 'output MiB' files
+cat explained
+rm -rf out out.db kept explained tiny* "${shapes[@]}" "${shapes[@]/%/.evt}"
