@@ -111,6 +111,8 @@ static void tabulate(struct lines *lines, struct table *table)
 {
     if (lines->by_rank)
         sum_by_rank(&lines->causes);
+    if (!lines->causes.list.count)
+        return;
     sort_lines(lines);
     for (size_t i = 0; i < lines->causes.list.count; i++)
         lines->total += caused_by(&lines->causes.list.items[i]);
