@@ -222,3 +222,15 @@ pytorch() {
     same "$(sed 's/$/,/' lines.pfw | gzip | trace2evt | calls)" 'a 2 3000'
     same "$(jq -sc '{first: {ph: 7}, traceEvents: .}' lines.pfw | trace2evt | calls)" 'a 2 3000'
 }
+
+@test "an E that names an outer call ends that one, and one with an unknown name the innermost" {
+    same "$(events 'ph: "B", name: "a", ts: 0' 'ph: "B", name: "b", ts: 1' 'ph: "E", name: "a", ts: 5' \
+        'ph: "E", name: "done", ts: 9' | trace2evt | calls)" 'a 1 5000, b 1 8000'
+    same "$(records 'ph: "B", name: "a", ts: 0' 'ph: "B", name: "b", ts: 0' 'ph: "E", name: "a", ts: 1' \
+        'ph: "E", name: "b", ts: 1')" '0 0 enter a, 0 0 enter b, 1000 0 leave b, 1000 0 leave a'
+}
+
+@test "samples beside the events are counted as dropped" {
+    contains "$(echo '{"traceEvents":[],"samples":[{"sf":1,"a":{}},{"name":"{"}]}' | trace2evt 2>&1 >/dev/null)" \
+        'dropped samples beside "traceEvents": 2'
+}

@@ -16,6 +16,7 @@ struct reading {
     struct chrome_document *document;
     struct input *input;
     struct bytes kept; /* the text of a top-level name or value, then a NUL */
+    uint64_t objects;  /* directly inside that value */
     bool has_events;
     bool is_array;
 };
@@ -38,7 +39,8 @@ static bool mentions(const char *head, size_t size, const char *word)
 static bool starts_with_event(const char *start)
 {
     size_t line = strcspn(start, "\n");
-    return *start == '{' && mentions(start, line, "\"ph\"") && !strstr(start, "\"traceEvents\"");
+    return *start == '{' && mentions(start, line, "\"ph\"") && strstr(start, "\"ts\"") &&
+           !strstr(start, "\"traceEvents\"");
 }
 
 bool chrome_document_probe(const char *head, size_t size)
@@ -79,7 +81,7 @@ static bool take(struct input *input, char byte, struct fault *fault)
 }
 
 struct nesting {
-    uint64_t depth;
+    uint64_t depth, objects;
     bool in_string, is_escaped;
 };
 
@@ -94,6 +96,7 @@ static bool is_inside(struct nesting *nesting, char byte)
     bool closes = byte == ']' || byte == '}';
     if (!nesting->depth && (closes || byte == ',' || byte == ':' || json_is_blank(byte)))
         return false;
+    nesting->objects += byte == '{' && nesting->depth == 1;
     nesting->depth += (uint64_t)((byte == '[' || byte == '{') - closes);
     nesting->in_string = byte == '"';
     return true;
@@ -114,6 +117,7 @@ static bool pass_value(struct reading *reading, struct fault *fault)
         more = input->at == input->end && input_more(input, fault) == STEP_ITEM;
     }
     *bytes_room(&reading->kept, 1) = '\0';
+    reading->objects = nesting.objects;
     return (reading->kept.count && input->at < input->end) || fail_here(input, "a whole value", fault);
 }
 
@@ -210,7 +214,13 @@ static bool read_other_member(struct reading *reading, struct fault *fault)
         return read_base_time(reading, 0, fault);
     if (kept_is(reading, "\"beginningOfTime\""))
         return read_base_time(reading, NANOSECOND_DIGITS, fault);
-    return pass_value(reading, fault);
+    bool holds_samples = kept_is(reading, "\"samples\"");
+    if (!pass_value(reading, fault))
+        return false;
+    if (holds_samples)
+        import_note(reading->document->import, EVT_NONE, EVT_DROPPED, "samples beside \"traceEvents\"",
+                    reading->objects);
+    return true;
 }
 
 /* Reads members up to the events' opening bracket, or else through the object's closing brace. */

@@ -147,32 +147,31 @@ static bool open_interval(struct joiner *joiner, const struct half *half, size_t
     return joiner->open.count < 2 * (size_t)LAYER_DEPTH || bury_layer(joiner, fault);
 }
 
-/* Takes the innermost begin that fits the end off the stack. */
-static struct interval *take_begin(struct joiner *joiner, const struct half *end)
+/* The depth of the begin that an end belongs to, from 1; 0 if there is none. */
+static size_t find_begin(const struct joiner *joiner, const struct half *end)
 {
-    for (size_t above = 0; above < min_size(joiner->open.count, FARTHEST_BEGIN); above++) {
-        struct interval **slot = &joiner->open.items[joiner->open.count - 1 - above];
-        struct interval *interval = *slot;
-        if (end->name && end->name != interval->begin.name)
-            continue;
-        for (size_t i = 0; i < above; i++)
-            slot[i] = slot[i + 1];
-        joiner->open.count--;
-        return interval;
-    }
-    return NULL;
+    size_t top = joiner->open.count;
+    for (size_t depth = top; depth && top - depth < FARTHEST_BEGIN; depth--)
+        if (!end->name || end->name == joiner->open.items[depth - 1]->begin.name)
+            return depth;
+    return end->stack < 0 ? top : 0;
 }
 
 static void close_interval(struct joiner *joiner, const struct half *half, size_t size)
 {
-    struct interval *interval = take_begin(joiner, half);
-    if (!interval) {
+    size_t depth = find_begin(joiner, half);
+    if (!depth) {
         joiner->lone_ends++;
         return;
     }
+    struct interval **open = joiner->open.items;
+    struct interval *interval = open[depth - 1];
+    struct interval *parent = depth > 1 ? open[depth - 2] : NULL;
+    for (; depth < joiner->open.count; depth++)
+        open[depth - 1] = open[depth];
+    joiner->open.count--;
     interval->end = half->time;
     bytes_add(&interval->attributes, half + 1, size - sizeof *half);
-    struct interval *parent = joiner->open.count ? joiner->open.items[joiner->open.count - 1] : NULL;
     if (parent && !parent->first_child && parent->begin.time == interval->begin.time &&
         interval->end > interval->begin.time)
         parent->first_child = interval;

@@ -6,6 +6,8 @@
 #include "formats/chrome/attributes.h"
 #include "formats/timeline.h"
 
+/* An end closes the innermost begin of its name. On a thread's stack, which has a negative number, one that
+ * finds none closes the innermost of any name. */
 struct half {
     int64_t stack; /* halves with the same number nest */
     int64_t time;

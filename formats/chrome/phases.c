@@ -147,10 +147,17 @@ static int64_t stack_of(const struct chrome_phases *phases, const struct located
     return -1 - (at->thread - phases->roster->threads.items);
 }
 
+static uint64_t name_number(const struct located *at)
+{
+    struct json_value name = at->event->members[MEMBER_NAME];
+    return name.size ? hash_bytes(name.text, name.size) : 0;
+}
+
 static void add_begin(struct chrome_phases *phases, const struct located *at)
 {
     struct half half = {.stack = stack_of(phases, at),
                         .time = at->time,
+                        .name = name_number(at),
                         .place = roster_use(phases->roster, at->thread, TRACK_THREAD),
                         .region = find_region(phases, at, false).id};
     halves_add(phases->halves, &half, &phases->attributes);
@@ -162,16 +169,16 @@ static void add_begin(struct chrome_phases *phases, const struct located *at)
 static void add_end(struct chrome_phases *phases, const struct located *at)
 {
     attributes_of(&phases->attributes, at->event);
-    struct half half = {.stack = stack_of(phases, at), .time = at->time, .region = EVT_NONE};
+    struct half half = {
+        .stack = stack_of(phases, at), .time = at->time, .name = name_number(at), .region = EVT_NONE};
     halves_add(phases->halves, &half, &phases->attributes);
 }
 
 static struct half async_half(struct chrome_phases *phases, const struct located *at)
 {
-    struct json_value name = at->event->members[MEMBER_NAME];
     return (struct half){.stack = identity_of(phases, at, MEMBER_ID),
                          .time = at->time,
-                         .name = name.size ? hash_bytes(name.text, name.size) : 0,
+                         .name = name_number(at),
                          .region = EVT_NONE};
 }
 
