@@ -51,6 +51,11 @@ static bool is_perfetto(const struct candidate *candidate)
            (strlen(candidate->head) < candidate->head_size || strpbrk(candidate->head, "\1\2\3\4\5\6\7\10"));
 }
 
+static bool is_caliper_json(const struct candidate *candidate)
+{
+    return strstr(candidate->head, "\"column_metadata\"") != NULL;
+}
+
 static bool is_summary_header(const struct rows *rows)
 {
     return rows_column(rows, "totaltime") != NO_COLUMN &&
@@ -94,6 +99,12 @@ static const struct near_miss near_misses[] = {
     {"an OTF 1 trace", "convert it to OTF2, or record again with Score-P, EZTrace or TAU", .name = "*.otf"},
     {"a CUBE profile", "record a trace instead, with SCOREP_ENABLE_TRACING=true",
      .name = "*.@(cubex|cube|cube.gz)"},
+    {"one of the files of an OTF2 archive", "name the archive's anchor, NAME.otf2, or the anchor's folder",
+     "\3B"},
+    {"mpitrace's text report", "read the .trc file, which TRACE_ALL_EVENTS=yes records", "Data for MPI rank"},
+    {"a packed or merged TAU profile", "unpack it with: paraprof --dump FILE",
+     .name = "@(*.ppk|tauprofile.xml|tauprofile.xml.gz)"},
+    {"Caliper's JSON output", "record with output.format=cali", .test = is_caliper_json},
     {"a Paraver trace", "record with Score-P, EZTrace or TAU", "#Paraver"},
     {"a recording of Linux perf", "record with lo2s, which writes OTF2", "PERFILE2"},
     {"an XPlane profile", "read the *.trace.json.gz that lies beside it", .name = "*.xplane.pb"},

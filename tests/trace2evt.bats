@@ -80,6 +80,10 @@ a|\xfd7zXZ\0|xz -dc
 a|BZh9|bzip2 -dc
 a|\xff\xfeT\0|iconv -f UTF-16
 a|Timestamp (ns),Name\n|it needs Timestamp (ns), Event Type and Name
+0.def|\x03B\x01\0|one of the files of an OTF2 archive
+a|Data for MPI rank 0 of 4|TRACE_ALL_EVENTS
+a.ppk|x|paraprof --dump
+a|{"data": [], "column_metadata": []}|output.format=cali
 a|[]|a: this is an empty JSON array
 a|\nhello\n|a: byte 0: not a trace in any known format
 CASES
