@@ -51,3 +51,13 @@ load common
     contains "$(evt-metrics -q in.evt)" 'this trace is partial'
     contains "$(evt-metrics -f json in.evt 2>&1 >/dev/null)" 'this trace is partial'
 }
+
+@test "the output's name chooses the format, unless -f does" {
+    stream '0 enter a; 5 leave a' >in.evt
+    for pair in csv:csv svg:svg txt:text; do
+        evt-cct in.evt -o "out.${pair%:*}"
+        same "$(<"out.${pair%:*}")" "$(evt-cct in.evt -f "${pair#*:}")"
+    done
+    evt-cct in.evt -f text -o out.json
+    same "$(<out.json)" "$(evt-cct in.evt)"
+}

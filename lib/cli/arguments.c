@@ -3,7 +3,7 @@
 #include <getopt.h>
 
 /* getopt_long reports option i as FIRST_OPTION + i, clear of all letters. */
-enum { FIRST_OPTION = 256, HELP_COLUMN = 28 };
+enum { FIRST_OPTION = 256, HELP_COLUMN = 28, FORMAT_NOT_GIVEN = -1 };
 
 struct parser {
     struct cli *cli;
@@ -34,7 +34,7 @@ static void add_table_options(struct parser *parser)
         parser->format_help = longer;
     }
     *array_push(&parser->formats) = NULL;
-    parser->format.names = parser->formats.items;
+    parser->format = (struct cli_choice){.names = parser->formats.items, .chosen = FORMAT_NOT_GIVEN};
     add_option(parser, (struct cli_option){"format", 'f', "FORMAT", parser->format_help, cli_choice,
                                            &parser->format});
     add_option(parser,
@@ -164,6 +164,18 @@ static bool take_options(struct parser *parser, int argc, char **argv)
     return taken;
 }
 
+/* Without -f, the ending of the output's name decides, so that flame.svg is a picture. */
+static int chosen_format(const struct parser *parser)
+{
+    if (parser->format.chosen != FORMAT_NOT_GIVEN)
+        return parser->format.chosen;
+    const char *dot = parser->cli->output_path ? strrchr(parser->cli->output_path, '.') : NULL;
+    for (int i = 0; dot && parser->format.names[i]; i++)
+        if (strcmp(dot + 1, parser->format.names[i]) == 0)
+            return i;
+    return TABLE_TEXT;
+}
+
 static enum arguments_outcome conclude(const struct parser *parser, int argc, char **argv)
 {
     struct cli *cli = parser->cli;
@@ -175,10 +187,11 @@ static enum arguments_outcome conclude(const struct parser *parser, int argc, ch
             output_printf(&cli->output, "%s (evtools) %s\n", cli->program->name, EVT_VERSION);
         return ARGUMENTS_ANSWERED;
     }
-    if (parser->format.chosen < TABLE_FORMAT_COUNT)
-        cli->style.format = (enum table_format)parser->format.chosen;
+    int format = chosen_format(parser);
+    if (format < TABLE_FORMAT_COUNT)
+        cli->style.format = (enum table_format)format;
     else
-        cli->other_format = cli->program->more_formats[parser->format.chosen - TABLE_FORMAT_COUNT];
+        cli->other_format = cli->program->more_formats[format - TABLE_FORMAT_COUNT];
     cli->operands = argv + optind;
     cli->operand_count = (size_t)(argc - optind);
     if (cli->operand_count <= 1 || cli->program->traits & (CLI_MANY_OPERANDS | CLI_RUNS_COMMAND))
