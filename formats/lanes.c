@@ -33,7 +33,7 @@ struct lanes {
     ARRAY(int64_t) awaiting; /* extras for the next interval */
 };
 
-enum { MOST_AWAITING_WORDS = 1 << 16 };
+enum { MOST_AWAITING_WORDS = 1 << 16, MOST_BUFFERED_LANES = 1 << 14 };
 
 static const struct end_range EMPTY_LANES = {INT64_MAX, INT64_MAX};
 
@@ -126,6 +126,19 @@ static void update_tree(struct lanes *lanes, size_t lane)
                                         max_i64(tree[2 * node].greatest, tree[2 * node + 1].greatest)};
 }
 
+/* A track's buffers take far more memory than its open calls, so only the first lanes keep them. */
+static void write_out(struct lanes *lanes, size_t lane)
+{
+    if (lane < MOST_BUFFERED_LANES)
+        return;
+    struct evt_track *track = &lanes->extra.items[lane]->track;
+    uint32_t location = track->block.location;
+    evt_track_flush(track);
+    evt_block_free(&track->block);
+    track->block.location = location;
+    track->limit = 0;
+}
+
 static void grow_tree(struct lanes *lanes)
 {
     lanes->leaves = max_size(1, 2 * lanes->leaves);
@@ -144,6 +157,7 @@ static void leave_extra_lanes_until(struct lanes *lanes, int64_t time)
             node = 2 * node + (lanes->tree[2 * node].least > time);
         leave_until(lanes->extra.items[node - lanes->leaves], time, lanes->origin);
         update_tree(lanes, node - lanes->leaves);
+        write_out(lanes, node - lanes->leaves);
     }
 }
 
@@ -210,6 +224,7 @@ static struct lane *add_interval(struct lanes *lanes, const struct item *item, s
     size_t lane = first_lane_that_holds(lanes, end);
     enter(lanes->extra.items[lane], item, size, end, lanes->origin);
     update_tree(lanes, lane);
+    write_out(lanes, lane);
     return lanes->extra.items[lane];
 }
 

@@ -53,6 +53,14 @@ call_named() {
     same "$(evt-metrics -f json open.evt | pick 'calls repaired_calls')" "$((MIB + 9)) $((MIB + 9))"
 }
 
+@test "so are a hundred thousand that all overlap" {
+    awk 'BEGIN {
+        for (i = 0; i < 200000; i++)
+            printf "%s{\"ph\":\"X\",\"name\":\"a\",\"ts\":%d,\"dur\":100000,\"args\":{\"x\":\"y\"}}", i ? "," : "[", i
+    }' | within 256 trace2evt -j 1 -o lanes.evt
+    same "$(evt-metrics -f json lanes.evt | pick 'calls repaired_calls mean_visit_ns')" '200000 0 100000000'
+}
+
 @test "the highest rank costs no memory, and the next is refused" {
     echo '{"distributedInfo":{"rank":16777215},"traceEvents":'"$(call_named 1)}" >high.json
     trace2evt high.json -o high.evt
