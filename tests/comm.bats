@@ -84,6 +84,11 @@ columns() {
     contains "$(run_stream | evt-comm --view mpi)" 'minimum 1 ns on rank 2, median 15 ns on rank 1, maximum 30 ns on rank 0'
 }
 
+@test "mpi: setup is known under the names of samplers and of Nsight's reports" {
+    printf '%s\n' 'Start (ns),Duration (ns),Name,TID' 0,9,MPI:MPI_Init_thread,1 '10,5,PMPI_Finalize [libmpi.so],1' >run.csv
+    same "$(trace2evt run.csv | evt-comm --view mpi -f json | pick kind)" 'setup, setup'
+}
+
 @test "mpi: by size, by communicator and by rank" {
     contains "$(columns 'region max_bytes calls' --view mpi --group size)" 'MPI_Send 0 1, MPI_Send 4 1, MPI_Send 8 2, MPI_Send 32 1'
     contains "$(columns 'region communicator_size calls' --view mpi --group communicator)" 'MPI_Send 2 1, MPI_Send 3 4'

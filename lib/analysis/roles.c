@@ -43,7 +43,7 @@ static unsigned mpi_roles(const char *name)
     return ROLE_MPI;
 }
 
-static unsigned roles_of(const struct evt_region *region)
+unsigned roles_of(const struct evt_region *region)
 {
     switch (region->category) {
     case EVT_CLASS_MPI:

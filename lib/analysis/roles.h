@@ -20,6 +20,9 @@ enum role {
     ROLE_ANY = 4096, /* every region has it */
 };
 
+/* A set of enum role, without the last two. */
+unsigned roles_of(const struct evt_region *region);
+
 /* Empty when zeroed. */
 struct roles {
     ARRAY(uint16_t) of;        /* by region: a set of enum role */

@@ -1,8 +1,7 @@
 #include "analysis/comm/comm_visits.h"
 
-#include <strings.h>
-
 #include "analysis/comm/traffic.h"
+#include "analysis/roles.h"
 #include "base/text.h"
 
 /* Some recorders post receives and never complete them, so old posts have to be forgotten. */
@@ -48,26 +47,19 @@ struct walker {
     struct frame blank;    /* what the block's frames start as */
 };
 
-static bool has_prefix(const char *name, const char *prefix)
+enum mpi_kind mpi_kind_of(const struct evt_region *routine)
 {
-    return strncasecmp(name, prefix, strlen(prefix)) == 0;
-}
-
-enum mpi_kind mpi_kind_of(const char *routine)
-{
-    if (has_prefix(routine, "MPI_File_"))
+    unsigned roles = roles_of(routine);
+    if (roles & ROLE_IO)
         return MPI_IO;
-    bool is_query = has_prefix(routine, "MPI_Initialized") || has_prefix(routine, "MPI_Finalized");
-    bool is_setup = has_prefix(routine, "MPI_Init") || has_prefix(routine, "MPI_Finalize");
-    return is_setup && !is_query ? MPI_SETUP : MPI_COMMUNICATION;
+    return roles & (ROLE_INIT | ROLE_FINALIZE) ? MPI_SETUP : MPI_COMMUNICATION;
 }
 
 static void learn_regions(struct walker *walker)
 {
     for (size_t i = walker->is_mpi.count; i < walker->trace->regions.count; i++) {
         const struct evt_region *region = &walker->trace->regions.items[i];
-        *array_push(&walker->is_mpi) =
-            region->category == EVT_CLASS_MPI || mpi_kind_of(region->name) == MPI_IO;
+        *array_push(&walker->is_mpi) = roles_of(region) & ROLE_MPI;
     }
     array_extend(&walker->walk->calls, walker->trace->regions.count);
 }

@@ -59,6 +59,6 @@ void comm_walk_free(struct comm_walk *walk);
 enum mpi_kind { MPI_COMMUNICATION, MPI_IO, MPI_SETUP, MPI_KIND_COUNT };
 
 /* Setup is MPI_Init and MPI_Finalize. */
-enum mpi_kind mpi_kind_of(const char *routine);
+enum mpi_kind mpi_kind_of(const struct evt_region *routine);
 
 #endif

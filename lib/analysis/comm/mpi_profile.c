@@ -45,7 +45,7 @@ static struct node_facts facts_of(struct folding *folding, const struct comm_vis
     if (!facts->is_known) {
         const char *place = place_of_node(folding, visit->node);
         *facts = (struct node_facts){.is_known = true,
-                                     .kind = mpi_kind_of(folding->trace->regions.items[visit->region].name),
+                                     .kind = mpi_kind_of(&folding->trace->regions.items[visit->region]),
                                      .place = interner_add(&folding->profile->places, place, strlen(place))};
     }
     return *facts;
