@@ -166,3 +166,10 @@ trc() {
     trc '1 1 -1' >tautrace.0.0.0.trc
     fails 1 'byte 24: the time 18446744073709551615 us is far' trace2evt .
 }
+
+@test "a profile is read beside definitions whose events are gone" {
+    stream '0 enter a; 5000 leave a' | evt2tau -q --flat -o run
+    folder=$(dirname "$(find run -name profile.0.0.0)")
+    echo '0 dynamic_trace_events' >"$folder/events.0.edf"
+    same "$(trace2evt "$folder" | evt-metrics -f json | pick 'region inclusive_ns')" 'a 5000'
+}

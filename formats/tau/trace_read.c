@@ -23,12 +23,13 @@ struct reader {
 static enum recognition probe(const struct candidate *candidate)
 {
     const char *path = candidate->path;
+    if (tau_starts_edf(candidate->head)) /* one is often left beside a profile, without its events */
+        return MAY_HOLD_TRACE;
     uint64_t time;
     bool found = candidate->is_folder
                      ? folder_holds(path, THREAD_PATTERN) ||
                            (folder_holds(path, MERGED_PATTERN) && folder_holds(path, "*.edf"))
-                     : tau_starts_trace(candidate->head, candidate->head_size, &time) ||
-                           tau_starts_edf(candidate->head);
+                     : tau_starts_trace(candidate->head, candidate->head_size, &time);
     return found ? HOLDS_TRACE : NOT_RECOGNISED;
 }
 
