@@ -67,6 +67,17 @@ static bool is_nsight_summary(const struct candidate *candidate)
     return rows_probe(candidate, is_summary_header);
 }
 
+static bool is_other_report_header(const struct rows *rows)
+{
+    return rows_column(rows, "projectedstart") != NO_COLUMN ||
+           rows_column(rows, "kernelstart") != NO_COLUMN || rows_column(rows, "peerrank") != NO_COLUMN;
+}
+
+static bool is_other_nsight_report(const struct candidate *candidate)
+{
+    return rows_probe(candidate, is_other_report_header);
+}
+
 static bool is_partial_event_header(const struct rows *rows)
 {
     return rows_column(rows, "eventtype") != NO_COLUMN || rows_column(rows, "timestamp") != NO_COLUMN;
@@ -76,6 +87,9 @@ static bool is_other_csv(const struct candidate *candidate)
 {
     return rows_probe(candidate, is_partial_event_header);
 }
+
+static const char nsight_advice[] =
+    "read the SQLite export, or one of the reports nvtx_pushpop_trace, cuda_api_trace and cuda_gpu_trace";
 
 static const struct near_miss near_misses[] = {
     {"empty", "its producer wrote nothing, or was stopped before it could", .test = is_empty},
@@ -118,10 +132,8 @@ static const struct near_miss near_misses[] = {
     {"a zip archive or a spreadsheet", "unpack it, or save it as CSV", "PK\3\4"},
     {"a tar archive", "unpack it first", .test = is_tar},
     {"UTF-16 text", "use: iconv -f UTF-16 -t UTF-8 FILE | trace2evt", .test = is_utf16},
-    {"a Nsight Systems summary report, which has no timeline",
-     "read the SQLite export, or one of the reports "
-     "nvtx_pushpop_trace, cuda_api_trace and cuda_gpu_trace",
-     .test = is_nsight_summary},
+    {"a Nsight Systems summary report, which has no timeline", nsight_advice, .test = is_nsight_summary},
+    {"a Nsight Systems report of a kind that is not read", nsight_advice, .test = is_other_nsight_report},
     {"CSV without the columns of a trace", "it needs Timestamp (ns), Event Type and Name",
      .test = is_other_csv},
 };
