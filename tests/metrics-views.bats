@@ -15,6 +15,12 @@ view() {
     fails 2 "no region 'pol'; it has Idle, MPI_Waitall" evt-metrics --view idle --region pol run.evt
 }
 
+@test "idle: MPI waits are known under the names that samplers and wrappers give them" {
+    stream 'region PMPI_Recv mpi; region MPI:MPI_Wait mpi; location 0 0; 0 enter PMPI_Recv; 3 leave PMPI_Recv' \
+        '3 enter MPI:MPI_Wait; 7 leave MPI:MPI_Wait' >run.evt
+    same "$(view idle -q --mpi-waits run.evt | pick mpi_wait_ns)" 7
+}
+
 @test "idle: gaps between MPI calls alone are called computation" {
     stream 'location 0 0; 0 enter MPI_Send; 1 leave MPI_Send; 9 enter MPI_Send; 10 leave MPI_Send' >run.evt
     fails 0 'gaps between them are computation' evt-metrics --view idle run.evt

@@ -33,8 +33,9 @@ struct idling {
 static bool is_mpi_wait(const char *name)
 {
     static const char *const prefixes[] = {"MPI_Wait", "MPI_Recv", "MPI_Probe", "MPI_Mprobe", "MPI_Barrier"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+    const char *call = strcasestr(name, "MPI_"); /* as in PMPI_Recv and MPI:MPI_Recv */
+    for (size_t i = 0; call && i < COUNT_OF(prefixes); i++)
+        if (strncasecmp(call, prefixes[i], strlen(prefixes[i])) == 0)
             return !strcasestr(name, "_init");
     return false;
 }
