@@ -105,6 +105,7 @@ bytes_left() {
 @test "a selection that matches nothing says so" {
     nested >run.evt
     fails 0 "no region matches 'MPI'" evt-filter --region MPI run.evt
+    fails 0 'for any text' evt-filter --region 'MPI_*' run.evt
     fails 0 'no rank 7' evt-filter --rank 0,7 run.evt
     fails 0 'no region is of class copy' evt-filter --class copy run.evt
     fails 0 'the trace runs from 0 ns to 100 ns' evt-filter --time 1s:2s run.evt

@@ -41,6 +41,12 @@ step='step{ solve:30 solve:30 MPI_Send:20 MPI_Send:20 step}'
     same "$(phases "$run" occurrence --odd --tolerance 100)" 9
 }
 
+@test "a phase whose time lies in a few long occurrences is doubted" {
+    # shellcheck disable=SC2046,SC2086 # a list of words
+    calls $(repeat 9 "$step") ${step/30/9000} $(repeat 9 "$step") | script2evt | evt-pattern >report
+    grep -q 'may be no phase' report
+}
+
 @test "without an enclosing region the phase starts where the repetition does" {
     same "$(phases "MPI_Init:7 $(repeat 40 'MPI_Send:1 MPI_Recv:2 MPI_Send:1 MPI_Recv:2 MPI_Allreduce:4') MPI_Finalize:9" \
         'window calls odd' | sed 's/, .*, / ... /')" '7ns:17ns 5 null ... 397ns:407ns 5 null'

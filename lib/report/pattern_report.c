@@ -45,7 +45,11 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
     if (4 * (size_t)odd > count)
         table_finding(table, "With so many odd ones this is hardly one phase; cut the run with evt-filter "
                              "--time, or give --start.");
-    else if (lost > 0)
+    else if (2 * lost > (double)(all[count - 1].end - all[0].start))
+        table_finding(table,
+                      "A few long ones hold most of this time, so it may be no phase of the work; cut off "
+                      "the start-up with evt-filter --time, or give --start.");
+    if (4 * (size_t)odd <= count && lost > 0)
         table_finding(table, "The slow ones took %s more than the median.", text_duration(lost).text);
 }
 

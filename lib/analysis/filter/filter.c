@@ -92,11 +92,15 @@ static void take_block(struct filtering *filtering, const struct evt_block *bloc
 
 static void warn_of_patterns(const struct name_patterns *patterns, struct filter_warnings *warnings)
 {
-    for (size_t i = 0; i < patterns->list.count; i++)
+    for (size_t i = 0; i < patterns->list.count; i++) {
+        const char *text = patterns->list.items[i].text;
+        bool is_like_glob = strchr(text, '*') && !strstr(text, ".*");
         if (!patterns->list.items[i].has_matched)
-            *array_push(&warnings->sentences) = memory_printf(
-                "no region matches '%s'; a pattern must match a whole name, as evt-metrics lists them",
-                patterns->list.items[i].text);
+            *array_push(&warnings->sentences) =
+                memory_printf("no region matches '%s'; %s", text,
+                              is_like_glob ? "a pattern is a regular expression, so write .* for any text"
+                                           : "a pattern must match a whole name, as evt-metrics lists them");
+    }
 }
 
 static void warn_of_numbers(const struct evt_trace *trace, const struct number_set *set, bool are_ranks,
