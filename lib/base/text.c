@@ -275,28 +275,38 @@ void text_write_real(struct output *output, double value)
     output_end_at(output, put_real(output_room(output, NUMBER_TEXT_SIZE), value));
 }
 
+static const uint64_t powers_of_ten[] = {1,      10,      100,      1000,      10000,
+                                         100000, 1000000, 10000000, 100000000, 1000000000};
+
+struct number_text text_decimal(bool is_negative, uint64_t digits, int decimals, const char *suffix)
+{
+    struct number_text number;
+    uint64_t one = powers_of_ten[decimals];
+    char *to = text_put_integer(stpcpy(number.text, is_negative ? "-" : ""), (int64_t)(digits / one));
+    if (decimals) {
+        char *point = to;
+        to = text_put_integer(point, (int64_t)(one + digits % one));
+        *point = '.';
+    }
+    stpcpy(to, suffix);
+    return number;
+}
+
 struct number_text text_fixed(double value, int decimals, const char *suffix)
 {
-    static const uint64_t powers[] = {1, 10, 100};
-    struct number_text number;
+    if (value == 0)
+        return text_decimal(signbit(value), 0, decimals, suffix);
     if (!is_usual(value)) {
+        struct number_text number;
         snprintf(number.text, sizeof number.text, "%.*f%s", decimals, value, suffix);
         return number;
     }
     struct binary_real real = binary_real_of(value);
     int shift = FRACTION_BITS - real.exponent;
-    uint128 scaled = (uint128)real.significand * powers[decimals];
+    uint128 scaled = (uint128)real.significand * powers_of_ten[decimals];
     uint128 below_half = ((uint128)1 << (shift - 1)) - 1;
     uint64_t rounded = (uint64_t)((scaled + below_half + (scaled >> shift) % 2) >> shift);
-    char *to =
-        text_put_integer(stpcpy(number.text, value < 0 ? "-" : ""), (int64_t)(rounded / powers[decimals]));
-    if (decimals) {
-        char *point = to;
-        to = text_put_integer(point, (int64_t)(powers[decimals] + rounded % powers[decimals]));
-        *point = '.';
-    }
-    stpcpy(to, suffix);
-    return number;
+    return text_decimal(value < 0, rounded, decimals, suffix);
 }
 
 /* Three significant digits, in the largest unit that the value reaches. The first unit is not divided. */

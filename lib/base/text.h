@@ -49,7 +49,10 @@ struct number_text {
 struct number_text text_real(double value);
 void text_write_real(struct output *output, double value);
 
-/* As "%.*f%s", with at most two decimals and a suffix of a few bytes. */
+/* The digits with a point before the last `decimals`, at most 9, and a suffix of a few bytes. */
+struct number_text text_decimal(bool is_negative, uint64_t digits, int decimals, const char *suffix);
+
+/* As "%.*f%s", with at most two decimals. */
 struct number_text text_fixed(double value, int decimals, const char *suffix);
 
 /* "1.25 ms", "3.50 GiB", "1,234,567". */

@@ -135,6 +135,7 @@ static void numbers_read_well(void **unused)
     assert_string_equal(text_duration(999999).text, "1.00 ms");
     assert_string_equal(text_duration(-12345678).text, "-12.3 ms");
     assert_string_equal(text_bytes(3.5 * (1 << 30)).text, "3.50 GiB");
+    assert_string_equal(text_decimal(true, 1000000007, 9, " s").text, "-1.000000007 s");
     assert_string_equal(text_real(0.1).text, "0.1");
     assert_string_equal(text_real(0.1 + 0.2).text, "0.30000000000000004");
 }

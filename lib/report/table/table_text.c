@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* A text column wider than LONG_TEXT goes to the end of the line, where it pushes nothing aside. */
-enum { GAP = 2, BAR_WIDTH = 10, LONG_TEXT = 48, NANOSECONDS = 1000000000 };
+enum { GAP = 2, BAR_WIDTH = 10, LONG_TEXT = 48 };
 
 struct text_column {
     size_t index, width;
@@ -17,8 +17,7 @@ struct text_column {
 static void write_moment(struct output *output, int64_t time)
 {
     uint64_t size = time < 0 ? 0 - (uint64_t)time : (uint64_t)time;
-    output_printf(output, "%s%" PRIu64 ".%09" PRIu64 " s", time < 0 ? "-" : "", size / NANOSECONDS,
-                  size % NANOSECONDS);
+    output_text(output, text_decimal(time < 0, size, 9, " s").text);
 }
 
 static void write_ranges(struct output *output, const uint32_t *list, size_t count)
