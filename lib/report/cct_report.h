@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "report/table.h"
 
-/* A row for each node. Text shows an indented tree, or whole paths for a table that is going to be sorted. */
+/* A row for each node. Text shows an indented tree, or whole paths for a table that is going to be sorted.
+ * The table borrows the tree. */
 void cct_tabulate(const struct cct *cct, bool shows_paths, struct table *table);
 
 /* Remarks on what the tree is made from, if that is not whole call paths. */

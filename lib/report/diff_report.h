@@ -1,4 +1,4 @@
-/* A comparison of runs as tables and pictures. */
+/* A comparison of runs as tables and pictures. The tables borrow it. */
 #ifndef EVT_REPORT_DIFF_REPORT_H
 #define EVT_REPORT_DIFF_REPORT_H
 

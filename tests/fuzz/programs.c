@@ -206,8 +206,9 @@ static bool tree(struct run *run)
         cct_write_dot(&cct, &run->output);
         cct_write_flame(&cct, &run->output);
     }
+    done = done && write_table(run);
     cct_free(&cct);
-    return done && write_table(run);
+    return done;
 }
 
 static bool diff(struct run *run)
