@@ -11,6 +11,14 @@
 
 enum { SLOTS = 8, READ_AHEAD = 128 << 10, WORTH_A_THREAD = 256 << 10 };
 
+/* Small blocks change threads several at a time, as waking one takes longer than decoding them. */
+enum { BLOCKS_PER_SLOT = 8, WORTH_A_SLOT = 8 << 10 };
+
+struct slot {
+    struct fetched blocks[BLOCKS_PER_SLOT];
+    size_t count;
+};
+
 struct prefetch {
     int descriptor;
     const char *name;
@@ -26,7 +34,8 @@ struct prefetch {
 
     bool is_threaded;
     struct ahead *ahead;
-    struct fetched slots[SLOTS];
+    struct slot slots[SLOTS];
+    struct fetched *next, *end; /* the reader's: what is left of its slot */
 };
 
 ssize_t prefetch_read(int descriptor, const struct evt_reader_options *options, void *bytes, size_t needed,
@@ -76,78 +85,78 @@ static bool take_exactly(struct prefetch *prefetch, uint8_t *to, size_t size, st
                "the stream ends without its end mark: it was cut, or the program that wrote it failed");
 }
 
-static bool reject(const struct prefetch *prefetch, struct fetched *slot, const char *problem)
+static bool reject(const struct prefetch *prefetch, struct fetched *fetched, const char *problem)
 {
-    return fail_at_byte(&slot->fault, prefetch->name, slot->offset, "damaged stream: %s", problem);
+    return fail_at_byte(&fetched->fault, prefetch->name, fetched->offset, "damaged stream: %s", problem);
 }
 
-static bool fetch_header(struct prefetch *prefetch, struct fetched *slot)
+static bool fetch_header(struct prefetch *prefetch, struct fetched *fetched)
 {
-    const struct frame_header *header = &slot->header;
+    const struct frame_header *header = &fetched->header;
     uint8_t packed[FRAME_HEADER_SIZE];
-    slot->offset = prefetch->offset;
-    if (!take_exactly(prefetch, packed, sizeof packed, &slot->fault))
+    fetched->offset = prefetch->offset;
+    if (!take_exactly(prefetch, packed, sizeof packed, &fetched->fault))
         return false;
-    if (!frame_unpack_header(packed, &slot->header))
-        return reject(prefetch, slot, "the checksum of a block's header is wrong");
+    if (!frame_unpack_header(packed, &fetched->header))
+        return reject(prefetch, fetched, "the checksum of a block's header is wrong");
     if (header->serial != prefetch->serial++)
-        return reject(prefetch, slot, "a block is missing or out of place");
+        return reject(prefetch, fetched, "a block is missing or out of place");
     if (header->size > EVT_BLOCK_MAX_SIZE || header->stored_size > header->size ||
         (!(header->flags & FRAME_COMPRESSED) && header->stored_size != header->size))
-        return reject(prefetch, slot, "a block's size is out of range");
+        return reject(prefetch, fetched, "a block's size is out of range");
     return true;
 }
 
-static bool fetch_payload(struct prefetch *prefetch, struct fetched *slot)
+static bool fetch_payload(struct prefetch *prefetch, struct fetched *fetched)
 {
-    const struct frame_header *header = &slot->header;
+    const struct frame_header *header = &fetched->header;
     bool is_compressed = header->flags & FRAME_COMPRESSED;
-    uint8_t *payload = array_reserve(&slot->payload, header->size + CODEC_PADDING);
+    uint8_t *payload = array_reserve(&fetched->payload, header->size + CODEC_PADDING);
     uint8_t *stored = is_compressed ? array_reserve(&prefetch->compressed, header->stored_size) : payload;
-    slot->payload.count = header->size;
+    fetched->payload.count = header->size;
     memset(payload + header->size, 0, CODEC_PADDING);
-    if (!take_exactly(prefetch, stored, header->stored_size, &slot->fault))
+    if (!take_exactly(prefetch, stored, header->stored_size, &fetched->fault))
         return false;
     if (hash_bytes(stored, header->stored_size) != header->checksum)
-        return reject(prefetch, slot, "the checksum of a block is wrong");
+        return reject(prefetch, fetched, "the checksum of a block is wrong");
     if (!is_compressed)
         return true;
     if (!prefetch->decompressor)
         prefetch->decompressor = memory_checked(ZSTD_createDCtx());
     size_t size =
         ZSTD_decompressDCtx(prefetch->decompressor, payload, header->size, stored, header->stored_size);
-    return size == header->size || reject(prefetch, slot, "a block does not decompress");
+    return size == header->size || reject(prefetch, fetched, "a block does not decompress");
 }
 
 /* Streams that were joined with cat would otherwise lose all but the first, in silence. */
-static void expect_end_of_file(struct prefetch *prefetch, struct fetched *slot)
+static void expect_end_of_file(struct prefetch *prefetch, struct fetched *fetched)
 {
     uint64_t offset = prefetch->offset;
     uint8_t byte;
     if (!prefetch->options->await_more && take(prefetch, &byte, 1) != 0)
-        fault_set_at(&slot->fault, prefetch->name, "byte", offset,
+        fault_set_at(&fetched->fault, prefetch->name, "byte", offset,
                      "data follows the end mark; evt-merge joins streams");
 }
 
 /* False if nothing follows. */
-static bool fetch(struct prefetch *prefetch, struct fetched *slot)
+static bool fetch(struct prefetch *prefetch, struct fetched *fetched)
 {
-    if (!fetch_header(prefetch, slot) || !fetch_payload(prefetch, slot))
+    if (!fetch_header(prefetch, fetched) || !fetch_payload(prefetch, fetched))
         return false;
-    if (slot->header.type == FRAME_END) {
-        expect_end_of_file(prefetch, slot);
+    if (fetched->header.type == FRAME_END) {
+        expect_end_of_file(prefetch, fetched);
         return false;
     }
-    if (slot->header.type != FRAME_RECORDS)
+    if (fetched->header.type != FRAME_RECORDS)
         return true;
     const char *problem =
-        decode_block(&slot->decoder, slot->payload.items, slot->payload.count, &slot->block);
-    slot->block.last = slot->header.flags & FRAME_LAST;
-    return !problem || reject(prefetch, slot, problem);
+        decode_block(&fetched->decoder, fetched->payload.items, fetched->payload.count, &fetched->block);
+    fetched->block.last = fetched->header.flags & FRAME_LAST;
+    return !problem || reject(prefetch, fetched, problem);
 }
 
 /* Without a thread one slot serves, and stays in the cache. */
-static struct fetched *slot_numbered(struct prefetch *prefetch, size_t number)
+static struct slot *slot_numbered(struct prefetch *prefetch, size_t number)
 {
     return &prefetch->slots[prefetch->is_threaded ? number : 0];
 }
@@ -155,12 +164,19 @@ static struct fetched *slot_numbered(struct prefetch *prefetch, size_t number)
 static bool fill_slot(void *context, size_t number)
 {
     struct prefetch *prefetch = context;
-    struct fetched *slot = slot_numbered(prefetch, number);
-    if (prefetch->is_threaded) {
-        ahead_reclaim(&slot->block.records);
-        ahead_reclaim(&slot->block.details);
+    struct slot *slot = slot_numbered(prefetch, number);
+    slot->count = 1;
+    if (!prefetch->is_threaded)
+        return fetch(prefetch, slot->blocks);
+    for (size_t size = 0;; slot->count++) {
+        struct fetched *fetched = &slot->blocks[slot->count - 1];
+        ahead_reclaim(&fetched->block.records);
+        ahead_reclaim(&fetched->block.details);
+        bool goes_on = fetch(prefetch, fetched);
+        size += fetched->header.size;
+        if (!goes_on || size >= WORTH_A_SLOT || slot->count == BLOCKS_PER_SLOT)
+            return goes_on;
     }
-    return fetch(prefetch, slot);
 }
 
 /* On a pipe the other stages keep the processors busy already, and a second thread only adds hand-overs.
@@ -187,9 +203,14 @@ struct prefetch *prefetch_start(int descriptor, const char *name, const struct e
 
 struct fetched *prefetch_next(struct prefetch *prefetch)
 {
-    size_t number;
-    ahead_next(prefetch->ahead, &number);
-    return slot_numbered(prefetch, number);
+    if (prefetch->next == prefetch->end) {
+        size_t number;
+        ahead_next(prefetch->ahead, &number);
+        struct slot *slot = slot_numbered(prefetch, number);
+        prefetch->next = slot->blocks;
+        prefetch->end = slot->blocks + slot->count;
+    }
+    return prefetch->next++;
 }
 
 void prefetch_stop(struct prefetch *prefetch)
@@ -197,10 +218,11 @@ void prefetch_stop(struct prefetch *prefetch)
     if (!prefetch)
         return;
     ahead_free(prefetch->ahead);
-    for (size_t i = 0; i < SLOTS; i++) {
-        array_free(&prefetch->slots[i].payload);
-        evt_block_free(&prefetch->slots[i].block);
-        decoder_free(&prefetch->slots[i].decoder);
+    for (size_t i = 0; i < (size_t)SLOTS * BLOCKS_PER_SLOT; i++) {
+        struct fetched *fetched = &prefetch->slots[i / BLOCKS_PER_SLOT].blocks[i % BLOCKS_PER_SLOT];
+        array_free(&fetched->payload);
+        evt_block_free(&fetched->block);
+        decoder_free(&fetched->decoder);
     }
     array_free(&prefetch->buffer);
     array_free(&prefetch->compressed);
