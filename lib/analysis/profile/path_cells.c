@@ -1,7 +1,7 @@
 #include "analysis/profile/path_cells.h"
 
 /* A wrong guess costs a mispredicted branch, so most slots stay free. */
-enum { FIRST_SLOTS = 256, SLOTS_PER_CELL = 4 };
+enum { FIRST_SLOTS = 256, SLOTS_PER_CELL = 8 };
 
 /* The slot of a cell, or the free one where it would go. */
 static uint32_t *find_slot(const struct path_cells *paths, uint64_t hash)

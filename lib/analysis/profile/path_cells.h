@@ -46,7 +46,7 @@ struct path_cells {
 /* A root's hash is its enum evt_row_form. */
 static inline uint64_t path_hash(uint64_t parent, uint32_t region)
 {
-    return ((parent << 27 | parent >> 37) + region + TREE_ROOTS) * 0x9e3779b97f4a7c15U;
+    return ((parent << 27 | parent >> 37) ^ ((uint64_t)region + TREE_ROOTS)) * 0x9e3779b97f4a7c15U;
 }
 
 enum { PATH_CELLS_CACHED_SLOTS = 1 << 17 };
