@@ -1,6 +1,7 @@
 /* The loops over all records avoid branches on the data, which would be mispredicted half the time. */
 #include "stream/codec.h"
 
+enum { FEW_FIELDS = 2 }; /* as counters, attributes and requests have */
 enum { SECTION_HEADER = 4, LONGEST_FIELDS = 2 + EVT_MAX_FIELDS * VARINT_MAX_SIZE };
 
 static size_t begin_section(struct bytes *payload)
@@ -134,6 +135,16 @@ static bool encode_times(struct bytes *payload, const struct evt_record *records
     return true;
 }
 
+/* A bit for each field from `first` up to `end` that differs. */
+static inline unsigned changes(const int64_t *fields, const int64_t *predicted, unsigned first, unsigned end)
+{
+    unsigned changed = 0;
+#pragma GCC unroll 8
+    for (unsigned i = end; i-- > first;)
+        changed = 2 * changed + (fields[i] != predicted[i]);
+    return changed << first;
+}
+
 static void encode_fields(struct bytes *payload, const struct evt_block *block)
 {
     union evt_fields predictors[CODEC_PREDICTORS] = {0};
@@ -143,11 +154,10 @@ static void encode_fields(struct bytes *payload, const struct evt_block *block)
         const struct evt_record *record = evt_owner(&from, detail);
         const int64_t *fields = from.details.items[detail].all;
         int64_t *predicted = predictors[codec_predictor(record->kind, record->subject)].all;
-        unsigned changed = 0;
-#pragma GCC unroll 8
-        for (unsigned i = EVT_MAX_FIELDS; i-- > 0;)
-            changed = 2 * changed + (fields[i] != predicted[i]);
-        changed &= (1U << evt_kinds[record->kind].field_count) - 1;
+        unsigned count = evt_kinds[record->kind].field_count, changed = 0;
+        if (count > FEW_FIELDS)
+            changed = changes(fields, predicted, FEW_FIELDS, EVT_MAX_FIELDS);
+        changed = (changed | changes(fields, predicted, 0, FEW_FIELDS)) & ((1U << count) - 1);
         for (to = store_varint(to, changed); changed; changed &= changed - 1) {
             int i = __builtin_ctz(changed);
             int64_t change = fields[i] - predicted[i];

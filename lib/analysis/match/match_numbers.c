@@ -58,6 +58,8 @@ void numbers_begin_block(struct numbers *numbers, struct evt_block *block)
     if (!*state) {
         *state = memory_zeroed(1, sizeof **state);
         (*state)->latest_time = INT64_MIN;
+        for (enum series series = SENDS; series < SERIES_COUNT; series++)
+            (*state)->queues[series].is_held = !numbers->location->sole_messenger;
     }
     numbers->state = *state;
 }
@@ -108,19 +110,15 @@ static void hold_queue(struct numbers *numbers, struct queue *queue)
     queue->is_held = true;
 }
 
-static ALWAYS_INLINE void take_turn(struct numbers *numbers, struct queue *queue, const struct early *early)
+/* `detail` counts through the waiting block and the one in hand. */
+static ALWAYS_INLINE void number(struct numbers *numbers, const struct channel *channel, int64_t detail)
 {
-    queue->next_turn++;
-    if (early->is_waived)
-        return;
-    int64_t sequence = numbering_next(numbers->numbering, &early->channel);
-    if (early->detail == NO_DETAIL)
+    int64_t sequence = numbering_next(numbers->numbering, channel);
+    if (detail == NO_DETAIL)
         return;
     const struct evt_block *waiting = &numbers->state->waiting;
-    size_t detail = (size_t)(early->detail - numbers->state->first_detail);
-    *(detail < waiting->details.count ? sequence_of(waiting, detail)
-                                      : sequence_of(numbers->block, detail - waiting->details.count)) =
-        sequence;
+    size_t index = (size_t)detail, count = waiting->details.count;
+    *(index < count ? sequence_of(waiting, index) : sequence_of(numbers->block, index - count)) = sequence;
     numbers->held.ambiguous += sequence == 0;
 }
 
@@ -128,7 +126,10 @@ static void take_early_turns(struct numbers *numbers, struct queue *queue)
 {
     for (uint32_t slot; (slot = map_remove(&queue->early_by_turn, queue->next_turn)) != MAP_ABSENT;) {
         struct early *early = &queue->early.items[slot];
-        take_turn(numbers, queue, early);
+        queue->next_turn++;
+        if (!early->is_waived)
+            number(numbers, &early->channel,
+                   early->detail == NO_DETAIL ? NO_DETAIL : early->detail - numbers->state->first_detail);
         if (slot < --queue->early.count) {
             *early = queue->early.items[queue->early.count];
             map_put(&queue->early_by_turn, early->ticket.turn, slot);
@@ -136,34 +137,39 @@ static void take_early_turns(struct numbers *numbers, struct queue *queue)
     }
 }
 
-static ALWAYS_INLINE void hand_in(struct numbers *numbers, const struct early *early)
+static void put_aside(struct numbers *numbers, struct queue *queue, struct early early)
 {
-    struct queue *queue = &numbers->state->queues[early->ticket.series];
-    if (queue->is_held || !numbers->location->sole_messenger) {
-        if (!early->is_waived)
-            held_add_operation(&numbers->held, hold(numbers, early));
-    } else if (early->ticket.turn == queue->next_turn) {
-        take_turn(numbers, queue, early);
-        if (queue->early.count)
-            take_early_turns(numbers, queue);
-    } else {
-        map_put(&queue->early_by_turn, early->ticket.turn, (uint32_t)queue->early.count);
-        *array_push(&queue->early) = *early;
-        if (queue->early.count > MOST_EARLY)
-            hold_queue(numbers, queue);
+    if (queue->is_held) {
+        if (!early.is_waived)
+            held_add_operation(&numbers->held, hold(numbers, &early));
+        return;
     }
+    map_put(&queue->early_by_turn, early.ticket.turn, (uint32_t)queue->early.count);
+    *array_push(&queue->early) = early;
+    if (queue->early.count > MOST_EARLY)
+        hold_queue(numbers, queue);
 }
 
 void numbers_place(struct numbers *numbers, const struct ticket *ticket, const struct channel *channel,
                    int64_t detail)
 {
-    struct early early = early_of(numbers, ticket, channel, detail);
-    hand_in(numbers, &early);
+    struct queue *queue = &numbers->state->queues[ticket->series];
+    if (queue->is_held || ticket->turn != queue->next_turn) {
+        put_aside(numbers, queue, early_of(numbers, ticket, channel, detail));
+        return;
+    }
+    queue->next_turn++;
+    number(numbers, &(struct channel){channel->peer, channel->tag, channel->communicator, ticket->series},
+           detail == NO_DETAIL ? NO_DETAIL : detail + (int64_t)numbers->state->waiting.details.count);
+    if (queue->early.count)
+        take_early_turns(numbers, queue);
 }
 
 void numbers_waive(struct numbers *numbers, const struct ticket *ticket)
 {
-    hand_in(numbers, &(struct early){.ticket = *ticket, .detail = NO_DETAIL, .is_waived = true});
+    struct queue *queue = &numbers->state->queues[ticket->series];
+    put_aside(numbers, queue, (struct early){.ticket = *ticket, .detail = NO_DETAIL, .is_waived = true});
+    take_early_turns(numbers, queue);
 }
 
 void numbers_hand_over(struct numbers *numbers, int64_t request, const struct ticket *ticket,
