@@ -129,14 +129,8 @@ static void update_tree(struct lanes *lanes, size_t lane)
 /* A track's buffers take far more memory than its open calls, so only the first lanes keep them. */
 static void write_out(struct lanes *lanes, size_t lane)
 {
-    if (lane < MOST_BUFFERED_LANES)
-        return;
-    struct evt_track *track = &lanes->extra.items[lane]->track;
-    uint32_t location = track->block.location;
-    evt_track_flush(track);
-    evt_block_free(&track->block);
-    track->block.location = location;
-    track->limit = 0;
+    if (lane >= MOST_BUFFERED_LANES)
+        evt_track_rest(&lanes->extra.items[lane]->track);
 }
 
 static void grow_tree(struct lanes *lanes)

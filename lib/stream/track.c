@@ -27,6 +27,15 @@ void evt_track_flush(struct evt_track *track)
     track->has_written = true;
 }
 
+void evt_track_rest(struct evt_track *track)
+{
+    uint32_t location = track->block.location;
+    evt_track_flush(track);
+    evt_block_free(&track->block);
+    track->block.location = location;
+    track->limit = 0;
+}
+
 void evt_track_close(struct evt_track *track)
 {
     if (!track->writer)
@@ -44,12 +53,10 @@ void evt_track_make_room(struct evt_track *track)
     size_t share = share_of_records(track);
     if (block->records.count >= share || block->details.count * EVT_RECORDS_PER_DETAIL >= share ||
         evt_block_is_full(block)) {
-        evt_track_flush(track);
-        if (block->records.capacity > 4 * share) {
-            uint32_t location = block->location;
-            evt_block_free(block);
-            block->location = location;
-        }
+        if (block->records.capacity > 4 * share)
+            evt_track_rest(track);
+        else
+            evt_track_flush(track);
     }
     size_t used = max_size(block->records.count, block->details.count * EVT_RECORDS_PER_DETAIL);
     array_reserve(&block->records, max_size(used + 1, FEWEST_RECORDS));
