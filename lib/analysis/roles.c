@@ -34,11 +34,16 @@ static const struct {
     {"file_", ROLE_IO},
 };
 
-static unsigned mpi_roles(const char *name)
+bool is_mpi_call(const char *name, const char *start)
 {
     const char *call = strcasestr(name, "mpi_");
-    for (size_t i = 0; call && i < COUNT_OF(mpi_calls); i++)
-        if (strncasecmp(call + strlen("mpi_"), mpi_calls[i].start, strlen(mpi_calls[i].start)) == 0)
+    return call && strncasecmp(call + strlen("mpi_"), start, strlen(start)) == 0;
+}
+
+static unsigned mpi_roles(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(mpi_calls); i++)
+        if (is_mpi_call(name, mpi_calls[i].start))
             return ROLE_MPI | mpi_calls[i].roles;
     return ROLE_MPI;
 }

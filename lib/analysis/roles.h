@@ -20,6 +20,9 @@ enum role {
     ROLE_ANY = 4096, /* every region has it */
 };
 
+/* Whether what follows "MPI_" has this start, in any case and also in PMPI_Recv or MPI:MPI_Recv. */
+bool is_mpi_call(const char *name, const char *start);
+
 /* A set of enum role, without the last two. */
 unsigned roles_of(const struct evt_region *region);
 

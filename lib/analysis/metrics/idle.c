@@ -1,9 +1,8 @@
 #include "analysis/metrics/idle.h"
 
-#include <strings.h>
-
 #include "analysis/offer.h"
 #include "analysis/profile/profile.h"
+#include "analysis/roles.h"
 #include "base/text.h"
 
 enum activity { WORKING, IDLING, AWAITING_MPI };
@@ -32,10 +31,9 @@ struct idling {
 
 static bool is_mpi_wait(const char *name)
 {
-    static const char *const prefixes[] = {"MPI_Wait", "MPI_Recv", "MPI_Probe", "MPI_Mprobe", "MPI_Barrier"};
-    const char *call = strcasestr(name, "MPI_"); /* as in PMPI_Recv and MPI:MPI_Recv */
-    for (size_t i = 0; call && i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(call, prefixes[i], strlen(prefixes[i])) == 0)
+    static const char *const starts[] = {"wait", "recv", "probe", "mprobe", "barrier"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (is_mpi_call(name, starts[i]))
             return !strcasestr(name, "_init");
     return false;
 }
