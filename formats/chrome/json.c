@@ -142,7 +142,7 @@ static inline char *skip_digits(struct json_lexer *lexer, char *at)
     return at;
 }
 
-__attribute__((always_inline)) static inline char *skip_number(struct json_lexer *lexer, char *at)
+static ALWAYS_INLINE char *skip_number(struct json_lexer *lexer, char *at)
 {
     at = skip_digits(lexer, at + (*at == '-'));
     if (at && *at == '.')

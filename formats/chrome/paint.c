@@ -135,8 +135,7 @@ static inline bool falls_short_as_double(int64_t nanoseconds)
 }
 
 /* Where that would happen, a tenth of a nanosecond is added; readers that round take it off again. */
-__attribute__((always_inline)) static inline char *put_microseconds(char *to, struct milliseconds *last,
-                                                                    int64_t nanoseconds)
+static ALWAYS_INLINE char *put_microseconds(char *to, struct milliseconds *last, int64_t nanoseconds)
 {
     uint64_t whole = (uint64_t)nanoseconds / 1000;
     uint64_t fraction = (uint64_t)nanoseconds % 1000;
@@ -153,8 +152,7 @@ __attribute__((always_inline)) static inline char *put_microseconds(char *to, st
 }
 
 /* Everything up to the time. Returns the position after it, where there is room for a duration. */
-__attribute__((always_inline)) static inline char *put_start(struct canvas *canvas, char phase,
-                                                             struct phrase name, int64_t time)
+static ALWAYS_INLINE char *put_start(struct canvas *canvas, char phase, struct phrase name, int64_t time)
 {
     char *to =
         PUT_LITERAL(output_room(canvas->output, EVENT_ROOM + name.size + PHRASE_PIECE), ",\n{\"ph\":\"");

@@ -42,8 +42,8 @@ static inline void close_packet(struct writing *writing, struct packet packet)
         packer_take(writing->packer, &writing->run.buffer);
 }
 
-__attribute__((always_inline)) static inline struct packet open_event(struct writing *writing, int64_t time,
-                                                                      enum event_type type, uint64_t track)
+static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
+                                              uint64_t track)
 {
     struct bytes *to = &writing->run.buffer;
     uint64_t timestamp = (uint64_t)(time - writing->viewer->zero);

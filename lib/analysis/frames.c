@@ -41,9 +41,8 @@ static inline void pass(struct frames *frames, const struct evt_record *record, 
 }
 
 /* Works on copies, which the compiler can keep in registers. */
-static inline __attribute__((always_inline)) size_t
-pass_stride(struct frames *frames, const struct evt_record *records, size_t index, size_t end,
-            const struct stops *stops, struct ledger *ledger)
+static ALWAYS_INLINE size_t pass_stride(struct frames *frames, const struct evt_record *records, size_t index,
+                                        size_t end, const struct stops *stops, struct ledger *ledger)
 {
     const uint16_t *roles = stops ? stops->roles->of.items : NULL;
     unsigned at = stops ? stops->at : 0;

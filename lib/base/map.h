@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/number.h"
+
 #define MAP_ABSENT UINT32_MAX
 
 struct map_slot {
@@ -45,7 +47,7 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 }
 
 /* A hint that a key will soon be looked up. */
-static inline __attribute__((always_inline)) void map_expect(const struct map *map, uint64_t key)
+static ALWAYS_INLINE void map_expect(const struct map *map, uint64_t key)
 {
     if (map->slots)
         __builtin_prefetch(&map->slots[map_home(map, key)]);

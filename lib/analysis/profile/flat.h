@@ -60,7 +60,7 @@ struct flat_row {
 };
 
 /* A hint that what a row points to will soon be needed. */
-static inline __attribute__((always_inline)) void flat_row_expect(const struct flat_row *row)
+static ALWAYS_INLINE void flat_row_expect(const struct flat_row *row)
 {
     __builtin_prefetch(row->name);
     __builtin_prefetch(row->spread);

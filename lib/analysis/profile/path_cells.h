@@ -63,8 +63,7 @@ static inline struct path_cell *path_cell_guess(const struct path_cells *paths, 
 }
 
 /* A hint that a cell will soon be needed. */
-static inline __attribute__((always_inline)) void path_cell_expect(const struct path_cells *paths,
-                                                                   uint32_t cell)
+static ALWAYS_INLINE void path_cell_expect(const struct path_cells *paths, uint32_t cell)
 {
     __builtin_prefetch(&paths->cells.items[cell]);
     __builtin_prefetch(&paths->cells.items[cell].first_visit);

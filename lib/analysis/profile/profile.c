@@ -145,8 +145,8 @@ static void resume_piece(struct path_cells *paths, uint64_t hash, int64_t elapse
 }
 
 /* Cells that have outgrown the cache are fetched for the whole block, many at a time. */
-static inline __attribute__((always_inline)) void expect_leaves(const struct profiler *profiler,
-                                                                const struct path_cells *paths, size_t end)
+static ALWAYS_INLINE void expect_leaves(const struct profiler *profiler, const struct path_cells *paths,
+                                        size_t end)
 {
     if (paths->slots.count < PATH_CELLS_CACHED_SLOTS)
         return;

@@ -194,7 +194,7 @@ static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left lef
 }
 
 /* The waits that come next on this location are those of the operations before. */
-static inline __attribute__((always_inline)) void expect_earlier(struct tracer *tracer, uint32_t id)
+static ALWAYS_INLINE void expect_earlier(struct tracer *tracer, uint32_t id)
 {
     struct wait_graph *graph = tracer->graph;
     const struct share_range *range = paged_get(&graph->share_ranges, id);
