@@ -49,8 +49,8 @@ COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/%,$(wildcard lib/*/*.c lib/*/*/*.c)))
-FORMAT_SOURCES := $(sort $(wildcard formats/*.c formats/*/*.c))
+LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/%,$(shell find lib -name '*.c')))
+FORMAT_SOURCES := $(sort $(shell find formats -name '*.c'))
 ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
 ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
 PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
@@ -84,7 +84,7 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(ARCHIVES)
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard mk/*.mk)
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+include $(wildcard share/make/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 endif

@@ -1,7 +1,7 @@
 /* evt-cct: the calling-context tree, as a table, a picture or a profile stream. */
 #include "analysis/profile/reduce.h"
+#include "analysis/profile/views/cct_report.h"
 #include "cli/cli.h"
-#include "report/cct_report.h"
 
 /* Graphviz cannot lay out, and nobody can read, a whole tree. */
 static const double usual_dot_percent = 0.5;

@@ -1,6 +1,6 @@
 /* evt-comm: who communicates with whom, how much, when, and from where in the program. */
+#include "analysis/comm/views/comm_views.h"
 #include "cli/views.h"
-#include "report/comm_views.h"
 
 static struct cli_view chosen = {.views = comm_views};
 static struct view_options view_options;

@@ -1,7 +1,7 @@
 /* evt-diff: compare two runs, or follow the scaling of many. */
-#include "base/text.h"
+#include "analysis/profile/views/diff_report.h"
+#include "base/text/text.h"
 #include "cli/views.h"
-#include "report/diff_report.h"
 
 enum { NOT_GIVEN = -1, WEAK = 1 };
 

@@ -1,6 +1,6 @@
 /* evt-dump: every record of a stream as a row. */
+#include "analysis/info/dump_view.h"
 #include "cli/cli.h"
-#include "report/dump.h"
 
 int main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 /* evt-info: check a stream, and say what it holds. */
+#include "analysis/info/info_views.h"
 #include "cli/views.h"
-#include "report/info.h"
 
 static void list_views(struct output *output)
 {

@@ -1,6 +1,6 @@
 /* evt-metrics: where the time went, in several views. */
+#include "analysis/metrics/views/metrics_views.h"
 #include "cli/views.h"
-#include "report/metrics_views.h"
 
 static void list_views(struct output *output)
 {

@@ -1,7 +1,7 @@
 /* evt-pattern: the phase that a program repeats, and the occurrences that stand out. */
-#include "base/decimal.h"
+#include "analysis/pattern/views/pattern_report.h"
+#include "base/text/decimal.h"
 #include "cli/views.h"
-#include "report/pattern_report.h"
 
 static struct pattern_request request = {.rank = EVT_NONE, .thread = EVT_NONE};
 static double tolerance_percent = 20;

@@ -1,7 +1,7 @@
 /* evt-report: one self-contained HTML page on a trace. */
-#include "base/text.h"
+#include "analysis/report/page.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
-#include "report/page.h"
 
 static struct page_options page;
 

@@ -1,8 +1,8 @@
 /* evt-variance: ranks and periods in which repeated work ran slower than elsewhere. */
 #include <math.h>
 
+#include "analysis/variance/views/variance_report.h"
 #include "cli/cli.h"
-#include "report/variance_report.h"
 
 enum { VIEW_FINDINGS, VIEW_MAP, VIEW_EDGES, VIEW_COVERAGE };
 enum { ALL_KINDS = (1U << FRAGMENT_KIND_COUNT) - 1 };

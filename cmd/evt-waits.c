@@ -1,7 +1,7 @@
 /* evt-waits: who waited, who made them wait, and the critical path. */
 #include "analysis/waits/critical.h"
+#include "analysis/waits/views/waits_views.h"
 #include "cli/views.h"
-#include "report/waits_views.h"
 
 static void list_views(struct output *output)
 {

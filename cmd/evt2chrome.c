@@ -1,6 +1,6 @@
 /* evt2chrome: a stream as Chrome trace-event JSON, for Perfetto and chrome://tracing. */
-#include "base/deflate.h"
-#include "base/text.h"
+#include "base/files/deflate.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
 #include "formats/chrome/write.h"
 

@@ -1,5 +1,5 @@
 /* evt2sqlite: a stream as an SQLite database. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/cli.h"
 #include "formats/sqlite/write.h"
 

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "formats/detect.h"
-#include "formats/run.h"
-#include "formats/shard.h"
+#include "formats/common/detect/detect.h"
+#include "formats/common/import/run.h"
+#include "formats/common/import/shard.h"
 
 static bool parse_format(const char *text, void *target, struct fault *fault)
 {

@@ -7,8 +7,8 @@
 #ifndef EVT_H
 #define EVT_H
 
-#include "analysis/calls.h"
-#include "analysis/feed.h"
-#include "stream/writer.h"
+#include "evt/calls.h"
+#include "evt/feed.h"
+#include "evt/writer.h"
 
 #endif

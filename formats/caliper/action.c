@@ -1,8 +1,8 @@
 #include "formats/caliper/action.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
+#include "evt/classify.h"
 #include "formats/caliper/define.h"
-#include "stream/classify.h"
 
 enum edge { BEGIN, END, SET };
 

@@ -7,7 +7,7 @@
 #define EVT_FORMATS_CALIPER_ACTION_H
 
 #include "formats/caliper/document.h"
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 enum cali_verb {
     CALI_MEASURE, /* has nothing but its counters */

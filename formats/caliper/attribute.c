@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 enum { NANOSECONDS = 0, MICROSECONDS = 3, SECONDS = 9 };
 

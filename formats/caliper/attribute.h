@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_CALIPER_ATTRIBUTE_H
 #define EVT_FORMATS_CALIPER_ATTRIBUTE_H
 
-#include "stream/record.h"
+#include "evt/record.h"
 
 enum cali_flag {
     CALI_NO_EVENTS = 64,

@@ -1,7 +1,7 @@
 #include "formats/caliper/define.h"
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 uint32_t cali_define_region(struct cali_translator *translator, const struct cali_entry *entry)
 {

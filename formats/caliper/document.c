@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 /* Nodes that every file has. Only old ones define them. */
 enum { NAME_ID = 8, TYPE_ID = 9, FLAGS_ID = 10, BUILT_IN_COUNT = 12 };

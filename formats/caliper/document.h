@@ -8,9 +8,9 @@
 #ifndef EVT_FORMATS_CALIPER_DOCUMENT_H
 #define EVT_FORMATS_CALIPER_DOCUMENT_H
 
-#include "base/input.h"
 #include "base/interner.h"
 #include "formats/caliper/attribute.h"
+#include "formats/common/input/input.h"
 
 struct cali_node {
     uint64_t attribute; /* an id, which old files define only later */

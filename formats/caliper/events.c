@@ -1,6 +1,6 @@
 /* Replays an event trace: thread by thread, then what overlaps the threads' calls. */
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/caliper/launch.h"
 #include "formats/caliper/replay.h"
 

@@ -1,6 +1,6 @@
 #include "formats/caliper/file.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { WINDOW_SIZE = 256 << 10 };
 

@@ -5,8 +5,8 @@
 #ifndef EVT_FORMATS_CALIPER_FILE_H
 #define EVT_FORMATS_CALIPER_FILE_H
 
-#include "base/spill.h"
 #include "formats/caliper/action.h"
+#include "spill/spill.h"
 
 /* Calls at whose end all ranks agree on the time, surest first. */
 enum cali_sync {

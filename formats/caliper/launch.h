@@ -5,8 +5,8 @@
 #ifndef EVT_FORMATS_CALIPER_LAUNCH_H
 #define EVT_FORMATS_CALIPER_LAUNCH_H
 
-#include "base/sorter.h"
-#include "formats/timeline.h"
+#include "formats/common/timeline/timeline.h"
+#include "spill/sorter.h"
 
 struct cali_activity {
     int64_t start, end, bytes;

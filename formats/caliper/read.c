@@ -1,14 +1,14 @@
 /* Reads Caliper's .cali files, as event traces or as aggregated profiles: scans all, then replays each. */
 #include <inttypes.h>
 
-#include "base/decimal.h"
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/align.h"
+#include "base/files/folder.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
 #include "formats/caliper/replay.h"
-#include "formats/format.h"
-#include "formats/metadata.h"
+#include "formats/common/clocks/align.h"
+#include "formats/common/detect/format.h"
+#include "formats/common/import/metadata.h"
 
 static const char *const file_patterns[] = {"*.cali", "*.cali.gz"};
 

@@ -1,7 +1,7 @@
 #include "formats/caliper/shape.h"
 
-#include "base/text.h"
-#include "stream/classify.h"
+#include "base/text/text.h"
+#include "evt/classify.h"
 
 #define DATA_KEY ",data="
 

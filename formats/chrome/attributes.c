@@ -1,6 +1,6 @@
 #include "formats/chrome/attributes.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct known_key {
     bool is_known;

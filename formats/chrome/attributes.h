@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_CHROME_ATTRIBUTES_H
 #define EVT_FORMATS_CHROME_ATTRIBUTES_H
 
+#include "evt/trace.h"
 #include "formats/chrome/scanner.h"
-#include "stream/trace.h"
 
 /* Args that say more about an event than its name and category do. */
 enum arg_clue { CLUE_NONE, CLUE_CORRELATION, CLUE_ELEMENTS, CLUE_DATA_TYPE, CLUE_CLANG_AVERAGE, CLUE_COUNT };

@@ -2,9 +2,9 @@
 #ifndef EVT_FORMATS_CHROME_DEFINITIONS_H
 #define EVT_FORMATS_CHROME_DEFINITIONS_H
 
-#include "base/output.h"
+#include "base/files/output.h"
 #include "formats/chrome/scanner.h"
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 /* What one file has defined so far. Empty when zeroed. */
 struct written_definitions {

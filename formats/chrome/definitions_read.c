@@ -1,6 +1,6 @@
 /* The reading half of definitions.h. */
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/chrome/definitions.h"
 #include "formats/chrome/dialect.h"
 

@@ -1,7 +1,7 @@
 /* The writing half of definitions.h. */
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/chrome/definitions.h"
 #include "formats/chrome/dialect.h"
 

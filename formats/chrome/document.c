@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "base/ahead.h"
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
+#include "engine/ahead.h"
 
 enum { LONG_HEAD = 64 << 10, LARGEST_KEPT_VALUE = 16 << 20, END_OF_FILE = -1, NANOSECOND_DIGITS = 3 };
 

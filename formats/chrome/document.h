@@ -3,7 +3,7 @@
 #define EVT_FORMATS_CHROME_DOCUMENT_H
 
 #include "formats/chrome/scanner.h"
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 /* What the other members say. They may follow the events. */
 struct chrome_header {

@@ -3,7 +3,7 @@
  * stack as deep as the trace is long, so the bottom of a deep one is buried in a scratch file. */
 #include "formats/chrome/halves.h"
 
-#include "base/spill.h"
+#include "spill/spill.h"
 
 enum { KEY_WORDS = 2, FARTHEST_BEGIN = 64, LAYER_DEPTH = 2048 };
 

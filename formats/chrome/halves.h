@@ -2,9 +2,9 @@
 #ifndef EVT_FORMATS_CHROME_HALVES_H
 #define EVT_FORMATS_CHROME_HALVES_H
 
-#include "base/sorter.h"
 #include "formats/chrome/attributes.h"
-#include "formats/timeline.h"
+#include "formats/common/timeline/timeline.h"
+#include "spill/sorter.h"
 
 /* An end closes the innermost begin of its name. On a thread's stack, which has a negative number, one that
  * finds none closes the innermost of any name. */

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/decimal.h"
+#include "base/text/decimal.h"
 
 enum {
     REPLACEMENT = 0xfffd,

@@ -6,7 +6,7 @@
 #define EVT_FORMATS_CHROME_JSON_H
 
 #include "base/bytes.h"
-#include "stream/record.h"
+#include "evt/record.h"
 
 enum { JSON_PADDING = 64 };
 

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/chrome/dialect.h"
-#include "formats/viewer/labels.h"
+#include "formats/common/viewer/labels.h"
 
 /* Room for an event's fixed words and its two times. */
 enum { EVENT_ROOM = 128 + CANVAS_THREAD_SIZE, NANOSECONDS_PER_MICROSECOND = 1000 };

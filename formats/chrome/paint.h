@@ -3,7 +3,7 @@
 #define EVT_FORMATS_CHROME_PAINT_H
 
 #include "formats/chrome/definitions.h"
-#include "formats/viewer/viewer.h"
+#include "formats/common/viewer/viewer.h"
 
 enum { CANVAS_THREAD_SIZE = 48 };
 

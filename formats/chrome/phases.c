@@ -1,7 +1,7 @@
 #include "formats/chrome/phases.h"
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/chrome/halves.h"
 #include "formats/chrome/regions.h"
 

@@ -9,13 +9,13 @@
  * for each worker. The output of evt2chrome is in order already, and is replayed instead. */
 #include <inttypes.h>
 
-#include "base/decimal.h"
-#include "base/folder.h"
-#include "base/parallel.h"
+#include "base/files/folder.h"
+#include "base/text/decimal.h"
+#include "engine/parallel.h"
 #include "formats/chrome/document.h"
 #include "formats/chrome/phases.h"
 #include "formats/chrome/replay.h"
-#include "formats/format.h"
+#include "formats/common/detect/format.h"
 
 /* Each worker has two sorters, and this many keep the memory under 256 MiB. */
 enum { MOST_WORKERS = 3 };

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Names can be as many as events, so the cache starts again at this size. */
 enum { MOST_KNOWN_REGIONS = 1 << 16 };

@@ -1,7 +1,7 @@
 #include "formats/chrome/replay.h"
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/chrome/attributes.h"
 #include "formats/chrome/definitions.h"
 #include "formats/chrome/dialect.h"

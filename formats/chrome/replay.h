@@ -3,7 +3,7 @@
 #define EVT_FORMATS_CHROME_REPLAY_H
 
 #include "formats/chrome/scanner.h"
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 struct chrome_replay;
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 static uint32_t find_process(struct chrome_roster *roster, struct json_value pid)
 {

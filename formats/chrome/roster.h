@@ -3,7 +3,7 @@
 #define EVT_FORMATS_CHROME_ROSTER_H
 
 #include "formats/chrome/scanner.h"
-#include "formats/timeline.h"
+#include "formats/common/timeline/timeline.h"
 
 /* What a whole process stands for, by its name, as in rocprof's traces. */
 enum chrome_device { CHROME_HOST, CHROME_RUNS_KERNELS, CHROME_RUNS_COPIES };

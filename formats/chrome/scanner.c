@@ -3,9 +3,9 @@
  * when one stands there again, a single comparison passes the comma, the blanks and the name. */
 #include "formats/chrome/scanner.h"
 
-#include "base/ahead.h"
-#include "base/decimal.h"
 #include "base/interner.h"
+#include "base/text/decimal.h"
+#include "engine/ahead.h"
 
 enum {
     BATCH_SIZE = 128 << 10,

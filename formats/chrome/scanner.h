@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_CHROME_SCANNER_H
 #define EVT_FORMATS_CHROME_SCANNER_H
 
-#include "base/input.h"
 #include "formats/chrome/json.h"
+#include "formats/common/input/input.h"
 
 /* The members of an event that have a meaning here. The last two are evt2chrome's own. */
 enum chrome_member {

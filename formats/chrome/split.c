@@ -2,7 +2,7 @@
  * smaller windows. Only one part is open at a time, and is appended to. */
 #include <fnmatch.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/chrome/paint.h"
 #include "formats/chrome/write.h"
 

@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_CHROME_WRITE_H
 #define EVT_FORMATS_CHROME_WRITE_H
 
-#include "base/output.h"
-#include "formats/viewer/viewer.h"
+#include "base/files/output.h"
+#include "formats/common/viewer/viewer.h"
 
 /* Viewers fail on JSON from about this size. */
 #define CHROME_VIEWER_LIMIT (UINT64_C(1) << 30)

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "base/decimal.h"
+#include "base/text/decimal.h"
 #include "formats/csv/rows.h"
 
 enum { MAX_NUMBER_SIZE = 64 };

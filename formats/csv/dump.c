@@ -6,11 +6,11 @@
  */
 #include <strings.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
+#include "formats/common/import/region_cache.h"
+#include "formats/common/timeline/places.h"
 #include "formats/csv/rows.h"
-#include "formats/places.h"
-#include "formats/region_cache.h"
 
 #define PATH_SEPARATOR " > "
 

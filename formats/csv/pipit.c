@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/csv/pipit.h"
 
 /* A process or thread that is named in words gets a number from here on. */

@@ -2,9 +2,9 @@
 #ifndef EVT_FORMATS_CSV_PIPIT_H
 #define EVT_FORMATS_CSV_PIPIT_H
 
+#include "formats/common/import/region_cache.h"
+#include "formats/common/timeline/places.h"
 #include "formats/csv/rows.h"
-#include "formats/places.h"
-#include "formats/region_cache.h"
 
 enum pipit_column {
     PIPIT_TYPE,

@@ -1,6 +1,6 @@
 /* pipit's Attributes column, in which OTF2's records of messages keep their fields. */
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/csv/dict.h"
 #include "formats/csv/pipit.h"
 

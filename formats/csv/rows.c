@@ -1,7 +1,7 @@
 /* Another thread splits the rows below the header, a batch at a time, while the reader takes them. */
 #include "formats/csv/rows.h"
 
-#include "base/ahead.h"
+#include "engine/ahead.h"
 #include "formats/csv/splitter.h"
 
 enum { MAX_LINES_ABOVE_HEADER = 64, HEAD_SIZE = 4096, BATCHES = 16 };

@@ -5,8 +5,8 @@
 #ifndef EVT_FORMATS_CSV_ROWS_H
 #define EVT_FORMATS_CSV_ROWS_H
 
-#include "base/decimal.h"
-#include "formats/format.h"
+#include "base/text/decimal.h"
+#include "formats/common/detect/format.h"
 
 #define NO_COLUMN SIZE_MAX
 

@@ -1,7 +1,7 @@
 /* A separator is put after each line, so that every cell ends with one and no scan needs another bound. */
 #include "formats/csv/splitter.h"
 
-#include "base/ahead.h"
+#include "engine/ahead.h"
 
 enum { BATCH_SIZE = 64 << 10, MAX_ROW_SIZE = 16 << 20, WORD = sizeof(uint64_t) };
 

@@ -3,7 +3,7 @@
 #define EVT_FORMATS_CSV_SPLITTER_H
 
 #include "base/bytes.h"
-#include "base/input.h"
+#include "formats/common/input/input.h"
 
 struct split_row {
     uint64_t line; /* where it starts */

@@ -6,7 +6,7 @@
 #ifndef EVT_FORMATS_HPCTOOLKIT_DATABASE_H
 #define EVT_FORMATS_HPCTOOLKIT_DATABASE_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 #define DATABASE_MAGIC "HPCTOOLKIT"
 #define OLD_DATABASE_MAGIC "HPCPROF-"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/folder.h"
-#include "base/text.h"
+#include "base/files/folder.h"
+#include "base/text/text.h"
 
 enum { CONTEXTS_SECTION = 3, WORD = 8 };
 

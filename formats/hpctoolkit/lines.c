@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { KIND_NAMES_SECTION = 1, KIND_NAMES_COUNT = 8, WORD = 8 };
 

@@ -1,9 +1,9 @@
 /* Reads an HPCToolkit database of format 4: a folder in which meta.db has the calling contexts, trace.db a
  * line of samples for each thread or GPU stream, and profile.db which one that is. */
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/format.h"
+#include "base/files/folder.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
+#include "formats/common/detect/format.h"
 #include "formats/hpctoolkit/samples.h"
 
 enum { GENERAL_SECTION = 0 };

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 
 enum { CHUNK_BYTES = 4096 * SAMPLE_SIZE };
 

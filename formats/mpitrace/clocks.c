@@ -3,7 +3,7 @@
  * explains them all. */
 #include "formats/mpitrace/clocks.h"
 
-#include "formats/align.h"
+#include "formats/common/clocks/align.h"
 
 enum { FEWEST_CALLS = 2, MOST_CALLS = 64, LARGEST_OFFSET = 20000000 };
 

@@ -3,7 +3,7 @@
 #ifndef EVT_FORMATS_MPITRACE_CLOCKS_H
 #define EVT_FORMATS_MPITRACE_CLOCKS_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 #include "formats/mpitrace/record.h"
 
 /* Empty when zeroed. */

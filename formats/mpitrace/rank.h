@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_MPITRACE_RANK_H
 #define EVT_FORMATS_MPITRACE_RANK_H
 
+#include "evt/writer.h"
 #include "formats/mpitrace/record.h"
-#include "stream/writer.h"
 
 enum { MPITRACE_MAX_LANES = 256 };
 

@@ -7,10 +7,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/folder.h"
-#include "base/text.h"
-#include "formats/format.h"
+#include "base/files/file.h"
+#include "base/files/folder.h"
+#include "base/text/text.h"
+#include "formats/common/detect/format.h"
 #include "formats/mpitrace/clocks.h"
 #include "formats/mpitrace/rank.h"
 #include "formats/mpitrace/sites.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/bytes.h"
-#include "stream/trace.h"
+#include "evt/trace.h"
 
 enum {
     AT_START = 0,

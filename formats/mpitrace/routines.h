@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_MPITRACE_ROUTINES_H
 #define EVT_FORMATS_MPITRACE_ROUTINES_H
 
-#include "stream/record.h"
+#include "evt/record.h"
 
 enum { MPITRACE_ROUTINES = 146, MPITRACE_FIRST_FILE_ROUTINE = 108 };
 

@@ -6,7 +6,7 @@
 #ifndef EVT_FORMATS_MPITRACE_SITES_H
 #define EVT_FORMATS_MPITRACE_SITES_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 #include "formats/mpitrace/record.h"
 
 /* Empty when zeroed. A scope is the routine for a parent, and the parent for a grandparent. */

@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 /* Closed when zeroed. */
 struct db {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/sorter.h"
+#include "spill/sorter.h"
 
 enum { MAX_CACHED_NAMES = 1 << 18 };
 

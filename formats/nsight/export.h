@@ -2,11 +2,11 @@
 #ifndef EVT_FORMATS_NSIGHT_EXPORT_H
 #define EVT_FORMATS_NSIGHT_EXPORT_H
 
+#include "formats/common/timeline/places.h"
 #include "formats/nsight/communicators.h"
 #include "formats/nsight/database.h"
 #include "formats/nsight/labels.h"
 #include "formats/nsight/terms.h"
-#include "formats/places.h"
 
 /* A global id packs, from its low end: 24 bits of thread, 24 of process, 8 of virtual machine, 8 of host. */
 enum { GLOBAL_ID_BITS = 24, GLOBAL_ID_MASK = (1 << GLOBAL_ID_BITS) - 1 };

@@ -1,7 +1,7 @@
 /* What GPU streams did: kernels, copies, sets and graphs, and who waited for them. */
-#include "base/sorter.h"
+#include "formats/common/import/region_cache.h"
 #include "formats/nsight/export.h"
-#include "formats/region_cache.h"
+#include "spill/sorter.h"
 
 #define GPU_COLUMNS "!start end globalPid deviceId streamId correlationId"
 

@@ -1,7 +1,7 @@
 /* What threads did: NVTX ranges and marks, and calls into CUDA, its libraries and the operating system. */
-#include "base/text.h"
+#include "base/text/text.h"
+#include "formats/common/import/region_cache.h"
 #include "formats/nsight/export.h"
-#include "formats/region_cache.h"
 
 enum nvtx_type {
     NVTX_MARK = 34,

@@ -1,10 +1,10 @@
 /* The MPI tables. One call can be several rows: a wait has one for each request, and MPI_Sendrecv one for
  * each half. A wait names only requests, which earlier rows of another table explain. So the rows of all four
  * tables are sorted by process and time first. */
-#include "base/sorter.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "evt/classify.h"
 #include "formats/nsight/export.h"
-#include "stream/classify.h"
+#include "spill/sorter.h"
 
 enum mpi_table { P2P_TABLE, COLLECTIVE_TABLE, WAIT_TABLE, OTHER_TABLE, TABLE_COUNT };
 

@@ -8,11 +8,11 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "base/decimal.h"
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/format.h"
+#include "base/files/folder.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
+#include "formats/common/detect/format.h"
 #include "formats/nsight/export.h"
 
 enum { MAX_JOBS = 3 }; /* each has its own sorters' memory */

@@ -8,12 +8,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
+#include "formats/common/import/region_cache.h"
+#include "formats/common/timeline/places.h"
 #include "formats/csv/rows.h"
 #include "formats/nsight/labels.h"
 #include "formats/nsight/terms.h"
-#include "formats/places.h"
-#include "formats/region_cache.h"
 
 enum report { NVTX_REPORT, API_REPORT, GPU_REPORT, REPORT_COUNT };
 

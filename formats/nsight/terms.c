@@ -1,6 +1,6 @@
 #include "formats/nsight/terms.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 const char *const nsight_kind_names[NSIGHT_KIND_COUNT] = {"nvtx",  "cuda-api", "kernel", "memcpy", "memset",
                                                           "graph", "sync",     "osrt",   "mpi",    "library"};

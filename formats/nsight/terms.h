@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_NSIGHT_TERMS_H
 #define EVT_FORMATS_NSIGHT_TERMS_H
 
-#include "formats/timeline.h"
+#include "formats/common/timeline/timeline.h"
 
 /* What --kinds selects from. */
 enum nsight_kind {

@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_OTF2_ARCHIVE_H
 #define EVT_FORMATS_OTF2_ARCHIVE_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 #include "formats/otf2/definitions.h"
 #include "formats/otf2/ticks.h"
 

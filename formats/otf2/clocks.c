@@ -3,9 +3,9 @@
  * These passes ignore damaged files: the main pass reports them. */
 #include <inttypes.h>
 
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/align.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
+#include "formats/common/clocks/align.h"
 #include "formats/otf2/communicators.h"
 #include "formats/otf2/events.h"
 

@@ -6,10 +6,10 @@
 #ifndef EVT_FORMATS_OTF2_EXPORT_H
 #define EVT_FORMATS_OTF2_EXPORT_H
 
-#include "base/output.h"
+#include "base/files/output.h"
+#include "evt/block.h"
+#include "evt/trace.h"
 #include "formats/otf2/library.h"
-#include "stream/block.h"
-#include "stream/trace.h"
 
 /* The MPI locations must fit into one definition chunk. */
 enum { OTF_MAX_WRITTEN_RANKS = 1 << 18 };

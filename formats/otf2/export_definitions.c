@@ -1,8 +1,8 @@
 /* The definitions that need the whole stream: regions, the system tree, locations and communicators. */
 #include <inttypes.h>
 
+#include "evt/classify.h"
 #include "formats/otf2/export.h"
-#include "stream/classify.h"
 
 #define string(text) otf_export_string(export, text)
 

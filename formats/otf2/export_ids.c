@@ -1,6 +1,6 @@
 /* The definitions that are written as events come to need them. */
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/otf2/export.h"
 #include "formats/otf2/ticks.h"
 

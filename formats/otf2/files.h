@@ -8,7 +8,7 @@
 #ifndef EVT_FORMATS_OTF2_FILES_H
 #define EVT_FORMATS_OTF2_FILES_H
 
-#include "formats/format.h"
+#include "formats/common/detect/format.h"
 
 #define OTF_ANCHOR_SUFFIX ".otf2"
 

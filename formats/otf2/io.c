@@ -1,6 +1,6 @@
 /* File I/O. A read, write or flush is two events, joined by their handle and a matching id. */
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/otf2/events.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

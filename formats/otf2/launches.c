@@ -3,8 +3,8 @@
  * Score-P marks both with the id of the call site, not of the launch. The k-th launch from a site is its
  * k-th kernel only if one thread launched them all, onto one stream, and none is missing. A first pass over
  * the ranks that have a GPU finds those sites. */
-#include "base/parallel.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
 #include "formats/otf2/events.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

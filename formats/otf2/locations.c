@@ -2,7 +2,7 @@
  *
  * The ranks' main locations come last. By then it is known whether any other location has messages, so that
  * most can be declared their rank's sole messenger, which spares the matcher a scratch file. */
-#include "base/parallel.h"
+#include "engine/parallel.h"
 #include "formats/otf2/events.h"
 #include "formats/otf2/files.h"
 

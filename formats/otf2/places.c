@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/otf2/archive.h"
 #include "formats/otf2/files.h"
 

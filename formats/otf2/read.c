@@ -6,7 +6,7 @@
  *
  * The definitions come first (definitions.c), and give ranks (places.c) and clocks (clocks.c). Then each
  * location's events (locations.c) go through the callbacks that events.h lists. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/otf2/files.h"
 #include "formats/otf2/source.h"
 

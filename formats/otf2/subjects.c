@@ -1,7 +1,7 @@
 /* Defines regions, names, communicators and counters in the stream, when an event first refers to them. */
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/otf2/events.h"
 
 /* Windows and communicators have ids of their own, which must not meet in an identity. */

@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_OTF2_TICKS_H
 #define EVT_FORMATS_OTF2_TICKS_H
 
-#include "stream/record.h"
+#include "evt/record.h"
 
 #define OTF_NANOSECONDS_PER_SECOND UINT64_C(1000000000)
 #define OTF_MAX_TICKS_PER_SECOND (UINT64_C(1) << 62)

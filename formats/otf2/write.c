@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "base/input.h"
-#include "base/sorter.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "formats/common/input/input.h"
 #include "formats/otf2/export.h"
+#include "spill/sorter.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

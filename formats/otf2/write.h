@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_OTF2_WRITE_H
 #define EVT_FORMATS_OTF2_WRITE_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 /* The feed needs FEED_REWIND, as the archive's clock depends on the span. The folder appears only when it is
  * whole; with `force` it replaces one that holds such an archive and nothing else. */

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "base/deflate.h"
-#include "base/parallel.h"
+#include "base/files/deflate.h"
+#include "engine/parallel.h"
 #include "formats/perfetto/protobuf.h"
 #include "formats/perfetto/schema.h"
 

@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_PERFETTO_PACKER_H
 #define EVT_FORMATS_PERFETTO_PACKER_H
 
-#include "base/output.h"
+#include "base/files/output.h"
 
 /* Perfetto asks for packets under 512 KiB. */
 enum { PACKER_RUN_SIZE = 480 << 10 };

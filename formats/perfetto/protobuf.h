@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_PERFETTO_PROTOBUF_H
 #define EVT_FORMATS_PERFETTO_PROTOBUF_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum protobuf_wire { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2 };
 

@@ -3,10 +3,10 @@
  * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those. */
 #include "formats/perfetto/write.h"
 
+#include "formats/common/viewer/labels.h"
 #include "formats/perfetto/packer.h"
 #include "formats/perfetto/protobuf.h"
 #include "formats/perfetto/schema.h"
-#include "formats/viewer/labels.h"
 
 enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 6 * PROTOBUF_FIELD_ROOM };
 

@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_PERFETTO_WRITE_H
 #define EVT_FORMATS_PERFETTO_WRITE_H
 
-#include "base/output.h"
-#include "formats/viewer/viewer.h"
+#include "base/files/output.h"
+#include "formats/common/viewer/viewer.h"
 
 bool perfetto_write(struct feed *feed, struct output *output, struct fault *fault);
 

@@ -1,7 +1,7 @@
 #include "formats/projections/deliveries.h"
 
-#include "base/parallel.h"
-#include "base/sorter.h"
+#include "engine/parallel.h"
+#include "spill/sorter.h"
 
 enum { BATCH = 8192 };
 

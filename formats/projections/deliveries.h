@@ -5,10 +5,10 @@
 #ifndef EVT_FORMATS_PROJECTIONS_DELIVERIES_H
 #define EVT_FORMATS_PROJECTIONS_DELIVERIES_H
 
-#include "base/spill.h"
 #include "formats/projections/logs.h"
 #include "formats/projections/record.h"
 #include "formats/projections/sts.h"
+#include "spill/spill.h"
 
 enum delivery_list {
     DELIVERED, /* map_pair(event, receiver) for the log's creations */

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 static const char SUBFOLDER_MARK[] = "projdir.";
 

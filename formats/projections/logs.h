@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_PROJECTIONS_LOGS_H
 #define EVT_FORMATS_PROJECTIONS_LOGS_H
 
-#include "base/folder.h"
-#include "formats/import.h"
+#include "base/files/folder.h"
+#include "formats/common/import/import.h"
 
 #define LOG_HEADER "PROJECTIONS-RECORD"
 

@@ -1,7 +1,7 @@
 /* Reads the Projections logs of a Charm++ run. Each PE becomes a rank. */
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/format.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
+#include "formats/common/detect/format.h"
 #include "formats/projections/pe.h"
 
 struct reading {

@@ -7,7 +7,7 @@
 #define EVT_FORMATS_PROJECTIONS_RECORD_H
 
 #include "base/memory.h"
-#include "stream/record.h"
+#include "evt/record.h"
 
 enum log_type {
     LOG_UNKNOWN = 0,

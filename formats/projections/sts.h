@@ -8,7 +8,7 @@
 #ifndef EVT_FORMATS_PROJECTIONS_STS_H
 #define EVT_FORMATS_PROJECTIONS_STS_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 enum sts_table { STS_CHARE, STS_ENTRY, STS_EVENT, STS_STAT, STS_FUNCTION, STS_PAPI, STS_TABLE_COUNT };
 

@@ -6,7 +6,7 @@
 #ifndef EVT_FORMATS_PROJECTIONS_WINDOW_H
 #define EVT_FORMATS_PROJECTIONS_WINDOW_H
 
-#include "formats/timeline.h"
+#include "formats/common/timeline/timeline.h"
 
 enum { WINDOW_RECORDS = 8192 };
 

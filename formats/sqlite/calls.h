@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_SQLITE_CALLS_H
 #define EVT_FORMATS_SQLITE_CALLS_H
 
-#include "analysis/calls.h"
 #include "analysis/profile/profile.h"
+#include "evt/calls.h"
 #include "formats/sqlite/records.h"
 
 struct call_row {

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Times the widest table, this stays below the 999 parameters that any SQLite allows. */
 enum { BATCH_ROWS = 64 };

@@ -8,9 +8,9 @@
 #ifndef EVT_FORMATS_SQLITE_DATABASE_H
 #define EVT_FORMATS_SQLITE_DATABASE_H
 
-#include "base/output.h"
+#include "base/files/output.h"
+#include "evt/record.h"
 #include "formats/sqlite/schema.h"
-#include "stream/record.h"
 
 enum sql_type { SQL_NULL, SQL_INTEGER, SQL_REAL, SQL_TEXT };
 

@@ -1,6 +1,6 @@
 #include "formats/sqlite/records.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct message_end {
     int64_t time, bytes, call;

@@ -2,10 +2,10 @@
 #ifndef EVT_FORMATS_SQLITE_RECORDS_H
 #define EVT_FORMATS_SQLITE_RECORDS_H
 
-#include "analysis/match/pairing.h"
+#include "engine/pairing.h"
+#include "evt/block.h"
+#include "evt/trace.h"
 #include "formats/sqlite/database.h"
-#include "stream/block.h"
-#include "stream/trace.h"
 
 /* Ids count from 1, and 0 is NULL. */
 enum { SQL_NO_ID = 0 };

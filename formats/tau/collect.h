@@ -5,9 +5,9 @@
 #ifndef EVT_FORMATS_TAU_COLLECT_H
 #define EVT_FORMATS_TAU_COLLECT_H
 
-#include "base/sorter.h"
 #include "formats/tau/timers.h"
 #include "formats/tau/user_events.h"
+#include "spill/sorter.h"
 
 struct tau_sums {
     uint32_t timer;

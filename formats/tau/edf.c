@@ -1,7 +1,7 @@
 #include "formats/tau/edf.h"
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/tau/names.h"
 
 enum { FLUSH_ID = 60001, SEND_ID = 60007, RECEIVE_ID = 60008 };

@@ -8,7 +8,7 @@
 #ifndef EVT_FORMATS_TAU_EDF_H
 #define EVT_FORMATS_TAU_EDF_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 enum { TAU_FIRST_EVENT = 60000, TAU_FIRST_PARAMETER = 3 };
 

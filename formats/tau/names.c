@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 const char *const tau_class_groups[EVT_CLASS_COUNT] = {
     [EVT_CLASS_USER] = "TAU_DEFAULT",

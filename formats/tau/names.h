@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_TAU_NAMES_H
 #define EVT_FORMATS_TAU_NAMES_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 
 #define TAU_METRIC_FOLDER "MULTI__"
 #define TAU_PATH_SEPARATOR " => "

@@ -12,8 +12,8 @@
 #ifndef EVT_FORMATS_TAU_PROFILE_FILE_H
 #define EVT_FORMATS_TAU_PROFILE_FILE_H
 
-#include "base/input.h"
-#include "stream/trace.h"
+#include "evt/trace.h"
+#include "formats/common/input/input.h"
 
 struct tau_row {
     char *name;

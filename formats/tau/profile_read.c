@@ -1,8 +1,8 @@
 /* Reads TAU profiles: files profile.N.C.T, loose or in a folder MULTI__NAME for each metric. */
-#include "base/folder.h"
-#include "base/text.h"
-#include "formats/format.h"
-#include "formats/metadata.h"
+#include "base/files/folder.h"
+#include "base/text/text.h"
+#include "formats/common/detect/format.h"
+#include "formats/common/import/metadata.h"
 #include "formats/tau/names.h"
 #include "formats/tau/thread_profile.h"
 

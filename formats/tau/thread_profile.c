@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/tau/names.h"
 
 struct value {

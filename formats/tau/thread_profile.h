@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_TAU_THREAD_PROFILE_H
 #define EVT_FORMATS_TAU_THREAD_PROFILE_H
 
-#include "formats/import.h"
+#include "formats/common/import/import.h"
 #include "formats/tau/profile_file.h"
 
 /* The regions of timers, remembered from thread to thread. Empty when zeroed. */

@@ -1,6 +1,6 @@
 #include "formats/tau/timers.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/tau/names.h"
 
 /* pprof holds a line in 64 KiB. Any two names fit into a path. */

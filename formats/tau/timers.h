@@ -3,7 +3,7 @@
 #define EVT_FORMATS_TAU_TIMERS_H
 
 #include "analysis/profile/profile.h"
-#include "base/output.h"
+#include "base/files/output.h"
 
 struct tau_timer {
     uint32_t row; /* of its last region */

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/format.h"
-#include "formats/metadata.h"
+#include "base/files/folder.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
+#include "formats/common/detect/format.h"
+#include "formats/common/import/metadata.h"
 #include "formats/tau/trace_file.h"
 
 #define THREAD_PATTERN "tautrace.*.trc*"

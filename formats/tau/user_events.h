@@ -2,8 +2,8 @@
 #ifndef EVT_FORMATS_TAU_USER_EVENTS_H
 #define EVT_FORMATS_TAU_USER_EVENTS_H
 
-#include "stream/block.h"
-#include "stream/trace.h"
+#include "evt/block.h"
+#include "evt/trace.h"
 
 struct tau_samples {
     int64_t count;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/order.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/tau/collect.h"
 #include "formats/tau/names.h"
 #include "formats/tau/profile_file.h"

@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_TAU_WRITE_H
 #define EVT_FORMATS_TAU_WRITE_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 struct tau_write_options {
     const char *folder;

@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 #include "base/bytes.h"
-#include "base/decimal.h"
+#include "base/text/decimal.h"
+#include "evt/record.h"
 #include "formats/vapro/functions.h"
-#include "stream/record.h"
 
 enum { LONGEST_TOKEN = 256, NANOSECOND_DIGITS = 9 };
 

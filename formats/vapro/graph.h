@@ -6,9 +6,9 @@
 #ifndef EVT_FORMATS_VAPRO_GRAPH_H
 #define EVT_FORMATS_VAPRO_GRAPH_H
 
-#include "base/input.h"
 #include "base/memory.h"
-#include "base/sorter.h"
+#include "formats/common/input/input.h"
+#include "spill/sorter.h"
 
 enum { VAPRO_COUNTERS = 14, VAPRO_INSTRUCTIONS = 0 };
 

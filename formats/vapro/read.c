@@ -1,11 +1,11 @@
 /* Reads the logs of a Vapro run: log0_RANK.txt has a rank's computation, and log1_RANK.txt its MPI calls. */
 #include <inttypes.h>
 
-#include "base/decimal.h"
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "formats/format.h"
+#include "base/files/folder.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
+#include "formats/common/detect/format.h"
 #include "formats/vapro/track.h"
 
 /* The digit in a log's name. The others are Vapro's own results. */

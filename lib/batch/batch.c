@@ -7,11 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "analysis/feed.h"
 #include "base/interner.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "batch/index.h"
 #include "batch/job.h"
+#include "evt/feed.h"
 
 enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_MICROSECONDS = 20000 };
 

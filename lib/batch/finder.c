@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 
 #include "base/hash.h"
-#include "base/text.h"
-#include "formats/detect.h"
-#include "stream/reader.h"
+#include "base/text/text.h"
+#include "evt/reader.h"
+#include "formats/common/detect/detect.h"
 
 /* What a probe found: one of these, or the index of a format. */
 enum { VERDICT_STREAM = 1000, VERDICT_NOTHING };

@@ -2,7 +2,7 @@
 #ifndef EVT_BATCH_FINDER_H
 #define EVT_BATCH_FINDER_H
 
-#include "base/folder.h"
+#include "base/files/folder.h"
 #include "batch/history.h"
 #include "batch/survey.h"
 

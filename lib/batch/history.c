@@ -1,6 +1,6 @@
 #include "batch/history.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* A reader of the history may hold it for a while. */
 enum { BUSY_MILLISECONDS = 60000 };

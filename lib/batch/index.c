@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "batch/steps.h"
 
 enum { TRACE, FOLDER, FORMAT, MODIFIED, RANKS, DURATION, STEPS_DONE, ERROR, REGRESSION };

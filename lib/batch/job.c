@@ -8,7 +8,7 @@
 
 #include "analysis/profile/flat.h"
 #include "base/hash.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { READABLE_PART = 80, STATUS_THRESHOLD = 3 };
 

@@ -8,10 +8,10 @@
 #ifndef EVT_CLI_CLI_H
 #define EVT_CLI_CLI_H
 
-#include "analysis/feed.h"
 #include "cli/option.h"
-#include "report/table_write.h"
-#include "stream/writer.h"
+#include "evt/feed.h"
+#include "evt/writer.h"
+#include "render/table/table_write.h"
 
 enum cli_status { CLI_DONE, CLI_FAILED, CLI_USAGE, CLI_THRESHOLD };
 

@@ -2,7 +2,7 @@
 #ifndef EVT_CLI_FILTER_OPTIONS_H
 #define EVT_CLI_FILTER_OPTIONS_H
 
-#include "analysis/filter.h"
+#include "analysis/filter/filter.h"
 #include "cli/option.h"
 
 cli_parser cli_window;     /* struct evt_span, from "2s:3s", "2s:" or ":3s" */

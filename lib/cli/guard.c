@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "stream/reader.h"
+#include "base/text/text.h"
+#include "evt/reader.h"
 
 static bool is_same_file(const char *input, const struct stat *output)
 {

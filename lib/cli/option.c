@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 bool cli_flag(const char *text, void *target, struct fault *fault)
 {

@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/staged.h"
-#include "base/text.h"
+#include "base/files/file.h"
+#include "base/files/staged.h"
+#include "base/text/text.h"
 
 enum { QUIET_SECONDS = 2, HELPER_STACK = 512 << 10, KEPT_FREE = 4 << 20, OWN_MAPPING_FROM = 2 << 20 };
 

@@ -8,8 +8,8 @@
 #ifndef EVT_CLI_VIEWS_H
 #define EVT_CLI_VIEWS_H
 
+#include "analysis/view.h"
 #include "cli/cli.h"
-#include "report/view.h"
 
 struct cli_view {
     const struct view *views;

@@ -2,7 +2,7 @@
 #ifndef EVT_RECORD_COUNTERS_H
 #define EVT_RECORD_COUNTERS_H
 
-#include "stream/writer.h"
+#include "evt/writer.h"
 
 enum { COUNTER_KINDS = 10 };
 

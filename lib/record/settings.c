@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct variable {
     const char *name;

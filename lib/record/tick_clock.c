@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum {
     WIDEST_READING = 400,  /* ticks; a longer one was interrupted */

@@ -1,4 +1,4 @@
-// Draws the overview timeline and zooms it. lib/report/page/timeline.c writes the data that it reads.
+// Draws the overview timeline and zooms it. lib/analysis/report/timeline.c writes the data that it reads.
 'use strict';
 
 const AXIS_HEIGHT = 22;

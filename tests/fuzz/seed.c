@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
-#include "formats/detect.h"
-#include "stream/frame.h"
+#include "evt/frame.h"
+#include "formats/common/detect/detect.h"
 #include "tests/fuzz/bundle.h"
 #include "tests/fuzz/files.h"
 #include "tests/fuzz/trial.h"

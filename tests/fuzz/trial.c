@@ -4,14 +4,14 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/hash.h"
-#include "base/text.h"
-#include "formats/detect.h"
-#include "formats/run.h"
-#include "stream/codec.h"
-#include "stream/frame.h"
-#include "stream/reader.h"
+#include "base/text/text.h"
+#include "evt/codec.h"
+#include "evt/frame.h"
+#include "evt/reader.h"
+#include "formats/common/detect/detect.h"
+#include "formats/common/import/run.h"
 #include "tests/fuzz/bundle.h"
 #include "tests/support/random.h"
 #include "tests/support/script.h"

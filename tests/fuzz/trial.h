@@ -2,9 +2,9 @@
 #ifndef EVT_FUZZ_TRIAL_H
 #define EVT_FUZZ_TRIAL_H
 
-#include "base/folder.h"
-#include "base/output.h"
-#include "base/staged.h"
+#include "base/files/folder.h"
+#include "base/files/output.h"
+#include "base/files/staged.h"
 
 struct trial {
     struct cursor input;

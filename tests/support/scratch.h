@@ -2,8 +2,8 @@
 #ifndef EVT_TESTS_SCRATCH_H
 #define EVT_TESTS_SCRATCH_H
 
-#include "base/input.h"
-#include "base/output.h"
+#include "base/files/output.h"
+#include "formats/common/input/input.h"
 
 struct scratch_stream {
     int descriptor;

@@ -1,7 +1,7 @@
 #include "tests/support/script.h"
 
-#include "base/text.h"
-#include "stream/writer.h"
+#include "base/text/text.h"
+#include "evt/writer.h"
 
 enum { MAX_WORDS = 256 };
 

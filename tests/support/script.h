@@ -9,14 +9,14 @@
  *   metadata KEY VALUE [RANK]
  *   flags matched|profile|unaligned|partial
  *   flush                                                     ends the location's block
- *   TIME KIND [SUBJECT] [FIELD=VALUE]...     kinds, fields and their choices as in lib/stream/record.c;
+ *   TIME KIND [SUBJECT] [FIELD=VALUE]...     kinds, fields and their choices as in lib/evt/record.c;
  *                                            a path is a/b/c, "-" is no subject, and a counter's value may be
  * real attribute NAME=VALUE...                  of the preceding record
  */
 #ifndef EVT_TESTS_SCRIPT_H
 #define EVT_TESTS_SCRIPT_H
 
-#include "base/output.h"
+#include "base/files/output.h"
 
 bool script_to_stream(const char *script, struct output *output, struct fault *fault);
 

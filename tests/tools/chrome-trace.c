@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tests/support/random.h"
 
 enum { STEP_NS = 100000, THREADS = 4, CHILDREN = 4, PID = 2910249, SCRAMBLER = 1000003, KERNEL_KINDS = 40 };

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/output.h"
-#include "base/text.h"
+#include "base/files/output.h"
+#include "base/text/text.h"
 
 enum { MESSAGE_BYTES = 64, STEP_US = 1000, MAX_WORK_US = 200 };
 

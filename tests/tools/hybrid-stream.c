@@ -5,7 +5,7 @@
  * call in ten launches a kernel, allocates, writes or runs a parallel loop. */
 #include <stdio.h>
 
-#include "stream/writer.h"
+#include "evt/writer.h"
 #include "tests/support/random.h"
 
 enum { RANKS = 32, CALLS_PER_ITERATION = 500, RECORDS_PER_ITERATION = 1200, FILES = 8 };

@@ -2,7 +2,7 @@
 #include <otf2/otf2.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

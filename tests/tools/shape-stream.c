@@ -3,8 +3,8 @@
  * Ranks stand in a ring. Each step is some calls, a message to the right and a barrier. */
 #include <stdio.h>
 
-#include "base/text.h"
-#include "stream/writer.h"
+#include "base/text/text.h"
+#include "evt/writer.h"
 #include "tests/support/random.h"
 
 enum { STEP_LENGTH = 1 << 26, COUNTERS = 4, ATTRIBUTES = 4 };

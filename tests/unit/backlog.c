@@ -1,5 +1,5 @@
 /* Random items come back from a backlog bit for bit, by place and then as given. */
-#include "formats/backlog.h"
+#include "formats/common/timeline/backlog.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 

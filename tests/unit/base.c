@@ -4,8 +4,8 @@
 
 #include "base/interner.h"
 #include "base/order.h"
-#include "base/sorter.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "spill/sorter.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 

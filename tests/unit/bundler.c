@@ -1,5 +1,5 @@
 /* The bundler, against a plain sort. */
-#include "base/bundler.h"
+#include "spill/bundler.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "tests/support/random.h"

@@ -3,8 +3,8 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "formats/chrome/scanner.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/decimal.h"
+#include "base/text/decimal.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 

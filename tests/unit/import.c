@@ -1,6 +1,6 @@
 /* The classes of regions, the names of collectives, and the balance of shards. */
-#include "formats/shard.h"
-#include "stream/classify.h"
+#include "evt/classify.h"
+#include "formats/common/import/shard.h"
 #include "tests/support/unit.h"
 
 static void names_and_groups_give_the_class(void **state)

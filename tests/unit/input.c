@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "base/bytes.h"
-#include "base/input.h"
+#include "formats/common/input/input.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"

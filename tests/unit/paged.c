@@ -1,5 +1,5 @@
 /* The paged array, against a plain one. */
-#include "base/paged.h"
+#include "spill/paged.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 

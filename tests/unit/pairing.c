@@ -1,7 +1,7 @@
 /* The matcher, the join and late senders, against a brute-force search over random programs. */
-#include "analysis/match/pairing.h"
+#include "engine/pairing.h"
 #include "analysis/waits/states.h"
-#include "stream/writer.h"
+#include "evt/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"

@@ -1,7 +1,7 @@
 /* The ticks of plots, over ranges of every magnitude. */
 #include <math.h>
 
-#include "report/plot/scale.h"
+#include "render/plot/scale.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /* The matcher and the profile, against intervals whose lengths are known. */
 #include "analysis/profile/profile.h"
-#include "stream/writer.h"
+#include "evt/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"

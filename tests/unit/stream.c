@@ -1,12 +1,12 @@
 /* The stream: what is written is read back, and what is damaged is refused. */
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/hash.h"
-#include "stream/codec.h"
-#include "stream/frame.h"
-#include "stream/reader.h"
-#include "stream/writer.h"
+#include "evt/codec.h"
+#include "evt/frame.h"
+#include "evt/reader.h"
+#include "evt/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
 #include "tests/support/script.h"

@@ -1,7 +1,7 @@
 /* Random intervals come out of a timeline nested, each once, with its length and what was attached to it. */
-#include "formats/timeline.h"
-#include "formats/import_state.h"
-#include "stream/reader.h"
+#include "formats/common/timeline/timeline.h"
+#include "evt/reader.h"
+#include "formats/common/import/import_state.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"

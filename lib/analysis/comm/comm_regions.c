@@ -1,6 +1,6 @@
 #include "analysis/comm/comm_regions.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct folding {
     const struct evt_trace *trace;

@@ -3,7 +3,7 @@
 #define EVT_ANALYSIS_COMM_COMM_REGIONS_H
 
 #include "analysis/comm/comm_visits.h"
-#include "analysis/rank_ranges.h"
+#include "engine/rank_ranges.h"
 
 struct comm_region {
     const char *name; /* borrowed from the trace */

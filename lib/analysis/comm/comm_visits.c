@@ -1,8 +1,8 @@
 #include "analysis/comm/comm_visits.h"
 
 #include "analysis/comm/traffic.h"
-#include "analysis/roles.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/roles.h"
 
 /* Some recorders post receives and never complete them, so old posts have to be forgotten. */
 enum { POSTS_PER_GENERATION = 1 << 10, GENERATIONS = 2 };

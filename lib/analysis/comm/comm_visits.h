@@ -4,7 +4,7 @@
 #define EVT_ANALYSIS_COMM_COMM_VISITS_H
 
 #include "analysis/profile/profile.h"
-#include "analysis/tally.h"
+#include "engine/tally.h"
 
 enum comm_count {
     COMM_SENDS,

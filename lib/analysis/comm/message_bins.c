@@ -1,7 +1,7 @@
 #include "analysis/comm/message_bins.h"
 
-#include "analysis/bins.h"
-#include "base/sorter.h"
+#include "engine/bins.h"
+#include "spill/sorter.h"
 
 enum { MAX_HELD_SIZES = 1 << 16, LARGEST_CLASS = 62 };
 

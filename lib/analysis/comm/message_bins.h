@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_COMM_MESSAGE_BINS_H
 #define EVT_ANALYSIS_COMM_MESSAGE_BINS_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 struct volume {
     int64_t count, bytes;

@@ -2,7 +2,7 @@
 
 #include "analysis/comm/message_bins.h"
 #include "analysis/comm/traffic.h"
-#include "base/path_text.h"
+#include "base/text/path_text.h"
 
 static const struct mpi_sums nothing = {.calls = EVT_UNKNOWN, .bytes = EVT_UNKNOWN};
 

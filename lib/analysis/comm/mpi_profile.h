@@ -3,7 +3,7 @@
 #define EVT_ANALYSIS_COMM_MPI_PROFILE_H
 
 #include "analysis/comm/comm_visits.h"
-#include "analysis/rank_ranges.h"
+#include "engine/rank_ranges.h"
 
 /* What splits a routine's calls. Sites and paths include other regions that send or receive themselves. */
 enum mpi_split {

@@ -3,7 +3,7 @@
 #ifndef EVT_ANALYSIS_COMM_TRAFFIC_H
 #define EVT_ANALYSIS_COMM_TRAFFIC_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 struct traffic_pair {
     uint32_t from, to;

@@ -3,7 +3,7 @@
 #ifndef EVT_ANALYSIS_FILTER_CARRIED_H
 #define EVT_ANALYSIS_FILTER_CARRIED_H
 
-#include "stream/writer.h"
+#include "evt/writer.h"
 
 /* Empty when zeroed. */
 struct carried {

@@ -5,7 +5,7 @@
 #define EVT_ANALYSIS_FILTER_DURATIONS_H
 
 #include "base/map.h"
-#include "stream/block.h"
+#include "evt/block.h"
 
 /* Set the limit, and zero the rest. */
 struct durations {

@@ -1,11 +1,11 @@
 /* Runs a filter: a survey of the stream if one is needed, then each block through selection and window. */
-#include "analysis/filter.h"
+#include "analysis/filter/filter.h"
 
 #include "analysis/filter/durations.h"
 #include "analysis/filter/landmarks.h"
 #include "analysis/filter/selection.h"
 #include "analysis/filter/window.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct filtering {
     struct filter *filter;

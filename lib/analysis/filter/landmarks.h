@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_FILTER_LANDMARKS_H
 #define EVT_ANALYSIS_FILTER_LANDMARKS_H
 
-#include "analysis/calls.h"
-#include "analysis/filter.h"
+#include "analysis/filter/filter.h"
+#include "evt/calls.h"
 
 /* Set the first two members, and zero the rest. */
 struct landmark_search {

@@ -1,7 +1,7 @@
 #include "analysis/filter/name_patterns.h"
 
-#include "base/expression.h"
-#include "base/text.h"
+#include "base/text/expression.h"
+#include "base/text/text.h"
 
 bool name_patterns_add(struct name_patterns *patterns, const char *text, struct fault *fault)
 {

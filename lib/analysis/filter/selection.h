@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_FILTER_SELECTION_H
 #define EVT_ANALYSIS_FILTER_SELECTION_H
 
-#include "analysis/filter.h"
+#include "analysis/filter/filter.h"
 
 /* Set the first two members, and zero the rest. */
 struct selection {

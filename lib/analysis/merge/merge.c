@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "analysis/merge/merge_part.h"
-#include "base/decimal.h"
-#include "base/folder.h"
-#include "base/parallel.h"
-#include "base/text.h"
+#include "base/files/folder.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
+#include "engine/parallel.h"
 
 enum { POLL_MICROSECONDS = 100000, SHARED_FLAGS = EVT_MATCHED | EVT_PROFILE | EVT_UNALIGNED };
 

@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_MERGE_MERGE_H
 #define EVT_ANALYSIS_MERGE_MERGE_H
 
-#include "stream/writer.h"
+#include "evt/writer.h"
 
 /* Metadata of a recording: the program that evt-record ran. Its call sites are not resolved yet. */
 #define KEY_RECORDED "recorded"

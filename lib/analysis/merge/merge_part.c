@@ -1,7 +1,7 @@
 #include "analysis/merge/merge_part.h"
 
 #include "analysis/merge/merge.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 static uint32_t translated(const struct merge_part *part, enum evt_table table, uint32_t id)
 {

@@ -3,8 +3,8 @@
 #define EVT_ANALYSIS_MERGE_MERGE_PART_H
 
 #include "analysis/merge/sites.h"
-#include "stream/reader.h"
-#include "stream/writer.h"
+#include "evt/reader.h"
+#include "evt/writer.h"
 
 struct drift {
     int64_t from, until, amount;

@@ -3,8 +3,8 @@
 #ifndef EVT_ANALYSIS_MERGE_SITES_H
 #define EVT_ANALYSIS_MERGE_SITES_H
 
-#include "base/output.h"
-#include "stream/trace.h"
+#include "base/files/output.h"
+#include "evt/trace.h"
 
 /* Writes one frame, and adds metadata by which the module can be recognised later. */
 void site_describe(struct evt_trace *trace, struct output *text, const char *module, uint64_t offset);

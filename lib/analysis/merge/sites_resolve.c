@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/merge/sites.h"
-#include "base/folder.h"
-#include "base/text.h"
+#include "base/files/folder.h"
+#include "base/text/text.h"
 
 /* The C++ runtime's demangler, from the Itanium ABI. */
 char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");

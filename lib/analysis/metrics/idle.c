@@ -1,9 +1,9 @@
 #include "analysis/metrics/idle.h"
 
-#include "analysis/offer.h"
 #include "analysis/profile/profile.h"
-#include "analysis/roles.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/offer.h"
+#include "engine/roles.h"
 
 enum activity { WORKING, IDLING, AWAITING_MPI };
 

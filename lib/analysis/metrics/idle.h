@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_METRICS_IDLE_H
 #define EVT_ANALYSIS_METRICS_IDLE_H
 
-#include "analysis/feed.h"
-#include "analysis/place.h"
+#include "engine/place.h"
+#include "evt/feed.h"
 
 struct idle_options {
     enum view_by by;            /* BY_DEFAULT is by rank */

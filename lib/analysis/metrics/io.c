@@ -1,6 +1,6 @@
 #include "analysis/metrics/io.h"
 
-#include "analysis/call_stack.h"
+#include "engine/call_stack.h"
 
 struct io_walk {
     const struct evt_trace *trace;

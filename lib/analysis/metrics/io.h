@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_METRICS_IO_H
 #define EVT_ANALYSIS_METRICS_IO_H
 
-#include "analysis/feed.h"
-#include "analysis/place.h"
+#include "engine/place.h"
+#include "evt/feed.h"
 
 enum io_key { IO_BY_REGION = 1, IO_BY_FILE = 2 };
 

@@ -1,9 +1,9 @@
 #include "analysis/metrics/loops.h"
 
-#include "analysis/bins.h"
-#include "analysis/calls.h"
-#include "analysis/offer.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/bins.h"
+#include "engine/offer.h"
+#include "evt/calls.h"
 
 const char *const loop_kind_names[LOOP_KIND_COUNT] = {"loop", "region", "async"};
 

@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_METRICS_LOOPS_H
 #define EVT_ANALYSIS_METRICS_LOOPS_H
 
-#include "analysis/feed.h"
-#include "analysis/place.h"
+#include "engine/place.h"
+#include "evt/feed.h"
 
 enum loop_kind { LOOP_MARKED, LOOP_REGION, LOOP_ASYNC, LOOP_KIND_COUNT };
 

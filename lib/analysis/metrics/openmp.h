@@ -5,8 +5,8 @@
 #ifndef EVT_ANALYSIS_METRICS_OPENMP_H
 #define EVT_ANALYSIS_METRICS_OPENMP_H
 
-#include "analysis/feed.h"
-#include "analysis/place.h"
+#include "engine/place.h"
+#include "evt/feed.h"
 
 struct openmp_row {
     struct place place;

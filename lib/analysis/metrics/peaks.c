@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "analysis/call_stack.h"
 #include "analysis/metrics/readings.h"
-#include "analysis/offer.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/call_stack.h"
+#include "engine/offer.h"
 
 /* One gauge at one place. */
 struct series {

@@ -5,8 +5,8 @@
 #ifndef EVT_ANALYSIS_METRICS_PEAKS_H
 #define EVT_ANALYSIS_METRICS_PEAKS_H
 
-#include "analysis/feed.h"
-#include "analysis/place.h"
+#include "engine/place.h"
+#include "evt/feed.h"
 
 /* Nothing while there are no readings. Of equal readings it is the earliest, on the lowest rank. */
 struct peak {

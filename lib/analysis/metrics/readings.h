@@ -5,8 +5,8 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "base/sorter.h"
-#include "base/spill.h"
+#include "spill/sorter.h"
+#include "spill/spill.h"
 
 struct reading {
     int64_t rank, time; /* the key */

@@ -5,7 +5,7 @@
 #ifndef EVT_ANALYSIS_PATTERN_PATTERN_H
 #define EVT_ANALYSIS_PATTERN_PATTERN_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 /* Beyond this many occurrences, neighbours are joined. */
 enum { PATTERN_MAX_OCCURRENCES = 1 << 17 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/calls.h"
+#include "evt/calls.h"
 
 enum { MIN_REPEATS = 3 };
 

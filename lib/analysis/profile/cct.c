@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "analysis/offer.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/offer.h"
 
 struct node_sum {
     struct cost cost;

@@ -3,8 +3,8 @@
 #define EVT_ANALYSIS_PROFILE_CCT_H
 
 #include "analysis/profile/profile.h"
-#include "analysis/rank_ranges.h"
-#include "base/path_text.h"
+#include "base/text/path_text.h"
+#include "engine/rank_ranges.h"
 
 /* The values of a node's range. */
 enum { CCT_INCLUSIVE, CCT_EXCLUSIVE, CCT_CALLS };

@@ -4,8 +4,8 @@
 
 #include "analysis/profile/cct.h"
 #include "analysis/profile/flat.h"
-#include "base/path_text.h"
-#include "base/text.h"
+#include "base/text/path_text.h"
+#include "base/text/text.h"
 
 static struct compared_run *last_run(const struct comparison *comparison)
 {

@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_PROFILE_COMPARISON_H
 #define EVT_ANALYSIS_PROFILE_COMPARISON_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 /* Both are 0 in a run that never made the call, and NAN where the source does not say. */
 struct compared_value {

@@ -1,8 +1,8 @@
 /* Folds each location's call paths and samples into the groups of a flat profile. */
 #include "analysis/profile/flat_sum.h"
 
-#include "analysis/offer.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/offer.h"
 
 const char *const flat_key_names[FLAT_KEY_COUNT] = {"region", "class",  "category", "file",
                                                     "line",   "module", "attribute"};

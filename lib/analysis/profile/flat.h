@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_PROFILE_FLAT_H
 #define EVT_ANALYSIS_PROFILE_FLAT_H
 
-#include "analysis/place.h"
 #include "analysis/profile/profile.h"
+#include "engine/place.h"
 
 /* What the calls of one row have in common. */
 enum flat_key {

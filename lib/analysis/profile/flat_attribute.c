@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "analysis/calls.h"
-#include "analysis/offer.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "engine/offer.h"
+#include "evt/calls.h"
 
 /* A value within the values of the calls around it. Scope 0 is outside all calls. */
 struct scope {

@@ -5,7 +5,7 @@
 #define EVT_ANALYSIS_PROFILE_FLAT_SPREAD_H
 
 #include "analysis/profile/flat.h"
-#include "base/sorter.h"
+#include "spill/sorter.h"
 
 /* Whether the measure is inclusive is known only at the end, so both are kept. */
 struct measured {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/order.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct flat_group {
     const char *name;

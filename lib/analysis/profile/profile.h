@@ -5,7 +5,7 @@
 #ifndef EVT_ANALYSIS_PROFILE_PROFILE_H
 #define EVT_ANALYSIS_PROFILE_PROFILE_H
 
-#include "analysis/feed.h"
+#include "evt/feed.h"
 
 /* A counter's value in units of 10^-12. Sums of doubles would depend on the order of blocks; these do not. */
 typedef int128 amount;

@@ -3,8 +3,8 @@
 #ifndef EVT_ANALYSIS_PROFILE_REDUCE_H
 #define EVT_ANALYSIS_PROFILE_REDUCE_H
 
-#include "analysis/feed.h"
-#include "stream/writer.h"
+#include "evt/feed.h"
+#include "evt/writer.h"
 
 /* The writer must be new, and for the feed's trace. Reads the feed to its end. */
 bool reduce_to_profile(struct feed *feed, struct evt_writer *writer, struct fault *fault);

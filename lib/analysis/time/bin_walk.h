@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_TIME_BIN_WALK_H
 #define EVT_ANALYSIS_TIME_BIN_WALK_H
 
-#include "analysis/bins.h"
-#include "analysis/frames.h"
+#include "engine/bins.h"
+#include "engine/frames.h"
 
 /* Gets time that a location spent in a bin: once for each block that touches it, so add the ledgers up. The
  * time outside any call is not complete. */

@@ -5,8 +5,8 @@
 #ifndef EVT_ANALYSIS_TIME_OVERVIEW_H
 #define EVT_ANALYSIS_TIME_OVERVIEW_H
 
-#include "analysis/bins.h"
 #include "analysis/profile/flat.h"
+#include "engine/bins.h"
 
 enum { OVERVIEW_NAMES = 12, OVERVIEW_SLICES = 8 };
 

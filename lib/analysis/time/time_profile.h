@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_TIME_TIME_PROFILE_H
 #define EVT_ANALYSIS_TIME_TIME_PROFILE_H
 
-#include "analysis/feed.h"
-#include "analysis/place.h"
+#include "engine/place.h"
+#include "evt/feed.h"
 
 struct time_cell {
     struct place place;

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "analysis/variance/clusters.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Sizes within 0.4% are the same for a call, and within 12% for the computation beside it. */
 enum { CALL_SIZE_BITS = 8, NEIGHBOUR_SIZE_BITS = 3 };

@@ -5,8 +5,8 @@
 #ifndef EVT_ANALYSIS_VARIANCE_FRAGMENTS_H
 #define EVT_ANALYSIS_VARIANCE_FRAGMENTS_H
 
-#include "analysis/frames.h"
 #include "analysis/variance/variance.h"
+#include "engine/frames.h"
 
 /* How much a counter grew in a fragment. */
 struct growth {

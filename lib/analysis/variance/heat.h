@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_VARIANCE_HEAT_H
 #define EVT_ANALYSIS_VARIANCE_HEAT_H
 
-#include "stream/trace.h"
+#include "evt/trace.h"
 
 /* Whole nanoseconds, so that sums do not depend on their order. */
 struct heat_cell {

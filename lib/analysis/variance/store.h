@@ -4,7 +4,7 @@
 
 #include "analysis/variance/clusters.h"
 #include "analysis/variance/fragments.h"
-#include "base/paged.h"
+#include "spill/paged.h"
 
 struct edge {
     enum fragment_kind kind;

@@ -1,8 +1,8 @@
 #include "analysis/variance/variance.h"
 
 #include "analysis/variance/findings.h"
-#include "base/decimal.h"
-#include "base/text.h"
+#include "base/text/decimal.h"
+#include "base/text/text.h"
 
 enum { MOST_CELLS = 1 << 22, USUAL_PERIOD = 1000000000 };
 

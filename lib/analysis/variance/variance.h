@@ -7,8 +7,8 @@
 #ifndef EVT_ANALYSIS_VARIANCE_VARIANCE_H
 #define EVT_ANALYSIS_VARIANCE_VARIANCE_H
 
-#include "analysis/feed.h"
 #include "analysis/variance/heat.h"
+#include "evt/feed.h"
 
 enum fragment_kind { FRAGMENT_COMPUTATION, FRAGMENT_COMMUNICATION, FRAGMENT_IO, FRAGMENT_KIND_COUNT };
 

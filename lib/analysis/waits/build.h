@@ -2,10 +2,10 @@
 #ifndef EVT_ANALYSIS_WAITS_BUILD_H
 #define EVT_ANALYSIS_WAITS_BUILD_H
 
-#include "analysis/match/pairing.h"
 #include "analysis/waits/graph.h"
-#include "base/bundler.h"
-#include "base/sorter.h"
+#include "engine/pairing.h"
+#include "spill/bundler.h"
+#include "spill/sorter.h"
 
 /* The operations in which one side of a message or collective began and was completed. */
 struct involvement {

@@ -3,8 +3,8 @@
  * on. So waits are handled last first, in the reverse order of a replay. */
 #include "analysis/waits/causes.h"
 
-#include "analysis/frames.h"
 #include "analysis/waits/replay.h"
+#include "engine/frames.h"
 
 /* Operations to look back through, on both locations together. It keeps the time linear. */
 enum { LOOK_BACK = 128 };

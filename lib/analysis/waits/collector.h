@@ -2,9 +2,9 @@
 #ifndef EVT_ANALYSIS_WAITS_COLLECTOR_H
 #define EVT_ANALYSIS_WAITS_COLLECTOR_H
 
-#include "analysis/frames.h"
 #include "analysis/waits/build.h"
 #include "analysis/waits/requests.h"
+#include "engine/frames.h"
 
 /* The outermost open MPI call. */
 struct mpi_call {

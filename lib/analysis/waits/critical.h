@@ -3,7 +3,7 @@
 #define EVT_ANALYSIS_WAITS_CRITICAL_H
 
 #include "analysis/waits/graph.h"
-#include "stream/writer.h"
+#include "evt/writer.h"
 
 /* A stay of the path on one location. */
 struct leg {

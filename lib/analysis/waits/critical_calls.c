@@ -1,6 +1,6 @@
 /* What the locations did while the critical path was on them: as a profile, and as a stream. */
-#include "analysis/frames.h"
 #include "analysis/waits/critical.h"
+#include "engine/frames.h"
 
 /* A location under way. */
 struct follower {

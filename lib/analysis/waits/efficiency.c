@@ -1,7 +1,7 @@
 #include "analysis/waits/efficiency.h"
 
-#include "analysis/roles.h"
 #include "analysis/waits/replay.h"
+#include "engine/roles.h"
 
 /* Where a location stands on the ideal network. */
 struct ideal_clock {

@@ -6,10 +6,10 @@
 #ifndef EVT_ANALYSIS_WAITS_GRAPH_H
 #define EVT_ANALYSIS_WAITS_GRAPH_H
 
-#include "analysis/place.h"
 #include "analysis/profile/profile.h"
-#include "analysis/tally.h"
-#include "base/paged.h"
+#include "engine/place.h"
+#include "engine/tally.h"
+#include "spill/paged.h"
 
 enum wait_pattern {
     WAIT_NONE,

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "stream/record.h"
+#include "evt/record.h"
 
 struct open_request {
     int64_t id;

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "analysis/merge/merge.h"
-#include "base/file.h"
-#include "base/number_set.h"
-#include "base/text.h"
+#include "base/files/file.h"
+#include "base/text/number_set.h"
+#include "base/text/text.h"
 #include "record/mpi/clock.h"
 #include "record/mpi/facts.h"
 #include "record/mpi/sink.h"

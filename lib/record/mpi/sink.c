@@ -9,7 +9,7 @@
 
 #include "analysis/merge/merge.h"
 #include "analysis/profile/reduce.h"
-#include "base/file.h"
+#include "base/files/file.h"
 
 static char *path;
 static struct output file;

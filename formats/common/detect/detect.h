@@ -1,0 +1,28 @@
+/* Finding the format of a file, a pipe or a folder from its content. */
+#ifndef EVT_FORMATS_COMMON_DETECT_DETECT_H
+#define EVT_FORMATS_COMMON_DETECT_DETECT_H
+
+#include "base/files/folder.h"
+#include "formats/common/detect/format.h"
+
+/* Empty when zeroed. */
+struct detection {
+    const struct format *format; /* NULL if there is none */
+    enum recognition holds;
+    char *advice;         /* with no format: what the input is instead and the way forward; or NULL */
+    struct paths members; /* if no probe claims a folder itself: its files of that format */
+    struct paths strays;  /* named like a member but for the digits, yet not of the format: damaged ranks */
+    struct input *pipe;   /* what cannot be opened twice stays open, with nothing consumed */
+};
+
+/* Looks into a folder, but not into its subfolders. With `only`, no other format is tried. Fails if the path
+ * cannot be read, or if a folder's files are traces of several formats. Free the detection in any case. */
+bool detect_format(const char *path, const struct format *only, struct detection *detection,
+                   struct fault *fault);
+
+void detection_free(struct detection *detection);
+
+/* NULL if there is none. */
+const struct format *format_named(const char *name);
+
+#endif

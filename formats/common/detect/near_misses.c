@@ -1,0 +1,156 @@
+#include "formats/common/detect/near_misses.h"
+
+#include <fnmatch.h>
+
+#include "base/files/folder.h"
+#include "base/text/text.h"
+#include "formats/csv/rows.h"
+
+#include "evt/frame.h"
+
+enum { TAR_MAGIC_OFFSET = 257, PERFETTO_PACKET_TAG = 0x0a, PERFETTO_PACKETS_TO_CHECK = 4 };
+
+/* Any one sign is enough. */
+struct near_miss {
+    const char *what, *advice;
+    const char *magic;
+    const char *name;  /* a shell pattern for a file's name */
+    const char *entry; /* one for something in a folder */
+    bool (*test)(const struct candidate *candidate);
+};
+
+static bool is_empty(const struct candidate *candidate)
+{
+    return candidate->head_size == 0;
+}
+
+static bool is_tar(const struct candidate *candidate)
+{
+    return candidate->head_size > TAR_MAGIC_OFFSET &&
+           text_starts_with(candidate->head + TAR_MAGIC_OFFSET, "ustar");
+}
+
+static bool is_utf16(const struct candidate *candidate)
+{
+    return text_starts_with(candidate->head, "\xff\xfe") || text_starts_with(candidate->head, "\xfe\xff");
+}
+
+/* A chain of packets, each a tag and a length. Text can look like that, but has no control bytes. */
+static bool is_perfetto(const struct candidate *candidate)
+{
+    struct cursor cursor = cursor_over(candidate->head, candidate->head_size);
+    size_t packets = 0;
+    for (; packets < PERFETTO_PACKETS_TO_CHECK && cursor_left(&cursor); packets++) {
+        if (cursor_varint(&cursor) != PERFETTO_PACKET_TAG)
+            return false;
+        cursor_take(&cursor, cursor_varint(&cursor));
+        if (cursor.overrun)
+            break;
+    }
+    return packets &&
+           (strlen(candidate->head) < candidate->head_size || strpbrk(candidate->head, "\1\2\3\4\5\6\7\10"));
+}
+
+static bool is_caliper_json(const struct candidate *candidate)
+{
+    return strstr(candidate->head, "\"column_metadata\"") != NULL;
+}
+
+static bool is_summary_header(const struct rows *rows)
+{
+    return rows_column(rows, "totaltime") != NO_COLUMN &&
+           (rows_column(rows, "time") != NO_COLUMN || rows_column(rows, "numcalls") != NO_COLUMN);
+}
+
+static bool is_nsight_summary(const struct candidate *candidate)
+{
+    return rows_probe(candidate, is_summary_header);
+}
+
+static bool is_other_report_header(const struct rows *rows)
+{
+    return rows_column(rows, "projectedstart") != NO_COLUMN ||
+           rows_column(rows, "kernelstart") != NO_COLUMN || rows_column(rows, "peerrank") != NO_COLUMN;
+}
+
+static bool is_other_nsight_report(const struct candidate *candidate)
+{
+    return rows_probe(candidate, is_other_report_header);
+}
+
+static bool is_partial_event_header(const struct rows *rows)
+{
+    return rows_column(rows, "eventtype") != NO_COLUMN || rows_column(rows, "timestamp") != NO_COLUMN;
+}
+
+static bool is_other_csv(const struct candidate *candidate)
+{
+    return rows_probe(candidate, is_partial_event_header);
+}
+
+static const char nsight_advice[] =
+    "read the SQLite export, or one of the reports nvtx_pushpop_trace, cuda_api_trace and cuda_gpu_trace";
+
+static const struct near_miss near_misses[] = {
+    {"empty", "its producer wrote nothing, or was stopped before it could", .test = is_empty},
+    {"an empty JSON array", "its producer recorded no events", "[]"},
+    {"an evt stream already", "give it to the other programs as it is, as in: evt-metrics FILE", FRAME_MAGIC},
+    {"LANL Perflib data, whose format is not public",
+     "convert it with TAU's perf2tau, and read the TAU profile that "
+     "it writes",
+     .name = "header.0", .entry = "header.0"},
+    {"a folder with LANL Perflib data, whose format is not public",
+     "convert perf_data.NAME with TAU's perf2tau, and "
+     "read the TAU profile that it writes",
+     .entry = "perf_data.*"},
+    {"a Nsight Systems report, whose format is closed", "export it first: nsys export --type sqlite FILE",
+     "NVIDIA Tegra Profiler Report", "*.@(nsys-rep|qdrep)"},
+    {"an unfinished Nsight Systems recording",
+     "import it with QdstrmImporter, then: nsys export --type sqlite FILE", .name = "*.qdstrm"},
+    {"a Nsight Compute report, which has no timeline", "record with Nsight Systems", .name = "*.ncu-rep"},
+    {"an SQLite database, but no export of Nsight Systems", "make one with: nsys export --type sqlite FILE",
+     "SQLite format 3"},
+    {"an OTF 1 trace", "convert it to OTF2, or record again with Score-P, EZTrace or TAU", .name = "*.otf"},
+    {"a CUBE profile", "record a trace instead, with SCOREP_ENABLE_TRACING=true",
+     .name = "*.@(cubex|cube|cube.gz)"},
+    {"one of the files of an OTF2 archive", "name the archive's anchor, NAME.otf2, or the anchor's folder",
+     "\3B"},
+    {"mpitrace's text report", "read the .trc file, which TRACE_ALL_EVENTS=yes records", "Data for MPI rank"},
+    {"a packed or merged TAU profile", "unpack it with: paraprof --dump FILE",
+     .name = "@(*.ppk|tauprofile.xml|tauprofile.xml.gz)"},
+    {"Caliper's JSON output", "record with output.format=cali", .test = is_caliper_json},
+    {"a Paraver trace", "record with Score-P, EZTrace or TAU", "#Paraver"},
+    {"a recording of Linux perf", "record with lo2s, which writes OTF2", "PERFILE2"},
+    {"an XPlane profile", "read the *.trace.json.gz that lies beside it", .name = "*.xplane.pb"},
+    {"a Perfetto protobuf trace", "convert it with Perfetto's own tool: traceconv json FILE trace.json",
+     .name = "*.@(pftrace|perfetto-trace)", .test = is_perfetto},
+    {"compressed with gzip twice", "use: gzip -dc FILE | trace2evt", "\x1f\x8b"},
+    {"compressed with zstd", "use: zstd -dc FILE | trace2evt", "\x28\xb5\x2f\xfd"},
+    {"compressed with xz", "use: xz -dc FILE | trace2evt", "\3757zXZ"},
+    {"compressed with bzip2", "use: bzip2 -dc FILE | trace2evt", "BZh"},
+    {"compressed with LZ4", "use: lz4 -dc FILE | trace2evt", "\x04\x22\x4d\x18"},
+    {"a zip archive or a spreadsheet", "unpack it, or save it as CSV", "PK\3\4"},
+    {"a tar archive", "unpack it first", .test = is_tar},
+    {"UTF-16 text", "use: iconv -f UTF-16 -t UTF-8 FILE | trace2evt", .test = is_utf16},
+    {"a Nsight Systems summary report, which has no timeline", nsight_advice, .test = is_nsight_summary},
+    {"a Nsight Systems report of a kind that is not read", nsight_advice, .test = is_other_nsight_report},
+    {"CSV without the columns of a trace", "it needs Timestamp (ns), Event Type and Name",
+     .test = is_other_csv},
+};
+
+static bool shows_sign(const struct near_miss *miss, const struct candidate *candidate)
+{
+    if (candidate->is_folder)
+        return miss->entry && folder_holds(candidate->path, miss->entry);
+    return (miss->magic && text_starts_with(candidate->head, miss->magic)) ||
+           (miss->name && fnmatch(miss->name, path_name(candidate->path), FNM_EXTMATCH) == 0) ||
+           (miss->test && miss->test(candidate));
+}
+
+char *describe_near_miss(const struct candidate *candidate, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(near_misses); i++)
+        if (shows_sign(&near_misses[i], candidate))
+            return memory_printf("%s: this is %s: %s", name, near_misses[i].what, near_misses[i].advice);
+    return NULL;
+}

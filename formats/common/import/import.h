@@ -1,0 +1,61 @@
+/* One run of trace2evt: what a reader is given, and the services that all readers share. */
+#ifndef EVT_FORMATS_COMMON_IMPORT_IMPORT_H
+#define EVT_FORMATS_COMMON_IMPORT_IMPORT_H
+
+#include "evt/writer.h"
+#include "formats/common/input/input.h"
+
+struct import_options {
+    unsigned jobs;
+    bool salvage;
+    bool raw_clock;
+    uint32_t shard, shard_count; /* 0 of 1 for the whole trace */
+    const char *kinds;           /* --kinds: which parts of the source to read, in its own terms; or NULL */
+};
+
+/* A reader defines things in `trace` and writes tracks to `writer`. It neither finishes nor frees them. */
+struct import {
+    char *const *paths; /* the files and folders that the user named */
+    size_t path_count;
+    struct import_options options;
+    struct evt_trace *trace;
+    struct evt_writer *writer;
+    struct import_state *state;
+};
+
+/* Opens a file for the caller to close. Use it instead of input_open: it keeps what probing took from a pipe.
+ */
+struct input *import_open(struct import *import, const char *path, struct fault *fault);
+
+/* Writes the rest of an input to a scratch file, for readers that cannot do with one pass over a pipe. */
+bool import_copy(struct import *import, struct input *input, int descriptor, struct fault *fault);
+
+/* Defines a region, after the user's renaming rules. Its class is decided here from its name and group,
+ * unless the source knows better and gives one other than EVT_CLASS_USER. For threads too, but not quick:
+ * remember the result, in a cache of bounded size if names can be as many as events. */
+uint32_t import_region(struct import *import, const struct evt_region *region);
+
+/* For a fault that reading can go on after. With --salvage it notes the fault, clears it, marks the trace as
+ * partial and returns true. Otherwise it adds a hint at --salvage and returns false. For threads too. */
+bool import_salvage(struct import *import, struct fault *fault);
+
+/* Records that time zero is so many nanoseconds after 1970. */
+void import_set_epoch(struct import *import, int64_t nanoseconds);
+
+/* Higher ranks are dealt out in turn, so that one wild rank does not size a table. */
+enum { IMPORT_MOST_WEIGHED_RANKS = 1 << 20 };
+
+/* Optional, before the first block: each rank's size in any unit, by rank, so that shards are balanced. */
+void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count);
+
+/* Whether this shard holds the rank. The writer leaves other ranks out anyway; skipping them saves the work.
+ * Time zero and clock offsets must not depend on the shard. */
+bool import_takes_rank(const struct import *import, uint32_t rank);
+bool import_takes_location(const struct import *import, uint32_t location);
+
+/* evt_note for a count that every shard sees, so that the shards' notes add up to those of one run. It is
+ * kept by the shard that holds `rank`, or by the first one if that is EVT_NONE. */
+void import_note(struct import *import, uint32_t rank, enum evt_note_kind kind, const char *what,
+                 uint64_t count);
+
+#endif

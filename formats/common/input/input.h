@@ -1,0 +1,46 @@
+/* Reading a foreign file: a path or stdin, gzip or plain, through a window that knows its position. */
+#ifndef EVT_FORMATS_COMMON_INPUT_INPUT_H
+#define EVT_FORMATS_COMMON_INPUT_INPUT_H
+
+#include <stddef.h>
+
+#include "base/fault.h"
+
+enum {
+    INPUT_PADDING = 64,          /* zero bytes that may be read after the window's end */
+    INPUT_MAX_WINDOW = 256 << 20 /* so the longest line or item */
+};
+
+struct input {
+    const char *name; /* for messages */
+    char *at, *end; /* the window: unread bytes. Advance `at` to consume; the bytes may be changed in place */
+    uint64_t line;  /* the number of the line that input_line gave last */
+    char line_end;  /* '\n' unless the reader changes it */
+    bool is_gzip;
+    struct input_source *source;
+};
+
+/* "-" is stdin. Gzip is recognised by its magic and inflated on another thread. NULL on failure. */
+struct input *input_open(const char *path, struct fault *fault);
+
+/* Lengthens the window, which may move. STEP_END if the file has no more. A damaged or cut gzip stream fails
+ * only after everything before the damage has been delivered. */
+enum step input_more(struct input *input, struct fault *fault);
+
+/* Makes the window hold at least `size` bytes. STEP_END if fewer are left; they stay in the window. */
+enum step input_need(struct input *input, size_t size, struct fault *fault);
+
+/* The next line without its LF or CRLF, and NUL-ended in place. It lives until the next call.
+ * `is_ended`, which may be NULL, says whether it had a line end. A UTF-8 byte order mark is skipped. */
+enum step input_line(struct input *input, char **line, size_t *length, bool *is_ended, struct fault *fault);
+
+/* The size of the UTF-8 byte order mark that a NUL-ended text starts with, or 0. */
+size_t input_mark_size(const char *text);
+
+/* The offset, in the inflated data, of a position in the window. */
+uint64_t input_offset(const struct input *input, const char *position);
+
+/* Takes NULL too. */
+void input_close(struct input *input);
+
+#endif

@@ -1,0 +1,89 @@
+#include "formats/common/viewer/windows.h"
+
+/* Usual sizes in JSON, without names. */
+enum { ENTER_SIZE = 62, LEAVE_SIZE = 12, ATTRIBUTE_SIZE = 10, RECORD_SIZE = 90, ARROW_SIZE = 130 };
+
+/* Records are weighed in groups of this share of a window. */
+enum { GROUPS_PER_WINDOW = 1 << 14 };
+
+struct group {
+    int64_t time;
+    uint64_t weight;
+};
+
+static size_t weight_of(const struct evt_trace *trace, const struct evt_block *block,
+                        const struct evt_record *record)
+{
+    if (evt_closes(record->kind))
+        return LEAVE_SIZE;
+    if (evt_kinds[record->kind].table == EVT_REGIONS) {
+        const struct evt_region *region = &trace->regions.items[record->subject];
+        return ENTER_SIZE + strlen(region->name) + strlen(region->group);
+    }
+    if (record->kind == EVT_ATTRIBUTE) {
+        struct evt_value value = evt_fields(block, record)->value;
+        return ATTRIBUTE_SIZE + strlen(trace->names.items[record->subject]) +
+               (evt_is_number(value) ? 0 : strlen(evt_text(block, value)));
+    }
+    bool may_have_arrow = record->kind == EVT_SEND || record->kind == EVT_RECEIVE || record->kind == EVT_LINK;
+    return RECORD_SIZE + (may_have_arrow ? ARROW_SIZE : 0);
+}
+
+void windows_weigh(struct windows *windows, const struct evt_trace *trace, const struct evt_block *block,
+                   uint64_t window_weight)
+{
+    if (!windows->weights)
+        windows->weights = sorter_new(1, SORTER_USUAL_MEMORY);
+    struct group *group = NULL;
+    for (size_t i = 0; i < block->records.count; i++) {
+        const struct evt_record *record = &block->records.items[i];
+        if (!group || group->weight > window_weight / GROUPS_PER_WINDOW) {
+            group = sorter_add(windows->weights, sizeof *group);
+            *group = (struct group){.time = record->time};
+        }
+        group->weight += weight_of(trace, block, record);
+    }
+}
+
+bool windows_plan(struct windows *windows, uint64_t window_weight, struct fault *fault)
+{
+    uint64_t before = 0; /* the window's weight before the time of `latest` */
+    struct group latest = {0};
+    const void *item;
+    enum step step = STEP_END;
+    while (windows->weights && (step = sorter_next(windows->weights, &item, NULL, fault)) == STEP_ITEM) {
+        const struct group *group = item;
+        if (group->time != latest.time) {
+            before += latest.weight;
+            latest = (struct group){.time = group->time};
+        }
+        latest.weight += group->weight;
+        if (before && before + latest.weight > window_weight) {
+            *array_push(&windows->ends) = latest.time;
+            before = 0;
+        }
+    }
+    sorter_free(windows->weights);
+    windows->weights = NULL;
+    return step == STEP_END;
+}
+
+size_t windows_find(const struct windows *windows, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = windows->ends.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (windows->ends.items[middle] <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void windows_free(struct windows *windows)
+{
+    sorter_free(windows->weights);
+    windows->weights = NULL;
+    array_free(&windows->ends);
+}

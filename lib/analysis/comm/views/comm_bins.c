@@ -1,0 +1,117 @@
+/* Messages by size and over time. */
+#include "analysis/comm/message_bins.h"
+#include "analysis/comm/views/parts.h"
+#include "base/text/text.h"
+
+enum { USUAL_TIME_BINS = 50 };
+
+static void explain_emptiness(const struct evt_trace *trace, struct table *table)
+{
+    if (trace->flags & EVT_PROFILE)
+        comm_remark_needs_timeline(table);
+    else
+        comm_remark_no_messages(table);
+}
+
+bool comm_sizes(struct feed *feed, const struct view_options *options, struct table *table,
+                struct fault *fault)
+{
+    static const struct column columns[] = {
+        {"min_bytes", COLUMN_COUNT},
+        {"max_bytes", COLUMN_COUNT},
+        {"count", COLUMN_COUNT, COLUMN_BAR},
+        {"bytes", COLUMN_BYTES, COLUMN_BAR},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+    struct message_bins sizes = {0};
+    bool done = comm_check_bins(options, fault) && messages_by_size(feed, options->bins, &sizes, fault);
+    for (size_t i = 0; i < sizes.bins.count; i++) {
+        const struct message_bin *bin = &sizes.bins.items[i];
+        table_integer(table, bin->low);
+        table_integer(table, bin->high);
+        table_integer(table, bin->sent.count);
+        table_integer(table, bin->sent.bytes);
+    }
+    if (sizes.without_size)
+        table_remark(table, "left out %s sends whose size was not recorded",
+                     text_count(sizes.without_size).text);
+    else if (!sizes.bins.count)
+        explain_emptiness(feed_trace(feed), table);
+    array_free(&sizes.bins);
+    return done;
+}
+
+void comm_draw_sizes(const struct table *table, const struct view_options *options, struct output *output)
+{
+    bool counts = !options->metric || text_equals(options->metric, "count");
+    struct table_plot plot = {
+        .title = "Message sizes",
+        .value = {counts ? "messages" : "bytes", counts ? COLUMN_COUNT : COLUMN_BYTES},
+        .x = comm_axis(table, "size", COLUMN_BYTES, "min_bytes", "max_bytes"),
+        .series = {{"sent", counts ? "count" : "bytes"}},
+    };
+    if (!options->bins) {
+        plot.x.title = "size, up to";
+        plot.x_column = "max_bytes";
+    }
+    plot_table(output, table, &plot);
+}
+
+static void add_time_rows(const struct message_bins *times, struct table *table)
+{
+    for (size_t i = 0; i < times->bins.count; i++) {
+        const struct message_bin *bin = &times->bins.items[i];
+        table_integer(table, (int64_t)i);
+        table_integer(table, bin->low);
+        table_integer(table, bin->high);
+        table_integer(table, bin->sent.count);
+        table_integer_if(table, times->has_sizes, bin->sent.bytes);
+        table_integer_if(table, times->has_receives, bin->received.count);
+        table_integer_if(table, times->has_receives && times->has_sizes, bin->received.bytes);
+    }
+}
+
+static bool lacks_common_clock(const struct evt_trace *trace)
+{
+    size_t ranks;
+    free(evt_ranks(trace, &ranks));
+    return ranks > 1 && trace->flags & EVT_UNALIGNED;
+}
+
+bool comm_time(struct feed *feed, const struct view_options *options, struct table *table,
+               struct fault *fault)
+{
+    static const struct column columns[] = {
+        {"bin", COLUMN_ID},
+        {"start_ns", COLUMN_MOMENT},
+        {"end_ns", COLUMN_MOMENT},
+        {"count", COLUMN_COUNT},
+        {"bytes", COLUMN_BYTES, COLUMN_BAR},
+        {"received_count", COLUMN_COUNT, COLUMN_SPARSE},
+        {"received_bytes", COLUMN_BYTES, COLUMN_SPARSE},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+    struct message_bins times = {0};
+    bool done = comm_check_bins(options, fault) &&
+                messages_by_time(feed, options->bins ? options->bins : USUAL_TIME_BINS, &times, fault);
+    if (!times.bins.count)
+        explain_emptiness(feed_trace(feed), table);
+    else if (lacks_common_clock(feed_trace(feed)))
+        table_remark(table, "the ranks have no common clock, so their messages share no time axis; "
+                            "choose one with evt-filter --rank");
+    else
+        add_time_rows(&times, table);
+    array_free(&times.bins);
+    return done;
+}
+
+void comm_draw_time(const struct table *table, const struct view_options *options, struct output *output)
+{
+    bool counts = comm_shows_counts(table, options, "bytes");
+    plot_table(output, table,
+               &(struct table_plot){.title = "Messages over time",
+                                    .value = {counts ? "messages sent" : "bytes sent",
+                                              counts ? COLUMN_COUNT : COLUMN_BYTES, PLOT_MEAN},
+                                    .x = comm_axis(table, "time", COLUMN_MOMENT, "start_ns", "end_ns"),
+                                    .series = {{"sent", counts ? "count" : "bytes"}}});
+}

@@ -1,0 +1,288 @@
+/* Who sent how much to whom: as a list of pairs, as a square, and summed by rank. */
+#include <stdio.h>
+
+#include "analysis/comm/traffic.h"
+#include "analysis/comm/views/parts.h"
+#include "base/text/text.h"
+#include "render/table/table_write.h"
+
+enum { MAX_DENSE_RANKS = 2048, SKETCH_PAIRS = 24 };
+enum { SENDER, RECEIVER, COUNT, BYTES };
+
+/* The ranks of the trace and those that are only sent to, as after a filter. */
+struct rank_list {
+    ARRAY(uint32_t) ranks;
+    struct map places;
+};
+
+static void list_rank(struct rank_list *list, uint32_t rank)
+{
+    if (map_number(&list->places, rank) == list->ranks.count)
+        *array_push(&list->ranks) = rank;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void order_ranks(struct rank_list *list)
+{
+    array_sort(&list->ranks, ascending);
+    for (uint32_t place = 0; place < list->ranks.count; place++)
+        map_put(&list->places, list->ranks.items[place], place);
+}
+
+static void rank_list_free(struct rank_list *list)
+{
+    array_free(&list->ranks);
+    map_free(&list->places);
+}
+
+/* Empty if there is no traffic. */
+static struct rank_list ranks_of(const struct evt_trace *trace, const struct traffic *traffic)
+{
+    struct rank_list list = {0};
+    size_t count;
+    uint32_t *ranks = evt_ranks(trace, &count);
+    for (size_t i = 0; i < count && traffic->pairs.count; i++)
+        list_rank(&list, ranks[i]);
+    free(ranks);
+    for (size_t i = 0; i < traffic->pairs.count; i++) {
+        list_rank(&list, traffic->pairs.items[i].from);
+        list_rank(&list, traffic->pairs.items[i].to);
+    }
+    order_ranks(&list);
+    return list;
+}
+
+static void describe(const struct traffic *traffic, struct table *table)
+{
+    int64_t count = 0;
+    int64_t bytes = EVT_UNKNOWN;
+    for (size_t i = 0; i < traffic->pairs.count; i++) {
+        count += traffic->pairs.items[i].count;
+        bytes = add_known(bytes, traffic->pairs.items[i].bytes);
+    }
+    if (traffic->pairs.count)
+        table_finding(table, "Messages: %s (%s). Pairs of ranks: %s.", text_count(count).text,
+                      bytes < 0 ? "sizes unknown" : text_bytes((double)bytes).text,
+                      text_count((int64_t)traffic->pairs.count).text);
+    else
+        comm_remark_no_messages(table);
+    if (traffic->one_sided)
+        table_finding(table, "Not included: %s one-sided transfers, which --view mpi shows.",
+                      text_count((int64_t)traffic->one_sided).text);
+    if (traffic->without_peer)
+        table_remark(table, "left out %s sends that name no receiver",
+                     text_count((int64_t)traffic->without_peer).text);
+    if (traffic->is_as_recorded)
+        table_remark(table, "receivers are as recorded: the source hides the communicator, so they are world "
+                            "ranks only for messages on MPI_COMM_WORLD");
+}
+
+static const struct column pair_columns[] = {{"sender", COLUMN_ID},
+                                             {"receiver", COLUMN_ID},
+                                             {"count", COLUMN_COUNT},
+                                             {"bytes", COLUMN_BYTES, COLUMN_BAR}};
+
+static void list_pairs(const struct traffic *traffic, struct table *table)
+{
+    table_add_columns(table, pair_columns, COUNT_OF(pair_columns));
+    for (size_t i = 0; i < traffic->pairs.count; i++) {
+        const struct traffic_pair *pair = &traffic->pairs.items[i];
+        table_integer(table, pair->from);
+        table_integer(table, pair->to);
+        table_integer(table, pair->count);
+        table_known(table, pair->bytes);
+    }
+}
+
+bool comm_matrix(struct feed *feed, const struct view_options *options, struct table *table,
+                 struct fault *fault)
+{
+    (void)options;
+    struct traffic traffic = {0};
+    bool done = traffic_read(feed, &traffic, fault);
+    describe(&traffic, table);
+    list_pairs(&traffic, table);
+    traffic_free(&traffic);
+    return done;
+}
+
+static void fill_square(const struct traffic *traffic, const struct rank_list *list, bool counts,
+                        struct table *table)
+{
+    table_add_column(table, "sender", COLUMN_ID, 0);
+    for (size_t to = 0; to < list->ranks.count; to++) {
+        char name[NUMBER_TEXT_SIZE];
+        snprintf(name, sizeof name, "%u", list->ranks.items[to]);
+        table_add_column(table, name, counts ? COLUMN_COUNT : COLUMN_BYTES, 0);
+    }
+    size_t next = 0;
+    for (size_t from = 0; from < list->ranks.count; from++) {
+        table_integer(table, list->ranks.items[from]);
+        for (size_t to = 0; to < list->ranks.count; to++) {
+            const struct traffic_pair *pair = &traffic->pairs.items[next];
+            bool sent = next < traffic->pairs.count && pair->from == list->ranks.items[from] &&
+                        pair->to == list->ranks.items[to];
+            table_known(table, !sent ? 0 : counts ? pair->count : pair->bytes);
+            next += sent;
+        }
+    }
+}
+
+bool comm_dense(struct feed *feed, const struct view_options *options, struct table *table,
+                struct fault *fault)
+{
+    struct traffic traffic = {0};
+    bool done = traffic_read(feed, &traffic, fault);
+    struct rank_list list = ranks_of(feed_trace(feed), &traffic);
+    if (done && list.ranks.count > MAX_DENSE_RANKS)
+        done = failf(fault, "%zu ranks are too many for the dense view, which takes %d; use --view matrix",
+                     list.ranks.count, MAX_DENSE_RANKS);
+    if (done) {
+        describe(&traffic, table);
+        fill_square(&traffic, &list, options->metric && text_equals(options->metric, "count"), table);
+    }
+    rank_list_free(&list);
+    traffic_free(&traffic);
+    return done;
+}
+
+struct direction {
+    int64_t count, bytes, peers;
+};
+
+static void add_pair(struct direction *direction, const struct traffic_pair *pair)
+{
+    direction->bytes = add_known(direction->peers++ ? direction->bytes : EVT_UNKNOWN, pair->bytes);
+    direction->count += pair->count;
+}
+
+static void sum_by_rank(const struct traffic *traffic, const struct rank_list *list, struct table *table)
+{
+    static const struct column columns[] = {
+        {"rank", COLUMN_ID},
+        {"sent_count", COLUMN_COUNT},
+        {"sent_bytes", COLUMN_BYTES, COLUMN_BAR},
+        {"receivers", COLUMN_COUNT},
+        {"received_count", COLUMN_COUNT},
+        {"received_bytes", COLUMN_BYTES, COLUMN_BAR},
+        {"senders", COLUMN_COUNT},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+    struct direction(*sums)[2] = memory_zeroed(list->ranks.count, sizeof *sums);
+    for (size_t i = 0; i < traffic->pairs.count; i++) {
+        const struct traffic_pair *pair = &traffic->pairs.items[i];
+        add_pair(&sums[map_get(&list->places, pair->from)][SENDER], pair);
+        add_pair(&sums[map_get(&list->places, pair->to)][RECEIVER], pair);
+    }
+    for (size_t place = 0; place < list->ranks.count; place++) {
+        table_integer(table, list->ranks.items[place]);
+        for (size_t side = SENDER; side <= RECEIVER; side++) {
+            table_integer(table, sums[place][side].count);
+            table_known(table, sums[place][side].bytes);
+            table_integer(table, sums[place][side].peers);
+        }
+    }
+    free(sums);
+}
+
+bool comm_ranks(struct feed *feed, const struct view_options *options, struct table *table,
+                struct fault *fault)
+{
+    (void)options;
+    struct traffic traffic = {0};
+    bool done = traffic_read(feed, &traffic, fault);
+    struct rank_list list = ranks_of(feed_trace(feed), &traffic);
+    describe(&traffic, table);
+    sum_by_rank(&traffic, &list, table);
+    rank_list_free(&list);
+    traffic_free(&traffic);
+    return done;
+}
+
+void comm_draw_ranks(const struct table *table, const struct view_options *options, struct output *output)
+{
+    bool counts = comm_shows_counts(table, options, "sent_bytes");
+    plot_table(output, table,
+               &(struct table_plot){
+                   .title = "Point-to-point traffic by rank",
+                   .value = {counts ? "messages" : "bytes", counts ? COLUMN_COUNT : COLUMN_BYTES, PLOT_MEAN},
+                   .x = {.title = "rank"},
+                   .x_column = "rank",
+                   .series = {{"sent", counts ? "sent_count" : "sent_bytes"},
+                              {"received", counts ? "received_count" : "received_bytes"}}});
+}
+
+static uint32_t rank_at(const struct table *table, size_t row, size_t column)
+{
+    return (uint32_t)table_cell(table, row, column)->integer;
+}
+
+static void shade(const struct table *table, const struct view_options *options, struct output *output,
+                  void (*plot)(struct output *, const struct plot_heat *))
+{
+    bool counts = comm_shows_counts(table, options, "bytes");
+    size_t pairs = table_row_count(table);
+    struct rank_list list = {0};
+    for (size_t row = 0; row < pairs; row++) {
+        list_rank(&list, rank_at(table, row, SENDER));
+        list_rank(&list, rank_at(table, row, RECEIVER));
+    }
+    order_ranks(&list);
+    struct plot_cell *cells = memory_zeroed(pairs, sizeof *cells);
+    for (size_t row = 0; row < pairs; row++)
+        cells[row] = (struct plot_cell){.x = map_get(&list.places, rank_at(table, row, RECEIVER)),
+                                        .y = map_get(&list.places, rank_at(table, row, SENDER)),
+                                        .value = cell_number(table_cell(table, row, counts ? COUNT : BYTES))};
+    plot(output,
+         &(struct plot_heat){.title = "Communication matrix",
+                             .value = {counts ? "Messages" : "Bytes", counts ? COLUMN_COUNT : COLUMN_BYTES},
+                             .x = {.title = "receiver", .count = list.ranks.count, .ids = list.ranks.items},
+                             .y = {.title = "sender", .count = list.ranks.count, .ids = list.ranks.items},
+                             .cells = cells,
+                             .cell_count = pairs,
+                             .is_coarse = options->is_coarse});
+    free(cells);
+    rank_list_free(&list);
+}
+
+void comm_draw_matrix(const struct table *table, const struct view_options *options, struct output *output)
+{
+    shade(table, options, output, plot_heat);
+}
+
+/* Sorts and cuts now and then, so as never to hold a second table of all pairs. */
+static void copy_heaviest(const struct table *table, const char *weight, struct table *copy,
+                          struct fault *fault)
+{
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        for (size_t column = SENDER; column <= BYTES; column++) {
+            const struct cell *cell = table_cell(table, row, column);
+            table_integer_if(copy, cell->type != CELL_ABSENT, cell->integer);
+        }
+        bool is_due = table_row_count(copy) == 4 * (size_t)SKETCH_PAIRS || row + 1 == table_row_count(table);
+        if (is_due && row >= SKETCH_PAIRS && table_sort(copy, weight, fault))
+            table_keep_rows(copy, SKETCH_PAIRS);
+    }
+}
+
+/* The shaded matrix, above the table, of which only the heaviest pairs are shown if there are many. */
+void comm_sketch_matrix(const struct table *table, const struct view_options *options, struct output *output)
+{
+    bool counts = comm_shows_counts(table, options, "bytes");
+    shade(table, options, output, plot_heat_text);
+    output_char(output, '\n');
+
+    struct table copy = {0};
+    table_add_columns(&copy, pair_columns, COUNT_OF(pair_columns));
+    for (size_t i = 0; i < table->findings.count; i++)
+        table_finding(&copy, "%s", table->findings.items[i]);
+    if (table_row_count(table) > SKETCH_PAIRS)
+        table_finding(&copy, "The %d heaviest follow; --sort sender lists them all.", SKETCH_PAIRS);
+    copy_heaviest(table, counts ? "count" : "bytes", &copy, &output->fault);
+    table_write(&copy, &(struct table_style){0}, output, &output->fault);
+    table_free(&copy);
+}

@@ -1,0 +1,259 @@
+/* MPI's calls by routine, size, communicator or call site. */
+#include <math.h>
+
+#include "analysis/comm/message_bins.h"
+#include "analysis/comm/mpi_profile.h"
+#include "analysis/comm/views/parts.h"
+#include "base/text/text.h"
+#include "engine/offer.h"
+#include "render/table/table_write.h"
+
+static const char *const kind_names[MPI_KIND_COUNT] = {"communication", "io", "setup"};
+static const char *const split_names[] = {"routine", "size", "communicator", "site", "path"};
+
+struct totals {
+    double mpi_time, elapsed;
+    bool has_several_kinds;
+};
+
+static struct totals totals_of(const struct mpi_profile *profile, size_t first_rank, size_t count)
+{
+    struct totals totals = {0};
+    for (size_t i = first_rank; i < first_rank + count; i++) {
+        const struct mpi_rank *rank = &profile->ranks.items[i];
+        totals.elapsed += (double)rank->elapsed;
+        for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
+            totals.mpi_time += (double)rank->sums[kind].time;
+        totals.has_several_kinds |= rank->sums[MPI_IO].time || rank->sums[MPI_SETUP].time;
+    }
+    return totals;
+}
+
+static void add_columns(const struct mpi_profile *profile, struct table *table)
+{
+    static const struct column sums[] = {
+        {"calls", COLUMN_COUNT},
+        {"bytes", COLUMN_BYTES, COLUMN_SPARSE},
+        {"mean_bytes", COLUMN_BYTES, COLUMN_SPARSE},
+        {"time_ns", COLUMN_TIME},
+        {"mpi_share", COLUMN_FRACTION, COLUMN_BAR},
+        {"run_share", COLUMN_FRACTION},
+    };
+    static const struct column ranges[] = {
+        {"ranks", COLUMN_COUNT},      {"fewest_calls", COLUMN_COUNT}, {"most_calls", COLUMN_COUNT},
+        {"rank_min_ns", COLUMN_TIME}, {"rank_mean_ns", COLUMN_TIME},  {"rank_max_ns", COLUMN_TIME},
+    };
+    if (profile->has_groups_by_rank)
+        table_add_column(table, "rank", COLUMN_ID, 0);
+    table_add_column(table, "region", COLUMN_TEXT, 0);
+    bool shows_kind =
+        profile->split == MPI_WHOLE && totals_of(profile, 0, profile->ranks.count).has_several_kinds;
+    table_add_column(table, "kind", COLUMN_TEXT, shows_kind ? 0 : COLUMN_MACHINE_ONLY);
+    if (profile->split == MPI_BY_SIZE) {
+        table_add_column(table, "min_bytes", COLUMN_COUNT, 0);
+        table_add_column(table, "max_bytes", COLUMN_COUNT, 0);
+    }
+    if (profile->split == MPI_BY_COMMUNICATOR)
+        table_add_column(table, "communicator_size", COLUMN_COUNT, 0);
+    table_add_columns(table, sums, COUNT_OF(sums));
+    bool shows_ranges = profile->split == MPI_WHOLE && profile->ranks.count > 1;
+    for (size_t i = 0; i < COUNT_OF(ranges) && !profile->has_groups_by_rank; i++)
+        table_add_column(table, ranges[i].name, ranges[i].type,
+                         shows_ranges && ranges[i].type == COLUMN_TIME ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
+    if (profile->split >= MPI_BY_SITE)
+        table_add_column(table, split_names[profile->split], COLUMN_TEXT, 0);
+}
+
+static void add_ranges(const struct mpi_profile *profile, const struct mpi_group *group, struct table *table)
+{
+    const struct rank_range *range = &group->range;
+    bool is_known = !profile->is_merged;
+    size_t ranks = profile->ranks.count;
+    table_integer_if(table, is_known, range->ranks);
+    table_real(table, is_known && group->sums.calls >= 0 ? range->least[MPI_RANGE_CALLS] : NAN);
+    table_real(table, is_known && group->sums.calls >= 0 ? range->most[MPI_RANGE_CALLS] : NAN);
+    table_real(table, is_known ? rank_range_floor(range, MPI_RANGE_TIME, ranks) : NAN);
+    table_real(table, is_known ? (double)group->sums.time / (double)ranks : NAN);
+    table_real(table, is_known ? range->most[MPI_RANGE_TIME] : NAN);
+}
+
+/* A site has a line for each caller, innermost first. */
+static void add_where(const char *where, struct table *table)
+{
+    struct output text = {0};
+    output_to_memory(&text);
+    for (; *where; where++)
+        if (*where != '\n')
+            output_char(&text, *where);
+        else if (where[1])
+            output_text(&text, " < ");
+    output_char(&text, '\0');
+    table_text(table, text.buffer.count > 1 ? (const char *)text.buffer.items : NULL);
+    output_discard(&text);
+}
+
+static void add_row(const struct mpi_profile *profile, const struct mpi_group *group, struct totals totals,
+                    struct table *table)
+{
+    const struct mpi_sums *sums = &group->sums;
+    if (profile->has_groups_by_rank)
+        table_integer(table, group->rank);
+    table_text(table, group->region);
+    table_text(table, kind_names[group->kind]);
+    if (profile->split == MPI_BY_SIZE) {
+        table_integer(table, size_class_low((unsigned)group->size));
+        table_integer(table, size_class_high((unsigned)group->size));
+    }
+    if (profile->split == MPI_BY_COMMUNICATOR)
+        table_integer(table, group->size);
+    table_known(table, sums->calls);
+    table_known(table, sums->bytes);
+    table_real(table, sums->bytes >= 0 && sums->calls > 0 ? (double)sums->bytes / (double)sums->calls : NAN);
+    table_integer(table, sums->time);
+    table_real(table, (double)sums->time / totals.mpi_time);
+    table_real(table, (double)sums->time / totals.elapsed);
+    if (!profile->has_groups_by_rank)
+        add_ranges(profile, group, table);
+    if (profile->split >= MPI_BY_SITE)
+        add_where(group->where, table);
+}
+
+static void add_groups(const struct mpi_profile *profile, struct table *table)
+{
+    add_columns(profile, table);
+    struct totals totals = totals_of(profile, 0, profile->ranks.count);
+    for (size_t i = 0, rank = 0; i < profile->groups.count; i++) {
+        const struct mpi_group *group = &profile->groups.items[i];
+        while (rank + 1 < profile->ranks.count && profile->ranks.items[rank].rank < group->rank)
+            rank++;
+        add_row(profile, group, profile->has_groups_by_rank ? totals_of(profile, rank, 1) : totals, table);
+    }
+}
+
+static void explain_emptiness(const struct mpi_profile *profile, struct table *table)
+{
+    if (!profile->has_calls)
+        table_remark(table,
+                     "the trace holds no MPI calls; evt-record, Score-P, EZTrace and mpitrace record them, "
+                     "and Caliper does with trace.mpi");
+    else if (profile->is_merged && (profile->has_groups_by_rank || profile->groups.count))
+        table_remark(table, "the profile was summed over its ranks when it was recorded");
+    else if (profile->split == MPI_BY_SIZE)
+        table_remark(table, "the trace does not hold the sizes of single MPI calls; evt-record records them");
+    else
+        table_remark(table, "the trace does not say which communicator a call used; evt-record records that");
+}
+
+/* The first of the splits is the default. */
+static bool choose_split(const char *group, enum mpi_split first, enum mpi_split last, enum mpi_split *chosen,
+                         struct fault *fault)
+{
+    struct offer offer = {0};
+    *chosen = first;
+    for (enum mpi_split split = first; split <= last; split++) {
+        offer_add(&offer, split_names[split]);
+        if (group && text_equals(group, split_names[split]))
+            *chosen = split;
+    }
+    return offer_take(&offer, "group", group, fault);
+}
+
+static bool fill(struct feed *feed, const struct view_options *options, struct mpi_profile *profile,
+                 struct table *table, struct fault *fault)
+{
+    bool lists_ranks = options->by == BY_RANK && !options->group && profile->split == MPI_WHOLE;
+    profile->has_groups_by_rank = options->by == BY_RANK && !lists_ranks;
+    bool done =
+        (!options->bins || lists_ranks || fail_usage(fault, "--bins needs --by rank, without --group")) &&
+        mpi_profile_of(feed, profile, fault);
+    if (done && lists_ranks)
+        comm_list_mpi_ranks(feed_trace(feed), profile, options->bins, table);
+    else if (done)
+        add_groups(profile, table);
+    if (done && profile->is_merged && profile->has_groups_by_rank)
+        table_keep_rows(table, 0);
+    if (!table_row_count(table))
+        explain_emptiness(profile, table);
+    else if (profile->split < MPI_BY_SITE)
+        comm_summarise_mpi_ranks(profile, table);
+    mpi_profile_free(profile);
+    return done;
+}
+
+bool comm_mpi(struct feed *feed, const struct view_options *options, struct table *table, struct fault *fault)
+{
+    struct mpi_profile profile = {0};
+    return comm_check_bins(options, fault) &&
+           choose_split(options->group, MPI_WHOLE, MPI_BY_COMMUNICATOR, &profile.split, fault) &&
+           fill(feed, options, &profile, table, fault);
+}
+
+bool comm_sites(struct feed *feed, const struct view_options *options, struct table *table,
+                struct fault *fault)
+{
+    struct mpi_profile profile = {0};
+    return choose_split(options->group, MPI_BY_SITE, MPI_BY_PATH, &profile.split, fault) &&
+           fill(feed, options, &profile, table, fault);
+}
+
+static void draw_ranks(const struct table *table, struct output *output)
+{
+    plot_table(
+        output, table,
+        &(struct table_plot){
+            .title = "Time in MPI by rank",
+            .value = {"time", COLUMN_TIME, PLOT_MEAN},
+            .x = {.title = "rank"},
+            .x_column = "rank",
+            .series = {{"communication", "communication_ns"}, {"MPI-IO", "io_ns"}, {"setup", "setup_ns"}}});
+}
+
+static void draw_histogram(const struct table *table, struct output *output)
+{
+    plot_table(
+        output, table,
+        &(struct table_plot){.title = "Ranks by their time in MPI communication",
+                             .value = {"ranks", COLUMN_COUNT},
+                             .x = comm_axis(table, "communication time", COLUMN_TIME, "min_ns", "max_ns"),
+                             .series = {{"ranks", "ranks"}}});
+}
+
+/* A bar's name is the cells that set its row apart. */
+static char *label_of(const struct table *table, size_t row)
+{
+    static const char *const parts[][2] = {
+        {"region", ""}, {"rank", ", rank "}, {"max_bytes", " up to "}, {"communicator_size", " among "}};
+    struct output label = {0};
+    output_to_memory(&label);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        size_t column = table_find_column(table, parts[i][0]);
+        if (column == SIZE_MAX)
+            continue;
+        output_text(&label, parts[i][1]);
+        table_write_readable(&label, table_cell(table, row, column), table->columns.items[column].type);
+    }
+    char *text = memory_printf("%.*s", (int)label.buffer.count, (const char *)label.buffer.items);
+    output_discard(&label);
+    return text;
+}
+
+void comm_draw_mpi(const struct table *table, const struct view_options *options, struct output *output)
+{
+    if (options->by == BY_RANK && !options->group) {
+        (options->bins ? draw_histogram : draw_ranks)(table, output);
+        return;
+    }
+    size_t rows = table_row_count(table);
+    char **labels = memory_zeroed(rows, sizeof *labels);
+    for (size_t row = 0; row < rows; row++)
+        labels[row] = label_of(table, row);
+    plot_table(output, table,
+               &(struct table_plot){.title = "Time in MPI",
+                                    .value = {"time, summed over ranks", COLUMN_TIME},
+                                    .x.labels = (const char *const *)labels,
+                                    .series = {{"", "time_ns"}},
+                                    .as_bars = true});
+    for (size_t row = 0; row < rows; row++)
+        free(labels[row]);
+    free(labels);
+}

@@ -1,0 +1,39 @@
+/* The functions behind the rows of comm_views, and what they share. */
+#ifndef EVT_ANALYSIS_COMM_VIEWS_PARTS_H
+#define EVT_ANALYSIS_COMM_VIEWS_PARTS_H
+
+#include "analysis/view.h"
+#include "render/plot/plot.h"
+
+view_filler comm_matrix, comm_dense, comm_ranks, comm_sizes, comm_time, comm_mpi, comm_regions, comm_sites;
+view_painter comm_draw_matrix, comm_sketch_matrix, comm_draw_ranks, comm_draw_sizes, comm_draw_time,
+    comm_draw_mpi;
+
+struct mpi_profile;
+
+/* A row for each rank, or with `bins` a histogram of them. */
+void comm_list_mpi_ranks(const struct evt_trace *trace, const struct mpi_profile *profile, size_t bins,
+                         struct table *table);
+void comm_summarise_mpi_ranks(const struct mpi_profile *profile, struct table *table);
+
+bool comm_check_bins(const struct view_options *options, struct fault *fault);
+
+/* From a column of the first row to one of the last. */
+struct plot_axis comm_axis(const struct table *table, const char *title, enum column_type type,
+                           const char *start, const char *end);
+
+/* What --metric chooses: "bytes", which is the default where sizes are known, or "count". */
+bool comm_shows_counts(const struct table *table, const struct view_options *options,
+                       const char *bytes_column);
+
+/* A cell for a value that may be EVT_UNKNOWN. */
+static inline void table_known(struct table *table, int64_t value)
+{
+    table_integer_if(table, value >= 0, value);
+}
+
+/* Says in a remark that the trace has no messages, and how to record them. */
+void comm_remark_no_messages(struct table *table);
+void comm_remark_needs_timeline(struct table *table);
+
+#endif

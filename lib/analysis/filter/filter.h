@@ -1,0 +1,48 @@
+/* Cuts a stream down to a time window, some locations and some calls, and keeps it well nested.
+ *
+ * A call stays if it passes every test that is asked for. The time of one that goes falls to its caller. */
+#ifndef EVT_ANALYSIS_FILTER_FILTER_H
+#define EVT_ANALYSIS_FILTER_FILTER_H
+
+#include "analysis/filter/name_patterns.h"
+#include "base/text/number_set.h"
+#include "evt/feed.h"
+#include "evt/writer.h"
+
+/* One end of a window that each rank finds for itself: at the first call of a region for the window's start,
+ * at the last for its end. */
+struct landmark {
+    struct name_patterns regions; /* empty: no such limit */
+    bool at_call_end;
+};
+
+/* Start from filter_keeping_all. */
+struct filter {
+    struct evt_span window; /* from the start up to, but not with, the end */
+    struct landmark opening, closing;
+    struct number_set ranks, threads;
+    struct name_patterns regions, branches, excluded;
+    unsigned classes, excluded_classes; /* a bit for each enum evt_class; no classes means all */
+    uint64_t depth;                     /* among the calls that stay; 0 is no limit */
+    int64_t min_duration;
+};
+
+struct filter filter_keeping_all(void);
+
+/* What the feed must be opened with: a set of enum feed_need. */
+unsigned filter_needs(const struct filter *filter);
+
+/* For the writer's options, with the filter as context. */
+bool filter_keeps_location(void *filter, const struct evt_location *location);
+
+/* Empty when zeroed. */
+struct filter_warnings {
+    ARRAY(char *) sentences; /* about what matched nothing; the caller frees them */
+};
+
+/* Reads the feed to its end. The writer must share the feed's trace. */
+bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *writer,
+                struct filter_warnings *warnings, struct fault *fault);
+void filter_free(struct filter *filter);
+
+#endif

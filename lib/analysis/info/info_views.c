@@ -1,0 +1,252 @@
+#include "analysis/info/info_views.h"
+
+#include "analysis/info/census.h"
+#include "base/text/text.h"
+
+/* Machines get the plain value, and people its readable form. */
+static void add_number(struct table *table, const char *section, const char *key, int64_t value,
+                       const char *readable)
+{
+    table_text(table, section);
+    table_text(table, key);
+    table_integer(table, value);
+    table_text(table, readable ? readable : text_count(value).text);
+}
+
+static void add_count(struct table *table, const char *section, const char *key, uint64_t count)
+{
+    if (count)
+        add_number(table, section, key, (int64_t)count, NULL);
+}
+
+static void add_text(struct table *table, const char *section, const char *key, const char *text)
+{
+    table_text(table, section);
+    table_text(table, key);
+    table_text(table, text);
+    table_text(table, text);
+}
+
+static void describe_stream(struct table *table, const struct feed *feed)
+{
+    struct evt_reader_totals totals = evt_reader_totals(feed_reader(feed));
+    uint32_t flags = feed_trace(feed)->flags;
+    add_number(table, "stream", "version", totals.version, NULL);
+    add_number(table, "stream", "bytes", (int64_t)totals.bytes, text_bytes((double)totals.bytes).text);
+    add_number(table, "stream", "records", (int64_t)totals.records, NULL);
+    add_text(table, "stream", "holds", flags & EVT_PROFILE ? "profile" : "timeline");
+    add_text(table, "stream", "compressed", totals.compressed_blocks ? "yes" : "no");
+    add_text(table, "stream", "matched", flags & EVT_MATCHED ? "yes" : "no");
+    add_text(table, "stream", "partial", flags & EVT_PARTIAL ? "yes" : "no");
+}
+
+static void describe_time(struct table *table, const struct evt_trace *trace)
+{
+    if (trace->flags & EVT_PROFILE)
+        return;
+    struct evt_span span = trace->span;
+    add_number(table, "time", "start", span.start, text_duration((double)span.start).text);
+    add_number(table, "time", "end", span.end, text_duration((double)span.end).text);
+    add_text(table, "time", "common clock", trace->flags & EVT_UNALIGNED ? "no" : "yes");
+}
+
+static void describe_definitions(struct table *table, const struct evt_trace *trace)
+{
+    static const char *const kinds[EVT_LOCATION_KIND_COUNT + 1] = {"threads", "gpu streams", "metric sources",
+                                                                   "lanes"};
+    uint64_t counts[COUNT_OF(kinds)] = {0};
+    for (size_t i = 0; i < trace->locations.count; i++)
+        counts[trace->locations.items[i].lane ? EVT_LOCATION_KIND_COUNT : trace->locations.items[i].kind]++;
+    size_t ranks;
+    free(evt_ranks(trace, &ranks));
+    add_number(table, "defined", "ranks", (int64_t)ranks, NULL);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        add_count(table, "defined", kinds[i], counts[i]);
+    add_count(table, "defined", "regions", trace->rows.count);
+    add_count(table, "defined", "counters", trace->counters.count);
+    add_count(table, "defined", "communicators", trace->communicators.count);
+}
+
+static void describe_history(struct table *table, const struct evt_trace *trace)
+{
+    for (size_t i = 0; i < trace->stages.count; i++)
+        add_text(table, "stage", text_count((int64_t)i + 1).text, trace->stages.items[i]);
+    struct evt_note *notes = evt_sorted_notes(trace);
+    for (size_t i = 0; i < trace->notes.count; i++)
+        add_count(table, evt_note_kind_names[notes[i].kind], notes[i].what,
+                  notes[i].inherited + notes[i].own);
+    free(notes);
+}
+
+static void list_summary(const struct feed *feed, const struct census *census, struct table *table)
+{
+    static const struct column columns[] = {{"section", COLUMN_TEXT},
+                                            {"key", COLUMN_TEXT, COLUMN_STAYS},
+                                            {"value", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
+                                            {"value", COLUMN_TEXT, COLUMN_TEXT_ONLY}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+    describe_stream(table, feed);
+    describe_time(table, feed_trace(feed));
+    describe_definitions(table, feed_trace(feed));
+    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
+        add_count(table, "records", evt_kinds[kind].name, census->kinds[kind]);
+    describe_history(table, feed_trace(feed));
+}
+
+static void list_locations(const struct feed *feed, const struct census *census, struct table *table)
+{
+    static const struct column columns[] = {{"rank", COLUMN_ID},
+                                            {"thread", COLUMN_ID},
+                                            {"lane", COLUMN_ID, COLUMN_SPARSE},
+                                            {"kind", COLUMN_TEXT},
+                                            {"records", COLUMN_COUNT},
+                                            {"start_ns", COLUMN_MOMENT},
+                                            {"end_ns", COLUMN_MOMENT},
+                                            {"host", COLUMN_TEXT, COLUMN_SPARSE},
+                                            {"process", COLUMN_TEXT, COLUMN_SPARSE},
+                                            {"name", COLUMN_TEXT, COLUMN_SPARSE}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+    const struct evt_trace *trace = feed_trace(feed);
+    uint32_t *ids = evt_sorted_locations(trace);
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        const struct evt_location *location = &trace->locations.items[ids[i]];
+        const struct location_census *counted = &census->locations.items[ids[i]];
+        bool has_times = counted->records && !(trace->flags & EVT_PROFILE);
+        table_integer(table, location->rank);
+        table_integer(table, location->thread);
+        table_integer(table, location->lane);
+        table_text(table, evt_location_kind_names[location->kind]);
+        table_integer(table, (int64_t)counted->records);
+        table_integer_if(table, has_times, counted->span.start);
+        table_integer_if(table, has_times, counted->span.end);
+        table_text(table, location->host);
+        table_text(table, location->process);
+        table_text(table, location->name);
+    }
+    free(ids);
+}
+
+/* Ids can depend on the order of blocks, so rows go by all their columns, the first deciding. */
+static void sort_by_all_columns(struct table *table)
+{
+    struct fault unused = {0};
+    for (size_t column = table->columns.count; column-- > 0;)
+        table_sort(table, table->columns.items[column].name, &unused);
+}
+
+static void list_regions(const struct evt_trace *trace, struct table *table)
+{
+    static const struct column columns[] = {{"region", COLUMN_TEXT},
+                                            {"class", COLUMN_TEXT},
+                                            {"group", COLUMN_TEXT, COLUMN_SPARSE},
+                                            {"file", COLUMN_TEXT, COLUMN_SPARSE},
+                                            {"line", COLUMN_ID, COLUMN_SPARSE},
+                                            {"module", COLUMN_TEXT, COLUMN_SPARSE},
+                                            {"site", COLUMN_TEXT, COLUMN_SPARSE}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < trace->regions.count; i++) {
+        const struct evt_region *region = &trace->regions.items[i];
+        table_text(table, region->name);
+        table_text(table, evt_class_names[region->category]);
+        table_text(table, region->group);
+        table_text(table, region->file);
+        table_integer_if(table, region->line, region->line);
+        table_text(table, region->module);
+        table_text(table, region->site);
+    }
+}
+
+static void list_counters(const struct evt_trace *trace, struct table *table)
+{
+    static const struct column columns[] = {{"counter", COLUMN_TEXT},
+                                            {"unit", COLUMN_TEXT},
+                                            {"mode", COLUMN_TEXT},
+                                            {"at_calls", COLUMN_TEXT},
+                                            {"scope", COLUMN_TEXT, COLUMN_SPARSE}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < trace->counters.count; i++) {
+        const struct evt_counter *counter = &trace->counters.items[i];
+        table_text(table, counter->name);
+        table_text(table, counter->unit);
+        table_text(table, evt_counter_mode_names[counter->mode]);
+        table_text(table, counter->at_calls ? "yes" : "no");
+        table_text(table, counter->scope);
+    }
+}
+
+static void list_communicators(const struct evt_trace *trace, struct table *table)
+{
+    static const struct column columns[] = {{"communicator", COLUMN_TEXT},
+                                            {"identity", COLUMN_ID},
+                                            {"size", COLUMN_COUNT},
+                                            {"members", COLUMN_LIST}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < trace->communicators.count; i++) {
+        const struct evt_communicator *communicator = &trace->communicators.items[i];
+        table_text(table, communicator->name);
+        table_integer(table, communicator->identity);
+        table_integer_if(table, communicator->size, communicator->size);
+        table_list(table, communicator->members, communicator->size);
+    }
+}
+
+static void list_metadata(const struct evt_trace *trace, struct table *table)
+{
+    static const struct column columns[] = {
+        {"rank", COLUMN_ID}, {"key", COLUMN_TEXT}, {"value", COLUMN_TEXT}};
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < trace->metadata.count; i++) {
+        const struct evt_metadata *metadata = &trace->metadata.items[i];
+        table_integer_if(table, metadata->rank != EVT_NONE, metadata->rank);
+        table_text(table, metadata->key);
+        table_text(table, metadata->value);
+    }
+}
+
+static bool with_census(struct feed *feed, struct table *table, struct fault *fault,
+                        void (*list)(const struct feed *, const struct census *, struct table *))
+{
+    struct census census = {0};
+    bool done = census_take(feed, &census, fault);
+    if (done)
+        list(feed, &census, table);
+    census_free(&census);
+    return done;
+}
+
+static bool with_definitions(struct feed *feed, struct table *table, struct fault *fault,
+                             void (*list)(const struct evt_trace *, struct table *))
+{
+    for (const struct evt_block *block; feed_next(feed, &block);)
+        continue;
+    list(feed_trace(feed), table);
+    sort_by_all_columns(table);
+    if (table_row_count(table) == 0)
+        table_remark(table, "the trace defines none");
+    return feed_ok(feed, fault);
+}
+
+#define INFO_VIEW(name, run)                                                                                 \
+    static bool view_##name(struct feed *feed, const struct view_options *options, struct table *table,      \
+                            struct fault *fault)                                                             \
+    {                                                                                                        \
+        (void)options;                                                                                       \
+        return run(feed, table, fault, list_##name);                                                         \
+    }
+
+INFO_VIEW(summary, with_census)
+INFO_VIEW(locations, with_census)
+INFO_VIEW(regions, with_definitions)
+INFO_VIEW(counters, with_definitions)
+INFO_VIEW(communicators, with_definitions)
+INFO_VIEW(metadata, with_definitions)
+
+const struct view info_views[] = {
+    {"summary", "size, time span, counts of records, provenance, repairs", 0, "", view_summary},
+    {"locations", "every thread, GPU stream, metric source and lane", 0, "", view_locations},
+    {"regions", "every region, with its class and source", 0, "", view_regions},
+    {"counters", "every counter, with its unit and mode", 0, "", view_counters},
+    {"communicators", "every communicator, with its members", 0, "", view_communicators},
+    {"metadata", "what the source says about the run", 0, "", view_metadata},
+    {0},
+};

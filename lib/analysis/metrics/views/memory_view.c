@@ -1,0 +1,72 @@
+/* The high-water marks of gauges as a table. */
+#include <math.h>
+#include <strings.h>
+
+#include "analysis/metrics/peaks.h"
+#include "analysis/metrics/views/metrics_views.h"
+
+static bool is_in_bytes(const struct evt_counter *gauge)
+{
+    return !strcasecmp(gauge->unit, "B") || !strcasecmp(gauge->unit, "byte") ||
+           !strcasecmp(gauge->unit, "bytes");
+}
+
+/* One column holds all gauges, so it has a unit only if they agree. */
+static enum column_type level_type(const struct peaks *peaks)
+{
+    bool are_bytes = true, are_whole = true;
+    for (size_t i = 0; i < peaks->rows.count; i++) {
+        const struct peak_row *row = &peaks->rows.items[i];
+        are_bytes &= is_in_bytes(&row->gauge);
+        are_whole &=
+            row->inclusive.value == floor(row->inclusive.value) && row->own.value == floor(row->own.value);
+    }
+    return are_bytes ? COLUMN_BYTES : are_whole ? COLUMN_COUNT : COLUMN_REAL;
+}
+
+static void add_columns(struct table *table, enum view_by by, enum column_type level)
+{
+    const struct column columns[] = {
+        {"gauge", COLUMN_TEXT},
+        {"scope", COLUMN_TEXT, COLUMN_SPARSE},
+        {"region", COLUMN_TEXT},
+        {"peak", level},
+        {"own_peak", level},
+        {"unit", COLUMN_TEXT, level == COLUMN_BYTES ? COLUMN_MACHINE_ONLY : COLUMN_SPARSE},
+        {"peak_at_ns", COLUMN_MOMENT, COLUMN_SPARSE},
+        {"peak_rank", COLUMN_ID, by == BY_DEFAULT ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY},
+        {"readings", COLUMN_COUNT},
+    };
+    view_add_place_columns(table, by);
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+static void add_row(struct table *table, enum view_by by, const struct peak_row *row, bool has_timeline)
+{
+    view_add_place(table, by, &row->place);
+    table_text(table, row->gauge.name);
+    table_text(table, *row->gauge.scope ? row->gauge.scope : NULL);
+    table_text(table, row->region ? row->region : "(whole run)");
+    table_real(table, row->inclusive.value);
+    table_real(table, row->own.readings ? row->own.value : NAN);
+    table_text(table, *row->gauge.unit ? row->gauge.unit : NULL);
+    table_integer_if(table, has_timeline, row->inclusive.time);
+    table_integer(table, row->inclusive.rank);
+    table_integer(table, row->own.readings);
+}
+
+bool memory_view(struct feed *feed, const struct view_options *options, struct table *table,
+                 struct fault *fault)
+{
+    struct peaks peaks = {0};
+    bool done = peaks_of(feed, options->metric, options->by, &peaks, fault);
+    add_columns(table, options->by, level_type(&peaks));
+    for (size_t i = 0; i < peaks.rows.count; i++)
+        add_row(table, options->by, &peaks.rows.items[i], !(feed_trace(feed)->flags & EVT_PROFILE));
+    if (!peaks.rows.count)
+        table_remark(table,
+                     "the trace has no readings of a gauge; record memory with SCOREP_MEMORY_RECORDING=true, "
+                     "Caliper's mem.highwatermark or PyTorch's profile_memory");
+    array_free(&peaks.rows);
+    return done;
+}

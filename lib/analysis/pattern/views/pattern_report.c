@@ -1,0 +1,136 @@
+#include "analysis/pattern/views/pattern_report.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/text/text.h"
+#include "render/plot/plot.h"
+
+/* NULL for an ordinary occurrence. */
+static const char *oddity_text(unsigned oddities)
+{
+    if (oddities & ODD_INCOMPLETE)
+        return "incomplete";
+    if (oddities & ODD_CALLS)
+        return oddities & ODD_SLOW   ? "slow, other calls"
+               : oddities & ODD_FAST ? "fast, other calls"
+                                     : "other calls";
+    return oddities & ODD_SLOW ? "slow" : oddities & ODD_FAST ? "fast" : NULL;
+}
+
+static void summarise(const struct evt_trace *trace, const struct pattern *pattern, struct table *table)
+{
+    const struct occurrence *all = pattern->occurrences.items;
+    size_t count = pattern->occurrences.count;
+    const struct evt_location *location = &trace->locations.items[pattern->location];
+    const char *marker = trace->rows.items[pattern->marker].name;
+    if (pattern->markers_each == 1)
+        table_finding(table, "The phase has one call of %s, on rank %u, thread %u.", marker, location->rank,
+                      location->thread);
+    else
+        table_finding(table, "The phase has %s calls of %s, on rank %u, thread %u.",
+                      text_count((int64_t)pattern->markers_each).text, marker, location->rank,
+                      location->thread);
+    int64_t odd = 0;
+    double lost = 0;
+    for (size_t i = 0; i < count; i++) {
+        odd += (all[i].oddities & ~(unsigned)ODD_INCOMPLETE) != 0;
+        lost += all[i].oddities & ODD_SLOW ? (double)(all[i].end - all[i].start) - pattern->median : 0;
+    }
+    table_finding(table, "Occurrences: %s, in %.1f%% of the thread's time. Median length: %s. Odd ones: %s.",
+                  text_count((int64_t)count).text,
+                  100.0 * (double)(all[count - 1].end - all[0].start) /
+                      (double)max_i64(pattern->thread_time, 1),
+                  text_duration(pattern->median).text, text_count(odd).text);
+    if (4 * (size_t)odd > count)
+        table_finding(table, "With so many odd ones this is hardly one phase; cut the run with evt-filter "
+                             "--time, or give --start.");
+    else if (2 * lost > (double)(all[count - 1].end - all[0].start))
+        table_finding(table,
+                      "A few long ones hold most of this time, so it may be no phase of the work; cut off "
+                      "the start-up with evt-filter --time, or give --start.");
+    if (4 * (size_t)odd <= count && lost > 0)
+        table_finding(table, "The slow ones took %s more than the median.", text_duration(lost).text);
+}
+
+void pattern_tabulate(const struct evt_trace *trace, const struct pattern *pattern, bool only_odd,
+                      struct table *table)
+{
+    static const struct column columns[] = {
+        {"occurrence", COLUMN_ID},
+        {"region", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
+        {"rank", COLUMN_ID, COLUMN_MACHINE_ONLY},
+        {"thread", COLUMN_ID, COLUMN_MACHINE_ONLY},
+        {"start_ns", COLUMN_MOMENT, COLUMN_MACHINE_ONLY},
+        {"end_ns", COLUMN_MOMENT, COLUMN_MACHINE_ONLY},
+        {"window", COLUMN_TEXT},
+        {"duration_ns", COLUMN_TIME, COLUMN_BAR},
+        {"ratio", COLUMN_REAL},
+        {"calls", COLUMN_COUNT},
+        {"odd", COLUMN_TEXT, COLUMN_SPARSE},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < pattern->occurrences.count; i++) {
+        const struct occurrence *occurrence = &pattern->occurrences.items[i];
+        if (only_odd && !(occurrence->oddities & ~(unsigned)ODD_INCOMPLETE))
+            continue;
+        char window[2 * NUMBER_TEXT_SIZE];
+        snprintf(window, sizeof window, "%lldns:%lldns", (long long)occurrence->start,
+                 (long long)occurrence->end);
+        table_integer(table, (int64_t)i);
+        table_text(table, trace->rows.items[pattern->marker].name);
+        table_integer(table, trace->locations.items[pattern->location].rank);
+        table_integer(table, trace->locations.items[pattern->location].thread);
+        table_integer(table, occurrence->start);
+        table_integer(table, occurrence->end);
+        table_text(table, window);
+        table_integer(table, occurrence->end - occurrence->start);
+        table_real(table, (double)(occurrence->end - occurrence->start) / pattern->median);
+        table_integer(table, occurrence->calls);
+        table_text(table, oddity_text(occurrence->oddities));
+    }
+    if (pattern->occurrences.count)
+        summarise(trace, pattern, table);
+}
+
+void pattern_remark(const struct evt_trace *trace, const struct pattern *pattern, struct table *table)
+{
+    if (trace->flags & EVT_PROFILE)
+        table_remark(table, "phases need a timeline, and this stream is a profile; record a trace");
+    else if (pattern->location == EVT_NONE)
+        table_remark(table,
+                     "no thread that fits --start, --rank and --thread has calls; evt-metrics --by thread "
+                     "lists what each one calls");
+    else if (!pattern->occurrences.count)
+        table_remark(
+            table,
+            "no call recurs three times or more on rank %u, thread %u; try --rank, --thread or --start",
+            trace->locations.items[pattern->location].rank, trace->locations.items[pattern->location].thread);
+    else if (trace->flags & EVT_UNALIGNED)
+        table_remark(table, "the ranks have no common clock, so the windows hold for rank %u alone",
+                     trace->locations.items[pattern->location].rank);
+}
+
+void pattern_draw(const struct pattern *pattern, struct output *output)
+{
+    size_t count = pattern->occurrences.count;
+    double *usual = memory_zeroed(2 * count, sizeof *usual);
+    double *excess = usual + count;
+    for (size_t i = 0; i < count; i++) {
+        const struct occurrence *occurrence = &pattern->occurrences.items[i];
+        double length = (double)(occurrence->end - occurrence->start);
+        usual[i] = fmin(length, pattern->median);
+        excess[i] = length - usual[i];
+    }
+    uint32_t *numbers = memory_zeroed(count, sizeof *numbers);
+    for (uint32_t i = 0; i < count; i++)
+        numbers[i] = i;
+    plot_columns(output, &(struct plot){.title = "The length of each occurrence",
+                                        .value = {"length", COLUMN_TIME, PLOT_MAX},
+                                        .x = {.title = "occurrence", .count = count, .ids = numbers},
+                                        .series = (struct plot_series[]){{"up to the median", usual},
+                                                                         {"above it", excess}},
+                                        .series_count = 2});
+    free(usual);
+    free(numbers);
+}

@@ -1,0 +1,148 @@
+/* The causes of waiting: by rank and region, or by rank with its lateness. */
+#include "analysis/waits/causes.h"
+
+#include "analysis/waits/views/waits_views.h"
+#include "base/order.h"
+#include "base/text/text.h"
+
+static const struct column region_columns[] = {
+    {"rank", COLUMN_ID},        {"region", COLUMN_TEXT},    {"caused_ns", COLUMN_TIME, COLUMN_BAR},
+    {"share", COLUMN_FRACTION}, {"direct_ns", COLUMN_TIME}, {"indirect_ns", COLUMN_TIME, COLUMN_SPARSE},
+};
+
+static const struct column rank_columns[] = {
+    {"rank", COLUMN_ID},
+    {"caused_ns", COLUMN_TIME, COLUMN_BAR},
+    {"share", COLUMN_FRACTION},
+    {"wait_ns", COLUMN_TIME},
+    {"operations", COLUMN_COUNT, COLUMN_MACHINE_ONLY},
+    {"mean_lateness_ns", COLUMN_TIME},
+    {"max_lateness_ns", COLUMN_TIME},
+    {"differential_lateness_ns", COLUMN_TIME},
+};
+
+/* A line is a cause. One for a whole rank has all it caused as `direct`, and its lateness beside it. */
+struct lines {
+    const struct evt_trace *trace;
+    struct wait_causes causes;
+    bool by_rank;
+    struct order order;
+    int64_t total;
+};
+
+static void free_lines(void *context)
+{
+    struct lines *lines = context;
+    causes_free(&lines->causes);
+    array_free(&lines->order);
+}
+
+static int64_t caused_by(const struct wait_cause *cause)
+{
+    return cause->direct + cause->indirect;
+}
+
+static void sum_by_rank(struct wait_causes *causes)
+{
+    struct wait_causes sums = {0};
+    struct map places = {0};
+    for (size_t i = 0; i < causes->latenesses.count; i++) {
+        map_number(&places, causes->latenesses.items[i].rank);
+        *array_push(&sums.list) = (struct wait_cause){causes->latenesses.items[i].rank, EVT_NONE};
+    }
+    for (size_t i = 0; i < causes->list.count; i++) {
+        uint32_t place = map_get(&places, causes->list.items[i].rank);
+        if (place < sums.list.count)
+            sums.list.items[place].direct += caused_by(&causes->list.items[i]);
+    }
+    array_free(&causes->list);
+    causes->list = sums.list;
+    map_free(&places);
+}
+
+/* Slot 0 is the time outside any region. */
+static int compare_slots(const void *trace, uint32_t a, uint32_t b)
+{
+    return strcmp(row_name(trace, a - 1), row_name(trace, b - 1));
+}
+
+/* The most first; then by rank and region. */
+static void sort_lines(struct lines *lines)
+{
+    const struct wait_cause *causes = lines->causes.list.items;
+    struct order *order = &lines->order;
+    uint32_t *positions = order_positions(lines->trace->rows.count + 1, compare_slots, lines->trace);
+    for (uint32_t i = 0; i < lines->causes.list.count; i++)
+        if (lines->by_rank || caused_by(&causes[i]))
+            order_add(order, map_pair(causes[i].rank, positions[(uint32_t)(causes[i].row + 1)]), i);
+    free(positions);
+    order_sort(order);
+    for (size_t i = 0; i < order->count; i++)
+        order->items[i].key = order_falling(caused_by(&causes[order->items[i].index]));
+    order_sort(order);
+}
+
+static void add_row(void *context, size_t row, struct table *table)
+{
+    const struct lines *lines = context;
+    const struct wait_cause *causes = lines->causes.list.items;
+    uint32_t index = lines->order.items[row].index;
+    if (row + ROWS_AHEAD < lines->order.count)
+        __builtin_prefetch(&causes[lines->order.items[row + ROWS_AHEAD].index]);
+    table_integer(table, causes[index].rank);
+    if (!lines->by_rank)
+        table_name(table, row_name(lines->trace, causes[index].row));
+    table_integer(table, caused_by(&causes[index]));
+    table_real(table, (double)caused_by(&causes[index]) / (double)lines->total);
+    if (lines->by_rank) {
+        const struct lateness *lateness = &lines->causes.latenesses.items[index];
+        table_integer(table, lateness->waited);
+        table_integer(table, lateness->operations);
+        table_real(table, (double)lateness->sum / (double)lateness->operations);
+        table_integer_if(table, lateness->operations > 0, lateness->most);
+        table_integer_if(table, lateness->operations > 0, lateness->differential);
+    } else {
+        table_integer(table, causes[index].direct);
+        table_integer(table, causes[index].indirect);
+    }
+}
+
+static void tabulate(struct lines *lines, struct table *table)
+{
+    if (lines->by_rank)
+        sum_by_rank(&lines->causes);
+    if (!lines->causes.list.count)
+        return;
+    sort_lines(lines);
+    for (size_t i = 0; i < lines->causes.list.count; i++)
+        lines->total += caused_by(&lines->causes.list.items[i]);
+    table_defer_rows(table, lines->order.count, add_row, lines);
+    if (!lines->total)
+        return;
+    const struct wait_cause *worst = &lines->causes.list.items[lines->order.items[0].index];
+    table_finding(
+        table, "Rank %u%s%s caused %s of waiting, %.0f%% of it all.", worst->rank,
+        lines->by_rank ? "" : "'s excess time in ", lines->by_rank ? "" : row_name(lines->trace, worst->row),
+        text_duration((double)caused_by(worst)).text, 100 * (double)caused_by(worst) / (double)lines->total);
+}
+
+bool wait_causes_view(struct feed *feed, const struct view_options *options, struct table *table,
+                      struct fault *fault)
+{
+    if (options->by == BY_THREAD)
+        return fail_usage(fault, "causes are summed by rank, not by thread");
+    bool by_rank = options->by == BY_RANK;
+    table_add_columns(table, by_rank ? rank_columns : region_columns,
+                      by_rank ? COUNT_OF(rank_columns) : COUNT_OF(region_columns));
+    struct wait_graph graph = {0};
+    struct lines *lines = table_keep(table, sizeof *lines, free_lines);
+    *lines = (struct lines){.trace = feed_trace(feed), .by_rank = by_rank};
+    bool done = graph_build(&graph, feed, CAUSES_NEED, fault) && causes_find(&graph, &lines->causes, fault) &&
+                (!by_rank || lateness_find(&graph, &lines->causes, fault));
+    if (done && quality_has_pairs(&graph.quality))
+        tabulate(lines, table);
+    if (done)
+        waits_describe_basis(graph.trace, &graph.quality, table);
+    graph_free(&graph);
+    return done;
+}

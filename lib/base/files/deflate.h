@@ -1,0 +1,18 @@
+/* Compressing what goes out, with ISA-L at a level that keeps up with the writers. */
+#ifndef EVT_BASE_FILES_DEFLATE_H
+#define EVT_BASE_FILES_DEFLATE_H
+
+#include "base/files/output.h"
+
+/* Makes an output that was just opened a gzip file. output_size still counts the bytes before compression. */
+void output_gzip(struct output *output);
+
+struct deflater;
+
+/* Release it with free(). */
+struct deflater *deflater_new(void);
+
+/* Appends the bytes to `to` as one whole zlib stream. */
+void deflate_zlib(struct deflater *deflater, const void *bytes, size_t size, struct bytes *to);
+
+#endif

@@ -1,0 +1,100 @@
+#include "base/files/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+enum { PIPE_SIZE = 1 << 20, COPY_SIZE = 256 << 10 };
+
+bool file_write(int descriptor, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+ssize_t file_read(int descriptor, void *bytes, size_t needed, size_t room)
+{
+    size_t done = 0;
+    while (done < needed) {
+        ssize_t got = read(descriptor, (char *)bytes + done, room - done);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return -1;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return (ssize_t)done;
+}
+
+bool file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            errno = EIO;
+        if (got <= 0 && errno != EINTR)
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+void file_widen_pipe(int descriptor)
+{
+    fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
+}
+
+const char *scratch_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+bool scratch_failed(struct fault *fault)
+{
+    return failf(fault, "%s: temporary file: %s (TMPDIR names the folder to use)", scratch_folder(),
+                 strerror(errno));
+}
+
+bool scratch_open(int *descriptor, struct fault *fault)
+{
+    char *path = memory_printf("%s/evtools.XXXXXX", scratch_folder());
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    bool opened = (*descriptor >= 0 && unlink(path) == 0) || scratch_failed(fault);
+    free(path);
+    return opened;
+}
+
+static bool copy_rest(int source, const char *source_name, int target, char *buffer, struct fault *fault)
+{
+    for (;;) {
+        ssize_t got = file_read(source, buffer, 1, COPY_SIZE);
+        if (got < 0)
+            return fail_errno(fault, source_name);
+        if (got == 0)
+            return lseek(target, 0, SEEK_SET) == 0 || scratch_failed(fault);
+        if (!file_write(target, buffer, (size_t)got))
+            return scratch_failed(fault);
+    }
+}
+
+bool scratch_copy(int source, const char *source_name, int *descriptor, struct fault *fault)
+{
+    if (!scratch_open(descriptor, fault))
+        return false;
+    char *buffer = memory_resize(NULL, COPY_SIZE, 1);
+    bool copied = copy_rest(source, source_name, *descriptor, buffer, fault);
+    free(buffer);
+    if (!copied) {
+        close(*descriptor);
+        *descriptor = -1;
+    }
+    return copied;
+}

@@ -1,0 +1,96 @@
+/* Buffered output to stdout or to a file that appears only when whole.
+ *
+ * Writes return nothing: the first failure is kept, later writes are dropped, and output_commit reports it.
+ * A long job asks output_ok now and then, so as to stop early. */
+#ifndef EVT_BASE_FILES_OUTPUT_H
+#define EVT_BASE_FILES_OUTPUT_H
+
+#include "base/bytes.h"
+#include "base/files/staged.h"
+
+/* Stands between an output's buffer and its file, to compress. */
+struct output_filter {
+    /* Writes what the bytes become. False with errno set. */
+    bool (*write)(struct output_filter *filter, int descriptor, const void *bytes, size_t size, bool is_last);
+};
+
+/* Closed when zeroed. It must stay at one address while it is open. */
+struct output {
+    struct bytes buffer;
+    uint64_t flushed; /* bytes that have left the buffer */
+    char *name;       /* for messages */
+    int descriptor;   /* -1: everything stays in the buffer */
+    bool owns_descriptor;
+    bool is_terminal;
+    struct output_filter *filter; /* or NULL; released with free() */
+    struct staged staged;
+    struct fault fault;
+};
+
+/* NULL and "-" are stdout. Devices and named pipes are written in place, other files aside. */
+bool output_open(struct output *output, const char *path, struct fault *fault);
+
+/* A new file that is written in place, as inside a staged folder. It must not exist. */
+bool output_create(struct output *output, const char *path, struct fault *fault);
+
+/* Likewise, but adds to the file if it exists. */
+bool output_append(struct output *output, const char *path, struct fault *fault);
+
+/* Writes to a descriptor that stays the caller's. */
+void output_to_descriptor(struct output *output, int descriptor, const char *name);
+
+/* Collects everything in `buffer`. */
+void output_to_memory(struct output *output);
+
+void output_flush(struct output *output);
+void output_make_room(struct output *output, size_t size);
+
+/* Room for `size` bytes; fill some, then pass the end to output_end_at. */
+static inline char *output_room(struct output *output, size_t size)
+{
+    if (UNLIKELY(size >= output->buffer.capacity - output->buffer.count))
+        output_make_room(output, size);
+    return (char *)output->buffer.items + output->buffer.count;
+}
+
+static inline void output_end_at(struct output *output, const char *end)
+{
+    bytes_end_at(&output->buffer, (const uint8_t *)end);
+}
+
+static inline void output_write(struct output *output, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(output_room(output, size), bytes, size);
+    output->buffer.count += size;
+}
+
+static inline void output_text(struct output *output, const char *text)
+{
+    output_write(output, text, strlen(text));
+}
+
+static inline void output_char(struct output *output, char character)
+{
+    output_write(output, &character, 1);
+}
+
+void output_printf(struct output *output, const char *format, ...) PRINTF_LIKE(2);
+
+static inline uint64_t output_size(const struct output *output)
+{
+    return output->flushed + output->buffer.count;
+}
+
+static inline bool output_ok(const struct output *output, struct fault *fault)
+{
+    return fault_forward(fault, &output->fault);
+}
+
+/* Flushes, closes, and gives the file its name. Closed afterwards, whatever the outcome. */
+bool output_commit(struct output *output, struct fault *fault);
+
+/* Closes without flushing, and removes a file that was written aside. Does nothing when closed. */
+void output_discard(struct output *output);
+
+#endif

@@ -1,0 +1,37 @@
+/* Files and folders that are built under a hidden name and take their real one only when whole. */
+#ifndef EVT_BASE_FILES_STAGED_H
+#define EVT_BASE_FILES_STAGED_H
+
+#include "base/fault.h"
+
+/* Inactive when zeroed. It must stay at one address while it is active. */
+struct staged {
+    char *path;   /* where to build it; NULL when inactive */
+    char *target; /* the name that it will take */
+    bool is_folder;
+    struct staged *next;
+};
+
+/* Whether an entry of an existing folder is something that this kind of output holds. */
+typedef bool staged_owns(const char *entry);
+
+/* Makes an empty file. The descriptor is the caller's to close. */
+bool staged_file(struct staged *staged, const char *target, int *descriptor, struct fault *fault);
+
+/* Makes an empty folder. A target that has entries is refused unless `force` is set and all are owned. */
+bool staged_folder(struct staged *staged, const char *target, bool force, staged_owns *owns,
+                   struct fault *fault);
+
+/* Replaces the target. Inactive afterwards, whatever the outcome. */
+bool staged_commit(struct staged *staged, struct fault *fault);
+
+/* Removes what was built. Does nothing when inactive. */
+void staged_discard(struct staged *staged);
+
+/* Removes what killed processes left unfinished in a folder. None may be at work there. */
+void staged_remove_leftovers(const char *folder);
+
+/* Removes everything unfinished and blocks further commits, for a process that is about to die. */
+void staged_abandon_all(void);
+
+#endif

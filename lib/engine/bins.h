@@ -1,0 +1,39 @@
+/* Equal parts of a time span. Their edges are whole nanoseconds, so widths may differ by one. */
+#ifndef EVT_ENGINE_BINS_H
+#define EVT_ENGINE_BINS_H
+
+#include "evt/trace.h"
+
+struct bins {
+    struct evt_span span;
+    uint32_t count;
+};
+
+/* Where a bin starts. Edge `count` is the end of the span. */
+static inline int64_t bins_edge(const struct bins *bins, uint32_t edge)
+{
+    return bins->span.start + (int64_t)((int128)(bins->span.end - bins->span.start) * edge / bins->count);
+}
+
+static inline int64_t bins_width(const struct bins *bins, uint32_t bin)
+{
+    return bins_edge(bins, bin + 1) - bins_edge(bins, bin);
+}
+
+/* The bin that holds a time. The first and the last also take what lies beyond them. */
+static inline uint32_t bins_find(const struct bins *bins, int64_t time)
+{
+    if (time <= bins->span.start)
+        return 0;
+    if (time >= bins->span.end)
+        return bins->count - 1;
+    return (uint32_t)(((int128)(time - bins->span.start + 1) * bins->count - 1) /
+                      (bins->span.end - bins->span.start));
+}
+
+static inline bool bins_cover(const struct bins *bins, int64_t first, int64_t last)
+{
+    return first >= bins->span.start && last <= bins->span.end;
+}
+
+#endif

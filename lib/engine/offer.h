@@ -1,0 +1,22 @@
+/* Checks a name that the user gave against those that the trace turned out to have. */
+#ifndef EVT_ENGINE_OFFER_H
+#define EVT_ENGINE_OFFER_H
+
+#include "evt/trace.h"
+
+/* Empty when zeroed. */
+struct offer {
+    struct interner names;
+};
+
+void offer_add(struct offer *offer, const char *name);
+
+/* Fails with a usage error that lists the offer unless it holds `wanted`, which may be NULL for nothing.
+ * `what` is a noun such as "metric". Frees the offer. */
+bool offer_take(struct offer *offer, const char *what, const char *wanted, struct fault *fault);
+
+/* The same for the names of regions. */
+bool offer_regions(const struct evt_trace *trace, const char *const *wanted, size_t count,
+                   struct fault *fault);
+
+#endif

@@ -1,0 +1,43 @@
+/* Joins the two ends of every message, in bounded memory. The feed must have FEED_IDENTITIES.
+ *
+ *     struct pairing *pairing = pairing_new(sizeof(struct mine));
+ *     struct mine *end = pairing_add(pairing, rank, record, &evt_fields(block, record)->message);
+ *     ...
+ *     struct message_pair pair;
+ *     while ((step = pairing_next(pairing, &pair, fault)) == STEP_ITEM)
+ *         if (pair.send && pair.receive)
+ *             ...
+ *
+ * Pairs come by receiver and then by sender; the messages of one channel come in sequence. */
+#ifndef EVT_ENGINE_PAIRING_H
+#define EVT_ENGINE_PAIRING_H
+
+#include <stddef.h>
+
+#include "base/fault.h"
+#include "evt/record.h"
+
+struct message_pair {
+    uint32_t communicator;
+    uint32_t sender, receiver; /* a peer that can be no rank is EVT_NONE */
+    int64_t tag;
+    int64_t sequence;           /* 0: the end is ambiguous, or its peer is no rank, and it is never paired */
+    const void *send, *receive; /* the payloads, until the next call; one is NULL if the other is unmatched */
+};
+
+struct pairing;
+
+struct pairing *pairing_new(size_t payload_size);
+
+/* Takes an EVT_SEND or EVT_RECEIVE of a location of `rank`. Returns room for its payload, aligned to 8 and
+ * not zeroed, to fill before the next call. A failure to spill is kept for pairing_next. */
+void *pairing_add(struct pairing *pairing, uint32_t rank, const struct evt_record *record,
+                  const struct evt_message *message) __attribute__((returns_nonnull));
+
+/* After all additions: every end comes out exactly once. */
+enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struct fault *fault);
+
+/* Takes NULL too. */
+void pairing_free(struct pairing *pairing);
+
+#endif

@@ -1,0 +1,35 @@
+/* Where a result belongs: to the whole run, a rank, or a thread. A lane counts with its base. */
+#ifndef EVT_ENGINE_PLACE_H
+#define EVT_ENGINE_PLACE_H
+
+#include "evt/trace.h"
+
+/* What gets rows of its own. */
+enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD };
+
+/* Zeroed for the whole run. */
+struct place {
+    uint32_t id; /* equal for the locations that share the place */
+    uint32_t rank, thread;
+    const char *name; /* of the thread */
+};
+
+struct place place_of(const struct evt_trace *trace, enum view_by by, uint32_t location);
+int compare_places(const struct place *a, const struct place *b);
+
+/* Whose time a location's calls use up. Only times of one realm may be compared with a clock. */
+enum realm {
+    REALM_CPU,
+    REALM_GPU,
+    REALM_ASIDE, /* lanes and metric sources, which run beside the others */
+    REALM_COUNT
+};
+
+static inline enum realm realm_of(const struct evt_location *location)
+{
+    if (location->lane || location->kind == EVT_METRIC_SOURCE)
+        return REALM_ASIDE;
+    return location->kind == EVT_THREAD ? REALM_CPU : REALM_GPU;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* Turns the enters and leaves of matched blocks into calls with a start, an end and a parent.
+ *
+ * Whether the next record enters or leaves is unpredictable, and a loop that branches on it spends most of
+ * its time recovering. This pairs them without a branch, and leaves analyses a plain loop over calls:
+ *
+ *     const struct block_calls *found = calls_of(&walker, block);
+ *     for (uint32_t i = found->first_new; i < found->count; i++)    calls that begin here, parents first
+ *         found->calls[i].tag = ...;
+ *     for (uint32_t i = 1; i < found->count; i++)                   calls that end here
+ *         if (call_has_ended(&found->calls[i]))
+ *             ...
+ *
+ * A call that was cut and resumed appears as several pieces; the records at `opener` and `closer` tell. */
+#ifndef EVT_CALLS_H
+#define EVT_CALLS_H
+
+#include "evt/block.h"
+
+enum { CALL_ELSEWHERE = UINT16_MAX };
+
+struct call {
+    int64_t start, end; /* the end is valid once the call has ended */
+    uint32_t region;
+    uint32_t parent;         /* an index into the same calls */
+    uint32_t tag;            /* the caller's, kept while the call is open; not initialised */
+    uint16_t opener, closer; /* indices of records, or CALL_ELSEWHERE if in another block */
+};
+
+struct block_calls {
+    /* calls[0] encloses all others and never ends here. Outside any call its region is EVT_NONE and its tag
+     * 0. Up to first_new follow calls from earlier blocks, outermost first: at least all that end here. */
+    struct call *calls;
+    uint32_t first_new, count;
+    uint32_t base_depth;    /* the depth of calls[0], which is 0 outside any call */
+    const uint32_t *inside; /* by detail: the innermost call open just after that record */
+};
+
+/* Ready when zeroed. */
+struct call_walker {
+    ARRAY(struct open_calls) locations;
+    ARRAY(struct call) calls;
+    ARRAY(uint32_t) stack;
+    ARRAY(uint32_t) inside;
+    struct block_calls found;
+    uint32_t location; /* of `found`, whose open calls are put away at the next block */
+    uint32_t depth;
+};
+
+/* Give it every block of a location, or none. The result lives until the next call. */
+const struct block_calls *calls_of(struct call_walker *walker, const struct evt_block *block);
+void call_walker_free(struct call_walker *walker);
+
+static inline bool call_has_ended(const struct call *call)
+{
+    return call->closer != CALL_ELSEWHERE;
+}
+
+#endif

@@ -1,0 +1,187 @@
+#include "evt/classify.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/text/text.h"
+
+/* Lists of words have a blank before and after each. */
+static bool is_among(const char *words, const char *word, size_t size)
+{
+    if (size == 0 || memchr(word, ' ', size))
+        return false;
+    for (const char *at = words; at[1]; at = strchr(at + 1, ' '))
+        if (strncasecmp(at + 1, word, size) == 0 && at[1 + size] == ' ')
+            return true;
+    return false;
+}
+
+static bool skip_prefix(const char **text, const char *prefix)
+{
+    bool has_it = strncasecmp(*text, prefix, strlen(prefix)) == 0;
+    *text += has_it ? strlen(prefix) : 0;
+    return has_it;
+}
+
+static const struct {
+    const char *words; /* without underscores */
+    enum evt_operation operation;
+} collectives[] = {
+    {" barrier ", EVT_BARRIER},
+    {" bcast broadcast ", EVT_BROADCAST},
+    {" scatter scatterv ", EVT_SCATTER},
+    {" gather gatherv ", EVT_GATHER},
+    {" reduce ", EVT_REDUCE},
+    {" allgather allgatherv allgatherbase allgatherintotensor allgatherintotensorcoalesced "
+     "allgathercoalesced ",
+     EVT_ALLGATHER},
+    {" alltoall alltoallv alltoallw alltoallbase alltoallsingle ", EVT_ALLTOALL},
+    {" allreduce allreducecoalesced ", EVT_ALLREDUCE},
+    {" reducescatter reducescatterblock reducescatterbase reducescattertensor reducescattertensorcoalesced ",
+     EVT_REDUCE_SCATTER},
+    {" scan exscan ", EVT_SCAN},
+    {" neighborallgather neighborallgatherv neighboralltoall neighboralltoallv neighboralltoallw ",
+     EVT_NEIGHBOUR_EXCHANGE},
+};
+
+static bool find_collective(const char *word, size_t size, enum evt_operation *operation)
+{
+    for (size_t i = 0; i < COUNT_OF(collectives); i++) {
+        if (is_among(collectives[i].words, word, size)) {
+            *operation = collectives[i].operation;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool classify_collective(const char *name, enum evt_operation *operation, bool *nonblocking)
+{
+    static const char *const prefixes[] = {"pmpi_", "mpi_", "nccl:", "rccl:", "gloo:", "nccl", "rccl"};
+    for (size_t i = 0; i < COUNT_OF(prefixes) && !skip_prefix(&name, prefixes[i]);)
+        i++;
+    char word[64];
+    size_t size = 0;
+    for (; size < sizeof word && (isalpha((unsigned char)*name) || *name == '_'); name++)
+        if (*name != '_')
+            word[size++] = *name;
+    bool is_immediate = size && tolower((unsigned char)word[0]) == 'i';
+    if (nonblocking)
+        *nonblocking = is_immediate;
+    *operation = EVT_OPERATION_OTHER;
+    return find_collective(word + is_immediate, size - is_immediate, operation);
+}
+
+/* Fortran's names are in lower case, like a user's own "mpi_setup", so their first word must be one of MPI's.
+ */
+static bool is_mpi(const char *name)
+{
+    static const char *const first_words =
+        " abort accumulate allgather allgatherv alloc allreduce alltoall alltoallv alltoallw barrier bcast "
+        "bsend"
+        " buffer cancel cart comm compare dims dist exscan fetch file finalize free gather gatherv get graph"
+        " group iallgather iallgatherv iallreduce ialltoall ialltoallv ialltoallw ibarrier ibcast ibsend "
+        "iexscan"
+        " igather igatherv improbe imrecv ineighbor info init initialized intercomm iprobe irecv ireduce "
+        "irsend"
+        " iscan iscatter iscatterv isend issend mprobe mrecv neighbor op pack probe put raccumulate recv "
+        "reduce"
+        " request rget rput rsend scan scatter scatterv send sendrecv ssend start startall test testall "
+        "testany"
+        " testsome type unpack wait waitall waitany waitsome win wtime ";
+    name += *name == 'P' || *name == 'p';
+    if (text_starts_with(name, "MPI_") && isupper((unsigned char)name[4]))
+        return true;
+    return skip_prefix(&name, "mpi_") && is_among(first_words, name, strcspn(name, "_( "));
+}
+
+static bool mentions_any(const char *name, const char *const *parts)
+{
+    while (*parts && !strcasestr(name, *parts))
+        parts++;
+    return *parts != NULL;
+}
+
+/* "!$omp barrier @file.c:12", "OpenMP implicit barrier", "OpenMP_Parallel_Region", "GOMP_barrier". */
+static enum evt_class openmp_class(const char *name)
+{
+    static const char *const waits[] = {"barrier",  "taskwait",      "taskgroup",   "critical", "ordered",
+                                        "set_lock", "set_nest_lock", "sync_region", "acquire",  "idle",
+                                        NULL};
+    static const char *const bodies[] = {"sblock", "unset", NULL};
+    char construct[48] = {0};
+    memcpy(construct, name, min_size(strcspn(name, "@[:"), sizeof construct - 1));
+    bool is_wait = mentions_any(construct, waits) && !mentions_any(construct, bodies);
+    return is_wait ? EVT_CLASS_OPENMP_WAIT : EVT_CLASS_OPENMP_WORK;
+}
+
+static bool is_openmp(const char *name)
+{
+    return text_starts_with(name, "!$omp ") || text_starts_with(name, "OpenMP ") ||
+           text_starts_with(name, "OpenMP_") || text_starts_with(name, "GOMP_") ||
+           text_starts_with(name, "omp_set_lock") || text_starts_with(name, "omp_set_nest_lock");
+}
+
+/* "cudaMalloc", "cuLaunchKernel", "hipMemcpy". */
+static bool is_gpu_api(const char *name)
+{
+    static const char *const prefixes[] = {"cuda", "cu", "hip"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]) && isupper((unsigned char)name[strlen(prefixes[i])]))
+            return true;
+    return false;
+}
+
+static bool is_io(const char *name)
+{
+    static const char *const calls =
+        " open open64 openat creat close read write pread pwrite pread64 pwrite64 readv writev preadv pwritev"
+        " lseek lseek64 fsync fdatasync fopen fopen64 fclose fread fwrite fseek fflush fgets fputs ";
+    size_t size = strcspn(name, "(");
+    return islower((unsigned char)*name) && (!name[size] || name[size + 1] == ')') &&
+           is_among(calls, name, size);
+}
+
+static enum evt_class class_of_group(const char *group)
+{
+    static const struct {
+        const char *groups;
+        enum evt_class category;
+    } rules[] = {
+        {" kernel ", EVT_CLASS_GPU_KERNEL},
+        {" gpu_memcpy gpu_memset memcpy memset ", EVT_CLASS_COPY},
+        {" cuda_runtime cuda_driver hip_runtime ", EVT_CLASS_GPU_API},
+        {" cuda_sync gpu_user_annotation ", EVT_CLASS_SUMMARY},
+        {" tau_io ", EVT_CLASS_IO},
+    };
+    for (size_t i = 0; group && i < COUNT_OF(rules); i++)
+        if (is_among(rules[i].groups, group, strlen(group)))
+            return rules[i].category;
+    return EVT_CLASS_USER;
+}
+
+static enum evt_class class_of_name(const char *name)
+{
+    if (is_mpi(name))
+        return EVT_CLASS_MPI;
+    if (is_openmp(name))
+        return openmp_class(name);
+    if (is_gpu_api(name))
+        return EVT_CLASS_GPU_API;
+    if (is_io(name))
+        return EVT_CLASS_IO;
+    return strcasecmp(name, "idle") == 0 ? EVT_CLASS_IDLE : EVT_CLASS_USER;
+}
+
+enum evt_class classify_region(const struct evt_region *region)
+{
+    static const char *const communicating[] = {"nccl", "rccl", "msccl", NULL};
+    const char *name = region->name ? region->name : "";
+    enum evt_class category = region->category;
+    if (category == EVT_CLASS_USER)
+        category = class_of_group(region->group);
+    if (category == EVT_CLASS_USER)
+        category = class_of_name(name);
+    bool communicates = category == EVT_CLASS_GPU_KERNEL && mentions_any(name, communicating);
+    return communicates ? EVT_CLASS_GPU_COMMUNICATION : category;
+}

@@ -1,0 +1,41 @@
+/* Definitions as the entries of a stream's definition blocks. Private to lib/evt. */
+#ifndef EVT_ENTRIES_H
+#define EVT_ENTRIES_H
+
+#include "evt/trace.h"
+
+enum entry_tag {
+    ENTRY_REGION = 1,
+    ENTRY_NAME,
+    ENTRY_COUNTER,
+    ENTRY_COMMUNICATOR,
+    ENTRY_PATH,
+    ENTRY_LOCATION,
+    ENTRY_LANE,
+    ENTRY_METADATA,
+    ENTRY_STAGE,
+    ENTRY_FLAGS,
+    ENTRY_NOTE,
+};
+
+/* An entry is its tag, one byte, and its values. Enters it in the trace, whose lock the caller holds, and
+ * gives its id. Returns NULL, or what is wrong with it. */
+const char *entry_enter(struct evt_trace *trace, const void *entry, size_t size, uint32_t *id);
+
+/* The note's place in trace->notes, made if need be. The caller holds the lock. */
+struct evt_note *entry_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what);
+
+/* What a reader knows of the ids and flags that its stream has defined. Empty when zeroed. */
+struct entry_reader {
+    struct map locations; /* from the stream's ids to the trace's, which has the matcher's lanes too */
+    uint32_t flags;
+};
+
+/* Enters a definition block. Returns NULL, or what is wrong with it. */
+const char *entries_read(struct entry_reader *reader, struct evt_trace *trace, struct cursor payload);
+
+/* Appends one entry to a definition block. */
+void entries_write(struct bytes *payload, const void *entry, size_t size);
+void entries_write_note(struct bytes *payload, const struct evt_note *note);
+
+#endif

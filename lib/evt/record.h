@@ -1,0 +1,308 @@
+/* The records of a stream, as programs see them. evt(5) gives their meaning in full and their encoding.
+ *
+ * A record has a time, a kind and a subject, which is the id of a definition or EVT_NONE. All kinds but the
+ * first few also have up to eight integer fields. Peers and roots are world ranks. */
+#ifndef EVT_RECORD_H
+#define EVT_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/number.h"
+
+#define EVT_NONE UINT32_MAX
+
+/* Times lie strictly between minus and plus this many nanoseconds (146 years), so differences fit. */
+#define EVT_TIME_LIMIT (INT64_C(1) << 62)
+
+/* In a field that is otherwise never negative: the source does not say. */
+enum { EVT_UNKNOWN = -1 };
+
+/* The numbers are the format's: add at the end only. */
+enum evt_kind {
+    /* kind                 subject       fields */
+    EVT_SKIPPED = 0,          /* -             stands for a kind of a newer version */
+    EVT_ENTER = 1,            /* region */
+    EVT_LEAVE = 2,            /* region */
+    EVT_INSTANT = 3,          /* region */
+    EVT_RESUME = 8,           /* region        resume: opens a later piece of a call; not a new call */
+    EVT_CUT = 9,              /* region        cut: closes a piece of a call that was not left here */
+    EVT_ATTRIBUTE = 10,       /* name          value: belongs to the nearest earlier record of another kind */
+    EVT_COUNTER = 11,         /* counter       value */
+    EVT_SEND = 12,            /* communicator  message: where a send starts */
+    EVT_SEND_DONE = 13,       /* -             request: where a nonblocking send completes */
+    EVT_POST = 14,            /* -             request: where a nonblocking receive is posted */
+    EVT_RECEIVE = 15,         /* communicator  message: where a receive completes */
+    EVT_CANCEL = 16,          /* -             request */
+    EVT_COLLECTIVE = 17,      /* communicator  collective: where it ends */
+    EVT_COLLECTIVE_POST = 18, /* -        request: where a nonblocking collective starts */
+    EVT_TRANSFER = 19,        /* communicator  transfer: one-sided */
+    EVT_IO = 20,              /* name (file)   io: where the operation ends */
+    EVT_LINK = 21,            /* name          link */
+    EVT_ITERATION = 22,       /* name (loop)   iteration */
+    EVT_FORK = 23,            /* -             team */
+    EVT_JOIN = 24,            /* -             team */
+    EVT_LOCK = 25,            /* -             lock */
+    EVT_TASK_SWITCH = 26,     /* -            task */
+    EVT_SAMPLE = 27,          /* path          sample */
+    EVT_GAP = 28,             /* -             gap */
+
+    /* A profile stream holds only these and attributes, all at time 0. */
+    EVT_ROW = 29,       /* path          row */
+    EVT_ROW_VALUE = 30, /* counter       row_value: of the preceding row; EVT_NONE is time in nanoseconds */
+    EVT_TRAFFIC = 31,   /* communicator  traffic: the total of the sends to one peer */
+    EVT_STATISTIC = 32, /* counter       statistic: a summary of its values */
+    EVT_KIND_COUNT
+};
+
+enum { EVT_FIRST_KIND_WITH_FIELDS = EVT_RESUME, EVT_MAX_FIELDS = 8 };
+
+struct evt_record {
+    int64_t time;
+    uint32_t subject;
+    uint16_t detail; /* where its block keeps its fields */
+    uint8_t kind;    /* enum evt_kind */
+};
+
+struct evt_resume {
+    int64_t elapsed; /* the length of the call's earlier pieces */
+};
+
+enum evt_cut_reason {
+    EVT_CUT_UNCLOSED, /* the call has no end; this is all of it */
+    EVT_CUT_CROSSED,  /* an outer call was left first; the rest may follow on a lane */
+    EVT_CUT_PAUSED,   /* its task was suspended, or a time window ends; the rest may follow */
+};
+
+struct evt_cut {
+    int64_t reason;  /* enum evt_cut_reason */
+    int64_t repairs; /* 1 if this cut makes the call count as repaired, which happens once per call */
+};
+
+enum evt_value_type { EVT_INTEGER, EVT_UNSIGNED, EVT_REAL, EVT_TEXT, EVT_JSON };
+
+struct evt_value {
+    int64_t type; /* enum evt_value_type; a counter's is a number */
+    int64_t bits; /* the integer, the double's bits, or the text's offset in its block */
+};
+
+struct evt_message {
+    int64_t peer, tag, bytes;
+    int64_t request;     /* names a nonblocking operation on its location until it completes */
+    int64_t nonblocking; /* 1 if `request` is valid */
+    /* From 1 on (communicator, sender, receiver, tag), and equal at both ends. 0: not matched, or ambiguous.
+     * Readers leave it 0, unless the source itself identifies its messages. */
+    int64_t sequence;
+};
+
+struct evt_request {
+    int64_t id;
+};
+
+enum evt_operation {
+    EVT_OPERATION_OTHER,
+    EVT_BARRIER,
+    EVT_BROADCAST,
+    EVT_SCATTER,
+    EVT_GATHER,
+    EVT_REDUCE,
+    EVT_ALLGATHER,
+    EVT_ALLTOALL,
+    EVT_ALLREDUCE,
+    EVT_REDUCE_SCATTER,
+    EVT_SCAN,
+    EVT_NEIGHBOUR_EXCHANGE,
+    EVT_HANDLE_MANAGEMENT, /* making or freeing a communicator, window or file; initialisation */
+    EVT_OPERATION_COUNT
+};
+
+struct evt_collective {
+    int64_t operation; /* enum evt_operation */
+    int64_t root, sent, received;
+    int64_t duration; /* it began this long before the record */
+    int64_t request, nonblocking;
+    int64_t sequence; /* from 1 on (communicator, nonblocking), and equal on all members; 0 as for messages */
+};
+
+enum evt_transfer_operation { EVT_PUT, EVT_GET, EVT_ACCUMULATE };
+
+struct evt_transfer {
+    int64_t operation; /* enum evt_transfer_operation */
+    int64_t peer, bytes;
+};
+
+enum evt_io_operation { EVT_READ, EVT_WRITE, EVT_OPEN, EVT_CLOSE, EVT_SEEK, EVT_FLUSH, EVT_IO_OTHER };
+
+struct evt_io {
+    int64_t operation; /* enum evt_io_operation */
+    int64_t bytes, offset;
+    int64_t duration; /* it began this long before the record */
+};
+
+enum evt_link_end { EVT_LINK_FROM, EVT_LINK_STEP, EVT_LINK_TO };
+
+enum evt_link_type {
+    EVT_LAUNCH, /* from a call to the GPU work that it started; ids hold within a rank */
+    EVT_FLOW,   /* any other arrow; ids hold within the trace */
+};
+
+/* Lies inside the call that it links. The ends of one link agree in subject, type and id. */
+struct evt_link {
+    int64_t end;  /* enum evt_link_end */
+    int64_t type; /* enum evt_link_type */
+    int64_t id;
+};
+
+struct evt_iteration {
+    int64_t number;
+    int64_t ends; /* 0 where the iteration begins, 1 where it ends */
+};
+
+struct evt_team {
+    int64_t threads;
+};
+
+struct evt_lock {
+    int64_t id;
+    int64_t releases; /* 0 acquires */
+    int64_t order;
+};
+
+struct evt_task {
+    int64_t id; /* the task that runs from here on; 0 is the thread's own */
+};
+
+struct evt_sample {
+    int64_t period; /* the nanoseconds that the sample stands for */
+};
+
+struct evt_gap {
+    int64_t ends; /* 0 where recording stops, 1 where it goes on */
+};
+
+enum evt_row_form {
+    EVT_ROW_PATH, /* a call path from its root */
+    EVT_ROW_FLAT, /* a region over all its paths; the path is that region alone */
+    EVT_ROW_TAIL, /* the last few regions of paths */
+};
+
+struct evt_row {
+    int64_t form;                                                     /* enum evt_row_form */
+    int64_t calls, child_calls, repaired_calls, min_visit, max_visit; /* each may be EVT_UNKNOWN */
+    int64_t first_visit;  /* a time or a serial number that orders rows as they were first entered */
+    int64_t merged_ranks; /* how many ranks the row already sums; 0 if it is its location's own */
+};
+
+enum { EVT_HAS_INCLUSIVE = 1, EVT_HAS_EXCLUSIVE = 2, EVT_HAS_RANK_RANGE = 4 };
+
+struct evt_row_value {
+    int64_t present; /* EVT_HAS_* */
+    int64_t type;    /* enum evt_value_type, of all four; time is an integer */
+    int64_t inclusive, exclusive;
+    int64_t rank_min, rank_max; /* of the inclusive value over merged ranks */
+};
+
+struct evt_traffic {
+    int64_t peer, count, bytes;
+};
+
+struct evt_statistic {
+    int64_t count;
+    int64_t min, max, mean, sum_of_squares; /* the bits of doubles */
+};
+
+union evt_fields {
+    int64_t all[EVT_MAX_FIELDS];
+    struct evt_resume resume;
+    struct evt_cut cut;
+    struct evt_value value;
+    struct evt_message message;
+    struct evt_request request;
+    struct evt_collective collective;
+    struct evt_transfer transfer;
+    struct evt_io io;
+    struct evt_link link;
+    struct evt_iteration iteration;
+    struct evt_team team;
+    struct evt_lock lock;
+    struct evt_task task;
+    struct evt_sample sample;
+    struct evt_gap gap;
+    struct evt_row row;
+    struct evt_row_value row_value;
+    struct evt_traffic traffic;
+    struct evt_statistic statistic;
+};
+
+/* The tables of definitions that a subject can refer to. */
+enum evt_table {
+    EVT_NO_TABLE,
+    EVT_REGIONS,
+    EVT_NAMES,
+    EVT_COUNTERS,
+    EVT_COMMUNICATORS,
+    EVT_PATHS,
+    EVT_TABLE_COUNT
+};
+
+/* Only the first few fields of a kind may be enums. */
+enum { EVT_FIELDS_WITH_CHOICES = 2 };
+
+struct evt_field_info {
+    const char *name;
+    const char *const *choices; /* the names of an enum's values, which the reader holds it to; or NULL */
+    uint8_t choice_count;
+};
+
+struct evt_kind_info {
+    const char *name; /* NULL for a number that no kind has */
+    enum evt_table table;
+    bool subject_optional;
+    uint8_t field_count;
+    struct evt_field_info fields[EVT_MAX_FIELDS];
+};
+
+extern const struct evt_kind_info evt_kinds[EVT_KIND_COUNT];
+
+/* The type of the value in a field that has no choices. It can depend on the fields before it. */
+enum evt_value_type evt_field_type(enum evt_kind kind, const union evt_fields *fields, unsigned field);
+
+static inline bool evt_has_fields(unsigned kind)
+{
+    return kind >= EVT_FIRST_KIND_WITH_FIELDS;
+}
+
+/* Written without branches, as the two are equally likely in the hottest loops. */
+static inline bool evt_opens(unsigned kind)
+{
+    return (UINT64_C(1) << EVT_ENTER | UINT64_C(1) << EVT_RESUME) >> kind & 1;
+}
+
+static inline bool evt_closes(unsigned kind)
+{
+    return (UINT64_C(1) << EVT_LEAVE | UINT64_C(1) << EVT_CUT) >> kind & 1;
+}
+
+static inline struct evt_value evt_integer(int64_t integer)
+{
+    return (struct evt_value){.type = EVT_INTEGER, .bits = integer};
+}
+
+static inline struct evt_value evt_real(double real)
+{
+    return (struct evt_value){.type = EVT_REAL, .bits = bits_of_real(real)};
+}
+
+static inline bool evt_is_number(struct evt_value value)
+{
+    return value.type <= EVT_REAL;
+}
+
+static inline double evt_number(struct evt_value value)
+{
+    if (value.type == EVT_REAL)
+        return real_of_bits(value.bits);
+    return value.type == EVT_UNSIGNED ? (double)(uint64_t)value.bits : (double)value.bits;
+}
+
+#endif

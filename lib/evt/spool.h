@@ -1,0 +1,25 @@
+/* Holds blocks back, encoded, in memory while they are few and else in a scratch file, for taking them out
+ * later in any order: by location, for instance. */
+#ifndef EVT_SPOOL_H
+#define EVT_SPOOL_H
+
+#include "evt/block.h"
+#include "evt/trace.h"
+
+struct evt_spool;
+
+struct evt_spool *evt_spool_new(void);
+
+/* The block must be sound, as those of a reader are. */
+bool evt_spool_add(struct evt_spool *spool, const struct evt_block *block, struct fault *fault);
+
+/* From now on blocks come by rank, thread and lane, and not as they were added. */
+void evt_spool_sort(struct evt_spool *spool, const struct evt_trace *trace);
+
+/* The next block, which is the caller's to change until the next call. Add none after this. */
+enum step evt_spool_next(struct evt_spool *spool, struct evt_block **block, struct fault *fault);
+
+/* Takes NULL too. */
+void evt_spool_free(struct evt_spool *spool);
+
+#endif

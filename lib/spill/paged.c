@@ -1,0 +1,154 @@
+#include "spill/paged.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files/file.h"
+
+/* Frames that stay empty while items lie in place. Uses are not tracked then, so no page may give way until
+ * the addresses from that time have expired. */
+enum { SPARE_FRAMES = PAGED_GRACE + 1 };
+
+enum { GROWTH = 256 << 10, LONGEST_WRITE = 256 << 10 };
+
+void paged_start(struct paged *paged, size_t item_size, size_t memory)
+{
+    size_t frames = max_size(memory_budget(memory) / (item_size * PAGED_ITEMS), (size_t)2 * PAGED_GRACE);
+    *paged = (struct paged){.item_size = item_size, .frame_count = frames};
+}
+
+static size_t page_size(const struct paged *paged)
+{
+    return paged->item_size * PAGED_ITEMS;
+}
+
+/* Whether a caller may still point into the frame. */
+static bool is_in_use(const struct paged *paged, size_t frame)
+{
+    return paged->pages.items[frame].last_use + PAGED_GRACE >= paged->uses;
+}
+
+/* The following frames are the next to give way. As far as they hold the following pages, they go along. */
+static void store(struct paged *paged, size_t frame)
+{
+    if (paged->fault.kind != FAULT_NONE)
+        return;
+    if (!paged->file_pages && !scratch_open(&paged->descriptor, &paged->fault))
+        return;
+    size_t size = page_size(paged);
+    struct page *pages = &paged->pages.items[frame];
+    size_t most = min_size(paged->pages.count - frame, LONGEST_WRITE / size + 1);
+    size_t count = 0;
+    while (count < most && pages[count].changed && pages[count].number == pages->number + count &&
+           !is_in_use(paged, frame + count))
+        pages[count++].changed = false;
+    paged->file_pages = max_size(paged->file_pages, pages->number + count);
+    if (lseek(paged->descriptor, (off_t)(pages->number * size), SEEK_SET) < 0 ||
+        !file_write(paged->descriptor, paged->frames + frame * size, count * size))
+        scratch_failed(&paged->fault);
+}
+
+static void load(struct paged *paged, size_t frame, uint64_t number)
+{
+    size_t size = page_size(paged);
+    paged->pages.items[frame] = (struct page){.number = number};
+    map_put(&paged->frame_of, number, (uint32_t)frame);
+    if (number < paged->file_pages && paged->fault.kind == FAULT_NONE) {
+        if (file_read_at(paged->descriptor, paged->frames + frame * size, size, number * size))
+            return;
+        scratch_failed(&paged->fault);
+    }
+    memset(paged->frames + frame * size, 0, size);
+}
+
+/* Pages give way in turn, except those that a caller may still point into. */
+static size_t free_frame(struct paged *paged)
+{
+    if (paged->pages.count < paged->frame_count) {
+        array_extend(&paged->pages, paged->pages.count + 1);
+        return paged->pages.count - 1;
+    }
+    size_t frame;
+    do
+        frame = paged->next_victim++ % paged->frame_count;
+    while (is_in_use(paged, frame));
+    if (paged->pages.items[frame].changed)
+        store(paged, frame);
+    map_remove(&paged->frame_of, paged->pages.items[frame].number);
+    return frame;
+}
+
+static void begin_paging(struct paged *paged)
+{
+    for (uint32_t frame = 0; frame < max_size(paged->in_place / PAGED_ITEMS, 1); frame++) {
+        *array_push(&paged->pages) = (struct page){.number = frame, .changed = true};
+        map_put(&paged->frame_of, frame, frame);
+    }
+    paged->in_place = 0;
+    paged->likely_frames = memory_zeroed(PAGED_SHORTCUTS, sizeof *paged->likely_frames);
+}
+
+static __attribute__((noinline)) uint32_t find_frame(struct paged *paged, uint64_t number)
+{
+    uint32_t frame = map_get(&paged->frame_of, number);
+    if (frame == MAP_ABSENT) {
+        frame = (uint32_t)free_frame(paged);
+        load(paged, frame, number);
+    }
+    return frame;
+}
+
+/* One call maps all of the room, where otherwise each of the system's pages would fault, some twice. */
+static void populate(char *room, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    size_t into_page = (uintptr_t)room % (size_t)sysconf(_SC_PAGESIZE);
+    madvise(room - into_page, into_page + size, MADV_POPULATE_WRITE);
+#else
+    (void)room, (void)size;
+#endif
+}
+
+/* Extends the part that lies in place up to an item and a little beyond. If the memory ends before it, paging
+ * begins and the result is false.
+ */
+static __attribute__((noinline)) bool extend_in_place(struct paged *paged, uint64_t index)
+{
+    if (!paged->frames)
+        paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
+    size_t usable = paged->frame_count - SPARE_FRAMES;
+    if (index / PAGED_ITEMS >= usable) {
+        begin_paging(paged);
+        return false;
+    }
+    size_t old = paged->in_place / PAGED_ITEMS;
+    size_t wanted = min_size(index / PAGED_ITEMS + 1 + min_size(old, GROWTH / page_size(paged)), usable);
+    populate(paged->frames + old * page_size(paged), (wanted - old) * page_size(paged));
+    paged->in_place = wanted * PAGED_ITEMS;
+    return true;
+}
+
+uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
+{
+    if (UNLIKELY(!paged->likely_frames) && extend_in_place(paged, index))
+        return index;
+    uint64_t number = index / PAGED_ITEMS;
+    uint32_t *frame = &paged->likely_frames[number % PAGED_SHORTCUTS];
+    if (UNLIKELY(paged->pages.items[*frame].number != number))
+        *frame = find_frame(paged, number);
+    struct page *page = &paged->pages.items[*frame];
+    page->last_use = ++paged->uses;
+    page->changed |= changes;
+    return (uint64_t)*frame * PAGED_ITEMS + index % PAGED_ITEMS;
+}
+
+void paged_free(struct paged *paged)
+{
+    if (paged->file_pages)
+        close(paged->descriptor);
+    array_free(&paged->pages);
+    map_free(&paged->frame_of);
+    free(paged->likely_frames);
+    free(paged->frames);
+    *paged = (struct paged){0};
+}
