@@ -5,6 +5,7 @@
 #ifndef EVT_ANALYSIS_PROFILE_PROFILE_H
 #define EVT_ANALYSIS_PROFILE_PROFILE_H
 
+#include "engine/call_tree.h"
 #include "evt/feed.h"
 
 /* A counter's value in units of 10^-12. Sums of doubles would depend on the order of blocks; these do not. */
@@ -15,36 +16,6 @@ double amount_as_real(amount value);
 
 /* An integer if it is one, else a real. */
 struct evt_value amount_as_value(amount value);
-
-/* Nodes 0 to 2 are the roots of the three enum evt_row_form, and have no region. A timeline has paths only.
- */
-enum { TREE_ROOTS = 3 };
-
-struct tree_node {
-    uint32_t parent; /* always a lower index */
-    uint32_t row;
-    uint32_t region; /* with `keeps_regions`; else any region of the row */
-    uint32_t depth;  /* 1 below a root */
-    enum evt_row_form form;
-    bool recursive; /* an ancestor has the same row, so its inclusive values are already counted there */
-};
-
-/* Empty when zeroed. Indices depend on the order of blocks: sort by name for output. */
-struct call_tree {
-    bool keeps_regions; /* set beforehand to keep apart regions of one name, as by file or call site */
-    ARRAY(struct tree_node) nodes;
-    ARRAY(uint32_t) metrics; /* the counters that are charged to calls, as they turn up */
-    struct map children;
-    ARRAY(bool) row_is_used;
-};
-
-/* Makes the roots, if they are not there. profile_walk and call_tree_child do so themselves. */
-void call_tree_plant(struct call_tree *tree);
-
-/* The child of a node for a region, which is made if need be. */
-uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
-                         uint32_t region);
-void call_tree_free(struct call_tree *tree);
 
 /* What a source can lack. Where a bit is clear the values are 0 and must be shown as absent. */
 enum cost_part {

@@ -1,0 +1,35 @@
+#include "engine/call_site.h"
+
+/* What follows the last separator in the text from `start` to `end`, or all of it. */
+static const char *after_last(const char *start, const char *end, const char *separator)
+{
+    size_t size = strlen(separator);
+    for (const char *found; (found = memmem(start, (size_t)(end - start), separator, size));)
+        start = found + size;
+    return start;
+}
+
+/* A frame reads "solve at solver.c:12", or "/path/of/solver+0x1a2b" until evt-merge has looked it up. */
+char *call_site_name(const struct evt_region *region)
+{
+    if (!*region->site)
+        return NULL;
+    const char *end = strchrnul(region->site, '\n');
+    const char *place = after_last(after_last(region->site, end, " at "), end, "/");
+    return memory_printf("%.*s", (int)(end - place), place);
+}
+
+char *call_site_between(const struct evt_trace *trace, uint32_t before, uint32_t after)
+{
+    const struct evt_region *first = before == EVT_NONE ? NULL : &trace->regions.items[before];
+    const struct evt_region *second = after == EVT_NONE ? NULL : &trace->regions.items[after];
+    char *from = first ? call_site_name(first) : NULL;
+    char *to = second ? call_site_name(second) : NULL;
+    const char *first_name = first ? first->name : "(start)";
+    const char *second_name = second ? second->name : "(end)";
+    char *name =
+        from || to ? memory_printf("%s -> %s", from ? from : first_name, to ? to : second_name) : NULL;
+    free(from);
+    free(to);
+    return name;
+}

@@ -1,0 +1,20 @@
+/* How all analyses name a place in the program's source: the site of a call, and the computation between two
+ * calls. */
+#ifndef EVT_ENGINE_CALL_SITE_H
+#define EVT_ENGINE_CALL_SITE_H
+
+#include "evt/trace.h"
+
+/* The row for a thread's time outside any call. Where the thread calls MPI, that time is computation. */
+#define OUTSIDE_CALLS "(outside calls)"
+
+/* The place of the innermost caller, "solver.c:12", or "solver+0x1a2b" without debugging information. NULL if
+ * the region has no site. The caller frees it. */
+char *call_site_name(const struct evt_region *region);
+
+/* Names the computation between calls of two regions: "solver.c:12 -> solver.c:14". A region without a site
+ * goes by its name, and EVT_NONE stands for the thread's start or end. NULL if neither has a site. The caller
+ * frees it. */
+char *call_site_between(const struct evt_trace *trace, uint32_t before, uint32_t after);
+
+#endif

@@ -1,0 +1,42 @@
+/* A tree that numbers call paths, so that an analysis can keep its values in arrays by node. */
+#ifndef EVT_ENGINE_CALL_TREE_H
+#define EVT_ENGINE_CALL_TREE_H
+
+#include "evt/trace.h"
+
+/* Nodes 0 to 2 are the roots of the three enum evt_row_form, and have no region. A timeline uses only the
+ * first. */
+enum { TREE_ROOTS = 3 };
+
+struct tree_node {
+    uint32_t parent; /* always a lower index */
+    uint32_t row;
+    uint32_t region; /* with `keeps_regions`; else any region of the row */
+    uint32_t depth;  /* 1 below a root */
+    enum evt_row_form form;
+    bool recursive; /* an ancestor has the same row, so its inclusive values are already counted there */
+};
+
+/* Empty when zeroed. Indices depend on the order of blocks: sort by name for output. */
+struct call_tree {
+    bool keeps_regions; /* set beforehand to keep apart regions of one name, as by file or call site */
+    ARRAY(struct tree_node) nodes;
+    ARRAY(uint32_t) metrics; /* the counters that are charged to calls, as they turn up */
+    struct map children;
+    ARRAY(bool) row_is_used;
+};
+
+/* Makes the roots, if they are not there. The other functions do so themselves. */
+void call_tree_plant(struct call_tree *tree);
+
+/* The child of a node for a region, which is made if need be. */
+uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
+                         uint32_t region);
+
+/* Adds all paths of another tree, such as another thread's. Returns, for each node of `from` and at least for
+ * its roots, the node of the same path in `tree`. The caller frees that array. */
+uint32_t *call_tree_fold(struct call_tree *tree, const struct call_tree *from, const struct evt_trace *trace);
+
+void call_tree_free(struct call_tree *tree);
+
+#endif
