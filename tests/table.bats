@@ -61,3 +61,19 @@ load common
     evt-cct in.evt -f text -o out.json
     same "$(<out.json)" "$(evt-cct in.evt)"
 }
+
+@test "wide and combining characters keep columns aligned" {
+    stream '0 enter 計算処理; 3 leave 計算処理; 3 enter abcdefgh; 5 leave abcdefgh' $'5 enter cafe\xcc\x81; 6 leave cafe\xcc\x81' >in.evt
+    LC_ALL=C evt-info --view regions in.evt >regions.txt
+    same "$(<regions.txt)" $'region    class\nabcdefgh  user\ncafe\xcc\x81      user\n計算処理  user'
+}
+
+@test "a very long name is shortened in text only" {
+    local name
+    name=start$(printf 'x%.0s' {1..300})end
+    stream "0 enter $name; 5 leave $name" >in.evt
+    evt-info --view regions in.evt >regions.txt
+    grep -Ex 'user   startx{58}…x{29}end' regions.txt
+    evt-info --view regions -f csv in.evt >regions.csv
+    grep "^$name," regions.csv
+}

@@ -81,9 +81,9 @@ static void describe_history(struct table *table, const struct evt_trace *trace)
 static void list_summary(const struct feed *feed, const struct census *census, struct table *table)
 {
     static const struct column columns[] = {{"section", COLUMN_TEXT},
-                                            {"key", COLUMN_TEXT, COLUMN_STAYS},
+                                            {"key", COLUMN_TEXT, COLUMN_STAYS | COLUMN_WHOLE},
                                             {"value", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
-                                            {"value", COLUMN_TEXT, COLUMN_TEXT_ONLY}};
+                                            {"value", COLUMN_TEXT, COLUMN_TEXT_ONLY | COLUMN_WHOLE}};
     table_add_columns(table, columns, COUNT_OF(columns));
     describe_stream(table, feed);
     describe_time(table, feed_trace(feed));
@@ -193,7 +193,7 @@ static void list_communicators(const struct evt_trace *trace, struct table *tabl
 static void list_metadata(const struct evt_trace *trace, struct table *table)
 {
     static const struct column columns[] = {
-        {"rank", COLUMN_ID}, {"key", COLUMN_TEXT}, {"value", COLUMN_TEXT}};
+        {"rank", COLUMN_ID}, {"key", COLUMN_TEXT}, {"value", COLUMN_TEXT, COLUMN_WHOLE}};
     table_add_columns(table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < trace->metadata.count; i++) {
         const struct evt_metadata *metadata = &trace->metadata.items[i];

@@ -1,8 +1,11 @@
 #include "base/text/text.h"
 
+#include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "base/files/file.h"
 
@@ -113,12 +116,53 @@ void text_say(const char *program, const char *text)
     output_discard(&line);
 }
 
+/* Our text is UTF-8 whatever the user's locale, so widths are looked up in a locale of their own. */
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* The columns of the character that the text starts with. `size` gets its bytes. */
+static size_t next_width(const char *text, size_t *size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int32_t character = next_character(text, size);
+    if (disturbs_terminal(character))
+        return *size * strlen("\\xNN");
+    if (*size == 1)
+        return 1;
+    pthread_once(&once, load_utf8_locale);
+    locale_t before = uselocale(utf8_locale);
+    int width = wcwidth(character);
+    uselocale(before);
+    return width < 0 ? 1 : (size_t)width;
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;
     for (size_t size; *text; text += size)
-        width += disturbs_terminal(next_character(text, &size)) ? size * strlen("\\xNN") : 1;
+        width += next_width(text, &size);
     return width;
+}
+
+char *text_shortened(const char *text, size_t columns)
+{
+    size_t rest = text_width(text), size;
+    if (rest <= columns)
+        return memory_printf("%s", text);
+    size_t tail_room = columns / 3, head_room = columns - tail_room - 1;
+    const char *head_end = text;
+    for (size_t width; (width = next_width(head_end, &size)) <= head_room; head_end += size) {
+        head_room -= width;
+        rest -= width;
+    }
+    const char *tail = head_end;
+    for (; rest > tail_room; tail += size)
+        rest -= next_width(tail, &size);
+    return memory_printf("%.*s…%s", (int)(head_end - text), text, tail);
 }
 
 bool text_ends_with(const char *text, const char *suffix)

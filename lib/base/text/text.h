@@ -22,6 +22,10 @@ void text_say(const char *program, const char *text);
 /* The columns that the text takes once it is written for a terminal. */
 size_t text_width(const char *text);
 
+/* A copy that takes at most so many columns, which must be 1 or more. A longer text loses its middle to an
+ * ellipsis, since names differ at their ends too. For the caller to free. */
+char *text_shortened(const char *text, size_t columns);
+
 static inline bool text_equals(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

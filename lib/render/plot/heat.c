@@ -3,7 +3,7 @@
 
 #include "render/plot/svg.h"
 
-enum { MAX_GROUPS = 128, COARSE_GROUPS = 64, TEXT_COLUMNS = 64, TEXT_ROWS = 32 };
+enum { MAX_GROUPS = 128, COARSE_GROUPS = 64, TEXT_COLUMNS = 64, TEXT_ROWS = 32, TEXT_LABEL = 40 };
 enum {
     LEFT = 88,
     BELOW = 52,
@@ -226,10 +226,18 @@ static void write_column_names(struct output *output, const struct grid *grid, s
     output_char(output, '\n');
 }
 
+/* For the caller to free. */
+static char *row_label(const struct grid *grid, size_t y)
+{
+    char *name = group_start_name(&grid->y, y), *label = text_shortened(name, TEXT_LABEL);
+    free(name);
+    return label;
+}
+
 static void write_row(struct output *output, const struct grid *grid, size_t y, size_t indent,
                       size_t cell_width)
 {
-    char *name = group_start_name(&grid->y, y);
+    char *name = row_label(grid, y);
     write_padded(output, name, indent - 1);
     output_char(output, ' ');
     free(name);
@@ -248,7 +256,7 @@ static void write_grid(struct output *output, const struct grid *grid)
     size_t cell_width = 2 * grid->x.count <= TEXT_COLUMNS ? 2 : 1;
     size_t indent = 0;
     for (size_t y = 0; y < grid->y.count; y++) {
-        char *name = group_start_name(&grid->y, y);
+        char *name = row_label(grid, y);
         indent = max_size(indent, text_width(name) + 2);
         free(name);
     }

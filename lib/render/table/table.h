@@ -33,6 +33,7 @@ enum column_flag {
     COLUMN_TEXT_ONLY = 4,    /* left out of the other forms, like a tree's indented names */
     COLUMN_SPARSE = 8,       /* left out of text if every cell is absent or 0 */
     COLUMN_STAYS = 16,       /* text does not move it to the end of the line, however long it is */
+    COLUMN_WHOLE = 32,       /* text never shortens it, as it does very long names */
 };
 
 struct column {

@@ -5,12 +5,13 @@
 
 #include "base/text/text.h"
 
-/* A text column wider than LONG_TEXT goes to the end of the line, where it pushes nothing aside. */
-enum { GAP = 2, BAR_WIDTH = 10, LONG_TEXT = 48 };
+/* A text column wider than LONG_TEXT goes to the end of the line, where it pushes nothing aside.
+ * A name wider than LONGEST_TEXT is shortened. */
+enum { GAP = 2, BAR_WIDTH = 10, LONG_TEXT = 48, LONGEST_TEXT = 96 };
 
 struct text_column {
     size_t index, width;
-    bool is_left;
+    bool is_left, is_whole;
     double bar_scale; /* the value of a full bar; 0 without one */
 };
 
@@ -111,6 +112,7 @@ static struct text_column start_column(const struct table *table, size_t index)
     struct text_column started = {.index = index,
                                   .width = text_width(title),
                                   .is_left = column->type == COLUMN_TEXT || column->type == COLUMN_LIST,
+                                  .is_whole = column->type != COLUMN_TEXT || column->flags & COLUMN_WHOLE,
                                   .bar_scale = column->flags & COLUMN_BAR && column->type == COLUMN_FRACTION};
     free(title);
     return started;
@@ -150,7 +152,7 @@ static void lay_out(struct table_stream *stream, const struct table *table, bool
         layout[i + 1] = long_text;
     }
     for (size_t i = 0; i < stream->layout.count; i++)
-        layout[i].width = min_size(layout[i].width, 2 * (size_t)LONG_TEXT);
+        layout[i].width = min_size(layout[i].width, LONGEST_TEXT);
 }
 
 /* Blanks are owed until something follows them, so that no line ends in any. */
@@ -182,9 +184,12 @@ static void put_bar(struct line *line, double fraction)
 
 static void put_cell(struct line *line, const struct text_column *column, const char *text, double value)
 {
-    size_t padding = column->width - min_size(column->width, text_width(text));
+    size_t width = text_width(text);
+    char *shortened = width > LONGEST_TEXT && !column->is_whole ? text_shortened(text, LONGEST_TEXT) : NULL;
+    size_t padding = column->width - min_size(column->width, shortened ? text_width(shortened) : width);
     line->blanks += column->is_left ? 0 : padding;
-    put(line, text);
+    put(line, shortened ? shortened : text);
+    free(shortened);
     line->blanks += column->is_left ? padding : 0;
     if (column->bar_scale > 0)
         put_bar(line, fmin(fabs(value) / column->bar_scale, 1));
