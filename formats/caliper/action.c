@@ -1,7 +1,7 @@
 #include "formats/caliper/action.h"
 
 #include "base/text/text.h"
-#include "evt/classify.h"
+#include "engine/classify.h"
 #include "formats/caliper/define.h"
 
 enum edge { BEGIN, END, SET };

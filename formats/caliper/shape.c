@@ -1,7 +1,7 @@
 #include "formats/caliper/shape.h"
 
 #include "base/text/text.h"
-#include "evt/classify.h"
+#include "engine/mpi_table.h"
 
 #define DATA_KEY ",data="
 
@@ -9,16 +9,10 @@ enum { DATA_KEY_SIZE = sizeof DATA_KEY - 1 };
 
 static bool synchronises(const char *call)
 {
-    enum evt_operation operation;
-    bool is_nonblocking;
-    return call && classify_collective(call, &operation, &is_nonblocking) && !is_nonblocking &&
-           (operation == EVT_BARRIER || operation == EVT_ALLREDUCE || operation == EVT_ALLGATHER);
-}
-
-static bool makes_communicator(const char *call)
-{
-    return text_starts_with(call, "MPI_Comm_split") || text_equals(call, "MPI_Comm_create") ||
-           text_equals(call, "MPI_Comm_dup") || text_equals(call, "MPI_Cart_create");
+    struct mpi_routine routine = mpi_routine_named(call ? call : "");
+    return routine.roles & ROLE_COLLECTIVE &&
+           (routine.operation == EVT_BARRIER || routine.operation == EVT_ALLREDUCE ||
+            routine.operation == EVT_ALLGATHER);
 }
 
 static enum cali_sync sync_of(const struct cali_snapshot *snapshot)
@@ -27,9 +21,9 @@ static enum cali_sync sync_of(const struct cali_snapshot *snapshot)
     if (cali_find(snapshot, "mpi.coll.type") && cali_find(snapshot, "mpi.comm.is_world") &&
         synchronises(cali_text(snapshot, "mpi.function")))
         return CALI_SYNC_ON_WORLD;
-    if (ended && (synchronises(ended) || makes_communicator(ended)))
+    if (ended && (synchronises(ended) || mpi_has_role(ended, ROLE_MAKES_COMMUNICATOR)))
         return CALI_SYNC_BY_NAME;
-    bool is_init = ended && (text_equals(ended, "MPI_Init") || text_equals(ended, "MPI_Init_thread"));
+    bool is_init = ended && mpi_has_role(ended, ROLE_INIT);
     return is_init ? CALI_SYNC_AT_INIT : CALI_SYNC_COUNT;
 }
 

@@ -2,7 +2,7 @@
  * each half. A wait names only requests, which earlier rows of another table explain. So the rows of all four
  * tables are sorted by process and time first. */
 #include "base/text/text.h"
-#include "evt/classify.h"
+#include "engine/mpi_table.h"
 #include "formats/nsight/export.h"
 #include "spill/sorter.h"
 
@@ -57,29 +57,30 @@ struct mpi_scan {
     uint64_t unresolved, wildcards, doubtful;
 };
 
-static unsigned p2p_actions(const char *name)
+static unsigned p2p_actions(unsigned roles)
 {
-    unsigned actions = (strcasestr(name, "send") ? SENDS : 0U) | (strcasestr(name, "recv") ? RECEIVES : 0U);
-    return actions && text_ends_with(name, "_init") ? actions | PREPARES : actions;
+    unsigned actions = (roles & ROLE_SENDS ? SENDS : 0U) | (roles & ROLE_RECEIVES ? RECEIVES : 0U);
+    return actions && roles & ROLE_PREPARES ? actions | PREPARES : actions;
 }
 
-static unsigned wait_actions(const char *name)
+static unsigned wait_actions(unsigned roles)
 {
-    if (text_starts_with(name, "MPI_Start"))
+    if (roles & ROLE_STARTS)
         return STARTS;
-    if (text_equals(name, "MPI_Wait") || text_equals(name, "MPI_Waitall"))
+    if (roles & ROLE_COMPLETES_ALL)
         return COMPLETES;
-    return text_starts_with(name, "MPI_Wait") || text_starts_with(name, "MPI_Test") ? MAY_COMPLETE : 0;
+    return roles & ROLE_COMPLETES ? MAY_COMPLETE : 0;
 }
 
 static struct function describe_function(enum mpi_table table, uint32_t region, const char *name)
 {
-    struct function function = {.region = region};
+    struct mpi_routine routine = mpi_routine_named(name);
+    struct function function = {.region = region, .operation = routine.operation};
     if (table == P2P_TABLE)
-        function.actions = p2p_actions(name);
+        function.actions = p2p_actions(routine.roles);
     else if (table == WAIT_TABLE)
-        function.actions = wait_actions(name);
-    else if (classify_collective(name, &function.operation, NULL) && table == COLLECTIVE_TABLE)
+        function.actions = wait_actions(routine.roles);
+    else if (routine.operation != EVT_OPERATION_OTHER && table == COLLECTIVE_TABLE)
         function.actions = COLLECTS;
     return function;
 }

@@ -1,7 +1,7 @@
 /* The definitions that need the whole stream: regions, the system tree, locations and communicators. */
 #include <inttypes.h>
 
-#include "evt/classify.h"
+#include "engine/mpi_table.h"
 #include "formats/otf2/export.h"
 
 #define string(text) otf_export_string(export, text)
@@ -16,15 +16,11 @@ struct tree {
 
 static OTF2_RegionRole mpi_role(const char *name)
 {
-    static const char *const point_to_point[] = {"send", "recv"};
-    enum evt_operation operation = EVT_OPERATION_OTHER;
-    if (!classify_collective(name, &operation, NULL)) {
-        for (size_t i = 0; i < COUNT_OF(point_to_point); i++)
-            if (strcasestr(name, point_to_point[i]))
-                return OTF2_REGION_ROLE_POINT2POINT;
-        return OTF2_REGION_ROLE_FUNCTION;
-    }
-    switch (operation) {
+    struct mpi_routine routine = mpi_routine_named(name);
+    switch (routine.operation) {
+    case EVT_OPERATION_OTHER:
+        return routine.roles & (ROLE_SENDS | ROLE_RECEIVES) ? OTF2_REGION_ROLE_POINT2POINT
+                                                            : OTF2_REGION_ROLE_FUNCTION;
     case EVT_BARRIER:
         return OTF2_REGION_ROLE_BARRIER;
     case EVT_BROADCAST:

@@ -22,7 +22,7 @@ void ledger_free(struct ledger *ledger)
     array_free(&ledger->used);
 }
 
-static inline bool is_stop(const struct evt_record *record, const uint16_t *roles, unsigned at)
+static inline bool is_stop(const struct evt_record *record, const uint32_t *roles, unsigned at)
 {
     if (LIKELY(record->kind == EVT_ENTER || record->kind == EVT_LEAVE))
         return roles[record->subject] & at;
@@ -44,7 +44,7 @@ static inline void pass(struct frames *frames, const struct evt_record *record, 
 static ALWAYS_INLINE size_t pass_stride(struct frames *frames, const struct evt_record *records, size_t index,
                                         size_t end, const struct stops *stops, struct ledger *ledger)
 {
-    const uint16_t *roles = stops ? stops->roles->of.items : NULL;
+    const uint32_t *roles = stops ? stops->roles->of.items : NULL;
     unsigned at = stops ? stops->at : 0;
     struct frames here = *frames;
     struct ledger sums = ledger ? *ledger : (struct ledger){0};

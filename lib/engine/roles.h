@@ -1,35 +1,44 @@
-/* What each region means to the analyses of waiting and variance, worked out once from its class and name. */
+/* What each region means to the analyses, worked out once from its class and name. */
 #ifndef EVT_ENGINE_ROLES_H
 #define EVT_ENGINE_ROLES_H
 
 #include "evt/trace.h"
 
 enum role {
-    ROLE_MPI = 1,
-    ROLE_IO = 2, /* MPI's file calls are both */
-    ROLE_OPENMP = 4,
-    ROLE_OPENMP_BARRIER = 8,
-    ROLE_INIT = 16,
-    ROLE_FINALIZE = 32,
-    ROLE_IMMEDIATE = 64,  /* returns whatever other ranks do: MPI_Isend, MPI_Test */
-    ROLE_COMPLETES = 128, /* ends requests that other calls began: MPI_Wait, MPI_Test */
-    ROLE_POLLS = 256,     /* programs spin on it */
-    ROLE_NO_TRANSFER = 512,
-    ROLE_SPLITS = 1024, /* makes a communicator of some of the ranks */
-    ROLE_COLLECTIVE = 2048,
-    ROLE_ANY = 4096, /* every region has it */
+    ROLE_ANY = 1 << 0, /* every region in a struct roles has it */
+    ROLE_MPI = 1 << 1,
+    ROLE_IO = 1 << 2, /* MPI's file calls are both */
+    ROLE_OPENMP = 1 << 3,
+    ROLE_OPENMP_BARRIER = 1 << 4,
+
+    /* The rest are those of MPI's routines; mpi_table.c says which has which. */
+    ROLE_INIT = 1 << 5,
+    ROLE_FINALIZE = 1 << 6,
+    ROLE_IMMEDIATE = 1 << 7,     /* returns whatever other ranks do: MPI_Isend, MPI_Test */
+    ROLE_COMPLETES = 1 << 8,     /* ends requests that other calls began: MPI_Wait, MPI_Test */
+    ROLE_COMPLETES_ALL = 1 << 9, /* always ends every request that it is given */
+    ROLE_POLLS = 1 << 10,        /* may be found in a loop that spins, as MPI_Wtime may */
+    ROLE_TESTS = 1 << 11,        /* asks whether something has happened: MPI_Test, MPI_Iprobe */
+    ROLE_PROBES = 1 << 12,       /* looks for a message without receiving it */
+    ROLE_NO_TRANSFER = 1 << 13,  /* moves none of the program's data */
+    ROLE_ONLY_WAITS = 1 << 14,   /* blocks and sends nothing: MPI_Recv, MPI_Wait, MPI_Barrier */
+    ROLE_SENDS = 1 << 15,        /* point to point */
+    ROLE_RECEIVES = 1 << 16,     /* point to point */
+    ROLE_PREPARES = 1 << 17,     /* makes a persistent request */
+    ROLE_STARTS = 1 << 18,       /* starts persistent requests */
+    ROLE_COLLECTIVE = 1 << 19,   /* a blocking one */
+    ROLE_JOINT = 1 << 20,        /* is called together by all ranks of a window or file */
+    ROLE_MAKES_COMMUNICATOR = 1 << 21,
+    ROLE_SPLITS = 1 << 22, /* makes a communicator of some of the ranks */
 };
 
-/* Whether what follows "MPI_" has this start, in any case and also in PMPI_Recv or MPI:MPI_Recv. */
-bool is_mpi_call(const char *name, const char *start);
-
-/* A set of enum role, without the last two. */
+/* A set of enum role. */
 unsigned roles_of(const struct evt_region *region);
 
 /* Empty when zeroed. */
 struct roles {
-    ARRAY(uint16_t) of;        /* by region: a set of enum role */
-    ARRAY(uint8_t) operations; /* by region: the enum evt_operation of a blocking collective */
+    ARRAY(uint32_t) of;        /* by region: a set of enum role */
+    ARRAY(uint8_t) operations; /* by region: the enum evt_operation of a collective */
 };
 
 /* Adds the regions that were defined since the last call. */

@@ -1,5 +1,5 @@
 /* The classes of regions, the names of collectives, and the balance of shards. */
-#include "evt/classify.h"
+#include "engine/classify.h"
 #include "formats/common/import/shard.h"
 #include "tests/support/unit.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/files/file.h"
 #include "base/text/text.h"
-#include "evt/classify.h"
+#include "engine/classify.h"
 #include "formats/common/import/import_state.h"
 #include "formats/common/import/shard.h"
 

@@ -2,8 +2,8 @@
 
 #include "analysis/profile/profile.h"
 #include "base/text/text.h"
+#include "engine/mpi_table.h"
 #include "engine/offer.h"
-#include "engine/roles.h"
 
 enum activity { WORKING, IDLING, AWAITING_MPI };
 
@@ -29,15 +29,6 @@ struct idling {
     bool has_other_than_mpi;
 };
 
-static bool is_mpi_wait(const char *name)
-{
-    static const char *const starts[] = {"wait", "recv", "probe", "mprobe", "barrier"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (is_mpi_call(name, starts[i]))
-            return !strcasestr(name, "_init");
-    return false;
-}
-
 static struct node_activity activity_of(const struct idling *idling, const struct tree_node *node)
 {
     const struct evt_row_name *row = &idling->trace->rows.items[node->row];
@@ -46,7 +37,7 @@ static struct node_activity activity_of(const struct idling *idling, const struc
     for (size_t i = 0; i < idling->options->region_count; i++)
         if (text_equals(row->name, idling->options->regions[i]))
             return (struct node_activity){IDLING, true};
-    if (row->category == EVT_CLASS_MPI && is_mpi_wait(row->name))
+    if (row->category == EVT_CLASS_MPI && mpi_has_role(row->name, ROLE_ONLY_WAITS))
         return (struct node_activity){AWAITING_MPI, true};
     bool is_idle = row->category == EVT_CLASS_IDLE || row->category == EVT_CLASS_OPENMP_WAIT;
     return (struct node_activity){is_idle ? IDLING : WORKING, false};

@@ -1,9 +1,10 @@
-#include "evt/classify.h"
+#include "engine/classify.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 #include "base/text/text.h"
+#include "engine/mpi_table.h"
 
 /* Lists of words have a blank before and after each. */
 static bool is_among(const char *words, const char *word, size_t size)
@@ -23,25 +24,22 @@ static bool skip_prefix(const char **text, const char *prefix)
     return has_it;
 }
 
+/* The collectives of NCCL, its kin and PyTorch. */
 static const struct {
     const char *words; /* without underscores */
     enum evt_operation operation;
 } collectives[] = {
     {" barrier ", EVT_BARRIER},
     {" bcast broadcast ", EVT_BROADCAST},
-    {" scatter scatterv ", EVT_SCATTER},
-    {" gather gatherv ", EVT_GATHER},
+    {" scatter ", EVT_SCATTER},
+    {" gather ", EVT_GATHER},
     {" reduce ", EVT_REDUCE},
-    {" allgather allgatherv allgatherbase allgatherintotensor allgatherintotensorcoalesced "
-     "allgathercoalesced ",
+    {" allgather allgatherbase allgatherintotensor allgatherintotensorcoalesced allgathercoalesced ",
      EVT_ALLGATHER},
-    {" alltoall alltoallv alltoallw alltoallbase alltoallsingle ", EVT_ALLTOALL},
+    {" alltoall alltoallv alltoallbase alltoallsingle ", EVT_ALLTOALL},
     {" allreduce allreducecoalesced ", EVT_ALLREDUCE},
-    {" reducescatter reducescatterblock reducescatterbase reducescattertensor reducescattertensorcoalesced ",
+    {" reducescatter reducescatterbase reducescattertensor reducescattertensorcoalesced ",
      EVT_REDUCE_SCATTER},
-    {" scan exscan ", EVT_SCAN},
-    {" neighborallgather neighborallgatherv neighboralltoall neighboralltoallv neighboralltoallw ",
-     EVT_NEIGHBOUR_EXCHANGE},
 };
 
 static bool find_collective(const char *word, size_t size, enum evt_operation *operation)
@@ -57,7 +55,14 @@ static bool find_collective(const char *word, size_t size, enum evt_operation *o
 
 bool classify_collective(const char *name, enum evt_operation *operation, bool *nonblocking)
 {
-    static const char *const prefixes[] = {"pmpi_", "mpi_", "nccl:", "rccl:", "gloo:", "nccl", "rccl"};
+    struct mpi_routine routine = mpi_routine_named(name);
+    *operation = routine.operation;
+    if (nonblocking)
+        *nonblocking = routine.roles & ROLE_IMMEDIATE;
+    if (routine.roles)
+        return routine.operation != EVT_OPERATION_OTHER;
+
+    static const char *const prefixes[] = {"nccl:", "rccl:", "gloo:", "nccl", "rccl"};
     for (size_t i = 0; i < COUNT_OF(prefixes) && !skip_prefix(&name, prefixes[i]);)
         i++;
     char word[64];
@@ -65,34 +70,7 @@ bool classify_collective(const char *name, enum evt_operation *operation, bool *
     for (; size < sizeof word && (isalpha((unsigned char)*name) || *name == '_'); name++)
         if (*name != '_')
             word[size++] = *name;
-    bool is_immediate = size && tolower((unsigned char)word[0]) == 'i';
-    if (nonblocking)
-        *nonblocking = is_immediate;
-    *operation = EVT_OPERATION_OTHER;
-    return find_collective(word + is_immediate, size - is_immediate, operation);
-}
-
-/* Fortran's names are in lower case, like a user's own "mpi_setup", so their first word must be one of MPI's.
- */
-static bool is_mpi(const char *name)
-{
-    static const char *const first_words =
-        " abort accumulate allgather allgatherv alloc allreduce alltoall alltoallv alltoallw barrier bcast "
-        "bsend"
-        " buffer cancel cart comm compare dims dist exscan fetch file finalize free gather gatherv get graph"
-        " group iallgather iallgatherv iallreduce ialltoall ialltoallv ialltoallw ibarrier ibcast ibsend "
-        "iexscan"
-        " igather igatherv improbe imrecv ineighbor info init initialized intercomm iprobe irecv ireduce "
-        "irsend"
-        " iscan iscatter iscatterv isend issend mprobe mrecv neighbor op pack probe put raccumulate recv "
-        "reduce"
-        " request rget rput rsend scan scatter scatterv send sendrecv ssend start startall test testall "
-        "testany"
-        " testsome type unpack wait waitall waitany waitsome win wtime ";
-    name += *name == 'P' || *name == 'p';
-    if (text_starts_with(name, "MPI_") && isupper((unsigned char)name[4]))
-        return true;
-    return skip_prefix(&name, "mpi_") && is_among(first_words, name, strcspn(name, "_( "));
+    return find_collective(word, size, operation);
 }
 
 static bool mentions_any(const char *name, const char *const *parts)
@@ -162,7 +140,7 @@ static enum evt_class class_of_group(const char *group)
 
 static enum evt_class class_of_name(const char *name)
 {
-    if (is_mpi(name))
+    if (mpi_has_role(name, ROLE_MPI))
         return EVT_CLASS_MPI;
     if (is_openmp(name))
         return openmp_class(name);

@@ -1,6 +1,6 @@
 /* What a region's name and group say about it, decided once for all formats. */
-#ifndef EVT_CLASSIFY_H
-#define EVT_CLASSIFY_H
+#ifndef EVT_ENGINE_CLASSIFY_H
+#define EVT_ENGINE_CLASSIFY_H
 
 #include "evt/trace.h"
 
