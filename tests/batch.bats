@@ -99,7 +99,7 @@ state_of() {
 @test "any file name stays a name" {
     chrome $'root/-x/<img src=x>\n\'$(id)\xff".json' 5
     evt-batch root -o out
-    same "$(find out -name report.html | grep -c '^[a-zA-Z0-9_./-]*$') $(grep -c '<img' out/index.html)" '1 0'
+    same "$(find out -name report.html | grep -c '^[a-zA-Z0-9_./-]*$') $(count_lines '<img' out/index.html)" '1 0'
 }
 
 @test "--folders joins ranks whose names do not show it" {

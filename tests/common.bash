@@ -5,9 +5,36 @@ ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 PATH=$BUILD/bin:$BUILD/tests/tools:$PATH
 
+# A file that defines its own setup or teardown calls begin_test and end_test from them.
 setup() {
+    begin_test
+}
+
+teardown() {
+    end_test
+}
+
+# Bash drops the exit status of $(...) and <(...) in an argument, so `same "$(a)" "$(b)"` would pass when
+# both programs crash. Such failures are noted in a file, and end_test fails the test for them. Where a
+# failure is expected, say so with `fails`, `run` or `|| true`.
+begin_test() {
     cd "$BATS_TEST_TMPDIR" || return
     set -o pipefail
+    trap 'case $BASH_SUBSHELL in 0) bats_error_trap ;; *) note_failure $? ;; esac' ERR
+}
+
+# A writer that dies of SIGPIPE has not failed: its reader, such as head, had seen enough.
+note_failure() {
+    (($1 == 128 + 13)) ||
+        echo "line ${BASH_LINENO[0]}: status $1 in a subshell: $BASH_COMMAND" \
+            >>"$BATS_TEST_TMPDIR.failures"
+}
+
+end_test() {
+    [[ ! -e $BATS_TEST_TMPDIR.failures ]] || {
+        cat "$BATS_TEST_TMPDIR.failures" >&2
+        return 1
+    }
 }
 
 # Prints the stream that a script describes; tests/support/script.h has the language.
@@ -38,6 +65,11 @@ fails() {
     said=$("$@" 2>&1 >/dev/null) || status=$?
     contains "$said" "$message"
     same "$status" "$expected"
+}
+
+# count_lines GREP_ARGUMENT...: as grep -c, except that finding none is no failure.
+count_lines() {
+    grep -c "$@" || (($? == 1))
 }
 
 is_sanitized() {

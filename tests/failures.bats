@@ -20,11 +20,11 @@ setup_file() {
 
 # Each test runs in a folder that is also its TMPDIR, so that whatever is left behind shows.
 setup() {
+    begin_test
     cp -r "$BATS_FILE_TMPDIR"/{ring,in.*} "$BATS_TEST_TMPDIR"
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
     export TMPDIR=$PWD
-    set -o pipefail
     JOBS=("${READERS[@]/%/ ../in.evt}" 'trace2evt -j 1 ../ring' 'trace2evt -j 1 ../in.json.gz' 'trace2evt ../in.sqlite.gz')
 }
 

@@ -84,7 +84,7 @@ need_browser() {
     contains "$(cat page.html)" 'This trace is partial'
     contains "$(findings <page.html)" '|Repaired|Repaired '
     contains "$(findings <page.html)" '|Dropped|Dropped leaves without an enter: 1.|evt-info run.evt'
-    same "$(three_phases | evt-report | grep -c 'is partial')" 0
+    same "$(three_phases | evt-report | count_lines 'is partial')" 0
 }
 
 @test "a finding's command runs as it stands, whatever the names" {
@@ -124,7 +124,7 @@ need_browser() {
     contains "$(cat page.html)" 'These are the first 500 of 100,000 rows'
     same "$(grep -c data-cells= page.html)" 64
     contains "$(grep data-cells= page.html | unescape)" 'ranks 0–156'
-    same "$(grep -c 'too large for the page' page.html)" 0
+    same "$(count_lines 'too large for the page' page.html)" 0
 }
 
 @test "long names that grow when escaped stay under 5 MB" {

@@ -3,7 +3,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
-.PHONY: test test-programs bench test-sanitized test-threads
+.PHONY: test test-programs bench test-sanitized test-threads test-mutants
 
 $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 	@mkdir -p $(@D)
@@ -34,3 +34,7 @@ test-sanitized:
 test-threads:
 	@$(MAKE) BUILD=$(BUILD)/thread CFLAGS='-O1 -g -fsanitize=thread' test-programs
 	BUILD=$(abspath $(BUILD))/thread CFLAGS=-fsanitize=thread bats --print-output-on-failure tests/threads.bats
+
+# Lists the tests that pass although a program does nothing. It takes many minutes, so CI leaves it out.
+test-mutants: test-programs
+	BUILD=$(abspath $(BUILD)) tests/mutate $(MUTANTS)
