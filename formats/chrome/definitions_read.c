@@ -61,7 +61,8 @@ static uint32_t read_location(struct definition *definition)
                                     .thread = below(definition, "thread", UINT64_C(1) << 32),
                                     .name = text(definition, "name"),
                                     .process = text(definition, "process"),
-                                    .host = text(definition, "host")};
+                                    .host = text(definition, "host"),
+                                    .device = below(definition, "device", EVT_NONE)};
     return evt_define_location(definition->trace, &location);
 }
 
@@ -143,7 +144,7 @@ static const struct {
 
 static void read_mark(struct definition *definition)
 {
-    uint32_t flags = below(definition, "flags", UINT32_MAX) & (EVT_UNALIGNED | EVT_PARTIAL);
+    uint32_t flags = below(definition, "flags", UINT32_MAX) & EVT_EXPORTED_FLAGS;
     definition->is_valid &= below(definition, "version", UINT32_MAX) == DIALECT_VERSION;
     int64_t zero = integer(definition, arg(definition, "zero"));
     definition->is_valid &= zero <= 0 && zero > -CHROME_TIME_LIMIT;

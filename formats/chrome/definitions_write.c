@@ -39,7 +39,7 @@ void definitions_write_head(struct output *output, const struct evt_trace *trace
     output_printf(output, "{\"ph\":\"M\",\"name\":\"" DIALECT_MARK "\",\"pid\":1,\"args\":{\"version\":%d",
                   DIALECT_VERSION);
     write_number(output, "zero", zero);
-    write_number(output, "flags", trace->flags & (EVT_UNALIGNED | EVT_PARTIAL));
+    write_number(output, "flags", trace->flags & EVT_EXPORTED_FLAGS);
     end_definition(output);
     for (size_t i = 0; i < trace->metadata.count; i++) {
         const struct evt_metadata *metadata = &trace->metadata.items[i];
@@ -61,6 +61,8 @@ void definitions_write_location(struct output *output, const struct evt_location
         write_number(output, "thread", location->thread);
         write_text(output, "process", location->process);
         write_text(output, "host", location->host);
+        if (location->device)
+            write_number(output, "device", location->device);
     }
     end_definition(output);
 }

@@ -32,7 +32,7 @@ static void restore_own_flags(struct evt_trace *trace, OTF2_Reader *reader)
 {
     char *flags = NULL;
     if (OTF2_Reader_GetProperty(reader, OTF_OWN_FLAGS, &flags) == OTF2_SUCCESS)
-        evt_set_flags(trace, (uint32_t)strtoul(flags, NULL, 0) & (EVT_UNALIGNED | EVT_PARTIAL));
+        evt_set_flags(trace, (uint32_t)strtoul(flags, NULL, 0) & EVT_EXPORTED_FLAGS);
     free(flags);
 }
 

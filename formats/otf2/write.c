@@ -277,7 +277,7 @@ static void admit_members(struct otf_export *export)
 
 static void keep_flags(const struct otf_export *export)
 {
-    char *flags = memory_printf("%" PRIu32, export->trace->flags & (EVT_UNALIGNED | EVT_PARTIAL));
+    char *flags = memory_printf("%" PRIu32, export->trace->flags & EVT_EXPORTED_FLAGS);
     OTF2_Archive_SetProperty(export->archive, OTF_OWN_FLAGS, flags, false);
     free(flags);
 }

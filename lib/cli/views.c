@@ -19,11 +19,11 @@ bool cli_view(const char *text, void *target, struct fault *fault)
 
 bool cli_by(const char *text, void *target, struct fault *fault)
 {
-    static const char *const names[] = {"rank", "thread", NULL};
+    static const char *const names[] = {"rank", "thread", "device", NULL};
     struct cli_choice choice = {.names = names};
     if (!cli_choice(text, &choice, fault))
         return false;
-    *(enum view_by *)target = choice.chosen == 0 ? BY_RANK : BY_THREAD;
+    *(enum view_by *)target = (enum view_by)(BY_RANK + choice.chosen);
     return true;
 }
 

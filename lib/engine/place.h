@@ -1,17 +1,18 @@
-/* Where a result belongs: to the whole run, a rank, or a thread. A lane counts with its base. */
+/* Where a result belongs: to the whole run, a rank, a thread or a GPU. A lane counts with its base. */
 #ifndef EVT_ENGINE_PLACE_H
 #define EVT_ENGINE_PLACE_H
 
 #include "evt/trace.h"
 
 /* What gets rows of its own. */
-enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD };
+enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD, BY_DEVICE };
 
 /* Zeroed for the whole run. */
 struct place {
     uint32_t id; /* equal for the locations that share the place */
     uint32_t rank, thread;
     const char *name; /* of the thread */
+    uint32_t device;  /* with BY_DEVICE: the GPU, or EVT_NONE for what the rank does off its GPUs */
 };
 
 struct place place_of(const struct evt_trace *trace, enum view_by by, uint32_t location);

@@ -54,6 +54,7 @@ uint32_t evt_define_location(struct evt_trace *trace, const struct evt_location 
     add_text(trace, location->name);
     add_text(trace, location->process);
     add_text(trace, location->host);
+    bytes_add_varint(entry, location->device);
     return end_entry(trace);
 }
 

@@ -93,6 +93,7 @@ static struct evt_location take_location(struct cursor *values)
     location.name = cursor_text(values);
     location.process = cursor_text(values);
     location.host = cursor_text(values);
+    location.device = cursor_left(values) ? take_below(values, EVT_NONE) : 0; /* the first release had none */
     return location;
 }
 
@@ -101,6 +102,10 @@ static size_t enter_location(struct evt_trace *trace, struct cursor *values)
     uint32_t id = take_below(values, EVT_MAX_LOCATIONS);
     struct evt_location location = take_location(values);
     location.base = id;
+    uint64_t device = map_pair(location.rank, location.kind == EVT_GPU_STREAM ? location.device : EVT_NONE);
+    if (map_get(&trace->first_of_device, device) == MAP_ABSENT)
+        map_put(&trace->first_of_device, device, id);
+    location.first_of_device = map_get(&trace->first_of_device, device);
     *array_push(&trace->locations) = location;
     return trace->locations.count - 1;
 }

@@ -63,11 +63,13 @@ struct evt_location {
      * It lets the matcher number them as they pass, instead of holding the location back in a scratch file.
      */
     bool sole_messenger;
+    uint32_t device; /* of a GPU stream: the source's number for its GPU, or 0 if it names none */
 
     /* Filled in. A lane holds calls that overlap those of its base without nesting, and copies the above. */
     uint32_t lane; /* 0, or from 1 for the lanes of one base */
     uint32_t base; /* its own id unless it is a lane */
     uint32_t lane_count;
+    uint32_t first_of_device; /* the rank's first stream on this GPU; off GPUs, its first such location */
 };
 
 enum { EVT_MAX_RANKS = 1 << 24, EVT_MAX_LOCATIONS = 1 << 24 };
@@ -140,6 +142,12 @@ enum evt_flag {
     EVT_PROFILE = 2,   /* no timeline; set before the first block */
     EVT_UNALIGNED = 4, /* ranks have no common clock; set before the first block */
     EVT_PARTIAL = 8,   /* salvaged from damaged input */
+    /* The source does not say what its ranks are: they may be unrelated processes, or no processes at all.
+     * So no report may claim an efficiency or an imbalance across them. Set before the first block. */
+    EVT_UNRELATED_RANKS = 16,
+
+    /* What an exporter keeps, so that its reader can set it again. */
+    EVT_EXPORTED_FLAGS = EVT_UNALIGNED | EVT_PARTIAL | EVT_UNRELATED_RANKS,
 };
 
 /* The first and last time of any record; both 0 if there is none. */
@@ -167,6 +175,7 @@ struct evt_trace {
     struct interner entries;
     ARRAY(uint32_t) entry_ids;
     struct interner row_names, note_names;
+    struct map first_of_device; /* by rank and device */
     struct bytes scratch;
     struct arena arena;
     struct fault fault; /* a definition past a limit; writers report it */

@@ -91,6 +91,7 @@ static void define_all(const struct described_place *all, size_t count, struct e
         struct evt_location location = {.kind = (enum evt_location_kind)all[i].key->kind,
                                         .rank = all[i].rank,
                                         .thread = all[i].keeps_thread ? (uint32_t)all[i].key->thread : thread,
+                                        .device = (uint32_t)all[i].key->device,
                                         .name = all[i].name,
                                         .process = all[i].process};
         locations[all[i].place] = evt_define_location(trace, &location);

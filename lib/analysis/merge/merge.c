@@ -209,7 +209,7 @@ static bool copy_blocks(struct merge *merge, struct input *input, struct fault *
     if (step != STEP_END || !take_definitions(merge, input, fault))
         return false;
     evt_inherit_notes(merge->trace, input->trace);
-    evt_set_flags(merge->trace, input->trace->flags & EVT_PARTIAL);
+    evt_set_flags(merge->trace, input->trace->flags & (EVT_PARTIAL | EVT_UNRELATED_RANKS));
     return true;
 }
 
