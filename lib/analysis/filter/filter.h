@@ -4,7 +4,7 @@
 #ifndef EVT_ANALYSIS_FILTER_FILTER_H
 #define EVT_ANALYSIS_FILTER_FILTER_H
 
-#include "analysis/filter/name_patterns.h"
+#include "base/text/name_patterns.h"
 #include "base/text/number_set.h"
 #include "evt/feed.h"
 #include "evt/writer.h"

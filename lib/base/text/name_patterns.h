@@ -1,20 +1,21 @@
 /* Region names as users choose them: by the name itself or by a regular expression.
  *
- *     MPI_Send    MPI_(Isend|Irecv)    an extended expression that must match the whole name, or the name
- * itself ^MPI_       _kernel$             with an anchor of its own it may match a part =operator[] only the
- * name after the =
+ *     MPI_Send  MPI_(Isend|Irecv)    the name itself, or an extended expression that matches all of it
+ *     ^MPI_  _kernel$                an expression with an anchor, which may match a part
+ *     =operator[]                    only the name after the =
  */
-#ifndef EVT_ANALYSIS_FILTER_NAME_PATTERNS_H
-#define EVT_ANALYSIS_FILTER_NAME_PATTERNS_H
+#ifndef EVT_BASE_TEXT_NAME_PATTERNS_H
+#define EVT_BASE_TEXT_NAME_PATTERNS_H
 
 #include <regex.h>
+#include <stdatomic.h>
 
 #include "base/memory.h"
 
 struct name_pattern {
     const char *text; /* borrowed */
     regex_t *regex;   /* NULL for a plain name */
-    bool has_matched;
+    atomic_bool has_matched;
 };
 
 /* Empty when zeroed. */
@@ -25,7 +26,7 @@ struct name_patterns {
 /* A bad expression is a usage error. */
 bool name_patterns_add(struct name_patterns *patterns, const char *text, struct fault *fault);
 
-/* Whether any matches. Marks all that do. */
+/* Whether any matches. Marks all that do. Threads may call it at the same time. */
 bool name_patterns_match(struct name_patterns *patterns, const char *name);
 void name_patterns_free(struct name_patterns *patterns);
 

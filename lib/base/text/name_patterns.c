@@ -1,4 +1,4 @@
-#include "analysis/filter/name_patterns.h"
+#include "base/text/name_patterns.h"
 
 #include "base/text/expression.h"
 #include "base/text/text.h"
