@@ -1,11 +1,17 @@
 /* evt-match: balance calls and give messages their identities. Stream in, stream out. */
 #include "cli/cli.h"
+#include "engine/driver.h"
+
+static bool write_block(const struct visit *visit, struct fault *fault)
+{
+    evt_write_block(visit->result, visit->block);
+    return evt_writer_ok(visit->result, fault);
+}
 
 static bool copy_blocks(struct feed *feed, struct evt_writer *writer, struct fault *fault)
 {
-    for (const struct evt_block *block; evt_writer_ok(writer, fault) && feed_next(feed, &block);)
-        evt_write_block(writer, block);
-    return feed_ok(feed, fault) && evt_writer_ok(writer, fault);
+    const struct pass copy = {.needs = PASS_IDENTITIES, .result = writer, .take_block = write_block};
+    return driver_run(feed, &copy, 1, fault);
 }
 
 int main(int argc, char **argv)

@@ -28,7 +28,6 @@ static void list_formats(struct output *output)
 enum { CLOCK_ALIGNED, CLOCK_RAW };
 
 static struct import_request request;
-static uint64_t jobs;
 static struct shard shard;
 static struct cli_choice clock_choice = {(const char *const[]){"aligned", "raw", NULL}, CLOCK_ALIGNED};
 static struct cli_texts renames;
@@ -36,7 +35,6 @@ static struct cli_texts renames;
 static const struct cli_option options[] = {
     {"from", 0, "FORMAT", "read this format instead of finding it from the content", parse_format,
      &request.format},
-    {"jobs", 'j', "N", "use N threads (default: all CPUs)", cli_count, &jobs},
     {"salvage", 0, NULL, "keep what can be read of a damaged trace", cli_flag, &request.options.salvage},
     {"clock", 0, "aligned|raw", "raw: do not align the ranks' clocks", cli_choice, &clock_choice},
     {"shard", 0, "K/N|auto", "read only share K (from 0) of N of the ranks", parse_shard, &shard},
@@ -67,7 +65,7 @@ static struct import *open_import(struct cli *cli)
     }
     request.paths = cli->operand_count ? cli->operands : standard_input;
     request.path_count = max_size(cli->operand_count, 1);
-    request.options.jobs = (unsigned)jobs;
+    request.options.jobs = (unsigned)cli->jobs;
     request.options.raw_clock = clock_choice.chosen == CLOCK_RAW;
     request.options.shard = shard.index;
     request.options.shard_count = shard.count;

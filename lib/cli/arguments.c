@@ -2,6 +2,8 @@
 
 #include <getopt.h>
 
+#include "engine/parallel.h"
+
 /* getopt_long reports option i as FIRST_OPTION + i, clear of all letters. */
 enum { FIRST_OPTION = 256, HELP_COLUMN = 28, FORMAT_NOT_GIVEN = -1 };
 
@@ -64,6 +66,9 @@ static void gather_options(struct parser *parser)
     if (traits & CLI_WRITES_STREAM)
         add_option(parser, (struct cli_option){"compress", 'z', NULL, "compress the stream with zstd",
                                                cli_flag, &cli->compress});
+    if (!(traits & CLI_RUNS_COMMAND))
+        add_option(parser, (struct cli_option){"jobs", 'j', "N", "use N threads (default: all CPUs)",
+                                               cli_count, &cli->jobs});
     add_option(parser, (struct cli_option){"quiet", 'q', NULL, "print no warnings", cli_flag, &cli->quiet});
     add_option(parser,
                (struct cli_option){"verbose", 'v', NULL, "say more on stderr", cli_flag, &cli->verbose});
@@ -107,11 +112,8 @@ static const struct cli_option *find_option(const struct parser *parser, int cod
     return NULL;
 }
 
-/* The number of threads changes no result, so it is no part of the provenance. */
 static void add_to_stage(struct cli *cli, const struct cli_option *option, const char *value)
 {
-    if (option->letter == 'j')
-        return;
     char *longer =
         memory_printf("%s --%s%s%s", cli->stage, option->name, value ? " " : "", value ? value : "");
     free(cli->stage);
@@ -192,6 +194,7 @@ static enum arguments_outcome conclude(const struct parser *parser, int argc, ch
         cli->style.format = (enum table_format)format;
     else
         cli->other_format = cli->program->more_formats[format - TABLE_FORMAT_COUNT];
+    cli->jobs = min_size(cli->jobs ? cli->jobs : parallel_cpus(), CLI_MOST_JOBS);
     cli->operands = argv + optind;
     cli->operand_count = (size_t)(argc - optind);
     if (cli->operand_count <= 1 || cli->program->traits & (CLI_MANY_OPERANDS | CLI_RUNS_COMMAND))

@@ -65,8 +65,11 @@ bool cli_open_feed(struct cli *cli, unsigned needs)
     if (cli->operand_count == 0 && isatty(STDIN_FILENO))
         return fail_usage(&cli->fault, "no input: name a stream, or pipe one in from trace2evt");
     cli->feed = feed_open(cli->operand_count ? cli->operands[0] : NULL, needs, &cli->fault);
-    cli->trace = cli->feed ? feed_trace(cli->feed) : NULL;
-    return cli->feed;
+    if (!cli->feed)
+        return false;
+    feed_set_jobs(cli->feed, (unsigned)cli->jobs);
+    cli->trace = feed_trace(cli->feed);
+    return true;
 }
 
 struct evt_trace *cli_new_trace(struct cli *cli)

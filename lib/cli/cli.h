@@ -15,6 +15,8 @@
 
 enum cli_status { CLI_DONE, CLI_FAILED, CLI_USAGE, CLI_THRESHOLD };
 
+enum { CLI_MOST_JOBS = 1024 };
+
 enum cli_trait {
     CLI_WRITES_STREAM = 1,  /* has -z */
     CLI_WRITES_TABLE = 2,   /* has -f, --sort and --top */
@@ -42,6 +44,7 @@ struct cli {
     size_t operand_count;
     const char *output_path; /* NULL without -o */
     bool quiet, verbose, compress, force;
+    uint64_t jobs; /* from 1 to CLI_MOST_JOBS */
     struct table_style style;
     const char *other_format; /* one of more_formats, or NULL for a table */
     uint64_t options_given;   /* a bit for each of the program's own options, by index */

@@ -1,16 +1,15 @@
 #include "engine/ahead.h"
 
-#include <pthread.h>
-
 #include "base/memory.h"
+#include "engine/parallel.h"
 
 struct ahead {
     size_t slot_count;
     ahead_filler *fill;
     void *context;
     size_t delivered;
-    bool is_threaded, has_thread;
-    pthread_t thread;
+    bool is_threaded;
+    struct background filler;
 
     pthread_mutex_t lock; /* for all below */
     pthread_cond_t changed;
@@ -38,7 +37,7 @@ static void fill_slot(struct ahead *ahead)
     wake_if_due(ahead);
 }
 
-static void *keep_filled(void *context)
+static void keep_filled(void *context)
 {
     struct ahead *ahead = context;
     pthread_mutex_lock(&ahead->lock);
@@ -49,7 +48,6 @@ static void *keep_filled(void *context)
             pthread_cond_wait(&ahead->changed, &ahead->lock);
     }
     pthread_mutex_unlock(&ahead->lock);
-    return NULL;
 }
 
 struct ahead *ahead_new(size_t slot_count, bool is_threaded, ahead_filler *fill, void *context)
@@ -68,9 +66,9 @@ bool ahead_next(struct ahead *ahead, size_t *slot)
     ahead->released = ahead->delivered;
     wake_if_due(ahead);
     if (ahead->delivered == 1 && ahead->is_threaded && !ahead->has_ended)
-        ahead->has_thread = pthread_create(&ahead->thread, NULL, keep_filled, ahead) == 0;
+        parallel_start(&ahead->filler, keep_filled, ahead);
     while (ahead->filled == ahead->delivered && !ahead->has_ended) {
-        if (ahead->has_thread)
+        if (ahead->filler.is_running)
             pthread_cond_wait(&ahead->changed, &ahead->lock);
         else
             fill_slot(ahead);
@@ -90,8 +88,7 @@ void ahead_free(struct ahead *ahead)
     ahead->must_stop = true;
     pthread_cond_signal(&ahead->changed);
     pthread_mutex_unlock(&ahead->lock);
-    if (ahead->has_thread)
-        pthread_join(ahead->thread, NULL);
+    parallel_wait(&ahead->filler);
     pthread_cond_destroy(&ahead->changed);
     pthread_mutex_destroy(&ahead->lock);
     free(ahead);

@@ -1,6 +1,5 @@
 #include "engine/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -16,7 +15,7 @@ struct pool {
 
 struct worker {
     struct pool *pool;
-    pthread_t thread;
+    struct background background;
     unsigned number;
     size_t failed_task; /* SIZE_MAX if none */
     struct fault fault;
@@ -28,7 +27,27 @@ unsigned parallel_cpus(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
 }
 
-static void *work(void *argument)
+static void *run_background(void *argument)
+{
+    const struct background *task = argument;
+    task->run(task->context);
+    return NULL;
+}
+
+bool parallel_start(struct background *task, void (*run)(void *context), void *context)
+{
+    *task = (struct background){.run = run, .context = context};
+    return task->is_running = pthread_create(&task->thread, NULL, run_background, task) == 0;
+}
+
+void parallel_wait(struct background *task)
+{
+    if (task->is_running)
+        pthread_join(task->thread, NULL);
+    task->is_running = false;
+}
+
+static void work(void *argument)
 {
     struct worker *worker = argument;
     struct pool *pool = worker->pool;
@@ -38,7 +57,6 @@ static void *work(void *argument)
             atomic_store(&pool->next, pool->tasks);
         }
     }
-    return NULL;
 }
 
 bool parallel_run(size_t tasks, unsigned jobs, parallel_task *run, void *context, struct fault *fault)
@@ -51,12 +69,12 @@ bool parallel_run(size_t tasks, unsigned jobs, parallel_task *run, void *context
 
     /* The caller is worker 0, so the tasks get done even if no thread can be made. */
     size_t started = 1;
-    while (started < count && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    while (started < count && parallel_start(&workers[started].background, work, &workers[started]))
         started++;
     work(&workers[0]);
     const struct worker *first_failed = &workers[0];
     for (size_t i = 1; i < started; i++) {
-        pthread_join(workers[i].thread, NULL);
+        parallel_wait(&workers[i].background);
         if (workers[i].failed_task < first_failed->failed_task)
             first_failed = &workers[i];
     }

@@ -77,6 +77,8 @@ static void pair_records(struct call_walker *walker, const struct evt_block *blo
     calls[*top].closer = CALL_ELSEWHERE; /* it may have begun with the last record */
     walker->depth = (uint32_t)(top - walker->stack.items);
     walker->found.count = next;
+    walker->found.open = walker->stack.items;
+    walker->found.open_count = walker->depth + 1;
 }
 
 const struct block_calls *calls_of(struct call_walker *walker, const struct evt_block *block)

@@ -33,6 +33,8 @@ struct block_calls {
     uint32_t first_new, count;
     uint32_t base_depth;    /* the depth of calls[0], which is 0 outside any call */
     const uint32_t *inside; /* by detail: the innermost call open just after that record */
+    const uint32_t *open;   /* the calls that are open after the block, from calls[0] inwards */
+    uint32_t open_count;
 };
 
 /* Ready when zeroed. */

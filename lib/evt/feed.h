@@ -10,6 +10,7 @@
 #ifndef EVT_FEED_H
 #define EVT_FEED_H
 
+#include "evt/match/matcher.h"
 #include "evt/reader.h"
 
 enum feed_need {
@@ -27,7 +28,16 @@ struct feed *feed_open(const char *path, unsigned needs, struct fault *fault);
 
 /* Lives as long as the feed. Its tables grow, and move, during feed_next. */
 struct evt_trace *feed_trace(const struct feed *feed);
-const struct evt_reader *feed_reader(const struct feed *feed);
+struct evt_reader *feed_reader(const struct feed *feed);
+
+/* How many threads the driver may use on this feed; 1 until it is set. */
+void feed_set_jobs(struct feed *feed, unsigned jobs);
+unsigned feed_jobs(const struct feed *feed);
+
+/* For the driver, which reads the blocks itself: rewinds the reader if it has been used, and says how its
+ * blocks must be matched. */
+bool feed_begin_reading(struct feed *feed, bool needs_identities, struct matcher_options *options,
+                        struct fault *fault);
 
 /* False at the end or on a failure. The block lives until the next call. */
 bool feed_next(struct feed *feed, const struct evt_block **block);

@@ -44,15 +44,17 @@ struct frame_totals frame_unpack_totals(const uint8_t packed[END_PAYLOAD_SIZE])
     };
 }
 
+void frame_add_totals(struct frame_totals *sum, const struct frame_totals *part)
+{
+    if (part->records == 0)
+        return;
+    sum->span.start = sum->records ? min_i64(sum->span.start, part->span.start) : part->span.start;
+    sum->span.end = sum->records ? max_i64(sum->span.end, part->span.end) : part->span.end;
+    sum->records += part->records;
+}
+
 void frame_add_records(struct frame_totals *totals, const struct evt_record *records, size_t count)
 {
-    if (count == 0)
-        return;
-    struct evt_span span = {.start = records[0].time, .end = records[count - 1].time};
-    if (totals->records) {
-        span.start = min_i64(span.start, totals->span.start);
-        span.end = max_i64(span.end, totals->span.end);
-    }
-    totals->span = span;
-    totals->records += count;
+    if (count)
+        frame_add_totals(totals, &(struct frame_totals){count, {records[0].time, records[count - 1].time}});
 }

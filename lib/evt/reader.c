@@ -1,91 +1,41 @@
-/* Holds fetched blocks against the definitions and against each other. */
-#include "evt/reader.h"
+/* Follows a stream from block to block: enters its definitions, and holds its records against the end mark.
+ */
+#include "evt/reader_parts.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files/file.h"
-#include "base/hash.h"
 #include "evt/entries.h"
-#include "evt/prefetch.h"
+#include "evt/frame_input.h"
 
-#define KIND_BIT(kind) (UINT64_C(1) << (kind))
-
-static const uint64_t profile_kinds =
-    KIND_BIT(EVT_ROW) | KIND_BIT(EVT_ROW_VALUE) | KIND_BIT(EVT_TRAFFIC) | KIND_BIT(EVT_STATISTIC);
-static const uint64_t shared_kinds = KIND_BIT(EVT_ATTRIBUTE) | KIND_BIT(EVT_SKIPPED);
 static const uint32_t early_flags = EVT_MATCHED | EVT_PROFILE | EVT_UNALIGNED;
 
-enum location_phase { NOT_BEGUN, UNDER_WAY, ENDED };
-
-struct location_state {
-    enum location_phase phase;
-    int64_t last_time;
-};
-
 /* What starts afresh with a rewind. */
-struct pass {
-    struct prefetch *prefetch;
-    struct fetched *waiting; /* the first block of records, which opening has fetched */
-    bool has_ended;
-    uint64_t offset;
-    struct frame_totals seen;
+struct reading {
+    uint64_t offset; /* of the block in hand */
+    struct frame_header header;
+    bool has_header;      /* the header in hand is of records or of the end mark, and its payload is next */
+    uint32_t definitions; /* blocks of them so far */
+    struct frame_totals promised; /* by the end mark */
     struct evt_reader_totals totals;
-    ARRAY(struct location_state) locations;
-    size_t open_locations;
+    struct unpacker unpacker;
+    bool has_ended;
     uint32_t next_to_end; /* after salvage: locations below it have had their last block */
 };
 
 struct evt_reader {
     struct evt_trace *trace;
-    struct evt_reader_options options;
-    char *name;
-    int descriptor;
-    off_t start; /* of the first block in a rewindable file */
-    bool knows_span;
-    uint64_t entered_until; /* the offset up to which definitions are in the trace */
+    struct frame_input input;
+    bool knows_span, has_noted_skipped;
     struct entry_reader entries;
-    struct pass pass;
-    struct evt_block ending;
+    ARRAY(struct defined) defined; /* by the number of blocks of definitions that have been entered */
+    struct reading reading;
 };
 
 static bool reject(const struct evt_reader *reader, const char *problem, struct fault *fault)
 {
-    return fail_at_byte(fault, reader->name, reader->pass.offset, "damaged stream: %s", problem);
-}
-
-static bool refuse_foreign(const struct evt_reader *reader, const char *path, struct fault *fault)
-{
-    return fail_at_byte(
-        fault, reader->name, 0,
-        "not an evt stream; for a trace in another format, begin the pipe with: trace2evt %s |",
-        path ? path : "TRACE");
-}
-
-static bool read_stream_header(const struct evt_reader *reader, const char *path, struct fault *fault)
-{
-    uint8_t header[STREAM_HEADER_SIZE];
-    ssize_t got = prefetch_read(reader->descriptor, &reader->options, header, sizeof header, sizeof header);
-    if (got < 0)
-        return fail_errno(fault, reader->name);
-    if (got == 0)
-        return fail_at_byte(fault, reader->name, 0,
-                            "the input is empty; the program that wrote it may have failed");
-    if (memcmp(header, FRAME_MAGIC, min_size((size_t)got, MAGIC_SIZE)) != 0)
-        return refuse_foreign(reader, path, fault);
-    if (got < STREAM_HEADER_SIZE)
-        return fail_at_byte(fault, reader->name, (uint64_t)got, "the stream ends inside its header");
-    uint32_t version = load_le32(header + MAGIC_SIZE);
-    if (version != FRAME_VERSION)
-        return fail_at_byte(fault, reader->name, MAGIC_SIZE,
-                            "the stream is damaged, or its format version %" PRIu32 " needs a newer evtools",
-                            version);
-    if (load_le32(header + MAGIC_SIZE + 4) != 0)
-        return fail_at_byte(fault, reader->name, MAGIC_SIZE + 4,
-                            "the stream is damaged, or has a feature that needs a newer evtools");
-    return true;
+    return frame_input_reject(&reader->input, reader->reading.offset, problem, fault);
 }
 
 bool evt_is_stream(const char *path)
@@ -100,222 +50,255 @@ bool evt_is_stream(const char *path)
     return is_stream;
 }
 
+bool reader_is_file(const struct evt_reader *reader)
+{
+    const struct frame_input *input = &reader->input;
+    return input->is_file && !input->options.await_more && !input->options.salvage;
+}
+
 /* Takes the span from the end mark. If that is not there, reading the stream will say what is wrong. */
 static void peek_span(struct evt_reader *reader)
 {
-    uint8_t tail[FRAME_HEADER_SIZE + END_PAYLOAD_SIZE];
-    const uint8_t *payload = tail + FRAME_HEADER_SIZE;
-    struct stat status;
     struct frame_header header;
-    if (fstat(reader->descriptor, &status) != 0 || status.st_size < (off_t)sizeof tail ||
-        !file_read_at(reader->descriptor, tail, sizeof tail, (uint64_t)status.st_size - sizeof tail) ||
-        !frame_unpack_header(tail, &header) || header.type != FRAME_END ||
-        header.checksum != hash_bytes(payload, END_PAYLOAD_SIZE))
-        return;
-    struct evt_span span = frame_unpack_totals(payload).span;
-    reader->knows_span = span.start > -EVT_TIME_LIMIT && span.start <= span.end && span.end < EVT_TIME_LIMIT;
-    if (reader->knows_span)
-        reader->trace->span = span;
-}
-
-static bool open_input(struct evt_reader *reader, const char *path, struct fault *fault)
-{
-    reader->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    struct stat status;
-    if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
-        return fail_errno(fault, reader->name);
-    if (S_ISDIR(status.st_mode))
-        return refuse_foreign(reader, path, fault);
-    file_widen_pipe(reader->descriptor);
-    if (!read_stream_header(reader, path, fault))
-        return false;
-    if (!reader->options.rewindable)
-        return true;
-    if (!S_ISREG(status.st_mode)) {
-        int pipe = reader->descriptor;
-        bool copied = scratch_copy(pipe, reader->name, &reader->descriptor, fault);
-        close(pipe);
-        if (!copied)
-            return false;
+    struct bytes buffer = {0};
+    uint64_t offset = reader->input.size - FRAME_HEADER_SIZE - END_PAYLOAD_SIZE;
+    const uint8_t *payload =
+        frame_input_block_at(&reader->input, offset, END_PAYLOAD_SIZE, &header, &buffer, &(struct fault){0});
+    if (payload && header.type == FRAME_END && header.size == END_PAYLOAD_SIZE &&
+        !unpack_payload(&reader->reading.unpacker, &header, &payload)) {
+        struct evt_span span = frame_unpack_totals(payload).span;
+        reader->knows_span =
+            span.start > -EVT_TIME_LIMIT && span.start <= span.end && span.end < EVT_TIME_LIMIT;
+        if (reader->knows_span)
+            reader->trace->span = span;
     }
-    reader->start = lseek(reader->descriptor, 0, SEEK_CUR);
-    peek_span(reader);
-    return true;
+    array_free(&buffer);
 }
 
-static bool enter_definitions(struct evt_reader *reader, const struct fetched *slot, struct fault *fault)
+/* The checked and decompressed payload of the block in hand. NULL on failure. */
+static const uint8_t *take_payload(struct evt_reader *reader, struct fault *fault)
 {
-    if (slot->offset < reader->entered_until)
+    struct reading *reading = &reader->reading;
+    const uint8_t *payload = frame_input_payload(&reader->input, &reading->header, fault);
+    const char *problem = payload ? unpack_payload(&reading->unpacker, &reading->header, &payload) : NULL;
+    return !problem || reject(reader, problem, fault) ? payload : NULL;
+}
+
+static bool enter_definitions(struct evt_reader *reader, const uint8_t *payload, pthread_rwlock_t *tables,
+                              struct fault *fault)
+{
+    if (++reader->reading.definitions < reader->defined.count)
         return true;
-    reader->entered_until = slot->offset + 1;
     uint32_t flags = reader->entries.flags;
+    if (tables)
+        pthread_rwlock_wrlock(tables);
     const char *problem =
-        entries_read(&reader->entries, reader->trace, cursor_over(slot->payload.items, slot->payload.count));
-    if (!problem && reader->pass.totals.blocks && (flags ^ reader->entries.flags) & early_flags)
+        entries_read(&reader->entries, reader->trace, cursor_over(payload, reader->reading.header.size));
+    if (tables)
+        pthread_rwlock_unlock(tables);
+    if (!problem && reader->reading.totals.blocks && (flags ^ reader->entries.flags) & early_flags)
         problem = "a flag that must precede all records follows some";
+
+    struct defined *defined = array_push(&reader->defined);
+    defined->is_profile = reader->entries.flags & EVT_PROFILE;
+    for (enum evt_table table = EVT_NO_TABLE; table < EVT_TABLE_COUNT; table++)
+        defined->table_sizes[table] = (uint32_t)evt_table_size(reader->trace, table);
     return !problem || reject(reader, problem, fault);
 }
 
-static bool check_end(struct evt_reader *reader, const struct fetched *slot, struct fault *fault)
+/* Goes on to the header of the next block of records, or of the end mark. */
+static bool find_records(struct evt_reader *reader, pthread_rwlock_t *tables, struct fault *fault)
 {
-    uint8_t seen[END_PAYLOAD_SIZE];
-    frame_pack_totals(&reader->pass.seen, seen);
-    if (slot->payload.count != sizeof seen || memcmp(slot->payload.items, seen, sizeof seen) != 0)
+    struct reading *reading = &reader->reading;
+    while (!reading->has_header) {
+        reading->offset = reader->input.offset;
+        if (!frame_input_header(&reader->input, &reading->header, fault))
+            return false;
+        reading->totals.bytes = reader->input.offset + reading->header.stored_size;
+        reading->has_header = reading->header.type == FRAME_RECORDS || reading->header.type == FRAME_END;
+        if (reading->has_header)
+            break;
+        const uint8_t *payload = take_payload(reader, fault);
+        if (!payload ||
+            (reading->header.type == FRAME_DEFINITIONS && !enter_definitions(reader, payload, tables, fault)))
+            return false;
+    }
+    return true;
+}
+
+static bool take_end_mark(struct evt_reader *reader, struct fault *fault)
+{
+    const uint8_t *payload = take_payload(reader, fault);
+    if (!payload)
+        return false;
+    if (reader->reading.header.size != END_PAYLOAD_SIZE)
+        return reject(reader, "the end mark has the wrong size", fault);
+    reader->reading.promised = frame_unpack_totals(payload);
+    return frame_input_expect_end(&reader->input, fault);
+}
+
+/* Fills in all but the payload, which is next in the input. */
+static enum step next_header(struct evt_reader *reader, struct packed_block *packed, pthread_rwlock_t *tables,
+                             struct fault *fault)
+{
+    struct reading *reading = &reader->reading;
+    if (!find_records(reader, tables, fault))
+        return STEP_FAILED;
+    reading->has_header = false;
+    if (reading->header.type == FRAME_END)
+        return take_end_mark(reader, fault) ? STEP_END : STEP_FAILED;
+    *packed = (struct packed_block){
+        .offset = reading->offset,
+        .header = reading->header,
+        .location = map_get(&reader->entries.locations, reading->header.location),
+        .defined = reader->defined.items[reading->definitions],
+    };
+    reading->totals.blocks++;
+    reading->totals.compressed_blocks += reading->header.flags & FRAME_COMPRESSED;
+    return packed->location != MAP_ABSENT || reject(reader, "a block's location is not defined", fault)
+               ? STEP_ITEM
+               : STEP_FAILED;
+}
+
+enum step reader_next_packed(struct evt_reader *reader, struct packed_block *packed, pthread_rwlock_t *tables,
+                             struct fault *fault)
+{
+    enum step step = next_header(reader, packed, tables, fault);
+    if (step != STEP_ITEM)
+        return step;
+    packed->payload = frame_input_payload(&reader->input, &packed->header, fault);
+    return packed->payload ? STEP_ITEM : STEP_FAILED;
+}
+
+enum step reader_next_listed(struct evt_reader *reader, struct listed_block *listed, struct fault *fault)
+{
+    struct packed_block packed;
+    enum step step = next_header(reader, &packed, NULL, fault);
+    if (step != STEP_ITEM)
+        return step;
+    frame_input_skip(&reader->input, &packed.header);
+    *listed = (struct listed_block){.offset = packed.offset,
+                                    .stored_size = packed.header.stored_size,
+                                    .location = packed.location,
+                                    .definitions = reader->reading.definitions};
+    return STEP_ITEM;
+}
+
+bool reader_load(const struct evt_reader *reader, const struct listed_block *listed,
+                 struct packed_block *packed, struct bytes *buffer, struct fault *fault)
+{
+    *packed = (struct packed_block){.offset = listed->offset,
+                                    .location = listed->location,
+                                    .defined = reader->defined.items[listed->definitions]};
+    packed->payload = frame_input_block_at(&reader->input, listed->offset, listed->stored_size,
+                                           &packed->header, buffer, fault);
+    if (!packed->payload)
+        return false;
+    return (packed->header.type == FRAME_RECORDS &&
+            map_get(&reader->entries.locations, packed->header.location) == listed->location) ||
+           frame_input_reject(&reader->input, listed->offset, "a block is missing or out of place", fault);
+}
+
+bool reader_unpack(const struct evt_reader *reader, struct unpacker *unpacker,
+                   const struct packed_block *packed, struct fault *fault)
+{
+    unpacker->span = reader->knows_span ? &reader->trace->span : NULL;
+    const char *problem = unpack_records(unpacker, packed);
+    return !problem || frame_input_reject(&reader->input, packed->offset, problem, fault);
+}
+
+static void keep_totals(struct evt_reader *reader, const struct unpacked_totals *seen)
+{
+    reader->trace->span = seen->records.span;
+    reader->reading.totals.records = seen->records.records;
+    if (!reader->has_noted_skipped)
+        evt_note(reader->trace, EVT_DROPPED, "records of kinds that need a newer evtools",
+                 seen->skipped_records);
+    reader->has_noted_skipped = true;
+}
+
+bool reader_end(struct evt_reader *reader, const struct unpacked_totals *seen, struct fault *fault)
+{
+    if (memcmp(&seen->records, &reader->reading.promised, sizeof seen->records) != 0)
         return reject(reader, "the end mark's totals are not those of the blocks", fault);
-    return reader->pass.open_locations == 0 || reject(reader, "a location lacks its last block", fault);
-}
-
-/* The next block of records or the end mark, after the definitions before it. NULL on failure. */
-static struct fetched *fetch_records(struct evt_reader *reader, struct fault *fault)
-{
-    struct pass *pass = &reader->pass;
-    for (;;) {
-        struct fetched *slot = prefetch_next(pass->prefetch);
-        pass->offset = slot->offset;
-        if (slot->fault.kind != FAULT_NONE)
-            return slot;
-        pass->totals.bytes = slot->offset + FRAME_HEADER_SIZE + slot->header.stored_size;
-        if (slot->header.type == FRAME_RECORDS || slot->header.type == FRAME_END)
-            return slot;
-        if (slot->header.type == FRAME_DEFINITIONS && !enter_definitions(reader, slot, fault))
-            return NULL;
-    }
-}
-
-static const char *check_contents(const struct evt_reader *reader, const struct fetched *slot)
-{
-    for (enum evt_table table = EVT_NO_TABLE; table < EVT_TABLE_COUNT; table++)
-        if (slot->decoder.table_needs[table] > evt_table_size(reader->trace, table))
-            return "a record's subject is not defined";
-    uint64_t kinds = slot->decoder.kinds & ~shared_kinds;
-    if (kinds & (reader->entries.flags & EVT_PROFILE ? ~profile_kinds : profile_kinds))
-        return "records of a timeline and of a profile are mixed";
-    const struct evt_block *block = &slot->block;
-    const struct evt_span *span = &reader->trace->span;
-    if (reader->knows_span && block->records.count &&
-        (block->records.items[0].time < span->start ||
-         block->records.items[block->records.count - 1].time > span->end))
-        return "a record lies outside the end mark's span";
-    return NULL;
-}
-
-static const char *check_sequence(struct pass *pass, const struct evt_block *block)
-{
-    struct location_state *state = array_at(&pass->locations, block->location);
-    if (state->phase == ENDED)
-        return "a block follows its location's last";
-    if (state->phase == NOT_BEGUN) {
-        *state = (struct location_state){.phase = UNDER_WAY, .last_time = INT64_MIN};
-        pass->open_locations++;
-    }
-    if (block->records.count) {
-        if (block->records.items[0].time < state->last_time)
-            return "time runs backwards";
-        state->last_time = block->records.items[block->records.count - 1].time;
-    }
-    if (block->last) {
-        state->phase = ENDED;
-        pass->open_locations--;
-    }
-    return NULL;
-}
-
-static void note_skipped(struct evt_trace *trace, const struct evt_block *block)
-{
-    uint64_t skipped = 0;
-    for (size_t i = 0; i < block->records.count; i++)
-        skipped += block->records.items[i].kind == EVT_SKIPPED;
-    evt_note(trace, EVT_DROPPED, "records of kinds that need a newer evtools", skipped);
-}
-
-static bool accept_records(struct evt_reader *reader, struct fetched *slot, struct fault *fault)
-{
-    struct pass *pass = &reader->pass;
-    struct evt_block *block = &slot->block;
-    block->location = map_get(&reader->entries.locations, slot->header.location);
-    if (block->location == MAP_ABSENT)
-        return reject(reader, "a block's location is not defined", fault);
-    const char *problem = check_contents(reader, slot);
-    if (problem || (problem = check_sequence(pass, block)))
-        return reject(reader, problem, fault);
-    if (slot->decoder.kinds & KIND_BIT(EVT_SKIPPED) && slot->offset >= reader->entered_until)
-        note_skipped(reader->trace, block);
-    reader->entered_until = max_size(reader->entered_until, slot->offset + 1);
-    frame_add_records(&pass->seen, block->records.items, block->records.count);
-    pass->totals.records = pass->seen.records;
-    pass->totals.blocks++;
-    pass->totals.compressed_blocks += slot->header.flags & FRAME_COMPRESSED;
+    if (seen->open_locations)
+        return reject(reader, "a location lacks its last block", fault);
+    keep_totals(reader, seen);
     return true;
 }
 
 /* After damage, the locations that were under way get an empty last block. */
-static enum step end_next_location(struct evt_reader *reader, struct evt_block **block)
+static enum step end_next_location(struct reading *reading)
 {
-    struct pass *pass = &reader->pass;
-    reader->trace->span = pass->seen.span;
-    while (pass->next_to_end < pass->locations.count) {
-        if (pass->locations.items[pass->next_to_end++].phase == UNDER_WAY) {
-            reader->ending = (struct evt_block){.location = pass->next_to_end - 1, .last = true};
-            *block = &reader->ending;
+    struct unpacker *unpacker = &reading->unpacker;
+    while (reading->next_to_end < unpacker->locations.count) {
+        if (unpacker->locations.items[reading->next_to_end++].phase == LOCATION_UNDER_WAY) {
+            evt_block_clear(&unpacker->block);
+            unpacker->block.location = reading->next_to_end - 1;
+            unpacker->block.last = true;
             return STEP_ITEM;
         }
     }
     return STEP_END;
 }
 
+static enum step read_block(struct evt_reader *reader, struct fault *fault)
+{
+    struct unpacker *unpacker = &reader->reading.unpacker;
+    struct packed_block packed;
+    enum step step = reader_next_packed(reader, &packed, NULL, fault);
+    bool is_sound = step == STEP_ITEM ? reader_unpack(reader, unpacker, &packed, fault)
+                                      : step == STEP_END && reader_end(reader, &unpacker->totals, fault);
+    return is_sound ? step : STEP_FAILED;
+}
+
+/* Ends the stream here if the options allow it; else passes the damage on. */
+static bool salvage(struct evt_reader *reader, const struct fault *damage, struct fault *fault)
+{
+    if (!reader->input.options.salvage)
+        return fault_forward(fault, damage);
+    evt_set_flags(reader->trace, EVT_PARTIAL);
+    keep_totals(reader, &reader->reading.unpacker.totals);
+    reader->reading.has_ended = true;
+    return true;
+}
+
 enum step evt_read(struct evt_reader *reader, struct evt_block **block, struct fault *fault)
 {
-    struct pass *pass = &reader->pass;
-    if (pass->has_ended)
-        return end_next_location(reader, block);
-    struct fetched *slot = pass->waiting ? pass->waiting : fetch_records(reader, fault);
-    pass->waiting = NULL;
-    if (!slot)
-        return STEP_FAILED;
-    if (slot->fault.kind != FAULT_NONE) {
-        if (!reader->options.salvage) {
-            fault_forward(fault, &slot->fault);
-            return STEP_FAILED;
-        }
-        evt_set_flags(reader->trace, EVT_PARTIAL);
-    } else if (slot->header.type == FRAME_RECORDS) {
-        *block = &slot->block;
-        return accept_records(reader, slot, fault) ? STEP_ITEM : STEP_FAILED;
-    } else if (!check_end(reader, slot, fault)) {
-        return STEP_FAILED;
+    struct reading *reading = &reader->reading;
+    *block = &reading->unpacker.block;
+    if (!reading->has_ended) {
+        struct fault damage = {0};
+        enum step step = read_block(reader, &damage);
+        if (step == STEP_ITEM || (step == STEP_FAILED && !salvage(reader, &damage, fault)))
+            return step;
+        reading->has_ended = true;
     }
-    pass->has_ended = true;
-    return end_next_location(reader, block);
+    return end_next_location(reading);
 }
 
-static void end_pass(struct evt_reader *reader)
+static bool begin_reading(struct evt_reader *reader, struct fault *fault)
 {
-    prefetch_stop(reader->pass.prefetch);
-    array_free(&reader->pass.locations);
-    reader->pass = (struct pass){0};
-}
-
-static bool begin_pass(struct evt_reader *reader, struct fault *fault)
-{
-    reader->pass.totals.version = FRAME_VERSION;
-    reader->pass.prefetch = prefetch_start(reader->descriptor, reader->name, &reader->options);
-    reader->pass.waiting = fetch_records(reader, fault);
-    return reader->pass.waiting &&
-           (reader->options.salvage || fault_forward(fault, &reader->pass.waiting->fault));
+    struct fault damage = {0};
+    unpacker_free(&reader->reading.unpacker);
+    reader->reading = (struct reading){.totals.version = FRAME_VERSION};
+    return find_records(reader, NULL, &damage) || salvage(reader, &damage, fault);
 }
 
 bool evt_reader_rewind(struct evt_reader *reader, struct fault *fault)
 {
-    end_pass(reader);
-    if (!reader->options.rewindable || lseek(reader->descriptor, reader->start, SEEK_SET) < 0)
-        return failf(fault, "%s: cannot be read a second time", reader->name);
-    return begin_pass(reader, fault);
+    if (!reader->input.options.rewindable)
+        return failf(fault, "%s: cannot be read a second time", reader->input.name);
+    frame_input_seek(&reader->input, STREAM_HEADER_SIZE, 0);
+    return begin_reading(reader, fault);
 }
 
-/* Without a sound end mark only a whole pass can tell what is wrong, or how far a salvaged stream reaches. */
+/* Without a sound end mark only a whole reading can tell what is wrong, or how far a salvaged stream reaches.
+ */
 static bool learn_span(struct evt_reader *reader, struct fault *fault)
 {
-    if (!reader->options.rewindable || reader->knows_span)
+    peek_span(reader);
+    if (reader->knows_span)
         return true;
     struct evt_block *block;
     enum step step;
@@ -328,14 +311,14 @@ static bool learn_span(struct evt_reader *reader, struct fault *fault)
 struct evt_reader *evt_reader_open(const char *path, struct evt_trace *trace,
                                    const struct evt_reader_options *options, struct fault *fault)
 {
+    static const struct evt_reader_options defaults;
     if (path && strcmp(path, "-") == 0)
         path = NULL;
     struct evt_reader *reader = memory_zeroed(1, sizeof *reader);
     reader->trace = trace;
-    reader->name = memory_printf("%s", path ? path : "standard input");
-    if (options)
-        reader->options = *options;
-    if (open_input(reader, path, fault) && begin_pass(reader, fault) && learn_span(reader, fault))
+    array_extend(&reader->defined, 1);
+    if (frame_input_open(&reader->input, path, options ? options : &defaults, fault) &&
+        begin_reading(reader, fault) && (!reader->input.options.rewindable || learn_span(reader, fault)))
         return reader;
     evt_reader_close(reader);
     return NULL;
@@ -343,22 +326,21 @@ struct evt_reader *evt_reader_open(const char *path, struct evt_trace *trace,
 
 const char *evt_reader_name(const struct evt_reader *reader)
 {
-    return reader->name;
+    return reader->input.name;
 }
 
 struct evt_reader_totals evt_reader_totals(const struct evt_reader *reader)
 {
-    return reader->pass.totals;
+    return reader->reading.totals;
 }
 
 void evt_reader_close(struct evt_reader *reader)
 {
     if (!reader)
         return;
-    end_pass(reader);
-    if (reader->descriptor >= 0)
-        close(reader->descriptor);
+    unpacker_free(&reader->reading.unpacker);
+    frame_input_close(&reader->input);
     map_free(&reader->entries.locations);
-    free(reader->name);
+    array_free(&reader->defined);
     free(reader);
 }

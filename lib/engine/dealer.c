@@ -1,0 +1,37 @@
+#include "engine/dealer.h"
+
+uint64_t dealing_group(const struct dealing *dealing, uint32_t location)
+{
+    const struct evt_location *defined = &dealing->matching.trace->locations.items[location];
+    bool by_rank = dealing->keeps_ranks_whole || dealing->matching.numbers_messages;
+    return map_pair(defined->rank, by_rank ? 0 : defined->thread);
+}
+
+bool dealing_work(const struct dealing *dealing, unsigned number, block_source *source, void *context,
+                  struct fault *fault)
+{
+    struct matcher matcher;
+    matcher_open(&matcher, &dealing->matching, source, context);
+    bool done = dealing->work(dealing->context, number, &matcher, fault);
+    matcher_close(&matcher);
+    return done;
+}
+
+static enum step read_block(void *reader, struct evt_block **block, struct fault *fault)
+{
+    return evt_read(reader, block, fault);
+}
+
+bool deal_alone(const struct dealing *dealing, struct fault *fault)
+{
+    return dealing_work(dealing, 0, read_block, dealing->reader, fault);
+}
+
+bool deal(const struct dealing *dealing, struct fault *fault)
+{
+    if (dealing->keeps_stored_order)
+        return deal_alone(dealing, fault);
+    if (reader_is_file(dealing->reader))
+        return deal_file(dealing, fault);
+    return dealing->jobs > 1 ? deal_pipe(dealing, fault) : deal_alone(dealing, fault);
+}

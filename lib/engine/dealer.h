@@ -1,0 +1,40 @@
+/* Deals the locations of a stream to threads. Private to the driver. */
+#ifndef EVT_ENGINE_DEALER_H
+#define EVT_ENGINE_DEALER_H
+
+#include "evt/match/matcher.h"
+#include "evt/reader_parts.h"
+
+struct dealing {
+    struct evt_reader *reader;
+    struct matcher_options matching;
+    unsigned jobs;
+    bool keeps_ranks_whole, keeps_stored_order;
+
+    /* Runs once on each thread that is used, and takes all its blocks. `number` is below `jobs`. */
+    bool (*work)(void *context, unsigned number, struct matcher *blocks, struct fault *fault);
+    void *context;
+};
+
+/* Reads the stream to its end, and checks that it is whole. */
+bool deal(const struct dealing *dealing, struct fault *fault);
+
+/* The two ways to do so, and what they share. */
+
+/* Each thread reads whole locations, one after another, wherever their blocks lie. */
+bool deal_file(const struct dealing *dealing, struct fault *fault);
+
+/* The caller's thread reads the blocks as they come, and queues them for the others. */
+bool deal_pipe(const struct dealing *dealing, struct fault *fault);
+
+/* The caller's thread does all, in the stored order. */
+bool deal_alone(const struct dealing *dealing, struct fault *fault);
+
+/* Equal for the locations that must go to one thread, and ascending by rank and thread. */
+uint64_t dealing_group(const struct dealing *dealing, uint32_t location);
+
+/* Does one thread's work on the blocks from a source. */
+bool dealing_work(const struct dealing *dealing, unsigned number, block_source *source, void *context,
+                  struct fault *fault);
+
+#endif

@@ -1,0 +1,78 @@
+/* The driver reads a stream once, on several threads, and shows every block to any number of passes.
+ *
+ * Every analysis and converter is a pass. Each location goes to one thread, which sees its blocks in order,
+ * with balanced calls. A pass keeps what it learns in up to three places, of which the driver makes the last
+ * two, zeroed: its result, a part for each thread, and a state for each location that is under way.
+ *
+ *     static bool count_calls(const struct visit *visit, struct fault *fault)
+ *     {
+ *         *(uint64_t *)visit->part += visit->calls->count - visit->calls->first_new;
+ *         return true;
+ *     }
+ *
+ *     static bool add_count(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+ *     {
+ *         *(uint64_t *)result += *(uint64_t *)part;
+ *         return true;
+ *     }
+ *
+ *     struct pass pass = {.needs = PASS_CALLS, .result = &total, .part_size = sizeof total,
+ *                         .take_block = count_calls, .combine = add_count};
+ *     done = driver_run(feed, &pass, 1, fault);
+ *
+ * Which thread gets which location is left to chance, and no result may depend on it. Passes may look at
+ * the trace and add notes to it, but must define nothing before `finish`. When the stream comes from a pipe
+ * the trace's tables grow, and move, between blocks. */
+#ifndef EVT_ENGINE_DRIVER_H
+#define EVT_ENGINE_DRIVER_H
+
+#include "evt/calls.h"
+#include "evt/feed.h"
+
+enum pass_need {
+    PASS_CALLS = 1,         /* the visit's `calls` and `tags` */
+    PASS_IDENTITIES = 2,    /* the `sequence` of messages and collectives; without it they may be 0 */
+    PASS_WHOLE_RANKS = 4,   /* all locations of a rank go to one thread; else only a location's lanes do */
+    PASS_ONE_AT_A_TIME = 8, /* its visits take turns, so that they may change the result itself */
+    PASS_STORED_ORDER = 16, /* the whole run has one thread, and the blocks come as they are stored */
+};
+
+/* What a pass is shown. All of it lives until the pass returns. */
+struct visit {
+    const struct evt_trace *trace;
+    const struct evt_block *block;
+    const struct block_calls *calls;
+    /* By call: a number of the pass's own, such as a node of a tree. It sets those of new calls, and gets
+     * them back for as long as the call is open. Outside any call the tag is 0. */
+    uint32_t *tags;
+
+    void *result;   /* shared by all threads */
+    void *part;     /* this thread's */
+    void *location; /* the state of the block's location */
+};
+
+typedef bool pass_step(const struct visit *visit, struct fault *fault);
+
+/* Any of the functions may be NULL. */
+struct pass {
+    unsigned needs; /* enum pass_need */
+    void *result;
+    size_t part_size, location_size;
+
+    /* On the location's thread. The first and the last come with the location's first and last block. */
+    pass_step *begin_location, *take_block, *end_location;
+
+    /* On the caller's thread, once the stream has proved whole: `combine` for each part, then `finish`. */
+    bool (*combine)(void *result, void *part, const struct evt_trace *trace, struct fault *fault);
+    bool (*finish)(void *result, const struct evt_trace *trace, struct fault *fault);
+
+    /* These release what a state or a part holds, after a failure too. */
+    void (*free_location)(void *location);
+    void (*free_part)(void *part);
+};
+
+/* Reads the whole feed, on as many threads as feed_jobs says. A feed that was opened with FEED_REWIND can be
+ * run again. */
+bool driver_run(struct feed *feed, const struct pass *passes, size_t count, struct fault *fault);
+
+#endif

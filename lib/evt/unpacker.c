@@ -1,0 +1,101 @@
+#include "evt/unpacker.h"
+
+#include <zstd.h>
+
+#include "base/hash.h"
+
+#define KIND_BIT(kind) (UINT64_C(1) << (kind))
+
+static const uint64_t profile_kinds =
+    KIND_BIT(EVT_ROW) | KIND_BIT(EVT_ROW_VALUE) | KIND_BIT(EVT_TRAFFIC) | KIND_BIT(EVT_STATISTIC);
+static const uint64_t shared_kinds = KIND_BIT(EVT_ATTRIBUTE) | KIND_BIT(EVT_SKIPPED);
+
+const char *unpack_payload(struct unpacker *unpacker, const struct frame_header *header,
+                           const uint8_t **payload)
+{
+    const uint8_t *stored = *payload;
+    if (hash_bytes(stored, header->stored_size) != header->checksum)
+        return "the checksum of a block is wrong";
+    if (!(header->flags & FRAME_COMPRESSED))
+        return NULL;
+    if (!unpacker->decompressor)
+        unpacker->decompressor = memory_checked(ZSTD_createDCtx());
+    uint8_t *plain = array_reserve(&unpacker->decompressed, header->size + CODEC_PADDING);
+    memset(plain + header->size, 0, CODEC_PADDING);
+    *payload = plain;
+    size_t size =
+        ZSTD_decompressDCtx(unpacker->decompressor, plain, header->size, stored, header->stored_size);
+    return size == header->size ? NULL : "a block does not decompress";
+}
+
+static const char *check_contents(const struct unpacker *unpacker, const struct defined *defined)
+{
+    for (enum evt_table table = EVT_NO_TABLE; table < EVT_TABLE_COUNT; table++)
+        if (unpacker->decoder.table_needs[table] > defined->table_sizes[table])
+            return "a record's subject is not defined";
+    uint64_t kinds = unpacker->decoder.kinds & ~shared_kinds;
+    if (kinds & (defined->is_profile ? ~profile_kinds : profile_kinds))
+        return "records of a timeline and of a profile are mixed";
+    const struct evt_block *block = &unpacker->block;
+    if (unpacker->span && block->records.count &&
+        (block->records.items[0].time < unpacker->span->start ||
+         block->records.items[block->records.count - 1].time > unpacker->span->end))
+        return "a record lies outside the end mark's span";
+    return NULL;
+}
+
+static const char *check_order(struct unpacker *unpacker)
+{
+    const struct evt_block *block = &unpacker->block;
+    struct location_progress *progress = array_at(&unpacker->locations, block->location);
+    if (progress->phase == LOCATION_ENDED)
+        return "a block follows its location's last";
+    if (progress->phase == LOCATION_NOT_BEGUN) {
+        *progress = (struct location_progress){.phase = LOCATION_UNDER_WAY, .last_time = INT64_MIN};
+        unpacker->totals.open_locations++;
+    }
+    if (block->records.count) {
+        if (block->records.items[0].time < progress->last_time)
+            return "time runs backwards";
+        progress->last_time = block->records.items[block->records.count - 1].time;
+    }
+    if (block->last) {
+        progress->phase = LOCATION_ENDED;
+        unpacker->totals.open_locations--;
+    }
+    return NULL;
+}
+
+const char *unpack_records(struct unpacker *unpacker, const struct packed_block *packed)
+{
+    struct evt_block *block = &unpacker->block;
+    const uint8_t *payload = packed->payload;
+    const char *problem = unpack_payload(unpacker, &packed->header, &payload);
+    if (problem || (problem = decode_block(&unpacker->decoder, payload, packed->header.size, block)))
+        return problem;
+    block->location = packed->location;
+    block->last = packed->header.flags & FRAME_LAST;
+    if ((problem = check_contents(unpacker, &packed->defined)) || (problem = check_order(unpacker)))
+        return problem;
+    frame_add_records(&unpacker->totals.records, block->records.items, block->records.count);
+    for (size_t i = 0; unpacker->decoder.kinds & KIND_BIT(EVT_SKIPPED) && i < block->records.count; i++)
+        unpacker->totals.skipped_records += block->records.items[i].kind == EVT_SKIPPED;
+    return NULL;
+}
+
+void unpacked_totals_add(struct unpacked_totals *sum, const struct unpacked_totals *part)
+{
+    frame_add_totals(&sum->records, &part->records);
+    sum->skipped_records += part->skipped_records;
+    sum->open_locations += part->open_locations;
+}
+
+void unpacker_free(struct unpacker *unpacker)
+{
+    array_free(&unpacker->locations);
+    evt_block_free(&unpacker->block);
+    ZSTD_freeDCtx(unpacker->decompressor);
+    array_free(&unpacker->decompressed);
+    decoder_free(&unpacker->decoder);
+    *unpacker = (struct unpacker){0};
+}

@@ -1,0 +1,64 @@
+/* Checks and decodes stored blocks. Each thread has its own unpacker, and gives it all the blocks of some
+ * locations. Private to lib/evt and the driver. */
+#ifndef EVT_UNPACKER_H
+#define EVT_UNPACKER_H
+
+#include "evt/codec.h"
+#include "evt/frame.h"
+
+/* What a stream has defined up to some block, which is all that the block may refer to. */
+struct defined {
+    uint32_t table_sizes[EVT_TABLE_COUNT];
+    bool is_profile;
+};
+
+/* A block of records as it is stored. */
+struct packed_block {
+    uint64_t offset;
+    struct frame_header header;
+    uint32_t location; /* its id in the trace */
+    struct defined defined;
+    const uint8_t *payload; /* CODEC_PADDING readable bytes follow it */
+};
+
+/* What the end mark is held against. */
+struct unpacked_totals {
+    struct frame_totals records;
+    uint64_t skipped_records; /* of kinds that this version does not know */
+    size_t open_locations;
+};
+
+enum location_phase { LOCATION_NOT_BEGUN, LOCATION_UNDER_WAY, LOCATION_ENDED };
+
+struct location_progress {
+    enum location_phase phase;
+    int64_t last_time;
+};
+
+/* Ready when zeroed. */
+struct unpacker {
+    const struct evt_span *span; /* if set, all records must lie in it */
+    struct unpacked_totals totals;
+    ARRAY(struct location_progress) locations;
+    struct evt_block block;
+
+    struct ZSTD_DCtx_s *decompressor;
+    struct bytes decompressed;
+    struct decoder decoder;
+};
+
+/* These two return NULL, or what is wrong with the block. */
+
+/* Checks the checksum of any block, and points `payload` at its decompressed form. */
+const char *unpack_payload(struct unpacker *unpacker, const struct frame_header *header,
+                           const uint8_t **payload);
+
+/* Fills unpacker->block, which borrows from the packed block. */
+const char *unpack_records(struct unpacker *unpacker, const struct packed_block *packed);
+
+void unpacked_totals_add(struct unpacked_totals *sum, const struct unpacked_totals *part);
+
+/* Leaves it zeroed. */
+void unpacker_free(struct unpacker *unpacker);
+
+#endif
