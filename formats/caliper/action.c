@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "engine/classify.h"
 #include "formats/caliper/define.h"
+#include "formats/common/import/unrecorded.h"
 
 enum edge { BEGIN, END, SET };
 
@@ -55,6 +56,7 @@ static void translate_region(struct cali_translator *translator, const struct ca
         return;
     action->subject =
         define_named(translator, memory_printf("%s", marker->value), marker->attribute, EVT_CLASS_USER);
+    action->ends_matched_receive = marker->edge == END && is_matched_receive(marker->value);
     const struct cali_entry *replaced = cali_find(snapshot, marker->attribute);
     if (marker->edge == SET && replaced && replaced->node != MAP_ABSENT)
         action->region = cali_define_region(translator, replaced);

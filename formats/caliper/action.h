@@ -52,6 +52,7 @@ struct cali_action {
     uint32_t first_operand, operand_count;
     uint32_t varying_count; /* the first operands, whose values each record brings */
     bool has_counters;
+    bool ends_matched_receive;
 };
 
 /* Empty when zeroed. */

@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "formats/caliper/launch.h"
 #include "formats/caliper/replay.h"
+#include "formats/common/import/unrecorded.h"
 
 enum loss { UNTIMED, NO_PEER, EMPTY, NO_GPU_CLOCK, BAD_INTERVAL, UNFINISHED, LOSS_COUNT };
 
@@ -24,7 +25,7 @@ struct thread {
     struct evt_track track;
     int64_t now, before; /* the times of this record and of the previous one */
     uint32_t call;       /* the region entered last, until one is left */
-    int64_t call_start;
+    int64_t call_start, last_receive;
     bool in_io;
     int64_t io_start, io_bytes;
 };
@@ -52,6 +53,9 @@ static void add_call(struct replay *replay, struct thread *thread, const struct 
     bool leaves = action->verb == CALI_LEAVE;
     if (UNLIKELY(action->region != EVT_NONE))
         evt_leave(&thread->track, thread->now, action->region);
+    if (UNLIKELY(action->ends_matched_receive && thread->last_receive < thread->call_start &&
+                 thread->source->has_messages))
+        evt_add(&thread->track, thread->now, EVT_POST, EVT_NONE)->request.id = UNRECORDED_RECEIVE_REQUEST;
     evt_add_bare(&thread->track, thread->now, leaves ? EVT_LEAVE : EVT_ENTER, region);
     thread->call = leaves ? EVT_NONE : region;
     thread->call_start = thread->now;
@@ -191,6 +195,7 @@ static void add_other(struct replay *replay, struct thread *thread, const struct
         add_io(replay, thread, action);
         break;
     case CALI_RECEIVE:
+        thread->last_receive = thread->now;
         add_message(replay, thread, action);
         break;
     case CALI_COLLECTIVE:

@@ -30,6 +30,7 @@ struct totals {
     struct import *import;
     struct cali_records records;
     struct map row_numbers;
+    struct map exclusive_counters; /* the quantities that some row has an exclusive value of */
     ARRAY(struct row) rows;
     ARRAY(struct cell) cells;
     int64_t merged_ranks; /* the most in any row */
@@ -74,6 +75,7 @@ static void add_operand(struct totals *totals, uint32_t place, uint32_t path,
     int64_t number = operand->value.bits;
     switch (operand->role) {
     case CALI_EXCLUSIVE:
+        map_put(&totals->exclusive_counters, operand->counter, 0);
         add(&cell_of(totals, row, operand->counter)->exclusive, operand->value);
         break;
     case CALI_INCLUSIVE:
@@ -153,16 +155,25 @@ static int64_t bits_of(const struct sum *sum, bool as_real)
     return as_real ? bits_of_real(sum->real + (double)sum->whole) : sum->whole;
 }
 
-static struct evt_row_value value_of(const struct row *row, const struct cell *cell)
+/* Where a profile keeps its ranks apart, Caliper's inclusive column still adds up the callees of all ranks.
+ * The inclusive values then follow from the exclusive ones alone. */
+static bool is_inclusive_valid(const struct totals *totals, const struct cell *cell)
 {
+    return totals->merged_ranks > 0 || map_get(&totals->exclusive_counters, cell->counter) == MAP_ABSENT;
+}
+
+static struct evt_row_value value_of(const struct totals *totals, const struct row *row,
+                                     const struct cell *cell)
+{
+    bool has_inclusive = cell->inclusive.is_present && is_inclusive_valid(totals, cell);
     bool as_real = cell->inclusive.is_real || cell->exclusive.is_real;
     bool has_range = cell->counter == EVT_NONE && row->rank_min.is_present && row->rank_max.is_present;
     return (struct evt_row_value){
-        .present = (cell->inclusive.is_present ? EVT_HAS_INCLUSIVE : 0) |
+        .present = (has_inclusive ? EVT_HAS_INCLUSIVE : 0) |
                    (cell->exclusive.is_present ? EVT_HAS_EXCLUSIVE : 0) |
                    (has_range ? EVT_HAS_RANK_RANGE : 0),
         .type = as_real ? EVT_REAL : EVT_INTEGER,
-        .inclusive = bits_of(&cell->inclusive, as_real),
+        .inclusive = has_inclusive ? bits_of(&cell->inclusive, as_real) : 0,
         .exclusive = bits_of(&cell->exclusive, as_real),
         .rank_min = has_range ? row->rank_min.whole : 0,
         .rank_max = has_range ? row->rank_max.whole : 0,
@@ -183,7 +194,7 @@ static void write_row(const struct totals *totals, const struct row *row, struct
     };
     for (uint32_t i = row->first_cell; i != EVT_NONE; i = totals->cells.items[i].next) {
         const struct cell *cell = &totals->cells.items[i];
-        evt_add(track, 0, EVT_ROW_VALUE, cell->counter)->row_value = value_of(row, cell);
+        evt_add(track, 0, EVT_ROW_VALUE, cell->counter)->row_value = value_of(totals, row, cell);
     }
 }
 
@@ -241,6 +252,7 @@ static void finish(struct totals *totals)
                 totals->outside);
     cali_records_close(&totals->records);
     map_free(&totals->row_numbers);
+    map_free(&totals->exclusive_counters);
     array_free(&totals->rows);
     array_free(&totals->cells);
 }

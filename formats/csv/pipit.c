@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
+#include "formats/common/import/unrecorded.h"
 #include "formats/csv/pipit.h"
 
 /* A process or thread that is named in words gets a number from here on. */
@@ -35,20 +36,51 @@ static bool is_derived(const char *title)
            text_ends_with(title, ".inc") || text_ends_with(title, ".exc");
 }
 
+enum { MOST_TITLES = 7 };
+
+/* The titles that a column goes by, the most telling first. */
+static const char *const titles[PIPIT_COLUMN_COUNT][MOST_TITLES] = {
+    [PIPIT_TYPE] = {"eventtype"},
+    [PIPIT_NAME] = {"name"},
+    [PIPIT_PROCESS] = {"rank", "mpirank", "rankid", "process", "processid", "pid", "pe"},
+    [PIPIT_THREAD] = {"thread", "threadid", "tid"},
+    [PIPIT_GPU] = {"gpuid", "gpu", "deviceid", "device"},
+    [PIPIT_STREAM] = {"streamid", "stream"},
+    [PIPIT_ATTRIBUTES] = {"attributes"},
+};
+
+static size_t find_column(const struct rows *rows, enum pipit_column which)
+{
+    size_t column = NO_COLUMN;
+    for (size_t i = 0; i < MOST_TITLES && titles[which][i] && column == NO_COLUMN; i++)
+        column = rows_column(rows, titles[which][i]);
+    bool is_measurement =
+        column != NO_COLUMN && which == PIPIT_GPU && strpbrk(rows_cell(rows, column).text, "([");
+    return is_measurement ? NO_COLUMN : column; /* such as "GPU (%)" */
+}
+
+/* A second column that numbers processes, threads or streams is no measurement. */
+static bool holds_ids(const char *title)
+{
+    for (enum pipit_column which = PIPIT_PROCESS; which <= PIPIT_STREAM; which++)
+        for (size_t i = 0; i < MOST_TITLES && titles[which][i]; i++)
+            if (cell_is_named(title, titles[which][i]) && !strpbrk(title, "(["))
+                return true;
+    return false;
+}
+
 static bool take_columns(void *context, struct rows *rows, struct fault *fault)
 {
     struct pipit *pipit = context;
     struct pipit_columns *columns = &pipit->columns;
     if (!rows_time_column(rows, "timestamp", &columns->time, fault))
         return false;
-    static const char *const names[PIPIT_COLUMN_COUNT] = {"eventtype", "name",     "process",   "thread",
-                                                          "gpuid",     "streamid", "attributes"};
-    for (size_t i = 0; i < PIPIT_COLUMN_COUNT; i++)
-        columns->of[i] = rows_column(rows, names[i]);
+    for (enum pipit_column i = 0; i < PIPIT_COLUMN_COUNT; i++)
+        columns->of[i] = find_column(rows, i);
     columns->extras.count = 0;
     for (size_t column = 0; column < rows->header.count; column++) {
         const char *title = rows->header.items[column];
-        bool is_taken = column == columns->time.column || is_derived(title);
+        bool is_taken = column == columns->time.column || is_derived(title) || holds_ids(title);
         for (size_t i = 0; i < PIPIT_COLUMN_COUNT; i++)
             is_taken |= columns->of[i] == column;
         if (!is_taken && (cell_is_named(title, "timestamp") || cell_is_named(title, "name")))
@@ -153,6 +185,9 @@ static void add_event(struct pipit *pipit, const struct rows *rows, const struct
     add_counters(pipit, rows, event);
     if (event->kind == EVT_INSTANT && pipit_add_message(pipit, event))
         return;
+    if (event->kind == EVT_LEAVE && is_matched_receive(event->name.text))
+        timeline_point(pipit->timeline, event->place, event->time, EVT_POST, EVT_NONE)->request.id =
+            UNRECORDED_RECEIVE_REQUEST;
     bool is_gpu = places_key(&pipit->places, event->place)->kind == EVT_GPU_STREAM;
     uint32_t region =
         region_cache_find(is_gpu ? &pipit->kernels : &pipit->regions, event->name.text, event->name.size);

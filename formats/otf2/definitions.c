@@ -186,7 +186,7 @@ static OTF2_CallbackCode on_io_handle(void *context, OTF2_IoHandleRef id, OTF2_S
                                       OTF2_IoHandleFlag flags, OTF2_CommRef communicator,
                                       OTF2_IoHandleRef parent)
 {
-    struct otf_io_handle handle = {name, file};
+    struct otf_io_handle handle = {name, file, paradigm, parent};
     return keep(all(context)->io_handles, id, handle);
 }
 

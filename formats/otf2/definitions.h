@@ -107,6 +107,8 @@ struct otf_source_line {
 struct otf_io_handle {
     OTF2_StringRef name;
     OTF2_IoFileRef file;
+    OTF2_IoParadigmRef paradigm;
+    OTF2_IoHandleRef parent; /* the handle of the library on whose behalf this one was opened */
 };
 
 /* Empty when zeroed. */

@@ -1,6 +1,8 @@
 /* Calls, threads, tasks, locks and recording gaps. */
 #include "formats/otf2/events.h"
 
+#include "formats/common/import/unrecorded.h"
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum { TASK_THREAD_SHIFT = 32, TASK_TEAM_SHIFT = 48 };
@@ -53,18 +55,44 @@ static void add_call_with_attributes(struct otf_reading *reading, enum evt_kind 
     otf_add_attributes(reading, attributes);
 }
 
+void otf_watch_matched_receive(struct otf_reading *reading, enum evt_kind kind, uint32_t region)
+{
+    struct otf_progress *at = &reading->at;
+    if (map_get(&reading->regions->matched_receives, region) == MAP_ABSENT)
+        return;
+    if (kind == EVT_ENTER) {
+        at->messages_at_matched_receive = at->messages;
+    } else if (at->messages_at_matched_receive == at->messages) {
+        evt_add(&at->track, at->now, EVT_POST, EVT_NONE)->request.id = UNRECORDED_RECEIVE_REQUEST;
+        at->messages++;
+    }
+}
+
+static __attribute__((noinline)) OTF2_CallbackCode add_unusual_call(struct otf_reading *reading,
+                                                                    OTF2_TimeStamp ticks,
+                                                                    OTF2_AttributeList *attributes,
+                                                                    enum evt_kind kind, OTF2_RegionRef id)
+{
+    uint32_t region = otf_region(reading, id);
+    if (region == EVT_NONE || !otf_advance(reading, ticks))
+        return OTF2_CALLBACK_INTERRUPT;
+    otf_watch_matched_receive(reading, kind, region);
+    add_call_with_attributes(reading, kind, region, attributes);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
 /* Nearly all events come through here. */
 static ALWAYS_INLINE OTF2_CallbackCode add_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                                 OTF2_AttributeList *attributes, enum evt_kind kind,
                                                 OTF2_RegionRef id)
 {
-    uint32_t region = otf_region(reading, id);
-    if (UNLIKELY(region == EVT_NONE || !otf_advance(reading, ticks)))
+    struct otf_recent_region recent = reading->regions->recent[id % OTF_RECENT_REGIONS];
+    if (UNLIKELY(recent.id_plus_1 != (uint64_t)id + 1 ||
+                 (reading->has_attributes && OTF2_AttributeList_GetNumberOfElements(attributes) > 0)))
+        return add_unusual_call(reading, ticks, attributes, kind, id);
+    if (UNLIKELY(!otf_advance(reading, ticks)))
         return OTF2_CALLBACK_INTERRUPT;
-    if (reading->has_attributes && UNLIKELY(OTF2_AttributeList_GetNumberOfElements(attributes) > 0))
-        add_call_with_attributes(reading, kind, region, attributes);
-    else
-        evt_add_bare(&reading->at.track, reading->at.now, kind, region);
+    evt_add_bare(&reading->at.track, reading->at.now, kind, recent.region);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -118,7 +146,7 @@ static OTF2_CallbackCode on_program_end(OTF_EVENT, int64_t status)
 static OTF2_CallbackCode on_measurement(OTF_EVENT, OTF2_MeasurementMode mode)
 {
     struct otf_reading *reading = context;
-    reading->at.place->has_messages = true;
+    reading->at.messages++;
     return otf_record(reading, ticks, attributes, EVT_GAP, EVT_NONE,
                       &(union evt_fields){.gap = {mode == OTF2_MEASUREMENT_ON}});
 }
@@ -211,6 +239,7 @@ OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void)
     otf_handle_values(callbacks);
     otf_handle_messages(callbacks);
     otf_handle_contexts(callbacks);
+    otf_handle_transfers(callbacks);
     otf_handle_io(callbacks);
     otf_handle_left_out(callbacks);
     return callbacks;

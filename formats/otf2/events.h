@@ -15,6 +15,7 @@ enum { OTF_RECENT_REGIONS = 1 << 14 };
 /* The stream's ids of regions, by OTF2 id. */
 struct otf_region_ids {
     struct map all;
+    struct map matched_receives; /* the stream's ids of MPI_Mrecv and its kin */
     struct otf_recent_region {
         uint32_t id_plus_1, region;
     } recent[OTF_RECENT_REGIONS]; /* by the id's low bits, as EZTrace's ids begin far apart for each rank */
@@ -30,14 +31,32 @@ struct otf_counter {
     double scale;
 };
 
-struct otf_frame {
+/* How a call of the calling context came to be known. Only an entered one has a leave of its own. */
+enum otf_evidence { OTF_ENTERED, OTF_ENTERED_LIBRARY, OTF_UNWOUND, OTF_SAMPLED };
+
+struct otf_open_call {
     uint32_t region;
-    bool is_unwound; /* seen only as the caller of another, so it has no leave of its own */
+    enum otf_evidence evidence;
+};
+
+/* The last sample that has become calls. */
+struct otf_sample {
+    OTF2_CallingContextRef context;
+    int64_t until;  /* when its time is used up, if its calls are open */
+    int64_t unused; /* the time that it had left when a library call interrupted it */
+    bool is_open;
+};
+
+/* A copy on a GPU stream that has begun. */
+struct otf_copy {
+    uint64_t matching;
+    uint32_t region;
 };
 
 struct otf_pending_io {
     int64_t start, offset;
     enum evt_io_operation operation;
+    bool is_repeat; /* a library above it has reported the same data */
 };
 
 struct otf_tally {
@@ -54,10 +73,16 @@ struct otf_progress {
     int64_t now;          /* the same in the stream's time */
     int64_t clock_offset;
 
-    bool in_collective, has_sampled;
+    bool in_collective, has_sampled, has_entered_context;
     int64_t collective_start, last_sample;
-    ARRAY(struct otf_frame) frames; /* the calling context */
-    struct map io_slots;            /* by handle and matching id: an index into `io` */
+    ARRAY(struct otf_open_call) calls; /* the calling context */
+    struct otf_sample sample;
+    ARRAY(struct otf_copy) copies;
+    uint64_t messages, messages_at_matched_receive; /* records of messages, requests, collectives and gaps */
+    struct map used_handles;                        /* those that have read or written */
+    uint64_t blocking_io; /* the key of the outermost blocking operation that began last */
+    OTF2_IoParadigmRef blocking_paradigm;
+    struct map io_slots; /* by handle and matching id: an index into `io` */
     ARRAY(struct otf_pending_io) io;
     ARRAY(uint32_t) free_io_slots;
     struct map serials; /* how many links each arrow's channel and each launch site has had */
@@ -99,6 +124,15 @@ static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks
     return true;
 }
 
+/* Marks a matched receive that has no message record. Call it before adding an enter or a leave. */
+void otf_watch_matched_receive(struct otf_reading *reading, enum evt_kind kind, uint32_t region);
+
+/* A size that the archive leaves undefined is EVT_UNKNOWN. */
+static inline int64_t otf_bytes(uint64_t bytes)
+{
+    return bytes > INT64_MAX ? EVT_UNKNOWN : (int64_t)bytes;
+}
+
 /* Counts something under a name, which must be a literal, and gives the code that goes on. */
 OTF2_CallbackCode otf_tally(struct otf_reading *reading, enum evt_note_kind kind, const char *what,
                             uint64_t count);
@@ -108,13 +142,8 @@ uint32_t otf_next_serial(struct otf_reading *reading, uint64_t key);
 
 /* subjects.c: the stream's id for one of the archive's. */
 
-uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id);
-
-static inline uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
-{
-    struct otf_recent_region recent = reading->regions->recent[id % OTF_RECENT_REGIONS];
-    return LIKELY(recent.id_plus_1 == (uint64_t)id + 1) ? recent.region : otf_region_slowly(reading, id);
-}
+/* EVT_NONE if reading must stop. Puts the region among the recent ones, unless it is a matched receive. */
+uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id);
 
 uint32_t otf_stream_name(struct otf_reading *reading, const OTF2_StringRef *id);
 
@@ -145,6 +174,9 @@ static ALWAYS_INLINE OTF2_CallbackCode otf_record(struct otf_reading *reading, O
     return OTF2_CALLBACK_SUCCESS;
 }
 
+/* Whether the record added last is an enter, which further attributes would belong to. */
+bool otf_follows_enter(const struct otf_reading *reading);
+
 /* Counts those of an event that has no record to hold them. */
 void otf_drop_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);
 
@@ -156,6 +188,7 @@ bool otf_take_own(struct otf_reading *reading, OTF2_AttributeList *attributes, e
 void otf_handle_values(OTF2_EvtReaderCallbacks *callbacks);
 void otf_handle_messages(OTF2_EvtReaderCallbacks *callbacks);
 void otf_handle_contexts(OTF2_EvtReaderCallbacks *callbacks);
+void otf_handle_transfers(OTF2_EvtReaderCallbacks *callbacks);
 void otf_handle_io(OTF2_EvtReaderCallbacks *callbacks);
 void otf_handle_left_out(OTF2_EvtReaderCallbacks *callbacks);
 

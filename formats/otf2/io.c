@@ -1,4 +1,7 @@
-/* File I/O. A read, write or flush is two events, joined by their handle and a matching id. */
+/* File I/O. A read, write or flush is two events, joined by their handle and a matching id.
+ *
+ * Libraries are layered: MPI-IO and fwrite call POSIX, and each layer reports the same data. Only the
+ * outermost one, which the program called, becomes a record. */
 #include "base/hash.h"
 #include "base/text/text.h"
 #include "formats/otf2/events.h"
@@ -6,6 +9,9 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static const char UNFINISHED[] = "I/O operations that never completed";
+static const char REPEATED[] = "I/O operations left out, as they repeat those of the library above";
+
+enum { MOST_LAYERS = 16 };
 
 /* EZTrace defines no files, and names the handles after them. */
 static uint32_t file_of(struct otf_reading *reading, OTF2_IoHandleRef id)
@@ -27,33 +33,48 @@ static OTF2_CallbackCode add_moment(struct otf_reading *reading, OTF2_TimeStamp 
                       &(union evt_fields){.io = {.operation = operation, .offset = offset}});
 }
 
+static const struct otf_io_handle *parent_of(const struct otf_reading *reading,
+                                             const struct otf_io_handle *handle)
+{
+    return handle ? by_id(reading->archive->definitions.io_handles, handle->parent) : NULL;
+}
+
+static OTF2_CallbackCode add_handle_moment(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                           OTF2_AttributeList *attributes, OTF2_IoHandleRef handle,
+                                           enum evt_io_operation operation, int64_t offset)
+{
+    if (parent_of(reading, by_id(reading->archive->definitions.io_handles, handle)))
+        return otf_tally(reading, EVT_REMARK, REPEATED, 1);
+    return add_moment(reading, ticks, attributes, file_of(reading, handle), operation, offset);
+}
+
 static OTF2_CallbackCode on_open(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoAccessMode mode,
                                  OTF2_IoCreationFlag creation, OTF2_IoStatusFlag status)
 {
-    return add_moment(context, ticks, attributes, file_of(context, handle), EVT_OPEN, EVT_UNKNOWN);
+    return add_handle_moment(context, ticks, attributes, handle, EVT_OPEN, EVT_UNKNOWN);
 }
 
 static OTF2_CallbackCode on_close(OTF_EVENT, OTF2_IoHandleRef handle)
 {
-    return add_moment(context, ticks, attributes, file_of(context, handle), EVT_CLOSE, EVT_UNKNOWN);
+    return add_handle_moment(context, ticks, attributes, handle, EVT_CLOSE, EVT_UNKNOWN);
 }
 
 static OTF2_CallbackCode on_seek(OTF_EVENT, OTF2_IoHandleRef handle, int64_t asked, OTF2_IoSeekOption whence,
                                  uint64_t offset)
 {
-    return add_moment(context, ticks, attributes, file_of(context, handle), EVT_SEEK,
-                      max_i64((int64_t)offset, EVT_UNKNOWN));
+    return add_handle_moment(context, ticks, attributes, handle, EVT_SEEK,
+                             max_i64((int64_t)offset, EVT_UNKNOWN));
 }
 
 static OTF2_CallbackCode on_duplicate(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoHandleRef copy,
                                       OTF2_IoStatusFlag status)
 {
-    return add_moment(context, ticks, attributes, file_of(context, handle), EVT_IO_OTHER, EVT_UNKNOWN);
+    return add_handle_moment(context, ticks, attributes, handle, EVT_IO_OTHER, EVT_UNKNOWN);
 }
 
 static OTF2_CallbackCode on_change(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoStatusFlag status)
 {
-    return add_moment(context, ticks, attributes, file_of(context, handle), EVT_IO_OTHER, EVT_UNKNOWN);
+    return add_handle_moment(context, ticks, attributes, handle, EVT_IO_OTHER, EVT_UNKNOWN);
 }
 
 static OTF2_CallbackCode on_delete(OTF_EVENT, OTF2_IoParadigmRef paradigm, OTF2_IoFileRef file)
@@ -104,6 +125,20 @@ static const struct otf_pending_io *take_pending(struct otf_progress *at, uint64
     return &at->io.items[slot];
 }
 
+/* A buffered library may pass its data on long after it reported them, so any earlier use of a handle above
+ * counts. Where the archive names no parents, it shows in the nesting of two libraries' operations. */
+static bool repeats_outer_layer(const struct otf_reading *reading, const struct otf_io_handle *handle)
+{
+    const struct otf_progress *at = &reading->at;
+    if (handle && handle->paradigm != at->blocking_paradigm &&
+        map_get(&at->io_slots, at->blocking_io) != MAP_ABSENT)
+        return true;
+    for (int layer = 0; handle && layer < MOST_LAYERS; layer++, handle = parent_of(reading, handle))
+        if (map_get(&at->used_handles, handle->parent) != MAP_ABSENT)
+            return true;
+    return false;
+}
+
 static OTF2_CallbackCode on_begin(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoOperationMode mode,
                                   OTF2_IoOperationFlag flags, uint64_t asked, uint64_t matching)
 {
@@ -114,10 +149,18 @@ static OTF2_CallbackCode on_begin(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoOpe
         return OTF2_CALLBACK_INTERRUPT;
     if (take_pending(at, key))
         otf_tally(reading, EVT_DROPPED, UNFINISHED, 1);
+    const struct otf_io_handle *defined = by_id(reading->archive->definitions.io_handles, handle);
+    bool is_repeat = repeats_outer_layer(reading, defined);
+    if (defined)
+        map_put(&at->used_handles, handle, 0);
+    if (defined && !is_repeat && !(flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING)) {
+        at->blocking_io = key;
+        at->blocking_paradigm = defined->paradigm;
+    }
     uint32_t slot =
         at->free_io_slots.count ? at->free_io_slots.items[--at->free_io_slots.count] : (uint32_t)at->io.count;
     *array_at(&at->io, slot) =
-        (struct otf_pending_io){at->now, take_offset(reading, attributes), operation_of(mode)};
+        (struct otf_pending_io){at->now, take_offset(reading, attributes), operation_of(mode), is_repeat};
     map_put(&at->io_slots, key, slot);
     otf_drop_attributes(reading, attributes);
     return OTF2_CALLBACK_SUCCESS;
@@ -131,6 +174,8 @@ static OTF2_CallbackCode on_complete(OTF_EVENT, OTF2_IoHandleRef handle, uint64_
     const struct otf_pending_io *pending = take_pending(&reading->at, operation_key(handle, matching));
     if (!pending)
         return otf_tally(reading, EVT_DROPPED, "ends of I/O operations that never began", 1);
+    if (pending->is_repeat)
+        return otf_tally(reading, EVT_REMARK, REPEATED, 1);
     struct evt_io io = {pending->operation, max_i64((int64_t)bytes, EVT_UNKNOWN), pending->offset,
                         reading->at.now - pending->start};
     return otf_record(reading, ticks, attributes, EVT_IO, file_of(reading, handle),

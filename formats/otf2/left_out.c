@@ -21,8 +21,6 @@
     MARKER(OmpTaskComplete, uint64_t task) \
     MARKER(RmaWinCreate, OTF2_RmaWinRef window) \
     MARKER(RmaWinDestroy, OTF2_RmaWinRef window) \
-    MARKER(RmaOpCompleteBlocking, OTF2_RmaWinRef window, uint64_t matching) \
-    MARKER(RmaOpCompleteNonBlocking, OTF2_RmaWinRef window, uint64_t matching) \
     MARKER(RmaOpCompleteRemote, OTF2_RmaWinRef window, uint64_t matching) \
     MARKER(RmaOpTest, OTF2_RmaWinRef window, uint64_t matching) \
     MARKER(IoOperationTest, OTF2_IoHandleRef handle, uint64_t matching) \

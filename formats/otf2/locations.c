@@ -36,7 +36,10 @@ static void end_location(struct otf_reading *reading)
     otf_end_contexts(reading);
     otf_end_io(reading);
     evt_track_close(&at->track);
-    array_free(&at->frames);
+    at->place->has_messages = at->messages > 0;
+    array_free(&at->calls);
+    array_free(&at->copies);
+    map_free(&at->used_handles);
     array_free(&at->io);
     array_free(&at->free_io_slots);
     map_free(&at->io_slots);
@@ -140,7 +143,9 @@ static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
     map_free(&reading->channel_slots);
     map_free(&reading->counter_slots);
     map_free(&reading->host_regions.all);
+    map_free(&reading->host_regions.matched_receives);
     map_free(&reading->gpu_regions.all);
+    map_free(&reading->gpu_regions.matched_receives);
     array_free(&reading->channels);
     array_free(&reading->counters);
     array_free(&reading->chain);

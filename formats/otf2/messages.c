@@ -1,13 +1,8 @@
-/* Messages, collectives and one-sided transfers. Events number peers within their communicator. */
+/* Messages and collectives. Events number peers within their communicator. */
 #include "base/hash.h"
 #include "formats/otf2/events.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-static int64_t known(uint64_t bytes)
-{
-    return bytes > INT64_MAX ? EVT_UNKNOWN : (int64_t)bytes;
-}
 
 static const struct otf_place *find_peer(const struct otf_reading *reading, const struct otf_channel *channel,
                                          uint32_t peer)
@@ -45,7 +40,7 @@ static ALWAYS_INLINE OTF2_CallbackCode add_message(struct otf_reading *reading, 
         return add_arrow(reading, ticks, attributes, communicator, peer, message.tag, kind == EVT_SEND);
     message.peer = peer->location.rank;
     message.tag = (int32_t)message.tag;
-    reading->at.place->has_messages = true;
+    reading->at.messages++;
     return otf_record(reading, ticks, attributes, kind, channel->id, &(union evt_fields){.message = message});
 }
 
@@ -53,34 +48,34 @@ static OTF2_CallbackCode on_send(OTF_EVENT, uint32_t peer, OTF2_CommRef communic
                                  uint64_t bytes)
 {
     return add_message(context, ticks, attributes, EVT_SEND, communicator,
-                       (struct evt_message){peer, tag, known(bytes)});
+                       (struct evt_message){peer, tag, otf_bytes(bytes)});
 }
 
 static OTF2_CallbackCode on_receive(OTF_EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
                                     uint64_t bytes)
 {
     return add_message(context, ticks, attributes, EVT_RECEIVE, communicator,
-                       (struct evt_message){peer, tag, known(bytes)});
+                       (struct evt_message){peer, tag, otf_bytes(bytes)});
 }
 
 static OTF2_CallbackCode on_nonblocking_send(OTF_EVENT, uint32_t peer, OTF2_CommRef communicator,
                                              uint32_t tag, uint64_t bytes, uint64_t request)
 {
     return add_message(context, ticks, attributes, EVT_SEND, communicator,
-                       (struct evt_message){peer, tag, known(bytes), (int64_t)request, true});
+                       (struct evt_message){peer, tag, otf_bytes(bytes), (int64_t)request, true});
 }
 
 static OTF2_CallbackCode on_nonblocking_receive(OTF_EVENT, uint32_t peer, OTF2_CommRef communicator,
                                                 uint32_t tag, uint64_t bytes, uint64_t request)
 {
     return add_message(context, ticks, attributes, EVT_RECEIVE, communicator,
-                       (struct evt_message){peer, tag, known(bytes), (int64_t)request, true});
+                       (struct evt_message){peer, tag, otf_bytes(bytes), (int64_t)request, true});
 }
 
 static OTF2_CallbackCode add_request(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                      OTF2_AttributeList *attributes, enum evt_kind kind, uint64_t request)
 {
-    reading->at.place->has_messages = true;
+    reading->at.messages++;
     return otf_record(reading, ticks, attributes, kind, EVT_NONE,
                       &(union evt_fields){.request = {(int64_t)request}});
 }
@@ -137,7 +132,7 @@ static ALWAYS_INLINE OTF2_CallbackCode add_collective(struct otf_reading *readin
     if (!channel)
         return otf_tally(reading, EVT_DROPPED, "collectives in undefined communicators", 1);
     collective.root = world_root(reading, channel, (uint32_t)collective.root);
-    reading->at.place->has_messages = true;
+    reading->at.messages++;
     return otf_record(reading, ticks, attributes, EVT_COLLECTIVE, channel->id,
                       &(union evt_fields){.collective = collective});
 }
@@ -145,7 +140,7 @@ static ALWAYS_INLINE OTF2_CallbackCode add_collective(struct otf_reading *readin
 static OTF2_CallbackCode on_collective(OTF_EVENT, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                                        uint32_t root, uint64_t sent, uint64_t received)
 {
-    struct evt_collective collective = {otf_operation(operation), root, known(sent), known(received)};
+    struct evt_collective collective = {otf_operation(operation), root, otf_bytes(sent), otf_bytes(received)};
     return add_collective(context, ticks, attributes, otf_communicator(context, communicator), collective);
 }
 
@@ -154,7 +149,7 @@ static OTF2_CallbackCode on_nonblocking_collective(OTF_EVENT, OTF2_CollectiveOp 
                                                    uint64_t received, uint64_t request)
 {
     struct evt_collective collective = {
-        otf_operation(operation), root, known(sent), known(received), .request = (int64_t)request,
+        otf_operation(operation), root, otf_bytes(sent), otf_bytes(received), .request = (int64_t)request,
         .nonblocking = true};
     return add_collective(context, ticks, attributes, otf_communicator(context, communicator), collective);
 }
@@ -163,42 +158,8 @@ static OTF2_CallbackCode on_window_collective(OTF_EVENT, OTF2_CollectiveOp opera
                                               OTF2_RmaWinRef window, uint32_t root, uint64_t sent,
                                               uint64_t received)
 {
-    struct evt_collective collective = {otf_operation(operation), root, known(sent), known(received)};
+    struct evt_collective collective = {otf_operation(operation), root, otf_bytes(sent), otf_bytes(received)};
     return add_collective(context, ticks, attributes, otf_window(context, window), collective);
-}
-
-static OTF2_CallbackCode add_transfer(struct otf_reading *reading, OTF2_TimeStamp ticks,
-                                      OTF2_AttributeList *attributes, OTF2_RmaWinRef window,
-                                      struct evt_transfer transfer)
-{
-    const struct otf_channel *channel = otf_window(reading, window);
-    const struct otf_place *peer = find_peer(reading, channel, (uint32_t)transfer.peer);
-    if (!peer)
-        return otf_tally(reading, EVT_DROPPED, "one-sided transfers whose window or peer is undefined", 1);
-    transfer.peer = peer->location.rank;
-    return otf_record(reading, ticks, attributes, EVT_TRANSFER, channel->id,
-                      &(union evt_fields){.transfer = transfer});
-}
-
-static OTF2_CallbackCode on_put(OTF_EVENT, OTF2_RmaWinRef window, uint32_t peer, uint64_t bytes,
-                                uint64_t matching)
-{
-    return add_transfer(context, ticks, attributes, window,
-                        (struct evt_transfer){EVT_PUT, peer, known(bytes)});
-}
-
-static OTF2_CallbackCode on_get(OTF_EVENT, OTF2_RmaWinRef window, uint32_t peer, uint64_t bytes,
-                                uint64_t matching)
-{
-    return add_transfer(context, ticks, attributes, window,
-                        (struct evt_transfer){EVT_GET, peer, known(bytes)});
-}
-
-static OTF2_CallbackCode on_atomic(OTF_EVENT, OTF2_RmaWinRef window, uint32_t peer, OTF2_RmaAtomicType type,
-                                   uint64_t sent, uint64_t received, uint64_t matching)
-{
-    return add_transfer(context, ticks, attributes, window,
-                        (struct evt_transfer){EVT_ACCUMULATE, peer, known(sent ? sent : received)});
 }
 
 void otf_handle_messages(OTF2_EvtReaderCallbacks *callbacks)
@@ -216,7 +177,4 @@ void otf_handle_messages(OTF2_EvtReaderCallbacks *callbacks)
     OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(callbacks, on_nonblocking_collective);
     OTF2_EvtReaderCallbacks_SetRmaCollectiveBeginCallback(callbacks, on_collective_begin);
     OTF2_EvtReaderCallbacks_SetRmaCollectiveEndCallback(callbacks, on_window_collective);
-    OTF2_EvtReaderCallbacks_SetRmaPutCallback(callbacks, on_put);
-    OTF2_EvtReaderCallbacks_SetRmaGetCallback(callbacks, on_get);
-    OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(callbacks, on_atomic);
 }

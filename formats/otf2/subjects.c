@@ -2,15 +2,32 @@
 #include <inttypes.h>
 
 #include "base/text/text.h"
+#include "formats/common/import/unrecorded.h"
 #include "formats/otf2/events.h"
 
 /* Windows and communicators have ids of their own, which must not meet in an identity. */
 #define WINDOW_IDENTITY (INT64_C(1) << 32)
 
-static bool is_gpu_paradigm(OTF2_Paradigm paradigm)
+/* Score-P files the user's NVTX and ROCTX ranges under CUDA and HIP too, but not as wrappers. */
+static bool is_gpu_api(const struct otf_region *region)
 {
-    return paradigm == OTF2_PARADIGM_CUDA || paradigm == OTF2_PARADIGM_HIP ||
-           paradigm == OTF2_PARADIGM_OPENCL || paradigm == OTF2_PARADIGM_OPENACC;
+    if (region->paradigm == OTF2_PARADIGM_CUDA || region->paradigm == OTF2_PARADIGM_HIP)
+        return region->role != OTF2_REGION_ROLE_FUNCTION && region->role != OTF2_REGION_ROLE_CODE &&
+               region->role != OTF2_REGION_ROLE_LOOP && region->role != OTF2_REGION_ROLE_UNKNOWN;
+    return region->paradigm == OTF2_PARADIGM_OPENCL || region->paradigm == OTF2_PARADIGM_OPENACC;
+}
+
+/* These libraries stand between processes as MPI does, and share its class. */
+static bool connects_processes(OTF2_Paradigm paradigm)
+{
+    return paradigm == OTF2_PARADIGM_MPI || paradigm == OTF2_PARADIGM_SHMEM ||
+           paradigm == OTF2_PARADIGM_GASPI || paradigm == OTF2_PARADIGM_UPC;
+}
+
+static bool waits_for_threads(OTF2_RegionRole role)
+{
+    return role == OTF2_REGION_ROLE_BARRIER || role == OTF2_REGION_ROLE_IMPLICIT_BARRIER ||
+           role == OTF2_REGION_ROLE_THREAD_WAIT || role == OTF2_REGION_ROLE_TASK_WAIT;
 }
 
 static enum evt_class openmp_class(OTF2_RegionRole role)
@@ -48,13 +65,15 @@ static enum evt_class class_of(const struct otf_reading *reading, const struct o
     }
     if (reading->at.place->location.kind == EVT_GPU_STREAM)
         return gpu_class(region->role);
-    if (region->paradigm == OTF2_PARADIGM_MPI)
+    if (connects_processes(region->paradigm))
         return region->role == OTF2_REGION_ROLE_ARTIFICIAL ? EVT_CLASS_USER : EVT_CLASS_MPI;
     if (region->paradigm == OTF2_PARADIGM_OPENMP)
         return openmp_class(region->role);
     if (region->role == OTF2_REGION_ROLE_FILE_IO || region->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
         return EVT_CLASS_IO;
-    return is_gpu_paradigm(region->paradigm) ? EVT_CLASS_GPU_API : EVT_CLASS_USER;
+    if (is_gpu_api(region))
+        return EVT_CLASS_GPU_API;
+    return waits_for_threads(region->role) ? EVT_CLASS_IDLE : EVT_CLASS_USER;
 }
 
 static uint32_t stand_in_region(struct otf_reading *reading, OTF2_RegionRef id)
@@ -80,10 +99,13 @@ static uint32_t define_region(struct otf_reading *reading, OTF2_RegionRef id, co
         .file = otf_string(definitions, found->file),
         .line = found->line == OTF2_UNDEFINED_UINT32 ? 0 : found->line,
     };
-    return import_region(reading->archive->import, &definition);
+    uint32_t region = import_region(reading->archive->import, &definition);
+    if (is_matched_receive(definition.name) && !reading->archive->is_our_own)
+        map_put(&reading->regions->matched_receives, region, 0);
+    return region;
 }
 
-uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id)
+uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
 {
     uint32_t region = map_get(&reading->regions->all, id);
     if (region == MAP_ABSENT) {
@@ -93,7 +115,8 @@ uint32_t otf_region_slowly(struct otf_reading *reading, OTF2_RegionRef id)
         region = define_region(reading, id, found);
         map_put(&reading->regions->all, id, region);
     }
-    reading->regions->recent[id % OTF_RECENT_REGIONS] = (struct otf_recent_region){id + 1, region};
+    if (map_get(&reading->regions->matched_receives, region) == MAP_ABSENT)
+        reading->regions->recent[id % OTF_RECENT_REGIONS] = (struct otf_recent_region){id + 1, region};
     return region;
 }
 

@@ -115,8 +115,9 @@ bool otf_take_own(struct otf_reading *reading, OTF2_AttributeList *attributes, e
            OTF2_AttributeList_RemoveAttribute(attributes, which) == OTF2_SUCCESS;
 }
 
-static bool follows_enter(const struct evt_block *block)
+bool otf_follows_enter(const struct otf_reading *reading)
 {
+    const struct evt_block *block = &reading->at.track.block;
     size_t index = block->records.count;
     while (index > 0 && block->records.items[index - 1].kind == EVT_ATTRIBUTE)
         index--;
@@ -142,7 +143,7 @@ static OTF2_CallbackCode add_parameter(struct otf_reading *reading, OTF2_TimeSta
     if (reading->archive->is_our_own && id == OTF_OWN_INSTANT) {
         add_instant(reading, otf_string(definitions, value.stringRef));
     } else {
-        if (!follows_enter(&reading->at.track.block))
+        if (!otf_follows_enter(reading))
             add_instant(reading, otf_name(definitions, name));
         add_value(reading, otf_stream_name(reading, name), type, value);
     }

@@ -1,0 +1,20 @@
+/* Receives that a tracer shows as calls, but without their message.
+ *
+ * Tracers that predate MPI_Mprobe write no record for MPI_Mrecv. The next receive from that sender would then
+ * be paired with the message that MPI_Mrecv took. So the reader posts a request that never completes, which
+ * tells the matcher that a message of unknown origin is gone. */
+#ifndef EVT_FORMATS_COMMON_IMPORT_UNRECORDED_H
+#define EVT_FORMATS_COMMON_IMPORT_UNRECORDED_H
+
+#include <stdbool.h>
+#include <strings.h>
+
+enum { UNRECORDED_RECEIVE_REQUEST = -2 };
+
+static inline bool is_matched_receive(const char *name)
+{
+    return strncasecmp(name, "MPI_Mrecv", sizeof "MPI_Mrecv" - 1) == 0 ||
+           strncasecmp(name, "MPI_Imrecv", sizeof "MPI_Imrecv" - 1) == 0;
+}
+
+#endif
