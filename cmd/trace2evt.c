@@ -30,7 +30,7 @@ enum { CLOCK_ALIGNED, CLOCK_RAW };
 static struct import_request request;
 static struct shard shard;
 static struct cli_choice clock_choice = {(const char *const[]){"aligned", "raw", NULL}, CLOCK_ALIGNED};
-static struct cli_texts renames;
+static struct cli_texts renames, classes;
 
 static const struct cli_option options[] = {
     {"from", 0, "FORMAT", "read this format instead of finding it from the content", parse_format,
@@ -41,6 +41,8 @@ static const struct cli_option options[] = {
     {"kinds", 0, "LIST", "read only these kinds of event, as in nvtx,kernel", cli_text,
      &request.options.kinds},
     {"rename", 0, "s/OLD/NEW/", "rewrite region names, as sed -E would; repeatable", cli_texts, &renames},
+    {"class", 0, "PATTERN=CLASS", "give the matching regions a class, such as user or mpi; repeatable",
+     cli_texts, &classes},
     {0},
 };
 
@@ -71,6 +73,8 @@ static struct import *open_import(struct cli *cli)
     request.options.shard_count = shard.count;
     request.renames = renames.list.items;
     request.rename_count = renames.list.count;
+    request.classes = classes.list.items;
+    request.class_count = classes.list.count;
     return import_new(&request, &cli->fault);
 }
 
@@ -97,5 +101,6 @@ int main(int argc, char **argv)
     int status = cli_finish(&cli, import && convert(&cli, import));
     import_free(import);
     array_free(&renames.list);
+    array_free(&classes.list);
     return status;
 }

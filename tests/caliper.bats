@@ -252,6 +252,17 @@ EOF
     same "$(profile "$TIMES" a.cali)" 'f 20 34333 34333;main null 500034333 500000000'
 }
 
+@test "where ranks are kept apart, inclusive times follow from the exclusive ones" {
+    local own=sum#sum#time.duration all=inclusive#sum#time.duration
+    cali >a.cali <<EOF
+region=main | $own=1.0 $all=30.0 mpi.rank=0
+region=main region=f | $own=2.0 $all=20.0 mpi.rank=0
+region=main | $all=30.0 mpi.rank=1
+region=main region=f | $own=4.0 $all=20.0 mpi.rank=1
+EOF
+    same "$(profile '"\(.region) \(.inclusive_ns / 1e9) \(.exclusive_ns / 1e9)"' a.cali)" 'f 6 6;main 7 1'
+}
+
 @test "spot's times are inclusive and merged, and its other channels stay out" {
     local time=inclusive#sum#time.duration
     cali >a.cali <<EOF

@@ -32,6 +32,23 @@ rows() {
     same "$(records '\(.name) \(.rank).\(.thread) \(.location)' a.csv)" 'b 0.0 thread|c 0.1 thread|d 0.2 gpu|a 1.0 thread'
 }
 
+@test "Rank, PID and TID are no counters" {
+    rows 'Timestamp (ns),Event Type,Name,PID,TID,Rank' 1,Instant,a,501,7,3 1,Instant,b,501,8,3 1,Instant,c,500,9,4 >a.csv
+    same "$(records '\(.name) \(.rank).\(.thread)' a.csv)" 'a 3.0|b 3.1|c 4.0'
+    rows 'Timestamp (ns),Event Type,Name,pid,GPU (%)' 1,Instant,a,1,50 >a.csv
+    same "$(records '\(.kind) \(.rank)' a.csv)" 'counter 1|instant 1'
+}
+
+@test "--class overrules the class that a name suggests" {
+    rows "$header" 1,Instant,halo_x,0 2,Instant,halo_y,0 3,Instant,read,0 4,Instant,a=b,0 5,Instant,sem_wait,0 >a.csv
+    same "$(records '\(.class)' a.csv)" 'user|user|io|user|idle'
+    same "$(records '\(.class)' --class 'halo_.*=mpi' --class halo_y=IO --class read=user --class a=b=idle a.csv)" \
+        'mpi|io|user|idle|idle'
+    contains "$(trace2evt --class halo=mpi a.csv 2>&1 >/dev/null)" "'halo', which matches no region"
+    fails 2 'with one of these classes: user mpi' trace2evt --class halo=fast a.csv
+    fails 2 'is not a regular expression' trace2evt --class '(=mpi' a.csv
+}
+
 @test "files are ranks, and two cannot hold one" {
     rows 'Timestamp (ns),Event Type,Name' 1,Instant,a | tee 0.csv >1.csv
     same "$(records '\(.rank)' .)" '0|1'

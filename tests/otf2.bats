@@ -39,6 +39,9 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
     contains "$found" 'collective reversed operation=broadcast root=2 sent=0 received=16 duration=15'
     contains "$found" 'collective world operation=allreduce root=-1 sent=8 received=8 duration=0 request=56 nonblocking=1'
     contains "$found" 'transfer window operation=put peer=1 bytes=64'
+    contains "$found" 'transfer window operation=get peer=2 bytes=128'
+    contains "$found" 'transfer window operation=accumulate peer=1 bytes=8'
+    contains "$found" 'cancel null request=54'
 }
 
 @test "messages outside any paradigm are arrows" {
@@ -107,7 +110,8 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
 @test "calling contexts keep their callers, and samples their path" {
     same "$(records contexts '"\(.time_ns) \(.kind) \(.name)"')" "$(lines '10 enter main' '10 enter helper' \
         '10 enter leaf' '20 leave leaf' '30 leave helper' '30 enter helper' '30 enter leaf' '40 leave leaf' \
-        '50 leave helper' '50 sample main > other' '60 sample main > other' '60 leave main')"
+        '40 leave helper' '40 enter other' '50 sample main > other' '60 sample main > other' '60 leave other' \
+        '60 leave main')"
     same "$(records contexts 'select(.kind == "sample") | .fields' | uniq)" 'period=10000'
 }
 
@@ -117,6 +121,43 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
     same "$(records gpu 'select(.kind == "link") | "\(.time_ns) \(.fields)"')" \
         "$(lines '0 end=from type=launch id=1' '10 end=from type=launch id=4294967297' \
             '100 end=to type=launch id=1' '110 end=to type=launch id=4294967297')"
+}
+
+@test "transfers on a GPU stream are copies, and each accelerator is a device" {
+    same "$(records copies 'select(.thread == 1 and .time_ns >= 10 and .class != "gpu_kernel") |
+        "\(.time_ns) \(.kind) \(.name) \(.value // .class)"')" \
+        "$(lines '10 enter Memcpy HtoD copy' '10 attribute bytes 1073741824' '10 attribute direction HtoD' \
+            '90 leave Memcpy HtoD copy' '90 enter Memcpy DtoH copy' '90 attribute bytes 8' \
+            '90 attribute direction DtoH' '92 leave Memcpy DtoH copy')"
+    same "$(trace2evt copies | evt-metrics --by device -f json | jq -c 'map(select(.region == "saxpy").device) | sort')" '[0,1]'
+}
+
+@test "an NVTX range is user code, and owns the kernels that it launches" {
+    same "$(records copies 'select(.thread == 0 and .kind == "enter") | "\(.name) \(.class)"')" \
+        "$(lines 'launch gpu_api' 'solver_step user' | sort -r)"
+    same "$(trace2evt copies | evt-metrics --view gpu -f json | jq '.[] | select(.region == "solver_step").kernel_ns')" 5
+}
+
+@test "of layered I/O only the library that the program called counts" {
+    same "$(records io-layers '"\(.time_ns) \(.name) \(.fields | sub(" offset=-1"; ""))"')" \
+        "$(lines '0 out operation=open bytes=0 duration=0' '91 out operation=write bytes=1000 duration=90' \
+            '97 log operation=write bytes=7 duration=1')"
+}
+
+@test "between MPI calls a function holds the time of its samples, however often it is interrupted" {
+    otf2-traps sampled run
+    same "$(trace2evt run | evt-metrics --by rank -f json |
+        jq 'map(select(.region | test("compute|MPI"))) | sort_by(.rank, .region)' | pick 'rank region exclusive_ns')" \
+        '0 MPI_Barrier 21, 0 compute 90, 1 MPI_Barrier 46, 1 compute 40'
+}
+
+@test "SHMEM and waiting threads are no user work" {
+    same "$(records other-libraries 'select(.kind == "enter") | .class' | xargs)" 'mpi idle idle user'
+}
+
+@test "an MPI_Mrecv without a record leads to no wrong pair" {
+    same "$(records mrecv-recorded 'select(.kind == "receive") | .fields | sub(".*="; "")' | xargs)" '1 2 3'
+    [[ $(records mrecv-unrecorded 'select(.kind == "receive") | .fields | sub(".*="; "")' | xargs) =~ ^(0 0|2 3)$ ]]
 }
 
 @test "chunks of 16 MiB are read to the last event" {

@@ -253,6 +253,19 @@ static bool replay_thread(struct replay *replay, const struct cali_thread *sourc
     return ok;
 }
 
+/* The queues of one GPU have names that differ only from " queue" on. GPUs are numbered as they appear. */
+static uint32_t gpu_number(const struct cali_file *file, uint32_t queue)
+{
+    struct interner gpus = {0};
+    uint32_t number = 0;
+    for (uint32_t i = 0; i <= queue; i++) {
+        const char *name = file->devices.keys.items[i].bytes, *end = strstr(name, " queue ");
+        number = interner_add(&gpus, name, end ? (size_t)(end - name) : strlen(name));
+    }
+    interner_free(&gpus);
+    return number;
+}
+
 /* Activities name no rank, so they can be placed only in a file of one. */
 static void add_activity(struct replay *replay, const struct cali_action *action)
 {
@@ -281,6 +294,7 @@ static void add_activity(struct replay *replay, const struct cali_action *action
                                 &(struct evt_location){.kind = EVT_GPU_STREAM,
                                                        .rank = first->rank,
                                                        .thread = activity.place,
+                                                       .device = gpu_number(file, action->device),
                                                        .name = file->devices.keys.items[action->device].bytes,
                                                        .host = cali_host(file)});
     cali_launches_add(&replay->launches, action->path, &activity);

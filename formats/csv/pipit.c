@@ -185,12 +185,14 @@ static void add_event(struct pipit *pipit, const struct rows *rows, const struct
     add_counters(pipit, rows, event);
     if (event->kind == EVT_INSTANT && pipit_add_message(pipit, event))
         return;
-    if (event->kind == EVT_LEAVE && is_matched_receive(event->name.text))
-        timeline_point(pipit->timeline, event->place, event->time, EVT_POST, EVT_NONE)->request.id =
-            UNRECORDED_RECEIVE_REQUEST;
     bool is_gpu = places_key(&pipit->places, event->place)->kind == EVT_GPU_STREAM;
     uint32_t region =
         region_cache_find(is_gpu ? &pipit->kernels : &pipit->regions, event->name.text, event->name.size);
+    if (UNLIKELY(region >= pipit->roles.of.count))
+        roles_update(&pipit->roles, pipit->import->trace);
+    if (event->kind == EVT_LEAVE && pipit->roles.of.items[region] & ROLE_TAKES_PROBED)
+        timeline_point(pipit->timeline, event->place, event->time, EVT_POST, EVT_NONE)->request.id =
+            UNRECORDED_RECEIVE_REQUEST;
     timeline_point(pipit->timeline, event->place, event->time, event->kind, region);
     if (event->kind != EVT_LEAVE) {
         add_texts(pipit, rows);
@@ -249,6 +251,8 @@ static bool write_events(struct pipit *pipit, struct fault *fault)
     if (origin > EARLIEST_EPOCH_NS)
         import_set_epoch(pipit->import, origin);
     pipit->keeps_ranks = processes_are_ranks(pipit);
+    if (!pipit->keeps_ranks && pipit->messages == 0)
+        evt_set_flags(pipit->import->trace, EVT_UNRELATED_RANKS);
     pipit_note_messages(pipit);
     return places_write(&pipit->places, describe, pipit, pipit->import, pipit->timeline, origin, fault);
 }
@@ -272,6 +276,7 @@ static bool read_files(struct import *import, struct fault *fault)
     array_free(&pipit.columns.extras);
     interner_free(&pipit.named_ids);
     map_free(&pipit.rank_of);
+    roles_free(&pipit.roles);
     interner_free(&pipit.communicator_names);
     array_free(&pipit.communicators);
     return done;

@@ -2,6 +2,7 @@
 #ifndef EVT_FORMATS_CSV_PIPIT_H
 #define EVT_FORMATS_CSV_PIPIT_H
 
+#include "engine/roles.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/common/timeline/places.h"
 #include "formats/csv/rows.h"
@@ -37,6 +38,7 @@ struct pipit {
     struct timeline *timeline;
     struct places places;
     struct region_cache regions, kernels;
+    struct roles roles;
     struct interner named_ids;
     struct map rank_of; /* by process */
     bool keeps_ranks;

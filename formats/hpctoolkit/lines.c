@@ -160,12 +160,13 @@ uint32_t trace_line_define(const struct trace_line *line, struct evt_trace *trac
     bool is_gpu = line->ids[ID_STREAM] != EVT_UNKNOWN || line->ids[ID_GPU_CONTEXT] != EVT_UNKNOWN ||
                   line->ids[ID_DEVICE] != EVT_UNKNOWN;
     char *name = describe(line, ID_DEVICE, ID_THREAD), *host = describe(line, ID_NODE, ID_NODE);
-    uint32_t location =
-        evt_define_location(trace, &(struct evt_location){.kind = is_gpu ? EVT_GPU_STREAM : EVT_THREAD,
-                                                          .rank = line->rank,
-                                                          .thread = line->thread,
-                                                          .name = name,
-                                                          .host = host});
+    uint32_t location = evt_define_location(
+        trace, &(struct evt_location){.kind = is_gpu ? EVT_GPU_STREAM : EVT_THREAD,
+                                      .rank = line->rank,
+                                      .thread = line->thread,
+                                      .device = (uint32_t)max_i64(line->ids[ID_DEVICE], 0),
+                                      .name = name,
+                                      .host = host});
     free(name);
     free(host);
     return location;

@@ -8,10 +8,9 @@
 
 /* The state of the walk over the locations, in order. */
 struct tree {
-    struct interner hosts;        /* the node after the root is the first */
-    OTF2_LocationGroupRef groups; /* the processes come first, and have their ranks as ids */
-    uint32_t gpu_rank;            /* whose GPUs the last group holds */
-    uint64_t *mains;              /* by rank */
+    struct interner hosts; /* the node after the root is the first */
+    struct map gpus;       /* by rank and device: the number of its group among those of GPUs */
+    uint64_t *mains;       /* by rank */
 };
 
 static OTF2_RegionRole mpi_role(const char *name)
@@ -143,23 +142,24 @@ static void define_processes(struct otf_export *export, struct tree *tree, const
             OTF2_GlobalDefWriter_WriteLocation(export->definitions, otf_stand_in(rank),
                                                string("not recorded"), OTF2_LOCATION_TYPE_UNKNOWN, 0, rank);
     }
-    tree->groups = export->rank_count;
 }
 
-/* GPU streams belong to a group of their own, which the process has created. */
+/* Processes have their ranks as ids. Each GPU is a group after them, which its process has created. */
 static OTF2_LocationGroupRef group_of(struct otf_export *export, struct tree *tree,
                                       const struct evt_location *location)
 {
     if (location->kind != EVT_GPU_STREAM)
         return location->rank;
-    if (tree->gpu_rank != location->rank) {
-        tree->gpu_rank = location->rank;
+    size_t known = tree->gpus.count;
+    OTF2_LocationGroupRef group =
+        export->rank_count + map_number(&tree->gpus, map_pair(location->rank, location->device));
+    if (tree->gpus.count > known) {
         OTF2_SystemTreeNodeRef node = node_of(export, tree, location->host);
-        OTF2_GlobalDefWriter_WriteLocationGroup(export->definitions, tree->groups++,
-                                                name_or_number(export, "", "GPUs of rank", location->rank),
+        OTF2_GlobalDefWriter_WriteLocationGroup(export->definitions, group,
+                                                name_or_number(export, "", "GPU", location->device),
                                                 OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, node, location->rank);
     }
-    return tree->groups - 1;
+    return group;
 }
 
 static OTF2_StringRef location_name(struct otf_export *export, const struct evt_location *location)
@@ -187,6 +187,9 @@ static void define_location(struct otf_export *export, struct tree *tree, uint32
     OTF2_LocationGroupRef group = group_of(export, tree, location);
     OTF2_GlobalDefWriter_WriteLocation(writer, sink->id, location_name(export, location),
                                        types[location->kind], sink->events, group);
+    if (location->kind == EVT_GPU_STREAM)
+        OTF2_GlobalDefWriter_WriteLocationProperty(writer, sink->id, string(OTF_OWN_DEVICE), OTF2_TYPE_UINT64,
+                                                   (OTF2_AttributeValue){.uint64 = location->device});
     if (location->lane)
         OTF2_GlobalDefWriter_WriteLocationProperty(
             writer, sink->id, string(OTF_OWN_LANE_OF), OTF2_TYPE_UINT64,
@@ -240,7 +243,7 @@ static void define_windows(struct otf_export *export)
 void otf_export_definitions(struct otf_export *export, const uint32_t *sorted_locations)
 {
     const struct evt_trace *trace = export->trace;
-    struct tree tree = {.gpu_rank = EVT_NONE, .mains = memory_zeroed(export->rank_count, sizeof *tree.mains)};
+    struct tree tree = {.mains = memory_zeroed(export->rank_count, sizeof *tree.mains)};
     define_processes(export, &tree, sorted_locations);
     for (size_t i = 0; i < trace->locations.count; i++)
         define_location(export, &tree, sorted_locations[i]);
@@ -257,5 +260,6 @@ void otf_export_definitions(struct otf_export *export, const uint32_t *sorted_lo
         define_communicator(export, id, group++, tree.mains);
     define_windows(export);
     interner_free(&tree.hosts);
+    map_free(&tree.gpus);
     free(tree.mains);
 }

@@ -12,6 +12,7 @@
 #define OTF_OWN_FLAGS "EVTOOLS::FLAGS"    /* archive property: a set of enum evt_flag */
 #define OTF_OWN_LANE_OF "evtools:lane of" /* location property: the base location */
 #define OTF_OWN_THREAD "evtools:thread"   /* location property: its number in the rank */
+#define OTF_OWN_DEVICE "evtools:device"   /* location property: the number of its GPU */
 
 enum otf_own_attribute {
     OTF_OWN_RESUMED, /* of an enter: the length of the call's earlier pieces */

@@ -5,6 +5,7 @@
  */
 #include <inttypes.h>
 
+#include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "formats/otf2/archive.h"
 #include "formats/otf2/files.h"
@@ -113,10 +114,24 @@ static uint32_t rank_entries(const struct otf_definitions *definitions, struct e
     return rank_count;
 }
 
-static void add_place(struct otf_archive *archive, const struct entry *entry)
+/* Score-P names a stream "CUDA[DEVICE:STREAM]". Otherwise each accelerator's location group is a device. */
+static uint32_t device_of(const struct otf_definitions *definitions, const struct entry *entry,
+                          struct map *devices)
+{
+    const char *name = otf_string(definitions, entry->definition->name), *bracket = strchr(name, '[');
+    uint64_t number = 0;
+    const char *end = bracket ? decimal_unsigned(bracket + 1, strchr(name, '\0'), &number) : NULL;
+    if (end && *end == ':' && number < EVT_MAX_LOCATIONS)
+        return (uint32_t)number;
+    return map_number(devices, entry->definition->process);
+}
+
+static void add_place(struct otf_archive *archive, const struct entry *entry, struct map *devices)
 {
     const struct otf_definitions *definitions = &archive->definitions;
     struct otf_rank *rank = &archive->ranks.items[entry->rank];
+    if (!rank->main)
+        map_free(devices);
     map_number(&archive->place_ids, entry->definition->id);
     struct otf_place *place = array_push(&archive->places);
     *place = (struct otf_place){
@@ -126,6 +141,7 @@ static void add_place(struct otf_archive *archive, const struct entry *entry)
         .location.kind = entry->kind,
         .location.rank = entry->rank,
         .location.thread = rank->place_count++,
+        .location.device = entry->kind == EVT_GPU_STREAM ? device_of(definitions, entry, devices) : 0,
         .location.name = otf_string(definitions, entry->definition->name),
         .location.process = entry->process ? otf_string(definitions, entry->process->name) : "",
         .location.host = entry->process ? host_of(definitions, entry->process) : "",
@@ -144,6 +160,8 @@ static void restore_own_properties(struct otf_archive *archive)
         struct otf_place *base = otf_place(archive, property->value);
         if (place && text_equals(name, OTF_OWN_THREAD))
             place->location.thread = (uint32_t)property->value;
+        if (place && text_equals(name, OTF_OWN_DEVICE))
+            place->location.device = (uint32_t)property->value;
         if (place && base && text_equals(name, OTF_OWN_LANE_OF) && base < place &&
             base->location.rank == place->location.rank)
             place->base = base;
@@ -179,8 +197,10 @@ bool otf_place_locations(struct otf_archive *archive, struct fault *fault)
     uint32_t rank_count = rank_entries(definitions, entries, count);
     array_extend(&archive->ranks, rank_count);
     array_reserve(&archive->places, count);
+    struct map devices = {0}; /* of the rank at hand */
     for (size_t i = 0; i < count; i++)
-        add_place(archive, &entries[i]);
+        add_place(archive, &entries[i], &devices);
+    map_free(&devices);
     free(entries);
     restore_own_properties(archive);
     measure_files(archive);

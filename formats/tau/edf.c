@@ -2,7 +2,7 @@
 
 #include "base/text/decimal.h"
 #include "base/text/text.h"
-#include "engine/mpi_table.h"
+#include "formats/common/import/unrecorded.h"
 #include "formats/tau/names.h"
 
 enum { FLUSH_ID = 60001, SEND_ID = 60007, RECEIVE_ID = 60008 };
@@ -62,6 +62,7 @@ static bool read_definition(struct tau_edf *edf, const char *text)
     char *name = tau_trim(open + 1);
     struct tau_event event = {.name = name, .detail = tau_trim(group), .subject = EVT_NONE};
     event.kind = kind_of(id, &event, tag, type);
+    event.is_matched_receive = is_matched_receive(name);
     event.completes_requests = mpi_has_role(name, ROLE_COMPLETES);
     if (event.kind == TAU_METADATA) {
         char *bar = strstr(name, " | ");

@@ -30,6 +30,7 @@ struct tau_event {
     enum tau_event_kind kind;
     const char *name;
     const char *detail; /* a timer's group, or the value of metadata */
+    bool is_matched_receive;
     bool completes_requests;
     uint32_t subject; /* its user's, to define at first use; EVT_NONE until then */
 };

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "formats/common/import/unrecorded.h"
+
 /* A step back that no adjustment of a clock explains. */
 #define LONGEST_STEP_BACK (INT64_C(3600) * 1000 * 1000 * 1000)
 
@@ -21,6 +23,7 @@ struct thread {
     bool is_taken; /* by this shard */
     int64_t now;
     bool in_completion; /* of a nonblocking operation */
+    bool has_received;  /* since the last entry or exit */
     int64_t sent_size;
     enum sample_stage stage;
     struct tau_event *sampled;
@@ -136,6 +139,7 @@ static void add_message(struct reader *reader, struct thread *thread, enum evt_k
     if (kind == EVT_RECEIVE && thread->in_completion)
         message.bytes = EVT_UNKNOWN; /* the record holds the size of the buffer */
     thread->sent_size = 0;
+    thread->has_received |= kind == EVT_RECEIVE;
     if (reader->communicator == EVT_NONE)
         reader->communicator = tau_define_communicator(reader->import->trace);
     evt_add(&thread->track, thread->now, kind, reader->communicator)->message = message;
@@ -146,6 +150,9 @@ static void add_event(struct reader *reader, struct thread *thread, struct tau_e
 {
     switch (event->kind) {
     case TAU_TIMER:
+        if (UNLIKELY(event->is_matched_receive) && parameter < 0 && !thread->has_received)
+            evt_add(&thread->track, thread->now, EVT_POST, EVT_NONE)->request.id = UNRECORDED_RECEIVE_REQUEST;
+        thread->has_received = false;
         evt_add_bare(&thread->track, thread->now, parameter > 0 ? EVT_ENTER : EVT_LEAVE,
                      region_of(reader, event));
         thread->in_completion = parameter > 0 && event->completes_requests;

@@ -138,9 +138,18 @@ static enum evt_class class_of_group(const char *group)
     return EVT_CLASS_USER;
 }
 
+static bool waits_for_threads(const char *name)
+{
+    static const char *const calls =
+        " pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait pthread_join pthread_barrier_wait"
+        " pthread_mutex_lock pthread_mutex_timedlock pthread_rwlock_rdlock pthread_rwlock_wrlock"
+        " pthread_spin_lock sem_wait sem_timedwait ";
+    return is_among(calls, name, strcspn(name, "( "));
+}
+
 static enum evt_class class_of_name(const char *name)
 {
-    if (mpi_has_role(name, ROLE_MPI))
+    if (mpi_has_role(name, ROLE_MPI) || text_starts_with(name, "shmem_"))
         return EVT_CLASS_MPI;
     if (is_openmp(name))
         return openmp_class(name);
@@ -148,7 +157,7 @@ static enum evt_class class_of_name(const char *name)
         return EVT_CLASS_GPU_API;
     if (is_io(name))
         return EVT_CLASS_IO;
-    return strcasecmp(name, "idle") == 0 ? EVT_CLASS_IDLE : EVT_CLASS_USER;
+    return strcasecmp(name, "idle") == 0 || waits_for_threads(name) ? EVT_CLASS_IDLE : EVT_CLASS_USER;
 }
 
 enum evt_class classify_region(const struct evt_region *region)

@@ -24,7 +24,9 @@ static const struct row {
 
     {"send ssend rsend", {ROLE_SENDS}},
     {"bsend psend", {ROLE_SENDS | ROLE_IMMEDIATE}},
-    {"recv mrecv precv", {ROLE_RECEIVES | ROLE_ONLY_WAITS}},
+    {"recv precv", {ROLE_RECEIVES | ROLE_ONLY_WAITS}},
+    {"mrecv", {ROLE_RECEIVES | ROLE_ONLY_WAITS | ROLE_TAKES_PROBED}},
+    {"imrecv", {ROLE_RECEIVES | ROLE_IMMEDIATE | ROLE_TAKES_PROBED}},
     {"irecv", {ROLE_RECEIVES | SPINS}},
     {"sendrecv sendrecv_replace", {ROLE_SENDS | ROLE_RECEIVES}},
     {"probe mprobe", {ROLE_PROBES | ROLE_ONLY_WAITS}},

@@ -29,7 +29,8 @@ enum role {
     ROLE_COLLECTIVE = 1 << 19,   /* a blocking one */
     ROLE_JOINT = 1 << 20,        /* is called together by all ranks of a window or file */
     ROLE_MAKES_COMMUNICATOR = 1 << 21,
-    ROLE_SPLITS = 1 << 22, /* makes a communicator of some of the ranks */
+    ROLE_SPLITS = 1 << 22,       /* makes a communicator of some of the ranks */
+    ROLE_TAKES_PROBED = 1 << 23, /* receives the message that MPI_Mprobe set aside */
 };
 
 /* A set of enum role. */

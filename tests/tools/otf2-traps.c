@@ -113,8 +113,12 @@ static void ranks(void)
     EVENT(MpiSend, 6, 0, UNDEFINED, 7, 1);
     EVENT(MpiSend, 7, 3, WORLD, 7, 1);
     EVENT(RmaPut, 8, WINDOW, 1, 64, 0);
+    EVENT(RmaGet, 8, WINDOW, 0, 128, 1);
+    EVENT(RmaAtomic, 8, WINDOW, 1, OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ADD, 0, 8, 2);
     EVENT(RmaSync, 9, WINDOW, 1, OTF2_RMA_SYNC_TYPE_MEMORY);
     process(1, 6);
+    EVENT(MpiIrecvRequest, 0, 54);
+    EVENT(MpiRequestCancelled, 0, 54);
     EVENT(MpiIrecvRequest, 1, 55);
     EVENT(MpiIrecv, 2, 0, REVERSED, 7, 100, 55);
     EVENT(MpiCollectiveBegin, 10);
@@ -319,6 +323,137 @@ static void gpu(void)
     call_from_site(KERNEL, 100, 2);
 }
 
+/* The first GPU copies 1 GiB to itself and 8 bytes back, between two kernels. The host is in an NVTX range.
+ */
+static void copies(void)
+{
+    enum { RANGE, LAUNCH, KERNEL, WINDOW = 0, HOST = 0, PROCESS = 0, CONTEXT, OTHER_CONTEXT };
+    nanosecond_clock();
+    special_region(RANGE, "solver_step", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    special_region(LAUNCH, "launch", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA);
+    special_region(KERNEL, "saxpy", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    DEFINE(Parameter, 0, text("callsite id"), OTF2_PARAMETER_TYPE_UINT64);
+    world(1, OTF2_PARADIGM_CUDA, MEMBERS(0, 1));
+    DEFINE(Group, 0, NONE, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_CUDA, 0, MEMBERS(0, 1));
+    DEFINE(Comm, 0, NONE, 0, NONE, 0);
+    DEFINE(RmaWin, WINDOW, text("CUDA_WINDOW"), 0, 0);
+    DEFINE(LocationGroup, CONTEXT, text("context"), OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 0, PROCESS);
+    DEFINE(LocationGroup, OTHER_CONTEXT, text("context"), OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 0, PROCESS);
+    process(PROCESS, 0);
+    EVENT(Enter, 0, RANGE);
+    call_from_site(LAUNCH, 0, 7);
+    EVENT(Leave, 100, RANGE);
+    location(1, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, CONTEXT);
+    call_from_site(KERNEL, 5, 7);
+    EVENT(RmaGet, 10, WINDOW, HOST, 1 << 30, 42);
+    EVENT(RmaOpCompleteBlocking, 90, WINDOW, 42);
+    EVENT(RmaPut, 90, WINDOW, HOST, 8, 42);
+    EVENT(RmaOpCompleteBlocking, 92, WINDOW, 42);
+    location(2, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, OTHER_CONTEXT);
+    call(KERNEL, 0, 1);
+}
+
+static void write_bytes(OTF2_IoHandleRef handle, OTF2_TimeStamp start, OTF2_TimeStamp end, uint64_t bytes)
+{
+    EVENT(IoOperationBegin, start, handle, OTF2_IO_OPERATION_MODE_WRITE, 0, bytes, 2);
+    EVENT(IoOperationComplete, end, handle, bytes, 2);
+}
+
+/* A library passes its data on to POSIX: at once, from its buffer, and through a handle that names no parent.
+ */
+static void io_layers(void)
+{
+    enum { LIBRARY, BELOW, ORPHAN, POSIX = 1 };
+    nanosecond_clock();
+    DEFINE(IoHandle, LIBRARY, text("out"), NONE, 0, 0, NONE, NONE);
+    DEFINE(IoHandle, BELOW, text("out"), NONE, POSIX, 0, NONE, LIBRARY);
+    DEFINE(IoHandle, ORPHAN, text("log"), NONE, POSIX, 0, NONE, NONE);
+    process(0, 0);
+    EVENT(IoCreateHandle, 0, BELOW, OTF2_IO_ACCESS_MODE_WRITE_ONLY, 0, 0);
+    EVENT(IoCreateHandle, 0, LIBRARY, OTF2_IO_ACCESS_MODE_WRITE_ONLY, 0, 0);
+    EVENT(IoOperationBegin, 1, LIBRARY, OTF2_IO_OPERATION_MODE_WRITE, 0, 1000, 1);
+    write_bytes(BELOW, 2, 50, 600);
+    write_bytes(ORPHAN, 50, 90, 300);
+    EVENT(IoOperationComplete, 91, LIBRARY, 1000, 1);
+    write_bytes(BELOW, 92, 95, 100);
+    write_bytes(ORPHAN, 96, 97, 7);
+}
+
+/* Only MPI is entered, and a sample stands for 10 ns. Rank 0 computes in one stretch, and rank 1 calls MPI
+ * every 4 ns, for 1 ns. */
+static void sampled(void)
+{
+    enum { MAIN, COMPUTE, MPI, PROGRESS };
+    nanosecond_clock();
+    special_region(MAIN, "main", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING);
+    special_region(COMPUTE, "compute", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING);
+    special_region(MPI, "MPI_Barrier", OTF2_REGION_ROLE_BARRIER, OTF2_PARADIGM_MPI);
+    special_region(PROGRESS, "progress", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_SAMPLING);
+    DEFINE(CallingContext, MAIN, MAIN, NONE, NONE);
+    DEFINE(CallingContext, COMPUTE, COMPUTE, NONE, MAIN);
+    DEFINE(CallingContext, MPI, MPI, NONE, MAIN);
+    DEFINE(CallingContext, PROGRESS, PROGRESS, NONE, MPI);
+    DEFINE(InterruptGenerator, 0, text("timer"), OTF2_INTERRUPT_GENERATOR_MODE_TIME, OTF2_BASE_DECIMAL, -9,
+           10);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        process(rank, rank);
+        for (uint64_t time = 0; time < 100; time++) {
+            if (time == 0 || (rank == 1 && time % 4 == 3)) {
+                EVENT(CallingContextEnter, time, MPI, time ? 2 : 3);
+                EVENT(CallingContextLeave, time + 1, MPI);
+            } else if (time && time % 10 == 0 && (rank == 0 || time <= 40)) {
+                EVENT(CallingContextSample, time, COMPUTE, time == 10 ? 2 : 1, 0);
+            }
+        }
+        EVENT(CallingContextEnter, 100, MPI, 2);
+        EVENT(CallingContextSample, 110, PROGRESS, 2, 0);
+        EVENT(CallingContextLeave, 120, MPI);
+    }
+}
+
+static void other_libraries(void)
+{
+    nanosecond_clock();
+    special_region(0, "shmem_barrier_all", OTF2_REGION_ROLE_BARRIER, OTF2_PARADIGM_SHMEM);
+    special_region(1, "pthread_cond_wait", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_PTHREAD);
+    special_region(2, "std::thread::join", OTF2_REGION_ROLE_THREAD_WAIT, OTF2_PARADIGM_PTHREAD);
+    special_region(3, "pthread_cond_signal", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_PTHREAD);
+    process(0, 0);
+    for (uint32_t id = 0; id < 4; id++)
+        call(id, id, id + 1);
+}
+
+/* MPI_Mrecv takes the first of three messages, and has a record for it only if `is_recorded`. */
+static void matched_receive(bool is_recorded)
+{
+    enum { MRECV, RECV, WORLD = 0 };
+    nanosecond_clock();
+    special_region(MRECV, "MPI_Mrecv", OTF2_REGION_ROLE_POINT2POINT, OTF2_PARADIGM_MPI);
+    special_region(RECV, "MPI_Recv", OTF2_REGION_ROLE_POINT2POINT, OTF2_PARADIGM_MPI);
+    world(1, OTF2_PARADIGM_MPI, MEMBERS(0, 1));
+    communicator(WORLD, "world", 0, MEMBERS(0, 1));
+    process(0, 0);
+    for (uint64_t i = 0; i < 3; i++)
+        EVENT(MpiSend, 100 * i, 1, WORLD, 0, 8);
+    process(1, 1);
+    for (uint64_t i = 0; i < 3; i++) {
+        EVENT(Enter, i ? 100 * i - 90 : 0, i ? RECV : MRECV);
+        if (i || is_recorded)
+            EVENT(MpiRecv, 100 * i + 1, 0, WORLD, 0, 8);
+        EVENT(Leave, 100 * i + 1, i ? RECV : MRECV);
+    }
+}
+
+static void mrecv_recorded(void)
+{
+    matched_receive(true);
+}
+
+static void mrecv_unrecorded(void)
+{
+    matched_receive(false);
+}
+
 /* It fills one of EZTrace's chunks and begins another. */
 static void long_run(void)
 {
@@ -372,6 +507,12 @@ int main(int argc, char **argv)
         {"io", io},
         {"contexts", contexts},
         {"gpu", gpu},
+        {"copies", copies},
+        {"io-layers", io_layers},
+        {"sampled", sampled},
+        {"other-libraries", other_libraries},
+        {"mrecv-recorded", mrecv_recorded},
+        {"mrecv-unrecorded", mrecv_unrecorded},
         {"long", long_run},
     };
     for (size_t i = 0; argc == 3 && i < COUNT_OF(cases); i++)

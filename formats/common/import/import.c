@@ -39,6 +39,8 @@ uint32_t import_region(struct import *import, const struct evt_region *region)
     char *renamed = renamer_apply(&import->state->renamer, region->name ? region->name : "");
     if (renamed)
         defined.name = renamed;
+    defined.category =
+        class_rules_apply(&import->state->class_rules, defined.name ? defined.name : "", defined.category);
     uint32_t id = evt_define_region(import->trace, &defined);
     free(renamed);
     return id;

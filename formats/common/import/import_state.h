@@ -4,6 +4,7 @@
 
 #include "base/files/folder.h"
 #include "formats/common/detect/format.h"
+#include "formats/common/import/class_rules.h"
 #include "formats/common/import/rename.h"
 
 struct import_state {
@@ -12,6 +13,7 @@ struct import_state {
     ARRAY(struct input *) pipes;    /* by path: open since probing, or NULL */
     ARRAY(struct fault) unreadable; /* inputs that are in no format */
     struct renamer renamer;
+    struct class_rules class_rules;
     bool is_shard;
     uint32_t *shard_of; /* by rank, for those that were weighed */
     size_t weighed_ranks;

@@ -86,6 +86,9 @@ static bool prepare(struct import_state *state, const struct import_request *req
     for (size_t i = 0; i < request->rename_count; i++)
         if (!renamer_add(&state->renamer, request->renames[i], fault))
             return false;
+    for (size_t i = 0; i < request->class_count; i++)
+        if (!class_rules_add(&state->class_rules, request->classes[i], fault))
+            return false;
     if (!check_distinct(request->paths, request->path_count, fault))
         return false;
     for (size_t i = 0; i < request->path_count; i++)
@@ -157,7 +160,11 @@ bool import_run(struct import *import, struct evt_trace *trace, struct evt_write
             return false;
     if (import->state->is_shard)
         describe_shard(import);
-    return import->state->format->read(import, fault);
+    if (!import->state->format->read(import, fault))
+        return false;
+    if (!import->state->is_shard) /* a rule may be meant for the ranks of another shard */
+        class_rules_note_unused(&import->state->class_rules, trace);
+    return true;
 }
 
 void import_free(struct import *import)
@@ -170,6 +177,7 @@ void import_free(struct import *import)
     array_free(&state->pipes);
     array_free(&state->unreadable);
     paths_free(&state->paths);
+    class_rules_free(&state->class_rules);
     renamer_free(&state->renamer);
     free(state->shard_of);
     free(state);

@@ -18,6 +18,8 @@ struct import_request {
     struct import_options options; /* 0 jobs: all CPUs; 0 shards: the whole trace */
     const char *const *renames;    /* rules as in rename.h */
     size_t rename_count;
+    const char *const *classes; /* rules as in class_rules.h */
+    size_t class_count;
 };
 
 /* Finds the one format of all the paths. NULL on failure. */

@@ -6,15 +6,13 @@
 #ifndef EVT_FORMATS_COMMON_IMPORT_UNRECORDED_H
 #define EVT_FORMATS_COMMON_IMPORT_UNRECORDED_H
 
-#include <stdbool.h>
-#include <strings.h>
+#include "engine/mpi_table.h"
 
 enum { UNRECORDED_RECEIVE_REQUEST = -2 };
 
 static inline bool is_matched_receive(const char *name)
 {
-    return strncasecmp(name, "MPI_Mrecv", sizeof "MPI_Mrecv" - 1) == 0 ||
-           strncasecmp(name, "MPI_Imrecv", sizeof "MPI_Imrecv" - 1) == 0;
+    return mpi_has_role(name, ROLE_TAKES_PROBED);
 }
 
 #endif
