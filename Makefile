@@ -30,7 +30,11 @@ after-setup: $(SETUP_GOALS)
 else
 
 comma := ,
-PACKAGES := otf2 libzstd libxxhash sqlite3 libisal libdw
+# An optional library is used if it is found, unless WITHOUT names it. share/doc/installing.md says what each adds.
+REQUIRED_PACKAGES := otf2 libzstd libxxhash sqlite3 zlib json-c
+OPTIONAL_PACKAGES := libisal libdw libarchive
+FOUND_PACKAGES := $(foreach name,$(filter-out $(WITHOUT),$(OPTIONAL_PACKAGES)),$(shell $(PKG_CONFIG) $(name) && echo $(name)))
+PACKAGES := $(REQUIRED_PACKAGES) $(strip $(FOUND_PACKAGES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
 # -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined. -fPIC: the recorder links the library.
@@ -49,13 +53,13 @@ COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/%,$(shell find lib -name '*.c')))
+LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/% lib/record/core/% lib/record/io/% lib/record/plain/%,$(shell find lib -name '*.c')))
 FORMAT_SOURCES := $(sort $(shell find formats -name '*.c'))
 ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
 ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
 PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 
-.PHONY: all clean
+.PHONY: all clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -66,7 +70,16 @@ $(error Libraries are missing: $(shell for name in $(PACKAGES); do $(PKG_CONFIG)
 	Run 'make setup', or name their folders in PKG_CONFIG_PATH)
 endif
 
-$(BUILD)/obj/%.o: %.c Makefile
+# Defines HAVE_LIBISAL and the like as 1 or 0. It is rewritten only when they change, to spare a rebuild.
+OPTIONAL_HEADER := $(BUILD)/generated/optional_libraries.h
+GENERATED := $(OPTIONAL_HEADER)
+$(OPTIONAL_HEADER): FORCE
+	@mkdir -p $(@D)
+	@printf '#define HAVE_%s %s\n' $(foreach name,$(OPTIONAL_PACKAGES),$(name) $(if $(filter $(name),$(PACKAGES)),1,0)) | \
+		sed 's/HAVE_.*/\U&/' >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(BUILD)/obj/%.o: %.c Makefile | $(OPTIONAL_HEADER)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 

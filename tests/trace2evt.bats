@@ -76,8 +76,6 @@ a|Name,Projected Start (ns),Projected Duration (ns)\n|cuda_gpu_trace
 a|SQLite format 3\0|no export of Nsight Systems
 a.otf|1:1\n|OTF 1
 a|\n\x02\x08\x01\n\x02\x08\x02|traceconv json
-a|\x28\xb5\x2f\xfd|zstd -dc
-a|\xfd7zXZ\0|xz -dc
 a|BZh9|bzip2 -dc
 a|\xff\xfeT\0|iconv -f UTF-16
 a|Timestamp (ns),Name\n|it needs Timestamp (ns), Event Type and Name

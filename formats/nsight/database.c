@@ -160,7 +160,7 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
     struct input *input = import_open(import, path, fault);
     if (!input)
         return false;
-    database->is_copy = input->is_gzip || is_stdin || !path_is_file(path);
+    database->is_copy = input->is_compressed || is_stdin || !path_is_file(path);
     bool done = !database->is_copy || connect_to_copy(database, input, fault);
     input_close(input);
     if (!database->is_copy)

@@ -75,7 +75,7 @@ void packer_close(struct packer *packer)
         struct job *job = retire_oldest(packer);
         array_free(&job->run);
         array_free(&job->packet);
-        free(job->deflater);
+        deflater_free(job->deflater);
     }
     free(packer);
 }

@@ -3,7 +3,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/tools/*.c))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
-.PHONY: test test-programs bench test-sanitized test-threads test-mutants
+.PHONY: test test-programs bench test-sanitized test-threads test-mutants test-minimal test-optional
 
 $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 	@mkdir -p $(@D)
@@ -12,7 +12,7 @@ $(BUILD)/lib/libsupport.a: $(TEST_SUPPORT)
 
 $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/lib/libsupport.a $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka -ljson-c -lz
+	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
 
 # Without CFLAGS: a sanitizer brings its own allocator, and the tests then do without this library.
 $(BUILD)/tests/faults.so: tests/preload/faults.c
@@ -37,4 +37,13 @@ test-threads:
 
 # Lists the tests that pass although a program does nothing. It takes many minutes, so CI leaves it out.
 test-mutants: test-programs
-	BUILD=$(abspath $(BUILD)) tests/mutate $(MUTANTS)
+	BUILD=$(abspath $(BUILD)) tests/support/mutate.sh $(MUTANTS)
+
+# Builds without any optional library, as on a cluster without root, and tests the code that differs there.
+# Unoptimised, since compiling is most of its cost.
+test-minimal:
+	@$(MAKE) BUILD=$(BUILD)/minimal CFLAGS='-O0 -Werror' WITHOUT='$(OPTIONAL_PACKAGES)' test-optional
+
+test-optional: $(PROGRAMS) $(BUILD)/tests/unit/input $(BUILD)/tests/tools/script2evt
+	$(BUILD)/tests/unit/input
+	BUILD=$(abspath $(BUILD)) bats --print-output-on-failure tests/packed.bats

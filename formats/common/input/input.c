@@ -7,18 +7,18 @@
 
 #include "base/files/file.h"
 #include "base/text/text.h"
-#include "formats/common/input/gunzip.h"
+#include "formats/common/input/decompress.h"
 
-enum { READ_SIZE = GUNZIP_CHUNK, FIRST_READ_SIZE = 64 << 10, GZIP_MAGIC_SIZE = 2 };
+enum { READ_SIZE = DECOMPRESS_CHUNK, FIRST_READ_SIZE = 64 << 10 };
 
 struct input_source {
     int descriptor;
     bool owns_descriptor, has_ended;
     char *name;
-    struct gunzip *gunzip;
+    struct decompressor *decompressor;
     char *buffer;
     size_t capacity;        /* without the padding */
-    uint64_t buffer_offset; /* of the buffer's first byte in the inflated data */
+    uint64_t buffer_offset; /* of the buffer's first byte in the decompressed data */
 };
 
 static size_t window_size(const struct input *input)
@@ -70,8 +70,9 @@ enum step input_more(struct input *input, struct fault *fault)
     }
     make_room(input);
     size_t size = 0;
-    struct gunzip *gunzip = input->source->gunzip;
-    enum step step = gunzip ? gunzip_next(gunzip, input->end, &size, fault) : read_plain(input, &size, fault);
+    struct decompressor *decompressor = input->source->decompressor;
+    enum step step = decompressor ? decompressor_next(decompressor, input->end, &size, fault)
+                                  : read_plain(input, &size, fault);
     end_window_at(input, input->end + size);
     return step;
 }
@@ -89,13 +90,12 @@ static bool read_head(struct input *input, struct fault *fault)
     struct input_source *source = input->source;
     source->capacity = FIRST_READ_SIZE + READ_SIZE;
     input->at = source->buffer = memory_resize(NULL, source->capacity + INPUT_PADDING, 1);
-    ssize_t got = file_read(source->descriptor, source->buffer, GZIP_MAGIC_SIZE, FIRST_READ_SIZE);
+    ssize_t got = file_read(source->descriptor, source->buffer, DECOMPRESS_MAGIC_SIZE, FIRST_READ_SIZE);
     if (got < 0)
         return fail_errno(fault, input->name);
-    input->is_gzip = gunzip_has_magic(source->buffer, (size_t)got);
-    if (input->is_gzip)
-        source->gunzip = gunzip_new(source->descriptor, input->name, source->buffer, (size_t)got);
-    end_window_at(input, source->buffer + (input->is_gzip ? 0 : got));
+    source->decompressor = decompressor_new(source->descriptor, input->name, source->buffer, (size_t)got);
+    input->is_compressed = source->decompressor != NULL;
+    end_window_at(input, source->buffer + (source->decompressor ? 0 : got));
     return true;
 }
 
@@ -158,7 +158,7 @@ void input_close(struct input *input)
 {
     if (!input)
         return;
-    gunzip_free(input->source->gunzip);
+    decompressor_free(input->source->decompressor);
     if (input->source->owns_descriptor)
         close(input->source->descriptor);
     free(input->source->buffer);

@@ -1,4 +1,4 @@
-/* Reading a foreign file: a path or stdin, gzip or plain, through a window that knows its position. */
+/* Reading a foreign file: a path or stdin, compressed or plain, through a window that knows its position. */
 #ifndef EVT_FORMATS_COMMON_INPUT_INPUT_H
 #define EVT_FORMATS_COMMON_INPUT_INPUT_H
 
@@ -16,15 +16,15 @@ struct input {
     char *at, *end; /* the window: unread bytes. Advance `at` to consume; the bytes may be changed in place */
     uint64_t line;  /* the number of the line that input_line gave last */
     char line_end;  /* '\n' unless the reader changes it */
-    bool is_gzip;
+    bool is_compressed;
     struct input_source *source;
 };
 
-/* "-" is stdin. Gzip is recognised by its magic and inflated on another thread. NULL on failure. */
+/* "-" is stdin. Compression is recognised by its magic and undone on another thread. NULL on failure. */
 struct input *input_open(const char *path, struct fault *fault);
 
-/* Lengthens the window, which may move. STEP_END if the file has no more. A damaged or cut gzip stream fails
- * only after everything before the damage has been delivered. */
+/* Lengthens the window, which may move. STEP_END if the file has no more. A damaged or cut compressed file
+ * fails only after everything before the damage has been delivered. */
 enum step input_more(struct input *input, struct fault *fault);
 
 /* Makes the window hold at least `size` bytes. STEP_END if fewer are left; they stay in the window. */
@@ -37,7 +37,7 @@ enum step input_line(struct input *input, char **line, size_t *length, bool *is_
 /* The size of the UTF-8 byte order mark that a NUL-ended text starts with, or 0. */
 size_t input_mark_size(const char *text);
 
-/* The offset, in the inflated data, of a position in the window. */
+/* The offset, in the decompressed data, of a position in the window. */
 uint64_t input_offset(const struct input *input, const char *position);
 
 /* Takes NULL too. */

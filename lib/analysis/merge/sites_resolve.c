@@ -1,10 +1,13 @@
 /* Looks call sites up in the symbols and debugging information of their modules. */
-#include <elfutils/libdwfl.h>
 #include <inttypes.h>
 
 #include "analysis/merge/sites.h"
 #include "base/files/folder.h"
 #include "base/text/text.h"
+#include "optional_libraries.h"
+
+#if HAVE_LIBDW
+#include <elfutils/libdwfl.h>
 
 /* The C++ runtime's demangler, from the Itanium ABI. */
 char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
@@ -29,30 +32,68 @@ static struct resolver_module open_module(const struct evt_trace *trace, const c
     return opened;
 }
 
-static Dwfl_Module *find_module(struct site_resolver *resolver, const struct evt_trace *trace,
-                                const char *path)
+static void close_module(struct resolver_module *module)
 {
-    uint32_t number = interner_add(&resolver->paths, path, strlen(path));
-    if (number == resolver->modules.count)
-        *array_push(&resolver->modules) = open_module(trace, path);
-    return resolver->modules.items[number].module;
+    dwfl_end(module->session);
 }
 
-static void write_frame(struct output *text, Dwfl_Module *module, const char *path, uint64_t offset)
+/* Writes "FUNCTION at " and "FILE:LINE", as far as they are known. Returns whether the line was. */
+static bool describe_address(struct output *text, const struct resolver_module *module, uint64_t address)
 {
-    /* The offset is a return address; the call itself lies just before it. */
-    const char *symbol = module ? dwfl_module_addrname(module, offset - 1) : NULL;
+    if (!module->module)
+        return false;
+    const char *symbol = dwfl_module_addrname(module->module, address);
     if (symbol) {
         char *readable = text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
         output_printf(text, "%s at ", readable ? readable : symbol);
         free(readable);
     }
     int number = 0;
-    Dwfl_Line *line = module ? dwfl_module_getsrc(module, offset - 1) : NULL;
+    Dwfl_Line *line = dwfl_module_getsrc(module->module, address);
     const char *file = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
     if (file)
         output_printf(text, "%s:%d", path_name(file), number);
-    else
+    return file != NULL;
+}
+
+#else
+/* Without libdw every frame keeps its module and offset, which addr2line can look up. */
+struct resolver_module {
+    char unused;
+};
+
+static struct resolver_module open_module(const struct evt_trace *trace, const char *path)
+{
+    (void)trace, (void)path;
+    return (struct resolver_module){0};
+}
+
+static void close_module(struct resolver_module *module)
+{
+    (void)module;
+}
+
+static bool describe_address(struct output *text, const struct resolver_module *module, uint64_t address)
+{
+    (void)text, (void)module, (void)address;
+    return false;
+}
+#endif
+
+static const struct resolver_module *find_module(struct site_resolver *resolver,
+                                                 const struct evt_trace *trace, const char *path)
+{
+    uint32_t number = interner_add(&resolver->paths, path, strlen(path));
+    if (number == resolver->modules.count)
+        *array_push(&resolver->modules) = open_module(trace, path);
+    return &resolver->modules.items[number];
+}
+
+static void write_frame(struct output *text, const struct resolver_module *module, const char *path,
+                        uint64_t offset)
+{
+    /* The offset is a return address; the call itself lies just before it. */
+    if (!describe_address(text, module, offset - 1))
         output_printf(text, "%s+0x%" PRIx64, path_name(path), offset);
 }
 
@@ -88,7 +129,7 @@ const char *site_resolve(struct site_resolver *resolver, const struct evt_trace 
 void site_resolver_free(struct site_resolver *resolver)
 {
     for (size_t i = 0; i < resolver->modules.count; i++)
-        dwfl_end(resolver->modules.items[i].session);
+        close_module(&resolver->modules.items[i]);
     for (size_t i = 0; i < resolver->resolved.count; i++)
         free(resolver->resolved.items[i]);
     array_free(&resolver->modules);

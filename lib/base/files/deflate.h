@@ -1,4 +1,4 @@
-/* Compressing what goes out, with ISA-L at a level that keeps up with the writers. */
+/* Compressing what goes out, at the fastest level: with zlib, or with ISA-L where the build has it. */
 #ifndef EVT_BASE_FILES_DEFLATE_H
 #define EVT_BASE_FILES_DEFLATE_H
 
@@ -9,8 +9,10 @@ void output_gzip(struct output *output);
 
 struct deflater;
 
-/* Release it with free(). */
 struct deflater *deflater_new(void);
+
+/* Takes NULL too. */
+void deflater_free(struct deflater *deflater);
 
 /* Appends the bytes to `to` as one whole zlib stream. */
 void deflate_zlib(struct deflater *deflater, const void *bytes, size_t size, struct bytes *to);

@@ -145,6 +145,7 @@ void output_discard(struct output *output)
     staged_discard(&output->staged);
     array_free(&output->buffer);
     free(output->name);
-    free(output->filter);
+    if (output->filter)
+        output->filter->release(output->filter);
     *output = (struct output){0};
 }

@@ -12,6 +12,7 @@
 struct output_filter {
     /* Writes what the bytes become. False with errno set. */
     bool (*write)(struct output_filter *filter, int descriptor, const void *bytes, size_t size, bool is_last);
+    void (*release)(struct output_filter *filter);
 };
 
 /* Closed when zeroed. It must stay at one address while it is open. */
@@ -22,7 +23,7 @@ struct output {
     int descriptor;   /* -1: everything stays in the buffer */
     bool owns_descriptor;
     bool is_terminal;
-    struct output_filter *filter; /* or NULL; released with free() */
+    struct output_filter *filter; /* or NULL */
     struct staged staged;
     struct fault fault;
 };

@@ -1,9 +1,9 @@
 #!/bin/bash
 # Shows that the tests can fail. Replaces each program in turn by `exit 1` and by `exit 0`, runs the test
 # files that name it, and lists the tests that ran the stand-in and still passed.
-# Usage: tests/mutate [PROGRAM...]
+# Usage: make test-mutants [MUTANTS='PROGRAM...']
 set -euo pipefail
-here=$(cd "$(dirname "$0")" && pwd)
+here=$(cd "$(dirname "$0")/.." && pwd)
 built=${BUILD:-$here/../build}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
