@@ -10,6 +10,30 @@ const struct view *view_named(const struct view *views, const char *name)
     return NULL;
 }
 
+void *view_keep(struct view_run *run, size_t size, void (*release)(void *))
+{
+    return run->result = table_keep(run->table, size, release);
+}
+
+bool view_add_pass(struct view_run *run, struct pass pass)
+{
+    *array_push(run->passes) = pass;
+    return true;
+}
+
+bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault)
+{
+    run->trace = feed_trace(run->feed);
+    if (view->fill)
+        return view->fill(run->feed, &run->options, run->table, fault);
+    struct pass_list passes = {0};
+    run->passes = &passes;
+    bool done = view->plan(run, fault) && driver_run(run->feed, passes.items, passes.count, fault);
+    run->passes = NULL;
+    array_free(&passes);
+    return done && view->tabulate(run, fault);
+}
+
 void view_add_place_columns(struct table *table, enum view_by by)
 {
     if (by != BY_DEFAULT)

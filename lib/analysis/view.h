@@ -1,12 +1,24 @@
 /* A view: one way to look at a stream, as a table and perhaps as a picture of that table.
  *
- * A program lists its views in an array that a zeroed one ends; the first is the default. Views neither print
- * nor keep state, so one process can run many over a feed that it rewinds. */
+ * A program lists its views in an array that a zeroed one ends; the first is the default. A view does not
+ * read the stream itself, so that one read can serve many. It plans its passes, and later fills its table:
+ *
+ *     bool plan_traffic(struct view_run *run, struct fault *fault)
+ *     {
+ *         struct traffic *traffic = view_keep(run, sizeof *traffic, free_traffic);
+ *         return view_add_pass(run, traffic_pass(traffic));
+ *     }
+ *
+ *     bool list_traffic(struct view_run *run, struct fault *fault)
+ *     {
+ *         const struct traffic *traffic = run->result;
+ *         table_add_columns(run->table, ...);
+ */
 #ifndef EVT_ANALYSIS_VIEW_H
 #define EVT_ANALYSIS_VIEW_H
 
+#include "engine/driver.h"
 #include "engine/place.h"
-#include "evt/feed.h"
 #include "render/table/table.h"
 
 /* The options of all views. Zeroed, it gives every view its defaults. */
@@ -20,8 +32,27 @@ struct view_options {
     const char *const *regions; /* names */
     size_t region_count;
     bool mpi_waits;
-    bool is_coarse; /* a heat map has fewer cells, to fit into a page */
+    bool is_coarse;         /* a heat map has fewer cells, to fit into a page */
+    const void *particular; /* settings that only one program's views know; NULL for their defaults */
 };
+
+/* An ARRAY with a name: the passes of one read. */
+struct pass_list {
+    struct pass *items;
+    size_t count, capacity;
+};
+
+/* One view at work. It stays at one address until its table is freed. */
+struct view_run {
+    struct view_options options;
+    struct feed *feed; /* for the rare view that must read a second time, which evt-report never runs */
+    const struct evt_trace *trace;
+    struct pass_list *passes; /* while it plans */
+    struct table *table;
+    void *result; /* what view_keep gave it */
+};
+
+typedef bool view_step(struct view_run *run, struct fault *fault);
 
 /* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the
  * table then has columns, no rows, and a remark that says what is lacking and how to record it. */
@@ -29,8 +60,7 @@ typedef bool view_filler(struct feed *feed, const struct view_options *options, 
                          struct fault *fault);
 
 /* Draws a table as the view's filler left it, which may be without rows. */
-typedef void view_painter(const struct table *table, const struct view_options *options,
-                          struct output *output);
+typedef void view_painter(const struct view_run *run, struct output *output);
 
 struct view {
     const char *name;
@@ -42,7 +72,21 @@ struct view {
     view_painter *sketch; /* for a terminal, in place of a text table that is not sorted, cut or split;
                              may be NULL */
     size_t text_rows;     /* where text ends without --top, if the rest is a long tail; 0: all rows */
+
+    /* These take the place of `fill`. The first checks the options and adds passes; the second runs after the
+     * read. */
+    view_step *plan, *tabulate;
 };
+
+/* Zeroed memory for run->result, which lasts as long as the table. `release` frees what it points to, and may
+ * be NULL. */
+void *view_keep(struct view_run *run, size_t size, void (*release)(void *));
+
+/* Always true, so that it can end a chain of checks. */
+bool view_add_pass(struct view_run *run, struct pass pass);
+
+/* Plans one view, reads the feed for it, and fills its empty table. Set the options, feed and table. */
+bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault);
 
 /* NULL if there is none of that name. */
 const struct view *view_named(const struct view *views, const char *name);

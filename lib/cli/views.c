@@ -87,7 +87,11 @@ bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct v
     const struct view *view = &chosen->views[chosen->index];
     if (!check_options(cli, chosen->views, view))
         return false;
-    if (!cli_open_feed(cli, view->needs) || !view->fill(cli->feed, options, &cli->table, &cli->fault))
+    if (!cli_open_feed(cli, view->needs))
+        return false;
+    struct view_run *run = table_keep(&cli->table, sizeof *run, NULL);
+    *run = (struct view_run){.options = *options, .feed = cli->feed, .table = &cli->table};
+    if (!view_run_alone(view, run, &cli->fault))
         return false;
 
     view_painter *paint = painter_of(cli, view, options);
@@ -97,6 +101,6 @@ bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct v
     }
     if (!cli_open_output(cli))
         return false;
-    paint(&cli->table, options, &cli->output);
+    paint(run, &cli->output);
     return true;
 }

@@ -108,12 +108,14 @@ static bool view(struct run *run)
     options.inclusive = choose(run, 2);
     options.whole_run = choose(run, 2);
     options.mpi_waits = choose(run, 2);
-    if (!run->view->fill(run->feed, &options, &run->table, &run->fault))
+    struct view_run *viewing = table_keep(&run->table, sizeof *viewing, NULL);
+    *viewing = (struct view_run){.options = options, .feed = run->feed, .table = &run->table};
+    if (!view_run_alone(run->view, viewing, &run->fault))
         return false;
     if (run->view->draw)
-        run->view->draw(&run->table, &options, &run->output);
+        run->view->draw(viewing, &run->output);
     if (run->view->sketch && options.by == BY_DEFAULT && table_row_count(&run->table))
-        run->view->sketch(&run->table, &options, &run->output);
+        run->view->sketch(viewing, &run->output);
     return write_table(run);
 }
 

@@ -17,7 +17,7 @@ static const char head[] =
     "<meta name=\"generator\" content=\"evt-report " EVT_VERSION "\">\n<link rel=\"icon\" href=\"data:,\">\n";
 
 struct page {
-    const struct results *results;
+    struct results *results;
     const char *title, *stream;
     bool is_named;
     struct output links, sections;

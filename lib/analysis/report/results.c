@@ -10,7 +10,7 @@
 enum { MOST_TIME_BINS = 50, LEAST_TIME_BINS = 4, MOST_TIME_ROWS = 400000 };
 
 /* A view that is worth a pass over the stream if `applies`. */
-struct pass {
+struct wanted_view {
     bool applies;
     const struct view *view;
     struct table *table;
@@ -85,7 +85,7 @@ static bool gather_views(struct feed *feed, struct results *results, struct faul
     bool has_timeline = !(trace->flags & EVT_PROFILE), has_mpi = has_class(trace, EVT_CLASS_MPI);
     bool has_openmp = has_class(trace, EVT_CLASS_OPENMP_WORK) || has_class(trace, EVT_CLASS_OPENMP_WAIT);
     bool may_wait = has_timeline && (has_mpi || has_openmp || trace->communicators.count);
-    const struct pass passes[] = {
+    const struct wanted_view passes[] = {
         {has_timeline, view_named(metrics_views, "time"), &results->time},
         {true, view_named(comm_views, "matrix"), &results->matrix},
         {has_mpi && results->ranks > 1, view_named(metrics_views, "efficiency"), &results->efficiency},
@@ -95,11 +95,12 @@ static bool gather_views(struct feed *feed, struct results *results, struct faul
         {has_openmp, view_named(metrics_views, "openmp"), &results->openmp},
         {has_class(trace, EVT_CLASS_IO), view_named(metrics_views, "io"), &results->io},
     };
-    for (const struct pass *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
-        struct view_options options = results->options;
-        options.by = pass->by;
-        if (pass->applies && (!feed_rewind(feed, pass->view->needs, fault) ||
-                              !pass->view->fill(feed, &options, pass->table, fault)))
+    for (const struct wanted_view *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
+        struct view_run *run = table_keep(pass->table, sizeof *run, NULL);
+        *run = (struct view_run){.options = results->options, .feed = feed, .table = pass->table};
+        run->options.by = pass->by;
+        if (pass->applies &&
+            (!feed_rewind(feed, pass->view->needs, fault) || !view_run_alone(pass->view, run, fault)))
             return false;
     }
     return true;

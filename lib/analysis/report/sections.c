@@ -16,22 +16,22 @@ static void write_table(const struct table *table, size_t most_rows, struct outp
     html_table(output, table, most_rows);
 }
 
-static void write_picture(const struct results *results, const struct table *table, view_painter *draw,
+static void write_picture(struct results *results, struct table *table, view_painter *draw,
                           struct output *output)
 {
     if (!table_row_count(table))
         return;
     html_words(output, table);
-    draw(table, &results->options, output);
+    draw(&(struct view_run){.options = results->options, .table = table}, output);
 }
 
-static void write_timeline(const struct results *results, struct output *output)
+static void write_timeline(struct results *results, struct output *output)
 {
     if (results->overview.bands.count)
         page_write_timeline(results->trace, &results->overview, output);
 }
 
-static void write_flame(const struct results *results, struct output *output)
+static void write_flame(struct results *results, struct output *output)
 {
     if (results->cct.total <= 0)
         return;
@@ -39,37 +39,37 @@ static void write_flame(const struct results *results, struct output *output)
     cct_write_flame_within(&results->cct, FLAME_BYTES, output);
 }
 
-static void write_profile(const struct results *results, struct output *output)
+static void write_profile(struct results *results, struct output *output)
 {
     write_table(&results->profile, PROFILE_ROWS, output);
 }
 
-static void write_time_profile(const struct results *results, struct output *output)
+static void write_time_profile(struct results *results, struct output *output)
 {
     write_picture(results, &results->time, time_draw, output);
 }
 
-static void write_efficiency(const struct results *results, struct output *output)
+static void write_efficiency(struct results *results, struct output *output)
 {
     write_table(&results->efficiency, USUAL_ROWS, output);
 }
 
-static void write_imbalance(const struct results *results, struct output *output)
+static void write_imbalance(struct results *results, struct output *output)
 {
     write_table(&results->imbalance, USUAL_ROWS, output);
 }
 
-static void write_waits(const struct results *results, struct output *output)
+static void write_waits(struct results *results, struct output *output)
 {
     write_table(&results->waits, USUAL_ROWS, output);
 }
 
-static void write_matrix(const struct results *results, struct output *output)
+static void write_matrix(struct results *results, struct output *output)
 {
     write_picture(results, &results->matrix, view_named(comm_views, "matrix")->draw, output);
 }
 
-static void write_variance(const struct results *results, struct output *output)
+static void write_variance(struct results *results, struct output *output)
 {
     bool has_coverage = false;
     for (size_t kind = 0; kind < FRAGMENT_KIND_COUNT; kind++)
@@ -81,23 +81,23 @@ static void write_variance(const struct results *results, struct output *output)
     html_table(output, &results->slow_periods, USUAL_ROWS);
 }
 
-static void write_gpu(const struct results *results, struct output *output)
+static void write_gpu(struct results *results, struct output *output)
 {
     write_table(&results->gpu_usage, USUAL_ROWS, output);
     html_table(output, &results->gpu_work, USUAL_ROWS);
 }
 
-static void write_openmp(const struct results *results, struct output *output)
+static void write_openmp(struct results *results, struct output *output)
 {
     write_table(&results->openmp, USUAL_ROWS, output);
 }
 
-static void write_io(const struct results *results, struct output *output)
+static void write_io(struct results *results, struct output *output)
 {
     write_table(&results->io, USUAL_ROWS, output);
 }
 
-static void write_history(const struct results *results, struct output *output)
+static void write_history(struct results *results, struct output *output)
 {
     write_table(&results->history, USUAL_ROWS, output);
 }

@@ -7,8 +7,8 @@
 
 struct section {
     const char *id, *title;
-    struct command command;                                              /* that gives the same, or more */
-    void (*write)(const struct results *results, struct output *output); /* nothing, if there is no data */
+    struct command command;                                        /* that gives the same, or more */
+    void (*write)(struct results *results, struct output *output); /* nothing, if there is no data */
 };
 
 /* In the page's order, ended by a zeroed one. */

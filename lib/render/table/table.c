@@ -307,7 +307,7 @@ void table_free(struct table *table)
     }
     free(table->deferred);
     table->deferred = NULL;
-    for (size_t i = 0; i < table->kept.count; i++) {
+    for (size_t i = table->kept.count; i-- > 0;) {
         if (table->kept.items[i].release)
             table->kept.items[i].release(table->kept.items[i].memory);
         free(table->kept.items[i].memory);

@@ -41,8 +41,10 @@ bool comm_sizes(struct feed *feed, const struct view_options *options, struct ta
     return done;
 }
 
-void comm_draw_sizes(const struct table *table, const struct view_options *options, struct output *output)
+void comm_draw_sizes(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     bool counts = !options->metric || text_equals(options->metric, "count");
     struct table_plot plot = {
         .title = "Message sizes",
@@ -105,8 +107,10 @@ bool comm_time(struct feed *feed, const struct view_options *options, struct tab
     return done;
 }
 
-void comm_draw_time(const struct table *table, const struct view_options *options, struct output *output)
+void comm_draw_time(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     bool counts = comm_shows_counts(table, options, "bytes");
     plot_table(output, table,
                &(struct table_plot){.title = "Messages over time",

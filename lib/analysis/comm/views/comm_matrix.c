@@ -203,8 +203,10 @@ bool comm_ranks(struct feed *feed, const struct view_options *options, struct ta
     return done;
 }
 
-void comm_draw_ranks(const struct table *table, const struct view_options *options, struct output *output)
+void comm_draw_ranks(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     bool counts = comm_shows_counts(table, options, "sent_bytes");
     plot_table(output, table,
                &(struct table_plot){
@@ -249,8 +251,10 @@ static void shade(const struct table *table, const struct view_options *options,
     rank_list_free(&list);
 }
 
-void comm_draw_matrix(const struct table *table, const struct view_options *options, struct output *output)
+void comm_draw_matrix(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     shade(table, options, output, plot_heat);
 }
 
@@ -270,8 +274,10 @@ static void copy_heaviest(const struct table *table, const char *weight, struct 
 }
 
 /* The shaded matrix, above the table, of which only the heaviest pairs are shown if there are many. */
-void comm_sketch_matrix(const struct table *table, const struct view_options *options, struct output *output)
+void comm_sketch_matrix(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     bool counts = comm_shows_counts(table, options, "bytes");
     shade(table, options, output, plot_heat_text);
     output_char(output, '\n');

@@ -237,8 +237,10 @@ static char *label_of(const struct table *table, size_t row)
     return text;
 }
 
-void comm_draw_mpi(const struct table *table, const struct view_options *options, struct output *output)
+void comm_draw_mpi(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     if (options->by == BY_RANK && !options->group) {
         (options->bins ? draw_histogram : draw_ranks)(table, output);
         return;

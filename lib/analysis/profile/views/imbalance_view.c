@@ -126,8 +126,10 @@ bool imbalance_view(struct feed *feed, const struct view_options *options, struc
     return done;
 }
 
-void imbalance_draw(const struct table *table, const struct view_options *options, struct output *output)
+void imbalance_draw(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     size_t count = table_row_count(table);
     const char **names = memory_zeroed(count, sizeof *names);
     double *values = memory_zeroed(3 * count, sizeof *values);

@@ -192,16 +192,20 @@ static struct plot_quantity quantity_of(const struct chart *chart)
                                   COLUMN_FRACTION, PLOT_MEAN};
 }
 
-void time_draw(const struct table *table, const struct view_options *options, struct output *output)
+void time_draw(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     struct chart chart = chart_of(table, options, MOST_DRAWN);
     plot_columns(output, &(struct plot){"Time profile", quantity_of(&chart), chart.x, chart.series.items,
                                         chart.series.count});
     free_chart(&chart);
 }
 
-void time_sketch(const struct table *table, const struct view_options *options, struct output *output)
+void time_sketch(const struct view_run *run, struct output *output)
 {
+    const struct table *table = run->table;
+    const struct view_options *options = &run->options;
     struct chart chart = chart_of(table, options, MOST_SKETCHED);
     ARRAY(const char *) names = {0};
     ARRAY(struct plot_cell) cells = {0};
