@@ -29,6 +29,7 @@ enum { CLOCK_ALIGNED, CLOCK_RAW };
 
 static struct import_request request;
 static struct shard shard;
+static bool identifies;
 static struct cli_choice clock_choice = {(const char *const[]){"aligned", "raw", NULL}, CLOCK_ALIGNED};
 static struct cli_texts renames, classes;
 
@@ -43,6 +44,8 @@ static const struct cli_option options[] = {
     {"rename", 0, "s/OLD/NEW/", "rewrite region names, as sed -E would; repeatable", cli_texts, &renames},
     {"class", 0, "PATTERN=CLASS", "give the matching regions a class, such as user or mpi; repeatable",
      cli_texts, &classes},
+    {"identify", 0, NULL, "only print the format of each input that another tool wrote", cli_flag,
+     &identifies},
     {0},
 };
 
@@ -93,12 +96,37 @@ static bool convert(struct cli *cli, struct import *import)
            import_run(import, trace, cli->writer, &cli->fault);
 }
 
+static const char *name_of_foreign(const struct detection *found)
+{
+    if (found->is_own)
+        return NULL;
+    if (found->format)
+        return found->format->name;
+    if (found->miss == MISS_TRACE || found->miss == MISS_COMPANION)
+        return "unsupported";
+    return found->miss == MISS_ARCHIVE ? "archive" : NULL;
+}
+
+static bool identify(struct cli *cli)
+{
+    bool done =
+        cli->operand_count ? cli_open_output(cli) : fail_usage(&cli->fault, "--identify needs a file");
+    for (size_t i = 0; done && i < cli->operand_count; i++) {
+        struct detection found = {0};
+        done = detect_unnamed(cli->operands[i], &found, &cli->fault);
+        const char *name = name_of_foreign(&found);
+        output_printf(&cli->output, "%s\n", name ? name : "");
+        detection_free(&found);
+    }
+    return done;
+}
+
 int main(int argc, char **argv)
 {
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    struct import *import = open_import(&cli);
-    int status = cli_finish(&cli, import && convert(&cli, import));
+    struct import *import = identifies ? NULL : open_import(&cli);
+    int status = cli_finish(&cli, identifies ? identify(&cli) : import && convert(&cli, import));
     import_free(import);
     array_free(&renames.list);
     array_free(&classes.list);

@@ -2,6 +2,7 @@
  * descriptor. The blocks of a location that comes when all are taken wait in the sorter until the end. */
 #include "formats/otf2/write.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <unistd.h>
@@ -333,7 +334,7 @@ static bool write_archive(struct feed *feed, const char *folder, const char *nam
 
 static bool is_part_of_archive(const char *entry)
 {
-    return text_equals(entry, STEM) || text_equals(entry, STEM ".otf2") || text_equals(entry, STEM ".def");
+    return fnmatch(STEM "@(.otf2|.def|/|/+([0-9]).evt|/+([0-9]).def)", entry, FNM_EXTMATCH) == 0;
 }
 
 bool otf_write(struct feed *feed, const char *folder, bool force, struct fault *fault)

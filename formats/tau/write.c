@@ -1,6 +1,7 @@
 #include "formats/tau/write.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -382,8 +383,8 @@ static bool write_threads(struct writer *writer, struct fault *fault)
 
 static bool is_part_of_profile(const char *entry)
 {
-    struct tau_thread thread;
-    return text_starts_with(entry, TAU_METRIC_FOLDER) || tau_thread_of(entry, "profile.", "", &thread);
+    static const char pattern[] = "?(" TAU_METRIC_FOLDER "*([!/])/)?(profile.+([0-9]).+([0-9]).+([0-9]))";
+    return fnmatch(pattern, entry, FNM_EXTMATCH) == 0;
 }
 
 bool tau_write(struct feed *feed, const struct tau_write_options *options, struct fault *fault)

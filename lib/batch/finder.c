@@ -66,29 +66,10 @@ static uint32_t probe_folder(const char *path)
     return verdict;
 }
 
-/* The start of a large JSON file does not tell a trace from settings or results, which must not fail a batch.
- */
-static bool mentions_trace_events(const char *path)
-{
-    static const char key[] = "\"traceEvents\"";
-    struct fault damage = {0};
-    struct input *input = input_open(path, &damage);
-    bool found = false;
-    while (input && !found && input_more(input, &damage) == STEP_ITEM) {
-        size_t size = (size_t)(input->end - input->at);
-        found = memmem(input->at, size, key, strlen(key));
-        input->at = input->end - min_size(size, strlen(key));
-    }
-    input_close(input);
-    return found || damage.kind != FAULT_NONE;
-}
-
 static bool probe_file(const char *path, uint32_t *verdict, struct fault *fault)
 {
     struct detection detection = {0};
-    bool done = detect_format(path, NULL, &detection, fault);
-    if (detection.holds == MAY_HOLD_TRACE && !mentions_trace_events(path))
-        detection.format = NULL;
+    bool done = detect_unnamed(path, &detection, fault);
     *verdict = !detection.format && evt_is_stream(path) ? VERDICT_STREAM : VERDICT_NOTHING;
     for (uint32_t i = 0; detection.format && i < format_count; i++)
         if (formats[i] == detection.format && !formats[i]->fills_folder)

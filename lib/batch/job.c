@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/profile/flat.h"
+#include "base/files/sibling.h"
 #include "base/hash.h"
 #include "base/text/text.h"
 
@@ -164,7 +165,7 @@ static bool run_program(const struct job *job, enum batch_step step, const char 
     char *output = output_path(job, batch_steps[step].output);
     struct command command = command_for(job, step, stream, output);
     char *said;
-    int status = step_run(command.words.items, &said);
+    int status = sibling_run(command.words.items, &said);
     bool has_regressed = step == STEP_COMPARISON && status == STATUS_THRESHOLD;
     char *regressions = has_regressed ? regressions_in(said, stream) : NULL;
     if (step == STEP_COMPARISON)

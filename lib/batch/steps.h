@@ -30,8 +30,4 @@ struct step_info {
 
 extern const struct step_info batch_steps[BATCH_STEP_COUNT];
 
-/* Runs one of the programs beside this one. `arguments` begins with its name and ends with NULL. Returns its
- * status, which is 1 after a signal, and in `said` what it wrote to stderr, for the caller to free. */
-int step_run(const char *const *arguments, char **said);
-
 #endif

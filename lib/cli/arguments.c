@@ -60,8 +60,11 @@ static void gather_options(struct parser *parser)
                                                ? "where the output goes"
                                                : "write to this file instead of stdout",
                                            cli_text, &cli->output_path});
-    if (traits & CLI_WRITES_FOLDER)
-        add_option(parser, (struct cli_option){"force", 0, NULL, "replace earlier output in that folder",
+    if (!(traits & CLI_FILLS_FOLDER))
+        add_option(parser, (struct cli_option){"force", 0, NULL,
+                                               traits & CLI_WRITES_FOLDER
+                                                   ? "replace earlier output in that folder, or a trace"
+                                                   : "let the output replace a trace",
                                                cli_flag, &cli->force});
     if (traits & CLI_WRITES_STREAM)
         add_option(parser, (struct cli_option){"compress", 'z', NULL, "compress the stream with zstd",

@@ -51,7 +51,7 @@ void cli_start(struct cli *cli, const struct cli_program *program, int argc, cha
     if (program->traits & CLI_RUNS_COMMAND)
         return;
     process_prepare_for_work();
-    if (!guard_inputs(cli))
+    if (!guard_output(cli))
         exit(cli_finish(cli, false));
     if (cli->output_path || program->traits & CLI_NAMES_SCRATCH)
         process_clean_up_on_signals();

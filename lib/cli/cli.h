@@ -20,7 +20,7 @@ enum { CLI_MOST_JOBS = 1024 };
 enum cli_trait {
     CLI_WRITES_STREAM = 1,  /* has -z */
     CLI_WRITES_TABLE = 2,   /* has -f, --sort and --top */
-    CLI_WRITES_FOLDER = 4,  /* has --force */
+    CLI_WRITES_FOLDER = 4,  /* -o is a folder that it replaces */
     CLI_MANY_OPERANDS = 8,  /* else at most one */
     CLI_RUNS_COMMAND = 16,  /* options end at the first operand */
     CLI_FILLS_FOLDER = 32,  /* -o is a folder that it adds to */

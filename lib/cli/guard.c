@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/merge/merge.h"
+#include "base/files/sibling.h"
 #include "base/text/text.h"
 #include "evt/reader.h"
 
@@ -36,7 +38,37 @@ static bool is_part_of(const char *input, const char *output)
     return is_part;
 }
 
-bool guard_inputs(struct cli *cli)
+static bool is_recording(const char *path)
+{
+    struct evt_trace *trace = evt_trace_new();
+    struct evt_reader *reader =
+        evt_reader_open(path, trace, &(struct evt_reader_options){.salvage = true}, &(struct fault){0});
+    bool is_raw = evt_find_metadata(trace, EVT_NONE, KEY_RECORDED);
+    evt_reader_close(reader);
+    evt_trace_free(trace);
+    return is_raw;
+}
+
+/* This catches `-o rank-*.json`, where the output's name was forgotten, and a pipeline that ends on its own
+ * input. trace2evt is asked, so that the other programs need not link every reader. */
+static bool check_no_raw_trace(const char *path, struct fault *fault)
+{
+    static const char remedy[] = "give -o another name, or add --force";
+    if (evt_is_stream(path))
+        return !is_recording(path) ||
+               fail_usage(fault, "%s is one rank's recording, and is not replaced; %s", path, remedy);
+    char *said;
+    int status = sibling_run((const char *const[]){"trace2evt", "--identify", "--", path, NULL}, &said);
+    if (status != 0)
+        fault_set(fault, FAULT_INPUT, "%s may be a trace, and is not replaced (%s); %s", path, said, remedy);
+    else if (*said)
+        fault_set(fault, FAULT_USAGE, "%s holds another tool's data (%s), and is not replaced; %s", path,
+                  said, remedy);
+    free(said);
+    return fault->kind == FAULT_NONE;
+}
+
+bool guard_output(struct cli *cli)
 {
     const char *path = cli->output_path;
     struct stat output;
@@ -53,5 +85,5 @@ bool guard_inputs(struct cli *cli)
                               "%s belongs to the input %s, and is not replaced; give -o another name", path,
                               input);
     }
-    return true;
+    return cli->force || output_is_descriptor(path) || check_no_raw_trace(path, &cli->fault);
 }

@@ -4,6 +4,8 @@
  *     FAIL_ALLOCATIONS_FROM=N  that one and all later ones fail
  *     ALLOCATIONS_OF=TEXT      only those count that come from a library with this text in its path
  *     COUNT_ALLOCATIONS=1      the last line on stderr says how many there were
+ *     FAIL_SYNC=1              fsync fails
+ *     FAIL_LOCKS=1             flock fails, as on a file system without locks
  *     SIGNAL_AT_WRITE=NUMBER   the process gets this signal right after its first write to a hidden file */
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -100,6 +103,16 @@ EXPORTED ssize_t write(int descriptor, const void *bytes, size_t size)
     ssize_t written = ORIGINAL(write)(descriptor, bytes, size);
     after_write(descriptor);
     return written;
+}
+
+EXPORTED int fsync(int descriptor)
+{
+    return setting("FAIL_SYNC") ? (errno = EIO, -1) : ORIGINAL(fsync)(descriptor);
+}
+
+EXPORTED int flock(int descriptor, int operation)
+{
+    return setting("FAIL_LOCKS") ? (errno = ENOLCK, -1) : ORIGINAL(flock)(descriptor, operation);
 }
 
 /* SQLite's way to write. */

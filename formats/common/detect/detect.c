@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/text/text.h"
-#include "formats/common/detect/near_misses.h"
+#include "formats/common/detect/own_output.h"
 
 enum { HEAD_SIZE = 64 << 10 };
 
@@ -23,7 +23,8 @@ static void probe(const struct candidate *candidate, const char *name, const str
     for (size_t i = 0; !only && i < format_count && detection->holds != HOLDS_TRACE; i++)
         try_format(formats[i], candidate, detection);
     if (!detection->format)
-        detection->advice = describe_near_miss(candidate, name);
+        detection->advice = describe_near_miss(candidate, name, &detection->miss);
+    detection->is_own = is_own_output(candidate, detection->format);
 }
 
 /* Damage after the first bytes is for the reader to report, or to salvage. */
@@ -39,6 +40,7 @@ static void probe_input(const char *path, struct input *input, const struct form
     if (!detection->format && damage.kind != FAULT_NONE) {
         free(detection->advice);
         detection->advice = memory_printf("%s", damage.text);
+        detection->miss = MISS_OPAQUE;
     }
 }
 
@@ -150,6 +152,29 @@ bool detect_format(const char *path, const struct format *only, struct detection
     if (!text_equals(path, "-") && path_is_folder(path))
         return detect_in_folder(path, only, detection, fault);
     return detect_in_file(path, only, detection, fault);
+}
+
+static bool mentions_trace_events(const char *path)
+{
+    static const char key[] = "\"traceEvents\"";
+    struct fault damage = {0};
+    struct input *input = input_open(path, &damage);
+    bool found = false;
+    while (input && !found && input_more(input, &damage) == STEP_ITEM) {
+        size_t size = (size_t)(input->end - input->at);
+        found = memmem(input->at, size, key, strlen(key));
+        input->at = input->end - min_size(size, strlen(key));
+    }
+    input_close(input);
+    return found || damage.kind != FAULT_NONE;
+}
+
+bool detect_unnamed(const char *path, struct detection *detection, struct fault *fault)
+{
+    bool done = detect_format(path, NULL, detection, fault);
+    if (detection->holds == MAY_HOLD_TRACE && !mentions_trace_events(path))
+        detection_free(detection);
+    return done;
 }
 
 void detection_free(struct detection *detection)

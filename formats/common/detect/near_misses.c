@@ -12,6 +12,7 @@ enum { TAR_MAGIC_OFFSET = 257, PERFETTO_PACKET_TAG = 0x0a, PERFETTO_PACKETS_TO_C
 
 /* Any one sign is enough. */
 struct near_miss {
+    enum miss_kind kind;
     const char *what, *advice;
     const char *magic;
     const char *name;  /* a shell pattern for a file's name */
@@ -92,48 +93,57 @@ static const char nsight_advice[] =
     "read the SQLite export, or one of the reports nvtx_pushpop_trace, cuda_api_trace and cuda_gpu_trace";
 
 static const struct near_miss near_misses[] = {
-    {"empty", "its producer wrote nothing, or was stopped before it could", .test = is_empty},
-    {"an empty JSON array", "its producer recorded no events", "[]"},
-    {"an evt stream already", "give it to the other programs as it is, as in: evt-metrics FILE", FRAME_MAGIC},
-    {"LANL Perflib data, whose format is not public",
+    {MISS_OPAQUE, "empty", "its producer wrote nothing, or was stopped before it could", .test = is_empty},
+    {MISS_OPAQUE, "an empty JSON array", "its producer recorded no events", "[]"},
+    {MISS_OTHER, "an evt stream already", "give it to the other programs as it is, as in: evt-metrics FILE",
+     FRAME_MAGIC},
+    {MISS_TRACE, "LANL Perflib data, whose format is not public",
      "convert it with TAU's perf2tau, and read the TAU profile that "
      "it writes",
      .name = "header.0", .entry = "header.0"},
-    {"a folder with LANL Perflib data, whose format is not public",
+    {MISS_TRACE, "a folder with LANL Perflib data, whose format is not public",
      "convert perf_data.NAME with TAU's perf2tau, and "
      "read the TAU profile that it writes",
      .entry = "perf_data.*"},
-    {"a Nsight Systems report, whose format is closed", "export it first: nsys export --type sqlite FILE",
-     "NVIDIA Tegra Profiler Report", "*.@(nsys-rep|qdrep)"},
-    {"an unfinished Nsight Systems recording",
+    {MISS_TRACE, "a Nsight Systems report, whose format is closed",
+     "export it first: nsys export --type sqlite FILE", "NVIDIA Tegra Profiler Report",
+     "*.@(nsys-rep|qdrep)"},
+    {MISS_TRACE, "an unfinished Nsight Systems recording",
      "import it with QdstrmImporter, then: nsys export --type sqlite FILE", .name = "*.qdstrm"},
-    {"a Nsight Compute report, which has no timeline", "record with Nsight Systems", .name = "*.ncu-rep"},
-    {"an SQLite database, but no export of Nsight Systems", "make one with: nsys export --type sqlite FILE",
-     "SQLite format 3"},
-    {"an OTF 1 trace", "convert it to OTF2, or record again with Score-P, EZTrace or TAU", .name = "*.otf"},
-    {"a CUBE profile", "record a trace instead, with SCOREP_ENABLE_TRACING=true",
+    {MISS_COMPANION, "a Nsight Compute report, which has no timeline", "record with Nsight Systems",
+     .name = "*.ncu-rep"},
+    {MISS_OTHER, "an SQLite database, but no export of Nsight Systems",
+     "make one with: nsys export --type sqlite FILE", "SQLite format 3"},
+    {MISS_TRACE, "an OTF 1 trace", "convert it to OTF2, or record again with Score-P, EZTrace or TAU",
+     .name = "*.otf"},
+    {MISS_COMPANION, "a CUBE profile", "record a trace instead, with SCOREP_ENABLE_TRACING=true",
      .name = "*.@(cubex|cube|cube.gz)"},
-    {"one of the files of an OTF2 archive", "name the archive's anchor, NAME.otf2, or the anchor's folder",
-     "\3B"},
-    {"mpitrace's text report", "read the .trc file, which TRACE_ALL_EVENTS=yes records", "Data for MPI rank"},
-    {"a packed or merged TAU profile", "unpack it with: paraprof --dump FILE",
+    {MISS_COMPANION, "one of the files of an OTF2 archive",
+     "name the archive's anchor, NAME.otf2, or the anchor's folder", "\3B"},
+    {MISS_COMPANION, "mpitrace's text report", "read the .trc file, which TRACE_ALL_EVENTS=yes records",
+     "Data for MPI rank"},
+    {MISS_TRACE, "a packed or merged TAU profile", "unpack it with: paraprof --dump FILE",
      .name = "@(*.ppk|tauprofile.xml|tauprofile.xml.gz)"},
-    {"Caliper's JSON output", "record with output.format=cali", .test = is_caliper_json},
-    {"a Paraver trace", "record with Score-P, EZTrace or TAU", "#Paraver"},
-    {"a recording of Linux perf", "record with lo2s, which writes OTF2", "PERFILE2"},
-    {"an XPlane profile", "read the *.trace.json.gz that lies beside it", .name = "*.xplane.pb"},
-    {"a Perfetto protobuf trace", "convert it with Perfetto's own tool: traceconv json FILE trace.json",
+    {MISS_TRACE, "Caliper's JSON output", "record with output.format=cali", .test = is_caliper_json},
+    {MISS_TRACE, "a Paraver trace", "record with Score-P, EZTrace or TAU", "#Paraver"},
+    {MISS_COMPANION, "a recording of Linux perf", "record with lo2s, which writes OTF2", "PERFILE2"},
+    {MISS_COMPANION, "an XPlane profile", "read the *.trace.json.gz that lies beside it",
+     .name = "*.xplane.pb"},
+    {MISS_TRACE, "a Perfetto protobuf trace",
+     "convert it with Perfetto's own tool: traceconv json FILE trace.json",
      .name = "*.@(pftrace|perfetto-trace)", .test = is_perfetto},
-    {"compressed twice", "use: gzip -dc FILE | trace2evt", "\x1f\x8b"},
-    {"compressed with xz", "use: xz -dc FILE | trace2evt", "\3757zXZ"},
-    {"compressed with bzip2", "use: bzip2 -dc FILE | trace2evt", "BZh"},
-    {"compressed with LZ4", "use: lz4 -dc FILE | trace2evt", "\x04\x22\x4d\x18"},
-    {"a zip archive or a spreadsheet", "unpack it, or save it as CSV", "PK\3\4"},
-    {"a tar archive", "unpack it first", .test = is_tar},
-    {"UTF-16 text", "use: iconv -f UTF-16 -t UTF-8 FILE | trace2evt", .test = is_utf16},
-    {"a Nsight Systems summary report, which has no timeline", nsight_advice, .test = is_nsight_summary},
-    {"a Nsight Systems report of a kind that is not read", nsight_advice, .test = is_other_nsight_report},
-    {"CSV without the columns of a trace", "it needs Timestamp (ns), Event Type and Name",
+    {MISS_OPAQUE, "compressed twice", "use: gzip -dc FILE | trace2evt", "\x1f\x8b"},
+    {MISS_OPAQUE, "compressed with xz", "use: xz -dc FILE | trace2evt", "\3757zXZ"},
+    {MISS_OPAQUE, "compressed with bzip2", "use: bzip2 -dc FILE | trace2evt", "BZh"},
+    {MISS_OPAQUE, "compressed with LZ4", "use: lz4 -dc FILE | trace2evt", "\x04\x22\x4d\x18"},
+    {MISS_ARCHIVE, "a zip archive or a spreadsheet", "unpack it first, or save it as CSV", "PK\3\4"},
+    {MISS_ARCHIVE, "a tar archive", "unpack it first", .test = is_tar},
+    {MISS_OPAQUE, "UTF-16 text", "use: iconv -f UTF-16 -t UTF-8 FILE | trace2evt", .test = is_utf16},
+    {MISS_OTHER, "a Nsight Systems summary report, which has no timeline", nsight_advice,
+     .test = is_nsight_summary},
+    {MISS_OTHER, "a Nsight Systems report of a kind that is not read", nsight_advice,
+     .test = is_other_nsight_report},
+    {MISS_OTHER, "CSV without the columns of a trace", "it needs Timestamp (ns), Event Type and Name",
      .test = is_other_csv},
 };
 
@@ -146,10 +156,13 @@ static bool shows_sign(const struct near_miss *miss, const struct candidate *can
            (miss->test && miss->test(candidate));
 }
 
-char *describe_near_miss(const struct candidate *candidate, const char *name)
+char *describe_near_miss(const struct candidate *candidate, const char *name, enum miss_kind *kind)
 {
-    for (size_t i = 0; i < COUNT_OF(near_misses); i++)
-        if (shows_sign(&near_misses[i], candidate))
-            return memory_printf("%s: this is %s: %s", name, near_misses[i].what, near_misses[i].advice);
+    for (const struct near_miss *miss = near_misses; miss < near_misses + COUNT_OF(near_misses); miss++) {
+        if (shows_sign(miss, candidate)) {
+            *kind = miss->kind;
+            return memory_printf("%s: this is %s: %s", name, miss->what, miss->advice);
+        }
+    }
     return NULL;
 }

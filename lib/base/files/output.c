@@ -11,7 +11,7 @@
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 
-enum { BUFFER_SIZE = 128 << 10, USUAL_LINE = 256 };
+enum { BUFFER_SIZE = 128 << 10, USUAL_LINE = 256, WRITE_BACK_SIZE = 16 << 20 };
 
 static void attach(struct output *output, int descriptor, const char *name, bool owns_descriptor)
 {
@@ -57,6 +57,8 @@ bool output_append(struct output *output, const char *path, struct fault *fault)
  * what the shell was asked to append to. */
 static int named_descriptor(const char *path)
 {
+    if (text_equals(path, "/dev/stdout"))
+        return STDOUT_FILENO;
     if (text_equals(path, "/dev/stderr"))
         return STDERR_FILENO;
     if (!text_starts_with(path, "/dev/fd/") && !text_starts_with(path, "/proc/self/fd/"))
@@ -67,9 +69,14 @@ static int named_descriptor(const char *path)
     return end && !*end && number <= INT32_MAX ? (int)number : -1;
 }
 
+bool output_is_descriptor(const char *path)
+{
+    return named_descriptor(path) >= 0;
+}
+
 bool output_open(struct output *output, const char *path, struct fault *fault)
 {
-    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+    if (!path || strcmp(path, "-") == 0) {
         output_to_descriptor(output, STDOUT_FILENO, "standard output");
         return true;
     }
@@ -99,6 +106,9 @@ void output_flush(struct output *output)
         !(filter ? filter->write(filter, output->descriptor, bytes, size, false)
                  : file_write(output->descriptor, bytes, size)))
         fault_set_errno(&output->fault, output->name);
+    /* The disk starts early on a large file, so that the sync at the end has little left to wait for. */
+    if (output->staged.path && output->flushed % WRITE_BACK_SIZE + size >= WRITE_BACK_SIZE)
+        sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     output->flushed += size;
     output->buffer.count = 0;
 }

@@ -31,6 +31,9 @@ struct output {
 /* NULL and "-" are stdout. Devices and named pipes are written in place, other files aside. */
 bool output_open(struct output *output, const char *path, struct fault *fault);
 
+/* Whether the path is a name such as /dev/fd/3, which output_open writes to without replacing anything. */
+bool output_is_descriptor(const char *path);
+
 /* A new file that is written in place, as inside a staged folder. It must not exist. */
 bool output_create(struct output *output, const char *path, struct fault *fault);
 

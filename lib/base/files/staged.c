@@ -3,14 +3,19 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/files/file.h"
 #include "base/files/folder.h"
 
-enum { LISTING_SIZE = 2048, NAME_ATTEMPTS = 1000, REMOVAL_ATTEMPTS = 100 };
+enum { LISTING_SIZE = 2048, NAME_ATTEMPTS = 1000, REMOVAL_ATTEMPTS = 100, MOST_LINKS = 40 };
+
+#define HIDDEN_PREFIX ".evtools-"
 
 /* Nothing is allocated under this lock: running out of memory takes it too. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,65 +26,110 @@ static bool is_dot_entry(const char *name)
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
-static void remove_at(int parent, const char *name);
-
-/* Not with readdir or nftw, which allocate. */
-static void remove_entries(int folder)
+static bool is_hidden_name(const char *name)
 {
+    return strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0;
+}
+
+typedef bool entry_visitor(int folder, const char *name, const void *context);
+
+/* Visits the entries of a folder until the visitor returns false. False with errno set, to ENOTDIR if it is
+ * no folder. It does without readdir and nftw, which allocate. */
+static bool visit_entries(int parent, const char *name, entry_visitor *visit, const void *context)
+{
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return false;
     _Alignas(struct dirent64) char listing[LISTING_SIZE];
-    for (ssize_t size; (size = getdents64(folder, listing, sizeof listing)) > 0;) {
-        for (const char *at = listing; at < listing + size;) {
-            const struct dirent64 *entry = (const void *)at;
-            if (!is_dot_entry(entry->d_name))
-                remove_at(folder, entry->d_name);
+    bool goes_on = true;
+    for (ssize_t size; goes_on && (size = getdents64(folder, listing, sizeof listing)) != 0;) {
+        goes_on = size > 0;
+        for (ssize_t at = 0; goes_on && at < size;) {
+            const struct dirent64 *entry = (const void *)(listing + at);
+            goes_on = is_dot_entry(entry->d_name) || visit(folder, entry->d_name, context);
             at += entry->d_reclen;
         }
     }
+    close(folder);
+    return goes_on;
 }
 
-static void remove_at(int parent, const char *name)
+static bool remove_entry(int parent, const char *name, const void *unused)
 {
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder >= 0) {
-        remove_entries(folder);
-        close(folder);
-    }
-    unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
+    unlinkat(parent, name, visit_entries(parent, name, remove_entry, unused) ? AT_REMOVEDIR : 0);
+    return true;
 }
 
 /* Repeats, because another thread may still be adding files when a signal ends the process. */
 static void remove_tree(const char *path)
 {
     for (int attempt = 0; attempt < REMOVAL_ATTEMPTS && remove(path) != 0 && errno != ENOENT; attempt++)
-        remove_at(AT_FDCWD, path);
+        remove_entry(AT_FDCWD, path, NULL);
 }
 
-/* Follows links, so that the file that a link names is replaced and not the link. */
+static char *without_last_slashes(char *path)
+{
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
+        path[length - 1] = '\0';
+    return path;
+}
+
+/* Follows links, even to a file that does not exist yet, so that no link is replaced. NULL with errno set. */
 static char *resolve(const char *target)
 {
-    char *real = realpath(target, NULL);
-    if (real)
-        return real;
+    char *path = realpath(target, NULL);
+    if (path || errno == ELOOP)
+        return path;
     memory_check_errno();
-    char *copy = memory_printf("%s", target);
-    for (size_t length = strlen(copy); length > 1 && copy[length - 1] == '/'; length--)
-        copy[length - 1] = '\0';
-    return copy;
+    path = without_last_slashes(memory_printf("%s", target));
+    char link[PATH_MAX];
+    ssize_t length;
+    for (int links = 0; links < MOST_LINKS && (length = readlink(path, link, sizeof link)) > 0; links++) {
+        int folder_length = link[0] == '/' ? 0 : (int)(path_name(path) - path);
+        char *next = memory_printf("%.*s%.*s", folder_length, path, (int)length, link);
+        free(path);
+        path = without_last_slashes(next);
+    }
+    return path;
 }
 
-static char *hidden_name(const char *target, int attempt)
+static char *hidden_name(const struct staged *staged, int attempt)
 {
-    const char *slash = strrchr(target, '/');
-    int folder_length = slash ? (int)(slash + 1 - target) : 0;
-    return memory_printf("%.*s.evtools-%ld-%d.part", folder_length, target, (long)getpid(), attempt);
+    const char *target = staged->target;
+    size_t folder_length = staged->is_inside ? strlen(target) : (size_t)(path_name(target) - target);
+    return memory_printf("%.*s%s" HIDDEN_PREFIX "%ld-%d.part", (int)folder_length, target,
+                         staged->is_inside ? "/" : "", (long)getpid(), attempt);
 }
 
-/* Returns a descriptor for a file, 0 for a folder, or -1. What is replaced keeps its permissions. */
-static int create(struct staged *staged)
+static void copy_attribute(const struct staged *staged, const char *name)
+{
+    char value[PATH_MAX];
+    ssize_t size = getxattr(staged->target, name, value, sizeof value);
+    if (size > 0)
+        setxattr(staged->path, name, value, (size_t)size, 0);
+    else
+        removexattr(staged->path, name);
+}
+
+/* Only root can keep another user as the owner. Where the group cannot be kept either, the new group gets no
+ * more rights than everyone had. */
+static void inherit_access(const struct staged *staged, const struct stat *old)
+{
+    mode_t mode = old->st_mode & 07777;
+    if (chown(staged->path, old->st_uid, old->st_gid) != 0 &&
+        chown(staged->path, (uid_t)-1, old->st_gid) != 0)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    copy_attribute(staged, "system.posix_acl_access");
+    copy_attribute(staged, "system.posix_acl_default");
+    chmod(staged->path, mode);
+}
+
+/* Returns a descriptor for a file, 0 for a folder, or -1. */
+static int create(struct staged *staged, bool is_private)
 {
     struct stat old;
-    bool replaces = stat(staged->target, &old) == 0;
-    mode_t mode = replaces ? 0700 : staged->is_folder ? 0777 : 0666;
+    bool replaces = !is_private && stat(staged->target, &old) == 0;
+    mode_t mode = replaces || is_private ? 0700 : staged->is_folder ? 0777 : 0666;
     pthread_mutex_lock(&lock);
     int result = staged->is_folder ? mkdir(staged->path, mode)
                                    : open(staged->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -89,18 +139,19 @@ static int create(struct staged *staged)
     }
     pthread_mutex_unlock(&lock);
     if (result >= 0 && replaces)
-        chmod(staged->path, old.st_mode & 07777);
+        inherit_access(staged, &old);
     return result;
 }
 
-static int begin(struct staged *staged, const char *target, bool is_folder, struct fault *fault)
+/* The caller has set the members that say what kind of output it is. */
+static int begin(struct staged *staged, const char *target, bool is_private, struct fault *fault)
 {
-    *staged = (struct staged){.target = resolve(target), .is_folder = is_folder};
-    errno = EEXIST;
-    for (int attempt = 0; attempt < NAME_ATTEMPTS && errno == EEXIST; attempt++) {
+    staged->target = resolve(target);
+    for (int attempt = 0; staged->target && attempt < NAME_ATTEMPTS && (attempt == 0 || errno == EEXIST);
+         attempt++) {
         free(staged->path);
-        staged->path = hidden_name(staged->target, attempt);
-        int result = create(staged);
+        staged->path = hidden_name(staged, attempt);
+        int result = create(staged, is_private);
         if (result >= 0)
             return result;
     }
@@ -119,33 +170,125 @@ bool staged_file(struct staged *staged, const char *target, int *descriptor, str
     /* Renaming asks only for the folder's permission, but a file is made read-only to keep it. */
     if (access(target, W_OK) != 0 && errno == EACCES)
         return fail_errno(fault, target);
+    *staged = (struct staged){0};
     *descriptor = begin(staged, target, false, fault);
     return *descriptor >= 0;
 }
 
-static bool may_replace(const char *target, bool force, staged_owns *owns, struct fault *fault)
+struct inspection {
+    const struct staged *staged;
+    const char *name;   /* of the output folder, for messages */
+    const char *prefix; /* the path from there to the folder in hand */
+    struct fault *fault;
+};
+
+/* No writer makes links or devices, so those are never owned. */
+static bool inspect_entry(int folder, const char *name, const void *context)
 {
-    DIR *folder = opendir(target);
-    if (!folder)
-        return errno == ENOENT || fail_errno(fault, target);
-    bool allowed = true;
-    for (const struct dirent *entry; allowed && (entry = readdir(folder));) {
-        if (is_dot_entry(entry->d_name))
-            continue;
-        if (!force)
-            allowed = failf(fault, "%s: the folder is not empty; --force replaces earlier output", target);
-        else if (!owns(entry->d_name))
-            allowed = failf(fault, "%s: not replaced, because '%s' in it is not output of this kind", target,
-                            entry->d_name);
-    }
-    closedir(folder);
-    return allowed;
+    struct inspection inner = *(const struct inspection *)context;
+    if (is_hidden_name(name))
+        return true;
+    if (!inner.staged->force)
+        return failf(inner.fault, "%s: the folder is not empty; --force replaces earlier output", inner.name);
+    struct stat status;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    bool is_folder = S_ISDIR(status.st_mode);
+    char *entry = memory_printf("%s%s%s", inner.prefix, name, is_folder ? "/" : "");
+    inner.prefix = entry;
+    bool is_owned = ((is_folder || S_ISREG(status.st_mode)) && inner.staged->owns(entry)) ||
+                    failf(inner.fault, "%s: not replaced, because '%s' in it is not output of this kind",
+                          inner.name, entry);
+    is_owned = is_owned && (!is_folder || visit_entries(folder, name, inspect_entry, &inner));
+    free(entry);
+    return is_owned;
+}
+
+static bool may_replace(const struct staged *staged, const char *target, struct fault *fault)
+{
+    struct inspection inspection = {staged, target, "", fault};
+    char *followed = memory_printf("%s/", target); /* the slash makes a link count as its folder */
+    bool may = access(followed, F_OK) == 0 ? visit_entries(AT_FDCWD, followed, inspect_entry, &inspection)
+                                           : errno == ENOENT;
+    may = may || fail_errno(fault, target);
+    free(followed);
+    return may;
+}
+
+static bool is_working_folder(const char *path)
+{
+    struct stat here;
+    struct stat there;
+    return stat(".", &here) == 0 && stat(path, &there) == 0 && here.st_dev == there.st_dev &&
+           here.st_ino == there.st_ino;
 }
 
 bool staged_folder(struct staged *staged, const char *target, bool force, staged_owns *owns,
                    struct fault *fault)
 {
-    return may_replace(target, force, owns, fault) && begin(staged, target, true, fault) >= 0;
+    *staged = (struct staged){
+        .is_folder = true, .is_inside = is_working_folder(target), .force = force, .owns = owns};
+    return may_replace(staged, target, fault) && begin(staged, target, false, fault) >= 0;
+}
+
+bool staged_scratch_folder(struct staged *staged, struct fault *fault)
+{
+    *staged = (struct staged){.is_folder = true, .is_inside = true};
+    return begin(staged, scratch_folder(), true, &(struct fault){0}) >= 0 || scratch_failed(fault);
+}
+
+/* Some file systems cannot sync, and say so with EINVAL. */
+static bool sync_entry(int parent, const char *name, const void *context)
+{
+    const bool *waits = context;
+    if (!visit_entries(parent, name, sync_entry, context) && errno != ENOTDIR)
+        return false;
+    int descriptor = openat(parent, name, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == EACCES; /* it replaces a file that was only writable */
+    if (!*waits)
+        sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    bool is_synced = !*waits || fsync(descriptor) == 0 || errno == EINVAL;
+    close(descriptor);
+    return is_synced;
+}
+
+/* Otherwise a power cut could leave the new name with no data, and the earlier output gone. The first round
+ * only starts the writes, so that a folder of many files waits for the disk once. */
+static bool sync_tree(const char *path)
+{
+    return sync_entry(AT_FDCWD, path, &(bool){false}) && sync_entry(AT_FDCWD, path, &(bool){true});
+}
+
+static bool move_entry(int folder, const char *name, const void *context)
+{
+    const int *destination = context;
+    return is_hidden_name(name) || renameat(folder, name, *destination, name) == 0;
+}
+
+static bool move_entries(const char *from, const char *to)
+{
+    int destination = open(to, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (destination < 0)
+        return false;
+    bool moved = visit_entries(AT_FDCWD, from, move_entry, &destination);
+    close(destination);
+    return moved;
+}
+
+/* The earlier entries wait in the spare folder, and come back after a failure. */
+static bool exchange_entries(const struct staged *staged, const char *spare)
+{
+    if (mkdir(spare, 0700) != 0)
+        return false;
+    bool is_cleared = move_entries(staged->target, spare);
+    bool moved = is_cleared && move_entries(staged->path, staged->target);
+    int cause = errno;
+    if (moved ||
+        ((!is_cleared || move_entries(staged->target, staged->path)) && move_entries(spare, staged->target)))
+        remove_tree(spare);
+    errno = cause;
+    return moved;
 }
 
 /* Leaves the earlier folder under the hidden name. Network file systems cannot exchange in one step. */
@@ -162,19 +305,29 @@ static bool exchange_folders(const struct staged *staged, const char *spare)
     return moved;
 }
 
-bool staged_commit(struct staged *staged, struct fault *fault)
+static bool put_in_place(const struct staged *staged, struct fault *fault)
 {
     char *spare = memory_printf("%s.old", staged->path);
     pthread_mutex_lock(&lock);
-    bool moved = rename(staged->path, staged->target) == 0;
-    if (!moved && staged->is_folder && (errno == ENOTEMPTY || errno == EEXIST))
+    bool moved =
+        staged->is_inside ? exchange_entries(staged, spare) : rename(staged->path, staged->target) == 0;
+    if (!moved && staged->is_folder && !staged->is_inside && (errno == ENOTEMPTY || errno == EEXIST))
         moved = exchange_folders(staged, spare);
     if (!moved)
         fault_set_errno(fault, staged->target);
     pthread_mutex_unlock(&lock);
     free(spare);
-    staged_discard(staged);
     return moved;
+}
+
+/* A folder is inspected again, since someone may have put a file there during a long conversion. */
+bool staged_commit(struct staged *staged, struct fault *fault)
+{
+    bool done = (sync_tree(staged->path) || fail_errno(fault, staged->target)) &&
+                (!staged->is_folder || may_replace(staged, staged->target, fault)) &&
+                put_in_place(staged, fault);
+    staged_discard(staged);
+    return done;
 }
 
 void staged_discard(struct staged *staged)
@@ -196,7 +349,7 @@ void staged_discard(struct staged *staged)
 void staged_remove_leftovers(const char *folder)
 {
     struct paths leftovers = {0};
-    folder_list(folder, ".evtools-*.part*", &leftovers, &(struct fault){0});
+    folder_list(folder, HIDDEN_PREFIX "*.part*", &leftovers, &(struct fault){0});
     for (size_t i = 0; i < leftovers.count; i++)
         remove_tree(leftovers.items[i]);
     paths_free(&leftovers);

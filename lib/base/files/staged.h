@@ -4,25 +4,34 @@
 
 #include "base/fault.h"
 
+/* Whether this kind of output holds such an entry. `entry` is its path below the output folder, and ends in a
+ * slash if it is a folder itself. */
+typedef bool staged_owns(const char *entry);
+
 /* Inactive when zeroed. It must stay at one address while it is active. */
 struct staged {
     char *path;   /* where to build it; NULL when inactive */
     char *target; /* the name that it will take */
     bool is_folder;
+    bool is_inside; /* the target is the working folder, which must stay: only its entries are replaced */
+    bool force;
+    staged_owns *owns;
     struct staged *next;
 };
-
-/* Whether an entry of an existing folder is something that this kind of output holds. */
-typedef bool staged_owns(const char *entry);
 
 /* Makes an empty file. The descriptor is the caller's to close. */
 bool staged_file(struct staged *staged, const char *target, int *descriptor, struct fault *fault);
 
-/* Makes an empty folder. A target that has entries is refused unless `force` is set and all are owned. */
+/* Makes an empty folder. A target that has entries is refused unless `force` is set and all of them,
+ * at any depth, are owned. */
 bool staged_folder(struct staged *staged, const char *target, bool force, staged_owns *owns,
                    struct fault *fault);
 
-/* Replaces the target. Inactive afterwards, whatever the outcome. */
+/* Makes a folder in the scratch folder that only this user can enter. It is never committed. */
+bool staged_scratch_folder(struct staged *staged, struct fault *fault);
+
+/* Syncs what was built to the disk, and replaces the target with it. Inactive afterwards, whatever the
+ * outcome. */
 bool staged_commit(struct staged *staged, struct fault *fault);
 
 /* Removes what was built. Does nothing when inactive. */
