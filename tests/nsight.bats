@@ -73,7 +73,7 @@ rank_export() {
 }
 
 @test "launches link within their process, and work without a launch stays" {
-    export_of a.sqlite "INSERT INTO StringIds VALUES (1, 'cudaLaunchKernel_v7000'), (2, 'k<1>(int)'), (3, 'ncclDevKernel_Sum')" \
+    export_of a.sqlite "INSERT INTO StringIds VALUES (1, 'cudaLaunchKernel_v7000'), (2, 'k<1>(int)'), (3, 'rccl_main_kernel')" \
         "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (1, 2, 0, $QT, 5, 1), (1, 2, 0, $PT, 5, 1)" \
         "$(kernels "(10, 20, $P, 0, 7, 5, 2), (19, 30, $P, 0, 7, NULL, 2), (10, 20, $Q, 1, 7, 5, 3)")"
     local p=$(((100 << 32) + 5)) q=$(((200 << 32) + 5))
@@ -133,7 +133,7 @@ rank_export() {
 
 @test "persistent sends go at each start; null peers and wildcards make no message" {
     rank_export a.sqlite 0 1 "INSERT INTO MPI_P2P_EVENTS VALUES (1, 2, $PT, 8, 10, 7, 1, 32, 81),
-        (20, 21, $PT, 1, 10, 7, -1, 4, NULL), (22, 23, $PT, 4, 10, 7, -2, 4, 82)" \
+        (20, 21, $PT, 1, 10, 7, -2, 4, NULL), (22, 23, $PT, 4, 10, 7, -1, 4, 82)" \
         "INSERT INTO MPI_START_WAIT_EVENTS VALUES (3, 4, $PT, 9, 81), (5, 6, $PT, 5, 81), (7, 8, $PT, 9, 81), (24, 25, $PT, 5, 82)"
     same "$(records send '\(.time_ns)' a.sqlite 2>said)" '3|7'
     contains "$(<said)" 'receives whose source or tag was not recorded'
@@ -192,4 +192,44 @@ CSV
     same "$(records attribute '\(.value)' gpu.csv)" '1500000|DtoH'
     same "$(sed '1i Processing [a.sqlite] with [b.py]...' gpu.csv | cat api.csv - | profile)" \
         '[CUDA memcpy Device-to-Host] 1 900|cudaMemcpy 1 2000'
+}
+
+@test "a null peer is told from a wildcard by the library's handles, whatever their addresses" {
+    for library in "4210816 -2" "$((0x7f0000001000)) -2" "$((0x44000000)) -1" "$((0x84000002)) -1"; do
+        read -r handle null <<<"$library"
+        rm -f a.sqlite
+        export_of a.sqlite "$mpi_names" "INSERT INTO MPI_RANKS VALUES ($PT, 0)" \
+            "INSERT INTO MPI_COMMUNICATORS VALUES (0, 0, $handle, 0, 0, 2, NULL, NULL)" \
+            "INSERT INTO MPI_P2P_EVENTS VALUES (1, 2, $PT, 4, $handle, 7, $null, 4, 81), (3, 4, $PT, 4, $handle, 7, 1, 4, 82)"
+        same "$(records post '\(.time_ns)' a.sqlite)" 3
+    done
+}
+
+@test "PyTorch's serial numbers and shapes are attributes, not parts of names" {
+    export_of a.sqlite "INSERT INTO StringIds VALUES (1, 'aten::mm, op_id = 9')" \
+        "$(nvtx "(0, 9, 59, $PT, 'ProfilerStep#4'), (1, 2, 59, $PT, 'aten::mm, seq = 3, op_id = 7, sizes = [[2, 3], [3]]')")" \
+        "INSERT INTO NVTX_EVENTS (start, end, eventType, globalTid, textId) VALUES (3, 5, 59, $PT, 1)"
+    same "$(profile a.sqlite)" 'ProfilerStep 1 9|aten::mm 2 3'
+    same "$(records attribute '\(.name)=\(.value // .fields)' a.sqlite)" \
+        'step=4|seq=3|op_id=7|Input Dims=[[2, 3], [3]]|op_id=9'
+}
+
+@test "a kernel without times is dropped and counted" {
+    export_of a.sqlite "INSERT INTO StringIds VALUES (1, 'k')" \
+        "$(kernels "(0, 0, $P, 0, 7, 1, 1), (-1700000000000000000, 9, $P, 0, 7, 2, 1), (10, 20, $P, 0, 7, 3, 1)")"
+    same "$(profile a.sqlite 2>said)" 'k 1 10'
+    contains "$(<said)" 'dropped GPU events that the profiler could not time: 2'
+}
+
+@test "the processes that call NCCL are the ranks, and their launcher is none" {
+    local launcher=$(((50 << 24) + 50))
+    export_of a.sqlite "INSERT INTO StringIds VALUES (1, 'ncclDevKernel_AllReduce_Sum_f32')" \
+        "$(nvtx "(0, 99, 59, $launcher, 'torchrun'), (0, 5, 59, $PT, 'p'), (0, 5, 59, $QT, 'q')")" \
+        "$(kernels "(10, 20, $Q, 1, 7, 1, 1), (10, 20, $P, 0, 7, 1, 1)")"
+    same "$(records enter '\(.rank).\(.thread) \(.name[:4])' a.sqlite)" '0.0 p|0.1 torc|0.2 nccl|1.0 q|1.1 nccl'
+}
+
+@test "an export without MPI may have its rank in its name" {
+    export_of report_rank3.sqlite "$(nvtx "(0, 5, 59, $PT, 'p')")"
+    same "$(records enter '\(.rank)' report_rank3.sqlite)" 3
 }

@@ -10,14 +10,31 @@ struct known_key {
 
 static struct known_key learn_key(struct evt_trace *trace, const char *name)
 {
-    static const char *const clue_names[CLUE_COUNT] = {[CLUE_CORRELATION] = "correlation",
-                                                       [CLUE_ELEMENTS] = "In msg nelems",
-                                                       [CLUE_DATA_TYPE] = "dtype",
-                                                       [CLUE_CLANG_AVERAGE] = "avg ms"};
+    static const struct {
+        const char *name;
+        enum arg_clue clue;
+    } clues[] = {
+        {"correlation", CLUE_CORRELATION},
+        {"correlation_id", CLUE_CORRELATION},
+        {"device", CLUE_DEVICE},
+        {"dev-id", CLUE_DEVICE},
+        {"stream", CLUE_STREAM},
+        {"kernel_details", CLUE_XLA_KERNEL},
+        {"memcpy_details", CLUE_XLA_COPY},
+        {"memset_details", CLUE_XLA_COPY},
+        {"size", CLUE_SIZE},
+
+        {"In msg nelems", CLUE_ELEMENTS_IN},
+        {"dtype", CLUE_DATA_TYPE},
+        {"Device Id", CLUE_MEMORY_DEVICE},
+        {"Total Allocated", CLUE_ALLOCATED},
+        {"Total Reserved", CLUE_RESERVED},
+        {"avg ms", CLUE_CLANG_AVERAGE},
+    };
     struct known_key key = {.is_known = true, .name = evt_define_name(trace, name)};
-    for (unsigned clue = CLUE_NONE + 1; clue < CLUE_COUNT; clue++)
-        if (text_equals(name, clue_names[clue]))
-            key.clue = (uint8_t)clue;
+    for (size_t i = 0; i < COUNT_OF(clues); i++)
+        if (text_equals(name, clues[i].name))
+            key.clue = (uint8_t)clues[i].clue;
     return key;
 }
 
@@ -39,6 +56,15 @@ void attributes_of(struct attributes *attributes, const struct chrome_event *eve
             attribute->value = (struct evt_value){
                 .type = arg->value.kind == JSON_VERBATIM ? EVT_JSON : EVT_TEXT, .bits = arg->value.size};
     }
+}
+
+bool attributes_integer(const struct attributes *attributes, enum arg_clue clue, int64_t *value)
+{
+    struct evt_value number;
+    if (!json_number(attributes->clues[clue], &number) || number.type == EVT_REAL)
+        return false;
+    *value = number.bits;
+    return true;
 }
 
 void attributes_free(struct attributes *attributes)

@@ -6,7 +6,22 @@
 #include "formats/chrome/scanner.h"
 
 /* Args that say more about an event than its name and category do. */
-enum arg_clue { CLUE_NONE, CLUE_CORRELATION, CLUE_ELEMENTS, CLUE_DATA_TYPE, CLUE_CLANG_AVERAGE, CLUE_COUNT };
+enum arg_clue {
+    CLUE_NONE,
+    CLUE_CORRELATION,
+    CLUE_DEVICE,
+    CLUE_STREAM,
+    CLUE_XLA_KERNEL,
+    CLUE_XLA_COPY,
+    CLUE_SIZE,
+    CLUE_ELEMENTS_IN,
+    CLUE_DATA_TYPE,
+    CLUE_MEMORY_DEVICE,
+    CLUE_ALLOCATED,
+    CLUE_RESERVED,
+    CLUE_CLANG_AVERAGE,
+    CLUE_COUNT
+};
 
 struct attribute {
     uint32_t name;
@@ -24,6 +39,14 @@ struct attributes {
 
 /* Replaces the list and the clues by the event's. Texts are borrowed. */
 void attributes_of(struct attributes *attributes, const struct chrome_event *event);
+
+static inline bool attributes_have(const struct attributes *attributes, enum arg_clue clue)
+{
+    return attributes->clues[clue].kind != JSON_ABSENT;
+}
+
+/* False, and `*value` stays, unless the clue is there and is an integer. */
+bool attributes_integer(const struct attributes *attributes, enum arg_clue clue, int64_t *value);
 
 void attributes_free(struct attributes *attributes);
 

@@ -1,12 +1,9 @@
 #include "formats/chrome/document.h"
 
-#include <math.h>
-
-#include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "engine/ahead.h"
 
-enum { LONG_HEAD = 64 << 10, LARGEST_KEPT_VALUE = 16 << 20, END_OF_FILE = -1, NANOSECOND_DIGITS = 3 };
+enum { LONG_HEAD = 64 << 10, LARGEST_KEPT_VALUE = 16 << 20, END_OF_FILE = -1 };
 
 enum { BATCHES = 16 };
 
@@ -126,55 +123,6 @@ static bool kept_is(const struct reading *reading, const char *text)
     return text_equals((const char *)reading->kept.items, text);
 }
 
-static bool read_base_time(struct reading *reading, int scale, struct fault *fault)
-{
-    if (!pass_value(reading, fault))
-        return false;
-    const char *text = (const char *)reading->kept.items;
-    int64_t *time = &reading->document->header.base_time;
-    if (decimal_scaled(text + (*text == '"'), text + reading->kept.count, scale, time) && *time >= 0 &&
-        *time < EVT_TIME_LIMIT)
-        return true;
-    *time = 0;
-    return fail_here(reading->input, "a time since 1970 before this", fault);
-}
-
-/* Leaves `rank` alone if the object has none. False if the text is no object. */
-static bool find_rank(struct json_lexer *lexer, char *at, int64_t *rank)
-{
-    if (*at != '{')
-        return false;
-    for (at = json_skip_blanks(at + 1); *at != '}'; at = json_skip_blanks(at + (*at == ','))) {
-        struct json_value key;
-        struct json_value value;
-        struct evt_value number;
-        if (!(at = json_read_key(lexer, at, &key)) || !(at = json_read(lexer, at, &value)))
-            return false;
-        if (json_is(key, "rank") && json_number(value, &number)) {
-            *rank = (int64_t)fmax(EVT_UNKNOWN, fmin(evt_number(number), EVT_MAX_RANKS));
-            return true;
-        }
-        at = json_skip_blanks(at);
-    }
-    return true;
-}
-
-static bool read_rank(struct reading *reading, struct fault *fault)
-{
-    if (!pass_value(reading, fault))
-        return false;
-    memset(bytes_room(&reading->kept, JSON_PADDING), 0, JSON_PADDING);
-    struct json_lexer lexer = {0};
-    int64_t rank = EVT_UNKNOWN;
-    bool is_valid = (kept_is(reading, "null") || find_rank(&lexer, (char *)reading->kept.items, &rank)) &&
-                    rank < EVT_MAX_RANKS;
-    json_lexer_free(&lexer);
-    if (!is_valid)
-        return fail_here(reading->input, "\"distributedInfo\" with a possible rank before this", fault);
-    reading->document->header.rank = rank < 0 ? EVT_NONE : (uint32_t)rank;
-    return true;
-}
-
 static bool scan_batch(void *context, size_t slot)
 {
     struct scanning *scanning = context;
@@ -206,21 +154,14 @@ static bool read_events(struct reading *reading, enum chrome_ending *ending, str
 /* The value of the member whose name was kept. */
 static bool read_other_member(struct reading *reading, struct fault *fault)
 {
-    reading->document->header.is_pytorch |=
-        kept_is(reading, "\"distributedInfo\"") || kept_is(reading, "\"deviceProperties\"");
-    if (kept_is(reading, "\"distributedInfo\""))
-        return read_rank(reading, fault);
-    if (kept_is(reading, "\"baseTimeNanoseconds\""))
-        return read_base_time(reading, 0, fault);
-    if (kept_is(reading, "\"beginningOfTime\""))
-        return read_base_time(reading, NANOSECOND_DIGITS, fault);
+    const struct header_member *member = header_member_named((const char *)reading->kept.items);
     bool holds_samples = kept_is(reading, "\"samples\"");
     if (!pass_value(reading, fault))
         return false;
-    if (holds_samples)
-        import_note(reading->document->import, EVT_NONE, EVT_DROPPED, "samples beside \"traceEvents\"",
-                    reading->objects);
-    return true;
+    reading->document->header.samples += holds_samples ? reading->objects : 0;
+    const char *expected =
+        member ? header_take(&reading->document->header, member, (const char *)reading->kept.items) : NULL;
+    return !expected || fail_here(reading->input, expected, fault);
 }
 
 /* Reads members up to the events' opening bracket, or else through the object's closing brace. */
@@ -287,6 +228,16 @@ bool chrome_document_read(struct chrome_document *document, struct fault *fault)
     enum chrome_ending ending;
     bool done = read_opening(&reading, fault) && read_events(&reading, &ending, fault) &&
                 (read_closing(&reading, ending, fault) || import_salvage(document->import, fault));
+    header_note_losses(&document->header, document->import);
+    array_free(&reading.kept);
+    return done;
+}
+
+bool chrome_document_peek(struct chrome_document *document, struct fault *fault)
+{
+    struct reading reading = {.document = document, .input = document->input};
+    document->header = (struct chrome_header){.rank = EVT_NONE};
+    bool done = read_opening(&reading, fault);
     array_free(&reading.kept);
     return done;
 }

@@ -2,15 +2,8 @@
 #ifndef EVT_FORMATS_CHROME_DOCUMENT_H
 #define EVT_FORMATS_CHROME_DOCUMENT_H
 
+#include "formats/chrome/header.h"
 #include "formats/chrome/scanner.h"
-#include "formats/common/import/import.h"
-
-/* What the other members say. They may follow the events. */
-struct chrome_header {
-    int64_t base_time; /* of ts 0, in nanoseconds since 1970; or 0 */
-    uint32_t rank;     /* or EVT_NONE */
-    bool is_pytorch;
-};
 
 typedef bool chrome_consumer(void *context, const struct chrome_batch *batch, struct fault *fault);
 
@@ -28,5 +21,8 @@ bool chrome_document_probe(const char *head, size_t size);
 
 /* Reads the whole input and hands its events to the consumer. */
 bool chrome_document_read(struct chrome_document *document, struct fault *fault);
+
+/* Fills in the header from the members before the events, and reads no further. It adds no notes. */
+bool chrome_document_peek(struct chrome_document *document, struct fault *fault);
 
 #endif

@@ -113,8 +113,10 @@ static char *find_quote(struct json_lexer *lexer, char *at)
             return json_expected(lexer, at, "the quote that ends a string");
         if (*at == '\\' && escape_letter(at[1]))
             at++;
-        else if (code_unit(at) < 0)
+        else if (code_unit(at) < 0) {
             lexer->is_loose = true;
+            lexer->has_stray_backslash |= *at == '\\';
+        }
     }
     return at;
 }
@@ -124,9 +126,11 @@ static inline char *read_string(struct json_lexer *lexer, char *text, struct jso
     char *end = skip_plain_text(text);
     char *quote = end;
     if (UNLIKELY(*quote != '"')) {
+        lexer->has_stray_backslash = false;
         if (!(quote = find_quote(lexer, end)))
             return NULL;
-        end = decode_escapes(end, quote);
+        /* Whoever left one backslash unescaped left them all, as in C:\Users\tom. */
+        end = lexer->has_stray_backslash ? quote : decode_escapes(end, quote);
     }
     *end = '\0';
     *value = (struct json_value){.text = text, .size = (uint32_t)(end - text), .kind = JSON_STRING};

@@ -28,7 +28,7 @@ struct json_value {
 struct json_lexer {
     const char *stop;     /* after a failure: where, */
     const char *expected; /* and what should have stood there */
-    bool is_loose;
+    bool is_loose, has_stray_backslash;
     struct bytes closers; /* of the open arrays and objects */
 };
 

@@ -2,16 +2,32 @@
 
 #include "base/hash.h"
 #include "base/text/text.h"
+#include "formats/chrome/gpu_details.h"
 #include "formats/chrome/halves.h"
-#include "formats/chrome/regions.h"
+#include "formats/chrome/header.h"
+#include "formats/common/gpu/numbered_names.h"
 
-enum omission { NO_TIME, OBJECT, SAMPLE, OTHER_PHASE, NO_PHASE, NO_NUMBER, LONE_END, OMISSION_COUNT };
+enum omission {
+    NO_TIME,
+    OBJECT,
+    SAMPLE,
+    OTHER_PHASE,
+    NO_PHASE,
+    NO_NUMBER,
+    LONE_END,
+    UNTIMED_GPU_EVENT,
+    OMISSION_COUNT
+};
 
 static const char *const omission_names[OMISSION_COUNT] = {
-    [NO_TIME] = "events without a time",   [OBJECT] = "object events (N, O, D)",
-    [SAMPLE] = "profiler samples (P)",     [OTHER_PHASE] = "events of other phases",
-    [NO_PHASE] = "events without a phase", [NO_NUMBER] = "counter values that are no numbers",
+    [NO_TIME] = "events without a time",
+    [OBJECT] = "object events (N, O, D)",
+    [SAMPLE] = "profiler samples (P)",
+    [OTHER_PHASE] = "events of other phases",
+    [NO_PHASE] = "events without a phase",
+    [NO_NUMBER] = "counter values that are no numbers",
     [LONE_END] = "ends without a begin",
+    [UNTIMED_GPU_EVENT] = "GPU events that the profiler could not time",
 };
 
 struct chrome_phases {
@@ -24,9 +40,11 @@ struct chrome_phases {
     struct attributes attributes;
     struct chrome_regions regions;
     struct bytes text; /* a name or an identity that is being put together */
-    struct chrome_outcome outcome;
+    struct evt_span span;
     uint64_t omitted[OMISSION_COUNT];
-    uint32_t launch_name, direction_name, bytes_name; /* EVT_NONE until needed */
+    struct gpu_details gpu;
+    struct name_suffix_keys suffix_keys;
+    struct map copy_threads; /* by the start of each of rocprof's copies */
 };
 
 /* An event with what every phase needs of it. */
@@ -38,20 +56,22 @@ struct located {
 
 typedef void phase_handler(struct chrome_phases *phases, const struct located *at);
 
-static uint32_t name_once(const struct chrome_phases *phases, uint32_t *id, const char *name)
+static enum thread_content content_of(const struct chrome_phases *phases, const struct chrome_thread *thread)
 {
-    if (*id == EVT_NONE)
-        *id = evt_define_name(phases->import->trace, name);
-    return *id;
+    return thread_content_of(roster_process(phases->roster, thread)->kind, thread->name);
+}
+
+static bool is_on_stream(struct chrome_region region)
+{
+    return region.role == ROLE_GPU_WORK || region.role == ROLE_ON_STREAM;
 }
 
 static struct chrome_region find_region(struct chrome_phases *phases, const struct located *at, bool is_async)
 {
     attributes_of(&phases->attributes, at->event);
-    enum chrome_device device = phases->roster->processes.items[at->thread->process].device;
-    struct chrome_region region =
-        regions_find(&phases->regions, at->event, &phases->attributes, device, is_async);
-    at->thread->is_gpu_stream |= region.role == ROLE_GPU_WORK || region.role == ROLE_ON_STREAM;
+    struct chrome_region region = regions_find(&phases->regions, at->event, &phases->attributes,
+                                               content_of(phases, at->thread), is_async);
+    at->thread->is_gpu_stream |= is_on_stream(region);
     return region;
 }
 
@@ -102,40 +122,62 @@ static bool bound_flow(struct chrome_phases *phases, const struct located *at, s
     return arrives || leaves;
 }
 
-static void describe_gpu_work(struct chrome_phases *phases, struct chrome_region region)
+/* CUPTI gives the time 0 to what it failed to measure. A small trace that counts from 0 may use it too. */
+static bool lacks_times(const struct chrome_phases *phases, const struct located *at,
+                        struct chrome_region region)
 {
-    if (region.direction)
-        timeline_text(phases->timeline, name_once(phases, &phases->direction_name, "direction"), EVT_TEXT,
-                      region.direction, strlen(region.direction));
-    int64_t bytes = regions_collective_bytes(&phases->attributes);
-    if (bytes >= 0)
-        timeline_number(phases->timeline, name_once(phases, &phases->bytes_name, "bytes"),
-                        evt_integer(bytes));
+    const int64_t minute = INT64_C(60000000000);
+    if (LIKELY(at->time > 0) || region.role == ROLE_PLAIN)
+        return region.role == ROLE_GPU_WORK && at->event->dur < 0;
+    bool is_late_in_file = phases->span.start > minute && phases->span.start <= phases->span.end;
+    return is_late_in_file || (region.role == ROLE_GPU_WORK && at->end == 0);
 }
 
-static void link_launch(struct chrome_phases *phases, enum evt_link_end end)
+/* rocprof puts the copies of all devices on one row, and each device gets its own here. */
+static struct chrome_thread *stream_of(struct chrome_phases *phases, const struct located *at)
 {
-    struct evt_value id;
-    if (!json_number(phases->attributes.clues[CLUE_CORRELATION], &id))
-        return;
-    phases->outcome.has_launches = true;
-    timeline_attach(phases->timeline, AFTER_ENTER, EVT_LINK,
-                    name_once(phases, &phases->launch_name, "launch"))
-        ->link = (struct evt_link){.end = end, .type = EVT_LAUNCH, .id = id.bits};
+    struct chrome_thread *stream = at->thread;
+    int64_t device;
+    if (!attributes_integer(&phases->attributes, CLUE_DEVICE, &device) || (uint64_t)device >= UINT16_MAX)
+        return stream;
+    if (content_of(phases, stream) == HOLDS_COPIES) {
+        stream = roster_thread(phases->roster, at->event->members[MEMBER_PID],
+                               phases->attributes.clues[CLUE_DEVICE]);
+        stream->is_gpu_stream = true;
+        map_put(&phases->copy_threads, (uint64_t)at->time,
+                (uint32_t)(stream - phases->roster->threads.items));
+    }
+    stream->device = (uint32_t)device;
+    return stream;
+}
+
+static void widen(struct evt_span *span, int64_t start, int64_t end)
+{
+    span->start = min_i64(span->start, start);
+    span->end = max_i64(span->end, end == TIMELINE_NO_END ? start : end);
 }
 
 static void add_complete(struct chrome_phases *phases, const struct located *at)
 {
     struct chrome_region region = find_region(phases, at, false);
-    timeline_interval(phases->timeline, roster_use(phases->roster, at->thread, TRACK_THREAD), at->time,
-                      at->end, region.id);
-    put_attributes(phases);
-    if (region.role == ROLE_GPU_WORK) {
-        describe_gpu_work(phases, region);
-        link_launch(phases, EVT_LINK_TO);
-    } else if (region.role == ROLE_LAUNCHER) {
-        link_launch(phases, EVT_LINK_FROM);
+    if (lacks_times(phases, at, region)) {
+        phases->omitted[UNTIMED_GPU_EVENT]++;
+        return;
     }
+    struct chrome_thread *thread = is_on_stream(region) ? stream_of(phases, at) : at->thread;
+    widen(&phases->span, at->time, at->end);
+    timeline_interval(phases->timeline, roster_use(phases->roster, thread, TRACK_THREAD), at->time, at->end,
+                      region.id);
+    put_attributes(phases);
+    struct json_value name = at->event->members[MEMBER_NAME];
+    if (UNLIKELY(region.name_size < name.size)) {
+        name_suffix_add_attributes(&phases->suffix_keys, phases->timeline, name.text + region.name_size);
+        roster_process(phases->roster, thread)->is_worker |= !is_on_stream(region);
+    }
+    if (region.role == ROLE_GPU_WORK)
+        gpu_details_of_work(&phases->gpu, thread, region);
+    else if (region.role == ROLE_LAUNCHER)
+        gpu_details_of_launch(&phases->gpu, thread);
     struct evt_link link;
     if (bound_flow(phases, at, &link))
         timeline_attach(phases->timeline, AFTER_ENTER, EVT_LINK, EVT_NONE)->link = link;
@@ -208,6 +250,7 @@ static void add_point(struct chrome_phases *phases, const struct located *at, en
 static void add_instant(struct chrome_phases *phases, const struct located *at)
 {
     add_point(phases, at, TRACK_THREAD);
+    gpu_details_of_instant(&phases->gpu);
 }
 
 static void add_async_instant(struct chrome_phases *phases, const struct located *at)
@@ -252,8 +295,37 @@ static void add_counters(struct chrome_phases *phases, const struct located *at)
     }
 }
 
+/* rocprof's only link from a call to its GPU work is an arrow. It starts when the work does, or else when the
+ * call ends, which its rounding may put a microsecond late. False if the arrow is another. */
+static bool add_rocprof_launch(struct chrome_phases *phases, const struct located *at)
+{
+    enum { MICROSECOND = 1000 };
+    const struct json_value *members = at->event->members;
+    struct evt_value id;
+    if (!json_is(members[MEMBER_CAT], "DataFlow") || !json_is(members[MEMBER_NAME], "dep") ||
+        !json_number(members[MEMBER_ID], &id))
+        return false;
+    struct chrome_thread *thread = at->thread;
+    enum thread_content content = content_of(phases, thread);
+    uint32_t copier = map_get(&phases->copy_threads, (uint64_t)at->time);
+    if (content == HOLDS_COPIES && copier != MAP_ABSENT)
+        thread = &phases->roster->threads.items[copier];
+    uint32_t place = roster_use(phases->roster, thread, TRACK_THREAD);
+    uint32_t name = gpu_details_name(&phases->gpu, DETAIL_LAUNCH);
+    struct evt_link link = {.end = EVT_LINK_FROM, .type = EVT_LAUNCH, .id = id.bits};
+    if (chrome_phase(at->event) == 's') {
+        timeline_point(phases->timeline, place, at->time - MICROSECOND, EVT_LINK, name)->link = link;
+    } else {
+        link.end = EVT_LINK_TO;
+        timeline_point_in_next(phases->timeline, place, at->time, EVT_LINK, name)->link = link;
+    }
+    return true;
+}
+
 static void add_flow(struct chrome_phases *phases, const struct located *at)
 {
+    if (add_rocprof_launch(phases, at))
+        return;
     const struct json_value *members = at->event->members;
     char phase = chrome_phase(at->event);
     enum evt_link_end later = phase == 't' ? EVT_LINK_STEP : EVT_LINK_TO;
@@ -310,7 +382,9 @@ static struct chrome_thread *thread_of(const struct chrome_phases *phases, const
 static void add_untimed(struct chrome_phases *phases, const struct chrome_event *event)
 {
     char phase = chrome_phase(event);
-    if (phase == 'M')
+    if (phase == 'M' && json_is(event->members[MEMBER_NAME], "trace_buffer_overflowed"))
+        chrome_note_overflow(phases->import);
+    else if (phase == 'M')
         roster_name(phases->roster, thread_of(phases, event), event);
     else if (!phase) /* some producers pad the array with {} */
         phases->omitted[NO_PHASE] += is_given(event->members[MEMBER_TS]);
@@ -334,7 +408,9 @@ static bool add_event(struct chrome_phases *phases, const struct chrome_event *e
     struct located at = {.event = event, .thread = thread_of(phases, event)};
     if (!read_times(phases, &at, fault))
         return import_salvage(phases->import, fault);
-    phases->outcome.start = min_i64(phases->outcome.start, at.time);
+    widen(&at.thread->span, at.time, at.time);
+    if (handler != add_complete)
+        widen(&phases->span, at.time, at.time);
     handler(phases, &at);
     return true;
 }
@@ -347,9 +423,9 @@ bool phases_add(struct chrome_phases *phases, const struct chrome_batch *batch, 
     return timeline_ok(phases->timeline, fault) && sorter_ok(phases->halves, fault);
 }
 
-bool phases_finish(struct chrome_phases *phases, struct chrome_outcome *outcome, struct fault *fault)
+bool phases_finish(struct chrome_phases *phases, struct evt_span *span, struct fault *fault)
 {
-    *outcome = phases->outcome;
+    *span = phases->span;
     if (!halves_join(phases->halves, phases->timeline, &phases->omitted[LONE_END], fault))
         return false;
     for (size_t i = 0; i < OMISSION_COUNT; i++)
@@ -369,10 +445,9 @@ struct chrome_phases *phases_new(struct import *import, const char *path, uint32
                                      .halves = halves_new(),
                                      .attributes.trace = import->trace,
                                      .regions.import = import,
-                                     .outcome.start = INT64_MAX,
-                                     .launch_name = EVT_NONE,
-                                     .direction_name = EVT_NONE,
-                                     .bytes_name = EVT_NONE};
+                                     .span = {INT64_MAX, INT64_MIN},
+                                     .gpu = {import->trace, roster, &phases->attributes},
+                                     .suffix_keys.trace = import->trace};
     return phases;
 }
 
@@ -383,6 +458,8 @@ void phases_free(struct chrome_phases *phases)
     sorter_free(phases->halves);
     attributes_free(&phases->attributes);
     regions_free(&phases->regions);
+    gpu_details_free(&phases->gpu);
+    map_free(&phases->copy_threads);
     array_free(&phases->text);
     free(phases);
 }

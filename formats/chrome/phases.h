@@ -12,13 +12,8 @@ struct chrome_phases *phases_new(struct import *import, const char *path, uint32
 
 bool phases_add(struct chrome_phases *phases, const struct chrome_batch *batch, struct fault *fault);
 
-struct chrome_outcome {
-    int64_t start;     /* the earliest time; INT64_MAX if there is none */
-    bool has_launches; /* so it is one rank's GPU trace */
-};
-
-/* Joins begins and ends, and notes what was left out. */
-bool phases_finish(struct chrome_phases *phases, struct chrome_outcome *outcome, struct fault *fault);
+/* Joins begins and ends, and notes what was left out. Without events the span starts after it ends. */
+bool phases_finish(struct chrome_phases *phases, struct evt_span *span, struct fault *fault);
 
 /* Takes NULL too. */
 void phases_free(struct chrome_phases *phases);

@@ -1,8 +1,7 @@
 /* Reads Chrome's trace-event JSON, as PyTorch, clang, CMake, Node.js, rocprof and many others write it:
  *
  *     {"distributedInfo": {"rank": 3},
- *      "traceEvents": [{"ph": "X", "name": "solve", "pid": 7, "tid": 7, "ts": 12.5, "dur": 3, "args": {"n":
- * 8}},
+ *      "traceEvents": [{"ph": "X", "name": "solve", "pid": 7, "tid": 7, "ts": 12.5, "dur": 3},
  *                      {"ph": "M", "name": "thread_name", "pid": 7, "tid": 7, "args": {"name": "main"}}]}
  *
  * Ranks and time zero are known only when all files have been read, so their events wait on timelines, one
@@ -10,34 +9,21 @@
 #include <inttypes.h>
 
 #include "base/files/folder.h"
-#include "base/text/decimal.h"
 #include "engine/parallel.h"
 #include "formats/chrome/document.h"
-#include "formats/chrome/phases.h"
-#include "formats/chrome/replay.h"
+#include "formats/chrome/series.h"
 #include "formats/common/detect/format.h"
+#include "formats/common/gpu/rank_names.h"
 
-/* Each worker has two sorters, and this many keep the memory under 256 MiB. */
-enum { MOST_WORKERS = 3 };
+/* Each worker has two sorters, and this many keep the memory under 768 MiB. */
+enum { MOST_WORKERS = 8 };
 
 /* Later times count from 1970, and earlier ones from a boot or a start. It is September 2001. */
 #define EARLIEST_EPOCH_TIME INT64_C(1000000000000000000)
 
-struct file {
-    struct import *import;
-    uint32_t number;
-    const char *name; /* while it is being read */
-    struct chrome_phases *phases;
-    struct chrome_replay *replay;
-    struct chrome_roster roster;
-    struct chrome_header header;
-    struct chrome_outcome outcome;
-    ARRAY(uint32_t) ranks; /* by group; EVT_NONE until chosen */
-};
-
 struct run {
     struct import *import;
-    struct file *files;
+    struct series_list series;
     struct chrome_timeline timelines[MOST_WORKERS];
     unsigned workers;
     int64_t origin;
@@ -51,95 +37,65 @@ static enum recognition probe(const struct candidate *candidate)
                                                                                            : MAY_HOLD_TRACE;
 }
 
-static bool consume(void *context, const struct chrome_batch *batch, struct fault *fault)
-{
-    struct file *file = context;
-    if (!file->phases && !file->replay) {
-        if (!replay_recognises(&batch->events.items[0]))
-            file->phases = phases_new(file->import, file->name, file->number, &file->roster);
-        else if (file->import->path_count == 1)
-            file->replay = replay_new(file->import, file->name);
-        else
-            return failf(fault, "%s: evt2chrome wrote this as a whole run; read it alone", file->name);
-    }
-    return file->replay ? replay_add(file->replay, batch, fault) : phases_add(file->phases, batch, fault);
-}
-
-static bool read_file(void *context, size_t index, unsigned worker, struct fault *fault)
+static bool read_series(void *context, size_t index, unsigned worker, struct fault *fault)
 {
     struct run *run = context;
-    struct import *import = run->import;
-    struct input *input = import_open(import, import->paths[index], fault);
-    if (!input)
-        return false;
-    struct file *file = &run->files[index];
-    *file = (struct file){.import = import,
-                          .number = (uint32_t)index,
-                          .name = input->name,
-                          .roster.shared = &run->timelines[worker],
-                          .outcome.start = INT64_MAX};
-    struct chrome_document document = {.import = import,
-                                       .input = input,
-                                       .consume = consume,
-                                       .context = file,
-                                       .is_threaded = import->options.jobs > run->workers};
-    bool done = chrome_document_read(&document, fault) &&
-                (!file->phases || phases_finish(file->phases, &file->outcome, fault));
-    file->header = document.header;
-    phases_free(file->phases);
-    replay_close(file->replay);
-    input_close(input);
-    return done;
+    return series_read(&run->series.all.items[index], run->import, &run->timelines[worker],
+                       run->import->options.jobs > run->workers, fault);
 }
 
-/* From a name such as "trace_rank-3.json", or EVT_NONE. */
-static uint32_t rank_in_name(const char *name)
+static const char *path_of(const struct run *run, const struct series *series)
 {
-    for (const char *at = name; (at = strcasestr(at, "rank"));) {
-        at += strlen("rank");
-        at += *at && strchr("-_.=", *at);
-        uint64_t rank;
-        if (decimal_unsigned(at, at + strlen(at), &rank) && rank < EVT_MAX_RANKS)
-            return (uint32_t)rank;
-    }
-    return EVT_NONE;
+    return run->import->paths[series->files.items[0].number];
 }
 
-/* `owners` maps ranks to files. */
-static bool claim_rank(struct run *run, struct file *file, struct map *owners, struct fault *fault)
+/* A file's header or name speaks for it only if it holds one rank. A merged file keeps its first part's. */
+static void take_rank_of_file(const struct run *run, struct series *series)
 {
-    char *const *paths = run->import->paths;
-    uint32_t groups = roster_group(&file->roster, file->header.is_pytorch || file->outcome.has_launches);
-    for (uint32_t group = 0; group < groups; group++)
-        *array_push(&file->ranks) = EVT_NONE;
-    uint32_t rank = file->header.rank;
-    if (rank == EVT_NONE && groups == 1) {
-        rank = rank_in_name(path_name(paths[file->number]));
+    if (series->groups.ranks.count > 1)
+        return;
+    uint32_t rank = series->header.rank;
+    if (rank == EVT_NONE) {
+        rank = rank_in_name(path_name(path_of(run, series)));
         import_note(run->import, EVT_NONE, EVT_REMARK, "ranks taken from file names", rank != EVT_NONE);
     }
-    if (rank == EVT_NONE)
-        return true;
-    uint32_t owner = map_get(owners, rank);
-    if (owner != MAP_ABSENT)
-        return failf(fault, "%s and %s both claim rank %" PRIu32 "; name the files of one run only",
-                     paths[owner], paths[file->number], rank);
-    map_put(owners, rank, file->number);
-    file->ranks.items[0] = rank;
+    if (rank != EVT_NONE)
+        series->groups.ranks.items[0] = rank;
+}
+
+/* `owners` maps ranks to series. */
+static bool claim_ranks(struct run *run, uint32_t index, struct map *owners, struct fault *fault)
+{
+    struct series *series = &run->series.all.items[index];
+    take_rank_of_file(run, series);
+    for (size_t group = 0; group < series->groups.ranks.count; group++) {
+        uint32_t rank = series->groups.ranks.items[group];
+        uint32_t owner = map_get(owners, rank);
+        if (owner != MAP_ABSENT)
+            return failf(fault, "%s and %s both claim rank %" PRIu32 "; name the files of one run only",
+                         path_of(run, &run->series.all.items[owner]), path_of(run, series), rank);
+        if (rank != EVT_NONE)
+            map_put(owners, rank, index);
+    }
     return true;
 }
 
+/* Nothing says that such ranks work together, unless they are the workers of a merged file. */
 static void give_free_ranks(struct run *run, const struct map *owners)
 {
     uint32_t next = 0;
-    for (struct file *file = run->files; file < run->files + run->import->path_count; file++) {
-        if (file->ranks.items[0] != EVT_NONE)
+    size_t count = run->series.all.count;
+    for (struct series *series = run->series.all.items; series < run->series.all.items + count; series++) {
+        struct chrome_groups *groups = &series->groups;
+        if (groups->ranks.items[0] != EVT_NONE)
             continue;
-        import_note(run->import, EVT_NONE, EVT_GUESSED, "ranks from the order of files",
-                    run->import->path_count > 1);
-        for (size_t group = 0; group < file->ranks.count; group++) {
+        import_note(run->import, EVT_NONE, EVT_GUESSED, "ranks from the order of files", count > 1);
+        if (count > 1 || (groups->ranks.count > 1 && !groups->are_workers))
+            evt_set_flags(run->import->trace, EVT_UNRELATED_RANKS);
+        for (size_t group = 0; group < groups->ranks.count; group++) {
             while (map_get(owners, next) != MAP_ABSENT)
                 next++;
-            file->ranks.items[group] = next++;
+            groups->ranks.items[group] = next++;
         }
     }
 }
@@ -148,26 +104,36 @@ static bool choose_ranks(struct run *run, struct fault *fault)
 {
     struct map owners = {0};
     bool done = true;
-    for (size_t i = 0; done && i < run->import->path_count; i++)
-        done = claim_rank(run, &run->files[i], &owners, fault);
+    for (uint32_t i = 0; done && i < run->series.all.count; i++)
+        done = claim_ranks(run, i, &owners, fault);
     if (done)
         give_free_ranks(run, &owners);
     map_free(&owners);
     return done;
 }
 
-/* Time zero is the first event. */
+/* Time zero is the first event. Clocks that count from a boot or a start are taken to agree only if all files
+ * have a moment in common. PyTorch always uses the wall clock. */
 static void choose_origin(struct run *run)
 {
+    struct evt_span common = {INT64_MIN, INT64_MAX};
+    bool has_private_clock = false;
     run->origin = INT64_MAX;
-    for (const struct file *file = run->files; file < run->files + run->import->path_count; file++)
-        if (file->outcome.start != INT64_MAX)
-            run->origin = min_i64(run->origin, file->outcome.start + file->header.base_time);
-    if (run->origin != INT64_MAX && run->origin >= EARLIEST_EPOCH_TIME) {
-        char *epoch = memory_printf("%" PRId64, run->origin);
-        evt_add_metadata(run->import->trace, EVT_NONE, EVT_KEY_EPOCH, epoch);
-        free(epoch);
+    for (size_t i = 0; i < run->series.all.count; i++) {
+        const struct series *series = &run->series.all.items[i];
+        if (series->span.start > series->span.end)
+            continue;
+        int64_t start = series->span.start + series->header.base_time;
+        run->origin = min_i64(run->origin, start);
+        common.start = max_i64(common.start, start);
+        common.end =
+            min_i64(common.end, min_i64(series->span.end, CHROME_TIME_LIMIT) + series->header.base_time);
+        has_private_clock |= start < EARLIEST_EPOCH_TIME && !series->groups.are_workers;
     }
+    if (has_private_clock && common.start > common.end)
+        evt_set_flags(run->import->trace, EVT_UNALIGNED);
+    if (run->origin != INT64_MAX && run->origin >= EARLIEST_EPOCH_TIME)
+        import_set_epoch(run->import, run->origin);
 }
 
 static bool write_timeline(void *context, size_t index, unsigned worker, struct fault *fault)
@@ -181,18 +147,17 @@ static bool write_timeline(void *context, size_t index, unsigned worker, struct 
 static bool write_run(struct run *run, struct fault *fault)
 {
     choose_origin(run);
-    for (struct file *file = run->files; file < run->files + run->import->path_count; file++)
-        roster_define(&file->roster, run->import->trace, file->ranks.items, file->header.base_time);
+    for (size_t i = 0; i < run->series.all.count; i++) {
+        struct series *series = &run->series.all.items[i];
+        roster_define(&series->roster, run->import->trace, series->groups.ranks.items,
+                      series->header.base_time);
+    }
     return parallel_run(run->workers, run->workers, write_timeline, run, fault);
 }
 
 static void run_free(struct run *run)
 {
-    for (size_t i = 0; i < run->import->path_count; i++) {
-        roster_free(&run->files[i].roster);
-        array_free(&run->files[i].ranks);
-    }
-    free(run->files);
+    series_list_free(&run->series);
     for (unsigned i = 0; i < run->workers; i++) {
         timeline_free(run->timelines[i].timeline);
         array_free(&run->timelines[i].locations);
@@ -201,13 +166,11 @@ static void run_free(struct run *run)
 
 static bool read_run(struct import *import, struct fault *fault)
 {
-    struct run run = {
-        .import = import,
-        .files = memory_zeroed(import->path_count, sizeof *run.files),
-        .workers = (unsigned)min_size(min_size(import->options.jobs, import->path_count), MOST_WORKERS)};
+    struct run run = {.import = import, .series = series_find(import)};
+    run.workers = (unsigned)min_size(min_size(import->options.jobs, run.series.all.count), MOST_WORKERS);
     for (unsigned i = 0; i < run.workers; i++)
         run.timelines[i].timeline = timeline_new(import);
-    bool done = parallel_run(import->path_count, run.workers, read_file, &run, fault) &&
+    bool done = parallel_run(run.series.all.count, run.workers, read_series, &run, fault) &&
                 choose_ranks(&run, fault) && write_run(&run, fault);
     run_free(&run);
     return done;

@@ -3,50 +3,79 @@
 #include <strings.h>
 
 #include "base/text/text.h"
+#include "engine/classify.h"
+#include "formats/common/gpu/numbered_names.h"
 
 /* Names can be as many as events, so the cache starts again at this size. */
 enum { MOST_KNOWN_REGIONS = 1 << 16 };
 
 /* All that decides a region besides its name and category. It starts the cache's key. */
 struct traits {
-    uint8_t device;
-    bool is_async, has_correlation, has_clang_average;
+    uint8_t content; /* enum thread_content */
+    bool is_async, has_correlation, has_stream, is_xla_work, has_clang_average;
 };
 
 /* "Memcpy HtoD (Pageable -> Device)". An A is an array on the device. */
 static const char *copy_direction(const char *name)
 {
-    static const char *const directions[][2] = {
-        {"HtoD", "HtoD"}, {"HtoA", "HtoD"},         {"HostToDevice", "HtoD"},   {"DtoH", "DtoH"},
-        {"AtoH", "DtoH"}, {"DeviceToHost", "DtoH"}, {"DtoD", "DtoD"},           {"DtoA", "DtoD"},
-        {"AtoD", "DtoD"}, {"AtoA", "DtoD"},         {"DeviceToDevice", "DtoD"}, {"HtoH", "HtoH"},
-        {"PtoP", "PtoP"}, {"Memset", "set"}};
+    static const char *const directions[][2] = {{"HtoD", "HtoD"},
+                                                {"HtoA", "HtoD"},
+                                                {"HostToDevice", "HtoD"},
+                                                {"DtoH", "DtoH"},
+                                                {"AtoH", "DtoH"},
+                                                {"DeviceToHost", "DtoH"},
+                                                {"DtoD", "DtoD"},
+                                                {"DtoA", "DtoD"},
+                                                {"AtoD", "DtoD"},
+                                                {"AtoA", "DtoD"},
+                                                {"DeviceToDevice", "DtoD"},
+                                                {"HtoH", "HtoH"},
+                                                {"PtoP", "PtoP"},
+                                                {"Memset", "set"},
+                                                {"H2D", "HtoD"},
+                                                {"D2H", "DtoH"},
+                                                {"D2D", "DtoD"},
+                                                {"P2P", "PtoP"},
+                                                {"FillBuffer", "set"}};
     for (size_t i = 0; i < COUNT_OF(directions); i++)
         if (strstr(name, directions[i][0]))
             return directions[i][1];
     return NULL;
 }
 
-static bool is_copy(const char *category)
+static bool is_copy_category(const char *category)
 {
     return strcasestr(category, "memcpy") || strcasestr(category, "memset");
 }
 
-static enum chrome_role role_of(const char *category, struct traits traits)
+static bool is_copy(const char *name, const char *category, struct traits traits)
+{
+    static const char *const prefixes[] = {"Memcpy",     "Memset",       "dma_request",
+                                           "CopyHostTo", "CopyDeviceTo", "FillBuffer"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0 && strcasecmp(category, "kernel") != 0)
+            return true;
+    return traits.content == HOLDS_COPIES || is_copy_category(category);
+}
+
+static enum chrome_role role_of(const char *name, const char *category, struct traits traits)
 {
     if (traits.is_async)
         return ROLE_PLAIN;
-    if (traits.device != CHROME_HOST)
-        return ROLE_GPU_WORK;
+    if (traits.content == HOLDS_XLA_CALLS)
+        return traits.has_correlation ? ROLE_LAUNCHER : ROLE_PLAIN;
+    if (traits.content != HOLDS_ANYTHING)
+        return traits.content == HOLDS_SUMMARIES ? ROLE_ON_STREAM : ROLE_GPU_WORK;
     if (text_equals(category, "gpu_user_annotation") || text_equals(category, "cuda_sync"))
         return ROLE_ON_STREAM;
-    if (text_equals(category, "gpu_memcpy") || text_equals(category, "gpu_memset"))
+    if (text_equals(category, "mtia_ccp_events"))
+        return text_starts_with(name, "event_") ? ROLE_ON_STREAM : ROLE_GPU_WORK;
+    if (text_equals(category, "gpu_memcpy") || text_equals(category, "gpu_memset") || traits.is_xla_work)
         return ROLE_GPU_WORK;
-    if (!traits.has_correlation)
-        return ROLE_PLAIN;
-    if (strcasecmp(category, "kernel") == 0 || is_copy(category))
-        return ROLE_GPU_WORK;
-    return strcasestr(category, "runtime") || strcasestr(category, "driver") ? ROLE_LAUNCHER : ROLE_PLAIN;
+    if (strcasecmp(category, "kernel") == 0 || is_copy_category(category))
+        return traits.has_correlation || traits.has_stream ? ROLE_GPU_WORK : ROLE_PLAIN;
+    bool is_runtime = strcasestr(category, "runtime") || strcasestr(category, "driver");
+    return traits.has_correlation && is_runtime ? ROLE_LAUNCHER : ROLE_PLAIN;
 }
 
 static enum evt_class class_of(const char *name, const char *category, enum chrome_role role,
@@ -55,42 +84,50 @@ static enum evt_class class_of(const char *name, const char *category, enum chro
     if (role == ROLE_LAUNCHER)
         return EVT_CLASS_GPU_API;
     if (role == ROLE_GPU_WORK)
-        return traits.device == CHROME_RUNS_COPIES || is_copy(category) ? EVT_CLASS_COPY
-                                                                        : EVT_CLASS_GPU_KERNEL;
+        return is_copy(name, category, traits) ? EVT_CLASS_COPY : EVT_CLASS_GPU_KERNEL;
     bool is_clang_total = traits.has_clang_average && text_starts_with(name, "Total ");
-    bool is_whole_recording = text_equals(category, "Trace") && text_starts_with(name, "PyTorch Profiler");
-    return is_clang_total || is_whole_recording ? EVT_CLASS_SUMMARY : EVT_CLASS_USER;
+    bool is_whole_recording = text_equals(category, "Trace") &&
+                              (text_starts_with(name, "PyTorch Profiler") || strstr(name, " Activity Trace"));
+    return role == ROLE_ON_STREAM || is_clang_total || is_whole_recording ? EVT_CLASS_SUMMARY
+                                                                          : EVT_CLASS_USER;
 }
 
 static struct chrome_region define_region(struct import *import, const char *name, const char *category,
                                           struct traits traits)
 {
-    enum chrome_role role = role_of(category, traits);
+    enum chrome_role role = role_of(name, category, traits);
     char *shown = memory_printf("%s%s", traits.is_async ? "[async] " : "", *name ? name : "(unnamed)");
     struct evt_region region = {
         .name = shown, .group = category, .category = class_of(name, category, role, traits)};
     struct chrome_region found = {.id = import_region(import, &region),
                                   .role = role,
+                                  .category = classify_region(&region),
                                   .direction =
-                                      region.category == EVT_CLASS_COPY ? copy_direction(name) : NULL};
+                                      region.category == EVT_CLASS_COPY ? copy_direction(name) : NULL,
+                                  .name_size = (uint32_t)strlen(name)};
     free(shown);
     return found;
 }
 
 struct chrome_region regions_find(struct chrome_regions *regions, const struct chrome_event *event,
-                                  const struct attributes *attributes, enum chrome_device device,
+                                  const struct attributes *attributes, enum thread_content content,
                                   bool is_async)
 {
     if (UNLIKELY(regions->known.count == MOST_KNOWN_REGIONS)) {
         interner_free(&regions->keys);
         regions->known.count = 0;
     }
-    struct traits traits = {.device = (uint8_t)device,
+    struct traits traits = {.content = (uint8_t)content,
                             .is_async = is_async,
-                            .has_correlation = attributes->clues[CLUE_CORRELATION].kind != JSON_ABSENT,
-                            .has_clang_average = attributes->clues[CLUE_CLANG_AVERAGE].kind != JSON_ABSENT};
+                            .has_correlation = attributes_have(attributes, CLUE_CORRELATION),
+                            .has_stream = attributes_have(attributes, CLUE_STREAM),
+                            .is_xla_work = attributes_have(attributes, CLUE_XLA_KERNEL) ||
+                                           attributes_have(attributes, CLUE_XLA_COPY),
+                            .has_clang_average = attributes_have(attributes, CLUE_CLANG_AVERAGE)};
     struct json_value name = event->members[MEMBER_NAME];
     struct json_value category = event->members[MEMBER_CAT];
+    if (name.kind == JSON_STRING && chrome_phase(event) == 'X')
+        name.size = (uint32_t)name_size_without_suffix(name.text, name.size);
     regions->key.count = 0;
     bytes_add(&regions->key, &traits, sizeof traits);
     bytes_add(&regions->key, category.text, category.size);
@@ -103,33 +140,6 @@ struct chrome_region regions_find(struct chrome_regions *regions, const struct c
             define_region(regions->import, texts + category.size + 1, texts, traits);
     }
     return regions->known.items[index];
-}
-
-/* The size of one of PyTorch's scalar types, or 0. */
-static int64_t element_size(const char *type)
-{
-    static const struct {
-        const char *prefix;
-        int64_t size;
-    } types[] = {{"Float8", 1},        {"Float4", 1}, {"Float", 4},  {"BFloat16", 2},    {"Half", 2},
-                 {"Double", 8},        {"Long", 8},   {"Int", 4},    {"Short", 2},       {"Byte", 1},
-                 {"Char", 1},          {"Bool", 1},   {"UInt16", 2}, {"UInt32", 4},      {"UInt64", 8},
-                 {"QInt32", 4},        {"QInt8", 1},  {"QUInt8", 1}, {"ComplexHalf", 4}, {"ComplexFloat", 8},
-                 {"ComplexDouble", 16}};
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (text_starts_with(type, types[i].prefix))
-            return types[i].size;
-    return 0;
-}
-
-int64_t regions_collective_bytes(const struct attributes *attributes)
-{
-    struct evt_value elements;
-    if (!json_number(attributes->clues[CLUE_ELEMENTS], &elements) || elements.type != EVT_INTEGER)
-        return EVT_UNKNOWN;
-    int64_t size = element_size(json_text(attributes->clues[CLUE_DATA_TYPE]));
-    int64_t bytes;
-    return size && !__builtin_mul_overflow(elements.bits, size, &bytes) ? bytes : EVT_UNKNOWN;
 }
 
 void regions_free(struct chrome_regions *regions)

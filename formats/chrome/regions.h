@@ -15,7 +15,9 @@ enum chrome_role {
 struct chrome_region {
     uint32_t id;
     enum chrome_role role;
-    const char *direction; /* of a copy or set, if known; else NULL */
+    enum evt_class category;
+    const char *direction; /* of a copy or set, if its name says; else NULL */
+    uint32_t name_size;    /* without the numbers that PyTorch adds to names */
 };
 
 /* Ready when zeroed but for `import`. */
@@ -27,11 +29,8 @@ struct chrome_regions {
 };
 
 struct chrome_region regions_find(struct chrome_regions *regions, const struct chrome_event *event,
-                                  const struct attributes *attributes, enum chrome_device device,
+                                  const struct attributes *attributes, enum thread_content content,
                                   bool is_async);
-
-/* The bytes that a collective's kernel is given, or EVT_UNKNOWN. */
-int64_t regions_collective_bytes(const struct attributes *attributes);
 
 void regions_free(struct chrome_regions *regions);
 

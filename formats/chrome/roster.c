@@ -4,6 +4,10 @@
 
 #include "base/text/text.h"
 
+/* The pid that stands for all the layers into which rocprof splits a process's calls. */
+static const struct json_value rocprof_host = {
+    .text = "host", .size = sizeof "host" - 1, .kind = JSON_STRING};
+
 static uint32_t find_process(struct chrome_roster *roster, struct json_value pid)
 {
     uint32_t process = interner_add(&roster->pids, pid.text, pid.size);
@@ -13,13 +17,9 @@ static uint32_t find_process(struct chrome_roster *roster, struct json_value pid
     return process;
 }
 
-struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_value pid,
-                                    struct json_value tid)
+static struct chrome_thread *find_thread(struct chrome_roster *roster, struct json_value pid,
+                                         struct json_value tid)
 {
-    if (pid.kind == JSON_ABSENT)
-        pid = (struct json_value){.text = "0", .size = 1, .kind = JSON_NUMBER};
-    if (tid.kind == JSON_ABSENT)
-        tid = pid;
     roster->key.count = 0;
     bytes_add(&roster->key, pid.text, pid.size);
     bytes_add(&roster->key, "", 1);
@@ -29,8 +29,22 @@ struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_va
         *array_push(&roster->threads) =
             (struct chrome_thread){.process = find_process(roster, pid),
                                    .tid = roster->thread_keys.keys.items[thread].bytes + pid.size + 1,
+                                   .device = EVT_NONE,
+                                   .span = {INT64_MAX, INT64_MIN},
                                    .places = {EVT_NONE, EVT_NONE, EVT_NONE}};
     return &roster->threads.items[thread];
+}
+
+struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_value pid,
+                                    struct json_value tid)
+{
+    if (pid.kind == JSON_ABSENT)
+        pid = (struct json_value){.text = "0", .size = 1, .kind = JSON_NUMBER};
+    if (tid.kind == JSON_ABSENT)
+        tid = pid;
+    struct chrome_thread *thread = find_thread(roster, pid, tid);
+    bool is_layer = roster_process(roster, thread)->kind == PROCESS_ROCPROF_API;
+    return UNLIKELY(is_layer) ? find_thread(roster, rocprof_host, tid) : thread;
 }
 
 uint32_t roster_use(struct chrome_roster *roster, struct chrome_thread *thread, enum chrome_track track)
@@ -56,16 +70,9 @@ static void take_name(struct chrome_roster *roster, const struct chrome_event *e
     }
 }
 
-static enum chrome_device device_named(const char *name)
-{
-    if (name && text_starts_with(name, "GPU") && isdigit((unsigned char)name[strlen("GPU")]))
-        return CHROME_RUNS_KERNELS;
-    return name && text_equals(name, "COPY") ? CHROME_RUNS_COPIES : CHROME_HOST;
-}
-
 void roster_name(struct chrome_roster *roster, struct chrome_thread *thread, const struct chrome_event *event)
 {
-    struct chrome_process *process = &roster->processes.items[thread->process];
+    struct chrome_process *process = roster_process(roster, thread);
     struct json_value what = event->members[MEMBER_NAME];
     if (json_is(what, "thread_name")) {
         take_name(roster, event, "name", &thread->name);
@@ -73,7 +80,21 @@ void roster_name(struct chrome_roster *roster, struct chrome_thread *thread, con
         take_name(roster, event, "labels", &process->labels);
     } else if (json_is(what, "process_name")) {
         take_name(roster, event, "name", &process->name);
-        process->device = device_named(process->name);
+        process->kind = process->name ? process_kind_named(process->name, &process->device) : PROCESS_PLAIN;
+    }
+}
+
+void roster_add_gap(struct chrome_roster *roster, struct evt_span gap)
+{
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        const struct chrome_thread *thread = &roster->threads.items[i];
+        uint32_t place = thread->places[TRACK_THREAD];
+        bool outlives_it = thread->span.start <= gap.start && thread->span.end >= gap.end;
+        if (place == EVT_NONE || !(outlives_it || thread->is_gpu_stream))
+            continue;
+        timeline_point(roster->shared->timeline, place, gap.start, EVT_GAP, EVT_NONE);
+        /* Any later, it would come after the calls that start the next recording. */
+        timeline_point(roster->shared->timeline, place, gap.end - 1, EVT_GAP, EVT_NONE)->gap.ends = 1;
     }
 }
 
@@ -88,8 +109,7 @@ struct candidates {
     ARRAY(struct candidate_location) list;
 };
 
-/* Numbers in their order, and then texts. */
-static int compare_ids(const char *a, const char *b)
+int roster_compare_ids(const char *a, const char *b)
 {
     int order = COMPARE(!isdigit((unsigned char)*a), !isdigit((unsigned char)*b));
     return order ? order : strverscmp(a, b);
@@ -106,9 +126,10 @@ static int compare_candidates(const void *left, const void *right)
     const struct candidate_location *b = right;
     int order = COMPARE(a->process->group, b->process->group);
     order = order ? order : COMPARE(a->kind, b->kind);
-    order = order ? order : compare_ids(a->process->pid, b->process->pid);
+    order = order ? order : COMPARE(b->process->is_worker, a->process->is_worker);
+    order = order ? order : roster_compare_ids(a->process->pid, b->process->pid);
     order = order ? order : COMPARE(is_main_thread(b), is_main_thread(a));
-    return order ? order : compare_ids(a->thread->tid, b->thread->tid);
+    return order ? order : roster_compare_ids(a->thread->tid, b->thread->tid);
 }
 
 static struct candidates sorted_candidates(const struct chrome_roster *roster)
@@ -129,18 +150,6 @@ static struct candidates sorted_candidates(const struct chrome_roster *roster)
     return found;
 }
 
-uint32_t roster_group(struct chrome_roster *roster, bool is_one_rank)
-{
-    struct candidates found = sorted_candidates(roster);
-    const struct candidate_location *list = found.list.items;
-    uint32_t last = 0;
-    for (size_t i = 1; !is_one_rank && i < found.list.count && list[i].kind == EVT_THREAD; i++)
-        if (list[i].process != list[i - 1].process)
-            roster->processes.items[list[i].thread->process].group = ++last;
-    array_free(&found.list);
-    return last + 1;
-}
-
 static char *location_name(const struct candidate_location *location)
 {
     const struct chrome_process *process = location->process;
@@ -151,9 +160,24 @@ static char *location_name(const struct candidate_location *location)
     bool is_number = !thread->name && isdigit((unsigned char)*name);
     if (location->kind == EVT_THREAD)
         return memory_printf("%s%s", is_number ? "thread " : "", name);
-    const char *device = process->device != CHROME_HOST ? process->name : process->labels;
+    const char *device = process->kind != PROCESS_PLAIN && process->name ? process->name : process->labels;
     return memory_printf("%s%s %s%s", device ? device : "GPU ", device ? "" : process->pid,
                          is_number ? "stream " : "", name);
+}
+
+/* By its process's name, else by its events' args, else by its pid, as in PyTorch's traces. */
+static uint32_t device_of(const struct candidate_location *location)
+{
+    const struct chrome_process *process = location->process;
+    if (location->kind != EVT_GPU_STREAM)
+        return 0;
+    if (process->kind != PROCESS_PLAIN && process->kind != PROCESS_COPIES)
+        return process->device;
+    if (location->thread->device != EVT_NONE)
+        return location->thread->device;
+    const char *last_word = strrchr(process->pid, ' ');
+    unsigned long pid = strtoul(last_word ? last_word : process->pid, NULL, 10);
+    return process->kind == PROCESS_PLAIN && pid < UINT16_MAX ? (uint32_t)pid : 0;
 }
 
 static void bind_place(struct chrome_timeline *shared, uint32_t place, uint32_t location, int64_t shift)
@@ -188,7 +212,8 @@ void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const 
                                         .rank = ranks[candidate->process->group],
                                         .thread = (uint32_t)(candidate - first),
                                         .name = name,
-                                        .process = first->process->name};
+                                        .process = first->process->name,
+                                        .device = device_of(candidate)};
         bind_places(roster->shared, trace, candidate, evt_define_location(trace, &location), shift);
         free(name);
     }

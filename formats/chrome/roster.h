@@ -1,17 +1,23 @@
-/* The processes and threads of one file, and the locations that they become once the file has been read. */
+/* The processes and threads that events name, and the locations that they become once all are read. */
 #ifndef EVT_FORMATS_CHROME_ROSTER_H
 #define EVT_FORMATS_CHROME_ROSTER_H
 
+#include "formats/chrome/process_names.h"
 #include "formats/chrome/scanner.h"
 #include "formats/common/timeline/timeline.h"
 
-/* What a whole process stands for, by its name, as in rocprof's traces. */
-enum chrome_device { CHROME_HOST, CHROME_RUNS_KERNELS, CHROME_RUNS_COPIES };
-
 struct chrome_process {
     const char *pid, *name, *labels;
-    enum chrome_device device;
-    uint32_t group; /* numbers the file's ranks */
+    enum process_kind kind;
+    uint32_t device;  /* if its name gives one */
+    bool has_threads; /* of a host, with events */
+    bool is_worker;   /* it launches GPU work or takes training steps */
+
+    /* Of a device: the process that launched most of its work, found by a running majority vote. */
+    uint32_t launcher;
+    uint64_t launcher_lead;
+
+    uint32_t group; /* the processes of one group become one rank */
 };
 
 /* A thread's own intervals, its async intervals, and the counters of its process. */
@@ -21,10 +27,12 @@ struct chrome_thread {
     uint32_t process;
     const char *tid, *name;
     bool is_gpu_stream;
+    uint32_t device;              /* of a stream; EVT_NONE until an event names it */
+    struct evt_span span;         /* of the starts of its events */
     uint32_t places[TRACK_COUNT]; /* in the timeline; EVT_NONE until used */
 };
 
-/* A timeline, which several files may share, and its places' locations. */
+/* A timeline, which several rosters may share, and its places' locations. */
 struct chrome_timeline {
     struct timeline *timeline;
     ARRAY(uint32_t) locations;
@@ -40,21 +48,30 @@ struct chrome_roster {
     struct arena names;
 };
 
-/* The thread with the event's pid and this tid. It may move at the next call. */
+/* The thread with this pid and tid. It may move at the next call. */
 struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_value pid,
                                     struct json_value tid);
 
-/* Makes the track a location. */
+static inline struct chrome_process *roster_process(const struct chrome_roster *roster,
+                                                    const struct chrome_thread *thread)
+{
+    return &roster->processes.items[thread->process];
+}
+
+/* Makes the track a location, and returns its place in the timeline. */
 uint32_t roster_use(struct chrome_roster *roster, struct chrome_thread *thread, enum chrome_track track);
 
 /* Takes the names from an "M" event. */
 void roster_name(struct chrome_roster *roster, struct chrome_thread *thread,
                  const struct chrome_event *event);
 
-/* Makes a rank of each process that has host threads, or one of them all, and returns their number. */
-uint32_t roster_group(struct chrome_roster *roster, bool is_one_rank);
+/* Marks a time in which nothing was recorded, on every stream and on the threads that outlive it. */
+void roster_add_gap(struct chrome_roster *roster, struct evt_span gap);
 
-/* Defines the locations, given each group's rank and what to add to the file's times. */
+/* Orders pids and tids: numbers by their value, and then texts. */
+int roster_compare_ids(const char *a, const char *b);
+
+/* Defines the locations, given each group's rank and what to add to the times. */
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
                    int64_t shift);
 

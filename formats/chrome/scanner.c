@@ -5,10 +5,12 @@
 
 #include "base/interner.h"
 #include "base/text/decimal.h"
+#include "base/text/text.h"
 #include "engine/ahead.h"
 
 enum {
     BATCH_SIZE = 128 << 10,
+    SUSPECT_EVENT_SIZE = 16 << 20,
     LEAD_CHUNKS = 3,
     LEADS_PER_KEY = 3,
     MEMBER_ARGS = MEMBER_COUNT,
@@ -47,6 +49,7 @@ struct chrome_scanner {
     struct vocabulary members, args;
     struct chrome_batch *batch;
     uint64_t batch_offset;
+    bool takes_name_raw; /* while an event is scanned for the second time */
     bool is_recovering, has_ended;
     enum chrome_ending ending;
 };
@@ -138,6 +141,34 @@ static char *scan_args(struct chrome_scanner *scanner, char *at)
     return at;
 }
 
+/* The position after the first `"word":` in a text, with any blanks before the colon; or NULL. */
+static const char *after_key(const char *at, const char *end, const char *quoted_word)
+{
+    while ((at = memmem(at, (size_t)(end - at), quoted_word, strlen(quoted_word)))) {
+        at += strlen(quoted_word);
+        at += strspn(at, " \t");
+        if (at < end && *at == ':')
+            return at + 1;
+    }
+    return NULL;
+}
+
+/* PyTorch writes names as they are, without escapes, on one line and just before the pid. */
+static char *read_raw_name(struct chrome_scanner *scanner, char *at, struct json_value *name)
+{
+    char *text = at + 1;
+    for (char *quote = text; *(quote += strcspn(quote, "\"\n")) == '"'; quote++) {
+        if (text_starts_with(quote, "\"ph\""))
+            break;
+        if (quote[1] == ',' && text_starts_with(json_skip_blanks(quote + 2), "\"pid\":")) {
+            *quote = '\0';
+            *name = (struct json_value){.text = text, .size = (uint32_t)(quote - text), .kind = JSON_STRING};
+            return quote + 1;
+        }
+    }
+    return json_read(&scanner->lexer, at, name);
+}
+
 static char *scan_members(struct chrome_scanner *scanner, char *at, struct chrome_event *event)
 {
     uint32_t key = OPENING_KEY;
@@ -146,6 +177,8 @@ static char *scan_members(struct chrome_scanner *scanner, char *at, struct chrom
         struct json_value ignored;
         if (member == MEMBER_ARGS && *at == '{')
             at = scan_args(scanner, at + 1);
+        else if (UNLIKELY(scanner->takes_name_raw) && member == MEMBER_NAME && *at == '"')
+            at = read_raw_name(scanner, at, &event->members[member]);
         else
             at = json_read(&scanner->lexer, at, member < MEMBER_COUNT ? &event->members[member] : &ignored);
     }
@@ -166,6 +199,32 @@ static int64_t nanoseconds_of(struct json_value value)
     return is_number && time > -CHROME_TIME_LIMIT ? min_i64(time, CHROME_TIME_LIMIT) : CHROME_TIME_LIMIT;
 }
 
+/* A frame of a Windows path such as app\new\train.py is valid JSON, but no path holds control characters. */
+static bool has_mangled_path(const struct chrome_event *event)
+{
+    return json_is(event->members[MEMBER_CAT], "python_function") &&
+           strpbrk(json_text(event->members[MEMBER_NAME]), "\b\f\n\r\t");
+}
+
+static char *scan_afresh(struct chrome_scanner *scanner, char *start, struct chrome_event *event)
+{
+    for (size_t member = 0; member < MEMBER_COUNT; member++)
+        event->members[member] = (struct json_value){.text = ""};
+    return scan_members(scanner, start + 1, event);
+}
+
+/* Scanning decodes strings in place, so the second attempt first takes the text from the input again. */
+static char *scan_with_raw_name(struct chrome_scanner *scanner, char *start, const char *reached,
+                                struct chrome_event *event)
+{
+    const char *original = scanner->input->at + (start - (char *)scanner->batch->text.items);
+    memcpy(start, original, (size_t)(reached - start));
+    scanner->takes_name_raw = true;
+    char *end = scan_afresh(scanner, start, event);
+    scanner->takes_name_raw = false;
+    return end;
+}
+
 /* Adds the event at `start` to the batch, unless it is not whole. */
 static char *scan_event(struct chrome_scanner *scanner, char *start)
 {
@@ -173,10 +232,12 @@ static char *scan_event(struct chrome_scanner *scanner, char *start)
         return json_expected(&scanner->lexer, start, "an event or ]");
     struct chrome_batch *batch = scanner->batch;
     struct chrome_event *event = &array_reserve(&batch->events, batch->events.count + 1)[batch->events.count];
-    for (size_t member = 0; member < MEMBER_COUNT; member++)
-        event->members[member] = (struct json_value){.text = ""};
     size_t first_arg = batch->args.count;
-    char *end = scan_members(scanner, start + 1, event);
+    char *end = scan_afresh(scanner, start, event);
+    if (UNLIKELY(!end || has_mangled_path(event))) {
+        batch->args.count = first_arg;
+        end = scan_with_raw_name(scanner, start, end ? end : scanner->lexer.stop, event);
+    }
     if (end && scanner->is_recovering && !chrome_phase(event))
         end = json_expected(&scanner->lexer, end - 1, "a phase");
     if (!end) {
@@ -233,6 +294,27 @@ static enum step end_array(struct chrome_scanner *scanner, enum chrome_ending en
     return STEP_END;
 }
 
+/* An event that lacks a closing bracket takes in those after it, and would pass for one that is cut short.
+ * Returns where the first of them starts, or NULL. */
+static const char *swallowed_event(const char *start, const char *end)
+{
+    const char *own_phase = after_key(start, end, "\"ph\"");
+    const char *next_phase = own_phase ? after_key(own_phase, end, "\"ph\"") : NULL;
+    return next_phase ? memrchr(own_phase, '{', (size_t)(next_phase - own_phase)) : NULL;
+}
+
+/* Fails, and leaves the input at the next event, if the unfinished one at its start holds others. */
+static bool check_unfinished_event(struct input *input, size_t size, struct fault *fault)
+{
+    const char *next = swallowed_event(input->at, input->at + size);
+    if (!next)
+        return true;
+    uint64_t offset = input_offset(input, input->at + strcspn(input->at, "{"));
+    input->at += next - input->at;
+    return fail_at_byte(fault, input->name, offset,
+                        "not valid JSON: the event that starts here is not closed before the next one");
+}
+
 enum step chrome_scan(struct chrome_scanner *scanner, struct chrome_batch *batch, struct fault *fault)
 {
     struct input *input = scanner->input;
@@ -253,17 +335,23 @@ enum step chrome_scan(struct chrome_scanner *scanner, struct chrome_batch *batch
         if (*rest == ']')
             return end_array(scanner, CHROME_CLOSED, consumed + 1);
         if (scanner->lexer.stop < text + size) {
+            if (!scanner->is_recovering &&
+                !check_unfinished_event(input, (size_t)(scanner->lexer.stop - text), fault))
+                return STEP_FAILED;
             fault_set_at(fault, input->name, "byte", offset_of(scanner, scanner->lexer.stop),
                          "not valid JSON: expected %s", scanner->lexer.expected);
             return STEP_FAILED;
         }
+        input->at += consumed;
+        size -= consumed;
+        if ((more != STEP_ITEM || size >= SUSPECT_EVENT_SIZE) && !check_unfinished_event(input, size, fault))
+            return STEP_FAILED;
         if (more == STEP_END)
-            return end_array(scanner, consumed < size ? CHROME_CUT : CHROME_UNCLOSED, size);
+            return end_array(scanner, size ? CHROME_CUT : CHROME_UNCLOSED, size);
         if (!fault_forward(fault, &read_fault)) {
             end_array(scanner, CHROME_UNCLOSED, size);
             return STEP_FAILED;
         }
-        input->at += consumed;
         wanted *= consumed ? 1 : 2;
     }
     return STEP_END;

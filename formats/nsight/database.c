@@ -202,8 +202,8 @@ static bool select_choices(sqlite3_str *query, sqlite3 *handle, const char *tabl
     return has_any;
 }
 
-static bool prepare_scan(struct db *database, const char *table, const char *columns, sqlite3_stmt **rows,
-                         struct fault *fault)
+static bool prepare_scan(struct db *database, const char *table, const char *columns, const char *condition,
+                         sqlite3_stmt **rows, struct fault *fault)
 {
     sqlite3_str *query = sqlite3_str_new(NULL);
     sqlite3_str_appendall(query, "SELECT ");
@@ -215,7 +215,7 @@ static bool prepare_scan(struct db *database, const char *table, const char *col
         sqlite3_str_appendall(query, rest ? "," : "");
     }
     free(words);
-    sqlite3_str_appendf(query, " FROM \"%w\"", table);
+    sqlite3_str_appendf(query, " FROM \"%w\" WHERE %s", table, condition);
     char *text = memory_checked(sqlite3_str_finish(query));
     if (sqlite3_prepare_v2(database->handle, text, -1, rows, NULL) != SQLITE_OK)
         fault_set(fault, FAULT_INPUT, "%s: table %s: %s", database->name, table,
@@ -241,12 +241,18 @@ static bool visit_rows(struct db *database, const char *table, sqlite3_stmt *row
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
              struct fault *fault)
 {
+    return db_scan_where(database, table, columns, "1", visit, context, fault);
+}
+
+bool db_scan_where(struct db *database, const char *table, const char *columns, const char *condition,
+                   row_visitor *visit, void *context, struct fault *fault)
+{
     uint32_t index = interner_find(&database->tables, table, strlen(table));
     if (index == MAP_ABSENT)
         return true;
     database->was_scanned[index] = true;
     sqlite3_stmt *rows = NULL;
-    bool done = prepare_scan(database, table, columns, &rows, fault) &&
+    bool done = prepare_scan(database, table, columns, condition, &rows, fault) &&
                 visit_rows(database, table, rows, visit, context, fault);
     sqlite3_finalize(rows);
     return done || import_salvage(database->import, fault);

@@ -33,6 +33,10 @@ typedef bool row_visitor(void *context, sqlite3_stmt *row, struct fault *fault);
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
              struct fault *fault);
 
+/* The same for the rows that meet a condition in SQL. */
+bool db_scan_where(struct db *database, const char *table, const char *columns, const char *condition,
+                   row_visitor *visit, void *context, struct fault *fault);
+
 /* 0 if they cannot be counted. */
 uint64_t db_count_rows(struct db *database, const char *table);
 

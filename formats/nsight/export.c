@@ -41,14 +41,14 @@ static void forget_names(struct export *export)
 
 static struct named_region name_region(struct export *export, enum nsight_kind kind, const char *text)
 {
-    if (kind != NSIGHT_CUDA_API)
-        return (struct named_region){.region = export_region(export, kind, text)};
-    char *name = memory_printf("%.*s", (int)nsight_unversioned_size(text), text);
-    struct named_region named = {
-        .region = export_region(export, kind, name),
-        .launches = nsight_launches(name),
-        .may_wait = strstr(name, "Synchronize") || strstr(name, "Wait") || strstr(name, "Query"),
-    };
+    size_t size = nsight_name_size(kind, text);
+    char *name = memory_printf("%.*s", (int)size, text);
+    struct named_region named = {.region = export_region(export, kind, name),
+                                 .has_suffix = kind == NSIGHT_NVTX && text[size]};
+    if (kind == NSIGHT_CUDA_API) {
+        named.launches = nsight_launches(name);
+        named.may_wait = strstr(name, "Synchronize") || strstr(name, "Wait") || strstr(name, "Query");
+    }
     free(name);
     return named;
 }

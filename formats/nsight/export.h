@@ -23,20 +23,23 @@ static inline int64_t process_of(int64_t global_id)
 struct named_region {
     uint32_t region;
     bool launches, may_wait; /* of a CUDA call */
+    bool has_suffix;         /* of an NVTX range: its text has more than the region's name */
 };
 
 struct export
 {
     struct import *import;
     struct db *database;
-    const struct map *rank_of; /* MPI ranks by process */
-    uint32_t sole_rank;        /* if there is just one, which then has all processes; else EVT_NONE */
+    const struct map *rank_of; /* by process, for those of MPI or NCCL */
+    uint32_t first_rank;       /* the file's lowest, which takes in all its other processes; or EVT_NONE */
+    uint32_t sole_rank;        /* the same if the file has no other; else EVT_NONE */
     const struct communicators *communicators;
     unsigned kinds;
     struct nsight_names names;
     struct timeline *timeline;
     struct places places;
     struct labels thread_names;
+    uint64_t untimed_work;
     struct sorter *waits; /* synchronisation rows, and the calls that they are named after */
 
     /* Private to export.c. */

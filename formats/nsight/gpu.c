@@ -55,6 +55,16 @@ static uint32_t stream_of(struct export *export, sqlite3_stmt *row, int64_t glob
     return places_find(&export->places, &key);
 }
 
+/* CUPTI gives the time 0 to what it failed to measure, which the export may then count from its own start. */
+static bool drops_untimed(struct export *export, sqlite3_stmt *row)
+{
+    const int64_t year = INT64_C(365) * 24 * 3600 * 1000000000;
+    int64_t start = row_integer_or(row, COLUMN_START, 1);
+    bool is_untimed = start <= 0 && (start < -year || row_integer_or(row, COLUMN_END, 1) == 0);
+    export->untimed_work += is_untimed;
+    return is_untimed;
+}
+
 static bool add_work(struct export *export, sqlite3_stmt *row, uint32_t region, struct row_head *head,
                      struct fault *fault)
 {
@@ -82,6 +92,8 @@ static void add_dimensions(struct export *export, sqlite3_stmt *row, int first_c
 static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
 {
     struct export *export = ((struct gpu_scan *)context)->export;
+    if (drops_untimed(export, row))
+        return true;
     struct named_region named;
     struct row_head head;
     if (!export_named_region(export, NSIGHT_KERNEL, row, KERNEL_NAME, &named, fault) ||
@@ -103,6 +115,8 @@ static bool add_transfer(struct gpu_scan *scan, sqlite3_stmt *row, const char *n
                          struct fault *fault)
 {
     struct export *export = scan->export;
+    if (drops_untimed(export, row))
+        return true;
     struct row_head head;
     if (!add_work(export, row, region_cache_find(&scan->regions, name, strlen(name)), &head, fault))
         return false;
@@ -172,7 +186,7 @@ static uint32_t wait_region(struct export *export, struct map *regions, int64_t 
     if (region == MAP_ABSENT) {
         const char *call = db_string(export->database, name_id);
         call = call ? call : "unknown call";
-        char *name = memory_printf("[sync] %.*s", (int)nsight_unversioned_size(call), call);
+        char *name = memory_printf("[sync] %.*s", (int)nsight_name_size(NSIGHT_CUDA_API, call), call);
         region = export_region(export, NSIGHT_SYNC, name);
         map_put(regions, (uint64_t)name_id, region);
         free(name);
@@ -222,5 +236,7 @@ bool export_read_gpu(struct export *export, struct fault *fault)
                 db_scan(export->database, tables[i].table, tables[i].columns, tables[i].visit, &scan, fault);
         region_cache_free(&scan.regions);
     }
+    import_note(export->import, export->sole_rank, EVT_DROPPED, "GPU events that the profiler could not time",
+                export->untimed_work);
     return done && name_waits(export, fault);
 }

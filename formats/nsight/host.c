@@ -31,15 +31,22 @@ struct nvtx_scan {
     uint64_t half_ranges;
 };
 
-static bool nvtx_region(struct nvtx_scan *scan, sqlite3_stmt *row, uint32_t *region, struct fault *fault)
+/* `*suffix` is the part of the text that is left out of the name. It lives until the next row. */
+static bool nvtx_region(struct nvtx_scan *scan, sqlite3_stmt *row, uint32_t *region, const char **suffix,
+                        struct fault *fault)
 {
     const char *text = (const char *)sqlite3_column_text(row, NVTX_TEXT);
-    struct named_region named = {0};
-    if (text)
-        named.region = region_cache_find(&scan->regions, text, strlen(text));
-    else if (!export_named_region(scan->export, NSIGHT_NVTX, row, NVTX_TEXT_ID, &named, fault))
+    if (text) {
+        *suffix = text + nsight_name_size(NSIGHT_NVTX, text);
+        *region = region_cache_find(&scan->regions, text, (size_t)(*suffix - text));
+        return true;
+    }
+    struct named_region named;
+    if (!export_named_region(scan->export, NSIGHT_NVTX, row, NVTX_TEXT_ID, &named, fault))
         return false;
     *region = named.region;
+    text = named.has_suffix ? db_string(scan->export->database, row_integer_or(row, NVTX_TEXT_ID, 0)) : NULL;
+    *suffix = text ? text + nsight_name_size(NSIGHT_NVTX, text) : "";
     return true;
 }
 
@@ -63,7 +70,8 @@ static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_stmt *row, bool is_ma
     struct export *export = scan->export;
     struct row_head head;
     uint32_t region;
-    if (!export_row_head(row, &head, fault) || !nvtx_region(scan, row, &region, fault))
+    const char *suffix;
+    if (!export_row_head(row, &head, fault) || !nvtx_region(scan, row, &region, &suffix, fault))
         return false;
     int64_t end_thread = row_integer_or(row, NVTX_END_THREAD, 0);
     uint32_t place = export_thread(export, head.owner, end_thread && end_thread != head.owner);
@@ -71,6 +79,7 @@ static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_stmt *row, bool is_ma
         timeline_point(export->timeline, place, head.start, EVT_INSTANT, region);
     else
         timeline_interval(export->timeline, place, head.start, head.end, region);
+    name_suffix_add_attributes(&export->names.suffix_keys, export->timeline, suffix);
     add_payload(export, row);
     return true;
 }
@@ -103,7 +112,8 @@ static bool read_nvtx(struct export *export, struct fault *fault)
     struct nvtx_scan scan = {.export = export,
                              .regions = {.import = export->import, .group = nsight_kind_names[NSIGHT_NVTX]}};
     bool done = db_scan(export->database, "NVTX_EVENTS", nvtx_columns, visit_nvtx, &scan, fault);
-    import_note(export->import, export->sole_rank, EVT_DROPPED, "halves of NVTX ranges", scan.half_ranges);
+    import_note(export->import, export->sole_rank, EVT_DROPPED,
+                "starts or ends of NVTX ranges that stand alone", scan.half_ranges);
     region_cache_free(&scan.regions);
     return done;
 }

@@ -8,7 +8,7 @@
 struct naming {
     struct export *export;
     struct labels processes, devices;
-    struct map other_ranks; /* by process, for those that MPI does not know */
+    struct map other_ranks; /* by process, for those of a file without ranks */
     uint32_t *next_rank;
 };
 
@@ -32,14 +32,17 @@ static bool visit_label(void *context, sqlite3_stmt *row, struct fault *fault)
 
 static uint32_t rank_of_process(struct naming *naming, int64_t process)
 {
-    uint32_t rank = naming->export->sole_rank;
-    if (rank == EVT_NONE)
-        rank = map_get(naming->export->rank_of, (uint64_t)process);
+    const struct export *export = naming->export;
+    uint32_t rank = map_get(export->rank_of, (uint64_t)process);
     if (rank == MAP_ABSENT)
+        rank = export->first_rank;
+    if (rank == EVT_NONE)
         rank = map_get(&naming->other_ranks, (uint64_t)process);
     if (rank == MAP_ABSENT) {
         rank = (*naming->next_rank)++;
         map_put(&naming->other_ranks, (uint64_t)process, rank);
+        if (rank)
+            evt_set_flags(export->import->trace, EVT_UNRELATED_RANKS);
     }
     return rank;
 }
@@ -67,8 +70,7 @@ static void describe(void *context, const struct place_key *key, struct place_de
         name_stream(naming, key, description->name, sizeof description->name);
         return;
     }
-    bool is_helper =
-        export->sole_rank != EVT_NONE && map_get(export->rank_of, (uint64_t)key->process) == MAP_ABSENT;
+    bool is_helper = export->rank_of->count && map_get(export->rank_of, (uint64_t)key->process) == MAP_ABSENT;
     description->is_main = key->thread == pid && !is_helper;
     const char *name = labels_get(&export->thread_names, global_process | key->thread);
     if (name)

@@ -125,10 +125,18 @@ static bool visit_row(void *context, sqlite3_stmt *row, struct fault *fault)
     return true;
 }
 
-/* MPICH's handles are integers and Open MPI's pointers, and each gives MPI_PROC_NULL its own value. */
+/* Open MPI's handles are addresses, which can be low too. MPICH's are 32 bits: two that are not both 0, and
+ * then 0001 for a communicator. */
+static bool is_mpich_communicator(int64_t handle)
+{
+    uint32_t bits = (uint32_t)handle;
+    return (handle == bits || handle == (int32_t)bits) && bits >> 30 && (bits >> 26 & 0xf) == 1;
+}
+
+/* Each library gives MPI_PROC_NULL the value that the other gives MPI_ANY_SOURCE. */
 static bool has_null_peer(const struct mpi_row *row)
 {
-    return row->peer == (row->handle >> 32 > 0 ? -2 : -1);
+    return row->peer == (is_mpich_communicator(row->handle) ? -1 : -2);
 }
 
 /* The row's communicator, and its peer or root as a world rank if that can be known. */
@@ -146,6 +154,18 @@ static uint32_t resolve(struct mpi_scan *scan, const struct mpi_row *row, int64_
     scan->unresolved++;
     *peer = max_i64(row->peer, EVT_UNKNOWN);
     return scan->hidden_communicator;
+}
+
+/* The export counts the buffer of an allreduce, and of a broadcast's root, once for every member. */
+static void count_buffers_once(const struct mpi_scan *scan, const struct mpi_row *row,
+                               struct evt_collective *collective)
+{
+    const struct communicator *communicator =
+        communicators_find(scan->export->communicators, scan->rank, row->handle, -row->negated_end);
+    if (communicator && (collective->operation == EVT_ALLREDUCE || collective->operation == EVT_BROADCAST))
+        collective->sent /= communicator->size;
+    if (communicator && collective->operation == EVT_ALLREDUCE)
+        collective->received /= communicator->size;
 }
 
 static struct operation describe_operation(struct mpi_scan *scan, const struct mpi_row *row, unsigned actions)
@@ -167,6 +187,8 @@ static struct operation describe_operation(struct mpi_scan *scan, const struct m
                                                         .bytes = row->size,
                                                         .request = row->request,
                                                         .nonblocking = nonblocking};
+    if (actions & COLLECTS)
+        count_buffers_once(scan, row, &operation.fields.collective);
     return operation;
 }
 

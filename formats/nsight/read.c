@@ -1,7 +1,7 @@
 /* Nsight Systems' SQLite export. Each row of an event table is a whole interval, in any order:
  *
- *     CUPTI_ACTIVITY_KIND_KERNEL(start, end, deviceId, streamId, correlationId, globalPid, demangledName,
- * ...) 533338240 | 534705884 | 0 | 7 | 452 | 310028053512192 | 812 | ...
+ *     CUPTI_ACTIVITY_KIND_KERNEL(start, end, deviceId, streamId, correlationId, globalPid, demangledName)
+ *     533338240 | 534705884 | 0 | 7 | 452 | 310028053512192 | 812
  *
  * A first pass over all files learns their ranks, communicators and time zeros; the second reads their
  * events. */
@@ -13,16 +13,19 @@
 #include "base/text/text.h"
 #include "engine/parallel.h"
 #include "formats/common/detect/format.h"
+#include "formats/common/gpu/rank_names.h"
 #include "formats/nsight/export.h"
 
-enum { MAX_JOBS = 3 }; /* each has its own sorters' memory */
+enum { MAX_JOBS = 8 }; /* each has its own sorters' memory */
 
 struct file {
     const char *path;
     struct db database;
-    struct map rank_of; /* MPI ranks by process */
-    uint32_t sole_rank; /* EVT_NONE unless there is exactly one */
-    int64_t epoch;      /* 0 if unknown */
+    struct map rank_of; /* by process */
+    ARRAY(int64_t) nccl_processes;
+    uint32_t first_rank; /* the lowest; EVT_NONE if it has none */
+    uint32_t sole_rank;  /* EVT_NONE unless it has exactly one */
+    int64_t epoch;       /* 0 if unknown */
     int64_t offset;
 };
 
@@ -31,8 +34,8 @@ struct run {
     unsigned kinds;
     struct file *files;
     struct communicators communicators;
-    struct map file_of; /* by MPI rank */
-    uint32_t next_rank; /* for processes that MPI does not know */
+    struct map file_of; /* by rank */
+    uint32_t next_rank; /* for processes that state none */
 };
 
 static bool add_rank(struct file *file, int64_t global_thread, int64_t rank, struct fault *fault)
@@ -68,23 +71,77 @@ static bool visit_epoch(void *context, sqlite3_stmt *row, struct fault *fault)
     return true;
 }
 
+static bool visit_nccl_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
+{
+    (void)fault;
+    struct file *file = context;
+    int64_t process = process_of(row_integer_or(row, 0, 0));
+    for (size_t i = 0; i < file->nccl_processes.count; i++)
+        if (file->nccl_processes.items[i] == process)
+            return true;
+    *array_push(&file->nccl_processes) = process;
+    return true;
+}
+
+static bool find_nccl_processes(struct file *file, struct fault *fault)
+{
+    static const char table[] = "CUPTI_ACTIVITY_KIND_KERNEL";
+    static const char is_nccl[] =
+        "demangledName IN (SELECT id FROM StringIds WHERE value GLOB 'nccl*Kernel*')";
+    return !db_has_column(&file->database, table, "demangledName") ||
+           db_scan_where(&file->database, table, "globalPid", is_nccl, visit_nccl_kernel, file, fault);
+}
+
+static bool claim_rank(struct run *run, uint32_t index, uint32_t rank, struct fault *fault)
+{
+    struct file *file = &run->files[index];
+    uint32_t owner = map_get(&run->file_of, rank);
+    if (owner != MAP_ABSENT && owner != index)
+        return failf(fault, "%s and %s both hold rank %" PRIu32, run->files[owner].path, file->path, rank);
+    map_put(&run->file_of, rank, index);
+    run->next_rank = rank >= run->next_rank ? rank + 1 : run->next_rank;
+    file->first_rank = rank < file->first_rank ? rank : file->first_rank;
+    file->sole_rank = file->rank_of.count <= 1 ? rank : EVT_NONE;
+    return true;
+}
+
+/* Takes the ranks that MPI gave, or else the one in the file's name. */
 static bool claim_ranks(struct run *run, uint32_t index, struct fault *fault)
 {
     struct file *file = &run->files[index];
-    file->sole_rank = EVT_NONE;
+    file->first_rank = file->sole_rank = EVT_NONE;
     for (size_t slot = 0; slot < file->rank_of.capacity; slot++) {
         uint32_t rank = file->rank_of.slots[slot].value;
-        if (rank == MAP_ABSENT)
-            continue;
-        uint32_t owner = map_get(&run->file_of, rank);
-        if (owner != MAP_ABSENT && owner != index)
-            return failf(fault, "%s and %s both hold rank %" PRIu32, run->files[owner].path, file->path,
-                         rank);
-        map_put(&run->file_of, rank, index);
-        run->next_rank = rank >= run->next_rank ? rank + 1 : run->next_rank;
-        file->sole_rank = file->rank_of.count == 1 ? rank : EVT_NONE;
+        if (rank != MAP_ABSENT && !claim_rank(run, index, rank, fault))
+            return false;
     }
-    return true;
+    uint32_t named = rank_in_name(path_name(file->path));
+    if (file->rank_of.count || file->nccl_processes.count > 1 || named == EVT_NONE)
+        return true;
+    import_note(run->import, EVT_NONE, EVT_REMARK, "ranks taken from file names", 1);
+    if (file->nccl_processes.count)
+        map_put(&file->rank_of, (uint64_t)file->nccl_processes.items[0], named);
+    return claim_rank(run, index, named, fault);
+}
+
+static int compare_processes(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* Processes that call NCCL work together, though the export does not have their numbers. */
+static void number_nccl_processes(struct run *run)
+{
+    for (uint32_t index = 0; index < run->import->path_count; index++) {
+        struct file *file = &run->files[index];
+        if (file->first_rank != EVT_NONE)
+            continue;
+        array_sort(&file->nccl_processes, compare_processes);
+        for (size_t i = 0; i < file->nccl_processes.count; i++) {
+            map_put(&file->rank_of, (uint64_t)file->nccl_processes.items[i], run->next_rank);
+            claim_rank(run, index, run->next_rank, &(struct fault){0}); /* it is free */
+        }
+    }
 }
 
 /* Files are closed between the passes, as there may be thousands. A copy has to stay open. */
@@ -97,7 +154,8 @@ static bool survey_file(struct run *run, uint32_t index, struct fault *fault)
                 db_scan(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_epoch, file, fault) &&
                 db_scan(database, "MPI_RANKS", "!globalTid !rank", visit_rank, file, fault) &&
                 db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, file, fault) &&
-                communicators_read(&run->communicators, database, fault) && claim_ranks(run, index, fault);
+                communicators_read(&run->communicators, database, fault) &&
+                find_nccl_processes(file, fault) && claim_ranks(run, index, fault);
     if (!database->is_copy && run->import->path_count > 1)
         db_close(database);
     return done;
@@ -128,7 +186,7 @@ static void weigh_ranks(struct run *run)
         uint32_t index = map_get(&run->file_of, rank);
         struct stat status;
         if (index != MAP_ABSENT && stat(run->files[index].path, &status) == 0)
-            weights[rank] = (uint64_t)status.st_size / run->files[index].rank_of.count;
+            weights[rank] = (uint64_t)status.st_size / max_size(run->files[index].rank_of.count, 1);
     }
     import_weigh_ranks(run->import, weights, count);
     free(weights);
@@ -170,6 +228,7 @@ static bool read_events(struct run *run, struct file *file, struct fault *fault)
         .import = run->import,
         .database = &file->database,
         .rank_of = &file->rank_of,
+        .first_rank = file->first_rank,
         .sole_rank = file->sole_rank,
         .communicators = &run->communicators,
         .kinds = run->kinds,
@@ -197,13 +256,12 @@ static bool read_file(void *context, size_t index, unsigned worker, struct fault
     return done;
 }
 
-/* Processes without a rank are numbered as they are met, which needs the files in turn. */
-static unsigned useful_jobs(const struct run *run)
+static bool has_file_without_ranks(const struct run *run)
 {
     for (size_t i = 0; i < run->import->path_count; i++)
-        if (run->files[i].sole_rank == EVT_NONE)
-            return 1;
-    return (unsigned)min_size(run->import->options.jobs, MAX_JOBS);
+        if (run->files[i].first_rank == EVT_NONE)
+            return true;
+    return false;
 }
 
 static bool read_run(struct run *run, struct fault *fault)
@@ -212,11 +270,16 @@ static bool read_run(struct run *run, struct fault *fault)
     for (uint32_t i = 0; i < import->path_count; i++)
         if (!survey_file(run, i, fault))
             return false;
+    number_nccl_processes(run);
+    if (import->path_count > 1 && has_file_without_ranks(run))
+        evt_set_flags(import->trace, EVT_UNRELATED_RANKS);
     align_files(run);
     if (import->options.shard_count > 1)
         weigh_ranks(run);
     communicators_define(&run->communicators, import->trace);
-    return parallel_run(import->path_count, useful_jobs(run), read_file, run, fault);
+    /* Processes without a rank are numbered as they are met, which needs the files in turn. */
+    unsigned jobs = has_file_without_ranks(run) ? 1 : (unsigned)min_size(import->options.jobs, MAX_JOBS);
+    return parallel_run(import->path_count, jobs, read_file, run, fault);
 }
 
 static bool read_exports(struct import *import, struct fault *fault)
@@ -226,6 +289,7 @@ static bool read_exports(struct import *import, struct fault *fault)
     for (size_t i = 0; i < import->path_count; i++) {
         db_close(&run.files[i].database);
         map_free(&run.files[i].rank_of);
+        array_free(&run.files[i].nccl_processes);
     }
     free(run.files);
     communicators_free(&run.communicators);

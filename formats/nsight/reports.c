@@ -51,7 +51,7 @@ struct reports {
     struct places places;
     struct region_cache regions[NSIGHT_KIND_COUNT];
     struct labels thread_names; /* by place */
-    struct interner devices;
+    struct labels devices;
     uint32_t seen[REPORT_COUNT];
     uint32_t last_file[REPORT_COUNT]; /* from 1 */
     struct map rank_of;               /* by recording and pid */
@@ -126,13 +126,16 @@ static enum nsight_kind kind_of(const struct reports *reports, const char *name)
 }
 
 /* The default domain's ranges are "name" or ":name". Those of the domain MPI are MPI's calls. */
-static uint32_t region_of(struct reports *reports, enum nsight_kind kind, struct cell name)
+static void add_interval(struct reports *reports, uint32_t place, struct evt_span span, enum nsight_kind kind,
+                         const char *name)
 {
-    size_t colon = kind == NSIGHT_NVTX && name.text[0] == ':' && name.text[1] != ':';
-    size_t size = kind == NSIGHT_CUDA_API ? nsight_unversioned_size(name.text) : name.size;
-    if (kind == NSIGHT_NVTX && text_starts_with(name.text, "MPI:MPI_"))
-        kind = NSIGHT_MPI;
-    return region_cache_find(&reports->regions[kind], name.text + colon, size - colon);
+    name += kind == NSIGHT_NVTX && name[0] == ':' && name[1] != ':';
+    size_t size = nsight_name_size(kind, name);
+    bool is_mpi = kind == NSIGHT_NVTX && text_starts_with(name, "MPI:MPI_");
+    timeline_interval(reports->timeline, place, span.start, span.end,
+                      region_cache_find(&reports->regions[is_mpi ? NSIGHT_MPI : kind], name, size));
+    if (kind == NSIGHT_NVTX)
+        name_suffix_add_attributes(&reports->names.suffix_keys, reports->timeline, name + size);
 }
 
 static uint32_t thread_of(struct reports *reports, const struct rows *rows, const int64_t *numbers)
@@ -148,10 +151,14 @@ static uint32_t thread_of(struct reports *reports, const struct rows *rows, cons
 
 static uint32_t stream_of(struct reports *reports, const struct rows *rows, const int64_t *numbers)
 {
-    struct cell device = rows_cell(rows, reports->columns[DEVICE]);
+    const char *device = rows_cell(rows, reports->columns[DEVICE]).text;
+    const char *bracket = strrchr(device, '('); /* "NVIDIA A100 (1)" */
+    uint16_t number = (uint16_t)strtoul(bracket ? bracket + 1 : device, NULL, 10);
+    if (!labels_get(&reports->devices, number))
+        labels_set(&reports->devices, number, device);
     struct place_key key = {.process = (int64_t)map_pair(reports->recording, UNNAMED_PROCESS),
                             .kind = EVT_GPU_STREAM,
-                            .device = interner_add(&reports->devices, device.text, device.size),
+                            .device = number,
                             .thread =
                                 (int64_t)map_pair((uint32_t)numbers[CONTEXT], (uint32_t)numbers[STREAM])};
     return places_find(&reports->places, &key);
@@ -212,7 +219,7 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
     if (!(reports->kinds >> kind & 1))
         return true;
     uint32_t place = (reports->report == GPU_REPORT ? stream_of : thread_of)(reports, rows, numbers);
-    timeline_interval(reports->timeline, place, start, end, region_of(reports, kind, name));
+    add_interval(reports, place, (struct evt_span){start, end}, kind, name.text);
     add_details(reports, kind, name.text, numbers, bytes);
     return true;
 }
@@ -226,6 +233,8 @@ static uint32_t rank_of(struct reports *reports, const struct place_key *key)
         return recording->last_rank;
     size_t known = reports->rank_of.count;
     uint32_t rank = map_number(&reports->rank_of, (uint64_t)key->process);
+    if (rank) /* a report says nothing of how its processes relate */
+        evt_set_flags(reports->import->trace, EVT_UNRELATED_RANKS);
     if (key->kind == EVT_THREAD && rank == known)
         *recording = (struct recording){recording->process_count + 1, rank};
     return rank;
@@ -236,8 +245,9 @@ static void describe(void *context, const struct place_key *key, struct place_de
     struct reports *reports = context;
     description->rank = rank_of(reports, key);
     if (key->kind == EVT_GPU_STREAM) {
-        snprintf(description->name, sizeof description->name, "%s stream %" PRIu32,
-                 reports->devices.keys.items[key->device].bytes, (uint32_t)key->thread);
+        const char *device = labels_get(&reports->devices, key->device);
+        snprintf(description->name, sizeof description->name, "%s stream %" PRIu32, device ? device : "GPU",
+                 (uint32_t)key->thread);
         return;
     }
     description->is_main = key->thread == (uint32_t)key->process;
@@ -275,7 +285,7 @@ static bool read_reports(struct import *import, struct fault *fault)
     timeline_free(reports.timeline);
     places_free(&reports.places);
     labels_free(&reports.thread_names);
-    interner_free(&reports.devices);
+    labels_free(&reports.devices);
     map_free(&reports.rank_of);
     array_free(&reports.recordings);
     return done;

@@ -45,7 +45,7 @@ bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fa
 
 struct nsight_names nsight_define_names(struct evt_trace *trace)
 {
-    struct nsight_names names;
+    struct nsight_names names = {.suffix_keys.trace = trace};
     names.launch = evt_define_name(trace, "launch");
     names.bytes = evt_define_name(trace, "bytes");
     names.direction = evt_define_name(trace, "direction");
@@ -57,8 +57,10 @@ struct nsight_names nsight_define_names(struct evt_trace *trace)
     return names;
 }
 
-size_t nsight_unversioned_size(const char *name)
+size_t nsight_name_size(enum nsight_kind kind, const char *name)
 {
+    if (kind != NSIGHT_CUDA_API)
+        return kind == NSIGHT_NVTX ? name_size_without_suffix(name, strlen(name)) : strlen(name);
     const char *last = strrchr(name, '_');
     size_t digits = last && last[1] == 'v' ? strspn(last + 2, "0123456789") : 0;
     bool is_version = (digits == 4 || digits == 5) && !last[2 + digits];

@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_NSIGHT_TERMS_H
 #define EVT_FORMATS_NSIGHT_TERMS_H
 
-#include "formats/common/timeline/timeline.h"
+#include "formats/common/gpu/numbered_names.h"
 
 /* What --kinds selects from. */
 enum nsight_kind {
@@ -30,12 +30,14 @@ bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fa
 /* The names of links and attributes. */
 struct nsight_names {
     uint32_t launch, bytes, direction, grid, block, registers, shared_memory, payload;
+    struct name_suffix_keys suffix_keys;
 };
 
 struct nsight_names nsight_define_names(struct evt_trace *trace);
 
-/* The length of a CUDA call's name without a version such as "_v3020". A driver call's "_v2" stays. */
-size_t nsight_unversioned_size(const char *name);
+/* The length of a name without what tells equal things apart: a CUDA call's version, such as "_v3020" (a
+ * driver call's "_v2" stays), and the numbers in PyTorch's NVTX ranges. */
+size_t nsight_name_size(enum nsight_kind kind, const char *name);
 
 /* Whether a CUDA call puts work on a stream. */
 bool nsight_launches(const char *name);

@@ -100,14 +100,14 @@ static bool is_openmp(const char *name)
            text_starts_with(name, "omp_set_lock") || text_starts_with(name, "omp_set_nest_lock");
 }
 
-/* "cudaMalloc", "cuLaunchKernel", "hipMemcpy". */
+/* "cudaMalloc", "cuLaunchKernel", "hipMemcpy", "hsa_queue_create". */
 static bool is_gpu_api(const char *name)
 {
     static const char *const prefixes[] = {"cuda", "cu", "hip"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(name, prefixes[i]) && isupper((unsigned char)name[strlen(prefixes[i])]))
             return true;
-    return false;
+    return text_starts_with(name, "hsa_");
 }
 
 static bool is_io(const char *name)
@@ -160,15 +160,56 @@ static enum evt_class class_of_name(const char *name)
     return strcasecmp(name, "idle") == 0 || waits_for_threads(name) ? EVT_CLASS_IDLE : EVT_CLASS_USER;
 }
 
+/* By the kernel's own name, since any kernel may have such words among its parameters. The libraries are
+ * NCCL and its kin, NVSHMEM, DeepEP, and the collectives of PyTorch, vLLM, FlashInfer and TensorRT-LLM. */
+static bool kernel_communicates(const char *name)
+{
+    static const char *const words[] = {"nccl",
+                                        "rccl",
+                                        "msccl",
+                                        "hccl",
+                                        "oneccl",
+                                        "nvshmem",
+                                        "rocshmem",
+                                        "deep_ep::",
+                                        "dpsk::ep::",
+                                        "cross_device_reduce",
+                                        "all_reduce",
+                                        "allreduce",
+                                        "all_gather",
+                                        "allgather",
+                                        "reduce_scatter",
+                                        "reducescatter",
+                                        "all_to_all",
+                                        "alltoall",
+                                        "all-reduce",
+                                        "all-gather",
+                                        "reduce-scatter",
+                                        "all-to-all",
+                                        "collective-permute",
+                                        "quickreduce",
+                                        "userbuffers_",
+                                        NULL};
+    static const char *const local_steps[] = {"get_dispatch_layout", NULL};
+    static const char anonymous[] = "(anonymous namespace)::";
+    const char *last = strstr(name, anonymous);
+    size_t size = strcspn(name, "<(");
+    if (last == name + size)
+        size += strlen(anonymous) + strcspn(last + strlen(anonymous), "<(");
+    char *own_name = memory_printf("%.*s", (int)size, name);
+    bool communicates = mentions_any(own_name, words) && !mentions_any(own_name, local_steps);
+    free(own_name);
+    return communicates;
+}
+
 enum evt_class classify_region(const struct evt_region *region)
 {
-    static const char *const communicating[] = {"nccl", "rccl", "msccl", NULL};
     const char *name = region->name ? region->name : "";
     enum evt_class category = region->category;
     if (category == EVT_CLASS_USER)
         category = class_of_group(region->group);
     if (category == EVT_CLASS_USER)
         category = class_of_name(name);
-    bool communicates = category == EVT_CLASS_GPU_KERNEL && mentions_any(name, communicating);
+    bool communicates = category == EVT_CLASS_GPU_KERNEL && kernel_communicates(name);
     return communicates ? EVT_CLASS_GPU_COMMUNICATION : category;
 }

@@ -156,7 +156,7 @@ static bool join_launches(struct joining *joining, struct fault *fault)
 bool gpu_summary_of(struct feed *feed, enum view_by by, bool keeps_kernels_apart, struct gpu_summary *summary,
                     struct fault *fault)
 {
-    struct gpu_scan scan = {feed_trace(feed), by == BY_THREAD ? BY_THREAD : BY_RANK};
+    struct gpu_scan scan = {feed_trace(feed), by == BY_THREAD ? BY_THREAD : BY_DEVICE};
     struct joining joining = {&scan, by, keeps_kernels_apart, summary};
     bool done = gpu_scan(&scan, feed, fault) && measure_usage(&scan, summary, fault) &&
                 join_launches(&joining, fault);
