@@ -120,3 +120,22 @@ attribute n 2.5|attribute why x, y: z|counter cycles 350|leave a null"
     same "$(evt-dump -f tsv a.evt | trace2evt | evt-dump -f csv)" "$(evt-dump -f csv a.evt)"
     fails 1 "line 2: fields: expected this kind's fields" trace2evt <(rows time_ns,rank,kind,name,fields 1,0,send,w,peer=1)
 }
+
+@test "a name that looks guarded already comes back as it was" {
+    stream 'location 0 0' "0 instant \"'=x\"; 1 instant \"''-y\"; 2 instant \"'z\"; 3 instant \"=w\"" >a.evt
+    for format in csv tsv; do
+        same "$(evt-dump -f $format a.evt | records '\(.name)')" "'=x|''-y|'z|=w"
+    done
+}
+
+@test "communicators of one name, counters and flags come back from a dump" {
+    rows time_ns,rank,kind,name,fields,definition,flags \
+        '1,0,send,c,peer=4 tag=0 bytes=1 request=0 nonblocking=0 sequence=1,"identity=1 hidden=0 members=0-8/4,3,1-2",unaligned' \
+        '2,0,send,c,peer=4 tag=0 bytes=1 request=0 nonblocking=0 sequence=1,identity=2 hidden=1 members=,unaligned' \
+        '3,0,counter,c,type=integer value=1,mode=total at_calls=1 unit=k W,unaligned' >a.csv
+    trace2evt -q a.csv | evt-dump -q -f json >dump
+    same "$(pick 'definition flags' <dump)" "identity=1 hidden=0 members=0-8/4,3,1-2 unaligned, \
+identity=2 hidden=1 members= unaligned, mode=total at_calls=1 unit=k W unaligned"
+    same "$(jq -r '.[1].fields' dump)" 'peer=4 tag=0 bytes=1 request=0 nonblocking=0 sequence=1'
+    fails 1 'line 2: definition: expected a definition' trace2evt <(sed 's|0-8/4|8-0|' a.csv)
+}

@@ -11,7 +11,7 @@ with otf2.reader.open("out/traces.otf2") as trace:
 
 # The records of a stream, but for arrows, by location.
 records() {
-    evt-dump -q -f json | jq -c 'map(select(.kind != "link")) | sort_by(.rank, .thread, .lane) | .[]'
+    evt-dump -q -f json | jq -c 'map(select(.kind != "link") | .definition |= (. // "" | sub("identity=[0-9]+"; ""))) | sort_by(.rank, .thread, .lane) | .[]'
 }
 
 # round_trip: in.evt comes back from OTF2 with the same records.
@@ -57,6 +57,35 @@ round_trip() {
     round_trip
     otf2-print out/traces.otf2 | grep 'MPI_SEND .*Receiver: 1 ("not recorded" <1>)'
     trace2evt out | evt-info | grep -E 'ranks +1$'
+}
+
+@test "Scalasca's needs: MPI calls by plain name and source file, and peers numbered in their communicator" {
+    stream 'communicator back 3 2; location 3 0; 0 enter "MPI_Send()"; 0 send back peer=2 bytes=8; 1 leave "MPI_Send()"' \
+        '2 collective back operation=broadcast root=3' >in.evt
+    round_trip
+    otf2-print -A out/traces.otf2 >text
+    grep 'Name: "MPI_Send" .*Aka. "MPI_Send()".*File: "MPI"' text
+    grep 'MPI_SEND .*Receiver: 1 ("not recorded" <2>)' text
+    grep 'MPI_COLLECTIVE_END .*Root: 0 ' text
+    run -1 grep GLOBAL_MEMBERS text
+}
+
+@test "neighbourhood collectives and the numbers of GPUs come back" {
+    stream 'location 0 0; 2 collective world operation=neighbour root=-1; 3 collective world operation=handle duration=1' \
+        'location 0 1 gpu device=3; 0 instant a' >in.evt
+    round_trip
+    same "$(trace2evt out | evt-dump -f json | pick 'kind device')" 'collective null, collective null, instant 3'
+    otf2-print out/traces.otf2 >text
+    run -1 grep CREATE_HANDLE text
+}
+
+@test "the number of jobs changes nothing" {
+    "$BUILD/examples/ring-trace" ring 6 60 200 1
+    trace2evt ring -o in.evt
+    evt2otf2 -j 1 -o one in.evt
+    evt2otf2 -j 5 -o five <(cat in.evt)
+    diff -r one/traces five/traces
+    cmp <(trace2evt five | evt-dump -j 5 -f csv) <(evt-dump -j 1 -f csv in.evt | sed 's/identity=[0-9]*/identity=0/')
 }
 
 @test "odd names break no reader" {

@@ -90,7 +90,7 @@ sequences() {
         print "location 1 0 sole; 0 post request=1"
         for (i = 0; i < 300000; i++) print i * 1000, "post request=2;", i * 1000, "send w bytes=" i + 1
     }' | script2evt >many.evt
-    TMPDIR=/nonexistent evt-match many.evt | evt-dump -f csv | grep -cE 'bytes=([0-9]+) .*sequence=\1$' >count
+    TMPDIR=/nonexistent evt-match many.evt | evt-dump -f csv | grep -cE 'bytes=([0-9]+) .*sequence=\1,' >count
     same "$(<count)" 600000
 }
 

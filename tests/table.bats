@@ -19,7 +19,7 @@ load common
 @test "a long dump is one table" {
     seq 20000 | sed 's/$/ instant i/' | script2evt >in.evt
     same "$(evt-dump -f json in.evt | jq length) $(evt-dump in.evt | grep -c kind)" '20000 1'
-    same "$(evt-dump -f csv --top 9000 in.evt | tail -n 1)" '9000,0,0,0,thread,instant,i,user,,,,,'
+    same "$(evt-dump -f csv --top 9000 in.evt | tail -n 1)" '9000,0,0,0,thread,instant,i,user,,,,,,,,'
 }
 
 @test "names stay text in every form" {

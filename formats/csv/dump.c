@@ -6,6 +6,7 @@
  */
 #include <strings.h>
 
+#include "analysis/info/dump_definitions.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "formats/common/import/region_cache.h"
@@ -14,10 +15,25 @@
 
 #define PATH_SEPARATOR " > "
 
-enum column { TIME, RANK, THREAD, LANE, LOCATION, KIND, NAME, CLASS, FIELDS, COLUMN_COUNT };
+enum column {
+    TIME,
+    RANK,
+    THREAD,
+    LANE,
+    LOCATION,
+    KIND,
+    NAME,
+    CLASS,
+    FIELDS,
+    DEVICE,
+    DEFINITION,
+    FLAGS,
+    COLUMN_COUNT
+};
 
-static const char *const column_names[COLUMN_COUNT] = {"timens", "rank", "thread", "lane",  "location",
-                                                       "kind",   "name", "class",  "fields"};
+static const char *const column_names[COLUMN_COUNT] = {"timens",   "rank",   "thread",     "lane",
+                                                       "location", "kind",   "name",       "class",
+                                                       "fields",   "device", "definition", "flags"};
 
 struct dump {
     struct import *import;
@@ -27,7 +43,10 @@ struct dump {
     struct places places;
     struct region_cache regions[EVT_CLASS_COUNT];
     const char *kind_names[EVT_KIND_COUNT];
-    struct bytes name, fields;
+    struct bytes name, fields, definition;
+    struct interner subject_keys; /* of communicators and counters: the kind of table, name and definition */
+    ARRAY(uint32_t) subjects;
+    struct bytes subject_key;
     uint32_t last_place; /* of the record that an attribute would belong to */
     int64_t last_time;
     uint64_t lone_attributes;
@@ -74,8 +93,8 @@ static char *plain_text(const struct rows *rows, size_t column, struct bytes *te
         at += escape != NULL;
     }
     *to = '\0';
-    return start +
-           (start[0] == '\'' && start[1] && strchr(has_escapes ? "=+-@\t\r\"" : "=+-@\t\r", start[1]));
+    const char *guarded = start + strspn(start, "'");
+    return start + (guarded > start && *guarded && strchr(has_escapes ? "=+-@\t\r\"" : "=+-@\t\r", *guarded));
 }
 
 static bool find_word(const char *word, size_t size, const char *const *words, size_t count, int64_t *index)
@@ -110,6 +129,7 @@ static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *pla
     if (!read_id(rows, columns[RANK], &key.process, fault) ||
         !read_id(rows, columns[THREAD], &key.thread, fault) ||
         !read_id(rows, columns[LANE], &key.lane, fault) ||
+        !read_id(rows, columns[DEVICE], &key.device, fault) ||
         !read_choice(rows, columns[LOCATION], evt_location_kind_names, EVT_LOCATION_KIND_COUNT, &key.kind,
                      fault))
         return false;
@@ -153,18 +173,101 @@ static uint32_t define_path(struct dump *dump, const char *names)
     }
 }
 
-static uint32_t define_subject(struct dump *dump, enum evt_kind kind, const char *name, int64_t category)
+/* Moves past "KEY=NUMBER" and the blanks after it. */
+static bool take_setting(const char **text, const char *key, int64_t *value)
+{
+    const char *end = *text + strcspn(*text, " ");
+    bool is_there = text_starts_with(*text, key) && decimal_scaled(*text + strlen(key), end, 0, value) == end;
+    *text = end + strspn(end, " ");
+    return is_there;
+}
+
+/* Moves past the mark and the rank after it, if the mark is there. False if no rank follows. */
+static bool take_rank(const char **text, char mark, uint64_t *rank)
+{
+    if (**text != mark)
+        return true;
+    *text = decimal_unsigned(*text + 1, strchr(*text, '\0'), rank);
+    return *text && *rank < EVT_MAX_RANKS;
+}
+
+/* EVT_NONE if the definition is not as dump_definitions.h shows. So for counters. */
+static uint32_t define_communicator(struct evt_trace *trace, const char *name, const char *text)
+{
+    struct evt_communicator communicator = {.name = name};
+    ARRAY(uint32_t) members = {0};
+    int64_t hidden = 0;
+    bool is_valid = !*text || (take_setting(&text, "identity=", &communicator.identity) &&
+                               take_setting(&text, "hidden=", &hidden) && text_starts_with(text, "members="));
+    for (text = strchrnul(text, '='); is_valid && *text && text[1];) {
+        uint64_t first = 0, step = 1;
+        is_valid = (*text == '=' || *text == ',') && take_rank(&text, *text, &first);
+        uint64_t last = first;
+        is_valid = is_valid && take_rank(&text, '-', &last) && take_rank(&text, '/', &step) && step > 0 &&
+                   members.count + (last - first) / step < EVT_MAX_RANKS && last >= first;
+        for (uint64_t rank = first; is_valid && rank <= last; rank += step)
+            *array_push(&members) = (uint32_t)rank;
+    }
+    communicator.hidden = hidden != 0;
+    communicator.members = members.items;
+    communicator.size = (uint32_t)members.count;
+    uint32_t id = is_valid ? evt_define_communicator(trace, &communicator) : EVT_NONE;
+    array_free(&members);
+    return id;
+}
+
+static uint32_t define_counter(struct evt_trace *trace, const char *name, const char *text)
+{
+    if (!*text)
+        return evt_define_counter(trace, &(struct evt_counter){.name = name});
+    int64_t mode = 0, at_calls = 0;
+    const char *word = text_starts_with(text, "mode=") ? text + strlen("mode=") : "";
+    size_t size = strcspn(word, " ");
+    text = word + size + strspn(word + size, " ");
+    if (!find_word(word, size, evt_counter_mode_names, EVT_COUNTER_MODE_COUNT, &mode) ||
+        !take_setting(&text, "at_calls=", &at_calls) || !text_starts_with(text, "unit="))
+        return EVT_NONE;
+    return evt_define_counter(trace, &(struct evt_counter){.name = name,
+                                                           .unit = text + strlen("unit="),
+                                                           .mode = (enum evt_counter_mode)mode,
+                                                           .at_calls = at_calls != 0});
+}
+
+static bool read_defined_subject(struct dump *dump, const struct rows *rows, const char *name,
+                                 struct dumped *record, struct fault *fault)
+{
+    const char *definition = plain_text(rows, dump->columns[DEFINITION], &dump->definition);
+    bool is_counter = evt_kinds[record->kind].table == EVT_COUNTERS;
+    struct bytes *key = &dump->subject_key;
+    key->count = 0;
+    bytes_add(key, &is_counter, sizeof is_counter);
+    bytes_add(key, name, strlen(name) + 1);
+    bytes_add(key, definition, strlen(definition));
+    uint32_t number = interner_add(&dump->subject_keys, key->items, key->count);
+    if (number == dump->subjects.count)
+        *array_push(&dump->subjects) =
+            (is_counter ? define_counter : define_communicator)(dump->import->trace, name, definition);
+    record->subject = dump->subjects.items[number];
+    return record->subject != EVT_NONE ||
+           rows_refuse(rows, dump->columns[DEFINITION], "a definition as evt-dump writes it", fault);
+}
+
+static void read_flags(struct dump *dump, const struct rows *rows)
+{
+    const char *words = rows_cell(rows, dump->columns[FLAGS]).text;
+    for (const struct dump_flag *flag = dump_flags; *words && flag->word; flag++)
+        if (!(dump->import->trace->flags & flag->flag) && strcasestr(words, flag->word))
+            evt_set_flags(dump->import->trace, flag->flag);
+}
+
+static uint32_t define_subject(struct dump *dump, enum evt_table table, const char *name, int64_t category)
 {
     struct evt_trace *trace = dump->import->trace;
-    switch (!*name && evt_kinds[kind].subject_optional ? EVT_NO_TABLE : evt_kinds[kind].table) {
+    switch (table) {
     case EVT_REGIONS:
         return region_cache_find(&dump->regions[category], name, strlen(name));
     case EVT_NAMES:
         return evt_define_name(trace, name);
-    case EVT_COUNTERS:
-        return evt_define_counter(trace, &(struct evt_counter){.name = name});
-    case EVT_COMMUNICATORS:
-        return evt_define_communicator(trace, &(struct evt_communicator){.name = name});
     case EVT_PATHS:
         return define_path(dump, name);
     default:
@@ -257,8 +360,13 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
         return rows_refuse(rows, columns[FIELDS], "this kind's fields as evt-dump writes them", fault);
     if (!read_place(dump, rows, &record.place, fault))
         return false;
-    record.subject =
-        define_subject(dump, record.kind, plain_text(rows, columns[NAME], &dump->name), category);
+    const char *name = plain_text(rows, columns[NAME], &dump->name);
+    enum evt_table table = !*name && evt_kinds[kind].subject_optional ? EVT_NO_TABLE : evt_kinds[kind].table;
+    if (table != EVT_COUNTERS && table != EVT_COMMUNICATORS)
+        record.subject = define_subject(dump, table, name, category);
+    else if (!read_defined_subject(dump, rows, name, &record, fault))
+        return false;
+    read_flags(dump, rows);
     if (kind == EVT_ATTRIBUTE)
         add_attribute(dump, &record);
     else
@@ -300,6 +408,10 @@ static bool read_dumps(struct import *import, struct fault *fault)
     places_free(&dump.places);
     array_free(&dump.name);
     array_free(&dump.fields);
+    array_free(&dump.definition);
+    interner_free(&dump.subject_keys);
+    array_free(&dump.subjects);
+    array_free(&dump.subject_key);
     return done;
 }
 

@@ -1,5 +1,7 @@
 #include "formats/otf2/communicators.h"
 
+#include "base/text/text.h"
+
 static const enum evt_operation OPERATIONS[] = {
     [OTF2_COLLECTIVE_OP_BARRIER] = EVT_BARRIER,
     [OTF2_COLLECTIVE_OP_BCAST] = EVT_BROADCAST,
@@ -111,6 +113,10 @@ uint32_t otf_define_communicator(const struct otf_archive *archive, const struct
         }
     struct evt_communicator communicator = {
         .name = peers->name, .identity = identity, .members = ranks.items, .size = (uint32_t)ranks.count};
+    const char *group_name = otf_string(&archive->definitions, peers->groups[0]->name);
+    communicator.hidden = text_equals(group_name, OTF_OWN_HIDDEN);
+    if (communicator.hidden || text_equals(group_name, OTF_OWN_UNKNOWN_MEMBERS))
+        communicator.size = 0;
     uint32_t id = evt_define_communicator(archive->import->trace, &communicator);
     array_free(&ranks);
     return id;

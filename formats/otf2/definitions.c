@@ -88,7 +88,7 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
                                    OTF2_RegionRole role, OTF2_Paradigm paradigm, OTF2_RegionFlag flags,
                                    OTF2_StringRef file, uint32_t first_line, uint32_t last_line)
 {
-    struct otf_region region = {name, description, file, first_line, role, paradigm};
+    struct otf_region region = {name, canonical_name, description, file, first_line, role, paradigm};
     return keep(all(context)->regions, id, region);
 }
 

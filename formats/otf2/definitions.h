@@ -51,7 +51,7 @@ struct otf_property {
 };
 
 struct otf_region {
-    OTF2_StringRef name, description, file;
+    OTF2_StringRef name, canonical_name, description, file;
     uint32_t line;
     OTF2_RegionRole role;
     OTF2_Paradigm paradigm;

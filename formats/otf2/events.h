@@ -196,6 +196,10 @@ void otf_handle_left_out(OTF2_EvtReaderCallbacks *callbacks);
 void otf_end_contexts(struct otf_reading *reading);
 void otf_end_io(struct otf_reading *reading);
 
+/* messages.c: for the parameter OTF_OWN_COLLECTIVE. */
+OTF2_CallbackCode otf_add_own_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                         OTF2_AttributeList *attributes, OTF2_CommRef communicator);
+
 /* launches.c: adds a link if the parameter is a call site whose launches and kernels pair up. */
 void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site);
 

@@ -2,7 +2,9 @@
  *
  * Regions, communicators and calling contexts keep the stream's ids and are defined at the end. All else is
  * numbered and defined when an event first needs it. The library reports a failed definition through
- * otf_check, so those calls are not checked one by one. */
+ * otf_check, so those calls are not checked one by one.
+ *
+ * Threads write their own locations side by side, and take the export's lock for all else. */
 #ifndef EVT_FORMATS_OTF2_EXPORT_H
 #define EVT_FORMATS_OTF2_EXPORT_H
 
@@ -14,20 +16,13 @@
 /* The MPI locations must fit into one definition chunk. */
 enum { OTF_MAX_WRITTEN_RANKS = 1 << 18 };
 
-enum {
-    OTF_ROOT_NODE = 0,
-    OTF_IO_PARADIGM = 0,
-    OTF_SAMPLER = 0,
-    OTF_OFFSET_ATTRIBUTE = OTF_OWN_ATTRIBUTE_COUNT
-};
+enum { OTF_ROOT_NODE = 0, OTF_IO_PARADIGM = 0, OTF_SAMPLER = 0 };
 
-/* One of the stream's locations. */
-struct otf_sink {
+/* What the definitions say of one of the stream's locations. */
+struct otf_written_location {
     OTF2_LocationRef id;
-    enum { SINK_UNSEEN, SINK_OPEN, SINK_HELD_BACK, SINK_CLOSED } state;
-    OTF2_EvtWriter *writer;
-    OTF2_TimeStamp last; /* of the event written last */
-    uint64_t events, operations;
+    uint64_t events;
+    bool has_id, has_files;
 };
 
 struct otf_export {
@@ -35,10 +30,11 @@ struct otf_export {
     const char *name; /* for messages */
     OTF2_Archive *archive;
     OTF2_GlobalDefWriter *definitions;
-    OTF2_AttributeList *attributes, *begin_attributes; /* of the next event, and of one that begins it */
     uint64_t origin;     /* the tick of time zero, as ticks cannot be negative */
     uint32_t rank_count; /* past the highest rank or peer so far */
-    ARRAY(struct otf_sink) sinks;
+    ARRAY(struct otf_written_location) locations;
+    pthread_mutex_t lock;
+    struct fault broken; /* the library's complaint, after which none of the archive may be touched */
 
     struct interner recent_strings; /* numbered from first_recent_string */
     OTF2_StringRef first_recent_string;
@@ -46,13 +42,63 @@ struct otf_export {
     struct output clean_text;
     struct map attribute_ids, member_ids, file_ids, handle_ids, window_ids;
     struct interner metric_ids;
-    bool has_samples;
 };
 
-/* export_events.c */
-bool otf_export_block(struct otf_export *export, const struct evt_block *block, struct fault *fault);
+/* The ids that one thread has asked the export for. Empty when zeroed. */
+struct otf_known_ids {
+    struct interner keys;
+    ARRAY(uint32_t) ids;
+    size_t bytes;
+};
 
-/* export_ids.c */
+enum otf_id_kind {
+    OTF_STRING_IDS,
+    OTF_ATTRIBUTE_IDS,
+    OTF_METRIC_IDS,
+    OTF_HANDLE_IDS,
+    OTF_WINDOW_IDS,
+    OTF_ID_KINDS
+};
+
+/* One thread's. */
+struct otf_export_thread {
+    struct otf_export *export;
+    bool holds_lock;
+    OTF2_AttributeList *attributes, *begin_attributes; /* of the next event, and of one that begins it */
+    struct otf_known_ids known[OTF_ID_KINDS];
+    struct map local_ranks; /* by communicator and world rank */
+    uint32_t rank_count;    /* past the highest peer so far */
+};
+
+/* A location that is being written. */
+struct otf_sink {
+    OTF2_EvtWriter *writer;
+    OTF2_TimeStamp last; /* of the event written last */
+    uint64_t operations;
+};
+
+/* False, and not locked, if the archive is broken. */
+static inline bool otf_export_lock(struct otf_export_thread *thread)
+{
+    pthread_mutex_lock(&thread->export->lock);
+    thread->holds_lock = thread->export->broken.kind == FAULT_NONE;
+    if (!thread->holds_lock)
+        pthread_mutex_unlock(&thread->export->lock);
+    return thread->holds_lock;
+}
+
+static inline void otf_export_unlock(struct otf_export_thread *thread)
+{
+    thread->holds_lock = false;
+    pthread_mutex_unlock(&thread->export->lock);
+}
+
+/* export_events.c */
+bool otf_export_block(struct otf_export_thread *thread, struct otf_sink *sink, const struct evt_block *block,
+                      struct fault *fault);
+void otf_export_thread_free(struct otf_export_thread *thread);
+
+/* export_ids.c: to be called with the lock. */
 void otf_export_preamble(struct otf_export *export);
 OTF2_StringRef otf_export_string(struct otf_export *export, const char *text);
 OTF2_Type otf_export_type(struct evt_value value);

@@ -36,7 +36,19 @@ static OTF2_RegionRole mpi_role(const char *name)
     }
 }
 
-/* The description holds the class. */
+/* "MPI_Send" for "PMPI_Send" or TAU's "MPI_Send()". For the caller to free. */
+static char *plain_mpi_name(const char *name)
+{
+    const char *start = strcasestr(name, "mpi_");
+    start = start ? start : name;
+    size_t size = strcspn(start, "( ");
+    while (size > 0 && start[size - 1] == '_')
+        size--;
+    return memory_printf("%.*s", (int)size, start);
+}
+
+/* The description holds the class, and the canonical name the stream's own. Scalasca knows an MPI call only
+ * by its plain name and the source file "MPI". */
 static void define_region(struct otf_export *export, uint32_t id)
 {
     static const struct {
@@ -58,10 +70,15 @@ static void define_region(struct otf_export *export, uint32_t id)
     const struct evt_region *region = &export->trace->regions.items[id];
     OTF2_RegionRole role =
         region->category == EVT_CLASS_MPI ? mpi_role(region->name) : kinds[region->category].role;
-    OTF2_StringRef name = string(region->name), class_name = string(evt_class_names[region->category]);
-    OTF2_GlobalDefWriter_WriteRegion(export->definitions, id, name, name, class_name, role,
-                                     kinds[region->category].paradigm, OTF2_REGION_FLAG_NONE,
-                                     string(region->file), region->line, region->line);
+    bool is_mpi = region->category == EVT_CLASS_MPI && mpi_has_role(region->name, ROLE_MPI);
+    char *plain_name = is_mpi ? plain_mpi_name(region->name) : NULL;
+    OTF2_StringRef name = string(is_mpi ? plain_name : region->name), canonical_name = string(region->name);
+    OTF2_StringRef class_name = string(evt_class_names[region->category]),
+                   file = string(is_mpi ? "MPI" : region->file);
+    OTF2_GlobalDefWriter_WriteRegion(export->definitions, id, name, canonical_name, class_name, role,
+                                     kinds[region->category].paradigm, OTF2_REGION_FLAG_NONE, file,
+                                     region->line, region->line);
+    free(plain_name);
 }
 
 /* Viewers colour regions by these groups. Returns how many there are. */
@@ -137,7 +154,7 @@ static void define_processes(struct otf_export *export, struct tree *tree, const
         OTF2_GlobalDefWriter_WriteLocationGroup(
             export->definitions, rank, name_or_number(export, is_present ? first->process : "", "Rank", rank),
             OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP);
-        tree->mains[rank] = is_present ? export->sinks.items[sorted[next]].id : otf_stand_in(rank);
+        tree->mains[rank] = is_present ? export->locations.items[sorted[next]].id : otf_stand_in(rank);
         if (!is_present)
             OTF2_GlobalDefWriter_WriteLocation(export->definitions, otf_stand_in(rank),
                                                string("not recorded"), OTF2_LOCATION_TYPE_UNKNOWN, 0, rank);
@@ -183,43 +200,42 @@ static void define_location(struct otf_export *export, struct tree *tree, uint32
     };
     OTF2_GlobalDefWriter *writer = export->definitions;
     const struct evt_location *location = &export->trace->locations.items[index];
-    const struct otf_sink *sink = &export->sinks.items[index];
+    const struct otf_written_location *written = &export->locations.items[index];
     OTF2_LocationGroupRef group = group_of(export, tree, location);
-    OTF2_GlobalDefWriter_WriteLocation(writer, sink->id, location_name(export, location),
-                                       types[location->kind], sink->events, group);
+    OTF2_GlobalDefWriter_WriteLocation(writer, written->id, location_name(export, location),
+                                       types[location->kind], written->events, group);
     if (location->kind == EVT_GPU_STREAM)
-        OTF2_GlobalDefWriter_WriteLocationProperty(writer, sink->id, string(OTF_OWN_DEVICE), OTF2_TYPE_UINT64,
+        OTF2_GlobalDefWriter_WriteLocationProperty(writer, written->id, string(OTF_OWN_DEVICE),
+                                                   OTF2_TYPE_UINT64,
                                                    (OTF2_AttributeValue){.uint64 = location->device});
     if (location->lane)
         OTF2_GlobalDefWriter_WriteLocationProperty(
-            writer, sink->id, string(OTF_OWN_LANE_OF), OTF2_TYPE_UINT64,
-            (OTF2_AttributeValue){.uint64 = export->sinks.items[location->base].id});
+            writer, written->id, string(OTF_OWN_LANE_OF), OTF2_TYPE_UINT64,
+            (OTF2_AttributeValue){.uint64 = export->locations.items[location->base].id});
     else
-        OTF2_GlobalDefWriter_WriteLocationProperty(writer, sink->id, string(OTF_OWN_THREAD), OTF2_TYPE_UINT64,
+        OTF2_GlobalDefWriter_WriteLocationProperty(writer, written->id, string(OTF_OWN_THREAD),
+                                                   OTF2_TYPE_UINT64,
                                                    (OTF2_AttributeValue){.uint64 = location->thread});
 }
 
-/* Events hold world ranks. Where the members are not those in order, the group is marked to say so.
- * Unknown members are taken to be the world. `members` has room for all ranks. */
+/* Unknown members are taken to be the world. `members` has room for all ranks. */
 static void define_communicator(struct otf_export *export, uint32_t id, OTF2_GroupRef group,
                                 uint64_t *members)
 {
     const struct evt_communicator *communicator = &export->trace->communicators.items[id];
     uint32_t size = 0;
-    bool is_world = true;
     for (uint32_t i = 0;
          i < (communicator->size ? communicator->size : export->rank_count) && size < export->rank_count;
          i++) {
         uint32_t rank = communicator->size ? communicator->members[i] : i;
-        is_world &= rank == size;
         if (rank < export->rank_count)
             members[size++] = rank;
     }
-    OTF2_GroupFlag flags =
-        is_world && size == export->rank_count ? OTF2_GROUP_FLAG_NONE : OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
-    OTF2_StringRef name = string(communicator->name);
-    OTF2_GlobalDefWriter_WriteGroup(export->definitions, group, name, OTF2_GROUP_TYPE_COMM_GROUP,
-                                    OTF2_PARADIGM_MPI, flags, size, members);
+    OTF2_StringRef name = string(communicator->name), group_name = name;
+    if (communicator->size == 0)
+        group_name = string(communicator->hidden ? OTF_OWN_HIDDEN : OTF_OWN_UNKNOWN_MEMBERS);
+    OTF2_GlobalDefWriter_WriteGroup(export->definitions, group, group_name, OTF2_GROUP_TYPE_COMM_GROUP,
+                                    OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, size, members);
     OTF2_GlobalDefWriter_WriteComm(export->definitions, id, name, group, OTF2_UNDEFINED_COMM,
                                    OTF2_COMM_FLAG_NONE);
     evt_note(export->trace, EVT_GUESSED, "communicators that the source hides, as the world",
@@ -249,7 +265,7 @@ void otf_export_definitions(struct otf_export *export, const uint32_t *sorted_lo
         define_location(export, &tree, sorted_locations[i]);
     for (uint32_t id = 0; id < trace->regions.count; id++)
         define_region(export, id);
-    if (export->has_samples)
+    if (trace->paths.count)
         define_contexts(export);
 
     OTF2_GroupRef group = define_region_groups(export);

@@ -4,9 +4,12 @@
 /* An event with its attributes must fit into a chunk. */
 enum { MAX_ATTRIBUTES = 1000 };
 
+enum { MAX_KNOWN_BYTES = 1 << 20, BYTES_PER_KNOWN_ID = 64 };
+
 /* The record that is being written. */
 struct event {
     struct otf_export *export;
+    struct otf_export_thread *thread;
     struct otf_sink *sink;
     const struct evt_block *block;
     const struct evt_record *record;
@@ -15,43 +18,119 @@ struct event {
 };
 
 /* The first arguments of the library's calls that write an event. */
-#define AT(event) (event)->sink->writer, (event)->export->attributes, (event)->ticks
+#define AT(event) (event)->sink->writer, (event)->thread->attributes, (event)->ticks
 
 static OTF2_ErrorCode drop(const struct event *event, const char *what)
 {
     evt_note(event->export->trace, EVT_DROPPED, what, 1);
-    return OTF2_AttributeList_RemoveAllAttributes(event->export->attributes);
+    return OTF2_AttributeList_RemoveAllAttributes(event->thread->attributes);
 }
 
-static void add_attribute(struct otf_export *export, const struct evt_block *block,
-                          const struct evt_record *record)
+/* Where the thread keeps the id for a key. If that is EVT_NONE the lock has been taken, to define it. */
+static uint32_t *known_id(struct otf_export_thread *thread, enum otf_id_kind kind, const void *key,
+                          size_t size)
 {
-    struct evt_value value = evt_fields(block, record)->value;
+    struct otf_known_ids *known = &thread->known[kind];
+    if (known->bytes > MAX_KNOWN_BYTES) {
+        interner_free(&known->keys);
+        known->ids.count = known->bytes = 0;
+    }
+    uint32_t number = interner_add(&known->keys, key, size);
+    if (number == known->ids.count) {
+        known->bytes += size + BYTES_PER_KNOWN_ID;
+        uint32_t id = otf_export_lock(thread) ? EVT_NONE : 0;
+        *array_push(&known->ids) = id;
+    }
+    return &known->ids.items[number];
+}
+
+static uint32_t learn_id(struct otf_export_thread *thread, uint32_t *known, uint32_t id)
+{
+    otf_export_unlock(thread);
+    return *known = id;
+}
+
+static OTF2_StringRef string_id(const struct event *event, const char *text)
+{
+    uint32_t *id = known_id(event->thread, OTF_STRING_IDS, text, strlen(text));
+    return *id != EVT_NONE ? *id : learn_id(event->thread, id, otf_export_string(event->export, text));
+}
+
+static OTF2_AttributeRef attribute_id(const struct event *event, uint32_t name, OTF2_Type type)
+{
+    uint32_t *id = known_id(event->thread, OTF_ATTRIBUTE_IDS, (uint32_t[]){name, type}, 2 * sizeof name);
+    return *id != EVT_NONE ? *id
+                           : learn_id(event->thread, id, otf_export_attribute(event->export, name, type));
+}
+
+static OTF2_RmaWinRef window_id(const struct event *event, uint32_t communicator)
+{
+    uint32_t *id = known_id(event->thread, OTF_WINDOW_IDS, &communicator, sizeof communicator);
+    return *id != EVT_NONE
+               ? *id
+               : learn_id(event->thread, id, map_number(&event->export->window_ids, communicator));
+}
+
+static OTF2_IoHandleRef handle_id(const struct event *event, uint32_t file, bool is_opened)
+{
+    uint32_t rank = event->export->trace->locations.items[event->block->location].rank;
+    uint32_t *id = known_id(event->thread, OTF_HANDLE_IDS, (uint32_t[]){rank, file}, 2 * sizeof rank);
+    return *id != EVT_NONE
+               ? *id
+               : learn_id(event->thread, id, otf_export_handle(event->export, rank, file, is_opened));
+}
+
+static void add_attribute(const struct event *event, const struct evt_record *record)
+{
+    OTF2_AttributeList *attributes = event->thread->attributes;
+    struct evt_value value = evt_fields(event->block, record)->value;
     OTF2_Type type = otf_export_type(value);
-    OTF2_AttributeRef id = otf_export_attribute(export, record->subject, type);
-    if (OTF2_AttributeList_TestAttributeByID(export->attributes, id) ||
-        OTF2_AttributeList_GetNumberOfElements(export->attributes) >= MAX_ATTRIBUTES) {
-        evt_note(export->trace, EVT_DROPPED, "attributes that repeat a name, or past 1000 on one record", 1);
+    OTF2_AttributeRef id = attribute_id(event, record->subject, type);
+    if (OTF2_AttributeList_TestAttributeByID(attributes, id) ||
+        OTF2_AttributeList_GetNumberOfElements(attributes) >= MAX_ATTRIBUTES) {
+        evt_note(event->export->trace, EVT_DROPPED,
+                 "attributes that repeat a name, or past 1000 on one record", 1);
         return;
     }
     OTF2_AttributeValue converted = {.int64 = value.bits};
     if (type == OTF2_TYPE_STRING)
-        converted.stringRef = otf_export_string(export, evt_text(block, value));
-    OTF2_AttributeList_AddAttribute(export->attributes, id, type, converted);
+        converted.stringRef = string_id(event, evt_text(event->block, value));
+    OTF2_AttributeList_AddAttribute(attributes, id, type, converted);
 }
 
 static void add_own(const struct event *event, enum otf_own_attribute which, int64_t value)
 {
-    OTF2_AttributeList_AddInt64(event->export->attributes, which, value);
+    OTF2_AttributeList_AddInt64(event->thread->attributes, which, value);
 }
 
-/* Events name peers by world rank; see the groups in export_definitions.c. */
-static bool admit_rank(const struct event *event, int64_t rank)
+static uint32_t position_among(const struct evt_communicator *communicator, uint32_t rank)
 {
-    if (rank < 0 || rank >= OTF_MAX_WRITTEN_RANKS)
-        return false;
-    event->export->rank_count = (uint32_t)max_i64(event->export->rank_count, rank + 1);
-    return true;
+    for (uint32_t i = 0, position = 0; i < communicator->size; i++) {
+        if (communicator->members[i] == rank)
+            return position;
+        position += communicator->members[i] < OTF_MAX_WRITTEN_RANKS;
+    }
+    return OTF2_UNDEFINED_UINT32;
+}
+
+/* A world rank's number in the record's communicator, by which OTF2 names peers and roots; or undefined. */
+static uint32_t local_rank(const struct event *event, int64_t world_rank)
+{
+    if (world_rank < 0 || world_rank >= OTF_MAX_WRITTEN_RANKS)
+        return OTF2_UNDEFINED_UINT32;
+    struct otf_export_thread *thread = event->thread;
+    const struct evt_communicator *communicator =
+        &event->export->trace->communicators.items[event->record->subject];
+    uint32_t rank = (uint32_t)world_rank;
+    if (communicator->size == 0) {
+        thread->rank_count = (uint32_t)max_i64(thread->rank_count, world_rank + 1);
+        return rank;
+    }
+    uint64_t key = map_pair(event->record->subject, rank);
+    uint32_t position = map_get(&thread->local_ranks, key);
+    if (position == MAP_ABSENT && (position = position_among(communicator, rank)) != OTF2_UNDEFINED_UINT32)
+        map_put(&thread->local_ranks, key, position);
+    return position;
 }
 
 /* EVT_UNKNOWN becomes OTF2's undefined value. */
@@ -63,10 +142,10 @@ static uint64_t amount(int64_t bytes)
 static OTF2_ErrorCode write_message(const struct event *event)
 {
     const struct evt_message *message = &event->fields->message;
-    if (!admit_rank(event, message->peer))
+    uint32_t peer = local_rank(event, message->peer);
+    if (peer == OTF2_UNDEFINED_UINT32)
         return drop(event, "messages without a valid peer");
-    uint32_t peer = (uint32_t)message->peer, tag = (uint32_t)message->tag,
-             communicator = event->record->subject;
+    uint32_t tag = (uint32_t)message->tag, communicator = event->record->subject;
     bool sends = event->record->kind == EVT_SEND;
     if (message->nonblocking)
         return (sends ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(
@@ -86,6 +165,14 @@ static OTF2_TimeStamp start_of(const struct event *event, int64_t duration)
     return event->sink->last;
 }
 
+/* OTF2 lacks neighbourhood collectives, and Scalasca 2.5 aborts on those that make or free a handle. */
+static OTF2_ErrorCode write_unnamed_collective(const struct event *event)
+{
+    for (unsigned i = 0; i < OTF_COLLECTIVE_FIELDS; i++)
+        add_own(event, OTF_OWN_FIELDS + i, event->fields->all[i]);
+    return OTF2_EvtWriter_ParameterUnsignedInt(AT(event), OTF_OWN_COLLECTIVE, event->record->subject);
+}
+
 static OTF2_ErrorCode write_collective(const struct event *event)
 {
     static const OTF2_CollectiveOp operations[EVT_OPERATION_COUNT] = {
@@ -99,14 +186,12 @@ static OTF2_ErrorCode write_collective(const struct event *event)
         [EVT_REDUCE] = OTF2_COLLECTIVE_OP_REDUCE,
         [EVT_REDUCE_SCATTER] = OTF2_COLLECTIVE_OP_REDUCE_SCATTER,
         [EVT_SCAN] = OTF2_COLLECTIVE_OP_SCAN,
-        [EVT_HANDLE_MANAGEMENT] = OTF2_COLLECTIVE_OP_CREATE_HANDLE,
     };
     const struct evt_collective *collective = &event->fields->collective;
-    if (collective->operation == EVT_OPERATION_OTHER || collective->operation == EVT_NEIGHBOUR_EXCHANGE)
-        return drop(event, "collectives of a kind that OTF2 lacks");
+    if (collective->operation == EVT_OPERATION_OTHER || collective->operation > EVT_SCAN)
+        return write_unnamed_collective(event);
     OTF2_CollectiveOp operation = operations[collective->operation];
-    uint32_t root =
-        admit_rank(event, collective->root) ? (uint32_t)collective->root : OTF2_COLLECTIVE_ROOT_NONE;
+    uint32_t root = local_rank(event, collective->root);
     uint64_t sent = amount(collective->sent), received = amount(collective->received);
     if (collective->nonblocking)
         return OTF2_EvtWriter_NonBlockingCollectiveComplete(AT(event), operation, event->record->subject,
@@ -122,10 +207,10 @@ static OTF2_ErrorCode write_collective(const struct event *event)
 static OTF2_ErrorCode write_transfer(const struct event *event)
 {
     const struct evt_transfer *transfer = &event->fields->transfer;
-    if (!admit_rank(event, transfer->peer))
+    uint32_t peer = local_rank(event, transfer->peer);
+    if (peer == OTF2_UNDEFINED_UINT32)
         return drop(event, "one-sided transfers without a valid peer");
-    OTF2_RmaWinRef window = map_number(&event->export->window_ids, event->record->subject);
-    uint32_t peer = (uint32_t)transfer->peer;
+    OTF2_RmaWinRef window = window_id(event, event->record->subject);
     uint64_t bytes = amount(transfer->bytes), matching = event->sink->operations++;
     OTF2_ErrorCode code = transfer->operation == EVT_ACCUMULATE
                               ? OTF2_EvtWriter_RmaAtomic(AT(event), window, peer,
@@ -142,10 +227,9 @@ static OTF2_ErrorCode write_io_operation(const struct event *event, OTF2_IoHandl
     const struct evt_io *io = &event->fields->io;
     uint64_t matching = event->sink->operations++;
     if (io->offset >= 0)
-        OTF2_AttributeList_AddUint64(event->export->begin_attributes, OTF_OFFSET_ATTRIBUTE,
-                                     (uint64_t)io->offset);
+        OTF2_AttributeList_AddUint64(event->thread->begin_attributes, OTF_OWN_OFFSET, (uint64_t)io->offset);
     OTF2_ErrorCode code = OTF2_EvtWriter_IoOperationBegin(
-        event->sink->writer, event->export->begin_attributes, start_of(event, io->duration), handle, mode,
+        event->sink->writer, event->thread->begin_attributes, start_of(event, io->duration), handle, mode,
         OTF2_IO_OPERATION_FLAG_NONE, amount(io->bytes), matching);
     return code ? code : OTF2_EvtWriter_IoOperationComplete(AT(event), handle, amount(io->bytes), matching);
 }
@@ -153,9 +237,7 @@ static OTF2_ErrorCode write_io_operation(const struct event *event, OTF2_IoHandl
 static OTF2_ErrorCode write_io(const struct event *event)
 {
     const struct evt_io *io = &event->fields->io;
-    uint32_t rank = event->export->trace->locations.items[event->block->location].rank;
-    OTF2_IoHandleRef handle =
-        otf_export_handle(event->export, rank, event->record->subject, io->operation == EVT_OPEN);
+    OTF2_IoHandleRef handle = handle_id(event, event->record->subject, io->operation == EVT_OPEN);
     switch (io->operation) {
     case EVT_READ:
         return write_io_operation(event, handle, OTF2_IO_OPERATION_MODE_READ);
@@ -222,7 +304,6 @@ static OTF2_ErrorCode write_with_fields(const struct event *event)
         return OTF2_EvtWriter_ThreadTaskSwitch(AT(event), OTF2_UNDEFINED_COMM,
                                                (uint32_t)(fields->task.id >> 32), (uint32_t)fields->task.id);
     case EVT_SAMPLE:
-        event->export->has_samples = true;
         add_own(event, OTF_OWN_PERIOD, fields->sample.period);
         return OTF2_EvtWriter_CallingContextSample(AT(event), subject, 1, OTF_SAMPLER);
     case EVT_GAP:
@@ -256,25 +337,36 @@ static uint8_t counters_in_reading(const struct event *event)
     return count;
 }
 
+static OTF2_MetricRef metric_id(const struct event *event, const OTF2_Type *types, uint8_t count)
+{
+    uint64_t key[UINT8_MAX];
+    key[0] = 0;
+    for (uint8_t i = 0; i < count; i++)
+        key[i] = map_pair(types[i], event->record[i].subject);
+    uint32_t *id = known_id(event->thread, OTF_METRIC_IDS, key, count * sizeof *key);
+    if (*id != EVT_NONE)
+        return *id;
+    OTF2_MetricMemberRef members[UINT8_MAX];
+    for (uint8_t i = 0; i < count; i++)
+        members[i] = otf_export_member(event->export, event->record[i].subject, types[i]);
+    return learn_id(event->thread, id,
+                    otf_export_metric(event->export, members, count, is_at_calls(event, event->record)));
+}
+
 static OTF2_ErrorCode write_counters(const struct event *event, uint8_t count)
 {
-    OTF2_MetricMemberRef members[UINT8_MAX];
     OTF2_Type types[UINT8_MAX];
     OTF2_MetricValue values[UINT8_MAX];
     for (uint8_t i = 0; i < count; i++) {
         struct evt_value value = evt_fields(event->block, event->record + i)->value;
         types[i] = otf_export_type(value);
         values[i].signed_int = value.bits;
-        members[i] = otf_export_member(event->export, event->record[i].subject, types[i]);
     }
-    OTF2_MetricRef metric =
-        otf_export_metric(event->export, members, count, is_at_calls(event, event->record));
-    return OTF2_EvtWriter_Metric(AT(event), metric, count, types, values);
+    return OTF2_EvtWriter_Metric(AT(event), metric_id(event, types, count), count, types, values);
 }
 
 static OTF2_ErrorCode write_bare(const struct event *event)
 {
-    struct otf_export *export = event->export;
     const struct evt_record *record = event->record;
     if (record->kind == EVT_ENTER || record->kind == EVT_LEAVE)
         return (record->kind == EVT_ENTER ? OTF2_EvtWriter_Enter : OTF2_EvtWriter_Leave)(AT(event),
@@ -283,7 +375,7 @@ static OTF2_ErrorCode write_bare(const struct event *event)
         return drop(event, "records of a kind that OTF2 lacks");
     return OTF2_EvtWriter_ParameterString(
         AT(event), OTF_OWN_INSTANT,
-        otf_export_string(export, export->trace->regions.items[record->subject].name));
+        string_id(event, event->export->trace->regions.items[record->subject].name));
 }
 
 /* Writes the record at `*index` with its attributes, and moves past them. */
@@ -295,7 +387,7 @@ static OTF2_ErrorCode write_next(struct event *event, size_t *index)
     event->ticks = (uint64_t)record->time + event->export->origin;
     *index = evt_attributes_end(block, *index);
     for (size_t i = first_attribute; i < *index; i++)
-        add_attribute(event->export, block, &block->records.items[i]);
+        add_attribute(event, &block->records.items[i]);
     if (!evt_has_fields(record->kind))
         return write_bare(event);
     event->fields = evt_fields(block, record);
@@ -306,13 +398,27 @@ static OTF2_ErrorCode write_next(struct event *event, size_t *index)
     return write_counters(event, count);
 }
 
-bool otf_export_block(struct otf_export *export, const struct evt_block *block, struct fault *fault)
+bool otf_export_block(struct otf_export_thread *thread, struct otf_sink *sink, const struct evt_block *block,
+                      struct fault *fault)
 {
-    struct event event = {.export = export, .sink = &export->sinks.items[block->location], .block = block};
+    struct event event = {.export = thread->export, .thread = thread, .sink = sink, .block = block};
     OTF2_ErrorCode code = OTF2_SUCCESS;
     for (size_t index = 0; index < block->records.count && code == OTF2_SUCCESS;) {
         code = write_next(&event, &index);
         event.sink->last = event.ticks;
     }
-    return otf_check(code, export->name, fault);
+    return otf_check(code, thread->export->name, fault);
+}
+
+void otf_export_thread_free(struct otf_export_thread *thread)
+{
+    if (!thread->export)
+        return;
+    OTF2_AttributeList_Delete(thread->attributes);
+    OTF2_AttributeList_Delete(thread->begin_attributes);
+    for (size_t kind = 0; kind < OTF_ID_KINDS; kind++) {
+        interner_free(&thread->known[kind].keys);
+        array_free(&thread->known[kind].ids);
+    }
+    map_free(&thread->local_ranks);
 }

@@ -45,22 +45,25 @@ static void define_clock(struct otf_export *export)
 void otf_export_preamble(struct otf_export *export)
 {
     static const char *const own_attributes[] = {
-        [OTF_OWN_RESUMED] = "resumed after ns",
-        [OTF_OWN_CUT] = "cut",
-        [OTF_OWN_REPAIRS] = "repaired",
-        [OTF_OWN_PERIOD] = "period ns",
+        [OTF_OWN_RESUMED] = "resumed after ns", [OTF_OWN_CUT] = "cut",
+        [OTF_OWN_REPAIRS] = "repaired",         [OTF_OWN_PERIOD] = "period ns",
+        [OTF_OWN_OFFSET] = OTF_IO_OFFSET,
     };
     OTF2_GlobalDefWriter *writer = export->definitions;
     output_to_memory(&export->clean_text);
     define_clock(export);
     OTF2_StringRef none = otf_export_string(export, ""), machine = otf_export_string(export, "machine");
-    for (uint32_t id = 0; id < OTF_OWN_ATTRIBUTE_COUNT; id++)
-        OTF2_GlobalDefWriter_WriteAttribute(writer, id, otf_export_string(export, own_attributes[id]), none,
-                                            OTF2_TYPE_INT64);
-    OTF2_GlobalDefWriter_WriteAttribute(writer, OTF_OFFSET_ATTRIBUTE,
-                                        otf_export_string(export, OTF_IO_OFFSET), none, OTF2_TYPE_UINT64);
+    for (uint32_t id = 0; id < OTF_OWN_ATTRIBUTE_COUNT; id++) {
+        const char *name = id < OTF_OWN_FIELDS ? own_attributes[id]
+                                               : evt_kinds[EVT_COLLECTIVE].fields[id - OTF_OWN_FIELDS].name;
+        OTF2_GlobalDefWriter_WriteAttribute(writer, id, otf_export_string(export, name), none,
+                                            id == OTF_OWN_OFFSET ? OTF2_TYPE_UINT64 : OTF2_TYPE_INT64);
+    }
     OTF2_GlobalDefWriter_WriteParameter(writer, OTF_OWN_INSTANT, otf_export_string(export, "instant"),
                                         OTF2_PARAMETER_TYPE_STRING);
+    OTF2_GlobalDefWriter_WriteParameter(writer, OTF_OWN_COLLECTIVE,
+                                        otf_export_string(export, "collective on communicator"),
+                                        OTF2_PARAMETER_TYPE_UINT64);
     OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, OTF_ROOT_NODE, machine, machine,
                                              OTF2_UNDEFINED_SYSTEM_TREE_NODE);
 }
@@ -84,7 +87,7 @@ OTF2_AttributeRef otf_export_attribute(struct otf_export *export, uint32_t name,
 {
     uint32_t number = 0;
     bool is_new = number_key(&export->attribute_ids, map_pair(type, name), &number);
-    OTF2_AttributeRef id = OTF_OFFSET_ATTRIBUTE + 1 + number;
+    OTF2_AttributeRef id = OTF_OWN_ATTRIBUTE_COUNT + number;
     if (is_new)
         OTF2_GlobalDefWriter_WriteAttribute(export->definitions, id,
                                             otf_export_string(export, export->trace->names.items[name]),

@@ -14,15 +14,26 @@
 #define OTF_OWN_THREAD "evtools:thread"   /* location property: its number in the rank */
 #define OTF_OWN_DEVICE "evtools:device"   /* location property: the number of its GPU */
 
+/* Names of a communicator's group, for one that is written as the world for want of its members. */
+#define OTF_OWN_UNKNOWN_MEMBERS "evtools:members unknown"
+#define OTF_OWN_HIDDEN "evtools:any communicator"
+
+enum { OTF_COLLECTIVE_FIELDS = 7 }; /* all but the sequence */
+
 enum otf_own_attribute {
     OTF_OWN_RESUMED, /* of an enter: the length of the call's earlier pieces */
     OTF_OWN_CUT,     /* of a leave: an enum evt_cut_reason */
     OTF_OWN_REPAIRS, /* of such a leave: 1 if it makes the call count as repaired */
     OTF_OWN_PERIOD,  /* of a sample */
-    OTF_OWN_ATTRIBUTE_COUNT
+    OTF_OWN_OFFSET,  /* of an I/O operation, under Score-P's name */
+    OTF_OWN_FIELDS,  /* and those after it: the fields of an OTF_OWN_COLLECTIVE */
+    OTF_OWN_ATTRIBUTE_COUNT = OTF_OWN_FIELDS + OTF_COLLECTIVE_FIELDS
 };
 
-enum { OTF_OWN_INSTANT = 0 }; /* the string parameter that stands for an instant */
+enum otf_own_parameter {
+    OTF_OWN_INSTANT,    /* a string: the name of an instant */
+    OTF_OWN_COLLECTIVE, /* a number: the communicator of a collective that other tools have no name for */
+};
 
 /* Score-P's names, which viewers know. */
 #define OTF_CALLSITE "callsite id"

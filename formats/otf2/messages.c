@@ -137,6 +137,19 @@ static ALWAYS_INLINE OTF2_CallbackCode add_collective(struct otf_reading *readin
                       &(union evt_fields){.collective = collective});
 }
 
+OTF2_CallbackCode otf_add_own_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                         OTF2_AttributeList *attributes, OTF2_CommRef communicator)
+{
+    union evt_fields fields = {0};
+    for (unsigned i = 0; i < OTF_COLLECTIVE_FIELDS; i++)
+        otf_take_own(reading, attributes, OTF_OWN_FIELDS + i, &fields.all[i]);
+    const struct otf_channel *channel = otf_communicator(reading, communicator);
+    if (!channel || (uint64_t)fields.collective.operation >= EVT_OPERATION_COUNT)
+        return otf_damaged(reading, "the collective's communicator or operation is undefined");
+    reading->at.messages++;
+    return otf_record(reading, ticks, attributes, EVT_COLLECTIVE, channel->id, &fields);
+}
+
 static OTF2_CallbackCode on_collective(OTF_EVENT, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                                        uint32_t root, uint64_t sent, uint64_t received)
 {

@@ -93,7 +93,7 @@ static uint32_t define_region(struct otf_reading *reading, OTF2_RegionRef id, co
 {
     const struct otf_definitions *definitions = &reading->archive->definitions;
     struct evt_region definition = {
-        .name = otf_string(definitions, found->name),
+        .name = otf_string(definitions, reading->archive->is_our_own ? found->canonical_name : found->name),
         .category = class_of(reading, found),
         .group = otf_name(definitions, by_id(definitions->region_groups, id)),
         .file = otf_string(definitions, found->file),

@@ -167,6 +167,9 @@ static OTF2_CallbackCode on_signed_parameter(OTF_EVENT, OTF2_ParameterRef id, in
 
 static OTF2_CallbackCode on_unsigned_parameter(OTF_EVENT, OTF2_ParameterRef id, uint64_t number)
 {
+    struct otf_reading *reading = context;
+    if (reading->archive->is_our_own && id == OTF_OWN_COLLECTIVE)
+        return otf_add_own_collective(reading, ticks, attributes, (OTF2_CommRef)number);
     return add_parameter(context, ticks, attributes, id, OTF2_TYPE_UINT64,
                          (OTF2_AttributeValue){.uint64 = number});
 }

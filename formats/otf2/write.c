@@ -1,5 +1,5 @@
-/* Gives each location a writer of its own, while only a few can be open: each holds megabytes and a
- * descriptor. The blocks of a location that comes when all are taken wait in the sorter until the end. */
+/* The pass that writes an archive. A file is read one location at a time on each thread, so few event writers
+ * are open at once. */
 #include "formats/otf2/write.h"
 
 #include <fnmatch.h>
@@ -9,9 +9,9 @@
 
 #include "base/hash.h"
 #include "base/text/text.h"
+#include "engine/driver.h"
 #include "formats/common/input/input.h"
 #include "formats/otf2/export.h"
-#include "spill/sorter.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -19,22 +19,12 @@
 
 /* The longest text must fit into a definition chunk, also when each byte has been replaced by three. */
 enum { EVENT_CHUNK_SIZE = OTF2_CHUNK_SIZE_MIN, DEFINITION_CHUNK_SIZE = 4 * EVT_MAX_TEXT };
-enum { MAX_OPEN_WRITERS = 24, LANE_SHIFT = 24 };
-
-/* Followed by the details, the records and the text. */
-struct held_block {
-    int64_t location; /* the key; the sort is stable */
-    size_t details, records, text;
-    bool last;
-};
+enum { LANE_SHIFT = 24 };
 
 struct writing {
-    struct feed *feed;
     const char *folder;
     struct otf_export export;
     struct map location_ids;
-    unsigned open_count;
-    struct sorter *held;
     struct bytes empty_definitions; /* the file */
 };
 
@@ -104,14 +94,6 @@ static OTF2_LocationRef new_location_id(struct writing *writing, const struct ev
     return id;
 }
 
-static bool open_sink(struct writing *writing, struct otf_sink *sink, struct fault *fault)
-{
-    sink->writer = OTF2_Archive_GetEvtWriter(writing->export.archive, sink->id);
-    sink->state = SINK_OPEN;
-    writing->open_count++;
-    return otf_check_handle(sink->writer, writing->export.name, fault);
-}
-
 static bool make_empty_definitions(struct writing *writing, OTF2_LocationRef id, const char *path,
                                    struct fault *fault)
 {
@@ -150,116 +132,132 @@ static bool write_empty_definitions(struct writing *writing, OTF2_LocationRef id
     return done;
 }
 
-static bool close_sink(struct writing *writing, struct otf_sink *sink, struct fault *fault)
+/* Gives the location its id, if it has none yet. */
+static bool admit_location(struct writing *writing, uint32_t index, struct fault *fault)
 {
     struct otf_export *export = &writing->export;
-    sink->state = SINK_CLOSED;
-    writing->open_count--;
-    OTF2_EvtWriter_GetNumberOfEvents(sink->writer, &sink->events);
-    return otf_check(OTF2_Archive_CloseEvtWriter(export->archive, sink->writer), export->name, fault) &&
-           write_empty_definitions(writing, sink->id, fault);
-}
-
-static bool write_block(struct writing *writing, const struct evt_block *block, struct fault *fault)
-{
-    struct otf_sink *sink = &writing->export.sinks.items[block->location];
-    return (sink->state == SINK_OPEN || open_sink(writing, sink, fault)) &&
-           otf_export_block(&writing->export, block, fault) &&
-           (!block->last || close_sink(writing, sink, fault));
-}
-
-static char *append(char *to, const void *from, size_t size)
-{
-    return size ? mempcpy(to, from, size) : to;
-}
-
-static void hold_block(struct sorter *sorter, const struct evt_block *block)
-{
-    size_t details = block->details.count * sizeof *block->details.items,
-           records = block->records.count * sizeof *block->records.items;
-    struct held_block *held = sorter_add(sorter, sizeof *held + details + records + block->text.count);
-    *held = (struct held_block){block->location, details, records, block->text.count, block->last};
-    char *to = append((char *)(held + 1), block->details.items, details);
-    append(append(to, block->records.items, records), block->text.items, block->text.count);
-}
-
-/* A view, for reading only. */
-static struct evt_block held_view(const struct held_block *held)
-{
-    uint8_t *details = (uint8_t *)(held + 1), *records = details + held->details;
-    return (struct evt_block){
-        .location = (uint32_t)held->location,
-        .last = held->last,
-        .details = {(void *)details, held->details / sizeof(union evt_fields)},
-        .records = {(void *)records, held->records / sizeof(struct evt_record)},
-        .text = {records + held->records, held->text},
-    };
-}
-
-/* Makes a sink for each location that the stream has defined since the last call. */
-static bool add_sinks(struct writing *writing, struct fault *fault)
-{
-    struct otf_export *export = &writing->export;
-    while (export->sinks.count < export->trace->locations.count) {
-        const struct evt_location *location = &export->trace->locations.items[export->sinks.count];
-        if (location->rank >= OTF_MAX_WRITTEN_RANKS)
-            return failf(fault, "%s: cannot hold rank %" PRIu32 "; the highest is %d", export->name,
-                         location->rank, OTF_MAX_WRITTEN_RANKS - 1);
-        export->rank_count = (uint32_t)max_i64(export->rank_count, location->rank + 1);
-        array_push(&export->sinks)->id = new_location_id(writing, location);
-    }
+    const struct evt_location *location = &export->trace->locations.items[index];
+    if (location->rank >= OTF_MAX_WRITTEN_RANKS)
+        return failf(fault, "%s: cannot hold rank %" PRIu32 "; the highest is %d", export->name,
+                     location->rank, OTF_MAX_WRITTEN_RANKS - 1);
+    export->rank_count = (uint32_t)max_i64(export->rank_count, location->rank + 1);
+    struct otf_written_location *written = array_at(&export->locations, index);
+    if (!written->has_id)
+        *written = (struct otf_written_location){.id = new_location_id(writing, location), .has_id = true};
     return true;
 }
 
-static bool take_block(struct writing *writing, const struct evt_block *block, struct fault *fault)
+static bool open_files(struct otf_export *export, const struct otf_written_location *written,
+                       OTF2_EvtWriter **writer, struct fault *fault)
 {
-    if (!add_sinks(writing, fault))
-        return false;
-    struct otf_sink *sink = &writing->export.sinks.items[block->location];
-    if (sink->state == SINK_UNSEEN && !block->last && writing->open_count >= MAX_OPEN_WRITERS)
-        sink->state = SINK_HELD_BACK;
-    if (sink->state != SINK_HELD_BACK)
-        return write_block(writing, block, fault);
-    hold_block(writing->held, block);
-    return sorter_ok(writing->held, fault);
+    *writer = OTF2_Archive_GetEvtWriter(export->archive, written->id);
+    return otf_check_handle(*writer, export->name, fault);
 }
 
-static bool write_events(struct writing *writing, struct feed *feed, struct fault *fault)
+static bool close_files(struct writing *writing, struct otf_written_location *written, OTF2_EvtWriter *writer,
+                        struct fault *fault)
 {
-    const struct evt_block *block = NULL;
-    while (feed_next(feed, &block))
-        if (!take_block(writing, block, fault))
-            return false;
-    if (!feed_ok(feed, fault) || !add_sinks(writing, fault))
+    struct otf_export *export = &writing->export;
+    written->has_files = true;
+    OTF2_EvtWriter_GetNumberOfEvents(writer, &written->events);
+    return otf_check(OTF2_Archive_CloseEvtWriter(export->archive, writer), export->name, fault) &&
+           write_empty_definitions(writing, written->id, fault);
+}
+
+static bool begin_sink(const struct visit *visit, struct fault *fault)
+{
+    struct writing *writing = visit->result;
+    struct otf_sink *sink = visit->location;
+    uint32_t location = visit->block->location;
+    if (!otf_export_lock(visit->part))
         return false;
-    const void *item = NULL;
-    enum step step = STEP_ITEM;
-    while ((step = sorter_next(writing->held, &item, NULL, fault)) == STEP_ITEM) {
-        struct evt_block view = held_view(item);
-        if (!write_block(writing, &view, fault))
-            return false;
+    bool done =
+        admit_location(writing, location, fault) &&
+        open_files(&writing->export, &writing->export.locations.items[location], &sink->writer, fault);
+    otf_export_unlock(visit->part);
+    return done;
+}
+
+static bool end_sink(const struct visit *visit, struct fault *fault)
+{
+    struct writing *writing = visit->result;
+    const struct otf_sink *sink = visit->location;
+    if (!otf_export_lock(visit->part))
+        return false;
+    bool done =
+        close_files(writing, &writing->export.locations.items[visit->block->location], sink->writer, fault);
+    otf_export_unlock(visit->part);
+    return done;
+}
+
+static bool write_block(void *context, struct fault *fault)
+{
+    const struct visit *visit = context;
+    struct otf_sink *sink = visit->location;
+    return (sink->writer || begin_sink(visit, fault)) &&
+           otf_export_block(visit->part, sink, visit->block, fault) &&
+           (!visit->block->last || end_sink(visit, fault));
+}
+
+/* The first failure breaks the archive for all threads, which then report that one. */
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    struct otf_export *export = &((struct writing *)visit->result)->export;
+    struct otf_export_thread *thread = visit->part;
+    if (!thread->export) {
+        thread->export = export;
+        thread->attributes = memory_checked(OTF2_AttributeList_New());
+        thread->begin_attributes = memory_checked(OTF2_AttributeList_New());
     }
-    return step == STEP_END;
+    struct visit own = *visit;
+    if (otf_run_until_complaint(write_block, &own, export->name, fault))
+        return true;
+    if (thread->holds_lock || otf_export_lock(thread)) {
+        export->broken = *fault;
+        otf_export_unlock(thread);
+    }
+    *fault = export->broken;
+    return false;
 }
 
-static bool write_empty_files(struct writing *writing, struct otf_sink *sink, struct fault *fault)
+static bool admit_peers(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
-    return open_sink(writing, sink, fault) && close_sink(writing, sink, fault);
+    struct otf_export *export = &((struct writing *)result)->export;
+    export->rank_count =
+        (uint32_t)max_i64(export->rank_count, ((struct otf_export_thread *)part)->rank_count);
+    return true;
+}
+
+static void free_thread(void *part)
+{
+    otf_export_thread_free(part);
+}
+
+static bool write_empty_files(struct writing *writing, struct otf_written_location *written,
+                              struct fault *fault)
+{
+    OTF2_EvtWriter *writer = NULL;
+    return open_files(&writing->export, written, &writer, fault) &&
+           close_files(writing, written, writer, fault);
 }
 
 /* A rank is a position in a list, so those that the stream lacks need stand-ins. */
 static bool write_silent_locations(struct writing *writing, const uint32_t *sorted, struct fault *fault)
 {
     struct otf_export *export = &writing->export;
-    size_t next = 0, count = export->sinks.count;
+    size_t next = 0, count = export->trace->locations.count;
+    for (uint32_t index = 0; index < count; index++)
+        if (!admit_location(writing, index, fault))
+            return false;
     for (uint32_t rank = 0; rank < export->rank_count; rank++) {
         size_t first = next;
         for (; next < count && export->trace->locations.items[sorted[next]].rank == rank; next++) {
-            struct otf_sink *sink = &export->sinks.items[sorted[next]];
-            if (sink->state == SINK_UNSEEN && !write_empty_files(writing, sink, fault))
+            struct otf_written_location *written = &export->locations.items[sorted[next]];
+            if (!written->has_files && !write_empty_files(writing, written, fault))
                 return false;
         }
-        if (next == first && !write_empty_files(writing, &(struct otf_sink){.id = otf_stand_in(rank)}, fault))
+        if (next == first &&
+            !write_empty_files(writing, &(struct otf_written_location){.id = otf_stand_in(rank)}, fault))
             return false;
     }
     return true;
@@ -283,8 +281,9 @@ static void keep_flags(const struct otf_export *export)
     free(flags);
 }
 
-static bool write_the_rest(struct writing *writing, struct fault *fault)
+static bool write_the_rest(void *context, struct fault *fault)
 {
+    struct writing *writing = context;
     struct otf_export *export = &writing->export;
     admit_members(export);
     uint32_t *sorted = evt_sorted_locations(export->trace);
@@ -297,37 +296,54 @@ static bool write_the_rest(struct writing *writing, struct fault *fault)
            otf_check(OTF2_Archive_CloseDefFiles(export->archive), export->name, fault);
 }
 
-static bool fill_archive(void *context, struct fault *fault)
+static bool begin_archive(void *context, struct fault *fault)
 {
     struct writing *writing = context;
+    if (!open_archive(&writing->export, writing->folder, fault))
+        return false;
+    otf_export_preamble(&writing->export);
+    return true;
+}
+
+static bool close_archive(void *context, struct fault *fault)
+{
+    struct otf_export *export = context;
+    return otf_check(OTF2_Archive_Close(export->archive), export->name, fault);
+}
+
+/* After the library has failed to write, the archive is left open: closing it would crash. */
+static bool fill_archive(struct writing *writing, struct feed *feed, struct fault *fault)
+{
     struct otf_export *export = &writing->export;
-    bool done = open_archive(export, writing->folder, fault);
-    if (done)
-        otf_export_preamble(export);
-    done = done && write_events(writing, writing->feed, fault) && write_the_rest(writing, fault);
-    return export->archive && otf_check(OTF2_Archive_Close(export->archive), export->name, fault) && done;
+    const struct pass pass = {.result = writing,
+                              .part_size = sizeof(struct otf_export_thread),
+                              .location_size = sizeof(struct otf_sink),
+                              .take_block = take_block,
+                              .combine = admit_peers,
+                              .free_part = free_thread};
+    if (!otf_run_until_complaint(begin_archive, writing, export->name, fault))
+        return false;
+    if (driver_run(feed, &pass, 1, fault))
+        return otf_run_until_complaint(write_the_rest, writing, export->name, fault) &&
+               otf_run_until_complaint(close_archive, export, export->name, fault);
+    if (export->broken.kind == FAULT_NONE)
+        otf_run_until_complaint(close_archive, export, export->name, &(struct fault){0});
+    return false;
 }
 
 static bool write_archive(struct feed *feed, const char *folder, const char *name, struct fault *fault)
 {
     struct writing writing = {
-        .feed = feed,
         .folder = folder,
         .export.trace = feed_trace(feed),
         .export.name = name,
         .export.rank_count = 1, /* an archive needs a location */
-        .export.attributes = memory_checked(OTF2_AttributeList_New()),
-        .export.begin_attributes = memory_checked(OTF2_AttributeList_New()),
-        .held = sorter_new(1, SORTER_USUAL_MEMORY),
+        .export.lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    struct otf_export *export = &writing.export;
-    bool done = otf_run_until_complaint(fill_archive, &writing, name, fault);
-    OTF2_AttributeList_Delete(export->attributes);
-    OTF2_AttributeList_Delete(export->begin_attributes);
-    otf_export_ids_free(export);
-    array_free(&export->sinks);
+    bool done = fill_archive(&writing, feed, fault);
+    otf_export_ids_free(&writing.export);
+    array_free(&writing.export.locations);
     map_free(&writing.location_ids);
-    sorter_free(writing.held);
     array_free(&writing.empty_definitions);
     return done;
 }
