@@ -183,7 +183,7 @@ pytorch() {
         '1 4000, 4 0'
     same "$(trace2evt -j 1 run | evt-dump -f csv)" "$(trace2evt -j 2 run | evt-dump -f csv)"
     cp run/a.json run/b.json
-    fails 1 'run/a.json and run/b.json both claim rank 1' trace2evt run
+    fails 1 'run/a.json and run/b.json both hold rank 1' trace2evt run
 }
 
 @test "generated traces keep every call, with the scanner on its own thread or not" {

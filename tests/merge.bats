@@ -80,3 +80,21 @@ part() {
     done
     same "$(ulimit -n 32 && evt-merge . | evt-metrics -f json | jq '.[0].calls')" 100
 }
+
+@test "a recording that lacks a rank's file is partial, and the rank is named" {
+    for rank in 0 3; do
+        stream "metadata ranks.expected 0-4; location $rank 0; 0 enter a; 1 leave a" >rank-$rank.evt
+    done
+    contains "$(evt-merge . 2>&1 >all)" 'ranks whose files are missing (rank 1-2,4): 3'
+    contains "$(evt-metrics -q all)" 'is partial'
+    same "$(evt-merge rank-3.evt 2>&1 >one)" ''
+}
+
+@test "--follow waits for a rank on another host whose lock it cannot see, but not for one that died here" {
+    stream 'location 0 0 host=elsewhere; 0 enter a; 1 leave a' >whole
+    head -c -1 whole >rank-0.evt
+    { sleep 0.6 && tail -c 1 whole >>rank-0.evt; } &
+    same "$(evt-merge --follow . | evt-metrics -f json | pick 'region calls')" 'a 1'
+    stream "location 0 0 host=$(uname -n); 0 enter a; 1 leave a" | head -c -1 >rank-0.evt
+    fails 1 'without its end mark' timeout 10 evt-merge --follow .
+}

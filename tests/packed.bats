@@ -43,3 +43,66 @@ reads_compressed() {
     calls 20000 | trace2evt | evt2chrome -o out.json.gz
     same "$(gzip -dc out.json.gz | count_calls)" 20000
 }
+
+# pack_zip ARCHIVE FILE...
+pack_zip() {
+    python3 -m zipfile -c "$@"
+}
+
+needs_libarchive() {
+    if ! has_libarchive; then
+        tar -cf any.tar -C "$ROOT" LICENSE
+        fails 1 'unpack it first' trace2evt any.tar
+        skip 'built without libarchive'
+    fi
+    mkdir scratch
+    export TMPDIR=$PWD/scratch
+}
+
+@test "the trace in a tar or zip archive reads as it does unpacked, and no scratch file stays" {
+    needs_libarchive
+    mkdir -p jöb/logs
+    echo notes >jöb/logs/README
+    stream '0 enter solve; 5 leave solve; location 1 0; 0 enter solve; 9 leave solve' | evt2otf2 -o jöb/run
+    trace2evt -j 1 jöb/run >plain.evt
+    tar -cf a.tar jöb && tar -czf a.tgz jöb && tar -cJf a.txz jöb && pack_zip a.zip jöb
+    for archive in a.tar a.tgz a.txz a.zip; do
+        trace2evt -j 1 $archive | cmp - plain.evt
+        trace2evt -j 1 < <(cat $archive) | cmp - plain.evt
+    done
+    same "$(ls -A scratch)" ''
+}
+
+@test "an archive with no trace, two traces or damage is refused by the names that the user knows" {
+    needs_libarchive
+    mkdir one two broken
+    calls 3 | tee one/a.json >two/a.json
+    echo '[{"ph":"X","name":"a","ts":oops}]' >broken/a.json
+    echo text >notes
+    tar -cf two.tar one two && tar -cf none.tar notes && tar -cf broken.tar broken
+    fails 1 'two.tar holds several traces, such as two.tar/one and two.tar/two' trace2evt two.tar
+    fails 1 'none.tar: this archive holds no trace' trace2evt none.tar
+    fails 1 'trace2evt: broken.tar/broken/a.json: byte ' trace2evt broken.tar
+    tar -cf - one | head -c 1100 >cut.tar
+    fails 1 'the archive cannot be read' trace2evt cut.tar
+    tar -czf - one | head -c -4 >cut.tgz
+    fails 1 'the gzip data is cut short' trace2evt cut.tgz
+    same "$(ls -A scratch)" ''
+}
+
+@test "no member lands outside the scratch folder, and one that is too large is refused" {
+    needs_libarchive
+    mkdir outside
+    calls 3 >a.json
+    tar -cPf up.tar --transform 's|^|../../../outside/|' a.json
+    fails 1 'would land outside' trace2evt up.tar
+    tar -cPf absolute.tar --transform "s|^|$PWD/outside/|" a.json
+    same "$(count_calls absolute.tar)" 3
+    ln -s "$PWD/outside" link
+    tar -cf link.tar link --transform 's|^a.json|link/a.json|' a.json
+    contains "$(trace2evt link.tar 2>&1 >out.evt)" 'dropped links and devices in the archive: 1'
+    same "$(ls -A outside)" ''
+    truncate -s 2G large
+    tar -cSf large.tar large
+    fails 1 'large.tar: unpacks to more than' trace2evt large.tar
+}

@@ -59,7 +59,7 @@ end() {
     for input in . a.b.sts a.b.0.log a.b.projdir.0/a.b.2.log.gz; do
         same "$(ask "$input" 'SELECT rank, start_ns FROM call_details ORDER BY 1')" '0|1000 2|3000'
     done
-    contains "$(trace2evt . 2>&1 >/dev/null)" 'PEs that have no log'
+    contains "$(trace2evt . 2>&1 >/dev/null)" 'ranks whose files are missing'
     cp a.b.sts other.sts
     fails 1 'holds several runs' trace2evt .
 }

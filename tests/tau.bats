@@ -101,7 +101,7 @@ FORMS='select(.kind == "row") | .fields | match("form=(\\w+) calls=(\\d+)") | [.
     sed '4s/1 1/1 x/' whole/profile.0.0.0 >profile.0.0.0
     fails 1 'line 4: expected a quoted name, then Calls' trace2evt profile.0.0.0
     cp -r whole copy
-    fails 1 'a second file with TIME of node 0' trace2evt whole copy
+    fails 1 'both hold rank 0' trace2evt whole copy
 }
 
 # edf PATH MAIN_ID WAIT_ID

@@ -128,6 +128,8 @@ CASES
     export SLURM_ARRAY_TASK_ID=30 SLURM_ARRAY_TASK_COUNT=3 SLURM_ARRAY_TASK_MIN=10 SLURM_ARRAY_TASK_STEP=10
     same "$(SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 ranks --shard auto a.csv)" 2
     same "$(SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 ranks --shard auto a.csv)" 1
+    SLURM_ARRAY_TASK_MIN=30 SLURM_ARRAY_TASK_COUNT=1 fails 2 'has only one task' trace2evt --shard auto a.csv
+    SLURM_ARRAY_TASK_MAX=70 fails 2 'has gaps' trace2evt --shard auto a.csv
 }
 
 @test "the fingerprint follows the content, not the path" {

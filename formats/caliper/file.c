@@ -18,12 +18,6 @@ const char *cali_host(const struct cali_file *file)
     return host ? host : cali_global(file, "env.hostname");
 }
 
-bool cali_fail_same_rank(const struct cali_file *a, const struct cali_file *b, uint32_t rank,
-                         struct fault *fault)
-{
-    return failf(fault, "%s and %s both hold rank %u; give the files of one run", a->path, b->path, rank);
-}
-
 void cali_file_free(struct cali_file *file)
 {
     array_free(&file->pieces);

@@ -63,10 +63,6 @@ void cali_order_pieces(struct cali_file *file, struct import *import);
 const char *cali_global(const struct cali_file *file, const char *name);
 void cali_file_free(struct cali_file *file);
 
-/* The failure for two files that hold the same rank. Always false. */
-bool cali_fail_same_rank(const struct cali_file *a, const struct cali_file *b, uint32_t rank,
-                         struct fault *fault);
-
 /* The name of the host that wrote a file, or NULL. */
 const char *cali_host(const struct cali_file *file);
 

@@ -67,6 +67,9 @@ static void add_metadata(const struct reader *reader, bool of_traces)
     struct run_metadata run = {.trace = reader->import->trace};
     for (size_t i = 0; i < reader->files.count; i++) {
         const struct cali_file *file = &reader->files.items[i];
+        const char *world_size = cali_global(file, "mpi.world.size");
+        if (world_size && reader->files.count > 1)
+            import_expect_ranks(reader->import, strtoll(world_size, NULL, 10));
         for (size_t at = 0; at < file->globals.count && (file->pieces.count > 0) == of_traces; at++)
             if (!is_environment(file->globals.items[at].key))
                 run_metadata_add(&run, file->rank, file->globals.items[at].key,
@@ -96,10 +99,9 @@ static bool find_processes(struct reader *reader, struct fault *fault)
     }
     array_sort(&reader->processes, compare_processes);
     const struct process *processes = reader->processes.items;
-    for (size_t i = 1; i < reader->processes.count; i++)
-        if (processes[i].threads->rank == processes[i - 1].threads->rank)
-            return cali_fail_same_rank(processes[i - 1].file, processes[i].file, processes[i].threads->rank,
-                                       fault);
+    for (size_t i = 0; i < reader->processes.count; i++)
+        if (!import_claim_rank(reader->import, processes[i].threads->rank, 0, processes[i].file->path, fault))
+            return false;
     return true;
 }
 

@@ -222,18 +222,14 @@ static int compare_rows(const void *first, const void *second)
     return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a->first_cell, b->first_cell);
 }
 
-/* `owners` gives the index of the file that holds each rank. */
-static bool write_places(struct totals *totals, const struct cali_file *files, struct map *owners,
-                         struct fault *fault)
+static bool write_places(struct totals *totals, struct fault *fault)
 {
     array_sort(&totals->rows, compare_rows);
     const struct row *rows = totals->rows.items;
-    uint32_t own = (uint32_t)(totals->file - files);
     for (size_t first = 0, end = 0; first < totals->rows.count; first = end) {
-        uint32_t rank = rows[first].place / 2, owner = map_get(owners, rank);
-        if (owner != MAP_ABSENT && owner != own)
-            return cali_fail_same_rank(&files[owner], totals->file, rank, fault);
-        map_put(owners, rank, own);
+        if (totals->merged_ranks <= 1 &&
+            !import_claim_rank(totals->import, rows[first].place / 2, 0, totals->file->path, fault))
+            return false;
         while (end < totals->rows.count && rows[end].place == rows[first].place)
             end++;
         write_place(totals, &rows[first], end - first);
@@ -260,8 +256,8 @@ static void finish(struct totals *totals)
 bool cali_replay_totals(const struct cali_file *files, size_t count, struct import *import,
                         struct fault *fault)
 {
-    struct map owners = {0};
     bool ok = true;
+    bool has_rows = false;
     evt_set_flags(import->trace, EVT_PROFILE);
     for (size_t i = 0; ok && i < count; i++) {
         struct totals totals = {.file = &files[i], .import = import};
@@ -270,14 +266,14 @@ bool cali_replay_totals(const struct cali_file *files, size_t count, struct impo
             (count == 1 || totals.merged_ranks <= 1 ||
              failf(fault, "%s already sums all ranks of a run; give it alone, and compare runs with evt-diff",
                    files[i].path)) &&
-            write_places(&totals, files, &owners, fault);
+            write_places(&totals, fault);
+        has_rows |= totals.rows.count > 0;
         finish(&totals);
     }
-    ok = ok && (owners.count || import->trace->flags & EVT_PARTIAL ||
+    ok = ok && (has_rows || import->trace->flags & EVT_PARTIAL ||
                 failf(fault,
                       "%s: no record has a time offset or lies in a nested region; record with "
                       "CALI_CONFIG=event-trace or runtime-profile",
                       files->path));
-    map_free(&owners);
     return ok;
 }

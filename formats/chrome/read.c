@@ -68,14 +68,15 @@ static bool claim_ranks(struct run *run, uint32_t index, struct map *owners, str
 {
     struct series *series = &run->series.all.items[index];
     take_rank_of_file(run, series);
+    if (run->series.all.count > 1) /* many jobs profile only their first rank */
+        import_expect_ranks(run->import, series->header.world_size);
     for (size_t group = 0; group < series->groups.ranks.count; group++) {
         uint32_t rank = series->groups.ranks.items[group];
-        uint32_t owner = map_get(owners, rank);
-        if (owner != MAP_ABSENT)
-            return failf(fault, "%s and %s both claim rank %" PRIu32 "; name the files of one run only",
-                         path_of(run, &run->series.all.items[owner]), path_of(run, series), rank);
-        if (rank != EVT_NONE)
-            map_put(owners, rank, index);
+        if (rank == EVT_NONE)
+            continue;
+        if (!import_claim_rank(run->import, rank, 0, path_of(run, series), fault))
+            return false;
+        map_put(owners, rank, index);
     }
     return true;
 }

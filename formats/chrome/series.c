@@ -115,8 +115,9 @@ static bool refuse_as_two_runs(const struct series *series, const struct import 
     if (rank == EVT_NONE)
         return failf(fault, "%s and %s record one process at the same time; name the files of one run only",
                      first, second);
-    return failf(fault, "%s and %s both claim rank %" PRIu32 "; name the files of one run only", first,
-                 second, rank);
+    return failf(fault,
+                 "%s and %s both hold rank %" PRIu32 " at the same time; name the files of one run only",
+                 first, second, rank);
 }
 
 /* Files that share only a worker's name may hold different processes, which then become different ranks. */

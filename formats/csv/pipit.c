@@ -244,6 +244,18 @@ static void describe(void *context, const struct place_key *key, struct place_de
             sizeof description->name);
 }
 
+/* In a single table, a rank without rows is no sign of a lost file. */
+static bool claim_ranks(const struct pipit *pipit, struct fault *fault)
+{
+    const struct map *inputs = &pipit->places.input_of;
+    for (size_t i = 0; pipit->keeps_ranks && pipit->import->path_count > 1 && i < inputs->capacity; i++)
+        if (inputs->slots[i].value != MAP_ABSENT &&
+            !import_claim_rank(pipit->import, (uint32_t)inputs->slots[i].key, 0,
+                               pipit->import->paths[inputs->slots[i].value], fault))
+            return false;
+    return true;
+}
+
 static bool write_events(struct pipit *pipit, struct fault *fault)
 {
     int64_t start = timeline_start(pipit->timeline);
@@ -254,7 +266,8 @@ static bool write_events(struct pipit *pipit, struct fault *fault)
     if (!pipit->keeps_ranks && pipit->messages == 0)
         evt_set_flags(pipit->import->trace, EVT_UNRELATED_RANKS);
     pipit_note_messages(pipit);
-    return places_write(&pipit->places, describe, pipit, pipit->import, pipit->timeline, origin, fault);
+    return claim_ranks(pipit, fault) &&
+           places_write(&pipit->places, describe, pipit, pipit->import, pipit->timeline, origin, fault);
 }
 
 static bool read_files(struct import *import, struct fault *fault)

@@ -95,9 +95,8 @@ static bool find_nccl_processes(struct file *file, struct fault *fault)
 static bool claim_rank(struct run *run, uint32_t index, uint32_t rank, struct fault *fault)
 {
     struct file *file = &run->files[index];
-    uint32_t owner = map_get(&run->file_of, rank);
-    if (owner != MAP_ABSENT && owner != index)
-        return failf(fault, "%s and %s both hold rank %" PRIu32, run->files[owner].path, file->path, rank);
+    if (!import_claim_rank(run->import, rank, 0, file->path, fault))
+        return false;
     map_put(&run->file_of, rank, index);
     run->next_rank = rank >= run->next_rank ? rank + 1 : run->next_rank;
     file->first_rank = rank < file->first_rank ? rank : file->first_rank;

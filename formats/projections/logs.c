@@ -124,12 +124,6 @@ bool run_files_find(struct run_files *files, const struct import *import, struct
     if (!find_sts(files, import, fault) || !list_logs(files, fault))
         return false;
     array_sort(&files->logs, compare_logs);
-    for (size_t i = 1; i < files->logs.count; i++) {
-        const struct pe_log *log = &files->logs.items[i];
-        if (log->pe == log[-1].pe)
-            return failf(fault, "%s and %s both hold PE %" PRIu32 ": remove one", log[-1].path, log->path,
-                         log->pe);
-    }
     return files->logs.count > 0 ||
            failf(fault, "%s: no NAME.PE.log or NAME.PE.log.gz lies beside it", files->sts);
 }

@@ -62,21 +62,25 @@ static bool read_log(void *context, size_t index, unsigned worker, struct fault 
     return is_read && is_written && evt_writer_ok(reading->import->writer, fault);
 }
 
-static void note_missing_logs(const struct reading *reading)
+static bool claim_pes(const struct reading *reading, struct fault *fault)
 {
-    int64_t missing = reading->sts.processors;
-    for (size_t i = 0; i < reading->files.logs.count; i++)
-        missing -= reading->files.logs.items[i].pe < reading->sts.processors;
-    evt_note(reading->import->trace, EVT_DROPPED, "PEs that have no log", (uint64_t)missing);
+    import_expect_ranks(reading->import, reading->sts.processors);
+    for (size_t i = 0; i < reading->files.logs.count; i++) {
+        const struct pe_log *log = &reading->files.logs.items[i];
+        if (!import_claim_rank(reading->import, log->pe, 0, log->path, fault))
+            return false;
+    }
+    return true;
 }
 
 static bool read_logs(struct reading *reading, struct fault *fault)
 {
     unsigned jobs = reading->import->options.jobs;
+    if (!claim_pes(reading, fault))
+        return false;
     reading->deliveries = deliveries_find(&reading->files, &reading->sts, jobs, fault);
     if (!reading->deliveries)
         return false;
-    note_missing_logs(reading);
     reading->names = memory_zeroed(jobs, sizeof *reading->names);
     for (unsigned i = 0; i < jobs; i++)
         reading->names[i] = (struct run_names){.import = reading->import, .sts = &reading->sts};

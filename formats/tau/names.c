@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 
@@ -114,4 +115,12 @@ bool tau_is_environment(const char *key)
         return false;
     return !key[strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] || strcasestr(key, "environ") ||
            (strchr(key, '_') && !strchr(key, ' ') && !strchr(key, '.'));
+}
+
+bool tau_claim_thread(struct import *import, const struct tau_thread *thread, const char *metric,
+                      const char *path, struct fault *fault)
+{
+    const uint64_t part[] = {(uint64_t)thread->node, thread->context, thread->thread,
+                             hash_bytes(metric, strlen(metric))};
+    return import_claim_rank(import, tau_rank(thread), hash_bytes(part, sizeof part), path, fault);
 }

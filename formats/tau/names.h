@@ -50,4 +50,8 @@ uint32_t tau_define_communicator(struct evt_trace *trace);
 /* TAU copies variables of the environment into its metadata under their own names. */
 bool tau_is_environment(const char *key);
 
+/* Says that a file holds a thread's profile of one metric, or its trace if the metric is empty. */
+bool tau_claim_thread(struct import *import, const struct tau_thread *thread, const char *metric,
+                      const char *path, struct fault *fault);
+
 #endif

@@ -93,10 +93,8 @@ static bool load_files(struct import *import, const struct source *sources, size
             return false;
         if (!file->metric)
             continue;
-        for (size_t other = 0; other < *loaded; other++)
-            if (text_equals(files[other].metric, file->metric))
-                return failf(fault, "%s: a second file with %s of node %d, thread %u; give one run at a time",
-                             sources[i].path, file->metric, sources[i].thread.node, sources[i].thread.thread);
+        if (!tau_claim_thread(import, &sources[i].thread, file->metric, sources[i].path, fault))
+            return false;
         ++*loaded;
     }
     return true;

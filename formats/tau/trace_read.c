@@ -125,13 +125,16 @@ static bool define_ranks(struct reader *reader, struct fault *fault)
 {
     struct tau_trace_file *files = reader->files.items;
     size_t count = reader->files.count;
-    for (size_t i = 1; i < count; i++)
-        if (files[i - 1].is_merged || files[i].is_merged ||
-            !tau_compare_threads(&files[i - 1].thread, &files[i].thread))
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].is_merged && count > 1)
             return failf(
                 fault,
                 "%s and %s may hold the same thread; give one merged trace, or each thread's file once",
-                files[i - 1].path, files[i].path);
+                files[i].path, files[i ? 0 : 1].path);
+        if (!files[i].is_merged &&
+            !tau_claim_thread(reader->import, &files[i].thread, "", files[i].path, fault))
+            return false;
+    }
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && tau_rank(&files[end].thread) == tau_rank(&files[first].thread))
             end++;

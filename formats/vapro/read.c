@@ -1,6 +1,4 @@
 /* Reads the logs of a Vapro run: log0_RANK.txt has a rank's computation, and log1_RANK.txt its MPI calls. */
-#include <inttypes.h>
-
 #include "base/files/folder.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
@@ -54,11 +52,9 @@ static bool assign_log(struct reading *reading, const char *path, struct fault *
         return true;
     uint32_t index = map_number(&reading->by_rank, rank);
     struct rank_logs *logs = array_at(&reading->ranks, index);
-    if (logs->paths[kind])
-        return failf(fault, "%s and %s both hold rank %" PRIu32, logs->paths[kind], path, rank);
     logs->rank = rank;
     logs->paths[kind] = path;
-    return true;
+    return import_claim_rank(reading->import, rank, kind, path, fault);
 }
 
 static bool find_logs(struct reading *reading, struct fault *fault)

@@ -7,7 +7,7 @@
 #include "cli/guard.h"
 #include "cli/process.h"
 
-static const char partial_warning[] = "this trace is partial: it was salvaged from damaged input";
+static const char partial_warning[] = "this trace is partial: some of its input was damaged or missing";
 
 static void say(const struct cli *cli, const char *text)
 {

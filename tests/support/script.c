@@ -80,9 +80,12 @@ static void start_location(struct script *script)
                                   .thread = (uint32_t)integer_of(script->words[2]),
                                   .name = "",
                                   .sole_messenger = has_word(script, "sole")};
-    for (size_t i = 3; i < script->count; i++)
+    for (size_t i = 3; i < script->count; i++) {
         if (text_starts_with(script->words[i], "device="))
             wanted.device = (uint32_t)integer_of(script->words[i] + strlen("device="));
+        if (text_starts_with(script->words[i], "host="))
+            wanted.host = script->words[i] + strlen("host=");
+    }
     uint32_t id = 0;
     while (id < script->tracks.count &&
            evt_compare_locations(&script->trace->locations.items[id], &wanted) != 0)

@@ -2,7 +2,8 @@
  *
  *     location 0 0; 0 enter main; attribute file=a.c; 5 send world peer=1 bytes=8; 9 leave main
  *
- *   location RANK THREAD [thread|gpu|metric] [device=N] [sole] [lane]    starts a location, or returns to one
+ *   location RANK THREAD [thread|gpu|metric] [device=N] [host=NAME] [sole] [lane]
+ *                                                             starts a location, or returns to one
  *   region NAME CLASS [FILE [MODULE [SITE [GROUP]]]]          before its first use; MPI_* need none
  *   counter NAME gauge|total|increment [at_calls] [UNIT]      before its first use; the default is a gauge
  *   communicator NAME RANK... [hidden]                        before its first use

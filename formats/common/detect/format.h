@@ -8,7 +8,7 @@
 struct candidate {
     const char *path; /* "-" for stdin */
     bool is_folder;
-    const char *head; /* a file's first 64 KiB or all of it, inflated if it is gzip, then a NUL */
+    const char *head; /* a file's first 64 KiB or all of it, decompressed, then a NUL */
     size_t head_size;
 };
 

@@ -11,7 +11,8 @@
 struct input *import_open(struct import *import, const char *path, struct fault *fault)
 {
     struct import_state *state = import->state;
-    for (size_t i = 0; i < state->pipes.count; i++) {
+    for (size_t at = 0; at < state->piped.count; at++) {
+        size_t i = state->piped.items[at];
         if (text_equals(state->paths.items[i], path) && state->pipes.items[i]) {
             struct input *pipe = state->pipes.items[i];
             state->pipes.items[i] = NULL;
@@ -55,6 +56,7 @@ bool import_salvage(struct import *import, struct fault *fault)
             snprintf(fault->text + length, sizeof fault->text - length, "%s", hint);
         return false;
     }
+    archives_name_members(&import->state->archives, fault);
     char *what = memory_printf("damaged part: %s", fault->text);
     evt_note(import->trace, EVT_DROPPED, what, 1);
     free(what);
@@ -68,6 +70,18 @@ void import_set_epoch(struct import *import, int64_t nanoseconds)
     char text[NUMBER_TEXT_SIZE];
     *text_put_integer(text, nanoseconds) = '\0';
     evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_EPOCH, text);
+}
+
+bool import_claim_rank(struct import *import, uint32_t rank, uint64_t part, const char *path,
+                       struct fault *fault)
+{
+    return rank_claim(&import->state->claims, rank, part, path, fault);
+}
+
+void import_expect_ranks(struct import *import, int64_t count)
+{
+    if (count > import->state->expected_ranks && count <= EVT_MAX_RANKS)
+        import->state->expected_ranks = (uint32_t)count;
 }
 
 void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count)

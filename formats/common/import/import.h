@@ -42,6 +42,15 @@ bool import_salvage(struct import *import, struct fault *fault);
 /* Records that time zero is so many nanoseconds after 1970. */
 void import_set_epoch(struct import *import, int64_t nanoseconds);
 
+/* For a format with files per rank: says that a file holds a rank, as rank_claim in engine/rank_claims.h
+ * does. Every shard must make the claims of all ranks, from one thread. Afterwards any rank that no file has
+ * claimed is named, and the stream is partial. */
+bool import_claim_rank(struct import *import, uint32_t rank, uint64_t part, const char *path,
+                       struct fault *fault);
+
+/* Says how many ranks the run had, so that missing ones above the highest claim are found too. */
+void import_expect_ranks(struct import *import, int64_t count);
+
 /* Higher ranks are dealt out in turn, so that one wild rank does not size a table. */
 enum { IMPORT_MOST_WEIGHED_RANKS = 1 << 20 };
 

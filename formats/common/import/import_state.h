@@ -3,7 +3,9 @@
 #define EVT_FORMATS_COMMON_IMPORT_IMPORT_STATE_H
 
 #include "base/files/folder.h"
+#include "engine/rank_claims.h"
 #include "formats/common/detect/format.h"
+#include "formats/common/import/archives.h"
 #include "formats/common/import/class_rules.h"
 #include "formats/common/import/rename.h"
 
@@ -11,9 +13,14 @@ struct import_state {
     const struct format *format;
     struct paths paths;
     ARRAY(struct input *) pipes;    /* by path: open since probing, or NULL */
+    ARRAY(size_t) piped;            /* the indices of those paths that came with a pipe */
     ARRAY(struct fault) unreadable; /* inputs that are in no format */
     struct renamer renamer;
     struct class_rules class_rules;
+    struct archives archives;
+    struct rank_claims claims;
+    uint32_t expected_ranks;
+    bool names_folder; /* one of the inputs is a folder */
     bool is_shard;
     uint32_t *shard_of; /* by rank, for those that were weighed */
     size_t weighed_ranks;

@@ -32,6 +32,8 @@ static bool accept_format(struct import_state *state, const char *path, const st
 
 static void add_path(struct import_state *state, const char *path, struct input *pipe)
 {
+    if (pipe)
+        *array_push(&state->piped) = state->paths.count;
     *array_push(&state->paths) = memory_printf("%s", path);
     *array_push(&state->pipes) = pipe;
 }
@@ -55,10 +57,17 @@ static bool add_input(struct import_state *state, const char *path, const struct
 {
     struct detection found = {0};
     bool done = detect_format(path, forced, &found, fault);
+    char *unpacked = NULL;
+    if (done && !found.format && found.miss == MISS_ARCHIVE) {
+        done = archives_unpack(&state->archives, path, forced, &found, &unpacked, fault);
+        path = unpacked;
+    }
+    state->names_folder |= done && path_is_folder(path);
     if (done && !forced && !found.format)
         refuse(path, &found, array_push(&state->unreadable));
     else if (done && (done = accept_format(state, path, forced ? forced : found.format, fault)))
         take_paths(state, path, &found);
+    free(unpacked);
     detection_free(&found);
     return done;
 }
@@ -107,6 +116,7 @@ struct import *import_new(const struct import_request *request, struct fault *fa
     struct import *import = memory_zeroed(1, sizeof *import);
     struct import_state *state = import->state = memory_zeroed(1, sizeof *state);
     if (!prepare(state, request, fault)) {
+        archives_name_members(&state->archives, fault);
         import_free(import);
         return NULL;
     }
@@ -150,11 +160,40 @@ static void describe_shard(struct import *import)
     free(trace);
 }
 
-bool import_run(struct import *import, struct evt_trace *trace, struct evt_writer *writer,
-                struct fault *fault)
+/* The members of a communicator show ranks that exist, even if their files do not. */
+static void expect_members(struct import *import)
 {
-    import->trace = trace;
-    import->writer = writer;
+    for (size_t i = 0; i < import->trace->communicators.count; i++) {
+        const struct evt_communicator *communicator = &import->trace->communicators.items[i];
+        for (uint32_t member = 0; member < communicator->size; member++)
+            import_expect_ranks(import, (int64_t)communicator->members[member] + 1);
+    }
+}
+
+/* Whoever names a single file of a run wants just that one. */
+static void note_missing_ranks(struct import *import)
+{
+    struct import_state *state = import->state;
+    if (!state->claims.end || !(state->names_folder || state->claims.has_several_files))
+        return;
+    expect_members(import);
+    import_expect_ranks(import, state->claims.end);
+    struct number_set expected = {0};
+    *array_push(&expected.ranges) = (struct number_range){0, state->expected_ranks - 1};
+    char *note;
+    uint64_t missing = rank_claims_missing(&state->claims, &expected, &note);
+    if (missing) {
+        import_note(import, EVT_NONE, EVT_DROPPED, note, missing);
+        evt_set_flags(import->trace, EVT_PARTIAL);
+    }
+    free(note);
+    array_free(&expected.ranges);
+}
+
+static bool read_inputs(struct import *import, struct fault *fault)
+{
+    import_note(import, EVT_NONE, EVT_DROPPED, "links and devices in the archive",
+                import->state->archives.skipped);
     for (size_t i = 0; i < import->state->unreadable.count; i++)
         if (!fault_forward(fault, &import->state->unreadable.items[i]) && !import_salvage(import, fault))
             return false;
@@ -163,8 +202,19 @@ bool import_run(struct import *import, struct evt_trace *trace, struct evt_write
     if (!import->state->format->read(import, fault))
         return false;
     if (!import->state->is_shard) /* a rule may be meant for the ranks of another shard */
-        class_rules_note_unused(&import->state->class_rules, trace);
+        class_rules_note_unused(&import->state->class_rules, import->trace);
+    note_missing_ranks(import);
     return true;
+}
+
+bool import_run(struct import *import, struct evt_trace *trace, struct evt_writer *writer,
+                struct fault *fault)
+{
+    import->trace = trace;
+    import->writer = writer;
+    bool done = read_inputs(import, fault);
+    archives_name_members(&import->state->archives, fault);
+    return done;
 }
 
 void import_free(struct import *import)
@@ -175,6 +225,9 @@ void import_free(struct import *import)
     for (size_t i = 0; i < state->pipes.count; i++)
         input_close(state->pipes.items[i]);
     array_free(&state->pipes);
+    array_free(&state->piped);
+    rank_claims_free(&state->claims);
+    archives_free(&state->archives);
     array_free(&state->unreadable);
     paths_free(&state->paths);
     class_rules_free(&state->class_rules);

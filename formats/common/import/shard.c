@@ -19,34 +19,53 @@ static bool whole_number(const char *text, const char *end, uint64_t *value)
 
 static bool variable(const char *name, uint64_t *value)
 {
-    const char *text = name ? getenv(name) : NULL;
+    const char *text = getenv(name);
     return text && whole_number(text, text + strlen(text), value);
 }
 
+/* Slurm describes only the array that is running. When some tasks of a larger one are run again, their
+ * numbers would give them the wrong ranks, or all ranks. */
+static bool place_in_array(uint64_t task, uint64_t count, uint64_t *index, struct fault *fault)
+{
+    uint64_t first = 0;
+    uint64_t step = 1;
+    uint64_t last;
+    variable("SLURM_ARRAY_TASK_MIN", &first);
+    variable("SLURM_ARRAY_TASK_STEP", &step);
+    step = step ? step : 1;
+    *index = (task - first) / step;
+    bool has_gaps = variable("SLURM_ARRAY_TASK_MAX", &last) && (last - first) / step + 1 != count;
+    return (count > 1 && !has_gaps) ||
+           fail_usage(fault,
+                      "this job array has %s, as when tasks are run again, so auto cannot tell the "
+                      "number of shards; give K/N, as in $SLURM_ARRAY_TASK_ID/8",
+                      has_gaps ? "gaps" : "only one task");
+}
+
 /* A launcher inside a job array's task usually starts one process, so the first one with more decides. */
-static bool place_in_job(uint64_t *index, uint64_t *count)
+static bool place_in_job(uint64_t *index, uint64_t *count, struct fault *fault)
 {
     static const struct {
-        const char *index, *count, *first, *step;
+        const char *index, *count;
     } launchers[] = {
         {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
         {"PMI_RANK", "PMI_SIZE"},
         {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-        {"SLURM_ARRAY_TASK_ID", "SLURM_ARRAY_TASK_COUNT", "SLURM_ARRAY_TASK_MIN", "SLURM_ARRAY_TASK_STEP"},
     };
     bool is_found = false;
-    for (size_t i = 0; i < COUNT_OF(launchers) && !(is_found && *count > 1); i++) {
-        uint64_t task;
-        uint64_t first = 0;
-        uint64_t step = 1;
-        if (!variable(launchers[i].index, &task) || !variable(launchers[i].count, count))
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        if (!variable(launchers[i].count, count) || !variable(launchers[i].index, index))
             continue;
-        variable(launchers[i].first, &first);
-        variable(launchers[i].step, &step);
-        *index = (task - first) / (step ? step : 1);
+        if (*count > 1)
+            return true;
         is_found = true;
     }
-    return is_found;
+    uint64_t task;
+    if (variable("SLURM_ARRAY_TASK_ID", &task) && variable("SLURM_ARRAY_TASK_COUNT", count))
+        return place_in_array(task, *count, index, fault);
+    *count = 1;
+    return is_found ||
+           fail_usage(fault, "auto works only in a Slurm job array, or under srun or mpirun; give K/N");
 }
 
 bool shard_parse(const char *text, struct shard *shard, struct fault *fault)
@@ -55,9 +74,8 @@ bool shard_parse(const char *text, struct shard *shard, struct fault *fault)
     uint64_t count = 0;
     const char *slash = strchr(text, '/');
     if (text_equals(text, "auto")) {
-        if (!place_in_job(&index, &count))
-            return fail_usage(fault,
-                              "auto works only in a Slurm job array, or under srun or mpirun; give K/N");
+        if (!place_in_job(&index, &count, fault))
+            return false;
     } else if (!slash || !whole_number(text, slash, &index) ||
                !whole_number(slash + 1, text + strlen(text), &count)) {
         return fail_usage(fault, "expected K/N, as in 0/4, or auto");

@@ -2,17 +2,18 @@
  */
 #include "analysis/merge/merge.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/merge/liveness.h"
 #include "analysis/merge/merge_part.h"
 #include "base/files/folder.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "engine/parallel.h"
+#include "engine/rank_claims.h"
 
 enum { POLL_MICROSECONDS = 100000, SHARED_FLAGS = EVT_MATCHED | EVT_PROFILE | EVT_UNALIGNED };
 
@@ -28,7 +29,8 @@ struct merge {
     uint64_t shard_count;
     bool has_epoch;
     int64_t epoch;
-    struct map shard_owners, rank_owners; /* to indices of paths */
+    struct map shard_owners; /* to indices of paths */
+    struct rank_claims claims;
     struct site_resolver resolver;
 };
 
@@ -38,7 +40,7 @@ struct input {
     struct evt_trace *trace;
     struct evt_reader *reader;
     struct merge_part part;
-    bool was_abandoned; /* at the previous look, no process was writing it */
+    struct liveness liveness;
 };
 
 /* Admission */
@@ -79,14 +81,12 @@ static bool check_flags(const struct merge *merge, const struct input *input, st
                                input->path, property);
 }
 
-static bool claim(struct merge *merge, struct map *owners, const char *what, uint64_t number,
-                  const struct input *input, struct fault *fault)
+static bool claim_shard(struct merge *merge, uint64_t shard, const struct input *input, struct fault *fault)
 {
-    uint32_t owner = map_get(owners, number);
-    map_put(owners, number, (uint32_t)input->index);
-    return owner == MAP_ABSENT || owner == input->index ||
-           failf(fault, "%s and %s both hold %s %" PRIu64, merge->paths.items[owner], input->path, what,
-                 number);
+    uint32_t owner = map_get(&merge->shard_owners, shard);
+    map_put(&merge->shard_owners, shard, (uint32_t)input->index);
+    return owner == MAP_ABSENT ||
+           failf(fault, "%s and %s both hold shard %" PRIu64, merge->paths.items[owner], input->path, shard);
 }
 
 static bool admit(struct merge *merge, struct input *input, struct fault *fault)
@@ -107,8 +107,24 @@ static bool admit(struct merge *merge, struct input *input, struct fault *fault)
     int64_t epoch;
     if (merge->has_epoch && find_integer(input->trace, EVT_KEY_EPOCH, &epoch))
         input->part.shift = epoch - merge->epoch;
-    return (!fingerprint || claim(merge, &merge->shard_owners, "shard", shard, input, fault)) &&
-           check_flags(merge, input, fault);
+    return (!fingerprint || claim_shard(merge, shard, input, fault)) && check_flags(merge, input, fault);
+}
+
+/* Whoever names a single file of a recording wants just that rank. */
+static void note_missing_ranks(struct merge *merge, bool is_single_file)
+{
+    const char *list = evt_find_metadata(merge->trace, EVT_NONE, KEY_EXPECTED_RANKS);
+    struct number_set expected = {0};
+    char *note = NULL;
+    if (list && !is_single_file && number_set_parse(&expected, list, &(struct fault){0})) {
+        uint64_t missing = rank_claims_missing(&merge->claims, &expected, &note);
+        if (missing) {
+            evt_note(merge->trace, EVT_DROPPED, note, missing);
+            evt_set_flags(merge->trace, EVT_PARTIAL);
+        }
+    }
+    free(note);
+    array_free(&expected.ranges);
 }
 
 static bool check_complete(struct merge *merge, struct fault *fault)
@@ -134,20 +150,12 @@ static bool check_complete(struct merge *merge, struct fault *fault)
 
 /* Copying */
 
-/* A recorder holds a lock on its file. Two looks in a row without it leave time for its last bytes to be
- * read. */
 static bool await_more(void *context)
 {
     struct input *input = context;
-    struct flock lock = {.l_type = F_RDLCK};
-    int descriptor = open(input->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_abandoned =
-        descriptor < 0 || (fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (is_abandoned && input->was_abandoned)
+    const char *host = input->trace->locations.count ? input->trace->locations.items[0].host : NULL;
+    if (!liveness_check(&input->liveness, input->path, host))
         return false;
-    input->was_abandoned = is_abandoned;
     usleep(POLL_MICROSECONDS);
     return true;
 }
@@ -187,7 +195,7 @@ static bool take_definitions(struct merge *merge, struct input *input, struct fa
     for (size_t id = input->part.locations.count; done && id < input->trace->locations.count; id++) {
         const struct evt_location *location = &input->trace->locations.items[id];
         done = location->kind == EVT_METRIC_SOURCE ||
-               claim(merge, &merge->rank_owners, "rank", location->rank, input, fault);
+               rank_claim(&merge->claims, location->rank, 0, input->path, fault);
     }
     merge_part_define(&input->part);
     pthread_mutex_unlock(&merge->lock);
@@ -297,10 +305,12 @@ bool merge_streams(char *const *inputs, size_t count, const struct merge_options
                 parallel_run(merge.paths.count, options->follow ? (unsigned)merge.paths.count : 1,
                              merge_input, &merge, fault) &&
                 check_complete(&merge, fault);
+    if (done)
+        note_missing_ranks(&merge, count == 1 && !path_is_folder(inputs[0]));
     paths_free(&merge.paths);
     free(merge.fingerprint);
     map_free(&merge.shard_owners);
-    map_free(&merge.rank_owners);
+    rank_claims_free(&merge.claims);
     site_resolver_free(&merge.resolver);
     return done;
 }

@@ -10,6 +10,9 @@
 /* Of a recorded rank, "FROM UNTIL DRIFT": between these times its clock fell this many nanoseconds behind. */
 #define KEY_DRIFT "clock.drift"
 
+/* Of a recording: the ranks that have a file, as in "0-3,7". */
+#define KEY_EXPECTED_RANKS "ranks.expected"
+
 /* The name of a rank's file in a recording's folder. */
 #define RECORDING_FILE "rank-%d.evt"
 

@@ -1,0 +1,20 @@
+/* Writes the members of a tar or zip archive into a folder, and nowhere else. */
+#ifndef EVT_FORMATS_COMMON_INPUT_EXTRACT_H
+#define EVT_FORMATS_COMMON_INPUT_EXTRACT_H
+
+#include "formats/common/input/input.h"
+
+/* trace2evt(1) states these limits. */
+enum {
+    EXTRACT_MOST_MEMBERS = 4000000,
+    EXTRACT_MOST_LEVELS = 100,
+    EXTRACT_MOST_GROWTH = 1000, /* times the archive's size */
+    EXTRACT_ALWAYS_ALLOWED = 1 << 30,
+};
+
+/* `path` names the input if that is a regular file, and is NULL otherwise. The folder must be empty and
+ * private. Symbolic links and devices are not made, only added to `skipped`. */
+bool extract_archive(struct input *input, const char *path, const char *folder, uint64_t *skipped,
+                     struct fault *fault);
+
+#endif
