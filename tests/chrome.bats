@@ -82,9 +82,9 @@ EVENT='{"ph":"X","name":"a","ts":1,"dur":2}'
     contains "$(evt-info --view metadata -f csv out.evt)" 1700000000000000001
 }
 
-@test "children may precede parents, and an interval that overlaps goes to a lane" {
+@test "children may precede parents, and an interval that overlaps stays on its thread" {
     same "$(records 'ph:"X",name:"child",ts:0,dur:1' 'ph:"X",name:"over",ts:1,dur:2' 'ph:"X",name:"top",ts:0,dur:2')" \
-        '0 0 enter top, 0 0 enter child, 1000 0 leave child, 2000 0 leave top, 1000 1 enter over, 3000 1 leave over'
+        '0 0 enter top, 0 0 enter child, 1000 0 leave child, 1000 0 cut top, 1000 0 enter over, 3000 0 leave over'
 }
 
 @test "an X without a duration, or with a negative one, runs to the thread's last event" {
@@ -93,8 +93,8 @@ EVENT='{"ph":"X","name":"a","ts":1,"dur":2}'
     contains "$(<said)" 'repaired intervals without an end: 2'
 }
 
-@test "B and E pair by time, whatever E is called, and keep the outer one outside" {
-    same "$(records 'ph:"E",ts:4' 'ph:"B",name:"outer",ts:0,dur:9' 'ph:"B",name:"inner",ts:0' 'ph:"E",name:"x",ts:4')" \
+@test "B and E pair by time, and keep the outer one outside" {
+    same "$(records 'ph:"E",ts:4' 'ph:"B",name:"outer",ts:0,dur:9' 'ph:"B",name:"inner",ts:0' 'ph:"E",ts:4')" \
         '0 0 enter outer, 0 0 enter inner, 4000 0 leave inner, 4000 0 leave outer'
     events 'ph:"E",ts:0' 'ph:"B",name:"a",ts:1,args:{in:1}' 'ph:"E",ts:2,args:{out:2}' >in.json
     same "$(trace2evt in.json 2>said | attributes)" 'in=1, out=2'
@@ -223,9 +223,9 @@ pytorch() {
     same "$(jq -sc '{first: {ph: 7}, traceEvents: .}' lines.pfw | trace2evt | calls)" 'a 2 3000'
 }
 
-@test "an E that names an outer call ends that one, and one with an unknown name the innermost" {
+@test "an E that names an outer call ends that one, and one with an unknown name nothing" {
     same "$(events 'ph: "B", name: "a", ts: 0' 'ph: "B", name: "b", ts: 1' 'ph: "E", name: "a", ts: 5' \
-        'ph: "E", name: "done", ts: 9' | trace2evt | calls)" 'a 1 5000, b 1 8000'
+        'ph: "E", name: "done", ts: 9' | trace2evt -q | calls)" 'a 1 5000, b 1 4000'
     same "$(records 'ph: "B", name: "a", ts: 0' 'ph: "B", name: "b", ts: 0' 'ph: "E", name: "a", ts: 1' \
         'ph: "E", name: "b", ts: 1')" '0 0 enter a, 0 0 enter b, 1000 0 leave b, 1000 0 leave a'
 }

@@ -57,7 +57,7 @@ call_named() {
     awk 'BEGIN {
         for (i = 0; i < 200000; i++)
             printf "%s{\"ph\":\"X\",\"name\":\"a\",\"ts\":%d,\"dur\":100000,\"args\":{\"x\":\"y\"}}", i ? "," : "[", i
-    }' | within 256 trace2evt -j 1 -o lanes.evt
+    }' | within 128 trace2evt -j 1 -o lanes.evt
     same "$(evt-metrics -f json lanes.evt | pick 'calls repaired_calls mean_visit_ns')" '200000 0 100000000'
 }
 

@@ -20,15 +20,25 @@ sequences() {
     same "$(evt-dump -f csv out.evt)" "$(evt-dump -f csv in.evt)"
 }
 
-@test "a crossed call continues on a lane" {
-    same "$(matched '0 enter a; 2 enter b; 5 leave a; flush; 9 leave b')" \
-        '0 0 enter a, 2 0 enter b, 5 0 cut b, 5 0 leave a, 5 1 resume b, 9 1 leave b'
+@test "a crossed call goes on after the outer one, and keeps the calls inside it" {
+    same "$(matched '0 enter a; 2 enter b; 5 leave a; flush; 6 enter c; 7 leave c; flush; 9 leave b')" \
+        '0 0 enter a, 2 0 enter b, 5 0 cut b, 5 0 leave a, 5 0 resume b, 6 0 enter c, 7 0 leave c, 9 0 leave b'
 }
 
-@test "calls that cross at once get a lane each, and lanes are used again" {
-    same "$(matched '0 enter a; 1 enter b; 2 enter c; 3 leave a; 4 leave b; 5 leave c' \
-        '6 enter a; 7 enter b; 8 leave a; 9 leave b' | grep -o '. . resume .' | xargs)" \
-        '3 1 resume b 8 1 resume b 3 2 resume c'
+@test "a call that is never left closes with its parent, even if a later call of its name is left" {
+    same "$(matched '0 enter a; 1 enter b; 2 leave a; flush; 3 enter b; flush; 4 leave b')" \
+        '0 0 enter a, 1 0 enter b, 2 0 cut b, 2 0 leave a, 3 0 enter b, 4 0 leave b'
+}
+
+@test "a recursive call without a leave does not take its outer namesake's" {
+    same "$(matched '0 enter f; 1 enter g; 2 enter f; 3 leave g; 4 leave f; 9 instant i')" \
+        '0 0 enter f, 1 0 enter g, 2 0 enter f, 3 0 cut f, 3 0 leave g, 4 0 leave f, 9 0 instant i'
+}
+
+@test "a task that moves to another thread has its time on both" {
+    same "$(stream 'location 0 1; 0 enter wait; 12 task_switch id=7; flush; 99 leave t; 99 task_switch id=0; 100 leave wait' \
+        'location 0 0; 0 enter wait; 1 task_switch id=7; 1 enter t; 11 task_switch id=0; 100 leave wait' |
+        evt-metrics -f json | pick 'region calls exclusive_ns')" 'wait 2 103, t 1 97'
 }
 
 @test "a stray leave is dropped with its attributes, and open calls close at the last event" {

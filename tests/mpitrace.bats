@@ -28,9 +28,9 @@ records() {
     same "$(calls run.trc)" 'MPI_Isend|0|5|5 MPI_Irecv|0|5|5 MPI_Barrier|0|5|9'
 }
 
-@test "overlapping calls go to a lane and keep their messages" {
+@test "overlapping calls go to another thread and keep their messages" {
     records "0 $BARRIER 1 9" "0 $SEND 3 4 -1 1 8" "0 $BARRIER 9 10"
-    same "$(ask run.trc 'SELECT region, lane, duration_ns FROM call_details ORDER BY start_ns')" \
+    same "$(ask run.trc 'SELECT region, thread, duration_ns FROM call_details ORDER BY start_ns')" \
         'MPI_Barrier|0|8000 MPI_Send|1|1000 MPI_Barrier|0|1000'
     same "$(messages run.trc)" '0|1|8|unmatched'
 }

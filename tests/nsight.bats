@@ -61,7 +61,7 @@ rank_export() {
         "INSERT INTO NVTX_EVENTS (start, end, eventType, globalTid, endGlobalTid, text) VALUES (1, 35, 60, $PT, $PT + 1, 'handed')"
     same "$(profile a.sqlite 2>said)" 'a 1 20|b 1 30|handed 1 34|open 1 45'
     contains "$(<said)" 'intervals without an end'
-    same "$(records enter '\(.name) \(.lane == 0)' -q a.sqlite | tr '|' '\n' | grep true)" 'a true'
+    same "$(records enter '\(.name) \(.lane == 0)' -q a.sqlite | tr '|' '\n' | grep false)" 'handed false'
 }
 
 @test "NVTX marks, registered strings and payloads are read, and names are not events" {

@@ -107,18 +107,18 @@ end() {
     same "$(calls .)" 'Main::run()|0|1|9 a phase|1|1|9 inner|2|1|6 Pack|3|3|4 Interrupt|2|7|8'
 }
 
-@test "brackets that cross calls or each other keep their length on lanes" {
+@test "brackets that cross calls or each other keep their length, and share no moment" {
     sts 1
     log 0 "$(begin 1 1)" '98 10 2 1 0 0' '98 10 3 2 0 1' "$(end 1 4)" "$(begin 1 5)" '99 10 6 3 0 0' '99 10 8 4 0 1' "$(end 1 9)"
-    same "$(ask . 'SELECT lane, start_ns, end_ns, repaired FROM call_details ORDER BY 2')" \
-        '0|1000|4000|0 1|2000|6000|0 2|3000|8000|0 0|5000|9000|0'
+    same "$(trace2evt . | evt-metrics -q -f json | jq -c 'map(select(.calls > 0) | [.inclusive_ns, .exclusive_ns]) | sort')" \
+        '[[6000,3000],[7000,5000]]'
 }
 
-@test "a bracket around very many records goes to a lane" {
+@test "a bracket around very many records holds them all" {
     sts 1
     log 0 '98 10 1 1 0 0' "$(yes $'14 2 0\n15 2 0' | head -n 10000)" '100 11 3 2 0 0' '100 11 4 2 0 0' '99 10 5 3 0 0'
-    same "$(ask . 'SELECT region, lane, count(*), sum(duration_ns) FROM call_details GROUP BY 1')" \
-        'Idle|0|5000|0 a phase|1|1|4000 inner|0|1|1000'
+    same "$(ask . 'SELECT region, depth, count(*), sum(duration_ns) FROM call_details GROUP BY 1')" \
+        'Idle|1|5000|0 a phase|0|1|4000 inner|1|1|1000'
 }
 
 @test "notes are read with or without a blank after their length" {

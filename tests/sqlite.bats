@@ -67,7 +67,7 @@ two_ranks() {
     same "$(sql 'SELECT region, calls, repaired_calls, inclusive_ns, exclusive_ns FROM flat_profile ORDER BY 1')" \
         "$(evt-metrics -q -f json run.evt |
             jq -r 'sort_by(.region) | map([.region, .calls, .repaired_calls, .inclusive_ns, .exclusive_ns] | join("|")) | join(" ")')"
-    same "$(sql "SELECT lane, duration_ns, resumed, repaired FROM call_details WHERE region = 'b' ORDER BY 1")" '0|3|0|1 1|2|1|0'
+    same "$(sql "SELECT lane, duration_ns, resumed, repaired FROM call_details WHERE region = 'b' ORDER BY id")" '0|3|0|1 0|2|1|0'
 }
 
 @test "a run of many blocks loses no row" {

@@ -10,7 +10,8 @@ run_stream() {
         '1001 enter MPI_Send; 1500 send world peer=1 tag=2 bytes=8; 2002 leave MPI_Send' \
         '2100 enter MPI_Send; 2100 send world peer=1 tag=9 bytes=4; 2100 leave MPI_Send; flush' \
         '3000 enter launch; 3000 link - end=from type=launch id=7; 3100 leave launch' \
-        '4000 enter crossed; 4500 instant mark; 5000 counter flops value=9; 5000 leave main; 6000 leave crossed' \
+        '4000 enter crossed; 4500 instant mark; 5000 counter flops value=9; 5000 leave crossed; 5000 leave main' \
+        'location 0 0 lane; 5000 enter crossed; 6000 leave crossed' \
         'location 0 1 gpu; 3050 enter gemm; 3050 link - end=to type=launch id=7; 3900 leave gemm' \
         'location 1 0; 100 enter MPI_Recv; 2500 receive world peer=0 tag=2 bytes=8; 2500 leave MPI_Recv' \
         "2500 enter \"<b>\\ => $(printf '\xe9\t')\"; 2600 sample main/work period=10; 2700 fork - threads=2" | evt-match -q

@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "base/text/text.h"
+#include "formats/chrome/begin_end.h"
 #include "formats/chrome/gpu_details.h"
-#include "formats/chrome/halves.h"
 #include "formats/chrome/header.h"
 #include "formats/common/gpu/numbered_names.h"
 
@@ -36,7 +36,7 @@ struct chrome_phases {
     uint32_t file;
     struct chrome_roster *roster;
     struct timeline *timeline;
-    struct sorter *halves;
+    struct sorter *boundaries;
     struct attributes attributes;
     struct chrome_regions regions;
     struct bytes text; /* a name or an identity that is being put together */
@@ -197,46 +197,46 @@ static uint64_t name_number(const struct located *at)
 
 static void add_begin(struct chrome_phases *phases, const struct located *at)
 {
-    struct half half = {.stack = stack_of(phases, at),
-                        .time = at->time,
-                        .name = name_number(at),
-                        .place = roster_use(phases->roster, at->thread, TRACK_THREAD),
-                        .region = find_region(phases, at, false).id};
-    halves_add(phases->halves, &half, &phases->attributes);
+    struct boundary boundary = {.stack = stack_of(phases, at),
+                                .time = at->time,
+                                .name = name_number(at),
+                                .place = roster_use(phases->roster, at->thread, TRACK_THREAD),
+                                .region = find_region(phases, at, false).id};
+    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
     struct evt_link link;
     if (bound_flow(phases, at, &link))
-        timeline_point(phases->timeline, half.place, at->time, EVT_LINK, EVT_NONE)->link = link;
+        timeline_point(phases->timeline, boundary.place, at->time, EVT_LINK, EVT_NONE)->link = link;
 }
 
 static void add_end(struct chrome_phases *phases, const struct located *at)
 {
     attributes_of(&phases->attributes, at->event);
-    struct half half = {
+    struct boundary boundary = {
         .stack = stack_of(phases, at), .time = at->time, .name = name_number(at), .region = EVT_NONE};
-    halves_add(phases->halves, &half, &phases->attributes);
+    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
 }
 
-static struct half async_half(struct chrome_phases *phases, const struct located *at)
+static struct boundary async_boundary(struct chrome_phases *phases, const struct located *at)
 {
-    return (struct half){.stack = identity_of(phases, at, MEMBER_ID),
-                         .time = at->time,
-                         .name = name_number(at),
-                         .region = EVT_NONE};
+    return (struct boundary){.stack = identity_of(phases, at, MEMBER_ID),
+                             .time = at->time,
+                             .name = name_number(at),
+                             .region = EVT_NONE};
 }
 
 static void add_async_begin(struct chrome_phases *phases, const struct located *at)
 {
-    struct half half = async_half(phases, at);
-    half.place = roster_use(phases->roster, at->thread, TRACK_ASYNC);
-    half.region = find_region(phases, at, true).id;
-    halves_add(phases->halves, &half, &phases->attributes);
+    struct boundary boundary = async_boundary(phases, at);
+    boundary.place = roster_use(phases->roster, at->thread, TRACK_ASYNC);
+    boundary.region = find_region(phases, at, true).id;
+    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
 }
 
 static void add_async_end(struct chrome_phases *phases, const struct located *at)
 {
-    struct half half = async_half(phases, at);
+    struct boundary boundary = async_boundary(phases, at);
     attributes_of(&phases->attributes, at->event);
-    halves_add(phases->halves, &half, &phases->attributes);
+    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
 }
 
 static void add_point(struct chrome_phases *phases, const struct located *at, enum chrome_track track)
@@ -420,13 +420,13 @@ bool phases_add(struct chrome_phases *phases, const struct chrome_batch *batch, 
     for (size_t i = 0; i < batch->events.count; i++)
         if (!add_event(phases, &batch->events.items[i], fault))
             return false;
-    return timeline_ok(phases->timeline, fault) && sorter_ok(phases->halves, fault);
+    return timeline_ok(phases->timeline, fault) && sorter_ok(phases->boundaries, fault);
 }
 
 bool phases_finish(struct chrome_phases *phases, struct evt_span *span, struct fault *fault)
 {
     *span = phases->span;
-    if (!halves_join(phases->halves, phases->timeline, &phases->omitted[LONE_END], fault))
+    if (!boundaries_join(phases->boundaries, phases->timeline, &phases->omitted[LONE_END], fault))
         return false;
     for (size_t i = 0; i < OMISSION_COUNT; i++)
         import_note(phases->import, EVT_NONE, EVT_DROPPED, omission_names[i], phases->omitted[i]);
@@ -442,7 +442,7 @@ struct chrome_phases *phases_new(struct import *import, const char *path, uint32
                                      .file = file,
                                      .roster = roster,
                                      .timeline = roster->shared->timeline,
-                                     .halves = halves_new(),
+                                     .boundaries = boundaries_new(),
                                      .attributes.trace = import->trace,
                                      .regions.import = import,
                                      .span = {INT64_MAX, INT64_MIN},
@@ -455,7 +455,7 @@ void phases_free(struct chrome_phases *phases)
 {
     if (!phases)
         return;
-    sorter_free(phases->halves);
+    sorter_free(phases->boundaries);
     attributes_free(&phases->attributes);
     regions_free(&phases->regions);
     gpu_details_free(&phases->gpu);

@@ -303,6 +303,8 @@ static bool read_fields(const char *text, struct dumped *record)
     for (unsigned field = 0; field < info->field_count; field++) {
         size_t size = strlen(info->fields[field].name);
         text += strspn(text, " ");
+        if (info->fields[field].is_optional && !*text)
+            break;
         if (strncmp(text, info->fields[field].name, size) != 0 || text[size] != '=')
             return false;
         text += size + 1;

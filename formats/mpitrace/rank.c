@@ -18,25 +18,27 @@ void mpitrace_rank_open(struct mpitrace_rank *rank, struct evt_trace *trace, str
 {
     struct evt_location location = {.kind = EVT_THREAD, .rank = number, .sole_messenger = true};
     struct evt_communicator any = {.name = "(not recorded)", .hidden = true};
-    *rank = (struct mpitrace_rank){.trace = trace, .writer = writer};
+    *rank = (struct mpitrace_rank){.trace = trace, .writer = writer, .number = number};
     rank->location = evt_define_location(trace, &location);
     rank->communicator = evt_define_communicator(trace, &any);
     rank->bytes_name = evt_define_name(trace, "bytes");
     rank->peer_name = evt_define_name(trace, "peer");
 }
 
-/* Threads are not recorded, so their calls overlap. NULL if no lane is free. */
-static struct mpitrace_lane *find_lane(struct mpitrace_rank *rank, int64_t start)
+/* Threads are not recorded, but calls that overlap must be on different ones. NULL if none is free. */
+static struct mpitrace_thread *find_free_thread(struct mpitrace_rank *rank, int64_t start)
 {
-    for (size_t i = 0; i < rank->lane_count; i++)
-        if (rank->lanes[i].free_from <= start)
-            return &rank->lanes[i];
-    if (rank->lane_count == MPITRACE_MAX_LANES)
+    for (size_t i = 0; i < rank->thread_count; i++)
+        if (rank->threads[i].free_from <= start)
+            return &rank->threads[i];
+    if (rank->thread_count == MPITRACE_MAX_THREADS)
         return NULL;
-    uint32_t location = rank->lane_count ? evt_define_lane(rank->trace, rank->location) : rank->location;
-    struct mpitrace_lane *lane = &rank->lanes[rank->lane_count++];
-    evt_track_open(&lane->track, rank->writer, location);
-    return lane;
+    struct evt_location other = {
+        .rank = rank->number, .thread = (uint32_t)rank->thread_count, .name = "overlapping calls"};
+    uint32_t location = rank->thread_count ? evt_define_location(rank->trace, &other) : rank->location;
+    struct mpitrace_thread *thread = &rank->threads[rank->thread_count++];
+    evt_track_open(&thread->track, rank->writer, location);
+    return thread;
 }
 
 static void add_send(struct mpitrace_rank *rank, const struct placed_call *call, int64_t bytes)
@@ -165,28 +167,28 @@ static void add_attributes(struct mpitrace_rank *rank, struct evt_track *track,
 bool mpitrace_rank_add(struct mpitrace_rank *rank, const struct mpitrace_record *record, uint32_t region,
                        int32_t null_peer)
 {
-    struct mpitrace_lane *thread = &rank->lanes[0], *lane = find_lane(rank, record->start);
-    if (!lane)
+    struct mpitrace_thread *first = &rank->threads[0], *thread = find_free_thread(rank, record->start);
+    if (!thread)
         return false;
     int64_t end = max_i64(record->start, record->end);
     rank->reversed += record->end < record->start;
     rank->calls++;
-    lane->free_from = end;
+    thread->free_from = end;
 
-    /* Operations stay on the thread, in the order of the file, even if their call is on a lane. */
+    /* Operations stay on the first thread, in the order of the file, even if their call is on another. */
     struct placed_call call = {
         .record = record,
         .routine = &mpitrace_routines[record->routine],
-        .thread = &thread->track,
-        .start = lane == thread ? record->start : thread->free_from,
-        .end = thread->free_from,
+        .thread = &first->track,
+        .start = thread == first ? record->start : first->free_from,
+        .end = first->free_from,
         .bytes = record->bytes == EVT_UNKNOWN ? EVT_UNKNOWN : (int64_t)(uint32_t)record->bytes,
         .has_source = record->source >= 0 || record->source != null_peer,
     };
-    evt_enter(&lane->track, record->start, region);
-    add_attributes(rank, &lane->track, record);
+    evt_enter(&thread->track, record->start, region);
+    add_attributes(rank, &thread->track, record);
     add_operation(rank, &call);
-    evt_leave(&lane->track, end, region);
+    evt_leave(&thread->track, end, region);
     return true;
 }
 
@@ -194,8 +196,8 @@ void mpitrace_rank_close(struct mpitrace_rank *rank)
 {
     if (!rank->trace)
         return;
-    for (size_t i = 0; i < rank->lane_count; i++)
-        evt_track_close(&rank->lanes[i].track);
+    for (size_t i = 0; i < rank->thread_count; i++)
+        evt_track_close(&rank->threads[i].track);
     evt_note(rank->trace, EVT_REMARK, "MPI_Sendrecv sizes taken as half of the recorded sum", rank->halved);
     evt_note(rank->trace, EVT_REPAIRED, "calls that end before they begin", rank->reversed);
     evt_note(rank->trace, EVT_DROPPED, "ends of ranks that filled mpitrace's buffer (TRACE_BUFFER_SIZE)",

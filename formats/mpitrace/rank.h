@@ -5,9 +5,9 @@
 #include "evt/writer.h"
 #include "formats/mpitrace/record.h"
 
-enum { MPITRACE_MAX_LANES = 256 };
+enum { MPITRACE_MAX_THREADS = 256 };
 
-struct mpitrace_lane {
+struct mpitrace_thread {
     struct evt_track track;
     int64_t free_from;
 };
@@ -16,9 +16,9 @@ struct mpitrace_lane {
 struct mpitrace_rank {
     struct evt_trace *trace;
     struct evt_writer *writer;
-    uint32_t location, communicator, bytes_name, peer_name;
-    struct mpitrace_lane lanes[MPITRACE_MAX_LANES]; /* the first is the thread itself */
-    size_t lane_count;
+    uint32_t number, location, communicator, bytes_name, peer_name;
+    struct mpitrace_thread threads[MPITRACE_MAX_THREADS];
+    size_t thread_count;
     bool hides_sends;
     uint64_t calls, halved, reversed;
 };
@@ -26,7 +26,7 @@ struct mpitrace_rank {
 void mpitrace_rank_open(struct mpitrace_rank *rank, struct evt_trace *trace, struct evt_writer *writer,
                         uint32_t number);
 
-/* False if the call overlaps others on every lane. */
+/* False if the call overlaps others on every thread. */
 bool mpitrace_rank_add(struct mpitrace_rank *rank, const struct mpitrace_record *record, uint32_t region,
                        int32_t null_peer);
 void mpitrace_rank_close(struct mpitrace_rank *rank);

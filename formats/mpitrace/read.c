@@ -171,7 +171,7 @@ static bool add_record(struct reading *reading, const struct record_file *file, 
     return mpitrace_rank_add(&reading->rank, &record, region, reading->null_peer) ||
            fail_at_byte(fault, input->name, input_offset(input, bytes),
                         "more than %d calls of rank %" PRIu32 " overlap or are out of order",
-                        MPITRACE_MAX_LANES, record.rank);
+                        MPITRACE_MAX_THREADS, record.rank);
 }
 
 static bool read_records(struct reading *reading, struct record_file *file, uint32_t file_index,

@@ -44,12 +44,14 @@ static void add_call_with_attributes(struct otf_reading *reading, enum evt_kind 
                                      OTF2_AttributeList *attributes)
 {
     struct evt_track *track = &reading->at.track;
-    int64_t elapsed = 0, reason = 0, repairs = 0;
+    int64_t elapsed = 0, reason = 0, repairs = 0, remaining = 0;
+    otf_take_own(reading, attributes, OTF_OWN_REMAINING, &remaining);
     otf_take_own(reading, attributes, OTF_OWN_REPAIRS, &repairs);
     if (otf_take_own(reading, attributes, OTF_OWN_RESUMED, &elapsed))
         evt_add(track, reading->at.now, EVT_RESUME, region)->resume.elapsed = elapsed;
     else if (otf_take_own(reading, attributes, OTF_OWN_CUT, &reason) && (uint64_t)reason <= EVT_CUT_PAUSED)
-        evt_add(track, reading->at.now, EVT_CUT, region)->cut = (struct evt_cut){reason, repairs != 0};
+        evt_add(track, reading->at.now, EVT_CUT, region)->cut =
+            (struct evt_cut){reason, repairs != 0, remaining};
     else
         evt_add_bare(track, reading->at.now, kind, region);
     otf_add_attributes(reading, attributes);

@@ -276,6 +276,7 @@ static OTF2_ErrorCode write_with_fields(const struct event *event)
     case EVT_CUT:
         add_own(event, OTF_OWN_CUT, fields->cut.reason);
         add_own(event, OTF_OWN_REPAIRS, fields->cut.repairs);
+        add_own(event, OTF_OWN_REMAINING, fields->cut.remaining);
         return OTF2_EvtWriter_Leave(AT(event), subject);
     case EVT_SEND:
     case EVT_RECEIVE:

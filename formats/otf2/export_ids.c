@@ -46,8 +46,8 @@ void otf_export_preamble(struct otf_export *export)
 {
     static const char *const own_attributes[] = {
         [OTF_OWN_RESUMED] = "resumed after ns", [OTF_OWN_CUT] = "cut",
-        [OTF_OWN_REPAIRS] = "repaired",         [OTF_OWN_PERIOD] = "period ns",
-        [OTF_OWN_OFFSET] = OTF_IO_OFFSET,
+        [OTF_OWN_REMAINING] = "remaining",      [OTF_OWN_REPAIRS] = "repaired",
+        [OTF_OWN_PERIOD] = "period ns",         [OTF_OWN_OFFSET] = OTF_IO_OFFSET,
     };
     OTF2_GlobalDefWriter *writer = export->definitions;
     output_to_memory(&export->clean_text);

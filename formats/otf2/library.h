@@ -21,12 +21,13 @@
 enum { OTF_COLLECTIVE_FIELDS = 7 }; /* all but the sequence */
 
 enum otf_own_attribute {
-    OTF_OWN_RESUMED, /* of an enter: the length of the call's earlier pieces */
-    OTF_OWN_CUT,     /* of a leave: an enum evt_cut_reason */
-    OTF_OWN_REPAIRS, /* of such a leave: 1 if it makes the call count as repaired */
-    OTF_OWN_PERIOD,  /* of a sample */
-    OTF_OWN_OFFSET,  /* of an I/O operation, under Score-P's name */
-    OTF_OWN_FIELDS,  /* and those after it: the fields of an OTF_OWN_COLLECTIVE */
+    OTF_OWN_RESUMED,   /* of an enter: the length of the call's earlier pieces */
+    OTF_OWN_CUT,       /* of a leave: an enum evt_cut_reason */
+    OTF_OWN_REPAIRS,   /* of such a leave: 1 if it makes the call count as repaired */
+    OTF_OWN_REMAINING, /* of such a leave: how much later the call really ended */
+    OTF_OWN_PERIOD,    /* of a sample */
+    OTF_OWN_OFFSET,    /* of an I/O operation, under Score-P's name */
+    OTF_OWN_FIELDS,    /* and those after it: the fields of an OTF_OWN_COLLECTIVE */
     OTF_OWN_ATTRIBUTE_COUNT = OTF_OWN_FIELDS + OTF_COLLECTIVE_FIELDS
 };
 

@@ -238,6 +238,6 @@ bool pe_close(struct pe_writer *pe, struct fault *fault)
     evt_note(trace, EVT_DROPPED, "ends without a begin", pe->unbegun);
     evt_note(trace, EVT_REPAIRED, "times that step back", pe->early);
     evt_note(trace, EVT_REMARK, "creations whose receiver no log shows", pe->undelivered);
-    return window_finish(&pe->window, fault) && fault_forward(fault, &pe->delivered.fault) &&
-           fault_forward(fault, &pe->repeated.fault);
+    window_finish(&pe->window);
+    return fault_forward(fault, &pe->delivered.fault) && fault_forward(fault, &pe->repeated.fault);
 }

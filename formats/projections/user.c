@@ -15,16 +15,23 @@ static void add_bracket(struct user_events *user, struct bracket bracket, int64_
 
 static void end_bracket(struct user_events *user, const struct open_bracket *open, int64_t end, int64_t *now)
 {
-    add_bracket(user,
-                (struct bracket){open->start, end, listed_id(user->names, STS_EVENT, open->id), open->mark},
-                now);
+    uint32_t region = listed_id(user->names, STS_EVENT, open->id);
+    if (open->begun_by == LOG_BEGIN_USER_PAIR)
+        window_add(user->window, *now, EVT_LEAVE, region);
+    else
+        add_bracket(user, (struct bracket){open->start, end, region}, now);
 }
 
+/* Those that have been entered already are left to the matcher, which closes them with their parents. */
 static void end_all(struct user_events *user, int64_t *now)
 {
-    user->unended += user->open.count;
-    while (user->open.count > 0)
-        end_bracket(user, &user->open.items[--user->open.count], *now, now);
+    while (user->open.count > 0) {
+        const struct open_bracket *open = &user->open.items[--user->open.count];
+        if (open->begun_by != LOG_BEGIN_USER_PAIR) {
+            end_bracket(user, open, *now, now);
+            user->unended++;
+        }
+    }
 }
 
 static void begin_bracket(struct user_events *user, struct open_bracket bracket, int64_t *now)
@@ -32,7 +39,7 @@ static void begin_bracket(struct user_events *user, struct open_bracket bracket,
     if (user->open.count == MAX_OPEN_BRACKETS)
         end_all(user, now);
     if (bracket.begun_by == LOG_BEGIN_USER_PAIR)
-        bracket.mark = window_mark(user->window, bracket.start);
+        window_add(user->window, bracket.start, EVT_ENTER, listed_id(user->names, STS_EVENT, bracket.id));
     *array_push(&user->open) = bracket;
 }
 

@@ -10,7 +10,6 @@ struct open_bracket {
     enum log_type begun_by;
     int64_t id, instance; /* both agree at the two ends */
     int64_t start;
-    uint64_t mark;
 };
 
 /* Ready once the first two are set and the rest is zeroed. */

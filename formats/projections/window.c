@@ -9,9 +9,8 @@ void window_start(struct window *window, struct import *import, uint32_t locatio
     window->import = import;
     window->location = location;
     window->note_name = evt_define_name(import->trace, "note");
-    window->lanes = NULL;
     window->written_time = 0;
-    window->marks = window->count = 0;
+    window->count = 0;
     evt_track_open(&window->track, import->writer, location);
 }
 
@@ -46,7 +45,7 @@ static void write_oldest(struct window *window, size_t count)
             write_attribute(&window->track, record);
         else if (evt_has_fields(record->kind))
             write_fields(evt_add(&window->track, record->time, record->kind, record->subject), record);
-        else if (record->kind != EVT_SKIPPED)
+        else
             evt_add_bare(&window->track, record->time, record->kind, record->subject);
         window->written_time = record->time;
     }
@@ -59,16 +58,10 @@ void window_make_room(struct window *window)
     write_oldest(window, WINDOW_RECORDS / 2);
 }
 
-bool window_finish(struct window *window, struct fault *fault)
+void window_finish(struct window *window)
 {
     write_oldest(window, window->count);
     evt_track_close(&window->track);
-    if (!window->lanes)
-        return true;
-    uint32_t lane = evt_define_lane(window->import->trace, window->location);
-    bool done = timeline_write(window->lanes, &lane, 0, fault);
-    timeline_free(window->lanes);
-    return done;
 }
 
 static struct held_record note_record(const struct window *window, int64_t time, const char *text)
@@ -85,23 +78,10 @@ void window_add_note(struct window *window, const char *text)
     *window_add(window, note.time, note.kind, note.subject) = note;
 }
 
-uint64_t window_mark(struct window *window, int64_t time)
-{
-    return window_add(window, time, EVT_SKIPPED, EVT_NONE)->mark = ++window->marks;
-}
-
 /* A place is the index of the record that comes after it. */
 static int64_t time_before(const struct window *window, size_t place)
 {
     return place > 0 ? window->records[place - 1].time : window->written_time;
-}
-
-static bool can_start_at(const struct window *window, size_t place, const struct bracket *bracket)
-{
-    if (!bracket->mark)
-        return time_before(window, place) <= bracket->start;
-    return place > 0 && window->records[place - 1].kind == EVT_SKIPPED &&
-           window->records[place - 1].mark == bracket->mark;
 }
 
 /* The latest place from which a bracket that ends at `end` holds whole calls only; or NOWHERE. */
@@ -109,7 +89,7 @@ static size_t find_start(const struct window *window, size_t end, const struct b
 {
     size_t unentered = 0;
     for (size_t place = end;; place--) {
-        if (unentered == 0 && can_start_at(window, place, bracket))
+        if (unentered == 0 && time_before(window, place) <= bracket->start)
             return place;
         if (place == 0 || time_before(window, place) < bracket->start)
             return NOWHERE;
@@ -128,31 +108,33 @@ static void insert(struct window *window, size_t place, struct held_record recor
     window->count++;
 }
 
-static void add_to_lane(struct window *window, const struct bracket *bracket)
+/* The latest place from `place` back that is no later than `time`, or 0. */
+static size_t place_at(const struct window *window, size_t place, int64_t time)
 {
-    if (!window->lanes)
-        window->lanes = timeline_new(window->import);
-    timeline_interval(window->lanes, 0, bracket->start, bracket->end, bracket->region);
-    if (bracket->note)
-        timeline_text(window->lanes, window->note_name, EVT_TEXT, bracket->note, strlen(bracket->note));
+    while (place > 0 && time_before(window, place) > time)
+        place--;
+    return place;
 }
 
 void window_add_bracket(struct window *window, const struct bracket *bracket)
 {
     if (window->count + BRACKET_RECORDS > WINDOW_RECORDS)
         window_make_room(window);
-    size_t end = window->count, start = NOWHERE;
-    if (bracket->start >= window->written_time) {
-        while (time_before(window, end) > bracket->end)
-            end--;
-        start = find_start(window, end, bracket);
-    }
-    if (start == NOWHERE) {
-        add_to_lane(window, bracket);
-        return;
-    }
-    insert(window, end, (struct held_record){bracket->end, bracket->region, EVT_LEAVE});
+    /* What reaches back beyond the window cannot be shown, but it still counts towards the bracket's length.
+     */
+    int64_t start_time = max_i64(bracket->start, window->written_time);
+    int64_t end_time = max_i64(bracket->end, start_time);
+    int64_t remaining = (bracket->end - bracket->start) - (end_time - start_time);
+    size_t end = place_at(window, window->count, end_time), start = find_start(window, end, bracket);
+    if (start == NOWHERE) /* it crosses another call, which the matcher will see to */
+        start = place_at(window, end, start_time);
+
+    insert(window, end,
+           (struct held_record){end_time, bracket->region, remaining ? EVT_CUT : EVT_LEAVE,
+                                .cut = {.reason = EVT_CUT_CROSSED, .repairs = 1, .remaining = remaining}});
     if (bracket->note)
-        insert(window, start, note_record(window, bracket->start, bracket->note));
-    insert(window, start, (struct held_record){bracket->start, bracket->region, EVT_ENTER});
+        insert(window, start, note_record(window, start_time, bracket->note));
+    insert(window, start, (struct held_record){start_time, bracket->region, EVT_ENTER});
+    evt_note(window->import->trace, EVT_REPAIRED,
+             "user events that were logged too late to hold all their calls", remaining != 0);
 }

@@ -35,7 +35,7 @@ static void add_call(struct sql_database *database, const struct evt_block *bloc
     sql_reference(rows, row->parent_id);
     sql_integer(rows, row->depth - 1);
     sql_integer(rows, call->start);
-    sql_integer(rows, call->end);
+    sql_integer(rows, call->end + evt_remaining(block, closer));
     sql_integer(rows, call->end - call->start - row->children);
     sql_integer(rows, row->is_resumed);
     sql_integer(rows, closer->kind == EVT_CUT && evt_fields(block, closer)->cut.repairs);

@@ -21,16 +21,16 @@ int compare_places(const struct place *a, const struct place *b);
 /* Whose time a location's calls use up. Only times of one realm may be compared with a clock. */
 enum realm {
     REALM_CPU,
-    REALM_GPU,
-    REALM_ASIDE, /* lanes and metric sources, which run beside the others */
+    REALM_GPU,   /* streams and their lanes, which hold work that overlaps other work */
+    REALM_ASIDE, /* metric sources, and the lanes of threads, which hold asynchronous intervals */
     REALM_COUNT
 };
 
 static inline enum realm realm_of(const struct evt_location *location)
 {
-    if (location->lane || location->kind == EVT_METRIC_SOURCE)
-        return REALM_ASIDE;
-    return location->kind == EVT_THREAD ? REALM_CPU : REALM_GPU;
+    if (location->kind == EVT_GPU_STREAM)
+        return REALM_GPU;
+    return location->kind == EVT_THREAD && !location->lane ? REALM_CPU : REALM_ASIDE;
 }
 
 #endif

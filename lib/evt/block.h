@@ -47,6 +47,12 @@ static inline const char *evt_text(const struct evt_block *block, struct evt_val
     return (const char *)block->text.items + value.bits;
 }
 
+/* How much later than the record that closes it a call really ended. See struct evt_cut. */
+static inline int64_t evt_remaining(const struct evt_block *block, const struct evt_record *closer)
+{
+    return closer->kind == EVT_CUT ? evt_fields(block, closer)->cut.remaining : 0;
+}
+
 static inline bool evt_has_attributes(const struct evt_block *block, const struct evt_record *record)
 {
     return record + 1 < block->records.items + block->records.count && record[1].kind == EVT_ATTRIBUTE;

@@ -31,7 +31,7 @@ const struct evt_kind_info evt_kinds[EVT_KIND_COUNT] = {
     [EVT_LEAVE]      = {"leave", NEEDS(EVT_REGIONS), NO_FIELDS},
     [EVT_INSTANT]    = {"instant", NEEDS(EVT_REGIONS), NO_FIELDS},
     [EVT_RESUME]     = {"resume", NEEDS(EVT_REGIONS), FIELDS(NUMBER(elapsed))},
-    [EVT_CUT]        = {"cut", NEEDS(EVT_REGIONS), FIELDS(CHOICE(reason, reasons), NUMBER(repairs))},
+    [EVT_CUT]        = {"cut", NEEDS(EVT_REGIONS), FIELDS(CHOICE(reason, reasons), NUMBER(repairs), {"remaining", .is_optional = true})},
     [EVT_ATTRIBUTE]  = {"attribute", NEEDS(EVT_NAMES), FIELDS(CHOICE(type, types), NUMBER(value))},
     [EVT_COUNTER]    = {"counter", NEEDS(EVT_COUNTERS), FIELDS(CHOICE(type, number_types), NUMBER(value))},
     [EVT_SEND]       = {"send", NEEDS(EVT_COMMUNICATORS), MESSAGE},

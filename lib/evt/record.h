@@ -70,13 +70,16 @@ struct evt_resume {
 
 enum evt_cut_reason {
     EVT_CUT_UNCLOSED, /* the call has no end; this is all of it */
-    EVT_CUT_CROSSED,  /* an outer call was left first; the rest may follow on a lane */
+    EVT_CUT_CROSSED,  /* it overlaps another call without nesting; the rest may follow */
     EVT_CUT_PAUSED,   /* its task was suspended, or a time window ends; the rest may follow */
 };
 
 struct evt_cut {
     int64_t reason;  /* enum evt_cut_reason */
     int64_t repairs; /* 1 if this cut makes the call count as repaired, which happens once per call */
+    /* Unless 0, no piece follows, and the call really ended this much later, or earlier if it is negative.
+     * That time counts towards its length, but every moment of it belongs to a call that began later. */
+    int64_t remaining;
 };
 
 enum evt_value_type { EVT_INTEGER, EVT_UNSIGNED, EVT_REAL, EVT_TEXT, EVT_JSON };
@@ -252,6 +255,7 @@ struct evt_field_info {
     const char *name;
     const char *const *choices; /* the names of an enum's values, which the reader holds it to; or NULL */
     uint8_t choice_count;
+    bool is_optional; /* it comes last, and text leaves it out when it is 0 */
 };
 
 struct evt_kind_info {
@@ -281,6 +285,12 @@ static inline bool evt_opens(unsigned kind)
 static inline bool evt_closes(unsigned kind)
 {
     return (UINT64_C(1) << EVT_LEAVE | UINT64_C(1) << EVT_CUT) >> kind & 1;
+}
+
+/* Whether the call ends with this cut, so that no piece of it follows. */
+static inline bool evt_cut_is_final(const struct evt_cut *cut)
+{
+    return cut->reason == EVT_CUT_UNCLOSED || cut->remaining != 0;
 }
 
 static inline struct evt_value evt_integer(int64_t integer)

@@ -88,12 +88,22 @@ static bool load(struct evt_spool *spool, const struct spooled *spooled, struct 
     return !problem || failf(fault, "%s: temporary file: %s", scratch_folder(), problem);
 }
 
+size_t evt_spool_count(const struct evt_spool *spool)
+{
+    return spool->index.count;
+}
+
+struct evt_block *evt_spool_get(struct evt_spool *spool, size_t number, struct fault *fault)
+{
+    return load(spool, &spool->index.items[number], fault) ? &spool->block : NULL;
+}
+
 enum step evt_spool_next(struct evt_spool *spool, struct evt_block **block, struct fault *fault)
 {
     if (spool->next == spool->index.count)
         return STEP_END;
-    *block = &spool->block;
-    return load(spool, &spool->index.items[spool->next++], fault) ? STEP_ITEM : STEP_FAILED;
+    *block = evt_spool_get(spool, spool->next++, fault);
+    return *block ? STEP_ITEM : STEP_FAILED;
 }
 
 void evt_spool_free(struct evt_spool *spool)

@@ -19,6 +19,13 @@ void evt_spool_sort(struct evt_spool *spool, const struct evt_trace *trace);
 /* The next block, which is the caller's to change until the next call. Add none after this. */
 enum step evt_spool_next(struct evt_spool *spool, struct evt_block **block, struct fault *fault);
 
+/* Blocks are numbered from 0 as they are added, until they are sorted. */
+size_t evt_spool_count(const struct evt_spool *spool);
+
+/* Any block, which is the caller's to change until the next call; NULL on failure. More may be added later.
+ */
+struct evt_block *evt_spool_get(struct evt_spool *spool, size_t number, struct fault *fault);
+
 /* Takes NULL too. */
 void evt_spool_free(struct evt_spool *spool);
 

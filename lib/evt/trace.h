@@ -65,7 +65,7 @@ struct evt_location {
     bool sole_messenger;
     uint32_t device; /* of a GPU stream: the source's number for its GPU, or 0 if it names none */
 
-    /* Filled in. A lane holds calls that overlap those of its base without nesting, and copies the above. */
+    /* Filled in. A lane holds intervals that run beside those of its base, and copies the above. */
     uint32_t lane; /* 0, or from 1 for the lanes of one base */
     uint32_t base; /* its own id unless it is a lane */
     uint32_t lane_count;

@@ -1,4 +1,5 @@
-/* Random intervals come out of a timeline nested, each once, with its length and what was attached to it. */
+/* Random asynchronous intervals come out of a timeline nested, each once, with its length and what was
+ * attached to it. */
 #include "formats/common/timeline/timeline.h"
 #include "evt/reader.h"
 #include "formats/common/import/import_state.h"
@@ -46,7 +47,8 @@ static void write_stream(struct trial *trial, struct output *output)
     import.writer = evt_writer_new(output, import.trace, &(struct evt_writer_options){0});
     uint32_t locations[PLACES];
     for (uint32_t place = 0; place < PLACES; place++)
-        locations[place] = evt_define_location(import.trace, &(struct evt_location){.rank = place});
+        locations[place] = evt_define_lane(
+            import.trace, evt_define_location(import.trace, &(struct evt_location){.rank = place}));
     struct timeline *timeline = timeline_new(&import);
     add_intervals(trial, &import, timeline);
     assert_true(timeline_write(timeline, locations, ORIGIN, &fault) &&
@@ -73,7 +75,7 @@ static void check_record(struct trial *trial, const struct evt_location *locatio
         assert_int_equal(location->rank, interval->place);
         if (stack->count > 1)
             check_equals_nest_as_given(trial, stack->items[stack->count - 2], number);
-        interval->lane = location->lane;
+        interval->lane = location->lane - 1;
         interval->entered++;
     } else if (record->kind == EVT_SEND_DONE) {
         int64_t number = evt_fields(block, record)->request.id;
@@ -131,7 +133,7 @@ static struct interval *random_intervals(uint64_t random, size_t count, uint32_t
     return intervals;
 }
 
-static bool crosses_base_lane(const struct interval *interval, const struct interval *all, size_t count)
+static bool crosses_first_lane(const struct interval *interval, const struct interval *all, size_t count)
 {
     for (const struct interval *other = all; other < all + count; other++)
         if (other->place == interval->place && other->lane == 0 && other->start < interval->start &&
@@ -140,7 +142,7 @@ static bool crosses_base_lane(const struct interval *interval, const struct inte
     return false;
 }
 
-static void only_crossing_and_unended_intervals_leave_the_base(void **state)
+static void only_crossing_and_unended_intervals_leave_the_first_lane(void **state)
 {
     (void)state;
     enum { COUNT = 300 };
@@ -149,7 +151,7 @@ static void only_crossing_and_unended_intervals_leave_the_base(void **state)
         run_trial(all, COUNT);
         for (size_t i = 0; i < COUNT; i++)
             assert_int_equal(all[i].lane > 0,
-                             all[i].end == TIMELINE_NO_END || crosses_base_lane(&all[i], all, COUNT));
+                             all[i].end == TIMELINE_NO_END || crosses_first_lane(&all[i], all, COUNT));
         free(all);
     }
 }
@@ -192,7 +194,7 @@ static void lanes_are_used_again(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_crossing_and_unended_intervals_leave_the_base),
+        cmocka_unit_test(only_crossing_and_unended_intervals_leave_the_first_lane),
         cmocka_unit_test(intervals_survive_the_scratch_file),
         cmocka_unit_test(stragglers_join_intervals_that_come_in_order),
         cmocka_unit_test(lanes_are_used_again),

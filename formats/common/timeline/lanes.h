@@ -1,17 +1,26 @@
-/* Writes one location's sorted timeline items as nested calls, on as many lanes as they need. */
+/* The lanes of one location, for intervals that run side by side: asynchronous ones, and work on a GPU. */
 #ifndef EVT_FORMATS_COMMON_TIMELINE_LANES_H
 #define EVT_FORMATS_COMMON_TIMELINE_LANES_H
 
-#include "formats/common/timeline/timeline_item.h"
+#include "formats/common/timeline/nesting.h"
 
-struct lanes;
+/* Ready once the first three members are set and the others zeroed. */
+struct lanes {
+    struct import *import;
+    uint32_t location;
+    int64_t origin;
 
-/* `last_time` is where intervals without an end are closed. */
-struct lanes *lanes_open(struct import *import, uint32_t location, int64_t origin, int64_t last_time);
+    ARRAY(struct nesting *) all;
+    struct lane_summary *tree; /* node n has the children 2n and 2n + 1; lane i is node leaves + i */
+    size_t leaves;
+};
 
-void lanes_add(struct lanes *lanes, const struct item *item, size_t size);
+/* The latest end that an interval can have to go inside what is open here. Nothing goes inside GPU work. */
+int64_t lanes_room(const struct lanes *lanes, const struct nesting *nesting);
 
-/* Closes what is open, and frees. Takes NULL too. */
-void lanes_close(struct lanes *lanes);
+/* Enters an interval on the first lane that has room for it, and returns that lane. */
+struct nesting *lanes_enter(struct lanes *lanes, const struct item *item, size_t size);
+
+void lanes_close(struct lanes *lanes, int64_t last_time);
 
 #endif

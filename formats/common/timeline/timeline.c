@@ -4,7 +4,7 @@
 #include "formats/common/timeline/timeline.h"
 
 #include "formats/common/timeline/backlog.h"
-#include "formats/common/timeline/lanes.h"
+#include "formats/common/timeline/location_writer.h"
 #include "spill/sorter.h"
 
 enum { ITEMS_BETWEEN_CHECKS = 1 << 16 };
@@ -161,14 +161,15 @@ static bool times_fit(const struct timeline *timeline, int64_t origin)
 }
 
 /* NULL for a place that is left out. */
-static struct lanes *open_place(struct timeline *timeline, size_t index, uint32_t location, int64_t origin)
+static struct location_writer *open_place(struct timeline *timeline, size_t index, uint32_t location,
+                                          int64_t origin)
 {
     struct import *import = timeline->import;
     const struct place *place = &timeline->places.items[index];
     if (location == EVT_NONE || !import_takes_location(import, location))
         return NULL;
     evt_note(import->trace, EVT_REPAIRED, "intervals that end before they start", place->reversed);
-    return lanes_open(import, location, origin - place->shift, place->last_time);
+    return location_writer_open(import, location, origin - place->shift, place->last_time);
 }
 
 /* The next item of the backlog or of the stragglers. */
@@ -194,7 +195,7 @@ bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_
     if (!times_fit(timeline, origin))
         return failf(fault, "%s: a time lies more than 146 years from the start", timeline->import->paths[0]);
     store_item(timeline);
-    struct lanes *lanes = NULL;
+    struct location_writer *writer = NULL;
     int64_t place = -1;
     struct head in_order, straggler;
     in_order.step = backlog_next(timeline->backlog, &in_order.item, &in_order.size, fault);
@@ -204,18 +205,18 @@ bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_
          (head = goes_first(&straggler, &in_order) ? &straggler : &in_order)->step == STEP_ITEM; count++) {
         const struct item *item = head->item;
         if (UNLIKELY(item->place != place)) {
-            lanes_close(lanes);
+            location_writer_close(writer);
             place = item->place;
-            lanes = open_place(timeline, (size_t)place, locations[place], origin);
+            writer = open_place(timeline, (size_t)place, locations[place], origin);
         }
-        if (lanes)
-            lanes_add(lanes, item, head->size);
+        if (writer)
+            location_writer_add(writer, item, head->size);
         if (count % ITEMS_BETWEEN_CHECKS == 0 && !evt_writer_ok(timeline->import->writer, fault))
             break;
         head->step = head == &in_order ? backlog_next(timeline->backlog, &head->item, &head->size, fault)
                                        : sorter_next(timeline->stragglers, &head->item, &head->size, fault);
     }
-    lanes_close(lanes);
+    location_writer_close(writer);
     return head->step == STEP_END;
 }
 

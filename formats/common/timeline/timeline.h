@@ -1,13 +1,15 @@
 /* Turns intervals and points that come in any order into ordered, nested tracks, in bounded memory.
  *
  * Per location, intervals sort by start, then longer first, then as given. One that ends at t closes before
- * one that starts at t. One that overlaps another without nesting, or has no end, goes to a lane. */
+ * one that starts at t. On a thread all of them stay there, and each moment lies in the open interval that
+ * began last. On a GPU stream or a lane, one that does not nest goes to a further lane; so does GPU work that
+ * overlaps other work. */
 #ifndef EVT_FORMATS_COMMON_TIMELINE_TIMELINE_H
 #define EVT_FORMATS_COMMON_TIMELINE_TIMELINE_H
 
 #include "formats/common/import/import.h"
 
-/* As an end: the interval was still running. It is closed at its location's last event, as a repair. */
+/* As an end: the interval was still running. It closes with its parent, or else with its location. */
 #define TIMELINE_NO_END INT64_MAX
 
 struct timeline;
@@ -32,7 +34,7 @@ union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t pla
 
 enum timeline_side { BEFORE_ENTER, AFTER_ENTER, BEFORE_LEAVE };
 
-/* A record that belongs to the interval added last, and goes with it to its lane: a message, a link, a
+/* A record that belongs to the interval added last, and goes wherever that goes: a message, a link, a
  * counter. Returns its zeroed fields. */
 union evt_fields *timeline_attach(struct timeline *timeline, enum timeline_side side, enum evt_kind kind,
                                   uint32_t subject);

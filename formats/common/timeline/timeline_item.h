@@ -32,4 +32,25 @@ static inline size_t item_words(size_t size)
     return (size + ITEM_WORD - 1) / ITEM_WORD;
 }
 
+static inline bool item_is_interval(const struct item *item)
+{
+    return item->negated_end != ITEM_POINT && item->negated_end != ITEM_AWAITING;
+}
+
+static inline int64_t item_end(const struct item *interval)
+{
+    return -interval->negated_end;
+}
+
+static inline const int64_t *item_extras(const struct item *item)
+{
+    return (const int64_t *)(item + 1);
+}
+
+/* `size` is that of the item with its extras. */
+static inline size_t item_extra_words(size_t size)
+{
+    return (size - sizeof(struct item)) / ITEM_WORD;
+}
+
 #endif

@@ -107,6 +107,8 @@ static const char *describe_fields(struct dump *dump, const struct dumped *recor
     struct output *output = &dump->scratch;
     for (unsigned i = 0; i < info->field_count; i++) {
         int64_t field = record->fields.all[i];
+        if (info->fields[i].is_optional && field == 0)
+            continue;
         output_text(output, i ? " " : "");
         output_text(output, info->fields[i].name);
         output_char(output, '=');

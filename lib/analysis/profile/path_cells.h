@@ -24,6 +24,7 @@ struct cell_extra {
     struct cost rows; /* from a profile stream */
     int64_t repaired;
     int64_t open_elapsed; /* the earlier pieces of the call that is open here */
+    int64_t remaining;    /* of its cuts: inclusive time that the stream shows elsewhere */
     bool has_pieces;
 };
 

@@ -127,7 +127,9 @@ static void close_piece(const struct profiler *profiler, struct path_cells *path
         const struct evt_cut *cut = &evt_fields(block, record)->cut;
         struct cell_extra *extra = array_at(&paths->extras, number);
         extra->repaired += cut->repairs != 0;
-        if (cut->reason != EVT_CUT_UNCLOSED) {
+        extra->remaining += cut->remaining;
+        visit += cut->remaining;
+        if (!evt_cut_is_final(cut)) {
             extra->has_pieces = true;
             cell->max_visit = max_i64(cell->max_visit, visit);
             return;

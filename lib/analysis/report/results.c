@@ -32,7 +32,8 @@ static void count_locations(struct results *results)
     results->ranks = max_size(results->ranks, results->flat.spread_size);
     for (size_t i = 0; i < trace->locations.count; i++) {
         results->threads += realm_of(&trace->locations.items[i]) == REALM_CPU;
-        results->gpu_streams += realm_of(&trace->locations.items[i]) == REALM_GPU;
+        results->gpu_streams +=
+            realm_of(&trace->locations.items[i]) == REALM_GPU && !trace->locations.items[i].lane;
     }
 }
 

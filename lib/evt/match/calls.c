@@ -1,53 +1,54 @@
 /* Only a block's loose ends are looked at, since the decoder has paired the rest. Records are copied to new
- * blocks only once one of those forces a change. */
+ * blocks only once one of those forces a change.
+ *
+ * When an outer call is left before an inner one, only the future tells whether the inner one crosses it or
+ * has no end. The rest of that location is then put off until its last block, and read twice. */
 #include "evt/match/calls.h"
 
 #include <inttypes.h>
 
 #include "evt/feed.h"
+#include "evt/match/lookahead.h"
+#include "evt/spool.h"
 
-/* A location remembers this many cut calls whose leave may yet come. */
-enum { MAX_CROSSED = 4096 };
+/* Resuming all open calls at every leave would take quadratic time where very many overlap. */
+enum { MOST_RESUMED = 64 };
 
-struct frame {
-    int64_t start; /* as if its earlier pieces had run just before this one */
+struct open_call {
+    int64_t start;   /* as if its earlier pieces had run just before this one */
+    int64_t left_at; /* with `awaits_inner_calls` */
     uint32_t region;
-    uint32_t namesake; /* once indexed: the depth of the next outer frame of its name, or 0 */
+    uint32_t namesake; /* once indexed: the depth of the next outer call of its name, or 0 */
+    bool is_never_left, is_repaired;
+    bool awaits_inner_calls; /* it has been left, and stays open until those inside it have been too */
 };
 
 struct cut_call {
-    struct frame frame;
+    struct open_call call;
     int64_t cut_at;
 };
 
-struct lane {
-    uint32_t location;
-    int64_t busy_until;
-    bool is_used;
-};
-
-/* Tasks nest like calls until one is switched to out of turn. A mark is where a task's frames begin. */
+/* Tasks nest like calls until one is switched to out of turn. A mark is where a task's calls begin. */
 struct task_mark {
     int64_t task;
     size_t depth;
 };
 
-struct paused_task {
+struct cut_calls {
     ARRAY(struct cut_call) calls; /* innermost first */
 };
 
 struct location_calls {
-    ARRAY(struct frame) frames; /* by depth, from 1 */
+    ARRAY(struct open_call) open; /* by depth, from 1 */
     size_t depth;
-    size_t indexed;       /* the frames up to this depth are in `innermost` */
-    struct map innermost; /* a depth by row, filled only for leaves that skip a frame */
+    size_t indexed;       /* the calls up to this depth are in `innermost` */
+    struct map innermost; /* a depth by row, filled only for leaves that skip a call */
     int64_t last_time;
-    ARRAY(struct cut_call) crossed;
     ARRAY(struct task_mark) marks;
     struct map paused_by_task;
-    ARRAY(struct paused_task) paused;
+    ARRAY(struct cut_calls) paused;
     ARRAY(uint32_t) free_paused;
-    ARRAY(struct lane) lanes;
+    ARRAY(size_t) put_off; /* the numbers of its blocks in the spool */
 };
 
 struct repairs {
@@ -58,50 +59,64 @@ struct call_matcher {
     struct evt_trace *trace;
     const char *name;
     enum repair_policy policy;
-    ARRAY(struct location_calls) locations;
+    ARRAY(struct location_calls *) locations; /* NULL for those that are not under way */
     struct repairs repairs;
+    struct fault *fault;       /* the caller's, from the last block taken */
+    struct cut_calls crossing; /* on their way from a cut to a resume */
+
+    struct evt_spool *spool; /* NULL while no location is put off */
+    size_t put_off_locations;
+    bool is_replaying; /* the location in hand has ended, and its blocks now come from the spool */
+    size_t replayed_blocks;
+    uint32_t replayed_calls;
+    struct lookahead lookahead;
 
     /* Of the block in hand. */
     const struct evt_block *input;
+    uint32_t location;
     struct location_calls *state;
     size_t copied; /* its records before this index are dealt with */
     bool is_changed;
     ARRAY(struct evt_block) outputs; /* a pool; the first `output_count` are in use */
     size_t output_count, next_output;
-    struct map current_output; /* by location */
 };
 
 /* The stack */
 
-static void push_frame(struct location_calls *state, int64_t start, uint32_t region)
+static uint32_t row_of(const struct call_matcher *matcher, uint32_t region)
 {
-    array_reserve(&state->frames, state->depth + 2);
-    state->frames.items[++state->depth] = (struct frame){.start = start, .region = region};
+    return matcher->trace->row_of.items[region];
 }
 
-static struct frame pop_frame(struct call_matcher *matcher)
+static void push_call(struct location_calls *state, struct open_call call)
+{
+    array_reserve(&state->open, state->depth + 2);
+    state->open.items[++state->depth] = call;
+}
+
+static struct open_call pop_call(struct call_matcher *matcher)
 {
     struct location_calls *state = matcher->state;
-    struct frame frame = state->frames.items[state->depth--];
+    struct open_call call = state->open.items[state->depth--];
     if (state->indexed > state->depth) {
-        map_put(&state->innermost, matcher->trace->row_of.items[frame.region], frame.namesake);
+        if (!call.awaits_inner_calls)
+            map_put(&state->innermost, row_of(matcher, call.region), call.namesake);
         state->indexed--;
     }
-    return frame;
+    return call;
 }
 
 /* 0 if no call of that row is open. A search would make a deep stack with stray leaves quadratic. */
 static size_t innermost_depth(struct call_matcher *matcher, uint32_t row)
 {
     struct location_calls *state = matcher->state;
-    const uint32_t *row_of = matcher->trace->row_of.items;
-    if (!state->depth || row_of[state->frames.items[state->depth].region] == row)
+    if (!state->depth || row_of(matcher, state->open.items[state->depth].region) == row)
         return state->depth;
     while (state->indexed < state->depth) {
-        struct frame *frame = &state->frames.items[++state->indexed];
-        uint32_t namesake = map_get(&state->innermost, row_of[frame->region]);
-        frame->namesake = namesake == MAP_ABSENT ? 0 : namesake;
-        map_put(&state->innermost, row_of[frame->region], (uint32_t)state->indexed);
+        struct open_call *call = &state->open.items[++state->indexed];
+        uint32_t namesake = map_get(&state->innermost, row_of(matcher, call->region));
+        call->namesake = namesake == MAP_ABSENT ? 0 : namesake;
+        map_put(&state->innermost, row_of(matcher, call->region), (uint32_t)state->indexed);
     }
     uint32_t depth = map_get(&state->innermost, row);
     return depth == MAP_ABSENT ? 0 : depth;
@@ -109,141 +124,153 @@ static size_t innermost_depth(struct call_matcher *matcher, uint32_t row)
 
 /* Output */
 
-/* The block in which `needed` more records of a location go. */
-static struct evt_block *output_for(struct call_matcher *matcher, uint32_t location, size_t needed)
+/* The block in which `needed` more records go. */
+static struct evt_block *output_for(struct call_matcher *matcher, size_t needed)
 {
-    uint32_t index = map_get(&matcher->current_output, location);
-    if (index != MAP_ABSENT && matcher->outputs.items[index].records.count + needed <= EVT_BLOCK_MAX_RECORDS)
-        return &matcher->outputs.items[index];
-    map_put(&matcher->current_output, location, (uint32_t)matcher->output_count);
-    struct evt_block *block = array_at(&matcher->outputs, matcher->output_count);
+    size_t count = matcher->output_count;
+    if (count && matcher->outputs.items[count - 1].records.count + needed <= EVT_BLOCK_MAX_RECORDS)
+        return &matcher->outputs.items[count - 1];
+    struct evt_block *block = array_at(&matcher->outputs, count);
     matcher->output_count++;
     evt_block_clear(block);
-    block->location = location;
+    block->location = matcher->input->location;
     return block;
 }
 
-/* Copies the record at `index` with its attributes, and returns the index after them. */
-static size_t copy_record(struct call_matcher *matcher, uint32_t location, size_t index)
-{
-    size_t end = evt_attributes_end(matcher->input, index);
-    struct evt_block *block = output_for(matcher, location, end - index);
-    for (; index < end; index++)
-        evt_block_copy(block, matcher->input, &matcher->input->records.items[index]);
-    return end;
-}
-
-/* Call this before changing anything at `index`. */
+/* Call this before changing anything at `index`. A record is copied together with its attributes. */
 static void copy_up_to(struct call_matcher *matcher, size_t index)
 {
+    const struct evt_block *input = matcher->input;
     matcher->is_changed = true;
-    while (matcher->copied < index)
-        matcher->copied = copy_record(matcher, matcher->input->location, matcher->copied);
+    while (matcher->copied < index) {
+        size_t end = evt_attributes_end(input, matcher->copied);
+        struct evt_block *block = output_for(matcher, end - matcher->copied);
+        for (; matcher->copied < end; matcher->copied++)
+            evt_block_copy(block, input, &input->records.items[matcher->copied]);
+    }
+}
+
+static void drop_record(struct call_matcher *matcher, size_t index)
+{
+    copy_up_to(matcher, index);
+    matcher->copied = evt_attributes_end(matcher->input, index);
 }
 
 static struct cut_call cut_innermost(struct call_matcher *matcher, int64_t time, enum evt_cut_reason reason)
 {
-    struct frame frame = pop_frame(matcher);
-    evt_block_add(output_for(matcher, matcher->input->location, 1), time, EVT_CUT, frame.region)->cut =
-        (struct evt_cut){.reason = reason, .repairs = reason != EVT_CUT_PAUSED};
-    return (struct cut_call){.frame = frame, .cut_at = time};
+    struct open_call call = pop_call(matcher);
+    struct evt_cut cut = {.reason = reason, .repairs = reason != EVT_CUT_PAUSED && !call.is_repaired};
+    if (call.awaits_inner_calls)
+        cut = (struct evt_cut){EVT_CUT_CROSSED, !call.is_repaired, .remaining = call.left_at - time};
+    evt_block_add(output_for(matcher, 1), time, EVT_CUT, call.region)->cut = cut;
+    call.is_repaired |= cut.repairs;
+    matcher->repairs.unclosed += cut.reason == EVT_CUT_UNCLOSED;
+    matcher->repairs.crossed += cut.reason == EVT_CUT_CROSSED && cut.repairs;
+    return (struct cut_call){.call = call, .cut_at = time};
 }
 
-static void resume(struct call_matcher *matcher, uint32_t location, int64_t time, const struct cut_call *call)
+/* Leaves the list empty. */
+static void resume_calls(struct call_matcher *matcher, struct cut_calls *cut, int64_t time)
 {
-    evt_block_add(output_for(matcher, location, 1), time, EVT_RESUME, call->frame.region)->resume.elapsed =
-        call->cut_at - call->frame.start;
+    while (cut->calls.count) {
+        struct cut_call piece = cut->calls.items[--cut->calls.count];
+        if (piece.call.awaits_inner_calls)
+            continue;
+        int64_t elapsed = piece.cut_at - piece.call.start;
+        evt_block_add(output_for(matcher, 1), time, EVT_RESUME, piece.call.region)->resume.elapsed = elapsed;
+        piece.call.start = time - elapsed;
+        push_call(matcher->state, piece.call);
+    }
 }
 
 /* Repairs */
 
-static bool may_repair(const struct call_matcher *matcher, int64_t time, uint32_t region, const char *problem,
-                       struct fault *fault)
+static bool may_repair(const struct call_matcher *matcher, int64_t time, uint32_t region, const char *problem)
 {
     const struct evt_location *location = &matcher->trace->locations.items[matcher->input->location];
     return matcher->policy == REPAIR_CALLS ||
-           failf(fault, "%s: rank %" PRIu32 ", thread %" PRIu32 ", at %" PRId64 " ns: %s'%.200s' %s",
+           failf(matcher->fault, "%s: rank %" PRIu32 ", thread %" PRIu32 ", at %" PRId64 " ns: %s'%.200s' %s",
                  matcher->name, location->rank, location->thread, time,
                  matcher->policy == ALREADY_MATCHED ? "damaged stream: it is marked as matched, but " : "",
                  matcher->trace->regions.items[region].name, problem);
 }
 
-static uint32_t free_lane(struct call_matcher *matcher, int64_t from, int64_t until)
+/* Whether the innermost call, which is still open when the one at `depth` is left, is never left itself.
+ * Where a recursive function has too few leaves, they go to its outer calls, since those then nest. */
+static bool closes_with_parent(struct location_calls *state, size_t depth)
 {
-    struct location_calls *state = matcher->state;
-    size_t index = 0;
-    while (index < state->lanes.count && state->lanes.items[index].is_used &&
-           state->lanes.items[index].busy_until > from)
-        index++;
-    if (index == state->lanes.count)
-        array_push(&state->lanes)->location = evt_define_lane(matcher->trace, matcher->input->location);
-    struct lane *lane = &state->lanes.items[index];
-    lane->is_used = true;
-    lane->busy_until = until;
-    return lane->location;
+    const struct open_call *call = &state->open.items[state->depth];
+    if (call->is_never_left || !call->namesake || call->namesake > depth)
+        return call->is_never_left;
+    struct open_call *outer = &state->open.items[call->namesake];
+    bool lacks_a_leave = outer->is_never_left;
+    outer->is_never_left = false;
+    return lacks_a_leave;
 }
 
-static void forget_crossed(struct location_calls *state, size_t index, size_t count)
-{
-    state->crossed.count -= count;
-    memmove(&state->crossed.items[index], &state->crossed.items[index + count],
-            (state->crossed.count - index) * sizeof *state->crossed.items);
-}
-
-static void continue_on_lane(struct call_matcher *matcher, size_t crossed, size_t index)
-{
-    struct cut_call call = matcher->state->crossed.items[crossed];
-    forget_crossed(matcher->state, crossed, 1);
-    uint32_t lane = free_lane(matcher, call.cut_at, matcher->input->records.items[index].time);
-    copy_up_to(matcher, index);
-    resume(matcher, lane, call.cut_at, &call);
-    matcher->copied = copy_record(matcher, lane, index);
-}
-
-static bool close_outer(struct call_matcher *matcher, size_t depth, size_t index, struct fault *fault)
+/* Takes the leave at `index` of the call at `depth`, which is not the innermost. */
+static void leave_outer(struct call_matcher *matcher, size_t depth, size_t index)
 {
     struct location_calls *state = matcher->state;
     int64_t time = matcher->input->records.items[index].time;
-    while (state->depth > depth) {
-        if (!may_repair(matcher, time, state->frames.items[state->depth].region,
-                        "is still open when an outer call is left", fault))
-            return false;
-        copy_up_to(matcher, index);
-        if (state->crossed.count == MAX_CROSSED)
-            forget_crossed(state, 0, MAX_CROSSED / 2);
-        struct cut_call call = cut_innermost(matcher, time, EVT_CUT_CROSSED);
-        *array_push(&state->crossed) = call;
-        matcher->repairs.crossed++;
+    if (state->depth - depth > MOST_RESUMED && !state->open.items[state->depth].is_never_left) {
+        struct open_call *call = &state->open.items[depth];
+        map_put(&state->innermost, row_of(matcher, call->region), call->namesake);
+        call->awaits_inner_calls = true;
+        call->left_at = time;
+        drop_record(matcher, index);
+        return;
     }
-    pop_frame(matcher);
-    return true;
+    copy_up_to(matcher, index);
+    while (state->depth > depth) {
+        bool ends = closes_with_parent(state, depth);
+        struct cut_call piece = cut_innermost(matcher, time, ends ? EVT_CUT_UNCLOSED : EVT_CUT_CROSSED);
+        if (!ends)
+            *array_push(&matcher->crossing.calls) = piece;
+    }
+    pop_call(matcher);
+    copy_up_to(matcher, index + 1);
 }
 
+/* Closes the calls that only waited for the one that has just closed. */
+static void close_awaiting_calls(struct call_matcher *matcher, int64_t time)
+{
+    const struct location_calls *state = matcher->state;
+    while (state->depth && state->open.items[state->depth].awaits_inner_calls)
+        cut_innermost(matcher, time, EVT_CUT_CROSSED);
+}
+
+/* What became of a loose end. */
+enum outcome { TAKEN, NEEDS_LOOKAHEAD, REFUSED };
+
 /* A leave belongs to the latest call of that name that is open. */
-static bool take_leave(struct call_matcher *matcher, size_t index, struct fault *fault)
+static enum outcome take_leave(struct call_matcher *matcher, size_t index)
 {
     const struct location_calls *state = matcher->state;
     const struct evt_record *record = &matcher->input->records.items[index];
-    const uint32_t *row_of = matcher->trace->row_of.items;
-    uint32_t row = row_of[record->subject];
-    size_t depth = innermost_depth(matcher, row);
-    size_t crossed = depth && depth == state->depth ? 0 : state->crossed.count;
-    while (crossed && row_of[state->crossed.items[crossed - 1].frame.region] != row)
-        crossed--;
-
-    if (crossed &&
-        (!depth || state->crossed.items[crossed - 1].frame.start > state->frames.items[depth].start)) {
-        continue_on_lane(matcher, crossed - 1, index);
-        return true;
+    size_t depth = innermost_depth(matcher, row_of(matcher, record->subject));
+    if (UNLIKELY(!depth)) {
+        if (!may_repair(matcher, record->time, record->subject, "is left but was not entered"))
+            return REFUSED;
+        drop_record(matcher, index);
+        matcher->repairs.stray++;
+        return TAKEN;
     }
-    if (depth)
-        return close_outer(matcher, depth, index, fault);
-    if (!may_repair(matcher, record->time, record->subject, "is left but was not entered", fault))
-        return false;
-    copy_up_to(matcher, index);
-    matcher->copied = evt_attributes_end(matcher->input, index);
-    matcher->repairs.stray++;
-    return true;
+    if (LIKELY(depth == state->depth))
+        pop_call(matcher);
+    else if (!may_repair(matcher, record->time, state->open.items[state->depth].region,
+                         "is still open when an outer call is left"))
+        return REFUSED;
+    else if (matcher->is_replaying)
+        leave_outer(matcher, depth, index);
+    else
+        return NEEDS_LOOKAHEAD;
+    if (UNLIKELY(state->depth && state->open.items[state->depth].awaits_inner_calls)) {
+        copy_up_to(matcher, index + 1);
+        close_awaiting_calls(matcher, record->time);
+    }
+    resume_calls(matcher, &matcher->crossing, record->time);
+    return TAKEN;
 }
 
 /* Tasks */
@@ -258,133 +285,245 @@ static void pause_innermost_task(struct call_matcher *matcher, size_t index)
     uint32_t slot = state->free_paused.count ? state->free_paused.items[--state->free_paused.count]
                                              : (uint32_t)state->paused.count;
     map_put(&state->paused_by_task, (uint64_t)mark.task, slot);
-    struct paused_task *task = array_at(&state->paused, slot);
+    struct cut_calls *task = array_at(&state->paused, slot);
     while (state->depth > mark.depth) {
-        struct cut_call call =
+        struct cut_call piece =
             cut_innermost(matcher, matcher->input->records.items[index].time, EVT_CUT_PAUSED);
-        *array_push(&task->calls) = call;
+        *array_push(&task->calls) = piece;
     }
+    close_awaiting_calls(matcher, matcher->input->records.items[index].time);
 }
 
-static void start_task(struct call_matcher *matcher, int64_t id, size_t index)
+/* A new task begins with an enter. One that goes on after a pause on another thread usually does not. */
+static bool is_followed_by_enter(const struct evt_block *block, size_t index)
+{
+    const struct evt_record *next = &block->records.items[index + 1];
+    const struct evt_record *end = block->records.items + block->records.count;
+    while (next < end && (next->kind == EVT_ATTRIBUTE || next->kind == EVT_COUNTER))
+        next++;
+    return next < end && evt_opens(next->kind);
+}
+
+static void resume_inherited_calls(struct call_matcher *matcher, int64_t id, size_t index)
+{
+    struct task_calls *task = lookahead_task(&matcher->lookahead, id);
+    if (!task || !task->inherited.count)
+        return;
+    for (size_t i = 0; i < task->inherited.count; i++)
+        array_push(&matcher->crossing.calls)->call.region = task->inherited.items[i];
+    task->inherited.count = 0;
+    copy_up_to(matcher, index + 1);
+    resume_calls(matcher, &matcher->crossing, matcher->input->records.items[index].time);
+}
+
+static enum outcome start_task(struct call_matcher *matcher, int64_t id, size_t index)
 {
     struct location_calls *state = matcher->state;
+    uint32_t slot = map_remove(&state->paused_by_task, (uint64_t)id);
+    if (slot == MAP_ABSENT && !matcher->is_replaying && !is_followed_by_enter(matcher->input, index))
+        return NEEDS_LOOKAHEAD;
     while (state->marks.count && state->marks.items[state->marks.count - 1].depth >= state->depth)
         state->marks.count--;
     *array_push(&state->marks) = (struct task_mark){.task = id, .depth = state->depth};
-    uint32_t slot = map_remove(&state->paused_by_task, (uint64_t)id);
-    if (slot == MAP_ABSENT)
-        return;
-    copy_up_to(matcher, index + 1);
-    int64_t time = matcher->input->records.items[index].time;
-    for (struct paused_task *task = &state->paused.items[slot]; task->calls.count;) {
-        const struct cut_call *call = &task->calls.items[--task->calls.count];
-        resume(matcher, matcher->input->location, time, call);
-        push_frame(state, time - (call->cut_at - call->frame.start), call->frame.region);
+    if (slot == MAP_ABSENT) {
+        resume_inherited_calls(matcher, id, index);
+        return TAKEN;
     }
+    copy_up_to(matcher, index + 1);
+    resume_calls(matcher, &state->paused.items[slot], matcher->input->records.items[index].time);
     *array_push(&state->free_paused) = slot;
+    return TAKEN;
 }
 
-static void switch_task(struct call_matcher *matcher, int64_t id, size_t index)
+static enum outcome switch_task(struct call_matcher *matcher, int64_t id, size_t index)
 {
     struct location_calls *state = matcher->state;
     size_t kept = id == 0 ? 0 : state->marks.count;
     while (kept && state->marks.items[kept - 1].task != id)
         kept--;
-    if (id != 0 && kept == 0) {
-        start_task(matcher, id, index);
-        return;
-    }
+    if (id != 0 && kept == 0)
+        return start_task(matcher, id, index);
     while (state->marks.count > kept)
         pause_innermost_task(matcher, index);
+    return TAKEN;
 }
 
 /* Blocks */
 
-static bool take_loose_end(struct call_matcher *matcher, size_t index, struct fault *fault)
+static enum outcome take_loose_end(struct call_matcher *matcher, size_t index)
 {
     const struct evt_record *record = &matcher->input->records.items[index];
     if (evt_closes(record->kind))
-        return take_leave(matcher, index, fault);
-    if (record->kind == EVT_ENTER)
-        push_frame(matcher->state, record->time, record->subject);
-    else if (record->kind == EVT_RESUME)
-        push_frame(matcher->state, record->time - evt_fields(matcher->input, record)->resume.elapsed,
-                   record->subject);
-    else if (record->kind == EVT_TASK_SWITCH && matcher->policy != ALREADY_MATCHED)
-        switch_task(matcher, evt_fields(matcher->input, record)->task.id, index);
-    return true;
+        return take_leave(matcher, index);
+    if (evt_opens(record->kind)) {
+        int64_t elapsed = record->kind == EVT_RESUME ? evt_fields(matcher->input, record)->resume.elapsed : 0;
+        bool is_never_left =
+            matcher->is_replaying && lookahead_is_never_left(&matcher->lookahead, matcher->replayed_calls++);
+        push_call(matcher->state, (struct open_call){.start = record->time - elapsed,
+                                                     .region = record->subject,
+                                                     .is_never_left = is_never_left});
+    } else if (record->kind == EVT_TASK_SWITCH && matcher->policy != ALREADY_MATCHED) {
+        return switch_task(matcher, evt_fields(matcher->input, record)->task.id, index);
+    }
+    return TAKEN;
 }
 
-/* All but the lanes. */
-static void release_location(struct location_calls *state)
+static void release_location(struct call_matcher *matcher, size_t location)
 {
+    struct location_calls *state = matcher->locations.items[location];
+    if (!state)
+        return;
+    if (state->put_off.count && --matcher->put_off_locations == 0) {
+        evt_spool_free(matcher->spool);
+        matcher->spool = NULL;
+    }
     for (size_t i = 0; i < state->paused.count; i++)
         array_free(&state->paused.items[i].calls);
-    array_free(&state->frames);
-    array_free(&state->crossed);
+    array_free(&state->open);
     array_free(&state->marks);
     map_free(&state->paused_by_task);
     array_free(&state->paused);
     array_free(&state->free_paused);
+    array_free(&state->put_off);
     map_free(&state->innermost);
-    state->depth = state->indexed = 0;
-    for (size_t i = 0; i < state->lanes.count; i++)
-        state->lanes.items[i].is_used = false;
+    free(state);
+    matcher->locations.items[location] = NULL;
 }
 
-static bool end_location(struct call_matcher *matcher, struct fault *fault)
+static bool close_open_calls(struct call_matcher *matcher)
 {
     struct location_calls *state = matcher->state;
     while (state->depth) {
-        if (!may_repair(matcher, state->last_time, state->frames.items[state->depth].region, "is never left",
-                        fault))
+        if (!may_repair(matcher, state->last_time, state->open.items[state->depth].region, "is never left"))
             return false;
         copy_up_to(matcher, matcher->input->records.count);
         cut_innermost(matcher, state->last_time, EVT_CUT_UNCLOSED);
-        matcher->repairs.unclosed++;
     }
-    for (size_t i = 0; i < state->lanes.count && state->lanes.items[i].is_used; i++)
-        output_for(matcher, state->lanes.items[i].location, 0)->last = true;
-    release_location(state);
     return true;
 }
 
-static bool take_records(struct call_matcher *matcher, struct fault *fault)
+static bool put_off_block(struct call_matcher *matcher, const struct evt_block *block)
 {
-    const struct evt_block *block = matcher->input;
-    struct location_calls *state = matcher->state;
-    for (size_t i = 0; i < block->loose_ends.count; i++)
-        if (!take_loose_end(matcher, block->loose_ends.items[i], fault))
-            return false;
-    if (block->records.count)
-        state->last_time = block->records.items[block->records.count - 1].time;
-    if (state->depth <= FEED_MAX_DEPTH)
-        return true;
-    const struct evt_location *location = &matcher->trace->locations.items[block->location];
-    return failf(fault, "%s: rank %" PRIu32 ", thread %" PRIu32 ": calls nest deeper than the limit of %d",
-                 matcher->name, location->rank, location->thread, FEED_MAX_DEPTH);
+    if (!matcher->spool)
+        matcher->spool = evt_spool_new();
+    matcher->put_off_locations += matcher->state->put_off.count == 0;
+    *array_push(&matcher->state->put_off) = evt_spool_count(matcher->spool);
+    return evt_spool_add(matcher->spool, block, matcher->fault);
 }
 
-bool call_matcher_take(struct call_matcher *matcher, const struct evt_block *block, struct fault *fault)
+/* The records before `index` go on, and the others wait. */
+static bool put_off_rest(struct call_matcher *matcher, size_t index)
 {
+    const struct evt_block *input = matcher->input;
+    struct evt_block rest = {.location = input->location, .last = input->last};
+    copy_up_to(matcher, index);
+    matcher->input = NULL;
+    for (; index < input->records.count; index++)
+        evt_block_copy(&rest, input, &input->records.items[index]);
+    bool done = put_off_block(matcher, &rest);
+    evt_block_free(&rest);
+    return done;
+}
+
+static bool match_block(struct call_matcher *matcher, const struct evt_block *block)
+{
+    struct location_calls *state = matcher->state;
     matcher->input = block;
-    matcher->state = array_at(&matcher->locations, block->location);
     matcher->copied = matcher->output_count = matcher->next_output = 0;
     matcher->is_changed = false;
-    map_free(&matcher->current_output);
-    if (!take_records(matcher, fault) || (block->last && !end_location(matcher, fault)))
+    for (size_t i = 0; i < block->loose_ends.count; i++) {
+        enum outcome outcome = take_loose_end(matcher, block->loose_ends.items[i]);
+        if (UNLIKELY(outcome != TAKEN))
+            return outcome == NEEDS_LOOKAHEAD && put_off_rest(matcher, block->loose_ends.items[i]);
+    }
+    if (block->records.count)
+        state->last_time = block->records.items[block->records.count - 1].time;
+    const struct evt_location *location = &matcher->trace->locations.items[block->location];
+    if (state->depth > FEED_MAX_DEPTH)
+        return failf(matcher->fault,
+                     "%s: rank %" PRIu32 ", thread %" PRIu32 ": calls nest deeper than the limit of %d",
+                     matcher->name, location->rank, location->thread, FEED_MAX_DEPTH);
+    if (block->last && !close_open_calls(matcher))
         return false;
     if (matcher->is_changed) {
         copy_up_to(matcher, block->records.count);
-        output_for(matcher, block->location, 0)->last = block->last;
+        output_for(matcher, 0)->last = block->last;
         matcher->input = NULL;
     }
     return true;
 }
 
+/* Reads what was put off of the location in hand for the first time. */
+static bool look_ahead(struct call_matcher *matcher)
+{
+    struct location_calls *state = matcher->state;
+    struct lookahead *lookahead = &matcher->lookahead;
+    lookahead->task = state->marks.count ? state->marks.items[state->marks.count - 1].task : 0;
+    for (size_t depth = 1; depth <= state->depth; depth++)
+        lookahead_add_open_call(lookahead, row_of(matcher, state->open.items[depth].region));
+    for (size_t i = 0; i < state->put_off.count; i++) {
+        const struct evt_block *block =
+            evt_spool_get(matcher->spool, state->put_off.items[i], matcher->fault);
+        if (!block)
+            return false;
+        lookahead_add_block(lookahead, matcher->trace, block);
+    }
+    for (uint32_t call = 0; call < state->depth; call++)
+        state->open.items[call + 1].is_never_left = lookahead_is_never_left(lookahead, call);
+    matcher->replayed_calls = (uint32_t)state->depth;
+    matcher->replayed_blocks = 0;
+    matcher->is_replaying = true;
+    return true;
+}
+
+static void drop_output(struct call_matcher *matcher)
+{
+    matcher->input = NULL;
+    matcher->output_count = matcher->next_output = 0;
+}
+
+bool call_matcher_take(struct call_matcher *matcher, const struct evt_block *block, struct fault *fault)
+{
+    struct location_calls **state = array_at(&matcher->locations, block->location);
+    if (!*state)
+        *state = memory_zeroed(1, sizeof **state);
+    matcher->state = *state;
+    matcher->location = block->location;
+    matcher->fault = fault;
+    drop_output(matcher);
+    if (!(matcher->state->put_off.count ? put_off_block(matcher, block) : match_block(matcher, block)))
+        return false;
+    if (block->last && matcher->state->put_off.count)
+        return look_ahead(matcher);
+    if (block->last)
+        release_location(matcher, block->location);
+    return true;
+}
+
+static void end_replay(struct call_matcher *matcher)
+{
+    matcher->is_replaying = false;
+    lookahead_free(&matcher->lookahead);
+    drop_output(matcher);
+}
+
+static void replay_next_block(struct call_matcher *matcher)
+{
+    const struct location_calls *state = matcher->state;
+    const struct evt_block *block = NULL;
+    if (matcher->replayed_blocks < state->put_off.count)
+        block =
+            evt_spool_get(matcher->spool, state->put_off.items[matcher->replayed_blocks++], matcher->fault);
+    if (block && match_block(matcher, block))
+        return;
+    end_replay(matcher);
+    release_location(matcher, matcher->location);
+}
+
 const struct evt_block *call_matcher_next(struct call_matcher *matcher)
 {
+    if (matcher->is_replaying && !matcher->input && matcher->next_output == matcher->output_count)
+        replay_next_block(matcher);
     const struct evt_block *unchanged = matcher->input;
     matcher->input = NULL;
     if (unchanged || matcher->next_output == matcher->output_count)
@@ -410,10 +549,9 @@ void call_matcher_note(const struct call_matcher *matcher)
 void call_matcher_restart(struct call_matcher *matcher)
 {
     for (size_t i = 0; i < matcher->locations.count; i++)
-        release_location(&matcher->locations.items[i]);
+        release_location(matcher, i);
     matcher->repairs = (struct repairs){0};
-    matcher->input = NULL;
-    matcher->output_count = matcher->next_output = 0;
+    end_replay(matcher);
 }
 
 void call_matcher_free(struct call_matcher *matcher)
@@ -421,12 +559,10 @@ void call_matcher_free(struct call_matcher *matcher)
     if (!matcher)
         return;
     call_matcher_restart(matcher);
-    for (size_t i = 0; i < matcher->locations.count; i++)
-        array_free(&matcher->locations.items[i].lanes);
     for (size_t i = 0; i < matcher->outputs.count; i++)
         evt_block_free(&matcher->outputs.items[i]);
     array_free(&matcher->locations);
     array_free(&matcher->outputs);
-    map_free(&matcher->current_output);
+    array_free(&matcher->crossing.calls);
     free(matcher);
 }

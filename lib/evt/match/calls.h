@@ -20,13 +20,15 @@ struct call_matcher *call_matcher_new(struct evt_trace *trace, const char *name,
  * next one. */
 bool call_matcher_take(struct call_matcher *matcher, const struct evt_block *block, struct fault *fault);
 
-/* The block itself if it needed no change; else its repaired parts, and blocks of lanes. */
+/* The block itself if it needed no change; else its repaired parts. A location whose calls do not nest may
+ * give nothing until its last block, and then all the rest. Each block lives until the next call. A failure
+ * here ends the location early, and is set in the fault that call_matcher_take was given. */
 const struct evt_block *call_matcher_next(struct call_matcher *matcher);
 
 /* Adds the repairs of this pass to the trace's notes. */
 void call_matcher_note(const struct call_matcher *matcher);
 
-/* For another pass, which will use the same lanes. */
+/* Forgets all locations and repairs, for another pass. */
 void call_matcher_restart(struct call_matcher *matcher);
 
 /* Takes NULL too. */

@@ -33,6 +33,8 @@ static enum step next_numbered(struct matcher *matcher, struct evt_block **block
 enum step matcher_next(struct matcher *matcher, const struct evt_block **block, struct fault *fault)
 {
     while (!(*block = call_matcher_next(matcher->calls))) {
+        if (fault->kind != FAULT_NONE)
+            return STEP_FAILED;
         struct evt_block *numbered;
         enum step step = next_numbered(matcher, &numbered, fault);
         if (step == STEP_END && matcher->options.notes_calls)

@@ -1,14 +1,14 @@
-/* Halves are sorted by stack and time, so only one stack is open while joining. In the sorter, a half is
- * followed by its attributes: three varints each, and the text if there is one. Begins that never end make a
- * stack as deep as the trace is long, so the bottom of a deep one is buried in a scratch file. */
-#include "formats/chrome/halves.h"
+/* Boundaries are sorted by stack and time, so only one stack is open while joining. In the sorter, a boundary
+ * is followed by its attributes: three varints each, and the text if there is one. Begins that never end make
+ * a stack as deep as the trace is long, so the bottom of a deep one is buried in a scratch file. */
+#include "formats/chrome/begin_end.h"
 
 #include "spill/spill.h"
 
-enum { KEY_WORDS = 2, FARTHEST_BEGIN = 64, LAYER_DEPTH = 2048 };
+enum { KEY_WORDS = 2, FEWEST_IN_MEMORY = 64, LAYER_DEPTH = 2048 };
 
 struct interval {
-    struct half begin;
+    struct boundary begin;
     int64_t end;
     struct bytes attributes;
     /* The timeline takes the first of two equal intervals for the parent, so a child that begins with its
@@ -26,7 +26,7 @@ struct joiner {
     struct bytes layer;                /* the one that is being buried or dug up */
 };
 
-struct sorter *halves_new(void)
+struct sorter *boundaries_new(void)
 {
     return sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
 }
@@ -42,15 +42,16 @@ static size_t varint_size(uint64_t value)
     return (size_t)(store_varint(varint, value) - varint);
 }
 
-void halves_add(struct sorter *halves, const struct half *half, const struct attributes *attributes)
+void boundaries_add(struct sorter *boundaries, const struct boundary *boundary,
+                    const struct attributes *attributes)
 {
     const struct attribute *end = attributes->list.items + attributes->list.count;
-    size_t size = sizeof *half;
+    size_t size = sizeof *boundary;
     for (const struct attribute *each = attributes->list.items; each < end; each++)
         size += varint_size(each->name) + varint_size((uint64_t)each->value.type) +
                 varint_size((uint64_t)each->value.bits) + text_size(each);
-    struct half *item = sorter_add(halves, size);
-    *item = *half;
+    struct boundary *item = sorter_add(boundaries, size);
+    *item = *boundary;
     uint8_t *to = (uint8_t *)(item + 1);
     for (const struct attribute *each = attributes->list.items; each < end; each++) {
         to = store_varint(store_varint(to, each->name), (uint64_t)each->value.type);
@@ -80,7 +81,7 @@ static void write_with_children(struct joiner *joiner, struct interval *interval
     }
 }
 
-static struct interval *new_interval(struct joiner *joiner, const struct half *begin, int64_t end,
+static struct interval *new_interval(struct joiner *joiner, const struct boundary *begin, int64_t end,
                                      const void *attributes, size_t size)
 {
     struct interval *interval =
@@ -140,26 +141,27 @@ static bool dig_up(struct joiner *joiner, struct spill_extent layer, struct faul
     return true;
 }
 
-static bool open_interval(struct joiner *joiner, const struct half *half, size_t size, struct fault *fault)
+static bool open_interval(struct joiner *joiner, const struct boundary *boundary, size_t size,
+                          struct fault *fault)
 {
-    struct interval *interval = new_interval(joiner, half, TIMELINE_NO_END, half + 1, size - sizeof *half);
+    struct interval *interval =
+        new_interval(joiner, boundary, TIMELINE_NO_END, boundary + 1, size - sizeof *boundary);
     *array_push(&joiner->open) = interval;
     return joiner->open.count < 2 * (size_t)LAYER_DEPTH || bury_layer(joiner, fault);
 }
 
 /* The depth of the begin that an end belongs to, from 1; 0 if there is none. */
-static size_t find_begin(const struct joiner *joiner, const struct half *end)
+static size_t find_begin(const struct joiner *joiner, const struct boundary *end)
 {
-    size_t top = joiner->open.count;
-    for (size_t depth = top; depth && top - depth < FARTHEST_BEGIN; depth--)
+    for (size_t depth = joiner->open.count; depth; depth--)
         if (!end->name || end->name == joiner->open.items[depth - 1]->begin.name)
             return depth;
-    return end->stack < 0 ? top : 0;
+    return 0;
 }
 
-static void close_interval(struct joiner *joiner, const struct half *half, size_t size)
+static void close_interval(struct joiner *joiner, const struct boundary *boundary, size_t size)
 {
-    size_t depth = find_begin(joiner, half);
+    size_t depth = find_begin(joiner, boundary);
     if (!depth) {
         joiner->lone_ends++;
         return;
@@ -170,8 +172,8 @@ static void close_interval(struct joiner *joiner, const struct half *half, size_
     for (; depth < joiner->open.count; depth++)
         open[depth - 1] = open[depth];
     joiner->open.count--;
-    interval->end = half->time;
-    bytes_add(&interval->attributes, half + 1, size - sizeof *half);
+    interval->end = boundary->time;
+    bytes_add(&interval->attributes, boundary + 1, size - sizeof *boundary);
     if (parent && !parent->first_child && parent->begin.time == interval->begin.time &&
         interval->end > interval->begin.time)
         parent->first_child = interval;
@@ -198,14 +200,16 @@ static bool end_stack(struct joiner *joiner, struct fault *fault)
     return true;
 }
 
-static bool take_half(struct joiner *joiner, const struct half *half, size_t size, struct fault *fault)
+static bool take_boundary(struct joiner *joiner, const struct boundary *boundary, size_t size,
+                          struct fault *fault)
 {
-    if (joiner->open.count && joiner->open.items[0]->begin.stack != half->stack && !end_stack(joiner, fault))
+    if (joiner->open.count && joiner->open.items[0]->begin.stack != boundary->stack &&
+        !end_stack(joiner, fault))
         return false;
-    if (half->region != EVT_NONE)
-        return open_interval(joiner, half, size, fault);
-    close_interval(joiner, half, size);
-    return joiner->open.count > FARTHEST_BEGIN || !joiner->layers.count ||
+    if (boundary->region != EVT_NONE)
+        return open_interval(joiner, boundary, size, fault);
+    close_interval(joiner, boundary, size);
+    return joiner->open.count > FEWEST_IN_MEMORY || !joiner->layers.count ||
            dig_up(joiner, joiner->layers.items[--joiner->layers.count], fault);
 }
 
@@ -223,14 +227,15 @@ static void joiner_free(struct joiner *joiner)
     spill_close(&joiner->buried);
 }
 
-bool halves_join(struct sorter *halves, struct timeline *timeline, uint64_t *lone_ends, struct fault *fault)
+bool boundaries_join(struct sorter *boundaries, struct timeline *timeline, uint64_t *lone_ends,
+                     struct fault *fault)
 {
     struct joiner joiner = {.timeline = timeline};
     const void *item;
     size_t size;
     enum step step;
-    while ((step = sorter_next(halves, &item, &size, fault)) == STEP_ITEM &&
-           take_half(&joiner, item, size, fault))
+    while ((step = sorter_next(boundaries, &item, &size, fault)) == STEP_ITEM &&
+           take_boundary(&joiner, item, size, fault))
         continue;
     bool done = step == STEP_END && end_stack(&joiner, fault);
     *lone_ends = joiner.lone_ends;

@@ -1,0 +1,111 @@
+#include "formats/common/timeline/location_writer.h"
+
+#include "formats/common/timeline/lanes.h"
+
+enum { MOST_AWAITING_WORDS = 1 << 16 };
+
+struct location_writer {
+    bool is_thread;
+    int64_t last_time;
+    struct nesting own;
+    struct lanes lanes, unended_lanes; /* the latter apart, lest they take in all that follows them */
+    struct bytes crossing;   /* an interval that outlasts its parent; the next item decides where it goes */
+    ARRAY(int64_t) awaiting; /* extras for the next interval */
+    uint64_t crossing_count, unended_count;
+};
+
+struct location_writer *location_writer_open(struct import *import, uint32_t location, int64_t origin,
+                                             int64_t last_time)
+{
+    pthread_mutex_lock(&import->trace->lock); /* other threads may be defining locations */
+    struct evt_location where = import->trace->locations.items[location];
+    pthread_mutex_unlock(&import->trace->lock);
+    struct lanes lanes = {.import = import, .location = location, .origin = origin};
+    struct location_writer *writer = memory_zeroed(1, sizeof *writer);
+    *writer = (struct location_writer){.is_thread = where.kind == EVT_THREAD && !where.lane,
+                                       .last_time = last_time,
+                                       .own.origin = origin,
+                                       .lanes = lanes,
+                                       .unended_lanes = lanes};
+    evt_track_open(&writer->own.track, import->writer, location);
+    return writer;
+}
+
+static void write_awaiting(struct location_writer *writer, struct nesting *nesting, int64_t time)
+{
+    if (LIKELY(!writer->awaiting.count))
+        return;
+    nesting_write_extras(nesting, time, ITEM_OWN, writer->awaiting.items, writer->awaiting.count);
+    writer->awaiting.count = 0;
+}
+
+static void add_awaiting(struct location_writer *writer, const struct item *item, size_t words)
+{
+    array_reserve(&writer->awaiting, writer->awaiting.count + words);
+    memcpy(writer->awaiting.items + writer->awaiting.count, item_extras(item), words * ITEM_WORD);
+    writer->awaiting.count += words;
+    if (writer->awaiting.count > MOST_AWAITING_WORDS)
+        write_awaiting(writer, &writer->own, item->start);
+}
+
+static void enter_crossing(struct location_writer *writer, int64_t next_start)
+{
+    if (LIKELY(!writer->crossing.count))
+        return;
+    const struct item *item = (const struct item *)writer->crossing.items;
+    nesting_enter_crossing(&writer->own, item, writer->crossing.count, next_start);
+    write_awaiting(writer, &writer->own, item->start);
+    writer->crossing.count = 0;
+    writer->crossing_count++;
+}
+
+static void add_interval(struct location_writer *writer, const struct item *item, size_t size)
+{
+    bool lacks_end = item_end(item) == TIMELINE_NO_END;
+    writer->unended_count += lacks_end;
+    if (UNLIKELY(writer->is_thread && !lacks_end && item_end(item) > nesting_next_leave(&writer->own))) {
+        bytes_add(&writer->crossing, item, size);
+        return;
+    }
+    struct nesting *nesting = &writer->own;
+    if (writer->is_thread || (!lacks_end && item_end(item) <= lanes_room(&writer->lanes, nesting)))
+        nesting_enter(nesting, item, size);
+    else
+        nesting = lanes_enter(lacks_end ? &writer->unended_lanes : &writer->lanes, item, size);
+    write_awaiting(writer, nesting, item->start);
+}
+
+static bool is_link(const struct item *item)
+{
+    return item->negated_end == ITEM_POINT && ((const struct extra *)item_extras(item))->kind == EVT_LINK;
+}
+
+void location_writer_add(struct location_writer *writer, const struct item *item, size_t size)
+{
+    enter_crossing(writer, item->start);
+    nesting_leave_until(&writer->own, item->start - is_link(item));
+    if (item_is_interval(item))
+        add_interval(writer, item, size);
+    else if (item->negated_end == ITEM_POINT)
+        nesting_write_extras(&writer->own, item->start, ITEM_OWN, item_extras(item), item_extra_words(size));
+    else
+        add_awaiting(writer, item, item_extra_words(size));
+}
+
+void location_writer_close(struct location_writer *writer)
+{
+    if (!writer)
+        return;
+    struct evt_trace *trace = writer->lanes.import->trace;
+    enter_crossing(writer, writer->last_time);
+    nesting_leave_until(&writer->own, writer->last_time);
+    write_awaiting(writer, &writer->own, writer->last_time);
+    nesting_close(&writer->own, writer->last_time);
+    lanes_close(&writer->lanes, writer->last_time);
+    lanes_close(&writer->unended_lanes, writer->last_time);
+    evt_note(trace, EVT_REPAIRED, "intervals without an end", writer->unended_count);
+    evt_note(trace, EVT_REMARK, "calls that outlast the call in which they began", writer->crossing_count);
+    array_free(&writer->crossing);
+    array_free(&writer->awaiting);
+    free(writer);
+}
