@@ -2,19 +2,15 @@
 #include <math.h>
 
 #include "analysis/variance/views/variance_report.h"
-#include "cli/cli.h"
+#include "cli/views.h"
 
-enum { VIEW_FINDINGS, VIEW_MAP, VIEW_EDGES, VIEW_COVERAGE };
 enum { ALL_KINDS = (1U << FRAGMENT_KIND_COUNT) - 1 };
-
-static const char *const view_names[] = {"findings", "map", "edges", "coverage", NULL};
-static variance_tabulator *const tabulators[] = {variance_findings_table, variance_map_table,
-                                                 variance_edges_table, variance_coverage_table};
 
 struct job {
     struct cli cli;
     struct variance_options options;
-    struct cli_choice view, grain, kind, baseline;
+    struct cli_view view;
+    struct cli_choice grain, kind, baseline;
     double threshold, fail_over; /* percentages */
     bool follows;
 
@@ -32,13 +28,13 @@ static bool settle_options(struct job *job)
     options->threshold = job->threshold / 100;
     if (job->kind.chosen >= 0)
         options->kinds = job->kind.chosen < FRAGMENT_KIND_COUNT ? 1U << job->kind.chosen : ALL_KINDS;
-    else if (job->view.chosen == VIEW_COVERAGE)
+    else if (&variance_views[job->view.index] == view_named(variance_views, "coverage"))
         options->kinds = ALL_KINDS;
     if (options->threshold > 1 || options->percentile > 100)
         return fail_usage(&cli->fault, "--threshold and --percentile go up to 100");
     if (options->bin_width < 0 || options->bin_width >= EVT_TIME_LIMIT / 2 || options->least_loss < 0)
         return fail_usage(&cli->fault, "--bin-width or --min-loss is out of range");
-    if (job->follows && (job->view.chosen != VIEW_FINDINGS || cli->other_format || cli->style.sort))
+    if (job->follows && (job->view.index != 0 || cli->other_format || cli->style.sort))
         return fail_usage(&cli->fault,
                           "--follow prints findings as they come, without --view, --sort or -f svg");
     return true;
@@ -51,35 +47,12 @@ static void check_limit(struct job *job, const struct variance_result *result)
         job->cli.passed_threshold |= (double)result->findings.items[i].most_lost > limit;
 }
 
-static bool write_result(struct job *job, const struct variance_result *result)
-{
-    struct cli *cli = &job->cli;
-    variance_describe(cli->trace, result, &cli->table);
-    if (!cli_open_output(cli))
-        return false;
-    if (cli->other_format) {
-        variance_draw(result, false, &cli->output);
-        return true;
-    }
-    bool sketches = job->view.chosen == VIEW_MAP && cli->style.format == TABLE_TEXT && !cli->style.sort &&
-                    !cli->style.top;
-    if (!sketches)
-        tabulators[job->view.chosen](result, &cli->table);
-    if (!cli_write_table(cli))
-        return false;
-    if (sketches)
-        variance_sketch(result, &cli->output);
-    return true;
-}
-
 static bool analyse(struct job *job)
 {
-    struct variance_result result = {0};
-    bool done = variance_analyse(job->cli.feed, &job->options, &result, &job->cli.fault) &&
-                write_result(job, &result);
-    check_limit(job, &result);
-    variance_result_free(&result);
-    return done;
+    if (!cli_run_view(&job->cli, &job->view, &(struct view_options){.particular = &job->options}))
+        return false;
+    check_limit(job, &((const struct variance *)job->view.run.result)->result);
+    return true;
 }
 
 static bool report_period(void *context, const struct variance_result *result, struct fault *fault)
@@ -105,7 +78,7 @@ static bool follow(struct job *job)
 {
     struct cli *cli = &job->cli;
     job->rows = (struct table_stream){.output = &cli->output, .style = cli->style};
-    bool done = cli_open_output(cli) &&
+    bool done = cli_open_feed(cli, 0) && cli_open_output(cli) &&
                 variance_follow(cli->feed, &job->options, report_period, job, &cli->fault) &&
                 table_stream_end(&job->rows, &cli->table, &cli->fault);
     if (!job->has_coverage)
@@ -118,7 +91,7 @@ int main(int argc, char **argv)
 {
     struct job job = {
         .options = variance_defaults,
-        .view = {view_names},
+        .view = {variance_views},
         .grain = {(const char *const[]){"path", "site", "function", "leaf", NULL}},
         .kind = {(const char *const[]){"computation", "communication", "io", "all", NULL}, -1},
         .baseline = {(const char *const[]){"all", "rank", NULL}},
@@ -126,7 +99,7 @@ int main(int argc, char **argv)
         .fail_over = INFINITY,
     };
     const struct cli_option options[] = {
-        {"view", 0, "NAME", "findings (the default), map, edges or coverage", cli_choice, &job.view},
+        {"view", 0, "NAME", "findings (the default), map, edges or coverage", cli_view, &job.view},
         {"kind", 0, "NAME", "computation, communication, io or all (default: computation and io)", cli_choice,
          &job.kind},
         {"grain", 0, "NAME", "tell calls apart by path (the default), site or function; or leaf", cli_choice,
@@ -154,9 +127,8 @@ int main(int argc, char **argv)
         .example = "trace2evt traces.otf2 | evt-variance --view map",
         .traits = CLI_WRITES_TABLE,
         .options = options,
-        .more_formats = (const char *const[]){"svg", NULL},
+        .more_formats = cli_view_formats,
     };
     cli_start(&job.cli, &program, argc, argv);
-    return cli_finish(&job.cli, settle_options(&job) && cli_open_feed(&job.cli, 0) &&
-                                    (job.follows ? follow(&job) : analyse(&job)));
+    return cli_finish(&job.cli, settle_options(&job) && (job.follows ? follow(&job) : analyse(&job)));
 }

@@ -21,6 +21,46 @@ bool view_add_pass(struct view_run *run, struct pass pass)
     return true;
 }
 
+bool view_check_bins(const struct view_options *options, struct fault *fault)
+{
+    enum { MOST_BINS = 100000 };
+    return options->bins <= MOST_BINS || fail_usage(fault, "--bins: %d is the most", MOST_BINS);
+}
+
+bool view_choose_group(const struct view_options *options, const char *const *names, size_t *index,
+                       struct fault *fault)
+{
+    *index = 0;
+    if (!options->group)
+        return true;
+    struct output choices;
+    output_to_memory(&choices);
+    for (; names[*index] && !text_equals(names[*index], options->group); ++*index)
+        output_printf(&choices, "%s%s", *index ? ", " : "", names[*index]);
+    output_char(&choices, '\0');
+    bool is_known = names[*index] || fail_usage(fault, "--group: '%s' is not one of: %s", options->group,
+                                                (const char *)choices.buffer.items);
+    output_discard(&choices);
+    return is_known;
+}
+
+bool view_choose_regions(const struct view_options *options, struct name_patterns *patterns,
+                         struct fault *fault)
+{
+    for (size_t i = 0; i < options->region_count; i++)
+        if (!name_patterns_add(patterns, options->regions[i], fault))
+            return false;
+    return true;
+}
+
+void view_explain_lack(const struct view_run *run, const char *reason)
+{
+    table_remark(run->table, "%s",
+                 run->trace->flags & EVT_PROFILE
+                     ? "this view needs a timeline, and the stream is a profile; record a trace"
+                     : reason);
+}
+
 bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault)
 {
     run->trace = feed_trace(run->feed);

@@ -17,6 +17,7 @@
 #ifndef EVT_ANALYSIS_VIEW_H
 #define EVT_ANALYSIS_VIEW_H
 
+#include "base/text/name_patterns.h"
 #include "engine/driver.h"
 #include "engine/place.h"
 #include "render/table/table.h"
@@ -29,7 +30,7 @@ struct view_options {
     const char *group;  /* what the rows are, in the view's own words */
     bool inclusive;
     bool whole_run;             /* efficiency takes in MPI_Init and MPI_Finalize */
-    const char *const *regions; /* names */
+    const char *const *regions; /* patterns of names */
     size_t region_count;
     bool mpi_waits;
     bool is_coarse;         /* a heat map has fewer cells, to fit into a page */
@@ -84,6 +85,20 @@ void *view_keep(struct view_run *run, size_t size, void (*release)(void *));
 
 /* Always true, so that it can end a chain of checks. */
 bool view_add_pass(struct view_run *run, struct pass pass);
+
+/* Refuses more bins than anyone could read. */
+bool view_check_bins(const struct view_options *options, struct fault *fault);
+
+/* The index of --group's value among `names`, which NULL ends; 0 without the option. */
+bool view_choose_group(const struct view_options *options, const char *const *names, size_t *index,
+                       struct fault *fault);
+
+/* Compiles the patterns of --region into an empty list. */
+bool view_choose_regions(const struct view_options *options, struct name_patterns *patterns,
+                         struct fault *fault);
+
+/* Says why a view that needs a timeline is empty: the stream is a profile, or else this reason. */
+void view_explain_lack(const struct view_run *run, const char *reason);
 
 /* Plans one view, reads the feed for it, and fills its empty table. Set the options, feed and table. */
 bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault);

@@ -82,14 +82,14 @@ static void leave_out_long_tail(struct cli *cli, const struct view *view)
     table_finding(&cli->table, "These are the first %zu rows; --top %zu shows all.", view->text_rows, rows);
 }
 
-bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct view_options *options)
+bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_options *options)
 {
     const struct view *view = &chosen->views[chosen->index];
     if (!check_options(cli, chosen->views, view))
         return false;
     if (!cli_open_feed(cli, view->needs))
         return false;
-    struct view_run *run = table_keep(&cli->table, sizeof *run, NULL);
+    struct view_run *run = &chosen->run;
     *run = (struct view_run){.options = *options, .feed = cli->feed, .table = &cli->table};
     if (!view_run_alone(view, run, &cli->fault))
         return false;

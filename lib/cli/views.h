@@ -14,6 +14,7 @@
 struct cli_view {
     const struct view *views;
     size_t index;
+    struct view_run run; /* once it has run */
 };
 
 cli_parser cli_view; /* struct cli_view */
@@ -26,6 +27,6 @@ extern const char *const cli_view_formats[];
 void cli_list_views(const struct view *views, struct output *output);
 
 /* Opens the input, runs the chosen view, and writes its table or picture. */
-bool cli_run_view(struct cli *cli, const struct cli_view *chosen, const struct view_options *options);
+bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_options *options);
 
 #endif

@@ -52,3 +52,13 @@ bool offer_regions(const struct evt_trace *trace, const char *const *wanted, siz
     }
     return true;
 }
+
+bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *patterns, struct fault *fault)
+{
+    for (size_t row = 0; row < trace->rows.count; row++)
+        name_patterns_match(patterns, trace->rows.items[row].name);
+    for (size_t i = 0; i < patterns->list.count; i++)
+        if (!patterns->list.items[i].has_matched)
+            return offer_regions(trace, &patterns->list.items[i].text, 1, fault);
+    return true;
+}

@@ -2,6 +2,7 @@
 #ifndef EVT_ENGINE_OFFER_H
 #define EVT_ENGINE_OFFER_H
 
+#include "base/text/name_patterns.h"
 #include "evt/trace.h"
 
 /* Empty when zeroed. */
@@ -18,5 +19,9 @@ bool offer_take(struct offer *offer, const char *what, const char *wanted, struc
 /* The same for the names of regions. */
 bool offer_regions(const struct evt_trace *trace, const char *const *wanted, size_t count,
                    struct fault *fault);
+
+/* The same for patterns, each of which must match the name of some region. */
+bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *patterns,
+                           struct fault *fault);
 
 #endif

@@ -29,6 +29,7 @@ struct run {
     struct trial *trial;
     const char *input, *result; /* paths */
     const struct view *view;
+    const void *particular; /* its options */
     struct feed *feed;
     struct evt_trace *trace;
     struct evt_writer *writer;
@@ -100,7 +101,8 @@ static bool view(struct run *run)
     if (!open_feed(run, run->view->needs))
         return false;
     const char *region = choose_region(run);
-    struct view_options options = {.regions = &region, .region_count = region != NULL};
+    struct view_options options = {
+        .regions = &region, .region_count = region != NULL, .particular = run->particular};
     options.by = choose(run, run->view->takes && strstr(run->view->takes, "by") ? BY_THREAD + 1 : 1);
     options.bins = choose(run, 4);
     options.metric = choose_metric(run);
@@ -231,22 +233,6 @@ static bool diff(struct run *run)
     return done;
 }
 
-static bool pattern(struct run *run)
-{
-    if (!open_feed(run, FEED_REWIND))
-        return false;
-    struct pattern_request request = {.start = choose_region(run), .rank = EVT_NONE, .thread = EVT_NONE};
-    struct pattern pattern = {0};
-    bool done = pattern_find(run->feed, &request, &pattern, &run->fault);
-    if (done) {
-        pattern_remark(run->trace, &pattern, &run->table);
-        pattern_tabulate(run->trace, &pattern, false, &run->table);
-        pattern_draw(&pattern, &run->output);
-    }
-    pattern_free(&pattern);
-    return done && write_table(run);
-}
-
 static bool report_period(void *context, const struct variance_result *result, struct fault *fault)
 {
     (void)fault;
@@ -257,27 +243,15 @@ static bool report_period(void *context, const struct variance_result *result, s
 
 static bool variance(struct run *run)
 {
-    static variance_tabulator *const tabulators[] = {variance_findings_table, variance_map_table,
-                                                     variance_edges_table, variance_coverage_table};
     struct variance_options options = variance_defaults;
     options.grain = choose(run, GRAIN_LEAF + 1);
     options.kinds = (1U << FRAGMENT_KIND_COUNT) - 1;
     options.against_itself = choose(run, 2);
-    if (!open_feed(run, 0))
-        return false;
     if (choose(run, 4) == 0)
-        return variance_follow(run->feed, &options, report_period, run, &run->fault);
-    struct variance_result result = {0};
-    bool done = variance_analyse(run->feed, &options, &result, &run->fault);
-    if (done) {
-        variance_describe(run->trace, &result, &run->table);
-        variance_draw(&result, choose(run, 2), &run->output);
-        variance_sketch(&result, &run->output);
-        tabulators[choose(run, COUNT_OF(tabulators))](&result, &run->table);
-    }
-    done = done && write_table(run);
-    variance_result_free(&result);
-    return done;
+        return open_feed(run, 0) && variance_follow(run->feed, &options, report_period, run, &run->fault);
+    run->view = &variance_views[choose(run, 4)];
+    run->particular = &options;
+    return view(run);
 }
 
 static bool page(struct run *run)
@@ -370,10 +344,11 @@ static void run_program(struct run run, program *body)
 
 void run_programs(struct trial *trial, const char *path)
 {
-    static program *const quick[] = {match, dump,    filter,   merge,     reduce,      critical_path, tree,
-                                     diff,  pattern, variance, to_chrome, to_perfetto, to_tau};
+    static program *const quick[] = {match, dump, filter,   merge,     reduce,      critical_path,
+                                     tree,  diff, variance, to_chrome, to_perfetto, to_tau};
     static program *const slow[] = {page, to_otf2, to_sqlite}; /* each costs as much as all the others */
-    static const struct view *const views[] = {info_views, metrics_views, comm_views, waits_views};
+    static const struct view *const views[] = {info_views, metrics_views, comm_views, waits_views,
+                                               pattern_views};
     struct run run = {.trial = trial, .input = path, .result = trial_path(trial, "output.evt")};
     for (size_t i = 0; i < COUNT_OF(quick); i++)
         run_program(run, quick[i]);

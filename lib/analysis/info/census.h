@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_INFO_CENSUS_H
 #define EVT_ANALYSIS_INFO_CENSUS_H
 
-#include "evt/feed.h"
+#include "engine/driver.h"
 
 struct location_census {
     uint64_t records;
@@ -15,8 +15,7 @@ struct census {
     ARRAY(struct location_census) locations; /* one for each of the trace's */
 };
 
-/* Reads the feed to its end. */
-bool census_take(struct feed *feed, struct census *census, struct fault *fault);
-void census_free(struct census *census);
+struct pass census_pass(struct census *census);
+void census_free(void *census);
 
 #endif

@@ -78,23 +78,32 @@ static void describe_history(struct table *table, const struct evt_trace *trace)
     free(notes);
 }
 
-static void list_summary(const struct feed *feed, const struct census *census, struct table *table)
+static bool list_summary(struct view_run *run, struct fault *fault)
 {
+    (void)fault;
+    const struct census *census = run->result;
+    const struct evt_trace *trace = run->trace;
+    struct table *table = run->table;
     static const struct column columns[] = {{"section", COLUMN_TEXT},
                                             {"key", COLUMN_TEXT, COLUMN_STAYS | COLUMN_WHOLE},
                                             {"value", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
                                             {"value", COLUMN_TEXT, COLUMN_TEXT_ONLY | COLUMN_WHOLE}};
     table_add_columns(table, columns, COUNT_OF(columns));
-    describe_stream(table, feed);
-    describe_time(table, feed_trace(feed));
-    describe_definitions(table, feed_trace(feed));
+    describe_stream(table, run->feed);
+    describe_time(table, trace);
+    describe_definitions(table, trace);
     for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
         add_count(table, "records", evt_kinds[kind].name, census->kinds[kind]);
-    describe_history(table, feed_trace(feed));
+    describe_history(table, trace);
+    return true;
 }
 
-static void list_locations(const struct feed *feed, const struct census *census, struct table *table)
+static bool list_locations(struct view_run *run, struct fault *fault)
 {
+    (void)fault;
+    const struct census *census = run->result;
+    const struct evt_trace *trace = run->trace;
+    struct table *table = run->table;
     static const struct column columns[] = {{"rank", COLUMN_ID},
                                             {"thread", COLUMN_ID},
                                             {"lane", COLUMN_ID, COLUMN_SPARSE},
@@ -106,7 +115,6 @@ static void list_locations(const struct feed *feed, const struct census *census,
                                             {"process", COLUMN_TEXT, COLUMN_SPARSE},
                                             {"name", COLUMN_TEXT, COLUMN_SPARSE}};
     table_add_columns(table, columns, COUNT_OF(columns));
-    const struct evt_trace *trace = feed_trace(feed);
     uint32_t *ids = evt_sorted_locations(trace);
     for (size_t i = 0; i < trace->locations.count; i++) {
         const struct evt_location *location = &trace->locations.items[ids[i]];
@@ -124,18 +132,24 @@ static void list_locations(const struct feed *feed, const struct census *census,
         table_text(table, location->name);
     }
     free(ids);
+    return true;
 }
 
 /* Ids can depend on the order of blocks, so rows go by all their columns, the first deciding. */
-static void sort_by_all_columns(struct table *table)
+static bool sort_definitions(struct table *table, struct fault *fault)
 {
-    struct fault unused = {0};
+    if (table_row_count(table) == 0)
+        table_remark(table, "the trace defines none");
     for (size_t column = table->columns.count; column-- > 0;)
-        table_sort(table, table->columns.items[column].name, &unused);
+        if (!table_sort(table, table->columns.items[column].name, fault))
+            return false;
+    return true;
 }
 
-static void list_regions(const struct evt_trace *trace, struct table *table)
+static bool list_regions(struct view_run *run, struct fault *fault)
 {
+    const struct evt_trace *trace = run->trace;
+    struct table *table = run->table;
     static const struct column columns[] = {{"region", COLUMN_TEXT},
                                             {"class", COLUMN_TEXT},
                                             {"group", COLUMN_TEXT, COLUMN_SPARSE},
@@ -154,10 +168,13 @@ static void list_regions(const struct evt_trace *trace, struct table *table)
         table_text(table, region->module);
         table_text(table, region->site);
     }
+    return sort_definitions(table, fault);
 }
 
-static void list_counters(const struct evt_trace *trace, struct table *table)
+static bool list_counters(struct view_run *run, struct fault *fault)
 {
+    const struct evt_trace *trace = run->trace;
+    struct table *table = run->table;
     static const struct column columns[] = {{"counter", COLUMN_TEXT},
                                             {"unit", COLUMN_TEXT},
                                             {"mode", COLUMN_TEXT},
@@ -172,10 +189,13 @@ static void list_counters(const struct evt_trace *trace, struct table *table)
         table_text(table, counter->at_calls ? "yes" : "no");
         table_text(table, counter->scope);
     }
+    return sort_definitions(table, fault);
 }
 
-static void list_communicators(const struct evt_trace *trace, struct table *table)
+static bool list_communicators(struct view_run *run, struct fault *fault)
 {
+    const struct evt_trace *trace = run->trace;
+    struct table *table = run->table;
     static const struct column columns[] = {{"communicator", COLUMN_TEXT},
                                             {"identity", COLUMN_ID},
                                             {"size", COLUMN_COUNT},
@@ -188,10 +208,13 @@ static void list_communicators(const struct evt_trace *trace, struct table *tabl
         table_integer_if(table, communicator->size, communicator->size);
         table_list(table, communicator->members, communicator->size);
     }
+    return sort_definitions(table, fault);
 }
 
-static void list_metadata(const struct evt_trace *trace, struct table *table)
+static bool list_metadata(struct view_run *run, struct fault *fault)
 {
+    const struct evt_trace *trace = run->trace;
+    struct table *table = run->table;
     static const struct column columns[] = {
         {"rank", COLUMN_ID}, {"key", COLUMN_TEXT}, {"value", COLUMN_TEXT, COLUMN_WHOLE}};
     table_add_columns(table, columns, COUNT_OF(columns));
@@ -201,52 +224,25 @@ static void list_metadata(const struct evt_trace *trace, struct table *table)
         table_text(table, metadata->key);
         table_text(table, metadata->value);
     }
+    return sort_definitions(table, fault);
 }
 
-static bool with_census(struct feed *feed, struct table *table, struct fault *fault,
-                        void (*list)(const struct feed *, const struct census *, struct table *))
+/* Every view reads all blocks, since evt-info also proves that the stream is whole. */
+static bool plan_census(struct view_run *run, struct fault *fault)
 {
-    struct census census = {0};
-    bool done = census_take(feed, &census, fault);
-    if (done)
-        list(feed, &census, table);
-    census_free(&census);
-    return done;
+    (void)fault;
+    return view_add_pass(run, census_pass(view_keep(run, sizeof(struct census), census_free)));
 }
-
-static bool with_definitions(struct feed *feed, struct table *table, struct fault *fault,
-                             void (*list)(const struct evt_trace *, struct table *))
-{
-    for (const struct evt_block *block; feed_next(feed, &block);)
-        continue;
-    list(feed_trace(feed), table);
-    sort_by_all_columns(table);
-    if (table_row_count(table) == 0)
-        table_remark(table, "the trace defines none");
-    return feed_ok(feed, fault);
-}
-
-#define INFO_VIEW(name, run)                                                                                 \
-    static bool view_##name(struct feed *feed, const struct view_options *options, struct table *table,      \
-                            struct fault *fault)                                                             \
-    {                                                                                                        \
-        (void)options;                                                                                       \
-        return run(feed, table, fault, list_##name);                                                         \
-    }
-
-INFO_VIEW(summary, with_census)
-INFO_VIEW(locations, with_census)
-INFO_VIEW(regions, with_definitions)
-INFO_VIEW(counters, with_definitions)
-INFO_VIEW(communicators, with_definitions)
-INFO_VIEW(metadata, with_definitions)
 
 const struct view info_views[] = {
-    {"summary", "size, time span, counts of records, provenance, repairs", 0, "", view_summary},
-    {"locations", "every thread, GPU stream, metric source and lane", 0, "", view_locations},
-    {"regions", "every region, with its class and source", 0, "", view_regions},
-    {"counters", "every counter, with its unit and mode", 0, "", view_counters},
-    {"communicators", "every communicator, with its members", 0, "", view_communicators},
-    {"metadata", "what the source says about the run", 0, "", view_metadata},
+    {"summary", "size, time span, counts of records, provenance, repairs", .plan = plan_census,
+     .tabulate = list_summary},
+    {"locations", "every thread, GPU stream, metric source and lane", .plan = plan_census,
+     .tabulate = list_locations},
+    {"regions", "every region, with its class and source", .plan = plan_census, .tabulate = list_regions},
+    {"counters", "every counter, with its unit and mode", .plan = plan_census, .tabulate = list_counters},
+    {"communicators", "every communicator, with its members", .plan = plan_census,
+     .tabulate = list_communicators},
+    {"metadata", "what the source says about the run", .plan = plan_census, .tabulate = list_metadata},
     {0},
 };

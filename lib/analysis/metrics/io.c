@@ -1,39 +1,43 @@
 #include "analysis/metrics/io.h"
 
-#include "engine/call_stack.h"
+#include "engine/call_site.h"
 
-struct io_walk {
-    const struct evt_trace *trace;
-    unsigned keys;
-    enum view_by by;
-    struct io_summary *summary;
-    struct call_tree tree;
-    struct call_stacks stacks;
-    struct map subject_numbers, row_numbers;
-};
-
-static struct io_row *row_for(struct io_walk *walk, const struct evt_block *block, size_t index)
+/* A call's tag is one more than the row of the innermost call of the program's own code, or 0 for none. */
+static void tag_own_code(const struct visit *visit)
 {
-    const struct evt_trace *trace = walk->trace;
-    struct io_row row = {.place = place_of(trace, walk->by, block->location), .region = "", .file = ""};
-    uint32_t region = EVT_NONE, file = EVT_NONE;
-    if (walk->keys & IO_BY_REGION) {
-        uint32_t node =
-            call_stack_node_at(call_stack_of(&walk->stacks, block), block, index, &walk->tree, trace);
-        node = call_tree_own_code(&walk->tree, trace, node);
-        region = node < TREE_ROOTS ? EVT_NONE : walk->tree.nodes.items[node].row;
-        row.region = call_tree_node_name(&walk->tree, trace, node);
+    const struct call *calls = visit->calls->calls;
+    for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
+        uint32_t row = visit->trace->row_of.items[calls[i].region];
+        enum evt_class category = visit->trace->rows.items[row].category;
+        bool is_own = category == EVT_CLASS_USER || category == EVT_CLASS_OPENMP_WORK;
+        visit->tags[i] = is_own ? row + 1 : visit->tags[calls[i].parent];
     }
-    if (walk->keys & IO_BY_FILE) {
-        file = block->records.items[index].subject;
-        file = file != EVT_NONE && *trace->names.items[file] ? file : EVT_NONE;
-        row.file = file == EVT_NONE ? "(unknown)" : trace->names.items[file];
-    }
-    uint32_t subject = map_number(&walk->subject_numbers, map_pair(region, file));
-    uint32_t number = map_number(&walk->row_numbers, map_pair(row.place.id, subject));
-    if (number == walk->summary->rows.count)
-        *array_push(&walk->summary->rows) = row;
-    return &walk->summary->rows.items[number];
+}
+
+/* Without any code of the program's own it is the innermost call's row, and EVT_NONE outside any call. */
+static uint32_t asking_row(const struct visit *visit, uint32_t call)
+{
+    uint32_t region = visit->calls->calls[call].region;
+    if (visit->tags[call])
+        return visit->tags[call] - 1;
+    return region == EVT_NONE ? EVT_NONE : visit->trace->row_of.items[region];
+}
+
+static struct io_row *row_for(const struct visit *visit, size_t detail)
+{
+    const struct io_summary *summary = visit->result;
+    const struct evt_trace *trace = visit->trace;
+    struct place place = place_of(trace, summary->by, visit->block->location);
+    uint32_t region =
+        summary->keys & IO_BY_REGION ? asking_row(visit, visit->calls->inside[detail]) : EVT_NONE;
+    uint32_t file = summary->keys & IO_BY_FILE ? evt_owner(visit->block, detail)->subject : EVT_NONE;
+    if (file != EVT_NONE && !*trace->names.items[file])
+        file = EVT_NONE;
+    struct io_row *row = keyed_row(visit->part, (struct row_key){place.id, region, file}, sizeof *row);
+    row->place = place;
+    row->region = region == EVT_NONE ? OUTSIDE_CALLS : trace->rows.items[region].name;
+    row->file = file == EVT_NONE ? "(unknown)" : trace->names.items[file];
+    return row;
 }
 
 static void add_operation(struct io_row *row, const struct evt_io *io)
@@ -68,21 +72,55 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : strcmp(a->file, b->file);
 }
 
-bool io_summary_of(struct feed *feed, unsigned keys, enum view_by by, struct io_summary *summary,
-                   struct fault *fault)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    struct io_walk walk = {feed_trace(feed), keys, by, summary};
-    const struct evt_block *block;
-    while (feed_next(feed, &block)) {
-        for (size_t i = 0; i < block->details.count; i++)
-            if (evt_owner(block, i)->kind == EVT_IO)
-                add_operation(row_for(&walk, block, block->owners.items[i]), &block->details.items[i].io);
-        call_stack_end_block(call_stack_of(&walk.stacks, block), block);
+    (void)fault;
+    tag_own_code(visit);
+    for (size_t i = 0; i < visit->block->details.count; i++)
+        if (evt_owner(visit->block, i)->kind == EVT_IO)
+            add_operation(row_for(visit, i), &visit->block->details.items[i].io);
+    return true;
+}
+
+static void add_row(void *row, const void *other)
+{
+    for (size_t direction = 0; direction < IO_DIRECTION_COUNT; direction++) {
+        struct io_total *total = &((struct io_row *)row)->totals[direction];
+        const struct io_total *part = &((const struct io_row *)other)->totals[direction];
+        total->count += part->count;
+        total->time += part->time;
+        total->sized_count += part->sized_count;
+        total->sized_time += part->sized_time;
+        total->bytes += part->bytes;
     }
-    array_sort(&summary->rows, compare_rows);
-    call_tree_free(&walk.tree);
-    call_stacks_free(&walk.stacks);
-    map_free(&walk.subject_numbers);
-    map_free(&walk.row_numbers);
-    return feed_ok(feed, fault);
+}
+
+static bool add_part(void *summary, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    keyed_rows_fold(&((struct io_summary *)summary)->rows, part, add_row);
+    return true;
+}
+
+static bool finish(void *summary, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    keyed_rows_sort(&((struct io_summary *)summary)->rows, compare_rows);
+    return true;
+}
+
+struct pass io_pass(struct io_summary *summary)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = summary,
+                         .part_size = sizeof(struct keyed_rows),
+                         .take_block = take_block,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_part = keyed_rows_free};
+}
+
+void io_summary_free(void *summary)
+{
+    keyed_rows_free(&((struct io_summary *)summary)->rows);
 }

@@ -2,8 +2,9 @@
 #ifndef EVT_ANALYSIS_METRICS_IO_H
 #define EVT_ANALYSIS_METRICS_IO_H
 
+#include "engine/driver.h"
+#include "engine/keyed_rows.h"
 #include "engine/place.h"
-#include "evt/feed.h"
 
 enum io_key { IO_BY_REGION = 1, IO_BY_FILE = 2 };
 
@@ -16,17 +17,18 @@ struct io_total {
 
 struct io_row {
     struct place place;
-    const char *region, *file; /* "" unless it is a key */
+    const char *region, *file; /* each means something only if it is a key */
     struct io_total totals[IO_DIRECTION_COUNT];
 };
 
-/* Empty when zeroed. */
+/* Set the first two members, and zero the rest. */
 struct io_summary {
-    ARRAY(struct io_row) rows; /* by place and falling bytes */
+    unsigned keys; /* enum io_key */
+    enum view_by by;
+    struct keyed_rows rows; /* of struct io_row, by place and falling bytes */
 };
 
-/* `keys` is a set of enum io_key. */
-bool io_summary_of(struct feed *feed, unsigned keys, enum view_by by, struct io_summary *summary,
-                   struct fault *fault);
+struct pass io_pass(struct io_summary *summary);
+void io_summary_free(void *summary);
 
 #endif

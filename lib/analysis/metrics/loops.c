@@ -3,7 +3,6 @@
 #include "base/text/text.h"
 #include "engine/bins.h"
 #include "engine/offer.h"
-#include "evt/calls.h"
 
 const char *const loop_kind_names[LOOP_KIND_COUNT] = {"loop", "region", "async"};
 
@@ -17,117 +16,126 @@ struct progress {
 /* The tags of calls. */
 enum { IS_ITERATION = 1, IN_ITERATION = 2, IS_PIECE = 4 };
 
-struct looping {
-    const struct evt_trace *trace;
-    const struct loop_options *options;
-    struct bins bins;
-    struct loops *loops;
-    struct call_walker walker;
-    ARRAY(uint8_t) is_wanted; /* by region */
-    ARRAY(struct progress) progress;
-    struct map progress_numbers, series_numbers, row_numbers;
+struct loops_part {
+    struct keyed_rows rows;
+    int64_t incomplete;
+    ARRAY(bool) is_wanted; /* by region */
 };
 
-static struct loop_row *row_for(struct looping *looping, uint32_t location, enum loop_kind kind,
-                                uint32_t subject, int64_t end)
+static struct loop_row *add_iteration(const struct visit *visit, enum loop_kind kind, uint32_t subject,
+                                      struct evt_span span)
 {
-    const struct evt_trace *trace = looping->trace;
-    struct place place = place_of(trace, looping->options->by, location);
-    uint32_t bin = looping->bins.count ? bins_find(&looping->bins, end) : 0;
-    uint32_t series =
-        map_number(&looping->series_numbers, map_pair(place.id * LOOP_KIND_COUNT + kind, subject));
-    uint32_t number = map_number(&looping->row_numbers, map_pair(series, bin));
-    if (number == looping->loops->rows.count) {
-        const char *name =
-            kind == LOOP_MARKED ? trace->names.items[subject] : trace->rows.items[subject].name;
-        *array_push(&looping->loops->rows) = (struct loop_row){place, name, kind, bin, .shortest = INT64_MAX};
-    }
-    return &looping->loops->rows.items[number];
-}
-
-static void add_iteration(struct loop_row *row, int64_t length)
-{
-    row->iterations++;
-    row->time += length;
-    row->shortest = min_i64(row->shortest, length);
-    row->longest = max_i64(row->longest, length);
-}
-
-static void end_iteration(struct looping *looping, uint32_t location, const struct evt_record *record,
-                          struct progress *progress)
-{
-    struct loop_row *row = row_for(looping, location, LOOP_MARKED, record->subject, record->time);
-    add_iteration(row, record->time - progress->start);
-    row->runs += progress->run_length++ == 0;
-    row->longest_run = max_i64(row->longest_run, progress->run_length);
-    progress->is_open = false;
+    const struct loops *loops = visit->result;
+    const struct evt_trace *trace = visit->trace;
+    struct loops_part *part = visit->part;
+    struct place place = place_of(trace, loops->by, visit->block->location);
+    uint32_t bin = loops->bins ? bins_find(&(struct bins){trace->span, loops->bins}, span.end) : 0;
+    struct loop_row *row =
+        keyed_row(&part->rows, (struct row_key){place.id, kind, subject, bin}, sizeof *row);
+    if (!row->name)
+        *row = (struct loop_row){
+            place, kind == LOOP_MARKED ? trace->names.items[subject] : trace->rows.items[subject].name, kind,
+            bin};
+    tally_add(&row->lengths, span.end - span.start);
+    return row;
 }
 
 /* Where a source marks only beginnings, each ends the iteration before it. */
-static void take_mark(struct looping *looping, uint32_t location, const struct evt_record *record,
-                      struct evt_iteration mark)
+static void take_mark(const struct visit *visit, const struct evt_record *record, struct evt_iteration mark)
 {
-    uint32_t number = map_number(&looping->progress_numbers, map_pair(location, record->subject));
-    struct progress *progress = array_at(&looping->progress, number);
+    struct loops_part *part = visit->part;
+    struct progress *progress =
+        keyed_row(visit->location, (struct row_key){record->subject}, sizeof *progress);
     bool starts_over = !mark.ends && mark.number <= progress->number;
-    if (progress->is_open && !starts_over)
-        end_iteration(looping, location, record, progress);
-    else
-        looping->loops->incomplete += progress->is_open || mark.ends;
+    if (progress->is_open && !starts_over) {
+        struct loop_row *row = add_iteration(visit, LOOP_MARKED, record->subject,
+                                             (struct evt_span){progress->start, record->time});
+        row->runs += progress->run_length++ == 0;
+        row->longest_run = max_i64(row->longest_run, progress->run_length);
+        progress->is_open = false;
+    } else {
+        part->incomplete += progress->is_open || mark.ends;
+    }
     if (!mark.ends)
         *progress =
             (struct progress){true, record->time, mark.number, starts_over ? 0 : progress->run_length};
 }
 
-static void take_marks(struct looping *looping, const struct evt_block *block)
+static void classify_new_regions(const struct visit *visit)
 {
-    for (size_t i = 0; i < block->details.count; i++) {
-        const struct evt_record *record = evt_owner(block, i);
-        if (record->kind == EVT_ITERATION && record->subject != EVT_NONE)
-            take_mark(looping, block->location, record, block->details.items[i].iteration);
+    struct name_patterns *regions = &((struct loops *)visit->result)->regions;
+    struct loops_part *part = visit->part;
+    while (part->is_wanted.count < visit->trace->regions.count) {
+        const char *name = visit->trace->regions.items[part->is_wanted.count].name;
+        *array_push(&part->is_wanted) =
+            regions->list.count ? name_patterns_match(regions, name) : text_starts_with(name, "[async] ");
     }
 }
 
-static void classify_new_regions(struct looping *looping)
+static void take_calls(const struct visit *visit, bool takes_regions)
 {
-    const struct loop_options *options = looping->options;
-    while (looping->is_wanted.count < looping->trace->regions.count) {
-        const char *name = looping->trace->regions.items[looping->is_wanted.count].name;
-        bool is_wanted = !options->region_count && text_starts_with(name, "[async] ");
-        for (size_t i = 0; i < options->region_count; i++)
-            is_wanted |= text_equals(name, options->regions[i]);
-        *array_push(&looping->is_wanted) = is_wanted;
+    struct loops_part *part = visit->part;
+    const struct evt_record *records = visit->block->records.items;
+    const struct call *calls = visit->calls->calls;
+    uint32_t *tags = visit->tags;
+    for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
+        bool is_inside = takes_regions && tags[calls[i].parent];
+        tags[i] = is_inside ? IN_ITERATION : part->is_wanted.items[calls[i].region] ? IS_ITERATION : 0;
+        if (tags[i] == IS_ITERATION && records[calls[i].opener].kind == EVT_RESUME)
+            tags[i] |= IS_PIECE;
     }
-}
-
-static bool is_whole_call(const struct evt_block *block, const struct call *call)
-{
-    return !(call->tag & IS_PIECE) && block->records.items[call->closer].kind == EVT_LEAVE;
-}
-
-static void take_calls(struct looping *looping, const struct evt_block *block)
-{
-    classify_new_regions(looping);
-    const struct block_calls *found = calls_of(&looping->walker, block);
-    bool takes_regions = looping->options->region_count;
-    for (uint32_t i = found->first_new; i < found->count; i++) {
-        struct call *call = &found->calls[i];
-        bool is_inside = takes_regions && found->calls[call->parent].tag;
-        call->tag = is_inside ? IN_ITERATION : looping->is_wanted.items[call->region] ? IS_ITERATION : 0;
-        if (call->tag == IS_ITERATION && block->records.items[call->opener].kind == EVT_RESUME)
-            call->tag |= IS_PIECE;
-    }
-    for (uint32_t i = 1; i < found->count; i++) {
-        const struct call *call = &found->calls[i];
-        if (!(call->tag & IS_ITERATION) || !call_has_ended(call))
+    for (uint32_t i = 1; i < visit->calls->count; i++) {
+        if (!(tags[i] & IS_ITERATION) || !call_has_ended(&calls[i]))
             continue;
-        if (is_whole_call(block, call))
-            add_iteration(row_for(looping, block->location, takes_regions ? LOOP_REGION : LOOP_ASYNC,
-                                  looping->trace->row_of.items[call->region], call->end),
-                          call->end - call->start);
+        if (tags[i] & IS_PIECE || records[calls[i].closer].kind != EVT_LEAVE)
+            part->incomplete++;
         else
-            looping->loops->incomplete++;
+            add_iteration(visit, takes_regions ? LOOP_REGION : LOOP_ASYNC,
+                          visit->trace->row_of.items[calls[i].region],
+                          (struct evt_span){calls[i].start, calls[i].end});
     }
+}
+
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    bool takes_regions = ((const struct loops *)visit->result)->regions.list.count;
+    for (size_t i = 0; !takes_regions && i < visit->block->details.count; i++) {
+        const struct evt_record *record = evt_owner(visit->block, i);
+        if (record->kind == EVT_ITERATION && record->subject != EVT_NONE)
+            take_mark(visit, record, visit->block->details.items[i].iteration);
+    }
+    classify_new_regions(visit);
+    take_calls(visit, takes_regions);
+    return true;
+}
+
+static bool count_open_iterations(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    const struct keyed_rows *marked = visit->location;
+    for (size_t i = 0; i < marked->count; i++)
+        ((struct loops_part *)visit->part)->incomplete += ((const struct progress *)marked->items)[i].is_open;
+    return true;
+}
+
+static void add_row(void *sum, const void *part)
+{
+    struct loop_row *row = sum;
+    const struct loop_row *other = part;
+    tally_merge(&row->lengths, &other->lengths);
+    row->runs += other->runs;
+    row->longest_run = max_i64(row->longest_run, other->longest_run);
+}
+
+static bool add_part(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    struct loops *loops = result;
+    const struct loops_part *other = part;
+    keyed_rows_fold(&loops->rows, &other->rows, add_row);
+    loops->incomplete += other->incomplete;
+    return true;
 }
 
 static int compare_by_name(const void *left, const void *right)
@@ -145,28 +153,42 @@ static int compare_by_time(const void *left, const void *right)
 {
     const struct loop_row *a = left, *b = right;
     bool are_peers = compare_places(&a->place, &b->place) == 0 && a->kind == b->kind;
-    return are_peers && a->time != b->time ? COMPARE(b->time, a->time) : compare_by_name(a, b);
+    return are_peers && a->lengths.sum != b->lengths.sum ? COMPARE(b->lengths.sum, a->lengths.sum)
+                                                         : compare_by_name(a, b);
 }
 
-bool loops_of(struct feed *feed, const struct loop_options *options, struct loops *loops, struct fault *fault)
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
 {
-    const struct evt_trace *trace = feed_trace(feed);
-    struct looping looping = {trace, options, {trace->span, options->bins}, loops};
-    const struct evt_block *block;
-    while (feed_next(feed, &block)) {
-        if (!options->region_count)
-            take_marks(&looping, block);
-        take_calls(&looping, block);
-    }
-    for (size_t i = 0; i < looping.progress.count; i++)
-        loops->incomplete += looping.progress.items[i].is_open;
-    array_sort(&loops->rows, options->bins ? compare_by_name : compare_by_time);
+    struct loops *loops = result;
+    keyed_rows_sort(&loops->rows, loops->bins ? compare_by_name : compare_by_time);
+    return check_region_patterns(trace, &loops->regions, fault);
+}
 
-    call_walker_free(&looping.walker);
-    array_free(&looping.is_wanted);
-    array_free(&looping.progress);
-    map_free(&looping.progress_numbers);
-    map_free(&looping.series_numbers);
-    map_free(&looping.row_numbers);
-    return feed_ok(feed, fault) && offer_regions(trace, options->regions, options->region_count, fault);
+static void free_part(void *state)
+{
+    struct loops_part *part = state;
+    keyed_rows_free(&part->rows);
+    array_free(&part->is_wanted);
+}
+
+/* A location's state is the progress of its marked loops. */
+struct pass loops_pass(struct loops *loops)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = loops,
+                         .part_size = sizeof(struct loops_part),
+                         .location_size = sizeof(struct keyed_rows),
+                         .take_block = take_block,
+                         .end_location = count_open_iterations,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_location = keyed_rows_free,
+                         .free_part = free_part};
+}
+
+void loops_free(void *result)
+{
+    struct loops *loops = result;
+    keyed_rows_free(&loops->rows);
+    name_patterns_free(&loops->regions);
 }

@@ -2,34 +2,20 @@
 
 #include <math.h>
 
-#include "analysis/metrics/readings.h"
 #include "base/text/text.h"
-#include "engine/call_stack.h"
-#include "engine/offer.h"
+#include "engine/open_calls.h"
 
-/* One gauge at one place. */
-struct series {
+/* The readings of one gauge at one place while one path was open. */
+struct path_peak {
     struct place place;
-    uint32_t counter;
-    struct peak whole;
-};
-
-struct node_peak {
-    uint32_t series, node;
+    uint32_t counter, node;
     struct peak peak;
 };
 
-struct watch {
-    const struct evt_trace *trace;
-    const char *gauge;
-    enum view_by by;
+struct peaks_part {
     struct call_tree tree;
-    struct call_stacks stacks;
-    struct readings apart; /* those of metric sources */
-    ARRAY(bool) was_read;  /* by counter, for gauges */
-    ARRAY(struct series) series;
-    ARRAY(struct node_peak) node_peaks;
-    struct map series_numbers, node_peak_numbers;
+    struct keyed_rows paths; /* of struct path_peak */
+    ARRAY(bool) was_read;    /* by counter, for gauges */
 };
 
 static void peak_add(struct peak *sum, struct peak part)
@@ -41,41 +27,26 @@ static void peak_add(struct peak *sum, struct peak part)
     sum->readings = readings;
 }
 
-static struct peak peak_of(struct reading reading)
+/* The node EVT_NONE stands for the whole run. */
+static void add_reading(const struct visit *visit, uint32_t node, struct reading reading)
 {
-    return (struct peak){1, reading.value, reading.time, (uint32_t)reading.rank};
+    struct peaks_part *part = visit->part;
+    struct place place =
+        place_of(visit->trace, ((const struct peaks *)visit->result)->by, visit->block->location);
+    uint32_t counter = (uint32_t)reading.counter;
+    struct path_peak *path = keyed_row(&part->paths, (struct row_key){place.id, counter, node}, sizeof *path);
+    *path = (struct path_peak){place, counter, node, path->peak};
+    peak_add(&path->peak, (struct peak){1, reading.value, reading.time, (uint32_t)reading.rank});
 }
 
-static uint32_t series_for(struct watch *watch, uint32_t location, struct reading reading)
-{
-    struct place place = place_of(watch->trace, watch->by, location);
-    uint32_t number = map_number(&watch->series_numbers, map_pair(place.id, (uint32_t)reading.counter));
-    if (number == watch->series.count)
-        *array_push(&watch->series) = (struct series){place, (uint32_t)reading.counter};
-    return number;
-}
-
-static void add_to_node(struct watch *watch, uint32_t series, uint32_t node, struct reading reading)
-{
-    uint32_t number = map_number(&watch->node_peak_numbers, map_pair(series, node));
-    if (number == watch->node_peaks.count)
-        *array_push(&watch->node_peaks) = (struct node_peak){series, node};
-    peak_add(&watch->node_peaks.items[number].peak, peak_of(reading));
-}
-
-static uint32_t node_at(struct watch *watch, const struct evt_block *block, size_t index)
-{
-    return call_stack_node_at(call_stack_of(&watch->stacks, block), block, index, &watch->tree, watch->trace);
-}
-
-static uint32_t node_of_path(struct watch *watch, uint32_t path)
+static uint32_t node_of_path(struct call_tree *tree, const struct evt_trace *trace, uint32_t path)
 {
     ARRAY(uint32_t) regions = {0};
-    for (; path != EVT_NONE; path = watch->trace->paths.items[path].parent)
-        *array_push(&regions) = watch->trace->paths.items[path].region;
+    for (; path != EVT_NONE; path = trace->paths.items[path].parent)
+        *array_push(&regions) = trace->paths.items[path].region;
     uint32_t node = EVT_ROW_PATH;
     while (regions.count)
-        node = call_tree_child(&watch->tree, watch->trace, node, regions.items[--regions.count]);
+        node = call_tree_child(tree, trace, node, regions.items[--regions.count]);
     array_free(&regions);
     return node;
 }
@@ -94,66 +65,66 @@ static double level_in(const struct evt_record *record, const union evt_fields *
     return NAN;
 }
 
-static bool is_watched(struct watch *watch, uint32_t counter)
+static bool is_watched(const struct visit *visit, uint32_t counter)
 {
-    if (counter == EVT_NONE || watch->trace->counters.items[counter].mode != EVT_GAUGE)
+    const char *gauge = ((const struct peaks *)visit->result)->gauge;
+    if (counter == EVT_NONE || visit->trace->counters.items[counter].mode != EVT_GAUGE)
         return false;
-    *array_at(&watch->was_read, counter) = true;
-    return !watch->gauge || text_equals(watch->trace->counters.items[counter].name, watch->gauge);
+    *array_at(&((struct peaks_part *)visit->part)->was_read, counter) = true;
+    return !gauge || text_equals(visit->trace->counters.items[counter].name, gauge);
 }
 
-static void take_readings(struct watch *watch, const struct evt_block *block, uint32_t *row_path)
+/* A location's state is the node of a profile's latest row. */
+static bool take_readings(const struct visit *visit, struct fault *fault)
 {
-    const struct evt_location *location = &watch->trace->locations.items[block->location];
+    (void)fault;
+    struct call_tree *tree = &((struct peaks_part *)visit->part)->tree;
+    const struct evt_block *block = visit->block;
+    const struct evt_location *location = &visit->trace->locations.items[block->location];
+    uint32_t *row_node = visit->location;
+    call_paths_prepare(tree, visit);
     for (size_t i = 0; i < block->details.count; i++) {
         const struct evt_record *record = evt_owner(block, i);
         if (record->kind == EVT_ROW)
-            *row_path = record->subject;
+            *row_node = node_of_path(tree, visit->trace, record->subject);
         struct reading reading = {location->rank, record->time, level_in(record, &block->details.items[i]),
                                   record->subject};
-        if (!isfinite(reading.value) || !is_watched(watch, record->subject))
+        if (!isfinite(reading.value) || !is_watched(visit, record->subject))
             continue;
-        uint32_t series = series_for(watch, block->location, reading);
-        peak_add(&watch->series.items[series].whole, peak_of(reading));
+        add_reading(visit, EVT_NONE, reading);
         if (record->kind == EVT_ROW_VALUE)
-            add_to_node(watch, series, node_of_path(watch, *row_path), reading);
+            add_reading(visit, *row_node, reading);
         else if (record->kind == EVT_COUNTER && location->kind == EVT_METRIC_SOURCE)
-            readings_add(&watch->apart, reading);
+            readings_add(&((struct peaks *)visit->result)->of_sources, reading);
         else
-            add_to_node(watch, series, node_at(watch, block, block->owners.items[i]), reading);
+            add_reading(visit, call_path_of(tree, visit, visit->calls->inside[i]), reading);
     }
+    return true;
 }
 
-static bool first_pass(struct watch *watch, struct feed *feed, struct fault *fault)
+/* The second read gives the readings of a rank's metric sources to the calls of its main thread. */
+static bool attribute_readings(const struct visit *visit, struct fault *fault)
 {
-    ARRAY(uint32_t) row_paths = {0}; /* by location: of a profile's latest row */
-    const struct evt_block *block;
-    while (feed_next(feed, &block)) {
-        while (row_paths.count <= block->location)
-            *array_push(&row_paths) = EVT_NONE;
-        take_readings(watch, block, &row_paths.items[block->location]);
-        call_stack_end_block(call_stack_of(&watch->stacks, block), block);
-    }
-    array_free(&row_paths);
-    return feed_ok(feed, fault);
-}
-
-static bool place_readings(struct watch *watch, const struct evt_block *block, struct fault *fault)
-{
-    const struct evt_record *records = block->records.items;
-    uint32_t rank = watch->trace->locations.items[block->location].rank;
+    struct peaks *peaks = visit->result;
+    struct call_tree *tree = &((struct peaks_part *)visit->part)->tree;
+    const struct evt_block *block = visit->block;
+    uint32_t rank = visit->trace->locations.items[block->location].rank;
+    if (map_get(&peaks->main_threads, rank) != block->location)
+        return true;
+    call_paths_prepare(tree, visit);
+    struct call_cursor cursor = call_cursor_start(visit->calls);
+    const struct evt_record *record = block->records.items;
     struct reading taken[READINGS_AT_ONCE];
-    for (size_t index = 0, count = block->records.count; count;) {
-        if (!readings_take(&watch->apart, rank, records[block->records.count - 1].time, taken, &count, fault))
+    for (size_t count = block->records.count; count;) {
+        int64_t end = block->records.items[block->records.count - 1].time;
+        if (!readings_take(&peaks->of_sources, rank, end, taken, &count, fault))
             return false;
         for (size_t i = 0; i < count; i++) {
-            while (records[index].time <= taken[i].time)
-                index++;
-            add_to_node(watch, series_for(watch, block->location, taken[i]), node_at(watch, block, index),
-                        taken[i]);
+            while (record->time <= taken[i].time)
+                call_cursor_pass(&cursor, record++);
+            add_reading(visit, call_path_of(tree, visit, cursor.innermost), taken[i]);
         }
     }
-    call_stack_end_block(call_stack_of(&watch->stacks, block), block);
     return true;
 }
 
@@ -169,41 +140,38 @@ static struct map main_threads_of(const struct evt_trace *trace)
     return threads;
 }
 
-static bool second_pass(struct watch *watch, struct feed *feed, struct fault *fault)
+/* The row EVT_NONE stands for the whole run. */
+static void add_to_row(struct peaks *peaks, const struct evt_trace *trace, const struct path_peak *path,
+                       uint32_t region_row, bool is_innermost)
 {
-    struct map main_threads = main_threads_of(watch->trace);
-    bool done = readings_seal(&watch->apart, fault) && feed_rewind(feed, 0, fault);
-    const struct evt_block *block;
-    while (done && feed_next(feed, &block))
-        if (map_get(&main_threads, watch->trace->locations.items[block->location].rank) == block->location)
-            done = place_readings(watch, block, fault);
-    map_free(&main_threads);
-    return done && feed_ok(feed, fault);
+    struct row_key key = {path->place.id, path->counter, region_row};
+    struct peak_row *row = keyed_row(&peaks->rows, key, sizeof *row);
+    row->place = path->place;
+    row->gauge = trace->counters.items[path->counter];
+    row->region = region_row == EVT_NONE ? NULL : trace->rows.items[region_row].name;
+    peak_add(&row->inclusive, path->peak);
+    if (is_innermost)
+        peak_add(&row->own, path->peak);
 }
 
-static struct peak_row row_of(const struct watch *watch, const struct series *series)
+static bool add_part(void *result, void *state, const struct evt_trace *trace, struct fault *fault)
 {
-    return (struct peak_row){series->place, watch->trace->counters.items[series->counter]};
-}
-
-static void add_region_rows(const struct watch *watch, struct peaks *peaks)
-{
-    struct map numbers = {0};
-    const struct tree_node *nodes = watch->tree.nodes.items;
-    for (size_t i = 0; i < watch->node_peaks.count; i++) {
-        const struct node_peak *found = &watch->node_peaks.items[i];
-        for (uint32_t node = found->node; node >= TREE_ROOTS; node = nodes[node].parent) {
-            uint32_t number = map_number(&numbers, map_pair(found->series, nodes[node].row));
-            if (number == peaks->rows.count)
-                *array_push(&peaks->rows) = row_of(watch, &watch->series.items[found->series]);
-            struct peak_row *row = &peaks->rows.items[number];
-            row->region = call_tree_node_name(&watch->tree, watch->trace, node);
-            peak_add(&row->inclusive, found->peak);
-            if (node == found->node)
-                peak_add(&row->own, found->peak);
-        }
+    (void)fault;
+    struct peaks *peaks = result;
+    const struct peaks_part *part = state;
+    const struct tree_node *nodes = part->tree.nodes.items;
+    for (size_t i = 0; i < part->paths.count; i++) {
+        const struct path_peak *path = (const struct path_peak *)part->paths.items + i;
+        if (path->node == EVT_NONE)
+            add_to_row(peaks, trace, path, EVT_NONE, true);
+        else
+            for (uint32_t node = path->node; node >= TREE_ROOTS; node = nodes[node].parent)
+                add_to_row(peaks, trace, path, nodes[node].row, node == path->node);
     }
-    map_free(&numbers);
+    for (size_t counter = 0; counter < part->was_read.count; counter++)
+        if (part->was_read.items[counter])
+            offer_add(&peaks->gauges, trace->counters.items[counter].name);
+    return true;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -220,41 +188,45 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : strcmp(a->region, b->region);
 }
 
-static void collect(const struct watch *watch, struct peaks *peaks)
+static void free_part(void *state)
 {
-    add_region_rows(watch, peaks);
-    for (size_t i = 0; i < watch->series.count; i++) {
-        struct peak_row row = row_of(watch, &watch->series.items[i]);
-        row.inclusive = row.own = watch->series.items[i].whole;
-        if (row.own.readings)
-            *array_push(&peaks->rows) = row;
+    struct peaks_part *part = state;
+    call_tree_free(&part->tree);
+    keyed_rows_free(&part->paths);
+    array_free(&part->was_read);
+}
+
+struct pass peaks_pass(struct peaks *peaks)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = peaks,
+                         .part_size = sizeof(struct peaks_part),
+                         .location_size = sizeof(uint32_t),
+                         .take_block = take_readings,
+                         .combine = add_part,
+                         .free_part = free_part};
+}
+
+bool peaks_complete(struct peaks *peaks, struct feed *feed, struct fault *fault)
+{
+    if (!offer_take(&peaks->gauges, "gauge", peaks->gauge, fault))
+        return false;
+    if (peaks->of_sources.sorter) {
+        struct pass second = peaks_pass(peaks);
+        second.take_block = attribute_readings;
+        peaks->main_threads = main_threads_of(feed_trace(feed));
+        if (!readings_seal(&peaks->of_sources, fault) || !driver_run(feed, &second, 1, fault))
+            return false;
     }
-    array_sort(&peaks->rows, compare_rows);
+    keyed_rows_sort(&peaks->rows, compare_rows);
+    return true;
 }
 
-static bool check_gauge(const struct watch *watch, struct fault *fault)
+void peaks_free(void *result)
 {
-    struct offer offer = {0};
-    for (size_t counter = 0; counter < watch->was_read.count; counter++)
-        if (watch->was_read.items[counter])
-            offer_add(&offer, watch->trace->counters.items[counter].name);
-    return offer_take(&offer, "gauge", watch->gauge, fault);
-}
-
-bool peaks_of(struct feed *feed, const char *gauge, enum view_by by, struct peaks *peaks, struct fault *fault)
-{
-    struct watch watch = {feed_trace(feed), gauge, by};
-    bool done = first_pass(&watch, feed, fault) && check_gauge(&watch, fault) &&
-                (!watch.apart.sorter || second_pass(&watch, feed, fault));
-    if (done)
-        collect(&watch, peaks);
-    call_tree_free(&watch.tree);
-    call_stacks_free(&watch.stacks);
-    readings_free(&watch.apart);
-    array_free(&watch.was_read);
-    array_free(&watch.series);
-    array_free(&watch.node_peaks);
-    map_free(&watch.series_numbers);
-    map_free(&watch.node_peak_numbers);
-    return done;
+    struct peaks *peaks = result;
+    keyed_rows_free(&peaks->rows);
+    readings_free(&peaks->of_sources);
+    map_free(&peaks->main_threads);
+    interner_free(&peaks->gauges.names);
 }

@@ -5,8 +5,11 @@
 #ifndef EVT_ANALYSIS_METRICS_PEAKS_H
 #define EVT_ANALYSIS_METRICS_PEAKS_H
 
+#include "analysis/metrics/readings.h"
+#include "engine/driver.h"
+#include "engine/keyed_rows.h"
+#include "engine/offer.h"
 #include "engine/place.h"
-#include "evt/feed.h"
 
 /* Nothing while there are no readings. Of equal readings it is the earliest, on the lowest rank. */
 struct peak {
@@ -24,13 +27,23 @@ struct peak_row {
     struct peak own;       /* while it was the innermost call */
 };
 
-/* Empty when zeroed. */
+/* Set the first two members, and zero the rest. */
 struct peaks {
-    ARRAY(struct peak_row) rows; /* by place, gauge and falling peak */
+    const char *gauge; /* a name, or NULL for all */
+    enum view_by by;
+    struct keyed_rows rows; /* of struct peak_row; once complete, by place, gauge and falling peak */
+
+    /* Private. */
+    struct readings of_sources; /* which wait for the second read */
+    struct map main_threads;    /* from rank to location */
+    struct offer gauges;
 };
 
-/* `gauge` is a name, or NULL for all; one that the trace lacks is a usage error. The feed must rewind. */
-bool peaks_of(struct feed *feed, const char *gauge, enum view_by by, struct peaks *peaks,
-              struct fault *fault);
+struct pass peaks_pass(struct peaks *peaks);
+
+/* After the pass. Reads the feed again if metric sources have readings. A gauge that the trace lacks is a
+ * usage error. */
+bool peaks_complete(struct peaks *peaks, struct feed *feed, struct fault *fault);
+void peaks_free(void *peaks);
 
 #endif

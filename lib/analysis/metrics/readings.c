@@ -9,9 +9,11 @@ struct reading_range {
 
 void readings_add(struct readings *readings, struct reading reading)
 {
+    pthread_mutex_lock(&readings->lock);
     if (!readings->sorter)
         readings->sorter = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
     *(struct reading *)sorter_add(readings->sorter, sizeof reading) = reading;
+    pthread_mutex_unlock(&readings->lock);
 }
 
 bool readings_seal(struct readings *readings, struct fault *fault)

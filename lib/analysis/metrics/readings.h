@@ -3,6 +3,8 @@
 #ifndef EVT_ANALYSIS_METRICS_READINGS_H
 #define EVT_ANALYSIS_METRICS_READINGS_H
 
+#include <pthread.h>
+
 #include "base/map.h"
 #include "base/memory.h"
 #include "spill/sorter.h"
@@ -16,8 +18,10 @@ struct reading {
 
 enum { READINGS_AT_ONCE = 512 };
 
-/* Empty when zeroed. Add all, seal, then take. */
+/* Empty when zeroed. Add all, seal, then take. Threads may add at the same time, and take for different
+ * ranks. */
 struct readings {
+    pthread_mutex_t lock;
     struct sorter *sorter; /* NULL until one is added */
     struct spill file;
     struct map rank_numbers;

@@ -2,10 +2,12 @@
 
 #include <math.h>
 
-#include "analysis/pattern/pattern_marker.h"
 #include "base/hash.h"
 
 enum { REMEMBERED_BEATS = 1024, MAX_STRIDE = 256, MIN_STRIDES = 3, RARE_ONE_IN = 20 };
+
+/* Rounds of a call site are phases already, unless a few unlike ones take turns. */
+enum { MAX_STRIDE_OF_SITES = 4 };
 
 /* Iglewicz and Hoaglin's limit of 3.5 standard deviations, in median absolute deviations. */
 static const double odd_deviations = 3.5 * 1.4826;
@@ -19,7 +21,7 @@ struct cut {
 /* The start of a call that is no deeper than the marker. */
 struct beat {
     struct cut cut;
-    uint32_t row;
+    uint32_t symbol;
 };
 
 struct beats {
@@ -27,17 +29,21 @@ struct beats {
     uint64_t count;
 };
 
-struct row_state {
-    uint64_t key;           /* its term in signatures */
+struct symbol_state {
+    uint64_t key; /* its term in signatures */
+    bool marks;
     uint64_t first_segment; /* the number of markers that had passed when it first was a beat after one */
+    uint64_t last_segment, segments; /* the same for the last time, and in how many it was a beat */
+    int64_t last_call;               /* the number on the thread of its last beat */
 };
 
 struct cutter {
     struct marker marker;
     bool is_named;
     uint64_t markers_each, markers;
-    ARRAY(struct row_state) rows;
+    ARRAY(struct symbol_state) symbols;
     struct cut now;
+    int64_t last_marker;          /* its number among the calls */
     uint32_t depth, marker_depth; /* the latter is 0 outside a marker */
     struct beats beats, beats_at_first_marker;
     uint64_t lead; /* the beats of a phase that come before its marker */
@@ -56,8 +62,8 @@ static void find_lead(struct cutter *cutter)
 {
     const struct beats *first = &cutter->beats_at_first_marker;
     uint64_t limit = min_size(min_size(first->count, cutter->beats.count - first->count), REMEMBERED_BEATS);
-    while (cutter->lead + 1 < limit &&
-           beat_before(first, cutter->lead + 1)->row == beat_before(&cutter->beats, cutter->lead + 1)->row)
+    while (cutter->lead + 1 < limit && beat_before(first, cutter->lead + 1)->symbol ==
+                                           beat_before(&cutter->beats, cutter->lead + 1)->symbol)
         cutter->lead++;
     cutter->cuts.items[0] = beat_before(first, cutter->lead)->cut;
 }
@@ -78,67 +84,98 @@ static void pass_marker(struct cutter *cutter)
     cutter->has_strayed = false;
 }
 
-static void enter(struct cutter *cutter, uint32_t row)
+static void enter(struct cutter *cutter, uint32_t symbol)
 {
-    struct row_state *state = &cutter->rows.items[row];
-    bool is_marker = row == cutter->marker.row &&
-                     (cutter->is_named ? !cutter->marker_depth : cutter->depth == cutter->marker.depth);
+    struct symbol_state *state = &cutter->symbols.items[symbol];
+    bool is_marker =
+        state->marks && (cutter->is_named ? !cutter->marker_depth : cutter->depth == cutter->marker.depth);
+    bool is_inner = is_marker && cutter->markers &&
+                    (uint64_t)(cutter->now.calls - cutter->last_marker) <= cutter->marker.inner_distance;
     if (is_marker || cutter->depth <= cutter->marker.depth) {
-        cutter->beats.recent[cutter->beats.count++ % REMEMBERED_BEATS] = (struct beat){cutter->now, row};
+        cutter->beats.recent[cutter->beats.count++ % REMEMBERED_BEATS] = (struct beat){cutter->now, symbol};
         if (!state->first_segment)
             state->first_segment = cutter->markers;
+        state->segments += state->last_segment != cutter->markers;
+        state->last_segment = cutter->markers;
+        state->last_call = cutter->now.calls;
         /* The last phase ends before the first call that no earlier one made. */
         cutter->has_strayed |= state->first_segment == cutter->markers;
     }
     if (is_marker)
+        cutter->last_marker = cutter->now.calls;
+    if (is_marker && !is_inner)
         pass_marker(cutter);
     cutter->now.calls++;
     cutter->now.signature += state->key;
 }
 
-static void leave(struct cutter *cutter, uint32_t row)
+static void leave(struct cutter *cutter, uint32_t symbol)
 {
     bool ends_marker = cutter->depth == cutter->marker_depth;
-    uint64_t first_segment = cutter->rows.items[row].first_segment;
+    uint64_t first_segment = cutter->symbols.items[symbol].first_segment;
     if (ends_marker || (cutter->depth <= cutter->marker.depth && first_segment && !cutter->has_strayed))
         cutter->end = cutter->now;
     if (ends_marker)
         cutter->marker_depth = 0;
 }
 
-static void cut_block(struct cutter *cutter, const struct evt_trace *trace, const struct evt_block *block)
+static bool cut_block(const struct visit *visit, struct fault *fault)
 {
-    for (size_t i = 0; i < block->records.count; i++) {
+    (void)fault;
+    struct cutter *cutter = visit->result;
+    const struct evt_block *block = visit->block;
+    for (size_t i = 0; block->location == cutter->marker.location && i < block->records.count; i++) {
         const struct evt_record *record = &block->records.items[i];
         cutter->now.time = record->time;
         cutter->depth += evt_opens(record->kind);
         if (record->kind == EVT_ENTER)
-            enter(cutter, trace->row_of.items[record->subject]);
+            enter(cutter, call_symbol(visit->trace, record->subject));
         if (evt_closes(record->kind)) {
-            leave(cutter, trace->row_of.items[record->subject]);
+            leave(cutter, call_symbol(visit->trace, record->subject));
             cutter->depth--;
         }
     }
+    return true;
 }
 
-static bool cut_thread(struct feed *feed, struct cutter *cutter, struct fault *fault)
+static bool goes_by_site(const struct cutter *cutter, const struct evt_trace *trace)
+{
+    return !cutter->marker.is_once_a_phase && symbol_has_site(call_symbol(trace, cutter->marker.region));
+}
+
+/* Whether the stretch from the last cut lacks a call site that most others have. It then only completes the
+ * phase before it, as when the set-up has already passed the marker once. */
+static bool ends_in_remnant(const struct cutter *cutter)
+{
+    int64_t start = cutter->cuts.items[cutter->cuts.count - 1].calls;
+    for (size_t i = 0; i < cutter->symbols.count; i++)
+        if (2 * cutter->symbols.items[i].segments > cutter->markers &&
+            cutter->symbols.items[i].last_call < start)
+            return true;
+    return false;
+}
+
+static bool cut_thread(struct feed *feed, struct cutter *cutter, struct name_patterns *start,
+                       struct fault *fault)
 {
     const struct evt_trace *trace = feed_trace(feed);
-    for (size_t row = 0; row < trace->rows.count; row++) {
-        const char *name = trace->rows.items[row].name;
-        array_push(&cutter->rows)->key = hash_bytes(name, strlen(name));
+    array_extend(&cutter->symbols, 2 * trace->regions.count);
+    for (uint32_t i = 0; i < trace->regions.count; i++) {
+        const struct evt_region *region = &trace->regions.items[i];
+        uint32_t symbol = call_symbol(trace, i);
+        cutter->symbols.items[symbol] = (struct symbol_state){
+            .key = hash_bytes(region->name, strlen(region->name)) *
+                   (2 * hash_bytes(region->site, strlen(region->site)) + 1),
+            .marks = cutter->is_named ? name_patterns_match(start, region->name)
+                                      : symbol == call_symbol(trace, cutter->marker.region)};
     }
-    if (!feed_rewind(feed, 0, fault))
+    if (!driver_run(feed, &(struct pass){.result = cutter, .take_block = cut_block}, 1, fault))
         return false;
-    const struct evt_block *block;
-    /* The first pass has checked the whole stream, so this one may stop with its thread. */
-    for (bool has_ended = false; !has_ended && feed_next(feed, &block);)
-        if (block->location == cutter->marker.location) {
-            cut_block(cutter, trace, block);
-            has_ended = block->last;
-        }
-    *array_push(&cutter->cuts) = cutter->end;
-    return feed_ok(feed, fault);
+    if (!cutter->markers || !goes_by_site(cutter, trace) || !ends_in_remnant(cutter))
+        *array_push(&cutter->cuts) = cutter->end;
+    else
+        cutter->markers = (cutter->cuts.count - 1) * cutter->markers_each;
+    return true;
 }
 
 static double mismatch_at(const struct cut *cuts, size_t segments, size_t stride)
@@ -151,11 +188,11 @@ static double mismatch_at(const struct cut *cuts, size_t segments, size_t stride
 }
 
 /* How many segments make a phase: the least stride at which their calls agree about as well as at any. */
-static size_t find_stride(const struct cut *cuts, size_t segments)
+static size_t find_stride(const struct cut *cuts, size_t segments, size_t most)
 {
     static const double worst_agreement = 0.3;
     static const double noise = 0.02;
-    size_t longest = min_size(MAX_STRIDE, segments / MIN_STRIDES);
+    size_t longest = min_size(most, segments / MIN_STRIDES);
     double mismatches[MAX_STRIDE + 1];
     double least = 1;
     for (size_t stride = 1; stride <= longest; stride++) {
@@ -168,11 +205,15 @@ static size_t find_stride(const struct cut *cuts, size_t segments)
     return 1;
 }
 
-static void list_occurrences(const struct cutter *cutter, struct pattern *pattern)
+static void list_occurrences(const struct cutter *cutter, const struct evt_trace *trace,
+                             struct pattern *pattern)
 {
     const struct cut *cuts = cutter->cuts.items;
     size_t segments = cutter->cuts.count - 1;
-    size_t stride = cutter->marker.is_once_a_phase ? 1 : find_stride(cuts, segments);
+    size_t stride =
+        cutter->marker.is_once_a_phase
+            ? 1
+            : find_stride(cuts, segments, goes_by_site(cutter, trace) ? MAX_STRIDE_OF_SITES : MAX_STRIDE);
     pattern->markers_each = cutter->markers_each * stride;
     for (size_t i = 0; i < segments; i += stride) {
         const struct cut *end = &cuts[min_size(i + stride, segments)];
@@ -183,7 +224,7 @@ static void list_occurrences(const struct cutter *cutter, struct pattern *patter
             .signature = end->signature - cuts[i].signature,
         };
     }
-    if (cutter->markers % pattern->markers_each)
+    if (segments && cutter->markers % pattern->markers_each)
         pattern->occurrences.items[pattern->occurrences.count - 1].oddities = ODD_INCOMPLETE;
 }
 
@@ -246,33 +287,29 @@ static void judge(struct pattern *pattern, double tolerance)
     judge_calls(pattern->occurrences.items, count);
 }
 
-bool pattern_find(struct feed *feed, const struct pattern_request *request, struct pattern *pattern,
-                  struct fault *fault)
+bool pattern_find(struct pattern *pattern, struct feed *feed, double tolerance, struct fault *fault)
 {
-    struct marker marker;
-    if (!marker_choose(feed, request, &marker, fault))
-        return false;
-    *pattern = (struct pattern){
-        .location = marker.location, .marker = marker.row, .thread_time = marker.thread_time};
-    if (marker.row == EVT_NONE)
+    const struct marker *marker = &pattern->search.best;
+    if (marker->region == EVT_NONE)
         return true;
-
     struct cutter *cutter = memory_zeroed(1, sizeof *cutter);
-    cutter->marker = marker;
-    cutter->is_named = request->start != NULL;
-    cutter->markers_each = (marker.calls + PATTERN_MAX_OCCURRENCES - 1) / PATTERN_MAX_OCCURRENCES;
-    bool done = cut_thread(feed, cutter, fault);
-    if (done) {
-        list_occurrences(cutter, pattern);
-        judge(pattern, request->tolerance);
+    cutter->marker = *marker;
+    cutter->is_named = pattern->search.start.list.count;
+    cutter->markers_each = (marker->calls + PATTERN_MAX_OCCURRENCES - 1) / PATTERN_MAX_OCCURRENCES;
+    bool done = cut_thread(feed, cutter, &pattern->search.start, fault);
+    if (done && cutter->markers) {
+        list_occurrences(cutter, feed_trace(feed), pattern);
+        judge(pattern, tolerance);
     }
-    array_free(&cutter->rows);
+    array_free(&cutter->symbols);
     array_free(&cutter->cuts);
     free(cutter);
     return done;
 }
 
-void pattern_free(struct pattern *pattern)
+void pattern_free(void *result)
 {
+    struct pattern *pattern = result;
+    name_patterns_free(&pattern->search.start);
     array_free(&pattern->occurrences);
 }

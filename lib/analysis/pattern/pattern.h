@@ -1,20 +1,14 @@
 /* Finds the phase that a thread repeats, lists its occurrences, and marks the odd ones.
  *
- * A first pass picks a marker: a call that comes once, or a fixed number of times, in each phase. A second
- * pass cuts the thread at the markers. Both are linear in the number of records. */
+ * A first read picks a marker: a call that comes once, or a fixed number of times, in each phase. A second
+ * read cuts the thread at the markers. Both are linear in the number of records. */
 #ifndef EVT_ANALYSIS_PATTERN_PATTERN_H
 #define EVT_ANALYSIS_PATTERN_PATTERN_H
 
-#include "evt/feed.h"
+#include "analysis/pattern/pattern_marker.h"
 
 /* Beyond this many occurrences, neighbours are joined. */
 enum { PATTERN_MAX_OCCURRENCES = 1 << 17 };
-
-struct pattern_request {
-    const char *start;     /* the region that begins the phase, or NULL to find one */
-    uint32_t rank, thread; /* EVT_NONE: the lowest rank that has such calls, and its busiest thread */
-    double tolerance;      /* a length within this fraction of the median is never odd */
-};
 
 enum oddity {
     ODD_SLOW = 1,
@@ -30,18 +24,17 @@ struct occurrence {
     unsigned oddities;  /* enum oddity */
 };
 
-/* Empty when zeroed. */
+/* Set the search's request, and zero the rest. */
 struct pattern {
-    uint32_t location, marker; /* a location and a row; both EVT_NONE if there is no such thread or marker */
-    uint64_t markers_each;     /* in one occurrence */
-    int64_t thread_time;       /* from its first record to its last */
-    double median;             /* of the lengths */
+    struct marker_search search;
+    uint64_t markers_each; /* in one occurrence */
+    double median;         /* of the lengths */
     ARRAY(struct occurrence) occurrences;
 };
 
-/* The feed must have FEED_REWIND. */
-bool pattern_find(struct feed *feed, const struct pattern_request *request, struct pattern *pattern,
-                  struct fault *fault);
-void pattern_free(struct pattern *pattern);
+/* After marker_pass: reads the feed again, which must have FEED_REWIND. A length that differs from the median
+ * by no more than the fraction `tolerance` is never odd. */
+bool pattern_find(struct pattern *pattern, struct feed *feed, double tolerance, struct fault *fault);
+void pattern_free(void *pattern);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "evt/calls.h"
+#include "engine/lifetime.h"
+#include "engine/roles.h"
 
 enum { MIN_REPEATS = 3 };
 
@@ -11,6 +12,10 @@ static const double enclosing_share = 0.5;
 
 /* Any other recurs over nearly as much time as the best does. */
 static const double recurring_share = 0.8;
+
+/* A loop that holds less of the computation than this is a part of the phase, as an exchange with each
+ * neighbour is. */
+static const double inner_share = 0.25;
 
 /* A sum, less the part that its few largest terms make: (n - 1) / n of it for n equal terms, none for one. */
 struct even_sum {
@@ -28,115 +33,143 @@ static double even_part(struct even_sum even)
     return even.sum > 0 ? even.sum - even.squares / even.sum : 0;
 }
 
-/* The calls of one region at one depth. */
+/* The calls of one symbol at one depth. A cycle leads from one of them to the next. */
 struct candidate {
-    uint32_t row, depth;
+    uint32_t region, depth;
     uint64_t calls;
     int64_t last_start;
     struct even_sum gaps, lengths;
-    bool has_children;
+    bool has_children, is_test;
+
+    uint64_t last_call;    /* its number on the thread */
+    int64_t last_work;     /* the thread's time outside MPI until then */
+    int64_t work;          /* in all its cycles */
+    uint64_t tightest;     /* the fewest calls in a cycle */
+    uint64_t tight_cycles; /* how many have so few */
+    int64_t tight_work;
 };
 
+/* A call's tag is the number of its candidate. */
 struct survey {
-    ARRAY(struct candidate)
-    candidates; /* in the order first called, after one for the outside of all calls */
+    ARRAY(struct candidate) candidates; /* as first called, after one for the outside of all calls */
     struct map numbers;
     uint64_t calls;
-    struct evt_span span;
-    bool qualifies; /* it has a call, of the region asked for if any */
+    int64_t mpi_time;
+    struct lifetime lifetime;
 };
 
-struct surveyor {
-    const struct pattern_request *request;
-    ARRAY(struct survey) surveys; /* by location */
-    struct call_walker walker;
-    uint32_t lowest_rank; /* that qualifies so far */
-};
-
-static uint32_t count_call(struct survey *survey, uint32_t row, uint32_t parent, int64_t start)
+static void count_cycle(struct candidate *candidate, uint64_t distance, int64_t work)
 {
-    survey->candidates.items[parent].has_children = true;
-    uint32_t depth = survey->candidates.items[parent].depth + 1;
-    uint32_t number = map_number(&survey->numbers, map_pair(row, depth)) + 1;
+    if (!candidate->tight_cycles || distance < candidate->tightest) {
+        candidate->tightest = distance;
+        candidate->tight_cycles = 0;
+        candidate->tight_work = 0;
+    }
+    candidate->tight_cycles += distance == candidate->tightest;
+    candidate->tight_work += distance == candidate->tightest ? work : 0;
+    candidate->work += work;
+}
+
+static uint32_t count_call(const struct visit *visit, const struct call *call)
+{
+    struct survey *survey = visit->location;
+    struct candidate *parent = &survey->candidates.items[visit->tags[call->parent]];
+    parent->has_children = true;
+    uint32_t depth = parent->depth + 1;
+    uint32_t number =
+        map_number(&survey->numbers, map_pair(call_symbol(visit->trace, call->region), depth)) + 1;
     if (number == survey->candidates.count)
         *array_push(&survey->candidates) =
-            (struct candidate){.row = row, .depth = depth, .last_start = start};
+            (struct candidate){.region = call->region,
+                               .depth = depth,
+                               .last_start = call->start,
+                               .is_test = roles_of(&visit->trace->regions.items[call->region]) & ROLE_TESTS};
     struct candidate *candidate = &survey->candidates.items[number];
-    even_add(&candidate->gaps, start - candidate->last_start);
-    candidate->last_start = start;
-    candidate->calls++;
+    int64_t work = call->start - survey->mpi_time;
+    if (candidate->calls++)
+        count_cycle(candidate, survey->calls - candidate->last_call, work - candidate->last_work);
+    even_add(&candidate->gaps, call->start - candidate->last_start);
+    candidate->last_start = call->start;
+    candidate->last_call = survey->calls++;
+    candidate->last_work = work;
     return number;
 }
 
-static bool is_wanted(const struct surveyor *surveyor, const struct evt_location *location)
+static bool is_mpi(const struct evt_trace *trace, const struct call *call)
 {
-    const struct pattern_request *request = surveyor->request;
-    return !location->lane && location->rank <= surveyor->lowest_rank &&
-           (request->rank == EVT_NONE || location->rank == request->rank) &&
-           (request->thread == EVT_NONE || location->thread == request->thread);
+    return call->region != EVT_NONE && trace->regions.items[call->region].category == EVT_CLASS_MPI;
 }
 
-static void survey_block(struct surveyor *surveyor, const struct evt_trace *trace,
-                         const struct evt_block *block)
+static bool is_wanted(const struct visit *visit)
 {
-    struct survey *survey = array_at(&surveyor->surveys, block->location);
-    if (!survey->candidates.count) {
-        array_extend(&survey->candidates, 1);
-        survey->span.start = block->records.items[0].time;
-    }
-    survey->span.end = block->records.items[block->records.count - 1].time;
-    const char *start = surveyor->request->start;
-    uint32_t wanted = start ? evt_find_row(trace, start) : EVT_NONE;
-    const struct block_calls *found = calls_of(&surveyor->walker, block);
-    for (struct call *call = found->calls + found->first_new; call < found->calls + found->count; call++) {
-        uint32_t row = trace->row_of.items[call->region];
-        call->tag = count_call(survey, row, found->calls[call->parent].tag, call->start);
-        survey->qualifies |= !start || row == wanted;
-    }
-    for (const struct call *call = found->calls + 1; call < found->calls + found->count; call++)
-        if (call_has_ended(call))
-            even_add(&survey->candidates.items[call->tag].lengths, call->end - call->start);
-    survey->calls += found->count - found->first_new;
-    if (survey->qualifies)
-        surveyor->lowest_rank = trace->locations.items[block->location].rank;
+    const struct marker_search *search = visit->result;
+    const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
+    return !location->lane && location->rank <= search->lowest_rank &&
+           (search->rank == EVT_NONE || location->rank == search->rank) &&
+           (search->thread == EVT_NONE || location->thread == search->thread);
 }
 
-/* In the lowest rank: a CPU thread before a GPU stream, then the one with most calls. */
-static uint32_t choose_location(const struct surveyor *surveyor, const struct evt_trace *trace)
+static bool survey_block(const struct visit *visit, struct fault *fault)
 {
-    uint32_t *sorted = evt_sorted_locations(trace);
-    uint32_t best = EVT_NONE;
-    for (size_t i = 0; i < trace->locations.count; i++) {
-        uint32_t id = sorted[i];
-        const struct evt_location *location = &trace->locations.items[id];
-        if (id >= surveyor->surveys.count || !surveyor->surveys.items[id].qualifies ||
-            !is_wanted(surveyor, location))
+    (void)fault;
+    struct survey *survey = visit->location;
+    if (!is_wanted(visit))
+        return true;
+    array_extend(&survey->candidates, 1);
+    lifetime_take(&survey->lifetime, visit->block);
+    const struct call *calls = visit->calls->calls;
+    for (uint32_t i = 1; i < visit->calls->count; i++) {
+        if (i >= visit->calls->first_new)
+            visit->tags[i] = count_call(visit, &calls[i]);
+        if (!call_has_ended(&calls[i]))
             continue;
-        int order = best == EVT_NONE ? -1 : COMPARE(location->kind, trace->locations.items[best].kind);
-        if (order < 0 ||
-            (order == 0 && surveyor->surveys.items[id].calls > surveyor->surveys.items[best].calls))
-            best = id;
+        even_add(&survey->candidates.items[visit->tags[i]].lengths, calls[i].end - calls[i].start);
+        if (is_mpi(visit->trace, &calls[i]) && !is_mpi(visit->trace, &calls[calls[i].parent]))
+            survey->mpi_time += calls[i].end - calls[i].start;
     }
-    free(sorted);
-    return best;
+    return true;
 }
 
-static void take_named(const struct survey *survey, uint32_t row, struct marker *marker)
+static void take_named(const struct visit *visit, struct marker *marker)
 {
-    marker->row = row;
+    const struct survey *survey = visit->location;
     marker->depth = UINT32_MAX;
     marker->is_once_a_phase = true;
     for (size_t i = 1; i < survey->candidates.count; i++) {
         const struct candidate *candidate = &survey->candidates.items[i];
-        if (candidate->row == row) {
-            marker->calls += candidate->calls;
-            marker->depth = (uint32_t)min_size(marker->depth, candidate->depth);
-        }
+        if (!name_patterns_match(&((struct marker_search *)visit->result)->start,
+                                 visit->trace->regions.items[candidate->region].name))
+            continue;
+        marker->region = marker->calls ? marker->region : candidate->region;
+        marker->calls += candidate->calls;
+        marker->depth = (uint32_t)min_size(marker->depth, candidate->depth);
     }
 }
 
-/* The outermost call that encloses the work, or else the rarest that recurs throughout it. */
-static void take_best(const struct survey *survey, struct marker *marker)
+static bool has_inner_loop(const struct candidate *candidate)
+{
+    return (double)candidate->tight_work < inner_share * (double)candidate->work;
+}
+
+/* How often the thread came to the call, other than by its inner loop. */
+static uint64_t rounds_of(const struct candidate *candidate)
+{
+    return candidate->calls - (has_inner_loop(candidate) ? candidate->tight_cycles : 0);
+}
+
+/* A call site is one place in the program, so the site with the most rounds lies in the innermost loop that
+ * holds the computation. A name may stand for many places, and then the rarest is the safest. */
+static bool recurs_better(const struct evt_trace *trace, const struct candidate *a, const struct candidate *b)
+{
+    bool a_has_site = symbol_has_site(call_symbol(trace, a->region)) && !a->is_test;
+    bool b_has_site = symbol_has_site(call_symbol(trace, b->region)) && !b->is_test;
+    if (a_has_site != b_has_site)
+        return a_has_site;
+    return a_has_site ? rounds_of(a) > rounds_of(b) : a->calls < b->calls;
+}
+
+/* The outermost call that encloses the work, or else the best that recurs throughout it. */
+static void take_best(const struct evt_trace *trace, const struct survey *survey, struct marker *marker)
 {
     const struct candidate *first = survey->candidates.items + 1;
     const struct candidate *end = survey->candidates.items + survey->candidates.count;
@@ -153,7 +186,7 @@ static void take_best(const struct survey *survey, struct marker *marker)
             (!enclosing || candidate->depth < enclosing->depth))
             enclosing = candidate;
         if (even_part(candidate->gaps) >= recurring_share * widest &&
-            (!recurring || candidate->calls < recurring->calls))
+            (!recurring || recurs_better(trace, candidate, recurring)))
             recurring = candidate;
     }
     const struct candidate *best = enclosing && (!recurring || enclosing->depth <= recurring->depth ||
@@ -162,41 +195,66 @@ static void take_best(const struct survey *survey, struct marker *marker)
                                        : recurring;
     if (!best)
         return;
-    marker->row = best->row;
+    bool goes_by_rounds = best != enclosing && symbol_has_site(call_symbol(trace, best->region));
+    marker->region = best->region;
     marker->depth = best->depth;
-    marker->calls = best->calls;
+    marker->calls = goes_by_rounds ? rounds_of(best) : best->calls;
+    marker->inner_distance = goes_by_rounds && has_inner_loop(best) ? best->tightest : 0;
     marker->is_once_a_phase = best == enclosing;
 }
 
-static void surveyor_free(struct surveyor *surveyor)
+/* The lowest rank first, then a CPU thread before a GPU stream, and then the one with most calls. */
+static bool is_better_thread(const struct evt_trace *trace, const struct marker *marker,
+                             const struct marker *best)
 {
-    for (size_t i = 0; i < surveyor->surveys.count; i++) {
-        array_free(&surveyor->surveys.items[i].candidates);
-        map_free(&surveyor->surveys.items[i].numbers);
-    }
-    array_free(&surveyor->surveys);
-    call_walker_free(&surveyor->walker);
+    if (best->location == EVT_NONE)
+        return true;
+    const struct evt_location *a = &trace->locations.items[marker->location];
+    const struct evt_location *b = &trace->locations.items[best->location];
+    int order = COMPARE(map_pair(a->rank, a->kind), map_pair(b->rank, b->kind));
+    order = order ? order : COMPARE(best->thread_calls, marker->thread_calls);
+    return (order ? order : evt_compare_locations(a, b)) < 0;
 }
 
-bool marker_choose(struct feed *feed, const struct pattern_request *request, struct marker *marker,
-                   struct fault *fault)
+static bool propose_marker(const struct visit *visit, struct fault *fault)
 {
-    const struct evt_trace *trace = feed_trace(feed);
-    struct surveyor surveyor = {.request = request, .lowest_rank = EVT_NONE};
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        if (block->records.count && is_wanted(&surveyor, &trace->locations.items[block->location]))
-            survey_block(&surveyor, trace, block);
-
-    *marker = (struct marker){.location = choose_location(&surveyor, trace), .row = EVT_NONE};
-    if (marker->location < surveyor.surveys.count) {
-        const struct survey *survey = &surveyor.surveys.items[marker->location];
-        marker->thread_time = survey->span.end - survey->span.start;
-        if (request->start)
-            take_named(survey, evt_find_row(trace, request->start), marker);
-        else
-            take_best(survey, marker);
+    (void)fault;
+    struct marker_search *search = visit->result;
+    const struct survey *survey = visit->location;
+    if (!survey->calls || !is_wanted(visit))
+        return true;
+    struct marker marker = {.location = visit->block->location,
+                            .region = EVT_NONE,
+                            .thread_calls = survey->calls,
+                            .thread_time = survey->lifetime.span.end - survey->lifetime.span.start};
+    if (search->start.list.count)
+        take_named(visit, &marker);
+    else
+        take_best(visit->trace, survey, &marker);
+    pthread_mutex_lock(&search->lock);
+    if ((marker.calls || !search->start.list.count) &&
+        is_better_thread(visit->trace, &marker, &search->best)) {
+        search->best = marker;
+        search->lowest_rank = visit->trace->locations.items[marker.location].rank;
     }
-    surveyor_free(&surveyor);
-    return feed_ok(feed, fault);
+    pthread_mutex_unlock(&search->lock);
+    return true;
+}
+
+static void free_survey(void *location)
+{
+    struct survey *survey = location;
+    array_free(&survey->candidates);
+    map_free(&survey->numbers);
+}
+
+struct pass marker_pass(struct marker_search *search)
+{
+    search->best.location = search->best.region = search->lowest_rank = EVT_NONE;
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = search,
+                         .location_size = sizeof(struct survey),
+                         .take_block = survey_block,
+                         .end_location = propose_marker,
+                         .free_location = free_survey};
 }

@@ -65,11 +65,10 @@ static bool gather_variance(struct feed *feed, struct results *results, struct f
 {
     if (!has_class(results->trace, EVT_CLASS_MPI) && !has_class(results->trace, EVT_CLASS_IO))
         return true;
-    if (!feed_rewind(feed, 0, fault) ||
-        !variance_analyse(feed, &variance_defaults, &results->variance, fault))
+    results->variance_run = (struct view_run){results->options, feed, .table = &results->slow_periods};
+    if (!view_run_alone(variance_views, &results->variance_run, fault))
         return false;
-    variance_findings_table(&results->variance, &results->slow_periods);
-    variance_describe(results->trace, &results->variance, &results->slow_periods);
+    results->variance = ((struct variance *)results->variance_run.result)->result;
     return true;
 }
 
@@ -97,7 +96,8 @@ static bool gather_views(struct feed *feed, struct results *results, struct faul
         {has_class(trace, EVT_CLASS_IO), view_named(metrics_views, "io"), &results->io},
     };
     for (const struct wanted_view *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
-        struct view_run *run = table_keep(pass->table, sizeof *run, NULL);
+        struct view_run *run =
+            pass->table == &results->time ? &results->time_run : table_keep(pass->table, sizeof *run, NULL);
         *run = (struct view_run){.options = results->options, .feed = feed, .table = pass->table};
         run->options.by = pass->by;
         if (pass->applies &&
@@ -148,5 +148,4 @@ void results_free(struct results *results)
     flat_profile_free(&results->flat);
     cct_free(&results->cct);
     overview_free(&results->overview);
-    variance_result_free(&results->variance);
 }

@@ -19,7 +19,8 @@ struct results {
     struct flat_profile flat;
     struct cct cct;
     struct overview overview;
-    struct variance_result variance;
+    struct variance_result variance; /* borrowed from its run */
+    struct view_run variance_run, time_run;
 
     struct table profile, imbalance, tree, time, matrix, efficiency, waits, slow_periods, gpu_usage, gpu_work,
         openmp, io;

@@ -46,7 +46,8 @@ static void write_profile(struct results *results, struct output *output)
 
 static void write_time_profile(struct results *results, struct output *output)
 {
-    write_picture(results, &results->time, time_draw, output);
+    if (table_row_count(&results->time))
+        time_draw(&results->time_run, output);
 }
 
 static void write_efficiency(struct results *results, struct output *output)
@@ -77,7 +78,7 @@ static void write_variance(struct results *results, struct output *output)
     if (!has_coverage)
         return;
     html_words(output, &results->slow_periods);
-    variance_draw(&results->variance, true, output);
+    variance_draw(&results->variance_run, output);
     html_table(output, &results->slow_periods, USUAL_ROWS);
 }
 

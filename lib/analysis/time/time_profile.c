@@ -4,29 +4,35 @@
 
 #include <math.h>
 
-#include "analysis/time/bin_walk.h"
 #include "base/order.h"
+#include "engine/call_site.h"
+#include "engine/open_calls.h"
 
-enum { CELLS_AHEAD = 16 };
+/* Rows that are none of the trace's. */
+#define OUTSIDE_ROW (EVT_NONE - 1)
+#define IDLE_ROW EVT_NONE
 
 struct realm_times {
     int64_t in[REALM_COUNT];
 };
 
 struct spent {
-    uint32_t row;   /* EVT_NONE outside any call */
-    uint32_t realm; /* or, for time in several, REALM_COUNT plus its index among the splits */
+    uint32_t row;
+    uint32_t realm; /* or, once a row's realms are joined, REALM_COUNT plus its index among the splits */
     int64_t time;
 };
 
 struct bin {
     ARRAY(struct spent) spent;
-    size_t joined; /* so many at the start have different rows */
+    size_t joined;     /* so many at the start differ in row or realm */
+    int64_t computing; /* the time outside calls of the threads that call MPI */
+    int64_t not_idle;  /* the time in calls and gaps of the other threads */
 };
 
 struct binned_place {
     struct place place;
     int64_t locations[REALM_COUNT]; /* those that made any call */
+    int64_t threads_without_mpi;    /* among them */
     ARRAY(struct bin) bins;
 };
 
@@ -35,15 +41,206 @@ struct filled_bin {
     uint32_t place, bin;
 };
 
-struct binning {
-    struct time_profile *profile;
-    enum view_by by;
-    struct map place_numbers;
-    ARRAY(bool) has_worked;  /* by location */
-    ARRAY(uint32_t) indices; /* by row: where the list that is being joined has it, if it does */
-    uint32_t *name_positions;
-    struct order order;
+struct time_part {
+    struct keyed_rows places; /* of struct binned_place */
+    ARRAY(int64_t) ledger;    /* time in the current bin, by region plus 1; the first is outside any call */
+    ARRAY(uint32_t) used;     /* the ledger's entries that have time */
+    ARRAY(uint32_t) indices;  /* by row and realm: where the list that is being joined has it, if it does */
 };
+
+/* What a thread did in one bin. What it counts as is known only when the thread ends. */
+struct stay {
+    uint32_t bin;
+    int64_t outside, not_idle;
+};
+
+struct timed_location {
+    int64_t time; /* up to which its time has been spent */
+    uint32_t bin;
+    bool has_begun, has_worked, calls_mpi, is_paused;
+    ARRAY(struct stay) stays;
+};
+
+static void join_rows(struct time_part *part, const struct evt_trace *trace, struct bin *bin)
+{
+    uint32_t *indices = array_extend(&part->indices, trace->rows.count * REALM_COUNT);
+    struct spent *spent = bin->spent.items;
+    uint32_t joined = 0;
+    for (size_t i = 0; i < bin->spent.count; i++) {
+        uint32_t *index = &indices[(size_t)spent[i].row * REALM_COUNT + spent[i].realm];
+        if (*index < joined && spent[*index].row == spent[i].row && spent[*index].realm == spent[i].realm) {
+            spent[*index].time += spent[i].time;
+        } else {
+            *index = joined;
+            spent[joined++] = spent[i];
+        }
+    }
+    bin->spent.count = bin->joined = joined;
+}
+
+static struct binned_place *binned_place_of(struct keyed_rows *places, struct place place, uint32_t bins)
+{
+    struct binned_place *binned = keyed_row(places, (struct row_key){place.id}, sizeof *binned);
+    binned->place = place;
+    array_extend(&binned->bins, bins);
+    return binned;
+}
+
+static struct binned_place *visited_place(const struct visit *visit)
+{
+    const struct time_profile *profile = visit->result;
+    return binned_place_of(&((struct time_part *)visit->part)->places,
+                           place_of(visit->trace, profile->by, visit->block->location), profile->bins.count);
+}
+
+/* Empties the ledger into the location's current bin. */
+static void settle(const struct visit *visit, struct binned_place *place)
+{
+    struct time_part *part = visit->part;
+    struct timed_location *location = visit->location;
+    enum realm realm = realm_of(&visit->trace->locations.items[visit->block->location]);
+    struct bin *bin = &place->bins.items[location->bin];
+    if (bin->spent.count + part->used.count > bin->spent.capacity && bin->spent.count > bin->joined * 3 / 2)
+        join_rows(part, visit->trace, bin);
+    array_reserve(&bin->spent, bin->spent.count + part->used.count);
+    if (!location->stays.count || location->stays.items[location->stays.count - 1].bin != location->bin)
+        array_push(&location->stays)->bin = location->bin;
+    struct stay *stay = &location->stays.items[location->stays.count - 1];
+    for (; part->used.count; part->used.count--) {
+        uint32_t entry = part->used.items[part->used.count - 1];
+        int64_t time = part->ledger.items[entry];
+        part->ledger.items[entry] = 0;
+        if (!entry) {
+            *(location->is_paused ? &stay->not_idle : &stay->outside) += time;
+            continue;
+        }
+        const struct evt_region *region = &visit->trace->regions.items[entry - 1];
+        bool is_summary = region->category == EVT_CLASS_SUMMARY;
+        bin->spent.items[bin->spent.count++] =
+            (struct spent){region->row, is_summary ? REALM_ASIDE : realm, time};
+        stay->not_idle += is_summary ? 0 : time;
+        location->has_worked |= !is_summary;
+    }
+}
+
+/* Gives the time up to each record to the call that is innermost until then. */
+static void spend(struct time_part *part, struct call_cursor *cursor, const struct evt_record *records,
+                  size_t count, int64_t *time)
+{
+    struct call_cursor here = *cursor;
+    int64_t *ledger = part->ledger.items, now = *time;
+    size_t used = part->used.count;
+    for (const struct evt_record *record = records; record < records + count; record++) {
+        uint32_t entry = here.calls[here.innermost].region + 1;
+        part->used.items[used] = entry;
+        used += (size_t)((ledger[entry] == 0) & (record->time != now));
+        ledger[entry] += record->time - now;
+        now = record->time;
+        call_cursor_pass(&here, record);
+    }
+    part->used.count = used;
+    *cursor = here;
+    *time = now;
+}
+
+/* Spends the records from `next` up to `end`, bin after bin. */
+static void spend_in_bins(const struct visit *visit, struct call_cursor *cursor, size_t next, size_t end)
+{
+    const struct bins *bins = &((const struct time_profile *)visit->result)->bins;
+    struct timed_location *location = visit->location;
+    struct binned_place *place = visited_place(visit);
+    while (next < end) {
+        struct evt_record edge = {.time = bins_edge(bins, location->bin + 1), .kind = EVT_SKIPPED};
+        size_t bin_end = min_size(evt_first_after(visit->block, next, edge.time), end);
+        spend(visit->part, cursor, visit->block->records.items + next, bin_end - next, &location->time);
+        next = bin_end;
+        spend(visit->part, cursor, &edge, next < end, &location->time);
+        settle(visit, place);
+        location->bin += next < end;
+    }
+}
+
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    const struct bins *bins = &((const struct time_profile *)visit->result)->bins;
+    const struct evt_block *block = visit->block;
+    struct time_part *part = visit->part;
+    struct timed_location *location = visit->location;
+    if (!block->records.count)
+        return true;
+    int64_t start = block->records.items[0].time;
+    if (!bins_cover(bins, start, block->records.items[block->records.count - 1].time))
+        return failf(fault, "the stream has records outside the time span that its end mark gives");
+    if (!location->has_begun)
+        *location = (struct timed_location){start, bins_find(bins, start), .has_begun = true};
+    array_extend(&part->ledger, visit->trace->regions.count + 1);
+    array_reserve(&part->used, visit->trace->regions.count + 2);
+
+    for (uint32_t i = visit->calls->first_new; i < visit->calls->count && !location->calls_mpi; i++)
+        location->calls_mpi =
+            visit->trace->regions.items[visit->calls->calls[i].region].category == EVT_CLASS_MPI;
+
+    struct call_cursor cursor = call_cursor_start(visit->calls);
+    size_t next = 0;
+    for (size_t i = 0; i < block->details.count; i++) {
+        if (evt_owner(block, i)->kind != EVT_GAP)
+            continue;
+        spend_in_bins(visit, &cursor, next, (size_t)block->owners.items[i] + 1);
+        next = (size_t)block->owners.items[i] + 1;
+        location->is_paused = !block->details.items[i].gap.ends;
+    }
+    spend_in_bins(visit, &cursor, next, block->records.count);
+    return true;
+}
+
+static bool end_location(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    const struct timed_location *location = visit->location;
+    if (!location->has_worked && !location->calls_mpi)
+        return true;
+    enum realm realm = realm_of(&visit->trace->locations.items[visit->block->location]);
+    struct binned_place *place = visited_place(visit);
+    place->locations[realm]++;
+    place->threads_without_mpi += realm == REALM_CPU && !location->calls_mpi;
+    for (size_t i = 0; realm == REALM_CPU && i < location->stays.count; i++) {
+        const struct stay *stay = &location->stays.items[i];
+        if (location->calls_mpi)
+            place->bins.items[stay->bin].computing += stay->outside;
+        else
+            place->bins.items[stay->bin].not_idle += stay->not_idle;
+    }
+    return true;
+}
+
+/* Takes the other bin's list. */
+static void add_bin(struct bin *bin, struct bin *other)
+{
+    bin->computing += other->computing;
+    bin->not_idle += other->not_idle;
+    for (size_t i = 0; i < other->spent.count; i++)
+        *array_push(&bin->spent) = other->spent.items[i];
+    array_free(&other->spent);
+}
+
+static bool add_part(void *result, void *state, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)fault;
+    struct time_profile *profile = result;
+    struct time_part *part = state;
+    for (size_t i = 0; i < part->places.count; i++) {
+        const struct binned_place *other = (const struct binned_place *)part->places.items + i;
+        struct binned_place *place = binned_place_of(&profile->places, other->place, profile->bins.count);
+        for (size_t realm = 0; realm < REALM_COUNT; realm++)
+            place->locations[realm] += other->locations[realm];
+        place->threads_without_mpi += other->threads_without_mpi;
+        for (size_t bin = 0; bin < place->bins.count; bin++) {
+            add_bin(&place->bins.items[bin], &other->bins.items[bin]);
+            join_rows(part, trace, &place->bins.items[bin]);
+        }
+    }
+    return true;
+}
 
 static struct realm_times times_of(const struct time_profile *profile, const struct spent *spent)
 {
@@ -54,107 +251,39 @@ static struct realm_times times_of(const struct time_profile *profile, const str
     return times;
 }
 
-/* `part` is of one realm. */
-static void add_spent(struct time_profile *profile, struct spent *sum, struct spent part)
+/* Leaves one entry for each row, where those of one row are neighbours. */
+static void join_realms(struct time_profile *profile, struct bin *bin)
 {
-    if (sum->realm != part.realm && sum->realm < REALM_COUNT) {
-        array_push(&profile->splits)->in[sum->realm] = sum->time;
-        sum->realm = REALM_COUNT + (uint32_t)profile->splits.count - 1;
-    }
-    if (sum->realm >= REALM_COUNT)
-        profile->splits.items[sum->realm - REALM_COUNT].in[part.realm] += part.time;
-    sum->time += part.time;
-}
-
-static void join_rows(struct binning *binning, struct bin *bin)
-{
-    uint32_t *indices = array_extend(&binning->indices, binning->profile->trace->rows.count);
-    struct spent *spent = bin->spent.items;
-    uint32_t joined = 0;
-    for (; joined < bin->joined; joined++)
-        indices[spent[joined].row] = joined;
-    for (size_t i = joined; i < bin->spent.count; i++) {
-        uint32_t *index = &indices[spent[i].row];
-        if (*index < joined && spent[*index].row == spent[i].row) {
-            add_spent(binning->profile, &spent[*index], spent[i]);
-        } else {
-            *index = joined;
-            spent[joined++] = spent[i];
-        }
-    }
-    bin->spent.count = bin->joined = joined;
-}
-
-static struct binned_place *place_for(struct binning *binning, uint32_t location)
-{
-    struct time_profile *profile = binning->profile;
-    struct place place = place_of(profile->trace, binning->by, location);
-    uint32_t number = map_number(&binning->place_numbers, place.id);
-    struct binned_place *binned = array_at(&profile->places, number);
-    binned->place = place;
-    array_extend(&binned->bins, profile->edges.count - 1);
-    return binned;
-}
-
-static void settle(void *context, uint32_t location, uint32_t bin_number, const struct ledger *ledger)
-{
-    struct binning *binning = context;
-    const struct evt_trace *trace = binning->profile->trace;
-    enum realm realm = realm_of(&trace->locations.items[location]);
-    struct binned_place *place = place_for(binning, location);
-    struct bin *bin = &place->bins.items[bin_number];
-    bool *has_worked = array_at(&binning->has_worked, location), had_worked = *has_worked;
-    if (bin->spent.count + ledger->used.count > bin->spent.capacity && bin->spent.count > bin->joined * 3 / 2)
-        join_rows(binning, bin);
-    array_reserve(&bin->spent, bin->spent.count + ledger->used.count);
-    for (size_t i = 0; i < ledger->used.count; i++) {
-        uint32_t slot = ledger->used.items[i];
-        if (!slot)
+    size_t count = 0;
+    for (size_t i = 0; i < bin->spent.count; i++) {
+        struct spent part = bin->spent.items[i];
+        if (!count || bin->spent.items[count - 1].row != part.row) {
+            bin->spent.items[count++] = part;
             continue;
-        const struct evt_region *region = &trace->regions.items[slot - 1];
-        bool is_summary = region->category == EVT_CLASS_SUMMARY;
-        bin->spent.items[bin->spent.count++] =
-            (struct spent){region->row, is_summary ? REALM_ASIDE : realm, ledger->time.items[slot]};
-        *has_worked |= !is_summary;
+        }
+        struct spent *sum = &bin->spent.items[count - 1];
+        struct realm_times times = times_of(profile, sum);
+        times.in[part.realm] += part.time;
+        *sum = (struct spent){part.row, REALM_COUNT + (uint32_t)profile->splits.count, sum->time + part.time};
+        *array_push(&profile->splits) = times;
     }
-    place->locations[realm] += *has_worked && !had_worked;
+    bin->spent.count = count;
 }
 
-static void sort_bin(struct binning *binning, struct bin *bin)
+static void sort_bin(struct time_profile *profile, struct bin *bin, const uint32_t *name_positions,
+                     struct order *order)
 {
-    struct order *order = &binning->order;
     for (uint32_t i = 0; i < bin->spent.count; i++)
-        order_add(order, binning->name_positions[bin->spent.items[i].row], i);
-    order_sort(order);
-    for (size_t i = 0; i < order->count; i++)
-        order->items[i].key = order_falling(bin->spent.items[order->items[i].index].time);
+        order_add(order, name_positions[bin->spent.items[i].row], i);
     order_sort(order);
     order_apply(order, bin->spent.items, sizeof *bin->spent.items);
-}
-
-static void add_idle_time(const struct time_profile *profile, struct bin *bin, int64_t available)
-{
-    int64_t idle = available;
-    for (size_t i = 0; i < bin->spent.count; i++)
-        idle -= times_of(profile, &bin->spent.items[i]).in[REALM_CPU];
-    if (idle)
-        *array_push(&bin->spent) = (struct spent){EVT_NONE, REALM_CPU, idle};
-}
-
-static void complete_place(struct binning *binning, uint32_t number)
-{
-    struct time_profile *profile = binning->profile;
-    const struct binned_place *place = &profile->places.items[number];
-    const int64_t *edges = profile->edges.items;
-    for (uint32_t i = 0; i < place->bins.count; i++) {
-        struct bin *bin = &place->bins.items[i];
-        join_rows(binning, bin);
-        sort_bin(binning, bin);
-        add_idle_time(profile, bin, place->locations[REALM_CPU] * (edges[i + 1] - edges[i]));
-        if (bin->spent.count)
-            *array_push(&profile->filled) = (struct filled_bin){profile->cell_count, number, i};
-        profile->cell_count += bin->spent.count;
-    }
+    join_realms(profile, bin);
+    if (bin->computing)
+        *array_push(&bin->spent) = (struct spent){OUTSIDE_ROW, REALM_CPU, bin->computing};
+    for (uint32_t i = 0; i < bin->spent.count; i++)
+        order_add(order, order_falling(bin->spent.items[i].time), i);
+    order_sort(order);
+    order_apply(order, bin->spent.items, sizeof *bin->spent.items);
 }
 
 static int compare_binned_places(const void *a, const void *b)
@@ -162,25 +291,69 @@ static int compare_binned_places(const void *a, const void *b)
     return compare_places(&((const struct binned_place *)a)->place, &((const struct binned_place *)b)->place);
 }
 
-bool time_profile_of(struct feed *feed, uint32_t bin_count, enum view_by by, struct time_profile *profile,
-                     struct fault *fault)
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
 {
-    profile->trace = feed_trace(feed);
-    struct bins bins = {profile->trace->span, bin_count};
-    for (uint32_t edge = 0; edge <= bin_count; edge++)
-        *array_push(&profile->edges) = bins_edge(&bins, edge);
-    struct binning binning = {profile, by};
-    bool done = bin_walk(feed, &bins, settle, &binning, fault);
-    binning.name_positions = evt_row_positions(profile->trace);
-    array_sort(&profile->places, compare_binned_places);
-    for (uint32_t place = 0; done && place < profile->places.count; place++)
-        complete_place(&binning, place);
-    map_free(&binning.place_numbers);
-    array_free(&binning.has_worked);
-    array_free(&binning.indices);
-    free(binning.name_positions);
-    array_free(&binning.order);
-    return done;
+    (void)fault;
+    struct time_profile *profile = result;
+    uint32_t *name_positions = evt_row_positions(trace);
+    struct order order = {0};
+    profile->trace = trace;
+    keyed_rows_sort(&profile->places, compare_binned_places);
+    for (uint32_t number = 0; number < profile->places.count; number++) {
+        const struct binned_place *place = (const struct binned_place *)profile->places.items + number;
+        for (uint32_t i = 0; i < place->bins.count; i++) {
+            struct bin *bin = &place->bins.items[i];
+            sort_bin(profile, bin, name_positions, &order);
+            int64_t idle = place->threads_without_mpi * bins_width(&profile->bins, i) - bin->not_idle;
+            if (idle)
+                *array_push(&bin->spent) = (struct spent){IDLE_ROW, REALM_CPU, idle};
+            if (bin->spent.count)
+                *array_push(&profile->filled) = (struct filled_bin){profile->cell_count, number, i};
+            profile->cell_count += bin->spent.count;
+        }
+    }
+    free(name_positions);
+    array_free(&order);
+    return true;
+}
+
+static void free_places(struct keyed_rows *places)
+{
+    for (size_t i = 0; i < places->count; i++) {
+        struct binned_place *place = (struct binned_place *)places->items + i;
+        for (size_t bin = 0; bin < place->bins.count; bin++)
+            array_free(&place->bins.items[bin].spent);
+        array_free(&place->bins);
+    }
+    keyed_rows_free(places);
+}
+
+static void free_part(void *state)
+{
+    struct time_part *part = state;
+    free_places(&part->places);
+    array_free(&part->ledger);
+    array_free(&part->used);
+    array_free(&part->indices);
+}
+
+static void free_location(void *location)
+{
+    array_free(&((struct timed_location *)location)->stays);
+}
+
+struct pass time_profile_pass(struct time_profile *profile)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = profile,
+                         .part_size = sizeof(struct time_part),
+                         .location_size = sizeof(struct timed_location),
+                         .take_block = take_block,
+                         .end_location = end_location,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_location = free_location,
+                         .free_part = free_part};
 }
 
 /* Cells are mostly asked for in order, so the search begins where the last one ended. */
@@ -208,37 +381,29 @@ static double share_of(int64_t time, int64_t locations, struct evt_span span)
 struct time_cell time_profile_cell(struct time_profile *profile, size_t index)
 {
     const struct filled_bin *filled = find_bin(profile, index);
-    const struct binned_place *place = &profile->places.items[filled->place];
+    const struct binned_place *place = (const struct binned_place *)profile->places.items + filled->place;
     const struct bin *bin = &place->bins.items[filled->bin];
-    const struct evt_row_name *rows = profile->trace->rows.items;
     const struct spent *spent = &bin->spent.items[index - filled->first_cell];
-    if (index - filled->first_cell + CELLS_AHEAD + 1 < bin->spent.count) {
-        __builtin_prefetch(&rows[spent[CELLS_AHEAD].row]);
-        __builtin_prefetch(rows[spent[CELLS_AHEAD / 2].row].name);
-    }
     struct realm_times times = times_of(profile, spent);
-    struct evt_span span = {profile->edges.items[filled->bin], profile->edges.items[filled->bin + 1]};
+    struct evt_span span = {bins_edge(&profile->bins, filled->bin),
+                            bins_edge(&profile->bins, filled->bin + 1)};
     return (struct time_cell){
         .place = place->place,
         .bin = filled->bin,
         .span = span,
-        .name = spent->row == EVT_NONE ? NULL : rows[spent->row].name,
+        .name = spent->row == IDLE_ROW      ? IDLE_TIME
+                : spent->row == OUTSIDE_ROW ? OUTSIDE_CALLS
+                                            : profile->trace->rows.items[spent->row].name,
         .exclusive = spent->time,
         .cpu_share = share_of(times.in[REALM_CPU], place->locations[REALM_CPU], span),
         .gpu_share = share_of(times.in[REALM_GPU], place->locations[REALM_GPU], span),
     };
 }
 
-void time_profile_free(struct time_profile *profile)
+void time_profile_free(void *result)
 {
-    for (size_t i = 0; i < profile->places.count; i++) {
-        struct binned_place *place = &profile->places.items[i];
-        for (size_t bin = 0; bin < place->bins.count; bin++)
-            array_free(&place->bins.items[bin].spent);
-        array_free(&place->bins);
-    }
-    array_free(&profile->places);
-    array_free(&profile->edges);
+    struct time_profile *profile = result;
+    free_places(&profile->places);
     array_free(&profile->splits);
     array_free(&profile->filled);
 }

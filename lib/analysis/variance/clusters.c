@@ -27,22 +27,51 @@ uint32_t logarithmic_step(int64_t value, unsigned bits)
     return (shift << bits) + (uint32_t)(value >> shift);
 }
 
+static uint32_t add_to_level(struct clusters *clusters, struct level part)
+{
+    uint32_t number = map_number(&clusters->level_numbers,
+                                 map_pair(part.group, logarithmic_step(part.least, WORKLOAD_BITS)));
+    struct level *level = array_at(&clusters->levels, number);
+    level->group = part.group;
+    level->least = level->count ? min_i64(level->least, part.least) : part.least;
+    level->most = max_i64(level->most, part.most);
+    level->count += part.count;
+    return number;
+}
+
+static void add_to_step(struct clusters *clusters, uint32_t level, struct duration_step part)
+{
+    uint32_t height = logarithmic_step(part.shortest, DURATION_BITS);
+    uint32_t number = map_number(&clusters->flight_numbers, map_pair(level, height / FLIGHT_STEPS));
+    if (number == clusters->flights.count)
+        array_push(&clusters->flights)->level = level;
+    struct duration_step *step = &clusters->flights.items[number].steps[height % FLIGHT_STEPS];
+    step->shortest = step->count ? min_i64(step->shortest, part.shortest) : part.shortest;
+    step->count += part.count;
+}
+
 uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration)
 {
-    uint32_t number =
-        map_number(&clusters->level_numbers, map_pair(group, logarithmic_step(workload, WORKLOAD_BITS)));
-    struct level *level = array_at(&clusters->levels, number);
-    level->group = group;
-    level->least = level->count++ ? min_i64(level->least, workload) : workload;
-    level->most = max_i64(level->most, workload);
+    uint32_t level =
+        add_to_level(clusters, (struct level){group, .least = workload, .most = workload, .count = 1});
+    add_to_step(clusters, level, (struct duration_step){duration, 1});
+    return level;
+}
 
-    uint32_t height = logarithmic_step(duration, DURATION_BITS);
-    uint32_t place = map_number(&clusters->flight_numbers, map_pair(number, height / FLIGHT_STEPS));
-    if (place == clusters->flights.count)
-        array_push(&clusters->flights)->level = number;
-    struct duration_step *step = &clusters->flights.items[place].steps[height % FLIGHT_STEPS];
-    step->shortest = step->count++ ? min_i64(step->shortest, duration) : duration;
-    return number;
+uint32_t *clusters_fold(struct clusters *clusters, const struct clusters *from, const uint32_t *groups)
+{
+    uint32_t *levels = memory_zeroed(from->levels.count, sizeof *levels);
+    for (size_t i = 0; i < from->levels.count; i++) {
+        struct level level = from->levels.items[i];
+        level.group = groups[level.group];
+        levels[i] = add_to_level(clusters, level);
+    }
+    for (size_t i = 0; i < from->flights.count; i++)
+        for (size_t step = 0; step < FLIGHT_STEPS; step++)
+            if (from->flights.items[i].steps[step].count)
+                add_to_step(clusters, levels[from->flights.items[i].level],
+                            from->flights.items[i].steps[step]);
+    return levels;
 }
 
 static int by_workload(const void *a, const void *b)

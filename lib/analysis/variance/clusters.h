@@ -37,6 +37,10 @@ uint32_t logarithmic_step(int64_t value, unsigned bits);
 /* Neither number may be negative. Returns the fragment's level. */
 uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration);
 
+/* Adds another's histograms, whose groups have the numbers in `groups` here. Returns the number that each of
+ * its levels has here, for the caller to free. */
+uint32_t *clusters_fold(struct clusters *clusters, const struct clusters *from, const uint32_t *groups);
+
 /* From each group's smallest workload takes all up to 4% more, and repeats. Percentile 0 is the minimum. */
 void clusters_settle(struct clusters *clusters, double percentile);
 void clusters_free(struct clusters *clusters);

@@ -83,8 +83,9 @@ void diagnosis_start(struct diagnosis *diagnosis, struct store *store)
         for (size_t i = 0;
              judged.performance >= store->options->threshold && i < judged.fragment.growth_count; i++) {
             struct growth growth = growth_of(store, &judged, i);
-            uint32_t place = map_number(&diagnosis->normal_places, map_pair(judged.cluster, growth.counter));
-            struct normal_growth *normal = array_at(&diagnosis->normals, place);
+            uint32_t number =
+                map_number(&diagnosis->normal_numbers, map_pair(judged.cluster, growth.counter));
+            struct normal_growth *normal = array_at(&diagnosis->normals, number);
             normal->count++;
             normal->sum += growth.grown;
             normal->squares += (int128)growth.grown * growth.grown;
@@ -113,11 +114,11 @@ void diagnosis_add(struct diagnosis *diagnosis, uint32_t finding, const struct j
 {
     for (size_t i = 0; i < judged->fragment.growth_count; i++) {
         struct growth growth = growth_of(diagnosis->store, judged, i);
-        uint32_t normal = map_get(&diagnosis->normal_places, map_pair(judged->cluster, growth.counter));
+        uint32_t normal = map_get(&diagnosis->normal_numbers, map_pair(judged->cluster, growth.counter));
         if (normal == MAP_ABSENT)
             continue;
-        uint32_t place = map_number(&diagnosis->evidence_places, map_pair(finding, growth.counter));
-        struct evidence *evidence = array_at(&diagnosis->evidence, place);
+        uint32_t number = map_number(&diagnosis->evidence_numbers, map_pair(finding, growth.counter));
+        struct evidence *evidence = array_at(&diagnosis->evidence, number);
         evidence->finding = finding;
         evidence->counter = growth.counter;
         add_evidence(evidence, &diagnosis->normals.items[normal], growth.grown, judged);
@@ -166,8 +167,8 @@ void diagnosis_finish(struct diagnosis *diagnosis, struct finding *findings, siz
     }
     for (size_t i = 0; i < count; i++)
         array_sort(&findings[i].factors, best_first);
-    map_free(&diagnosis->normal_places);
-    map_free(&diagnosis->evidence_places);
+    map_free(&diagnosis->normal_numbers);
+    map_free(&diagnosis->evidence_numbers);
     array_free(&diagnosis->normals);
     array_free(&diagnosis->evidence);
 }

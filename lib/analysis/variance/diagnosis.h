@@ -7,7 +7,7 @@
 
 struct diagnosis {
     struct store *store;
-    struct map normal_places, evidence_places;
+    struct map normal_numbers, evidence_numbers;
     ARRAY(struct normal_growth) normals; /* by cluster and counter */
     ARRAY(struct evidence) evidence;     /* by finding and counter */
 };

@@ -1,6 +1,9 @@
 /* Slow cells of one rank grow into a stretch, whose ends then move to its first and last slow fragment.
  * Stretches of different ranks that mostly coincide are one finding; being neighbours means nothing for
- * ranks. */
+ * ranks.
+ *
+ * Where a rank is slow nearly every time, it more likely has more work. Those fragments are no part of a slow
+ * period: each rank has one more stretch for them, which is reported as imbalance. */
 #include "analysis/variance/findings.h"
 
 #include "analysis/variance/diagnosis.h"
@@ -10,7 +13,8 @@ enum { USUAL_LEAST_LOSS = 150000000, SHORT_RUN_DIVISOR = 20 };
 
 struct stretch {
     enum fragment_kind kind;
-    uint32_t rank, finding;
+    bool is_imbalance;
+    uint32_t rank, finding; /* the latter is EVT_NONE if too little was lost */
     struct evt_span cells, slow;
     int64_t lost;
 };
@@ -19,7 +23,7 @@ struct search {
     struct store *store;
     const struct map *rows;
     struct variance_result *result;
-    ARRAY(struct stretch) stretches; /* by kind, rank and time */
+    ARRAY(struct stretch) stretches; /* by kind, rank and time; then those of imbalance, by rank */
     ARRAY(size_t) row_starts;        /* by kind and row, and one more */
 };
 
@@ -60,7 +64,7 @@ static void search_row(struct search *search, enum fragment_kind kind, size_t ro
 }
 
 /* The first stretch whose cells the fragment touches, or NULL. */
-static struct stretch *stretch_of(const struct search *search, const struct judged_fragment *judged)
+static struct stretch *touched_stretch(const struct search *search, const struct judged_fragment *judged)
 {
     size_t row = judged->kind * search->result->ranks.count + map_get(search->rows, judged->fragment.rank);
     size_t low = search->row_starts.items[row];
@@ -76,6 +80,25 @@ static struct stretch *stretch_of(const struct search *search, const struct judg
     return low < end && overlap_of(stretch->cells, judged->span) > 0 ? stretch : NULL;
 }
 
+static struct stretch *stretch_of(const struct search *search, const struct judged_fragment *judged)
+{
+    size_t first_of_imbalance = search->stretches.count - search->result->ranks.count;
+    return store_is_imbalance(search->store, judged)
+               ? &search->stretches.items[first_of_imbalance + map_get(search->rows, judged->fragment.rank)]
+               : touched_stretch(search, judged);
+}
+
+/* What a fragment lost to imbalance no longer counts for the stretches that it made look slow. */
+static void move_loss(struct search *search, const struct judged_fragment *judged, struct stretch *imbalance)
+{
+    imbalance->lost += loss_of(overlap_of(judged->span, search->result->period), judged->performance);
+    for (struct stretch *other = touched_stretch(search, judged);
+         other && !other->is_imbalance && other->kind == judged->kind && other->rank == imbalance->rank &&
+         overlap_of(other->cells, judged->span) > 0;
+         other++)
+        other->lost -= loss_of(overlap_of(other->cells, judged->span), judged->performance);
+}
+
 static void sharpen_stretches(struct search *search)
 {
     struct evt_span period = search->result->period;
@@ -83,25 +106,33 @@ static void sharpen_stretches(struct search *search)
     for (uint64_t index = 0; store_next(search->store, &index, &judged);) {
         struct stretch *stretch =
             judged.performance < search->store->options->threshold ? stretch_of(search, &judged) : NULL;
-        if (stretch) {
-            stretch->slow.start = min_i64(stretch->slow.start, max_i64(judged.span.start, period.start));
-            stretch->slow.end = max_i64(stretch->slow.end, min_i64(judged.span.end, period.end));
-        }
+        if (!stretch || overlap_of(judged.span, period) <= 0)
+            continue;
+        stretch->slow.start = min_i64(stretch->slow.start, max_i64(judged.span.start, period.start));
+        stretch->slow.end = max_i64(stretch->slow.end, min_i64(judged.span.end, period.end));
+        if (stretch->is_imbalance)
+            move_loss(search, &judged, stretch);
     }
     for (size_t i = 0; i < search->stretches.count; i++) {
         struct stretch *stretch = &search->stretches.items[i];
-        if (stretch->slow.start > stretch->slow.end)
-            stretch->slow = stretch->cells;
+        bool counts = stretch->slow.start <= stretch->slow.end && stretch->lost >= least_loss(search);
+        stretch->finding = counts ? 0 : EVT_NONE;
         stretch->lost = 0;
     }
+}
+
+/* Stretches can be one finding only if this is equal. */
+static unsigned sort_of(const struct stretch *stretch)
+{
+    return stretch->is_imbalance ? FRAGMENT_KIND_COUNT : stretch->kind;
 }
 
 static int by_start(const void *a, const void *b)
 {
     const struct stretch *x = *(const struct stretch *const *)a;
     const struct stretch *y = *(const struct stretch *const *)b;
-    if (x->kind != y->kind)
-        return COMPARE(x->kind, y->kind);
+    if (sort_of(x) != sort_of(y))
+        return COMPARE(sort_of(x), sort_of(y));
     return x->slow.start != y->slow.start ? COMPARE(x->slow.start, y->slow.start) : COMPARE(x->rank, y->rank);
 }
 
@@ -116,21 +147,23 @@ static void merge_stretches(struct search *search)
     ARRAY(struct stretch *) order = {0};
     ARRAY(const struct stretch *) seeds = {0}; /* by finding */
     for (size_t i = 0; i < search->stretches.count; i++)
-        *array_push(&order) = &search->stretches.items[i];
+        if (search->stretches.items[i].finding != EVT_NONE)
+            *array_push(&order) = &search->stretches.items[i];
     array_sort(&order, by_start);
     bool is_aligned = !(search->store->trace->flags & EVT_UNALIGNED);
     for (size_t i = 0, first_open = 0; i < order.count; i++) {
         struct stretch *stretch = order.items[i];
-        while (first_open < seeds.count && (!is_aligned || seeds.items[first_open]->kind != stretch->kind ||
-                                            seeds.items[first_open]->slow.end <= stretch->slow.start))
+        while (first_open < seeds.count &&
+               (!is_aligned || sort_of(seeds.items[first_open]) != sort_of(stretch) ||
+                seeds.items[first_open]->slow.end <= stretch->slow.start))
             first_open++;
         size_t found = first_open;
         while (found < seeds.count && !coincide(seeds.items[found]->slow, stretch->slow))
             found++;
         if (found == seeds.count) {
             *array_push(&seeds) = stretch;
-            *array_push(&search->result->findings) =
-                (struct finding){.kind = stretch->kind, .period = stretch->slow};
+            *array_push(&search->result->findings) = (struct finding){
+                .kind = stretch->kind, .is_imbalance = stretch->is_imbalance, .period = stretch->slow};
         }
         stretch->finding = (uint32_t)found;
     }
@@ -140,26 +173,27 @@ static void merge_stretches(struct search *search)
 
 static void sum_fragments(struct search *search, struct diagnosis *diagnosis)
 {
-    struct map places = {0}; /* a finding and an edge to its place among the finding's */
+    struct map indices = {0}; /* a finding and an edge to its index among the finding's */
     struct judged_fragment judged;
     for (uint64_t index = 0; store_next(search->store, &index, &judged);) {
         struct stretch *stretch = stretch_of(search, &judged);
-        int64_t overlap = stretch ? overlap_of(stretch->slow, judged.span) : 0;
+        int64_t overlap =
+            stretch && stretch->finding != EVT_NONE ? overlap_of(stretch->slow, judged.span) : 0;
         if (overlap <= 0)
             continue;
         struct finding *finding = &search->result->findings.items[stretch->finding];
         uint64_t key = map_pair(stretch->finding, judged.group->edge);
-        if (map_get(&places, key) == MAP_ABSENT) {
-            map_put(&places, key, (uint32_t)finding->edges.count);
+        if (map_get(&indices, key) == MAP_ABSENT) {
+            map_put(&indices, key, (uint32_t)finding->edges.count);
             array_push(&finding->edges)->edge = &search->result->edges.items[judged.group->edge];
         }
         int64_t lost = loss_of(overlap, judged.performance);
-        finding->edges.items[map_get(&places, key)].lost += lost;
+        finding->edges.items[map_get(&indices, key)].lost += lost;
         finding->covered += overlap;
         stretch->lost += lost;
         diagnosis_add(diagnosis, stretch->finding, &judged);
     }
-    map_free(&places);
+    map_free(&indices);
 }
 
 static int by_edge_loss(const void *a, const void *b)
@@ -189,6 +223,8 @@ static void describe_findings(struct search *search)
     diagnosis_finish(&diagnosis, result->findings.items, result->findings.count);
     for (size_t i = 0; i < search->stretches.count; i++) {
         const struct stretch *stretch = &search->stretches.items[i];
+        if (stretch->finding == EVT_NONE)
+            continue;
         struct finding *finding = &result->findings.items[stretch->finding];
         if (!finding->ranks.count || finding->ranks.items[finding->ranks.count - 1] != stretch->rank)
             *array_push(&finding->ranks) = stretch->rank;
@@ -211,11 +247,14 @@ void findings_search(struct store *store, const struct map *rows, struct varianc
         }
     }
     *array_push(&search.row_starts) = search.stretches.count;
-    if (search.stretches.count) {
-        sharpen_stretches(&search);
-        merge_stretches(&search);
+    for (size_t row = 0; row < result->ranks.count; row++)
+        *array_push(&search.stretches) = (struct stretch){.is_imbalance = true,
+                                                          .rank = result->ranks.items[row],
+                                                          .slow = {EVT_TIME_LIMIT, -EVT_TIME_LIMIT}};
+    sharpen_stretches(&search);
+    merge_stretches(&search);
+    if (result->findings.count)
         describe_findings(&search);
-    }
     array_free(&search.stretches);
     array_free(&search.row_starts);
 }

@@ -19,22 +19,6 @@ struct meter {
     int64_t now, at_return, at_call;
 };
 
-struct vertex_call {
-    uint32_t vertex; /* 0 if there is none */
-    unsigned roles;
-    struct evt_span span;
-    int64_t stated_size, moved; /* by its attributes, and by its records */
-    int64_t peer;
-};
-
-struct cut_thread {
-    struct frames frames;
-    struct vertex_call last, open;
-    int64_t last_size;   /* of the latest call that had one */
-    uint32_t open_level; /* 0 outside the call */
-    ARRAY(struct meter) meters;
-};
-
 static bool measures_workload(const struct cutter *cutter, const char *name)
 {
     if (cutter->options->counter)
@@ -57,19 +41,19 @@ static int64_t whole_number(struct evt_value value)
 static void take_counter(struct cutter *cutter, struct cut_thread *thread, uint32_t id,
                          struct evt_value value)
 {
-    const struct evt_counter *counter = &cutter->trace->counters.items[id];
+    const struct evt_counter *counter = &cutter->visit->trace->counters.items[id];
     if (!counter->at_calls || counter->mode == EVT_GAUGE)
         return;
-    size_t place = 0;
-    while (place < thread->meters.count && thread->meters.items[place].counter != id)
-        place++;
-    if (place == thread->meters.count) {
+    size_t index = 0;
+    while (index < thread->meters.count && thread->meters.items[index].counter != id)
+        index++;
+    if (index == thread->meters.count) {
         int64_t first = counter->mode == EVT_TOTAL ? whole_number(value) : 0;
         *array_push(&thread->meters) =
             (struct meter){id, measures_workload(cutter, counter->name), first, first, first};
-        cutter->has_workload_counter |= thread->meters.items[place].is_workload;
+        cutter->has_workload_counter |= thread->meters.items[index].is_workload;
     }
-    struct meter *meter = &thread->meters.items[place];
+    struct meter *meter = &thread->meters.items[index];
     meter->now = whole_number(value) + (counter->mode == EVT_TOTAL ? 0 : meter->now);
 }
 
@@ -91,8 +75,7 @@ static void hand_over(struct cutter *cutter, const struct cut_thread *thread, st
         cutting->key.first_detail = cutting->key.second_detail = 0;
     cutting->growths = cutter->growths.items;
     cutting->growth_count = cutter->growths.count;
-    cutting->location = (uint32_t)(thread - cutter->threads.items);
-    cutter->sink(cutter->context, cutting);
+    cutter->sink(cutter->visit, cutting);
 }
 
 static int64_t size_of(const struct vertex_call *call)
@@ -138,66 +121,6 @@ static void cut_call(struct cutter *cutter, const struct cut_thread *thread)
     hand_over(cutter, thread, &cutting, true);
 }
 
-/* A region that has no call site is told apart by its caller. */
-static uint32_t find_vertex(struct cutter *cutter, struct frames *frames)
-{
-    enum grain grain = cutter->options->grain;
-    if (grain == GRAIN_PATH || grain == GRAIN_LEAF)
-        return frames_node(frames, &cutter->tree, cutter->trace);
-    uint32_t region = frames_region(frames);
-    uint32_t parent = 0;
-    if (grain == GRAIN_SITE && !*cutter->trace->regions.items[region].site && frames->depth > 1)
-        parent = call_tree_child(&cutter->tree, cutter->trace, 0, frames->slots.items[frames->depth - 1] - 1);
-    return call_tree_child(&cutter->tree, cutter->trace, parent, region);
-}
-
-static void begin_call(struct cutter *cutter, struct cut_thread *thread, const struct evt_block *block,
-                       size_t index)
-{
-    const struct evt_record *records = block->records.items;
-    thread->open_level = thread->frames.depth;
-    thread->open = (struct vertex_call){.vertex = find_vertex(cutter, &thread->frames),
-                                        .roles = cutter->roles.of.items[records[index].subject],
-                                        .span.start = records[index].time,
-                                        .peer = EVT_UNKNOWN};
-    for (size_t end = evt_attributes_end(block, index); ++index < end;) {
-        struct evt_value value = evt_fields(block, &records[index])->value;
-        enum attribute_use use = cutter->attribute_uses.items[records[index].subject];
-        if (use != ATTRIBUTE_UNUSED && evt_is_number(value))
-            *(use == ATTRIBUTE_SIZE ? &thread->open.stated_size : &thread->open.peer) = whole_number(value);
-    }
-    for (size_t i = 0; i < thread->meters.count; i++)
-        thread->meters.items[i].at_call = thread->meters.items[i].now;
-}
-
-static void end_call(struct cutter *cutter, struct cut_thread *thread, const struct evt_record *record)
-{
-    thread->open.span.end = record->time;
-    thread->open_level = 0;
-    if (cutter->options->grain != GRAIN_LEAF)
-        cut_computation(cutter, thread);
-    if (record->kind == EVT_LEAVE)
-        cut_call(cutter, thread);
-    thread->last = thread->open;
-    if (size_of(&thread->open) > 0)
-        thread->last_size = size_of(&thread->open);
-    for (size_t i = 0; i < thread->meters.count; i++)
-        thread->meters.items[i].at_return = thread->meters.items[i].now;
-}
-
-/* Calls inside an MPI or I/O call are part of it. */
-static void take_boundary(struct cutter *cutter, struct cut_thread *thread, const struct evt_block *block,
-                          size_t index, unsigned vertex_roles)
-{
-    const struct evt_record *record = &block->records.items[index];
-    frames_take(&thread->frames, record, NULL);
-    bool is_inside = thread->open_level && thread->open.roles & (ROLE_MPI | ROLE_IO);
-    if (thread->frames.depth < thread->open_level)
-        end_call(cutter, thread, record);
-    else if (evt_opens(record->kind) && !is_inside && cutter->roles.of.items[record->subject] & vertex_roles)
-        begin_call(cutter, thread, block, index);
-}
-
 static void take_record(struct cutter *cutter, struct cut_thread *thread, const struct evt_record *record,
                         const union evt_fields *fields)
 {
@@ -229,12 +152,71 @@ static void take_record(struct cutter *cutter, struct cut_thread *thread, const 
     }
 }
 
-static void update_tables(struct cutter *cutter)
+/* Takes the records with fields that come before the one at `index`. */
+static void take_records_before(struct cutter *cutter, struct cut_thread *thread, size_t index)
 {
-    cutter->tree.keeps_regions = cutter->options->grain != GRAIN_FUNCTION;
-    roles_update(&cutter->roles, cutter->trace);
-    while (cutter->attribute_uses.count < cutter->trace->names.count) {
-        const char *name = cutter->trace->names.items[cutter->attribute_uses.count];
+    const struct evt_block *block = cutter->visit->block;
+    size_t i = cutter->next_detail;
+    for (; i < block->details.count && block->owners.items[i] < index; i++)
+        take_record(cutter, thread, evt_owner(block, i), &block->details.items[i]);
+    cutter->next_detail = i;
+}
+
+/* A region that has no call site is told apart by its caller. */
+static uint32_t find_vertex(struct cutter *cutter, uint32_t index)
+{
+    const struct evt_trace *trace = cutter->visit->trace;
+    const struct call *calls = cutter->visit->calls->calls;
+    enum grain grain = cutter->options->grain;
+    if (grain == GRAIN_PATH || grain == GRAIN_LEAF)
+        return call_path_of(&cutter->tree, cutter->visit, index);
+    uint32_t region = calls[index].region, caller = calls[calls[index].parent].region, parent = 0;
+    if (grain == GRAIN_SITE && !*trace->regions.items[region].site && caller != EVT_NONE)
+        parent = call_tree_child(&cutter->tree, trace, 0, caller);
+    return call_tree_child(&cutter->tree, trace, parent, region);
+}
+
+static void begin_call(struct cutter *cutter, struct cut_thread *thread, uint32_t index)
+{
+    const struct evt_block *block = cutter->visit->block;
+    const struct call *call = &cutter->visit->calls->calls[index];
+    take_records_before(cutter, thread, call->opener);
+    thread->open = (struct vertex_call){.vertex = find_vertex(cutter, index),
+                                        .roles = cutter->roles.of.items[call->region],
+                                        .span.start = call->start,
+                                        .peer = EVT_UNKNOWN};
+    for (const struct evt_record *record = &block->records.items[call->opener];
+         evt_has_attributes(block, record++);) {
+        struct evt_value value = evt_fields(block, record)->value;
+        enum attribute_use use = cutter->attribute_uses.items[record->subject];
+        if (use != ATTRIBUTE_UNUSED && evt_is_number(value))
+            *(use == ATTRIBUTE_SIZE ? &thread->open.stated_size : &thread->open.peer) = whole_number(value);
+    }
+    for (size_t i = 0; i < thread->meters.count; i++)
+        thread->meters.items[i].at_call = thread->meters.items[i].now;
+}
+
+static void end_call(struct cutter *cutter, struct cut_thread *thread, const struct call *call)
+{
+    take_records_before(cutter, thread, call->closer);
+    thread->open.span.end = call->end;
+    if (cutter->options->grain != GRAIN_LEAF)
+        cut_computation(cutter, thread);
+    if (cutter->visit->block->records.items[call->closer].kind == EVT_LEAVE)
+        cut_call(cutter, thread);
+    thread->last = thread->open;
+    thread->open.vertex = 0;
+    if (size_of(&thread->last) > 0)
+        thread->last_size = size_of(&thread->last);
+    for (size_t i = 0; i < thread->meters.count; i++)
+        thread->meters.items[i].at_return = thread->meters.items[i].now;
+}
+
+static void update_tables(struct cutter *cutter, const struct evt_trace *trace)
+{
+    roles_update(&cutter->roles, trace);
+    while (cutter->attribute_uses.count < trace->names.count) {
+        const char *name = trace->names.items[cutter->attribute_uses.count];
         bool is_size = text_equals(name, "bytes") || text_equals(name, "count");
         *array_push(&cutter->attribute_uses) = is_size                     ? ATTRIBUTE_SIZE
                                                : text_equals(name, "peer") ? ATTRIBUTE_PEER
@@ -242,41 +224,50 @@ static void update_tables(struct cutter *cutter)
     }
 }
 
-static void free_thread(struct cut_thread *thread)
+/* Calls inside an MPI or I/O call are part of it. Any other vertex gives way to a call inside it. */
+static void cut_calls(struct cutter *cutter, struct cut_thread *thread)
 {
-    frames_free(&thread->frames);
-    array_free(&thread->meters);
-}
-
-int64_t cutter_add(struct cutter *cutter, const struct evt_block *block)
-{
-    update_tables(cutter);
-    struct cut_thread *thread = array_at(&cutter->threads, block->location);
-    struct stops stops = {&cutter->roles,
-                          cutter->options->grain == GRAIN_LEAF ? ROLE_ANY : ROLE_MPI | ROLE_IO};
-    for (size_t i = 0; (i = frames_skip(&thread->frames, block, i, &stops, NULL)) < block->records.count;
-         i++) {
-        const struct evt_record *record = &block->records.items[i];
-        if (evt_opens(record->kind) || evt_closes(record->kind))
-            take_boundary(cutter, thread, block, i, stops.at);
-        else
-            take_record(cutter, thread, record, evt_fields(block, record));
+    const struct block_calls *found = cutter->visit->calls;
+    unsigned vertex_roles = cutter->options->grain == GRAIN_LEAF ? ROLE_ANY : ROLE_MPI | ROLE_IO;
+    uint32_t open = thread->open_depth > found->base_depth ? thread->open_depth - found->base_depth : 0;
+    for (uint32_t i = found->first_new; i < found->count; i++) {
+        if (!(cutter->roles.of.items[found->calls[i].region] & vertex_roles))
+            continue;
+        if (thread->open.vertex && found->calls[open].closer < found->calls[i].opener)
+            end_call(cutter, thread, &found->calls[open]);
+        if (!thread->open.vertex || !(thread->open.roles & (ROLE_MPI | ROLE_IO)))
+            begin_call(cutter, thread, open = i);
     }
-    if (block->last)
-        free_thread(thread);
-    return thread->last.vertex ? thread->last.span.end : -EVT_TIME_LIMIT;
+    if (thread->open.vertex && call_has_ended(&found->calls[open]))
+        end_call(cutter, thread, &found->calls[open]);
+    for (uint32_t level = 1; level < found->open_count; level++)
+        if (found->open[level] == open)
+            thread->open_depth = found->base_depth + level;
 }
 
-char *cutter_vertex_name(const struct cutter *cutter, uint32_t vertex)
+void cutter_cut(struct cutter *cutter, const struct variance_options *options, struct cut_thread *thread,
+                const struct visit *visit, cutting_sink *sink)
+{
+    cutter->options = options;
+    cutter->visit = visit;
+    cutter->sink = sink;
+    cutter->next_detail = 0;
+    update_tables(cutter, visit->trace);
+    call_paths_prepare(&cutter->tree, visit);
+    cut_calls(cutter, thread);
+    take_records_before(cutter, thread, visit->block->records.count);
+}
+
+char *cutter_vertex_name(const struct cutter *cutter, const struct evt_trace *trace, uint32_t vertex)
 {
     const struct tree_node *node = &cutter->tree.nodes.items[vertex];
-    const struct evt_region *region = &cutter->trace->regions.items[node->region];
+    const struct evt_region *region = &trace->regions.items[node->region];
     bool shows_site = cutter->tree.keeps_regions && !text_equals(region->site, region->name);
     int site = shows_site ? (int)strcspn(region->site, "\n") : 0;
     char *name = memory_printf(site ? "%s [%.*s]" : "%s%.*s", region->name, site, region->site);
     for (int callers = 0; node->parent && callers < NAMED_CALLERS; callers++) {
         node = &cutter->tree.nodes.items[node->parent];
-        char *longer = memory_printf("%s > %s", cutter->trace->rows.items[node->row].name, name);
+        char *longer = memory_printf("%s > %s", trace->rows.items[node->row].name, name);
         free(name);
         name = longer;
     }
@@ -285,9 +276,6 @@ char *cutter_vertex_name(const struct cutter *cutter, uint32_t vertex)
 
 void cutter_free(struct cutter *cutter)
 {
-    for (size_t i = 0; i < cutter->threads.count; i++)
-        free_thread(&cutter->threads.items[i]);
-    array_free(&cutter->threads);
     array_free(&cutter->attribute_uses);
     array_free(&cutter->growths);
     roles_free(&cutter->roles);

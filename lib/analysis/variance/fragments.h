@@ -6,7 +6,8 @@
 #define EVT_ANALYSIS_VARIANCE_FRAGMENTS_H
 
 #include "analysis/variance/variance.h"
-#include "engine/frames.h"
+#include "engine/open_calls.h"
+#include "engine/roles.h"
 
 /* How much a counter grew in a fragment. */
 struct growth {
@@ -27,7 +28,6 @@ struct group_key {
 /* A fragment as it is cut. */
 struct cutting {
     struct group_key key;
-    uint32_t location;
     struct evt_span span;
     int64_t workload;
     bool is_filtered; /* it counts as time of its kind, but is never compared */
@@ -43,28 +43,45 @@ struct fragment {
     uint32_t level, rank;
 };
 
-typedef void cutting_sink(void *context, const struct cutting *cutting);
-
-/* Set the first four members and zero the rest. */
-struct cutter {
-    const struct evt_trace *trace;
-    const struct variance_options *options;
-    cutting_sink *sink;
-    void *context;
-
-    struct call_tree tree;
-    struct roles roles;
-    ARRAY(struct cut_thread) threads; /* by location */
-    ARRAY(uint8_t) attribute_uses;    /* by name */
-    ARRAY(struct growth) growths;
-    bool has_workload_counter;
+struct vertex_call {
+    uint32_t vertex; /* 0 if there is none */
+    unsigned roles;
+    struct evt_span span;
+    int64_t stated_size, moved; /* by its attributes, and by its records */
+    int64_t peer;
 };
 
-/* Returns the time up to which all of the location's fragments are now cut. */
-int64_t cutter_add(struct cutter *cutter, const struct evt_block *block);
+/* How far one thread has been cut. Ready when zeroed; release `meters` with array_free. */
+struct cut_thread {
+    struct vertex_call last, open;
+    int64_t last_size; /* of the latest call that had one */
+    uint32_t open_depth;
+    ARRAY(struct meter) meters;
+};
+
+typedef void cutting_sink(const struct visit *visit, const struct cutting *cutting);
+
+/* Ready when zeroed, once the tree has been told whether to keep regions apart. */
+struct cutter {
+    struct call_tree tree;
+    struct roles roles;
+    ARRAY(uint8_t) attribute_uses; /* by name */
+    ARRAY(struct growth) growths;
+    bool has_workload_counter;
+
+    /* While it cuts a block. */
+    const struct variance_options *options;
+    const struct visit *visit;
+    cutting_sink *sink;
+    size_t next_detail;
+};
+
+/* Gives the sink the fragments that end in the visit's block. */
+void cutter_cut(struct cutter *cutter, const struct variance_options *options, struct cut_thread *thread,
+                const struct visit *visit, cutting_sink *sink);
 
 /* "main > solve > MPI_Send [0x4012a0]", for the caller to free. */
-char *cutter_vertex_name(const struct cutter *cutter, uint32_t vertex);
+char *cutter_vertex_name(const struct cutter *cutter, const struct evt_trace *trace, uint32_t vertex);
 void cutter_free(struct cutter *cutter);
 
 #endif

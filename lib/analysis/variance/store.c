@@ -8,27 +8,38 @@ enum {
     /* A stretch of this many repeats is scattered if each differs from the last by a fifth, on average. */
     STRETCH_LENGTH = 32,
     SCATTER_DIVISOR = 5,
-    FRAGMENTS_MEMORY = 256 << 20,
+    FRAGMENTS_MEMORY = 64 << 20,
+    /* A rank is steadily slow if no more than one in so many of its repeats is normal. */
+    NORMAL_ONE_IN = 5,
 };
 
 /* One thread's repeats within a group. */
 struct series {
-    uint32_t group, length; /* of the current stretch */
+    uint32_t length; /* of the current stretch */
     int64_t last, sum, change;
     struct smoother *smoother;
 };
 
-struct stored_thread {
-    struct evt_span span;
-    bool has_records, has_fragments;
-    struct map places;
-    ARRAY(struct series) series;
+/* One rank's repeats within a group. */
+struct habit {
+    int64_t count, normal;
 };
 
-static void keep_fragment(void *context, const struct fragment *fragment)
+static void keep_fragment(struct store *store, const struct fragment *fragment)
 {
-    struct store *store = context;
     *(struct fragment *)paged_change(&store->fragments, store->fragment_count++) = *fragment;
+}
+
+/* Keeps a fragment of `from`, which may be the store itself, with its growths. */
+static void copy_fragment(struct store *store, struct store *from, struct fragment fragment)
+{
+    uint64_t first = fragment.first_growth;
+    fragment.first_growth = store->growth_count & 0xffffffffffff;
+    for (uint64_t i = 0; i < fragment.growth_count; i++) {
+        struct growth growth = *(const struct growth *)paged_get(&from->growths, first + i);
+        *(struct growth *)paged_change(&store->growths, store->growth_count++) = growth;
+    }
+    keep_fragment(store, &fragment);
 }
 
 /* While a fragment is smoothed its `level` holds its group. Calls have no workload. */
@@ -37,7 +48,8 @@ static void keep_smoothed(void *context, const struct fragment *fragment)
     struct store *store = context;
     struct fragment kept = *fragment;
     kept.level = clusters_add(&store->clusters, fragment->level, 0, fragment->measure);
-    keep_fragment(store, &kept);
+    if (kept.measure >= SHORTEST_BASELINE)
+        keep_fragment(store, &kept);
 }
 
 static uint32_t find_group(struct store *store, const struct group_key *key)
@@ -60,23 +72,26 @@ static bool is_workload_unknown(const struct group_key *key)
                                     : key->kind == FRAGMENT_COMPUTATION && !key->is_counted;
 }
 
-static void count_stretch(struct group *group, const struct series *series)
+static void count_stretch(struct group *group, const struct series *series, int sign)
 {
-    *(series->change > series->sum / SCATTER_DIVISOR ? &group->scattered : &group->steady) += series->length;
+    *(series->change > series->sum / SCATTER_DIVISOR ? &group->scattered : &group->steady) +=
+        sign * (int64_t)series->length;
 }
 
-static void watch_scatter(struct store *store, struct series *series, int64_t duration)
+/* The stretch that is under way always counts as it stands. */
+static void watch_scatter(struct group *group, struct series *series, int64_t duration)
 {
+    if (series->length == STRETCH_LENGTH)
+        series->sum = series->change = series->length = 0;
+    count_stretch(group, series, -1);
     series->change += series->length++ ? llabs(duration - series->last) : 0;
     series->sum += duration;
     series->last = duration;
-    if (series->length == STRETCH_LENGTH) {
-        count_stretch(&store->groups.items[series->group], series);
-        series->sum = series->change = series->length = 0;
-    }
+    count_stretch(group, series, 1);
 }
 
-static struct fragment make_fragment(struct store *store, const struct cutting *cutting, uint32_t rank)
+static struct fragment make_fragment(struct store *store, const struct cutting *cutting, uint32_t rank,
+                                     uint32_t level)
 {
     uint16_t count = (uint16_t)min_size(cutting->growth_count, UINT16_MAX);
     struct fragment fragment = {.start = cutting->span.start,
@@ -84,104 +99,128 @@ static struct fragment make_fragment(struct store *store, const struct cutting *
                                 .measure = cutting->span.end - cutting->span.start,
                                 .first_growth = store->growth_count & 0xffffffffffff,
                                 .growth_count = count,
+                                .level = level,
                                 .rank = rank};
     for (size_t i = 0; i < count; i++)
         *(struct growth *)paged_change(&store->growths, store->growth_count++) = cutting->growths[i];
     return fragment;
 }
 
-static void take_cutting(void *context, const struct cutting *cutting)
+static void take_cutting(const struct visit *visit, const struct cutting *cutting)
 {
-    struct store *store = context;
-    struct stored_thread *thread = &store->threads.items[cutting->location];
-    uint32_t rank = store->trace->locations.items[cutting->location].rank;
+    struct store *store = visit->part;
+    struct storing *thread = visit->location;
+    uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
     struct group_key key = cutting->key;
-    key.rank = store->options->against_itself ? rank : 0;
+    key.rank = store->options->against_itself || visit->trace->flags & EVT_UNRELATED_RANKS ? rank : 0;
     uint32_t group = find_group(store, &key);
     struct edge *edge = &store->edges.items[store->groups.items[group].edge];
+    int64_t duration = cutting->span.end - cutting->span.start;
     edge->fragments++;
-    edge->time += cutting->span.end - cutting->span.start;
-    thread->has_fragments = true;
+    edge->time += duration;
+    if (!thread->number) {
+        array_push(&store->threads)->rank = rank;
+        thread->number = (uint32_t)store->threads.count;
+    }
     if (cutting->is_filtered)
         return;
 
-    struct fragment fragment = make_fragment(store, cutting, rank);
-    uint32_t place = map_number(&thread->places, group);
-    struct series *series = array_at(&thread->series, place);
-    series->group = fragment.level = group;
+    uint32_t number = map_number(&thread->series_numbers, group);
+    struct series *series = array_at(&thread->series, number);
     if (is_workload_unknown(&key))
-        watch_scatter(store, series, fragment.duration);
+        watch_scatter(&store->groups.items[group], series, duration);
     if (key.kind != FRAGMENT_COMPUTATION && store->smooths) {
+        struct fragment fragment = make_fragment(store, cutting, rank, group);
         if (!series->smoother)
             series->smoother = memory_zeroed(1, sizeof *series->smoother);
         smoother_add(series->smoother, &fragment, keep_smoothed, store);
         return;
     }
-    fragment.level = clusters_add(&store->clusters, group, cutting->workload, fragment.duration);
-    keep_fragment(store, &fragment);
+    /* What is shorter than any baseline has lost nothing, and there may be many millions of it. */
+    uint32_t level = clusters_add(&store->clusters, group, cutting->workload, duration);
+    if (duration >= SHORTEST_BASELINE) {
+        struct fragment fragment = make_fragment(store, cutting, rank, level);
+        keep_fragment(store, &fragment);
+    }
 }
 
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
                  bool smooths)
 {
-    *store = (struct store){
-        .trace = trace,
-        .options = options,
-        .smooths = smooths,
-        .cutter = {.trace = trace, .options = options, .sink = take_cutting, .context = store}};
+    *store = (struct store){.trace = trace, .options = options, .smooths = smooths};
+    store->cutter.tree.keeps_regions = options->grain != GRAIN_FUNCTION;
     paged_start(&store->fragments, sizeof(struct fragment), FRAGMENTS_MEMORY);
     paged_start(&store->growths, sizeof(struct growth), PAGED_USUAL_MEMORY);
 }
 
-static void finish_thread(struct store *store, struct stored_thread *thread)
+void store_add(const struct visit *visit)
 {
-    for (size_t i = 0; i < thread->series.count; i++) {
-        struct series *series = &thread->series.items[i];
-        count_stretch(&store->groups.items[series->group], series);
-        if (series->smoother)
-            smoother_finish(series->smoother, keep_smoothed, store);
-        free(series->smoother);
-    }
+    struct store *store = visit->part;
+    struct storing *thread = visit->location;
+    lifetime_take(&thread->lifetime, visit->block);
+    cutter_cut(&store->cutter, store->options, &thread->cut, visit, take_cutting);
+    if (thread->number)
+        store->threads.items[thread->number - 1].lifetime = thread->lifetime;
+    for (size_t i = 0; visit->block->last && i < thread->series.count; i++)
+        if (thread->series.items[i].smoother)
+            smoother_finish(thread->series.items[i].smoother, keep_smoothed, store);
+}
+
+void storing_free(void *storing)
+{
+    struct storing *thread = storing;
+    for (size_t i = 0; i < thread->series.count; i++)
+        free(thread->series.items[i].smoother);
     array_free(&thread->series);
-    map_free(&thread->places);
+    map_free(&thread->series_numbers);
+    array_free(&thread->cut.meters);
 }
 
-int64_t store_add(struct store *store, const struct evt_block *block)
+/* Returns the number that each of the other's groups has here, for the caller to free. */
+static uint32_t *fold_groups(struct store *store, struct store *from)
 {
-    struct stored_thread *thread = array_at(&store->threads, block->location);
-    if (block->records.count) {
-        if (!thread->has_records)
-            thread->span.start = block->records.items[0].time;
-        thread->span.end = block->records.items[block->records.count - 1].time;
-        thread->has_records = true;
+    uint32_t *vertices = call_tree_fold(&store->cutter.tree, &from->cutter.tree, store->trace);
+    uint32_t *groups = memory_zeroed(from->groups.count, sizeof *groups);
+    for (size_t i = 0; i < from->groups.count; i++) {
+        struct group_key key = *(const struct group_key *)from->group_keys.keys.items[i].bytes;
+        key.from = vertices[key.from];
+        key.to = vertices[key.to];
+        groups[i] = find_group(store, &key);
+        struct group *group = &store->groups.items[groups[i]], *other = &from->groups.items[i];
+        group->steady += other->steady;
+        group->scattered += other->scattered;
+        /* An edge has several groups, and its sums move with the first. */
+        struct edge *edge = &from->edges.items[other->edge];
+        store->edges.items[group->edge].fragments += edge->fragments;
+        store->edges.items[group->edge].time += edge->time;
+        edge->fragments = edge->time = 0;
     }
-    int64_t known = cutter_add(&store->cutter, block);
-    if (block->last)
-        finish_thread(store, thread);
-    return known;
+    free(vertices);
+    return groups;
 }
 
-/* Stretches that are under way count as they stand, without being closed. */
-void store_settle(struct store *store)
+bool store_fold(struct store *store, struct store *from, struct fault *fault)
 {
-    clusters_settle(&store->clusters, store->options->percentile);
-    struct group *open = memory_zeroed(store->groups.count, sizeof *open);
-    for (size_t location = 0; location < store->threads.count; location++) {
-        const struct stored_thread *thread = &store->threads.items[location];
-        for (size_t i = 0; i < thread->series.count; i++)
-            count_stretch(&open[thread->series.items[i].group], &thread->series.items[i]);
+    uint32_t *groups = fold_groups(store, from);
+    uint32_t *levels = clusters_fold(&store->clusters, &from->clusters, groups);
+    for (uint64_t i = 0; i < from->fragment_count && paged_ok(&from->fragments, fault); i++) {
+        struct fragment fragment = *(const struct fragment *)paged_get(&from->fragments, i);
+        fragment.level = levels[fragment.level];
+        copy_fragment(store, from, fragment);
     }
-    for (size_t i = 0; i < store->groups.count; i++) {
-        struct group *group = &store->groups.items[i];
-        group->is_erratic = group->scattered + open[i].scattered > group->steady + open[i].steady;
-    }
-    free(open);
+    for (size_t i = 0; i < from->threads.count; i++)
+        *array_push(&store->threads) = from->threads.items[i];
+    store->cutter.has_workload_counter |= from->cutter.has_workload_counter;
+    free(groups);
+    free(levels);
+    return store_ok(from, fault);
 }
 
 bool store_is_usable(const struct store *store, const struct cluster *cluster)
 {
+    const struct group *group = &store->groups.items[cluster->group];
     return cluster->count >= CLUSTER_LEAST_MEMBERS && cluster->baseline >= SHORTEST_BASELINE &&
-           !store->groups.items[cluster->group].is_erratic;
+           group->scattered <= group->steady;
 }
 
 bool store_next(struct store *store, uint64_t *index, struct judged_fragment *judged)
@@ -204,10 +243,29 @@ bool store_next(struct store *store, uint64_t *index, struct judged_fragment *ju
     return false;
 }
 
-const struct evt_span *store_thread_span(const struct store *store, uint32_t location)
+static uint64_t habit_key(const struct store *store, const struct judged_fragment *judged)
 {
-    const struct stored_thread *thread = &store->threads.items[location];
-    return thread->has_fragments ? &thread->span : NULL;
+    return map_pair(store->clusters.list.items[judged->cluster].group, judged->fragment.rank);
+}
+
+void store_learn_habit(struct store *store, const struct judged_fragment *judged)
+{
+    if (judged->kind != FRAGMENT_COMPUTATION || judged->group->is_counted)
+        return;
+    uint32_t number = map_number(&store->habit_numbers, habit_key(store, judged));
+    struct habit *habit = array_at(&store->habits, number);
+    habit->count++;
+    habit->normal += judged->performance >= store->options->threshold;
+}
+
+bool store_is_imbalance(const struct store *store, const struct judged_fragment *judged)
+{
+    uint32_t number = map_get(&store->habit_numbers, habit_key(store, judged));
+    if (number == MAP_ABSENT)
+        return false;
+    const struct habit *habit = &store->habits.items[number];
+    bool has_other_ranks = store->clusters.list.items[judged->cluster].count > habit->count;
+    return has_other_ranks && habit->count > 1 && habit->normal * NORMAL_ONE_IN <= habit->count;
 }
 
 void store_forget(struct store *store, int64_t time)
@@ -216,15 +274,8 @@ void store_forget(struct store *store, int64_t time)
     store->fragment_count = store->growth_count = 0;
     for (uint64_t i = 0; i < count; i++) {
         struct fragment fragment = *(const struct fragment *)paged_get(&store->fragments, i);
-        if (fragment.start + fragment.duration <= time)
-            continue;
-        uint64_t from = fragment.first_growth;
-        fragment.first_growth = store->growth_count & 0xffffffffffff;
-        for (uint64_t end = from + fragment.growth_count; from < end; from++) {
-            struct growth growth = *(const struct growth *)paged_get(&store->growths, from);
-            *(struct growth *)paged_change(&store->growths, store->growth_count++) = growth;
-        }
-        keep_fragment(store, &fragment);
+        if (fragment.start + fragment.duration > time)
+            copy_fragment(store, store, fragment);
     }
 }
 
@@ -233,10 +284,11 @@ bool store_ok(const struct store *store, struct fault *fault)
     return paged_ok(&store->fragments, fault) && paged_ok(&store->growths, fault);
 }
 
-void store_free(struct store *store)
+void store_free(void *state)
 {
-    for (size_t i = 0; i < store->threads.count; i++)
-        finish_thread(store, &store->threads.items[i]);
+    struct store *store = state;
+    map_free(&store->habit_numbers);
+    array_free(&store->habits);
     array_free(&store->threads);
     array_free(&store->groups);
     array_free(&store->edges);

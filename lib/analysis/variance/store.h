@@ -4,6 +4,7 @@
 
 #include "analysis/variance/clusters.h"
 #include "analysis/variance/fragments.h"
+#include "engine/lifetime.h"
 #include "spill/paged.h"
 
 struct edge {
@@ -16,10 +17,24 @@ struct group {
     uint32_t edge;
     bool is_counted;
     int64_t steady, scattered; /* fragments, in stretches of either sort */
-    bool is_erratic;           /* once settled: most are in scattered stretches */
 };
 
-/* Must stay at one address. */
+/* A location that has fragments. */
+struct stored_thread {
+    uint32_t rank;
+    struct lifetime lifetime;
+};
+
+/* The state of a location while it is stored. */
+struct storing {
+    struct cut_thread cut;
+    struct lifetime lifetime;
+    uint32_t number;           /* 0, or one more than its index among the store's threads */
+    struct map series_numbers; /* by group */
+    ARRAY(struct series) series;
+};
+
+/* Unused when zeroed. */
 struct store {
     const struct evt_trace *trace;
     const struct variance_options *options;
@@ -29,9 +44,11 @@ struct store {
     struct interner group_keys, edge_keys;
     ARRAY(struct group) groups;
     ARRAY(struct edge) edges;
-    ARRAY(struct stored_thread) threads; /* by location */
+    ARRAY(struct stored_thread) threads;
     struct paged fragments, growths;
     uint64_t fragment_count, growth_count;
+    struct map habit_numbers; /* by cluster's group and rank */
+    ARRAY(struct habit) habits;
 };
 
 /* A fragment with what its cluster says about it. */
@@ -48,23 +65,30 @@ struct judged_fragment {
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
                  bool smooths);
 
-/* Returns the time up to which the location's fragments are known. */
-int64_t store_add(struct store *store, const struct evt_block *block);
+/* Stores the visit's block. Its part must be a started store, and its location's state a struct storing. */
+void store_add(const struct visit *visit);
+void storing_free(void *storing);
 
-/* Brings clusters and baselines up to date. */
-void store_settle(struct store *store);
+/* Adds all that another thread has stored. */
+bool store_fold(struct store *store, struct store *from, struct fault *fault);
+
+/* These need settled clusters. */
 bool store_is_usable(const struct store *store, const struct cluster *cluster);
 
 /* The next fragment from `*index` on that is in a usable cluster. False at the end. */
 bool store_next(struct store *store, uint64_t *index, struct judged_fragment *judged);
 
-/* The time between the first and the last record of a location, if it has fragments; else NULL. */
-const struct evt_span *store_thread_span(const struct store *store, uint32_t location);
+/* Counts a fragment towards what is usual for its rank. Each must be given once. */
+void store_learn_habit(struct store *store, const struct judged_fragment *judged);
+
+/* Whether the fragment's rank is nearly always slower there than other ranks are, with no counter to say that
+ * the work is the same. */
+bool store_is_imbalance(const struct store *store, const struct judged_fragment *judged);
 
 /* Drops the fragments that have ended by then. The baselines keep what they learned from them. */
 void store_forget(struct store *store, int64_t time);
 
 bool store_ok(const struct store *store, struct fault *fault);
-void store_free(struct store *store);
+void store_free(void *store);
 
 #endif

@@ -13,28 +13,47 @@ const struct variance_options variance_defaults = {
     .threshold = 0.85,
 };
 
+static void variance_result_free(struct variance_result *result)
+{
+    for (size_t i = 0; i < result->findings.count; i++) {
+        array_free(&result->findings.items[i].ranks);
+        array_free(&result->findings.items[i].edges);
+        array_free(&result->findings.items[i].factors);
+    }
+    for (size_t i = 0; i < result->edges.count; i++)
+        free(result->edges.items[i].name);
+    for (size_t kind = 0; kind < FRAGMENT_KIND_COUNT; kind++)
+        heat_free(&result->kinds[kind].map);
+    array_free(&result->findings);
+    array_free(&result->edges);
+    array_free(&result->ranks);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 static void list_ranks(const struct store *store, struct variance_result *result, struct map *rows)
 {
-    uint32_t *locations = evt_sorted_locations(store->trace);
-    for (size_t i = 0; i < store->trace->locations.count; i++) {
-        const struct evt_span *span =
-            locations[i] < store->threads.count ? store_thread_span(store, locations[i]) : NULL;
-        if (!span)
-            continue;
-        uint32_t rank = store->trace->locations.items[locations[i]].rank;
-        if (map_number(rows, rank) == result->ranks.count)
-            *array_push(&result->ranks) = rank;
-        result->thread_time += max_i64(overlap_of(*span, result->period), 0);
+    for (size_t i = 0; i < store->threads.count; i++) {
+        const struct stored_thread *thread = &store->threads.items[i];
+        if (map_number(rows, thread->rank) == result->ranks.count)
+            *array_push(&result->ranks) = thread->rank;
+        int64_t overlap = max_i64(overlap_of(thread->lifetime.span, result->period), 0);
+        result->thread_time += min_i64(overlap, thread->lifetime.recorded);
     }
-    free(locations);
+    array_sort(&result->ranks, ascending);
+    for (uint32_t row = 0; row < result->ranks.count; row++)
+        map_put(rows, result->ranks.items[row], row);
 }
 
 static char *name_edge(const struct store *store, const struct edge *edge)
 {
-    char *from = cutter_vertex_name(&store->cutter, edge->from);
+    char *from = cutter_vertex_name(&store->cutter, store->trace, edge->from);
     if (edge->kind != FRAGMENT_COMPUTATION || store->options->grain == GRAIN_LEAF)
         return from;
-    char *to = cutter_vertex_name(&store->cutter, edge->to);
+    char *to = cutter_vertex_name(&store->cutter, store->trace, edge->to);
     char *name = memory_printf("%s -> %s", from, to);
     free(from);
     free(to);
@@ -72,6 +91,8 @@ static void fill_maps(struct store *store, const struct map *rows, int64_t width
         if (!kind->map.cells)
             heat_start(&kind->map, result->ranks.count, result->period, width);
         heat_add(&kind->map, map_get(rows, judged.fragment.rank), judged.span, judged.performance);
+        if (judged.span.end <= result->period.end)
+            store_learn_habit(store, &judged);
         int64_t lost = loss_of(overlap, judged.performance);
         kind->covered += overlap;
         kind->counted += judged.group->is_counted ? overlap : 0;
@@ -98,7 +119,7 @@ static bool assess(struct store *store, int64_t width, bool exact, struct varian
                 fail_usage(fault, "bins of %s would make over %s cells; give a larger --bin-width",
                            text_duration((double)width).text, text_count(MOST_CELLS).text);
     if (done) {
-        store_settle(store);
+        clusters_settle(&store->clusters, store->options->percentile);
         list_edges(store, result);
         fill_maps(store, &rows, width, result);
         findings_search(store, &rows, result);
@@ -116,22 +137,68 @@ static bool check_counter(const struct store *store, struct fault *fault)
                  counter);
 }
 
-bool variance_analyse(struct feed *feed, const struct variance_options *options,
-                      struct variance_result *result, struct fault *fault)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    const struct evt_trace *trace = feed_trace(feed);
-    struct store store;
-    store_start(&store, trace, options, true);
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        if (!(trace->flags & EVT_PROFILE))
-            store_add(&store, block);
-    result->period = trace->span;
-    bool done = feed_ok(feed, fault) && check_counter(&store, fault) &&
-                assess(&store, options->bin_width ? options->bin_width : heat_usual_width(trace->span),
-                       options->bin_width != 0, result, fault);
-    store_free(&store);
+    (void)fault;
+    struct store *store = visit->part;
+    if (!store->trace)
+        store_start(store, visit->trace, ((const struct variance *)visit->result)->options, true);
+    if (!(visit->trace->flags & EVT_PROFILE))
+        store_add(visit);
+    return true;
+}
+
+/* The first part is taken over as it is. */
+static bool add_part(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    struct variance *variance = result;
+    struct store *store = part;
+    if (!store->trace)
+        store_start(store, trace, variance->options, true);
+    if (variance->store)
+        return store_fold(variance->store, store, fault);
+    variance->store = memcpy(memory_zeroed(1, sizeof *store), store, sizeof *store);
+    *store = (struct store){0};
+    return true;
+}
+
+static void drop_store(struct variance *variance)
+{
+    if (variance->store)
+        store_free(variance->store);
+    free(variance->store);
+    variance->store = NULL;
+}
+
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    struct variance *variance = result;
+    int64_t width = variance->options->bin_width;
+    variance->result.period = trace->span;
+    bool done = check_counter(variance->store, fault) &&
+                assess(variance->store, width ? width : heat_usual_width(trace->span), width != 0,
+                       &variance->result, fault);
+    drop_store(variance);
     return done;
+}
+
+struct pass variance_pass(struct variance *variance)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = variance,
+                         .part_size = sizeof(struct store),
+                         .location_size = sizeof(struct storing),
+                         .take_block = take_block,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_location = storing_free,
+                         .free_part = store_free};
+}
+
+void variance_free(void *variance)
+{
+    drop_store(variance);
+    variance_result_free(&((struct variance *)variance)->result);
 }
 
 struct follower {
@@ -141,8 +208,8 @@ struct follower {
     int64_t width;
     int64_t reported; /* until when; the first record's time before any report */
     bool has_reported;
-    struct map places;     /* by rank */
-    ARRAY(int64_t) passed; /* by place: the time up to which the rank's fragments are known */
+    struct map numbers;    /* by rank */
+    ARRAY(int64_t) passed; /* by number: the time up to which the rank's fragments are known */
     size_t ahead;          /* so many ranks, from the first on, have passed the next period */
 };
 
@@ -170,12 +237,12 @@ static uint64_t world_size(const struct evt_trace *trace)
 static void note_progress(struct follower *follower, const struct evt_block *block, int64_t known)
 {
     const struct evt_location *location = &follower->store.trace->locations.items[block->location];
-    uint32_t place = map_number(&follower->places, location->rank);
-    if (place == follower->passed.count)
+    uint32_t number = map_number(&follower->numbers, location->rank);
+    if (number == follower->passed.count)
         *array_push(&follower->passed) = -EVT_TIME_LIMIT;
     if (block->last && location->thread == 0 && !location->lane)
         known = EVT_TIME_LIMIT;
-    follower->passed.items[place] = max_i64(follower->passed.items[place], known);
+    follower->passed.items[number] = max_i64(follower->passed.items[number], known);
     if (!follower->has_reported && block->records.count &&
         block->records.items[0].time < follower->reported) {
         follower->reported = block->records.items[0].time;
@@ -198,6 +265,20 @@ static bool report_whole_periods(struct follower *follower, struct fault *fault)
            report_until(follower, heat_round_down(passed, follower->width), fault);
 }
 
+/* There is one thread, which stores into the follower itself. */
+static bool follow_block(const struct visit *visit, struct fault *fault)
+{
+    struct follower *follower = visit->result;
+    if (visit->trace->flags & EVT_PROFILE)
+        return true;
+    struct visit storing = *visit;
+    storing.part = &follower->store;
+    store_add(&storing);
+    const struct vertex_call *last = &((const struct storing *)visit->location)->cut.last;
+    note_progress(follower, visit->block, last->vertex ? last->span.end : -EVT_TIME_LIMIT);
+    return report_whole_periods(follower, fault);
+}
+
 bool variance_follow(struct feed *feed, const struct variance_options *options, variance_listener *listener,
                      void *context, struct fault *fault)
 {
@@ -207,35 +288,16 @@ bool variance_follow(struct feed *feed, const struct variance_options *options, 
                                 .width = options->bin_width ? options->bin_width : USUAL_PERIOD,
                                 .reported = EVT_TIME_LIMIT};
     store_start(&follower.store, trace, options, false);
-    bool done = true;
-    const struct evt_block *block;
-    while (done && feed_next(feed, &block)) {
-        if (trace->flags & EVT_PROFILE)
-            continue;
-        note_progress(&follower, block, store_add(&follower.store, block));
-        done = report_whole_periods(&follower, fault);
-    }
+    struct pass pass = {.needs = PASS_CALLS | PASS_STORED_ORDER,
+                        .result = &follower,
+                        .location_size = sizeof(struct storing),
+                        .take_block = follow_block,
+                        .free_location = storing_free};
+    bool done = driver_run(feed, &pass, 1, fault);
     follower.reported = min_i64(follower.reported, trace->span.end);
-    done = done && feed_ok(feed, fault) && check_counter(&follower.store, fault) &&
-           report_until(&follower, trace->span.end, fault);
+    done = done && check_counter(&follower.store, fault) && report_until(&follower, trace->span.end, fault);
     store_free(&follower.store);
-    map_free(&follower.places);
+    map_free(&follower.numbers);
     array_free(&follower.passed);
     return done;
-}
-
-void variance_result_free(struct variance_result *result)
-{
-    for (size_t i = 0; i < result->findings.count; i++) {
-        array_free(&result->findings.items[i].ranks);
-        array_free(&result->findings.items[i].edges);
-        array_free(&result->findings.items[i].factors);
-    }
-    for (size_t i = 0; i < result->edges.count; i++)
-        free(result->edges.items[i].name);
-    for (size_t kind = 0; kind < FRAGMENT_KIND_COUNT; kind++)
-        heat_free(&result->kinds[kind].map);
-    array_free(&result->findings);
-    array_free(&result->edges);
-    array_free(&result->ranks);
 }

@@ -8,7 +8,7 @@
 #define EVT_ANALYSIS_VARIANCE_VARIANCE_H
 
 #include "analysis/variance/heat.h"
-#include "evt/feed.h"
+#include "engine/driver.h"
 
 enum fragment_kind { FRAGMENT_COMPUTATION, FRAGMENT_COMMUNICATION, FRAGMENT_IO, FRAGMENT_KIND_COUNT };
 
@@ -50,6 +50,7 @@ struct factor {
 
 struct finding {
     enum fragment_kind kind;
+    bool is_imbalance; /* these ranks take longer than others nearly every time, so this is no slow period */
     ARRAY(uint32_t) ranks;
     struct evt_span period;
     int64_t covered, lost;         /* summed over its ranks */
@@ -76,9 +77,15 @@ struct variance_result {
     ARRAY(struct finding) findings;  /* worst first */
 };
 
-/* Reads the feed to its end. A profile gives an empty result. */
-bool variance_analyse(struct feed *feed, const struct variance_options *options,
-                      struct variance_result *result, struct fault *fault);
+/* Set the options, and zero the rest. */
+struct variance {
+    const struct variance_options *options;
+    struct variance_result result; /* empty for a profile */
+    struct store *store;           /* private */
+};
+
+struct pass variance_pass(struct variance *variance);
+void variance_free(void *variance);
 
 typedef bool variance_listener(void *context, const struct variance_result *result, struct fault *fault);
 
@@ -86,7 +93,5 @@ typedef bool variance_listener(void *context, const struct variance_result *resu
  * it, measured against the run so far. The metadata key "world.size" says how many ranks to wait for. */
 bool variance_follow(struct feed *feed, const struct variance_options *options, variance_listener *listener,
                      void *context, struct fault *fault);
-
-void variance_result_free(struct variance_result *result);
 
 #endif

@@ -96,7 +96,7 @@ void plot_bars(struct output *output, const struct plot *plot)
         return;
     }
     struct bars bars = {.plot = plot,
-                        .groups = groups_of(&plot->x, plot->x.count),
+                        .groups = groups_along(&plot->x, plot->x.count),
                         .slots = min_size(plot->x.count, MAX_SLOTS),
                         .series = min_size(plot->series_count, MAX_SERIES)};
     lay_out(&bars);

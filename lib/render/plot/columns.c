@@ -166,7 +166,7 @@ void plot_columns(struct output *output, const struct plot *plot)
 {
     struct stack *stack = memory_zeroed(1, sizeof *stack);
     stack->plot = plot;
-    stack->groups = groups_of(&plot->x, MAX_COLUMNS);
+    stack->groups = groups_along(&plot->x, MAX_COLUMNS);
     build_layers(stack);
     if (stack->layer_count)
         draw_stack(output, stack);

@@ -53,8 +53,8 @@ static void choose_scale(struct grid *grid)
 
 static struct grid grid_of(const struct plot_heat *heat, size_t columns, size_t rows)
 {
-    struct grid grid = {heat,      groups_of(&heat->x, columns), groups_of(&heat->y, rows), NULL, heat->light,
-                        heat->dark};
+    struct grid grid = {
+        heat, groups_along(&heat->x, columns), groups_along(&heat->y, rows), NULL, heat->light, heat->dark};
     grid.cells = memory_zeroed(grid.x.count * grid.y.count, sizeof *grid.cells);
     for (size_t i = 0; i < heat->cell_count; i++) {
         const struct plot_cell *cell = &heat->cells[i];

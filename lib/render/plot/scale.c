@@ -96,7 +96,7 @@ struct number_text readable(double value, enum column_type type)
     return number;
 }
 
-struct groups groups_of(const struct plot_axis *axis, size_t most)
+struct groups groups_along(const struct plot_axis *axis, size_t most)
 {
     size_t width = max_size(1, (axis->count + most - 1) / most);
     return (struct groups){.axis = axis, .width = width, .count = (axis->count + width - 1) / width};

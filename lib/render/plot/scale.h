@@ -35,7 +35,7 @@ struct groups {
     size_t width, count;
 };
 
-struct groups groups_of(const struct plot_axis *axis, size_t most);
+struct groups groups_along(const struct plot_axis *axis, size_t most);
 
 static inline bool axis_is_range(const struct plot_axis *axis)
 {

@@ -196,12 +196,17 @@ static void put_cell(struct line *line, const struct text_column *column, const 
     line->blanks += GAP;
 }
 
-static void write_heading(const struct table_stream *stream, const struct table *table)
+void table_write_findings(const struct table *table, struct output *output)
 {
     for (size_t i = 0; i < table->findings.count; i++) {
-        text_write(stream->output, table->findings.items[i], TEXT_TERMINAL);
-        output_char(stream->output, '\n');
+        text_write(output, table->findings.items[i], TEXT_TERMINAL);
+        output_char(output, '\n');
     }
+}
+
+static void write_heading(const struct table_stream *stream, const struct table *table)
+{
+    table_write_findings(table, stream->output);
     if (table_row_count(table) == 0)
         return;
     if (table->findings.count)

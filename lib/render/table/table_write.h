@@ -19,6 +19,9 @@ bool table_write(struct table *table, const struct table_style *style, struct ou
 /* A cell as people see it, in the units of its column. Text is not escaped. */
 void table_write_readable(struct output *output, const struct cell *cell, enum column_type type);
 
+/* The sentences that text shows above the table. */
+void table_write_findings(const struct table *table, struct output *output);
+
 /* Whether people see a column. A sparse one is left out only if the table is whole. */
 bool table_shows_column(const struct table *table, size_t index, bool is_whole);
 

@@ -143,7 +143,7 @@ bool gpu_view(struct feed *feed, const struct view_options *options, struct tabl
 {
     static const char *const groups[] = {[GROUP_REGION] = "region", [GROUP_KERNEL] = "kernel", NULL};
     size_t group;
-    if (!metrics_choose_group(options, groups, &group, fault))
+    if (!view_choose_group(options, groups, &group, fault))
         return false;
     struct gpu_summary summary = {0};
     bool done = gpu_summary_of(feed, options->by, group == GROUP_KERNEL, &summary, fault);

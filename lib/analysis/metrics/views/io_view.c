@@ -31,30 +31,34 @@ static void add_row(struct table *table, enum view_by by, unsigned keys, const s
     table_integer(table, row->totals[IO_OTHER].time);
 }
 
-bool io_view(struct feed *feed, const struct view_options *options, struct table *table, struct fault *fault)
+bool io_plan(struct view_run *run, struct fault *fault)
 {
     static const char *const groups[] = {"region", "file", "region+file", "total", NULL};
     static const unsigned keys_of_group[] = {IO_BY_REGION, IO_BY_FILE, IO_BY_REGION | IO_BY_FILE, 0};
     size_t group;
-    if (!metrics_choose_group(options, groups, &group, fault))
+    if (!view_choose_group(&run->options, groups, &group, fault))
         return false;
-    unsigned keys = keys_of_group[group];
-    struct io_summary summary = {0};
-    bool done = io_summary_of(feed, keys, options->by, &summary, fault);
+    struct io_summary *summary = view_keep(run, sizeof *summary, io_summary_free);
+    *summary = (struct io_summary){keys_of_group[group], run->options.by};
+    return view_add_pass(run, io_pass(summary));
+}
 
-    view_add_place_columns(table, options->by);
-    if (keys & IO_BY_REGION)
+bool io_tabulate(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct io_summary *summary = run->result;
+    const struct io_row *rows = summary->rows.items;
+    struct table *table = run->table;
+    view_add_place_columns(table, summary->by);
+    if (summary->keys & IO_BY_REGION)
         table_add_column(table, "region", COLUMN_TEXT, 0);
-    if (keys & IO_BY_FILE)
+    if (summary->keys & IO_BY_FILE)
         table_add_column(table, "file", COLUMN_TEXT, 0);
     table_add_columns(table, totals, COUNT_OF(totals));
-    for (size_t i = 0; i < summary.rows.count; i++)
-        add_row(table, options->by, keys, &summary.rows.items[i]);
-    if (!summary.rows.count)
-        metrics_explain_lack(feed,
-                             "the trace has no file operations; record them with Score-P's --io=posix, "
-                             "Caliper's trace.io or EZTrace's posixio module",
-                             table);
-    array_free(&summary.rows);
-    return done;
+    for (size_t i = 0; i < summary->rows.count; i++)
+        add_row(table, summary->by, summary->keys, &rows[i]);
+    if (!summary->rows.count)
+        view_explain_lack(run, "the trace has no file operations; record them with Score-P's --io=posix, "
+                               "Caliper's trace.io or EZTrace's posixio module");
+    return true;
 }

@@ -38,36 +38,39 @@ static void add_row(struct table *table, enum view_by by, const struct bins *bin
         table_integer_if(table, row->kind == LOOP_MARKED, row->runs);
         table_integer_if(table, row->kind == LOOP_MARKED, row->longest_run);
     }
-    table_integer(table, row->iterations);
-    table_integer(table, row->time);
-    table_integer(table, row->shortest);
-    table_real(table, (double)row->time / (double)row->iterations);
-    table_integer(table, row->longest);
-    table_real(table, NANOSECONDS_PER_SECOND * (double)row->iterations / (double)row->time);
+    table_integer(table, row->lengths.count);
+    table_integer(table, row->lengths.sum);
+    table_integer(table, row->lengths.min);
+    table_real(table, (double)row->lengths.sum / (double)row->lengths.count);
+    table_integer(table, row->lengths.max);
+    table_real(table, NANOSECONDS_PER_SECOND * (double)row->lengths.count / (double)row->lengths.sum);
 }
 
-bool loops_view(struct feed *feed, const struct view_options *options, struct table *table,
-                struct fault *fault)
+bool loops_plan(struct view_run *run, struct fault *fault)
 {
-    struct loop_options chosen = {options->by, (uint32_t)options->bins, options->regions,
-                                  options->region_count};
-    struct loops loops = {0};
-    bool done = metrics_check_bins(options, fault) && loops_of(feed, &chosen, &loops, fault);
-    struct bins bins = {feed_trace(feed)->span, chosen.bins};
-    add_columns(table, options);
-    for (size_t i = 0; i < loops.rows.count; i++)
-        add_row(table, options->by, &bins, &loops.rows.items[i]);
-    if (loops.incomplete)
-        table_remark(table, "left out %s iterations, or pieces of them, that lack a beginning or an end",
-                     text_count(loops.incomplete).text);
-    else if (!loops.rows.count)
-        metrics_explain_lack(
-            feed,
-            options->region_count
-                ? "the trace has no calls of that region"
-                : "the trace marks no loop iterations; --region NAME takes a region's calls as "
-                  "iterations, and evt-pattern finds one that repeats",
-            table);
-    array_free(&loops.rows);
-    return done;
+    struct loops *loops = view_keep(run, sizeof *loops, loops_free);
+    *loops = (struct loops){run->options.by, (uint32_t)run->options.bins};
+    return view_check_bins(&run->options, fault) &&
+           view_choose_regions(&run->options, &loops->regions, fault) &&
+           view_add_pass(run, loops_pass(loops));
+}
+
+bool loops_tabulate(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct loops *loops = run->result;
+    const struct loop_row *rows = loops->rows.items;
+    struct bins bins = {run->trace->span, loops->bins};
+    add_columns(run->table, &run->options);
+    for (size_t i = 0; i < loops->rows.count; i++)
+        add_row(run->table, loops->by, &bins, &rows[i]);
+    if (loops->incomplete)
+        table_remark(run->table, "left out %s iterations, or pieces of them, that lack a beginning or an end",
+                     text_count(loops->incomplete).text);
+    else if (!loops->rows.count && loops->regions.list.count)
+        view_explain_lack(run, "the trace has no calls of that region");
+    else if (!loops->rows.count)
+        view_explain_lack(run, "the trace marks no loop iterations; --region NAME takes a region's calls as "
+                               "iterations, and evt-pattern finds one that repeats");
+    return true;
 }

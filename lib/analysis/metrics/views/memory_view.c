@@ -16,7 +16,7 @@ static enum column_type level_type(const struct peaks *peaks)
 {
     bool are_bytes = true, are_whole = true;
     for (size_t i = 0; i < peaks->rows.count; i++) {
-        const struct peak_row *row = &peaks->rows.items[i];
+        const struct peak_row *row = (const struct peak_row *)peaks->rows.items + i;
         are_bytes &= is_in_bytes(&row->gauge);
         are_whole &=
             row->inclusive.value == floor(row->inclusive.value) && row->own.value == floor(row->own.value);
@@ -55,18 +55,26 @@ static void add_row(struct table *table, enum view_by by, const struct peak_row 
     table_integer(table, row->own.readings);
 }
 
-bool memory_view(struct feed *feed, const struct view_options *options, struct table *table,
-                 struct fault *fault)
+bool memory_plan(struct view_run *run, struct fault *fault)
 {
-    struct peaks peaks = {0};
-    bool done = peaks_of(feed, options->metric, options->by, &peaks, fault);
-    add_columns(table, options->by, level_type(&peaks));
-    for (size_t i = 0; i < peaks.rows.count; i++)
-        add_row(table, options->by, &peaks.rows.items[i], !(feed_trace(feed)->flags & EVT_PROFILE));
-    if (!peaks.rows.count)
-        table_remark(table,
+    (void)fault;
+    struct peaks *peaks = view_keep(run, sizeof *peaks, peaks_free);
+    *peaks = (struct peaks){run->options.metric, run->options.by};
+    return view_add_pass(run, peaks_pass(peaks));
+}
+
+bool memory_tabulate(struct view_run *run, struct fault *fault)
+{
+    struct peaks *peaks = run->result;
+    if (!peaks_complete(peaks, run->feed, fault))
+        return false;
+    const struct peak_row *rows = peaks->rows.items;
+    add_columns(run->table, peaks->by, level_type(peaks));
+    for (size_t i = 0; i < peaks->rows.count; i++)
+        add_row(run->table, peaks->by, &rows[i], !(run->trace->flags & EVT_PROFILE));
+    if (!peaks->rows.count)
+        table_remark(run->table,
                      "the trace has no readings of a gauge; record memory with SCOREP_MEMORY_RECORDING=true, "
                      "Caliper's mem.highwatermark or PyTorch's profile_memory");
-    array_free(&peaks.rows);
-    return done;
+    return true;
 }

@@ -7,19 +7,13 @@
 
 extern const struct view metrics_views[];
 
-view_filler flat_view, imbalance_view, idle_view, time_view, loops_view, io_view, memory_view, gpu_view,
-    openmp_view;
+view_filler flat_view, imbalance_view, idle_view, gpu_view, openmp_view;
+view_step time_plan, time_tabulate, loops_plan, loops_tabulate, io_plan, io_tabulate, memory_plan,
+    memory_tabulate;
 view_painter imbalance_draw, time_draw, time_sketch;
-
-/* Refuses more bins than anyone could read. */
-bool metrics_check_bins(const struct view_options *options, struct fault *fault);
 
 /* Says why a view that needs a timeline is empty: the stream is a profile, or else this reason. */
 void metrics_explain_lack(const struct feed *feed, const char *reason, struct table *table);
-
-/* The index of --group's value among `names`, which NULL ends; 0 without the option. */
-bool metrics_choose_group(const struct view_options *options, const char *const *names, size_t *index,
-                          struct fault *fault);
 
 /* For the views that stand on the flat profile. */
 bool flat_options_of(const struct view_options *view, struct flat_options *options, struct fault *fault);

@@ -3,8 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analysis/pattern/pattern.h"
 #include "base/text/text.h"
 #include "render/plot/plot.h"
+
+const struct pattern_options pattern_defaults = {.rank = EVT_NONE, .thread = EVT_NONE, .tolerance = 20};
 
 /* NULL for an ordinary occurrence. */
 static const char *oddity_text(unsigned oddities)
@@ -22,15 +25,14 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
 {
     const struct occurrence *all = pattern->occurrences.items;
     size_t count = pattern->occurrences.count;
-    const struct evt_location *location = &trace->locations.items[pattern->location];
-    const char *marker = trace->rows.items[pattern->marker].name;
-    if (pattern->markers_each == 1)
-        table_finding(table, "The phase has one call of %s, on rank %u, thread %u.", marker, location->rank,
-                      location->thread);
-    else
-        table_finding(table, "The phase has %s calls of %s, on rank %u, thread %u.",
-                      text_count((int64_t)pattern->markers_each).text, marker, location->rank,
-                      location->thread);
+    const struct evt_location *location = &trace->locations.items[pattern->search.best.location];
+    const struct evt_region *marker = &trace->regions.items[pattern->search.best.region];
+    int site = pattern->search.start.list.count ? 0 : (int)strcspn(marker->site, "\n");
+    table_finding(table, "The phase has %s %s%s of %s%s%.*s, on rank %u, thread %u.",
+                  pattern->markers_each == 1 ? "one" : text_count((int64_t)pattern->markers_each).text,
+                  pattern->search.best.inner_distance ? "round" : "call",
+                  pattern->markers_each == 1 ? "" : "s", marker->name, site ? " from " : "", site,
+                  marker->site, location->rank, location->thread);
     int64_t odd = 0;
     double lost = 0;
     for (size_t i = 0; i < count; i++) {
@@ -40,7 +42,7 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
     table_finding(table, "Occurrences: %s, in %.1f%% of the thread's time. Median length: %s. Odd ones: %s.",
                   text_count((int64_t)count).text,
                   100.0 * (double)(all[count - 1].end - all[0].start) /
-                      (double)max_i64(pattern->thread_time, 1),
+                      (double)max_i64(pattern->search.best.thread_time, 1),
                   text_duration(pattern->median).text, text_count(odd).text);
     if (4 * (size_t)odd > count)
         table_finding(table, "With so many odd ones this is hardly one phase; cut the run with evt-filter "
@@ -53,8 +55,8 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
         table_finding(table, "The slow ones took %s more than the median.", text_duration(lost).text);
 }
 
-void pattern_tabulate(const struct evt_trace *trace, const struct pattern *pattern, bool only_odd,
-                      struct table *table)
+static void list_occurrences(const struct evt_trace *trace, const struct pattern *pattern, bool only_odd,
+                             struct table *table)
 {
     static const struct column columns[] = {
         {"occurrence", COLUMN_ID},
@@ -78,9 +80,9 @@ void pattern_tabulate(const struct evt_trace *trace, const struct pattern *patte
         snprintf(window, sizeof window, "%lldns:%lldns", (long long)occurrence->start,
                  (long long)occurrence->end);
         table_integer(table, (int64_t)i);
-        table_text(table, trace->rows.items[pattern->marker].name);
-        table_integer(table, trace->locations.items[pattern->location].rank);
-        table_integer(table, trace->locations.items[pattern->location].thread);
+        table_text(table, trace->regions.items[pattern->search.best.region].name);
+        table_integer(table, trace->locations.items[pattern->search.best.location].rank);
+        table_integer(table, trace->locations.items[pattern->search.best.location].thread);
         table_integer(table, occurrence->start);
         table_integer(table, occurrence->end);
         table_text(table, window);
@@ -93,11 +95,11 @@ void pattern_tabulate(const struct evt_trace *trace, const struct pattern *patte
         summarise(trace, pattern, table);
 }
 
-void pattern_remark(const struct evt_trace *trace, const struct pattern *pattern, struct table *table)
+static void remark(const struct evt_trace *trace, const struct pattern *pattern, struct table *table)
 {
     if (trace->flags & EVT_PROFILE)
         table_remark(table, "phases need a timeline, and this stream is a profile; record a trace");
-    else if (pattern->location == EVT_NONE)
+    else if (pattern->search.best.location == EVT_NONE)
         table_remark(table,
                      "no thread that fits --start, --rank and --thread has calls; evt-metrics --by thread "
                      "lists what each one calls");
@@ -105,14 +107,16 @@ void pattern_remark(const struct evt_trace *trace, const struct pattern *pattern
         table_remark(
             table,
             "no call recurs three times or more on rank %u, thread %u; try --rank, --thread or --start",
-            trace->locations.items[pattern->location].rank, trace->locations.items[pattern->location].thread);
+            trace->locations.items[pattern->search.best.location].rank,
+            trace->locations.items[pattern->search.best.location].thread);
     else if (trace->flags & EVT_UNALIGNED)
         table_remark(table, "the ranks have no common clock, so the windows hold for rank %u alone",
-                     trace->locations.items[pattern->location].rank);
+                     trace->locations.items[pattern->search.best.location].rank);
 }
 
-void pattern_draw(const struct pattern *pattern, struct output *output)
+static void draw(const struct view_run *run, struct output *output)
 {
+    const struct pattern *pattern = run->result;
     size_t count = pattern->occurrences.count;
     double *usual = memory_zeroed(2 * count, sizeof *usual);
     double *excess = usual + count;
@@ -134,3 +138,33 @@ void pattern_draw(const struct pattern *pattern, struct output *output)
     free(usual);
     free(numbers);
 }
+
+static const struct pattern_options *options_of(const struct view_run *run)
+{
+    return run->options.particular ? run->options.particular : &pattern_defaults;
+}
+
+static bool plan(struct view_run *run, struct fault *fault)
+{
+    struct marker_search *search =
+        &((struct pattern *)view_keep(run, sizeof(struct pattern), pattern_free))->search;
+    search->rank = options_of(run)->rank;
+    search->thread = options_of(run)->thread;
+    return view_choose_regions(&run->options, &search->start, fault) &&
+           view_add_pass(run, marker_pass(search));
+}
+
+static bool tabulate(struct view_run *run, struct fault *fault)
+{
+    if (!pattern_find(run->result, run->feed, options_of(run)->tolerance / 100, fault))
+        return false;
+    remark(run->trace, run->result, run->table);
+    list_occurrences(run->trace, run->result, options_of(run)->only_odd, run->table);
+    return true;
+}
+
+const struct view pattern_views[] = {
+    {"occurrences", "each occurrence of the phase", FEED_REWIND, .plan = plan, .tabulate = tabulate,
+     .draw = draw},
+    {0},
+};

@@ -2,14 +2,16 @@
 #ifndef EVT_ANALYSIS_PATTERN_VIEWS_PATTERN_REPORT_H
 #define EVT_ANALYSIS_PATTERN_VIEWS_PATTERN_REPORT_H
 
-#include "analysis/pattern/pattern.h"
-#include "render/table/table.h"
+#include "analysis/view.h"
 
-void pattern_tabulate(const struct evt_trace *trace, const struct pattern *pattern, bool only_odd,
-                      struct table *table);
+/* The view's particular options. Its regions are those that begin the phase. */
+struct pattern_options {
+    uint32_t rank, thread; /* EVT_NONE: the lowest rank that has such calls, and its busiest thread */
+    double tolerance;      /* a length within this percentage of the median is never odd */
+    bool only_odd;
+};
 
-/* Remarks on why nothing was found, or on how far the windows hold. */
-void pattern_remark(const struct evt_trace *trace, const struct pattern *pattern, struct table *table);
-void pattern_draw(const struct pattern *pattern, struct output *output);
+extern const struct pattern_options pattern_defaults;
+extern const struct view pattern_views[];
 
 #endif

@@ -8,8 +8,6 @@
 
 enum { USUAL_BINS = 50, MOST_DRAWN = 10, MOST_SKETCHED = 20 };
 
-static const char IDLE[] = "(idle)";
-
 /* These follow the place's columns. */
 enum { BIN, START, END, REGION, EXCLUSIVE, SHARE, GPU_SHARE, COLUMNS };
 
@@ -28,43 +26,37 @@ static uint32_t bin_count(const struct view_options *options)
     return options->bins ? (uint32_t)options->bins : USUAL_BINS;
 }
 
-struct time_rows {
-    struct time_profile profile;
-    enum view_by by;
-};
-
-static void free_rows(void *rows)
-{
-    time_profile_free(&((struct time_rows *)rows)->profile);
-}
-
 static void add_row(void *context, size_t row, struct table *table)
 {
-    struct time_rows *rows = context;
-    struct time_cell cell = time_profile_cell(&rows->profile, row);
-    view_add_place(table, rows->by, &cell.place);
+    struct time_profile *profile = context;
+    struct time_cell cell = time_profile_cell(profile, row);
+    view_add_place(table, profile->by, &cell.place);
     table_integer(table, cell.bin);
     table_integer(table, cell.span.start);
     table_integer(table, cell.span.end);
-    table_name(table, cell.name ? cell.name : IDLE);
+    table_name(table, cell.name);
     table_integer(table, cell.exclusive);
     table_real(table, cell.cpu_share);
     table_real(table, cell.gpu_share);
 }
 
-bool time_view(struct feed *feed, const struct view_options *options, struct table *table,
-               struct fault *fault)
+bool time_plan(struct view_run *run, struct fault *fault)
 {
-    struct time_rows *rows = table_keep(table, sizeof *rows, free_rows);
-    rows->by = options->by;
-    bool done = metrics_check_bins(options, fault) &&
-                time_profile_of(feed, bin_count(options), options->by, &rows->profile, fault);
-    view_add_place_columns(table, options->by);
-    table_add_columns(table, columns, COLUMNS);
-    table_defer_rows(table, rows->profile.cell_count, add_row, rows);
-    if (!rows->profile.cell_count)
-        metrics_explain_lack(feed, "the trace has no calls that take time", table);
-    return done;
+    struct time_profile *profile = view_keep(run, sizeof *profile, time_profile_free);
+    *profile = (struct time_profile){{run->trace->span, bin_count(&run->options)}, run->options.by};
+    return view_check_bins(&run->options, fault) && view_add_pass(run, time_profile_pass(profile));
+}
+
+bool time_tabulate(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    struct time_profile *profile = run->result;
+    view_add_place_columns(run->table, profile->by);
+    table_add_columns(run->table, columns, COLUMNS);
+    table_defer_rows(run->table, profile->cell_count, add_row, profile);
+    if (!profile->cell_count)
+        view_explain_lack(run, "the trace has no calls that take time");
+    return true;
 }
 
 /* The table's shares, averaged over places, as a series for each region. It shows threads, or GPU streams if
@@ -99,17 +91,6 @@ static bool has_cpu_shares(const struct table *table)
     return false;
 }
 
-static struct plot_axis time_axis(const struct table *table, const struct view_options *options)
-{
-    struct plot_axis axis = {.title = "time", .count = bin_count(options), .type = COLUMN_MOMENT};
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        double start = cell_number(cell_of(table, row, START)), end = cell_number(cell_of(table, row, END));
-        axis.start = row ? fmin(axis.start, start) : start;
-        axis.end = row ? fmax(axis.end, end) : end;
-    }
-    return axis;
-}
-
 static int compare_totals(const void *left, const void *right)
 {
     const struct region_total *a = left, *b = right;
@@ -123,7 +104,7 @@ static struct interner rank_regions(const struct table *table, size_t column, si
     ARRAY(struct region_total) totals = {0};
     for (size_t row = 0; row < table_row_count(table); row++) {
         const char *name = cell_of(table, row, REGION)->text;
-        if (text_equals(name, IDLE))
+        if (text_equals(name, IDLE_TIME))
             continue;
         uint32_t number = interner_add(&names, name, strlen(name));
         array_at(&totals, number)->name = name;
@@ -137,33 +118,27 @@ static struct interner rank_regions(const struct table *table, size_t column, si
     return names;
 }
 
-static size_t place_count(const struct table *table)
-{
-    size_t count = 1, id_columns = min_size(table->columns.count - COLUMNS, 2);
-    uint64_t latest = 0;
-    for (size_t row = 0; id_columns && row < table_row_count(table); row++) {
-        const struct cell *ids = table_row(table, row);
-        uint64_t place = map_pair((uint32_t)ids[0].integer, (uint32_t)ids[id_columns - 1].integer);
-        count += row && place != latest;
-        latest = place;
-    }
-    return count;
-}
-
 /* Regions beyond `most` become one series, and idle time comes last. */
-static struct chart chart_of(const struct table *table, const struct view_options *options, size_t most)
+static struct chart chart_of(const struct view_run *run, size_t most)
 {
-    struct chart chart = {.x = time_axis(table, options), .is_of_gpus = !has_cpu_shares(table)};
+    const struct table *table = run->table;
+    const struct time_profile *profile = run->result;
+    struct chart chart = {.x = {.title = "time",
+                                .count = profile->bins.count,
+                                .type = COLUMN_MOMENT,
+                                .start = (double)profile->bins.span.start,
+                                .end = (double)profile->bins.span.end},
+                          .is_of_gpus = !has_cpu_shares(table)};
     struct interner names = rank_regions(table, share_column(&chart), most);
     size_t others = names.keys.count, idle = others + 1;
     chart.values = memory_zeroed((idle + 1) * chart.x.count, sizeof *chart.values);
     array_extend(&chart.series, idle + 1);
-    double places = (double)place_count(table);
+    double places = (double)profile->places.count;
     for (size_t row = 0; row < table_row_count(table); row++) {
         const char *name = cell_of(table, row, REGION)->text;
         double share = cell_number(cell_of(table, row, share_column(&chart)));
         size_t index =
-            text_equals(name, IDLE) ? idle : min_size(interner_find(&names, name, strlen(name)), others);
+            text_equals(name, IDLE_TIME) ? idle : min_size(interner_find(&names, name, strlen(name)), others);
         double *values = &chart.values[index * chart.x.count];
         values[cell_of(table, row, BIN)->integer] += share / places;
         if (share > 0)
@@ -194,9 +169,7 @@ static struct plot_quantity quantity_of(const struct chart *chart)
 
 void time_draw(const struct view_run *run, struct output *output)
 {
-    const struct table *table = run->table;
-    const struct view_options *options = &run->options;
-    struct chart chart = chart_of(table, options, MOST_DRAWN);
+    struct chart chart = chart_of(run, MOST_DRAWN);
     plot_columns(output, &(struct plot){"Time profile", quantity_of(&chart), chart.x, chart.series.items,
                                         chart.series.count});
     free_chart(&chart);
@@ -204,9 +177,7 @@ void time_draw(const struct view_run *run, struct output *output)
 
 void time_sketch(const struct view_run *run, struct output *output)
 {
-    const struct table *table = run->table;
-    const struct view_options *options = &run->options;
-    struct chart chart = chart_of(table, options, MOST_SKETCHED);
+    struct chart chart = chart_of(run, MOST_SKETCHED);
     ARRAY(const char *) names = {0};
     ARRAY(struct plot_cell) cells = {0};
     double largest = 0;

@@ -1,6 +1,7 @@
 /* The heat maps of a variance result. */
 #include "analysis/variance/views/variance_report.h"
 #include "render/plot/plot.h"
+#include "render/table/table_write.h"
 
 /* Performance at or below this gets the darkest shade. */
 static const double DARKEST = 0.4;
@@ -37,18 +38,21 @@ static void paint(const struct variance_result *result, enum fragment_kind kind,
     array_free(&cells);
 }
 
-void variance_draw(const struct variance_result *result, bool is_coarse, struct output *output)
+void variance_draw(const struct view_run *run, struct output *output)
 {
+    const struct variance_result *result = &((const struct variance *)run->result)->result;
     enum fragment_kind kind = FRAGMENT_COMPUTATION;
     for (int other = FRAGMENT_KIND_COUNT; other-- > 0;)
         if (result->kinds[other].covered)
             kind = (enum fragment_kind)other;
-    paint(result, result->findings.count ? result->findings.items[0].kind : kind, is_coarse, plot_heat,
-          output);
+    paint(result, result->findings.count ? result->findings.items[0].kind : kind, run->options.is_coarse,
+          plot_heat, output);
 }
 
-void variance_sketch(const struct variance_result *result, struct output *output)
+void variance_sketch(const struct view_run *run, struct output *output)
 {
+    const struct variance_result *result = &((const struct variance *)run->result)->result;
+    table_write_findings(run->table, output);
     for (enum fragment_kind kind = 0; kind < FRAGMENT_KIND_COUNT; kind++) {
         if (result->kinds[kind].covered) {
             output_char(output, '\n');

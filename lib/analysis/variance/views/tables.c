@@ -3,12 +3,6 @@
 
 const char *const fragment_kind_names[FRAGMENT_KIND_COUNT] = {"computation", "communication", "io"};
 
-static void add_columns_once(struct table *table, const struct column *columns, size_t count)
-{
-    if (!table->columns.count)
-        table_add_columns(table, columns, count);
-}
-
 void variance_findings_table(const struct variance_result *result, struct table *table)
 {
     static const struct column columns[] = {
@@ -17,8 +11,10 @@ void variance_findings_table(const struct variance_result *result, struct table 
         {"lost_ns", COLUMN_TIME},  {"max_rank_lost_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY},
         {"kind", COLUMN_TEXT},     {"factor", COLUMN_TEXT, COLUMN_SPARSE},
         {"edge", COLUMN_TEXT},     {"edge_lost_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY},
+        {"cause", COLUMN_TEXT},
     };
-    add_columns_once(table, columns, COUNT_OF(columns));
+    if (!table->columns.count)
+        table_add_columns(table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < result->findings.count; i++) {
         const struct finding *finding = &result->findings.items[i];
         const struct edge_loss *worst = finding->edges.count ? finding->edges.items : NULL;
@@ -34,31 +30,40 @@ void variance_findings_table(const struct variance_result *result, struct table 
                                                    : NULL);
         table_text(table, worst ? worst->edge->name : NULL);
         table_integer_if(table, worst != NULL, worst ? worst->lost : 0);
+        table_text(table, finding->is_imbalance ? "imbalance" : "slowdown");
     }
 }
 
-void variance_map_table(const struct variance_result *result, struct table *table)
+static void add_cell(void *context, size_t row, struct table *table)
+{
+    const struct variance_result *result = context;
+    const struct kind_result *kind = result->kinds;
+    for (; row >= kind->map.rows * kind->map.bins; kind++)
+        row -= kind->map.rows * kind->map.bins;
+    const struct heat_map *map = &kind->map;
+    struct evt_span bin = heat_bin(map, row % map->bins);
+    table_name(table, fragment_kind_names[kind - result->kinds]);
+    table_integer(table, result->ranks.items[row / map->bins]);
+    table_integer(table, (int64_t)(row % map->bins));
+    table_integer(table, bin.start);
+    table_integer(table, bin.end);
+    table_real(table, performance_of(map->cells[row].covered, map->cells[row].lost));
+    table_integer(table, map->cells[row].covered);
+    table_integer(table, map->cells[row].lost);
+}
+
+static void list_map(struct variance_result *result, struct table *table)
 {
     static const struct column columns[] = {
         {"kind", COLUMN_TEXT},       {"rank", COLUMN_ID},       {"bin", COLUMN_ID},
         {"start_ns", COLUMN_MOMENT}, {"end_ns", COLUMN_MOMENT}, {"performance", COLUMN_FRACTION, COLUMN_BAR},
         {"covered_ns", COLUMN_TIME}, {"lost_ns", COLUMN_TIME},
     };
-    add_columns_once(table, columns, COUNT_OF(columns));
-    for (size_t kind = 0; kind < FRAGMENT_KIND_COUNT; kind++) {
-        const struct heat_map *map = &result->kinds[kind].map;
-        for (size_t i = 0; i < map->rows * map->bins; i++) {
-            struct evt_span bin = heat_bin(map, i % map->bins);
-            table_text(table, fragment_kind_names[kind]);
-            table_integer(table, result->ranks.items[i / map->bins]);
-            table_integer(table, (int64_t)(i % map->bins));
-            table_integer(table, bin.start);
-            table_integer(table, bin.end);
-            table_real(table, performance_of(map->cells[i].covered, map->cells[i].lost));
-            table_integer(table, map->cells[i].covered);
-            table_integer(table, map->cells[i].lost);
-        }
-    }
+    table_add_columns(table, columns, COUNT_OF(columns));
+    size_t cells = 0;
+    for (size_t kind = 0; kind < FRAGMENT_KIND_COUNT; kind++)
+        cells += result->kinds[kind].map.rows * result->kinds[kind].map.bins;
+    table_defer_rows(table, cells, add_cell, result);
 }
 
 static int most_lost_first(const void *a, const void *b)
@@ -71,7 +76,7 @@ static int most_lost_first(const void *a, const void *b)
     return order ? order : COMPARE(y->fragments, x->fragments);
 }
 
-void variance_edges_table(const struct variance_result *result, struct table *table)
+static void list_edges(const struct variance_result *result, struct table *table)
 {
     static const struct column columns[] = {
         {"lost_ns", COLUMN_TIME, COLUMN_BAR},
@@ -83,7 +88,7 @@ void variance_edges_table(const struct variance_result *result, struct table *ta
         {"kind", COLUMN_TEXT},
         {"edge", COLUMN_TEXT},
     };
-    add_columns_once(table, columns, COUNT_OF(columns));
+    table_add_columns(table, columns, COUNT_OF(columns));
     ARRAY(struct edge_result) edges = {0};
     for (size_t i = 0; i < result->edges.count; i++)
         *array_push(&edges) = result->edges.items[i];
@@ -102,14 +107,14 @@ void variance_edges_table(const struct variance_result *result, struct table *ta
     array_free(&edges);
 }
 
-void variance_coverage_table(const struct variance_result *result, struct table *table)
+static void list_coverage(const struct variance_result *result, struct table *table)
 {
     static const struct column columns[] = {
         {"kind", COLUMN_TEXT},       {"coverage", COLUMN_FRACTION, COLUMN_BAR},
         {"covered_ns", COLUMN_TIME}, {"counted_ns", COLUMN_TIME},
         {"time_ns", COLUMN_TIME},    {"performance", COLUMN_FRACTION},
     };
-    add_columns_once(table, columns, COUNT_OF(columns));
+    table_add_columns(table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < FRAGMENT_KIND_COUNT; i++) {
         const struct kind_result *kind = &result->kinds[i];
         if (!kind->time)
@@ -122,3 +127,59 @@ void variance_coverage_table(const struct variance_result *result, struct table 
         table_real(table, performance_of(kind->covered, kind->lost));
     }
 }
+
+static bool plan(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    struct variance *variance = view_keep(run, sizeof *variance, variance_free);
+    variance->options = run->options.particular ? run->options.particular : &variance_defaults;
+    return view_add_pass(run, variance_pass(variance));
+}
+
+/* Every view starts with the findings in words. */
+static struct variance_result *described(struct view_run *run)
+{
+    struct variance_result *result = &((struct variance *)run->result)->result;
+    variance_describe(run->trace, result, run->table);
+    return result;
+}
+
+static bool tabulate_findings(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    variance_findings_table(described(run), run->table);
+    return true;
+}
+
+static bool tabulate_map(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    list_map(described(run), run->table);
+    return true;
+}
+
+static bool tabulate_edges(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    list_edges(described(run), run->table);
+    return true;
+}
+
+static bool tabulate_coverage(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    list_coverage(described(run), run->table);
+    return true;
+}
+
+const struct view variance_views[] = {
+    {"findings", "slow periods and steady imbalance, worst first", .plan = plan,
+     .tabulate = tabulate_findings, .draw = variance_draw},
+    {"map", "performance by rank and time", .plan = plan, .tabulate = tabulate_map, .draw = variance_draw,
+     .sketch = variance_sketch},
+    {"edges", "the time lost between each pair of calls", .plan = plan, .tabulate = tabulate_edges,
+     .draw = variance_draw},
+    {"coverage", "how much of the run could be compared", .plan = plan, .tabulate = tabulate_coverage,
+     .draw = variance_draw},
+    {0},
+};

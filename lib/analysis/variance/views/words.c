@@ -27,11 +27,18 @@ char *variance_sentence(const struct finding *finding)
 {
     static const char *const verbs[FRAGMENT_KIND_COUNT] = {"ran", "communicated", "did I/O"};
     char *ranks = name_ranks(finding);
-    char *sentence = memory_printf(
-        "%s %s at %.0f%% from %s to %s; %s lost%s.", ranks, verbs[finding->kind],
-        100 * performance_of(finding->covered, finding->lost),
-        text_duration((double)finding->period.start).text, text_duration((double)finding->period.end).text,
-        text_duration((double)finding->lost).text, finding->ranks.count > 1 ? " in all" : "");
+    char *sentence =
+        finding->is_imbalance
+            ? memory_printf("%s took longer than other ranks for the same code nearly every time, %s more%s. "
+                            "That is imbalance: more work, or a slower node.",
+                            ranks, text_duration((double)finding->lost).text,
+                            finding->ranks.count > 1 ? " in all" : "")
+            : memory_printf("%s %s at %.0f%% from %s to %s; %s lost%s.", ranks, verbs[finding->kind],
+                            100 * performance_of(finding->covered, finding->lost),
+                            text_duration((double)finding->period.start).text,
+                            text_duration((double)finding->period.end).text,
+                            text_duration((double)finding->lost).text,
+                            finding->ranks.count > 1 ? " in all" : "");
     free(ranks);
     return sentence;
 }
@@ -109,7 +116,7 @@ void variance_describe(const struct evt_trace *trace, const struct variance_resu
     tell_coverage(result, covered, time, table);
     const struct kind_result *computation = &result->kinds[FRAGMENT_COMPUTATION];
     if (result->findings.count && result->findings.items[0].kind == FRAGMENT_COMPUTATION &&
-        computation->counted < computation->covered / 2)
+        !result->findings.items[0].is_imbalance && computation->counted < computation->covered / 2)
         table_finding(table,
                       "No instruction counter was used: slow means slower than its repeats, which more "
                       "work would also be.");

@@ -1,0 +1,60 @@
+/* More ways for a pass with PASS_CALLS to ask which calls were open: as paths, record by record, or with
+ * values of its own that are larger than a tag. */
+#ifndef EVT_ENGINE_OPEN_CALLS_H
+#define EVT_ENGINE_OPEN_CALLS_H
+
+#include "engine/call_tree.h"
+#include "engine/driver.h"
+
+/* Finds the paths only of the calls that are asked for, and keeps them in the visit's tags. Prepare every
+ * block. Outside any call the path is EVT_ROW_PATH, the root. */
+void call_paths_prepare(struct call_tree *tree, const struct visit *visit);
+uint32_t call_path_of(struct call_tree *tree, const struct visit *visit, uint32_t call);
+
+/* Follows the innermost call through the records of a block. */
+struct call_cursor {
+    const struct call *calls;
+    uint32_t innermost, next; /* indices of calls */
+};
+
+static inline struct call_cursor call_cursor_start(const struct block_calls *calls)
+{
+    return (struct call_cursor){calls->calls, calls->first_new - 1, calls->first_new};
+}
+
+/* Written without a branch, since enters and leaves are equally likely. */
+static inline void call_cursor_pass(struct call_cursor *cursor, const struct evt_record *record)
+{
+    uint32_t opens = evt_opens(record->kind), closes = evt_closes(record->kind);
+    uint32_t outcomes[] = {cursor->innermost, cursor->next, cursor->calls[cursor->innermost].parent};
+    cursor->innermost = outcomes[opens + 2 * closes];
+    cursor->next += opens;
+}
+
+/* A value for each call, which starts zeroed and lasts until the call ends. Keep one of these in a location's
+ * state, and prepare and keep it around every block. Empty when zeroed. */
+struct call_values {
+    size_t size;
+    const struct block_calls *calls;
+    char *of_new_calls;
+    ARRAY(char) by_depth; /* of the calls that were open before the block; depth 0 is outside any call */
+};
+
+/* `room` is the thread's, and holds the values of the block's new calls. */
+void call_values_prepare(struct call_values *values, const struct block_calls *calls, size_t size,
+                         struct bytes *room);
+void call_values_keep(struct call_values *values);
+
+static inline void *call_value_at_depth(const struct call_values *values, size_t depth)
+{
+    return values->by_depth.items + depth * values->size;
+}
+
+static inline void *call_value(const struct call_values *values, uint32_t call)
+{
+    uint32_t first_new = values->calls->first_new;
+    return call < first_new ? call_value_at_depth(values, (size_t)values->calls->base_depth + call)
+                            : values->of_new_calls + (call - first_new) * values->size;
+}
+
+#endif
