@@ -4,7 +4,7 @@
 
 static bool run(struct cli *cli, struct filter *filter)
 {
-    struct evt_writer_options writing = {.keeps = filter_keeps_location, .context = filter};
+    struct evt_writer_options writing = filter_writer_options(filter);
     struct filter_warnings warnings = {0};
     bool done = cli_open_feed(cli, filter_needs(filter)) && cli_open_writer(cli, cli->trace, &writing) &&
                 filter_run(filter, cli->feed, cli->writer, &warnings, &cli->fault);

@@ -82,6 +82,6 @@ messages() {
         messages <run.evt >all
         [[ -s before ]]
         cmp before after
-        same "$(grep -cvxFf all before)" 0
+        same "$(count_lines -vxFf all before)" 0
     done
 }

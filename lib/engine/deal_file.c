@@ -7,16 +7,15 @@
 /* Starting a thread takes about as long as decoding this many bytes. */
 enum { BYTES_WORTH_A_THREAD = 64 << 10 };
 
-/* A location's blocks, as a range of `in_order`. */
-struct location_blocks {
-    size_t first, count;
-};
+/* A file with more blocks is read as a pipe is, so that their list does not grow without bound. */
+enum { MOST_LISTED_BLOCKS = 1 << 20 };
 
 struct file_dealer {
     const struct dealing *dealing;
-    ARRAY(struct listed_block) listed;
-    struct listed_block *in_order; /* by rank, thread and lane */
-    ARRAY(size_t) group_starts;    /* in that order, and its end */
+    struct block_list listed;
+    bool is_excerpt;
+    uint32_t *in_order;         /* the listed blocks by rank, thread and lane */
+    ARRAY(size_t) group_starts; /* in that order, and its end */
     uint64_t bytes;
 
     atomic_size_t next_group;
@@ -29,25 +28,34 @@ struct file_thread {
     size_t next, end; /* what is left of its group */
     struct bytes buffer;
     struct unpacker unpacker;
+    struct evt_block reduced;
 };
 
-static bool list_blocks(struct file_dealer *dealer, struct fault *fault)
+/* STEP_END once all are listed, and STEP_ITEM if there are too many. */
+static enum step list_blocks(struct file_dealer *dealer, struct fault *fault)
 {
+    const struct dealing *dealing = dealer->dealing;
+    enum step step = dealing->excerpt ? excerpt_list(dealing->reader, dealing->excerpt, &dealing->matching,
+                                                     &dealer->listed, fault)
+                                      : STEP_END;
+    dealer->is_excerpt = step == STEP_ITEM;
+    if (step != STEP_END)
+        return dealer->is_excerpt ? STEP_END : STEP_FAILED;
     struct listed_block listed;
-    enum step step;
-    while ((step = reader_next_listed(dealer->dealing->reader, &listed, fault)) == STEP_ITEM) {
+    while ((step = reader_next_listed(dealing->reader, &listed, fault)) == STEP_ITEM &&
+           dealer->listed.count < MOST_LISTED_BLOCKS)
         *array_push(&dealer->listed) = listed;
-        dealer->bytes += listed.stored_size;
-    }
-    return step == STEP_END;
+    return step;
 }
 
 static void group_blocks(struct file_dealer *dealer)
 {
     const struct evt_trace *trace = dealer->dealing->matching.trace;
     size_t *positions = memory_zeroed(trace->locations.count, sizeof *positions);
-    for (size_t i = 0; i < dealer->listed.count; i++)
+    for (size_t i = 0; i < dealer->listed.count; i++) {
         positions[dealer->listed.items[i].location]++;
+        dealer->bytes += dealer->listed.items[i].stored_size;
+    }
 
     uint32_t *sorted = evt_sorted_locations(trace);
     size_t position = 0;
@@ -66,8 +74,7 @@ static void group_blocks(struct file_dealer *dealer)
 
     dealer->in_order = memory_zeroed(position, sizeof *dealer->in_order);
     for (size_t i = 0; i < dealer->listed.count; i++)
-        dealer->in_order[positions[dealer->listed.items[i].location]++] = dealer->listed.items[i];
-    array_free(&dealer->listed);
+        dealer->in_order[positions[dealer->listed.items[i].location]++] = (uint32_t)i;
     free(sorted);
     free(positions);
 }
@@ -77,7 +84,6 @@ static enum step next_block(void *context, struct evt_block **block, struct faul
     struct file_thread *thread = context;
     struct file_dealer *dealer = thread->dealer;
     if (thread->next == thread->end) {
-        /* A thread ends its group even after another has failed, so that the first fault is always found. */
         size_t group = dealer->has_failed ? SIZE_MAX : atomic_fetch_add(&dealer->next_group, 1);
         if (group >= dealer->group_starts.count - 1)
             return STEP_END;
@@ -85,12 +91,15 @@ static enum step next_block(void *context, struct evt_block **block, struct faul
         thread->end = dealer->group_starts.items[group + 1];
     }
     const struct evt_reader *reader = dealer->dealing->reader;
+    const struct listed_block *listed = &dealer->listed.items[dealer->in_order[thread->next++]];
     struct packed_block packed;
-    *block = &thread->unpacker.block;
-    return reader_load(reader, &dealer->in_order[thread->next++], &packed, &thread->buffer, fault) &&
-                   reader_unpack(reader, &thread->unpacker, &packed, fault)
-               ? STEP_ITEM
-               : STEP_FAILED;
+    if (!reader_load(reader, listed, &packed, &thread->buffer, fault))
+        return STEP_FAILED;
+    if (dealer->is_excerpt)
+        *block = excerpt_unpack(reader, &thread->unpacker, listed, &packed, &thread->reduced, fault);
+    else
+        *block = reader_unpack(reader, &thread->unpacker, &packed, fault) ? &thread->unpacker.block : NULL;
+    return *block ? STEP_ITEM : STEP_FAILED;
 }
 
 static bool run_thread(void *context, size_t number, unsigned unused, struct fault *fault)
@@ -104,6 +113,7 @@ static bool run_thread(void *context, size_t number, unsigned unused, struct fau
     dealer->totals[number] = thread.unpacker.totals;
     array_free(&thread.buffer);
     unpacker_free(&thread.unpacker);
+    evt_block_free(&thread.reduced);
     return done;
 }
 
@@ -116,13 +126,20 @@ static bool run_threads(struct file_dealer *dealer, struct fault *fault)
         return false;
     for (size_t i = 1; i < jobs; i++)
         unpacked_totals_add(dealer->totals, &dealer->totals[i]);
-    return reader_end(dealer->dealing->reader, dealer->totals, fault);
+    if (dealer->is_excerpt)
+        reader_end_excerpt(dealer->dealing->reader, dealer->totals, dealer->bytes);
+    return dealer->is_excerpt || reader_end(dealer->dealing->reader, dealer->totals, fault);
 }
 
 bool deal_file(const struct dealing *dealing, struct fault *fault)
 {
     struct file_dealer dealer = {.dealing = dealing};
-    bool done = list_blocks(&dealer, fault);
+    enum step step = list_blocks(&dealer, fault);
+    if (step == STEP_ITEM) {
+        array_free(&dealer.listed);
+        return evt_reader_rewind(dealing->reader, fault) && deal_pipe(dealing, fault);
+    }
+    bool done = step == STEP_END;
     if (done) {
         group_blocks(&dealer);
         done = run_threads(&dealer, fault);

@@ -188,7 +188,8 @@ bool deal_pipe(const struct dealing *dealing, struct fault *fault)
         dealer.threads[i] =
             (struct pipe_thread){.dealer = &dealer, .number = i, .has_batch = PTHREAD_COND_INITIALIZER};
 
-    bool done = start_thread(&dealer) ? deal_blocks(&dealer, fault) : deal_alone(dealing, fault);
+    bool done =
+        dealing->jobs > 1 && start_thread(&dealer) ? deal_blocks(&dealer, fault) : deal_alone(dealing, fault);
 
     for (unsigned i = 0; i < dealer.started; i++) {
         array_free(&dealer.threads[i].queued);

@@ -31,7 +31,5 @@ bool deal(const struct dealing *dealing, struct fault *fault)
 {
     if (dealing->keeps_stored_order)
         return deal_alone(dealing, fault);
-    if (reader_is_file(dealing->reader))
-        return deal_file(dealing, fault);
-    return dealing->jobs > 1 ? deal_pipe(dealing, fault) : deal_alone(dealing, fault);
+    return reader_is_file(dealing->reader) ? deal_file(dealing, fault) : deal_pipe(dealing, fault);
 }

@@ -2,12 +2,12 @@
 #ifndef EVT_ENGINE_DEALER_H
 #define EVT_ENGINE_DEALER_H
 
-#include "evt/match/matcher.h"
-#include "evt/reader_parts.h"
+#include "evt/excerpt.h"
 
 struct dealing {
     struct evt_reader *reader;
     struct matcher_options matching;
+    const struct excerpt *excerpt; /* NULL for the whole stream */
     unsigned jobs;
     bool keeps_ranks_whole, keeps_stored_order;
 
@@ -19,7 +19,7 @@ struct dealing {
 /* Reads the stream to its end, and checks that it is whole. */
 bool deal(const struct dealing *dealing, struct fault *fault);
 
-/* The two ways to do so, and what they share. */
+/* The ways to do so, and what they share. */
 
 /* Each thread reads whole locations, one after another, wherever their blocks lie. */
 bool deal_file(const struct dealing *dealing, struct fault *fault);

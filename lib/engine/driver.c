@@ -138,7 +138,8 @@ static bool conclude(const struct run *run, size_t index, unsigned jobs, bool do
     return done && (!pass->finish || pass->finish(pass->result, run->trace, fault));
 }
 
-bool driver_run(struct feed *feed, const struct pass *passes, size_t count, struct fault *fault)
+bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const struct pass *passes,
+                        size_t count, struct fault *fault)
 {
     struct run run = {.trace = feed_trace(feed), .passes = passes, .pass_count = count};
     run.turns = memory_zeroed(count, sizeof *run.turns);
@@ -147,6 +148,7 @@ bool driver_run(struct feed *feed, const struct pass *passes, size_t count, stru
         pthread_mutex_init(&run.turns[i], NULL);
     }
     struct dealing dealing = {.reader = feed_reader(feed),
+                              .excerpt = excerpt,
                               .jobs = feed_jobs(feed),
                               .keeps_ranks_whole = run.needs & PASS_WHOLE_RANKS,
                               .keeps_stored_order = run.needs & PASS_STORED_ORDER,
@@ -165,4 +167,9 @@ bool driver_run(struct feed *feed, const struct pass *passes, size_t count, stru
     free(run.workers);
     free(run.turns);
     return done;
+}
+
+bool driver_run(struct feed *feed, const struct pass *passes, size_t count, struct fault *fault)
+{
+    return driver_run_excerpt(feed, NULL, passes, count, fault);
 }

@@ -27,6 +27,7 @@
 #define EVT_ENGINE_DRIVER_H
 
 #include "evt/calls.h"
+#include "evt/excerpt.h"
 #include "evt/feed.h"
 
 enum pass_need {
@@ -74,5 +75,10 @@ struct pass {
 /* Reads the whole feed, on as many threads as feed_jobs says. A feed that was opened with FEED_REWIND can be
  * run again. */
 bool driver_run(struct feed *feed, const struct pass *passes, size_t count, struct fault *fault);
+
+/* The same, but of a file with an index it reads only what the excerpt needs (evt/excerpt.h). The passes must
+ * still leave out what they do not want, and a location may end without its last block. */
+bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const struct pass *passes,
+                        size_t count, struct fault *fault);
 
 #endif

@@ -78,6 +78,22 @@ size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time
     return first;
 }
 
+/* Going backwards, the only branch that depends on the records is for the few calls that stay open. */
+size_t evt_find_open_calls(const struct evt_block *block, size_t first, size_t end,
+                           struct record_indices *openers)
+{
+    int64_t closed = 0;
+    for (size_t i = end; i-- > first;) {
+        unsigned kind = block->records.items[i].kind;
+        closed += (int)evt_closes(kind) - (int)evt_opens(kind);
+        if (UNLIKELY(closed < 0)) {
+            *array_push(openers) = (uint16_t)i;
+            closed = 0;
+        }
+    }
+    return (size_t)closed;
+}
+
 bool evt_block_is_full(const struct evt_block *block)
 {
     return block->records.count >= EVT_BLOCK_USUAL_RECORDS || block->details.count >= USUAL_DETAILS ||
@@ -88,7 +104,7 @@ void evt_block_clear(struct evt_block *block)
 {
     block->records.count = block->details.count = block->owners.count = block->text.count = 0;
     block->loose_ends.count = 0;
-    block->last = false;
+    block->last = block->has_encoded_fields = false;
     block->encoded = (struct cursor){0};
 }
 

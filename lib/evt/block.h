@@ -12,6 +12,8 @@ enum {
     EVT_BLOCK_MAX_SIZE = 64 << 20, /* bytes of a block in a stream, uncompressed */
 };
 
+#define EVT_KIND_BIT(kind) (UINT64_C(1) << (kind))
+
 /* Empty when zeroed. */
 struct evt_block {
     uint32_t location;
@@ -25,6 +27,7 @@ struct evt_block {
     /* The times, kinds and subjects as they were read. While this is set a writer copies it instead of
      * encoding them again, so change only fields, or empty it. */
     struct cursor encoded;
+    bool has_encoded_fields; /* nothing has changed them since they were read, so a writer copies them too */
 
     /* Of a block that was read, for the matcher: the records that open or close calls, or switch tasks, but
      * for enters and leaves that pair up with none of these between them. Usually few are left. */
@@ -68,6 +71,16 @@ static inline size_t evt_attributes_end(const struct evt_block *block, size_t in
 
 /* The index of the first record from `first` on that is later than `time`, or the block's count. */
 size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time);
+
+struct record_indices {
+    uint16_t *items;
+    size_t count, capacity;
+};
+
+/* Lists the records from `first` up to `end` that open calls which are not closed there, innermost first.
+ * Returns how many earlier calls those records close. */
+size_t evt_find_open_calls(const struct evt_block *block, size_t first, size_t end,
+                           struct record_indices *openers);
 
 /* Appends a record of a kind without fields. The caller keeps the block under EVT_BLOCK_MAX_RECORDS. */
 static inline void evt_block_add_bare(struct evt_block *block, int64_t time, enum evt_kind kind,

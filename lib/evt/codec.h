@@ -21,10 +21,26 @@ static inline unsigned codec_predictor(unsigned kind, uint32_t subject)
 /* NULL, or what is wrong with the times of a block whose longest step takes `widest` bytes. */
 const char *codec_check_times(const struct evt_record *records, size_t count, uint64_t widest);
 
+/* The records of a block that open or close calls, but for enters and leaves that pair up plainly. */
+struct call_edge {
+    uint32_t region;
+    bool opens;
+};
+
+struct call_edges {
+    struct call_edge *items;
+    size_t count, capacity;
+};
+
+/* For a block that was decoded. */
+void codec_list_edges(const struct evt_block *block, struct call_edges *edges);
+
 /* Ready when zeroed. */
 struct encoder {
     struct bytes payload;
     size_t column_ends[CODEC_COLUMNS];
+    uint64_t kinds; /* a bit for each kind with fields in the block */
+    struct call_edges edges;
     size_t op_count;
     ARRAY(uint16_t) enter_ops; /* by region; 0 if the block has not entered it */
     ARRAY(uint32_t) entered;
@@ -34,7 +50,7 @@ struct encoder {
     ARRAY(uint32_t) stack;
 };
 
-/* Fills encoder->payload. False if the times run backwards or are out of range. */
+/* Fills the encoder's payload, kinds and edges. False if the times run backwards or are out of range. */
 bool encode_block(struct encoder *encoder, const struct evt_block *block);
 void encoder_free(struct encoder *encoder);
 

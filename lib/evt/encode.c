@@ -41,6 +41,24 @@ static uint16_t add_op(struct encoder *encoder, const struct evt_record *record)
     return op;
 }
 
+void codec_list_edges(const struct evt_block *block, struct call_edges *edges)
+{
+    edges->count = 0;
+    for (size_t i = 0; i < block->loose_ends.count; i++) {
+        const struct evt_record *record = &block->records.items[block->loose_ends.items[i]];
+        if (evt_opens(record->kind) || evt_closes(record->kind))
+            *array_push(edges) = (struct call_edge){record->subject, evt_opens(record->kind)};
+    }
+}
+
+/* Moves the calls on the encoder's stack to its edges, and returns the top of the emptied stack. */
+static uint32_t *list_open_enters(struct encoder *encoder, const uint32_t *top)
+{
+    for (const uint32_t *region = encoder->stack.items; region < top;)
+        *array_push(&encoder->edges) = (struct call_edge){*++region, true};
+    return encoder->stack.items;
+}
+
 /* A leave of the innermost call that this block entered loses its subject, so that nearly all share one op.
  */
 static void choose_ops(struct encoder *encoder, const struct evt_record *records, size_t count)
@@ -48,7 +66,7 @@ static void choose_ops(struct encoder *encoder, const struct evt_record *records
     clear_dictionary(encoder);
     uint8_t *restrict low = array_reserve(&encoder->low_ops, count);
     uint8_t *restrict high = array_reserve(&encoder->high_ops, count);
-    uint32_t *restrict top = array_reserve(&encoder->stack, count + 2);
+    uint32_t *top = array_reserve(&encoder->stack, count + 2);
     *top = EVT_NONE;
     const uint16_t *enter_ops = encoder->enter_ops.items;
     size_t known_regions = encoder->enter_ops.count;
@@ -71,11 +89,16 @@ static void choose_ops(struct encoder *encoder, const struct evt_record *records
             op = add_op(encoder, &records[i]);
         low[i] = (uint8_t)op;
         high[i] = (uint8_t)(op >> 8);
-        if (leaves == 0)
+        if (leaves == 0) {
             *++top = subject;
+        } else if (evt_opens(records[i].kind) || evt_closes(records[i].kind)) {
+            top = list_open_enters(encoder, top);
+            *array_push(&encoder->edges) = (struct call_edge){subject, evt_opens(records[i].kind)};
+        }
         enter_ops = encoder->enter_ops.items;
         known_regions = encoder->enter_ops.count;
     }
+    list_open_enters(encoder, top);
 }
 
 static void encode_ops(struct encoder *encoder, const struct evt_record *records, size_t count)
@@ -173,7 +196,9 @@ static bool encode_outline(struct encoder *encoder, const struct evt_block *bloc
 {
     struct bytes *payload = &encoder->payload;
     size_t count = block->records.count;
+    encoder->edges.count = 0;
     if (block->encoded.at) {
+        codec_list_edges(block, &encoder->edges);
         /* An op is as a rule one byte, which is exact enough for the compressor. */
         encoder->column_ends[0] = payload->count + min_size(count, cursor_left(&block->encoded));
         bytes_add(payload, block->encoded.at, cursor_left(&block->encoded));
@@ -197,19 +222,28 @@ bool encode_block(struct encoder *encoder, const struct evt_block *block)
     encoder->column_ends[1] = payload->count;
 
     start = begin_section(payload);
-    encode_fields(payload, block);
+    if (block->encoded.at && block->has_encoded_fields)
+        bytes_add(payload, block->encoded.end + SECTION_HEADER, load_le32(block->encoded.end));
+    else
+        encode_fields(payload, block);
     end_section(payload, start);
 
     start = begin_section(payload);
     bytes_add(payload, block->text.items, block->text.count);
     end_section(payload, start);
     encoder->column_ends[2] = payload->count;
+
+    uint64_t kinds = 0;
+    for (size_t i = 0; i < block->details.count; i++)
+        kinds |= EVT_KIND_BIT(evt_owner(block, i)->kind);
+    encoder->kinds = kinds;
     return true;
 }
 
 void encoder_free(struct encoder *encoder)
 {
     array_free(&encoder->payload);
+    array_free(&encoder->edges);
     array_free(&encoder->enter_ops);
     array_free(&encoder->entered);
     map_free(&encoder->other_ops);

@@ -14,7 +14,7 @@ enum {
     END_PAYLOAD_SIZE = 24,
 };
 
-enum frame_type { FRAME_DEFINITIONS = 1, FRAME_RECORDS = 2, FRAME_END = 3 };
+enum frame_type { FRAME_DEFINITIONS = 1, FRAME_RECORDS = 2, FRAME_END = 3, FRAME_INDEX = 4 };
 enum frame_flag { FRAME_COMPRESSED = 1, FRAME_LAST = 2 };
 
 struct frame_header {

@@ -197,13 +197,18 @@ void frame_input_seek(struct frame_input *input, uint64_t offset, uint32_t seria
     input->position = input->buffer.count = 0;
 }
 
+bool frame_input_bytes_at(const struct frame_input *input, uint64_t offset, void *bytes, size_t size)
+{
+    return file_read_at(input->descriptor, bytes, size, (uint64_t)input->file_start + offset);
+}
+
 const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t offset, uint32_t stored_size,
                                     struct frame_header *header, struct bytes *buffer, struct fault *fault)
 {
     size_t size = FRAME_HEADER_SIZE + (size_t)stored_size;
     uint8_t *packed = array_reserve(buffer, size + CODEC_PADDING);
     memset(packed + size, 0, CODEC_PADDING);
-    if (!file_read_at(input->descriptor, packed, size, (uint64_t)input->file_start + offset)) {
+    if (!frame_input_bytes_at(input, offset, packed, size)) {
         fault_set_at(fault, input->name, "byte", offset, "%s", strerror(errno));
         return NULL;
     }

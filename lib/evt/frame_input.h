@@ -42,6 +42,9 @@ void frame_input_seek(struct frame_input *input, uint64_t offset, uint32_t seria
 const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t offset, uint32_t stored_size,
                                     struct frame_header *header, struct bytes *buffer, struct fault *fault);
 
+/* Reads some bytes of a file in the same way. False with errno set. */
+bool frame_input_bytes_at(const struct frame_input *input, uint64_t offset, void *bytes, size_t size);
+
 /* Fails if anything follows the end mark. */
 bool frame_input_expect_end(struct frame_input *input, struct fault *fault);
 

@@ -1,37 +1,13 @@
 /* Follows a stream from block to block: enters its definitions, and holds its records against the end mark.
  */
-#include "evt/reader_parts.h"
+#include "evt/reader_private.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/files/file.h"
-#include "evt/entries.h"
-#include "evt/frame_input.h"
 
 static const uint32_t early_flags = EVT_MATCHED | EVT_PROFILE | EVT_UNALIGNED;
-
-/* What starts afresh with a rewind. */
-struct reading {
-    uint64_t offset; /* of the block in hand */
-    struct frame_header header;
-    bool has_header;      /* the header in hand is of records or of the end mark, and its payload is next */
-    uint32_t definitions; /* blocks of them so far */
-    struct frame_totals promised; /* by the end mark */
-    struct evt_reader_totals totals;
-    struct unpacker unpacker;
-    bool has_ended;
-    uint32_t next_to_end; /* after salvage: locations below it have had their last block */
-};
-
-struct evt_reader {
-    struct evt_trace *trace;
-    struct frame_input input;
-    bool knows_span, has_noted_skipped;
-    struct entry_reader entries;
-    ARRAY(struct defined) defined; /* by the number of blocks of definitions that have been entered */
-    struct reading reading;
-};
 
 static bool reject(const struct evt_reader *reader, const char *problem, struct fault *fault)
 {
@@ -56,6 +32,14 @@ bool reader_is_file(const struct evt_reader *reader)
     return input->is_file && !input->options.await_more && !input->options.salvage;
 }
 
+bool reader_take_span(struct evt_reader *reader, struct evt_span span)
+{
+    reader->knows_span = span.start > -EVT_TIME_LIMIT && span.start <= span.end && span.end < EVT_TIME_LIMIT;
+    if (reader->knows_span)
+        reader->trace->span = span;
+    return reader->knows_span;
+}
+
 /* Takes the span from the end mark. If that is not there, reading the stream will say what is wrong. */
 static void peek_span(struct evt_reader *reader)
 {
@@ -65,13 +49,8 @@ static void peek_span(struct evt_reader *reader)
     const uint8_t *payload =
         frame_input_block_at(&reader->input, offset, END_PAYLOAD_SIZE, &header, &buffer, &(struct fault){0});
     if (payload && header.type == FRAME_END && header.size == END_PAYLOAD_SIZE &&
-        !unpack_payload(&reader->reading.unpacker, &header, &payload)) {
-        struct evt_span span = frame_unpack_totals(payload).span;
-        reader->knows_span =
-            span.start > -EVT_TIME_LIMIT && span.start <= span.end && span.end < EVT_TIME_LIMIT;
-        if (reader->knows_span)
-            reader->trace->span = span;
-    }
+        !unpack_payload(&reader->reading.unpacker, &header, &payload))
+        reader_take_span(reader, frame_unpack_totals(payload).span);
     array_free(&buffer);
 }
 
@@ -84,7 +63,7 @@ static const uint8_t *take_payload(struct evt_reader *reader, struct fault *faul
     return !problem || reject(reader, problem, fault) ? payload : NULL;
 }
 
-static bool enter_definitions(struct evt_reader *reader, const uint8_t *payload, pthread_rwlock_t *tables,
+bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload, pthread_rwlock_t *tables,
                               struct fault *fault)
 {
     if (++reader->reading.definitions < reader->defined.count)
@@ -106,6 +85,42 @@ static bool enter_definitions(struct evt_reader *reader, const uint8_t *payload,
     return !problem || reject(reader, problem, fault);
 }
 
+/* A full reading does not use the index, but holds it against the blocks: the hashes of its entries must add
+ * up to those that the blocks deserve. */
+static bool sum_index(struct evt_reader *reader, const uint8_t *payload, struct fault *fault)
+{
+    struct reading *reading = &reader->reading;
+    struct cursor entries = cursor_over(payload, reading->header.size);
+    struct index_link previous;
+    bool is_sound = index_read_trailer(&entries, &previous) &&
+                    previous.offset == reading->last_index.offset &&
+                    previous.size == reading->last_index.size;
+    uint64_t offset = reading->last_index.offset
+                          ? reading->last_index.offset + FRAME_HEADER_SIZE + reading->last_index.size
+                          : STREAM_HEADER_SIZE;
+    for (struct index_entry entry; is_sound && cursor_left(&entries);
+         offset += FRAME_HEADER_SIZE + entry.stored_size) {
+        is_sound = index_read_entry(&entries, &entry);
+        reading->unmet_entries += index_entry_hash(&entry, offset);
+    }
+    reading->last_index = (struct index_link){reading->offset, reading->header.stored_size};
+    return is_sound || reader_reject_index(reader, reading->offset, fault);
+}
+
+static bool take_other_block(struct evt_reader *reader, pthread_rwlock_t *tables, struct fault *fault)
+{
+    struct reading *reading = &reader->reading;
+    const uint8_t *payload = take_payload(reader, fault);
+    if (!payload)
+        return false;
+    if (reading->header.type == FRAME_INDEX)
+        return sum_index(reader, payload, fault);
+    struct index_entry entry = index_plain_entry(&reading->header);
+    reading->unmet_entries -= index_entry_hash(&entry, reading->offset);
+    return reading->header.type != FRAME_DEFINITIONS ||
+           reader_enter_definitions(reader, payload, tables, fault);
+}
+
 /* Goes on to the header of the next block of records, or of the end mark. */
 static bool find_records(struct evt_reader *reader, pthread_rwlock_t *tables, struct fault *fault)
 {
@@ -116,11 +131,7 @@ static bool find_records(struct evt_reader *reader, pthread_rwlock_t *tables, st
             return false;
         reading->totals.bytes = reader->input.offset + reading->header.stored_size;
         reading->has_header = reading->header.type == FRAME_RECORDS || reading->header.type == FRAME_END;
-        if (reading->has_header)
-            break;
-        const uint8_t *payload = take_payload(reader, fault);
-        if (!payload ||
-            (reading->header.type == FRAME_DEFINITIONS && !enter_definitions(reader, payload, tables, fault)))
+        if (!reading->has_header && !take_other_block(reader, tables, fault))
             return false;
     }
     return true;
@@ -180,7 +191,8 @@ enum step reader_next_listed(struct evt_reader *reader, struct listed_block *lis
     *listed = (struct listed_block){.offset = packed.offset,
                                     .stored_size = packed.header.stored_size,
                                     .location = packed.location,
-                                    .definitions = reader->reading.definitions};
+                                    .definitions = reader->reading.definitions,
+                                    .open_calls = WHOLE_BLOCK};
     return STEP_ITEM;
 }
 
@@ -209,7 +221,8 @@ bool reader_unpack(const struct evt_reader *reader, struct unpacker *unpacker,
 
 static void keep_totals(struct evt_reader *reader, const struct unpacked_totals *seen)
 {
-    reader->trace->span = seen->records.span;
+    if (!reader->knows_span)
+        reader->trace->span = seen->records.span;
     reader->reading.totals.records = seen->records.records;
     if (!reader->has_noted_skipped)
         evt_note(reader->trace, EVT_DROPPED, "records of kinds that need a newer evtools",
@@ -223,8 +236,16 @@ bool reader_end(struct evt_reader *reader, const struct unpacked_totals *seen, s
         return reject(reader, "the end mark's totals are not those of the blocks", fault);
     if (seen->open_locations)
         return reject(reader, "a location lacks its last block", fault);
+    if (reader->reading.last_index.offset && seen->entry_hashes != reader->reading.unmet_entries)
+        return reader_reject_index(reader, reader->reading.last_index.offset, fault);
     keep_totals(reader, seen);
     return true;
+}
+
+void reader_end_excerpt(struct evt_reader *reader, const struct unpacked_totals *seen, uint64_t bytes)
+{
+    keep_totals(reader, seen);
+    reader->reading.totals.bytes = bytes;
 }
 
 /* After damage, the locations that were under way get an empty last block. */
@@ -287,7 +308,7 @@ static bool begin_reading(struct evt_reader *reader, struct fault *fault)
 
 bool evt_reader_rewind(struct evt_reader *reader, struct fault *fault)
 {
-    if (!reader->input.options.rewindable)
+    if (!reader->input.is_file)
         return failf(fault, "%s: cannot be read a second time", reader->input.name);
     frame_input_seek(&reader->input, STREAM_HEADER_SIZE, 0);
     return begin_reading(reader, fault);

@@ -15,6 +15,17 @@ struct listed_block {
     uint32_t stored_size;
     uint32_t location;
     uint32_t definitions; /* how many blocks of definitions precede it */
+
+    /* Of a block that the index lists. */
+    uint32_t entry_hash; /* index_entry_own_hash */
+    uint32_t open_calls; /* of a block before a window: how many of its calls reach it; else WHOLE_BLOCK */
+};
+
+#define WHOLE_BLOCK UINT32_MAX
+
+struct block_list {
+    struct listed_block *items;
+    size_t count, capacity;
 };
 
 /* Whether the blocks can be listed and loaded in any order. */
@@ -38,5 +49,18 @@ bool reader_unpack(const struct evt_reader *reader, struct unpacker *unpacker,
 
 /* After STEP_END: holds what was unpacked against the end mark. */
 bool reader_end(struct evt_reader *reader, const struct unpacked_totals *seen, struct fault *fault);
+
+typedef void index_visitor(void *context, const struct listed_block *listed, const struct index_entry *entry);
+
+/* Instead of listing a file block by block: enters its definitions, and shows each block of records that its
+ * index names. Returns STEP_ITEM after the last, and STEP_END, with nothing done, if there is no index. */
+enum step reader_walk_index(struct evt_reader *reader, index_visitor *visit, void *context,
+                            struct fault *fault);
+
+/* After that: takes note of how much was read. */
+void reader_end_excerpt(struct evt_reader *reader, const struct unpacked_totals *seen, uint64_t bytes);
+
+/* Reports that the index is wrong about the block at an offset. Always false. */
+bool reader_reject_index(const struct evt_reader *reader, uint64_t offset, struct fault *fault);
 
 #endif

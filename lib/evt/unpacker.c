@@ -4,11 +4,9 @@
 
 #include "base/hash.h"
 
-#define KIND_BIT(kind) (UINT64_C(1) << (kind))
-
-static const uint64_t profile_kinds =
-    KIND_BIT(EVT_ROW) | KIND_BIT(EVT_ROW_VALUE) | KIND_BIT(EVT_TRAFFIC) | KIND_BIT(EVT_STATISTIC);
-static const uint64_t shared_kinds = KIND_BIT(EVT_ATTRIBUTE) | KIND_BIT(EVT_SKIPPED);
+static const uint64_t profile_kinds = EVT_KIND_BIT(EVT_ROW) | EVT_KIND_BIT(EVT_ROW_VALUE) |
+                                      EVT_KIND_BIT(EVT_TRAFFIC) | EVT_KIND_BIT(EVT_STATISTIC);
+static const uint64_t shared_kinds = EVT_KIND_BIT(EVT_ATTRIBUTE) | EVT_KIND_BIT(EVT_SKIPPED);
 
 const char *unpack_payload(struct unpacker *unpacker, const struct frame_header *header,
                            const uint8_t **payload)
@@ -66,6 +64,17 @@ static const char *check_order(struct unpacker *unpacker)
     return NULL;
 }
 
+static void describe_block(struct unpacker *unpacker, const struct packed_block *packed)
+{
+    const struct evt_block *block = &unpacker->block;
+    struct block_outline outline;
+    codec_list_edges(block, &unpacker->edges);
+    index_outline(&outline, block, unpacker->decoder.kinds, &unpacker->edges);
+    unpacker->entry =
+        index_describe(&unpacker->locations.items[block->location].index, &packed->header, block, &outline);
+    unpacker->totals.entry_hashes += index_entry_hash(&unpacker->entry, packed->offset);
+}
+
 const char *unpack_records(struct unpacker *unpacker, const struct packed_block *packed)
 {
     struct evt_block *block = &unpacker->block;
@@ -77,8 +86,9 @@ const char *unpack_records(struct unpacker *unpacker, const struct packed_block 
     block->last = packed->header.flags & FRAME_LAST;
     if ((problem = check_contents(unpacker, &packed->defined)) || (problem = check_order(unpacker)))
         return problem;
+    describe_block(unpacker, packed);
     frame_add_records(&unpacker->totals.records, block->records.items, block->records.count);
-    for (size_t i = 0; unpacker->decoder.kinds & KIND_BIT(EVT_SKIPPED) && i < block->records.count; i++)
+    for (size_t i = 0; unpacker->decoder.kinds & EVT_KIND_BIT(EVT_SKIPPED) && i < block->records.count; i++)
         unpacker->totals.skipped_records += block->records.items[i].kind == EVT_SKIPPED;
     return NULL;
 }
@@ -87,12 +97,16 @@ void unpacked_totals_add(struct unpacked_totals *sum, const struct unpacked_tota
 {
     frame_add_totals(&sum->records, &part->records);
     sum->skipped_records += part->skipped_records;
+    sum->entry_hashes += part->entry_hashes;
     sum->open_locations += part->open_locations;
 }
 
 void unpacker_free(struct unpacker *unpacker)
 {
+    for (size_t i = 0; i < unpacker->locations.count; i++)
+        location_index_free(&unpacker->locations.items[i].index);
     array_free(&unpacker->locations);
+    array_free(&unpacker->edges);
     evt_block_free(&unpacker->block);
     ZSTD_freeDCtx(unpacker->decompressor);
     array_free(&unpacker->decompressed);

@@ -3,8 +3,7 @@
 #ifndef EVT_UNPACKER_H
 #define EVT_UNPACKER_H
 
-#include "evt/codec.h"
-#include "evt/frame.h"
+#include "evt/index.h"
 
 /* What a stream has defined up to some block, which is all that the block may refer to. */
 struct defined {
@@ -26,6 +25,7 @@ struct unpacked_totals {
     struct frame_totals records;
     uint64_t skipped_records; /* of kinds that this version does not know */
     size_t open_locations;
+    uint64_t entry_hashes; /* the sum of those that the index must have for the blocks */
 };
 
 enum location_phase { LOCATION_NOT_BEGUN, LOCATION_UNDER_WAY, LOCATION_ENDED };
@@ -33,6 +33,7 @@ enum location_phase { LOCATION_NOT_BEGUN, LOCATION_UNDER_WAY, LOCATION_ENDED };
 struct location_progress {
     enum location_phase phase;
     int64_t last_time;
+    struct location_index index;
 };
 
 /* Ready when zeroed. */
@@ -41,10 +42,12 @@ struct unpacker {
     struct unpacked_totals totals;
     ARRAY(struct location_progress) locations;
     struct evt_block block;
+    struct index_entry entry; /* as that block should have it */
 
     struct ZSTD_DCtx_s *decompressor;
     struct bytes decompressed;
     struct decoder decoder;
+    struct call_edges edges;
 };
 
 /* These two return NULL, or what is wrong with the block. */

@@ -6,15 +6,18 @@
 #include <zstd.h>
 
 #include "base/hash.h"
-#include "evt/codec.h"
 #include "evt/entries.h"
-#include "evt/frame.h"
+#include "evt/index.h"
 
 enum { COMPRESSION_LEVEL = 1, USUAL_DEFINITIONS_SIZE = 256 << 10, FLUSH_SLACK = 256 };
+
+/* The index goes out in blocks of this size, so that it takes no more memory for a longer stream. */
+enum { USUAL_INDEX_SIZE = 64 << 10 };
 
 /* One thread's means of preparing a block. */
 struct packer {
     struct encoder encoder;
+    struct block_outline outline;
     ZSTD_CCtx *compressor;
     struct bytes compressed;
     struct frame_header header;
@@ -25,6 +28,7 @@ struct packer {
 struct location_state {
     bool is_kept, has_ended, has_records;
     int64_t last_time;
+    struct location_index index;
 };
 
 struct evt_writer {
@@ -40,6 +44,11 @@ struct evt_writer {
     struct packer definitions;
     size_t entries_written;
     ARRAY(struct location_state) locations;
+    struct interner own_paths; /* as entries */
+    size_t own_paths_written;
+    struct packer index;
+    struct index_link last_index;
+    uint64_t offset;
     uint32_t serial;
     struct frame_totals totals;
     struct fault fault;
@@ -120,6 +129,25 @@ static void send_block(struct evt_writer *writer, struct packer *packer)
     frame_pack_header(&packer->header, packed);
     output_write(writer->output, packed, sizeof packed);
     output_write(writer->output, packer->stored, packer->header.stored_size);
+    writer->offset += sizeof packed + packer->header.stored_size;
+}
+
+static void send_index(struct evt_writer *writer)
+{
+    struct bytes *payload = &writer->index.encoder.payload;
+    index_write_trailer(payload, &writer->last_index);
+    writer->last_index = (struct index_link){writer->offset, (uint32_t)payload->count};
+    pack(&writer->index, FRAME_INDEX, false);
+    send_block(writer, &writer->index);
+    payload->count = 0;
+}
+
+static void send_with_entry(struct evt_writer *writer, struct packer *packer, struct index_entry entry)
+{
+    if (writer->index.encoder.payload.count >= USUAL_INDEX_SIZE)
+        send_index(writer);
+    send_block(writer, packer);
+    index_write_entry(&writer->index.encoder.payload, &entry);
 }
 
 /* Sends the entries collected so far, if they make at least `size` bytes. */
@@ -130,7 +158,7 @@ static void send_entries(struct evt_writer *writer, size_t size)
         return;
     encoder->column_ends[CODEC_COLUMNS - 1] = encoder->payload.count;
     pack(&writer->definitions, FRAME_DEFINITIONS, writer->options.compress);
-    send_block(writer, &writer->definitions);
+    send_with_entry(writer, &writer->definitions, index_plain_entry(&writer->definitions.header));
     encoder->payload.count = 0;
 }
 
@@ -138,6 +166,8 @@ static bool keeps_entry(struct evt_writer *writer, size_t entry)
 {
     const struct evt_trace *trace = writer->trace;
     char tag = trace->entries.keys.items[entry].bytes[0];
+    if (tag == ENTRY_PATH)
+        return !writer->options.has_own_paths;
     if (tag != ENTRY_LOCATION && tag != ENTRY_LANE)
         return true;
     uint32_t id = trace->entry_ids.items[entry];
@@ -159,6 +189,11 @@ static void send_definitions(struct evt_writer *writer)
         send_entries(writer, USUAL_DEFINITIONS_SIZE);
     }
     pthread_mutex_unlock(&trace->lock);
+    for (; writer->own_paths_written < writer->own_paths.keys.count; writer->own_paths_written++) {
+        const struct interned *entry = &writer->own_paths.keys.items[writer->own_paths_written];
+        entries_write(&writer->definitions.encoder.payload, entry->bytes, entry->size);
+        send_entries(writer, USUAL_DEFINITIONS_SIZE);
+    }
     send_entries(writer, 1);
 }
 
@@ -192,7 +227,9 @@ static void send_records(struct evt_writer *writer, struct packer *packer, const
     frame_add_records(&writer->totals, records, count);
     packer->header.location = block->location;
     packer->header.flags |= block->last ? FRAME_LAST : 0;
-    send_block(writer, packer);
+    if (is_encoded)
+        send_with_entry(writer, packer,
+                        index_describe(&state->index, &packer->header, block, &packer->outline));
 }
 
 struct evt_writer *evt_writer_new(struct output *output, struct evt_trace *trace,
@@ -208,15 +245,28 @@ struct evt_writer *evt_writer_new(struct output *output, struct evt_trace *trace
     uint8_t header[STREAM_HEADER_SIZE] = FRAME_MAGIC;
     store_le32(header + MAGIC_SIZE, FRAME_VERSION);
     output_write(output, header, sizeof header);
+    writer->offset = sizeof header;
     return writer;
+}
+
+uint32_t evt_writer_define_path(struct evt_writer *writer, uint32_t parent, uint32_t region)
+{
+    uint8_t entry[1 + 2 * VARINT_MAX_SIZE] = {ENTRY_PATH};
+    const uint8_t *end = store_varint(store_varint(entry + 1, (uint32_t)(parent + 1)), region);
+    pthread_mutex_lock(&writer->lock);
+    uint32_t id = interner_add(&writer->own_paths, entry, (size_t)(end - entry));
+    pthread_mutex_unlock(&writer->lock);
+    return id;
 }
 
 void evt_write_block(struct evt_writer *writer, const struct evt_block *block)
 {
     struct packer *packer = borrow_packer(writer);
     bool is_encoded = encode_block(&packer->encoder, block);
-    if (is_encoded)
+    if (is_encoded) {
         pack(packer, FRAME_RECORDS, writer->options.compress);
+        index_outline(&packer->outline, block, packer->encoder.kinds, &packer->encoder.edges);
+    }
     pthread_mutex_lock(&writer->lock);
     send_records(writer, packer, block, is_encoded);
     pthread_mutex_unlock(&writer->lock);
@@ -259,6 +309,7 @@ bool evt_writer_finish(struct evt_writer *writer, struct fault *fault)
     }
     free(notes);
     send_entries(writer, 1);
+    send_index(writer);
 
     frame_pack_totals(&writer->totals, bytes_room(payload, END_PAYLOAD_SIZE));
     payload->count = END_PAYLOAD_SIZE;
@@ -278,6 +329,10 @@ void evt_writer_free(struct evt_writer *writer)
         free(packer);
     }
     free_packer(&writer->definitions);
+    free_packer(&writer->index);
+    interner_free(&writer->own_paths);
+    for (size_t i = 0; i < writer->locations.count; i++)
+        location_index_free(&writer->locations.items[i].index);
     array_free(&writer->locations);
     pthread_mutex_destroy(&writer->pool_lock);
     pthread_mutex_destroy(&writer->lock);

@@ -20,6 +20,7 @@
 
 struct evt_writer_options {
     bool compress;
+    bool has_own_paths; /* the trace's paths are left out, for those of evt_writer_define_path */
     /* If set, locations that it refuses are left out with their blocks. A lane must go with its base. */
     bool (*keeps)(void *context, const struct evt_location *location);
     void *context;
@@ -30,6 +31,10 @@ struct evt_writer;
 /* Borrows the output and the trace. A filter passes its reader's trace, so that ids stay as they are. */
 struct evt_writer *evt_writer_new(struct output *output, struct evt_trace *trace,
                                   const struct evt_writer_options *options);
+
+/* For a filter that rewrites call paths. It cannot add them to its reader's trace, since the ids of those
+ * that are yet to be read would shift. */
+uint32_t evt_writer_define_path(struct evt_writer *writer, uint32_t parent, uint32_t region);
 
 void evt_write_block(struct evt_writer *writer, const struct evt_block *block);
 

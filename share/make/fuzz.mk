@@ -1,7 +1,7 @@
 # Fuzzing; see tests/fuzz/README.md. `make fuzz [TARGETS="stream chrome"] [SECONDS=600]` needs clang.
 SECONDS ?= 600
 FUZZ_MAINS := $(addprefix tests/fuzz/,fuzzer.c replay.c seed.c)
-FUZZ_HARNESS := $(call objects,$(filter-out $(FUZZ_MAINS),$(wildcard tests/fuzz/*.c)) tests/support/script.c)
+FUZZ_HARNESS := $(call objects,$(filter-out $(FUZZ_MAINS),$(wildcard tests/fuzz/*.c)) tests/support/script.c tests/support/stored_blocks.c)
 FUZZ_TOOLS := $(BUILD)/tests/fuzz/replay $(BUILD)/tests/fuzz/seed
 FUZZ_SEEDS := $(BUILD)/fuzz/seeds
 FUZZ_SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

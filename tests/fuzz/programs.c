@@ -159,7 +159,7 @@ static bool filter(struct run *run)
 {
     struct filter filter = filter_keeping_all();
     choose_filter(run, &filter);
-    struct evt_writer_options options = {.keeps = filter_keeps_location, .context = &filter};
+    struct evt_writer_options options = filter_writer_options(&filter);
     struct filter_warnings warnings = {0};
     bool done = open_feed(run, filter_needs(&filter)) && open_writer(run, run->trace, &options) &&
                 filter_run(&filter, run->feed, run->writer, &warnings, &run->fault) && finish_writer(run);
@@ -358,4 +358,10 @@ void run_programs(struct trial *trial, const char *path)
     for (size_t i = 0; i < COUNT_OF(slow); i++)
         if (trial_choose(trial, 4) == 0)
             run_program(run, slow[i]);
+}
+
+void run_filter(struct trial *trial, const char *path)
+{
+    run_program((struct run){.trial = trial, .input = path, .result = trial_path(trial, "output.evt")},
+                filter);
 }

@@ -11,18 +11,24 @@
 
 enum { LARGEST_SEED = 128 << 10 };
 
-static void add_blocks(struct bytes *bundle, const char *path)
+/* Returns the target. */
+static const char *add_blocks(struct bytes *bundle, const char *path)
 {
     struct bytes stream = file_content(path);
     struct frame_header header;
+    /* Any change to a block makes the index refuse the stream, so only some seeds keep theirs. */
+    bool keeps_index = hash_bytes(stream.items, stream.count) % 2;
     for (size_t at = STREAM_HEADER_SIZE;
          frame_unpack_header(stream.items + at, &header) && header.type != FRAME_END;
          at += FRAME_HEADER_SIZE + header.stored_size) {
+        if (header.type == FRAME_INDEX && !keeps_index)
+            continue;
         char *name = memory_printf("%u %u %" PRIu32, header.type, header.flags, header.location);
         bundle_add(bundle, name, stream.items + at + FRAME_HEADER_SIZE, header.stored_size);
         free(name);
     }
     array_free(&stream);
+    return keeps_index ? "index" : "stream";
 }
 
 static void add_file(struct bytes *bundle, const char *path, const char *name)
@@ -51,10 +57,8 @@ static void add_folder(struct bytes *bundle, const char *folder, const struct fo
 /* Returns the target, or NULL. */
 static const char *pack(struct bytes *bundle, const char *path)
 {
-    if (path_is_file(path) && stream_is_whole(path, &(struct fault){0})) {
-        add_blocks(bundle, path);
-        return "stream";
-    }
+    if (path_is_file(path) && stream_is_whole(path, &(struct fault){0}))
+        return add_blocks(bundle, path);
     struct detection found = {0};
     const struct format *format = detect_format(path, NULL, &found, &(struct fault){0}) ? found.format : NULL;
     detection_free(&found);

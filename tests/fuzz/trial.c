@@ -15,6 +15,7 @@
 #include "tests/fuzz/bundle.h"
 #include "tests/support/random.h"
 #include "tests/support/script.h"
+#include "tests/support/stored_blocks.h"
 
 uint32_t trial_choose(struct trial *trial, uint32_t limit)
 {
@@ -53,17 +54,6 @@ bool stream_is_whole(const char *path, struct fault *fault)
     return step == STEP_END;
 }
 
-static void write_frame(struct output *output, struct frame_header header, struct cursor payload)
-{
-    header.stored_size = (uint32_t)cursor_left(&payload);
-    header.size = header.stored_size;
-    header.checksum = hash_bytes(payload.at, header.size);
-    uint8_t packed[FRAME_HEADER_SIZE];
-    frame_pack_header(&header, packed);
-    output_write(output, packed, sizeof packed);
-    output_write(output, payload.at, header.size);
-}
-
 static void count_records(struct frame_totals *totals, struct cursor payload)
 {
     size_t size = cursor_left(&payload);
@@ -80,25 +70,23 @@ static void count_records(struct frame_totals *totals, struct cursor payload)
 /* Each part is a block, named "TYPE FLAGS LOCATION". Sizes, checksums and the end mark are made to fit. */
 static bool frame_blocks(struct trial *trial, struct output *output)
 {
-    uint8_t start[STREAM_HEADER_SIZE] = FRAME_MAGIC;
-    store_le32(start + MAGIC_SIZE, FRAME_VERSION);
-    output_write(output, start, sizeof start);
+    struct stored_blocks blocks = {0};
     struct frame_totals totals = {0};
-    uint32_t serial = 0;
     for (struct part part; bundle_next(&trial->input, &part);) {
-        struct frame_header header = {.serial = serial++};
+        struct stored_block *block = array_push(&blocks.list);
         char *rest = part.name;
-        header.type = (uint16_t)strtoul(rest, &rest, 10);
-        header.flags = (uint16_t)strtoul(rest, &rest, 10);
-        header.location = (uint32_t)strtoul(rest, &rest, 10);
-        if (header.type == FRAME_RECORDS)
+        block->header.type = (uint16_t)strtoul(rest, &rest, 10);
+        block->header.flags = (uint16_t)strtoul(rest, &rest, 10);
+        block->header.location = (uint32_t)strtoul(rest, &rest, 10);
+        bytes_add(&block->payload, part.content.at, cursor_left(&part.content));
+        if (block->header.type == FRAME_RECORDS)
             count_records(&totals, part.content);
-        write_frame(output, header, part.content);
     }
-    uint8_t end[END_PAYLOAD_SIZE];
-    frame_pack_totals(&totals, end);
-    write_frame(output, (struct frame_header){.type = FRAME_END, .serial = serial},
-                cursor_over(end, sizeof end));
+    struct stored_block *end = array_push(&blocks.list);
+    end->header.type = FRAME_END;
+    frame_pack_totals(&totals, array_extend(&end->payload, END_PAYLOAD_SIZE));
+    stored_blocks_write(&blocks, output);
+    stored_blocks_free(&blocks);
     return true;
 }
 
@@ -112,14 +100,21 @@ static bool follow_script(struct trial *trial, struct output *output)
     return done;
 }
 
-static void try_stream(struct trial *trial, bool (*make)(struct trial *, struct output *))
+static void run_programs_if_whole(struct trial *trial, const char *path)
+{
+    if (stream_is_whole(path, &(struct fault){0}))
+        run_programs(trial, path);
+}
+
+static void try_stream(struct trial *trial, bool (*make)(struct trial *, struct output *),
+                       void (*use)(struct trial *, const char *path))
 {
     const char *path = trial_path(trial, "input.evt");
     struct output output = {0};
     struct fault fault = {0};
     trial_require(output_create(&output, path, &fault), &fault);
-    if (make(trial, &output) && output_commit(&output, &fault) && stream_is_whole(path, &fault))
-        run_programs(trial, path);
+    if (make(trial, &output) && output_commit(&output, &fault))
+        use(trial, path);
     output_discard(&output);
 }
 
@@ -196,9 +191,11 @@ void trial_run(const char *target, const uint8_t *input, size_t size)
     trial_require(staged_folder(&trial.place, folder, false, NULL, &fault), &fault);
     free(folder);
     if (text_equals(target, "stream")) {
-        try_stream(&trial, frame_blocks);
+        try_stream(&trial, frame_blocks, run_programs_if_whole);
+    } else if (text_equals(target, "index")) {
+        try_stream(&trial, frame_blocks, run_filter);
     } else if (text_equals(target, "script")) {
-        try_stream(&trial, follow_script);
+        try_stream(&trial, follow_script, run_programs_if_whole);
     } else {
         trial_require(format_named(target) || failf(&fault, "%s: no such target", target), &fault);
         try_format(&trial, format_named(target));

@@ -13,7 +13,7 @@ struct trial {
     struct paths paths;
 };
 
-/* The targets are "stream", "script", and the name of each format of trace2evt. */
+/* The targets are "stream", "index", "script", and the name of each format of trace2evt. */
 void trial_run(const char *target, const uint8_t *input, size_t size);
 
 /* Below `limit`. */
@@ -33,5 +33,8 @@ bool stream_is_whole(const char *path, struct fault *fault);
 
 /* Gives a whole stream to all analyses, filters and converters. */
 void run_programs(struct trial *trial, const char *path);
+
+/* Gives any stream to the filter alone, which follows its index. */
+void run_filter(struct trial *trial, const char *path);
 
 #endif

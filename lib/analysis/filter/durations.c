@@ -1,91 +1,75 @@
+/* A call is undecided if it outlasts its block without being long by then. Both readings give those of a
+ * location the same serial numbers, from 1. */
 #include "analysis/filter/durations.h"
 
-struct open_call {
-    int64_t start;
-    uint32_t serial; /* EVT_NONE if its own block shows that it is long */
+struct long_calls {
+    ARRAY(uint64_t) keys;
 };
 
-struct location_durations {
-    ARRAY(struct open_call) open;
-    uint32_t undecided; /* how many calls so far have outlasted their block without being long by then */
-};
-
-/* Settles the calls that lie within the block. Going backwards, an enter meets the time of its leave, and no
- * branch depends on which of the two comes next. */
-static void pair_backwards(struct durations *durations, const struct evt_block *block)
+/* The serial number of a new call that stays open after its block, or 0 if it is long already. */
+static uint32_t number_call(const struct durations *durations, const struct evt_block *block,
+                            const struct call *call, uint32_t *undecided)
 {
-    const struct evt_record *restrict records = block->records.items;
-    bool *restrict is_short = array_reserve(&durations->is_short, block->records.count);
-    int64_t *ends = array_reserve(&durations->ends, block->records.count + 2);
-    ptrdiff_t top = 0;
+    bool is_long = block->records.items[block->records.count - 1].time - call->start >= durations->limit;
+    return is_long ? 0 : ++*undecided;
+}
+
+static bool find_long_calls(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    const struct durations *durations = visit->result;
+    const struct block_calls *found = visit->calls;
+    struct long_calls *known = visit->part;
+    for (uint32_t i = 1; i < found->first_new; i++) {
+        const struct call *call = &found->calls[i];
+        if (visit->tags[i] && call_has_ended(call) && call->end - call->start >= durations->limit)
+            *array_push(&known->keys) = map_pair(visit->block->location, visit->tags[i]);
+    }
+    for (const uint32_t *open = found->open; open < found->open + found->open_count; open++)
+        if (*open >= found->first_new)
+            visit->tags[*open] = number_call(durations, visit->block, &found->calls[*open], visit->location);
+    return true;
+}
+
+static bool add_long_calls(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    struct durations *durations = result;
+    const struct long_calls *known = part;
+    for (size_t i = 0; i < known->keys.count; i++)
+        map_put(&durations->long_calls, known->keys.items[i], 0);
+    return true;
+}
+
+static void free_long_calls(void *part)
+{
+    array_free(&((struct long_calls *)part)->keys);
+}
+
+struct pass durations_pass(struct durations *durations)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = durations,
+                         .part_size = sizeof(struct long_calls),
+                         .location_size = sizeof(uint32_t),
+                         .take_block = find_long_calls,
+                         .combine = add_long_calls,
+                         .free_part = free_long_calls};
+}
+
+void durations_mark_short(const struct durations *durations, const struct visit *visit, uint32_t *undecided,
+                          bool *is_short)
+{
+    const struct block_calls *found = visit->calls;
     int64_t limit = durations->limit;
-    durations->left_open.count = 0;
-    ends[0] = 0;
-    for (size_t i = block->records.count; i-- > 0;) {
-        bool opens = evt_opens(records[i].kind);
-        is_short[i] = opens & (ends[top] - records[i].time < limit);
-        ends[top + 1] = records[i].time;
-        top += evt_closes(records[i].kind) - opens;
-        if (UNLIKELY(top < 0)) {
-            *array_push(&durations->left_open) = (uint32_t)i;
-            top = 0;
-        }
+    for (const struct call *call = found->calls + found->first_new; call < found->calls + found->count;
+         call++)
+        is_short[call->opener] = call->end - call->start < limit;
+    for (const uint32_t *open = found->open; open < found->open + found->open_count; open++) {
+        if (*open < found->first_new)
+            continue;
+        uint32_t serial = number_call(durations, visit->block, &found->calls[*open], undecided);
+        is_short[found->calls[*open].opener] =
+            serial && map_get(&durations->long_calls, map_pair(visit->block->location, serial)) == MAP_ABSENT;
     }
-    durations->ends.count = (size_t)top + 1;
-}
-
-static struct open_call open_call_at(struct durations *durations, const struct evt_block *block, size_t index)
-{
-    int64_t start = block->records.items[index].time;
-    bool is_long = block->records.items[block->records.count - 1].time - start >= durations->limit;
-    return (struct open_call){start, is_long ? EVT_NONE
-                                             : array_at(&durations->locations, block->location)->undecided++};
-}
-
-void durations_learn(struct durations *durations, const struct evt_block *block)
-{
-    if (!durations->limit)
-        return;
-    pair_backwards(durations, block);
-    struct location_durations *location = array_at(&durations->locations, block->location);
-    while (--durations->ends.count) {
-        struct open_call call = location->open.items[--location->open.count];
-        if (call.serial != EVT_NONE &&
-            durations->ends.items[durations->ends.count] - call.start >= durations->limit)
-            map_put(&durations->long_calls, map_pair(block->location, call.serial), 0);
-    }
-    for (size_t i = durations->left_open.count; i-- > 0;)
-        *array_push(&location->open) = open_call_at(durations, block, durations->left_open.items[i]);
-    if (block->last)
-        array_free(&location->open);
-}
-
-void durations_rewind(struct durations *durations)
-{
-    for (size_t i = 0; i < durations->locations.count; i++)
-        array_free(&durations->locations.items[i].open);
-    array_free(&durations->locations);
-}
-
-const bool *durations_find_short(struct durations *durations, const struct evt_block *block)
-{
-    if (!durations->limit)
-        return array_extend(&durations->is_short, block->records.count);
-    pair_backwards(durations, block);
-    for (size_t i = durations->left_open.count; i-- > 0;) {
-        uint32_t index = durations->left_open.items[i], serial = open_call_at(durations, block, index).serial;
-        durations->is_short.items[index] =
-            serial != EVT_NONE &&
-            map_get(&durations->long_calls, map_pair(block->location, serial)) == MAP_ABSENT;
-    }
-    return durations->is_short.items;
-}
-
-void durations_free(struct durations *durations)
-{
-    durations_rewind(durations);
-    map_free(&durations->long_calls);
-    array_free(&durations->is_short);
-    array_free(&durations->ends);
-    array_free(&durations->left_open);
 }

@@ -13,9 +13,19 @@ struct filtering {
     struct evt_writer *writer;
     struct durations durations;
     struct landmark_search opening, closing;
+    bool has_kept_any, has_kept_calls;
+};
+
+struct filter_thread {
     struct selection selection;
-    ARRAY(struct window) windows; /* by location */
+    ARRAY(bool) is_short; /* by record */
     bool has_kept_any;
+};
+
+struct filtered_location {
+    struct window window;
+    struct selecting selecting;
+    uint32_t undecided_calls;
 };
 
 struct filter filter_keeping_all(void)
@@ -43,51 +53,107 @@ unsigned filter_needs(const struct filter *filter)
     return FEED_IDENTITIES | (needs_survey(filter) ? FEED_REWIND : 0);
 }
 
-bool filter_keeps_location(void *filter, const struct evt_location *location)
+static bool keeps_location(void *filter, const struct evt_location *location)
 {
     const struct filter *chosen = filter;
     return number_set_holds(&chosen->ranks, location->rank) &&
            number_set_holds(&chosen->threads, location->thread);
 }
 
-static bool survey(struct filtering *filtering, struct feed *feed, struct fault *fault)
+struct evt_writer_options filter_writer_options(struct filter *filter)
 {
-    struct call_walker walker = {0};
-    for (const struct evt_block *block; feed_next(feed, &block);) {
-        durations_learn(&filtering->durations, block);
-        if (!has_landmarks(filtering->filter))
-            continue;
-        const struct block_calls *found = calls_of(&walker, block);
-        landmark_search_calls(&filtering->opening, filtering->trace, block->location, found);
-        landmark_search_calls(&filtering->closing, filtering->trace, block->location, found);
-    }
-    call_walker_free(&walker);
-    durations_rewind(&filtering->durations);
-    return feed_ok(feed, fault) && landmark_search_check(&filtering->opening, fault) &&
-           landmark_search_check(&filtering->closing, fault) && feed_rewind(feed, FEED_IDENTITIES, fault);
+    return (struct evt_writer_options){
+        .has_own_paths = selection_is_needed(filter), .keeps = keeps_location, .context = filter};
 }
 
-static void open_window(struct filtering *filtering, struct window *window, uint32_t id)
+/* A rank without a landmark takes that of another, so the search for them reads all ranks. */
+static bool survey(struct filtering *filtering, struct feed *feed, const struct excerpt *excerpt,
+                   struct fault *fault)
 {
-    const struct evt_location *location = &filtering->trace->locations.items[id];
+    const struct filter *filter = filtering->filter;
+    struct pass passes[3];
+    size_t count = 0;
+    if (filter->opening.regions.list.count)
+        passes[count++] = landmark_search_pass(&filtering->opening);
+    if (filter->closing.regions.list.count)
+        passes[count++] = landmark_search_pass(&filtering->closing);
+    if (filter->min_duration)
+        passes[count++] = durations_pass(&filtering->durations);
+    return !count || driver_run_excerpt(feed, has_landmarks(filter) ? NULL : excerpt, passes, count, fault);
+}
+
+static struct selection new_selection(const struct filtering *filtering)
+{
+    return (struct selection){filtering->filter, filtering->trace, filtering->writer};
+}
+
+static bool open_window(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    const struct filtering *filtering = visit->result;
+    struct filter_thread *thread = visit->part;
+    struct filtered_location *state = visit->location;
+    if (!thread->selection.filter)
+        thread->selection = new_selection(filtering);
+    const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
     struct evt_span span =
-        filter_keeps_location(filtering->filter, location) ? filtering->filter->window : (struct evt_span){0};
+        keeps_location(filtering->filter, location) ? filtering->filter->window : (struct evt_span){0};
     landmark_search_narrow(&filtering->opening, location->rank, &span);
     landmark_search_narrow(&filtering->closing, location->rank, &span);
-    window_open(window, span, filtering->trace, filtering->writer, id);
+    window_open(&state->window, span, visit->trace, filtering->writer, visit->block->location);
+    return true;
 }
 
-static void take_block(struct filtering *filtering, const struct evt_block *block)
+static const struct evt_block *select_calls(const struct visit *visit)
 {
-    struct window *window = array_at(&filtering->windows, block->location);
-    if (window->phase == WINDOW_UNOPENED)
-        open_window(filtering, window, block->location);
+    const struct filtering *filtering = visit->result;
+    struct filter_thread *thread = visit->part;
+    struct filtered_location *state = visit->location;
+    if (!selection_is_needed(filtering->filter))
+        return visit->block;
+    thread->is_short.count = 0;
+    array_extend(&thread->is_short, visit->block->records.count);
+    if (filtering->durations.limit)
+        durations_mark_short(&filtering->durations, visit, &state->undecided_calls, thread->is_short.items);
+    return selection_apply(&thread->selection, &state->selecting, visit->block, thread->is_short.items);
+}
+
+static bool filter_block(const struct visit *visit, struct fault *fault)
+{
+    const struct filtering *filtering = visit->result;
+    struct filter_thread *thread = visit->part;
+    struct window *window = &((struct filtered_location *)visit->location)->window;
     if (window->phase == WINDOW_PASSED)
-        return;
-    if (selection_is_needed(filtering->filter))
-        block =
-            selection_apply(&filtering->selection, block, durations_find_short(&filtering->durations, block));
-    filtering->has_kept_any |= window_take(window, block);
+        return true;
+    thread->has_kept_any |= window_take(window, select_calls(visit));
+    size_t count = visit->block->records.count;
+    if (count && visit->block->records.items[count - 1].time > window->span.end)
+        thread->has_kept_any |= window_pass(window);
+    return evt_writer_ok(filtering->writer, fault);
+}
+
+static bool add_outcome(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    struct filtering *filtering = result;
+    const struct filter_thread *thread = part;
+    filtering->has_kept_any |= thread->has_kept_any;
+    filtering->has_kept_calls |= thread->selection.has_kept_calls;
+    return true;
+}
+
+static void free_location(void *location)
+{
+    struct filtered_location *state = location;
+    window_close(&state->window);
+    array_free(&state->selecting.standings);
+}
+
+static void free_thread(void *part)
+{
+    struct filter_thread *thread = part;
+    selection_free(&thread->selection);
+    array_free(&thread->is_short);
 }
 
 static void warn_of_patterns(const struct name_patterns *patterns, struct filter_warnings *warnings)
@@ -123,17 +189,18 @@ static void warn_of_numbers(const struct evt_trace *trace, const struct number_s
 static void warn(struct filtering *filtering, struct filter_warnings *warnings)
 {
     const struct filter *filter = filtering->filter;
-    selection_judge_regions(&filtering->selection);
+    struct selection all = new_selection(filtering);
+    selection_judge_regions(&all);
     warn_of_patterns(&filter->regions, warnings);
     warn_of_patterns(&filter->branches, warnings);
     warn_of_patterns(&filter->excluded, warnings);
     warn_of_numbers(filtering->trace, &filter->ranks, true, warnings);
     warn_of_numbers(filtering->trace, &filter->threads, false, warnings);
     for (unsigned category = 0; category < EVT_CLASS_COUNT; category++)
-        if (((filter->classes | filter->excluded_classes) & ~filtering->selection.classes_seen) >> category &
-            1)
+        if (((filter->classes | filter->excluded_classes) & ~all.classes_seen) >> category & 1)
             *array_push(&warnings->sentences) =
                 memory_printf("no region is of class %s", evt_class_names[category]);
+    selection_free(&all);
 
     struct evt_span span = filtering->trace->span;
     if (!filtering->has_kept_any && has_time_window(filter))
@@ -142,19 +209,8 @@ static void warn(struct filtering *filtering, struct filter_warnings *warnings)
                           text_duration((double)span.start).text, text_duration((double)span.end).text);
     else if (!filtering->has_kept_any)
         *array_push(&warnings->sentences) = memory_printf("the selection matches nothing");
-    else if (selection_is_needed(filter) && !filtering->selection.has_kept_calls)
+    else if (selection_is_needed(filter) && !filtering->has_kept_calls)
         *array_push(&warnings->sentences) = memory_printf("the selection matches no calls");
-}
-
-static void free_filtering(struct filtering *filtering)
-{
-    for (size_t i = 0; i < filtering->windows.count; i++)
-        window_close(&filtering->windows.items[i]);
-    array_free(&filtering->windows);
-    durations_free(&filtering->durations);
-    landmark_search_free(&filtering->opening);
-    landmark_search_free(&filtering->closing);
-    selection_free(&filtering->selection);
 }
 
 bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *writer,
@@ -171,15 +227,26 @@ bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *wri
         .durations.limit = filter->min_duration,
         .opening = {&filter->opening, .wants_last = false},
         .closing = {&filter->closing, .wants_last = true},
-        .selection = {filter, trace},
     };
-    bool done = !needs_survey(filter) || survey(&filtering, feed, fault);
-    for (const struct evt_block *block; done && evt_writer_ok(writer, fault) && feed_next(feed, &block);)
-        take_block(&filtering, block);
-    done = done && feed_ok(feed, fault) && evt_writer_ok(writer, fault);
+    const struct pass pass = {.needs = PASS_IDENTITIES | (filter->min_duration ? PASS_CALLS : 0),
+                              .result = &filtering,
+                              .part_size = sizeof(struct filter_thread),
+                              .location_size = sizeof(struct filtered_location),
+                              .begin_location = open_window,
+                              .take_block = filter_block,
+                              .combine = add_outcome,
+                              .free_location = free_location,
+                              .free_part = free_thread};
+    /* Calls are judged by their whole length, which may lie outside the window. */
+    struct excerpt excerpt = {filter->min_duration ? filter_keeping_all().window : filter->window,
+                              keeps_location, filter};
+    bool done = survey(&filtering, feed, &excerpt, fault) &&
+                driver_run_excerpt(feed, &excerpt, &pass, 1, fault) && evt_writer_ok(writer, fault);
     if (done)
         warn(&filtering, warnings);
-    free_filtering(&filtering);
+    map_free(&filtering.durations.long_calls);
+    landmark_search_free(&filtering.opening);
+    landmark_search_free(&filtering.closing);
     return done;
 }
 

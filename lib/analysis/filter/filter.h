@@ -32,15 +32,15 @@ struct filter filter_keeping_all(void);
 /* What the feed must be opened with: a set of enum feed_need. */
 unsigned filter_needs(const struct filter *filter);
 
-/* For the writer's options, with the filter as context. */
-bool filter_keeps_location(void *filter, const struct evt_location *location);
+/* What the writer must be opened with. */
+struct evt_writer_options filter_writer_options(struct filter *filter);
 
 /* Empty when zeroed. */
 struct filter_warnings {
     ARRAY(char *) sentences; /* about what matched nothing; the caller frees them */
 };
 
-/* Reads the feed to its end. The writer must share the feed's trace. */
+/* Reads as much of the feed as it must. The writer must share the feed's trace. */
 bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *writer,
                 struct filter_warnings *warnings, struct fault *fault);
 void filter_free(struct filter *filter);

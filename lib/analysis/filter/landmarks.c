@@ -5,7 +5,7 @@ static int64_t outer_of(const struct landmark_search *search, int64_t a, int64_t
     return search->wants_last ? max_i64(a, b) : min_i64(a, b);
 }
 
-static void offer_time(struct landmark_search *search, uint32_t rank, int64_t time)
+static void add_time(struct landmark_search *search, uint32_t rank, int64_t time)
 {
     search->outermost = search->times.count ? outer_of(search, search->outermost, time) : time;
     uint32_t number = map_number(&search->rank_numbers, rank);
@@ -14,30 +14,77 @@ static void offer_time(struct landmark_search *search, uint32_t rank, int64_t ti
     search->times.items[number] = outer_of(search, search->times.items[number], time);
 }
 
-void landmark_search_calls(struct landmark_search *search, const struct evt_trace *trace, uint32_t location,
-                           const struct block_calls *found)
+struct sighting {
+    uint32_t rank;
+    bool is_seen;
+    int64_t time;
+};
+
+struct sightings {
+    ARRAY(bool) is_wanted; /* by region */
+    ARRAY(struct sighting) of_locations;
+};
+
+static bool search_calls(const struct visit *visit, struct fault *fault)
 {
-    if (!search->landmark->regions.list.count)
-        return;
-    while (search->is_wanted.count < trace->regions.count) {
-        const char *name = trace->regions.items[search->is_wanted.count].name;
-        *array_push(&search->is_wanted) = name_patterns_match(&search->landmark->regions, name);
+    (void)fault;
+    const struct landmark_search *search = visit->result;
+    struct sightings *sightings = visit->part;
+    struct sighting *best = visit->location;
+    while (sightings->is_wanted.count < visit->trace->regions.count) {
+        const char *name = visit->trace->regions.items[sightings->is_wanted.count].name;
+        *array_push(&sightings->is_wanted) = name_patterns_match(&search->landmark->regions, name);
     }
-    for (uint32_t i = 1; i < found->count; i++) {
-        const struct call *call = &found->calls[i];
-        if (search->is_wanted.items[call->region] && call_has_ended(call))
-            offer_time(search, trace->locations.items[location].rank,
-                       search->landmark->at_call_end ? call->end : call->start);
+    for (uint32_t i = 1; i < visit->calls->count; i++) {
+        const struct call *call = &visit->calls->calls[i];
+        if (!sightings->is_wanted.items[call->region] || !call_has_ended(call))
+            continue;
+        int64_t time = search->landmark->at_call_end ? call->end : call->start;
+        best->time = best->is_seen ? outer_of(search, best->time, time) : time;
+        best->is_seen = true;
     }
+    best->rank = visit->trace->locations.items[visit->block->location].rank;
+    if (visit->block->last && best->is_seen)
+        *array_push(&sightings->of_locations) = *best;
+    return true;
 }
 
-bool landmark_search_check(const struct landmark_search *search, struct fault *fault)
+static bool add_sightings(void *search, void *part, const struct evt_trace *trace, struct fault *fault)
 {
-    const struct name_patterns *regions = &search->landmark->regions;
-    return !regions->list.count || search->times.count ||
+    (void)trace, (void)fault;
+    const struct sightings *sightings = part;
+    for (size_t i = 0; i < sightings->of_locations.count; i++)
+        add_time(search, sightings->of_locations.items[i].rank, sightings->of_locations.items[i].time);
+    return true;
+}
+
+static void free_sightings(void *part)
+{
+    struct sightings *sightings = part;
+    array_free(&sightings->is_wanted);
+    array_free(&sightings->of_locations);
+}
+
+static bool check_found(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace;
+    const struct landmark_search *search = result;
+    return search->times.count ||
            failf(fault,
                  "the window cannot %s at '%s': the trace has no call of it; evt-metrics lists the regions",
-                 search->wants_last ? "end" : "start", regions->list.items[0].text);
+                 search->wants_last ? "end" : "start", search->landmark->regions.list.items[0].text);
+}
+
+struct pass landmark_search_pass(struct landmark_search *search)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = search,
+                         .part_size = sizeof(struct sightings),
+                         .location_size = sizeof(struct sighting),
+                         .take_block = search_calls,
+                         .combine = add_sightings,
+                         .finish = check_found,
+                         .free_part = free_sightings};
 }
 
 void landmark_search_narrow(const struct landmark_search *search, uint32_t rank, struct evt_span *window)
@@ -54,7 +101,6 @@ void landmark_search_narrow(const struct landmark_search *search, uint32_t rank,
 
 void landmark_search_free(struct landmark_search *search)
 {
-    array_free(&search->is_wanted);
     array_free(&search->times);
     map_free(&search->rank_numbers);
 }

@@ -15,14 +15,6 @@ struct chosen_path {
     uint32_t path; /* without the regions that go; EVT_NONE if none stays */
 };
 
-enum row_fate { ROW_STAYS, ROW_JOINS_CALLER, ROW_GOES };
-
-struct selecting {
-    ARRAY(uint32_t) standings; /* of the open calls, from [1] */
-    size_t depth;
-    enum row_fate row_fate; /* of a profile's latest row */
-};
-
 static bool picks_some(const struct filter *filter)
 {
     return filter->regions.list.count || filter->branches.list.count || filter->classes;
@@ -68,20 +60,19 @@ static inline uint32_t standing_below(uint32_t caller, uint32_t verdict, uint64_
 }
 
 /* Paths are defined after their parents, so all up to the one that is wanted are settled in order. */
-static struct chosen_path choose_path(struct selection *selection, uint32_t path, bool in_branch)
+static struct chosen_path choose_path(struct selection *selection, uint32_t path, enum path_use use)
 {
-    struct chosen_path root = {in_branch ? IN_BRANCH : 0, EVT_NONE};
-    while (path != EVT_NONE && selection->paths[in_branch].count <= path) {
-        struct evt_path step = selection->trace->paths.items[selection->paths[in_branch].count];
-        struct chosen_path chosen =
-            step.parent == EVT_NONE ? root : selection->paths[in_branch].items[step.parent];
+    struct chosen_path root = {use == PATH_IN_BRANCH ? IN_BRANCH : 0, EVT_NONE};
+    while (path != EVT_NONE && selection->paths[use].count <= path) {
+        struct evt_path step = selection->trace->paths.items[selection->paths[use].count];
+        struct chosen_path chosen = step.parent == EVT_NONE ? root : selection->paths[use].items[step.parent];
         chosen.standing = standing_below(chosen.standing, selection->verdicts.items[step.region],
                                          depth_limit(selection->filter));
-        if (chosen.standing & STAYS)
-            chosen.path = evt_define_path(selection->trace, chosen.path, step.region);
-        *array_push(&selection->paths[in_branch]) = chosen;
+        if (chosen.standing & STAYS || use == PATH_KEPT_WHOLE)
+            chosen.path = evt_writer_define_path(selection->writer, chosen.path, step.region);
+        *array_push(&selection->paths[use]) = chosen;
     }
-    return path == EVT_NONE ? root : selection->paths[in_branch].items[path];
+    return path == EVT_NONE ? root : selection->paths[use].items[path];
 }
 
 /* Such a row does not say who called it, so it can only stay or go by its own region. */
@@ -106,11 +97,12 @@ static enum row_fate choose_row(struct selection *selection, const struct evt_bl
     struct evt_row row = evt_fields(block, &record)->row;
     enum row_fate fate;
     if (row.form == EVT_ROW_PATH) {
-        struct chosen_path chosen = choose_path(selection, record.subject, false);
+        struct chosen_path chosen = choose_path(selection, record.subject, PATH_OUTSIDE_BRANCH);
         fate = chosen.standing & STAYS ? ROW_STAYS : chosen.path == EVT_NONE ? ROW_GOES : ROW_JOINS_CALLER;
         record.subject = chosen.path;
     } else {
         fate = fate_of_partial_row(selection, record.subject);
+        record.subject = choose_path(selection, record.subject, PATH_KEPT_WHOLE).path;
     }
     row.child_calls = EVT_UNKNOWN;
     if (fate == ROW_JOINS_CALLER)
@@ -135,7 +127,9 @@ static void choose_row_value(struct selection *selection, enum row_fate fate, co
 static bool choose_sample(struct selection *selection, uint32_t standing, const struct evt_block *block,
                           struct evt_record record)
 {
-    record.subject = choose_path(selection, record.subject, standing & IN_BRANCH).path;
+    record.subject =
+        choose_path(selection, record.subject, standing & IN_BRANCH ? PATH_IN_BRANCH : PATH_OUTSIDE_BRANCH)
+            .path;
     if (record.subject != EVT_NONE)
         evt_block_copy(&selection->chosen, block, &record);
     return record.subject != EVT_NONE;
@@ -250,17 +244,14 @@ static bool has_calls(const struct evt_block *block)
     return false;
 }
 
-const struct evt_block *selection_apply(struct selection *selection, const struct evt_block *block,
-                                        const bool *is_short)
+const struct evt_block *selection_apply(struct selection *selection, struct selecting *location,
+                                        const struct evt_block *block, const bool *is_short)
 {
     selection_judge_regions(selection);
-    struct selecting *location = array_at(&selection->locations, block->location);
     struct evt_block *chosen = &selection->chosen;
     evt_block_clear(chosen);
     array_reserve(&chosen->records, block->records.count + 1);
     choose_records(selection, location, block, is_short);
-    if (block->last)
-        array_free(&location->standings);
 
     selection->has_kept_calls = selection->has_kept_calls || has_calls(chosen);
     chosen->location = block->location;
@@ -271,11 +262,8 @@ const struct evt_block *selection_apply(struct selection *selection, const struc
 
 void selection_free(struct selection *selection)
 {
-    for (size_t i = 0; i < selection->locations.count; i++)
-        array_free(&selection->locations.items[i].standings);
-    array_free(&selection->locations);
     array_free(&selection->verdicts);
-    array_free(&selection->paths[false]);
-    array_free(&selection->paths[true]);
+    for (size_t use = 0; use < PATH_USE_COUNT; use++)
+        array_free(&selection->paths[use]);
     evt_block_free(&selection->chosen);
 }

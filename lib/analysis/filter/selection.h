@@ -4,16 +4,27 @@
 
 #include "analysis/filter/filter.h"
 
-/* Set the first two members, and zero the rest. */
+enum path_use { PATH_OUTSIDE_BRANCH, PATH_IN_BRANCH, PATH_KEPT_WHOLE, PATH_USE_COUNT };
+
+/* One thread's. Set the first three members, and zero the rest. */
 struct selection {
     struct filter *filter;
     struct evt_trace *trace;
-    ARRAY(uint8_t) verdicts;            /* by region */
-    ARRAY(struct chosen_path) paths[2]; /* by path: outside a branch, and inside one */
-    ARRAY(struct selecting) locations;
+    struct evt_writer *writer;                       /* defines the paths that are left */
+    ARRAY(uint8_t) verdicts;                         /* by region */
+    ARRAY(struct chosen_path) paths[PATH_USE_COUNT]; /* by path */
     struct evt_block chosen;
     unsigned classes_seen;
     bool has_kept_calls; /* or samples, or rows */
+};
+
+enum row_fate { ROW_STAYS, ROW_JOINS_CALLER, ROW_GOES };
+
+/* One location's. Ready when zeroed. */
+struct selecting {
+    ARRAY(uint32_t) standings; /* of the open calls, from [1] */
+    size_t depth;
+    enum row_fate row_fate; /* of a profile's latest row */
 };
 
 /* Whether the filter leaves out any calls. */
@@ -24,8 +35,8 @@ void selection_judge_regions(struct selection *selection);
 
 /* What stays of a block: itself if all does, else a copy that lives until the next call. `is_short` says by
  * record which calls go for their length. */
-const struct evt_block *selection_apply(struct selection *selection, const struct evt_block *block,
-                                        const bool *is_short);
+const struct evt_block *selection_apply(struct selection *selection, struct selecting *location,
+                                        const struct evt_block *block, const bool *is_short);
 void selection_free(struct selection *selection);
 
 #endif

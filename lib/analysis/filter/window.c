@@ -14,7 +14,7 @@ void window_open(struct window *window, struct evt_span span, const struct evt_t
 void window_close(struct window *window)
 {
     evt_track_close(&window->track);
-    carried_free(&window->carried);
+    edge_state_free(&window->state);
     evt_block_free(&window->undecided);
     window->phase = WINDOW_PASSED;
 }
@@ -33,9 +33,9 @@ static void pass(struct window *window, const struct evt_block *block, size_t fi
     if (first == end)
         return;
     if (window->phase == WINDOW_AHEAD || window->span.end < EVT_TIME_LIMIT)
-        carried_follow_calls(&window->carried, block, first, end);
+        edge_state_follow_calls(&window->state, block, first, end);
     if (window->phase == WINDOW_AHEAD)
-        carried_follow_levels(&window->carried, window->trace, block, first, end);
+        edge_state_follow_levels(&window->state, window->trace, block, first, end);
     else if (end - first == block->records.count && block != &window->undecided)
         forward(window, block);
     else
@@ -52,11 +52,11 @@ static void pass_undecided(struct window *window)
 static void cross_edge(struct window *window)
 {
     if (window->phase == WINDOW_INSIDE) {
-        carried_cut(&window->carried, &window->track, window->span.end);
+        edge_state_cut(&window->state, &window->track, window->span.end);
         window->phase = WINDOW_PASSED;
         return;
     }
-    carried_resume(&window->carried, &window->track, window->span.start);
+    edge_state_resume(&window->state, &window->track, window->span.start);
     window->phase = WINDOW_INSIDE;
     pass_undecided(window);
 }
@@ -103,12 +103,21 @@ bool window_take(struct window *window, const struct evt_block *block)
         if (split.before_end > next)
             pass_undecided(window);
         pass(window, block, next, split.before_end);
-        is_touched |= is_inside && (split.before_end > next || window->carried.calls.count);
+        is_touched |= is_inside && (split.before_end > next || window->state.calls.count);
         next = split.before_end;
         if (hold_undecided(window, block, split))
             break;
     }
     if (block->last || window->phase == WINDOW_PASSED)
         window_close(window);
+    return is_touched;
+}
+
+bool window_pass(struct window *window)
+{
+    bool is_touched = window->phase != WINDOW_PASSED && window->state.calls.count;
+    while (window->phase != WINDOW_PASSED)
+        cross_edge(window);
+    window_close(window);
     return is_touched;
 }

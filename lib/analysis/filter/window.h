@@ -5,17 +5,16 @@
 #ifndef EVT_ANALYSIS_FILTER_WINDOW_H
 #define EVT_ANALYSIS_FILTER_WINDOW_H
 
-#include "analysis/filter/carried.h"
+#include "analysis/filter/edge_state.h"
 
-enum window_phase { WINDOW_UNOPENED, WINDOW_AHEAD, WINDOW_INSIDE, WINDOW_PASSED };
+enum window_phase { WINDOW_AHEAD, WINDOW_INSIDE, WINDOW_PASSED };
 
-/* Unopened when zeroed. */
 struct window {
     enum window_phase phase;
     struct evt_span span;
     const struct evt_trace *trace;
     struct evt_track track;
-    struct carried carried;
+    struct edge_state state;
     struct evt_block undecided; /* records on the next edge, whose side the next block will show */
 };
 
@@ -24,6 +23,9 @@ void window_open(struct window *window, struct evt_span span, const struct evt_t
 
 /* Returns whether anything of the block lay in the window. Closes the window once it has been passed. */
 bool window_take(struct window *window, const struct evt_block *block);
+
+/* For a location that is known to go on past the window's end, though no record there was given. */
+bool window_pass(struct window *window);
 
 /* Leaves it passed. */
 void window_close(struct window *window);

@@ -43,6 +43,7 @@ enum step matcher_next(struct matcher *matcher, const struct evt_block **block, 
             message_matcher_note(matcher->messages);
         if (step != STEP_ITEM)
             return step;
+        numbered->has_encoded_fields = numbered->encoded.at && !matcher->messages;
         if (!call_matcher_take(matcher->calls, numbered, fault))
             return STEP_FAILED;
     }

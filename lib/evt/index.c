@@ -1,0 +1,179 @@
+#include "evt/index.h"
+
+#include "base/hash.h"
+
+static const uint64_t message_kinds = EVT_KIND_BIT(EVT_SEND) | EVT_KIND_BIT(EVT_SEND_DONE) |
+                                      EVT_KIND_BIT(EVT_POST) | EVT_KIND_BIT(EVT_RECEIVE) |
+                                      EVT_KIND_BIT(EVT_CANCEL) | EVT_KIND_BIT(EVT_COLLECTIVE) |
+                                      EVT_KIND_BIT(EVT_COLLECTIVE_POST);
+static const uint64_t level_kinds = EVT_KIND_BIT(EVT_COUNTER) | EVT_KIND_BIT(EVT_GAP);
+
+/* The position of a level in a list, or the list's length. */
+static size_t find_level(const uint32_t *levels, size_t count, uint32_t level)
+{
+    size_t position = 0;
+    while (position < count && levels[position] != level)
+        position++;
+    return position;
+}
+
+void index_outline(struct block_outline *outline, const struct evt_block *block, uint64_t kinds,
+                   const struct call_edges *edges)
+{
+    outline->edges = edges;
+    outline->flags = (block->last ? INDEX_LAST : 0) | (kinds & message_kinds ? INDEX_MESSAGES : 0) |
+                     (kinds & EVT_KIND_BIT(EVT_TASK_SWITCH) ? INDEX_TANGLED : 0);
+    outline->level_count = 0;
+    for (size_t i = 0; kinds & level_kinds && i < block->details.count; i++) {
+        const struct evt_record *record = evt_owner(block, i);
+        if (level_kinds & EVT_KIND_BIT(record->kind) && outline->level_count < INDEX_LEVEL_BITS &&
+            find_level(outline->levels, outline->level_count, record->subject) == outline->level_count)
+            outline->levels[outline->level_count++] = record->subject;
+    }
+}
+
+struct index_entry index_plain_entry(const struct frame_header *header)
+{
+    return (struct index_entry){
+        .type = header->type, .stored_size = header->stored_size, .checksum = (uint32_t)header->checksum};
+}
+
+static void follow_calls(struct location_index *location, const struct call_edges *edges,
+                         struct index_entry *entry)
+{
+    for (const struct call_edge *edge = edges->items; edge < edges->items + edges->count; edge++) {
+        if (edge->opens) {
+            *array_push(&location->open_regions) = edge->region;
+            entry->opens++;
+            continue;
+        }
+        if (entry->opens)
+            entry->opens--;
+        else
+            entry->closes++;
+        if (!location->open_regions.count ||
+            location->open_regions.items[--location->open_regions.count] != edge->region)
+            entry->flags |= INDEX_TANGLED;
+    }
+}
+
+struct index_entry index_describe(struct location_index *location, const struct frame_header *header,
+                                  const struct evt_block *block, const struct block_outline *outline)
+{
+    struct index_entry entry = index_plain_entry(header);
+    entry.location = header->location;
+    entry.flags = outline->flags;
+    entry.records = (uint32_t)block->records.count;
+    if (entry.records) {
+        entry.span =
+            (struct evt_span){block->records.items[0].time, block->records.items[entry.records - 1].time};
+        follow_calls(location, outline->edges, &entry);
+    }
+    for (uint32_t i = 0; i < outline->level_count; i++) {
+        size_t bit = find_level(location->levels.items, location->levels.count, outline->levels[i]);
+        if (bit == location->levels.count && bit < INDEX_LEVEL_BITS - 1)
+            *array_push(&location->levels) = outline->levels[i];
+        entry.levels |= UINT64_C(1) << bit;
+    }
+    if (block->last)
+        location_index_free(location);
+    return entry;
+}
+
+void location_index_free(struct location_index *location)
+{
+    array_free(&location->open_regions);
+    array_free(&location->levels);
+}
+
+uint32_t index_entry_own_hash(const struct index_entry *entry)
+{
+    const uint64_t values[] = {entry->checksum,
+                               entry->flags & ~(uint32_t)INDEX_TANGLED,
+                               entry->records,
+                               (uint64_t)entry->span.start,
+                               (uint64_t)entry->span.end,
+                               entry->closes,
+                               entry->opens};
+    return (uint32_t)hash_bytes(values, sizeof values);
+}
+
+uint64_t index_entry_hash(const struct index_entry *entry, uint64_t offset)
+{
+    const uint64_t values[] = {index_entry_own_hash(entry),
+                               offset,
+                               entry->type,
+                               entry->stored_size,
+                               entry->location,
+                               entry->flags,
+                               entry->levels};
+    return hash_bytes(values, sizeof values);
+}
+
+void index_write_entry(struct bytes *payload, const struct index_entry *entry)
+{
+    const uint64_t values[] = {
+        entry->type,
+        entry->stored_size,
+        entry->checksum,
+        entry->location,
+        entry->flags,
+        entry->records,
+        zigzag(entry->span.start),
+        (uint64_t)(entry->span.end - entry->span.start),
+        entry->closes,
+        entry->opens,
+        entry->levels,
+    };
+    /* The values are too few to need more than one byte for their size. */
+    uint8_t *size = bytes_room(payload, 1 + COUNT_OF(values) * VARINT_MAX_SIZE), *to = size + 1;
+    for (size_t i = 0; i < (entry->type == FRAME_RECORDS ? COUNT_OF(values) : 3); i++)
+        to = store_varint(to, values[i]);
+    *size = (uint8_t)(to - size - 1);
+    bytes_end_at(payload, to);
+}
+
+static uint32_t take_u32(struct cursor *values)
+{
+    uint64_t value = cursor_varint(values);
+    values->overrun |= value > UINT32_MAX;
+    return (uint32_t)value;
+}
+
+bool index_read_entry(struct cursor *payload, struct index_entry *entry)
+{
+    struct cursor values = cursor_take(payload, cursor_varint(payload));
+    *entry = (struct index_entry){.type = take_u32(&values)};
+    entry->stored_size = take_u32(&values);
+    entry->checksum = take_u32(&values);
+    if (entry->type == FRAME_RECORDS) {
+        entry->location = take_u32(&values);
+        entry->flags = take_u32(&values);
+        entry->records = take_u32(&values);
+        entry->span.start = unzigzag(cursor_varint(&values));
+        entry->span.end = entry->span.start + (int64_t)cursor_varint(&values);
+        entry->closes = take_u32(&values);
+        entry->opens = take_u32(&values);
+        entry->levels = cursor_varint(&values);
+    }
+    return !payload->overrun && !values.overrun && entry->stored_size <= EVT_BLOCK_MAX_SIZE;
+}
+
+void index_write_trailer(struct bytes *payload, const struct index_link *previous)
+{
+    uint8_t *to = bytes_room(payload, INDEX_TRAILER_SIZE);
+    payload->count += INDEX_TRAILER_SIZE;
+    store_le64(to, previous->offset);
+    store_le32(to + 8, previous->size);
+    store_le32(to + 12, (uint32_t)payload->count);
+}
+
+bool index_read_trailer(struct cursor *payload, struct index_link *previous)
+{
+    size_t size = cursor_left(payload);
+    if (size < INDEX_TRAILER_SIZE)
+        return false;
+    payload->end -= INDEX_TRAILER_SIZE;
+    *previous = (struct index_link){load_le64(payload->end), load_le32(payload->end + 8)};
+    return load_le32(payload->end + 12) == size;
+}

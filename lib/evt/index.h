@@ -1,0 +1,82 @@
+/* The entries of a stream's index, which evt(5) specifies. Private to lib/evt and the driver. */
+#ifndef EVT_INDEX_H
+#define EVT_INDEX_H
+
+#include "evt/codec.h"
+#include "evt/frame.h"
+
+enum index_flag {
+    INDEX_LAST = 1,     /* it is its location's last block */
+    INDEX_MESSAGES = 2, /* it has records that take part in the numbering of messages and collectives */
+    INDEX_TANGLED = 4,  /* its calls do not simply nest in those before it: the matcher has work to do */
+};
+
+/* A location's counters, and its gaps, each get a bit of `levels` when they first appear. All that find no
+ * bit of their own share the highest. */
+enum { INDEX_LEVEL_BITS = 64 };
+#define INDEX_SHARED_LEVEL (UINT64_C(1) << (INDEX_LEVEL_BITS - 1))
+
+/* What the index says of one block. Only blocks of records have more than the first three members. */
+struct index_entry {
+    uint32_t type; /* enum frame_type */
+    uint32_t stored_size;
+    uint32_t checksum; /* the low half of the header's */
+
+    uint32_t location; /* as the header has it */
+    uint32_t flags;    /* enum index_flag */
+    uint32_t records;
+    struct evt_span span;
+    uint32_t closes; /* calls that earlier blocks opened */
+    uint32_t opens;  /* calls that it leaves open */
+    uint64_t levels;
+};
+
+/* Where a block of the index lies. Each ends with a trailer, which links to the one before it. */
+struct index_link {
+    uint64_t offset; /* 0 if there is none */
+    uint32_t size;   /* of the payload */
+};
+enum { INDEX_TRAILER_SIZE = 16 };
+
+/* What an entry needs of a block's records. It is gathered apart, as that needs no lock. */
+struct block_outline {
+    const struct call_edges *edges;
+    uint32_t flags; /* enum index_flag */
+    uint32_t
+        levels[INDEX_LEVEL_BITS]; /* distinct counters, or EVT_NONE for gaps; a full list may lack some */
+    uint32_t level_count;
+};
+
+/* What the index remembers of a location from block to block. Ready when zeroed. */
+struct location_index {
+    ARRAY(uint32_t) open_regions;
+    ARRAY(uint32_t) levels; /* by bit */
+};
+
+/* `kinds` has a bit for each kind that the block may hold. */
+void index_outline(struct block_outline *outline, const struct evt_block *block, uint64_t kinds,
+                   const struct call_edges *edges);
+
+/* The entry for a block that holds no records. */
+struct index_entry index_plain_entry(const struct frame_header *header);
+
+/* The entry for a location's next block. Its memory is released with the last. */
+struct index_entry index_describe(struct location_index *location, const struct frame_header *header,
+                                  const struct evt_block *block, const struct block_outline *outline);
+void location_index_free(struct location_index *location);
+
+/* Entries are held against blocks by these. The first covers all that an entry says, and the block's offset.
+ * The second covers what a block shows without those before it. */
+uint64_t index_entry_hash(const struct index_entry *entry, uint64_t offset);
+uint32_t index_entry_own_hash(const struct index_entry *entry);
+
+void index_write_entry(struct bytes *payload, const struct index_entry *entry);
+void index_write_trailer(struct bytes *payload, const struct index_link *previous);
+
+/* Takes an entry off the front. False if it is malformed. */
+bool index_read_entry(struct cursor *payload, struct index_entry *entry);
+
+/* Takes the trailer off the end. False if there is none. */
+bool index_read_trailer(struct cursor *payload, struct index_link *previous);
+
+#endif

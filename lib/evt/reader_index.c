@@ -1,0 +1,165 @@
+/* Follows a file's index instead of its blocks. */
+#include "evt/reader_private.h"
+
+static const uint64_t end_mark_size = FRAME_HEADER_SIZE + END_PAYLOAD_SIZE;
+
+struct index_walk {
+    struct evt_reader *reader;
+    index_visitor *visit;
+    void *context;
+    ARRAY(struct index_link) links; /* the index's blocks, from the last to the first */
+    struct bytes index_buffer, buffer;
+    struct unpacker unpacker;
+
+    /* Of the block that the next entry describes. */
+    uint64_t offset;
+    uint32_t serial;
+    struct frame_totals totals;
+};
+
+bool reader_reject_index(const struct evt_reader *reader, uint64_t offset, struct fault *fault)
+{
+    return frame_input_reject(&reader->input, offset, "the index does not describe the blocks", fault);
+}
+
+/* Reads and checks a block that is expected at an offset. NULL on failure. */
+static const uint8_t *load(struct index_walk *walk, struct index_link place, enum frame_type type,
+                           struct frame_header *header, struct bytes *buffer, struct fault *fault)
+{
+    const struct frame_input *input = &walk->reader->input;
+    if (place.offset > input->size || place.size > min_size(input->size - place.offset, EVT_BLOCK_MAX_SIZE)) {
+        reader_reject_index(walk->reader, input->size - end_mark_size, fault);
+        return NULL;
+    }
+    const uint8_t *payload = frame_input_block_at(input, place.offset, place.size, header, buffer, fault);
+    if (!payload)
+        return NULL;
+    if (header->type != type || (type != FRAME_DEFINITIONS && header->flags & FRAME_COMPRESSED)) {
+        reader_reject_index(walk->reader, place.offset, fault);
+        return NULL;
+    }
+    const char *problem = unpack_payload(&walk->unpacker, header, &payload);
+    return !problem || frame_input_reject(input, place.offset, problem, fault) ? payload : NULL;
+}
+
+/* The last block of an index lies just before the end mark, and ends with its own size. Whatever else is
+ * found there, the stream is read in full, which will show whether it is damaged or only has no index. */
+static bool find_last_link(struct index_walk *walk, struct index_link *link, struct frame_totals *totals,
+                           uint32_t *serial)
+{
+    struct fault ignored = {0};
+    struct frame_header header;
+    uint8_t size[sizeof link->size];
+    struct index_link end = {walk->reader->input.size - end_mark_size, END_PAYLOAD_SIZE};
+    const uint8_t *payload = load(walk, end, FRAME_END, &header, &walk->buffer, &ignored);
+    if (!payload || !frame_input_bytes_at(&walk->reader->input, end.offset - sizeof size, size, sizeof size))
+        return false;
+    *totals = frame_unpack_totals(payload);
+    *serial = header.serial;
+    link->size = load_le32(size);
+    link->offset = end.offset - link->size - FRAME_HEADER_SIZE;
+    return load(walk, *link, FRAME_INDEX, &header, &walk->buffer, &ignored);
+}
+
+static bool load_entries(struct index_walk *walk, struct index_link link, struct cursor *entries,
+                         struct index_link *previous, struct fault *fault)
+{
+    struct frame_header header;
+    const uint8_t *payload = load(walk, link, FRAME_INDEX, &header, &walk->index_buffer, fault);
+    if (!payload)
+        return false;
+    *entries = cursor_over(payload, link.size);
+    return (index_read_trailer(entries, previous) && previous->offset < link.offset) ||
+           reader_reject_index(walk->reader, link.offset, fault);
+}
+
+static bool take_definitions(struct index_walk *walk, const struct index_entry *entry, struct fault *fault)
+{
+    struct evt_reader *reader = walk->reader;
+    struct frame_header *header = &reader->reading.header;
+    const uint8_t *payload = load(walk, (struct index_link){walk->offset, entry->stored_size},
+                                  FRAME_DEFINITIONS, header, &walk->buffer, fault);
+    if (payload && (header->serial != walk->serial || (uint32_t)header->checksum != entry->checksum))
+        return reader_reject_index(reader, walk->offset, fault);
+    reader->reading.offset = walk->offset;
+    return payload && reader_enter_definitions(reader, payload, NULL, fault);
+}
+
+static bool take_records(struct index_walk *walk, const struct index_entry *entry, struct fault *fault)
+{
+    struct evt_reader *reader = walk->reader;
+    struct listed_block listed = {.offset = walk->offset,
+                                  .stored_size = entry->stored_size,
+                                  .location = map_get(&reader->entries.locations, entry->location),
+                                  .definitions = reader->reading.definitions,
+                                  .entry_hash = index_entry_own_hash(entry),
+                                  .open_calls = WHOLE_BLOCK};
+    if (listed.location == MAP_ABSENT)
+        return reader_reject_index(reader, walk->offset, fault);
+    reader->reading.totals.blocks++;
+    frame_add_totals(&walk->totals, &(struct frame_totals){entry->records, entry->span});
+    walk->visit(walk->context, &listed, entry);
+    return true;
+}
+
+/* The entries of one block of the index describe all blocks since the previous one. */
+static bool take_entries(struct index_walk *walk, struct index_link link, struct fault *fault)
+{
+    struct cursor entries;
+    if (!load_entries(walk, link, &entries, &(struct index_link){0}, fault))
+        return false;
+    for (; cursor_left(&entries); walk->serial++) {
+        struct index_entry entry;
+        if (!index_read_entry(&entries, &entry) ||
+            walk->offset + FRAME_HEADER_SIZE + entry.stored_size > link.offset)
+            return reader_reject_index(walk->reader, link.offset, fault);
+        if ((entry.type == FRAME_DEFINITIONS && !take_definitions(walk, &entry, fault)) ||
+            (entry.type == FRAME_RECORDS && !take_records(walk, &entry, fault)))
+            return false;
+        walk->offset += FRAME_HEADER_SIZE + entry.stored_size;
+    }
+    if (walk->offset != link.offset)
+        return reader_reject_index(walk->reader, link.offset, fault);
+    walk->offset += FRAME_HEADER_SIZE + link.size;
+    walk->serial++;
+    return true;
+}
+
+static enum step walk_index(struct index_walk *walk, struct fault *fault)
+{
+    struct evt_reader *reader = walk->reader;
+    struct index_link link;
+    struct frame_totals promised;
+    uint32_t end_serial;
+    if (!find_last_link(walk, &link, &promised, &end_serial))
+        return STEP_END;
+    for (struct cursor entries; link.offset;) {
+        *array_push(&walk->links) = link;
+        if (!load_entries(walk, link, &entries, &link, fault))
+            return STEP_FAILED;
+    }
+    reader->reading.definitions = 0;
+    reader->reading.totals.blocks = 0;
+    while (walk->links.count)
+        if (!take_entries(walk, walk->links.items[--walk->links.count], fault))
+            return STEP_FAILED;
+    if (walk->serial != end_serial || memcmp(&walk->totals, &promised, sizeof promised) != 0 ||
+        !reader_take_span(reader, promised.span)) {
+        reader_reject_index(reader, walk->offset, fault);
+        return STEP_FAILED;
+    }
+    return STEP_ITEM;
+}
+
+enum step reader_walk_index(struct evt_reader *reader, index_visitor *visit, void *context,
+                            struct fault *fault)
+{
+    struct index_walk walk = {
+        .reader = reader, .visit = visit, .context = context, .offset = STREAM_HEADER_SIZE};
+    enum step step = walk_index(&walk, fault);
+    array_free(&walk.links);
+    array_free(&walk.index_buffer);
+    array_free(&walk.buffer);
+    unpacker_free(&walk.unpacker);
+    return step;
+}

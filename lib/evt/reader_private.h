@@ -1,0 +1,41 @@
+/* What the reader's two files share. */
+#ifndef EVT_READER_PRIVATE_H
+#define EVT_READER_PRIVATE_H
+
+#include "evt/entries.h"
+#include "evt/frame_input.h"
+#include "evt/reader_parts.h"
+
+/* What starts afresh with a rewind. */
+struct reading {
+    uint64_t offset; /* of the block in hand */
+    struct frame_header header;
+    bool has_header;      /* the header in hand is of records or of the end mark, and its payload is next */
+    uint32_t definitions; /* blocks of them so far */
+    struct frame_totals promised; /* by the end mark */
+    struct index_link last_index;
+    uint64_t unmet_entries; /* the sum of the hashes of the index's entries, less those of blocks without
+                               records */
+    struct evt_reader_totals totals;
+    struct unpacker unpacker;
+    bool has_ended;
+    uint32_t next_to_end; /* after salvage: locations below it have had their last block */
+};
+
+struct evt_reader {
+    struct evt_trace *trace;
+    struct frame_input input;
+    bool knows_span, has_noted_skipped;
+    struct entry_reader entries;
+    ARRAY(struct defined) defined; /* by the number of blocks of definitions that have been entered */
+    struct reading reading;
+};
+
+/* Enters the block of definitions in hand, unless an earlier reading has. */
+bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload, pthread_rwlock_t *tables,
+                              struct fault *fault);
+
+/* Takes the end mark's span, to which all records are then held. False if no stream can have it. */
+bool reader_take_span(struct evt_reader *reader, struct evt_span span);
+
+#endif
