@@ -10,6 +10,7 @@ struct early_block {
 
 struct location_plan {
     enum excerpt_phase phase;
+    bool needs_repair; /* the matcher then looks ahead to the location's end */
     ARRAY(struct early_block) early;
 };
 
@@ -49,10 +50,10 @@ static void plan_location(struct plan *plan, const struct listed_block *listed,
 {
     struct location_plan *location = array_at(&plan->locations, listed->location);
     struct evt_span window = plan->excerpt->window;
+    location->needs_repair |= entry->flags & INDEX_TANGLED && plan->matching->policy != ALREADY_MATCHED;
     if (location->phase == BEFORE_WINDOW) {
-        bool is_tangled = entry->flags & INDEX_TANGLED && plan->matching->policy != ALREADY_MATCHED;
         if ((!entry->records || entry->span.end < window.start) &&
-            (!is_tangled || entry->flags & INDEX_LAST)) {
+            (!location->needs_repair || entry->flags & INDEX_LAST)) {
             pass_over(location, listed, entry);
             return;
         }
@@ -63,7 +64,7 @@ static void plan_location(struct plan *plan, const struct listed_block *listed,
     }
     if (location->phase == IN_WINDOW)
         *array_push(plan->list) = *listed;
-    if (entry->records && entry->span.end > window.end)
+    if (entry->records && entry->span.end > window.end && !location->needs_repair)
         location->phase = AFTER_WINDOW;
 }
 
