@@ -12,6 +12,7 @@ static const char *const transfers[] = {"put", "get", "accumulate"};
 static const char *const io_operations[] = {"read", "write", "open", "close", "seek", "flush", "other"};
 static const char *const link_ends[] = {"from", "step", "to"};
 static const char *const link_types[] = {"launch", "flow"};
+static const char *const pendings[] = {"nothing", "send", "receive", "collective"};
 static const char *const forms[] = {"path", "flat", "tail"};
 
 /* clang-format off */
@@ -65,6 +66,9 @@ const struct evt_kind_info evt_kinds[EVT_KIND_COUNT] = {
     [EVT_TRAFFIC]    = {"traffic", NEEDS(EVT_COMMUNICATORS), FIELDS(NUMBER(peer), NUMBER(count), NUMBER(bytes))},
     [EVT_STATISTIC]  = {"statistic", NEEDS(EVT_COUNTERS),
                         FIELDS(NUMBER(count), NUMBER(min), NUMBER(max), NUMBER(mean), NUMBER(sum_of_squares))},
+    [EVT_PENDING]    = {"pending", MAY_HAVE(EVT_COMMUNICATORS),
+                        FIELDS(CHOICE(operation, pendings), NUMBER(peer), NUMBER(tag), NUMBER(nonblocking),
+                               NUMBER(sequence), NUMBER(elapsed))},
 };
 /* clang-format on */
 

@@ -52,6 +52,8 @@ enum evt_kind {
     EVT_ROW_VALUE = 30, /* counter       row_value: of the preceding row; EVT_NONE is time in nanoseconds */
     EVT_TRAFFIC = 31,   /* communicator  traffic: the total of the sends to one peer */
     EVT_STATISTIC = 32, /* counter       statistic: a summary of its values */
+
+    EVT_PENDING = 33, /* communicator  pending: what the thread was waiting for when it was last seen */
     EVT_KIND_COUNT
 };
 
@@ -183,6 +185,21 @@ struct evt_gap {
     int64_t ends; /* 0 where recording stops, 1 where it goes on */
 };
 
+enum evt_pending_operation {
+    EVT_PENDING_NOTHING,
+    EVT_PENDING_SEND,
+    EVT_PENDING_RECEIVE,
+    EVT_PENDING_COLLECTIVE
+};
+
+/* The last records of a thread whose run was killed or is still going on. */
+struct evt_pending {
+    int64_t operation;             /* enum evt_pending_operation */
+    int64_t peer, tag;             /* EVT_UNKNOWN for a wildcard; a collective's peer is its root, if known */
+    int64_t nonblocking, sequence; /* of a collective, as its own record would have them */
+    int64_t elapsed; /* only in a recording's own files: it was seen this long after the record */
+};
+
 enum evt_row_form {
     EVT_ROW_PATH, /* a call path from its root */
     EVT_ROW_FLAT, /* a region over all its paths; the path is that region alone */
@@ -231,6 +248,7 @@ union evt_fields {
     struct evt_task task;
     struct evt_sample sample;
     struct evt_gap gap;
+    struct evt_pending pending;
     struct evt_row row;
     struct evt_row_value row_value;
     struct evt_traffic traffic;

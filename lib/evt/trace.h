@@ -115,6 +115,10 @@ struct evt_metadata {
 #define EVT_KEY_OFFSET "clock.offset_ns" /* what alignment added to a rank's times */
 #define EVT_KEY_WORLD_SIZE "world.size"  /* the number of ranks, known before all have appeared */
 
+/* Of a rank: how many threads worked in it whose waiting is not recorded, so that their efficiency is
+ * unknown. */
+#define EVT_KEY_UNSEEN_THREADS "threads.unseen"
+
 /* By these evt-merge recognises the parts of one trace: "K/N", and a text that is equal in all of them. */
 #define EVT_KEY_SHARD "shard"
 #define EVT_KEY_SHARD_TRACE "shard.trace"
