@@ -1,7 +1,7 @@
 /* evt-cct: the calling-context tree, as a table, a picture or a profile stream. */
 #include "analysis/profile/reduce.h"
 #include "analysis/profile/views/cct_report.h"
-#include "cli/cli.h"
+#include "cli/views.h"
 
 /* Graphviz cannot lay out, and nobody can read, a whole tree. */
 static const double usual_dot_percent = 0.5;
@@ -29,56 +29,32 @@ static const struct cli_program program = {
     .more_formats = (const char *const[]){"folded", "dot", "svg", "evt", NULL},
 };
 
-static bool is_format(const struct cli *cli, const char *format)
-{
-    return cli->other_format && text_equals(cli->other_format, format);
-}
-
 static bool reduce(struct cli *cli)
 {
     if (metric || shape.depth || shape.min_percent >= 0 || shape.bottom_up || order.chosen)
         return fail_usage(&cli->fault,
                           "-f evt writes the whole tree with all metrics; cut it with evt-filter");
-    return cli_open_feed(cli, 0) && cli_open_writer(cli, cli->trace, NULL) &&
-           reduce_to_profile(cli->feed, cli->writer, &cli->fault);
+    struct reduce_options reduction = {.stage = cli->stage, .compress = cli->compress};
+    return cli_open_feed(cli, 0) && cli_open_binary_output(cli) &&
+           reduce_to_profile(cli->feed, &reduction, &cli->output, &cli->fault);
 }
 
-static bool write_tree(struct cli *cli, struct cct *cct)
-{
-    if (shape.min_percent < 0)
-        shape.min_percent = is_format(cli, "dot") ? usual_dot_percent : 0;
-    shape.order = (enum cct_order)order.chosen;
-    cct_arrange(cct, &shape);
-    cct_remark(cct, &cli->table);
-    if (!cli->other_format) {
-        cct_tabulate(cct, cli->style.sort != NULL, &cli->table);
-        return cli_write_table(cli);
-    }
-    if (!cli_open_output(cli))
-        return false;
-    if (is_format(cli, "folded"))
-        cct_write_folded(cct, &cli->output);
-    else if (is_format(cli, "dot"))
-        cct_write_dot(cct, &cli->output);
-    else
-        cct_write_flame(cct, &cli->output);
-    return true;
-}
-
-static bool report(struct cli *cli)
+static bool report(struct cli *cli, const struct view *view)
 {
     if (cli->compress)
         return fail_usage(&cli->fault, "-z needs -f evt");
-    struct cct cct = {0};
-    bool done =
-        cli_open_feed(cli, 0) && cct_read(cli->feed, metric, &cct, &cli->fault) && write_tree(cli, &cct);
-    cct_free(&cct);
-    return done;
+    if (shape.min_percent < 0)
+        shape.min_percent = text_equals(view->name, "dot") ? usual_dot_percent : 0;
+    shape.order = (enum cct_order)order.chosen;
+    struct cct_settings settings = {shape, .shows_paths = cli->style.sort != NULL};
+    struct cli_view chosen = {view};
+    return cli_run_view(cli, &chosen, &(struct view_options){.metric = metric, .particular = &settings});
 }
 
 int main(int argc, char **argv)
 {
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    return cli_finish(&cli, is_format(&cli, "evt") ? reduce(&cli) : report(&cli));
+    const struct view *view = cli.other_format ? view_named(cct_views, cli.other_format) : cct_views;
+    return cli_finish(&cli, view ? report(&cli, view) : reduce(&cli));
 }

@@ -3,25 +3,29 @@
 #include "base/text/text.h"
 #include "cli/views.h"
 
-enum { NOT_GIVEN = -1, WEAK = 1 };
+enum { NOT_GIVEN = -1, WEAK = 1, USUAL_PERCENT_WITH_NOISE = 5 };
 
-static struct comparison comparison;
-static struct growth_limit limit = {.percent = NOT_GIVEN, .min_share = 1};
-static struct cli_choice by = {.names = (const char *const[]){"region", "path", NULL}};
+static struct diff diff;
+static struct gate gate = {.percent = NOT_GIVEN, .min_share = 1};
+static struct cli_texts noise;
+static struct cli_choice by = {.names = (const char *const[]){"region", "path", "site", NULL}};
 static struct cli_choice scaling = {.names = (const char *const[]){"strong", "weak", NULL},
                                     .chosen = NOT_GIVEN};
 
 static const struct cli_option options[] = {
-    {"by", 0, "WHAT", "a row for each region (the default) or path", cli_choice, &by},
-    {"metric", 0, "NAME", "time (the default), calls, samples, or a counter", cli_text, &comparison.metric},
+    {"by", 0, "WHAT", "a row for each region (the default), path or site", cli_choice, &by},
+    {"metric", 0, "NAME", "time (the default), calls, samples, or a counter", cli_text,
+     &diff.comparison.metric},
     {"inclusive", 0, NULL, "compare inclusive values instead of exclusive ones", cli_flag,
-     &comparison.inclusive},
+     &diff.comparison.inclusive},
     {"scaling", 0, "KIND", "strong or weak: show speed-up and efficiency, even for two runs", cli_choice,
      &scaling},
-    {"fail-over", 0, "PERCENT", "end with status 3 if a region, or the total, grew by more", cli_real,
-     &limit.percent},
+    {"fail-over", 0, "PERCENT", "end with status 3 if the run time or a region's work grew by more", cli_real,
+     &gate.percent},
+    {"noise", 0, "FILE", "another run of the base, to judge against their spread; repeatable", cli_texts,
+     &noise},
     {"min-share", 0, "PERCENT", "regions below this share of the base's total never fail (1)", cli_real,
-     &limit.min_share},
+     &gate.min_share},
     {0},
 };
 
@@ -29,7 +33,8 @@ static const struct cli_program program = {
     .name = "evt-diff",
     .operands = "BASE NEW...",
     .summary = "Compare two runs by region or call path, or show how more of them scale.",
-    .example = "evt-diff --fail-over 10 yesterday.evt today.evt\nevt-diff 16.evt 32.evt 64.evt",
+    .example =
+        "evt-diff --fail-over 10 --noise monday.evt yesterday.evt today.evt\nevt-diff 16.evt 32.evt 64.evt",
     .traits = CLI_WRITES_TABLE | CLI_MANY_OPERANDS,
     .options = options,
     .more_formats = cli_view_formats,
@@ -40,53 +45,69 @@ static bool check_operands(struct cli *cli)
     size_t pipes = 0;
     for (size_t i = 0; i < cli->operand_count; i++)
         pipes += text_equals(cli->operands[i], "-");
+    for (size_t i = 0; i < noise.list.count; i++)
+        pipes += text_equals(noise.list.items[i], "-");
     if (cli->operand_count < 2)
         return fail_usage(&cli->fault, "give at least two streams to compare; - is the standard input");
     return pipes <= 1 || fail_usage(&cli->fault, "only one stream can be the standard input");
 }
 
-static bool add_run(struct cli *cli, const char *path)
+static bool check_run(struct cli *cli, const struct compared_run *run, bool is_noise)
 {
-    struct feed *feed = feed_open(path, 0, &cli->fault);
-    bool done = feed && comparison_add_run(&comparison, path, feed, &cli->fault);
+    const struct compared_run *base = diff.comparison.runs.items;
+    if (run->is_empty && diff.gate)
+        return failf(&cli->fault, "%s: holds no calls or samples, so --fail-over has nothing to judge",
+                     run->name);
+    if (run->is_empty)
+        table_remark(&cli->table, "%s holds no calls or samples", run->name);
+    return !is_noise || run->ranks == base->ranks ||
+           failf(&cli->fault,
+                 "%s has %zu ranks and %s has %zu, so --noise cannot take it as another run of the base",
+                 run->name, run->ranks, base->name, base->ranks);
+}
+
+static bool add_run(struct cli *cli, const char *path, bool is_noise)
+{
+    struct compared_runs *runs = is_noise ? &diff.comparison.noise : &diff.comparison.runs;
+    struct feed *feed = feed_open(path, diff.comparison.finds_efficiency ? FEED_REWIND : 0, &cli->fault);
+    if (!feed)
+        return false;
+    feed_set_jobs(feed, (unsigned)cli->jobs);
+    bool done = comparison_add_run(&diff.comparison, runs, path, feed, &cli->fault);
     if (done)
         cli_report_notes(cli, feed_trace(feed));
     feed_close(feed);
-    if (!done || !comparison.runs.items[comparison.runs.count - 1].is_empty)
-        return done;
-    if (limit.percent != NOT_GIVEN)
-        return failf(&cli->fault, "%s: holds no calls or samples, so --fail-over has nothing to judge", path);
-    table_remark(&cli->table, "%s holds no calls or samples", path);
-    return true;
+    return done && check_run(cli, &runs->items[runs->count - 1], is_noise);
 }
 
-static bool write_comparison(struct cli *cli)
+static bool compare(struct cli *cli)
 {
-    bool is_pair = comparison.runs.count == 2 && scaling.chosen == NOT_GIVEN;
-    cli->passed_threshold =
-        limit.percent != NOT_GIVEN && diff_remark_growth(&comparison, &limit, &cli->table);
-    if (cli->other_format) {
-        if (!cli_open_output(cli))
-            return false;
-        (is_pair ? diff_draw_pair : diff_draw_runs)(&comparison, &cli->output);
-        return true;
-    }
-    if (is_pair)
-        diff_tabulate_pair(&comparison, &cli->table);
-    else
-        diff_tabulate_runs(&comparison, scaling.chosen == WEAK, &cli->table);
-    return cli_write_table(cli);
+    bool is_pair = cli->operand_count == 2 && scaling.chosen == NOT_GIVEN;
+    if (noise.list.count && gate.percent == NOT_GIVEN)
+        gate.percent = USUAL_PERCENT_WITH_NOISE;
+    diff.gate = gate.percent == NOT_GIVEN ? NULL : &gate;
+    diff.is_weak = scaling.chosen == WEAK;
+    diff.comparison.by = (enum compared_by)by.chosen;
+    diff.comparison.finds_efficiency = !is_pair && !cli->other_format;
+    bool done = true;
+    for (size_t i = 0; done && i < cli->operand_count; i++)
+        done = add_run(cli, cli->operands[i], false);
+    for (size_t i = 0; done && i < noise.list.count; i++)
+        done = add_run(cli, noise.list.items[i], true);
+
+    const struct view *view = is_pair ? &diff_pair_view : &diff_scaling_view;
+    struct view_run run = {.table = &cli->table, .result = &diff};
+    done = done && view->tabulate(&run, &cli->fault) && cli_write_view(cli, view, &run);
+    cli->passed_threshold = diff.has_failed;
+    return done;
 }
 
 int main(int argc, char **argv)
 {
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    comparison.by_path = by.chosen;
-    bool done = check_operands(&cli);
-    for (size_t i = 0; done && i < cli.operand_count; i++)
-        done = add_run(&cli, cli.operands[i]);
-    done = done && write_comparison(&cli);
-    comparison_free(&comparison);
+    bool done = check_operands(&cli) && compare(&cli);
+    comparison_free(&diff.comparison);
+    array_free(&noise.list);
     return cli_finish(&cli, done);
 }

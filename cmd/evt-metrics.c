@@ -2,6 +2,8 @@
 #include "analysis/metrics/views/metrics_views.h"
 #include "cli/views.h"
 
+enum { CALLS_IN_TEXT = 20 };
+
 static void list_views(struct output *output)
 {
     cli_list_views(metrics_views, output);
@@ -12,17 +14,25 @@ int main(int argc, char **argv)
     struct cli_view chosen = {.views = metrics_views};
     struct view_options view = {0};
     struct cli_texts regions = {0};
+    struct cli_texts ratios = {0};
+    int64_t moment = INT64_MIN;
     const struct cli_option options[] = {
         {"view", 0, "NAME", "what to report", cli_view, &chosen},
         {"by", 0, "rank|thread", "give each rank or thread its own rows", cli_by, &view.by},
-        {"group", 0, "KEY", "region, class, category, file, line, module, attribute=NAME; for gpu, kernel",
-         cli_text, &view.group},
+        {"group", 0, "KEY",
+         "region, site, class, category, file, line, module, attribute=NAME; for gpu, kernel", cli_text,
+         &view.group},
         {"metric", 0, "NAME", "measure calls, samples or a counter instead of time", cli_text, &view.metric},
         {"inclusive", 0, NULL, "measure each call with the calls inside it", cli_flag, &view.inclusive},
+        {"percentiles", 0, NULL, "add the 50th, 90th and 99th percentile of the calls' lengths", cli_flag,
+         &view.percentiles},
+        {"ratio", 0, "A/B", "add a ratio of counters, calls or time: instructions/cycles; repeatable",
+         cli_texts, &ratios},
+        {"at", 0, "TIME", "calls: list those that were open at this time", cli_duration, &moment},
         {"whole-run", 0, NULL, "efficiency: take in MPI_Init and MPI_Finalize", cli_flag, &view.whole_run},
         {"bins", 0, "N", "divide the run into N equal parts", cli_count, &view.bins},
-        {"region", 0, "NAME", "a region that is an iteration (loops) or idle time (idle); repeatable",
-         cli_texts, &regions},
+        {"region", 0, "PATTERN",
+         "regions to list (calls), or that are iterations (loops) or idle; repeatable", cli_texts, &regions},
         {"mpi-waits", 0, NULL, "count MPI waits, receives and barriers as idle", cli_flag, &view.mpi_waits},
         {0},
     };
@@ -41,7 +51,13 @@ int main(int argc, char **argv)
     cli_start(&cli, &program, argc, argv);
     view.regions = regions.list.items;
     view.region_count = regions.list.count;
+    view.ratios = ratios.list.items;
+    view.ratio_count = ratios.list.count;
+    view.moment = moment == INT64_MIN ? NULL : &moment;
+    bool fills_screen = cli.style.format == TABLE_TEXT && !view.moment;
+    view.rows = cli.style.top ? cli.style.top : fills_screen ? CALLS_IN_TEXT : 0;
     int status = cli_finish(&cli, cli_run_view(&cli, &chosen, &view));
     array_free(&regions.list);
+    array_free(&ratios.list);
     return status;
 }

@@ -27,7 +27,7 @@ run_of() {
 
 @test "a run and its profile do not differ" {
     run_of 2 4000 10 >run.evt
-    same "$(evt-cct -f evt run.evt | evt-diff --fail-over 0 -f json run.evt - | pick difference_ns)" '0, 0, 0'
+    same "$(evt-cct -f evt run.evt | evt-diff --fail-over 0 -f json run.evt - | pick difference_ns)" '0, 0, 0, 0, 0'
 }
 
 @test "more runs give speed-up and efficiency" {
@@ -67,4 +67,79 @@ run_of() {
     fails 2 'at least two streams' evt-diff base.evt
     fails 2 'only one stream' evt-diff - -
     fails 2 'calls' evt-diff --metric cycles base.evt base.evt
+}
+
+# mpi_run INIT WORK WAIT: one rank, which computes between MPI_Init and a barrier.
+mpi_run() {
+    local end=$(($1 + $2 + $3))
+    stream "0 enter MPI_Init; $1 leave MPI_Init; $(($1 + $2)) enter MPI_Barrier; $end leave MPI_Barrier" \
+        "$end enter MPI_Finalize; $((end + $1)) leave MPI_Finalize"
+}
+
+verdicts() {
+    { evt-diff -f json "$@" 2>/dev/null || [[ $? == 3 ]]; } | pick 'region verdict'
+}
+
+@test "the run time is judged, also against a stored profile" {
+    local seconds
+    for seconds in 1 5; do
+        printf '%s\n' 'Timestamp (s),Event Type,Name,Process' 0,Enter,MPI_Init,0 0.1,Leave,MPI_Init,0 \
+            "$seconds,Enter,MPI_Finalize,0" "$seconds.1,Leave,MPI_Finalize,0" | trace2evt -o "$seconds.evt"
+    done
+    fails 3 'the run time grew by 444.4%, from 900 ms to 4.90 s' evt-diff --fail-over 10 1.evt 5.evt
+    stream '0 enter a; 10 leave a; 90 enter a; 100 leave a' | evt-cct -f evt -o base.evt
+    stream '0 enter a; 10 leave a; 190 enter a; 200 leave a' | evt-cct -f evt -o new.evt
+    same "$(verdicts --fail-over 10 base.evt new.evt)" '(whole run) fail, (total) pass, a pass'
+}
+
+@test "set-up and waiting fail no run on their own" {
+    mpi_run 100 1000 50 >base.evt
+    mpi_run 900 1000 100 >new.evt
+    evt-diff --fail-over 10 base.evt new.evt >/dev/null
+    same "$(verdicts --fail-over 10 base.evt new.evt)" \
+        '(whole run) pass, (total) pass, MPI_Finalize ignored, MPI_Init ignored, MPI_Barrier ignored, (outside calls) pass'
+    mpi_run 100 1000 500 >late.evt
+    fails 3 'the run time grew' evt-diff --fail-over 10 base.evt late.evt
+}
+
+@test "--noise judges against the spread of equal runs" {
+    local work
+    for work in 950 1000 1050 1120 1300; do mpi_run 100 "$work" 50 >"$work.evt"; done
+    fails 3 'grew by 12.0%' evt-diff --fail-over 10 1000.evt 1120.evt
+    same "$(evt-diff --fail-over 10 --noise 950.evt --noise 1050.evt --top 2 -f json 1000.evt 1120.evt | pick 'limit_ns verdict')" \
+        '1250 pass, 1200 pass'
+    fails 3 '(outside calls) grew by 30.0%' evt-diff --noise 950.evt --noise 1050.evt 1000.evt 1300.evt
+    mpi_run 100 700 350 >waits.evt
+    fails 3 'MPI_Barrier grew' evt-diff --noise 950.evt --noise 1050.evt 1000.evt waits.evt
+    run_of 2 1000 0 >other.evt
+    fails 1 'other.evt has 2 ranks' evt-diff --noise other.evt 1000.evt 1120.evt
+}
+
+@test "a profile without the run time is judged by its regions, and says so" {
+    stream 'flags profile; 0 row MPI_Barrier form=path calls=1 min_visit=-1; 0 row_value - present=2 exclusive=50' >old.evt
+    mpi_run 100 1000 50 >new.evt
+    contains "$(evt-diff --fail-over 10 old.evt new.evt 2>&1)" 'old.evt does not keep its run time'
+}
+
+@test "the scaling table has POP's factors" {
+    mpi_run 10 1000 200 >one.evt
+    stream 'location 0 0; 0 enter MPI_Init; 10 leave MPI_Init; 810 enter MPI_Finalize; 820 leave MPI_Finalize' \
+        'location 1 0; 0 enter MPI_Init; 10 leave MPI_Init; 460 enter MPI_Barrier; 810 leave MPI_Barrier' \
+        '810 enter MPI_Finalize; 820 leave MPI_Finalize' >two.evt
+    same "$(evt-diff --scaling strong --top 2 -f json one.evt - <two.evt | jq '.[1:]' |
+        pick 'efficiency load_balance communication_efficiency computation_scaling global_efficiency')" '0.75 0.78125 1 0.8 0.625'
+}
+
+@test "a baseline has no home paths, host names or command lines, and still compares" {
+    printf '%s' '{"host_name": "node17.example.org", "command": "train --token s3cret", "traceEvents": [
+        {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python train.py --token s3cret"}},
+        {"ph": "X", "name": "/home/ann/train.py(3): main", "pid": 1, "tid": 1, "ts": 0, "dur": 9},
+        {"ph": "X", "name": "load [{/srv/people/ann/io.c}]", "pid": 1, "tid": 1, "ts": 1, "dur": 2}]}' >trace.json
+    export HOME=/srv/people/ann
+    trace2evt --rename s/s3cret/x/ -o run.evt trace.json
+    grep -qa s3cret run.evt
+    evt-cct -f evt -o baseline.evt run.evt
+    run -1 grep -aE 'ann/|node17|s3cret' baseline.evt
+    same "$(evt-metrics -f json baseline.evt | jq -c "map(.region)")" '["~/train.py(3): main","load [{~/io.c}]"]'
+    same "$(evt-diff -f json baseline.evt run.evt | pick difference_ns)" '0, 0'
 }

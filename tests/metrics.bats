@@ -84,7 +84,7 @@ json() {
 
 @test "imbalance: work on one rank of two scores 2" {
     same "$(two_ranks | json --view imbalance | pick 'region imbalance gain_ns top_ranks')" \
-        'solve 2 15 [0], step 2 15 [0], walk 2 10 [1], MPI_Wait 2 5 [0], main 1.1428571428571428 5 [1,0]'
+        'solve 2 15 [0], step 2 15 [0], walk 2 10 [1], main 1.1428571428571428 5 [1,0], MPI_Wait 2 null null'
 }
 
 @test "imbalance: one rank points to threads, which can be compared" {
@@ -118,9 +118,9 @@ json() {
 
 @test "usage errors name the choices" {
     two_ranks >run.evt
-    fails 2 "'flta' is not one of: flat, imbalance, idle, time" evt-metrics --view flta run.evt
+    fails 2 "'flta' is not one of: flat, imbalance, calls, idle" evt-metrics --view flta run.evt
     fails 2 "'node' is not one of: rank, thread" evt-metrics --by node run.evt
-    fails 2 "'x' is not one of: region, class" evt-metrics --group x run.evt
+    fails 2 "'x' is not one of: region, site, class" evt-metrics --group x run.evt
     fails 2 "'class' is not one of: region, file" evt-metrics --view io --group class run.evt
     fails 2 '--bins does not apply to the flat view' evt-metrics --bins 3 run.evt
     fails 2 '100000 is the most' evt-metrics --view time --bins 2000000000 run.evt
@@ -138,10 +138,10 @@ json() {
 @test "a rank's spread takes in threads that end far apart, among more sums than memory holds" {
     for location in '0 0' {1..49}' 0' '0 1'; do
         echo "location $location"
-        seq 4000 | awk '{ print $1 * 10, "enter f" $1; print $1 * 10 + 3, "leave f" $1 }'
+        seq 6000 | awk '{ print $1 * 10, "enter f" $1; print $1 * 10 + 3, "leave f" $1 }'
     done | script2evt >in.evt
     same "$(evt-metrics -f csv in.evt | cut -d , -f 10-15 | sort -u | paste -s -d ' ')" \
         '3,3.06,6,50,1,2 rank_min_ns,rank_mean_ns,rank_max_ns,ranks,rank_min_calls,rank_max_calls'
-    TMPDIR=$PWD/none run evt-metrics in.evt
+    TMPDIR=$PWD/none run evt-metrics --top 1 in.evt
     same "$status" 1
 }

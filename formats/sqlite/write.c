@@ -70,7 +70,8 @@ static bool add_profile(void *context, const struct location_profile *profile, s
 
 static bool fill(struct conversion *conversion, struct feed *feed, const char *stage, struct fault *fault)
 {
-    struct profile_visitor visitor = {.location = add_profile, .block = add_block, .context = conversion};
+    struct profile_visitor visitor = {
+        .location = add_profile, .block = add_block, .context = conversion, .needs_identities = true};
     if (!profile_walk(feed, &conversion->tree, &visitor, fault) ||
         !sql_add_messages(&conversion->records, fault))
         return false;

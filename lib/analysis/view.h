@@ -33,6 +33,11 @@ struct view_options {
     const char *const *regions; /* patterns of names */
     size_t region_count;
     bool mpi_waits;
+    bool percentiles;
+    const char *const *ratios; /* of two metrics each: "instructions/cycles" */
+    size_t ratio_count;
+    const int64_t *moment;  /* or NULL */
+    size_t rows;            /* how many will be read, for a view that could find very many; 0 if unknown */
     bool is_coarse;         /* a heat map has fewer cells, to fit into a page */
     const void *particular; /* settings that only one program's views know; NULL for their defaults */
 };

@@ -91,10 +91,12 @@ bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_op
         return false;
     struct view_run *run = &chosen->run;
     *run = (struct view_run){.options = *options, .feed = cli->feed, .table = &cli->table};
-    if (!view_run_alone(view, run, &cli->fault))
-        return false;
+    return view_run_alone(view, run, &cli->fault) && cli_write_view(cli, view, run);
+}
 
-    view_painter *paint = painter_of(cli, view, options);
+bool cli_write_view(struct cli *cli, const struct view *view, const struct view_run *run)
+{
+    view_painter *paint = painter_of(cli, view, &run->options);
     if (!paint) {
         leave_out_long_tail(cli, view);
         return cli_write_table(cli);

@@ -29,4 +29,7 @@ void cli_list_views(const struct view *views, struct output *output);
 /* Opens the input, runs the chosen view, and writes its table or picture. */
 bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_options *options);
 
+/* The last of those steps, for a view that the caller has run into cli->table. */
+bool cli_write_view(struct cli *cli, const struct view *view, const struct view_run *run);
+
 #endif

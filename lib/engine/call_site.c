@@ -15,7 +15,9 @@ char *call_site_name(const struct evt_region *region)
     if (!*region->site)
         return NULL;
     const char *end = strchrnul(region->site, '\n');
-    const char *place = after_last(after_last(region->site, end, " at "), end, "/");
+    bool is_between = strcmp(region->name, OUTSIDE_CALLS) == 0; /* as a profile stream stores it */
+    const char *place =
+        is_between ? region->site : after_last(after_last(region->site, end, " at "), end, "/");
     return memory_printf("%.*s", (int)(end - place), place);
 }
 
@@ -32,4 +34,17 @@ char *call_site_between(const struct evt_trace *trace, uint32_t before, uint32_t
     free(from);
     free(to);
     return name;
+}
+
+const char *call_site_caller(const char *frame)
+{
+    const char *end = strchr(frame, '\n');
+    return end && end[1] ? end + 1 : NULL;
+}
+
+size_t call_site_function(const char *frame)
+{
+    const char *end = strchrnul(frame, '\n');
+    const char *place = after_last(frame, end, " at ");
+    return (size_t)(place == frame ? end - frame : place - strlen(" at ") - frame);
 }

@@ -8,6 +8,10 @@
 /* The row for a thread's time outside any call. Where the thread calls MPI, that time is computation. */
 #define OUTSIDE_CALLS "(outside calls)"
 
+/* A stream has this metadata if a filter has kept only some chosen calls. The time outside them is then no
+ * computation, as it holds all the others. */
+#define KEY_CHOSEN_CALLS "calls.chosen"
+
 /* The place of the innermost caller, "solver.c:12", or "solver+0x1a2b" without debugging information. NULL if
  * the region has no site. The caller frees it. */
 char *call_site_name(const struct evt_region *region);
@@ -16,5 +20,11 @@ char *call_site_name(const struct evt_region *region);
  * goes by its name, and EVT_NONE stands for the thread's start or end. NULL if neither has a site. The caller
  * frees it. */
 char *call_site_between(const struct evt_trace *trace, uint32_t before, uint32_t after);
+
+/* A site is a list of frames, the innermost first. This gives the next frame outwards, or NULL. */
+const char *call_site_caller(const char *frame);
+
+/* The length of the function's name, with which the frame begins. Without a name, the frame's own length. */
+size_t call_site_function(const char *frame);
 
 #endif

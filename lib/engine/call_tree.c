@@ -17,7 +17,11 @@ static bool is_on_path(const struct call_tree *tree, uint32_t node, uint32_t row
 uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
                          uint32_t region)
 {
-    uint32_t row = trace->row_of.items[region];
+    return call_tree_add(tree, parent, trace->row_of.items[region], region);
+}
+
+uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t row, uint32_t region)
+{
     uint32_t child =
         TREE_ROOTS + map_number(&tree->children, map_pair(parent, tree->keeps_regions ? region : row));
     if (child < tree->nodes.count)

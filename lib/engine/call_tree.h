@@ -33,6 +33,9 @@ void call_tree_plant(struct call_tree *tree);
 uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
                          uint32_t region);
 
+/* The same for a tree whose rows and regions are the caller's own small numbers, and not the trace's. */
+uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t row, uint32_t region);
+
 /* Adds all paths of another tree, such as another thread's. Returns, for each node of `from` and at least for
  * its roots, the node of the same path in `tree`. The caller frees that array. */
 uint32_t *call_tree_fold(struct call_tree *tree, const struct call_tree *from, const struct evt_trace *trace);

@@ -5,7 +5,7 @@
 #include "evt/trace.h"
 
 /* What gets rows of its own. */
-enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD, BY_DEVICE };
+enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD, BY_DEVICE, BY_HOST };
 
 /* Zeroed for the whole run. */
 struct place {

@@ -68,21 +68,32 @@ static bool open_feed(struct run *run, unsigned needs)
     return run->feed;
 }
 
-static bool open_writer(struct run *run, struct evt_trace *trace, const struct evt_writer_options *options)
+static bool open_result(struct run *run)
 {
     output_discard(&run->output);
     unlink(run->result);
     trial_require(output_create(&run->output, run->result, &run->fault), &run->fault);
+    return true;
+}
+
+static bool finish_result(struct run *run)
+{
+    if (!output_commit(&run->output, &run->fault))
+        return false;
+    trial_require(stream_is_whole(run->result, &run->fault), &run->fault);
+    return true;
+}
+
+static bool open_writer(struct run *run, struct evt_trace *trace, const struct evt_writer_options *options)
+{
+    open_result(run);
     run->writer = evt_writer_new(&run->output, trace, options);
     return true;
 }
 
 static bool finish_writer(struct run *run)
 {
-    if (!evt_writer_finish(run->writer, &run->fault) || !output_commit(&run->output, &run->fault))
-        return false;
-    trial_require(stream_is_whole(run->result, &run->fault), &run->fault);
-    return true;
+    return evt_writer_finish(run->writer, &run->fault) && finish_result(run);
 }
 
 static bool write_table(struct run *run)
@@ -181,8 +192,9 @@ static bool merge(struct run *run)
 
 static bool reduce(struct run *run)
 {
-    return open_feed(run, 0) && open_writer(run, run->trace, NULL) &&
-           reduce_to_profile(run->feed, run->writer, &run->fault) && finish_writer(run);
+    struct reduce_options options = {.keeps_origin = choose(run, 2)};
+    return open_feed(run, 0) && open_result(run) &&
+           reduce_to_profile(run->feed, &options, &run->output, &run->fault) && finish_result(run);
 }
 
 static bool critical_path(struct run *run)
@@ -217,19 +229,19 @@ static bool tree(struct run *run)
 
 static bool diff(struct run *run)
 {
-    struct comparison comparison = {.by_path = choose(run, 2)};
-    bool done = open_feed(run, FEED_REWIND) && comparison_add_run(&comparison, "a", run->feed, &run->fault) &&
-                feed_rewind(run->feed, 0, &run->fault) &&
-                comparison_add_run(&comparison, "b", run->feed, &run->fault);
-    if (done && choose(run, 2)) {
-        diff_draw_pair(&comparison, &run->output);
-        diff_tabulate_pair(&comparison, &run->table);
-    } else if (done) {
-        diff_draw_runs(&comparison, &run->output);
-        diff_tabulate_runs(&comparison, choose(run, 2), &run->table);
-    }
-    done = done && write_table(run);
-    comparison_free(&comparison);
+    struct diff result = {{.by = choose(run, COMPARE_SITES + 1), .finds_efficiency = true},
+                          &(struct gate){0}};
+    struct comparison *comparison = &result.comparison;
+    bool done = open_feed(run, FEED_REWIND);
+    for (int i = 0; done && i < 3; i++)
+        done = comparison_add_run(comparison, i < 2 ? &comparison->runs : &comparison->noise, "run",
+                                  run->feed, &run->fault);
+    const struct view *view = choose(run, 2) ? &diff_pair_view : &diff_scaling_view;
+    struct view_run shown = {.table = &run->table, .result = &result};
+    if (done)
+        view->draw(&shown, &run->output);
+    done = done && view->tabulate(&shown, &run->fault) && write_table(run);
+    comparison_free(comparison);
     return done;
 }
 

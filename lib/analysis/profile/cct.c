@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text/text.h"
+#include "engine/call_site.h"
 #include "engine/offer.h"
 
 struct node_sum {
@@ -11,19 +12,44 @@ struct node_sum {
     struct metric_cost measured;
 };
 
-/* Beside the nodes of the call tree. */
-struct sums {
-    ARRAY(struct node_sum) nodes;
-    struct rank_ranges ranges;
+/* Calls and samples are summed apart, as it is known only at the end which of them the tree shows. */
+enum source { FROM_CALLS, FROM_SAMPLES, SOURCE_COUNT };
+
+/* An ARRAY with a name, by node of the shared tree. */
+struct node_sums {
+    struct node_sum *items;
+    size_t count, capacity;
 };
 
-struct gathering {
-    const struct evt_trace *trace;
-    struct cct *cct;
+/* What all threads share until the nodes are made. */
+struct cct_making {
+    pthread_mutex_t lock;
+    /* Its nodes hold labels: that of the name as their row, and that of the name and site as their region. */
     struct call_tree tree;
-    struct sums calls, samples;
-    ARRAY(uint32_t) path_nodes; /* by path of the trace */
-    ARRAY(uint32_t) stand_ins;  /* by node of a GPU stream: the one that takes its children */
+    struct spreader spreaders[SOURCE_COUNT];
+    struct node_sums sums[SOURCE_COUNT];
+    struct offer metrics;
+};
+
+/* Where a path of one thread lies in the shared tree. */
+struct target {
+    bool is_known;
+    uint32_t node;     /* EVT_NONE for a path that is left out */
+    uint32_t children; /* the node that takes its children */
+    uint32_t frames;   /* how many of the nodes above it are callers that its site names, and no regions */
+};
+
+/* One thread's part. */
+struct gathering {
+    struct profiler profiler;
+    struct node_sums sums[SOURCE_COUNT];
+    struct spread_sums spread;
+    ARRAY(struct target) targets[REALM_COUNT]; /* by node of the profiler */
+    ARRAY(struct target) outside;
+    struct map outside_numbers;
+    ARRAY(uint32_t) sampled_nodes; /* by path of the trace */
+    ARRAY(uint32_t) parents;       /* by node of the shared tree, for those that this thread has reached */
+    ARRAY(const char *) frames;
 };
 
 static bool measures(const struct cct *cct, const char *metric)
@@ -31,114 +57,245 @@ static bool measures(const struct cct *cct, const char *metric)
     return text_equals(cct->metric, metric);
 }
 
-static struct metric_cost measure_path(const struct gathering *gathering,
-                                       const struct location_profile *profile, size_t path)
+/* Finding nodes */
+
+static uint32_t shared_child(const struct visit *visit, uint32_t parent, uint32_t name, uint32_t label)
 {
-    const struct cost *cost = &profile->costs[path];
-    if (gathering->cct->unit == CCT_NANOSECONDS)
-        return (struct metric_cost){cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE), cost->inclusive,
-                                    cost->exclusive};
-    if (gathering->cct->unit == CCT_COUNT)
-        return (struct metric_cost){cost->present & COST_CALLS ? COST_EXCLUSIVE : 0, 0, cost->calls};
-    struct metric_cost sum = {0};
-    for (size_t i = 0; i < profile->metric_count; i++)
-        if (measures(gathering->cct, gathering->trace->counters.items[gathering->tree.metrics.items[i]].name))
-            metric_cost_add(&sum, &profile->metrics[path * profile->metric_count + i], false);
-    return sum;
+    struct cct_making *making = ((struct cct *)visit->result)->making;
+    pthread_mutex_lock(&making->lock);
+    uint32_t node = call_tree_add(&making->tree, parent, name, label);
+    pthread_mutex_unlock(&making->lock);
+    *array_at(&((struct gathering *)visit->part)->parents, node) = parent;
+    return node;
 }
 
-static void add_part(const struct cct *cct, struct sums *sums, uint32_t node, const struct node_sum *part)
+static uint32_t child_for_region(const struct visit *visit, uint32_t parent, const struct evt_region *region)
 {
-    struct node_sum *sum = array_at(&sums->nodes, node);
+    struct row_labels *labels = &((struct cct *)visit->result)->labels;
+    uint32_t name = row_labels_add_region(labels, region, false);
+    bool is_outside = *region->site && text_equals(region->name, OUTSIDE_CALLS);
+    return shared_child(visit, parent, name, is_outside ? row_labels_add_region(labels, region, true) : name);
+}
+
+static bool frame_is_of(const char *frame, const char *function)
+{
+    return call_site_function(frame) == strlen(function) && text_starts_with(frame, function);
+}
+
+/* A site with several frames is a call stack. Its functions go between the region and the one around it, up
+ * to that one itself, or to main. */
+static struct target target_below(const struct visit *visit, uint32_t parent, const char *parent_name,
+                                  const struct evt_region *region)
+{
+    struct gathering *gathering = visit->part;
+    const char *frame = call_site_caller(region->site);
+    if (frame && !text_equals(region->name, OUTSIDE_CALLS))
+        frame = region->site;
+    for (; frame && !frame_is_of(frame, parent_name);
+         frame = frame_is_of(frame, "main") ? NULL : call_site_caller(frame))
+        *array_push(&gathering->frames) = frame;
+    struct target target = {.is_known = true, .frames = (uint32_t)gathering->frames.count};
+    while (gathering->frames.count) {
+        frame = gathering->frames.items[--gathering->frames.count];
+        char *function = memory_printf("%.*s", (int)call_site_function(frame), frame);
+        uint32_t label =
+            row_labels_add(&((struct cct *)visit->result)->labels, &(struct row_label){.name = function});
+        free(function);
+        parent = shared_child(visit, parent, label, label);
+    }
+    target.node = target.children = child_for_region(visit, parent, region);
+    return target;
+}
+
+/* Asynchronous intervals run beside a thread's calls. As summaries, they stay out of the total. */
+static struct target target_aside(const struct visit *visit, uint32_t parent, const char *name)
+{
+    uint32_t label = row_labels_add(&((struct cct *)visit->result)->labels,
+                                    &(struct row_label){name, "(async)", EVT_CLASS_SUMMARY});
+    uint32_t node = shared_child(visit, parent, label, label);
+    return (struct target){.is_known = true, .node = node, .children = node};
+}
+
+/* Work on a GPU stream counts as if no summary lay around it. A summary that repeats a host's annotation is
+ * left out, as its node would be the host's, whose time it would double. The parent must have been asked for.
+ */
+static struct target target_of_path(const struct visit *visit, const struct location_profile *profile,
+                                    uint32_t index)
+{
+    const struct evt_trace *trace = visit->trace;
+    struct gathering *gathering = visit->part;
+    const struct call_tree *tree = &gathering->profiler.tree;
+    enum realm realm = realm_of(&trace->locations.items[profile->location]);
+    struct target *targets = array_extend(&gathering->targets[realm], tree->nodes.count);
+    if (targets[index].is_known)
+        return targets[index];
+    const struct tree_node *node = &tree->nodes.items[index];
+    uint32_t parent = node->depth == 1 ? node->parent : targets[node->parent].children;
+    if (realm == REALM_ASIDE)
+        return targets[index] = target_aside(visit, parent, trace->regions.items[node->region].name);
+    const char *parent_name =
+        node->depth == 1 ? "" : trace->rows.items[tree->nodes.items[node->parent].row].name;
+    targets[index] = target_below(visit, parent, parent_name, &trace->regions.items[node->region]);
+    if (profile_is_gpu_summary(trace, profile, node)) {
+        targets[index].children = parent;
+        if (trace->rows.items[node->row].category != EVT_CLASS_SUMMARY)
+            targets[index].node = EVT_NONE;
+    }
+    return targets[index];
+}
+
+static struct target target_of_outside(const struct visit *visit, const struct outside_cost *outside)
+{
+    struct gathering *gathering = visit->part;
+    uint32_t number = map_number(&gathering->outside_numbers, map_pair(outside->before, outside->after));
+    if (number == gathering->outside.count) {
+        char *site;
+        struct evt_region region = outside_region(visit->trace, outside, &site);
+        *array_push(&gathering->outside) = target_below(visit, EVT_ROW_PATH, "", &region);
+        free(site);
+    }
+    return gathering->outside.items[number];
+}
+
+static uint32_t node_of_sampled_path(const struct visit *visit, uint32_t path)
+{
+    struct gathering *gathering = visit->part;
+    while (gathering->sampled_nodes.count <= path) {
+        struct evt_path next = visit->trace->paths.items[gathering->sampled_nodes.count];
+        uint32_t parent =
+            next.parent == EVT_NONE ? EVT_ROW_PATH : gathering->sampled_nodes.items[next.parent];
+        *array_push(&gathering->sampled_nodes) =
+            child_for_region(visit, parent, &visit->trace->regions.items[next.region]);
+    }
+    return gathering->sampled_nodes.items[path];
+}
+
+/* Adding */
+
+static struct node_sum measure(const struct visit *visit, const struct cost *cost,
+                               const struct metric_cost *metrics, size_t metric_count)
+{
+    const struct cct *cct = visit->result;
+    const struct call_tree *tree = &((const struct gathering *)visit->part)->profiler.tree;
+    struct node_sum part = {*cost};
+    if (cct->unit == CCT_NANOSECONDS)
+        part.measured = (struct metric_cost){cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE),
+                                             cost->inclusive, cost->exclusive};
+    else if (cct->unit == CCT_COUNT)
+        part.measured = (struct metric_cost){cost->present & COST_CALLS ? COST_EXCLUSIVE : 0, 0, cost->calls};
+    for (size_t i = 0; cct->unit == CCT_AMOUNT && i < metric_count; i++)
+        if (measures(cct, visit->trace->counters.items[tree->metrics.items[i]].name))
+            metric_cost_add(&part.measured, &metrics[i], false);
+    return part;
+}
+
+static void add_sum(struct node_sums *sums, size_t node, const struct node_sum *part)
+{
+    struct node_sum *sum = array_at(sums, node);
     cost_add(&sum->cost, &part->cost, false);
     metric_cost_add(&sum->measured, &part->measured, false);
-    double *values = rank_ranges_sums(&sums->ranges, node);
-    values[CCT_INCLUSIVE] += cct_real(cct, part->measured.inclusive);
-    values[CCT_EXCLUSIVE] += cct_real(cct, part->measured.exclusive);
-    values[CCT_CALLS] += (double)part->cost.calls;
 }
 
-/* Work on a GPU stream counts as if no summary lay around it. A summary that repeats a host's annotation gets
- * EVT_NONE, as its node would be the host's, whose time it would double. */
-static uint32_t node_on_gpu(struct gathering *gathering, const struct location_profile *profile,
-                            uint32_t index)
+/* Adds a part to its node, and its inclusive value to the frames above that. */
+static void add_part(const struct visit *visit, enum source source, struct target target,
+                     struct node_sum part)
 {
-    const struct evt_trace *trace = gathering->trace;
-    struct tree_node node = gathering->tree.nodes.items[index];
-    array_extend(&gathering->stand_ins, (size_t)index + 1);
-    uint32_t parent = node.depth == 1 ? node.parent : gathering->stand_ins.items[node.parent];
-    uint32_t own = call_tree_child(&gathering->tree, trace, parent, node.region);
-    bool is_summary = profile_is_gpu_summary(trace, profile, &node);
-    gathering->stand_ins.items[index] = is_summary ? parent : own;
-    return is_summary && trace->rows.items[node.row].category != EVT_CLASS_SUMMARY ? EVT_NONE : own;
-}
-
-static bool add_location(void *context, const struct location_profile *profile, struct fault *fault)
-{
-    (void)fault;
-    struct gathering *gathering = context;
-    bool is_gpu = gathering->trace->locations.items[profile->location].kind == EVT_GPU_STREAM;
-    for (size_t i = 0; i < profile->count; i++) {
-        uint32_t node = is_gpu ? node_on_gpu(gathering, profile, profile->nodes[i]) : profile->nodes[i];
-        struct node_sum part = {profile->costs[i], measure_path(gathering, profile, i)};
-        if (node != EVT_NONE && (part.cost.present || part.measured.present))
-            add_part(gathering->cct, &gathering->calls, node, &part);
-    }
-    rank_ranges_flush(&gathering->calls.ranges, &gathering->trace->locations.items[profile->location]);
-    return true;
-}
-
-static uint32_t node_of_path(struct gathering *gathering, uint32_t path)
-{
-    while (gathering->path_nodes.count <= path) {
-        struct evt_path next = gathering->trace->paths.items[gathering->path_nodes.count];
-        uint32_t parent = next.parent == EVT_NONE ? EVT_ROW_PATH : gathering->path_nodes.items[next.parent];
-        *array_push(&gathering->path_nodes) =
-            call_tree_child(&gathering->tree, gathering->trace, parent, next.region);
-    }
-    return gathering->path_nodes.items[path];
-}
-
-static void add_sample(struct gathering *gathering, uint32_t path, int64_t period)
-{
-    amount value = gathering->cct->unit == CCT_COUNT ? 1 : max_i64(period, 0);
-    struct node_sum part = {.measured = {COST_INCLUSIVE | COST_EXCLUSIVE, value, value}};
-    for (uint32_t node = node_of_path(gathering, path); node >= TREE_ROOTS;
-         node = gathering->tree.nodes.items[node].parent) {
-        add_part(gathering->cct, &gathering->samples, node, &part);
+    struct gathering *gathering = visit->part;
+    if (target.node == EVT_NONE || !(part.cost.present || part.measured.present))
+        return;
+    for (uint32_t node = target.node; node >= TREE_ROOTS; node = gathering->parents.items[node]) {
+        add_sum(&gathering->sums[source], node, &part);
+        double *values = spread_values(&gathering->spread, node);
+        values[CCT_INCLUSIVE] += cct_real(visit->result, part.measured.inclusive);
+        values[CCT_EXCLUSIVE] += cct_real(visit->result, part.measured.exclusive);
+        values[CCT_CALLS] += (double)part.cost.calls;
+        if (target.frames-- == 0)
+            break;
+        part.cost = (struct cost){.present = part.cost.present & COST_EXCLUSIVE,
+                                  .first_visit = part.cost.first_visit};
         part.measured.exclusive = 0;
     }
 }
 
-static void add_samples(void *context, const struct evt_block *block)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    struct gathering *gathering = context;
-    if (!gathering->trace->paths.count)
-        return;
-    for (size_t i = 0; i < block->details.count; i++)
-        if (evt_owner(block, i)->kind == EVT_SAMPLE)
-            add_sample(gathering, evt_owner(block, i)->subject, block->details.items[i].sample.period);
-    rank_ranges_flush(&gathering->samples.ranges, &gathering->trace->locations.items[block->location]);
+    (void)fault;
+    struct gathering *gathering = visit->part;
+    const struct cct *cct = visit->result;
+    gathering->profiler.takes_any_order = gathering->profiler.tree.keeps_regions = true;
+    const struct location_profile *profile = profiler_take(&gathering->profiler, visit->trace, visit->block);
+    if (!profile)
+        return true;
+    size_t metrics = profile->metric_count;
+    for (size_t i = 0; i < profile->count; i++)
+        add_part(visit, FROM_CALLS, target_of_path(visit, profile, profile->nodes[i]),
+                 measure(visit, &profile->costs[i], profile->metrics + i * metrics, metrics));
+    for (size_t i = 0; i < profile->outside_count; i++)
+        add_part(visit, FROM_CALLS, target_of_outside(visit, &profile->outside[i]),
+                 measure(visit, &profile->outside[i].cost, profile->outside[i].metrics.items, metrics));
+    spread_flush(&cct->making->spreaders[FROM_CALLS], &gathering->spread, visit->trace, profile->location);
+
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        const struct sampled_path *sampled = &profile->samples[i];
+        amount value = cct->unit == CCT_COUNT ? sampled->count : sampled->time;
+        add_part(visit, FROM_SAMPLES,
+                 (struct target){.node = node_of_sampled_path(visit, sampled->path), .frames = UINT32_MAX},
+                 (struct node_sum){.measured = {COST_INCLUSIVE | COST_EXCLUSIVE, value, value}});
+    }
+    spread_flush(&cct->making->spreaders[FROM_SAMPLES], &gathering->spread, visit->trace, profile->location);
+    return true;
 }
 
-static bool check_metric(const struct gathering *gathering, struct fault *fault)
+static void free_gathering(void *part)
 {
-    struct offer offer = {0};
-    offer_add(&offer, "time");
-    offer_add(&offer, "calls");
-    if (gathering->samples.nodes.count)
-        offer_add(&offer, "samples");
-    for (size_t i = 0; i < gathering->tree.metrics.count; i++)
-        offer_add(&offer, gathering->trace->counters.items[gathering->tree.metrics.items[i]].name);
-    return offer_take(&offer, "metric", gathering->cct->metric, fault);
+    struct gathering *gathering = part;
+    profiler_free(&gathering->profiler);
+    for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++)
+        array_free(&gathering->sums[source]);
+    spread_sums_free(&gathering->spread);
+    for (enum realm realm = REALM_CPU; realm < REALM_COUNT; realm++)
+        array_free(&gathering->targets[realm]);
+    array_free(&gathering->outside);
+    map_free(&gathering->outside_numbers);
+    array_free(&gathering->sampled_nodes);
+    array_free(&gathering->parents);
+    array_free(&gathering->frames);
+}
+
+static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)fault;
+    struct cct *cct = result;
+    struct gathering *gathering = part;
+    for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++)
+        for (size_t node = TREE_ROOTS; node < gathering->sums[source].count; node++)
+            add_sum(&cct->making->sums[source], node, &gathering->sums[source].items[node]);
+    for (size_t i = 0; i < gathering->profiler.tree.metrics.count; i++)
+        offer_add(&cct->making->metrics,
+                  trace->counters.items[gathering->profiler.tree.metrics.items[i]].name);
+    run_time_merge(&cct->run_time, &gathering->profiler.run_time);
+    free_gathering(gathering); /* makes room for the nodes */
+    return true;
+}
+
+/* Making the nodes */
+
+static bool check_metric(const struct cct *cct, struct fault *fault)
+{
+    struct offer *offer = &cct->making->metrics;
+    offer_add(offer, "time");
+    offer_add(offer, "calls");
+    if (cct->making->sums[FROM_SAMPLES].count)
+        offer_add(offer, "samples");
+    return offer_take(offer, "metric", cct->metric, fault);
 }
 
 /* The nodes with values and their ancestors; flat rows only where there is nothing better. */
-static bool *choose_nodes(const struct call_tree *tree, const struct sums *sums, enum evt_row_form *form)
+static bool *choose_nodes(const struct call_tree *tree, const struct node_sums *sums, enum evt_row_form *form)
 {
     bool *chosen = memory_zeroed(max_size(tree->nodes.count, TREE_ROOTS), sizeof *chosen);
-    for (size_t i = sums->nodes.count; i-- > TREE_ROOTS;) {
-        chosen[i] |= sums->nodes.items[i].cost.present || sums->nodes.items[i].measured.present;
+    for (size_t i = sums->count; i-- > TREE_ROOTS;) {
+        chosen[i] |= sums->items[i].cost.present || sums->items[i].measured.present;
         chosen[tree->nodes.items[i].parent] |= chosen[i];
     }
     bool is_flat = chosen[EVT_ROW_FLAT] && !chosen[EVT_ROW_PATH] && !chosen[EVT_ROW_TAIL];
@@ -148,7 +305,7 @@ static bool *choose_nodes(const struct call_tree *tree, const struct sums *sums,
     return chosen;
 }
 
-static void set_range(struct cct *cct, struct cct_node *node, struct rank_range range)
+static void set_range(struct cct *cct, struct cct_node *node, struct spread_range range)
 {
     node->range = range;
     node->ranged = (node->measured.present & COST_INCLUSIVE ? 1U << CCT_INCLUSIVE : 0) |
@@ -156,35 +313,37 @@ static void set_range(struct cct *cct, struct cct_node *node, struct rank_range 
                    (node->cost.present & COST_CALLS ? 1U << CCT_CALLS : 0);
     if (node->cost.merged_ranks <= 0)
         return;
-    node->range = (struct rank_range){(uint32_t)min_i64(node->cost.merged_ranks, EVT_MAX_RANKS),
-                                      {(double)node->cost.rank_min},
-                                      {(double)node->cost.rank_max}};
+    node->range = (struct spread_range){(uint32_t)min_i64(node->cost.merged_ranks, EVT_MAX_RANKS),
+                                        {(double)node->cost.rank_min},
+                                        {(double)node->cost.rank_max}};
     node->ranged =
         cct->unit == CCT_NANOSECONDS && node->cost.present & COST_RANK_RANGE ? 1U << CCT_INCLUSIVE : 0;
     cct->ranks = max_size(cct->ranks, node->range.ranks);
 }
 
-static void take_nodes(const struct gathering *gathering, const struct sums *sums)
+static void take_nodes(struct cct *cct, const struct evt_trace *trace, enum source source)
 {
-    struct cct *cct = gathering->cct;
-    cct->ranks = sums->ranges.all_ranks;
-    bool *chosen = choose_nodes(&gathering->tree, sums, &cct->form);
-    uint32_t *indices = memory_zeroed(sums->nodes.count, sizeof *indices);
-    for (uint32_t i = TREE_ROOTS; i < sums->nodes.count; i++) {
+    const struct call_tree *tree = &cct->making->tree;
+    const struct node_sums *sums = &cct->making->sums[source];
+    cct->ranks = cct->making->spreaders[source].all_ranks;
+    bool *chosen = choose_nodes(tree, sums, &cct->form);
+    uint32_t *indices = memory_zeroed(sums->count, sizeof *indices);
+    for (uint32_t i = TREE_ROOTS; i < sums->count; i++) {
         if (!chosen[i])
             continue;
-        const struct tree_node *source = &gathering->tree.nodes.items[i];
-        const struct evt_row_name *row = &gathering->trace->rows.items[source->row];
+        const struct tree_node *from = &tree->nodes.items[i];
+        struct row_label name = row_label_at(&cct->labels, trace, from->row);
         indices[i] = (uint32_t)cct->nodes.count;
         struct cct_node *node = array_push(&cct->nodes);
-        *node = (struct cct_node){.name = row->name,
-                                  .category = row->category,
-                                  .parent = source->depth > 1 ? indices[source->parent] : EVT_NONE,
-                                  .depth = source->depth - 1,
-                                  .recursive = source->recursive,
-                                  .cost = sums->nodes.items[i].cost,
-                                  .measured = sums->nodes.items[i].measured};
-        set_range(cct, node, rank_range_of(&sums->ranges, i));
+        *node = (struct cct_node){.name = name.name,
+                                  .site = row_label_at(&cct->labels, trace, from->region).site,
+                                  .category = name.category,
+                                  .parent = from->depth > 1 ? indices[from->parent] : EVT_NONE,
+                                  .depth = from->depth - 1,
+                                  .recursive = from->recursive,
+                                  .cost = sums->items[i].cost,
+                                  .measured = sums->items[i].measured};
+        set_range(cct, node, spread_of(&cct->making->spreaders[source], i));
     }
     free(chosen);
     free(indices);
@@ -204,33 +363,54 @@ static void weigh(struct cct *cct)
     }
 }
 
-static void sums_free(struct sums *sums)
+static void free_making(struct cct *cct)
 {
-    array_free(&sums->nodes);
-    rank_ranges_free(&sums->ranges);
+    if (!cct->making)
+        return;
+    for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++) {
+        spreader_free(&cct->making->spreaders[source]);
+        array_free(&cct->making->sums[source]);
+    }
+    call_tree_free(&cct->making->tree);
+    interner_free(&cct->making->metrics.names);
+    free(cct->making);
+    cct->making = NULL;
 }
 
-bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault)
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    struct cct *cct = result;
+    const struct node_sums *sums = cct->making->sums;
+    cct->is_sampled = sums[FROM_SAMPLES].count &&
+                      (measures(cct, "samples") || (measures(cct, "time") && !sums[FROM_CALLS].count));
+    enum source source = cct->is_sampled ? FROM_SAMPLES : FROM_CALLS;
+    if (!check_metric(cct, fault) || !spreader_finish(&cct->making->spreaders[source], trace, fault))
+        return false;
+    take_nodes(cct, trace, source);
+    free_making(cct);
+    weigh(cct);
+    return true;
+}
+
+struct pass cct_pass(const char *metric, struct cct *cct)
 {
     cct->metric = metric ? metric : "time";
     bool counts = measures(cct, "calls") || measures(cct, "samples");
     cct->unit = measures(cct, "time") ? CCT_NANOSECONDS : counts ? CCT_COUNT : CCT_AMOUNT;
-    struct gathering gathering = {.trace = feed_trace(feed), .cct = cct};
-    struct profile_visitor visitor = {add_location, add_samples, &gathering, .takes_any_order = true};
-    bool done = profile_walk(feed, &gathering.tree, &visitor, fault) && check_metric(&gathering, fault);
-    cct->is_sampled = gathering.samples.nodes.count &&
-                      (measures(cct, "samples") || (measures(cct, "time") && !gathering.calls.nodes.count));
-    struct sums *sums = cct->is_sampled ? &gathering.samples : &gathering.calls;
-    done = done && rank_ranges_finish(&sums->ranges, gathering.trace, fault);
-    if (done)
-        take_nodes(&gathering, sums);
-    weigh(cct);
-    sums_free(&gathering.calls);
-    sums_free(&gathering.samples);
-    array_free(&gathering.path_nodes);
-    array_free(&gathering.stand_ins);
-    call_tree_free(&gathering.tree);
-    return done;
+    cct->making = memory_zeroed(1, sizeof *cct->making);
+    cct->making->tree.keeps_regions = true;
+    return (struct pass){.result = cct,
+                         .part_size = sizeof(struct gathering),
+                         .take_block = take_block,
+                         .combine = combine,
+                         .finish = finish,
+                         .free_part = free_gathering};
+}
+
+bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault)
+{
+    struct pass pass = cct_pass(metric, cct);
+    return driver_run(feed, &pass, 1, fault);
 }
 
 const char *cct_path(const struct cct *cct, uint32_t node, struct path_text *path)
@@ -257,5 +437,7 @@ double cct_share(const struct cct *cct, const struct cct_node *node, amount valu
 
 void cct_free(struct cct *cct)
 {
+    free_making(cct);
     array_free(&cct->nodes);
+    row_labels_free(&cct->labels);
 }

@@ -2,22 +2,25 @@
 #ifndef EVT_ANALYSIS_PROFILE_CCT_H
 #define EVT_ANALYSIS_PROFILE_CCT_H
 
+#include "analysis/profile/labels.h"
 #include "analysis/profile/profile.h"
 #include "base/text/path_text.h"
-#include "engine/rank_ranges.h"
+#include "engine/driver.h"
+#include "engine/spread.h"
 
 /* The values of a node's range. */
 enum { CCT_INCLUSIVE, CCT_EXCLUSIVE, CCT_CALLS };
 
 struct cct_node {
-    const char *name; /* borrowed from the trace */
+    const char *name; /* borrowed from the trace or the tree's labels */
+    const char *site; /* the calls around time outside calls, or "(async)"; else NULL */
     enum evt_class category;
     uint32_t parent; /* a lower index, or EVT_NONE */
     uint32_t depth;  /* 0 for a root */
     bool recursive;
     struct cost cost;            /* for its calls and visits */
     struct metric_cost measured; /* in the tree's measure */
-    struct rank_range range;
+    struct spread_range range;
     unsigned ranged; /* a bit for each value of the range that is known */
 
     /* What pictures go by. These are known even where the source has only inclusive or exclusive values. */
@@ -37,9 +40,15 @@ struct cct {
     amount total; /* the weight of all roots, without summary regions */
     size_t ranks;
     size_t pruned; /* branches */
+    struct run_time run_time;
+    struct row_labels labels;
+    struct cct_making *making;
 };
 
-/* Reads the feed to its end. NULL is time. A metric that the trace lacks is a usage error. */
+/* The pass that fills an empty tree. A NULL metric is time, and one that the trace lacks is a usage error. */
+struct pass cct_pass(const char *metric, struct cct *cct);
+
+/* Runs that pass alone. */
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault);
 
 /* The levels of a tree that is bottom up. */

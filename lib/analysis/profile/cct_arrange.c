@@ -26,11 +26,14 @@ static void climb(struct inversion *inversion, struct climber *climber, uint32_t
 {
     const struct cct_node *source = &inversion->tree->nodes.items[climber->source];
     const struct cct_node *caller = &inversion->tree->nodes.items[climber->caller];
-    uint64_t key[] = {climber->reached, (uintptr_t)caller->name};
+    uint64_t key[] = {climber->reached, (uintptr_t)caller->name, (uintptr_t)caller->site};
     uint32_t index = interner_add(&inversion->children, key, sizeof key);
     if (index == inversion->inverted.nodes.count)
-        *array_push(&inversion->inverted.nodes) = (struct cct_node){
-            .name = caller->name, .category = caller->category, .parent = climber->reached, .depth = depth};
+        *array_push(&inversion->inverted.nodes) = (struct cct_node){.name = caller->name,
+                                                                    .site = caller->site,
+                                                                    .category = caller->category,
+                                                                    .parent = climber->reached,
+                                                                    .depth = depth};
     struct cct_node *node = &inversion->inverted.nodes.items[index];
     cost_add(&node->cost, &source->cost, source->recursive);
     metric_cost_add(&node->measured, &source->measured, source->recursive);
@@ -60,7 +63,7 @@ static void invert(struct cct *cct, const struct cct_shape *shape)
     }
     free(climbers);
     interner_free(&inversion.children);
-    cct_free(cct);
+    array_free(&cct->nodes);
     cct->nodes = inversion.inverted.nodes;
     cct->is_inverted = true;
 }
@@ -68,7 +71,7 @@ static void invert(struct cct *cct, const struct cct_shape *shape)
 static int by_name(const void *context, uint32_t first, uint32_t second)
 {
     const struct cct_node *nodes = context, *a = &nodes[first], *b = &nodes[second];
-    int order = strcmp(a->name, b->name);
+    int order = compare_names_and_sites(a->name, a->site, b->name, b->site);
     return order ? order : COMPARE(b->weight, a->weight);
 }
 

@@ -4,49 +4,57 @@
 
 #include "analysis/profile/cct.h"
 #include "analysis/profile/flat.h"
-#include "base/text/path_text.h"
+#include "analysis/profile/home_paths.h"
+#include "analysis/waits/efficiency.h"
 #include "base/text/text.h"
+#include "engine/call_site.h"
 
-static struct compared_run *last_run(const struct comparison *comparison)
+static const char *kept(struct comparison *comparison, const char *text)
 {
-    return &comparison->runs.items[comparison->runs.count - 1];
+    return text ? arena_copy(&comparison->names, text, strlen(text)) : NULL;
 }
 
-/* Paths are told apart by their names one by one, as a name may hold the separator of their text. */
-static uint32_t entry_of(struct comparison *comparison, uint32_t parent, const char *name, const char *text)
+/* Paths are told apart by their names one by one, as a name may hold the separator of their text. A baseline
+ * has no home paths in its names, so they tell nothing apart. */
+static uint32_t entry_of(struct comparison *comparison, uint32_t parent, const struct row_label *label,
+                         const char *text)
 {
     struct bytes *key = &comparison->key;
     key->count = 0;
     bytes_add(key, &parent, sizeof parent);
-    bytes_add(key, name, strlen(name));
+    char *shareable = strchr(label->name, '/') ? without_home_paths(label->name) : NULL;
+    bytes_add_text(key, shareable ? shareable : label->name);
+    free(shareable);
+    bytes_add_text(key, label->site);
     uint32_t index = interner_add(&comparison->keys, key->items, key->count);
     if (index == comparison->entries.count)
-        *array_push(&comparison->entries) = arena_copy(&comparison->names, text, strlen(text));
+        *array_push(&comparison->entries) = (struct compared_entry){
+            kept(comparison, text), kept(comparison, label->site), activity_of(label->name, label->category),
+            text_equals(label->name, OUTSIDE_CALLS)};
     return index;
 }
 
-static void add_value(struct comparison *comparison, uint32_t entry, double sum, const struct cost *cost)
+static void add_value(struct compared_run *run, uint32_t entry, double sum, const struct cost *cost)
 {
-    double ranks = (double)last_run(comparison)->ranks;
-    struct compared_value *value = array_at(&last_run(comparison)->values, entry);
-    value->value += sum / ranks;
-    value->calls += cost->present & COST_CALLS ? (double)cost->calls / ranks : NAN;
-    last_run(comparison)->is_empty = false;
+    struct compared_value *value = array_at(&run->values, entry);
+    value->value += sum / (double)run->ranks;
+    value->calls += cost->present & COST_CALLS ? (double)cost->calls / (double)run->ranks : NAN;
+    run->is_empty = false;
 }
 
-/* A profile has no span, so the mean of its ranks' times stands in. */
-static void set_elapsed(struct compared_run *run, const struct evt_trace *trace, double time)
+static void set_run_time(struct compared_run *run, const struct run_time *time, const struct evt_trace *trace)
 {
-    run->elapsed = trace->flags & EVT_PROFILE ? time / (double)run->ranks
-                                              : (double)(trace->span.end - trace->span.start);
+    int64_t measured = run_time_measured(time, trace);
+    run->has_run_time = measured != EVT_UNKNOWN;
+    run->run_time = (double)(run->has_run_time ? measured : time->busy);
+    run->has_setup = time->setup > 0;
+    run->has_outside =
+        run_span(trace) != EVT_UNKNOWN && !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
 }
 
-static void add_rows(struct comparison *comparison, const struct flat_profile *flat,
-                     const struct evt_trace *trace)
+static void add_rows(struct comparison *comparison, struct compared_run *run, const struct flat_profile *flat)
 {
-    struct compared_run *run = last_run(comparison);
     run->ranks = max_size(flat->spread_size, 1);
-    double time = 0;
     double total = 0;
     for (size_t i = 0; i < flat->rows.count; i++) {
         const struct flat_row *row = &flat->rows.items[i];
@@ -54,18 +62,20 @@ static void add_rows(struct comparison *comparison, const struct flat_profile *f
             continue;
         double value = flat->measures_inclusive == comparison->inclusive ? amount_as_real(row->value)
                                                                          : (double)row->cost.exclusive;
-        add_value(comparison, entry_of(comparison, EVT_NONE, row->name, row->name), value, &row->cost);
+        struct row_label label = {row->name, row->site, row->category};
+        add_value(run, entry_of(comparison, EVT_NONE, &label, row->name), value, &row->cost);
         total = comparison->inclusive ? fmax(total, value) : total + value;
-        time += (double)row->cost.exclusive;
     }
     run->total = total / (double)run->ranks;
-    set_elapsed(run, trace, time);
 }
 
-static bool add_regions(struct comparison *comparison, struct feed *feed, struct fault *fault)
+static bool add_regions(struct comparison *comparison, struct compared_run *run, struct feed *feed,
+                        struct fault *fault)
 {
-    struct flat_options options = {
-        .metric = comparison->metric, .inclusive = comparison->inclusive, .omits_spreads = true};
+    struct flat_options options = {.key = comparison->by == COMPARE_SITES ? FLAT_SITE : FLAT_REGION,
+                                   .metric = comparison->metric,
+                                   .inclusive = comparison->inclusive,
+                                   .omits_spreads = true};
     struct flat_profile flat = {0};
     bool done = flat_profile_of(feed, &options, &flat, fault);
     /* A profile that is merged over ranks measures inclusive values unasked, but may have exclusive times
@@ -73,76 +83,101 @@ static bool add_regions(struct comparison *comparison, struct feed *feed, struct
     bool has_exclusive_time =
         comparison->measures_time && flat.rows.count && flat.rows.items[0].cost.present & COST_EXCLUSIVE;
     if (done && flat.measures_inclusive && !comparison->inclusive && !has_exclusive_time)
-        done =
-            fail_usage(fault, "%s has only inclusive values; give --inclusive", last_run(comparison)->name);
-    if (done)
-        add_rows(comparison, &flat, feed_trace(feed));
+        done = fail_usage(fault, "%s has only inclusive values; give --inclusive", run->name);
+    if (done) {
+        add_rows(comparison, run, &flat);
+        set_run_time(run, &flat.run_time, feed_trace(feed));
+    }
     flat_profile_free(&flat);
     return done;
 }
 
-static void add_nodes(struct comparison *comparison, const struct cct *cct, const struct evt_trace *trace)
+/* Sites are left out, as lines move with every edit of the program. */
+static void add_nodes(struct comparison *comparison, struct compared_run *run, const struct cct *cct)
 {
-    struct compared_run *run = last_run(comparison);
     run->ranks = max_size(cct->ranks, 1);
     run->total = cct_real(cct, cct->total) / (double)run->ranks;
     uint32_t *entries = memory_zeroed(cct->nodes.count, sizeof *entries);
     struct path_text path = {0};
-    double time = 0;
     for (uint32_t i = 0; i < cct->nodes.count; i++) {
         const struct cct_node *node = &cct->nodes.items[i];
         entries[i] = node->parent == EVT_NONE ? EVT_NONE : entries[node->parent];
         if (node->category == EVT_CLASS_SUMMARY)
             continue;
-        entries[i] = entry_of(comparison, entries[i], node->name, cct_path(cct, i, &path));
-        add_value(comparison, entries[i], cct_real(cct, comparison->inclusive ? node->weight : node->own),
+        struct row_label label = {.name = node->name, .category = node->category};
+        entries[i] = entry_of(comparison, entries[i], &label, cct_path(cct, i, &path));
+        add_value(run, entries[i], cct_real(cct, comparison->inclusive ? node->weight : node->own),
                   &node->cost);
-        time += (double)node->cost.exclusive;
     }
-    set_elapsed(run, trace, time);
     path_text_free(&path);
     free(entries);
 }
 
-static bool add_paths(struct comparison *comparison, struct feed *feed, struct fault *fault)
+static bool add_paths(struct comparison *comparison, struct compared_run *run, struct feed *feed,
+                      struct fault *fault)
 {
     struct cct cct = {0};
     bool done = cct_read(feed, comparison->metric, &cct, fault);
     if (done) {
         cct_arrange(&cct, &(struct cct_shape){.order = CCT_BY_NAME});
-        add_nodes(comparison, &cct, feed_trace(feed));
+        add_nodes(comparison, run, &cct);
+        set_run_time(run, &cct.run_time, feed_trace(feed));
     }
     cct_free(&cct);
     return done;
 }
 
-bool comparison_add_run(struct comparison *comparison, const char *name, struct feed *feed,
-                        struct fault *fault)
+static bool add_efficiency(struct compared_run *run, struct feed *feed, struct fault *fault)
 {
-    comparison->measures_time = !comparison->metric || text_equals(comparison->metric, "time");
-    *array_push(&comparison->runs) = (struct compared_run){.name = name, .is_empty = true};
-    bool done = (comparison->by_path ? add_paths : add_regions)(comparison, feed, fault);
-    for (size_t i = 0; i < comparison->runs.count; i++)
-        array_extend(&comparison->runs.items[i].values, comparison->entries.count);
+    struct efficiency efficiency = {0};
+    bool done =
+        feed_rewind(feed, FEED_IDENTITIES, fault) && efficiency_measure(feed, false, &efficiency, fault);
+    if (done && efficiency.ranks.count && !(feed_trace(feed)->flags & EVT_UNRELATED_RANKS)) {
+        run->useful =
+            (struct useful_times){.ideal = efficiency.ideal_runtime ? (double)efficiency.ideal_runtime : NAN,
+                                  .real = (double)efficiency.runtime};
+        for (size_t i = 0; i < efficiency.ranks.count; i++) {
+            run->useful.mean += (double)efficiency.ranks.items[i].useful;
+            run->useful.most = fmax(run->useful.most, (double)efficiency.ranks.items[i].useful);
+        }
+        run->useful.mean /= (double)efficiency.ranks.count;
+    }
+    efficiency_free(&efficiency);
     return done;
 }
 
-bool comparison_is_over(const struct comparison *comparison, const struct growth_limit *limit, double base,
-                        double value)
+static void extend_values(struct compared_runs *runs, size_t count)
 {
-    /* Means over ranks are rounded, which must not push growth of exactly the limit over it. */
-    static const double rounding = 1e-12;
-    return value * 100 >= limit->min_share * comparison->runs.items[0].total &&
-           (value - base) * 100 > limit->percent * fabs(base) * (1 + rounding);
+    for (size_t i = 0; i < runs->count; i++)
+        array_extend(&runs->items[i].values, count);
+}
+
+bool comparison_add_run(struct comparison *comparison, struct compared_runs *runs, const char *name,
+                        struct feed *feed, struct fault *fault)
+{
+    comparison->measures_time = !comparison->metric || text_equals(comparison->metric, "time");
+    struct compared_run *run = array_push(runs);
+    *run = (struct compared_run){.name = name, .is_empty = true, .useful = {NAN, NAN, NAN, NAN}};
+    bool done = (comparison->by == COMPARE_PATHS ? add_paths : add_regions)(comparison, run, feed, fault);
+    extend_values(&comparison->runs, comparison->entries.count);
+    extend_values(&comparison->noise, comparison->entries.count);
+    return done &&
+           (!comparison->finds_efficiency || runs == &comparison->noise || add_efficiency(run, feed, fault));
+}
+
+static void free_runs(struct compared_runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        array_free(&runs->items[i].values);
+    array_free(runs);
 }
 
 void comparison_free(struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->runs.count; i++)
-        array_free(&comparison->runs.items[i].values);
+    free_runs(&comparison->runs);
+    free_runs(&comparison->noise);
     array_free(&comparison->key);
     array_free(&comparison->entries);
-    array_free(&comparison->runs);
     interner_free(&comparison->keys);
     arena_free(&comparison->names);
 }

@@ -1,7 +1,8 @@
-/* Several runs side by side, by region or by call path. Values are means over each run's ranks. */
+/* Several runs side by side, by region, call site or call path. Values are means over each run's ranks. */
 #ifndef EVT_ANALYSIS_PROFILE_COMPARISON_H
 #define EVT_ANALYSIS_PROFILE_COMPARISON_H
 
+#include "analysis/profile/waiting.h"
 #include "evt/feed.h"
 
 /* Both are 0 in a run that never made the call, and NAN where the source does not say. */
@@ -9,41 +10,60 @@ struct compared_value {
     double value, calls;
 };
 
+/* What POP's efficiencies are made from, in nanoseconds. All are NAN for a run that has none. */
+struct useful_times {
+    double mean, most; /* outside MPI, over the ranks */
+    double ideal;      /* the run time on a network that takes none; NAN if it cannot be told */
+    double real;
+};
+
 struct compared_run {
     const char *name; /* borrowed */
     size_t ranks;
-    double elapsed; /* nanoseconds from its first record to its last; of a profile, its time per rank */
-    double total;   /* of the measure */
+    double run_time; /* nanoseconds, as in run_time.h */
+    double total;    /* of the measure */
     bool is_empty;
+    bool has_run_time; /* else it is a profile whose busiest thread stands in */
+    bool has_setup;
+    bool has_outside; /* its source would show time outside calls */
+    struct useful_times useful;
     ARRAY(struct compared_value) values; /* one for each entry */
 };
 
-/* Set the first three members, and zero the rest. */
+/* An ARRAY with a name. */
+struct compared_runs {
+    struct compared_run *items;
+    size_t count, capacity;
+};
+
+struct compared_entry {
+    const char *name; /* of the region, or the whole path */
+    const char *site; /* or NULL */
+    enum activity activity;
+    bool is_outside;
+};
+
+enum compared_by { COMPARE_REGIONS, COMPARE_PATHS, COMPARE_SITES };
+
+/* Set the first four members, and zero the rest. */
 struct comparison {
     const char *metric; /* as in flat_options */
-    bool by_path, inclusive;
+    enum compared_by by;
+    bool inclusive;
+    bool finds_efficiency; /* the feeds need FEED_REWIND for this */
 
     bool measures_time;
-    ARRAY(struct compared_run) runs;
-    ARRAY(const char *) entries; /* their names; without summary regions */
+    struct compared_runs runs;            /* the first is the base */
+    struct compared_runs noise;           /* further runs of the base */
+    ARRAY(struct compared_entry) entries; /* without summary regions */
     struct interner keys;
     struct bytes key;
     struct arena names;
 };
 
-/* Reads the feed to its end. The first run is the base. */
-bool comparison_add_run(struct comparison *comparison, const char *name, struct feed *feed,
-                        struct fault *fault);
+/* Reads the feed to its end, into a new run of `runs`, which are the comparison's runs or its noise. */
+bool comparison_add_run(struct comparison *comparison, struct compared_runs *runs, const char *name,
+                        struct feed *feed, struct fault *fault);
 void comparison_free(struct comparison *comparison);
-
-struct growth_limit {
-    double percent;
-    double
-        min_share; /* what is a smaller percentage of the base's total, even after growing, does not matter */
-};
-
-/* Whether a value has grown from the base's by more than the limit allows. */
-bool comparison_is_over(const struct comparison *comparison, const struct growth_limit *limit, double base,
-                        double value);
 
 #endif

@@ -1,35 +1,32 @@
-/* Folds each location's call paths and samples into the groups of a flat profile. */
+/* The pass that folds each location's call paths and samples into the rows of a flat profile. */
 #include "analysis/profile/flat_sum.h"
 
+#include "analysis/profile/whole_calls.h"
 #include "base/text/text.h"
+#include "engine/call_site.h"
 #include "engine/offer.h"
 
-const char *const flat_key_names[FLAT_KEY_COUNT] = {"region", "class",  "category", "file",
-                                                    "line",   "module", "attribute"};
+const char *const flat_key_names[FLAT_KEY_COUNT] = {"region", "site", "class",  "category",
+                                                    "file",   "line", "module", "attribute"};
 
-struct grouped_node {
-    uint32_t group;
-    bool recursive;
+/* The row that a region is added to. */
+struct group {
+    uint32_t label;
+    uint32_t site_label; /* a second row, for `adds_outside_sites`; or EVT_NONE */
+    bool is_known, is_summary;
+    bool recursive; /* of a node: an ancestor is in the same group */
 };
 
-struct sampled_path {
-    uint32_t path;
-    int64_t count, time;
-};
-
-struct location_samples {
-    struct map numbers;
-    ARRAY(struct sampled_path) paths;
-};
-
+/* One thread's part. */
 struct folding {
+    struct profiler profiler;
     struct flat_sum sum;
-    struct call_tree tree;
-    ARRAY(struct grouped_node) nodes; /* beside the tree's */
-    ARRAY(uint32_t) groups; /* by region, or by row for FLAT_REGION: 1 + its group, or 0 until needed */
-    ARRAY(struct location_samples) samples;
-    ARRAY(uint64_t) last_fold; /* by group: the sampled path that reached it last */
+    struct length_counts lengths;
+    ARRAY(struct group) regions, nodes, outside;
+    struct map outside_numbers;
+    ARRAY(uint64_t) last_fold; /* by label: the sampled path that reached it last */
     uint64_t folds;
+    bool has_samples;
 };
 
 /* For the caller to free. */
@@ -37,6 +34,8 @@ static char *group_name(const struct evt_region *region, enum flat_key key)
 {
     if (key == FLAT_CLASS || region->category == EVT_CLASS_SUMMARY)
         return memory_printf("%s", evt_class_names[region->category]);
+    if (text_equals(region->name, OUTSIDE_CALLS))
+        return memory_printf("%s", region->name);
     if (key == FLAT_LINE && *region->file && region->line)
         return memory_printf("%s:%u", region->file, region->line);
     const char *name = key == FLAT_CATEGORY ? region->group
@@ -45,134 +44,234 @@ static char *group_name(const struct evt_region *region, enum flat_key key)
     return memory_printf("%s", *name ? name : "(unknown)");
 }
 
-static uint32_t group_of_row(struct folding *folding, uint32_t row)
+static struct group new_group(struct flat_profile *flat, const struct evt_region *region)
 {
-    const struct evt_row_name *name = &folding->sum.trace->rows.items[row];
-    uint32_t *known = array_at(&folding->groups, row);
-    if (!*known)
-        *known = 1 + flat_sum_new_group(&folding->sum, name->name);
-    flat_sum_classify(&folding->sum, *known - 1, name->category);
-    return *known - 1;
-}
-
-static uint32_t group_of(struct folding *folding, uint32_t region_id)
-{
-    const struct evt_trace *trace = folding->sum.trace;
-    enum flat_key key = folding->sum.options->key;
-    if (key == FLAT_REGION)
-        return group_of_row(folding, trace->row_of.items[region_id]);
-    uint32_t *known = array_at(&folding->groups, region_id);
-    if (!*known) {
-        const struct evt_region *region = &trace->regions.items[region_id];
-        char *name = group_name(region, key);
-        *known = 1 + flat_sum_group(&folding->sum, name, region->category);
-        free(name);
+    enum flat_key key = flat->options.key;
+    struct group group = {
+        .site_label = EVT_NONE, .is_known = true, .is_summary = region->category == EVT_CLASS_SUMMARY};
+    if (key == FLAT_REGION || key == FLAT_SITE) {
+        group.label = row_labels_add_region(&flat->labels, region, key == FLAT_SITE);
+        if (flat->options.adds_outside_sites && *region->site && text_equals(region->name, OUTSIDE_CALLS))
+            group.site_label = row_labels_add_region(&flat->labels, region, true);
+        return group;
     }
-    return *known - 1;
+    char *name = group_name(region, key);
+    group.label =
+        row_labels_add(&flat->labels, &(struct row_label){.name = name, .category = region->category});
+    free(name);
+    return group;
 }
 
-static bool lies_in_group(const struct folding *folding, uint32_t node, uint32_t group)
+static struct group group_of(const struct visit *visit, uint32_t id)
 {
-    const struct tree_node *nodes = folding->tree.nodes.items;
+    struct folding *folding = visit->part;
+    struct flat_profile *flat = visit->result;
+    struct group *group = array_at(&folding->regions, id);
+    if (!group->is_known) {
+        const struct evt_region *region = &visit->trace->regions.items[id];
+        *group = new_group(flat, region);
+        if (flat->options.key <= FLAT_SITE)
+            group->is_summary = visit->trace->rows.items[region->row].category == EVT_CLASS_SUMMARY;
+    }
+    return *group;
+}
+
+static bool lies_in_group(const struct folding *folding, uint32_t node, uint32_t label)
+{
+    const struct tree_node *nodes = folding->profiler.tree.nodes.items;
     for (node = nodes[node].parent; node >= TREE_ROOTS; node = nodes[node].parent)
-        if (folding->nodes.items[node].group == group)
+        if (folding->nodes.items[node].label == label)
             return true;
     return false;
 }
 
-static void group_new_nodes(struct folding *folding)
+static void group_new_nodes(const struct visit *visit)
 {
+    struct folding *folding = visit->part;
+    enum flat_key key = ((const struct flat_profile *)visit->result)->options.key;
+    const struct call_tree *tree = &folding->profiler.tree;
     array_extend(&folding->nodes, TREE_ROOTS);
-    for (uint32_t index = (uint32_t)folding->nodes.count; index < folding->tree.nodes.count; index++) {
-        const struct tree_node *node = &folding->tree.nodes.items[index];
-        uint32_t group = group_of(folding, node->region);
-        bool recursive =
-            folding->sum.options->key == FLAT_REGION ? node->recursive : lies_in_group(folding, index, group);
-        *array_push(&folding->nodes) = (struct grouped_node){group, recursive};
+    for (uint32_t index = (uint32_t)folding->nodes.count; index < tree->nodes.count; index++) {
+        const struct tree_node *node = &tree->nodes.items[index];
+        struct group group = group_of(visit, node->region);
+        group.recursive = key == FLAT_REGION ? node->recursive : lies_in_group(folding, index, group.label);
+        *array_push(&folding->nodes) = group;
     }
 }
 
-static void fold_path(struct folding *folding, const struct location_profile *profile, size_t index)
+static void add_to_group(struct folding *folding, const struct group *group, struct flat_part *part)
 {
-    const struct tree_node *node = &folding->tree.nodes.items[profile->nodes[index]];
-    struct grouped_node grouped = folding->nodes.items[profile->nodes[index]];
-    struct flat_part part = {
-        .cost = profile->costs[index],
-        .metrics = profile->metric_count ? &profile->metrics[index * profile->metric_count] : NULL,
-        .counters = folding->tree.metrics.items,
-        .metric_count = profile->metric_count,
-        .recursive = grouped.recursive,
-        .is_outermost = node->depth == 1 && node->form == EVT_ROW_PATH,
-        .repeats_host = profile_is_gpu_summary(folding->sum.trace, profile, node),
-    };
-    unsigned present = part.cost.present;
-    for (size_t i = 0; i < part.metric_count; i++)
-        present |= part.metrics[i].present;
-    if (!present || node->form != profile->flat_form)
+    part->is_aside |= group->is_summary;
+    flat_sum_add(&folding->sum, group->label, part);
+    if (group->site_label != EVT_NONE) {
+        part->is_aside = true;
+        flat_sum_add(&folding->sum, group->site_label, part);
+    }
+}
+
+static void fold_path(const struct visit *visit, const struct location_profile *profile, size_t index)
+{
+    struct folding *folding = visit->part;
+    const struct tree_node *node = &folding->profiler.tree.nodes.items[profile->nodes[index]];
+    const struct group *group = &folding->nodes.items[profile->nodes[index]];
+    if (node->form != profile->flat_form || !profile_has_values(profile, index))
         return;
-    if (node->form != EVT_ROW_PATH && folding->sum.options->key != FLAT_REGION) {
+    struct flat_part part = {
+        .cost = &profile->costs[index],
+        .metrics = profile->metrics + index * profile->metric_count,
+        .counters = folding->profiler.tree.metrics.items,
+        .metric_count = profile->metric_count,
+        .recursive = group->recursive,
+        .is_outermost = node->depth == 1 && node->form == EVT_ROW_PATH,
+        .is_aside = profile_is_gpu_summary(visit->trace, profile, node),
+    };
+    struct cost exclusive;
+    if (node->form != EVT_ROW_PATH && ((const struct flat_profile *)visit->result)->options.key > FLAT_SITE) {
         /* Without whole paths there is no telling how the regions of a group contain each other. */
-        part.cost.present &= ~(unsigned)COST_INCLUSIVE;
+        exclusive = *part.cost;
+        exclusive.present &= ~(unsigned)COST_INCLUSIVE;
+        part.cost = &exclusive;
         part.recursive = true;
     }
-    flat_sum_add(&folding->sum, profile->location, grouped.group, &part);
+    add_to_group(folding, group, &part);
 }
 
-static void fold_sampled_path(struct folding *folding, const struct location_profile *profile,
-                              const struct sampled_path *sampled)
+static void fold_outside(const struct visit *visit, const struct outside_cost *outside)
 {
-    const struct evt_path *paths = folding->sum.trace->paths.items;
-    struct flat_part part = {.sampled = {sampled->count, sampled->time, sampled->time},
-                             .stands_for_time = profile->count == 0};
+    struct folding *folding = visit->part;
+    uint32_t number = map_number(&folding->outside_numbers, map_pair(outside->before, outside->after));
+    if (number == folding->outside.count) {
+        char *site;
+        struct evt_region region = outside_region(visit->trace, outside, &site);
+        *array_push(&folding->outside) = new_group(visit->result, &region);
+        free(site);
+    }
+    add_to_group(folding, &folding->outside.items[number],
+                 &(struct flat_part){.cost = &outside->cost,
+                                     .metrics = outside->metrics.items,
+                                     .counters = folding->profiler.tree.metrics.items,
+                                     .metric_count = outside->metrics.count});
+}
+
+static void fold_samples(const struct visit *visit, const struct sampled_path *sampled, bool stands_for_time)
+{
+    static const struct cost nothing = {0};
+    struct folding *folding = visit->part;
+    const struct evt_path *paths = visit->trace->paths.items;
+    struct sampled values = {sampled->count, sampled->time, sampled->time};
+    folding->has_samples = true;
     folding->folds++;
     for (uint32_t path = sampled->path; path != EVT_NONE; path = paths[path].parent) {
-        uint32_t group = group_of(folding, paths[path].region);
-        uint64_t *last_fold = array_at(&folding->last_fold, group);
+        struct group group = group_of(visit, paths[path].region);
+        uint64_t *last_fold = array_at(&folding->last_fold, group.label);
         if (*last_fold != folding->folds)
-            flat_sum_add(&folding->sum, profile->location, group, &part);
+            add_to_group(folding, &group,
+                         &(struct flat_part){&nothing, values, .stands_for_time = stands_for_time});
         *last_fold = folding->folds;
-        part.sampled.count = part.sampled.exclusive = 0;
+        values.count = values.exclusive = 0;
     }
 }
 
-static void free_samples(struct location_samples *samples)
+static void count_lengths(const struct visit *visit)
 {
-    map_free(&samples->numbers);
-    array_free(&samples->paths);
+    struct folding *folding = visit->part;
+    struct flat_profile *flat = visit->result;
+    uint32_t place = place_of(visit->trace, flat->options.by, visit->block->location).id;
+    for (uint32_t i = 1; i < visit->calls->count; i++) {
+        if (!call_has_ended(&visit->calls->calls[i]))
+            continue;
+        struct whole_call whole = whole_call_at(visit->location, visit, i);
+        if (whole.is_complete)
+            lengths_add(&flat->making->lengths, &folding->lengths, place,
+                        group_of(visit, visit->calls->calls[i].region).label, whole.length);
+    }
+    earlier_calls_update(visit->location, visit);
 }
 
-static bool fold_location(void *context, const struct location_profile *profile, struct fault *fault)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    struct folding *folding = context;
-    group_new_nodes(folding);
+    struct folding *folding = visit->part;
+    const struct flat_options *options = &((const struct flat_profile *)visit->result)->options;
+    folding->profiler.takes_any_order = true;
+    folding->profiler.tree.keeps_regions = options->key != FLAT_REGION || options->adds_outside_sites;
+    if (options->finds_percentiles)
+        count_lengths(visit);
+    const struct location_profile *profile = profiler_take(&folding->profiler, visit->trace, visit->block);
+    if (!profile)
+        return true;
+    group_new_nodes(visit);
+    flat_sum_begin(&folding->sum, visit);
     for (size_t i = 0; i < profile->count; i++)
-        fold_path(folding, profile, i);
-
-    struct location_samples *samples = array_at(&folding->samples, profile->location);
-    for (size_t i = 0; i < samples->paths.count; i++)
-        fold_sampled_path(folding, profile, &samples->paths.items[i]);
-    free_samples(samples);
+        fold_path(visit, profile, i);
+    for (size_t i = 0; i < profile->outside_count; i++)
+        fold_outside(visit, &profile->outside[i]);
+    for (size_t i = 0; i < profile->sample_count; i++)
+        fold_samples(visit, &profile->samples[i], profile->count == 0);
+    flat_sum_end(&folding->sum);
     return true;
 }
 
-static void count_samples(void *context, const struct evt_block *block)
+static void free_folding(void *part)
 {
-    struct folding *folding = context;
-    if (!folding->sum.trace->paths.count)
-        return;
-    struct location_samples *samples = array_at(&folding->samples, block->location);
-    for (size_t i = 0; i < block->details.count; i++) {
-        const struct evt_record *record = evt_owner(block, i);
-        if (record->kind != EVT_SAMPLE || record->subject == EVT_NONE)
-            continue;
-        uint32_t number = map_number(&samples->numbers, record->subject);
-        struct sampled_path *sampled = array_at(&samples->paths, number);
-        sampled->path = record->subject;
-        sampled->count++;
-        sampled->time += max_i64(block->details.items[i].sample.period, 0);
-        folding->sum.flat->has_samples = true;
+    struct folding *folding = part;
+    profiler_free(&folding->profiler);
+    flat_sum_free(&folding->sum);
+    length_counts_free(&folding->lengths);
+    array_free(&folding->regions);
+    array_free(&folding->nodes);
+    array_free(&folding->outside);
+    map_free(&folding->outside_numbers);
+    array_free(&folding->last_fold);
+}
+
+static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)fault;
+    struct flat_profile *flat = result;
+    struct folding *folding = part;
+    for (size_t i = 0; i < folding->profiler.tree.metrics.count; i++) {
+        uint32_t id = folding->profiler.tree.metrics.items[i];
+        if (map_number(&flat->making->counter_numbers, id) == flat->counters.count)
+            *array_push(&flat->counters) = (struct flat_counter){trace->counters.items[id], id};
     }
+    flat->has_samples |= folding->has_samples;
+    run_time_merge(&flat->run_time, &folding->profiler.run_time);
+    lengths_flush(&flat->making->lengths, &folding->lengths);
+    flat_sum_combine(flat, &folding->sum);
+    free_folding(folding); /* makes room for the rows */
+    return true;
+}
+
+static bool check_metric(const struct flat_profile *flat, struct fault *fault)
+{
+    struct offer offer = {0};
+    offer_add(&offer, "time");
+    offer_add(&offer, "calls");
+    if (flat->has_samples)
+        offer_add(&offer, "samples");
+    for (size_t i = 0; i < flat->counters.count; i++)
+        offer_add(&offer, flat->counters.items[i].counter.name);
+    return offer_take(&offer, "metric", flat->options.metric, fault);
+}
+
+static bool check_attribute(const struct flat_profile *flat, const struct evt_trace *trace,
+                            struct fault *fault)
+{
+    struct offer offer = {0};
+    for (size_t name = 0; name < flat->making->is_on_calls.count; name++)
+        if (flat->making->is_on_calls.items[name])
+            offer_add(&offer, trace->names.items[name]);
+    return offer_take(&offer, "call attribute", flat->options.attribute, fault);
+}
+
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    struct flat_profile *flat = result;
+    bool done = check_attribute(flat, trace, fault) && check_metric(flat, fault) &&
+                flat_make_rows(flat, trace, fault);
+    flat_making_free(flat);
+    return done;
 }
 
 static enum flat_measure measure_named(const char *metric)
@@ -184,51 +283,29 @@ static enum flat_measure measure_named(const char *metric)
     return text_equals(metric, "samples") ? MEASURE_SAMPLES : MEASURE_COUNTER;
 }
 
-static bool check_metric(const struct flat_profile *flat, const char *metric, struct fault *fault)
+struct pass flat_pass(const struct flat_options *options, struct flat_profile *flat)
 {
-    struct offer offer = {0};
-    offer_add(&offer, "time");
-    offer_add(&offer, "calls");
-    if (flat->has_samples)
-        offer_add(&offer, "samples");
-    for (size_t i = 0; i < flat->counters.count; i++)
-        offer_add(&offer, flat->counters.items[i].name);
-    return offer_take(&offer, "metric", metric, fault);
-}
-
-static void free_folding(struct folding *folding)
-{
-    for (size_t i = 0; i < folding->samples.count; i++)
-        free_samples(&folding->samples.items[i]);
-    array_free(&folding->samples);
-    array_free(&folding->nodes);
-    array_free(&folding->groups);
-    array_free(&folding->last_fold);
-    call_tree_free(&folding->tree);
+    flat->options = *options;
+    flat->making = memory_zeroed(1, sizeof *flat->making);
+    flat->making->measure = measure_named(options->metric);
+    flat->making->spreader.by = options->spread_by;
+    struct pass pass = {.needs = options->finds_percentiles ? PASS_CALLS : 0,
+                        .result = flat,
+                        .part_size = sizeof(struct folding),
+                        .location_size = sizeof(struct earlier_calls),
+                        .take_block = take_block,
+                        .combine = combine,
+                        .free_location = earlier_calls_free,
+                        .free_part = free_folding};
+    if (options->key == FLAT_ATTRIBUTE)
+        pass = flat_attribute_pass(flat);
+    pass.finish = finish;
+    return pass;
 }
 
 bool flat_profile_of(struct feed *feed, const struct flat_options *options, struct flat_profile *flat,
                      struct fault *fault)
 {
-    struct folding folding = {
-        .sum = {feed_trace(feed), options, measure_named(options->metric), flat},
-        .tree.keeps_regions = options->key != FLAT_REGION,
-    };
-    struct profile_visitor visitor = {fold_location, count_samples, &folding, .takes_any_order = true};
-    bool done = options->key == FLAT_ATTRIBUTE ? flat_sum_by_attribute(&folding.sum, feed, fault)
-                                               : profile_walk(feed, &folding.tree, &visitor, fault);
-    done =
-        flat_sum_finish(&folding.sum, folding.tree.metrics.items, folding.tree.metrics.count, fault) && done;
-    free_folding(&folding);
-    return done && (!options->metric || check_metric(flat, options->metric, fault));
-}
-
-void flat_profile_free(struct flat_profile *flat)
-{
-    for (size_t i = 0; i < flat->rows.count; i++)
-        array_free(&flat->rows.items[i].metrics);
-    array_free(&flat->rows);
-    array_free(&flat->counters);
-    free(flat->spreads);
-    interner_free(&flat->names);
+    struct pass pass = flat_pass(options, flat);
+    return driver_run(feed, &pass, 1, fault);
 }

@@ -2,12 +2,15 @@
 #ifndef EVT_ANALYSIS_PROFILE_FLAT_H
 #define EVT_ANALYSIS_PROFILE_FLAT_H
 
+#include "analysis/profile/labels.h"
+#include "analysis/profile/percentiles.h"
 #include "analysis/profile/profile.h"
-#include "engine/place.h"
+#include "engine/spread.h"
 
 /* What the calls of one row have in common. */
 enum flat_key {
     FLAT_REGION,
+    FLAT_SITE, /* the region and the place that it was called from */
     FLAT_CLASS,
     FLAT_CATEGORY, /* the source's own grouping */
     FLAT_FILE,
@@ -24,19 +27,20 @@ struct flat_options {
     enum flat_key key;
     const char *attribute; /* for FLAT_ATTRIBUTE */
     enum view_by by;
+    bool finds_percentiles;
+    bool
+        adds_outside_sites; /* with FLAT_REGION: further rows, without shares, split the time outside calls */
 
     /* The measure, which orders the rows and gives their shares and spreads. */
     const char *metric; /* "time" or NULL, "calls", "samples", or a counter's name */
     bool inclusive;
-    bool spreads_over_threads; /* instead of ranks */
+    enum view_by spread_by; /* what the spreads compare, if not ranks */
     bool omits_spreads;
 };
 
 struct sampled {
     int64_t count, exclusive, inclusive; /* samples, and the nanoseconds that they stand for */
 };
-
-enum { SPREAD_TOP = 3 };
 
 /* The measure over ranks. Those that never made the call count, with 0. Values that are unknown are NAN. */
 struct spread {
@@ -45,43 +49,63 @@ struct spread {
     int64_t min_calls, max_calls; /* may be EVT_UNKNOWN */
     struct place top[SPREAD_TOP]; /* the largest first */
     size_t top_count;
+    size_t culprit_count; /* the first of those, which are nearer to the maximum than to the mean */
 };
 
 struct flat_row {
     const char *name;
+    const char *site;        /* or NULL */
     enum evt_class category; /* of a group of regions: the highest among them */
     struct place place;
     struct cost cost;
     struct sampled sampled;
-    ARRAY(struct metric_cost) metrics; /* one for each of the profile's counters */
-    amount value;                      /* of the measure */
-    double cpu_share, gpu_share;       /* of its place's total on threads and on GPU streams; or NAN */
-    struct spread *spread;             /* only with BY_DEFAULT, unless omitted */
+    struct percentiles percentiles;
+    struct metric_cost *metrics; /* one for each of the profile's counters */
+    amount value;                /* of the measure */
+    double cpu_share, gpu_share; /* of its place's total on threads and on GPU streams; or NAN */
+    struct spread *spread;       /* only with BY_DEFAULT, unless omitted */
 };
 
-/* A hint that what a row points to will soon be needed. */
-static ALWAYS_INLINE void flat_row_expect(const struct flat_row *row)
-{
-    __builtin_prefetch(row->name);
-    __builtin_prefetch(row->spread);
-}
+struct flat_counter {
+    struct evt_counter counter;
+    uint32_t id;
+    bool has_fractions;
+};
 
 /* Empty when zeroed. It borrows the names of regions, threads and counters from the trace. */
 struct flat_profile {
-    ARRAY(struct flat_row) rows;        /* by place, then by falling value, with summary rows last */
-    ARRAY(struct evt_counter) counters; /* by name */
+    struct flat_options options;
+    /* By falling value, with summary rows last. Rows by rank or thread can be too many to hold, and are not
+     * here: read those with flat_row_at. */
+    ARRAY(struct flat_row) rows;
+    ARRAY(struct flat_counter) counters; /* by name */
     bool has_samples;
     bool measures_time;
     bool measures_inclusive; /* as asked, or because the source has no other */
     bool is_merged;          /* the source had summed over ranks already */
+    bool spans_ranks;        /* the spreads are over more than one rank */
+    uint32_t trace_flags;    /* enum evt_flag */
     size_t spread_size;      /* how many ranks or threads the spreads are over */
-    struct spread *spreads;  /* what the rows point to */
-    struct interner names;
+    struct run_time run_time;
+
+    /* What the rows point to, and what they are made from. */
+    struct spread *spreads;
+    ARRAY(struct metric_cost) metrics;
+    struct row_labels labels;
+    struct placed_rows *placed;
+    struct flat_making *making;
 };
 
-/* Reads the feed to its end. A metric or an attribute that the trace lacks is a usage error. */
+/* The pass that fills an empty profile. A metric or an attribute that the trace lacks is a usage error. */
+struct pass flat_pass(const struct flat_options *options, struct flat_profile *flat);
+
+/* Runs that pass alone. */
 bool flat_profile_of(struct feed *feed, const struct flat_options *options, struct flat_profile *flat,
                      struct fault *fault);
+
+/* The rows of all places, place by place. A row lives until the next is asked for. */
+size_t flat_row_count(const struct flat_profile *flat);
+const struct flat_row *flat_row_at(const struct flat_profile *flat, size_t index);
 void flat_profile_free(struct flat_profile *flat);
 
 #endif

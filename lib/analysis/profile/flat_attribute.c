@@ -4,13 +4,11 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
-#include "engine/offer.h"
-#include "evt/calls.h"
 
 /* A value within the values of the calls around it. Scope 0 is outside all calls. */
 struct scope {
-    uint32_t parent, group;
-    bool recursive;
+    uint32_t parent, label;
+    bool recursive, is_summary;
 };
 
 /* A call's tag is its scope, with this bit if the call begins the scope instead of only lying in it. */
@@ -26,19 +24,31 @@ struct scope_cost {
     struct cost cost;
 };
 
+/* One thread's part. */
 struct attribution {
-    struct flat_sum *sum;
-    struct call_walker walker;
+    struct flat_sum sum;
     ARRAY(struct scope) scopes;
     struct map children;
-    ARRAY(struct location_costs) locations;
+    struct interner values;
+    ARRAY(uint32_t) labels;  /* by value */
     ARRAY(bool) is_on_calls; /* by name */
 };
 
-static uint32_t group_of_value(struct flat_sum *sum, const struct evt_block *block, struct evt_value value)
+static uint32_t label_of(const struct visit *visit, const char *value, enum evt_class category)
+{
+    struct attribution *attribution = visit->part;
+    uint32_t number = interner_add(&attribution->values, value, strlen(value));
+    if (number == attribution->labels.count)
+        *array_push(&attribution->labels) =
+            row_labels_add(&((struct flat_profile *)visit->result)->labels,
+                           &(struct row_label){.name = value, .category = category});
+    return attribution->labels.items[number];
+}
+
+static uint32_t label_of_value(const struct visit *visit, struct evt_value value)
 {
     if (!evt_is_number(value))
-        return flat_sum_group(sum, evt_text(block, value), EVT_CLASS_USER);
+        return label_of(visit, evt_text(visit->block, value), EVT_CLASS_USER);
     struct number_text number = {0};
     if (value.type == EVT_REAL)
         number = text_real(evt_number(value));
@@ -46,38 +56,40 @@ static uint32_t group_of_value(struct flat_sum *sum, const struct evt_block *blo
         snprintf(number.text, sizeof number.text, "%llu", (unsigned long long)value.bits);
     else
         text_put_integer(number.text, value.bits);
-    return flat_sum_group(sum, number.text, EVT_CLASS_USER);
+    return label_of(visit, number.text, EVT_CLASS_USER);
 }
 
-/* The group of the value that a call carries, or EVT_NONE. */
-static uint32_t carried_group(struct attribution *attribution, const struct evt_block *block, size_t opener)
+/* The label of the value that a call was entered with, or EVT_NONE. */
+static uint32_t own_label(const struct visit *visit, size_t opener)
 {
-    struct flat_sum *sum = attribution->sum;
-    uint32_t group = EVT_NONE;
-    for (size_t i = opener + 1, end = evt_attributes_end(block, opener); i < end; i++) {
-        const struct evt_record *record = &block->records.items[i];
+    struct attribution *attribution = visit->part;
+    const char *wanted = ((const struct flat_profile *)visit->result)->options.attribute;
+    uint32_t label = EVT_NONE;
+    for (size_t i = opener + 1, end = evt_attributes_end(visit->block, opener); i < end; i++) {
+        const struct evt_record *record = &visit->block->records.items[i];
         *array_at(&attribution->is_on_calls, record->subject) = true;
-        if (text_equals(sum->trace->names.items[record->subject], sum->options->attribute))
-            group = group_of_value(sum, block, evt_fields(block, record)->value);
+        if (text_equals(visit->trace->names.items[record->subject], wanted))
+            label = label_of_value(visit, evt_fields(visit->block, record)->value);
     }
-    return group;
+    return label;
 }
 
-static uint32_t scope_within(struct attribution *attribution, uint32_t parent, uint32_t group)
+static uint32_t scope_within(struct attribution *attribution, uint32_t parent, uint32_t label,
+                             bool is_summary)
 {
-    uint32_t scope = 1 + map_number(&attribution->children, map_pair(parent, group));
-    if (scope == attribution->scopes.count) {
+    uint32_t scope = 1 + map_number(&attribution->children, map_pair(parent, label));
+    if (scope >= attribution->scopes.count) {
         uint32_t outer = parent;
-        while (outer && attribution->scopes.items[outer].group != group)
+        while (outer && attribution->scopes.items[outer].label != label)
             outer = attribution->scopes.items[outer].parent;
-        *array_push(&attribution->scopes) = (struct scope){parent, group, .recursive = outer != 0};
+        *array_at(&attribution->scopes, scope) = (struct scope){parent, label, outer != 0, is_summary};
     }
     return scope;
 }
 
-static struct cost *cost_of(struct attribution *attribution, uint32_t location, uint32_t scope)
+static struct cost *cost_of(const struct visit *visit, uint32_t scope)
 {
-    struct location_costs *costs = array_at(&attribution->locations, location);
+    struct location_costs *costs = visit->location;
     uint32_t number = map_number(&costs->numbers, scope);
     struct scope_cost *found = array_at(&costs->scopes, number);
     found->scope = scope;
@@ -85,92 +97,102 @@ static struct cost *cost_of(struct attribution *attribution, uint32_t location, 
     return &found->cost;
 }
 
-static uint32_t begin_call(struct attribution *attribution, const struct evt_block *block,
-                           const struct call *call, uint32_t outer)
+static uint32_t begin_call(const struct visit *visit, const struct call *call, uint32_t outer)
 {
-    struct flat_sum *sum = attribution->sum;
-    uint32_t group = carried_group(attribution, block, call->opener);
-    if (sum->trace->regions.items[call->region].category == EVT_CLASS_SUMMARY)
-        group = flat_sum_group(sum, evt_class_names[EVT_CLASS_SUMMARY], EVT_CLASS_SUMMARY);
-    if (group == EVT_NONE && outer)
+    uint32_t label = own_label(visit, call->opener);
+    bool is_summary = visit->trace->regions.items[call->region].category == EVT_CLASS_SUMMARY;
+    if (is_summary)
+        label = label_of(visit, evt_class_names[EVT_CLASS_SUMMARY], EVT_CLASS_SUMMARY);
+    if (label == EVT_NONE && outer)
         return outer;
-    if (group == EVT_NONE)
-        group = flat_sum_group(sum, "(none)", EVT_CLASS_USER);
+    if (label == EVT_NONE)
+        label = label_of(visit, "(none)", EVT_CLASS_USER);
 
-    uint32_t scope = scope_within(attribution, outer, group);
-    cost_of(attribution, block->location, scope)->calls +=
-        block->records.items[call->opener].kind == EVT_ENTER;
+    uint32_t scope = scope_within(visit->part, outer, label, is_summary);
+    cost_of(visit, scope)->calls += visit->block->records.items[call->opener].kind == EVT_ENTER;
     return scope | BEGINS_SCOPE;
 }
 
-static void end_scope(struct attribution *attribution, uint32_t location, uint32_t scope, int64_t length)
+static void end_scope(const struct visit *visit, uint32_t scope, int64_t length)
 {
-    struct cost *cost = cost_of(attribution, location, scope);
+    struct cost *cost = cost_of(visit, scope);
     cost->inclusive += length;
     cost->every_visit += length;
     cost->exclusive += length;
-    uint32_t parent = attribution->scopes.items[scope].parent;
+    uint32_t parent = ((const struct attribution *)visit->part)->scopes.items[scope].parent;
     if (parent)
-        cost_of(attribution, location, parent)->exclusive -= length;
+        cost_of(visit, parent)->exclusive -= length;
 }
 
-static void free_costs(struct location_costs *costs)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
+    (void)fault;
+    const struct call *calls = visit->calls->calls;
+    uint32_t *tags = visit->tags;
+    for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++)
+        tags[i] = begin_call(visit, &calls[i], tags[calls[i].parent] & ~BEGINS_SCOPE);
+    for (uint32_t i = 1; i < visit->calls->count; i++)
+        if (tags[i] & BEGINS_SCOPE && call_has_ended(&calls[i]))
+            end_scope(visit, tags[i] & ~BEGINS_SCOPE, calls[i].end - calls[i].start);
+    return true;
+}
+
+static bool end_location(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct attribution *attribution = visit->part;
+    const struct location_costs *costs = visit->location;
+    flat_sum_begin(&attribution->sum, visit);
+    for (size_t i = 0; i < costs->scopes.count; i++) {
+        const struct scope *scope = &attribution->scopes.items[costs->scopes.items[i].scope];
+        flat_sum_add(&attribution->sum, scope->label,
+                     &(struct flat_part){.cost = &costs->scopes.items[i].cost,
+                                         .recursive = scope->recursive,
+                                         .is_aside = scope->is_summary});
+    }
+    flat_sum_end(&attribution->sum);
+    return true;
+}
+
+static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace;
+    (void)fault;
+    struct flat_profile *flat = result;
+    struct attribution *attribution = part;
+    for (size_t name = 0; name < attribution->is_on_calls.count; name++)
+        *array_at(&flat->making->is_on_calls, name) |= attribution->is_on_calls.items[name];
+    flat_sum_combine(flat, &attribution->sum);
+    return true;
+}
+
+static void free_costs(void *location)
+{
+    struct location_costs *costs = location;
     map_free(&costs->numbers);
     array_free(&costs->scopes);
 }
 
-static void end_location(struct attribution *attribution, uint32_t location)
+static void free_attribution(void *part)
 {
-    struct location_costs *costs = array_at(&attribution->locations, location);
-    for (size_t i = 0; i < costs->scopes.count; i++) {
-        const struct scope *scope = &attribution->scopes.items[costs->scopes.items[i].scope];
-        struct flat_part part = {.cost = costs->scopes.items[i].cost, .recursive = scope->recursive};
-        flat_sum_add(attribution->sum, location, scope->group, &part);
-    }
-    free_costs(costs);
+    struct attribution *attribution = part;
+    flat_sum_free(&attribution->sum);
+    array_free(&attribution->scopes);
+    map_free(&attribution->children);
+    interner_free(&attribution->values);
+    array_free(&attribution->labels);
+    array_free(&attribution->is_on_calls);
 }
 
-static void take_block(struct attribution *attribution, const struct evt_block *block)
+struct pass flat_attribute_pass(struct flat_profile *flat)
 {
-    const struct block_calls *found = calls_of(&attribution->walker, block);
-    for (uint32_t i = found->first_new; i < found->count; i++) {
-        struct call *call = &found->calls[i];
-        call->tag = begin_call(attribution, block, call, found->calls[call->parent].tag & ~BEGINS_SCOPE);
-    }
-    for (uint32_t i = 1; i < found->count; i++) {
-        const struct call *call = &found->calls[i];
-        if (call->tag & BEGINS_SCOPE && call_has_ended(call))
-            end_scope(attribution, block->location, call->tag & ~BEGINS_SCOPE, call->end - call->start);
-    }
-    if (block->last)
-        end_location(attribution, block->location);
-}
-
-static bool check_attribute(const struct attribution *attribution, struct fault *fault)
-{
-    struct offer offer = {0};
-    for (size_t name = 0; name < attribution->is_on_calls.count; name++)
-        if (attribution->is_on_calls.items[name])
-            offer_add(&offer, attribution->sum->trace->names.items[name]);
-    return offer_take(&offer, "call attribute", attribution->sum->options->attribute, fault);
-}
-
-bool flat_sum_by_attribute(struct flat_sum *sum, struct feed *feed, struct fault *fault)
-{
-    struct attribution attribution = {.sum = sum};
-    array_extend(&attribution.scopes, 1);
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        take_block(&attribution, block);
-    bool done = feed_ok(feed, fault) && check_attribute(&attribution, fault);
-
-    for (size_t i = 0; i < attribution.locations.count; i++)
-        free_costs(&attribution.locations.items[i]);
-    array_free(&attribution.locations);
-    array_free(&attribution.scopes);
-    array_free(&attribution.is_on_calls);
-    map_free(&attribution.children);
-    call_walker_free(&attribution.walker);
-    return done;
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = flat,
+                         .part_size = sizeof(struct attribution),
+                         .location_size = sizeof(struct location_costs),
+                         .take_block = take_block,
+                         .end_location = end_location,
+                         .combine = combine,
+                         .free_location = free_costs,
+                         .free_part = free_attribution};
 }

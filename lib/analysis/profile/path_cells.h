@@ -79,7 +79,7 @@ void path_cells_free(struct path_cells *paths);
 
 /* Memory for location_profile_of. Ready when zeroed. */
 struct profile_builder {
-    bool takes_any_order; /* as in profile_visitor */
+    bool takes_any_order; /* as in a profiler */
     struct map nodes_by_hash;
     struct order cells; /* with their nodes as keys */
     ARRAY(uint32_t) node_of_cell, place_of_node, chain;

@@ -1,5 +1,8 @@
 /* Charges the records of each block to the paths of its location. */
+#include "analysis/profile/outside.h"
 #include "analysis/profile/path_cells.h"
+#include "engine/driver.h"
+#include "engine/place.h"
 
 struct frame {
     uint64_t hash;
@@ -17,13 +20,20 @@ struct location_paths {
     ARRAY(struct frame) frames; /* the open calls */
     struct map cells_by_path;   /* of a profile stream */
     uint32_t row_cell;          /* of the latest EVT_ROW */
+    struct outside_time outside;
+    struct map sample_numbers;
+    ARRAY(struct sampled_path) samples;
     bool has_spare_paths;
 };
 
-struct profiler {
-    struct evt_trace *trace;
+struct profiler_state {
+    const struct evt_trace *trace;
     struct call_tree *tree;
-    ARRAY(struct location_paths) locations;
+    struct map slot_of; /* by location */
+    ARRAY(struct location_paths) slots;
+    ARRAY(uint32_t) free_slots;
+    struct location_paths ended; /* the latest, to which `profile` points */
+    struct location_profile profile;
     struct map metric_numbers;
     ARRAY(uint32_t) chain;
     struct profile_builder builder;
@@ -31,14 +41,16 @@ struct profiler {
      * open keep much of it. */
     struct path_cells spare_paths;
     bool has_lent_paths;
+    bool measures_outside;
 
     /* Of the block in hand. */
     ARRAY(struct frame) stack;
     ARRAY(struct moment) moments; /* by record, and one after the last */
     ARRAY(uint32_t) leaves;       /* ended by the number of records */
+    ARRAY(uint32_t) outermost;    /* the records that lie in no call, ended likewise */
 };
 
-static inline struct cell_metric *metric_of(struct profiler *profiler, struct location_paths *local,
+static inline struct cell_metric *metric_of(struct profiler_state *profiler, struct location_paths *local,
                                             uint32_t counter)
 {
     uint32_t number = map_number(&profiler->metric_numbers, counter);
@@ -58,8 +70,9 @@ static void describe(struct path_cell *cell, uint64_t parent_hash, uint32_t regi
 
 /* Timelines */
 
-/* Fills `moments` and `leaves`. Every record is treated as an enter, whose frame stays only if it is one. */
-static struct frame *follow_stack(struct profiler *profiler, const struct evt_block *block,
+/* Fills `moments`, `leaves` and `outermost`. Every record is treated as an enter, whose frame stays only if
+ * it is one. */
+static struct frame *follow_stack(struct profiler_state *profiler, const struct evt_block *block,
                                   struct frame *restrict top)
 {
     static const struct {
@@ -71,7 +84,10 @@ static struct frame *follow_stack(struct profiler *profiler, const struct evt_bl
     const struct evt_record *restrict records = block->records.items;
     struct moment *restrict moments = array_reserve(&profiler->moments, count + 1);
     uint32_t *restrict leave = array_reserve(&profiler->leaves, count + 1);
+    uint32_t *restrict outermost = array_reserve(&profiler->outermost, count + 1);
     for (size_t i = 0; i < count; i++) {
+        *outermost = (uint32_t)i;
+        outermost += top->hash == EVT_ROW_PATH;
         moments[i].hash = top->hash;
         moments[i].age = records[i].time - top->start;
         top[1].hash = path_hash(top->hash, records[i].subject);
@@ -81,13 +97,13 @@ static struct frame *follow_stack(struct profiler *profiler, const struct evt_bl
         leave += effects[records[i].kind].is_leave;
     }
     moments[count].hash = top->hash;
-    *leave = (uint32_t)count;
+    *leave = *outermost = (uint32_t)count;
     return top;
 }
 
 /* Works on a copy of as many open calls as the block could close, so that no location keeps room for a block.
  */
-static void find_moments(struct profiler *profiler, struct location_paths *local,
+static void find_moments(struct profiler_state *profiler, struct location_paths *local,
                          const struct evt_block *block)
 {
     array_extend(&local->frames, 1); /* the root */
@@ -107,7 +123,7 @@ static inline void add_visit(struct path_cell *cell, int64_t length)
 }
 
 /* Any record that closes a call, or a piece of one. Each counts as a call, which a resume takes back. */
-static void close_piece(const struct profiler *profiler, struct path_cells *paths,
+static void close_piece(const struct profiler_state *profiler, struct path_cells *paths,
                         const struct evt_block *block, size_t index)
 {
     const struct evt_record *record = &block->records.items[index];
@@ -147,7 +163,7 @@ static void resume_piece(struct path_cells *paths, uint64_t hash, int64_t elapse
 }
 
 /* Cells that have outgrown the cache are fetched for the whole block, many at a time. */
-static ALWAYS_INLINE void expect_leaves(const struct profiler *profiler, const struct path_cells *paths,
+static ALWAYS_INLINE void expect_leaves(const struct profiler_state *profiler, const struct path_cells *paths,
                                         size_t end)
 {
     if (paths->slots.count < PATH_CELLS_CACHED_SLOTS)
@@ -160,7 +176,7 @@ static ALWAYS_INLINE void expect_leaves(const struct profiler *profiler, const s
 }
 
 /* Takes the leaves before the record at `end`, and returns the first of the others. */
-static const uint32_t *take_leaves(const struct profiler *profiler, struct path_cells *paths,
+static const uint32_t *take_leaves(const struct profiler_state *profiler, struct path_cells *paths,
                                    const struct evt_block *block, const uint32_t *leave, size_t end)
 {
     const struct moment *moments = profiler->moments.items;
@@ -181,7 +197,7 @@ static const uint32_t *take_leaves(const struct profiler *profiler, struct path_
 }
 
 /* A counter's growth since its previous record belongs to the innermost call. */
-static void charge_counter(struct profiler *profiler, struct location_paths *local, uint32_t id,
+static void charge_counter(struct profiler_state *profiler, struct location_paths *local, uint32_t id,
                            struct evt_value value, uint64_t hash)
 {
     const struct evt_counter *counter = &profiler->trace->counters.items[id];
@@ -195,14 +211,27 @@ static void charge_counter(struct profiler *profiler, struct location_paths *loc
         metric->last = total;
     }
     metric->has_last = true;
+    if (hash == EVT_ROW_PATH) {
+        outside_add_growth(&local->outside, (size_t)(metric - local->paths.metrics.items), growth);
+        return;
+    }
     uint32_t cell = path_cell_for(&local->paths, hash);
     array_at(&metric->cells, cell)->exclusive += growth;
 }
 
+static void take_sample(struct location_paths *local, uint32_t path, int64_t period)
+{
+    uint32_t number = map_number(&local->sample_numbers, path);
+    struct sampled_path *sampled = array_at(&local->samples, number);
+    sampled->path = path;
+    sampled->count++;
+    sampled->time += max_i64(period, 0);
+}
+
 /* Profile streams */
 
-static uint32_t cell_of_path(struct profiler *profiler, struct location_paths *local, enum evt_row_form form,
-                             uint32_t path, int64_t first_visit)
+static uint32_t cell_of_path(struct profiler_state *profiler, struct location_paths *local,
+                             enum evt_row_form form, uint32_t path, int64_t first_visit)
 {
     const struct evt_path *paths = profiler->trace->paths.items;
     uint32_t cell = MAP_ABSENT;
@@ -221,7 +250,7 @@ static uint32_t cell_of_path(struct profiler *profiler, struct location_paths *l
     return cell;
 }
 
-static void take_row(struct profiler *profiler, struct location_paths *local, uint32_t path,
+static void take_row(struct profiler_state *profiler, struct location_paths *local, uint32_t path,
                      const struct evt_row *row)
 {
     local->paths.forms |= 1U << row->form;
@@ -256,7 +285,7 @@ static void take_row_time(struct cost *sum, const struct evt_row_value *value)
     sum->rank_max = keeps_range ? value->rank_max : 0;
 }
 
-static void take_row_value(struct profiler *profiler, struct location_paths *local, uint32_t counter,
+static void take_row_value(struct profiler_state *profiler, struct location_paths *local, uint32_t counter,
                            const struct evt_row_value *value)
 {
     if (counter == EVT_NONE) {
@@ -274,44 +303,69 @@ static void take_row_value(struct profiler *profiler, struct location_paths *loc
 
 /* Blocks */
 
-static void begin_location(struct profiler *profiler, struct location_paths *local)
+static struct location_paths *begin_location(struct profiler_state *profiler, uint32_t location)
 {
+    uint32_t slot = profiler->free_slots.count ? profiler->free_slots.items[--profiler->free_slots.count]
+                                               : (uint32_t)profiler->slots.count;
+    map_put(&profiler->slot_of, location, slot);
+    struct location_paths *local = array_at(&profiler->slots, slot);
     local->has_spare_paths = !profiler->has_lent_paths;
     local->paths = profiler->spare_paths;
     profiler->spare_paths = (struct path_cells){0};
     profiler->has_lent_paths = true;
     path_cells_plant(&local->paths);
+    local->outside.before = EVT_NONE;
+    local->outside.is_wanted =
+        profiler->measures_outside && realm_of(&profiler->trace->locations.items[location]) == REALM_CPU;
+    return local;
 }
 
-static void take_block(struct profiler *profiler, struct location_paths *local, const struct evt_block *block)
+static void take_detail(struct profiler_state *profiler, struct location_paths *local,
+                        const struct evt_block *block, size_t detail)
 {
-    if (local->paths.cells.count == 0)
-        begin_location(profiler, local);
+    size_t index = block->owners.items[detail];
+    const struct evt_record *record = &block->records.items[index];
+    const union evt_fields *fields = &block->details.items[detail];
+    uint64_t hash_after = profiler->moments.items[index + 1].hash;
+    if (record->kind == EVT_RESUME)
+        resume_piece(&local->paths, hash_after, fields->resume.elapsed);
+    else if (record->kind == EVT_CUT)
+        close_piece(profiler, &local->paths, block, index);
+    else if (record->kind == EVT_COUNTER)
+        charge_counter(profiler, local, record->subject, fields->value, hash_after);
+    else if (record->kind == EVT_GAP)
+        outside_take_gap(&local->outside, &fields->gap);
+    else if (record->kind == EVT_SAMPLE && record->subject != EVT_NONE)
+        take_sample(local, record->subject, fields->sample.period);
+    else if (record->kind == EVT_ROW)
+        take_row(profiler, local, record->subject, &fields->row);
+    else if (record->kind == EVT_ROW_VALUE)
+        take_row_value(profiler, local, record->subject, &fields->row_value);
+}
+
+/* Leaves and outermost records are taken in bulk, and catch up only for a record that depends on them. */
+static void take_block(struct profiler_state *profiler, struct location_paths *local,
+                       const struct evt_block *block)
+{
     find_moments(profiler, local, block);
     expect_leaves(profiler, &local->paths, block->records.count);
     const uint32_t *leave = profiler->leaves.items;
+    const uint32_t *outermost = profiler->outermost.items;
     for (size_t detail = 0; detail < block->details.count; detail++) {
         size_t index = block->owners.items[detail];
-        const struct evt_record *record = &block->records.items[index];
-        const union evt_fields *fields = &block->details.items[detail];
-        uint64_t hash_after = profiler->moments.items[index + 1].hash;
-        if (record->kind == EVT_RESUME || record->kind == EVT_CUT)
+        enum evt_kind kind = block->records.items[index].kind;
+        if (kind == EVT_RESUME || kind == EVT_CUT)
             leave = take_leaves(profiler, &local->paths, block, leave, index);
-        if (record->kind == EVT_RESUME)
-            resume_piece(&local->paths, hash_after, fields->resume.elapsed);
-        else if (record->kind == EVT_CUT)
-            close_piece(profiler, &local->paths, block, index);
-        else if (record->kind == EVT_COUNTER)
-            charge_counter(profiler, local, record->subject, fields->value, hash_after);
-        else if (record->kind == EVT_ROW)
-            take_row(profiler, local, record->subject, &fields->row);
-        else if (record->kind == EVT_ROW_VALUE)
-            take_row_value(profiler, local, record->subject, &fields->row_value);
+        if ((kind == EVT_COUNTER || kind == EVT_GAP) && *outermost <= index)
+            outermost = outside_take(&local->outside, profiler->trace, block, outermost, index + 1);
+        take_detail(profiler, local, block, detail);
     }
     take_leaves(profiler, &local->paths, block, leave, block->records.count);
+    outside_take(&local->outside, profiler->trace, block, outermost, block->records.count);
+    outside_end_block(&local->outside, profiler->trace, block);
 }
 
-static void release_location(struct profiler *profiler, struct location_paths *local)
+static void release_location(struct profiler_state *profiler, struct location_paths *local)
 {
     if (local->has_spare_paths) {
         profiler->spare_paths = local->paths;
@@ -321,45 +375,107 @@ static void release_location(struct profiler *profiler, struct location_paths *l
     }
     array_free(&local->frames);
     map_free(&local->cells_by_path);
+    outside_free(&local->outside);
+    map_free(&local->sample_numbers);
+    array_free(&local->samples);
     *local = (struct location_paths){0};
 }
 
-static void free_profiler(struct profiler *profiler)
+static const struct location_profile *end_location(struct profiler_state *profiler, uint32_t location)
 {
-    for (size_t i = 0; i < profiler->locations.count; i++)
-        release_location(profiler, &profiler->locations.items[i]);
+    uint32_t slot = map_remove(&profiler->slot_of, location);
+    *array_push(&profiler->free_slots) = slot;
+    struct location_paths *local = &profiler->ended;
+    *local = profiler->slots.items[slot];
+    profiler->slots.items[slot] = (struct location_paths){0};
+
+    struct location_profile *profile = &profiler->profile;
+    *profile = location_profile_of(&profiler->builder, &local->paths, profiler->tree, profiler->trace);
+    profile->location = location;
+    profile->sample_count = local->samples.count;
+    profile->samples = local->samples.items;
+    outside_complete(&local->outside, profiler->trace, profiler->tree, profile);
+    return profile;
+}
+
+const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
+                                             const struct evt_block *block)
+{
+    if (!profiler->state) {
+        profiler->state = memory_zeroed(1, sizeof *profiler->state);
+        profiler->state->builder.takes_any_order = profiler->takes_any_order;
+        profiler->state->measures_outside = outside_is_measured(trace);
+        call_tree_plant(&profiler->tree);
+    }
+    struct profiler_state *state = profiler->state;
+    state->trace = trace;
+    state->tree = &profiler->tree;
+    release_location(state, &state->ended);
+    uint32_t slot = map_get(&state->slot_of, block->location);
+    take_block(state, slot == MAP_ABSENT ? begin_location(state, block->location) : &state->slots.items[slot],
+               block);
+    if (!block->last)
+        return NULL;
+    const struct location_profile *profile = end_location(state, block->location);
+    run_time_add(&profiler->run_time, trace, &profiler->tree, profile);
+    return profile;
+}
+
+static void free_state(struct profiler_state *profiler)
+{
+    release_location(profiler, &profiler->ended);
+    for (size_t i = 0; i < profiler->slots.count; i++)
+        release_location(profiler, &profiler->slots.items[i]);
     path_cells_free(&profiler->spare_paths);
-    array_free(&profiler->locations);
+    map_free(&profiler->slot_of);
+    array_free(&profiler->slots);
+    array_free(&profiler->free_slots);
     map_free(&profiler->metric_numbers);
     array_free(&profiler->chain);
     profile_builder_free(&profiler->builder);
     array_free(&profiler->stack);
     array_free(&profiler->moments);
     array_free(&profiler->leaves);
+    array_free(&profiler->outermost);
+    free(profiler);
+}
+
+void profiler_free(struct profiler *profiler)
+{
+    if (profiler->state)
+        free_state(profiler->state);
+    call_tree_free(&profiler->tree);
+    *profiler = (struct profiler){0};
+}
+
+struct walk {
+    struct profiler profiler;
+    struct call_tree *tree; /* the caller's, which the profiler borrows for each block */
+    const struct profile_visitor *visitor;
+};
+
+static bool walk_block(const struct visit *visit, struct fault *fault)
+{
+    struct walk *walk = visit->result;
+    const struct profile_visitor *visitor = walk->visitor;
+    if (visitor->block)
+        visitor->block(visitor->context, visit->block);
+    walk->profiler.tree = *walk->tree;
+    const struct location_profile *profile = profiler_take(&walk->profiler, visit->trace, visit->block);
+    *walk->tree = walk->profiler.tree;
+    walk->profiler.tree = (struct call_tree){0};
+    return !profile || visitor->location(visitor->context, profile, fault);
 }
 
 bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
                   struct fault *fault)
 {
-    struct profiler profiler = {
-        .trace = feed_trace(feed), .tree = tree, .builder.takes_any_order = visitor->takes_any_order};
+    struct walk walk = {{.takes_any_order = visitor->takes_any_order}, tree, visitor};
     call_tree_plant(tree);
-    for (size_t i = 0; i < tree->metrics.count; i++)
-        map_number(&profiler.metric_numbers, tree->metrics.items[i]);
-    bool done = true;
-    for (const struct evt_block *block; done && feed_next(feed, &block);) {
-        if (visitor->block)
-            visitor->block(visitor->context, block);
-        struct location_paths *local = array_at(&profiler.locations, block->location);
-        take_block(&profiler, local, block);
-        if (block->last) {
-            struct location_profile profile =
-                location_profile_of(&profiler.builder, &local->paths, tree, profiler.trace);
-            profile.location = block->location;
-            release_location(&profiler, local);
-            done = visitor->location(visitor->context, &profile, fault);
-        }
-    }
-    free_profiler(&profiler);
-    return done && feed_ok(feed, fault);
+    struct pass pass = {.needs = PASS_STORED_ORDER | (visitor->needs_identities ? PASS_IDENTITIES : 0),
+                        .result = &walk,
+                        .take_block = walk_block};
+    bool done = driver_run(feed, &pass, 1, fault);
+    profiler_free(&walk.profiler);
+    return done;
 }

@@ -1,15 +1,28 @@
 /* The cost of every call path on every location, from a timeline or from a profile stream.
  *
- * Flat profiles, trees, comparisons and TAU output all fold these as each location ends, so memory holds only
- * the tree and the locations that are under way. */
+ * A pass keeps a profiler in its part, and folds each location's profile into its own sums as it ends. So
+ * memory holds only the tree and the locations that are under way.
+ *
+ *     const struct location_profile *profile = profiler_take(&part->profiler, visit->trace, visit->block);
+ *     for (size_t i = 0; profile && i < profile->count; i++)
+ *         ...part->profiler.tree.nodes.items[profile->nodes[i]] has cost profile->costs[i]...
+ */
 #ifndef EVT_ANALYSIS_PROFILE_PROFILE_H
 #define EVT_ANALYSIS_PROFILE_PROFILE_H
 
+#include "analysis/profile/run_time.h"
 #include "engine/call_tree.h"
 #include "evt/feed.h"
 
 /* A counter's value in units of 10^-12. Sums of doubles would depend on the order of blocks; these do not. */
 typedef int128 amount;
+
+#define AMOUNT_UNIT INT64_C(1000000000000)
+
+static inline amount amount_of_integer(int64_t value)
+{
+    return (amount)value * AMOUNT_UNIT;
+}
 
 amount amount_of(struct evt_value value);
 double amount_as_real(amount value);
@@ -48,6 +61,22 @@ struct metric_cost {
 void cost_add(struct cost *sum, const struct cost *part, bool recursive);
 void metric_cost_add(struct metric_cost *sum, const struct metric_cost *part, bool recursive);
 
+/* The computation of an MPI thread between two of its outermost calls. It is no call, so it has only time. */
+struct outside_cost {
+    uint32_t before, after; /* regions, as for call_site_between; both EVT_NONE where neither has a site */
+    struct cost cost;
+    ARRAY(struct metric_cost) metrics; /* as many as the profile has */
+};
+
+/* The region that stands for that computation in tables and profile streams. Its site names the two calls in
+ * its first line, and the callers that they share in the others. The caller frees `*site`. */
+struct evt_region outside_region(const struct evt_trace *trace, const struct outside_cost *cost, char **site);
+
+struct sampled_path {
+    uint32_t path; /* of the trace */
+    int64_t count, time;
+};
+
 struct location_profile {
     uint32_t location;
     size_t count;             /* of paths; a node appears once, after its parent, and roots do not appear */
@@ -56,7 +85,20 @@ struct location_profile {
     size_t metric_count;      /* the tree's metrics so far; later locations may have more */
     const struct metric_cost *metrics; /* [count * metric_count], path by path */
     enum evt_row_form flat_form;       /* the form whose nodes add up to this location's flat profile */
+    size_t outside_count;              /* 0 in a profile stream, where this time is a path like any other */
+    const struct outside_cost *outside;
+    size_t sample_count;
+    const struct sampled_path *samples;
 };
+
+/* False for a path that only leads to others. */
+static inline bool profile_has_values(const struct location_profile *profile, size_t index)
+{
+    unsigned present = profile->costs[index].present;
+    for (size_t i = 0; !present && i < profile->metric_count; i++)
+        present = profile->metrics[index * profile->metric_count + i].present;
+    return present != 0;
+}
 
 /* Whether a path ends in a summary on a GPU stream. If that is the copy of a host's annotation, its row is
  * none. */
@@ -68,18 +110,34 @@ static inline bool profile_is_gpu_summary(const struct evt_trace *trace,
            trace->rows.items[node->row].has_summary;
 }
 
+/* Ready when zeroed. */
+struct profiler {
+    struct call_tree tree;
+    /* Set beforehand to let the order of paths depend on other locations. They then come as they lie in a
+     * large tree, so that whatever is kept by node is passed from front to back. */
+    bool takes_any_order;
+    struct run_time run_time; /* of the locations that have ended */
+    struct profiler_state *state;
+};
+
+/* Give it every block of a location, or none. With the last it returns the location's profile, which lives
+ * until the next call; with the others, NULL. */
+const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
+                                             const struct evt_block *block);
+void profiler_free(struct profiler *profiler);
+
+/* For a converter that needs all locations in one tree. */
 struct profile_visitor {
     /* Gets each location that has records, once, at its end. The profile lives until it returns. */
     bool (*location)(void *context, const struct location_profile *profile, struct fault *fault);
     /* May be NULL. Sees each block first, for whatever else is wanted from the same pass. */
     void (*block)(void *context, const struct evt_block *block);
     void *context;
-    /* Lets the order of paths depend on other locations. They then come as they lie in a large tree, so that
-     * whatever is kept by node is passed from front to back. */
-    bool takes_any_order;
+    bool takes_any_order;  /* as in a profiler */
+    bool needs_identities; /* as PASS_IDENTITIES */
 };
 
-/* Reads the feed to its end. */
+/* Reads the feed to its end, on one thread. */
 bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
                   struct fault *fault);
 

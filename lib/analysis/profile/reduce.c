@@ -1,165 +1,250 @@
 #include "analysis/profile/reduce.h"
 
 #include "analysis/comm/traffic.h"
+#include "analysis/profile/baseline.h"
+#include "analysis/profile/home_paths.h"
 #include "analysis/profile/profile.h"
+#include "base/text/text.h"
+#include "engine/driver.h"
+#include "evt/writer.h"
 
-struct sampled_path {
-    uint32_t path;
-    int64_t time;
+struct reduction {
+    struct evt_trace *source;
+    struct baseline baseline;
+    struct evt_writer *writer;
+};
+
+/* One thread's part. */
+struct reducer {
+    struct profiler profiler;
+    ARRAY(uint32_t) paths;    /* the baseline's, by node */
+    ARRAY(uint32_t) counters; /* the baseline's, by the tree's metrics */
+    struct map outside_paths; /* the baseline's, by the regions before and after */
+    struct evt_track track;
+};
+
+struct statistic {
+    uint32_t counter;
+    struct evt_statistic values;
 };
 
 /* What a location has besides its calls. */
 struct extras {
     struct traffic traffic; /* from a communicator to a peer */
     uint32_t any_communicator;
-    struct map sample_numbers;
-    ARRAY(struct sampled_path) samples;
-    uint64_t sample_count;
+    ARRAY(struct statistic) statistics;
 };
 
-struct reduction {
-    struct evt_trace *trace;
-    struct evt_writer *writer;
-    struct call_tree tree;
-    ARRAY(uint32_t) paths; /* by node */
-    ARRAY(struct extras) extras;
-};
-
-static void add_sample(struct extras *extras, uint32_t path, int64_t period)
+static void collect_extras(struct extras *extras, const struct evt_block *block)
 {
-    uint32_t number = map_number(&extras->sample_numbers, path);
-    struct sampled_path *sampled = array_at(&extras->samples, number);
-    sampled->path = path;
-    sampled->time += max_i64(period, 0);
-    extras->sample_count++;
-}
-
-static void collect_extras(void *context, const struct evt_block *block)
-{
-    struct reduction *reduction = context;
-    struct extras *extras = array_at(&reduction->extras, block->location);
     for (size_t i = 0; i < block->details.count; i++) {
         const struct evt_record *record = evt_owner(block, i);
         struct evt_traffic sent;
         if (traffic_at(block, i, &sent)) {
             traffic_add(&extras->traffic, record->subject, &sent);
             extras->any_communicator = record->subject;
-        } else if (record->kind == EVT_SAMPLE) {
-            add_sample(extras, record->subject, block->details.items[i].sample.period);
+        } else if (record->kind == EVT_STATISTIC) {
+            *array_push(&extras->statistics) =
+                (struct statistic){record->subject, block->details.items[i].statistic};
         }
     }
 }
 
-static void extras_free(struct extras *extras)
+static uint32_t copy_of(const struct visit *visit, enum evt_table table, uint32_t id)
 {
-    traffic_free(&extras->traffic);
-    map_free(&extras->sample_numbers);
-    array_free(&extras->samples);
+    return baseline_id(&((struct reduction *)visit->result)->baseline, visit->trace, table, id);
 }
 
-static void define_new_paths(struct reduction *reduction)
+static void copy_new_definitions(const struct visit *visit)
 {
-    for (size_t i = reduction->paths.count; i < reduction->tree.nodes.count; i++) {
-        const struct tree_node *node = &reduction->tree.nodes.items[i];
+    struct baseline *baseline = &((struct reduction *)visit->result)->baseline;
+    struct reducer *reducer = visit->part;
+    const struct call_tree *tree = &reducer->profiler.tree;
+    baseline_update(baseline, visit->trace);
+    for (size_t i = reducer->paths.count; i < tree->nodes.count; i++) {
+        const struct tree_node *node = &tree->nodes.items[i];
         uint32_t path = i < TREE_ROOTS ? EVT_NONE
-                                       : evt_define_path(reduction->trace,
-                                                         reduction->paths.items[node->parent], node->region);
-        *array_push(&reduction->paths) = path;
+                                       : evt_define_path(baseline->trace, reducer->paths.items[node->parent],
+                                                         copy_of(visit, EVT_REGIONS, node->region));
+        *array_push(&reducer->paths) = path;
     }
+    for (size_t i = reducer->counters.count; i < tree->metrics.count; i++)
+        *array_push(&reducer->counters) = copy_of(visit, EVT_COUNTERS, tree->metrics.items[i]);
 }
 
-/* Only the exclusive value, so that the inclusive ones are its exact sums again even where it is rounded. */
-static void write_metric(struct evt_track *track, uint32_t counter, const struct metric_cost *cost)
+static uint32_t path_of_outside(const struct visit *visit, const struct outside_cost *outside)
 {
-    struct evt_value value = amount_as_value(cost->exclusive);
-    evt_add(track, 0, EVT_ROW_VALUE, counter)->row_value =
-        (struct evt_row_value){.present = EVT_HAS_EXCLUSIVE, .type = value.type, .exclusive = value.bits};
+    const struct baseline *baseline = &((struct reduction *)visit->result)->baseline;
+    struct map *paths = &((struct reducer *)visit->part)->outside_paths;
+    uint64_t key = map_pair(outside->before, outside->after);
+    if (map_get(paths, key) == MAP_ABSENT) {
+        char *site;
+        struct evt_region region = outside_region(visit->trace, outside, &site);
+        map_put(paths, key, evt_define_path(baseline->trace, EVT_NONE, baseline_region(baseline, &region)));
+        free(site);
+    }
+    return map_get(paths, key);
 }
 
-static void write_row(const struct reduction *reduction, const struct location_profile *profile, size_t index,
-                      struct evt_track *track)
+static int64_t known_if(const struct cost *cost, enum cost_part part, int64_t value)
 {
-    const struct cost *cost = &profile->costs[index];
-    evt_add(track, 0, EVT_ROW, reduction->paths.items[profile->nodes[index]])->row =
-        (struct evt_row){.form = EVT_ROW_PATH,
-                         .calls = cost->calls,
-                         .child_calls = cost->child_calls,
-                         .repaired_calls = cost->repaired_calls,
-                         .min_visit = cost->min_visit,
-                         .max_visit = cost->max_visit,
-                         .first_visit = cost->first_visit};
+    return cost->present & part ? value : EVT_UNKNOWN;
+}
+
+static void write_row(struct evt_track *track, uint32_t path, enum evt_row_form form, const struct cost *cost)
+{
+    evt_add(track, 0, EVT_ROW, path)->row =
+        (struct evt_row){.form = form,
+                         .calls = known_if(cost, COST_CALLS, cost->calls),
+                         .child_calls = known_if(cost, COST_CHILD_CALLS, cost->child_calls),
+                         .repaired_calls = known_if(cost, COST_CALLS, cost->repaired_calls),
+                         .min_visit = known_if(cost, COST_VISIT_RANGE, cost->min_visit),
+                         .max_visit = known_if(cost, COST_VISIT_RANGE, cost->max_visit),
+                         .first_visit = cost->first_visit,
+                         .merged_ranks = cost->merged_ranks};
     evt_add(track, 0, EVT_ROW_VALUE, EVT_NONE)->row_value =
-        (struct evt_row_value){.present = EVT_HAS_INCLUSIVE | EVT_HAS_EXCLUSIVE,
+        (struct evt_row_value){.present = cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE | COST_RANK_RANGE),
                                .inclusive = cost->inclusive,
-                               .exclusive = cost->exclusive};
-    const struct metric_cost *metrics = profile->metrics + index * profile->metric_count;
-    for (size_t i = 0; i < profile->metric_count; i++)
-        if (metrics[i].present)
-            write_metric(track, reduction->tree.metrics.items[i], &metrics[i]);
+                               .exclusive = cost->exclusive,
+                               .rank_min = cost->rank_min,
+                               .rank_max = cost->rank_max};
 }
 
-static void write_samples(const struct extras *extras, struct evt_track *track)
+/* A whole path keeps only exclusive values, so that the inclusive ones are their exact sums again even where
+ * they are rounded. */
+static void write_metrics(struct reducer *reducer, enum evt_row_form form, const struct metric_cost *metrics,
+                          size_t count)
 {
-    for (size_t i = 0; i < extras->samples.count; i++) {
-        evt_add(track, 0, EVT_ROW, extras->samples.items[i].path)->row =
-            (struct evt_row){EVT_ROW_PATH, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN};
-        evt_add(track, 0, EVT_ROW_VALUE, EVT_NONE)->row_value =
-            (struct evt_row_value){.present = EVT_HAS_EXCLUSIVE, .exclusive = extras->samples.items[i].time};
+    for (size_t i = 0; i < count; i++) {
+        unsigned present = metrics[i].present & (form == EVT_ROW_PATH ? COST_EXCLUSIVE : ~0U);
+        if (!present)
+            continue;
+        struct evt_value inclusive = amount_as_value(present & COST_INCLUSIVE ? metrics[i].inclusive : 0);
+        struct evt_value exclusive = amount_as_value(metrics[i].exclusive);
+        if (inclusive.type != exclusive.type) {
+            inclusive = evt_real(evt_number(inclusive));
+            exclusive = evt_real(evt_number(exclusive));
+        }
+        evt_add(&reducer->track, 0, EVT_ROW_VALUE, reducer->counters.items[i])->row_value =
+            (struct evt_row_value){present, exclusive.type, inclusive.bits, exclusive.bits};
     }
 }
 
-static void write_traffic(const struct extras *extras, struct evt_track *track)
+static void write_costs(const struct visit *visit, const struct location_profile *profile)
 {
+    struct reducer *reducer = visit->part;
+    for (size_t i = 0; i < profile->count; i++) {
+        if (!profile_has_values(profile, i))
+            continue;
+        enum evt_row_form form = reducer->profiler.tree.nodes.items[profile->nodes[i]].form;
+        write_row(&reducer->track, reducer->paths.items[profile->nodes[i]], form, &profile->costs[i]);
+        write_metrics(reducer, form, profile->metrics + i * profile->metric_count, profile->metric_count);
+    }
+    for (size_t i = 0; i < profile->outside_count; i++) {
+        const struct outside_cost *outside = &profile->outside[i];
+        write_row(&reducer->track, path_of_outside(visit, outside), EVT_ROW_PATH, &outside->cost);
+        write_metrics(reducer, EVT_ROW_PATH, outside->metrics.items, outside->metrics.count);
+    }
+    for (size_t i = 0; i < profile->sample_count; i++) {
+        const struct sampled_path *sampled = &profile->samples[i];
+        if (profile->count)
+            evt_note(((struct reduction *)visit->result)->source, EVT_DROPPED,
+                     "samples of threads whose calls give the time", (uint64_t)sampled->count);
+        else
+            write_row(&reducer->track, copy_of(visit, EVT_PATHS, sampled->path), EVT_ROW_PATH,
+                      &(struct cost){
+                          .present = COST_EXCLUSIVE, .exclusive = sampled->time, .first_visit = EVT_UNKNOWN});
+    }
+}
+
+static void write_extras(const struct visit *visit, struct evt_track *track)
+{
+    const struct extras *extras = visit->location;
     for (size_t i = 0; i < extras->traffic.pairs.count; i++) {
         const struct traffic_pair *pair = &extras->traffic.pairs.items[i];
-        evt_add(track, 0, EVT_TRAFFIC, pair->from)->traffic =
+        evt_add(track, 0, EVT_TRAFFIC, copy_of(visit, EVT_COMMUNICATORS, pair->from))->traffic =
             (struct evt_traffic){pair->to, pair->count, pair->bytes};
     }
     if (extras->traffic.without_peer)
-        evt_add(track, 0, EVT_TRAFFIC, extras->any_communicator)->traffic =
+        evt_add(track, 0, EVT_TRAFFIC, copy_of(visit, EVT_COMMUNICATORS, extras->any_communicator))->traffic =
             (struct evt_traffic){EVT_UNKNOWN, (int64_t)extras->traffic.without_peer, EVT_UNKNOWN};
+    for (size_t i = 0; i < extras->statistics.count; i++) {
+        const struct statistic *statistic = &extras->statistics.items[i];
+        evt_add(track, 0, EVT_STATISTIC, copy_of(visit, EVT_COUNTERS, statistic->counter))->statistic =
+            statistic->values;
+    }
 }
 
-static bool write_location(void *context, const struct location_profile *profile, struct fault *fault)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    struct reduction *reduction = context;
-    struct extras *extras = &reduction->extras.items[profile->location];
-    define_new_paths(reduction);
-    struct evt_track track;
-    evt_track_open(&track, reduction->writer, profile->location);
-    for (size_t i = 0; i < profile->count; i++)
-        write_row(reduction, profile, i, &track);
-    if (profile->count)
-        evt_note(reduction->trace, EVT_DROPPED, "samples of threads whose calls give the time",
-                 extras->sample_count);
-    else
-        write_samples(extras, &track);
-    write_traffic(extras, &track);
-    evt_track_close(&track);
-    extras_free(extras);
+    struct reduction *reduction = visit->result;
+    struct reducer *reducer = visit->part;
+    reducer->profiler.tree.keeps_regions = true;
+    collect_extras(visit->location, visit->block);
+    const struct location_profile *profile = profiler_take(&reducer->profiler, visit->trace, visit->block);
+    if (!profile)
+        return true;
+    copy_new_definitions(visit);
+    evt_track_open(&reducer->track, reduction->writer, profile->location);
+    write_costs(visit, profile);
+    write_extras(visit, &reducer->track);
+    evt_track_close(&reducer->track);
     return evt_writer_ok(reduction->writer, fault);
 }
 
-static bool copy_profile(struct feed *feed, struct evt_writer *writer, struct fault *fault)
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
 {
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        evt_write_block(writer, block);
-    return feed_ok(feed, fault);
+    struct reduction *reduction = result;
+    struct evt_trace *baseline = reduction->baseline.trace;
+    baseline_update(&reduction->baseline, trace);
+    if (!(trace->flags & EVT_PROFILE)) {
+        struct number_text span = {0};
+        text_put_integer(span.text, run_span(trace));
+        evt_add_metadata(baseline, EVT_NONE, KEY_SPAN, span.text);
+    }
+    for (size_t i = 0; i < trace->notes.count; i++) {
+        const struct evt_note *note = &trace->notes.items[i];
+        char *what = without_home_paths(note->what);
+        evt_note(baseline, note->kind, what, note->inherited + note->own);
+        free(what);
+    }
+    return evt_writer_finish(reduction->writer, fault);
 }
 
-bool reduce_to_profile(struct feed *feed, struct evt_writer *writer, struct fault *fault)
+static void free_extras(void *location)
 {
-    struct reduction reduction = {.trace = feed_trace(feed), .writer = writer, .tree.keeps_regions = true};
-    if (reduction.trace->flags & EVT_PROFILE)
-        return copy_profile(feed, writer, fault);
-    evt_set_flags(reduction.trace, EVT_PROFILE);
-    bool done = profile_walk(feed, &reduction.tree,
-                             &(struct profile_visitor){write_location, collect_extras, &reduction}, fault);
-    for (size_t i = 0; i < reduction.extras.count; i++)
-        extras_free(&reduction.extras.items[i]);
-    array_free(&reduction.extras);
-    array_free(&reduction.paths);
-    call_tree_free(&reduction.tree);
+    struct extras *extras = location;
+    traffic_free(&extras->traffic);
+    array_free(&extras->statistics);
+}
+
+static void free_reducer(void *part)
+{
+    struct reducer *reducer = part;
+    profiler_free(&reducer->profiler);
+    array_free(&reducer->paths);
+    array_free(&reducer->counters);
+    map_free(&reducer->outside_paths);
+}
+
+bool reduce_to_profile(struct feed *feed, const struct reduce_options *options, struct output *output,
+                       struct fault *fault)
+{
+    struct reduction reduction = {feed_trace(feed), {evt_trace_new(), options->keeps_origin}};
+    baseline_update(&reduction.baseline, reduction.source);
+    if (options->stage)
+        evt_add_stage(reduction.baseline.trace, options->stage);
+    reduction.writer = evt_writer_new(output, reduction.baseline.trace,
+                                      &(struct evt_writer_options){.compress = options->compress});
+    struct pass pass = {.result = &reduction,
+                        .part_size = sizeof(struct reducer),
+                        .location_size = sizeof(struct extras),
+                        .take_block = take_block,
+                        .finish = finish,
+                        .free_location = free_extras,
+                        .free_part = free_reducer};
+    bool done = driver_run(feed, &pass, 1, fault);
+    evt_writer_free(reduction.writer);
+    baseline_free(&reduction.baseline);
     return done;
 }

@@ -1,12 +1,21 @@
-/* Reduces a timeline to a profile stream, which is small, and from which flat profiles, trees and the
- * communication matrix come out as they do from the timeline. */
+/* Reduces a timeline to a profile stream, which is small, and from which flat profiles, trees, comparisons
+ * and the communication matrix come out as they do from the timeline. */
 #ifndef EVT_ANALYSIS_PROFILE_REDUCE_H
 #define EVT_ANALYSIS_PROFILE_REDUCE_H
 
+#include "base/files/output.h"
 #include "evt/feed.h"
-#include "evt/writer.h"
 
-/* The writer must be new, and for the feed's trace. Reads the feed to its end. */
-bool reduce_to_profile(struct feed *feed, struct evt_writer *writer, struct fault *fault);
+struct reduce_options {
+    const char *stage; /* the program's own entry in the provenance, or NULL */
+    bool compress;
+    /* Keeps home paths, host names, command lines and all metadata. A recording needs them until it is
+     * merged; a baseline is meant to be committed, and must not have them. */
+    bool keeps_origin;
+};
+
+/* Reads the feed to its end, and writes a whole stream. */
+bool reduce_to_profile(struct feed *feed, const struct reduce_options *options, struct output *output,
+                       struct fault *fault);
 
 #endif

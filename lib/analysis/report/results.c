@@ -43,8 +43,8 @@ static bool gather_profile(struct feed *feed, struct results *results, struct fa
     const struct flat_options options = {0};
     if (!feed_rewind(feed, 0, fault) || !flat_profile_of(feed, &options, &results->flat, fault))
         return false;
-    flat_tabulate(&results->flat, &options, &results->profile);
-    imbalance_tabulate(&results->flat, &options, &results->imbalance);
+    flat_tabulate(&results->flat, &results->profile);
+    imbalance_tabulate(&results->flat, &results->imbalance);
     results->records = evt_reader_totals(feed_reader(feed)).records;
     count_locations(results);
     size_t bins = min_size(MOST_TIME_BINS, MOST_TIME_ROWS / max_size(1, results->flat.rows.count));

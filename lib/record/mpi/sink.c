@@ -46,13 +46,9 @@ static void reduce(void *unused)
     (void)unused;
     char *input = memory_printf("/proc/self/fd/%d", reducer.ends[0]);
     struct feed *feed = feed_open(input, 0, &reducer.fault);
-    struct evt_writer *writer =
-        feed ? evt_writer_new(&file, feed_trace(feed),
-                              &(struct evt_writer_options){.compress = process.settings.compress})
-             : NULL;
-    if (writer && reduce_to_profile(feed, writer, &reducer.fault))
-        evt_writer_finish(writer, &reducer.fault);
-    evt_writer_free(writer);
+    struct reduce_options options = {.compress = process.settings.compress, .keeps_origin = true};
+    if (feed)
+        reduce_to_profile(feed, &options, &file, &reducer.fault);
     feed_close(feed);
     free(input);
 }

@@ -3,9 +3,12 @@
 #include "analysis/waits/views/waits_views.h"
 
 const struct view metrics_views[] = {
-    {"flat", "calls, time, counters and samples by region", 0, "by group metric inclusive", flat_view},
-    {"imbalance", "how unevenly ranks share each region", 0, "by group metric inclusive", imbalance_view,
-     imbalance_draw},
+    {"flat", "calls, time, counters and samples by region", 0, "by group metric inclusive percentiles ratio",
+     .plan = flat_plan, .tabulate = flat_list},
+    {"imbalance", "which ranks have more work than the others, and where", 0, "by group metric inclusive",
+     .plan = imbalance_plan, .tabulate = imbalance_list, .draw = imbalance_draw},
+    {"calls", "the longest single calls, or those open at a moment", 0, "region at", .plan = calls_plan,
+     .tabulate = calls_list},
     {"idle", "gaps, idle regions and MPI waits by rank", 0, "by region mpi-waits", idle_view},
     {"time", "exclusive time by region over the run", FEED_REWIND, "by bins", .plan = time_plan,
      .tabulate = time_tabulate, .draw = time_draw, .sketch = time_sketch},

@@ -27,7 +27,9 @@ void cct_write_folded(const struct cct *cct, struct output *output)
             summary_depth = node->category == EVT_CLASS_SUMMARY ? node->depth : UINT32_MAX;
         stack.buffer.count = *array_at(&ends, node->depth);
         output_text(&stack, node->depth ? ";" : "");
-        write_frame(&stack, node->name);
+        char *title = name_with_site(node->name, node->site);
+        write_frame(&stack, title);
+        free(title);
         *array_at(&ends, node->depth + 1) = stack.buffer.count;
         if (node->own <= 0 || summary_depth != UINT32_MAX)
             continue;
@@ -65,7 +67,9 @@ static void write_dot_node(const struct cct *cct, uint32_t index, struct output 
     const struct cct_node *node = &cct->nodes.items[index];
     double share = fmax(0, cct_share(cct, node, node->weight));
     output_printf(output, "  n%u [label=\"", index);
-    write_dot_name(output, node->name);
+    char *title = name_with_site(node->name, node->site);
+    write_dot_name(output, title);
+    free(title);
     output_printf(output, "\\n%s (%.1f%%)", cct_readable(cct, node->weight).text, 100 * share);
     if (!cct->is_inverted && node->own != node->weight)
         output_printf(output, ", own %s", cct_readable(cct, node->own).text);

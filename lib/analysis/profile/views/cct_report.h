@@ -3,8 +3,17 @@
 #define EVT_ANALYSIS_PROFILE_VIEWS_CCT_REPORT_H
 
 #include "analysis/profile/cct.h"
+#include "analysis/view.h"
 #include "base/text/text.h"
-#include "render/table/table.h"
+
+/* The `particular` options of the views below. */
+struct cct_settings {
+    struct cct_shape shape;
+    bool shows_paths;
+};
+
+/* One for each form, by the name that -f gives it: table, folded, dot and svg. */
+extern const struct view cct_views[];
 
 /* A row for each node. Text shows an indented tree, or whole paths for a table that is going to be sorted.
  * The table borrows the tree. */

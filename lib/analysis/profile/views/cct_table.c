@@ -54,6 +54,7 @@ static void add_columns(const struct cct *cct, bool shows_paths, struct table *t
                            i < 3 && cct->ranks > 1 && !cct->is_inverted ? COLUMN_SPARSE
                                                                         : COLUMN_MACHINE_ONLY);
     table_add_columns(table, last, COUNT_OF(last));
+    table_add_column(table, "site", COLUMN_TEXT, shows_paths ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
     table_add_column(table, "path", COLUMN_TEXT, shows_paths ? 0 : COLUMN_MACHINE_ONLY);
     if (!shows_paths)
         table_add_column(table, cct->is_inverted ? "callers" : "tree", COLUMN_TEXT, COLUMN_TEXT_ONLY);
@@ -73,7 +74,7 @@ static void add_spread(const struct cct *cct, const struct cct_node *node, size_
     bool has_range = node->ranged >> which & 1;
     bool has_sum = node->measured.present & (is_inclusive ? COST_INCLUSIVE : COST_EXCLUSIVE);
     double sum = cct_real(cct, is_inclusive ? node->measured.inclusive : node->measured.exclusive);
-    table_real(table, has_range ? rank_range_floor(&node->range, which, cct->ranks) : NAN);
+    table_real(table, has_range ? spread_floor(&node->range, which, cct->ranks) : NAN);
     table_real(table, has_sum && cct->ranks ? sum / (double)cct->ranks : NAN);
     table_real(table, has_range ? node->range.most[which] : NAN);
 }
@@ -94,11 +95,12 @@ static void add_visits(const struct cct_node *node, struct table *table)
 
 static void add_indented_name(const struct cct_node *node, struct table *table)
 {
-    char *name = node->depth <= MAX_INDENT
-                     ? memory_printf("%*s%s", 2 * (int)node->depth, "", node->name)
-                     : memory_printf("%*u: %s", 2 * MAX_INDENT, node->depth, node->name);
+    char *title = name_with_site(node->name, node->site);
+    char *name = node->depth <= MAX_INDENT ? memory_printf("%*s%s", 2 * (int)node->depth, "", title)
+                                           : memory_printf("%*u: %s", 2 * MAX_INDENT, node->depth, title);
     table_text(table, name);
     free(name);
+    free(title);
 }
 
 struct tree_rows {
@@ -117,8 +119,6 @@ static void add_row(void *context, size_t row, struct table *table)
     struct tree_rows *rows = context;
     const struct cct *cct = rows->cct;
     uint32_t index = (uint32_t)row;
-    if (row + ROWS_AHEAD < cct->nodes.count)
-        __builtin_prefetch(cct->nodes.items[row + ROWS_AHEAD].name);
     const struct cct_node *node = &cct->nodes.items[index];
     table_integer(table, index);
     table_integer_if(table, node->parent != EVT_NONE, node->parent);
@@ -132,6 +132,7 @@ static void add_row(void *context, size_t row, struct table *table)
     add_spread(cct, node, CCT_INCLUSIVE, table);
     add_spread(cct, node, CCT_EXCLUSIVE, table);
     add_visits(node, table);
+    table_text(table, node->site);
     bool needs_path = rows->shows_paths || !(table->unread & COLUMN_MACHINE_ONLY);
     table_text(table, needs_path ? cct_path(cct, index, &rows->path) : NULL);
     if (rows->shows_paths)

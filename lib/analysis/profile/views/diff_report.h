@@ -1,21 +1,20 @@
-/* A comparison of runs as tables and pictures. The tables borrow it. */
+/* A comparison of runs as tables and pictures. */
 #ifndef EVT_ANALYSIS_PROFILE_VIEWS_DIFF_REPORT_H
 #define EVT_ANALYSIS_PROFILE_VIEWS_DIFF_REPORT_H
 
-#include "analysis/profile/comparison.h"
-#include "render/table/table.h"
+#include "analysis/profile/gate.h"
+#include "analysis/view.h"
 
-/* Two runs: differences and ratios, the largest difference first. */
-void diff_tabulate_pair(const struct comparison *comparison, struct table *table);
-void diff_draw_pair(const struct comparison *comparison, struct output *output);
+/* A run's result for the views below. */
+struct diff {
+    struct comparison comparison;
+    const struct gate *gate; /* NULL: no verdicts */
+    bool is_weak;            /* the work grows with the ranks, so an unchanged time is perfect scaling */
+    bool has_failed;         /* set by tabulating, which also adds a remark for each failure */
+};
 
-/* Any number: a row for each run of each entry, with its speed-up and efficiency against the first run. Under
- * weak scaling the work grows with the ranks, so an unchanged time is perfect. */
-void diff_tabulate_runs(const struct comparison *comparison, bool is_weak, struct table *table);
-void diff_draw_runs(const struct comparison *comparison, struct output *output);
-
-/* Adds a remark for everything that has grown past the limit, and says whether anything has. */
-bool diff_remark_growth(const struct comparison *comparison, const struct growth_limit *limit,
-                        struct table *table);
+/* These have no plan, as each run is a read of its own. The first is for two runs, with their differences.
+ * The second has a row for each run of each entry, with its speed-up and efficiency against the first run. */
+extern const struct view diff_pair_view, diff_scaling_view;
 
 #endif

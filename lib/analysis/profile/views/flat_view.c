@@ -1,17 +1,27 @@
 /* The flat profile as a table. */
 #include <math.h>
 
-#include "analysis/metrics/views/metrics_views.h"
-#include "analysis/profile/flat.h"
+#include "analysis/profile/views/profile_views.h"
+#include "base/order.h"
 #include "base/text/text.h"
+#include "engine/offer.h"
 
 static const char ATTRIBUTE_PREFIX[] = "attribute=";
 
 /* A table in the making. */
 struct layout {
     const struct flat_profile *flat;
-    struct flat_options options;
     struct table *table;
+    ARRAY(struct ratio) ratios;
+    struct order shown; /* the rows, if some are skipped */
+};
+
+/* Its two sides are the numbers of counters, or one of these. */
+enum { RATIO_TIME = -1, RATIO_CALLS = -2, RATIO_UNKNOWN = -3 };
+
+struct ratio {
+    const char *name;
+    ptrdiff_t above, below;
 };
 
 static bool parse_group(const char *group, struct flat_options *options, struct fault *fault)
@@ -27,14 +37,20 @@ static bool parse_group(const char *group, struct flat_options *options, struct 
         if (text_equals(group, flat_key_names[options->key]))
             return true;
     return fail_usage(
-        fault, "--group: '%s' is not one of: region, class, category, file, line, module, attribute=NAME",
+        fault,
+        "--group: '%s' is not one of: region, site, class, category, file, line, module, attribute=NAME",
         group);
 }
 
 bool flat_options_of(const struct view_options *view, struct flat_options *options, struct fault *fault)
 {
-    *options = (struct flat_options){.by = view->by, .metric = view->metric, .inclusive = view->inclusive};
-    return parse_group(view->group, options, fault);
+    *options = (struct flat_options){.by = view->by,
+                                     .metric = view->metric,
+                                     .inclusive = view->inclusive,
+                                     .finds_percentiles = view->percentiles};
+    return parse_group(view->group, options, fault) &&
+           (!options->attribute || !view->percentiles ||
+            fail_usage(fault, "--percentiles are of regions, and do not go with --group attribute"));
 }
 
 static void add_cost_columns(const struct layout *layout)
@@ -78,27 +94,69 @@ static void add_samples(struct table *table, const struct sampled *sampled)
     table_integer(table, sampled->exclusive);
 }
 
-static bool is_whole(const struct flat_profile *flat, size_t counter)
+static void add_percentile_columns(struct table *table)
 {
-    for (size_t i = 0; i < flat->rows.count; i++) {
-        const struct metric_cost *metric = &flat->rows.items[i].metrics.items[counter];
-        if (amount_as_value(metric->inclusive).type == EVT_REAL ||
-            amount_as_value(metric->exclusive).type == EVT_REAL)
-            return false;
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++) {
+        char *name = memory_printf("p%d_ns", percentile_levels[i]);
+        table_add_column(table, name, COLUMN_TIME, 0);
+        free(name);
     }
-    return true;
+}
+
+static ptrdiff_t side_named(const struct flat_profile *flat, const char *name)
+{
+    for (size_t i = 0; i < flat->counters.count; i++)
+        if (text_equals(flat->counters.items[i].counter.name, name))
+            return (ptrdiff_t)i;
+    return text_equals(name, "time") ? RATIO_TIME : text_equals(name, "calls") ? RATIO_CALLS : RATIO_UNKNOWN;
+}
+
+/* A counter's name may have a slash of its own, so each is tried. */
+static bool add_ratio(struct layout *layout, const char *name, struct fault *fault)
+{
+    for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
+        char *above = memory_printf("%.*s", (int)(slash - name), name);
+        struct ratio ratio = {name, side_named(layout->flat, above), side_named(layout->flat, slash + 1)};
+        free(above);
+        if (ratio.above != RATIO_UNKNOWN && ratio.below != RATIO_UNKNOWN) {
+            *array_push(&layout->ratios) = ratio;
+            return true;
+        }
+    }
+    struct offer offer = {0};
+    offer_add(&offer, "time");
+    offer_add(&offer, "calls");
+    for (size_t i = 0; i < layout->flat->counters.count; i++)
+        offer_add(&offer, layout->flat->counters.items[i].counter.name);
+    return offer_take(&offer, "two metrics for the ratio", name, fault) &&
+           fail_usage(fault, "--ratio: '%s' is one metric; give two, as in %s/time", name, name);
+}
+
+/* Time counts in seconds, so that a ratio to it is a rate per second. */
+static double side_of(const struct flat_profile *flat, const struct flat_row *row, ptrdiff_t side)
+{
+    unsigned part = flat->measures_inclusive ? COST_INCLUSIVE : COST_EXCLUSIVE;
+    if (side == RATIO_CALLS)
+        return row->cost.present & COST_CALLS ? (double)row->cost.calls : NAN;
+    if (!((side == RATIO_TIME ? row->cost.present : row->metrics[side].present) & part))
+        return NAN;
+    if (side == RATIO_TIME)
+        return (double)(flat->measures_inclusive ? row->cost.inclusive : row->cost.exclusive) / 1e9;
+    return amount_as_real(flat->measures_inclusive ? row->metrics[side].inclusive
+                                                   : row->metrics[side].exclusive);
 }
 
 /* Text shows one of a counter's two columns; with --metric, both of that counter and none of the others. */
 static void add_counter_column(const struct layout *layout, size_t index, bool inclusive)
 {
-    const struct evt_counter *counter = &layout->flat->counters.items[index];
-    const char *metric = layout->options.metric;
+    const struct evt_counter *counter = &layout->flat->counters.items[index].counter;
+    const char *metric = layout->flat->options.metric;
     bool is_shown =
         metric ? text_equals(metric, counter->name) : inclusive == layout->flat->measures_inclusive;
     char *name = memory_printf("%s%s%s_%s", counter->name, *counter->scope ? "@" : "", counter->scope,
                                inclusive ? "inclusive" : "exclusive");
-    table_add_column(layout->table, name, is_whole(layout->flat, index) ? COLUMN_COUNT : COLUMN_REAL,
+    table_add_column(layout->table, name,
+                     layout->flat->counters.items[index].has_fractions ? COLUMN_REAL : COLUMN_COUNT,
                      is_shown ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
     free(name);
 }
@@ -140,21 +198,34 @@ static void add_spread(struct table *table, const struct spread *spread)
     table_integer_if(table, spread->max_calls != EVT_UNKNOWN, spread->max_calls);
 }
 
+void flat_add_name_columns(const struct flat_profile *flat, struct table *table)
+{
+    enum flat_key key = flat->options.key;
+    table_add_column(table, flat_key_names[key == FLAT_SITE ? FLAT_REGION : key], COLUMN_TEXT, 0);
+    if (key == FLAT_SITE)
+        table_add_column(table, "site", COLUMN_TEXT, COLUMN_SPARSE);
+}
+
 static void add_columns(const struct layout *layout)
 {
+    const struct flat_options *options = &layout->flat->options;
     struct table *table = layout->table;
-    view_add_place_columns(table, layout->options.by);
-    table_add_column(table, flat_key_names[layout->options.key], COLUMN_TEXT, 0);
-    if (layout->options.key == FLAT_REGION)
+    view_add_place_columns(table, options->by);
+    flat_add_name_columns(layout->flat, table);
+    if (options->key <= FLAT_SITE)
         table_add_column(table, "class", COLUMN_TEXT, COLUMN_MACHINE_ONLY);
     add_cost_columns(layout);
+    if (options->finds_percentiles)
+        add_percentile_columns(table);
     if (layout->flat->has_samples)
         add_sample_columns(table);
     for (size_t i = 0; i < layout->flat->counters.count; i++) {
         add_counter_column(layout, i, true);
         add_counter_column(layout, i, false);
     }
-    if (layout->options.by == BY_DEFAULT)
+    for (size_t i = 0; i < layout->ratios.count; i++)
+        table_add_column(table, layout->ratios.items[i].name, COLUMN_REAL, 0);
+    if (options->by == BY_DEFAULT)
         add_spread_columns(layout);
     table_add_column(table, "share", COLUMN_FRACTION, COLUMN_BAR | COLUMN_SPARSE);
     table_add_column(table, "gpu_share", COLUMN_FRACTION, COLUMN_BAR | COLUMN_SPARSE);
@@ -163,48 +234,74 @@ static void add_columns(const struct layout *layout)
 static void add_row(void *context, size_t index, struct table *table)
 {
     const struct layout *layout = context;
-    const struct flat_row *row = &layout->flat->rows.items[index];
-    if (index + ROWS_AHEAD < layout->flat->rows.count)
-        flat_row_expect(row + ROWS_AHEAD);
-    view_add_place(table, layout->options.by, &row->place);
+    const struct flat_profile *flat = layout->flat;
+    const struct flat_row *row =
+        flat_row_at(flat, layout->shown.count ? layout->shown.items[index].index : index);
+    view_add_place(table, flat->options.by, &row->place);
     table_name(table, row->name);
-    if (layout->options.key == FLAT_REGION)
+    if (flat->options.key == FLAT_SITE)
+        table_text(table, row->site);
+    if (flat->options.key <= FLAT_SITE)
         table_name(table, evt_class_names[row->category]);
     add_cost(table, &row->cost);
-    if (layout->flat->has_samples)
+    for (size_t i = 0; flat->options.finds_percentiles && i < PERCENTILE_COUNT; i++)
+        table_integer_if(table, row->percentiles.are_known, row->percentiles.lengths[i]);
+    if (flat->has_samples)
         add_samples(table, &row->sampled);
-    for (size_t i = 0; i < layout->flat->counters.count; i++) {
-        const struct metric_cost *metric = &row->metrics.items[i];
-        add_amount(table, metric->present & COST_INCLUSIVE, metric->inclusive);
-        add_amount(table, metric->present & COST_EXCLUSIVE, metric->exclusive);
+    for (size_t i = 0; i < flat->counters.count; i++) {
+        add_amount(table, row->metrics[i].present & COST_INCLUSIVE, row->metrics[i].inclusive);
+        add_amount(table, row->metrics[i].present & COST_EXCLUSIVE, row->metrics[i].exclusive);
     }
-    if (layout->options.by == BY_DEFAULT)
+    for (const struct ratio *ratio = layout->ratios.items;
+         ratio && ratio < layout->ratios.items + layout->ratios.count; ratio++)
+        table_real(table, side_of(flat, row, ratio->above) / side_of(flat, row, ratio->below));
+    if (flat->options.by == BY_DEFAULT)
         add_spread(table, row->spread);
     table_real(table, row->cpu_share);
     table_real(table, row->gpu_share);
 }
 
-static void add_words(const struct layout *layout)
+static void add_words(const struct flat_profile *flat, struct table *table)
 {
-    const struct flat_profile *flat = layout->flat;
-    const char *metric = layout->options.metric;
-    if (!flat->rows.count)
-        table_remark(layout->table, "the trace has no calls and no samples; evt-info shows what it holds");
+    const char *metric = flat->options.metric;
+    if (!flat_row_count(flat))
+        table_remark(table, "the trace has no calls and no samples; evt-info shows what it holds");
     else if (metric || flat->measures_inclusive)
-        table_finding(layout->table, "Order, shares and rank figures are of %s %s.",
+        table_finding(table, "Order, shares and rank figures are of %s %s.",
                       flat->measures_inclusive ? "inclusive" : "exclusive", metric ? metric : "time");
-    if (flat->is_merged && layout->options.by != BY_DEFAULT)
-        table_remark(layout->table,
-                     "the source had already summed over its ranks, so one rank stands for all");
+    if (flat->is_merged && flat->options.by != BY_DEFAULT)
+        table_remark(table, "the source had already summed over its ranks, so one rank stands for all");
+    if (flat->options.finds_percentiles && flat->trace_flags & EVT_PROFILE)
+        table_remark(table, "percentiles need single calls, and the stream is a profile; record a trace");
 }
 
-void flat_tabulate(const struct flat_profile *flat, const struct flat_options *options, struct table *table)
+static void free_layout(void *layout)
 {
-    struct layout *layout = table_keep(table, sizeof *layout, NULL);
-    *layout = (struct layout){flat, *options, table};
+    array_free(&((struct layout *)layout)->ratios);
+    array_free(&((struct layout *)layout)->shown);
+}
+
+static struct layout *new_layout(const struct flat_profile *flat, struct table *table)
+{
+    struct layout *layout = table_keep(table, sizeof *layout, free_layout);
+    *layout = (struct layout){flat, table};
+    for (uint32_t i = 0; flat->options.adds_outside_sites && i < flat->rows.count; i++)
+        if (!flat->rows.items[i].site)
+            order_add(&layout->shown, 0, i);
+    return layout;
+}
+
+static void fill_table(struct layout *layout)
+{
     add_columns(layout);
-    table_defer_rows(table, flat->rows.count, add_row, layout);
-    add_words(layout);
+    table_defer_rows(layout->table, layout->shown.count ? layout->shown.count : flat_row_count(layout->flat),
+                     add_row, layout);
+    add_words(layout->flat, layout->table);
+}
+
+void flat_tabulate(const struct flat_profile *flat, struct table *table)
+{
+    fill_table(new_layout(flat, table));
 }
 
 static void free_profile(void *flat)
@@ -212,18 +309,23 @@ static void free_profile(void *flat)
     flat_profile_free(flat);
 }
 
-struct flat_profile *flat_kept_by(struct table *table)
+bool flat_plan_with(struct view_run *run, const struct flat_options *options)
 {
-    return table_keep(table, sizeof(struct flat_profile), free_profile);
+    return view_add_pass(run, flat_pass(options, view_keep(run, sizeof(struct flat_profile), free_profile)));
 }
 
-bool flat_view(struct feed *feed, const struct view_options *options, struct table *table,
-               struct fault *fault)
+bool flat_plan(struct view_run *run, struct fault *fault)
 {
-    struct flat_options chosen;
-    struct flat_profile *flat = flat_kept_by(table);
-    bool done = flat_options_of(options, &chosen, fault) && flat_profile_of(feed, &chosen, flat, fault);
-    if (done)
-        flat_tabulate(flat, &chosen, table);
-    return done;
+    struct flat_options options;
+    return flat_options_of(&run->options, &options, fault) && flat_plan_with(run, &options);
+}
+
+bool flat_list(struct view_run *run, struct fault *fault)
+{
+    struct layout *layout = new_layout(run->result, run->table);
+    for (size_t i = 0; i < run->options.ratio_count; i++)
+        if (!add_ratio(layout, run->options.ratios[i], fault))
+            return false;
+    fill_table(layout);
+    return true;
 }

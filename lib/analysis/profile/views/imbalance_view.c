@@ -1,20 +1,54 @@
-/* How unevenly the ranks share each region. */
-#include "analysis/metrics/views/metrics_views.h"
+/* How unevenly the ranks share each region's work. */
+#include <math.h>
+
+#include "analysis/profile/views/profile_views.h"
+#include "analysis/profile/waiting.h"
 #include "base/order.h"
+#include "base/text/text.h"
+#include "engine/call_site.h"
 #include "render/plot/plot.h"
 
-enum { NAME_COLUMN, MIN_COLUMN, MEAN_COLUMN, MAX_COLUMN };
+struct imbalance {
+    const struct flat_profile *flat;
+    struct order order;
+};
+
+/* The ranks that wait longest are victims, and to even their waiting out would gain nothing. */
+static bool is_work(const struct flat_profile *flat, const struct flat_row *row)
+{
+    return !flat->measures_time || activity_of(row->name, row->category) == ACTIVITY_WORK;
+}
 
 static double gain_of(const struct flat_row *row)
 {
     return row->spread->max - row->spread->mean;
 }
 
-struct imbalance {
-    const struct flat_row *rows;
-    struct order order;
-    bool is_of_threads;
-};
+static const char *members_of(const struct flat_profile *flat)
+{
+    static const char *const names[] = {[BY_DEFAULT] = "ranks",
+                                        [BY_RANK] = "ranks",
+                                        [BY_THREAD] = "threads",
+                                        [BY_DEVICE] = "devices",
+                                        [BY_HOST] = "hosts"};
+    return names[flat->options.spread_by];
+}
+
+/* Ranks can do equal work between different calls, so time outside calls is compared as a whole. This finds
+ * where most of its slowest rank's excess lies. */
+static const char *site_of(const struct flat_profile *flat, const struct flat_row *row)
+{
+    if (!flat->options.adds_outside_sites || !row->spread->culprit_count ||
+        !text_equals(row->name, OUTSIDE_CALLS))
+        return row->site;
+    const struct flat_row *worst = NULL;
+    for (const struct flat_row *part = flat->rows.items; part < flat->rows.items + flat->rows.count; part++)
+        for (size_t i = 0; part->site && i < part->spread->culprit_count; i++)
+            if (part->spread->top[i].id == row->spread->top[0].id &&
+                (!worst || gain_of(part) > gain_of(worst)))
+                worst = part;
+    return worst ? worst->site : NULL;
+}
 
 static void free_imbalance(void *imbalance)
 {
@@ -24,31 +58,42 @@ static void free_imbalance(void *imbalance)
 static int compare_names(const void *context, uint32_t a, uint32_t b)
 {
     const struct flat_row *rows = context;
-    return strcmp(rows[a].name, rows[b].name);
+    return compare_names_and_sites(rows[a].name, rows[a].site, rows[b].name, rows[b].site);
 }
 
-static void add_columns(const struct flat_profile *flat, const struct flat_options *options,
-                        struct table *table)
+static void add_columns(const struct flat_profile *flat, struct table *table)
 {
-    table_add_column(table, flat_key_names[options->key], COLUMN_TEXT, 0);
+    enum view_by by = flat->options.spread_by;
+    flat_add_name_columns(flat, table);
     flat_add_measure_column(flat, "min", 0, table);
     flat_add_measure_column(flat, "mean", 0, table);
     flat_add_measure_column(flat, "max", 0, table);
     table_add_column(table, "imbalance", COLUMN_REAL, 0);
     flat_add_measure_column(flat, "gain", COLUMN_BAR, table);
-    table_add_column(table, options->spreads_over_threads ? "threads" : "ranks", COLUMN_COUNT, 0);
-    table_add_column(table, "top_ranks", COLUMN_LIST, 0);
-    if (options->spreads_over_threads)
-        table_add_column(table, "top_threads", COLUMN_LIST, 0);
+    table_add_column(table, members_of(flat), COLUMN_COUNT, 0);
+    if (by == BY_HOST) {
+        table_add_column(table, "top_host", COLUMN_TEXT, 0);
+    } else {
+        table_add_column(table, "top_ranks", COLUMN_LIST, by == BY_DEFAULT ? COLUMN_MACHINE_ONLY : 0);
+        table_add_column(table,
+                         by == BY_DEFAULT  ? "culprits"
+                         : by == BY_THREAD ? "top_threads"
+                                           : "top_devices",
+                         COLUMN_LIST, 0);
+    }
+    if (flat->options.key == FLAT_REGION)
+        table_add_column(table, "site", COLUMN_TEXT, COLUMN_SPARSE);
 }
 
-static void add_top(struct table *table, const struct spread *spread, bool as_threads)
+static void add_top(struct table *table, const struct spread *spread, size_t count, enum view_by by)
 {
     uint32_t numbers[SPREAD_TOP];
-    for (size_t i = 0; i < spread->top_count; i++)
-        numbers[i] = as_threads ? spread->top[i].thread : spread->top[i].rank;
-    if (spread->top_count)
-        table_list(table, numbers, spread->top_count);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = by == BY_THREAD   ? spread->top[i].thread
+                     : by == BY_DEVICE ? spread->top[i].device
+                                       : spread->top[i].rank;
+    if (count && (by != BY_DEVICE || numbers[0] != EVT_NONE))
+        table_list(table, numbers, count);
     else
         table_absent(table);
 }
@@ -56,31 +101,46 @@ static void add_top(struct table *table, const struct spread *spread, bool as_th
 static void add_row(void *context, size_t index, struct table *table)
 {
     const struct imbalance *imbalance = context;
-    const struct ordered *order = imbalance->order.items;
-    const struct flat_row *row = &imbalance->rows[order[index].index];
-    if (index + ROWS_AHEAD < imbalance->order.count)
-        flat_row_expect(&imbalance->rows[order[index + ROWS_AHEAD].index]);
+    const struct flat_profile *flat = imbalance->flat;
+    const struct flat_row *row = &flat->rows.items[imbalance->order.items[index].index];
+    const struct spread *spread = row->spread;
+    enum view_by by = flat->options.spread_by;
+    bool blames = is_work(flat, row);
+    size_t top_count = blames ? spread->top_count : 0;
     table_name(table, row->name);
-    table_real(table, row->spread->min);
-    table_real(table, row->spread->mean);
-    table_real(table, row->spread->max);
-    table_real(table, row->spread->max / row->spread->mean);
-    table_real(table, gain_of(row));
-    table_integer(table, row->spread->callers);
-    add_top(table, row->spread, false);
-    if (imbalance->is_of_threads)
-        add_top(table, row->spread, true);
+    if (flat->options.key == FLAT_SITE)
+        table_text(table, row->site);
+    table_real(table, spread->min);
+    table_real(table, spread->mean);
+    table_real(table, spread->max);
+    table_real(table, spread->max / spread->mean);
+    table_real(table, blames ? gain_of(row) : NAN);
+    table_integer(table, spread->callers);
+    if (by == BY_HOST) {
+        table_text(table, top_count ? spread->top[0].name : NULL);
+    } else {
+        add_top(table, spread, top_count, BY_RANK);
+        add_top(table, spread, by == BY_DEFAULT ? min_size(top_count, spread->culprit_count) : top_count, by);
+    }
+    if (flat->options.key == FLAT_REGION)
+        table_text(table, site_of(flat, row));
 }
 
-static void add_rows(const struct flat_profile *flat, const struct flat_options *options, struct table *table)
+static void add_rows(const struct flat_profile *flat, struct table *table)
 {
     const struct flat_row *rows = flat->rows.items;
     struct imbalance *imbalance = table_keep(table, sizeof *imbalance, free_imbalance);
-    *imbalance = (struct imbalance){rows, .is_of_threads = options->spreads_over_threads};
+    imbalance->flat = flat;
     struct order *order = &imbalance->order;
-    for (uint32_t i = 0; i < flat->rows.count; i++)
-        if (rows[i].category != EVT_CLASS_SUMMARY && rows[i].spread->max > 0)
-            order_add(order, order_falling_real(gain_of(&rows[i])), i);
+    bool has_waiting = false;
+    for (uint32_t i = 0; i < flat->rows.count; i++) {
+        const struct flat_row *row = &rows[i];
+        if (row->category == EVT_CLASS_SUMMARY || !(row->spread->max > 0) ||
+            (flat->options.adds_outside_sites && row->site))
+            continue;
+        has_waiting |= !is_work(flat, row);
+        order_add(order, order_falling_real(is_work(flat, row) ? gain_of(row) : -1 / row->spread->max), i);
+    }
     order_sort(order);
     order_break_ties(order, compare_names, rows);
     table_defer_rows(table, order->count, add_row, imbalance);
@@ -89,66 +149,82 @@ static void add_rows(const struct flat_profile *flat, const struct flat_options 
         table_finding(
             table,
             "The %s %s of %zu %s. Imbalance is max / mean; gain is max - mean, what even work would save.",
-            flat->measures_inclusive ? "inclusive" : "exclusive", options->metric ? options->metric : "time",
-            flat->spread_size, options->spreads_over_threads ? "threads" : "ranks");
+            flat->measures_inclusive ? "inclusive" : "exclusive",
+            flat->options.metric ? flat->options.metric : "time", flat->spread_size, members_of(flat));
     else if (flat->is_merged)
         table_remark(table,
                      "the source summed over its ranks and kept no maximum; record a profile per rank");
     else
         table_remark(table, "the trace has no calls that take time");
+    if (has_waiting)
+        table_finding(table,
+                      "Calls that wait for others come last and have no gain; evt-waits finds their causes.");
 }
 
-void imbalance_tabulate(const struct flat_profile *flat, const struct flat_options *options,
-                        struct table *table)
+void imbalance_tabulate(const struct flat_profile *flat, struct table *table)
 {
-    add_columns(flat, options, table);
-    if (flat->spread_size != 1)
-        add_rows(flat, options, table);
-    else if (options->spreads_over_threads)
-        table_remark(table, "the trace has only one thread, so there is nothing to compare");
-    else
+    add_columns(flat, table);
+    if (flat->spread_size == 1 && flat->options.spread_by == BY_DEFAULT)
         table_remark(table, "the trace has only one rank; --by thread compares its threads");
+    else if (flat->spread_size == 1)
+        table_remark(table, "the trace has no two %s to compare", members_of(flat));
+    else if (flat->trace_flags & EVT_UNRELATED_RANKS && flat->spans_ranks)
+        table_remark(
+            table,
+            "the trace does not say that its processes are ranks that share work, so none are compared; "
+            "evt-metrics --by rank shows each");
+    else
+        add_rows(flat, table);
 }
 
-bool imbalance_view(struct feed *feed, const struct view_options *options, struct table *table,
-                    struct fault *fault)
+bool imbalance_plan(struct view_run *run, struct fault *fault)
 {
-    struct flat_options chosen;
-    if (!flat_options_of(options, &chosen, fault))
+    struct flat_options options;
+    if (!flat_options_of(&run->options, &options, fault))
         return false;
-    chosen.by = BY_DEFAULT;
-    chosen.spreads_over_threads = options->by == BY_THREAD;
+    options.spread_by = options.by == BY_RANK ? BY_DEFAULT : options.by;
+    options.by = BY_DEFAULT;
+    options.adds_outside_sites = options.key == FLAT_REGION;
+    return flat_plan_with(run, &options);
+}
 
-    struct flat_profile *flat = flat_kept_by(table);
-    bool done = flat_profile_of(feed, &chosen, flat, fault);
-    if (done)
-        imbalance_tabulate(flat, &chosen, table);
-    return done;
+bool imbalance_list(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    imbalance_tabulate(run->result, run->table);
+    return true;
 }
 
 void imbalance_draw(const struct view_run *run, struct output *output)
 {
     const struct table *table = run->table;
-    const struct view_options *options = &run->options;
+    const struct flat_profile *flat = run->result;
     size_t count = table_row_count(table);
-    const char **names = memory_zeroed(count, sizeof *names);
+    size_t min_column = flat->options.key == FLAT_SITE ? 2 : 1; /* the mean and the maximum follow */
+    char **names = memory_zeroed(count, sizeof *names);
     double *values = memory_zeroed(3 * count, sizeof *values);
     for (size_t row = 0; row < count; row++) {
-        names[row] = table_cell(table, row, NAME_COLUMN)->text;
-        for (size_t column = MIN_COLUMN; column <= MAX_COLUMN; column++)
-            values[(column - MIN_COLUMN) * count + row] = cell_number(table_cell(table, row, column));
+        const struct cell *cells = table_row(table, row);
+        names[row] = name_with_site(cells[0].text, cells[1].type == CELL_TEXT ? cells[1].text : NULL);
+        for (size_t i = 0; i < 3; i++)
+            values[i * count + row] = cell_number(&cells[min_column + i]);
     }
     const struct plot_series series[] = {
         {"min", values}, {"mean", values + count}, {"max", values + 2 * count}};
-    plot_bars(
-        output,
-        &(struct plot){
-            .title = options->by == BY_THREAD ? "Imbalance between threads" : "Imbalance between ranks",
-            .value = {options->metric ? options->metric : "time", table->columns.items[MAX_COLUMN].type},
-            .x = {.title = table->columns.items[NAME_COLUMN].name, .count = count, .labels = names},
-            .series = series,
-            .series_count = COUNT_OF(series),
-        });
+    char *title = memory_printf("Imbalance between %s", members_of(flat));
+    plot_bars(output, &(struct plot){
+                          .title = title,
+                          .value = {flat->options.metric ? flat->options.metric : "time",
+                                    table->columns.items[min_column].type},
+                          .x = {.title = table->columns.items[0].name,
+                                .count = count,
+                                .labels = (const char *const *)names},
+                          .series = series,
+                          .series_count = COUNT_OF(series),
+                      });
+    for (size_t row = 0; row < count; row++)
+        free(names[row]);
+    free(title);
     free(names);
     free(values);
 }

@@ -1,0 +1,157 @@
+#include "analysis/profile/baseline.h"
+
+#include "analysis/profile/home_paths.h"
+#include "analysis/profile/run_time.h"
+#include "base/text/text.h"
+#include "engine/call_site.h"
+
+/* For the caller to free. */
+static char *shareable(const struct baseline *baseline, const char *text)
+{
+    return baseline->keeps_origin ? memory_printf("%s", text) : without_home_paths(text);
+}
+
+/* Threads and scopes are sometimes named after their host, with or without its domain. */
+static bool names_host(const char *text, const char *host)
+{
+    size_t size = strcspn(host, ".");
+    return size && memmem(text, strlen(text), host, size);
+}
+
+uint32_t baseline_region(const struct baseline *baseline, const struct evt_region *region)
+{
+    char *texts[] = {shareable(baseline, region->name), shareable(baseline, region->group),
+                     shareable(baseline, region->file), shareable(baseline, region->module),
+                     shareable(baseline, region->site)};
+    uint32_t id =
+        evt_define_region(baseline->trace, &(struct evt_region){texts[0], region->category, texts[1],
+                                                                texts[2], region->line, texts[3], texts[4]});
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(texts[i]);
+    return id;
+}
+
+static uint32_t copy_counter(const struct baseline *baseline, const struct evt_trace *source, uint32_t id)
+{
+    struct evt_counter counter = source->counters.items[id];
+    for (size_t i = 0; *counter.scope && !baseline->keeps_origin && i < source->locations.count; i++)
+        if (names_host(counter.scope, source->locations.items[i].host))
+            counter.scope = "";
+    char *name = shareable(baseline, counter.name);
+    char *scope = shareable(baseline, counter.scope);
+    counter.name = name;
+    counter.scope = scope;
+    uint32_t copy = evt_define_counter(baseline->trace, &counter);
+    free(name);
+    free(scope);
+    return copy;
+}
+
+static uint32_t copy_communicator(const struct baseline *baseline, const struct evt_trace *source,
+                                  uint32_t id)
+{
+    struct evt_communicator communicator = source->communicators.items[id];
+    char *name = shareable(baseline, communicator.name); /* that of a file's ranks may be its path */
+    communicator.name = name;
+    uint32_t copy = evt_define_communicator(baseline->trace, &communicator);
+    free(name);
+    return copy;
+}
+
+/* A path's parent and region must have been copied. */
+static uint32_t copy_definition(const struct baseline *baseline, const struct evt_trace *source,
+                                enum evt_table table, uint32_t id)
+{
+    if (table == EVT_REGIONS)
+        return baseline_region(baseline, &source->regions.items[id]);
+    if (table == EVT_COUNTERS)
+        return copy_counter(baseline, source, id);
+    if (table == EVT_COMMUNICATORS)
+        return copy_communicator(baseline, source, id);
+    struct evt_path path = source->paths.items[id];
+    return evt_define_path(baseline->trace,
+                           path.parent == EVT_NONE ? EVT_NONE : baseline->ids[EVT_PATHS].items[path.parent],
+                           baseline->ids[EVT_REGIONS].items[path.region]);
+}
+
+static void copy_table(struct baseline *baseline, const struct evt_trace *source, enum evt_table table)
+{
+    for (size_t id = baseline->ids[table].count; id < evt_table_size(source, table); id++) {
+        uint32_t copy = copy_definition(baseline, source, table, (uint32_t)id);
+        *array_push(&baseline->ids[table]) = copy;
+    }
+}
+
+uint32_t baseline_id(struct baseline *baseline, const struct evt_trace *source, enum evt_table table,
+                     uint32_t id)
+{
+    if (id == EVT_NONE)
+        return id;
+    pthread_mutex_lock(&baseline->lock);
+    if (table == EVT_PATHS)
+        copy_table(baseline, source, EVT_REGIONS);
+    copy_table(baseline, source, table);
+    uint32_t copy = baseline->ids[table].items[id];
+    pthread_mutex_unlock(&baseline->lock);
+    return copy;
+}
+
+static void copy_location(const struct baseline *baseline, struct evt_location location)
+{
+    if (location.lane) {
+        evt_define_lane(baseline->trace, location.base);
+        return;
+    }
+    char *name = shareable(baseline, location.name);
+    location.name = name;
+    if (!baseline->keeps_origin) {
+        location.name = names_host(name, location.host) ? NULL : name;
+        location.process = location.host = NULL;
+    }
+    evt_define_location(baseline->trace, &location);
+    free(name);
+}
+
+/* A stage is a program's name and version, followed by its options. */
+static void copy_stage(const struct baseline *baseline, const char *stage)
+{
+    const char *version = strchrnul(stage, ' ');
+    const char *end = strchrnul(version + (*version != '\0'), baseline->keeps_origin ? '\0' : ' ');
+    char *copy = memory_printf("%.*s", (int)(end - stage), stage);
+    evt_add_stage(baseline->trace, copy);
+    free(copy);
+}
+
+/* Any other key may hold anything. */
+static bool is_shareable_key(const char *key)
+{
+    static const char *const keys[] = {EVT_KEY_EPOCH,       EVT_KEY_OFFSET, EVT_KEY_WORLD_SIZE, EVT_KEY_SHARD,
+                                       EVT_KEY_SHARD_TRACE, KEY_SPAN,       KEY_CHOSEN_CALLS};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (text_equals(key, keys[i]))
+            return true;
+    return false;
+}
+
+void baseline_update(struct baseline *baseline, const struct evt_trace *source)
+{
+    pthread_mutex_lock(&baseline->lock);
+    evt_set_flags(baseline->trace, source->flags | EVT_PROFILE);
+    while (baseline->stages_copied < source->stages.count)
+        copy_stage(baseline, source->stages.items[baseline->stages_copied++]);
+    while (baseline->metadata_copied < source->metadata.count) {
+        const struct evt_metadata *metadata = &source->metadata.items[baseline->metadata_copied++];
+        if (baseline->keeps_origin || is_shareable_key(metadata->key))
+            evt_add_metadata(baseline->trace, metadata->rank, metadata->key, metadata->value);
+    }
+    while (baseline->locations_copied < source->locations.count)
+        copy_location(baseline, source->locations.items[baseline->locations_copied++]);
+    pthread_mutex_unlock(&baseline->lock);
+}
+
+void baseline_free(struct baseline *baseline)
+{
+    for (size_t table = 0; table < EVT_TABLE_COUNT; table++)
+        array_free(&baseline->ids[table]);
+    evt_trace_free(baseline->trace);
+}

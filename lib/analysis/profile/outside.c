@@ -1,0 +1,139 @@
+#include "analysis/profile/outside.h"
+
+#include "engine/call_site.h"
+
+bool outside_is_measured(const struct evt_trace *trace)
+{
+    return !(trace->flags & EVT_PROFILE) && !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
+}
+
+static bool has_site(const struct evt_trace *trace, uint32_t region)
+{
+    return region != EVT_NONE && *trace->regions.items[region].site;
+}
+
+static void end_stretch(struct outside_time *outside, const struct evt_trace *trace, uint32_t after,
+                        int64_t now)
+{
+    if (outside->time) {
+        uint32_t before = outside->before;
+        if (!has_site(trace, before) && !has_site(trace, after))
+            before = after = EVT_NONE;
+        uint32_t number = map_number(&outside->numbers, map_pair(before, after));
+        if (number == outside->costs.count)
+            *array_push(&outside->costs) = (struct outside_cost){
+                before,
+                after,
+                {.present = COST_INCLUSIVE | COST_EXCLUSIVE, .first_visit = now - outside->time}};
+        struct outside_cost *cost = &outside->costs.items[number];
+        cost->cost.exclusive += outside->time;
+        /* How much of a counter's growth fell into a gap is unknown. */
+        for (size_t i = 0; i < outside->growth.count && !outside->has_gap; i++)
+            array_at(&cost->metrics, i)->exclusive += outside->growth.items[i];
+    }
+    outside->time = 0;
+    outside->growth.count = 0;
+    outside->has_gap = outside->is_paused;
+}
+
+const uint32_t *outside_take(struct outside_time *outside, const struct evt_trace *trace,
+                             const struct evt_block *block, const uint32_t *next, size_t end)
+{
+    for (; *next < end; next++) {
+        if (!outside->is_wanted || (*next == 0 && !outside->has_records))
+            continue;
+        const struct evt_record *record = &block->records.items[*next];
+        const struct evt_record *previous = *next ? record - 1 : &outside->last;
+        if (evt_closes(previous->kind))
+            outside->before = previous->subject;
+        if (!outside->is_paused)
+            outside->time += record->time - previous->time;
+        if (evt_opens(record->kind))
+            end_stretch(outside, trace, record->subject, record->time);
+    }
+    return next;
+}
+
+void outside_take_gap(struct outside_time *outside, const struct evt_gap *gap)
+{
+    outside->is_paused = !gap->ends;
+    outside->has_gap = true;
+}
+
+void outside_add_growth(struct outside_time *outside, size_t metric, amount growth)
+{
+    *array_at(&outside->growth, metric) += growth;
+}
+
+void outside_end_block(struct outside_time *outside, const struct evt_trace *trace,
+                       const struct evt_block *block)
+{
+    if (block->records.count) {
+        outside->last = block->records.items[block->records.count - 1];
+        outside->has_records = true;
+    }
+    if (block->last)
+        end_stretch(outside, trace, EVT_NONE, outside->last.time);
+}
+
+static bool calls_mpi(const struct evt_trace *trace, const struct call_tree *tree,
+                      const struct location_profile *profile)
+{
+    for (size_t i = 0; i < profile->count; i++)
+        if (trace->rows.items[tree->nodes.items[profile->nodes[i]].row].category == EVT_CLASS_MPI)
+            return true;
+    return false;
+}
+
+void outside_complete(struct outside_time *outside, const struct evt_trace *trace,
+                      const struct call_tree *tree, struct location_profile *profile)
+{
+    if (!outside->costs.count || !calls_mpi(trace, tree, profile))
+        return;
+    for (size_t i = 0; i < outside->costs.count; i++) {
+        struct outside_cost *cost = &outside->costs.items[i];
+        cost->cost.inclusive = cost->cost.every_visit = cost->cost.exclusive;
+        for (size_t number = 0; number < profile->metric_count; number++) {
+            struct metric_cost *metric = array_at(&cost->metrics, number);
+            metric->inclusive = metric->exclusive;
+            metric->present = profile->metrics[number].present; /* all paths have a location's counters */
+        }
+    }
+    profile->outside_count = outside->costs.count;
+    profile->outside = outside->costs.items;
+}
+
+void outside_free(struct outside_time *outside)
+{
+    for (size_t i = 0; i < outside->costs.count; i++)
+        array_free(&outside->costs.items[i].metrics);
+    array_free(&outside->costs);
+    array_free(&outside->growth);
+    map_free(&outside->numbers);
+}
+
+/* The frames of the first site from the innermost function that the second has too, or NULL. */
+static const char *shared_callers(const char *first, const char *second)
+{
+    if (!call_site_caller(first) && !call_site_caller(second))
+        return NULL;
+    for (const char *frame = first; frame; frame = call_site_caller(frame)) {
+        size_t size = call_site_function(frame);
+        for (const char *other = second; other; other = call_site_caller(other))
+            if (size && call_site_function(other) == size && memcmp(frame, other, size) == 0)
+                return frame;
+    }
+    return NULL;
+}
+
+struct evt_region outside_region(const struct evt_trace *trace, const struct outside_cost *cost, char **site)
+{
+    char *between = call_site_between(trace, cost->before, cost->after);
+    const char *callers =
+        cost->before == EVT_NONE || cost->after == EVT_NONE
+            ? NULL
+            : shared_callers(trace->regions.items[cost->before].site, trace->regions.items[cost->after].site);
+    *site = memory_printf("%s%s%s", between ? between : "", callers ? "\n" : "", callers ? callers : "");
+    free(between);
+    return (struct evt_region){.name = OUTSIDE_CALLS, .group = "", .file = "", .module = "", .site = *site};
+}

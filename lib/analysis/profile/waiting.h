@@ -1,0 +1,16 @@
+/* Tells a program's own work from time that others decide. A rank that waits long is a victim and no culprit,
+ * and waiting differs much between equal runs. */
+#ifndef EVT_ANALYSIS_PROFILE_WAITING_H
+#define EVT_ANALYSIS_PROFILE_WAITING_H
+
+#include "evt/trace.h"
+
+enum activity {
+    ACTIVITY_WORK,
+    ACTIVITY_WAITING, /* for other ranks, threads or a GPU */
+    ACTIVITY_SETUP,   /* MPI_Init and MPI_Finalize */
+};
+
+enum activity activity_of(const char *name, enum evt_class category);
+
+#endif

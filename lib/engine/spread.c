@@ -1,0 +1,153 @@
+#include "engine/spread.h"
+
+enum { WAITING_MEMORY = 8 << 20, KEY_WORDS = 3, MAX_ITEM_SUMS = 8192 };
+
+struct keyed_sums {
+    uint32_t key;
+    double values[SPREAD_VALUES];
+};
+
+/* Sorting by location too fixes the order in which a rank's sums are added, and so their rounding. */
+struct item {
+    int64_t member, rank, thread;
+    struct place place;
+    struct keyed_sums sums[];
+};
+
+double *spread_values(struct spread_sums *sums, uint32_t key)
+{
+    uint32_t *position = array_at(&sums->positions, key);
+    if (!*position) {
+        array_reserve(&sums->list, sums->list.count + 1);
+        sums->list.items[sums->list.count++] = (struct keyed_sums){.key = key};
+        *position = (uint32_t)sums->list.count;
+    }
+    return sums->list.items[*position - 1].values;
+}
+
+static void clear_sums(struct spread_sums *sums)
+{
+    for (size_t i = 0; i < sums->list.count; i++)
+        sums->positions.items[sums->list.items[i].key] = 0;
+    sums->list.count = 0;
+}
+
+void spread_flush(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,
+                  uint32_t location)
+{
+    if (!sums->list.count)
+        return;
+    const struct evt_location *where = &trace->locations.items[location];
+    struct place place = place_of(trace, spreader->by == BY_DEFAULT ? BY_RANK : spreader->by, location);
+    pthread_mutex_lock(&spreader->lock);
+    if (!spreader->waiting)
+        spreader->waiting = sorter_new(KEY_WORDS, WAITING_MEMORY);
+    for (size_t i = 0; i < sums->list.count; i += MAX_ITEM_SUMS) {
+        size_t size = min_size(MAX_ITEM_SUMS, sums->list.count - i) * sizeof(struct keyed_sums);
+        struct item *item = sorter_add(spreader->waiting, sizeof *item + size);
+        *item = (struct item){place.id, where->rank, (int64_t)map_pair(where->thread, where->lane), place};
+        memcpy(item->sums, sums->list.items + i, size);
+    }
+    pthread_mutex_unlock(&spreader->lock);
+    clear_sums(sums);
+}
+
+void spread_sums_free(struct spread_sums *sums)
+{
+    array_free(&sums->list);
+    array_free(&sums->positions);
+}
+
+/* Offers the latest member to a top that has seen `count` others. */
+static void offer_to_top(const struct spreader *spreader, struct spread_top *top, size_t count, double value)
+{
+    uint32_t member = (uint32_t)spreader->members.count - 1;
+    const struct place *places = spreader->members.items;
+    size_t at = min_size(count, SPREAD_TOP);
+    for (; at > 0; at--) {
+        double above = top->values[at - 1];
+        if (value < above ||
+            (value == above && compare_places(&places[member], &places[top->members[at - 1]]) > 0))
+            break;
+        if (at < SPREAD_TOP) {
+            top->values[at] = above;
+            top->members[at] = top->members[at - 1];
+        }
+    }
+    if (at < SPREAD_TOP) {
+        top->values[at] = value;
+        top->members[at] = member;
+    }
+}
+
+static void end_member(struct spreader *spreader, struct spread_sums *member)
+{
+    for (size_t i = 0; i < member->list.count; i++) {
+        const struct keyed_sums *sums = &member->list.items[i];
+        struct spread_range *range = array_at(&spreader->ranges, sums->key);
+        for (size_t value = 0; value < SPREAD_VALUES; value++) {
+            if (!range->ranks || sums->values[value] < range->least[value])
+                range->least[value] = sums->values[value];
+            if (!range->ranks || sums->values[value] > range->most[value])
+                range->most[value] = sums->values[value];
+        }
+        if (spreader->top_value)
+            offer_to_top(spreader, array_at(&spreader->tops, sums->key), range->ranks,
+                         sums->values[spreader->top_value - 1]);
+        range->ranks++;
+    }
+    clear_sums(member);
+}
+
+static void add_item(struct spread_sums *member, const struct item *item, size_t size)
+{
+    for (size_t i = 0; i < (size - sizeof *item) / sizeof *item->sums; i++) {
+        double *values = spread_values(member, item->sums[i].key);
+        for (size_t value = 0; value < SPREAD_VALUES; value++)
+            values[value] += item->sums[i].values[value];
+    }
+}
+
+bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, struct fault *fault)
+{
+    struct spread_sums member = {0};
+    enum step step = STEP_END;
+    const void *next;
+    size_t size;
+    while (spreader->waiting && (step = sorter_next(spreader->waiting, &next, &size, fault)) == STEP_ITEM) {
+        const struct item *item = next;
+        size_t count = spreader->members.count;
+        if (!count || spreader->members.items[count - 1].id != item->place.id) {
+            end_member(spreader, &member);
+            *array_push(&spreader->members) = item->place;
+        }
+        add_item(&member, item, size);
+    }
+    end_member(spreader, &member);
+    spread_sums_free(&member);
+    sorter_free(spreader->waiting);
+    spreader->waiting = NULL;
+    if (spreader->by == BY_DEFAULT || spreader->by == BY_RANK)
+        free(evt_ranks(trace, &spreader->all_ranks));
+    spreader->all_ranks = max_size(spreader->all_ranks, spreader->members.count);
+    return step == STEP_END;
+}
+
+struct spread_range spread_of(const struct spreader *spreader, uint32_t key)
+{
+    return key < spreader->ranges.count ? spreader->ranges.items[key] : (struct spread_range){0};
+}
+
+double spread_floor(const struct spread_range *range, size_t value, size_t all_ranks)
+{
+    return range->ranks < all_ranks && range->least[value] > 0 ? 0 : range->least[value];
+}
+
+void spreader_free(struct spreader *spreader)
+{
+    array_free(&spreader->ranges);
+    array_free(&spreader->tops);
+    array_free(&spreader->members);
+    sorter_free(spreader->waiting);
+    spreader->waiting = NULL;
+}

@@ -1,0 +1,64 @@
+/* For many keys, such as regions or call paths: the least and the most that any one rank sums to.
+ *
+ * Each thread adds up a location in its own sums, and hands them to the spreader that all share. A rank's
+ * locations can end at any time, so they wait in the spill sorter, and memory does not grow with the number
+ * of ranks. Keys are small numbers that mean the same on all threads, such as rows of the trace. */
+#ifndef EVT_ENGINE_SPREAD_H
+#define EVT_ENGINE_SPREAD_H
+
+#include "engine/place.h"
+#include "spill/sorter.h"
+
+enum { SPREAD_VALUES = 3, SPREAD_TOP = 3 };
+
+/* Over the ranks that have the key. */
+struct spread_range {
+    uint32_t ranks;
+    double least[SPREAD_VALUES], most[SPREAD_VALUES];
+};
+
+/* The ranks with the most of one value, the largest first; of equal ones, the lowest. */
+struct spread_top {
+    uint32_t members[SPREAD_TOP];
+    double values[SPREAD_TOP];
+};
+
+/* Empty when zeroed. */
+struct spread_sums {
+    ARRAY(struct keyed_sums) list;
+    ARRAY(uint32_t) positions; /* by key: 0, or one more than its index in the list */
+};
+
+/* Ready when zeroed. */
+struct spreader {
+    enum view_by by;    /* set beforehand to compare threads, devices or hosts instead of ranks */
+    unsigned top_value; /* set before finishing to find the top ranks: 1 + the index of their value */
+
+    /* Once finished. */
+    size_t all_ranks; /* with those that have no key */
+    ARRAY(struct spread_range) ranges;
+    ARRAY(struct spread_top) tops; /* by key; as many of its members hold as the key has ranks */
+    ARRAY(struct place) members;
+
+    pthread_mutex_t lock;
+    struct sorter *waiting;
+};
+
+/* The key's SPREAD_VALUES values, to add to. They belong to the location of the next flush. */
+double *spread_values(struct spread_sums *sums, uint32_t key);
+
+/* Hands the sums over and empties them. A location may do so any number of times. */
+void spread_flush(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,
+                  uint32_t location);
+void spread_sums_free(struct spread_sums *sums);
+
+bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, struct fault *fault);
+
+/* Zeroed for a key that no rank has. */
+struct spread_range spread_of(const struct spreader *spreader, uint32_t key);
+
+/* The least value, where ranks without the key count as 0. */
+double spread_floor(const struct spread_range *range, size_t value, size_t all_ranks);
+void spreader_free(struct spreader *spreader);
+
+#endif
