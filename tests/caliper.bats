@@ -317,3 +317,10 @@ EOF
         '__rec=node,id=22,attr=8,data=late,parent=3' '__rec=ctx,ref=32' >a.cali
     fails 1 'record with CALI_CONFIG=event-trace' trace2evt a.cali
 }
+
+@test "ranks without a file are named, up to the size of the world" {
+    for rank in 0 2; do
+        { call work 0 10 0 mpi.rank=$rank && echo 'globals mpi.world.size=4'; } | cali >$rank.cali
+    done
+    contains "$(trace2evt . 2>&1 >out.evt)" 'ranks whose files are missing (rank 1,3): 2'
+}

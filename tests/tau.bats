@@ -173,3 +173,10 @@ trc() {
     echo '0 dynamic_trace_events' >"$folder/events.0.edf"
     same "$(trace2evt "$folder" | evt-metrics -f json | pick 'region inclusive_ns')" 'a 5000'
 }
+
+@test "a rank without a profile is named" {
+    stream '0 enter a; 1000 leave a; location 3 0; 0 enter a; 1000 leave a' | evt2tau -o run
+    same "$(trace2evt run 2>&1 >out.evt)" ''
+    rm run/*/profile.[12].0.0
+    contains "$(trace2evt run 2>&1 >out.evt)" 'ranks whose files are missing (rank 1-2): 2'
+}

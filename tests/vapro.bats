@@ -89,3 +89,10 @@ send_and_wait() {
     foreign-trace vapro long 1 20000 1
     same "$(trace2evt long | evt-metrics -f json | jq -c 'map(.calls)')" '[20000,20000]'
 }
+
+@test "a rank without logs is named, and the stream is partial" {
+    send_and_wait 4096 8192
+    for kind in 0 1; do cp log${kind}_0.txt log${kind}_2.txt; done
+    contains "$(trace2evt . 2>&1 >out.evt)" 'ranks whose files are missing (rank 1): 1'
+    contains "$(evt-variance -q out.evt)" 'is partial'
+}

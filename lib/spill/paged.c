@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/files/file.h"
-
 /* Frames that stay empty while items lie in place. Uses are not tracked then, so no page may give way until
  * the addresses from that time have expired. */
 enum { SPARE_FRAMES = PAGED_GRACE + 1 };
@@ -31,9 +29,7 @@ static bool is_in_use(const struct paged *paged, size_t frame)
 /* The following frames are the next to give way. As far as they hold the following pages, they go along. */
 static void store(struct paged *paged, size_t frame)
 {
-    if (paged->fault.kind != FAULT_NONE)
-        return;
-    if (!paged->file_pages && !scratch_open(&paged->descriptor, &paged->fault))
+    if (paged->fault.kind != FAULT_NONE || !spill_open(&paged->file, &paged->fault))
         return;
     size_t size = page_size(paged);
     struct page *pages = &paged->pages.items[frame];
@@ -43,9 +39,8 @@ static void store(struct paged *paged, size_t frame)
            !is_in_use(paged, frame + count))
         pages[count++].changed = false;
     paged->file_pages = max_size(paged->file_pages, pages->number + count);
-    if (lseek(paged->descriptor, (off_t)(pages->number * size), SEEK_SET) < 0 ||
-        !file_write(paged->descriptor, paged->frames + frame * size, count * size))
-        scratch_failed(&paged->fault);
+    spill_put(&paged->file, (struct spill_extent){pages->number * size, count * size},
+              paged->frames + frame * size, &paged->fault);
 }
 
 static void load(struct paged *paged, size_t frame, uint64_t number)
@@ -53,12 +48,10 @@ static void load(struct paged *paged, size_t frame, uint64_t number)
     size_t size = page_size(paged);
     paged->pages.items[frame] = (struct page){.number = number};
     map_put(&paged->frame_of, number, (uint32_t)frame);
-    if (number < paged->file_pages && paged->fault.kind == FAULT_NONE) {
-        if (file_read_at(paged->descriptor, paged->frames + frame * size, size, number * size))
-            return;
-        scratch_failed(&paged->fault);
-    }
-    memset(paged->frames + frame * size, 0, size);
+    char *page = paged->frames + frame * size;
+    if (number >= paged->file_pages || paged->fault.kind != FAULT_NONE ||
+        !spill_read(&paged->file, (struct spill_extent){number * size, size}, page, &paged->fault))
+        memset(page, 0, size);
 }
 
 /* Pages give way in turn, except those that a caller may still point into. */
@@ -144,8 +137,7 @@ uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
 
 void paged_free(struct paged *paged)
 {
-    if (paged->file_pages)
-        close(paged->descriptor);
+    spill_close(&paged->file);
     array_free(&paged->pages);
     map_free(&paged->frame_of);
     free(paged->likely_frames);

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "spill/spill.h"
 
 enum { PAGED_ITEMS = 128, PAGED_GRACE = 64, PAGED_SHORTCUTS = 1 << 17, PAGED_USUAL_MEMORY = 24 << 20 };
 
@@ -28,7 +29,7 @@ struct paged {
     uint64_t uses;
     size_t next_victim;
     uint64_t file_pages; /* 0 while there is no file */
-    int descriptor;
+    struct spill file;
     struct fault fault;
 };
 

@@ -2,10 +2,7 @@
  * index and appended to a scratch file as a run; at the end a heap merges the runs. */
 #include "spill/sorter.h"
 
-#include <unistd.h>
-
-#include "base/files/file.h"
-#include "base/files/output.h"
+#include "spill/spill.h"
 
 enum {
     WORD = sizeof(int64_t),
@@ -39,8 +36,7 @@ struct sorter {
     struct entries entries, spare;
     bool draining;
     size_t next_entry;
-    int descriptor;
-    struct output file;
+    struct spill file;
     ARRAY(struct run) runs;
     ARRAY(size_t) heap;
     struct fault fault;
@@ -191,23 +187,17 @@ static void sort_entries(struct sorter *sorter)
     }
 }
 
-static void spill(struct sorter *sorter)
+static void write_run(struct sorter *sorter)
 {
-    if (sorter->descriptor < 0 && scratch_open(&sorter->descriptor, &sorter->fault)) {
-        char *name = memory_printf("%s: temporary file", scratch_folder());
-        output_to_descriptor(&sorter->file, sorter->descriptor, name);
-        free(name);
-    }
-    if (sorter->fault.kind == FAULT_NONE) {
+    if (sorter->fault.kind == FAULT_NONE && spill_open(&sorter->file, &sorter->fault)) {
         sort_entries(sorter);
-        uint64_t start = output_size(&sorter->file);
+        uint64_t start = output_size(&sorter->file.output);
         for (size_t i = 0; i < sorter->entries.count; i++) {
             const int64_t *stored = sorted_item(sorter, i);
-            output_write(&sorter->file, stored, stored_size((size_t)stored[0]));
+            spill_add(&sorter->file, stored, stored_size((size_t)stored[0]));
         }
-        output_flush(&sorter->file);
-        output_ok(&sorter->file, &sorter->fault);
-        *array_push(&sorter->runs) = (struct run){.offset = start, .end = output_size(&sorter->file)};
+        spill_flush(&sorter->file, &sorter->fault);
+        *array_push(&sorter->runs) = (struct run){.offset = start, .end = output_size(&sorter->file.output)};
     }
     sorter->items.count = sorter->entries.count = 0;
 }
@@ -217,7 +207,6 @@ struct sorter *sorter_new(size_t key_words, size_t memory)
     struct sorter *sorter = memory_zeroed(1, sizeof *sorter);
     sorter->key_words = key_words;
     sorter->memory = memory_budget(memory);
-    sorter->descriptor = -1;
     return sorter;
 }
 
@@ -226,7 +215,7 @@ void *sorter_add(struct sorter *sorter, size_t size)
     size_t stored = stored_size(size);
     size_t used = sorter->items.count + sorter->entries.count * 2 * sizeof(struct entry);
     if (used + stored > sorter->memory && sorter->entries.count)
-        spill(sorter);
+        write_run(sorter);
     array_reserve(&sorter->entries, sorter->entries.count + 1);
     sorter->entries.items[sorter->entries.count++].offset = sorter->items.count;
     int64_t *words = (int64_t *)(void *)bytes_room(&sorter->items, stored);
@@ -253,10 +242,9 @@ static void fill_window(struct sorter *sorter, struct run *run, size_t needed)
         memmove(run->window.items, run->window.items + run->position, held);
     run->position = 0;
     run->window.count = held;
-    if (!file_read_at(sorter->descriptor, bytes_room(&run->window, size), size, run->offset)) {
-        scratch_failed(&sorter->fault);
+    if (!spill_read(&sorter->file, (struct spill_extent){run->offset, size}, bytes_room(&run->window, size),
+                    &sorter->fault))
         return;
-    }
     run->window.count += size;
     run->offset += size;
 }
@@ -298,7 +286,7 @@ static void sift_down(struct sorter *sorter, size_t place)
 
 static void start_merge(struct sorter *sorter)
 {
-    spill(sorter);
+    write_run(sorter);
     array_free(&sorter->items);
     array_free(&sorter->entries);
     array_free(&sorter->spare);
@@ -357,8 +345,6 @@ void sorter_free(struct sorter *sorter)
     array_free(&sorter->items);
     array_free(&sorter->entries);
     array_free(&sorter->spare);
-    output_discard(&sorter->file);
-    if (sorter->descriptor >= 0)
-        close(sorter->descriptor);
+    spill_close(&sorter->file);
     free(sorter);
 }

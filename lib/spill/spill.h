@@ -1,4 +1,5 @@
-/* A scratch file that is written from start to end, and then read in pieces in any order. */
+/* The scratch file under the sorter, the paged array and all else that outgrows memory. It is written either
+ * from start to end or with spill_put, and is read in pieces in any order. */
 #ifndef EVT_SPILL_SPILL_H
 #define EVT_SPILL_SPILL_H
 
@@ -20,6 +21,9 @@ bool spill_open(struct spill *spill, struct fault *fault);
 void spill_close(struct spill *spill);
 
 struct spill_extent spill_add(struct spill *spill, const void *bytes, size_t size);
+
+/* Writes at any place, without the buffer. */
+bool spill_put(const struct spill *spill, struct spill_extent extent, const void *bytes, struct fault *fault);
 
 /* Makes all that was written readable. */
 bool spill_flush(struct spill *spill, struct fault *fault);
