@@ -42,12 +42,24 @@ stream() {
     printf '%s\n' "$@" | script2evt
 }
 
-# same ACTUAL EXPECTED
+# same ACTUAL EXPECTED. Two programs that print nothing agree without proving anything, so an empty EXPECTED
+# must be written out as ''.
 same() {
     [[ $1 == "$2" ]] || {
         printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2
         return 1
     }
+    [[ $2 || $(sed -n "${BASH_LINENO[0]},+1p" "${BASH_SOURCE[1]}") == *" ''"* ]] || {
+        echo "both are empty; write '' if that is meant" >&2
+        return 1
+    }
+}
+
+# same_content FILE FILE: as diff, but two empty files fail too. They may be pipes.
+same_content() {
+    local copy=$BATS_TEST_TMPDIR.first
+    cat "$1" >"$copy"
+    diff "$copy" "$2" >&2 && [[ -s $copy ]]
 }
 
 # contains TEXT PART

@@ -18,7 +18,7 @@ records() {
 round_trip() {
     evt2otf2 --force -o out in.evt 2>said
     others_accept
-    diff <(records <in.evt) <(trace2evt out | records)
+    same_content <(records <in.evt) <(trace2evt out | records)
 }
 
 @test "every kind of record survives, in an archive that others accept" {
@@ -38,7 +38,7 @@ round_trip() {
 @test "crossed and unclosed calls come back as the same calls, on their lanes" {
     stream 'location 0 0; -5 enter a; 2 enter b; 3 instant mark; 5 leave a; 9 leave b; 10 enter unclosed; 12 instant end' >in.evt
     round_trip
-    diff <(evt-metrics -q -f csv in.evt) <(trace2evt out | evt-metrics -q -f csv)
+    same_content <(evt-metrics -q -f csv in.evt) <(trace2evt out | evt-metrics -q -f csv)
 }
 
 @test "regions have roles, streams an accelerator group, and synchronous counters one event" {
@@ -85,7 +85,7 @@ round_trip() {
     evt2otf2 -j 1 -o one in.evt
     evt2otf2 -j 5 -o five <(cat in.evt)
     diff -r one/traces five/traces
-    cmp <(trace2evt five | evt-dump -j 5 -f csv) <(evt-dump -j 1 -f csv in.evt | sed 's/identity=[0-9]*/identity=0/')
+    same_content <(trace2evt five | evt-dump -j 5 -f csv) <(evt-dump -j 1 -f csv in.evt | sed 's/identity=[0-9]*/identity=0/')
 }
 
 @test "odd names break no reader" {
@@ -101,7 +101,7 @@ round_trip() {
         done
     done | script2evt >in.evt
     (ulimit -n 40 && evt2otf2 -o out in.evt)
-    diff <(records <in.evt) <(trace2evt out | records)
+    same_content <(records <in.evt) <(trace2evt out | records)
 }
 
 @test "what OTF2 cannot hold is counted, and flags travel" {
@@ -113,8 +113,9 @@ round_trip() {
 }
 
 @test "an empty stream makes an empty archive, and a profile none" {
-    stream '' >in.evt
-    round_trip
+    stream '' | evt2otf2 -o out
+    otf2-print --silent out/traces.otf2
+    same "$(trace2evt out | evt-dump -f json | jq length)" 0
     stream 'flags profile; location 0 0; 0 row main calls=1' >profile.evt
     fails 1 'OTF2 needs a timeline' evt2otf2 -o other profile.evt
     fails 2 '-o DIR' evt2otf2 in.evt

@@ -15,3 +15,10 @@ verdict() {
     same "$(verdict 'two() { false; true; }; same "$(two)" ""')" 'not ok'
     same "$(verdict 'same "$(false || true)$(yes | head -1)" y; fails 1 "" false; run -1 false')" ok
 }
+
+# shellcheck disable=SC2016
+@test "two outputs that are both empty are not the same" {
+    same "$(verdict 'same "$(true)" "$(true)"')" 'not ok'
+    same "$(verdict 'same_content <(true) <(true)')" 'not ok'
+    same "$(verdict "same \"\$(true)\" ''; same_content <(echo a) <(echo a)")" ok
+}

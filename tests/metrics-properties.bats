@@ -81,7 +81,7 @@ messages() {
         evt-filter "${cut[@]}" run.evt | messages >after
         messages <run.evt >all
         [[ -s before ]]
-        cmp before after
+        same_content before after
         same "$(count_lines -vxFf all before)" 0
     done
 }

@@ -20,7 +20,7 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
 
 @test "an archive is read by its anchor, of any stem, or by its folder" {
     otf2-traps clocks run
-    cmp <(trace2evt -j 1 run/odd.name.otf2) <(trace2evt -j 1 run)
+    same_content <(trace2evt -j 1 run/odd.name.otf2) <(trace2evt -j 1 run)
     cp run/odd.name.otf2 run/other.otf2
     fails 1 'holds 2 OTF2 archives' trace2evt run
     fails 1 'name its anchor' trace2evt - <run/other.otf2
@@ -171,7 +171,7 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
     ulimit -n 32
     trace2evt -j 4 run | evt-comm -f csv >matrix
     same "$(wc -l <matrix)" 301
-    cmp <(trace2evt -j 1 run | evt-metrics -f csv) <(trace2evt -j 4 run | evt-metrics -f csv)
+    same_content <(trace2evt -j 1 run | evt-metrics -f csv) <(trace2evt -j 4 run | evt-metrics -f csv)
 }
 
 @test "a shard needs only its own ranks' event files, and shards are balanced by size" {

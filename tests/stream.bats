@@ -35,6 +35,9 @@ load common
 @test "a failed stage makes the last one fail, without a result" {
     stream '0 enter a; 1 leave a; flush; 2 leave b' >in.evt
     run -1 --separate-stderr bash -c 'evt-match --strict in.evt | evt-metrics'
+    # shellcheck disable=SC2154 # run sets it
+    contains "$stderr" 'evt-match: '
+    contains "$stderr" 'evt-metrics: standard input: '
     same "$output" ''
 }
 

@@ -10,7 +10,7 @@ profile() {
 same_on_any_jobs() {
     profile -j 1 "$@" >one.csv
     profile -j 4 -z "$@" >four.csv
-    cmp one.csv four.csv
+    same_content one.csv four.csv
     (($(wc -l <one.csv) > 2))
 }
 
@@ -42,7 +42,7 @@ same_on_any_jobs() {
     for program in evt-metrics evt-waits evt-pattern; do
         "$program" -q -f csv in.evt >stored.csv
         trace2evt ring | "$program" -q -f csv >piped.csv
-        cmp stored.csv piped.csv
+        same_content stored.csv piped.csv
     done
     evt-report -q in.evt -o report.html
     head -c -1000 in.evt >cut.evt
