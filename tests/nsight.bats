@@ -125,7 +125,7 @@ rank_export() {
         (20, 29, $PT, 6, 10, 5, 1, 8, NULL), (20, 20, $PT, 6, 10, 4, 1, 4, NULL)" \
         "INSERT INTO MPI_START_WAIT_EVENTS VALUES (5, 9, $PT, 5, 81), (5, 9, $PT, 5, 82)" \
         "INSERT INTO MPI_COLLECTIVES_EVENTS VALUES (30, 36, $PT, 7, 10, 1, NULL, 128, NULL)"
-    same "$(profile -q a.sqlite)" 'MPI_Bcast 1 6|MPI_Irecv 1 1|MPI_Isend 1 1|MPI_Sendrecv 1 9|MPI_Waitall 1 4'
+    same "$(profile -q a.sqlite)" '(outside calls) null 14|MPI_Bcast 1 6|MPI_Irecv 1 1|MPI_Isend 1 1|MPI_Sendrecv 1 9|MPI_Waitall 1 4'
     same "$(records send '\(.time_ns) \(.tag) \(.bytes)' a.sqlite)" '3 7 16|20 4 4'
     same "$(records receive '\(.time_ns) \(.tag) \(.bytes)' a.sqlite)" '9 7 32|29 5 8'
     contains "$(records collective '\(.fields)' a.sqlite)" 'operation=broadcast root=1 sent=0 received=128 duration=6'

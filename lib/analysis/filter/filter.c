@@ -6,6 +6,7 @@
 #include "analysis/filter/selection.h"
 #include "analysis/filter/window.h"
 #include "base/text/text.h"
+#include "engine/call_site.h"
 
 struct filtering {
     struct filter *filter;
@@ -220,6 +221,8 @@ bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *wri
     if (trace->flags & EVT_PROFILE && (has_time_window(filter) || needs_survey(filter)))
         return failf(fault, "%s is a profile: a window or a minimum duration needs a timeline",
                      evt_reader_name(feed_reader(feed)));
+    if (filter->regions.list.count || filter->branches.list.count || filter->classes)
+        evt_add_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS, "1");
     struct filtering filtering = {
         .filter = filter,
         .trace = trace,
