@@ -36,6 +36,12 @@ database() {
     same "$(ask db "SELECT class, inclusive_ns FROM flat_profile WHERE region = '<gpu kernel>'")" 'gpu_kernel|3000'
 }
 
+@test "the host's functions do not take the time of the kernels that they launch" {
+    database 'line GPUSTREAM=7 : 0=11 9=0' 'line THREAD=0 : 0=7 2=0'
+    same "$(trace2evt db | evt-metrics -f json | jq 'map(select(.region | test("^main$|gpu")))' | pick 'region inclusive_ns')" \
+        '<gpu kernel> 9000, main 2000'
+}
+
 @test "without ranks, equal tuples are separate processes, and cores do not order threads" {
     database 'line NODE=0 CORE=1 THREAD=0 : 0=7' 'line NODE=0 CORE=0 THREAD=1 : 0=7' 'line NODE=0 CORE=1 THREAD=0 : 1=7'
     same "$(ask db 'SELECT rank, thread, name FROM locations ORDER BY 1, 2')" '0|0|thread 0 0|1|thread 1 1|0|thread 0'

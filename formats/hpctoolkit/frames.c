@@ -35,14 +35,14 @@ struct frame_source {
     const char *name; /* NULL for an instruction without a symbol */
     const char *module;
     uint64_t address;
-    struct source_line place, called_from;
+    struct source_line position, called_from;
 };
 
 /* Contexts that lie back to back and have not been read yet. */
 struct siblings {
     uint64_t at, end;
-    uint32_t frame;           /* that they are inside */
-    struct source_line place; /* of their parent, if that is a line or a loop */
+    uint32_t frame;              /* that they are inside */
+    struct source_line position; /* of their parent, if that is a line or a loop */
 };
 
 struct tree_walk {
@@ -64,8 +64,8 @@ static void read_function(struct database *meta, uint64_t pointer, struct frame_
         return;
     source->name = database_text(meta, function + FUNCTION_NAME);
     source->module = path_at(meta, function + FUNCTION_MODULE);
-    source->place.file = path_at(meta, function + FUNCTION_FILE);
-    source->place.line = (uint32_t)database_number(meta, function + FUNCTION_LINE, 4);
+    source->position.file = path_at(meta, function + FUNCTION_FILE);
+    source->position.line = (uint32_t)database_number(meta, function + FUNCTION_LINE, 4);
 }
 
 /* The words that follow a context, each there only if its flag is set. */
@@ -78,7 +78,8 @@ static struct frame_source read_source(struct database *meta, uint64_t context, 
         at += WORD;
     }
     if (flags & HAS_LINE) {
-        source.place = (struct source_line){path_at(meta, at), (uint32_t)database_number(meta, at + WORD, 4)};
+        source.position =
+            (struct source_line){path_at(meta, at), (uint32_t)database_number(meta, at + WORD, 4)};
         at += WORD + WORD;
     }
     if (flags & HAS_ADDRESS) {
@@ -94,16 +95,16 @@ static struct frame_source read_source(struct database *meta, uint64_t context, 
 static uint32_t add_frame(struct frame_tree *tree, uint32_t parent, const struct frame_source *source)
 {
     uint32_t depth = tree->frames.count ? tree->frames.items[parent].depth + 1 : 0;
-    struct frame *frame = array_push(&tree->frames);
+    struct stack_frame *frame = array_push(&tree->frames);
     frame->parent = parent;
     frame->depth = depth;
-    frame->region = EVT_NONE;
+    frame->regions[false] = frame->regions[true] = EVT_NONE;
     *array_push(&tree->sources) = *source;
     return (uint32_t)tree->frames.count - 1;
 }
 
 /* Refusing a repeated id also keeps a damaged tree from being endless. */
-static void add_context(struct tree_walk *walk, uint64_t context, uint32_t frame, struct source_line place)
+static void add_context(struct tree_walk *walk, uint64_t context, uint32_t frame, struct source_line position)
 {
     uint64_t id = database_number(walk->meta, context + CONTEXT_ID, 4);
     if (map_get(&walk->tree->by_context, id) != MAP_ABSENT)
@@ -113,7 +114,7 @@ static void add_context(struct tree_walk *walk, uint64_t context, uint32_t frame
     uint64_t size = database_number(walk->meta, context + CONTEXT_CHILD_BYTES, WORD);
     uint64_t children = size ? database_follow(walk->meta, context + CONTEXT_CHILDREN, size) : 0;
     if (children)
-        *array_push(&walk->pending) = (struct siblings){children, children + size, frame, place};
+        *array_push(&walk->pending) = (struct siblings){children, children + size, frame, position};
 }
 
 /* Returns where the next one starts. */
@@ -130,10 +131,11 @@ static uint64_t read_context(struct tree_walk *walk, uint64_t context, const str
     if (type == FUNCTION_CONTEXT || (type == INSTRUCTION_CONTEXT && is_called)) {
         if (type == FUNCTION_CONTEXT && !source.name)
             source.name = "<unknown function>";
-        source.called_from = siblings->place;
+        source.called_from = siblings->position;
         add_context(walk, context, add_frame(walk->tree, siblings->frame, &source), (struct source_line){0});
     } else {
-        add_context(walk, context, siblings->frame, source.place.file ? source.place : siblings->place);
+        add_context(walk, context, siblings->frame,
+                    source.position.file ? source.position : siblings->position);
     }
     return end;
 }
@@ -191,7 +193,17 @@ static enum evt_class placeholder_class(const char *name)
     return strstr(name, "wait") ? EVT_CLASS_OPENMP_WAIT : EVT_CLASS_OPENMP_WORK;
 }
 
-uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame)
+/* Whether no placeholder of GPU work is among the frame and its callers. */
+static bool is_host_frame(const struct frame_tree *tree, uint32_t frame)
+{
+    for (; frame != NO_FRAME; frame = tree->frames.items[frame].parent)
+        if (tree->sources.items[frame].name && text_starts_with(tree->sources.items[frame].name, "<gpu "))
+            return false;
+    return true;
+}
+
+uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame,
+                             bool on_gpu)
 {
     const struct frame_source *source = &tree->sources.items[frame];
     const struct source_line *caller = &source->called_from;
@@ -199,14 +211,17 @@ uint32_t frame_define_region(const struct frame_tree *tree, struct import *impor
     char *address = source->name ? NULL : memory_printf("%s@0x%" PRIx64, module, source->address);
     char *site = caller->file ? memory_printf("%s:%" PRIu32, caller->file, caller->line) : NULL;
     const char *name = source->name ? source->name : address;
-    uint32_t region = import_region(import, &(struct evt_region){.name = name,
-                                                                 .category = placeholder_class(name),
-                                                                 .file = source->place.file,
-                                                                 .line = source->place.line,
-                                                                 .module = source->module,
-                                                                 .site = site});
+    uint32_t region =
+        import_region(import, &(struct evt_region){.name = name,
+                                                   .category = on_gpu && is_host_frame(tree, frame)
+                                                                   ? EVT_CLASS_SUMMARY
+                                                                   : placeholder_class(name),
+                                                   .file = source->position.file,
+                                                   .line = source->position.line,
+                                                   .module = source->module,
+                                                   .site = site});
     free(address);
     free(site);
-    tree->frames.items[frame].region = region;
+    tree->frames.items[frame].regions[on_gpu] = region;
     return region;
 }

@@ -9,6 +9,7 @@ enum { CHUNK_BYTES = 4096 * SAMPLE_SIZE };
 struct stack_writer {
     const struct sample_source *source;
     struct evt_track track;
+    bool on_gpu;
     uint32_t frame;
     int64_t now;
     ARRAY(uint32_t) entering;
@@ -26,13 +27,13 @@ uint64_t samples_start(struct database *file, const struct trace_line *line)
 static void move_to(struct stack_writer *writer, uint32_t target)
 {
     const struct frame_tree *tree = writer->source->tree;
-    const struct frame *frames = tree->frames.items;
+    const struct stack_frame *frames = tree->frames.items;
     uint32_t from = writer->frame, to = target;
     size_t entering = 0;
     array_reserve(&writer->entering, (size_t)frames[target].depth + 1);
     while (from != to) {
         if (frames[from].depth >= frames[to].depth) {
-            evt_leave(&writer->track, writer->now, frames[from].region);
+            evt_leave(&writer->track, writer->now, frames[from].regions[writer->on_gpu]);
             from = frames[from].parent;
         } else {
             writer->entering.items[entering++] = to;
@@ -40,8 +41,9 @@ static void move_to(struct stack_writer *writer, uint32_t target)
         }
     }
     while (entering > 0)
-        evt_enter(&writer->track, writer->now,
-                  frame_region(tree, writer->source->import, writer->entering.items[--entering]));
+        evt_enter(
+            &writer->track, writer->now,
+            frame_region(tree, writer->source->import, writer->entering.items[--entering], writer->on_gpu));
     writer->frame = target;
 }
 
@@ -80,7 +82,7 @@ static bool add_chunk(struct stack_writer *writer, uint64_t offset, size_t size,
 bool samples_write(const struct sample_source *source, const struct trace_line *line, uint32_t location,
                    struct fault *fault)
 {
-    struct stack_writer writer = {.source = source};
+    struct stack_writer writer = {.source = source, .on_gpu = line_is_gpu(line)};
     evt_track_open(&writer.track, source->import->writer, location);
     bool done = true;
     for (uint64_t at = line->start; done && at < line->end; at += CHUNK_BYTES)
