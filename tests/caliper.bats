@@ -235,6 +235,14 @@ EOF
     same "$(records 'select(.kind == "leave" and .name == "MPI_Barrier") | .time_ns' .)" '1011;1011'
 }
 
+@test "ranks without a common call are placed by their start times" {
+    { call work 1000 4000 && echo globals starttime.sec=1790000000 starttime.nsec=0; } | cali >r0.cali
+    { call work 1000 4000 && echo globals starttime.sec=1790000002 starttime.nsec=250000000; } | cali >r1.cali
+    same "$(records 'select(.kind == "enter") | "\(.rank) \(.time_ns)"' .)" '0 1000;1 2250001000'
+    trace2evt -q . | evt-info -q | grep -E 'common clock +yes'
+    same "$(records 'select(.kind == "enter") | .time_ns' --clock raw .)" '1000;1000'
+}
+
 @test "a send to MPI_PROC_NULL is no message, and two files of one rank are refused" {
     rank 0 400 -2 >a.cali
     same "$(records 'select(.kind == "send")' a.cali)" ''

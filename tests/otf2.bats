@@ -71,7 +71,7 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
     contains "$(<said)" 'guessed timer resolutions'
 }
 
-@test "EZTrace's ranks are aligned on the first call that synchronises them all" {
+@test "EZTrace's ranks are aligned on a call that synchronises them all" {
     leaves='select(.kind == "leave") | "\(.rank) \(.time_ns)"'
     same "$(records skewed-barrier "$leaves")" "$(lines '0 400' '1 400')"
     contains "$(<said)" 'rank clock offsets'
@@ -81,6 +81,24 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
     same "$(records skewed-barrier "$leaves" --clock raw)" "$(lines '0 100' '1 400')"
     same "$(records skewed-for-good "$leaves")" "$(lines '0 100' '1 400')"
     trace2evt -q skewed-for-good | evt-info -q | grep -E 'common clock +no'
+}
+
+@test "clocks are fitted to all barriers, with drift only where there is some" {
+    # By how many microseconds the times at which ranks 1 and 2 enter a barrier are off, at most.
+    error='map(select(.kind == "enter")) | group_by(.rank) | map(map(.time_ns)) | transpose |
+        map((.[0] - .[1, 2] - 400000) | fabs) | max / 1000 | round'
+    for case in shared-core drifting; do
+        otf2-traps $case $case
+        trace2evt -q $case -o $case.evt
+        (($(evt-dump -q -f json $case.evt | jq "$error") <= 1))
+        cmp <(evt-dump -q -f csv $case.evt) <(trace2evt -q -j 3 $case | evt-dump -q -f csv)
+        trace2evt -q --shard 0/2 $case -o 0.evt
+        trace2evt -q --shard 1/2 $case -o 1.evt
+        evt-merge -q 0.evt 1.evt -o merged.evt
+        cmp <(evt-dump -f csv $case.evt 2>&1) <(evt-dump -f csv merged.evt 2>&1)
+    done
+    same "$(evt-info -q --view metadata -f csv shared-core.evt | count_lines drift)" 0
+    evt-info -q --view metadata -f csv drifting.evt | grep -E 'drift_ppb,-(199|200)[0-9]{3}$'
 }
 
 @test "synchronous counters are charged to calls, and others keep their location and scale" {

@@ -180,3 +180,18 @@ trc() {
     rm run/*/profile.[12].0.0
     contains "$(trace2evt run 2>&1 >out.evt)" 'ranks whose files are missing (rank 1-2): 2'
 }
+
+@test "ranks on different hosts are moved until none leaves a barrier before another has entered" {
+    for rank in 0 1; do
+        edf events.$rank.edf 1 2
+        sed -i "s/MPI_Wait/MPI_Barrier/; s/far/host$rank/" events.$rank.edf
+        printf "%s $rank 0 %s %s\n" 60000 3 100 2 1 $((1000 - 500 * rank)) 2 -1 $((1010 - 500 * rank)) \
+            2 1 $((2000 - 500 * rank)) 2 -1 $((2010 - 500 * rank)) | tau-records >tautrace.$rank.0.0.trc
+    done
+    offsets() {
+        trace2evt -q . | evt-info -q --view metadata -f json | jq 'map(select(.key == "clock.offset_ns"))' | pick 'rank value'
+    }
+    same "$(offsets)" '1 490000'
+    sed -i 's/host1/host0/' events.1.edf
+    same "$(offsets)" ''
+}

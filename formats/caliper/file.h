@@ -8,20 +8,11 @@
 #include "formats/caliper/action.h"
 #include "spill/spill.h"
 
-/* Calls at whose end all ranks agree on the time, surest first. */
-enum cali_sync {
-    CALI_SYNC_ON_WORLD, /* its record names the communicator */
-    CALI_SYNC_BY_NAME,  /* the first such call can only be on the world, for making another is one of them */
-    CALI_SYNC_AT_INIT,
-    CALI_SYNC_COUNT
-};
-
 /* Consecutive records of a file that are either one thread's, in time order, or all without a time. */
 struct cali_piece {
     struct spill_extent extent;
     int64_t first_time, last_time;
     int64_t previous; /* the time of the thread's record before it, 0 if there is none, or EVT_UNKNOWN */
-    int64_t syncs[CALI_SYNC_COUNT]; /* the first end of each kind, or INT64_MAX */
     int64_t thread_id;
     uint32_t rank;   /* EVT_NONE until it is known */
     uint32_t thread; /* filled in by cali_order_pieces */
@@ -33,7 +24,7 @@ struct cali_thread {
     uint32_t rank, number; /* the main thread is 0 */
     int64_t id;
     bool has_id, is_master, has_messages;
-    int64_t offset; /* what aligns its clock */
+    int64_t offset; /* from the earliest start of a process to that of its own */
     uint32_t location;
 };
 

@@ -105,7 +105,7 @@ static int compare_threads(const void *first, const void *second)
 
 void cali_order_pieces(struct cali_file *file, struct import *import)
 {
-    import_note(import, file->rank, EVT_GUESSED, "threads of records that follow missing ones",
+    import_note(import, EVT_NONE, EVT_GUESSED, "threads of records that follow missing ones",
                 find_threads(file));
     array_sort(&file->pieces, compare_pieces);
     struct cali_thread *threads = file->threads.items;

@@ -105,35 +105,6 @@ static bool find_processes(struct reader *reader, struct fault *fault)
     return true;
 }
 
-static int64_t first_sync(const struct process *process, enum cali_sync kind)
-{
-    const struct cali_thread *threads = process->threads;
-    int64_t first = INT64_MAX;
-    for (size_t i = 0; i < process->thread_count; i++)
-        for (size_t at = 0; at < threads[i].piece_count; at++)
-            first = min_i64(first, process->file->pieces.items[threads[i].first_piece + at].syncs[kind]);
-    return first == INT64_MAX ? ALIGN_NEVER : first;
-}
-
-/* Uses the surest kind of call that all ranks have. For the caller to free. */
-static struct rank_clock *align_processes(const struct reader *reader)
-{
-    size_t count = reader->processes.count;
-    struct rank_clock *clocks = memory_zeroed(count, sizeof *clocks);
-    bool is_everywhere = false;
-    for (enum cali_sync kind = 0; kind < CALI_SYNC_COUNT && !is_everywhere; kind++) {
-        is_everywhere = true;
-        for (size_t i = 0; i < count; i++) {
-            const struct process *process = &reader->processes.items[i];
-            clocks[i] =
-                (struct rank_clock){.rank = process->threads->rank, .sync_end = first_sync(process, kind)};
-            is_everywhere &= clocks[i].sync_end != ALIGN_NEVER;
-        }
-    }
-    align_clocks(reader->import, clocks, count);
-    return clocks;
-}
-
 static void define_threads(struct evt_trace *trace, const struct process *process, int64_t offset)
 {
     size_t messengers = 0;
@@ -159,15 +130,33 @@ static bool read_global(const struct cali_file *file, const char *name, int scal
     return text && decimal_scaled(text, strchr(text, '\0'), scale, value);
 }
 
-static void add_epoch(struct evt_trace *trace, const struct cali_file *file, int64_t offset)
+/* When the process began to count, in nanoseconds since 1970; 0 if it does not say. */
+static int64_t start_time(const struct process *process)
 {
     int64_t seconds, nanoseconds;
-    if (!read_global(file, "starttime.sec", 9, &seconds) ||
-        !read_global(file, "starttime.nsec", 0, &nanoseconds))
-        return;
-    char *epoch = memory_printf("%" PRId64, seconds + nanoseconds - offset);
-    evt_add_metadata(trace, EVT_NONE, EVT_KEY_EPOCH, epoch);
-    free(epoch);
+    bool is_known = read_global(process->file, "starttime.sec", 9, &seconds) &&
+                    read_global(process->file, "starttime.nsec", 0, &nanoseconds) && seconds > 0 &&
+                    seconds < EVT_TIME_LIMIT / 2 && nanoseconds >= 0 && nanoseconds < EVT_TIME_LIMIT / 8;
+    return is_known ? seconds + nanoseconds : 0;
+}
+
+/* Start times are taken some milliseconds before the timer starts, so they are only the basis of a fit. */
+static void define_processes(const struct reader *reader)
+{
+    struct import *import = reader->import;
+    const struct process *processes = reader->processes.items;
+    int64_t earliest = INT64_MAX;
+    for (size_t i = 0; i < reader->processes.count; i++)
+        earliest = min_i64(earliest, start_time(&processes[i]));
+    bool has_starts = earliest > 0 && !import->options.raw_clock;
+    struct clock_source clocks = {has_starts ? CLOCKS_ROUGH : CLOCKS_UNRELATED,
+                                  .epoch = has_starts ? earliest : start_time(processes)};
+    if (reader->processes.count > 1)
+        align_clocks(import, &clocks);
+    else if (clocks.epoch)
+        import_set_epoch(import, clocks.epoch);
+    for (size_t i = 0; i < reader->processes.count; i++)
+        define_threads(import->trace, &processes[i], has_starts ? start_time(&processes[i]) - earliest : 0);
 }
 
 static bool replay_file(void *context, size_t task, unsigned worker, struct fault *fault)
@@ -187,11 +176,7 @@ static bool replay_files(struct reader *reader, struct fault *fault)
     add_metadata(reader, reader->processes.count > 0);
     if (!reader->processes.count)
         return cali_replay_totals(reader->files.items, reader->files.count, import, fault);
-    struct rank_clock *clocks = align_processes(reader);
-    for (size_t i = 0; i < reader->processes.count; i++)
-        define_threads(import->trace, &reader->processes.items[i], clocks[i].offset);
-    add_epoch(import->trace, reader->processes.items[0].file, clocks[0].offset);
-    free(clocks);
+    define_processes(reader);
     return parallel_run(reader->files.count, import->options.jobs, replay_file, reader, fault);
 }
 

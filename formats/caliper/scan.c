@@ -70,8 +70,6 @@ static void start_piece(struct scanner *scanner, int64_t time)
     end_extent(scanner);
     struct cali_piece *piece = scanner->piece = array_push(&scanner->file->pieces);
     *piece = (struct cali_piece){.first_time = time, .previous = EVT_UNKNOWN, .rank = EVT_NONE};
-    for (size_t i = 0; i < CALI_SYNC_COUNT; i++)
-        piece->syncs[i] = INT64_MAX;
     start_extent(scanner, &piece->extent);
 }
 
@@ -86,8 +84,6 @@ static void describe_piece(struct cali_piece *piece, const struct cali_shape *sh
         piece->has_thread_id = true;
         piece->thread_id = places[CALI_THREAD];
     }
-    if (shape->sync != CALI_SYNC_COUNT)
-        piece->syncs[shape->sync] = min_i64(piece->syncs[shape->sync], places[CALI_TIME]);
     piece->is_master |= shape->is_master;
     piece->has_messages |= shape->is_message;
 }

@@ -1,31 +1,10 @@
 #include "formats/caliper/shape.h"
 
 #include "base/text/text.h"
-#include "engine/mpi_table.h"
 
 #define DATA_KEY ",data="
 
 enum { DATA_KEY_SIZE = sizeof DATA_KEY - 1 };
-
-static bool synchronises(const char *call)
-{
-    struct mpi_routine routine = mpi_routine_named(call ? call : "");
-    return routine.roles & ROLE_COLLECTIVE &&
-           (routine.operation == EVT_BARRIER || routine.operation == EVT_ALLREDUCE ||
-            routine.operation == EVT_ALLGATHER);
-}
-
-static enum cali_sync sync_of(const struct cali_snapshot *snapshot)
-{
-    const char *ended = cali_text(snapshot, "event.end#mpi.function");
-    if (cali_find(snapshot, "mpi.coll.type") && cali_find(snapshot, "mpi.comm.is_world") &&
-        synchronises(cali_text(snapshot, "mpi.function")))
-        return CALI_SYNC_ON_WORLD;
-    if (ended && (synchronises(ended) || mpi_has_role(ended, ROLE_MAKES_COMMUNICATOR)))
-        return CALI_SYNC_BY_NAME;
-    bool is_init = ended && mpi_has_role(ended, ROLE_INIT);
-    return is_init ? CALI_SYNC_AT_INIT : CALI_SYNC_COUNT;
-}
 
 static bool places_record(const struct cali_attribute *attribute)
 {
@@ -38,7 +17,6 @@ static void describe_context(struct cali_shape *shape, const struct cali_snapsho
     shape->is_master = is_master && text_equals(is_master, "true");
     shape->is_marked = cali_find_role(snapshot, CALI_MARKER) != NULL;
     shape->is_message = cali_find(snapshot, "mpi.comm.size") != NULL;
-    shape->sync = sync_of(snapshot);
     for (size_t i = 0; i < snapshot->first_immediate; i++) {
         const struct cali_entry *entry = &snapshot->entries.items[i];
         const struct cali_attribute *attribute = entry->attribute;

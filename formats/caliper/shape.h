@@ -23,7 +23,6 @@ struct cali_shape {
     unsigned roles; /* a bit for each of these that it has */
     int64_t places[CALI_GPU_CLOCK + 1];
     bool is_master, is_marked, is_message;
-    enum cali_sync sync;
 };
 
 /* Zeroed but for the document at first. */

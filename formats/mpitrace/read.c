@@ -3,19 +3,23 @@
  *     f64 begin, f64 end, i32 rank, i32 event id, i32 source, i32 destination, i32 bytes,
  *     u32 parent, u32 grandparent, i32 I/O flag
  *
- * A first pass learns the ranks' clocks and the value of MPI_PROC_NULL. */
+ * A first pass learns the value of MPI_PROC_NULL. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/files/file.h"
 #include "base/files/folder.h"
 #include "base/text/text.h"
+#include "formats/common/clocks/align.h"
 #include "formats/common/detect/format.h"
-#include "formats/mpitrace/clocks.h"
 #include "formats/mpitrace/rank.h"
 #include "formats/mpitrace/sites.h"
 
 enum { HEAD_BYTES = 1024 * MPITRACE_RECORD_SIZE };
+
+/* Each rank counts whole microseconds from when it left a barrier, which ranks that share cores leave
+ * milliseconds apart. */
+static const struct clock_source CLOCKS = {CLOCKS_CLOSE, .resolution = 2000, .largest_offset = 20000000};
 
 /* A pipe's content, in a scratch file. */
 struct copy {
@@ -26,12 +30,10 @@ struct copy {
 struct reading {
     struct import *import;
     struct copy *copies; /* by input */
-    struct mpitrace_clocks clocks;
     struct map file_of_rank;
     struct mpitrace_sites sites;
     struct mpitrace_rank rank;
     uint32_t rank_number;
-    int64_t clock_offset; /* of that rank */
     int32_t null_peer;
 };
 
@@ -105,13 +107,9 @@ static void survey_file(struct reading *reading, uint32_t index)
     struct mpitrace_record record;
     const char *bytes;
     bool is_open = start_file(&file, reading, index, &ignored);
-    while (is_open && next_record(&file, &bytes, &ignored) == STEP_ITEM) {
-        if (mpitrace_decode(bytes, file.order, &record))
-            continue;
-        mpitrace_clocks_add(&reading->clocks, &record);
-        if (!reading->null_peer)
+    while (is_open && !reading->null_peer && next_record(&file, &bytes, &ignored) == STEP_ITEM)
+        if (!mpitrace_decode(bytes, file.order, &record))
             reading->null_peer = mpitrace_null_peer(&record);
-    }
     input_close(file.input);
 }
 
@@ -143,7 +141,6 @@ static const char *start_rank(struct reading *reading, uint32_t number, uint32_t
     end_rank(reading);
     map_put(&reading->file_of_rank, number, file_index);
     reading->rank_number = number;
-    reading->clock_offset = mpitrace_clock_offset(&reading->clocks, number);
     mpitrace_rank_open(&reading->rank, reading->import->trace, reading->import->writer, number);
     return NULL;
 }
@@ -165,8 +162,6 @@ static bool add_record(struct reading *reading, const struct record_file *file, 
                             record.rank, rival);
     if (!reading->null_peer)
         guess_null_peer(reading, &record);
-    record.start += reading->clock_offset;
-    record.end += reading->clock_offset;
     uint32_t region = mpitrace_region(&reading->sites, reading->import, &record);
     return mpitrace_rank_add(&reading->rank, &record, region, reading->null_peer) ||
            fail_at_byte(fault, input->name, input_offset(input, bytes),
@@ -201,7 +196,7 @@ static bool read_files(struct reading *reading, struct fault *fault)
             return false;
         survey_file(reading, i);
     }
-    mpitrace_clocks_align(&reading->clocks, reading->import);
+    align_clocks(reading->import, &CLOCKS);
     for (uint32_t i = 0; i < reading->import->path_count; i++)
         if (!read_file(reading, i, fault))
             return false;
@@ -222,7 +217,6 @@ static bool read_trace(struct import *import, struct fault *fault)
         free(copy->name);
     }
     free(copies);
-    mpitrace_clocks_free(&reading->clocks);
     mpitrace_sites_free(&reading->sites);
     map_free(&reading->file_of_rank);
     free(reading);

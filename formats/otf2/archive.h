@@ -19,7 +19,6 @@ struct otf_place {
 };
 
 struct otf_rank {
-    int64_t clock_offset;
     struct otf_place *main; /* the first of its locations, which follow each other */
     uint32_t place_count;
     bool has_gpu;
@@ -30,7 +29,6 @@ struct otf_archive {
     char *anchor, *stem;  /* the stem is the anchor without its suffix, and the folder of the locations */
     bool has_plain_files; /* not packed by SIONlib */
     bool is_our_own;      /* written by evt2otf2 */
-    bool is_eztrace;
     struct otf_definitions definitions;
     struct otf_timer timer;
 
@@ -54,8 +52,8 @@ static inline struct otf_place *otf_place(const struct otf_archive *archive, OTF
 /* The path of a location's "evt" or "def" file, for the caller to free. */
 char *otf_path(const struct otf_archive *archive, const struct otf_place *place, const char *suffix);
 
-/* Sets the timer and the ranks' clock offsets, which are the same for every shard. */
-bool otf_set_clocks(struct otf_archive *archive, struct fault *fault);
+/* Sets the timer, which is the same for every shard. */
+bool otf_set_timer(struct otf_archive *archive, struct fault *fault);
 
 /* Reads the events of the ranks of this shard into the stream. */
 bool otf_read_locations(struct otf_archive *archive, struct fault *fault);

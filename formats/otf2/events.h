@@ -71,7 +71,6 @@ struct otf_progress {
     struct evt_track track;
     OTF2_TimeStamp ticks; /* of the last event */
     int64_t now;          /* the same in the stream's time */
-    int64_t clock_offset;
 
     bool in_collective, has_sampled, has_entered_context;
     int64_t collective_start, last_sample;
@@ -120,7 +119,7 @@ static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks
     if (UNLIKELY(ticks < reading->at.ticks || ticks > reading->timer.last))
         return otf_reject_time(reading, ticks);
     reading->at.ticks = ticks;
-    reading->at.now = otf_time(&reading->timer, ticks) + reading->at.clock_offset;
+    reading->at.now = otf_time(&reading->timer, ticks);
     return true;
 }
 

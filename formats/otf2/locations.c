@@ -25,7 +25,6 @@ static void begin_location(struct otf_reading *reading, const struct otf_archive
     reading->at = (struct otf_progress){
         .place = place,
         .ticks = archive->timer.first,
-        .clock_offset = archive->ranks.items[place->location.rank].clock_offset,
     };
     evt_track_open(&reading->at.track, archive->import->writer, place->defined);
 }
@@ -154,7 +153,7 @@ static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
 
 bool otf_read_locations(struct otf_archive *archive, struct fault *fault)
 {
-    if (!check_event_files(archive, fault) || !otf_set_clocks(archive, fault) ||
+    if (!check_event_files(archive, fault) || !otf_set_timer(archive, fault) ||
         !otf_find_launch_sites(archive, fault))
         return false;
     unsigned jobs = archive->import->options.jobs;

@@ -4,9 +4,10 @@
  *     MPI_SEND   0  585859  Receiver: 1 ("P#1T#0" <536870911>), Communicator: "MPI_COMM_WORLD" <0>, Tag: 12,
  * ... LEAVE      0  586590  Region: "MPI_Send" <6>
  *
- * The definitions come first (definitions.c), and give ranks (places.c) and clocks (clocks.c). Then each
+ * The definitions come first (definitions.c), and give ranks (places.c) and time zero (timer.c). Then each
  * location's events (locations.c) go through the callbacks that events.h lists. */
 #include "base/text/text.h"
+#include "formats/common/clocks/align.h"
 #include "formats/otf2/files.h"
 #include "formats/otf2/source.h"
 
@@ -74,7 +75,8 @@ static bool read_definitions(struct otf_archive *archive, struct fault *fault)
     return done;
 }
 
-/* It leaves the creator empty, but always defines this region. */
+/* EZTrace starts each rank's clock on its own. It leaves the creator empty, but always defines this region.
+ */
 static bool is_eztrace(const struct otf_archive *archive)
 {
     const struct otf_definitions *definitions = &archive->definitions;
@@ -98,7 +100,8 @@ static bool read_archive(struct otf_archive *archive, struct fault *fault)
     if (!otf_check_anchor(archive->anchor, fault) || !read_definitions(archive, fault) ||
         !otf_place_locations(archive, fault))
         return false;
-    archive->is_eztrace = is_eztrace(archive);
+    if (is_eztrace(archive) && archive->ranks.count > 1)
+        align_clocks(archive->import, &(struct clock_source){CLOCKS_UNRELATED});
     weigh_ranks(archive);
     return otf_read_locations(archive, fault);
 }

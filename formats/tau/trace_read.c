@@ -5,6 +5,7 @@
 #include "base/files/folder.h"
 #include "base/text/text.h"
 #include "engine/parallel.h"
+#include "formats/common/clocks/align.h"
 #include "formats/common/detect/format.h"
 #include "formats/common/import/metadata.h"
 #include "formats/tau/trace_file.h"
@@ -12,12 +13,18 @@
 #define THREAD_PATTERN "tautrace.*.trc*"
 #define MERGED_PATTERN "*.trc"
 
+/* Whole microseconds, on the wall clocks of the hosts. */
+static const struct clock_source HOST_CLOCKS = {CLOCKS_CLOSE, .resolution = 2000,
+                                                .largest_offset = 10000000000};
+
 struct reader {
     struct import *import;
     struct paths paths;
     ARRAY(struct tau_trace_file) files;
     struct run_metadata metadata;
     uint64_t origin;
+    struct interner hosts;
+    bool has_unknown_host;
 };
 
 static enum recognition probe(const struct candidate *candidate)
@@ -113,6 +120,9 @@ static void define_rank(struct reader *reader, struct tau_trace_file *files, siz
 {
     struct tau_edf edf = {0};
     struct evt_location location = {.host = add_metadata(reader, files, &edf), .sole_messenger = count == 1};
+    reader->has_unknown_host |= !location.host || files->is_merged;
+    if (location.host)
+        interner_add(&reader->hosts, location.host, strlen(location.host));
     for (size_t i = 0; i < count && !files->is_merged; i++) {
         location.thread = (uint32_t)max_size(location.thread, files[i].thread.thread);
         files[i].location = tau_define_location(reader->import->trace, &files[i].thread, location);
@@ -173,6 +183,9 @@ static bool read_trace(struct import *import, struct fault *fault)
     struct reader reader = {.import = import, .metadata.trace = import->trace, .origin = UINT64_MAX};
     bool ok = find_files(&reader, fault) && define_ranks(&reader, fault);
     add_epoch(&reader);
+    if (ok && (reader.hosts.keys.count > 1 || reader.has_unknown_host))
+        align_clocks(import, &HOST_CLOCKS);
+    interner_free(&reader.hosts);
     ok = ok && parallel_run(reader.files.count, import->options.jobs, read_file, &reader, fault);
     for (size_t i = 0; i < reader.files.count; i++)
         free(reader.files.items[i].edf_path);

@@ -136,6 +136,12 @@ void evt_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what
     pthread_mutex_unlock(&trace->lock);
 }
 
+void evt_forget_notes(struct evt_trace *trace)
+{
+    trace->notes.count = 0;
+    interner_free(&trace->note_names);
+}
+
 void evt_inherit_notes(struct evt_trace *trace, const struct evt_trace *from)
 {
     pthread_mutex_lock(&trace->lock);

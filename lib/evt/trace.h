@@ -205,6 +205,8 @@ void evt_set_flags(struct evt_trace *trace, uint32_t flags);
 /* Adds to this stage's count of something, named in the plural. A count of 0 makes no note. */
 void evt_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what, uint64_t count);
 
+void evt_forget_notes(struct evt_trace *trace);
+
 /* Adds all notes of another trace, as inherited ones. */
 void evt_inherit_notes(struct evt_trace *trace, const struct evt_trace *from);
 

@@ -36,6 +36,8 @@ struct evt_writer {
     struct evt_trace *trace;
     struct evt_writer_options options;
     atomic_size_t open_tracks;
+    void (*diversion)(void *context, const struct evt_block *block);
+    void *diversion_context;
 
     pthread_mutex_t pool_lock;
     struct packer *idle_packers;
@@ -259,8 +261,19 @@ uint32_t evt_writer_define_path(struct evt_writer *writer, uint32_t parent, uint
     return id;
 }
 
+void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, const struct evt_block *block),
+                       void *context)
+{
+    writer->diversion = take;
+    writer->diversion_context = context;
+}
+
 void evt_write_block(struct evt_writer *writer, const struct evt_block *block)
 {
+    if (writer->diversion) {
+        writer->diversion(writer->diversion_context, block);
+        return;
+    }
     struct packer *packer = borrow_packer(writer);
     bool is_encoded = encode_block(&packer->encoder, block);
     if (is_encoded) {

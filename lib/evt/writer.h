@@ -38,6 +38,10 @@ uint32_t evt_writer_define_path(struct evt_writer *writer, uint32_t parent, uint
 
 void evt_write_block(struct evt_writer *writer, const struct evt_block *block);
 
+/* Until it is called with NULL, blocks go to `take` instead, on the thread that writes them. */
+void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, const struct evt_block *block),
+                       void *context);
+
 /* Sends all definitions and blocks so far to the file, for one that is read as it grows. */
 void evt_writer_flush(struct evt_writer *writer);
 

@@ -164,7 +164,8 @@ static void bare(void)
     call(77, 1700000000 * SECOND, 1700000000 * SECOND + 1);
 }
 
-/* Rank 1's clock is 300 ns ahead. A broadcast and a barrier of one rank, which prove nothing, come first. */
+/* Rank 1's clock is 300 ns ahead. An empty broadcast and a barrier of one rank, which prove nothing, come
+ * first. */
 static void skewed(const char *name, bool has_barrier)
 {
     enum { FINALIZE, CALL, WORLD = 0, ALONE };
@@ -176,7 +177,7 @@ static void skewed(const char *name, bool has_barrier)
     communicator(ALONE, "self", 0, 0, NULL);
     for (uint32_t rank = 0; rank < 2; rank++) {
         process(rank, rank ? 536870911 : 0);
-        EVENT(MpiCollectiveEnd, 10, OTF2_COLLECTIVE_OP_BCAST, WORLD, 0, 8, 8);
+        EVENT(MpiCollectiveEnd, 10, OTF2_COLLECTIVE_OP_BCAST, WORLD, 0, 0, 0);
         EVENT(MpiCollectiveEnd, 20, OTF2_COLLECTIVE_OP_BARRIER, ALONE, NONE, 0, 0);
         EVENT(Enter, 50, CALL);
         if (has_barrier)
@@ -198,6 +199,41 @@ static void skewed_split(void)
 static void skewed_for_good(void)
 {
     skewed("MPI_Send", false);
+}
+
+/* Three ranks enter a barrier every millisecond, rank 0 some 400 us after the others. Rank 1's clock is 5 s
+ * ahead, and gains `drift` nanoseconds a step. Rank 2 leaves two barriers in three 300 us late, as on a
+ * shared core. */
+static void barriers(uint64_t drift)
+{
+    enum { FINALIZE, BARRIER, WORLD = 0, STEPS = 99, STEP = 1000000 };
+    nanosecond_clock();
+    region(FINALIZE, "EZTrace finalize");
+    region(BARRIER, "MPI_Barrier");
+    world(WORLD, OTF2_PARADIGM_MPI, MEMBERS(0, 1, 2));
+    communicator(WORLD, "world", 0, MEMBERS(0, 1, 2));
+    for (uint32_t rank = 0; rank < 3; rank++) {
+        process(rank, rank);
+        for (uint64_t step = 0; step < STEPS; step++) {
+            uint64_t start = step * STEP + (rank == 1 ? 5 * SECOND + step * drift : 0);
+            uint64_t end = start + 401000 + (rank == 2 && step % 3 != 2 ? 300000 : 0);
+            start += rank == 0 ? 400000 : 0;
+            EVENT(Enter, start, BARRIER);
+            EVENT(MpiCollectiveBegin, start);
+            EVENT(MpiCollectiveEnd, end, OTF2_COLLECTIVE_OP_BARRIER, WORLD, NONE, 0, 0);
+            EVENT(Leave, end, BARRIER);
+        }
+    }
+}
+
+static void shared_core(void)
+{
+    barriers(0);
+}
+
+static void drifting(void)
+{
+    barriers(200);
 }
 
 static void metric(OTF2_TimeStamp time, OTF2_MetricRef id, OTF2_Type type, OTF2_MetricValue value)
@@ -502,6 +538,8 @@ int main(int argc, char **argv)
         {"skewed-barrier", skewed_barrier},
         {"skewed-split", skewed_split},
         {"skewed-for-good", skewed_for_good},
+        {"shared-core", shared_core},
+        {"drifting", drifting},
         {"metrics", metrics},
         {"threads", threads},
         {"io", io},

@@ -1,43 +1,252 @@
 #include "formats/common/clocks/align.h"
 
+#include <math.h>
+
 #include "base/text/text.h"
+#include "engine/parallel.h"
+#include "evt/shift.h"
+#include "evt/spool.h"
+#include "formats/common/clocks/fit.h"
+#include "formats/common/import/import_state.h"
 
-/* ALIGN_NEVER unless every rank took part. */
-static int64_t latest_sync_end(const struct rank_clock *clocks, size_t count)
+/* Holds the blocks of some locations. There is one for each job, so that threads seldom wait for each other.
+ */
+struct store {
+    pthread_mutex_t lock;
+    struct evt_spool *spool;
+    struct sync_finder finder;
+    struct fault fault;
+    uint32_t open_locations; /* under the alignment's lock */
+};
+
+struct held_location {
+    struct store *store; /* NULL until its first block */
+    bool is_kept;        /* by this shard */
+    struct clock_correction correction;
+};
+
+struct alignment {
+    struct import *import;
+    struct clock_source source;
+    struct store *stores;
+
+    pthread_mutex_t lock;
+    ARRAY(struct held_location) locations;
+    struct sorter *syncs;
+};
+
+static struct evt_location location_of(struct evt_trace *trace, uint32_t id)
 {
-    int64_t latest = ALIGN_NEVER;
-    for (size_t i = 0; i < count; i++) {
-        if (clocks[i].sync_end == ALIGN_NEVER)
-            return ALIGN_NEVER;
-        latest = max_i64(latest, clocks[i].sync_end);
-    }
-    return latest;
+    pthread_mutex_lock(&trace->lock); /* other threads may be making the table grow */
+    struct evt_location location = trace->locations.items[id];
+    pthread_mutex_unlock(&trace->lock);
+    return location;
 }
 
-void align_store_offset(struct import *import, uint32_t rank, int64_t offset, const char *note)
+static struct store *idlest_store(const struct alignment *alignment)
 {
-    if (!import_takes_rank(import, rank))
+    struct store *idlest = alignment->stores;
+    for (unsigned i = 1; i < alignment->import->options.jobs; i++)
+        if (alignment->stores[i].open_locations < idlest->open_locations)
+            idlest = &alignment->stores[i];
+    return idlest;
+}
+
+static struct held_location find_store(struct alignment *alignment, const struct evt_block *block)
+{
+    pthread_mutex_lock(&alignment->lock);
+    struct held_location *location = array_at(&alignment->locations, block->location);
+    if (!location->store) {
+        location->is_kept = import_writes_rank(alignment->import,
+                                               location_of(alignment->import->trace, block->location).rank);
+        location->store = idlest_store(alignment);
+        location->store->open_locations++;
+    }
+    location->store->open_locations -= block->last;
+    struct held_location found = *location;
+    pthread_mutex_unlock(&alignment->lock);
+    return found;
+}
+
+static void hold_block(void *context, const struct evt_block *block)
+{
+    struct alignment *alignment = context;
+    struct held_location location = find_store(alignment, block);
+    struct store *store = location.store;
+    pthread_mutex_lock(&store->lock);
+    if (location.is_kept && store->fault.kind == FAULT_NONE)
+        evt_spool_add(store->spool, block, &store->fault);
+    sync_finder_take(&store->finder, alignment->import->trace, block);
+    pthread_mutex_lock(&alignment->lock);
+    sync_finder_hand_over(&store->finder, alignment->syncs);
+    pthread_mutex_unlock(&alignment->lock);
+    pthread_mutex_unlock(&store->lock);
+}
+
+void align_clocks(struct import *import, const struct clock_source *source)
+{
+    if (import->options.raw_clock) {
+        if (source->agreement != CLOCKS_CLOSE)
+            evt_set_flags(import->trace, EVT_UNALIGNED);
+        if (source->epoch)
+            import_set_epoch(import, source->epoch);
         return;
+    }
+    struct alignment *alignment = import->state->alignment = memory_zeroed(1, sizeof *alignment);
+    *alignment = (struct alignment){.import = import,
+                                    .source = *source,
+                                    .stores = memory_zeroed(import->options.jobs, sizeof *alignment->stores),
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .syncs = syncs_new_sorter()};
+    for (unsigned i = 0; i < import->options.jobs; i++)
+        alignment->stores[i] = (struct store){PTHREAD_MUTEX_INITIALIZER, evt_spool_new()};
+    import->state->reads_all_ranks = true;
+    evt_writer_divert(import->writer, hold_block, alignment);
+}
+
+/* The ranks that have a thread with records, ascending. For the caller to free. */
+static uint32_t *number_clocks(const struct alignment *alignment, struct map *clock_of_rank)
+{
+    const struct evt_trace *trace = alignment->import->trace;
+    uint32_t *sorted = evt_sorted_locations(trace),
+             *ranks = memory_zeroed(trace->locations.count, sizeof *ranks);
+    for (size_t i = 0; i < trace->locations.count; i++) {
+        const struct evt_location *location = &trace->locations.items[sorted[i]];
+        if (location->kind == EVT_THREAD && sorted[i] < alignment->locations.count &&
+            alignment->locations.items[sorted[i]].store)
+            ranks[map_number(clock_of_rank, location->rank)] = location->rank;
+    }
+    free(sorted);
+    return ranks;
+}
+
+static void store_number(struct evt_trace *trace, uint32_t rank, const char *key, int64_t number)
+{
     char digits[NUMBER_TEXT_SIZE];
-    *text_put_integer(digits, offset) = '\0';
-    evt_add_metadata(import->trace, rank, EVT_KEY_OFFSET, digits);
-    evt_note(import->trace, EVT_GUESSED, note, 1);
+    *text_put_integer(digits, number) = '\0';
+    evt_add_metadata(trace, rank, key, digits);
 }
 
-void align_clocks(struct import *import, struct rank_clock *clocks, size_t count)
+static void describe_correction(const struct alignment *alignment, uint32_t rank,
+                                struct clock_correction correction)
 {
-    for (size_t i = 0; i < count; i++)
-        clocks[i].offset = 0;
-    if (count < 2)
+    struct evt_trace *trace = alignment->import->trace;
+    bool is_untouched =
+        alignment->source.agreement == CLOCKS_CLOSE && !correction.offset && correction.drift == 0;
+    if (is_untouched || !import_writes_rank(alignment->import, rank))
         return;
-    int64_t latest = latest_sync_end(clocks, count);
-    if (import->options.raw_clock || latest == ALIGN_NEVER) {
+    store_number(trace, rank, EVT_KEY_OFFSET, correction.offset);
+    if (correction.drift != 0)
+        store_number(trace, rank, "clock.drift_ppb", llround(correction.drift * 1e9));
+    evt_note(trace, EVT_GUESSED, "rank clock offsets, from the calls that synchronise the ranks", 1);
+}
+
+static void apply_fit(struct alignment *alignment, struct syncs *syncs, const uint32_t *ranks,
+                      const struct map *clock_of_rank)
+{
+    struct import *import = alignment->import;
+    struct clock_correction *corrections = memory_zeroed(syncs->clock_count + 1, sizeof *corrections);
+    bool is_fitted = syncs->clock_count > 1 && fit_clocks(syncs, &alignment->source, corrections);
+    if (!is_fitted && syncs->clock_count > 1 && alignment->source.agreement == CLOCKS_UNRELATED)
         evt_set_flags(import->trace, EVT_UNALIGNED);
+    if (!is_fitted && syncs->clock_count > 1 && alignment->source.agreement == CLOCKS_ROUGH)
+        import_note(import, EVT_NONE, EVT_GUESSED, "rank clock offsets, from start times alone",
+                    syncs->clock_count);
+    for (uint32_t clock = 0; is_fitted && clock < syncs->clock_count; clock++)
+        describe_correction(alignment, ranks[clock], corrections[clock]);
+    for (size_t id = 0; id < alignment->locations.count; id++) {
+        uint32_t clock = map_get(clock_of_rank, import->trace->locations.items[id].rank);
+        alignment->locations.items[id].correction =
+            corrections[clock == MAP_ABSENT ? syncs->clock_count : clock];
+    }
+    if (alignment->source.epoch)
+        import_set_epoch(import, alignment->source.epoch - corrections[0].offset);
+    free(corrections);
+}
+
+static bool choose_corrections(struct alignment *alignment, struct fault *fault)
+{
+    struct map clock_of_rank = {0};
+    uint32_t *ranks = number_clocks(alignment, &clock_of_rank);
+    struct syncs syncs;
+    bool done = syncs_join(&syncs, alignment->syncs, &clock_of_rank, fault);
+    sorter_free(alignment->syncs);
+    alignment->syncs = NULL;
+    if (done)
+        apply_fit(alignment, &syncs, ranks, &clock_of_rank);
+    done = done && paged_ok(&syncs.parts, fault);
+    paged_free(&syncs.parts);
+    map_free(&clock_of_rank);
+    free(ranks);
+    return done;
+}
+
+static void stretch_duration(struct clock_correction correction, int64_t end, int64_t *duration)
+{
+    if (*duration > 0 && *duration < EVT_TIME_LIMIT / 4)
+        *duration = corrected_time(correction, end) - corrected_time(correction, end - *duration);
+}
+
+static void correct_drift(struct evt_block *block, struct clock_correction correction)
+{
+    for (size_t detail = 0; detail < block->details.count; detail++) {
+        const struct evt_record *record = evt_owner(block, detail);
+        if (record->kind == EVT_COLLECTIVE)
+            stretch_duration(correction, record->time, &block->details.items[detail].collective.duration);
+        else if (record->kind == EVT_IO)
+            stretch_duration(correction, record->time, &block->details.items[detail].io.duration);
+    }
+    for (size_t i = 0; i < block->records.count; i++)
+        block->records.items[i].time = corrected_time(correction, block->records.items[i].time);
+    block->encoded = (struct cursor){0};
+}
+
+static bool write_store(void *context, size_t task, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    struct alignment *alignment = context;
+    struct store *store = &alignment->stores[task];
+    struct evt_writer *writer = alignment->import->writer;
+    struct bytes outline = {0};
+    struct evt_block *block;
+    enum step step = fault_forward(fault, &store->fault) ? STEP_ITEM : STEP_FAILED;
+    while (step == STEP_ITEM && (step = evt_spool_next(store->spool, &block, fault)) == STEP_ITEM) {
+        struct clock_correction correction = alignment->locations.items[block->location].correction;
+        if (correction.drift != 0)
+            correct_drift(block, correction);
+        else
+            evt_shift_block(block, correction.offset, &outline);
+        evt_write_block(writer, block);
+        step = evt_writer_ok(writer, fault) ? STEP_ITEM : STEP_FAILED;
+    }
+    array_free(&outline);
+    return step == STEP_END;
+}
+
+bool align_write(struct import *import, struct fault *fault)
+{
+    struct alignment *alignment = import->state->alignment;
+    if (!alignment)
+        return true;
+    evt_writer_divert(import->writer, NULL, NULL);
+    import->state->reads_all_ranks = false;
+    if (import->options.shard > 0) /* the first shard has counted the same */
+        evt_forget_notes(import->trace);
+    return choose_corrections(alignment, fault) &&
+           parallel_run(import->options.jobs, import->options.jobs, write_store, alignment, fault);
+}
+
+void align_free(struct import *import)
+{
+    struct alignment *alignment = import->state->alignment;
+    if (!alignment)
         return;
+    for (unsigned i = 0; i < import->options.jobs; i++) {
+        evt_spool_free(alignment->stores[i].spool);
+        sync_finder_free(&alignment->stores[i].finder);
     }
-    for (size_t i = 0; i < count; i++) {
-        clocks[i].offset = latest - clocks[i].sync_end;
-        align_store_offset(import, clocks[i].rank, clocks[i].offset,
-                           "rank clock offsets, from the first call that synchronises all ranks");
-    }
+    free(alignment->stores);
+    array_free(&alignment->locations);
+    sorter_free(alignment->syncs);
+    free(alignment);
 }

@@ -1,24 +1,34 @@
-/* One clock for sources whose ranks each keep their own: all ranks left a synchronising call together. */
+/* One clock for sources whose ranks each keep their own.
+ *
+ * No rank can leave a barrier, an allreduce or the like before all have entered it. The offsets, and drift
+ * where it shows, are fitted to all such calls of the run. A reader only asks for it, and then writes each
+ * rank on its own clock: the blocks are held back in scratch files, and corrected when the reader has ended.
+ */
 #ifndef EVT_FORMATS_COMMON_CLOCKS_ALIGN_H
 #define EVT_FORMATS_COMMON_CLOCKS_ALIGN_H
 
 #include "formats/common/import/import.h"
 
-/* As a sync_end: the rank made no call that synchronises all ranks. */
-#define ALIGN_NEVER INT64_MIN
-
-struct rank_clock {
-    uint32_t rank;
-    int64_t sync_end; /* on its own clock, when it left the first call that synchronises all ranks */
-    int64_t offset;   /* filled in: what to add to its times; never negative, and 0 for the latest clock */
+/* How well the times that a reader writes agree between ranks. */
+enum clock_agreement {
+    CLOCKS_UNRELATED, /* not at all; if no fit is found the trace is marked as unaligned */
+    CLOCKS_ROUGH,     /* by start times or the like; they stand if no fit is found */
+    CLOCKS_CLOSE,     /* they are moved only if they contradict a call, and no further than that needs */
 };
 
-/* Chooses the offsets, and stores and notes them. If a rank has no such call, or with --clock raw, they are
- * all 0 and the trace is marked as unaligned. Give it every rank, whatever the shard, before the first block.
- */
-void align_clocks(struct import *import, struct rank_clock *clocks, size_t count);
+struct clock_source {
+    enum clock_agreement agreement;
+    int64_t resolution;     /* a contradiction up to this is rounding */
+    int64_t largest_offset; /* of close clocks: calls that need more are taken for those of separate groups */
+    int64_t epoch; /* the lowest rank's zero in nanoseconds since 1970, to store once corrected; or 0 */
+};
 
-/* For a reader that chooses offsets in its own way: stores one, and counts it as guessed under `note`. */
-void align_store_offset(struct import *import, uint32_t rank, int64_t offset, const char *note);
+/* Call it before the first block and before asking import_takes_rank: every shard then reads all ranks, as
+ * the fit needs them. With --clock raw nothing is moved. */
+void align_clocks(struct import *import, const struct clock_source *source);
+
+/* For import_run, after the reader. Both do nothing unless the reader has asked for alignment. */
+bool align_write(struct import *import, struct fault *fault);
+void align_free(struct import *import);
 
 #endif

@@ -96,6 +96,11 @@ void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t r
 
 bool import_takes_rank(const struct import *import, uint32_t rank)
 {
+    return import->state->reads_all_ranks || import_writes_rank(import, rank);
+}
+
+bool import_writes_rank(const struct import *import, uint32_t rank)
+{
     const struct import_state *state = import->state;
     uint32_t shard = rank < state->weighed_ranks ? state->shard_of[rank] : rank % import->options.shard_count;
     return shard == import->options.shard;

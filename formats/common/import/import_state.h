@@ -20,10 +20,14 @@ struct import_state {
     struct archives archives;
     struct rank_claims claims;
     uint32_t expected_ranks;
-    bool names_folder; /* one of the inputs is a folder */
-    bool is_shard;
+    bool names_folder;           /* one of the inputs is a folder */
+    struct alignment *alignment; /* or NULL */
+    bool is_shard, reads_all_ranks;
     uint32_t *shard_of; /* by rank, for those that were weighed */
     size_t weighed_ranks;
 };
+
+/* Whether the rank is this shard's own, even while it reads all. */
+bool import_writes_rank(const struct import *import, uint32_t rank);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/text/text.h"
 #include "engine/parallel.h"
+#include "formats/common/clocks/align.h"
 #include "formats/common/detect/detect.h"
 #include "formats/common/import/import_state.h"
 #include "formats/common/import/shard.h"
@@ -138,7 +139,7 @@ const struct format *import_format(const struct import *import)
 
 static bool keeps_location(void *context, const struct evt_location *location)
 {
-    return import_takes_rank(context, location->rank);
+    return import_writes_rank(context, location->rank);
 }
 
 struct evt_writer_options import_writer_options(struct import *import)
@@ -199,7 +200,7 @@ static bool read_inputs(struct import *import, struct fault *fault)
             return false;
     if (import->state->is_shard)
         describe_shard(import);
-    if (!import->state->format->read(import, fault))
+    if (!import->state->format->read(import, fault) || !align_write(import, fault))
         return false;
     if (!import->state->is_shard) /* a rule may be meant for the ranks of another shard */
         class_rules_note_unused(&import->state->class_rules, import->trace);
@@ -222,6 +223,7 @@ void import_free(struct import *import)
     if (!import)
         return;
     struct import_state *state = import->state;
+    align_free(import);
     for (size_t i = 0; i < state->pipes.count; i++)
         input_close(state->pipes.items[i]);
     array_free(&state->pipes);
