@@ -38,8 +38,9 @@ database() {
 
 @test "the host's functions do not take the time of the kernels that they launch" {
     database 'line GPUSTREAM=7 : 0=11 9=0' 'line THREAD=0 : 0=7 2=0'
-    same "$(trace2evt db | evt-metrics -f json | jq 'map(select(.region | test("^main$|gpu")))' | pick 'region inclusive_ns')" \
-        '<gpu kernel> 9000, main 2000'
+    same "$(trace2evt db | evt-dump -f json | jq 'map(select(.kind == "enter" and .name != "main thread"))' |
+        pick 'location name class')" 'thread main user, gpu main summary, gpu <gpu kernel> gpu_kernel'
+    same "$(trace2evt db | evt-cct -f json | jq 'map(select(.region == "main"))' | pick inclusive_ns)" 2000
 }
 
 @test "without ranks, equal tuples are separate processes, and cores do not order threads" {

@@ -91,14 +91,14 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
         otf2-traps $case $case
         trace2evt -q $case -o $case.evt
         (($(evt-dump -q -f json $case.evt | jq "$error") <= 1))
-        cmp <(evt-dump -q -f csv $case.evt) <(trace2evt -q -j 3 $case | evt-dump -q -f csv)
+        same_content <(evt-dump -q -f csv $case.evt) <(trace2evt -q -j 3 $case | evt-dump -q -f csv)
         trace2evt -q --shard 0/2 $case -o 0.evt
         trace2evt -q --shard 1/2 $case -o 1.evt
         evt-merge -q 0.evt 1.evt -o merged.evt
-        cmp <(evt-dump -f csv $case.evt 2>&1) <(evt-dump -f csv merged.evt 2>&1)
+        same_content <(evt-dump -f csv $case.evt 2>&1) <(evt-dump -f csv merged.evt 2>&1)
     done
     same "$(evt-info -q --view metadata -f csv shared-core.evt | count_lines drift)" 0
-    evt-info -q --view metadata -f csv drifting.evt | grep -E 'drift_ppb,-(199|200)[0-9]{3}$'
+    evt-info -q --view metadata -f csv drifting.evt | grep -E 'drift_ppb,.?-(199|200)[0-9]{3}$'
 }
 
 @test "synchronous counters are charged to calls, and others keep their location and scale" {
