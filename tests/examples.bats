@@ -44,7 +44,7 @@ setup_file() {
 # Recorders, viewers and pandas need not be installed; what the last two are given must exist.
 # shellcheck disable=SC2016 # the examples' shell expands these
 prelude='vampir() { test -e "$1"; }; paraprof() { test -e "$1"; }; pprof() { test -e profile.0.0.0; }
-    nsys() { :; }; hpcrun() { :; }; hpcstruct() { :; }; hpcprof() { :; }
+    mpirun() { :; }; nsys() { :; }; hpcrun() { :; }; hpcstruct() { :; }; hpcprof() { :; }
     python3() { test -e second.db || test -e run.db; }; export SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=2'
 
 # Some pages mean a recording by run/, or make run/ themselves.
