@@ -36,22 +36,31 @@ static void end_stretch(struct outside_time *outside, const struct evt_trace *tr
     outside->has_gap = outside->is_paused;
 }
 
-const uint32_t *outside_take(struct outside_time *outside, const struct evt_trace *trace,
-                             const struct evt_block *block, const uint32_t *next, size_t end)
+static void take_outermost(struct outside_time *outside, const struct evt_trace *trace,
+                           const struct evt_record *record, const struct evt_record *previous)
 {
-    for (; *next < end; next++) {
-        if (!outside->is_wanted || (*next == 0 && !outside->has_records))
-            continue;
-        const struct evt_record *record = &block->records.items[*next];
-        const struct evt_record *previous = *next ? record - 1 : &outside->last;
-        if (evt_closes(previous->kind))
-            outside->before = previous->subject;
-        if (!outside->is_paused)
-            outside->time += record->time - previous->time;
-        if (evt_opens(record->kind))
-            end_stretch(outside, trace, record->subject, record->time);
+    if (evt_closes(previous->kind))
+        outside->before = previous->subject;
+    if (!outside->is_paused)
+        outside->time += record->time - previous->time;
+    if (evt_opens(record->kind))
+        end_stretch(outside, trace, record->subject, record->time);
+}
+
+void outside_follow(struct outside_time *outside, const struct evt_trace *trace,
+                    const struct evt_block *block, size_t end)
+{
+    if (!outside->is_wanted)
+        return;
+    const struct evt_record *records = block->records.items;
+    size_t depth = outside->depth;
+    for (size_t i = outside->next; i < end; i++) {
+        if (!depth && (i || outside->has_records))
+            take_outermost(outside, trace, &records[i], i ? &records[i - 1] : &outside->last);
+        depth += (size_t)evt_opens(records[i].kind) - (size_t)evt_closes(records[i].kind);
     }
-    return next;
+    outside->next = end;
+    outside->depth = depth;
 }
 
 void outside_take_gap(struct outside_time *outside, const struct evt_gap *gap)
@@ -66,8 +75,10 @@ void outside_add_growth(struct outside_time *outside, size_t metric, amount grow
 }
 
 void outside_end_block(struct outside_time *outside, const struct evt_trace *trace,
-                       const struct evt_block *block)
+                       const struct evt_block *block, size_t depth)
 {
+    outside->next = 0;
+    outside->depth = depth;
     if (block->records.count) {
         outside->last = block->records.items[block->records.count - 1];
         outside->has_records = true;

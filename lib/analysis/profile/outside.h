@@ -13,6 +13,7 @@ struct outside_time {
     ARRAY(struct outside_cost) costs;
     bool is_wanted, has_records, is_paused;
     struct evt_record last; /* of the earlier blocks */
+    size_t next, depth;     /* the first record of the block that is not yet taken, and the calls around it */
 
     /* The stretch that has begun, and whose next call is not yet known. */
     uint32_t before;
@@ -23,17 +24,18 @@ struct outside_time {
 
 bool outside_is_measured(const struct evt_trace *trace);
 
-/* `next` points into a rising list of the block's records that lie in no call. Takes those before the record
- * at `end`, and returns the first of the others. */
-const uint32_t *outside_take(struct outside_time *outside, const struct evt_trace *trace,
-                             const struct evt_block *block, const uint32_t *next, size_t end);
+/* Takes the block's records before the one at `end`. The rest of a block may be skipped if it lies in a call.
+ */
+void outside_follow(struct outside_time *outside, const struct evt_trace *trace,
+                    const struct evt_block *block, size_t end);
 
-/* These two follow outside_take for their record. */
+/* These two come after outside_follow has taken their record. */
 void outside_take_gap(struct outside_time *outside, const struct evt_gap *gap);
 void outside_add_growth(struct outside_time *outside, size_t metric, amount growth);
 
+/* `depth` is the number of calls that are open after the block. */
 void outside_end_block(struct outside_time *outside, const struct evt_trace *trace,
-                       const struct evt_block *block);
+                       const struct evt_block *block, size_t depth);
 
 /* Lends the costs to the location's profile, if they are computation. */
 void outside_complete(struct outside_time *outside, const struct evt_trace *trace,

@@ -14,8 +14,7 @@ struct path_cell {
     uint64_t hash;
     int64_t calls, inclusive, min_visit, max_visit;
     bool needs_care; /* it is not yet described, or the call that is open here was resumed */
-    uint32_t region; /* this and the rest describe it; EVT_NONE until then */
-    uint64_t parent_hash;
+    uint32_t region; /* this and the first visit describe it; EVT_NONE until then */
     int64_t first_visit;
 };
 
@@ -48,6 +47,13 @@ struct path_cells {
 static inline uint64_t path_hash(uint64_t parent, uint32_t region)
 {
     return ((parent << 27 | parent >> 37) ^ ((uint64_t)region + TREE_ROOTS)) * 0x9e3779b97f4a7c15U;
+}
+
+/* Undoes path_hash. The factor is the inverse of that one, modulo 2^64. */
+static inline uint64_t path_parent_hash(uint64_t hash, uint32_t region)
+{
+    uint64_t rotated = hash * 0xf1de83e19937733dU ^ ((uint64_t)region + TREE_ROOTS);
+    return rotated >> 27 | rotated << 37;
 }
 
 enum { PATH_CELLS_CACHED_SLOTS = 1 << 17 };

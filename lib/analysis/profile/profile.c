@@ -4,22 +4,30 @@
 #include "engine/driver.h"
 #include "engine/place.h"
 
-struct frame {
+struct open_path {
     uint64_t hash;
     int64_t start;
 };
 
-/* The innermost call as a record finds it: its path, and how long it has been open. */
-struct moment {
+/* A call that has ended, or a piece of one. */
+struct ended_call {
     uint64_t hash;
-    int64_t age;
+    int64_t length;
+    const struct evt_record *closer;
+};
+
+/* How far the block in hand has been followed. */
+struct progress {
+    const struct evt_record *next;
+    struct open_path *top;
+    struct ended_call *ended; /* after the last that is waiting to be charged */
 };
 
 struct location_paths {
     struct path_cells paths;
-    ARRAY(struct frame) frames; /* the open calls */
-    struct map cells_by_path;   /* of a profile stream */
-    uint32_t row_cell;          /* of the latest EVT_ROW */
+    ARRAY(struct open_path) open; /* from the root inwards */
+    struct map cells_by_path;     /* of a profile stream */
+    uint32_t row_cell;            /* of the latest EVT_ROW */
     struct outside_time outside;
     struct map sample_numbers;
     ARRAY(struct sampled_path) samples;
@@ -44,10 +52,8 @@ struct profiler_state {
     bool measures_outside;
 
     /* Of the block in hand. */
-    ARRAY(struct frame) stack;
-    ARRAY(struct moment) moments; /* by record, and one after the last */
-    ARRAY(uint32_t) leaves;       /* ended by the number of records */
-    ARRAY(uint32_t) outermost;    /* the records that lie in no call, ended likewise */
+    ARRAY(struct open_path) stack;
+    ARRAY(struct ended_call) ended_calls;
 };
 
 static inline struct cell_metric *metric_of(struct profiler_state *profiler, struct location_paths *local,
@@ -59,61 +65,38 @@ static inline struct cell_metric *metric_of(struct profiler_state *profiler, str
     return array_at(&local->paths.metrics, number);
 }
 
-static void describe(struct path_cell *cell, uint64_t parent_hash, uint32_t region, int64_t first_visit)
+static void describe(struct path_cell *cell, uint32_t region, int64_t first_visit)
 {
     if (cell->region != EVT_NONE)
         return;
     cell->region = region;
-    cell->parent_hash = parent_hash;
     cell->first_visit = first_visit;
 }
 
 /* Timelines */
 
-/* Fills `moments`, `leaves` and `outermost`. Every record is treated as an enter, whose frame stays only if
- * it is one. */
-static struct frame *follow_stack(struct profiler_state *profiler, const struct evt_block *block,
-                                  struct frame *restrict top)
+/* Follows the enters and leaves before `end`. Which of the two comes next is unpredictable, so every record
+ * is written down both as the start of a call and as the end of one, and its kind only decides which stays.
+ */
+static ALWAYS_INLINE void follow_calls(struct progress *progress, const struct evt_record *end)
 {
     static const struct {
-        int8_t step;
-        uint8_t is_leave;
-    } effects[EVT_KIND_COUNT] = {
-        [EVT_ENTER] = {1, 0}, [EVT_RESUME] = {1, 0}, [EVT_LEAVE] = {-1, 1}, [EVT_CUT] = {-1, 0}};
-    size_t count = block->records.count;
-    const struct evt_record *restrict records = block->records.items;
-    struct moment *restrict moments = array_reserve(&profiler->moments, count + 1);
-    uint32_t *restrict leave = array_reserve(&profiler->leaves, count + 1);
-    uint32_t *restrict outermost = array_reserve(&profiler->outermost, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        *outermost = (uint32_t)i;
-        outermost += top->hash == EVT_ROW_PATH;
-        moments[i].hash = top->hash;
-        moments[i].age = records[i].time - top->start;
-        top[1].hash = path_hash(top->hash, records[i].subject);
-        top[1].start = records[i].time;
-        top += effects[records[i].kind].step;
-        *leave = (uint32_t)i;
-        leave += effects[records[i].kind].is_leave;
+        int64_t deeper, further; /* in bytes, which saves a multiplication */
+    } moves[EVT_KIND_COUNT] = {[EVT_ENTER] = {sizeof(struct open_path), 0},
+                               [EVT_LEAVE] = {-(int64_t)sizeof(struct open_path), sizeof(struct ended_call)}};
+    struct open_path *restrict top = progress->top;
+    struct ended_call *restrict ended = progress->ended;
+#pragma GCC unroll 2
+    for (const struct evt_record *record = progress->next; record < end; record++) {
+        uint64_t hash = top->hash;
+        int64_t time = record->time;
+        unsigned kind = record->kind;
+        *ended = (struct ended_call){hash, time - top->start, record};
+        top[1] = (struct open_path){path_hash(hash, record->subject), time};
+        top = (struct open_path *)((char *)top + moves[kind].deeper);
+        ended = (struct ended_call *)((char *)ended + moves[kind].further);
     }
-    moments[count].hash = top->hash;
-    *leave = *outermost = (uint32_t)count;
-    return top;
-}
-
-/* Works on a copy of as many open calls as the block could close, so that no location keeps room for a block.
- */
-static void find_moments(struct profiler_state *profiler, struct location_paths *local,
-                         const struct evt_block *block)
-{
-    array_extend(&local->frames, 1); /* the root */
-    size_t taken = min_size(local->frames.count, block->records.count + 1);
-    size_t left = local->frames.count - taken;
-    struct frame *stack = array_reserve(&profiler->stack, taken + block->records.count + 1);
-    memcpy(stack, local->frames.items + left, taken * sizeof *stack);
-    size_t open = (size_t)(follow_stack(profiler, block, stack + taken - 1) + 1 - stack);
-    memcpy((struct frame *)array_reserve(&local->frames, left + open) + left, stack, open * sizeof *stack);
-    local->frames.count = left + open;
+    *progress = (struct progress){end, top, ended};
 }
 
 static inline void add_visit(struct path_cell *cell, int64_t length)
@@ -123,18 +106,17 @@ static inline void add_visit(struct path_cell *cell, int64_t length)
 }
 
 /* Any record that closes a call, or a piece of one. Each counts as a call, which a resume takes back. */
-static void close_piece(const struct profiler_state *profiler, struct path_cells *paths,
-                        const struct evt_block *block, size_t index)
+static void close_piece(struct path_cells *paths, const struct evt_block *block,
+                        const struct ended_call *call)
 {
-    const struct evt_record *record = &block->records.items[index];
-    const struct moment *moment = &profiler->moments.items[index];
-    uint32_t number = path_cell_for(paths, moment->hash);
+    const struct evt_record *record = call->closer;
+    uint32_t number = path_cell_for(paths, call->hash);
     struct path_cell *cell = &paths->cells.items[number];
-    describe(cell, moment[1].hash, record->subject, record->time - moment->age);
+    describe(cell, record->subject, record->time - call->length);
     cell->needs_care = false;
     cell->calls++;
-    cell->inclusive += moment->age;
-    int64_t visit = moment->age;
+    cell->inclusive += call->length;
+    int64_t visit = call->length;
     if (number < paths->extras.count) {
         visit += paths->extras.items[number].open_elapsed;
         paths->extras.items[number].open_elapsed = 0;
@@ -163,37 +145,36 @@ static void resume_piece(struct path_cells *paths, uint64_t hash, int64_t elapse
 }
 
 /* Cells that have outgrown the cache are fetched for the whole block, many at a time. */
-static ALWAYS_INLINE void expect_leaves(const struct profiler_state *profiler, const struct path_cells *paths,
-                                        size_t end)
+static ALWAYS_INLINE void expect_calls(const struct path_cells *paths, const struct ended_call *first,
+                                       const struct ended_call *end)
 {
     if (paths->slots.count < PATH_CELLS_CACHED_SLOTS)
         return;
-    const struct moment *moments = profiler->moments.items;
-    for (const uint32_t *leave = profiler->leaves.items; *leave < end; leave++)
-        __builtin_prefetch(path_slot_guess(paths, moments[*leave].hash));
-    for (const uint32_t *leave = profiler->leaves.items; *leave < end; leave++)
-        __builtin_prefetch(path_cell_guess(paths, moments[*leave].hash));
+    for (const struct ended_call *call = first; call < end; call++)
+        __builtin_prefetch(path_slot_guess(paths, call->hash));
+    for (const struct ended_call *call = first; call < end; call++)
+        __builtin_prefetch(path_cell_guess(paths, call->hash));
 }
 
-/* Takes the leaves before the record at `end`, and returns the first of the others. */
-static const uint32_t *take_leaves(const struct profiler_state *profiler, struct path_cells *paths,
-                                   const struct evt_block *block, const uint32_t *leave, size_t end)
+static void charge_calls(struct profiler_state *profiler, struct path_cells *paths,
+                         const struct evt_block *block, struct progress *progress)
 {
-    const struct moment *moments = profiler->moments.items;
+    const struct ended_call *first = profiler->ended_calls.items, *end = progress->ended;
+    progress->ended = profiler->ended_calls.items;
+    expect_calls(paths, first, end);
     struct path_cells lookup = *paths; /* a copy that the compiler can keep in registers */
-    for (; *leave < end; leave++) {
-        struct moment moment = moments[*leave];
-        struct path_cell *cell = path_cell_guess(&lookup, moment.hash);
-        if (UNLIKELY(cell->hash != moment.hash || cell->needs_care)) {
-            close_piece(profiler, paths, block, *leave);
+    for (const struct ended_call *call = first; call < end; call++) {
+        struct path_cell *cell = path_cell_guess(&lookup, call->hash);
+        if (UNLIKELY(cell->hash != call->hash || cell->needs_care)) {
+            close_piece(paths, block, call);
             lookup = *paths;
             continue;
         }
+        int64_t length = call->length;
         cell->calls++;
-        cell->inclusive += moment.age;
-        add_visit(cell, moment.age);
+        cell->inclusive += length;
+        add_visit(cell, length);
     }
-    return leave;
 }
 
 /* A counter's growth since its previous record belongs to the innermost call. */
@@ -244,7 +225,7 @@ static uint32_t cell_of_path(struct profiler_state *profiler, struct location_pa
         path = profiler->chain.items[--profiler->chain.count];
         uint64_t parent_hash = local->paths.cells.items[cell].hash;
         cell = path_cell_for(&local->paths, path_hash(parent_hash, paths[path].region));
-        describe(&local->paths.cells.items[cell], parent_hash, paths[path].region, first_visit);
+        describe(&local->paths.cells.items[cell], paths[path].region, first_visit);
         map_put(&local->cells_by_path, map_pair(form, path), cell);
     }
     return cell;
@@ -320,19 +301,34 @@ static struct location_paths *begin_location(struct profiler_state *profiler, ui
     return local;
 }
 
-static void take_detail(struct profiler_state *profiler, struct location_paths *local,
-                        const struct evt_block *block, size_t detail)
+static void take_piece(struct profiler_state *profiler, struct location_paths *local,
+                       const struct evt_block *block, struct progress *progress)
 {
-    size_t index = block->owners.items[detail];
-    const struct evt_record *record = &block->records.items[index];
-    const union evt_fields *fields = &block->details.items[detail];
-    uint64_t hash_after = profiler->moments.items[index + 1].hash;
-    if (record->kind == EVT_RESUME)
-        resume_piece(&local->paths, hash_after, fields->resume.elapsed);
-    else if (record->kind == EVT_CUT)
-        close_piece(profiler, &local->paths, block, index);
-    else if (record->kind == EVT_COUNTER)
-        charge_counter(profiler, local, record->subject, fields->value, hash_after);
+    const struct evt_record *record = progress->next++;
+    struct open_path *top = progress->top;
+    charge_calls(profiler, &local->paths, block, progress);
+    if (record->kind == EVT_CUT) {
+        close_piece(&local->paths, block, &(struct ended_call){top->hash, record->time - top->start, record});
+        progress->top--;
+        return;
+    }
+    top[1] = (struct open_path){path_hash(top->hash, record->subject), record->time};
+    resume_piece(&local->paths, top[1].hash, evt_fields(block, record)->resume.elapsed);
+    progress->top++;
+}
+
+static void take_detail(struct profiler_state *profiler, struct location_paths *local,
+                        const struct evt_block *block, const struct evt_record *record,
+                        struct progress *progress)
+{
+    const union evt_fields *fields = evt_fields(block, record);
+    follow_calls(progress, record);
+    if (record->kind == EVT_GAP || (record->kind == EVT_COUNTER && progress->top->hash == EVT_ROW_PATH))
+        outside_follow(&local->outside, profiler->trace, block, (size_t)(record + 1 - block->records.items));
+    if (record->kind == EVT_COUNTER)
+        charge_counter(profiler, local, record->subject, fields->value, progress->top->hash);
+    else if (record->kind == EVT_RESUME || record->kind == EVT_CUT)
+        take_piece(profiler, local, block, progress);
     else if (record->kind == EVT_GAP)
         outside_take_gap(&local->outside, &fields->gap);
     else if (record->kind == EVT_SAMPLE && record->subject != EVT_NONE)
@@ -343,26 +339,41 @@ static void take_detail(struct profiler_state *profiler, struct location_paths *
         take_row_value(profiler, local, record->subject, &fields->row_value);
 }
 
-/* Leaves and outermost records are taken in bulk, and catch up only for a record that depends on them. */
+static void take_records(struct profiler_state *profiler, struct location_paths *local,
+                         const struct evt_block *block, struct progress *progress)
+{
+    static const uint64_t wanted = 1U << EVT_RESUME | 1U << EVT_CUT | 1U << EVT_COUNTER | 1U << EVT_GAP |
+                                   1U << EVT_SAMPLE | 1U << EVT_ROW | 1U << EVT_ROW_VALUE;
+    for (size_t detail = 0; detail < block->details.count; detail++)
+        if (wanted >> evt_owner(block, detail)->kind & 1)
+            take_detail(profiler, local, block, evt_owner(block, detail), progress);
+    if (block->records.count)
+        follow_calls(progress, block->records.items + block->records.count);
+    charge_calls(profiler, &local->paths, block, progress);
+}
+
+/* Works on a copy of as many open calls as the block could close, so that no location keeps room for a block.
+ */
 static void take_block(struct profiler_state *profiler, struct location_paths *local,
                        const struct evt_block *block)
 {
-    find_moments(profiler, local, block);
-    expect_leaves(profiler, &local->paths, block->records.count);
-    const uint32_t *leave = profiler->leaves.items;
-    const uint32_t *outermost = profiler->outermost.items;
-    for (size_t detail = 0; detail < block->details.count; detail++) {
-        size_t index = block->owners.items[detail];
-        enum evt_kind kind = block->records.items[index].kind;
-        if (kind == EVT_RESUME || kind == EVT_CUT)
-            leave = take_leaves(profiler, &local->paths, block, leave, index);
-        if ((kind == EVT_COUNTER || kind == EVT_GAP) && *outermost <= index)
-            outermost = outside_take(&local->outside, profiler->trace, block, outermost, index + 1);
-        take_detail(profiler, local, block, detail);
-    }
-    take_leaves(profiler, &local->paths, block, leave, block->records.count);
-    outside_take(&local->outside, profiler->trace, block, outermost, block->records.count);
-    outside_end_block(&local->outside, profiler->trace, block);
+    size_t count = block->records.count;
+    array_extend(&local->open, 1); /* the root */
+    size_t taken = min_size(local->open.count, count + 1);
+    size_t left = local->open.count - taken;
+    struct open_path *stack = array_reserve(&profiler->stack, taken + count + 1);
+    memcpy(stack, local->open.items + left, taken * sizeof *stack);
+    struct progress progress = {block->records.items, stack + taken - 1,
+                                array_reserve(&profiler->ended_calls, count + 1)};
+    take_records(profiler, local, block, &progress);
+
+    /* Most blocks lie within one outermost call. Any record outside it would have taken its place. */
+    size_t open = (size_t)(progress.top + 1 - stack);
+    if (!left && (taken == 1 || open == 1 || memcmp(&stack[1], &local->open.items[1], sizeof *stack) != 0))
+        outside_follow(&local->outside, profiler->trace, block, count);
+    outside_end_block(&local->outside, profiler->trace, block, left + open - 1);
+    memcpy((struct open_path *)array_reserve(&local->open, left + open) + left, stack, open * sizeof *stack);
+    local->open.count = left + open;
 }
 
 static void release_location(struct profiler_state *profiler, struct location_paths *local)
@@ -373,7 +384,7 @@ static void release_location(struct profiler_state *profiler, struct location_pa
     } else {
         path_cells_free(&local->paths);
     }
-    array_free(&local->frames);
+    array_free(&local->open);
     map_free(&local->cells_by_path);
     outside_free(&local->outside);
     map_free(&local->sample_numbers);
@@ -434,9 +445,7 @@ static void free_state(struct profiler_state *profiler)
     array_free(&profiler->chain);
     profile_builder_free(&profiler->builder);
     array_free(&profiler->stack);
-    array_free(&profiler->moments);
-    array_free(&profiler->leaves);
-    array_free(&profiler->outermost);
+    array_free(&profiler->ended_calls);
     free(profiler);
 }
 

@@ -12,7 +12,8 @@ static void join_cell(struct profile_builder *builder, struct path_cells *paths,
 {
     uint32_t *nodes = builder->node_of_cell.items;
     for (; cell >= TREE_ROOTS && nodes[cell] == UNJOINED && builder->chain.count < paths->cells.count;
-         cell = path_cell_for(paths, paths->cells.items[cell].parent_hash))
+         cell = path_cell_for(
+             paths, path_parent_hash(paths->cells.items[cell].hash, paths->cells.items[cell].region)))
         *array_push(&builder->chain) = cell;
     for (uint32_t node = nodes[cell]; builder->chain.count;) {
         cell = builder->chain.items[--builder->chain.count];
