@@ -6,9 +6,9 @@
 
 static bool parse_conversions(const char *text, void *target, struct fault *fault)
 {
-    const char *names[BATCH_STEP_COUNT - FIRST_CONVERSION + 1] = {0};
-    for (size_t step = FIRST_CONVERSION; step < BATCH_STEP_COUNT; step++)
-        names[step - FIRST_CONVERSION] = batch_steps[step].name;
+    const char *names[CONVERSION_COUNT + 1] = {0};
+    for (size_t i = 0; i < CONVERSION_COUNT; i++)
+        names[i] = batch_steps[FIRST_CONVERSION + i].name;
     unsigned chosen = 0;
     bool known = cli_choose_many(text, names, &chosen, fault);
     *(unsigned *)target |= chosen << FIRST_CONVERSION;
@@ -31,10 +31,7 @@ static bool run(struct cli *cli, struct batch_options batch, const struct cli_te
 {
     if (cli->operand_count == 0 || !cli->output_path)
         return fail_usage(&cli->fault, "name the folder of traces, and with -o the folder for the results");
-    if (batch.fail_over && !batch.baseline)
-        return fail_usage(&cli->fault, "--fail-over needs --baseline");
-    batch.fail_over = batch.fail_over ? batch.fail_over : "10";
-    batch.steps |= batch.baseline ? 1U << STEP_COMPARISON : 0;
+    batch.steps |= batch.baseline ? 1U << STEP_BASELINE : 0;
     batch.finding.root = cli->operands[0];
     batch.finding.excluded = excluded->list.items;
     batch.finding.excluded_count = excluded->list.count;
@@ -46,15 +43,19 @@ static bool run(struct cli *cli, struct batch_options batch, const struct cli_te
 
 int main(int argc, char **argv)
 {
-    struct batch_options batch = {.steps = 1U << STEP_STREAM | 1U << STEP_FIGURES | 1U << STEP_REPORT,
+    struct batch_options batch = {.steps = 1U << STEP_STREAM | 1U << STEP_FIGURES | 1U << STEP_REPORT |
+                                           1U << STEP_HISTORY,
+                                  .fail_over = "10",
                                   .settle = DEFAULT_SETTLE};
     struct cli_texts excluded = {0};
     const struct cli_option options[] = {
         {"to", 0, "LIST", "also convert to these: chrome,perfetto,otf2,tau,sqlite", parse_conversions,
          &batch.steps},
-        {"baseline", 0, "FILE", "compare each run with this stream", cli_text, &batch.baseline},
+        {"baseline", 0, "FILE", "compare the runs of the same program and rank count with this stream",
+         cli_text, &batch.baseline},
         {"fail-over", 0, "PERCENT", "the growth that counts as a regression (10)", parse_percent,
          &batch.fail_over},
+        {"salvage", 0, NULL, "keep what can be read of damaged traces", cli_flag, &batch.salvage},
         {"settle", 0, "TIME", "leave traces that changed within this time for later (1m)", cli_duration,
          &batch.settle},
         {"exclude", 0, "PATTERN", "skip files and folders of this name; repeatable", cli_texts, &excluded},
@@ -65,7 +66,7 @@ int main(int argc, char **argv)
     const struct cli_program program = {
         .name = "evt-batch",
         .operands = "ROOT -o FOLDER",
-        .summary = "Make a stream, a report and conversions of each new or changed trace under a folder.",
+        .summary = "Report on each new or changed trace under a folder, and judge it against earlier runs.",
         .example = "evt-batch traces/ -o reports/ --to perfetto --baseline baseline.evt",
         .traits = CLI_FILLS_FOLDER,
         .options = options,

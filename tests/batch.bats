@@ -2,10 +2,10 @@
 # evt-batch.
 load common
 
-# chrome FILE MICROSECONDS: a trace of one call, written long ago.
+# chrome FILE MICROSECONDS [REGION]: a trace of one call, written long ago.
 chrome() {
     mkdir -p "$(dirname "$1")"
-    echo "[{\"ph\":\"X\",\"name\":\"solve\",\"pid\":1,\"tid\":1,\"ts\":0,\"dur\":$2}]" >"$1"
+    echo "[{\"ph\":\"X\",\"name\":\"${3:-solve}\",\"pid\":1,\"tid\":1,\"ts\":0,\"dur\":$2}]" >"$1"
     touch -d '1 hour ago' "$1"
 }
 
@@ -113,6 +113,7 @@ state_of() {
     chrome root/a.json 5
     mkdir out
     same "$(flock out/.lock evt-batch root -o out 2>&1) $(ls out)" ' '
+    contains "$(flock out/.lock evt-batch -v root -o out 2>&1)" 'another evt-batch is at work'
 }
 
 @test "after kills at any moment the next run finishes the work" {
@@ -131,4 +132,103 @@ state_of() {
     mkdir root
     fails 2 'which is never changed' evt-batch root -o root/out
     same "$(ls -A root)" ''
+}
+
+@test "a run is judged against the recent good runs of its own program and rank count" {
+    for run in 1 2 3; do
+        chrome root/a$run.json $((1000 + run))
+        chrome root/b$run.json 5000 render
+    done
+    evt-batch root -o out
+    chrome root/a4.json 1500
+    chrome root/b4.json 5100 render
+    chrome root/wide/rank-0.json 9000
+    chrome root/wide/rank-1.json 9000
+    fails 3 'a4.json: the run time grew by 49.7%' evt-batch root -o out
+    same "$(history "SELECT trace, program, judged_against, round(run_time_change, 2), regression IS NULL
+                     FROM runs WHERE id > 6 ORDER BY 1")" 'a4.json|like a1.json|3 earlier runs|0.5|0
+b4.json|like b1.json|3 earlier runs|0.02|1
+wide/rank-*.json|like a1.json|||1'
+    contains "$(<out/index.html)" '+49.7%<small>against 3 earlier runs</small><td class="regressed">regressed'
+    same "$(grep -o '<circle class="regressed"' out/index.html | wc -l) $(grep -o '<circle' out/index.html | wc -l)" '1 8'
+}
+
+@test "runs that differ much by themselves widen the limit" {
+    for time in 1000 1300 800 1350; do
+        chrome root/a.json $time
+        evt-batch root -o out
+    done
+    same "$(history 'SELECT count(judged_against), count(regression) FROM runs')" '1|0'
+}
+
+@test "a slowdown that stays is reported three times, and is then the norm" {
+    statuses=
+    for time in 100 101 102 200 201 202 203 400; do
+        chrome root/a.json $time
+        run evt-batch root -o out
+        statuses+=$status
+    done
+    same "$statuses" 00033303
+}
+
+@test "the baseline judges only its own program, which a name decides where there is one" {
+    mkdir root
+    stream 'metadata program lmp; 0 enter a; 100 leave a' >base.evt
+    stream 'metadata program cpi; 0 enter a; 900 leave a' >root/cpi.evt
+    contains "$(evt-batch root -o out --baseline base.evt --settle 0 2>&1)" 'so it has judged none'
+    stream 'metadata program lmp; 0 enter b; 900 leave b' >root/lmp.evt
+    chrome root/other.json 900
+    fails 3 'lmp.evt: b is new' evt-batch root -o out --baseline base.evt --settle 0
+    same "$(history 'SELECT program FROM runs WHERE judged_against IS NOT NULL')" lmp
+}
+
+@test "a trace that cannot be read is listed with its remedy, and fails the batch once" {
+    chrome root/good.json 5
+    echo 'NVIDIA Tegra Profiler Report' | tee root/good.nsys-rep >root/lone.nsys-rep
+    touch root/empty.json root/job.err
+    echo text >notes && tar -czf root/notes.tgz notes
+    zstd -q root/good.json -o root/squeezed.json.zst
+    tar -czf root/packed.tgz -C root good.json
+    fails 1 'nsys export --type sqlite' evt-batch root -o out --settle 0
+    same "$(history 'SELECT trace, error IS NULL FROM runs ORDER BY 1' | xargs)" \
+        'empty.json|0 good.json|1 lone.nsys-rep|0 notes.tgz|0 packed.tgz|1 squeezed.json.zst|1'
+    same "$(evt-batch root -o out --settle 0 2>&1)" ''
+    contains "$(<out/index.html)" 'its producer wrote nothing'
+}
+
+@test "--salvage reports on a damaged trace, which is not judged" {
+    chrome root/a.json '5},{"ph":"X","dur":oops'
+    fails 1 '--salvage' evt-batch root -o out
+    evt-batch root -o out --salvage
+    contains "$(<out/index.html)" '>partial<td'
+    same "$(history 'SELECT count(error), sum(is_reference) FROM runs')" '0|0'
+}
+
+@test "someone else's page or database, and the results of another root, are left alone" {
+    chrome root/a.json 5
+    chrome other/a.json 7
+    mkdir page base
+    echo mine >page/index.html
+    sqlite3 base/history.sqlite 'CREATE TABLE runs (mine)'
+    evt-batch root -o out
+    before=$(state_of page base/history.sqlite out)
+    fails 2 'index.html was not made by evt-batch' evt-batch root -o page
+    fails 2 'history.sqlite was not made by evt-batch' evt-batch root -o base
+    fails 2 'give each root its own folder' evt-batch other -o out
+    same "$(state_of page base/history.sqlite out)" "$before"
+    mv root moved
+    evt-batch moved -o out
+    same "$(history 'SELECT count(*) FROM runs')" 1
+}
+
+@test "without locks a batch still works, and still leaves another alone" {
+    ! is_sanitized || skip 'a sanitizer cannot share its allocator with the fault injector'
+    lockless=(env LD_PRELOAD="$BUILD/tests/faults.so" FAIL_LOCKS=1 evt-batch -v root -o out)
+    chrome root/a.json 5
+    mkdir out
+    ln -s "$$@$(uname -n)" out/.lock-owner
+    contains "$("${lockless[@]}" 2>&1)" 'another evt-batch is at work'
+    ln -sfn "$(sh -c 'echo $$')@$(uname -n)" out/.lock-owner
+    contains "$("${lockless[@]}" 2>&1)" 'a.json: done'
+    [[ ! -L out/.lock-owner ]]
 }

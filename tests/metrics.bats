@@ -131,6 +131,8 @@ json() {
     two_ranks | head -c -9 >cut.evt
     for view in flat imbalance idle time loops io memory gpu openmp; do
         run --separate-stderr -1 evt-metrics --view "$view" cut.evt
+        # shellcheck disable=SC2154 # run sets it
+        contains "$stderr" 'without its end mark'
         same "$output" ''
     done
 }

@@ -87,7 +87,7 @@ send_and_wait() {
     foreign-trace vapro run 3 5 1
     same_for_any_jobs_and_shards run
     foreign-trace vapro long 1 20000 1
-    same "$(trace2evt long | evt-metrics -f json | jq -c 'map(.calls)')" '[20000,20000]'
+    same "$(trace2evt long | evt-metrics -f json | jq -c 'map(.calls)')" '[null,20000,20000]'
 }
 
 @test "a rank without logs is named, and the stream is partial" {

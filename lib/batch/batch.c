@@ -1,24 +1,22 @@
 #include "batch/batch.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/interner.h"
 #include "base/text/text.h"
 #include "batch/index.h"
 #include "batch/job.h"
+#include "batch/lock.h"
 #include "evt/feed.h"
-
-enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_MICROSECONDS = 20000 };
+#include "formats/common/import/archives.h"
 
 struct batch {
     struct batch_options options;
     char *root, *output, *baseline; /* absolute, so that none looks like an option to the steps */
-    int lock;
+    struct program baseline_program;
+    struct batch_lock lock;
     struct history history;
     struct interner folders; /* of the latest runs, numbered as in `runs` */
     ARRAY(struct run_state) runs;
@@ -66,6 +64,10 @@ static bool check_baseline(struct batch *batch, struct fault *fault)
     if (!resolve(batch->options.baseline, &batch->baseline, fault))
         return false;
     struct feed *feed = feed_open(batch->options.baseline, 0, fault);
+    struct flat_profile flat = {0};
+    if (feed && flat_profile_of(feed, &(struct flat_options){0}, &flat, fault))
+        program_describe(&batch->baseline_program, feed_trace(feed), &flat);
+    flat_profile_free(&flat);
     feed_close(feed);
     return fault->kind == FAULT_NONE;
 }
@@ -77,7 +79,8 @@ static bool prepare(struct batch *batch, struct fault *fault)
         return false;
     if (!path_is_folder(batch->root))
         return failf(fault, "%s: is not a folder", options->finding.root);
-    if ((options->baseline && !check_baseline(batch, fault)) || !make_output(batch, fault))
+    if ((options->baseline && !check_baseline(batch, fault)) || !make_output(batch, fault) ||
+        !index_check_is_ours(batch->output, fault))
         return false;
     options->finding.root = batch->root;
     options->output = batch->output;
@@ -85,37 +88,13 @@ static bool prepare(struct batch *batch, struct fault *fault)
     return true;
 }
 
-/* A batch that has just been killed may hold the lock for a moment longer. */
-static bool lock_soon(int descriptor)
-{
-    for (int attempt = 1; flock(descriptor, LOCK_EX | LOCK_NB) != 0; attempt++) {
-        if (errno != EWOULDBLOCK || attempt == LOCK_ATTEMPTS)
-            return false;
-        usleep(LOCK_PAUSE_MICROSECONDS);
-    }
-    return true;
-}
-
-/* STEP_END if another batch has it. The kernel releases it, however this process ends. */
-static enum step take_lock(struct batch *batch, struct fault *fault)
-{
-    char *path = memory_printf("%s/.lock", batch->output);
-    batch->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    enum step step = STEP_ITEM;
-    if (batch->lock < 0 || !lock_soon(batch->lock))
-        step = errno == EWOULDBLOCK ? STEP_END : STEP_FAILED;
-    if (step == STEP_FAILED)
-        fault_set_errno(fault, path);
-    free(path);
-    return step;
-}
-
 static void load_runs(struct batch *batch)
 {
-    sqlite3_stmt *row = history_query(
-        &batch->history,
-        "SELECT folder, id, signature, steps_done, is_profile, error IS NOT NULL FROM runs WHERE is_latest",
-        "");
+    sqlite3_stmt *row =
+        history_query(&batch->history,
+                      "SELECT folder, id, signature, steps_done, is_profile, error IS NOT NULL,"
+                      " format = ? OR instr(error, ?) FROM runs WHERE is_latest",
+                      "tt", FORMAT_UNREADABLE, ARCHIVE_WITHOUT_TRACE);
     while (history_row(&batch->history, row)) {
         uint32_t number = interner_add(&batch->folders, history_text(row, 0), strlen(history_text(row, 0)));
         *array_at(&batch->runs, number) =
@@ -123,7 +102,8 @@ static void load_runs(struct batch *batch)
                                .signature = (uint64_t)sqlite3_column_int64(row, 2),
                                .steps_done = (unsigned)sqlite3_column_int(row, 3),
                                .is_profile = sqlite3_column_int(row, 4),
-                               .has_error = sqlite3_column_int(row, 5)};
+                               .has_error = sqlite3_column_int(row, 5),
+                               .is_hopeless = sqlite3_column_int(row, 6)};
     }
 }
 
@@ -136,8 +116,11 @@ static bool is_settled(const struct batch *batch, const struct found_trace *trac
 static void process(struct batch *batch, const struct found_trace *trace)
 {
     char *folder_name = job_folder_name(trace->name);
-    struct job job = {
-        .options = &batch->options, .history = &batch->history, .trace = trace, .folder_name = folder_name};
+    struct job job = {.options = &batch->options,
+                      .history = &batch->history,
+                      .baseline = &batch->baseline_program,
+                      .trace = trace,
+                      .folder_name = folder_name};
     uint32_t number = interner_find(&batch->folders, folder_name, strlen(folder_name));
     if (number != MAP_ABSENT)
         job.run = batch->runs.items[number];
@@ -166,14 +149,35 @@ static void announce_regressions(struct batch *batch)
         history_run(&batch->history, "UPDATE runs SET is_announced = 1 WHERE regression IS NOT NULL", "");
 }
 
+/* A baseline that fits no run checks nothing, which must not look like success. */
+static void warn_of_unused_baseline(struct batch *batch)
+{
+    sqlite3_stmt *row = history_query(&batch->history,
+                                      "SELECT count(program) > 0 AND total(judged_against = ?) = 0 FROM runs",
+                                      "t", AGAINST_BASELINE);
+    if (history_number(&batch->history, row))
+        tell(batch, BATCH_WARNING, batch->baseline,
+             "no run has the regions and the rank count of this baseline, so it has judged none");
+}
+
+/* A run is judged against those before it. */
+static int compare_ages(const void *first, const void *second)
+{
+    const struct found_trace *a = first;
+    const struct found_trace *b = second;
+    return a->stamp.modified != b->stamp.modified ? COMPARE(a->stamp.modified, b->stamp.modified)
+                                                  : strverscmp(a->name, b->name);
+}
+
 static bool process_all(struct batch *batch, struct fault *fault)
 {
-    if (!history_open(&batch->history, batch->output, fault))
+    if (!history_open(&batch->history, batch->output, batch->root, !batch->lock.link, fault))
         return false;
     staged_remove_leftovers(batch->output);
     load_runs(batch);
     struct found_traces found = {0};
     find_traces(&batch->options.finding, &batch->history, &found);
+    array_sort(&found.traces, compare_ages);
     for (size_t i = 0; i < found.traces.count && batch->history.fault.kind == FAULT_NONE; i++) {
         const struct found_trace *trace = &found.traces.items[i];
         if (trace->format)
@@ -184,6 +188,8 @@ static bool process_all(struct batch *batch, struct fault *fault)
     size_t count = found.traces.count;
     found_traces_free(&found);
     announce_regressions(batch);
+    if (batch->baseline)
+        warn_of_unused_baseline(batch);
     return fault_forward(fault, &batch->history.fault) &&
            index_update(&batch->history, batch->output, fault) &&
            (batch->failures == 0 || failf(fault, "%zu of %zu traces failed", batch->failures, count));
@@ -191,14 +197,14 @@ static bool process_all(struct batch *batch, struct fault *fault)
 
 bool batch_run(struct batch_options options, struct fault *fault)
 {
-    struct batch batch = {.options = options, .lock = -1, .started = time(NULL)};
-    enum step step = prepare(&batch, fault) ? take_lock(&batch, fault) : STEP_FAILED;
+    struct batch batch = {.options = options, .started = time(NULL)};
+    enum step step = prepare(&batch, fault) ? lock_take(&batch.lock, batch.output, fault) : STEP_FAILED;
     if (step == STEP_END)
         tell(&batch, BATCH_PROGRESS, options.output, "another evt-batch is at work here");
     bool done = step == STEP_END || (step == STEP_ITEM && process_all(&batch, fault));
     history_close(&batch.history);
-    if (batch.lock >= 0)
-        close(batch.lock);
+    lock_release(&batch.lock);
+    program_free(&batch.baseline_program);
     interner_free(&batch.folders);
     array_free(&batch.runs);
     free(batch.root);

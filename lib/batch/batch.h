@@ -5,15 +5,16 @@
 #include "batch/finder.h"
 #include "batch/steps.h"
 
-enum batch_news { BATCH_PROGRESS, BATCH_FAILURE, BATCH_REGRESSION };
+enum batch_news { BATCH_PROGRESS, BATCH_WARNING, BATCH_FAILURE, BATCH_REGRESSION };
 
 struct batch_options {
     struct finder_options finding;
     const char *output;
     unsigned steps;        /* a bit for each enum batch_step */
     int64_t settle;        /* nanoseconds for which a trace must have been left alone */
-    const char *baseline;  /* a stream, for STEP_COMPARISON */
+    const char *baseline;  /* a stream, for STEP_BASELINE */
     const char *fail_over; /* a percentage */
+    bool salvage;
 
     /* Gets each line that the user should see. */
     void (*tell)(void *context, enum batch_news news, const char *trace, const char *text);

@@ -9,13 +9,28 @@
 #include "formats/common/detect/detect.h"
 
 /* What a probe found: one of these, or the index of a format. */
-enum { VERDICT_STREAM = 1000, VERDICT_NOTHING };
+enum {
+    VERDICT_STREAM = 1000,
+    VERDICT_NOTHING,
+    VERDICT_ARCHIVE,
+    VERDICT_UNREADABLE,
+    VERDICT_COMPANION,
+    VERDICT_END
+};
+
+/* Goes up when the same file may get another verdict, so that it is asked for again. */
+enum { VERDICT_REVISION = 1 };
 
 struct finder {
     const struct finder_options *options;
     struct history *history;
     struct found_traces *found;
     struct map stale_verdicts; /* remembered, and not yet asked for */
+};
+
+struct unreadable {
+    const struct surveyed *file;
+    bool is_companion; /* see MISS_COMPANION */
 };
 
 /* A folder in hand. */
@@ -25,6 +40,8 @@ struct visit {
     ARRAY(size_t) group_traces;
     struct interner stems; /* of OTF2 anchors, whose other files lie beside them under the same stem */
     ARRAY(size_t) stem_traces;
+    struct interner read_stems; /* of the files that can be read */
+    ARRAY(struct unreadable) unreadables;
 };
 
 static char *joined(const char *folder, const char *name)
@@ -66,11 +83,28 @@ static uint32_t probe_folder(const char *path)
     return verdict;
 }
 
+/* Empty logs and zipped checkpoints lie in many a job's folder, so for such files the name decides. */
+static uint32_t verdict_on_miss(const char *name, enum miss_kind miss)
+{
+    static const char archive[] = "*.@(tar|tar.*|tgz|tbz|tbz2|txz|tzst|zip)";
+    static const char trace[] =
+        "*.@(json|otf2|cali|trc|evt|sqlite|nsys-rep|pftrace|tar|tgz|zip)?(.gz|.zst|.xz|.bz2|.lz4)";
+    if (miss == MISS_ARCHIVE)
+        return fnmatch(archive, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? VERDICT_ARCHIVE : VERDICT_NOTHING;
+    if (miss == MISS_OPAQUE)
+        return fnmatch(trace, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? VERDICT_UNREADABLE : VERDICT_NOTHING;
+    return miss == MISS_TRACE       ? VERDICT_UNREADABLE
+           : miss == MISS_COMPANION ? VERDICT_COMPANION
+                                    : VERDICT_NOTHING;
+}
+
 static bool probe_file(const char *path, uint32_t *verdict, struct fault *fault)
 {
     struct detection detection = {0};
     bool done = detect_unnamed(path, &detection, fault);
-    *verdict = !detection.format && evt_is_stream(path) ? VERDICT_STREAM : VERDICT_NOTHING;
+    *verdict = VERDICT_NOTHING;
+    if (!detection.format && !detection.is_own)
+        *verdict = evt_is_stream(path) ? VERDICT_STREAM : verdict_on_miss(path_name(path), detection.miss);
     for (uint32_t i = 0; detection.format && i < format_count; i++)
         if (formats[i] == detection.format && !formats[i]->fills_folder)
             *verdict = i;
@@ -83,7 +117,7 @@ static uint32_t verdict_on(struct finder *finder, const char *name, const struct
 {
     char *path = joined(finder->options->root, name);
     uint64_t facts[] = {hash_bytes(name, strlen(name)), entry->stamp.signature,
-                        hash_bytes(EVT_VERSION, sizeof EVT_VERSION), format_count};
+                        hash_bytes(EVT_VERSION, sizeof EVT_VERSION), format_count, VERDICT_REVISION};
     uint64_t key = hash_bytes(facts, sizeof facts);
     uint32_t verdict = map_remove(&finder->stale_verdicts, key);
     if (verdict == MAP_ABSENT) {
@@ -97,12 +131,15 @@ static uint32_t verdict_on(struct finder *finder, const char *name, const struct
             add_trace(finder, name, NULL)->error = memory_printf("%s", fault.text);
     }
     free(path);
-    return verdict < format_count || verdict == VERDICT_STREAM ? verdict : VERDICT_NOTHING;
+    return verdict < format_count || (verdict >= VERDICT_STREAM && verdict < VERDICT_END) ? verdict
+                                                                                          : VERDICT_NOTHING;
 }
 
 /* "rank-3.json" belongs to "rank-*.json". Other numbers in names are as likely to be dates or job ids. */
 static char *group_name(const struct finder *finder, const char *file, const char *format)
 {
+    if (text_equals(format, FORMAT_ARCHIVE))
+        return memory_printf("%s", file);
     if (finder->options->joins_folders && !text_equals(format, "otf2"))
         return memory_printf("* (%s)", format);
     for (const char *word = file; (word = strcasestr(word, "rank")); word++) {
@@ -132,6 +169,7 @@ static void add_file(struct finder *finder, struct visit *visit, const struct su
         free(group_path);
     }
     free(group);
+    interner_add(&visit->read_stems, file->name, stem_length(file->name, false));
     size_t index = visit->group_traces.items[number];
     struct found_trace *trace = &finder->found->traces.items[index];
     *array_push(&trace->inputs) = joined(finder->options->root, name);
@@ -152,6 +190,29 @@ static bool add_companion(struct finder *finder, const struct visit *visit, cons
     return true;
 }
 
+static const char *format_of(uint32_t verdict)
+{
+    if (verdict < format_count)
+        return formats[verdict]->name;
+    return verdict == VERDICT_STREAM ? FORMAT_STREAM : verdict == VERDICT_ARCHIVE ? FORMAT_ARCHIVE : NULL;
+}
+
+/* A file is passed over if what can be read of it lies beside it, as run.sqlite does beside run.nsys-rep. */
+static void add_unreadables(struct finder *finder, const struct visit *visit)
+{
+    for (size_t i = 0; i < visit->unreadables.count; i++) {
+        const struct surveyed *file = visit->unreadables.items[i].file;
+        if ((visit->unreadables.items[i].is_companion && visit->group_traces.count) ||
+            interner_find(&visit->read_stems, file->name, stem_length(file->name, false)) != MAP_ABSENT)
+            continue;
+        char *name = joined(visit->name, file->name);
+        struct found_trace *trace = add_trace(finder, name, FORMAT_UNREADABLE);
+        *array_push(&trace->inputs) = joined(finder->options->root, name);
+        trace->stamp = file->stamp;
+        free(name);
+    }
+}
+
 static void visit_folder(struct finder *finder, const struct surveyed *folder, const char *name);
 
 /* Returns whether the entry is or holds a trace of its own. */
@@ -164,10 +225,12 @@ static bool visit_entry(struct finder *finder, struct visit *visit, const struct
         visit_folder(finder, entry, name);
     } else if (!is_taken) {
         uint32_t verdict = verdict_on(finder, name, entry);
-        is_taken = verdict != VERDICT_NOTHING;
-        if (is_taken)
-            add_file(finder, visit, entry, name,
-                     verdict == VERDICT_STREAM ? FORMAT_STREAM : formats[verdict]->name);
+        const char *format = format_of(verdict);
+        is_taken = format != NULL;
+        if (format)
+            add_file(finder, visit, entry, name, format);
+        else if (verdict != VERDICT_NOTHING)
+            *array_push(&visit->unreadables) = (struct unreadable){entry, verdict == VERDICT_COMPANION};
     }
     free(name);
     return is_taken || finder->found->traces.count > traces_before;
@@ -200,7 +263,11 @@ static void visit_folder(struct finder *finder, const struct surveyed *folder, c
         struct found_trace *trace = add_trace(finder, name, format->name);
         *array_push(&trace->inputs) = memory_printf("%s", path);
         trace->stamp = rest;
+    } else {
+        add_unreadables(finder, &visit);
     }
+    interner_free(&visit.read_stems);
+    array_free(&visit.unreadables);
     interner_free(&visit.groups);
     array_free(&visit.group_traces);
     interner_free(&visit.stems);

@@ -9,6 +9,12 @@
 /* The format of what is a stream already, such as a recording. */
 #define FORMAT_STREAM "evt"
 
+/* That of a tar or zip file, whose content only trace2evt sees. */
+#define FORMAT_ARCHIVE "archive"
+
+/* That of a file which is or should be a trace, but which no reader takes. */
+#define FORMAT_UNREADABLE "unreadable"
+
 struct found_trace {
     char *name;         /* below the root: a file, a folder, or a pattern for the files of ranks */
     const char *format; /* NULL if it is something that could not be looked at; then see `error` */

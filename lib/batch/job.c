@@ -10,8 +10,10 @@
 #include "base/files/sibling.h"
 #include "base/hash.h"
 #include "base/text/text.h"
+#include "batch/judge.h"
+#include "formats/common/detect/detect.h"
 
-enum { READABLE_PART = 80, STATUS_THRESHOLD = 3 };
+enum { READABLE_PART = 80 };
 
 char *job_folder_name(const char *trace_name)
 {
@@ -24,7 +26,7 @@ char *job_folder_name(const char *trace_name)
     return name;
 }
 
-static char *output_path(const struct job *job, const char *name)
+char *job_output_path(const struct job *job, const char *name)
 {
     return memory_printf("%s/%s/%s", job->options->output, job->folder_name, name);
 }
@@ -37,7 +39,7 @@ static bool is_needed(const struct job *job, enum batch_step step)
         return false;
     if (!(job->run.steps_done & 1U << step))
         return true;
-    char *path = info->output ? output_path(job, info->output) : NULL;
+    char *path = info->output ? job_output_path(job, info->output) : NULL;
     bool is_gone = path && access(path, F_OK) != 0;
     free(path);
     return is_gone;
@@ -45,8 +47,10 @@ static bool is_needed(const struct job *job, enum batch_step step)
 
 bool job_is_complete(const struct job *job)
 {
-    if (job->run.id == 0 || job->run.signature != job->trace->stamp.signature || job->run.has_error)
+    if (job->run.id == 0 || job->run.signature != job->trace->stamp.signature)
         return false;
+    if (job->run.has_error)
+        return job->run.is_hopeless;
     for (enum batch_step step = STEP_STREAM; step < BATCH_STEP_COUNT; step++)
         if (is_needed(job, step))
             return false;
@@ -66,6 +70,13 @@ static void begin_run(struct job *job)
     job->run = (struct run_state){.id = sqlite3_last_insert_rowid(job->history->connection),
                                   .signature = trace->stamp.signature};
     history_run(job->history, "COMMIT", "");
+    /* Not every run is judged, so the comparison of an earlier one must not stay. */
+    for (const char *const *name = (const char *const[]){COMPARISON_TEXT, COMPARISON_JSON, NULL}; *name;
+         name++) {
+        char *path = job_output_path(job, *name);
+        unlink(path);
+        free(path);
+    }
 }
 
 static void enter_regions(const struct job *job, const struct flat_profile *flat)
@@ -89,16 +100,23 @@ static bool enter_figures(struct job *job, const char *stream, struct fault *fau
     bool done = feed && flat_profile_of(feed, &(struct flat_options){0}, &flat, fault);
     if (done) {
         const struct evt_trace *trace = feed_trace(feed);
-        size_t ranks;
-        free(evt_ranks(trace, &ranks));
+        struct program program = {0};
+        program_describe(&program, trace, &flat);
         job->run.is_profile = trace->flags & EVT_PROFILE;
         history_run(job->history, "BEGIN", "");
-        history_run(job->history,
-                    "UPDATE runs SET ranks = ?1, records = ?2, is_profile = ?3, duration_ns = iif(?3, NULL, "
-                    "?4) WHERE id = ?5",
-                    "iiiii", (int64_t)ranks, (int64_t)evt_reader_totals(feed_reader(feed)).records,
-                    (int64_t)job->run.is_profile, trace->span.end - trace->span.start, job->run.id);
+        history_run(
+            job->history,
+            "UPDATE runs SET ranks = ?1, records = ?2, is_profile = ?3, duration_ns = iif(?3, NULL, ?4),"
+            " is_partial = ?5 <> 0 WHERE id = ?6",
+            "iiiiii", (int64_t)program.ranks, (int64_t)evt_reader_totals(feed_reader(feed)).records,
+            (int64_t)job->run.is_profile, trace->span.end - trace->span.start,
+            (int64_t)(trace->flags & EVT_PARTIAL), job->run.id);
+        int64_t run_time = run_time_measured(&flat.run_time, trace);
+        history_run(job->history, "UPDATE runs SET run_time_ns = ? WHERE id = ?", "ii",
+                    run_time == EVT_UNKNOWN ? (int64_t)flat.run_time.busy : run_time, job->run.id);
         enter_regions(job, &flat);
+        program_enter(&program, job->history, job->run.id);
+        program_free(&program);
         history_run(job->history, "COMMIT", "");
     }
     flat_profile_free(&flat);
@@ -131,11 +149,9 @@ static struct command command_for(const struct job *job, enum batch_step step, c
         add_words(&command, "--title", trace->name);
         add_words(&command, "--stream-name", batch_steps[STEP_STREAM].output);
     }
-    if (step == STEP_COMPARISON) {
-        add_words(&command, "--fail-over", job->options->fail_over);
-        add_words(&command, job->options->baseline, NULL);
-    }
-    if (step == STEP_STREAM && !is_stream)
+    if (step == STEP_STREAM && job->options->salvage)
+        add_words(&command, "--salvage", NULL);
+    if (step == STEP_STREAM && format_named(trace->format))
         add_words(&command, "--from", trace->format);
     for (size_t i = 0; i < (step == STEP_STREAM ? trace->inputs.count : 1); i++)
         add_words(&command, step == STEP_STREAM ? trace->inputs.items[i] : stream, NULL);
@@ -143,63 +159,65 @@ static struct command command_for(const struct job *job, enum batch_step step, c
     return command;
 }
 
-/* The lines in which evt-diff names what grew, without its name and the stream's; all, if there are none. */
-static char *regressions_in(const char *said, const char *stream)
-{
-    char *prefix = memory_printf("%s: %s: ", batch_steps[STEP_COMPARISON].program, stream);
-    struct bytes lines = {0};
-    for (const char *line = said; (line = strstr(line, prefix));) {
-        line += strlen(prefix);
-        bytes_add(&lines, line, strcspn(line, "\n"));
-        bytes_add(&lines, "\n", 1);
-    }
-    char *kept = lines.count ? memory_printf("%.*s", (int)lines.count - 1, (const char *)lines.items)
-                             : memory_printf("%s", said);
-    array_free(&lines);
-    free(prefix);
-    return kept;
-}
-
 static bool run_program(const struct job *job, enum batch_step step, const char *stream, struct fault *fault)
 {
-    char *output = output_path(job, batch_steps[step].output);
+    char *output = job_output_path(job, batch_steps[step].output);
     struct command command = command_for(job, step, stream, output);
     char *said;
-    int status = sibling_run(command.words.items, &said);
-    bool has_regressed = step == STEP_COMPARISON && status == STATUS_THRESHOLD;
-    char *regressions = has_regressed ? regressions_in(said, stream) : NULL;
-    if (step == STEP_COMPARISON)
-        history_run(job->history, "UPDATE runs SET regression = ? WHERE id = ?", "ti", regressions,
-                    job->run.id);
-    free(regressions);
-    bool done = status == 0 || has_regressed || failf(fault, "%s", said);
+    bool done = sibling_run(command.words.items, &said) == 0 || failf(fault, "%s", said);
     free(said);
     array_free(&command.words);
     free(output);
     return done;
 }
 
+static bool do_step(struct job *job, enum batch_step step, const char *stream, struct fault *fault)
+{
+    switch (step) {
+    case STEP_FIGURES:
+        return enter_figures(job, stream, fault);
+    case STEP_BASELINE:
+        return judge_against_baseline(job, stream, fault);
+    case STEP_HISTORY:
+        return judge_against_history(job, stream, fault);
+    default:
+        return run_program(job, step, stream, fault);
+    }
+}
+
 static bool prepare_folder(const struct job *job, struct fault *fault)
 {
-    char *folder = output_path(job, "");
+    char *folder = job_output_path(job, "");
     bool done = mkdir(folder, 0777) == 0 || errno == EEXIST || fail_errno(fault, folder);
     staged_remove_leftovers(folder);
     free(folder);
     return done;
 }
 
+/* Always false. */
+static bool explain_unreadable(const char *path, struct fault *fault)
+{
+    struct detection detection = {0};
+    if (detect_format(path, NULL, &detection, fault))
+        fault_set(fault, FAULT_INPUT, "%s",
+                  detection.advice ? detection.advice : "it changed while it was being read");
+    detection_free(&detection);
+    return false;
+}
+
 bool job_run(struct job *job, struct fault *fault)
 {
     if (job->run.id == 0 || job->run.signature != job->trace->stamp.signature)
         begin_run(job);
-    char *stream = output_path(job, batch_steps[STEP_STREAM].output);
-    bool has_stream = prepare_folder(job, fault);
+    char *stream = job_output_path(job, batch_steps[STEP_STREAM].output);
+    bool has_stream = text_equals(job->trace->format, FORMAT_UNREADABLE)
+                          ? explain_unreadable(job->trace->inputs.items[0], fault)
+                          : prepare_folder(job, fault);
     /* All steps need the stream, but one conversion's failure does not concern the next. */
     for (enum batch_step step = STEP_STREAM; has_stream && step < BATCH_STEP_COUNT; step++) {
         if (!is_needed(job, step))
             continue;
-        bool done =
-            step == STEP_FIGURES ? enter_figures(job, stream, fault) : run_program(job, step, stream, fault);
+        bool done = do_step(job, step, stream, fault);
         job->run.steps_done = done ? job->run.steps_done | 1U << step : job->run.steps_done & ~(1U << step);
         history_run(job->history, "UPDATE runs SET steps_done = ? WHERE id = ?", "ii",
                     (int64_t)job->run.steps_done, job->run.id);

@@ -3,6 +3,7 @@
 #define EVT_BATCH_JOB_H
 
 #include "batch/batch.h"
+#include "batch/program.h"
 
 /* A row of the table `runs`. */
 struct run_state {
@@ -10,11 +11,13 @@ struct run_state {
     uint64_t signature;
     unsigned steps_done; /* a bit for each enum batch_step */
     bool is_profile, has_error;
+    bool is_hopeless; /* its error will stay until the trace changes, and has been reported */
 };
 
 struct job {
     const struct batch_options *options;
     struct history *history;
+    const struct program *baseline; /* what options->baseline is a run of */
     const struct found_trace *trace;
     const char *folder_name; /* below the output folder */
     struct run_state run;
@@ -22,6 +25,9 @@ struct job {
 
 /* A name that is safe in any file system and URL, and differs for different traces. The caller frees it. */
 char *job_folder_name(const char *trace_name);
+
+/* A path in the trace's output folder, for the caller to free. */
+char *job_output_path(const struct job *job, const char *name);
 
 bool job_is_complete(const struct job *job);
 

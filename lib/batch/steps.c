@@ -4,10 +4,11 @@ const struct step_info batch_steps[BATCH_STEP_COUNT] = {
     [STEP_STREAM] = {"stream", NULL, "-z", "trace.evt"},
     [STEP_FIGURES] = {"figures"},
     [STEP_REPORT] = {"report", "evt-report", NULL, "report.html"},
-    [STEP_COMPARISON] = {"comparison", "evt-diff", NULL, "comparison.txt"},
+    [STEP_BASELINE] = {"baseline"},
     [STEP_CHROME] = {"chrome", "evt2chrome", NULL, "trace.json.gz", true},
     [STEP_PERFETTO] = {"perfetto", "evt2perfetto", NULL, "trace.pftrace", true},
     [STEP_OTF2] = {"otf2", "evt2otf2", "--force", "otf2", true},
     [STEP_TAU] = {"tau", "evt2tau", "--force", "tau"},
     [STEP_SQLITE] = {"sqlite", "evt2sqlite", NULL, "trace.sqlite"},
+    [STEP_HISTORY] = {"history"},
 };
