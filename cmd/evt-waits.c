@@ -1,6 +1,7 @@
 /* evt-waits: who waited, who made them wait, and the critical path. */
 #include "analysis/waits/critical.h"
 #include "analysis/waits/views/waits_views.h"
+#include "base/text/text.h"
 #include "cli/views.h"
 
 static void list_views(struct output *output)
@@ -10,15 +11,15 @@ static void list_views(struct output *output)
 
 static bool write_critical_path(struct cli *cli, const struct view *view)
 {
-    if (view->fill != critical_path_view)
+    if (!text_equals(view->name, "critical-path"))
         return fail_usage(&cli->fault, "-f evt goes with --view critical-path");
-    struct critical_path path = {0};
-    bool done = cli_open_binary_output(cli) && cli_open_feed(cli, view->needs) &&
-                critical_path_find(cli->feed, &path, &cli->fault) && cli_open_writer(cli, cli->trace, NULL) &&
-                critical_path_write(&path, cli->feed, cli->writer, &cli->fault);
+    struct wait_graph graph = {0};
+    bool done = cli_open_binary_output(cli) && cli_open_feed(cli, view->needs | FEED_REWIND) &&
+                cli_open_writer(cli, cli->trace, NULL) &&
+                critical_path_write(cli->feed, &graph, cli->writer, &cli->fault);
     if (done)
-        waits_describe_basis(cli->trace, &path.quality, &cli->table);
-    critical_path_free(&path);
+        waits_describe_basis(cli->trace, &graph.quality, &cli->table);
+    graph_free(&graph);
     return done;
 }
 
@@ -29,6 +30,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {"view", 0, "NAME", "what to report", cli_view, &chosen},
         {"by", 0, "rank|thread", "give each rank or thread rows of its own", cli_by, &view_options.by},
+        {"group", 0, "region|site", "give each call site rows of its own", cli_text, &view_options.group},
         {0},
     };
     const struct cli_program program = {

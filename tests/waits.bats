@@ -129,7 +129,7 @@ chain() {
 @test "collective calls without records pair by order, and it says so" {
     { echo location 0 0; call MPI_Allreduce 0 50; echo location 1 0; call MPI_Allreduce 45 50; } | script2evt >run.evt
     same "$(columns 1-3 evt-waits run.evt)" wait_at_nxn,MPI_Allreduce,45
-    fails 0 'paired by order over all ranks: 1' evt-waits run.evt
+    fails 0 '1 collective with no recorded communicator (by order)' evt-waits run.evt
 }
 
 @test "order pairs nothing after a split, or once the calls disagree" {
@@ -138,8 +138,8 @@ chain() {
     { echo location 0 0; call MPI_Barrier 0 1; call MPI_Barrier 1 50
       echo location 1 0; call MPI_Allreduce 0 1; call MPI_Barrier 45 50; } | script2evt >unlike.evt
     same "$(columns 1-3 evt-waits split.evt)$(columns 1-3 evt-waits unlike.evt)" ''
-    fails 0 'partners or root are unknown, left out: 2' evt-waits split.evt
-    fails 0 'partners or root are unknown, left out: 4' evt-waits unlike.evt
+    fails 0 'only 0% of the 57 ns in blocking MPI calls has known partners' evt-waits split.evt
+    fails 0 'only 0% of the 56 ns in blocking MPI calls has known partners' evt-waits unlike.evt
 }
 
 @test "threads wait at an OpenMP barrier, and the critical path follows the last" {
@@ -147,7 +147,7 @@ chain() {
       call serial 0 10; call team 10 62 "$(call work 10 20)" "$(call barrier 20 62)"; call serial 62 70
       echo location 0 1; call team 12 61 "$(call work 12 60)" "$(call barrier 60 61)"; } | script2evt >run.evt
     same "$(columns 1-3 evt-waits run.evt)" wait_at_omp_barrier,barrier,40
-    same "$(columns 2,4,5 evt-waits --view critical-path --by thread run.evt)" '1,work,48 0,serial,18 0,barrier,2 0,work,2'
+    same "$(columns 2,4,5 evt-waits --view critical-path --by thread run.evt)" '1,work,48 0,serial,18 0,barrier,2 1,team,2'
     same "$(columns 1-3 evt-waits --view causes --top 1 run.evt)" 0,work,40
 }
 
@@ -196,9 +196,8 @@ chain() {
     same "$(columns 1-3 evt-waits run.evt)" late_sender,MPI_Recv,30
     for view in states causes critical-path; do
         run -0 evt-waits --view "$view" run.evt
-        contains "$output" 'sends without a receive, left out: 1'
-        contains "$output" 'receives without a send, left out: 1'
-        contains "$output" 'receives that end before their send begins: 2, by up to 30 ns'
+        contains "$output" 'left out for want of a known partner: 1 send and 1 receive'
+        contains "$output" 'the clocks differ by up to 30 ns, as 2 messages ended before a partner began'
     done
     run -0 evt-metrics --view efficiency run.evt
 }
@@ -210,9 +209,10 @@ chain() {
     contains "$output" 'Waiting took at least 5 ns'
 }
 
-@test "a trace with sends and no receives says what it cannot show" {
+@test "a trace with sends and no receives is paired by time, and says so" {
     run --separate-stderr evt-waits <(stream location\ 0\ 0 "$(send 5 10 1)" location\ 1\ 0 "$(call MPI_Wait 0 10)")
-    contains "$output" 'Note: most sends have no recorded receive'
+    contains "$output" '5 ns in MPI_Wait, for late senders'
+    contains "$output" 'Note: guessed the partners of 1 send with no recorded receive'
 }
 
 @test "a run in which nobody waits says so" {
@@ -223,8 +223,8 @@ chain() {
 
 @test "a terminal shows a caution once" {
     stream location\ 0\ 0 "$(send 5 10 1)" >run.evt
-    same "$(script -qec 'evt-waits run.evt' /dev/null | grep -c 'no recorded receive')" 1
-    same "$(evt-waits run.evt 2>&1 | grep -c 'no recorded receive')" 2
+    same "$(script -qec 'evt-waits run.evt' /dev/null | grep -c 'has known partners')" 1
+    same "$(evt-waits run.evt 2>&1 | grep -c 'has known partners')" 2
 }
 
 @test "leaving an empty broadcast early does not blame the clocks" {

@@ -32,7 +32,8 @@ static const struct row {
     {"probe mprobe", {ROLE_PROBES | ROLE_ONLY_WAITS}},
     {"iprobe improbe", {ROLE_PROBES | ROLE_TESTS | SPINS}},
     {"start startall", {ROLE_STARTS | ROLE_IMMEDIATE}},
-    {"wait waitall", {ROLE_COMPLETES | ROLE_COMPLETES_ALL | ROLE_POLLS | ROLE_ONLY_WAITS}},
+    {"wait", {ROLE_COMPLETES | ROLE_COMPLETES_ALL | ROLE_POLLS | ROLE_ONLY_WAITS}},
+    {"waitall", {ROLE_COMPLETES | ROLE_COMPLETES_ALL | ROLE_TAKES_MANY | ROLE_POLLS | ROLE_ONLY_WAITS}},
     {"waitany waitsome", {ROLE_COMPLETES | ROLE_POLLS | ROLE_ONLY_WAITS}},
     {"test testall testany testsome", {ROLE_COMPLETES | ROLE_TESTS | SPINS}},
     {"request_get_status* parrived win_test", {ROLE_TESTS | SPINS}},
@@ -61,9 +62,12 @@ static const struct row {
 
     {"put get accumulate get_accumulate fetch_and_op compare_and_swap rput rget raccumulate rget_accumulate",
      {ROLE_IMMEDIATE}},
-    {"win_fence win_create win_create_dynamic win_allocate win_allocate_shared win_free", {ROLE_JOINT}},
-    {"file_open file_close file_sync file_set_view file_set_size file_preallocate file_seek_shared "
-     "file_read_all file_read_at_all file_read_ordered file_write_all file_write_at_all file_write_ordered",
+    {"win_fence", {ROLE_JOINT | ROLE_FENCE}},
+    {"win_create win_create_dynamic win_allocate win_allocate_shared win_free", {ROLE_JOINT}},
+    {"file_open file_close file_set_view file_set_size file_preallocate file_seek_shared",
+     {ROLE_IO | ROLE_JOINT | ROLE_HANDLE}},
+    {"file_sync file_read_all file_read_at_all file_read_ordered file_write_all file_write_at_all "
+     "file_write_ordered",
      {ROLE_IO | ROLE_JOINT}},
     {"file_*", {ROLE_IO}},
     {"abort alloc_* buffer_* cart_* comm_* dist_* get_* graph_* request_* win_*", {0}},

@@ -31,6 +31,9 @@ enum role {
     ROLE_MAKES_COMMUNICATOR = 1 << 21,
     ROLE_SPLITS = 1 << 22,       /* makes a communicator of some of the ranks */
     ROLE_TAKES_PROBED = 1 << 23, /* receives the message that MPI_Mprobe set aside */
+    ROLE_TAKES_MANY = 1 << 24,   /* is given an array of requests */
+    ROLE_FENCE = 1 << 25,
+    ROLE_HANDLE = 1 << 26, /* opens, closes or arranges a file */
 };
 
 /* A set of enum role. */

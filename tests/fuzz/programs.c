@@ -199,11 +199,10 @@ static bool reduce(struct run *run)
 
 static bool critical_path(struct run *run)
 {
-    struct critical_path path = {0};
-    bool done = open_feed(run, view_named(waits_views, "critical-path")->needs) &&
-                critical_path_find(run->feed, &path, &run->fault) && open_writer(run, run->trace, NULL) &&
-                critical_path_write(&path, run->feed, run->writer, &run->fault) && finish_writer(run);
-    critical_path_free(&path);
+    struct wait_graph graph = {0};
+    bool done = open_feed(run, FEED_IDENTITIES | FEED_REWIND) && open_writer(run, run->trace, NULL) &&
+                critical_path_write(run->feed, &graph, run->writer, &run->fault) && finish_writer(run);
+    graph_free(&graph);
     return done;
 }
 

@@ -152,8 +152,9 @@ static int64_t late_sender_time(struct feed *feed)
 {
     struct wait_graph graph = {0};
     struct wait_states states = {0};
-    assert_true(graph_build(&graph, feed, STATES_NEED, &(struct fault){0}));
-    states_sum(&graph, BY_DEFAULT, false, &states);
+    struct pass pass = graph_pass(&graph, STATES_NEED);
+    assert_true(driver_run(feed, &pass, 1, &(struct fault){0}));
+    states_sum(&graph, BY_DEFAULT, graph.activities.of_node.items, &states);
     int64_t time = 0;
     for (size_t i = 0; i < states.list.count; i++)
         time += states.list.items[i].pattern == WAIT_LATE_SENDER ? states.list.items[i].time : 0;
@@ -176,7 +177,6 @@ static void agrees_with_brute_force(void **state)
         struct feed *feed = feed_open(stream.path, FEED_IDENTITIES | FEED_REWIND, &fault);
         assert_non_null(feed);
         check_pairs(&program, feed);
-        assert_true(feed_rewind(feed, FEED_IDENTITIES, &fault));
         assert_int_equal(late_sender_time(feed), waited);
         feed_close(feed);
         scratch_stream_close(&stream);

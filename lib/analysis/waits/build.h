@@ -7,13 +7,20 @@
 #include "spill/bundler.h"
 #include "spill/sorter.h"
 
-/* The operations in which one side of a message or collective began and was completed. */
+/* The operations in which one side of a message or collective began and was completed; 0 if unknown. */
 struct involvement {
-    uint32_t began, completed; /* 0 if unknown */
+    uint32_t began, completed;
 };
 
-/* Groups of collectives that have no communicator. */
-enum { GROUP_BY_ORDER = -1, GROUP_FINALIZE = -2 };
+struct message_end {
+    struct involvement in;
+    uint32_t probe; /* of a receive: the operation that looked for the message first, or 0 */
+    bool is_large;  /* of a send: MPI may need both ranks to move it */
+};
+
+/* Groups of collectives that have no communicator. Joint calls are those on windows and files, and those that
+ * make communicators. */
+enum { GROUP_BY_ORDER = -1, GROUP_FINALIZE = -2, GROUP_JOINT = -3 };
 
 struct instance {
     int64_t group; /* twice the communicator, plus 1 if nonblocking; or one of the above */
@@ -24,45 +31,66 @@ struct instance {
 struct member {
     struct involvement in;
     uint32_t rank, root; /* the root may be EVT_NONE */
+    uint32_t sources;    /* of a neighbourhood collective: a number in `source_lists`, or EVT_NONE */
     uint8_t operation;   /* enum evt_operation */
-    bool sends, receives;
+    bool is_guessed;     /* its sequence holds only if nothing was missed in a gap */
+    uint8_t pattern;     /* enum wait_pattern, for EVT_HANDLE_MANAGEMENT */
+    bool sends : 1, receives : 1;
 };
 
-/* One thread's stay in an OpenMP barrier. */
-struct barrier_stay {
-    int64_t place; /* the rank and the barrier's row */
-    int64_t start, end, thread;
+/* What a thread did with its OpenMP team. A place is a rank and either a barrier's row or PLACE_OF_FORKS. */
+struct team_event {
+    int64_t place, time, thread;
+    int64_t end;
     uint32_t operation;
 };
 
-enum { STAY_KEY_WORDS = 4 };
+enum { TEAM_KEY_WORDS = 3 };
+
+#define PLACE_OF_FORKS EVT_NONE
 
 struct loose_ends {
-    struct pairing *messages; /* of struct involvement */
+    struct pairing *messages; /* of struct message_end */
     struct bundler *members;  /* a group is a series */
-    struct sorter *stays;
+    struct sorter *team_events;
+    struct interner source_lists;       /* texts such as "1,3" */
+    pthread_mutex_t lock;               /* of all the above */
+    ARRAY(struct tally) guessed_counts; /* by group: the last sequences of those that had to guess */
+    pthread_mutex_t items_lock;         /* of the graph's paged arrays and strands, and of those counts */
+    pthread_mutex_t names_lock;         /* of its tree, its activities and the count of ids */
 };
 
-bool collect_operations(struct wait_graph *graph, struct feed *feed, struct loose_ends *ends,
-                        struct fault *fault);
+void graph_start(struct wait_graph *graph, unsigned parts);
+
+/* Joins the loose ends, once all locations have been collected. */
+bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault);
 bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fault *fault);
-bool join_collectives(struct wait_graph *graph, struct bundler *members, struct fault *fault);
-bool join_barriers(struct wait_graph *graph, struct sorter *stays, struct fault *fault);
+bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
+bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *fault);
 
-/* Appends an operation to a location. */
-uint32_t graph_add_operation(struct wait_graph *graph, const struct operation *operation);
+/* Takes `count` ids or indices from a counter, and returns the first; or 0, if the graph is too large. */
+uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count);
 
-/* `waiter` could not end before `cause` began. It keeps the longest wait that it is offered. */
+static inline struct operation *graph_change(struct wait_graph *graph, uint32_t id)
+{
+    return paged_change(&graph->operations, id);
+}
+
+/* `waiter` spent its time until `cause` began waiting for it. It keeps the longest wait that it is offered.
+ */
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause);
 
 /* Counts an operation's time as explained. */
 void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags);
 
-/* A list of dependencies with `source` put in front. 0 without GRAPH_DEPENDENCIES. */
-uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, uint32_t source);
+/* An operation cannot end before `source`, which may lie on any location, has started. */
+void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source);
 
-/* Makes an operation depend on one other, or on all of a list. */
-void graph_depend(struct wait_graph *graph, uint32_t id, uint32_t source);
+/* A list of dependencies with `source` put in front. 0 without GRAPH_DEPENDENCIES. */
+uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source);
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list);
+
+/* An operation with WAIT_IDLE lasts until `source` gives it work. */
+void graph_wake(struct wait_graph *graph, uint32_t idle, uint32_t source);
 
 #endif

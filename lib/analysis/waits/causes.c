@@ -3,8 +3,9 @@
  * on. So waits are handled last first, in the reverse order of a replay. */
 #include "analysis/waits/causes.h"
 
+#include "analysis/waits/ledger.h"
 #include "analysis/waits/replay.h"
-#include "engine/frames.h"
+#include "base/text/text.h"
 
 /* Operations to look back through, on both locations together. It keeps the time linear. */
 enum { LOOK_BACK = 128 };
@@ -16,23 +17,20 @@ struct passed_wait {
 
 struct tracer {
     struct wait_graph *graph;
+    const struct activity_groups *groups;
     struct wait_causes *causes;
-    struct map places;  /* a rank and a row to their cause */
+    struct map places;  /* a rank and a group to their cause */
     struct paged order; /* the operations that waited, as the replay ended them */
-    struct paged
-        inherited; /* by operation: later waiting that its wait caused; SETTLED once it is shared out */
+    /* By operation: later waiting that its wait caused; SETTLED once it is shared out. */
+    struct paged inherited;
     uint32_t wait_count;
-    struct ledger excess; /* of the late location over the waiting one, by row plus 1 */
+    ARRAY(uint32_t) region_of; /* by group: the first group of the same name */
+    /* The excess of the late location over the waiting one, by region and by group. */
+    struct time_ledger in_regions, in_groups, group_sums;
     ARRAY(struct passed_wait) passed;
 };
 
 enum { SETTLED = -1, PLACES_AHEAD = 16 };
-
-static int64_t no_gap(void *context, uint32_t id, const struct operation *operation)
-{
-    (void)context, (void)id, (void)operation;
-    return 0;
-}
 
 static void list_wait(void *context, uint32_t id, const struct operation *operation, int64_t end)
 {
@@ -71,27 +69,29 @@ static int64_t last_meeting(struct wait_graph *graph, const struct operation *wa
     return -EVT_TIME_LIMIT;
 }
 
-/* Only rows in which the late location spent time can have an excess, so it is added first. */
-static inline void add_time(struct tracer *tracer, uint32_t row, int64_t time, bool is_late)
+/* Only where the late location spent time can there be an excess, so it is added first. */
+static inline void add_time(struct tracer *tracer, uint32_t activity, int64_t time, bool is_late)
 {
-    if (is_late)
-        ledger_add(&tracer->excess, row + 1, time);
-    else
-        tracer->excess.time.items[row + 1] -= min_i64(time, tracer->excess.time.items[row + 1]);
+    uint32_t group = tracer->groups->of.items[activity];
+    if (is_late) {
+        time_ledger_add(&tracer->in_groups, group, time);
+        time_ledger_add(&tracer->in_regions, tracer->region_of.items[group], time);
+    } else {
+        time_ledger_deduct(&tracer->in_groups, group, time);
+        time_ledger_deduct(&tracer->in_regions, tracer->region_of.items[group], time);
+    }
 }
 
 /* The shares have no times of their own, so a gap that begins before `since` counts in proportion. */
-static void add_gap(struct tracer *tracer, uint32_t id, struct evt_span gap, int64_t since, bool is_late)
+static void add_gap(struct tracer *tracer, const struct operation *operation, int64_t start, int64_t since,
+                    bool is_late)
 {
-    struct wait_graph *graph = tracer->graph;
-    if (gap.end <= since || gap.end == gap.start)
+    if (operation->start <= since)
         return;
-    struct share_range range = *(const struct share_range *)paged_get(&graph->share_ranges, id);
-    double part = since <= gap.start ? 1 : (double)(gap.end - since) / (double)(gap.end - gap.start);
-    for (uint64_t i = range.first, end = i + range.count; i < end; i++) {
-        const struct share *share = paged_get(&graph->shares, i);
-        add_time(tracer, share->row, part < 1 ? (int64_t)((double)share->time * part) : share->time, is_late);
-    }
+    int64_t length = operation->start - start;
+    double part = since <= start ? 1 : (double)(operation->start - since) / (double)length;
+    for (struct gap gap = gap_before(operation, length); gap_next(tracer->graph, &gap);)
+        add_time(tracer, gap.activity, part < 1 ? (int64_t)((double)gap.time * part) : gap.time, is_late);
 }
 
 /* Adds what a location did from `since` to the start of an operation. */
@@ -101,11 +101,11 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
     struct operation later = *graph_operation(graph, id);
     for (int steps = 0; later.previous && steps <= LOOK_BACK; steps++) {
         struct operation earlier = *graph_operation(graph, later.previous);
-        add_gap(tracer, id, (struct evt_span){earlier.end, later.start}, since, is_late);
+        add_gap(tracer, &later, earlier.end, since, is_late);
         if (earlier.end <= since)
             return;
         id = later.previous;
-        add_time(tracer, graph_row(graph, earlier.node), earlier.end - max_i64(earlier.until, since),
+        add_time(tracer, graph_activity(graph, &earlier), earlier.end - max_i64(earlier.until, since),
                  is_late);
         if (is_late && operation_waited(&earlier) && earlier.until > since &&
             *(const int64_t *)paged_get(&tracer->inherited, id) != SETTLED)
@@ -114,16 +114,15 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
         later = earlier;
     }
     if (!later.previous)
-        add_gap(tracer, id, (struct evt_span){graph->strands.items[later.location].span.start, later.start},
-                since, is_late);
+        add_gap(tracer, &later, graph->strands.items[later.location].span.start, since, is_late);
 }
 
-static void blame(struct tracer *tracer, uint32_t rank, uint32_t row, int64_t direct, int64_t indirect)
+static void blame(struct tracer *tracer, uint32_t rank, uint32_t group, int64_t direct, int64_t indirect)
 {
-    uint32_t index = map_number(&tracer->places, map_pair(rank, row));
+    uint32_t index = map_number(&tracer->places, map_pair(rank, group));
     struct wait_cause *cause = array_at(&tracer->causes->list, index);
     cause->rank = rank;
-    cause->row = row;
+    cause->group = group;
     cause->direct += direct;
     cause->indirect += indirect;
 }
@@ -145,19 +144,36 @@ static struct wait_cause take_part(struct cost_left *left, int64_t weight)
     return part;
 }
 
-/* The slot with the largest excess, or SIZE_MAX. Adds all excess to `total`. */
-static size_t largest_excess(const struct tracer *tracer, int64_t *total)
+/* Ranks may run the same code between different calls. So only a region's excess as a whole counts, and its
+ * sites share that in proportion to their own. */
+static void limit_sites_to_regions(struct tracer *tracer)
 {
-    const struct evt_trace *trace = tracer->graph->trace;
-    size_t largest = SIZE_MAX;
+    struct time_ledger *excess = &tracer->in_groups;
+    for (size_t i = 0; i < excess->used.count; i++) {
+        uint32_t group = excess->used.items[i];
+        time_ledger_add(&tracer->group_sums, tracer->region_of.items[group], excess->time.items[group]);
+    }
+    for (size_t i = 0; i < excess->used.count; i++) {
+        uint32_t group = excess->used.items[i], region = tracer->region_of.items[group];
+        int64_t whole = tracer->in_regions.time.items[region], sum = tracer->group_sums.time.items[region];
+        if (sum > whole)
+            excess->time.items[group] =
+                (int64_t)((double)excess->time.items[group] * (double)whole / (double)sum);
+    }
+    time_ledger_clear(&tracer->group_sums);
+}
+
+/* The group with the largest excess, or EVT_NONE. Adds all excess to `total`. */
+static uint32_t largest_excess(const struct tracer *tracer, int64_t *total)
+{
+    uint32_t largest = EVT_NONE;
     int64_t most = 0;
-    for (size_t i = 0; i < tracer->excess.used.count; i++) {
-        uint32_t slot = tracer->excess.used.items[i];
-        int64_t time = tracer->excess.time.items[slot];
+    for (size_t i = 0; i < tracer->in_groups.used.count; i++) {
+        uint32_t group = tracer->in_groups.used.items[i];
+        int64_t time = tracer->in_groups.time.items[group];
         *total += time;
-        if (time > most || (time == most && most &&
-                            strcmp(row_name(trace, slot - 1), row_name(trace, (uint32_t)largest - 1)) < 0)) {
-            largest = slot;
+        if (time > most || (time == most && most && group < largest)) {
+            largest = group;
             most = time;
         }
     }
@@ -168,40 +184,38 @@ static size_t largest_excess(const struct tracer *tracer, int64_t *total)
 static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left left)
 {
     int64_t total = 0;
-    size_t largest = largest_excess(tracer, &total);
+    uint32_t largest = largest_excess(tracer, &total);
     for (size_t i = 0; i < tracer->passed.count; i++)
         total += tracer->passed.items[i].length;
     left.direct_rate = (double)left.direct / (double)max_i64(total, 1);
     left.indirect_rate = (double)left.indirect / (double)max_i64(total, 1);
     for (size_t i = 0; i < tracer->passed.count; i++) {
-        bool takes_rest = largest == SIZE_MAX && i + 1 == tracer->passed.count;
+        bool takes_rest = largest == EVT_NONE && i + 1 == tracer->passed.count;
         struct wait_cause part = take_part(&left, tracer->passed.items[i].length);
         *(int64_t *)paged_change(&tracer->inherited, tracer->passed.items[i].operation) +=
             part.direct + part.indirect + (takes_rest ? left.direct + left.indirect : 0);
         if (takes_rest)
             return;
     }
-    for (size_t i = 0; i < tracer->excess.used.count; i++) {
-        uint32_t slot = tracer->excess.used.items[i];
-        if (i + PLACES_AHEAD < tracer->excess.used.count)
-            map_expect(&tracer->places, map_pair(rank, tracer->excess.used.items[i + PLACES_AHEAD] - 1));
-        if (slot != largest && tracer->excess.time.items[slot]) {
-            struct wait_cause part = take_part(&left, tracer->excess.time.items[slot]);
-            blame(tracer, rank, slot - 1, part.direct, part.indirect);
+    const struct time_ledger *excess = &tracer->in_groups;
+    for (size_t i = 0; i < excess->used.count; i++) {
+        uint32_t group = excess->used.items[i];
+        if (i + PLACES_AHEAD < excess->used.count)
+            map_expect(&tracer->places, map_pair(rank, excess->used.items[i + PLACES_AHEAD]));
+        if (group != largest && excess->time.items[group]) {
+            struct wait_cause part = take_part(&left, excess->time.items[group]);
+            blame(tracer, rank, group, part.direct, part.indirect);
         }
     }
-    blame(tracer, rank, largest == SIZE_MAX ? EVT_NONE : (uint32_t)largest - 1, left.direct, left.indirect);
+    blame(tracer, rank, largest == EVT_NONE ? tracer->groups->of.items[ACTIVITY_OUTSIDE] : largest,
+          left.direct, left.indirect);
 }
 
 /* The waits that come next on this location are those of the operations before. */
 static ALWAYS_INLINE void expect_earlier(struct tracer *tracer, uint32_t id)
 {
-    struct wait_graph *graph = tracer->graph;
-    const struct share_range *range = paged_get(&graph->share_ranges, id);
-    paged_expect(&graph->operations, id - GRAPH_LOOKAHEAD);
-    paged_expect(&graph->operations, id - GRAPH_LOOKAHEAD - 1);
-    paged_expect(&graph->share_ranges, id - 2 * GRAPH_LOOKAHEAD);
-    paged_expect(&graph->shares, (uint64_t)range->first - (uint64_t)2 * GRAPH_LOOKAHEAD);
+    graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD);
+    graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD - 1);
     paged_expect(&tracer->inherited, id - 2 * GRAPH_LOOKAHEAD);
 }
 
@@ -218,25 +232,40 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
     int64_t since = last_meeting(graph, &waiter, &late);
     add_activity(tracer, waiter.cause, since, true);
     add_activity(tracer, id, since, false);
+    if (tracer->groups->sites.keys.count)
+        limit_sites_to_regions(tracer);
     share_out(tracer, graph_rank(graph, late.location), cost);
-    ledger_clear(&tracer->excess);
+    time_ledger_clear(&tracer->in_groups);
+    time_ledger_clear(&tracer->in_regions);
     tracer->passed.count = 0;
 }
 
-bool causes_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault)
+bool causes_find(struct wait_graph *graph, const struct activity_groups *groups, struct wait_causes *causes,
+                 struct fault *fault)
 {
-    struct tracer tracer = {.graph = graph, .causes = causes};
+    struct tracer tracer = {.graph = graph, .groups = groups, .causes = causes};
     graph_start_array(&tracer.order, sizeof(uint32_t));
     graph_start_array(&tracer.inherited, sizeof(int64_t));
-    ledger_prepare(&tracer.excess, graph->trace);
-    bool done = replay(graph, &(struct replay_rules){no_gap, list_wait, &tracer}, fault);
+    for (uint32_t group = 0, region = 0; group < groups->list.count; group++) {
+        region =
+            text_equals(groups->list.items[group].name, groups->list.items[region].name) ? region : group;
+        *array_push(&tracer.region_of) = region;
+    }
+    struct time_ledger *ledgers[] = {&tracer.in_regions, &tracer.in_groups, &tracer.group_sums};
+    for (size_t i = 0; i < COUNT_OF(ledgers); i++)
+        time_ledger_prepare(ledgers[i], groups->list.count);
+    bool done =
+        replay(graph, &(struct replay_rules){.ended = list_wait, .context = &tracer, .is_logical = true},
+               NULL, fault);
     while (done && tracer.wait_count)
         trace_wait(&tracer, *(const uint32_t *)paged_get(&tracer.order, --tracer.wait_count));
     done = done && paged_ok(&tracer.order, fault) && paged_ok(&tracer.inherited, fault) &&
            graph_ok(graph, fault);
     paged_free(&tracer.order);
     paged_free(&tracer.inherited);
-    ledger_free(&tracer.excess);
+    for (size_t i = 0; i < COUNT_OF(ledgers); i++)
+        time_ledger_free(ledgers[i]);
+    array_free(&tracer.region_of);
     array_free(&tracer.passed);
     map_free(&tracer.places);
     return done;

@@ -5,9 +5,9 @@
 #include "analysis/waits/graph.h"
 
 struct wait_cause {
-    uint32_t rank, row; /* the row is EVT_NONE for time outside any region */
-    int64_t direct;     /* waiting of those that waited for this rank */
-    int64_t indirect;   /* waiting of those that they held up in turn */
+    uint32_t rank, group;
+    int64_t direct;   /* waiting of those that waited for this rank */
+    int64_t indirect; /* waiting of those that they held up in turn */
 };
 
 /* How much later a rank reaches its operations than the first rank in the same logical step. */
@@ -24,9 +24,10 @@ struct wait_causes {
     ARRAY(struct lateness) latenesses; /* in no particular order */
 };
 
-enum { CAUSES_NEED = GRAPH_DEPENDENCIES | GRAPH_SHARES | GRAPH_OPENMP };
+enum { CAUSES_NEED = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };
 
-bool causes_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault);
+bool causes_find(struct wait_graph *graph, const struct activity_groups *groups, struct wait_causes *causes,
+                 struct fault *fault);
 bool lateness_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault);
 void causes_free(struct wait_causes *causes);
 

@@ -12,7 +12,7 @@ struct walk {
 
 static bool is_thread(const struct wait_graph *graph, uint32_t location)
 {
-    return graph->strands.items[location].has_records &&
+    return graph->strands.items[location].first &&
            realm_of(&graph->trace->locations.items[location]) == REALM_CPU;
 }
 
@@ -81,15 +81,16 @@ static void walk_back(struct walk *walk)
     for (;;) {
         const struct operation *wait = next_wait(walk);
         go_back_to(walk, wait ? wait->until : walk->graph->strands.items[walk->location].span.start);
-        if (wait && operation_waited(wait))
+        if (wait && wait->cause)
             walk->location = graph_operation(walk->graph, wait->cause)->location;
         else if (!move_to_main_thread(walk) && !wait)
             return;
     }
 }
 
-static void trace_path(struct wait_graph *graph, struct critical_path *path)
+bool critical_path_find(struct wait_graph *graph, struct critical_path *path, struct fault *fault)
 {
+    paged_start(&path->legs, sizeof(struct leg), PAGED_USUAL_MEMORY);
     array_extend(&path->first_legs, graph->strands.count);
     struct walk walk = {
         .graph = graph, .path = path, .unseen = memory_zeroed(graph->strands.count, sizeof(uint32_t))};
@@ -102,19 +103,7 @@ static void trace_path(struct wait_graph *graph, struct critical_path *path)
     }
     free(walk.unseen);
     map_free(&walk.main_threads);
-}
-
-bool critical_path_find(struct feed *feed, struct critical_path *path, struct fault *fault)
-{
-    paged_start(&path->legs, sizeof(struct leg), PAGED_USUAL_MEMORY);
-    struct wait_graph graph = {0};
-    bool done = graph_build(&graph, feed, GRAPH_OPENMP, fault);
-    if (done)
-        trace_path(&graph, path);
-    path->quality = graph.quality;
-    done = done && paged_ok(&path->legs, fault) && graph_ok(&graph, fault);
-    graph_free(&graph);
-    return done;
+    return paged_ok(&path->legs, fault) && graph_ok(graph, fault);
 }
 
 void critical_path_free(struct critical_path *path)

@@ -19,33 +19,33 @@ struct critical_path {
     uint32_t leg_count;
     ARRAY(uint32_t) first_legs; /* by location */
     size_t thread_count;
-    struct wait_quality quality;
 };
 
 struct critical_share {
     struct place place;
-    uint32_t row; /* the row is EVT_NONE outside any region */
+    uint32_t group;
     int64_t time;
 };
 
 /* Empty when zeroed. */
 struct critical_profile {
     ARRAY(struct critical_share) shares; /* exclusive time on the path; adds up to its span */
-    ARRAY(int64_t) everywhere;           /* by row: exclusive time on all threads */
+    ARRAY(int64_t) everywhere;           /* by group: exclusive time on all threads */
 };
 
-/* Reads a feed with FEED_IDENTITIES to its end. The path has no legs if the trace does not show how its
- * threads depend on each other. */
-bool critical_path_find(struct feed *feed, struct critical_path *path, struct fault *fault);
+/* The path has no legs if the trace does not show how its threads depend on each other. */
+bool critical_path_find(struct wait_graph *graph, struct critical_path *path, struct fault *fault);
 void critical_path_free(struct critical_path *path);
 
-/* Both read the feed once more, so it needs FEED_REWIND. */
-bool critical_path_profile(struct critical_path *path, struct feed *feed, enum view_by by,
-                           struct critical_profile *profile, struct fault *fault);
+/* Needs GRAPH_ACTIVITIES. */
+bool critical_path_profile(struct wait_graph *graph, struct critical_path *path, enum view_by by,
+                           const struct activity_groups *groups, struct critical_profile *profile,
+                           struct fault *fault);
 void critical_profile_free(struct critical_profile *profile);
 
-/* Writes the calls on the path, cut to its legs, and a flow arrow for every move to another location. */
-bool critical_path_write(struct critical_path *path, struct feed *feed, struct evt_writer *writer,
+/* Reads a feed with FEED_REWIND twice. It builds the zeroed graph, and then writes the calls on the path, cut
+ * to its legs, with a flow arrow for every move to another location. */
+bool critical_path_write(struct feed *feed, struct wait_graph *graph, struct evt_writer *writer,
                          struct fault *fault);
 
 #endif

@@ -1,181 +1,172 @@
 #include "analysis/waits/efficiency.h"
 
+#include <math.h>
+
 #include "analysis/waits/replay.h"
-#include "engine/roles.h"
 
-/* Where a location stands on the ideal network. */
-struct ideal_clock {
-    int64_t useful, end; /* as of its last operation */
-};
-
-struct ideal_run {
+struct ideal_network {
     struct wait_graph *graph;
-    int64_t start;
-    struct ideal_clock *clocks; /* by location */
+    bool whole_run;
 };
 
-static int64_t useful_time(const struct strand *strand)
-{
-    return strand->window.end - strand->window.start - strand->mpi_time;
-}
-
-static int64_t computation_before(void *context, uint32_t id, const struct operation *operation)
-{
-    struct ideal_run *run = context;
-    const struct strand *strand = &run->graph->strands.items[operation->location];
-    int64_t gap = operation->previous ? 0 : max_i64(strand->window.start - run->start, 0);
-    if (operation->flags & OPERATION_OUTSIDE)
-        return gap;
-    struct ideal_clock *clock = &run->clocks[operation->location];
-    int64_t before = clock->useful;
-    clock->useful = max_i64(before, *(const int64_t *)paged_get(&run->graph->useful_times, id));
-    return gap + clock->useful - before;
-}
-
-static void note_end(void *context, uint32_t id, const struct operation *operation, int64_t end)
+static int64_t gap_without_mpi(void *context, uint32_t id, const struct operation *operation, int64_t length)
 {
     (void)id;
-    if (!(operation->flags & OPERATION_OUTSIDE))
-        ((struct ideal_run *)context)->clocks[operation->location].end = end;
+    const struct ideal_network *network = context;
+    struct wait_graph *graph = network->graph;
+    if (!network->whole_run && !graph_in_window(graph, operation))
+        return length;
+    for (struct gap gap = gap_before(operation, length); gap_next(graph, &gap);)
+        length -= graph->activities.list.items[gap.activity].is_mpi ? gap.time : 0;
+    return length;
 }
 
-static bool replay_ideally(struct wait_graph *graph, const uint32_t *threads, int64_t start,
-                           struct efficiency *efficiency, struct fault *fault)
+static int64_t instant_transfer(void *context, uint32_t id, const struct operation *operation, int64_t length)
 {
-    struct ideal_run run = {graph, start, memory_zeroed(graph->strands.count, sizeof(struct ideal_clock))};
-    bool done = replay(graph, &(struct replay_rules){computation_before, note_end, &run}, fault);
-    for (size_t i = 0; i < efficiency->ranks.count; i++) {
-        const struct strand *strand = &graph->strands.items[threads[i]];
-        const struct ideal_clock *clock = &run.clocks[threads[i]];
-        int64_t end = max_i64(clock->end, strand->window.start - start) + useful_time(strand) - clock->useful;
-        efficiency->ideal_runtime = max_i64(efficiency->ideal_runtime, min_i64(end, efficiency->runtime));
-    }
-    free(run.clocks);
-    return done;
+    (void)id;
+    const struct ideal_network *network = context;
+    bool counts = network->whole_run || graph_in_window(network->graph, operation);
+    bool is_call = network->graph->activities.list.items[graph_activity(network->graph, operation)].is_mpi;
+    return counts && is_call ? 0 : length;
 }
 
-/* Fills in the ranks, and returns the location of each for the caller to free. */
-static uint32_t *choose_threads(const struct wait_graph *graph, struct efficiency *efficiency)
+static struct rank_time time_of_leader(const struct wait_graph *graph, uint32_t leader, bool whole_run)
 {
-    uint32_t *threads = evt_sorted_locations(graph->trace);
-    for (size_t i = 0; i < graph->strands.count; i++) {
-        uint32_t location = threads[i];
-        const struct evt_location *where = &graph->trace->locations.items[location];
-        const struct strand *strand = &graph->strands.items[location];
-        if (!strand->has_records || realm_of(where) != REALM_CPU)
-            continue;
-        size_t count = efficiency->ranks.count;
-        bool is_new = !count || efficiency->ranks.items[count - 1].rank != where->rank;
-        if (is_new || strand->mpi_time > efficiency->ranks.items[count - 1].mpi) {
-            size_t place = is_new ? count : count - 1;
-            *array_at(&efficiency->ranks, place) =
-                (struct rank_time){where->rank, useful_time(strand), strand->mpi_time};
-            threads[place] = location;
+    const struct strand *strand = &graph->strands.items[leader];
+    struct evt_span window = whole_run ? strand->span : strand->window;
+    int64_t mpi = strand->mpi_time - (whole_run ? 0 : strand->mpi_time_outside);
+    int64_t unrecorded = strand->unrecorded - (whole_run ? 0 : strand->unrecorded_outside);
+    int64_t useful = max_i64(window.end - window.start - mpi - unrecorded, 0);
+    return (struct rank_time){graph_rank(graph, leader), useful, mpi, .threads = 1, useful, useful};
+}
+
+/* Adds what one thread of a team did in the rank's window. */
+static void add_thread(struct wait_graph *graph, const struct strand *strand, struct evt_span window,
+                       struct rank_time *rank)
+{
+    int64_t time = strand->span.start;
+    for (uint32_t id = strand->first; id;) {
+        struct operation operation = *graph_operation(graph, id);
+        bool counts = operation.start >= window.start && operation.start <= window.end;
+        bool is_serial = strand->is_leader && !(operation.flags & OPERATION_IN_PARALLEL);
+        for (struct gap gap = gap_before(&operation, operation.start - time);
+             counts && gap_next(graph, &gap);) {
+            const struct activity *activity = &graph->activities.list.items[gap.activity];
+            rank->thread_work += activity->is_mpi || activity->kind == KIND_WAITING ? 0 : gap.time;
+            rank->serial += is_serial && !activity->is_mpi ? gap.time : 0;
         }
+        time = operation.end;
+        id = operation.next;
     }
-    return threads;
 }
 
-/* From the first rank's start to the last one's end; without a common clock, as long as the longest. */
-static struct evt_span measure_window(const struct wait_graph *graph, const uint32_t *threads,
-                                      struct efficiency *efficiency)
+/* The locations come by rank, as the leaders do. */
+static void measure_teams(struct wait_graph *graph, bool whole_run, struct efficiency *efficiency)
 {
-    struct evt_span all = {EVT_TIME_LIMIT, -EVT_TIME_LIMIT};
-    for (size_t i = 0; i < efficiency->ranks.count; i++) {
-        const struct strand *strand = &graph->strands.items[threads[i]];
-        all =
-            (struct evt_span){min_i64(all.start, strand->window.start), max_i64(all.end, strand->window.end)};
-        efficiency->starts_at_init |= strand->has_init;
-        efficiency->ends_at_finalize |= strand->has_finalize;
-        efficiency->runtime = max_i64(efficiency->runtime, strand->window.end - strand->window.start);
-    }
-    if (!(graph->trace->flags & EVT_UNALIGNED))
-        efficiency->runtime = max_i64(efficiency->runtime, all.end - all.start);
-    return all;
-}
-
-static bool measure_timeline(struct feed *feed, bool whole_run, struct efficiency *efficiency,
-                             struct fault *fault)
-{
-    struct wait_graph graph = {0};
-    unsigned parts = GRAPH_DEPENDENCIES | GRAPH_USEFUL_TIME | (whole_run ? GRAPH_WHOLE_RUN : 0);
-    bool done = graph_build(&graph, feed, parts, fault);
-    if (done) {
-        uint32_t *threads = choose_threads(&graph, efficiency);
-        struct evt_span window = measure_window(&graph, threads, efficiency);
-        efficiency->quality = graph.quality;
-        if (quality_has_pairs(&graph.quality) && quality_is_sufficient(&graph.quality))
-            done = replay_ideally(&graph, threads, window.start, efficiency, fault);
-        free(threads);
-    }
-    graph_free(&graph);
-    return done;
-}
-
-struct profile_reader {
-    const struct evt_trace *trace;
-    struct call_tree tree;
-    struct roles roles;
-    bool whole_run;
-    struct efficiency *efficiency;
-};
-
-/* Profiles of main threads count. One that is merged over ranks says nothing about their balance. */
-static bool add_profile(void *context, const struct location_profile *profile, struct fault *fault)
-{
-    (void)fault;
-    struct profile_reader *reader = context;
-    struct efficiency *efficiency = reader->efficiency;
-    const struct evt_location *where = &reader->trace->locations.items[profile->location];
-    if (where->thread != 0)
-        return true;
-    roles_update(&reader->roles, reader->trace);
-    struct rank_time sums = {.rank = where->rank};
-    for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &reader->tree.nodes.items[profile->nodes[i]];
-        unsigned roles = reader->roles.of.items[node->region];
-        if (profile->costs[i].merged_ranks > 1)
-            return true;
-        if (node->form != profile->flat_form)
+    uint32_t *locations = evt_sorted_locations(graph->trace);
+    size_t index = 0;
+    for (size_t i = 0; i < graph->strands.count; i++) {
+        const struct strand *strand = &graph->strands.items[locations[i]];
+        if (!strand->uses_openmp || strand->is_leader ||
+            realm_of(&graph->trace->locations.items[locations[i]]) != REALM_CPU)
             continue;
-        if (reader->whole_run || !(roles & (ROLE_INIT | ROLE_FINALIZE)))
-            *(roles & ROLE_MPI ? &sums.mpi : &sums.useful) += profile->costs[i].exclusive;
-        efficiency->starts_at_init |= !reader->whole_run && roles & ROLE_INIT;
-        efficiency->ends_at_finalize |= !reader->whole_run && roles & ROLE_FINALIZE;
+        while (efficiency->ranks.items[index].rank < graph_rank(graph, locations[i]))
+            index++;
+        struct rank_time *rank = &efficiency->ranks.items[index];
+        const struct strand *leader = &graph->strands.items[graph->leaders.items[index]];
+        struct evt_span window = whole_run ? leader->span : leader->window;
+        if (rank->threads++ == 1) {
+            rank->thread_work = rank->serial = 0;
+            add_thread(graph, leader, window, rank);
+        }
+        add_thread(graph, strand, window, rank);
+        efficiency->has_teams = true;
     }
-    *array_push(&efficiency->ranks) = sums;
-    efficiency->runtime = max_i64(efficiency->runtime, sums.useful + sums.mpi);
+    free(locations);
+}
+
+static bool measure_ideal_runtime(struct wait_graph *graph, bool whole_run, struct efficiency *efficiency,
+                                  struct fault *fault)
+{
+    struct ideal_network network = {graph, whole_run};
+    struct replay_rules rules = {gap_without_mpi, instant_transfer, .context = &network,
+                                 .whole_run = whole_run};
+    int64_t gain;
+    if (!replay(graph, &rules, &gain, fault))
+        return false;
+    efficiency->ideal_runtime = efficiency->runtime - max_i64(gain, 0);
+    for (size_t i = 0; i < efficiency->ranks.count; i++)
+        efficiency->ideal_runtime = max_i64(efficiency->ideal_runtime, efficiency->ranks.items[i].useful);
     return true;
 }
 
-static int by_rank(const void *a, const void *b)
+bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault)
 {
-    return COMPARE(((const struct rank_time *)a)->rank, ((const struct rank_time *)b)->rank);
-}
-
-static bool measure_profile(struct feed *feed, bool whole_run, struct efficiency *efficiency,
-                            struct fault *fault)
-{
-    struct profile_reader reader = {
-        .trace = feed_trace(feed), .whole_run = whole_run, .efficiency = efficiency};
-    bool done = profile_walk(feed, &reader.tree,
-                             &(struct profile_visitor){.location = add_profile, .context = &reader}, fault);
-    array_sort(&efficiency->ranks, by_rank);
-    call_tree_free(&reader.tree);
-    roles_free(&reader.roles);
-    return done;
+    bool whole_run = efficiency->whole_run;
+    if (graph->trace->flags & (EVT_PROFILE | EVT_UNRELATED_RANKS))
+        return true;
+    bool uses_mpi = false;
+    for (size_t i = 0; i < graph->leaders.count; i++) {
+        const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
+        struct rank_time rank = time_of_leader(graph, graph->leaders.items[i], whole_run);
+        *array_push(&efficiency->ranks) = rank;
+        uses_mpi |= rank.mpi > 0;
+        efficiency->starts_at_init |= strand->has_init && !whole_run;
+        efficiency->ends_at_finalize |= strand->has_finalize && !whole_run;
+        efficiency->has_pauses |= strand->unrecorded > (whole_run ? 0 : strand->unrecorded_outside);
+    }
+    efficiency->runtime = graph_runtime(graph, whole_run);
+    efficiency->quality = graph->quality;
+    measure_teams(graph, whole_run, efficiency);
+    if (!uses_mpi && !efficiency->has_teams)
+        efficiency->ranks.count = 0;
+    bool can_replay = quality_has_pairs(&graph->quality) && quality_is_sufficient(&graph->quality) &&
+                      !(graph->trace->flags & EVT_UNALIGNED);
+    return !uses_mpi || !can_replay ? graph_ok(graph, fault)
+                                    : measure_ideal_runtime(graph, whole_run, efficiency, fault);
 }
 
 bool efficiency_measure(struct feed *feed, bool whole_run, struct efficiency *efficiency, struct fault *fault)
 {
-    bool done = feed_trace(feed)->flags & EVT_PROFILE ? measure_profile(feed, whole_run, efficiency, fault)
-                                                      : measure_timeline(feed, whole_run, efficiency, fault);
-    bool uses_mpi = false;
-    for (size_t i = 0; i < efficiency->ranks.count; i++)
-        uses_mpi |= efficiency->ranks.items[i].mpi > 0;
-    if (!uses_mpi)
-        efficiency->ranks.count = 0;
+    struct wait_graph graph = {0};
+    struct pass passes[] = {graph_pass(&graph, EFFICIENCY_NEEDS),
+                            efficiency_profile_pass(efficiency, whole_run)};
+    bool done =
+        driver_run(feed, passes, COUNT_OF(passes), fault) && efficiency_of_graph(&graph, efficiency, fault);
+    graph_free(&graph);
     return done;
+}
+
+struct efficiency_factors efficiency_factors(const struct efficiency *efficiency)
+{
+    const struct rank_time *busiest = efficiency->ranks.items;
+    double useful = 0, offered = 0, work = 0, serial_loss = 0;
+    for (size_t i = 0; i < efficiency->ranks.count; i++) {
+        const struct rank_time *rank = &efficiency->ranks.items[i];
+        useful += (double)rank->useful;
+        offered += (double)rank->useful * rank->threads;
+        work += (double)rank->thread_work;
+        serial_loss += (double)rank->serial * (rank->threads - 1);
+        busiest = rank->useful > busiest->useful ? rank : busiest;
+    }
+    double mean = useful / (double)efficiency->ranks.count, most = (double)busiest->useful;
+    double real = (double)efficiency->runtime;
+    double ideal = efficiency->ideal_runtime ? (double)efficiency->ideal_runtime : NAN;
+    double thread = efficiency->has_teams && !efficiency->has_unseen_threads ? fmin(work / offered, 1) : NAN;
+    double serial = isnan(thread) ? NAN : 1 - serial_loss / offered;
+    return (struct efficiency_factors){
+        .parallel = mean / real * (efficiency->has_teams || efficiency->has_unseen_threads ? thread : 1),
+        .process = mean / real,
+        .load_balance = mean / most,
+        .communication = most / real,
+        .serialisation = most / ideal,
+        .transfer = ideal / real,
+        .thread = thread,
+        .serial_region = serial,
+        .parallel_region = thread / serial,
+        .mean_useful = mean,
+        .busiest = busiest,
+    };
 }
 
 void efficiency_free(struct efficiency *efficiency)

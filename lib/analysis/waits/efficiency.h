@@ -7,21 +7,55 @@
 
 struct rank_time {
     uint32_t rank;
-    int64_t useful, mpi;
+    int64_t useful, mpi; /* useful is all recorded time outside MPI */
+
+    /* With OpenMP. */
+    uint32_t threads;    /* 1 without */
+    int64_t thread_work; /* summed over its threads */
+    int64_t serial;      /* the part of `useful` that lies outside parallel regions */
 };
 
 /* Empty when zeroed. */
 struct efficiency {
-    ARRAY(struct rank_time) ranks; /* ascending; none if the trace has no MPI calls */
-    bool starts_at_init, ends_at_finalize;
+    ARRAY(struct rank_time) ranks; /* ascending; none if the trace has neither MPI calls nor OpenMP teams */
+    bool whole_run;
+    bool starts_at_init, ends_at_finalize, has_pauses;
+    bool has_teams;
+    bool has_unseen_threads; /* the recorder saw threads at work whose waiting it could not record */
     int64_t runtime;
     int64_t ideal_runtime; /* on a network that takes no time; 0 if it cannot be told */
     struct wait_quality quality;
 };
 
-/* Reads a feed with FEED_IDENTITIES to its end. A profile gives all but the ideal run time. */
+/* Each is NAN if it cannot be told. Parallel efficiency is that of the processes times that of the threads.
+ */
+struct efficiency_factors {
+    double parallel;
+    double process, load_balance, communication, serialisation, transfer;
+    double thread, serial_region, parallel_region;
+    double mean_useful;
+    const struct rank_time *busiest;
+};
+
+#define UNSEEN_THREADS_WARNING                                                                               \
+    "threads worked whose waiting is not recorded, so their efficiency is unknown; evt-record(1) says how "  \
+    "to record OpenMP"
+
+enum { EFFICIENCY_NEEDS = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };
+
+/* Run this beside the graph's pass. It measures a profile stream, which gives all but the ideal run time and
+ * the threads' factors. Of a timeline it only notes what the metadata says. */
+struct pass efficiency_profile_pass(struct efficiency *efficiency, bool whole_run);
+
+/* After both passes: measures a timeline. */
+bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault);
+
+/* Reads a feed with FEED_IDENTITIES, of either kind. */
 bool efficiency_measure(struct feed *feed, bool whole_run, struct efficiency *efficiency,
                         struct fault *fault);
+
+/* There must be ranks. */
+struct efficiency_factors efficiency_factors(const struct efficiency *efficiency);
 void efficiency_free(struct efficiency *efficiency);
 
 #endif

@@ -1,60 +1,44 @@
 #include "analysis/waits/build.h"
 
-/* With these, the view that needs most takes some 480 MiB. */
-enum { ITEMS_IN_MEMORY = 4 << 20, SHARES_MEMORY = 64 << 20 };
+/* With these, evt-report stays under 512 MiB. */
+enum { ITEMS_IN_MEMORY = 4 << 20, DEPENDENCIES_MEMORY = 24 << 20, SHARES_MEMORY = 40 << 20 };
 
-static uint32_t next_id(struct wait_graph *graph, uint32_t *count)
+uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
 {
-    graph->is_too_large |= *count == UINT32_MAX - 1;
-    return graph->is_too_large ? 0 : ++*count;
+    if (count >= UINT32_MAX - *counter) {
+        __atomic_store_n(&graph->is_too_large, true, __ATOMIC_RELAXED);
+        return 0;
+    }
+    *counter += (uint32_t)count;
+    return *counter - (uint32_t)count;
 }
 
-uint32_t graph_add_operation(struct wait_graph *graph, const struct operation *operation)
+static bool waits_for_receiver(enum wait_pattern pattern)
 {
-    uint32_t id = next_id(graph, &graph->operation_count);
-    struct strand *strand = &graph->strands.items[operation->location];
-    if (strand->last)
-        ((struct operation *)paged_change(&graph->operations, strand->last))->next = id;
-    else
-        strand->first = id;
-    struct operation *added = paged_change(&graph->operations, id);
-    *added = *operation;
-    added->previous = strand->last;
-    strand->last = id;
-    return id;
+    return pattern == WAIT_LATE_RECEIVER || pattern == WAIT_ABSENT_RECEIVER;
 }
 
-/* For ties, in an order that does not depend on ids. */
-static int compare_locations(const struct wait_graph *graph, uint32_t a, uint32_t b)
-{
-    return evt_compare_locations(&graph->trace->locations.items[a], &graph->trace->locations.items[b]);
-}
-
-const char *row_name(const struct evt_trace *trace, uint32_t row)
-{
-    return row == EVT_NONE ? "(outside calls)" : trace->rows.items[row].name;
-}
-
-/* A late receiver counts only in a call that has no other wait. */
+/* A wait for a receiver counts only in a call that has no other. Ties do not depend on ids. */
 static bool outweighs(struct wait_graph *graph, const struct operation *held, enum wait_pattern pattern,
                       const struct operation *cause)
 {
     if (held->pattern == WAIT_NONE)
         return true;
-    if ((pattern == WAIT_LATE_RECEIVER) != (held->pattern == WAIT_LATE_RECEIVER))
-        return held->pattern == WAIT_LATE_RECEIVER;
+    if (waits_for_receiver(pattern) != waits_for_receiver(held->pattern))
+        return waits_for_receiver(held->pattern);
     const struct operation *rival = graph_operation(graph, held->cause);
     if (cause->start != rival->start)
         return cause->start > rival->start;
     if (pattern != held->pattern)
         return pattern < held->pattern;
-    return compare_locations(graph, cause->location, rival->location) < 0;
+    const struct evt_location *locations = graph->trace->locations.items;
+    return evt_compare_locations(&locations[cause->location], &locations[rival->location]) < 0;
 }
 
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause)
 {
     const struct operation *late = graph_operation(graph, cause);
-    struct operation *operation = paged_change(&graph->operations, waiter);
+    struct operation *operation = graph_change(graph, waiter);
     int64_t until = min_i64(late->start, operation->end);
     if (until <= operation->start || operation->flags & OPERATION_NEVER_WAITS ||
         !outweighs(graph, operation, pattern, late))
@@ -66,41 +50,71 @@ void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_patte
 
 void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags)
 {
-    struct operation *operation = paged_change(&graph->operations, id);
+    struct operation *operation = graph_change(graph, id);
     if (!(operation->flags & OPERATION_COVERED))
         graph->quality.paired_time += operation->end - operation->start;
-    operation->flags |= (uint8_t)(OPERATION_COVERED | more_flags);
+    operation->flags |= (uint16_t)(OPERATION_COVERED | more_flags);
 }
 
-uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, uint32_t source)
+uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source)
 {
     if (!(graph->parts & GRAPH_DEPENDENCIES))
         return 0;
-    uint32_t id = next_id(graph, &graph->dependency_count);
-    *(struct dependency *)paged_change(&graph->dependencies, id) = (struct dependency){source, list};
+    int64_t latest = graph_operation(graph, source)->start;
+    if (list)
+        latest = max_i64(latest, ((const struct dependency *)paged_get(&graph->dependencies, list))->latest);
+    uint32_t id = graph_take_numbers(graph, &graph->dependency_count, 1);
+    *(struct dependency *)paged_change(&graph->dependencies, id) =
+        (struct dependency){latest, source, list, (uint8_t)need};
     return id;
 }
 
-void graph_depend(struct wait_graph *graph, uint32_t id, uint32_t source)
+/* Most operations have one dependency at most, which they hold themselves. */
+void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source)
 {
     if (!(graph->parts & GRAPH_DEPENDENCIES))
         return;
-    uint32_t *list = paged_change(&graph->lists, id);
-    *list = graph_extend_list(graph, *list, source);
+    struct operation *operation = graph_change(graph, id);
+    if (operation->need == NEED_NOTHING) {
+        operation->need = (uint8_t)need;
+        operation->needed = source;
+        return;
+    }
+    if (operation->need != NEED_LIST)
+        operation->needed = graph_extend_list(graph, 0, operation->need, operation->needed);
+    operation->need = NEED_LIST;
+    operation->needed = graph_extend_list(graph, operation->needed, need, source);
 }
 
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
 {
     if (!list)
         return;
-    uint32_t *head = paged_change(&graph->lists, id);
-    uint32_t own = *head;
-    *head = list;
-    while (own) {
-        struct dependency kept = *(const struct dependency *)paged_get(&graph->dependencies, own);
-        graph_depend(graph, id, kept.source);
-        own = kept.next;
+    struct operation *operation = graph_change(graph, id);
+    struct dependency own = {.source = operation->needed, .need = operation->need};
+    operation->need = NEED_LIST;
+    operation->needed = list;
+    if (own.need == NEED_LIST)
+        own.next = own.source;
+    else if (own.need != NEED_NOTHING)
+        graph_depend(graph, id, own.need, own.source);
+    while (own.next) {
+        own = *(const struct dependency *)paged_get(&graph->dependencies, own.next);
+        graph_depend(graph, id, own.need, own.source);
     }
+}
+
+/* A worker's records begin only once it has been woken, so its first idle time is extended back to then. */
+void graph_wake(struct wait_graph *graph, uint32_t idle, uint32_t source)
+{
+    int64_t woken = graph_operation(graph, source)->start;
+    struct operation *operation = graph_change(graph, idle);
+    struct strand *strand = &graph->strands.items[operation->location];
+    if (!operation->previous && operation->start == strand->span.start && woken < operation->start)
+        strand->span.start = operation->start = woken;
+    operation->until = min_i64(max_i64(woken, operation->start), operation->end);
+    operation->cause = source;
+    graph_depend(graph, idle, NEED_WORK, source);
 }
 
 void graph_start_array(struct paged *array, size_t item_size)
@@ -108,35 +122,120 @@ void graph_start_array(struct paged *array, size_t item_size)
     paged_start(array, item_size, item_size * ITEMS_IN_MEMORY);
 }
 
-static void start_arrays(struct wait_graph *graph)
+void graph_start(struct wait_graph *graph, unsigned parts)
 {
+    graph->parts = parts;
+    graph->tree.keeps_regions = true;
+    call_tree_plant(&graph->tree);
+    graph->id_count = graph->dependency_count = 1;
     graph_start_array(&graph->operations, sizeof(struct operation));
     graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
-    graph_start_array(&graph->lists, sizeof(uint32_t));
-    graph_start_array(&graph->dependencies, sizeof(struct dependency));
-    graph_start_array(&graph->share_ranges, sizeof(struct share_range));
-    graph_start_array(&graph->useful_times, sizeof(int64_t));
+    paged_start(&graph->leads, sizeof(int64_t), PAGED_USUAL_MEMORY);
+    paged_start(&graph->dependencies, sizeof(struct dependency), DEPENDENCIES_MEMORY);
     paged_start(&graph->shares, sizeof(struct share), SHARES_MEMORY);
+    graph->ends = memory_zeroed(1, sizeof *graph->ends);
+    *graph->ends = (struct loose_ends){
+        .messages = pairing_new(sizeof(struct message_end)),
+        .members = bundler_new(sizeof(struct member), SORTER_USUAL_MEMORY),
+        .team_events = sorter_new(TEAM_KEY_WORDS, SORTER_USUAL_MEMORY),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .items_lock = PTHREAD_MUTEX_INITIALIZER,
+        .names_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
 }
 
-bool graph_build(struct wait_graph *graph, struct feed *feed, unsigned parts, struct fault *fault)
+static void free_loose_ends(struct wait_graph *graph)
 {
-    graph->trace = feed_trace(feed);
-    graph->parts = parts;
-    start_arrays(graph);
-    struct loose_ends ends = {
-        .messages = pairing_new(sizeof(struct involvement)),
-        .members = bundler_new(sizeof(struct member), SORTER_USUAL_MEMORY),
-        .stays = sorter_new(STAY_KEY_WORDS, SORTER_USUAL_MEMORY),
-    };
-    bool built = collect_operations(graph, feed, &ends, fault) && graph_ok(graph, fault) &&
-                 join_barriers(graph, ends.stays, fault);
-    if (built && !(graph->trace->flags & EVT_UNALIGNED))
-        built = join_collectives(graph, ends.members, fault) && join_messages(graph, ends.messages, fault);
-    pairing_free(ends.messages);
-    bundler_free(ends.members);
-    sorter_free(ends.stays);
-    return built && graph_ok(graph, fault);
+    if (!graph->ends)
+        return;
+    pairing_free(graph->ends->messages);
+    bundler_free(graph->ends->members);
+    sorter_free(graph->ends->team_events);
+    interner_free(&graph->ends->source_lists);
+    array_free(&graph->ends->guessed_counts);
+    free(graph->ends);
+    graph->ends = NULL;
+}
+
+static int64_t mpi_time_in_window(const struct strand *strand)
+{
+    return strand->mpi_time - strand->mpi_time_outside;
+}
+
+static void choose_leaders(struct wait_graph *graph, const uint32_t *locations)
+{
+    struct strand *strands = graph->strands.items;
+    for (size_t i = 0; i < graph->strands.count; i++) {
+        uint32_t location = locations[i];
+        if (!strands[location].first || realm_of(&graph->trace->locations.items[location]) != REALM_CPU)
+            continue;
+        uint32_t *last = graph->leaders.count ? &graph->leaders.items[graph->leaders.count - 1] : NULL;
+        if (!last || graph_rank(graph, *last) != graph_rank(graph, location))
+            *array_push(&graph->leaders) = location;
+        else if (mpi_time_in_window(&strands[location]) > mpi_time_in_window(&strands[*last]))
+            *last = location;
+    }
+    for (size_t i = 0; i < graph->leaders.count; i++)
+        strands[graph->leaders.items[i]].is_leader = true;
+}
+
+bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault)
+{
+    graph->trace = trace;
+    array_extend(&graph->strands, trace->locations.count);
+    activities_complete(&graph->activities, trace, &graph->tree, graph->parts & GRAPH_ACTIVITY_PATHS);
+    uint32_t *locations = evt_sorted_locations(trace);
+    choose_leaders(graph, locations);
+    free(locations);
+    bool done = graph_ok(graph, fault) && join_teams(graph, graph->ends->team_events, fault);
+    if (done && !(trace->flags & EVT_UNALIGNED))
+        done =
+            join_collectives(graph, graph->ends, fault) && join_messages(graph, graph->ends->messages, fault);
+    free_loose_ends(graph);
+    return done && graph_ok(graph, fault);
+}
+
+static bool any_rank_uses_mpi(const struct wait_graph *graph)
+{
+    return graph->quality.blocking_time || graph->quality.messages || graph->quality.instances;
+}
+
+bool graph_awaits(const struct wait_graph *graph, uint32_t location)
+{
+    const struct strand *strand = &graph->strands.items[location];
+    if (strand->is_leader)
+        return true;
+    return strand->first && !any_rank_uses_mpi(graph) && !strand->uses_openmp &&
+           realm_of(&graph->trace->locations.items[location]) != REALM_ASIDE;
+}
+
+struct evt_span graph_window(const struct wait_graph *graph, bool whole_run)
+{
+    struct evt_span all = {EVT_TIME_LIMIT, -EVT_TIME_LIMIT};
+    for (uint32_t location = 0; location < graph->strands.count; location++) {
+        const struct strand *strand = &graph->strands.items[location];
+        struct evt_span own = whole_run ? strand->span : strand->window;
+        if (graph_awaits(graph, location))
+            all = (struct evt_span){min_i64(all.start, own.start), max_i64(all.end, own.end)};
+    }
+    return all.start <= all.end ? all : (struct evt_span){0};
+}
+
+int64_t graph_runtime(const struct wait_graph *graph, bool whole_run)
+{
+    int64_t longest = 0;
+    bool has_pauses = false;
+    for (uint32_t location = 0; location < graph->strands.count; location++) {
+        const struct strand *strand = &graph->strands.items[location];
+        if (!graph_awaits(graph, location))
+            continue;
+        struct evt_span own = whole_run ? strand->span : strand->window;
+        int64_t unrecorded = strand->unrecorded - (whole_run ? 0 : strand->unrecorded_outside);
+        longest = max_i64(longest, own.end - own.start - unrecorded);
+        has_pauses |= unrecorded > 0;
+    }
+    struct evt_span all = graph_window(graph, whole_run);
+    return has_pauses || graph->trace->flags & EVT_UNALIGNED ? longest : all.end - all.start;
 }
 
 bool graph_ok(const struct wait_graph *graph, struct fault *fault)
@@ -145,20 +244,20 @@ bool graph_ok(const struct wait_graph *graph, struct fault *fault)
         return failf(fault,
                      "the trace has over 4 billion communication calls; cut it with evt-filter --time");
     return paged_ok(&graph->operations, fault) && paged_ok(&graph->oldest_sends, fault) &&
-           paged_ok(&graph->lists, fault) && paged_ok(&graph->dependencies, fault) &&
-           paged_ok(&graph->share_ranges, fault) && paged_ok(&graph->shares, fault) &&
-           paged_ok(&graph->useful_times, fault);
+           paged_ok(&graph->dependencies, fault) && paged_ok(&graph->shares, fault) &&
+           paged_ok(&graph->leads, fault);
 }
 
 void graph_free(struct wait_graph *graph)
 {
+    free_loose_ends(graph);
     call_tree_free(&graph->tree);
+    activities_free(&graph->activities);
     array_free(&graph->strands);
+    array_free(&graph->leaders);
     paged_free(&graph->operations);
-    paged_free(&graph->oldest_sends);
-    paged_free(&graph->lists);
     paged_free(&graph->dependencies);
-    paged_free(&graph->share_ranges);
     paged_free(&graph->shares);
-    paged_free(&graph->useful_times);
+    paged_free(&graph->oldest_sends);
+    paged_free(&graph->leads);
 }

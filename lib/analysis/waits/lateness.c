@@ -15,16 +15,21 @@ struct stepper {
     struct paged steps;
 };
 
-static int64_t one_step(void *context, uint32_t id, const struct operation *operation)
+static bool communicates(const struct operation *operation)
 {
-    (void)context, (void)id;
-    return (operation->flags & OPERATION_OF_MPI) != 0;
+    return operation->flags & OPERATION_OF_MPI && !(operation->flags & OPERATION_INITIALISES);
+}
+
+static int64_t one_step(void *context, uint32_t id, const struct operation *operation, int64_t length)
+{
+    (void)context, (void)id, (void)length;
+    return communicates(operation);
 }
 
 static void enter_in_step(void *context, uint32_t id, const struct operation *operation, int64_t number)
 {
     struct stepper *stepper = context;
-    if (!(operation->flags & OPERATION_OF_MPI))
+    if (!communicates(operation))
         return;
     *(uint32_t *)paged_change(&stepper->numbers, id) = (uint32_t)number;
     struct logical_step *step = paged_change(&stepper->steps, (uint64_t)number);
@@ -40,7 +45,7 @@ static void sum_strand(struct stepper *stepper, const struct strand *strand, str
         const struct operation *operation = graph_operation(stepper->graph, id);
         if (operation_waited(operation))
             sums->waited += operation->until - operation->start;
-        if (operation->flags & OPERATION_OF_MPI) {
+        if (communicates(operation)) {
             const struct logical_step *step =
                 paged_get(&stepper->steps, *(const uint32_t *)paged_get(&stepper->numbers, id));
             int64_t lateness = operation->start - step->start;
@@ -59,10 +64,12 @@ bool lateness_find(struct wait_graph *graph, struct wait_causes *causes, struct 
     struct stepper stepper = {.graph = graph};
     graph_start_array(&stepper.numbers, sizeof(uint32_t));
     paged_start(&stepper.steps, sizeof(struct logical_step), PAGED_USUAL_MEMORY);
-    bool done = replay(graph, &(struct replay_rules){one_step, enter_in_step, &stepper}, fault);
+    bool done =
+        replay(graph, &(struct replay_rules){one_step, NULL, enter_in_step, &stepper, .is_logical = true},
+               NULL, fault);
     struct map ranks = {0};
     for (uint32_t location = 0; done && location < graph->strands.count; location++) {
-        if (!graph->strands.items[location].first)
+        if (!graph->strands.items[location].uses_mpi && !graph->strands.items[location].uses_openmp)
             continue;
         uint32_t index = map_number(&ranks, graph_rank(graph, location));
         struct lateness *sums = array_at(&causes->latenesses, index);

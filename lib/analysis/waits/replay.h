@@ -1,21 +1,32 @@
-/* Runs the operations of a graph again on another clock, each as soon as what it depends on has started.
+/* Runs the operations of a graph again, each as soon as what it depends on has started.
  *
- * Operations take no time of their own there. With computation as the gaps between them, that is the run on
- * an ideal network; with gaps of 1 it numbers logical steps. */
+ * An operation's transfer is the time from when all that it needs is there until its end. A replay that
+ * changes no gap, transfer or dependency gives every operation its real times, even where the clocks
+ * disagree. */
 #ifndef EVT_ANALYSIS_WAITS_REPLAY_H
 #define EVT_ANALYSIS_WAITS_REPLAY_H
 
 #include "analysis/waits/graph.h"
 
+/* Gives a new length for the real one. Each location's operations come in order. */
+typedef int64_t replay_change(void *context, uint32_t id, const struct operation *operation, int64_t length);
+
+/* Any of the functions may be NULL. */
 struct replay_rules {
-    /* The time from the end of the previous operation to the start of this one; or from 0 to the first. */
-    int64_t (*gap)(void *context, uint32_t id, const struct operation *operation);
+    replay_change *gap, *transfer;
     /* Gets every operation once, after all that precede it or precede those that it depends on. */
     void (*ended)(void *context, uint32_t id, const struct operation *operation, int64_t end);
     void *context;
+    unsigned lifted; /* a bit for each enum need that no longer holds anything up */
+    bool is_logical; /* all locations start at 0 and transfers take no time, so that gaps can count steps */
+    bool whole_run;  /* the run ends with the last record, not with the start of MPI_Finalize */
 };
 
-/* Needs GRAPH_DEPENDENCIES. Where dependencies form a circle, which no real run does, one is ignored. */
-bool replay(struct wait_graph *graph, const struct replay_rules *rules, struct fault *fault);
+/* Sets `gain`, which may be NULL, to how much earlier the run ends. Needs GRAPH_DEPENDENCIES. Where
+ * dependencies form a circle, which no real run does, one is ignored. */
+bool replay(struct wait_graph *graph, const struct replay_rules *rules, int64_t *gain, struct fault *fault);
+
+/* The real transfer of an operation. */
+int64_t operation_transfer(struct wait_graph *graph, const struct operation *operation);
 
 #endif

@@ -3,7 +3,7 @@
 struct summer {
     struct wait_graph *graph;
     enum view_by by;
-    bool by_path;
+    const uint32_t *groups;
     struct wait_states *states;
     struct interner places;
     struct map by_site; /* of the current location: a pattern and a node to their state */
@@ -13,11 +13,10 @@ static uint32_t find_state(struct summer *summer, const struct operation *operat
 {
     struct wait_state state = {
         .pattern = operation->pattern,
-        .row = graph_row(summer->graph, operation->node),
-        .node = summer->by_path ? operation->node : 0,
+        .group = summer->groups[operation->node],
         .place = place_of(summer->graph->trace, summer->by, operation->location),
     };
-    uint32_t key[] = {state.pattern, state.row, state.node, state.place.id};
+    uint32_t key[] = {state.pattern, state.group, state.place.id};
     uint32_t index = interner_add(&summer->places, key, sizeof key);
     if (index == summer->states->list.count)
         *array_push(&summer->states->list) = state;
@@ -59,9 +58,9 @@ static void sum_strand(struct summer *summer, const struct strand *strand)
     map_free(&summer->by_site);
 }
 
-void states_sum(struct wait_graph *graph, enum view_by by, bool by_path, struct wait_states *states)
+void states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups, struct wait_states *states)
 {
-    struct summer summer = {.graph = graph, .by = by, .by_path = by_path, .states = states};
+    struct summer summer = {.graph = graph, .by = by, .groups = groups, .states = states};
     for (size_t location = 0; location < graph->strands.count; location++)
         sum_strand(&summer, &graph->strands.items[location]);
     interner_free(&summer.places);

@@ -7,7 +7,7 @@
 struct wait_state {
     enum wait_pattern pattern;
     struct place place;
-    uint32_t row, node; /* the node is 0 unless paths are kept apart */
+    uint32_t group;
     int64_t time, longest, count;
     int64_t wrong_order; /* of late senders: the part after which an older message was received */
 };
@@ -16,8 +16,10 @@ struct wait_states {
     ARRAY(struct wait_state) list; /* in no particular order; the caller frees it */
 };
 
-enum { STATES_NEED = GRAPH_SEND_ORDER | GRAPH_OPENMP };
+enum { STATES_NEED = GRAPH_SEND_ORDER };
 
-void states_sum(struct wait_graph *graph, enum view_by by, bool by_path, struct wait_states *states);
+/* `groups` says, by node of the graph's tree, which waits are summed together. */
+void states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups,
+                struct wait_states *states);
 
 #endif

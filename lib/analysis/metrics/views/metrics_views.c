@@ -20,7 +20,7 @@ const struct view metrics_views[] = {
     {"gpu", "GPU work by launching region; with --by, idle time and overlap", 0, "by group", gpu_view},
     {"openmp", "work, barriers and efficiency by construct", 0, "by", openmp_view},
     {"efficiency", "POP's parallel efficiency and its factors", FEED_IDENTITIES, "by whole-run",
-     efficiency_view},
+     .plan = plan_efficiency, .tabulate = list_efficiency},
     {0},
 };
 

@@ -1,7 +1,7 @@
 /* The causes of waiting: by rank and region, or by rank with its lateness. */
 #include "analysis/waits/causes.h"
 
-#include "analysis/waits/views/waits_views.h"
+#include "analysis/waits/views/parts.h"
 #include "base/order.h"
 #include "base/text/text.h"
 
@@ -23,7 +23,8 @@ static const struct column rank_columns[] = {
 
 /* A line is a cause. One for a whole rank has all it caused as `direct`, and its lateness beside it. */
 struct lines {
-    const struct evt_trace *trace;
+    const struct view_options *options;
+    struct activity_groups groups;
     struct wait_causes causes;
     bool by_rank;
     struct order order;
@@ -34,6 +35,7 @@ static void free_lines(void *context)
 {
     struct lines *lines = context;
     causes_free(&lines->causes);
+    activity_groups_free(&lines->groups);
     array_free(&lines->order);
 }
 
@@ -48,7 +50,7 @@ static void sum_by_rank(struct wait_causes *causes)
     struct map places = {0};
     for (size_t i = 0; i < causes->latenesses.count; i++) {
         map_number(&places, causes->latenesses.items[i].rank);
-        *array_push(&sums.list) = (struct wait_cause){causes->latenesses.items[i].rank, EVT_NONE};
+        *array_push(&sums.list) = (struct wait_cause){causes->latenesses.items[i].rank};
     }
     for (size_t i = 0; i < causes->list.count; i++) {
         uint32_t place = map_get(&places, causes->list.items[i].rank);
@@ -60,22 +62,14 @@ static void sum_by_rank(struct wait_causes *causes)
     map_free(&places);
 }
 
-/* Slot 0 is the time outside any region. */
-static int compare_slots(const void *trace, uint32_t a, uint32_t b)
-{
-    return strcmp(row_name(trace, a - 1), row_name(trace, b - 1));
-}
-
 /* The most first; then by rank and region. */
 static void sort_lines(struct lines *lines)
 {
     const struct wait_cause *causes = lines->causes.list.items;
     struct order *order = &lines->order;
-    uint32_t *positions = order_positions(lines->trace->rows.count + 1, compare_slots, lines->trace);
     for (uint32_t i = 0; i < lines->causes.list.count; i++)
         if (lines->by_rank || caused_by(&causes[i]))
-            order_add(order, map_pair(causes[i].rank, positions[(uint32_t)(causes[i].row + 1)]), i);
-    free(positions);
+            order_add(order, map_pair(causes[i].rank, causes[i].group), i);
     order_sort(order);
     for (size_t i = 0; i < order->count; i++)
         order->items[i].key = order_falling(caused_by(&causes[order->items[i].index]));
@@ -87,11 +81,10 @@ static void add_row(void *context, size_t row, struct table *table)
     const struct lines *lines = context;
     const struct wait_cause *causes = lines->causes.list.items;
     uint32_t index = lines->order.items[row].index;
-    if (row + ROWS_AHEAD < lines->order.count)
-        __builtin_prefetch(&causes[lines->order.items[row + ROWS_AHEAD].index]);
+    const struct activity_group *group = &lines->groups.list.items[causes[index].group];
     table_integer(table, causes[index].rank);
     if (!lines->by_rank)
-        table_name(table, row_name(lines->trace, causes[index].row));
+        table_name(table, group->name);
     table_integer(table, caused_by(&causes[index]));
     table_real(table, (double)caused_by(&causes[index]) / (double)lines->total);
     if (lines->by_rank) {
@@ -104,6 +97,7 @@ static void add_row(void *context, size_t row, struct table *table)
     } else {
         table_integer(table, causes[index].direct);
         table_integer(table, causes[index].indirect);
+        add_site(lines->options, group, table);
     }
 }
 
@@ -120,29 +114,40 @@ static void tabulate(struct lines *lines, struct table *table)
     if (!lines->total)
         return;
     const struct wait_cause *worst = &lines->causes.list.items[lines->order.items[0].index];
-    table_finding(
-        table, "Rank %u%s%s caused %s of waiting, %.0f%% of it all.", worst->rank,
-        lines->by_rank ? "" : "'s excess time in ", lines->by_rank ? "" : row_name(lines->trace, worst->row),
-        text_duration((double)caused_by(worst)).text, 100 * (double)caused_by(worst) / (double)lines->total);
+    char *where = group_in_words(&lines->groups.list.items[worst->group]);
+    table_finding(table, "Rank %u%s%s caused %s of waiting, %.0f%% of it all.", worst->rank,
+                  lines->by_rank ? "" : "'s excess time in ", lines->by_rank ? "" : where,
+                  text_duration((double)caused_by(worst)).text,
+                  100 * (double)caused_by(worst) / (double)lines->total);
+    free(where);
 }
 
-bool wait_causes_view(struct feed *feed, const struct view_options *options, struct table *table,
-                      struct fault *fault)
+bool plan_causes(struct view_run *run, struct fault *fault)
 {
-    if (options->by == BY_THREAD)
-        return fail_usage(fault, "causes are summed by rank, not by thread");
-    bool by_rank = options->by == BY_RANK;
+    if (run->options.by != BY_DEFAULT && run->options.by != BY_RANK)
+        return fail_usage(fault, "causes are summed by rank, not by thread or device");
+    if (run->options.by == BY_RANK && groups_by_site(&run->options))
+        return fail_usage(fault,
+                          "--by rank gives one row for each rank; leave it out to see the ranks' sites");
+    return plan_graph(run, CAUSES_NEED, fault);
+}
+
+bool list_causes(struct view_run *run, struct fault *fault)
+{
+    struct wait_graph *graph = run->result;
+    struct table *table = run->table;
+    bool by_rank = run->options.by == BY_RANK;
     table_add_columns(table, by_rank ? rank_columns : region_columns,
                       by_rank ? COUNT_OF(rank_columns) : COUNT_OF(region_columns));
-    struct wait_graph graph = {0};
+    add_site_column(&run->options, table);
     struct lines *lines = table_keep(table, sizeof *lines, free_lines);
-    *lines = (struct lines){.trace = feed_trace(feed), .by_rank = by_rank};
-    bool done = graph_build(&graph, feed, CAUSES_NEED, fault) && causes_find(&graph, &lines->causes, fault) &&
-                (!by_rank || lateness_find(&graph, &lines->causes, fault));
-    if (done && quality_has_pairs(&graph.quality))
+    *lines = (struct lines){.options = &run->options, .by_rank = by_rank};
+    activities_group(&graph->activities, graph->trace, groups_by_site(&run->options), &lines->groups);
+    if (!causes_find(graph, &lines->groups, &lines->causes, fault) ||
+        (by_rank && !lateness_find(graph, &lines->causes, fault)))
+        return false;
+    if (quality_has_pairs(&graph->quality))
         tabulate(lines, table);
-    if (done)
-        waits_describe_basis(graph.trace, &graph.quality, table);
-    graph_free(&graph);
-    return done;
+    waits_describe_basis(graph->trace, &graph->quality, table);
+    return true;
 }

@@ -1,12 +1,12 @@
 /* The profile of the critical path. */
 #include "analysis/waits/critical.h"
 
-#include "analysis/waits/views/waits_views.h"
+#include "analysis/waits/views/parts.h"
 #include "base/text/text.h"
 
 struct line {
     const struct critical_share *share;
-    const char *region;
+    const struct activity_group *group;
     int64_t mean; /* over all threads */
 };
 
@@ -15,13 +15,13 @@ static int longest_first(const void *a, const void *b)
     const struct line *x = a;
     const struct line *y = b;
     int order = COMPARE(y->share->time, x->share->time);
-    order = order ? order : strcmp(x->region, y->region);
+    order = order ? order : COMPARE(x->share->group, y->share->group);
     return order ? order : compare_places(&x->share->place, &y->share->place);
 }
 
 static int64_t imbalance_of(const struct line *line)
 {
-    return line->share->row == EVT_NONE ? 0 : max_i64(line->share->time - line->mean, 0);
+    return line->group->kind == KIND_UNRECORDED ? 0 : max_i64(line->share->time - line->mean, 0);
 }
 
 static void add_columns(enum view_by by, struct table *table)
@@ -38,64 +38,87 @@ static void add_columns(enum view_by by, struct table *table)
 static void add_row(const struct line *line, enum view_by by, int64_t span, struct table *table)
 {
     view_add_place(table, by, &line->share->place);
-    table_text(table, line->region);
+    table_text(table, line->group->name);
     table_integer(table, line->share->time);
     table_real(table, (double)line->share->time / (double)span);
     if (by == BY_DEFAULT) {
-        table_integer_if(table, line->share->row != EVT_NONE, line->mean);
-        table_integer_if(table, line->share->row != EVT_NONE, imbalance_of(line));
+        table_integer_if(table, line->group->kind != KIND_UNRECORDED, line->mean);
+        table_integer_if(table, line->group->kind != KIND_UNRECORDED, imbalance_of(line));
     }
 }
 
-static void add_findings(const struct line *lines, size_t count, enum view_by by, int64_t span,
-                         struct table *table)
+/* Only the program's own work can be balanced. */
+static void add_imbalance(const struct line *lines, size_t count, struct table *table)
 {
-    char *where =
-        by == BY_DEFAULT ? memory_printf("%s", "") : memory_printf(" on rank %u", lines[0].share->place.rank);
-    table_finding(table, "The critical path is %s long; %s%s holds %.0f%% of it.",
-                  text_duration((double)span).text, lines[0].region, where,
-                  100 * (double)lines[0].share->time / (double)span);
-    free(where);
-    const struct line *worst = lines;
-    for (size_t i = 1; i < count; i++)
-        worst = imbalance_of(&lines[i]) > imbalance_of(worst) ? &lines[i] : worst;
-    if (by == BY_DEFAULT && imbalance_of(worst))
-        table_finding(table, "Balancing %s could gain up to %s.", worst->region,
-                      text_duration((double)imbalance_of(worst)).text);
+    const struct line *worst = NULL;
+    for (const struct line *line = lines; line < lines + count; line++)
+        if (line->group->kind == KIND_WORK && imbalance_of(line) > (worst ? imbalance_of(worst) : 0))
+            worst = line;
+    if (!worst)
+        return;
+    char *what = group_in_words(worst->group);
+    table_finding(table, "Balancing %s could gain up to %s.", what,
+                  text_duration((double)imbalance_of(worst)).text);
+    free(what);
 }
 
-static void tabulate(const struct evt_trace *trace, const struct critical_path *path,
-                     const struct critical_profile *profile, enum view_by by, struct table *table)
+static void add_headline(const struct line *longest, enum view_by by, int64_t span, struct table *table)
+{
+    char *what = group_in_words(longest->group);
+    char *where =
+        by == BY_DEFAULT ? memory_printf("%s", "") : memory_printf(" on rank %u", longest->share->place.rank);
+    table_finding(table, "The critical path is %s long; %s%s holds %.0f%% of it.",
+                  text_duration((double)span).text, what, where,
+                  100 * (double)longest->share->time / (double)span);
+    free(what);
+    free(where);
+}
+
+static void tabulate(struct view_run *run, const struct critical_path *path,
+                     const struct activity_groups *groups, const struct critical_profile *profile)
 {
     ARRAY(struct line) lines = {0};
     for (size_t i = 0; i < profile->shares.count; i++) {
         const struct critical_share *share = &profile->shares.items[i];
-        int64_t everywhere = share->row == EVT_NONE ? 0 : profile->everywhere.items[share->row];
         *array_push(&lines) =
-            (struct line){share, row_name(trace, share->row), everywhere / (int64_t)path->thread_count};
+            (struct line){share, &groups->list.items[share->group],
+                          profile->everywhere.items[share->group] / (int64_t)path->thread_count};
     }
     array_sort(&lines, longest_first);
     int64_t span = path->span.end - path->span.start;
-    for (size_t i = 0; i < lines.count; i++)
-        add_row(&lines.items[i], by, span, table);
+    for (size_t i = 0; i < lines.count; i++) {
+        add_row(&lines.items[i], run->options.by, span, run->table);
+        add_site(&run->options, lines.items[i].group, run->table);
+    }
     if (lines.count)
-        add_findings(lines.items, lines.count, by, span, table);
+        add_headline(lines.items, run->options.by, span, run->table);
+    if (lines.count && run->options.by == BY_DEFAULT)
+        add_imbalance(lines.items, lines.count, run->table);
     array_free(&lines);
 }
 
-bool critical_path_view(struct feed *feed, const struct view_options *options, struct table *table,
-                        struct fault *fault)
+bool plan_critical_path(struct view_run *run, struct fault *fault)
 {
-    add_columns(options->by, table);
+    return plan_graph(run, GRAPH_ACTIVITIES, fault);
+}
+
+bool list_critical_path(struct view_run *run, struct fault *fault)
+{
+    struct wait_graph *graph = run->result;
+    add_columns(run->options.by, run->table);
+    add_site_column(&run->options, run->table);
+    struct activity_groups groups = {0};
     struct critical_path path = {0};
     struct critical_profile profile = {0};
-    bool done = critical_path_find(feed, &path, fault) &&
-                (!path.leg_count || critical_path_profile(&path, feed, options->by, &profile, fault));
+    activities_group(&graph->activities, graph->trace, groups_by_site(&run->options), &groups);
+    bool done = critical_path_find(graph, &path, fault) &&
+                critical_path_profile(graph, &path, run->options.by, &groups, &profile, fault);
     if (done) {
-        tabulate(feed_trace(feed), &path, &profile, options->by, table);
-        waits_describe_basis(feed_trace(feed), &path.quality, table);
+        tabulate(run, &path, &groups, &profile);
+        waits_describe_basis(graph->trace, &graph->quality, run->table);
     }
     critical_profile_free(&profile);
     critical_path_free(&path);
+    activity_groups_free(&groups);
     return done;
 }

@@ -17,6 +17,10 @@ static const struct column run_columns[] = {
     {"mean_useful_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY},
     {"max_useful_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY},
     {"ranks", COLUMN_COUNT, COLUMN_MACHINE_ONLY},
+    {"process_efficiency", COLUMN_FRACTION, COLUMN_MACHINE_ONLY},
+    {"thread_efficiency", COLUMN_FRACTION, COLUMN_SPARSE},
+    {"serial_region_efficiency", COLUMN_FRACTION, COLUMN_MACHINE_ONLY},
+    {"parallel_region_efficiency", COLUMN_FRACTION, COLUMN_MACHINE_ONLY},
 };
 
 static const struct column rank_columns[] = {
@@ -24,42 +28,26 @@ static const struct column rank_columns[] = {
     {"useful_ns", COLUMN_TIME},
     {"mpi_ns", COLUMN_TIME},
     {"useful_share", COLUMN_FRACTION, COLUMN_BAR},
+    {"thread_efficiency", COLUMN_FRACTION, COLUMN_SPARSE},
 };
 
-/* The ideal time is NAN if it is unknown. */
-struct times {
-    double mean, most, ideal, real;
-    const struct rank_time *busiest;
-};
-
-static struct times times_of(const struct efficiency *efficiency)
+static void add_run(const struct efficiency *efficiency, const struct efficiency_factors *factors,
+                    struct table *table)
 {
-    const struct rank_time *busiest = efficiency->ranks.items;
-    double sum = 0;
-    for (size_t i = 0; i < efficiency->ranks.count; i++) {
-        sum += (double)efficiency->ranks.items[i].useful;
-        if (efficiency->ranks.items[i].useful > busiest->useful)
-            busiest = &efficiency->ranks.items[i];
-    }
-    return (struct times){.mean = sum / (double)efficiency->ranks.count,
-                          .most = (double)busiest->useful,
-                          .ideal = efficiency->ideal_runtime ? (double)efficiency->ideal_runtime : NAN,
-                          .real = (double)efficiency->runtime,
-                          .busiest = busiest};
-}
-
-static void add_run(const struct efficiency *efficiency, const struct times *times, struct table *table)
-{
-    table_real(table, times->mean / times->real);
-    table_real(table, times->mean / times->most);
-    table_real(table, times->most / times->real);
-    table_real(table, times->most / times->ideal);
-    table_real(table, times->ideal / times->real);
+    table_real(table, factors->parallel);
+    table_real(table, factors->load_balance);
+    table_real(table, factors->communication);
+    table_real(table, factors->serialisation);
+    table_real(table, factors->transfer);
     table_integer(table, efficiency->runtime);
     table_integer_if(table, efficiency->ideal_runtime != 0, efficiency->ideal_runtime);
-    table_real(table, times->mean);
-    table_integer(table, times->busiest->useful);
+    table_real(table, factors->mean_useful);
+    table_integer(table, factors->busiest->useful);
     table_integer(table, (int64_t)efficiency->ranks.count);
+    table_real(table, factors->process);
+    table_real(table, factors->thread);
+    table_real(table, factors->serial_region);
+    table_real(table, factors->parallel_region);
 }
 
 static void add_ranks(const struct efficiency *efficiency, struct table *table)
@@ -70,25 +58,49 @@ static void add_ranks(const struct efficiency *efficiency, struct table *table)
         table_integer(table, rank->useful);
         table_integer(table, rank->mpi);
         table_real(table, (double)rank->useful / (double)efficiency->runtime);
+        bool is_known = rank->threads > 1 && !efficiency->has_unseen_threads && rank->useful;
+        table_real(table, is_known ? fmin((double)rank->thread_work / rank->threads / (double)rank->useful, 1)
+                                   : NAN);
     }
 }
 
-static void add_findings(const struct efficiency *efficiency, const struct times *times, struct table *table)
+/* The losses add up to the part of the run that parallel efficiency lacks. */
+static void add_findings(const struct efficiency *efficiency, const struct efficiency_factors *factors,
+                         struct table *table)
 {
-    const char *cause = "communication";
-    double loss = times->real - times->most;
-    if (efficiency->ideal_runtime) {
-        cause = times->real - times->ideal > times->ideal - times->most ? "transfer" : "serialisation";
-        loss = fmax(times->real - times->ideal, times->ideal - times->most);
-    }
-    if (times->most - times->mean > loss) {
-        cause = "load imbalance";
-        loss = times->most - times->mean;
-    }
-    table_finding(table, "Parallel efficiency is %.0f%%; the largest loss is %s, %s of the %s from %s to %s.",
-                  100 * times->mean / times->real, cause, text_duration(loss).text,
-                  text_duration(times->real).text, efficiency->starts_at_init ? "MPI_Init" : "the start",
+    double real = (double)efficiency->runtime, ideal = (double)efficiency->ideal_runtime;
+    double most = (double)factors->busiest->useful, mean = factors->mean_useful;
+    const struct loss {
+        const char *name;
+        double time;
+    } losses[] =
+        {
+            {efficiency->ideal_runtime ? "serialisation" : "communication",
+             (efficiency->ideal_runtime ? ideal : real) - most},
+            {"transfer", efficiency->ideal_runtime ? real - ideal : 0},
+            {"load imbalance", most - mean},
+            {"threads that are idle in serial code", mean * (1 - factors->serial_region)},
+            {"threads that wait in parallel regions", mean * (factors->serial_region - factors->thread)},
+        },
+      *largest = losses;
+    for (size_t i = 1; i < COUNT_OF(losses); i++)
+        largest = losses[i].time > largest->time ? &losses[i] : largest;
+    bool is_whole = !isnan(factors->parallel);
+    table_finding(table, "%s is %.0f%%; the largest loss is %s, %s of the %s %sfrom %s to %s.",
+                  is_whole ? "Parallel efficiency" : "The efficiency of the processes",
+                  100 * (is_whole ? factors->parallel : factors->process), largest->name,
+                  text_duration(largest->time).text, text_duration(real).text,
+                  efficiency->has_pauses ? "that were recorded " : "",
+                  efficiency->starts_at_init ? "MPI_Init" : "the start",
                   efficiency->ends_at_finalize ? "MPI_Finalize" : "the end");
+    if (!isnan(factors->thread))
+        table_finding(table,
+                      "It is %.0f%% for the processes times %.0f%% for their threads, which have %.0f%% for "
+                      "serial code and %.0f%% within parallel regions.",
+                      100 * factors->process, 100 * factors->thread, 100 * factors->serial_region,
+                      100 * factors->parallel_region);
+    if (efficiency->has_unseen_threads)
+        table_caution(table, UNSEEN_THREADS_WARNING);
 }
 
 static void explain_missing_replay(const struct evt_trace *trace, const struct wait_quality *quality,
@@ -102,30 +114,58 @@ static void explain_missing_replay(const struct evt_trace *trace, const struct w
     table_remark(table, "serialisation and transfer are left out: %s", reason);
 }
 
-bool efficiency_view(struct feed *feed, const struct view_options *options, struct table *table,
-                     struct fault *fault)
+void efficiency_tabulate(const struct evt_trace *trace, const struct efficiency *efficiency, enum view_by by,
+                         struct table *table)
 {
-    if (options->by == BY_THREAD)
-        return fail_usage(fault, "efficiency is measured by rank, not by thread");
-    bool by_rank = options->by == BY_RANK;
+    bool by_rank = by == BY_RANK;
     table_add_columns(table, by_rank ? rank_columns : run_columns,
                       by_rank ? COUNT_OF(rank_columns) : COUNT_OF(run_columns));
-    struct efficiency efficiency = {0};
-    bool done = efficiency_measure(feed, options->whole_run, &efficiency, fault);
-    if (done && efficiency.ranks.count) {
-        struct times times = times_of(&efficiency);
-        if (by_rank)
-            add_ranks(&efficiency, table);
-        else
-            add_run(&efficiency, &times, table);
-        add_findings(&efficiency, &times, table);
-        if (efficiency.ideal_runtime)
-            waits_describe_basis(feed_trace(feed), &efficiency.quality, table);
-        else if (!by_rank)
-            explain_missing_replay(feed_trace(feed), &efficiency.quality, table);
-    } else if (done) {
-        table_remark(table, "efficiency needs each rank's time in MPI calls, and the trace has none");
+    if (!efficiency->ranks.count) {
+        table_remark(table,
+                     trace->flags & EVT_UNRELATED_RANKS
+                         ? "the trace does not say that its processes are ranks of one job, so they have no "
+                           "common efficiency"
+                         : "efficiency needs each rank's time in MPI calls, and the trace has none");
+        return;
     }
-    efficiency_free(&efficiency);
-    return done;
+    struct efficiency_factors factors = efficiency_factors(efficiency);
+    if (by_rank)
+        add_ranks(efficiency, table);
+    else
+        add_run(efficiency, &factors, table);
+    add_findings(efficiency, &factors, table);
+    if (efficiency->ideal_runtime)
+        waits_describe_basis(trace, &efficiency->quality, table);
+    else if (!by_rank && factors.busiest->mpi)
+        explain_missing_replay(trace, &efficiency->quality, table);
+}
+
+struct measured {
+    struct wait_graph graph;
+    struct efficiency efficiency;
+};
+
+static void free_measured(void *context)
+{
+    struct measured *measured = context;
+    graph_free(&measured->graph);
+    efficiency_free(&measured->efficiency);
+}
+
+bool plan_efficiency(struct view_run *run, struct fault *fault)
+{
+    if (run->options.by != BY_DEFAULT && run->options.by != BY_RANK)
+        return fail_usage(fault, "efficiency is measured by rank, not by thread or device");
+    struct measured *measured = view_keep(run, sizeof *measured, free_measured);
+    return view_add_pass(run, graph_pass(&measured->graph, EFFICIENCY_NEEDS)) &&
+           view_add_pass(run, efficiency_profile_pass(&measured->efficiency, run->options.whole_run));
+}
+
+bool list_efficiency(struct view_run *run, struct fault *fault)
+{
+    struct measured *measured = run->result;
+    if (!efficiency_of_graph(&measured->graph, &measured->efficiency, fault))
+        return false;
+    efficiency_tabulate(run->trace, &measured->efficiency, run->options.by, run->table);
+    return true;
 }

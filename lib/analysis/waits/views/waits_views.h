@@ -3,11 +3,17 @@
 #define EVT_ANALYSIS_WAITS_VIEWS_WAITS_VIEWS_H
 
 #include "analysis/view.h"
-#include "analysis/waits/graph.h"
+#include "analysis/waits/efficiency.h"
 
 extern const struct view waits_views[];
 
-view_filler wait_states_view, wait_paths_view, wait_causes_view, critical_path_view, efficiency_view;
+view_step plan_efficiency, list_efficiency;
+
+/* For a program that serves several tables from one graph. */
+bool wait_states_tabulate(struct wait_graph *graph, const struct view_options *options, struct table *table,
+                          struct fault *fault);
+void efficiency_tabulate(const struct evt_trace *trace, const struct efficiency *efficiency, enum view_by by,
+                         struct table *table);
 
 /* Says what the analysis lacked, left out or assumed. */
 void waits_describe_basis(const struct evt_trace *trace, const struct wait_quality *quality,

@@ -12,11 +12,13 @@ struct participant {
 
 struct joiner {
     struct wait_graph *graph;
+    const struct loose_ends *ends;
     struct instance instance;
     ARRAY(struct participant) members; /* of that instance */
     size_t rank_count;
     bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
     bool order_is_lost; /* one of those has shown that the ranks are out of step */
+    bool group_is_lost; /* the same for the current group, if it is another whose numbers are guesses */
     int64_t early_end;  /* by how much a member of this instance ended before one that it needs began */
 };
 
@@ -30,7 +32,7 @@ static void await(struct joiner *joiner, struct awaited *awaited, const struct p
 {
     if (!awaited->last || member->arrival > awaited->last->arrival)
         awaited->last = member;
-    awaited->list = graph_extend_list(joiner->graph, awaited->list, member->member.in.began);
+    awaited->list = graph_extend_list(joiner->graph, awaited->list, NEED_MEMBER, member->member.in.began);
 }
 
 static void make_wait(struct joiner *joiner, const struct participant *member, enum wait_pattern pattern,
@@ -71,12 +73,19 @@ static void join_all_with_all(struct joiner *joiner, enum wait_pattern pattern)
     }
 }
 
+/* For a collective with a root. */
+static bool takes_part(const struct participant *participant, bool as_receiver)
+{
+    const struct member *member = &participant->member;
+    return member->root != EVT_NONE && (as_receiver ? member->receives : member->sends);
+}
+
 static void join_broadcast(struct joiner *joiner, const struct participant *root)
 {
     struct awaited awaited = {0};
     await(joiner, &awaited, root);
     for (size_t i = 0; i < joiner->members.count; i++)
-        if (&joiner->members.items[i] != root && joiner->members.items[i].member.receives)
+        if (&joiner->members.items[i] != root && takes_part(&joiner->members.items[i], true))
             make_wait(joiner, &joiner->members.items[i], WAIT_LATE_BROADCAST, &awaited);
 }
 
@@ -84,7 +93,7 @@ static void join_reduce(struct joiner *joiner, const struct participant *root)
 {
     struct awaited awaited = {0};
     for (size_t i = 0; i < joiner->members.count; i++)
-        if (joiner->members.items[i].member.sends)
+        if (takes_part(&joiner->members.items[i], false))
             await(joiner, &awaited, &joiner->members.items[i]);
     make_wait(joiner, root, WAIT_EARLY_REDUCE, &awaited);
 }
@@ -113,6 +122,73 @@ static void sort_as_in_communicator(struct joiner *joiner)
     map_free(&positions);
 }
 
+static int by_arrival(const void *left, const void *right)
+{
+    const struct participant *a = left, *b = right;
+    return a->arrival != b->arrival ? COMPARE(a->arrival, b->arrival) : COMPARE(b->position, a->position);
+}
+
+/* Where the trace does not say whom a member needs, it is taken to need all that arrived before it left. */
+static void join_by_arrival(struct joiner *joiner, enum wait_pattern pattern)
+{
+    array_sort(&joiner->members, by_arrival);
+    const struct participant *members = joiner->members.items;
+    size_t count = joiner->members.count;
+    struct awaited *arrived = memory_zeroed(count + 1, sizeof *arrived);
+    for (size_t i = 0; i < count; i++) {
+        arrived[i + 1] = arrived[i];
+        await(joiner, &arrived[i + 1], &members[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t low = i, high = count;
+        while (low < high) {
+            size_t middle = low + (high - low) / 2;
+            if (members[middle].arrival <= members[i].end)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        make_wait(joiner, &members[i], pattern, &arrived[low]);
+    }
+    free(arrived);
+}
+
+static void join_neighbours(struct joiner *joiner)
+{
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        if (joiner->members.items[i].member.sources == EVT_NONE) {
+            join_by_arrival(joiner, WAIT_FOR_NEIGHBOUR);
+            return;
+        }
+    }
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        const struct participant *member = &joiner->members.items[i];
+        struct awaited awaited = {0};
+        for (const char *list = joiner->ends->source_lists.keys.items[member->member.sources].bytes; *list;) {
+            struct participant key = {.position = (uint32_t)strtoul(list, NULL, 10)};
+            const struct participant *source =
+                bsearch(&key, joiner->members.items, joiner->members.count, sizeof key, by_position);
+            /* A block of no bytes need not be waited for. */
+            if (source && source->arrival <= member->end)
+                await(joiner, &awaited, source);
+            list = strchrnul(list, ',');
+            list += *list == ',';
+        }
+        make_wait(joiner, member, WAIT_FOR_NEIGHBOUR, &awaited);
+    }
+}
+
+/* MPI need not let the ranks meet in these calls. In those that only set up, it is believed only if they did.
+ */
+static void join_joint_call(struct joiner *joiner)
+{
+    enum wait_pattern pattern = joiner->members.items[0].member.pattern;
+    if (earliest_exit(joiner) <= 0)
+        join_all_with_all(joiner, pattern);
+    else if (pattern != WAIT_AT_SETUP)
+        join_by_arrival(joiner, pattern);
+}
+
 static void join_scan(struct joiner *joiner)
 {
     sort_as_in_communicator(joiner);
@@ -124,48 +200,58 @@ static void join_scan(struct joiner *joiner)
     }
 }
 
-static bool roots_agree(const struct joiner *joiner)
+/* Whether all members that name a root name the same. On an intercommunicator some name none. */
+static bool roots_agree(const struct joiner *joiner, uint32_t *root)
 {
-    for (size_t i = 1; i < joiner->members.count; i++)
-        if (joiner->members.items[i].member.root != joiner->members.items[0].member.root)
+    *root = EVT_NONE;
+    for (size_t i = 0; i < joiner->members.count; i++) {
+        uint32_t named = joiner->members.items[i].member.root;
+        if (named != EVT_NONE && *root != EVT_NONE && named != *root)
             return false;
+        *root = named != EVT_NONE ? named : *root;
+    }
     return true;
 }
 
-/* The member that all name as their root, or NULL. */
-static const struct participant *find_root(const struct joiner *joiner)
+static bool join_rooted(struct joiner *joiner, enum wait_pattern pattern)
 {
-    for (size_t i = 0; i < joiner->members.count; i++)
-        if (joiner->members.items[i].member.rank == joiner->members.items[0].member.root)
-            return roots_agree(joiner) ? &joiner->members.items[i] : NULL;
-    return NULL;
+    struct participant key = {0};
+    if (!roots_agree(joiner, &key.position))
+        return false;
+    const struct participant *root =
+        bsearch(&key, joiner->members.items, joiner->members.count, sizeof key, by_position);
+    if (key.position == EVT_NONE)
+        join_by_arrival(joiner, pattern);
+    else if (!root)
+        return false;
+    else if (pattern == WAIT_LATE_BROADCAST)
+        join_broadcast(joiner, root);
+    else
+        join_reduce(joiner, root);
+    return true;
 }
 
 /* False if it cannot be told who waits for whom. */
 static bool join_instance(struct joiner *joiner)
 {
     enum evt_operation operation = joiner->members.items[0].member.operation;
-    const struct participant *root = find_root(joiner);
     switch (operation) {
     case EVT_BROADCAST:
     case EVT_SCATTER:
-        if (root)
-            join_broadcast(joiner, root);
-        return root != NULL;
+        return join_rooted(joiner, WAIT_LATE_BROADCAST);
     case EVT_GATHER:
     case EVT_REDUCE:
-        if (root)
-            join_reduce(joiner, root);
-        return root != NULL;
+        return join_rooted(joiner, WAIT_EARLY_REDUCE);
     case EVT_SCAN:
         join_scan(joiner);
         return true;
     case EVT_HANDLE_MANAGEMENT:
-        if (earliest_exit(joiner) <= 0)
-            join_all_with_all(joiner, WAIT_AT_SETUP);
+        join_joint_call(joiner);
+        return true;
+    case EVT_NEIGHBOUR_EXCHANGE:
+        join_neighbours(joiner);
         return true;
     case EVT_OPERATION_OTHER:
-    case EVT_NEIGHBOUR_EXCHANGE:
         return false;
     default:
         join_all_with_all(joiner, operation == EVT_BARRIER ? WAIT_AT_BARRIER : WAIT_AT_NXN);
@@ -180,20 +266,29 @@ static bool is_whole(const struct joiner *joiner)
     const struct participant *members = joiner->members.items;
     for (size_t i = 1; i < joiner->members.count; i++)
         if (members[i].member.operation != members[0].member.operation ||
+            (!communicator && members[i].member.pattern != members[0].member.pattern) ||
             members[i].member.rank == members[i - 1].member.rank)
             return false;
     return !expected || joiner->members.count == expected;
 }
 
-/* Calls with the same number are one instance only if they, and all before them, can have met. */
-static bool order_holds(struct joiner *joiner, bool whole)
+/* Calls whose numbers are guesses are one instance only if they, and all before them, can have met. */
+static bool can_have_met(const struct joiner *joiner, int64_t tolerance)
 {
     enum evt_operation operation = joiner->members.items[0].member.operation;
     bool must_meet =
         operation == EVT_BARRIER || (operation >= EVT_ALLGATHER && operation <= EVT_REDUCE_SCATTER);
-    bool missed = must_meet && earliest_exit(joiner) > (joiner->counts_agree ? CLOCK_TOLERANCE : 0);
-    joiner->order_is_lost |= !whole || missed || !roots_agree(joiner);
-    return !joiner->order_is_lost;
+    uint32_t root;
+    return is_whole(joiner) && roots_agree(joiner, &root) &&
+           !(must_meet && earliest_exit(joiner) > tolerance);
+}
+
+static bool has_guessed_member(const struct joiner *joiner)
+{
+    for (size_t i = 0; i < joiner->members.count; i++)
+        if (joiner->members.items[i].member.is_guessed)
+            return true;
+    return false;
 }
 
 /* Some recorders give no sizes, and then every member takes part. Returns whether any data is known to move.
@@ -223,6 +318,38 @@ static void sort_by_rank(struct joiner *joiner)
     }
 }
 
+static bool is_one_instance(struct joiner *joiner)
+{
+    int64_t group = joiner->instance.group;
+    if (group == GROUP_BY_ORDER) {
+        joiner->order_is_lost |= !can_have_met(joiner, joiner->counts_agree ? CLOCK_TOLERANCE : 0);
+        return !joiner->order_is_lost;
+    }
+    if (group == GROUP_JOINT) {
+        joiner->group_is_lost |= !is_whole(joiner);
+    } else if (has_guessed_member(joiner)) {
+        const struct tally *counts = &joiner->ends->guessed_counts.items[group];
+        joiner->group_is_lost |= counts->min != counts->max || !can_have_met(joiner, CLOCK_TOLERANCE);
+        joiner->graph->quality.counted_across_gaps += !joiner->group_is_lost;
+    } else {
+        return is_whole(joiner);
+    }
+    return !joiner->group_is_lost;
+}
+
+/* Whether it is a blocking collective of the leaders of all ranks, which divides the run for all alike. */
+static bool is_of_all(const struct joiner *joiner)
+{
+    struct wait_graph *graph = joiner->graph;
+    for (size_t i = 0; joiner->members.count == joiner->rank_count && i < joiner->members.count; i++) {
+        struct involvement in = joiner->members.items[i].member.in;
+        if (in.began != in.completed ||
+            !graph->strands.items[graph_operation(graph, in.began)->location].is_leader)
+            return false;
+    }
+    return joiner->members.count == joiner->rank_count;
+}
+
 static void finish_instance(struct joiner *joiner)
 {
     if (!joiner->members.count)
@@ -233,15 +360,15 @@ static void finish_instance(struct joiner *joiner)
     /* A collective of 0 bytes may return at once, so leaving it early says nothing about the clocks. */
     bool must_wait = assume_missing_sizes(joiner) || group == GROUP_BY_ORDER ||
                      joiner->members.items[0].member.operation == EVT_BARRIER;
-    bool is_known = group == GROUP_BY_ORDER ? order_holds(joiner, is_whole(joiner)) : is_whole(joiner);
     joiner->early_end = 0;
-    if (is_known && join_instance(joiner)) {
+    if (is_one_instance(joiner) && join_instance(joiner)) {
         quality->instances++;
         quality->instances_by_order += group == GROUP_BY_ORDER;
         if (joiner->early_end && must_wait && group != GROUP_FINALIZE)
             tally_add(&quality->early_collectives, joiner->early_end);
+        unsigned flags = is_of_all(joiner) ? OPERATION_OF_ALL : 0;
         for (size_t i = 0; i < joiner->members.count; i++)
-            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, 0);
+            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, flags);
     } else {
         quality->unpaired_members += joiner->members.count;
     }
@@ -267,7 +394,7 @@ static void survey_ranks(struct joiner *joiner)
     joiner->counts_agree = true;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
-        if (strand->first || strand->mpi_time)
+        if (strand->uses_mpi)
             map_number(&ranks, graph_rank(graph, location));
         has_split |= strand->has_split;
         if (strand->unnamed_in_order) {
@@ -280,17 +407,18 @@ static void survey_ranks(struct joiner *joiner)
     map_free(&ranks);
 }
 
-bool join_collectives(struct wait_graph *graph, struct bundler *members, struct fault *fault)
+bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
-    struct joiner joiner = {.graph = graph};
+    struct joiner joiner = {.graph = graph, .ends = ends};
     survey_ranks(&joiner);
     const struct serial_key *key;
     const void *item;
     enum step step;
-    while ((step = bundler_next(members, &key, &item, fault)) == STEP_ITEM) {
+    while ((step = bundler_next(ends->members, &key, &item, fault)) == STEP_ITEM) {
         const struct member *member = item;
         if (key->series[0] != joiner.instance.group || key->number != joiner.instance.sequence)
             finish_instance(&joiner);
+        joiner.group_is_lost &= key->series[0] == joiner.instance.group;
         joiner.instance = (struct instance){key->series[0], key->number};
         graph_expect(graph, member->in.completed + GRAPH_LOOKAHEAD);
         *array_push(&joiner.members) = (struct participant){

@@ -1,0 +1,81 @@
+#include "analysis/waits/basis.h"
+
+#include "base/text/text.h"
+
+struct counted {
+    uint64_t count;
+    const char *noun, *rest;
+};
+
+/* "2 sends and 1 receive", or NULL if all counts are 0. */
+static char *list_counts(const struct counted *items, size_t count)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        left += items[i].count > 0;
+    if (!left)
+        return NULL;
+    struct output text;
+    output_to_memory(&text);
+    for (const struct counted *item = items; item < items + count; item++) {
+        if (!item->count)
+            continue;
+        left--;
+        output_printf(&text, "%s %s%s%s%s", text_count((int64_t)item->count).text, item->noun,
+                      item->count == 1 ? "" : "s", item->rest ? item->rest : "",
+                      left > 1 ? ", "
+                      : left   ? " and "
+                               : "");
+    }
+    output_char(&text, '\0');
+    return (char *)text.buffer.items;
+}
+
+char *basis_of_clocks(const struct evt_trace *trace, const struct wait_quality *quality)
+{
+    if (trace->flags & EVT_UNALIGNED)
+        return memory_printf(
+            "the ranks have no common clock, so waiting between them is withheld; record a run "
+            "with a barrier in it, and do not give trace2evt --clock raw");
+    const struct counted early[] = {{(uint64_t)quality->early_receives.count, "message"},
+                                    {(uint64_t)quality->early_collectives.count, "collective"}};
+    char *list = list_counts(early, COUNT_OF(early));
+    if (!list)
+        return NULL;
+    char *text = memory_printf(
+        "the clocks differ by up to %s, as %s ended before a partner began; trust only longer waits",
+        text_duration((double)max_i64(quality->early_receives.max, quality->early_collectives.max)).text,
+        list);
+    free(list);
+    return text;
+}
+
+char *basis_of_partners(const struct wait_quality *quality)
+{
+    if (!quality_is_sufficient(quality))
+        return memory_printf(
+            "only %.0f%% of the %s in blocking MPI calls has known partners, so some waiting is "
+            "not seen; evt-record and Score-P record all partners",
+            100 * (double)quality->paired_time / (double)quality->blocking_time,
+            text_duration((double)quality->blocking_time).text);
+    const struct counted lone[] = {{quality->unmatched_sends, "send"},
+                                   {quality->unmatched_receives, "receive"},
+                                   {quality->ambiguous_ends, "ambiguous message end"},
+                                   {quality->unpaired_members, "collective call"}};
+    char *list = list_counts(lone, COUNT_OF(lone));
+    char *text = list ? memory_printf("left out for want of a known partner: %s", list) : NULL;
+    free(list);
+    return text;
+}
+
+char *basis_of_guesses(const struct wait_quality *quality)
+{
+    const struct counted guesses[] = {
+        {quality->guessed_messages, "send", " with no recorded receive (by time)"},
+        {quality->instances_by_order, "collective", " with no recorded communicator (by order)"},
+        {quality->counted_across_gaps, "operation", " after a gap in the recording (by order)"}};
+    char *list = list_counts(guesses, COUNT_OF(guesses));
+    char *text = list ? memory_printf("guessed the partners of %s; evt-record needs no guesses", list) : NULL;
+    free(list);
+    return text;
+}

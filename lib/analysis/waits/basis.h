@@ -1,0 +1,12 @@
+/* What every result from a wait graph has to say about its own footing, in one line for each matter. */
+#ifndef EVT_ANALYSIS_WAITS_BASIS_H
+#define EVT_ANALYSIS_WAITS_BASIS_H
+
+#include "analysis/waits/graph.h"
+
+/* Each gives a sentence without a capital or a full stop, for the caller to free, or NULL if all is well. */
+char *basis_of_clocks(const struct evt_trace *trace, const struct wait_quality *quality);
+char *basis_of_partners(const struct wait_quality *quality);
+char *basis_of_guesses(const struct wait_quality *quality);
+
+#endif

@@ -1,0 +1,224 @@
+/* Hands the ends of messages and the members of collectives to the joins, each with its operations. */
+#include "analysis/waits/collect/collector.h"
+#include "base/text/text.h"
+
+/* Some recorders never say that a request is complete. Beyond this many, the open ones are given up. */
+enum { MAX_OPEN_REQUESTS = 1 << 16 };
+
+/* No MPI library that we know needs the receiver's help for a smaller message. */
+enum { LARGE_MESSAGE = 4096 };
+
+/* The record and the message are those of a send. */
+typedef struct staged_end open_request;
+
+void begin_requests(struct walker *walker)
+{
+    walker->requests.item_size = sizeof(open_request);
+}
+
+static void stage_end(struct collector *collector, const struct staged_end *end)
+{
+    array_reserve(&collector->ends, collector->ends.count + 1);
+    collector->ends.items[collector->ends.count++] = *end;
+}
+
+void abandon_requests(struct collector *collector)
+{
+    struct evt_requests *requests = &collector->walker->requests;
+    int64_t id;
+    size_t cursor = 0;
+    for (const open_request *request; (request = evt_requests_next(requests, &cursor, &id));)
+        if (request->record.kind == EVT_SEND)
+            stage_end(collector, request);
+    evt_requests_free(requests);
+}
+
+/* Returns how the request began, which is all zero if it was not open. */
+static struct message_end end_request(struct collector *collector, int64_t id, uint32_t completed)
+{
+    open_request *request = evt_requests_end(&collector->walker->requests, id);
+    if (!request)
+        return (struct message_end){0};
+    request->end.in.completed = completed;
+    if (request->record.kind == EVT_SEND)
+        stage_end(collector, request);
+    return request->end;
+}
+
+static uint32_t take_probe(struct walker *walker)
+{
+    uint32_t probe = walker->probe;
+    walker->probe = 0;
+    return probe;
+}
+
+static void begin_request(struct collector *collector, const struct evt_record *record,
+                          const union evt_fields *fields)
+{
+    struct walker *walker = collector->walker;
+    uint32_t here = current_operation(collector, record->time);
+    int64_t id = record->kind == EVT_SEND ? fields->message.request : fields->request.id;
+    end_request(collector, id, 0);
+    if (evt_requests_count(&walker->requests) >= MAX_OPEN_REQUESTS)
+        abandon_requests(collector);
+    open_request *request = evt_requests_begin(&walker->requests, id);
+    *request = (open_request){.record = *record, .end.in.began = here};
+    if (record->kind == EVT_SEND) {
+        request->message = fields->message;
+        request->end.is_large = fields->message.bytes >= LARGE_MESSAGE;
+    } else if (record->kind == EVT_POST) {
+        request->end.probe = walker->call.roles & ROLE_PROBES ? here : take_probe(walker);
+    }
+}
+
+/* TAU writes a nonblocking receive as a plain one inside MPI_Wait, and where it was posted is then unknown.
+ */
+static void take_receive(struct collector *collector, const struct evt_record *record,
+                         const struct evt_message *message)
+{
+    struct walker *walker = collector->walker;
+    uint32_t here = current_operation(collector, record->time);
+    bool was_posted = message->nonblocking || walker->call.roles & ROLE_COMPLETES;
+    struct message_end end = {.in.began = was_posted ? 0 : here};
+    if (message->nonblocking)
+        end = end_request(collector, message->request, 0);
+    if (!was_posted || end.probe == walker->probe)
+        end.probe = take_probe(walker);
+    end.in.completed = here;
+    walker->strand.records_completions |= was_posted;
+    stage_end(collector, &(struct staged_end){*record, *message, end});
+}
+
+static void take_blocking_send(struct collector *collector, const struct evt_record *record,
+                               const struct evt_message *message)
+{
+    uint32_t here = current_operation(collector, record->time);
+    struct message_end end = {.in = {here, here}, .is_large = message->bytes >= LARGE_MESSAGE};
+    stage_end(collector, &(struct staged_end){*record, *message, end});
+}
+
+static void add_member(struct collector *collector, struct instance instance, struct member member)
+{
+    struct walker *walker = collector->walker;
+    member.rank = collector->rank;
+    member.pattern = walker->call.roles & ROLE_FENCE                                       ? WAIT_AT_FENCE
+                     : walker->call.roles & ROLE_IO && !(walker->call.roles & ROLE_HANDLE) ? WAIT_AT_FILE
+                                                                                           : WAIT_AT_SETUP;
+    if (instance.group == GROUP_BY_ORDER && !walker->strand.has_split)
+        instance.sequence = (int64_t)++walker->strand.unnamed_in_order;
+    if (instance.group == GROUP_JOINT)
+        instance.sequence = (int64_t)++walker->joint_calls;
+    if (instance.sequence < 0) {
+        instance.sequence = -instance.sequence;
+        member.is_guessed = true;
+        map_put(&walker->guessed_groups, (uint64_t)instance.group, (uint32_t)instance.sequence & INT32_MAX);
+    }
+    if (instance.sequence && member.in.began)
+        *array_push(&collector->members) = (struct staged_member){instance, member};
+    else
+        collector->quality.unpaired_members++;
+}
+
+/* The ranks that a neighbourhood collective receives from, if an attribute names them. */
+static uint32_t find_sources(struct collector *collector, const struct evt_record *record)
+{
+    const struct evt_block *block = collector->visit->block;
+    struct loose_ends *ends = collector->graph->ends;
+    while (evt_has_attributes(block, record++)) {
+        struct evt_value value = evt_fields(block, record)->value;
+        if (value.type != EVT_TEXT ||
+            !text_equals(collector->visit->trace->names.items[record->subject], "sources"))
+            continue;
+        pthread_mutex_lock(&ends->lock);
+        uint32_t list =
+            interner_add(&ends->source_lists, evt_text(block, value), strlen(evt_text(block, value)));
+        pthread_mutex_unlock(&ends->lock);
+        return list;
+    }
+    return EVT_NONE;
+}
+
+static void take_collective(struct collector *collector, const struct evt_record *record,
+                            const struct evt_collective *collective)
+{
+    struct walker *walker = collector->walker;
+    if (walker->call.roles & (ROLE_INIT | ROLE_FINALIZE))
+        return;
+    struct instance instance = {(int64_t)record->subject * 2 + (collective->nonblocking != 0),
+                                collective->sequence};
+    struct member member = {
+        .root =
+            collective->root >= 0 && collective->root < EVT_MAX_RANKS ? (uint32_t)collective->root : EVT_NONE,
+        .sources =
+            collective->operation == EVT_NEIGHBOUR_EXCHANGE ? find_sources(collector, record) : EVT_NONE,
+        .operation = (uint8_t)collective->operation,
+        .sends = collective->sent != 0,
+        .receives = collective->received != 0,
+    };
+    if (collective->nonblocking) {
+        member.in.began = end_request(collector, collective->request, 0).in.began;
+        member.in.completed = current_operation(collector, record->time);
+    } else {
+        int64_t duration = min_i64(max_i64(collective->duration, 0), record->time - walker->free_since);
+        member.in.began = member.in.completed =
+            bounded_operation(collector, (struct evt_span){record->time - duration, record->time});
+    }
+    if (walker->call.roles & ROLE_JOINT)
+        member.operation = EVT_HANDLE_MANAGEMENT;
+    walker->call.has_collective = true;
+    if (record->subject == EVT_NONE || collector->visit->trace->communicators.items[record->subject].hidden) {
+        instance = (struct instance){.group = GROUP_BY_ORDER};
+        member.sends = member.receives = true;
+    }
+    add_member(collector, instance, member);
+}
+
+void collect_bare_collective(struct collector *collector, int64_t end)
+{
+    const struct mpi_call *call = &collector->walker->call;
+    uint32_t here = current_operation(collector, end);
+    struct instance instance = {.group = GROUP_BY_ORDER};
+    struct member member = {.in = {here, here},
+                            .root = EVT_NONE,
+                            .sources = EVT_NONE,
+                            .operation = collector->roles.operations.items[call->region],
+                            .sends = true,
+                            .receives = true};
+    if (call->roles & ROLE_FINALIZE) {
+        instance = (struct instance){GROUP_FINALIZE, 1};
+        member.operation = EVT_BARRIER;
+    } else if (!(call->roles & ROLE_COLLECTIVE)) {
+        instance.group = GROUP_JOINT;
+        member.operation = EVT_HANDLE_MANAGEMENT;
+    }
+    add_member(collector, instance, member);
+}
+
+void collect_record(struct collector *collector, const struct evt_record *record)
+{
+    const union evt_fields *fields = evt_fields(collector->visit->block, record);
+    collector->walker->strand.uses_mpi = true;
+    switch (record->kind) {
+    case EVT_SEND:
+        if (fields->message.nonblocking)
+            begin_request(collector, record, fields);
+        else
+            take_blocking_send(collector, record, &fields->message);
+        break;
+    case EVT_RECEIVE:
+        take_receive(collector, record, &fields->message);
+        break;
+    case EVT_POST:
+    case EVT_COLLECTIVE_POST:
+        begin_request(collector, record, fields);
+        break;
+    case EVT_SEND_DONE:
+        end_request(collector, fields->request.id, current_operation(collector, record->time));
+        break;
+    case EVT_CANCEL:
+        end_request(collector, fields->request.id, 0);
+        break;
+    default:
+        take_collective(collector, record, &fields->collective);
+    }
+}

@@ -1,0 +1,207 @@
+/* Goes through each location's records, accounts for its time, and stops where it may wait. */
+#include "analysis/waits/collect/collector.h"
+
+static inline bool is_plain(const struct evt_record *record, const uint32_t *roles)
+{
+    return (record->kind == EVT_ENTER || record->kind == EVT_LEAVE) &&
+           !(roles[record->subject] & (ROLE_MPI | ROLE_OPENMP));
+}
+
+/* Passes the enters and leaves of regions that neither communicate nor belong to OpenMP, which are most. It
+ * works on copies, which the compiler can keep in registers. */
+static ALWAYS_INLINE const struct evt_record *pass_plain_calls(struct collector *collector,
+                                                               const struct evt_record *record,
+                                                               const struct evt_record *end, bool accounts)
+{
+    const uint32_t *roles = collector->roles.of.items;
+    const uint32_t *nodes = collector->graph->parts & GRAPH_ACTIVITY_PATHS ? collector->visit->tags : NULL;
+    struct time_ledger ledger = collector->stretch;
+    struct call_cursor cursor = collector->cursor;
+    int64_t time = collector->walker->time;
+    for (; record < end && is_plain(record, roles); record++) {
+        if (accounts)
+            time_ledger_add(&ledger,
+                            nodes ? nodes[cursor.innermost] : cursor.calls[cursor.innermost].region + 1,
+                            record->time - time);
+        time = record->time;
+        call_cursor_pass(&cursor, record);
+    }
+    collector->stretch.used.count = ledger.used.count;
+    collector->walker->time = time;
+    collector->cursor = cursor;
+    return record;
+}
+
+static void take_boundary(struct collector *collector, const struct evt_record *record)
+{
+    struct walker *walker = collector->walker;
+    bool opens = evt_opens(record->kind);
+    unsigned roles = collector->roles.of.items[record->subject];
+    if (roles & ROLE_OPENMP && !walker->call.roles && !walker->is_paused)
+        take_openmp_boundary(collector, record, roles);
+    else if (roles & ROLE_OPENMP)
+        walker->openmp_depth += opens ? 1 : UINT32_MAX;
+    if (!walker->is_paused)
+        account_until(collector, record->time);
+    call_cursor_pass(&collector->cursor, record);
+    if (!walker->call.roles) {
+        if (opens && roles & ROLE_MPI)
+            begin_mpi_call(collector, record, roles);
+    } else if (opens) {
+        walker->call.depth++;
+    } else if (walker->call.depth) {
+        walker->call.depth--;
+    } else {
+        end_mpi_call(collector, record->time);
+    }
+}
+
+/* While recording is stopped, the walker's time stays where it stopped. */
+static void take_gap(struct collector *collector, const struct evt_record *record, bool stops)
+{
+    struct walker *walker = collector->walker;
+    if (stops == walker->is_paused)
+        return;
+    if (stops)
+        account_until(collector, record->time);
+    else if (!walker->call.roles)
+        add_unrecorded_time(collector, record->time);
+    walker->is_paused = stops;
+}
+
+static void take_record(struct collector *collector, const struct evt_record *record)
+{
+    if (evt_opens(record->kind) || evt_closes(record->kind))
+        take_boundary(collector, record);
+    else if (record->kind >= EVT_SEND && record->kind <= EVT_COLLECTIVE_POST)
+        collect_record(collector, record);
+    else if (record->kind == EVT_GAP)
+        take_gap(collector, record, !evt_fields(collector->visit->block, record)->gap.ends);
+}
+
+static void walk_records(struct collector *collector, const struct evt_block *block)
+{
+    struct walker *walker = collector->walker;
+    const struct evt_record *record = block->records.items;
+    for (const struct evt_record *end = block->records.count ? record + block->records.count : record;
+         record != end;) {
+        if (walker->call.roles || walker->is_paused || !is_plain(record, collector->roles.of.items)) {
+            take_record(collector, record++);
+            continue;
+        }
+        walker->loop.is_plain = false;
+        record = is_accounting(collector) ? pass_plain_calls(collector, record, end, true)
+                                          : pass_plain_calls(collector, record, end, false);
+    }
+}
+
+static void note_span(struct walker *walker, const struct evt_block *block)
+{
+    if (!block->records.count)
+        return;
+    if (!walker->requests.item_size) {
+        begin_requests(walker);
+        walker->boundary = EVT_NONE;
+        walker->time = walker->free_since = block->records.items[0].time;
+        walker->strand.span.start = walker->strand.window.start = walker->time;
+    }
+    walker->strand.span.end = block->records.items[block->records.count - 1].time;
+}
+
+static void end_location(struct collector *collector)
+{
+    struct walker *walker = collector->walker;
+    int64_t end = walker->strand.span.end;
+    if (walker->is_paused)
+        add_unrecorded_time(collector, end);
+    else if (is_idle_worker(collector))
+        add_idle_time(collector, end, 0);
+    account_until(collector, end);
+    end_poll_loop(collector);
+    abandon_requests(collector);
+    end_strand(collector);
+}
+
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct collector *collector = visit->part;
+    struct walker *walker = visit->location;
+    if (visit->trace->flags & EVT_PROFILE)
+        return true;
+    collector->graph = visit->result;
+    collector->visit = visit;
+    collector->walker = walker;
+    collector->rank = visit->trace->locations.items[visit->block->location].rank;
+    roles_update(&collector->roles, visit->trace);
+    note_span(walker, visit->block);
+    collector->tree.keeps_regions = true;
+    call_paths_prepare(&collector->tree, visit);
+    if (collector->graph->parts & GRAPH_ACTIVITY_PATHS)
+        for (uint32_t call = visit->calls->first_new; call < visit->calls->count; call++)
+            call_path_of(&collector->tree, visit, call);
+    collector->cursor = call_cursor_start(visit->calls);
+
+    resume_strand(collector);
+    walk_records(collector, visit->block);
+    if (visit->block->last && walker->requests.item_size)
+        end_location(collector);
+    suspend_strand(collector);
+    return true;
+}
+
+static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    struct wait_quality *quality = &((struct wait_graph *)result)->quality;
+    const struct wait_quality *own = &((const struct collector *)part)->quality;
+    quality->blocking_time += own->blocking_time;
+    quality->unpaired_members += own->unpaired_members;
+    return true;
+}
+
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    return graph_finish(result, trace, fault);
+}
+
+static void free_walker(void *location)
+{
+    struct walker *walker = location;
+    evt_requests_free(&walker->requests);
+    map_free(&walker->guessed_groups);
+    array_free(&walker->last_gap);
+    array_free(&walker->saved_stretch);
+    array_free(&walker->saved_gap);
+}
+
+static void free_collector(void *part)
+{
+    struct collector *collector = part;
+    roles_free(&collector->roles);
+    call_tree_free(&collector->tree);
+    array_free(&collector->shared_nodes);
+    map_free(&collector->boundaries);
+    map_free(&collector->activities);
+    time_ledger_free(&collector->stretch);
+    time_ledger_free(&collector->gap);
+    array_free(&collector->operations);
+    array_free(&collector->shares);
+    array_free(&collector->ends);
+    array_free(&collector->members);
+    array_free(&collector->team_events);
+}
+
+struct pass graph_pass(struct wait_graph *graph, unsigned parts)
+{
+    graph_start(graph, parts);
+    return (struct pass){.needs = PASS_CALLS | PASS_IDENTITIES,
+                         .result = graph,
+                         .part_size = sizeof(struct collector),
+                         .location_size = sizeof(struct walker),
+                         .take_block = take_block,
+                         .combine = combine,
+                         .finish = finish,
+                         .free_location = free_walker,
+                         .free_part = free_collector};
+}
