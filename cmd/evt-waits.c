@@ -1,6 +1,7 @@
 /* evt-waits: who waited, who made them wait, and the critical path. */
 #include "analysis/waits/critical.h"
 #include "analysis/waits/views/waits_views.h"
+#include "analysis/waits/what_if.h"
 #include "base/text/text.h"
 #include "cli/views.h"
 
@@ -26,11 +27,16 @@ static bool write_critical_path(struct cli *cli, const struct view *view)
 int main(int argc, char **argv)
 {
     struct cli_view chosen = {.views = waits_views};
-    struct view_options view_options = {0};
+    struct suppositions suppositions = {0};
+    struct view_options view_options = {.particular = &suppositions};
     const struct cli_option options[] = {
         {"view", 0, "NAME", "what to report", cli_view, &chosen},
         {"by", 0, "rank|thread", "give each rank or thread rows of its own", cli_by, &view_options.by},
         {"group", 0, "region|site", "give each call site rows of its own", cli_text, &view_options.group},
+        {"scale", 0, "PATTERN=FACTOR", "what-if: multiply the time of these regions or sites; repeatable",
+         suppose_scale, &suppositions},
+        {"balance", 0, "PATTERN", "what-if: spread their time evenly over the ranks; repeatable",
+         suppose_balance, &suppositions},
         {0},
     };
     const struct cli_program program = {
@@ -45,6 +51,8 @@ int main(int argc, char **argv)
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    return cli_finish(&cli, cli.other_format ? write_critical_path(&cli, &waits_views[chosen.index])
-                                             : cli_run_view(&cli, &chosen, &view_options));
+    bool done = cli.other_format ? write_critical_path(&cli, &waits_views[chosen.index])
+                                 : cli_run_view(&cli, &chosen, &view_options);
+    suppositions_free(&suppositions);
+    return cli_finish(&cli, done);
 }

@@ -138,7 +138,7 @@ chain() {
     { echo location 0 0; call MPI_Barrier 0 1; call MPI_Barrier 1 50
       echo location 1 0; call MPI_Allreduce 0 1; call MPI_Barrier 45 50; } | script2evt >unlike.evt
     same "$(columns 1-3 evt-waits split.evt)$(columns 1-3 evt-waits unlike.evt)" ''
-    fails 0 'only 0% of the 57 ns in blocking MPI calls has known partners' evt-waits split.evt
+    fails 0 'only 4% of the 56 ns in blocking MPI calls has known partners' evt-waits split.evt
     fails 0 'only 0% of the 56 ns in blocking MPI calls has known partners' evt-waits unlike.evt
 }
 
@@ -148,7 +148,7 @@ chain() {
       echo location 0 1; call team 12 61 "$(call work 12 60)" "$(call barrier 60 61)"; } | script2evt >run.evt
     same "$(columns 1-3 evt-waits run.evt)" wait_at_omp_barrier,barrier,40
     same "$(columns 2,4,5 evt-waits --view critical-path --by thread run.evt)" '1,work,48 0,serial,18 0,barrier,2 1,team,2'
-    same "$(columns 1-3 evt-waits --view causes --top 1 run.evt)" 0,work,40
+    same "$(columns 1-3 evt-waits --view causes --top 1 run.evt)" 0,work,38
 }
 
 @test "waits by call path" {

@@ -18,8 +18,8 @@ static void add_special_ones(struct activities *activities)
     struct activity_key outside = {EVT_NONE, EVT_NONE, EVT_NONE};
     interner_add(&activities->numbers, &outside, sizeof outside);
     interner_add(&activities->numbers, NOT_RECORDED, strlen(NOT_RECORDED));
-    *array_push(&activities->list) = (struct activity){outside, ACTIVITY_OUTSIDE, KIND_WORK};
-    *array_push(&activities->list) = (struct activity){outside, ACTIVITY_UNRECORDED, KIND_UNRECORDED};
+    *array_push(&activities->list) = (struct run_activity){outside, ACTIVITY_OUTSIDE, KIND_WORK};
+    *array_push(&activities->list) = (struct run_activity){outside, ACTIVITY_UNRECORDED, KIND_UNRECORDED};
 }
 
 uint32_t activities_add(struct activities *activities, const struct evt_trace *trace, struct activity_key key)
@@ -29,7 +29,7 @@ uint32_t activities_add(struct activities *activities, const struct evt_trace *t
     uint32_t number = interner_add(&activities->numbers, &key, sizeof key);
     if (number < activities->list.count)
         return number;
-    struct activity *activity = array_push(&activities->list);
+    struct run_activity *activity = array_push(&activities->list);
     activity->key = key;
     if (key.region != EVT_NONE) {
         const struct evt_region *region = &trace->regions.items[key.region];
@@ -63,14 +63,14 @@ void activities_free(struct activities *activities)
     interner_free(&activities->numbers);
 }
 
-const char *activity_name(const struct evt_trace *trace, const struct activity *activity)
+const char *activity_name(const struct evt_trace *trace, const struct run_activity *activity)
 {
     if (activity->key.region != EVT_NONE)
         return trace->regions.items[activity->key.region].name;
     return activity->kind == KIND_UNRECORDED ? NOT_RECORDED : OUTSIDE_CALLS;
 }
 
-char *activity_site(const struct evt_trace *trace, const struct activity *activity)
+char *activity_site(const struct evt_trace *trace, const struct run_activity *activity)
 {
     const struct activity_key *key = &activity->key;
     if (key->region != EVT_NONE && key->before == EVT_NONE && key->after == EVT_NONE)
@@ -87,7 +87,8 @@ static int compare_regions(const struct evt_trace *trace, uint32_t a, uint32_t b
     return order ? order : strcmp(first->site, second->site);
 }
 
-int activity_compare(const struct evt_trace *trace, const struct activity *a, const struct activity *b)
+int activity_compare(const struct evt_trace *trace, const struct run_activity *a,
+                     const struct run_activity *b)
 {
     int order = strcmp(activity_name(trace, a), activity_name(trace, b));
     order = order ? order : compare_regions(trace, a->key.region, b->key.region);
@@ -121,7 +122,7 @@ void activities_group(const struct activities *activities, const struct evt_trac
 {
     struct map numbers = {0};
     for (size_t i = 0; i < activities->list.count; i++) {
-        const struct activity *activity = &activities->list.items[i];
+        const struct run_activity *activity = &activities->list.items[i];
         char *text = by_site ? activity_site(trace, activity) : NULL;
         uint32_t site = text ? interner_add(&groups->sites, text, strlen(text)) : EVT_NONE;
         uint32_t number = map_number(&numbers, map_pair(activity->name, site));

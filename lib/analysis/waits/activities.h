@@ -25,7 +25,7 @@ struct activity_key {
     uint32_t node;          /* with GRAPH_ACTIVITY_PATHS, or else 0 */
 };
 
-struct activity {
+struct run_activity {
     struct activity_key key;
     uint32_t name; /* equal for equal names: the region's row, counted from after the two special ones */
     uint8_t kind;  /* enum activity_kind */
@@ -34,7 +34,7 @@ struct activity {
 
 /* Empty when zeroed. Numbers are left to chance, so sort by name for output. */
 struct activities {
-    ARRAY(struct activity) list;
+    ARRAY(struct run_activity) list;
     ARRAY(uint32_t) of_node; /* by node of the graph's tree: the call itself */
     struct interner numbers;
 };
@@ -53,14 +53,15 @@ static inline size_t activity_name_count(const struct evt_trace *trace)
     return trace->rows.count + ACTIVITY_UNRECORDED + 1;
 }
 
-const char *activity_name(const struct evt_trace *trace, const struct activity *activity);
+const char *activity_name(const struct evt_trace *trace, const struct run_activity *activity);
 
 /* "solver.c:14" for an MPI call, "solver.c:12 -> solver.c:14" for the code between two, or NULL if the trace
  * has no sites there. The caller frees it. */
-char *activity_site(const struct evt_trace *trace, const struct activity *activity);
+char *activity_site(const struct evt_trace *trace, const struct run_activity *activity);
 
 /* For ties, in an order that does not depend on numbers. */
-int activity_compare(const struct evt_trace *trace, const struct activity *a, const struct activity *b);
+int activity_compare(const struct evt_trace *trace, const struct run_activity *a,
+                     const struct run_activity *b);
 
 /* Activities that share a row of a table. */
 struct activity_group {

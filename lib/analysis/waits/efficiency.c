@@ -51,7 +51,7 @@ static void add_thread(struct wait_graph *graph, const struct strand *strand, st
         bool is_serial = strand->is_leader && !(operation.flags & OPERATION_IN_PARALLEL);
         for (struct gap gap = gap_before(&operation, operation.start - time);
              counts && gap_next(graph, &gap);) {
-            const struct activity *activity = &graph->activities.list.items[gap.activity];
+            const struct run_activity *activity = &graph->activities.list.items[gap.activity];
             rank->thread_work += activity->is_mpi || activity->kind == KIND_WAITING ? 0 : gap.time;
             rank->serial += is_serial && !activity->is_mpi ? gap.time : 0;
         }

@@ -7,6 +7,8 @@
 view_step plan_states, list_states, list_paths;
 view_step plan_causes, list_causes;
 view_step plan_critical_path, list_critical_path;
+view_step plan_what_if, list_what_if;
+view_step plan_stuck, list_stuck;
 
 /* Checks --by and --group, and plans the pass of a graph, which becomes the run's result. */
 bool plan_graph(struct view_run *run, unsigned parts, struct fault *fault);

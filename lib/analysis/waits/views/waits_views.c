@@ -10,6 +10,10 @@ const struct view waits_views[] = {
      .plan = plan_causes, .tabulate = list_causes, .text_rows = 20},
     {"critical-path", "the activity that sets the run's length (also -f evt)", FEED_IDENTITIES, "by group",
      .plan = plan_critical_path, .tabulate = list_critical_path},
+    {"what-if", "the run's length with --scale or --balance", FEED_IDENTITIES, "scale balance",
+     .plan = plan_what_if, .tabulate = list_what_if},
+    {"stuck", "where the ranks of a killed or running job are, and for whom they wait", FEED_IDENTITIES, "",
+     .plan = plan_stuck, .tabulate = list_stuck},
     {0},
 };
 

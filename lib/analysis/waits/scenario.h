@@ -1,0 +1,29 @@
+/* What the run would gain if something were different. Only the time between MPI_Init and MPI_Finalize
+ * changes. */
+#ifndef EVT_ANALYSIS_WAITS_SCENARIO_H
+#define EVT_ANALYSIS_WAITS_SCENARIO_H
+
+#include "analysis/waits/replay.h"
+#include "analysis/waits/steps.h"
+
+/* The work that a member would do in a step, in place of the real `work`. */
+typedef int64_t work_target(void *context, size_t member, uint32_t step, int64_t work);
+
+/* Zeroed, it changes nothing. */
+struct scenario {
+    const double *factors; /* by activity: multiplies its time, which for an operation is its transfer */
+    bool spares_unpaired;  /* but not where an operation's partners are unknown, as it may be waiting */
+    struct steps *steps;   /* with `target`, to move work */
+    work_target *target;
+    replay_change *gap; /* any further change of gaps */
+    void *context;      /* for both functions */
+    unsigned lifted;    /* as in struct replay_rules */
+};
+
+enum { SCENARIO_NEEDS = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };
+
+/* The gain is negative if the run would take longer. */
+bool scenario_gain(struct wait_graph *graph, const struct scenario *scenario, int64_t *gain,
+                   struct fault *fault);
+
+#endif

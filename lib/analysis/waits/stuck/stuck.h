@@ -1,0 +1,41 @@
+/* Where the ranks of a killed or still running job are, and for whom they wait. */
+#ifndef EVT_ANALYSIS_WAITS_STUCK_STUCK_H
+#define EVT_ANALYSIS_WAITS_STUCK_STUCK_H
+
+#include "engine/driver.h"
+
+struct rank_list {
+    const uint32_t *ranks; /* ascending */
+    size_t count;
+};
+
+enum rank_state { RANK_WAITS, RANK_RUNS, RANK_HAS_FINISHED };
+
+/* Ranks that are at one place and wait for the same others. */
+struct stuck_group {
+    ARRAY(uint32_t) ranks;
+    enum rank_state state;
+    const char *region;
+    char *site; /* may be NULL */
+    struct rank_list waits_for;
+    int64_t since; /* for how long the shortest of them has been there */
+};
+
+/* Empty when zeroed. */
+struct stuck {
+    bool is_unfinished;               /* if not, there is nothing else */
+    ARRAY(struct stuck_group) groups; /* by their first rank */
+    ARRAY(uint32_t) culprits;         /* the ranks that never arrived, or those of a cycle; ascending */
+    const struct stuck_group *place;  /* of the first culprit; NULL if there is none, or it left no records */
+    char *verdict;                    /* one or two sentences */
+
+    /* Private. */
+    ARRAY(struct last_sight) sights;
+    struct map finished; /* a rank and a group of collectives to the last sequence that it finished */
+    struct interner lists;
+};
+
+struct pass stuck_pass(struct stuck *stuck);
+void stuck_free(void *stuck);
+
+#endif

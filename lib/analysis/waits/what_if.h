@@ -1,0 +1,31 @@
+/* Predicts the run's length if some regions took another time, or were spread evenly over the ranks. */
+#ifndef EVT_ANALYSIS_WAITS_WHAT_IF_H
+#define EVT_ANALYSIS_WAITS_WHAT_IF_H
+
+#include "analysis/waits/scenario.h"
+#include "base/text/name_patterns.h"
+
+struct supposition {
+    char *text; /* of the pattern */
+    struct name_patterns pattern;
+    bool balances;
+    double factor; /* unless it balances */
+};
+
+/* Empty when zeroed. */
+struct suppositions {
+    ARRAY(struct supposition) list;
+};
+
+/* These take "PATTERN=FACTOR" and "PATTERN" into a struct suppositions. */
+bool suppose_scale(const char *text, void *suppositions, struct fault *fault);
+bool suppose_balance(const char *text, void *suppositions, struct fault *fault);
+void suppositions_free(struct suppositions *suppositions);
+
+enum { WHAT_IF_NEEDS = SCENARIO_NEEDS | GRAPH_ACTIVITY_PATHS };
+
+/* A pattern that matches nothing is a usage error. */
+bool what_if_gain(struct wait_graph *graph, const struct suppositions *suppositions, int64_t *gain,
+                  struct fault *fault);
+
+#endif
