@@ -44,8 +44,8 @@ need_perfetto() {
 }
 
 @test "only pairs get arrows" {
-    same "$(run_stream | evt2chrome | pick '.cat == "arrow"' '[.id, .ph, .tid, .ts]' | jq -c sort)" \
-        '[[1,"f",6,2.5],[1,"s",3,1.5],[2,"f",5,3.05],[2,"s",3,3]]'
+    same "$(run_stream | evt2chrome | pick '.cat == "arrow"' '[.id, .ph, .tid, .ts]' |
+        jq -c 'group_by(.[0]) | map(map(.[1:]) | sort) | sort')" '[[["f",5,3.05],["s",3,3]],[["f",6,2.5],["s",3,1.5]]]'
 }
 
 @test "an arrow against the clocks moves within its calls, or is counted" {
@@ -150,4 +150,16 @@ need_perfetto() {
         script2evt | evt2perfetto -o out.pftrace
     same "$("$PERFETTO_SQL" out.pftrace "select count(*), sum(dur), max(depth), sum(name = 'f' || (ts / 9 % 7))
         from slice" | tail -n 1 | xargs)" '100000 500000 0 100000'
+}
+
+@test "every converter writes the same for any number of jobs, from a file or a pipe" {
+    "$BUILD/examples/ring-trace" ring 6 300 100 1
+    trace2evt ring -o in.evt
+    (($(stat -c %s in.evt) > 400000))
+    for program in evt2chrome evt2perfetto 'evt-dump -f json'; do
+        same_content <($program -j 1 in.evt) <($program -j 5 <(cat in.evt))
+    done
+    evt2tau -q -j 1 -o one in.evt
+    evt2tau -q -j 5 -o five <(cat in.evt)
+    diff -r one five
 }

@@ -220,7 +220,7 @@ static void write_activity(struct canvas *canvas, const struct evt_block *block,
     output_text(output, "\":{");
     for (size_t i = 0; i < count; i++) {
         output_text(output, i ? ",\"" : "\"");
-        output_text(output, fields[i].name);
+        output_text(output, label_field_name(call->activity->kind, fields[i].key));
         output_text(output, "\":");
         if (fields[i].text)
             text_write_json(output, fields[i].text);

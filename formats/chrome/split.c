@@ -125,8 +125,7 @@ bool chrome_write_parts(struct feed *feed, const char *folder, uint64_t size, bo
     for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
         uint64_t before = largest;
         viewer.window_weight = (uint64_t)weight + 1;
-        if ((attempts && !feed_rewind(feed, VIEWER_NEEDS, fault)) ||
-            !attempt(&viewer, &request, &largest, fault))
+        if (!attempt(&viewer, &request, &largest, fault))
             return false;
         if (largest <= size)
             return true;

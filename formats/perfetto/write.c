@@ -3,6 +3,8 @@
  * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those. */
 #include "formats/perfetto/write.h"
 
+#include <stdatomic.h>
+
 #include "formats/common/viewer/labels.h"
 #include "formats/perfetto/packer.h"
 #include "formats/perfetto/protobuf.h"
@@ -10,17 +12,34 @@
 
 enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 6 * PROTOBUF_FIELD_ROOM };
 
-struct writing {
+/* The names of annotations that are ours: a kind of activity, and its fields. They follow the trace's names.
+ */
+enum { NAMES_PER_KIND = 1 + LABEL_MAX_FIELDS };
+
+struct perfetto_file {
     const struct viewer *viewer;
-    const struct output *output;
-    struct packer *packer;
+    struct packer *packer; /* turn 0 is the head's, and the tracks follow */
+    bool *has_category;    /* by region */
+    atomic_uint_fast64_t omitted[EVT_KIND_COUNT];
+};
+
+/* One thread's. */
+struct writing {
+    struct perfetto_file *file;
+    const struct viewer *viewer;
+    struct packer_tools tools;
     struct output run; /* in memory */
+    size_t turn;       /* of the packets in the run */
     uint32_t tid;
-    struct map counter_tracks;   /* numbers them, by location and counter */
-    ARRAY(int64_t) pending_ends; /* of the whole calls that are open, innermost last */
-    struct bytes has_category;   /* by region */
+    struct map described_counters; /* by location and counter */
+    ARRAY(int64_t) pending_ends;   /* of the whole calls that are open, innermost last */
     uint64_t omitted[EVT_KIND_COUNT];
 };
+
+static void pack_run(struct writing *writing)
+{
+    packer_take(writing->file->packer, &writing->tools, writing->turn, &writing->run.buffer);
+}
 
 /* Where a packet and the message in it began. */
 struct packet {
@@ -39,7 +58,7 @@ static inline void close_packet(struct writing *writing, struct packet packet)
     protobuf_close(&writing->run.buffer, packet.content);
     protobuf_close(&writing->run.buffer, packet.start);
     if (UNLIKELY(writing->run.buffer.count >= PACKER_RUN_SIZE))
-        packer_take(writing->packer, &writing->run.buffer);
+        pack_run(writing);
 }
 
 static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
@@ -111,11 +130,22 @@ static void write_head(struct writing *writing)
     for (size_t id = 0; id < trace->regions.count; id++) {
         const char *category = label_category(&trace->regions.items[id]);
         intern(writing, INTERNED_EVENT_NAMES, id, trace->regions.items[id].name);
-        if ((*array_at(&writing->has_category, id) = *category != '\0'))
+        writing->file->has_category[id] = *category != '\0';
+        if (*category)
             intern(writing, INTERNED_CATEGORIES, id, category);
     }
     for (size_t id = 0; id < trace->names.count; id++)
         intern(writing, INTERNED_ANNOTATION_NAMES, id, trace->names.items[id]);
+    intern(writing, INTERNED_EVENT_NAMES, trace->regions.count, VIEWER_MESSAGE_ARROW);
+    intern(writing, INTERNED_CATEGORIES, trace->regions.count, "arrow");
+    for (enum evt_kind kind = 0; kind < EVT_KIND_COUNT; kind++) {
+        size_t id = trace->names.count + (size_t)kind * NAMES_PER_KIND;
+        if (viewer_is_activity(kind))
+            intern(writing, INTERNED_ANNOTATION_NAMES, id, evt_kinds[kind].name);
+        for (unsigned key = 0; viewer_is_activity(kind) && key < LABEL_MAX_FIELDS; key++)
+            if (label_field_name(kind, key))
+                intern(writing, INTERNED_ANNOTATION_NAMES, id + 1 + key, label_field_name(kind, key));
+    }
 }
 
 static void annotate(struct writing *writing, const struct evt_block *block, const struct evt_record *record)
@@ -143,10 +173,11 @@ static void annotate_activity(struct writing *writing, const struct evt_block *b
     struct label_field fields[LABEL_MAX_FIELDS];
     size_t count = label_activity(writing->viewer->trace, block, call, fields);
     size_t annotation = protobuf_open(to, EVENT_ANNOTATION);
-    protobuf_text(&writing->run, ANNOTATION_NAME, evt_kinds[call->activity->kind].name);
+    size_t kind_iid = writing->viewer->trace->names.count + (size_t)call->activity->kind * NAMES_PER_KIND + 1;
+    protobuf_number(to, ANNOTATION_NAME_IID, kind_iid);
     for (size_t i = 0; i < count; i++) {
         size_t member = protobuf_open(to, ANNOTATION_MEMBER);
-        protobuf_text(&writing->run, ANNOTATION_NAME, fields[i].name);
+        protobuf_number(to, ANNOTATION_NAME_IID, kind_iid + 1 + fields[i].key);
         if (fields[i].text)
             protobuf_text(&writing->run, ANNOTATION_TEXT, fields[i].text);
         else
@@ -171,7 +202,7 @@ static inline void write_slice(struct writing *writing, const struct evt_block *
     end_calls_until(writing, record->time);
     struct packet packet = open_event(writing, record->time, type, writing->tid);
     protobuf_number(&writing->run.buffer, EVENT_NAME_IID, record->subject + 1);
-    if (*array_at(&writing->has_category, record->subject))
+    if (writing->file->has_category[record->subject])
         protobuf_number(&writing->run.buffer, EVENT_CATEGORY_IID, record->subject + 1);
     if (evt_has_attributes(block, record))
         annotate(writing, block, record);
@@ -226,10 +257,10 @@ static void describe_counter(struct writing *writing, uint64_t uuid, uint32_t lo
 static void write_counter(struct writing *writing, const struct evt_block *block,
                           const struct evt_record *record)
 {
-    size_t known = writing->counter_tracks.count;
-    uint32_t number = map_number(&writing->counter_tracks, map_pair(block->location, record->subject));
+    size_t known = writing->described_counters.count;
+    uint64_t number = (uint64_t)record->subject * writing->viewer->track_count + block->location;
     uint64_t uuid = (uint64_t)EVT_MAX_RANKS + EVT_MAX_LOCATIONS + 1 + number;
-    if (number == known)
+    if (map_number(&writing->described_counters, number) == known)
         describe_counter(writing, uuid, block->location, record->subject);
     struct evt_value value = evt_fields(block, record)->value;
     struct packet packet = open_event(writing, record->time, TYPE_COUNTER, uuid);
@@ -261,8 +292,12 @@ static void paint_arrow(void *context, const struct evt_block *block, const stru
     struct writing *writing = context;
     struct bytes *to = &writing->run.buffer;
     struct packet packet = open_event(writing, tip->time, TYPE_UNSPECIFIED, writing->tid);
-    protobuf_text(&writing->run, EVENT_CATEGORY, "arrow");
-    protobuf_text(&writing->run, EVENT_NAME, name);
+    size_t arrow_iid = writing->viewer->trace->regions.count + 1;
+    protobuf_number(to, EVENT_CATEGORY_IID, arrow_iid);
+    if (name == VIEWER_MESSAGE_ARROW)
+        protobuf_number(to, EVENT_NAME_IID, arrow_iid);
+    else
+        protobuf_text(&writing->run, EVENT_NAME, name);
     size_t flow = protobuf_open(to, EVENT_LEGACY);
     protobuf_number(to, LEGACY_PHASE, tip->is_head ? 'f' : 's');
     protobuf_number(to, LEGACY_BIND_TO_ENCLOSING, true);
@@ -275,13 +310,49 @@ static bool select_location(void *context, size_t window, uint32_t location, str
 {
     (void)window;
     struct writing *writing = context;
+    struct viewer_track track = writing->viewer->tracks[location];
+    if (writing->tid != track.tid)
+        pack_run(writing);
+    writing->tid = track.tid;
+    writing->turn = 1 + (size_t)track.position;
+    return packer_ok(writing->file->packer, fault);
+}
+
+static bool end_block(void *context, const struct evt_block *block, struct fault *fault)
+{
+    (void)fault;
+    struct writing *writing = context;
     end_calls_until(writing, INT64_MAX);
-    writing->tid = writing->viewer->tracks[location].tid;
-    return output_ok(writing->output, fault);
+    if (block->last) {
+        pack_run(writing);
+        packer_end_turn(writing->file->packer, writing->turn);
+    }
+    return true;
+}
+
+static void *new_writing(void *shared)
+{
+    struct writing *writing = memory_zeroed(1, sizeof *writing);
+    writing->file = shared;
+    writing->viewer = writing->file->viewer;
+    output_to_memory(&writing->run);
+    return writing;
+}
+
+static void free_writing(void *context)
+{
+    struct writing *writing = context;
+    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
+        writing->file->omitted[kind] += writing->omitted[kind];
+    packer_tools_free(&writing->tools);
+    output_discard(&writing->run);
+    array_free(&writing->pending_ends);
+    map_free(&writing->described_counters);
+    free(writing);
 }
 
 /* Messages, collectives, transfers, I/O and links show as args and arrows, and requests only serve those. */
-static void note_omissions(const struct writing *writing)
+static void note_omissions(const struct perfetto_file *file)
 {
     static const enum evt_kind without_picture[] = {EVT_ITERATION,   EVT_FORK,   EVT_JOIN, EVT_LOCK,
                                                     EVT_TASK_SWITCH, EVT_SAMPLE, EVT_GAP,  EVT_CANCEL};
@@ -289,40 +360,48 @@ static void note_omissions(const struct writing *writing)
         enum evt_note_kind note = EVT_REMARK;
         for (size_t i = 0; i < COUNT_OF(without_picture); i++)
             note = kind == without_picture[i] ? EVT_DROPPED : note;
-        if (!writing->omitted[kind])
+        if (!file->omitted[kind])
             continue;
         char *what = memory_printf("%s records%s", evt_kinds[kind].name,
                                    note == EVT_REMARK ? " that show only as args or arrows, if at all" : "");
-        evt_note(writing->viewer->trace, note, what, writing->omitted[kind]);
+        evt_note(file->viewer->trace, note, what, file->omitted[kind]);
         free(what);
     }
-    viewer_note_omissions(writing->viewer);
+    viewer_note_omissions(file->viewer);
 }
 
-static bool write_trace(struct writing *writing, struct viewer *viewer, struct fault *fault)
+static bool write_trace(struct perfetto_file *file, struct viewer *viewer, struct fault *fault)
 {
     static const struct painter painter = {paint_whole_call, paint_open_call, paint_close_call,
-                                           paint_point,      paint_arrow,     select_location};
-    write_head(writing);
-    if (!viewer_draw(viewer, &painter, writing, fault))
+                                           paint_point,      paint_arrow,     select_location,
+                                           new_writing,      end_block,       free_writing};
+    struct writing *head = new_writing(file);
+    write_head(head);
+    pack_run(head);
+    free_writing(head);
+    packer_end_turn(file->packer, 0);
+    for (size_t location = 0; location < viewer->track_count; location++)
+        if (!viewer->has_blocks.items[location])
+            packer_end_turn(file->packer, 1 + (size_t)viewer->tracks[location].position);
+    if (!viewer_draw(viewer, &painter, file, fault))
         return false;
-    end_calls_until(writing, INT64_MAX);
-    packer_take(writing->packer, &writing->run.buffer);
-    note_omissions(writing);
-    return true;
+    note_omissions(file);
+    return packer_ok(file->packer, fault);
 }
 
 bool perfetto_write(struct feed *feed, struct output *output, struct fault *fault)
 {
     struct viewer viewer = {.feed = feed};
-    struct writing writing = {.viewer = &viewer, .output = output, .packer = packer_new(output)};
-    output_to_memory(&writing.run);
-    bool done = viewer_survey(&viewer, fault) && write_trace(&writing, &viewer, fault);
-    output_discard(&writing.run);
-    array_free(&writing.pending_ends);
-    array_free(&writing.has_category);
-    map_free(&writing.counter_tracks);
-    packer_close(writing.packer);
+    bool done = viewer_survey(&viewer, fault);
+    if (done) {
+        struct perfetto_file file = {.viewer = &viewer,
+                                     .packer = packer_new(output, 1 + viewer.track_count),
+                                     .has_category =
+                                         memory_zeroed(viewer.trace->regions.count, sizeof(bool))};
+        done = write_trace(&file, &viewer, fault);
+        packer_free(file.packer);
+        free(file.has_category);
+    }
     viewer_free(&viewer);
     return done;
 }

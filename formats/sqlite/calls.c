@@ -1,26 +1,27 @@
 #include "formats/sqlite/calls.h"
 
-static void begin_calls(struct sql_calls *calls, const struct evt_block *block,
-                        const struct block_calls *found)
+static struct call_row *row_of(const struct call_values *rows, uint32_t call)
 {
-    struct call_rows *open = array_at(&calls->open, block->location);
-    array_extend(open, 1);
-    struct call_row *rows = array_reserve(&calls->rows, found->count);
-    memcpy(rows, open->items + found->base_depth, found->first_new * sizeof *rows);
+    return call_value(rows, call);
+}
+
+static void begin_calls(struct sql_calls *calls, const struct call_values *rows, const struct visit *visit)
+{
+    const struct block_calls *found = visit->calls;
     for (uint32_t i = found->first_new; i < found->count; i++) {
         const struct call *call = &found->calls[i];
-        const struct call_row *parent = &rows[call->parent];
-        rows[i] = (struct call_row){
+        const struct call_row *parent = row_of(rows, call->parent);
+        *row_of(rows, i) = (struct call_row){
             .id = ++calls->count,
             .parent_id = parent->id,
-            .node = call_tree_child(calls->tree, calls->records->trace, parent->node, call->region),
+            .node = call_tree_child(calls->tree, visit->trace, parent->node, call->region),
             .depth = parent->depth + 1,
-            .is_resumed = block->records.items[call->opener].kind == EVT_RESUME,
+            .is_resumed = visit->block->records.items[call->opener].kind == EVT_RESUME,
         };
     }
     for (uint32_t i = 1; i < found->count; i++)
         if (call_has_ended(&found->calls[i]))
-            rows[found->calls[i].parent].children += found->calls[i].end - found->calls[i].start;
+            row_of(rows, found->calls[i].parent)->children += found->calls[i].end - found->calls[i].start;
 }
 
 static void add_call(struct sql_database *database, const struct evt_block *block, const struct call *call,
@@ -41,48 +42,28 @@ static void add_call(struct sql_database *database, const struct evt_block *bloc
     sql_integer(rows, closer->kind == EVT_CUT && evt_fields(block, closer)->cut.repairs);
 }
 
-/* In the order of their ids, so that SQLite mostly appends. */
-static void end_calls(struct sql_calls *calls, const struct evt_block *block, const struct block_calls *found)
+static void add_records(struct sql_calls *calls, const struct call_values *rows, const struct visit *visit)
 {
-    struct call_rows *open = &calls->open.items[block->location];
-    for (uint32_t i = 0; i < found->count; i++) {
-        const struct call_row *row = &calls->rows.items[i];
-        if (i > 0 && call_has_ended(&found->calls[i]))
-            add_call(calls->records->database, block, &found->calls[i], row);
-        else
-            *array_at(open, row->depth) = *row;
-    }
-    if (block->last)
-        array_free(open);
-}
-
-static void add_records(struct sql_calls *calls, const struct evt_block *block,
-                        const struct block_calls *found)
-{
-    uint32_t inside = found->first_new - 1, next = found->first_new;
+    const struct evt_block *block = visit->block;
+    struct call_cursor cursor = call_cursor_start(visit->calls);
     for (size_t i = 0; i < block->records.count; i = evt_attributes_end(block, i)) {
         const struct evt_record *record = &block->records.items[i];
-        if (evt_opens(record->kind))
-            inside = next++;
-        sql_add_record(calls->records, &(struct sql_record){block, record, calls->rows.items[inside].id});
-        if (evt_closes(record->kind))
-            inside = found->calls[inside].parent;
+        uint32_t before = cursor.innermost;
+        call_cursor_pass(&cursor, record);
+        uint32_t call = evt_closes(record->kind) ? before : cursor.innermost;
+        sql_add_record(calls->records, &(struct sql_record){block, record, row_of(rows, call)->id});
     }
 }
 
-void sql_add_block(struct sql_calls *calls, const struct evt_block *block)
+void sql_add_block(struct sql_calls *calls, struct call_values *rows, const struct visit *visit)
 {
-    const struct block_calls *found = calls_of(&calls->walker, block);
-    begin_calls(calls, block, found);
-    add_records(calls, block, found);
-    end_calls(calls, block, found);
-}
-
-void sql_calls_free(struct sql_calls *calls)
-{
-    for (size_t i = 0; i < calls->open.count; i++)
-        array_free(&calls->open.items[i]);
-    array_free(&calls->open);
-    array_free(&calls->rows);
-    call_walker_free(&calls->walker);
+    const struct block_calls *found = visit->calls;
+    call_values_prepare(rows, found, sizeof(struct call_row), &calls->room);
+    begin_calls(calls, rows, visit);
+    add_records(calls, rows, visit);
+    /* In the order of their ids, so that SQLite mostly appends. */
+    for (uint32_t i = 1; i < found->count; i++)
+        if (call_has_ended(&found->calls[i]))
+            add_call(calls->records->database, visit->block, &found->calls[i], row_of(rows, i));
+    call_values_keep(rows);
 }

@@ -2,8 +2,7 @@
 #ifndef EVT_FORMATS_SQLITE_CALLS_H
 #define EVT_FORMATS_SQLITE_CALLS_H
 
-#include "analysis/profile/profile.h"
-#include "evt/calls.h"
+#include "engine/open_calls.h"
 #include "formats/sqlite/records.h"
 
 struct call_row {
@@ -13,22 +12,15 @@ struct call_row {
     bool is_resumed;
 };
 
-struct call_rows {
-    struct call_row *items;
-    size_t count, capacity;
-};
-
 /* Ready once the first two are set and the rest is zeroed. */
 struct sql_calls {
     struct sql_records *records;
     struct call_tree *tree;
-    struct call_walker walker;
-    ARRAY(struct call_rows) open; /* by location and depth; depth 0 is outside any call */
-    struct call_rows rows;        /* like the block's calls */
+    struct bytes room; /* for the rows of a block's new calls */
     int64_t count;
 };
 
-void sql_add_block(struct sql_calls *calls, const struct evt_block *block);
-void sql_calls_free(struct sql_calls *calls);
+/* `rows` is the location's, and holds a struct call_row for each call. */
+void sql_add_block(struct sql_calls *calls, struct call_values *rows, const struct visit *visit);
 
 #endif

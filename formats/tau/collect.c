@@ -1,5 +1,7 @@
 #include "formats/tau/collect.h"
 
+#include "engine/driver.h"
+
 enum { KEY_WORDS = 4 };
 
 struct row {
@@ -7,76 +9,107 @@ struct row {
     struct cost cost;
 };
 
-struct location {
-    struct tau_user_events events;
-    bool is_collected;
-};
-
+/* Threads take turns at it, once for each location. */
 struct collector {
     struct tau_collection *collection;
     struct evt_trace *trace;
-    ARRAY(struct location) locations;
+    pthread_mutex_t lock;
+    ARRAY(bool) is_collected; /* by location */
     uint64_t left_out[EVT_KIND_COUNT];
 
     /* Of the location that has ended. */
     ARRAY(uint32_t) row_numbers; /* by timer; left over from earlier locations unless that row is its own */
     ARRAY(struct row) rows;
-    ARRAY(struct metric_cost) metrics;
+    ARRAY(struct metric_cost) metrics; /* row by row, one for each of the collection's */
+    ARRAY(uint32_t) metric_numbers;    /* the collection's, by the thread's */
 };
 
-static void see_block(void *context, const struct evt_block *block)
+/* One thread's. */
+struct gathering {
+    struct profiler profiler;
+    ARRAY(uint32_t) shared_nodes; /* by node of its own tree: that of the collection's, or 0 */
+    uint64_t left_out[EVT_KIND_COUNT];
+};
+
+static void see_records(const struct visit *visit)
 {
-    struct collector *collector = context;
-    struct tau_user_events *events = &array_at(&collector->locations, block->location)->events;
+    struct gathering *gathering = visit->part;
+    const struct evt_block *block = visit->block;
     for (size_t i = 0; i < block->details.count; i++) {
         const struct evt_record *record = evt_owner(block, i);
-        if (!tau_user_events_add(events, collector->trace, record, &block->details.items[i]))
-            collector->left_out[record->kind]++;
+        if (!tau_user_events_add(visit->location, visit->trace, record, &block->details.items[i]))
+            gathering->left_out[record->kind]++;
     }
     uint64_t instants = 0;
     for (size_t i = 0; i < block->records.count; i++)
         instants += block->records.items[i].kind == EVT_INSTANT;
-    collector->left_out[EVT_INSTANT] += instants;
+    gathering->left_out[EVT_INSTANT] += instants;
 }
 
-static void add_to_row(struct collector *collector, const struct location_profile *profile, size_t index,
-                       uint32_t timer, bool recursive)
+static void number_metrics(struct collector *collector, const struct call_tree *own)
 {
-    size_t count = profile->metric_count;
+    struct call_tree *shared = &collector->collection->tree;
+    collector->metric_numbers.count = 0;
+    for (size_t i = 0; i < own->metrics.count; i++) {
+        uint32_t number = 0;
+        while (number < shared->metrics.count && shared->metrics.items[number] != own->metrics.items[i])
+            number++;
+        *array_at(&shared->metrics, number) = own->metrics.items[i];
+        *array_push(&collector->metric_numbers) = number;
+    }
+}
+
+/* Ask for a node's parent first. */
+static uint32_t shared_node(struct collector *collector, struct gathering *gathering, uint32_t id)
+{
+    const struct tree_node *node = &gathering->profiler.tree.nodes.items[id];
+    uint32_t *nodes = array_extend(&gathering->shared_nodes, gathering->profiler.tree.nodes.count);
+    if (!nodes[id])
+        nodes[id] =
+            call_tree_child(&collector->collection->tree, collector->trace,
+                            node->parent < TREE_ROOTS ? node->parent : nodes[node->parent], node->region);
+    return nodes[id];
+}
+
+static void add_to_row(struct collector *collector, const struct cost *cost,
+                       const struct metric_cost *metrics, size_t metric_count, uint32_t timer, bool recursive)
+{
+    size_t width = collector->collection->tree.metrics.count;
     uint32_t number = *array_at(&collector->row_numbers, timer);
     if (number >= collector->rows.count || collector->rows.items[number].timer != timer)
         number = collector->row_numbers.items[timer] = (uint32_t)collector->rows.count;
     struct row *row = array_at(&collector->rows, number);
     row->timer = timer;
-    cost_add(&row->cost, &profile->costs[index], recursive);
-    array_extend(&collector->metrics, collector->rows.count * count);
-    for (size_t i = 0; i < count; i++)
-        metric_cost_add(&collector->metrics.items[number * count + i], &profile->metrics[index * count + i],
-                        recursive);
+    cost_add(&row->cost, cost, recursive);
+    array_extend(&collector->metrics, collector->rows.count * width);
+    for (size_t i = 0; i < metric_count; i++)
+        metric_cost_add(&collector->metrics.items[number * width + collector->metric_numbers.items[i]],
+                        &metrics[i], recursive);
 }
 
-static bool has_values(const struct location_profile *profile, size_t index)
-{
-    unsigned present = profile->costs[index].present;
-    for (size_t i = 0; i < profile->metric_count; i++)
-        present |= profile->metrics[index * profile->metric_count + i].present;
-    return present != 0;
-}
-
-static void fold(struct collector *collector, const struct location_profile *profile)
+static void fold(struct collector *collector, struct gathering *gathering,
+                 const struct location_profile *profile)
 {
     struct tau_collection *collection = collector->collection;
+    size_t width = profile->metric_count;
+    number_metrics(collector, &gathering->profiler.tree);
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &collection->tree.nodes.items[profile->nodes[i]];
-        struct tau_node_timers timers = tau_timers_of(&collection->table, profile->nodes[i]);
-        if (!has_values(profile, i))
+        const struct tree_node *node = &gathering->profiler.tree.nodes.items[profile->nodes[i]];
+        struct tau_node_timers timers =
+            tau_timers_of(&collection->table, shared_node(collector, gathering, profile->nodes[i]));
+        const struct metric_cost *metrics = width ? &profile->metrics[i * width] : NULL;
+        if (!profile_has_values(profile, i))
             continue;
         collection->has_time |= (profile->costs[i].present & (COST_INCLUSIVE | COST_EXCLUSIVE)) != 0;
         if (node->form == profile->flat_form)
-            add_to_row(collector, profile, i, timers.flat, node->recursive);
+            add_to_row(collector, &profile->costs[i], metrics, width, timers.flat, node->recursive);
         if (timers.path != EVT_NONE)
-            add_to_row(collector, profile, i, timers.path, timers.path_is_recursive);
+            add_to_row(collector, &profile->costs[i], metrics, width, timers.path, timers.path_is_recursive);
     }
+    for (const struct outside_cost *outside = profile->outside;
+         profile->outside_count && outside < profile->outside + profile->outside_count; outside++)
+        add_to_row(collector, &outside->cost, outside->metrics.items, min_size(outside->metrics.count, width),
+                   tau_outside_timer(&collection->table), false);
 }
 
 static void fill_rows(const struct collector *collector, struct tau_thread_item *item)
@@ -90,7 +123,9 @@ static void fill_rows(const struct collector *collector, struct tau_thread_item 
                                                    .child_calls = cost->child_calls,
                                                    .exclusive = cost->exclusive,
                                                    .inclusive = cost->inclusive};
-        uncounted += !has_calls;
+        uncounted +=
+            !has_calls &&
+            collector->collection->table.timers.items[collector->rows.items[i].timer].row != EVT_NONE;
         item->merged_ranks = max_i64(item->merged_ranks, cost->merged_ranks);
     }
     evt_note(collector->trace, EVT_GUESSED, "numbers of calls, as 1 where the source has none", uncounted);
@@ -100,40 +135,74 @@ static void fill_rows(const struct collector *collector, struct tau_thread_item 
                                      amount_as_value(collector->metrics.items[i].inclusive)};
 }
 
-static bool see_location(void *context, const struct location_profile *profile, struct fault *fault)
+/* Stores the rows that have been folded. */
+static bool store_location(struct collector *collector, uint32_t id, const struct tau_user_events *events,
+                           struct fault *fault)
 {
-    struct collector *collector = context;
-    const struct evt_location *source = &collector->trace->locations.items[profile->location];
-    struct location *location = array_at(&collector->locations, profile->location);
-    fold(collector, profile);
-
-    size_t rows = collector->rows.count, events = location->events.list.count;
-    size_t row_size = sizeof(struct tau_sums) + profile->metric_count * sizeof(struct tau_metric_sums);
+    const struct evt_location *source = &collector->trace->locations.items[id];
+    size_t rows = collector->rows.count, metrics = collector->collection->tree.metrics.count;
+    size_t row_size = sizeof(struct tau_sums) + metrics * sizeof(struct tau_metric_sums);
     struct tau_thread_item *item =
         sorter_add(collector->collection->threads,
-                   sizeof *item + rows * row_size + events * sizeof(struct tau_gathered_event));
-    *item = (struct tau_thread_item){source->rank, source->thread,        source->lane, profile->location,
-                                     rows,         profile->metric_count, events};
+                   sizeof *item + rows * row_size + events->list.count * sizeof(struct tau_gathered_event));
+    *item = (struct tau_thread_item){source->rank, source->thread, source->lane,      id,
+                                     rows,         metrics,        events->list.count};
     fill_rows(collector, item);
-    for (size_t i = 0; i < events; i++)
-        tau_item_events(item)[i] = location->events.list.items[i];
+    for (size_t i = 0; i < events->list.count; i++)
+        tau_item_events(item)[i] = events->list.items[i];
 
-    tau_user_events_free(&location->events);
-    location->is_collected = true;
+    *array_at(&collector->is_collected, id) = true;
     collector->rows.count = collector->metrics.count = 0;
     return sorter_ok(collector->collection->threads, fault);
 }
 
-static bool add_idle_threads(struct collector *collector, struct fault *fault)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    for (uint32_t id = 0; id < collector->trace->locations.count; id++) {
-        const struct evt_location *location = &collector->trace->locations.items[id];
-        bool is_idle = !array_at(&collector->locations, id)->is_collected && location->kind == EVT_THREAD &&
-                       !location->lane;
-        if (is_idle && !see_location(collector, &(struct location_profile){.location = id}, fault))
+    struct collector *collector = visit->result;
+    struct gathering *gathering = visit->part;
+    see_records(visit);
+    gathering->profiler.takes_any_order = true;
+    const struct location_profile *profile = profiler_take(&gathering->profiler, visit->trace, visit->block);
+    if (!profile)
+        return true;
+    pthread_mutex_lock(&collector->lock);
+    fold(collector, gathering, profile);
+    bool done = store_location(collector, profile->location, visit->location, fault);
+    pthread_mutex_unlock(&collector->lock);
+    return done;
+}
+
+static bool count_left_out(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
+        ((struct collector *)result)->left_out[kind] += ((struct gathering *)part)->left_out[kind];
+    return true;
+}
+
+static bool add_idle_threads(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    struct collector *collector = result;
+    for (uint32_t id = 0; id < trace->locations.count; id++) {
+        const struct evt_location *location = &trace->locations.items[id];
+        bool is_idle =
+            !*array_at(&collector->is_collected, id) && location->kind == EVT_THREAD && !location->lane;
+        if (is_idle && !store_location(collector, id, &(struct tau_user_events){0}, fault))
             return false;
     }
     return true;
+}
+
+static void free_events(void *location)
+{
+    tau_user_events_free(location);
+}
+
+static void free_gathering(void *part)
+{
+    struct gathering *gathering = part;
+    profiler_free(&gathering->profiler);
+    array_free(&gathering->shared_nodes);
 }
 
 /* What only marks a moment of a call or message that is counted anyway is no loss worth a word. */
@@ -161,13 +230,21 @@ bool tau_collect(struct tau_collection *collection, struct feed *feed, uint64_t 
         .table = {.trace = feed_trace(feed), .tree = &collection->tree, .depth = depth},
         .threads = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY)};
     output_to_memory(&collection->table.text);
-    struct collector collector = {.collection = collection, .trace = feed_trace(feed)};
-    struct profile_visitor visitor = {see_location, see_block, &collector, .takes_any_order = true};
-    bool ok = profile_walk(feed, &collection->tree, &visitor, fault) && add_idle_threads(&collector, fault);
+    call_tree_plant(&collection->tree);
+    struct collector collector = {
+        .collection = collection, .trace = feed_trace(feed), .lock = PTHREAD_MUTEX_INITIALIZER};
+    const struct pass pass = {.result = &collector,
+                              .part_size = sizeof(struct gathering),
+                              .location_size = sizeof(struct tau_user_events),
+                              .take_block = take_block,
+                              .combine = count_left_out,
+                              .finish = add_idle_threads,
+                              .free_location = free_events,
+                              .free_part = free_gathering};
+    bool ok = driver_run(feed, &pass, 1, fault);
     note_left_out(&collector);
-    for (size_t i = 0; i < collector.locations.count; i++)
-        tau_user_events_free(&collector.locations.items[i].events);
-    array_free(&collector.locations);
+    array_free(&collector.is_collected);
+    array_free(&collector.metric_numbers);
     array_free(&collector.row_numbers);
     array_free(&collector.rows);
     array_free(&collector.metrics);

@@ -1,6 +1,7 @@
 #include "formats/tau/timers.h"
 
 #include "base/text/text.h"
+#include "engine/call_site.h"
 #include "formats/tau/names.h"
 
 /* pprof holds a line in 64 KiB. Any two names fit into a path. */
@@ -101,6 +102,12 @@ struct tau_node_timers tau_timers_of(struct tau_timer_table *table, uint32_t nod
         timers->path_is_recursive = timers->path < known && repeats_ancestor(table, node, timers->path);
     }
     return *timers;
+}
+
+uint32_t tau_outside_timer(struct tau_timer_table *table)
+{
+    output_text(&table->text, OUTSIDE_CALLS);
+    return take_timer(table, (struct tau_timer){.row = EVT_NONE});
 }
 
 void tau_timer_table_free(struct tau_timer_table *table)

@@ -6,7 +6,7 @@
 #include "base/files/output.h"
 
 struct tau_timer {
-    uint32_t row; /* of its last region */
+    uint32_t row; /* of its last region; EVT_NONE for the time outside calls */
     bool is_path;
 };
 
@@ -33,6 +33,7 @@ struct tau_timer_table {
 
 /* Ask for a node's parent first. `path` is EVT_NONE where the path is one name. */
 struct tau_node_timers tau_timers_of(struct tau_timer_table *table, uint32_t node);
+uint32_t tau_outside_timer(struct tau_timer_table *table);
 void tau_timer_table_free(struct tau_timer_table *table);
 
 /* The group of each row of regions. Free the array, not the texts. */

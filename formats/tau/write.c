@@ -363,9 +363,12 @@ static void label_timers(struct writer *writer)
     const char **groups = tau_groups(writer->trace);
     writer->positions = interner_positions(&table->names);
     writer->labels = memory_zeroed(table->timers.count, sizeof *writer->labels);
-    for (size_t i = 0; i < table->timers.count; i++)
-        writer->labels[writer->positions[i]] = (struct label){
-            table->names.keys.items[i], groups[table->timers.items[i].row], table->timers.items[i].is_path};
+    for (size_t i = 0; i < table->timers.count; i++) {
+        struct tau_timer timer = table->timers.items[i];
+        const char *group = timer.row == EVT_NONE ? tau_class_groups[EVT_CLASS_USER] : groups[timer.row];
+        writer->labels[writer->positions[i]] =
+            (struct label){table->names.keys.items[i], group, timer.is_path};
+    }
     free(groups);
 }
 

@@ -25,9 +25,14 @@ struct pairing {
 
 struct pairing *pairing_new(size_t payload_size)
 {
+    return pairing_new_within(payload_size, 2 * (size_t)SORTER_USUAL_MEMORY);
+}
+
+struct pairing *pairing_new_within(size_t payload_size, size_t memory)
+{
     struct pairing *pairing = memory_zeroed(1, sizeof *pairing);
-    pairing->sends.ends = bundler_new(payload_size, SORTER_USUAL_MEMORY);
-    pairing->receives.ends = bundler_new(payload_size, SORTER_USUAL_MEMORY);
+    pairing->sends.ends = bundler_new(payload_size, memory / 2);
+    pairing->receives.ends = bundler_new(payload_size, memory / 2);
     pairing->ambiguous_number = INT64_MIN;
     return pairing;
 }

@@ -29,6 +29,9 @@ struct pairing;
 
 struct pairing *pairing_new(size_t payload_size);
 
+/* The same in this much memory, for one of several that share the messages. */
+struct pairing *pairing_new_within(size_t payload_size, size_t memory);
+
 /* Takes an EVT_SEND or EVT_RECEIVE of a location of `rank`. Returns room for its payload, aligned to 8 and
  * not zeroed, to fill before the next call. A failure to spill is kept for pairing_next. */
 void *pairing_add(struct pairing *pairing, uint32_t rank, const struct evt_record *record,

@@ -1,14 +1,38 @@
 #include "formats/common/viewer/arrows.h"
 
+#include <stdatomic.h>
+
+#include "base/hash.h"
 #include "engine/pairing.h"
+#include "engine/parallel.h"
+#include "spill/paged.h"
+
+enum {
+    MESSAGE_MEMORY = 32 << 20,
+    OTHER_MEMORY = 8 << 20, /* for links, and for tips as they are sorted and as they are kept */
+    MOST_SHARES = 16,
+    LINK_KEY_WORDS = 6,
+    TIP_KEY_WORDS = 4,
+    TIP_BATCH = 1024,
+    MESSAGE_ID_BITS = 48,
+};
+
+/* In place of a bound of the call. */
+#define NO_CALL INT64_MIN
 
 struct end {
-    int64_t record;
+    int64_t location, number; /* counts the location's records that can be ends */
     int64_t time;
     int64_t earliest, latest; /* of its call, as far as its block shows */
-    uint32_t location;
-    uint32_t is_in_call;
 };
+
+/* Smaller, as there are so many: a send needs only its call's start, and a receive its end. */
+struct message_end {
+    uint64_t location_and_number;
+    int64_t time, bound;
+};
+
+enum { NUMBER_BITS = 40 };
 
 /* The ends of one link sort together. A flow's id may be used again, so they sort by time; a kernel may seem
  * to start before its launch, so a launch's sort by their kind alone. */
@@ -20,34 +44,85 @@ struct link_end {
     struct end end;
 };
 
-enum { LINK_KEY_WORDS = 4 };
+/* The first four members are its key. */
+struct remembered_tip {
+    int64_t location, number;
+    int64_t is_tail;
+    int64_t id; /* 0 for a message that has no arrow */
+    int64_t time;
+};
 
 enum omission { OUTSIDE_CALLS, BACKWARDS, ACROSS_WINDOWS, OMISSION_COUNT };
 
-struct arrows {
+/* The messages to some of the ranks, so that threads can gather and join them side by side. */
+struct share {
+    pthread_mutex_t lock;
     struct pairing *messages;
-    struct sorter *links, *tips;
-    int64_t collected, passed;
-    uint64_t count;
+};
+
+struct arrows {
+    struct share shares[MOST_SHARES];
+    unsigned share_count;
     const struct windows *windows;
-    const struct arrow_tip *next; /* or NULL */
+    atomic_uint_fast64_t omitted[OMISSION_COUNT];
+
+    pthread_mutex_t lock;
+    struct sorter *links, *unsorted_tips;
+    struct paged tips;
+    ARRAY(uint64_t) first_tips; /* by location, and their end */
+};
+
+struct gathered_message {
+    const struct evt_record *record;
+    struct message_end end;
+};
+
+/* A thread's. It takes each lock once for a block. */
+struct gathering {
+    ARRAY(struct gathered_message) messages[MOST_SHARES];
+    ARRAY(struct link_end) links;
+};
+
+struct joining {
+    struct arrows *arrows;
+    ARRAY(struct remembered_tip) tips;
     uint64_t omitted[OMISSION_COUNT];
 };
 
-struct arrows *arrows_new(void)
+struct arrows *arrows_new(unsigned jobs)
 {
     struct arrows *arrows = memory_zeroed(1, sizeof *arrows);
-    arrows->messages = pairing_new(sizeof(struct end));
-    arrows->links = sorter_new(LINK_KEY_WORDS, SORTER_USUAL_MEMORY);
-    arrows->tips = sorter_new(1, SORTER_USUAL_MEMORY);
+    arrows->share_count = (unsigned)min_size(jobs, MOST_SHARES);
+    for (unsigned i = 0; i < arrows->share_count; i++)
+        arrows->shares[i] = (struct share){
+            PTHREAD_MUTEX_INITIALIZER,
+            pairing_new_within(sizeof(struct message_end), MESSAGE_MEMORY / arrows->share_count)};
+    pthread_mutex_init(&arrows->lock, NULL);
+    arrows->links = sorter_new(LINK_KEY_WORDS, OTHER_MEMORY);
+    arrows->unsorted_tips = sorter_new(TIP_KEY_WORDS, OTHER_MEMORY);
+    paged_start(&arrows->tips, sizeof(struct remembered_tip), OTHER_MEMORY);
     return arrows;
 }
 
-static void add_link(struct arrows *arrows, uint32_t rank, uint32_t name, struct evt_link link,
-                     struct end end)
+static bool can_be_paired(const struct evt_message *message)
+{
+    return message->sequence > 0 && message->peer >= 0 && message->peer < EVT_MAX_RANKS;
+}
+
+/* Each channel counts from a random number, far above the ids of links. */
+static uint64_t message_id(const struct message_pair *message)
+{
+    uint64_t channel[] = {map_pair(message->sender, message->receiver), message->communicator,
+                          (uint64_t)message->tag};
+    uint64_t first = UINT64_C(1) << MESSAGE_ID_BITS;
+    return first + ((hash_bytes(channel, sizeof channel) + (uint64_t)message->sequence) & (first - 1));
+}
+
+static void gather_link(struct gathering *gathering, uint32_t rank, uint32_t name, struct evt_link link,
+                        struct end end)
 {
     bool is_launch = link.type == EVT_LAUNCH;
-    *(struct link_end *)sorter_add(arrows->links, sizeof(struct link_end)) =
+    *array_push(&gathering->links) =
         (struct link_end){.series = (int64_t)map_pair(is_launch ? rank : EVT_NONE, name),
                           .id = link.id,
                           .order = is_launch ? link.end : end.time,
@@ -55,117 +130,265 @@ static void add_link(struct arrows *arrows, uint32_t rank, uint32_t name, struct
                           .end = end};
 }
 
-void arrows_collect(struct arrows *arrows, const struct evt_trace *trace, const struct evt_block *block,
-                    const struct block_calls *found)
+static void hand_over(struct arrows *arrows, struct gathering *gathering, const struct evt_block *block,
+                      uint32_t rank)
 {
-    uint32_t rank = trace->locations.items[block->location].rank;
+    for (unsigned turn = 0; turn < arrows->share_count; turn++) {
+        unsigned share = (rank + turn) % arrows->share_count;
+        if (gathering->messages[share].count == 0)
+            continue;
+        pthread_mutex_lock(&arrows->shares[share].lock);
+        for (size_t i = 0; i < gathering->messages[share].count; i++) {
+            const struct gathered_message *message = &gathering->messages[share].items[i];
+            *(struct message_end *)pairing_add(arrows->shares[share].messages, rank, message->record,
+                                               &evt_fields(block, message->record)->message) = message->end;
+        }
+        pthread_mutex_unlock(&arrows->shares[share].lock);
+        gathering->messages[share].count = 0;
+    }
+    pthread_mutex_lock(&arrows->lock);
+    for (size_t i = 0; i < gathering->links.count; i++)
+        *(struct link_end *)sorter_add(arrows->links, sizeof(struct link_end)) = gathering->links.items[i];
+    pthread_mutex_unlock(&arrows->lock);
+    gathering->links.count = 0;
+}
+
+static bool gather(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct arrows *arrows = visit->result;
+    struct gathering *gathering = visit->part;
+    const struct evt_block *block = visit->block;
+    int64_t *ends = visit->location;
+    uint32_t rank = visit->trace->locations.items[block->location].rank;
     for (size_t detail = 0; detail < block->details.count; detail++) {
         const struct evt_record *record = evt_owner(block, detail);
         if (!arrows_end_at(record->kind))
             continue;
-        const struct call *call = &found->calls[found->inside[detail]];
-        struct end end = {.record = arrows->collected++,
-                          .time = record->time,
-                          .earliest = call->start,
-                          .latest = call_has_ended(call) ? call->end : record->time,
-                          .location = block->location,
-                          .is_in_call = call->region != EVT_NONE};
-        const union evt_fields *fields = evt_fields(block, record);
-        if (record->kind == EVT_LINK)
-            add_link(arrows, rank, record->subject, fields->link, end);
-        else
-            *(struct end *)pairing_add(arrows->messages, rank, record, &fields->message) = end;
+        const union evt_fields *fields = &block->details.items[detail];
+        const struct call *call = &visit->calls->calls[visit->calls->inside[detail]];
+        struct end end = {block->location, (*ends)++, record->time, NO_CALL, NO_CALL};
+        if (call->region != EVT_NONE) {
+            end.earliest = call->start;
+            end.latest = call_has_ended(call) ? call->end : record->time;
+        }
+        if (record->kind == EVT_LINK) {
+            gather_link(gathering, rank, record->subject, fields->link, end);
+        } else if (can_be_paired(&fields->message)) {
+            bool sends = record->kind == EVT_SEND;
+            unsigned share = (sends ? (uint32_t)fields->message.peer : rank) % arrows->share_count;
+            *array_push(&gathering->messages[share]) =
+                (struct gathered_message){record,
+                                          {(uint64_t)end.location << NUMBER_BITS | (uint64_t)end.number,
+                                           end.time, sends ? end.earliest : end.latest}};
+        }
     }
+    hand_over(arrows, gathering, block, rank);
+    return true;
 }
 
-static void add_tip(struct arrows *arrows, const struct end *end, int64_t time, bool is_head)
+static void free_gathering(void *part)
 {
-    struct arrow_tip *tip = sorter_add(arrows->tips, sizeof *tip);
-    memset(tip, 0, sizeof *tip); /* the padding goes to the scratch file too */
-    tip->record = end->record;
-    tip->time = time;
-    tip->id = arrows->count;
-    tip->is_head = is_head;
+    struct gathering *gathering = part;
+    for (size_t share = 0; share < MOST_SHARES; share++)
+        array_free(&gathering->messages[share]);
+    array_free(&gathering->links);
 }
 
-static bool share_window(const struct windows *windows, int64_t a, int64_t b)
+struct pass arrows_pass(struct arrows *arrows)
 {
-    return windows_find(windows, a) == windows_find(windows, b);
+    return (struct pass){.needs = PASS_CALLS | PASS_IDENTITIES,
+                         .result = arrows,
+                         .part_size = sizeof(struct gathering),
+                         .location_size = sizeof(int64_t),
+                         .take_block = gather,
+                         .free_part = free_gathering};
+}
+
+static void flush_tips(struct joining *joining)
+{
+    pthread_mutex_lock(&joining->arrows->lock);
+    for (size_t i = 0; i < joining->tips.count; i++)
+        *(struct remembered_tip *)sorter_add(joining->arrows->unsorted_tips, sizeof(struct remembered_tip)) =
+            joining->tips.items[i];
+    pthread_mutex_unlock(&joining->arrows->lock);
+    joining->tips.count = 0;
+}
+
+static void remember(struct joining *joining, const struct end *end, bool is_tail, uint64_t id, int64_t time)
+{
+    *array_push(&joining->tips) =
+        (struct remembered_tip){end->location, end->number, is_tail, (int64_t)id, time};
+    if (joining->tips.count == TIP_BATCH)
+        flush_tips(joining);
 }
 
 /* Viewers lose an arrow whose head they meet first. Where clocks differ or are coarse, the ends move apart.
- */
-static void add_arrow(struct arrows *arrows, const struct end *tail, const struct end *head)
+ * False if the arrow cannot be drawn. */
+static bool choose_times(struct joining *joining, const struct end *tail, const struct end *head,
+                         int64_t *from, int64_t *to)
 {
-    int64_t from = tail->time;
-    int64_t to = head->time;
-    bool is_in_order = from < to || (tail->location == head->location && tail->record < head->record);
-    if (!is_in_order) {
-        from = max_i64(tail->earliest, to - 1);
-        to = min_i64(head->latest, from + 1);
+    const struct windows *windows = joining->arrows->windows;
+    bool is_in_order =
+        tail->time < head->time || (tail->location == head->location && tail->number < head->number);
+    enum omission omission = OUTSIDE_CALLS;
+    if (tail->earliest != NO_CALL && head->latest != NO_CALL) {
+        *from = is_in_order ? tail->time : max_i64(tail->earliest, head->time - 1);
+        *to = is_in_order ? head->time : min_i64(head->latest, *from + 1);
+        omission = !is_in_order && *from >= *to ? BACKWARDS : ACROSS_WINDOWS;
+        if (omission != BACKWARDS && windows_find(windows, min_i64(*from, head->time)) ==
+                                         windows_find(windows, max_i64(*to, tail->time)))
+            return true;
     }
-    if (!tail->is_in_call || !head->is_in_call) {
-        arrows->omitted[OUTSIDE_CALLS]++;
-    } else if (!is_in_order && from >= to) {
-        arrows->omitted[BACKWARDS]++;
-    } else if (!share_window(arrows->windows, min_i64(from, head->time), max_i64(to, tail->time))) {
-        arrows->omitted[ACROSS_WINDOWS]++;
-    } else {
-        arrows->count++;
-        add_tip(arrows, tail, from, false);
-        add_tip(arrows, head, to, true);
-    }
+    joining->omitted[omission]++;
+    return false;
 }
 
-static bool join_messages(struct arrows *arrows, struct fault *fault)
+static struct end unpacked(const struct message_end *end)
+{
+    return (struct end){(int64_t)(end->location_and_number >> NUMBER_BITS),
+                        (int64_t)(end->location_and_number & ((UINT64_C(1) << NUMBER_BITS) - 1)), end->time,
+                        end->bound, end->bound};
+}
+
+static void join_message(struct joining *joining, const struct message_pair *pair)
+{
+    struct end tail = unpacked(pair->send ? pair->send : pair->receive);
+    if (!pair->send || !pair->receive) {
+        remember(joining, &tail, false, 0, 0);
+        return;
+    }
+    struct end head = unpacked(pair->receive);
+    int64_t from = 0, to = 0;
+    bool is_drawn = choose_times(joining, &tail, &head, &from, &to);
+    if (is_drawn && from == tail.time && to == head.time)
+        return;
+    remember(joining, &tail, true, is_drawn ? message_id(pair) : 0, from);
+    remember(joining, &head, false, is_drawn ? message_id(pair) : 0, to);
+}
+
+static enum step join_messages(struct joining *joining, struct pairing *messages, struct fault *fault)
 {
     struct message_pair pair;
     enum step step;
-    while ((step = pairing_next(arrows->messages, &pair, fault)) == STEP_ITEM)
-        if (pair.send && pair.receive)
-            add_arrow(arrows, pair.send, pair.receive);
-    return step == STEP_END;
+    while ((step = pairing_next(messages, &pair, fault)) == STEP_ITEM)
+        join_message(joining, &pair);
+    return step;
 }
 
 /* An end joins the latest start or step of its link, so one launch can lead to all the kernels of a graph. */
-static bool join_links(struct arrows *arrows, struct fault *fault)
+static enum step join_links(struct joining *joining, struct fault *fault)
 {
     struct link_end tail = {.kind = EVT_LINK_TO};
+    uint64_t count = 0;
     const void *item;
     enum step step;
-    while ((step = sorter_next(arrows->links, &item, NULL, fault)) == STEP_ITEM) {
+    while ((step = sorter_next(joining->arrows->links, &item, NULL, fault)) == STEP_ITEM) {
         const struct link_end *next = item;
+        int64_t from = 0, to = 0;
         if (next->kind != EVT_LINK_FROM && tail.kind != EVT_LINK_TO && next->series == tail.series &&
-            next->id == tail.id)
-            add_arrow(arrows, &tail.end, &next->end);
+            next->id == tail.id && choose_times(joining, &tail.end, &next->end, &from, &to)) {
+            remember(joining, &tail.end, true, ++count, from);
+            remember(joining, &next->end, false, count, to);
+        }
         if (next->kind != EVT_LINK_TO)
             tail = *next;
     }
+    return step;
+}
+
+/* A task for each share of the messages, and one for the links. */
+static bool join_task(void *context, size_t task, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    struct arrows *arrows = context;
+    struct joining joining = {arrows};
+    enum step step = task < arrows->share_count
+                         ? join_messages(&joining, arrows->shares[task].messages, fault)
+                         : join_links(&joining, fault);
+    if (task < arrows->share_count) {
+        pairing_free(arrows->shares[task].messages);
+        arrows->shares[task].messages = NULL;
+    }
+    flush_tips(&joining);
+    array_free(&joining.tips);
+    for (size_t i = 0; i < OMISSION_COUNT; i++)
+        arrows->omitted[i] += joining.omitted[i];
     return step == STEP_END;
 }
 
-static bool load_tip(struct arrows *arrows, struct fault *fault)
+static bool sort_tips(struct arrows *arrows, size_t location_count, struct fault *fault)
 {
+    uint64_t count = 0;
     const void *item;
-    enum step step = sorter_next(arrows->tips, &item, NULL, fault);
-    arrows->next = step == STEP_ITEM ? item : NULL;
-    return step != STEP_FAILED;
+    enum step step;
+    while ((step = sorter_next(arrows->unsorted_tips, &item, NULL, fault)) == STEP_ITEM) {
+        const struct remembered_tip *tip = item;
+        while (arrows->first_tips.count <= (size_t)tip->location)
+            *array_push(&arrows->first_tips) = count;
+        *(struct remembered_tip *)paged_change(&arrows->tips, count++) = *tip;
+    }
+    while (arrows->first_tips.count <= location_count)
+        *array_push(&arrows->first_tips) = count;
+    return step == STEP_END && paged_ok(&arrows->tips, fault);
 }
 
-bool arrows_join(struct arrows *arrows, const struct windows *windows, struct fault *fault)
+bool arrows_join(struct arrows *arrows, const struct evt_trace *trace, const struct windows *windows,
+                 struct fault *fault)
 {
     arrows->windows = windows;
-    return join_messages(arrows, fault) && join_links(arrows, fault) && load_tip(arrows, fault);
+    return parallel_run(arrows->share_count + 1, arrows->share_count, join_task, arrows, fault) &&
+           sort_tips(arrows, trace->locations.count, fault);
 }
 
-enum step arrows_next_tip(struct arrows *arrows, struct arrow_tip *tip, struct fault *fault)
+bool arrows_begin_block(struct arrows *arrows, struct arrow_cursor *cursor, const struct evt_block *block,
+                        struct fault *fault)
 {
-    if (!arrows->next || arrows->next->record != arrows->passed) {
-        arrows->passed++;
-        return STEP_END;
+    uint64_t first = arrows->first_tips.items[block->location],
+             end = arrows->first_tips.items[block->location + 1];
+    cursor->remembered.count = cursor->next = 0;
+    if (first + cursor->loaded == end)
+        return true;
+    int64_t ends = cursor->ends;
+    for (size_t detail = 0; detail < block->details.count; detail++)
+        ends += arrows_end_at(evt_owner(block, detail)->kind);
+    pthread_mutex_lock(&arrows->lock);
+    for (; first + cursor->loaded < end; cursor->loaded++) {
+        const struct remembered_tip *tip = paged_get(&arrows->tips, first + cursor->loaded);
+        if (tip->number >= ends)
+            break;
+        *array_push(&cursor->remembered) = *tip;
     }
-    *tip = *arrows->next;
-    return load_tip(arrows, fault) ? STEP_ITEM : STEP_FAILED;
+    bool done = paged_ok(&arrows->tips, fault);
+    pthread_mutex_unlock(&arrows->lock);
+    return done;
+}
+
+void arrows_find_tips(struct arrow_cursor *cursor, uint32_t rank, const struct evt_block *block,
+                      const struct evt_record *record)
+{
+    int64_t number = cursor->ends++;
+    size_t first = cursor->next;
+    cursor->tips.count = 0;
+    for (; cursor->next < cursor->remembered.count && cursor->remembered.items[cursor->next].number == number;
+         cursor->next++) {
+        const struct remembered_tip *tip = &cursor->remembered.items[cursor->next];
+        if (tip->id)
+            *array_push(&cursor->tips) = (struct arrow_tip){tip->time, (uint64_t)tip->id, !tip->is_tail};
+    }
+    const struct evt_message *message = &evt_fields(block, record)->message;
+    if (cursor->next > first || record->kind == EVT_LINK || !can_be_paired(message))
+        return;
+    bool sends = record->kind == EVT_SEND;
+    struct message_pair pair = {record->subject, sends ? rank : (uint32_t)message->peer,
+                                sends ? (uint32_t)message->peer : rank, message->tag, message->sequence};
+    *array_push(&cursor->tips) = (struct arrow_tip){record->time, message_id(&pair), !sends};
+}
+
+void arrow_cursor_free(struct arrow_cursor *cursor)
+{
+    array_free(&cursor->remembered);
+    array_free(&cursor->tips);
 }
 
 void arrows_note_omissions(const struct arrows *arrows, struct evt_trace *trace)
@@ -183,8 +406,11 @@ void arrows_free(struct arrows *arrows)
 {
     if (!arrows)
         return;
-    pairing_free(arrows->messages);
+    for (unsigned i = 0; i < arrows->share_count; i++)
+        pairing_free(arrows->shares[i].messages);
     sorter_free(arrows->links);
-    sorter_free(arrows->tips);
+    sorter_free(arrows->unsorted_tips);
+    paged_free(&arrows->tips);
+    array_free(&arrows->first_tips);
     free(arrows);
 }

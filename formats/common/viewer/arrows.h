@@ -1,15 +1,18 @@
-/* Joins the ends of messages and links into arrows that a viewer can draw, in bounded memory. */
+/* Joins the ends of messages and links into arrows that a viewer can draw, in bounded memory.
+ *
+ * Nearly every message is drawn just as it was recorded, with an id that both ends can work out for
+ * themselves. So only the others, and links, are remembered from the first reading of the stream to the
+ * second. */
 #ifndef EVT_FORMATS_COMMON_VIEWER_ARROWS_H
 #define EVT_FORMATS_COMMON_VIEWER_ARROWS_H
 
-#include "evt/calls.h"
+#include "engine/driver.h"
 #include "formats/common/viewer/windows.h"
 
 /* One end of an arrow. Its time may differ from its record's, within the call, so that it points forwards. */
 struct arrow_tip {
-    int64_t record; /* counts the records that can be ends, in the order of the feed */
     int64_t time;
-    uint64_t id; /* from 1 */
+    uint64_t id; /* from 1, and exact as a double */
     bool is_head;
 };
 
@@ -20,15 +23,30 @@ static inline bool arrows_end_at(unsigned kind)
 
 struct arrows;
 
-struct arrows *arrows_new(void);
+struct arrows *arrows_new(unsigned jobs);
 
-/* Give it every block, with its calls, and then join. */
-void arrows_collect(struct arrows *arrows, const struct evt_trace *trace, const struct evt_block *block,
-                    const struct block_calls *found);
-bool arrows_join(struct arrows *arrows, const struct windows *windows, struct fault *fault);
+/* For the first reading. After it, join. */
+struct pass arrows_pass(struct arrows *arrows);
+bool arrows_join(struct arrows *arrows, const struct evt_trace *trace, const struct windows *windows,
+                 struct fault *fault);
 
-/* When the feed comes again: call this at each record that can be an end, until it gives STEP_END. */
-enum step arrows_next_tip(struct arrows *arrows, struct arrow_tip *tip, struct fault *fault);
+/* Follows one location through the second reading. Ready when zeroed. */
+struct arrow_cursor {
+    int64_t ends;                            /* the records so far that can end an arrow */
+    uint64_t loaded;                         /* of its location's remembered tips */
+    ARRAY(struct remembered_tip) remembered; /* those of the block */
+    size_t next;
+    ARRAY(struct arrow_tip) tips; /* of the record at hand */
+};
+
+/* For any thread, before each block. */
+bool arrows_begin_block(struct arrows *arrows, struct arrow_cursor *cursor, const struct evt_block *block,
+                        struct fault *fault);
+
+/* Sets the cursor's tips. Call it at each record that can end an arrow. */
+void arrows_find_tips(struct arrow_cursor *cursor, uint32_t rank, const struct evt_block *block,
+                      const struct evt_record *record);
+void arrow_cursor_free(struct arrow_cursor *cursor);
 
 void arrows_note_omissions(const struct arrows *arrows, struct evt_trace *trace);
 

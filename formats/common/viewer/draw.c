@@ -3,6 +3,8 @@
 
 enum { WORD_BITS = 64 };
 
+const char VIEWER_MESSAGE_ARROW[] = "message";
+
 /* A call that the painter has opened and not yet closed. */
 struct open_call {
     uint32_t region;
@@ -12,17 +14,25 @@ struct open_call {
 struct track_state {
     size_t window;
     ARRAY(struct open_call) open;
+    struct arrow_cursor arrows;
 };
 
+struct picture {
+    struct viewer *viewer;
+    const struct painter *painter;
+    void *context;
+};
+
+/* One thread's. */
 struct drawing {
     struct viewer *viewer;
     const struct painter *painter;
     void *context;
-    struct call_walker walker;
-    ARRAY(struct track_state) tracks; /* by location */
-    ARRAY(struct viewer_call) calls;  /* beside the block's */
-    ARRAY(uint64_t) undrawn;          /* a bit for each record */
-    struct evt_block seam;            /* holds a cut or a resume at a window's edge */
+    struct track_state *track; /* of the block at hand */
+    uint32_t rank;
+    ARRAY(struct viewer_call) calls; /* beside the block's */
+    ARRAY(uint64_t) undrawn;         /* a bit for each record */
+    struct evt_block seam;           /* holds a cut or a resume at a window's edge */
 };
 
 static struct evt_record *seam_record(struct drawing *drawing, int64_t time, enum evt_kind kind,
@@ -35,7 +45,7 @@ static struct evt_record *seam_record(struct drawing *drawing, int64_t time, enu
 
 static bool enter_next_window(struct drawing *drawing, uint32_t location, struct fault *fault)
 {
-    struct track_state *track = &drawing->tracks.items[location];
+    struct track_state *track = drawing->track;
     int64_t edge = windows_end(&drawing->viewer->windows, track->window++);
     drawing->seam.location = location;
     for (size_t i = track->open.count; i-- > 0;) {
@@ -56,7 +66,7 @@ static bool enter_next_window(struct drawing *drawing, uint32_t location, struct
 
 static bool reach_window_of(struct drawing *drawing, uint32_t location, int64_t time, struct fault *fault)
 {
-    struct track_state *track = &drawing->tracks.items[location];
+    struct track_state *track = drawing->track;
     size_t window = windows_find(&drawing->viewer->windows, time);
     if (!track->open.count)
         track->window = window - 1;
@@ -64,12 +74,6 @@ static bool reach_window_of(struct drawing *drawing, uint32_t location, int64_t 
         if (!enter_next_window(drawing, location, fault))
             return false;
     return true;
-}
-
-static bool is_activity(unsigned kind)
-{
-    return kind == EVT_SEND || kind == EVT_RECEIVE || kind == EVT_COLLECTIVE || kind == EVT_TRANSFER ||
-           kind == EVT_IO;
 }
 
 static void find_activities(struct drawing *drawing, const struct evt_block *block,
@@ -80,7 +84,7 @@ static void find_activities(struct drawing *drawing, const struct evt_block *blo
     for (size_t detail = 0; detail < block->details.count; detail++) {
         const struct evt_record *record = evt_owner(block, detail);
         struct viewer_call *call = &calls[found->inside[detail]];
-        if (is_activity(record->kind) && !call->activity_count++)
+        if (viewer_is_activity(record->kind) && !call->activity_count++)
             call->activity = record;
     }
 }
@@ -102,7 +106,7 @@ static void draw_opening(struct drawing *drawing, const struct evt_block *block,
 {
     const struct evt_record *opener = call->opener;
     int64_t elapsed = opener->kind == EVT_RESUME ? evt_fields(block, opener)->resume.elapsed : 0;
-    *array_push(&drawing->tracks.items[block->location].open) =
+    *array_push(&drawing->track->open) =
         (struct open_call){.region = opener->subject, .virtual_start = opener->time - elapsed};
     drawing->painter->open_call(drawing->context, block, call);
 }
@@ -110,26 +114,27 @@ static void draw_opening(struct drawing *drawing, const struct evt_block *block,
 static const char *arrow_name(const struct evt_trace *trace, const struct evt_record *record)
 {
     if (record->kind != EVT_LINK)
-        return "message";
+        return VIEWER_MESSAGE_ARROW;
     const char *name = record->subject == EVT_NONE ? "" : trace->names.items[record->subject];
     return *name ? name : "link";
 }
 
-static bool draw_other(struct drawing *drawing, const struct evt_block *block,
-                       const struct evt_record *record, struct fault *fault)
+static void draw_other(struct drawing *drawing, const struct evt_block *block,
+                       const struct evt_record *record)
 {
     if (evt_closes(record->kind)) {
-        drawing->tracks.items[block->location].open.count--;
+        drawing->track->open.count--;
         drawing->painter->close_call(drawing->context, block, record);
     } else if (record->kind != EVT_SKIPPED) {
         drawing->painter->point(drawing->context, block, record);
     }
-    struct arrow_tip tip;
-    enum step step = STEP_END;
-    while (arrows_end_at(record->kind) &&
-           (step = arrows_next_tip(drawing->viewer->arrows, &tip, fault)) == STEP_ITEM)
-        drawing->painter->arrow(drawing->context, block, &tip, arrow_name(drawing->viewer->trace, record));
-    return step == STEP_END;
+    if (!arrows_end_at(record->kind))
+        return;
+    struct arrow_cursor *arrows = &drawing->track->arrows;
+    arrows_find_tips(arrows, drawing->rank, block, record);
+    for (size_t i = 0; i < arrows->tips.count; i++)
+        drawing->painter->arrow(drawing->context, block, &arrows->tips.items[i],
+                                arrow_name(drawing->viewer->trace, record));
 }
 
 static inline void strike_out(uint64_t *undrawn, size_t record)
@@ -142,7 +147,7 @@ static bool draw_records(struct drawing *drawing, const struct evt_block *block,
                          const struct block_calls *found, struct fault *fault)
 {
     const struct windows *windows = &drawing->viewer->windows;
-    const struct track_state *track = &drawing->tracks.items[block->location];
+    const struct track_state *track = drawing->track;
     uint64_t *undrawn = drawing->undrawn.items;
     int64_t window_end = windows_end(windows, track->window);
     uint32_t next_call = found->first_new;
@@ -160,8 +165,8 @@ static bool draw_records(struct drawing *drawing, const struct evt_block *block,
             window_end = windows_end(windows, track->window);
         }
         if (!evt_opens(record->kind)) {
-            if (record->kind != EVT_ATTRIBUTE && !draw_other(drawing, block, record, fault))
-                return false;
+            if (record->kind != EVT_ATTRIBUTE)
+                draw_other(drawing, block, record);
             continue;
         }
         struct viewer_call *drawn = &drawing->calls.items[next_call];
@@ -176,32 +181,58 @@ static bool draw_records(struct drawing *drawing, const struct evt_block *block,
     }
 }
 
-static bool draw_block(struct drawing *drawing, const struct evt_block *block, struct fault *fault)
+static bool draw_block(const struct visit *visit, struct fault *fault)
 {
-    const struct block_calls *found = calls_of(&drawing->walker, block);
-    find_activities(drawing, block, found);
+    const struct picture *picture = visit->result;
+    const struct painter *painter = picture->painter;
+    struct viewer *viewer = picture->viewer;
+    const struct evt_block *block = visit->block;
+    struct drawing *drawing = visit->part;
+    if (block->location >= viewer->track_count)
+        return failf(fault, "%s: changed while it was being read",
+                     evt_reader_name(feed_reader(viewer->feed)));
+    if (!drawing->viewer)
+        *drawing = (struct drawing){viewer, painter,
+                                    painter->new_context ? painter->new_context(picture->context)
+                                                         : picture->context};
+    drawing->track = visit->location;
+    drawing->rank = visit->trace->locations.items[block->location].rank;
+    find_activities(drawing, block, visit->calls);
     size_t words = block->records.count / WORD_BITS + 1; /* a bit past the last record ends the search */
     memset(array_reserve(&drawing->undrawn, words), UINT8_MAX, words * sizeof(uint64_t));
-    size_t window = array_at(&drawing->tracks, block->location)->window;
-    return drawing->painter->select(drawing->context, window, block->location, fault) &&
-           draw_records(drawing, block, found, fault);
+    return arrows_begin_block(viewer->arrows, &drawing->track->arrows, block, fault) &&
+           painter->select(drawing->context, drawing->track->window, block->location, fault) &&
+           draw_records(drawing, block, visit->calls, fault) &&
+           (!painter->end_block || painter->end_block(drawing->context, block, fault));
+}
+
+static void free_track(void *location)
+{
+    struct track_state *track = location;
+    array_free(&track->open);
+    arrow_cursor_free(&track->arrows);
+}
+
+static void free_drawing(void *part)
+{
+    struct drawing *drawing = part;
+    if (drawing->painter && drawing->painter->free_context)
+        drawing->painter->free_context(drawing->context);
+    array_free(&drawing->calls);
+    array_free(&drawing->undrawn);
+    evt_block_free(&drawing->seam);
 }
 
 bool viewer_draw(struct viewer *viewer, const struct painter *painter, void *context, struct fault *fault)
 {
-    struct drawing drawing = {.viewer = viewer, .painter = painter, .context = context};
-    bool done = feed_rewind(viewer->feed, VIEWER_NEEDS, fault);
-    const struct evt_block *block;
-    while (done && feed_next(viewer->feed, &block))
-        done = block->location < viewer->track_count ? draw_block(&drawing, block, fault)
-                                                     : failf(fault, "%s: changed while it was being read",
-                                                             evt_reader_name(feed_reader(viewer->feed)));
-    for (size_t i = 0; i < drawing.tracks.count; i++)
-        array_free(&drawing.tracks.items[i].open);
-    array_free(&drawing.tracks);
-    array_free(&drawing.calls);
-    array_free(&drawing.undrawn);
-    evt_block_free(&drawing.seam);
-    call_walker_free(&drawing.walker);
-    return done && feed_ok(viewer->feed, fault);
+    struct picture picture = {viewer, painter, context};
+    const struct pass pass = {.needs = PASS_CALLS | PASS_IDENTITIES |
+                                       (painter->new_context ? 0 : PASS_STORED_ORDER),
+                              .result = &picture,
+                              .part_size = sizeof(struct drawing),
+                              .location_size = sizeof(struct track_state),
+                              .take_block = draw_block,
+                              .free_location = free_track,
+                              .free_part = free_drawing};
+    return driver_run(viewer->feed, &pass, 1, fault);
 }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/text/text.h"
-
 char *label_process(const struct evt_location *location)
 {
     char *rank = memory_printf("rank %" PRIu32, location->rank);
@@ -45,10 +43,21 @@ const char *label_category(const struct evt_region *region)
     return evt_class_names[region->category];
 }
 
-static bool is_bookkeeping(const char *field)
+/* The fields after these serve only to match records. */
+static size_t shown_fields(enum evt_kind kind)
 {
-    return text_equals(field, "request") || text_equals(field, "nonblocking") ||
-           text_equals(field, "sequence") || text_equals(field, "duration");
+    return kind == EVT_COLLECTIVE ? 4 : 3;
+}
+
+enum { SUBJECT_KEY = EVT_MAX_FIELDS, COUNT_KEY };
+
+const char *label_field_name(enum evt_kind kind, unsigned key)
+{
+    if (key < EVT_MAX_FIELDS)
+        return evt_kinds[kind].fields[key].name;
+    if (key == COUNT_KEY)
+        return "first of";
+    return evt_kinds[kind].table == EVT_COMMUNICATORS ? "communicator" : "file";
 }
 
 size_t label_activity(const struct evt_trace *trace, const struct evt_block *block,
@@ -57,19 +66,17 @@ size_t label_activity(const struct evt_trace *trace, const struct evt_block *blo
     const struct evt_record *record = call->activity;
     const struct evt_kind_info *info = &evt_kinds[record->kind];
     size_t count = 0;
-    for (size_t i = 0; i < info->field_count; i++) {
+    for (unsigned i = 0; i < shown_fields(record->kind); i++) {
         const struct evt_field_info *field = &info->fields[i];
         int64_t value = evt_fields(block, record)->all[i];
-        if (value != EVT_UNKNOWN && !is_bookkeeping(field->name))
-            fields[count++] =
-                (struct label_field){field->name, field->choices ? field->choices[value] : NULL, value};
+        if (value != EVT_UNKNOWN)
+            fields[count++] = (struct label_field){i, field->choices ? field->choices[value] : NULL, value};
     }
     if (info->table == EVT_COMMUNICATORS)
-        fields[count++] =
-            (struct label_field){"communicator", trace->communicators.items[record->subject].name};
+        fields[count++] = (struct label_field){SUBJECT_KEY, trace->communicators.items[record->subject].name};
     else if (record->subject != EVT_NONE)
-        fields[count++] = (struct label_field){"file", trace->names.items[record->subject]};
+        fields[count++] = (struct label_field){SUBJECT_KEY, trace->names.items[record->subject]};
     if (call->activity_count > 1)
-        fields[count++] = (struct label_field){.name = "first of", .number = call->activity_count};
+        fields[count++] = (struct label_field){.key = COUNT_KEY, .number = call->activity_count};
     return count;
 }

@@ -16,12 +16,15 @@ char *label_counter_owner(const struct evt_location *location);
 const char *label_category(const struct evt_region *region);
 
 struct label_field {
-    const char *name;
+    unsigned key;     /* below LABEL_MAX_FIELDS */
     const char *text; /* NULL for a number */
     int64_t number;
 };
 
 enum { LABEL_MAX_FIELDS = EVT_MAX_FIELDS + 2 };
+
+/* NULL for a key that the kind does not have. */
+const char *label_field_name(enum evt_kind kind, unsigned key);
 
 /* What is worth showing of a call's activity. Returns the number of fields. */
 size_t label_activity(const struct evt_trace *trace, const struct evt_block *block,

@@ -9,21 +9,16 @@ static void number_tracks(struct viewer *viewer)
     viewer->tracks = memory_zeroed(count, sizeof *viewer->tracks);
     uint32_t last_pid = count ? trace->locations.items[sorted[count - 1]].rank + 1 : 0;
     for (uint32_t i = 0; i < count; i++)
-        viewer->tracks[sorted[i]] =
-            (struct viewer_track){.pid = trace->locations.items[sorted[i]].rank + 1, .tid = last_pid + 1 + i};
+        viewer->tracks[sorted[i]] = (struct viewer_track){
+            .pid = trace->locations.items[sorted[i]].rank + 1, .tid = last_pid + 1 + i, .position = i};
+    array_extend(&viewer->has_blocks, count);
 }
 
-static bool read_all(struct viewer *viewer, struct fault *fault)
+static bool mark_location(const struct visit *visit, struct fault *fault)
 {
-    struct call_walker walker = {0};
-    const struct evt_block *block;
-    while (feed_next(viewer->feed, &block)) {
-        arrows_collect(viewer->arrows, viewer->trace, block, calls_of(&walker, block));
-        if (viewer->window_weight)
-            windows_weigh(&viewer->windows, viewer->trace, block, viewer->window_weight);
-    }
-    call_walker_free(&walker);
-    return feed_ok(viewer->feed, fault);
+    (void)fault;
+    *array_at(&((struct viewer *)visit->result)->has_blocks, visit->block->location) = true;
+    return true;
 }
 
 bool viewer_survey(struct viewer *viewer, struct fault *fault)
@@ -33,13 +28,17 @@ bool viewer_survey(struct viewer *viewer, struct fault *fault)
         return failf(fault,
                      "%s: this is a profile, which has no timeline to show; evt2tau and evt-cct take it",
                      evt_reader_name(feed_reader(viewer->feed)));
-    viewer->arrows = arrows_new();
-    if (!read_all(viewer, fault))
+    viewer->arrows = arrows_new(feed_jobs(viewer->feed));
+    struct pass passes[3] = {arrows_pass(viewer->arrows),
+                             {.needs = PASS_ONE_AT_A_TIME, .result = viewer, .end_location = mark_location}};
+    size_t count = 2;
+    if (viewer->window_weight)
+        passes[count++] = windows_pass(&viewer->windows, viewer->window_weight);
+    if (!driver_run(viewer->feed, passes, count, fault))
         return false;
     viewer->zero = min_i64(viewer->trace->span.start, 0);
     number_tracks(viewer);
-    return windows_plan(&viewer->windows, viewer->window_weight, fault) &&
-           arrows_join(viewer->arrows, &viewer->windows, fault);
+    return arrows_join(viewer->arrows, viewer->trace, &viewer->windows, fault);
 }
 
 void viewer_note_omissions(const struct viewer *viewer)
@@ -51,6 +50,7 @@ void viewer_free(struct viewer *viewer)
 {
     free(viewer->sorted_locations);
     free(viewer->tracks);
+    array_free(&viewer->has_blocks);
     windows_free(&viewer->windows);
     arrows_free(viewer->arrows);
     *viewer = (struct viewer){.feed = viewer->feed, .window_weight = viewer->window_weight};

@@ -6,15 +6,18 @@
 #ifndef EVT_FORMATS_COMMON_VIEWER_VIEWER_H
 #define EVT_FORMATS_COMMON_VIEWER_VIEWER_H
 
-#include "evt/feed.h"
 #include "formats/common/viewer/arrows.h"
 
 /* What the feed must be opened with. */
 enum { VIEWER_NEEDS = FEED_IDENTITIES | FEED_REWIND };
 
+/* The name that a painter gets, by this address, for the arrow of a message. */
+extern const char VIEWER_MESSAGE_ARROW[];
+
 /* Numbered in the order to show, from 1. No tid equals another or a pid. */
 struct viewer_track {
     uint32_t pid, tid;
+    uint32_t position; /* among the sorted locations */
 };
 
 /* Ready when zeroed but for `feed`, and `window_weight` if wanted. */
@@ -28,9 +31,16 @@ struct viewer {
     size_t track_count;
     uint32_t *sorted_locations;
     struct viewer_track *tracks; /* by location */
+    ARRAY(bool) has_blocks;      /* by location */
     struct windows windows;
     struct arrows *arrows;
 };
+
+static inline bool viewer_is_activity(unsigned kind)
+{
+    return kind == EVT_SEND || kind == EVT_RECEIVE || kind == EVT_COLLECTIVE || kind == EVT_TRANSFER ||
+           kind == EVT_IO;
+}
 
 /* A record that opens a call, and the first message, collective, transfer or I/O directly inside it. */
 struct viewer_call {
@@ -51,6 +61,11 @@ struct painter {
                   const char *name);
     /* Says where the following calls belong. It is the place to report that the output has failed. */
     bool (*select)(void *context, size_t window, uint32_t location, struct fault *fault);
+
+    /* If these are set, threads draw side by side, each with a context that is made from the one given. */
+    void *(*new_context)(void *shared);
+    bool (*end_block)(void *context, const struct evt_block *block, struct fault *fault);
+    void (*free_context)(void *context);
 };
 
 bool viewer_survey(struct viewer *viewer, struct fault *fault);

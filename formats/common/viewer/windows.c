@@ -29,36 +29,38 @@ static size_t weight_of(const struct evt_trace *trace, const struct evt_block *b
     return RECORD_SIZE + (may_have_arrow ? ARROW_SIZE : 0);
 }
 
-void windows_weigh(struct windows *windows, const struct evt_trace *trace, const struct evt_block *block,
-                   uint64_t window_weight)
+static bool weigh(const struct visit *visit, struct fault *fault)
 {
-    if (!windows->weights)
-        windows->weights = sorter_new(1, SORTER_USUAL_MEMORY);
+    struct windows *windows = visit->result;
+    const struct evt_block *block = visit->block;
     struct group *group = NULL;
     for (size_t i = 0; i < block->records.count; i++) {
         const struct evt_record *record = &block->records.items[i];
-        if (!group || group->weight > window_weight / GROUPS_PER_WINDOW) {
+        if (!group || group->weight > windows->window_weight / GROUPS_PER_WINDOW) {
             group = sorter_add(windows->weights, sizeof *group);
             *group = (struct group){.time = record->time};
         }
-        group->weight += weight_of(trace, block, record);
+        group->weight += weight_of(visit->trace, block, record);
     }
+    return sorter_ok(windows->weights, fault);
 }
 
-bool windows_plan(struct windows *windows, uint64_t window_weight, struct fault *fault)
+static bool plan(void *result, const struct evt_trace *trace, struct fault *fault)
 {
+    (void)trace;
+    struct windows *windows = result;
     uint64_t before = 0; /* the window's weight before the time of `latest` */
     struct group latest = {0};
     const void *item;
     enum step step = STEP_END;
-    while (windows->weights && (step = sorter_next(windows->weights, &item, NULL, fault)) == STEP_ITEM) {
+    while ((step = sorter_next(windows->weights, &item, NULL, fault)) == STEP_ITEM) {
         const struct group *group = item;
         if (group->time != latest.time) {
             before += latest.weight;
             latest = (struct group){.time = group->time};
         }
         latest.weight += group->weight;
-        if (before && before + latest.weight > window_weight) {
+        if (before && before + latest.weight > windows->window_weight) {
             *array_push(&windows->ends) = latest.time;
             before = 0;
         }
@@ -66,6 +68,13 @@ bool windows_plan(struct windows *windows, uint64_t window_weight, struct fault 
     sorter_free(windows->weights);
     windows->weights = NULL;
     return step == STEP_END;
+}
+
+struct pass windows_pass(struct windows *windows, uint64_t window_weight)
+{
+    windows->window_weight = window_weight;
+    windows->weights = sorter_new(1, SORTER_USUAL_MEMORY / 2);
+    return (struct pass){.needs = PASS_ONE_AT_A_TIME, .result = windows, .take_block = weigh, .finish = plan};
 }
 
 size_t windows_find(const struct windows *windows, int64_t time)

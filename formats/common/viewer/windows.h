@@ -2,20 +2,18 @@
 #ifndef EVT_FORMATS_COMMON_VIEWER_WINDOWS_H
 #define EVT_FORMATS_COMMON_VIEWER_WINDOWS_H
 
-#include "evt/block.h"
-#include "evt/trace.h"
+#include "engine/driver.h"
 #include "spill/sorter.h"
 
 /* One window when zeroed. */
 struct windows {
     ARRAY(int64_t) ends; /* of all but the last, ascending; an end belongs to the next window */
     struct sorter *weights;
+    uint64_t window_weight;
 };
 
-/* Give it every block, with the same weight for a window, and then plan. */
-void windows_weigh(struct windows *windows, const struct evt_trace *trace, const struct evt_block *block,
-                   uint64_t window_weight);
-bool windows_plan(struct windows *windows, uint64_t window_weight, struct fault *fault);
+/* Chooses the windows, each of about this many bytes. */
+struct pass windows_pass(struct windows *windows, uint64_t window_weight);
 
 static inline int64_t windows_end(const struct windows *windows, size_t window)
 {
