@@ -128,7 +128,7 @@ records() {
     fails 1 'does not begin with mpitrace records' trace2evt --from mpitrace zeros.trc
     records "0 $BARRIER 1 2"
     cp run.trc other.trc
-    fails 1 'rank 0 has already been read from run.trc' trace2evt run.trc other.trc
+    fails 1 'run.trc and other.trc both hold rank 0' trace2evt run.trc other.trc
 }
 
 @test "jobs and shards change nothing" {

@@ -134,9 +134,8 @@ static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *pla
                      fault))
         return false;
     *place = places_find(&dump->places, &key);
-    uint32_t owner = places_claim(&dump->places, key.process, dump->file);
-    return owner == dump->file ||
-           fail_at_line(fault, rows->name, rows->line, "%s holds this rank too", dump->import->paths[owner]);
+    return dump->import->path_count == 1 ||
+           import_claim_rank(dump->import, (uint32_t)key.process, 0, dump->import->paths[dump->file], fault);
 }
 
 /* Whether a < is part of "operator<" or "operator<<". */

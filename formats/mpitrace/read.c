@@ -30,7 +30,7 @@ struct copy {
 struct reading {
     struct import *import;
     struct copy *copies; /* by input */
-    struct map file_of_rank;
+    struct map started_ranks;
     struct mpitrace_sites sites;
     struct mpitrace_rank rank;
     uint32_t rank_number;
@@ -132,17 +132,22 @@ static void end_rank(struct reading *reading)
     reading->rank_number = EVT_NONE;
 }
 
-/* Returns the file that had the rank before, or NULL. */
-static const char *start_rank(struct reading *reading, uint32_t number, uint32_t file_index)
+/* A file holds its ranks one after another, so one that comes back there belongs to a second run. */
+static bool start_rank(struct reading *reading, uint32_t number, uint32_t file_index, struct fault *fault)
 {
-    uint32_t earlier = map_get(&reading->file_of_rank, number);
-    if (earlier != MAP_ABSENT)
-        return reading->import->paths[earlier];
+    struct import *import = reading->import;
+    const char *path = import->paths[file_index];
+    if (import->path_count > 1 && !import_claim_rank(import, number, 0, path, fault))
+        return false;
+    if (map_get(&reading->started_ranks, number) != MAP_ABSENT)
+        return failf(fault,
+                     "rank %" PRIu32 " has already been read from this file; give the trace of one run",
+                     number);
     end_rank(reading);
-    map_put(&reading->file_of_rank, number, file_index);
+    map_put(&reading->started_ranks, number, 0);
     reading->rank_number = number;
-    mpitrace_rank_open(&reading->rank, reading->import->trace, reading->import->writer, number);
-    return NULL;
+    mpitrace_rank_open(&reading->rank, import->trace, import->writer, number);
+    return true;
 }
 
 static bool add_record(struct reading *reading, const struct record_file *file, uint32_t file_index,
@@ -154,12 +159,11 @@ static bool add_record(struct reading *reading, const struct record_file *file, 
     if (flaw)
         return fail_at_byte(fault, input->name, input_offset(input, bytes), "damaged record: %s", flaw);
 
-    const char *rival =
-        record.rank == reading->rank_number ? NULL : start_rank(reading, record.rank, file_index);
-    if (rival)
-        return fail_at_byte(fault, input->name, input_offset(input, bytes),
-                            "rank %" PRIu32 " has already been read from %s; give the trace of one run",
-                            record.rank, rival);
+    if (record.rank != reading->rank_number) {
+        struct fault cause = {0};
+        if (!start_rank(reading, record.rank, file_index, &cause))
+            return fail_at_byte(fault, input->name, input_offset(input, bytes), "%s", cause.text);
+    }
     if (!reading->null_peer)
         guess_null_peer(reading, &record);
     uint32_t region = mpitrace_region(&reading->sites, reading->import, &record);
@@ -218,7 +222,7 @@ static bool read_trace(struct import *import, struct fault *fault)
     }
     free(copies);
     mpitrace_sites_free(&reading->sites);
-    map_free(&reading->file_of_rank);
+    map_free(&reading->started_ranks);
     free(reading);
     return done;
 }

@@ -137,7 +137,9 @@ static void add_message(struct reader *reader, struct thread *thread, enum evt_k
     if (kind == EVT_SEND && (thread->sent_size & MESSAGE_SIZE_MASK) == message.bytes)
         message.bytes = thread->sent_size; /* the record's own size wraps at 64 MiB */
     if (kind == EVT_RECEIVE && thread->in_completion)
-        message.bytes = EVT_UNKNOWN; /* the record holds the size of the buffer */
+        message.bytes = EVT_UNKNOWN;   /* the record holds the size of the buffer */
+    if (message.peer < UINT16_MAX - 1) /* the last two are what is left of MPI's null and wildcard ranks */
+        import_expect_ranks(reader->import, message.peer + 1);
     thread->sent_size = 0;
     thread->has_received |= kind == EVT_RECEIVE;
     if (reader->communicator == EVT_NONE)

@@ -1,5 +1,6 @@
 #include "formats/common/import/import.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/files/file.h"
@@ -80,8 +81,10 @@ bool import_claim_rank(struct import *import, uint32_t rank, uint64_t part, cons
 
 void import_expect_ranks(struct import *import, int64_t count)
 {
-    if (count > import->state->expected_ranks && count <= EVT_MAX_RANKS)
-        import->state->expected_ranks = (uint32_t)count;
+    uint32_t known = import->state->expected_ranks;
+    while (count > known && count <= EVT_MAX_RANKS &&
+           !atomic_compare_exchange_weak(&import->state->expected_ranks, &known, (uint32_t)count))
+        continue;
 }
 
 void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count)

@@ -48,7 +48,8 @@ void import_set_epoch(struct import *import, int64_t nanoseconds);
 bool import_claim_rank(struct import *import, uint32_t rank, uint64_t part, const char *path,
                        struct fault *fault);
 
-/* Says how many ranks the run had, so that missing ones above the highest claim are found too. */
+/* Says that the run had at least so many ranks, so that missing ones above the highest claim are found too.
+ * For threads too. */
 void import_expect_ranks(struct import *import, int64_t count);
 
 /* Higher ranks are dealt out in turn, so that one wild rank does not size a table. */

@@ -19,7 +19,7 @@ struct import_state {
     struct class_rules class_rules;
     struct archives archives;
     struct rank_claims claims;
-    uint32_t expected_ranks;
+    _Atomic uint32_t expected_ranks;
     bool names_folder;           /* one of the inputs is a folder */
     struct alignment *alignment; /* or NULL */
     bool is_shard, reads_all_ranks;
