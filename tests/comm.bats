@@ -154,7 +154,7 @@ columns() {
     fails 2 'regions' evt-comm --view region in.evt
     fails 2 'count' evt-comm --metric time in.evt
     fails 2 'communicator' evt-comm --view mpi --group tag in.evt
-    fails 2 'at most 100000' evt-comm --view time --bins 2000000000 in.evt
+    fails 2 '100000 is the most' evt-comm --view time --bins 2000000000 in.evt
     fails 2 '--bins needs --by rank' evt-comm --view mpi --bins 3 in.evt
     head -c -9 in.evt >cut.evt
     for view in matrix dense ranks sizes time mpi regions sites; do

@@ -10,8 +10,8 @@ view() {
     stream 'region Idle idle; location 0 0; 0 enter a; 10 leave a; 15 enter Idle; 22 leave Idle' \
         '22 enter MPI_Waitall; 42 leave MPI_Waitall; 42 enter poll; 43 enter b; 45 leave b; 50 leave poll' \
         'location 0 1 gpu; 0 enter k; 1 leave k; 90 enter k; 91 leave k' >run.evt
-    same "$(view idle run.evt | pick 'threads lifetime_ns gap_ns idle_region_ns mpi_wait_ns idle_ns')" '1 50 5 7 20 12'
-    same "$(view idle --mpi-waits --region poll run.evt | pick 'idle_ns idle_share')" '40 0.8'
+    same "$(view idle run.evt | pick 'threads lifetime_ns gap_ns idle_region_ns mpi_wait_ns idle_ns')" '1 50 0 7 20 7'
+    same "$(view idle --mpi-waits --region 'po.*' run.evt | pick 'idle_ns idle_share')" '35 0.7'
     fails 2 "no region 'pol'; it has Idle, MPI_Waitall" evt-metrics --view idle --region pol run.evt
 }
 
@@ -21,9 +21,24 @@ view() {
     same "$(view idle -q --mpi-waits run.evt | pick mpi_wait_ns)" 7
 }
 
-@test "idle: gaps between MPI calls alone are called computation" {
-    stream 'location 0 0; 0 enter MPI_Send; 1 leave MPI_Send; 9 enter MPI_Send; 10 leave MPI_Send' >run.evt
-    fails 0 'gaps between them are computation' evt-metrics --view idle run.evt
+# The first thread calls MPI, and neither is recorded from 20 to 60.
+paused_run() {
+    stream 'location 0 0; 10 enter MPI_Send; 15 leave MPI_Send; 20 gap; 60 gap ends=1; 70 enter MPI_Send; 80 leave MPI_Send' \
+        'location 0 1; 0 enter a; 10 leave a; 20 gap; 60 gap ends=1; 90 enter a; 100 leave a'
+}
+
+@test "idle: a thread that calls MPI computes between its calls, and unrecorded time counts nowhere" {
+    same "$(paused_run | view idle --by thread | pick 'lifetime_ns outside_calls_ns gap_ns idle_ns')" '30 15 0 0, 60 0 40 40'
+}
+
+@test "time: a thread that calls MPI computes between its calls, and unrecorded time counts nowhere" {
+    same "$(paused_run | view time --by thread --bins 2 | pick 'thread bin region exclusive_ns')" \
+        '0 0 MPI_Send 5, 0 0 (outside calls) 5, 0 1 MPI_Send 10, 0 1 (outside calls) 10, 1 0 a 10, 1 0 (idle) 10, 1 1 a 10, 1 1 (idle) 30'
+}
+
+@test "the MPI profile's shares are of the time that was recorded" {
+    paused_run | evt-filter --thread 0 >run.evt
+    same "$(evt-comm --view mpi -f json run.evt | pick run_share)" 0.5
 }
 
 @test "loops: marked iterations, their runs and their rate over time" {

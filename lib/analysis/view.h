@@ -20,6 +20,7 @@
 #include "base/text/name_patterns.h"
 #include "engine/driver.h"
 #include "engine/place.h"
+#include "render/plot/palette.h"
 #include "render/table/table.h"
 
 /* The options of all views. Zeroed, it gives every view its defaults. */
@@ -36,10 +37,11 @@ struct view_options {
     bool percentiles;
     const char *const *ratios; /* of two metrics each: "instructions/cycles" */
     size_t ratio_count;
-    const int64_t *moment;  /* or NULL */
-    size_t rows;            /* how many will be read, for a view that could find very many; 0 if unknown */
-    bool is_coarse;         /* a heat map has fewer cells, to fit into a page */
-    const void *particular; /* settings that only one program's views know; NULL for their defaults */
+    const int64_t *moment; /* or NULL */
+    size_t rows;           /* how many will be read, for a view that could find very many; 0 if unknown */
+    bool is_coarse;        /* a heat map has fewer cells, to fit into a page */
+    const struct palette *palette; /* the colours of regions; NULL lets a picture choose */
+    const void *particular;        /* settings that only one program's views know; NULL for their defaults */
 };
 
 /* An ARRAY with a name: the passes of one read. */

@@ -173,3 +173,12 @@ bool driver_run(struct feed *feed, const struct pass *passes, size_t count, stru
 {
     return driver_run_excerpt(feed, NULL, passes, count, fault);
 }
+
+bool driver_read_definitions(struct feed *feed, struct fault *fault)
+{
+    struct listed_block listed;
+    enum step step;
+    while ((step = reader_next_listed(feed_reader(feed), &listed, fault)) == STEP_ITEM)
+        continue;
+    return step == STEP_END && evt_reader_rewind(feed_reader(feed), fault);
+}

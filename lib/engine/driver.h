@@ -81,4 +81,8 @@ bool driver_run(struct feed *feed, const struct pass *passes, size_t count, stru
 bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const struct pass *passes,
                         size_t count, struct fault *fault);
 
+/* Completes the trace's definitions before the first run, by skipping over the blocks. The feed must have
+ * FEED_REWIND. */
+bool driver_read_definitions(struct feed *feed, struct fault *fault);
+
 #endif

@@ -17,14 +17,14 @@ function point(type, fraction) {
 function regionAt(fraction) {
   const canvas = one('canvas');
   const copy = new OffscreenCanvas(1, 1).getContext('2d');
-  copy.drawImage(canvas, -Math.round(fraction * canvas.width), -5);
+  copy.drawImage(canvas, -Math.round(fraction * canvas.width), -40);
   const colour = [...copy.getImageData(0, 0, 1, 1).data].slice(0, 3).map(part => part.toString(16).padStart(2, '0'));
   return one(`.legend [style*="#${colour.join('')}"]`).textContent;
 }
 
 function sortProfile() {
   for (const title of ['calls', 'calls', 'region', 'exclusive']) {
-    [...document.querySelectorAll('#profile th')].find(heading => heading.textContent === title).click();
+    [...document.querySelectorAll('#profile th button')].find(heading => heading.textContent === title).click();
     say(`${title}:`, ...texts('#profile td:first-child'));
   }
 }
@@ -38,8 +38,8 @@ function zoomTimeline() {
   look('dragged');
   point('dblclick', 0.5);
   look('reset');
-  one('[data-zoom="0.5"]').click();
-  one('[data-move="-0.5"]').click();
+  one('[data-key="+"]').click();
+  one('[data-key="ArrowLeft"]').click();
   look('buttons');
   say(one('#timeline .command').textContent);
 }
@@ -56,6 +56,6 @@ function listNames() {
   point('pointermove', 0.5);
   say('elements:', document.querySelectorAll('img, marquee').length);
   say('requests:', performance.getEntriesByType('resource').length);
-  for (const selector of ['h1', '.findings b', '.legend li', '.tip div + div', '#profile td'])
+  for (const selector of ['h1', '.findings b', '.legend li', '.tip div', '#profile td'])
     say(`${selector}:`, one(selector).textContent);
 }

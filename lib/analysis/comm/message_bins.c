@@ -1,7 +1,6 @@
 #include "analysis/comm/message_bins.h"
 
 #include "engine/bins.h"
-#include "spill/sorter.h"
 
 enum { MAX_HELD_SIZES = 1 << 16, LARGEST_CLASS = 62 };
 
@@ -19,58 +18,85 @@ struct size_count {
     int64_t bytes, count;
 };
 
-/* The bins depend on the range of all sizes, so these wait: in memory while few differ, else in the sorter.
- */
+/* A thread counts sizes in memory for as long as few differ. */
 struct sizes {
     struct map numbers;
     ARRAY(struct size_count) held;
-    struct sorter *waiting;
-    int64_t smallest, largest;
+    int64_t without_size;
 };
 
-static void release_sizes(struct sizes *sizes)
+static void free_sizes(void *part)
 {
-    for (size_t i = 0; i < sizes->held.count; i++) {
-        const struct size_count *held = &sizes->held.items[i];
-        memcpy(sorter_add(sizes->waiting, sizeof *held), held, sizeof *held);
-        sizes->smallest = min_i64(sizes->smallest, held->bytes);
-        sizes->largest = max_i64(sizes->largest, held->bytes);
-    }
+    struct sizes *sizes = part;
     array_free(&sizes->held);
     map_free(&sizes->numbers);
 }
 
-static void count_size(struct sizes *sizes, int64_t bytes)
+static bool release_sizes(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
-    uint32_t number = map_number(&sizes->numbers, (uint64_t)bytes);
-    struct size_count *held = array_at(&sizes->held, number);
-    held->bytes = bytes;
-    held->count++;
-    if (sizes->held.count == MAX_HELD_SIZES)
-        release_sizes(sizes);
+    (void)trace;
+    struct message_bins *bins = result;
+    struct sizes *sizes = part;
+    pthread_mutex_lock(&bins->lock);
+    for (size_t i = 0; i < sizes->held.count; i++) {
+        *(struct size_count *)sorter_add(bins->sizes, sizeof(struct size_count)) = sizes->held.items[i];
+        bins->smallest = min_i64(bins->smallest, sizes->held.items[i].bytes);
+        bins->largest = max_i64(bins->largest, sizes->held.items[i].bytes);
+    }
+    bins->without_size += sizes->without_size;
+    bool done = sorter_ok(bins->sizes, fault);
+    pthread_mutex_unlock(&bins->lock);
+    sizes->without_size = 0;
+    free_sizes(sizes);
+    return done;
 }
 
-static void make_size_bins(const struct sizes *sizes, size_t count, struct message_bins *bins)
+static bool count_sizes(const struct visit *visit, struct fault *fault)
 {
-    for (unsigned i = size_class(sizes->smallest); !count && i <= size_class(sizes->largest); i++)
+    struct sizes *sizes = visit->part;
+    for (size_t i = 0; i < visit->block->details.count; i++) {
+        int64_t bytes = visit->block->details.items[i].message.bytes;
+        if (evt_owner(visit->block, i)->kind != EVT_SEND)
+            continue;
+        if (bytes < 0) {
+            sizes->without_size++;
+            continue;
+        }
+        uint32_t number = map_number(&sizes->numbers, (uint64_t)bytes);
+        array_at(&sizes->held, number)->bytes = bytes;
+        sizes->held.items[number].count++;
+    }
+    return sizes->held.count < MAX_HELD_SIZES || release_sizes(visit->result, sizes, visit->trace, fault);
+}
+
+static void make_size_bins(struct message_bins *bins)
+{
+    size_t count = bins->wanted;
+    for (unsigned i = size_class(bins->smallest); !count && i <= size_class(bins->largest); i++)
         *array_push(&bins->bins) = (struct message_bin){size_class_low(i), size_class_high(i)};
 
     /* Each size falls where it would among bins with fractional edges. */
-    int64_t range = sizes->largest - sizes->smallest;
+    int64_t range = bins->largest - bins->smallest;
     count = min_size(count, (size_t)range + 1);
     for (size_t i = 0; i < count; i++) {
-        int64_t low = i ? bins->bins.items[i - 1].high + 1 : sizes->smallest;
+        int64_t low = i ? bins->bins.items[i - 1].high + 1 : bins->smallest;
         int64_t edge = (int64_t)(((int128)range * (i + 1) + count - 1) / count);
-        *array_push(&bins->bins) = (struct message_bin){low, sizes->smallest + edge - (i + 1 < count)};
+        *array_push(&bins->bins) = (struct message_bin){low, bins->smallest + edge - (i + 1 < count)};
     }
 }
 
-static bool fill_size_bins(struct sizes *sizes, struct message_bins *bins, struct fault *fault)
+static bool fill_size_bins(void *result, const struct evt_trace *trace, struct fault *fault)
 {
+    (void)trace;
+    struct message_bins *bins = result;
+    bins->has_sizes = bins->largest >= 0;
+    if (!bins->has_sizes)
+        return true;
+    make_size_bins(bins);
     struct message_bin *bin = bins->bins.items;
     const void *item;
     enum step step;
-    while ((step = sorter_next(sizes->waiting, &item, NULL, fault)) == STEP_ITEM) {
+    while ((step = sorter_next(bins->sizes, &item, NULL, fault)) == STEP_ITEM) {
         const struct size_count *size = item;
         while (size->bytes > bin->high)
             bin++;
@@ -80,59 +106,80 @@ static bool fill_size_bins(struct sizes *sizes, struct message_bins *bins, struc
     return step == STEP_END;
 }
 
-bool messages_by_size(struct feed *feed, size_t count, struct message_bins *bins, struct fault *fault)
+struct pass message_sizes_pass(struct message_bins *bins)
 {
-    struct sizes sizes = {
-        .waiting = sorter_new(1, SORTER_USUAL_MEMORY), .smallest = INT64_MAX, .largest = -1};
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        for (size_t i = 0; i < block->details.count; i++) {
-            if (evt_owner(block, i)->kind != EVT_SEND)
-                continue;
-            if (block->details.items[i].message.bytes < 0)
-                bins->without_size++;
-            else
-                count_size(&sizes, block->details.items[i].message.bytes);
-        }
-    release_sizes(&sizes);
-    bins->has_sizes = sizes.largest >= 0;
-    if (bins->has_sizes)
-        make_size_bins(&sizes, count, bins);
-    bool done = feed_ok(feed, fault) && fill_size_bins(&sizes, bins, fault);
-    sorter_free(sizes.waiting);
-    return done;
+    bins->sizes = sorter_new(1, SORTER_USUAL_MEMORY);
+    bins->smallest = INT64_MAX;
+    bins->largest = -1;
+    return (struct pass){.result = bins,
+                         .part_size = sizeof(struct sizes),
+                         .take_block = count_sizes,
+                         .combine = release_sizes,
+                         .finish = fill_size_bins,
+                         .free_part = free_sizes};
 }
 
-static void add_block(const struct evt_block *block, const struct bins *times, struct message_bins *bins)
+static struct message_bin *time_bins_of(struct message_bins *bins, const struct bins *times)
 {
+    for (uint32_t i = (uint32_t)bins->bins.count; i < times->count; i++)
+        *array_push(&bins->bins) = (struct message_bin){bins_edge(times, i), bins_edge(times, i + 1)};
+    return bins->bins.items;
+}
+
+static bool count_times(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct bins times = {visit->trace->span, (uint32_t)((const struct message_bins *)visit->result)->wanted};
+    struct message_bins *bins = visit->part;
     struct message_bin *bin = NULL;
-    for (size_t i = 0; i < block->details.count; i++) {
-        const struct evt_record *record = evt_owner(block, i);
+    for (size_t i = 0; i < visit->block->details.count; i++) {
+        const struct evt_record *record = evt_owner(visit->block, i);
         if (record->kind != EVT_SEND && record->kind != EVT_RECEIVE)
             continue;
         if (!bin || record->time >= bin->high)
-            bin = &bins->bins.items[bins_find(times, record->time)];
-        int64_t bytes = block->details.items[i].message.bytes;
+            bin = time_bins_of(bins, &times) + bins_find(&times, record->time);
+        int64_t bytes = visit->block->details.items[i].message.bytes;
         struct volume *volume = record->kind == EVT_SEND ? &bin->sent : &bin->received;
         volume->count++;
         volume->bytes += max_i64(bytes, 0);
         bins->has_sizes |= bytes >= 0;
         bins->has_receives |= record->kind == EVT_RECEIVE;
     }
+    return true;
 }
 
-bool messages_by_time(struct feed *feed, size_t count, struct message_bins *bins, struct fault *fault)
+static void add_volume(struct volume *sum, struct volume part)
 {
-    struct bins times = {.span = feed_trace(feed)->span, .count = (uint32_t)count};
-    for (uint32_t i = 0; i < count; i++)
-        *array_push(&bins->bins) = (struct message_bin){bins_edge(&times, i), bins_edge(&times, i + 1)};
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        add_block(block, &times, bins);
-    bool has_messages = bins->has_receives;
-    for (size_t i = 0; i < count; i++)
-        has_messages |= bins->bins.items[i].sent.count > 0;
-    if (!has_messages)
-        array_free(&bins->bins);
-    return feed_ok(feed, fault);
+    sum->count += part.count;
+    sum->bytes += part.bytes;
+}
+
+static bool add_times(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)fault;
+    struct message_bins *bins = result, *other = part;
+    time_bins_of(bins, &(struct bins){trace->span, (uint32_t)other->bins.count});
+    for (size_t i = 0; i < other->bins.count; i++) {
+        add_volume(&bins->bins.items[i].sent, other->bins.items[i].sent);
+        add_volume(&bins->bins.items[i].received, other->bins.items[i].received);
+    }
+    bins->has_sizes |= other->has_sizes;
+    bins->has_receives |= other->has_receives;
+    return true;
+}
+
+struct pass message_times_pass(struct message_bins *bins)
+{
+    return (struct pass){.result = bins,
+                         .part_size = sizeof *bins,
+                         .take_block = count_times,
+                         .combine = add_times,
+                         .free_part = message_bins_free};
+}
+
+void message_bins_free(void *result)
+{
+    struct message_bins *bins = result;
+    array_free(&bins->bins);
+    sorter_free(bins->sizes);
 }

@@ -2,7 +2,8 @@
 #ifndef EVT_ANALYSIS_COMM_MESSAGE_BINS_H
 #define EVT_ANALYSIS_COMM_MESSAGE_BINS_H
 
-#include "evt/feed.h"
+#include "engine/driver.h"
+#include "spill/sorter.h"
 
 struct volume {
     int64_t count, bytes;
@@ -13,11 +14,17 @@ struct message_bin {
     struct volume sent, received;
 };
 
-/* Empty when zeroed, and if the trace has no messages. */
+/* Set `wanted`, and zero the rest. */
 struct message_bins {
-    ARRAY(struct message_bin) bins;
-    int64_t without_size; /* sends */
+    size_t wanted;                  /* the number of equal bins */
+    ARRAY(struct message_bin) bins; /* none if the trace has no messages */
+    int64_t without_size;           /* sends */
     bool has_sizes, has_receives;
+
+    /* Private. The bins of sizes depend on the range of all, so the sizes wait here. */
+    pthread_mutex_t lock;
+    struct sorter *sizes;
+    int64_t smallest, largest;
 };
 
 /* The classes of sizes are 0, 1 to 4, 5 to 8, 9 to 16 and so on. */
@@ -29,10 +36,11 @@ static inline unsigned size_class(int64_t bytes)
 int64_t size_class_low(unsigned size_class);
 int64_t size_class_high(unsigned size_class);
 
-/* Sends from the smallest to the largest, in at most `count` equal bins, or by class if that is 0. */
-bool messages_by_size(struct feed *feed, size_t count, struct message_bins *bins, struct fault *fault);
+/* Sends from the smallest to the largest, in at most the wanted bins, or by class if that is 0. */
+struct pass message_sizes_pass(struct message_bins *bins);
 
 /* Sends and receives in equal bins of the trace's span, so the feed must have FEED_REWIND. */
-bool messages_by_time(struct feed *feed, size_t count, struct message_bins *bins, struct fault *fault);
+struct pass message_times_pass(struct message_bins *bins);
+void message_bins_free(void *bins);
 
 #endif

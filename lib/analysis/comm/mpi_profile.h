@@ -2,8 +2,12 @@
 #ifndef EVT_ANALYSIS_COMM_MPI_PROFILE_H
 #define EVT_ANALYSIS_COMM_MPI_PROFILE_H
 
-#include "analysis/comm/comm_visits.h"
-#include "engine/rank_ranges.h"
+#include "engine/driver.h"
+#include "engine/keyed_rows.h"
+#include "engine/spread.h"
+
+/* Setup is MPI_Init and MPI_Finalize. */
+enum mpi_kind { MPI_COMMUNICATION, MPI_IO, MPI_SETUP, MPI_KIND_COUNT };
 
 /* What splits a routine's calls. Sites and paths include other regions that send or receive themselves. */
 enum mpi_split {
@@ -29,13 +33,15 @@ struct mpi_group {
     const char *where; /* its site or path, or "" */
     uint32_t rank;     /* if there are groups for each rank */
     struct mpi_sums sums;
-    struct rank_range range;
+    uint32_t number; /* equal for the groups that differ only by rank */
+    struct spread_range range;
 };
 
 struct mpi_rank {
     uint32_t rank;
     struct mpi_sums sums[MPI_KIND_COUNT];
-    int64_t elapsed; /* of its longest location */
+    int64_t elapsed;    /* for which its longest location was recorded */
+    int64_t unrecorded; /* the longest that one was paused */
 };
 
 /* Set the first two members, and zero the rest. */
@@ -47,11 +53,16 @@ struct mpi_profile {
     ARRAY(struct mpi_rank) ranks;   /* all of the trace, ascending */
     bool has_calls;
     bool is_merged; /* the source had summed over ranks, so nothing is known of single ones */
-    struct interner places;
+
+    /* Private. Threads number the groups and add to them under the lock. */
+    pthread_mutex_t lock;
+    struct interner sites;
+    struct keyed_rows known_groups; /* of struct mpi_group, without rank or sums */
+    struct map group_indices, rank_indices;
+    struct spreader spreader;
 };
 
-/* Reads the feed to its end. */
-bool mpi_profile_of(struct feed *feed, struct mpi_profile *profile, struct fault *fault);
-void mpi_profile_free(struct mpi_profile *profile);
+struct pass mpi_profile_pass(struct mpi_profile *profile);
+void mpi_profile_free(void *profile);
 
 #endif

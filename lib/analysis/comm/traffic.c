@@ -38,38 +38,94 @@ static int by_ends(const void *left, const void *right)
     return COMPARE(map_pair(a->from, a->to), map_pair(b->from, b->to));
 }
 
-/* Nothing may be added afterwards. */
-static void traffic_sort(struct traffic *traffic)
+static bool add_block(const struct visit *visit, struct fault *fault)
 {
-    map_free(&traffic->numbers);
-    array_sort(&traffic->pairs, by_ends);
-}
-
-static void add_block(struct traffic *traffic, const struct evt_trace *trace, const struct evt_block *block)
-{
-    uint32_t rank = trace->locations.items[block->location].rank;
+    (void)fault;
+    struct traffic *traffic = visit->part;
+    const struct evt_block *block = visit->block;
     for (size_t i = 0; i < block->details.count; i++) {
         const struct evt_record *record = evt_owner(block, i);
         struct evt_traffic sent;
         traffic->one_sided += record->kind == EVT_TRANSFER;
         if (traffic_at(block, i, &sent)) {
-            traffic->is_as_recorded |= trace->communicators.items[record->subject].hidden;
-            traffic_add(traffic, rank, &sent);
+            traffic->is_as_recorded |= visit->trace->communicators.items[record->subject].hidden;
+            traffic_add(traffic, visit->trace->locations.items[block->location].rank, &sent);
         }
     }
+    return true;
 }
 
-bool traffic_read(struct feed *feed, struct traffic *traffic, struct fault *fault)
+static bool add_part(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
-    const struct evt_block *block;
-    while (feed_next(feed, &block))
-        add_block(traffic, feed_trace(feed), block);
-    traffic_sort(traffic);
-    return feed_ok(feed, fault);
+    (void)trace, (void)fault;
+    struct traffic *traffic = result, *other = part;
+    for (size_t i = 0; i < other->pairs.count; i++) {
+        const struct traffic_pair *pair = &other->pairs.items[i];
+        traffic_add(traffic, pair->from, &(struct evt_traffic){pair->to, pair->count, pair->bytes});
+    }
+    traffic->without_peer += other->without_peer;
+    traffic->one_sided += other->one_sided;
+    traffic->is_as_recorded |= other->is_as_recorded;
+    return true;
 }
 
-void traffic_free(struct traffic *traffic)
+static void list_rank(struct traffic *traffic, uint32_t rank)
 {
-    array_free(&traffic->pairs);
+    if (map_number(&traffic->positions, rank) == traffic->ranks.count)
+        *array_push(&traffic->ranks) = rank;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void order_ranks(struct traffic *traffic)
+{
+    array_sort(&traffic->ranks, ascending);
+    for (uint32_t i = 0; i < traffic->ranks.count; i++)
+        map_put(&traffic->positions, traffic->ranks.items[i], i);
+}
+
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    struct traffic *traffic = result;
     map_free(&traffic->numbers);
+    array_sort(&traffic->pairs, by_ends);
+    for (size_t i = 0; i < traffic->pairs.count; i++) {
+        list_rank(traffic, traffic->pairs.items[i].from);
+        list_rank(traffic, traffic->pairs.items[i].to);
+    }
+    order_ranks(traffic);
+    return true;
+}
+
+struct pass traffic_pass(struct traffic *traffic)
+{
+    return (struct pass){.result = traffic,
+                         .part_size = sizeof *traffic,
+                         .take_block = add_block,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_part = traffic_free};
+}
+
+void traffic_list_all_ranks(struct traffic *traffic, const struct evt_trace *trace)
+{
+    size_t count;
+    uint32_t *ranks = evt_ranks(trace, &count);
+    for (size_t i = 0; i < count && traffic->pairs.count; i++)
+        list_rank(traffic, ranks[i]);
+    free(ranks);
+    order_ranks(traffic);
+}
+
+void traffic_free(void *result)
+{
+    struct traffic *traffic = result;
+    array_free(&traffic->pairs);
+    array_free(&traffic->ranks);
+    map_free(&traffic->numbers);
+    map_free(&traffic->positions);
 }

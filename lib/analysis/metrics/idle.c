@@ -1,7 +1,7 @@
 #include "analysis/metrics/idle.h"
 
 #include "analysis/profile/profile.h"
-#include "base/text/text.h"
+#include "engine/lifetime.h"
 #include "engine/mpi_table.h"
 #include "engine/offer.h"
 
@@ -13,99 +13,93 @@ struct node_activity {
     bool is_inherited;
 };
 
-struct lifetime {
-    struct evt_span span;
-    bool has_begun;
-};
-
-struct idling {
-    const struct evt_trace *trace;
-    const struct idle_options *options;
-    struct idle_times *times;
-    struct call_tree tree;
+struct idle_part {
+    struct profiler profiler;
     ARRAY(struct node_activity) nodes; /* beside the tree's */
-    ARRAY(struct lifetime) lifetimes;  /* by location */
-    struct map row_numbers;
-    bool has_other_than_mpi;
+    struct keyed_rows rows;
 };
 
-static struct node_activity activity_of(const struct idling *idling, const struct tree_node *node)
+static struct node_activity activity_of(const struct visit *visit, const struct tree_node *node)
 {
-    const struct evt_row_name *row = &idling->trace->rows.items[node->row];
-    if (idling->nodes.items[node->parent].is_inherited)
-        return idling->nodes.items[node->parent];
-    for (size_t i = 0; i < idling->options->region_count; i++)
-        if (text_equals(row->name, idling->options->regions[i]))
-            return (struct node_activity){IDLING, true};
+    const struct evt_row_name *row = &visit->trace->rows.items[node->row];
+    struct node_activity outer = ((const struct idle_part *)visit->part)->nodes.items[node->parent];
+    if (outer.is_inherited)
+        return outer;
+    if (name_patterns_match(&((struct idle_times *)visit->result)->regions, row->name))
+        return (struct node_activity){IDLING, true};
     if (row->category == EVT_CLASS_MPI && mpi_has_role(row->name, ROLE_ONLY_WAITS))
         return (struct node_activity){AWAITING_MPI, true};
     bool is_idle = row->category == EVT_CLASS_IDLE || row->category == EVT_CLASS_OPENMP_WAIT;
     return (struct node_activity){is_idle ? IDLING : WORKING, false};
 }
 
-static void see_block(void *context, const struct evt_block *block)
+/* It has no `threads` if the thread has no calls that count. */
+static struct idle_row sum_thread(const struct visit *visit, const struct location_profile *profile)
 {
-    struct idling *idling = context;
-    struct lifetime *lifetime = array_at(&idling->lifetimes, block->location);
-    if (!block->records.count)
-        return;
-    if (!lifetime->has_begun)
-        *lifetime = (struct lifetime){.span.start = block->records.items[0].time, .has_begun = true};
-    lifetime->span.end = block->records.items[block->records.count - 1].time;
-    for (size_t i = 0; i < block->details.count; i++)
-        idling->times->has_recording_gaps |= evt_owner(block, i)->kind == EVT_GAP;
-}
-
-/* Returns whether the thread has any calls that count. */
-static bool sum_thread(struct idling *idling, const struct location_profile *profile, struct idle_row *thread)
-{
+    const struct idle_part *part = visit->part;
+    struct idle_row thread = {0};
     int64_t in_calls = 0;
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &idling->tree.nodes.items[profile->nodes[i]];
+        const struct tree_node *node = &part->profiler.tree.nodes.items[profile->nodes[i]];
         const struct cost *cost = &profile->costs[i];
-        enum evt_class category = idling->trace->rows.items[node->row].category;
-        if (node->form != profile->flat_form || category == EVT_CLASS_SUMMARY ||
-            !(cost->present & COST_EXCLUSIVE))
+        if (node->form != profile->flat_form || !(cost->present & COST_EXCLUSIVE) ||
+            visit->trace->rows.items[node->row].category == EVT_CLASS_SUMMARY)
             continue;
-        enum activity activity = idling->nodes.items[profile->nodes[i]].activity;
-        thread->regions += activity == IDLING ? cost->exclusive : 0;
-        thread->mpi_waits += activity == AWAITING_MPI ? cost->exclusive : 0;
-        thread->threads = 1;
+        enum activity activity = part->nodes.items[profile->nodes[i]].activity;
+        thread.regions += activity == IDLING ? cost->exclusive : 0;
+        thread.mpi_waits += activity == AWAITING_MPI ? cost->exclusive : 0;
+        thread.threads = 1;
         in_calls += cost->exclusive;
-        idling->has_other_than_mpi |= category != EVT_CLASS_MPI && category != EVT_CLASS_IO;
     }
-    struct evt_span span = array_at(&idling->lifetimes, profile->location)->span;
-    thread->lifetime = max_i64(span.end - span.start, in_calls);
-    thread->gaps = thread->lifetime - in_calls;
-    return thread->threads;
+    for (size_t i = 0; i < profile->outside_count; i++)
+        thread.computing += profile->outside[i].cost.exclusive;
+    thread.lifetime =
+        max_i64(((const struct lifetime *)visit->location)->recorded, in_calls + thread.computing);
+    thread.gaps = thread.lifetime - in_calls - thread.computing;
+    return thread;
 }
 
-static bool fold_thread(void *context, const struct location_profile *profile, struct fault *fault)
+static void add_row(void *sum, const void *part)
+{
+    struct idle_row *row = sum;
+    const struct idle_row *other = part;
+    row->place = other->place;
+    row->threads += other->threads;
+    row->lifetime += other->lifetime;
+    row->computing += other->computing;
+    row->gaps += other->gaps;
+    row->regions += other->regions;
+    row->mpi_waits += other->mpi_waits;
+}
+
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    struct idling *idling = context;
-    array_extend(&idling->nodes, TREE_ROOTS);
-    while (idling->nodes.count < idling->tree.nodes.count) {
-        struct node_activity activity = activity_of(idling, &idling->tree.nodes.items[idling->nodes.count]);
-        *array_push(&idling->nodes) = activity;
-    }
-    struct idle_row thread = {0};
-    if (realm_of(&idling->trace->locations.items[profile->location]) != REALM_CPU ||
-        !sum_thread(idling, profile, &thread))
+    struct idle_part *part = visit->part;
+    if (realm_of(&visit->trace->locations.items[visit->block->location]) != REALM_CPU)
         return true;
+    lifetime_take(visit->location, visit->block);
+    part->profiler.takes_any_order = true;
+    const struct location_profile *profile = profiler_take(&part->profiler, visit->trace, visit->block);
+    if (!profile)
+        return true;
+    array_extend(&part->nodes, TREE_ROOTS);
+    while (part->nodes.count < part->profiler.tree.nodes.count) {
+        struct node_activity activity =
+            activity_of(visit, &part->profiler.tree.nodes.items[part->nodes.count]);
+        *array_push(&part->nodes) = activity;
+    }
+    struct idle_row thread = sum_thread(visit, profile);
+    thread.place = place_of(visit->trace, ((const struct idle_times *)visit->result)->by, profile->location);
+    if (thread.threads)
+        add_row(keyed_row(&part->rows, (struct row_key){thread.place.id}, sizeof thread), &thread);
+    return true;
+}
 
-    const struct idle_options *options = idling->options;
-    struct place place =
-        place_of(idling->trace, options->by == BY_THREAD ? BY_THREAD : BY_RANK, profile->location);
-    uint32_t number = map_number(&idling->row_numbers, place.id);
-    struct idle_row *row = array_at(&idling->times->rows, number);
-    row->place = place;
-    row->threads++;
-    row->lifetime += thread.lifetime;
-    row->gaps += thread.gaps;
-    row->regions += thread.regions;
-    row->mpi_waits += thread.mpi_waits;
-    row->idle += thread.gaps + thread.regions + (options->counts_mpi_waits ? thread.mpi_waits : 0);
+static bool add_part(void *times, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    keyed_rows_fold(&((struct idle_times *)times)->rows, &((const struct idle_part *)part)->rows, add_row);
     return true;
 }
 
@@ -114,18 +108,35 @@ static int compare_rows(const void *a, const void *b)
     return compare_places(&((const struct idle_row *)a)->place, &((const struct idle_row *)b)->place);
 }
 
-bool idle_times_of(struct feed *feed, const struct idle_options *options, struct idle_times *times,
-                   struct fault *fault)
+static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
 {
-    struct idling idling = {.trace = feed_trace(feed), .options = options, .times = times};
-    struct profile_visitor visitor = {fold_thread, see_block, &idling, .takes_any_order = true};
-    bool done = profile_walk(feed, &idling.tree, &visitor, fault) &&
-                offer_regions(idling.trace, options->regions, options->region_count, fault);
-    times->has_only_mpi_calls = times->rows.count && !idling.has_other_than_mpi;
-    array_sort(&times->rows, compare_rows);
-    call_tree_free(&idling.tree);
-    array_free(&idling.nodes);
-    array_free(&idling.lifetimes);
-    map_free(&idling.row_numbers);
-    return done;
+    struct idle_times *times = result;
+    keyed_rows_sort(&times->rows, compare_rows);
+    return check_region_patterns(trace, &times->regions, fault);
+}
+
+static void free_part(void *state)
+{
+    struct idle_part *part = state;
+    profiler_free(&part->profiler);
+    array_free(&part->nodes);
+    keyed_rows_free(&part->rows);
+}
+
+struct pass idle_pass(struct idle_times *times)
+{
+    return (struct pass){.result = times,
+                         .part_size = sizeof(struct idle_part),
+                         .location_size = sizeof(struct lifetime),
+                         .take_block = take_block,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_part = free_part};
+}
+
+void idle_times_free(void *result)
+{
+    struct idle_times *times = result;
+    name_patterns_free(&times->regions);
+    keyed_rows_free(&times->rows);
 }

@@ -2,36 +2,31 @@
 #ifndef EVT_ANALYSIS_METRICS_IDLE_H
 #define EVT_ANALYSIS_METRICS_IDLE_H
 
+#include "base/text/name_patterns.h"
+#include "engine/driver.h"
+#include "engine/keyed_rows.h"
 #include "engine/place.h"
-#include "evt/feed.h"
-
-struct idle_options {
-    enum view_by by;            /* BY_DEFAULT is by rank */
-    const char *const *regions; /* names of more regions that are idle time */
-    size_t region_count;
-    bool counts_mpi_waits;
-};
 
 /* Nanoseconds, summed over the place's threads. */
 struct idle_row {
     struct place place;
     int64_t threads;
-    int64_t lifetime;  /* from each thread's first record to its last; of a profile, the time in calls */
-    int64_t gaps;      /* of that, outside any call */
+    int64_t lifetime;  /* for which each thread was recorded; of a profile, the time in calls */
+    int64_t computing; /* of that, outside any call on threads that call MPI */
+    int64_t gaps;      /* and outside any call on other threads */
     int64_t regions;   /* in idle regions and OpenMP waits */
     int64_t mpi_waits; /* in MPI calls that block until a partner acts */
-    int64_t idle;      /* the sum of those that count */
 };
 
-/* Empty when zeroed. */
+/* Set the first two members, and zero the rest. */
 struct idle_times {
-    ARRAY(struct idle_row) rows; /* by place */
-    bool has_only_mpi_calls;     /* so that gaps are computation */
-    bool has_recording_gaps;
+    enum view_by by;
+    struct name_patterns regions; /* more that are idle time */
+    struct keyed_rows rows;       /* of struct idle_row, by place */
 };
 
 /* A region that the trace lacks is a usage error. */
-bool idle_times_of(struct feed *feed, const struct idle_options *options, struct idle_times *times,
-                   struct fault *fault);
+struct pass idle_pass(struct idle_times *times);
+void idle_times_free(void *times);
 
 #endif

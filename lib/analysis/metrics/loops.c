@@ -87,12 +87,13 @@ static void take_calls(const struct visit *visit, bool takes_regions)
     for (uint32_t i = 1; i < visit->calls->count; i++) {
         if (!(tags[i] & IS_ITERATION) || !call_has_ended(&calls[i]))
             continue;
-        if (tags[i] & IS_PIECE || records[calls[i].closer].kind != EVT_LEAVE)
+        int64_t remaining = evt_remaining(visit->block, &records[calls[i].closer]);
+        if (tags[i] & IS_PIECE || (records[calls[i].closer].kind != EVT_LEAVE && !remaining))
             part->incomplete++;
         else
             add_iteration(visit, takes_regions ? LOOP_REGION : LOOP_ASYNC,
                           visit->trace->row_of.items[calls[i].region],
-                          (struct evt_span){calls[i].start, calls[i].end});
+                          (struct evt_span){calls[i].start, calls[i].end + remaining});
     }
 }
 

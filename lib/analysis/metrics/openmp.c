@@ -12,22 +12,19 @@ struct thread_sum {
     int64_t calls, work, barrier;
 };
 
-struct teamwork {
-    const struct evt_trace *trace;
-    enum view_by by;
-    struct openmp_times *times;
-    struct call_tree tree;
+struct openmp_part {
+    struct profiler profiler;
     ARRAY(struct node_role) roles; /* beside the tree's nodes */
-    struct map row_numbers;
+    struct keyed_rows rows;
 };
 
-static struct node_role role_of(const struct teamwork *teamwork, uint32_t index)
+static struct node_role role_of(const struct openmp_part *part, const struct evt_trace *trace, size_t index)
 {
     if (index < TREE_ROOTS)
         return (struct node_role){.construct = EVT_NONE};
-    const struct tree_node *node = &teamwork->tree.nodes.items[index];
-    struct node_role outer = teamwork->roles.items[node->parent];
-    enum evt_class category = teamwork->trace->rows.items[node->row].category;
+    const struct tree_node *node = &part->profiler.tree.nodes.items[index];
+    struct node_role outer = part->roles.items[node->parent];
+    enum evt_class category = trace->rows.items[node->row].category;
     if (category == EVT_CLASS_OPENMP_WORK)
         return (struct node_role){node->row, false};
     if (category == EVT_CLASS_OPENMP_WAIT)
@@ -35,52 +32,62 @@ static struct node_role role_of(const struct teamwork *teamwork, uint32_t index)
     return outer;
 }
 
-static void add_thread(struct teamwork *teamwork, uint32_t location, const struct thread_sum *thread)
+static void add_row(void *sum, const void *part)
 {
-    struct place place = place_of(teamwork->trace, teamwork->by, location);
-    uint32_t number = map_number(&teamwork->row_numbers, map_pair(place.id, thread->construct));
-    struct openmp_row *row = array_at(&teamwork->times->rows, number);
-    row->place = place;
-    row->name = teamwork->trace->rows.items[thread->construct].name;
-    row->min_work = row->threads ? min_i64(row->min_work, thread->work) : thread->work;
-    row->max_work = max_i64(row->max_work, thread->work);
-    row->threads++;
-    row->calls += thread->calls;
-    row->work += thread->work;
-    row->barrier += thread->barrier;
+    struct openmp_row *row = sum;
+    const struct openmp_row *other = part;
+    *row = (struct openmp_row){other->place, other->name, row->calls + other->calls,
+                               row->barrier + other->barrier, row->work};
+    tally_merge(&row->work, &other->work);
 }
 
-static void fold_paths(struct teamwork *teamwork, const struct location_profile *profile)
+static void fold_thread(const struct visit *visit, const struct location_profile *profile)
 {
-    ARRAY(struct thread_sum) sums = {0};
-    struct map numbers = {0};
+    struct openmp_part *part = visit->part;
+    struct keyed_rows sums = {0};
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &teamwork->tree.nodes.items[profile->nodes[i]];
-        struct node_role role = teamwork->roles.items[profile->nodes[i]];
+        const struct tree_node *node = &part->profiler.tree.nodes.items[profile->nodes[i]];
+        struct node_role role = part->roles.items[profile->nodes[i]];
         if (role.construct == EVT_NONE || node->form != profile->flat_form)
             continue;
-        uint32_t number = map_number(&numbers, role.construct);
-        struct thread_sum *sum = array_at(&sums, number);
+        struct thread_sum *sum = keyed_row(&sums, (struct row_key){role.construct}, sizeof *sum);
         sum->construct = role.construct;
         sum->calls += node->row == role.construct ? profile->costs[i].calls : 0;
         *(role.waits ? &sum->barrier : &sum->work) += profile->costs[i].exclusive;
     }
-    for (size_t i = 0; i < sums.count; i++)
-        add_thread(teamwork, profile->location, &sums.items[i]);
-    array_free(&sums);
-    map_free(&numbers);
+    struct place place =
+        place_of(visit->trace, ((const struct openmp_times *)visit->result)->by, profile->location);
+    for (size_t i = 0; i < sums.count; i++) {
+        const struct thread_sum *sum = (const struct thread_sum *)sums.items + i;
+        struct openmp_row thread = {place, visit->trace->rows.items[sum->construct].name, sum->calls,
+                                    sum->barrier};
+        tally_add(&thread.work, sum->work);
+        add_row(keyed_row(&part->rows, (struct row_key){place.id, sum->construct}, sizeof thread), &thread);
+    }
+    keyed_rows_free(&sums);
 }
 
-static bool fold_thread(void *context, const struct location_profile *profile, struct fault *fault)
+static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    struct teamwork *teamwork = context;
-    while (teamwork->roles.count < teamwork->tree.nodes.count) {
-        struct node_role role = role_of(teamwork, (uint32_t)teamwork->roles.count);
-        *array_push(&teamwork->roles) = role;
+    struct openmp_part *part = visit->part;
+    if (realm_of(&visit->trace->locations.items[visit->block->location]) != REALM_CPU)
+        return true;
+    const struct location_profile *profile = profiler_take(&part->profiler, visit->trace, visit->block);
+    while (part->roles.count < part->profiler.tree.nodes.count) {
+        struct node_role role = role_of(part, visit->trace, part->roles.count);
+        *array_push(&part->roles) = role;
     }
-    if (realm_of(&teamwork->trace->locations.items[profile->location]) == REALM_CPU)
-        fold_paths(teamwork, profile);
+    if (profile)
+        fold_thread(visit, profile);
+    return true;
+}
+
+static bool add_part(void *times, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)trace, (void)fault;
+    keyed_rows_fold(&((struct openmp_times *)times)->rows, &((const struct openmp_part *)part)->rows,
+                    add_row);
     return true;
 }
 
@@ -89,18 +96,36 @@ static int compare_rows(const void *left, const void *right)
     const struct openmp_row *a = left, *b = right;
     int order = compare_places(&a->place, &b->place);
     if (!order)
-        order = COMPARE(b->work + b->barrier, a->work + a->barrier);
+        order = COMPARE(b->work.sum + b->barrier, a->work.sum + a->barrier);
     return order ? order : strcmp(a->name, b->name);
 }
 
-bool openmp_times_of(struct feed *feed, enum view_by by, struct openmp_times *times, struct fault *fault)
+static bool finish(void *times, const struct evt_trace *trace, struct fault *fault)
 {
-    struct teamwork teamwork = {.trace = feed_trace(feed), .by = by, .times = times};
-    struct profile_visitor visitor = {.location = fold_thread, .context = &teamwork};
-    bool done = profile_walk(feed, &teamwork.tree, &visitor, fault);
-    array_sort(&times->rows, compare_rows);
-    call_tree_free(&teamwork.tree);
-    array_free(&teamwork.roles);
-    map_free(&teamwork.row_numbers);
-    return done;
+    (void)trace, (void)fault;
+    keyed_rows_sort(&((struct openmp_times *)times)->rows, compare_rows);
+    return true;
+}
+
+static void free_part(void *state)
+{
+    struct openmp_part *part = state;
+    profiler_free(&part->profiler);
+    array_free(&part->roles);
+    keyed_rows_free(&part->rows);
+}
+
+struct pass openmp_pass(struct openmp_times *times)
+{
+    return (struct pass){.result = times,
+                         .part_size = sizeof(struct openmp_part),
+                         .take_block = take_block,
+                         .combine = add_part,
+                         .finish = finish,
+                         .free_part = free_part};
+}
+
+void openmp_times_free(void *times)
+{
+    keyed_rows_free(&((struct openmp_times *)times)->rows);
 }

@@ -5,22 +5,25 @@
 #ifndef EVT_ANALYSIS_METRICS_OPENMP_H
 #define EVT_ANALYSIS_METRICS_OPENMP_H
 
+#include "engine/driver.h"
+#include "engine/keyed_rows.h"
 #include "engine/place.h"
-#include "evt/feed.h"
+#include "engine/tally.h"
 
 struct openmp_row {
     struct place place;
     const char *name;
-    int64_t threads, calls;
-    int64_t work, barrier;      /* nanoseconds over all threads */
-    int64_t min_work, max_work; /* of one of those threads */
+    int64_t calls, barrier;
+    struct tally work; /* nanoseconds of each thread */
 };
 
-/* Empty when zeroed. */
+/* Set `by`, and zero the rest. */
 struct openmp_times {
-    ARRAY(struct openmp_row) rows; /* by place and falling time */
+    enum view_by by;
+    struct keyed_rows rows; /* of struct openmp_row, by place and falling time */
 };
 
-bool openmp_times_of(struct feed *feed, enum view_by by, struct openmp_times *times, struct fault *fault);
+struct pass openmp_pass(struct openmp_times *times);
+void openmp_times_free(void *times);
 
 #endif

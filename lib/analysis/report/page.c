@@ -7,7 +7,7 @@
 #include "render/html/assets.h"
 
 /* The page stays under 5 MB: all else that it holds is far smaller than the rest of that. */
-enum { SECTION_BYTES = 4700 * 1000 };
+enum { SECTION_BYTES = 4750 * 1000, SLACK_BYTES = 10 * 1000, LEAST_TIMELINE_BYTES = 1200 * 1000 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -16,42 +16,53 @@ static const char head[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta name=\"generator\" content=\"evt-report " EVT_VERSION "\">\n<link rel=\"icon\" href=\"data:,\">\n";
 
-struct page {
+struct report_page {
     struct results *results;
     const char *title, *stream;
     bool is_named;
-    struct output links, sections;
+    const char *index;
+    ARRAY(struct section_body) bodies; /* beside page_sections */
 };
 
-static void append(struct output *output, const struct output *part)
+/* The first section is made last, since it takes the room that is left. */
+static void make_sections(struct report_page *page)
 {
-    output_write(output, part->buffer.items, part->buffer.count);
-}
-
-static void add_section(struct page *page, const struct section *section, const struct output *body)
-{
-    output_printf(&page->links, "<a href=\"#%s\">%s</a>", section->id, section->title);
-    output_printf(&page->sections, "<section id=\"%s\">\n<header><h2>%s</h2>", section->id, section->title);
-    html_command(&page->sections, &section->command, page->stream);
-    output_text(&page->sections, "</header>\n");
-    if (output_size(&page->sections) + output_size(body) <= SECTION_BYTES)
-        append(&page->sections, body);
-    else
-        output_text(&page->sections,
-                    "<p class=\"remark\">This is too large for the page; the command shows it.</p>\n");
-    output_text(&page->sections, "</section>\n");
-}
-
-static void add_sections(struct page *page)
-{
-    for (const struct section *section = page_sections; section->id; section++) {
-        struct output body;
-        output_to_memory(&body);
-        section->write(page->results, &body);
-        if (output_size(&body))
-            add_section(page, section, &body);
-        output_discard(&body);
+    struct interner said = {0};
+    size_t count = 0, room = SECTION_BYTES;
+    while (page_sections[count].id)
+        count++;
+    array_extend(&page->bodies, count);
+    for (size_t i = 1; i <= count; i++) {
+        const struct section *section = &page_sections[i % count];
+        struct section_body *body = &page->bodies.items[i % count];
+        *body = (struct section_body){page->results, (struct table *)((char *)page->results + section->table),
+                                      &said, room};
+        output_to_memory(&body->output);
+        section->write(body);
+        if (output_size(&body->output) + (i < count ? LEAST_TIMELINE_BYTES : 0) > room + SLACK_BYTES) {
+            body->output.buffer.count = 0;
+            output_text(&body->output,
+                        "<p class=\"remark\">This is too large for the page; the command shows it.</p>\n");
+        }
+        room -= min_size(room, output_size(&body->output));
     }
+    interner_free(&said);
+}
+
+static void write_section(const struct report_page *page, const struct section *section,
+                          const struct output *body, struct output *output)
+{
+    const struct results *results = page->results;
+    output_printf(output, "<section id=\"%s\">\n<header><h2>%s</h2>", section->id, section->title);
+    html_command(output, &section->command, page->stream);
+    output_text(output, "</header>\n");
+    if (section->summed && max_size(results->ranks, results->threads + results->gpu_streams) > 1)
+        output_printf(
+            output,
+            "<p class=\"remark\">%s are sums over all %s, and can exceed the length of the run.</p>\n",
+            section->summed, results->ranks > 1 ? "ranks" : "threads");
+    output_write(output, body->buffer.items, body->buffer.count);
+    output_text(output, "</section>\n");
 }
 
 static void write_count(struct output *output, uint64_t count, const char *noun)
@@ -73,7 +84,7 @@ static void write_facts(const struct results *results, struct output *output)
     write_count(output, results->ranks, "rank");
     write_count(output, results->threads > results->ranks ? results->threads : 0, "thread");
     write_count(output, results->gpu_streams, "GPU stream");
-    write_count(output, results->flat.rows.count, "region");
+    write_count(output, table_row_count(&results->profile), "region");
     write_count(output, results->records, "record");
     output_text(output, "</ul>\n");
 }
@@ -83,7 +94,7 @@ static void write_warnings(const struct evt_trace *trace, struct output *output)
     if (trace->flags & EVT_PARTIAL)
         output_text(
             output,
-            "<p class=\"warning\">This trace is partial: it was salvaged from damaged input, and every "
+            "<p class=\"warning\">This trace is partial: some of its input was damaged or missing, and every "
             "figure covers only what could be read.</p>\n");
     if (trace->flags & EVT_UNALIGNED)
         output_text(output,
@@ -91,16 +102,23 @@ static void write_warnings(const struct evt_trace *trace, struct output *output)
                     "them, and waiting is not measured.</p>\n");
 }
 
-static void write_page(const struct page *page, struct output *output)
+static void write_page(const struct report_page *page, struct output *output)
 {
     output_printf(output, "%s<title>", head);
-    html_text(output, page->title, HTML_CELL);
+    text_write(output, page->title, TEXT_MARKUP);
     output_printf(output, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<header><h1>", page_style);
     html_text(output, page->title, HTML_CELL);
     output_text(output, "</h1>\n");
     write_facts(page->results, output);
     output_text(output, "</header>\n<nav><a href=\"#findings\">Findings</a>");
-    append(output, &page->links);
+    for (size_t i = 0; i < page->bodies.count; i++)
+        if (output_size(&page->bodies.items[i].output))
+            output_printf(output, "<a href=\"#%s\">%s</a>", page_sections[i].id, page_sections[i].title);
+    if (page->index) {
+        output_text(output, "<a class=\"index\" href=\"");
+        text_write(output, page->index, TEXT_MARKUP);
+        output_text(output, "\">All runs</a>");
+    }
     output_text(output, "</nav>\n<main>\n");
     write_warnings(page->results->trace, output);
     output_text(output, "<section id=\"findings\">\n<header><h2>Findings</h2></header>\n");
@@ -109,9 +127,10 @@ static void write_page(const struct page *page, struct output *output)
         output_text(output, "<p class=\"remark\">In the commands, " UNNAMED_STREAM " stands for this stream; "
                             "<code>trace2evt TRACE -o " UNNAMED_STREAM "</code> stores it.</p>\n");
     output_text(output, "</section>\n");
-    append(output, &page->sections);
-    output_printf(output, "</main>\n<script>\n%s</script>\n<script>\n%s</script>\n</body>\n</html>\n",
-                  tables_script, timeline_script);
+    for (size_t i = 0; i < page->bodies.count; i++)
+        if (output_size(&page->bodies.items[i].output))
+            write_section(page, &page_sections[i], &page->bodies.items[i].output, output);
+    output_printf(output, "</main>\n<script>\n%s</script>\n</body>\n</html>\n", page_script);
 }
 
 bool page_write(struct feed *feed, const struct page_options *options, struct output *output,
@@ -121,13 +140,13 @@ bool page_write(struct feed *feed, const struct page_options *options, struct ou
     bool done = results_gather(feed, &results, fault);
     if (done) {
         bool is_named = options->stream && html_can_quote(options->stream);
-        struct page page = {&results, options->title, is_named ? options->stream : UNNAMED_STREAM, is_named};
-        output_to_memory(&page.links);
-        output_to_memory(&page.sections);
-        add_sections(&page);
+        struct report_page page = {&results, options->title, is_named ? options->stream : UNNAMED_STREAM,
+                                   is_named, options->index};
+        make_sections(&page);
         write_page(&page, output);
-        output_discard(&page.links);
-        output_discard(&page.sections);
+        for (size_t i = 0; i < page.bodies.count; i++)
+            output_discard(&page.bodies.items[i].output);
+        array_free(&page.bodies);
     }
     results_free(&results);
     return done;

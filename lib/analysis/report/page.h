@@ -10,9 +10,10 @@ enum { PAGE_NEEDS = FEED_REWIND | FEED_IDENTITIES };
 struct page_options {
     const char *title;
     const char *stream; /* the file that the page's commands name; NULL if it has no name */
+    const char *index;  /* the address of a page that lists this one; may be NULL */
 };
 
-/* Reads the feed, which was opened with PAGE_NEEDS, several times. Writes nothing if that fails. */
+/* Reads the feed, which was opened with PAGE_NEEDS, once. Writes nothing if that fails. */
 bool page_write(struct feed *feed, const struct page_options *options, struct output *output,
                 struct fault *fault);
 

@@ -1,20 +1,25 @@
 #include "analysis/report/results.h"
 
+#include <math.h>
+
 #include "analysis/comm/views/comm_views.h"
 #include "analysis/metrics/views/metrics_views.h"
 #include "analysis/profile/views/cct_report.h"
 #include "analysis/variance/views/variance_report.h"
 #include "analysis/waits/views/waits_views.h"
+#include "base/order.h"
+#include "engine/call_site.h"
 
 /* The time profile holds a row for each region in each bin, so very many regions get fewer bins. */
 enum { MOST_TIME_BINS = 50, LEAST_TIME_BINS = 4, MOST_TIME_ROWS = 400000 };
 
-/* A view that is worth a pass over the stream if `applies`. */
+/* A view that fills one of the tables. */
 struct wanted_view {
-    bool applies;
-    const struct view *view;
     struct table *table;
+    bool applies;
+    const struct view *view; /* may be NULL */
     enum view_by by;
+    const char *group;
 };
 
 static bool has_class(const struct evt_trace *trace, enum evt_class category)
@@ -29,7 +34,6 @@ static void count_locations(struct results *results)
 {
     const struct evt_trace *trace = results->trace;
     free(evt_ranks(trace, &results->ranks));
-    results->ranks = max_size(results->ranks, results->flat.spread_size);
     for (size_t i = 0; i < trace->locations.count; i++) {
         results->threads += realm_of(&trace->locations.items[i]) == REALM_CPU;
         results->gpu_streams +=
@@ -37,74 +41,105 @@ static void count_locations(struct results *results)
     }
 }
 
-/* Comes first: after it the trace's definitions are complete. */
-static bool gather_profile(struct feed *feed, struct results *results, struct fault *fault)
+static double share_of(const struct flat_row *row)
 {
-    const struct flat_options options = {0};
-    if (!feed_rewind(feed, 0, fault) || !flat_profile_of(feed, &options, &results->flat, fault))
-        return false;
-    flat_tabulate(&results->flat, &results->profile);
-    imbalance_tabulate(&results->flat, &results->imbalance);
-    results->records = evt_reader_totals(feed_reader(feed)).records;
-    count_locations(results);
-    size_t bins = min_size(MOST_TIME_BINS, MOST_TIME_ROWS / max_size(1, results->flat.rows.count));
-    results->options = (struct view_options){.bins = max_size(bins, LEAST_TIME_BINS), .is_coarse = true};
-    return true;
+    return fmax(0, fmax(row->cpu_share, row->gpu_share));
 }
 
-static bool gather_tree(struct feed *feed, struct results *results, struct fault *fault)
+static void choose_colours(struct results *results)
 {
-    if (!feed_rewind(feed, 0, fault) || !cct_read(feed, NULL, &results->cct, fault))
-        return false;
-    cct_arrange(&results->cct, &(struct cct_shape){0});
-    cct_remark(&results->cct, &results->tree);
-    return true;
+    const struct flat_row *rows = results->flat.rows.items;
+    struct order order = {0};
+    for (uint32_t i = 0; i < results->flat.rows.count; i++)
+        order_add(&order, order_falling_real(share_of(&rows[i])), i);
+    order_sort(&order);
+    for (size_t i = 0; i < order.count; i++)
+        palette_add(&results->palette, rows[order.items[i].index].name, rows[order.items[i].index].category);
+    palette_add(&results->palette, OUTSIDE_CALLS, EVT_CLASS_USER);
+    array_free(&order);
 }
 
-static bool gather_variance(struct feed *feed, struct results *results, struct fault *fault)
+static bool plan_view(struct results *results, const struct wanted_view *wanted, struct feed *feed,
+                      struct pass_list *passes, struct fault *fault)
 {
-    if (!has_class(results->trace, EVT_CLASS_MPI) && !has_class(results->trace, EVT_CLASS_IO))
+    size_t bins = min_size(MOST_TIME_BINS, MOST_TIME_ROWS / max_size(1, results->trace->rows.count));
+    struct view_run *run = table_keep(wanted->table, sizeof *run, NULL);
+    *run = (struct view_run){.options = {.by = wanted->by,
+                                         .bins = max_size(bins, LEAST_TIME_BINS),
+                                         .group = wanted->group,
+                                         .is_coarse = true,
+                                         .palette = &results->palette},
+                             .feed = feed,
+                             .trace = results->trace,
+                             .passes = passes,
+                             .table = wanted->table};
+    *array_push(&results->runs) = run;
+    if (!wanted->applies || !wanted->view)
         return true;
-    results->variance_run = (struct view_run){results->options, feed, .table = &results->slow_periods};
-    if (!view_run_alone(variance_views, &results->variance_run, fault))
-        return false;
-    results->variance = ((struct variance *)results->variance_run.result)->result;
-    return true;
+    if (wanted->view->fill)
+        return feed_rewind(feed, wanted->view->needs, fault) && view_run_alone(wanted->view, run, fault);
+    return wanted->view->plan(run, fault);
 }
 
-static bool gather_timeline(struct feed *feed, struct results *results, struct fault *fault)
-{
-    return results->trace->flags & EVT_PROFILE ||
-           (feed_rewind(feed, 0, fault) && overview_of(feed, &results->flat, &results->overview, fault) &&
-            gather_variance(feed, results, fault));
-}
-
-static bool gather_views(struct feed *feed, struct results *results, struct fault *fault)
+static bool read_once(struct feed *feed, struct results *results, struct fault *fault)
 {
     const struct evt_trace *trace = results->trace;
     bool has_timeline = !(trace->flags & EVT_PROFILE), has_mpi = has_class(trace, EVT_CLASS_MPI);
     bool has_openmp = has_class(trace, EVT_CLASS_OPENMP_WORK) || has_class(trace, EVT_CLASS_OPENMP_WAIT);
-    bool may_wait = has_timeline && (has_mpi || has_openmp || trace->communicators.count);
-    const struct wanted_view passes[] = {
-        {has_timeline, view_named(metrics_views, "time"), &results->time},
-        {true, view_named(comm_views, "matrix"), &results->matrix},
-        {has_mpi && results->ranks > 1, view_named(metrics_views, "efficiency"), &results->efficiency},
-        {may_wait, view_named(waits_views, "states"), &results->waits},
-        {results->gpu_streams > 0, view_named(metrics_views, "gpu"), &results->gpu_usage, BY_RANK},
-        {results->gpu_streams > 0, view_named(metrics_views, "gpu"), &results->gpu_work},
-        {has_openmp, view_named(metrics_views, "openmp"), &results->openmp},
-        {has_class(trace, EVT_CLASS_IO), view_named(metrics_views, "io"), &results->io},
+    bool has_io = has_class(trace, EVT_CLASS_IO), has_gpu = results->gpu_streams > 0;
+    results->has_graph = has_mpi || has_openmp || trace->communicators.count;
+    const struct wanted_view wanted[] = {
+        {&results->time, has_timeline, view_named(metrics_views, "time")},
+        {&results->matrix, true, view_named(comm_views, "matrix")},
+        {&results->slow_periods, has_mpi || has_io, view_named(variance_views, "findings")},
+        {&results->gpu_usage, has_gpu, view_named(metrics_views, "gpu"), BY_DEVICE},
+        {&results->gpu_work, has_gpu, view_named(metrics_views, "gpu")},
+        {&results->kernels, has_gpu, view_named(metrics_views, "gpu"), .group = "kernel"},
+        {&results->gpu_idle, has_gpu, view_named(metrics_views, "gpu-idle")},
+        {&results->steps, has_gpu, view_named(metrics_views, "steps")},
+        {&results->openmp, has_openmp, view_named(metrics_views, "openmp")},
+        {&results->io, has_io, view_named(metrics_views, "io")},
     };
-    for (const struct wanted_view *pass = passes; pass < passes + COUNT_OF(passes); pass++) {
-        struct view_run *run =
-            pass->table == &results->time ? &results->time_run : table_keep(pass->table, sizeof *run, NULL);
-        *run = (struct view_run){.options = results->options, .feed = feed, .table = pass->table};
-        run->options.by = pass->by;
-        if (pass->applies &&
-            (!feed_rewind(feed, pass->view->needs, fault) || !view_run_alone(pass->view, run, fault)))
-            return false;
+    struct pass_list passes = {0};
+    *array_push(&passes) = flat_pass(&(struct flat_options){.adds_outside_sites = true}, &results->flat);
+    *array_push(&passes) = cct_pass(NULL, &results->cct);
+    if (has_timeline) {
+        *array_push(&passes) = overview_pass(&results->overview);
+        *array_push(&passes) = longest_pass(&results->longest);
     }
-    return true;
+    if (results->has_graph) {
+        *array_push(&passes) = graph_pass(&results->graph, GRAPH_ALL);
+        *array_push(&passes) = efficiency_profile_pass(&results->times, false);
+        *array_push(&passes) = stuck_pass(&results->stuck);
+    }
+    bool done = true;
+    for (size_t i = 0; done && i < COUNT_OF(wanted); i++)
+        done = plan_view(results, &wanted[i], feed, &passes, fault);
+    done = done && driver_run(feed, passes.items, passes.count, fault);
+    array_free(&passes);
+    for (size_t i = 0; done && i < COUNT_OF(wanted); i++)
+        if (wanted[i].applies && wanted[i].view && !wanted[i].view->fill)
+            done = wanted[i].view->tabulate(results->runs.items[i], fault);
+    return done;
+}
+
+static bool tabulate_graph(struct results *results, struct fault *fault)
+{
+    if (!efficiency_of_graph(&results->graph, &results->times, fault))
+        return false;
+    if (has_class(results->trace, EVT_CLASS_MPI) && results->ranks > 1) {
+        efficiency_tabulate(results->trace, &results->times, BY_DEFAULT, &results->efficiency);
+        efficiency_tabulate(results->trace, &results->times, BY_RANK, &results->rank_times);
+    }
+    return wait_states_tabulate(&results->graph, &(struct view_options){0}, &results->waits, fault);
+}
+
+const struct view_run *results_run(const struct results *results, const struct table *table)
+{
+    struct view_run *const *run = results->runs.items;
+    while ((*run)->table != table)
+        run++;
+    return *run;
 }
 
 static void list_history(const struct evt_trace *trace, struct table *table)
@@ -129,22 +164,39 @@ static void list_history(const struct evt_trace *trace, struct table *table)
 bool results_gather(struct feed *feed, struct results *results, struct fault *fault)
 {
     results->trace = feed_trace(feed);
-    if (!gather_profile(feed, results, fault) || !gather_tree(feed, results, fault) ||
-        !gather_timeline(feed, results, fault) || !gather_views(feed, results, fault))
+    if (!driver_read_definitions(feed, fault))
         return false;
+    count_locations(results);
+    if (!read_once(feed, results, fault))
+        return false;
+    results->records = evt_reader_totals(feed_reader(feed)).records;
+    results->ranks = max_size(results->ranks, results->flat.spread_size);
+    flat_tabulate(&results->flat, &results->profile);
+    imbalance_tabulate(&results->flat, &results->imbalance);
+    cct_arrange(&results->cct, &(struct cct_shape){0});
+    cct_remark(&results->cct, &results->tree);
+    const struct variance *variance = results_run(results, &results->slow_periods)->result;
+    if (variance)
+        results->variance = variance->result;
+    choose_colours(results);
     list_history(results->trace, &results->history);
-    return true;
+    return !results->has_graph || tabulate_graph(results, fault);
 }
 
 void results_free(struct results *results)
 {
-    struct table *tables[] = {&results->profile,  &results->imbalance,    &results->tree,
-                              &results->time,     &results->matrix,       &results->efficiency,
-                              &results->waits,    &results->slow_periods, &results->gpu_usage,
-                              &results->gpu_work, &results->openmp,       &results->io,
-                              &results->history};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        table_free(tables[i]);
+    for (size_t i = 0; i < results->runs.count; i++)
+        table_free(results->runs.items[i]->table);
+    struct table *others[] = {&results->profile,    &results->imbalance,  &results->tree, &results->history,
+                              &results->efficiency, &results->rank_times, &results->waits};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        table_free(others[i]);
+    array_free(&results->runs);
+    longest_free(&results->longest);
+    graph_free(&results->graph);
+    efficiency_free(&results->times);
+    stuck_free(&results->stuck);
+    palette_free(&results->palette);
     flat_profile_free(&results->flat);
     cct_free(&results->cct);
     overview_free(&results->overview);

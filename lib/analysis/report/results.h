@@ -1,12 +1,15 @@
-/* All that the page shows, gathered in one pass over the feed for each analysis that the trace has data for.
- */
+/* All that the report shows, gathered in one read of the stream. */
 #ifndef EVT_ANALYSIS_REPORT_RESULTS_H
 #define EVT_ANALYSIS_REPORT_RESULTS_H
 
 #include "analysis/profile/cct.h"
+#include "analysis/profile/flat.h"
+#include "analysis/time/longest.h"
 #include "analysis/time/overview.h"
 #include "analysis/variance/variance.h"
 #include "analysis/view.h"
+#include "analysis/waits/efficiency.h"
+#include "analysis/waits/stuck/stuck.h"
 
 /* Empty when zeroed. What did not apply stays empty. */
 struct results {
@@ -14,20 +17,27 @@ struct results {
     uint64_t records;
     size_t ranks, threads, gpu_streams;
 
-    struct view_options options; /* with which the views were filled, and are drawn */
-
     struct flat_profile flat;
     struct cct cct;
     struct overview overview;
-    struct variance_result variance; /* borrowed from its run */
-    struct view_run variance_run, time_run;
+    struct longest longest;
+    struct variance_result variance; /* borrowed from its view */
+    struct wait_graph graph;
+    struct efficiency times;
+    struct stuck stuck;
+    bool has_graph; /* the three above are filled */
+    struct palette palette;
 
-    struct table profile, imbalance, tree, time, matrix, efficiency, waits, slow_periods, gpu_usage, gpu_work,
-        openmp, io;
+    ARRAY(struct view_run *) runs; /* of the views that fill the tables */
+    struct table profile, imbalance, tree, time, matrix, efficiency, rank_times, waits, slow_periods,
+        gpu_usage, gpu_work, gpu_idle, kernels, steps, openmp, io;
     struct table history; /* the stages that the stream has passed, and their notes */
 };
 
 bool results_gather(struct feed *feed, struct results *results, struct fault *fault);
+
+/* The run of the view that filled one of the tables. */
+const struct view_run *results_run(const struct results *results, const struct table *table);
 void results_free(struct results *results);
 
 #endif

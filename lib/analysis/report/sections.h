@@ -5,13 +5,24 @@
 #include "analysis/report/results.h"
 #include "render/html/html.h"
 
-struct section {
-    const char *id, *title;
-    struct command command;                                        /* that gives the same, or more */
-    void (*write)(struct results *results, struct output *output); /* nothing, if there is no data */
+/* What a section is written from, and to. */
+struct section_body {
+    struct results *results;
+    struct table *table;
+    struct interner *said; /* the sentences that the page has so far */
+    size_t room;           /* the bytes that the page has left */
+    struct output output;  /* stays empty if there is no data */
 };
 
-/* In the page's order, ended by a zeroed one. */
+struct section {
+    const char *id, *title;
+    struct command command; /* that gives the same, or more */
+    size_t table;           /* its offset in the results */
+    void (*write)(struct section_body *body);
+    const char *summed; /* says which values are sums, if there are several ranks or threads */
+};
+
+/* In the page's order, ended by a zeroed one. The first takes the room that the others leave. */
 extern const struct section page_sections[];
 
 #endif

@@ -1,59 +1,51 @@
-/* Shades and bands are elements with data attributes. A band's cells are a letter for the shade of each
- * slice, and a count after a cell that repeats:
+/* Shades, bands, rows and regions are list items with data attributes. A band's cells are a letter for the
+ * shade of each slice, and a count after a cell that repeats:
  *
- *     <li data-cells="aaaaaaaa12aaaaabbo">rank 0</li>
+ *     <li data-size="1" data-cells="aaaaaaaa12aaaaabbo">rank 0</li>
+ *
+ * Calls and messages are runs of html_number. A call is its start after the one before, its length and its
+ * region. A message is its start after the one before, its flight, the rows of its ends, and its size plus 1.
  */
 #include "analysis/report/timeline.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "base/order.h"
 #include "base/text/text.h"
+#include "engine/call_site.h"
 #include "render/html/html.h"
 
-enum { OTHER_MPI_COLOUR = 0x8499b3, OTHER_COLOUR = 0xd8cbb8, OUTSIDE_COLOUR = 0xf3f4f6 };
+/* Past so many rows the page has only bands, and no calls. */
+enum { MOST_ROWS = 16384 };
 
-/* Communicating and waiting are blue, and nothing else is. */
-static const uint32_t waiting_colours[OVERVIEW_NAMES] = {0x2f68b0, 0x7fb4e8, 0x1b3560, 0x3fa7c4,
-                                                         0xb5d5f2, 0x5a5fc0, 0x1d6f85, 0x9b9fe6,
-                                                         0x4f8be0, 0x8fd6e3, 0x3c3a8c, 0x567494};
-static const uint32_t working_colours[OVERVIEW_NAMES] = {0xee8a2d, 0xe9c545, 0xd2604f, 0x6aab5f,
-                                                         0xf4b98a, 0xa0714f, 0xe58bb8, 0xb5d485,
-                                                         0xa864a8, 0x9a9a3a, 0x9c2f4f, 0x2f7348};
+_Static_assert((int)PALETTE_DISTINCT <= (int)OVERVIEW_NAMES, "every distinct colour needs a shade");
 
-static bool is_waiting(const struct evt_trace *trace, const char *name)
+static void write_shade(struct output *output, size_t shade, const char *colour, const char *name)
 {
-    enum evt_class category = trace->rows.items[evt_find_row(trace, name)].category;
-    return category == EVT_CLASS_MPI || category == EVT_CLASS_OPENMP_WAIT ||
-           category == EVT_CLASS_GPU_COMMUNICATION || category == EVT_CLASS_IDLE;
-}
-
-static void write_shade(struct output *output, size_t shade, uint32_t colour, const char *name)
-{
-    output_printf(output, "<li data-shade=\"%zu\" style=\"--colour:#%06x\">", shade, colour);
+    output_printf(output, "<li data-shade=\"%zu\" style=\"--colour:%s\">", shade, colour);
     html_text(output, name, HTML_NAME);
     output_text(output, "</li>\n");
 }
 
-static void write_legend(const struct evt_trace *trace, const struct overview *overview,
-                         struct output *output)
+static void write_legend(const struct results *results, const char *const *names, struct output *output)
 {
     static const struct {
-        uint32_t colour;
-        const char *name;
-    } rest[SHADE_COUNT] = {[SHADE_OTHER_MPI] = {OTHER_MPI_COLOUR, "(other MPI)"},
-                           [SHADE_OTHER] = {OTHER_COLOUR, "(other)"},
-                           [SHADE_OUTSIDE] = {OUTSIDE_COLOUR, "(no call)"}};
-    const uint32_t *waiting = waiting_colours, *working = working_colours;
+        const char *colour, *name;
+    } rest[SHADE_COUNT] = {[SHADE_OTHER_MPI] = {"#a9b8cc", "(other MPI)"},
+                           [SHADE_OTHER] = {"#d8cbb8", "(other)"},
+                           [SHADE_NOTHING] = {"var(--ground)", "(no call)"}};
     output_text(output, "<ul class=\"legend\">\n");
     for (size_t shade = 0; shade < SHADE_COUNT; shade++) {
-        if (!memchr(overview->slices.items, (int)shade, overview->slices.count))
+        if (!memchr(results->overview.slices.items, (int)shade, results->overview.slices.count))
             continue;
-        if (shade < overview->names.count)
-            write_shade(output, shade,
-                        is_waiting(trace, overview->names.items[shade]) ? *waiting++ : *working++,
-                        overview->names.items[shade]);
-        else
+        char colour[sizeof "#rrggbb" + 2];
+        if (rest[shade].name) {
             write_shade(output, shade, rest[shade].colour, rest[shade].name);
+        } else {
+            snprintf(colour, sizeof colour, "#%06x", palette_find(&results->palette, names[shade]));
+            write_shade(output, shade, colour, names[shade]);
+        }
     }
     output_text(output, "</ul>\n");
 }
@@ -81,59 +73,231 @@ static bool has_thread_per_rank(const struct evt_trace *trace)
 }
 
 /* "rank 3", "rank 3.1 worker", "ranks 0-7", "GPU 3.1-3.4". */
-static void write_label(const struct evt_trace *trace, const struct overview_band *band, bool is_plain,
+static void write_label(const struct results *results, struct overview_band band, bool is_plain,
                         struct output *output)
 {
-    const struct evt_location *first = &trace->locations.items[band->first],
-                              *last = &trace->locations.items[band->last];
+    const struct overview_row *rows = &results->overview.rows.items[band.first];
+    const struct evt_location *first = &results->trace->locations.items[rows[0].location];
+    const struct evt_location *last = &results->trace->locations.items[rows[band.size - 1].location];
     bool is_gpu = realm_of(first) == REALM_GPU;
-    output_text(output, is_gpu && (band->size > 1 || !*first->name) ? "GPU "
-                        : first->rank == last->rank                 ? "rank "
-                                                                    : "ranks ");
+    output_text(output, is_gpu && (band.size > 1 || !*first->name) ? "GPU "
+                        : first->rank == last->rank                ? "rank "
+                                                                   : "ranks ");
     if (is_plain && !is_gpu) {
         output_printf(output, "%" PRIu32, first->rank);
-        if (band->size > 1)
+        if (band.size > 1)
             output_printf(output, "–%" PRIu32, last->rank);
-    } else if (band->size > 1) {
+    } else if (band.size > 1) {
         output_printf(output, "%" PRIu32 ".%" PRIu32 "–%" PRIu32 ".%" PRIu32, first->rank, first->thread,
                       last->rank, last->thread);
     } else {
         output_printf(output, "%" PRIu32 ".%" PRIu32 " ", first->rank, first->thread);
         html_text(output, first->name, HTML_NAME);
+        output_text(output, first->lane ? " (overlap)" : "");
     }
+    output_text(output, "</li>\n");
 }
 
-static void write_tools(const struct bins *bins, struct output *output)
+static void write_bands(const struct results *results, struct output *output)
 {
-    output_printf(output,
-                  "<div class=\"tools\"><span>Drag to zoom in, double-click to see all. "
-                  "A row stacks its innermost calls by their share of the time, down to %s.</span>\n"
-                  "<button data-move=\"-0.5\" aria-label=\"Earlier\">←</button>\n"
-                  "<button data-move=\"0.5\" aria-label=\"Later\">→</button>\n"
-                  "<button data-zoom=\"0.5\" aria-label=\"Zoom in\">+</button>\n"
-                  "<button data-zoom=\"2\" aria-label=\"Zoom out\">−</button></div>\n",
-                  text_duration((double)(bins->span.end - bins->span.start) / bins->count).text);
-}
-
-void page_write_timeline(const struct evt_trace *trace, const struct overview *overview,
-                         struct output *output)
-{
-    const struct bins *bins = &overview->bins;
-    output_printf(output, "<div class=\"timeline\" data-start=\"%" PRId64 "\" data-end=\"%" PRId64 "\"",
-                  bins->span.start, bins->span.end);
-    output_printf(output, " data-bins=\"%" PRIu32 "\" data-slices=\"%d\">\n", bins->count, OVERVIEW_SLICES);
-    write_tools(bins, output);
-    output_text(output, "<noscript>The timeline needs JavaScript.</noscript><canvas></canvas>\n"
-                        "<div class=\"selection\"></div><div class=\"tip\" hidden></div>\n<ul hidden>\n");
-    bool is_plain = has_thread_per_rank(trace);
+    const struct overview *overview = &results->overview;
+    bool is_plain = has_thread_per_rank(results->trace);
+    output_text(output, "<ul hidden>\n");
     for (size_t band = 0; band < overview->bands.count; band++) {
-        output_text(output, "<li data-cells=\"");
-        write_cells(&overview->slices.items[band * bins->count * OVERVIEW_SLICES], bins->count, output);
+        output_printf(output, "<li data-size=\"%" PRIu32 "\" data-cells=\"",
+                      overview->bands.items[band].size);
+        write_cells(&overview->slices.items[band * overview->bins.count * OVERVIEW_SLICES],
+                    overview->bins.count, output);
         output_text(output, "\">");
-        write_label(trace, &overview->bands.items[band], is_plain, output);
-        output_text(output, "</li>\n");
+        write_label(results, overview->bands.items[band], is_plain, output);
     }
     output_text(output, "</ul>\n");
-    write_legend(trace, overview, output);
+}
+
+static int longer_first(const void *context, uint32_t a, uint32_t b)
+{
+    const struct long_call *calls = context;
+    return calls[a].length != calls[b].length ? COMPARE(calls[b].length, calls[a].length) : COMPARE(a, b);
+}
+
+/* By row and start, with callers before their callees. */
+static void sort_calls(struct longest *longest, const uint32_t *row_of, int64_t origin)
+{
+    struct order order = {0};
+    for (uint32_t i = 0; i < longest->calls.count; i++)
+        order_add(&order, (uint64_t)(longest->calls.items[i].start - origin), i);
+    order_sort(&order);
+    order_break_ties(&order, longer_first, longest->calls.items);
+    for (size_t i = 0; i < order.count; i++)
+        order.items[i].key = row_of[longest->calls.items[order.items[i].index].location];
+    order_sort(&order);
+    order_apply(&order, longest->calls.items, sizeof *longest->calls.items);
+    array_free(&order);
+}
+
+static void write_region(const struct results *results, const char *name, struct output *output)
+{
+    output_printf(output, "<li style=\"--colour:#%06x\">",
+                  palette_colour(&results->palette, name, EVT_CLASS_USER));
+    html_text(output, name, HTML_NAME);
+    output_text(output, "</li>\n");
+}
+
+/* Region 0 is the computation outside calls, which lies behind the calls of a row that has `data-computes`.
+ */
+static void write_rows(const struct results *results, struct output *output)
+{
+    const struct evt_trace *trace = results->trace;
+    const struct long_call *calls = results->longest.calls.items;
+    bool is_plain = has_thread_per_rank(trace);
+    struct map numbers = {0};
+    struct output regions;
+    output_to_memory(&regions);
+    write_region(results, OUTSIDE_CALLS, &regions);
+    output_text(output, "<ul hidden>\n");
+    for (uint32_t row = 0, next = 0; row < results->overview.rows.count; row++) {
+        const struct overview_row *shown = &results->overview.rows.items[row];
+        output_printf(output, "<li data-rank=\"%" PRIu32 "\"%s data-calls=\"",
+                      trace->locations.items[shown->location].rank,
+                      shown->computes_outside && !shown->has_gaps ? " data-computes" : "");
+        for (int64_t before = trace->span.start;
+             next < results->longest.calls.count && calls[next].location == shown->location; next++) {
+            size_t known = numbers.count;
+            uint32_t number = map_number(&numbers, trace->row_of.items[calls[next].region]);
+            if (number == known)
+                write_region(results, trace->regions.items[calls[next].region].name, &regions);
+            html_number(output, (uint64_t)(calls[next].start - before));
+            html_number(output, (uint64_t)calls[next].length);
+            html_number(output, (uint64_t)number + 1);
+            before = calls[next].start;
+        }
+        output_text(output, "\">");
+        write_label(results, (struct overview_band){row, 1}, is_plain, output);
+    }
+    output_text(output, "</ul>\n<ul class=\"regions\" hidden>\n");
+    output_write(output, regions.buffer.items, regions.buffer.count);
+    output_text(output, "</ul>\n");
+    output_discard(&regions);
+    map_free(&numbers);
+}
+
+static void write_rows_within(struct results *results, size_t bytes, struct output *output)
+{
+    for (size_t start = output->buffer.count;; output->buffer.count = start) {
+        write_rows(results, output);
+        size_t size = output->buffer.count - start, count = results->longest.calls.count;
+        if (size <= bytes || !count)
+            return;
+        longest_keep_calls(&results->longest, count * bytes / size);
+    }
+}
+
+struct arrow {
+    int64_t sent, received, bytes;
+    uint32_t from, to; /* rows */
+};
+
+static int by_departure(const void *left, const void *right)
+{
+    const struct arrow *a = left, *b = right;
+    int order = COMPARE(a->sent, b->sent);
+    order = order ? order : COMPARE(map_pair(a->from, a->to), map_pair(b->from, b->to));
+    order = order ? order : COMPARE(a->received, b->received);
+    return order ? order : COMPARE(a->bytes, b->bytes);
+}
+
+static void write_messages(const struct results *results, const uint32_t *row_of, struct output *output)
+{
+    ARRAY(struct arrow) arrows = {0};
+    for (size_t i = 0; i < results->longest.messages.count; i++) {
+        const struct long_message *message = &results->longest.messages.items[i];
+        struct arrow arrow = {message->send.time, message->receive.time, message->send.bytes,
+                              row_of[message->send.location], row_of[message->receive.location]};
+        if (arrow.from != EVT_NONE && arrow.to != EVT_NONE)
+            *array_push(&arrows) = arrow;
+    }
+    array_sort(&arrows, by_departure);
+    for (size_t i = 0; i < arrows.count; i++) {
+        const struct arrow *arrow = &arrows.items[i];
+        int64_t flight = arrow->received - arrow->sent;
+        html_number(output, (uint64_t)(arrow->sent - (i ? arrow[-1].sent : results->trace->span.start)));
+        html_number(output, flight < 0 ? 2 * (uint64_t)-flight - 1 : 2 * (uint64_t)flight);
+        html_number(output, arrow->from);
+        html_number(output, arrow->to);
+        html_number(output, arrow->bytes < 0 ? 0 : (uint64_t)arrow->bytes + 1);
+    }
+    array_free(&arrows);
+}
+
+/* Says where the page stops, and what goes further. */
+static void write_reach(const struct longest *longest, bool has_rows, struct output *output)
+{
+    output_printf(output, "<p class=\"remark reach\" data-shortest=\"%" PRId64 "\">", longest->shortest_call);
+    if (!has_rows || (longest->shortest_call && !longest->calls.count))
+        output_text(output, "The page has no room for single calls.");
+    else if (longest->shortest_call)
+        output_printf(output,
+                      "The page holds the %s longest of %s calls, down to %s; a shorter one looks like time "
+                      "of its caller.",
+                      text_count((int64_t)longest->calls.count).text,
+                      text_count((int64_t)longest->all_calls).text,
+                      text_duration((double)longest->shortest_call).text);
+    else
+        output_text(output, "The page holds every call.");
+    if (has_rows && longest->shortest_messenger)
+        output_printf(output, " It holds %s of %s messages: those of calls from %s up.",
+                      text_count((int64_t)longest->messages.count).text,
+                      text_count((int64_t)longest->all_messages).text,
+                      text_duration((double)longest->shortest_messenger).text);
+    output_text(
+        output,
+        " For all calls with their attributes, open the stream in <code>evt-view</code>, or zoom in and "
+        "run the command above, which cuts out that window for Perfetto.</p>\n");
+}
+
+void page_write_timeline(struct results *results, size_t bytes, struct output *output)
+{
+    static const struct html_button buttons[] = {
+        {"c", "Calls or shares", "Switch between single calls and shares of time"},
+        {"ArrowLeft", "←", "Earlier"},
+        {"ArrowRight", "→", "Later"},
+        {"+", "+", "Zoom in"},
+        {"-", "−", "Zoom out"},
+        {"Escape", "All", "Show the whole run"},
+        {0}};
+    const struct evt_trace *trace = results->trace;
+    struct overview *overview = &results->overview;
+    const struct palette *palette = &results->palette;
+    const char *names[PALETTE_DISTINCT];
+    for (size_t i = 0; i < palette->distinct.count; i++)
+        names[i] = palette->names.keys.items[palette->distinct.items[i]].bytes;
+    overview_shade(overview, trace, names, palette->distinct.count);
+
+    bool has_rows = overview->rows.count <= MOST_ROWS;
+    uint32_t *row_of = memory_zeroed(trace->locations.count, sizeof *row_of);
+    memset(row_of, 0xff, trace->locations.count * sizeof *row_of);
+    for (uint32_t row = 0; has_rows && row < overview->rows.count; row++)
+        row_of[overview->rows.items[row].location] = row;
+
+    output_printf(output,
+                  "<div class=\"timeline picture\" data-start=\"%" PRId64 "\" data-end=\"%" PRId64 "\"",
+                  trace->span.start, trace->span.end);
+    output_printf(output, " data-bins=\"%" PRIu32 "\" data-slices=\"%d\" data-messages=\"",
+                  overview->bins.count, OVERVIEW_SLICES);
+    write_messages(results, row_of, output);
+    output_text(output, "\">\n");
+    html_canvas(
+        output,
+        "Drag over a time, or over rows too, to zoom in. Keys: arrows, + and − for time, ] and [ for rows, "
+        "n and p for calls, Enter, Escape.",
+        buttons);
+    write_legend(results, names, output);
+    write_bands(results, output);
+    if (has_rows) {
+        sort_calls(&results->longest, row_of, trace->span.start);
+        write_rows_within(results, bytes - min_size(bytes, output->buffer.count), output);
+    }
+    write_reach(&results->longest, has_rows, output);
     output_text(output, "</div>\n");
+    free(row_of);
 }

@@ -1,11 +1,11 @@
-/* The overview as data for share/report/timeline.js to draw. */
+/* The overview and the longest calls, as data for share/report/timeline.js to draw. */
 #ifndef EVT_ANALYSIS_REPORT_TIMELINE_H
 #define EVT_ANALYSIS_REPORT_TIMELINE_H
 
-#include "analysis/time/overview.h"
-#include "base/files/output.h"
+#include "analysis/report/results.h"
 
-void page_write_timeline(const struct evt_trace *trace, const struct overview *overview,
-                         struct output *output);
+/* Drops the shortest calls from the results until it takes no more than so many bytes, if that is possible.
+ */
+void page_write_timeline(struct results *results, size_t bytes, struct output *output);
 
 #endif

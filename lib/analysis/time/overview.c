@@ -1,142 +1,200 @@
 #include "analysis/time/overview.h"
 
-#include <math.h>
+#include "base/order.h"
+#include "base/text/text.h"
+#include "engine/call_site.h"
+#include "engine/place.h"
 
-#include "analysis/time/bin_walk.h"
-
-/* Few bands get finer bins. The work grows with locations times bins, so very many get coarser ones. */
+/* Few bands get finer bins. Memory grows with locations times samples, so very many get fewer of both. */
 enum {
     BANDS_PER_REALM = 64,
     MOST_CELLS = 1 << 17,
     MOST_BINS = 1 << 14,
-    LEAST_BINS = 128,
-    MOST_STEPS = 1 << 22
+    LEAST_BINS = 16,
+    MOST_SAMPLES = 1 << 22,
+    MOST_SAMPLES_PER_BIN = 32,
 };
 
-struct member {
-    uint32_t group; /* EVT_NONE for a location that is left out */
-    bool has_worked;
+/* A sample is one of these, or FIRST_REGION plus a region. */
+enum { NOT_RECORDED, OUTSIDE_ANY_CALL, FIRST_REGION };
+
+struct sampler {
+    struct overview_row row;
+    uint32_t next; /* the first sample that has not been taken */
+    bool has_worked, is_paused;
 };
-
-struct cell_times {
-    int64_t of[SHADE_OUTSIDE];
-};
-
-struct sketch {
-    const struct evt_trace *trace;
-    struct overview *overview;
-    uint32_t *order;        /* the locations, sorted */
-    struct member *members; /* by location */
-    uint32_t group_count;
-    uint8_t *shades;          /* by row of names */
-    struct cell_times *cells; /* by group and bin */
-};
-
-static double share_of(const struct flat_row *row)
-{
-    return fmax(0, fmax(row->cpu_share, row->gpu_share));
-}
-
-static int largest_share_first(const void *left, const void *right)
-{
-    const struct flat_row *a = *(const struct flat_row *const *)left,
-                          *b = *(const struct flat_row *const *)right;
-    return share_of(a) != share_of(b) ? COMPARE(share_of(b), share_of(a)) : strcmp(a->name, b->name);
-}
-
-static void choose_shades(struct sketch *sketch, const struct flat_profile *flat)
-{
-    const struct evt_trace *trace = sketch->trace;
-    sketch->shades = memory_zeroed(trace->rows.count, sizeof *sketch->shades);
-    for (size_t row = 0; row < trace->rows.count; row++) {
-        enum evt_class category = trace->rows.items[row].category;
-        sketch->shades[row] = category == EVT_CLASS_SUMMARY ? SHADE_OUTSIDE
-                              : category == EVT_CLASS_MPI   ? SHADE_OTHER_MPI
-                                                            : SHADE_OTHER;
-    }
-    ARRAY(const struct flat_row *) rows = {0};
-    for (size_t i = 0; i < flat->rows.count; i++)
-        if (share_of(&flat->rows.items[i]) > 0 && evt_find_row(trace, flat->rows.items[i].name) != EVT_NONE)
-            *array_push(&rows) = &flat->rows.items[i];
-    array_sort(&rows, largest_share_first);
-    for (size_t shade = 0; shade < min_size(rows.count, OVERVIEW_NAMES); shade++) {
-        uint32_t row = evt_find_row(trace, rows.items[shade]->name);
-        sketch->shades[row] = (uint8_t)shade;
-        *array_push(&sketch->overview->names) = trace->rows.items[row].name;
-    }
-    array_free(&rows);
-}
-
-static void group_realm(struct sketch *sketch, enum realm realm)
-{
-    const struct evt_trace *trace = sketch->trace;
-    size_t count = 0, seen = 0;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        count += realm_of(&trace->locations.items[i]) == realm;
-    size_t size = max_size(1, (count + BANDS_PER_REALM - 1) / BANDS_PER_REALM);
-    for (size_t i = 0; i < trace->locations.count; i++) {
-        if (realm_of(&trace->locations.items[sketch->order[i]]) != realm)
-            continue;
-        sketch->group_count += seen++ % size == 0;
-        sketch->members[sketch->order[i]].group = sketch->group_count - 1;
-    }
-}
-
-static void group_locations(struct sketch *sketch)
-{
-    const struct evt_trace *trace = sketch->trace;
-    sketch->order = evt_sorted_locations(trace);
-    sketch->members = memory_zeroed(trace->locations.count, sizeof *sketch->members);
-    for (size_t i = 0; i < trace->locations.count; i++)
-        sketch->members[i].group = EVT_NONE;
-    group_realm(sketch, REALM_CPU);
-    group_realm(sketch, REALM_GPU);
-}
 
 /* No bin is shorter than a nanosecond, unless the whole run is. */
-static struct bins choose_bins(const struct sketch *sketch)
+static void choose_bins(struct overview *overview, const struct evt_trace *trace)
 {
-    struct evt_span span = sketch->trace->span;
-    size_t count = max_size(LEAST_BINS, MOST_STEPS / max_size(1, sketch->trace->locations.count));
-    count = min_size(count, min_size(MOST_BINS, MOST_CELLS / max_size(1, sketch->group_count)));
-    return (struct bins){span, (uint32_t)max_i64(1, min_i64((int64_t)count, span.end - span.start))};
+    size_t in_realm[REALM_COUNT] = {0};
+    for (size_t i = 0; i < trace->locations.count; i++)
+        in_realm[realm_of(&trace->locations.items[i])]++;
+    size_t bands =
+        min_size(in_realm[REALM_CPU], BANDS_PER_REALM) + min_size(in_realm[REALM_GPU], BANDS_PER_REALM);
+    size_t samples =
+        max_size(LEAST_BINS, MOST_SAMPLES / max_size(1, in_realm[REALM_CPU] + in_realm[REALM_GPU]));
+    size_t bins = min_size(samples, min_size(MOST_BINS, MOST_CELLS / max_size(1, bands)));
+    bins = (size_t)max_i64(1, min_i64((int64_t)bins, trace->span.end - trace->span.start));
+    overview->bins = (struct bins){trace->span, (uint32_t)bins};
+    overview->samples_per_bin = (uint32_t)min_size(samples / bins, MOST_SAMPLES_PER_BIN);
 }
 
-static void charge(void *context, uint32_t location, uint32_t bin, const struct ledger *ledger)
+/* Takes the samples before a time. Each lies in its own equal part of the run, at an offset that steps on by
+ * the golden ratio, so that no rhythm of the program keeps in step with them. */
+static void sample_until(const struct visit *visit, int64_t end, uint32_t *latest_call, bool takes_samples)
 {
-    struct sketch *sketch = context;
-    struct member *member = &sketch->members[location];
-    if (member->group == EVT_NONE)
-        return;
-    struct cell_times *cell = &sketch->cells[(size_t)member->group * sketch->overview->bins.count + bin];
-    for (size_t i = 0; i < ledger->used.count; i++) {
-        uint32_t slot = ledger->used.items[i];
-        uint8_t shade = slot ? sketch->shades[sketch->trace->row_of.items[slot - 1]] : SHADE_OUTSIDE;
-        if (shade == SHADE_OUTSIDE)
-            continue;
-        cell->of[shade] += ledger->time.items[slot];
-        member->has_worked = true;
+    const struct overview *overview = visit->result;
+    const struct call *calls = visit->calls->calls;
+    struct sampler *sampler = visit->location;
+    struct evt_span span = overview->bins.span;
+    uint32_t count = overview->bins.count * overview->samples_per_bin;
+    uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
+    double step = (double)(span.end - span.start) / count;
+    for (; sampler->next < count; sampler->next++) {
+        double offset = (uint32_t)((sampler->next + rank) * 0x9e3779b9U) / 0x1p32;
+        int64_t time = span.start + (int64_t)((sampler->next + offset) * step);
+        if (time >= end)
+            return;
+        while (*latest_call + 1 < visit->calls->count && calls[*latest_call + 1].start <= time)
+            ++*latest_call;
+        const struct call *call = &calls[*latest_call];
+        while (call_has_ended(call) && call->end <= time)
+            call = &calls[call->parent];
+        if (takes_samples)
+            sampler->row.samples[sampler->next] = FIRST_REGION + call->region;
     }
+}
+
+_Static_assert((uint32_t)(FIRST_REGION + EVT_NONE) == OUTSIDE_ANY_CALL,
+               "the region outside calls is EVT_NONE");
+
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct overview *overview = visit->result;
+    struct sampler *sampler = visit->location;
+    const struct evt_block *block = visit->block;
+    if (!block->records.count || realm_of(&visit->trace->locations.items[block->location]) == REALM_ASIDE ||
+        visit->trace->flags & EVT_PROFILE)
+        return true;
+    uint32_t latest_call = visit->calls->first_new - 1;
+    if (!sampler->row.samples) {
+        pthread_mutex_lock(&overview->lock);
+        if (!overview->bins.count)
+            choose_bins(overview, visit->trace);
+        pthread_mutex_unlock(&overview->lock);
+        sampler->row.location = block->location;
+        sampler->row.samples =
+            memory_zeroed((size_t)overview->bins.count * overview->samples_per_bin, sizeof(uint32_t));
+        sample_until(visit, block->records.items[0].time, &latest_call, false);
+    }
+    for (uint32_t i = visit->calls->first_new; i < visit->calls->count && !sampler->row.computes_outside;
+         i++) {
+        enum evt_class category = visit->trace->regions.items[visit->calls->calls[i].region].category;
+        sampler->has_worked |= category != EVT_CLASS_SUMMARY;
+        sampler->row.computes_outside = category == EVT_CLASS_MPI;
+    }
+    for (size_t i = 0; i < block->details.count; i++) {
+        if (evt_owner(block, i)->kind != EVT_GAP)
+            continue;
+        sample_until(visit, evt_owner(block, i)->time, &latest_call, !sampler->is_paused);
+        sampler->is_paused = !block->details.items[i].gap.ends;
+        sampler->row.has_gaps = true;
+    }
+    sample_until(visit, block->records.items[block->records.count - 1].time, &latest_call,
+                 !sampler->is_paused);
+    return true;
+}
+
+static bool keep_row(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct overview *overview = visit->result;
+    struct sampler *sampler = visit->location;
+    if (sampler->has_worked) {
+        pthread_mutex_lock(&overview->lock);
+        *array_push(&overview->rows) = sampler->row;
+        pthread_mutex_unlock(&overview->lock);
+        sampler->row.samples = NULL;
+    }
+    return true;
+}
+
+static enum realm realm_of_row(const struct evt_trace *trace, const struct overview_row *row)
+{
+    return realm_of(&trace->locations.items[row->location]);
+}
+
+static void sort_rows(struct overview *overview, const struct evt_trace *trace)
+{
+    uint32_t *sorted = evt_sorted_locations(trace);
+    uint32_t *positions = memory_zeroed(trace->locations.count, sizeof *positions);
+    for (uint32_t i = 0; i < trace->locations.count; i++)
+        positions[sorted[i]] = i;
+    struct order order = {0};
+    for (uint32_t i = 0; i < overview->rows.count; i++) {
+        const struct overview_row *row = &overview->rows.items[i];
+        order_add(&order, map_pair(realm_of_row(trace, row), positions[row->location]), i);
+    }
+    order_sort(&order);
+    order_apply(&order, overview->rows.items, sizeof *overview->rows.items);
+    array_free(&order);
+    free(sorted);
+    free(positions);
+}
+
+static bool group_rows(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)fault;
+    struct overview *overview = result;
+    const struct overview_row *rows = overview->rows.items;
+    sort_rows(overview, trace);
+    bool has_all_calls = !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
+    for (size_t i = 0; i < overview->rows.count; i++)
+        overview->rows.items[i].computes_outside &= has_all_calls;
+    for (uint32_t first = 0, end = 0; first < overview->rows.count; first = end) {
+        while (end < overview->rows.count &&
+               realm_of_row(trace, &rows[end]) == realm_of_row(trace, &rows[first]))
+            end++;
+        uint32_t size = (end - first + BANDS_PER_REALM - 1) / BANDS_PER_REALM;
+        for (uint32_t row = first; row < end; row += size)
+            *array_push(&overview->bands) = (struct overview_band){row, (uint32_t)min_size(size, end - row)};
+    }
+    return true;
+}
+
+static void free_sampler(void *sampler)
+{
+    free(((struct sampler *)sampler)->row.samples);
+}
+
+struct pass overview_pass(struct overview *overview)
+{
+    return (struct pass){.needs = PASS_CALLS,
+                         .result = overview,
+                         .location_size = sizeof(struct sampler),
+                         .take_block = take_block,
+                         .end_location = keep_row,
+                         .finish = group_rows,
+                         .free_location = free_sampler};
 }
 
 /* Deals out one cell's slices among the shades that occur in it. What rounding owes a shade stays in `credit`
  * for the band's next cell, so that shares are right over any stretch of bins. */
-static void slice_cell(const struct cell_times *cell, double capacity, double credit[SHADE_COUNT],
+static void slice_cell(const uint32_t hits[SHADE_COUNT], double all, double credit[SHADE_COUNT],
                        uint8_t *slices)
 {
     uint8_t present[SHADE_COUNT], counts[SHADE_COUNT] = {0};
     size_t count = 0;
-    double outside = capacity;
     for (uint8_t shade = 0; shade < (uint8_t)SHADE_COUNT; shade++) {
-        double time = shade == SHADE_OUTSIDE ? outside : (double)cell->of[shade];
-        outside -= time;
-        if (time > 0) {
-            credit[shade] += OVERVIEW_SLICES * time / capacity;
+        if (hits[shade]) {
+            credit[shade] += OVERVIEW_SLICES * hits[shade] / all;
             present[count++] = shade;
         }
     }
     for (size_t slice = 0; slice < OVERVIEW_SLICES; slice++) {
-        uint8_t owed = count ? present[0] : SHADE_OUTSIDE;
+        uint8_t owed = count ? present[0] : SHADE_NOTHING;
         for (size_t i = 1; i < count; i++)
             owed = credit[present[i]] > credit[owed] ? present[i] : owed;
         credit[owed]--;
@@ -147,57 +205,54 @@ static void slice_cell(const struct cell_times *cell, double capacity, double cr
             *slices++ = shade;
 }
 
-static void add_band(struct sketch *sketch, uint32_t group, struct overview_band band)
+/* `shades` is by sample. */
+static void add_band(struct overview *overview, struct overview_band band, const uint8_t *shades)
 {
-    struct overview *overview = sketch->overview;
-    const struct bins *bins = &overview->bins;
-    size_t start = overview->slices.count;
-    *array_push(&overview->bands) = band;
-    array_extend(&overview->slices, start + (size_t)bins->count * OVERVIEW_SLICES);
+    uint32_t per_bin = overview->samples_per_bin;
     double credit[SHADE_COUNT] = {0};
-    for (uint32_t bin = 0; bin < bins->count; bin++)
-        slice_cell(&sketch->cells[(size_t)group * bins->count + bin],
-                   band.size * (double)bins_width(bins, bin), credit,
-                   &overview->slices.items[start + (size_t)bin * OVERVIEW_SLICES]);
-}
-
-static void add_bands(struct sketch *sketch)
-{
-    struct overview_band *bands = memory_zeroed(sketch->group_count, sizeof *bands);
-    for (size_t i = 0; i < sketch->trace->locations.count; i++) {
-        uint32_t location = sketch->order[i];
-        if (!sketch->members[location].has_worked)
-            continue;
-        struct overview_band *band = &bands[sketch->members[location].group];
-        *band = (struct overview_band){band->size ? band->first : location, location, band->size + 1};
+    for (size_t bin = 0; bin < overview->bins.count; bin++) {
+        uint32_t hits[SHADE_COUNT] = {0};
+        for (uint32_t member = 0; member < band.size; member++) {
+            const struct overview_row *row = &overview->rows.items[band.first + member];
+            for (const uint32_t *sample = &row->samples[bin * per_bin];
+                 sample < &row->samples[(bin + 1) * per_bin]; sample++)
+                hits[shades[*sample == OUTSIDE_ANY_CALL && !row->computes_outside ? NOT_RECORDED
+                                                                                  : *sample]]++;
+        }
+        size_t start = overview->slices.count;
+        array_extend(&overview->slices, start + OVERVIEW_SLICES);
+        slice_cell(hits, (double)band.size * per_bin, credit, &overview->slices.items[start]);
     }
-    for (uint32_t group = 0; group < sketch->group_count; group++)
-        if (bands[group].size)
-            add_band(sketch, group, bands[group]);
-    free(bands);
 }
 
-bool overview_of(struct feed *feed, const struct flat_profile *flat, struct overview *overview,
-                 struct fault *fault)
+static uint8_t shade_of(const struct evt_region *region, const char *const *names, size_t count)
 {
-    struct sketch sketch = {feed_trace(feed), overview};
-    choose_shades(&sketch, flat);
-    group_locations(&sketch);
-    overview->bins = choose_bins(&sketch);
-    sketch.cells = memory_zeroed((size_t)sketch.group_count * overview->bins.count, sizeof *sketch.cells);
-    bool done = bin_walk(feed, &overview->bins, charge, &sketch, fault);
-    if (done)
-        add_bands(&sketch);
-    free(sketch.order);
-    free(sketch.members);
-    free(sketch.shades);
-    free(sketch.cells);
-    return done;
+    if (region->category == EVT_CLASS_SUMMARY)
+        return SHADE_NOTHING;
+    for (size_t shade = 0; shade < count; shade++)
+        if (text_equals(region->name, names[shade]))
+            return (uint8_t)shade;
+    return region->category == EVT_CLASS_MPI ? SHADE_OTHER_MPI : SHADE_OTHER;
+}
+
+void overview_shade(struct overview *overview, const struct evt_trace *trace, const char *const *names,
+                    size_t count)
+{
+    uint8_t *shades = memory_zeroed(FIRST_REGION + trace->regions.count, sizeof *shades);
+    shades[NOT_RECORDED] = SHADE_NOTHING;
+    shades[OUTSIDE_ANY_CALL] = shade_of(&(struct evt_region){OUTSIDE_CALLS}, names, count);
+    for (size_t i = 0; i < trace->regions.count; i++)
+        shades[FIRST_REGION + i] = shade_of(&trace->regions.items[i], names, count);
+    for (size_t band = 0; band < overview->bands.count; band++)
+        add_band(overview, overview->bands.items[band], shades);
+    free(shades);
 }
 
 void overview_free(struct overview *overview)
 {
-    array_free(&overview->names);
+    for (size_t i = 0; i < overview->rows.count; i++)
+        free(overview->rows.items[i].samples);
+    array_free(&overview->rows);
     array_free(&overview->bands);
     array_free(&overview->slices);
 }

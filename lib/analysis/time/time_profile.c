@@ -201,7 +201,7 @@ static bool end_location(const struct visit *visit, struct fault *fault)
         return true;
     enum realm realm = realm_of(&visit->trace->locations.items[visit->block->location]);
     struct binned_place *place = visited_place(visit);
-    place->locations[realm]++;
+    place->locations[realm] += !visit->trace->locations.items[visit->block->location].lane;
     place->threads_without_mpi += realm == REALM_CPU && !location->calls_mpi;
     for (size_t i = 0; realm == REALM_CPU && i < location->stays.count; i++) {
         const struct stay *stay = &location->stays.items[i];
@@ -297,12 +297,14 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     struct time_profile *profile = result;
     uint32_t *name_positions = evt_row_positions(trace);
     struct order order = {0};
+    bool has_all_calls = !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
     profile->trace = trace;
     keyed_rows_sort(&profile->places, compare_binned_places);
     for (uint32_t number = 0; number < profile->places.count; number++) {
         const struct binned_place *place = (const struct binned_place *)profile->places.items + number;
         for (uint32_t i = 0; i < place->bins.count; i++) {
             struct bin *bin = &place->bins.items[i];
+            bin->computing = has_all_calls ? bin->computing : 0;
             sort_bin(profile, bin, name_positions, &order);
             int64_t idle = place->threads_without_mpi * bins_width(&profile->bins, i) - bin->not_idle;
             if (idle)

@@ -4,10 +4,15 @@ const unsigned char page_style[] = {
 #include "report/page.css.inc"
     0};
 
-const unsigned char tables_script[] = {
+/* A script comes after those that it uses. */
+const unsigned char page_script[] = {
+#include "report/picture.js.inc"
 #include "report/tables.js.inc"
+
+#include "report/matrix.js.inc"
+#include "report/timeline.js.inc"
     0};
 
-const unsigned char timeline_script[] = {
-#include "report/timeline.js.inc"
+const unsigned char flame_script[] = {
+#include "report/flame.js.inc"
     0};

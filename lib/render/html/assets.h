@@ -1,7 +1,7 @@
-/* The files of share/report, each followed by a NUL. */
+/* The files of share/report, as text that a NUL ends. The page's scripts are joined into one. */
 #ifndef EVT_RENDER_HTML_ASSETS_H
 #define EVT_RENDER_HTML_ASSETS_H
 
-extern const unsigned char page_style[], tables_script[], timeline_script[];
+extern const unsigned char page_style[], page_script[], flame_script[];
 
 #endif

@@ -1,27 +1,31 @@
 #include "render/html/html.h"
 
-#include <math.h>
-
 #include "base/text/text.h"
-#include "render/plot/svg.h"
-#include "render/table/table_write.h"
 
-enum { LONGEST_ARGUMENT = 1024, MOST_COLUMNS = 24, BYTES_PER_ROW = 800 };
+enum { LONGEST_ARGUMENT = 1024 };
 
-struct html_column {
-    size_t index;
-    enum column_type type;
-    double bar_scale; /* the value of a full bar; 0 without one */
-};
-
-struct html_layout {
-    struct html_column columns[MOST_COLUMNS];
-    size_t count, left_out;
-};
+/* One blank between two words needs no mark. */
+static bool goes_unseen(const char *text, const char *blanks, size_t count)
+{
+    return count > 1 || *blanks != ' ' || blanks == text || !blanks[count];
+}
 
 void html_text(struct output *output, const char *text, size_t characters)
 {
-    svg_write_fitted(output, text, (double)characters * SVG_CHARACTER);
+    static const char white_space[] = " \t\n\r";
+    char *shown = text_shortened(text, characters);
+    for (char *part = shown; *part;) {
+        size_t blanks = strspn(part, white_space);
+        bool is_marked = blanks && characters < HTML_SENTENCE && goes_unseen(shown, part, blanks);
+        char *end = part + (blanks ? blanks : strcspn(part, white_space)), after = *end;
+        *end = '\0';
+        output_text(output, is_marked ? "<u>" : "");
+        text_write(output, part, TEXT_MARKUP);
+        output_text(output, is_marked ? "</u>" : "");
+        *end = after;
+        part = end;
+    }
+    free(shown);
 }
 
 bool html_can_quote(const char *text)
@@ -75,120 +79,48 @@ static void write_paragraph(struct output *output, const char *style, const char
     output_text(output, "</p>\n");
 }
 
-/* A caution is both a finding and a remark. */
-static bool is_remark(const struct table *table, const char *text)
+static void write_once(struct output *output, const char *style, const char *text, struct interner *said)
+{
+    size_t known = said->keys.count;
+    if (interner_add(said, text, strlen(text)) == known)
+        write_paragraph(output, style, text);
+}
+
+/* A caution is a remark, and also a finding that ends with that remark and a full stop. */
+static bool is_caution(const struct table *table, const char *finding)
 {
     for (size_t i = 0; i < table->remarks.count; i++)
-        if (text_equals(table->remarks.items[i], text))
+        if (strstr(finding, table->remarks.items[i]))
             return true;
     return false;
 }
 
-void html_words(struct output *output, const struct table *table)
+void html_words(struct output *output, const struct table *table, struct interner *said)
 {
     for (size_t i = 0; i < table->findings.count; i++)
-        if (!is_remark(table, table->findings.items[i]))
-            write_paragraph(output, "words", table->findings.items[i]);
+        if (!is_caution(table, table->findings.items[i]))
+            write_once(output, "words", table->findings.items[i], said);
     for (size_t i = 0; i < table->remarks.count; i++)
-        write_paragraph(output, "remark", table->remarks.items[i]);
+        write_once(output, "remark", table->remarks.items[i], said);
 }
 
-static double bar_scale_of(const struct table *table, size_t index)
+void html_number(struct output *output, uint64_t number)
 {
-    const struct column *column = &table->columns.items[index];
-    if (!(column->flags & COLUMN_BAR))
-        return 0;
-    double scale = column->type == COLUMN_FRACTION ? 1 : 0;
-    for (size_t row = 0; row < table_row_count(table); row++)
-        scale = fmax(scale, fabs(cell_number(table_cell(table, row, index))));
-    return scale;
+    for (; number >= 32; number /= 32)
+        output_char(output, (char)('?' + number % 32));
+    output_char(output, (char)('_' + number));
 }
 
-static struct html_layout lay_out(const struct table *table)
+void html_canvas(struct output *output, const char *hint, const struct html_button *buttons)
 {
-    struct html_layout layout = {0};
-    for (size_t index = 0; index < table->columns.count; index++) {
-        if (!table_shows_column(table, index, true))
-            continue;
-        if (layout.count == MOST_COLUMNS)
-            layout.left_out++;
-        else
-            layout.columns[layout.count++] =
-                (struct html_column){index, table->columns.items[index].type, bar_scale_of(table, index)};
-    }
-    return layout;
-}
-
-static bool is_textual(enum column_type type)
-{
-    return type == COLUMN_TEXT || type == COLUMN_LIST;
-}
-
-/* Columns sort as they do with --sort: sizes downwards, and the rest upwards. */
-static void write_heading(struct output *output, const struct column *column)
-{
-    bool ascends = is_textual(column->type) || column->type == COLUMN_ID || column->type == COLUMN_MOMENT;
-    char *title = column_title(column);
-    output_printf(output, "<th%s data-order=\"%s\"><button>",
-                  is_textual(column->type) ? " class=\"text\"" : "", ascends ? "ascending" : "descending");
-    html_text(output, title, HTML_NAME);
-    output_text(output, "</button></th>");
-    free(title);
-}
-
-static void write_cell(struct output *output, const struct cell *cell, const struct html_column *column,
-                       struct output *scratch)
-{
-    output_text(output, is_textual(column->type) ? "<td class=\"text\"" : "<td");
-    if (cell->type == CELL_INTEGER || cell->type == CELL_REAL) {
-        double value = cell_number(cell);
-        output_printf(output, " data-value=\"%s\"", text_real(value).text);
-        if (column->bar_scale > 0)
-            output_printf(output, " style=\"--bar:%.0f%%\"", 100 * fabs(value) / column->bar_scale);
-    }
-    output_char(output, '>');
-    scratch->buffer.count = 0;
-    table_write_readable(scratch, cell, column->type);
-    output_char(scratch, '\0');
-    html_text(output, (const char *)scratch->buffer.items, HTML_CELL);
-    output_text(output, "</td>");
-}
-
-/* Returns how many it wrote, which is fewer than `most` if they are very long. */
-static size_t write_rows(struct output *output, const struct table *table, const struct html_layout *layout,
-                         size_t most)
-{
-    struct output scratch;
-    output_to_memory(&scratch);
-    uint64_t limit = output_size(output) + most * BYTES_PER_ROW;
-    size_t row = 0;
-    for (; row < min_size(most, table_row_count(table)) && output_size(output) < limit; row++) {
-        output_text(output, "<tr>");
-        for (size_t i = 0; i < layout->count; i++)
-            write_cell(output, table_cell(table, row, layout->columns[i].index), &layout->columns[i],
-                       &scratch);
-        output_text(output, "</tr>\n");
-    }
-    output_discard(&scratch);
-    return row;
-}
-
-void html_table(struct output *output, const struct table *table, size_t most_rows)
-{
-    size_t rows = table_row_count(table);
-    if (!rows)
-        return;
-    struct html_layout layout = lay_out(table);
-    output_text(output, "<div class=\"table\"><table><thead><tr>");
-    for (size_t i = 0; i < layout.count; i++)
-        write_heading(output, &table->columns.items[layout.columns[i].index]);
-    output_text(output, "</tr></thead><tbody>\n");
-    size_t written = write_rows(output, table, &layout, most_rows);
-    output_text(output, "</tbody></table></div>\n");
-    if (written < rows)
-        output_printf(output,
-                      "<p class=\"remark\">These are the first %s of %s rows; the command lists all.</p>\n",
-                      text_count((int64_t)written).text, text_count((int64_t)rows).text);
-    if (layout.left_out)
-        output_printf(output, "<p class=\"remark\">Columns left out: %zu.</p>\n", layout.left_out);
+    output_printf(output, "<div class=\"tools\"><span>%s</span>\n", hint);
+    for (; buttons->key; buttons++)
+        output_printf(output, "<button data-key=\"%s\" title=\"%s\" aria-label=\"%s\">%s</button>\n",
+                      buttons->key, buttons->meaning, buttons->meaning, buttons->face);
+    output_printf(output,
+                  "</div>\n<noscript>This picture needs JavaScript.</noscript>"
+                  "<canvas tabindex=\"0\" role=\"application\" aria-label=\"%s\"></canvas>\n"
+                  "<div class=\"selection\"></div><div class=\"tip\" role=\"status\" hidden></div>"
+                  "<p class=\"status\"></p>\n",
+                  hint);
 }

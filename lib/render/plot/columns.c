@@ -86,7 +86,9 @@ static void build_layers(struct stack *stack)
             start_layer(stack, ranked[i].series->name, SVG_MUTED);
         else if (i < min_size(coloured, SVG_PALETTE_SIZE))
             start_layer(stack, ranked[i].series->name,
-                        ranked[i].series->is_rest ? SVG_OTHER : svg_palette[i]);
+                        ranked[i].series->is_rest  ? SVG_OTHER
+                        : ranked[i].series->colour ? ranked[i].series->colour
+                                                   : svg_palette[i]);
         else if (i < coloured && i == SVG_PALETTE_SIZE)
             start_layer(stack, stack->other_name, SVG_OTHER);
         add_to_top_layer(stack, ranked[i].series);

@@ -38,6 +38,7 @@ struct plot_series {
     const double *values; /* one for each slot; NAN is absent, and what is not positive is not drawn */
     bool is_muted;        /* grey and on top of a stack, as for idle time */
     bool is_rest;         /* a darker grey just below that: the sum of all that has no series */
+    uint32_t colour;      /* in columns; 0 for the next of the usual ones */
 };
 
 struct plot {

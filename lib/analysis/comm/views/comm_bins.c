@@ -13,9 +13,29 @@ static void explain_emptiness(const struct evt_trace *trace, struct table *table
         comm_remark_no_messages(table);
 }
 
-bool comm_sizes(struct feed *feed, const struct view_options *options, struct table *table,
-                struct fault *fault)
+static struct message_bins *kept_bins(struct view_run *run, size_t usual_count)
 {
+    struct message_bins *bins = view_keep(run, sizeof *bins, message_bins_free);
+    bins->wanted = run->options.bins ? run->options.bins : usual_count;
+    return bins;
+}
+
+bool comm_plan_sizes(struct view_run *run, struct fault *fault)
+{
+    return view_check_bins(&run->options, fault) && view_add_pass(run, message_sizes_pass(kept_bins(run, 0)));
+}
+
+bool comm_plan_time(struct view_run *run, struct fault *fault)
+{
+    return view_check_bins(&run->options, fault) &&
+           view_add_pass(run, message_times_pass(kept_bins(run, USUAL_TIME_BINS)));
+}
+
+bool comm_sizes(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct message_bins *sizes = run->result;
+    struct table *table = run->table;
     static const struct column columns[] = {
         {"min_bytes", COLUMN_COUNT},
         {"max_bytes", COLUMN_COUNT},
@@ -23,22 +43,19 @@ bool comm_sizes(struct feed *feed, const struct view_options *options, struct ta
         {"bytes", COLUMN_BYTES, COLUMN_BAR},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
-    struct message_bins sizes = {0};
-    bool done = comm_check_bins(options, fault) && messages_by_size(feed, options->bins, &sizes, fault);
-    for (size_t i = 0; i < sizes.bins.count; i++) {
-        const struct message_bin *bin = &sizes.bins.items[i];
+    for (size_t i = 0; i < sizes->bins.count; i++) {
+        const struct message_bin *bin = &sizes->bins.items[i];
         table_integer(table, bin->low);
         table_integer(table, bin->high);
         table_integer(table, bin->sent.count);
         table_integer(table, bin->sent.bytes);
     }
-    if (sizes.without_size)
+    if (sizes->without_size)
         table_remark(table, "left out %s sends whose size was not recorded",
-                     text_count(sizes.without_size).text);
-    else if (!sizes.bins.count)
-        explain_emptiness(feed_trace(feed), table);
-    array_free(&sizes.bins);
-    return done;
+                     text_count(sizes->without_size).text);
+    else if (!sizes->bins.count)
+        explain_emptiness(run->trace, table);
+    return true;
 }
 
 void comm_draw_sizes(const struct view_run *run, struct output *output)
@@ -80,9 +97,11 @@ static bool lacks_common_clock(const struct evt_trace *trace)
     return ranks > 1 && trace->flags & EVT_UNALIGNED;
 }
 
-bool comm_time(struct feed *feed, const struct view_options *options, struct table *table,
-               struct fault *fault)
+bool comm_time(struct view_run *run, struct fault *fault)
 {
+    (void)fault;
+    const struct message_bins *times = run->result;
+    struct table *table = run->table;
     static const struct column columns[] = {
         {"bin", COLUMN_ID},
         {"start_ns", COLUMN_MOMENT},
@@ -93,18 +112,14 @@ bool comm_time(struct feed *feed, const struct view_options *options, struct tab
         {"received_bytes", COLUMN_BYTES, COLUMN_SPARSE},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
-    struct message_bins times = {0};
-    bool done = comm_check_bins(options, fault) &&
-                messages_by_time(feed, options->bins ? options->bins : USUAL_TIME_BINS, &times, fault);
-    if (!times.bins.count)
-        explain_emptiness(feed_trace(feed), table);
-    else if (lacks_common_clock(feed_trace(feed)))
+    if (!times->bins.count)
+        explain_emptiness(run->trace, table);
+    else if (lacks_common_clock(run->trace))
         table_remark(table, "the ranks have no common clock, so their messages share no time axis; "
                             "choose one with evt-filter --rank");
     else
-        add_time_rows(&times, table);
-    array_free(&times.bins);
-    return done;
+        add_time_rows(times, table);
+    return true;
 }
 
 void comm_draw_time(const struct view_run *run, struct output *output)

@@ -9,51 +9,10 @@
 enum { MAX_DENSE_RANKS = 2048, SKETCH_PAIRS = 24 };
 enum { SENDER, RECEIVER, COUNT, BYTES };
 
-/* The ranks of the trace and those that are only sent to, as after a filter. */
-struct rank_list {
-    ARRAY(uint32_t) ranks;
-    struct map places;
-};
-
-static void list_rank(struct rank_list *list, uint32_t rank)
+bool comm_plan_traffic(struct view_run *run, struct fault *fault)
 {
-    if (map_number(&list->places, rank) == list->ranks.count)
-        *array_push(&list->ranks) = rank;
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-static void order_ranks(struct rank_list *list)
-{
-    array_sort(&list->ranks, ascending);
-    for (uint32_t place = 0; place < list->ranks.count; place++)
-        map_put(&list->places, list->ranks.items[place], place);
-}
-
-static void rank_list_free(struct rank_list *list)
-{
-    array_free(&list->ranks);
-    map_free(&list->places);
-}
-
-/* Empty if there is no traffic. */
-static struct rank_list ranks_of(const struct evt_trace *trace, const struct traffic *traffic)
-{
-    struct rank_list list = {0};
-    size_t count;
-    uint32_t *ranks = evt_ranks(trace, &count);
-    for (size_t i = 0; i < count && traffic->pairs.count; i++)
-        list_rank(&list, ranks[i]);
-    free(ranks);
-    for (size_t i = 0; i < traffic->pairs.count; i++) {
-        list_rank(&list, traffic->pairs.items[i].from);
-        list_rank(&list, traffic->pairs.items[i].to);
-    }
-    order_ranks(&list);
-    return list;
+    (void)fault;
+    return view_add_pass(run, traffic_pass(view_keep(run, sizeof(struct traffic), traffic_free)));
 }
 
 static void describe(const struct traffic *traffic, struct table *table)
@@ -98,56 +57,45 @@ static void list_pairs(const struct traffic *traffic, struct table *table)
     }
 }
 
-bool comm_matrix(struct feed *feed, const struct view_options *options, struct table *table,
-                 struct fault *fault)
+bool comm_matrix(struct view_run *run, struct fault *fault)
 {
-    (void)options;
-    struct traffic traffic = {0};
-    bool done = traffic_read(feed, &traffic, fault);
-    describe(&traffic, table);
-    list_pairs(&traffic, table);
-    traffic_free(&traffic);
-    return done;
+    (void)fault;
+    describe(run->result, run->table);
+    list_pairs(run->result, run->table);
+    return true;
 }
 
-static void fill_square(const struct traffic *traffic, const struct rank_list *list, bool counts,
-                        struct table *table)
+static void fill_square(const struct traffic *traffic, bool counts, struct table *table)
 {
     table_add_column(table, "sender", COLUMN_ID, 0);
-    for (size_t to = 0; to < list->ranks.count; to++) {
+    for (size_t to = 0; to < traffic->ranks.count; to++) {
         char name[NUMBER_TEXT_SIZE];
-        snprintf(name, sizeof name, "%u", list->ranks.items[to]);
+        snprintf(name, sizeof name, "%u", traffic->ranks.items[to]);
         table_add_column(table, name, counts ? COLUMN_COUNT : COLUMN_BYTES, 0);
     }
     size_t next = 0;
-    for (size_t from = 0; from < list->ranks.count; from++) {
-        table_integer(table, list->ranks.items[from]);
-        for (size_t to = 0; to < list->ranks.count; to++) {
+    for (size_t from = 0; from < traffic->ranks.count; from++) {
+        table_integer(table, traffic->ranks.items[from]);
+        for (size_t to = 0; to < traffic->ranks.count; to++) {
             const struct traffic_pair *pair = &traffic->pairs.items[next];
-            bool sent = next < traffic->pairs.count && pair->from == list->ranks.items[from] &&
-                        pair->to == list->ranks.items[to];
+            bool sent = next < traffic->pairs.count && pair->from == traffic->ranks.items[from] &&
+                        pair->to == traffic->ranks.items[to];
             table_known(table, !sent ? 0 : counts ? pair->count : pair->bytes);
             next += sent;
         }
     }
 }
 
-bool comm_dense(struct feed *feed, const struct view_options *options, struct table *table,
-                struct fault *fault)
+bool comm_dense(struct view_run *run, struct fault *fault)
 {
-    struct traffic traffic = {0};
-    bool done = traffic_read(feed, &traffic, fault);
-    struct rank_list list = ranks_of(feed_trace(feed), &traffic);
-    if (done && list.ranks.count > MAX_DENSE_RANKS)
-        done = failf(fault, "%zu ranks are too many for the dense view, which takes %d; use --view matrix",
-                     list.ranks.count, MAX_DENSE_RANKS);
-    if (done) {
-        describe(&traffic, table);
-        fill_square(&traffic, &list, options->metric && text_equals(options->metric, "count"), table);
-    }
-    rank_list_free(&list);
-    traffic_free(&traffic);
-    return done;
+    struct traffic *traffic = run->result;
+    traffic_list_all_ranks(traffic, run->trace);
+    if (traffic->ranks.count > MAX_DENSE_RANKS)
+        return failf(fault, "%zu ranks are too many for the dense view, which takes %d; use --view matrix",
+                     traffic->ranks.count, MAX_DENSE_RANKS);
+    describe(traffic, run->table);
+    fill_square(traffic, run->options.metric && text_equals(run->options.metric, "count"), run->table);
+    return true;
 }
 
 struct direction {
@@ -160,7 +108,7 @@ static void add_pair(struct direction *direction, const struct traffic_pair *pai
     direction->count += pair->count;
 }
 
-static void sum_by_rank(const struct traffic *traffic, const struct rank_list *list, struct table *table)
+static void sum_by_rank(const struct traffic *traffic, struct table *table)
 {
     static const struct column columns[] = {
         {"rank", COLUMN_ID},
@@ -172,35 +120,30 @@ static void sum_by_rank(const struct traffic *traffic, const struct rank_list *l
         {"senders", COLUMN_COUNT},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
-    struct direction(*sums)[2] = memory_zeroed(list->ranks.count, sizeof *sums);
+    struct direction(*sums)[2] = memory_zeroed(traffic->ranks.count, sizeof *sums);
     for (size_t i = 0; i < traffic->pairs.count; i++) {
         const struct traffic_pair *pair = &traffic->pairs.items[i];
-        add_pair(&sums[map_get(&list->places, pair->from)][SENDER], pair);
-        add_pair(&sums[map_get(&list->places, pair->to)][RECEIVER], pair);
+        add_pair(&sums[traffic_position(traffic, pair->from)][SENDER], pair);
+        add_pair(&sums[traffic_position(traffic, pair->to)][RECEIVER], pair);
     }
-    for (size_t place = 0; place < list->ranks.count; place++) {
-        table_integer(table, list->ranks.items[place]);
+    for (size_t i = 0; i < traffic->ranks.count; i++) {
+        table_integer(table, traffic->ranks.items[i]);
         for (size_t side = SENDER; side <= RECEIVER; side++) {
-            table_integer(table, sums[place][side].count);
-            table_known(table, sums[place][side].bytes);
-            table_integer(table, sums[place][side].peers);
+            table_integer(table, sums[i][side].count);
+            table_known(table, sums[i][side].bytes);
+            table_integer(table, sums[i][side].peers);
         }
     }
     free(sums);
 }
 
-bool comm_ranks(struct feed *feed, const struct view_options *options, struct table *table,
-                struct fault *fault)
+bool comm_ranks(struct view_run *run, struct fault *fault)
 {
-    (void)options;
-    struct traffic traffic = {0};
-    bool done = traffic_read(feed, &traffic, fault);
-    struct rank_list list = ranks_of(feed_trace(feed), &traffic);
-    describe(&traffic, table);
-    sum_by_rank(&traffic, &list, table);
-    rank_list_free(&list);
-    traffic_free(&traffic);
-    return done;
+    (void)fault;
+    traffic_list_all_ranks(run->result, run->trace);
+    describe(run->result, run->table);
+    sum_by_rank(run->result, run->table);
+    return true;
 }
 
 void comm_draw_ranks(const struct view_run *run, struct output *output)
@@ -218,44 +161,31 @@ void comm_draw_ranks(const struct view_run *run, struct output *output)
                               {"received", counts ? "received_count" : "received_bytes"}}});
 }
 
-static uint32_t rank_at(const struct table *table, size_t row, size_t column)
-{
-    return (uint32_t)table_cell(table, row, column)->integer;
-}
-
-static void shade(const struct table *table, const struct view_options *options, struct output *output,
+static void shade(const struct view_run *run, struct output *output,
                   void (*plot)(struct output *, const struct plot_heat *))
 {
-    bool counts = comm_shows_counts(table, options, "bytes");
-    size_t pairs = table_row_count(table);
-    struct rank_list list = {0};
-    for (size_t row = 0; row < pairs; row++) {
-        list_rank(&list, rank_at(table, row, SENDER));
-        list_rank(&list, rank_at(table, row, RECEIVER));
+    const struct traffic *traffic = run->result;
+    bool counts = comm_shows_counts(run->table, &run->options, "bytes");
+    struct plot_cell *cells = memory_zeroed(traffic->pairs.count, sizeof *cells);
+    for (size_t i = 0; i < traffic->pairs.count; i++) {
+        const struct traffic_pair *pair = &traffic->pairs.items[i];
+        cells[i] =
+            (struct plot_cell){traffic_position(traffic, pair->to), traffic_position(traffic, pair->from),
+                               (double)(counts ? pair->count : max_i64(pair->bytes, 0))};
     }
-    order_ranks(&list);
-    struct plot_cell *cells = memory_zeroed(pairs, sizeof *cells);
-    for (size_t row = 0; row < pairs; row++)
-        cells[row] = (struct plot_cell){.x = map_get(&list.places, rank_at(table, row, RECEIVER)),
-                                        .y = map_get(&list.places, rank_at(table, row, SENDER)),
-                                        .value = cell_number(table_cell(table, row, counts ? COUNT : BYTES))};
-    plot(output,
-         &(struct plot_heat){.title = "Communication matrix",
-                             .value = {counts ? "Messages" : "Bytes", counts ? COLUMN_COUNT : COLUMN_BYTES},
-                             .x = {.title = "receiver", .count = list.ranks.count, .ids = list.ranks.items},
-                             .y = {.title = "sender", .count = list.ranks.count, .ids = list.ranks.items},
-                             .cells = cells,
-                             .cell_count = pairs,
-                             .is_coarse = options->is_coarse});
+    plot(output, &(struct plot_heat){
+                     .title = "Communication matrix",
+                     .value = {counts ? "Messages" : "Bytes", counts ? COLUMN_COUNT : COLUMN_BYTES},
+                     .x = {.title = "receiver", .count = traffic->ranks.count, .ids = traffic->ranks.items},
+                     .y = {.title = "sender", .count = traffic->ranks.count, .ids = traffic->ranks.items},
+                     .cells = cells,
+                     .cell_count = traffic->pairs.count});
     free(cells);
-    rank_list_free(&list);
 }
 
 void comm_draw_matrix(const struct view_run *run, struct output *output)
 {
-    const struct table *table = run->table;
-    const struct view_options *options = &run->options;
-    shade(table, options, output, plot_heat);
+    shade(run, output, plot_heat);
 }
 
 /* Sorts and cuts now and then, so as never to hold a second table of all pairs. */
@@ -279,7 +209,7 @@ void comm_sketch_matrix(const struct view_run *run, struct output *output)
     const struct table *table = run->table;
     const struct view_options *options = &run->options;
     bool counts = comm_shows_counts(table, options, "bytes");
-    shade(table, options, output, plot_heat_text);
+    shade(run, output, plot_heat_text);
     output_char(output, '\n');
 
     struct table copy = {0};

@@ -5,11 +5,9 @@
 #include "analysis/comm/mpi_profile.h"
 #include "analysis/comm/views/parts.h"
 #include "base/text/text.h"
-#include "engine/offer.h"
 #include "render/table/table_write.h"
 
 static const char *const kind_names[MPI_KIND_COUNT] = {"communication", "io", "setup"};
-static const char *const split_names[] = {"routine", "size", "communicator", "site", "path"};
 
 struct totals {
     double mpi_time, elapsed;
@@ -61,18 +59,18 @@ static void add_columns(const struct mpi_profile *profile, struct table *table)
         table_add_column(table, ranges[i].name, ranges[i].type,
                          shows_ranges && ranges[i].type == COLUMN_TIME ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
     if (profile->split >= MPI_BY_SITE)
-        table_add_column(table, split_names[profile->split], COLUMN_TEXT, 0);
+        table_add_column(table, profile->split == MPI_BY_SITE ? "site" : "path", COLUMN_TEXT, 0);
 }
 
 static void add_ranges(const struct mpi_profile *profile, const struct mpi_group *group, struct table *table)
 {
-    const struct rank_range *range = &group->range;
+    const struct spread_range *range = &group->range;
     bool is_known = !profile->is_merged;
     size_t ranks = profile->ranks.count;
     table_integer_if(table, is_known, range->ranks);
     table_real(table, is_known && group->sums.calls >= 0 ? range->least[MPI_RANGE_CALLS] : NAN);
     table_real(table, is_known && group->sums.calls >= 0 ? range->most[MPI_RANGE_CALLS] : NAN);
-    table_real(table, is_known ? rank_range_floor(range, MPI_RANGE_TIME, ranks) : NAN);
+    table_real(table, is_known ? spread_floor(range, MPI_RANGE_TIME, ranks) : NAN);
     table_real(table, is_known ? (double)group->sums.time / (double)ranks : NAN);
     table_real(table, is_known ? range->most[MPI_RANGE_TIME] : NAN);
 }
@@ -144,56 +142,52 @@ static void explain_emptiness(const struct mpi_profile *profile, struct table *t
         table_remark(table, "the trace does not say which communicator a call used; evt-record records that");
 }
 
-/* The first of the splits is the default. */
-static bool choose_split(const char *group, enum mpi_split first, enum mpi_split last, enum mpi_split *chosen,
-                         struct fault *fault)
+static bool lists_ranks(const struct view_run *run)
 {
-    struct offer offer = {0};
-    *chosen = first;
-    for (enum mpi_split split = first; split <= last; split++) {
-        offer_add(&offer, split_names[split]);
-        if (group && text_equals(group, split_names[split]))
-            *chosen = split;
-    }
-    return offer_take(&offer, "group", group, fault);
+    return run->options.by == BY_RANK && !run->options.group &&
+           ((const struct mpi_profile *)run->result)->split == MPI_WHOLE;
 }
 
-static bool fill(struct feed *feed, const struct view_options *options, struct mpi_profile *profile,
-                 struct table *table, struct fault *fault)
+/* `groups` names the splits from the first on. */
+static bool plan(struct view_run *run, enum mpi_split first, const char *const *groups, struct fault *fault)
 {
-    bool lists_ranks = options->by == BY_RANK && !options->group && profile->split == MPI_WHOLE;
-    profile->has_groups_by_rank = options->by == BY_RANK && !lists_ranks;
-    bool done =
-        (!options->bins || lists_ranks || fail_usage(fault, "--bins needs --by rank, without --group")) &&
-        mpi_profile_of(feed, profile, fault);
-    if (done && lists_ranks)
-        comm_list_mpi_ranks(feed_trace(feed), profile, options->bins, table);
-    else if (done)
+    struct mpi_profile *profile = view_keep(run, sizeof *profile, mpi_profile_free);
+    size_t group;
+    if (!view_check_bins(&run->options, fault) || !view_choose_group(&run->options, groups, &group, fault))
+        return false;
+    profile->split = (enum mpi_split)(first + group);
+    profile->has_groups_by_rank = run->options.by == BY_RANK && !lists_ranks(run);
+    if (run->options.bins && !lists_ranks(run))
+        return fail_usage(fault, "--bins needs --by rank, without --group");
+    return view_add_pass(run, mpi_profile_pass(profile));
+}
+
+bool comm_plan_mpi(struct view_run *run, struct fault *fault)
+{
+    return plan(run, MPI_WHOLE, (const char *const[]){"routine", "size", "communicator", NULL}, fault);
+}
+
+bool comm_plan_sites(struct view_run *run, struct fault *fault)
+{
+    return plan(run, MPI_BY_SITE, (const char *const[]){"site", "path", NULL}, fault);
+}
+
+bool comm_mpi(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct mpi_profile *profile = run->result;
+    struct table *table = run->table;
+    if (lists_ranks(run))
+        comm_list_mpi_ranks(run->trace, profile, run->options.bins, table);
+    else
         add_groups(profile, table);
-    if (done && profile->is_merged && profile->has_groups_by_rank)
+    if (profile->is_merged && profile->has_groups_by_rank)
         table_keep_rows(table, 0);
     if (!table_row_count(table))
         explain_emptiness(profile, table);
     else if (profile->split < MPI_BY_SITE)
         comm_summarise_mpi_ranks(profile, table);
-    mpi_profile_free(profile);
-    return done;
-}
-
-bool comm_mpi(struct feed *feed, const struct view_options *options, struct table *table, struct fault *fault)
-{
-    struct mpi_profile profile = {0};
-    return comm_check_bins(options, fault) &&
-           choose_split(options->group, MPI_WHOLE, MPI_BY_COMMUNICATOR, &profile.split, fault) &&
-           fill(feed, options, &profile, table, fault);
-}
-
-bool comm_sites(struct feed *feed, const struct view_options *options, struct table *table,
-                struct fault *fault)
-{
-    struct mpi_profile profile = {0};
-    return choose_split(options->group, MPI_BY_SITE, MPI_BY_PATH, &profile.split, fault) &&
-           fill(feed, options, &profile, table, fault);
+    return true;
 }
 
 static void draw_ranks(const struct table *table, struct output *output)
@@ -241,7 +235,7 @@ void comm_draw_mpi(const struct view_run *run, struct output *output)
 {
     const struct table *table = run->table;
     const struct view_options *options = &run->options;
-    if (options->by == BY_RANK && !options->group) {
+    if (lists_ranks(run)) {
         (options->bins ? draw_histogram : draw_ranks)(table, output);
         return;
     }

@@ -5,6 +5,7 @@
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "engine/bins.h"
+#include "engine/tally.h"
 
 /* What a recorder may have stored about each rank. The columns have the names of the keys. */
 enum { HOST, ELAPSED, USER, SYSTEM, PEAK_MEMORY, FACT_COUNT };
@@ -25,22 +26,22 @@ struct facts {
 static struct facts *facts_of(const struct evt_trace *trace, const struct mpi_profile *profile)
 {
     struct facts *facts = memory_zeroed(profile->ranks.count, sizeof *facts);
-    struct map places = {0};
+    struct map indices = {0};
     for (uint32_t i = 0; i < profile->ranks.count; i++)
-        map_put(&places, profile->ranks.items[i].rank, i);
+        map_put(&indices, profile->ranks.items[i].rank, i);
     for (size_t i = 0; i < trace->locations.count; i++) {
         const struct evt_location *location = &trace->locations.items[i];
-        if (location->thread == 0 && *location->host && map_get(&places, location->rank) != MAP_ABSENT)
-            facts[map_get(&places, location->rank)].values[HOST] = location->host;
+        if (location->thread == 0 && *location->host && map_get(&indices, location->rank) != MAP_ABSENT)
+            facts[map_get(&indices, location->rank)].values[HOST] = location->host;
     }
     for (size_t i = 0; i < trace->metadata.count; i++) {
         const struct evt_metadata *entry = &trace->metadata.items[i];
-        uint32_t place = map_get(&places, entry->rank);
-        for (size_t fact = 0; fact < FACT_COUNT && place != MAP_ABSENT; fact++)
+        uint32_t index = map_get(&indices, entry->rank);
+        for (size_t fact = 0; fact < FACT_COUNT && index != MAP_ABSENT; fact++)
             if (text_equals(entry->key, fact_columns[fact].name))
-                facts[place].values[fact] = entry->value;
+                facts[index].values[fact] = entry->value;
     }
-    map_free(&places);
+    map_free(&indices);
     return facts;
 }
 
@@ -51,18 +52,21 @@ static int64_t number_or(const char *text, int64_t otherwise)
     return text && decimal_scaled(text, end, 0, &number) == end ? number : otherwise;
 }
 
-static void add_rank(const struct mpi_rank *rank, const struct facts *facts, struct table *table)
+static void add_rank(const struct mpi_rank *rank, const struct facts *facts, bool is_excerpt,
+                     struct table *table)
 {
     int64_t calls = rank->sums[MPI_COMMUNICATION].time ? EVT_UNKNOWN : 0;
     for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
         calls = add_known(calls, rank->sums[kind].calls);
     int64_t elapsed = number_or(facts->values[ELAPSED], rank->elapsed);
+    /* What the recorder measured also holds the time that the stream does not cover. */
+    int64_t recorded = is_excerpt || rank->unrecorded ? rank->elapsed : elapsed;
     table_integer(table, rank->rank);
     table_known(table, calls);
     table_known(table, rank->sums[MPI_COMMUNICATION].bytes);
     for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
         table_integer(table, rank->sums[kind].time);
-    table_real(table, (double)rank->sums[MPI_COMMUNICATION].time / (double)elapsed);
+    table_real(table, (double)rank->sums[MPI_COMMUNICATION].time / (double)recorded);
     table_text(table, facts->values[HOST]);
     table_integer(table, elapsed);
     for (size_t fact = USER; fact < FACT_COUNT; fact++)
@@ -115,9 +119,12 @@ void comm_list_mpi_ranks(const struct evt_trace *trace, const struct mpi_profile
     }
     table_add_columns(table, columns, COUNT_OF(columns));
     table_add_columns(table, fact_columns, FACT_COUNT);
+    bool is_excerpt = false;
+    for (size_t i = 0; i < trace->stages.count; i++)
+        is_excerpt |= text_starts_with(trace->stages.items[i], "evt-filter ");
     struct facts *facts = facts_of(trace, profile);
     for (size_t i = 0; has_rows && i < profile->ranks.count; i++)
-        add_rank(&profile->ranks.items[i], &facts[i], table);
+        add_rank(&profile->ranks.items[i], &facts[i], is_excerpt, table);
     free(facts);
 }
 

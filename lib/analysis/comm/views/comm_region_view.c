@@ -77,21 +77,26 @@ static void add_row(struct table *table, const struct comm_region *region, size_
     add_tally(table, &region->irecv_gaps, true);
 }
 
-bool comm_regions(struct feed *feed, const struct view_options *options, struct table *table,
-                  struct fault *fault)
+bool comm_plan_regions(struct view_run *run, struct fault *fault)
 {
-    (void)options;
-    struct comm_regions result = {0};
-    bool done = comm_regions_of(feed, &result, fault);
+    (void)fault;
+    return view_add_pass(run,
+                         comm_regions_pass(view_keep(run, sizeof(struct comm_regions), comm_regions_free)));
+}
+
+bool comm_regions(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct comm_regions *result = run->result;
+    struct table *table = run->table;
     add_columns(table);
-    for (size_t i = 0; done && i < result.regions.count; i++)
-        add_row(table, &result.regions.items[i], result.ranks);
-    if (feed_trace(feed)->flags & EVT_PROFILE)
+    for (size_t i = 0; i < result->regions.count; i++)
+        add_row(table, (const struct comm_region *)result->regions.items + i, result->spreader.all_ranks);
+    if (run->trace->flags & EVT_PROFILE)
         comm_remark_needs_timeline(table);
-    else if (!result.regions.count)
+    else if (!result->regions.count)
         comm_remark_no_messages(table);
     else
         table_finding(table, "Regions include their children. -f csv has the ranges per visit and per rank.");
-    array_free(&result.regions);
-    return done;
+    return true;
 }

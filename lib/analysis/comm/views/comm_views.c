@@ -4,23 +4,24 @@
 #include "base/text/text.h"
 
 const struct view comm_views[] = {
-    {"matrix", "messages and bytes by sender and receiver", 0, "metric", comm_matrix, comm_draw_matrix,
-     comm_sketch_matrix},
-    {"dense", "the matrix with a column for each receiver", 0, "metric", comm_dense},
-    {"ranks", "what each rank sent and received", 0, "metric", comm_ranks, comm_draw_ranks},
-    {"sizes", "a histogram of message sizes", 0, "bins metric", comm_sizes, comm_draw_sizes},
-    {"time", "messages and bytes over time", FEED_REWIND, "bins metric", comm_time, comm_draw_time},
-    {"mpi", "calls, bytes and time by MPI routine or by rank", 0, "by group bins", comm_mpi, comm_draw_mpi},
-    {"regions", "the messages and collectives inside each region", 0, "", comm_regions},
-    {"sites", "MPI calls by call site or call path", 0, "by group", comm_sites},
+    {"matrix", "messages and bytes by sender and receiver", 0, "metric", .plan = comm_plan_traffic,
+     .tabulate = comm_matrix, .draw = comm_draw_matrix, .sketch = comm_sketch_matrix},
+    {"dense", "the matrix with a column for each receiver", 0, "metric", .plan = comm_plan_traffic,
+     .tabulate = comm_dense},
+    {"ranks", "what each rank sent and received", 0, "metric", .plan = comm_plan_traffic,
+     .tabulate = comm_ranks, .draw = comm_draw_ranks},
+    {"sizes", "a histogram of message sizes", 0, "bins metric", .plan = comm_plan_sizes,
+     .tabulate = comm_sizes, .draw = comm_draw_sizes},
+    {"time", "messages and bytes over time", FEED_REWIND, "bins metric", .plan = comm_plan_time,
+     .tabulate = comm_time, .draw = comm_draw_time},
+    {"mpi", "calls, bytes and time by MPI routine or by rank", 0, "by group bins", .plan = comm_plan_mpi,
+     .tabulate = comm_mpi, .draw = comm_draw_mpi},
+    {"regions", "the messages and collectives inside each region", 0, "", .plan = comm_plan_regions,
+     .tabulate = comm_regions},
+    {"sites", "MPI calls by call site or call path", 0, "by group", .plan = comm_plan_sites,
+     .tabulate = comm_mpi},
     {0},
 };
-
-bool comm_check_bins(const struct view_options *options, struct fault *fault)
-{
-    enum { MAX_BINS = 100000 };
-    return options->bins <= MAX_BINS || fail_usage(fault, "--bins: at most %d", MAX_BINS);
-}
 
 struct plot_axis comm_axis(const struct table *table, const char *title, enum column_type type,
                            const char *start, const char *end)

@@ -5,7 +5,9 @@
 #include "analysis/view.h"
 #include "render/plot/plot.h"
 
-view_filler comm_matrix, comm_dense, comm_ranks, comm_sizes, comm_time, comm_mpi, comm_regions, comm_sites;
+view_step comm_plan_traffic, comm_plan_sizes, comm_plan_time, comm_plan_mpi, comm_plan_sites,
+    comm_plan_regions;
+view_step comm_matrix, comm_dense, comm_ranks, comm_sizes, comm_time, comm_mpi, comm_regions;
 view_painter comm_draw_matrix, comm_sketch_matrix, comm_draw_ranks, comm_draw_sizes, comm_draw_time,
     comm_draw_mpi;
 
@@ -15,8 +17,6 @@ struct mpi_profile;
 void comm_list_mpi_ranks(const struct evt_trace *trace, const struct mpi_profile *profile, size_t bins,
                          struct table *table);
 void comm_summarise_mpi_ranks(const struct mpi_profile *profile, struct table *table);
-
-bool comm_check_bins(const struct view_options *options, struct fault *fault);
 
 /* From a column of the first row to one of the last. */
 struct plot_axis comm_axis(const struct table *table, const char *title, enum column_type type,

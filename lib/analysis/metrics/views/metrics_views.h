@@ -6,7 +6,8 @@
 
 extern const struct view metrics_views[];
 
-view_filler idle_view, gpu_view, openmp_view;
+view_filler gpu_view;
+view_step idle_plan, idle_tabulate, openmp_plan, openmp_tabulate;
 view_step time_plan, time_tabulate, loops_plan, loops_tabulate, io_plan, io_tabulate, memory_plan,
     memory_tabulate;
 view_painter time_draw, time_sketch;

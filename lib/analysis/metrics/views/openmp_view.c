@@ -23,33 +23,41 @@ static void add_row(struct table *table, enum view_by by, const struct openmp_ro
 {
     view_add_place(table, by, &row->place);
     table_text(table, row->name);
-    table_integer(table, row->threads);
+    table_integer(table, row->work.count);
     table_integer(table, row->calls);
-    table_integer(table, row->work);
+    table_integer(table, row->work.sum);
     table_integer(table, row->barrier);
-    table_integer(table, row->min_work);
-    table_integer(table, row->max_work);
-    table_real(table, (double)row->work / ((double)row->work + (double)row->barrier));
+    table_integer(table, row->work.min);
+    table_integer(table, row->work.max);
+    table_real(table, (double)row->work.sum / ((double)row->work.sum + (double)row->barrier));
 }
 
-bool openmp_view(struct feed *feed, const struct view_options *options, struct table *table,
-                 struct fault *fault)
+bool openmp_plan(struct view_run *run, struct fault *fault)
 {
-    struct openmp_times times = {0};
-    bool done = openmp_times_of(feed, options->by, &times, fault);
-    add_columns(table, options->by);
+    (void)fault;
+    struct openmp_times *times = view_keep(run, sizeof *times, openmp_times_free);
+    times->by = run->options.by;
+    return view_add_pass(run, openmp_pass(times));
+}
+
+bool openmp_tabulate(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct openmp_times *times = run->result;
+    const struct openmp_row *rows = times->rows.items;
+    struct table *table = run->table;
+    add_columns(table, times->by);
     double work = 0, barrier = 0;
-    for (size_t i = 0; i < times.rows.count; i++) {
-        add_row(table, options->by, &times.rows.items[i]);
-        work += (double)times.rows.items[i].work;
-        barrier += (double)times.rows.items[i].barrier;
+    for (size_t i = 0; i < times->rows.count; i++) {
+        add_row(table, times->by, &rows[i]);
+        work += (double)rows[i].work.sum;
+        barrier += (double)rows[i].barrier;
     }
     if (work + barrier > 0)
         table_finding(table, "%.1f%% of the time in OpenMP constructs is work.",
                       100 * work / (work + barrier));
-    if (!times.rows.count)
+    if (!times->rows.count)
         table_remark(table, "the trace has no OpenMP regions; record them with Score-P's --thread=omp, "
                             "Caliper's trace.openmp or EZTrace's ompt module");
-    array_free(&times.rows);
-    return done;
+    return true;
 }

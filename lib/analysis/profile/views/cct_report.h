@@ -29,8 +29,10 @@ void cct_write_dot(const struct cct *cct, struct output *output);
 /* One <svg> element that zooms and searches. Any number of them can be part of one HTML page. */
 void cct_write_flame(const struct cct *cct, struct output *output);
 
-/* The same, without as many of the narrowest frames as it takes to stay within about that size. */
-void cct_write_flame_within(const struct cct *cct, size_t bytes, struct output *output);
+/* The same, without as many of the narrowest frames as it takes to stay within about that size. The palette
+ * may be NULL. */
+void cct_write_flame_within(const struct cct *cct, size_t bytes, const struct palette *palette,
+                            struct output *output);
 
 /* "1.25 ms", "1,024 calls". */
 struct number_text cct_readable(const struct cct *cct, amount value);

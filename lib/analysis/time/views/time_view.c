@@ -142,8 +142,9 @@ static struct chart chart_of(const struct view_run *run, size_t most)
         double *values = &chart.values[index * chart.x.count];
         values[cell_of(table, row, BIN)->integer] += share / places;
         if (share > 0)
-            chart.series.items[index] = (struct plot_series){index == others ? "(other)" : name, values,
-                                                             index == idle, index == others};
+            chart.series.items[index] =
+                (struct plot_series){index == others ? "(other)" : name, values, index == idle,
+                                     index == others, palette_find(run->options.palette, name)};
     }
     interner_free(&names);
 

@@ -1,0 +1,46 @@
+/* The longest calls of a run, and the messages of the longest calls: as many as a page can hold.
+ *
+ * All that are at least as long as a limit are kept, and the limit rises in fixed steps until few enough are
+ * left. So the choice does not depend on the order of blocks, and a call that is kept has all its callers. */
+#ifndef EVT_ANALYSIS_TIME_LONGEST_H
+#define EVT_ANALYSIS_TIME_LONGEST_H
+
+#include <stdatomic.h>
+
+#include "engine/driver.h"
+
+struct long_call {
+    int64_t start, length;
+    uint32_t location, region;
+};
+
+struct message_end {
+    int64_t time, call_length, bytes;
+    uint32_t location;
+};
+
+struct long_message {
+    struct message_end send, receive;
+};
+
+/* Empty when zeroed. */
+struct longest {
+    ARRAY(struct long_call) calls; /* those of one location in a fixed order */
+    ARRAY(struct long_message) messages;
+    _Atomic int64_t shortest_call; /* no call of this length or more is missing */
+    int64_t shortest_messenger;    /* nor any message with such a call at either end */
+    uint64_t all_calls, all_messages;
+
+    /* Private. */
+    pthread_mutex_t lock;
+    struct pairing *pairing;
+};
+
+/* Leaves out summaries, and the lanes of threads. */
+struct pass longest_pass(struct longest *longest);
+
+/* Raises the limit until at most so many calls are left. */
+void longest_keep_calls(struct longest *longest, size_t most);
+void longest_free(struct longest *longest);
+
+#endif
