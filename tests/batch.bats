@@ -32,6 +32,7 @@ state_of() {
     same "$(state_of root)" "$before"
     same "$(cd out/one.json-* && echo *)" 'otf2 report.html trace.evt trace.json.gz'
     same "$(cd out/mpi_tau-* && echo *)" 'report.html trace.evt'
+    grep -q 'href="../index.html"' out/one.json-*/report.html
     grep -o 'href="[^"]*' out/index.html | cut -c 7- | (cd out && xargs ls -d)
 }
 

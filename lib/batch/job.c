@@ -146,6 +146,7 @@ static struct command command_for(const struct job *job, enum batch_step step, c
     add_words(&command, info->program ? info->program : is_stream ? "evt-merge" : "trace2evt", info->option);
     add_words(&command, "-o", output);
     if (step == STEP_REPORT) {
+        add_words(&command, "--index", "../index.html");
         add_words(&command, "--title", trace->name);
         add_words(&command, "--stream-name", batch_steps[STEP_STREAM].output);
     }

@@ -20,7 +20,9 @@ survivors() {
     : >"$scratch/ran"
     # install.bats would make the real program again.
     mapfile -t files < <(grep -lw -- "$1" "$here"/*.bats | grep -v /install.bats)
-    BUILD=$scratch/build BATS_TEST_TIMEOUT=60 bats --tap "${files[@]}" >"$scratch/results" 2>&1 </dev/null || true
+    # Bats' own limit misses a pipeline that waits for the stand-in's output, as evt-merge --follow does.
+    BUILD=$scratch/build BATS_TEST_TIMEOUT=60 timeout 600 bats --tap "${files[@]}" >"$scratch/results" 2>&1 </dev/null ||
+        (($? != 124)) || echo "$1 as 'exit $2' makes the tests hang"
     echo "$1 as 'exit $2': $(grep -c '^not ok' "$scratch/results") tests fail" >&2
     grep -f "$scratch/ran" "$scratch/results" | grep -v '# skip' | sed "s/^ok [0-9]*/$1 as 'exit $2' passes:/" || true
 }
