@@ -115,23 +115,61 @@ sequences() {
         'location 0 1; 4 receive w nonblocking=1 request=8; 5 receive w nonblocking=1 request=7' \
         '9 receive w nonblocking=1 request=7')" '3 2 1 4'
     same "$(sequences receive 'location 0 0; 1 post request=7; 2 receive w' \
-        'location 1 0; 3 receive w nonblocking=1 request=7')" '0 1'
+        'location 1 0; 3 receive w nonblocking=1 request=7')" '-1 1'
 }
 
-@test "receives behind a post that never completes are ambiguous" {
-    same "$(sequences receive 'location 0 0 sole; 0 receive w; 1 post request=8; 2 receive w')" '1 0'
+@test "receives behind a post that never completes get tentative numbers" {
+    same "$(sequences receive 'location 0 0 sole; 0 receive w; 1 post request=8; 2 receive w')" '1 -2'
     same "$(sequences receive 'location 0 0 sole; 1 post request=8; 2 post request=8' \
-        '3 receive w nonblocking=1 request=8')" '0'
-    contains "$(stream '1 post request=8; 2 receive w' | evt-match 2>&1 >/dev/null)" 'ambiguous messages'
+        '3 receive w nonblocking=1 request=8')" '-1'
+    contains "$(stream '1 post request=8; 2 receive w' | evt-match 2>&1 >/dev/null)" 'guessed the order of messages'
 }
 
 @test "a cancelled receive hides nothing" {
     same "$(sequences receive 'location 0 0 sole; 1 post request=8; 2 receive w; 3 cancel request=8; 4 receive w')" '1 2'
 }
 
-@test "everything after a gap is ambiguous" {
+@test "numbers after a gap are tentative, unless the source counts by itself" {
     local script='location 0 0 sole; 0 send w; 0 collective w; 1 gap; 2 gap ends=1; 3 send w; 3 collective w'
-    same "$(sequences send "$script") $(sequences collective "$script")" '1 0 1 0'
+    same "$(sequences send "$script") $(sequences collective "$script")" '1 -2 1 -2'
+    same "$(sequences send 'location 0 0 sole; 0 send w; 1 gap; 2 gap ends=1; 3 send w sequence=9; 4 send w')" '1 9 0'
+}
+
+# pairs SENDS RECEIVES: the times of the pairs on a channel that has one message before a gap, and these after it.
+pairs() {
+    stream "location 0 0 sole; 0 send w peer=1; 2 gap; 3 gap ends=1; $1" \
+        "location 1 0 sole; 1 receive w peer=0; 2 gap; 3 gap ends=1; $2" | evt2sqlite -q --force -o pairs.sqlite
+    sqlite3 pairs.sqlite "SELECT send_ns || '>' || receive_ns FROM messages WHERE send_ns + receive_ns > 0" | xargs
+}
+
+@test "after a gap a channel pairs only if counts, sizes and causality agree" {
+    local sends='10 send w peer=1 bytes=8; 20 send w peer=1 bytes=16'
+    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 25 receive w peer=0 bytes=16')" '0>1 10>15 20>25'
+    same "$(pairs "$sends" '15 receive w peer=0 bytes=8')" '0>1'
+    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 25 receive w peer=0 bytes=8')" '0>1'
+    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 19 receive w peer=0 bytes=16')" '0>1'
+}
+
+@test "channels that do not fit in memory are counted on disk" {
+    awk 'BEGIN {
+        for (rank = 0; rank < 2; rank++) {
+            print "location", rank, 0, rank ? "" : "sole"
+            for (i = 0; i < 200000; i++) print i, "send w tag=" i % 150000, "bytes=" 1 + int(i / 150000)
+            print i, "gap;", i, "send w tag=149999 bytes=-2"
+        }
+    }' | script2evt | evt-match -q | evt-dump -q -f csv | grep -cE 'bytes=(-?[0-9]+) .*sequence=\1,' >count
+    same "$(<count)" 400002
+}
+
+@test "trace2evt numbers messages as evt-match does, with any number of threads" {
+    stream 'communicator w 0 1; location 0 0; 1 send w peer=1; 7 send w peer=1; location 0 1; 4 send w peer=1' \
+        'location 1 0; 1 post request=8; 2 post request=9; 8 receive w nonblocking=1 request=9' \
+        '9 receive w nonblocking=1 request=8; 10 receive w' | evt2otf2 -q -o archive
+    for jobs in 1 5; do
+        trace2evt -j $jobs archive -o run.evt
+        contains "$(evt-info -f csv run.evt)" 'messages numbered,yes'
+        same "$(evt-match run.evt | evt-dump -f csv | grep -o 'sequence=.*' | cut -c10 | xargs)" '1 3 2 2 1 3'
+    done
 }
 
 @test "nonblocking collectives are numbered as they were started" {

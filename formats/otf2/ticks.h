@@ -2,6 +2,7 @@
 #ifndef EVT_FORMATS_OTF2_TICKS_H
 #define EVT_FORMATS_OTF2_TICKS_H
 
+#include "base/number.h"
 #include "evt/record.h"
 
 #define OTF_NANOSECONDS_PER_SECOND UINT64_C(1000000000)

@@ -1,5 +1,7 @@
 #include "formats/projections/record.h"
 
+#include "base/number.h"
+
 enum { MAX_DIGITS = 20, MAX_FIELDS = 1 << 20 };
 
 struct layout {

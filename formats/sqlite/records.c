@@ -49,7 +49,7 @@ static void add_collective(struct sql_records *records, const struct sql_record 
     struct sql_rows *rows = row_at_location(records, SQL_COLLECTIVES, item);
     sql_reference(rows, item->call);
     sql_integer(rows, item->record->subject);
-    sql_reference(rows, collective->sequence);
+    sql_reference(rows, max_i64(collective->sequence, 0));
     sql_integer(rows, collective->nonblocking);
     add_operation(rows, EVT_COLLECTIVE, collective->operation);
     sql_known(rows, collective->root);

@@ -22,6 +22,7 @@ struct message_pair {
     uint32_t sender, receiver; /* a peer that can be no rank is EVT_NONE */
     int64_t tag;
     int64_t sequence;           /* 0: the end is ambiguous, or its peer is no rank, and it is never paired */
+    bool is_guessed;            /* a number was tentative, but the ends of the whole channel agree */
     const void *send, *receive; /* the payloads, until the next call; one is NULL if the other is unmatched */
 };
 

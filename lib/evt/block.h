@@ -3,7 +3,7 @@
 #define EVT_BLOCK_H
 
 #include "base/bytes.h"
-#include "evt/record.h"
+#include "evt/kinds.h"
 
 enum {
     EVT_BLOCK_USUAL_RECORDS = 8192,
@@ -27,6 +27,8 @@ struct evt_block {
     /* The times, kinds and subjects as they were read. While this is set a writer copies it instead of
      * encoding them again, so change only fields, or empty it. */
     struct cursor encoded;
+    struct cursor encoded_fields; /* the same for the fields, but copied only with the next member set */
+    bool has_unchanged_fields;
     bool has_encoded_fields; /* nothing has changed them since they were read, so a writer copies them too */
 
     /* Of a block that was read, for the matcher: the records that open or close calls, or switch tasks, but

@@ -247,6 +247,7 @@ const char *decode_block(struct decoder *decoder, const uint8_t *payload, size_t
     const char *problem = decode_records(decoder, outline, fields, block);
     if (!(decoder->kinds & 1U << EVT_SKIPPED))
         block->encoded = outline;
+    block->encoded_fields = fields;
     return problem;
 }
 

@@ -224,6 +224,8 @@ bool encode_block(struct encoder *encoder, const struct evt_block *block)
     start = begin_section(payload);
     if (block->encoded.at && block->has_encoded_fields)
         bytes_add(payload, block->encoded.end + SECTION_HEADER, load_le32(block->encoded.end));
+    else if (block->encoded.at && block->has_unchanged_fields)
+        bytes_add(payload, block->encoded_fields.at, cursor_left(&block->encoded_fields));
     else
         encode_fields(payload, block);
     end_section(payload, start);

@@ -4,7 +4,7 @@ struct feed {
     struct evt_trace *trace;
     struct evt_reader *reader;
     unsigned needs, jobs;
-    bool input_is_matched;
+    bool input_is_matched, input_is_numbered;
     unsigned readings;
     bool has_numbered_messages; /* in an earlier reading */
 
@@ -25,6 +25,7 @@ struct feed *feed_open(const char *path, unsigned needs, struct fault *fault)
         return NULL;
     }
     feed->input_is_matched = feed->trace->flags & EVT_MATCHED;
+    feed->input_is_numbered = feed->trace->flags & (EVT_MATCHED | EVT_NUMBERED);
     if (needs & FEED_IDENTITIES)
         evt_set_flags(feed->trace, EVT_MATCHED);
     return feed;
@@ -38,6 +39,11 @@ struct evt_trace *feed_trace(const struct feed *feed)
 struct evt_reader *feed_reader(const struct feed *feed)
 {
     return feed->reader;
+}
+
+bool feed_is_numbered(const struct feed *feed)
+{
+    return feed->input_is_numbered;
 }
 
 void feed_set_jobs(struct feed *feed, unsigned jobs)
@@ -58,7 +64,7 @@ bool feed_begin_reading(struct feed *feed, bool needs_identities, struct matcher
         .trace = feed->trace,
         .input_name = evt_reader_name(feed->reader),
         .policy = feed->input_is_matched ? ALREADY_MATCHED : policy,
-        .numbers_messages = needs_identities && !feed->input_is_matched,
+        .numbers_messages = needs_identities && !feed->input_is_numbered,
         .notes_calls = feed->readings == 0,
         .notes_messages = !feed->has_numbered_messages,
     };

@@ -30,6 +30,9 @@ struct feed *feed_open(const char *path, unsigned needs, struct fault *fault);
 struct evt_trace *feed_trace(const struct feed *feed);
 struct evt_reader *feed_reader(const struct feed *feed);
 
+/* Whether the stream came with its messages numbered, so that the feed changes no fields. */
+bool feed_is_numbered(const struct feed *feed);
+
 /* How many threads the driver may use on this feed; 1 until it is set. */
 void feed_set_jobs(struct feed *feed, unsigned jobs);
 unsigned feed_jobs(const struct feed *feed);

@@ -7,7 +7,7 @@
 
 #include "base/files/file.h"
 
-static const uint32_t early_flags = EVT_MATCHED | EVT_PROFILE | EVT_UNALIGNED;
+static const uint32_t early_flags = EVT_MATCHED | EVT_NUMBERED | EVT_PROFILE | EVT_UNALIGNED;
 
 static bool reject(const struct evt_reader *reader, const char *problem, struct fault *fault)
 {

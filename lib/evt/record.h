@@ -7,8 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-
-#include "base/number.h"
+#include <string.h>
 
 #define EVT_NONE UINT32_MAX
 
@@ -95,8 +94,9 @@ struct evt_message {
     int64_t peer, tag, bytes;
     int64_t request;     /* names a nonblocking operation on its location until it completes */
     int64_t nonblocking; /* 1 if `request` is valid */
-    /* From 1 on (communicator, sender, receiver, tag), and equal at both ends. 0: not matched, or ambiguous.
-     * Readers leave it 0, unless the source itself identifies its messages. */
+    /* From 1 on (communicator, sender, receiver, tag), and equal at both ends; 0 if it is not known. It is
+     * negated if it is tentative, which means that earlier messages may have gone unrecorded. Readers leave
+     * it 0, unless the source itself identifies its messages. */
     int64_t sequence;
 };
 
@@ -126,7 +126,8 @@ struct evt_collective {
     int64_t root, sent, received;
     int64_t duration; /* it began this long before the record */
     int64_t request, nonblocking;
-    int64_t sequence; /* from 1 on (communicator, nonblocking), and equal on all members; 0 as for messages */
+    int64_t
+        sequence; /* from 1 on (communicator, nonblocking), and equal on all members; else as for messages */
 };
 
 enum evt_transfer_operation { EVT_PUT, EVT_GET, EVT_ACCUMULATE };
@@ -255,40 +256,6 @@ union evt_fields {
     struct evt_statistic statistic;
 };
 
-/* The tables of definitions that a subject can refer to. */
-enum evt_table {
-    EVT_NO_TABLE,
-    EVT_REGIONS,
-    EVT_NAMES,
-    EVT_COUNTERS,
-    EVT_COMMUNICATORS,
-    EVT_PATHS,
-    EVT_TABLE_COUNT
-};
-
-/* Only the first few fields of a kind may be enums. */
-enum { EVT_FIELDS_WITH_CHOICES = 2 };
-
-struct evt_field_info {
-    const char *name;
-    const char *const *choices; /* the names of an enum's values, which the reader holds it to; or NULL */
-    uint8_t choice_count;
-    bool is_optional; /* it comes last, and text leaves it out when it is 0 */
-};
-
-struct evt_kind_info {
-    const char *name; /* NULL for a number that no kind has */
-    enum evt_table table;
-    bool subject_optional;
-    uint8_t field_count;
-    struct evt_field_info fields[EVT_MAX_FIELDS];
-};
-
-extern const struct evt_kind_info evt_kinds[EVT_KIND_COUNT];
-
-/* The type of the value in a field that has no choices. It can depend on the fields before it. */
-enum evt_value_type evt_field_type(enum evt_kind kind, const union evt_fields *fields, unsigned field);
-
 static inline bool evt_has_fields(unsigned kind)
 {
     return kind >= EVT_FIRST_KIND_WITH_FIELDS;
@@ -305,6 +272,12 @@ static inline bool evt_closes(unsigned kind)
     return (UINT64_C(1) << EVT_LEAVE | UINT64_C(1) << EVT_CUT) >> kind & 1;
 }
 
+/* A sequence without the sign that marks it as tentative. */
+static inline int64_t evt_sequence_number(int64_t sequence)
+{
+    return sequence < 0 ? (int64_t)(0 - (uint64_t)sequence) : sequence;
+}
+
 /* Whether the call ends with this cut, so that no piece of it follows. */
 static inline bool evt_cut_is_final(const struct evt_cut *cut)
 {
@@ -313,12 +286,15 @@ static inline bool evt_cut_is_final(const struct evt_cut *cut)
 
 static inline struct evt_value evt_integer(int64_t integer)
 {
-    return (struct evt_value){.type = EVT_INTEGER, .bits = integer};
+    struct evt_value value = {EVT_INTEGER, integer};
+    return value;
 }
 
 static inline struct evt_value evt_real(double real)
 {
-    return (struct evt_value){.type = EVT_REAL, .bits = bits_of_real(real)};
+    struct evt_value value = {EVT_REAL, 0};
+    memcpy(&value.bits, &real, sizeof real);
+    return value;
 }
 
 static inline bool evt_is_number(struct evt_value value)
@@ -328,8 +304,10 @@ static inline bool evt_is_number(struct evt_value value)
 
 static inline double evt_number(struct evt_value value)
 {
+    double real;
+    memcpy(&real, &value.bits, sizeof real);
     if (value.type == EVT_REAL)
-        return real_of_bits(value.bits);
+        return real;
     return value.type == EVT_UNSIGNED ? (double)(uint64_t)value.bits : (double)value.bits;
 }
 

@@ -87,6 +87,15 @@ size_t evt_table_size(const struct evt_trace *trace, enum evt_table table)
     return sizes[table];
 }
 
+struct evt_location evt_copy_location(struct evt_trace *trace, uint32_t id)
+{
+    pthread_mutex_lock(&trace->lock);
+    struct evt_location location =
+        id < trace->locations.count ? trace->locations.items[id] : (struct evt_location){0};
+    pthread_mutex_unlock(&trace->lock);
+    return location;
+}
+
 int evt_compare_locations(const struct evt_location *a, const struct evt_location *b)
 {
     if (a->rank != b->rank)

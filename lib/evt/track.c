@@ -22,7 +22,7 @@ void evt_track_flush(struct evt_track *track)
 {
     if (track->block.records.count == 0 && !(track->block.last && track->has_written))
         return;
-    evt_write_block(track->writer, &track->block);
+    writer_take_track_block(track->writer, &track->block);
     evt_block_clear(&track->block);
     track->has_written = true;
 }

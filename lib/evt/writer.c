@@ -38,6 +38,8 @@ struct evt_writer {
     atomic_size_t open_tracks;
     void (*diversion)(void *context, const struct evt_block *block);
     void *diversion_context;
+    void (*interceptor)(void *context, struct evt_block *block);
+    void *interceptor_context;
 
     pthread_mutex_t pool_lock;
     struct packer *idle_packers;
@@ -284,6 +286,28 @@ void evt_write_block(struct evt_writer *writer, const struct evt_block *block)
     send_records(writer, packer, block, is_encoded);
     pthread_mutex_unlock(&writer->lock);
     return_packer(writer, packer);
+}
+
+void evt_forward_block(struct evt_writer *writer, const struct evt_block *block)
+{
+    struct evt_block unchanged = *block;
+    unchanged.has_unchanged_fields = true;
+    evt_write_block(writer, &unchanged);
+}
+
+void evt_writer_intercept_tracks(struct evt_writer *writer,
+                                 void (*take)(void *context, struct evt_block *block), void *context)
+{
+    writer->interceptor = take;
+    writer->interceptor_context = context;
+}
+
+void writer_take_track_block(struct evt_writer *writer, struct evt_block *block)
+{
+    if (writer->interceptor)
+        writer->interceptor(writer->interceptor_context, block);
+    else
+        evt_write_block(writer, block);
 }
 
 void evt_writer_flush(struct evt_writer *writer)

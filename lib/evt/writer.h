@@ -42,6 +42,14 @@ void evt_write_block(struct evt_writer *writer, const struct evt_block *block);
 void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, const struct evt_block *block),
                        void *context);
 
+/* Writes a block that was read, and that has not changed in any way, without encoding it again. */
+void evt_forward_block(struct evt_writer *writer, const struct evt_block *block);
+
+/* Has the tracks give their blocks to `take`, which may change them and must see to their writing. It is
+ * called on the tracks' threads. NULL ends this. */
+void evt_writer_intercept_tracks(struct evt_writer *writer,
+                                 void (*take)(void *context, struct evt_block *block), void *context);
+
 /* Sends all definitions and blocks so far to the file, for one that is read as it grows. */
 void evt_writer_flush(struct evt_writer *writer);
 

@@ -111,11 +111,7 @@ bool import_writes_rank(const struct import *import, uint32_t rank)
 
 bool import_takes_location(const struct import *import, uint32_t location)
 {
-    struct evt_trace *trace = import->trace;
-    pthread_mutex_lock(&trace->lock); /* other threads may be making the table grow */
-    uint32_t rank = location < trace->locations.count ? trace->locations.items[location].rank : 0;
-    pthread_mutex_unlock(&trace->lock);
-    return import_takes_rank(import, rank);
+    return import_takes_rank(import, evt_copy_location(import->trace, location).rank);
 }
 
 void import_note(struct import *import, uint32_t rank, enum evt_note_kind kind, const char *what,

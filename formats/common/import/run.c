@@ -8,6 +8,7 @@
 #include "formats/common/clocks/align.h"
 #include "formats/common/detect/detect.h"
 #include "formats/common/import/import_state.h"
+#include "formats/common/import/numbering.h"
 #include "formats/common/import/shard.h"
 
 static void refuse(const char *path, const struct detection *found, struct fault *fault)
@@ -191,6 +192,14 @@ static void note_missing_ranks(struct import *import)
     array_free(&expected.ranges);
 }
 
+static bool read_and_number(struct import *import, struct fault *fault)
+{
+    struct numbering *numbering = numbering_start(import);
+    bool done = import->state->format->read(import, fault) && numbering_finish(numbering, fault);
+    numbering_free(numbering);
+    return done;
+}
+
 static bool read_inputs(struct import *import, struct fault *fault)
 {
     import_note(import, EVT_NONE, EVT_DROPPED, "links and devices in the archive",
@@ -200,7 +209,7 @@ static bool read_inputs(struct import *import, struct fault *fault)
             return false;
     if (import->state->is_shard)
         describe_shard(import);
-    if (!import->state->format->read(import, fault) || !align_write(import, fault))
+    if (!read_and_number(import, fault) || !align_write(import, fault))
         return false;
     if (!import->state->is_shard) /* a rule may be meant for the ranks of another shard */
         class_rules_note_unused(&import->state->class_rules, import->trace);

@@ -17,9 +17,7 @@ struct location_writer {
 struct location_writer *location_writer_open(struct import *import, uint32_t location, int64_t origin,
                                              int64_t last_time)
 {
-    pthread_mutex_lock(&import->trace->lock); /* other threads may be defining locations */
-    struct evt_location where = import->trace->locations.items[location];
-    pthread_mutex_unlock(&import->trace->lock);
+    struct evt_location where = evt_copy_location(import->trace, location);
     struct lanes lanes = {.import = import, .location = location, .origin = origin};
     struct location_writer *writer = memory_zeroed(1, sizeof *writer);
     *writer = (struct location_writer){.is_thread = where.kind == EVT_THREAD && !where.lane,

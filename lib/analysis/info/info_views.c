@@ -37,6 +37,7 @@ static void describe_stream(struct table *table, const struct feed *feed)
     add_text(table, "stream", "holds", flags & EVT_PROFILE ? "profile" : "timeline");
     add_text(table, "stream", "compressed", totals.compressed_blocks ? "yes" : "no");
     add_text(table, "stream", "matched", flags & EVT_MATCHED ? "yes" : "no");
+    add_text(table, "stream", "messages numbered", flags & (EVT_MATCHED | EVT_NUMBERED) ? "yes" : "no");
     add_text(table, "stream", "partial", flags & EVT_PARTIAL ? "yes" : "no");
 }
 

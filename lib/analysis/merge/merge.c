@@ -65,7 +65,9 @@ static void adopt_first(struct merge *merge, const struct input *input, const ch
     merge->fingerprint = fingerprint ? memory_printf("%s", fingerprint) : NULL;
     merge->shard_count = shard_count;
     merge->has_epoch = find_integer(input->trace, EVT_KEY_EPOCH, &merge->epoch);
-    evt_set_flags(merge->trace, input->trace->flags & SHARED_FLAGS);
+    /* Shards are all numbered or none is. Other parts may differ, and are then numbered where that is needed.
+     */
+    evt_set_flags(merge->trace, input->trace->flags & (SHARED_FLAGS | (shard_count ? EVT_NUMBERED : 0)));
     for (size_t i = 0; i < input->trace->stages.count; i++)
         evt_add_stage(merge->trace, input->trace->stages.items[i]);
     evt_add_stage(merge->trace, merge->options->stage);
@@ -73,6 +75,9 @@ static void adopt_first(struct merge *merge, const struct input *input, const ch
 
 static bool check_flags(const struct merge *merge, const struct input *input, struct fault *fault)
 {
+    if (merge->trace->flags & ~input->trace->flags & EVT_NUMBERED)
+        return failf(fault, "%s and %s cannot be joined: different versions of trace2evt made them",
+                     merge->first, input->path);
     uint32_t differing = (merge->trace->flags ^ input->trace->flags) & SHARED_FLAGS;
     const char *property = differing & EVT_PROFILE   ? "is a profile"
                            : differing & EVT_MATCHED ? "has been through evt-match"

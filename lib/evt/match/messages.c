@@ -1,67 +1,68 @@
 /* Follows requests from their posts to their ends, to tell when each operation was posted. */
 #include "evt/match/messages.h"
 
-#include "evt/match/numbers.h"
+#include "evt/match/posting_order.h"
+#include "evt/requests.h"
 
 /* A location with more open requests than this loses track of the later ones. */
 enum { MAX_OPEN_POSTS = 1 << 20 };
 
 /* The requests of one series that a location has posted and not completed. */
 struct open_posts {
-    struct map by_request;
-    ARRAY(struct ticket) tickets;
-    ARRAY(uint32_t) free_slots;
-    bool has_lost; /* all that is posted from now on is ambiguous; only a sole messenger can know */
+    struct evt_requests postings;
+    bool has_completed; /* the source records completions */
+    bool is_ignored;    /* so far it seems to record none, and no operation should wait for one */
 };
 
 struct location_messages {
     struct open_posts open[SERIES_COUNT];
-    int64_t call_start; /* see blocking_ticket */
+    int64_t call_start; /* see post_with_call */
     bool is_after_gap;
+    bool has_own_sequences; /* the source has numbered an operation itself */
 };
 
 struct message_matcher {
     struct evt_trace *trace;
-    struct numbers *numbers;
+    struct posting_order *order;
     ARRAY(struct location_messages *) locations;
+    uint64_t left_unnumbered;
 
     /* Of the block in hand. */
     struct evt_block *block;
+    struct evt_location location;
     struct location_messages *state;
-    bool is_sole_messenger;
 };
 
-static void lose(struct message_matcher *matcher, const struct ticket *ticket)
+static struct channel unknown_channel(enum series series)
 {
-    matcher->state->open[ticket->series].has_lost |= matcher->is_sole_messenger;
-    numbers_place(matcher->numbers, ticket, &(struct channel){.communicator = EVT_NONE}, NO_DETAIL);
+    return (struct channel){.communicator = EVT_NONE, .series = (uint16_t)series};
 }
 
-static void lose_from(struct message_matcher *matcher, enum series series, int64_t time)
+/* Operations of the series may be missing or void from now on, so the numbers of later ones are tentative. */
+static void doubt_from(struct message_matcher *matcher, enum series series, int64_t time)
 {
-    struct ticket ticket = numbers_ticket(matcher->numbers, series, time);
-    lose(matcher, &ticket);
+    struct posting posting = posting_order_post(matcher->order, series, time);
+    struct channel channel = unknown_channel(series);
+    posting_order_complete(matcher->order, &posting, &channel, NO_DETAIL);
 }
 
 /* For a post that this location does not complete. Another thread of the rank may. */
-static void give_up(struct message_matcher *matcher, const struct ticket *ticket, int64_t request)
+static void abandon_post(struct message_matcher *matcher, const struct posting *posting, int64_t request)
 {
-    if (matcher->is_sole_messenger)
-        lose(matcher, ticket);
+    struct channel channel = unknown_channel(posting->series);
+    if (matcher->location.sole_messenger)
+        posting_order_complete(matcher->order, posting, &channel, NO_DETAIL);
     else
-        numbers_hand_over(matcher->numbers, request, ticket, &(struct channel){.communicator = EVT_NONE},
-                          NO_DETAIL);
+        posting_order_split(matcher->order, request, posting, &channel, NO_DETAIL);
 }
 
-/* The ticket of an open post, which lives until the next post; or NULL. */
-static const struct ticket *take_post(struct message_matcher *matcher, enum series series, int64_t request)
+static void abandon_all_posts(struct message_matcher *matcher, struct open_posts *open)
 {
-    struct open_posts *open = &matcher->state->open[series];
-    uint32_t slot = open->by_request.count ? map_remove(&open->by_request, (uint64_t)request) : MAP_ABSENT;
-    if (slot == MAP_ABSENT)
-        return NULL;
-    *array_push(&open->free_slots) = slot;
-    return &open->tickets.items[slot];
+    size_t cursor = 0;
+    int64_t request;
+    for (const struct posting *posting; (posting = evt_requests_next(&open->postings, &cursor, &request));)
+        abandon_post(matcher, posting, request);
+    evt_requests_free(&open->postings);
 }
 
 /* The time of the last enter or leave before `index`, or the record's own if a leave is nearer. */
@@ -80,76 +81,93 @@ static int64_t call_start(const struct message_matcher *matcher, size_t index, i
 }
 
 /* An operation without a post of its own was posted when its call began, which decides among threads. */
-static struct ticket blocking_ticket(struct message_matcher *matcher, enum series series, size_t detail)
+static struct posting post_with_call(struct message_matcher *matcher, enum series series, size_t detail)
 {
     int64_t time = evt_owner(matcher->block, detail)->time;
-    return numbers_ticket(matcher->numbers, series,
-                          call_start(matcher, matcher->block->owners.items[detail], time));
+    return posting_order_post(matcher->order, series,
+                              call_start(matcher, matcher->block->owners.items[detail], time));
 }
 
-static void post(struct message_matcher *matcher, enum series series, int64_t request, int64_t time)
+static void take_post(struct message_matcher *matcher, enum series series, int64_t request, int64_t time)
 {
     struct open_posts *open = &matcher->state->open[series];
-    const struct ticket *earlier = take_post(matcher, series, request);
-    if (earlier)
-        give_up(matcher, earlier, request); /* its id is in use again */
-    if (open->has_lost)
-        return;
-    if (open->by_request.count >= MAX_OPEN_POSTS) {
-        lose_from(matcher, series, time);
-        return;
+    const struct posting *earlier = evt_requests_end(&open->postings, request);
+    if (UNLIKELY(earlier != NULL)) { /* its id is in use again */
+        abandon_post(matcher, earlier, request);
+        open->is_ignored = matcher->location.sole_messenger && !open->has_completed;
+        if (open->is_ignored)
+            abandon_all_posts(matcher, open);
     }
-    uint32_t slot = open->free_slots.count ? open->free_slots.items[--open->free_slots.count]
-                                           : (uint32_t)open->tickets.count;
-    *array_at(&open->tickets, slot) = numbers_ticket(matcher->numbers, series, time);
-    map_put(&open->by_request, (uint64_t)request, slot);
+    if (UNLIKELY(open->is_ignored || evt_requests_count(&open->postings) >= MAX_OPEN_POSTS))
+        doubt_from(matcher, series, time);
+    else
+        *(struct posting *)evt_requests_begin(&open->postings, request) =
+            posting_order_post(matcher->order, series, time);
 }
 
-/* `request` is NULL for an operation that has no separate post. */
-static void take_operation(struct message_matcher *matcher, enum series series, struct channel channel,
-                           const int64_t *request, size_t detail)
+/* Whether the matcher has to number an operation. A source that counts by itself after a gap knows better. */
+static bool needs_sequence(struct message_matcher *matcher, int64_t sequence)
 {
-    const struct ticket *posted = request ? take_post(matcher, series, *request) : NULL;
-    bool has_identity = *sequence_of(matcher->block, detail) != 0;
-    if (!posted && !has_identity && matcher->state->open[series].has_lost) {
-        numbers_count_ambiguous(matcher->numbers);
+    struct location_messages *state = matcher->state;
+    state->has_own_sequences |= sequence != 0;
+    if (LIKELY(!state->has_own_sequences || !state->is_after_gap))
+        return sequence == 0;
+    matcher->left_unnumbered += sequence == 0;
+    return false;
+}
+
+/* Takes a receive or a collective. `request` is NULL for one that has no separate post. */
+static void take_completion(struct message_matcher *matcher, struct channel channel, const int64_t *request,
+                            size_t detail)
+{
+    struct open_posts *open = &matcher->state->open[channel.series];
+    const struct posting *posted = NULL;
+    if (request) {
+        posted = evt_requests_end(&open->postings, *request);
+        open->has_completed = true;
+        open->is_ignored = false;
+    }
+    if (!needs_sequence(matcher, *sequence_of(matcher->block, detail))) {
+        if (posted)
+            posting_order_withdraw(matcher->order, posted);
         return;
     }
-    struct ticket ticket = posted ? *posted : blocking_ticket(matcher, series, detail);
-    if (matcher->state->is_after_gap || channel.peer < 0)
+    struct posting posting = posted ? *posted : post_with_call(matcher, channel.series, detail);
+    channel.follows_gap = matcher->state->is_after_gap;
+    if (channel.peer < 0)
         channel.communicator = EVT_NONE;
-    if (has_identity)
-        numbers_waive(matcher->numbers, &ticket);
-    else if (request && !posted && !matcher->is_sole_messenger)
-        numbers_hand_over(matcher->numbers, *request, &ticket, &channel, (int64_t)detail);
+    if (request && !posted && !matcher->location.sole_messenger)
+        posting_order_split(matcher->order, *request, &posting, &channel, (int64_t)detail);
     else
-        numbers_place(matcher->numbers, &ticket, &channel, (int64_t)detail);
+        posting_order_complete(matcher->order, &posting, &channel, (int64_t)detail);
 }
 
 static void take_send(struct message_matcher *matcher, const struct evt_record *record,
                       const struct evt_message *message)
 {
-    if (message->sequence != 0 || message->peer < 0)
+    if (message->peer < 0 || !needs_sequence(matcher, message->sequence))
         return;
-    struct ticket ticket = numbers_ticket(matcher->numbers, SENDS, record->time);
-    numbers_place(matcher->numbers, &ticket, &(struct channel){message->peer, message->tag, record->subject},
-                  record->detail);
+    struct posting posting = posting_order_post(matcher->order, SENDS, record->time);
+    posting_order_complete(matcher->order, &posting,
+                           &(struct channel){message->peer, message->tag, record->subject, SENDS},
+                           record->detail);
 }
 
 static void take_cancel(struct message_matcher *matcher, int64_t request, int64_t time)
 {
-    const struct ticket *posted = take_post(matcher, RECEIVES, request);
+    struct open_posts *receives = &matcher->state->open[RECEIVES];
+    const struct posting *posted = evt_requests_end(&receives->postings, request);
     if (posted)
-        numbers_waive(matcher->numbers, posted);
-    else if (!matcher->state->open[RECEIVES].has_lost)
-        lose_from(matcher, SENDS, time); /* a send that has its number already */
+        posting_order_withdraw(matcher->order, posted);
+    else if (!receives->is_ignored)
+        doubt_from(matcher, SENDS, time); /* a send that has its number already */
 }
 
 static void take_gap(struct message_matcher *matcher, int64_t time)
 {
     matcher->state->is_after_gap = true;
     for (enum series series = SENDS; series < SERIES_COUNT; series++)
-        lose_from(matcher, series, time);
+        doubt_from(matcher, series, time);
 }
 
 static void take_detail(struct message_matcher *matcher, size_t detail)
@@ -163,19 +181,21 @@ static void take_detail(struct message_matcher *matcher, size_t detail)
         take_send(matcher, record, message);
         break;
     case EVT_POST:
-        post(matcher, RECEIVES, fields->request.id, record->time);
+        take_post(matcher, RECEIVES, fields->request.id, record->time);
         break;
     case EVT_COLLECTIVE_POST:
-        post(matcher, NONBLOCKING_COLLECTIVES, fields->request.id, record->time);
+        take_post(matcher, NONBLOCKING_COLLECTIVES, fields->request.id, record->time);
         break;
     case EVT_RECEIVE:
-        take_operation(matcher, RECEIVES, (struct channel){message->peer, message->tag, record->subject},
-                       message->nonblocking ? &message->request : NULL, detail);
+        take_completion(matcher, (struct channel){message->peer, message->tag, record->subject, RECEIVES},
+                        message->nonblocking ? &message->request : NULL, detail);
         break;
     case EVT_COLLECTIVE:
-        take_operation(matcher, collective->nonblocking ? NONBLOCKING_COLLECTIVES : COLLECTIVES,
-                       (struct channel){.communicator = record->subject},
-                       collective->nonblocking ? &collective->request : NULL, detail);
+        take_completion(
+            matcher,
+            (struct channel){.communicator = record->subject,
+                             .series = collective->nonblocking ? NONBLOCKING_COLLECTIVES : COLLECTIVES},
+            collective->nonblocking ? &collective->request : NULL, detail);
         break;
     case EVT_CANCEL:
         take_cancel(matcher, fields->request.id, record->time);
@@ -188,24 +208,10 @@ static void take_detail(struct message_matcher *matcher, size_t detail)
     }
 }
 
-static void give_up_open_posts(struct message_matcher *matcher)
-{
-    for (enum series series = SENDS; series < SERIES_COUNT; series++) {
-        const struct open_posts *open = &matcher->state->open[series];
-        for (size_t i = 0; i < open->by_request.capacity; i++)
-            if (open->by_request.slots[i].value != MAP_ABSENT)
-                give_up(matcher, &open->tickets.items[open->by_request.slots[i].value],
-                        (int64_t)open->by_request.slots[i].key);
-    }
-}
-
 static void free_location(struct location_messages *state)
 {
-    for (enum series series = SENDS; state && series < SERIES_COUNT; series++) {
-        map_free(&state->open[series].by_request);
-        array_free(&state->open[series].tickets);
-        array_free(&state->open[series].free_slots);
-    }
+    for (enum series series = SENDS; state && series < SERIES_COUNT; series++)
+        evt_requests_free(&state->open[series].postings);
     free(state);
 }
 
@@ -215,11 +221,13 @@ static void begin_block(struct message_matcher *matcher, struct evt_block *block
     if (!*state) {
         *state = memory_zeroed(1, sizeof **state);
         (*state)->call_start = INT64_MAX;
+        for (enum series series = SENDS; series < SERIES_COUNT; series++)
+            (*state)->open[series].postings.item_size = sizeof(struct posting);
     }
     matcher->block = block;
     matcher->state = *state;
-    matcher->is_sole_messenger = matcher->trace->locations.items[block->location].sole_messenger;
-    numbers_begin_block(matcher->numbers, block);
+    matcher->location = evt_copy_location(matcher->trace, block->location);
+    posting_order_begin_block(matcher->order, &matcher->location, block);
 }
 
 bool message_matcher_take(struct message_matcher *matcher, struct evt_block *block, struct fault *fault)
@@ -229,38 +237,42 @@ bool message_matcher_take(struct message_matcher *matcher, struct evt_block *blo
         take_detail(matcher, detail);
     matcher->state->call_start = call_start(matcher, block->records.count, INT64_MAX);
     if (block->last) {
-        give_up_open_posts(matcher);
+        for (enum series series = SENDS; series < SERIES_COUNT; series++)
+            abandon_all_posts(matcher, &matcher->state->open[series]);
         free_location(matcher->state);
         matcher->locations.items[block->location] = NULL;
     }
-    return numbers_end_block(matcher->numbers, fault);
+    return posting_order_end_block(matcher->order, fault);
 }
 
 struct evt_block *message_matcher_next(struct message_matcher *matcher)
 {
-    return numbers_next_ready(matcher->numbers);
+    return posting_order_next_ready(matcher->order);
 }
 
 enum step message_matcher_release(struct message_matcher *matcher, struct evt_block **block,
                                   struct fault *fault)
 {
-    return numbers_release(matcher->numbers, block, fault);
+    return posting_order_release(matcher->order, block, fault);
 }
 
 struct message_matcher *message_matcher_new(struct evt_trace *trace)
 {
     struct message_matcher *matcher = memory_zeroed(1, sizeof *matcher);
     matcher->trace = trace;
-    matcher->numbers = numbers_new(trace);
+    matcher->order = posting_order_new();
     return matcher;
 }
 
 void message_matcher_note(const struct message_matcher *matcher)
 {
-    evt_note(
-        matcher->trace, EVT_DROPPED,
-        "identities of ambiguous messages (behind a request that never completed, or after a recording gap)",
-        numbers_ambiguous(matcher->numbers));
+    struct doubt_counts doubts = posting_order_doubts(matcher->order);
+    evt_note(matcher->trace, EVT_GUESSED,
+             "the order of messages and collectives after a recording gap or a request that never completed",
+             doubts.tentative);
+    evt_note(matcher->trace, EVT_DROPPED,
+             "partners of messages and collectives that the trace does not identify",
+             doubts.unnumbered + matcher->left_unnumbered);
 }
 
 void message_matcher_free(struct message_matcher *matcher)
@@ -270,6 +282,6 @@ void message_matcher_free(struct message_matcher *matcher)
     for (size_t i = 0; i < matcher->locations.count; i++)
         free_location(matcher->locations.items[i]);
     array_free(&matcher->locations);
-    numbers_free(matcher->numbers);
+    posting_order_free(matcher->order);
     free(matcher);
 }

@@ -1,4 +1,4 @@
-#include "evt/record.h"
+#include "evt/kinds.h"
 
 #include "base/memory.h"
 

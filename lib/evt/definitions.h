@@ -1,0 +1,87 @@
+/* What the records of a stream refer to by id: regions, locations, communicators, counters and call paths.
+ * Their text may be NULL going in, and is never NULL coming out. */
+#ifndef EVT_DEFINITIONS_H
+#define EVT_DEFINITIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The numbers of these enums are the format's: add at the end only. */
+enum evt_class {
+    EVT_CLASS_USER,
+    EVT_CLASS_MPI,
+    EVT_CLASS_OPENMP_WORK,
+    EVT_CLASS_OPENMP_WAIT,
+    EVT_CLASS_GPU_API, /* a host call into a GPU runtime */
+    EVT_CLASS_GPU_KERNEL,
+    EVT_CLASS_GPU_COMMUNICATION, /* a kernel of NCCL or its kin */
+    EVT_CLASS_COPY,              /* a copy or set on a GPU stream */
+    EVT_CLASS_IO,
+    EVT_CLASS_IDLE,
+    EVT_CLASS_SUMMARY, /* repeats time that other calls hold, and stays out of totals */
+    EVT_CLASS_COUNT
+};
+
+struct evt_region {
+    const char *name;
+    enum evt_class category;
+    const char *group; /* the source's own grouping: Chrome's cat, TAU's group */
+    const char *file;
+    uint32_t line; /* 0 if unknown */
+    const char *module;
+    const char *site; /* where it was called from, innermost caller first, one per line */
+    uint32_t row;     /* filled in: regions with the same name share a row */
+};
+
+enum evt_location_kind { EVT_THREAD, EVT_GPU_STREAM, EVT_METRIC_SOURCE, EVT_LOCATION_KIND_COUNT };
+
+struct evt_location {
+    enum evt_location_kind kind;
+    uint32_t rank;   /* the world rank, or the process's number from 0; below EVT_MAX_RANKS */
+    uint32_t thread; /* numbers the rank's locations of all kinds; 0 is the main thread */
+    const char *name, *process, *host;
+    /* A promise that no other location of the rank, lanes included, has messages, collectives or gaps.
+     * It lets the matcher number them as they pass, instead of holding the location back in a scratch file.
+     */
+    bool sole_messenger;
+    uint32_t device; /* of a GPU stream: the source's number for its GPU, or 0 if it names none */
+
+    /* Filled in. A lane holds intervals that run beside those of its base, and copies the above. */
+    uint32_t lane; /* 0, or from 1 for the lanes of one base */
+    uint32_t base; /* its own id unless it is a lane */
+    uint32_t lane_count;
+    uint32_t first_of_device; /* the rank's first stream on this GPU; off GPUs, its first such location */
+};
+
+enum { EVT_MAX_RANKS = 1 << 24, EVT_MAX_LOCATIONS = 1 << 24 };
+
+struct evt_communicator {
+    const char *name;
+    int64_t identity;        /* tells apart those with equal names and members; the same on all ranks */
+    const uint32_t *members; /* world ranks, in the communicator's own order */
+    uint32_t size;           /* 0 if the members are unknown */
+    bool hidden;             /* stands for any communicator, and peers are as recorded, not world ranks */
+};
+
+enum evt_counter_mode {
+    EVT_GAUGE,     /* a level at that moment: memory in use, power */
+    EVT_TOTAL,     /* a running total: instructions, energy */
+    EVT_INCREMENT, /* the amount since the previous record */
+    EVT_COUNTER_MODE_COUNT
+};
+
+struct evt_counter {
+    const char *name, *unit;
+    const char *scope; /* what was measured, if not the location itself */
+    enum evt_counter_mode mode;
+    /* Recorded just before enters and leaves, so that its growth can be charged to calls. */
+    bool at_calls;
+};
+
+/* A call path, for samples and profile rows. */
+struct evt_path {
+    uint32_t parent; /* EVT_NONE for a root */
+    uint32_t region;
+};
+
+#endif
