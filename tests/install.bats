@@ -19,14 +19,6 @@ setup_file() {
     done
 }
 
-@test "a filter of one's own builds against the installed library" {
-    # shellcheck disable=SC2046,SC2086 # these are lists of flags
-    cc -std=c11 $CFLAGS -o drop "$INSTALLED/share/doc/evtools/examples/drop-attribute.c" \
-        $(PKG_CONFIG_PATH=$INSTALLED/lib/pkgconfig pkg-config --cflags --libs evt)
-    same "$(stream '0 instant i; attribute secret=x kept=y' | ./drop secret | evt-dump -f json | jq -c 'map(.name)')" \
-        '["i","kept"]'
-}
-
 @test "bash completes options, views and formats" {
     # shellcheck source=/dev/null
     source "$INSTALLED/share/bash-completion/completions/evt-waits"

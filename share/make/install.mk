@@ -8,8 +8,9 @@ ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 NAMES := $(notdir $(PROGRAMS))
 MANUAL := $(wildcard man/*.[1-9])
 manual_path = $(ROOT)/share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
-PUBLIC_HEADERS = $(patsubst lib/%,%,$(filter lib/%,$(shell $(CC) -MM -Ilib lib/evt.h)))
-fill_in = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@PROGRAMS@|$(NAMES)|' $(1) | \
+# Programs find a shared library outside the system's folders only if they are told where.
+RUN_PATH = $(if $(filter /usr,$(PREFIX)),,-Wl$(comma)-rpath$(comma)$(LIBDIR))
+fill_in = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@RUN_PATH@|$(RUN_PATH)|; s|@VERSION@|$(VERSION)|; s|@PROGRAMS@|$(NAMES)|' $(1) | \
 	install -D -m 644 /dev/stdin "$(2)"
 
 PACKAGE := evtools-$(VERSION)
@@ -20,9 +21,10 @@ DISTRIBUTED := .clang-format .clang-tidy CHANGELOG.md LICENSE Makefile README.md
 install: all
 	install -D -t "$(ROOT)/bin" $(PROGRAMS)
 	$(if $(RECORDER_LIBRARIES),install -D -m 644 -t "$(ROOT)/lib/evtools" $(RECORDER_LIBRARIES))
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/lib/libevt.a
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(LIBEVT)
+	ln -sf $(LIBEVT_SONAME) "$(DESTDIR)$(LIBDIR)/libevt.so"
 	$(call fill_in,share/packaging/evt.pc.in,$(DESTDIR)$(LIBDIR)/pkgconfig/evt.pc)
-	@$(foreach header,$(PUBLIC_HEADERS),install -D -m 644 lib/$(header) "$(ROOT)/include/evtools/$(header)" &&) :
+	@$(foreach header,$(LIBEVT_HEADERS),install -D -m 644 lib/$(header) "$(ROOT)/include/evtools/$(header)" &&) :
 	install -m 644 lib/record/evt_marks.h "$(ROOT)/include/evtools"
 	@$(foreach page,$(MANUAL),install -D -m 644 $(page) "$(call manual_path,$(page))" &&) :
 	install -D -m 644 -t "$(DOCUMENTS)" README.md CHANGELOG.md
@@ -34,7 +36,8 @@ install: all
 uninstall:
 	@rm -f $(foreach name,$(NAMES),"$(ROOT)/bin/$(name)" "$(BASH_COMPLETIONS)/$(name)") \
 		$(foreach page,$(MANUAL),"$(call manual_path,$(page))")
-	rm -f "$(DESTDIR)$(LIBDIR)/libevt.a" "$(DESTDIR)$(LIBDIR)/pkgconfig/evt.pc" "$(BASH_COMPLETIONS)/evtools" \
+	rm -f $(foreach name,libevt.a libevt.so $(LIBEVT_SONAME) pkgconfig/evt.pc,"$(DESTDIR)$(LIBDIR)/$(name)")
+	rm -f "$(BASH_COMPLETIONS)/evtools" \
 		"$(DESTDIR)$(ZSH_COMPLETIONS)/_evtools"
 	rm -rf "$(ROOT)/lib/evtools" "$(ROOT)/include/evtools" "$(DOCUMENTS)"
 
