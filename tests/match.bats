@@ -143,10 +143,10 @@ pairs() {
 }
 
 @test "after a gap a channel pairs only if counts, sizes and causality agree" {
-    local sends='10 send w peer=1 bytes=8; 20 send w peer=1 bytes=16'
-    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 25 receive w peer=0 bytes=16')" '0>1 10>15 20>25'
+    local sends='10 send w peer=1 bytes=8; 90000 send w peer=1 bytes=16'
+    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 90005 receive w peer=0 bytes=16')" '0>1 10>15 90000>90005'
     same "$(pairs "$sends" '15 receive w peer=0 bytes=8')" '0>1'
-    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 25 receive w peer=0 bytes=8')" '0>1'
+    same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 90005 receive w peer=0 bytes=8')" '0>1'
     same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 19 receive w peer=0 bytes=16')" '0>1'
 }
 

@@ -176,7 +176,7 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
 @test "an MPI_Mrecv without a record leads to no wrong pair" {
     same "$(records mrecv-recorded 'select(.kind == "receive") | .fields | sub(".*="; "")' | xargs)" '1 2 3'
     # These numbers are tentative, and pair with nothing since the sender has one message more.
-    same "$(records mrecv-unrecorded 'select(.kind == "receive") | .fields | sub(".*="; "")' | xargs)" '-1 -2'
+    same "$(records mrecv-unrecorded 'select(.kind == "receive") | .fields | sub(".*="; "")' | xargs)" '-2 -1'
 }
 
 @test "chunks of 16 MiB are read to the last event" {

@@ -15,6 +15,9 @@ enum { RANK_BITS = 25, NO_RANK = EVT_MAX_RANKS };
 
 enum { SET_ASIDE_MEMORY = 4 << 20, TIME_BITS = 48, SIZE_BITS = 15 };
 
+/* Even aligned clocks differ a little, so a message may seem to arrive this long before it is sent. */
+enum { CLOCK_ERROR_NS = 20000 };
+
 /* What a guess is checked against. Every end carries it ahead of its payload, so it is packed into a word. */
 struct evidence {
     uint64_t time : TIME_BITS; /* the low bits, which order times that are less than 39 hours apart */
@@ -146,7 +149,8 @@ static bool is_tentative(const struct joined *ends)
 
 static bool could_be_one_message(const struct evidence *send, const struct evidence *receive)
 {
-    bool is_received_early = ((uint64_t)receive->time - (uint64_t)send->time) >> (TIME_BITS - 1) & 1;
+    bool is_received_early =
+        ((uint64_t)receive->time + CLOCK_ERROR_NS - (uint64_t)send->time) >> (TIME_BITS - 1) & 1;
     return !is_received_early && (send->size == receive->size || !send->size || !receive->size);
 }
 
@@ -202,17 +206,17 @@ static struct message_pair next_set_aside(struct pairing *pairing)
     struct set_aside *stored = paged_change(&pairing->set_aside, pairing->next_set_aside);
     const void *send = stored + 1, *receive = (const char *)send + pairing->item_size;
     struct joined ends = {stored->key, stored->has_send ? send : NULL, stored->has_receive ? receive : NULL};
-    struct message_pair pair = pair_of(&ends);
-    pair.is_guessed = is_tentative(&ends) && pairing->ends_agree && pair.send && pair.receive;
-    if (is_tentative(&ends) && !pair.is_guessed) {
-        pair.sequence = stored->key.number = 0;
-        if (pair.send && pair.receive) {
-            stored->has_send = false;
-            pair.receive = NULL;
-            return pair;
-        }
+    bool is_whole = ends.send && ends.receive;
+    if (is_whole && is_tentative(&ends) && !pairing->ends_agree) {
+        stored->has_send = is_whole = false;
+        ends.receive = NULL;
+    } else {
+        pairing->next_set_aside++;
     }
-    pairing->next_set_aside++;
+    struct message_pair pair = pair_of(&ends);
+    pair.is_guessed = is_whole && is_tentative(&ends);
+    if (!is_whole && is_tentative(&ends))
+        pair.sequence = 0;
     return pair;
 }
 

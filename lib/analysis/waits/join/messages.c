@@ -210,6 +210,7 @@ static void take_pair(struct wait_graph *graph, const struct message_pair *pair)
         ++*(send ? &quality->unmatched_sends : &quality->unmatched_receives);
     } else {
         quality->messages++;
+        quality->counted_across_gaps += pair->is_guessed;
         graph_expect(graph, send->in.began + 2 * GRAPH_LOOKAHEAD);
         graph_expect(graph, receive->in.completed + 2 * GRAPH_LOOKAHEAD);
         join_ends(graph, send, receive);
