@@ -35,6 +35,8 @@ struct otf_archive {
     ARRAY(struct otf_place) places; /* by rank and thread */
     struct map place_ids;
     ARRAY(struct otf_rank) ranks;
+    const struct otf_group *mpi_world;          /* or NULL */
+    ARRAY(const struct otf_place *) mpi_places; /* its members, looked up; NULL for an undefined one */
     bool has_local_definitions; /* some location has any, so a missing file of them is a loss */
 
     struct map launch_sites; /* the pairs of a rank and a call site whose launches pair up for certain */

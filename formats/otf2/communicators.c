@@ -46,7 +46,10 @@ static uint32_t size_of(const struct otf_group *group)
 static const struct otf_place *in_world(const struct otf_archive *archive, const struct otf_group *world,
                                         uint64_t position)
 {
-    return world && position < world->size ? otf_place(archive, world->members[position]) : NULL;
+    if (!world || position >= world->size)
+        return NULL;
+    return world == archive->mpi_world ? archive->mpi_places.items[position]
+                                       : otf_place(archive, world->members[position]);
 }
 
 static const struct otf_place *member(const struct otf_archive *archive, const struct otf_peers *peers,

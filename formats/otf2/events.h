@@ -72,6 +72,9 @@ struct otf_progress {
     OTF2_TimeStamp ticks; /* of the last event */
     int64_t now;          /* the same in the stream's time */
 
+    OTF2_CommRef communicator;         /* the last that was looked up */
+    const struct otf_channel *channel; /* its channel, or NULL */
+
     bool in_collective, has_sampled, has_entered_context;
     int64_t collective_start, last_sample;
     ARRAY(struct otf_open_call) calls; /* the calling context */
@@ -147,9 +150,15 @@ uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id);
 uint32_t otf_stream_name(struct otf_reading *reading, const OTF2_StringRef *id);
 
 /* NULL if it is undefined. They live until the next call. */
-const struct otf_channel *otf_communicator(struct otf_reading *reading, OTF2_CommRef id);
+const struct otf_channel *otf_find_communicator(struct otf_reading *reading, OTF2_CommRef id);
 const struct otf_channel *otf_window(struct otf_reading *reading, OTF2_RmaWinRef id);
 const struct otf_counter *otf_counter(struct otf_reading *reading, OTF2_MetricRef id, uint8_t index);
+
+static inline const struct otf_channel *otf_communicator(struct otf_reading *reading, OTF2_CommRef id)
+{
+    return reading->at.channel && reading->at.communicator == id ? reading->at.channel
+                                                                 : otf_find_communicator(reading, id);
+}
 
 /* values.c */
 

@@ -202,6 +202,9 @@ bool otf_place_locations(struct otf_archive *archive, struct fault *fault)
         add_place(archive, &entries[i], &devices);
     map_free(&devices);
     free(entries);
+    archive->mpi_world = by_id(definitions->worlds, OTF2_PARADIGM_MPI);
+    for (uint32_t rank = 0; archive->mpi_world && rank < archive->mpi_world->size; rank++)
+        *array_push(&archive->mpi_places) = otf_place(archive, archive->mpi_world->members[rank]);
     restore_own_properties(archive);
     measure_files(archive);
     return true;

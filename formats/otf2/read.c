@@ -120,6 +120,7 @@ static bool read_otf2(struct import *import, struct fault *fault)
     otf_definitions_free(&archive.definitions);
     array_free(&archive.places);
     array_free(&archive.ranks);
+    array_free(&archive.mpi_places);
     map_free(&archive.place_ids);
     map_free(&archive.launch_sites);
     free(archive.stem);

@@ -146,15 +146,17 @@ static const struct otf_channel *find_channel(struct otf_reading *reading, int64
         return NULL;
     if (name)
         peers.name = name;
+    reading->at.channel = NULL; /* the channels may move */
     slot = map_number(&reading->channel_slots, (uint64_t)identity);
     struct otf_channel *channel = array_at(&reading->channels, slot);
     *channel = (struct otf_channel){otf_define_communicator(reading->archive, &peers, identity), peers};
     return channel;
 }
 
-const struct otf_channel *otf_communicator(struct otf_reading *reading, OTF2_CommRef id)
+const struct otf_channel *otf_find_communicator(struct otf_reading *reading, OTF2_CommRef id)
 {
-    return find_channel(reading, id, id, NULL);
+    reading->at.communicator = id;
+    return reading->at.channel = find_channel(reading, id, id, NULL);
 }
 
 const struct otf_channel *otf_window(struct otf_reading *reading, OTF2_RmaWinRef id)

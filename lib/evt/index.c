@@ -24,6 +24,10 @@ void index_outline(struct block_outline *outline, const struct evt_block *block,
     outline->flags = (block->last ? INDEX_LAST : 0) | (kinds & message_kinds ? INDEX_MESSAGES : 0) |
                      (kinds & EVT_KIND_BIT(EVT_TASK_SWITCH) ? INDEX_TANGLED : 0);
     outline->level_count = 0;
+    outline->records = (uint32_t)block->records.count;
+    if (outline->records)
+        outline->span =
+            (struct evt_span){block->records.items[0].time, block->records.items[outline->records - 1].time};
     for (size_t i = 0; kinds & level_kinds && i < block->details.count; i++) {
         const struct evt_record *record = evt_owner(block, i);
         if (level_kinds & EVT_KIND_BIT(record->kind) && outline->level_count < INDEX_LEVEL_BITS &&
@@ -58,15 +62,14 @@ static void follow_calls(struct location_index *location, const struct call_edge
 }
 
 struct index_entry index_describe(struct location_index *location, const struct frame_header *header,
-                                  const struct evt_block *block, const struct block_outline *outline)
+                                  const struct block_outline *outline)
 {
     struct index_entry entry = index_plain_entry(header);
     entry.location = header->location;
     entry.flags = outline->flags;
-    entry.records = (uint32_t)block->records.count;
+    entry.records = outline->records;
     if (entry.records) {
-        entry.span =
-            (struct evt_span){block->records.items[0].time, block->records.items[entry.records - 1].time};
+        entry.span = outline->span;
         follow_calls(location, outline->edges, &entry);
     }
     for (uint32_t i = 0; i < outline->level_count; i++) {
@@ -75,7 +78,7 @@ struct index_entry index_describe(struct location_index *location, const struct 
             *array_push(&location->levels) = outline->levels[i];
         entry.levels |= UINT64_C(1) << bit;
     }
-    if (block->last)
+    if (outline->flags & INDEX_LAST)
         location_index_free(location);
     return entry;
 }

@@ -45,6 +45,8 @@ struct block_outline {
     uint32_t
         levels[INDEX_LEVEL_BITS]; /* distinct counters, or EVT_NONE for gaps; a full list may lack some */
     uint32_t level_count;
+    uint32_t records;
+    struct evt_span span; /* if it has records */
 };
 
 /* What the index remembers of a location from block to block. Ready when zeroed. */
@@ -62,7 +64,7 @@ struct index_entry index_plain_entry(const struct frame_header *header);
 
 /* The entry for a location's next block. Its memory is released with the last. */
 struct index_entry index_describe(struct location_index *location, const struct frame_header *header,
-                                  const struct evt_block *block, const struct block_outline *outline);
+                                  const struct block_outline *outline);
 void location_index_free(struct location_index *location);
 
 /* Entries are held against blocks by these. The first covers all that an entry says, and the block's offset.

@@ -71,7 +71,7 @@ static void describe_block(struct unpacker *unpacker, const struct packed_block 
     codec_list_edges(block, &unpacker->edges);
     index_outline(&outline, block, unpacker->decoder.kinds, &unpacker->edges);
     unpacker->entry =
-        index_describe(&unpacker->locations.items[block->location].index, &packed->header, block, &outline);
+        index_describe(&unpacker->locations.items[block->location].index, &packed->header, &outline);
     unpacker->totals.entry_hashes += index_entry_hash(&unpacker->entry, packed->offset);
 }
 

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "evt/entries.h"
 #include "evt/index.h"
+#include "evt/parked.h"
 
 enum { COMPRESSION_LEVEL = 1, USUAL_DEFINITIONS_SIZE = 256 << 10, FLUSH_SLACK = 256 };
 
@@ -210,30 +211,29 @@ static void fail_on_location(struct evt_writer *writer, uint32_t id, const char 
     pthread_mutex_unlock(&writer->trace->lock);
 }
 
-static void send_records(struct evt_writer *writer, struct packer *packer, const struct evt_block *block,
-                         bool is_encoded)
+/* Sends the block that the packer holds, unless it could not be encoded. */
+static void send_records(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_encoded)
 {
     send_definitions(writer);
-    struct location_state *state = &writer->locations.items[block->location];
-    const struct evt_record *records = block->records.items;
-    size_t count = block->records.count;
+    struct location_state *state = &writer->locations.items[location];
+    const struct block_outline *outline = &packer->outline;
     if (!state->is_kept)
         return;
-    if (!is_encoded || (count && state->has_records && records[0].time < state->last_time))
-        fail_on_location(writer, block->location, "time runs backwards, or is out of range");
+    if (!is_encoded || (outline->records && state->has_records && outline->span.start < state->last_time))
+        fail_on_location(writer, location, "time runs backwards, or is out of range");
     if (state->has_ended)
-        fail_on_location(writer, block->location, "records follow the location's end");
-    state->has_ended = block->last;
-    if (count) {
+        fail_on_location(writer, location, "records follow the location's end");
+    if (!is_encoded)
+        return;
+    state->has_ended = outline->flags & INDEX_LAST;
+    if (outline->records) {
         state->has_records = true;
-        state->last_time = records[count - 1].time;
+        state->last_time = outline->span.end;
+        frame_add_totals(&writer->totals, &(struct frame_totals){outline->records, outline->span});
     }
-    frame_add_records(&writer->totals, records, count);
-    packer->header.location = block->location;
-    packer->header.flags |= block->last ? FRAME_LAST : 0;
-    if (is_encoded)
-        send_with_entry(writer, packer,
-                        index_describe(&state->index, &packer->header, block, &packer->outline));
+    packer->header.location = location;
+    packer->header.flags |= state->has_ended ? FRAME_LAST : 0;
+    send_with_entry(writer, packer, index_describe(&state->index, &packer->header, outline));
 }
 
 struct evt_writer *evt_writer_new(struct output *output, struct evt_trace *trace,
@@ -270,6 +270,17 @@ void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, co
     writer->diversion_context = context;
 }
 
+/* Gives the packer back. */
+static void write_packer(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_encoded)
+{
+    if (is_encoded)
+        pack(packer, FRAME_RECORDS, writer->options.compress);
+    pthread_mutex_lock(&writer->lock);
+    send_records(writer, packer, location, is_encoded);
+    pthread_mutex_unlock(&writer->lock);
+    return_packer(writer, packer);
+}
+
 void evt_write_block(struct evt_writer *writer, const struct evt_block *block)
 {
     if (writer->diversion) {
@@ -278,14 +289,16 @@ void evt_write_block(struct evt_writer *writer, const struct evt_block *block)
     }
     struct packer *packer = borrow_packer(writer);
     bool is_encoded = encode_block(&packer->encoder, block);
-    if (is_encoded) {
-        pack(packer, FRAME_RECORDS, writer->options.compress);
+    if (is_encoded)
         index_outline(&packer->outline, block, packer->encoder.kinds, &packer->encoder.edges);
-    }
-    pthread_mutex_lock(&writer->lock);
-    send_records(writer, packer, block, is_encoded);
-    pthread_mutex_unlock(&writer->lock);
-    return_packer(writer, packer);
+    write_packer(writer, packer, block->location, is_encoded);
+}
+
+void evt_write_parked(struct evt_writer *writer, const struct parked_block *parked, int64_t offset)
+{
+    struct packer *packer = borrow_packer(writer);
+    write_packer(writer, packer, parked->location,
+                 evt_shift_parked(parked, offset, &packer->encoder, &packer->outline));
 }
 
 void evt_forward_block(struct evt_writer *writer, const struct evt_block *block)

@@ -1,19 +1,27 @@
 #include "formats/common/clocks/align.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/text/text.h"
 #include "engine/parallel.h"
-#include "evt/shift.h"
-#include "evt/spool.h"
+#include "evt/parked.h"
 #include "formats/common/clocks/fit.h"
 #include "formats/common/import/import_state.h"
+#include "spill/spill.h"
+
+/* Blocks go to the scratch file and come back in batches that fit in the cache. */
+enum { BATCH_SIZE = 256 << 10 };
 
 /* Holds the blocks of some locations. There is one for each job, so that threads seldom wait for each other.
  */
 struct store {
     pthread_mutex_t lock;
-    struct evt_spool *spool;
+    struct encoder encoder;
+    struct bytes batch; /* the latest blocks */
+    struct spill spill;
+    ARRAY(struct spill_extent) spilled_batches;
+    uint64_t spilled;
     struct sync_finder finder;
     struct fault fault;
     uint32_t open_locations; /* under the alignment's lock */
@@ -21,7 +29,8 @@ struct store {
 
 struct held_location {
     struct store *store; /* NULL until its first block */
-    bool is_kept;        /* by this shard */
+    uint32_t rank;
+    bool is_kept; /* by this shard */
     struct clock_correction correction;
 };
 
@@ -35,12 +44,12 @@ struct alignment {
     struct sorter *syncs;
 };
 
-static struct evt_location location_of(struct evt_trace *trace, uint32_t id)
+static uint32_t rank_of(struct evt_trace *trace, uint32_t id)
 {
     pthread_mutex_lock(&trace->lock); /* other threads may be making the table grow */
-    struct evt_location location = trace->locations.items[id];
+    uint32_t rank = trace->locations.items[id].rank;
     pthread_mutex_unlock(&trace->lock);
-    return location;
+    return rank;
 }
 
 static struct store *idlest_store(const struct alignment *alignment)
@@ -57,8 +66,8 @@ static struct held_location find_store(struct alignment *alignment, const struct
     pthread_mutex_lock(&alignment->lock);
     struct held_location *location = array_at(&alignment->locations, block->location);
     if (!location->store) {
-        location->is_kept = import_writes_rank(alignment->import,
-                                               location_of(alignment->import->trace, block->location).rank);
+        location->rank = rank_of(alignment->import->trace, block->location);
+        location->is_kept = import_writes_rank(alignment->import, location->rank);
         location->store = idlest_store(alignment);
         location->store->open_locations++;
     }
@@ -68,6 +77,20 @@ static struct held_location find_store(struct alignment *alignment, const struct
     return found;
 }
 
+static void park_block(struct store *store, const struct evt_block *block, uint32_t rank)
+{
+    if (!evt_park_block(&store->encoder, block, &store->batch))
+        fault_set(&store->fault, FAULT_INPUT, "rank %" PRIu32 ": time runs backwards, or is out of range",
+                  rank);
+    if (store->batch.count < BATCH_SIZE || !spill_open(&store->spill, &store->fault))
+        return;
+    struct spill_extent extent = {store->spilled, store->batch.count};
+    spill_put(&store->spill, extent, store->batch.items, &store->fault);
+    *array_push(&store->spilled_batches) = extent;
+    store->spilled += extent.size;
+    store->batch.count = 0;
+}
+
 static void hold_block(void *context, const struct evt_block *block)
 {
     struct alignment *alignment = context;
@@ -75,7 +98,7 @@ static void hold_block(void *context, const struct evt_block *block)
     struct store *store = location.store;
     pthread_mutex_lock(&store->lock);
     if (location.is_kept && store->fault.kind == FAULT_NONE)
-        evt_spool_add(store->spool, block, &store->fault);
+        park_block(store, block, location.rank);
     sync_finder_take(&store->finder, alignment->import->trace, block);
     pthread_mutex_lock(&alignment->lock);
     sync_finder_hand_over(&store->finder, alignment->syncs);
@@ -99,7 +122,7 @@ void align_clocks(struct import *import, const struct clock_source *source)
                                     .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .syncs = syncs_new_sorter()};
     for (unsigned i = 0; i < import->options.jobs; i++)
-        alignment->stores[i] = (struct store){PTHREAD_MUTEX_INITIALIZER, evt_spool_new()};
+        alignment->stores[i] = (struct store){PTHREAD_MUTEX_INITIALIZER};
     import->state->reads_all_ranks = true;
     evt_writer_divert(import->writer, hold_block, alignment);
 }
@@ -155,7 +178,7 @@ static void apply_fit(struct alignment *alignment, struct syncs *syncs, const ui
     for (uint32_t clock = 0; is_fitted && clock < syncs->clock_count; clock++)
         describe_correction(alignment, ranks[clock], corrections[clock]);
     for (size_t id = 0; id < alignment->locations.count; id++) {
-        uint32_t clock = map_get(clock_of_rank, import->trace->locations.items[id].rank);
+        uint32_t clock = map_get(clock_of_rank, alignment->locations.items[id].rank);
         alignment->locations.items[id].correction =
             corrections[clock == MAP_ABSENT ? syncs->clock_count : clock];
     }
@@ -201,26 +224,43 @@ static void correct_drift(struct evt_block *block, struct clock_correction corre
     block->encoded = (struct cursor){0};
 }
 
+static bool write_batch(const struct alignment *alignment, struct bytes *batch, struct fault *fault)
+{
+    struct evt_writer *writer = alignment->import->writer;
+    struct decoder decoder = {0};
+    struct evt_block block = {0};
+    const char *problem = NULL;
+    memset(bytes_room(batch, CODEC_PADDING), 0, CODEC_PADDING);
+    for (struct cursor rest = cursor_over(batch->items, batch->count); cursor_left(&rest) && !problem;) {
+        struct parked_block parked = evt_next_parked(&rest);
+        struct clock_correction correction = alignment->locations.items[parked.location].correction;
+        if (correction.drift == 0) {
+            evt_write_parked(writer, &parked, correction.offset);
+        } else if (!(problem = evt_decode_parked(&decoder, &parked, &block))) {
+            correct_drift(&block, correction);
+            evt_write_block(writer, &block);
+        }
+    }
+    decoder_free(&decoder);
+    evt_block_free(&block);
+    return problem ? failf(fault, "a block that was held back: %s", problem) : evt_writer_ok(writer, fault);
+}
+
 static bool write_store(void *context, size_t task, unsigned worker, struct fault *fault)
 {
     (void)worker;
     struct alignment *alignment = context;
     struct store *store = &alignment->stores[task];
-    struct evt_writer *writer = alignment->import->writer;
-    struct bytes outline = {0};
-    struct evt_block *block;
-    enum step step = fault_forward(fault, &store->fault) ? STEP_ITEM : STEP_FAILED;
-    while (step == STEP_ITEM && (step = evt_spool_next(store->spool, &block, fault)) == STEP_ITEM) {
-        struct clock_correction correction = alignment->locations.items[block->location].correction;
-        if (correction.drift != 0)
-            correct_drift(block, correction);
-        else
-            evt_shift_block(block, correction.offset, &outline);
-        evt_write_block(writer, block);
-        step = evt_writer_ok(writer, fault) ? STEP_ITEM : STEP_FAILED;
+    struct bytes batch = {0};
+    bool done = fault_forward(fault, &store->fault);
+    for (size_t i = 0; done && i < store->spilled_batches.count; i++) {
+        struct spill_extent extent = store->spilled_batches.items[i];
+        array_reserve(&batch, extent.size);
+        batch.count = extent.size;
+        done = spill_read(&store->spill, extent, batch.items, fault) && write_batch(alignment, &batch, fault);
     }
-    array_free(&outline);
-    return step == STEP_END;
+    array_free(&batch);
+    return done && write_batch(alignment, &store->batch, fault);
 }
 
 bool align_write(struct import *import, struct fault *fault)
@@ -242,8 +282,12 @@ void align_free(struct import *import)
     if (!alignment)
         return;
     for (unsigned i = 0; i < import->options.jobs; i++) {
-        evt_spool_free(alignment->stores[i].spool);
-        sync_finder_free(&alignment->stores[i].finder);
+        struct store *store = &alignment->stores[i];
+        encoder_free(&store->encoder);
+        array_free(&store->batch);
+        spill_close(&store->spill);
+        array_free(&store->spilled_batches);
+        sync_finder_free(&store->finder);
     }
     free(alignment->stores);
     array_free(&alignment->locations);
