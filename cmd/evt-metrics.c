@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     int64_t moment = INT64_MIN;
     const struct cli_option options[] = {
         {"view", 0, "NAME", "what to report", cli_view, &chosen},
-        {"by", 0, "rank|thread", "give each rank or thread its own rows", cli_by, &view.by},
+        {"by", 0, "rank|thread|device", "give each rank, thread or GPU its own rows", cli_by, &view.by},
         {"group", 0, "KEY",
          "region, site, class, category, file, line, module, attribute=NAME; for gpu, kernel", cli_text,
          &view.group},
@@ -32,7 +32,8 @@ int main(int argc, char **argv)
         {"whole-run", 0, NULL, "efficiency: take in MPI_Init and MPI_Finalize", cli_flag, &view.whole_run},
         {"bins", 0, "N", "divide the run into N equal parts", cli_count, &view.bins},
         {"region", 0, "PATTERN",
-         "regions to list (calls), or that are iterations (loops) or idle; repeatable", cli_texts, &regions},
+         "regions to list (calls), or that are iterations, steps, input or idle; repeatable", cli_texts,
+         &regions},
         {"mpi-waits", 0, NULL, "count MPI waits, receives and barriers as idle", cli_flag, &view.mpi_waits},
         {0},
     };

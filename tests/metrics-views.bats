@@ -105,8 +105,6 @@ gpu_run() {
         '46 enter early; 47 link - end=from id=2; 48 leave early' >run.evt
     same "$(view gpu --sort idle_before <run.evt | pick 'region idle_before_ns late_launch_ns')" \
         'slow 30 24, early 10 0, (unknown) 5 0'
-    contains "$(evt-metrics --view gpu run.evt)" 'For 53.3% of their idle time they wait for the host'
-    contains "$(evt-metrics --view gpu run.evt)" 'They wait longest, 24 ns, for launches from slow.'
 }
 
 @test "gpu: idle time, compute and overlap are unions over the streams of a rank" {

@@ -233,3 +233,12 @@ CSV
     export_of report_rank3.sqlite "$(nvtx "(0, 5, 59, $PT, 'p')")"
     same "$(records enter '\(.rank)' report_rank3.sqlite)" 3
 }
+
+@test "NCCL's kernels pair across exports, whose clocks they align" {
+    for rank in 0 1; do
+        export_of "$rank.sqlite" "INSERT INTO StringIds VALUES (1, 'ncclDevKernel_AllGather_RING_LL')" \
+            "INSERT INTO TARGET_INFO_SESSION_START_TIME VALUES ($((1000000000 + rank * 7000000)))" \
+            "$(kernels "($((1000 + rank * 300)), 1500, $P, 0, 7, 1, 1), ($((5000 + rank * 100)), 5500, $P, 0, 7, 2, 1)")"
+    done
+    same "$(trace2evt -q ?.sqlite | evt-comm --view collectives -f json | pick 'operation calls wait_ns')" 'allgather 4 400'
+}

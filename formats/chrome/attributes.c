@@ -25,6 +25,10 @@ static struct known_key learn_key(struct evt_trace *trace, const char *name)
         {"size", CLUE_SIZE},
 
         {"In msg nelems", CLUE_ELEMENTS_IN},
+        {"Out msg nelems", CLUE_ELEMENTS_OUT},
+        {"Collective name", CLUE_COLLECTIVE},
+        {"Process Group Name", CLUE_GROUP_NAME},
+        {"Process Group Ranks", CLUE_GROUP_RANKS},
         {"dtype", CLUE_DATA_TYPE},
         {"Device Id", CLUE_MEMORY_DEVICE},
         {"Total Allocated", CLUE_ALLOCATED},

@@ -110,6 +110,39 @@ void gpu_details_of_work(struct gpu_details *details, const struct chrome_thread
         vote_for_launcher(roster_process(details->roster, stream), recent->process_from_one - 1);
 }
 
+/* NULL in traces from before 2024. */
+static const char *process_group_of(const struct gpu_details *details)
+{
+    const char *name = json_text(details->attributes->clues[CLUE_GROUP_NAME]);
+    const char *ranks = json_text(details->attributes->clues[CLUE_GROUP_RANKS]);
+    if (!*name && !*ranks)
+        return NULL;
+    char *text = memory_printf("group %s %s", name, ranks);
+    uint32_t number = interner_add(&details->roster->process_groups, text, strlen(text));
+    free(text);
+    return details->roster->process_groups.keys.items[number].bytes;
+}
+
+void gpu_details_of_collective(struct gpu_details *details, const struct chrome_thread *stream,
+                               const char *name, struct evt_span span)
+{
+    const struct attributes *attributes = details->attributes;
+    const char *stated = json_text(attributes->clues[CLUE_COLLECTIVE]);
+    enum evt_operation operation = collective_operation_named(*stated ? stated : name);
+    bool is_point_to_point = *stated && operation == EVT_OPERATION_OTHER;
+    if (is_point_to_point)
+        return;
+    *array_push(&details->roster->collective_kernels) =
+        (struct collective_kernel){.process = stream->process,
+                                   .stream = stream->places[TRACK_THREAD],
+                                   .stream_name = stream - details->roster->threads.items,
+                                   .span = span,
+                                   .operation = operation,
+                                   .sent = collective_bytes(attributes, CLUE_ELEMENTS_IN),
+                                   .received = collective_bytes(attributes, CLUE_ELEMENTS_OUT),
+                                   .group = process_group_of(details)};
+}
+
 /* PyTorch gives the host's memory the device -1. */
 static uint32_t memory_gauge(struct gpu_details *details, int32_t device, enum arg_clue total)
 {

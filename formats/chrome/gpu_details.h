@@ -24,6 +24,10 @@ void gpu_details_of_work(struct gpu_details *details, const struct chrome_thread
                          struct chrome_region region);
 void gpu_details_of_instant(struct gpu_details *details);
 
+/* Remembers a kernel that communicates, to be paired with those of other ranks once all are read. */
+void gpu_details_of_collective(struct gpu_details *details, const struct chrome_thread *stream,
+                               const char *name, struct evt_span span);
+
 void gpu_details_free(struct gpu_details *details);
 
 #endif

@@ -81,7 +81,7 @@ static uint32_t group_of_follower(const struct chrome_roster *roster, const stru
     return group == EVT_NONE ? 0 : group;
 }
 
-struct chrome_groups groups_of(struct chrome_roster *roster, bool is_pytorch)
+struct chrome_groups chrome_groups_of(struct chrome_roster *roster, bool is_pytorch)
 {
     struct chrome_groups groups = {.are_workers = is_pytorch};
     struct chrome_process *processes = roster->processes.items;

@@ -10,6 +10,6 @@ struct chrome_groups {
 };
 
 /* Sets the group of every process. There is at least one group. */
-struct chrome_groups groups_of(struct chrome_roster *roster, bool is_pytorch);
+struct chrome_groups chrome_groups_of(struct chrome_roster *roster, bool is_pytorch);
 
 #endif

@@ -178,6 +178,9 @@ static void add_complete(struct chrome_phases *phases, const struct located *at)
         gpu_details_of_work(&phases->gpu, thread, region);
     else if (region.role == ROLE_LAUNCHER)
         gpu_details_of_launch(&phases->gpu, thread);
+    if (region.role == ROLE_GPU_WORK && region.category == EVT_CLASS_GPU_COMMUNICATION)
+        gpu_details_of_collective(&phases->gpu, thread, json_text(name),
+                                  (struct evt_span){at->time, at->end});
     struct evt_link link;
     if (bound_flow(phases, at, &link))
         timeline_attach(phases->timeline, AFTER_ENTER, EVT_LINK, EVT_NONE)->link = link;

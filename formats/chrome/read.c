@@ -26,6 +26,8 @@ struct run {
     struct series_list series;
     struct chrome_timeline timelines[MOST_WORKERS];
     unsigned workers;
+    struct gpu_collectives collectives;
+    bool has_unrelated_ranks;
     int64_t origin;
 };
 
@@ -91,8 +93,7 @@ static void give_free_ranks(struct run *run, const struct map *owners)
         if (groups->ranks.items[0] != EVT_NONE)
             continue;
         import_note(run->import, EVT_NONE, EVT_GUESSED, "ranks from the order of files", count > 1);
-        if (count > 1 || (groups->ranks.count > 1 && !groups->are_workers))
-            evt_set_flags(run->import->trace, EVT_UNRELATED_RANKS);
+        run->has_unrelated_ranks |= count > 1 || (groups->ranks.count > 1 && !groups->are_workers);
         for (size_t group = 0; group < groups->ranks.count; group++) {
             while (map_get(owners, next) != MAP_ABSENT)
                 next++;
@@ -113,6 +114,30 @@ static bool choose_ranks(struct run *run, struct fault *fault)
     return done;
 }
 
+static void add_collectives(struct run *run)
+{
+    struct series *all = run->series.all.items;
+    for (uint32_t source = 0; source < run->series.all.count; source++) {
+        struct chrome_roster *roster = &all[source].roster;
+        for (size_t i = 0; i < roster->collective_kernels.count; i++) {
+            struct collective_kernel kernel = roster->collective_kernels.items[i];
+            kernel.source = source;
+            kernel.rank = all[source].groups.ranks.items[roster->processes.items[kernel.process].group];
+            gpu_collectives_add(&run->collectives, kernel, all[source].header.base_time);
+        }
+        array_free(&roster->collective_kernels);
+    }
+    gpu_collectives_pair(&run->collectives, run->import, false);
+    for (size_t i = 0; i < run->collectives.kernels.count; i++) {
+        const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
+        const struct series *series = &all[kernel->source];
+        collective_kernel_record(kernel, series->roster.shared->timeline, (uint32_t)kernel->stream,
+                                 series->header.base_time);
+    }
+    if (run->has_unrelated_ranks && !run->collectives.has_pairs)
+        evt_set_flags(run->import->trace, EVT_UNRELATED_RANKS);
+}
+
 /* Time zero is the first event. Clocks that count from a boot or a start are taken to agree only if all files
  * have a moment in common. PyTorch always uses the wall clock. */
 static void choose_origin(struct run *run)
@@ -125,7 +150,10 @@ static void choose_origin(struct run *run)
         if (series->span.start > series->span.end)
             continue;
         int64_t start = series->span.start + series->header.base_time;
-        run->origin = min_i64(run->origin, start);
+        for (size_t group = 0; group < series->groups.ranks.count; group++)
+            run->origin =
+                min_i64(run->origin,
+                        start + gpu_collectives_offset(&run->collectives, series->groups.ranks.items[group]));
         common.start = max_i64(common.start, start);
         common.end =
             min_i64(common.end, min_i64(series->span.end, CHROME_TIME_LIMIT) + series->header.base_time);
@@ -147,11 +175,12 @@ static bool write_timeline(void *context, size_t index, unsigned worker, struct 
 
 static bool write_run(struct run *run, struct fault *fault)
 {
+    add_collectives(run);
     choose_origin(run);
     for (size_t i = 0; i < run->series.all.count; i++) {
         struct series *series = &run->series.all.items[i];
         roster_define(&series->roster, run->import->trace, series->groups.ranks.items,
-                      series->header.base_time);
+                      series->header.base_time, &run->collectives);
     }
     return parallel_run(run->workers, run->workers, write_timeline, run, fault);
 }
@@ -159,6 +188,7 @@ static bool write_run(struct run *run, struct fault *fault)
 static void run_free(struct run *run)
 {
     series_list_free(&run->series);
+    gpu_collectives_free(&run->collectives);
     for (unsigned i = 0; i < run->workers; i++) {
         timeline_free(run->timelines[i].timeline);
         array_free(&run->timelines[i].locations);

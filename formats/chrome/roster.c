@@ -199,7 +199,7 @@ static void bind_places(struct chrome_timeline *shared, struct evt_trace *trace,
 }
 
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
-                   int64_t shift)
+                   int64_t base_time, const struct gpu_collectives *collectives)
 {
     struct candidates found = sorted_candidates(roster);
     const struct candidate_location *first = found.list.items; /* of its rank */
@@ -214,7 +214,8 @@ void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const 
                                         .name = name,
                                         .process = first->process->name,
                                         .device = device_of(candidate)};
-        bind_places(roster->shared, trace, candidate, evt_define_location(trace, &location), shift);
+        bind_places(roster->shared, trace, candidate, evt_define_location(trace, &location),
+                    base_time + gpu_collectives_offset(collectives, location.rank));
         free(name);
     }
     array_free(&found.list);
@@ -228,4 +229,6 @@ void roster_free(struct chrome_roster *roster)
     array_free(&roster->threads);
     array_free(&roster->key);
     arena_free(&roster->names);
+    array_free(&roster->collective_kernels);
+    interner_free(&roster->process_groups);
 }

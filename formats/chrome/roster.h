@@ -4,7 +4,7 @@
 
 #include "formats/chrome/process_names.h"
 #include "formats/chrome/scanner.h"
-#include "formats/common/timeline/timeline.h"
+#include "formats/common/gpu/collectives.h"
 
 struct chrome_process {
     const char *pid, *name, *labels;
@@ -44,8 +44,10 @@ struct chrome_roster {
     struct interner pids, thread_keys;
     ARRAY(struct chrome_process) processes;
     ARRAY(struct chrome_thread) threads;
+    ARRAY(struct collective_kernel) collective_kernels; /* a stream is a place in the timeline */
     struct bytes key;
     struct arena names;
+    struct interner process_groups;
 };
 
 /* The thread with this pid and tid. It may move at the next call. */
@@ -71,9 +73,9 @@ void roster_add_gap(struct chrome_roster *roster, struct evt_span gap);
 /* Orders pids and tids: numbers by their value, and then texts. */
 int roster_compare_ids(const char *a, const char *b);
 
-/* Defines the locations, given each group's rank and what to add to the times. */
+/* Defines the locations, given each group's rank, the time of ts 0, and the offsets of the ranks' clocks. */
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
-                   int64_t shift);
+                   int64_t base_time, const struct gpu_collectives *collectives);
 
 void roster_free(struct chrome_roster *roster);
 

@@ -153,7 +153,7 @@ bool series_read(struct series *series, struct import *import, struct chrome_tim
         if (i && series->header.base_time != base_time) /* a process keeps its base for life */
             return refuse_as_two_runs(series, import, i, fault);
     }
-    series->groups = groups_of(&series->roster, series->header.is_pytorch);
+    series->groups = chrome_groups_of(&series->roster, series->header.is_pytorch);
     return join_windows(series, import, fault);
 }
 

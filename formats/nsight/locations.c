@@ -9,6 +9,8 @@ struct naming {
     struct export *export;
     struct labels processes, devices;
     struct map other_ranks; /* by process, for those of a file without ranks */
+    struct map workers;     /* the processes that use a GPU */
+    int64_t first_worker;
     uint32_t *next_rank;
 };
 
@@ -30,18 +32,39 @@ static bool visit_label(void *context, sqlite3_stmt *row, struct fault *fault)
     return true;
 }
 
+static void find_workers(struct naming *naming)
+{
+    const struct places *places = &naming->export->places;
+    for (size_t i = 0; i < places->keys.keys.count; i++) {
+        const struct place_key *key = places_key(places, i);
+        if (key->kind != EVT_GPU_STREAM)
+            continue;
+        naming->first_worker =
+            naming->workers.count ? min_i64(naming->first_worker, key->process) : key->process;
+        map_put(&naming->workers, (uint64_t)key->process, 0);
+    }
+}
+
+/* A launcher or a loader of data, beside the processes that are ranks or use GPUs. */
+static bool is_helper(const struct naming *naming, int64_t process)
+{
+    const struct map *leading = naming->export->rank_of->count ? naming->export->rank_of : &naming->workers;
+    return leading->count && map_get(leading, (uint64_t)process) == MAP_ABSENT;
+}
+
 static uint32_t rank_of_process(struct naming *naming, int64_t process)
 {
     const struct export *export = naming->export;
     uint32_t rank = map_get(export->rank_of, (uint64_t)process);
     if (rank == MAP_ABSENT)
         rank = export->first_rank;
+    process = is_helper(naming, process) ? naming->first_worker : process;
     if (rank == EVT_NONE)
         rank = map_get(&naming->other_ranks, (uint64_t)process);
     if (rank == MAP_ABSENT) {
         rank = (*naming->next_rank)++;
         map_put(&naming->other_ranks, (uint64_t)process, rank);
-        if (rank)
+        if (rank && !naming->workers.count)
             evt_set_flags(export->import->trace, EVT_UNRELATED_RANKS);
     }
     return rank;
@@ -70,8 +93,7 @@ static void describe(void *context, const struct place_key *key, struct place_de
         name_stream(naming, key, description->name, sizeof description->name);
         return;
     }
-    bool is_helper = export->rank_of->count && map_get(export->rank_of, (uint64_t)key->process) == MAP_ABSENT;
-    description->is_main = key->thread == pid && !is_helper;
+    description->is_main = key->thread == pid && !is_helper(naming, key->process);
     const char *name = labels_get(&export->thread_names, global_process | key->thread);
     if (name)
         snprintf(description->name, sizeof description->name, "%s", name);
@@ -84,6 +106,7 @@ bool export_write(struct export *export, int64_t origin, uint32_t *next_rank, st
     struct db *database = export->database;
     struct naming naming = {.export = export};
     naming.next_rank = next_rank;
+    find_workers(&naming);
     bool done =
         db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, export, fault) &&
         db_scan(database, "PROCESSES", "globalPid name", visit_label, &naming.processes, fault) &&
@@ -92,5 +115,6 @@ bool export_write(struct export *export, int64_t origin, uint32_t *next_rank, st
     labels_free(&naming.processes);
     labels_free(&naming.devices);
     map_free(&naming.other_ranks);
+    map_free(&naming.workers);
     return done;
 }

@@ -13,6 +13,7 @@
 #include "base/text/text.h"
 #include "engine/parallel.h"
 #include "formats/common/detect/format.h"
+#include "formats/common/gpu/collectives.h"
 #include "formats/common/gpu/rank_names.h"
 #include "formats/nsight/export.h"
 
@@ -23,9 +24,10 @@ struct file {
     struct db database;
     struct map rank_of; /* by process */
     ARRAY(int64_t) nccl_processes;
-    uint32_t first_rank; /* the lowest; EVT_NONE if it has none */
-    uint32_t sole_rank;  /* EVT_NONE unless it has exactly one */
-    int64_t epoch;       /* 0 if unknown */
+    ARRAY(struct collective_kernel) nccl_kernels; /* a stream is a device and a stream's id, as a pair */
+    uint32_t first_rank;                          /* the lowest; EVT_NONE if it has none */
+    uint32_t sole_rank;                           /* EVT_NONE unless it has exactly one */
+    int64_t epoch;                                /* 0 if unknown */
     int64_t offset;
 };
 
@@ -34,6 +36,7 @@ struct run {
     unsigned kinds;
     struct file *files;
     struct communicators communicators;
+    struct gpu_collectives collectives;
     struct map file_of; /* by rank */
     uint32_t next_rank; /* for processes that state none */
 };
@@ -75,7 +78,19 @@ static bool visit_nccl_kernel(void *context, sqlite3_stmt *row, struct fault *fa
 {
     (void)fault;
     struct file *file = context;
-    int64_t process = process_of(row_integer_or(row, 0, 0));
+    enum { DEVICE = COMMON_COLUMNS, STREAM, NAME };
+    int64_t process = process_of(row_integer_or(row, COLUMN_OWNER, 0));
+    int64_t stream = (int64_t)map_pair((uint32_t)row_integer_or(row, DEVICE, 0),
+                                       (uint32_t)row_integer_or(row, STREAM, NO_STREAM));
+    const char *name = db_string(&file->database, row_integer_or(row, NAME, 0));
+    *array_push(&file->nccl_kernels) = (struct collective_kernel){
+        .process = process,
+        .stream = stream,
+        .stream_name = stream,
+        .span = {row_integer_or(row, COLUMN_START, 0), row_integer_or(row, COLUMN_END, 0)},
+        .operation = collective_operation_named(name ? name : ""),
+        .sent = EVT_UNKNOWN,
+        .received = EVT_UNKNOWN};
     for (size_t i = 0; i < file->nccl_processes.count; i++)
         if (file->nccl_processes.items[i] == process)
             return true;
@@ -87,9 +102,11 @@ static bool find_nccl_processes(struct file *file, struct fault *fault)
 {
     static const char table[] = "CUPTI_ACTIVITY_KIND_KERNEL";
     static const char is_nccl[] =
-        "demangledName IN (SELECT id FROM StringIds WHERE value GLOB 'nccl*Kernel*')";
+        "demangledName IN (SELECT id FROM StringIds WHERE value GLOB 'nccl*Kernel*')"
+        " AND start != 0";
     return !db_has_column(&file->database, table, "demangledName") ||
-           db_scan_where(&file->database, table, "globalPid", is_nccl, visit_nccl_kernel, file, fault);
+           db_scan_where(&file->database, table, "start end globalPid deviceId streamId demangledName",
+                         is_nccl, visit_nccl_kernel, file, fault);
 }
 
 static bool claim_rank(struct run *run, uint32_t index, uint32_t rank, struct fault *fault)
@@ -177,6 +194,38 @@ static void align_files(struct run *run)
         import_set_epoch(import, zero);
 }
 
+static void pair_collectives(struct run *run)
+{
+    for (uint32_t source = 0; source < run->import->path_count; source++) {
+        struct file *file = &run->files[source];
+        for (size_t i = 0; i < file->nccl_kernels.count; i++) {
+            struct collective_kernel kernel = file->nccl_kernels.items[i];
+            uint32_t rank = map_get(&file->rank_of, (uint64_t)kernel.process);
+            kernel.source = source;
+            kernel.rank = rank == MAP_ABSENT ? file->first_rank : rank;
+            gpu_collectives_add(&run->collectives, kernel, file->offset);
+        }
+        file->nccl_kernels.count = 0;
+    }
+    gpu_collectives_pair(&run->collectives, run->import, run->import->path_count == 1);
+    for (size_t i = 0; i < run->collectives.kernels.count; i++) {
+        const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
+        *array_push(&run->files[kernel->source].nccl_kernels) = *kernel;
+    }
+}
+
+static void record_collectives(const struct file *file, struct export *export)
+{
+    for (size_t i = 0; export_wants(export, NSIGHT_KERNEL) && i < file->nccl_kernels.count; i++) {
+        const struct collective_kernel *kernel = &file->nccl_kernels.items[i];
+        struct place_key key = {.process = kernel->process,
+                                .kind = EVT_GPU_STREAM,
+                                .device = (int64_t)((uint64_t)kernel->stream >> 32),
+                                .thread = (uint32_t)kernel->stream};
+        collective_kernel_record(kernel, export->timeline, places_find(&export->places, &key), file->offset);
+    }
+}
+
 static void weigh_ranks(struct run *run)
 {
     size_t count = min_size(run->next_rank, IMPORT_MOST_WEIGHED_RANKS);
@@ -234,8 +283,10 @@ static bool read_events(struct run *run, struct file *file, struct fault *fault)
         .names = nsight_define_names(run->import->trace),
         .timeline = timeline_new(run->import),
     };
-    bool done = export_read_host(&export, fault) && export_read_gpu(&export, fault) &&
-                export_write(&export, -file->offset, &run->next_rank, fault);
+    int64_t offset = file->offset + gpu_collectives_offset(&run->collectives, file->first_rank);
+    bool done = export_read_host(&export, fault) && export_read_gpu(&export, fault);
+    record_collectives(file, &export);
+    done = done && export_write(&export, -offset, &run->next_rank, fault);
     if (done && !run->import->options.kinds)
         note_unread_tables(&export);
     export_free(&export);
@@ -273,6 +324,7 @@ static bool read_run(struct run *run, struct fault *fault)
     if (import->path_count > 1 && has_file_without_ranks(run))
         evt_set_flags(import->trace, EVT_UNRELATED_RANKS);
     align_files(run);
+    pair_collectives(run);
     if (import->options.shard_count > 1)
         weigh_ranks(run);
     communicators_define(&run->communicators, import->trace);
@@ -289,9 +341,11 @@ static bool read_exports(struct import *import, struct fault *fault)
         db_close(&run.files[i].database);
         map_free(&run.files[i].rank_of);
         array_free(&run.files[i].nccl_processes);
+        array_free(&run.files[i].nccl_kernels);
     }
     free(run.files);
     communicators_free(&run.communicators);
+    gpu_collectives_free(&run.collectives);
     map_free(&run.file_of);
     return done;
 }

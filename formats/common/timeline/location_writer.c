@@ -81,10 +81,11 @@ static bool is_link(const struct item *item)
 void location_writer_add(struct location_writer *writer, const struct item *item, size_t size)
 {
     enter_crossing(writer, item->start);
-    nesting_leave_until(&writer->own, item->start - is_link(item));
+    bool is_in_ending = item->negated_end == ITEM_AWAITING && item->region == ITEM_IN_ENDING;
+    nesting_leave_until(&writer->own, item->start - (is_in_ending || is_link(item)));
     if (item_is_interval(item))
         add_interval(writer, item, size);
-    else if (item->negated_end == ITEM_POINT)
+    else if (item->negated_end == ITEM_POINT || is_in_ending)
         nesting_write_extras(&writer->own, item->start, ITEM_OWN, item_extras(item), item_extra_words(size));
     else
         add_awaiting(writer, item, item_extra_words(size));

@@ -107,6 +107,14 @@ union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t pla
     return fields;
 }
 
+union evt_fields *timeline_point_in_ending(struct timeline *timeline, uint32_t place, int64_t time,
+                                           enum evt_kind kind, uint32_t subject)
+{
+    union evt_fields *fields = timeline_point_in_next(timeline, place, time, kind, subject);
+    timeline->item.region = ITEM_IN_ENDING;
+    return fields;
+}
+
 union evt_fields *timeline_attach(struct timeline *timeline, enum timeline_side side, enum evt_kind kind,
                                   uint32_t subject)
 {

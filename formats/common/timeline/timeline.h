@@ -32,6 +32,10 @@ union evt_fields *timeline_point(struct timeline *timeline, uint32_t place, int6
 union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t place, int64_t time,
                                          enum evt_kind kind, uint32_t subject);
 
+/* A record that goes just inside the interval of its place that ends at `time`. */
+union evt_fields *timeline_point_in_ending(struct timeline *timeline, uint32_t place, int64_t time,
+                                           enum evt_kind kind, uint32_t subject);
+
 enum timeline_side { BEFORE_ENTER, AFTER_ENTER, BEFORE_LEAVE };
 
 /* A record that belongs to the interval added last, and goes wherever that goes: a message, a link, a

@@ -12,6 +12,9 @@ enum { ITEM_KEY_WORDS = 3, ITEM_WORD = sizeof(int64_t) };
 /* Likewise, so that a point that awaits the next interval precedes those that start at its time. */
 #define ITEM_AWAITING INT64_MIN
 
+/* As the region of such a point: it does not wait, but precedes the ends at its time as well. */
+enum { ITEM_IN_ENDING = 1 };
+
 struct item {
     int64_t place, start, negated_end;
     uint32_t region;

@@ -20,6 +20,8 @@ const struct view comm_views[] = {
      .tabulate = comm_regions},
     {"sites", "MPI calls by call site or call path", 0, "by group", .plan = comm_plan_sites,
      .tabulate = comm_mpi},
+    {"collectives", "waiting, transfer and bus bandwidth of MPI and NCCL collectives", FEED_IDENTITIES, "",
+     .plan = comm_collectives_plan, .tabulate = comm_collectives_tabulate},
     {0},
 };
 

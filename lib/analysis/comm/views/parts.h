@@ -8,6 +8,7 @@
 view_step comm_plan_traffic, comm_plan_sizes, comm_plan_time, comm_plan_mpi, comm_plan_sites,
     comm_plan_regions;
 view_step comm_matrix, comm_dense, comm_ranks, comm_sizes, comm_time, comm_mpi, comm_regions;
+view_step comm_collectives_plan, comm_collectives_tabulate;
 view_painter comm_draw_matrix, comm_sketch_matrix, comm_draw_ranks, comm_draw_sizes, comm_draw_time,
     comm_draw_mpi;
 

@@ -1,9 +1,7 @@
-/* GPU work as a table: by launching region, or how each rank or stream used its time. */
-#include "analysis/gpu/gpu.h"
-#include "analysis/metrics/views/metrics_views.h"
+/* GPU work as a table: by launching region, or how each device or stream used its time. */
+#include "analysis/advice.h"
+#include "analysis/gpu/views/gpu_views.h"
 #include "base/text/text.h"
-
-enum gpu_group { GROUP_REGION, GROUP_KERNEL };
 
 /* A pair for each enum gpu_activity, then one for each enum copy_direction. */
 static const struct column work_columns[] = {
@@ -40,13 +38,25 @@ static void add_work(struct table *table, const struct gpu_work *work)
         table_integer_if(table, work->has_bytes || !work->count[GPU_COPY], work->bytes[direction]);
 }
 
-static void add_launchers(struct table *table, enum view_by by, bool has_kernels,
-                          const struct gpu_summary *summary)
+static const struct column bandwidth_column = {"copy_bytes_per_s", COLUMN_RATE, COLUMN_SPARSE};
+
+static void add_bandwidth(struct table *table, const struct gpu_work *work)
 {
+    double bytes = 0;
+    for (size_t direction = 0; direction < COPY_DIRECTION_COUNT; direction++)
+        bytes += (double)work->bytes[direction];
+    table_real(table, 1e9 * bytes / (double)work->time_with_bytes);
+}
+
+static void add_launchers(struct table *table, const struct gpu_summary *summary)
+{
+    enum view_by by = summary->options.by;
+    bool has_kernels = summary->options.splits_by_kernel;
+    bool is_split = has_kernels || summary->options.split_attribute;
     view_add_place_columns(table, by);
     table_add_column(table, "region", COLUMN_TEXT, 0);
-    if (has_kernels)
-        table_add_column(table, "kernel", COLUMN_TEXT, 0);
+    if (is_split)
+        table_add_column(table, has_kernels ? "kernel" : "value", COLUMN_TEXT, 0);
     for (size_t i = 0; i < COUNT_OF(work_columns); i++) {
         struct column column = work_columns[i];
         /* A row for one kernel has one kind of time, which gpu_ns shows. */
@@ -55,33 +65,49 @@ static void add_launchers(struct table *table, enum view_by by, bool has_kernels
         table_add_columns(table, &column, 1);
     }
     table_add_column(table, "gpu_ns", COLUMN_TIME, COLUMN_BAR);
-    if (!has_kernels)
+    if (!is_split)
         table_add_column(table, "inclusive_gpu_ns", COLUMN_TIME, 0);
-    table_add_column(table, "idle_before_ns", COLUMN_TIME, COLUMN_SPARSE);
-    table_add_column(table, "late_launch_ns", COLUMN_TIME, COLUMN_SPARSE);
+    table_add_column(table, "idle_before_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY);
+    table_add_column(table, "late_launch_ns", COLUMN_TIME, COLUMN_MACHINE_ONLY);
+    table_add_columns(table, &bandwidth_column, 1);
 
     for (size_t i = 0; i < summary->launchers.count; i++) {
         const struct gpu_launcher *launcher = &summary->launchers.items[i];
         view_add_place(table, by, &launcher->place);
         table_text(table, launcher->region);
-        if (has_kernels)
-            table_text(table, launcher->kernel);
+        if (is_split)
+            table_text(table, *launcher->detail ? launcher->detail : NULL);
         add_work(table, &launcher->work);
         table_integer(table, gpu_work_time(&launcher->work));
-        if (!has_kernels)
+        if (!is_split)
             table_integer(table, launcher->inclusive);
         table_integer(table, launcher->idle_before);
         table_integer(table, launcher->late_launch);
+        add_bandwidth(table, &launcher->work);
     }
 }
 
-static void add_usages(struct table *table, enum view_by by, const struct gpu_summary *summary)
+/* Devices are measured apart, so a rank with several has a row for each. */
+static enum view_by usage_rows(const struct gpu_summary *summary)
 {
+    if (summary->options.by == BY_THREAD || summary->options.by == BY_DEVICE)
+        return summary->options.by;
+    for (size_t i = 1; i < summary->usages.count; i++)
+        if (summary->usages.items[i].place.rank == summary->usages.items[i - 1].place.rank)
+            return BY_DEVICE;
+    return BY_RANK;
+}
+
+static void add_usages(struct table *table, const struct gpu_summary *summary)
+{
+    enum view_by by = usage_rows(summary);
     view_add_place_columns(table, by);
     table_add_columns(table, usage_columns, COUNT_OF(usage_columns));
     for (size_t i = 0; i < COUNT_OF(work_columns); i++)
         table_add_column(table, work_columns[i].name, work_columns[i].type,
                          work_columns[i].type == COLUMN_BYTES ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
+    table_add_column(table, "exposed_communication_ns", COLUMN_TIME, COLUMN_SPARSE);
+    table_add_columns(table, &bandwidth_column, 1);
 
     for (size_t i = 0; i < summary->usages.count; i++) {
         const struct gpu_usage *usage = &summary->usages.items[i];
@@ -95,6 +121,8 @@ static void add_usages(struct table *table, enum view_by by, const struct gpu_su
         table_real(table, (double)usage->overlap / (double)usage->communication);
         table_real(table, (double)usage->busy / (double)usage->span);
         add_work(table, &usage->work);
+        table_integer(table, usage->communication - usage->overlap);
+        add_bandwidth(table, &usage->work);
     }
 }
 
@@ -119,48 +147,101 @@ static void add_findings(struct table *table, const struct gpu_summary *summary)
                       100 * overlap / communication);
 }
 
-static void tell_late_launches(struct table *table, const struct gpu_summary *summary, bool names_worst)
+/* An average would hide a GPU that has little to do. */
+static void tell_idlest(struct table *table, const struct gpu_summary *summary)
 {
-    const struct gpu_launcher *worst = NULL;
-    double idle = 0, late = 0;
-    for (size_t i = 0; i < summary->launchers.count; i++) {
-        const struct gpu_launcher *launcher = &summary->launchers.items[i];
-        idle += (double)launcher->idle_before;
-        late += (double)launcher->late_launch;
-        if (launcher->late_launch > (worst ? worst->late_launch : 0))
-            worst = launcher;
+    const struct gpu_usage *idlest = NULL;
+    double most = 0;
+    for (size_t i = 0; i < summary->usages.count; i++) {
+        const struct gpu_usage *usage = &summary->usages.items[i];
+        double idle = usage->span ? 1 - (double)usage->busy / (double)usage->span : 0;
+        if (idle > most) {
+            most = idle;
+            idlest = usage;
+        }
     }
-    if (!worst)
-        return;
-    table_finding(table, "For %.1f%% of their idle time they wait for the host to launch the next work.",
-                  100 * late / idle);
-    if (names_worst)
-        table_finding(table, "They wait longest, %s, for launches from %s.",
-                      text_duration((double)worst->late_launch).text, worst->region);
+    if (idlest && summary->usages.count > 1)
+        table_finding(table, "The least busy is GPU %u of rank %u, which is idle for %.1f%%.",
+                      idlest->place.device, idlest->place.rank, 100 * most);
+    if (most > 0.05)
+        table_finding(table, "evt-metrics --view gpu-idle tells what the host does meanwhile.");
 }
 
-bool gpu_view(struct feed *feed, const struct view_options *options, struct table *table, struct fault *fault)
+void gpu_explain_lack(const struct gpu_summary *summary, const struct evt_trace *trace, struct table *table)
 {
-    static const char *const groups[] = {[GROUP_REGION] = "region", [GROUP_KERNEL] = "kernel", NULL};
-    size_t group;
-    if (!view_choose_group(options, groups, &group, fault))
-        return false;
-    struct gpu_summary summary = {0};
-    bool done = gpu_summary_of(feed, options->by, group == GROUP_KERNEL, &summary, fault);
-    if (options->by != BY_DEFAULT && !options->group)
-        add_usages(table, options->by, &summary);
+    if (summary->usages.count)
+        return;
+    if (trace->flags & EVT_PROFILE)
+        table_remark(table, "this view needs a timeline, and the stream is a profile; record a trace");
     else
-        add_launchers(table, options->by, group == GROUP_KERNEL, &summary);
-    if (options->by != BY_THREAD) {
-        add_findings(table, &summary);
-        tell_late_launches(table, &summary, options->by == BY_DEFAULT && group == GROUP_REGION);
+        table_remark(table, "the trace has no kernels or copies on GPU streams; %s",
+                     advice_for(trace, LACKS_GPU_WORK));
+}
+
+static void comment(const struct gpu_summary *summary, const struct evt_trace *trace, struct table *table)
+{
+    if (summary->options.by != BY_THREAD) {
+        add_findings(table, summary);
+        tell_idlest(table, summary);
     }
-    if (!summary.usages.count)
-        metrics_explain_lack(
-            feed,
-            "the trace has no kernels or copies on GPU streams; record them with nsys profile, "
-            "PyTorch's CUDA activities or SCOREP_CUDA_ENABLE=yes",
-            table);
-    gpu_summary_free(&summary);
-    return done;
+    gpu_explain_lack(summary, trace, table);
+}
+
+void gpu_tabulate_usages(const struct gpu_summary *summary, const struct evt_trace *trace,
+                         struct table *table)
+{
+    add_usages(table, summary);
+    comment(summary, trace, table);
+}
+
+void gpu_tabulate_launchers(const struct gpu_summary *summary, const struct evt_trace *trace,
+                            struct table *table)
+{
+    add_launchers(table, summary);
+    comment(summary, trace, table);
+}
+
+bool gpu_plan_summary(struct view_run *run, struct gpu_options options)
+{
+    struct gpu_summary *summary = view_keep(run, sizeof *summary, gpu_summary_free);
+    summary->options = options;
+    return view_add_pass(run, gpu_pass(summary));
+}
+
+bool gpu_plan(struct view_run *run, struct fault *fault)
+{
+    static const char by_attribute[] = "attribute=";
+    static const char *const groups[] = {"region", "kernel", "attribute=NAME", NULL};
+    const char *group = run->options.group;
+    struct gpu_options options = {.questions = group || run->options.by == BY_DEFAULT ? GPU_LAUNCHERS : 0,
+                                  .by = run->options.by,
+                                  .splits_by_kernel = group && text_equals(group, "kernel")};
+    if (group && text_starts_with(group, by_attribute))
+        options.split_attribute = group + strlen(by_attribute);
+    else if (!view_choose_group(&run->options, groups, &(size_t){0}, fault))
+        return false;
+    return gpu_plan_summary(run, options);
+}
+
+static bool has_any_value(const struct gpu_summary *summary)
+{
+    for (size_t i = 0; i < summary->launchers.count; i++)
+        if (*summary->launchers.items[i].detail)
+            return true;
+    return false;
+}
+
+bool gpu_tabulate(struct view_run *run, struct fault *fault)
+{
+    (void)fault;
+    const struct gpu_summary *summary = run->result;
+    (summary->options.questions ? gpu_tabulate_launchers : gpu_tabulate_usages)(summary, run->trace,
+                                                                                run->table);
+    if (summary->options.split_attribute && summary->usages.count && !has_any_value(summary))
+        table_remark(
+            run->table,
+            "no GPU work or call around a launch has the attribute '%s'; PyTorch's record_shapes gives "
+            "operators 'Input Dims'",
+            summary->options.split_attribute);
+    return true;
 }

@@ -1,5 +1,6 @@
 #include "analysis/metrics/views/metrics_views.h"
 
+#include "analysis/gpu/views/gpu_views.h"
 #include "analysis/waits/views/waits_views.h"
 
 const struct view metrics_views[] = {
@@ -18,18 +19,17 @@ const struct view metrics_views[] = {
     {"io", "bytes and bandwidth by region or file", 0, "by group", .plan = io_plan, .tabulate = io_tabulate},
     {"memory", "high-water marks of gauges by region", FEED_REWIND, "by metric", .plan = memory_plan,
      .tabulate = memory_tabulate},
-    {"gpu", "GPU work by launching region; with --by, idle time and overlap", 0, "by group", gpu_view},
+    {"gpu", "GPU work by launching region; with --by, idle time and overlap", 0, "by group", .plan = gpu_plan,
+     .tabulate = gpu_tabulate},
+    {"gpu-idle", "why GPUs stood idle, and in which host code", 0, "by region", .plan = gpu_idle_plan,
+     .tabulate = gpu_idle_tabulate},
+    {"launches", "delay from launch to start, and the depth of GPU queues", 0, "by", .plan = launches_plan,
+     .tabulate = launches_tabulate},
+    {"steps", "each step's length and GPU work; marks the slow ones", FEED_REWIND, "region", .plan = steps_plan,
+     .tabulate = steps_tabulate},
     {"openmp", "work, barriers and efficiency by construct", 0, "by", .plan = openmp_plan,
      .tabulate = openmp_tabulate},
     {"efficiency", "POP's parallel efficiency and its factors", FEED_IDENTITIES, "by whole-run",
      .plan = plan_efficiency, .tabulate = list_efficiency},
     {0},
 };
-
-void metrics_explain_lack(const struct feed *feed, const char *reason, struct table *table)
-{
-    bool is_profile = feed_trace(feed)->flags & EVT_PROFILE;
-    table_remark(table, "%s",
-                 is_profile ? "this view needs a timeline, and the stream is a profile; record a trace"
-                            : reason);
-}

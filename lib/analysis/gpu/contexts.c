@@ -1,0 +1,92 @@
+#include "analysis/gpu/contexts.h"
+
+#include "analysis/gpu/host_calls.h"
+#include "base/text/text.h"
+
+static bool loads_input(struct gpu_options *options, const struct evt_region *region)
+{
+    return name_patterns_match(&options->input_regions, region->name) || region->category == EVT_CLASS_IO ||
+           call_loads_input(region->name);
+}
+
+/* Loading input and synchronising take in all the calls inside them. */
+static struct context enter(struct contexts *contexts, struct gpu_options *options,
+                            const struct evt_trace *trace, struct context outer, uint32_t region_id)
+{
+    const struct evt_region *region = &trace->regions.items[region_id];
+    struct context inner = outer;
+    inner.node = call_tree_child(&contexts->tree, trace, outer.node, region_id);
+    if (region->category == EVT_CLASS_USER || !outer.own_node)
+        inner.own_node = inner.node;
+    if (outer.cause == IDLE_INPUT || outer.cause == IDLE_SYNC)
+        return inner;
+    inner.blamed_node = region->category == EVT_CLASS_GPU_API ? inner.own_node : inner.node;
+    if (loads_input(options, region))
+        inner.cause = IDLE_INPUT;
+    else if (call_awaits_gpu(region) || operator_awaits_gpu(region->name))
+        inner.cause = IDLE_SYNC;
+    else if (call_launches(region))
+        inner.cause = IDLE_LAUNCH;
+    return inner;
+}
+
+static uint32_t add_context(struct contexts *contexts, struct map *known, uint64_t key,
+                            struct context context)
+{
+    *array_push(&contexts->list) = context;
+    map_put(known, key, (uint32_t)contexts->list.count);
+    return (uint32_t)contexts->list.count;
+}
+
+static uint32_t with_value(struct contexts *contexts, uint32_t context, uint32_t value)
+{
+    uint32_t known = map_get(&contexts->by_value, map_pair(context, value));
+    if (known != MAP_ABSENT)
+        return known;
+    struct context changed = *context_at(contexts, context);
+    changed.value = value;
+    return add_context(contexts, &contexts->by_value, map_pair(context, value), changed);
+}
+
+void contexts_tag(struct contexts *contexts, struct gpu_options *options, const struct visit *visit)
+{
+    for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
+        const struct call *call = &visit->calls->calls[i];
+        uint32_t outer = visit->tags[call->parent];
+        uint64_t key = map_pair(outer, call->region);
+        uint32_t context = map_get(&contexts->by_call, key);
+        if (context == MAP_ABSENT)
+            context = add_context(
+                contexts, &contexts->by_call, key,
+                enter(contexts, options, visit->trace, *context_at(contexts, outer), call->region));
+        uint32_t value = contexts_value(contexts, options->split_attribute, visit, call->opener);
+        visit->tags[i] = value ? with_value(contexts, context, value) : context;
+    }
+}
+
+uint32_t contexts_value(struct contexts *contexts, const char *name, const struct visit *visit, size_t index)
+{
+    const struct evt_block *block = visit->block;
+    for (size_t i = index + 1, end = name ? evt_attributes_end(block, index) : 0; i < end; i++) {
+        if (!text_equals(visit->trace->names.items[block->records.items[i].subject], name))
+            continue;
+        struct evt_value value = evt_fields(block, &block->records.items[i])->value;
+        struct number_text number = {0};
+        if (value.type == EVT_INTEGER)
+            text_put_integer(number.text, value.bits);
+        else if (evt_is_number(value))
+            number = text_real(evt_number(value));
+        const char *text = evt_is_number(value) ? number.text : evt_text(block, value);
+        return interner_add(&contexts->values, text, strlen(text)) + 1;
+    }
+    return 0;
+}
+
+void contexts_free(struct contexts *contexts)
+{
+    call_tree_free(&contexts->tree);
+    array_free(&contexts->list);
+    map_free(&contexts->by_call);
+    map_free(&contexts->by_value);
+    interner_free(&contexts->values);
+}

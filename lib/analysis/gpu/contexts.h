@@ -1,0 +1,46 @@
+/* What a host thread's open calls mean for the GPU: whose work a launch is, and what an idle GPU waits for.
+ */
+#ifndef EVT_ANALYSIS_GPU_CONTEXTS_H
+#define EVT_ANALYSIS_GPU_CONTEXTS_H
+
+#include "analysis/gpu/gpu.h"
+#include "engine/call_tree.h"
+
+/* Context 0 is outside any call. */
+struct context {
+    uint32_t node;
+    uint32_t own_node; /* the innermost call of the program's own, or else the outermost call */
+    uint32_t value;    /* of the attribute that splits the rows: from 1 among `values`, or 0 for none */
+    enum idle_cause cause;
+    uint32_t blamed_node;
+};
+
+/* Ready when zeroed. */
+struct contexts {
+    struct call_tree tree;
+    ARRAY(struct context) list;
+    struct map by_call, by_value;
+    struct interner values;
+};
+
+/* Sets the tags of the block's new calls to their contexts. */
+void contexts_tag(struct contexts *contexts, struct gpu_options *options, const struct visit *visit);
+
+/* The value, as in a context, that the record at `index` has for an attribute. `name` may be NULL. */
+uint32_t contexts_value(struct contexts *contexts, const char *name, const struct visit *visit, size_t index);
+
+static inline const struct context *context_at(const struct contexts *contexts, uint32_t context)
+{
+    static const struct context outside = {.cause = IDLE_HOST};
+    return context ? &contexts->list.items[context - 1] : &outside;
+}
+
+/* The row of a node, or EVT_NONE outside any call. */
+static inline uint32_t contexts_row(const struct contexts *contexts, uint32_t node)
+{
+    return node < TREE_ROOTS ? EVT_NONE : contexts->tree.nodes.items[node].row;
+}
+
+void contexts_free(struct contexts *contexts);
+
+#endif

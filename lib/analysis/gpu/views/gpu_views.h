@@ -1,0 +1,26 @@
+/* The views of GPU work and of steps. */
+#ifndef EVT_ANALYSIS_GPU_VIEWS_GPU_VIEWS_H
+#define EVT_ANALYSIS_GPU_VIEWS_GPU_VIEWS_H
+
+#include "analysis/gpu/gpu.h"
+#include "analysis/view.h"
+
+view_step gpu_plan, gpu_tabulate, gpu_idle_plan, gpu_idle_tabulate, launches_plan, launches_tabulate,
+    steps_plan, steps_tabulate;
+
+/* Their tables, from a summary that has answered the question. Text is copied. */
+void gpu_tabulate_usages(const struct gpu_summary *summary, const struct evt_trace *trace,
+                         struct table *table);
+void gpu_tabulate_launchers(const struct gpu_summary *summary, const struct evt_trace *trace,
+                            struct table *table);
+void gpu_tabulate_idleness(const struct gpu_summary *summary, const struct evt_trace *trace,
+                           struct table *table);
+void steps_tabulate_list(const struct steps *steps, struct table *table);
+
+/* Gives a view a summary with these options as its result, and plans its pass. */
+bool gpu_plan_summary(struct view_run *run, struct gpu_options options);
+
+/* If the trace has no GPU work, says how to record it with the tool that made the trace. */
+void gpu_explain_lack(const struct gpu_summary *summary, const struct evt_trace *trace, struct table *table);
+
+#endif

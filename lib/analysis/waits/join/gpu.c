@@ -1,0 +1,258 @@
+/* What GPU jobs and the threads that drive them waited for. These are no wait states, since a host that waits
+ * for its GPU loses nothing. They guide the critical path, the replay and the search for causes.
+ *
+ * Only launches are recorded. Events between streams, the jobs that a synchronisation waits for, and the
+ * handing over of work between threads are inferred from the times. */
+#include "analysis/gpu/host_calls.h"
+#include "analysis/waits/build.h"
+
+/* A runtime blocks launches at about a thousand queued jobs. */
+enum { DEEP_QUEUE = 500 };
+
+/* A job, by the operation before it. */
+struct job {
+    uint32_t location, operation;
+    int64_t end;
+};
+
+/* What is known of a location at the time that the sweep has reached. */
+struct actor {
+    uint32_t location;
+    struct job last_job;     /* that the stream has ended, or that the thread has launched */
+    struct gpu_event waking; /* the thread's first since the main thread fell silent */
+    struct gpu_event rest;   /* the silence that it is in, if any */
+};
+
+struct sweep {
+    struct wait_graph *graph;
+    int64_t rank;
+    ARRAY(struct actor) actors; /* of the rank */
+    struct map actor_of;        /* by location */
+    int64_t queued;
+    uint32_t main_silence; /* the operation at which the main thread's silence began */
+};
+
+/* `waiter` needs `source`, and waited for it if that is the last of its needs to be met. */
+static void hold_up(struct wait_graph *graph, uint32_t waiter, uint32_t source)
+{
+    const struct operation *operation = graph_operation(graph, waiter);
+    bool is_first_need = !operation->previous && !operation->cause;
+    int64_t until = operation->until;
+    if (!is_first_need && graph_operation(graph, source)->start <= until) {
+        graph_depend(graph, waiter, NEED_WORK, source);
+        return;
+    }
+    graph_change(graph, waiter)->pattern = WAIT_IDLE;
+    graph_wake(graph, waiter, source);
+}
+
+/* Makes a point take in the gap before it, as a wait for `source`. */
+static void wait_through_gap(struct wait_graph *graph, uint32_t point, uint32_t source)
+{
+    uint32_t previous = graph_operation(graph, point)->previous;
+    int64_t since = previous ? graph_operation(graph, previous)->end : 0;
+    if (previous && graph_operation(graph, source)->start > since) {
+        struct operation *operation = graph_change(graph, point);
+        operation->until = operation->cause ? operation->until : since;
+        operation->start = since;
+        operation->flags &= (uint16_t)~OPERATION_HAS_SHARES;
+        operation->before = ACTIVITY_OUTSIDE;
+    }
+    hold_up(graph, point, source);
+}
+
+/* The operation that starts when a job ends. A collective's own operation may lie before it. */
+static uint32_t end_of(struct wait_graph *graph, struct job job)
+{
+    uint32_t id = graph_operation(graph, job.operation)->next;
+    while (graph_operation(graph, id)->start < job.end && graph_operation(graph, id)->next)
+        id = graph_operation(graph, id)->next;
+    return id;
+}
+
+/* Of several launches with one id, a job is the latest one's before it. Adds when each job was launched. */
+static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
+{
+    ARRAY(uint32_t) launches = {0};
+    struct gpu_event event = {0};
+    const void *item;
+    enum step step;
+    while ((step = sorter_next(ends->gpu_links, &item, NULL, fault)) == STEP_ITEM) {
+        launches.count = memcmp(item, event.key, 2 * sizeof *event.key) == 0 ? launches.count : 0;
+        event = *(const struct gpu_event *)item;
+        if (event.key[2] == EVT_LINK_FROM) {
+            *array_push(&launches) = event.operation;
+            continue;
+        }
+        uint32_t launch = 0;
+        int64_t start = graph_operation(graph, event.operation)->end, launched = INT64_MIN;
+        for (size_t i = 0; i < launches.count; i++) {
+            int64_t time = graph_operation(graph, launches.items[i])->start;
+            if (!launch || (time > launched ? time <= start : launched > start)) {
+                launch = launches.items[i];
+                launched = time;
+            }
+        }
+        if (!launch)
+            continue;
+        graph->quality.gpu_launches++;
+        hold_up(graph, event.operation, launch);
+        struct gpu_event *added = sorter_add(ends->gpu_events, sizeof *added);
+        *added = (struct gpu_event){{graph_rank(graph, event.location), launched, GPU_JOB_IS_LAUNCHED},
+                                    graph_operation(graph, launch)->location, event.operation, event.time};
+    }
+    array_free(&launches);
+    return step == STEP_END;
+}
+
+static struct actor *actor_at(struct sweep *sweep, uint32_t location)
+{
+    uint32_t number = map_number(&sweep->actor_of, location);
+    struct actor *actor = array_at(&sweep->actors, number);
+    actor->location = location;
+    return actor;
+}
+
+static bool has_ended_job(const struct actor *actor)
+{
+    return actor->last_job.operation && actor->last_job.location == actor->location;
+}
+
+/* The job that has ended last on any stream but one; its operation is 0 if there is none. */
+static struct job latest_job(const struct sweep *sweep, uint32_t except)
+{
+    const struct evt_location *locations = sweep->graph->trace->locations.items;
+    struct job latest = {0};
+    for (const struct actor *actor = sweep->actors.items; actor < sweep->actors.items + sweep->actors.count; actor++) {
+        struct job job = actor->last_job;
+        if (!has_ended_job(actor) || job.location == except)
+            continue;
+        if (!latest.operation || job.end > latest.end ||
+            (job.end == latest.end && evt_compare_locations(&locations[job.location], &locations[latest.location]) < 0))
+            latest = job;
+    }
+    return latest;
+}
+
+/* A thread that turns to another stream nearly always makes that wait for the work so far. */
+static void take_launch(struct sweep *sweep, const struct gpu_event *event)
+{
+    struct wait_graph *graph = sweep->graph;
+    const struct operation *operation = graph_operation(graph, event->operation);
+    struct job job = {operation->location, event->operation, event->time};
+    int64_t start = operation->end;
+    struct actor *thread = actor_at(sweep, event->location);
+    struct job previous = thread->last_job;
+    thread->last_job = job;
+    sweep->queued++;
+    if (previous.operation && previous.location != job.location && previous.end <= start)
+        hold_up(graph, job.operation, end_of(graph, previous));
+}
+
+/* A job that could have started long before, and starts just after another stream's, has waited for that. */
+static void take_start(struct sweep *sweep, const struct gpu_event *event)
+{
+    struct operation operation = *graph_operation(sweep->graph, event->operation);
+    struct job other = latest_job(sweep, event->location);
+    sweep->queued -= sweep->queued > 0;
+    if (other.operation && operation.end - other.end <= GPU_HANDOVER_NS &&
+        other.end - operation.until > GPU_HANDOVER_NS)
+        hold_up(sweep->graph, event->operation, end_of(sweep->graph, other));
+}
+
+static void take_sync(struct sweep *sweep, const struct gpu_event *event)
+{
+    struct wait_graph *graph = sweep->graph;
+    struct job latest = latest_job(sweep, EVT_NONE);
+    if (!latest.operation)
+        return;
+    if (event->key[2] == GPU_LAUNCH_RETURNS) {
+        bool is_own_job = actor_at(sweep, event->location)->last_job.operation == latest.operation;
+        if (event->key[1] - latest.end > GPU_HANDOVER_NS || !(is_own_job || sweep->queued > DEEP_QUEUE))
+            return;
+    }
+    wait_through_gap(graph, event->operation, end_of(graph, latest));
+    for (size_t i = 0; event->key[2] == GPU_DEVICE_SYNC_ENDS && i < sweep->actors.count; i++) {
+        const struct actor *actor = &sweep->actors.items[i];
+        if (has_ended_job(actor) && actor->location != latest.location)
+            hold_up(graph, event->operation, end_of(graph, actor->last_job));
+    }
+}
+
+/* A thread that works for most of the main thread's silence, and rests before and after, works in its place.
+ * PyTorch's backward pass does. */
+static void take_handover(struct sweep *sweep, const struct gpu_event *silence)
+{
+    int64_t length = silence->key[1] - silence->time;
+    for (const struct actor *worker = sweep->actors.items; worker < sweep->actors.items + sweep->actors.count; worker++) {
+        if (!worker->waking.operation || !worker->rest.operation ||
+            !sweep->graph->strands.items[worker->location].has_gpu_work ||
+            2 * (worker->rest.key[1] - worker->waking.key[1]) < length)
+            continue;
+        wait_through_gap(sweep->graph, worker->waking.operation, sweep->main_silence);
+        wait_through_gap(sweep->graph, silence->operation, worker->rest.operation);
+    }
+}
+
+static void take_silence(struct sweep *sweep, const struct gpu_event *event)
+{
+    bool begins = event->key[2] == GPU_SILENCE_BEGINS;
+    if (sweep->graph->trace->locations.items[event->location].thread != 0) {
+        struct actor *worker = actor_at(sweep, event->location);
+        worker->rest = begins ? *event : (struct gpu_event){0};
+        if (!begins && !worker->waking.operation)
+            worker->waking = *event;
+        return;
+    }
+    if (!begins && sweep->main_silence)
+        take_handover(sweep, event);
+    sweep->main_silence = begins ? event->operation : 0;
+    for (size_t i = 0; i < sweep->actors.count; i++)
+        sweep->actors.items[i].waking.operation = 0;
+}
+
+static void take_event(struct sweep *sweep, const struct gpu_event *event)
+{
+    switch (event->key[2]) {
+    case GPU_JOB_IS_LAUNCHED:
+        take_launch(sweep, event);
+        break;
+    case GPU_JOB_STARTS:
+        take_start(sweep, event);
+        break;
+    case GPU_JOB_ENDS:
+        actor_at(sweep, event->location)->last_job = (struct job){event->location, event->operation, event->time};
+        break;
+    case GPU_SILENCE_BEGINS:
+    case GPU_SILENCE_ENDS:
+        take_silence(sweep, event);
+        break;
+    default:
+        take_sync(sweep, event);
+    }
+}
+
+static void sweep_free(struct sweep *sweep)
+{
+    array_free(&sweep->actors);
+    map_free(&sweep->actor_of);
+}
+
+bool join_gpus(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
+{
+    if (!join_launches(graph, ends, fault))
+        return false;
+    struct sweep sweep = {graph, EVT_UNKNOWN};
+    const void *item;
+    enum step step;
+    while ((step = sorter_next(ends->gpu_events, &item, NULL, fault)) == STEP_ITEM) {
+        const struct gpu_event *event = item;
+        if (event->key[0] != sweep.rank) {
+            sweep_free(&sweep);
+            sweep = (struct sweep){graph, event->key[0]};
+        }
+        take_event(&sweep, event);
+    }
+    sweep_free(&sweep);
+    return step == STEP_END;
+}
