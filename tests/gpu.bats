@@ -141,7 +141,7 @@ training() {
 
 @test "results do not depend on the number of threads, from a file or a pipe" {
     for rank in 0 1 2; do
-        chrome-trace shuffled 40 "$rank" >"rank-$rank.json" 2>/dev/null
+        chrome-trace pytorch 2 "$rank" >"rank-$rank.json" 2>/dev/null
     done
     trace2evt -q rank-?.json -o run.evt
     for view in gpu gpu-idle launches steps; do
@@ -192,7 +192,7 @@ group_of() {
             kernel ncclDevKernel_AllReduce $((step * 11000 + rank * 100)) $((300 - rank * 100))
         done | trace_of $((rank + 2)) >"$((rank + 2)).json"
     done
-    same "$(collectives ?.json)" 'allreduce 2 null 12 2700000 2400000 null'
+    same "$(collectives ./?.json)" 'allreduce 2 null 12 2700000 2400000 null'
 }
 
 @test "collectives: recordings that start at different operations pair those that they share" {

@@ -240,5 +240,5 @@ CSV
             "INSERT INTO TARGET_INFO_SESSION_START_TIME VALUES ($((1000000000 + rank * 7000000)))" \
             "$(kernels "($((1000 + rank * 300)), 1500, $P, 0, 7, 1, 1), ($((5000 + rank * 100)), 5500, $P, 0, 7, 2, 1)")"
     done
-    same "$(trace2evt -q ?.sqlite | evt-comm --view collectives -f json | pick 'operation calls wait_ns')" 'allgather 4 400'
+    same "$(trace2evt -q ./?.sqlite | evt-comm --view collectives -f json | pick 'operation calls wait_ns')" 'allgather 4 400'
 }

@@ -69,7 +69,7 @@ need_browser() {
         'location 0 1; 0 enter work; 1000 leave work' \
         'location 0 2 gpu; 0 enter kernel; 100 leave kernel; 800 enter kernel; 1000 leave kernel' | evt-report >page.html
     same "$(findings <page.html | cut -d '|' -f 1,2 | paste -sd ' ')" '1.00 us|Hot region 700 ns|Idle GPU 300 ns|GPU work'
-    same "$(sections <page.html)" 'findings timeline flame profile time gpu launches kernels'
+    same "$(sections <page.html)" 'findings timeline flame profile time gpu gpu-idle launches kernels'
 }
 
 @test "sections without data are left out" {

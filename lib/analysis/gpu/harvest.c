@@ -21,16 +21,6 @@ struct harvested_location {
 
 const size_t harvest_location_size = sizeof(struct harvested_location);
 
-static bool rank_has_stream(struct harvest *harvest, uint32_t rank)
-{
-    for (; harvest->locations_seen < harvest->trace->locations.count; harvest->locations_seen++) {
-        const struct evt_location *location = &harvest->trace->locations.items[harvest->locations_seen];
-        if (location->kind == EVT_GPU_STREAM)
-            map_put(&harvest->gpu_ranks, location->rank, 0);
-    }
-    return map_get(&harvest->gpu_ranks, rank) != MAP_ABSENT;
-}
-
 bool harvest_begin_location(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
@@ -39,7 +29,8 @@ bool harvest_begin_location(const struct visit *visit, struct fault *fault)
     harvest->summary = visit->result;
     harvest->trace = visit->trace;
     state->is_skipped = harvest->summary->options.skips_ranks_without_streams &&
-                        !rank_has_stream(harvest, visit->trace->locations.items[visit->block->location].rank);
+                        !gpu_ranks_hold(&harvest->gpu_ranks, visit->trace,
+                                        visit->trace->locations.items[visit->block->location].rank);
     if (!state->is_skipped && !harvest->links) {
         harvest->links = sorter_new(KEY_WORDS, SORTER_MEMORY);
         harvest->jobs = sorter_new(KEY_WORDS, SORTER_MEMORY);
@@ -265,5 +256,5 @@ void harvest_free(void *part)
     sorter_free(harvest->links);
     sorter_free(harvest->jobs);
     sorter_free(harvest->moments);
-    map_free(&harvest->gpu_ranks);
+    map_free(&harvest->gpu_ranks.known);
 }

@@ -8,6 +8,7 @@
 #define EVT_ANALYSIS_GPU_HARVEST_H
 
 #include "analysis/gpu/contexts.h"
+#include "analysis/gpu/host_calls.h"
 #include "spill/sorter.h"
 
 struct gpu_launch {
@@ -60,8 +61,7 @@ struct harvest {
     const struct evt_trace *trace;
     struct contexts contexts;
     struct sorter *links, *jobs, *moments;
-    struct map gpu_ranks; /* those with a stream among the first so many locations: */
-    size_t locations_seen;
+    struct gpu_ranks gpu_ranks;
 };
 
 static inline bool job_has_launch(const struct gpu_job *job)

@@ -42,3 +42,13 @@ bool call_loads_input(const char *name)
             return true;
     return false;
 }
+
+bool gpu_ranks_hold(struct gpu_ranks *ranks, const struct evt_trace *trace, uint32_t rank)
+{
+    for (; ranks->locations_seen < trace->locations.count; ranks->locations_seen++) {
+        const struct evt_location *location = &trace->locations.items[ranks->locations_seen];
+        if (location->kind == EVT_GPU_STREAM)
+            map_put(&ranks->known, location->rank, 0);
+    }
+    return map_get(&ranks->known, rank) != MAP_ABSENT;
+}

@@ -1,4 +1,4 @@
-/* What the names of a host's calls say about its dealings with the GPU. */
+/* A host's dealings with GPUs: whether it has any, and what the names of its calls say. */
 #ifndef EVT_ANALYSIS_GPU_HOST_CALLS_H
 #define EVT_ANALYSIS_GPU_HOST_CALLS_H
 
@@ -18,5 +18,13 @@ bool operator_awaits_gpu(const char *name);
 
 /* A call that fetches the next batch of data. */
 bool call_loads_input(const char *name);
+
+/* The ranks that have GPU streams, as far as the trace has defined them. Empty when zeroed. */
+struct gpu_ranks {
+    struct map known;
+    size_t locations_seen;
+};
+
+bool gpu_ranks_hold(struct gpu_ranks *ranks, const struct evt_trace *trace, uint32_t rank);
 
 #endif

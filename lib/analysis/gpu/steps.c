@@ -27,7 +27,7 @@ struct open_steps {
 
 static bool is_chosen_region(const struct visit *visit, uint32_t id)
 {
-    struct steps *steps = visit->result;
+    struct run_steps *steps = visit->result;
     const struct evt_trace *trace = visit->trace;
     if (steps->pattern)
         return call_symbol(trace, id) == call_symbol(trace, steps->pattern->search.best.region);
@@ -106,7 +106,7 @@ static void take_calls(const struct visit *visit, bool takes_chosen)
 
 static void take_iteration(const struct visit *visit, const struct evt_record *record)
 {
-    struct steps *steps = visit->result;
+    struct run_steps *steps = visit->result;
     struct open_steps *open = visit->location;
     const struct evt_iteration *iteration = &evt_fields(visit->block, record)->iteration;
     if (steps->names.list.count &&
@@ -126,7 +126,7 @@ static void take_iteration(const struct visit *visit, const struct evt_record *r
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    const struct steps *steps = visit->result;
+    const struct run_steps *steps = visit->result;
     const struct evt_location *locations = visit->trace->locations.items;
     const struct evt_location *location = &locations[visit->block->location];
     if (location->kind != EVT_THREAD ||
@@ -146,7 +146,7 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
     const struct part *own = part;
     for (size_t i = 0; i < own->found.count; i++)
         if (own->found.items[i].end != NO_END)
-            *array_push(&((struct steps *)result)->list) = own->found.items[i];
+            *array_push(&((struct run_steps *)result)->list) = own->found.items[i];
     return true;
 }
 
@@ -161,7 +161,7 @@ static int compare_steps(const void *left, const void *right)
 }
 
 /* A rank that has steps of both kinds keeps its calls. */
-static void keep_outermost(struct steps *steps)
+static void keep_outermost(struct run_steps *steps)
 {
     size_t kept = 0;
     int64_t serial = 0;
@@ -178,7 +178,7 @@ static void keep_outermost(struct steps *steps)
     steps->list.count = kept;
 }
 
-static size_t count_of_rank(const struct steps *steps, size_t first)
+static size_t count_of_rank(const struct run_steps *steps, size_t first)
 {
     size_t end = first;
     while (end < steps->list.count && steps->list.items[end].rank == steps->list.items[first].rank)
@@ -188,7 +188,7 @@ static size_t count_of_rank(const struct steps *steps, size_t first)
 
 /* Cuts a rank at the same calls of the marker as those at which the pattern's own rank is cut. */
 static void cut_like(const struct pattern *pattern, const struct training_step *model, size_t count,
-                     const struct training_step *markers, struct steps *cut)
+                     const struct training_step *markers, struct run_steps *cut)
 {
     size_t first = 0;
     for (size_t i = 0; i < pattern->occurrences.count; i++) {
@@ -208,14 +208,14 @@ static void cut_like(const struct pattern *pattern, const struct training_step *
     }
 }
 
-static void cut_by_pattern(struct steps *steps)
+static void cut_by_pattern(struct run_steps *steps)
 {
     size_t model = 0;
     while (model < steps->list.count &&
            steps->list.items[model].location != steps->pattern->search.best.location)
         model++;
     size_t model_count = count_of_rank(steps, model);
-    struct steps cut = {0};
+    struct run_steps cut = {0};
     for (size_t first = 0, count; first < steps->list.count; first += count)
         if ((count = count_of_rank(steps, first)) == model_count)
             cut_like(steps->pattern, &steps->list.items[model], count, &steps->list.items[first], &cut);
@@ -240,7 +240,7 @@ static int64_t median_distance(const struct training_step *first, size_t count, 
     return median;
 }
 
-int64_t steps_median(const struct training_step *first, size_t count)
+int64_t run_steps_median(const struct training_step *first, size_t count)
 {
     return median_distance(first, count, 0);
 }
@@ -248,7 +248,7 @@ int64_t steps_median(const struct training_step *first, size_t count)
 /* Two steps do not tell which of them is the usual one. */
 static void mark_slow_steps(struct training_step *first, size_t count)
 {
-    int64_t median = steps_median(first, count);
+    int64_t median = run_steps_median(first, count);
     double deviation = (double)median_distance(first, count, median);
     for (size_t i = 0; count > 2 && i < count; i++) {
         double excess = (double)(first[i].end - first[i].start - median);
@@ -259,7 +259,7 @@ static void mark_slow_steps(struct training_step *first, size_t count)
 static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
 {
     (void)trace, (void)fault;
-    struct steps *steps = result;
+    struct run_steps *steps = result;
     array_sort(&steps->list, compare_steps);
     keep_outermost(steps);
     if (steps->pattern)
@@ -282,7 +282,7 @@ static void free_part(void *part)
     array_free(&own->attributes);
 }
 
-struct pass steps_pass(struct steps *steps)
+struct pass run_steps_pass(struct run_steps *steps)
 {
     return (struct pass){.needs = PASS_CALLS,
                          .result = steps,
@@ -295,8 +295,8 @@ struct pass steps_pass(struct steps *steps)
                          .free_part = free_part};
 }
 
-bool steps_look_for_pattern(struct steps *steps, struct feed *feed, struct pattern *pattern,
-                            struct fault *fault)
+bool run_steps_look_for_pattern(struct run_steps *steps, struct feed *feed, struct pattern *pattern,
+                                struct fault *fault)
 {
     *pattern = (struct pattern){.search = {.rank = EVT_NONE, .thread = EVT_NONE}};
     struct pass pass = marker_pass(&pattern->search);
@@ -306,7 +306,7 @@ bool steps_look_for_pattern(struct steps *steps, struct feed *feed, struct patte
     return true;
 }
 
-struct training_step *steps_at(const struct steps *steps, uint32_t rank, int64_t time)
+struct training_step *run_steps_at(const struct run_steps *steps, uint32_t rank, int64_t time)
 {
     size_t after = 0;
     for (size_t end = steps->list.count; after < end;) {
@@ -321,7 +321,7 @@ struct training_step *steps_at(const struct steps *steps, uint32_t rank, int64_t
     return step && step->rank == rank && time < step->end ? step : NULL;
 }
 
-void steps_free(struct steps *steps)
+void run_steps_free(struct run_steps *steps)
 {
     name_patterns_free(&steps->names);
     array_free(&steps->list);

@@ -24,7 +24,7 @@ struct training_step {
 };
 
 /* Set the first members if need be, and zero the rest. */
-struct steps {
+struct run_steps {
     struct name_patterns names; /* if there are any, only the calls and loops that match are steps */
     const struct pattern
         *pattern; /* its occurrences are the steps, on every rank that makes the same calls */
@@ -32,19 +32,19 @@ struct steps {
     ARRAY(struct training_step) list; /* by rank and start */
 };
 
-struct pass steps_pass(struct steps *steps);
+struct pass run_steps_pass(struct run_steps *steps);
 
 /* For a trace without steps: finds the pattern of a feed that can rewind. If there is one, it sets
  * `steps->pattern` to `pattern`, so that the pass will find steps when it is run again. */
-bool steps_look_for_pattern(struct steps *steps, struct feed *feed, struct pattern *pattern,
-                            struct fault *fault);
+bool run_steps_look_for_pattern(struct run_steps *steps, struct feed *feed, struct pattern *pattern,
+                                struct fault *fault);
 
 /* The rank's step at a time, or NULL. */
-struct training_step *steps_at(const struct steps *steps, uint32_t rank, int64_t time);
+struct training_step *run_steps_at(const struct run_steps *steps, uint32_t rank, int64_t time);
 
 /* The median length of `count` steps, which must not be 0. */
-int64_t steps_median(const struct training_step *first, size_t count);
+int64_t run_steps_median(const struct training_step *first, size_t count);
 
-void steps_free(struct steps *steps);
+void run_steps_free(struct run_steps *steps);
 
 #endif

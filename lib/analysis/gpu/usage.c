@@ -38,9 +38,9 @@ struct growth {
 
 static void charge_step(const struct sweep *sweep, const struct gpu_job *job, struct growth growth)
 {
-    struct steps *steps = sweep->harvest->summary->options.steps;
+    struct run_steps *steps = sweep->harvest->summary->options.steps;
     int64_t time = job_has_launch(job) ? job->launch.call.start : job->start;
-    struct training_step *step = steps ? steps_at(steps, sweep->usage->place.rank, time) : NULL;
+    struct training_step *step = steps ? run_steps_at(steps, sweep->usage->place.rank, time) : NULL;
     if (!step)
         return;
     step->gpu_calls += job->is_new;

@@ -6,9 +6,10 @@
 #include "engine/roles.h"
 
 #define NOT_RECORDED "(not recorded)"
+#define LAUNCH_DELAY "(launch delay)"
 
-/* These two always exist. The first is also what an operation outside any call does. */
-enum { ACTIVITY_OUTSIDE, ACTIVITY_UNRECORDED };
+/* These always exist. The first is also what an operation outside any call does. */
+enum { ACTIVITY_OUTSIDE, ACTIVITY_LAUNCH_DELAY, ACTIVITY_UNRECORDED };
 
 enum activity_kind {
     KIND_WORK,
@@ -27,7 +28,7 @@ struct activity_key {
 
 struct run_activity {
     struct activity_key key;
-    uint32_t name; /* equal for equal names: the region's row, counted from after the two special ones */
+    uint32_t name; /* equal for equal names: the region's row, counted from after the special ones */
     uint8_t kind;  /* enum activity_kind */
     bool is_mpi;
 };

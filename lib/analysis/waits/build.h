@@ -45,14 +45,36 @@ struct team_event {
     uint32_t operation;
 };
 
-enum { TEAM_KEY_WORDS = 3 };
+enum { TEAM_KEY_WORDS = 3, GPU_KEY_WORDS = 3 };
 
 #define PLACE_OF_FORKS EVT_NONE
+
+/* At one time they are taken in this order. */
+enum gpu_event_kind {
+    GPU_JOB_ENDS,
+    GPU_SYNC_ENDS,
+    GPU_DEVICE_SYNC_ENDS,
+    GPU_LAUNCH_RETURNS, /* after it took long */
+    GPU_JOB_IS_LAUNCHED,
+    GPU_JOB_STARTS,
+    GPU_SILENCE_ENDS,
+    GPU_SILENCE_BEGINS,
+};
+
+/* Something that a stream, or a thread of a rank with streams, did. A job goes by the operation before it. */
+struct gpu_event {
+    /* The rank, the time and an enum gpu_event_kind. For an end of a launch link: the rank with the link's
+     * subject, its id and its enum evt_link_end. */
+    int64_t key[GPU_KEY_WORDS];
+    uint32_t location, operation;
+    int64_t time; /* when the job ends, or when the call or silence that ends here began */
+};
 
 struct loose_ends {
     struct pairing *messages; /* of struct message_end */
     struct bundler *members;  /* a group is a series */
     struct sorter *team_events;
+    struct sorter *gpu_links, *gpu_events;
     struct interner source_lists;       /* texts such as "1,3" */
     pthread_mutex_t lock;               /* of all the above */
     ARRAY(struct tally) guessed_counts; /* by group: the last sequences of those that had to guess */
@@ -67,6 +89,7 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
 bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fault *fault);
 bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
 bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *fault);
+bool join_gpus(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
 
 /* Takes `count` ids or indices from a counter, and returns the first; or 0, if the graph is too large. */
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count);

@@ -40,17 +40,37 @@ static void list_wait(void *context, uint32_t id, const struct operation *operat
         *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = id;
 }
 
+static bool is_on_stream(const struct wait_graph *graph, const struct operation *operation)
+{
+    return graph->trace->locations.items[operation->location].kind == EVT_GPU_STREAM;
+}
+
 /* Whether an earlier operation of one location brought it in step with the other, whose operation of about
  * that time is `other`. */
 static bool brings_in_step(struct wait_graph *graph, const struct operation *operation,
                            const struct operation *other, uint32_t other_location)
 {
     if (operation->pattern == WAIT_IDLE)
-        return true;
+        return !graph->strands.items[operation->location].has_gpu_work;
     if (operation_waited(operation) && graph_operation(graph, operation->cause)->location == other_location)
         return true;
     return other && operation->flags & other->flags & OPERATION_MEETS && operation->node == other->node &&
            operation->until == other->until;
+}
+
+/* The same for two collective kernels: when the latest collective of either stream before them ended. */
+static int64_t last_meeting_of_streams(struct wait_graph *graph, const struct operation *waiter,
+                                       const struct operation *late)
+{
+    int64_t latest = -EVT_TIME_LIMIT;
+    const uint32_t ids[] = {waiter->previous, late->previous};
+    for (size_t side = 0; side < COUNT_OF(ids); side++) {
+        uint32_t id = ids[side];
+        while (id && !(graph_operation(graph, id)->flags & OPERATION_MEETS))
+            id = graph_operation(graph, id)->previous;
+        latest = max_i64(latest, id ? graph_operation(graph, id)->end : latest);
+    }
+    return latest;
 }
 
 static int64_t last_meeting(struct wait_graph *graph, const struct operation *waiter,
@@ -99,7 +119,10 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
 {
     struct wait_graph *graph = tracer->graph;
     struct operation later = *graph_operation(graph, id);
-    for (int steps = 0; later.previous && steps <= LOOK_BACK; steps++) {
+    /* A kernel is late because of what it waited for, so its path is followed through the rank's streams and
+     * threads. All of them cover the time since the last collective, which keeps the work linear. */
+    bool is_kernel = is_on_stream(graph, &later);
+    for (uint32_t steps = 0; later.previous && steps <= (is_kernel ? graph->id_count : LOOK_BACK); steps++) {
         struct operation earlier = *graph_operation(graph, later.previous);
         add_gap(tracer, &later, earlier.end, since, is_late);
         if (earlier.end <= since)
@@ -112,6 +135,8 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
             *array_push(&tracer->passed) =
                 (struct passed_wait){id, earlier.until - max_i64(earlier.start, since)};
         later = earlier;
+        if (is_kernel && earlier.pattern == WAIT_IDLE && earlier.cause && earlier.until > since)
+            later = *graph_operation(graph, earlier.cause);
     }
     if (!later.previous)
         add_gap(tracer, &later, graph->strands.items[later.location].span.start, since, is_late);
@@ -229,7 +254,8 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
     struct cost_left cost = {.direct = waiter.until - waiter.start, .indirect = *inherited};
     *inherited = SETTLED;
 
-    int64_t since = last_meeting(graph, &waiter, &late);
+    int64_t since =
+        (is_on_stream(graph, &waiter) ? last_meeting_of_streams : last_meeting)(graph, &waiter, &late);
     add_activity(tracer, waiter.cause, since, true);
     add_activity(tracer, id, since, false);
     if (tracer->groups->sites.keys.count)

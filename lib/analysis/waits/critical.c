@@ -16,7 +16,7 @@ static bool is_thread(const struct wait_graph *graph, uint32_t location)
            realm_of(&graph->trace->locations.items[location]) == REALM_CPU;
 }
 
-/* Starts on the thread that is active last. */
+/* Starts on the thread or stream that is active last. */
 static void survey_threads(struct walk *walk)
 {
     const struct wait_graph *graph = walk->graph;
@@ -25,15 +25,19 @@ static void survey_threads(struct walk *walk)
         uint32_t location = locations[i];
         const struct strand *strand = &graph->strands.items[location];
         walk->unseen[location] = strand->last;
-        if (!is_thread(graph, location))
+        bool is_own = is_thread(graph, location) && !strand->is_bystander;
+        if (!is_own && !(strand->has_gpu_work && graph_awaits(graph, location)))
             continue;
-        if (map_get(&walk->main_threads, graph_rank(graph, location)) == MAP_ABSENT)
+        if (is_own && map_get(&walk->main_threads, graph_rank(graph, location)) == MAP_ABSENT)
             map_put(&walk->main_threads, graph_rank(graph, location), location);
         if (!walk->path->thread_count++ || strand->span.end > walk->time) {
             walk->location = location;
             walk->time = strand->span.end;
         }
     }
+    /* The threads and streams that drive a GPU have different jobs, so only ranks can share work evenly. */
+    if (graph->quality.gpu_launches)
+        walk->path->thread_count = max_size(walk->main_threads.count, 1);
     free(locations);
 }
 

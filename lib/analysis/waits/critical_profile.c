@@ -57,7 +57,7 @@ static void profile_strand(struct profiler_of_path *profiler, uint32_t location)
     struct wait_graph *graph = profiler->graph;
     const struct strand *strand = &graph->strands.items[location];
     bool is_thread = realm_of(&graph->trace->locations.items[location]) == REALM_CPU;
-    int64_t *everywhere = is_thread ? profiler->profile->everywhere.items : NULL;
+    int64_t *everywhere = is_thread || strand->has_gpu_work ? profiler->profile->everywhere.items : NULL;
     profiler->leg = leg_numbered(profiler->path, profiler->path->first_legs.items[location]);
     int64_t time = strand->span.start;
     for (uint32_t id = strand->first; id;) {

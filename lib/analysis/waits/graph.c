@@ -138,6 +138,8 @@ void graph_start(struct wait_graph *graph, unsigned parts)
         .messages = pairing_new(sizeof(struct message_end)),
         .members = bundler_new(sizeof(struct member), SORTER_USUAL_MEMORY),
         .team_events = sorter_new(TEAM_KEY_WORDS, SORTER_USUAL_MEMORY),
+        .gpu_links = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY / 2),
+        .gpu_events = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .items_lock = PTHREAD_MUTEX_INITIALIZER,
         .names_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -151,6 +153,8 @@ static void free_loose_ends(struct wait_graph *graph)
     pairing_free(graph->ends->messages);
     bundler_free(graph->ends->members);
     sorter_free(graph->ends->team_events);
+    sorter_free(graph->ends->gpu_links);
+    sorter_free(graph->ends->gpu_events);
     interner_free(&graph->ends->source_lists);
     array_free(&graph->ends->guessed_counts);
     free(graph->ends);
@@ -187,7 +191,8 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
     uint32_t *locations = evt_sorted_locations(trace);
     choose_leaders(graph, locations);
     free(locations);
-    bool done = graph_ok(graph, fault) && join_teams(graph, graph->ends->team_events, fault);
+    bool done = graph_ok(graph, fault) && join_teams(graph, graph->ends->team_events, fault) &&
+                join_gpus(graph, graph->ends, fault);
     if (done && !(trace->flags & EVT_UNALIGNED))
         done =
             join_collectives(graph, graph->ends, fault) && join_messages(graph, graph->ends->messages, fault);
@@ -203,9 +208,9 @@ static bool any_rank_uses_mpi(const struct wait_graph *graph)
 bool graph_awaits(const struct wait_graph *graph, uint32_t location)
 {
     const struct strand *strand = &graph->strands.items[location];
-    if (strand->is_leader)
+    if (strand->is_leader || (strand->has_gpu_work && !graph->quality.blocking_time))
         return true;
-    return strand->first && !any_rank_uses_mpi(graph) && !strand->uses_openmp &&
+    return strand->first && !strand->is_bystander && !any_rank_uses_mpi(graph) && !strand->uses_openmp &&
            realm_of(&graph->trace->locations.items[location]) != REALM_ASIDE;
 }
 

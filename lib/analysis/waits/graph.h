@@ -20,7 +20,8 @@
 
 enum wait_pattern {
     WAIT_NONE,
-    WAIT_IDLE, /* a worker that has been given no work: it guides the critical path, and is no wait */
+    WAIT_IDLE, /* a worker or stream without work, or a host whose GPU works: it guides the critical path, and
+                  is no wait */
     WAIT_LATE_RECEIVER,
     WAIT_ABSENT_RECEIVER,
     WAIT_LATE_SENDER,
@@ -63,6 +64,7 @@ enum operation_flag {
     OPERATION_IN_PARALLEL = 1 << 9, /* the gap before it lies in an OpenMP parallel region */
     OPERATION_HAS_SHARES = 1 << 10, /* the gap before it holds several activities */
     OPERATION_INITIALISES = 1 << 11,
+    OPERATION_AWAITS_JOB = 1 << 12, /* the time on a GPU stream before a kernel or copy */
 };
 
 struct operation {
@@ -105,6 +107,8 @@ struct strand {
     bool uses_mpi, uses_openmp;
     bool is_master;           /* it forks parallel regions, although it is not thread 0 */
     bool records_completions; /* some call says which nonblocking receive it completed */
+    bool has_gpu_work;        /* it runs or launches some */
+    bool is_bystander;        /* beside such locations, it does nothing that they could need */
     bool is_leader;           /* it stands for its rank: the thread that spends most time in MPI */
 };
 
@@ -118,14 +122,16 @@ struct wait_quality {
     uint64_t instances_by_order;    /* taken to be of all ranks, because no communicator is recorded */
     uint64_t unpaired_members;      /* of collectives that are incomplete or ambiguous */
     uint64_t counted_across_gaps;   /* messages and collectives paired on the guess that none was missed */
-    uint64_t openmp_barriers;
+    uint64_t openmp_barriers, gpu_launches;
     int64_t blocking_time; /* in MPI calls that can wait, other than MPI_Init and MPI_Finalize */
     int64_t paired_time;   /* the part of it in calls whose partners are known */
 };
 
 static inline bool quality_has_pairs(const struct wait_quality *quality)
 {
-    return quality->messages + quality->guessed_messages + quality->instances + quality->openmp_barriers > 0;
+    return quality->messages + quality->guessed_messages + quality->instances + quality->openmp_barriers +
+               quality->gpu_launches >
+           0;
 }
 
 /* Whether the partners are known for four fifths of the time in which ranks can have waited. */
@@ -217,6 +223,8 @@ static inline bool graph_in_window(const struct wait_graph *graph, const struct 
 /* What the operation itself does once it has waited. */
 static inline uint32_t graph_activity(const struct wait_graph *graph, const struct operation *operation)
 {
+    if (operation->flags & OPERATION_AWAITS_JOB)
+        return ACTIVITY_LAUNCH_DELAY;
     return operation->flags & OPERATION_UNRECORDED ? ACTIVITY_UNRECORDED
                                                    : graph->activities.of_node.items[operation->node];
 }

@@ -149,7 +149,7 @@ static inline int64_t end_of(struct replayer *replayer, uint32_t id, const struc
     if (UNLIKELY(really_ready > operation->end))
         ready -= really_ready - operation->end; /* the clocks differ by at least this */
     /* A worker does not exist before it is first given work. */
-    if (operation->need == NEED_WORK && !operation->previous)
+    if (!operation->previous && operation->pattern == WAIT_IDLE && operation->need != NEED_NOTHING)
         start = min_i64(start, ready + max_i64(operation->start - really_ready, 0));
     int64_t transfer = transfer_after(operation, really_ready);
     return max_i64(start, ready) +

@@ -15,7 +15,7 @@ void gpu_tabulate_launchers(const struct gpu_summary *summary, const struct evt_
                             struct table *table);
 void gpu_tabulate_idleness(const struct gpu_summary *summary, const struct evt_trace *trace,
                            struct table *table);
-void steps_tabulate_list(const struct steps *steps, struct table *table);
+void steps_tabulate_list(const struct run_steps *steps, struct table *table);
 
 /* Gives a view a summary with these options as its result, and plans its pass. */
 bool gpu_plan_summary(struct view_run *run, struct gpu_options options);

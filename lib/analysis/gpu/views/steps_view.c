@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 
 struct steps_run {
-    struct steps steps;
+    struct run_steps steps;
     struct gpu_summary gpu;
     struct pattern pattern;
 };
@@ -14,7 +14,7 @@ struct steps_run {
 static void free_steps_run(void *result)
 {
     struct steps_run *own = result;
-    steps_free(&own->steps);
+    run_steps_free(&own->steps);
     gpu_summary_free(&own->gpu);
     pattern_free(&own->pattern);
 }
@@ -24,20 +24,20 @@ bool steps_plan(struct view_run *run, struct fault *fault)
     struct steps_run *own = view_keep(run, sizeof *own, free_steps_run);
     own->gpu.options.steps = &own->steps;
     return view_choose_regions(&run->options, &own->steps.names, fault) &&
-           view_add_pass(run, steps_pass(&own->steps)) && view_add_pass(run, gpu_pass(&own->gpu));
+           view_add_pass(run, run_steps_pass(&own->steps)) && view_add_pass(run, gpu_pass(&own->gpu));
 }
 
 static bool read_again_by_pattern(struct steps_run *own, struct feed *feed, struct fault *fault)
 {
-    if (!steps_look_for_pattern(&own->steps, feed, &own->pattern, fault))
+    if (!run_steps_look_for_pattern(&own->steps, feed, &own->pattern, fault))
         return false;
     gpu_summary_free(&own->gpu);
     own->gpu = (struct gpu_summary){.options.steps = &own->steps};
-    const struct pass passes[] = {steps_pass(&own->steps), gpu_pass(&own->gpu)};
+    const struct pass passes[] = {run_steps_pass(&own->steps), gpu_pass(&own->gpu)};
     return !own->steps.pattern || driver_run(feed, passes, COUNT_OF(passes), fault);
 }
 
-static void tell_slow_steps(const struct steps *steps, struct table *table)
+static void tell_slow_steps(const struct run_steps *steps, struct table *table)
 {
     const struct training_step *slowest = NULL;
     int64_t slow = 0;
@@ -47,7 +47,7 @@ static void tell_slow_steps(const struct steps *steps, struct table *table)
         if (step->is_slow && (!slowest || step->end - step->start > slowest->end - slowest->start))
             slowest = step;
     }
-    struct number_text median = text_duration((double)steps_median(steps->list.items, steps->list.count));
+    struct number_text median = text_duration((double)run_steps_median(steps->list.items, steps->list.count));
     if (!slowest)
         table_finding(table, "A step takes %s at the median, and none stands out as slow.", median.text);
     else
@@ -58,7 +58,7 @@ static void tell_slow_steps(const struct steps *steps, struct table *table)
                       text_duration((double)(slowest->end - slowest->start)).text);
 }
 
-void steps_tabulate_list(const struct steps *steps, struct table *table)
+void steps_tabulate_list(const struct run_steps *steps, struct table *table)
 {
     static const struct column columns[] = {
         {"step", COLUMN_ID},

@@ -1,11 +1,12 @@
 /* The state of the pass that lists operations.
  *
  * pass.c goes through the records, and hands MPI calls to mpi.c, their records to ends.c and OpenMP's calls
- * to threads.c. These make operations with strand.c, which holds them back until the block's end, so that
- * threads seldom meet at the graph's locks. */
+ * to threads.c; gpu.c takes what concerns GPUs. These make operations with strand.c, which holds them back
+ * until the block's end, so that threads seldom meet at the graph's locks. */
 #ifndef EVT_ANALYSIS_WAITS_COLLECT_COLLECTOR_H
 #define EVT_ANALYSIS_WAITS_COLLECT_COLLECTOR_H
 
+#include "analysis/gpu/host_calls.h"
 #include "analysis/waits/build.h"
 #include "analysis/waits/ledger.h"
 #include "engine/open_calls.h"
@@ -36,6 +37,23 @@ struct numbered_time {
     int64_t time;
 };
 
+/* Of a stream, or of a thread on a rank that has streams. */
+struct gpu_walker {
+    bool is_stream, is_driver, has_records;
+    uint32_t depth;        /* inside the outermost job, or call into the runtime */
+    uint32_t operation;    /* at its start; 0 for a call that neither launches nor waits */
+    int64_t since;         /* its start */
+    struct gpu_event link; /* of the job; without an operation if it has none */
+    int64_t last_record;
+    uint32_t input_depth, input_code; /* of the outermost call that loads input */
+};
+
+struct gpu_collector {
+    struct gpu_ranks ranks;
+    ARRAY(uint8_t) traits; /* by region */
+    ARRAY(struct gpu_event) links, events;
+};
+
 /* A location under way. */
 struct walker {
     struct strand strand;
@@ -58,6 +76,7 @@ struct walker {
     struct map guessed_groups; /* the last sequence in each group in which it is only guessed */
     struct evt_requests requests;
     uint32_t openmp_depth;
+    struct gpu_walker gpu;
     bool is_paused;
 
     /* Its parts of the collector's two ledgers, between its blocks. */
@@ -95,6 +114,7 @@ struct collector {
     ARRAY(struct staged_end) ends;
     ARRAY(struct staged_member) members;
     ARRAY(struct team_event) team_events;
+    struct gpu_collector gpu;
 
     /* Of the current block. */
     struct wait_graph *graph;
@@ -184,7 +204,17 @@ void collect_bare_collective(struct collector *collector, int64_t end);
 /* Gives up on the location's open requests. */
 void abandon_requests(struct collector *collector);
 
+/* gpu.c */
+
+/* A stream's records go here only. A thread's come here first, if its rank has streams. */
+void take_stream_record(struct collector *collector, const struct evt_record *record);
+void take_driver_record(struct collector *collector, const struct evt_record *record);
+void end_driver(struct collector *collector);
+
 /* threads.c */
+
+/* Ends the gap with an operation outside MPI, which is a boundary of the region. */
+void add_thread_operation(struct collector *collector, struct evt_span span, uint32_t region);
 
 /* Takes the enter or leave of an OpenMP region, before the time up to it is accounted for. */
 void take_openmp_boundary(struct collector *collector, const struct evt_record *record, unsigned roles);

@@ -163,6 +163,8 @@ static void take_collective(struct collector *collector, const struct evt_record
         member.in.began = member.in.completed =
             bounded_operation(collector, (struct evt_span){record->time - duration, record->time});
     }
+    if (walker->gpu.is_stream) /* whatever they do, no kernel ends before all have started */
+        member.operation = EVT_ALLREDUCE;
     if (walker->call.roles & ROLE_JOINT)
         member.operation = EVT_HANDLE_MANAGEMENT;
     walker->call.has_collective = true;

@@ -10,7 +10,13 @@
 /* No shorter stretch is taken for a wait of one thread for another. */
 enum { SHORTEST_SILENCE_NS = 100000 };
 
-enum host_trait { TRAIT_KNOWN = 1, TRAIT_RUNTIME = 2, TRAIT_LAUNCHES = 4, TRAIT_AWAITS = 8, TRAIT_INPUT = 16 };
+enum host_trait {
+    TRAIT_KNOWN = 1,
+    TRAIT_RUNTIME = 2,
+    TRAIT_LAUNCHES = 4,
+    TRAIT_AWAITS = 8,
+    TRAIT_INPUT = 16
+};
 
 static const struct evt_region *region_of(const struct collector *collector, uint32_t region)
 {
@@ -23,7 +29,8 @@ static unsigned traits_of(struct collector *collector, uint32_t id)
     if (!*traits) {
         const struct evt_region *region = region_of(collector, id);
         *traits = TRAIT_KNOWN | (region->category == EVT_CLASS_GPU_API ? TRAIT_RUNTIME : 0) |
-                  (call_launches(region) ? TRAIT_LAUNCHES : 0) | (call_awaits_gpu(region) ? TRAIT_AWAITS : 0) |
+                  (call_launches(region) ? TRAIT_LAUNCHES : 0) |
+                  (call_awaits_gpu(region) ? TRAIT_AWAITS : 0) |
                   (call_loads_input(region->name) ? TRAIT_INPUT : 0);
     }
     return *traits;
@@ -44,9 +51,11 @@ static struct gpu_event link_event(const struct collector *collector, const stru
                               collector->visit->block->location};
 }
 
-static bool is_launch_link(const struct collector *collector, const struct evt_record *record, enum evt_link_end end)
+static bool is_launch_link(const struct collector *collector, const struct evt_record *record,
+                           enum evt_link_end end)
 {
-    const struct evt_link *link = record->kind == EVT_LINK ? &evt_fields(collector->visit->block, record)->link : NULL;
+    const struct evt_link *link =
+        record->kind == EVT_LINK ? &evt_fields(collector->visit->block, record)->link : NULL;
     return link && link->type == EVT_LAUNCH && link->end == end;
 }
 
@@ -205,5 +214,6 @@ void end_driver(struct collector *collector)
     bool is_main = collector->visit->trace->locations.items[collector->visit->block->location].thread == 0;
     walker->strand.is_bystander = !is_main && !walker->strand.has_gpu_work && !walker->strand.uses_mpi;
     if (!walker->is_paused && !walker->call.roles)
-        add_event(collector, GPU_SILENCE_BEGINS, walker->time, add_point(collector, walker->time), walker->time);
+        add_event(collector, GPU_SILENCE_BEGINS, walker->time, add_point(collector, walker->time),
+                  walker->time);
 }

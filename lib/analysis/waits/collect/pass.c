@@ -95,6 +95,21 @@ static void walk_records(struct collector *collector, const struct evt_block *bl
     }
 }
 
+static void walk_gpu_records(struct collector *collector, const struct evt_block *block)
+{
+    for (size_t i = 0; i < block->records.count; i++) {
+        const struct evt_record *record = &block->records.items[i];
+        if (collector->walker->gpu.is_stream) {
+            take_stream_record(collector, record);
+            continue;
+        }
+        take_driver_record(collector, record);
+        collector->walker->loop.is_plain &=
+            !is_plain(record, collector->roles.of.items) || collector->walker->call.roles;
+        take_record(collector, record);
+    }
+}
+
 static void note_span(struct walker *walker, const struct evt_block *block)
 {
     if (!block->records.count)
@@ -111,6 +126,10 @@ static void note_span(struct walker *walker, const struct evt_block *block)
 static void end_location(struct collector *collector)
 {
     struct walker *walker = collector->walker;
+    if (walker->gpu.is_stream) /* annotations may outlast the work */
+        walker->strand.span.end = walker->time;
+    if (walker->gpu.is_driver)
+        end_driver(collector);
     int64_t end = walker->strand.span.end;
     if (walker->is_paused)
         add_unrecorded_time(collector, end);
@@ -120,6 +139,18 @@ static void end_location(struct collector *collector)
     end_poll_loop(collector);
     abandon_requests(collector);
     end_strand(collector);
+}
+
+static bool begin_location(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct collector *collector = visit->part;
+    const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
+    ((struct walker *)visit->location)->gpu =
+        (struct gpu_walker){.is_stream = location->kind == EVT_GPU_STREAM,
+                            .is_driver = realm_of(location) == REALM_CPU &&
+                                         gpu_ranks_hold(&collector->gpu.ranks, visit->trace, location->rank)};
+    return true;
 }
 
 static bool take_block(const struct visit *visit, struct fault *fault)
@@ -143,8 +174,10 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     collector->cursor = call_cursor_start(visit->calls);
 
     resume_strand(collector);
-    walk_records(collector, visit->block);
-    if (visit->block->last && walker->requests.item_size)
+    (walker->gpu.is_stream || walker->gpu.is_driver ? walk_gpu_records : walk_records)(collector,
+                                                                                       visit->block);
+    if (visit->block->last &&
+        (walker->gpu.is_stream ? walker->strand.has_gpu_work : walker->requests.item_size))
         end_location(collector);
     suspend_strand(collector);
     return true;
@@ -190,6 +223,10 @@ static void free_collector(void *part)
     array_free(&collector->ends);
     array_free(&collector->members);
     array_free(&collector->team_events);
+    map_free(&collector->gpu.ranks.known);
+    array_free(&collector->gpu.traits);
+    array_free(&collector->gpu.links);
+    array_free(&collector->gpu.events);
 }
 
 struct pass graph_pass(struct wait_graph *graph, unsigned parts)
@@ -199,6 +236,7 @@ struct pass graph_pass(struct wait_graph *graph, unsigned parts)
                          .result = graph,
                          .part_size = sizeof(struct collector),
                          .location_size = sizeof(struct walker),
+                         .begin_location = begin_location,
                          .take_block = take_block,
                          .combine = combine,
                          .finish = finish,

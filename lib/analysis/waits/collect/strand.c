@@ -193,7 +193,14 @@ static void hand_over_ends(struct collector *collector)
     for (size_t i = 0; i < collector->team_events.count; i++)
         *(struct team_event *)sorter_add(ends->team_events, sizeof(struct team_event)) =
             collector->team_events.items[i];
+    for (size_t i = 0; i < collector->gpu.links.count; i++)
+        *(struct gpu_event *)sorter_add(ends->gpu_links, sizeof(struct gpu_event)) =
+            collector->gpu.links.items[i];
+    for (size_t i = 0; i < collector->gpu.events.count; i++)
+        *(struct gpu_event *)sorter_add(ends->gpu_events, sizeof(struct gpu_event)) =
+            collector->gpu.events.items[i];
     pthread_mutex_unlock(&ends->lock);
+    collector->gpu.links.count = collector->gpu.events.count = 0;
     collector->ends.count = collector->members.count = collector->team_events.count = 0;
 }
 

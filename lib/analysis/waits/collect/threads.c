@@ -37,7 +37,7 @@ uint32_t add_idle_time(struct collector *collector, int64_t until, uint32_t node
     return id;
 }
 
-static void add_thread_operation(struct collector *collector, struct evt_span span, uint32_t region)
+void add_thread_operation(struct collector *collector, struct evt_span span, uint32_t region)
 {
     account_until(collector, span.start);
     end_poll_loop(collector);

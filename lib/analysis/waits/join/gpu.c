@@ -99,7 +99,9 @@ static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, str
         hold_up(graph, event.operation, launch);
         struct gpu_event *added = sorter_add(ends->gpu_events, sizeof *added);
         *added = (struct gpu_event){{graph_rank(graph, event.location), launched, GPU_JOB_IS_LAUNCHED},
-                                    graph_operation(graph, launch)->location, event.operation, event.time};
+                                    graph_operation(graph, launch)->location,
+                                    event.operation,
+                                    event.time};
     }
     array_free(&launches);
     return step == STEP_END;
@@ -123,12 +125,14 @@ static struct job latest_job(const struct sweep *sweep, uint32_t except)
 {
     const struct evt_location *locations = sweep->graph->trace->locations.items;
     struct job latest = {0};
-    for (const struct actor *actor = sweep->actors.items; actor < sweep->actors.items + sweep->actors.count; actor++) {
+    for (const struct actor *actor = sweep->actors.items; actor < sweep->actors.items + sweep->actors.count;
+         actor++) {
         struct job job = actor->last_job;
         if (!has_ended_job(actor) || job.location == except)
             continue;
         if (!latest.operation || job.end > latest.end ||
-            (job.end == latest.end && evt_compare_locations(&locations[job.location], &locations[latest.location]) < 0))
+            (job.end == latest.end &&
+             evt_compare_locations(&locations[job.location], &locations[latest.location]) < 0))
             latest = job;
     }
     return latest;
@@ -184,7 +188,8 @@ static void take_sync(struct sweep *sweep, const struct gpu_event *event)
 static void take_handover(struct sweep *sweep, const struct gpu_event *silence)
 {
     int64_t length = silence->key[1] - silence->time;
-    for (const struct actor *worker = sweep->actors.items; worker < sweep->actors.items + sweep->actors.count; worker++) {
+    for (const struct actor *worker = sweep->actors.items; worker < sweep->actors.items + sweep->actors.count;
+         worker++) {
         if (!worker->waking.operation || !worker->rest.operation ||
             !sweep->graph->strands.items[worker->location].has_gpu_work ||
             2 * (worker->rest.key[1] - worker->waking.key[1]) < length)
@@ -221,7 +226,8 @@ static void take_event(struct sweep *sweep, const struct gpu_event *event)
         take_start(sweep, event);
         break;
     case GPU_JOB_ENDS:
-        actor_at(sweep, event->location)->last_job = (struct job){event->location, event->operation, event->time};
+        actor_at(sweep, event->location)->last_job =
+            (struct job){event->location, event->operation, event->time};
         break;
     case GPU_SILENCE_BEGINS:
     case GPU_SILENCE_ENDS:

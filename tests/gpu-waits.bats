@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# GPUs in the wait graph: collectives, the critical path through host and device, and replays.
+load common
+load support/kineto
+
+path() {
+    trace2evt -q "$@" | evt-waits -q --view critical-path -f json | pick 'region path_ns'
+}
+
+# predicted FILE PATTERN=FACTOR
+predicted() {
+    trace2evt -q "$1" | evt-waits -q --view what-if --scale "$2" -f json | pick 'runtime_ns predicted_ns'
+}
+
+@test "the path runs through a graph's launch, its kernels and the host's synchronisation" {
+    {
+        host decode 0 1000
+        runtime cudaGraphLaunch 10 20 5
+        kernel attn 40 400 5
+        kernel mlp 440 500 5
+        runtime cudaDeviceSynchronize 35 915 6
+        PID='"Spans"' event Trace 'PyTorch Profiler (0)' 0 2000
+    } | trace_of 0 >in.json
+    same "$(path in.json)" 'mlp 500000, attn 400000, decode 60000, (launch delay) 30000, cudaDeviceSynchronize 10000'
+    same "$(predicted in.json mlp=0.5)" '1000000 750000'
+    same "$(predicted in.json mlp=1)" '1000000 1000000'
+    same "$(trace2evt in.json | evt-waits -q -f json | jq length)" 0
+}
+
+@test "faster kernels gain nothing while the host is the slower" {
+    {
+        host step 0 1000
+        launched 1 0 k 5 100
+        launched 2 500 k 505 100
+    } | trace_of 0 >in.json
+    same "$(predicted in.json k=0.1)" '1000000 1000000'
+    same "$(predicted in.json k=6)" '1000000 1210000'
+}
+
+@test "a kernel that starts just after another stream's has waited for it" {
+    {
+        launched 1 0 first 5 500
+        TID=101 STREAM=8 launched 2 2 second 510 300
+    } | trace_of 0 >in.json
+    same "$(path in.json)" 'first 500000, second 300000, (launch delay) 10000'
+    same "$(predicted in.json first=0.2)" '810000 410000'
+}
+
+@test "a copy that blocks its call lets the host go on once it ends" {
+    {
+        launched 1 0 k 5 600
+        runtime cudaMemcpyAsync 10 605 2
+        CATEGORY=gpu_memcpy kernel 'Memcpy DtoH' 605 5 2
+        host log 615 85
+    } | trace_of 0 >in.json
+    same "$(predicted in.json k=0.5)" '700000 400000'
+}
+
+@test "the backward pass's thread works in the main thread's place" {
+    {
+        host step 0 3000
+        host load 0 1000
+        TID=101 host backward 1010 1500
+        TID=101 launched 1 1020 k 1025 10
+        host update 2520 480
+    } | trace_of 0 >in.json
+    contains "$(path in.json)" 'backward 1499000, load 1000000, update 480000'
+    same "$(predicted in.json load=0)" '3000000 2000000'
+    same "$(predicted in.json backward=0.5)" '3000000 2250000'
+}
+
+# Three ranks take three steps, in each of which rank 2 loads its batch for 3 ms and the others for 0.1 ms.
+slow_loader() {
+    local load step start
+    mkdir run
+    for rank in 0 1 2; do
+        load=$((rank == 2 ? 3000 : 100))
+        for step in 0 1 2; do
+            start=$((step * 5000))
+            host "ProfilerStep#$step" "$start" 5000
+            host 'enumerate(DataLoader)' "$start" "$load"
+            host aten::stack $((start + 10)) $((load - 20))
+            launched "1$step" $((start + load)) gemm $((start + load + 5)) 1500
+            STREAM=20 launched "2$step" $((start + load + 2)) ncclDevKernel_AllReduce $((start + load + 1505)) $((3490 - load))
+            runtime cudaDeviceSynchronize $((start + load + 4)) $((4996 - load))
+        done | trace_of "$rank" 3 >"run/$rank.json"
+    done
+}
+
+@test "waiting in collectives is traced to what the straggler's host did" {
+    slow_loader
+    trace2evt -q run -o run.evt
+    same "$(evt-waits -q -f json run.evt | pick 'pattern wait_ns')" 'wait_at_nxn 17400000'
+    same "$(evt-waits -q --view causes -f json run.evt | pick 'rank region caused_ns')" '2 enumerate(DataLoader) 17400000'
+    same "$(predicted run '^enumerate=0')" '15000000 6000000'
+}
+
+@test "the graph's answers do not depend on the number of threads" {
+    for rank in 0 1 2; do
+        chrome-trace pytorch 2 "$rank" >"rank-$rank.json" 2>/dev/null
+    done
+    trace2evt -q rank-?.json -o run.evt
+    evt-waits -q -j 1 --view critical-path -f csv run.evt >one
+    same_content one <(evt-waits -q -j 5 --view critical-path -f csv run.evt)
+    same_content one <(evt-waits -q -j 5 --view critical-path -f csv < <(cat run.evt))
+}
