@@ -150,6 +150,13 @@ pairs() {
     same "$(pairs "$sends" '15 receive w peer=0 bytes=8; 19 receive w peer=0 bytes=16')" '0>1'
 }
 
+@test "only a guess that holds gets an arrow" {
+    local sender='location 0 0 sole; 2 gap; 3 gap ends=1; 9 enter s; 10 send w peer=1; 10 send w peer=1 tag=1; 11 leave s'
+    local receiver='location 1 0 sole; 12 enter r; 15 receive w peer=0; 15 receive w peer=0 tag=1 bytes=4; 16 leave r'
+    same "$(stream "$sender" "$receiver" | evt2chrome -q |
+        jq -c '[.traceEvents[] | select(.cat == "arrow")] | group_by(.id) | map(map(.ph) | sort)')" '[["f","s"]]'
+}
+
 @test "channels that do not fit in memory are counted on disk" {
     awk 'BEGIN {
         for (rank = 0; rank < 2; rank++) {

@@ -78,22 +78,22 @@ void window_add_note(struct window *window, const char *text)
     *window_add(window, note.time, note.kind, note.subject) = note;
 }
 
-/* A place is the index of the record that comes after it. */
-static int64_t time_before(const struct window *window, size_t place)
+/* A position is the index of the record that comes after it. */
+static int64_t time_before(const struct window *window, size_t position)
 {
-    return place > 0 ? window->records[place - 1].time : window->written_time;
+    return position > 0 ? window->records[position - 1].time : window->written_time;
 }
 
-/* The latest place from which a bracket that ends at `end` holds whole calls only; or NOWHERE. */
+/* The latest position from which a bracket that ends at `end` holds whole calls only; or NOWHERE. */
 static size_t find_start(const struct window *window, size_t end, const struct bracket *bracket)
 {
     size_t unentered = 0;
-    for (size_t place = end;; place--) {
-        if (unentered == 0 && time_before(window, place) <= bracket->start)
-            return place;
-        if (place == 0 || time_before(window, place) < bracket->start)
+    for (size_t position = end;; position--) {
+        if (unentered == 0 && time_before(window, position) <= bracket->start)
+            return position;
+        if (position == 0 || time_before(window, position) < bracket->start)
             return NOWHERE;
-        enum evt_kind kind = window->records[place - 1].kind;
+        enum evt_kind kind = window->records[position - 1].kind;
         if (evt_opens(kind) && unentered == 0)
             return NOWHERE;
         unentered += evt_closes(kind);
@@ -101,19 +101,20 @@ static size_t find_start(const struct window *window, size_t end, const struct b
     }
 }
 
-static void insert(struct window *window, size_t place, struct held_record record)
+static void insert(struct window *window, size_t position, struct held_record record)
 {
-    memmove(window->records + place + 1, window->records + place, (window->count - place) * sizeof record);
-    window->records[place] = record;
+    memmove(window->records + position + 1, window->records + position,
+            (window->count - position) * sizeof record);
+    window->records[position] = record;
     window->count++;
 }
 
-/* The latest place from `place` back that is no later than `time`, or 0. */
-static size_t place_at(const struct window *window, size_t place, int64_t time)
+/* The latest position from `position` back that is no later than `time`, or 0. */
+static size_t position_at(const struct window *window, size_t position, int64_t time)
 {
-    while (place > 0 && time_before(window, place) > time)
-        place--;
-    return place;
+    while (position > 0 && time_before(window, position) > time)
+        position--;
+    return position;
 }
 
 void window_add_bracket(struct window *window, const struct bracket *bracket)
@@ -125,9 +126,9 @@ void window_add_bracket(struct window *window, const struct bracket *bracket)
     int64_t start_time = max_i64(bracket->start, window->written_time);
     int64_t end_time = max_i64(bracket->end, start_time);
     int64_t remaining = (bracket->end - bracket->start) - (end_time - start_time);
-    size_t end = place_at(window, window->count, end_time), start = find_start(window, end, bracket);
+    size_t end = position_at(window, window->count, end_time), start = find_start(window, end, bracket);
     if (start == NOWHERE) /* it crosses another call, which the matcher will see to */
-        start = place_at(window, end, start_time);
+        start = position_at(window, end, start_time);
 
     insert(window, end,
            (struct held_record){end_time, bracket->region, remaining ? EVT_CUT : EVT_LEAVE,

@@ -106,7 +106,7 @@ struct arrows *arrows_new(unsigned jobs)
 
 static bool can_be_paired(const struct evt_message *message)
 {
-    return message->sequence > 0 && message->peer >= 0 && message->peer < EVT_MAX_RANKS;
+    return message->sequence != 0 && message->peer >= 0 && message->peer < EVT_MAX_RANKS;
 }
 
 /* Each channel counts from a random number, far above the ids of links. */
@@ -115,7 +115,8 @@ static uint64_t message_id(const struct message_pair *message)
     uint64_t channel[] = {map_pair(message->sender, message->receiver), message->communicator,
                           (uint64_t)message->tag};
     uint64_t first = UINT64_C(1) << MESSAGE_ID_BITS;
-    return first + ((hash_bytes(channel, sizeof channel) + (uint64_t)message->sequence) & (first - 1));
+    return first + ((hash_bytes(channel, sizeof channel) + (uint64_t)evt_sequence_number(message->sequence)) &
+                    (first - 1));
 }
 
 static void gather_link(struct gathering *gathering, uint32_t rank, uint32_t name, struct evt_link link,
