@@ -138,7 +138,7 @@ io.mount.point=/data io.region=write -io.region=write | t=9 d=1
 EOF
     same "$(records "$EVENTS" a.cali)" '1 iteration steps;2 instant stage=warm;3 counter residual;9 io /data;10 iteration steps'
     same "$(records 'select(.kind == "io") | .fields' a.cali)" 'operation=write bytes=4096 offset=-1 duration=5'
-    same "$(profile .region a.cali)" ''
+    same "$(trace2evt -q a.cali | evt-metrics -q -f json | jq length)" 0
 }
 
 @test "counters are charged to calls, and memory is a level" {
@@ -245,6 +245,7 @@ EOF
 
 @test "a send to MPI_PROC_NULL is no message, and two files of one rank are refused" {
     rank 0 400 -2 >a.cali
+    contains "$(records .name a.cali)" MPI_Send
     same "$(records 'select(.kind == "send")' a.cali)" ''
     cp a.cali b.cali
     fails 1 'a.cali and b.cali both hold rank 0' trace2evt a.cali b.cali

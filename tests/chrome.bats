@@ -106,7 +106,7 @@ EVENT='{"ph":"X","name":"a","ts":1,"dur":2}'
         'ph:"S",name:"old",cat:"d",id:"0x1",ts:1,tid:1' 'ph:"e",name:"a",cat:"c",id:"0x1",ts:2,tid:2' \
         'ph:"F",name:"old",cat:"d",id:"0x1",ts:4,tid:1' 'ph:"e",name:"b",cat:"c",id:"0x1",ts:6,tid:1' | trace2evt -o out.evt
     same "$(calls <out.evt)" '[async] a 1 2000, [async] b 1 5000, [async] old 1 3000'
-    same "$(show 'select(.lane == 0) | .name' <out.evt)" ''
+    same "$(evt-dump -f json out.evt | jq -c 'map(.lane > 0) | unique')" '[true]'
 }
 
 @test "a local async id holds within its process" {

@@ -45,7 +45,8 @@ end() {
     sts 1
     log 0 "$(begin 1 990)"
     same "$(ask . 'SELECT end_ns, repaired FROM calls')" '999000|1'
-    same "$( (trace2evt . | evt-match >/dev/null) 2>&1)" ''
+    same "$( (trace2evt . | evt-match >matched.evt) 2>&1)" ''
+    evt-info matched.evt
 }
 
 @test "logs are found compressed and in subfolders, from any file of the run" {

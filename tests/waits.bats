@@ -199,7 +199,7 @@ chain() {
         contains "$output" 'left out for want of a known partner: 1 send and 1 receive'
         contains "$output" 'the clocks differ by up to 30 ns, as 2 messages ended before a partner began'
     done
-    run -0 evt-metrics --view efficiency run.evt
+    contains "$(evt-metrics --view efficiency run.evt)" fficiency
 }
 
 @test "low coverage stands beside the result" {

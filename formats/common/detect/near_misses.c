@@ -120,6 +120,8 @@ static const struct near_miss near_misses[] = {
      .name = "*.@(cubex|cube|cube.gz)"},
     {MISS_COMPANION, "one of the files of an OTF2 archive",
      "name the archive's anchor, NAME.otf2, or the anchor's folder", "\3B"},
+    {MISS_COMPANION, "the event definitions of a TAU trace",
+     "name the folder that also holds its tautrace.*.trc files", .name = "events.*.edf"},
     {MISS_COMPANION, "mpitrace's text report", "read the .trc file, which TRACE_ALL_EVENTS=yes records",
      "Data for MPI rank"},
     {MISS_TRACE, "a packed or merged TAU profile", "unpack it with: paraprof --dump FILE",
