@@ -1,6 +1,9 @@
 /* The trace is one sequence of packets: track descriptors, interned names, then a packet for each begin, end,
  * instant, counter value and end of an arrow. Runs of packets are deflated into `compressed_packets`.
- * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those. */
+ * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those.
+ *
+ * The events of a thread leave out their track, and give their time as the step from the event before. That
+ * makes them a third shorter and more alike, and deflating them is most of the work. */
 #include "formats/perfetto/write.h"
 
 #include <stdatomic.h>
@@ -10,7 +13,7 @@
 #include "formats/perfetto/protobuf.h"
 #include "formats/perfetto/schema.h"
 
-enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 6 * PROTOBUF_FIELD_ROOM };
+enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 7 * PROTOBUF_FIELD_ROOM };
 
 /* The names of annotations that are ours: a kind of activity, and its fields. They follow the trace's names.
  */
@@ -31,6 +34,7 @@ struct writing {
     struct output run; /* in memory */
     size_t turn;       /* of the packets in the run */
     uint32_t tid;
+    int64_t clock;                 /* the time from which the next event counts */
     struct map described_counters; /* by location and counter */
     ARRAY(int64_t) pending_ends;   /* of the whole calls that are open, innermost last */
     uint64_t omitted[EVT_KIND_COUNT];
@@ -65,12 +69,18 @@ static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t t
                                               uint64_t track)
 {
     struct bytes *to = &writing->run.buffer;
-    uint64_t timestamp = (uint64_t)(time - writing->viewer->zero);
     uint8_t *start = protobuf_put_tag(bytes_room(to, EVENT_HEAD_ROOM), TRACE_PACKET, WIRE_SIZED) + 1;
-    uint8_t *at = protobuf_put_number(start, PACKET_TIMESTAMP, timestamp);
+    uint8_t *at = NULL;
+    if (LIKELY(time >= writing->clock)) {
+        at = protobuf_put_number(start, PACKET_TIMESTAMP, (uint64_t)(time - writing->clock));
+        writing->clock = time;
+    } else { /* around an arrow whose ends were moved */
+        at = protobuf_put_number(start, PACKET_TIMESTAMP, (uint64_t)(time - writing->viewer->zero));
+        at = protobuf_put_number(at, PACKET_CLOCK, TRACE_CLOCK);
+    }
     at = protobuf_put_number(at, PACKET_SEQUENCE, SEQUENCE);
     uint8_t *content = protobuf_put_tag(at, PACKET_TRACK_EVENT, WIRE_SIZED) + 1;
-    at = protobuf_put_number(content, EVENT_TRACK_UUID, track);
+    at = track == writing->tid ? content : protobuf_put_number(content, EVENT_TRACK_UUID, track);
     bytes_end_at(to, type == TYPE_UNSPECIFIED ? at : protobuf_put_number(at, EVENT_TYPE, type));
     return (struct packet){(size_t)(start - to->items), (size_t)(content - to->items)};
 }
@@ -306,15 +316,40 @@ static void paint_arrow(void *context, const struct evt_block *block, const stru
     close_packet(writing, packet);
 }
 
+/* Makes the track the default one, and sets the clock of steps back to the trace's zero. */
+static void begin_track(struct writing *writing, struct viewer_track track)
+{
+    struct bytes *to = &writing->run.buffer;
+    pack_run(writing);
+    writing->tid = track.tid;
+    writing->turn = 1 + (size_t)track.position;
+    writing->clock = writing->viewer->zero;
+
+    struct packet packet = open_packet(to, PACKET_CLOCK_SNAPSHOT);
+    for (int is_incremental = 0; is_incremental <= 1; is_incremental++) {
+        size_t clock = protobuf_open(to, SNAPSHOT_CLOCK);
+        protobuf_number(to, CLOCK_ID, is_incremental ? FIRST_CLOCK_OF_SEQUENCE : TRACE_CLOCK);
+        protobuf_number(to, CLOCK_TIMESTAMP, 0);
+        protobuf_number(to, CLOCK_IS_INCREMENTAL, (uint64_t)is_incremental);
+        protobuf_close(to, clock);
+    }
+    close_packet(writing, packet);
+
+    packet = open_packet(to, PACKET_DEFAULTS);
+    protobuf_number(to, DEFAULTS_CLOCK, FIRST_CLOCK_OF_SEQUENCE);
+    size_t events = protobuf_open(to, DEFAULTS_OF_EVENTS);
+    protobuf_number(to, DEFAULTS_TRACK_UUID, track.tid);
+    protobuf_close(to, events);
+    close_packet(writing, packet);
+}
+
 static bool select_location(void *context, size_t window, uint32_t location, struct fault *fault)
 {
     (void)window;
     struct writing *writing = context;
     struct viewer_track track = writing->viewer->tracks[location];
     if (writing->tid != track.tid)
-        pack_run(writing);
-    writing->tid = track.tid;
-    writing->turn = 1 + (size_t)track.position;
+        begin_track(writing, track);
     return packer_ok(writing->file->packer, fault);
 }
 
