@@ -209,3 +209,36 @@ group_of() {
         'location 2 0; 50 collective world operation=broadcast root=1 received=8 duration=10' |
         evt-comm --view collectives -f json | pick 'on calls wait_ns transfer_ns')" 'host 3 20 70'
 }
+
+@test "evt-filter --step keeps the steps of every thread, and the GPU work that they launched" {
+    { training; kernel orphan 150 1; kernel early 50 1; } | trace_of 0 | trace2evt -o run.evt
+    cut() {
+        evt-filter "$@" | evt-metrics --view gpu --group kernel -f json | pick 'kernel gpu_ns'
+    }
+    same "$(cut --step 5 run.evt)" 'backward 15000, forward 10000, orphan 1000'
+    same "$(cut --step 6: <run.evt)" 'backward 30000, forward 20000'
+    same "$(evt-filter --step 5:6 run.evt | evt-metrics --view steps -f json | pick 'step duration_ns gpu_calls')" \
+        '5 100000 3, 6 300000 2'
+    same "$(evt-filter --step 7 run.evt | evt-dump -f json | jq 'map(select(.kind == "link")) | length')" 4
+    fails 1 'its steps go from 4 to 7' evt-filter --step 9 run.evt
+    fails 2 "'7:5' is not a step" evt-filter --step 7:5 run.evt
+}
+
+@test "evt-filter --step cuts a trace without marks at its repeating phase" {
+    for start in 0 100 200 300 400; do
+        echo "$start enter a; $((start + 50)) leave a; $((start + 50)) enter b; $((start + 100)) leave b"
+    done | sed '1i location 0 0' | script2evt >plain.evt
+    same "$(evt-filter --step 1:2 plain.evt | evt-dump -f json | jq -c 'map(.time_ns) | [min, max]')" '[100,300]'
+    fails 1 'has no steps' evt-filter --step 1 <(stream 'location 0 0; 0 enter a; 1 leave a')
+}
+
+@test "evt-filter --branch keeps the GPU work that the branch launched" {
+    same "$({
+        host forward 0 10
+        host aten::mm 1 5
+        launched 1 2 gemm 100 30
+        host update 20 10
+        launched 2 21 gemm 130 7
+    } | trace_of 0 | trace2evt | evt-filter --branch forward | evt-metrics --view gpu -f json | pick 'region inclusive_gpu_ns')" \
+        'aten::mm 30000, forward 30000'
+}

@@ -1,5 +1,7 @@
 #include "cli/filter_options.h"
 
+#include "base/text/decimal.h"
+
 /* An empty text leaves the edge open. */
 static bool parse_edge(const char *text, size_t length, int64_t *edge, struct fault *fault)
 {
@@ -21,6 +23,29 @@ bool cli_window(const char *text, void *target, struct fault *fault)
            parse_edge(colon + 1, strlen(colon + 1), &window->end, fault) &&
            (window->start < window->end ||
             fail_usage(fault, "the window '%s' does not end after it starts", text));
+}
+
+/* An empty text leaves the end open. */
+static bool parse_step(const char *text, const char *end, int64_t *step)
+{
+    uint64_t number = 0;
+    if (text == end)
+        return true;
+    if (decimal_unsigned(text, end, &number) != end || number > INT64_MAX)
+        return false;
+    *step = (int64_t)number;
+    return true;
+}
+
+bool cli_steps(const char *text, void *target, struct fault *fault)
+{
+    struct step_range *steps = target;
+    const char *colon = strchrnul(text, ':'), *end = text + strlen(text);
+    *steps = (struct step_range){true, 0, INT64_MAX};
+    bool is_valid = *text && parse_step(text, colon, &steps->first) &&
+                    parse_step(*colon ? colon + 1 : text, end, &steps->last) && steps->first <= steps->last;
+    return is_valid ||
+           fail_usage(fault, "'%s' is not a step such as 5, or a range such as 5:8, 5: or :8", text);
 }
 
 bool cli_numbers(const char *text, void *target, struct fault *fault)

@@ -1,4 +1,5 @@
-/* Parsers for the options that make up a filter. All but the window add to what their target holds. */
+/* Parsers for the options that make up a filter. All but the window and the steps add to what their target
+ * holds. */
 #ifndef EVT_CLI_FILTER_OPTIONS_H
 #define EVT_CLI_FILTER_OPTIONS_H
 
@@ -6,6 +7,7 @@
 #include "cli/option.h"
 
 cli_parser cli_window;     /* struct evt_span, from "2s:3s", "2s:" or ":3s" */
+cli_parser cli_steps;      /* struct step_range, from "5", "5:8", "5:" or ":8" */
 cli_parser cli_numbers;    /* struct number_set, from "0-3,7,64-" */
 cli_parser cli_pattern;    /* struct name_patterns */
 cli_parser cli_classes;    /* unsigned, a bit for each class in "mpi,io" */

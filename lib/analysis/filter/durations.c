@@ -58,7 +58,7 @@ struct pass durations_pass(struct durations *durations)
 }
 
 void durations_mark_short(const struct durations *durations, const struct visit *visit, uint32_t *undecided,
-                          bool *is_short)
+                          uint8_t *is_short)
 {
     const struct block_calls *found = visit->calls;
     int64_t limit = durations->limit;

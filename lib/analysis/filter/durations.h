@@ -20,6 +20,6 @@ struct pass durations_pass(struct durations *durations);
  * 0.
  */
 void durations_mark_short(const struct durations *durations, const struct visit *visit, uint32_t *undecided,
-                          bool *is_short);
+                          uint8_t *is_short);
 
 #endif

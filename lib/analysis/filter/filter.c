@@ -1,8 +1,11 @@
 /* Runs a filter: a survey of the stream if one is needed, then each block through selection and window. */
 #include "analysis/filter/filter.h"
 
+#include <inttypes.h>
+
 #include "analysis/filter/durations.h"
 #include "analysis/filter/landmarks.h"
+#include "analysis/filter/launched.h"
 #include "analysis/filter/selection.h"
 #include "analysis/filter/window.h"
 #include "base/text/text.h"
@@ -14,12 +17,16 @@ struct filtering {
     struct evt_writer *writer;
     struct durations durations;
     struct landmark_search opening, closing;
+    struct run_steps steps;
+    struct pattern pattern;
+    struct launched_work launched;
+    bool follows_launches;
     bool has_kept_any, has_kept_calls;
 };
 
 struct filter_thread {
     struct selection selection;
-    ARRAY(bool) is_short; /* by record */
+    ARRAY(uint8_t) marks; /* by record: enum call_mark */
     bool has_kept_any;
 };
 
@@ -27,6 +34,7 @@ struct filtered_location {
     struct window window;
     struct selecting selecting;
     uint32_t undecided_calls;
+    uint64_t stream_calls;
 };
 
 struct filter filter_keeping_all(void)
@@ -41,7 +49,7 @@ static bool has_landmarks(const struct filter *filter)
 
 static bool needs_survey(const struct filter *filter)
 {
-    return filter->min_duration || has_landmarks(filter);
+    return filter->min_duration || has_landmarks(filter) || filter->steps.is_given;
 }
 
 static bool has_time_window(const struct filter *filter)
@@ -51,7 +59,7 @@ static bool has_time_window(const struct filter *filter)
 
 unsigned filter_needs(const struct filter *filter)
 {
-    return FEED_IDENTITIES | (needs_survey(filter) ? FEED_REWIND : 0);
+    return FEED_IDENTITIES | (needs_survey(filter) || filter->branches.list.count ? FEED_REWIND : 0);
 }
 
 static bool keeps_location(void *filter, const struct evt_location *location)
@@ -72,7 +80,7 @@ static bool survey(struct filtering *filtering, struct feed *feed, const struct 
                    struct fault *fault)
 {
     const struct filter *filter = filtering->filter;
-    struct pass passes[3];
+    struct pass passes[5];
     size_t count = 0;
     if (filter->opening.regions.list.count)
         passes[count++] = landmark_search_pass(&filtering->opening);
@@ -80,7 +88,53 @@ static bool survey(struct filtering *filtering, struct feed *feed, const struct 
         passes[count++] = landmark_search_pass(&filtering->closing);
     if (filter->min_duration)
         passes[count++] = durations_pass(&filtering->durations);
-    return !count || driver_run_excerpt(feed, has_landmarks(filter) ? NULL : excerpt, passes, count, fault);
+    if (filter->steps.is_given)
+        passes[count++] = run_steps_pass(&filtering->steps);
+    if (filtering->follows_launches)
+        passes[count++] = launched_work_pass(&filtering->launched);
+    bool needs_all = has_landmarks(filter) || filter->steps.is_given || filtering->follows_launches;
+    return !count || driver_run_excerpt(feed, needs_all ? NULL : excerpt, passes, count, fault);
+}
+
+/* Only a trace with GPU streams needs the survey of launches. */
+static bool look_for_streams(struct filtering *filtering, struct feed *feed, struct fault *fault)
+{
+    const struct filter *filter = filtering->filter;
+    if (filtering->trace->flags & EVT_PROFILE || !(filter->steps.is_given || filter->branches.list.count))
+        return true;
+    if (!driver_read_definitions(feed, fault))
+        return false;
+    for (size_t i = 0; i < filtering->trace->locations.count; i++)
+        filtering->follows_launches |= filtering->trace->locations.items[i].kind == EVT_GPU_STREAM;
+    return true;
+}
+
+/* A trace that marks no steps may still repeat a phase. */
+static bool settle_steps(struct filtering *filtering, struct feed *feed, struct fault *fault)
+{
+    struct run_steps *steps = &filtering->steps;
+    if (!filtering->filter->steps.is_given)
+        return true;
+    if (!steps->list.count) {
+        const struct pass passes[] = {run_steps_pass(steps), launched_work_pass(&filtering->launched)};
+        if (!run_steps_look_for_pattern(steps, feed, &filtering->pattern, fault) ||
+            (steps->pattern && !driver_run(feed, passes, 1 + filtering->follows_launches, fault)))
+            return false;
+    }
+    if (!steps->list.count)
+        return failf(
+            fault,
+            "--step: the trace has no steps, marked loops or repeating phase; use --since and --through");
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    for (size_t i = 0; i < steps->list.count; i++) {
+        int64_t number = steps->list.items[i].number;
+        if (number >= filtering->filter->steps.first && number <= filtering->filter->steps.last)
+            return true;
+        lowest = min_i64(lowest, number);
+        highest = max_i64(highest, number);
+    }
+    return failf(fault, "--step: the trace has no such step; its steps go from %" PRId64 " to %" PRId64,
+                 lowest, highest);
 }
 
 static struct selection new_selection(const struct filtering *filtering)
@@ -101,6 +155,12 @@ static bool open_window(const struct visit *visit, struct fault *fault)
         keeps_location(filtering->filter, location) ? filtering->filter->window : (struct evt_span){0};
     landmark_search_narrow(&filtering->opening, location->rank, &span);
     landmark_search_narrow(&filtering->closing, location->rank, &span);
+    if (filtering->filter->steps.is_given && location->kind == EVT_GPU_STREAM) {
+        state->selecting.has_marked_calls = true;
+    } else if (filtering->filter->steps.is_given) {
+        struct evt_span steps = chosen_steps_span(filtering->filter, &filtering->steps, location->rank);
+        span = (struct evt_span){max_i64(span.start, steps.start), min_i64(span.end, steps.end)};
+    }
     window_open(&state->window, span, visit->trace, filtering->writer, visit->block->location);
     return true;
 }
@@ -110,13 +170,17 @@ static const struct evt_block *select_calls(const struct visit *visit)
     const struct filtering *filtering = visit->result;
     struct filter_thread *thread = visit->part;
     struct filtered_location *state = visit->location;
-    if (!selection_is_needed(filtering->filter))
+    bool follows_launches = filtering->follows_launches &&
+                            visit->trace->locations.items[visit->block->location].kind == EVT_GPU_STREAM;
+    if (!selection_is_needed(filtering->filter) && !follows_launches)
         return visit->block;
-    thread->is_short.count = 0;
-    array_extend(&thread->is_short, visit->block->records.count);
+    thread->marks.count = 0;
+    array_extend(&thread->marks, visit->block->records.count);
     if (filtering->durations.limit)
-        durations_mark_short(&filtering->durations, visit, &state->undecided_calls, thread->is_short.items);
-    return selection_apply(&thread->selection, &state->selecting, visit->block, thread->is_short.items);
+        durations_mark_short(&filtering->durations, visit, &state->undecided_calls, thread->marks.items);
+    if (follows_launches)
+        launched_work_mark(&filtering->launched, visit, &state->stream_calls, thread->marks.items);
+    return selection_apply(&thread->selection, &state->selecting, visit->block, thread->marks.items);
 }
 
 static bool filter_block(const struct visit *visit, struct fault *fault)
@@ -154,7 +218,7 @@ static void free_thread(void *part)
 {
     struct filter_thread *thread = part;
     selection_free(&thread->selection);
-    array_free(&thread->is_short);
+    array_free(&thread->marks);
 }
 
 static void warn_of_patterns(const struct name_patterns *patterns, struct filter_warnings *warnings)
@@ -228,10 +292,14 @@ bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *wri
         .trace = trace,
         .writer = writer,
         .durations.limit = filter->min_duration,
+        .launched = {filter, &filtering.steps},
         .opening = {&filter->opening, .wants_last = false},
         .closing = {&filter->closing, .wants_last = true},
     };
-    const struct pass pass = {.needs = PASS_IDENTITIES | (filter->min_duration ? PASS_CALLS : 0),
+    if (!look_for_streams(&filtering, feed, fault))
+        return false;
+    bool counts_calls = filter->min_duration || filtering.follows_launches;
+    const struct pass pass = {.needs = PASS_IDENTITIES | (counts_calls ? PASS_CALLS : 0),
                               .result = &filtering,
                               .part_size = sizeof(struct filter_thread),
                               .location_size = sizeof(struct filtered_location),
@@ -240,14 +308,17 @@ bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *wri
                               .combine = add_outcome,
                               .free_location = free_location,
                               .free_part = free_thread};
-    /* Calls are judged by their whole length, which may lie outside the window. */
-    struct excerpt excerpt = {filter->min_duration ? filter_keeping_all().window : filter->window,
-                              keeps_location, filter};
-    bool done = survey(&filtering, feed, &excerpt, fault) &&
+    /* Calls are judged by their whole length, which may lie outside the window, and known by their order. */
+    struct excerpt excerpt = {counts_calls ? filter_keeping_all().window : filter->window, keeps_location,
+                              filter};
+    bool done = survey(&filtering, feed, &excerpt, fault) && settle_steps(&filtering, feed, fault) &&
                 driver_run_excerpt(feed, &excerpt, &pass, 1, fault) && evt_writer_ok(writer, fault);
     if (done)
         warn(&filtering, warnings);
     map_free(&filtering.durations.long_calls);
+    run_steps_free(&filtering.steps);
+    pattern_free(&filtering.pattern);
+    launched_work_free(&filtering.launched);
     landmark_search_free(&filtering.opening);
     landmark_search_free(&filtering.closing);
     return done;

@@ -16,10 +16,17 @@ struct landmark {
     bool at_call_end;
 };
 
+/* With both ends. */
+struct step_range {
+    bool is_given;
+    int64_t first, last;
+};
+
 /* Start from filter_keeping_all. */
 struct filter {
     struct evt_span window; /* from the start up to, but not with, the end */
     struct landmark opening, closing;
+    struct step_range steps;
     struct number_set ranks, threads;
     struct name_patterns regions, branches, excluded;
     unsigned classes, excluded_classes; /* a bit for each enum evt_class; no classes means all */

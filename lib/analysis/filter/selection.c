@@ -1,7 +1,7 @@
 #include "analysis/filter/selection.h"
 
-/* What its region says of a call. */
-enum { PASSES = 1, STARTS_BRANCH = 2 };
+/* What its region says of a call. Its marks can clear the first bit, and set the second. */
+enum { PASSES = CALL_GOES, STARTS_BRANCH = CALL_STARTS_BRANCH };
 
 /* The standing of a call: whether it stays, whether it is in a branch, and how deep it is among those that
  * stay. Its bits line up with those above, so that it follows from its caller's without a branch. */
@@ -137,11 +137,11 @@ static bool choose_sample(struct selection *selection, uint32_t standing, const 
 
 /* Messages and the like fall to the caller, as time does. Where only some calls are picked they go unless
  * they lie in one of those. What describes the whole location stays. */
-static bool point_stays(const struct filter *filter, uint32_t standing, enum evt_kind kind)
+static bool point_stays(bool keeps_all, uint32_t standing, enum evt_kind kind)
 {
     bool is_of_location =
         kind == EVT_COUNTER || kind == EVT_GAP || kind == EVT_TRAFFIC || kind == EVT_STATISTIC;
-    return is_of_location || !picks_some(filter) || standing >> DEPTH_SHIFT;
+    return is_of_location || keeps_all || standing >> DEPTH_SHIFT;
 }
 
 /* A record that neither opens nor closes a call. Returns whether its attributes stay. */
@@ -156,7 +156,8 @@ static bool choose_point(struct selection *selection, struct selecting *location
         choose_row_value(selection, location->row_fate, block, record);
     if (record->kind == EVT_ROW || record->kind == EVT_ROW_VALUE)
         return location->row_fate == ROW_STAYS;
-    bool stays = point_stays(selection->filter, standing, record->kind);
+    bool stays =
+        point_stays(!picks_some(selection->filter) && !location->has_marked_calls, standing, record->kind);
     if (stays)
         evt_block_copy(&selection->chosen, block, record);
     return stays;
@@ -165,7 +166,7 @@ static bool choose_point(struct selection *selection, struct selecting *location
 /* What the walk over a block reads and changes at every record, apart so that it can stay in registers. */
 struct walk {
     const uint8_t *verdicts;
-    const bool *is_short;
+    const uint8_t *marks;
     uint64_t limit;
     uint32_t *top;  /* the standing of the innermost call */
     uint32_t stays; /* whether the latest record does, and so its attributes */
@@ -183,7 +184,8 @@ static inline void step(struct walk *walk, const struct evt_record *records, siz
                                  [EVT_LEAVE] = {-1, 0},
                                  [EVT_CUT] = {-1, 0}};
     unsigned kind = records[index].kind;
-    uint32_t verdict = walk->verdicts[records[index].subject] & ~(uint32_t)walk->is_short[index];
+    uint32_t verdict = (walk->verdicts[records[index].subject] | walk->marks[index]) &
+                       ~(walk->marks[index] & (uint32_t)CALL_GOES);
     walk->top[1] = standing_below(walk->top[0], verdict, walk->limit);
     walk->stays = walk->top[effects[kind].level] & STAYS;
     walk->top += effects[kind].step;
@@ -220,9 +222,9 @@ static void choose_other(struct selection *selection, struct selecting *location
 }
 
 static void choose_records(struct selection *selection, struct selecting *location,
-                           const struct evt_block *block, const bool *is_short)
+                           const struct evt_block *block, const uint8_t *marks)
 {
-    struct walk walk = {selection->verdicts.items, is_short, depth_limit(selection->filter)};
+    struct walk walk = {selection->verdicts.items, marks, depth_limit(selection->filter)};
     for (size_t index = 0; index < block->records.count;) {
         size_t end = min_size(index + STRIDE, block->records.count);
         uint32_t *standings = array_extend(&location->standings, location->depth + STRIDE + 2);
@@ -245,13 +247,13 @@ static bool has_calls(const struct evt_block *block)
 }
 
 const struct evt_block *selection_apply(struct selection *selection, struct selecting *location,
-                                        const struct evt_block *block, const bool *is_short)
+                                        const struct evt_block *block, const uint8_t *marks)
 {
     selection_judge_regions(selection);
     struct evt_block *chosen = &selection->chosen;
     evt_block_clear(chosen);
     array_reserve(&chosen->records, block->records.count + 1);
-    choose_records(selection, location, block, is_short);
+    choose_records(selection, location, block, marks);
 
     selection->has_kept_calls = selection->has_kept_calls || has_calls(chosen);
     chosen->location = block->location;

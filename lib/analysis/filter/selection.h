@@ -18,12 +18,16 @@ struct selection {
     bool has_kept_calls; /* or samples, or rows */
 };
 
+/* What is known of a single call, beyond its region. */
+enum call_mark { CALL_GOES = 1, CALL_STARTS_BRANCH = 2 };
+
 enum row_fate { ROW_STAYS, ROW_JOINS_CALLER, ROW_GOES };
 
 /* One location's. Ready when zeroed. */
 struct selecting {
     ARRAY(uint32_t) standings; /* of the open calls, from [1] */
     size_t depth;
+    bool has_marked_calls;  /* only: the records outside the calls that stay must go too */
     enum row_fate row_fate; /* of a profile's latest row */
 };
 
@@ -33,10 +37,10 @@ bool selection_is_needed(const struct filter *filter);
 /* Tries the patterns on the regions that are new, which marks those that match. */
 void selection_judge_regions(struct selection *selection);
 
-/* What stays of a block: itself if all does, else a copy that lives until the next call. `is_short` says by
- * record which calls go for their length. */
+/* What stays of a block: itself if all does, else a copy that lives until the next call. `marks` has the
+ * enum call_mark of each record that opens a call. */
 const struct evt_block *selection_apply(struct selection *selection, struct selecting *location,
-                                        const struct evt_block *block, const bool *is_short);
+                                        const struct evt_block *block, const uint8_t *marks);
 void selection_free(struct selection *selection);
 
 #endif

@@ -306,7 +306,8 @@ bool run_steps_look_for_pattern(struct run_steps *steps, struct feed *feed, stru
     return true;
 }
 
-struct training_step *run_steps_at(const struct run_steps *steps, uint32_t rank, int64_t time)
+/* The index of the first step that is of a higher rank, or starts later. */
+static size_t first_after(const struct run_steps *steps, uint32_t rank, int64_t time)
 {
     size_t after = 0;
     for (size_t end = steps->list.count; after < end;) {
@@ -317,6 +318,19 @@ struct training_step *run_steps_at(const struct run_steps *steps, uint32_t rank,
         else
             end = middle;
     }
+    return after;
+}
+
+const struct training_step *run_steps_of_rank(const struct run_steps *steps, uint32_t rank)
+{
+    size_t first = first_after(steps, rank, INT64_MIN);
+    return first < steps->list.count && steps->list.items[first].rank == rank ? &steps->list.items[first]
+                                                                              : NULL;
+}
+
+struct training_step *run_steps_at(const struct run_steps *steps, uint32_t rank, int64_t time)
+{
+    size_t after = first_after(steps, rank, time);
     struct training_step *step = after ? &steps->list.items[after - 1] : NULL;
     return step && step->rank == rank && time < step->end ? step : NULL;
 }

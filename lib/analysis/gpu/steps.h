@@ -39,6 +39,9 @@ struct pass run_steps_pass(struct run_steps *steps);
 bool run_steps_look_for_pattern(struct run_steps *steps, struct feed *feed, struct pattern *pattern,
                                 struct fault *fault);
 
+/* The rank's first step, or NULL. */
+const struct training_step *run_steps_of_rank(const struct run_steps *steps, uint32_t rank);
+
 /* The rank's step at a time, or NULL. */
 struct training_step *run_steps_at(const struct run_steps *steps, uint32_t rank, int64_t time);
 
