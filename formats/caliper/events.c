@@ -13,8 +13,8 @@ struct replay {
     struct cali_records records;
     int64_t sample_period;
     struct map numbered_regions;
-    struct timeline *timeline; /* its places are the threads' lanes for async events, then the devices */
-    ARRAY(uint32_t) locations; /* by place */
+    struct timeline *timeline; /* its slots are the threads' lanes for async events, then the devices */
+    ARRAY(uint32_t) locations; /* by slot */
     struct cali_launches launches;
     uint64_t losses[LOSS_COUNT], steps_back, null_messages;
     int64_t open_async;
@@ -154,10 +154,10 @@ static void add_async(struct replay *replay, struct thread *thread, const struct
         replay->losses[BAD_INTERVAL]++;
         return;
     }
-    uint32_t place = (uint32_t)(thread->source - replay->file->threads.items);
-    if (replay->locations.items[place] == EVT_NONE)
-        replay->locations.items[place] = evt_define_lane(replay->import->trace, thread->source->location);
-    timeline_interval(timeline_of(replay), place, thread->now - elapsed, thread->now, action->subject);
+    uint32_t slot = (uint32_t)(thread->source - replay->file->threads.items);
+    if (replay->locations.items[slot] == EVT_NONE)
+        replay->locations.items[slot] = evt_define_lane(replay->import->trace, thread->source->location);
+    timeline_interval(timeline_of(replay), slot, thread->now - elapsed, thread->now, action->subject);
 }
 
 static void add_marked(struct replay *replay, struct thread *thread, const struct cali_action *action)
@@ -280,20 +280,20 @@ static void add_activity(struct replay *replay, const struct cali_action *action
                                      .end = operand(replay, action, CALI_GPU_END) + shift,
                                      .bytes = operand(replay, action, CALI_BYTES),
                                      .region = action->subject,
-                                     .place = (uint32_t)file->threads.count + action->device,
+                                     .slot = (uint32_t)file->threads.count + action->device,
                                      .direction = action->direction};
     if (activity.start == shift || activity.start <= -EVT_TIME_LIMIT || activity.end < activity.start ||
         activity.end >= EVT_TIME_LIMIT) { /* CUPTI writes 0 for a time that it could not get */
         replay->losses[BAD_INTERVAL]++;
         return;
     }
-    uint32_t *location = &replay->locations.items[activity.place];
+    uint32_t *location = &replay->locations.items[activity.slot];
     if (*location == EVT_NONE)
         *location =
             evt_define_location(replay->import->trace,
                                 &(struct evt_location){.kind = EVT_GPU_STREAM,
                                                        .rank = first->rank,
-                                                       .thread = activity.place,
+                                                       .thread = activity.slot,
                                                        .device = gpu_number(file, action->device),
                                                        .name = file->devices.keys.items[action->device].bytes,
                                                        .host = cali_host(file)});

@@ -58,7 +58,7 @@ static int64_t visit_of_next_activity(struct launch_site *site)
 static void write_activity(const struct cali_activity *activity, struct timeline *timeline,
                            const uint32_t names[2])
 {
-    timeline_interval(timeline, activity->place, activity->start, activity->end, activity->region);
+    timeline_interval(timeline, activity->slot, activity->start, activity->end, activity->region);
     if (activity->bytes != EVT_UNKNOWN)
         timeline_number(timeline, names[0], evt_integer(activity->bytes));
     if (activity->direction)

@@ -10,7 +10,7 @@
 
 struct cali_activity {
     int64_t start, end, bytes;
-    uint32_t region, place;
+    uint32_t region, slot;
     const char *direction; /* static text, or NULL */
 };
 

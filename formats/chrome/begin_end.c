@@ -61,7 +61,7 @@ void boundaries_add(struct sorter *boundaries, const struct boundary *boundary,
 
 static void write_interval(struct timeline *timeline, const struct interval *interval)
 {
-    timeline_interval(timeline, interval->begin.place, interval->begin.time, interval->end,
+    timeline_interval(timeline, interval->begin.slot, interval->begin.time, interval->end,
                       interval->begin.region);
     for (struct cursor packed = cursor_over(interval->attributes.items, interval->attributes.count);
          cursor_left(&packed);) {

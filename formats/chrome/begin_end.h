@@ -11,7 +11,7 @@ struct boundary {
     int64_t stack; /* boundaries with the same number nest */
     int64_t time;
     uint64_t name; /* any number for it; an end with 0 closes the innermost begin, whatever its name */
-    uint32_t place;
+    uint32_t slot;
     uint32_t region; /* EVT_NONE for an end */
 };
 

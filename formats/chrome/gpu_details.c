@@ -134,7 +134,7 @@ void gpu_details_of_collective(struct gpu_details *details, const struct chrome_
         return;
     *array_push(&details->roster->collective_kernels) =
         (struct collective_kernel){.process = stream->process,
-                                   .stream = stream->places[TRACK_THREAD],
+                                   .stream = stream->slots[TRACK_THREAD],
                                    .stream_name = stream - details->roster->threads.items,
                                    .span = span,
                                    .operation = operation,

@@ -87,7 +87,7 @@ struct chrome_groups chrome_groups_of(struct chrome_roster *roster, bool is_pyto
     struct chrome_process *processes = roster->processes.items;
     for (size_t i = 0; i < roster->threads.count; i++) {
         const struct chrome_thread *thread = &roster->threads.items[i];
-        bool is_used = thread->places[TRACK_THREAD] != EVT_NONE || thread->places[TRACK_ASYNC] != EVT_NONE;
+        bool is_used = thread->slots[TRACK_THREAD] != EVT_NONE || thread->slots[TRACK_ASYNC] != EVT_NONE;
         processes[thread->process].has_threads |= is_used && !thread->is_gpu_stream;
     }
     for (size_t i = 0; i < roster->processes.count; i++) {

@@ -203,12 +203,12 @@ static void add_begin(struct chrome_phases *phases, const struct located *at)
     struct boundary boundary = {.stack = stack_of(phases, at),
                                 .time = at->time,
                                 .name = name_number(at),
-                                .place = roster_use(phases->roster, at->thread, TRACK_THREAD),
+                                .slot = roster_use(phases->roster, at->thread, TRACK_THREAD),
                                 .region = find_region(phases, at, false).id};
     boundaries_add(phases->boundaries, &boundary, &phases->attributes);
     struct evt_link link;
     if (bound_flow(phases, at, &link))
-        timeline_point(phases->timeline, boundary.place, at->time, EVT_LINK, EVT_NONE)->link = link;
+        timeline_point(phases->timeline, boundary.slot, at->time, EVT_LINK, EVT_NONE)->link = link;
 }
 
 static void add_end(struct chrome_phases *phases, const struct located *at)
@@ -230,7 +230,7 @@ static struct boundary async_boundary(struct chrome_phases *phases, const struct
 static void add_async_begin(struct chrome_phases *phases, const struct located *at)
 {
     struct boundary boundary = async_boundary(phases, at);
-    boundary.place = roster_use(phases->roster, at->thread, TRACK_ASYNC);
+    boundary.slot = roster_use(phases->roster, at->thread, TRACK_ASYNC);
     boundary.region = find_region(phases, at, true).id;
     boundaries_add(phases->boundaries, &boundary, &phases->attributes);
 }
@@ -313,14 +313,14 @@ static bool add_rocprof_launch(struct chrome_phases *phases, const struct locate
     uint32_t copier = map_get(&phases->copy_threads, (uint64_t)at->time);
     if (content == HOLDS_COPIES && copier != MAP_ABSENT)
         thread = &phases->roster->threads.items[copier];
-    uint32_t place = roster_use(phases->roster, thread, TRACK_THREAD);
+    uint32_t slot = roster_use(phases->roster, thread, TRACK_THREAD);
     uint32_t name = gpu_details_name(&phases->gpu, DETAIL_LAUNCH);
     struct evt_link link = {.end = EVT_LINK_FROM, .type = EVT_LAUNCH, .id = id.bits};
     if (chrome_phase(at->event) == 's') {
-        timeline_point(phases->timeline, place, at->time - MICROSECOND, EVT_LINK, name)->link = link;
+        timeline_point(phases->timeline, slot, at->time - MICROSECOND, EVT_LINK, name)->link = link;
     } else {
         link.end = EVT_LINK_TO;
-        timeline_point_in_next(phases->timeline, place, at->time, EVT_LINK, name)->link = link;
+        timeline_point_in_next(phases->timeline, slot, at->time, EVT_LINK, name)->link = link;
     }
     return true;
 }
@@ -336,11 +336,11 @@ static void add_flow(struct chrome_phases *phases, const struct located *at)
                             .type = EVT_FLOW,
                             .id = identity_of(phases, at, MEMBER_ID)};
     uint32_t name = evt_define_name(phases->import->trace, json_text(members[MEMBER_NAME]));
-    uint32_t place = roster_use(phases->roster, at->thread, TRACK_THREAD);
+    uint32_t slot = roster_use(phases->roster, at->thread, TRACK_THREAD);
     if (phase == 'f' && !json_is(members[MEMBER_BP], "e"))
-        timeline_point_in_next(phases->timeline, place, at->time, EVT_LINK, name)->link = link;
+        timeline_point_in_next(phases->timeline, slot, at->time, EVT_LINK, name)->link = link;
     else
-        timeline_point(phases->timeline, place, at->time, EVT_LINK, name)->link = link;
+        timeline_point(phases->timeline, slot, at->time, EVT_LINK, name)->link = link;
 }
 
 static phase_handler *const handlers[UINT8_MAX + 1] = {

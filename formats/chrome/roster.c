@@ -31,7 +31,7 @@ static struct chrome_thread *find_thread(struct chrome_roster *roster, struct js
                                    .tid = roster->thread_keys.keys.items[thread].bytes + pid.size + 1,
                                    .device = EVT_NONE,
                                    .span = {INT64_MAX, INT64_MIN},
-                                   .places = {EVT_NONE, EVT_NONE, EVT_NONE}};
+                                   .slots = {EVT_NONE, EVT_NONE, EVT_NONE}};
     return &roster->threads.items[thread];
 }
 
@@ -49,11 +49,11 @@ struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_va
 
 uint32_t roster_use(struct chrome_roster *roster, struct chrome_thread *thread, enum chrome_track track)
 {
-    if (thread->places[track] == EVT_NONE) {
-        thread->places[track] = (uint32_t)roster->shared->locations.count;
+    if (thread->slots[track] == EVT_NONE) {
+        thread->slots[track] = (uint32_t)roster->shared->locations.count;
         *array_push(&roster->shared->locations) = EVT_NONE;
     }
-    return thread->places[track];
+    return thread->slots[track];
 }
 
 /* Sets `*name` to an arg of the event, without trailing blanks. Producers repeat these events. */
@@ -88,13 +88,13 @@ void roster_add_gap(struct chrome_roster *roster, struct evt_span gap)
 {
     for (size_t i = 0; i < roster->threads.count; i++) {
         const struct chrome_thread *thread = &roster->threads.items[i];
-        uint32_t place = thread->places[TRACK_THREAD];
+        uint32_t slot = thread->slots[TRACK_THREAD];
         bool outlives_it = thread->span.start <= gap.start && thread->span.end >= gap.end;
-        if (place == EVT_NONE || !(outlives_it || thread->is_gpu_stream))
+        if (slot == EVT_NONE || !(outlives_it || thread->is_gpu_stream))
             continue;
-        timeline_point(roster->shared->timeline, place, gap.start, EVT_GAP, EVT_NONE);
+        timeline_point(roster->shared->timeline, slot, gap.start, EVT_GAP, EVT_NONE);
         /* Any later, it would come after the calls that start the next recording. */
-        timeline_point(roster->shared->timeline, place, gap.end - 1, EVT_GAP, EVT_NONE)->gap.ends = 1;
+        timeline_point(roster->shared->timeline, slot, gap.end - 1, EVT_GAP, EVT_NONE)->gap.ends = 1;
     }
 }
 
@@ -140,10 +140,10 @@ static struct candidates sorted_candidates(const struct chrome_roster *roster)
         struct candidate_location location = {.process = &roster->processes.items[thread->process],
                                               .thread = thread,
                                               .kind = thread->is_gpu_stream ? EVT_GPU_STREAM : EVT_THREAD};
-        if (thread->places[TRACK_THREAD] != EVT_NONE || thread->places[TRACK_ASYNC] != EVT_NONE)
+        if (thread->slots[TRACK_THREAD] != EVT_NONE || thread->slots[TRACK_ASYNC] != EVT_NONE)
             *array_push(&found.list) = location;
         location.kind = EVT_METRIC_SOURCE;
-        if (thread->places[TRACK_COUNTERS] != EVT_NONE)
+        if (thread->slots[TRACK_COUNTERS] != EVT_NONE)
             *array_push(&found.list) = location;
     }
     array_sort(&found.list, compare_candidates);
@@ -180,22 +180,22 @@ static uint32_t device_of(const struct candidate_location *location)
     return process->kind == PROCESS_PLAIN && pid < UINT16_MAX ? (uint32_t)pid : 0;
 }
 
-static void bind_place(struct chrome_timeline *shared, uint32_t place, uint32_t location, int64_t shift)
+static void bind_slot(struct chrome_timeline *shared, uint32_t slot, uint32_t location, int64_t shift)
 {
-    if (place == EVT_NONE)
+    if (slot == EVT_NONE)
         return;
-    shared->locations.items[place] = location;
-    timeline_shift(shared->timeline, place, shift);
+    shared->locations.items[slot] = location;
+    timeline_shift(shared->timeline, slot, shift);
 }
 
-static void bind_places(struct chrome_timeline *shared, struct evt_trace *trace,
-                        const struct candidate_location *candidate, uint32_t location, int64_t shift)
+static void bind_slots(struct chrome_timeline *shared, struct evt_trace *trace,
+                       const struct candidate_location *candidate, uint32_t location, int64_t shift)
 {
-    const uint32_t *places = candidate->thread->places;
+    const uint32_t *slots = candidate->thread->slots;
     bool is_counters = candidate->kind == EVT_METRIC_SOURCE;
-    bind_place(shared, places[is_counters ? TRACK_COUNTERS : TRACK_THREAD], location, shift);
-    if (!is_counters && places[TRACK_ASYNC] != EVT_NONE)
-        bind_place(shared, places[TRACK_ASYNC], evt_define_lane(trace, location), shift);
+    bind_slot(shared, slots[is_counters ? TRACK_COUNTERS : TRACK_THREAD], location, shift);
+    if (!is_counters && slots[TRACK_ASYNC] != EVT_NONE)
+        bind_slot(shared, slots[TRACK_ASYNC], evt_define_lane(trace, location), shift);
 }
 
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
@@ -214,8 +214,8 @@ void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const 
                                         .name = name,
                                         .process = first->process->name,
                                         .device = device_of(candidate)};
-        bind_places(roster->shared, trace, candidate, evt_define_location(trace, &location),
-                    base_time + gpu_collectives_offset(collectives, location.rank));
+        bind_slots(roster->shared, trace, candidate, evt_define_location(trace, &location),
+                   base_time + gpu_collectives_offset(collectives, location.rank));
         free(name);
     }
     array_free(&found.list);

@@ -27,12 +27,12 @@ struct chrome_thread {
     uint32_t process;
     const char *tid, *name;
     bool is_gpu_stream;
-    uint32_t device;              /* of a stream; EVT_NONE until an event names it */
-    struct evt_span span;         /* of the starts of its events */
-    uint32_t places[TRACK_COUNT]; /* in the timeline; EVT_NONE until used */
+    uint32_t device;             /* of a stream; EVT_NONE until an event names it */
+    struct evt_span span;        /* of the starts of its events */
+    uint32_t slots[TRACK_COUNT]; /* in the timeline; EVT_NONE until used */
 };
 
-/* A timeline, which several rosters may share, and its places' locations. */
+/* A timeline, which several rosters may share, and its slots' locations. */
 struct chrome_timeline {
     struct timeline *timeline;
     ARRAY(uint32_t) locations;
@@ -44,7 +44,7 @@ struct chrome_roster {
     struct interner pids, thread_keys;
     ARRAY(struct chrome_process) processes;
     ARRAY(struct chrome_thread) threads;
-    ARRAY(struct collective_kernel) collective_kernels; /* a stream is a place in the timeline */
+    ARRAY(struct collective_kernel) collective_kernels; /* a stream is a slot in the timeline */
     struct bytes key;
     struct arena names;
     struct interner process_groups;
@@ -60,7 +60,7 @@ static inline struct chrome_process *roster_process(const struct chrome_roster *
     return &roster->processes.items[thread->process];
 }
 
-/* Makes the track a location, and returns its place in the timeline. */
+/* Makes the track a location, and returns its slot in the timeline. */
 uint32_t roster_use(struct chrome_roster *roster, struct chrome_thread *thread, enum chrome_track track);
 
 /* Takes the names from an "M" event. */

@@ -10,7 +10,7 @@
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "formats/common/import/region_cache.h"
-#include "formats/common/timeline/places.h"
+#include "formats/common/timeline/location_slots.h"
 #include "formats/csv/rows.h"
 
 #define PATH_SEPARATOR " > "
@@ -40,21 +40,21 @@ struct dump {
     uint32_t file;
     size_t columns[COLUMN_COUNT];
     struct timeline *timeline;
-    struct places places;
+    struct location_slots slots;
     struct region_cache regions[EVT_CLASS_COUNT];
     const char *kind_names[EVT_KIND_COUNT];
     struct bytes name, fields, definition;
     struct interner subject_keys; /* of communicators and counters: the kind of table, name and definition */
     ARRAY(uint32_t) subjects;
     struct bytes subject_key;
-    uint32_t last_place; /* of the record that an attribute would belong to */
+    uint32_t last_slot; /* of the record that an attribute would belong to */
     int64_t last_time;
     uint64_t lone_attributes;
 };
 
 struct dumped {
     int64_t time;
-    uint32_t place, subject;
+    uint32_t slot, subject;
     enum evt_kind kind;
     union evt_fields fields;
     const char *text; /* an attribute's */
@@ -122,10 +122,10 @@ static bool read_id(const struct rows *rows, size_t column, int64_t *id, struct 
             rows_refuse(rows, column, "a number from 0 to 16777215", fault));
 }
 
-static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *place, struct fault *fault)
+static bool read_slot(struct dump *dump, const struct rows *rows, uint32_t *slot, struct fault *fault)
 {
     const size_t *columns = dump->columns;
-    struct place_key key = {0};
+    struct location_key key = {0};
     if (!read_id(rows, columns[RANK], &key.process, fault) ||
         !read_id(rows, columns[THREAD], &key.thread, fault) ||
         !read_id(rows, columns[LANE], &key.lane, fault) ||
@@ -133,7 +133,7 @@ static bool read_place(struct dump *dump, const struct rows *rows, uint32_t *pla
         !read_choice(rows, columns[LOCATION], evt_location_kind_names, EVT_LOCATION_KIND_COUNT, &key.kind,
                      fault))
         return false;
-    *place = places_find(&dump->places, &key);
+    *slot = location_slots_find(&dump->slots, &key);
     return dump->import->path_count == 1 ||
            import_claim_rank(dump->import, (uint32_t)key.process, 0, dump->import->paths[dump->file], fault);
 }
@@ -317,7 +317,7 @@ static bool read_fields(const char *text, struct dumped *record)
 
 static void add_attribute(struct dump *dump, const struct dumped *record)
 {
-    if (record->place != dump->last_place || record->time != dump->last_time)
+    if (record->slot != dump->last_slot || record->time != dump->last_time)
         dump->lone_attributes++;
     else if (record->text)
         timeline_text(dump->timeline, record->subject, (enum evt_value_type)record->fields.value.type,
@@ -336,10 +336,10 @@ static void add_record(struct dump *dump, struct dumped *record)
     if (record->kind >= EVT_ROW)
         evt_set_flags(dump->import->trace, EVT_PROFILE);
     union evt_fields *fields =
-        timeline_point(dump->timeline, record->place, record->time, record->kind, record->subject);
+        timeline_point(dump->timeline, record->slot, record->time, record->kind, record->subject);
     if (fields)
         *fields = record->fields;
-    dump->last_place = record->place;
+    dump->last_slot = record->slot;
     dump->last_time = record->time;
 }
 
@@ -359,7 +359,7 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
         return rows_refuse(rows, columns[KIND], "a kind of record", fault);
     if (!read_fields(plain_text(rows, columns[FIELDS], &dump->fields), &record))
         return rows_refuse(rows, columns[FIELDS], "this kind's fields as evt-dump writes them", fault);
-    if (!read_place(dump, rows, &record.place, fault))
+    if (!read_slot(dump, rows, &record.slot, fault))
         return false;
     const char *name = plain_text(rows, columns[NAME], &dump->name);
     enum evt_table table = !*name && evt_kinds[kind].subject_optional ? EVT_NO_TABLE : evt_kinds[kind].table;
@@ -375,7 +375,7 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
     return true;
 }
 
-static void describe(void *context, const struct place_key *key, struct place_description *description)
+static void describe(void *context, const struct location_key *key, struct location_description *description)
 {
     (void)context;
     description->rank = (uint32_t)key->process;
@@ -392,12 +392,12 @@ static bool read_files(struct dump *dump, struct fault *fault)
             return false;
     import_note(import, EVT_NONE, EVT_DROPPED, "attributes that follow no record of theirs",
                 dump->lone_attributes);
-    return places_write(&dump->places, describe, NULL, import, dump->timeline, 0, fault);
+    return location_slots_write(&dump->slots, describe, NULL, import, dump->timeline, 0, fault);
 }
 
 static bool read_dumps(struct import *import, struct fault *fault)
 {
-    struct dump dump = {.import = import, .timeline = timeline_new(import), .last_place = EVT_NONE};
+    struct dump dump = {.import = import, .timeline = timeline_new(import), .last_slot = EVT_NONE};
     for (unsigned i = 0; i < EVT_CLASS_COUNT; i++)
         dump.regions[i] = (struct region_cache){.import = import, .category = i};
     for (size_t i = 0; i < EVT_KIND_COUNT; i++)
@@ -406,7 +406,7 @@ static bool read_dumps(struct import *import, struct fault *fault)
     for (size_t i = 0; i < EVT_CLASS_COUNT; i++)
         region_cache_free(&dump.regions[i]);
     timeline_free(dump.timeline);
-    places_free(&dump.places);
+    location_slots_free(&dump.slots);
     array_free(&dump.name);
     array_free(&dump.fields);
     array_free(&dump.definition);

@@ -126,16 +126,16 @@ static inline int64_t read_id(struct pipit *pipit, const struct rows *rows, enum
 
 static bool claim_process(struct pipit *pipit, const struct rows *rows, int64_t process, struct fault *fault)
 {
-    uint32_t owner = places_claim(&pipit->places, process, pipit->file);
+    uint32_t owner = location_slots_claim(&pipit->slots, process, pipit->file);
     return owner == pipit->file || fail_at_line(fault, rows->name, rows->line, "%s holds this process too",
                                                 pipit->import->paths[owner]);
 }
 
 /* Without a Process column each file is a process. */
-static bool read_place(struct pipit *pipit, const struct rows *rows, uint32_t *place, struct fault *fault)
+static bool read_slot(struct pipit *pipit, const struct rows *rows, uint32_t *slot, struct fault *fault)
 {
-    struct place_key key = {.process = read_id(pipit, rows, PIPIT_PROCESS, INT64_MIN),
-                            .thread = read_id(pipit, rows, PIPIT_STREAM, INT64_MIN)};
+    struct location_key key = {.process = read_id(pipit, rows, PIPIT_PROCESS, INT64_MIN),
+                               .thread = read_id(pipit, rows, PIPIT_STREAM, INT64_MIN)};
     if (key.process == INT64_MIN && pipit->columns.of[PIPIT_PROCESS] != NO_COLUMN)
         return rows_refuse(rows, pipit->columns.of[PIPIT_PROCESS], "a process", fault);
     key.process = key.process == INT64_MIN ? pipit->file : key.process;
@@ -145,7 +145,7 @@ static bool read_place(struct pipit *pipit, const struct rows *rows, uint32_t *p
         key.kind = EVT_GPU_STREAM;
         key.device = read_id(pipit, rows, PIPIT_GPU, 0);
     }
-    *place = places_find(&pipit->places, &key);
+    *slot = location_slots_find(&pipit->slots, &key);
     return claim_process(pipit, rows, key.process, fault);
 }
 
@@ -162,8 +162,7 @@ static void add_counters(struct pipit *pipit, const struct rows *rows, const str
             .name = rows->header.items[extra->column], .mode = EVT_TOTAL, .at_calls = true};
         if (extra->counter == EVT_NONE)
             extra->counter = evt_define_counter(pipit->import->trace, &counter);
-        timeline_point(pipit->timeline, event->place, event->time, EVT_COUNTER, extra->counter)->value =
-            value;
+        timeline_point(pipit->timeline, event->slot, event->time, EVT_COUNTER, extra->counter)->value = value;
     }
 }
 
@@ -185,15 +184,15 @@ static void add_event(struct pipit *pipit, const struct rows *rows, const struct
     add_counters(pipit, rows, event);
     if (event->kind == EVT_INSTANT && pipit_add_message(pipit, event))
         return;
-    bool is_gpu = places_key(&pipit->places, event->place)->kind == EVT_GPU_STREAM;
+    bool is_gpu = location_slots_key(&pipit->slots, event->slot)->kind == EVT_GPU_STREAM;
     uint32_t region =
         region_cache_find(is_gpu ? &pipit->kernels : &pipit->regions, event->name.text, event->name.size);
     if (UNLIKELY(region >= pipit->roles.of.count))
         roles_update(&pipit->roles, pipit->import->trace);
     if (event->kind == EVT_LEAVE && pipit->roles.of.items[region] & ROLE_TAKES_PROBED)
-        timeline_point(pipit->timeline, event->place, event->time, EVT_POST, EVT_NONE)->request.id =
+        timeline_point(pipit->timeline, event->slot, event->time, EVT_POST, EVT_NONE)->request.id =
             UNRECORDED_RECEIVE_REQUEST;
-    timeline_point(pipit->timeline, event->place, event->time, event->kind, region);
+    timeline_point(pipit->timeline, event->slot, event->time, event->kind, region);
     if (event->kind != EVT_LEAVE) {
         add_texts(pipit, rows);
         pipit_add_attributes(pipit, event);
@@ -208,7 +207,7 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
                                 .attributes = rows_cell(rows, columns->of[PIPIT_ATTRIBUTES])};
     if (!rows_time(rows, columns->time, &event.time, fault) ||
         !read_kind(rows, columns->of[PIPIT_TYPE], &event.kind, fault) ||
-        !read_place(pipit, rows, &event.place, fault))
+        !read_slot(pipit, rows, &event.slot, fault))
         return false;
     add_event(pipit, rows, &event);
     return true;
@@ -217,10 +216,10 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
 /* Messages name their peers by these numbers, so with messages they must stay. */
 static bool processes_are_ranks(const struct pipit *pipit)
 {
-    size_t limit = max_size(LOW_PROCESS_LIMIT, MOST_RANKS_PER_PROCESS * pipit->places.input_of.count);
+    size_t limit = max_size(LOW_PROCESS_LIMIT, MOST_RANKS_PER_PROCESS * pipit->slots.input_of.count);
     limit = pipit->communicator_names.keys.count ? EVT_MAX_RANKS : min_size(limit, EVT_MAX_RANKS);
-    for (size_t place = 0; place < pipit->places.keys.keys.count; place++)
-        if ((uint64_t)places_key(&pipit->places, place)->process >= limit)
+    for (size_t slot = 0; slot < pipit->slots.keys.keys.count; slot++)
+        if ((uint64_t)location_slots_key(&pipit->slots, slot)->process >= limit)
             return false;
     return true;
 }
@@ -233,7 +232,7 @@ static void name_id(const struct pipit *pipit, const char *noun, int64_t id, cha
         snprintf(name, size, "%s %" PRId64, noun, id);
 }
 
-static void describe(void *context, const struct place_key *key, struct place_description *description)
+static void describe(void *context, const struct location_key *key, struct location_description *description)
 {
     struct pipit *pipit = context;
     description->rank =
@@ -247,7 +246,7 @@ static void describe(void *context, const struct place_key *key, struct place_de
 /* In a single table, a rank without rows is no sign of a lost file. */
 static bool claim_ranks(const struct pipit *pipit, struct fault *fault)
 {
-    const struct map *inputs = &pipit->places.input_of;
+    const struct map *inputs = &pipit->slots.input_of;
     for (size_t i = 0; pipit->keeps_ranks && pipit->import->path_count > 1 && i < inputs->capacity; i++)
         if (inputs->slots[i].value != MAP_ABSENT &&
             !import_claim_rank(pipit->import, (uint32_t)inputs->slots[i].key, 0,
@@ -266,8 +265,8 @@ static bool write_events(struct pipit *pipit, struct fault *fault)
     if (!pipit->keeps_ranks && pipit->messages == 0)
         evt_set_flags(pipit->import->trace, EVT_UNRELATED_RANKS);
     pipit_note_messages(pipit);
-    return claim_ranks(pipit, fault) &&
-           places_write(&pipit->places, describe, pipit, pipit->import, pipit->timeline, origin, fault);
+    return claim_ranks(pipit, fault) && location_slots_write(&pipit->slots, describe, pipit, pipit->import,
+                                                             pipit->timeline, origin, fault);
 }
 
 static bool read_files(struct import *import, struct fault *fault)
@@ -283,7 +282,7 @@ static bool read_files(struct import *import, struct fault *fault)
         done = rows_read(import, import->paths[pipit.file], &reader, &pipit, fault);
     done = done && write_events(&pipit, fault);
     timeline_free(pipit.timeline);
-    places_free(&pipit.places);
+    location_slots_free(&pipit.slots);
     region_cache_free(&pipit.regions);
     region_cache_free(&pipit.kernels);
     array_free(&pipit.columns.extras);

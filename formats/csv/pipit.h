@@ -4,7 +4,7 @@
 
 #include "engine/roles.h"
 #include "formats/common/import/region_cache.h"
-#include "formats/common/timeline/places.h"
+#include "formats/common/timeline/location_slots.h"
 #include "formats/csv/rows.h"
 
 enum pipit_column {
@@ -36,7 +36,7 @@ struct pipit {
     uint32_t file;
     struct pipit_columns columns;
     struct timeline *timeline;
-    struct places places;
+    struct location_slots slots;
     struct region_cache regions, kernels;
     struct roles roles;
     struct interner named_ids;
@@ -49,7 +49,7 @@ struct pipit {
 
 struct pipit_event {
     int64_t time;
-    uint32_t place;
+    uint32_t slot;
     enum evt_kind kind;
     struct cell name, attributes;
 };

@@ -53,14 +53,14 @@ static bool add_record(struct pipit *pipit, const struct pipit_event *event,
     if ((record->peer ? message.peer : message.request) == EVT_UNKNOWN)
         return false;
     if (!record->peer) {
-        timeline_point(pipit->timeline, event->place, event->time, record->kind, EVT_NONE)->request.id =
+        timeline_point(pipit->timeline, event->slot, event->time, record->kind, EVT_NONE)->request.id =
             message.request;
         return true;
     }
     message.nonblocking = record->nonblocking && message.request != EVT_UNKNOWN;
     message.request = message.nonblocking ? message.request : 0;
     uint32_t subject = communicator_named(pipit, communicator);
-    timeline_point(pipit->timeline, event->place, event->time, record->kind, subject)->message = message;
+    timeline_point(pipit->timeline, event->slot, event->time, record->kind, subject)->message = message;
     pipit->messages++;
     return true;
 }

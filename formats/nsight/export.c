@@ -20,9 +20,9 @@ bool export_row_head(sqlite3_stmt *row, struct row_head *head, struct fault *fau
 
 uint32_t export_thread(struct export *export, int64_t global_thread, bool is_aside)
 {
-    struct place_key key = {
+    struct location_key key = {
         .process = process_of(global_thread), .thread = global_thread & GLOBAL_ID_MASK, .lane = is_aside};
-    return places_find(&export->places, &key);
+    return location_slots_find(&export->slots, &key);
 }
 
 uint32_t export_region(struct export *export, enum nsight_kind kind, const char *name)
@@ -84,7 +84,7 @@ void export_free(struct export *export)
 {
     forget_names(export);
     timeline_free(export->timeline);
-    places_free(&export->places);
+    location_slots_free(&export->slots);
     labels_free(&export->thread_names);
     sorter_free(export->waits);
 }

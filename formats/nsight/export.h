@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_NSIGHT_EXPORT_H
 #define EVT_FORMATS_NSIGHT_EXPORT_H
 
-#include "formats/common/timeline/places.h"
+#include "formats/common/timeline/location_slots.h"
 #include "formats/nsight/communicators.h"
 #include "formats/nsight/database.h"
 #include "formats/nsight/labels.h"
@@ -37,7 +37,7 @@ struct export
     unsigned kinds;
     struct nsight_names names;
     struct timeline *timeline;
-    struct places places;
+    struct location_slots slots;
     struct labels thread_names;
     uint64_t untimed_work;
     struct sorter *waits; /* synchronisation rows, and the calls that they are named after */

@@ -47,12 +47,12 @@ struct gpu_scan {
 
 static uint32_t stream_of(struct export *export, sqlite3_stmt *row, int64_t global_process, bool is_aside)
 {
-    struct place_key key = {.process = process_of(global_process),
-                            .kind = EVT_GPU_STREAM,
-                            .device = row_integer_or(row, GPU_DEVICE, 0),
-                            .thread = row_integer_or(row, GPU_STREAM, NO_STREAM),
-                            .lane = is_aside};
-    return places_find(&export->places, &key);
+    struct location_key key = {.process = process_of(global_process),
+                               .kind = EVT_GPU_STREAM,
+                               .device = row_integer_or(row, GPU_DEVICE, 0),
+                               .thread = row_integer_or(row, GPU_STREAM, NO_STREAM),
+                               .lane = is_aside};
+    return location_slots_find(&export->slots, &key);
 }
 
 /* CUPTI gives the time 0 to what it failed to measure, which the export may then count from its own start. */
@@ -147,7 +147,7 @@ static bool visit_graph(void *context, sqlite3_stmt *row, struct fault *fault)
 struct wait {
     int64_t process, correlation;
     int64_t start, end;
-    int64_t place; /* EVT_UNKNOWN for a call */
+    int64_t slot; /* EVT_UNKNOWN for a call */
     int64_t name_id;
 };
 
@@ -164,7 +164,7 @@ void export_add_waiting_call(struct export *export, int64_t global_thread, int64
                              int64_t name_id)
 {
     if (correlation)
-        add_wait(export, &(struct wait){process_of(global_thread), correlation, .place = EVT_UNKNOWN,
+        add_wait(export, &(struct wait){process_of(global_thread), correlation, .slot = EVT_UNKNOWN,
                                         .name_id = name_id});
 }
 
@@ -176,7 +176,7 @@ static bool visit_wait(void *context, sqlite3_stmt *row, struct fault *fault)
     if (!export_row_head(row, &head, fault))
         return false;
     add_wait(export, &(struct wait){process_of(head.owner), row_integer_or(row, GPU_CORRELATION, 0),
-                                    head.start, head.end, .place = stream_of(export, row, head.owner, true)});
+                                    head.start, head.end, .slot = stream_of(export, row, head.owner, true)});
     return true;
 }
 
@@ -202,12 +202,12 @@ static bool name_waits(struct export *export, struct fault *fault)
     enum step step = STEP_END;
     while (export->waits && (step = sorter_next(export->waits, &item, NULL, fault)) == STEP_ITEM) {
         const struct wait *wait = item;
-        if (wait->place == EVT_UNKNOWN) {
+        if (wait->slot == EVT_UNKNOWN) {
             call = *wait;
             continue;
         }
         bool has_call = call.process == wait->process && call.correlation == wait->correlation;
-        timeline_interval(export->timeline, (uint32_t)wait->place, wait->start, wait->end,
+        timeline_interval(export->timeline, (uint32_t)wait->slot, wait->start, wait->end,
                           wait_region(export, &regions, has_call ? call.name_id : EVT_UNKNOWN));
     }
     map_free(&regions);

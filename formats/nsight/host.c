@@ -74,11 +74,11 @@ static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_stmt *row, bool is_ma
     if (!export_row_head(row, &head, fault) || !nvtx_region(scan, row, &region, &suffix, fault))
         return false;
     int64_t end_thread = row_integer_or(row, NVTX_END_THREAD, 0);
-    uint32_t place = export_thread(export, head.owner, end_thread && end_thread != head.owner);
+    uint32_t slot = export_thread(export, head.owner, end_thread && end_thread != head.owner);
     if (is_mark)
-        timeline_point(export->timeline, place, head.start, EVT_INSTANT, region);
+        timeline_point(export->timeline, slot, head.start, EVT_INSTANT, region);
     else
-        timeline_interval(export->timeline, place, head.start, head.end, region);
+        timeline_interval(export->timeline, slot, head.start, head.end, region);
     name_suffix_add_attributes(&export->names.suffix_keys, export->timeline, suffix);
     add_payload(export, row);
     return true;

@@ -34,9 +34,9 @@ static bool visit_label(void *context, sqlite3_stmt *row, struct fault *fault)
 
 static void find_workers(struct naming *naming)
 {
-    const struct places *places = &naming->export->places;
-    for (size_t i = 0; i < places->keys.keys.count; i++) {
-        const struct place_key *key = places_key(places, i);
+    const struct location_slots *slots = &naming->export->slots;
+    for (size_t i = 0; i < slots->keys.keys.count; i++) {
+        const struct location_key *key = location_slots_key(slots, i);
         if (key->kind != EVT_GPU_STREAM)
             continue;
         naming->first_worker =
@@ -70,7 +70,7 @@ static uint32_t rank_of_process(struct naming *naming, int64_t process)
     return rank;
 }
 
-static void name_stream(const struct naming *naming, const struct place_key *key, char *name, size_t size)
+static void name_stream(const struct naming *naming, const struct location_key *key, char *name, size_t size)
 {
     const char *model = labels_get(&naming->devices, key->device);
     char stream[32] = "all streams";
@@ -79,7 +79,7 @@ static void name_stream(const struct naming *naming, const struct place_key *key
     snprintf(name, size, "%s (%" PRId64 ") %s", model ? model : "GPU", key->device, stream);
 }
 
-static void describe(void *context, const struct place_key *key, struct place_description *description)
+static void describe(void *context, const struct location_key *key, struct location_description *description)
 {
     struct naming *naming = context;
     const struct export *export = naming->export;
@@ -107,11 +107,11 @@ bool export_write(struct export *export, int64_t origin, uint32_t *next_rank, st
     struct naming naming = {.export = export};
     naming.next_rank = next_rank;
     find_workers(&naming);
-    bool done =
-        db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, export, fault) &&
-        db_scan(database, "PROCESSES", "globalPid name", visit_label, &naming.processes, fault) &&
-        db_scan(database, "TARGET_INFO_GPU", "id name", visit_label, &naming.devices, fault) &&
-        places_write(&export->places, describe, &naming, export->import, export->timeline, origin, fault);
+    bool done = db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, export, fault) &&
+                db_scan(database, "PROCESSES", "globalPid name", visit_label, &naming.processes, fault) &&
+                db_scan(database, "TARGET_INFO_GPU", "id name", visit_label, &naming.devices, fault) &&
+                location_slots_write(&export->slots, describe, &naming, export->import, export->timeline,
+                                     origin, fault);
     labels_free(&naming.processes);
     labels_free(&naming.devices);
     map_free(&naming.other_ranks);

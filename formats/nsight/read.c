@@ -218,11 +218,12 @@ static void record_collectives(const struct file *file, struct export *export)
 {
     for (size_t i = 0; export_wants(export, NSIGHT_KERNEL) && i < file->nccl_kernels.count; i++) {
         const struct collective_kernel *kernel = &file->nccl_kernels.items[i];
-        struct place_key key = {.process = kernel->process,
-                                .kind = EVT_GPU_STREAM,
-                                .device = (int64_t)((uint64_t)kernel->stream >> 32),
-                                .thread = (uint32_t)kernel->stream};
-        collective_kernel_record(kernel, export->timeline, places_find(&export->places, &key), file->offset);
+        struct location_key key = {.process = kernel->process,
+                                   .kind = EVT_GPU_STREAM,
+                                   .device = (int64_t)((uint64_t)kernel->stream >> 32),
+                                   .thread = (uint32_t)kernel->stream};
+        collective_kernel_record(kernel, export->timeline, location_slots_find(&export->slots, &key),
+                                 file->offset);
     }
 }
 

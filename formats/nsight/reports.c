@@ -10,7 +10,7 @@
 
 #include "base/text/text.h"
 #include "formats/common/import/region_cache.h"
-#include "formats/common/timeline/places.h"
+#include "formats/common/timeline/location_slots.h"
 #include "formats/csv/rows.h"
 #include "formats/nsight/labels.h"
 #include "formats/nsight/terms.h"
@@ -48,9 +48,9 @@ struct reports {
     unsigned kinds;
     struct nsight_names names;
     struct timeline *timeline;
-    struct places places;
+    struct location_slots slots;
     struct region_cache regions[NSIGHT_KIND_COUNT];
-    struct labels thread_names; /* by place */
+    struct labels thread_names; /* by slot */
     struct labels devices;
     uint32_t seen[REPORT_COUNT];
     uint32_t last_file[REPORT_COUNT]; /* from 1 */
@@ -126,13 +126,13 @@ static enum nsight_kind kind_of(const struct reports *reports, const char *name)
 }
 
 /* The default domain's ranges are "name" or ":name". Those of the domain MPI are MPI's calls. */
-static void add_interval(struct reports *reports, uint32_t place, struct evt_span span, enum nsight_kind kind,
+static void add_interval(struct reports *reports, uint32_t slot, struct evt_span span, enum nsight_kind kind,
                          const char *name)
 {
     name += kind == NSIGHT_NVTX && name[0] == ':' && name[1] != ':';
     size_t size = nsight_name_size(kind, name);
     bool is_mpi = kind == NSIGHT_NVTX && text_starts_with(name, "MPI:MPI_");
-    timeline_interval(reports->timeline, place, span.start, span.end,
+    timeline_interval(reports->timeline, slot, span.start, span.end,
                       region_cache_find(&reports->regions[is_mpi ? NSIGHT_MPI : kind], name, size));
     if (kind == NSIGHT_NVTX)
         name_suffix_add_attributes(&reports->names.suffix_keys, reports->timeline, name + size);
@@ -140,13 +140,13 @@ static void add_interval(struct reports *reports, uint32_t place, struct evt_spa
 
 static uint32_t thread_of(struct reports *reports, const struct rows *rows, const int64_t *numbers)
 {
-    struct place_key key = {.process = (int64_t)map_pair(reports->recording, (uint32_t)numbers[PID]),
-                            .thread = numbers[TID]};
-    uint32_t place = places_find(&reports->places, &key);
+    struct location_key key = {.process = (int64_t)map_pair(reports->recording, (uint32_t)numbers[PID]),
+                               .thread = numbers[TID]};
+    uint32_t slot = location_slots_find(&reports->slots, &key);
     struct cell name = rows_cell(rows, reports->columns[THREAD_NAME]);
-    if (!cell_is_null(name) && !labels_get(&reports->thread_names, place))
-        labels_set(&reports->thread_names, place, name.text);
-    return place;
+    if (!cell_is_null(name) && !labels_get(&reports->thread_names, slot))
+        labels_set(&reports->thread_names, slot, name.text);
+    return slot;
 }
 
 static uint32_t stream_of(struct reports *reports, const struct rows *rows, const int64_t *numbers)
@@ -156,12 +156,12 @@ static uint32_t stream_of(struct reports *reports, const struct rows *rows, cons
     uint16_t number = (uint16_t)strtoul(bracket ? bracket + 1 : device, NULL, 10);
     if (!labels_get(&reports->devices, number))
         labels_set(&reports->devices, number, device);
-    struct place_key key = {.process = (int64_t)map_pair(reports->recording, UNNAMED_PROCESS),
-                            .kind = EVT_GPU_STREAM,
-                            .device = number,
-                            .thread =
-                                (int64_t)map_pair((uint32_t)numbers[CONTEXT], (uint32_t)numbers[STREAM])};
-    return places_find(&reports->places, &key);
+    struct location_key key = {.process = (int64_t)map_pair(reports->recording, UNNAMED_PROCESS),
+                               .kind = EVT_GPU_STREAM,
+                               .device = number,
+                               .thread =
+                                   (int64_t)map_pair((uint32_t)numbers[CONTEXT], (uint32_t)numbers[STREAM])};
+    return location_slots_find(&reports->slots, &key);
 }
 
 static void add_details(struct reports *reports, enum nsight_kind kind, const char *name,
@@ -218,15 +218,15 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
     enum nsight_kind kind = kind_of(reports, name.text);
     if (!(reports->kinds >> kind & 1))
         return true;
-    uint32_t place = (reports->report == GPU_REPORT ? stream_of : thread_of)(reports, rows, numbers);
-    add_interval(reports, place, (struct evt_span){start, end}, kind, name.text);
+    uint32_t slot = (reports->report == GPU_REPORT ? stream_of : thread_of)(reports, rows, numbers);
+    add_interval(reports, slot, (struct evt_span){start, end}, kind, name.text);
     add_details(reports, kind, name.text, numbers, bytes);
     return true;
 }
 
 /* Threads are described first. GPU work joins its recording's process if there is just one: with more, equal
  * correlation ids would link it to the wrong calls. */
-static uint32_t rank_of(struct reports *reports, const struct place_key *key)
+static uint32_t rank_of(struct reports *reports, const struct location_key *key)
 {
     struct recording *recording = array_at(&reports->recordings, (uint64_t)key->process >> 32);
     if (key->kind == EVT_GPU_STREAM && recording->process_count == 1)
@@ -240,7 +240,7 @@ static uint32_t rank_of(struct reports *reports, const struct place_key *key)
     return rank;
 }
 
-static void describe(void *context, const struct place_key *key, struct place_description *description)
+static void describe(void *context, const struct location_key *key, struct location_description *description)
 {
     struct reports *reports = context;
     description->rank = rank_of(reports, key);
@@ -252,7 +252,7 @@ static void describe(void *context, const struct place_key *key, struct place_de
     }
     description->is_main = key->thread == (uint32_t)key->process;
     snprintf(description->process, sizeof description->process, "process %" PRIu32, (uint32_t)key->process);
-    const char *name = labels_get(&reports->thread_names, places_find(&reports->places, key));
+    const char *name = labels_get(&reports->thread_names, location_slots_find(&reports->slots, key));
     if (name)
         snprintf(description->name, sizeof description->name, "%s", name);
     else
@@ -270,7 +270,7 @@ static bool read_files(struct reports *reports, struct fault *fault)
     for (size_t i = 0; i < REPORT_COUNT; i++)
         if (reports->seen[i] > 1)
             evt_set_flags(import->trace, EVT_UNALIGNED);
-    return places_write(&reports->places, describe, reports, import, reports->timeline, 0, fault);
+    return location_slots_write(&reports->slots, describe, reports, import, reports->timeline, 0, fault);
 }
 
 static bool read_reports(struct import *import, struct fault *fault)
@@ -283,7 +283,7 @@ static bool read_reports(struct import *import, struct fault *fault)
     for (unsigned kind = 0; kind < NSIGHT_KIND_COUNT; kind++)
         region_cache_free(&reports.regions[kind]);
     timeline_free(reports.timeline);
-    places_free(&reports.places);
+    location_slots_free(&reports.slots);
     labels_free(&reports.thread_names);
     labels_free(&reports.devices);
     map_free(&reports.rank_of);

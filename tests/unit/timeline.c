@@ -7,10 +7,10 @@
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 
-enum { PLACES = 3, ORIGIN = 1000 };
+enum { SLOTS = 3, ORIGIN = 1000 };
 
 struct interval {
-    uint32_t place;
+    uint32_t slot;
     int64_t start, end;
     uint32_t lane;
     unsigned entered, left;
@@ -19,7 +19,7 @@ struct interval {
 struct trial {
     struct interval *intervals;
     size_t count;
-    int64_t last_time[PLACES];
+    int64_t last_time[SLOTS];
     ARRAY(ARRAY(int64_t)) stacks; /* of interval numbers, by location */
 };
 
@@ -29,12 +29,12 @@ static void add_intervals(struct trial *trial, struct import *import, struct tim
     uint32_t name = evt_define_name(import->trace, "number");
     for (size_t i = 0; i < trial->count; i++) {
         const struct interval *interval = &trial->intervals[i];
-        timeline_interval(timeline, interval->place, interval->start + ORIGIN,
+        timeline_interval(timeline, interval->slot, interval->start + ORIGIN,
                           interval->end == TIMELINE_NO_END ? interval->end : interval->end + ORIGIN, region);
         timeline_number(timeline, name, evt_integer((int64_t)i));
         timeline_attach(timeline, BEFORE_LEAVE, EVT_SEND_DONE, EVT_NONE)->request.id = (int64_t)i;
         timeline_text(timeline, name, EVT_TEXT, "0123456789", i % 11);
-        int64_t *last = &trial->last_time[interval->place];
+        int64_t *last = &trial->last_time[interval->slot];
         *last = max_i64(*last, interval->end == TIMELINE_NO_END ? interval->start : interval->end);
     }
 }
@@ -45,10 +45,10 @@ static void write_stream(struct trial *trial, struct output *output)
     struct import import = {
         .options.shard_count = 1, .trace = evt_trace_new(), .state = &(struct import_state){0}};
     import.writer = evt_writer_new(output, import.trace, &(struct evt_writer_options){0});
-    uint32_t locations[PLACES];
-    for (uint32_t place = 0; place < PLACES; place++)
-        locations[place] = evt_define_lane(
-            import.trace, evt_define_location(import.trace, &(struct evt_location){.rank = place}));
+    uint32_t locations[SLOTS];
+    for (uint32_t slot = 0; slot < SLOTS; slot++)
+        locations[slot] = evt_define_lane(
+            import.trace, evt_define_location(import.trace, &(struct evt_location){.rank = slot}));
     struct timeline *timeline = timeline_new(&import);
     add_intervals(trial, &import, timeline);
     assert_true(timeline_write(timeline, locations, ORIGIN, &fault) &&
@@ -72,7 +72,7 @@ static void check_record(struct trial *trial, const struct evt_location *locatio
         int64_t number = *array_push(stack) = evt_fields(block, record + 1)->value.bits;
         struct interval *interval = &trial->intervals[number];
         assert_int_equal(record->time, interval->start);
-        assert_int_equal(location->rank, interval->place);
+        assert_int_equal(location->rank, interval->slot);
         if (stack->count > 1)
             check_equals_nest_as_given(trial, stack->items[stack->count - 2], number);
         interval->lane = location->lane - 1;
@@ -85,7 +85,7 @@ static void check_record(struct trial *trial, const struct evt_location *locatio
         struct interval *interval = &trial->intervals[stack->items[--stack->count]];
         bool has_end = interval->end != TIMELINE_NO_END;
         assert_int_equal(record->kind, has_end ? EVT_LEAVE : EVT_CUT);
-        assert_int_equal(record->time, has_end ? interval->end : trial->last_time[interval->place]);
+        assert_int_equal(record->time, has_end ? interval->end : trial->last_time[interval->slot]);
         interval->left++;
     }
 }
@@ -124,7 +124,7 @@ static struct interval *random_intervals(uint64_t random, size_t count, uint32_t
 {
     struct interval *intervals = memory_zeroed(count, sizeof *intervals);
     for (size_t i = 0; i < count; i++) {
-        intervals[i].place = random_below(&random, PLACES);
+        intervals[i].slot = random_below(&random, SLOTS);
         intervals[i].start = random_below(&random, span);
         intervals[i].end = intervals[i].start + random_below(&random, longest);
         if (!random_below(&random, 50))
@@ -136,7 +136,7 @@ static struct interval *random_intervals(uint64_t random, size_t count, uint32_t
 static bool crosses_first_lane(const struct interval *interval, const struct interval *all, size_t count)
 {
     for (const struct interval *other = all; other < all + count; other++)
-        if (other->place == interval->place && other->lane == 0 && other->start < interval->start &&
+        if (other->slot == interval->slot && other->lane == 0 && other->start < interval->start &&
             interval->start < other->end && other->end < interval->end)
             return true;
     return false;

@@ -1,5 +1,5 @@
-/* A place's items are packed into chunks: the head as varints, with times as differences, then the extras.
- * The spill sorter gets whole chunks, and only has to group them by place. */
+/* A slot's items are packed into chunks: the head as varints, with times as differences, then the extras.
+ * The spill sorter gets whole chunks, and only has to group them by slot. */
 #include "formats/common/timeline/backlog.h"
 
 #include "spill/sorter.h"
@@ -7,7 +7,7 @@
 enum { CHUNK_SIZE = 4 << 10, OPEN_CHUNKS = 1024, MEMORY = 8 << 20, HEAD_VARINTS = 4, SIDE_BITS = 3 };
 
 struct open_chunk {
-    int64_t place;
+    int64_t slot;
     struct bytes bytes;
 };
 
@@ -17,9 +17,9 @@ struct latest {
 };
 
 struct backlog {
-    struct sorter *chunks;         /* each after a word that holds its place */
-    ARRAY(struct open_chunk) open; /* places share them, by their number modulo OPEN_CHUNKS */
-    ARRAY(struct latest) latest;   /* by place */
+    struct sorter *chunks;         /* each after a word that holds its slot */
+    ARRAY(struct open_chunk) open; /* slots share them, by their number modulo OPEN_CHUNKS */
+    ARRAY(struct latest) latest;   /* by slot */
     struct cursor unread;          /* of the chunk that is being unpacked */
     struct bytes unpacked;         /* the item that was given last */
 };
@@ -28,7 +28,7 @@ struct backlog *backlog_new(void)
 {
     struct backlog *backlog = memory_zeroed(1, sizeof *backlog);
     backlog->chunks = sorter_new(1, MEMORY);
-    *(struct item *)bytes_room(&backlog->unpacked, sizeof(struct item)) = (struct item){.place = -1};
+    *(struct item *)bytes_room(&backlog->unpacked, sizeof(struct item)) = (struct item){.slot = -1};
     return backlog;
 }
 
@@ -37,7 +37,7 @@ static void close_chunk(struct backlog *backlog, struct open_chunk *chunk)
     if (!chunk->bytes.count)
         return;
     int64_t *stored = sorter_add(backlog->chunks, ITEM_WORD + chunk->bytes.count);
-    stored[0] = chunk->place;
+    stored[0] = chunk->slot;
     memcpy(stored + 1, chunk->bytes.items, chunk->bytes.count);
     chunk->bytes.count = 0;
     if (chunk->bytes.capacity > 4 * (size_t)CHUNK_SIZE)
@@ -61,7 +61,7 @@ static void pack(struct bytes *bytes, const struct item *item, int64_t previous_
     bytes_end_at(bytes, at);
 }
 
-/* Replaces the previous item of the place. Returns the size. */
+/* Replaces the previous item of the slot. Returns the size. */
 static size_t unpack(struct cursor *unread, struct bytes *unpacked)
 {
     struct cursor cursor = *unread;
@@ -79,16 +79,17 @@ static size_t unpack(struct cursor *unread, struct bytes *unpacked)
     return sizeof *item + words * ITEM_WORD;
 }
 
-bool backlog_offer(struct backlog *backlog, const struct item *item, const int64_t *extras, size_t words)
+bool backlog_add_in_order(struct backlog *backlog, const struct item *item, const int64_t *extras,
+                          size_t words)
 {
-    struct latest *latest = array_at(&backlog->latest, item->place);
+    struct latest *latest = array_at(&backlog->latest, item->slot);
     if (latest->is_set && (item->start < latest->start ||
                            (item->start == latest->start && item->negated_end < latest->negated_end)))
         return false;
-    struct open_chunk *chunk = array_at(&backlog->open, (size_t)item->place % OPEN_CHUNKS);
-    if (UNLIKELY(chunk->place != item->place)) {
+    struct open_chunk *chunk = array_at(&backlog->open, (size_t)item->slot % OPEN_CHUNKS);
+    if (UNLIKELY(chunk->slot != item->slot)) {
         close_chunk(backlog, chunk);
-        chunk->place = item->place;
+        chunk->slot = item->slot;
     }
     pack(&chunk->bytes, item, latest->start, extras, words);
     if (UNLIKELY(chunk->bytes.count >= CHUNK_SIZE))
@@ -121,8 +122,8 @@ static enum step next_chunk(struct backlog *backlog, struct fault *fault)
         return step;
     const int64_t *stored = next;
     struct item *previous = (struct item *)backlog->unpacked.items;
-    if (previous->place != stored[0])
-        *previous = (struct item){.place = stored[0]};
+    if (previous->slot != stored[0])
+        *previous = (struct item){.slot = stored[0]};
     backlog->unread = cursor_over(stored + 1, size - ITEM_WORD);
     return STEP_ITEM;
 }

@@ -8,13 +8,14 @@ struct backlog;
 
 struct backlog *backlog_new(void);
 
-/* Takes an item with its `words` of extras, unless it precedes the last one taken for its place. */
-bool backlog_offer(struct backlog *backlog, const struct item *item, const int64_t *extras, size_t words);
+/* Takes an item with its `words` of extras, unless it precedes the last one taken for its slot. */
+bool backlog_add_in_order(struct backlog *backlog, const struct item *item, const int64_t *extras,
+                          size_t words);
 
 /* For stopping early: false once the scratch file has failed. */
 bool backlog_ok(const struct backlog *backlog, struct fault *fault);
 
-/* After the last offer: the next item by place, then as given. It lives until the next call. */
+/* After the last addition: the next item by slot, then as given. It lives until the next call. */
 enum step backlog_next(struct backlog *backlog, const void **item, size_t *size, struct fault *fault);
 
 void backlog_free(struct backlog *backlog);

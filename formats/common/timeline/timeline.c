@@ -1,4 +1,4 @@
-/* Each interval or point is put together with what belongs to it, and sorted as one item by place and time.
+/* Each interval or point is put together with what belongs to it, and sorted as one item by slot and time.
  * So only one location is open while writing. Items that come in order wait in the backlog; the stragglers
  * are sorted, and merged with them at the end. */
 #include "formats/common/timeline/timeline.h"
@@ -9,7 +9,7 @@
 
 enum { ITEMS_BETWEEN_CHECKS = 1 << 16 };
 
-struct place {
+struct slot_summary {
     int64_t last_time, shift;
     uint64_t reversed; /* intervals that end before they start */
     bool is_used;
@@ -19,7 +19,7 @@ struct timeline {
     struct import *import;
     struct backlog *backlog;
     struct sorter *stragglers;
-    ARRAY(struct place) places;
+    ARRAY(struct slot_summary) slots;
     int64_t start;
 
     /* The item that was added last. It is stored when the next one comes. */
@@ -50,8 +50,8 @@ static void add_straggler(struct timeline *timeline)
 
 static void store_item(struct timeline *timeline)
 {
-    if (timeline->has_item &&
-        !backlog_offer(timeline->backlog, &timeline->item, timeline->extras.items, timeline->extras.count))
+    if (timeline->has_item && !backlog_add_in_order(timeline->backlog, &timeline->item,
+                                                    timeline->extras.items, timeline->extras.count))
         add_straggler(timeline);
     timeline->has_item = false;
     timeline->extras.count = 0;
@@ -64,9 +64,9 @@ static void start_item(struct timeline *timeline, const struct item *item, int64
     timeline->item = *item;
     timeline->side = ITEM_OWN;
     timeline->start = min_i64(timeline->start, item->start);
-    struct place *place = array_at(&timeline->places, item->place);
-    place->last_time = place->is_used ? max_i64(place->last_time, last_time) : last_time;
-    place->is_used = true;
+    struct slot_summary *slot = array_at(&timeline->slots, item->slot);
+    slot->last_time = slot->is_used ? max_i64(slot->last_time, last_time) : last_time;
+    slot->is_used = true;
 }
 
 /* Returns the extra's body, zeroed, with room for any kind's fields. */
@@ -82,35 +82,35 @@ static int64_t *add_extra(struct timeline *timeline, struct extra extra, size_t 
     return words + 1;
 }
 
-void timeline_interval(struct timeline *timeline, uint32_t place, int64_t start, int64_t end, uint32_t region)
+void timeline_interval(struct timeline *timeline, uint32_t slot, int64_t start, int64_t end, uint32_t region)
 {
     if (UNLIKELY(end < start)) {
-        array_at(&timeline->places, place)->reversed++;
+        array_at(&timeline->slots, slot)->reversed++;
         end = start;
     }
-    struct item item = {.place = place, .start = start, .negated_end = -end, .region = region};
+    struct item item = {.slot = slot, .start = start, .negated_end = -end, .region = region};
     start_item(timeline, &item, end == TIMELINE_NO_END ? start : end);
 }
 
-union evt_fields *timeline_point(struct timeline *timeline, uint32_t place, int64_t time, enum evt_kind kind,
+union evt_fields *timeline_point(struct timeline *timeline, uint32_t slot, int64_t time, enum evt_kind kind,
                                  uint32_t subject)
 {
-    start_item(timeline, &(struct item){.place = place, .start = time, .negated_end = ITEM_POINT}, time);
+    start_item(timeline, &(struct item){.slot = slot, .start = time, .negated_end = ITEM_POINT}, time);
     return timeline_attach(timeline, (enum timeline_side)ITEM_OWN, kind, subject);
 }
 
-union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t place, int64_t time,
+union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t slot, int64_t time,
                                          enum evt_kind kind, uint32_t subject)
 {
-    union evt_fields *fields = timeline_point(timeline, place, time, kind, subject);
+    union evt_fields *fields = timeline_point(timeline, slot, time, kind, subject);
     timeline->item.negated_end = ITEM_AWAITING;
     return fields;
 }
 
-union evt_fields *timeline_point_in_ending(struct timeline *timeline, uint32_t place, int64_t time,
+union evt_fields *timeline_point_in_ending(struct timeline *timeline, uint32_t slot, int64_t time,
                                            enum evt_kind kind, uint32_t subject)
 {
-    union evt_fields *fields = timeline_point_in_next(timeline, place, time, kind, subject);
+    union evt_fields *fields = timeline_point_in_next(timeline, slot, time, kind, subject);
     timeline->item.region = ITEM_IN_ENDING;
     return fields;
 }
@@ -141,9 +141,9 @@ void timeline_text(struct timeline *timeline, uint32_t name, enum evt_value_type
         memcpy(body + 1, text, size);
 }
 
-void timeline_shift(struct timeline *timeline, uint32_t place, int64_t shift)
+void timeline_shift(struct timeline *timeline, uint32_t slot, int64_t shift)
 {
-    array_at(&timeline->places, place)->shift = shift;
+    array_at(&timeline->slots, slot)->shift = shift;
 }
 
 int64_t timeline_start(const struct timeline *timeline)
@@ -158,26 +158,26 @@ bool timeline_ok(const struct timeline *timeline, struct fault *fault)
 
 static bool times_fit(const struct timeline *timeline, int64_t origin)
 {
-    for (size_t i = 0; i < timeline->places.count; i++) {
-        const struct place *place = &timeline->places.items[i];
-        int128 zero = (int128)origin - place->shift;
-        if (place->is_used && (place->last_time == INT64_MAX || place->last_time - zero >= EVT_TIME_LIMIT ||
-                               timeline->start - zero <= -EVT_TIME_LIMIT))
+    for (size_t i = 0; i < timeline->slots.count; i++) {
+        const struct slot_summary *slot = &timeline->slots.items[i];
+        int128 zero = (int128)origin - slot->shift;
+        if (slot->is_used && (slot->last_time == INT64_MAX || slot->last_time - zero >= EVT_TIME_LIMIT ||
+                              timeline->start - zero <= -EVT_TIME_LIMIT))
             return false;
     }
     return timeline->start > -INT64_MAX;
 }
 
-/* NULL for a place that is left out. */
-static struct location_writer *open_place(struct timeline *timeline, size_t index, uint32_t location,
-                                          int64_t origin)
+/* NULL for a slot that is left out. */
+static struct location_writer *open_slot(struct timeline *timeline, size_t index, uint32_t location,
+                                         int64_t origin)
 {
     struct import *import = timeline->import;
-    const struct place *place = &timeline->places.items[index];
+    const struct slot_summary *slot = &timeline->slots.items[index];
     if (location == EVT_NONE || !import_takes_location(import, location))
         return NULL;
-    evt_note(import->trace, EVT_REPAIRED, "intervals that end before they start", place->reversed);
-    return location_writer_open(import, location, origin - place->shift, place->last_time);
+    evt_note(import->trace, EVT_REPAIRED, "intervals that end before they start", slot->reversed);
+    return location_writer_open(import, location, origin - slot->shift, slot->last_time);
 }
 
 /* The next item of the backlog or of the stragglers. */
@@ -193,8 +193,8 @@ static bool goes_first(const struct head *straggler, const struct head *in_order
     if (straggler->step != STEP_ITEM || in_order->step != STEP_ITEM)
         return straggler->step == STEP_FAILED || in_order->step == STEP_END;
     const struct item *a = straggler->item, *b = in_order->item;
-    if (a->place != b->place)
-        return a->place < b->place;
+    if (a->slot != b->slot)
+        return a->slot < b->slot;
     return a->start != b->start ? a->start < b->start : a->negated_end < b->negated_end;
 }
 
@@ -204,7 +204,7 @@ bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_
         return failf(fault, "%s: a time lies more than 146 years from the start", timeline->import->paths[0]);
     store_item(timeline);
     struct location_writer *writer = NULL;
-    int64_t place = -1;
+    int64_t slot = -1;
     struct head in_order, straggler;
     in_order.step = backlog_next(timeline->backlog, &in_order.item, &in_order.size, fault);
     straggler.step = sorter_next(timeline->stragglers, &straggler.item, &straggler.size, fault);
@@ -212,10 +212,10 @@ bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_
     for (size_t count = 1;
          (head = goes_first(&straggler, &in_order) ? &straggler : &in_order)->step == STEP_ITEM; count++) {
         const struct item *item = head->item;
-        if (UNLIKELY(item->place != place)) {
+        if (UNLIKELY(item->slot != slot)) {
             location_writer_close(writer);
-            place = item->place;
-            writer = open_place(timeline, (size_t)place, locations[place], origin);
+            slot = item->slot;
+            writer = open_slot(timeline, (size_t)slot, locations[slot], origin);
         }
         if (writer)
             location_writer_add(writer, item, head->size);
@@ -234,7 +234,7 @@ void timeline_free(struct timeline *timeline)
         return;
     backlog_free(timeline->backlog);
     sorter_free(timeline->stragglers);
-    array_free(&timeline->places);
+    array_free(&timeline->slots);
     array_free(&timeline->extras);
     free(timeline);
 }

@@ -17,23 +17,22 @@ struct timeline;
 /* One timeline belongs to one thread at a time; files that are read in parallel get one each. */
 struct timeline *timeline_new(struct import *import);
 
-/* `place` is any number of the reader's for a location, dense from 0. Locations are bound to places at the
+/* A slot is the reader's own number for a location, counted from 0. Locations are bound to slots at the
  * end, because many sources name their threads and ranks last. */
-void timeline_interval(struct timeline *timeline, uint32_t place, int64_t start, int64_t end,
-                       uint32_t region);
+void timeline_interval(struct timeline *timeline, uint32_t slot, int64_t start, int64_t end, uint32_t region);
 
 /* A record on its own, such as an instant or a counter. Returns its zeroed fields, or NULL if the kind has
  * none. At one time it goes inside the intervals that start then, and after those that end then.
  * A link stays inside those that end then, if none starts. */
-union evt_fields *timeline_point(struct timeline *timeline, uint32_t place, int64_t time, enum evt_kind kind,
+union evt_fields *timeline_point(struct timeline *timeline, uint32_t slot, int64_t time, enum evt_kind kind,
                                  uint32_t subject);
 
-/* A record that goes just inside the next interval of its place, the first to start at or after `time`. */
-union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t place, int64_t time,
+/* A record that goes just inside the next interval of its slot, the first to start at or after `time`. */
+union evt_fields *timeline_point_in_next(struct timeline *timeline, uint32_t slot, int64_t time,
                                          enum evt_kind kind, uint32_t subject);
 
-/* A record that goes just inside the interval of its place that ends at `time`. */
-union evt_fields *timeline_point_in_ending(struct timeline *timeline, uint32_t place, int64_t time,
+/* A record that goes just inside the interval of its slot that ends at `time`. */
+union evt_fields *timeline_point_in_ending(struct timeline *timeline, uint32_t slot, int64_t time,
                                            enum evt_kind kind, uint32_t subject);
 
 enum timeline_side { BEFORE_ENTER, AFTER_ENTER, BEFORE_LEAVE };
@@ -48,8 +47,8 @@ void timeline_number(struct timeline *timeline, uint32_t name, struct evt_value 
 void timeline_text(struct timeline *timeline, uint32_t name, enum evt_value_type type, const char *text,
                    size_t size);
 
-/* Has timeline_write add this to the place's times, for files with different zeros on one timeline. */
-void timeline_shift(struct timeline *timeline, uint32_t place, int64_t shift);
+/* Has timeline_write add this to the slot's times, for files with different zeros on one timeline. */
+void timeline_shift(struct timeline *timeline, uint32_t slot, int64_t shift);
 
 /* The earliest time so far, as given; INT64_MAX if there is none. */
 int64_t timeline_start(const struct timeline *timeline);
@@ -57,7 +56,7 @@ int64_t timeline_start(const struct timeline *timeline);
 /* For stopping early: false once the scratch file has failed. */
 bool timeline_ok(const struct timeline *timeline, struct fault *fault);
 
-/* Writes everything, with `origin` subtracted from all times. `locations` gives each place's own location,
+/* Writes everything, with `origin` subtracted from all times. `locations` gives each slot's own location,
  * or EVT_NONE to leave it out. Call it once. */
 bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_t origin,
                     struct fault *fault);

@@ -16,7 +16,7 @@ enum { ITEM_KEY_WORDS = 3, ITEM_WORD = sizeof(int64_t) };
 enum { ITEM_IN_ENDING = 1 };
 
 struct item {
-    int64_t place, start, negated_end;
+    int64_t slot, start, negated_end;
     uint32_t region;
     uint32_t sides; /* a bit for each side that has extras */
 };

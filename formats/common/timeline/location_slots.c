@@ -1,45 +1,45 @@
-#include "formats/common/timeline/places.h"
+#include "formats/common/timeline/location_slots.h"
 
-struct described_place {
-    const struct place_key *key;
-    uint32_t place, rank;
+struct described_slot {
+    const struct location_key *key;
+    uint32_t slot, rank;
     bool is_main, keeps_thread;
     const char *name, *process;
 };
 
-static bool are_equal(const struct place_key *a, const struct place_key *b)
+static bool are_equal(const struct location_key *a, const struct location_key *b)
 {
     return a->process == b->process && a->thread == b->thread && a->kind == b->kind &&
            a->device == b->device && a->lane == b->lane;
 }
 
-uint32_t places_find(struct places *places, const struct place_key *key)
+uint32_t location_slots_find(struct location_slots *slots, const struct location_key *key)
 {
     uint32_t *recent =
-        &places->recent[(uint64_t)(key->process + 18 * key->thread + 67 * key->lane) % RECENT_PLACES];
-    if (LIKELY(places->keys.keys.count && are_equal(key, places_key(places, *recent))))
+        &slots->recent[(uint64_t)(key->process + 18 * key->thread + 67 * key->lane) % RECENT_SLOTS];
+    if (LIKELY(slots->keys.keys.count && are_equal(key, location_slots_key(slots, *recent))))
         return *recent;
     if (key->lane) {
-        struct place_key base = *key;
+        struct location_key base = *key;
         base.lane = 0;
-        interner_add(&places->keys, &base, sizeof base);
+        interner_add(&slots->keys, &base, sizeof base);
     }
-    return *recent = interner_add(&places->keys, key, sizeof *key);
+    return *recent = interner_add(&slots->keys, key, sizeof *key);
 }
 
-uint32_t places_claim(struct places *places, int64_t process, uint32_t input)
+uint32_t location_slots_claim(struct location_slots *slots, int64_t process, uint32_t input)
 {
-    uint32_t owner = map_get(&places->input_of, (uint64_t)process);
+    uint32_t owner = map_get(&slots->input_of, (uint64_t)process);
     if (owner != MAP_ABSENT)
         return owner;
-    map_put(&places->input_of, (uint64_t)process, input);
+    map_put(&slots->input_of, (uint64_t)process, input);
     return input;
 }
 
 static int compare_keys(const void *first, const void *second)
 {
-    const struct place_key *a = ((const struct described_place *)first)->key;
-    const struct place_key *b = ((const struct described_place *)second)->key;
+    const struct location_key *a = ((const struct described_slot *)first)->key;
+    const struct location_key *b = ((const struct described_slot *)second)->key;
     if (a->kind != b->kind)
         return COMPARE(a->kind, b->kind);
     if (a->process != b->process)
@@ -51,22 +51,22 @@ static int compare_keys(const void *first, const void *second)
 
 static int compare_ranks(const void *first, const void *second)
 {
-    const struct described_place *a = first;
-    const struct described_place *b = second;
+    const struct described_slot *a = first;
+    const struct described_slot *b = second;
     if (a->rank != b->rank)
         return COMPARE(a->rank, b->rank);
     return a->is_main != b->is_main ? COMPARE(b->is_main, a->is_main) : compare_keys(a, b);
 }
 
 /* In both orders lanes come right after their base. */
-static void describe_all(struct described_place *all, size_t count, place_describer *describe, void *context,
-                         struct arena *texts)
+static void describe_all(struct described_slot *all, size_t count, location_describer *describe,
+                         void *context, struct arena *texts)
 {
     qsort(all, count, sizeof *all, compare_keys);
-    struct place_description description = {0};
+    struct location_description description = {0};
     for (size_t i = 0; i < count; i++) {
         if (!all[i].key->lane) {
-            description = (struct place_description){0};
+            description = (struct location_description){0};
             describe(context, all[i].key, &description);
         }
         all[i].rank = description.rank;
@@ -78,13 +78,13 @@ static void describe_all(struct described_place *all, size_t count, place_descri
     qsort(all, count, sizeof *all, compare_ranks);
 }
 
-static void define_all(const struct described_place *all, size_t count, struct evt_trace *trace,
+static void define_all(const struct described_slot *all, size_t count, struct evt_trace *trace,
                        uint32_t *locations)
 {
     uint32_t thread = 0;
     for (size_t i = 0; i < count; i++) {
         if (all[i].key->lane) {
-            locations[all[i].place] = evt_define_lane(trace, locations[all[i - 1].place]);
+            locations[all[i].slot] = evt_define_lane(trace, locations[all[i - 1].slot]);
             continue;
         }
         thread = i && all[i - 1].rank == all[i].rank ? thread + 1 : 0;
@@ -94,19 +94,20 @@ static void define_all(const struct described_place *all, size_t count, struct e
                                         .device = (uint32_t)all[i].key->device,
                                         .name = all[i].name,
                                         .process = all[i].process};
-        locations[all[i].place] = evt_define_location(trace, &location);
+        locations[all[i].slot] = evt_define_location(trace, &location);
     }
 }
 
-bool places_write(const struct places *places, place_describer *describe, void *context,
-                  struct import *import, struct timeline *timeline, int64_t origin, struct fault *fault)
+bool location_slots_write(const struct location_slots *slots, location_describer *describe, void *context,
+                          struct import *import, struct timeline *timeline, int64_t origin,
+                          struct fault *fault)
 {
-    size_t count = places->keys.keys.count;
-    struct described_place *all = memory_zeroed(count, sizeof *all);
+    size_t count = slots->keys.keys.count;
+    struct described_slot *all = memory_zeroed(count, sizeof *all);
     uint32_t *locations = memory_zeroed(count, sizeof *locations);
     struct arena texts = {0};
-    for (size_t place = 0; place < count; place++)
-        all[place] = (struct described_place){.key = places_key(places, place), .place = (uint32_t)place};
+    for (size_t slot = 0; slot < count; slot++)
+        all[slot] = (struct described_slot){.key = location_slots_key(slots, slot), .slot = (uint32_t)slot};
     describe_all(all, count, describe, context, &texts);
     define_all(all, count, import->trace, locations);
     arena_free(&texts);
@@ -116,8 +117,8 @@ bool places_write(const struct places *places, place_describer *describe, void *
     return done;
 }
 
-void places_free(struct places *places)
+void location_slots_free(struct location_slots *slots)
 {
-    interner_free(&places->keys);
-    map_free(&places->input_of);
+    interner_free(&slots->keys);
+    map_free(&slots->input_of);
 }
