@@ -1,4 +1,5 @@
-/* evt-report: one self-contained HTML page on a trace. */
+/* evt-report: what made a run slow, as one screen of text, as data, or as a self-contained HTML page. */
+#include "analysis/report/findings.h"
 #include "analysis/report/page.h"
 #include "base/text/text.h"
 #include "cli/cli.h"
@@ -16,10 +17,30 @@ static const struct cli_option options[] = {
 static const struct cli_program program = {
     .name = "evt-report",
     .operands = "[FILE]",
-    .summary = "Write one self-contained HTML page: findings, timeline, flame graph, profile and more.",
-    .example = "trace2evt run/traces.otf2 | evt-report -o report.html",
+    .summary =
+        "Name what made a run slow, and what a fix would gain. The page adds a timeline, profiles and more.",
+    .example = "evt-report -f text run.evt\ntrace2evt run/traces.otf2 | evt-report -o report.html",
+    .traits = CLI_WRITES_TABLE,
+    .more_formats = (const char *const[]){"html", NULL},
+    .format_help = "html (the default), text (the default on a terminal), json, csv, tsv",
     .options = options,
 };
+
+static bool write_findings(struct cli *cli)
+{
+    struct results results = {.is_brief = true};
+    const char *stream = page.stream && command_can_quote(page.stream) ? page.stream : UNNAMED_STREAM;
+    bool done = results_gather(cli->feed, &results, &cli->fault);
+    if (done && cli->style.format == TABLE_TEXT && !cli->style.sort && !cli->style.top) {
+        findings_write_text(&results, page.title, stream, &cli->output);
+        cli->quiet |= !cli->verbose; /* the text has the warnings already */
+    } else if (done) {
+        findings_tabulate(&results.findings, stream, &cli->table);
+        done = cli_write_table(cli);
+    }
+    results_free(&results);
+    return done;
+}
 
 static bool report(struct cli *cli)
 {
@@ -30,9 +51,13 @@ static bool report(struct cli *cli)
         page.title = page.stream ? page.stream : "Trace report";
     if (!cli_open_output(cli))
         return false;
-    if (cli->output.is_terminal)
+    bool wants_page = cli->other_format || (!cli->has_format && !cli->output.is_terminal);
+    if (wants_page && cli->output.is_terminal)
         return fail_usage(&cli->fault, "the page is for a browser, not a terminal; give -o report.html");
-    return cli_open_feed(cli, PAGE_NEEDS) && page_write(cli->feed, &page, &cli->output, &cli->fault);
+    if (wants_page && (cli->style.sort || cli->style.top))
+        return fail_usage(&cli->fault, "--sort and --top do not apply to the page");
+    return cli_open_feed(cli, PAGE_NEEDS) &&
+           (wants_page ? page_write(cli->feed, &page, &cli->output, &cli->fault) : write_findings(cli));
 }
 
 int main(int argc, char **argv)

@@ -50,25 +50,24 @@ need_browser() {
 @test "findings are ranked by the time to gain, each with its command" {
     uneven_run >uneven.evt
     same "$(evt-report uneven.evt | findings)" "\
-500 us|Hot region|work takes 1.00 ms itself, 55.5% of the time in calls.|evt-filter --branch '=work' uneven.evt | evt-cct
-400 us|Waiting|MPI_Barrier waits for 800 us in all (wait_at_barrier), 44.4% of the threads' time.|evt-waits --view causes uneven.evt
-400 us|Load balance|The busiest rank spends 900 us outside MPI, and the average rank 500 us.|evt-metrics --view efficiency --by rank uneven.evt
-400 us|Imbalance|work takes 900 us on rank 1, and 500 us on average.|evt-metrics --view imbalance uneven.evt"
+400 us|imbalance|Rank 1 does more work than the others, in work: 900 us against a mean of 500 us, over 1 step.|evt-waits --view causes --group site uneven.evt
+|hot-region|work takes 1.00 ms itself, 55.5% of the threads' time.|evt-filter --branch '=work' uneven.evt | evt-cct"
 }
 
-@test "a slow period is a finding, with what its rank lost" {
+@test "a slow period is a finding, and has a section" {
     awk 'BEGIN { for (rank = 0; rank < 2; rank++) { print "location", rank, 0; time = 0
-        for (step = 0; step < 200; step++) { time += rank && step >= 100 ? 2000000 : 1000000
-            print time, "enter MPI_Barrier"; print time, "leave MPI_Barrier" } } }' | script2evt | evt-report >page.html
-    contains "$(findings <page.html)" '100 ms|Variance|Rank 1 ran at 50% from'
+        for (step = 0; step < 200; step++) { slow = step >= 100 ? 2000000 : 1000000
+            print time + (rank ? slow : 1000000), "enter MPI_Barrier"; print time += slow, "leave MPI_Barrier" } } }' |
+        script2evt | evt-report >page.html
+    contains "$(findings <page.html)" '99.7 ms|slow-period|Rank 1 ran at 50% of its usual speed from'
     contains "$(sections <page.html)" variance
 }
 
-@test "threads that work side by side share the gain, and idle GPUs are a finding" {
+@test "idle GPUs are a finding, and stand above the hot regions" {
     stream 'region kernel gpu_kernel' 'location 0 0; 0 enter work; 1000 leave work' \
         'location 0 1; 0 enter work; 1000 leave work' \
         'location 0 2 gpu; 0 enter kernel; 100 leave kernel; 800 enter kernel; 1000 leave kernel' | evt-report >page.html
-    same "$(findings <page.html | cut -d '|' -f 1,2 | paste -sd ' ')" '1.00 us|Hot region 700 ns|Idle GPU 300 ns|GPU work'
+    same "$(findings <page.html | cut -d '|' -f 1,2 | paste -sd ' ')" '700 ns|gpu-idle |hot-region |gpu-work'
     same "$(sections <page.html)" 'findings timeline flame profile time gpu gpu-idle launches kernels'
 }
 
@@ -82,8 +81,8 @@ need_browser() {
 @test "the page says what was repaired, and when the stream is partial" {
     stream 'flags partial; location 0 0; 0 enter a; 5 enter b; 9 leave b; 9 leave c' | evt-report -q >page.html
     contains "$(cat page.html)" 'This trace is partial'
-    contains "$(findings <page.html)" '|Repaired|Repaired '
-    contains "$(findings <page.html)" '|Dropped|Dropped leaves without an enter: 1.|evt-info run.evt'
+    contains "$(findings <page.html)" '|repaired|Repaired '
+    contains "$(findings <page.html)" '|dropped|Dropped leaves without an enter: 1.|evt-info run.evt'
     same "$(three_phases | evt-report | count_lines 'is partial')" 0
 }
 

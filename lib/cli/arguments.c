@@ -37,8 +37,10 @@ static void add_table_options(struct parser *parser)
     }
     *array_push(&parser->formats) = NULL;
     parser->format = (struct cli_choice){.names = parser->formats.items, .chosen = FORMAT_NOT_GIVEN};
-    add_option(parser, (struct cli_option){"format", 'f', "FORMAT", parser->format_help, cli_choice,
-                                           &parser->format});
+    add_option(parser, (struct cli_option){"format", 'f', "FORMAT",
+                                           cli->program->format_help ? cli->program->format_help
+                                                                     : parser->format_help,
+                                           cli_choice, &parser->format});
     add_option(parser,
                (struct cli_option){"sort", 0, "COLUMN", "order the rows; +COLUMN upwards, -COLUMN downwards",
                                    cli_text, &cli->style.sort});
@@ -178,7 +180,7 @@ static int chosen_format(const struct parser *parser)
     for (int i = 0; dot && parser->format.names[i]; i++)
         if (strcmp(dot + 1, parser->format.names[i]) == 0)
             return i;
-    return TABLE_TEXT;
+    return dot && strcmp(dot, ".txt") == 0 ? TABLE_TEXT : FORMAT_NOT_GIVEN;
 }
 
 static enum arguments_outcome conclude(const struct parser *parser, int argc, char **argv)
@@ -193,8 +195,9 @@ static enum arguments_outcome conclude(const struct parser *parser, int argc, ch
         return ARGUMENTS_ANSWERED;
     }
     int format = chosen_format(parser);
+    cli->has_format = format != FORMAT_NOT_GIVEN;
     if (format < TABLE_FORMAT_COUNT)
-        cli->style.format = (enum table_format)format;
+        cli->style.format = cli->has_format ? (enum table_format)format : TABLE_TEXT;
     else
         cli->other_format = cli->program->more_formats[format - TABLE_FORMAT_COUNT];
     cli->jobs = min_size(cli->jobs ? cli->jobs : parallel_cpus(), CLI_MOST_JOBS);

@@ -36,6 +36,7 @@ struct cli_program {
     const struct cli_option *options; /* ended by a zeroed one; may be NULL */
     const char *const *more_formats;  /* what -f takes besides the table's; ended by NULL; may be NULL */
     void (*more_help)(struct output *output); /* lists views or formats; may be NULL */
+    const char *format_help;                  /* for -f, if text is not simply the default */
 };
 
 struct cli {
@@ -47,6 +48,7 @@ struct cli {
     uint64_t jobs; /* from 1 to CLI_MOST_JOBS */
     struct table_style style;
     const char *other_format; /* one of more_formats, or NULL for a table */
+    bool has_format;          /* -f or the ending of -o has chosen one */
     uint64_t options_given;   /* a bit for each of the program's own options, by index */
     char *stage;              /* the name, version and options, for provenance */
 

@@ -1,39 +1,91 @@
-/* Gains are lengths of the run, so that kinds can be ranked against each other: time that is summed over
- * threads is divided by the number that work side by side. Each is an upper bound, and they overlap. */
 #include "analysis/report/findings.h"
 
+#include <ctype.h>
 #include <math.h>
 
+#include "analysis/findings/losses.h"
+#include "analysis/profile/waiting.h"
 #include "analysis/variance/views/variance_report.h"
-#include "base/text/text.h"
-#include "render/html/html.h"
+#include "analysis/waits/basis.h"
+#include "base/text/rank_text.h"
+#include "engine/call_site.h"
 
-enum { MOST_OF_A_KIND = 3, MOST_FINDINGS = 8 };
-
-/* Of the largest gain. */
-static const double least_gain = 0.02;
+enum { MOST_OF_A_KIND = 3, LONGEST_NAME = 120 };
 
 /* Where only inclusive times are known, a region above this share is no more than the whole run. */
 static const double whole_share = 0.99;
 
-struct lead {
-    const char *kind;
-    double gain;         /* nanoseconds; NAN for what is about the trace, not the run */
-    const char *subject; /* the region that begins the sentence; may be NULL */
-    char *sentence;
-    struct command command;
-    size_t number; /* decides between equal gains */
-};
+/* As POP has it. */
+static const double least_healthy_efficiency = 0.8;
 
-struct leads {
-    const struct results *results;
-    ARRAY(struct lead) list;
-};
+static const double least_hot_share = 0.02;
 
-static void add(struct leads *leads, struct lead lead)
+/* Clocks that are wrong by this share of the run, summed over all violations, put every gain in doubt. */
+static const double alarming_skew = 0.01;
+
+static void set_ranks(struct run_finding *finding, const uint32_t *ranks, size_t count)
 {
-    lead.number = leads->list.count;
-    *array_push(&leads->list) = lead;
+    for (size_t i = 0; i < count; i++)
+        *array_push(&finding->ranks) = ranks[i];
+}
+
+static char *copy_of(const char *text)
+{
+    return text ? memory_printf("%s", text) : NULL;
+}
+
+static void find_hang(const struct stuck *stuck, struct findings *findings)
+{
+    if (!stuck->is_unfinished)
+        return;
+    struct run_finding finding = {STANDING_ALARM, "stuck", .text = copy_of(stuck->verdict),
+                                  .command = {"evt-waits --view stuck"}};
+    set_ranks(&finding, stuck->culprits.items, stuck->culprits.count);
+    if (stuck->place) {
+        finding.region = stuck->place->region;
+        finding.site = copy_of(stuck->place->site);
+    }
+    findings_add(findings, finding);
+}
+
+/* Takes a remark, which may be NULL, and makes a sentence of it. */
+static void warn(struct findings *findings, enum standing standing, const char *kind, char *remark,
+                 const char *command)
+{
+    if (remark)
+        findings_add(findings,
+                     (struct run_finding){
+                         standing, kind, .command = {command},
+                         .text = memory_printf("%c%s.", toupper((unsigned char)*remark), remark + 1)});
+    free(remark);
+}
+
+/* Then the recorder has missed the calls that received them, and their waiting passes for work. */
+static bool most_sends_are_lone(const struct wait_quality *quality)
+{
+    return quality->unmatched_sends > quality->messages + quality->guessed_messages;
+}
+
+static void find_doubts(const struct results *results, struct findings *findings)
+{
+    const struct wait_quality *quality = &results->graph.quality;
+    if (!results->has_graph || results->trace->flags & EVT_PROFILE)
+        return;
+    int64_t skew = max_i64(quality->early_receives.max,
+                           quality->early_receives.sum / (int64_t)max_size(results->ranks, 1)) +
+                   quality->early_collectives.sum;
+    bool is_alarming = skew && (double)skew >= alarming_skew * (double)findings->runtime;
+    warn(findings, is_alarming ? STANDING_ALARM : STANDING_WARNING, "clocks",
+         basis_of_clocks(results->trace, quality), "evt-info");
+    if (results->trace->flags & EVT_UNALIGNED)
+        return;
+    if (!quality_is_sufficient(quality) || most_sends_are_lone(quality))
+        warn(findings, STANDING_WARNING, "unseen-waiting", basis_of_partners(results->trace, quality),
+             "evt-waits");
+    if (quality->guessed_messages)
+        warn(findings, STANDING_WARNING, "guessed", basis_of_guesses(quality), "evt-waits");
+    if (results->times.has_unseen_threads)
+        warn(findings, STANDING_WARNING, "unseen-threads", copy_of(UNSEEN_THREADS_WARNING), "evt-info");
 }
 
 static const struct cell *cell_named(const struct table *table, size_t row, const char *column)
@@ -46,44 +98,125 @@ static double number_named(const struct table *table, size_t row, const char *co
     return cell_number(cell_named(table, row, column));
 }
 
-/* The length of the run that a time stands for, which is that share of the time on all threads or streams. */
-static double run_time_of(const struct results *results, double time, double share)
+static bool has_uneven_work(const struct findings *findings)
 {
-    const struct evt_trace *trace = results->trace;
-    if (trace->flags & EVT_PROFILE)
-        return time / (double)max_size(1, max_size(results->ranks, results->threads));
-    return fmin(time / (double)max_size(1, results->ranks),
-                share * (double)(trace->span.end - trace->span.start));
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (strstr(findings->list.items[i].kind, "imbalance") ||
+            text_equals(findings->list.items[i].kind, "slow-period"))
+            return true;
+    return false;
 }
 
-/* A profile may lack the whole call paths that a branch needs, and has no launches. */
-static struct command command_on(const struct results *results, const char *region, enum realm realm)
+/* The replay compares ranks with each other, so it cannot see a period in which all of them are slow. */
+static void find_slow_periods(const struct results *results, struct findings *findings)
+{
+    bool is_alone = !findings->can_judge && !has_uneven_work(findings);
+    for (size_t i = 0; i < min_size(results->variance.findings.count, MOST_OF_A_KIND); i++) {
+        const struct finding *slow = &results->variance.findings.items[i];
+        bool is_common = slow->ranks.count == results->variance.ranks.count &&
+                         2 * slow->lost >= slow->most_lost * (int64_t)slow->ranks.count &&
+                         !has_uneven_work(findings);
+        if (slow->is_imbalance || slow->kind != FRAGMENT_COMPUTATION || !(is_alone || is_common))
+            continue;
+        struct run_finding finding = {STANDING_LOSS,
+                                      "slow-period",
+                                      slow->most_lost,
+                                      .text = variance_sentence(slow),
+                                      .site =
+                                          slow->edges.count ? copy_of(slow->edges.items[0].edge->name) : NULL,
+                                      .command = {"evt-variance"}};
+        set_ranks(&finding, slow->ranks.items, slow->ranks.count);
+        findings_add(findings, finding);
+    }
+}
+
+/* How much the slowest rank has above the mean. A rank that spends longer than the others
+ * in waiting suffers from imbalance, and is no cause. */
+static double surplus_in(const struct results *results, const struct flat_row *row)
+{
+    const struct spread *spread = row->spread;
+    bool is_split =
+        !row->site && text_equals(row->name, OUTSIDE_CALLS) && results->flat.options.adds_outside_sites;
+    if (!spread || activity_of(row->name, row->category) != ACTIVITY_WORK || row->category == EVT_CLASS_MPI ||
+        2 * (size_t)spread->callers <= results->flat.spread_size || !(spread->max > spread->mean) ||
+        !(row->site || row->cpu_share > 0))
+        return 0;
+    /* One site that holds most of the surplus outside calls says more than their sum. */
+    return (spread->max - spread->mean) * (is_split ? 0.7 : 1);
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* For a profile, or a trace that cannot be replayed, there are only each rank's totals to go by. */
+static void estimate_imbalance(const struct results *results, struct findings *findings)
+{
+    const struct flat_row *worst = NULL;
+    for (size_t i = 0; i < results->flat.rows.count; i++)
+        if (surplus_in(results, &results->flat.rows.items[i]) > (worst ? surplus_in(results, worst) : 0))
+            worst = &results->flat.rows.items[i];
+    if (!worst)
+        return;
+    const struct spread *spread = worst->spread;
+    struct run_finding finding = {STANDING_LOSS, "imbalance", .region = worst->name,
+                                  .site = copy_of(worst->site), .command = {"evt-metrics --view imbalance"}};
+    double gain =
+        fmin(spread->max - spread->mean, (double)findings->runtime * (1 - spread->mean / spread->max));
+    if (results->times.ranks.count) {
+        struct efficiency_factors factors = efficiency_factors(&results->times);
+        gain = fmin(gain, (double)factors.busiest->useful - factors.mean_useful);
+    }
+    finding.gain = (int64_t)gain;
+    for (size_t i = 0; i < spread->culprit_count; i++)
+        *array_push(&finding.ranks) = spread->top[i].rank;
+    array_sort(&finding.ranks, by_number);
+    finding.text = memory_printf(
+        "%s takes up to %s on %s, and %s on average. The gain is estimated from totals, without a replay.%s",
+        worst->name, text_duration(spread->max).text,
+        finding.ranks.count ? rank_text("rank", finding.ranks.items, finding.ranks.count).text
+                            : "the slowest rank",
+        text_duration(spread->mean).text, text_equals(worst->name, OUTSIDE_CALLS) ? " " SAMPLING_ADVICE : "");
+    findings_add(findings, finding);
+}
+
+static void find_idle_gpus(const struct results *results, struct findings *findings)
+{
+    const struct table *usage = &results->gpu_usage;
+    double idle = 0, span = 0;
+    for (size_t row = 0; row < table_row_count(usage); row++) {
+        idle += number_named(usage, row, "idle_ns");
+        span += number_named(usage, row, "span_ns");
+    }
+    if (span > 0)
+        findings_add(
+            findings,
+            (struct run_finding){
+                STANDING_LOSS, "gpu-idle", (int64_t)(idle / (double)table_row_count(usage)),
+                .text = memory_printf(
+                    "Between their first work and their last, the GPUs are idle for %.1f%% of the time.",
+                    100 * idle / span),
+                .command = {"evt-metrics --view gpu --by thread"}});
+}
+
+/* Each shows what the profile's row does not. A profile may lack the paths that a branch needs. */
+static struct command command_on(const struct results *results, const struct flat_row *row, enum realm realm)
 {
     bool is_profile = results->trace->flags & EVT_PROFILE;
     if (realm == REALM_GPU && !is_profile)
         return (struct command){"evt-metrics --view gpu --group kernel"};
-    if (!html_can_quote(region))
+    if (row->category == EVT_CLASS_MPI && !is_profile)
+        return (struct command){"evt-comm --view sites"};
+    if (text_equals(row->name, OUTSIDE_CALLS))
+        return (struct command){"evt-metrics --group site"};
+    if (!command_can_quote(row->name))
         return (struct command){"evt-cct --bottom-up"};
-    return is_profile ? (struct command){"evt-filter --region", region, "evt-metrics --by rank"}
-                      : (struct command){"evt-filter --branch", region, "evt-cct"};
+    return is_profile ? (struct command){"evt-filter --region", row->name, "evt-metrics --by rank"}
+                      : (struct command){"evt-filter --branch", row->name, "evt-cct"};
 }
 
-static void find_waits(struct leads *leads)
-{
-    const struct table *waits = &leads->results->waits;
-    for (size_t row = 0; row < min_size(table_row_count(waits), MOST_OF_A_KIND); row++) {
-        double time = number_named(waits, row, "wait_ns"), share = number_named(waits, row, "share");
-        add(leads, (struct lead){"Waiting",
-                                 run_time_of(leads->results, time, share),
-                                 cell_named(waits, row, "region")->text,
-                                 memory_printf(" waits for %s in all (%s), %.1f%% of the threads' time.",
-                                               text_duration(time).text,
-                                               cell_named(waits, row, "pattern")->text, 100 * share),
-                                 {"evt-waits --view causes"}});
-    }
-}
-
-/* Whether most of the region's time is waiting, which is then the better finding. */
+/* Whether most of the region's time is waiting, which is only a symptom. */
 static bool mostly_waits(const struct results *results, const struct flat_row *region)
 {
     double waited = 0;
@@ -93,204 +226,89 @@ static bool mostly_waits(const struct results *results, const struct flat_row *r
     return waited > amount_as_real(region->value) / 2;
 }
 
-static double share_of(const struct flat_row *row, enum realm realm)
+static void find_hot_regions(const struct results *results, enum realm realm, struct findings *findings)
 {
-    return realm == REALM_GPU ? row->gpu_share : row->cpu_share;
-}
-
-static void find_hot_regions(struct leads *leads, enum realm realm)
-{
-    const struct results *results = leads->results;
-    size_t found = 0;
-    for (size_t i = 0; i < results->flat.rows.count && found < MOST_OF_A_KIND; i++) {
-        const struct flat_row *row = &results->flat.rows.items[i];
-        double time = amount_as_real(row->value), share = share_of(row, realm);
-        bool wraps_all =
-            results->flat.measures_inclusive && share > whole_share && i + 1 < results->flat.rows.count;
-        if (!(share > 0) || wraps_all || row->category == EVT_CLASS_IDLE || mostly_waits(results, row))
+    const struct flat_profile *flat = &results->flat;
+    double setup = 0; /* the share of MPI_Init and MPI_Finalize, which are no part of the run */
+    for (size_t i = 0; i < flat->rows.count && !flat->measures_inclusive; i++)
+        if (flat->rows.items[i].category == EVT_CLASS_MPI && flat->rows.items[i].cpu_share > 0 &&
+            activity_of(flat->rows.items[i].name, EVT_CLASS_MPI) == ACTIVITY_SETUP)
+            setup += flat->rows.items[i].cpu_share;
+    for (size_t i = 0, found = 0; i < flat->rows.count && found < MOST_OF_A_KIND; i++) {
+        const struct flat_row *row = &flat->rows.items[i];
+        double share = realm == REALM_GPU ? row->gpu_share : row->cpu_share / (1 - setup);
+        bool wraps_all = flat->measures_inclusive && share > whole_share && i + 1 < flat->rows.count;
+        if (!(share > (found ? least_hot_share : 0)) || wraps_all || row->category == EVT_CLASS_IDLE ||
+            activity_of(row->name, row->category) == ACTIVITY_SETUP || mostly_waits(results, row))
             continue;
         found++;
-        add(leads,
-            (struct lead){realm == REALM_GPU ? "GPU work" : "Hot region", run_time_of(results, time, share),
-                          row->name,
-                          memory_printf(" takes %s %s, %.1f%% of the time in %s.", text_duration(time).text,
-                                        results->flat.measures_inclusive ? "with its callees" : "itself",
-                                        100 * share, realm == REALM_GPU ? "GPU work" : "calls"),
-                          command_on(results, row->name, realm)});
+        char *name = text_shortened(row->name, LONGEST_NAME);
+        findings_add(
+            findings,
+            (struct run_finding){
+                STANDING_CONTEXT, realm == REALM_GPU ? "gpu-work" : "hot-region", .region = row->name,
+                .text = memory_printf("%s takes %s %s, %.1f%% of %s.", name,
+                                      text_duration(amount_as_real(row->value)).text,
+                                      flat->measures_inclusive ? "with its callees" : "itself", 100 * share,
+                                      realm == REALM_GPU ? "the GPUs' work" : "the threads' time"),
+                .command = command_on(results, row, realm)});
+        free(name);
     }
-}
-
-/* A rank that spends longer than the others in MPI or at a barrier suffers from imbalance, and is no cause.
- */
-static bool is_work(const struct flat_row *row)
-{
-    return row->category != EVT_CLASS_MPI && row->category != EVT_CLASS_OPENMP_WAIT &&
-           row->category != EVT_CLASS_IDLE && fmax(row->cpu_share, row->gpu_share) > 0;
-}
-
-/* The slowest rank cannot take longer than the run, however many threads it sums. */
-static double imbalance_gain(const struct results *results, const struct flat_row *row)
-{
-    const struct spread *spread = row->spread;
-    bool is_shared = 2 * (size_t)spread->callers > results->flat.spread_size;
-    if (!is_work(row) || !is_shared || !(spread->max > spread->mean) || spread->mean <= 0)
-        return 0;
-    double slowdown = spread->max / spread->mean;
-    double mean = run_time_of(results, amount_as_real(row->value),
-                              fmin(fmax(row->cpu_share, row->gpu_share), 1 / slowdown));
-    return mean * (slowdown - 1);
-}
-
-static void find_imbalance(struct leads *leads)
-{
-    const struct flat_profile *flat = &leads->results->flat;
-    const struct flat_row *worst = NULL;
-    double gain = 0;
-    for (size_t i = 0; i < flat->rows.count; i++) {
-        if (imbalance_gain(leads->results, &flat->rows.items[i]) > gain) {
-            worst = &flat->rows.items[i];
-            gain = imbalance_gain(leads->results, worst);
-        }
-    }
-    if (!worst)
-        return;
-    char *rank = worst->spread->top_count ? memory_printf("rank %u", worst->spread->top[0].rank)
-                                          : memory_printf("the slowest rank");
-    add(leads, (struct lead){"Imbalance",
-                             gain,
-                             worst->name,
-                             memory_printf(" takes %s on %s, and %s on average.",
-                                           text_duration(worst->spread->max).text, rank,
-                                           text_duration(worst->spread->mean).text),
-                             {"evt-metrics --view imbalance"}});
-    free(rank);
-}
-
-/* Imbalance that is spread thinly over many regions shows only in the sum. */
-static void find_uneven_load(struct leads *leads)
-{
-    const struct table *efficiency = &leads->results->efficiency;
-    if (!table_row_count(efficiency))
-        return;
-    double most = number_named(efficiency, 0, "max_useful_ns"),
-           mean = number_named(efficiency, 0, "mean_useful_ns");
-    add(leads, (struct lead){"Load balance",
-                             most - mean,
-                             NULL,
-                             memory_printf("The busiest rank spends %s outside MPI, and the average rank %s.",
-                                           text_duration(most).text, text_duration(mean).text),
-                             {"evt-metrics --view efficiency --by rank"}});
-}
-
-static void find_idle_gpus(struct leads *leads)
-{
-    const struct table *usage = &leads->results->gpu_usage;
-    double idle = 0, span = 0;
-    for (size_t row = 0; row < table_row_count(usage); row++) {
-        idle += number_named(usage, row, "idle_ns");
-        span += number_named(usage, row, "span_ns");
-    }
-    if (span > 0)
-        add(leads,
-            (struct lead){
-                "Idle GPU",
-                idle / (double)table_row_count(usage),
-                NULL,
-                memory_printf(
-                    "Between their first work and their last, the GPUs are idle for %.1f%% of the time.",
-                    100 * idle / span),
-                {"evt-metrics --view gpu --by thread"}});
-}
-
-static void find_variance(struct leads *leads)
-{
-    const struct variance_result *variance = &leads->results->variance;
-    for (size_t i = 0; i < min_size(variance->findings.count, MOST_OF_A_KIND); i++) {
-        const struct finding *finding = &variance->findings.items[i];
-        add(leads,
-            (struct lead){
-                "Variance", (double)finding->most_lost, NULL, variance_sentence(finding), {"evt-variance"}});
-    }
-}
-
-static int largest_gain_first(const void *left, const void *right)
-{
-    const struct lead *a = left, *b = right;
-    return a->gain != b->gain ? COMPARE(b->gain, a->gain) : COMPARE(a->number, b->number);
-}
-
-static void keep_largest(struct leads *leads)
-{
-    array_sort(&leads->list, largest_gain_first);
-    const struct lead *list = leads->list.items;
-    while (leads->list.count > MOST_FINDINGS ||
-           (leads->list.count && list[leads->list.count - 1].gain <= least_gain * fmax(0, list[0].gain)))
-        free(list[--leads->list.count].sentence);
 }
 
 /* The most frequent note of a kind, such as "Dropped leaves without an enter: 3". */
-static void find_notes(struct leads *leads, enum evt_note_kind kind, const char *label)
+static void find_notes(const struct evt_trace *trace, enum evt_note_kind kind, struct findings *findings)
 {
-    const struct table *history = &leads->results->history;
-    size_t count = 0, worst = 0;
-    for (size_t row = 0; row < table_row_count(history); row++) {
-        if (!text_equals(cell_named(history, row, "kind")->text, evt_note_kind_names[kind]))
-            continue;
-        if (!count++ || number_named(history, row, "count") > number_named(history, worst, "count"))
-            worst = row;
+    struct evt_note *notes = evt_sorted_notes(trace);
+    const struct evt_note *worst = NULL;
+    size_t count = 0;
+    for (const struct evt_note *note = notes; note < notes + trace->notes.count; note++) {
+        count += note->kind == kind;
+        if (note->kind == kind && (!worst || note->inherited + note->own > worst->inherited + worst->own))
+            worst = note;
     }
-    if (count)
-        add(leads,
-            (struct lead){label,
-                          NAN,
-                          NULL,
-                          memory_printf("%s %s: %s.%s", label, cell_named(history, worst, "what")->text,
-                                        text_count(cell_named(history, worst, "count")->integer).text,
-                                        count > 1 ? " The history lists more." : ""),
-                          {"evt-info"}});
+    if (worst)
+        warn(findings, STANDING_WARNING, evt_note_kind_names[kind],
+             memory_printf("%s %s: %s%s", evt_note_kind_names[kind], worst->what,
+                           text_count((int64_t)(worst->inherited + worst->own)).text,
+                           count > 1 ? ", and more" : ""),
+             "evt-info");
+    free(notes);
 }
 
-static void write_lead(const struct lead *lead, double largest, const char *stream, struct output *output)
+static int64_t runtime_of(const struct results *results)
 {
-    if (isnan(lead->gain))
-        output_text(output, "<li class=\"aside\"><span class=\"gain\"></span>");
-    else
-        output_printf(output, "<li><span class=\"gain\" style=\"--bar:%.0f%%\">%s</span>",
-                      100 * lead->gain / largest, text_duration(lead->gain).text);
-    output_printf(output, "<span class=\"kind\">%s</span><p>", lead->kind);
-    if (lead->subject) {
-        output_text(output, "<b>");
-        html_text(output, lead->subject, HTML_NAME);
-        output_text(output, "</b>");
-    }
-    html_text(output, lead->sentence, HTML_SENTENCE);
-    output_text(output, "</p>");
-    html_command(output, &lead->command, stream);
-    output_text(output, "</li>\n");
+    const struct evt_trace *trace = results->trace;
+    if (trace->flags & EVT_PROFILE)
+        return results->times.ranks.count ? results->times.runtime : results->flat.run_time.busy;
+    return results->graph.leaders.count ? graph_runtime(&results->graph, false)
+                                        : trace->span.end - trace->span.start;
 }
 
-void findings_write(const struct results *results, const char *stream, struct output *output)
+bool findings_gather(struct results *results, struct fault *fault)
 {
-    struct leads leads = {results};
-    find_variance(&leads);
-    find_waits(&leads);
-    find_uneven_load(&leads);
-    find_imbalance(&leads);
-    find_idle_gpus(&leads);
-    find_hot_regions(&leads, REALM_CPU);
-    find_hot_regions(&leads, REALM_GPU);
-    keep_largest(&leads);
-    output_printf(
-        output, "<p class=\"remark\">%s</p>\n<ol class=\"findings\">\n",
-        leads.list.count
-            ? "Ranked by the most that the run could gain. The gains overlap, so they do not add up."
-            : "The trace has no calls that take time.");
-    find_notes(&leads, EVT_REPAIRED, "Repaired");
-    find_notes(&leads, EVT_DROPPED, "Dropped");
-    for (size_t i = 0; i < leads.list.count; i++) {
-        write_lead(&leads.list.items[i], leads.list.items[0].gain, stream, output);
-        free(leads.list.items[i].sentence);
+    struct findings *findings = &results->findings;
+    const struct wait_quality *quality = &results->graph.quality;
+    uint32_t flags = results->trace->flags;
+    findings->runtime = runtime_of(results);
+    findings->can_judge = quality_has_pairs(quality) && quality_is_sufficient(quality) &&
+                          !most_sends_are_lone(quality) && !(flags & EVT_UNALIGNED);
+    findings->is_inefficient =
+        results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
+    find_hang(&results->stuck, findings);
+    find_doubts(results, findings);
+    if (results->has_graph && !losses_find(&results->graph, &results->times, findings, fault))
+        return false;
+    if (!(flags & EVT_UNRELATED_RANKS)) {
+        find_slow_periods(results, findings);
+        if (!findings->can_judge && !has_uneven_work(findings))
+            estimate_imbalance(results, findings);
     }
-    output_text(output, "</ol>\n");
-    array_free(&leads.list);
+    find_idle_gpus(results, findings);
+    find_hot_regions(results, REALM_CPU, findings);
+    find_hot_regions(results, REALM_GPU, findings);
+    find_notes(results->trace, EVT_REPAIRED, findings);
+    find_notes(results->trace, EVT_DROPPED, findings);
+    findings_sort(findings);
+    return true;
 }

@@ -1,9 +1,15 @@
-/* What matters most in a trace, ranked by the time to gain. */
+/* Gathers the findings from all of a report's results, and writes them for people. */
 #ifndef EVT_ANALYSIS_REPORT_FINDINGS_H
 #define EVT_ANALYSIS_REPORT_FINDINGS_H
 
 #include "analysis/report/results.h"
 
-void findings_write(const struct results *results, const char *stream, struct output *output);
+/* Fills results->findings, once all else is there. */
+bool findings_gather(struct results *results, struct fault *fault);
+
+/* `stream` is what the commands call the stream. The text fits one screen. */
+void findings_write_html(const struct findings *findings, const char *stream, struct output *output);
+void findings_write_text(const struct results *results, const char *title, const char *stream,
+                         struct output *output);
 
 #endif

@@ -122,7 +122,7 @@ static void write_page(const struct report_page *page, struct output *output)
     output_text(output, "</nav>\n<main>\n");
     write_warnings(page->results->trace, output);
     output_text(output, "<section id=\"findings\">\n<header><h2>Findings</h2></header>\n");
-    findings_write(page->results, page->stream, output);
+    findings_write_html(&page->results->findings, page->stream, output);
     if (!page->is_named)
         output_text(output, "<p class=\"remark\">In the commands, " UNNAMED_STREAM " stands for this stream; "
                             "<code>trace2evt TRACE -o " UNNAMED_STREAM "</code> stores it.</p>\n");
@@ -139,7 +139,7 @@ bool page_write(struct feed *feed, const struct page_options *options, struct ou
     struct results results = {0};
     bool done = results_gather(feed, &results, fault);
     if (done) {
-        bool is_named = options->stream && html_can_quote(options->stream);
+        bool is_named = options->stream && command_can_quote(options->stream);
         struct report_page page = {&results, options->title, is_named ? options->stream : UNNAMED_STREAM,
                                    is_named, options->index};
         make_sections(&page);

@@ -5,6 +5,7 @@
 #include "analysis/comm/views/comm_views.h"
 #include "analysis/metrics/views/metrics_views.h"
 #include "analysis/profile/views/cct_report.h"
+#include "analysis/report/findings.h"
 #include "analysis/variance/views/variance_report.h"
 #include "analysis/waits/views/waits_views.h"
 #include "base/order.h"
@@ -87,23 +88,25 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     bool has_timeline = !(trace->flags & EVT_PROFILE), has_mpi = has_class(trace, EVT_CLASS_MPI);
     bool has_openmp = has_class(trace, EVT_CLASS_OPENMP_WORK) || has_class(trace, EVT_CLASS_OPENMP_WAIT);
     bool has_io = has_class(trace, EVT_CLASS_IO), has_gpu = results->gpu_streams > 0;
+    bool for_page = !results->is_brief;
     results->has_graph = has_mpi || has_openmp || trace->communicators.count;
     const struct wanted_view wanted[] = {
-        {&results->time, has_timeline, view_named(metrics_views, "time")},
-        {&results->matrix, true, view_named(comm_views, "matrix")},
+        {&results->time, for_page && has_timeline, view_named(metrics_views, "time")},
+        {&results->matrix, for_page, view_named(comm_views, "matrix")},
         {&results->slow_periods, has_mpi || has_io, view_named(variance_views, "findings")},
         {&results->gpu_usage, has_gpu, view_named(metrics_views, "gpu"), BY_DEVICE},
         {&results->gpu_work, has_gpu, view_named(metrics_views, "gpu")},
         {&results->kernels, has_gpu, view_named(metrics_views, "gpu"), .group = "kernel"},
         {&results->gpu_idle, has_gpu, view_named(metrics_views, "gpu-idle")},
         {&results->steps, has_gpu, view_named(metrics_views, "steps")},
-        {&results->openmp, has_openmp, view_named(metrics_views, "openmp")},
-        {&results->io, has_io, view_named(metrics_views, "io")},
+        {&results->openmp, for_page && has_openmp, view_named(metrics_views, "openmp")},
+        {&results->io, for_page && has_io, view_named(metrics_views, "io")},
     };
     struct pass_list passes = {0};
     *array_push(&passes) = flat_pass(&(struct flat_options){.adds_outside_sites = true}, &results->flat);
-    *array_push(&passes) = cct_pass(NULL, &results->cct);
-    if (has_timeline) {
+    if (for_page)
+        *array_push(&passes) = cct_pass(NULL, &results->cct);
+    if (for_page && has_timeline) {
         *array_push(&passes) = overview_pass(&results->overview);
         *array_push(&passes) = longest_pass(&results->longest);
     }
@@ -161,6 +164,16 @@ static void list_history(const struct evt_trace *trace, struct table *table)
     }
 }
 
+static void arrange_for_page(struct results *results)
+{
+    flat_tabulate(&results->flat, &results->profile);
+    imbalance_tabulate(&results->flat, &results->imbalance);
+    cct_arrange(&results->cct, &(struct cct_shape){0});
+    cct_remark(&results->cct, &results->tree);
+    choose_colours(results);
+    list_history(results->trace, &results->history);
+}
+
 bool results_gather(struct feed *feed, struct results *results, struct fault *fault)
 {
     results->trace = feed_trace(feed);
@@ -171,16 +184,12 @@ bool results_gather(struct feed *feed, struct results *results, struct fault *fa
         return false;
     results->records = evt_reader_totals(feed_reader(feed)).records;
     results->ranks = max_size(results->ranks, results->flat.spread_size);
-    flat_tabulate(&results->flat, &results->profile);
-    imbalance_tabulate(&results->flat, &results->imbalance);
-    cct_arrange(&results->cct, &(struct cct_shape){0});
-    cct_remark(&results->cct, &results->tree);
     const struct variance *variance = results_run(results, &results->slow_periods)->result;
     if (variance)
         results->variance = variance->result;
-    choose_colours(results);
-    list_history(results->trace, &results->history);
-    return !results->has_graph || tabulate_graph(results, fault);
+    if (!results->is_brief)
+        arrange_for_page(results);
+    return (!results->has_graph || tabulate_graph(results, fault)) && findings_gather(results, fault);
 }
 
 void results_free(struct results *results)
@@ -195,6 +204,7 @@ void results_free(struct results *results)
     longest_free(&results->longest);
     graph_free(&results->graph);
     efficiency_free(&results->times);
+    findings_free(&results->findings);
     stuck_free(&results->stuck);
     palette_free(&results->palette);
     flat_profile_free(&results->flat);

@@ -2,6 +2,7 @@
 #ifndef EVT_ANALYSIS_REPORT_RESULTS_H
 #define EVT_ANALYSIS_REPORT_RESULTS_H
 
+#include "analysis/findings/findings.h"
 #include "analysis/profile/cct.h"
 #include "analysis/profile/flat.h"
 #include "analysis/time/longest.h"
@@ -14,6 +15,7 @@
 /* Empty when zeroed. What did not apply stays empty. */
 struct results {
     const struct evt_trace *trace;
+    bool is_brief; /* set beforehand to leave out what only the page shows */
     uint64_t records;
     size_t ranks, threads, gpu_streams;
 
@@ -26,6 +28,7 @@ struct results {
     struct efficiency times;
     struct stuck stuck;
     bool has_graph; /* the three above are filled */
+    struct findings findings;
     struct palette palette;
 
     ARRAY(struct view_run *) runs; /* of the views that fill the tables */

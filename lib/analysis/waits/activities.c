@@ -43,6 +43,30 @@ uint32_t activities_add(struct activities *activities, const struct evt_trace *t
     return number;
 }
 
+static bool has_site(const struct evt_trace *trace, uint32_t region)
+{
+    return region != EVT_NONE && *trace->regions.items[region].site;
+}
+
+static void mark_those_that_need_bounds(struct activities *activities, const struct evt_trace *trace,
+                                        const struct call_tree *tree)
+{
+    bool *calls_mpi = memory_zeroed(trace->rows.count, sizeof *calls_mpi);
+    for (uint32_t node = TREE_ROOTS; node < tree->nodes.count; node++) {
+        uint32_t parent = tree->nodes.items[node].parent;
+        if (parent >= TREE_ROOTS && activities->list.items[activities->of_node.items[node]].is_mpi)
+            calls_mpi[tree->nodes.items[parent].row] = true;
+    }
+    for (size_t i = 0; i < activities->list.count; i++) {
+        struct run_activity *activity = &activities->list.items[i];
+        const struct activity_key *key = &activity->key;
+        activity->needs_bounds = activity->kind == KIND_WORK &&
+                                 (key->region == EVT_NONE || calls_mpi[trace->row_of.items[key->region]] ||
+                                  has_site(trace, key->before) || has_site(trace, key->after));
+    }
+    free(calls_mpi);
+}
+
 void activities_complete(struct activities *activities, const struct evt_trace *trace,
                          const struct call_tree *tree, bool keeps_paths)
 {
@@ -55,6 +79,7 @@ void activities_complete(struct activities *activities, const struct evt_trace *
         uint32_t activity = activities_add(activities, trace, key);
         *array_push(&activities->of_node) = activity;
     }
+    mark_those_that_need_bounds(activities, trace, tree);
     interner_free(&activities->numbers);
 }
 

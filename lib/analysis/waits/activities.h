@@ -31,6 +31,9 @@ struct run_activity {
     uint32_t name; /* equal for equal names: the region's row, counted from after the special ones */
     uint8_t kind;  /* enum activity_kind */
     bool is_mpi;
+    /* Its name alone does not say which code it is: it has none, or the calls around it are its own, or they
+     * have call sites. */
+    bool needs_bounds;
 };
 
 /* Empty when zeroed. Numbers are left to chance, so sort by name for output. */

@@ -1,5 +1,6 @@
 #include "analysis/waits/basis.h"
 
+#include "analysis/advice.h"
 #include "base/text/text.h"
 
 struct counted {
@@ -50,14 +51,14 @@ char *basis_of_clocks(const struct evt_trace *trace, const struct wait_quality *
     return text;
 }
 
-char *basis_of_partners(const struct wait_quality *quality)
+char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality *quality)
 {
     if (!quality_is_sufficient(quality))
         return memory_printf(
             "only %.0f%% of the %s in blocking MPI calls has known partners, so some waiting is "
-            "not seen; evt-record and Score-P record all partners",
+            "not seen; %s",
             100 * (double)quality->paired_time / (double)quality->blocking_time,
-            text_duration((double)quality->blocking_time).text);
+            text_duration((double)quality->blocking_time).text, advice_for(trace, LACKS_COLLECTIVES));
     const struct counted lone[] = {{quality->unmatched_sends, "send"},
                                    {quality->unmatched_receives, "receive"},
                                    {quality->ambiguous_ends, "ambiguous message end"},

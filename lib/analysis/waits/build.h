@@ -19,8 +19,8 @@ struct message_end {
 };
 
 /* Groups of collectives that have no communicator. Joint calls are those on windows and files, and those that
- * make communicators. */
-enum { GROUP_BY_ORDER = -1, GROUP_FINALIZE = -2, GROUP_JOINT = -3 };
+ * make communicators. Exchanges are calls of MPI_Sendrecv that have no records, as EZTrace writes them. */
+enum { GROUP_BY_ORDER = -1, GROUP_FINALIZE = -2, GROUP_JOINT = -3, GROUP_EXCHANGES = -4 };
 
 struct instance {
     int64_t group; /* twice the communicator, plus 1 if nonblocking; or one of the above */

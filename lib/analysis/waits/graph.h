@@ -102,6 +102,7 @@ struct strand {
     int64_t mpi_time, unrecorded;                 /* over the whole span */
     int64_t mpi_time_outside, unrecorded_outside; /* the parts of those that lie outside the window */
     uint64_t unnamed_in_order;                    /* collectives that only their order identifies */
+    uint64_t bare_exchanges;                      /* calls of MPI_Sendrecv without records */
     bool has_init, has_finalize;
     bool has_split; /* from there on, order no longer tells a collective's communicator */
     bool uses_mpi, uses_openmp;
@@ -227,6 +228,13 @@ static inline uint32_t graph_activity(const struct wait_graph *graph, const stru
         return ACTIVITY_LAUNCH_DELAY;
     return operation->flags & OPERATION_UNRECORDED ? ACTIVITY_UNRECORDED
                                                    : graph->activities.of_node.items[operation->node];
+}
+
+/* How long before its team's mean a thread arrived at a barrier; 0 for any other operation. */
+static inline int64_t graph_lead(struct wait_graph *graph, uint32_t id, const struct operation *operation)
+{
+    bool is_barrier = (operation->flags & (OPERATION_MEETS | OPERATION_OF_MPI)) == OPERATION_MEETS;
+    return is_barrier ? *(const int64_t *)paged_get(&graph->leads, id) : 0;
 }
 
 static inline int64_t graph_gap_start(struct wait_graph *graph, const struct operation *operation)

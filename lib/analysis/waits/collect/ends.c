@@ -108,6 +108,8 @@ static void add_member(struct collector *collector, struct instance instance, st
         instance.sequence = (int64_t)++walker->strand.unnamed_in_order;
     if (instance.group == GROUP_JOINT)
         instance.sequence = (int64_t)++walker->joint_calls;
+    if (instance.group == GROUP_EXCHANGES)
+        instance.sequence = (int64_t)++walker->strand.bare_exchanges;
     if (instance.sequence < 0) {
         instance.sequence = -instance.sequence;
         member.is_guessed = true;
@@ -189,6 +191,9 @@ void collect_bare_collective(struct collector *collector, int64_t end)
     if (call->roles & ROLE_FINALIZE) {
         instance = (struct instance){GROUP_FINALIZE, 1};
         member.operation = EVT_BARRIER;
+    } else if (call->roles & ROLE_SENDS) {
+        instance.group = GROUP_EXCHANGES;
+        member.operation = EVT_NEIGHBOUR_EXCHANGE;
     } else if (!(call->roles & ROLE_COLLECTIVE)) {
         instance.group = GROUP_JOINT;
         member.operation = EVT_HANDLE_MANAGEMENT;

@@ -228,7 +228,9 @@ static void take_call_without_records(struct collector *collector, int64_t end)
         walker->last.flags |= OPERATION_LACKS_RECORDS;
         if (roles & ROLE_COMPLETES_ALL && roles & ROLE_TAKES_MANY)
             walker->last.flags |= OPERATION_COMPLETES_ALL;
-    } else if (roles & (ROLE_INIT | ROLE_FINALIZE)) {
+    } else if ((roles & (ROLE_SENDS | ROLE_RECEIVES | ROLE_IMMEDIATE)) == (ROLE_SENDS | ROLE_RECEIVES)) {
+        collect_bare_collective(collector, end);
+    } else if (roles & (ROLE_INIT | ROLE_FINALIZE) || (roles & ROLE_SENDS && !(roles & ROLE_IMMEDIATE))) {
         current_operation(collector, end);
     }
 }

@@ -16,6 +16,8 @@ struct joiner {
     struct instance instance;
     ARRAY(struct participant) members; /* of that instance */
     size_t rank_count;
+    struct tally
+        exchanges;      /* how many each rank has; only if all have the same are they taken to be in step */
     bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
     bool order_is_lost; /* one of those has shown that the ranks are out of step */
     bool group_is_lost; /* the same for the current group, if it is another whose numbers are guesses */
@@ -157,7 +159,8 @@ static void join_neighbours(struct joiner *joiner)
 {
     for (size_t i = 0; i < joiner->members.count; i++) {
         if (joiner->members.items[i].member.sources == EVT_NONE) {
-            join_by_arrival(joiner, WAIT_FOR_NEIGHBOUR);
+            join_by_arrival(joiner, joiner->instance.group == GROUP_EXCHANGES ? WAIT_LATE_SENDER
+                                                                              : WAIT_FOR_NEIGHBOUR);
             return;
         }
     }
@@ -325,6 +328,8 @@ static bool is_one_instance(struct joiner *joiner)
         joiner->order_is_lost |= !can_have_met(joiner, joiner->counts_agree ? CLOCK_TOLERANCE : 0);
         return !joiner->order_is_lost;
     }
+    if (group == GROUP_EXCHANGES)
+        return joiner->exchanges.min == joiner->exchanges.max && is_whole(joiner);
     if (group == GROUP_JOINT) {
         joiner->group_is_lost |= !is_whole(joiner);
     } else if (has_guessed_member(joiner)) {
@@ -363,7 +368,7 @@ static void finish_instance(struct joiner *joiner)
     joiner->early_end = 0;
     if (is_one_instance(joiner) && join_instance(joiner)) {
         quality->instances++;
-        quality->instances_by_order += group == GROUP_BY_ORDER;
+        quality->instances_by_order += group < 0 && group != GROUP_FINALIZE;
         if (joiner->early_end && must_wait && group != GROUP_FINALIZE)
             tally_add(&quality->early_collectives, joiner->early_end);
         unsigned flags = is_of_all(joiner) ? OPERATION_OF_ALL : 0;
@@ -396,6 +401,8 @@ static void survey_ranks(struct joiner *joiner)
         const struct strand *strand = &graph->strands.items[location];
         if (strand->uses_mpi)
             map_number(&ranks, graph_rank(graph, location));
+        if (strand->bare_exchanges)
+            tally_add(&joiner->exchanges, (int64_t)strand->bare_exchanges);
         has_split |= strand->has_split;
         if (strand->unnamed_in_order) {
             joiner->counts_agree &= !usual || usual == strand->unnamed_in_order;

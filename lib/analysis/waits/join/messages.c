@@ -29,6 +29,14 @@ static void await_send(struct wait_graph *graph, uint32_t receive, uint32_t send
     graph_depend(graph, receive, NEED_SEND, send);
 }
 
+/* A probe that ended well before the send began has found another message. A little before, the clocks
+ * differ. */
+static bool can_have_found(struct wait_graph *graph, uint32_t id, int64_t sent)
+{
+    const struct operation *probe = graph_operation(graph, id);
+    return sent - probe->end <= (probe->end - probe->start) / 16;
+}
+
 static void join_receive(struct wait_graph *graph, const struct message_end *receive, uint32_t send)
 {
     int64_t sent = graph_operation(graph, send)->start;
@@ -36,7 +44,7 @@ static void join_receive(struct wait_graph *graph, const struct message_end *rec
     if (sent > received)
         tally_add(&graph->quality.early_receives, sent - received);
     if (receive->probe && receive->probe != receive->in.completed &&
-        sent <= graph_operation(graph, receive->probe)->end)
+        can_have_found(graph, receive->probe, sent))
         await_send(graph, receive->probe, send);
     await_send(graph, receive->in.completed, send);
 }

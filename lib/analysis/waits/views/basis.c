@@ -21,7 +21,7 @@ void waits_describe_basis(const struct evt_trace *trace, const struct wait_quali
     warn(table, basis_of_clocks(trace, quality), false);
     if (trace->flags & EVT_UNALIGNED)
         return;
-    warn(table, basis_of_partners(quality), !quality_is_sufficient(quality));
+    warn(table, basis_of_partners(trace, quality), !quality_is_sufficient(quality));
     warn(table, basis_of_guesses(quality), quality->guessed_messages > quality->messages);
     if (!quality_has_pairs(quality))
         table_remark(table,

@@ -1,0 +1,44 @@
+/* Sums up on which locations and in which activities a loss arises, and names the main ones. */
+#ifndef EVT_ANALYSIS_FINDINGS_BLAME_H
+#define EVT_ANALYSIS_FINDINGS_BLAME_H
+
+#include "analysis/findings/findings.h"
+#include "analysis/waits/graph.h"
+#include "base/text/rank_text.h"
+
+struct blame {
+    const struct wait_graph *graph;
+    int64_t *by_location, *by_activity;
+};
+
+struct blame blame_new(const struct wait_graph *graph);
+void blame_free(struct blame *blame);
+
+static inline void blame_add(struct blame *blame, uint32_t location, uint32_t activity, int64_t time)
+{
+    blame->by_location[location] += time;
+    blame->by_activity[activity] += time;
+}
+
+/* Over all locations. */
+int64_t blame_total(const struct blame *blame);
+
+/* The parts of a sentence about a loss. */
+struct accusation {
+    struct run_finding finding; /* with its ranks, region and site; the rest is to be filled in */
+    struct number_text ranks, capital_ranks;
+    const char *verb_ending; /* "s" for one rank */
+    uint32_t activity;
+    int64_t most; /* of one location */
+    char *place;  /* "in solve", "mostly in the code between solver.c:12 and solver.c:14" */
+};
+
+/* The culprits are the ranks that have at least two fifths of the blame of the worst. */
+struct accusation blame_accuse(const struct blame *blame);
+
+/* Adds the loss with these sentences, and frees the rest. Where the code has no name, it says how to get one.
+ */
+void accusation_file(struct accusation *accusation, struct findings *findings, const char *format, ...)
+    PRINTF_LIKE(3);
+
+#endif

@@ -1,0 +1,85 @@
+#include "analysis/findings/findings.h"
+
+static void free_finding(struct run_finding *finding)
+{
+    array_free(&finding->ranks);
+    free(finding->site);
+    free(finding->text);
+}
+
+void findings_add(struct findings *findings, struct run_finding finding)
+{
+    finding.number = findings->list.count;
+    if (finding.standing == STANDING_LOSS && !findings_would_take(findings, finding.gain))
+        free_finding(&finding);
+    else
+        *array_push(&findings->list) = finding;
+}
+
+static int most_important_first(const void *left, const void *right)
+{
+    const struct run_finding *a = left, *b = right;
+    int order = COMPARE(a->standing, b->standing);
+    order = order ? order : COMPARE(b->gain, a->gain);
+    return order ? order : COMPARE(a->number, b->number);
+}
+
+void findings_sort(struct findings *findings)
+{
+    array_sort(&findings->list, most_important_first);
+}
+
+size_t findings_count(const struct findings *findings, enum standing standing)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < findings->list.count; i++)
+        count += findings->list.items[i].standing == standing;
+    return count;
+}
+
+const char *findings_verdict(const struct findings *findings)
+{
+    if (findings_count(findings, STANDING_LOSS))
+        return "Each gain is what the run would save if that cause alone were removed.";
+    if (findings_count(findings, STANDING_ALARM))
+        return "No loss of 3% or more was found in what could be measured.";
+    if (findings->can_judge && findings->is_inefficient)
+        return "No finding: efficiency is low, but no single cause was found that costs the run 3% or more.";
+    return findings->can_judge
+               ? "No finding: the run looks healthy, and no cause costs it 3% or more."
+               : "No finding, but the trace does not show enough waiting to call the run healthy.";
+}
+
+void findings_tabulate(const struct findings *findings, const char *stream, struct table *table)
+{
+    static const struct column columns[] = {
+        {"kind", COLUMN_TEXT},    {"gain_ns", COLUMN_TIME},        {"ranks", COLUMN_LIST},
+        {"region", COLUMN_TEXT},  {"site", COLUMN_TEXT},           {"text", COLUMN_TEXT},
+        {"command", COLUMN_TEXT}, {"gain_share", COLUMN_FRACTION},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const struct run_finding *finding = &findings->list.items[i];
+        bool is_loss = finding->standing == STANDING_LOSS;
+        char *command = command_line(&finding->command, stream);
+        table_text(table, finding->kind);
+        table_integer_if(table, is_loss, finding->gain);
+        table_list(table, finding->ranks.items, finding->ranks.count);
+        table_text(table, finding->region);
+        table_text(table, finding->site);
+        table_text(table, finding->text);
+        table_text(table, command);
+        if (is_loss)
+            table_real(table, (double)finding->gain / (double)findings->runtime);
+        else
+            table_absent(table);
+        free(command);
+    }
+}
+
+void findings_free(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->list.count; i++)
+        free_finding(&findings->list.items[i]);
+    array_free(&findings->list);
+}

@@ -1,0 +1,60 @@
+/* The one list of what a report has to say about a run. The text, JSON and HTML forms all show it. */
+#ifndef EVT_ANALYSIS_FINDINGS_FINDINGS_H
+#define EVT_ANALYSIS_FINDINGS_FINDINGS_H
+
+#include "render/command.h"
+#include "render/table/table.h"
+
+/* In the order of the list. */
+enum standing {
+    STANDING_ALARM,   /* outweighs every figure: the run hung, or its clocks are wrong */
+    STANDING_LOSS,    /* a cause, with what the run would gain without it */
+    STANDING_CONTEXT, /* where the time goes, which may be necessary work */
+    STANDING_WARNING, /* about the trace, not the run */
+};
+
+struct run_finding {
+    enum standing standing;
+    const char *kind;      /* "imbalance": scripts rely on it */
+    int64_t gain;          /* of a loss */
+    ARRAY(uint32_t) ranks; /* the culprits, ascending */
+    const char *region;    /* borrowed from the trace; may be NULL */
+    char *site;            /* may be NULL */
+    char *text;            /* whole sentences */
+    struct command command;
+    size_t number; /* decides between equals */
+};
+
+/* Empty when zeroed. */
+struct findings {
+    ARRAY(struct run_finding) list;
+    int64_t runtime;     /* what the gains are part of */
+    bool can_judge;      /* the trace shows enough for a list without losses to mean a healthy run */
+    bool is_inefficient; /* too much so to be called healthy */
+};
+
+/* A loss of less than this share of the run is no finding. */
+#define LEAST_GAIN 0.03
+
+#define SAMPLING_ADVICE "evt-record --sample would name the function."
+
+static inline bool findings_would_take(const struct findings *findings, int64_t gain)
+{
+    return gain > 0 && (double)gain >= LEAST_GAIN * (double)findings->runtime;
+}
+
+/* Takes over what the finding owns. A loss that is too small is dropped. */
+void findings_add(struct findings *findings, struct run_finding finding);
+
+/* By standing, and losses by falling gain. */
+void findings_sort(struct findings *findings);
+size_t findings_count(const struct findings *findings, enum standing standing);
+
+/* The sentence to put above the list. */
+const char *findings_verdict(const struct findings *findings);
+
+/* A row for each finding. `stream` is what the commands call the stream. */
+void findings_tabulate(const struct findings *findings, const char *stream, struct table *table);
+void findings_free(struct findings *findings);
+
+#endif

@@ -1,0 +1,208 @@
+/* Imbalance. Each step is put down to one class of work, and a finding is what balancing its steps gains. */
+#include "analysis/findings/workload.h"
+#include "base/order.h"
+
+/* The classes that get a finding of their own. All others share one. */
+enum { MOST_CLASSES = 3 };
+
+/* A class can be a step's culprit if it has at least a fifth of the excess of the class that has most. It can
+ * have a finding of its own if it accounts for a fifth of the surplus in its steps. */
+enum { CANDIDATE_PARTS = 5 };
+
+struct balancing {
+    struct workload *workload;
+    int64_t *surplus; /* by class: in the steps that are put down to it */
+    int64_t *own;     /* by class: the part of all surplus that is its own excess */
+    uint8_t *finding; /* by class: the number of its finding */
+    uint8_t current;
+};
+
+static int compare_classes(const void *context, uint32_t left, uint32_t right)
+{
+    const struct workload *workload = context;
+    const struct run_activity *list = workload->graph->activities.list.items;
+    struct run_activity a = list[workload->examples.items[left]], b = list[workload->examples.items[right]];
+    a.key.before = b.key.before = EVT_NONE;
+    return activity_compare(workload->graph->trace, &a, &b);
+}
+
+static int64_t surplus_of(const struct workload *workload, const struct step_load *load)
+{
+    return load->most - workload_mean(workload, load);
+}
+
+static void spread_surplus(struct workload *workload, int64_t *by_class)
+{
+    const struct time_ledger *excess = &workload->excess;
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        struct step_load load = *workload_step(workload, step);
+        double rate = (double)surplus_of(workload, &load) /
+                      (double)max_i64(workload_weigh(workload, load.heaviest, step), 1);
+        for (size_t i = 0; i < excess->used.count; i++)
+            by_class[excess->used.items[i]] +=
+                (int64_t)(rate * (double)excess->time.items[excess->used.items[i]]);
+        /* Most steps of a finely divided run have only one class, and need not be weighed again. */
+        ((struct step_load *)paged_change(&workload->loads, step))->culprit =
+            excess->used.count == 1 ? excess->used.items[0] : EVT_NONE;
+    }
+}
+
+/* Of a step's candidates, the one that matters most in the whole run, so that noise does not split a cause.
+ */
+static uint32_t choose_culprit(struct workload *workload, uint32_t step, const int64_t *by_class)
+{
+    const struct time_ledger *excess = &workload->excess;
+    workload_weigh(workload, workload_step(workload, step)->heaviest, step);
+    int64_t most = 1;
+    for (size_t i = 0; i < excess->used.count; i++)
+        most = max_i64(most, excess->time.items[excess->used.items[i]]);
+    uint32_t culprit = EVT_NONE;
+    for (size_t i = 0; i < excess->used.count; i++) {
+        uint32_t class = excess->used.items[i];
+        if (excess->time.items[class] <= (most - 1) / CANDIDATE_PARTS)
+            continue;
+        if (culprit == EVT_NONE || by_class[class] > by_class[culprit] ||
+            (by_class[class] == by_class[culprit] && compare_classes(workload, class, culprit) < 0))
+            culprit = class;
+    }
+    return culprit;
+}
+
+static void assign_steps(struct balancing *balancing)
+{
+    struct workload *workload = balancing->workload;
+    spread_surplus(workload, balancing->own);
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        struct step_load load = *workload_step(workload, step);
+        if (load.culprit == EVT_NONE) {
+            load.culprit = choose_culprit(workload, step, balancing->own);
+            *(struct step_load *)paged_change(&workload->loads, step) = load;
+        }
+        if (load.culprit != EVT_NONE)
+            balancing->surplus[load.culprit] += surplus_of(workload, &load);
+    }
+}
+
+/* Numbers the findings, and gives the surplus of each. */
+static void choose_findings(struct balancing *balancing, const struct findings *findings, int64_t *surpluses)
+{
+    struct order order = {0};
+    for (uint32_t class = 0; class < balancing->workload->examples.count; class ++)
+        if (balancing->surplus[class])
+            order_add(&order, order_falling(balancing->surplus[class]), class);
+    order_sort(&order);
+    order_break_ties(&order, compare_classes, balancing->workload);
+    memset(balancing->finding, MOST_CLASSES, balancing->workload->examples.count);
+    for (size_t i = 0; i < order.count; i++) {
+        uint32_t class = order.items[i].index;
+        if (i < MOST_CLASSES && balancing->own[class] >= balancing->surplus[class] / CANDIDATE_PARTS &&
+            findings_would_take(findings, balancing->surplus[class]))
+            balancing->finding[class] = (uint8_t)i;
+        surpluses[balancing->finding[class]] += balancing->surplus[class];
+    }
+    array_free(&order);
+}
+
+static bool is_current(const struct balancing *balancing, const struct step_load *load)
+{
+    return load->culprit != EVT_NONE && balancing->finding[load->culprit] == balancing->current;
+}
+
+static int64_t balanced_work(void *context, size_t member, uint32_t step, int64_t work)
+{
+    const struct balancing *balancing = context;
+    struct workload *workload = balancing->workload;
+    const struct step_load *load = workload_step(workload, step);
+    if (!is_current(balancing, load))
+        return work;
+    return work - workload_at_usual_speed(workload, member, load, work) + workload_mean(workload, load);
+}
+
+/* Of the steps of one finding. */
+struct unevenness {
+    int64_t steps, most, mean; /* the times are summed over the steps */
+    bool is_steady;            /* the same ranks have more in most of them */
+};
+
+static struct unevenness blame_steps(const struct balancing *balancing, struct blame *blame)
+{
+    struct workload *workload = balancing->workload;
+    struct steps *steps = &workload->steps;
+    struct unevenness all = {0};
+    for (uint32_t step = 0; step < steps->count; step++) {
+        struct step_load load = *workload_step(workload, step);
+        if (!is_current(balancing, &load))
+            continue;
+        all = (struct unevenness){all.steps + 1, all.most + load.most,
+                                  all.mean + workload_mean(workload, &load)};
+        workload_blame(workload, load.heaviest, step, surplus_of(workload, &load), blame);
+    }
+    int64_t *net = memory_zeroed(steps->members.count, sizeof *net);
+    for (size_t member = 0; member < steps->members.count; member++) {
+        for (uint32_t step = 0; step < steps->count; step++) {
+            const struct step_load *load = workload_step(workload, step);
+            if (!is_current(balancing, load))
+                continue;
+            int64_t above =
+                workload_at_usual_speed(workload, member, load, steps_stint(steps, member, step).work) -
+                workload_mean(workload, load);
+            net[member] += above;
+            blame->by_location[steps->members.items[member]] += max_i64(above, 0);
+        }
+        all.is_steady |= 2 * net[member] >= all.most - all.mean;
+    }
+    for (size_t member = 0; all.is_steady && member < steps->members.count; member++)
+        blame->by_location[steps->members.items[member]] = max_i64(net[member], 0);
+    free(net);
+    return all;
+}
+
+static void tell(const struct balancing *balancing, int64_t gain, struct findings *findings)
+{
+    struct blame blame = blame_new(balancing->workload->graph);
+    struct unevenness all = blame_steps(balancing, &blame);
+    struct accusation to = blame_accuse(&blame);
+    blame_free(&blame);
+    double ranks = (double)balancing->workload->steps.members.count;
+    double most = (double)all.most, mean = (double)all.mean;
+    bool works_alone = (mean * ranks - most) / (ranks - 1) < 0.05 * most;
+    to.finding.gain = gain;
+    to.finding.kind = all.is_steady ? "imbalance" : works_alone ? "serialisation" : "moving-imbalance";
+    to.finding.command.before = "evt-waits --view causes --group site";
+    if (all.is_steady)
+        accusation_file(
+            &to, findings, "%s do%s more work than the others, %s: %s against a mean of %s, over %s step%s.",
+            to.capital_ranks.text, *to.verb_ending ? "es" : "", to.place, text_duration(most).text,
+            text_duration(mean).text, text_count(all.steps).text, all.steps == 1 ? "" : "s");
+    else
+        accusation_file(
+            &to, findings,
+            "%s take turns at %s, %s: the slowest of each step take %s against a mean of %s, over %s steps.",
+            to.capital_ranks.text, works_alone ? "working alone" : "being late", to.place,
+            text_duration(most).text, text_duration(mean).text, text_count(all.steps).text);
+}
+
+bool imbalance_find(struct workload *workload, struct findings *findings, struct fault *fault)
+{
+    if (!findings_would_take(findings, workload->surplus))
+        return true;
+    struct balancing balancing = {workload, memory_zeroed(workload->examples.count, sizeof(int64_t)),
+                                  memory_zeroed(workload->examples.count, sizeof(int64_t)),
+                                  memory_zeroed(workload->examples.count, sizeof(uint8_t))};
+    int64_t surpluses[MOST_CLASSES + 1] = {0};
+    assign_steps(&balancing);
+    choose_findings(&balancing, findings, surpluses);
+    struct scenario scenario = {.steps = &workload->steps, .target = balanced_work, .context = &balancing};
+    bool done = true;
+    for (; done && balancing.current <= MOST_CLASSES; balancing.current++) {
+        int64_t gain = 0;
+        if (findings_would_take(findings, surpluses[balancing.current]))
+            done = scenario_gain(workload->graph, &scenario, &gain, fault);
+        if (done && findings_would_take(findings, gain))
+            tell(&balancing, gain, findings);
+    }
+    free(balancing.surplus);
+    free(balancing.own);
+    free(balancing.finding);
+    return done && paged_ok(&workload->loads, fault);
+}

@@ -1,0 +1,12 @@
+/* Finds the causes of lost time in a wait graph. Each gain comes from a replay without that cause. */
+#ifndef EVT_ANALYSIS_FINDINGS_LOSSES_H
+#define EVT_ANALYSIS_FINDINGS_LOSSES_H
+
+#include "analysis/findings/findings.h"
+#include "analysis/waits/efficiency.h"
+
+/* The graph needs GRAPH_ALL, and the findings their run time. */
+bool losses_find(struct wait_graph *graph, const struct efficiency *efficiency, struct findings *findings,
+                 struct fault *fault);
+
+#endif

@@ -1,0 +1,202 @@
+/* Slow periods: for a while, some ranks take longer against the others than they usually do.
+ *
+ * The steps are gathered into windows of about equal work. A rank's pace in a window is its work there over
+ * that of the median rank, so it does not matter that steps differ from each other. */
+#include "analysis/findings/workload.h"
+
+enum { MOST_WINDOWS = 128, SHORTEST_PERIOD = 3 };
+
+/* A rank is slow from this many times its usual pace. Beyond the second it does other work than the rest. */
+static const double slow_pace = 1.15, foreign_pace = 10;
+
+/* A rank's usual pace is a little below its median, so that a period can last for over half of the run. */
+static const double usual_quantile = 0.35;
+
+/* If some rank is slow for more than this share of the run, the load moves and the speed does not. */
+static const double longest_share = 0.75;
+
+struct window {
+    uint32_t first_step, step_count;
+    int64_t median, sum; /* of the members' work */
+    int64_t lost;        /* the most by one member, in a slow period */
+};
+
+struct pacing {
+    struct workload *workload;
+    ARRAY(struct window) windows;
+    int64_t *work;     /* by member and window */
+    float *speeds;     /* likewise */
+    size_t first, end; /* the windows of the current period */
+};
+
+static void divide_run(struct pacing *pacing)
+{
+    struct workload *workload = pacing->workload;
+    double total = 0;
+    for (uint32_t step = 0; step < workload->steps.count; step++)
+        total += (double)workload_step(workload, step)->sum;
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        struct step_load *load = paged_change(&workload->loads, step);
+        struct window *last = step ? &pacing->windows.items[pacing->windows.count - 1] : NULL;
+        if (!last || (double)last->sum > total / MOST_WINDOWS)
+            *(last = array_push(&pacing->windows)) = (struct window){.first_step = step};
+        last->sum += load->sum;
+        last->step_count++;
+        load->window = (uint32_t)pacing->windows.count - 1;
+    }
+    workload->window_count = pacing->windows.count;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double quantile_of(double *values, size_t count, double share)
+{
+    qsort(values, count, sizeof *values, by_size);
+    return values[(size_t)((double)(count - 1) * share)];
+}
+
+static void measure_windows(struct pacing *pacing)
+{
+    struct workload *workload = pacing->workload;
+    size_t members = workload->steps.members.count, windows = pacing->windows.count;
+    for (size_t member = 0; member < members; member++)
+        for (uint32_t step = 0; step < workload->steps.count; step++)
+            pacing->work[member * windows + workload_step(workload, step)->window] +=
+                steps_stint(&workload->steps, member, step).work;
+    double *values = memory_zeroed(members, sizeof *values);
+    for (size_t window = 0; window < windows; window++) {
+        for (size_t member = 0; member < members; member++)
+            values[member] = (double)pacing->work[member * windows + window];
+        pacing->windows.items[window].median = max_i64((int64_t)quantile_of(values, members, 0.5), 1);
+    }
+    free(values);
+}
+
+/* Marks the member's runs of slow windows that cost enough. */
+static void find_periods(struct pacing *pacing, size_t member, const struct findings *findings)
+{
+    size_t count = pacing->windows.count;
+    struct window *windows = pacing->windows.items;
+    const int64_t *work = pacing->work + member * count;
+    float *speeds = pacing->speeds + member * count;
+    double paces[MOST_WINDOWS + 1], sorted[MOST_WINDOWS + 1];
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = paces[i] = (double)work[i] / (double)windows[i].median;
+        speeds[i] = 1;
+    }
+    double usual = quantile_of(sorted, count, usual_quantile);
+    for (size_t first = 0, end = 0; first < count; first = ++end) {
+        double lost = 0;
+        for (; end < count && paces[end] > slow_pace * usual && paces[end] < foreign_pace * usual; end++)
+            lost += (double)work[end] * (1 - usual / paces[end]);
+        if (end - first < SHORTEST_PERIOD || !findings_would_take(findings, (int64_t)(2 * lost)))
+            continue;
+        for (size_t i = first; i < end; i++) {
+            speeds[i] = (float)(usual / paces[i]);
+            windows[i].lost = max_i64(windows[i].lost, (int64_t)((double)work[i] * (1 - speeds[i])) + 1);
+        }
+    }
+}
+
+/* Where the others had that much less to do meanwhile, work has moved, which is imbalance. */
+static bool time_was_added(const struct pacing *pacing)
+{
+    double sums[2] = {0}, steps[2] = {0}, lost = 0;
+    size_t slow_windows = 0;
+    for (size_t i = 0; i < pacing->windows.count; i++) {
+        const struct window *window = &pacing->windows.items[i];
+        sums[window->lost > 0] += (double)window->sum;
+        steps[window->lost > 0] += window->step_count;
+        lost += (double)window->lost;
+        slow_windows += window->lost > 0;
+    }
+    return slow_windows && (double)slow_windows <= longest_share * (double)pacing->windows.count &&
+           sums[1] - sums[0] / steps[0] * steps[1] > lost / 4;
+}
+
+static int64_t usual_work(void *context, size_t member, uint32_t step, int64_t work)
+{
+    const struct pacing *pacing = context;
+    const struct step_load *load = workload_step(pacing->workload, step);
+    bool is_inside = load->window >= pacing->first && load->window < pacing->end;
+    return is_inside ? workload_at_usual_speed(pacing->workload, member, load, work) : work;
+}
+
+static void tell(struct pacing *pacing, int64_t gain, struct findings *findings)
+{
+    struct workload *workload = pacing->workload;
+    struct wait_graph *graph = workload->graph;
+    const struct window *last = &pacing->windows.items[pacing->end - 1];
+    struct blame blame = blame_new(graph);
+    struct evt_span period = {EVT_TIME_LIMIT, -EVT_TIME_LIMIT};
+    double work = 0, lost = 0;
+    for (size_t member = 0; member < workload->steps.members.count; member++) {
+        for (uint32_t step = pacing->windows.items[pacing->first].first_step;
+             step < last->first_step + last->step_count; step++) {
+            struct stint stint = steps_stint(&workload->steps, member, step);
+            int64_t excess = stint.work - usual_work(pacing, member, step, stint.work);
+            if (excess <= 0 || !stint.first)
+                continue;
+            int64_t start = graph_gap_start(graph, graph_operation(graph, stint.first));
+            period = (struct evt_span){min_i64(period.start, start), max_i64(period.end, start + stint.work)};
+            work += (double)stint.work;
+            lost += (double)excess;
+            blame.by_location[workload->steps.members.items[member]] += excess;
+            workload_blame(workload, member, step, excess, &blame);
+        }
+    }
+    struct accusation to = blame_accuse(&blame);
+    blame_free(&blame);
+    to.finding.kind = "slow-period";
+    to.finding.gain = gain;
+    to.finding.command.before = "evt-variance";
+    accusation_file(&to, findings, "%s ran at %.0f%% of %s usual speed from %s to %s, %s.",
+                    to.capital_ranks.text, 100 * (1 - lost / work), *to.verb_ending ? "its" : "their",
+                    text_duration((double)period.start).text, text_duration((double)period.end).text,
+                    to.place);
+}
+
+static bool replay_periods(struct pacing *pacing, struct findings *findings, struct fault *fault)
+{
+    struct scenario scenario = {.steps = &pacing->workload->steps, .target = usual_work, .context = pacing};
+    for (pacing->first = 0; pacing->first < pacing->windows.count; pacing->first = pacing->end + 1) {
+        int64_t lost = 0, gain = 0;
+        for (pacing->end = pacing->first;
+             pacing->end < pacing->windows.count && pacing->windows.items[pacing->end].lost; pacing->end++)
+            lost += pacing->windows.items[pacing->end].lost;
+        if (findings_would_take(findings, lost) &&
+            !scenario_gain(pacing->workload->graph, &scenario, &gain, fault))
+            return false;
+        if (findings_would_take(findings, gain))
+            tell(pacing, gain, findings);
+    }
+    return true;
+}
+
+bool slow_periods_find(struct workload *workload, struct findings *findings, struct fault *fault)
+{
+    if (!findings_would_take(findings, workload->surplus))
+        return true;
+    struct pacing pacing = {workload};
+    divide_run(&pacing);
+    size_t members = workload->steps.members.count;
+    pacing.work = memory_zeroed(members * pacing.windows.count, sizeof *pacing.work);
+    pacing.speeds = memory_zeroed(members * pacing.windows.count, sizeof *pacing.speeds);
+    measure_windows(&pacing);
+    for (size_t member = 0; member < members; member++)
+        find_periods(&pacing, member, findings);
+    bool done = true;
+    if (time_was_added(&pacing)) {
+        workload->speeds = pacing.speeds;
+        done = replay_periods(&pacing, findings, fault);
+        workload_sum(workload);
+    } else {
+        free(pacing.speeds);
+    }
+    free(pacing.work);
+    array_free(&pacing.windows);
+    return done;
+}

@@ -1,0 +1,104 @@
+#include "analysis/findings/suspects.h"
+
+/* How many gaps before a late operation can have made it late. */
+enum { LOOK_BACK = 8 };
+
+static enum suspect suspect_of(const struct evt_trace *trace, const struct run_activity *activity)
+{
+    if (activity->kind == KIND_IO)
+        return SUSPECT_IO;
+    if ((activity->kind != KIND_MPI && activity->kind != KIND_WAITING) || activity->key.region == EVT_NONE)
+        return SUSPECT_COUNT;
+    const struct evt_region *region = &trace->regions.items[activity->key.region];
+    unsigned roles = roles_of(region);
+    if (activity->kind == KIND_WAITING)
+        return roles & ROLE_OPENMP && !(roles & ROLE_OPENMP_BARRIER) && !strcasestr(region->name, "task") &&
+                       !strcasestr(region->name, "idle")
+                   ? SUSPECT_LOCKS
+                   : SUSPECT_COUNT;
+    if (roles & (ROLE_COLLECTIVE | ROLE_JOINT | ROLE_MAKES_COMMUNICATOR))
+        return SUSPECT_COLLECTIVES;
+    return roles & (ROLE_SENDS | ROLE_RECEIVES | ROLE_COMPLETES | ROLE_STARTS | ROLE_PROBES)
+               ? SUSPECT_MESSAGES
+               : SUSPECT_COUNT;
+}
+
+/* Blames what a location did between `since` and the start of an operation. */
+static void blame_lateness(struct wait_graph *graph, struct operation late, int64_t since,
+                           struct blame *blame)
+{
+    for (int steps = 0; steps < LOOK_BACK && late.start > since; steps++) {
+        int64_t start = graph_gap_start(graph, &late), length = late.start - start;
+        double part = since <= start ? 1 : (double)(late.start - since) / (double)length;
+        for (struct gap gap = gap_before(&late, length); gap_next(graph, &gap);)
+            blame_add(blame, late.location, gap.activity, (int64_t)((double)gap.time * part));
+        if (!late.previous || since >= start)
+            break;
+        late = *graph_operation(graph, late.previous);
+    }
+}
+
+static void take_wait(struct wait_graph *graph, const struct operation *operation, struct suspects *suspects)
+{
+    enum wait_pattern pattern = operation->pattern;
+    suspects->waiting[pattern] += operation->until - operation->start;
+    if (pattern >= WAIT_LATE_RECEIVER && pattern <= WAIT_ABSENT_SENDER)
+        blame_lateness(
+            graph, *graph_operation(graph, operation->cause), operation->start,
+            &suspects->of[pattern == WAIT_LATE_SENDER ? SUSPECT_LATE_SENDERS : SUSPECT_LATE_RECEIVERS]);
+}
+
+static void take_gap(struct wait_graph *graph, const struct operation *operation, int64_t length,
+                     struct suspects *suspects)
+{
+    bool is_serial = suspects->team_sizes[operation->location] && !(operation->flags & OPERATION_IN_PARALLEL);
+    for (struct gap gap = gap_before(operation, length); gap_next(graph, &gap);) {
+        enum suspect suspect = suspects->of_activity[gap.activity];
+        if (is_serial && graph->activities.list.items[gap.activity].kind == KIND_WORK)
+            suspect = SUSPECT_SERIAL_CODE;
+        if (suspect != SUSPECT_COUNT)
+            blame_add(&suspects->of[suspect], operation->location, gap.activity, gap.time);
+    }
+}
+
+static void survey_strand(struct wait_graph *graph, const struct strand *strand, struct suspects *suspects)
+{
+    int64_t time = strand->span.start;
+    for (uint32_t id = strand->first; id;) {
+        graph_expect(graph, id + 4 * GRAPH_LOOKAHEAD);
+        struct operation operation = *graph_operation(graph, id);
+        if (graph_in_window(graph, &operation)) {
+            take_gap(graph, &operation, operation.start - time, suspects);
+            if (operation_waited(&operation))
+                take_wait(graph, &operation, suspects);
+            uint32_t activity = graph_activity(graph, &operation);
+            if (suspects->of_activity[activity] != SUSPECT_COUNT && operation.flags & OPERATION_COVERED &&
+                operation.pattern != WAIT_IDLE)
+                blame_add(&suspects->of[suspects->of_activity[activity]], operation.location, activity,
+                          operation.end - operation.until);
+            int64_t lead = graph_lead(graph, id, &operation);
+            if (lead < 0)
+                blame_lateness(graph, operation, operation.start + lead, &suspects->of[SUSPECT_LATE_THREADS]);
+        }
+        time = operation.end;
+        id = operation.next;
+    }
+}
+
+void suspects_find(struct wait_graph *graph, struct suspects *suspects)
+{
+    suspects->of_activity = memory_zeroed(graph->activities.list.count, sizeof *suspects->of_activity);
+    for (size_t i = 0; i < graph->activities.list.count; i++)
+        suspects->of_activity[i] = (uint8_t)suspect_of(graph->trace, &graph->activities.list.items[i]);
+    for (size_t i = 0; i < SUSPECT_COUNT; i++)
+        suspects->of[i] = blame_new(graph);
+    for (size_t location = 0; location < graph->strands.count; location++)
+        survey_strand(graph, &graph->strands.items[location], suspects);
+}
+
+void suspects_free(struct suspects *suspects)
+{
+    for (size_t i = 0; i < SUSPECT_COUNT; i++)
+        blame_free(&suspects->of[i]);
+    free(suspects->of_activity);
+}

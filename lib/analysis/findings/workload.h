@@ -1,0 +1,68 @@
+/* The computation of every rank in every step, and the two causes that show in it. Slow periods are taken out
+ * first, so that what remains is imbalance and neither is told twice. */
+#ifndef EVT_ANALYSIS_FINDINGS_WORKLOAD_H
+#define EVT_ANALYSIS_FINDINGS_WORKLOAD_H
+
+#include "analysis/findings/blame.h"
+#include "analysis/waits/ledger.h"
+#include "analysis/waits/scenario.h"
+
+struct step_load {
+    int64_t sum, most; /* of the members' work, without what slow periods added */
+    uint32_t heaviest; /* the member that has most */
+    uint32_t culprit;  /* the class of work that its surplus is put down to, or EVT_NONE */
+    uint32_t window;   /* the part of the run that it lies in */
+};
+
+struct workload {
+    struct wait_graph *graph;
+    struct steps steps;
+    uint32_t *class_of;       /* by activity */
+    ARRAY(uint32_t) examples; /* by class: one of its activities */
+    struct paged loads;       /* by step */
+    size_t window_count;
+    float *speeds;             /* by member and window: below 1 in a slow period; NULL if there is none */
+    int64_t surplus;           /* the sum over steps of the most work less the mean */
+    struct time_ledger excess; /* by class; for workload_weigh */
+};
+
+bool workload_find(struct workload *workload, struct fault *fault);
+void workload_free(struct workload *workload);
+
+/* Sums up the steps again, after `speeds` has changed. */
+void workload_sum(struct workload *workload);
+
+static inline const struct step_load *workload_step(struct workload *workload, uint32_t step)
+{
+    return paged_get(&workload->loads, step);
+}
+
+static inline int64_t workload_mean(const struct workload *workload, const struct step_load *load)
+{
+    return load->sum / (int64_t)workload->steps.members.count;
+}
+
+/* A member's work as it would have been without a slow period. */
+static inline int64_t workload_at_usual_speed(const struct workload *workload, size_t member,
+                                              const struct step_load *load, int64_t work)
+{
+    return workload->speeds
+               ? (int64_t)((double)work * workload->speeds[member * workload->window_count + load->window])
+               : work;
+}
+
+/* Fills `excess` with the time that a member spent in each class beyond what is usual in a step, and returns
+ * their sum. If nothing is unusual, it is all of the time. */
+int64_t workload_weigh(struct workload *workload, size_t member, uint32_t step);
+
+/* Shares out `time` over the activities that have that excess. */
+void workload_blame(struct workload *workload, size_t member, uint32_t step, int64_t time,
+                    struct blame *blame);
+
+/* The run without slow periods and with every step balanced. */
+struct scenario workload_evened(struct workload *workload);
+
+bool slow_periods_find(struct workload *workload, struct findings *findings, struct fault *fault);
+bool imbalance_find(struct workload *workload, struct findings *findings, struct fault *fault);
+
+#endif
