@@ -8,12 +8,13 @@ enum { NOT_GIVEN = -1, WEAK = 1, USUAL_PERCENT_WITH_NOISE = 5 };
 static struct diff diff;
 static struct gate gate = {.percent = NOT_GIVEN, .min_share = 1};
 static struct cli_texts noise;
-static struct cli_choice by = {.names = (const char *const[]){"region", "path", "site", NULL}};
+static struct cli_choice by = {.names = (const char *const[]){"region", "path", "site", "step", NULL}};
 static struct cli_choice scaling = {.names = (const char *const[]){"strong", "weak", NULL},
                                     .chosen = NOT_GIVEN};
 
 static const struct cli_option options[] = {
-    {"by", 0, "WHAT", "a row for each region (the default), path or site", cli_choice, &by},
+    {"by", 0, "WHAT", "a row for each region (the default), path or site; step: host and GPU time per step",
+     cli_choice, &by},
     {"metric", 0, "NAME", "time (the default), calls, samples, or a counter", cli_text,
      &diff.comparison.metric},
     {"inclusive", 0, NULL, "compare inclusive values instead of exclusive ones", cli_flag,
@@ -69,7 +70,8 @@ static bool check_run(struct cli *cli, const struct compared_run *run, bool is_n
 static bool add_run(struct cli *cli, const char *path, bool is_noise)
 {
     struct compared_runs *runs = is_noise ? &diff.comparison.noise : &diff.comparison.runs;
-    struct feed *feed = feed_open(path, diff.comparison.finds_efficiency ? FEED_REWIND : 0, &cli->fault);
+    bool reads_again = diff.comparison.finds_efficiency || diff.comparison.by == COMPARE_STEPS;
+    struct feed *feed = feed_open(path, reads_again ? FEED_REWIND : 0, &cli->fault);
     if (!feed)
         return false;
     feed_set_jobs(feed, (unsigned)cli->jobs);
@@ -88,7 +90,7 @@ static bool compare(struct cli *cli)
     diff.gate = gate.percent == NOT_GIVEN ? NULL : &gate;
     diff.is_weak = scaling.chosen == WEAK;
     diff.comparison.by = (enum compared_by)by.chosen;
-    diff.comparison.finds_efficiency = !is_pair && !cli->other_format;
+    diff.comparison.finds_efficiency = !is_pair && !cli->other_format && by.chosen != COMPARE_STEPS;
     bool done = true;
     for (size_t i = 0; done && i < cli->operand_count; i++)
         done = add_run(cli, cli->operands[i], false);

@@ -242,3 +242,24 @@ group_of() {
     } | trace_of 0 | trace2evt | evt-filter --branch forward | evt-metrics --view gpu -f json | pick 'region inclusive_gpu_ns')" \
         'aten::mm 30000, forward 30000'
 }
+
+@test "evt-diff compares host and device per step, whatever the steps' numbers and count" {
+    # run_of FIRST COUNT KERNEL_LENGTH
+    run_of() {
+        for ((step = 0; step < $2; step++)); do
+            local start=$((step * ($3 + 100)))
+            host "ProfilerStep#$(($1 + step))" "$start" $(($3 + 100))
+            launched "$step" $((start + 90)) k $((start + 100)) "$3"
+            runtime cudaDeviceSynchronize $((start + 100)) "$3"
+        done | trace_of 0 | trace2evt
+    }
+    run_of 5 2 200 >base.evt
+    run_of 108 2 200 >again.evt
+    run_of 108 4 300 >slower.evt
+    evt-diff --fail-over 5 base.evt again.evt
+    same "$(evt-diff --by step -f json base.evt slower.evt | jq 'map(select(.region | test("^host|computation")))' |
+        pick 'region base_ns new_ns')" \
+        'device: computation and copies 200000 300000, host: waiting for the GPU 200000 300000, host: work 100000 100000'
+    fails 3 'device: computation and copies' evt-diff --by step --fail-over 10 base.evt slower.evt
+    evt-diff --by step --fail-over 10 base.evt <(run_of 0 5 200)
+}

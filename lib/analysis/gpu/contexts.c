@@ -18,6 +18,7 @@ static struct context enter(struct contexts *contexts, struct gpu_options *optio
     inner.node = call_tree_child(&contexts->tree, trace, outer.node, region_id);
     if (region->category == EVT_CLASS_USER || !outer.own_node)
         inner.own_node = inner.node;
+    inner.begins_waiting = false;
     if (outer.cause == IDLE_INPUT || outer.cause == IDLE_SYNC)
         return inner;
     inner.blamed_node = region->category == EVT_CLASS_GPU_API ? inner.own_node : inner.node;
@@ -27,6 +28,7 @@ static struct context enter(struct contexts *contexts, struct gpu_options *optio
         inner.cause = IDLE_SYNC;
     else if (call_launches(region))
         inner.cause = IDLE_LAUNCH;
+    inner.begins_waiting = inner.cause == IDLE_SYNC;
     return inner;
 }
 

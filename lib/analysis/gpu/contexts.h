@@ -13,6 +13,7 @@ struct context {
     uint32_t value;    /* of the attribute that splits the rows: from 1 among `values`, or 0 for none */
     enum idle_cause cause;
     uint32_t blamed_node;
+    bool begins_waiting; /* the innermost call is the outermost that waits for the GPU */
 };
 
 /* Ready when zeroed. */

@@ -1,5 +1,13 @@
 #include "analysis/gpu/harvest.h"
 
+static void charge_waiting(const struct harvest *harvest, const struct moment *moment)
+{
+    struct training_step *step =
+        run_steps_at(harvest->summary->options.steps, (uint32_t)moment->rank, moment->since);
+    if (step && step->location == moment->location)
+        step->host_wait += min_i64(moment->time, step->end) - moment->since;
+}
+
 static bool sweep_moments(struct harvest *harvest, struct fault *fault)
 {
     struct idle_sweep idle = {.harvest = harvest};
@@ -14,6 +22,8 @@ static bool sweep_moments(struct harvest *harvest, struct fault *fault)
         rank = moment->rank;
         if (moment->kind == MOMENT_OF_THREAD || moment->kind == MOMENT_OF_GAP)
             gpu_idle_take(&idle, moment);
+        else if (moment->kind == MOMENT_OF_WAITING)
+            charge_waiting(harvest, moment);
         else
             queues_take(harvest, moment, array_at(&depths, moment->location));
     }

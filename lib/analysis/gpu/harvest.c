@@ -224,6 +224,19 @@ static void add_moments(const struct visit *visit)
     }
 }
 
+static void add_waiting(const struct visit *visit)
+{
+    struct harvest *harvest = visit->part;
+    uint32_t location = visit->block->location;
+    for (uint32_t i = 1; i < visit->calls->count; i++) {
+        const struct call *call = &visit->calls->calls[i];
+        if (context_at(&harvest->contexts, visit->tags[i])->begins_waiting && call_has_ended(call))
+            *(struct moment *)sorter_add(harvest->moments, sizeof(struct moment)) =
+                (struct moment){visit->trace->locations.items[location].rank, call->end, MOMENT_OF_WAITING,
+                                location, .since = call->start};
+    }
+}
+
 bool harvest_block(const struct visit *visit, struct fault *fault)
 {
     struct harvest *harvest = visit->part;
@@ -241,6 +254,8 @@ bool harvest_block(const struct visit *visit, struct fault *fault)
     close_ended_items(visit);
     if (realm_of(location) == REALM_CPU && harvest->summary->options.questions & GPU_IDLENESS)
         add_moments(visit);
+    if (realm_of(location) == REALM_CPU && harvest->summary->options.steps)
+        add_waiting(visit);
     return sorter_ok(harvest->links, fault) && sorter_ok(harvest->moments, fault);
 }
 

@@ -39,13 +39,13 @@ struct job_item {
     struct gpu_job job;
 };
 
-enum moment_kind { MOMENT_OF_THREAD, MOMENT_OF_GAP, MOMENT_OF_LAUNCH, MOMENT_OF_START };
+enum moment_kind { MOMENT_OF_THREAD, MOMENT_OF_GAP, MOMENT_OF_LAUNCH, MOMENT_OF_START, MOMENT_OF_WAITING };
 
 struct moment {
     int64_t rank, time, kind;
     uint32_t location;
     uint32_t context; /* MOMENT_OF_THREAD: the thread is in this one from now on, */
-    int64_t since;    /* in a call that began then */
+    int64_t since;    /* in a call that began then. MOMENT_OF_WAITING: it has waited for the GPU since then */
 };
 
 /* A time in which a device had nothing to run. It is sorted as the moment at which it starts. */

@@ -19,8 +19,10 @@ struct training_step {
 
     /* Of the GPU work that any thread of the rank launched in it, whenever that ran. gpu_pass adds these. */
     int64_t gpu_calls, gpu_time;
-    int64_t gpu_idle;              /* on the device, just before that work */
+    int64_t gpu_idle; /* on the device, just before that work */
+    int64_t communication_time;
     int64_t exposed_communication; /* with no computation beside it */
+    int64_t host_wait;             /* the time of the step's own thread in calls that wait for the GPU */
 };
 
 /* Set the first members if need be, and zero the rest. */

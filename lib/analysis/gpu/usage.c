@@ -45,6 +45,7 @@ static void charge_step(const struct sweep *sweep, const struct gpu_job *job, st
         return;
     step->gpu_calls += job->is_new;
     step->gpu_time += job->end - job->start;
+    step->communication_time += job->activity == GPU_COMMUNICATION ? job->end - job->start : 0;
     step->gpu_idle += growth.idle;
     step->exposed_communication += growth.kernels - growth.compute;
 }

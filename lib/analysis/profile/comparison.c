@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/gpu/step_costs.h"
 #include "analysis/profile/cct.h"
 #include "analysis/profile/flat.h"
 #include "analysis/profile/home_paths.h"
@@ -127,6 +128,60 @@ static bool add_paths(struct comparison *comparison, struct compared_run *run, s
     return done;
 }
 
+/* The run time is then that of a step, so that runs of more or fewer steps can be compared. */
+static void add_step_parts(struct comparison *comparison, struct compared_run *run,
+                           const struct run_steps *steps)
+{
+    static const struct compared_entry parts[] = {
+        {"host: work"},
+        {"host: waiting for the GPU", .activity = ACTIVITY_WAITING},
+        {"device: computation and copies"},
+        {"device: hidden communication", .activity = ACTIVITY_WAITING},
+        {"device: exposed communication", .activity = ACTIVITY_WAITING},
+        {"device: idle", .activity = ACTIVITY_WAITING},
+    };
+    for (size_t i = comparison->entries.count; i < COUNT_OF(parts); i++)
+        *array_push(&comparison->entries) = parts[i];
+    array_extend(&run->values, COUNT_OF(parts));
+    double count = (double)steps->list.count;
+    for (size_t i = 0; i < steps->list.count; i++) {
+        const struct training_step *step = &steps->list.items[i];
+        const int64_t times[COUNT_OF(parts)] = {step->end - step->start - step->host_wait,
+                                                step->host_wait,
+                                                step->gpu_time - step->communication_time,
+                                                step->communication_time - step->exposed_communication,
+                                                step->exposed_communication,
+                                                step->gpu_idle};
+        for (size_t part = 0; part < COUNT_OF(parts); part++)
+            run->values.items[part].value += (double)times[part] / count;
+        run->run_time += (double)(step->end - step->start) / count;
+        run->ranks += !i || step[-1].rank != step->rank;
+    }
+    run->total = run->run_time;
+    run->has_run_time = true;
+    run->is_empty = false;
+}
+
+static bool add_steps(struct comparison *comparison, struct compared_run *run, struct feed *feed,
+                      struct fault *fault)
+{
+    if (!comparison->measures_time || comparison->inclusive)
+        return fail_usage(fault, "--by step compares times, and takes neither --metric nor --inclusive");
+    struct step_costs costs = {0};
+    struct pass passes[STEP_COSTS_PASSES];
+    step_costs_passes(&costs, passes);
+    bool is_timeline = !(feed_trace(feed)->flags & EVT_PROFILE);
+    bool done = driver_run(feed, passes, COUNT_OF(passes), fault) &&
+                (costs.steps.list.count || !is_timeline || step_costs_of_pattern(&costs, feed, fault)) &&
+                (costs.steps.list.count ||
+                 failf(fault, "%s: --by step needs a timeline with steps, marked loops or a repeating phase",
+                       run->name));
+    if (done)
+        add_step_parts(comparison, run, &costs.steps);
+    step_costs_free(&costs);
+    return done;
+}
+
 static bool add_efficiency(struct compared_run *run, struct feed *feed, struct fault *fault)
 {
     struct efficiency efficiency = {0};
@@ -158,7 +213,9 @@ bool comparison_add_run(struct comparison *comparison, struct compared_runs *run
     comparison->measures_time = !comparison->metric || text_equals(comparison->metric, "time");
     struct compared_run *run = array_push(runs);
     *run = (struct compared_run){.name = name, .is_empty = true, .useful = {NAN, NAN, NAN, NAN}};
-    bool done = (comparison->by == COMPARE_PATHS ? add_paths : add_regions)(comparison, run, feed, fault);
+    bool done = (comparison->by == COMPARE_STEPS   ? add_steps
+                 : comparison->by == COMPARE_PATHS ? add_paths
+                                                   : add_regions)(comparison, run, feed, fault);
     extend_values(&comparison->runs, comparison->entries.count);
     extend_values(&comparison->noise, comparison->entries.count);
     return done &&

@@ -1,4 +1,5 @@
-/* Several runs side by side, by region, call site or call path. Values are means over each run's ranks. */
+/* Several runs side by side, by region, call site, call path or part of a step. Values are means over each
+ * run's ranks. */
 #ifndef EVT_ANALYSIS_PROFILE_COMPARISON_H
 #define EVT_ANALYSIS_PROFILE_COMPARISON_H
 
@@ -43,7 +44,7 @@ struct compared_entry {
     bool is_outside;
 };
 
-enum compared_by { COMPARE_REGIONS, COMPARE_PATHS, COMPARE_SITES };
+enum compared_by { COMPARE_REGIONS, COMPARE_PATHS, COMPARE_SITES, COMPARE_STEPS };
 
 /* Set the first four members, and zero the rest. */
 struct comparison {

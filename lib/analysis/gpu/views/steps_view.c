@@ -2,39 +2,17 @@
 #include <inttypes.h>
 
 #include "analysis/advice.h"
+#include "analysis/gpu/step_costs.h"
 #include "analysis/gpu/views/gpu_views.h"
 #include "base/text/text.h"
 
-struct steps_run {
-    struct run_steps steps;
-    struct gpu_summary gpu;
-    struct pattern pattern;
-};
-
-static void free_steps_run(void *result)
-{
-    struct steps_run *own = result;
-    run_steps_free(&own->steps);
-    gpu_summary_free(&own->gpu);
-    pattern_free(&own->pattern);
-}
-
 bool steps_plan(struct view_run *run, struct fault *fault)
 {
-    struct steps_run *own = view_keep(run, sizeof *own, free_steps_run);
-    own->gpu.options.steps = &own->steps;
-    return view_choose_regions(&run->options, &own->steps.names, fault) &&
-           view_add_pass(run, run_steps_pass(&own->steps)) && view_add_pass(run, gpu_pass(&own->gpu));
-}
-
-static bool read_again_by_pattern(struct steps_run *own, struct feed *feed, struct fault *fault)
-{
-    if (!run_steps_look_for_pattern(&own->steps, feed, &own->pattern, fault))
-        return false;
-    gpu_summary_free(&own->gpu);
-    own->gpu = (struct gpu_summary){.options.steps = &own->steps};
-    const struct pass passes[] = {run_steps_pass(&own->steps), gpu_pass(&own->gpu)};
-    return !own->steps.pattern || driver_run(feed, passes, COUNT_OF(passes), fault);
+    struct step_costs *costs = view_keep(run, sizeof *costs, step_costs_free);
+    struct pass passes[STEP_COSTS_PASSES];
+    step_costs_passes(costs, passes);
+    return view_choose_regions(&run->options, &costs->steps.names, fault) && view_add_pass(run, passes[0]) &&
+           view_add_pass(run, passes[1]);
 }
 
 static void tell_slow_steps(const struct run_steps *steps, struct table *table)
@@ -69,6 +47,7 @@ void steps_tabulate_list(const struct run_steps *steps, struct table *table)
         {"gpu_ns", COLUMN_TIME, COLUMN_SPARSE},
         {"gpu_idle_ns", COLUMN_TIME, COLUMN_SPARSE},
         {"exposed_communication_ns", COLUMN_TIME, COLUMN_SPARSE},
+        {"host_wait_ns", COLUMN_TIME, COLUMN_SPARSE},
         {"mark", COLUMN_TEXT, COLUMN_SPARSE},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
@@ -76,7 +55,8 @@ void steps_tabulate_list(const struct run_steps *steps, struct table *table)
         const struct training_step *step = &steps->list.items[i];
         const int64_t values[] = {
             step->number,    step->rank,     step->start,    step->end - step->start,
-            step->gpu_calls, step->gpu_time, step->gpu_idle, step->exposed_communication};
+            step->gpu_calls, step->gpu_time, step->gpu_idle, step->exposed_communication,
+            step->host_wait};
         for (size_t column = 0; column < COUNT_OF(values); column++)
             table_integer(table, values[column]);
         table_text(table, step->is_slow ? "slow" : NULL);
@@ -87,12 +67,12 @@ void steps_tabulate_list(const struct run_steps *steps, struct table *table)
 
 bool steps_tabulate(struct view_run *run, struct fault *fault)
 {
-    struct steps_run *own = run->result;
+    struct step_costs *own = run->result;
     bool is_timeline = !(run->trace->flags & EVT_PROFILE);
     if (!own->steps.list.count && run->options.region_count && is_timeline)
         return fail_usage(fault, "--region: no thread has a call or a loop named '%s'",
                           run->options.regions[0]);
-    if (!own->steps.list.count && is_timeline && !read_again_by_pattern(own, run->feed, fault))
+    if (!own->steps.list.count && is_timeline && !step_costs_of_pattern(own, run->feed, fault))
         return false;
     steps_tabulate_list(&own->steps, run->table);
     if (own->steps.pattern)

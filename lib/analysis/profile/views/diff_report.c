@@ -172,6 +172,8 @@ static void judge_runs(struct diff *diff, struct table *table)
 /* For the caller to free. */
 static char *measure_of(const struct comparison *comparison)
 {
+    if (comparison->by == COMPARE_STEPS)
+        return memory_printf("time per step and rank");
     return memory_printf("%s %s per rank", comparison->inclusive ? "inclusive" : "exclusive",
                          comparison->measures_time ? "time" : comparison->metric);
 }
@@ -193,8 +195,12 @@ static void describe_pair(const struct comparison *comparison, struct table *tab
     for (size_t i = 0; i < 2; i++) {
         const struct compared_run *run = &comparison->runs.items[i];
         char *label = label_of(run);
-        table_finding(table, "%s %s, run time %s, in all regions %s.", i ? "New: " : "Base:", label,
-                      text_duration(run->run_time).text, shown(comparison, run->total).text);
+        if (comparison->by == COMPARE_STEPS)
+            table_finding(table, "%s %s, %s a step.", i ? "New: " : "Base:", label,
+                          text_duration(run->run_time).text);
+        else
+            table_finding(table, "%s %s, run time %s, in all regions %s.", i ? "New: " : "Base:", label,
+                          text_duration(run->run_time).text, shown(comparison, run->total).text);
         free(label);
     }
     describe_measure(comparison, table);

@@ -1,0 +1,24 @@
+/* Steps together with what the GPU did for them. */
+#ifndef EVT_ANALYSIS_GPU_STEP_COSTS_H
+#define EVT_ANALYSIS_GPU_STEP_COSTS_H
+
+#include "analysis/gpu/gpu.h"
+
+/* Empty when zeroed. */
+struct step_costs {
+    struct run_steps steps;
+    struct gpu_summary gpu;
+    struct pattern pattern;
+};
+
+enum { STEP_COSTS_PASSES = 2 };
+
+void step_costs_passes(struct step_costs *costs, struct pass passes[STEP_COSTS_PASSES]);
+
+/* If those passes have found no steps: reads the feed again, for the phases of its pattern. */
+bool step_costs_of_pattern(struct step_costs *costs, struct feed *feed, struct fault *fault);
+
+/* Takes a struct step_costs. */
+void step_costs_free(void *costs);
+
+#endif
