@@ -39,6 +39,16 @@ calls() {
         jq -e '.[0] | [.p50_ns / 1500 / 1500, .p90_ns / 2700 / 2700, .p99_ns / 2970 / 2970] | all(. > 0.99 and . < 1.01)'
 }
 
+@test "--by host adds up the ranks of a host" {
+    stream 'location 0 0 host=b; 0 enter a; 4 leave a; location 1 0 host=a; 0 enter a; 3 leave a' \
+        'location 2 0 host=b; 0 enter a; 5 leave a' >run.evt
+    same "$(evt-metrics --by host -f json run.evt | pick 'host region exclusive_ns')" 'a a 3, b a 9'
+    same "$(evt-metrics --view imbalance --by host -f json run.evt | pick 'max_ns top_host')" '4.5 b'
+    fails 2 'no rows by host' evt-metrics --view efficiency --by host run.evt
+    evt-cct -f evt -o baseline.evt run.evt
+    same "$(evt-metrics --by host -f json baseline.evt | pick 'host exclusive_ns')" 'null 12'
+}
+
 @test "ratios of counters, calls and time" {
     stream 'counter ops total at_calls; counter cpu/cycles total at_calls; 0 counter ops value=0; 0 counter cpu/cycles value=0' \
         '0 enter a; 1000 counter ops value=30; 1000 counter cpu/cycles value=20; 1000 leave a' >run.evt

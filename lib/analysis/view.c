@@ -76,7 +76,9 @@ bool view_run_alone(const struct view *view, struct view_run *run, struct fault 
 
 void view_add_place_columns(struct table *table, enum view_by by)
 {
-    if (by != BY_DEFAULT)
+    if (by == BY_HOST)
+        table_add_column(table, "host", COLUMN_TEXT, COLUMN_STAYS);
+    else if (by != BY_DEFAULT)
         table_add_column(table, "rank", COLUMN_ID, 0);
     if (by == BY_DEVICE)
         table_add_column(table, "device", COLUMN_ID, 0);
@@ -88,7 +90,9 @@ void view_add_place_columns(struct table *table, enum view_by by)
 
 void view_add_place(struct table *table, enum view_by by, const struct place *place)
 {
-    if (by != BY_DEFAULT)
+    if (by == BY_HOST)
+        table_text(table, *place->name ? place->name : NULL);
+    else if (by != BY_DEFAULT)
         table_integer(table, place->rank);
     if (by == BY_DEVICE)
         table_integer_if(table, place->device != EVT_NONE, place->device);

@@ -19,7 +19,7 @@ bool cli_view(const char *text, void *target, struct fault *fault)
 
 bool cli_by(const char *text, void *target, struct fault *fault)
 {
-    static const char *const names[] = {"rank", "thread", "device", NULL};
+    static const char *const names[] = {"rank", "thread", "device", "host", NULL};
     struct cli_choice choice = {.names = names};
     if (!cli_choice(text, &choice, fault))
         return false;
@@ -87,6 +87,9 @@ bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_op
     const struct view *view = &chosen->views[chosen->index];
     if (!check_options(cli, chosen->views, view))
         return false;
+    if (options->by == BY_HOST && !view_takes(view, "by=host"))
+        return fail_usage(&cli->fault, "the %s view has no rows by host; --by rank is the nearest",
+                          view->name);
     if (!cli_open_feed(cli, view->needs))
         return false;
     struct view_run *run = &chosen->run;

@@ -18,7 +18,7 @@ struct cli_view {
 };
 
 cli_parser cli_view; /* struct cli_view */
-cli_parser cli_by;   /* enum view_by, from "rank" or "thread" */
+cli_parser cli_by;   /* enum view_by, from "rank", "thread", "device" or "host" */
 
 /* A program's more_formats, if any of its views can draw. */
 extern const char *const cli_view_formats[];

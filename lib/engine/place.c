@@ -6,6 +6,8 @@ struct place place_of(const struct evt_trace *trace, enum view_by by, uint32_t l
     const struct evt_location *where = &trace->locations.items[base];
     if (by == BY_THREAD)
         return (struct place){.id = base, .rank = where->rank, .thread = where->thread, .name = where->name};
+    if (by == BY_HOST)
+        return (struct place){.id = where->first_of_host, .name = where->host};
     if (by == BY_DEVICE)
         return (struct place){.id = where->first_of_device,
                               .rank = where->rank,

@@ -1,4 +1,5 @@
-/* Where a result belongs: to the whole run, a rank, a thread or a GPU. A lane counts with its base. */
+/* Where a result belongs: to the whole run, a rank, a thread, a GPU or a host. A lane counts with its base.
+ */
 #ifndef EVT_ENGINE_PLACE_H
 #define EVT_ENGINE_PLACE_H
 
@@ -11,7 +12,7 @@ enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD, BY_DEVICE, BY_HOST };
 struct place {
     uint32_t id; /* equal for the locations that share the place */
     uint32_t rank, thread;
-    const char *name; /* of the thread */
+    const char *name; /* of the thread; with BY_HOST of the host, and then the rank means nothing */
     uint32_t device;  /* with BY_DEVICE: the GPU, or EVT_NONE for what the rank does off its GPUs */
 };
 

@@ -63,6 +63,7 @@ static void offer_to_top(const struct spreader *spreader, struct spread_top *top
 {
     uint32_t member = (uint32_t)spreader->members.count - 1;
     const struct place *places = spreader->members.items;
+    top->sum += value;
     size_t at = min_size(count, SPREAD_TOP);
     for (; at > 0; at--) {
         double above = top->values[at - 1];
@@ -80,12 +81,13 @@ static void offer_to_top(const struct spreader *spreader, struct spread_top *top
     }
 }
 
-static void end_member(struct spreader *spreader, struct spread_sums *member)
+static void end_member(struct spreader *spreader, struct spread_sums *member, size_t ranks)
 {
     for (size_t i = 0; i < member->list.count; i++) {
-        const struct keyed_sums *sums = &member->list.items[i];
+        struct keyed_sums *sums = &member->list.items[i];
         struct spread_range *range = array_at(&spreader->ranges, sums->key);
         for (size_t value = 0; value < SPREAD_VALUES; value++) {
+            sums->values[value] /= (double)ranks;
             if (!range->ranks || sums->values[value] < range->least[value])
                 range->least[value] = sums->values[value];
             if (!range->ranks || sums->values[value] > range->most[value])
@@ -114,16 +116,21 @@ bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, s
     enum step step = STEP_END;
     const void *next;
     size_t size;
+    size_t ranks = 0; /* of the member */
+    int64_t rank = EVT_UNKNOWN;
     while (spreader->waiting && (step = sorter_next(spreader->waiting, &next, &size, fault)) == STEP_ITEM) {
         const struct item *item = next;
         size_t count = spreader->members.count;
         if (!count || spreader->members.items[count - 1].id != item->place.id) {
-            end_member(spreader, &member);
+            end_member(spreader, &member, ranks);
+            ranks = 0;
             *array_push(&spreader->members) = item->place;
         }
+        ranks += !ranks || item->rank != rank;
+        rank = item->rank;
         add_item(&member, item, size);
     }
-    end_member(spreader, &member);
+    end_member(spreader, &member, ranks);
     spread_sums_free(&member);
     sorter_free(spreader->waiting);
     spreader->waiting = NULL;

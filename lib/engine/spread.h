@@ -21,6 +21,7 @@ struct spread_range {
 struct spread_top {
     uint32_t members[SPREAD_TOP];
     double values[SPREAD_TOP];
+    double sum; /* over all of them */
 };
 
 /* Empty when zeroed. */
@@ -31,7 +32,9 @@ struct spread_sums {
 
 /* Ready when zeroed. */
 struct spreader {
-    enum view_by by;    /* set beforehand to compare threads, devices or hosts instead of ranks */
+    /* Set beforehand to compare threads, devices or hosts instead of ranks. A host has the mean of its ranks.
+     */
+    enum view_by by;
     unsigned top_value; /* set before finishing to find the top ranks: 1 + the index of their value */
 
     /* Once finished. */

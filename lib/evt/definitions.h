@@ -51,6 +51,7 @@ struct evt_location {
     uint32_t base; /* its own id unless it is a lane */
     uint32_t lane_count;
     uint32_t first_of_device; /* the rank's first stream on this GPU; off GPUs, its first such location */
+    uint32_t first_of_host;   /* the first location with this host */
 };
 
 enum { EVT_MAX_RANKS = 1 << 24, EVT_MAX_LOCATIONS = 1 << 24 };

@@ -1,6 +1,7 @@
 /* Decodes entries. A trace's own definitions pass through here too, so there is one set of checks. */
 #include "evt/entries.h"
 
+#include "base/hash.h"
 static const char out_of_range[] = "a definition has a value out of range";
 
 /* A number below `limit`; anything else counts as an overrun. */
@@ -97,15 +98,22 @@ static struct evt_location take_location(struct cursor *values)
     return location;
 }
 
+static uint32_t first_location_with(struct evt_trace *trace, uint64_t key, uint32_t id)
+{
+    if (map_get(&trace->first_of_device, key) == MAP_ABSENT)
+        map_put(&trace->first_of_device, key, id);
+    return map_get(&trace->first_of_device, key);
+}
+
 static size_t enter_location(struct evt_trace *trace, struct cursor *values)
 {
     uint32_t id = take_below(values, EVT_MAX_LOCATIONS);
     struct evt_location location = take_location(values);
     location.base = id;
     uint64_t device = map_pair(location.rank, location.kind == EVT_GPU_STREAM ? location.device : EVT_NONE);
-    if (map_get(&trace->first_of_device, device) == MAP_ABSENT)
-        map_put(&trace->first_of_device, device, id);
-    location.first_of_device = map_get(&trace->first_of_device, device);
+    location.first_of_device = first_location_with(trace, device, id);
+    location.first_of_host =
+        first_location_with(trace, hash_bytes(location.host, strlen(location.host)) | UINT64_C(1) << 63, id);
     *array_push(&trace->locations) = location;
     return trace->locations.count - 1;
 }

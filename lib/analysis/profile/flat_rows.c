@@ -122,6 +122,8 @@ static struct spread spread_over_members(const struct flat_profile *flat, const 
         .max_calls = has_calls ? (int64_t)range.most[FLAT_CALLS] : EVT_UNKNOWN,
         .top_count = min_size(range.ranks, SPREAD_TOP),
     };
+    if (spreader->by == BY_HOST && range.ranks)
+        spread.mean = spreader->tops.items[label].sum / (double)flat->spread_size;
     for (size_t i = 0; i < spread.top_count; i++) {
         const struct spread_top *top = &spreader->tops.items[label];
         spread.top[i] = spreader->members.items[top->members[i]];

@@ -35,14 +35,20 @@ void flat_cells_free(struct flat_cells *cells)
     array_free(&cells->list);
 }
 
-static struct metric_cost measured_of(int64_t inclusive, int64_t exclusive)
+/* A part's measure, exactly for its row and as reals for its spread. */
+struct measured {
+    amount inclusive, exclusive;
+    double real_inclusive, real_exclusive;
+};
+
+static struct measured measured_of(int64_t inclusive, int64_t exclusive)
 {
-    return (struct metric_cost){.inclusive = amount_of_integer(inclusive),
-                                .exclusive = amount_of_integer(exclusive)};
+    return (struct measured){amount_of_integer(inclusive), amount_of_integer(exclusive), (double)inclusive,
+                             (double)exclusive};
 }
 
-static struct metric_cost measure(const struct flat_profile *flat, const struct evt_trace *trace,
-                                  const struct flat_part *part)
+static struct measured measure(const struct flat_profile *flat, const struct evt_trace *trace,
+                               const struct flat_part *part)
 {
     enum flat_measure measure = flat->making->measure;
     if (measure == MEASURE_COUNTER) {
@@ -50,7 +56,8 @@ static struct metric_cost measure(const struct flat_profile *flat, const struct 
         for (size_t i = 0; i < part->metric_count; i++)
             if (text_equals(trace->counters.items[part->counters[i]].name, flat->options.metric))
                 metric_cost_add(&total, &part->metrics[i], part->recursive);
-        return total;
+        return (struct measured){total.inclusive, total.exclusive, amount_as_real(total.inclusive),
+                                 amount_as_real(total.exclusive)};
     }
     if (measure == MEASURE_CALLS)
         return measured_of(part->cost->calls, part->cost->calls);
@@ -101,7 +108,7 @@ void flat_sum_add(struct flat_sum *sum, uint32_t label, const struct flat_part *
 {
     const struct flat_profile *flat = sum->visit->result;
     const struct evt_trace *trace = sum->visit->trace;
-    struct metric_cost measured = measure(flat, trace, part);
+    struct measured measured = measure(flat, trace, part);
     enum realm realm =
         part->is_aside ? REALM_ASIDE : realm_of(&trace->locations.items[sum->visit->block->location]);
     struct flat_cell *cell = cell_for(&sum->cells, label, realm);
@@ -122,8 +129,8 @@ void flat_sum_add(struct flat_sum *sum, uint32_t label, const struct flat_part *
             set_cells_aside(sum);
     } else if (!flat->options.omits_spreads) {
         double *values = spread_values(&sum->spread, label);
-        values[FLAT_INCLUSIVE] += amount_as_real(measured.inclusive);
-        values[FLAT_EXCLUSIVE] += amount_as_real(measured.exclusive);
+        values[FLAT_INCLUSIVE] += measured.real_inclusive;
+        values[FLAT_EXCLUSIVE] += measured.real_exclusive;
         values[FLAT_CALLS] += (double)part->cost->calls;
     }
 }

@@ -271,6 +271,10 @@ static void add_words(const struct flat_profile *flat, struct table *table)
                       flat->measures_inclusive ? "inclusive" : "exclusive", metric ? metric : "time");
     if (flat->is_merged && flat->options.by != BY_DEFAULT)
         table_remark(table, "the source had already summed over its ranks, so one rank stands for all");
+    if (flat->options.by == BY_HOST && flat_row_count(flat) && !*flat_row_at(flat, 0)->place.name)
+        table_remark(
+            table,
+            "the stream does not name the host of every rank; those without one are added up together");
     if (flat->options.finds_percentiles && flat->trace_flags & EVT_PROFILE)
         table_remark(table, "percentiles need single calls, and the stream is a profile; record a trace");
 }

@@ -156,6 +156,8 @@ static void add_rows(const struct flat_profile *flat, struct table *table)
                      "the source summed over its ranks and kept no maximum; record a profile per rank");
     else
         table_remark(table, "the trace has no calls that take time");
+    if (flat->options.spread_by == BY_HOST)
+        table_finding(table, "A host's value is the mean of its ranks.");
     if (has_waiting)
         table_finding(table,
                       "Calls that wait for others come last and have no gain; evt-waits finds their causes.");
