@@ -83,7 +83,7 @@ static bool frame_is_of(const char *frame, const char *function)
 }
 
 /* A site with several frames is a call stack. Its functions go between the region and the one around it, up
- * to that one itself, or to main. */
+ * to that one itself, or to main or the C library's start. */
 static struct target target_below(const struct visit *visit, uint32_t parent, const char *parent_name,
                                   const struct evt_region *region)
 {
@@ -91,9 +91,10 @@ static struct target target_below(const struct visit *visit, uint32_t parent, co
     const char *frame = call_site_caller(region->site);
     if (frame && !text_equals(region->name, OUTSIDE_CALLS))
         frame = region->site;
-    for (; frame && !frame_is_of(frame, parent_name);
-         frame = frame_is_of(frame, "main") ? NULL : call_site_caller(frame))
+    while (frame && !frame_is_of(frame, parent_name) && !text_starts_with(frame, "__libc_start")) {
         *array_push(&gathering->frames) = frame;
+        frame = frame_is_of(frame, "main") ? NULL : call_site_caller(frame);
+    }
     struct target target = {.is_known = true, .frames = (uint32_t)gathering->frames.count};
     while (gathering->frames.count) {
         frame = gathering->frames.items[--gathering->frames.count];

@@ -67,6 +67,15 @@ static void add_cell(struct flat_profile *flat, struct flat_row *row, const stru
         *(cell->slot == REALM_CPU ? &row->cpu_share : &row->gpu_share) = share_of(flat, cell);
 }
 
+/* The middle of a bucket may lie outside the lengths that occurred. */
+static void set_percentiles(struct flat_row *row, const struct percentiles *percentiles)
+{
+    row->percentiles.are_known = true;
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
+        row->percentiles.lengths[i] =
+            min_i64(max_i64(percentiles->lengths[i], row->cost.min_visit), row->cost.max_visit);
+}
+
 /* Fills `rows` from the cells, and gives each row's number by its label. */
 static struct map gather_rows(struct flat_profile *flat, const struct evt_trace *trace, struct place place)
 {
@@ -99,7 +108,7 @@ static struct map gather_rows(struct flat_profile *flat, const struct evt_trace 
     struct percentiles percentiles;
     for (uint32_t label; lengths_next(&flat->making->lengths, place.id, &label, &percentiles);)
         if (map_get(&numbers, label) != MAP_ABSENT)
-            flat->rows.items[map_get(&numbers, label)].percentiles = percentiles;
+            set_percentiles(&flat->rows.items[map_get(&numbers, label)], &percentiles);
     return numbers;
 }
 

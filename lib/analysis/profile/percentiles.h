@@ -1,7 +1,7 @@
 /* Percentiles of the lengths of calls, in bounded memory and to within 1%.
  *
- * Lengths are counted in buckets, 128 for each doubling. Counts add up in any order, so the result does not
- * depend on which thread saw which call. */
+ * They are exact for up to 64 calls. Beyond that, lengths are counted in buckets, 128 for each doubling.
+ * Counts add up in any order, so the result does not depend on which thread saw which call. */
 #ifndef EVT_ANALYSIS_PROFILE_PERCENTILES_H
 #define EVT_ANALYSIS_PROFILE_PERCENTILES_H
 
@@ -21,15 +21,17 @@ struct percentiles {
 
 /* One thread's counts. Empty when zeroed. */
 struct length_counts {
-    struct map numbers;
-    ARRAY(struct bucket) buckets;
+    struct map singles_by_row; /* how many lengths were kept as they are */
+    ARRAY(struct single_length) singles;
+    struct map octave_numbers;
+    ARRAY(struct octave) octaves;
 };
 
 /* The counts of all threads. Empty when zeroed. */
 struct all_lengths {
     pthread_mutex_t lock;
     struct sorter *sorter;
-    const struct bucket *next;
+    const struct single_length *next;
     struct fault fault;
 };
 
