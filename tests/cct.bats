@@ -39,6 +39,11 @@ columns() {
         'setup 10 10, setup/main 10 10')"
 }
 
+@test "asynchronous intervals stay out of the total" {
+    same "$(stream '0 enter a; 10 leave a; location 0 0 lane; 0 enter a; 90 leave a' | evt-cct -f json |
+        pick 'region site inclusive_ns share')" 'a null 10 1, a (async) 90 null'
+}
+
 @test "any metric" {
     same "$(columns 'path inclusive exclusive' --metric ops --min-percent 1)" 'main 8 1, main/solve 7 0, main/solve/dot 7 7'
     contains "$(of "$rank_0" | evt-cct --metric calls -f folded)" 'main;solve;dot 1'

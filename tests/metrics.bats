@@ -58,6 +58,19 @@ json() {
         'k 30 null 1, late 20 null null, a 10 1 null, Total 90 null null'
 }
 
+@test "flat: an annotation's copy on a GPU stream is not added to the host's calls" {
+    printf '%s' '[{"ph": "X", "cat": "user_annotation", "name": "forward", "pid": 1, "tid": 1, "ts": 0, "dur": 10},
+        {"ph": "X", "cat": "gpu_user_annotation", "name": "forward", "pid": 0, "tid": 7, "ts": 5, "dur": 30},
+        {"ph": "X", "cat": "kernel", "name": "k", "pid": 0, "tid": 7, "ts": 6, "dur": 20}]' >trace.json
+    same "$(trace2evt trace.json | json --percentiles | pick 'region calls inclusive_ns p99_ns')" 'k 1 20000 20000, forward 1 10000 10000'
+}
+
+@test "imbalance: none is claimed between processes that may be unrelated" {
+    stream 'flags unrelated_ranks; location 0 0; 0 enter a; 9 leave a; location 1 0; 0 enter a; 1 leave a' >run.evt
+    same "$(json --view imbalance run.evt 2>said | jq length)" 0
+    contains "$(<said)" 'does not say that its processes are ranks'
+}
+
 @test "flat: counters are inclusive and exclusive, and can be the measure" {
     stream 'counter cycles total at_calls; location 0 0; 0 counter cycles value=100; 0 enter main' \
         '8 counter cycles value=110; 8 enter f; 9 counter cycles value=150; 9 leave f' \

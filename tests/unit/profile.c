@@ -1,5 +1,6 @@
 /* The matcher and the profile, against intervals whose lengths are known. */
 #include "analysis/profile/profile.h"
+#include "engine/driver.h"
 #include "evt/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
@@ -10,7 +11,7 @@ enum { REGIONS = 6, LOCATIONS = 3, MAX_OPEN = 40 };
 struct totals {
     int64_t calls[REGIONS], every_visit[REGIONS];
     int64_t exclusive, roots;
-    const struct call_tree *tree;
+    struct profiler profiler;
 };
 
 struct walker {
@@ -69,12 +70,13 @@ static void write_calls(struct output *output, uint64_t seed, struct totals *exp
     evt_trace_free(trace);
 }
 
-static bool add_location(void *context, const struct location_profile *profile, struct fault *fault)
+static bool add_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    struct totals *totals = context;
-    for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &totals->tree->nodes.items[profile->nodes[i]];
+    struct totals *totals = visit->result;
+    const struct location_profile *profile = profiler_take(&totals->profiler, visit->trace, visit->block);
+    for (size_t i = 0; profile && i < profile->count; i++) {
+        const struct tree_node *node = &totals->profiler.tree.nodes.items[profile->nodes[i]];
         const struct cost *cost = &profile->costs[i];
         assert_true(cost->exclusive >= 0);
         totals->calls[node->row] += cost->calls;
@@ -95,17 +97,16 @@ static void calls_keep_their_time_even_when_crossed(void **unused)
         write_calls(&stream.output, seed, &expected);
 
         struct fault fault = {0};
-        struct call_tree tree = {0};
-        struct totals found = {.tree = &tree};
+        struct totals found = {0};
         struct feed *feed = feed_open(stream.path, 0, &fault);
         assert_non_null(feed);
-        assert_true(profile_walk(feed, &tree, &(struct profile_visitor){add_location, NULL, &found}, &fault));
+        assert_true(driver_run(feed, &(struct pass){.result = &found, .take_block = add_block}, 1, &fault));
         assert_memory_equal(found.calls, expected.calls, sizeof found.calls);
         assert_memory_equal(found.every_visit, expected.every_visit, sizeof found.every_visit);
         assert_int_equal(found.exclusive, found.roots);
         assert_int_equal(feed_trace(feed)->notes.count, seed % 2);
         feed_close(feed);
-        call_tree_free(&tree);
+        profiler_free(&found.profiler);
         scratch_stream_close(&stream);
     }
 }

@@ -109,12 +109,23 @@ static void add_to_group(struct folding *folding, const struct group *group, str
     }
 }
 
+/* An annotation that is copied to a GPU stream must not be added to the host's calls of the same name. */
+static bool repeats_host(const struct visit *visit, uint32_t region)
+{
+    const struct evt_trace *trace = visit->trace;
+    if (trace->locations.items[visit->block->location].kind != EVT_GPU_STREAM)
+        return false;
+    const struct evt_row_name *row = &trace->rows.items[trace->row_of.items[region]];
+    return row->has_summary && row->category != EVT_CLASS_SUMMARY;
+}
+
 static void fold_path(const struct visit *visit, const struct location_profile *profile, size_t index)
 {
     struct folding *folding = visit->part;
     const struct tree_node *node = &folding->profiler.tree.nodes.items[profile->nodes[index]];
     const struct group *group = &folding->nodes.items[profile->nodes[index]];
-    if (node->form != profile->flat_form || !profile_has_values(profile, index))
+    if (node->form != profile->flat_form || !profile_has_values(profile, index) ||
+        repeats_host(visit, node->region))
         return;
     struct flat_part part = {
         .cost = &profile->costs[index],
@@ -123,7 +134,6 @@ static void fold_path(const struct visit *visit, const struct location_profile *
         .metric_count = profile->metric_count,
         .recursive = group->recursive,
         .is_outermost = node->depth == 1 && node->form == EVT_ROW_PATH,
-        .is_aside = profile_is_gpu_summary(visit->trace, profile, node),
     };
     struct cost exclusive;
     if (node->form != EVT_ROW_PATH && ((const struct flat_profile *)visit->result)->options.key > FLAT_SITE) {
@@ -181,7 +191,7 @@ static void count_lengths(const struct visit *visit)
         if (!call_has_ended(&visit->calls->calls[i]))
             continue;
         struct whole_call whole = whole_call_at(visit->location, visit, i);
-        if (whole.is_complete)
+        if (whole.is_complete && !repeats_host(visit, visit->calls->calls[i].region))
             lengths_add(&flat->making->lengths, &folding->lengths, place,
                         group_of(visit, visit->calls->calls[i].region).label, whole.length);
     }

@@ -1,7 +1,6 @@
 /* Charges the records of each block to the paths of its location. */
 #include "analysis/profile/outside.h"
 #include "analysis/profile/path_cells.h"
-#include "engine/driver.h"
 #include "engine/place.h"
 
 struct open_path {
@@ -455,36 +454,4 @@ void profiler_free(struct profiler *profiler)
         free_state(profiler->state);
     call_tree_free(&profiler->tree);
     *profiler = (struct profiler){0};
-}
-
-struct walk {
-    struct profiler profiler;
-    struct call_tree *tree; /* the caller's, which the profiler borrows for each block */
-    const struct profile_visitor *visitor;
-};
-
-static bool walk_block(const struct visit *visit, struct fault *fault)
-{
-    struct walk *walk = visit->result;
-    const struct profile_visitor *visitor = walk->visitor;
-    if (visitor->block)
-        visitor->block(visitor->context, visit->block);
-    walk->profiler.tree = *walk->tree;
-    const struct location_profile *profile = profiler_take(&walk->profiler, visit->trace, visit->block);
-    *walk->tree = walk->profiler.tree;
-    walk->profiler.tree = (struct call_tree){0};
-    return !profile || visitor->location(visitor->context, profile, fault);
-}
-
-bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
-                  struct fault *fault)
-{
-    struct walk walk = {{.takes_any_order = visitor->takes_any_order}, tree, visitor};
-    call_tree_plant(tree);
-    struct pass pass = {.needs = PASS_STORED_ORDER | (visitor->needs_identities ? PASS_IDENTITIES : 0),
-                        .result = &walk,
-                        .take_block = walk_block};
-    bool done = driver_run(feed, &pass, 1, fault);
-    profiler_free(&walk.profiler);
-    return done;
 }

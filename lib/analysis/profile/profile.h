@@ -126,19 +126,4 @@ const struct location_profile *profiler_take(struct profiler *profiler, const st
                                              const struct evt_block *block);
 void profiler_free(struct profiler *profiler);
 
-/* For a converter that needs all locations in one tree. */
-struct profile_visitor {
-    /* Gets each location that has records, once, at its end. The profile lives until it returns. */
-    bool (*location)(void *context, const struct location_profile *profile, struct fault *fault);
-    /* May be NULL. Sees each block first, for whatever else is wanted from the same pass. */
-    void (*block)(void *context, const struct evt_block *block);
-    void *context;
-    bool takes_any_order;  /* as in a profiler */
-    bool needs_identities; /* as PASS_IDENTITIES */
-};
-
-/* Reads the feed to its end, on one thread. */
-bool profile_walk(struct feed *feed, struct call_tree *tree, const struct profile_visitor *visitor,
-                  struct fault *fault);
-
 #endif
