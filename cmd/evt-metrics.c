@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     int64_t moment = INT64_MIN;
     const struct cli_option options[] = {
         {"view", 0, "NAME", "what to report", cli_view, &chosen},
-        {"by", 0, "rank|thread|device", "give each rank, thread or GPU its own rows", cli_by, &view.by},
+        {"by", 0, "WHAT", "give each rank, thread, device or host its own rows", cli_by, &view.by},
         {"group", 0, "KEY",
          "region, site, class, category, file, line, module, attribute=NAME; for gpu, kernel", cli_text,
          &view.group},

@@ -74,7 +74,7 @@ struct view {
     const char *name;
     const char *summary; /* a few words, for --help */
     unsigned needs;      /* enum feed_need */
-    const char *takes;   /* the program's options that apply to it, between blanks: "by bins" */
+    const char *takes;   /* the program's options that apply to it, between blanks: "by by=host bins" */
     view_filler *fill;
     view_painter *draw;   /* as SVG; may be NULL */
     view_painter *sketch; /* for a terminal, in place of a text table that is not sorted, cut or split;

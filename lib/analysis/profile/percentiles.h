@@ -1,4 +1,4 @@
-/* Percentiles of the lengths of calls, in bounded memory and to within 1%.
+/* Percentiles of the lengths of calls, in bounded memory and to within 0.5%.
  *
  * They are exact for up to 64 calls. Beyond that, lengths are counted in buckets, 128 for each doubling.
  * Counts add up in any order, so the result does not depend on which thread saw which call. */
