@@ -37,7 +37,7 @@ static uint32_t small_number(const char *text)
 /* What the symbol lookup says about one address, in the order in which it writes them. */
 enum frame_part { MODULE, FILE_NAME, FUNCTION, LINE, LOCATION, PART_COUNT };
 
-struct frame {
+struct sampled_frame {
     const char *parts[PART_COUNT];
     bool is_known;
 };
@@ -60,7 +60,8 @@ static const char *if_resolved(const char *text)
     return text && *text && !text_starts_with(text, "UNKNOWN") ? text : NULL;
 }
 
-static uint32_t add_frame(struct cali_translator *translator, uint32_t path, const struct frame *frame)
+static uint32_t add_frame(struct cali_translator *translator, uint32_t path,
+                          const struct sampled_frame *frame)
 {
     const char *function = if_resolved(frame->parts[FUNCTION]),
                *location = if_resolved(frame->parts[LOCATION]);
@@ -77,10 +78,10 @@ static uint32_t add_frame(struct cali_translator *translator, uint32_t path, con
 
 /* Extends a path by all frames of an address attribute but the innermost, which is left in `frame`. */
 static uint32_t add_outer_frames(struct cali_translator *translator, const struct cali_snapshot *snapshot,
-                                 const char *address, struct frame *frame)
+                                 const char *address, struct sampled_frame *frame)
 {
     uint32_t path = EVT_NONE;
-    *frame = (struct frame){0};
+    *frame = (struct sampled_frame){0};
     for (size_t i = 0; i < snapshot->entries.count; i++) {
         const struct cali_entry *entry = &snapshot->entries.items[i];
         enum frame_part part =
@@ -91,7 +92,7 @@ static uint32_t add_outer_frames(struct cali_translator *translator, const struc
             continue;
         if (frame->parts[part]) {
             path = add_frame(translator, path, frame);
-            *frame = (struct frame){0};
+            *frame = (struct sampled_frame){0};
         }
         frame->parts[part] = entry->text;
         frame->is_known = true;
@@ -101,7 +102,7 @@ static uint32_t add_outer_frames(struct cali_translator *translator, const struc
 
 uint32_t cali_define_sampled_path(struct cali_translator *translator, const struct cali_snapshot *snapshot)
 {
-    struct frame caller, running;
+    struct sampled_frame caller, running;
     add_outer_frames(translator, snapshot, "cali.sampler.pc", &running);
     uint32_t path = add_outer_frames(translator, snapshot, "callpath.address", &caller);
     if (!caller.is_known)

@@ -49,18 +49,19 @@ static void spill_record(struct scanner *scanner, const struct cali_shape *shape
 static bool continues_piece(const struct scanner *scanner, const struct cali_shape *shape)
 {
     const struct cali_piece *piece = scanner->piece;
-    const int64_t *places = shape->places;
-    if (!piece || places[CALI_TIME] < piece->last_time)
+    const int64_t *coordinates = shape->coordinates;
+    if (!piece || coordinates[CALI_TIME] < piece->last_time)
         return false;
-    if (cali_shape_has(shape, CALI_RANK) && piece->rank != EVT_NONE && piece->rank != places[CALI_RANK])
+    if (cali_shape_has(shape, CALI_RANK) && piece->rank != EVT_NONE && piece->rank != coordinates[CALI_RANK])
         return false;
-    if (cali_shape_has(shape, CALI_THREAD) && piece->has_thread_id && piece->thread_id != places[CALI_THREAD])
+    if (cali_shape_has(shape, CALI_THREAD) && piece->has_thread_id &&
+        piece->thread_id != coordinates[CALI_THREAD])
         return false;
     if (piece->previous == EVT_UNKNOWN)
         return true;
     if (!cali_shape_has(shape, CALI_DURATION))
         return !shape->is_marked; /* old versions give a thread's first event no duration */
-    int64_t previous = places[CALI_TIME] - places[CALI_DURATION];
+    int64_t previous = coordinates[CALI_TIME] - coordinates[CALI_DURATION];
     return previous == piece->last_time ||
            (previous > piece->last_time && scanner->file->pieces.count > MANY_PIECES);
 }
@@ -75,14 +76,14 @@ static void start_piece(struct scanner *scanner, int64_t time)
 
 static void describe_piece(struct cali_piece *piece, const struct cali_shape *shape)
 {
-    const int64_t *places = shape->places;
+    const int64_t *coordinates = shape->coordinates;
     if (UNLIKELY(piece->previous == EVT_UNKNOWN) && cali_shape_has(shape, CALI_DURATION))
-        piece->previous = max_i64(places[CALI_TIME] - places[CALI_DURATION], 0);
+        piece->previous = max_i64(coordinates[CALI_TIME] - coordinates[CALI_DURATION], 0);
     if (cali_shape_has(shape, CALI_RANK))
-        piece->rank = (uint32_t)places[CALI_RANK];
+        piece->rank = (uint32_t)coordinates[CALI_RANK];
     if (cali_shape_has(shape, CALI_THREAD)) {
         piece->has_thread_id = true;
-        piece->thread_id = places[CALI_THREAD];
+        piece->thread_id = coordinates[CALI_THREAD];
     }
     piece->is_master |= shape->is_master;
     piece->has_messages |= shape->is_message;
@@ -91,12 +92,12 @@ static void describe_piece(struct cali_piece *piece, const struct cali_shape *sh
 static bool add_event(struct scanner *scanner, const struct cali_shape *shape, struct fault *fault)
 {
     struct cali_file *file = scanner->file;
-    int64_t time = shape->places[CALI_TIME];
+    int64_t time = shape->coordinates[CALI_TIME];
     if (UNLIKELY(time < 0 || time >= TIME_LIMIT))
         return cali_fail(&scanner->document, fault, "the time offset is out of range");
     if (UNLIKELY(cali_shape_has(shape, CALI_GPU_CLOCK) && !file->has_gpu_clock)) {
         file->has_gpu_clock = true;
-        file->gpu_clock_shift = time - shape->places[CALI_GPU_CLOCK];
+        file->gpu_clock_shift = time - shape->coordinates[CALI_GPU_CLOCK];
     }
     /* Umpire's records borrow the time of the one after them, and must not break the chain of durations. */
     if (UNLIKELY(!continues_piece(scanner, shape)))
@@ -126,7 +127,7 @@ static bool add_record(struct scanner *scanner, char *fields, char *end, struct 
     if (!shape)
         return false;
     if (cali_shape_has(shape, CALI_RANK)) {
-        int64_t rank = shape->places[CALI_RANK];
+        int64_t rank = shape->coordinates[CALI_RANK];
         if (UNLIKELY(rank < 0 || rank >= EVT_MAX_RANKS))
             return cali_fail(&scanner->document, fault, "%" PRId64 " is not a rank", rank);
         scanner->file->rank = scanner->has_rank ? scanner->file->rank : (uint32_t)rank;

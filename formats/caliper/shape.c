@@ -21,7 +21,7 @@ static void describe_context(struct cali_shape *shape, const struct cali_snapsho
         const struct cali_entry *entry = &snapshot->entries.items[i];
         const struct cali_attribute *attribute = entry->attribute;
         if (places_record(attribute) && cali_read_number(attribute, entry->text, strchr(entry->text, '\0'),
-                                                         &shape->places[attribute->role]))
+                                                         &shape->coordinates[attribute->role]))
             shape->roles |= 1U << attribute->role;
     }
 }
@@ -40,7 +40,7 @@ static void describe_columns(struct cali_shape *shape, const struct cali_snapsho
         if (cali_is_operand(attribute, shape->form)) {
             shape->columns[i].target = &shape->operands[shape->operand_count++];
         } else if (places_record(attribute)) {
-            shape->columns[i].target = &shape->places[attribute->role];
+            shape->columns[i].target = &shape->coordinates[attribute->role];
             shape->roles |= 1U << attribute->role;
         }
     }

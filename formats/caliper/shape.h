@@ -21,7 +21,7 @@ struct cali_shape {
 
     /* What places its records, whether it comes from the tree or from the record read last. */
     unsigned roles; /* a bit for each of these that it has */
-    int64_t places[CALI_GPU_CLOCK + 1];
+    int64_t coordinates[CALI_GPU_CLOCK + 1];
     bool is_master, is_marked, is_message;
 };
 

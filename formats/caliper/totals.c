@@ -19,7 +19,7 @@ struct cell {
 };
 
 struct row {
-    uint32_t place, path; /* the place is twice the rank, plus one on the GPU */
+    uint32_t owner, path; /* the owner is twice the rank, plus one on the GPU */
     uint32_t first_cell;
     int64_t calls, order, merged_ranks;
     struct sum rank_min, rank_max;
@@ -48,12 +48,12 @@ static void add(struct sum *sum, struct evt_value value)
     }
 }
 
-static struct row *row_of(struct totals *totals, uint32_t place, uint32_t path)
+static struct row *row_of(struct totals *totals, uint32_t owner, uint32_t path)
 {
-    uint32_t number = map_number(&totals->row_numbers, map_pair(place, path));
+    uint32_t number = map_number(&totals->row_numbers, map_pair(owner, path));
     if (number == totals->rows.count)
         *array_push(&totals->rows) = (struct row){
-            .place = place, .path = path, .first_cell = EVT_NONE, .calls = EVT_UNKNOWN, .order = number};
+            .owner = owner, .path = path, .first_cell = EVT_NONE, .calls = EVT_UNKNOWN, .order = number};
     return &totals->rows.items[number];
 }
 
@@ -68,10 +68,10 @@ static struct cell *cell_of(struct totals *totals, struct row *row, uint32_t cou
     return cell;
 }
 
-static void add_operand(struct totals *totals, uint32_t place, uint32_t path,
+static void add_operand(struct totals *totals, uint32_t owner, uint32_t path,
                         const struct cali_operand *operand)
 {
-    struct row *row = row_of(totals, place, path);
+    struct row *row = row_of(totals, owner, path);
     int64_t number = operand->value.bits;
     switch (operand->role) {
     case CALI_EXCLUSIVE:
@@ -103,7 +103,7 @@ static void add_operand(struct totals *totals, uint32_t place, uint32_t path,
 }
 
 /* A kernel's time counts twice: as a counter of the path that launched it, and as its own time on the GPU. */
-static void add_gpu_time(struct totals *totals, uint32_t place, uint32_t region,
+static void add_gpu_time(struct totals *totals, uint32_t owner, uint32_t region,
                          const struct cali_operand *operand)
 {
     struct evt_trace *trace = totals->import->trace;
@@ -114,7 +114,7 @@ static void add_gpu_time(struct totals *totals, uint32_t place, uint32_t region,
            nanoseconds = evt_number(operand->value) * scale;
     if (!strstr(counter->name, ".activity.duration") || !(fabs(nanoseconds) < (double)EVT_TIME_LIMIT))
         return;
-    struct row *row = row_of(totals, place, evt_define_path(trace, EVT_NONE, region));
+    struct row *row = row_of(totals, owner, evt_define_path(trace, EVT_NONE, region));
     add(&cell_of(totals, row, EVT_NONE)->exclusive, evt_integer(llround(nanoseconds)));
 }
 
@@ -198,11 +198,11 @@ static void write_row(const struct totals *totals, const struct row *row, struct
     }
 }
 
-static void write_place(const struct totals *totals, const struct row *rows, size_t count)
+static void write_owner(const struct totals *totals, const struct row *rows, size_t count)
 {
-    bool on_gpu = rows->place % 2;
+    bool on_gpu = rows->owner % 2;
     struct evt_location location = {.kind = on_gpu ? EVT_GPU_STREAM : EVT_THREAD,
-                                    .rank = rows->place / 2,
+                                    .rank = rows->owner / 2,
                                     .thread = on_gpu,
                                     .name = on_gpu                     ? "GPU"
                                             : totals->merged_ranks > 1 ? "all ranks"
@@ -217,22 +217,22 @@ static void write_place(const struct totals *totals, const struct row *rows, siz
 static int compare_rows(const void *first, const void *second)
 {
     const struct row *a = first, *b = second;
-    if (a->place != b->place)
-        return COMPARE(a->place, b->place);
+    if (a->owner != b->owner)
+        return COMPARE(a->owner, b->owner);
     return a->order != b->order ? COMPARE(a->order, b->order) : COMPARE(a->first_cell, b->first_cell);
 }
 
-static bool write_places(struct totals *totals, struct fault *fault)
+static bool write_owners(struct totals *totals, struct fault *fault)
 {
     array_sort(&totals->rows, compare_rows);
     const struct row *rows = totals->rows.items;
     for (size_t first = 0, end = 0; first < totals->rows.count; first = end) {
         if (totals->merged_ranks <= 1 &&
-            !import_claim_rank(totals->import, rows[first].place / 2, 0, totals->file->path, fault))
+            !import_claim_rank(totals->import, rows[first].owner / 2, 0, totals->file->path, fault))
             return false;
-        while (end < totals->rows.count && rows[end].place == rows[first].place)
+        while (end < totals->rows.count && rows[end].owner == rows[first].owner)
             end++;
-        write_place(totals, &rows[first], end - first);
+        write_owner(totals, &rows[first], end - first);
     }
     return true;
 }
@@ -266,7 +266,7 @@ bool cali_replay_totals(const struct cali_file *files, size_t count, struct impo
             (count == 1 || totals.merged_ranks <= 1 ||
              failf(fault, "%s already sums all ranks of a run; give it alone, and compare runs with evt-diff",
                    files[i].path)) &&
-            write_places(&totals, fault);
+            write_owners(&totals, fault);
         has_rows |= totals.rows.count > 0;
         finish(&totals);
     }

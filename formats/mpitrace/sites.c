@@ -5,15 +5,15 @@
 
 enum { PAGE_BYTES = 4096 };
 
-/* Tells apart a rank's addresses that share a place by the order in which they turn up. */
-static uint64_t claim_place(struct mpitrace_sites *sites, uint32_t scope, uint32_t address)
+/* Tells apart a rank's addresses that share an offset in their page by the order in which they turn up. */
+static uint64_t claim_page_offset(struct mpitrace_sites *sites, uint32_t scope, uint32_t address)
 {
-    uint32_t place = address % PAGE_BYTES;
-    uint32_t ordinal = map_get(&sites->ordinals, map_pair(scope, place));
+    uint32_t page_offset = address % PAGE_BYTES;
+    uint32_t ordinal = map_get(&sites->ordinals, map_pair(scope, page_offset));
     if (ordinal == MAP_ABSENT)
         ordinal = 0;
-    map_put(&sites->ordinals, map_pair(scope, place), ordinal + 1);
-    return map_pair(scope, ordinal * PAGE_BYTES + place);
+    map_put(&sites->ordinals, map_pair(scope, page_offset), ordinal + 1);
+    return map_pair(scope, ordinal * PAGE_BYTES + page_offset);
 }
 
 static uint32_t shown_address(struct mpitrace_sites *sites, uint32_t scope, uint32_t address)
@@ -25,13 +25,13 @@ static uint32_t shown_address(struct mpitrace_sites *sites, uint32_t scope, uint
     if (shown != MAP_ABSENT)
         return shown;
 
-    uint64_t place = claim_place(sites, scope, address);
+    uint64_t page_offset = claim_page_offset(sites, scope, address);
     shown = map_get(&sites->shown, key);
     if (shown == MAP_ABSENT)
-        shown = map_get(&sites->by_place, place);
+        shown = map_get(&sites->by_page_offset, page_offset);
     if (shown == MAP_ABSENT) {
         shown = address;
-        map_put(&sites->by_place, place, address);
+        map_put(&sites->by_page_offset, page_offset, address);
         map_put(&sites->shown, key, address);
     }
     map_put(&sites->translated, key, shown);
@@ -76,5 +76,5 @@ void mpitrace_sites_free(struct mpitrace_sites *sites)
 {
     mpitrace_sites_end_rank(sites);
     map_free(&sites->shown);
-    map_free(&sites->by_place);
+    map_free(&sites->by_page_offset);
 }

@@ -1,7 +1,7 @@
 /* A region for each routine and call site, the same on all ranks.
  *
- * Position-independent code lies at another address on each rank, and only an address's place in its page
- * agrees. A site is therefore known by that place, and shown with the address of the first rank that had it.
+ * Position-independent code lies at another address on each rank, and only an address's offset in its page
+ * agrees. A site is therefore known by that offset, and shown with the address of the first rank that had it.
  */
 #ifndef EVT_FORMATS_MPITRACE_SITES_H
 #define EVT_FORMATS_MPITRACE_SITES_H
@@ -11,12 +11,12 @@
 
 /* Empty when zeroed. A scope is the routine for a parent, and the parent for a grandparent. */
 struct mpitrace_sites {
-    struct map shown;    /* of all ranks: (scope, address) if it is one that is shown */
-    struct map by_place; /* of all ranks: (scope, ordinal and place) to the shown address */
+    struct map shown;          /* of all ranks: (scope, address) if it is one that is shown */
+    struct map by_page_offset; /* of all ranks: (scope, ordinal and page_offset) to the shown address */
 
     struct map regions[MPITRACE_ROUTINES]; /* of this rank: callers to region */
     struct map translated;                 /* of this rank: (scope, address) to the shown address */
-    struct map ordinals;                   /* of this rank: (scope, place) to how many addresses had it */
+    struct map ordinals; /* of this rank: (scope, page_offset) to how many addresses had it */
 };
 
 uint32_t mpitrace_region(struct mpitrace_sites *sites, struct import *import,

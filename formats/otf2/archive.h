@@ -7,20 +7,20 @@
 #include "formats/otf2/ticks.h"
 
 /* One of the archive's locations, and where it goes in the stream. */
-struct otf_place {
+struct otf_location {
     OTF2_LocationRef id;
-    struct evt_location location;
-    struct otf_place *base; /* if it is a lane */
-    bool is_stand_in;       /* only holds the position of a rank that is not in the archive */
-    uint64_t size;          /* of its event file */
-    bool is_cut;            /* that file is, so whatever makes no sense lies past its end */
-    uint32_t defined;       /* its id in the stream, or EVT_NONE */
-    bool has_messages;      /* or collectives or gaps; known once it has been read */
+    struct evt_location in_stream;
+    struct otf_location *base; /* if it is a lane */
+    bool is_stand_in;          /* only holds the position of a rank that is not in the archive */
+    uint64_t size;             /* of its event file */
+    bool is_cut;               /* that file is, so whatever makes no sense lies past its end */
+    uint32_t defined;          /* its id in the stream, or EVT_NONE */
+    bool has_messages;         /* or collectives or gaps; known once it has been read */
 };
 
 struct otf_rank {
-    struct otf_place *main; /* the first of its locations, which follow each other */
-    uint32_t place_count;
+    struct otf_location *main; /* the first of its locations, which follow each other */
+    uint32_t location_count;
     bool has_gpu;
 };
 
@@ -32,27 +32,28 @@ struct otf_archive {
     struct otf_definitions definitions;
     struct otf_timer timer;
 
-    ARRAY(struct otf_place) places; /* by rank and thread */
-    struct map place_ids;
+    ARRAY(struct otf_location) locations; /* by rank and thread */
+    struct map location_ids;
     ARRAY(struct otf_rank) ranks;
-    const struct otf_group *mpi_world;          /* or NULL */
-    ARRAY(const struct otf_place *) mpi_places; /* its members, looked up; NULL for an undefined one */
+    const struct otf_group *mpi_world;                /* or NULL */
+    ARRAY(const struct otf_location *) mpi_locations; /* its members, looked up; NULL for an undefined one */
     bool has_local_definitions; /* some location has any, so a missing file of them is a loss */
 
     struct map launch_sites; /* the pairs of a rank and a call site whose launches pair up for certain */
 };
 
-/* Fills in the places and the ranks. */
-bool otf_place_locations(struct otf_archive *archive, struct fault *fault);
+/* Fills in the locations and the ranks. */
+bool otf_assign_ranks(struct otf_archive *archive, struct fault *fault);
 
 /* NULL if it is undefined. */
-static inline struct otf_place *otf_place(const struct otf_archive *archive, OTF2_LocationRef id)
+static inline struct otf_location *otf_find_location(const struct otf_archive *archive, OTF2_LocationRef id)
 {
-    return by_id_item(archive->places.items, sizeof(struct otf_place), map_get(&archive->place_ids, id));
+    return by_id_item(archive->locations.items, sizeof(struct otf_location),
+                      map_get(&archive->location_ids, id));
 }
 
 /* The path of a location's "evt" or "def" file, for the caller to free. */
-char *otf_path(const struct otf_archive *archive, const struct otf_place *place, const char *suffix);
+char *otf_path(const struct otf_archive *archive, const struct otf_location *location, const char *suffix);
 
 /* Sets the timer, which is the same for every shard. */
 bool otf_set_timer(struct otf_archive *archive, struct fault *fault);

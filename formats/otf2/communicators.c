@@ -43,17 +43,17 @@ static uint32_t size_of(const struct otf_group *group)
     return is_self(group) ? 1 : group->size;
 }
 
-static const struct otf_place *in_world(const struct otf_archive *archive, const struct otf_group *world,
-                                        uint64_t position)
+static const struct otf_location *in_world(const struct otf_archive *archive, const struct otf_group *world,
+                                           uint64_t position)
 {
     if (!world || position >= world->size)
         return NULL;
-    return world == archive->mpi_world ? archive->mpi_places.items[position]
-                                       : otf_place(archive, world->members[position]);
+    return world == archive->mpi_world ? archive->mpi_locations.items[position]
+                                       : otf_find_location(archive, world->members[position]);
 }
 
-static const struct otf_place *member(const struct otf_archive *archive, const struct otf_peers *peers,
-                                      const struct otf_group *group, uint32_t index)
+static const struct otf_location *member(const struct otf_archive *archive, const struct otf_peers *peers,
+                                         const struct otf_group *group, uint32_t index)
 {
     if (is_self(group))
         return index == 0 ? peers->self : NULL;
@@ -64,14 +64,14 @@ static bool holds_own_rank(const struct otf_archive *archive, const struct otf_p
                            const struct otf_group *group)
 {
     for (uint32_t i = 0; i < size_of(group); i++) {
-        const struct otf_place *place = member(archive, peers, group, i);
-        if (place && place->location.rank == peers->self->location.rank)
+        const struct otf_location *location = member(archive, peers, group, i);
+        if (location && location->in_stream.rank == peers->self->in_stream.rank)
             return true;
     }
     return false;
 }
 
-bool otf_find_peers(const struct otf_archive *archive, const struct otf_place *self, OTF2_CommRef id,
+bool otf_find_peers(const struct otf_archive *archive, const struct otf_location *self, OTF2_CommRef id,
                     struct otf_peers *peers)
 {
     const struct otf_definitions *definitions = &archive->definitions;
@@ -91,8 +91,8 @@ bool otf_find_peers(const struct otf_archive *archive, const struct otf_place *s
     return peers->groups[1] || communicator->other_group == OTF2_UNDEFINED_GROUP;
 }
 
-const struct otf_place *otf_peer(const struct otf_archive *archive, const struct otf_peers *peers,
-                                 uint32_t peer)
+const struct otf_location *otf_peer(const struct otf_archive *archive, const struct otf_peers *peers,
+                                    uint32_t peer)
 {
     if (peers->remote->has_global_peers && !is_self(peers->remote))
         return in_world(archive, peers->world, peer);
@@ -110,9 +110,9 @@ uint32_t otf_define_communicator(const struct otf_archive *archive, const struct
     ARRAY(uint32_t) ranks = {0};
     for (size_t side = 0; side < COUNT_OF(peers->groups); side++)
         for (uint32_t i = 0; i < size_of(peers->groups[side]); i++) {
-            const struct otf_place *place = member(archive, peers, peers->groups[side], i);
-            if (place)
-                *array_push(&ranks) = place->location.rank;
+            const struct otf_location *location = member(archive, peers, peers->groups[side], i);
+            if (location)
+                *array_push(&ranks) = location->in_stream.rank;
         }
     struct evt_communicator communicator = {
         .name = peers->name, .identity = identity, .members = ranks.items, .size = (uint32_t)ranks.count};

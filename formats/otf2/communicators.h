@@ -10,16 +10,16 @@ struct otf_peers {
     const struct otf_group *groups[2]; /* the second only in an inter-communicator */
     const struct otf_group *remote;    /* the one that peers are numbered in */
     const struct otf_group *world;
-    const struct otf_place *self;
+    const struct otf_location *self;
 };
 
 /* False if the communicator or one of its groups is undefined. */
-bool otf_find_peers(const struct otf_archive *archive, const struct otf_place *self, OTF2_CommRef id,
+bool otf_find_peers(const struct otf_archive *archive, const struct otf_location *self, OTF2_CommRef id,
                     struct otf_peers *peers);
 
 /* NULL if there is no such peer. */
-const struct otf_place *otf_peer(const struct otf_archive *archive, const struct otf_peers *peers,
-                                 uint32_t peer);
+const struct otf_location *otf_peer(const struct otf_archive *archive, const struct otf_peers *peers,
+                                    uint32_t peer);
 
 /* Whether the communicator is the same whichever location looks at it. */
 bool otf_peers_are_shared(const struct otf_peers *peers);

@@ -71,7 +71,7 @@ static OTF2_CallbackCode on_location(void *context, OTF2_LocationRef id, OTF2_St
                                      OTF2_LocationType type, uint64_t unreliable_event_count,
                                      OTF2_LocationGroupRef process)
 {
-    struct otf_location location = {id, name, type, process};
+    struct otf_location_definition location = {id, name, type, process};
     return keep(all(context)->locations, id, location);
 }
 

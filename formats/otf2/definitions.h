@@ -37,7 +37,7 @@ struct otf_process {
     OTF2_SystemTreeNodeRef node;
 };
 
-struct otf_location {
+struct otf_location_definition {
     OTF2_LocationRef id;
     OTF2_StringRef name;
     OTF2_LocationType type;
@@ -61,7 +61,7 @@ struct otf_group {
     OTF2_StringRef name;
     OTF2_GroupType type;
     OTF2_Paradigm paradigm;
-    bool has_global_peers; /* events name peers by their place among all of the paradigm's locations */
+    bool has_global_peers; /* events name peers by their position among all of the paradigm's locations */
     uint32_t size;
     const uint64_t *members;
 };
@@ -121,7 +121,7 @@ struct otf_definitions {
     BY_ID(const char *) strings;
     BY_ID(struct otf_node) nodes;
     BY_ID(struct otf_process) processes; /* location groups */
-    BY_ID(struct otf_location) locations;
+    BY_ID(struct otf_location_definition) locations;
     BY_ID(struct otf_region) regions;
     BY_ID(OTF2_StringRef) region_groups; /* by region: the name of the first group that holds it */
     BY_ID(struct otf_group) worlds;      /* by paradigm: its locations in rank order */

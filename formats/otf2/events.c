@@ -195,22 +195,22 @@ static OTF2_CallbackCode on_task_switch(OTF_EVENT, OTF2_CommRef team, uint32_t c
 
 static OTF2_CallbackCode on_old_fork(OTF_EVENT, uint32_t threads)
 {
-    return on_fork(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, threads);
+    return on_fork(location_id, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, threads);
 }
 
 static OTF2_CallbackCode on_old_join(OTF_EVENT)
 {
-    return on_join(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP);
+    return on_join(location_id, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP);
 }
 
 static OTF2_CallbackCode on_old_acquire(OTF_EVENT, uint32_t lock, uint32_t order)
 {
-    return on_acquire(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, lock, order);
+    return on_acquire(location_id, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, lock, order);
 }
 
 static OTF2_CallbackCode on_old_release(OTF_EVENT, uint32_t lock, uint32_t order)
 {
-    return on_release(location, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, lock, order);
+    return on_release(location_id, ticks, position, context, attributes, OTF2_PARADIGM_OPENMP, lock, order);
 }
 
 static OTF2_CallbackCode on_old_task_switch(OTF_EVENT, uint64_t task)

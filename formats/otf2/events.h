@@ -2,12 +2,13 @@
 #ifndef EVT_FORMATS_OTF2_EVENTS_H
 #define EVT_FORMATS_OTF2_EVENTS_H
 
+#include "evt/requests.h"
 #include "formats/otf2/communicators.h"
 #include "formats/otf2/source.h"
 
 /* The first parameters of every event callback. */
 #define OTF_EVENT                                                                                            \
-    OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *context,                       \
+    OTF2_LocationRef location_id, OTF2_TimeStamp ticks, uint64_t position, void *context,                    \
         OTF2_AttributeList *attributes
 
 enum { OTF_RECENT_REGIONS = 1 << 14 };
@@ -67,7 +68,7 @@ struct otf_tally {
 
 /* What holds for one location. */
 struct otf_progress {
-    struct otf_place *place;
+    struct otf_location *location;
     struct evt_track track;
     OTF2_TimeStamp ticks; /* of the last event */
     int64_t now;          /* the same in the stream's time */
@@ -82,12 +83,11 @@ struct otf_progress {
     ARRAY(struct otf_copy) copies;
     uint64_t messages, messages_at_matched_receive; /* records of messages, requests, collectives and gaps */
     struct map used_handles;                        /* those that have read or written */
-    uint64_t blocking_io; /* the key of the outermost blocking operation that began last */
+    bool is_in_blocking_io;
+    int64_t blocking_io; /* the key of that operation */
     OTF2_IoParadigmRef blocking_paradigm;
-    struct map io_slots; /* by handle and matching id: an index into `io` */
-    ARRAY(struct otf_pending_io) io;
-    ARRAY(uint32_t) free_io_slots;
-    struct map serials; /* how many links each arrow's channel and each launch site has had */
+    struct evt_requests io; /* of struct otf_pending_io, by handle and matching id */
+    struct map serials;     /* how many links each arrow's channel and each launch site has had */
 };
 
 /* One thread's. Definitions enter the stream when an event first uses them, and are remembered here. */

@@ -84,10 +84,10 @@ static OTF2_CallbackCode on_delete(OTF_EVENT, OTF2_IoParadigmRef paradigm, OTF2_
     return add_moment(reading, ticks, attributes, name, EVT_IO_OTHER, EVT_UNKNOWN);
 }
 
-static uint64_t operation_key(OTF2_IoHandleRef handle, uint64_t matching)
+static int64_t operation_key(OTF2_IoHandleRef handle, uint64_t matching)
 {
     uint64_t key[] = {handle, matching};
-    return hash_bytes(key, sizeof key);
+    return (int64_t)hash_bytes(key, sizeof key);
 }
 
 static int64_t take_offset(struct otf_reading *reading, OTF2_AttributeList *attributes)
@@ -116,13 +116,10 @@ static enum evt_io_operation operation_of(OTF2_IoOperationMode mode)
 }
 
 /* Forgets a pending operation, which stays valid until the next begins. NULL if there is none. */
-static const struct otf_pending_io *take_pending(struct otf_progress *at, uint64_t key)
+static const struct otf_pending_io *take_pending(struct otf_progress *at, int64_t key)
 {
-    uint32_t slot = map_remove(&at->io_slots, key);
-    if (slot == MAP_ABSENT)
-        return NULL;
-    *array_push(&at->free_io_slots) = slot;
-    return &at->io.items[slot];
+    at->is_in_blocking_io &= key != at->blocking_io;
+    return evt_requests_end(&at->io, key);
 }
 
 /* A buffered library may pass its data on long after it reported them, so any earlier use of a handle above
@@ -130,8 +127,7 @@ static const struct otf_pending_io *take_pending(struct otf_progress *at, uint64
 static bool repeats_outer_layer(const struct otf_reading *reading, const struct otf_io_handle *handle)
 {
     const struct otf_progress *at = &reading->at;
-    if (handle && handle->paradigm != at->blocking_paradigm &&
-        map_get(&at->io_slots, at->blocking_io) != MAP_ABSENT)
+    if (handle && handle->paradigm != at->blocking_paradigm && at->is_in_blocking_io)
         return true;
     for (int layer = 0; handle && layer < MOST_LAYERS; layer++, handle = parent_of(reading, handle))
         if (map_get(&at->used_handles, handle->parent) != MAP_ABSENT)
@@ -144,7 +140,7 @@ static OTF2_CallbackCode on_begin(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoOpe
 {
     struct otf_reading *reading = context;
     struct otf_progress *at = &reading->at;
-    uint64_t key = operation_key(handle, matching);
+    int64_t key = operation_key(handle, matching);
     if (!otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;
     if (take_pending(at, key))
@@ -154,14 +150,12 @@ static OTF2_CallbackCode on_begin(OTF_EVENT, OTF2_IoHandleRef handle, OTF2_IoOpe
     if (defined)
         map_put(&at->used_handles, handle, 0);
     if (defined && !is_repeat && !(flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING)) {
+        at->is_in_blocking_io = true;
         at->blocking_io = key;
         at->blocking_paradigm = defined->paradigm;
     }
-    uint32_t slot =
-        at->free_io_slots.count ? at->free_io_slots.items[--at->free_io_slots.count] : (uint32_t)at->io.count;
-    *array_at(&at->io, slot) =
+    *(struct otf_pending_io *)evt_requests_begin(&at->io, key) =
         (struct otf_pending_io){at->now, take_offset(reading, attributes), operation_of(mode), is_repeat};
-    map_put(&at->io_slots, key, slot);
     otf_drop_attributes(reading, attributes);
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -191,7 +185,7 @@ static OTF2_CallbackCode on_cancel(OTF_EVENT, OTF2_IoHandleRef handle, uint64_t 
 
 void otf_end_io(struct otf_reading *reading)
 {
-    otf_tally(reading, EVT_DROPPED, UNFINISHED, reading->at.io_slots.count);
+    otf_tally(reading, EVT_DROPPED, UNFINISHED, evt_requests_count(&reading->at.io));
 }
 
 void otf_handle_io(OTF2_EvtReaderCallbacks *callbacks)

@@ -13,7 +13,7 @@ enum side { HOST, GPU, SIDES };
 
 struct site {
     uint32_t id;
-    const struct otf_place *places[SIDES];
+    const struct otf_location *locations[SIDES];
     uint64_t counts[SIDES];
     bool is_mixed;
 };
@@ -21,7 +21,7 @@ struct site {
 /* Of one rank. */
 struct census {
     const struct otf_archive *archive;
-    const struct otf_place *place;
+    const struct otf_location *location;
     BY_ID(struct site) sites;
 };
 
@@ -38,9 +38,9 @@ static bool is_site(const struct otf_definitions *definitions, OTF2_ParameterRef
            text_equals(otf_name(definitions, by_id(definitions->parameters, parameter)), OTF_CALLSITE);
 }
 
-static enum side side_of(const struct otf_place *place)
+static enum side side_of(const struct otf_location *location)
 {
-    return place->location.kind == EVT_GPU_STREAM ? GPU : HOST;
+    return location->in_stream.kind == EVT_GPU_STREAM ? GPU : HOST;
 }
 
 static OTF2_CallbackCode on_parameter(OTF_EVENT, OTF2_ParameterRef parameter, uint64_t value)
@@ -50,10 +50,10 @@ static OTF2_CallbackCode on_parameter(OTF_EVENT, OTF2_ParameterRef parameter, ui
         return OTF2_CALLBACK_SUCCESS;
     uint32_t index = map_number(&census->sites.ids, value);
     struct site *site = array_at(&census->sites, index);
-    enum side side = side_of(census->place);
+    enum side side = side_of(census->location);
     site->id = (uint32_t)value;
-    site->is_mixed |= site->places[side] && site->places[side] != census->place;
-    site->places[side] = census->place;
+    site->is_mixed |= site->locations[side] && site->locations[side] != census->location;
+    site->locations[side] = census->location;
     site->counts[side]++;
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -67,9 +67,10 @@ static bool survey_rank(void *context, size_t task, unsigned worker, struct faul
     if (!rank->has_gpu || !import_takes_rank(survey->archive->import, (uint32_t)task))
         return true;
     census->archive = survey->archive;
-    for (census->place = rank->main; census->place < rank->main + rank->place_count; census->place++)
-        if (census->place->location.kind != EVT_METRIC_SOURCE)
-            otf_source_read(&survey->sources[worker], survey->archive, census->place, survey->callbacks,
+    for (census->location = rank->main; census->location < rank->main + rank->location_count;
+         census->location++)
+        if (census->location->in_stream.kind != EVT_METRIC_SOURCE)
+            otf_source_read(&survey->sources[worker], survey->archive, census->location, survey->callbacks,
                             census, &left_to_main_pass);
     return true;
 }
@@ -120,12 +121,12 @@ bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault)
 void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site)
 {
     const struct otf_archive *archive = reading->archive;
-    const struct otf_place *place = reading->at.place;
+    const struct otf_location *location = reading->at.location;
     if (!is_site(&archive->definitions, parameter, site) ||
-        map_get(&archive->launch_sites, map_pair(place->location.rank, (uint32_t)site)) == MAP_ABSENT)
+        map_get(&archive->launch_sites, map_pair(location->in_stream.rank, (uint32_t)site)) == MAP_ABSENT)
         return;
     evt_add(&reading->at.track, reading->at.now, EVT_LINK, EVT_NONE)->link = (struct evt_link){
-        .end = side_of(place) == GPU ? EVT_LINK_TO : EVT_LINK_FROM,
+        .end = side_of(location) == GPU ? EVT_LINK_TO : EVT_LINK_FROM,
         .type = EVT_LAUNCH,
         .id = (int64_t)map_pair(otf_next_serial(reading, site), (uint32_t)site),
     };

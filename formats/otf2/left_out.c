@@ -54,7 +54,7 @@ LEFT_OUT_EVENTS(DEFINE_MARKER, DEFINE_LOST)
 static OTF2_CallbackCode on_unknown(OTF_EVENT)
 {
     struct otf_reading *reading = context;
-    if (reading->at.place->is_cut)
+    if (reading->at.location->is_cut)
         return otf_damaged(reading, "the kind of event is unknown");
     return otf_tally(reading, EVT_DROPPED, "OTF2 events of kinds newer than libotf2 " OTF2_VERSION, 1);
 }

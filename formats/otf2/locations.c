@@ -10,23 +10,24 @@ struct job {
     struct otf_archive *archive;
     OTF2_EvtReaderCallbacks *callbacks;
     struct otf_reading *readings; /* by worker */
-    ARRAY(struct otf_place *) queue;
+    ARRAY(struct otf_location *) queue;
 };
 
 static void begin_location(struct otf_reading *reading, const struct otf_archive *archive,
-                           struct otf_place *place)
+                           struct otf_location *location)
 {
     reading->archive = archive;
     reading->timer = archive->timer;
     reading->has_attributes = archive->definitions.attributes.count > 0;
     reading->regions =
-        place->location.kind == EVT_GPU_STREAM ? &reading->gpu_regions : &reading->host_regions;
+        location->in_stream.kind == EVT_GPU_STREAM ? &reading->gpu_regions : &reading->host_regions;
     reading->damage.kind = FAULT_NONE;
     reading->at = (struct otf_progress){
-        .place = place,
+        .location = location,
         .ticks = archive->timer.first,
+        .io.item_size = sizeof(struct otf_pending_io),
     };
-    evt_track_open(&reading->at.track, archive->import->writer, place->defined);
+    evt_track_open(&reading->at.track, archive->import->writer, location->defined);
 }
 
 static void end_location(struct otf_reading *reading)
@@ -35,24 +36,22 @@ static void end_location(struct otf_reading *reading)
     otf_end_contexts(reading);
     otf_end_io(reading);
     evt_track_close(&at->track);
-    at->place->has_messages = at->messages > 0;
+    at->location->has_messages = at->messages > 0;
     array_free(&at->calls);
     array_free(&at->copies);
     map_free(&at->used_handles);
-    array_free(&at->io);
-    array_free(&at->free_io_slots);
-    map_free(&at->io_slots);
+    evt_requests_free(&at->io);
     map_free(&at->serials);
 }
 
 static bool read_events(struct otf_reading *reading, const OTF2_EvtReaderCallbacks *callbacks,
                         struct fault *fault)
 {
-    if (!otf_source_read(&reading->source, reading->archive, reading->at.place, callbacks, reading, fault))
+    if (!otf_source_read(&reading->source, reading->archive, reading->at.location, callbacks, reading, fault))
         return false;
     if (reading->damage.kind == FAULT_NONE)
         return true;
-    char *path = otf_path(reading->archive, reading->at.place, "evt");
+    char *path = otf_path(reading->archive, reading->at.location, "evt");
     fault_set_at(fault, path, "event", reading->source.events_read, "damaged: %s", reading->damage.text);
     free(path);
     return false;
@@ -63,36 +62,36 @@ static bool read_location(void *context, size_t task, unsigned worker, struct fa
     struct job *job = context;
     struct import *import = job->archive->import;
     struct otf_reading *reading = &job->readings[worker];
-    struct otf_place *place = job->queue.items[task];
+    struct otf_location *location = job->queue.items[task];
     struct fault damage = {0};
-    begin_location(reading, job->archive, place);
+    begin_location(reading, job->archive, location);
     bool is_whole = read_events(reading, job->callbacks, &damage);
     end_location(reading);
     /* A cut file has been reported, and its events are bound to end in nonsense. */
-    if (!is_whole && !place->is_cut && !import_salvage(import, &damage))
+    if (!is_whole && !location->is_cut && !import_salvage(import, &damage))
         return fault_forward(fault, &damage);
     return evt_writer_ok(import->writer, fault);
 }
 
-static void define_place(struct otf_archive *archive, struct otf_place *place)
+static void define_location(struct otf_archive *archive, struct otf_location *location)
 {
     struct evt_trace *trace = archive->import->trace;
-    if (place->defined != EVT_NONE)
+    if (location->defined != EVT_NONE)
         return;
-    if (place->base && place->base->defined == EVT_NONE)
-        place->base->defined = evt_define_location(trace, &place->base->location);
-    place->defined = place->base ? evt_define_lane(trace, place->base->defined)
-                                 : evt_define_location(trace, &place->location);
+    if (location->base && location->base->defined == EVT_NONE)
+        location->base->defined = evt_define_location(trace, &location->base->in_stream);
+    location->defined = location->base ? evt_define_lane(trace, location->base->defined)
+                                       : evt_define_location(trace, &location->in_stream);
 }
 
-static bool is_wanted(const struct otf_archive *archive, const struct otf_place *place)
+static bool is_wanted(const struct otf_archive *archive, const struct otf_location *location)
 {
-    return !place->is_stand_in && import_takes_rank(archive->import, place->location.rank);
+    return !location->is_stand_in && import_takes_rank(archive->import, location->in_stream.rank);
 }
 
 static bool others_have_messages(const struct otf_rank *rank)
 {
-    for (uint32_t i = 1; i < rank->place_count; i++)
+    for (uint32_t i = 1; i < rank->location_count; i++)
         if (rank->main[i].has_messages)
             return true;
     return false;
@@ -102,14 +101,14 @@ static bool read_phase(struct job *job, bool of_main_locations, struct fault *fa
 {
     struct otf_archive *archive = job->archive;
     job->queue.count = 0;
-    for (struct otf_place *place = archive->places.items;
-         place < archive->places.items + archive->places.count; place++) {
-        const struct otf_rank *rank = &archive->ranks.items[place->location.rank];
-        if ((place == rank->main) != of_main_locations || !is_wanted(archive, place))
+    for (struct otf_location *location = archive->locations.items;
+         location < archive->locations.items + archive->ranks.count; location++) {
+        const struct otf_rank *rank = &archive->ranks.items[location->in_stream.rank];
+        if ((location == rank->main) != of_main_locations || !is_wanted(archive, location))
             continue;
-        place->location.sole_messenger = of_main_locations && !others_have_messages(rank);
-        define_place(archive, place);
-        *array_push(&job->queue) = place;
+        location->in_stream.sole_messenger = of_main_locations && !others_have_messages(rank);
+        define_location(archive, location);
+        *array_push(&job->queue) = location;
     }
     return parallel_run(job->queue.count, archive->import->options.jobs, read_location, job, fault);
 }
@@ -117,14 +116,14 @@ static bool read_phase(struct job *job, bool of_main_locations, struct fault *fa
 /* Before any event, so that a damaged archive fails at once. */
 static bool check_event_files(struct otf_archive *archive, struct fault *fault)
 {
-    for (size_t i = 0; archive->has_plain_files && i < archive->places.count; i++) {
-        struct otf_place *place = &archive->places.items[i];
-        if (!is_wanted(archive, place))
+    for (size_t i = 0; archive->has_plain_files && i < archive->ranks.count; i++) {
+        struct otf_location *location = &archive->locations.items[i];
+        if (!is_wanted(archive, location))
             continue;
-        char *path = otf_path(archive, place, "evt");
-        place->is_cut = !otf_check_whole(path, fault);
+        char *path = otf_path(archive, location, "evt");
+        location->is_cut = !otf_check_whole(path, fault);
         free(path);
-        if (place->is_cut && !import_salvage(archive->import, fault))
+        if (location->is_cut && !import_salvage(archive->import, fault))
             return false;
     }
     return true;

@@ -4,8 +4,8 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static const struct otf_place *find_peer(const struct otf_reading *reading, const struct otf_channel *channel,
-                                         uint32_t peer)
+static const struct otf_location *find_peer(const struct otf_reading *reading,
+                                            const struct otf_channel *channel, uint32_t peer)
 {
     return channel ? otf_peer(reading->archive, &channel->peers, peer) : NULL;
 }
@@ -13,9 +13,9 @@ static const struct otf_place *find_peer(const struct otf_reading *reading, cons
 /* Converters draw arrows between any two locations with messages in a communicator of no paradigm. */
 static OTF2_CallbackCode add_arrow(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                    OTF2_AttributeList *attributes, OTF2_CommRef communicator,
-                                   const struct otf_place *peer, int64_t tag, bool sends)
+                                   const struct otf_location *peer, int64_t tag, bool sends)
 {
-    OTF2_LocationRef own = reading->at.place->id;
+    OTF2_LocationRef own = reading->at.location->id;
     uint64_t key[] = {communicator, sends ? own : peer->id, sends ? peer->id : own, (uint64_t)tag};
     uint64_t channel = hash_bytes(key, sizeof key);
     uint64_t id = channel + otf_next_serial(reading, channel + sends);
@@ -33,12 +33,12 @@ static ALWAYS_INLINE OTF2_CallbackCode add_message(struct otf_reading *reading, 
     const struct otf_channel *channel = otf_communicator(reading, communicator);
     if (!channel)
         return otf_tally(reading, EVT_DROPPED, "messages in undefined communicators", 1);
-    const struct otf_place *peer = find_peer(reading, channel, (uint32_t)message.peer);
+    const struct otf_location *peer = find_peer(reading, channel, (uint32_t)message.peer);
     if (!peer)
         return otf_tally(reading, EVT_DROPPED, "messages whose peer is not in their communicator", 1);
     if (channel->peers.remote->paradigm == OTF2_PARADIGM_NONE)
         return add_arrow(reading, ticks, attributes, communicator, peer, message.tag, kind == EVT_SEND);
-    message.peer = peer->location.rank;
+    message.peer = peer->in_stream.rank;
     message.tag = (int32_t)message.tag;
     reading->at.messages++;
     return otf_record(reading, ticks, attributes, kind, channel->id, &(union evt_fields){.message = message});
@@ -113,9 +113,9 @@ static OTF2_CallbackCode on_collective_begin(OTF_EVENT)
 
 static int64_t world_root(const struct otf_reading *reading, const struct otf_channel *channel, uint32_t root)
 {
-    const struct otf_place *place =
-        root == OTF2_COLLECTIVE_ROOT_SELF ? reading->at.place : find_peer(reading, channel, root);
-    return place ? (int64_t)place->location.rank : EVT_UNKNOWN;
+    const struct otf_location *location =
+        root == OTF2_COLLECTIVE_ROOT_SELF ? reading->at.location : find_peer(reading, channel, root);
+    return location ? (int64_t)location->in_stream.rank : EVT_UNKNOWN;
 }
 
 static ALWAYS_INLINE OTF2_CallbackCode add_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,

@@ -4,7 +4,7 @@
  *     MPI_SEND   0  585859  Receiver: 1 ("P#1T#0" <536870911>), Communicator: "MPI_COMM_WORLD" <0>, Tag: 12,
  * ... LEAVE      0  586590  Region: "MPI_Send" <6>
  *
- * The definitions come first (definitions.c), and give ranks (places.c) and time zero (timer.c). Then each
+ * The definitions come first (definitions.c), and give ranks (ranks.c) and time zero (timer.c). Then each
  * location's events (locations.c) go through the callbacks that events.h lists. */
 #include "base/text/text.h"
 #include "formats/common/clocks/align.h"
@@ -89,8 +89,8 @@ static bool is_eztrace(const struct otf_archive *archive)
 static void weigh_ranks(const struct otf_archive *archive)
 {
     uint64_t *weights = memory_zeroed(archive->ranks.count, sizeof *weights);
-    for (size_t i = 0; i < archive->places.count; i++)
-        weights[archive->places.items[i].location.rank] += archive->places.items[i].size + 1;
+    for (size_t i = 0; i < archive->ranks.count; i++)
+        weights[archive->locations.items[i].in_stream.rank] += archive->locations.items[i].size + 1;
     import_weigh_ranks(archive->import, weights, archive->ranks.count);
     free(weights);
 }
@@ -98,7 +98,7 @@ static void weigh_ranks(const struct otf_archive *archive)
 static bool read_archive(struct otf_archive *archive, struct fault *fault)
 {
     if (!otf_check_anchor(archive->anchor, fault) || !read_definitions(archive, fault) ||
-        !otf_place_locations(archive, fault))
+        !otf_assign_ranks(archive, fault))
         return false;
     if (is_eztrace(archive) && archive->ranks.count > 1)
         align_clocks(archive->import, &(struct clock_source){CLOCKS_UNRELATED});
@@ -118,10 +118,10 @@ static bool read_otf2(struct import *import, struct fault *fault)
         memory_printf("%.*s", (int)(strlen(archive.anchor) - strlen(OTF_ANCHOR_SUFFIX)), archive.anchor);
     bool done = read_archive(&archive, fault);
     otf_definitions_free(&archive.definitions);
-    array_free(&archive.places);
+    array_free(&archive.locations);
     array_free(&archive.ranks);
-    array_free(&archive.mpi_places);
-    map_free(&archive.place_ids);
+    array_free(&archive.mpi_locations);
+    map_free(&archive.location_ids);
     map_free(&archive.launch_sites);
     free(archive.stem);
     free(archive.anchor);

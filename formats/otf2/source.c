@@ -47,24 +47,24 @@ static bool open_source(struct otf_source *source, const struct otf_archive *arc
 }
 
 static bool select_location(struct otf_source *source, const struct otf_archive *archive,
-                            const struct otf_place *place, struct fault *fault)
+                            const struct otf_location *location, struct fault *fault)
 {
     /* SIONlib must know its locations before it opens the files. */
     if (source->uses == USES_PER_READER || !archive->has_plain_files)
         otf_source_close(source);
     if (!source->reader && !open_source(source, archive, fault))
         return false;
-    if (!otf_check(OTF2_Reader_SelectLocation(source->reader, place->id), archive->anchor, fault))
+    if (!otf_check(OTF2_Reader_SelectLocation(source->reader, location->id), archive->anchor, fault))
         return false;
     return source->uses++ > 0 ||
            (otf_check(OTF2_Reader_OpenDefFiles(source->reader), archive->anchor, fault) &&
             otf_check(OTF2_Reader_OpenEvtFiles(source->reader), archive->anchor, fault));
 }
 
-static bool read_definition_file(OTF2_Reader *reader, const struct otf_place *place, const char *path,
+static bool read_definition_file(OTF2_Reader *reader, const struct otf_location *location, const char *path,
                                  uint64_t limit, struct fault *fault)
 {
-    OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(reader, place->id);
+    OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(reader, location->id);
     if (!otf_check_handle(definitions, path, fault))
         return false;
     uint64_t count = 0;
@@ -76,14 +76,14 @@ static bool read_definition_file(OTF2_Reader *reader, const struct otf_place *pl
 /* Without them, events get wrong ids and times and nothing complains. Empty files are passed over, as the
  * library would clear a chunk of megabytes for each. */
 static bool read_local_definitions(struct otf_source *source, const struct otf_archive *archive,
-                                   const struct otf_place *place, struct fault *fault)
+                                   const struct otf_location *location, struct fault *fault)
 {
-    char *path = otf_path(archive, place, "def");
+    char *path = otf_path(archive, location, "def");
     uint64_t size = archive->has_plain_files ? otf_file_size(path) : UINT64_MAX;
     bool is_empty = size == OTF_EMPTY_FILE_SIZE || (size == 0 && !archive->has_local_definitions);
     source->has_local_definitions = !is_empty;
     bool done = is_empty || ((!archive->has_plain_files || otf_check_whole(path, fault)) &&
-                             read_definition_file(source->reader, place, path, size, fault));
+                             read_definition_file(source->reader, location, path, size, fault));
     free(path);
     return done;
 }
@@ -91,10 +91,10 @@ static bool read_local_definitions(struct otf_source *source, const struct otf_a
 /* The library keeps the previous chunk as it reads on, but not when it seeks. With EZTrace's chunks of 16 MiB
  * that is half of all memory, so those are entered by seeking. `limit` counts from the start of the file. */
 static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *events,
-                                  const struct otf_place *place, const char *path, uint64_t limit)
+                                  const struct otf_location *location, const char *path, uint64_t limit)
 {
     uint64_t chunk_size = source->chunk_size, count = 0;
-    bool seeks = chunk_size > LARGEST_USUAL_CHUNK && !place->is_cut;
+    bool seeks = chunk_size > LARGEST_USUAL_CHUNK && !location->is_cut;
     if (seeks)
         malloc_trim(0); /* an earlier chunk whose room this one could not reuse */
     for (uint64_t offset = 0;; offset += chunk_size) {
@@ -112,13 +112,13 @@ static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *eve
 }
 
 /* Stray bytes can pass for an end mark, so the count is held against the last chunk's header. */
-static bool read_to_end(struct otf_source *source, OTF2_EvtReader *events, const struct otf_place *place,
-                        const char *path, struct fault *cause)
+static bool read_to_end(struct otf_source *source, OTF2_EvtReader *events,
+                        const struct otf_location *location, const char *path, struct fault *cause)
 {
     /* No event is shorter than a byte, so the limit stops only a reader that goes round in circles. */
-    uint64_t limit = place->size ? place->size : UINT64_MAX;
+    uint64_t limit = location->size ? location->size : UINT64_MAX;
     source->events_read = 0;
-    OTF2_ErrorCode code = read_chunks(source, events, place, path, limit);
+    OTF2_ErrorCode code = read_chunks(source, events, location, path, limit);
     bool was_interrupted = code == OTF2_ERROR_INTERRUPTED_BY_CALLBACK;
     if (!otf_check(was_interrupted ? OTF2_SUCCESS : code, "damaged", cause))
         return false;
@@ -130,10 +130,10 @@ static bool read_to_end(struct otf_source *source, OTF2_EvtReader *events, const
            failf(cause, "damaged: the file ends here, and should have %" PRIu64 " events", written);
 }
 
-static bool read_event_file(struct otf_source *source, const struct otf_place *place, const char *path,
+static bool read_event_file(struct otf_source *source, const struct otf_location *location, const char *path,
                             const OTF2_EvtReaderCallbacks *callbacks, void *context, struct fault *fault)
 {
-    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(source->reader, place->id);
+    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(source->reader, location->id);
     if (!otf_check_handle(events, path, fault))
         return false;
     OTF2_Reader_RegisterEvtCallbacks(source->reader, events, callbacks, context);
@@ -142,7 +142,7 @@ static bool read_event_file(struct otf_source *source, const struct otf_place *p
     OTF2_EvtReader_ApplyClockOffsets(events, source->has_local_definitions);
 
     struct fault cause = {0};
-    bool done = read_to_end(source, events, place, path, &cause);
+    bool done = read_to_end(source, events, location, path, &cause);
     OTF2_Reader_CloseEvtReader(source->reader, events);
     if (!done)
         fault_set_at(fault, path, "event", source->events_read + 1, "%s", cause.text);
@@ -150,15 +150,15 @@ static bool read_event_file(struct otf_source *source, const struct otf_place *p
 }
 
 bool otf_source_read(struct otf_source *source, const struct otf_archive *archive,
-                     const struct otf_place *place, const OTF2_EvtReaderCallbacks *callbacks, void *context,
-                     struct fault *fault)
+                     const struct otf_location *location, const OTF2_EvtReaderCallbacks *callbacks,
+                     void *context, struct fault *fault)
 {
-    if (archive->has_plain_files && place->size <= OTF_EMPTY_FILE_SIZE)
+    if (archive->has_plain_files && location->size <= OTF_EMPTY_FILE_SIZE)
         return true;
-    char *path = otf_path(archive, place, "evt");
-    bool done = select_location(source, archive, place, fault) &&
-                read_local_definitions(source, archive, place, fault) &&
-                read_event_file(source, place, path, callbacks, context, fault);
+    char *path = otf_path(archive, location, "evt");
+    bool done = select_location(source, archive, location, fault) &&
+                read_local_definitions(source, archive, location, fault) &&
+                read_event_file(source, location, path, callbacks, context, fault);
     free(path);
     if (!done)
         otf_source_close(source);

@@ -21,8 +21,8 @@ OTF2_Reader *otf_open_reader(const char *anchor, struct fault *fault);
 /* Calls back for each event, with ids mapped and recorded clock offsets applied, until the end or until a
  * callback interrupts, which is no failure. Give a source each location at most once. */
 bool otf_source_read(struct otf_source *source, const struct otf_archive *archive,
-                     const struct otf_place *place, const OTF2_EvtReaderCallbacks *callbacks, void *context,
-                     struct fault *fault);
+                     const struct otf_location *location, const OTF2_EvtReaderCallbacks *callbacks,
+                     void *context, struct fault *fault);
 
 /* Leaves it as if zeroed. */
 void otf_source_close(struct otf_source *source);

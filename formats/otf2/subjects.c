@@ -63,7 +63,7 @@ static enum evt_class class_of(const struct otf_reading *reading, const struct o
             if (text_equals(class_name, evt_class_names[category]))
                 return category;
     }
-    if (reading->at.place->location.kind == EVT_GPU_STREAM)
+    if (reading->at.location->in_stream.kind == EVT_GPU_STREAM)
         return gpu_class(region->role);
     if (connects_processes(region->paradigm))
         return region->role == OTF2_REGION_ROLE_ARTIFICIAL ? EVT_CLASS_USER : EVT_CLASS_MPI;
@@ -78,7 +78,7 @@ static enum evt_class class_of(const struct otf_reading *reading, const struct o
 
 static uint32_t stand_in_region(struct otf_reading *reading, OTF2_RegionRef id)
 {
-    if (reading->at.place->is_cut) {
+    if (reading->at.location->is_cut) {
         otf_damaged(reading, "the region is undefined");
         return EVT_NONE;
     }
@@ -138,11 +138,11 @@ static const struct otf_channel *find_channel(struct otf_reading *reading, int64
     uint32_t slot = map_get(&reading->channel_slots, (uint64_t)identity);
     if (slot != MAP_ABSENT) {
         const struct otf_channel *known = &reading->channels.items[slot];
-        if (known->peers.self == reading->at.place || otf_peers_are_shared(&known->peers))
+        if (known->peers.self == reading->at.location || otf_peers_are_shared(&known->peers))
             return known;
     }
     struct otf_peers peers;
-    if (!otf_find_peers(reading->archive, reading->at.place, communicator, &peers))
+    if (!otf_find_peers(reading->archive, reading->at.location, communicator, &peers))
         return NULL;
     if (name)
         peers.name = name;

@@ -15,7 +15,7 @@ enum { MAX_SECONDS_BEFORE_FIRST_EVENT = 3600 };
 /* What is known of one location. */
 struct sighting {
     const struct otf_archive *archive;
-    const struct otf_place *place;
+    const struct otf_location *location;
     OTF2_TimeStamp found;
 };
 
@@ -30,8 +30,8 @@ static bool search_location(void *context, size_t task, unsigned worker, struct 
     struct search *search = context;
     struct sighting *sighting = &search->sightings[task];
     struct fault ignored = {0};
-    otf_source_read(&search->sources[worker], sighting->archive, sighting->place, search->callbacks, sighting,
-                    &ignored);
+    otf_source_read(&search->sources[worker], sighting->archive, sighting->location, search->callbacks,
+                    sighting, &ignored);
     return true;
 }
 
@@ -54,7 +54,7 @@ static OTF2_CallbackCode on_first_metric(OTF_EVENT, OTF2_MetricRef metric, uint8
 
 static bool find_first_event(const struct otf_archive *archive, OTF2_TimeStamp *first, struct fault *fault)
 {
-    size_t count = archive->places.count;
+    size_t count = archive->ranks.count;
     unsigned jobs = archive->import->options.jobs;
     struct search search = {.sightings = memory_zeroed(count, sizeof *search.sightings),
                             .callbacks = memory_checked(OTF2_EvtReaderCallbacks_New()),
@@ -62,7 +62,7 @@ static bool find_first_event(const struct otf_archive *archive, OTF2_TimeStamp *
     OTF2_EvtReaderCallbacks_SetEnterCallback(search.callbacks, on_first_call);
     OTF2_EvtReaderCallbacks_SetMetricCallback(search.callbacks, on_first_metric);
     for (size_t i = 0; i < count; i++)
-        search.sightings[i] = (struct sighting){archive, &archive->places.items[i], NOT_FOUND};
+        search.sightings[i] = (struct sighting){archive, &archive->locations.items[i], NOT_FOUND};
     bool done = parallel_run(count, jobs, search_location, &search, fault);
     *first = NOT_FOUND;
     for (size_t i = 0; i < count; i++)

@@ -9,9 +9,9 @@
 /* A stream has one copy under way at a time. Past this many, the completions are missing. */
 enum { MOST_OPEN_COPIES = 64 };
 
-static const char *direction_of(enum evt_transfer_operation operation, const struct otf_place *peer)
+static const char *direction_of(enum evt_transfer_operation operation, const struct otf_location *peer)
 {
-    if (peer && peer->location.kind == EVT_GPU_STREAM)
+    if (peer && peer->in_stream.kind == EVT_GPU_STREAM)
         return "DtoD";
     return operation == EVT_GET ? "HtoD" : "DtoH";
 }
@@ -52,9 +52,9 @@ static OTF2_CallbackCode add_transfer(struct otf_reading *reading, OTF2_TimeStam
                                       struct evt_transfer transfer, uint64_t matching)
 {
     const struct otf_channel *channel = otf_window(reading, window);
-    const struct otf_place *peer =
+    const struct otf_location *peer =
         channel ? otf_peer(reading->archive, &channel->peers, (uint32_t)transfer.peer) : NULL;
-    if (reading->at.place->location.kind == EVT_GPU_STREAM && !reading->archive->is_our_own) {
+    if (reading->at.location->in_stream.kind == EVT_GPU_STREAM && !reading->archive->is_our_own) {
         if (!otf_advance(reading, ticks))
             return OTF2_CALLBACK_INTERRUPT;
         add_copy(reading, direction_of((enum evt_transfer_operation)transfer.operation, peer), transfer.bytes,
@@ -64,7 +64,7 @@ static OTF2_CallbackCode add_transfer(struct otf_reading *reading, OTF2_TimeStam
     }
     if (!peer)
         return otf_tally(reading, EVT_DROPPED, "one-sided transfers whose window or peer is undefined", 1);
-    transfer.peer = peer->location.rank;
+    transfer.peer = peer->in_stream.rank;
     return otf_record(reading, ticks, attributes, EVT_TRANSFER, channel->id,
                       &(union evt_fields){.transfer = transfer});
 }

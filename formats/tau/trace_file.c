@@ -44,13 +44,15 @@ struct reader {
 
 static struct record decode(const char *bytes, bool is_swapped)
 {
-    uint32_t event = load_le32(bytes), place = load_le32(bytes + 4);
+    uint32_t event = load_le32(bytes), node_and_thread = load_le32(bytes + 4);
     uint64_t parameter = load_le64(bytes + 8), time = load_le64(bytes + 16);
     if (!is_swapped)
-        return (struct record){event, (uint16_t)place, (uint16_t)(place >> 16), (int64_t)parameter, time};
-    place = __builtin_bswap32(place);
-    return (struct record){__builtin_bswap32(event), (uint16_t)(place >> 16), (uint16_t)place,
-                           (int64_t)__builtin_bswap64(parameter), __builtin_bswap64(time)};
+        return (struct record){event, (uint16_t)node_and_thread, (uint16_t)(node_and_thread >> 16),
+                               (int64_t)parameter, time};
+    node_and_thread = __builtin_bswap32(node_and_thread);
+    return (struct record){__builtin_bswap32(event), (uint16_t)(node_and_thread >> 16),
+                           (uint16_t)node_and_thread, (int64_t)__builtin_bswap64(parameter),
+                           __builtin_bswap64(time)};
 }
 
 static bool starts_swapped(const char *head)

@@ -27,7 +27,7 @@ struct rank_writer {
     uint32_t counters[VAPRO_COUNTERS];
     uint64_t totals[VAPRO_COUNTERS];
 
-    struct map vertex_numbers, places;
+    struct map vertex_numbers, page_offsets;
     ARRAY(struct vertex) vertices;
     uint32_t *computations; /* regions by edge, or EVT_NONE */
 
@@ -52,13 +52,13 @@ static char *label_vertex(struct rank_writer *writer, uint64_t vertex, int64_t f
     if (!is_movable_address(vertex))
         return memory_printf("0x%" PRIx64, vertex);
 
-    /* Only the place in the page agrees between ranks. */
-    uint32_t place = (uint32_t)(vertex % PAGE_BYTES);
-    uint64_t key = map_pair((uint32_t)function, place);
-    uint32_t earlier = map_get(&writer->places, key);
-    map_put(&writer->places, key, earlier == MAP_ABSENT ? 1 : earlier + 1);
-    return earlier == MAP_ABSENT ? memory_printf("0x...%03" PRIx32, place)
-                                 : memory_printf("0x...%03" PRIx32 " #%" PRIu32, place, earlier + 1);
+    /* Only the offset in the page agrees between ranks. */
+    uint32_t page_offset = (uint32_t)(vertex % PAGE_BYTES);
+    uint64_t key = map_pair((uint32_t)function, page_offset);
+    uint32_t earlier = map_get(&writer->page_offsets, key);
+    map_put(&writer->page_offsets, key, earlier == MAP_ABSENT ? 1 : earlier + 1);
+    return earlier == MAP_ABSENT ? memory_printf("0x...%03" PRIx32, page_offset)
+                                 : memory_printf("0x...%03" PRIx32 " #%" PRIu32, page_offset, earlier + 1);
 }
 
 static struct vertex *find_vertex(struct rank_writer *writer, uint64_t vertex, int64_t function)
@@ -178,7 +178,7 @@ static void end_writer(struct rank_writer *writer)
         free(writer->vertices.items[i].label);
     array_free(&writer->vertices);
     map_free(&writer->vertex_numbers);
-    map_free(&writer->places);
+    map_free(&writer->page_offsets);
     free(writer->computations);
 }
 

@@ -154,11 +154,11 @@ static void describe_shard(struct import *import)
     uint64_t fingerprint = 0;
     for (size_t i = 0; i < import->path_count; i++)
         fingerprint += shard_fingerprint(import->paths[i], import->state->pipes.items[i]);
-    char *place = memory_printf("%" PRIu32 "/%" PRIu32, import->options.shard, import->options.shard_count);
+    char *share = memory_printf("%" PRIu32 "/%" PRIu32, import->options.shard, import->options.shard_count);
     char *trace = memory_printf("%016" PRIx64, fingerprint);
-    evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_SHARD, place);
+    evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_SHARD, share);
     evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_SHARD_TRACE, trace);
-    free(place);
+    free(share);
     free(trace);
 }
 

@@ -17,16 +17,16 @@ enum { SAMPLED_LOCATIONS = 64 };
 
 /* A location while it is being ordered. */
 struct entry {
-    const struct otf_location *definition;
+    const struct otf_location_definition *definition;
     const struct otf_process *process; /* may be NULL */
     enum evt_location_kind kind;
     uint32_t rank;
     bool leads; /* it is the rank's MPI location */
 };
 
-char *otf_path(const struct otf_archive *archive, const struct otf_place *place, const char *suffix)
+char *otf_path(const struct otf_archive *archive, const struct otf_location *location, const char *suffix)
 {
-    return memory_printf("%s/%" PRIu64 ".%s", archive->stem, place->id, suffix);
+    return memory_printf("%s/%" PRIu64 ".%s", archive->stem, location->id, suffix);
 }
 
 static enum evt_location_kind kind_of(OTF2_LocationType type)
@@ -37,7 +37,7 @@ static enum evt_location_kind kind_of(OTF2_LocationType type)
 }
 
 static const struct otf_process *process_of(const struct otf_definitions *definitions,
-                                            const struct otf_location *location)
+                                            const struct otf_location_definition *location)
 {
     const struct otf_process *group = by_id(definitions->processes, location->process);
     const struct otf_process *creator = group ? by_id(definitions->processes, group->creator) : NULL;
@@ -126,27 +126,27 @@ static uint32_t device_of(const struct otf_definitions *definitions, const struc
     return map_number(devices, entry->definition->process);
 }
 
-static void add_place(struct otf_archive *archive, const struct entry *entry, struct map *devices)
+static void add_location(struct otf_archive *archive, const struct entry *entry, struct map *devices)
 {
     const struct otf_definitions *definitions = &archive->definitions;
     struct otf_rank *rank = &archive->ranks.items[entry->rank];
     if (!rank->main)
         map_free(devices);
-    map_number(&archive->place_ids, entry->definition->id);
-    struct otf_place *place = array_push(&archive->places);
-    *place = (struct otf_place){
+    map_number(&archive->location_ids, entry->definition->id);
+    struct otf_location *location = array_push(&archive->locations);
+    *location = (struct otf_location){
         .id = entry->definition->id,
         .is_stand_in = archive->is_our_own && entry->definition->type == OTF2_LOCATION_TYPE_UNKNOWN,
         .defined = EVT_NONE,
-        .location.kind = entry->kind,
-        .location.rank = entry->rank,
-        .location.thread = rank->place_count++,
-        .location.device = entry->kind == EVT_GPU_STREAM ? device_of(definitions, entry, devices) : 0,
-        .location.name = otf_string(definitions, entry->definition->name),
-        .location.process = entry->process ? otf_string(definitions, entry->process->name) : "",
-        .location.host = entry->process ? host_of(definitions, entry->process) : "",
+        .in_stream.kind = entry->kind,
+        .in_stream.rank = entry->rank,
+        .in_stream.thread = rank->location_count++,
+        .in_stream.device = entry->kind == EVT_GPU_STREAM ? device_of(definitions, entry, devices) : 0,
+        .in_stream.name = otf_string(definitions, entry->definition->name),
+        .in_stream.process = entry->process ? otf_string(definitions, entry->process->name) : "",
+        .in_stream.host = entry->process ? host_of(definitions, entry->process) : "",
     };
-    rank->main = rank->main ? rank->main : place;
+    rank->main = rank->main ? rank->main : location;
     rank->has_gpu |= entry->kind == EVT_GPU_STREAM;
 }
 
@@ -156,34 +156,34 @@ static void restore_own_properties(struct otf_archive *archive)
     for (size_t i = 0; i < definitions->location_properties.count; i++) {
         const struct otf_property *property = &definitions->location_properties.items[i];
         const char *name = otf_string(definitions, property->name);
-        struct otf_place *place = otf_place(archive, property->location);
-        struct otf_place *base = otf_place(archive, property->value);
-        if (place && text_equals(name, OTF_OWN_THREAD))
-            place->location.thread = (uint32_t)property->value;
-        if (place && text_equals(name, OTF_OWN_DEVICE))
-            place->location.device = (uint32_t)property->value;
-        if (place && base && text_equals(name, OTF_OWN_LANE_OF) && base < place &&
-            base->location.rank == place->location.rank)
-            place->base = base;
+        struct otf_location *location = otf_find_location(archive, property->location);
+        struct otf_location *base = otf_find_location(archive, property->value);
+        if (location && text_equals(name, OTF_OWN_THREAD))
+            location->in_stream.thread = (uint32_t)property->value;
+        if (location && text_equals(name, OTF_OWN_DEVICE))
+            location->in_stream.device = (uint32_t)property->value;
+        if (location && base && text_equals(name, OTF_OWN_LANE_OF) && base < location &&
+            base->in_stream.rank == location->in_stream.rank)
+            location->base = base;
     }
 }
 
 static void measure_files(struct otf_archive *archive)
 {
-    for (size_t i = 0; i < archive->places.count; i++) {
-        struct otf_place *place = &archive->places.items[i];
-        char *path = otf_path(archive, place, "evt");
-        place->size = otf_file_size(path);
+    for (size_t i = 0; i < archive->ranks.count; i++) {
+        struct otf_location *location = &archive->locations.items[i];
+        char *path = otf_path(archive, location, "evt");
+        location->size = otf_file_size(path);
         free(path);
         if (archive->has_local_definitions || i >= SAMPLED_LOCATIONS)
             continue;
-        path = otf_path(archive, place, "def");
+        path = otf_path(archive, location, "def");
         archive->has_local_definitions = otf_file_size(path) > OTF_EMPTY_FILE_SIZE;
         free(path);
     }
 }
 
-bool otf_place_locations(struct otf_archive *archive, struct fault *fault)
+bool otf_assign_ranks(struct otf_archive *archive, struct fault *fault)
 {
     const struct otf_definitions *definitions = &archive->definitions;
     size_t count = definitions->locations.count;
@@ -191,20 +191,20 @@ bool otf_place_locations(struct otf_archive *archive, struct fault *fault)
         return failf(fault, "%s.def: defines no locations", archive->stem);
     struct entry *entries = memory_zeroed(count, sizeof *entries);
     for (size_t i = 0; i < count; i++) {
-        const struct otf_location *location = &definitions->locations.items[i];
+        const struct otf_location_definition *location = &definitions->locations.items[i];
         entries[i] = (struct entry){location, process_of(definitions, location), kind_of(location->type)};
     }
     uint32_t rank_count = rank_entries(definitions, entries, count);
     array_extend(&archive->ranks, rank_count);
-    array_reserve(&archive->places, count);
+    array_reserve(&archive->locations, count);
     struct map devices = {0}; /* of the rank at hand */
     for (size_t i = 0; i < count; i++)
-        add_place(archive, &entries[i], &devices);
+        add_location(archive, &entries[i], &devices);
     map_free(&devices);
     free(entries);
     archive->mpi_world = by_id(definitions->worlds, OTF2_PARADIGM_MPI);
     for (uint32_t rank = 0; archive->mpi_world && rank < archive->mpi_world->size; rank++)
-        *array_push(&archive->mpi_places) = otf_place(archive, archive->mpi_world->members[rank]);
+        *array_push(&archive->mpi_locations) = otf_find_location(archive, archive->mpi_world->members[rank]);
     restore_own_properties(archive);
     measure_files(archive);
     return true;
