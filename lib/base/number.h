@@ -36,6 +36,22 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* Numbers on a logarithmic scale with 2^bits steps to a doubling; small values are kept exactly. */
+static inline uint32_t logarithmic_step(int64_t value, unsigned bits)
+{
+    if (value < INT64_C(1) << bits)
+        return value > 0 ? (uint32_t)value : 0;
+    unsigned shift = 63 - (unsigned)__builtin_clzll((uint64_t)value) - bits;
+    return (shift << bits) + (uint32_t)(value >> shift);
+}
+
+/* The least value that has this step. */
+static inline int64_t logarithmic_step_start(uint32_t step, unsigned bits)
+{
+    unsigned shift = step >> bits ? (step >> bits) - 1 : 0;
+    return (int64_t)(step - (shift << bits)) << shift;
+}
+
 static inline int64_t bits_of_real(double real)
 {
     int64_t bits;

@@ -26,8 +26,8 @@ static inline struct call_cursor call_cursor_start(const struct block_calls *cal
 static inline void call_cursor_pass(struct call_cursor *cursor, const struct evt_record *record)
 {
     uint32_t opens = evt_opens(record->kind), closes = evt_closes(record->kind);
-    uint32_t outcomes[] = {cursor->innermost, cursor->next, cursor->calls[cursor->innermost].parent};
-    cursor->innermost = outcomes[opens + 2 * closes];
+    uint32_t now = cursor->innermost;
+    cursor->innermost = now + (-opens & (cursor->next - now)) + (-closes & (cursor->calls[now].parent - now));
     cursor->next += opens;
 }
 

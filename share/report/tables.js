@@ -25,7 +25,7 @@ class Table {
     this.status = create('span', {className: 'status', role: 'status'});
     if (this.rows.length < LEAST_SEARCHED_ROWS) return;
     const tools = create('div', {className: 'tools'});
-    tools.append(this.status, this.search);
+    tools.append(this.search, this.status);
     table.parentElement.before(tools);
   }
 

@@ -244,14 +244,16 @@ static void write_reach(const struct longest *longest, bool has_rows, struct out
                       text_duration((double)longest->shortest_call).text);
     else
         output_text(output, "The page holds every call.");
-    if (has_rows && longest->shortest_messenger)
+    if (longest->has_too_many_messages)
+        output_text(output, " There are too many messages to show.");
+    else if (has_rows && longest->shortest_messenger)
         output_printf(output, " It holds %s of %s messages: those of calls from %s up.",
                       text_count((int64_t)longest->messages.count).text,
                       text_count((int64_t)longest->all_messages).text,
                       text_duration((double)longest->shortest_messenger).text);
     output_text(
         output,
-        " For all calls with their attributes, open the stream in <code>evt-view</code>, or zoom in and "
+        " To go further, and to see attributes, open the stream in <code>evt-view</code>, or zoom in and "
         "run the command above, which cuts out that window for Perfetto.</p>\n");
 }
 

@@ -3,36 +3,37 @@
 #include "engine/pairing.h"
 #include "engine/place.h"
 
-enum { MOST_CALLS = 600000, MOST_MESSAGES = 50000 };
+enum { MOST_CALLS = 500000, MOST_MESSAGES = 50000, MOST_MESSAGE_ENDS = 400000 };
 
 /* The calls of one block that are long enough. */
 struct candidates {
-    ARRAY(struct long_call) calls;
+    ARRAY(uint32_t) calls;
 };
 
 static int64_t next_limit(int64_t limit)
 {
-    return limit + limit / 8 + 1;
+    return logarithmic_step_start(logarithmic_step(limit, LENGTH_STEP_BITS) + 1, LENGTH_STEP_BITS);
+}
+
+static void raise_limit(struct longest *longest, size_t most)
+{
+    for (; longest->long_enough > most; longest->shortest_call = next_limit(longest->shortest_call))
+        longest->long_enough -=
+            longest->calls_by_step[logarithmic_step(longest->shortest_call, LENGTH_STEP_BITS)];
 }
 
 void longest_keep_calls(struct longest *longest, size_t most)
 {
-    while (longest->calls.count > most) {
-        struct long_call *calls = longest->calls.items;
-        int64_t limit = next_limit(longest->shortest_call), least = INT64_MAX;
-        size_t kept = 0;
-        for (size_t i = 0; i < longest->calls.count; i++) {
-            bool stays = calls[i].length >= limit;
-            least = min_i64(least, calls[i].length);
-            calls[kept] = calls[i];
-            kept += stays;
-        }
-        /* Steps that would remove nothing are taken at once. */
-        while (kept > most && next_limit(limit) <= least)
-            limit = next_limit(limit);
-        longest->calls.count = kept;
-        longest->shortest_call = limit;
+    raise_limit(longest, most);
+    struct long_call *calls = longest->calls.items;
+    int64_t limit = longest->shortest_call;
+    size_t kept = 0;
+    for (size_t i = 0; i < longest->calls.count; i++) {
+        struct long_call call = calls[i];
+        calls[kept] = call;
+        kept += call.length >= limit;
     }
+    longest->calls.count = kept;
 }
 
 static int64_t messenger_length(const struct long_message *message)
@@ -56,11 +57,12 @@ static void keep_messages(struct longest *longest, size_t most)
 static void add_message_ends(const struct visit *visit, struct longest *longest)
 {
     const struct evt_block *block = visit->block;
-    for (size_t i = 0; i < block->details.count; i++) {
+    for (size_t i = 0; i < block->details.count && !longest->has_too_many_messages; i++) {
         const struct evt_record *record = evt_owner(block, i);
         const struct evt_message *message = &block->details.items[i].message;
         if ((record->kind != EVT_SEND && record->kind != EVT_RECEIVE) || !message->sequence)
             continue;
+        longest->has_too_many_messages = ++longest->message_ends > MOST_MESSAGE_ENDS;
         const struct call *call = &visit->calls->calls[visit->calls->inside[i]];
         int64_t length =
             call->region == EVT_NONE ? 0 : (call_has_ended(call) ? call->end : record->time) - call->start;
@@ -70,6 +72,26 @@ static void add_message_ends(const struct visit *visit, struct longest *longest)
     }
 }
 
+static void add_calls(const struct visit *visit, const uint32_t *found, size_t count)
+{
+    struct longest *longest = visit->result;
+    int64_t limit = longest->shortest_call;
+    if (longest->calls.count + count > (size_t)MOST_CALLS * 3 / 2)
+        longest_keep_calls(longest, MOST_CALLS);
+    array_reserve(&longest->calls, longest->calls.count + count);
+    for (size_t i = 0; i < count; i++) {
+        const struct call *call = &visit->calls->calls[found[i]];
+        int64_t length = call->end - call->start;
+        if (length < limit || visit->trace->regions.items[call->region].category == EVT_CLASS_SUMMARY)
+            continue;
+        longest->calls.items[longest->calls.count++] =
+            (struct long_call){call->start, length, visit->block->location, call->region};
+        longest->calls_by_step[logarithmic_step(length, LENGTH_STEP_BITS)]++;
+        longest->long_enough++;
+    }
+    raise_limit(longest, MOST_CALLS);
+}
+
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
@@ -77,27 +99,19 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     uint32_t location = visit->block->location;
     if (realm_of(&visit->trace->locations.items[location]) == REALM_ASIDE)
         return true;
-    struct long_call *found = array_reserve(&((struct candidates *)visit->part)->calls, visit->calls->count);
+    uint32_t *found = array_reserve(&((struct candidates *)visit->part)->calls, visit->calls->count);
     int64_t limit = longest->shortest_call;
     size_t count = 0;
     for (uint32_t i = 1; i < visit->calls->count; i++) {
         const struct call *call = &visit->calls->calls[i];
-        if (!call_has_ended(call))
-            continue;
-        found[count] = (struct long_call){call->start, call->end - call->start, location, call->region};
-        count += found[count].length >= limit;
+        found[count] = i;
+        if (call_has_ended(call))
+            count += call->end - call->start >= limit;
     }
 
     pthread_mutex_lock(&longest->lock);
-    limit = longest->shortest_call;
     longest->all_calls += visit->calls->count - visit->calls->first_new;
-    array_reserve(&longest->calls, longest->calls.count + count);
-    for (size_t i = 0; i < count; i++)
-        if (found[i].length >= limit &&
-            visit->trace->regions.items[found[i].region].category != EVT_CLASS_SUMMARY)
-            longest->calls.items[longest->calls.count++] = found[i];
-    if (longest->calls.count > 2 * (size_t)MOST_CALLS)
-        longest_keep_calls(longest, MOST_CALLS);
+    add_calls(visit, found, count);
     add_message_ends(visit, longest);
     pthread_mutex_unlock(&longest->lock);
     return true;
@@ -109,8 +123,8 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     longest_keep_calls(longest, MOST_CALLS);
     struct message_pair pair;
     enum step step = STEP_END;
-    while (!(trace->flags & EVT_UNALIGNED) &&
-           (step = pairing_next(longest->pairing, &pair, fault)) == STEP_ITEM) {
+    bool pairs = !(trace->flags & EVT_UNALIGNED) && !longest->has_too_many_messages;
+    while (pairs && (step = pairing_next(longest->pairing, &pair, fault)) == STEP_ITEM) {
         if (!pair.send || !pair.receive)
             continue;
         struct long_message message = {*(const struct message_end *)pair.send,

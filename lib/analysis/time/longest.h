@@ -9,6 +9,9 @@
 
 #include "engine/driver.h"
 
+/* Limits lie 3% apart. */
+enum { LENGTH_STEP_BITS = 5, LENGTH_STEPS = 64 << LENGTH_STEP_BITS };
+
 struct long_call {
     int64_t start, length;
     uint32_t location, region;
@@ -30,10 +33,14 @@ struct longest {
     _Atomic int64_t shortest_call; /* no call of this length or more is missing */
     int64_t shortest_messenger;    /* nor any message with such a call at either end */
     uint64_t all_calls, all_messages;
+    bool has_too_many_messages; /* to look at any */
 
     /* Private. */
     pthread_mutex_t lock;
+    size_t calls_by_step[LENGTH_STEPS];
+    size_t long_enough; /* of the calls; until the pass ends, shorter ones may be left among them */
     struct pairing *pairing;
+    size_t message_ends;
 };
 
 /* Leaves out summaries, and the lanes of threads. */

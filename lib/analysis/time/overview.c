@@ -11,8 +11,8 @@ enum {
     MOST_CELLS = 1 << 17,
     MOST_BINS = 1 << 14,
     LEAST_BINS = 16,
-    MOST_SAMPLES = 1 << 22,
-    MOST_SAMPLES_PER_BIN = 32,
+    MOST_SAMPLES = 1 << 21,
+    MOST_SAMPLES_PER_BIN = 16,
 };
 
 /* A sample is one of these, or FIRST_REGION plus a region. */

@@ -19,14 +19,6 @@ struct settled_step {
     int64_t shortest, count;
 };
 
-uint32_t logarithmic_step(int64_t value, unsigned bits)
-{
-    if (value < INT64_C(1) << bits)
-        return value > 0 ? (uint32_t)value : 0;
-    unsigned shift = 63 - (unsigned)__builtin_clzll((uint64_t)value) - bits;
-    return (shift << bits) + (uint32_t)(value >> shift);
-}
-
 static uint32_t add_to_level(struct clusters *clusters, struct level part)
 {
     uint32_t number = map_number(&clusters->level_numbers,

@@ -31,9 +31,6 @@ struct clusters {
     ARRAY(struct cluster) list; /* once settled; those with too few members too */
 };
 
-/* Numbers on a logarithmic scale with 2^bits steps to a doubling; small values are kept exactly. */
-uint32_t logarithmic_step(int64_t value, unsigned bits);
-
 /* Neither number may be negative. Returns the fragment's level. */
 uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration);
 

@@ -8,6 +8,7 @@ enum {
     /* A stretch of this many repeats is scattered if each differs from the last by a fifth, on average. */
     STRETCH_LENGTH = 32,
     SCATTER_DIVISOR = 5,
+    LIKELY_SERIES = 256,
     FRAGMENTS_MEMORY = 64 << 20,
     /* A rank is steadily slow if no more than one in so many of its repeats is normal. */
     NORMAL_ONE_IN = 5,
@@ -15,6 +16,8 @@ enum {
 
 /* One thread's repeats within a group. */
 struct series {
+    struct group_key key;
+    uint32_t group;
     uint32_t length; /* of the current stretch */
     int64_t last, sum, change;
     struct smoother *smoother;
@@ -106,14 +109,41 @@ static struct fragment make_fragment(struct store *store, const struct cutting *
     return fragment;
 }
 
+static bool has_key(const struct series *series, const struct group_key *key)
+{
+    const struct group_key *own = &series->key;
+    return own->from == key->from && own->to == key->to && own->first_detail == key->first_detail &&
+           own->second_detail == key->second_detail && own->kind == key->kind &&
+           own->is_counted == key->is_counted;
+}
+
+/* Programs repeat themselves, so a guess spares nearly all lookups. */
+static struct series *find_series(const struct visit *visit, const struct group_key *key, uint32_t rank)
+{
+    struct store *store = visit->part;
+    struct storing *thread = visit->location;
+    uint32_t hash =
+        ((key->from * 7 + key->to) * 11 + key->first_detail) * 13 + key->second_detail + key->kind;
+    uint32_t *likely = array_extend(&thread->likely_series, LIKELY_SERIES) + hash % LIKELY_SERIES;
+    if (*likely < thread->series.count && has_key(&thread->series.items[*likely], key))
+        return &thread->series.items[*likely];
+    struct group_key whole = *key;
+    whole.rank = store->options->against_itself || visit->trace->flags & EVT_UNRELATED_RANKS ? rank : 0;
+    uint32_t group = find_group(store, &whole);
+    *likely = map_number(&thread->series_numbers, group);
+    struct series *series = array_at(&thread->series, *likely);
+    series->key = whole;
+    series->group = group;
+    return series;
+}
+
 static void take_cutting(const struct visit *visit, const struct cutting *cutting)
 {
     struct store *store = visit->part;
     struct storing *thread = visit->location;
     uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
-    struct group_key key = cutting->key;
-    key.rank = store->options->against_itself || visit->trace->flags & EVT_UNRELATED_RANKS ? rank : 0;
-    uint32_t group = find_group(store, &key);
+    struct series *series = find_series(visit, &cutting->key, rank);
+    uint32_t group = series->group;
     struct edge *edge = &store->edges.items[store->groups.items[group].edge];
     int64_t duration = cutting->span.end - cutting->span.start;
     edge->fragments++;
@@ -125,11 +155,9 @@ static void take_cutting(const struct visit *visit, const struct cutting *cuttin
     if (cutting->is_filtered)
         return;
 
-    uint32_t number = map_number(&thread->series_numbers, group);
-    struct series *series = array_at(&thread->series, number);
-    if (is_workload_unknown(&key))
+    if (is_workload_unknown(&series->key))
         watch_scatter(&store->groups.items[group], series, duration);
-    if (key.kind != FRAGMENT_COMPUTATION && store->smooths) {
+    if (series->key.kind != FRAGMENT_COMPUTATION && store->smooths) {
         struct fragment fragment = make_fragment(store, cutting, rank, group);
         if (!series->smoother)
             series->smoother = memory_zeroed(1, sizeof *series->smoother);
@@ -137,7 +165,8 @@ static void take_cutting(const struct visit *visit, const struct cutting *cuttin
         return;
     }
     /* What is shorter than any baseline has lost nothing, and there may be many millions of it. */
-    uint32_t level = clusters_add(&store->clusters, group, cutting->workload, duration);
+    uint32_t level =
+        clusters_add(&store->clusters, group, cutting->workload, duration < SHORTEST_BASELINE ? 0 : duration);
     if (duration >= SHORTEST_BASELINE) {
         struct fragment fragment = make_fragment(store, cutting, rank, level);
         keep_fragment(store, &fragment);
@@ -173,6 +202,7 @@ void storing_free(void *storing)
         free(thread->series.items[i].smoother);
     array_free(&thread->series);
     map_free(&thread->series_numbers);
+    array_free(&thread->likely_series);
     array_free(&thread->cut.meters);
 }
 

@@ -29,8 +29,9 @@ struct stored_thread {
 struct storing {
     struct cut_thread cut;
     struct lifetime lifetime;
-    uint32_t number;           /* 0, or one more than its index among the store's threads */
-    struct map series_numbers; /* by group */
+    uint32_t number;               /* 0, or one more than its index among the store's threads */
+    struct map series_numbers;     /* by group */
+    ARRAY(uint32_t) likely_series; /* by a hash of the key: the series that last had it */
     ARRAY(struct series) series;
 };
 
