@@ -102,7 +102,7 @@ static bool read_phase(struct job *job, bool of_main_locations, struct fault *fa
     struct otf_archive *archive = job->archive;
     job->queue.count = 0;
     for (struct otf_location *location = archive->locations.items;
-         location < archive->locations.items + archive->ranks.count; location++) {
+         location < archive->locations.items + archive->locations.count; location++) {
         const struct otf_rank *rank = &archive->ranks.items[location->in_stream.rank];
         if ((location == rank->main) != of_main_locations || !is_wanted(archive, location))
             continue;
@@ -116,7 +116,7 @@ static bool read_phase(struct job *job, bool of_main_locations, struct fault *fa
 /* Before any event, so that a damaged archive fails at once. */
 static bool check_event_files(struct otf_archive *archive, struct fault *fault)
 {
-    for (size_t i = 0; archive->has_plain_files && i < archive->ranks.count; i++) {
+    for (size_t i = 0; archive->has_plain_files && i < archive->locations.count; i++) {
         struct otf_location *location = &archive->locations.items[i];
         if (!is_wanted(archive, location))
             continue;

@@ -170,7 +170,7 @@ static void restore_own_properties(struct otf_archive *archive)
 
 static void measure_files(struct otf_archive *archive)
 {
-    for (size_t i = 0; i < archive->ranks.count; i++) {
+    for (size_t i = 0; i < archive->locations.count; i++) {
         struct otf_location *location = &archive->locations.items[i];
         char *path = otf_path(archive, location, "evt");
         location->size = otf_file_size(path);

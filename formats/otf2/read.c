@@ -89,7 +89,7 @@ static bool is_eztrace(const struct otf_archive *archive)
 static void weigh_ranks(const struct otf_archive *archive)
 {
     uint64_t *weights = memory_zeroed(archive->ranks.count, sizeof *weights);
-    for (size_t i = 0; i < archive->ranks.count; i++)
+    for (size_t i = 0; i < archive->locations.count; i++)
         weights[archive->locations.items[i].in_stream.rank] += archive->locations.items[i].size + 1;
     import_weigh_ranks(archive->import, weights, archive->ranks.count);
     free(weights);

@@ -54,7 +54,7 @@ static OTF2_CallbackCode on_first_metric(OTF_EVENT, OTF2_MetricRef metric, uint8
 
 static bool find_first_event(const struct otf_archive *archive, OTF2_TimeStamp *first, struct fault *fault)
 {
-    size_t count = archive->ranks.count;
+    size_t count = archive->locations.count;
     unsigned jobs = archive->import->options.jobs;
     struct search search = {.sightings = memory_zeroed(count, sizeof *search.sightings),
                             .callbacks = memory_checked(OTF2_EvtReaderCallbacks_New()),
