@@ -36,9 +36,9 @@ sequences() {
 }
 
 @test "a task that moves to another thread has its time on both" {
-    same "$(stream 'location 0 1; 0 enter wait; 12 task_switch id=7; flush; 99 leave t; 99 task_switch id=0; 100 leave wait' \
+    same "$(stream 'location 0 1; 0 enter wait; 12 task_switch id=7; 20 enter f; 21 leave f; flush; 99 leave t; 99 task_switch id=0; 100 leave wait' \
         'location 0 0; 0 enter wait; 1 task_switch id=7; 1 enter t; 11 task_switch id=0; 100 leave wait' |
-        evt-metrics -f json | pick 'region calls exclusive_ns')" 'wait 2 103, t 1 97'
+        evt-metrics -f json | pick 'region calls exclusive_ns')" 'wait 2 103, t 1 96, f 1 1'
 }
 
 @test "a stray leave is dropped with its attributes, and open calls close at the last event" {

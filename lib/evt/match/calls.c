@@ -294,14 +294,14 @@ static void pause_innermost_task(struct call_matcher *matcher, size_t index)
     close_awaiting_calls(matcher, matcher->input->records.items[index].time);
 }
 
-/* A new task begins with an enter. One that goes on after a pause on another thread usually does not. */
-static bool is_followed_by_enter(const struct evt_block *block, size_t index)
+/* A new task enters its region at once. One that goes on after a pause on another thread does not. */
+static bool enters_at_once(const struct evt_block *block, size_t index)
 {
     const struct evt_record *next = &block->records.items[index + 1];
     const struct evt_record *end = block->records.items + block->records.count;
     while (next < end && (next->kind == EVT_ATTRIBUTE || next->kind == EVT_COUNTER))
         next++;
-    return next < end && evt_opens(next->kind);
+    return next < end && evt_opens(next->kind) && next->time == block->records.items[index].time;
 }
 
 static void resume_inherited_calls(struct call_matcher *matcher, int64_t id, size_t index)
@@ -320,7 +320,7 @@ static enum outcome start_task(struct call_matcher *matcher, int64_t id, size_t 
 {
     struct location_calls *state = matcher->state;
     uint32_t slot = map_remove(&state->paused_by_task, (uint64_t)id);
-    if (slot == MAP_ABSENT && !matcher->is_replaying && !is_followed_by_enter(matcher->input, index))
+    if (slot == MAP_ABSENT && !matcher->is_replaying && !enters_at_once(matcher->input, index))
         return NEEDS_LOOKAHEAD;
     while (state->marks.count && state->marks.items[state->marks.count - 1].depth >= state->depth)
         state->marks.count--;
