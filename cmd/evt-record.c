@@ -1,4 +1,4 @@
-/* evt-record: run an MPI program with the recorder preloaded. */
+/* evt-record: run a program with the recorder preloaded. */
 #include "cli/cli.h"
 #include "cli/filter_options.h"
 #include "record/counters.h"
@@ -9,7 +9,7 @@ struct choices {
     struct evt_span window;
     uint64_t depth;
     struct cli_choice family;
-    bool paused, summary, barrier, traceback;
+    bool paused, summary, barrier, traceback, sample, io;
 };
 
 static bool parse_ranks(const char *text, void *target, struct fault *fault)
@@ -33,6 +33,10 @@ static bool run(struct cli *cli, const struct choices *choices)
         return fail_usage(&cli->fault, "name the recording's folder with -o, and then the program to run");
     if (choices->depth > MAX_SITE_DEPTH)
         return fail_usage(&cli->fault, "--depth: the limit is %d", MAX_SITE_DEPTH);
+    if (choices->sample && choices->summary)
+        return fail_usage(&cli->fault,
+                          "--sample needs a timeline: leave --summary out, and reduce the recording "
+                          "afterwards with evt-cct -f evt");
     struct settings settings = choices->settings;
     settings.folder = cli->output_path;
     settings.stage = cli->stage;
@@ -43,6 +47,8 @@ static bool run(struct cli *cli, const struct choices *choices)
     settings.summary = choices->summary;
     settings.barrier = choices->barrier;
     settings.traceback = choices->traceback;
+    settings.sample = choices->sample;
+    settings.io = choices->io;
     settings.compress = cli->compress;
     const char *family = choices->family.chosen < 0 ? NULL : launch_families[choices->family.chosen];
     return launch(settings, family, cli->operands, &cli->fault);
@@ -52,6 +58,9 @@ int main(int argc, char **argv)
 {
     struct choices choices = {.window = {INT64_MIN, INT64_MAX}, .depth = 1, .family = {launch_families, -1}};
     const struct cli_option options[] = {
+        {"sample", 0, NULL, "divide the computation among functions, from call stacks", cli_flag,
+         &choices.sample},
+        {"io", 0, NULL, "record POSIX and stdio reads and writes, by file", cli_flag, &choices.io},
         {"time", 't', "A:B", "record only this window: 2s:3s", cli_window, &choices.window},
         {"paused", 0, NULL, "record nothing until MPI_Pcontrol(1)", cli_flag, &choices.paused},
         {"rank", 0, "LIST", "record only these ranks: 0-3,7", parse_ranks, &choices.settings.ranks},
@@ -63,15 +72,15 @@ int main(int argc, char **argv)
         {"summary", 0, NULL, "write a profile instead of a timeline", cli_flag, &choices.summary},
         {"barrier", 0, NULL, "add a barrier before each blocking collective", cli_flag, &choices.barrier},
         {"traceback", 0, NULL, "print the stack on an MPI error or MPI_Abort", cli_flag, &choices.traceback},
-        {"mpi", 0, "NAME", "openmpi or mpich, if the program does not show which", cli_choice,
+        {"mpi", 0, "NAME", "openmpi, mpich or none, if the program does not show which", cli_choice,
          &choices.family},
         {0},
     };
     const struct cli_program program = {
         .name = "evt-record",
         .operands = "-o FOLDER PROGRAM [ARGUMENT]...",
-        .summary = "Record an unmodified MPI program, as one stream per rank.",
-        .example = "mpirun -np 4 evt-record -o run/ ./app\nevt-merge run/*.evt | evt-comm --view mpi",
+        .summary = "Record an unmodified program, with or without MPI, as one stream per rank.",
+        .example = "mpirun -np 4 evt-record -o run/ ./app\nevt-report run/ -o report.html",
         .traits = CLI_WRITES_STREAM | CLI_RUNS_COMMAND | CLI_FILLS_FOLDER,
         .options = options,
         .more_help = list_counters,

@@ -2,39 +2,7 @@
 # evt-record: real runs on each MPI that the recorder was built for.
 load common
 load mpi
-
-needs() {
-    FAMILY=$1
-    PROGRAMS=$BUILD/tests/$1
-    [[ -e $BUILD/lib/evtools/recorder-$1.so ]] || skip "there is no $1"
-}
-
-needs_any() {
-    if [[ -e $BUILD/lib/evtools/recorder-openmpi.so ]]; then needs openmpi; else needs mpich; fi
-}
-
-# record [OPTION]... PROGRAM [ARGUMENT]...: two ranks, into run/ and run.evt. Nothing may be said on stderr.
-record() {
-    mpi_start "$FAMILY" 2 evt-record -o run "$@" >printed 2>said
-    evt-merge run | evt-match --strict -o run.evt 2>>said
-    same "$(cat said)" ''
-}
-
-# records KIND FILTER: what jq makes of rank 0's records of a kind.
-records() {
-    evt-dump -f json run.evt | jq -r --arg kind "$1" "map(select(.kind == \$kind and .rank == 0) | $2) | join(\" \")"
-}
-
-calls() {
-    evt-metrics -f json run.evt | jq --arg name "$1" 'map(select(.region == $name).calls) | add // 0'
-}
-
-# Both ends of every message agree in channel, sequence and size.
-all_messages_pair() {
-    same "$(evt-dump -f json run.evt | jq -c 'def ends(kind; pair): map(select(.kind == kind) |
-        [pair, .tag, .bytes, (.fields | split("sequence=")[1] | tonumber | select(. > 0))]) | sort;
-        ends("send"; [.rank, .peer]) == ends("receive"; [.peer, .rank])')" true
-}
+load record
 
 everything_is_recorded() {
     record "$PROGRAMS/everything"
@@ -258,7 +226,7 @@ survives_starving() {
         sort printed | cmp - expected
         same "$(wc -l <said)" 1
         contains "$(cat said)" 'rank 1: the recorder ran out of memory; the program r'
-        run ! evt-merge -o run.evt run
+        fails 1 'rank-1.evt' evt-merge -o run.evt run
     done
 }
 
@@ -273,6 +241,7 @@ survives_starving() {
 @test "bad options are refused before the program starts" {
     fails 2 "'MPI_Sned' matches no recorded routine" evt-record -o run --exclude MPI_Send,MPI_Sned true
     fails 2 "'flops' matches no counter" evt-record -o run --counters flops true
-    fails 2 'not linked with Open MPI or MPICH' evt-record -o run true
+    PMIX_RANK=0 fails 2 'not linked with Open MPI or MPICH' evt-record -o run true
+    fails 2 'needs a timeline' evt-record -o run --sample --summary true
     fails 2 'with -o' evt-record true
 }

@@ -6,6 +6,7 @@
 #include "cli/arguments.h"
 #include "cli/guard.h"
 #include "cli/process.h"
+#include "cli/recording.h"
 
 static const char partial_warning[] = "this trace is partial: some of its input was damaged or missing";
 
@@ -51,6 +52,7 @@ void cli_start(struct cli *cli, const struct cli_program *program, int argc, cha
     if (program->traits & CLI_RUNS_COMMAND)
         return;
     process_prepare_for_work();
+    evt_set_folder_opener(recording_open);
     if (!guard_output(cli))
         exit(cli_finish(cli, false));
     if (cli->output_path || program->traits & CLI_NAMES_SCRATCH)

@@ -13,6 +13,13 @@
  * after a header may be skipped, so little is read beyond what is needed. */
 enum { PIPE_READ_AHEAD = 256 << 10, FILE_READ_AHEAD = 1 << 10 };
 
+static evt_folder_opener *open_folder;
+
+void evt_set_folder_opener(evt_folder_opener *opener)
+{
+    open_folder = opener;
+}
+
 bool frame_input_reject(const struct frame_input *input, uint64_t offset, const char *problem,
                         struct fault *fault)
 {
@@ -24,6 +31,9 @@ static ssize_t read_more(struct frame_input *input, size_t room)
 {
     uint8_t *to = input->buffer.items + input->buffer.count;
     off_t from = input->file_start + (off_t)(input->offset + input->buffer.count);
+    /* A file that is read twice must be the same both times, though a recording may still be growing. */
+    if (input->is_file && input->options.rewindable)
+        room = min_size(room, input->size - min_size(input->size, input->offset + input->buffer.count));
     for (;;) {
         ssize_t got =
             input->is_file ? pread(input->descriptor, to, room, from) : read(input->descriptor, to, room);
@@ -131,7 +141,9 @@ bool frame_input_open(struct frame_input *input, const char *path, const struct 
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
         return fail_errno(fault, input->name);
-    if (S_ISDIR(status.st_mode))
+    if (S_ISDIR(status.st_mode) && path && open_folder && !open_folder(path, &input->descriptor, fault))
+        return false;
+    if (fstat(input->descriptor, &status) != 0 || S_ISDIR(status.st_mode))
         return refuse_foreign(input, path, fault);
     input->is_file = S_ISREG(status.st_mode);
     if (input->is_file) {

@@ -23,6 +23,12 @@ struct evt_reader_totals {
 
 struct evt_reader;
 
+/* Replaces a folder's descriptor by that of a stream, if it knows what the folder holds. False on failure. */
+typedef bool evt_folder_opener(const char *folder, int *descriptor, struct fault *fault);
+
+/* Without an opener, which all readers share, folders are refused. */
+void evt_set_folder_opener(evt_folder_opener *opener);
+
 /* Whether a regular file begins as a stream does. */
 bool evt_is_stream(const char *path);
 

@@ -74,19 +74,20 @@ bool counters_open(struct counters *counters, const char *list, struct evt_trace
     return has_all;
 }
 
-void counters_record(const struct counters *counters, struct evt_track *track, int64_t time)
+void counters_record(const struct counters *counters, struct evt_block *block, int64_t time)
 {
     int64_t group[1 + COUNTER_KINDS]; /* the number of values comes first */
     if (counters->event_count && read(counters->descriptors[0], group, sizeof group) > 0)
         for (size_t i = 0; i < counters->event_count; i++)
-            evt_add(track, time, EVT_COUNTER, counters->event_ids[i])->value = evt_integer(group[1 + i]);
+            evt_block_add(block, time, EVT_COUNTER, counters->event_ids[i])->value =
+                evt_integer(group[1 + i]);
     struct rusage usage;
     if (counters->usage_count == 0 || getrusage(RUSAGE_THREAD, &usage) != 0)
         return;
     for (size_t i = 0; i < counters->usage_count; i++) {
         long value;
         memcpy(&value, (const char *)&usage + counters->usage_offsets[i], sizeof value);
-        evt_add(track, time, EVT_COUNTER, counters->usage_ids[i])->value = evt_integer(value);
+        evt_block_add(block, time, EVT_COUNTER, counters->usage_ids[i])->value = evt_integer(value);
     }
 }
 

@@ -21,7 +21,7 @@ const char *counter_name(size_t kind);
 /* Opens, for the calling thread, those that the list names. False if the machine lacks one; the rest work. */
 bool counters_open(struct counters *counters, const char *list, struct evt_trace *trace, struct fault *fault);
 
-void counters_record(const struct counters *counters, struct evt_track *track, int64_t time);
+void counters_record(const struct counters *counters, struct evt_block *block, int64_t time);
 void counters_close(struct counters *counters);
 
 #endif

@@ -5,14 +5,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/merge/merge.h"
 #include "base/files/file.h"
 #include "base/files/folder.h"
+#include "base/text/text.h"
 #include "record/counters.h"
 #include "record/routine.h"
 
-enum family { OPEN_MPI, MPICH, UNKNOWN_FAMILY };
+enum family { OPEN_MPI, MPICH, WITHOUT_MPI, UNKNOWN_FAMILY };
 
-const char *const launch_families[] = {"openmpi", "mpich", NULL};
+const char *const launch_families[] = {"openmpi", "mpich", "none", NULL};
 
 static const char *routine_name(size_t routine)
 {
@@ -69,6 +71,12 @@ static void list_libraries(char *command, char *listing, size_t room)
         waitpid(child, NULL, 0);
 }
 
+static bool has_parallel_launcher(void)
+{
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    return getenv("PMI_RANK") || getenv("PMIX_RANK") || (tasks && !text_equals(tasks, "1"));
+}
+
 /* The program's libraries decide. A script or an interpreter shows none, and then the launcher does. */
 static enum family find_family(char *command)
 {
@@ -80,7 +88,19 @@ static enum family find_family(char *command)
         return MPICH;
     if (getenv("OMPI_COMM_WORLD_SIZE"))
         return OPEN_MPI;
-    return getenv("MPI_LOCALNRANKS") ? MPICH : UNKNOWN_FAMILY;
+    if (getenv("MPI_LOCALNRANKS"))
+        return MPICH;
+    return has_parallel_launcher() || strstr(listing, "libmpi") ? UNKNOWN_FAMILY : WITHOUT_MPI;
+}
+
+/* With MPI the ranks find this out together, and the job runs on rather than lose its place in the queue. */
+static bool check_unrecorded(const char *folder, struct fault *fault)
+{
+    char *path = memory_printf("%s/" RECORDING_FILE, folder, 0);
+    bool is_free = access(path, F_OK) != 0 ||
+                   failf(fault, "%s: an earlier recording is never overwritten; name another folder", path);
+    free(path);
+    return is_free;
 }
 
 static bool preload(const char *family, struct fault *fault)
@@ -110,16 +130,19 @@ bool launch(struct settings settings, const char *family, char *const *command, 
     if (!family && !(family = launch_families[find_family(command[0])]))
         return fail_usage(fault,
                           "%s: not found, or not linked with Open MPI or MPICH; if it loads one later, name "
-                          "that with --mpi",
+                          "that with --mpi, or else give --mpi none",
                           command[0]);
+    if (text_equals(family, launch_families[WITHOUT_MPI]) && !check_unrecorded(settings.folder, fault))
+        return false;
     char *here = getcwd(NULL, 0);
     bool is_relative = settings.folder[0] != '/' && here;
     char *folder = memory_printf("%s%s%s", is_relative ? here : "", is_relative ? "/" : "", settings.folder);
     settings.folder = folder;
+    settings.process_id = getpid();
     settings_export(&settings);
     free(folder);
     free(here);
-    if (!preload(family, fault))
+    if (!preload(family, fault) || (settings.io && !preload("io", fault)))
         return false;
     execvp(command[0], command);
     return fail_errno(fault, command[0]);

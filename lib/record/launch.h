@@ -5,7 +5,7 @@
 
 #include "record/settings.h"
 
-/* The MPI families that have a recorder each, ended by NULL. */
+/* The MPI families that have a recorder each, and "none" for programs without MPI; ended by NULL. */
 extern const char *const launch_families[];
 
 /* `family` is one of those, or NULL to find out. `command` ends with NULL. Returns only on failure. */

@@ -2,7 +2,7 @@
 
 const char *const routine_names[ROUTINE_COUNT] = {
 #define BY_HAND(Name, name) "MPI_" #Name,
-#define ROUTINE(Name, name, parameters, before, after) "MPI_" #Name,
+#define ROUTINE(Name, name, ...) "MPI_" #Name,
 #include "record/routines.def"
     "MPI_Barrier (added)",
 };

@@ -4,7 +4,7 @@
 
 enum routine {
 #define BY_HAND(Name, name) ROUTINE_##Name,
-#define ROUTINE(Name, name, parameters, before, after) ROUTINE_##Name,
+#define ROUTINE(Name, name, ...) ROUTINE_##Name,
 #include "record/routines.def"
 #undef IN_MPI_4
 #undef LARGE_FORM

@@ -1,6 +1,7 @@
 #include "record/settings.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include "base/text/text.h"
 
@@ -26,6 +27,8 @@ static const struct variable numbers[] = {
     {"EVT_RECORD_BARRIER", offsetof(struct settings, barrier)},
     {"EVT_RECORD_TRACEBACK", offsetof(struct settings, traceback)},
     {"EVT_RECORD_COMPRESS", offsetof(struct settings, compress)},
+    {"EVT_RECORD_SAMPLE", offsetof(struct settings, sample)},
+    {"EVT_RECORD_PROCESS", offsetof(struct settings, process_id)},
 };
 
 void settings_export(const struct settings *settings)
@@ -59,6 +62,16 @@ bool settings_import(struct settings *settings)
         memcpy((char *)settings + numbers[i].offset, &number, sizeof number);
     }
     return settings->folder && settings->depth >= 1 && settings->depth <= MAX_SITE_DEPTH;
+}
+
+void recording_make_folder(const char *folder)
+{
+    char *path = memory_printf("%s/", folder);
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777);
+    }
+    free(path);
 }
 
 bool settings_list_matches(const char *list, const char *name)

@@ -14,13 +14,17 @@ struct settings {
     const char *counters; /* comma-separated names; may be NULL */
     int64_t from, until;  /* the time window */
     int64_t depth;        /* callers in a call site */
-    int64_t paused, summary, barrier, traceback, compress; /* 0 or 1 */
+    int64_t process_id;   /* of evt-record, which the program takes over */
+    int64_t paused, summary, barrier, traceback, compress, sample, io; /* 0 or 1 */
 };
 
 void settings_export(const struct settings *settings);
 
 /* False if this process was not started by evt-record. The texts are the environment's. */
 bool settings_import(struct settings *settings);
+
+/* Makes a recording's folder and those above it. A failure shows when a file is made there. */
+void recording_make_folder(const char *folder);
 
 /* Whether a comma-separated list of shell patterns has one for the name, in any letter case. */
 bool settings_list_matches(const char *list, const char *name);

@@ -25,7 +25,7 @@ install: all
 	ln -sf $(LIBEVT_SONAME) "$(DESTDIR)$(LIBDIR)/libevt.so"
 	$(call fill_in,share/packaging/evt.pc.in,$(DESTDIR)$(LIBDIR)/pkgconfig/evt.pc)
 	@$(foreach header,$(LIBEVT_HEADERS),install -D -m 644 lib/$(header) "$(ROOT)/include/evtools/$(header)" &&) :
-	install -m 644 lib/record/evt_marks.h "$(ROOT)/include/evtools"
+	install -m 644 $(wildcard lib/record/evt_marks.*) "$(ROOT)/include/evtools"
 	@$(foreach page,$(MANUAL),install -D -m 644 $(page) "$(call manual_path,$(page))" &&) :
 	install -D -m 644 -t "$(DOCUMENTS)" README.md CHANGELOG.md
 	cp -R share/doc/. share/examples "$(DOCUMENTS)"

@@ -214,8 +214,7 @@ static bool copy_blocks(struct merge *merge, struct input *input, struct fault *
     while ((step = evt_read(input->reader, &block, fault)) == STEP_ITEM) {
         if (!take_definitions(merge, input, fault) || !evt_writer_ok(merge->writer, fault))
             return false;
-        merge_part_translate(&input->part, block);
-        evt_write_block(merge->writer, block);
+        merge_part_write(&input->part, block, merge->writer);
         if (merge->options->follow)
             evt_writer_flush(merge->writer);
     }
@@ -233,6 +232,7 @@ static bool copy_input(struct merge *merge, struct input *input, struct fault *f
     pthread_mutex_unlock(&merge->lock);
     bool is_recorded = evt_find_metadata(input->trace, EVT_NONE, KEY_RECORDED);
     input->part.resolver = is_recorded ? &merge->resolver : NULL;
+    input->part.has_samples = is_recorded && evt_find_metadata(input->trace, EVT_NONE, KEY_SAMPLE_PERIOD);
     /* When too few were named, what is left to find out is which are missing. */
     if (!is_admitted || (merge->paths.count < merge->shard_count && !merge->options->salvage))
         return is_admitted;

@@ -13,6 +13,9 @@
 /* Of a recording: the ranks that have a file, as in "0-3,7". */
 #define KEY_EXPECTED_RANKS "ranks.expected"
 
+/* Of a recording with samples: the nanoseconds of processor time between two. */
+#define KEY_SAMPLE_PERIOD "sample.period_ns"
+
 /* The name of a rank's file in a recording's folder. */
 #define RECORDING_FILE "rank-%d.evt"
 

@@ -8,6 +8,44 @@ static uint32_t translated(const struct merge_part *part, enum evt_table table, 
     return id == EVT_NONE ? id : part->ids[table].items[id];
 }
 
+static uint32_t copy_sampled_path(struct merge_part *part, const struct evt_path *path)
+{
+    uint32_t node = path->parent == EVT_NONE ? 0 : translated(part, EVT_PATHS, path->parent);
+    const struct evt_region *address = &part->from->regions.items[path->region];
+    for (const uint32_t *function = site_functions(part->resolver, part->from, address, part->to);
+         *function != EVT_NONE; function++)
+        node = divider_node(&part->divider, node, *function);
+    return node;
+}
+
+/* Reports have a row for each name, so an OpenMP construct is named by its line, as Score-P does it. */
+static uint32_t copy_recorded_region(struct merge_part *part, struct evt_region region)
+{
+    if (part->has_samples && text_equals(region.group, SAMPLED_GROUP))
+        return *site_functions(part->resolver, part->from, &region, part->to);
+    region.site = site_resolve(part->resolver, part->from, region.site);
+    char *name = NULL;
+    if (*region.site &&
+        (region.category == EVT_CLASS_OPENMP_WORK || region.category == EVT_CLASS_OPENMP_WAIT)) {
+        const char *place = region.site;
+        for (const char *at; (at = strstr(place, " at "));)
+            place = at + strlen(" at ");
+        region.name = name = memory_printf("%s @%s", region.name, place);
+    }
+    uint32_t id = evt_define_region(part->to, &region);
+    free(name);
+    return id;
+}
+
+static uint32_t copy_region(struct merge_part *part, const struct evt_region *region)
+{
+    uint32_t id = part->resolver ? copy_recorded_region(part, *region) : evt_define_region(part->to, region);
+    if (part->has_samples)
+        *array_at(&part->divider.is_computation, id) =
+            region->category == EVT_CLASS_USER || region->category == EVT_CLASS_OPENMP_WORK;
+    return id;
+}
+
 static uint32_t copy_definition(struct merge_part *part, enum evt_table table, size_t id)
 {
     const struct evt_trace *from = part->from;
@@ -17,13 +55,12 @@ static uint32_t copy_definition(struct merge_part *part, enum evt_table table, s
         return evt_define_counter(part->to, &from->counters.items[id]);
     if (table == EVT_COMMUNICATORS)
         return evt_define_communicator(part->to, &from->communicators.items[id]);
+    if (table == EVT_PATHS && part->has_samples)
+        return copy_sampled_path(part, &from->paths.items[id]);
     if (table == EVT_PATHS)
         return evt_define_path(part->to, translated(part, EVT_PATHS, from->paths.items[id].parent),
                                translated(part, EVT_REGIONS, from->paths.items[id].region));
-    struct evt_region region = from->regions.items[id];
-    if (part->resolver)
-        region.site = site_resolve(part->resolver, from, region.site);
-    return evt_define_region(part->to, &region);
+    return copy_region(part, &from->regions.items[id]);
 }
 
 static uint32_t copy_location(const struct merge_part *part, size_t id)
@@ -91,7 +128,7 @@ static void adjust_times(const struct merge_part *part, struct evt_block *block)
     block->encoded = (struct cursor){0};
 }
 
-void merge_part_translate(const struct merge_part *part, struct evt_block *block)
+static void translate(const struct merge_part *part, struct evt_block *block)
 {
     block->location = part->locations.items[block->location];
     if ((part->shift || part->drift.amount) && !(part->from->flags & EVT_PROFILE))
@@ -106,8 +143,21 @@ void merge_part_translate(const struct merge_part *part, struct evt_block *block
     block->encoded = (struct cursor){0};
 }
 
+void merge_part_write(struct merge_part *part, struct evt_block *block, struct evt_writer *writer)
+{
+    if (part->resolver)
+        wait_reports_take(&part->reports, block);
+    translate(part, block);
+    if (part->has_samples)
+        divider_write(&part->divider, block, writer);
+    else if (block->records.count || block->last)
+        evt_write_block(writer, block);
+}
+
 void merge_part_free(struct merge_part *part)
 {
+    wait_reports_free(&part->reports);
+    divider_free(&part->divider);
     for (size_t table = 0; table < EVT_TABLE_COUNT; table++)
         array_free(&part->ids[table]);
     array_free(&part->locations);

@@ -2,6 +2,8 @@
 #ifndef EVT_ANALYSIS_MERGE_MERGE_PART_H
 #define EVT_ANALYSIS_MERGE_MERGE_PART_H
 
+#include "analysis/merge/reports.h"
+#include "analysis/merge/samples.h"
 #include "analysis/merge/sites.h"
 #include "evt/reader.h"
 #include "evt/writer.h"
@@ -14,8 +16,9 @@ struct drift {
 struct merge_part {
     const struct evt_trace *from;
     struct evt_trace *to;
-    struct site_resolver *resolver; /* NULL to leave sites as they are */
+    struct site_resolver *resolver; /* NULL unless it is a recorded rank */
     bool is_sole_messenger;         /* its only location is known to be its rank's */
+    bool has_samples;               /* it was recorded with them; its paths become the divider's nodes */
     int64_t shift;
     struct drift drift;
 
@@ -23,13 +26,18 @@ struct merge_part {
     ARRAY(uint32_t) locations;
     size_t metadata_copied;
     bool changes_ids;
+    struct wait_reports reports;
+    struct sample_divider divider;
 };
 
 /* Defines in `to` what `from` has gained since the last call. */
 void merge_part_define(struct merge_part *part);
 
-/* Gives a block, whose definitions have been copied, the ids and the clock of `to`. */
-void merge_part_translate(const struct merge_part *part, struct evt_block *block);
+/* Writes a block, whose definitions have been copied, with the ids and the clock of `to`. It changes the
+ * block.
+ */
+void merge_part_write(struct merge_part *part, struct evt_block *block, struct evt_writer *writer);
+
 void merge_part_free(struct merge_part *part);
 
 #endif

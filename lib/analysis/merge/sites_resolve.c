@@ -1,100 +1,57 @@
-/* Looks call sites up in the symbols and debugging information of their modules. */
+/* Puts the recorder's sites and sampled addresses into words. */
 #include <inttypes.h>
 
 #include "analysis/merge/sites.h"
+#include "analysis/merge/symbols.h"
 #include "base/files/folder.h"
 #include "base/text/text.h"
-#include "optional_libraries.h"
-
-#if HAVE_LIBDW
-#include <elfutils/libdwfl.h>
-
-/* The C++ runtime's demangler, from the Itanium ABI. */
-char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
 
 struct resolver_module {
-    Dwfl *session;
-    Dwfl_Module *module; /* NULL if it cannot be used */
+    struct symbols *symbols; /* NULL if it is gone or has changed */
 };
 
-static struct resolver_module open_module(const struct evt_trace *trace, const char *path)
-{
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
-                                             .section_address = dwfl_offline_section_address};
-    struct resolver_module opened = {0};
-    char *key = site_module_key(path);
-    if (key && evt_find_metadata(trace, EVT_NONE, key)) {
-        opened.session = memory_checked(dwfl_begin(&callbacks));
-        opened.module = dwfl_report_elf(opened.session, path, path, -1, 0, true);
-        dwfl_report_end(opened.session, NULL, NULL);
-    }
-    free(key);
-    return opened;
-}
-
-static void close_module(struct resolver_module *module)
-{
-    dwfl_end(module->session);
-}
-
-/* Writes "FUNCTION at " and "FILE:LINE", as far as they are known. Returns whether the line was. */
-static bool describe_address(struct output *text, const struct resolver_module *module, uint64_t address)
-{
-    if (!module->module)
-        return false;
-    const char *symbol = dwfl_module_addrname(module->module, address);
-    if (symbol) {
-        char *readable = text_starts_with(symbol, "_Z") ? demangle(symbol, NULL, NULL, NULL) : NULL;
-        output_printf(text, "%s at ", readable ? readable : symbol);
-        free(readable);
-    }
-    int number = 0;
-    Dwfl_Line *line = dwfl_module_getsrc(module->module, address);
-    const char *file = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
-    if (file)
-        output_printf(text, "%s:%d", path_name(file), number);
-    return file != NULL;
-}
-
-#else
-/* Without libdw every frame keeps its module and offset, which addr2line can look up. */
-struct resolver_module {
-    char unused;
-};
-
-static struct resolver_module open_module(const struct evt_trace *trace, const char *path)
-{
-    (void)trace, (void)path;
-    return (struct resolver_module){0};
-}
-
-static void close_module(struct resolver_module *module)
-{
-    (void)module;
-}
-
-static bool describe_address(struct output *text, const struct resolver_module *module, uint64_t address)
-{
-    (void)text, (void)module, (void)address;
-    return false;
-}
-#endif
-
-static const struct resolver_module *find_module(struct site_resolver *resolver,
-                                                 const struct evt_trace *trace, const char *path)
+static struct symbols *find_module(struct site_resolver *resolver, const struct evt_trace *trace,
+                                   const char *path)
 {
     uint32_t number = interner_add(&resolver->paths, path, strlen(path));
-    if (number == resolver->modules.count)
-        *array_push(&resolver->modules) = open_module(trace, path);
-    return &resolver->modules.items[number];
+    if (number == resolver->modules.count) {
+        char *key = site_module_key(path);
+        bool is_unchanged = key && evt_find_metadata(trace, EVT_NONE, key);
+        array_push(&resolver->modules)->symbols = is_unchanged ? symbols_open(path) : NULL;
+        free(key);
+    }
+    return resolver->modules.items[number].symbols;
 }
 
-static void write_frame(struct output *text, const struct resolver_module *module, const char *path,
-                        uint64_t offset)
+/* Cuts "/path/of/module+0x1a2b" down to the path. False if the frame has another form. */
+static bool look_up(struct site_resolver *resolver, const struct evt_trace *trace, char *frame,
+                    uint64_t *offset, struct code_places *places)
 {
+    char *plus = strrchr(frame, '+');
+    if (frame[0] != '/' || !plus)
+        return false;
+    *plus = '\0';
+    *offset = strtoull(plus + 1, NULL, 16);
     /* The offset is a return address; the call itself lies just before it. */
-    if (!describe_address(text, module, offset - 1))
-        output_printf(text, "%s+0x%" PRIx64, path_name(path), offset);
+    *places = symbols_find(find_module(resolver, trace, frame), *offset - 1);
+    return true;
+}
+
+static void write_frame(struct site_resolver *resolver, const struct evt_trace *trace, char *frame,
+                        struct output *text)
+{
+    uint64_t offset;
+    struct code_places places;
+    if (!look_up(resolver, trace, frame, &offset, &places)) {
+        output_text(text, frame);
+        return;
+    }
+    if (places.statement.function)
+        output_printf(text, "%s at ", places.statement.function);
+    if (places.statement.file)
+        output_printf(text, "%s:%" PRIu32, path_name(places.statement.file), places.statement.line);
+    else
+        output_printf(text, "%s+0x%" PRIx64, path_name(frame), offset);
 }
 
 static char *resolve(struct site_resolver *resolver, const struct evt_trace *trace, const char *site)
@@ -102,16 +59,8 @@ static char *resolve(struct site_resolver *resolver, const struct evt_trace *tra
     struct output text;
     output_to_memory(&text);
     char *copy = memory_printf("%s", site);
-    for (char *rest = copy; rest; output_char(&text, rest ? '\n' : '\0')) {
-        char *frame = strsep(&rest, "\n");
-        char *plus = strrchr(frame, '+');
-        if (frame[0] == '/' && plus) {
-            *plus = '\0';
-            write_frame(&text, find_module(resolver, trace, frame), frame, strtoull(plus + 1, NULL, 16));
-        } else {
-            output_text(&text, frame);
-        }
-    }
+    for (char *rest = copy; rest; output_char(&text, rest ? '\n' : '\0'))
+        write_frame(resolver, trace, strsep(&rest, "\n"), &text);
     free(copy);
     return (char *)text.buffer.items;
 }
@@ -126,14 +75,58 @@ const char *site_resolve(struct site_resolver *resolver, const struct evt_trace 
     return resolver->resolved.items[number];
 }
 
+/* Code without a name goes by that of its module. */
+static uint32_t define_function(struct evt_trace *to, const char *module, const struct code_place *function)
+{
+    char *unnamed = memory_printf("(in %s)", module);
+    uint32_t id =
+        evt_define_region(to, &(struct evt_region){.name = function->function ? function->function : unnamed,
+                                                   .group = SAMPLED_GROUP,
+                                                   .file = function->file ? path_name(function->file) : NULL,
+                                                   .line = function->line,
+                                                   .module = module});
+    free(unnamed);
+    return id;
+}
+
+static void define_functions(struct site_resolver *resolver, const struct evt_trace *trace,
+                             const struct evt_region *sampled, struct evt_trace *to)
+{
+    char *frame = memory_printf("%s", sampled->site);
+    uint64_t offset;
+    struct code_places places;
+    if (look_up(resolver, trace, frame, &offset, &places))
+        for (size_t i = 0; i < places.count; i++)
+            *array_push(&resolver->functions) = define_function(to, path_name(frame), &places.functions[i]);
+    else
+        *array_push(&resolver->functions) = evt_define_region(to, sampled);
+    *array_push(&resolver->functions) = EVT_NONE;
+    free(frame);
+}
+
+const uint32_t *site_functions(struct site_resolver *resolver, const struct evt_trace *trace,
+                               const struct evt_region *sampled, struct evt_trace *to)
+{
+    const char *key = *sampled->site ? sampled->site : sampled->name;
+    uint32_t number = interner_add(&resolver->addresses, key, strlen(key));
+    if (number == resolver->first_functions.count) {
+        *array_push(&resolver->first_functions) = resolver->functions.count;
+        define_functions(resolver, trace, sampled, to);
+    }
+    return &resolver->functions.items[resolver->first_functions.items[number]];
+}
+
 void site_resolver_free(struct site_resolver *resolver)
 {
     for (size_t i = 0; i < resolver->modules.count; i++)
-        close_module(&resolver->modules.items[i]);
+        symbols_close(resolver->modules.items[i].symbols);
     for (size_t i = 0; i < resolver->resolved.count; i++)
         free(resolver->resolved.items[i]);
     array_free(&resolver->modules);
     array_free(&resolver->resolved);
+    array_free(&resolver->functions);
+    array_free(&resolver->first_functions);
     interner_free(&resolver->paths);
     interner_free(&resolver->sites);
+    interner_free(&resolver->addresses);
 }

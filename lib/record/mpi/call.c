@@ -1,55 +1,52 @@
 /* The path of every call: two clock reads, one lookup and two records. */
-#include <dlfcn.h>
-
 #include "record/mpi/recorder.h"
 
-/* A slow trickle of records still reaches the file, for evt-merge --follow and for a run that is killed. */
-enum { FLUSH_INTERVAL = 500000000 };
+struct mpi mpi = {.handle_lock = PTHREAD_MUTEX_INITIALIZER};
+THREAD_LOCAL struct calling calling;
 
-struct process process = {.handle_lock = PTHREAD_MUTEX_INITIALIZER};
-THREAD_LOCAL struct thread_local_state here;
-
-any_function *find_real_routine(const char *symbol)
-{
-    void *address = dlsym(RTLD_NEXT, symbol);
-    any_function *function;
-    memcpy(&function, &address, sizeof function);
-    return function;
-}
-
-static inline void record_boundary(const struct call *call, enum evt_kind kind, int64_t time)
-{
-    if (UNLIKELY(!call->track || call->region == EVT_NONE))
-        return;
-    if (UNLIKELY(process.settings.counters))
-        counters_record(&call->thread->counters, call->track, time);
-    evt_add_bare(call->track, time, kind, call->region);
-}
-
-static inline void find_region(struct call *call)
+void call_prepare(struct call *call)
 {
     guard_check();
-    call->thread = thread_here();
-    bool is_wanted = process.is_writing && !process.is_excluded[call->routine];
-    call->region = is_wanted ? site_region(call->thread, call->routine, call->site) : EVT_NONE;
+    struct thread *thread = call->thread = thread_here();
+    thread_claim(thread);
+    if (UNLIKELY(thread->call != call)) {
+        thread->call = call;
+        thread->sight = THREAD_SEEN;
+    }
+    const struct callee *callee = &mpi.routines[call->routine];
+    if (UNLIKELY(!process.is_writing || mpi.is_excluded[call->routine]))
+        call->region = EVT_NONE;
+    else if (UNLIKELY(process.settings.depth > 1))
+        call->region = site_region_with_callers(thread, callee, call->site);
+    else
+        call->region = site_region(thread, callee, call->site);
 }
 
-static inline void record_enter(struct call *call, int64_t time)
+static ALWAYS_INLINE void record_boundary(const struct call *call, enum evt_kind kind, int64_t time)
 {
+    if (LIKELY(call->is_recorded && call->region != EVT_NONE))
+        thread_add_boundary(call->thread, time, kind, call->region);
+}
+
+static ALWAYS_INLINE void record_enter(struct call *call, int64_t time)
+{
+    struct thread *thread = call->thread;
     call->start = time;
-    call->track = thread_track(call->thread, time);
+    call->is_recorded = thread_records_at(thread, time);
     record_boundary(call, EVT_ENTER, time);
+    thread_set_in_call(thread, time);
+    if (UNLIKELY(thread->is_save_due))
+        thread_save_itself(thread);
+    thread_release(thread);
 }
 
 void call_enter(struct call *call)
 {
-    find_region(call);
     record_enter(call, thread_time(call->thread));
 }
 
 void call_enter_at(struct call *call, int64_t time)
 {
-    find_region(call);
     record_enter(call, time);
 }
 
@@ -65,24 +62,18 @@ bool call_return(struct call *call, int result)
 {
     call->result = result;
     call->has_returned = true;
-    call->end = thread_time(call->thread);
     guard_check();
+    thread_claim(call->thread);
+    call->end = thread_time(call->thread);
+    call->awaited.kinds = 0;
+    call->is_recorded &= process.is_writing;
     return LIKELY(result == MPI_SUCCESS) || error_class(result) == MPI_ERR_TRUNCATE ||
            error_class(result) == MPI_ERR_IN_STATUS;
-}
-
-__attribute__((noinline)) static void flush(struct thread *thread, int64_t time)
-{
-    thread->flush_at = time + FLUSH_INTERVAL;
-    evt_track_flush(&thread->track);
-    evt_writer_flush(process.writer);
-    if (!evt_writer_ok(process.writer, &(struct fault){0}))
-        process.is_writing = false;
 }
 
 void call_end(struct call *call)
 {
     record_boundary(call, EVT_LEAVE, call->end);
-    if (UNLIKELY(call->end >= call->thread->flush_at) && call->thread->track.writer)
-        flush(call->thread, call->end);
+    thread_set_in_call(call->thread, INT64_MAX);
+    thread_release(call->thread);
 }

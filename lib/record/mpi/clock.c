@@ -1,5 +1,10 @@
 #include "record/mpi/clock.h"
 
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/hash.h"
 #include "record/tick_clock.h"
 
 enum { EXCHANGES = 8 };
@@ -39,12 +44,54 @@ static int64_t ask(MPI_Comm comm, int parent)
     return root_lowest <= 0 && root_highest >= 0 ? 0 : root_lowest + (root_highest - root_lowest) / 2;
 }
 
-/* A binomial tree in which a rank's parent is near it, and so as a rule on the same host. */
-int64_t clock_offset(MPI_Comm comm, int rank, int size)
+/* A binomial tree, in which each rank adds its own measurement to its parent's offset. */
+static int64_t spread(MPI_Comm comm, int64_t root_offset)
 {
-    int64_t offset = rank ? ask(comm, rank & (rank - 1)) : 0;
+    int rank;
+    int size;
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &size);
+    int64_t offset = rank ? ask(comm, rank & (rank - 1)) : root_offset;
     for (int distance = 1 << 30; distance > 0; distance /= 2)
         if ((rank == 0 || distance < (rank & -rank)) && distance < size - rank)
             answer(comm, rank + distance, offset);
     return offset;
+}
+
+/* A host's name, and what Linux has to tell one running clock from another. Equal keys of two hosts only cost
+ * accuracy, since each rank still checks its clock against another's. */
+static int host_key(void)
+{
+    static const char *const paths[] = {"/proc/sys/kernel/hostname", "/proc/sys/kernel/random/boot_id",
+                                        "/proc/self/timens_offsets"};
+    char texts[sizeof paths / sizeof *paths][128] = {0};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        int descriptor = open(paths[i], O_RDONLY | O_CLOEXEC);
+        if (descriptor < 0)
+            continue;
+        if (read(descriptor, texts[i], sizeof texts[i]) < 0)
+            texts[i][0] = '\0';
+        close(descriptor);
+    }
+    return (int)(hash_bytes(texts, sizeof texts) & INT_MAX);
+}
+
+void hosts_find(struct hosts *hosts, MPI_Comm all)
+{
+    int rank_on_host;
+    PMPI_Comm_split(all, host_key(), 0, &hosts->neighbours);
+    PMPI_Comm_rank(hosts->neighbours, &rank_on_host);
+    PMPI_Comm_split(all, rank_on_host == 0 ? 0 : MPI_UNDEFINED, 0, &hosts->leaders);
+}
+
+int64_t hosts_clock_offset(const struct hosts *hosts)
+{
+    return spread(hosts->neighbours, hosts->leaders == MPI_COMM_NULL ? 0 : spread(hosts->leaders, 0));
+}
+
+void hosts_free(struct hosts *hosts)
+{
+    PMPI_Comm_free(&hosts->neighbours);
+    if (hosts->leaders != MPI_COMM_NULL)
+        PMPI_Comm_free(&hosts->leaders);
 }

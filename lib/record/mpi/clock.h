@@ -5,8 +5,18 @@
 #include <mpi.h>
 #include <stdint.h>
 
-/* What to add to CLOCK_MONOTONIC here to get rank 0's. Collective over `comm`, in about log2(ranks) rounds.
- */
-int64_t clock_offset(MPI_Comm comm, int rank, int size);
+/* One rank of each host measures, so that all ranks of a host get the same offset. */
+struct hosts {
+    MPI_Comm neighbours; /* the ranks of this host */
+    MPI_Comm leaders;    /* the first rank of each host; MPI_COMM_NULL on the others */
+};
+
+/* All three are collective over `all`. */
+void hosts_find(struct hosts *hosts, MPI_Comm all);
+
+/* What to add to CLOCK_MONOTONIC here to get rank 0's. It takes about log2(ranks) rounds. */
+int64_t hosts_clock_offset(const struct hosts *hosts);
+
+void hosts_free(struct hosts *hosts);
 
 #endif

@@ -1,7 +1,7 @@
 /* How many bytes a rank puts into a collective and takes out of it.
  *
  * Arguments that MPI ignores on this rank may hold anything, and are not looked at. */
-#include "record/mpi/facts.h"
+#include "record/mpi/numbers.h"
 
 static MPI_Count count_for(const struct blocks *blocks, int peer)
 {
@@ -35,20 +35,13 @@ static int64_t own_block(const struct blocks *one, const struct blocks *many, co
     return one->in_place ? block_for(many, comm->own_rank) : block_for(one, 0);
 }
 
-static void count_neighbours(MPI_Comm handle, const struct comm *comm, int *sources, int *destinations)
+/* Nothing moves to or from MPI_PROC_NULL, as at the edge of a grid. */
+static int64_t neighbours_blocks(const struct blocks *blocks, const int *ranks, int count)
 {
-    int topology;
-    int is_weighted;
-    PMPI_Topo_test(handle, &topology);
-    if (topology == MPI_DIST_GRAPH) {
-        PMPI_Dist_graph_neighbors_count(handle, sources, destinations, &is_weighted);
-        return;
-    }
-    if (topology == MPI_CART)
-        PMPI_Cartdim_get(handle, sources);
-    else
-        PMPI_Graph_neighbors_count(handle, comm->own_rank, sources);
-    *destinations = *sources *= topology == MPI_CART ? 2 : 1;
+    int64_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += ranks[i] == MPI_PROC_NULL ? 0 : block_for(blocks, i);
+    return bytes;
 }
 
 static void measure_rooted(const struct comm *comm, const struct exchange *exchange,
@@ -73,15 +66,13 @@ static void measure_rooted(const struct comm *comm, const struct exchange *excha
 }
 
 /* Fills in what was zeroed. */
-static void measure(MPI_Comm handle, const struct comm *comm, const struct exchange *exchange,
+static void measure(MPI_Comm handle, struct comm *comm, const struct exchange *exchange,
                     struct evt_collective *found)
 {
     found->operation = exchange->operation;
     found->root = EVT_UNKNOWN;
     const struct blocks *out = &exchange->out;
     const struct blocks *in = &exchange->in;
-    int sources = comm->peer_count;
-    int destinations = comm->peer_count;
     switch (exchange->operation) {
     case EVT_BROADCAST:
     case EVT_SCATTER:
@@ -99,47 +90,79 @@ static void measure(MPI_Comm handle, const struct comm *comm, const struct excha
         break;
     case EVT_ALLGATHER:
         found->sent = own_block(out, in, comm);
-        found->received = all_blocks(in, sources);
+        found->received = all_blocks(in, comm->peer_count);
         break;
-    case EVT_NEIGHBOUR_EXCHANGE:
-        count_neighbours(handle, comm, &sources, &destinations);
-        __attribute__((fallthrough));
+    case EVT_NEIGHBOUR_EXCHANGE: {
+        const struct neighbours *neighbours = comm_neighbours(handle, comm);
+        found->received = neighbours_blocks(in, neighbours->sources, neighbours->source_count);
+        found->sent = neighbours_blocks(out, neighbours->destinations, neighbours->destination_count);
+        break;
+    }
     case EVT_ALLTOALL:
-        found->received = all_blocks(in, sources);
-        found->sent = out->in_place ? found->received : all_blocks(out, destinations);
+        found->received = all_blocks(in, comm->peer_count);
+        found->sent = out->in_place ? found->received : all_blocks(out, comm->peer_count);
         break;
     default:
         break;
     }
 }
 
-void note_collective(struct call *call, MPI_Comm comm, const struct exchange *exchange,
+static void add_sources(struct call *call, const struct neighbours *neighbours)
+{
+    struct evt_block *block = &call->thread->block;
+    struct evt_value text = evt_block_add_text(block, EVT_TEXT, neighbours->source_list,
+                                               strnlen(neighbours->source_list, EVT_MAX_TEXT));
+    evt_block_add(block, call->end, EVT_ATTRIBUTE, neighbours->attribute)->value = text;
+}
+
+void record_collective(struct call *call, const struct comm *comm, const struct evt_collective *collective)
+{
+    if (!call->is_recorded)
+        return;
+    struct evt_collective *added = &thread_add(call->thread, call->end, EVT_COLLECTIVE, comm->id)->collective;
+    *added = *collective;
+    added->duration = call->end - call->start;
+    if (collective->operation == EVT_NEIGHBOUR_EXCHANGE)
+        add_sources(call, &comm->neighbours);
+}
+
+void note_collective(struct call *call, MPI_Comm handle, const struct exchange *exchange,
                      const MPI_Request *request)
 {
-    struct comm found = comm_find(comm);
+    struct comm *comm = comm_find(handle);
+    struct evt_collective collective = {0};
+    measure(handle, comm, exchange, &collective);
     if (request) {
-        struct evt_collective collective = {0};
-        measure(comm, &found, exchange, &collective);
-        note_collective_post(call, found, collective, *request);
-    } else if (call->track) {
-        struct evt_collective *collective =
-            &evt_add(call->track, call->end, EVT_COLLECTIVE, found.id)->collective;
-        measure(comm, &found, exchange, collective);
-        collective->duration = call->end - call->start;
+        note_collective_request(call, comm, &collective, *request, false);
+    } else {
+        collective.sequence = number_collective(comm, false);
+        record_collective(call, comm, &collective);
     }
 }
 
-void note_persistent_collective(MPI_Comm comm, const struct exchange *exchange, MPI_Request request)
+void note_persistent_collective(struct call *call, MPI_Comm handle, const struct exchange *exchange,
+                                MPI_Request request)
 {
-    struct comm found = comm_find(comm);
+    struct comm *copy = comm_of_next(comm_find(handle), FOR_PERSISTENT_COLLECTIVE, 0);
     struct evt_collective collective = {0};
-    measure(comm, &found, exchange, &collective);
-    note_collective_init(comm_of_next(&found, true, 0), collective, request);
+    measure(handle, copy, exchange, &collective);
+    note_collective_request(call, copy, &collective, request, true);
+}
+
+void note_sharers_met(struct call *call)
+{
+    struct comm *comm = call->awaited.comm;
+    if (comm)
+        record_collective(call, comm,
+                          &(struct evt_collective){.operation = EVT_HANDLE_MANAGEMENT,
+                                                   .root = EVT_UNKNOWN,
+                                                   .sequence = number_collective(comm, false)});
 }
 
 void note_management(struct call *call, MPI_Comm comm)
 {
-    note_collective(call, comm, &(struct exchange){EVT_HANDLE_MANAGEMENT}, NULL);
+    if (comm != MPI_COMM_NULL)
+        note_collective(call, comm, &(struct exchange){EVT_HANDLE_MANAGEMENT}, NULL);
 }
 
 struct barrier {
@@ -148,9 +171,12 @@ struct barrier {
     int result;
 };
 
-static void enter_barrier(void *barrier)
+static void enter_barrier(void *context)
 {
-    call_enter(&((struct barrier *)barrier)->call);
+    struct barrier *barrier = context;
+    call_prepare(&barrier->call);
+    await_collective(&barrier->call, barrier->comm, EVT_UNKNOWN);
+    call_enter(&barrier->call);
 }
 
 static void leave_barrier(void *context)
@@ -158,6 +184,7 @@ static void leave_barrier(void *context)
     struct barrier *barrier = context;
     if (call_return(&barrier->call, barrier->result))
         note_collective(&barrier->call, barrier->comm, &(struct exchange){EVT_BARRIER}, NULL);
+    barrier->call.thread->call = NULL;
     call_end(&barrier->call);
 }
 

@@ -36,14 +36,14 @@ static void forward(struct entry_point *entry, const void *site, PARAMETERS)
 {
     if (!entry->real)
         entry->real = find_binding(entry->symbol, site);
-    bool is_outermost = !here.fortran_site;
+    bool is_outermost = !calling.fortran_site;
     if (is_outermost) {
-        here.fortran_site = site;
-        here.fortran_routine = entry->routine;
+        calling.fortran_site = site;
+        calling.fortran_routine = entry->routine;
     }
     entry->real(ARGUMENTS);
     if (is_outermost)
-        here.fortran_site = NULL;
+        calling.fortran_site = NULL;
 }
 
 #define ENTRY_POINT(Name, symbol)                                                                            \

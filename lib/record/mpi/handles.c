@@ -2,7 +2,8 @@
 #include "base/hash.h"
 #include "record/mpi/facts.h"
 
-static ARRAY(struct comm) comms; /* by id */
+static struct arena arena;
+static ARRAY(struct comm *) comms; /* by id */
 static struct map comms_by_handle, comms_by_window;
 static struct map made_before; /* how often a parent has made a communicator in the same way */
 
@@ -84,43 +85,60 @@ static int64_t next_identity(int64_t parent, const struct group *members)
     return identity_of(lineage);
 }
 
-static struct comm define_comm(int64_t parent, MPI_Comm made, MPI_Comm like)
+/* Under the lock. */
+static struct comm *keep_comm(struct comm comm, const char *name)
+{
+    struct evt_communicator definition = {
+        .name = name, .identity = comm.identity, .members = comm.members, .size = comm.member_count};
+    comm.id = evt_define_communicator(process.trace, &definition);
+    struct comm *kept = arena_take(&arena, sizeof *kept);
+    *kept = comm;
+    return *array_at(&comms, comm.id) = kept; /* NOLINT(bugprone-sizeof-expression): the items are pointers */
+}
+
+static struct comm *define_comm(int64_t parent, MPI_Comm handle)
 {
     int is_inter;
     struct comm comm = {0};
-    PMPI_Comm_test_inter(like, &is_inter);
-    REAL(Comm_rank)(like, &comm.own_rank);
-    struct group members = world_ranks(like, PMPI_Comm_group);
+    PMPI_Comm_test_inter(handle, &is_inter);
+    REAL(Comm_rank)(handle, &comm.own_rank);
+    struct group members = world_ranks(handle, PMPI_Comm_group);
     comm.is_inter = is_inter;
     comm.own_size = comm.peer_count = (int)members.ranks.count;
-    size_t first_peer = is_inter ? add_remote_group(like, &comm, &members) : 0;
+    size_t first_peer = is_inter ? add_remote_group(handle, &comm, &members) : 0;
+    const char *name = handle == MPI_COMM_WORLD  ? "MPI_COMM_WORLD"
+                       : handle == MPI_COMM_SELF ? "MPI_COMM_SELF"
+                                                 : "";
 
     lock_handles();
-    comm.identity = made == MPI_COMM_WORLD ? 0 : next_identity(parent, &members);
-    struct evt_communicator definition = {.name = made == MPI_COMM_WORLD  ? "MPI_COMM_WORLD"
-                                                  : made == MPI_COMM_SELF ? "MPI_COMM_SELF"
-                                                                          : "",
-                                          .identity = comm.identity,
-                                          .members = members.ranks.items,
-                                          .size = members.is_in_world ? (uint32_t)members.ranks.count : 0};
-    comm.id = evt_define_communicator(process.trace, &definition);
-    if (members.is_in_world)
-        comm.peers = process.trace->communicators.items[comm.id].members + first_peer;
-    *array_at(&comms, comm.id) = comm;
-    map_put(&comms_by_handle, HANDLE_KEY(made), comm.id);
+    comm.identity = handle == MPI_COMM_WORLD ? 0 : next_identity(parent, &members);
+    if (members.is_in_world) {
+        comm.member_count = (uint32_t)members.ranks.count;
+        size_t size = members.ranks.count * sizeof *comm.members;
+        comm.members = memcpy(arena_take(&arena, size), members.ranks.items, size);
+        comm.peers = comm.members + first_peer;
+    }
+    struct comm *kept = keep_comm(comm, name);
+    map_put(&comms_by_handle, HANDLE_KEY(handle), kept->id);
     unlock_handles();
     array_free(&members.ranks);
-    return comm;
+    return kept;
 }
 
-static bool look_up(const struct map *map, uint64_t key, struct comm *comm)
+static struct comm *look_up(const struct map *map, uint64_t key)
 {
     lock_handles();
     uint32_t id = map_get(map, key);
-    if (id != MAP_ABSENT)
-        *comm = comms.items[id];
+    struct comm *comm = id == MAP_ABSENT ? NULL : comms.items[id];
     unlock_handles();
-    return id != MAP_ABSENT;
+    return comm;
+}
+
+static void remember(struct map *map, uint64_t key, const struct comm *comm)
+{
+    lock_handles();
+    map_put(map, key, comm->id);
+    unlock_handles();
 }
 
 static void forget(struct map *map, uint64_t key)
@@ -130,56 +148,75 @@ static void forget(struct map *map, uint64_t key)
     unlock_handles();
 }
 
-struct comm comm_find(MPI_Comm handle)
+struct comm *comm_known(MPI_Comm handle)
 {
-    struct comm comm;
-    return look_up(&comms_by_handle, HANDLE_KEY(handle), &comm) ? comm
-                                                                : define_comm(EVT_UNKNOWN, handle, handle);
+    return look_up(&comms_by_handle, HANDLE_KEY(handle));
 }
 
-void comm_derive(MPI_Comm parent, MPI_Comm made, MPI_Comm like)
+struct comm *comm_find(MPI_Comm handle)
+{
+    struct comm *comm = comm_known(handle);
+    return LIKELY(comm) ? comm : define_comm(EVT_UNKNOWN, handle);
+}
+
+void comm_derive(MPI_Comm parent, MPI_Comm made)
 {
     if (made != MPI_COMM_NULL)
-        define_comm(parent == MPI_COMM_NULL ? EVT_UNKNOWN : comm_find(parent).identity, made, like);
+        define_comm(parent == MPI_COMM_NULL ? EVT_UNKNOWN : comm_find(parent)->identity, made);
 }
 
-struct comm comm_of_next(const struct comm *comm, bool is_collective, uint64_t series)
+/* MPI is not asked for the members again: Open MPI takes time for each pair of ranks to name them. */
+void comm_duplicate(MPI_Comm parent, MPI_Comm made)
 {
-    struct comm copy = *comm;
+    remember(&comms_by_handle, HANDLE_KEY(made), comm_of_next(comm_find(parent), FOR_DUPLICATE, 0));
+}
+
+struct comm *comm_of_next(const struct comm *comm, enum copy_purpose purpose, uint64_t series)
+{
     lock_handles();
-    struct lineage lineage = {comm->identity, is_collective, series};
+    struct lineage lineage = {comm->identity, purpose, series};
     lineage.serial = count_one_more(lineage);
-    struct evt_communicator definition = process.trace->communicators.items[comm->id];
-    definition.name = "";
-    definition.identity = copy.identity = identity_of(lineage);
-    copy.id = evt_define_communicator(process.trace, &definition);
+    struct comm *copy = keep_comm((struct comm){.identity = identity_of(lineage),
+                                                .members = comm->members,
+                                                .member_count = comm->member_count,
+                                                .peers = comm->peers,
+                                                .peer_count = comm->peer_count,
+                                                .own_rank = comm->own_rank,
+                                                .own_size = comm->own_size,
+                                                .is_inter = comm->is_inter},
+                                  "");
     unlock_handles();
     return copy;
 }
 
-void comm_forget(MPI_Comm handle)
+void comm_forget(const MPI_Comm *handle)
 {
-    forget(&comms_by_handle, HANDLE_KEY(handle));
+    if (handle && *handle != MPI_COMM_WORLD && *handle != MPI_COMM_SELF)
+        forget(&comms_by_handle, HANDLE_KEY(*handle));
 }
 
 void window_remember(MPI_Win window, MPI_Comm comm)
 {
-    uint32_t id = comm_find(comm).id;
-    lock_handles();
-    map_put(&comms_by_window, HANDLE_KEY(window), id);
-    unlock_handles();
+    remember(&comms_by_window, HANDLE_KEY(window), comm_of_next(comm_find(comm), FOR_WINDOW, 0));
 }
 
-void window_forget(MPI_Win window)
+void keep_window(struct call *call, MPI_Win window)
 {
-    forget(&comms_by_window, HANDLE_KEY(window));
+    call->awaited.comm = look_up(&comms_by_window, HANDLE_KEY(window));
+}
+
+void keep_closing_window(struct call *call, const MPI_Win *window)
+{
+    MPI_Win handle = window ? *window : MPI_WIN_NULL;
+    keep_window(call, handle);
+    forget(&comms_by_window, HANDLE_KEY(handle));
 }
 
 void note_transfer(struct call *call, enum evt_transfer_operation operation, MPI_Win window, int peer,
                    int64_t bytes)
 {
-    struct comm comm;
-    if (call->track && peer != MPI_PROC_NULL && look_up(&comms_by_window, HANDLE_KEY(window), &comm))
-        evt_add(call->track, call->start, EVT_TRANSFER, comm.id)->transfer =
-            (struct evt_transfer){.operation = operation, .peer = world_rank(&comm, peer), .bytes = bytes};
+    const struct comm *comm = look_up(&comms_by_window, HANDLE_KEY(window));
+    if (call->is_recorded && peer != MPI_PROC_NULL && comm)
+        thread_add(call->thread, call->start, EVT_TRANSFER, comm->id)->transfer =
+            (struct evt_transfer){.operation = operation, .peer = world_rank(comm, peer), .bytes = bytes};
 }

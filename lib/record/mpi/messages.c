@@ -1,5 +1,5 @@
 /* Sends, receives and the completion of requests. Requests are followed even while nothing is recorded. */
-#include "record/mpi/pending.h"
+#include "record/mpi/numbers.h"
 
 int64_t bytes_of(MPI_Count count, MPI_Datatype type)
 {
@@ -18,6 +18,7 @@ int64_t bytes_in(const MPI_Status *status)
 
 void keep_status(struct call *call, MPI_Status **status)
 {
+    call->moment = pending_now();
     if (*status == MPI_STATUS_IGNORE)
         *status = &call->status;
 }
@@ -25,161 +26,204 @@ void keep_status(struct call *call, MPI_Status **status)
 void keep_statuses(struct call *call, int count, MPI_Status **statuses)
 {
     if (*statuses == MPI_STATUSES_IGNORE && count > 0)
-        *statuses = array_reserve(&call->thread->statuses, (size_t)count);
+        *statuses = (void *)array_reserve(&call->thread->statuses, (size_t)count * sizeof(MPI_Status));
 }
 
 void keep_requests(struct call *call, int count, const MPI_Request *requests)
 {
-    call->thread = thread_here();
     call->moment = pending_now();
-    if (count > 0 && requests)
-        memcpy(array_reserve(&call->thread->requests, (size_t)count), requests,
-               (size_t)count * sizeof(MPI_Request));
+    if (count <= 0 || !requests)
+        return;
+    MPI_Request *kept = (void *)array_reserve(&call->thread->requests, (size_t)count * sizeof(MPI_Request));
+    for (int i = 0; i < count; i++)
+        kept[i] = requests[i];
+    call->awaited.kinds = AWAITS_REQUESTS;
+    call->awaited.request_count = count;
 }
 
-void keep_message(struct call *call, MPI_Message message)
+void keep_message(struct call *call, const MPI_Message *message)
 {
-    call->message = message;
+    call->message = message ? *message : MPI_MESSAGE_NULL;
     call->moment = pending_now();
 }
 
-static void record_start(struct call *call, const struct pending *operation)
+/* Starting */
+
+static void add_request_record(struct call *call, int64_t time, enum evt_kind kind, int64_t id)
 {
-    if (!call->track || operation->kind == PENDING_NOTHING)
+    if (call->is_recorded)
+        thread_add(call->thread, time, kind, EVT_NONE)->request.id = id;
+}
+
+/* `request` is NULL for a blocking send. */
+static void record_send(struct call *call, struct comm *comm, int peer, int tag, int64_t bytes,
+                        const struct pending *request)
+{
+    int64_t sequence = number_send(comm, peer, tag);
+    if (call->is_recorded)
+        thread_add(call->thread, call->start, EVT_SEND, comm->id)->message =
+            (struct evt_message){.peer = world_rank(comm, peer),
+                                 .tag = tag,
+                                 .bytes = bytes,
+                                 .request = request ? request->id : 0,
+                                 .nonblocking = request != NULL,
+                                 .sequence = sequence};
+}
+
+static void start(struct call *call, struct pending *operation)
+{
+    if (operation->is_active || operation->kind == PENDING_NOTHING)
         return;
-    if (operation->kind != PENDING_SEND) {
-        enum evt_kind kind = operation->kind == PENDING_RECEIVE ? EVT_POST : EVT_COLLECTIVE_POST;
-        evt_add(call->track, call->start, kind, EVT_NONE)->request.id = operation->id;
-        return;
+    operation->id = pending_next_serial();
+    operation->is_active = true;
+    operation->is_cancelled = false;
+    if (operation->kind == PENDING_SEND) {
+        record_send(call, operation->comm, operation->peer, operation->tag, operation->bytes, operation);
+    } else if (operation->kind == PENDING_RECEIVE) {
+        number_open_receive(operation);
+        add_request_record(call, call->start, EVT_POST, operation->id);
+    } else {
+        operation->collective.sequence = number_collective(operation->comm, true);
+        operation->sequence = operation->comm->collectives[true];
+        add_request_record(call, call->start, EVT_COLLECTIVE_POST, operation->id);
     }
-    struct evt_message *message = &evt_add(call->track, call->start, EVT_SEND, operation->comm.id)->message;
-    *message = operation->message;
-    message->request = operation->id;
 }
 
-static void start(struct call *call, enum handle_kind kind, uint64_t handle, struct pending *operation)
+struct envelope {
+    struct comm *comm;
+    int peer, tag;
+    int64_t bytes;
+};
+
+static struct pending *add_message(enum handle_kind handle_kind, uint64_t handle, enum pending_kind kind,
+                                   struct envelope envelope)
 {
-    pending_add(kind, handle, operation);
-    record_start(call, operation);
+    struct pending *operation = pending_add(
+        handle_kind, handle, envelope.peer == MPI_PROC_NULL ? PENDING_NOTHING : kind, envelope.comm);
+    operation->peer = envelope.peer;
+    operation->tag = envelope.tag;
+    operation->bytes = envelope.bytes;
+    return operation;
 }
 
-static struct pending operation_with(enum pending_kind kind, MPI_Comm handle, int peer, int tag,
-                                     int64_t bytes)
-{
-    struct comm comm = comm_find(handle);
-    return (struct pending){
-        .kind = kind,
-        .is_active = true,
-        .comm = comm,
-        .message = {.peer = world_rank(&comm, peer), .tag = tag, .bytes = bytes, .nonblocking = 1}};
-}
-
-void note_send(struct call *call, MPI_Comm comm, int peer, int tag, int64_t bytes, const MPI_Request *request)
+void note_send(struct call *call, MPI_Comm handle, int peer, int tag, MPI_Count count, MPI_Datatype type,
+               const MPI_Request *request)
 {
     if (peer == MPI_PROC_NULL)
         return;
-    struct pending send = operation_with(PENDING_SEND, comm, peer, tag, bytes);
-    send.message.nonblocking = request != NULL;
+    struct envelope envelope = {comm_find(handle), peer, tag, bytes_of(count, type)};
+    lock_handles();
     if (request)
-        pending_add(REQUEST_HANDLE, HANDLE_KEY(*request), &send);
-    record_start(call, &send);
+        start(call, add_message(REQUEST_HANDLE, HANDLE_KEY(*request), PENDING_SEND, envelope));
+    else
+        record_send(call, envelope.comm, peer, tag, envelope.bytes, NULL);
+    unlock_handles();
 }
 
-static struct evt_message message_in(const MPI_Status *status, const struct comm *comm)
+static struct evt_message message_in(const MPI_Status *status, const struct comm *comm, int64_t sequence)
 {
-    return (struct evt_message){
-        .peer = world_rank(comm, status->MPI_SOURCE), .tag = status->MPI_TAG, .bytes = bytes_in(status)};
+    return (struct evt_message){.peer = world_rank(comm, status->MPI_SOURCE),
+                                .tag = status->MPI_TAG,
+                                .bytes = bytes_in(status),
+                                .sequence = sequence};
 }
 
-void note_receive(struct call *call, MPI_Comm comm, const MPI_Status *status)
+void note_receive(struct call *call, MPI_Comm handle, const MPI_Status *status)
 {
-    if (!call->track || status->MPI_SOURCE == MPI_PROC_NULL)
+    if (status->MPI_SOURCE == MPI_PROC_NULL)
         return;
-    struct comm found = comm_find(comm);
-    evt_add(call->track, call->end, EVT_RECEIVE, found.id)->message = message_in(status, &found);
+    struct comm *comm = comm_find(handle);
+    lock_handles();
+    int64_t sequence = number_receive(comm, call->moment, status->MPI_SOURCE, status->MPI_TAG);
+    unlock_handles();
+    if (call->is_recorded)
+        thread_add(call->thread, call->end, EVT_RECEIVE, comm->id)->message =
+            message_in(status, comm, sequence);
 }
 
-static void post_receive(struct call *call, MPI_Comm comm, enum handle_kind kind, uint64_t handle)
+static void post_receive(struct call *call, enum handle_kind kind, uint64_t handle, struct envelope envelope)
 {
-    struct pending receive = operation_with(PENDING_RECEIVE, comm, 0, 0, 0);
-    start(call, kind, handle, &receive);
+    lock_handles();
+    start(call, add_message(kind, handle, PENDING_RECEIVE, envelope));
+    unlock_handles();
 }
 
-void note_post(struct call *call, MPI_Comm comm, int peer, MPI_Request request)
+void note_post(struct call *call, MPI_Comm comm, int peer, int tag, MPI_Request request)
 {
     if (peer != MPI_PROC_NULL)
-        post_receive(call, comm, REQUEST_HANDLE, HANDLE_KEY(request));
+        post_receive(call, REQUEST_HANDLE, HANDLE_KEY(request),
+                     (struct envelope){comm_find(comm), peer, tag});
 }
 
-void note_collective_post(struct call *call, struct comm comm, struct evt_collective collective,
-                          MPI_Request request)
+void note_collective_request(struct call *call, struct comm *comm, const struct evt_collective *collective,
+                             MPI_Request request, bool is_persistent)
 {
-    struct pending operation = {
-        .kind = PENDING_COLLECTIVE, .is_active = true, .comm = comm, .collective = collective};
-    start(call, REQUEST_HANDLE, HANDLE_KEY(request), &operation);
+    lock_handles();
+    struct pending *operation = pending_add(REQUEST_HANDLE, HANDLE_KEY(request), PENDING_COLLECTIVE, comm);
+    operation->collective = *collective;
+    operation->is_persistent = is_persistent;
+    if (!is_persistent)
+        start(call, operation);
+    unlock_handles();
 }
 
 /* MPICH leaves the status of such a request unset, so the receive is known only by its arguments. With a
  * wildcard it has no peer, and the matcher pairs nothing on a guess. */
-void note_swap(struct call *call, MPI_Comm comm, int destination, int tag, int64_t bytes, int source,
+void note_swap(struct call *call, MPI_Comm handle, int destination, int tag, int64_t bytes, int source,
                int wanted_tag, MPI_Request request)
 {
-    struct pending send = operation_with(PENDING_SEND, comm, destination, tag, bytes);
-    struct pending receive = operation_with(PENDING_RECEIVE, comm, source, wanted_tag, EVT_UNKNOWN);
-    receive.knows_message = true;
-    if (wanted_tag == MPI_ANY_TAG)
-        receive.message.peer = receive.message.tag = EVT_UNKNOWN;
-    send.has_partner = receive.has_partner = destination != MPI_PROC_NULL && source != MPI_PROC_NULL;
-    if (destination != MPI_PROC_NULL)
-        start(call, REQUEST_HANDLE, HANDLE_KEY(request), &send);
-    if (source != MPI_PROC_NULL)
-        start(call, REQUEST_HANDLE, HANDLE_KEY(request), &receive);
+    struct comm *comm = comm_find(handle);
+    lock_handles();
+    struct pending *send = add_message(REQUEST_HANDLE, HANDLE_KEY(request), PENDING_SEND,
+                                       (struct envelope){comm, destination, tag, bytes});
+    struct pending *receive = add_message(REQUEST_HANDLE, HANDLE_KEY(request), PENDING_RECEIVE,
+                                          (struct envelope){comm, source, wanted_tag, EVT_UNKNOWN});
+    send->has_partner = receive->has_partner = receive->knows_message = true;
+    start(call, send);
+    start(call, receive);
+    unlock_handles();
 }
 
-static void add_persistent(struct pending *operation, MPI_Request request)
+static void add_persistent(enum pending_kind kind, struct envelope envelope, MPI_Request request,
+                           bool knows_message)
 {
+    lock_handles();
+    struct pending *operation = add_message(REQUEST_HANDLE, HANDLE_KEY(request), kind, envelope);
     operation->is_persistent = true;
-    operation->is_active = false;
-    pending_add(REQUEST_HANDLE, HANDLE_KEY(request), operation);
+    operation->knows_message = knows_message;
+    unlock_handles();
 }
 
 void note_persistent(enum pending_kind kind, MPI_Comm comm, int peer, int tag, int64_t bytes,
                      MPI_Request request)
 {
-    struct pending operation =
-        operation_with(peer == MPI_PROC_NULL ? PENDING_NOTHING : kind, comm, peer, tag, bytes);
-    add_persistent(&operation, request);
+    add_persistent(kind, (struct envelope){comm_find(comm), peer, tag, bytes}, request, false);
 }
 
 /* Both ends must name the same size, and no wildcard. */
 void note_partitioned(enum pending_kind kind, MPI_Comm comm, int peer, int tag, int64_t bytes,
                       MPI_Request request)
 {
-    struct pending operation =
-        operation_with(peer == MPI_PROC_NULL ? PENDING_NOTHING : kind, comm, peer, tag, bytes);
     uint64_t channel = map_pair((uint32_t)peer, (uint32_t)tag << 1 | (kind == PENDING_SEND));
-    operation.comm = comm_of_next(&operation.comm, false, channel);
-    operation.knows_message = true;
-    add_persistent(&operation, request);
-}
-
-void note_collective_init(struct comm comm, struct evt_collective collective, MPI_Request request)
-{
-    add_persistent(&(struct pending){.kind = PENDING_COLLECTIVE, .comm = comm, .collective = collective},
-                   request);
+    struct comm *copy = comm_of_next(comm_find(comm), FOR_PARTITIONS, channel);
+    add_persistent(kind, (struct envelope){copy, peer, tag, bytes}, request, true);
 }
 
 void note_started(struct call *call, int count, const MPI_Request *requests)
 {
-    struct pending operation;
+    lock_handles();
     for (int i = 0; i < count; i++) {
-        if (pending_change(REQUEST_HANDLE, HANDLE_KEY(requests[i]), pending_now(), PENDING_START, &operation))
-            record_start(call, &operation);
-        else if (call->track)
+        struct pending *operation = pending_find(REQUEST_HANDLE, HANDLE_KEY(requests[i]), pending_now());
+        if (operation)
+            start(call, operation);
+        else if (call->is_recorded)
             evt_note(process.trace, EVT_DROPPED,
                      "operations of persistent requests from routines outside the standard", 1);
     }
+    unlock_handles();
 }
+
+/* Completing */
 
 static bool was_cancelled(const struct pending *operation, const MPI_Status *status)
 {
@@ -189,35 +233,85 @@ static bool was_cancelled(const struct pending *operation, const MPI_Status *sta
     return cancelled;
 }
 
-static void record_end(struct call *call, struct pending *done, const MPI_Status *status)
+static struct evt_message message_asked_for(const struct pending *receive, int64_t sequence)
 {
-    if (!done->is_active || !call->track || done->kind == PENDING_NOTHING)
+    bool has_tag = receive->tag != MPI_ANY_TAG;
+    return (struct evt_message){.peer = has_tag ? world_rank(receive->comm, receive->peer) : EVT_UNKNOWN,
+                                .tag = has_tag ? receive->tag : EVT_UNKNOWN,
+                                .bytes = receive->bytes,
+                                .sequence = sequence};
+}
+
+static void end_receive(struct call *call, struct pending *done, const MPI_Status *status)
+{
+    int64_t sequence = done->knows_message ? number_posted_receive(done, done->peer, done->tag)
+                                           : number_posted_receive(done, status->MPI_SOURCE, status->MPI_TAG);
+    if (!call->is_recorded)
         return;
+    struct evt_message *message = &thread_add(call->thread, call->end, EVT_RECEIVE, done->comm->id)->message;
+    *message =
+        done->knows_message ? message_asked_for(done, sequence) : message_in(status, done->comm, sequence);
+    message->request = done->id;
+    message->nonblocking = 1;
+}
+
+static void end_operation(struct call *call, struct pending *done, const MPI_Status *status)
+{
     if (was_cancelled(done, status)) {
-        evt_add(call->track, call->end, EVT_CANCEL, EVT_NONE)->request.id = done->id;
+        if (done->kind == PENDING_RECEIVE)
+            number_drop_receive(done);
+        else
+            number_lose_count(done->comm);
+        add_request_record(call, call->end, EVT_CANCEL, done->id);
     } else if (done->kind == PENDING_SEND) {
-        evt_add(call->track, call->end, EVT_SEND_DONE, EVT_NONE)->request.id = done->id;
+        add_request_record(call, call->end, EVT_SEND_DONE, done->id);
     } else if (done->kind == PENDING_RECEIVE) {
-        struct evt_message *message = &evt_add(call->track, call->end, EVT_RECEIVE, done->comm.id)->message;
-        *message = done->knows_message ? done->message : message_in(status, &done->comm);
-        message->request = done->id;
-        message->nonblocking = 1;
+        end_receive(call, done, status);
     } else {
         done->collective.request = done->id;
         done->collective.nonblocking = 1;
-        done->collective.duration = call->end - call->start;
-        evt_add(call->track, call->end, EVT_COLLECTIVE, done->comm.id)->collective = done->collective;
+        if (process.has_omitted)
+            done->collective.sequence = done->sequence;
+        record_collective(call, done->comm, &done->collective);
     }
 }
 
-static void complete(struct call *call, enum handle_kind kind, uint64_t handle, const MPI_Status *status)
+/* A receive that is freed still takes a message, of which there will be no record. */
+static void abandon(struct pending *operation)
 {
-    struct pending done;
-    if (!pending_change(kind, handle, call->moment, PENDING_COMPLETE, &done))
-        return;
-    record_end(call, &done, status);
-    if (done.has_partner && pending_change(kind, handle, call->moment, PENDING_COMPLETE, &done))
-        record_end(call, &done, status);
+    if (operation->kind == PENDING_RECEIVE) {
+        process.has_omitted = true;
+        number_posted_receive(operation, operation->peer, operation->tag);
+    }
+    if (operation->is_cancelled)
+        number_lose_count(operation->comm);
+}
+
+/* Without a status the outcome is unknown. Returns whether the request has a second operation. */
+static bool settle(struct call *call, enum handle_kind kind, uint64_t handle, const MPI_Status *status,
+                   bool is_freed)
+{
+    struct pending *operation = pending_find(kind, handle, call->moment);
+    if (!operation)
+        return false;
+    if (operation->is_active && status)
+        end_operation(call, operation, status);
+    else if (operation->is_active)
+        abandon(operation);
+    operation->is_active = false;
+    bool has_partner = operation->has_partner;
+    if (is_freed || !operation->is_persistent)
+        pending_remove(kind, handle, operation);
+    return has_partner;
+}
+
+static void complete(struct call *call, enum handle_kind kind, uint64_t handle, const MPI_Status *status,
+                     bool is_freed)
+{
+    lock_handles();
+    if (settle(call, kind, handle, status, is_freed))
+        settle(call, kind, handle, status, is_freed);
+    unlock_handles();
 }
 
 /* When one of several requests fails, the others may be left as they were. */
@@ -232,36 +326,55 @@ void note_done(struct call *call, int count, const int *indices, const MPI_Statu
     for (int i = 0; i < count; i++) {
         int index = indices ? indices[i] : i;
         if (index != MPI_UNDEFINED && !is_left_pending(call, &statuses[i]))
-            complete(call, REQUEST_HANDLE, HANDLE_KEY(call->thread->requests.items[index]), &statuses[i]);
+            complete(call, REQUEST_HANDLE, kept_request(call, index), &statuses[i], false);
     }
 }
 
 /* A matched probe takes the message off the queue, so it is what posts the receive. */
-void note_probed(struct call *call, MPI_Comm comm, MPI_Message message, bool found)
+void note_probed(struct call *call, MPI_Comm comm, MPI_Message message, const MPI_Status *status)
 {
-    if (found && message != MPI_MESSAGE_NO_PROC)
-        post_receive(call, comm, MESSAGE_HANDLE, HANDLE_KEY(message));
+    if (message != MPI_MESSAGE_NO_PROC)
+        post_receive(call, MESSAGE_HANDLE, HANDLE_KEY(message),
+                     (struct envelope){comm_find(comm), status->MPI_SOURCE, status->MPI_TAG});
 }
 
 void note_probed_receive(struct call *call, const MPI_Status *status)
 {
-    complete(call, MESSAGE_HANDLE, HANDLE_KEY(call->message), status);
+    complete(call, MESSAGE_HANDLE, HANDLE_KEY(call->message), status, false);
 }
 
 void note_probed_post(struct call *call, MPI_Request request)
 {
+    lock_handles();
     pending_move(HANDLE_KEY(call->message), call->moment, HANDLE_KEY(request));
+    unlock_handles();
 }
 
 void note_cancelling(MPI_Request request)
 {
-    pending_change(REQUEST_HANDLE, HANDLE_KEY(request), pending_now(), PENDING_CANCEL, &(struct pending){0});
+    lock_handles();
+    struct pending *operation = pending_find(REQUEST_HANDLE, HANDLE_KEY(request), pending_now());
+    if (operation)
+        operation->is_cancelled = true;
+    unlock_handles();
 }
 
-void forget_request(MPI_Request request)
+/* Only MPI knows whether a cancellation has worked, and this is the last chance to ask. */
+void keep_outcome(struct call *call, const MPI_Request *request)
 {
-    struct pending forgotten;
-    if (pending_change(REQUEST_HANDLE, HANDLE_KEY(request), pending_now(), PENDING_FORGET, &forgotten) &&
-        forgotten.has_partner)
-        pending_change(REQUEST_HANDLE, HANDLE_KEY(request), pending_now(), PENDING_FORGET, &forgotten);
+    keep_requests(call, 1, request);
+    lock_handles();
+    const struct pending *operation =
+        request ? pending_find(REQUEST_HANDLE, HANDLE_KEY(*request), call->moment) : NULL;
+    bool is_cancelled = operation && operation->is_active && operation->is_cancelled;
+    unlock_handles();
+    int is_complete = 0;
+    if (is_cancelled)
+        REAL(Request_get_status)(*request, &is_complete, &call->status);
+    call->has_status = is_complete;
+}
+
+void note_freed(struct call *call)
+{
+    complete(call, REQUEST_HANDLE, kept_request(call, 0), call->has_status ? &call->status : NULL, true);
 }

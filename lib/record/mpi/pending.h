@@ -1,4 +1,4 @@
-/* Operations under way, by the handle of their request or probed message.
+/* Operations under way, by the handle of their request or probed message. All of this needs lock_handles.
  *
  * MPI libraries hand out one shared handle for all sends that completed at once, so a handle has a queue. */
 #ifndef EVT_RECORD_PENDING_H
@@ -10,27 +10,38 @@ enum handle_kind { REQUEST_HANDLE, MESSAGE_HANDLE };
 
 struct pending {
     enum pending_kind kind;
-    int64_t id; /* the stream's name for the request; never used again, as any thread may complete it */
     bool is_persistent, is_active, is_cancelled;
     bool has_partner;   /* MPI_Isendrecv: the request has a second operation */
     bool knows_message; /* a receive whose status is of no use */
-    struct comm comm;
-    struct evt_message message;       /* of a persistent send, or of such a receive */
-    struct evt_collective collective; /* of a collective */
+    int64_t id; /* the stream's name for the request; never used again, as any thread may complete it */
+    struct comm *comm;
+    int peer, tag; /* as the program gave them */
+    int64_t bytes;
+    int64_t sequence;                                /* see numbers.h */
+    struct pending *earlier_receive, *later_receive; /* among the open ones of its communicator */
+    struct evt_collective collective;
+
+    /* Private. A handle's queue is a ring. */
+    uint32_t slot;
+    int64_t arrival;
+    const struct thread *starter;
+    struct pending *older, *newer;
 };
 
-/* Gives the operation its id. */
-void pending_add(enum handle_kind kind, uint64_t handle, struct pending *operation);
+/* A new operation, neither active nor persistent. It stays in place until it is removed. */
+struct pending *pending_add(enum handle_kind handle_kind, uint64_t handle, enum pending_kind kind,
+                            struct comm *comm);
 
-enum pending_change { PENDING_START, PENDING_CANCEL, PENDING_COMPLETE, PENDING_FORGET };
+/* A number that is larger than all before it: for ids. */
+int64_t pending_next_serial(void);
 
-/* A moment in the life of the table, which a call takes before MPI can free its handles. */
+/* A moment in the life of the table, which a call takes before MPI can free its handles. It needs no lock. */
 int64_t pending_now(void);
 
-/* Copies the operation that the handle stood for at that moment as it was, and changes it; starting gives it
- * a new id first. False if there is none. */
-bool pending_change(enum handle_kind kind, uint64_t handle, int64_t moment, enum pending_change change,
-                    struct pending *operation);
+/* The operation that the handle stood for at that moment, or NULL. */
+struct pending *pending_find(enum handle_kind kind, uint64_t handle, int64_t moment);
+
+void pending_remove(enum handle_kind kind, uint64_t handle, struct pending *operation);
 
 /* The receive of a probed message goes on under a request, with the same id. */
 void pending_move(uint64_t message, int64_t moment, uint64_t request);

@@ -3,14 +3,16 @@
 #include "record/mpi/parameters.h"
 
 /* Wherever recording is given up, the real routine runs once, and the program gets its result. */
-#define WRAPPER(Symbol, routine, parameters, before, after)                                                  \
+#define WRAPPER(Symbol, routine, parameters, before, after, first, ...)                                      \
     static int real_##Symbol(DECLARE parameters)                                                             \
     {                                                                                                        \
         return REAL(Symbol) parameters;                                                                      \
     }                                                                                                        \
     __attribute__((noinline)) static void record_##Symbol(DECLARE parameters)                                \
     {                                                                                                        \
-        struct call *call = &here.call;                                                                      \
+        struct call *call = &calling.call;                                                                   \
+        first;                                                                                               \
+        call_prepare(call);                                                                                  \
         before;                                                                                              \
         call_enter(call);                                                                                    \
         if (call_return(call, real_##Symbol parameters))                                                     \
@@ -21,10 +23,10 @@
     {                                                                                                        \
         if (!call_begin(routine, __builtin_return_address(0)))                                               \
             return real_##Symbol parameters;                                                                 \
-        if (setjmp(here.guard.escape) == 0)                                                                  \
+        if (setjmp(calling.guard.escape) == 0)                                                               \
             record_##Symbol parameters;                                                                      \
-        else if (!here.call.has_returned)                                                                    \
-            here.call.result = real_##Symbol parameters;                                                     \
+        else if (!calling.call.has_returned)                                                                 \
+            calling.call.result = real_##Symbol parameters;                                                  \
         return call_finish();                                                                                \
     }                                                                                                        \
     EXPORTED int PMPI_##Symbol(DECLARE parameters) __attribute__((alias("MPI_" #Symbol)));
@@ -38,7 +40,7 @@
 
 #define BY_HAND(Name, name)
 #define BY_FORM(usual, large) usual
-#define ROUTINE(Name, name, ...) WRAPPER(Name, ROUTINE_##Name, __VA_ARGS__)
+#define ROUTINE(Name, name, ...) WRAPPER(Name, ROUTINE_##Name, __VA_ARGS__, NOTHING, )
 #define LARGE_FORM(...)
 #include "record/routines.def"
 
@@ -48,6 +50,6 @@
 #undef LARGE_FORM
 #define BY_FORM(usual, large) large
 #define ROUTINE(...)
-#define LARGE_FORM(Name, name, ...) WRAPPER(Name##_c, ROUTINE_##Name, __VA_ARGS__)
+#define LARGE_FORM(Name, name, ...) WRAPPER(Name##_c, ROUTINE_##Name, __VA_ARGS__, NOTHING, )
 #include "record/routines.def"
 #endif

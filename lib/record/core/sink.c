@@ -1,8 +1,7 @@
-#include "record/mpi/sink.h"
+#include "record/core/sink.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,9 +9,13 @@
 #include "analysis/merge/merge.h"
 #include "analysis/profile/reduce.h"
 #include "base/files/file.h"
+#include "record/core/keeper.h"
+
+enum { HIGH_DESCRIPTOR = 700 };
 
 static char *path;
 static struct output file;
+static struct stat created;
 
 /* With --summary, the stream goes through a pipe to a thread that does what `evt-cct -f evt` does. */
 static struct {
@@ -23,22 +26,51 @@ static struct {
     struct fault fault;
 } reducer;
 
-static void make_folders(void)
+/* Another file may have our descriptor, if the program has closed all that it did not know. */
+static bool is_still_ours(int descriptor, struct stat *status)
 {
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(path, 0777);
-    }
+    if (fstat(descriptor, status) != 0)
+        return false;
+    errno = EBADF;
+    return status->st_dev == created.st_dev && status->st_ino == created.st_ino;
 }
 
-/* A limit on file sizes would kill the program at a write of ours. */
-static void survive_size_limit(void)
+/* A write past the limit on file sizes would kill the program. And a thread that is cancelled must not end
+ * here, where it holds our locks. */
+static bool write_harmlessly(struct output_filter *filter, int descriptor, const void *bytes, size_t size,
+                             bool is_last)
 {
+    (void)filter, (void)is_last;
+    struct stat status;
     struct rlimit limit;
-    struct sigaction action;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-        sigaction(SIGXFSZ, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-        signal(SIGXFSZ, SIG_IGN);
+    if (size == 0)
+        return true;
+    if (!is_still_ours(descriptor, &status))
+        return false;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + size > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+    bool done = file_write(descriptor, bytes, size);
+    pthread_setcancelstate(cancelling, NULL);
+    return done;
+}
+
+static void release_nothing(struct output_filter *filter)
+{
+    (void)filter;
+}
+
+/* Programs and shells pick low descriptors for themselves. */
+static void move_descriptor_aside(void)
+{
+    int high = fcntl(file.descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (high < 0)
+        return;
+    close(file.descriptor);
+    file.descriptor = high;
 }
 
 static void reduce(void *unused)
@@ -62,19 +94,13 @@ static void *run_reducer(void *unused)
     return NULL;
 }
 
-/* The thread takes none of the program's signals. */
 static bool start_reducer(struct fault *fault)
 {
     if (pipe2(reducer.ends, O_CLOEXEC) != 0)
         return fail_errno(fault, path);
     output_to_descriptor(&reducer.input, reducer.ends[1], path);
-    sigset_t all;
-    sigset_t earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    errno = pthread_create(&reducer.thread, NULL, run_reducer, NULL);
+    errno = start_own_thread(&reducer.thread, run_reducer);
     reducer.has_thread = errno == 0 || fail_errno(fault, path);
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
     return reducer.has_thread;
 }
 
@@ -98,10 +124,13 @@ static bool attempt(void (*work)(void *fault), struct fault *fault)
 static void create(void *fault)
 {
     path = memory_printf("%s/" RECORDING_FILE, process.settings.folder, process.rank);
-    make_folders();
-    survive_size_limit();
+    recording_make_folder(process.settings.folder);
     if (!output_create(&file, path, fault))
         return;
+    move_descriptor_aside();
+    fstat(file.descriptor, &created);
+    static struct output_filter harmless = {write_harmlessly, release_nothing};
+    file.filter = &harmless;
     /* By this lock evt-merge --follow tells a slow run from a dead one. */
     fcntl(file.descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     if (process.settings.summary)
@@ -126,6 +155,12 @@ void sink_start(void)
     struct evt_writer_options options = {.compress = process.settings.compress && !process.settings.summary};
     process.writer =
         evt_writer_new(process.settings.summary ? &reducer.input : &file, process.trace, &options);
+}
+
+void sink_show_alive(void)
+{
+    if (is_still_ours(file.descriptor, &(struct stat){0}))
+        futimens(file.descriptor, NULL);
 }
 
 static void check(void *fault)
@@ -155,6 +190,8 @@ bool sink_finish(struct fault *fault)
     bool has_ended = attempt(end_stream, fault);
     stop_reducer();
     bool done = has_ended && attempt(commit, fault);
+    if (!is_still_ours(file.descriptor, &(struct stat){0}))
+        file.owns_descriptor = false;
     output_discard(&file);
     return done;
 }

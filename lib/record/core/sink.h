@@ -3,7 +3,7 @@
 #ifndef EVT_RECORD_SINK_H
 #define EVT_RECORD_SINK_H
 
-#include "record/mpi/recorder.h"
+#include "record/core/process.h"
 
 /* Makes the rank's file, which must not exist. */
 bool sink_create(struct fault *fault);
@@ -13,6 +13,9 @@ void sink_withdraw(void);
 
 /* Sets process.writer. */
 void sink_start(void);
+
+/* Renews the file's time, by which a follower on another host tells a quiet rank from a dead one. */
+void sink_show_alive(void);
 
 /* False once writing has failed, or recording has been given up. */
 bool sink_ok(struct fault *fault);

@@ -1,4 +1,4 @@
-#include "record/mpi/guard.h"
+#include "record/core/guard.h"
 
 #include "base/memory.h"
 

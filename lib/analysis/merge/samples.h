@@ -1,0 +1,36 @@
+/* Turns a recording's samples into ordinary calls, so that every analysis sees functions. Private to merge.c.
+ *
+ * A stretch is the time between two records of a thread that is computing. One with samples is divided among
+ * them. Most stretches are shorter than the sampling period and have none. Each of those goes to the latest
+ * sample from a stretch of its kind, which lay between the same two calls and was about as long. Samples fall
+ * evenly over the time of a kind, so each function gets its true share on average. */
+#ifndef EVT_ANALYSIS_MERGE_SAMPLES_H
+#define EVT_ANALYSIS_MERGE_SAMPLES_H
+
+#include "evt/writer.h"
+
+/* A call path of functions. Node 0 is the empty one. */
+struct stack_node {
+    uint32_t parent, region, depth;
+};
+
+/* One for each recorded rank. Ready when zeroed. Regions and locations are those of the merged trace. */
+struct sample_divider {
+    ARRAY(struct stack_node) nodes;
+    struct map node_numbers;
+    ARRAY(bool) is_computation; /* by region: samples inside it are used */
+    struct map thread_numbers;
+    ARRAY(struct sampled_thread) threads;
+    struct evt_block output;
+    ARRAY(uint32_t) entering;
+};
+
+/* The path that extends another by a function. */
+uint32_t divider_node(struct sample_divider *divider, uint32_t parent, uint32_t region);
+
+/* Writes the block with calls in place of its samples, whose subjects must be nodes. */
+void divider_write(struct sample_divider *divider, const struct evt_block *block, struct evt_writer *writer);
+
+void divider_free(struct sample_divider *divider);
+
+#endif

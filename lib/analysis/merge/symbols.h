@@ -1,0 +1,33 @@
+/* Finds the functions and source lines at an address of a program or library, with libdw. Without that
+ * library nothing is found. */
+#ifndef EVT_ANALYSIS_MERGE_SYMBOLS_H
+#define EVT_ANALYSIS_MERGE_SYMBOLS_H
+
+#include "base/memory.h"
+
+/* The texts live as long as the symbols. Any of them may be NULL. */
+struct code_place {
+    const char *function;
+    const char *file;
+    uint32_t line;
+};
+
+enum { MOST_INLINED = 32 };
+
+struct code_places {
+    /* The function that was compiled, then those inlined into it, each with the place of its definition. */
+    struct code_place functions[MOST_INLINED];
+    size_t count;
+    struct code_place statement; /* the innermost function, with the line of the address itself */
+};
+
+struct symbols;
+
+/* NULL if the file cannot be used. */
+struct symbols *symbols_open(const char *path);
+
+/* These two take NULL too. */
+struct code_places symbols_find(struct symbols *symbols, uint64_t address);
+void symbols_close(struct symbols *symbols);
+
+#endif

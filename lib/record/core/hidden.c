@@ -1,0 +1,12 @@
+/* It stands alone because the library of --io links it too. */
+#include <dlfcn.h>
+
+#include "record/core/process.h"
+
+any_function *find_hidden_function(const char *symbol)
+{
+    void *address = dlsym(RTLD_NEXT, symbol);
+    any_function *function;
+    memcpy(&function, &address, sizeof function);
+    return function;
+}

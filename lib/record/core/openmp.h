@@ -1,0 +1,11 @@
+/* OpenMP's regions, loops, barriers, tasks and locks, from a runtime that has OMPT, such as LLVM's. */
+#ifndef EVT_RECORD_OPENMP_H
+#define EVT_RECORD_OPENMP_H
+
+#include "record/core/thread.h"
+
+/* LLVM's runtime tells a worker that its region has ended only when the next begins, which may be never. This
+ * ends the region at its true time, if that has come, and leaves the worker idle. */
+void openmp_catch_up(struct thread *thread);
+
+#endif

@@ -1,0 +1,46 @@
+/* --sample, without signals. The kernel copies a running thread's registers and stack into a ring at each
+ * tick of its processor time. A thread that sleeps has no such ticks, so the keeper copies its stack instead.
+ * Either way the thread is never interrupted in a system call. */
+#ifndef EVT_RECORD_SAMPLER_H
+#define EVT_RECORD_SAMPLER_H
+
+#include "base/memory.h"
+
+/* In nanoseconds. The period is no round number, so that it does not keep step with a program's own timing.
+ */
+enum { SAMPLER_PERIOD = 2503000, SAMPLER_POLL_INTERVAL = 10000000 };
+
+struct sample {
+    int64_t time, period;
+    uint32_t path;
+};
+
+/* Idle when zeroed. All samplers share one lock, which their functions take. */
+struct sampler {
+    bool has_begun;
+    struct perf_event_mmap_page *ring; /* NULL if the kernel has refused */
+    size_t ring_size;
+    ARRAY(struct sample) samples; /* unwound, and not yet among the thread's records */
+    bool has_worked;              /* it has had a sample while it ran */
+    bool has_run;                 /* the same since the last poll */
+    int64_t asleep_cpu_time;      /* while its processor time stays at this, it sleeps in `asleep_path` */
+    uint32_t asleep_path;
+};
+
+struct thread;
+
+/* For the keeper: begins to sample a new thread, unwinds what has come in, and looks at a sleeping one. */
+void sampler_poll(struct thread *thread);
+
+/* The time of the oldest sample that is waiting, or THREAD_NO_TIME. */
+int64_t sampler_first_time(struct thread *thread);
+
+/* Sorts the samples up to this time into the thread's block. */
+void sampler_insert(struct thread *thread, int64_t until);
+
+void sampler_close(struct sampler *sampler);
+
+/* Why this process cannot be sampled, or NULL if it can. */
+const char *sampler_obstacle(void);
+
+#endif

@@ -1,0 +1,67 @@
+#include "record/core/site.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+
+#include "analysis/merge/sites.h"
+#include "base/hash.h"
+
+/* Frames between backtrace and the program: the recorder's, and those of a Fortran binding. */
+enum { OWN_FRAMES = 16 };
+
+static void describe_frame(struct output *text, const void *address)
+{
+    Dl_info symbol;
+    struct link_map *module = NULL;
+    if (!dladdr1(address, &symbol, (void **)&module, RTLD_DL_LINKMAP) || !module) {
+        output_text(text, "unknown");
+        return;
+    }
+    char *path = realpath(module->l_name[0] ? module->l_name : "/proc/self/exe", NULL);
+    site_describe(process.trace, text, path ? path : symbol.dli_fname, (uintptr_t)address - module->l_addr);
+    free(path);
+}
+
+static uint32_t define_region(const struct callee *callee, const void *const *frames, size_t count)
+{
+    struct output site;
+    output_to_memory(&site);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            output_char(&site, '\n');
+        describe_frame(&site, frames[i]);
+    }
+    output_char(&site, '\0');
+    struct evt_region region = {
+        .name = callee->name, .category = callee->category, .site = (const char *)site.buffer.items};
+    uint32_t id = evt_define_region(process.trace, &region);
+    output_discard(&site);
+    return id;
+}
+
+uint32_t site_define(struct thread *thread, const struct callee *callee, const void *site)
+{
+    uint32_t region = define_region(callee, &site, site ? 1 : 0);
+    map_put(&thread->regions_by_site, site_key(callee, (uintptr_t)site), region);
+    return region;
+}
+
+uint32_t site_region_with_callers(struct thread *thread, const struct callee *callee, const void *site)
+{
+    void *frames[OWN_FRAMES + MAX_SITE_DEPTH];
+    size_t count = (size_t)backtrace(frames, OWN_FRAMES + (int)process.settings.depth);
+    size_t first = 0;
+    while (first < count && frames[first] != site)
+        first++;
+    if (first == count)
+        return site_region(thread, callee, site);
+    count = min_size(count - first, (size_t)process.settings.depth);
+    uint64_t key = site_key(callee, hash_bytes(frames + first, count * sizeof *frames));
+    uint32_t region = map_get(&thread->regions_by_site, key);
+    if (region == MAP_ABSENT) {
+        region = define_region(callee, (const void *const *)frames + first, count);
+        map_put(&thread->regions_by_site, key, region);
+    }
+    return region;
+}

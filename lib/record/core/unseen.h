@@ -1,0 +1,16 @@
+/* Finds the threads that work without our seeing when they wait, for EVT_KEY_UNSEEN_THREADS.
+ * These functions need the lock of all threads. */
+#ifndef EVT_RECORD_UNSEEN_H
+#define EVT_RECORD_UNSEEN_H
+
+#include "record/core/thread.h"
+
+/* Work from before the recording does not count. */
+void unseen_start(void);
+
+void unseen_note_end(const struct thread *thread);
+
+/* Adds the metadata, if there are more such threads than before. */
+void unseen_report(void);
+
+#endif

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# evt-record beyond MPI calls: samples, OpenMP, files, marks, and programs without MPI.
+load common
+load mpi
+load record
+
+WORK=$BUILD/tests/plain/work
+
+needs_samples() {
+    [[ -z $(evt-record --sample -o trial true 2>&1) ]] || skip 'this machine does not allow samples'
+}
+
+# lasts REGION LEAST MOST: the milliseconds of all regions whose names begin so. A busy machine only adds.
+lasts() {
+    local time
+    time=$(evt-metrics -f json run | jq --arg name "$1" 'map(select(.region | startswith($name)).inclusive_ns) | add / 1e6 | floor')
+    ((time >= $2 && time <= $3)) || same "$1 lasts $time ms" "from $2 to $3 ms"
+}
+
+@test "samples divide a program without MPI among its functions, inlined and sleeping ones too" {
+    needs_samples
+    evt-record --sample -o run "$WORK" functions
+    lasts heavy 260 400
+    lasts light 60 180
+    lasts doze 160 300
+    lasts helper 40 180
+    contains "$(evt-cct -f json run | jq -c 'map(.path)')" work/main/functions/heavy/compute
+    same "$(evt-dump -f json run | jq -c 'map(.kind) | unique')" '["enter","leave"]'
+}
+
+@test "sampling and --io leave sleeps, signals, timers, descriptors and errno alone" {
+    needs_samples
+    "$WORK" undisturbed >expected
+    evt-record --sample --io -o run "$WORK" undisturbed >printed
+    contains "$(cat printed)" '0 interruptions'
+    same_content printed expected
+}
+
+@test "--io counts the bytes of each file once" {
+    evt-record --io -o run "$WORK" files
+    same "$(evt-dump -f json run | jq -r 'map(select(.kind == "io" and .bytes != null) |
+        "\(.name | split("/") | last):\(.bytes)") | join(" ")')" \
+        'text.txt:6 text.txt:200 text.txt:5 text.txt:201 data.bin:1000 data.bin:300'
+    same "$(stat -c %a data.bin)" 600
+    evt-record -o without "$WORK" files
+    same "$(evt-dump -f json without | jq -c 'map(.name) | unique')" '["work"]'
+}
+
+@test "--io does not count MPI-IO again" {
+    needs_any
+    record --io "$PROGRAMS/everything"
+    same "$(records io '.name | select(test("data.bin"))')" 'data.bin data.bin data.bin'
+}
+
+@test "OpenMP's constructs are recorded by line on LLVM's runtime" {
+    local preloaded
+    preloaded=$(LD_PRELOAD=libomp.so.5 env true 2>&1)
+    [[ -z $preloaded ]] || skip "there is no libomp"
+    LD_PRELOAD=libomp.so.5 evt-record -o run "$WORK" openmp
+    evt-merge run | evt-match --strict -o run.evt
+    same "$(evt-metrics -f json run.evt | jq '.[] | select(.region | test("^..omp parallel @work.c:[0-9]+$")).calls')" 2
+    lasts "!\$omp for" 200 300
+    lasts "!\$omp task @" 40 100
+    lasts "!\$omp critical" 20 100
+    lasts "!\$omp implicit barrier" 100 300
+    lasts "!\$omp idle" 200 300
+    same "$(evt-info --view metadata run | count_lines threads.unseen)" 0
+}
+
+@test "threads of GCC's OpenMP runtime are reported as unseen" {
+    ldd "$WORK" | grep -q libgomp || skip 'the compiler is not GCC'
+    evt-record -o run "$WORK" openmp
+    same "$(evt-info --view metadata -f json run | jq -r '.[] | select(.key == "threads.unseen").value')" 1
+}
+
+fortran_is_seen_whole() {
+    needs_samples
+    record --sample --io "$PROGRAMS/uneven"
+    same "$(calls solve) $(records iteration .name)" '6 steps steps steps steps steps steps'
+    lasts relax 300 600
+    contains "$(records io '[.name, .bytes] | tostring')" 'fortran.bin",4000]'
+    mpi_start "$FAMILY" 2 "$PROGRAMS/uneven"
+}
+
+@test "Open MPI: Fortran's marks, samples and files" { needs openmpi && fortran_is_seen_whole; }
+@test "MPICH: Fortran's marks, samples and files" { needs mpich && fortran_is_seen_whole; }
+
+@test "Python's marks, with mpi4py and without the recorder" {
+    needs openmpi
+    /usr/bin/python3 -c 'import mpi4py' || skip 'there is no mpi4py'
+    export PYTHONPATH=$ROOT/lib/record PYTHONDONTWRITEBYTECODE=1
+    record /usr/bin/python3 "$ROOT/tests/mpi/uneven.py"
+    same "$(xargs <printed) $(calls prepare) $(records iteration .name | wc -w)" '0 1 2 6 6'
+    lasts prepare 150 300
+    all_messages_pair
+    /usr/bin/python3 -c 'import evt_marks; assert evt_marks.region("a")(print) is print'
+}
+
+@test "a recording's folder is read like its merged stream, also while it grows" {
+    evt-record --io -o run "$WORK" files
+    evt-merge -o run.evt run
+    same "$(evt-cct run/)" "$(evt-cct run.evt)"
+    fails 1 'never overwritten' evt-record -o run true
+    mkdir empty
+    fails 1 'not an evt stream' evt-cct empty
+    evt-record -o live sleep 1 3>&- &
+    sleep 0.5
+    contains "$(evt-cct live 2>&1)" partial
+    wait $!
+    same "$(evt-metrics -f json live | jq -r '.[].region')" sleep
+}
+
+@test "only the program itself is recorded, also after exec" {
+    evt-record -o run bash -c "$WORK files; exec $WORK none"
+    same "$(evt-dump -f json run | jq -c 'map([.kind, .name])')" '[["enter","work"],["leave","work"]]'
+}
