@@ -265,6 +265,7 @@ keeps_its_input() {
 @test "with stderr closed, no message lands in a file" {
     mkdir root && cp ../in.evt root
     evt-batch -v root -o out --settle 0 2>&-
+    ls out/in.evt-*/report.html
     run -1 grep -r evt-batch: out
 }
 
@@ -275,6 +276,7 @@ keeps_its_input() {
     fails 1 emory injecting FAIL_ALLOCATIONS_FROM=200 evt-batch root -o out --settle 0
     evt-batch root -o out --settle 0
     same "$(sqlite3 out/history.sqlite 'SELECT count(*), count(error) FROM runs')" '1|0'
+    ls out/in.evt-*/report.html
     same "$(find . -name '.evtools-*')" ''
 }
 

@@ -44,7 +44,7 @@ same_on_any_jobs() {
         trace2evt ring | "$program" -q -f csv >piped.csv
         same_content stored.csv piped.csv
     done
-    evt-report -q in.evt -o report.html
+    contains "$(evt-report -q in.evt)" MPI_
     head -c -1000 in.evt >cut.evt
     fails 1 'without its end mark' evt-metrics cut.evt
 }

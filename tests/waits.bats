@@ -254,6 +254,7 @@ chain() {
 
 @test "a cut stream gives no result" {
     chain | script2evt | head -c -9 >cut.evt
+    fails 1 'without its end mark' evt-waits cut.evt
     run -1 --separate-stderr evt-waits cut.evt
     same "$output" ''
 }
