@@ -7,7 +7,8 @@ enum recorder { ANY_RECORDER, PYTORCH, NSIGHT, SCOREP, RECORDER_COUNT };
 /* Where a recorder has no entry, the first row's holds. */
 static const char *const advice[RECORDER_COUNT][LACK_COUNT] = {
     [ANY_RECORDER] = {"record them with nsys profile, PyTorch's CUDA activities or SCOREP_CUDA_ENABLE=yes",
-                      "evt-record, Score-P, EZTrace and mpitrace record MPI's communication",
+                      "evt-record, Score-P, EZTrace and mpitrace record MPI's communication, and Caliper "
+                      "does with trace.mpi and CALI_MPI_MSG_TRACING",
                       "record memory with SCOREP_MEMORY_RECORDING=true, Caliper's mem.highwatermark or "
                       "PyTorch's profile_memory",
                       "name the region that is a step with --region"},

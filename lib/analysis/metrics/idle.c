@@ -1,9 +1,9 @@
 #include "analysis/metrics/idle.h"
 
 #include "analysis/profile/profile.h"
+#include "engine/known_names.h"
 #include "engine/lifetime.h"
 #include "engine/mpi_table.h"
-#include "engine/offer.h"
 
 enum activity { WORKING, IDLING, AWAITING_MPI };
 

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "engine/bins.h"
-#include "engine/offer.h"
+#include "engine/known_names.h"
 
 const char *const loop_kind_names[LOOP_KIND_COUNT] = {"loop", "region", "async"};
 

@@ -170,7 +170,7 @@ static bool add_part(void *result, void *state, const struct evt_trace *trace, s
     }
     for (size_t counter = 0; counter < part->was_read.count; counter++)
         if (part->was_read.items[counter])
-            offer_add(&peaks->gauges, trace->counters.items[counter].name);
+            known_names_add(&peaks->gauges, trace->counters.items[counter].name);
     return true;
 }
 
@@ -209,7 +209,7 @@ struct pass peaks_pass(struct peaks *peaks)
 
 bool peaks_complete(struct peaks *peaks, struct feed *feed, struct fault *fault)
 {
-    if (!offer_take(&peaks->gauges, "gauge", peaks->gauge, fault))
+    if (!known_names_check(&peaks->gauges, "gauge", peaks->gauge, fault))
         return false;
     if (peaks->of_sources.sorter) {
         struct pass second = peaks_pass(peaks);

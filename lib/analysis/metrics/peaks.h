@@ -8,7 +8,7 @@
 #include "analysis/metrics/readings.h"
 #include "engine/driver.h"
 #include "engine/keyed_rows.h"
-#include "engine/offer.h"
+#include "engine/known_names.h"
 #include "engine/place.h"
 
 /* Nothing while there are no readings. Of equal readings it is the earliest, on the lowest rank. */
@@ -36,7 +36,7 @@ struct peaks {
     /* Private. */
     struct readings of_sources; /* which wait for the second read */
     struct map main_threads;    /* from rank to location */
-    struct offer gauges;
+    struct known_names gauges;
 };
 
 struct pass peaks_pass(struct peaks *peaks);

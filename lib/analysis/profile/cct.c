@@ -5,7 +5,7 @@
 
 #include "base/text/text.h"
 #include "engine/call_site.h"
-#include "engine/offer.h"
+#include "engine/known_names.h"
 
 struct node_sum {
     struct cost cost;
@@ -28,7 +28,7 @@ struct cct_making {
     struct call_tree tree;
     struct spreader spreaders[SOURCE_COUNT];
     struct node_sums sums[SOURCE_COUNT];
-    struct offer metrics;
+    struct known_names metrics;
 };
 
 /* Where a path of one thread lies in the shared tree. */
@@ -272,8 +272,8 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
         for (size_t node = TREE_ROOTS; node < gathering->sums[source].count; node++)
             add_sum(&cct->making->sums[source], node, &gathering->sums[source].items[node]);
     for (size_t i = 0; i < gathering->profiler.tree.metrics.count; i++)
-        offer_add(&cct->making->metrics,
-                  trace->counters.items[gathering->profiler.tree.metrics.items[i]].name);
+        known_names_add(&cct->making->metrics,
+                        trace->counters.items[gathering->profiler.tree.metrics.items[i]].name);
     run_time_merge(&cct->run_time, &gathering->profiler.run_time);
     free_gathering(gathering); /* makes room for the nodes */
     return true;
@@ -283,12 +283,12 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
 
 static bool check_metric(const struct cct *cct, struct fault *fault)
 {
-    struct offer *offer = &cct->making->metrics;
-    offer_add(offer, "time");
-    offer_add(offer, "calls");
+    struct known_names *known = &cct->making->metrics;
+    known_names_add(known, "time");
+    known_names_add(known, "calls");
     if (cct->making->sums[FROM_SAMPLES].count)
-        offer_add(offer, "samples");
-    return offer_take(offer, "metric", cct->metric, fault);
+        known_names_add(known, "samples");
+    return known_names_check(known, "metric", cct->metric, fault);
 }
 
 /* The nodes with values and their ancestors; flat rows only where there is nothing better. */

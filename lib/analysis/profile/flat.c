@@ -4,7 +4,7 @@
 #include "analysis/profile/whole_calls.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
-#include "engine/offer.h"
+#include "engine/known_names.h"
 
 const char *const flat_key_names[FLAT_KEY_COUNT] = {"region", "site", "class",  "category",
                                                     "file",   "line", "module", "attribute"};
@@ -255,24 +255,24 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
 
 static bool check_metric(const struct flat_profile *flat, struct fault *fault)
 {
-    struct offer offer = {0};
-    offer_add(&offer, "time");
-    offer_add(&offer, "calls");
+    struct known_names known = {0};
+    known_names_add(&known, "time");
+    known_names_add(&known, "calls");
     if (flat->has_samples)
-        offer_add(&offer, "samples");
+        known_names_add(&known, "samples");
     for (size_t i = 0; i < flat->counters.count; i++)
-        offer_add(&offer, flat->counters.items[i].counter.name);
-    return offer_take(&offer, "metric", flat->options.metric, fault);
+        known_names_add(&known, flat->counters.items[i].counter.name);
+    return known_names_check(&known, "metric", flat->options.metric, fault);
 }
 
 static bool check_attribute(const struct flat_profile *flat, const struct evt_trace *trace,
                             struct fault *fault)
 {
-    struct offer offer = {0};
+    struct known_names known = {0};
     for (size_t name = 0; name < flat->making->is_on_calls.count; name++)
         if (flat->making->is_on_calls.items[name])
-            offer_add(&offer, trace->names.items[name]);
-    return offer_take(&offer, "call attribute", flat->options.attribute, fault);
+            known_names_add(&known, trace->names.items[name]);
+    return known_names_check(&known, "call attribute", flat->options.attribute, fault);
 }
 
 static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)

@@ -70,9 +70,6 @@ struct table {
 /* Adds the cells of one row to `cells`, the same whenever it is asked. */
 typedef void row_maker(void *context, size_t row, struct table *cells);
 
-/* How far ahead a row maker had best ask the cache for what lies scattered. */
-enum { ROWS_AHEAD = 4 };
-
 /* Gives the table all its rows, each to be made when it is read. */
 void table_defer_rows(struct table *table, size_t count, row_maker *make, void *context);
 

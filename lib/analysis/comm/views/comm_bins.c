@@ -10,7 +10,7 @@ static void explain_emptiness(const struct evt_trace *trace, struct table *table
     if (trace->flags & EVT_PROFILE)
         comm_remark_needs_timeline(table);
     else
-        comm_remark_no_messages(table);
+        comm_remark_no_messages(trace, table);
 }
 
 static struct message_bins *kept_bins(struct view_run *run, size_t usual_count)

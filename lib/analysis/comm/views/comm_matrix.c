@@ -15,8 +15,10 @@ bool comm_plan_traffic(struct view_run *run, struct fault *fault)
     return view_add_pass(run, traffic_pass(view_keep(run, sizeof(struct traffic), traffic_free)));
 }
 
-static void describe(const struct traffic *traffic, struct table *table)
+static void describe(const struct view_run *run)
 {
+    const struct traffic *traffic = run->result;
+    struct table *table = run->table;
     int64_t count = 0;
     int64_t bytes = EVT_UNKNOWN;
     for (size_t i = 0; i < traffic->pairs.count; i++) {
@@ -28,7 +30,7 @@ static void describe(const struct traffic *traffic, struct table *table)
                       bytes < 0 ? "sizes unknown" : text_bytes((double)bytes).text,
                       text_count((int64_t)traffic->pairs.count).text);
     else
-        comm_remark_no_messages(table);
+        comm_remark_no_messages(run->trace, table);
     if (traffic->one_sided)
         table_finding(table, "Not included: %s one-sided transfers, which --view mpi shows.",
                       text_count((int64_t)traffic->one_sided).text);
@@ -60,7 +62,7 @@ static void list_pairs(const struct traffic *traffic, struct table *table)
 bool comm_matrix(struct view_run *run, struct fault *fault)
 {
     (void)fault;
-    describe(run->result, run->table);
+    describe(run);
     list_pairs(run->result, run->table);
     return true;
 }
@@ -93,7 +95,7 @@ bool comm_dense(struct view_run *run, struct fault *fault)
     if (traffic->ranks.count > MAX_DENSE_RANKS)
         return failf(fault, "%zu ranks are too many for the dense view, which takes %d; use --view matrix",
                      traffic->ranks.count, MAX_DENSE_RANKS);
-    describe(traffic, run->table);
+    describe(run);
     fill_square(traffic, run->options.metric && text_equals(run->options.metric, "count"), run->table);
     return true;
 }
@@ -141,7 +143,7 @@ bool comm_ranks(struct view_run *run, struct fault *fault)
 {
     (void)fault;
     traffic_list_all_ranks(run->result, run->trace);
-    describe(run->result, run->table);
+    describe(run);
     sum_by_rank(run->result, run->table);
     return true;
 }

@@ -128,12 +128,11 @@ static void add_groups(const struct mpi_profile *profile, struct table *table)
     }
 }
 
-static void explain_emptiness(const struct mpi_profile *profile, struct table *table)
+static void explain_emptiness(const struct evt_trace *trace, const struct mpi_profile *profile,
+                              struct table *table)
 {
     if (!profile->has_calls)
-        table_remark(table,
-                     "the trace holds no MPI calls; evt-record, Score-P, EZTrace and mpitrace record them, "
-                     "and Caliper does with trace.mpi");
+        table_remark(table, "the trace holds no MPI calls; %s", advice_for(trace, LACKS_COMMUNICATION));
     else if (profile->is_merged && (profile->has_groups_by_rank || profile->groups.count))
         table_remark(table, "the profile was summed over its ranks when it was recorded");
     else if (profile->split == MPI_BY_SIZE)
@@ -184,7 +183,7 @@ bool comm_mpi(struct view_run *run, struct fault *fault)
     if (profile->is_merged && profile->has_groups_by_rank)
         table_keep_rows(table, 0);
     if (!table_row_count(table))
-        explain_emptiness(profile, table);
+        explain_emptiness(run->trace, profile, table);
     else if (profile->split < MPI_BY_SITE)
         comm_summarise_mpi_ranks(profile, table);
     return true;

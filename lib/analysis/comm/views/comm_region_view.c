@@ -95,7 +95,7 @@ bool comm_regions(struct view_run *run, struct fault *fault)
     if (run->trace->flags & EVT_PROFILE)
         comm_remark_needs_timeline(table);
     else if (!result->regions.count)
-        comm_remark_no_messages(table);
+        comm_remark_no_messages(run->trace, table);
     else
         table_finding(table, "Regions include their children. -f csv has the ranges per visit and per rank.");
     return true;

@@ -54,9 +54,8 @@ void comm_remark_needs_timeline(struct table *table)
     table_remark(table, "this view needs single messages, which a profile does not keep; give it a trace");
 }
 
-void comm_remark_no_messages(struct table *table)
+void comm_remark_no_messages(const struct evt_trace *trace, struct table *table)
 {
-    table_remark(table,
-                 "the trace holds no point-to-point messages; evt-record, Score-P, EZTrace and mpitrace "
-                 "record them, and Caliper does with CALI_MPI_MSG_TRACING");
+    table_remark(table, "the trace holds no point-to-point messages; %s",
+                 advice_for(trace, LACKS_COMMUNICATION));
 }

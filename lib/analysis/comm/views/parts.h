@@ -2,6 +2,7 @@
 #ifndef EVT_ANALYSIS_COMM_VIEWS_PARTS_H
 #define EVT_ANALYSIS_COMM_VIEWS_PARTS_H
 
+#include "analysis/advice.h"
 #include "analysis/view.h"
 #include "render/plot/plot.h"
 
@@ -34,7 +35,7 @@ static inline void table_known(struct table *table, int64_t value)
 }
 
 /* Says in a remark that the trace has no messages, and how to record them. */
-void comm_remark_no_messages(struct table *table);
+void comm_remark_no_messages(const struct evt_trace *trace, struct table *table);
 void comm_remark_needs_timeline(struct table *table);
 
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "analysis/advice.h"
 #include "analysis/metrics/peaks.h"
 #include "analysis/metrics/views/metrics_views.h"
 
@@ -73,8 +74,7 @@ bool memory_tabulate(struct view_run *run, struct fault *fault)
     for (size_t i = 0; i < peaks->rows.count; i++)
         add_row(run->table, peaks->by, &rows[i], !(run->trace->flags & EVT_PROFILE));
     if (!peaks->rows.count)
-        table_remark(run->table,
-                     "the trace has no readings of a gauge; record memory with SCOREP_MEMORY_RECORDING=true, "
-                     "Caliper's mem.highwatermark or PyTorch's profile_memory");
+        table_remark(run->table, "the trace has no readings of a gauge; %s",
+                     advice_for(run->trace, LACKS_MEMORY));
     return true;
 }

@@ -3,7 +3,7 @@
 #include "analysis/profile/views/profile_views.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
-#include "engine/offer.h"
+#include "engine/known_names.h"
 
 enum { USUAL_LIMIT = 1000 };
 

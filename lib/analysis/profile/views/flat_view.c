@@ -4,7 +4,7 @@
 #include "analysis/profile/views/profile_views.h"
 #include "base/order.h"
 #include "base/text/text.h"
-#include "engine/offer.h"
+#include "engine/known_names.h"
 
 static const char ATTRIBUTE_PREFIX[] = "attribute=";
 
@@ -123,12 +123,12 @@ static bool add_ratio(struct layout *layout, const char *name, struct fault *fau
             return true;
         }
     }
-    struct offer offer = {0};
-    offer_add(&offer, "time");
-    offer_add(&offer, "calls");
+    struct known_names known = {0};
+    known_names_add(&known, "time");
+    known_names_add(&known, "calls");
     for (size_t i = 0; i < layout->flat->counters.count; i++)
-        offer_add(&offer, layout->flat->counters.items[i].counter.name);
-    return offer_take(&offer, "two metrics for the ratio", name, fault) &&
+        known_names_add(&known, layout->flat->counters.items[i].counter.name);
+    return known_names_check(&known, "two metrics for the ratio", name, fault) &&
            fail_usage(fault, "--ratio: '%s' is one metric; give two, as in %s/time", name, name);
 }
 

@@ -1,12 +1,12 @@
-#include "engine/offer.h"
+#include "engine/known_names.h"
 
 #include "base/files/output.h"
 
 enum { MOST_LISTED = 40 };
 
-void offer_add(struct offer *offer, const char *name)
+void known_names_add(struct known_names *known, const char *name)
 {
-    interner_add(&offer->names, name, strlen(name));
+    interner_add(&known->names, name, strlen(name));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -14,14 +14,14 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct interned *)a)->bytes, ((const struct interned *)b)->bytes);
 }
 
-static void refuse(struct offer *offer, const char *what, const char *wanted, struct fault *fault)
+static void refuse(struct known_names *known, const char *what, const char *wanted, struct fault *fault)
 {
-    size_t count = offer->names.keys.count;
-    array_sort(&offer->names.keys, compare_names);
+    size_t count = known->names.keys.count;
+    array_sort(&known->names.keys, compare_names);
     struct output list = {0};
     output_to_memory(&list);
     for (size_t i = 0; i < min_size(count, MOST_LISTED); i++)
-        output_printf(&list, "%s%s", i ? ", " : "", offer->names.keys.items[i].bytes);
+        output_printf(&list, "%s%s", i ? ", " : "", known->names.keys.items[i].bytes);
     if (count > MOST_LISTED)
         output_printf(&list, " and %zu more", count - MOST_LISTED);
     output_char(&list, '\0');
@@ -30,25 +30,25 @@ static void refuse(struct offer *offer, const char *what, const char *wanted, st
     output_discard(&list);
 }
 
-bool offer_take(struct offer *offer, const char *what, const char *wanted, struct fault *fault)
+bool known_names_check(struct known_names *known, const char *what, const char *wanted, struct fault *fault)
 {
-    bool is_offered = !wanted || interner_find(&offer->names, wanted, strlen(wanted)) != MAP_ABSENT;
-    if (!is_offered)
-        refuse(offer, what, wanted, fault);
-    interner_free(&offer->names);
-    return is_offered;
+    bool is_known = !wanted || interner_find(&known->names, wanted, strlen(wanted)) != MAP_ABSENT;
+    if (!is_known)
+        refuse(known, what, wanted, fault);
+    interner_free(&known->names);
+    return is_known;
 }
 
-bool offer_regions(const struct evt_trace *trace, const char *const *wanted, size_t count,
-                   struct fault *fault)
+bool check_region_names(const struct evt_trace *trace, const char *const *wanted, size_t count,
+                        struct fault *fault)
 {
     for (size_t i = 0; i < count; i++) {
         if (evt_find_row(trace, wanted[i]) != EVT_NONE)
             continue;
-        struct offer offer = {0};
+        struct known_names known = {0};
         for (size_t row = 0; row < trace->rows.count; row++)
-            offer_add(&offer, trace->rows.items[row].name);
-        return offer_take(&offer, "region", wanted[i], fault);
+            known_names_add(&known, trace->rows.items[row].name);
+        return known_names_check(&known, "region", wanted[i], fault);
     }
     return true;
 }
@@ -59,6 +59,6 @@ bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *
         name_patterns_match(patterns, trace->rows.items[row].name);
     for (size_t i = 0; i < patterns->list.count; i++)
         if (!patterns->list.items[i].has_matched)
-            return offer_regions(trace, &patterns->list.items[i].text, 1, fault);
+            return check_region_names(trace, &patterns->list.items[i].text, 1, fault);
     return true;
 }
