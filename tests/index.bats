@@ -58,7 +58,7 @@ long_run() {
 @test "an index of several blocks is followed from its first" {
     awk 'BEGIN { for (t = 0; t < 9000; t++) print t, "instant tick\nflush" }' | script2evt >run.evt
     same "$(evt-filter --time 10ns:12ns run.evt | evt-dump -f json | pick time_ns)" '10, 11'
-    contains "$(evt-filter -v --time 8000ns:8002ns run.evt 2>&1 >/dev/null)" 'read 4 records'
+    contains "$(evt-filter -v --time 8000ns:8002ns run.evt 2>&1 >/dev/null)" 'read 5 records'
     evt-info run.evt >/dev/null
 }
 

@@ -64,6 +64,16 @@ outside() {
     same "$(evt-metrics -f json run.evt | outside 'exclusive_ns')" 17
 }
 
+@test "windows add up to the whole, and a filter that chooses calls has no such row" {
+    uneven_run >run.evt
+    local window parts=()
+    for window in :55ns 55ns:90ns 90ns:120ns 120ns:; do
+        parts+=("$(evt-filter --time "$window" run.evt | evt-metrics -f json | outside exclusive_ns)")
+    done
+    same "${parts[*]}" '15 83 30 67'
+    same "$(evt-filter --region MPI_Send run.evt | evt-metrics -f json | pick region)" MPI_Send
+}
+
 @test "counters grow in it" {
     stream 'counter ops total at_calls; 0 counter ops value=5; 0 enter MPI_Send; 1 counter ops value=6; 1 leave MPI_Send' \
         '9 counter ops value=46; flush; 9 enter MPI_Send; 10 counter ops value=48; 10 leave MPI_Send' >run.evt

@@ -1,5 +1,13 @@
 #include "engine/call_site.h"
 
+bool trace_uses_mpi(const struct evt_trace *trace)
+{
+    for (size_t row = 0; row < trace->rows.count; row++)
+        if (trace->rows.items[row].category == EVT_CLASS_MPI)
+            return true;
+    return false;
+}
+
 /* What follows the last separator in the text from `start` to `end`, or all of it. */
 static const char *after_last(const char *start, const char *end, const char *separator)
 {

@@ -12,6 +12,9 @@
  * computation, as it holds all the others. */
 #define KEY_CHOSEN_CALLS "calls.chosen"
 
+/* Whether any region so far is one of MPI's. */
+bool trace_uses_mpi(const struct evt_trace *trace);
+
 /* The place of the innermost caller, "solver.c:12", or "solver+0x1a2b" without debugging information. NULL if
  * the region has no site. The caller frees it. */
 char *call_site_name(const struct evt_region *region);

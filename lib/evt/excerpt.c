@@ -12,6 +12,9 @@ struct location_plan {
     enum excerpt_phase phase;
     bool needs_repair; /* the matcher then looks ahead to the location's end */
     ARRAY(struct early_block) early;
+    /* The latest block before the window, if it has records. It is not yet passed over. */
+    struct listed_block latest;
+    struct index_entry latest_entry;
 };
 
 struct plan {
@@ -54,11 +57,21 @@ static void plan_location(struct plan *plan, const struct listed_block *listed,
     if (location->phase == BEFORE_WINDOW) {
         if ((!entry->records || entry->span.end < window.start) &&
             (!location->needs_repair || entry->flags & INDEX_LAST)) {
-            pass_over(location, listed, entry);
+            if (entry->records) {
+                pass_over(location, &location->latest, &location->latest_entry);
+                location->latest = *listed;
+                location->latest_entry = *entry;
+            }
             return;
         }
+        /* Where the window starts between two blocks, only the first shows that the location had begun. */
+        bool needs_latest = location->latest_entry.records && entry->span.start >= window.start;
+        if (!needs_latest)
+            pass_over(location, &location->latest, &location->latest_entry);
         for (size_t i = 0; i < location->early.count; i++)
             *array_push(plan->list) = location->early.items[i].listed;
+        if (needs_latest)
+            *array_push(plan->list) = location->latest;
         array_free(&location->early);
         location->phase = IN_WINDOW;
     }

@@ -190,8 +190,10 @@ static bool filter_block(const struct visit *visit, struct fault *fault)
     struct window *window = &((struct filtered_location *)visit->location)->window;
     if (window->phase == WINDOW_PASSED)
         return true;
-    thread->has_kept_any |= window_take(window, select_calls(visit));
     size_t count = visit->block->records.count;
+    if (count)
+        window->first_time = min_i64(window->first_time, visit->block->records.items[0].time);
+    thread->has_kept_any |= window_take(window, select_calls(visit));
     if (count && visit->block->records.items[count - 1].time > window->span.end)
         thread->has_kept_any |= window_pass(window);
     return evt_writer_ok(filtering->writer, fault);

@@ -1,9 +1,12 @@
 #include "analysis/filter/window.h"
 
+#include "engine/call_site.h"
+#include "engine/place.h"
+
 void window_open(struct window *window, struct evt_span span, const struct evt_trace *trace,
                  struct evt_writer *writer, uint32_t location)
 {
-    *window = (struct window){.span = span, .trace = trace};
+    *window = (struct window){.first_time = EVT_TIME_LIMIT, .span = span, .trace = trace};
     window->phase = span.start >= span.end         ? WINDOW_PASSED
                     : span.start > -EVT_TIME_LIMIT ? WINDOW_AHEAD
                                                    : WINDOW_INSIDE;
@@ -49,8 +52,20 @@ static void pass_undecided(struct window *window)
     evt_block_clear(&window->undecided);
 }
 
+/* An MPI rank computes between its calls. Where an edge cuts that, a record says how far it goes. */
+static void mark_computation(struct window *window)
+{
+    const struct evt_location *location = &window->trace->locations.items[window->track.block.location];
+    bool starts = window->phase == WINDOW_AHEAD;
+    int64_t edge = starts ? window->span.start : window->span.end;
+    if (window->first_time < edge && !window->state.calls.count && !(starts && window->state.is_in_gap) &&
+        realm_of(location) == REALM_CPU && trace_uses_mpi(window->trace))
+        evt_add(&window->track, edge, EVT_GAP, EVT_NONE)->gap.ends = starts;
+}
+
 static void cross_edge(struct window *window)
 {
+    mark_computation(window);
     if (window->phase == WINDOW_INSIDE) {
         edge_state_cut(&window->state, &window->track, window->span.end);
         window->phase = WINDOW_PASSED;

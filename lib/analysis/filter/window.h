@@ -11,6 +11,7 @@ enum window_phase { WINDOW_AHEAD, WINDOW_INSIDE, WINDOW_PASSED };
 
 struct window {
     enum window_phase phase;
+    int64_t first_time; /* of the location's records, which the caller lowers before any is chosen */
     struct evt_span span;
     const struct evt_trace *trace;
     struct evt_track track;

@@ -90,6 +90,9 @@ void outside_end_block(struct outside_time *outside, const struct evt_trace *tra
 static bool calls_mpi(const struct evt_trace *trace, const struct call_tree *tree,
                       const struct location_profile *profile)
 {
+    /* A short time window may have caught a rank's main thread between two calls. */
+    if (!profile->count && !profile->sample_count && trace->locations.items[profile->location].thread == 0)
+        return trace_uses_mpi(trace);
     for (size_t i = 0; i < profile->count; i++)
         if (trace->rows.items[tree->nodes.items[profile->nodes[i]].row].category == EVT_CLASS_MPI)
             return true;
@@ -107,7 +110,8 @@ void outside_complete(struct outside_time *outside, const struct evt_trace *trac
         for (size_t number = 0; number < profile->metric_count; number++) {
             struct metric_cost *metric = array_at(&cost->metrics, number);
             metric->inclusive = metric->exclusive;
-            metric->present = profile->metrics[number].present; /* all paths have a location's counters */
+            /* Every path has all counters of its location. */
+            metric->present = profile->count ? profile->metrics[number].present : 0;
         }
     }
     profile->outside_count = outside->costs.count;

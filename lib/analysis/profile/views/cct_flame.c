@@ -62,7 +62,8 @@ static void write_frame(const struct cct *cct, const struct palette *palette, co
     uint32_t y = SVG_TOP + frame->level * ROW_HEIGHT;
     output_printf(output, "<g data-frame=\"%u %.10f %.10f\"><title>", frame->level, frame->start,
                   frame->size);
-    svg_write_fitted(output, node->name, 2 * AREA_WIDTH);
+    char *title = name_with_site(node->name, node->site);
+    svg_write_fitted(output, title, 2 * AREA_WIDTH);
     output_printf(output, "\n%s (%.2f%%)", cct_readable(cct, node->weight).text, 100 * frame->size);
     if (node->own > 0 && !cct->is_inverted)
         output_printf(output, ", own %s", cct_readable(cct, node->own).text);
@@ -73,7 +74,8 @@ static void write_frame(const struct cct *cct, const struct palette *palette, co
                   palette_colour(palette, node->name, node->category));
     output_printf(output, "<text x=\"%.1f\" y=\"%u\">", x + 3, y + 13);
     if (width - 4 >= 3 * SVG_CHARACTER)
-        svg_write_fitted(output, node->name, width - 4);
+        svg_write_fitted(output, title, width - 4);
+    free(title);
     output_text(output, "</text></g>\n");
 }
 
