@@ -94,5 +94,5 @@ send_and_wait() {
     send_and_wait 4096 8192
     for kind in 0 1; do cp log${kind}_0.txt log${kind}_2.txt; done
     contains "$(trace2evt . 2>&1 >out.evt)" 'ranks whose files are missing (rank 1): 1'
-    contains "$(evt-variance -q out.evt)" 'is partial'
+    contains "$(evt-variance -q out.evt)" 'is partial: it lacks the ranks whose files are missing (rank 1)'
 }

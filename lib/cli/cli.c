@@ -7,8 +7,17 @@
 #include "cli/guard.h"
 #include "cli/process.h"
 #include "cli/recording.h"
+#include "engine/rank_claims.h"
 
-static const char partial_warning[] = "this trace is partial: some of its input was damaged or missing";
+/* For the caller to free. It names any missing ranks, since a report's conclusions are only about the others.
+ */
+static char *partial_warning(const struct evt_trace *trace)
+{
+    for (size_t i = 0; i < trace->notes.count; i++)
+        if (text_starts_with(trace->notes.items[i].what, MISSING_RANKS_NOTE))
+            return memory_printf("this trace is partial: it lacks the %s", trace->notes.items[i].what);
+    return memory_printf("this trace is partial: some of its input was damaged or missing");
+}
 
 static void say(const struct cli *cli, const char *text)
 {
@@ -109,8 +118,11 @@ bool cli_open_writer(struct cli *cli, struct evt_trace *trace, const struct evt_
 
 bool cli_write_table(struct cli *cli)
 {
-    if (cli->trace && cli->trace->flags & EVT_PARTIAL)
-        table_finding(&cli->table, "Note: %s.", partial_warning);
+    if (cli->trace && cli->trace->flags & EVT_PARTIAL) {
+        char *warning = partial_warning(cli->trace);
+        table_finding(&cli->table, "Note: %s.", warning);
+        free(warning);
+    }
     return cli_open_output(cli) && table_write(&cli->table, &cli->style, &cli->output, &cli->fault);
 }
 
@@ -122,8 +134,11 @@ void cli_report_notes(const struct cli *cli, const struct evt_trace *trace)
             cli_warn(cli, "%s %s: %s", evt_note_kind_names[notes[i].kind], notes[i].what,
                      text_count((int64_t)notes[i].own).text);
     free(notes);
-    if (trace->flags & EVT_PARTIAL)
-        cli_warn(cli, "%s", partial_warning);
+    if (trace->flags & EVT_PARTIAL) {
+        char *warning = partial_warning(trace);
+        cli_warn(cli, "%s", warning);
+        free(warning);
+    }
 }
 
 /* A caution stands above a text table too, and a terminal need not show it twice. */

@@ -63,10 +63,10 @@ uint64_t rank_claims_missing(const struct rank_claims *claims, const struct numb
         add_gap(&gaps, next, (uint64_t)range.last + 1);
     }
     output_char(&gaps.names, '\0');
-    *note = gaps.ranks ? memory_printf("ranks whose files are missing (rank %s%s)",
-                                       (const char *)gaps.names.buffer.items,
-                                       gaps.ranges > MOST_NAMED_RANGES ? " and more" : "")
-                       : NULL;
+    *note = gaps.ranks
+                ? memory_printf(MISSING_RANKS_NOTE " (rank %s%s)", (const char *)gaps.names.buffer.items,
+                                gaps.ranges > MOST_NAMED_RANGES ? " and more" : "")
+                : NULL;
     output_discard(&gaps.names);
     array_free(&held);
     return gaps.ranks;

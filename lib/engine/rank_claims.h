@@ -6,6 +6,9 @@
 #include "base/interner.h"
 #include "base/text/number_set.h"
 
+/* Begins the note that names the missing ranks. */
+#define MISSING_RANKS_NOTE "ranks whose files are missing"
+
 struct rank_claim {
     uint32_t rank;
     const char *path;
