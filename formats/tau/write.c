@@ -9,6 +9,7 @@
 
 #include "base/order.h"
 #include "base/text/text.h"
+#include "engine/parallel.h"
 #include "formats/tau/collect.h"
 #include "formats/tau/names.h"
 #include "formats/tau/profile_file.h"
@@ -17,6 +18,7 @@ enum {
     LONGEST_WORD = 37, /* of a metric, in the first line: pprof has room for no more */
     MOST_FILLERS = 1 << 17,
     LINES_AHEAD = 8,
+    MOST_BATCHED_BYTES = 16 << 20,
 };
 
 struct metric {
@@ -38,6 +40,15 @@ struct named_event {
     const struct tau_gathered_event *event;
 };
 
+/* What the files of one thread have in common, whatever the metric. */
+struct thread_files {
+    int64_t rank;
+    uint32_t thread;
+    struct bytes item; /* a copy of its struct tau_thread_item */
+    struct order rows; /* with their timers' positions as keys */
+    struct output head, tail;
+};
+
 struct writer {
     struct evt_trace *trace;
     struct tau_collection collection;
@@ -47,13 +58,18 @@ struct writer {
     ARRAY(struct metric) metrics;
     ARRAY(struct evt_metadata) metadata; /* by rank, the whole run's last */
     size_t next_metadata, run_metadata;
-    int64_t rank; /* of the thread written last */
+    int64_t rank; /* of the thread batched last */
     uint32_t thread;
 
-    /* Of the thread being written, the same for every metric. */
-    struct order rows; /* with their timers' positions as keys */
-    struct output head, tail;
+    struct thread_files *batch; /* threads whose files are written side by side */
+    unsigned jobs, batched;
+    size_t batched_bytes;
 };
+
+static struct thread_files *next_files(const struct writer *writer)
+{
+    return &writer->batch[writer->batched];
+}
 
 /* Metrics */
 
@@ -159,14 +175,14 @@ static void write_metadata(struct writer *writer, size_t from, uint32_t rank, bo
     for (size_t i = from; i < writer->metadata.count && writer->metadata.items[i].rank == rank; i++) {
         const struct evt_metadata *item = &writer->metadata.items[i];
         if (!is_written_anew(item->key) && !(has_host && text_equals(item->key, "Hostname")))
-            write_attribute(&writer->head, item->key, item->value);
+            write_attribute(&next_files(writer)->head, item->key, item->value);
     }
 }
 
 static void describe_thread(struct writer *writer, const struct tau_thread_item *item)
 {
     const struct evt_location *location = &writer->trace->locations.items[item->location];
-    struct output *head = &writer->head;
+    struct output *head = &next_files(writer)->head;
     while (writer->next_metadata < writer->run_metadata &&
            writer->metadata.items[writer->next_metadata].rank < item->rank)
         writer->next_metadata++;
@@ -230,9 +246,10 @@ static void write_events(struct writer *writer, const struct tau_thread_item *it
             events.items[count++] = events.items[i];
     }
     if (count)
-        output_printf(&writer->tail, "%zu userevents\n# eventname numevents max min mean sumsqr\n", count);
+        output_printf(&next_files(writer)->tail,
+                      "%zu userevents\n# eventname numevents max min mean sumsqr\n", count);
     for (size_t i = 0; i < count; i++) {
-        write_event(&writer->tail, &events.items[i]);
+        write_event(&next_files(writer)->tail, &events.items[i]);
         free(events.items[i].name);
     }
     array_free(&events);
@@ -264,10 +281,16 @@ static void write_amount(struct output *output, struct evt_value value, double s
         write_real(output, evt_number(value) * scale);
 }
 
-static void write_row(const struct writer *writer, struct output *output, const struct tau_thread_item *item,
+static const struct tau_thread_item *item_of(const struct thread_files *files)
+{
+    return (const struct tau_thread_item *)(const void *)files->item.items;
+}
+
+static void write_row(const struct writer *writer, struct output *output, const struct thread_files *files,
                       size_t line, const struct metric *metric)
 {
-    const struct ordered *ordered = &writer->rows.items[line];
+    const struct tau_thread_item *item = item_of(files);
+    const struct ordered *ordered = &files->rows.items[line];
     if (line + LINES_AHEAD < item->row_count) {
         __builtin_prefetch(&tau_item_rows(item)[ordered[LINES_AHEAD].index]);
         __builtin_prefetch(writer->labels[ordered[LINES_AHEAD].key].name.bytes);
@@ -296,11 +319,12 @@ static void write_row(const struct writer *writer, struct output *output, const 
     output_text(output, is_counted ? "\" \n" : TAU_UNCOUNTED_GROUP "\" \n");
 }
 
-static bool write_file(const struct writer *writer, const struct tau_thread_item *item,
+static bool write_file(const struct writer *writer, const struct thread_files *files,
                        const struct metric *metric, struct fault *fault)
 {
     char *path = memory_printf("%s/" TAU_METRIC_FOLDER "%s/profile.%" PRId64 ".0.%u", writer->folder.path,
-                               metric->word, writer->rank, writer->thread);
+                               metric->word, files->rank, files->thread);
+    const struct tau_thread_item *item = item_of(files);
     struct output output = {0};
     bool is_open = output_create(&output, path, fault);
     free(path);
@@ -309,22 +333,50 @@ static bool write_file(const struct writer *writer, const struct tau_thread_item
     output_printf(&output, "%zu templated_functions_MULTI_%s\n", item->row_count, metric->word);
     output_text(&output, "# Name Calls Subrs Excl Incl ProfileCalls # <metadata>");
     write_attribute(&output, "Metric Name", metric->name);
-    output_write(&output, writer->head.buffer.items, writer->head.buffer.count);
+    output_write(&output, files->head.buffer.items, files->head.buffer.count);
     output_text(&output, "</metadata>\n");
     for (size_t i = 0; i < item->row_count; i++)
-        write_row(writer, &output, item, i, metric);
+        write_row(writer, &output, files, i, metric);
     output_text(&output, "0 aggregates\n");
-    output_write(&output, writer->tail.buffer.items, writer->tail.buffer.count);
+    output_write(&output, files->tail.buffer.items, files->tail.buffer.count);
     return output_commit(&output, fault);
 }
 
-static bool write_files(struct writer *writer, const struct tau_thread_item *item, struct fault *fault)
+static bool write_files(void *context, size_t task, unsigned worker, struct fault *fault)
 {
-    for (size_t i = 0; i < writer->metrics.count; i++)
-        if (!write_file(writer, item, &writer->metrics.items[i], fault))
-            return false;
-    writer->head.buffer.count = writer->tail.buffer.count = 0;
-    return true;
+    (void)worker;
+    const struct writer *writer = context;
+    struct thread_files *files = &writer->batch[task];
+    for (uint32_t i = 0; i < item_of(files)->row_count; i++)
+        order_add(&files->rows, writer->positions[tau_item_rows(item_of(files))[i].timer], i);
+    order_sort(&files->rows);
+    bool done = true;
+    for (size_t i = 0; done && i < writer->metrics.count; i++)
+        done = write_file(writer, files, &writer->metrics.items[i], fault);
+    files->head.buffer.count = files->tail.buffer.count = 0;
+    array_free(&files->rows);
+    array_free(&files->item);
+    return done;
+}
+
+static bool write_batch(struct writer *writer, struct fault *fault)
+{
+    unsigned count = writer->batched;
+    writer->batched_bytes = writer->batched = 0;
+    return parallel_run(count, writer->jobs, write_files, writer, fault);
+}
+
+/* The thread's head and tail have been written to next_files. */
+static bool add_to_batch(struct writer *writer, const struct tau_thread_item *item, size_t size,
+                         struct fault *fault)
+{
+    struct thread_files *files = &writer->batch[writer->batched++];
+    files->rank = writer->rank;
+    files->thread = writer->thread;
+    bytes_add(&files->item, item, size);
+    writer->batched_bytes += size;
+    return (writer->batched < writer->jobs && writer->batched_bytes < MOST_BATCHED_BYTES) ||
+           write_batch(writer, fault);
 }
 
 /* pprof stops at the first rank that has no file. */
@@ -335,26 +387,23 @@ static bool fill_ranks_below(struct writer *writer, int64_t rank, struct fault *
         evt_note(writer->trace, EVT_DROPPED, "empty files of absent ranks, which pprof needs",
                  (uint64_t)(rank - writer->rank - 1));
     for (writer->rank++; writer->rank < rank && rank < MOST_FILLERS; writer->rank++) {
-        write_attribute(&writer->head, TAU_KEY_FILLER, "true");
-        if (!write_files(writer, &(struct tau_thread_item){0}, fault))
+        write_attribute(&next_files(writer)->head, TAU_KEY_FILLER, "true");
+        if (!add_to_batch(writer, &(struct tau_thread_item){0}, sizeof(struct tau_thread_item), fault))
             return false;
     }
     writer->rank = rank;
     return true;
 }
 
-static bool write_thread(struct writer *writer, const struct tau_thread_item *item, struct fault *fault)
+static bool write_thread(struct writer *writer, const struct tau_thread_item *item, size_t size,
+                         struct fault *fault)
 {
     writer->thread++;
     if (item->rank != writer->rank && !fill_ranks_below(writer, item->rank, fault))
         return false;
-    writer->rows.count = 0;
-    for (uint32_t i = 0; i < item->row_count; i++)
-        order_add(&writer->rows, writer->positions[tau_item_rows(item)[i].timer], i);
-    order_sort(&writer->rows);
     describe_thread(writer, item);
     write_events(writer, item);
-    return write_files(writer, item, fault);
+    return add_to_batch(writer, item, size, fault);
 }
 
 static void label_timers(struct writer *writer)
@@ -377,11 +426,13 @@ static bool write_threads(struct writer *writer, struct fault *fault)
     label_timers(writer);
     sort_metadata(writer);
     const void *item;
+    size_t size;
     enum step step;
-    while ((step = sorter_next(writer->collection.threads, &item, NULL, fault)) == STEP_ITEM)
-        if (!write_thread(writer, item, fault))
+    while ((step = sorter_next(writer->collection.threads, &item, &size, fault)) == STEP_ITEM)
+        if (!write_thread(writer, item, size, fault))
             return false;
-    return step == STEP_END && (writer->rank >= 0 || fill_ranks_below(writer, 1, fault));
+    return step == STEP_END && (writer->rank >= 0 || fill_ranks_below(writer, 1, fault)) &&
+           write_batch(writer, fault);
 }
 
 static bool is_part_of_profile(const char *entry)
@@ -392,11 +443,14 @@ static bool is_part_of_profile(const char *entry)
 
 bool tau_write(struct feed *feed, const struct tau_write_options *options, struct fault *fault)
 {
-    struct writer writer = {.trace = feed_trace(feed), .rank = -1};
+    struct writer writer = {.trace = feed_trace(feed), .rank = -1, .jobs = feed_jobs(feed)};
     if (!staged_folder(&writer.folder, options->folder, options->force, is_part_of_profile, fault))
         return false;
-    output_to_memory(&writer.head);
-    output_to_memory(&writer.tail);
+    writer.batch = memory_zeroed(writer.jobs, sizeof *writer.batch);
+    for (unsigned i = 0; i < writer.jobs; i++) {
+        output_to_memory(&writer.batch[i].head);
+        output_to_memory(&writer.batch[i].tail);
+    }
     bool ok = tau_collect(&writer.collection, feed, options->depth, fault) &&
               make_metric_folders(&writer, fault) && write_threads(&writer, fault) &&
               staged_commit(&writer.folder, fault);
@@ -408,8 +462,11 @@ bool tau_write(struct feed *feed, const struct tau_write_options *options, struc
         free(writer.metrics.items[i].name);
     array_free(&writer.metrics);
     array_free(&writer.metadata);
-    array_free(&writer.rows);
-    output_discard(&writer.head);
-    output_discard(&writer.tail);
+    for (struct thread_files *files = writer.batch; files < writer.batch + writer.jobs; files++) {
+        output_discard(&files->head);
+        output_discard(&files->tail);
+        array_free(&files->item);
+    }
+    free(writer.batch);
     return ok;
 }
