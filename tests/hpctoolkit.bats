@@ -36,13 +36,6 @@ database() {
     same "$(ask db "SELECT class, inclusive_ns FROM flat_profile WHERE region = '<gpu kernel>'")" 'gpu_kernel|3000'
 }
 
-@test "the host's functions do not take the time of the kernels that they launch" {
-    database 'line GPUSTREAM=7 : 0=11 9=0' 'line THREAD=0 : 0=7 2=0'
-    same "$(trace2evt db | evt-dump -f json | jq 'map(select(.kind == "enter" and .name != "main thread"))' |
-        pick 'location name class')" 'thread main user, gpu main summary, gpu <gpu kernel> gpu_kernel'
-    same "$(trace2evt db | evt-cct -f json | jq 'map(select(.region == "main"))' | pick inclusive_ns)" 2000
-}
-
 @test "without ranks, equal tuples are separate processes, and cores do not order threads" {
     database 'line NODE=0 CORE=1 THREAD=0 : 0=7' 'line NODE=0 CORE=0 THREAD=1 : 0=7' 'line NODE=0 CORE=1 THREAD=0 : 1=7'
     same "$(ask db 'SELECT rank, thread, name FROM locations ORDER BY 1, 2')" '0|0|thread 0 0|1|thread 1 1|0|thread 0'

@@ -98,7 +98,7 @@ static uint32_t add_frame(struct frame_tree *tree, uint32_t parent, const struct
     struct stack_frame *frame = array_push(&tree->frames);
     frame->parent = parent;
     frame->depth = depth;
-    frame->regions[false] = frame->regions[true] = EVT_NONE;
+    frame->region = EVT_NONE;
     *array_push(&tree->sources) = *source;
     return (uint32_t)tree->frames.count - 1;
 }
@@ -193,17 +193,7 @@ static enum evt_class placeholder_class(const char *name)
     return strstr(name, "wait") ? EVT_CLASS_OPENMP_WAIT : EVT_CLASS_OPENMP_WORK;
 }
 
-/* Whether no placeholder of GPU work is among the frame and its callers. */
-static bool is_host_frame(const struct frame_tree *tree, uint32_t frame)
-{
-    for (; frame != NO_FRAME; frame = tree->frames.items[frame].parent)
-        if (tree->sources.items[frame].name && text_starts_with(tree->sources.items[frame].name, "<gpu "))
-            return false;
-    return true;
-}
-
-uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame,
-                             bool on_gpu)
+uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame)
 {
     const struct frame_source *source = &tree->sources.items[frame];
     const struct source_line *caller = &source->called_from;
@@ -211,17 +201,14 @@ uint32_t frame_define_region(const struct frame_tree *tree, struct import *impor
     char *address = source->name ? NULL : memory_printf("%s@0x%" PRIx64, module, source->address);
     char *site = caller->file ? memory_printf("%s:%" PRIu32, caller->file, caller->line) : NULL;
     const char *name = source->name ? source->name : address;
-    uint32_t region =
-        import_region(import, &(struct evt_region){.name = name,
-                                                   .category = on_gpu && is_host_frame(tree, frame)
-                                                                   ? EVT_CLASS_SUMMARY
-                                                                   : placeholder_class(name),
-                                                   .file = source->position.file,
-                                                   .line = source->position.line,
-                                                   .module = source->module,
-                                                   .site = site});
+    uint32_t region = import_region(import, &(struct evt_region){.name = name,
+                                                                 .category = placeholder_class(name),
+                                                                 .file = source->position.file,
+                                                                 .line = source->position.line,
+                                                                 .module = source->module,
+                                                                 .site = site});
     free(address);
     free(site);
-    tree->frames.items[frame].regions[on_gpu] = region;
+    tree->frames.items[frame].region = region;
     return region;
 }

@@ -9,7 +9,7 @@ enum { NO_FRAME = 0 };
 
 struct stack_frame {
     uint32_t parent, depth;
-    _Atomic uint32_t regions[2]; /* on a thread and on a GPU stream; EVT_NONE until a sample needs it */
+    _Atomic uint32_t region; /* EVT_NONE until a sample needs it */
 };
 
 /* Empty when zeroed. Texts belong to the database. */
@@ -22,17 +22,13 @@ struct frame_tree {
 bool frame_tree_read(struct frame_tree *tree, struct database *meta, struct fault *fault);
 void frame_tree_free(struct frame_tree *tree);
 
-/* A GPU stream shows the host's call path at the launch. There its functions only summarise the GPU's work.
- */
-uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame,
-                             bool on_gpu);
+uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame);
 
 /* For threads too: defining a region twice gives the same id. */
-static inline uint32_t frame_region(const struct frame_tree *tree, struct import *import, uint32_t frame,
-                                    bool on_gpu)
+static inline uint32_t frame_region(const struct frame_tree *tree, struct import *import, uint32_t frame)
 {
-    uint32_t region = tree->frames.items[frame].regions[on_gpu];
-    return LIKELY(region != EVT_NONE) ? region : frame_define_region(tree, import, frame, on_gpu);
+    uint32_t region = tree->frames.items[frame].region;
+    return LIKELY(region != EVT_NONE) ? region : frame_define_region(tree, import, frame);
 }
 
 #endif

@@ -157,9 +157,11 @@ static char *describe(const struct trace_line *line, enum identifier first, enum
 
 uint32_t trace_line_define(const struct trace_line *line, struct evt_trace *trace)
 {
+    bool is_gpu = line->ids[ID_STREAM] != EVT_UNKNOWN || line->ids[ID_GPU_CONTEXT] != EVT_UNKNOWN ||
+                  line->ids[ID_DEVICE] != EVT_UNKNOWN;
     char *name = describe(line, ID_DEVICE, ID_THREAD), *host = describe(line, ID_NODE, ID_NODE);
     uint32_t location = evt_define_location(
-        trace, &(struct evt_location){.kind = line_is_gpu(line) ? EVT_GPU_STREAM : EVT_THREAD,
+        trace, &(struct evt_location){.kind = is_gpu ? EVT_GPU_STREAM : EVT_THREAD,
                                       .rank = line->rank,
                                       .thread = line->thread,
                                       .device = (uint32_t)max_i64(line->ids[ID_DEVICE], 0),
@@ -168,10 +170,4 @@ uint32_t trace_line_define(const struct trace_line *line, struct evt_trace *trac
     free(name);
     free(host);
     return location;
-}
-
-bool line_is_gpu(const struct trace_line *line)
-{
-    return line->ids[ID_STREAM] != EVT_UNKNOWN || line->ids[ID_GPU_CONTEXT] != EVT_UNKNOWN ||
-           line->ids[ID_DEVICE] != EVT_UNKNOWN;
 }

@@ -28,6 +28,4 @@ bool trace_lines_read(struct trace_lines *lines, struct database *meta, struct d
 
 uint32_t trace_line_define(const struct trace_line *line, struct evt_trace *trace);
 
-bool line_is_gpu(const struct trace_line *line);
-
 #endif

@@ -9,7 +9,6 @@ enum { CHUNK_BYTES = 4096 * SAMPLE_SIZE };
 struct stack_writer {
     const struct sample_source *source;
     struct evt_track track;
-    bool on_gpu;
     uint32_t frame;
     int64_t now;
     ARRAY(uint32_t) entering;
@@ -33,7 +32,7 @@ static void move_to(struct stack_writer *writer, uint32_t target)
     array_reserve(&writer->entering, (size_t)frames[target].depth + 1);
     while (from != to) {
         if (frames[from].depth >= frames[to].depth) {
-            evt_leave(&writer->track, writer->now, frames[from].regions[writer->on_gpu]);
+            evt_leave(&writer->track, writer->now, frames[from].region);
             from = frames[from].parent;
         } else {
             writer->entering.items[entering++] = to;
@@ -41,9 +40,8 @@ static void move_to(struct stack_writer *writer, uint32_t target)
         }
     }
     while (entering > 0)
-        evt_enter(
-            &writer->track, writer->now,
-            frame_region(tree, writer->source->import, writer->entering.items[--entering], writer->on_gpu));
+        evt_enter(&writer->track, writer->now,
+                  frame_region(tree, writer->source->import, writer->entering.items[--entering]));
     writer->frame = target;
 }
 
@@ -82,7 +80,7 @@ static bool add_chunk(struct stack_writer *writer, uint64_t offset, size_t size,
 bool samples_write(const struct sample_source *source, const struct trace_line *line, uint32_t location,
                    struct fault *fault)
 {
-    struct stack_writer writer = {.source = source, .on_gpu = line_is_gpu(line)};
+    struct stack_writer writer = {.source = source};
     evt_track_open(&writer.track, source->import->writer, location);
     bool done = true;
     for (uint64_t at = line->start; done && at < line->end; at += CHUNK_BYTES)
