@@ -108,22 +108,6 @@ static void add_message_end(struct sql_records *records, const struct sql_record
     *end = (struct message_end){item->record->time, message->bytes, item->call, item->block->location};
 }
 
-static const char *subject_name(const struct evt_trace *trace, const struct evt_record *record)
-{
-    switch (record->subject == EVT_NONE ? EVT_NO_TABLE : evt_kinds[record->kind].table) {
-    case EVT_REGIONS:
-        return trace->regions.items[record->subject].name;
-    case EVT_NAMES:
-        return trace->names.items[record->subject];
-    case EVT_COMMUNICATORS:
-        return trace->communicators.items[record->subject].name;
-    case EVT_PATHS:
-        return trace->regions.items[trace->paths.items[record->subject].region].name;
-    default:
-        return "";
-    }
-}
-
 static void write_key(struct output *json, char before, const char *key)
 {
     output_char(json, before);
@@ -158,7 +142,7 @@ static int64_t add_event(struct sql_records *records, const struct sql_record *i
     sql_reference(rows, item->call);
     sql_integer(rows, record->time);
     sql_text(rows, evt_kinds[record->kind].name);
-    sql_label(rows, subject_name(records->trace, record));
+    sql_label(rows, evt_subject_name(records->trace, record));
     if (evt_has_fields(record->kind)) {
         size_t begin = sql_text_begin(rows);
         write_fields(&rows->text, record, evt_fields(item->block, record));

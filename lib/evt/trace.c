@@ -96,6 +96,24 @@ struct evt_location evt_copy_location(struct evt_trace *trace, uint32_t id)
     return location;
 }
 
+const char *evt_subject_name(const struct evt_trace *trace, const struct evt_record *record)
+{
+    switch (record->subject == EVT_NONE ? EVT_NO_TABLE : evt_kinds[record->kind].table) {
+    case EVT_REGIONS:
+        return trace->regions.items[record->subject].name;
+    case EVT_NAMES:
+        return trace->names.items[record->subject];
+    case EVT_COUNTERS:
+        return trace->counters.items[record->subject].name;
+    case EVT_COMMUNICATORS:
+        return trace->communicators.items[record->subject].name;
+    case EVT_PATHS:
+        return trace->regions.items[trace->paths.items[record->subject].region].name;
+    default:
+        return "";
+    }
+}
+
 int evt_compare_locations(const struct evt_location *a, const struct evt_location *b)
 {
     if (a->rank != b->rank)

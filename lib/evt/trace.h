@@ -150,6 +150,9 @@ size_t evt_table_size(const struct evt_trace *trace, enum evt_table table);
 /* For a thread that must look at a location while others define things. Zeroed if the id is not defined. */
 struct evt_location evt_copy_location(struct evt_trace *trace, uint32_t id);
 
+/* For a path, that of its last region; "" for a record without a subject. */
+const char *evt_subject_name(const struct evt_trace *trace, const struct evt_record *record);
+
 /* By rank, thread and lane. */
 int evt_compare_locations(const struct evt_location *a, const struct evt_location *b);
 

@@ -39,24 +39,6 @@ static bool next_block(struct evt_stream *input)
     return true;
 }
 
-static const char *subject_name(const struct evt_trace *trace, const struct evt_record *record)
-{
-    switch (record->subject == EVT_NONE ? EVT_NO_TABLE : evt_kinds[record->kind].table) {
-    case EVT_REGIONS:
-        return trace->regions.items[record->subject].name;
-    case EVT_NAMES:
-        return trace->names.items[record->subject];
-    case EVT_COUNTERS:
-        return trace->counters.items[record->subject].name;
-    case EVT_COMMUNICATORS:
-        return trace->communicators.items[record->subject].name;
-    case EVT_PATHS:
-        return trace->regions.items[trace->paths.items[record->subject].region].name;
-    default:
-        return "";
-    }
-}
-
 /* Fills in the event's depth and duration. */
 static void follow_calls(struct call_starts *open, struct evt_event *event)
 {
@@ -100,7 +82,7 @@ const struct evt_event *evt_next(struct evt_stream *input)
     event->fields = evt_has_fields(record->kind) ? *evt_fields(block, record) : (union evt_fields){0};
     bool has_text = record->kind == EVT_ATTRIBUTE && !evt_is_number(event->fields.value);
     event->text = has_text ? evt_text(block, event->fields.value) : NULL;
-    event->name = subject_name(input->trace, record);
+    event->name = evt_subject_name(input->trace, record);
     event->rank = location->rank;
     event->thread = location->thread;
     follow_calls(&input->reading.open_calls.items[block->location], event);
