@@ -55,7 +55,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/% lib/record/core/% lib/record/io/% lib/record/plain/%,$(shell find lib -name '*.c')))
 FORMAT_SOURCES := $(sort $(shell find formats -name '*.c'))
-ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevt.a
+ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevtcore.a
 ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
 PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 
@@ -83,7 +83,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(OPTIONAL_HEADER)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/lib/libevt.a: $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/lib/libevtcore.a: $(call objects,$(LIBRARY_SOURCES))
 $(BUILD)/lib/libevtformats.a: $(call objects,$(FORMAT_SOURCES))
 $(ARCHIVES):
 	@mkdir -p $(@D)

@@ -25,5 +25,5 @@ replay() {
 
 # The linker takes whichever it meets first, without a word.
 @test "no name is defined twice in the libraries, which the harness links together" {
-    same "$(nm -g --defined-only "$BUILD"/lib/libevt{,formats}.a | awk 'NF == 3 { print $3 }' | sort | uniq -d)" ''
+    same "$(nm -g --defined-only "$BUILD"/lib/libevt{core,formats}.a | awk 'NF == 3 { print $3 }' | sort | uniq -d)" ''
 }

@@ -12,7 +12,7 @@ endif
 
 MPI_FAMILIES := $(foreach family,openmpi mpich,$(if $(MPICC_$(family)),$(family)))
 RECORDER_LIBRARIES := $(patsubst %,$(BUILD)/lib/evtools/recorder-%.so,$(MPI_FAMILIES) none io)
-RECORDER_CORE := $(call objects,$(wildcard lib/record/core/*.c)) $(BUILD)/lib/libevt.a
+RECORDER_CORE := $(call objects,$(wildcard lib/record/core/*.c)) $(BUILD)/lib/libevtcore.a
 RECORDER_SOURCES := $(wildcard lib/record/mpi/*.c)
 # See lib/record/core/guard.h.
 GUARDED_LOCKS := -Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock
