@@ -34,7 +34,7 @@ predicted() {
         launched 2 500 k 505 100
     } | trace_of 0 >in.json
     same "$(predicted in.json k=0.1)" '1000000 1000000'
-    same "$(predicted in.json k=6)" '1000000 1210000'
+    same "$(predicted in.json k=6)" '1000000 1206000'
 }
 
 @test "a kernel that starts just after another stream's has waited for it" {
@@ -103,4 +103,59 @@ slow_loader() {
     evt-waits -q -j 1 --view critical-path -f csv run.evt >one
     same_content one <(evt-waits -q -j 5 --view critical-path -f csv run.evt)
     same_content one <(evt-waits -q -j 5 --view critical-path -f csv < <(cat run.evt))
+}
+
+findings() {
+    trace2evt -q "$@" | evt-report -q -f json | jq 'map(select(.gain_ns))' | pick 'kind ranks region gain_ns'
+}
+
+@test "findings: a slow loader on one rank is one cause, with its rank and its gain" {
+    slow_loader
+    same "$(findings run)" 'input [2] enumerate(DataLoader) 9000000, transfer [0,1,2] ncclDevKernel_AllReduce 1470000'
+    contains "$(trace2evt -q run | evt-report -f json)" 'Rank 2 waits 3.00 ms a batch for input'
+}
+
+@test "findings: a rank with a slower kernel is a straggler" {
+    mkdir run
+    for rank in 0 1 2; do
+        local length=$((rank == 1 ? 900 : 600))
+        for step in 0 1 2; do
+            launched "1$step" $((step * 2)) gemm $((step * 1000 + 10)) "$length"
+            launched "2$step" $((step * 2 + 1)) ncclDevKernel_AllReduce $((step * 1000 + 10 + length)) $((1000 - length))
+        done | trace_of "$rank" 3 >"run/$rank.json"
+    done
+    same "$(findings run)" 'straggler [1] gemm 900000, transfer [0,1,2] ncclDevKernel_AllReduce 300000'
+}
+
+@test "findings: fetching a result in every step keeps the host from working ahead" {
+    for step in 0 1 2 3; do
+        host prepare $((step * 1000)) 400
+        launched "$step" $((step * 1000 + 395)) gemm $((step * 1000 + 400)) 595
+        host aten::item $((step * 1000 + 400)) 600
+        runtime cudaStreamSynchronize $((step * 1000 + 400)) 600
+    done | trace_of 0 >in.json
+    same "$(findings in.json)" 'gpu-sync [0] aten::item 1217000'
+}
+
+@test "findings: tiny kernels are launch-bound, and a GPU that is kept busy has none" {
+    # kernels LENGTH: a launch every 10 us.
+    kernels() {
+        for ((i = 0; i < 50; i++)); do
+            host aten::add $((i * 10)) 10
+            launched "$i" $((i * 10 + 8)) add $((10 + i * ($1 > 10 ? $1 : 10))) "$1"
+        done | trace_of 0
+    }
+    kernels 2 >tiny.json
+    contains "$(findings tiny.json)" 'launch-bound [0] aten::add 343000'
+    kernels 100 >healthy.json
+    same "$(findings healthy.json)" ''
+}
+
+@test "findings: copies from pageable memory" {
+    for step in 0 1 2; do
+        runtime cudaMemcpyAsync $((step * 1000)) 402 "1$step"
+        CATEGORY=gpu_memcpy kernel 'Memcpy HtoD (Pageable -> Device)' $((step * 1000 + 2)) 398 "1$step"
+        launched "2$step" $((step * 1000 + 403)) gemm $((step * 1000 + 405)) 595
+    done | trace_of 0 >in.json
+    contains "$(findings in.json)" 'gpu-copies [0] Memcpy HtoD (Pageable -> Device) 1194000'
 }

@@ -63,11 +63,11 @@ need_browser() {
     contains "$(sections <page.html)" variance
 }
 
-@test "idle GPUs are a finding, and stand above the hot regions" {
+@test "without launches idle GPUs have no gain, but stand above the hot regions" {
     stream 'region kernel gpu_kernel' 'location 0 0; 0 enter work; 1000 leave work' \
         'location 0 1; 0 enter work; 1000 leave work' \
         'location 0 2 gpu; 0 enter kernel; 100 leave kernel; 800 enter kernel; 1000 leave kernel' | evt-report >page.html
-    same "$(findings <page.html | cut -d '|' -f 1,2 | paste -sd ' ')" '700 ns|gpu-idle |hot-region |gpu-work'
+    same "$(findings <page.html | cut -d '|' -f 1,2 | paste -sd ' ')" '|gpu-idle |hot-region |gpu-work'
     same "$(sections <page.html)" 'findings timeline flame profile time gpu gpu-idle launches kernels'
 }
 

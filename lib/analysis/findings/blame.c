@@ -75,6 +75,9 @@ static char *describe_place(const struct wait_graph *graph, const struct run_act
 {
     const struct activity_key *key = &activity->key;
     const char *name = key->region == EVT_NONE ? "the code" : activity_name(graph->trace, activity);
+    if (key->region == EVT_NONE && key->before == EVT_NONE && key->after == EVT_NONE &&
+        graph->quality.gpu_launches)
+        return memory_printf("%soutside any recorded call", degree);
     if (!activity->needs_bounds)
         return memory_printf("%sin %s%s%s", degree, name, site ? " at " : "", site ? site : "");
     char *from = name_boundary(graph->trace, key->before, "the start");
@@ -90,7 +93,8 @@ static char *describe_place(const struct wait_graph *graph, const struct run_act
 struct accusation blame_accuse(const struct blame *blame)
 {
     const struct wait_graph *graph = blame->graph;
-    struct accusation accusation = {.finding.standing = STANDING_LOSS};
+    struct accusation accusation = {.finding.standing = STANDING_LOSS,
+                                    .is_of_mpi = graph->quality.blocking_time > 0};
     name_culprits(blame, &accusation);
     double share = find_worst_activity(blame, &accusation.activity);
     const struct run_activity *activity = &graph->activities.list.items[accusation.activity];
@@ -115,7 +119,7 @@ void accusation_file(struct accusation *accusation, struct findings *findings, c
     va_start(arguments, format);
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    bool is_nameless = text_equals(accusation->finding.region, OUTSIDE_CALLS);
+    bool is_nameless = accusation->is_of_mpi && text_equals(accusation->finding.region, OUTSIDE_CALLS);
     accusation->finding.text = memory_printf("%s%s", text, is_nameless ? " " SAMPLING_ADVICE : "");
     findings_add(findings, accusation->finding);
     free(text);

@@ -73,7 +73,6 @@ struct gpu_options {
     const char *split_attribute; /* of the work, or else of the nearest call around its launch; or NULL */
     struct name_patterns input_regions; /* besides those whose names speak of loading data; owned */
     struct run_steps *steps;            /* to add the GPU's part to, or NULL. Their pass must come first. */
-    bool skips_ranks_without_streams;   /* quick on other traces, but it needs streams to be defined early */
 };
 
 /* Set the options, and zero the rest. */

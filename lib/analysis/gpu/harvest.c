@@ -15,7 +15,6 @@ struct open_item {
 };
 
 struct harvested_location {
-    bool is_skipped;
     ARRAY(struct open_item) open;
 };
 
@@ -25,13 +24,9 @@ bool harvest_begin_location(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
     struct harvest *harvest = visit->part;
-    struct harvested_location *state = visit->location;
     harvest->summary = visit->result;
     harvest->trace = visit->trace;
-    state->is_skipped = harvest->summary->options.skips_ranks_without_streams &&
-                        !gpu_ranks_hold(&harvest->gpu_ranks, visit->trace,
-                                        visit->trace->locations.items[visit->block->location].rank);
-    if (!state->is_skipped && !harvest->links) {
+    if (!harvest->links) {
         harvest->links = sorter_new(KEY_WORDS, SORTER_MEMORY);
         harvest->jobs = sorter_new(KEY_WORDS, SORTER_MEMORY);
         harvest->moments = sorter_new(KEY_WORDS, SORTER_MEMORY);
@@ -241,8 +236,6 @@ bool harvest_block(const struct visit *visit, struct fault *fault)
 {
     struct harvest *harvest = visit->part;
     struct harvested_location *state = visit->location;
-    if (state->is_skipped)
-        return true;
     const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
     bool is_stream = location->kind == EVT_GPU_STREAM;
     find_open_calls(state, visit->calls);
@@ -271,5 +264,4 @@ void harvest_free(void *part)
     sorter_free(harvest->links);
     sorter_free(harvest->jobs);
     sorter_free(harvest->moments);
-    map_free(&harvest->gpu_ranks.known);
 }

@@ -8,7 +8,6 @@
 #define EVT_ANALYSIS_GPU_HARVEST_H
 
 #include "analysis/gpu/contexts.h"
-#include "analysis/gpu/host_calls.h"
 #include "spill/sorter.h"
 
 struct gpu_launch {
@@ -61,7 +60,6 @@ struct harvest {
     const struct evt_trace *trace;
     struct contexts contexts;
     struct sorter *links, *jobs, *moments;
-    struct gpu_ranks gpu_ranks;
 };
 
 static inline bool job_has_launch(const struct gpu_job *job)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "analysis/findings/gpus.h"
 #include "analysis/findings/losses.h"
 #include "analysis/profile/waiting.h"
 #include "analysis/variance/views/variance_report.h"
@@ -181,6 +182,7 @@ static void estimate_imbalance(const struct results *results, struct findings *f
     findings_add(findings, finding);
 }
 
+/* Without launches there is no replay, and so no gain to tell. */
 static void find_idle_gpus(const struct results *results, struct findings *findings)
 {
     const struct table *usage = &results->gpu_usage;
@@ -189,15 +191,15 @@ static void find_idle_gpus(const struct results *results, struct findings *findi
         idle += number_named(usage, row, "idle_ns");
         span += number_named(usage, row, "span_ns");
     }
-    if (span > 0)
+    if (idle > LEAST_GAIN * span && !results->graph.quality.gpu_launches)
         findings_add(
             findings,
             (struct run_finding){
-                STANDING_LOSS, "gpu-idle", (int64_t)(idle / (double)table_row_count(usage)),
+                STANDING_CONTEXT, "gpu-idle",
                 .text = memory_printf(
                     "Between their first work and their last, the GPUs are idle for %.1f%% of the time.",
                     100 * idle / span),
-                .command = {"evt-metrics --view gpu --by thread"}});
+                .command = {"evt-metrics --view gpu-idle"}});
 }
 
 /* Each shows what the profile's row does not. A profile may lack the paths that a branch needs. */
@@ -297,7 +299,8 @@ bool findings_gather(struct results *results, struct fault *fault)
         results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
     find_hang(&results->stuck, findings);
     find_doubts(results, findings);
-    if (results->has_graph && !losses_find(&results->graph, &results->times, findings, fault))
+    if (results->has_graph && !(losses_find(&results->graph, &results->times, findings, fault) &&
+                                gpu_losses_find(&results->graph, findings, fault)))
         return false;
     if (!(flags & EVT_UNRELATED_RANKS)) {
         find_slow_periods(results, findings);

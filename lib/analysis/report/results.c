@@ -60,8 +60,8 @@ static void choose_colours(struct results *results)
     array_free(&order);
 }
 
-static bool plan_view(struct results *results, const struct wanted_view *wanted, struct feed *feed,
-                      struct pass_list *passes, struct fault *fault)
+static bool plan_view(struct results *results, const struct wanted_view *wanted, struct pass_list *passes,
+                      struct fault *fault)
 {
     size_t bins = min_size(MOST_TIME_BINS, MOST_TIME_ROWS / max_size(1, results->trace->rows.count));
     struct view_run *run = table_keep(wanted->table, sizeof *run, NULL);
@@ -70,15 +70,12 @@ static bool plan_view(struct results *results, const struct wanted_view *wanted,
                                          .group = wanted->group,
                                          .is_coarse = true,
                                          .palette = &results->palette},
-                             .feed = feed,
                              .trace = results->trace,
                              .passes = passes,
                              .table = wanted->table};
     *array_push(&results->runs) = run;
     if (!wanted->applies || !wanted->view)
         return true;
-    if (wanted->view->fill)
-        return feed_rewind(feed, wanted->view->needs, fault) && view_run_alone(wanted->view, run, fault);
     return wanted->view->plan(run, fault);
 }
 
@@ -89,16 +86,16 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     bool has_openmp = has_class(trace, EVT_CLASS_OPENMP_WORK) || has_class(trace, EVT_CLASS_OPENMP_WAIT);
     bool has_io = has_class(trace, EVT_CLASS_IO), has_gpu = results->gpu_streams > 0;
     bool for_page = !results->is_brief;
-    results->has_graph = has_mpi || has_openmp || trace->communicators.count;
+    results->has_graph = has_mpi || has_openmp || has_gpu || trace->communicators.count;
     const struct wanted_view wanted[] = {
         {&results->time, for_page && has_timeline, view_named(metrics_views, "time")},
         {&results->matrix, for_page, view_named(comm_views, "matrix")},
         {&results->slow_periods, has_mpi || has_io, view_named(variance_views, "findings")},
         {&results->gpu_usage, has_gpu, view_named(metrics_views, "gpu"), BY_DEVICE},
-        {&results->gpu_work, has_gpu, view_named(metrics_views, "gpu")},
-        {&results->kernels, has_gpu, view_named(metrics_views, "gpu"), .group = "kernel"},
-        {&results->gpu_idle, has_gpu, view_named(metrics_views, "gpu-idle")},
-        {&results->steps, has_gpu, view_named(metrics_views, "steps")},
+        {&results->gpu_work, for_page && has_gpu, view_named(metrics_views, "gpu")},
+        {&results->kernels, for_page && has_gpu, view_named(metrics_views, "gpu"), .group = "kernel"},
+        {&results->gpu_idle, for_page && has_gpu, view_named(metrics_views, "gpu-idle")},
+        {&results->steps, for_page && has_gpu, view_named(metrics_views, "steps")},
         {&results->openmp, for_page && has_openmp, view_named(metrics_views, "openmp")},
         {&results->io, for_page && has_io, view_named(metrics_views, "io")},
     };
@@ -117,11 +114,11 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     }
     bool done = true;
     for (size_t i = 0; done && i < COUNT_OF(wanted); i++)
-        done = plan_view(results, &wanted[i], feed, &passes, fault);
+        done = plan_view(results, &wanted[i], &passes, fault);
     done = done && driver_run(feed, passes.items, passes.count, fault);
     array_free(&passes);
     for (size_t i = 0; done && i < COUNT_OF(wanted); i++)
-        if (wanted[i].applies && wanted[i].view && !wanted[i].view->fill)
+        if (wanted[i].applies && wanted[i].view)
             done = wanted[i].view->tabulate(results->runs.items[i], fault);
     return done;
 }

@@ -114,6 +114,6 @@ uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need ne
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list);
 
 /* An operation with WAIT_IDLE lasts until `source` gives it work. */
-void graph_wake(struct wait_graph *graph, uint32_t idle, uint32_t source);
+void graph_wake(struct wait_graph *graph, uint32_t idle, enum need need, uint32_t source);
 
 #endif

@@ -105,7 +105,7 @@ void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
 }
 
 /* A worker's records begin only once it has been woken, so its first idle time is extended back to then. */
-void graph_wake(struct wait_graph *graph, uint32_t idle, uint32_t source)
+void graph_wake(struct wait_graph *graph, uint32_t idle, enum need need, uint32_t source)
 {
     int64_t woken = graph_operation(graph, source)->start;
     struct operation *operation = graph_change(graph, idle);
@@ -114,7 +114,7 @@ void graph_wake(struct wait_graph *graph, uint32_t idle, uint32_t source)
         strand->span.start = operation->start = woken;
     operation->until = min_i64(max_i64(woken, operation->start), operation->end);
     operation->cause = source;
-    graph_depend(graph, idle, NEED_WORK, source);
+    graph_depend(graph, idle, need, source);
 }
 
 void graph_start_array(struct paged *array, size_t item_size)

@@ -47,6 +47,7 @@ enum need {
     NEED_PROGRESS, /* the partner must be inside MPI */
     NEED_MEMBER,   /* of a collective or a team */
     NEED_WORK,     /* an idle worker must be given some */
+    NEED_GPU,      /* a host waits for the end of a job */
     NEED_LIST,     /* in an operation: it has a list of dependencies */
 };
 

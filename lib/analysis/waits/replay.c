@@ -4,6 +4,9 @@
 /* Times are stored after this one, so that 0 can mean that there is none yet. */
 #define LONG_AGO (-EVT_TIME_LIMIT)
 
+/* About how soon a GPU starts a job that was queued behind another. */
+enum { QUEUED_JOB_DELAY_NS = 1000 };
+
 struct runner {
     uint32_t current;   /* the operation that has started and not ended; 0 at the end */
     uint32_t unchecked; /* the next of its dependencies to look at, once it has been held up */
@@ -152,6 +155,9 @@ static inline int64_t end_of(struct replayer *replayer, uint32_t id, const struc
     if (!operation->previous && operation->pattern == WAIT_IDLE && operation->need != NEED_NOTHING)
         start = min_i64(start, ready + max_i64(operation->start - really_ready, 0));
     int64_t transfer = transfer_after(operation, really_ready);
+    /* A job that now finds its stream busy makes its way to the device meanwhile. */
+    if (UNLIKELY(operation->flags & OPERATION_AWAITS_JOB) && really_ready > operation->start)
+        return max_i64(start + min_i64(transfer, QUEUED_JOB_DELAY_NS), ready + transfer);
     return max_i64(start, ready) +
            (rules->transfer ? rules->transfer(rules->context, id, operation, transfer) : transfer);
 }

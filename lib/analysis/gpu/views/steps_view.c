@@ -72,7 +72,7 @@ bool steps_tabulate(struct view_run *run, struct fault *fault)
     if (!own->steps.list.count && run->options.region_count && is_timeline)
         return fail_usage(fault, "--region: no thread has a call or a loop named '%s'",
                           run->options.regions[0]);
-    if (!own->steps.list.count && is_timeline && !step_costs_of_pattern(own, run->feed, fault))
+    if (!own->steps.list.count && is_timeline && run->feed && !step_costs_of_pattern(own, run->feed, fault))
         return false;
     steps_tabulate_list(&own->steps, run->table);
     if (own->steps.pattern)

@@ -38,12 +38,16 @@ static void hold_up(struct wait_graph *graph, uint32_t waiter, uint32_t source)
     const struct operation *operation = graph_operation(graph, waiter);
     bool is_first_need = !operation->previous && !operation->cause;
     int64_t until = operation->until;
-    if (!is_first_need && graph_operation(graph, source)->start <= until) {
-        graph_depend(graph, waiter, NEED_WORK, source);
+    bool is_on_host = !(operation->flags & OPERATION_AWAITS_JOB);
+    const struct operation *needed = graph_operation(graph, source);
+    bool is_sync = is_on_host && graph->trace->locations.items[needed->location].kind == EVT_GPU_STREAM;
+    enum need need = is_sync ? NEED_GPU : NEED_WORK;
+    if (!is_first_need && needed->start <= until) {
+        graph_depend(graph, waiter, need, source);
         return;
     }
     graph_change(graph, waiter)->pattern = WAIT_IDLE;
-    graph_wake(graph, waiter, source);
+    graph_wake(graph, waiter, need, source);
 }
 
 /* Makes a point take in the gap before it, as a wait for `source`. */

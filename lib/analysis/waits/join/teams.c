@@ -80,9 +80,9 @@ static void take_fork_or_waking(struct wait_graph *graph, struct team *team, con
     if (graph_operation(graph, event->operation)->pattern != WAIT_IDLE) {
         team->fork = *event;
         while (team->early.count)
-            graph_wake(graph, team->early.items[--team->early.count].operation, event->operation);
+            graph_wake(graph, team->early.items[--team->early.count].operation, NEED_WORK, event->operation);
     } else if (team->fork.operation && is_under_way(graph, &team->fork, event->time)) {
-        graph_wake(graph, event->operation, team->fork.operation);
+        graph_wake(graph, event->operation, NEED_WORK, team->fork.operation);
     } else if (team->early.count < LARGEST_TEAM) {
         *array_push(&team->early) = *event;
     }
