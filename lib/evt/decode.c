@@ -83,7 +83,7 @@ static void list_open_enters(struct evt_block *block, const struct open_enter *f
 }
 
 /* Kinds and subjects, and the lists of records with fields and of loose ends. Only these last branch. */
-static const char *decode_ops(struct decoder *decoder, struct ops ops, struct evt_block *block)
+static ALWAYS_INLINE const char *decode_ops(struct decoder *decoder, struct ops ops, struct evt_block *block)
 {
     size_t count = block->records.count;
     struct evt_record *restrict records = block->records.items;
@@ -224,8 +224,9 @@ static const char *decode_records(struct decoder *decoder, struct cursor outline
         return problem ? problem : cut_short;
     array_reserve(&block->records, count + 3);
     block->records.count = count;
-    if ((problem = decode_ops(decoder, ops, block)) ||
-        (problem = decode_times(&outline, block->records.items, count)))
+    /* Each width of ops gets a loop of its own. */
+    problem = ops.high ? decode_ops(decoder, ops, block) : decode_ops(decoder, (struct ops){ops.low}, block);
+    if (problem || (problem = decode_times(&outline, block->records.items, count)))
         return problem;
     return decode_fields(decoder, ops, fields, block);
 }
