@@ -144,7 +144,7 @@ truncated_messages_keep_their_place() {
 
 @test "ranks and routines can be left out, and barriers and counters added" {
     needs_any
-    record --rank 1 --exclude 'mpi_comm_*,MPI_Recv' --barrier --counters '*switches' -z "$PROGRAMS/scenes" late
+    record --rank 1 --exclude 'mpi_comm_*,MPI_(Recv|Mrecv)' --barrier --counters '*switches' -z "$PROGRAMS/scenes" late
     same "$(calls MPI_Comm_rank) $(calls MPI_Recv) $(calls MPI_Send) $(calls 'MPI_Barrier (added)')" '0 0 0 1'
     contains "$(evt-dump run.evt)" receive
     same "$(evt-info --view counters -f json run.evt | jq -r 'map(.counter) | join(" ")')" 'involuntary_switches voluntary_switches'

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "base/text/name_patterns.h"
 #include "base/text/text.h"
 
 struct variable {
@@ -74,12 +75,23 @@ void recording_make_folder(const char *folder)
     free(path);
 }
 
+/* An item that is no regular expression can still be a shell pattern. */
+static bool item_matches(const char *item, const char *name)
+{
+    struct name_patterns patterns = {0};
+    bool matches = fnmatch(item, name, FNM_CASEFOLD) == 0 ||
+                   (*item && name_patterns_add(&patterns, item, &(struct fault){0}) &&
+                    name_patterns_match(&patterns, name));
+    name_patterns_free(&patterns);
+    return matches;
+}
+
 bool settings_list_matches(const char *list, const char *name)
 {
     char *copy = memory_printf("%s", list ? list : "");
     bool matches = false;
     for (char *rest = copy; rest && !matches;)
-        matches = fnmatch(strsep(&rest, ","), name, FNM_CASEFOLD) == 0;
+        matches = item_matches(strsep(&rest, ","), name);
     free(copy);
     return matches;
 }

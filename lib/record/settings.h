@@ -26,7 +26,8 @@ bool settings_import(struct settings *settings);
 /* Makes a recording's folder and those above it. A failure shows when a file is made there. */
 void recording_make_folder(const char *folder);
 
-/* Whether a comma-separated list of shell patterns has one for the name, in any letter case. */
+/* Whether a comma-separated list has a shell pattern for the name, in any letter case, or a pattern as in
+ * name_patterns.h. */
 bool settings_list_matches(const char *list, const char *name);
 
 #endif
