@@ -134,12 +134,13 @@ verdicts() {
     printf '%s' '{"host_name": "node17.example.org", "command": "train --token s3cret", "traceEvents": [
         {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python train.py --token s3cret"}},
         {"ph": "X", "name": "/home/ann/train.py(3): main", "pid": 1, "tid": 1, "ts": 0, "dur": 9},
+        {"ph": "X", "name": "src/home/ann/a.c", "pid": 1, "tid": 1, "ts": 5, "dur": 1},
         {"ph": "X", "name": "load [{/srv/people/ann/io.c}]", "pid": 1, "tid": 1, "ts": 1, "dur": 2}]}' >trace.json
     export HOME=/srv/people/ann
     trace2evt --rename s/s3cret/x/ -o run.evt trace.json
     grep -qa s3cret run.evt
     evt-cct -f evt -o baseline.evt run.evt
     run -1 grep -aE 'ann/|node17|s3cret' baseline.evt
-    same "$(evt-metrics -f json baseline.evt | jq -c "map(.region)")" '["~/train.py(3): main","load [{~/io.c}]"]'
-    same "$(evt-diff -f json baseline.evt run.evt | pick difference_ns)" '0, 0'
+    same "$(evt-metrics -f json baseline.evt | jq -c "map(.region)")" '["~/train.py(3): main","load [{~/io.c}]","src/~/a.c"]'
+    same "$(evt-diff -f json baseline.evt run.evt | pick difference_ns)" '0, 0, 0'
 }

@@ -53,12 +53,22 @@ static const char *after_home(const char *path)
     return NULL;
 }
 
+/* The same for the middle of a path, as in HPCToolkit's "src/home/ann/a.c". Only the plainest names count. */
+static const char *after_inner_home(const char *path)
+{
+    const char *rest = lies_in(path, "/home") || lies_in(path, "/Users") ? after_home(path) : NULL;
+    return rest && *rest == '/' ? rest : NULL;
+}
+
 char *without_home_paths(const char *text)
 {
     struct bytes copy = {0};
     for (bool may_begin = true; *text;) {
-        const char *rest = may_begin && *text == '/' ? after_home(text) : NULL;
-        bytes_add(&copy, rest ? "~" : text, 1);
+        const char *rest = *text != '/' ? NULL : may_begin ? after_home(text) : after_inner_home(text);
+        if (!rest || !may_begin)
+            bytes_add(&copy, text, 1);
+        if (rest)
+            bytes_add(&copy, "~", 1);
         may_begin = !rest && strchr(AROUND_PATHS, *text);
         text = rest ? rest : text + 1;
     }
