@@ -99,18 +99,18 @@ static bool is_inside(struct nesting *nesting, char byte)
     return true;
 }
 
-/* Passes a value of any size by its quotes and brackets alone, and keeps the start of its text. */
+/* Passes a value of any size by its quotes and brackets alone, and keeps the start of its text. The
+ * arrays and objects inside it are kept as empty ones, since nothing of use lies that deep. */
 static bool pass_value(struct reading *reading, struct fault *fault)
 {
     struct input *input = reading->input;
     struct nesting nesting = {0};
     reading->kept.count = 0;
     for (bool more = peek(input, fault) != END_OF_FILE; more;) {
-        const char *start = input->at;
-        while (input->at < input->end && is_inside(&nesting, *input->at))
-            input->at++;
-        if (reading->kept.count < LARGEST_KEPT_VALUE)
-            bytes_add(&reading->kept, start, (size_t)(input->at - start));
+        for (uint64_t depth = nesting.depth; input->at < input->end && is_inside(&nesting, *input->at);
+             depth = nesting.depth, input->at++)
+            if ((depth <= 1 || nesting.depth <= 1) && reading->kept.count < LARGEST_KEPT_VALUE)
+                *array_push(&reading->kept) = (uint8_t)*input->at;
         more = input->at == input->end && input_more(input, fault) == STEP_ITEM;
     }
     *bytes_room(&reading->kept, 1) = '\0';
