@@ -181,7 +181,7 @@ static void stragglers_join_intervals_that_come_in_order(void **state)
 static void lanes_are_used_again(void **state)
 {
     (void)state;
-    enum { COUNT = 5000, AT_ONCE = 700 };
+    enum { COUNT = 5000, AT_ONCE = 1500 };
     struct interval *all = memory_zeroed(COUNT, sizeof *all);
     for (int64_t i = 0; i < COUNT; i++)
         all[i] = (struct interval){.start = i, .end = i + AT_ONCE};

@@ -31,6 +31,27 @@ static uint32_t least_busy_matcher(const struct numbering *numbering)
     return least;
 }
 
+static bool has_only_calls(const struct evt_block *block)
+{
+    for (size_t detail = 0; detail < block->details.count; detail++) {
+        unsigned kind = evt_owner(block, detail)->kind;
+        if (kind > EVT_COUNTER && kind != EVT_LINK)
+            return false;
+    }
+    return true;
+}
+
+/* There can be very many lanes, and hardly any has messages. So a matcher sees a lane only from the first. */
+static bool needs_matcher(struct numbering *numbering, const struct evt_block *block, bool is_lane)
+{
+    if (!is_lane || !has_only_calls(block))
+        return true;
+    pthread_mutex_lock(&numbering->lock);
+    bool is_known = map_get(&numbering->open_locations, block->location) != MAP_ABSENT;
+    pthread_mutex_unlock(&numbering->lock);
+    return is_known;
+}
+
 static struct shared_matcher *matcher_for(struct numbering *numbering, const struct evt_block *block,
                                           uint32_t rank)
 {
@@ -52,12 +73,12 @@ static void number_block(void *context, struct evt_block *block)
 {
     struct numbering *numbering = context;
     struct import *import = numbering->import;
-    uint32_t rank = evt_copy_location(import->trace, block->location).rank;
-    if (!import_writes_rank(import, rank)) { /* another shard numbers it */
+    struct evt_location location = evt_copy_location(import->trace, block->location);
+    if (!import_writes_rank(import, location.rank) || !needs_matcher(numbering, block, location.lane > 0)) {
         evt_write_block(import->writer, block);
         return;
     }
-    struct shared_matcher *shared = matcher_for(numbering, block, rank);
+    struct shared_matcher *shared = matcher_for(numbering, block, location.rank);
     bool is_ready = false;
     pthread_mutex_lock(&shared->lock);
     if (shared->fault.kind == FAULT_NONE && message_matcher_take(shared->matcher, block, &shared->fault)) {

@@ -1,13 +1,18 @@
 /* A tree over the lanes finds the first with room, and those with calls to end, in logarithmic time. */
 #include "formats/common/timeline/lanes.h"
 
+struct lane {
+    struct nesting nesting;
+    uint32_t location;
+};
+
 /* Of the lanes below a node of the tree. */
 struct lane_summary {
     int64_t next_leave, most_room;
 };
 
-/* A track's buffers take far more memory than its open calls, so only the first lanes keep them. */
-enum { MOST_BUFFERED_LANES = 1 << 10 };
+/* A track takes far more memory than a lane's open calls, so only the first lanes have their own. */
+enum { MOST_OWN_TRACKS = 1 << 10 };
 
 static const struct lane_summary EMPTY_LANES = {TIMELINE_NO_END, TIMELINE_NO_END};
 
@@ -31,7 +36,7 @@ int64_t lanes_room(const struct lanes *lanes, const struct nesting *nesting)
 static void update_tree(struct lanes *lanes, size_t lane)
 {
     struct lane_summary *tree = lanes->tree;
-    const struct nesting *nesting = lanes->all.items[lane];
+    const struct nesting *nesting = &lanes->all.items[lane].nesting;
     size_t node = lanes->leaves + lane;
     tree[node] = (struct lane_summary){nesting_next_leave(nesting), lanes_room(lanes, nesting)};
     for (node /= 2; node; node /= 2)
@@ -49,11 +54,18 @@ static void grow_tree(struct lanes *lanes)
         update_tree(lanes, lane);
 }
 
-static void after_change(struct lanes *lanes, size_t lane)
+/* Makes a lane ready for writing. */
+static struct nesting *turn_to(struct lanes *lanes, size_t number)
 {
-    update_tree(lanes, lane);
-    if (lane >= MOST_BUFFERED_LANES)
-        evt_track_rest(&lanes->all.items[lane]->track);
+    struct lane *lane = &lanes->all.items[number];
+    struct evt_track *track = lane->nesting.track;
+    if (!track->writer) {
+        evt_track_open(track, lanes->import->writer, lane->location);
+    } else if (track->block.location != lane->location) {
+        evt_track_flush(track);
+        track->block.location = lane->location;
+    }
+    return &lane->nesting;
 }
 
 static void leave_until(struct lanes *lanes, int64_t time)
@@ -62,20 +74,21 @@ static void leave_until(struct lanes *lanes, int64_t time)
         size_t node = 1;
         while (node < lanes->leaves)
             node = 2 * node + (lanes->tree[2 * node].next_leave > time);
-        nesting_leave_until(lanes->all.items[node - lanes->leaves], time);
-        after_change(lanes, node - lanes->leaves);
+        nesting_leave_until(turn_to(lanes, node - lanes->leaves), time);
+        update_tree(lanes, node - lanes->leaves);
     }
 }
 
 static void add_lane(struct lanes *lanes)
 {
-    struct nesting *lane = memory_zeroed(1, sizeof *lane);
-    lane->origin = lanes->origin;
-    lane->open.items = memory_zeroed(1, sizeof *lane->open.items); /* most lanes never hold more than one */
-    lane->open.capacity = 1;
-    evt_track_open(&lane->track, lanes->import->writer,
-                   evt_define_lane(lanes->import->trace, lanes->location));
-    *array_push(&lanes->all) = lane;
+    struct nesting nesting = {.track = lanes->all.count < MOST_OWN_TRACKS
+                                           ? memory_zeroed(1, sizeof *nesting.track)
+                                           : &lanes->shared_track,
+                              .origin = lanes->origin};
+    nesting.open.items =
+        memory_zeroed(1, sizeof *nesting.open.items); /* most lanes never hold more than one */
+    nesting.open.capacity = 1;
+    *array_push(&lanes->all) = (struct lane){nesting, evt_define_lane(lanes->import->trace, lanes->location)};
 }
 
 struct nesting *lanes_enter(struct lanes *lanes, const struct item *item, size_t size)
@@ -89,16 +102,21 @@ struct nesting *lanes_enter(struct lanes *lanes, const struct item *item, size_t
     size_t lane = node - lanes->leaves;
     if (lane == lanes->all.count)
         add_lane(lanes);
-    nesting_enter(lanes->all.items[lane], item, size);
-    after_change(lanes, lane);
-    return lanes->all.items[lane];
+    struct nesting *nesting = turn_to(lanes, lane);
+    nesting_enter(nesting, item, size);
+    update_tree(lanes, lane);
+    return nesting;
 }
 
 void lanes_close(struct lanes *lanes, int64_t last_time)
 {
     for (size_t i = 0; i < lanes->all.count; i++) {
-        nesting_close(lanes->all.items[i], last_time);
-        free(lanes->all.items[i]);
+        struct nesting *nesting = turn_to(lanes, i);
+        nesting_close(nesting, last_time);
+        nesting->track->has_written = true; /* every lane has a call, and so needs a last block */
+        evt_track_close(nesting->track);
+        if (i < MOST_OWN_TRACKS)
+            free(nesting->track);
     }
     array_free(&lanes->all);
     free(lanes->tree);

@@ -10,15 +10,17 @@ struct lanes {
     uint32_t location;
     int64_t origin;
 
-    ARRAY(struct nesting *) all;
-    struct lane_summary *tree; /* node n has the children 2n and 2n + 1; lane i is node leaves + i */
+    ARRAY(struct lane) all;
+    struct evt_track shared_track; /* of all lanes but the first thousand */
+    struct lane_summary *tree;     /* node n has the children 2n and 2n + 1; lane i is node leaves + i */
     size_t leaves;
 };
 
 /* The latest end that an interval can have to go inside what is open here. Nothing goes inside GPU work. */
 int64_t lanes_room(const struct lanes *lanes, const struct nesting *nesting);
 
-/* Enters an interval on the first lane that has room for it, and returns that lane. */
+/* Enters an interval on the first lane that has room for it, and returns that lane, which can be written to
+ * until the next call. */
 struct nesting *lanes_enter(struct lanes *lanes, const struct item *item, size_t size);
 
 void lanes_close(struct lanes *lanes, int64_t last_time);

@@ -7,6 +7,7 @@ enum { MOST_AWAITING_WORDS = 1 << 16 };
 struct location_writer {
     bool is_thread;
     int64_t last_time;
+    struct evt_track track;
     struct nesting own;
     struct lanes lanes, unended_lanes; /* the latter apart, lest they take in all that follows them */
     struct bytes crossing;   /* an interval that outlasts its parent; the next item decides where it goes */
@@ -22,10 +23,10 @@ struct location_writer *location_writer_open(struct import *import, uint32_t loc
     struct location_writer *writer = memory_zeroed(1, sizeof *writer);
     *writer = (struct location_writer){.is_thread = where.kind == EVT_THREAD && !where.lane,
                                        .last_time = last_time,
-                                       .own.origin = origin,
+                                       .own = {&writer->track, origin},
                                        .lanes = lanes,
                                        .unended_lanes = lanes};
-    evt_track_open(&writer->own.track, import->writer, location);
+    evt_track_open(&writer->track, import->writer, location);
     return writer;
 }
 
@@ -100,6 +101,7 @@ void location_writer_close(struct location_writer *writer)
     nesting_leave_until(&writer->own, writer->last_time);
     write_awaiting(writer, &writer->own, writer->last_time);
     nesting_close(&writer->own, writer->last_time);
+    evt_track_close(&writer->track);
     lanes_close(&writer->lanes, writer->last_time);
     lanes_close(&writer->unended_lanes, writer->last_time);
     evt_note(trace, EVT_REPAIRED, "intervals without an end", writer->unended_count);

@@ -40,7 +40,7 @@ void nesting_write_extras(struct nesting *nesting, int64_t time, unsigned side, 
     for (size_t i = 0; i < count; i += extra_words(&extra, words + i + 1)) {
         memcpy(&extra, words + i, sizeof extra);
         if (extra.side == side)
-            write_extra(&nesting->track, time - nesting->origin, &extra, words + i + 1);
+            write_extra(nesting->track, time - nesting->origin, &extra, words + i + 1);
     }
 }
 
@@ -60,7 +60,7 @@ static inline void push(struct nesting *nesting, struct open_interval interval)
 
 static void write_cut(struct nesting *nesting, int64_t time, uint32_t region, struct evt_cut cut)
 {
-    evt_add(&nesting->track, time - nesting->origin, EVT_CUT, region)->cut = cut;
+    evt_add(nesting->track, time - nesting->origin, EVT_CUT, region)->cut = cut;
 }
 
 /* Ends the innermost interval for good. */
@@ -78,7 +78,7 @@ static inline void leave(struct nesting *nesting, int64_t time)
         write_cut(nesting, time, interval->region,
                   (struct evt_cut){.reason = EVT_CUT_CROSSED, .remaining = interval->end - time});
     else
-        evt_leave(&nesting->track, time - nesting->origin, interval->region);
+        evt_leave(nesting->track, time - nesting->origin, interval->region);
 }
 
 void nesting_enter(struct nesting *nesting, const struct item *item, size_t size)
@@ -97,7 +97,7 @@ void nesting_enter(struct nesting *nesting, const struct item *item, size_t size
         interval.item_size = (uint32_t)size;
     }
     write_side(nesting, item->start, BEFORE_ENTER, item, size);
-    evt_enter(&nesting->track, item->start - nesting->origin, item->region);
+    evt_enter(nesting->track, item->start - nesting->origin, item->region);
     write_side(nesting, item->start, AFTER_ENTER, item, size);
     array_reserve(&nesting->open, nesting->open.count + 1);
     push(nesting, interval);
@@ -158,7 +158,7 @@ static void cut_and_resume(struct nesting *nesting, size_t depth, int64_t time)
     if (count - first_resumed > MOST_RESUMED_REPEATEDLY)
         postpone_leaves(nesting, covered_until);
     for (size_t i = first_resumed; i < count; i++) {
-        evt_add(&nesting->track, time - nesting->origin, EVT_RESUME, open[i].region)->resume.elapsed =
+        evt_add(nesting->track, time - nesting->origin, EVT_RESUME, open[i].region)->resume.elapsed =
             time - open[i].start;
         push(nesting, open[i]);
     }
@@ -197,6 +197,5 @@ void nesting_close(struct nesting *nesting, int64_t last_time)
     nesting_leave_until(nesting, last_time);
     while (nesting->open.count)
         leave(nesting, last_time);
-    evt_track_close(&nesting->track);
     array_free(&nesting->open);
 }

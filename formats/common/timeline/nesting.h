@@ -16,7 +16,7 @@ struct open_interval {
 };
 
 struct nesting {
-    struct evt_track track;
+    struct evt_track *track;
     int64_t origin;                   /* is subtracted from all times */
     ARRAY(struct open_interval) open; /* outermost first */
 };
@@ -36,7 +36,7 @@ void nesting_leave_until(struct nesting *nesting, int64_t time);
 void nesting_write_extras(struct nesting *nesting, int64_t time, unsigned side, const int64_t *words,
                           size_t count);
 
-/* Ends all intervals, those without an end at `last_time`, and closes the track. */
+/* Ends all intervals, those without an end at `last_time`, and frees the stack. */
 void nesting_close(struct nesting *nesting, int64_t last_time);
 
 static inline struct open_interval *nesting_innermost(const struct nesting *nesting)
