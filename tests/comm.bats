@@ -162,3 +162,9 @@ columns() {
         same "$output" ''
     done
 }
+
+@test "an Irecv gap is found however many other requests are open" {
+    awk 'BEGIN { print "communicator world 0 1; location 0 0; 0 enter phase"; for (id = 1; id <= 3000; id++) print id, "post request=" id
+        print "5001 enter MPI_Wait; 5002 receive world peer=1 request=1 nonblocking=1; 5002 leave MPI_Wait; 5002 leave phase" }' | script2evt >in.evt
+    same "$(evt-comm -q --view regions -f json in.evt | pick max_irecv_gap_ns)" '5000, 5000'
+}

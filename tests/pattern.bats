@@ -83,3 +83,32 @@ step='step{ solve:30 solve:30 MPI_Send:20 MPI_Send:20 step}'
     evt-cct -f evt -o profile.evt in.evt
     fails 0 'need a timeline' evt-pattern profile.evt
 }
+
+# sited WORDS: the same as a stream, where NAME@SITE is a call of MPI_NAME from that site, and .:LENGTH is computation.
+sited() {
+    local word time=0
+    for word in $1; do
+        if [[ $word == .:* ]]; then
+            ((time += ${word#*:}))
+        else
+            echo "region MPI_${word%@*} mpi \"\" \"\" ${word#*@}; $time enter MPI_${word%@*}; $((time += 3)) leave MPI_${word%@*}"
+        fi
+    done | script2evt
+}
+
+@test "two calls of one routine from different sites are one step" {
+    sited "Init@a:1 $(repeat 30 '.:40 Allreduce@a:5 .:40 Allreduce@a:7') Finalize@a:9" >in.evt
+    same "$(evt-pattern -f json in.evt | jq -c '[length, (map(.calls) | unique)]')" '[30,[2]]'
+    contains "$(evt-pattern in.evt)" 'one call of MPI_Allreduce from a:5'
+}
+
+@test "exchanges with each neighbour, rare rebuilds and output do not hide the step" {
+    local back forward rebuild
+    back=$(repeat 4 'Send@back .:1') forward=$(repeat 4 'Send@forward .:1') rebuild=$(repeat 2 'Sendrecv@rebuild .:1')
+    sited "$rebuild .:90 $back $(repeat 3 "$(repeat 2 "$(repeat 9 "$forward .:90 $back") $rebuild .:150 $back") Allreduce@output")" >in.evt
+    same "$(evt-pattern -f json in.evt | jq length)" 60
+}
+
+@test "--start takes a pattern" {
+    same "$(phases "$(repeat 2 'a1:1 b:2 a2:1 b:2')" window --start 'a[12]')" '0ns:3ns, 3ns:6ns, 6ns:9ns, 9ns:12ns'
+}

@@ -68,3 +68,34 @@ same_on_any_jobs() {
     wait $! || same $? 143
     same "$(<said)$(ls -A)" $'input\nsaid'
 }
+
+@test "the views and the report are the same on any number of threads, from a file and from a pipe" {
+    hybrid-stream 200000 1 >hybrid.evt
+    shape-stream usual 200000 1 >ring.evt
+    while read -r input command; do
+        $command -q -j 1 "$input" >one
+        $command -q -j 5 "$input" >five
+        $command -q -j 5 < <(cat "$input") >piped
+        same_content one five
+        same_content one piped
+        (($(wc -l <one) > 1))
+    done <<'COMMANDS'
+hybrid.evt evt-metrics -f csv --view time --by rank
+hybrid.evt evt-metrics -f csv --view idle
+hybrid.evt evt-metrics -f csv --view loops --bins 3
+hybrid.evt evt-metrics -f csv --view io --group region+file
+hybrid.evt evt-metrics -f csv --view memory
+hybrid.evt evt-metrics -f csv --view openmp
+hybrid.evt evt-info -f csv --view locations
+hybrid.evt evt-report --stream-name run.evt
+ring.evt evt-comm -f csv
+ring.evt evt-comm -f csv --view sizes --bins 5
+ring.evt evt-comm -f csv --view time
+ring.evt evt-comm -f csv --view mpi --group size
+ring.evt evt-comm -f csv --view sites --by rank
+ring.evt evt-comm -f csv --view regions
+ring.evt evt-variance -f csv --view edges --kind all
+ring.evt evt-pattern -f csv
+ring.evt evt-report --stream-name run.evt
+COMMANDS
+}

@@ -141,3 +141,20 @@ findings() {
     fails 0 'no MPI or I/O calls' evt-variance --view map <(stream 'location 0 0')
     same "$(stream 'location 0 0' | evt-variance -q --follow -f json)" '[]'
 }
+
+@test "steady extra work is one finding of imbalance, apart from another rank's slow period" {
+    awk 'BEGIN { for (rank = 0; rank < 4; rank++) { print "location", rank, 0; for (step = 0; step < 100; step++) {
+        work = rank == 1 ? 30000 : 10; more = rank == 3 && step >= 30 && step < 50 ? 20000 : 0; start = step * 100000
+        printf "%d000 enter MPI_Barrier; %d000 leave MPI_Barrier\n", start + work, start + 40000
+        printf "%d000 enter MPI_Allreduce; %d000 leave MPI_Allreduce\n", start + 60000 + more, start + 100000 } } }' | script2evt >run.evt
+    same "$(evt-variance -f json run.evt | pick 'ranks cause lost_ns')" '[1] imbalance 2969010000, [3] slowdown 400000000'
+    run -0 evt-variance run.evt
+    contains "${lines[0]}" 'Rank 1 took longer than other ranks for the same code nearly every time, 2.97 s more. That is imbalance'
+    [[ $output != *'ran at 0%'* ]]
+}
+
+@test "ranks that are unrelated are not compared with each other" {
+    loop ranks=1 from=0 to=100 >steps
+    contains "$(script2evt <steps | findings)" 1,
+    same "$(stream 'flags unrelated_ranks' "$(<steps)" | findings)" ''
+}

@@ -24,7 +24,7 @@
       const pixels = (Math.min(1, (frame.start + frame.size - focus.start) / focus.size) - from) * WIDTH;
       const room = Math.floor((pixels - 4) / CHARACTER);
       frame.group.setAttribute('display', pixels > 0.001 ? 'inline' : 'none');
-      frame.group.setAttribute('opacity', frame.depth < focus.depth ? 0.5 : 1);
+      frame.group.setAttribute('opacity', frame.depth < focus.depth ? 0.7 : 1);
       frame.box.setAttribute('x', LEFT + from * WIDTH);
       frame.box.setAttribute('width', Math.max(frame.isMatch ? LEAST_MATCH_WIDTH : 0, pixels > 3 ? pixels - 1 : pixels));
       frame.box.setAttribute('fill', frame.isMatch ? '#e879f9' : frame.fill);

@@ -31,6 +31,7 @@ function decodeCalls(text, regions) {
     start += numbers[i];
     const end = start + numbers[i + 1];
     while (parent && (parent.end < end || parent.end <= start)) parent = parent.parent;
+    if (parent) parent.hasCallees = true;
     parent = {start, end, region: regions[numbers[i + 2]], parent, depth: parent ? parent.depth + 1 : 0};
     calls.push(parent);
   }
@@ -257,7 +258,8 @@ class Timeline extends Picture {
         const [y, width] = [top + Math.round(call.depth * row.level), right - left];
         context.fillStyle = call.region.colour;
         context.fillRect(left, y, Math.max(0.25, width > 4 ? width - 0.7 : width), top + height - y);
-        if (width > 30 && height > LABEL_HEIGHT) this.drawName(call.region.name, left, y, width);
+        const hasRoom = call.hasCallees ? row.level >= LABEL_HEIGHT : top + height - y >= LABEL_HEIGHT;
+        if (width > 30 && hasRoom) this.drawName(call.region.name, left, y, width);
       }
       if (row.from === this.row && this.chosen) this.outline(this.chosen, top, height);
     }

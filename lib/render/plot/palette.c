@@ -8,7 +8,7 @@ enum family { WORKING, WAITING };
 /* Neighbours differ in hue or in lightness, since the largest regions get them. */
 static const uint32_t families[][PALETTE_FAMILY_SIZE] = {
     [WORKING] = {0xf0963c, 0xecd04c, 0xe06a58, 0x74b865, 0xf7c9a0, 0xb9855c, 0xf0a0b0, 0xbfdc88, 0xa3a33c,
-                 0xd9b38c},
+                 0xcf7f98},
     [WAITING] = {0x4f93e0, 0x5fd0c8, 0xb48ae8, 0xa8d4f7, 0x2f9fa8, 0xe08ae0, 0x7f86f0, 0xb9f0e4, 0xd9c8f7,
                  0x6f93ad},
 };
