@@ -17,6 +17,13 @@ need_browser() {
     CHROMIUM=$(command -v "${CHROMIUM:-chromium}") || skip 'chromium is not on PATH, and CHROMIUM does not name it'
 }
 
+# Its columns sort differently as numbers than as the text that shows them.
+three_phases() {
+    stream 'location 0 0; 0 enter first; 1000000 leave first; 1000000 enter first; 4000000 leave first' \
+        '4000000 enter middle; 4100000 leave middle; 4100000 enter middle; 4200000 leave middle' \
+        '4200000 enter middle; 4800000 leave middle; 4800000 enter last; 8000000 leave last'
+}
+
 # Rank 0 sends a message from 100 us to 300 us, which rank 1 receives from 200 us to 500 us.
 two_ranks() {
     stream 'communicator world 0 1' \
@@ -24,6 +31,36 @@ two_ranks() {
         '300000 leave MPI_Send; 300000 enter MPI_Barrier; 900000 leave MPI_Barrier' \
         'location 1 0; 0 enter work; 190000 leave work; 200000 enter MPI_Recv; 500000 receive world peer=0 bytes=2048' \
         '500000 leave MPI_Recv; 510000 enter MPI_Barrier; 900000 leave MPI_Barrier'
+}
+
+@test "tables sort and pictures zoom, with nothing else on the console" {
+    need_browser
+    three_phases | evt-report -o page.html
+    same "$(browse page.html 'sortProfile(); zoomTimeline(); zoomFlame();')" "\
+calls: middle first last
+calls: last first middle
+region: first last middle
+exclusive: first last middle
+whole: first last false
+dragged: last last true
+reset: first last false
+buttons: first middle true
+evt-filter --time 1000000ns:5000000ns run.evt | evt2perfetto -o window.pftrace
+flame: 370 927"
+}
+
+@test "hostile names stay text" {
+    need_browser
+    local name="</script></title>]]><img src=x onerror=console.log('ran')><marquee>&amp;"
+    stream "location 0 0; 0 enter \"$name\"; 9000 leave \"$name\"" | evt-report --title "\"$name" -o page.html
+    same "$(browse page.html 'listNames();')" "\
+elements: 0
+requests: 0
+h1: \"$name
+.findings b: $name
+.legend li: $name
+.tip div: $name
+#profile td: $name"
 }
 
 @test "the timeline shows single calls and their messages by keyboard, and a region has one colour" {

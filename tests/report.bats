@@ -12,11 +12,8 @@ uneven_run() {
         '900000 enter MPI_Recv; 901000 receive world peer=0 bytes=8; 901000 leave MPI_Recv'
 }
 
-# Its columns sort differently as numbers than as the text that shows them.
 three_phases() {
-    stream 'location 0 0; 0 enter first; 1000000 leave first; 1000000 enter first; 4000000 leave first' \
-        '4000000 enter middle; 4100000 leave middle; 4100000 enter middle; 4200000 leave middle' \
-        '4200000 enter middle; 4800000 leave middle; 4800000 enter last; 8000000 leave last'
+    stream 'location 0 0; 0 enter first; 10 leave first; 10 enter middle; 20 leave middle; 20 enter last; 30 leave last'
 }
 
 sections() {
@@ -30,21 +27,6 @@ unescape() {
 # A line for each: "GAIN|KIND|SENTENCE|COMMAND".
 findings() {
     sed -n '/<span class="gain"/s/<\/span>\|<\/p>/|/gp' | unescape
-}
-
-# browse PAGE SCRIPT: runs the script in the page, and prints all that reaches the browser's console.
-browse() {
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-        --disable-component-update --disable-sync "--user-data-dir=$PWD/browser" --enable-logging=stderr
-        '--window-size=1200,800' --dump-dom)
-    ((EUID == 0)) && flags+=(--no-sandbox)
-    { cat "$1" && echo '<script>' && cat "$ROOT/tests/support/report-driver.js" && echo "$2</script>"; } >driven.html
-    timeout 120 "$CHROMIUM" "${flags[@]}" "file://$PWD/driven.html" 2>&1 >/dev/null |
-        sed -n 's/^[^ ]*:CONSOLE[^ ]* "\(.*\)", source: .*/\1/p'
-}
-
-need_browser() {
-    CHROMIUM=$(command -v "${CHROMIUM:-chromium}") || skip 'chromium is not on PATH, and CHROMIUM does not name it'
 }
 
 @test "findings are ranked by the time to gain, each with its command" {
@@ -141,34 +123,4 @@ need_browser() {
     fails 1 'cut.evt: byte' evt-report -o page.html cut.evt
     same "$(cat page.html)" old
     fails 1 'No space left' evt-report -o /dev/full run.evt
-}
-
-@test "in a browser, tables sort and pictures zoom, with nothing else on the console" {
-    need_browser
-    three_phases | evt-report -o page.html
-    same "$(browse page.html 'sortProfile(); zoomTimeline(); zoomFlame();')" "\
-calls: middle first last
-calls: last first middle
-region: first last middle
-exclusive: first last middle
-whole: first last false
-dragged: last last true
-reset: first last false
-buttons: first middle true
-evt-filter --time 1000000ns:5000000ns run.evt | evt2perfetto -o window.pftrace
-flame: 370 927"
-}
-
-@test "in a browser, hostile names stay text" {
-    need_browser
-    local name="</script></title>]]><img src=x onerror=console.log('ran')><marquee>&amp;"
-    stream "location 0 0; 0 enter \"$name\"; 9000 leave \"$name\"" | evt-report --title "\"$name" -o page.html
-    same "$(browse page.html 'listNames();')" "\
-elements: 0
-requests: 0
-h1: \"$name
-.findings b: $name
-.legend li: $name
-.tip div: $name
-#profile td: $name"
 }

@@ -64,8 +64,6 @@ void view_explain_lack(const struct view_run *run, const char *reason)
 bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault)
 {
     run->trace = feed_trace(run->feed);
-    if (view->fill)
-        return view->fill(run->feed, &run->options, run->table, fault);
     struct pass_list passes = {0};
     run->passes = &passes;
     bool done = view->plan(run, fault) && driver_run(run->feed, passes.items, passes.count, fault);

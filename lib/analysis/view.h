@@ -53,7 +53,7 @@ struct pass_list {
 /* One view at work. It stays at one address until its table is freed. */
 struct view_run {
     struct view_options options;
-    struct feed *feed; /* for the rare view that must read a second time, which evt-report never runs */
+    struct feed *feed; /* for the rare view that must read a second time; NULL in evt-report */
     const struct evt_trace *trace;
     struct pass_list *passes; /* while it plans */
     struct table *table;
@@ -62,12 +62,7 @@ struct view_run {
 
 typedef bool view_step(struct view_run *run, struct fault *fault);
 
-/* Reads the feed to its end and fills an empty table. A trace without data for the view is no failure: the
- * table then has columns, no rows, and a remark that says what is lacking and how to record it. */
-typedef bool view_filler(struct feed *feed, const struct view_options *options, struct table *table,
-                         struct fault *fault);
-
-/* Draws a table as the view's filler left it, which may be without rows. */
+/* Draws a table as the view left it, which may be without rows. */
 typedef void view_painter(const struct view_run *run, struct output *output);
 
 struct view {
@@ -75,15 +70,14 @@ struct view {
     const char *summary; /* a few words, for --help */
     unsigned needs;      /* enum feed_need */
     const char *takes;   /* the program's options that apply to it, between blanks: "by by=host bins" */
-    view_filler *fill;
+    view_step *plan;     /* checks the options, and adds passes */
+    /* Fills the empty table after the read. A trace without data for the view is no failure: the table then
+     * has columns, no rows, and a remark that says what is lacking and how to record it. */
+    view_step *tabulate;
     view_painter *draw;   /* as SVG; may be NULL */
     view_painter *sketch; /* for a terminal, in place of a text table that is not sorted, cut or split;
                              may be NULL */
     size_t text_rows;     /* where text ends without --top, if the rest is a long tail; 0: all rows */
-
-    /* These take the place of `fill`. The first checks the options and adds passes; the second runs after the
-     * read. */
-    view_step *plan, *tabulate;
 };
 
 /* Zeroed memory for run->result, which lasts as long as the table. `release` frees what it points to, and may

@@ -39,26 +39,17 @@ bool known_names_check(struct known_names *known, const char *what, const char *
     return is_known;
 }
 
-bool check_region_names(const struct evt_trace *trace, const char *const *wanted, size_t count,
-                        struct fault *fault)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (evt_find_row(trace, wanted[i]) != EVT_NONE)
-            continue;
-        struct known_names known = {0};
-        for (size_t row = 0; row < trace->rows.count; row++)
-            known_names_add(&known, trace->rows.items[row].name);
-        return known_names_check(&known, "region", wanted[i], fault);
-    }
-    return true;
-}
-
 bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *patterns, struct fault *fault)
 {
     for (size_t row = 0; row < trace->rows.count; row++)
         name_patterns_match(patterns, trace->rows.items[row].name);
-    for (size_t i = 0; i < patterns->list.count; i++)
-        if (!patterns->list.items[i].has_matched)
-            return check_region_names(trace, &patterns->list.items[i].text, 1, fault);
+    for (size_t i = 0; i < patterns->list.count; i++) {
+        if (patterns->list.items[i].has_matched)
+            continue;
+        struct known_names known = {0};
+        for (size_t row = 0; row < trace->rows.count; row++)
+            known_names_add(&known, trace->rows.items[row].name);
+        return known_names_check(&known, "region", patterns->list.items[i].text, fault);
+    }
     return true;
 }

@@ -16,10 +16,6 @@ void known_names_add(struct known_names *known, const char *name);
  * `what` is a noun such as "metric". Frees the names. */
 bool known_names_check(struct known_names *known, const char *what, const char *wanted, struct fault *fault);
 
-/* The same for the names of regions. */
-bool check_region_names(const struct evt_trace *trace, const char *const *wanted, size_t count,
-                        struct fault *fault);
-
 /* The same for patterns, each of which must match the name of some region. */
 bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *patterns,
                            struct fault *fault);

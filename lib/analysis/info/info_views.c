@@ -236,14 +236,11 @@ static bool plan_census(struct view_run *run, struct fault *fault)
 }
 
 const struct view info_views[] = {
-    {"summary", "size, time span, counts of records, provenance, repairs", .plan = plan_census,
-     .tabulate = list_summary},
-    {"locations", "every thread, GPU stream, metric source and lane", .plan = plan_census,
-     .tabulate = list_locations},
-    {"regions", "every region, with its class and source", .plan = plan_census, .tabulate = list_regions},
-    {"counters", "every counter, with its unit and mode", .plan = plan_census, .tabulate = list_counters},
-    {"communicators", "every communicator, with its members", .plan = plan_census,
-     .tabulate = list_communicators},
-    {"metadata", "what the source says about the run", .plan = plan_census, .tabulate = list_metadata},
+    {"summary", "size, time span, counts of records, provenance, repairs", 0, "", plan_census, list_summary},
+    {"locations", "every thread, GPU stream, metric source and lane", 0, "", plan_census, list_locations},
+    {"regions", "every region, with its class and source", 0, "", plan_census, list_regions},
+    {"counters", "every counter, with its unit and mode", 0, "", plan_census, list_counters},
+    {"communicators", "every communicator, with its members", 0, "", plan_census, list_communicators},
+    {"metadata", "what the source says about the run", 0, "", plan_census, list_metadata},
     {0},
 };

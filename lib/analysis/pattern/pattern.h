@@ -8,7 +8,7 @@
 #include "analysis/pattern/pattern_marker.h"
 
 /* Beyond this many occurrences, neighbours are joined. */
-enum { PATTERN_MAX_OCCURRENCES = 1 << 17 };
+enum { PATTERN_MAX_OCCURRENCES = 1 << 20 };
 
 enum oddity {
     ODD_SLOW = 1,

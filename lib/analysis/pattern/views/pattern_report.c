@@ -55,9 +55,32 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
         table_finding(table, "The slow ones took %s more than the median.", text_duration(lost).text);
 }
 
-static void list_occurrences(const struct evt_trace *trace, const struct pattern *pattern, bool only_odd,
-                             struct table *table)
+static void add_row(void *context, size_t i, struct table *table)
 {
+    const struct view_run *run = context;
+    const struct evt_trace *trace = run->trace;
+    const struct pattern *pattern = run->result;
+    const struct occurrence *occurrence = &pattern->occurrences.items[i];
+    char window[2 * NUMBER_TEXT_SIZE];
+    snprintf(window, sizeof window, "%lldns:%lldns", (long long)occurrence->start,
+             (long long)occurrence->end);
+    table_integer(table, (int64_t)i);
+    table_text(table, trace->regions.items[pattern->search.best.region].name);
+    table_integer(table, trace->locations.items[pattern->search.best.location].rank);
+    table_integer(table, trace->locations.items[pattern->search.best.location].thread);
+    table_integer(table, occurrence->start);
+    table_integer(table, occurrence->end);
+    table_text(table, window);
+    table_integer(table, occurrence->end - occurrence->start);
+    table_real(table, (double)(occurrence->end - occurrence->start) / pattern->median);
+    table_integer(table, occurrence->calls);
+    table_text(table, oddity_text(occurrence->oddities));
+}
+
+static void list_occurrences(struct view_run *run, bool only_odd)
+{
+    const struct pattern *pattern = run->result;
+    struct table *table = run->table;
     static const struct column columns[] = {
         {"occurrence", COLUMN_ID},
         {"region", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
@@ -72,27 +95,17 @@ static void list_occurrences(const struct evt_trace *trace, const struct pattern
         {"odd", COLUMN_TEXT, COLUMN_SPARSE},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < pattern->occurrences.count; i++) {
-        const struct occurrence *occurrence = &pattern->occurrences.items[i];
-        if (only_odd && !(occurrence->oddities & ~(unsigned)ODD_INCOMPLETE))
-            continue;
-        char window[2 * NUMBER_TEXT_SIZE];
-        snprintf(window, sizeof window, "%lldns:%lldns", (long long)occurrence->start,
-                 (long long)occurrence->end);
-        table_integer(table, (int64_t)i);
-        table_text(table, trace->regions.items[pattern->search.best.region].name);
-        table_integer(table, trace->locations.items[pattern->search.best.location].rank);
-        table_integer(table, trace->locations.items[pattern->search.best.location].thread);
-        table_integer(table, occurrence->start);
-        table_integer(table, occurrence->end);
-        table_text(table, window);
-        table_integer(table, occurrence->end - occurrence->start);
-        table_real(table, (double)(occurrence->end - occurrence->start) / pattern->median);
-        table_integer(table, occurrence->calls);
-        table_text(table, oddity_text(occurrence->oddities));
-    }
+    if (!only_odd)
+        table_defer_rows(table, pattern->occurrences.count, add_row, run);
+    for (size_t i = 0; only_odd && i < pattern->occurrences.count; i++)
+        if (pattern->occurrences.items[i].oddities & ~(unsigned)ODD_INCOMPLETE)
+            add_row(run, i, table);
     if (pattern->occurrences.count)
-        summarise(trace, pattern, table);
+        summarise(run->trace, pattern, table);
+    if (pattern->search.best.calls > PATTERN_MAX_OCCURRENCES)
+        table_caution(table,
+                      "the marking call comes %s times, which is too many to list, so each row joins several",
+                      text_count((int64_t)pattern->search.best.calls).text);
 }
 
 static void remark(const struct evt_trace *trace, const struct pattern *pattern, struct table *table)
@@ -159,12 +172,11 @@ static bool tabulate(struct view_run *run, struct fault *fault)
     if (!pattern_find(run->result, run->feed, options_of(run)->tolerance / 100, fault))
         return false;
     remark(run->trace, run->result, run->table);
-    list_occurrences(run->trace, run->result, options_of(run)->only_odd, run->table);
+    list_occurrences(run, options_of(run)->only_odd);
     return true;
 }
 
 const struct view pattern_views[] = {
-    {"occurrences", "each occurrence of the phase", FEED_REWIND, .plan = plan, .tabulate = tabulate,
-     .draw = draw},
+    {"occurrences", "each occurrence of the phase", FEED_REWIND, "", plan, tabulate, draw},
     {0},
 };

@@ -173,13 +173,10 @@ static bool tabulate_coverage(struct view_run *run, struct fault *fault)
 }
 
 const struct view variance_views[] = {
-    {"findings", "slow periods and steady imbalance, worst first", .plan = plan,
-     .tabulate = tabulate_findings, .draw = variance_draw},
-    {"map", "performance by rank and time", .plan = plan, .tabulate = tabulate_map, .draw = variance_draw,
-     .sketch = variance_sketch},
-    {"edges", "the time lost between each pair of calls", .plan = plan, .tabulate = tabulate_edges,
-     .draw = variance_draw},
-    {"coverage", "how much of the run could be compared", .plan = plan, .tabulate = tabulate_coverage,
-     .draw = variance_draw},
+    {"findings", "slow periods and steady imbalance, worst first", 0, "", plan, tabulate_findings,
+     variance_draw},
+    {"map", "performance by rank and time", 0, "", plan, tabulate_map, variance_draw, variance_sketch},
+    {"edges", "the time lost between each pair of calls", 0, "", plan, tabulate_edges, variance_draw},
+    {"coverage", "how much of the run could be compared", 0, "", plan, tabulate_coverage, variance_draw},
     {0},
 };
