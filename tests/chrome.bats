@@ -202,7 +202,7 @@ pytorch() {
         {"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":5,"dur":5,"args":{"correlation":1}}'
     for events in "$host,$gpu" "$gpu,$host"; do
         same "$(trace2evt <<<"[$events]" | evt-metrics -f json | pick 'region class calls share gpu_share')" \
-            'step user 2 0.9 null, k gpu_kernel 1 null 1, mm user 1 0.1 null'
+            'step user 1 0.9 null, k gpu_kernel 1 null 1, mm user 1 0.1 null'
     done
 }
 

@@ -64,6 +64,13 @@ outside() {
     same "$(evt-metrics -f json run.evt | outside 'exclusive_ns')" 17
 }
 
+@test "a pause inside a call is not its own time" {
+    stream '0 enter main; 10 gap ends=0; 20 enter a; flush; 30 leave a; 80 gap ends=1; 90 enter a; 95 leave a; 100 leave main' >run.evt
+    same "$(evt-metrics -f json run.evt | pick 'region inclusive_ns exclusive_ns')" 'main 100 25, a 15 5'
+    same "$(evt-cct -f evt run.evt | evt-metrics -f json | pick 'region inclusive_ns exclusive_ns')" 'main 100 25, a 15 5'
+    same "$(evt-metrics --view time --bins 1 -f json run.evt | pick 'region exclusive_ns')" 'main 25, a 5'
+}
+
 @test "windows add up to the whole, and a filter that chooses calls has no such row" {
     uneven_run >run.evt
     local window parts=()

@@ -24,6 +24,7 @@ struct cell_extra {
     int64_t repaired;
     int64_t open_elapsed; /* the earlier pieces of the call that is open here */
     int64_t remaining;    /* of its cuts: inclusive time that the stream shows elsewhere */
+    int64_t unrecorded;   /* of its own time, while the recording was paused */
     bool has_pieces;
 };
 

@@ -30,7 +30,8 @@ struct location_paths {
     struct outside_time outside;
     struct map sample_numbers;
     ARRAY(struct sampled_path) samples;
-    bool has_spare_paths;
+    bool has_spare_paths, is_paused;
+    int64_t paused_until; /* how far the pause has been taken from the open calls */
 };
 
 struct profiler_state {
@@ -300,6 +301,26 @@ static struct location_paths *begin_location(struct profiler_state *profiler, ui
     return local;
 }
 
+/* A pause of the recording counts towards the length of the calls that span it, but is no call's own time. */
+static void take_pause(struct location_paths *local, const struct progress *progress, int64_t time)
+{
+    if (local->is_paused && progress->top->hash != EVT_ROW_PATH) {
+        uint32_t cell = path_cell_for(&local->paths, progress->top->hash);
+        array_at(&local->paths.extras, cell)->unrecorded += time - local->paused_until;
+    }
+    local->paused_until = time;
+}
+
+static ALWAYS_INLINE void follow_records(struct location_paths *local, struct progress *progress,
+                                         const struct evt_record *end)
+{
+    while (UNLIKELY(local->is_paused) && progress->next < end) {
+        take_pause(local, progress, progress->next->time);
+        follow_calls(progress, progress->next + 1);
+    }
+    follow_calls(progress, end);
+}
+
 static void take_piece(struct profiler_state *profiler, struct location_paths *local,
                        const struct evt_block *block, struct progress *progress)
 {
@@ -321,7 +342,10 @@ static void take_detail(struct profiler_state *profiler, struct location_paths *
                         struct progress *progress)
 {
     const union evt_fields *fields = evt_fields(block, record);
-    follow_calls(progress, record);
+    follow_records(local, progress, record);
+    take_pause(local, progress, record->time);
+    if (record->kind == EVT_GAP)
+        local->is_paused = !fields->gap.ends;
     if (record->kind == EVT_GAP || (record->kind == EVT_COUNTER && progress->top->hash == EVT_ROW_PATH))
         outside_follow(&local->outside, profiler->trace, block, (size_t)(record + 1 - block->records.items));
     if (record->kind == EVT_COUNTER)
@@ -347,7 +371,7 @@ static void take_records(struct profiler_state *profiler, struct location_paths 
         if (wanted >> evt_owner(block, detail)->kind & 1)
             take_detail(profiler, local, block, evt_owner(block, detail), progress);
     if (block->records.count)
-        follow_calls(progress, block->records.items + block->records.count);
+        follow_records(local, progress, block->records.items + block->records.count);
     charge_calls(profiler, &local->paths, block, progress);
 }
 

@@ -162,10 +162,11 @@ static void complete_costs(struct profile_builder *builder, const struct path_ce
         }
         cost->every_visit = cost->inclusive;
     }
-    /* This comes last, since it is no part of any exclusive time. */
+    /* These come last, since they change neither the parent's exclusive time nor the children's. */
     for (size_t cell = TREE_ROOTS; cell < paths->extras.count; cell++) {
         struct cost *cost = &builder->costs.items[place_of_cell(builder, cell)];
         cost->every_visit = cost->inclusive += paths->extras.items[cell].remaining;
+        cost->exclusive -= paths->extras.items[cell].unrecorded;
     }
 }
 

@@ -110,7 +110,7 @@ static void settle(const struct visit *visit, struct binned_place *place)
         uint32_t entry = part->used.items[part->used.count - 1];
         int64_t time = part->ledger.items[entry];
         part->ledger.items[entry] = 0;
-        if (!entry) {
+        if (!entry || location->is_paused) {
             *(location->is_paused ? &stay->not_idle : &stay->outside) += time;
             continue;
         }
