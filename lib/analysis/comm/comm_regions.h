@@ -38,6 +38,6 @@ struct comm_regions {
 };
 
 struct pass comm_regions_pass(struct comm_regions *regions);
-void comm_regions_free(void *regions);
+void comm_regions_free(void *result);
 
 #endif

@@ -41,6 +41,6 @@ struct pass message_sizes_pass(struct message_bins *bins);
 
 /* Sends and receives in equal bins of the trace's span, so the feed must have FEED_REWIND. */
 struct pass message_times_pass(struct message_bins *bins);
-void message_bins_free(void *bins);
+void message_bins_free(void *result);
 
 #endif

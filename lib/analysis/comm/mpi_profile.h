@@ -63,6 +63,6 @@ struct mpi_profile {
 };
 
 struct pass mpi_profile_pass(struct mpi_profile *profile);
-void mpi_profile_free(void *profile);
+void mpi_profile_free(void *result);
 
 #endif

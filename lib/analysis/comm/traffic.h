@@ -54,6 +54,6 @@ static inline uint32_t traffic_position(const struct traffic *traffic, uint32_t 
     return map_get(&traffic->positions, rank);
 }
 
-void traffic_free(void *traffic);
+void traffic_free(void *result);
 
 #endif

@@ -27,6 +27,6 @@ struct idle_times {
 
 /* A region that the trace lacks is a usage error. */
 struct pass idle_pass(struct idle_times *times);
-void idle_times_free(void *times);
+void idle_times_free(void *result);
 
 #endif

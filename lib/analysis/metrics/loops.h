@@ -33,6 +33,6 @@ struct loops {
 
 /* With bins the feed must know its span. A region that the trace lacks is a usage error. */
 struct pass loops_pass(struct loops *loops);
-void loops_free(void *loops);
+void loops_free(void *result);
 
 #endif

@@ -44,6 +44,6 @@ struct pass peaks_pass(struct peaks *peaks);
 /* After the pass. Reads the feed again if metric sources have readings. A gauge that the trace lacks is a
  * usage error. */
 bool peaks_complete(struct peaks *peaks, struct feed *feed, struct fault *fault);
-void peaks_free(void *peaks);
+void peaks_free(void *result);
 
 #endif

@@ -35,6 +35,6 @@ struct pattern {
 /* After marker_pass: reads the feed again, which must have FEED_REWIND. A length that differs from the median
  * by no more than the fraction `tolerance` is never odd. */
 bool pattern_find(struct pattern *pattern, struct feed *feed, double tolerance, struct fault *fault);
-void pattern_free(void *pattern);
+void pattern_free(void *result);
 
 #endif

@@ -39,6 +39,6 @@ struct pass time_profile_pass(struct time_profile *profile);
 
 /* Cells go by place, bin and falling time, with idle time last; none is 0. */
 struct time_cell time_profile_cell(struct time_profile *profile, size_t index);
-void time_profile_free(void *profile);
+void time_profile_free(void *result);
 
 #endif

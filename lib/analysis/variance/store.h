@@ -90,6 +90,6 @@ bool store_is_imbalance(const struct store *store, const struct judged_fragment 
 void store_forget(struct store *store, int64_t time);
 
 bool store_ok(const struct store *store, struct fault *fault);
-void store_free(void *store);
+void store_free(void *state);
 
 #endif
