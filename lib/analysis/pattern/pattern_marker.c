@@ -250,7 +250,8 @@ static void free_survey(void *location)
 
 struct pass marker_pass(struct marker_search *search)
 {
-    search->best.location = search->best.region = search->lowest_rank = EVT_NONE;
+    search->best.location = search->best.region = EVT_NONE;
+    search->lowest_rank = EVT_NONE;
     return (struct pass){.needs = PASS_CALLS,
                          .result = search,
                          .location_size = sizeof(struct survey),

@@ -37,12 +37,12 @@ void variance_findings_table(const struct variance_result *result, struct table 
 static void add_cell(void *context, size_t row, struct table *table)
 {
     const struct variance_result *result = context;
-    const struct kind_result *kind = result->kinds;
-    for (; row >= kind->map.rows * kind->map.bins; kind++)
-        row -= kind->map.rows * kind->map.bins;
-    const struct heat_map *map = &kind->map;
+    const struct heat_map *map = &result->kinds[0].map;
+    size_t kind = 0;
+    for (; kind + 1 < FRAGMENT_KIND_COUNT && row >= map->rows * map->bins; map = &result->kinds[++kind].map)
+        row -= map->rows * map->bins;
     struct evt_span bin = heat_bin(map, row % map->bins);
-    table_name(table, fragment_kind_names[kind - result->kinds]);
+    table_name(table, fragment_kind_names[kind]);
     table_integer(table, result->ranks.items[row / map->bins]);
     table_integer(table, (int64_t)(row % map->bins));
     table_integer(table, bin.start);
