@@ -32,7 +32,7 @@ else
 comma := ,
 # An optional library is used if it is found, unless WITHOUT names it. share/doc/installing.md says what each adds.
 REQUIRED_PACKAGES := otf2 libzstd libxxhash sqlite3 zlib json-c
-OPTIONAL_PACKAGES := libisal libdw libarchive
+OPTIONAL_PACKAGES := libisal libdw libarchive expat
 FOUND_PACKAGES := $(foreach name,$(filter-out $(WITHOUT),$(OPTIONAL_PACKAGES)),$(shell $(PKG_CONFIG) $(name) && echo $(name)))
 PACKAGES := $(REQUIRED_PACKAGES) $(strip $(FOUND_PACKAGES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
