@@ -203,6 +203,7 @@ enum { GRAPH_LOOKAHEAD = 6 };
 static ALWAYS_INLINE void graph_expect(const struct wait_graph *graph, uint32_t id)
 {
     paged_expect(&graph->operations, id);
+    paged_expect(&graph->operations, id + 1); /* most operations lie in two lines of the cache */
 }
 
 static inline bool operation_waited(const struct operation *operation)

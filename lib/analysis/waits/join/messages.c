@@ -4,6 +4,9 @@
 /* How many operations to look through for the time that a partner spent outside MPI. */
 enum { LOOK_BACK = 32 };
 
+/* A program that repeats itself most likely has a later message of the channel this many operations on. */
+enum { CHANNEL_LOOKAHEAD = 72 };
+
 /* How many sends to one rank may be under way before the oldest is forgotten. */
 enum { MOST_UNDER_WAY = 64 };
 
@@ -179,7 +182,7 @@ static void take_lone_send(struct guesser *guesser, const struct map *receivers,
     if (guesser->count == MOST_UNDER_WAY)
         guesser->first++, guesser->count--;
     guesser->under_way[(guesser->first + guesser->count++) % MOST_UNDER_WAY] = *send;
-    graph_expect(guesser->graph, send->end.in.began + GRAPH_LOOKAHEAD);
+    graph_expect(guesser->graph, send->end.in.began + CHANNEL_LOOKAHEAD);
 }
 
 static bool guess_receives(struct wait_graph *graph, struct sorter *sends, const struct map *receivers,
@@ -212,6 +215,8 @@ static void take_pair(struct wait_graph *graph, const struct message_pair *pair)
 {
     struct wait_quality *quality = &graph->quality;
     const struct message_end *send = pair->send, *receive = pair->receive;
+    if (send)
+        graph_expect(graph, send->in.began + CHANNEL_LOOKAHEAD);
     if (pair->sequence == 0) {
         quality->ambiguous_ends++;
     } else if (!send || !receive) {
@@ -219,8 +224,7 @@ static void take_pair(struct wait_graph *graph, const struct message_pair *pair)
     } else {
         quality->messages++;
         quality->counted_across_gaps += pair->is_guessed;
-        graph_expect(graph, send->in.began + 2 * GRAPH_LOOKAHEAD);
-        graph_expect(graph, receive->in.completed + 2 * GRAPH_LOOKAHEAD);
+        graph_expect(graph, receive->in.completed + CHANNEL_LOOKAHEAD);
         join_ends(graph, send, receive);
         if (graph->parts & GRAPH_SEND_ORDER)
             keep_oldest_send(graph, receive->in.completed, send->in.began);
