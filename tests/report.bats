@@ -33,7 +33,7 @@ findings() {
     uneven_run >uneven.evt
     same "$(evt-report uneven.evt | findings)" "\
 400 us|imbalance|Rank 1 does more work than the others, in work: 900 us against a mean of 500 us, over 1 step.|evt-waits --view causes --group site uneven.evt
-|hot-region|work takes 1.00 ms itself, 55.5% of the threads' time.|evt-filter --branch '=work' uneven.evt | evt-cct"
+|hot-region|work takes 1.00 ms itself, 55.5% of the threads' time.|evt-metrics --view calls --region '=work' uneven.evt"
 }
 
 @test "a slow period is a finding, and has a section" {
@@ -74,7 +74,7 @@ findings() {
     for source in "$file" profile.evt; do
         evt-cct -f evt -o profile.evt -- "$file"
         command=$(evt-report -- "$source" | findings | sed -n 1p | cut -d '|' -f 4-)
-        same "$(bash -c "$command -f json" | pick 'region exclusive_ns')" "$name 70"
+        same "$(bash -c "$command -f json" | jq -r '.[0] | "\(.region) \(.duration_ns // .exclusive_ns)"')" "$name 70"
     done
     [[ ! -e ran ]]
     contains "$(evt-report --stream-name kept.evt <profile.evt | findings)" "'=b' kept.evt |"

@@ -1,29 +1,7 @@
 #!/usr/bin/env bats
 # evt-waits and the efficiency view, on small programs whose waits are known.
 load common
-
-# call NAME START END [STATEMENT]...
-call() {
-    printf '%s\n' "$2 enter $1" "${@:4}" "$3 leave $1"
-}
-
-send() { # START END PEER [TAG]
-    call MPI_Send "$1" "$2" "$1 send world peer=$3 tag=${4:-0}"
-}
-
-receive() { # START END PEER [TAG]
-    call MPI_Recv "$1" "$2" "$2 receive world peer=$3 tag=${4:-0}"
-}
-
-# collective NAME OPERATION START END [FIELDS [COMMUNICATOR]]
-collective() {
-    call "$1" "$3" "$4" "$4 collective ${6:-world} operation=$2 duration=$(($4 - $3)) ${5:-}"
-}
-
-# columns FIELDS COMMAND...: those fields of its rows, on one line.
-columns() {
-    "${@:2}" -q -f csv | tail -n +2 | cut -d , -f "$1" | tr -d '\r' | paste -s -d ' '
-}
+load support/calls
 
 waits() {
     script2evt | columns 1-4 evt-waits --by rank
@@ -149,6 +127,122 @@ chain() {
     same "$(columns 1-3 evt-waits run.evt)" wait_at_omp_barrier,barrier,40
     same "$(columns 2,4,5 evt-waits --view critical-path --by thread run.evt)" '1,work,48 0,serial,18 0,barrier,2 1,team,2'
     same "$(columns 1-3 evt-waits --view causes --top 1 run.evt)" 0,work,38
+}
+
+@test "nested teams in one barrier wait apart" {
+    same "$({
+        echo 'region team openmp_work; region barrier openmp_wait'
+        ends=(51 51 101 101) arrivals=(10 50 20 100)
+        for thread in 0 1 2 3; do
+            echo "location 0 $thread"
+            call team 0 110 '1 fork - threads=2' "$(call barrier "${arrivals[thread]}" "${ends[thread]}")"
+        done
+    } | script2evt | columns 2,6 evt-waits --by thread)" '2,80 0,40'
+}
+
+@test "a probe waits for the message that is received next" {
+    same "$({ echo location 0 0; send 70 71 1; echo location 1 0; call MPI_Probe 10 72; receive 73 75 0; } | waits)" \
+        1,late_sender,MPI_Probe,60
+}
+
+# polls CALL PAUSE [STATEMENT]...: rank 1 asks ten times, each for 1 us, and the last time the message is there.
+polls() {
+    local round step=$(($2 + 1000))
+    echo location 0 0; send $((9 * step)) $((9 * step)) 1
+    echo location 1 0
+    [[ $1 == MPI_Iprobe ]] || call MPI_Irecv 0 0 '0 post - request=1'
+    for round in {0..8}; do call "$1" $((round * step)) $((round * step + 1000)); done
+    if [[ $1 == MPI_Iprobe ]]; then
+        call "$1" $((9 * step)) $((9 * step + 1000)); receive $((9 * step + 1000)) $((9 * step + 1000)) 0
+    else
+        call "$1" $((9 * step)) $((9 * step + 1000)) "$((9 * step + 1000)) receive world peer=0 nonblocking=1 request=1"
+    fi
+    printf '%s\n' "${@:3}"
+}
+
+@test "a loop that polls is one wait, whether it spins or sleeps" {
+    for poll in MPI_Test MPI_Iprobe; do
+        same "$(polls $poll 100 | waits)" "1,late_sender,$poll,9900"
+        same "$(polls $poll 99000 | waits)" "1,late_sender,$poll,900000"
+    done
+    same "$(polls MPI_Test 99000 | script2evt | columns 1-3 evt-metrics --view efficiency --by rank)" '0,0,0 1,0,901000'
+}
+
+@test "tests that are spread over work are no wait" {
+    same "$(polls MPI_Test 99000 "$(call MPI_Test 1000000 1001000)" | waits)" ''
+    same "$(polls MPI_Iprobe 99000 "$(call MPI_Iprobe 1000000 1001000)" | waits)" ''
+    same "$(polls MPI_Test 99000 "$(call MPI_Wait 5000000 5001000)" | waits)" ''
+    same "$(polls MPI_Test 9999000 | waits)" ''
+    same "$(polls MPI_Test 99000 "$(call MPI_Test 1000000 1001000)" | script2evt |
+        columns 1-3 evt-metrics --view efficiency --by rank)" '0,0,0 1,990000,11000'
+}
+
+# absent BYTES POSTED: rank 1 posts its receive, and is then outside MPI until 90.
+absent() {
+    echo location 0 0; send 10 100 1 0 "$1"
+    echo location 1 0; call MPI_Irecv "$2" "$2" "$2 post - request=1"
+    call MPI_Wait 90 100 "100 receive world peer=0 bytes=$1 nonblocking=1 request=1"
+}
+
+@test "a large message waits for a receiver that is outside MPI, after any wait for its post" {
+    same "$(absent 100000 0 | waits)" 0,absent_receiver,MPI_Send,80
+    same "$(absent 100000 30 | waits)" '0,absent_receiver,MPI_Send,60 0,late_receiver,MPI_Send,20'
+    same "$(absent 100 0 | waits)" ''
+}
+
+@test "a large message waits for a sender that is outside MPI" {
+    same "$({
+        echo location 0 0; call MPI_Isend 0 1 '0 send world peer=1 bytes=100000 nonblocking=1 request=1'
+        call MPI_Wait 90 100 '100 send_done - request=1'
+        echo location 1 0; receive 10 100 0 0 100000
+    } | waits)" 1,absent_sender,MPI_Recv,80
+}
+
+@test "fences, collective I/O and new communicators wait, with a record or without" {
+    for pair in MPI_Win_fence,fence MPI_File_write_all,file MPI_Comm_dup,setup; do
+        expected="0,wait_at_${pair#*,},${pair%,*},30 2,wait_at_${pair#*,},${pair%,*},10"
+        same "$(three "${pair%,*}" handle | waits)" "$expected"
+        same "$(three "${pair%,*}" handle | grep -v ' collective ' | waits)" "$expected"
+    done
+}
+
+@test "a neighbourhood collective waits for its sources, or else for whoever came before it ended" {
+    same "$(three MPI_Neighbor_alltoall neighbour | sed '/ collective /a attribute sources="2,"' | waits)" \
+        0,late_neighbour,MPI_Neighbor_alltoall,20
+    same "$(three MPI_Neighbor_alltoall neighbour | sed '3,4s/^50/35/; 3s/=40/=25/' | waits)" \
+        '0,late_neighbour,MPI_Neighbor_alltoall,20 2,late_neighbour,MPI_Neighbor_alltoall,10'
+}
+
+@test "a broadcast on an intercommunicator holds up only the other group" {
+    same "$({
+        echo location 0 0; collective MPI_Bcast broadcast 40 50 'root=0 sent=8'
+        echo location 1 0; collective MPI_Bcast broadcast 0 50 root=-1
+        echo location 2 0; collective MPI_Bcast broadcast 10 50 'root=0 received=8'
+    } | waits)" 2,late_broadcast,MPI_Bcast,30
+}
+
+@test "sites split waits, causes and the critical path" {
+    for rank in 0 1; do
+        ((rank)) || echo 'region MPI_Barrier mpi "" "" "f at a.c:3"; region MPI_Allreduce mpi "" "" "f at a.c:7"'
+        echo "location $rank 0"
+        collective MPI_Barrier barrier 0 0
+        collective MPI_Allreduce allreduce $((10 + 30 * rank)) 45
+    done | script2evt >run.evt
+    same "$(columns 3,8 evt-waits --group site run.evt)" 30,a.c:7
+    same "$(columns 1-3,7 evt-waits --view causes --group site run.evt)" '1,(outside calls),30,a.c:3 -> a.c:7'
+    same "$(columns 1,2,5,6 evt-waits --view critical-path --group site run.evt)" \
+        '(outside calls),40,15,a.c:3 -> a.c:7 MPI_Allreduce,5,0,a.c:7'
+}
+
+@test "time that was not recorded is neither work nor part of the run" {
+    for rank in 0 1; do
+        echo "location $rank 0"; call MPI_Init 0 10; echo '10 gap - ends=0; 1000 gap - ends=1'
+        collective MPI_Barrier barrier $((1020 + 80 * rank)) 1100
+        echo '1100 gap - ends=0; 5000 gap - ends=1'; call MPI_Finalize 5000 5010
+    done | script2evt >run.evt
+    same "$(columns 1,6 evt-metrics --view efficiency run.evt)" 0.6,100
+    same "$(columns 1,2 evt-waits --view what-if --balance '(outside calls)' run.evt)" 100,60
+    same "$(columns 1,2 evt-waits --view critical-path --top 2 run.evt)" '(not recorded),4890 (outside calls),100'
 }
 
 @test "waits by call path" {

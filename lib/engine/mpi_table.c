@@ -20,6 +20,7 @@ static const struct row {
     struct mpi_routine routine;
 } rows[] = {
     {"init init_thread", {ROLE_INIT | ROLE_NO_TRANSFER}},
+    {"abort", {ROLE_ABORTS}},
     {"finalize", {ROLE_FINALIZE | ROLE_NO_TRANSFER}},
 
     {"send ssend rsend", {ROLE_SENDS}},
@@ -70,7 +71,7 @@ static const struct row {
      "file_write_ordered",
      {ROLE_IO | ROLE_JOINT}},
     {"file_*", {ROLE_IO}},
-    {"abort alloc_* buffer_* cart_* comm_* dist_* get_* graph_* request_* win_*", {0}},
+    {"alloc_* buffer_* cart_* comm_* dist_* get_* graph_* request_* win_*", {0}},
 };
 
 static bool is_listed(const char *names, const char *name)

@@ -34,6 +34,7 @@ enum role {
     ROLE_TAKES_MANY = 1 << 24,   /* is given an array of requests */
     ROLE_FENCE = 1 << 25,
     ROLE_HANDLE = 1 << 26, /* opens, closes or arranges a file */
+    ROLE_ABORTS = 1 << 27,
 };
 
 /* A set of enum role. */

@@ -53,7 +53,10 @@ judge() {
 
 have "mpicc.$FAMILY" MPICC || exit 0
 "$MPICC" -O1 -g "$PLANTED" -o planted
-[[ ${ANSWERS:-} ]] || ./planted >"${ANSWERS:=planted.answers}"
+if [[ -z ${ANSWERS:-} ]]; then
+    ANSWERS=planted.answers
+    ./planted >"$ANSWERS"
+fi
 format='%-18s %-6s %12s %8s  %-17s %-8s %s\n'
 # shellcheck disable=SC2059
 printf "$format" fault '' 'predicted ms' 'saved ms' finding ranks place

@@ -68,19 +68,71 @@ static uint32_t choose_culprit(struct workload *workload, uint32_t step, const i
     return culprit;
 }
 
+static uint32_t root_of(uint32_t *parents, uint32_t class)
+{
+    while (parents[class] != class)
+        class = parents[class] = parents[parents[class]];
+    return class;
+}
+
+/* Steps are alike if the first rank ends them in the same call. */
+static uint32_t kind_of_step(struct workload *workload, uint32_t step)
+{
+    uint32_t next = steps_stint(&workload->steps, 0, step + 1).first;
+    return next ? graph_operation(workload->graph, graph_operation(workload->graph, next)->previous)->node
+                : 0;
+}
+
+/* The same code may lead to different calls on different ranks, as at the edges of a grid. So classes of one
+ * name that are the culprits of like steps are one cause. Gives each class its parent, for the caller to
+ * free. */
+static uint32_t *unite_classes(struct workload *workload)
+{
+    uint32_t *parents = memory_zeroed(workload->examples.count, sizeof *parents);
+    for (uint32_t class = 0; class < workload->examples.count; class ++)
+        parents[class] = class;
+    struct map culprits = {0};
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        uint32_t class = workload_step(workload, step)->culprit;
+        if (class == EVT_NONE)
+            continue;
+        uint32_t name = workload->graph->activities.list.items[workload->examples.items[class]].name;
+        uint64_t key = map_pair(kind_of_step(workload, step), name);
+        uint32_t other = map_get(&culprits, key);
+        if (other == MAP_ABSENT)
+            map_put(&culprits, key, other = class);
+        uint32_t a = root_of(parents, class), b = root_of(parents, other);
+        if (a != b && compare_classes(workload, a, b) < 0)
+            parents[b] = a;
+        else
+            parents[a] = b;
+    }
+    map_free(&culprits);
+    return parents;
+}
+
 static void assign_steps(struct balancing *balancing)
 {
     struct workload *workload = balancing->workload;
     spread_surplus(workload, balancing->own);
     for (uint32_t step = 0; step < workload->steps.count; step++) {
-        struct step_load load = *workload_step(workload, step);
-        if (load.culprit == EVT_NONE) {
-            load.culprit = choose_culprit(workload, step, balancing->own);
-            *(struct step_load *)paged_change(&workload->loads, step) = load;
-        }
-        if (load.culprit != EVT_NONE)
-            balancing->surplus[load.culprit] += surplus_of(workload, &load);
+        if (workload_step(workload, step)->culprit != EVT_NONE)
+            continue;
+        uint32_t culprit = choose_culprit(workload, step, balancing->own);
+        ((struct step_load *)paged_change(&workload->loads, step))->culprit = culprit;
     }
+    uint32_t *parents = unite_classes(workload);
+    for (uint32_t class = 0; class < workload->examples.count; class ++)
+        if (root_of(parents, class) != class)
+            balancing->own[root_of(parents, class)] += balancing->own[class];
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        struct step_load *load = paged_change(&workload->loads, step);
+        if (load->culprit == EVT_NONE)
+            continue;
+        load->culprit = root_of(parents, load->culprit);
+        balancing->surplus[load->culprit] += surplus_of(workload, load);
+    }
+    free(parents);
 }
 
 /* Numbers the findings, and gives the surplus of each. */

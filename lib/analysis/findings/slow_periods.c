@@ -75,6 +75,23 @@ static void measure_windows(struct pacing *pacing)
     free(values);
 }
 
+/* How much longer the member took in these windows than for as many of its other steps. Its pace also rises
+ * when only the others get faster. */
+static double own_loss(const struct pacing *pacing, const int64_t *work, size_t first, size_t end)
+{
+    double per_step[MOST_WINDOWS + 1], inside = 0, steps = 0;
+    size_t outside = 0;
+    for (size_t i = 0; i < pacing->windows.count; i++) {
+        if (i >= first && i < end) {
+            inside += (double)work[i];
+            steps += pacing->windows.items[i].step_count;
+        } else {
+            per_step[outside++] = (double)work[i] / pacing->windows.items[i].step_count;
+        }
+    }
+    return outside ? inside - quantile_of(per_step, outside, 0.5) * steps : 0;
+}
+
 /* Marks the member's runs of slow windows that cost enough. */
 static void find_periods(struct pacing *pacing, size_t member, const struct findings *findings)
 {
@@ -92,7 +109,8 @@ static void find_periods(struct pacing *pacing, size_t member, const struct find
         double lost = 0;
         for (; end < count && paces[end] > slow_pace * usual && paces[end] < foreign_pace * usual; end++)
             lost += (double)work[end] * (1 - usual / paces[end]);
-        if (end - first < SHORTEST_PERIOD || !findings_would_take(findings, (int64_t)(2 * lost)))
+        if (end - first < SHORTEST_PERIOD || !findings_would_take(findings, (int64_t)(2 * lost)) ||
+            !(own_loss(pacing, work, first, end) > lost / 2))
             continue;
         for (size_t i = first; i < end; i++) {
             speeds[i] = (float)(usual / paces[i]);

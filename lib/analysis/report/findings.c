@@ -80,11 +80,11 @@ static void find_doubts(const struct results *results, struct findings *findings
          basis_of_clocks(results->trace, quality), "evt-info");
     if (results->trace->flags & EVT_UNALIGNED)
         return;
-    if (!quality_is_sufficient(quality) || most_sends_are_lone(quality))
+    if (!results->stuck.is_unfinished && (!quality_is_sufficient(quality) || most_sends_are_lone(quality)))
         warn(findings, STANDING_WARNING, "unseen-waiting", basis_of_partners(results->trace, quality),
              "evt-waits");
     if (quality->guessed_messages)
-        warn(findings, STANDING_WARNING, "guessed", basis_of_guesses(quality), "evt-waits");
+        warn(findings, STANDING_WARNING, "guessed", basis_of_guesses(results->trace, quality), "evt-waits");
     if (results->times.has_unseen_threads)
         warn(findings, STANDING_WARNING, "unseen-threads", copy_of(UNSEEN_THREADS_WARNING), "evt-info");
 }
@@ -99,24 +99,29 @@ static double number_named(const struct table *table, size_t row, const char *co
     return cell_number(cell_named(table, row, column));
 }
 
-static bool has_uneven_work(const struct findings *findings)
+/* What the findings so far put down to differences between the ranks' work. */
+static int64_t uneven_gain(const struct findings *findings)
 {
-    for (size_t i = 0; i < findings->list.count; i++)
-        if (strstr(findings->list.items[i].kind, "imbalance") ||
-            text_equals(findings->list.items[i].kind, "slow-period"))
-            return true;
-    return false;
+    int64_t gain = 0;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const struct run_finding *finding = &findings->list.items[i];
+        if (strstr(finding->kind, "imbalance") || text_equals(finding->kind, "slow-period") ||
+            text_equals(finding->kind, "serialisation"))
+            gain += finding->gain;
+    }
+    return gain;
 }
 
 /* The replay compares ranks with each other, so it cannot see a period in which all of them are slow. */
 static void find_slow_periods(const struct results *results, struct findings *findings)
 {
-    bool is_alone = !findings->can_judge && !has_uneven_work(findings);
+    int64_t told = uneven_gain(findings);
+    bool is_alone = !findings->can_judge && !told;
     for (size_t i = 0; i < min_size(results->variance.findings.count, MOST_OF_A_KIND); i++) {
         const struct finding *slow = &results->variance.findings.items[i];
         bool is_common = slow->ranks.count == results->variance.ranks.count &&
                          2 * slow->lost >= slow->most_lost * (int64_t)slow->ranks.count &&
-                         !has_uneven_work(findings);
+                         slow->most_lost > 2 * told;
         if (slow->is_imbalance || slow->kind != FRAGMENT_COMPUTATION || !(is_alone || is_common))
             continue;
         struct run_finding finding = {STANDING_LOSS,
@@ -169,7 +174,7 @@ static void estimate_imbalance(const struct results *results, struct findings *f
         struct efficiency_factors factors = efficiency_factors(&results->times);
         gain = fmin(gain, (double)factors.busiest->useful - factors.mean_useful);
     }
-    finding.gain = (int64_t)gain;
+    finding.gain = llround(gain);
     for (size_t i = 0; i < spread->culprit_count; i++)
         *array_push(&finding.ranks) = spread->top[i].rank;
     array_sort(&finding.ranks, by_number);
@@ -214,6 +219,8 @@ static struct command command_on(const struct results *results, const struct fla
         return (struct command){"evt-metrics --group site"};
     if (!command_can_quote(row->name))
         return (struct command){"evt-cct --bottom-up"};
+    if (!is_profile && row->cost.inclusive == row->cost.exclusive)
+        return (struct command){"evt-metrics --view calls --region", row->name};
     return is_profile ? (struct command){"evt-filter --region", row->name, "evt-metrics --by rank"}
                       : (struct command){"evt-filter --branch", row->name, "evt-cct"};
 }
@@ -304,7 +311,7 @@ bool findings_gather(struct results *results, struct fault *fault)
         return false;
     if (!(flags & EVT_UNRELATED_RANKS)) {
         find_slow_periods(results, findings);
-        if (!findings->can_judge && !has_uneven_work(findings))
+        if (!findings->can_judge && !uneven_gain(findings))
             estimate_imbalance(results, findings);
     }
     find_idle_gpus(results, findings);

@@ -69,12 +69,22 @@ char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality
     return text;
 }
 
-char *basis_of_guesses(const struct wait_quality *quality)
+/* The matcher tells of its own guesses, if it ran in this program. */
+static bool matcher_has_guessed(const struct evt_trace *trace)
+{
+    for (size_t i = 0; i < trace->notes.count; i++)
+        if (trace->notes.items[i].kind == EVT_GUESSED && trace->notes.items[i].own)
+            return true;
+    return false;
+}
+
+char *basis_of_guesses(const struct evt_trace *trace, const struct wait_quality *quality)
 {
     const struct counted guesses[] = {
         {quality->guessed_messages, "send", " with no recorded receive (by time)"},
         {quality->instances_by_order, "collective", " with no recorded communicator (by order)"},
-        {quality->counted_across_gaps, "operation", " after a gap in the recording (by order)"}};
+        {matcher_has_guessed(trace) ? 0 : quality->counted_across_gaps, "operation",
+         " that follow a gap or an unfinished request (by order)"}};
     char *list = list_counts(guesses, COUNT_OF(guesses));
     char *text = list ? memory_printf("guessed the partners of %s; evt-record needs no guesses", list) : NULL;
     free(list);

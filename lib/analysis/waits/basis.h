@@ -7,6 +7,6 @@
 /* Each gives a sentence without a capital or a full stop, for the caller to free, or NULL if all is well. */
 char *basis_of_clocks(const struct evt_trace *trace, const struct wait_quality *quality);
 char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality *quality);
-char *basis_of_guesses(const struct wait_quality *quality);
+char *basis_of_guesses(const struct evt_trace *trace, const struct wait_quality *quality);
 
 #endif

@@ -130,6 +130,7 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     graph->id_count = graph->dependency_count = 1;
     graph_start_array(&graph->operations, sizeof(struct operation));
     graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
+    paged_start(&graph->first_waits, sizeof(struct first_wait), PAGED_USUAL_MEMORY / 4);
     paged_start(&graph->leads, sizeof(int64_t), PAGED_USUAL_MEMORY);
     paged_start(&graph->dependencies, sizeof(struct dependency), DEPENDENCIES_MEMORY);
     paged_start(&graph->shares, sizeof(struct share), SHARES_MEMORY);
@@ -250,7 +251,7 @@ bool graph_ok(const struct wait_graph *graph, struct fault *fault)
                      "the trace has over 4 billion communication calls; cut it with evt-filter --time");
     return paged_ok(&graph->operations, fault) && paged_ok(&graph->oldest_sends, fault) &&
            paged_ok(&graph->dependencies, fault) && paged_ok(&graph->shares, fault) &&
-           paged_ok(&graph->leads, fault);
+           paged_ok(&graph->leads, fault) && paged_ok(&graph->first_waits, fault);
 }
 
 void graph_free(struct wait_graph *graph)
@@ -265,4 +266,5 @@ void graph_free(struct wait_graph *graph)
     paged_free(&graph->shares);
     paged_free(&graph->oldest_sends);
     paged_free(&graph->leads);
+    paged_free(&graph->first_waits);
 }

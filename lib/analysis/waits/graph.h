@@ -65,7 +65,8 @@ enum operation_flag {
     OPERATION_IN_PARALLEL = 1 << 9, /* the gap before it lies in an OpenMP parallel region */
     OPERATION_HAS_SHARES = 1 << 10, /* the gap before it holds several activities */
     OPERATION_INITIALISES = 1 << 11,
-    OPERATION_AWAITS_JOB = 1 << 12, /* the time on a GPU stream before a kernel or copy */
+    OPERATION_AWAITS_JOB = 1 << 12,  /* the time on a GPU stream before a kernel or copy */
+    OPERATION_WAITS_TWICE = 1 << 13, /* it has an entry in `first_waits` */
 };
 
 struct operation {
@@ -79,6 +80,12 @@ struct operation {
     uint16_t flags;          /* enum operation_flag */
     uint8_t pattern;         /* enum wait_pattern */
     uint8_t need;            /* enum need */
+};
+
+/* What an operation waited for first, before it went on waiting for a partner that was outside MPI. */
+struct first_wait {
+    uint32_t cause;
+    uint8_t pattern; /* enum wait_pattern */
 };
 
 /* Lists may share their tails, as those of a collective's members do. */
@@ -107,6 +114,7 @@ struct strand {
     bool has_init, has_finalize;
     bool has_split; /* from there on, order no longer tells a collective's communicator */
     bool uses_mpi, uses_openmp;
+    bool nests_teams;         /* it forks inside a parallel region */
     bool is_master;           /* it forks parallel regions, although it is not thread 0 */
     bool records_completions; /* some call says which nonblocking receive it completed */
     bool has_gpu_work;        /* it runs or launches some */
@@ -167,6 +175,7 @@ struct wait_graph {
     struct paged dependencies;
     struct paged shares;
     struct paged oldest_sends; /* by operation: the operation that sent its oldest message */
+    struct paged first_waits;  /* by operation */
     struct paged leads;        /* by OpenMP barrier: how long before its team's mean the thread arrived */
 
     struct loose_ends *ends; /* until the joins are done */

@@ -39,17 +39,32 @@ static void add_wait(struct summer *summer, const struct operation *operation, b
     state->wrong_order += in_wrong_order ? time : 0;
 }
 
+static void add_waits(struct summer *summer, uint32_t id, struct operation operation, int64_t oldest_to_come)
+{
+    struct wait_graph *graph = summer->graph;
+    if (operation.flags & OPERATION_WAITS_TWICE) {
+        struct first_wait first = *(const struct first_wait *)paged_get(&graph->first_waits, id);
+        struct operation rest = operation;
+        operation.until = rest.start = graph_operation(graph, first.cause)->start;
+        operation.cause = first.cause;
+        operation.pattern = first.pattern;
+        add_wait(summer, &rest, false);
+    }
+    add_wait(summer, &operation,
+             operation.pattern == WAIT_LATE_SENDER &&
+                 oldest_to_come < graph_operation(graph, operation.cause)->start);
+}
+
 /* Backwards, so that the oldest message still to be received is known. */
 static void sum_strand(struct summer *summer, const struct strand *strand)
 {
     struct wait_graph *graph = summer->graph;
     int64_t oldest_to_come = INT64_MAX;
     for (uint32_t id = strand->last; id;) {
+        graph_expect(graph, id - 4 * GRAPH_LOOKAHEAD);
         const struct operation *operation = graph_operation(graph, id);
         if (operation_waited(operation))
-            add_wait(summer, operation,
-                     operation->pattern == WAIT_LATE_SENDER &&
-                         oldest_to_come < graph_operation(graph, operation->cause)->start);
+            add_waits(summer, id, *operation, oldest_to_come);
         uint32_t send = *(const uint32_t *)paged_get(&graph->oldest_sends, id);
         if (send)
             oldest_to_come = min_i64(oldest_to_come, graph_operation(graph, send)->start);

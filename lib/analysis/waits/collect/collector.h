@@ -27,7 +27,8 @@ struct poll_loop {
     int64_t start, end;
     int64_t inside; /* the time in the tests themselves */
     uint32_t region, node;
-    uint32_t pause; /* the activity between the tests */
+    uint32_t last_node; /* of the call in which it succeeded */
+    uint32_t pause;     /* the activity between the tests */
     bool probes;
     bool is_plain; /* all tests are at one site, and nothing else was called */
 };
@@ -125,6 +126,9 @@ struct collector {
 };
 
 /* strand.c */
+
+/* The graph's node for one of the thread's own tree. */
+uint32_t shared_node(struct collector *collector, uint32_t own);
 
 /* The node of the innermost open call. */
 static inline uint32_t current_node(struct collector *collector)

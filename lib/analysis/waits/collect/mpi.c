@@ -7,6 +7,9 @@ enum { SPIN_PAUSE = 2000, SPIN_PARTS = 4 };
 /* With longer pauses it may sleep or work. It then counts as waiting only if nothing but success ends it. */
 enum { SLOW_PAUSE = 2000000, FEWEST_SLOW_TESTS = 3 };
 
+/* Two pauses are alike if neither is this many times the other. */
+enum { LIKE_PAUSES = 4 };
+
 /* A thread that loses its core for this long may still be in the same loop. */
 enum { LONGEST_PAUSE = 25000000 };
 
@@ -59,24 +62,51 @@ void end_poll_loop(struct collector *collector)
     loop->count = 0;
 }
 
-/* The tests go on after one has succeeded, so the slow loop before it was work. */
+static int64_t mean_pause(const struct poll_loop *loop)
+{
+    return pauses_of(loop) / max_i64((int64_t)loop->count - 1, 1);
+}
+
+/* Whether the program goes on after a success as it did before, or later waits for what it has tested. The
+ * slow loop was then work. */
+static bool refutes_doubtful_loop(const struct walker *walker)
+{
+    const struct poll_loop *loop = &walker->doubtful;
+    int64_t pause = walker->call.start - walker->last.end;
+    if (!loop->count || pause < mean_pause(loop) / LIKE_PAUSES)
+        return false;
+    return walker->call.region == loop->region
+               ? pause / LIKE_PAUSES <= mean_pause(loop)
+               : !loop->probes && (walker->call.roles & (ROLE_COMPLETES | ROLE_TESTS)) == ROLE_COMPLETES;
+}
+
 static void revoke_doubtful_loop(struct collector *collector)
 {
     struct walker *walker = collector->walker;
     add_loop_to_gap(collector, &walker->doubtful);
     extend_last_gap(collector);
     count_loop_as_blocking(collector, &walker->doubtful, -1);
-    collector->quality.blocking_time -= walker->last.end - walker->doubtful.end;
     walker->last.start = walker->last.until = walker->doubtful.end;
-    walker->last.flags |= OPERATION_NEVER_WAITS | OPERATION_COVERED;
-    walker->doubtful.count = 0;
+    walker->last.node = shared_node(collector, walker->doubtful.last_node);
+    if (!walker->doubtful.probes) {
+        collector->quality.blocking_time -= walker->last.end - walker->last.start;
+        walker->last.flags |= OPERATION_NEVER_WAITS | OPERATION_COVERED;
+    }
+}
+
+/* A slow loop of probes succeeds in the receive that follows it. */
+static bool ends_slow_probing(const struct poll_loop *loop, const struct mpi_call *call)
+{
+    return loop->count >= FEWEST_SLOW_TESTS && loop->probes && !spins(loop) &&
+           (call->roles & (ROLE_RECEIVES | ROLE_IMMEDIATE | ROLE_SENDS)) == ROLE_RECEIVES &&
+           (call->start - loop->end) / LIKE_PAUSES <= mean_pause(loop);
 }
 
 /* Whether a call belongs to the loop before it. One long pause ends a loop that has been spinning. */
 static bool continues_loop(const struct poll_loop *loop, const struct mpi_call *call)
 {
-    if (!loop->count || !(call->roles & ROLE_POLLS) || !(call->roles & ROLE_IMMEDIATE) ||
-        call->roles & ROLE_RECEIVES || call->start - loop->end > LONGEST_PAUSE)
+    if (!(call->roles & ROLE_POLLS) || !(call->roles & ROLE_IMMEDIATE) || call->roles & ROLE_RECEIVES ||
+        call->start - loop->end > LONGEST_PAUSE)
         return false;
     struct poll_loop longer = *loop;
     longer.count++;
@@ -107,12 +137,13 @@ void begin_mpi_call(struct collector *collector, const struct evt_record *record
     if (walker->is_paused)
         add_unrecorded_time(collector, record->time);
     walker->call = (struct mpi_call){.roles = roles, .region = record->subject, .start = record->time};
-    if (continues_loop(&walker->loop, &walker->call)) {
+    if (walker->loop.count &&
+        (continues_loop(&walker->loop, &walker->call) || ends_slow_probing(&walker->loop, &walker->call))) {
         extend_loop(collector,
                     code_of(collector, collector->cursor.calls[collector->cursor.innermost].parent));
         return;
     }
-    if (walker->doubtful.count && roles & ROLE_COMPLETES)
+    if (refutes_doubtful_loop(walker))
         revoke_doubtful_loop(collector);
     walker->doubtful.count = 0;
     end_poll_loop(collector);
@@ -153,8 +184,10 @@ static uint32_t open_operation(struct collector *collector, struct evt_span span
                                 OPERATION_OF_MPI | OPERATION_PROGRESSES);
     count_loop_as_blocking(collector, &loop, 1);
     walker->call.roles &= ~(unsigned)ROLE_IMMEDIATE;
-    if (is_slow)
+    if (is_slow) {
         walker->doubtful = loop;
+        walker->doubtful.last_node = current_node(collector);
+    }
     return id;
 }
 

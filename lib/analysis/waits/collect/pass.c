@@ -75,6 +75,8 @@ static void take_record(struct collector *collector, const struct evt_record *re
         take_boundary(collector, record);
     else if (record->kind >= EVT_SEND && record->kind <= EVT_COLLECTIVE_POST)
         collect_record(collector, record);
+    else if (record->kind == EVT_FORK)
+        collector->walker->strand.nests_teams |= collector->walker->openmp_depth > 0;
     else if (record->kind == EVT_GAP)
         take_gap(collector, record, !evt_fields(collector->visit->block, record)->gap.ends);
 }

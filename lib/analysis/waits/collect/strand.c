@@ -4,8 +4,8 @@
 /* A strand takes ids in runs that grow with it, so that few are wasted and the lock is seldom needed. */
 enum { FEWEST_IDS = 4, MOST_IDS = 512 };
 
-/* The graph's node for one of the thread's own tree. Parents come first in both. */
-static inline uint32_t shared_node(struct collector *collector, uint32_t own)
+/* Parents come first in both trees. */
+uint32_t shared_node(struct collector *collector, uint32_t own)
 {
     if (LIKELY(own < collector->shared_nodes.count))
         return collector->shared_nodes.items[own];

@@ -18,6 +18,18 @@ struct lone_send {
 
 enum { LONE_KEY_WORDS = 3 };
 
+/* A wait for a partner that was outside MPI. */
+struct absence {
+    uint32_t waiter, cause;
+    enum wait_pattern pattern;
+};
+
+/* These are offered last, so that the usual waits keep their lengths. */
+struct absences {
+    struct paged list;
+    uint64_t count;
+};
+
 static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, uint32_t send)
 {
     uint32_t *oldest = paged_change(&graph->oldest_sends, receive);
@@ -78,8 +90,8 @@ static uint32_t progress_before(struct wait_graph *graph, uint32_t id, int64_t t
 /* A large message may lie still until the partner enters MPI again. That is taken to be so if, of the time
  * for which both sides were ready, the partner spent more outside MPI than the waiter took once it was back.
  */
-static void join_absence(struct wait_graph *graph, uint32_t waiter, struct involvement partner,
-                         int64_t both_ready, enum wait_pattern pattern)
+static void join_absence(struct wait_graph *graph, struct absences *absences, uint32_t waiter,
+                         struct involvement partner, int64_t both_ready, enum wait_pattern pattern)
 {
     struct operation waiting = *graph_operation(graph, waiter);
     if (waiting.flags & OPERATION_NEVER_WAITS || partner.began == partner.completed)
@@ -101,11 +113,27 @@ static void join_absence(struct wait_graph *graph, uint32_t waiter, struct invol
         join_send(graph, waiter, back.previous);
         return;
     }
-    graph_offer_wait(graph, waiter, pattern, return_id);
+    *(struct absence *)paged_change(&absences->list, absences->count++) =
+        (struct absence){waiter, return_id, pattern};
     graph_depend(graph, waiter, NEED_PROGRESS, return_id);
 }
 
-static void join_ends(struct wait_graph *graph, const struct message_end *send,
+static void offer_absence(struct wait_graph *graph, struct absence absence)
+{
+    struct operation before = *graph_operation(graph, absence.waiter);
+    if (graph_operation(graph, absence.cause)->start <= before.until)
+        return;
+    graph_offer_wait(graph, absence.waiter, absence.pattern, absence.cause);
+    struct operation *after = graph_change(graph, absence.waiter);
+    if (after->cause == before.cause || !operation_waited(&before) ||
+        before.pattern == WAIT_ABSENT_RECEIVER || before.pattern == WAIT_ABSENT_SENDER)
+        return;
+    after->flags |= OPERATION_WAITS_TWICE;
+    *(struct first_wait *)paged_change(&graph->first_waits, absence.waiter) =
+        (struct first_wait){before.cause, before.pattern};
+}
+
+static void join_ends(struct wait_graph *graph, struct absences *absences, const struct message_end *send,
                       const struct message_end *receive)
 {
     join_receive(graph, receive, send->in.began);
@@ -119,13 +147,14 @@ static void join_ends(struct wait_graph *graph, const struct message_end *send,
     int64_t both_ready = graph_operation(graph, send->in.began)->start;
     if (receive->in.began)
         both_ready = max_i64(both_ready, graph_operation(graph, receive->in.began)->start);
-    join_absence(graph, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
-    join_absence(graph, receive->in.completed, send->in, both_ready, WAIT_ABSENT_SENDER);
+    join_absence(graph, absences, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
+    join_absence(graph, absences, receive->in.completed, send->in, both_ready, WAIT_ABSENT_SENDER);
 }
 
 /* Gives the sends to one rank to its calls that complete something unknown, by time alone. */
 struct guesser {
     struct wait_graph *graph;
+    struct absences *absences;
     int64_t rank;
     uint32_t next;                              /* of the rank's operations */
     struct lone_send under_way[MOST_UNDER_WAY]; /* a ring, by start */
@@ -136,7 +165,7 @@ static void take_guess(struct guesser *guesser, uint32_t receive, const struct l
 {
     guesser->graph->quality.guessed_messages++;
     guesser->graph->quality.unmatched_sends--;
-    join_ends(guesser->graph, &send->end, &(struct message_end){.in.completed = receive});
+    join_ends(guesser->graph, guesser->absences, &send->end, &(struct message_end){.in.completed = receive});
 }
 
 /* A call that was under way when a send began is taken to have waited for the last such send. Any other call
@@ -185,10 +214,10 @@ static void take_lone_send(struct guesser *guesser, const struct map *receivers,
     graph_expect(guesser->graph, send->end.in.began + CHANNEL_LOOKAHEAD);
 }
 
-static bool guess_receives(struct wait_graph *graph, struct sorter *sends, const struct map *receivers,
-                           struct fault *fault)
+static bool guess_receives(struct wait_graph *graph, struct absences *absences, struct sorter *sends,
+                           const struct map *receivers, struct fault *fault)
 {
-    struct guesser guesser = {.graph = graph, .rank = -1};
+    struct guesser guesser = {.graph = graph, .absences = absences, .rank = -1};
     const void *send;
     enum step step;
     while ((step = sorter_next(sends, &send, NULL, fault)) == STEP_ITEM)
@@ -211,7 +240,7 @@ static struct map find_silent_receivers(const struct wait_graph *graph)
     return receivers;
 }
 
-static void take_pair(struct wait_graph *graph, const struct message_pair *pair)
+static void take_pair(struct wait_graph *graph, struct absences *absences, const struct message_pair *pair)
 {
     struct wait_quality *quality = &graph->quality;
     const struct message_end *send = pair->send, *receive = pair->receive;
@@ -225,7 +254,7 @@ static void take_pair(struct wait_graph *graph, const struct message_pair *pair)
         quality->messages++;
         quality->counted_across_gaps += pair->is_guessed;
         graph_expect(graph, receive->in.completed + CHANNEL_LOOKAHEAD);
-        join_ends(graph, send, receive);
+        join_ends(graph, absences, send, receive);
         if (graph->parts & GRAPH_SEND_ORDER)
             keep_oldest_send(graph, receive->in.completed, send->in.began);
     }
@@ -235,16 +264,22 @@ bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fa
 {
     struct map silent = find_silent_receivers(graph);
     struct sorter *lone_sends = sorter_new(LONE_KEY_WORDS, SORTER_USUAL_MEMORY);
+    struct absences absences = {0};
+    paged_start(&absences.list, sizeof(struct absence), PAGED_USUAL_MEMORY / 4);
     struct message_pair pair;
     enum step step;
     while ((step = pairing_next(messages, &pair, fault)) == STEP_ITEM) {
-        take_pair(graph, &pair);
+        take_pair(graph, &absences, &pair);
         const struct message_end *send = pair.send;
         if (send && !pair.receive && pair.sequence && map_get(&silent, pair.receiver) != MAP_ABSENT)
             *(struct lone_send *)sorter_add(lone_sends, sizeof(struct lone_send)) = (struct lone_send){
                 pair.receiver, graph_operation(graph, send->in.began)->start, pair.sender, *send};
     }
-    bool done = step == STEP_END && guess_receives(graph, lone_sends, &silent, fault);
+    bool done = step == STEP_END && guess_receives(graph, &absences, lone_sends, &silent, fault);
+    for (uint64_t i = 0; done && i < absences.count; i++)
+        offer_absence(graph, *(const struct absence *)paged_get(&absences.list, i));
+    done = done && paged_ok(&absences.list, fault);
+    paged_free(&absences.list);
     sorter_free(lone_sends);
     map_free(&silent);
     return done;

@@ -9,6 +9,7 @@ enum { LARGEST_TEAM = 4096, LOOK_AHEAD = 64 };
 struct team {
     ARRAY(struct team_event) stays; /* by start */
     int64_t first_end;
+    struct map nesting_ranks;
     struct team_event fork;         /* the latest */
     ARRAY(struct team_event) early; /* workers that have entered a region before the thread that forks it */
 };
@@ -48,10 +49,36 @@ static void finish_team(struct wait_graph *graph, struct team *team)
     }
 }
 
+/* Nested teams can be in one barrier at once. Those that are still inside when the next thread arrives belong
+ * to another team than those that have left. */
+static void finish_leavers(struct wait_graph *graph, struct team *team, int64_t time)
+{
+    struct team leavers = {0};
+    size_t staying = 0;
+    team->first_end = INT64_MAX;
+    for (size_t i = 0; i < team->stays.count; i++) {
+        struct team_event stay = team->stays.items[i];
+        if (stay.end <= time) {
+            *array_push(&leavers.stays) = stay;
+        } else {
+            team->stays.items[staying++] = stay;
+            team->first_end = min_i64(team->first_end, stay.end);
+        }
+    }
+    team->stays.count = staying;
+    finish_team(graph, &leavers);
+    array_free(&leavers.stays);
+}
+
 static void take_stay(struct wait_graph *graph, struct team *team, const struct team_event *stay)
 {
-    if (!belongs(team, stay))
-        finish_team(graph, team);
+    if (!belongs(team, stay)) {
+        bool is_nested = map_get(&team->nesting_ranks, (uint64_t)stay->place >> 32) != MAP_ABSENT;
+        if (is_nested && team->stays.count && team->stays.items[0].place == stay->place)
+            finish_leavers(graph, team, stay->time);
+        else
+            finish_team(graph, team);
+    }
     team->first_end = team->stays.count ? min_i64(team->first_end, stay->end) : stay->end;
     *array_push(&team->stays) = *stay;
 }
@@ -91,6 +118,9 @@ static void take_fork_or_waking(struct wait_graph *graph, struct team *team, con
 bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *fault)
 {
     struct team team = {0};
+    for (uint32_t location = 0; location < graph->strands.count; location++)
+        if (graph->strands.items[location].nests_teams)
+            map_put(&team.nesting_ranks, graph_rank(graph, location), 0);
     const void *item;
     enum step step;
     while ((step = sorter_next(events, &item, NULL, fault)) == STEP_ITEM) {
@@ -103,5 +133,6 @@ bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *f
     finish_team(graph, &team);
     array_free(&team.stays);
     array_free(&team.early);
+    map_free(&team.nesting_ranks);
     return step == STEP_END;
 }

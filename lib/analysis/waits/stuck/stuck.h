@@ -9,7 +9,7 @@ struct rank_list {
     size_t count;
 };
 
-enum rank_state { RANK_WAITS, RANK_RUNS, RANK_HAS_FINISHED };
+enum rank_state { RANK_WAITS, RANK_RUNS, RANK_HAS_FINISHED, RANK_HAS_ABORTED };
 
 /* Ranks that are at one place and wait for the same others. */
 struct stuck_group {

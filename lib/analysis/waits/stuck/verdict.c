@@ -165,6 +165,7 @@ static struct stuck_group describe(struct judge *judge, const struct last_sight 
         bool blocks =
             !sight->has_pending && roles & (ROLE_ONLY_WAITS | ROLE_SENDS | ROLE_COLLECTIVE | ROLE_FINALIZE);
         group.state = sight->awaited.count || blocks ? RANK_WAITS : RANK_RUNS;
+        group.state = roles & ROLE_ABORTS ? RANK_HAS_ABORTED : group.state;
         group.region = regions[call].name;
         group.site = call_site_name(&regions[call]);
     } else {
@@ -220,6 +221,22 @@ static void set_culprits(struct judge *judge)
     struct rank_list culprits = list_numbered(judge, end_list(judge));
     for (size_t i = 0; i < culprits.count; i++)
         *array_push(&judge->stuck->culprits) = culprits.ranks[i];
+}
+
+static bool find_abort(struct judge *judge)
+{
+    struct stuck *stuck = judge->stuck;
+    for (size_t i = 0; i < stuck->sights.count; i++)
+        if (stuck->groups.items[judge->group_of[i]].state == RANK_HAS_ABORTED)
+            *array_push(&judge->ranks) = stuck->sights.items[i].rank;
+    if (!judge->ranks.count)
+        return false;
+    set_culprits(judge);
+    char *where = whereabouts(group_of_rank(judge, stuck->culprits.items[0]));
+    stuck->verdict = memory_printf(
+        "%s ended the run, %s.", rank_text("Rank", stuck->culprits.items, stuck->culprits.count).text, where);
+    free(where);
+    return true;
 }
 
 static bool find_absent_ranks(struct judge *judge)
@@ -299,7 +316,7 @@ void stuck_judge(struct stuck *stuck, const struct evt_trace *trace)
     for (uint32_t i = 0; i < stuck->sights.count; i++)
         map_put(&judge.sight_of, stuck->sights.items[i].rank, i);
     fold_ranks(&judge);
-    if (find_absent_ranks(&judge) || find_cycle(&judge))
+    if (find_abort(&judge) || find_absent_ranks(&judge) || find_cycle(&judge))
         stuck->place = group_of_rank(&judge, stuck->culprits.items[0]);
     else
         stuck->verdict = memory_printf(

@@ -22,7 +22,7 @@ void waits_describe_basis(const struct evt_trace *trace, const struct wait_quali
     if (trace->flags & EVT_UNALIGNED)
         return;
     warn(table, basis_of_partners(trace, quality), !quality_is_sufficient(quality));
-    warn(table, basis_of_guesses(quality), quality->guessed_messages > quality->messages);
+    warn(table, basis_of_guesses(trace, quality), quality->guessed_messages > quality->messages);
     if (!quality_has_pairs(quality))
         table_remark(table,
                      "the trace has no paired messages, collectives or OpenMP barriers, so it does not "

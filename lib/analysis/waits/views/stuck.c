@@ -22,8 +22,10 @@ bool plan_stuck(struct view_run *run, struct fault *fault)
 bool list_stuck(struct view_run *run, struct fault *fault)
 {
     (void)fault;
-    static const char *const states[] = {
-        [RANK_WAITS] = "waiting", [RANK_RUNS] = "running", [RANK_HAS_FINISHED] = "finished"};
+    static const char *const states[] = {[RANK_WAITS] = "waiting",
+                                         [RANK_RUNS] = "running",
+                                         [RANK_HAS_FINISHED] = "finished",
+                                         [RANK_HAS_ABORTED] = "aborted"};
     const struct stuck *stuck = run->result;
     struct table *table = run->table;
     table_add_columns(table, columns, COUNT_OF(columns));

@@ -1,0 +1,220 @@
+#!/usr/bin/env bats
+# evt-report's findings and evt-waits' predictions, held against simulated runs with a fault and without it.
+load common
+load support/calls
+
+# simulate STEP [STEPS [RANKS]]: makes run.evt from the body of step(), and fixed.evt with `fixed` set.
+simulate() {
+    local fixed names=(run fixed)
+    echo "function step() { $1 }" >step.awk
+    for fixed in 0 1; do
+        awk -v ranks="${3:-4}" -v steps="${2:-10}" -v fixed=$fixed -f "$ROOT/tests/support/simulate.awk" -f step.awk |
+            script2evt >"${names[fixed]}.evt"
+    done
+}
+
+length_of() {
+    evt-info -f json "$1" | jq '.[] | select(.key == "end") | .value | tonumber'
+}
+
+losses() {
+    evt-report -q -f json "${1:-run.evt}" | jq 'map(select(.gain_ns))'
+}
+
+# only_finding 'KIND RANKS REGION SITE' [PERCENT]: it is the one loss, its gain is what the fix saves, and the
+# fixed run has none.
+only_finding() {
+    same "$(losses | pick 'kind ranks region site')" "$1"
+    local gain saved
+    gain=$(losses | jq '.[0].gain_ns')
+    saved=$(($(length_of run.evt) - $(length_of fixed.evt)))
+    ((saved > 0 && (gain > saved ? gain - saved : saved - gain) <= saved * ${2:-0} / 100)) || same "$gain" "$saved"
+    same "$(losses fixed.evt)" '[]'
+}
+
+predicted() {
+    evt-waits -q --view what-if -f json "$@" run.evt | jq '.[0].predicted_ns'
+}
+
+@test "imbalance is named by rank and line, beside code that is even" {
+    simulate 'work(40); barrier(10); work(fixed ? 25 : rank == 2 ? 70 : 10); barrier(12)'
+    only_finding 'imbalance [2] (outside calls) app.c:10 -> app.c:12'
+    contains "$(losses)" 'evt-record --sample'
+}
+
+@test "imbalance is named by the region that is uneven, not by the largest" {
+    simulate 'work(90, "solve"); work(fixed ? 30 : rank % 2 ? 50 : 10, "pack"); barrier(10)'
+    only_finding 'imbalance [1,3] pack app.c:10 -> app.c:10'
+    [[ $(losses) != *--sample* ]]
+}
+
+@test "two causes are two findings, and the larger comes first" {
+    simulate 'work(rank == 0 ? 30 : 10); barrier(10); work(rank == 3 ? 50 : 10); barrier(12)'
+    same "$(losses | pick 'gain_ns ranks site')" '300000000 [3] app.c:10 -> app.c:12, 150000000 [0] app.c:12 -> app.c:10'
+}
+
+@test "moving imbalance is one finding, also between neighbours that make different calls" {
+    simulate 'work(fixed ? 25 : rank == i % 4 ? 70 : 10); barrier(10)' 12
+    only_finding 'moving-imbalance [0,1,2,3] (outside calls) app.c:10 -> app.c:10'
+    simulate 'work(fixed ? 25 : rank == i % 4 ? 70 : 10)
+        if (rank > 0) send(rank - 1, 10); if (rank < 3) send(rank + 1, 11)
+        if (rank > 0) receive(rank - 1, 12); if (rank < 3) receive(rank + 1, 13)' 12
+    only_finding 'moving-imbalance [0,1,2,3] (outside calls) app.c:13 -> app.c:10'
+}
+
+@test "a load that stays on each rank for a while is no slow period" {
+    simulate 'work(fixed ? 25 : rank == int(i / 10) ? 70 : 10); barrier(10)' 40
+    only_finding 'moving-imbalance [0,1,2,3] (outside calls) app.c:10 -> app.c:10'
+}
+
+@test "a late sender with more work is imbalance, and no serialisation besides" {
+    simulate 'work(fixed ? 25 : rank == 1 ? 70 : 10)
+        if (rank == 1) { send(0, 10); send(2, 10); send(3, 10) } else receive(1, 12)'
+    only_finding 'imbalance [1] (outside calls) app.c:10 -> app.c:10'
+}
+
+@test "equal work in a chain is serialisation" {
+    simulate 'work(fixed * 20); if (rank) receive(rank - 1, 10); work(!fixed * 20); if (rank < 3) send(rank + 1, 12); barrier(13)'
+    only_finding 'serialisation [0,1,2] (outside calls) app.c:10 -> app.c:12'
+}
+
+@test "a late receiver is the culprit, although others then wait for the sender" {
+    simulate 'if (rank % 2) { work(!fixed * 50); receive(rank - 1, 12); work(fixed * 50) } else { send(rank + 1, 10, 1); work(50) }
+        barrier(13)'
+    only_finding 'late-receiver [1,3] (outside calls) app.c:13 -> app.c:12'
+}
+
+@test "a slow period gains all that was lost, and is no imbalance besides" {
+    simulate 'work(!fixed && rank == 3 && i >= 40 && i < 60 ? 20 : 10); barrier(10)' 100
+    only_finding 'slow-period [3] (outside calls) app.c:10 -> app.c:10' 5
+}
+
+@test "a period in which all ranks are slow is a finding too" {
+    simulate 'work(!fixed && i >= 40 && i < 70 ? 20 : 10); barrier(10)' 100
+    same "$(losses | pick 'kind ranks')" 'slow-period [0,1,2,3]'
+    same "$(losses | jq '.[0].gain_ns / 1e7 | round')" 30
+}
+
+@test "transfer and file I/O are losses of their own" {
+    simulate 'work(10); if (rank == 0) send(1, 10, fixed ? 0 : 5); if (rank == 1) receive(0, 11); barrier(12)'
+    only_finding 'transfer [0,1] MPI_Recv@11 app.c:11'
+    simulate 'work(10); if (rank == 0 && !fixed) work(8, "fwrite"); barrier(12)'
+    awk -v ranks=4 -v steps=10 -f "$ROOT/tests/support/simulate.awk" -f step.awk | sed '1i region fwrite io' | script2evt >run.evt
+    only_finding 'io [0] fwrite app.c:12 -> app.c:12'
+}
+
+@test "a healthy run says so, on one screen, and MPI_Init is no part of it" {
+    for rank in 0 1; do
+        echo "location $rank 0"
+        call MPI_Init 0 9000
+        collective MPI_Barrier barrier $((10000 + rank)) 10002
+        call MPI_Finalize 10002 20000
+    done | script2evt >run.evt
+    same "$(evt-report -f text run.evt)" "\
+run.evt: 2 ranks, 1.00 us from MPI_Init to MPI_Finalize
+Efficiency 100%: balance 100%, serialisation 100%, transfer 100%
+
+No finding: the run looks healthy, and no cause costs it 3% or more.
+
+Hot regions:
+   (outside calls) takes 2.00 us itself, 99.9% of the threads' time.
+   \$ evt-metrics --group site run.evt"
+    same "$(evt-report -f json run.evt | pick 'kind gain_ns')" 'hot-region null'
+}
+
+@test "the text fits one screen, and every command runs" {
+    simulate 'for (k = 0; k < 4; k++) { work(rank == k ? 50 : 10, "part" k); barrier(10 + k) }
+        if (rank) receive(rank - 1, 20); work(20); if (rank < 3) send(rank + 1, 21, 9); barrier(22)'
+    evt-report -o report.txt run.evt
+    (($(losses | jq length) >= 6 && $(wc -l <report.txt) <= 24 && $(wc -L <report.txt) <= 80))
+    contains "$(cat report.txt)" 'smaller findings follow'
+    evt-report -o report.json run.evt
+    jq -r '.[].command' report.json | sort -u >commands
+    while read -r command; do
+        (($(bash -o pipefail -c "$command -f json" 2>/dev/null | jq length) > 0))
+    done <commands
+}
+
+@test "clocks that disagree come before any gain" {
+    { echo location 0 0; send 900 910 1; echo location 1 0; call work 0 100; receive 100 500 0; } | script2evt >run.evt
+    same "$(evt-report -q -f json run.evt | jq -r '.[0].kind')" clocks
+}
+
+@test "a profile has its imbalance estimated, and unrelated processes have none" {
+    simulate 'work(rank == 2 ? 70 : 10, "solve"); barrier(10)'
+    evt-cct -f evt -o profile.evt run.evt
+    same "$(losses profile.evt | pick 'kind gain_ns ranks region')" 'imbalance 450000000 [2] solve'
+    same "$(evt-metrics --view efficiency -q -f json profile.evt | jq '.[0].load_balance * 70 | round')" 25
+    stream 'flags unrelated_ranks' 'location 0 0' "$(call solve 0 10)" 'location 1 0' "$(call solve 0 90)" >unrelated.evt
+    same "$(losses unrelated.evt)" '[]'
+}
+
+# The main thread works alone until 400. Then it takes 100 in the loop, and its worker 300.
+hybrid() {
+    echo 'region team openmp_work; region barrier openmp_wait; location 0 0'
+    call MPI_Init 0 0; call setup 0 400; call team 400 700 "$(call loop 400 500)" "$(call barrier 500 700)"
+    call MPI_Finalize 700 700
+    echo location 0 1; call team 400 700 "$(call loop 400 700)" "$(call barrier 700 700)"
+}
+
+@test "threads have factors and findings of their own" {
+    hybrid | script2evt >run.evt
+    same "$(losses | pick 'kind gain_ns region')" 'serial-code 200 setup, thread-imbalance 100 loop'
+    same "$(evt-metrics -q --view efficiency -f json run.evt | jq -c '.[0] | [.process_efficiency, .parallel_efficiency,
+        .serial_region_efficiency, .parallel_region_efficiency] | map(. * 700 | round)')" '[700,400,500,560]'
+    same "$(predicted --scale setup=0.25)" 400
+}
+
+@test "no efficiency is claimed for threads that were not seen" {
+    simulate 'work(rank ? 10 : 6); barrier(10)'
+    awk -v ranks=4 -v steps=10 -f "$ROOT/tests/support/simulate.awk" -f step.awk | sed '1i metadata threads.unseen 3 0' |
+        script2evt >run.evt
+    same "$(evt-metrics -q --view efficiency -f json run.evt | pick 'parallel_efficiency process_efficiency')" 'null 0.9'
+    contains "$(evt-report -f text run.evt)" 'Process efficiency 90%'
+}
+
+@test "a prediction is the length of the changed run" {
+    simulate 'work((fixed ? 0.5 : 1) * (10 + 7 * ((rank + i) % 3)), "solve"); work(3, "pack")
+        if (rank % 2) receive(rank - 1, 10); else send(rank + 1, 11, 2); if (i % 3 == 0) barrier(12)'
+    same "$(predicted)" "$(length_of run.evt)"
+    same "$(predicted --scale solve=0.5)" "$(length_of fixed.evt)"
+    same "$(predicted --scale solve=0.25 --scale 'sol.*=2')" "$(length_of fixed.evt)"
+    simulate 'work(fixed ? 25 : rank == i % 4 ? 70 : 10, "solve"); work(rank, "pack"); barrier(10)'
+    same "$(predicted --balance solve)" "$(length_of fixed.evt)"
+    simulate 'work(5); barrier(10); work(fixed ? 21 : 7); barrier(12)'
+    same "$(predicted --scale 'app.c:10 -> app.c:12=3')" "$(length_of fixed.evt)"
+}
+
+@test "a region takes its callees along, and an MPI call only its transfer" {
+    { echo location 0 0; call solve 0 120 "$(call kernel 20 100)" "$(send 100 120 1)"
+      echo location 1 0; receive 0 130 0; } | script2evt >run.evt
+    same "$(predicted --scale solve=0.5) $(predicted --scale kernel=0) $(predicted --scale '^MPI_=0')" '80 50 100'
+}
+
+@test "with nothing changed, the replay gives the real time even where the clocks disagree" {
+    { echo location 0 0; receive 0 10 1; send 50 51 1; collective MPI_Barrier barrier 60 70; call work 70 200
+      echo location 1 0; receive 0 20 0; send 30 31 0; collective MPI_Barrier barrier 90 95; } | script2evt >run.evt
+    same "$(predicted)" 200
+}
+
+@test "a wrong what-if is refused" {
+    simulate 'work(10, "solve"); barrier(10)'
+    fails 2 "no region or site matches 'slove'" evt-waits --view what-if --scale slove=2 run.evt
+    for bad in solve solve= solve=-1 solve=nan =2; do
+        fails 2 'expected PATTERN=FACTOR' evt-waits --view what-if --scale "$bad" run.evt
+    done
+    fails 2 '--scale does not apply to the states view' evt-waits --scale solve=2 run.evt
+    fails 2 '--group takes region or site' evt-waits --group line run.evt
+}
+
+@test "the number of threads and a pipe change nothing" {
+    shape-stream messages 400000 7 >run.evt
+    (($(wc -c <run.evt) > 400000))
+    for job in 'evt-report -f json --stream-name run.evt' 'evt-metrics --view efficiency' evt-waits \
+        'evt-waits --view '{paths,'causes --group site',critical-path,'what-if --balance ^[^M]'}; do
+        read -ra words <<<"$job"
+        "${words[@]}" -q -j 1 run.evt >one
+        same_content one <("${words[@]}" -q -j 5 run.evt)
+        same_content one <(dd status=none if=run.evt | "${words[@]}" -q -j 5)
+    done
+}
