@@ -263,3 +263,11 @@ group_of() {
     fails 3 'device: computation and copies' evt-diff --by step --fail-over 10 base.evt slower.evt
     evt-diff --by step --fail-over 10 base.evt <(run_of 0 5 200)
 }
+
+@test "memory over time: a level holds until the next reading" {
+    same "$({
+        host step 0 40
+        printf '{"ph":"i","name":"[memory]","pid":100,"tid":%s,"ts":%s,"args":{"Device Id":0,"Total Allocated":%s}}\n' \
+            100 1 900 101 2 300 100 25 100
+    } | view memory 'scope start_ns peak' --bins 4)" 'GPU 0 0 900, GPU 0 10000 300, GPU 0 20000 300, GPU 0 30000 100'
+}

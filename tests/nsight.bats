@@ -242,3 +242,11 @@ CSV
     done
     same "$(trace2evt -q ./?.sqlite | evt-comm --view collectives -f json | pick 'operation calls wait_ns')" 'allgather 4 400'
 }
+
+@test "allocations are a gauge of each device" {
+    export_of a.sqlite "$(nvtx "(0, 15, 59, $PT, 'setup'), (15, 50, 59, $PT, 'solve')")" \
+        'CREATE TABLE CUDA_GPU_MEMORY_USAGE_EVENTS (start, globalPid, deviceId, bytes, memKind, memoryOperationType)' \
+        "INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (30, $P, 1, 100, 2, 1), (10, $P, 1, 100, 2, 0), (20, $P, 1, 50, 2, 0)"
+    same "$(trace2evt a.sqlite | evt-metrics --view memory -f json | pick 'scope region peak')" \
+        'GPU 1 (whole run) 150, GPU 1 solve 150, GPU 1 setup 100'
+}

@@ -78,6 +78,7 @@ void export_free(struct export *export);
 /* Host tables come first, as synchronisations take their names from CUDA calls. */
 bool export_read_host(struct export *export, struct fault *fault);
 bool export_read_gpu(struct export *export, struct fault *fault);
+bool export_read_memory(struct export *export, struct fault *fault);
 bool export_read_mpi(struct export *export, struct fault *fault);
 
 /* Remembers a CUDA call that synchronisation rows may belong to. */

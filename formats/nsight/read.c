@@ -285,7 +285,8 @@ static bool read_events(struct run *run, struct file *file, struct fault *fault)
         .timeline = timeline_new(run->import),
     };
     int64_t offset = file->offset + gpu_collectives_offset(&run->collectives, file->first_rank);
-    bool done = export_read_host(&export, fault) && export_read_gpu(&export, fault);
+    bool done = export_read_host(&export, fault) && export_read_gpu(&export, fault) &&
+                export_read_memory(&export, fault);
     record_collectives(file, &export);
     done = done && export_write(&export, -offset, &run->next_rank, fault);
     if (done && !run->import->options.kinds)

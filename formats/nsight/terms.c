@@ -2,8 +2,8 @@
 
 #include "base/text/text.h"
 
-const char *const nsight_kind_names[NSIGHT_KIND_COUNT] = {"nvtx",  "cuda-api", "kernel", "memcpy", "memset",
-                                                          "graph", "sync",     "osrt",   "mpi",    "library"};
+const char *const nsight_kind_names[NSIGHT_KIND_COUNT] = {
+    "nvtx", "cuda-api", "kernel", "memcpy", "memset", "graph", "sync", "osrt", "mpi", "library", "memory"};
 
 enum evt_class nsight_class(enum nsight_kind kind)
 {
@@ -35,7 +35,7 @@ bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fa
             return fail_usage(
                 fault,
                 "--kinds: '%.*s' is not one of nvtx, cuda-api, kernel, memcpy, memset, graph, sync, "
-                "osrt, mpi, library",
+                "osrt, mpi, library, memory",
                 (int)size, list);
         *kinds |= kind;
         list = list[size] ? list + size + 1 : NULL;

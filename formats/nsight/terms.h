@@ -16,6 +16,7 @@ enum nsight_kind {
     NSIGHT_OSRT,
     NSIGHT_MPI,
     NSIGHT_LIBRARY,
+    NSIGHT_MEMORY,
     NSIGHT_KIND_COUNT
 };
 

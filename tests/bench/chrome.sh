@@ -16,7 +16,7 @@ compare 'Chrome JSON, gzipped, to a profile' "trace2evt trace.json.gz | $profile
 
 chrome-trace shuffled $((2200 * SCALE)) "$SEED" 2>/dev/null | gzip -1 >trace.json.gz
 RUNS=1 compare 'Chrome JSON, 2 GB out of order, names with ids' \
-    "trace2evt --rename 's/, op_id = [0-9]+//' trace.json.gz | $profile" 'gzip -dc' 'gzip -dc trace.json.gz'
+    "trace2evt trace.json.gz | $profile" 'gzip -dc' 'gzip -dc trace.json.gz'
 rm trace.json.gz
 
 otf2_input usual 64 300 500
