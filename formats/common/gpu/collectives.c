@@ -302,11 +302,11 @@ void gpu_collectives_pair(struct gpu_collectives *collectives, struct import *im
 }
 
 void collective_kernel_record(const struct collective_kernel *kernel, struct timeline *timeline,
-                              uint32_t place, int64_t zero)
+                              uint32_t slot, int64_t zero)
 {
     if (kernel->communicator == EVT_NONE)
         return;
-    timeline_point_in_ending(timeline, place, kernel->span.end - zero, EVT_COLLECTIVE, kernel->communicator)
+    timeline_point_in_ending(timeline, slot, kernel->span.end - zero, EVT_COLLECTIVE, kernel->communicator)
         ->collective = (struct evt_collective){.operation = kernel->operation,
                                                .root = EVT_UNKNOWN,
                                                .sent = kernel->sent,

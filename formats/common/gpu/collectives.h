@@ -44,7 +44,7 @@ static inline int64_t gpu_collectives_offset(const struct gpu_collectives *colle
 
 /* Adds the kernel's record, if it has one, to a timeline on which the shared clock shows `zero` at time 0. */
 void collective_kernel_record(const struct collective_kernel *kernel, struct timeline *timeline,
-                              uint32_t place, int64_t zero);
+                              uint32_t slot, int64_t zero);
 
 void gpu_collectives_free(struct gpu_collectives *collectives);
 
