@@ -197,6 +197,7 @@ survives_exhaustion() {
     needs_injector
     job=(evt-filter --region 'MPI_.*' ../in.evt)
     count=$(injecting COUNT_ALLOCATIONS=1 "${job[@]}" 2>&1 >../whole.evt)
+    evt-info ../whole.evt
     for ((n = count / 3; n < count; n += count / 40)); do
         if injecting FAIL_ALLOCATION=$n "${job[@]}" >out.evt; then cmp out.evt ../whole.evt; else same $? 1; fi
     done

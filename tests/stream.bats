@@ -17,7 +17,7 @@ load common
     seq 30000 | sed 's/$/ instant i/' | script2evt >plain.evt
     evt-match -z -o small.evt plain.evt
     (($(wc -c <small.evt) * 10 < $(wc -c <plain.evt)))
-    same "$(evt-dump -f csv small.evt | cksum)" "$(evt-dump -f csv plain.evt | cksum)"
+    same_content <(evt-dump -f csv small.evt) <(evt-dump -f csv plain.evt)
 }
 
 @test "a foreign trace gets the command that converts it" {
