@@ -80,6 +80,12 @@ findings() {
     contains "$(evt-report --stream-name kept.evt <profile.evt | findings)" "'=b' kept.evt |"
 }
 
+@test "the command of a hot region without callees shows its callers" {
+    stream '0 enter main; 1 enter solve; 2 enter dot; 90 leave dot; 91 leave solve; 92 leave main' >run.evt
+    command=$(evt-report run.evt | findings | sed -n 1p | cut -d '|' -f 4-)
+    same "$(bash -c "$command -f json" | pick path)" main/solve/dot
+}
+
 @test "the timeline keeps the share of a region that fills no bin" {
     awk 'BEGIN { print "location 0 0"; for (time = 0; time < 1638400; time += 100)
         print time, "enter long;", time + 95, "leave long;", time + 95, "enter brief;", time + 100, "leave brief" }' |

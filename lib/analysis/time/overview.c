@@ -3,6 +3,7 @@
 #include "base/order.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
+#include "engine/open_calls.h"
 #include "engine/place.h"
 
 /* Few bands get finer bins. Memory grows with locations times samples, so very many get fewer of both. */
@@ -42,7 +43,8 @@ static void choose_bins(struct overview *overview, const struct evt_trace *trace
 
 /* Takes the samples before a time. Each lies in its own equal part of the run, at an offset that steps on by
  * the golden ratio, so that no rhythm of the program keeps in step with them. */
-static void sample_until(const struct visit *visit, int64_t end, uint32_t *latest_call, bool takes_samples)
+static void sample_until(const struct visit *visit, int64_t end, struct call_cursor *cursor,
+                         bool takes_samples)
 {
     const struct overview *overview = visit->result;
     const struct call *calls = visit->calls->calls;
@@ -56,13 +58,12 @@ static void sample_until(const struct visit *visit, int64_t end, uint32_t *lates
         int64_t time = span.start + (int64_t)((sampler->next + offset) * step);
         if (time >= end)
             return;
-        while (*latest_call + 1 < visit->calls->count && calls[*latest_call + 1].start <= time)
-            ++*latest_call;
-        const struct call *call = &calls[*latest_call];
-        while (call_has_ended(call) && call->end <= time)
-            call = &calls[call->parent];
+        for (; cursor->next < visit->calls->count && calls[cursor->next].start <= time; cursor->next++)
+            cursor->innermost = cursor->next;
+        while (call_has_ended(&calls[cursor->innermost]) && calls[cursor->innermost].end <= time)
+            cursor->innermost = calls[cursor->innermost].parent;
         if (takes_samples)
-            sampler->row.samples[sampler->next] = FIRST_REGION + call->region;
+            sampler->row.samples[sampler->next] = FIRST_REGION + calls[cursor->innermost].region;
     }
 }
 
@@ -78,7 +79,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     if (!block->records.count || realm_of(&visit->trace->locations.items[block->location]) == REALM_ASIDE ||
         visit->trace->flags & EVT_PROFILE)
         return true;
-    uint32_t latest_call = visit->calls->first_new - 1;
+    struct call_cursor cursor = call_cursor_start(visit->calls);
     if (!sampler->row.samples) {
         pthread_mutex_lock(&overview->lock);
         if (!overview->bins.count)
@@ -87,7 +88,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         sampler->row.location = block->location;
         sampler->row.samples =
             memory_zeroed((size_t)overview->bins.count * overview->samples_per_bin, sizeof(uint32_t));
-        sample_until(visit, block->records.items[0].time, &latest_call, false);
+        sample_until(visit, block->records.items[0].time, &cursor, false);
     }
     for (uint32_t i = visit->calls->first_new; i < visit->calls->count && !sampler->row.computes_outside;
          i++) {
@@ -98,12 +99,11 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     for (size_t i = 0; i < block->details.count; i++) {
         if (evt_owner(block, i)->kind != EVT_GAP)
             continue;
-        sample_until(visit, evt_owner(block, i)->time, &latest_call, !sampler->is_paused);
+        sample_until(visit, evt_owner(block, i)->time, &cursor, !sampler->is_paused);
         sampler->is_paused = !block->details.items[i].gap.ends;
         sampler->row.has_gaps = true;
     }
-    sample_until(visit, block->records.items[block->records.count - 1].time, &latest_call,
-                 !sampler->is_paused);
+    sample_until(visit, block->records.items[block->records.count - 1].time, &cursor, !sampler->is_paused);
     return true;
 }
 
