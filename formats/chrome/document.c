@@ -1,7 +1,7 @@
 #include "formats/chrome/document.h"
 
 #include "base/text/text.h"
-#include "engine/ahead.h"
+#include "engine/producer.h"
 
 enum { LONG_HEAD = 64 << 10, LARGEST_KEPT_VALUE = 16 << 20, END_OF_FILE = -1 };
 
@@ -138,12 +138,12 @@ static bool read_events(struct reading *reading, enum chrome_ending *ending, str
 {
     struct chrome_document *document = reading->document;
     struct scanning scanning = {.import = document->import, .scanner = chrome_scanner_new(reading->input)};
-    struct ahead *ahead = ahead_new(BATCHES, document->is_threaded, scan_batch, &scanning);
+    struct producer *producer = producer_new(BATCHES, document->is_threaded, scan_batch, &scanning);
     reading->has_events = true;
     bool done = true;
-    for (size_t slot; done && ahead_next(ahead, &slot) && scanning.is_filled[slot];)
+    for (size_t slot; done && producer_next(producer, &slot) && scanning.is_filled[slot];)
         done = document->consume(document->context, &scanning.batches[slot], fault);
-    ahead_free(ahead);
+    producer_free(producer);
     for (size_t slot = 0; slot < BATCHES; slot++)
         chrome_batch_free(&scanning.batches[slot]);
     *ending = chrome_scanner_ending(scanning.scanner);

@@ -6,7 +6,7 @@
 #include "formats/chrome/definitions.h"
 #include "formats/chrome/dialect.h"
 
-struct frame {
+struct open_slice {
     int64_t end; /* of an "X"; a "B" has the end of the "X" around it, or INT64_MAX */
     uint32_t region;
     bool awaits_end; /* it is a "B" */
@@ -14,7 +14,7 @@ struct frame {
 
 struct thread {
     struct evt_track track;
-    ARRAY(struct frame) frames;
+    ARRAY(struct open_slice) slices;
     int64_t time;
 };
 
@@ -105,37 +105,37 @@ static bool read_subject(const struct chrome_replay *replay, const struct chrome
     return record->subject != EVT_NONE || info->subject_optional || evt_closes(record->kind);
 }
 
-static struct frame *innermost(const struct thread *thread)
+static struct open_slice *innermost(const struct thread *thread)
 {
-    return thread->frames.count ? &thread->frames.items[thread->frames.count - 1] : NULL;
+    return thread->slices.count ? &thread->slices.items[thread->slices.count - 1] : NULL;
 }
 
 static void leave_until(struct thread *thread, int64_t time)
 {
-    for (const struct frame *frame; (frame = innermost(thread)) && !frame->awaits_end && frame->end <= time;
-         thread->frames.count--) {
-        evt_leave(&thread->track, frame->end, frame->region);
-        thread->time = frame->end;
+    for (const struct open_slice *slice;
+         (slice = innermost(thread)) && !slice->awaits_end && slice->end <= time; thread->slices.count--) {
+        evt_leave(&thread->track, slice->end, slice->region);
+        thread->time = slice->end;
     }
 }
 
-/* Opens or closes the record's frame. False if it does not nest. */
+/* Opens or closes the record's slice. False if it does not nest. */
 static bool nest(struct replayed *record, bool is_complete)
 {
     struct thread *thread = record->thread;
     if (record->time < thread->time || record->duration < 0)
         return false;
     leave_until(thread, record->time);
-    const struct frame *outer = innermost(thread);
+    const struct open_slice *outer = innermost(thread);
     int64_t limit = outer ? outer->end : INT64_MAX;
     int64_t end = record->time + record->duration;
     if (end > limit || (evt_closes(record->kind) && !(outer && outer->awaits_end)))
         return false;
     thread->time = record->time;
     if (evt_closes(record->kind))
-        record->subject = thread->frames.items[--thread->frames.count].region;
+        record->subject = thread->slices.items[--thread->slices.count].region;
     else if (evt_opens(record->kind))
-        *array_push(&thread->frames) = (struct frame){
+        *array_push(&thread->slices) = (struct open_slice){
             .end = is_complete ? end : limit, .region = record->subject, .awaits_end = !is_complete};
     return true;
 }
@@ -216,13 +216,13 @@ struct chrome_replay *replay_new(struct import *import, const char *path)
 
 static void close_thread(struct evt_trace *trace, struct thread *thread)
 {
-    for (leave_until(thread, INT64_MAX); thread->frames.count; leave_until(thread, INT64_MAX)) {
-        evt_add(&thread->track, thread->time, EVT_CUT, thread->frames.items[--thread->frames.count].region)
+    for (leave_until(thread, INT64_MAX); thread->slices.count; leave_until(thread, INT64_MAX)) {
+        evt_add(&thread->track, thread->time, EVT_CUT, thread->slices.items[--thread->slices.count].region)
             ->cut = (struct evt_cut){.reason = EVT_CUT_UNCLOSED, .repairs = 1};
         evt_note(trace, EVT_REPAIRED, "intervals without an end", 1);
     }
     evt_track_close(&thread->track);
-    array_free(&thread->frames);
+    array_free(&thread->slices);
     free(thread);
 }
 

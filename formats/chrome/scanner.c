@@ -6,7 +6,7 @@
 #include "base/interner.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
-#include "engine/ahead.h"
+#include "engine/producer.h"
 
 enum {
     BATCH_SIZE = 128 << 10,
@@ -271,9 +271,9 @@ static char *scan_events(struct chrome_scanner *scanner, char *at, const char *e
 
 static char *load_batch(struct chrome_batch *batch, const char *text, size_t size)
 {
-    ahead_reclaim(&batch->text);
-    ahead_reclaim(&batch->events);
-    ahead_reclaim(&batch->args);
+    producer_reclaim(&batch->text);
+    producer_reclaim(&batch->events);
+    producer_reclaim(&batch->args);
     bytes_add(&batch->text, text, size);
     memset(bytes_room(&batch->text, JSON_PADDING), 0, JSON_PADDING);
     return (char *)batch->text.items;

@@ -1,7 +1,7 @@
 /* Another thread splits the rows below the header, a batch at a time, while the reader takes them. */
 #include "formats/csv/rows.h"
 
-#include "engine/ahead.h"
+#include "engine/producer.h"
 #include "formats/csv/splitter.h"
 
 enum { MAX_LINES_ABOVE_HEADER = 64, HEAD_SIZE = 4096, BATCHES = 16 };
@@ -172,11 +172,11 @@ static bool fill_batch(void *context, size_t slot)
 
 static bool read_rows(struct csv_file *file, struct fault *fault)
 {
-    struct ahead *ahead = ahead_new(BATCHES, file->import->options.jobs > 1, fill_batch, file);
+    struct producer *producer = producer_new(BATCHES, file->import->options.jobs > 1, fill_batch, file);
     bool done = true;
-    for (size_t slot; done && ahead_next(ahead, &slot);)
+    for (size_t slot; done && producer_next(producer, &slot);)
         done = use_batch(file, file->batches[slot], fault);
-    ahead_free(ahead);
+    producer_free(producer);
     import_note(file->import, EVT_NONE, EVT_DROPPED, "more rows that are not valid",
                 file->bad_rows - (file->bad_rows > 0));
     return done && (fault_forward(fault, &file->input_fault) || import_salvage(file->import, fault));

@@ -1,7 +1,7 @@
 /* A separator is put after each line, so that every cell ends with one and no scan needs another bound. */
 #include "formats/csv/splitter.h"
 
-#include "engine/ahead.h"
+#include "engine/producer.h"
 
 enum { BATCH_SIZE = 64 << 10, MAX_ROW_SIZE = 16 << 20, WORD = sizeof(uint64_t) };
 
@@ -119,9 +119,9 @@ static enum ending split_line(struct row_batch *batch, char separator, char *lin
 
 static void clear_batch(struct row_batch *batch)
 {
-    ahead_reclaim(&batch->rows);
-    ahead_reclaim(&batch->starts);
-    ahead_reclaim(&batch->text);
+    producer_reclaim(&batch->rows);
+    producer_reclaim(&batch->starts);
+    producer_reclaim(&batch->text);
 }
 
 static inline struct split_row *start_row(struct row_batch *batch, uint64_t line)

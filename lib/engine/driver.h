@@ -26,7 +26,7 @@
 #ifndef EVT_ENGINE_DRIVER_H
 #define EVT_ENGINE_DRIVER_H
 
-#include "evt/calls.h"
+#include "engine/call_walker.h"
 #include "evt/excerpt.h"
 #include "evt/feed.h"
 

@@ -7,11 +7,6 @@ struct feed {
     bool input_is_matched, input_is_numbered;
     unsigned readings;
     bool has_numbered_messages; /* in an earlier reading */
-
-    /* For feed_next. */
-    struct matcher matcher;
-    bool has_ended;
-    struct fault fault;
 };
 
 struct feed *feed_open(const char *path, unsigned needs, struct fault *fault)
@@ -72,40 +67,10 @@ bool feed_begin_reading(struct feed *feed, bool needs_identities, struct matcher
     return feed->readings++ == 0 || evt_reader_rewind(feed->reader, fault);
 }
 
-static enum step read_block(void *reader, struct evt_block **block, struct fault *fault)
-{
-    return evt_read(reader, block, fault);
-}
-
-bool feed_next(struct feed *feed, const struct evt_block **block)
-{
-    if (!feed->matcher.source && !feed->has_ended) {
-        struct matcher_options options;
-        feed->has_ended = !feed_begin_reading(feed, feed->needs & FEED_IDENTITIES, &options, &feed->fault);
-        matcher_open(&feed->matcher, &options, read_block, feed->reader);
-    }
-    feed->has_ended = feed->has_ended || matcher_next(&feed->matcher, block, &feed->fault) != STEP_ITEM;
-    return !feed->has_ended;
-}
-
-bool feed_ok(const struct feed *feed, struct fault *fault)
-{
-    return fault_forward(fault, &feed->fault);
-}
-
-bool feed_rewind(struct feed *feed, unsigned needs, struct fault *fault)
-{
-    matcher_close(&feed->matcher);
-    feed->needs = (feed->needs & ~(unsigned)FEED_IDENTITIES) | (needs & FEED_IDENTITIES);
-    feed->has_ended = false;
-    return feed_ok(feed, fault);
-}
-
 void feed_close(struct feed *feed)
 {
     if (!feed)
         return;
-    matcher_close(&feed->matcher);
     evt_reader_close(feed->reader);
     evt_trace_free(feed->trace);
     free(feed);

@@ -1,12 +1,5 @@
-/* Where every analysis and converter gets its records: a stream, matched on the way if it is not yet.
- *
- *     const struct evt_block *block;
- *     while (feed_next(feed, &block))
- *         ...
- *     return feed_ok(feed, fault);
- *
- * On every location the records that open and close calls are balanced, and the last block says so. Blocks
- * of different locations come in any order, so keep state by location and release it at `last`. */
+/* An open stream with its trace, ready for the driver (engine/driver.h) to read once or, if asked for, again.
+ * It knows how much matching the stream still needs. */
 #ifndef EVT_FEED_H
 #define EVT_FEED_H
 
@@ -15,7 +8,7 @@
 
 enum feed_need {
     FEED_IDENTITIES = 1, /* the `sequence` of messages and collectives; without it they may be 0 */
-    FEED_REWIND = 2,     /* feed_rewind, and the trace's span from the start */
+    FEED_REWIND = 2,     /* more than one reading, and the trace's span from the start */
     FEED_STRICT = 4,     /* fail where a call would be repaired */
 };
 
@@ -26,7 +19,7 @@ struct feed;
 /* NULL and "-" are stdin. `needs` is a set of enum feed_need. NULL on failure. */
 struct feed *feed_open(const char *path, unsigned needs, struct fault *fault);
 
-/* Lives as long as the feed. Its tables grow, and move, during feed_next. */
+/* Lives as long as the feed. Its tables grow, and move, while the stream is read. */
 struct evt_trace *feed_trace(const struct feed *feed);
 struct evt_reader *feed_reader(const struct feed *feed);
 
@@ -41,15 +34,6 @@ unsigned feed_jobs(const struct feed *feed);
  * blocks must be matched. */
 bool feed_begin_reading(struct feed *feed, bool needs_identities, struct matcher_options *options,
                         struct fault *fault);
-
-/* False at the end or on a failure. The block lives until the next call. */
-bool feed_next(struct feed *feed, const struct evt_block **block);
-
-/* False if the feed has failed. No result may be shown before this has been asked at the end. */
-bool feed_ok(const struct feed *feed, struct fault *fault);
-
-/* Starts again, with the same ids, and from now on with or without FEED_IDENTITIES. */
-bool feed_rewind(struct feed *feed, unsigned needs, struct fault *fault);
 
 /* Takes NULL too. */
 void feed_close(struct feed *feed);

@@ -26,7 +26,7 @@ check-imports:
 	@$(call forbid,lib/base,spill|evt|engine|render|analysis|cli|formats|record|batch)
 	@$(call forbid,lib/spill,evt|engine|render|analysis|cli|formats|record|batch)
 	@$(call forbid,lib/evt,engine|render|analysis|cli|formats|record|batch)
-	@$(call forbid,lib/engine lib/render --exclude=frames.h,analysis|cli|formats|record|batch)
+	@$(call forbid,lib/engine lib/render,analysis|cli|formats|record|batch)
 	@$(call forbid,lib/engine,render)
 	@$(call forbid,lib/analysis lib/record formats,cli|batch)
 	@$(call forbid,lib/analysis lib/record lib/cli,formats)

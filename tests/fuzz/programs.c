@@ -132,13 +132,18 @@ static bool view(struct run *run)
     return write_table(run);
 }
 
+static bool write_block(const struct visit *visit, struct fault *fault)
+{
+    evt_write_block(visit->result, visit->block);
+    return evt_writer_ok(visit->result, fault);
+}
+
 static bool match(struct run *run)
 {
     if (!open_feed(run, FEED_IDENTITIES) || !open_writer(run, run->trace, NULL))
         return false;
-    for (const struct evt_block *block; feed_next(run->feed, &block);)
-        evt_write_block(run->writer, block);
-    return feed_ok(run->feed, &run->fault) && finish_writer(run);
+    const struct pass copy = {.needs = PASS_IDENTITIES, .result = run->writer, .take_block = write_block};
+    return driver_run(run->feed, &copy, 1, &run->fault) && finish_writer(run);
 }
 
 static bool dump(struct run *run)
@@ -300,27 +305,36 @@ static int64_t rank_named(const struct evt_block *block, const struct evt_record
     return 0;
 }
 
-static bool names_high_rank(struct run *run)
+static bool check_rank(int64_t rank, struct fault *fault)
 {
-    bool found = false;
-    for (const struct evt_block *block; feed_next(run->feed, &block);)
-        for (size_t i = 0; i < block->records.count; i++)
-            found |= needs_many_files(rank_named(block, &block->records.items[i]));
-    const struct evt_trace *trace = run->trace;
+    return !needs_many_files(rank) || failf(fault, "too many ranks for a trial");
+}
+
+static bool check_peers(const struct visit *visit, struct fault *fault)
+{
+    for (size_t i = 0; i < visit->block->records.count; i++)
+        if (!check_rank(rank_named(visit->block, &visit->block->records.items[i]), fault))
+            return false;
+    return true;
+}
+
+static bool check_defined_ranks(void *unused, const struct evt_trace *trace, struct fault *fault)
+{
+    (void)unused;
+    bool are_few = true;
     for (size_t i = 0; i < trace->locations.count; i++)
-        found |= needs_many_files(trace->locations.items[i].rank);
+        are_few &= check_rank(trace->locations.items[i].rank, fault);
     for (size_t i = 0; i < trace->communicators.count; i++)
         for (size_t member = 0; member < trace->communicators.items[i].size; member++)
-            found |= needs_many_files(trace->communicators.items[i].members[member]);
-    return found;
+            are_few &= check_rank(trace->communicators.items[i].members[member], fault);
+    return are_few;
 }
 
 /* OTF2 and TAU take files for every rank up to the highest that is named, which would pass for a hang. */
 static bool open_few_ranks(struct run *run)
 {
-    return open_feed(run, FEED_REWIND) &&
-           (!names_high_rank(run) || failf(&run->fault, "too many ranks for a trial")) &&
-           feed_ok(run->feed, &run->fault) && feed_rewind(run->feed, 0, &run->fault);
+    const struct pass check = {.take_block = check_peers, .finish = check_defined_ranks};
+    return open_feed(run, FEED_REWIND) && driver_run(run->feed, &check, 1, &run->fault);
 }
 
 static bool to_tau(struct run *run)

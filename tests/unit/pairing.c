@@ -1,6 +1,7 @@
 /* The matcher, the join and late senders, against a brute-force search over random programs. */
 #include "engine/pairing.h"
 #include "analysis/waits/states.h"
+#include "engine/driver.h"
 #include "evt/writer.h"
 #include "tests/support/random.h"
 #include "tests/support/scratch.h"
@@ -119,17 +120,25 @@ static int64_t pair_by_force(struct program *program)
     return waited;
 }
 
+static bool add_block_ends(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    const struct evt_block *block = visit->block;
+    uint32_t rank = visit->trace->locations.items[block->location].rank;
+    for (size_t i = 0; i < block->details.count; i++) {
+        const struct evt_record *record = evt_owner(block, i);
+        const struct evt_message *message = &block->details.items[i].message;
+        if (record->kind == EVT_SEND || record->kind == EVT_RECEIVE)
+            *(int64_t *)pairing_add(visit->result, rank, record, message) = message->bytes;
+    }
+    return true;
+}
+
 static void add_ends(struct feed *feed, struct pairing *pairing)
 {
-    for (const struct evt_block *block; feed_next(feed, &block);) {
-        uint32_t rank = feed_trace(feed)->locations.items[block->location].rank;
-        for (size_t i = 0; i < block->details.count; i++) {
-            const struct evt_record *record = evt_owner(block, i);
-            const struct evt_message *message = &block->details.items[i].message;
-            if (record->kind == EVT_SEND || record->kind == EVT_RECEIVE)
-                *(int64_t *)pairing_add(pairing, rank, record, message) = message->bytes;
-        }
-    }
+    const struct pass pass = {
+        .needs = PASS_IDENTITIES | PASS_ONE_AT_A_TIME, .result = pairing, .take_block = add_block_ends};
+    assert_true(driver_run(feed, &pass, 1, &(struct fault){0}));
 }
 
 static void check_pairs(const struct program *program, struct feed *feed)

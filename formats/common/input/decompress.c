@@ -2,7 +2,7 @@
 
 #include "base/files/file.h"
 #include "base/memory.h"
-#include "engine/ahead.h"
+#include "engine/producer.h"
 #include "formats/common/input/codec.h"
 #include "optional_libraries.h"
 
@@ -26,7 +26,7 @@ struct decompressor {
     const struct codec *codec;
     void *state;
     struct chunk *ring;
-    struct ahead *ahead;
+    struct producer *producer;
 };
 
 bool packed_fill(struct packed_file *file, size_t wanted)
@@ -86,14 +86,14 @@ struct decompressor *decompressor_new(int descriptor, const char *name, const ch
     decompressor->codec = codec;
     decompressor->state = codec->start();
     decompressor->ring = memory_resize(NULL, RING_CHUNKS, sizeof *decompressor->ring);
-    decompressor->ahead = ahead_new(RING_CHUNKS, true, make_chunk, decompressor);
+    decompressor->producer = producer_new(RING_CHUNKS, true, make_chunk, decompressor);
     return decompressor;
 }
 
 enum step decompressor_next(struct decompressor *decompressor, char *to, size_t *size, struct fault *fault)
 {
     size_t slot;
-    *size = ahead_next(decompressor->ahead, &slot) ? decompressor->ring[slot].size : 0;
+    *size = producer_next(decompressor->producer, &slot) ? decompressor->ring[slot].size : 0;
     if (*size) {
         memcpy(to, decompressor->ring[slot].bytes, *size);
         return STEP_ITEM;
@@ -105,7 +105,7 @@ void decompressor_free(struct decompressor *decompressor)
 {
     if (!decompressor)
         return;
-    ahead_free(decompressor->ahead);
+    producer_free(decompressor->producer);
     decompressor->codec->release(decompressor->state);
     free(decompressor->file.buffer);
     free(decompressor->ring);

@@ -185,8 +185,7 @@ static bool add_steps(struct comparison *comparison, struct compared_run *run, s
 static bool add_efficiency(struct compared_run *run, struct feed *feed, struct fault *fault)
 {
     struct efficiency efficiency = {0};
-    bool done =
-        feed_rewind(feed, FEED_IDENTITIES, fault) && efficiency_measure(feed, false, &efficiency, fault);
+    bool done = efficiency_measure(feed, false, &efficiency, fault);
     if (done && efficiency.ranks.count && !(feed_trace(feed)->flags & EVT_UNRELATED_RANKS)) {
         run->useful =
             (struct useful_times){.ideal = efficiency.ideal_runtime ? (double)efficiency.ideal_runtime : NAN,

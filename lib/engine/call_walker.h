@@ -3,16 +3,15 @@
  * Whether the next record enters or leaves is unpredictable, and a loop that branches on it spends most of
  * its time recovering. This pairs them without a branch, and leaves analyses a plain loop over calls:
  *
- *     const struct block_calls *found = calls_of(&walker, block);
  *     for (uint32_t i = found->first_new; i < found->count; i++)    calls that begin here, parents first
- *         found->calls[i].tag = ...;
+ *         ...
  *     for (uint32_t i = 1; i < found->count; i++)                   calls that end here
  *         if (call_has_ended(&found->calls[i]))
  *             ...
  *
  * A call that was cut and resumed appears as several pieces; the records at `opener` and `closer` tell. */
-#ifndef EVT_CALLS_H
-#define EVT_CALLS_H
+#ifndef EVT_ENGINE_CALL_WALKER_H
+#define EVT_ENGINE_CALL_WALKER_H
 
 #include "evt/block.h"
 
@@ -22,13 +21,12 @@ struct call {
     int64_t start, end; /* the end is valid once the call has ended */
     uint32_t region;
     uint32_t parent;         /* an index into the same calls */
-    uint32_t tag;            /* the caller's, kept while the call is open; not initialised */
     uint16_t opener, closer; /* indices of records, or CALL_ELSEWHERE if in another block */
 };
 
 struct block_calls {
-    /* calls[0] encloses all others and never ends here. Outside any call its region is EVT_NONE and its tag
-     * 0. Up to first_new follow calls from earlier blocks, outermost first: at least all that end here. */
+    /* calls[0] encloses all others and never ends here. Outside any call its region is EVT_NONE.
+     * Up to first_new follow calls from earlier blocks, outermost first: at least all that end here. */
     struct call *calls;
     uint32_t first_new, count;
     uint32_t base_depth;    /* the depth of calls[0], which is 0 outside any call */

@@ -1,10 +1,9 @@
-#include "evt/calls.h"
+#include "engine/call_walker.h"
 
 struct open_calls {
     ARRAY(struct call) calls; /* outermost first */
 };
 
-/* This waits for the next block, so that the caller's tags go with the calls. */
 static void put_away_open_calls(struct call_walker *walker)
 {
     for (uint32_t depth = 1; depth <= walker->depth; depth++) {
