@@ -36,6 +36,6 @@ struct stuck {
 };
 
 struct pass stuck_pass(struct stuck *stuck);
-void stuck_free(void *stuck);
+void stuck_free(void *context);
 
 #endif
