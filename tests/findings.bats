@@ -78,6 +78,24 @@ predicted() {
     only_finding 'serialisation [0,1,2] (outside calls) app.c:10 -> app.c:12'
 }
 
+@test "a root that works before a broadcast, and the others after it, are serialisation too" {
+    for rank in 0 1 2; do
+        echo "location $rank 0"
+        for start in 0 80 160; do
+            collective MPI_Barrier barrier $((start - 40 * (start && !rank))) "$start"
+            collective MPI_Bcast broadcast $((start + 40 * !rank)) $((start + 40)) root=0
+        done
+        collective MPI_Barrier barrier $((240 - 40 * !rank)) 240
+    done | script2evt >run.evt
+    same "$(losses | pick 'kind gain_ns ranks')" 'serialisation 120 [0]'
+}
+
+@test "blocking sends that queue up behind each other come before their transfer" {
+    simulate 'work(10); if (rank < 7) send(rank + 1, 10, 5); if (rank) receive(rank - 1, 11); barrier(12)' 10 8
+    same "$(losses | jq '.[:1]' | pick 'kind region site')" 'late-receiver MPI_Send@10 app.c:10'
+    (($(losses | jq 'map(.gain_ns) | add') <= 350000000))
+}
+
 @test "a late receiver is the culprit, although others then wait for the sender" {
     simulate 'if (rank % 2) { work(!fixed * 50); receive(rank - 1, 12); work(fixed * 50) } else { send(rank + 1, 10, 1); work(50) }
         barrier(13)'

@@ -1,5 +1,7 @@
 #include "analysis/findings/findings.h"
 
+#include "base/text/text.h"
+
 static void free_finding(struct run_finding *finding)
 {
     array_free(&finding->ranks);
@@ -9,7 +11,7 @@ static void free_finding(struct run_finding *finding)
 
 void findings_add(struct findings *findings, struct run_finding finding)
 {
-    finding.number = findings->list.count;
+    finding.number = findings->added++;
     if (finding.standing == STANDING_LOSS && !findings_would_take(findings, finding.gain))
         free_finding(&finding);
     else
@@ -35,6 +37,26 @@ size_t findings_count(const struct findings *findings, enum standing standing)
     for (size_t i = 0; i < findings->list.count; i++)
         count += findings->list.items[i].standing == standing;
     return count;
+}
+
+int64_t findings_gain(const struct findings *findings, const char *kind)
+{
+    int64_t gain = 0;
+    for (size_t i = 0; i < findings->list.count; i++)
+        gain += text_equals(findings->list.items[i].kind, kind) ? findings->list.items[i].gain : 0;
+    return gain;
+}
+
+void findings_drop(struct findings *findings, const char *kind)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        if (text_equals(findings->list.items[i].kind, kind))
+            free_finding(&findings->list.items[i]);
+        else
+            findings->list.items[kept++] = findings->list.items[i];
+    }
+    findings->list.count = kept;
 }
 
 const char *findings_verdict(const struct findings *findings)

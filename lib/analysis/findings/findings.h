@@ -28,6 +28,7 @@ struct run_finding {
 /* Empty when zeroed. */
 struct findings {
     ARRAY(struct run_finding) list;
+    size_t added;
     int64_t runtime;     /* what the gains are part of */
     bool can_judge;      /* the trace shows enough for a list without losses to mean a healthy run */
     bool is_inefficient; /* too much so to be called healthy */
@@ -49,6 +50,10 @@ void findings_add(struct findings *findings, struct run_finding finding);
 /* By standing, and losses by falling gain. */
 void findings_sort(struct findings *findings);
 size_t findings_count(const struct findings *findings, enum standing standing);
+
+/* The sum over the losses of one kind. */
+int64_t findings_gain(const struct findings *findings, const char *kind);
+void findings_drop(struct findings *findings, const char *kind);
 
 /* The sentence to put above the list. */
 const char *findings_verdict(const struct findings *findings);

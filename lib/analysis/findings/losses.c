@@ -11,6 +11,8 @@ struct inquiry {
     struct suspects suspects;
     bool has_evened_gain;
     int64_t evened_gain;
+    unsigned lifted; /* the needs of a finding on late receivers */
+    int64_t lifted_gain;
 };
 
 static bool is_worth_trying(const struct inquiry *inquiry, enum suspect suspect)
@@ -28,12 +30,10 @@ static struct accusation accuse(const struct inquiry *inquiry, enum suspect susp
     return accusation;
 }
 
-/* Uneven work makes ranks wait for messages too, and has its own finding. So only as much counts as lifting
- * the dependencies would still gain in a balanced run. */
-static bool gain_of_lifting(struct inquiry *inquiry, unsigned needs, int64_t *gain, struct fault *fault)
+/* Uneven work makes ranks wait for messages too, and has its own finding. So of the gain of lifting
+ * dependencies, only as much counts as a balanced run would still have. */
+static bool limit_to_balanced_run(struct inquiry *inquiry, unsigned needs, int64_t *gain, struct fault *fault)
 {
-    if (!scenario_gain(inquiry->graph, &(struct scenario){.lifted = needs}, gain, fault))
-        return false;
     if (!findings_would_take(inquiry->findings, *gain) || !findings_count(inquiry->findings, STANDING_LOSS))
         return true;
     struct scenario evened = workload_evened(&inquiry->workload);
@@ -48,11 +48,33 @@ static bool gain_of_lifting(struct inquiry *inquiry, unsigned needs, int64_t *ga
     return true;
 }
 
+static bool gain_of_lifting(struct inquiry *inquiry, enum suspect suspect, unsigned needs, int64_t *gain,
+                            struct fault *fault)
+{
+    *gain = 0;
+    if (is_worth_trying(inquiry, suspect) &&
+        !scenario_gain(inquiry->graph, &(struct scenario){.lifted = needs}, gain, fault))
+        return false;
+    *gain = min_i64(*gain, blame_total(&inquiry->suspects.of[suspect]));
+    return true;
+}
+
+/* Where some ranks work before a message and the others after it, each half looks like steady imbalance. If
+ * not waiting for the message gains as much as balancing both, the order is the one cause. */
+static void drop_imbalance_of_order(struct findings *findings, int64_t gain)
+{
+    int64_t steady = findings_gain(findings, "imbalance");
+    if (steady && (double)gain >= 0.9 * (double)steady && !findings_gain(findings, "moving-imbalance"))
+        findings_drop(findings, "imbalance");
+}
+
 static bool try_late_senders(struct inquiry *inquiry, struct fault *fault)
 {
-    int64_t gain = 0;
-    if (is_worth_trying(inquiry, SUSPECT_LATE_SENDERS) &&
-        !gain_of_lifting(inquiry, 1U << NEED_SEND, &gain, fault))
+    int64_t gain;
+    if (!gain_of_lifting(inquiry, SUSPECT_LATE_SENDERS, 1U << NEED_SEND, &gain, fault))
+        return false;
+    drop_imbalance_of_order(inquiry->findings, gain);
+    if (!limit_to_balanced_run(inquiry, 1U << NEED_SEND, &gain, fault))
         return false;
     if (!findings_would_take(inquiry->findings, gain))
         return true;
@@ -67,12 +89,15 @@ static bool try_late_senders(struct inquiry *inquiry, struct fault *fault)
 
 static bool try_late_receivers(struct inquiry *inquiry, struct fault *fault)
 {
-    int64_t gain = 0;
-    if (is_worth_trying(inquiry, SUSPECT_LATE_RECEIVERS) &&
-        !gain_of_lifting(inquiry, 1U << NEED_RECEIVE | 1U << NEED_PROGRESS, &gain, fault))
+    unsigned needs = 1U << NEED_RECEIVE | 1U << NEED_PROGRESS;
+    int64_t gain;
+    if (!gain_of_lifting(inquiry, SUSPECT_LATE_RECEIVERS, needs, &gain, fault) ||
+        !limit_to_balanced_run(inquiry, needs, &gain, fault))
         return false;
     if (!findings_would_take(inquiry->findings, gain))
         return true;
+    inquiry->lifted = needs;
+    inquiry->lifted_gain = gain;
     const int64_t *waiting = inquiry->suspects.waiting;
     bool is_absent =
         waiting[WAIT_ABSENT_RECEIVER] + waiting[WAIT_ABSENT_SENDER] > waiting[WAIT_LATE_RECEIVER];
@@ -86,9 +111,9 @@ static bool try_late_receivers(struct inquiry *inquiry, struct fault *fault)
                         to.capital_ranks.text, to.verb_ending, to.place);
     else
         accusation_file(&to, inquiry->findings,
-                        "%s work%s %s before receiving, and the senders are blocked until then. Receive "
+                        "%s %s busy %s before receiving, and the senders are blocked until then. Receive "
                         "sooner, or send without blocking.",
-                        to.capital_ranks.text, to.verb_ending, to.place);
+                        to.capital_ranks.text, *to.verb_ending ? "is" : "are", to.place);
     return true;
 }
 
@@ -105,6 +130,20 @@ static const struct cost {
     {SUSPECT_LOCKS, "contention", "Waiting for locks", "evt-metrics --view openmp"},
 };
 
+/* Blocking sends in a row add up their transfers. The finding on late receivers has told that already. */
+static bool limit_to_lifted_run(struct inquiry *inquiry, struct scenario scenario, int64_t *gain,
+                                struct fault *fault)
+{
+    if (!inquiry->lifted || !findings_would_take(inquiry->findings, *gain))
+        return true;
+    scenario.lifted = inquiry->lifted;
+    int64_t both;
+    if (!scenario_gain(inquiry->graph, &scenario, &both, fault))
+        return false;
+    *gain = min_i64(*gain, both - inquiry->lifted_gain);
+    return true;
+}
+
 static bool try_cost(struct inquiry *inquiry, const struct cost *cost, struct fault *fault)
 {
     if (!is_worth_trying(inquiry, cost->suspect))
@@ -113,9 +152,10 @@ static bool try_cost(struct inquiry *inquiry, const struct cost *cost, struct fa
     double *factors = memory_zeroed(count, sizeof *factors);
     for (size_t i = 0; i < count; i++)
         factors[i] = inquiry->suspects.of_activity[i] != cost->suspect;
+    struct scenario scenario = {factors, .spares_unpaired = true};
     int64_t gain;
-    bool done =
-        scenario_gain(inquiry->graph, &(struct scenario){factors, .spares_unpaired = true}, &gain, fault);
+    bool done = scenario_gain(inquiry->graph, &scenario, &gain, fault) &&
+                (cost->suspect != SUSPECT_MESSAGES || limit_to_lifted_run(inquiry, scenario, &gain, fault));
     free(factors);
     if (done && findings_would_take(inquiry->findings, gain)) {
         struct accusation to = accuse(inquiry, cost->suspect, cost->kind, gain, cost->command);

@@ -4,6 +4,8 @@
  * that of the median rank, so it does not matter that steps differ from each other. */
 #include "analysis/findings/workload.h"
 
+#include <math.h>
+
 enum { MOST_WINDOWS = 128, SHORTEST_PERIOD = 3 };
 
 /* A rank is slow from this many times its usual pace. Beyond the second it does other work than the rest. */
@@ -92,7 +94,7 @@ static double own_loss(const struct pacing *pacing, const int64_t *work, size_t 
     return outside ? inside - quantile_of(per_step, outside, 0.5) * steps : 0;
 }
 
-/* Marks the member's runs of slow windows that cost enough. */
+/* Marks the member's runs of slow windows that cost enough, and not in one window alone. */
 static void find_periods(struct pacing *pacing, size_t member, const struct findings *findings)
 {
     size_t count = pacing->windows.count;
@@ -106,10 +108,13 @@ static void find_periods(struct pacing *pacing, size_t member, const struct find
     }
     double usual = quantile_of(sorted, count, usual_quantile);
     for (size_t first = 0, end = 0; first < count; first = ++end) {
-        double lost = 0;
-        for (; end < count && paces[end] > slow_pace * usual && paces[end] < foreign_pace * usual; end++)
+        double lost = 0, most = 0;
+        for (; end < count && paces[end] > slow_pace * usual && paces[end] < foreign_pace * usual; end++) {
             lost += (double)work[end] * (1 - usual / paces[end]);
-        if (end - first < SHORTEST_PERIOD || !findings_would_take(findings, (int64_t)(2 * lost)) ||
+            most = fmax(most, (double)work[end] * (1 - usual / paces[end]));
+        }
+        if (end - first < SHORTEST_PERIOD || most > lost / 2 ||
+            !findings_would_take(findings, (int64_t)(2 * lost)) ||
             !(own_loss(pacing, work, first, end) > lost / 2))
             continue;
         for (size_t i = first; i < end; i++) {

@@ -18,14 +18,14 @@ static enum suspect suspect_of(const struct evt_trace *trace, const struct run_a
                    : SUSPECT_COUNT;
     if (roles & (ROLE_COLLECTIVE | ROLE_JOINT | ROLE_MAKES_COMMUNICATOR))
         return SUSPECT_COLLECTIVES;
-    return roles & (ROLE_SENDS | ROLE_RECEIVES | ROLE_COMPLETES | ROLE_STARTS | ROLE_PROBES)
-               ? SUSPECT_MESSAGES
-               : SUSPECT_COUNT;
+    return roles & (ROLE_SENDS | ROLE_RECEIVES | ROLE_COMPLETES | ROLE_STARTS) ? SUSPECT_MESSAGES
+                                                                               : SUSPECT_COUNT;
 }
 
-/* Blames what a location did between `since` and the start of an operation. */
+/* Blames what a location did between `since` and the start of an operation: its work, and if asked its
+ * transfers. */
 static void blame_lateness(struct wait_graph *graph, struct operation late, int64_t since,
-                           struct blame *blame)
+                           bool takes_transfers, struct blame *blame)
 {
     for (int steps = 0; steps < LOOK_BACK && late.start > since; steps++) {
         int64_t start = graph_gap_start(graph, &late), length = late.start - start;
@@ -35,6 +35,9 @@ static void blame_lateness(struct wait_graph *graph, struct operation late, int6
         if (!late.previous || since >= start)
             break;
         late = *graph_operation(graph, late.previous);
+        if (takes_transfers)
+            blame_add(blame, late.location, graph_activity(graph, &late),
+                      late.end - max_i64(late.until, since));
     }
 }
 
@@ -42,10 +45,12 @@ static void take_wait(struct wait_graph *graph, const struct operation *operatio
 {
     enum wait_pattern pattern = operation->pattern;
     suspects->waiting[pattern] += operation->until - operation->start;
-    if (pattern >= WAIT_LATE_RECEIVER && pattern <= WAIT_ABSENT_SENDER)
-        blame_lateness(
-            graph, *graph_operation(graph, operation->cause), operation->start,
-            &suspects->of[pattern == WAIT_LATE_SENDER ? SUSPECT_LATE_SENDERS : SUSPECT_LATE_RECEIVERS]);
+    bool for_sender =
+        pattern == WAIT_LATE_SENDER || pattern == WAIT_LATE_BROADCAST || pattern == WAIT_EARLY_SCAN;
+    if (for_sender || pattern == WAIT_LATE_RECEIVER || pattern == WAIT_ABSENT_RECEIVER ||
+        pattern == WAIT_ABSENT_SENDER)
+        blame_lateness(graph, *graph_operation(graph, operation->cause), operation->start, !for_sender,
+                       &suspects->of[for_sender ? SUSPECT_LATE_SENDERS : SUSPECT_LATE_RECEIVERS]);
 }
 
 static void take_gap(struct wait_graph *graph, const struct operation *operation, int64_t length,
@@ -78,7 +83,8 @@ static void survey_strand(struct wait_graph *graph, const struct strand *strand,
                           operation.end - operation.until);
             int64_t lead = graph_lead(graph, id, &operation);
             if (lead < 0)
-                blame_lateness(graph, operation, operation.start + lead, &suspects->of[SUSPECT_LATE_THREADS]);
+                blame_lateness(graph, operation, operation.start + lead, false,
+                               &suspects->of[SUSPECT_LATE_THREADS]);
         }
         time = operation.end;
         id = operation.next;

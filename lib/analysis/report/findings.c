@@ -102,14 +102,8 @@ static double number_named(const struct table *table, size_t row, const char *co
 /* What the findings so far put down to differences between the ranks' work. */
 static int64_t uneven_gain(const struct findings *findings)
 {
-    int64_t gain = 0;
-    for (size_t i = 0; i < findings->list.count; i++) {
-        const struct run_finding *finding = &findings->list.items[i];
-        if (strstr(finding->kind, "imbalance") || text_equals(finding->kind, "slow-period") ||
-            text_equals(finding->kind, "serialisation"))
-            gain += finding->gain;
-    }
-    return gain;
+    return findings_gain(findings, "imbalance") + findings_gain(findings, "moving-imbalance") +
+           findings_gain(findings, "slow-period") + findings_gain(findings, "serialisation");
 }
 
 /* The replay compares ranks with each other, so it cannot see a period in which all of them are slow. */
@@ -122,7 +116,10 @@ static void find_slow_periods(const struct results *results, struct findings *fi
         bool is_common = slow->ranks.count == results->variance.ranks.count &&
                          2 * slow->lost >= slow->most_lost * (int64_t)slow->ranks.count &&
                          slow->most_lost > 2 * told;
-        if (slow->is_imbalance || slow->kind != FRAGMENT_COMPUTATION || !(is_alone || is_common))
+        bool lasts_throughout =
+            (double)(slow->period.end - slow->period.start) > 0.8 * (double)findings->runtime;
+        if (slow->is_imbalance || lasts_throughout || slow->kind != FRAGMENT_COMPUTATION ||
+            !(is_alone || is_common))
             continue;
         struct run_finding finding = {STANDING_LOSS,
                                       "slow-period",

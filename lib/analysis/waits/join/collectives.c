@@ -28,13 +28,16 @@ struct joiner {
 struct awaited {
     const struct participant *last;
     uint32_t list;
+    bool sends_to_rest; /* the others need them as receivers need a sender, and are not needed in turn */
 };
 
 static void await(struct joiner *joiner, struct awaited *awaited, const struct participant *member)
 {
     if (!awaited->last || member->arrival > awaited->last->arrival)
         awaited->last = member;
-    awaited->list = graph_extend_list(joiner->graph, awaited->list, NEED_MEMBER, member->member.in.began);
+    awaited->list =
+        graph_extend_list(joiner->graph, awaited->list, awaited->sends_to_rest ? NEED_SEND : NEED_MEMBER,
+                          member->member.in.began);
 }
 
 static void make_wait(struct joiner *joiner, const struct participant *member, enum wait_pattern pattern,
@@ -84,7 +87,7 @@ static bool takes_part(const struct participant *participant, bool as_receiver)
 
 static void join_broadcast(struct joiner *joiner, const struct participant *root)
 {
-    struct awaited awaited = {0};
+    struct awaited awaited = {.sends_to_rest = true};
     await(joiner, &awaited, root);
     for (size_t i = 0; i < joiner->members.count; i++)
         if (&joiner->members.items[i] != root && takes_part(&joiner->members.items[i], true))
@@ -195,7 +198,7 @@ static void join_joint_call(struct joiner *joiner)
 static void join_scan(struct joiner *joiner)
 {
     sort_as_in_communicator(joiner);
-    struct awaited awaited = {0};
+    struct awaited awaited = {.sends_to_rest = true};
     for (size_t i = 0; i < joiner->members.count; i++) {
         make_wait(joiner, &joiner->members.items[i], WAIT_EARLY_SCAN, &awaited);
         if (joiner->members.items[i].member.sends)

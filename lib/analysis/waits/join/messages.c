@@ -165,7 +165,15 @@ static void take_guess(struct guesser *guesser, uint32_t receive, const struct l
 {
     guesser->graph->quality.guessed_messages++;
     guesser->graph->quality.unmatched_sends--;
-    join_ends(guesser->graph, guesser->absences, &send->end, &(struct message_end){.in.completed = receive});
+    struct wait_graph *graph = guesser->graph;
+    /* A small message that was there already does not explain why a call took long. */
+    if (!send->end.is_large && send->start <= graph_operation(graph, receive)->start) {
+        graph_depend(graph, receive, NEED_SEND, send->end.in.began);
+        if (send->end.in.completed)
+            graph_cover(graph, send->end.in.completed, 0);
+        return;
+    }
+    join_ends(graph, guesser->absences, &send->end, &(struct message_end){.in.completed = receive});
 }
 
 /* A call that was under way when a send began is taken to have waited for the last such send. Any other call
