@@ -159,3 +159,14 @@ findings() {
     done | trace_of 0 >in.json
     contains "$(findings in.json)" 'gpu-copies [0] Memcpy HtoD (Pageable -> Device) 1194000'
 }
+
+@test "a slow launch is the host's time, and a delay with no known cause is not called healthy" {
+    {
+        launched 1 0 k 5 10
+        runtime cudaLaunchKernel 20 900 2
+        kernel k 925 75 2
+    } | trace_of 0 >slow.json
+    contains "$(path slow.json)" 'cudaLaunchKernel 901000'
+    { launched 1 0 k 5 10; launched 2 2 k 925 75; } | trace_of 0 | trace2evt | evt-report -f text >said
+    contains "$(tr -s ' \n' ' ' <said)" 'efficiency is low, but no single cause'
+}

@@ -184,7 +184,7 @@ static void estimate_imbalance(const struct results *results, struct findings *f
     findings_add(findings, finding);
 }
 
-/* Without launches there is no replay, and so no gain to tell. */
+/* For idle time that no replay explains, as when the trace has no launches. */
 static void find_idle_gpus(const struct results *results, struct findings *findings)
 {
     const struct table *usage = &results->gpu_usage;
@@ -193,7 +193,10 @@ static void find_idle_gpus(const struct results *results, struct findings *findi
         idle += number_named(usage, row, "idle_ns");
         span += number_named(usage, row, "span_ns");
     }
-    if (idle > LEAST_GAIN * span && !results->graph.quality.gpu_launches)
+    bool is_unexplained =
+        idle > (1 - least_healthy_efficiency) * span && !findings_count(findings, STANDING_LOSS);
+    findings->is_inefficient |= is_unexplained;
+    if (is_unexplained || (idle > LEAST_GAIN * span && !results->graph.quality.gpu_launches))
         findings_add(
             findings,
             (struct run_finding){

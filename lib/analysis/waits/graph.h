@@ -67,6 +67,7 @@ enum operation_flag {
     OPERATION_INITIALISES = 1 << 11,
     OPERATION_AWAITS_JOB = 1 << 12,  /* the time on a GPU stream before a kernel or copy */
     OPERATION_WAITS_TWICE = 1 << 13, /* it has an entry in `first_waits` */
+    OPERATION_ENDS_LAUNCH = 1 << 14, /* the return of a slow launch, whose start is the operation before it */
 };
 
 struct operation {

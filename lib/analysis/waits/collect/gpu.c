@@ -135,8 +135,10 @@ static void end_runtime_call(struct collector *collector, const struct evt_recor
         kind = strstr(name, "Device") || strstr(name, "Ctx") ? GPU_DEVICE_SYNC_ENDS : GPU_SYNC_ENDS;
     else if (record->time - thread->since <= GPU_HANDOVER_NS)
         return;
-    if (collector->walker->strand.last == thread->operation)
-        add_event(collector, kind, record->time, add_point(collector, record->time), thread->since);
+    if (collector->walker->strand.last != thread->operation)
+        return;
+    add_event(collector, kind, record->time, add_point(collector, record->time), thread->since);
+    collector->walker->last.flags |= kind == GPU_LAUNCH_RETURNS ? OPERATION_ENDS_LAUNCH : 0;
 }
 
 static void take_runtime_boundary(struct collector *collector, const struct evt_record *record)

@@ -74,6 +74,17 @@ static uint32_t end_of(struct wait_graph *graph, struct job job)
     return id;
 }
 
+/* A slow launch, as when it loads a module, submits its job at the end. That is the host's time, not a delay.
+ */
+static uint32_t submission_of(struct wait_graph *graph, uint32_t launch, struct evt_span job)
+{
+    uint32_t next = graph_operation(graph, launch)->next;
+    const struct operation *end = next ? graph_operation(graph, next) : NULL;
+    bool is_at_end = end && end->flags & OPERATION_ENDS_LAUNCH && end->start - job.start < GPU_HANDOVER_NS &&
+                     end->start < job.end;
+    return is_at_end ? next : launch;
+}
+
 /* Of several launches with one id, a job is the latest one's before it. Adds when each job was launched. */
 static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
@@ -100,7 +111,7 @@ static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, str
         if (!launch)
             continue;
         graph->quality.gpu_launches++;
-        hold_up(graph, event.operation, launch);
+        hold_up(graph, event.operation, submission_of(graph, launch, (struct evt_span){start, event.time}));
         struct gpu_event *added = sorter_add(ends->gpu_events, sizeof *added);
         *added = (struct gpu_event){{graph_rank(graph, event.location), launched, GPU_JOB_IS_LAUNCHED},
                                     graph_operation(graph, launch)->location,
