@@ -23,7 +23,7 @@ const char *const chrome_member_names[MEMBER_COUNT] = {
     "id2", "scope", "bind_id", "flow_in", "flow_out", "bp", "subject", "fields"};
 
 struct lead {
-    json_chunk text[LEAD_CHUNKS];
+    json_chunk text[LEAD_CHUNKS], mask[LEAD_CHUNKS]; /* the mask is set over the first `size` bytes */
     uint32_t size;
     uint32_t key;
 };
@@ -54,17 +54,15 @@ struct chrome_scanner {
     enum chrome_ending ending;
 };
 
+/* Most leads that do not stand there differ in their first chunk, and many end in it. */
 static inline bool stands_at(const struct lead *lead, const char *at)
 {
-    static const json_chunk index = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    json_chunk differences = {0};
-    uint8_t size = (uint8_t)lead->size;
-#pragma GCC unroll LEAD_CHUNKS
-    for (size_t i = 0; i < LEAD_CHUNKS; i++) {
-        json_chunk is_inside = (json_chunk)(index + (uint8_t)(i * sizeof index) < size);
-        differences |= (json_chunk_at(at + i * sizeof index) ^ lead->text[i]) & is_inside;
+    for (size_t i = 0; i * sizeof(json_chunk) < lead->size; i++) {
+        json_chunk differences = (json_chunk_at(at + i * sizeof(json_chunk)) ^ lead->text[i]) & lead->mask[i];
+        if (load_le64(&differences) | load_le64((const char *)&differences + sizeof(uint64_t)))
+            return false;
     }
-    return json_first_set(differences) == sizeof differences;
+    return true;
 }
 
 static uint32_t find_key(struct vocabulary *vocabulary, struct json_value name)
@@ -86,6 +84,7 @@ static void remember(struct key *key, const struct lead *lead)
     if (lead->size > sizeof lead->text)
         return;
     key->leads[key->oldest_lead] = *lead;
+    memset(key->leads[key->oldest_lead].mask, UINT8_MAX, lead->size);
     key->oldest_lead = (uint8_t)((key->oldest_lead + 1) % LEADS_PER_KEY);
     if (key->lead_count < LEADS_PER_KEY)
         key->lead_count++;
