@@ -333,7 +333,7 @@ static void add_record(struct dump *dump, struct dumped *record)
         record->fields.message.sequence = 0;
     if (record->kind == EVT_COLLECTIVE)
         record->fields.collective.sequence = 0;
-    if (record->kind >= EVT_ROW)
+    if (record->kind >= EVT_ROW && record->kind <= EVT_STATISTIC)
         evt_set_flags(dump->import->trace, EVT_PROFILE);
     union evt_fields *fields =
         timeline_point(dump->timeline, record->slot, record->time, record->kind, record->subject);

@@ -14,7 +14,7 @@
 
 enum {
     STACK_COPY = 32 << 10,
-    LARGEST_RING = 1 << 20, /* lasts 75 ms; less is taken where locked memory is scarce */
+    LARGEST_RING = 1 << 20, /* lasts 120 ms; less is taken where locked memory is scarce */
     SMALLEST_RING = 128 << 10,
 };
 

@@ -8,7 +8,7 @@
 
 /* In nanoseconds. The period is no round number, so that it does not keep step with a program's own timing.
  */
-enum { SAMPLER_PERIOD = 2503000, SAMPLER_POLL_INTERVAL = 10000000 };
+enum { SAMPLER_PERIOD = 4003000, SAMPLER_POLL_INTERVAL = 10000000 };
 
 struct sample {
     int64_t time, period;

@@ -55,19 +55,31 @@ static void add_request_record(struct call *call, int64_t time, enum evt_kind ki
         thread_add(call->thread, time, kind, EVT_NONE)->request.id = id;
 }
 
-/* `request` is NULL for a blocking send. */
+/* `request` is NULL for a blocking operation. Returns the fields to fill, or NULL if nothing is recorded.
+ * They are filled one by one, since copying a structure that was just put together stalls the processor. */
+static ALWAYS_INLINE struct evt_message *add_message_record(struct call *call, int64_t time,
+                                                            enum evt_kind kind, const struct comm *comm,
+                                                            const struct pending *request)
+{
+    if (!call->is_recorded)
+        return NULL;
+    struct evt_message *message = &thread_add(call->thread, time, kind, comm->id)->message;
+    message->request = request ? request->id : 0;
+    message->nonblocking = request != NULL;
+    return message;
+}
+
 static void record_send(struct call *call, struct comm *comm, int peer, int tag, int64_t bytes,
                         const struct pending *request)
 {
     int64_t sequence = number_send(comm, peer, tag);
-    if (call->is_recorded)
-        thread_add(call->thread, call->start, EVT_SEND, comm->id)->message =
-            (struct evt_message){.peer = world_rank(comm, peer),
-                                 .tag = tag,
-                                 .bytes = bytes,
-                                 .request = request ? request->id : 0,
-                                 .nonblocking = request != NULL,
-                                 .sequence = sequence};
+    struct evt_message *message = add_message_record(call, call->start, EVT_SEND, comm, request);
+    if (!message)
+        return;
+    message->peer = world_rank(comm, peer);
+    message->tag = tag;
+    message->bytes = bytes;
+    message->sequence = sequence;
 }
 
 static void start(struct call *call, struct pending *operation)
@@ -95,8 +107,8 @@ struct envelope {
     int64_t bytes;
 };
 
-static struct pending *add_message(enum handle_kind handle_kind, uint64_t handle, enum pending_kind kind,
-                                   struct envelope envelope)
+static ALWAYS_INLINE struct pending *add_message(enum handle_kind handle_kind, uint64_t handle,
+                                                 enum pending_kind kind, struct envelope envelope)
 {
     struct pending *operation = pending_add(
         handle_kind, handle, envelope.peer == MPI_PROC_NULL ? PENDING_NOTHING : kind, envelope.comm);
@@ -120,12 +132,11 @@ void note_send(struct call *call, MPI_Comm handle, int peer, int tag, MPI_Count 
     unlock_handles();
 }
 
-static struct evt_message message_in(const MPI_Status *status, const struct comm *comm, int64_t sequence)
+static void fill_from_status(struct evt_message *message, const struct comm *comm, const MPI_Status *status)
 {
-    return (struct evt_message){.peer = world_rank(comm, status->MPI_SOURCE),
-                                .tag = status->MPI_TAG,
-                                .bytes = bytes_in(status),
-                                .sequence = sequence};
+    message->peer = world_rank(comm, status->MPI_SOURCE);
+    message->tag = status->MPI_TAG;
+    message->bytes = bytes_in(status);
 }
 
 void note_receive(struct call *call, MPI_Comm handle, const MPI_Status *status)
@@ -136,12 +147,15 @@ void note_receive(struct call *call, MPI_Comm handle, const MPI_Status *status)
     lock_handles();
     int64_t sequence = number_receive(comm, call->moment, status->MPI_SOURCE, status->MPI_TAG);
     unlock_handles();
-    if (call->is_recorded)
-        thread_add(call->thread, call->end, EVT_RECEIVE, comm->id)->message =
-            message_in(status, comm, sequence);
+    struct evt_message *message = add_message_record(call, call->end, EVT_RECEIVE, comm, NULL);
+    if (!message)
+        return;
+    fill_from_status(message, comm, status);
+    message->sequence = sequence;
 }
 
-static void post_receive(struct call *call, enum handle_kind kind, uint64_t handle, struct envelope envelope)
+static ALWAYS_INLINE void post_receive(struct call *call, enum handle_kind kind, uint64_t handle,
+                                       struct envelope envelope)
 {
     lock_handles();
     start(call, add_message(kind, handle, PENDING_RECEIVE, envelope));
@@ -233,26 +247,26 @@ static bool was_cancelled(const struct pending *operation, const MPI_Status *sta
     return cancelled;
 }
 
-static struct evt_message message_asked_for(const struct pending *receive, int64_t sequence)
+static void fill_from_arguments(struct evt_message *message, const struct pending *receive)
 {
     bool has_tag = receive->tag != MPI_ANY_TAG;
-    return (struct evt_message){.peer = has_tag ? world_rank(receive->comm, receive->peer) : EVT_UNKNOWN,
-                                .tag = has_tag ? receive->tag : EVT_UNKNOWN,
-                                .bytes = receive->bytes,
-                                .sequence = sequence};
+    message->peer = has_tag ? world_rank(receive->comm, receive->peer) : EVT_UNKNOWN;
+    message->tag = has_tag ? receive->tag : EVT_UNKNOWN;
+    message->bytes = receive->bytes;
 }
 
 static void end_receive(struct call *call, struct pending *done, const MPI_Status *status)
 {
     int64_t sequence = done->knows_message ? number_posted_receive(done, done->peer, done->tag)
                                            : number_posted_receive(done, status->MPI_SOURCE, status->MPI_TAG);
-    if (!call->is_recorded)
+    struct evt_message *message = add_message_record(call, call->end, EVT_RECEIVE, done->comm, done);
+    if (!message)
         return;
-    struct evt_message *message = &thread_add(call->thread, call->end, EVT_RECEIVE, done->comm->id)->message;
-    *message =
-        done->knows_message ? message_asked_for(done, sequence) : message_in(status, done->comm, sequence);
-    message->request = done->id;
-    message->nonblocking = 1;
+    if (done->knows_message)
+        fill_from_arguments(message, done);
+    else
+        fill_from_status(message, done->comm, status);
+    message->sequence = sequence;
 }
 
 static void end_operation(struct call *call, struct pending *done, const MPI_Status *status)

@@ -57,6 +57,7 @@
 #define TYPE_OF_types2 const MPI_Datatype *
 #define TYPE_OF_unit BY_FORM(int, MPI_Aint)
 #define TYPE_OF_window MPI_Win
+#define TYPE_OF_words char **
 
 /* DECLARE(count, comm) is "int count, MPI_Comm comm". */
 #define DECLARE(...)                                                                                         \
