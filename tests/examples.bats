@@ -54,6 +54,7 @@ prepare_for() {
     evt-merge | evt-variance)
         rm -r run && mkdir run && cp run.evt run/rank-0.evt
         ;;
+    evt-diff) tee {monday,new,2,3,4}.evt <run.evt >/dev/null ;;
     evt2otf2 | otf2.md) rm -r run ;;
     nsight.md)
         rm report.sqlite
