@@ -66,7 +66,8 @@ bool view_run_alone(const struct view *view, struct view_run *run, struct fault 
     run->trace = feed_trace(run->feed);
     struct pass_list passes = {0};
     run->passes = &passes;
-    bool done = view->plan(run, fault) && driver_run(run->feed, passes.items, passes.count, fault);
+    bool done = view->plan(run, fault) &&
+                driver_run_excerpt(run->feed, run->excerpt, passes.items, passes.count, fault);
     run->passes = NULL;
     array_free(&passes);
     return done && view->tabulate(run, fault);

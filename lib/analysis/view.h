@@ -53,7 +53,8 @@ struct pass_list {
 /* One view at work. It stays at one address until its table is freed. */
 struct view_run {
     struct view_options options;
-    struct feed *feed; /* for the rare view that must read a second time; NULL in evt-report */
+    struct feed *feed;             /* for the rare view that must read a second time; NULL in evt-report */
+    const struct excerpt *excerpt; /* a clipped one, for view_run_alone; NULL for the whole stream */
     const struct evt_trace *trace;
     struct pass_list *passes; /* while it plans */
     struct table *table;

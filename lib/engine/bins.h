@@ -20,6 +20,21 @@ static inline int64_t bins_width(const struct bins *bins, uint32_t bin)
     return bins_edge(bins, bin + 1) - bins_edge(bins, bin);
 }
 
+static inline int64_t bins_middle(const struct bins *bins, uint32_t bin)
+{
+    return bins_edge(bins, bin) + bins_width(bins, bin) / 2;
+}
+
+static inline bool spans_equal(struct evt_span a, struct evt_span b)
+{
+    return a.start == b.start && a.end == b.end;
+}
+
+static inline bool bins_equal(const struct bins *a, const struct bins *b)
+{
+    return spans_equal(a->span, b->span) && a->count == b->count;
+}
+
 /* The bin that holds a time. The first and the last also take what lies beyond them. */
 static inline uint32_t bins_find(const struct bins *bins, int64_t time)
 {

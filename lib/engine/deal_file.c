@@ -13,7 +13,8 @@ enum { MOST_LISTED_BLOCKS = 1 << 20 };
 struct file_dealer {
     const struct dealing *dealing;
     struct block_list listed;
-    bool is_excerpt;
+    bool is_excerpt;            /* the index has chosen the blocks */
+    bool is_partial;            /* so the end mark's totals do not apply */
     uint32_t *in_order;         /* the listed blocks by rank, thread and lane */
     ARRAY(size_t) group_starts; /* in that order, and its end */
     uint64_t bytes;
@@ -38,13 +39,17 @@ static enum step list_blocks(struct file_dealer *dealer, struct fault *fault)
     enum step step = dealing->excerpt ? excerpt_list(dealing->reader, dealing->excerpt, &dealing->matching,
                                                      &dealer->listed, fault)
                                       : STEP_END;
-    dealer->is_excerpt = step == STEP_ITEM;
+    dealer->is_partial = dealer->is_excerpt = step == STEP_ITEM;
     if (step != STEP_END)
         return dealer->is_excerpt ? STEP_END : STEP_FAILED;
     struct listed_block listed;
     while ((step = reader_next_listed(dealing->reader, &listed, fault)) == STEP_ITEM &&
            dealer->listed.count < MOST_LISTED_BLOCKS)
         *array_push(&dealer->listed) = listed;
+    if (step == STEP_END && dealing->excerpt && dealing->excerpt->skips_other_ranks) {
+        excerpt_drop_other_ranks(dealing->excerpt, dealing->matching.trace, &dealer->listed);
+        dealer->is_partial = true;
+    }
     return step;
 }
 
@@ -93,7 +98,9 @@ static enum step next_block(void *context, struct evt_block **block, struct faul
     const struct evt_reader *reader = dealer->dealing->reader;
     const struct listed_block *listed = &dealer->listed.items[dealer->in_order[thread->next++]];
     struct packed_block packed;
-    if (!reader_load(reader, listed, &packed, &thread->buffer, fault))
+    dealer->dealing->watch->bytes_read += listed->stored_size;
+    if (!dealing_goes_on(dealer->dealing, fault) ||
+        !reader_load(reader, listed, &packed, &thread->buffer, fault))
         return STEP_FAILED;
     if (dealer->is_excerpt)
         *block = excerpt_unpack(reader, &thread->unpacker, listed, &packed, &thread->reduced, fault);
@@ -122,13 +129,15 @@ static bool run_threads(struct file_dealer *dealer, struct fault *fault)
     size_t useful = min_size(dealer->group_starts.count - 1, dealer->bytes / BYTES_WORTH_A_THREAD);
     size_t jobs = max_size(min_size(dealer->dealing->jobs, useful), 1);
     dealer->totals = memory_zeroed(jobs, sizeof *dealer->totals);
+    dealer->dealing->watch->bytes_read = 0;
+    dealer->dealing->watch->bytes_wanted = dealer->bytes;
     if (!parallel_run(jobs, (unsigned)jobs, run_thread, dealer, fault))
         return false;
     for (size_t i = 1; i < jobs; i++)
         unpacked_totals_add(dealer->totals, &dealer->totals[i]);
-    if (dealer->is_excerpt)
+    if (dealer->is_partial)
         reader_end_excerpt(dealer->dealing->reader, dealer->totals, dealer->bytes);
-    return dealer->is_excerpt || reader_end(dealer->dealing->reader, dealer->totals, fault);
+    return dealer->is_partial || reader_end(dealer->dealing->reader, dealer->totals, fault);
 }
 
 bool deal_file(const struct dealing *dealing, struct fault *fault)

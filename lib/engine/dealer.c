@@ -7,6 +7,11 @@ uint64_t dealing_group(const struct dealing *dealing, uint32_t location)
     return map_pair(defined->rank, by_rank ? 0 : defined->thread);
 }
 
+bool dealing_goes_on(const struct dealing *dealing, struct fault *fault)
+{
+    return !dealing->watch->is_cancelled || failf(fault, "the reading was cancelled");
+}
+
 bool dealing_work(const struct dealing *dealing, unsigned number, block_source *source, void *context,
                   struct fault *fault)
 {

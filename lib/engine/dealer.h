@@ -3,11 +3,13 @@
 #define EVT_ENGINE_DEALER_H
 
 #include "evt/excerpt.h"
+#include "evt/feed.h"
 
 struct dealing {
     struct evt_reader *reader;
     struct matcher_options matching;
     const struct excerpt *excerpt; /* NULL for the whole stream */
+    struct feed_watch *watch;
     unsigned jobs;
     bool keeps_ranks_whole, keeps_stored_order;
 
@@ -18,6 +20,9 @@ struct dealing {
 
 /* Reads the stream to its end, and checks that it is whole. */
 bool deal(const struct dealing *dealing, struct fault *fault);
+
+/* Fails once the run has been cancelled. */
+bool dealing_goes_on(const struct dealing *dealing, struct fault *fault);
 
 /* The ways to do so, and what they share. */
 

@@ -1,5 +1,6 @@
 #include "engine/driver.h"
 
+#include "engine/clipper.h"
 #include "engine/dealer.h"
 
 /* What a thread keeps for one pass and one location. */
@@ -9,7 +10,7 @@ struct location_slot {
 };
 
 struct worker {
-    bool has_run;
+    const struct run *run;                     /* NULL if the thread was not used */
     void **parts;                              /* by pass */
     ARRAY(struct location_slot *) by_location; /* each by pass; NULL unless the location is under way */
     struct call_walker walker;
@@ -17,6 +18,7 @@ struct worker {
 };
 
 struct run {
+    const struct dealing *dealing;
     const struct evt_trace *trace;
     const struct pass *passes;
     size_t pass_count;
@@ -66,9 +68,10 @@ static bool visit_pass(const struct pass *pass, const struct visit *visit, bool 
            (!visit->block->last || !pass->end_location || pass->end_location(visit, fault));
 }
 
-static bool show_block(const struct run *run, struct worker *worker, const struct evt_block *block,
-                       struct fault *fault)
+static bool show_block(void *context, const struct evt_block *block, struct fault *fault)
 {
+    struct worker *worker = context;
+    const struct run *run = worker->run;
     struct location_slot **slots = array_at(&worker->by_location, block->location);
     bool is_first = !*slots;
     if (is_first)
@@ -103,15 +106,21 @@ static bool show_block(const struct run *run, struct worker *worker, const struc
 static bool work(void *context, unsigned number, struct matcher *blocks, struct fault *fault)
 {
     const struct run *run = context;
-    struct worker worker = {.has_run = true, .parts = memory_zeroed(run->pass_count, sizeof(void *))};
+    struct worker worker = {.run = run, .parts = memory_zeroed(run->pass_count, sizeof(void *))};
     for (size_t i = 0; i < run->pass_count; i++)
         worker.parts[i] = memory_zeroed(1, run->passes[i].part_size);
 
+    const struct excerpt *excerpt = run->dealing->excerpt;
+    struct clipper *clipper = excerpt && excerpt->is_clipped
+                                  ? clipper_new(excerpt, run->dealing->matching.trace, show_block, &worker)
+                                  : NULL;
     const struct evt_block *block;
     enum step step;
     while ((step = matcher_next(blocks, &block, fault)) == STEP_ITEM &&
-           show_block(run, &worker, block, fault))
+           dealing_goes_on(run->dealing, fault) &&
+           (clipper ? clipper_take(clipper, block, fault) : show_block(&worker, block, fault)))
         continue;
+    clipper_free(clipper);
 
     for (size_t i = 0; i < worker.by_location.count; i++)
         free_slots(run, &worker.by_location.items[i]);
@@ -127,7 +136,7 @@ static bool conclude(const struct run *run, size_t index, unsigned jobs, bool do
 {
     const struct pass *pass = &run->passes[index];
     for (const struct worker *worker = run->workers; worker < run->workers + jobs; worker++) {
-        if (!worker->has_run)
+        if (!worker->run)
             continue;
         void *part = worker->parts[index];
         done = done && (!pass->combine || pass->combine(pass->result, part, run->trace, fault));
@@ -149,11 +158,13 @@ bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const 
     }
     struct dealing dealing = {.reader = feed_reader(feed),
                               .excerpt = excerpt,
+                              .watch = feed_watch(feed),
                               .jobs = feed_jobs(feed),
                               .keeps_ranks_whole = run.needs & PASS_WHOLE_RANKS,
                               .keeps_stored_order = run.needs & PASS_STORED_ORDER,
                               .work = work,
                               .context = &run};
+    run.dealing = &dealing;
     run.workers = memory_zeroed(dealing.jobs, sizeof *run.workers);
 
     bool done = feed_begin_reading(feed, run.needs & PASS_IDENTITIES, &dealing.matching, fault) &&
@@ -174,11 +185,18 @@ bool driver_run(struct feed *feed, const struct pass *passes, size_t count, stru
     return driver_run_excerpt(feed, NULL, passes, count, fault);
 }
 
+static void ignore_block(void *context, const struct listed_block *listed, const struct index_entry *entry)
+{
+    (void)context, (void)listed, (void)entry;
+}
+
 bool driver_read_definitions(struct feed *feed, struct fault *fault)
 {
+    struct evt_reader *reader = feed_reader(feed);
+    enum step step = reader_walk_index(reader, ignore_block, NULL, fault);
     struct listed_block listed;
-    enum step step;
-    while ((step = reader_next_listed(feed_reader(feed), &listed, fault)) == STEP_ITEM)
-        continue;
-    return step == STEP_END && evt_reader_rewind(feed_reader(feed), fault);
+    if (step == STEP_END)
+        while ((step = reader_next_listed(reader, &listed, fault)) == STEP_ITEM)
+            continue;
+    return step != STEP_FAILED && evt_reader_rewind(reader, fault);
 }

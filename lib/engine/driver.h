@@ -73,16 +73,17 @@ struct pass {
 };
 
 /* Reads the whole feed, on as many threads as feed_jobs says. A feed that was opened with FEED_REWIND can be
- * run again. */
+ * run again. Another thread can follow or cancel the run through feed_watch. */
 bool driver_run(struct feed *feed, const struct pass *passes, size_t count, struct fault *fault);
 
-/* The same, but of a file with an index it reads only what the excerpt needs (evt/excerpt.h). The passes must
- * still leave out what they do not want, and a location may end without its last block. */
+/* The same, but of a file with an index it reads only what the excerpt needs (evt/excerpt.h). Unless the
+ * excerpt is clipped, the passes must still leave out what they do not want, and a location may end without
+ * its last block. */
 bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const struct pass *passes,
                         size_t count, struct fault *fault);
 
-/* Completes the trace's definitions before the first run, by skipping over the blocks. The feed must have
- * FEED_REWIND. */
+/* Completes the trace's definitions before the first run, from the index or by skipping over the blocks. The
+ * feed must have FEED_REWIND. */
 bool driver_read_definitions(struct feed *feed, struct fault *fault);
 
 #endif

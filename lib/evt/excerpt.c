@@ -81,11 +81,6 @@ static void plan_location(struct plan *plan, const struct listed_block *listed,
         location->phase = AFTER_WINDOW;
 }
 
-static bool keeps(const struct plan *plan, const struct evt_location *location)
-{
-    return !plan->excerpt->keeps || plan->excerpt->keeps(plan->excerpt->context, location);
-}
-
 static void plan_block(void *context, const struct listed_block *listed, const struct index_entry *entry)
 {
     struct plan *plan = context;
@@ -96,8 +91,30 @@ static void plan_block(void *context, const struct listed_block *listed, const s
         return;
     }
     plan->has_messages |= (entry->flags & INDEX_MESSAGES) != 0;
-    if (keeps(plan, location))
+    if (excerpt_keeps(plan->excerpt, location))
         plan_location(plan, listed, entry);
+}
+
+/* The ranks that have a location which is kept. */
+static struct map ranks_of(const struct excerpt *excerpt, const struct evt_trace *trace)
+{
+    struct map ranks = {0};
+    for (size_t id = 0; id < trace->locations.count; id++)
+        if (excerpt_keeps(excerpt, &trace->locations.items[id]))
+            map_put(&ranks, trace->locations.items[id].rank, 0);
+    return ranks;
+}
+
+void excerpt_drop_other_ranks(const struct excerpt *excerpt, const struct evt_trace *trace,
+                              struct block_list *list)
+{
+    struct map ranks = ranks_of(excerpt, trace);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (map_get(&ranks, trace->locations.items[list->items[i].location].rank) != MAP_ABSENT)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+    map_free(&ranks);
 }
 
 enum step excerpt_list(struct evt_reader *reader, const struct excerpt *excerpt,
@@ -107,9 +124,7 @@ enum step excerpt_list(struct evt_reader *reader, const struct excerpt *excerpt,
     enum step step = reader_walk_index(reader, plan_block, &plan, fault);
     if (step == STEP_ITEM && plan.has_messages && matching->numbers_messages) {
         plan.keeps_ranks_whole = true;
-        for (size_t id = 0; id < matching->trace->locations.count; id++)
-            if (keeps(&plan, &matching->trace->locations.items[id]))
-                map_put(&plan.kept_ranks, matching->trace->locations.items[id].rank, 0);
+        plan.kept_ranks = ranks_of(excerpt, matching->trace);
         list->count = 0;
         step = reader_walk_index(reader, plan_block, &plan, fault);
     }

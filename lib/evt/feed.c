@@ -5,16 +5,17 @@ struct feed {
     struct evt_reader *reader;
     unsigned needs, jobs;
     bool input_is_matched, input_is_numbered;
+    struct feed_watch *watch, own_watch;
     unsigned readings;
     bool has_numbered_messages; /* in an earlier reading */
 };
 
-struct feed *feed_open(const char *path, unsigned needs, struct fault *fault)
+static struct feed *new_feed(struct evt_reader *reader, struct evt_trace *trace, unsigned needs,
+                             unsigned jobs)
 {
     struct feed *feed = memory_zeroed(1, sizeof *feed);
-    *feed = (struct feed){.trace = evt_trace_new(), .needs = needs, .jobs = 1};
-    feed->reader = evt_reader_open(path, feed->trace,
-                                   &(struct evt_reader_options){.rewindable = needs & FEED_REWIND}, fault);
+    *feed = (struct feed){
+        .trace = trace, .reader = reader, .needs = needs, .jobs = jobs, .watch = &feed->own_watch};
     if (!feed->reader) {
         feed_close(feed);
         return NULL;
@@ -24,6 +25,20 @@ struct feed *feed_open(const char *path, unsigned needs, struct fault *fault)
     if (needs & FEED_IDENTITIES)
         evt_set_flags(feed->trace, EVT_MATCHED);
     return feed;
+}
+
+struct feed *feed_open(const char *path, unsigned needs, struct fault *fault)
+{
+    struct evt_trace *trace = evt_trace_new();
+    struct evt_reader_options options = {.rewindable = needs & FEED_REWIND};
+    return new_feed(evt_reader_open(path, trace, &options, fault), trace, needs, 1);
+}
+
+struct feed *feed_duplicate(const struct feed *original, struct fault *fault)
+{
+    struct evt_trace *trace = evt_trace_new();
+    return new_feed(evt_reader_duplicate(original->reader, trace, fault), trace, original->needs,
+                    original->jobs);
 }
 
 struct evt_trace *feed_trace(const struct feed *feed)
@@ -49,6 +64,16 @@ void feed_set_jobs(struct feed *feed, unsigned jobs)
 unsigned feed_jobs(const struct feed *feed)
 {
     return feed->jobs;
+}
+
+void feed_set_watch(struct feed *feed, struct feed_watch *watch)
+{
+    feed->watch = watch;
+}
+
+struct feed_watch *feed_watch(const struct feed *feed)
+{
+    return feed->watch;
 }
 
 bool feed_begin_reading(struct feed *feed, bool needs_identities, struct matcher_options *options,

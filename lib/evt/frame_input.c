@@ -156,6 +156,18 @@ bool frame_input_open(struct frame_input *input, const char *path, const struct 
            take(input, STREAM_HEADER_SIZE, fault);
 }
 
+bool frame_input_duplicate(struct frame_input *input, const struct frame_input *original, struct fault *fault)
+{
+    *input = (struct frame_input){.name = memory_printf("%s", original->name),
+                                  .options = original->options,
+                                  .is_file = true,
+                                  .file_start = original->file_start,
+                                  .size = original->size,
+                                  .offset = STREAM_HEADER_SIZE};
+    input->descriptor = fcntl(original->descriptor, F_DUPFD_CLOEXEC, 0);
+    return input->descriptor >= 0 || fail_errno(fault, input->name);
+}
+
 void frame_input_close(struct frame_input *input)
 {
     if (input->descriptor >= 0)

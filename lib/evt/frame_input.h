@@ -22,6 +22,10 @@ struct frame_input {
 /* Opens a path, or stdin for NULL, and checks the stream's header. Close the input even after a failure. */
 bool frame_input_open(struct frame_input *input, const char *path, const struct evt_reader_options *options,
                       struct fault *fault);
+
+/* Opens the file of another input once more, at its first block. Close it even after a failure. */
+bool frame_input_duplicate(struct frame_input *input, const struct frame_input *original,
+                           struct fault *fault);
 void frame_input_close(struct frame_input *input);
 
 /* Takes the next block's header. One of the two functions below must follow. */

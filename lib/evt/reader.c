@@ -329,20 +329,37 @@ static bool learn_span(struct evt_reader *reader, struct fault *fault)
     return step == STEP_END && evt_reader_rewind(reader, fault);
 }
 
+/* Takes over the input, also if that could not be opened. */
+static struct evt_reader *new_reader(const struct frame_input *input, bool is_open, struct evt_trace *trace,
+                                     struct fault *fault)
+{
+    struct evt_reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->input = *input;
+    reader->trace = trace;
+    array_extend(&reader->defined, 1);
+    if (is_open && begin_reading(reader, fault) && (!input->options.rewindable || learn_span(reader, fault)))
+        return reader;
+    evt_reader_close(reader);
+    return NULL;
+}
+
 struct evt_reader *evt_reader_open(const char *path, struct evt_trace *trace,
                                    const struct evt_reader_options *options, struct fault *fault)
 {
     static const struct evt_reader_options defaults;
     if (path && strcmp(path, "-") == 0)
         path = NULL;
-    struct evt_reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->trace = trace;
-    array_extend(&reader->defined, 1);
-    if (frame_input_open(&reader->input, path, options ? options : &defaults, fault) &&
-        begin_reading(reader, fault) && (!reader->input.options.rewindable || learn_span(reader, fault)))
-        return reader;
-    evt_reader_close(reader);
-    return NULL;
+    struct frame_input input;
+    bool is_open = frame_input_open(&input, path, options ? options : &defaults, fault);
+    return new_reader(&input, is_open, trace, fault);
+}
+
+struct evt_reader *evt_reader_duplicate(const struct evt_reader *original, struct evt_trace *trace,
+                                        struct fault *fault)
+{
+    struct frame_input input;
+    bool is_open = frame_input_duplicate(&input, &original->input, fault);
+    return new_reader(&input, is_open, trace, fault);
 }
 
 const char *evt_reader_name(const struct evt_reader *reader)

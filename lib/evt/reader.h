@@ -37,6 +37,10 @@ bool evt_is_stream(const char *path);
 struct evt_reader *evt_reader_open(const char *path, struct evt_trace *trace,
                                    const struct evt_reader_options *options, struct fault *fault);
 
+/* Another reader of a rewindable one's stream, with a new trace of its own. NULL on failure. */
+struct evt_reader *evt_reader_duplicate(const struct evt_reader *original, struct evt_trace *trace,
+                                        struct fault *fault);
+
 /* The next block, which is the caller's to change until the next call. STEP_END only for a whole stream. */
 enum step evt_read(struct evt_reader *reader, struct evt_block **block, struct fault *fault);
 

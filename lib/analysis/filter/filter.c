@@ -7,9 +7,9 @@
 #include "analysis/filter/landmarks.h"
 #include "analysis/filter/launched.h"
 #include "analysis/filter/selection.h"
-#include "analysis/filter/window.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
+#include "engine/window.h"
 
 struct filtering {
     struct filter *filter;
@@ -190,12 +190,7 @@ static bool filter_block(const struct visit *visit, struct fault *fault)
     struct window *window = &((struct filtered_location *)visit->location)->window;
     if (window->phase == WINDOW_PASSED)
         return true;
-    size_t count = visit->block->records.count;
-    if (count)
-        window->first_time = min_i64(window->first_time, visit->block->records.items[0].time);
-    thread->has_kept_any |= window_take(window, select_calls(visit));
-    if (count && visit->block->records.items[count - 1].time > window->span.end)
-        thread->has_kept_any |= window_pass(window);
+    thread->has_kept_any |= window_take(window, visit->block, select_calls(visit));
     return evt_writer_ok(filtering->writer, fault);
 }
 

@@ -22,7 +22,9 @@ struct run_finding {
     char *site;            /* may be NULL */
     char *text;            /* whole sentences */
     struct command command;
-    size_t number; /* decides between equals */
+    bool has_moment;
+    int64_t moment; /* when it can be seen on the first of the culprits */
+    size_t number;  /* decides between equals */
 };
 
 /* Empty when zeroed. */

@@ -196,7 +196,11 @@ static bool take_block(const struct visit *visit, struct fault *fault)
 static bool end_location(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    const struct timed_location *location = visit->location;
+    struct timed_location *location = visit->location;
+    const struct evt_location *defined = &visit->trace->locations.items[visit->block->location];
+    /* A short time window may have caught a rank's main thread between two calls. */
+    if (!location->has_worked && realm_of(defined) == REALM_CPU && defined->thread == 0)
+        location->calls_mpi = trace_uses_mpi(visit->trace);
     if (!location->has_worked && !location->calls_mpi)
         return true;
     enum realm realm = realm_of(&visit->trace->locations.items[visit->block->location]);

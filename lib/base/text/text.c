@@ -148,6 +148,14 @@ size_t text_width(const char *text)
     return width;
 }
 
+size_t text_fitting(const char *text, size_t columns)
+{
+    const char *end = text;
+    for (size_t width, size; *end && (width = next_width(end, &size)) <= columns; end += size)
+        columns -= width;
+    return (size_t)(end - text);
+}
+
 char *text_shortened(const char *text, size_t columns)
 {
     size_t rest = text_width(text), size;

@@ -22,6 +22,9 @@ void text_say(const char *program, const char *text);
 /* The columns that the text takes once it is written for a terminal. */
 size_t text_width(const char *text);
 
+/* How many bytes from its start fit into so many columns. */
+size_t text_fitting(const char *text, size_t columns);
+
 /* A copy that takes at most so many columns, which must be 1 or more. A longer text loses its middle to an
  * ellipsis, since names differ at their ends too. For the caller to free. */
 char *text_shortened(const char *text, size_t columns);

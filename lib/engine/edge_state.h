@@ -1,7 +1,7 @@
 /* What holds on a location at some moment, and so must be carried across the edge of a window: the calls that
  * are open, the levels of counters, and whether recording is off. */
-#ifndef EVT_ANALYSIS_FILTER_EDGE_STATE_H
-#define EVT_ANALYSIS_FILTER_EDGE_STATE_H
+#ifndef EVT_ENGINE_EDGE_STATE_H
+#define EVT_ENGINE_EDGE_STATE_H
 
 #include "evt/writer.h"
 

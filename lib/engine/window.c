@@ -1,4 +1,4 @@
-#include "analysis/filter/window.h"
+#include "engine/window.h"
 
 #include "engine/call_site.h"
 #include "engine/place.h"
@@ -109,7 +109,7 @@ static bool hold_undecided(struct window *window, const struct evt_block *block,
     return true;
 }
 
-bool window_take(struct window *window, const struct evt_block *block)
+static bool take_chosen(struct window *window, const struct evt_block *block)
 {
     bool is_touched = false;
     for (size_t next = 0; window->phase != WINDOW_PASSED; cross_edge(window)) {
@@ -128,11 +128,23 @@ bool window_take(struct window *window, const struct evt_block *block)
     return is_touched;
 }
 
-bool window_pass(struct window *window)
+/* For a location that is known to go on past the window's end, though no record there was chosen. */
+static bool pass_end(struct window *window)
 {
     bool is_touched = window->phase != WINDOW_PASSED && window->state.calls.count;
     while (window->phase != WINDOW_PASSED)
         cross_edge(window);
     window_close(window);
+    return is_touched;
+}
+
+bool window_take(struct window *window, const struct evt_block *block, const struct evt_block *chosen)
+{
+    size_t count = block->records.count;
+    if (count)
+        window->first_time = min_i64(window->first_time, block->records.items[0].time);
+    bool is_touched = take_chosen(window, chosen);
+    if (count && block->records.items[count - 1].time > window->span.end)
+        is_touched |= pass_end(window);
     return is_touched;
 }

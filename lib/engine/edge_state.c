@@ -1,4 +1,4 @@
-#include "analysis/filter/edge_state.h"
+#include "engine/edge_state.h"
 
 struct lasting_call {
     int64_t origin; /* where it would have begun, had it run in one piece */
