@@ -124,7 +124,7 @@ killed() {
 }
 
 @test "a program ends with its last thread" {
-    timeout 20 evt-record -o run "$BUILD/tests/plain/work" leaves
+    timeout -s KILL 20 evt-record -o run "$BUILD/tests/plain/work" leaves
     evt-merge -o run.evt run
     same "$(calls work)" 1
 }

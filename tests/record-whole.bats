@@ -110,6 +110,14 @@ fortran_is_seen_whole() {
     same "$(evt-metrics -f json live | jq -r '.[].region')" sleep
 }
 
+@test "where samples are refused, one line says so and the rest is recorded" {
+    "$WORK" refusing true || skip 'system calls cannot be filtered here'
+    "$WORK" refusing evt-record --sample --io -o run "$WORK" files 2>said
+    same "$(wc -l <said)" 1
+    contains "$(cat said)" '--sample is left out, and the rest is recorded'
+    contains "$(evt-metrics run)" fwrite
+}
+
 @test "only the program itself is recorded, also after exec" {
     evt-record -o run bash -c "$WORK files; exec $WORK none"
     same "$(evt-dump -f json run | jq -c 'map([.kind, .name])')" '[["enter","work"],["leave","work"]]'

@@ -99,3 +99,15 @@ ring.evt evt-pattern -f csv
 ring.evt evt-report --stream-name run.evt
 COMMANDS
 }
+
+# The MPI library and OpenMP's runtime are not instrumented, and UCX's hooks on memory clash with a sanitizer's.
+@test "the recorder's keeper, beside threads that compute, call MPI and share OpenMP work" {
+    load mpi
+    export TSAN_OPTIONS="${TSAN_OPTIONS:-} ignore_noninstrumented_modules=1" UCX_MEM_EVENTS=no
+    evt-record --sample --io -o functions "$BUILD/tests/plain/work" functions
+    LD_PRELOAD=libomp.so.5 evt-record --sample -o openmp "$BUILD/tests/plain/work" openmp
+    contains "$(evt-metrics openmp)" work
+    [[ -e $BUILD/tests/mpich/scenes ]] || skip 'there is no MPICH'
+    mpi_start mpich 1 evt-record --sample -o crowd "$BUILD/tests/mpich/scenes" crowd
+    contains "$(evt-metrics crowd)" MPI_Waitall
+}

@@ -35,7 +35,7 @@ ours=$(added calls evt-record -o recorded)
 size=$(wc -c <recorded/rank-0.evt)
 bytes=$(quotient "$size" "$calls")
 row 'evt-record, bytes per call' "$bytes" 'its peers' 48 "$(quotient "$bytes" 48)" 0.25 ''
-kib=$(($(peak_kib evt-record -o recorded) - $(peak_kib)))
+kib=$(($(peak_kib evt-record -o recorded --sample --io) - $(peak_kib)))
 row 'evt-record, added memory' "$(quotient "$kib" 1024) MiB" 'the budget' '8 MiB' "$(quotient "$kib" 8192)" 1 ''
 
 # beside_eztrace JOB OURS THEIRS [LIMIT]
@@ -45,10 +45,10 @@ beside_eztrace() {
 
 if have eztrace EZTRACE; then
     theirs=$(added calls "$EZTRACE" -t openmpi)
-    beside_eztrace 'evt-record, added per call' "$ours" "$theirs" 0.333
+    beside_eztrace 'evt-record, added per call' "$ours" "$theirs" 0.25
     beside_eztrace 'evt-record --summary, added per call' "$(added calls evt-record -o recorded --summary)" "$theirs"
     beside_eztrace 'evt-record, added per call with messages' "$(added messages evt-record -o recorded)" \
-        "$(added messages "$EZTRACE" -t openmpi)"
+        "$(added messages "$EZTRACE" -t openmpi)" 0.333
 fi
 
 if have lmp LAMMPS; then
@@ -59,4 +59,7 @@ if have lmp LAMMPS; then
     melt="$LAMMPS -in melt.in -log none"
     compare 'evt-record, LAMMPS on two ranks' "rm -rf recorded; mpi_start openmpi 2 evt-record -o recorded $melt" \
         unrecorded "mpi_start openmpi 2 $melt"
+    compare 'evt-record --sample --io, LAMMPS on two ranks' \
+        "rm -rf recorded; mpi_start openmpi 2 evt-record --sample --io -o recorded $melt" \
+        unrecorded "mpi_start openmpi 2 $melt" 1.02
 fi

@@ -1,12 +1,16 @@
 /* Programs without MPI, chosen by the first argument. They are optimised, and have no frame pointers. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -154,6 +158,22 @@ static void openmp(void)
     doze();
 }
 
+/* Runs a command that may not use perf events, as in a container. */
+static int run_without_perf_events(char **command)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){sizeof rules / sizeof *rules, rules}) == 0)
+        execvp(command[0], command);
+    return 1;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -161,6 +181,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenes[] = {{"functions", functions},     {"undisturbed", undisturbed},   {"files", files},
                   {"descriptors", descriptors}, {"leaves", main_thread_leaves}, {"openmp", openmp}};
+    if (argc > 2 && strcmp(argv[1], "refusing") == 0)
+        return run_without_perf_events(argv + 2);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].run();

@@ -21,8 +21,13 @@ static uint32_t copy_sampled_path(struct merge_part *part, const struct evt_path
 /* Reports have a row for each name, so an OpenMP construct is named by its line, as Score-P does it. */
 static uint32_t copy_recorded_region(struct merge_part *part, struct evt_region region)
 {
-    if (part->has_samples && text_equals(region.group, SAMPLED_GROUP))
-        return *site_functions(part->resolver, part->from, &region, part->to);
+    /* Only paths refer to a sampled address, so it needs no region of its own. */
+    if (part->has_samples && text_equals(region.group, SAMPLED_GROUP)) {
+        uint32_t function = *site_functions(part->resolver, part->from, &region, part->to);
+        if (function != EVT_NONE)
+            return function;
+        region.site = "";
+    }
     region.site = site_resolve(part->resolver, part->from, region.site);
     char *name = NULL;
     if (*region.site &&

@@ -89,17 +89,25 @@ static uint32_t define_function(struct evt_trace *to, const char *module, const 
     return id;
 }
 
+/* clang makes functions with such names of OpenMP's constructs, whose own regions say more. */
+static bool is_openmp_body(const char *function)
+{
+    return function && (text_starts_with(function, ".omp_") || strstr(function, ".omp_outlined"));
+}
+
 static void define_functions(struct site_resolver *resolver, const struct evt_trace *trace,
                              const struct evt_region *sampled, struct evt_trace *to)
 {
     char *frame = memory_printf("%s", sampled->site);
     uint64_t offset;
     struct code_places places;
-    if (look_up(resolver, trace, frame, &offset, &places))
-        for (size_t i = 0; i < places.count; i++)
-            *array_push(&resolver->functions) = define_function(to, path_name(frame), &places.functions[i]);
-    else
+    if (!look_up(resolver, trace, frame, &offset, &places)) {
         *array_push(&resolver->functions) = evt_define_region(to, sampled);
+        places.count = 0;
+    }
+    for (size_t i = 0; i < places.count; i++)
+        if (!is_openmp_body(places.functions[i].function))
+            *array_push(&resolver->functions) = define_function(to, path_name(frame), &places.functions[i]);
     *array_push(&resolver->functions) = EVT_NONE;
     free(frame);
 }

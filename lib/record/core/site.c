@@ -1,6 +1,5 @@
 #include "record/core/site.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 
@@ -10,16 +9,42 @@
 /* Frames between backtrace and the program: the recorder's, and those of a Fortran binding. */
 enum { OWN_FRAMES = 16 };
 
+struct search {
+    uintptr_t address;
+    struct module found;
+};
+
+static int look_in_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            search->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            search->found = (struct module){module->dlpi_name[0] ? module->dlpi_name : "/proc/self/exe",
+                                            module->dlpi_addr};
+    }
+    return search->found.path != NULL;
+}
+
+/* dladdr would wait while a library's constructor runs, and that may be waiting for this thread. */
+struct module module_at(const void *address)
+{
+    struct search search = {(uintptr_t)address};
+    dl_iterate_phdr(look_in_module, &search);
+    return search.found;
+}
+
 static void describe_frame(struct output *text, const void *address)
 {
-    Dl_info symbol;
-    struct link_map *module = NULL;
-    if (!dladdr1(address, &symbol, (void **)&module, RTLD_DL_LINKMAP) || !module) {
+    struct module module = module_at(address);
+    if (!module.path) {
         output_text(text, "unknown");
         return;
     }
-    char *path = realpath(module->l_name[0] ? module->l_name : "/proc/self/exe", NULL);
-    site_describe(process.trace, text, path ? path : symbol.dli_fname, (uintptr_t)address - module->l_addr);
+    char *path = realpath(module.path, NULL);
+    site_describe(process.trace, text, path ? path : module.path, (uintptr_t)address - module.bias);
     free(path);
 }
 

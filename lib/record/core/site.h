@@ -5,6 +5,14 @@
 
 #include "record/core/thread.h"
 
+/* A loaded program or library. */
+struct module {
+    const char *path; /* NULL if there is none */
+    uintptr_t bias;   /* what was added to the addresses in its file */
+};
+
+struct module module_at(const void *address);
+
 /* What is called. It must be static, since its address stands for it. */
 struct callee {
     const char *name;

@@ -1,6 +1,6 @@
 #include "record/core/unseen.h"
 
-#include <dlfcn.h>
+#include "record/core/site.h"
 
 /* Libraries keep helper threads that mostly sleep. They count if together they use one part in this many of
  * the elapsed time, and each of them at least this many nanoseconds. */
@@ -79,8 +79,8 @@ static void *start_thread(void *context)
 
 static bool is_in_gnu_openmp(const void *address)
 {
-    Dl_info module;
-    return dladdr(address, &module) && strstr(module.dli_fname, "libgomp");
+    const char *path = module_at(address).path;
+    return path && strstr(path, "libgomp");
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header's names are reserved. */
