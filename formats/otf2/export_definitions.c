@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/mpi_table.h"
+#include "formats/common/scorep/terms.h"
 #include "formats/otf2/export.h"
 
 #define string(text) otf_export_string(export, text)
@@ -12,29 +13,6 @@ struct tree {
     struct map gpus;       /* by rank and device: the number of its group among those of GPUs */
     uint64_t *mains;       /* by rank */
 };
-
-static OTF2_RegionRole mpi_role(const char *name)
-{
-    struct mpi_routine routine = mpi_routine_named(name);
-    switch (routine.operation) {
-    case EVT_OPERATION_OTHER:
-        return routine.roles & (ROLE_SENDS | ROLE_RECEIVES) ? OTF2_REGION_ROLE_POINT2POINT
-                                                            : OTF2_REGION_ROLE_FUNCTION;
-    case EVT_BARRIER:
-        return OTF2_REGION_ROLE_BARRIER;
-    case EVT_BROADCAST:
-    case EVT_SCATTER:
-        return OTF2_REGION_ROLE_COLL_ONE2ALL;
-    case EVT_GATHER:
-    case EVT_REDUCE:
-        return OTF2_REGION_ROLE_COLL_ALL2ONE;
-    case EVT_SCAN:
-    case EVT_NEIGHBOUR_EXCHANGE:
-        return OTF2_REGION_ROLE_COLL_OTHER;
-    default:
-        return OTF2_REGION_ROLE_COLL_ALL2ALL;
-    }
-}
 
 /* "MPI_Send" for "PMPI_Send" or TAU's "MPI_Send()". For the caller to free. */
 static char *plain_mpi_name(const char *name)
@@ -51,32 +29,15 @@ static char *plain_mpi_name(const char *name)
  * by its plain name and the source file "MPI". */
 static void define_region(struct otf_export *export, uint32_t id)
 {
-    static const struct {
-        OTF2_RegionRole role;
-        OTF2_Paradigm paradigm;
-    } kinds[EVT_CLASS_COUNT] = {
-        [EVT_CLASS_USER] = {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER},
-        [EVT_CLASS_MPI] = {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_MPI},
-        [EVT_CLASS_OPENMP_WORK] = {OTF2_REGION_ROLE_CODE, OTF2_PARADIGM_OPENMP},
-        [EVT_CLASS_OPENMP_WAIT] = {OTF2_REGION_ROLE_BARRIER, OTF2_PARADIGM_OPENMP},
-        [EVT_CLASS_GPU_API] = {OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA},
-        [EVT_CLASS_GPU_KERNEL] = {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA},
-        [EVT_CLASS_GPU_COMMUNICATION] = {OTF2_REGION_ROLE_COLL_OTHER, OTF2_PARADIGM_CUDA},
-        [EVT_CLASS_COPY] = {OTF2_REGION_ROLE_DATA_TRANSFER, OTF2_PARADIGM_CUDA},
-        [EVT_CLASS_IO] = {OTF2_REGION_ROLE_FILE_IO, OTF2_PARADIGM_USER},
-        [EVT_CLASS_IDLE] = {OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_USER},
-        [EVT_CLASS_SUMMARY] = {OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM},
-    };
     const struct evt_region *region = &export->trace->regions.items[id];
-    OTF2_RegionRole role =
-        region->category == EVT_CLASS_MPI ? mpi_role(region->name) : kinds[region->category].role;
+    struct scorep_kind kind = scorep_kind_of(region->name, region->category);
     bool is_mpi = region->category == EVT_CLASS_MPI && mpi_has_role(region->name, ROLE_MPI);
     char *plain_name = is_mpi ? plain_mpi_name(region->name) : NULL;
     OTF2_StringRef name = string(is_mpi ? plain_name : region->name), canonical_name = string(region->name);
     OTF2_StringRef class_name = string(evt_class_names[region->category]),
                    file = string(is_mpi ? "MPI" : region->file);
-    OTF2_GlobalDefWriter_WriteRegion(export->definitions, id, name, canonical_name, class_name, role,
-                                     kinds[region->category].paradigm, OTF2_REGION_FLAG_NONE, file,
+    OTF2_GlobalDefWriter_WriteRegion(export->definitions, id, name, canonical_name, class_name, kind.role,
+                                     kind.paradigm, OTF2_REGION_FLAG_NONE, file,
                                      region->line, region->line);
     free(plain_name);
 }

@@ -5,8 +5,8 @@
  */
 #include <inttypes.h>
 
-#include "base/text/decimal.h"
 #include "base/text/text.h"
+#include "formats/common/scorep/terms.h"
 #include "formats/otf2/archive.h"
 #include "formats/otf2/files.h"
 
@@ -114,16 +114,12 @@ static uint32_t rank_entries(const struct otf_definitions *definitions, struct e
     return rank_count;
 }
 
-/* Score-P names a stream "CUDA[DEVICE:STREAM]". Otherwise each accelerator's location group is a device. */
+/* Unless a stream's name gives the device, each accelerator's location group is one. */
 static uint32_t device_of(const struct otf_definitions *definitions, const struct entry *entry,
                           struct map *devices)
 {
-    const char *name = otf_string(definitions, entry->definition->name), *bracket = strchr(name, '[');
-    uint64_t number = 0;
-    const char *end = bracket ? decimal_unsigned(bracket + 1, strchr(name, '\0'), &number) : NULL;
-    if (end && *end == ':' && number < EVT_MAX_LOCATIONS)
-        return (uint32_t)number;
-    return map_number(devices, entry->definition->process);
+    uint32_t device = scorep_device(otf_string(definitions, entry->definition->name));
+    return device != EVT_NONE ? device : map_number(devices, entry->definition->process);
 }
 
 static void add_location(struct otf_archive *archive, const struct entry *entry, struct map *devices)

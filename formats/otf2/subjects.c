@@ -3,77 +3,18 @@
 
 #include "base/text/text.h"
 #include "formats/common/import/unrecorded.h"
+#include "formats/common/scorep/terms.h"
 #include "formats/otf2/events.h"
 
 /* Windows and communicators have ids of their own, which must not meet in an identity. */
 #define WINDOW_IDENTITY (INT64_C(1) << 32)
 
-/* Score-P files the user's NVTX and ROCTX ranges under CUDA and HIP too, but not as wrappers. */
-static bool is_gpu_api(const struct otf_region *region)
-{
-    if (region->paradigm == OTF2_PARADIGM_CUDA || region->paradigm == OTF2_PARADIGM_HIP)
-        return region->role != OTF2_REGION_ROLE_FUNCTION && region->role != OTF2_REGION_ROLE_CODE &&
-               region->role != OTF2_REGION_ROLE_LOOP && region->role != OTF2_REGION_ROLE_UNKNOWN;
-    return region->paradigm == OTF2_PARADIGM_OPENCL || region->paradigm == OTF2_PARADIGM_OPENACC;
-}
-
-/* These libraries stand between processes as MPI does, and share its class. */
-static bool connects_processes(OTF2_Paradigm paradigm)
-{
-    return paradigm == OTF2_PARADIGM_MPI || paradigm == OTF2_PARADIGM_SHMEM ||
-           paradigm == OTF2_PARADIGM_GASPI || paradigm == OTF2_PARADIGM_UPC;
-}
-
-static bool waits_for_threads(OTF2_RegionRole role)
-{
-    return role == OTF2_REGION_ROLE_BARRIER || role == OTF2_REGION_ROLE_IMPLICIT_BARRIER ||
-           role == OTF2_REGION_ROLE_THREAD_WAIT || role == OTF2_REGION_ROLE_TASK_WAIT;
-}
-
-static enum evt_class openmp_class(OTF2_RegionRole role)
-{
-    switch (role) {
-    case OTF2_REGION_ROLE_BARRIER:
-    case OTF2_REGION_ROLE_IMPLICIT_BARRIER:
-    case OTF2_REGION_ROLE_TASK_WAIT:
-    case OTF2_REGION_ROLE_CRITICAL:
-    case OTF2_REGION_ROLE_ORDERED:
-        return EVT_CLASS_OPENMP_WAIT;
-    case OTF2_REGION_ROLE_FUNCTION:
-    case OTF2_REGION_ROLE_WRAPPER:
-        return EVT_CLASS_USER; /* a library call, which its name tells more about */
-    default:
-        return EVT_CLASS_OPENMP_WORK;
-    }
-}
-
-static enum evt_class gpu_class(OTF2_RegionRole role)
-{
-    if (role == OTF2_REGION_ROLE_ARTIFICIAL)
-        return EVT_CLASS_IDLE;
-    return role == OTF2_REGION_ROLE_DATA_TRANSFER ? EVT_CLASS_COPY : EVT_CLASS_GPU_KERNEL;
-}
-
-/* EVT_CLASS_USER leaves it to the name, as it must for EZTrace, to which every function is the user's. */
 static enum evt_class class_of(const struct otf_reading *reading, const struct otf_region *region)
 {
-    if (reading->archive->is_our_own) {
-        const char *class_name = otf_string(&reading->archive->definitions, region->description);
-        for (enum evt_class category = 0; category < EVT_CLASS_COUNT; category++)
-            if (text_equals(class_name, evt_class_names[category]))
-                return category;
-    }
-    if (reading->at.location->in_stream.kind == EVT_GPU_STREAM)
-        return gpu_class(region->role);
-    if (connects_processes(region->paradigm))
-        return region->role == OTF2_REGION_ROLE_ARTIFICIAL ? EVT_CLASS_USER : EVT_CLASS_MPI;
-    if (region->paradigm == OTF2_PARADIGM_OPENMP)
-        return openmp_class(region->role);
-    if (region->role == OTF2_REGION_ROLE_FILE_IO || region->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
-        return EVT_CLASS_IO;
-    if (is_gpu_api(region))
-        return EVT_CLASS_GPU_API;
-    return waits_for_threads(region->role) ? EVT_CLASS_IDLE : EVT_CLASS_USER;
+    const struct otf_archive *archive = reading->archive;
+    return scorep_class((struct scorep_kind){region->role, region->paradigm},
+                        reading->at.location->in_stream.kind,
+                        archive->is_our_own ? otf_string(&archive->definitions, region->description) : "");
 }
 
 static uint32_t stand_in_region(struct otf_reading *reading, OTF2_RegionRef id)
