@@ -37,8 +37,7 @@ static void define_region(struct otf_export *export, uint32_t id)
     OTF2_StringRef class_name = string(evt_class_names[region->category]),
                    file = string(is_mpi ? "MPI" : region->file);
     OTF2_GlobalDefWriter_WriteRegion(export->definitions, id, name, canonical_name, class_name, kind.role,
-                                     kind.paradigm, OTF2_REGION_FLAG_NONE, file,
-                                     region->line, region->line);
+                                     kind.paradigm, OTF2_REGION_FLAG_NONE, file, region->line, region->line);
     free(plain_name);
 }
 

@@ -138,7 +138,7 @@ static uint32_t verdict_on(struct finder *finder, const char *name, const struct
 /* "rank-3.json" belongs to "rank-*.json". Other numbers in names are as likely to be dates or job ids. */
 static char *group_name(const struct finder *finder, const char *file, const char *format)
 {
-    if (text_equals(format, FORMAT_ARCHIVE))
+    if (text_equals(format, FORMAT_ARCHIVE) || text_equals(format, "cube"))
         return memory_printf("%s", file);
     if (finder->options->joins_folders && !text_equals(format, "otf2"))
         return memory_printf("* (%s)", format);
@@ -213,6 +213,24 @@ static void add_unreadables(struct finder *finder, const struct visit *visit)
     }
 }
 
+/* Score-P and Scalasca leave several views of one run in its folder. Only the richest of them is the run. */
+static bool repeats_better_file(const struct finder *finder, const struct visit *visit, const char *file)
+{
+    static const char *const best_first[] = {"*.otf2", "profile.cubex", "scout.cubex", "summary.cubex",
+                                             "trace.cubex"};
+    size_t place = 1;
+    while (place < COUNT_OF(best_first) && !text_equals(file, best_first[place]))
+        place++;
+    if (place == COUNT_OF(best_first))
+        return false;
+    char *folder = joined(finder->options->root, visit->name);
+    bool has_better = false;
+    while (place-- && !has_better)
+        has_better = folder_holds(folder, best_first[place]);
+    free(folder);
+    return has_better;
+}
+
 static void visit_folder(struct finder *finder, const struct surveyed *folder, const char *name);
 
 /* Returns whether the entry is or holds a trace of its own. */
@@ -220,7 +238,8 @@ static bool visit_entry(struct finder *finder, struct visit *visit, const struct
 {
     size_t traces_before = finder->found->traces.count;
     char *name = joined(visit->name, entry->name);
-    bool is_taken = is_excluded(finder, name) || add_companion(finder, visit, entry);
+    bool is_taken = is_excluded(finder, name) || add_companion(finder, visit, entry) ||
+                    repeats_better_file(finder, visit, entry->name);
     if (!is_taken && entry->is_folder) {
         visit_folder(finder, entry, name);
     } else if (!is_taken) {

@@ -1,5 +1,7 @@
 #include "engine/call_site.h"
 
+#include "base/text/text.h"
+
 bool trace_uses_mpi(const struct evt_trace *trace)
 {
     for (size_t row = 0; row < trace->rows.count; row++)
@@ -55,4 +57,20 @@ size_t call_site_function(const char *frame)
     const char *end = strchrnul(frame, '\n');
     const char *place = after_last(frame, end, " at ");
     return (size_t)(place == frame ? end - frame : place - strlen(" at ") - frame);
+}
+
+static bool frame_is_of(const char *frame, const char *function)
+{
+    return call_site_function(frame) == strlen(function) && text_starts_with(frame, function);
+}
+
+void call_site_frames(const struct evt_region *region, const char *parent_name, struct call_frames *frames)
+{
+    const char *frame = call_site_caller(region->site);
+    if (frame && !text_equals(region->name, OUTSIDE_CALLS))
+        frame = region->site;
+    while (frame && !frame_is_of(frame, parent_name) && !text_starts_with(frame, "__libc_start")) {
+        *array_push(frames) = frame;
+        frame = frame_is_of(frame, "main") ? NULL : call_site_caller(frame);
+    }
 }

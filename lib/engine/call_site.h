@@ -12,6 +12,10 @@
  * computation, as it holds all the others. */
 #define KEY_CHOSEN_CALLS "calls.chosen"
 
+/* This metadata names a region that is no call: Score-P's profiles put it, for the program as a whole, above
+ * all call paths. Its own time is what a trace of the same run has outside calls. */
+#define KEY_PROGRAM_REGION "program.region"
+
 /* Whether any region so far is one of MPI's. */
 bool trace_uses_mpi(const struct evt_trace *trace);
 
@@ -29,5 +33,14 @@ const char *call_site_caller(const char *frame);
 
 /* The length of the function's name, with which the frame begins. Without a name, the frame's own length. */
 size_t call_site_function(const char *frame);
+
+struct call_frames {
+    const char **items;
+    size_t count, capacity;
+};
+
+/* A site with several frames is a call stack. This appends, innermost first, the frames that lie between the
+ * region and the one around it, whose name is given. They end at main or at the C library's start. */
+void call_site_frames(const struct evt_region *region, const char *parent_name, struct call_frames *frames);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "formats/chrome/dialect.h"
+#include "formats/cube/layout.h"
 #include "formats/perfetto/schema.h"
 
 static bool opens_field(struct cursor *cursor, uint64_t number)
@@ -19,9 +20,15 @@ static bool is_own_perfetto(const struct candidate *candidate)
            text_starts_with((const char *)cursor.at, "\x78\x01");
 }
 
+static bool is_own_cube(const struct candidate *candidate)
+{
+    return candidate->head_size >= TAR_BLOCK && text_equals(candidate->head + TAR_OWNER_AT, CUBE_OWN_MARK);
+}
+
 bool is_own_output(const struct candidate *candidate, const struct format *format)
 {
     return (format && text_equals(format->name, "evt-csv")) || is_own_perfetto(candidate) ||
+           (format && text_equals(format->name, "cube") && is_own_cube(candidate)) ||
            text_starts_with(candidate->head,
                             "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"" DIALECT_MARK "\"");
 }

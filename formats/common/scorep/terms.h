@@ -1,4 +1,5 @@
-/* How Score-P describes regions and GPU streams. Its traces (OTF2) and its profiles (Cube) share these terms. */
+/* How Score-P describes regions and GPU streams. Its traces (OTF2) and its profiles (Cube) share these terms.
+ */
 #ifndef EVT_FORMATS_COMMON_SCOREP_TERMS_H
 #define EVT_FORMATS_COMMON_SCOREP_TERMS_H
 

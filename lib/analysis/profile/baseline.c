@@ -127,7 +127,7 @@ static bool is_shareable_key(const char *key)
 {
     static const char *const keys[] = {EVT_KEY_EPOCH, EVT_KEY_OFFSET,      EVT_KEY_WORLD_SIZE,
                                        EVT_KEY_SHARD, EVT_KEY_SHARD_TRACE, EVT_KEY_UNSEEN_THREADS,
-                                       KEY_SPAN,      KEY_CHOSEN_CALLS};
+                                       KEY_SPAN,      KEY_CHOSEN_CALLS,    KEY_PROGRAM_REGION};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (text_equals(key, keys[i]))
             return true;

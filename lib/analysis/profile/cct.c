@@ -49,7 +49,7 @@ struct gathering {
     struct map outside_numbers;
     ARRAY(uint32_t) sampled_nodes; /* by path of the trace */
     ARRAY(uint32_t) parents;       /* by node of the shared tree, for those that this thread has reached */
-    ARRAY(const char *) frames;
+    struct call_frames frames;
 };
 
 static bool measures(const struct cct *cct, const char *metric)
@@ -77,27 +77,15 @@ static uint32_t child_for_region(const struct visit *visit, uint32_t parent, con
     return shared_child(visit, parent, name, is_outside ? row_labels_add_region(labels, region, true) : name);
 }
 
-static bool frame_is_of(const char *frame, const char *function)
-{
-    return call_site_function(frame) == strlen(function) && text_starts_with(frame, function);
-}
-
-/* A site with several frames is a call stack. Its functions go between the region and the one around it, up
- * to that one itself, or to main or the C library's start. */
+/* The functions of a call stack go between the region and the one around it. */
 static struct target target_below(const struct visit *visit, uint32_t parent, const char *parent_name,
                                   const struct evt_region *region)
 {
     struct gathering *gathering = visit->part;
-    const char *frame = call_site_caller(region->site);
-    if (frame && !text_equals(region->name, OUTSIDE_CALLS))
-        frame = region->site;
-    while (frame && !frame_is_of(frame, parent_name) && !text_starts_with(frame, "__libc_start")) {
-        *array_push(&gathering->frames) = frame;
-        frame = frame_is_of(frame, "main") ? NULL : call_site_caller(frame);
-    }
+    call_site_frames(region, parent_name, &gathering->frames);
     struct target target = {.is_known = true, .frames = (uint32_t)gathering->frames.count};
     while (gathering->frames.count) {
-        frame = gathering->frames.items[--gathering->frames.count];
+        const char *frame = gathering->frames.items[--gathering->frames.count];
         char *function = memory_printf("%.*s", (int)call_site_function(frame), frame);
         uint32_t label =
             row_labels_add(&((struct cct *)visit->result)->labels, &(struct row_label){.name = function});

@@ -49,11 +49,31 @@ static void set_run_time(struct compared_run *run, const struct run_time *time, 
     run->has_run_time = measured != EVT_UNKNOWN;
     run->run_time = (double)(run->has_run_time ? measured : time->busy);
     run->has_setup = time->setup > 0;
-    run->has_outside =
-        run_span(trace) != EVT_UNKNOWN && !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
+    run->has_outside = run_span(trace) != EVT_UNKNOWN && trace_uses_mpi(trace) &&
+                       !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
 }
 
-static void add_rows(struct comparison *comparison, struct compared_run *run, const struct flat_profile *flat)
+/* The root that stands for the program itself is no call. A trace does not have it, and its name changes with
+ * that of the executable, so only its own time is compared. */
+static void add_program(struct comparison *comparison, struct compared_run *run, double own)
+{
+    uint32_t entry =
+        entry_of(comparison, EVT_NONE, &(struct row_label){.name = OUTSIDE_CALLS}, OUTSIDE_CALLS);
+    add_value(run, entry, own, &(struct cost){0});
+}
+
+/* The name of that root, or NULL if there is none or a function shares its row. */
+static const char *program_row(const struct evt_trace *trace)
+{
+    const char *program = evt_find_metadata(trace, EVT_NONE, KEY_PROGRAM_REGION);
+    size_t regions = 0;
+    for (size_t i = 0; program && i < trace->regions.count; i++)
+        regions += text_equals(trace->regions.items[i].name, program);
+    return regions == 1 ? program : NULL;
+}
+
+static void add_rows(struct comparison *comparison, struct compared_run *run, const struct flat_profile *flat,
+                     const char *program)
 {
     run->ranks = max_size(flat->spread_size, 1);
     double total = 0;
@@ -64,7 +84,10 @@ static void add_rows(struct comparison *comparison, struct compared_run *run, co
         double value = flat->measures_inclusive == comparison->inclusive ? amount_as_real(row->value)
                                                                          : (double)row->cost.exclusive;
         struct row_label label = {row->name, row->site, row->category};
-        add_value(run, entry_of(comparison, EVT_NONE, &label, row->name), value, &row->cost);
+        if (!program || !text_equals(row->name, program))
+            add_value(run, entry_of(comparison, EVT_NONE, &label, row->name), value, &row->cost);
+        else if (!comparison->inclusive || comparison->measures_time)
+            add_program(comparison, run, comparison->inclusive ? (double)row->cost.exclusive : value);
         total = comparison->inclusive ? fmax(total, value) : total + value;
     }
     run->total = total / (double)run->ranks;
@@ -86,7 +109,7 @@ static bool add_regions(struct comparison *comparison, struct compared_run *run,
     if (done && flat.measures_inclusive && !comparison->inclusive && !has_exclusive_time)
         done = fail_usage(fault, "%s has only inclusive values; give --inclusive", run->name);
     if (done) {
-        add_rows(comparison, run, &flat);
+        add_rows(comparison, run, &flat, program_row(feed_trace(feed)));
         set_run_time(run, &flat.run_time, feed_trace(feed));
     }
     flat_profile_free(&flat);
@@ -94,7 +117,8 @@ static bool add_regions(struct comparison *comparison, struct compared_run *run,
 }
 
 /* Sites are left out, as lines move with every edit of the program. */
-static void add_nodes(struct comparison *comparison, struct compared_run *run, const struct cct *cct)
+static void add_nodes(struct comparison *comparison, struct compared_run *run, const struct cct *cct,
+                      const char *program)
 {
     run->ranks = max_size(cct->ranks, 1);
     run->total = cct_real(cct, cct->total) / (double)run->ranks;
@@ -105,8 +129,15 @@ static void add_nodes(struct comparison *comparison, struct compared_run *run, c
         entries[i] = node->parent == EVT_NONE ? EVT_NONE : entries[node->parent];
         if (node->category == EVT_CLASS_SUMMARY)
             continue;
+        if (program && node->parent == EVT_NONE && text_equals(node->name, program)) {
+            add_program(comparison, run, cct_real(cct, node->own));
+            continue;
+        }
+        const char *text = cct_path(cct, i, &path);
+        if (program && text_starts_with(text, program) && text[strlen(program)] == '/')
+            text += strlen(program) + 1;
         struct row_label label = {.name = node->name, .category = node->category};
-        entries[i] = entry_of(comparison, entries[i], &label, cct_path(cct, i, &path));
+        entries[i] = entry_of(comparison, entries[i], &label, text);
         add_value(run, entries[i], cct_real(cct, comparison->inclusive ? node->weight : node->own),
                   &node->cost);
     }
@@ -121,7 +152,7 @@ static bool add_paths(struct comparison *comparison, struct compared_run *run, s
     bool done = cct_read(feed, comparison->metric, &cct, fault);
     if (done) {
         cct_arrange(&cct, &(struct cct_shape){.order = CCT_BY_NAME});
-        add_nodes(comparison, run, &cct);
+        add_nodes(comparison, run, &cct, evt_find_metadata(feed_trace(feed), EVT_NONE, KEY_PROGRAM_REGION));
         set_run_time(run, &cct.run_time, feed_trace(feed));
     }
     cct_free(&cct);

@@ -25,7 +25,7 @@ void run_time_add(struct run_time *time, const struct evt_trace *trace, const st
             continue;
         unsigned roles = mpi_routine_named(row->name).roles;
         setup += roles & (ROLE_INIT | ROLE_FINALIZE) ? inclusive : 0;
-        /* Only a source that has timed single visits gives the first as a time, and not as a number. */
+        /* The first visit is a time only if the stream has a span, which run_time_measured checks. */
         if (cost->present & COST_VISIT_RANGE && roles & ROLE_INIT)
             window.start = min_i64(window.start, cost->first_visit + cost->inclusive);
         if (cost->present & COST_VISIT_RANGE && roles & ROLE_FINALIZE)
@@ -57,8 +57,8 @@ int64_t run_span(const struct evt_trace *trace)
 
 int64_t run_time_measured(const struct run_time *time, const struct evt_trace *trace)
 {
-    if (time->window)
-        return time->window;
     int64_t span = run_span(trace);
-    return span == EVT_UNKNOWN ? span : max_i64(span - time->setup, 0);
+    if (span == EVT_UNKNOWN)
+        return span;
+    return time->window ? time->window : max_i64(span - time->setup, 0);
 }

@@ -146,6 +146,24 @@ static double side_of(const struct flat_profile *flat, const struct flat_row *ro
                                                    : row->metrics[side].exclusive);
 }
 
+/* Scalasca's profiles have dozens of counters, which no terminal could show side by side. */
+static bool hides_counters(const struct flat_profile *flat)
+{
+    enum { MOST_SHOWN = 12 };
+    return !flat->options.metric && flat->counters.count > MOST_SHOWN;
+}
+
+static void name_hidden_counters(const struct flat_profile *flat, struct table *table)
+{
+    struct output names;
+    output_to_memory(&names);
+    for (size_t i = 0; i < flat->counters.count; i++)
+        output_printf(&names, "%s%s", i ? ", " : "", flat->counters.items[i].counter.name);
+    table_finding(table, "There is no room for all counters; --metric shows one of %.*s.",
+                  (int)names.buffer.count, (const char *)names.buffer.items);
+    output_discard(&names);
+}
+
 /* Text shows one of a counter's two columns; with --metric, both of that counter and none of the others. */
 static void add_counter_column(const struct layout *layout, size_t index, bool inclusive)
 {
@@ -157,7 +175,7 @@ static void add_counter_column(const struct layout *layout, size_t index, bool i
                                inclusive ? "inclusive" : "exclusive");
     table_add_column(layout->table, name,
                      layout->flat->counters.items[index].has_fractions ? COLUMN_REAL : COLUMN_COUNT,
-                     is_shown ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
+                     is_shown && !hides_counters(layout->flat) ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
     free(name);
 }
 
@@ -223,6 +241,8 @@ static void add_columns(const struct layout *layout)
         add_counter_column(layout, i, true);
         add_counter_column(layout, i, false);
     }
+    if (hides_counters(layout->flat))
+        name_hidden_counters(layout->flat, table);
     for (size_t i = 0; i < layout->ratios.count; i++)
         table_add_column(table, layout->ratios.items[i].name, COLUMN_REAL, 0);
     if (options->by == BY_DEFAULT)

@@ -1,0 +1,23 @@
+/* The files in the tar archive that a Cube profile is. They are read where they lie, in any order. */
+#ifndef EVT_FORMATS_CUBE_MEMBERS_H
+#define EVT_FORMATS_CUBE_MEMBERS_H
+
+#include "formats/common/import/import.h"
+#include "spill/spill.h"
+
+struct cube_archive {
+    char *name;     /* for messages */
+    int descriptor; /* of the file, or of a scratch copy if that is a pipe or is compressed */
+    struct interner names;
+    ARRAY(struct spill_extent) members; /* numbered as the names */
+};
+
+/* Close the archive even after a failure. */
+bool cube_archive_open(struct cube_archive *archive, struct import *import, const char *path,
+                       struct fault *fault);
+void cube_archive_close(struct cube_archive *archive);
+
+/* Where a member lies, or NULL if there is none of that name. */
+const struct spill_extent *cube_member(const struct cube_archive *archive, const char *name);
+
+#endif
