@@ -83,21 +83,43 @@ static uint32_t kind_of_step(struct workload *workload, uint32_t step)
                 : 0;
 }
 
+/* How often a class is the culprit, and how often then on the same member as the time before. */
+struct habit {
+    uint32_t steps, repeats, member;
+};
+
+/* By class, for the caller to free. */
+static struct habit *find_habits(struct workload *workload)
+{
+    struct habit *habits = memory_zeroed(workload->examples.count, sizeof *habits);
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        const struct step_load *load = workload_step(workload, step);
+        if (load->culprit == EVT_NONE)
+            continue;
+        struct habit *habit = &habits[load->culprit];
+        habit->repeats += !habit->steps++ || habit->member == load->heaviest;
+        habit->member = load->heaviest;
+    }
+    return habits;
+}
+
 /* The same code may lead to different calls on different ranks, as at the edges of a grid. So classes of one
- * name that are the culprits of like steps are one cause. Gives each class its parent, for the caller to
- * free. */
+ * name that are the culprits of like steps are one cause. So are those that keep to no rank, whatever their
+ * names. Gives each class its parent, for the caller to free. */
 static uint32_t *unite_classes(struct workload *workload)
 {
     uint32_t *parents = memory_zeroed(workload->examples.count, sizeof *parents);
     for (uint32_t class = 0; class < workload->examples.count; class ++)
         parents[class] = class;
+    struct habit *habits = find_habits(workload);
     struct map culprits = {0};
     for (uint32_t step = 0; step < workload->steps.count; step++) {
         uint32_t class = workload_step(workload, step)->culprit;
         if (class == EVT_NONE)
             continue;
         uint32_t name = workload->graph->activities.list.items[workload->examples.items[class]].name;
-        uint64_t key = map_pair(kind_of_step(workload, step), name);
+        bool wanders = 3 * (uint64_t)habits[class].repeats <= habits[class].steps;
+        uint64_t key = map_pair(kind_of_step(workload, step), wanders ? EVT_NONE : name);
         uint32_t other = map_get(&culprits, key);
         if (other == MAP_ABSENT)
             map_put(&culprits, key, other = class);
@@ -108,6 +130,7 @@ static uint32_t *unite_classes(struct workload *workload)
             parents[a] = b;
     }
     map_free(&culprits);
+    free(habits);
     return parents;
 }
 

@@ -1,7 +1,12 @@
 #include "analysis/waits/build.h"
 
 /* With these, evt-report stays under 512 MiB. */
-enum { ITEMS_IN_MEMORY = 4 << 20, DEPENDENCIES_MEMORY = 24 << 20, SHARES_MEMORY = 40 << 20 };
+enum {
+    ITEMS_IN_MEMORY = 4 << 20,
+    DEPENDENCIES_MEMORY = 24 << 20,
+    SHARES_MEMORY = 28 << 20,
+    ENDS_MEMORY = 12 << 20
+};
 
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
 {
@@ -136,9 +141,9 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     paged_start(&graph->shares, sizeof(struct share), SHARES_MEMORY);
     graph->ends = memory_zeroed(1, sizeof *graph->ends);
     *graph->ends = (struct loose_ends){
-        .messages = pairing_new(sizeof(struct message_end)),
-        .members = bundler_new(sizeof(struct member), SORTER_USUAL_MEMORY),
-        .team_events = sorter_new(TEAM_KEY_WORDS, SORTER_USUAL_MEMORY),
+        .messages = pairing_new_within(sizeof(struct message_end), (size_t)2 * ENDS_MEMORY),
+        .members = bundler_new(sizeof(struct member), ENDS_MEMORY),
+        .team_events = sorter_new(TEAM_KEY_WORDS, ENDS_MEMORY),
         .gpu_links = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY / 2),
         .gpu_events = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY),
         .lock = PTHREAD_MUTEX_INITIALIZER,
