@@ -82,9 +82,11 @@ static char *describe_place(const struct wait_graph *graph, const struct run_act
         return memory_printf("%sin %s%s%s", degree, name, site ? " at " : "", site ? site : "");
     char *from = name_boundary(graph->trace, key->before, "the start");
     char *to = name_boundary(graph->trace, key->after, "the end");
-    char *place = key->before == key->after && key->before != EVT_NONE
-                      ? memory_printf("%sin %s between the calls %s %s", degree, name, site ? "at" : "of", to)
-                      : memory_printf("%sin %s between %s and %s", degree, name, from, to);
+    bool is_body = key->after != EVT_NONE && roles_of(&graph->trace->regions.items[key->after]) & ROLE_OPENMP;
+    char *place =
+        !text_equals(from, to) ? memory_printf("%sin %s between %s and %s", degree, name, from, to)
+        : is_body              ? memory_printf("%sin %s %s %s", degree, name, site ? "at" : "within", to)
+                  : memory_printf("%sin %s between the calls %s %s", degree, name, site ? "at" : "of", to);
     free(from);
     free(to);
     return place;

@@ -75,6 +75,20 @@ static uint32_t root_of(uint32_t *parents, uint32_t class)
     return class;
 }
 
+/* Unites a class with the first one that had this key. */
+static void unite_by_key(const struct workload *workload, uint32_t *parents, struct map *firsts, uint64_t key,
+                         uint32_t class)
+{
+    uint32_t first = map_get(firsts, key);
+    if (first == MAP_ABSENT)
+        map_put(firsts, key, first = class);
+    uint32_t a = root_of(parents, class), b = root_of(parents, first);
+    if (a != b && compare_classes(workload, a, b) < 0)
+        parents[b] = a;
+    else
+        parents[a] = b;
+}
+
 /* Steps are alike if the first rank ends them in the same call. */
 static uint32_t kind_of_step(struct workload *workload, uint32_t step)
 {
@@ -118,16 +132,10 @@ static uint32_t *unite_classes(struct workload *workload)
         if (class == EVT_NONE)
             continue;
         uint32_t name = workload->graph->activities.list.items[workload->examples.items[class]].name;
-        bool wanders = 3 * (uint64_t)habits[class].repeats <= habits[class].steps;
-        uint64_t key = map_pair(kind_of_step(workload, step), wanders ? EVT_NONE : name);
-        uint32_t other = map_get(&culprits, key);
-        if (other == MAP_ABSENT)
-            map_put(&culprits, key, other = class);
-        uint32_t a = root_of(parents, class), b = root_of(parents, other);
-        if (a != b && compare_classes(workload, a, b) < 0)
-            parents[b] = a;
-        else
-            parents[a] = b;
+        uint32_t kind = kind_of_step(workload, step);
+        unite_by_key(workload, parents, &culprits, map_pair(kind, name), class);
+        if (3 * (uint64_t)habits[class].repeats <= habits[class].steps)
+            unite_by_key(workload, parents, &culprits, map_pair(kind, EVT_NONE), class);
     }
     map_free(&culprits);
     free(habits);
@@ -232,6 +240,26 @@ static struct unevenness blame_steps(const struct balancing *balancing, struct b
     return all;
 }
 
+/* Points the finding to the step in which its first culprit has most above the mean. */
+static void find_worst_moment(const struct balancing *balancing, struct run_finding *finding)
+{
+    struct workload *workload = balancing->workload;
+    struct wait_graph *graph = workload->graph;
+    size_t member = 0;
+    while (graph_rank(graph, workload->steps.members.items[member]) != finding->ranks.items[0])
+        member++;
+    int64_t most = 0;
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        struct stint stint = steps_stint(&workload->steps, member, step);
+        const struct step_load *load = workload_step(workload, step);
+        if (is_current(balancing, load) && stint.first && stint.work - workload_mean(workload, load) > most) {
+            most = stint.work - workload_mean(workload, load);
+            finding->has_moment = true;
+            finding->moment = graph_gap_start(graph, graph_operation(graph, stint.first));
+        }
+    }
+}
+
 static void tell(const struct balancing *balancing, int64_t gain, struct findings *findings)
 {
     struct blame blame = blame_new(balancing->workload->graph);
@@ -241,6 +269,8 @@ static void tell(const struct balancing *balancing, int64_t gain, struct finding
     double ranks = (double)balancing->workload->steps.members.count;
     double most = (double)all.most, mean = (double)all.mean;
     bool works_alone = (mean * ranks - most) / (ranks - 1) < 0.05 * most;
+    if (to.finding.ranks.count)
+        find_worst_moment(balancing, &to.finding);
     to.finding.gain = gain;
     to.finding.kind = all.is_steady ? "imbalance" : works_alone ? "serialisation" : "moving-imbalance";
     to.finding.command.before = "evt-waits --view causes --group site";

@@ -175,6 +175,8 @@ static void tell(struct pacing *pacing, int64_t gain, struct findings *findings)
     blame_free(&blame);
     to.finding.kind = "slow-period";
     to.finding.gain = gain;
+    to.finding.has_moment = true;
+    to.finding.moment = period.start;
     to.finding.command.before = "evt-variance";
     accusation_file(&to, findings, "%s ran at %.0f%% of %s usual speed from %s to %s, %s.",
                     to.capital_ranks.text, 100 * (1 - lost / work), *to.verb_ending ? "its" : "their",

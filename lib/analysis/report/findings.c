@@ -43,6 +43,8 @@ static void find_hang(const struct stuck *stuck, struct findings *findings)
                                   .command = {"evt-waits --view stuck"}};
     set_ranks(&finding, stuck->culprits.items, stuck->culprits.count);
     if (stuck->place) {
+        finding.has_moment = true;
+        finding.moment = stuck->last_seen;
         finding.region = stuck->place->region;
         finding.site = copy_of(stuck->place->site);
     }

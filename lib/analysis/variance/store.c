@@ -9,7 +9,7 @@ enum {
     STRETCH_LENGTH = 32,
     SCATTER_DIVISOR = 5,
     LIKELY_SERIES = 256,
-    FRAGMENTS_MEMORY = 64 << 20,
+    FRAGMENTS_MEMORY = 40 << 20,
     /* A rank is steadily slow if no more than one in so many of its repeats is normal. */
     NORMAL_ONE_IN = 5,
 };

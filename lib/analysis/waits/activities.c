@@ -102,7 +102,9 @@ const char *activity_name(const struct evt_trace *trace, const struct run_activi
 char *activity_site(const struct evt_trace *trace, const struct run_activity *activity)
 {
     const struct activity_key *key = &activity->key;
-    if (key->region != EVT_NONE && key->before == EVT_NONE && key->after == EVT_NONE)
+    bool is_call = (key->before == EVT_NONE && key->after == EVT_NONE) ||
+                   (activity->kind == KIND_IO && has_site(trace, key->region));
+    if (key->region != EVT_NONE && is_call)
         return call_site_name(&trace->regions.items[key->region]);
     return call_site_between(trace, key->before, key->after);
 }

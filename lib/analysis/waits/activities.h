@@ -59,8 +59,8 @@ static inline size_t activity_name_count(const struct evt_trace *trace)
 
 const char *activity_name(const struct evt_trace *trace, const struct run_activity *activity);
 
-/* "solver.c:14" for an MPI call, "solver.c:12 -> solver.c:14" for the code between two, or NULL if the trace
- * has no sites there. The caller frees it. */
+/* "solver.c:14" for an MPI or I/O call, "solver.c:12 -> solver.c:14" for the code between two, or NULL if the
+ * trace has no sites there. The caller frees it. */
 char *activity_site(const struct evt_trace *trace, const struct run_activity *activity);
 
 /* For ties, in an order that does not depend on numbers. */

@@ -3,8 +3,8 @@
 /* With these, evt-report stays under 512 MiB. */
 enum {
     ITEMS_IN_MEMORY = 4 << 20,
-    DEPENDENCIES_MEMORY = 24 << 20,
-    SHARES_MEMORY = 28 << 20,
+    DEPENDENCIES_MEMORY = 20 << 20,
+    SHARES_MEMORY = 24 << 20,
     ENDS_MEMORY = 12 << 20
 };
 

@@ -39,7 +39,8 @@ static int64_t begin_stint(const struct scenario *scenario, struct stride *strid
 
 static inline int64_t rounded(double time)
 {
-    return (int64_t)(fmin(time, (double)EVT_TIME_LIMIT / 4) + copysign(0.5, time));
+    static const double longest = (double)EVT_TIME_LIMIT / 4;
+    return (int64_t)((time < longest ? time : longest) + copysign(0.5, time));
 }
 
 static inline int64_t moved_work(struct stride *stride, int64_t time)

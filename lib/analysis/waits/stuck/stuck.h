@@ -27,6 +27,7 @@ struct stuck {
     ARRAY(struct stuck_group) groups; /* by their first rank */
     ARRAY(uint32_t) culprits;         /* the ranks that never arrived, or those of a cycle; ascending */
     const struct stuck_group *place;  /* of the first culprit; NULL if there is none, or it left no records */
+    int64_t last_seen;                /* of the first culprit */
     char *verdict;                    /* one or two sentences */
 
     /* Private. */

@@ -321,6 +321,7 @@ void stuck_judge(struct stuck *stuck, const struct evt_trace *trace)
     else
         stuck->verdict = memory_printf(
             "The run was cut short or is still going on, and no rank is known to wait for another.");
+    stuck->last_seen = stuck->place ? sight_of(&judge, stuck->culprits.items[0])->seen : 0;
     map_free(&judge.sight_of);
     map_free(&judge.absentees);
     array_free(&judge.ranks);
