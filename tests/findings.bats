@@ -189,6 +189,7 @@ hybrid() {
         script2evt >run.evt
     same "$(evt-metrics -q --view efficiency -f json run.evt | pick 'parallel_efficiency process_efficiency')" 'null 0.9'
     contains "$(evt-report -f text run.evt)" 'Process efficiency 90%'
+    contains "$(evt-report -f text run.evt)" 'Note: Threads worked whose waiting is not recorded'
 }
 
 @test "a prediction is the length of the changed run" {

@@ -27,9 +27,13 @@ static void name_culprits(const struct blame *blame, struct accusation *accusati
 {
     const struct wait_graph *graph = blame->graph;
     struct run_finding *finding = &accusation->finding;
-    for (size_t location = 0; location < graph->strands.count; location++)
-        accusation->most = max_i64(accusation->most, blame->by_location[location]);
     uint32_t *locations = evt_sorted_locations(graph->trace);
+    for (size_t i = 0; i < graph->strands.count; i++) {
+        if (blame->by_location[locations[i]] > accusation->most) {
+            accusation->most = blame->by_location[locations[i]];
+            accusation->thread = graph->trace->locations.items[locations[i]].thread;
+        }
+    }
     for (size_t i = 0; i < graph->strands.count; i++) {
         uint32_t rank = graph_rank(graph, locations[i]);
         int64_t time = blame->by_location[locations[i]];
@@ -83,10 +87,15 @@ static char *describe_place(const struct wait_graph *graph, const struct run_act
     char *from = name_boundary(graph->trace, key->before, "the start");
     char *to = name_boundary(graph->trace, key->after, "the end");
     bool is_body = key->after != EVT_NONE && roles_of(&graph->trace->regions.items[key->after]) & ROLE_OPENMP;
-    char *place =
-        !text_equals(from, to) ? memory_printf("%sin %s between %s and %s", degree, name, from, to)
-        : is_body              ? memory_printf("%sin %s %s %s", degree, name, site ? "at" : "within", to)
-                  : memory_printf("%sin %s between the calls %s %s", degree, name, site ? "at" : "of", to);
+    char *place;
+    if (!text_equals(from, to))
+        place = memory_printf("%sin %s between %s and %s", degree, name, from, to);
+    else if (!is_body)
+        place = memory_printf("%sin %s between the calls %s %s", degree, name, site ? "at" : "of", to);
+    else if (strstr(name, to))
+        place = memory_printf("%sin %s", degree, name);
+    else
+        place = memory_printf("%sin %s %s %s", degree, name, site ? "at" : "within", to);
     free(from);
     free(to);
     return place;

@@ -31,8 +31,9 @@ struct run_finding {
 struct findings {
     ARRAY(struct run_finding) list;
     size_t added;
-    int64_t runtime;     /* what the gains are part of */
-    bool can_judge;      /* the trace shows enough for a list without losses to mean a healthy run */
+    int64_t runtime; /* what the gains are part of */
+    bool can_judge;  /* the trace shows enough for a list without losses to mean a healthy run */
+    bool has_unseen_threads;
     bool is_inefficient; /* too much so to be called healthy */
 };
 

@@ -7,6 +7,7 @@
 struct inquiry {
     struct wait_graph *graph;
     struct findings *findings;
+    const struct efficiency *efficiency;
     struct workload workload;
     struct suspects suspects;
     bool has_evened_gain;
@@ -15,9 +16,25 @@ struct inquiry {
     int64_t lifted_gain;
 };
 
+/* What the efficiency leaves for a suspect to gain, at most. It saves replays, which are dear. */
+static int64_t room_for(const struct inquiry *inquiry, enum suspect suspect)
+{
+    const struct efficiency *efficiency = inquiry->efficiency;
+    if (!efficiency->ideal_runtime)
+        return INT64_MAX;
+    if (suspect == SUSPECT_MESSAGES || suspect == SUSPECT_COLLECTIVES)
+        return efficiency->runtime - efficiency->ideal_runtime;
+    if (suspect == SUSPECT_LATE_SENDERS || suspect == SUSPECT_LATE_RECEIVERS)
+        return min_i64(efficiency->runtime - efficiency_factors(efficiency).busiest->useful,
+                       efficiency->runtime - (int64_t)efficiency_factors(efficiency).mean_useful -
+                           findings_gain(inquiry->findings, "moving-imbalance"));
+    return INT64_MAX;
+}
+
 static bool is_worth_trying(const struct inquiry *inquiry, enum suspect suspect)
 {
-    return findings_would_take(inquiry->findings, blame_total(&inquiry->suspects.of[suspect]));
+    return findings_would_take(
+        inquiry->findings, min_i64(blame_total(&inquiry->suspects.of[suspect]), room_for(inquiry, suspect)));
 }
 
 static struct accusation accuse(const struct inquiry *inquiry, enum suspect suspect, const char *kind,
@@ -183,10 +200,10 @@ static bool try_late_threads(struct inquiry *inquiry, struct fault *fault)
         return true;
     struct accusation to = accuse(inquiry, SUSPECT_LATE_THREADS, "thread-imbalance", gain,
                                   "evt-metrics --view openmp --by thread");
-    accusation_file(
-        &to, inquiry->findings,
-        "Some threads of %s have more work than the others, %s, and their teams wait for them at barriers.",
-        to.ranks.text, to.place);
+    accusation_file(&to, inquiry->findings,
+                    "Some threads of %s, above all thread %u, have more work than their teams, %s, and keep "
+                    "them waiting at barriers.",
+                    to.ranks.text, to.thread, to.place);
     return true;
 }
 
@@ -248,7 +265,8 @@ bool losses_find(struct wait_graph *graph, const struct efficiency *efficiency, 
     if (!graph->leaders.count)
         return true;
     uint32_t *team_sizes = find_team_sizes(graph, efficiency);
-    struct inquiry inquiry = {graph, findings, .workload.graph = graph, .suspects.team_sizes = team_sizes};
+    struct inquiry inquiry = {graph, findings, efficiency, .workload.graph = graph,
+                              .suspects.team_sizes = team_sizes};
     suspects_find(graph, &inquiry.suspects);
     bool done = try_ranks(&inquiry, fault);
     workload_free(&inquiry.workload);

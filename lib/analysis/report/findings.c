@@ -306,6 +306,7 @@ bool findings_gather(struct results *results, struct fault *fault)
                           !most_sends_are_lone(quality) && !(flags & EVT_UNALIGNED);
     findings->is_inefficient =
         results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
+    findings->has_unseen_threads = results->times.has_unseen_threads;
     find_hang(&results->stuck, findings);
     find_doubts(results, findings);
     if (results->has_graph && !(losses_find(&results->graph, &results->times, findings, fault) &&
