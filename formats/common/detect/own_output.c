@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "formats/chrome/dialect.h"
 #include "formats/cube/layout.h"
+#include "formats/paraver/extrae.h"
 #include "formats/perfetto/schema.h"
 
 static bool opens_field(struct cursor *cursor, uint64_t number)
@@ -29,6 +30,7 @@ bool is_own_output(const struct candidate *candidate, const struct format *forma
 {
     return (format && text_equals(format->name, "evt-csv")) || is_own_perfetto(candidate) ||
            (format && text_equals(format->name, "cube") && is_own_cube(candidate)) ||
+           (format && text_equals(format->name, "paraver") && strstr(candidate->head, "\n" PARAVER_MARK)) ||
            text_starts_with(candidate->head,
                             "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"" DIALECT_MARK "\"");
 }

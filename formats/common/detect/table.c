@@ -15,11 +15,12 @@ extern const struct format format_mpitrace;
 extern const struct format format_csv;
 extern const struct format format_evt_csv;
 extern const struct format format_cube;
+extern const struct format format_paraver;
 
 const struct format *const formats[] = {
     &format_otf2,     &format_hpctoolkit, &format_nsight,      &format_nsight_csv, &format_projections,
     &format_caliper,  &format_tau_trace,  &format_tau_profile, &format_vapro,      &format_chrome,
-    &format_mpitrace, &format_csv,        &format_evt_csv,     &format_cube,
+    &format_mpitrace, &format_csv,        &format_evt_csv,     &format_cube,       &format_paraver,
 };
 
 const size_t format_count = COUNT_OF(formats);

@@ -1,0 +1,352 @@
+#include "formats/paraver/write/collect.h"
+
+#include <math.h>
+
+#include "engine/roles.h"
+#include "evt/requests.h"
+#include "formats/paraver/extrae.h"
+
+enum { MOST_OPEN_POSTS = 1 << 20, PLACE_LANE_BITS = 15, PLACE_THREAD_BITS = 24 };
+
+struct open_call {
+    int64_t start;
+    enum extrae_state state;
+    enum entry_kind kind;
+    bool is_in_mpi; /* it is an MPI call, or lies inside one */
+};
+
+struct thread_state {
+    bool has_begun, is_paused;
+    int64_t place, last_time, state_start;
+    enum extrae_state state;
+    ARRAY(struct open_call) open;
+    struct evt_requests posts; /* their times */
+    struct map total_numbers;
+    ARRAY(int64_t) totals; /* the latest values of running totals */
+};
+
+struct collector {
+    struct sorter *sorter;
+    struct roles roles;
+    uint64_t entry_count, rounded, left_out[EVT_KIND_COUNT];
+};
+
+static int64_t place_of(const struct evt_location *location)
+{
+    int64_t thread =
+        (int64_t)location->rank << PLACE_THREAD_BITS | (location->thread & (EVT_MAX_LOCATIONS - 1));
+    return thread << PLACE_LANE_BITS | min_i64(location->lane, (1 << PLACE_LANE_BITS) - 1);
+}
+
+static void add_entry(const struct visit *visit, int64_t time, enum entry_kind kind, uint32_t subject,
+                      int64_t value)
+{
+    struct collector *collector = visit->part;
+    const struct thread_state *thread = visit->location;
+    *(struct entry *)sorter_add(collector->sorter, sizeof(struct entry)) =
+        (struct entry){time, thread->place, value, visit->block->location, subject, kind};
+    collector->entry_count++;
+}
+
+static enum extrae_state state_in_mpi(unsigned roles, enum evt_operation operation)
+{
+    bool is_immediate = roles & ROLE_IMMEDIATE;
+    if (roles & (ROLE_TESTS | ROLE_PROBES))
+        return STATE_TEST;
+    if (roles & ROLE_COMPLETES)
+        return STATE_WAIT;
+    if (roles & ROLE_SENDS)
+        return roles & ROLE_RECEIVES ? STATE_SEND_RECEIVE : is_immediate ? STATE_IMMEDIATE_SEND : STATE_SEND;
+    if (roles & ROLE_RECEIVES)
+        return is_immediate ? STATE_IMMEDIATE_RECEIVE : STATE_RECEIVE;
+    if (operation != EVT_OPERATION_OTHER)
+        return operation == EVT_BARRIER ? STATE_SYNCHRONISATION : STATE_COLLECTIVE;
+    return roles & ROLE_IO ? STATE_IO : STATE_OTHER;
+}
+
+static enum extrae_state state_in_class(enum evt_class category)
+{
+    switch (category) {
+    case EVT_CLASS_OPENMP_WAIT:
+        return STATE_SYNCHRONISATION;
+    case EVT_CLASS_GPU_COMMUNICATION:
+        return STATE_COLLECTIVE;
+    case EVT_CLASS_IO:
+        return STATE_IO;
+    case EVT_CLASS_IDLE:
+    case EVT_CLASS_SUMMARY:
+        return STATE_IDLE;
+    case EVT_CLASS_GPU_API:
+    case EVT_CLASS_COPY:
+        return STATE_OTHER;
+    default:
+        return STATE_RUNNING;
+    }
+}
+
+/* Only a thread computes between its calls. */
+static enum extrae_state current_state(const struct visit *visit)
+{
+    const struct thread_state *thread = visit->location;
+    const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
+    if (thread->is_paused)
+        return STATE_NOT_TRACED;
+    if (location->lane && location->kind == EVT_THREAD) /* asynchronous intervals are no further work */
+        return STATE_IDLE;
+    if (thread->open.count)
+        return thread->open.items[thread->open.count - 1].state;
+    return location->kind == EVT_THREAD ? STATE_RUNNING : STATE_IDLE;
+}
+
+static void change_state(const struct visit *visit, int64_t time, enum extrae_state state)
+{
+    struct thread_state *thread = visit->location;
+    if (state == thread->state)
+        return;
+    if (time > thread->state_start)
+        add_entry(visit, thread->state_start, ENTRY_STATE, thread->state, time);
+    thread->state = state;
+    thread->state_start = time;
+}
+
+/* Paraver's MPI events do not nest, so an MPI call inside another is written as a function. */
+static void open_call(const struct visit *visit, const struct evt_record *record)
+{
+    const struct collector *collector = visit->part;
+    struct thread_state *thread = visit->location;
+    unsigned roles = collector->roles.of.items[record->subject];
+    const struct open_call *parent = thread->open.count ? &thread->open.items[thread->open.count - 1] : NULL;
+    struct open_call call = {record->time, .kind = ENTRY_FUNCTION};
+    if (parent && parent->is_in_mpi)
+        call = (struct open_call){record->time, parent->state, ENTRY_FUNCTION, true};
+    else if (roles & ROLE_MPI)
+        call = (struct open_call){record->time,
+                                  state_in_mpi(roles, collector->roles.operations.items[record->subject]),
+                                  ENTRY_MPI, true};
+    else
+        call.state = state_in_class(visit->trace->regions.items[record->subject].category);
+    array_reserve(&thread->open, thread->open.count + 1);
+    thread->open.items[thread->open.count++] = call;
+    add_entry(visit, record->time, call.kind, record->subject, 1);
+}
+
+/* When the MPI call began that the record lies directly in, or else the record's own time. */
+static int64_t mpi_call_start(const struct thread_state *thread, const struct evt_record *record)
+{
+    const struct open_call *call = thread->open.count ? &thread->open.items[thread->open.count - 1] : NULL;
+    return call && call->is_in_mpi ? call->start : record->time;
+}
+
+static void take_message(const struct visit *visit, const struct evt_record *record,
+                         const struct evt_message *message)
+{
+    struct collection *collection = visit->result;
+    struct thread_state *thread = visit->location;
+    const int64_t *posted = record->kind == EVT_RECEIVE && message->nonblocking
+                                ? evt_requests_end(&thread->posts, message->request)
+                                : NULL;
+    struct message_end end = {record->time, posted ? *posted : mpi_call_start(thread, record), message->bytes,
+                              visit->block->location};
+    uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
+    pthread_mutex_lock(&collection->lock);
+    *(struct message_end *)pairing_add(collection->pairing, rank, record, message) = end;
+    pthread_mutex_unlock(&collection->lock);
+}
+
+/* Its details stand with the enter of its call. False if it has no such call. */
+static bool take_collective(const struct visit *visit, const struct evt_record *record,
+                            const struct evt_collective *collective)
+{
+    const struct thread_state *thread = visit->location;
+    const struct open_call *call = thread->open.count ? &thread->open.items[thread->open.count - 1] : NULL;
+    if (!call || call->kind != ENTRY_MPI || collective->nonblocking)
+        return false;
+    if (call->state != STATE_COLLECTIVE && call->state != STATE_SYNCHRONISATION)
+        return collective->operation == EVT_HANDLE_MANAGEMENT; /* the call says all that there is to say */
+    if (collective->sent >= 0)
+        add_entry(visit, call->start, ENTRY_EVENT, TYPE_BYTES_SENT, collective->sent);
+    if (collective->received >= 0)
+        add_entry(visit, call->start, ENTRY_EVENT, TYPE_BYTES_RECEIVED, collective->received);
+    if (record->subject != EVT_NONE && !visit->trace->communicators.items[record->subject].hidden)
+        add_entry(visit, call->start, ENTRY_COMMUNICATOR, record->subject, 0);
+    if (collective->root == visit->trace->locations.items[visit->block->location].rank)
+        add_entry(visit, call->start, ENTRY_EVENT, TYPE_IS_ROOT, 1);
+    return true;
+}
+
+/* False for a value that no integer stands for. */
+static bool take_counter(const struct visit *visit, const struct evt_record *record, struct evt_value value)
+{
+    struct thread_state *thread = visit->location;
+    int64_t number = value.bits;
+    if (value.type == EVT_REAL) {
+        if (!(fabs(evt_number(value)) < (double)INT64_MAX))
+            return false;
+        number = llround(evt_number(value));
+        ((struct collector *)visit->part)->rounded += (double)number != evt_number(value);
+    }
+    const struct evt_counter *counter = &visit->trace->counters.items[record->subject];
+    if (is_written_as_growth(counter) && counter->mode == EVT_TOTAL) {
+        uint32_t index = map_number(&thread->total_numbers, record->subject);
+        int64_t previous = index < thread->totals.count ? thread->totals.items[index] : number;
+        *array_at(&thread->totals, index) = number;
+        number = (int64_t)((uint64_t)number - (uint64_t)previous);
+    }
+    add_entry(visit, record->time, ENTRY_COUNTER, record->subject, number);
+    return true;
+}
+
+/* False if Paraver has no place for it. */
+static bool take_other(const struct visit *visit, const struct evt_record *record,
+                       const union evt_fields *fields)
+{
+    struct thread_state *thread = visit->location;
+    switch (record->kind) {
+    case EVT_SEND:
+    case EVT_RECEIVE:
+        take_message(visit, record, &fields->message);
+        return true;
+    case EVT_POST:
+        if (evt_requests_count(&thread->posts) >= MOST_OPEN_POSTS)
+            evt_requests_free(&thread->posts);
+        *(int64_t *)evt_requests_begin(&thread->posts, fields->request.id) = record->time;
+        return true;
+    case EVT_COLLECTIVE:
+        return take_collective(visit, record, &fields->collective);
+    case EVT_COUNTER:
+        return take_counter(visit, record, fields->value);
+    case EVT_GAP:
+        thread->is_paused = !fields->gap.ends;
+        add_entry(visit, record->time, ENTRY_EVENT, TYPE_TRACING, !thread->is_paused);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void begin_thread(const struct visit *visit, int64_t time)
+{
+    struct thread_state *thread = visit->location;
+    *thread = (struct thread_state){.has_begun = true,
+                                    .place = place_of(&visit->trace->locations.items[visit->block->location]),
+                                    .state_start = time,
+                                    .posts.item_size = sizeof(int64_t)};
+    thread->state = current_state(visit);
+    add_entry(visit, time, ENTRY_EVENT, TYPE_APPLICATION, 1);
+}
+
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    const struct evt_block *block = visit->block;
+    struct collector *collector = visit->part;
+    struct thread_state *thread = visit->location;
+    if (visit->trace->flags & EVT_PROFILE)
+        return true;
+    if (!collector->sorter)
+        collector->sorter = sorter_new(ENTRY_KEY_WORDS, SORTER_USUAL_MEMORY /
+                                                            ((const struct collection *)visit->result)->jobs);
+    roles_update(&collector->roles, visit->trace);
+    for (size_t i = 0; i < block->records.count; i++) {
+        const struct evt_record *record = &block->records.items[i];
+        if (!thread->has_begun)
+            begin_thread(visit, record->time);
+        if (evt_opens(record->kind))
+            open_call(visit, record);
+        else if (evt_closes(record->kind))
+            add_entry(visit, record->time, thread->open.items[--thread->open.count].kind, record->subject, 0);
+        else if (!evt_has_fields(record->kind) || !take_other(visit, record, evt_fields(block, record)))
+            collector->left_out[record->kind]++;
+        change_state(visit, thread->last_time = record->time, current_state(visit));
+    }
+    if (block->last && thread->has_begun) {
+        change_state(visit, thread->last_time, STATE_NOT_CREATED);
+        add_entry(visit, thread->last_time, ENTRY_EVENT, TYPE_APPLICATION, 0);
+    }
+    return sorter_ok(collector->sorter, fault);
+}
+
+static bool combine(void *result, void *part, const struct evt_trace *shown, struct fault *fault)
+{
+    (void)shown, (void)fault;
+    struct collection *collection = result;
+    struct collector *collector = part;
+    if (collector->sorter)
+        *array_push(&collection->sorters) = collector->sorter;
+    collector->sorter = NULL;
+    collection->entry_count += collector->entry_count;
+    evt_note(collection->trace, EVT_REPAIRED, "values of counters that were rounded to whole numbers",
+             collector->rounded);
+    for (unsigned kind = EVT_INSTANT; kind < EVT_KIND_COUNT; kind++) {
+        if (!collector->left_out[kind])
+            continue;
+        char *what = memory_printf("%s records, which Paraver has no place for", evt_kinds[kind].name);
+        evt_note(collection->trace, EVT_DROPPED, what, collector->left_out[kind]);
+        free(what);
+    }
+    return true;
+}
+
+static bool join_messages(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    struct collection *collection = result;
+    struct sorter *sorter = *array_push(&collection->sorters) =
+        sorter_new(ENTRY_KEY_WORDS + 1, SORTER_USUAL_MEMORY);
+    uint64_t lone_ends = 0;
+    struct message_pair pair;
+    enum step step;
+    while ((step = pairing_next(collection->pairing, &pair, fault)) == STEP_ITEM) {
+        const struct message_end *send = pair.send, *receive = pair.receive;
+        if (!send || !receive) {
+            lone_ends++;
+            continue;
+        }
+        struct message_entry *message = sorter_add(sorter, sizeof *message);
+        *message = (struct message_entry){{send->time, place_of(&trace->locations.items[send->location]),
+                                           pair.tag, send->location, .kind = ENTRY_MESSAGE},
+                                          *receive};
+        message->receive.bytes = max_i64(send->bytes >= 0 ? send->bytes : receive->bytes, 0);
+    }
+    evt_note(collection->trace, EVT_DROPPED, "sends and receives without a partner", lone_ends);
+    return step == STEP_END;
+}
+
+static void free_thread(void *location)
+{
+    struct thread_state *thread = location;
+    array_free(&thread->open);
+    evt_requests_free(&thread->posts);
+    map_free(&thread->total_numbers);
+    array_free(&thread->totals);
+}
+
+static void free_collector(void *part)
+{
+    struct collector *collector = part;
+    sorter_free(collector->sorter);
+    roles_free(&collector->roles);
+}
+
+bool collect_entries(struct collection *collection, struct feed *feed, struct fault *fault)
+{
+    *collection = (struct collection){feed_trace(feed), feed_jobs(feed), PTHREAD_MUTEX_INITIALIZER,
+                                      pairing_new(sizeof(struct message_end))};
+    const struct pass pass = {.needs = PASS_IDENTITIES,
+                              .result = collection,
+                              .part_size = sizeof(struct collector),
+                              .location_size = sizeof(struct thread_state),
+                              .take_block = take_block,
+                              .combine = combine,
+                              .finish = join_messages,
+                              .free_location = free_thread,
+                              .free_part = free_collector};
+    return driver_run(feed, &pass, 1, fault);
+}
+
+void collection_free(struct collection *collection)
+{
+    for (size_t i = 0; i < collection->sorters.count; i++)
+        sorter_free(collection->sorters.items[i]);
+    array_free(&collection->sorters);
+    pairing_free(collection->pairing);
+    pthread_mutex_destroy(&collection->lock);
+}
