@@ -2,7 +2,7 @@
 #ifndef EVT_FORMATS_NSIGHT_COMMUNICATORS_H
 #define EVT_FORMATS_NSIGHT_COMMUNICATORS_H
 
-#include "formats/nsight/database.h"
+#include "formats/common/input/database.h"
 
 struct communicator {
     uint32_t id;

@@ -46,7 +46,7 @@ static struct named_region name_region(struct export *export, enum nsight_kind k
     struct named_region named = {.region = export_region(export, kind, name),
                                  .has_suffix = kind == NSIGHT_NVTX && text[size]};
     if (kind == NSIGHT_CUDA_API) {
-        named.launches = nsight_launches(name);
+        named.launches = gpu_call_launches(name);
         named.may_wait = strstr(name, "Synchronize") || strstr(name, "Wait") || strstr(name, "Query");
     }
     free(name);
@@ -77,7 +77,7 @@ void export_link(struct export *export, enum evt_link_end end, int64_t global_id
 {
     uint32_t pid = (uint32_t)(process_of(global_id) & GLOBAL_ID_MASK);
     if (correlation)
-        nsight_link(export->timeline, &export->names, end, (int64_t)map_pair(pid, (uint32_t)correlation));
+        gpu_link(export->timeline, &export->names, end, (int64_t)map_pair(pid, (uint32_t)correlation));
 }
 
 void export_free(struct export *export)

@@ -2,10 +2,10 @@
 #ifndef EVT_FORMATS_NSIGHT_EXPORT_H
 #define EVT_FORMATS_NSIGHT_EXPORT_H
 
+#include "formats/common/import/labels.h"
+#include "formats/common/input/database.h"
 #include "formats/common/timeline/location_slots.h"
 #include "formats/nsight/communicators.h"
-#include "formats/nsight/database.h"
-#include "formats/nsight/labels.h"
 #include "formats/nsight/terms.h"
 
 /* A global id packs, from its low end: 24 bits of thread, 24 of process, 8 of virtual machine, 8 of host. */
@@ -35,7 +35,7 @@ struct export
     uint32_t sole_rank;        /* the same if the file has no other; else EVT_NONE */
     const struct communicators *communicators;
     unsigned kinds;
-    struct nsight_names names;
+    struct gpu_names names;
     struct timeline *timeline;
     struct location_slots slots;
     struct labels thread_names;

@@ -86,7 +86,7 @@ static void add_dimensions(struct export *export, sqlite3_stmt *row, int first_c
     int64_t xyz[3];
     for (int i = 0; i < 3; i++)
         xyz[i] = row_integer_or(row, first_column + i, EVT_UNKNOWN);
-    nsight_dimensions(export->timeline, name, xyz);
+    gpu_dimensions(export->timeline, name, xyz);
 }
 
 static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
@@ -120,8 +120,7 @@ static bool add_transfer(struct gpu_scan *scan, sqlite3_stmt *row, const char *n
     struct row_head head;
     if (!add_work(export, row, region_cache_find(&scan->regions, name, strlen(name)), &head, fault))
         return false;
-    nsight_transfer(export->timeline, &export->names, row_integer_or(row, COPY_BYTES, EVT_UNKNOWN),
-                    direction);
+    gpu_transfer(export->timeline, &export->names, row_integer_or(row, COPY_BYTES, EVT_UNKNOWN), direction);
     return link_work(export, row, &head);
 }
 

@@ -160,13 +160,24 @@ static void number_nccl_processes(struct run *run)
     }
 }
 
+static bool open_export(struct file *file, struct import *import, struct fault *fault)
+{
+    struct db *database = &file->database;
+    if (!db_open(database, import, file->path, fault))
+        return false;
+    database->strings = db_lookup(database, "StringIds", "id", "value");
+    return (database->strings && db_has_column(database, "StringIds", "value")) ||
+           failf(fault, "%s: not a Nsight Systems export: it has no table StringIds with ids and values",
+                 database->name);
+}
+
 /* Files are closed between the passes, as there may be thousands. A copy has to stay open. */
 static bool survey_file(struct run *run, uint32_t index, struct fault *fault)
 {
     struct file *file = &run->files[index];
     struct db *database = &file->database;
     file->path = run->import->paths[index];
-    bool done = db_open(database, run->import, file->path, fault) &&
+    bool done = open_export(file, run->import, fault) &&
                 db_scan(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_epoch, file, fault) &&
                 db_scan(database, "MPI_RANKS", "!globalTid !rank", visit_rank, file, fault) &&
                 db_scan(database, "ThreadNames", "globalTid nameId", visit_thread_name, file, fault) &&
@@ -281,7 +292,7 @@ static bool read_events(struct run *run, struct file *file, struct fault *fault)
         .sole_rank = file->sole_rank,
         .communicators = &run->communicators,
         .kinds = run->kinds,
-        .names = nsight_define_names(run->import->trace),
+        .names = gpu_define_names(run->import->trace),
         .timeline = timeline_new(run->import),
     };
     int64_t offset = file->offset + gpu_collectives_offset(&run->collectives, file->first_rank);
@@ -302,8 +313,8 @@ static bool read_file(void *context, size_t index, unsigned worker, struct fault
     struct file *file = &run->files[index];
     if (file->sole_rank != EVT_NONE && !import_takes_rank(run->import, file->sole_rank))
         return true;
-    bool done = (file->database.handle || db_open(&file->database, run->import, file->path, fault)) &&
-                read_events(run, file, fault);
+    bool done =
+        (file->database.handle || open_export(file, run->import, fault)) && read_events(run, file, fault);
     db_close(&file->database);
     return done;
 }
@@ -352,15 +363,9 @@ static bool read_exports(struct import *import, struct fault *fault)
     return done;
 }
 
-/* The schema starts in the first pages, but may go on anywhere. */
 static enum recognition probe(const struct candidate *candidate)
 {
-    static const char table[] = "StringIds";
-    if (!text_equals(candidate->head, "SQLite format 3"))
-        return NOT_RECOGNISED;
-    bool is_export = memmem(candidate->head, candidate->head_size, table, strlen(table)) ||
-                     (path_is_file(candidate->path) && db_file_has_table(candidate->path, table));
-    return is_export ? HOLDS_TRACE : NOT_RECOGNISED;
+    return db_probe(candidate, "StringIds") ? HOLDS_TRACE : NOT_RECOGNISED;
 }
 
 const struct format format_nsight = {

@@ -9,10 +9,10 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
+#include "formats/common/import/labels.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/common/timeline/location_slots.h"
 #include "formats/csv/rows.h"
-#include "formats/nsight/labels.h"
 #include "formats/nsight/terms.h"
 
 enum report { NVTX_REPORT, API_REPORT, GPU_REPORT, REPORT_COUNT };
@@ -46,7 +46,7 @@ struct recording {
 struct reports {
     struct import *import;
     unsigned kinds;
-    struct nsight_names names;
+    struct gpu_names names;
     struct timeline *timeline;
     struct location_slots slots;
     struct region_cache regions[NSIGHT_KIND_COUNT];
@@ -169,15 +169,15 @@ static void add_details(struct reports *reports, enum nsight_kind kind, const ch
 {
     struct timeline *timeline = reports->timeline;
     if (kind == NSIGHT_MEMCPY || kind == NSIGHT_MEMSET)
-        nsight_transfer(timeline, &reports->names, bytes,
-                        kind == NSIGHT_MEMSET ? "set" : nsight_direction(name));
-    nsight_dimensions(timeline, reports->names.grid, numbers + GRID);
-    nsight_dimensions(timeline, reports->names.block, numbers + BLOCK);
+        gpu_transfer(timeline, &reports->names, bytes,
+                     kind == NSIGHT_MEMSET ? "set" : nsight_direction(name));
+    gpu_dimensions(timeline, reports->names.grid, numbers + GRID);
+    gpu_dimensions(timeline, reports->names.block, numbers + BLOCK);
     if (numbers[REGISTERS] > 0)
         timeline_number(timeline, reports->names.registers, evt_integer(numbers[REGISTERS]));
     bool is_work = reports->report == GPU_REPORT;
-    if (numbers[CORRELATION] > 0 && (is_work || nsight_launches(name)))
-        nsight_link(timeline, &reports->names, is_work ? EVT_LINK_TO : EVT_LINK_FROM, numbers[CORRELATION]);
+    if (numbers[CORRELATION] > 0 && (is_work || gpu_call_launches(name)))
+        gpu_link(timeline, &reports->names, is_work ? EVT_LINK_TO : EVT_LINK_FROM, numbers[CORRELATION]);
 }
 
 static bool read_numbers(const struct reports *reports, const struct rows *rows, int64_t *numbers,
@@ -276,7 +276,7 @@ static bool read_files(struct reports *reports, struct fault *fault)
 static bool read_reports(struct import *import, struct fault *fault)
 {
     struct reports reports = {
-        .import = import, .names = nsight_define_names(import->trace), .timeline = timeline_new(import)};
+        .import = import, .names = gpu_define_names(import->trace), .timeline = timeline_new(import)};
     for (unsigned kind = 0; kind < NSIGHT_KIND_COUNT; kind++)
         reports.regions[kind] = (struct region_cache){import, nsight_class(kind), nsight_kind_names[kind]};
     bool done = nsight_chosen_kinds(import, &reports.kinds, fault) && read_files(&reports, fault);

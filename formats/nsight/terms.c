@@ -43,20 +43,6 @@ bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fa
     return true;
 }
 
-struct nsight_names nsight_define_names(struct evt_trace *trace)
-{
-    struct nsight_names names = {.suffix_keys.trace = trace};
-    names.launch = evt_define_name(trace, "launch");
-    names.bytes = evt_define_name(trace, "bytes");
-    names.direction = evt_define_name(trace, "direction");
-    names.grid = evt_define_name(trace, "grid");
-    names.block = evt_define_name(trace, "block");
-    names.registers = evt_define_name(trace, "registers per thread");
-    names.shared_memory = evt_define_name(trace, "shared memory");
-    names.payload = evt_define_name(trace, "payload");
-    return names;
-}
-
 size_t nsight_name_size(enum nsight_kind kind, const char *name)
 {
     if (kind != NSIGHT_CUDA_API)
@@ -65,45 +51,6 @@ size_t nsight_name_size(enum nsight_kind kind, const char *name)
     size_t digits = last && last[1] == 'v' ? strspn(last + 2, "0123456789") : 0;
     bool is_version = (digits == 4 || digits == 5) && !last[2 + digits];
     return is_version ? (size_t)(last - name) : strlen(name);
-}
-
-bool nsight_launches(const char *name)
-{
-    for (const char *at = name; (at = strpbrk(at, "LM")); at++)
-        if (text_starts_with(at, "Launch") || text_starts_with(at, "Memcpy") ||
-            text_starts_with(at, "Memset") || text_starts_with(at, "MemPrefetch"))
-            return true;
-    return false;
-}
-
-void nsight_link(struct timeline *timeline, const struct nsight_names *names, enum evt_link_end end,
-                 int64_t id)
-{
-    timeline_attach(timeline, AFTER_ENTER, EVT_LINK, names->launch)->link =
-        (struct evt_link){.end = end, .type = EVT_LAUNCH, .id = id};
-}
-
-void nsight_dimensions(struct timeline *timeline, uint32_t name, const int64_t *xyz)
-{
-    if (xyz[0] < 0)
-        return;
-    char text[3 * NUMBER_TEXT_SIZE];
-    char *end = text;
-    for (size_t i = 0; i < 3; i++) {
-        *end++ = i ? ',' : '[';
-        end = text_put_integer(end, xyz[i]);
-    }
-    *end++ = ']';
-    timeline_text(timeline, name, EVT_JSON, text, (size_t)(end - text));
-}
-
-void nsight_transfer(struct timeline *timeline, const struct nsight_names *names, int64_t bytes,
-                     const char *direction)
-{
-    if (bytes >= 0)
-        timeline_number(timeline, names->bytes, evt_integer(bytes));
-    if (direction)
-        timeline_text(timeline, names->direction, EVT_TEXT, direction, strlen(direction));
 }
 
 /* An array lies on the device. */

@@ -4,7 +4,7 @@ struct described_slot {
     const struct location_key *key;
     uint32_t slot, rank;
     bool is_main, keeps_thread;
-    const char *name, *process;
+    const char *name, *process, *host;
 };
 
 static bool are_equal(const struct location_key *a, const struct location_key *b)
@@ -70,6 +70,7 @@ static void describe_all(struct described_slot *all, size_t count, location_desc
             describe(context, all[i].key, &description);
         }
         all[i].rank = description.rank;
+        all[i].host = description.host;
         all[i].is_main = description.is_main;
         all[i].keeps_thread = description.keeps_thread;
         all[i].name = arena_copy(texts, description.name, strlen(description.name));
@@ -93,14 +94,14 @@ static void define_all(const struct described_slot *all, size_t count, struct ev
                                         .thread = all[i].keeps_thread ? (uint32_t)all[i].key->thread : thread,
                                         .device = (uint32_t)all[i].key->device,
                                         .name = all[i].name,
-                                        .process = all[i].process};
+                                        .process = all[i].process,
+                                        .host = all[i].host};
         locations[all[i].slot] = evt_define_location(trace, &location);
     }
 }
 
-bool location_slots_write(const struct location_slots *slots, location_describer *describe, void *context,
-                          struct import *import, struct timeline *timeline, int64_t origin,
-                          struct fault *fault)
+uint32_t *location_slots_define(const struct location_slots *slots, location_describer *describe,
+                                void *context, struct evt_trace *trace)
 {
     size_t count = slots->keys.keys.count;
     struct described_slot *all = memory_zeroed(count, sizeof *all);
@@ -109,9 +110,17 @@ bool location_slots_write(const struct location_slots *slots, location_describer
     for (size_t slot = 0; slot < count; slot++)
         all[slot] = (struct described_slot){.key = location_slots_key(slots, slot), .slot = (uint32_t)slot};
     describe_all(all, count, describe, context, &texts);
-    define_all(all, count, import->trace, locations);
+    define_all(all, count, trace, locations);
     arena_free(&texts);
     free(all);
+    return locations;
+}
+
+bool location_slots_write(const struct location_slots *slots, location_describer *describe, void *context,
+                          struct import *import, struct timeline *timeline, int64_t origin,
+                          struct fault *fault)
+{
+    uint32_t *locations = location_slots_define(slots, describe, context, import->trace);
     bool done = timeline_write(timeline, locations, origin, fault);
     free(locations);
     return done;

@@ -36,11 +36,16 @@ struct location_description {
     bool is_main;      /* becomes thread 0; the others follow in the order of their keys */
     bool keeps_thread; /* instead, the key's thread is its number */
     char name[256], process[256];
+    const char *host; /* borrowed; may be NULL */
 };
 
 /* Called once for each slot that is not a lane, in the order of the keys. */
 typedef void location_describer(void *context, const struct location_key *key,
                                 struct location_description *description);
+
+/* Defines the locations. Returns them by slot, for the caller to free. */
+uint32_t *location_slots_define(const struct location_slots *slots, location_describer *describe,
+                                void *context, struct evt_trace *trace);
 
 /* Defines the locations, and writes the timeline to them. */
 bool location_slots_write(const struct location_slots *slots, location_describer *describe, void *context,

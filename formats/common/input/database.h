@@ -1,23 +1,25 @@
-/* A Nsight export as a read-only database in which any table and most columns may be missing. */
-#ifndef EVT_FORMATS_NSIGHT_DATABASE_H
-#define EVT_FORMATS_NSIGHT_DATABASE_H
+/* A profiler's SQLite database, which is only read, and in which any table and most columns may be missing.
+ */
+#ifndef EVT_FORMATS_COMMON_INPUT_DATABASE_H
+#define EVT_FORMATS_COMMON_INPUT_DATABASE_H
 
 #include <sqlite3.h>
 
-#include "formats/common/import/import.h"
+#include "formats/common/detect/format.h"
 
 /* Closed when zeroed. */
 struct db {
     struct import *import;
     const char *name; /* for messages */
     sqlite3 *handle;
-    sqlite3_stmt *find_string;
+    sqlite3_stmt *strings; /* the look-up that db_string uses, for the reader to set */
     struct interner tables;
     bool *was_scanned; /* by table */
     bool is_copy;      /* of a pipe or a gzip file; it is gone once closed */
 };
 
-bool db_file_has_table(const char *path, const char *table);
+/* For probes: whether the file is an SQLite database with a table whose name starts with `prefix`. */
+bool db_probe(const struct candidate *candidate, const char *prefix);
 
 /* Changes and locks nothing. Close it in any case. */
 bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault);
@@ -28,8 +30,9 @@ bool db_has_column(const struct db *database, const char *table, const char *col
 typedef bool row_visitor(void *context, sqlite3_stmt *row, struct fault *fault);
 
 /* Visits each row of a table, if it exists. `columns` are separated by blanks. One that the table lacks is
- * NULL, unless a ! before it makes it required; "a|b" is the first of the two that has a value. A visitor's
- * fault gets the file, table and row put before it. Damage is salvaged if the user asked for that. */
+ * NULL, unless a ! before it makes it required; "a|b" is the first of the two that has a value, and "a.b" is
+ * the member b of the JSON object in a. A visitor's fault gets the file, table and row put before it. Damage
+ * is salvaged if the user asked for that. */
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
              struct fault *fault);
 
@@ -40,7 +43,14 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
 /* 0 if they cannot be counted. */
 uint64_t db_count_rows(struct db *database, const char *table);
 
-/* The text of a StringIds entry, until the next call. NULL if there is none. */
+/* Prepares to find a table's rows by an integer key. `columns` are as for db_scan, but none is required. The
+ * look-up lives until db_close. It is NULL if there is no such table or key. */
+sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key, const char *columns);
+
+/* Makes the row with this key the look-up's current one. False if there is none, or the look-up is NULL. */
+bool db_find(sqlite3_stmt *lookup, int64_t key);
+
+/* The text with this id in the table of strings, until the next call. NULL if there is none. */
 const char *db_string(struct db *database, int64_t id);
 
 static inline bool row_has(sqlite3_stmt *row, int column)

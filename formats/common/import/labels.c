@@ -1,4 +1,4 @@
-#include "formats/nsight/labels.h"
+#include "formats/common/import/labels.h"
 
 void labels_set(struct labels *labels, int64_t id, const char *text)
 {

@@ -1,4 +1,4 @@
-#include "formats/nsight/database.h"
+#include "formats/common/input/database.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -68,23 +68,15 @@ bool db_has_column(const struct db *database, const char *table, const char *col
     return has_column(database->handle, table, column);
 }
 
-bool db_file_has_table(const char *path, const char *table)
-{
-    sqlite3 *handle = db_connect(path);
-    bool has_table = handle && has_column(handle, table, NULL);
-    sqlite3_close(handle);
-    return has_table;
-}
-
 /* SQLite needs a file to seek in, and a name for it until it is open. */
 static bool connect_to_copy(struct db *database, struct input *input, struct fault *fault)
 {
     struct staged copy = {0};
-    char *target = memory_printf("%s/evtools-nsight-%ld", scratch_folder(), (long)getpid());
+    char *target = memory_printf("%s/evtools-database-%ld", scratch_folder(), (long)getpid());
     int descriptor;
     bool done = staged_file(&copy, target, &descriptor, fault);
     if (done) {
-        fchmod(descriptor, 0600); /* an export holds the environment of its processes */
+        fchmod(descriptor, 0600); /* it may hold the environment of its processes */
         done = import_copy(database->import, input, descriptor, fault);
         close(descriptor);
         database->handle = done ? db_connect(copy.path) : NULL;
@@ -103,10 +95,32 @@ static int add_table(void *context, int count, char **values, char **names)
     return 0;
 }
 
-static bool read_schema(struct db *database, struct fault *fault)
+static bool list_tables(sqlite3 *handle, struct interner *tables)
 {
     static const char query[] = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name";
-    if (sqlite3_exec(database->handle, query, add_table, &database->tables, NULL) == SQLITE_OK) {
+    return sqlite3_exec(handle, query, add_table, tables, NULL) == SQLITE_OK;
+}
+
+/* The schema starts in the first pages, but may go on anywhere. */
+bool db_probe(const struct candidate *candidate, const char *prefix)
+{
+    if (!text_equals(candidate->head, "SQLite format 3"))
+        return false;
+    sqlite3 *handle = path_is_file(candidate->path) ? db_connect(candidate->path) : NULL;
+    struct interner tables = {0};
+    /* Of a pipe, or of a file that is compressed or damaged, there are only the first bytes to go by. */
+    bool has_table = !(handle && list_tables(handle, &tables)) &&
+                     memmem(candidate->head, candidate->head_size, prefix, strlen(prefix));
+    for (size_t i = 0; i < tables.keys.count; i++)
+        has_table |= text_starts_with(tables.keys.items[i].bytes, prefix);
+    interner_free(&tables);
+    sqlite3_close(handle);
+    return has_table;
+}
+
+static bool read_schema(struct db *database, struct fault *fault)
+{
+    if (list_tables(database->handle, &database->tables)) {
         database->was_scanned = memory_zeroed(database->tables.keys.count, sizeof *database->was_scanned);
         return true;
     }
@@ -121,19 +135,6 @@ static bool salvage_schema(struct db *database, struct fault *fault)
         return false;
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     return read_schema(database, fault);
-}
-
-/* A table that was copied with CREATE TABLE AS has lost its key, and each look-up would scan it. */
-static bool prepare_strings(struct db *database)
-{
-    static const char copy[] = "CREATE TEMP TABLE StringIds (id INTEGER PRIMARY KEY, value);"
-                               "INSERT OR IGNORE INTO temp.StringIds SELECT id, value FROM main.StringIds";
-    sqlite3 *handle = database->handle;
-    int is_key = 0;
-    sqlite3_table_column_metadata(handle, "main", "StringIds", "id", NULL, NULL, NULL, &is_key, NULL);
-    return (is_key || sqlite3_exec(handle, copy, NULL, NULL, NULL) == SQLITE_OK) &&
-           sqlite3_prepare_v2(handle, "SELECT value FROM StringIds WHERE id = ?", -1, &database->find_string,
-                              NULL) == SQLITE_OK;
 }
 
 /* An immutable database is read without its log, and so may lack rows or hold half a change. A log that is
@@ -169,17 +170,13 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
         return failf(fault, "%s: SQLite cannot open it", database->name);
     if (!database->is_copy && !(check_log(database, "-wal", fault) && check_log(database, "-journal", fault)))
         return false;
-    if (!read_schema(database, fault) && !salvage_schema(database, fault))
-        return false;
-    if (prepare_strings(database))
-        return true;
-    return failf(fault, "%s: not a Nsight Systems export: %s", database->name,
-                 sqlite3_errmsg(database->handle));
+    return read_schema(database, fault) || salvage_schema(database, fault);
 }
 
 void db_close(struct db *database)
 {
-    sqlite3_finalize(database->find_string);
+    for (sqlite3_stmt *lookup; database->handle && (lookup = sqlite3_next_stmt(database->handle, NULL));)
+        sqlite3_finalize(lookup);
     sqlite3_close(database->handle);
     interner_free(&database->tables);
     free(database->was_scanned);
@@ -192,9 +189,14 @@ static bool select_choices(sqlite3_str *query, sqlite3 *handle, const char *tabl
     bool has_choices = strchr(choices, '|') != NULL;
     bool has_any = false;
     sqlite3_str_appendall(query, has_choices ? "coalesce(" : "");
-    for (const char *column; (column = strsep(&choices, "|"));) {
+    for (char *member; (member = strsep(&choices, "|"));) {
+        const char *column = strsep(&member, ".");
         bool exists = has_column(handle, table, column);
-        sqlite3_str_appendf(query, exists ? "\"%w\"" : "NULL", column);
+        if (exists && member)
+            sqlite3_str_appendf(query, "iif(json_valid(\"%w\"), json_extract(\"%w\", '$.%q'), NULL)", column,
+                                column, member);
+        else
+            sqlite3_str_appendf(query, exists ? "\"%w\"" : "NULL", column);
         sqlite3_str_appendall(query, choices ? "," : "");
         has_any |= exists;
     }
@@ -202,8 +204,9 @@ static bool select_choices(sqlite3_str *query, sqlite3 *handle, const char *tabl
     return has_any;
 }
 
-static bool prepare_scan(struct db *database, const char *table, const char *columns, const char *condition,
-                         sqlite3_stmt **rows, struct fault *fault)
+/* `source` is the table itself, or a copy of it. */
+static bool prepare_scan(struct db *database, const char *table, const char *source, const char *columns,
+                         const char *condition, sqlite3_stmt **rows, struct fault *fault)
 {
     sqlite3_str *query = sqlite3_str_new(NULL);
     sqlite3_str_appendall(query, "SELECT ");
@@ -215,7 +218,7 @@ static bool prepare_scan(struct db *database, const char *table, const char *col
         sqlite3_str_appendall(query, rest ? "," : "");
     }
     free(words);
-    sqlite3_str_appendf(query, " FROM \"%w\" WHERE %s", table, condition);
+    sqlite3_str_appendf(query, " FROM \"%w\" WHERE %s", source, condition);
     char *text = memory_checked(sqlite3_str_finish(query));
     if (sqlite3_prepare_v2(database->handle, text, -1, rows, NULL) != SQLITE_OK)
         fault_set(fault, FAULT_INPUT, "%s: table %s: %s", database->name, table,
@@ -252,7 +255,7 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
         return true;
     database->was_scanned[index] = true;
     sqlite3_stmt *rows = NULL;
-    bool done = prepare_scan(database, table, columns, condition, &rows, fault) &&
+    bool done = prepare_scan(database, table, table, columns, condition, &rows, fault) &&
                 visit_rows(database, table, rows, visit, context, fault);
     sqlite3_finalize(rows);
     return done || import_salvage(database->import, fault);
@@ -269,9 +272,46 @@ uint64_t db_count_rows(struct db *database, const char *table)
     return (uint64_t)count;
 }
 
+/* A table that was copied with CREATE TABLE AS has lost its key, and each look-up would scan it. Returns the
+ * name of the table to look in, for the caller to free. */
+static char *keyed_table(sqlite3 *handle, const char *table, const char *key)
+{
+    int is_key = 0;
+    sqlite3_table_column_metadata(handle, "main", table, key, NULL, NULL, NULL, &is_key, NULL);
+    if (is_key)
+        return memory_printf("%s", table);
+    char *copy = memory_printf("%s with a key", table);
+    char *query = memory_checked(sqlite3_mprintf("CREATE TEMP TABLE \"%w\" AS SELECT * FROM main.\"%w\"; "
+                                                 "CREATE INDEX temp.\"key of %w\" ON \"%w\" (\"%w\")",
+                                                 copy, table, table, copy, key));
+    sqlite3_exec(handle, query, NULL, NULL, NULL);
+    sqlite3_free(query);
+    return copy;
+}
+
+sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key, const char *columns)
+{
+    if (!has_column(database->handle, table, key))
+        return NULL;
+    char *source = keyed_table(database->handle, table, key);
+    char *condition = memory_printf("%s = ?", key);
+    sqlite3_stmt *lookup = NULL;
+    prepare_scan(database, table, source, columns, condition, &lookup, &(struct fault){0});
+    free(condition);
+    free(source);
+    return lookup;
+}
+
+bool db_find(sqlite3_stmt *lookup, int64_t key)
+{
+    if (!lookup)
+        return false;
+    sqlite3_reset(lookup);
+    sqlite3_bind_int64(lookup, 1, key);
+    return sqlite3_step(lookup) == SQLITE_ROW;
+}
+
 const char *db_string(struct db *database, int64_t id)
 {
-    sqlite3_reset(database->find_string);
-    sqlite3_bind_int64(database->find_string, 1, id);
-    return sqlite3_step(database->find_string) == SQLITE_ROW ? row_text(database->find_string, 0) : NULL;
+    return db_find(database->strings, id) ? row_text(database->strings, 0) : NULL;
 }

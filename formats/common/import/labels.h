@@ -1,6 +1,6 @@
 /* Texts by id, such as the names of threads. */
-#ifndef EVT_FORMATS_NSIGHT_LABELS_H
-#define EVT_FORMATS_NSIGHT_LABELS_H
+#ifndef EVT_FORMATS_COMMON_IMPORT_LABELS_H
+#define EVT_FORMATS_COMMON_IMPORT_LABELS_H
 
 #include "base/interner.h"
 
