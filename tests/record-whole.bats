@@ -28,6 +28,13 @@ lasts() {
     same "$(evt-dump -f json run | jq -c 'map(.kind) | unique')" '["enter","leave"]'
 }
 
+@test "short sleeps between short computations keep their time" {
+    needs_samples
+    evt-record --sample -o run "$WORK" alternating
+    lasts nap 150 1000
+    lasts light 150 1000
+}
+
 @test "sampling and --io leave sleeps, signals, timers, descriptors and errno alone" {
     needs_samples
     "$WORK" undisturbed >expected

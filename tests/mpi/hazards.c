@@ -98,7 +98,7 @@ static void freed_receive(void)
             MPI_Cancel(&request);
         MPI_Request_free(&request);
     }
-    MPI_Barrier(WORLD);
+    MPI_Barrier(WORLD); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): nothing waits for a freed request */
     for (int count = 1; count <= 10; count++) {
         usleep(rank == 0 ? 20000 : 0);
         if (rank == 0)

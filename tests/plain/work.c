@@ -66,6 +66,20 @@ static APART void functions(void)
     pthread_join(thread, NULL);
 }
 
+static APART void nap(void)
+{
+    usleep(6000);
+    sink = 0;
+}
+
+static void alternating(void)
+{
+    for (int i = 0; i < 60; i++) {
+        light(6000);
+        nap();
+    }
+}
+
 static volatile sig_atomic_t ticks;
 static int log_file;
 
@@ -108,12 +122,12 @@ static void undisturbed(void)
 static void files(void)
 {
     char data[1000] = "";
-    int number;
+    char word[10];
     FILE *text = fopen("text.txt", "w+");
     fprintf(text, "%d\n", 12345);
     fwrite(data, 10, 20, text);
     rewind(text);
-    if (fscanf(text, "%d", &number) != 1 || fread(data, 1, 1000, text) != 201)
+    if (fscanf(text, "%9s", word) != 1 || fread(data, 1, 1000, text) != 201)
         abort();
     fclose(text);
     int binary = open("data.bin", O_RDWR | O_CREAT, 0600);
@@ -180,7 +194,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenes[] = {{"functions", functions},     {"undisturbed", undisturbed},   {"files", files},
-                  {"descriptors", descriptors}, {"leaves", main_thread_leaves}, {"openmp", openmp}};
+                  {"descriptors", descriptors}, {"leaves", main_thread_leaves}, {"openmp", openmp},
+                  {"alternating", alternating}};
     if (argc > 2 && strcmp(argv[1], "refusing") == 0)
         return run_without_perf_events(argv + 2);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)

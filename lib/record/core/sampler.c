@@ -58,6 +58,7 @@ const char *sampler_obstacle(void)
 static void begin(struct sampler *sampler, pid_t thread)
 {
     sampler->has_begun = true;
+    sampler->asleep_path = EVT_NONE;
     int descriptor = open_event(thread);
     for (size_t size = LARGEST_RING; descriptor >= 0 && !sampler->ring && size >= SMALLEST_RING; size /= 2) {
         sampler->ring_size = size + (size_t)getpagesize();
@@ -103,7 +104,7 @@ static void take_sample(struct thread *thread, uint64_t position, size_t words)
         return;
     copy_words(sampler->ring, position, 0, stack);
     int64_t time = (int64_t)copy[TIME] + process.clock_shift;
-    sampler->has_run = sampler->has_worked = true;
+    sampler->has_worked = true;
     if (copy[REGISTER_KIND] != PERF_SAMPLE_REGS_ABI_64 || !is_of_use(thread, time) || time > process_time())
         return;
     copy_words(sampler->ring, position, words - 1, 1);
@@ -178,10 +179,12 @@ static void sample_asleep(struct thread *thread)
     if (!is_of_use(thread, time))
         return;
     int64_t cpu_time = clock_read(thread->cpu_clock);
-    if (cpu_time != sampler->asleep_cpu_time) {
-        uint32_t path = path_of_sleeper(thread);
-        sampler->asleep_path = clock_read(thread->cpu_clock) == cpu_time ? path : EVT_NONE;
-        sampler->asleep_cpu_time = cpu_time;
+    if (cpu_time != sampler->cpu_time) {
+        bool has_run_throughout = cpu_time - sampler->cpu_time >= SAMPLER_POLL_INTERVAL;
+        uint32_t path = has_run_throughout ? EVT_NONE : path_of_sleeper(thread);
+        sampler->asleep_path =
+            path != EVT_NONE && clock_read(thread->cpu_clock) == cpu_time ? path : EVT_NONE;
+        sampler->cpu_time = cpu_time;
     }
     keep(sampler, (struct sample){time, SAMPLER_POLL_INTERVAL, sampler->asleep_path});
 }
@@ -194,9 +197,8 @@ void sampler_poll(struct thread *thread)
     if (!sampler->has_begun)
         begin(sampler, thread->id);
     drain(thread);
-    if (sampler->ring && !sampler->has_run && (sampler->has_worked || thread->sight != THREAD_UNSEEN))
+    if (sampler->ring && (sampler->has_worked || thread->sight != THREAD_UNSEEN))
         sample_asleep(thread);
-    sampler->has_run = false;
     pthread_mutex_unlock(&lock);
 }
 

@@ -22,9 +22,8 @@ struct sampler {
     size_t ring_size;
     ARRAY(struct sample) samples; /* unwound, and not yet among the thread's records */
     bool has_worked;              /* it has had a sample while it ran */
-    bool has_run;                 /* the same since the last poll */
-    int64_t asleep_cpu_time;      /* while its processor time stays at this, it sleeps in `asleep_path` */
-    uint32_t asleep_path;
+    int64_t cpu_time;             /* the thread's, at the last poll */
+    uint32_t asleep_path;         /* where it slept then, or EVT_NONE */
 };
 
 struct thread;
