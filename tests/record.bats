@@ -97,7 +97,7 @@ truncated_messages_keep_their_place() {
 @test "MPI 4: a wildcard in MPI_Isendrecv leaves receives unpaired, and counted" {
     needs mpich
     mpi_start mpich 2 evt-record -o run "$PROGRAMS/version4" wildcard
-    contains "$(evt-merge run | evt-match 2>&1 >run.evt)" 'ambiguous messages'
+    contains "$(evt-merge run | evt-match 2>&1 >run.evt)" 'the trace does not identify: 2'
     same "$(records receive '.fields | test("sequence=[1-9]") | tostring')" 'false false'
 }
 

@@ -72,7 +72,7 @@ static void die(void)
         MPI_Barrier(WORLD);
     if (rank == 1 && is_variant("term")) {
         MPI_Irecv(values, 1, MPI_INT, 0, 7, WORLD, &request);
-        for (int is_done = 0; !is_done;)
+        for (int is_done = 0; !is_done; usleep(1000))
             MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
     }
     if (rank == 1)

@@ -52,7 +52,11 @@ static APART void doze(void)
 
 static APART void *helper(void *unused)
 {
-    compute(100000);
+    struct timespec used;
+    do {
+        compute(10000);
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    } while (used.tv_nsec < 80000000);
     return unused;
 }
 

@@ -12,7 +12,9 @@ static void keep_report(struct thread_report *thread, struct evt_block *block)
     for (size_t i = 0; i < block->records.count; i++)
         evt_block_copy(&thread->report, block, &block->records.items[i]);
     thread->latest_time = block->records.items[0].time;
+    bool is_last = block->last;
     evt_block_clear(block);
+    block->last = is_last;
 }
 
 /* A loop that polls in vain fills blocks between two reports, and still waits for the same. */
