@@ -18,6 +18,7 @@ static struct prv_thread *open_thread(const struct prv_run *run, uint32_t number
     struct prv_thread *thread = run->threads[number] = memory_zeroed(1, sizeof *thread);
     *thread = (struct prv_thread){.number = number,
                                   .rank = rank,
+                                  .only_measures = location.kind == EVT_METRIC_SOURCE,
                                   .is_in_doubt = run->header.is_excerpt,
                                   .state_call_end = NO_TIME,
                                   .last_sample = NO_TIME};
@@ -26,7 +27,7 @@ static struct prv_thread *open_thread(const struct prv_run *run, uint32_t number
 }
 
 /* NULL if another shard holds it. */
-static struct prv_thread *thread_numbered(const struct prv_run *run, uint32_t number)
+static inline struct prv_thread *thread_numbered(const struct prv_run *run, uint32_t number)
 {
     if (LIKELY(run->threads[number] != NULL))
         return run->threads[number];
@@ -99,7 +100,8 @@ static void take_event(struct crew *crew, struct prv_thread *thread, int64_t typ
         take_caller(thread, type, value);
         break;
     case MEANS_SAMPLE:
-        *array_at(&thread->sampled, type - TYPE_SAMPLED) = value;
+        *array_at(&thread->sampled, type - TYPE_SAMPLED) = thread->only_measures ? 0 : value;
+        crew->ignored_events += thread->only_measures;
         break;
     case MEANS_APPLICATION:
         crew->running_threads += value ? 1 : -1;
@@ -117,6 +119,8 @@ static void take_event(struct crew *crew, struct prv_thread *thread, int64_t typ
 /* A thread may compute before its first event and after its last, so instants mark where its states do. */
 static void take_state(struct crew *crew, struct prv_thread *thread, int64_t state, int64_t end)
 {
+    if (thread->only_measures)
+        return;
     if (!thread->has_state)
         evt_add_bare(&thread->track, thread->time, EVT_INSTANT, crew->run->begin_region);
     thread->has_state = true;
@@ -128,20 +132,22 @@ static void take_state(struct crew *crew, struct prv_thread *thread, int64_t sta
     }
 }
 
-static void take_record(struct crew *crew, const struct prv_record *record, const int64_t *fields,
-                        uint64_t line)
+static void take_record(struct crew *crew, const struct prv_record *record, uint64_t line)
 {
+    const int64_t *fields = record->fields;
     int64_t time = fields[FIELD_TIME];
     crew->last_record = max_i64(crew->last_record, time);
-    if (fields[0] == PRV_STATE)
+    if (record->kind == PRV_STATE)
         crew->last_state_end = max_i64(crew->last_state_end, fields[FIELD_STATE_END]);
-    if (fields[0] == PRV_MESSAGE || (fields[0] == PRV_STATE && fields[FIELD_STATE] == STATE_NOT_CREATED))
+    if (record->kind == PRV_MESSAGE ||
+        (record->kind == PRV_STATE && fields[FIELD_STATE] == STATE_NOT_CREATED))
         return;
     struct prv_thread *thread = thread_numbered(crew->run, record->thread);
-    crew->old_collectives += thread && fields[0] == PRV_OLD_COLLECTIVE;
-    if (!thread || fields[0] == PRV_OLD_COLLECTIVE)
+    crew->old_collectives += thread && record->kind == PRV_OLD_COLLECTIVE;
+    if (!thread || record->kind == PRV_OLD_COLLECTIVE)
         return;
-    deal_cues(crew, time);
+    if (!crew->next_cue || crew->next_cue->time <= time)
+        deal_cues(crew, time);
     if (UNLIKELY(time < thread->time)) {
         damage_add(&crew->damage,
                    (struct damage){1, line, "time runs backwards: records must be sorted by time"});
@@ -149,7 +155,7 @@ static void take_record(struct crew *crew, const struct prv_record *record, cons
     }
     if (time > thread->time || thread->steps.count >= MOST_HELD)
         thread_advance(crew, thread, time);
-    if (fields[0] == PRV_STATE)
+    if (record->kind == PRV_STATE)
         take_state(crew, thread, fields[FIELD_STATE], fields[FIELD_STATE_END]);
     else
         for (size_t i = FIELD_FIRST_TYPE; i < record->field_count; i += 2)
@@ -158,12 +164,9 @@ static void take_record(struct crew *crew, const struct prv_record *record, cons
 
 void crew_take_piece(struct crew *crew, const struct prv_piece *piece)
 {
-    for (size_t i = 0; i < piece->records.count; i++) {
-        const struct prv_record *record = &piece->records.items[i];
-        if (record->thread % crew->run->survey.crew_count == crew->number)
-            take_record(crew, record, &piece->fields.items[record->first_field],
-                        piece->first_line + record->line);
-    }
+    const struct prv_share *share = &piece->shares.items[crew->number];
+    for (const struct prv_record *record = NULL; (record = prv_next_record(share, record));)
+        take_record(crew, record, piece->first_line + record->line);
 }
 
 static void close_thread(struct crew *crew, struct prv_thread *thread)

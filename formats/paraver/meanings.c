@@ -189,13 +189,19 @@ static struct callee define_callee(struct meanings *meanings, int64_t type, int6
     return callee;
 }
 
-struct callee callee_of(struct meanings *meanings, int64_t type, int64_t value, const struct callers *callers)
+const struct callee *callee_of(struct meanings *meanings, int64_t type, int64_t value,
+                               const struct callers *callers)
 {
-    uint64_t facts[] = {(uint64_t)type, (uint64_t)value, callers ? hash_bytes(callers, sizeof *callers) : 0};
-    uint32_t number = map_number(&meanings->callee_numbers, hash_bytes(facts, sizeof facts));
+    uint64_t key = map_pair((uint32_t)type, (uint32_t)value);
+    if (callers || type != (int32_t)type || value != (int32_t)value) {
+        uint64_t facts[] = {(uint64_t)type, (uint64_t)value,
+                            callers ? hash_bytes(callers, sizeof *callers) : 0};
+        key = hash_bytes(facts, sizeof facts);
+    }
+    uint32_t number = map_number(&meanings->callee_numbers, key);
     if (number == meanings->callees.count)
         *array_push(&meanings->callees) = define_callee(meanings, type, value, callers);
-    return meanings->callees.items[number];
+    return &meanings->callees.items[number];
 }
 
 void meanings_free(struct meanings *meanings)

@@ -56,9 +56,9 @@ static inline struct meaning meaning_of(struct meanings *meanings, int64_t type)
     return LIKELY(number != MAP_ABSENT) ? meanings->types.items[number] : meanings_learn(meanings, type);
 }
 
-/* `callers` may be NULL. */
-struct callee callee_of(struct meanings *meanings, int64_t type, int64_t value,
-                        const struct callers *callers);
+/* `callers` may be NULL. The result lives until the next call. */
+const struct callee *callee_of(struct meanings *meanings, int64_t type, int64_t value,
+                               const struct callers *callers);
 
 void meanings_free(struct meanings *meanings);
 

@@ -105,7 +105,7 @@ static void write_sample(struct crew *crew, struct prv_thread *thread)
         int64_t function = thread->sampled.items[--thread->sampled.count];
         if (function)
             path = evt_define_path(crew->run->import->trace, path,
-                                   callee_of(&crew->meanings, TYPE_SAMPLED, function, NULL).region);
+                                   callee_of(&crew->meanings, TYPE_SAMPLED, function, NULL)->region);
     }
     if (path == EVT_NONE)
         return;
@@ -124,7 +124,7 @@ static void name_steps(struct crew *crew, struct prv_thread *thread)
         if (step->value) {
             entered = step;
             const struct callers *callers = thread->has_callers ? thread->callers : NULL;
-            step->callee = callee_of(&crew->meanings, step->meaning.type, step->value, callers);
+            step->callee = *callee_of(&crew->meanings, step->meaning.type, step->value, callers);
         } else if (explaining && step->meaning.id < thread->stacks.count) {
             const struct call_stack *stack = &thread->stacks.items[step->meaning.id];
             explaining -=
@@ -136,7 +136,7 @@ static void name_steps(struct crew *crew, struct prv_thread *thread)
     *array_push(&thread->steps) =
         (struct prv_call){.meaning = states,
                           .start = thread->time,
-                          .callee = callee_of(&crew->meanings, TYPE_OF_STATES, thread->state, NULL),
+                          .callee = *callee_of(&crew->meanings, TYPE_OF_STATES, thread->state, NULL),
                           .communicator = EVT_NONE};
     thread->state_call_end = thread->state_end;
 }

@@ -25,8 +25,9 @@ struct call_stack {
 struct prv_thread {
     struct evt_track track;
     uint32_t number, rank;
-    bool is_in_doubt;                /* some of its collectives may be missing */
-    bool has_state;                  /* it has had one */
+    bool is_in_doubt;   /* some of its collectives may be missing */
+    bool only_measures; /* its states and samples are those of the tool that reads the counters */
+    bool has_state;     /* it has had one */
     ARRAY(struct call_stack) stacks; /* by type */
     ARRAY(unsigned) mpi_roles;       /* of the open MPI calls */
     size_t explaining_calls;         /* open calls that say why the thread is not running */

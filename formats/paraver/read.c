@@ -8,7 +8,7 @@
 #include "formats/common/detect/format.h"
 #include "formats/paraver/crew.h"
 
-/* Every crew looks through all records for its own, so very many would gain nothing. */
+/* Every piece of a batch has a share for each crew, and tiny shares would gain nothing. */
 enum { MOST_CREWS = 32 };
 
 struct reading {
@@ -41,7 +41,8 @@ static bool start_batch(struct reading *reading, struct fault *fault)
     input_close(reading->batch.input);
     prv_batch_free(&reading->batch);
     struct input *input = input_open(reading->path, fault);
-    reading->batch = (struct prv_batch){&run->header, input, run->import->options.jobs};
+    reading->batch =
+        (struct prv_batch){&run->header, input, run->import->options.jobs, run->survey.crew_count};
     if (!input)
         return false;
     input->name = reading->name;

@@ -1,22 +1,32 @@
 #include "formats/paraver/records.h"
 
+#include <limits.h>
+
 #include "base/text/decimal.h"
 #include "engine/parallel.h"
 
-enum { PIECE_SIZE = 256 << 10, PIECES_PER_JOB = 4, MOST_PIECES = 64, FIELD_APPLICATION = 2 };
+enum { PIECE_SIZE = 128 << 10, PIECES_PER_JOB = 8, MOST_PIECES = 128 };
 
-/* Returns how many there are, or 0 if the line holds anything else. */
-static size_t parse_numbers(const char *at, const char *end, int64_t *fields)
+/* A line begins with its kind, a CPU, an application, a task and a thread. */
+enum { START_KIND, START_APPLICATION = 2, START_FIELDS = 5 };
+
+enum { RECORD_WORDS = sizeof(struct prv_record) / sizeof(int64_t) };
+
+/* Returns the position after it, or NULL if there is none. Numbers differ in length too much for a loop over
+ * digits to be predicted, so up to seven are taken at once. */
+static ALWAYS_INLINE const char *parse_number(const char *at, const char *end, int64_t *number)
 {
-    for (size_t count = 0;; at++) {
-        uint64_t magnitude;
-        bool is_negative = *at == '-';
-        if (UNLIKELY(!(at = decimal_unsigned(at + is_negative, end, &magnitude))))
-            return 0;
-        fields[count++] = (int64_t)(is_negative ? 0 - magnitude : magnitude);
-        if (*at != ':')
-            return at == end ? count : 0;
+    uint64_t digits = load_le64(at) ^ DECIMAL_ZEROS, magnitude = 0;
+    uint64_t others = ((digits + 0x7676767676767676U) | digits) & 0x8080808080808080U;
+    unsigned length = others ? (unsigned)__builtin_ctzll(others) / CHAR_BIT : 0;
+    if (length) {
+        *number = (int64_t)decimal_join_digits(digits << (DECIMAL_WORD_DIGITS - length) * CHAR_BIT);
+        return at + length;
     }
+    bool is_negative = *at == '-';
+    at = decimal_unsigned(at + is_negative, end, &magnitude);
+    *number = (int64_t)(is_negative ? 0 - magnitude : magnitude);
+    return at;
 }
 
 static bool scale_time(const struct prv_header *header, int64_t *time)
@@ -25,64 +35,100 @@ static bool scale_time(const struct prv_header *header, int64_t *time)
 }
 
 /* Says what is wrong with a record, or NULL. */
-static const char *check_fields(const struct prv_header *header, int64_t *fields, size_t count)
+static const char *check_fields(const struct prv_header *header, struct prv_record *record)
 {
-    bool has_times;
-    switch (count ? fields[0] : 0) {
-    case PRV_STATE:
-        if (count != STATE_FIELDS)
+    int64_t *fields = record->fields;
+    bool has_times = scale_time(header, &fields[FIELD_TIME]);
+    if (record->kind == PRV_EVENTS && record->field_count % 2 == 0)
+        return "an event's type has no value";
+    if (record->kind == PRV_STATE) {
+        if (record->field_count != STATE_FIELDS)
             return "a state must have 8 fields";
-        has_times = scale_time(header, &fields[FIELD_STATE_END]);
-        break;
-    case PRV_EVENTS:
-        if (count < FIELD_FIRST_TYPE || count % 2)
-            return "an event must have 6 fields, and then types with a value each";
-        has_times = true;
-        break;
-    case PRV_MESSAGE:
-        if (count != MESSAGE_FIELDS)
+        has_times &= scale_time(header, &fields[FIELD_STATE_END]);
+    } else if (record->kind == PRV_MESSAGE) {
+        if (record->field_count != MESSAGE_FIELDS)
             return "a message must have 15 fields";
         if ((fields[FIELD_RECEIVER] = prv_find_thread(header, &fields[FIELD_RECEIVER])) == EVT_NONE)
             return "the header does not have the receiver of this message";
-        has_times = scale_time(header, &fields[FIELD_POSTED]) && scale_time(header, &fields[FIELD_RECEIVED]);
-        break;
-    case PRV_OLD_COLLECTIVE:
-        has_times = count > FIELD_TIME;
-        break;
-    default:
-        return "expected a record: 1, 2 or 3, and then whole numbers with colons between them";
+        has_times &= scale_time(header, &fields[FIELD_POSTED]) && scale_time(header, &fields[FIELD_RECEIVED]);
     }
-    return has_times && scale_time(header, &fields[FIELD_TIME]) ? NULL
-                                                                : "a time is negative or beyond 146 years";
+    return has_times ? NULL : "a time is negative or beyond 146 years";
 }
 
-static void parse_line(const struct prv_header *header, struct prv_piece *piece, const char *at,
-                       const char *end)
+static const char *after_blanks(const char *at)
 {
-    while (end > at && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
-        end--;
-    if (at == end || *at == '#')
-        return;
-    size_t first = piece->fields.count;
-    int64_t *fields = array_reserve(&piece->fields, first + (size_t)(end - at) / 2 + 1) + first;
-    size_t count = parse_numbers(at, end, fields);
-    const char *flaw = check_fields(header, fields, count);
-    uint32_t thread = flaw ? EVT_NONE : prv_find_thread(header, &fields[FIELD_APPLICATION]);
-    if (UNLIKELY(thread == EVT_NONE)) {
-        flaw = flaw ? flaw : "the header does not have this application, task and thread";
-        damage_add(&piece->damage, (struct damage){1, piece->line_count, flaw});
-        return;
-    }
-    piece->fields.count += count;
-    array_reserve(&piece->records, piece->records.count + 1);
-    piece->records.items[piece->records.count++] =
-        (struct prv_record){piece->line_count, thread, (uint32_t)first, (uint32_t)count};
+    while (*at == '\r' || *at == ' ' || *at == '\t')
+        at++;
+    return at;
 }
 
-static const char *next_wanted(const char *wanted, const char *at, const char *end)
+/* Says what is wrong with the line, or else adds its record and moves to its line feed. */
+static const char *parse_line(const struct prv_batch *batch, struct prv_piece *piece, const char **line)
 {
-    const char *found = wanted ? memmem(at, (size_t)(end - at), wanted, strlen(wanted)) : at;
-    return found ? found : end;
+    static const char no_record[] =
+        "expected a record: 1, 2 or 3, and then whole numbers with colons between them";
+    const char *at = *line;
+    int64_t start[START_FIELDS];
+    for (size_t i = 0; i < START_FIELDS; i++) {
+        if (i % 2 == 0 && (unsigned)(*at - '0') < 10 &&
+            at[1] == ':') /* only CPUs and tasks are usually many */
+            start[i] = *at++ - '0';
+        else if (!(at = parse_number(at, piece->end, &start[i])) || *at != ':')
+            return no_record;
+        at++;
+    }
+    if (start[START_KIND] < PRV_STATE || start[START_KIND] > PRV_OLD_COLLECTIVE)
+        return no_record;
+    uint32_t thread = prv_find_thread(batch->header, &start[START_APPLICATION]);
+    if (thread == EVT_NONE)
+        return "the header does not have this application, task and thread";
+    struct prv_share *share = &piece->shares.items[thread % batch->crew_count];
+    size_t first = share->words.count + RECORD_WORDS, last = first;
+    for (;; last++, at++) {
+        array_reserve(&share->words, last + 1);
+        if (!(at = parse_number(at, piece->end, &share->words.items[last])))
+            return no_record;
+        if (*at != ':')
+            break;
+    }
+    if (*at != '\n' && *(at = after_blanks(at)) != '\n')
+        return no_record;
+    struct prv_record *record = (struct prv_record *)&share->words.items[share->words.count];
+    *record = (struct prv_record){piece->line_count, thread, (enum prv_record_kind)start[START_KIND],
+                                  (uint32_t)(last + 1 - first)};
+    const char *flaw = check_fields(batch->header, record);
+    share->words.count = flaw ? share->words.count : last + 1;
+    *line = at;
+    return flaw;
+}
+
+typedef char byte_vector __attribute__((vector_size(16)));
+
+static byte_vector vector_at(const char *at)
+{
+    byte_vector vector;
+    memcpy(&vector, at, sizeof vector);
+    return vector;
+}
+
+/* From the start of a line on, the first that is a message or may have a type that begins with 5010. */
+static const char *skim(const char *line, const char *end)
+{
+    for (const char *at = line; *line != '0' + PRV_MESSAGE; at += sizeof(byte_vector)) {
+        if (at >= end)
+            return end;
+        byte_vector first = vector_at(at), second = vector_at(at + 1);
+        byte_vector hits = ((first == '\n') & (second == '0' + PRV_MESSAGE)) |
+                           ((first == ':') & (second == '5') & (vector_at(at + 2) == '0') &
+                            (vector_at(at + 3) == '1') & (vector_at(at + 4) == '0'));
+        uint64_t low = load_le64(&hits), high = load_le64((const char *)&hits + sizeof low);
+        if (low | high) {
+            at += (low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) / CHAR_BIT;
+            const char *feed = at < end ? memrchr(line, '\n', (size_t)(at + 1 - line)) : end - 1;
+            return feed ? feed + 1 : line;
+        }
+    }
+    return line;
 }
 
 static bool parse_piece(void *context, size_t index, unsigned worker, struct fault *fault)
@@ -90,13 +136,18 @@ static bool parse_piece(void *context, size_t index, unsigned worker, struct fau
     (void)worker, (void)fault;
     const struct prv_batch *batch = context;
     struct prv_piece piece = batch->pieces.items[index]; /* a copy, so that threads share no cache line */
-    const char *wanted = next_wanted(batch->wanted, piece.start, piece.end);
-    for (const char *at = piece.start, *feed; at < piece.end; at = feed + 1, piece.line_count++) {
-        feed = memchr(at, '\n', (size_t)(piece.end - at));
-        if (wanted <= feed || *at == '0' + PRV_MESSAGE)
-            parse_line(batch->header, &piece, at, feed);
-        if (wanted <= feed)
-            wanted = next_wanted(batch->wanted, feed, piece.end);
+    array_extend(&piece.shares, batch->crew_count);
+    for (size_t i = 0; i < piece.shares.count; i++)
+        piece.shares.items[i].words.count = 0;
+    for (const char *at = piece.start; at < piece.end; at++, piece.line_count++) {
+        if (batch->skims && (at = skim(at, piece.end)) == piece.end)
+            break;
+        const char *line = at, *flaw = parse_line(batch, &piece, &at);
+        if (LIKELY(!flaw))
+            continue;
+        at = memchr(line, '\n', (size_t)(piece.end - line));
+        if (*line != '#' && after_blanks(line) != at)
+            damage_add(&piece.damage, (struct damage){1, piece.line_count, flaw});
     }
     batch->pieces.items[index] = piece;
     return true;
@@ -137,7 +188,7 @@ enum step prv_batch_next(struct prv_batch *batch, struct fault *fault)
         piece->end = input->at = piece == last || left <= PIECE_SIZE
                                      ? end
                                      : (char *)memchr(input->at + PIECE_SIZE, '\n', left - PIECE_SIZE) + 1;
-        piece->records.count = piece->fields.count = piece->damage.count = piece->line_count = 0;
+        piece->damage.count = piece->line_count = 0;
     }
     parallel_run(batch->pieces.count, batch->jobs, parse_piece, batch, fault);
     for (struct prv_piece *piece = first; piece <= last; piece++) {
@@ -152,8 +203,10 @@ enum step prv_batch_next(struct prv_batch *batch, struct fault *fault)
 void prv_batch_free(struct prv_batch *batch)
 {
     for (size_t i = 0; i < batch->pieces.count; i++) {
-        array_free(&batch->pieces.items[i].records);
-        array_free(&batch->pieces.items[i].fields);
+        struct prv_piece *piece = &batch->pieces.items[i];
+        for (size_t crew = 0; crew < piece->shares.count; crew++)
+            array_free(&piece->shares.items[crew].words);
+        array_free(&piece->shares);
     }
     array_free(&batch->pieces);
 }

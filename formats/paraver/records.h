@@ -11,15 +11,15 @@
 #include "formats/paraver/extrae.h"
 #include "formats/paraver/header.h"
 
-/* Where a record's fields lie. Times are in nanoseconds, and the receiver is a thread's number. */
+/* Where a record's fields lie, after its thread. Times are in nanoseconds. */
 enum {
-    FIELD_TIME = 5,
+    FIELD_TIME,
     FIELD_STATE_END,
     FIELD_STATE,
     STATE_FIELDS,
     FIELD_FIRST_TYPE = FIELD_TIME + 1,
-    FIELD_RECEIVER = 8,
-    FIELD_POSTED = 11,
+    FIELD_RECEIVER = 3, /* a thread's number */
+    FIELD_POSTED = 6,
     FIELD_RECEIVED,
     FIELD_BYTES,
     FIELD_TAG,
@@ -29,8 +29,24 @@ enum {
 struct prv_record {
     uint32_t line; /* within its piece, from 0 */
     uint32_t thread;
-    uint32_t first_field, field_count; /* the first field is the enum prv_record_kind */
+    enum prv_record_kind kind;
+    uint32_t field_count;
+    int64_t fields[];
 };
+
+/* Records, one after the other. */
+struct prv_share {
+    ARRAY(int64_t) words;
+};
+
+static inline const struct prv_record *prv_next_record(const struct prv_share *share,
+                                                       const struct prv_record *record)
+{
+    const int64_t *next = record ? record->fields + record->field_count : share->words.items;
+    return share->words.count && next < share->words.items + share->words.count
+               ? (const struct prv_record *)next
+               : NULL;
+}
 
 /* The lines that could not be used, and the first of them. None when zeroed. */
 struct damage {
@@ -50,17 +66,16 @@ struct prv_piece {
     const char *start, *end;
     uint64_t first_line;
     uint32_t line_count;
-    ARRAY(struct prv_record) records;
-    ARRAY(int64_t) fields;
+    ARRAY(struct prv_share) shares; /* by crew */
     struct damage damage;
 };
 
-/* Set the first four members and zero the rest. */
+/* Set the first five members and zero the rest. */
 struct prv_batch {
     const struct prv_header *header;
     struct input *input;
-    unsigned jobs;
-    const char *wanted; /* if set, only messages and the lines with this text are parsed */
+    unsigned jobs, crew_count; /* the trace's threads are dealt to the crews in turn */
+    bool skims; /* only messages and collectives' details need be parsed, and lines are not counted */
     ARRAY(struct prv_piece) pieces;
     struct damage damage; /* of all batches so far */
 };

@@ -17,7 +17,7 @@ enum { MEMBER_KEY_WORDS = 3 };
 struct surveyor {
     struct survey *survey;
     const struct prv_header *header;
-    int64_t *channel_counts;
+    int64_t message_count, *channel_counts;
     struct map collective_counts; /* by rank and communicator */
     struct member *latest;        /* by rank */
     struct sorter *members;
@@ -29,23 +29,25 @@ static void add_cue(struct survey *survey, struct cue cue)
     *(struct cue *)sorter_add(survey->cues[cue.thread % survey->crew_count], sizeof cue) = cue;
 }
 
-static void take_message(struct surveyor *surveyor, uint32_t sender, const int64_t *fields, int64_t line)
+static void take_message(struct surveyor *surveyor, uint32_t sender, const int64_t *fields)
 {
+    int64_t id = ++surveyor->message_count;
     uint32_t receiver = (uint32_t)fields[FIELD_RECEIVER];
     const uint32_t *rank_of = surveyor->header->rank_of.items;
     int64_t channel[] = {rank_of[sender], rank_of[receiver], fields[FIELD_TAG]};
     int64_t sequence = ++surveyor->channel_counts[hash_bytes(channel, sizeof channel) % CHANNEL_COUNTERS];
     int64_t tag = fields[FIELD_TAG], bytes = max_i64(fields[FIELD_BYTES], EVT_UNKNOWN);
     add_cue(surveyor->survey,
-            (struct cue){fields[FIELD_TIME], sender, CUE_SEND, receiver, line, sequence, tag, bytes});
+            (struct cue){fields[FIELD_TIME], sender, CUE_SEND, receiver, id, sequence, tag, bytes});
     if (fields[FIELD_POSTED] < fields[FIELD_RECEIVED])
-        add_cue(surveyor->survey, (struct cue){fields[FIELD_POSTED], receiver, CUE_POST, sender, line});
+        add_cue(surveyor->survey, (struct cue){fields[FIELD_POSTED], receiver, CUE_POST, sender, id});
     add_cue(surveyor->survey,
-            (struct cue){fields[FIELD_RECEIVED], receiver, CUE_RECEIVE, sender, line, sequence, tag, bytes});
+            (struct cue){fields[FIELD_RECEIVED], receiver, CUE_RECEIVE, sender, id, sequence, tag, bytes});
 }
 
-static void take_events(struct surveyor *surveyor, const struct prv_record *record, const int64_t *fields)
+static void take_events(struct surveyor *surveyor, const struct prv_record *record)
 {
+    const int64_t *fields = record->fields;
     uint32_t rank = surveyor->header->rank_of.items[record->thread];
     struct member *latest = &surveyor->latest[rank];
     bool is_root = false;
@@ -69,15 +71,13 @@ static void take_events(struct surveyor *surveyor, const struct prv_record *reco
     }
 }
 
-static void take_piece(struct surveyor *surveyor, const struct prv_piece *piece)
+static void take_share(struct surveyor *surveyor, const struct prv_share *share)
 {
-    for (size_t i = 0; i < piece->records.count; i++) {
-        const struct prv_record *record = &piece->records.items[i];
-        const int64_t *fields = &piece->fields.items[record->first_field];
-        if (fields[0] == PRV_MESSAGE)
-            take_message(surveyor, record->thread, fields, (int64_t)(piece->first_line + record->line));
-        else if (fields[0] == PRV_EVENTS)
-            take_events(surveyor, record, fields);
+    for (const struct prv_record *record = NULL; (record = prv_next_record(share, record));) {
+        if (record->kind == PRV_MESSAGE)
+            take_message(surveyor, record->thread, record->fields);
+        else if (record->kind == PRV_EVENTS)
+            take_events(surveyor, record);
     }
 }
 
@@ -110,10 +110,11 @@ bool prv_survey_take(struct survey *survey, struct prv_batch *batch, bool passes
                                 .channel_counts = memory_zeroed(CHANNEL_COUNTERS, sizeof(int64_t)),
                                 .latest = memory_zeroed(header->tasks.count + 1, sizeof(struct member)),
                                 .members = sorter_new(MEMBER_KEY_WORDS, SORTER_USUAL_MEMORY / 4)};
-    batch->wanted = applications > 1 ? NULL : ":5010000"; /* the start of a collective's types */
+    batch->crew_count = 1;
+    batch->skims = applications == 1;
     while ((passes_damage || !batch->damage.count) && prv_batch_next(batch, &(struct fault){0}) == STEP_ITEM)
         for (size_t i = 0; i < batch->pieces.count; i++)
-            take_piece(&surveyor, &batch->pieces.items[i]);
+            take_share(&surveyor, batch->pieces.items[i].shares.items);
     if (applications == 1 || !surveyor.has_parallel_work)
         memset(survey->only_measures, false, applications);
     bool done = announce_roots(&surveyor, fault);

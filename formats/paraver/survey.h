@@ -15,7 +15,7 @@ struct cue {
     uint32_t thread;
     enum cue_kind kind;
     int64_t peer;    /* the thread at the other end, or the root's */
-    int64_t message; /* its line, which tells it from all others */
+    int64_t message; /* tells it from all others */
     int64_t sequence, tag, bytes;
 };
 

@@ -28,12 +28,16 @@ static inline bool decimal_are_eight_digits(const char *at, const char *end)
 }
 
 /* Joins neighbouring digits into pairs, fours and the whole, all at once. */
-static inline uint64_t decimal_eight_digits(const char *at)
+static inline uint64_t decimal_join_digits(uint64_t word)
 {
-    uint64_t word = load_le64(at) - DECIMAL_ZEROS;
     word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
     word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
     return (word * 10000 + (word >> 32)) & UINT32_MAX;
+}
+
+static inline uint64_t decimal_eight_digits(const char *at)
+{
+    return decimal_join_digits(load_le64(at) - DECIMAL_ZEROS);
 }
 
 /* Reads digits only. Returns the position after them, or NULL if there are none or they do not fit. */
