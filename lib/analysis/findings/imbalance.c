@@ -111,7 +111,7 @@ static struct habit *find_habits(struct workload *workload)
         if (load->culprit == EVT_NONE)
             continue;
         struct habit *habit = &habits[load->culprit];
-        habit->repeats += !habit->steps++ || habit->member == load->heaviest;
+        habit->repeats += habit->steps++ && habit->member == load->heaviest;
         habit->member = load->heaviest;
     }
     return habits;
@@ -134,7 +134,7 @@ static uint32_t *unite_classes(struct workload *workload)
         uint32_t name = workload->graph->activities.list.items[workload->examples.items[class]].name;
         uint32_t kind = kind_of_step(workload, step);
         unite_by_key(workload, parents, &culprits, map_pair(kind, name), class);
-        if (3 * (uint64_t)habits[class].repeats <= habits[class].steps)
+        if (3 * (uint64_t)habits[class].repeats < habits[class].steps)
             unite_by_key(workload, parents, &culprits, map_pair(kind, EVT_NONE), class);
     }
     map_free(&culprits);
