@@ -213,6 +213,12 @@ absent() {
         '0,late_neighbour,MPI_Neighbor_alltoall,20 2,late_neighbour,MPI_Neighbor_alltoall,10'
 }
 
+@test "exchanges without records pair by order, unless others have records" {
+    bare() { echo location 0 0; call MPI_Sendrecv 0 50; echo location 1 0; call MPI_Sendrecv 45 50; }
+    same "$(bare | waits)" 0,late_sender,MPI_Sendrecv,45
+    same "$({ bare; call MPI_Sendrecv 60 61 '60 send world peer=0'; } | waits)" ''
+}
+
 @test "a broadcast on an intercommunicator holds up only the other group" {
     same "$({
         echo location 0 0; collective MPI_Bcast broadcast 40 50 'root=0 sent=8'

@@ -132,6 +132,10 @@ uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
     struct page *page = &paged->pages.items[*frame];
     page->last_use = ++paged->uses;
     page->changed |= changes;
+    paged->recent_index = number * PAGED_ITEMS;
+    paged->recent_place = (uint64_t)*frame * PAGED_ITEMS;
+    paged->recent_items[false] = PAGED_ITEMS;
+    paged->recent_items[true] = page->changed ? PAGED_ITEMS : 0;
     return (uint64_t)*frame * PAGED_ITEMS + index % PAGED_ITEMS;
 }
 

@@ -26,6 +26,9 @@ struct paged {
     ARRAY(struct page) pages; /* by frame, from then on */
     struct map frame_of;      /* by page number */
     uint32_t *likely_frames;  /* a shortcut past that map, by the low bits of the number */
+    /* The page that was fetched last needs no second look: its first item, where that lies, and how many
+     * items may be read and changed there, which is all or none. */
+    uint64_t recent_index, recent_place, recent_items[2];
     uint64_t uses;
     size_t next_victim;
     uint64_t file_pages; /* 0 while there is no file */
@@ -40,7 +43,11 @@ uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes);
 
 static inline void *paged_item(struct paged *paged, uint64_t index, bool changes)
 {
-    uint64_t place = LIKELY(index < paged->in_place) ? index : paged_fetch(paged, index, changes);
+    uint64_t place = index;
+    if (UNLIKELY(index >= paged->in_place))
+        place = index - paged->recent_index < paged->recent_items[changes]
+                    ? index - paged->recent_index + paged->recent_place
+                    : paged_fetch(paged, index, changes);
     return paged->frames + place * paged->item_size;
 }
 

@@ -117,6 +117,7 @@ struct strand {
     bool uses_mpi, uses_openmp;
     bool nests_teams;         /* it forks inside a parallel region */
     bool is_master;           /* it forks parallel regions, although it is not thread 0 */
+    bool records_exchanges;   /* some MPI_Sendrecv has records, so one without has no partners */
     bool records_completions; /* some call says which nonblocking receive it completed */
     bool has_gpu_work;        /* it runs or launches some */
     bool is_bystander;        /* beside such locations, it does nothing that they could need */

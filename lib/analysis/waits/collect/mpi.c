@@ -293,6 +293,8 @@ void end_mpi_call(struct collector *collector, int64_t time)
         collect_bare_collective(collector, time);
     if (!call->has_operation)
         take_call_without_records(collector, time);
+    else if (call->roles & ROLE_SENDS && call->roles & ROLE_RECEIVES)
+        walker->strand.records_exchanges = true;
     if (walker->is_last_open)
         close_operation(walker, time);
     else if (!walker->loop.count)

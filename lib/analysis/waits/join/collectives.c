@@ -16,6 +16,7 @@ struct joiner {
     struct instance instance;
     ARRAY(struct participant) members; /* of that instance */
     size_t rank_count;
+    bool exchanges_have_records;
     struct tally
         exchanges;      /* how many each rank has; only if all have the same are they taken to be in step */
     bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
@@ -406,6 +407,7 @@ static void survey_ranks(struct joiner *joiner)
             map_number(&ranks, graph_rank(graph, location));
         if (strand->bare_exchanges)
             tally_add(&joiner->exchanges, (int64_t)strand->bare_exchanges);
+        joiner->exchanges_have_records |= strand->records_exchanges;
         has_split |= strand->has_split;
         if (strand->unnamed_in_order) {
             joiner->counts_agree &= !usual || usual == strand->unnamed_in_order;
@@ -426,6 +428,8 @@ bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct 
     enum step step;
     while ((step = bundler_next(ends->members, &key, &item, fault)) == STEP_ITEM) {
         const struct member *member = item;
+        if (key->series[0] == GROUP_EXCHANGES && joiner.exchanges_have_records)
+            continue;
         if (key->series[0] != joiner.instance.group || key->number != joiner.instance.sequence)
             finish_instance(&joiner);
         joiner.group_is_lost &= key->series[0] == joiner.instance.group;
