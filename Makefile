@@ -32,7 +32,7 @@ else
 comma := ,
 # An optional library is used if it is found, unless WITHOUT names it. share/doc/installing.md says what each adds.
 REQUIRED_PACKAGES := otf2 libzstd libxxhash sqlite3 zlib json-c
-OPTIONAL_PACKAGES := libisal libdw libarchive expat
+OPTIONAL_PACKAGES := libisal libdw libarchive expat ncursesw
 FOUND_PACKAGES := $(foreach name,$(filter-out $(WITHOUT),$(OPTIONAL_PACKAGES)),$(shell $(PKG_CONFIG) $(name) && echo $(name)))
 PACKAGES := $(REQUIRED_PACKAGES) $(strip $(FOUND_PACKAGES))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
@@ -41,7 +41,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -
 # -fno-tree-slp-vectorize: packing a record's fields into one vector store slows the hot loops by a third.
 EVT_CFLAGS = -std=c11 -fwrapv -pthread -fno-tree-slp-vectorize -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(WARNINGS)
 EVT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVT_VERSION='"$(VERSION)"' -Ilib -I. -I$(BUILD)/generated \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+	$(patsubst -I%,-isystem %,$(filter-out -D_XOPEN_SOURCE=% -D_DEFAULT_SOURCE,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)))
 # Each program keeps only the libraries that it calls.
 EVT_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections
 # A library under a prefix of its own, named by PKG_CONFIG_PATH, is found at run time too.
@@ -53,11 +53,12 @@ COMPILE = $(CC) $(EVT_CPPFLAGS) $(CPPFLAGS) $(EVT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(EVT_LDFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-LIBRARY_SOURCES := $(sort $(filter-out lib/record/mpi/% lib/record/core/% lib/record/io/% lib/record/plain/%,$(shell find lib -name '*.c')))
+LEFT_OUT := $(if $(filter ncursesw,$(PACKAGES)),,cmd/evt-view.c lib/browser/%)
+LIBRARY_SOURCES := $(sort $(filter-out $(LEFT_OUT) lib/record/mpi/% lib/record/core/% lib/record/io/% lib/record/plain/%,$(shell find lib -name '*.c')))
 FORMAT_SOURCES := $(sort $(shell find formats -name '*.c'))
 ARCHIVES := $(BUILD)/lib/libevtformats.a $(BUILD)/lib/libevtcore.a
 ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
-PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
+PROGRAMS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(filter-out $(LEFT_OUT),$(wildcard cmd/*.c)))
 
 .PHONY: all clean FORCE
 .SECONDARY:

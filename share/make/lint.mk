@@ -34,6 +34,8 @@ check-imports:
 	@$(call forbid,lib/batch,cli)
 	@$(call forbid,lib/analysis lib/cli lib/batch formats,record)
 	@$(call forbid,lib/cli,batch)
+	@$(call forbid,lib/browser,cli|formats|record|batch)
+	@$(call forbid,lib formats --exclude-dir=browser,browser)
 
 check-warnings:
 	@$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all
