@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text/text.h"
+#include "formats/common/gpu/copies.h"
 #include "engine/classify.h"
 #include "formats/common/gpu/numbered_names.h"
 
@@ -14,34 +15,6 @@ struct traits {
     uint8_t content; /* enum thread_content */
     bool is_async, has_correlation, has_stream, is_xla_work, has_clang_average;
 };
-
-/* "Memcpy HtoD (Pageable -> Device)". An A is an array on the device. */
-static const char *copy_direction(const char *name)
-{
-    static const char *const directions[][2] = {{"HtoD", "HtoD"},
-                                                {"HtoA", "HtoD"},
-                                                {"HostToDevice", "HtoD"},
-                                                {"DtoH", "DtoH"},
-                                                {"AtoH", "DtoH"},
-                                                {"DeviceToHost", "DtoH"},
-                                                {"DtoD", "DtoD"},
-                                                {"DtoA", "DtoD"},
-                                                {"AtoD", "DtoD"},
-                                                {"AtoA", "DtoD"},
-                                                {"DeviceToDevice", "DtoD"},
-                                                {"HtoH", "HtoH"},
-                                                {"PtoP", "PtoP"},
-                                                {"Memset", "set"},
-                                                {"H2D", "HtoD"},
-                                                {"D2H", "DtoH"},
-                                                {"D2D", "DtoD"},
-                                                {"P2P", "PtoP"},
-                                                {"FillBuffer", "set"}};
-    for (size_t i = 0; i < COUNT_OF(directions); i++)
-        if (strstr(name, directions[i][0]))
-            return directions[i][1];
-    return NULL;
-}
 
 static bool is_copy_category(const char *category)
 {

@@ -136,12 +136,8 @@ static uint32_t verdict_on(struct finder *finder, const char *name, const struct
 }
 
 /* "rank-3.json" belongs to "rank-*.json". Other numbers in names are as likely to be dates or job ids. */
-static char *group_name(const struct finder *finder, const char *file, const char *format)
+static char *without_rank(const char *file)
 {
-    if (text_equals(format, FORMAT_ARCHIVE) || text_equals(format, "cube"))
-        return memory_printf("%s", file);
-    if (finder->options->joins_folders && !text_equals(format, "otf2"))
-        return memory_printf("* (%s)", format);
     for (const char *word = file; (word = strcasestr(word, "rank")); word++) {
         const char *digits = word + strlen("rank") + strspn(word + strlen("rank"), "-_.");
         if (isdigit((unsigned char)*digits))
@@ -149,6 +145,19 @@ static char *group_name(const struct finder *finder, const char *file, const cha
                                  digits + strspn(digits, "0123456789"));
     }
     return memory_printf("%s", file);
+}
+
+static char *group_name(const struct finder *finder, const char *file, const char *format)
+{
+    if (text_equals(format, FORMAT_ARCHIVE) || text_equals(format, "cube"))
+        return memory_printf("%s", file);
+    if (finder->options->joins_folders && !text_equals(format, "otf2"))
+        return memory_printf("* (%s)", format);
+    const struct format *known = format_named(format);
+    char *process = known && known->run_pattern ? known->run_pattern(file) : NULL;
+    char *group = without_rank(process ? process : file);
+    free(process);
+    return group;
 }
 
 static size_t stem_length(const char *name, bool is_folder)

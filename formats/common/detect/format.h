@@ -29,6 +29,9 @@ struct format {
     bool fills_folder;      /* a run is a whole folder, and not a file in it */
     const char *subfolders; /* a pattern for those that are parts of such a run; may be NULL */
     bool has_kinds;         /* it heeds --kinds */
+    /* Where the files of a process differ in a part of their names: the path with a * for that part, for the
+     * caller to free. May be NULL. */
+    char *(*run_pattern)(const char *path);
 };
 
 extern const struct format *const formats[];

@@ -57,6 +57,11 @@ static bool is_caliper_json(const struct candidate *candidate)
     return strstr(candidate->head, "\"column_metadata\"") != NULL;
 }
 
+static bool is_rocprof_json(const struct candidate *candidate)
+{
+    return strstr(candidate->head, "\"rocprofiler-sdk-tool\"") != NULL;
+}
+
 static bool is_summary_header(const struct rows *rows)
 {
     return rows_column(rows, "totaltime") != NO_COLUMN &&
@@ -112,8 +117,8 @@ static const struct near_miss near_misses[] = {
      "import it with QdstrmImporter, then: nsys export --type sqlite FILE", .name = "*.qdstrm"},
     {MISS_COMPANION, "a Nsight Compute report, which has no timeline", "record with Nsight Systems",
      .name = "*.ncu-rep"},
-    {MISS_OTHER, "an SQLite database, but no export of Nsight Systems",
-     "make one with: nsys export --type sqlite FILE", "SQLite format 3"},
+    {MISS_OTHER, "an SQLite database, but not one of Nsight Systems, rocprofv3 or RPD",
+     "export a Nsight report with: nsys export --type sqlite FILE", "SQLite format 3"},
     {MISS_TRACE, "an OTF 1 trace", "convert it to OTF2, or record again with Score-P, EZTrace or TAU",
      .name = "*.otf"},
     {MISS_COMPANION, "a Cube 3 profile", "convert it with Cube's own tool: cube3to4 FILE",
@@ -128,9 +133,10 @@ static const struct near_miss near_misses[] = {
     {MISS_TRACE, "a packed or merged TAU profile", "unpack it with: paraprof --dump FILE",
      .name = "@(*.ppk|tauprofile.xml|tauprofile.xml.gz)"},
     {MISS_TRACE, "Caliper's JSON output", "record with output.format=cali", .test = is_caliper_json},
+    {MISS_COMPANION, "rocprofv3's JSON output", "record with --output-format rocpd or csv", .test = is_rocprof_json},
     {MISS_COMPANION, "a file of labels for a Paraver trace", "name only the .prv file that lies beside it",
      .name = "*.@(pcf|row)"},
-    {MISS_COMPANION, "a recording of Linux perf", "record with lo2s, which writes OTF2", "PERFILE2"},
+    {MISS_COMPANION, "a recording of Linux perf", "print it first: perf script -i FILE | trace2evt", "PERFILE2"},
     {MISS_COMPANION, "an XPlane profile", "read the *.trace.json.gz that lies beside it",
      .name = "*.xplane.pb"},
     {MISS_TRACE, "a Perfetto protobuf trace",

@@ -14,7 +14,7 @@ bool call_awaits_gpu(const struct evt_region *region)
 /* XLA and MTIA name a launch after its kernel or job, without a runtime's prefix. */
 bool call_launches(const struct evt_region *region)
 {
-    const char *name = region->name;
+    const char *name = region->name + strspn(region->name, "_"); /* as in __hipRegisterFunction */
     bool has_prefix =
         text_starts_with(name, "cu") || text_starts_with(name, "hip") || text_starts_with(name, "hsa_");
     return region->category == EVT_CLASS_GPU_API &&

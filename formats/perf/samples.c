@@ -1,0 +1,308 @@
+#include "formats/perf/samples.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/files/folder.h"
+
+#include "base/text/text.h"
+#include "formats/common/gpu/rank_names.h"
+
+enum { SAMPLE_KEY_WORDS = 2, MOST_PACES = 1 << 16, FEWEST_PACES = 8 };
+
+/* An hour. It keeps sums of periods in range. */
+#define LONGEST_PERIOD_NS 3600e9
+
+struct sample {
+    int64_t slot, time;
+    int64_t weight; /* its period, or 1 if that is not known */
+    uint32_t path, event;
+};
+
+/* Collecting */
+
+/* Frames without a symbol are told apart by their object, as "[libm.so.6]". */
+static uint32_t define_region(struct import *import, const char *symbol, const char *object)
+{
+    object = text_equals(object, "inlined") || text_equals(object, "[unknown]") ? "" : object;
+    bool has_symbol = *symbol && !text_equals(symbol, "[unknown]");
+    char *stand_in = *object == '[' ? memory_printf("%s", object) : memory_printf("[%s]", *object ? path_name(object) : "unknown");
+    uint32_t region = import_region(import, &(struct evt_region){.name = has_symbol ? symbol : stand_in, .module = object});
+    free(stand_in);
+    return region;
+}
+
+uint32_t samples_region(struct samples *samples, const struct perf_frame *frame)
+{
+    size_t symbol_size = piece_size(frame->symbol), size = symbol_size + 1 + piece_size(frame->object);
+    uint8_t *text = array_reserve(&samples->frame_text, size);
+    memcpy(text, frame->symbol.start, symbol_size);
+    text[symbol_size] = '\0';
+    memcpy(text + symbol_size + 1, frame->object.start, piece_size(frame->object));
+    uint32_t number = interner_add(&samples->frames, text, size);
+    if (UNLIKELY(number == samples->regions.count)) {
+        const char *symbol = samples->frames.keys.items[number].bytes;
+        *array_push(&samples->regions) = define_region(samples->import, symbol, symbol + symbol_size + 1);
+    }
+    return samples->regions.items[number];
+}
+
+uint32_t samples_path(struct samples *samples, uint32_t parent, uint32_t region)
+{
+    uint32_t path = map_get(&samples->paths, map_pair(parent, region));
+    if (UNLIKELY(path == MAP_ABSENT)) {
+        path = evt_define_path(samples->import->trace, parent, region);
+        map_put(&samples->paths, map_pair(parent, region), path);
+    }
+    return path;
+}
+
+/* Whether an event is `kind`, with or without modifiers, as in "cycles:u" or "cpu-clock/freq=99/". */
+static bool is_event(const char *name, const char *kind)
+{
+    return text_starts_with(name, kind) && strchr(":/", name[strlen(kind)]);
+}
+
+/* A processor with two kinds of core reports one event as "cpu_core/cycles/" and "cpu_atom/cycles/". */
+static struct piece without_core_kind(struct piece name)
+{
+    const size_t size = strlen("cpu_core/");
+    if (piece_size(name) <= size || (memcmp(name.start, "cpu_core/", size) != 0 && memcmp(name.start, "cpu_atom/", size) != 0))
+        return name;
+    const char *slash = memchr(name.start + size, '/', piece_size(name) - size);
+    return (struct piece){name.start + size, slash ? slash : name.end};
+}
+
+static uint32_t find_event(struct samples *samples, const struct perf_heading *heading)
+{
+    struct piece text = without_core_kind(heading->event);
+    uint32_t number = interner_add(&samples->event_names, text.start, piece_size(text));
+    if (UNLIKELY(number == samples->events.count)) {
+        const char *name = samples->event_names.keys.items[number].bytes;
+        bool is_clock = is_event(name, "cpu-clock") || is_event(name, "task-clock");
+        *array_push(&samples->events) = (struct sampled_event){
+            .name = *name ? name : "weight",
+            .counts_nanoseconds = is_clock,
+            .follows_time = is_clock || is_event(name, "cycles") || is_event(name, "cpu-cycles") || is_event(name, "ref-cycles")};
+    }
+    struct sampled_event *event = &samples->events.items[number];
+    event->counts_nanoseconds &= heading->period >= 0;
+    event->lacks_times |= heading->time < 0;
+    return number;
+}
+
+/* Where threads have no ids, each command stands for one. */
+static uint32_t find_slot(struct samples *samples, const struct perf_heading *heading)
+{
+    size_t size = piece_size(heading->command);
+    struct location_key key = {.process = (int64_t)map_pair((uint32_t)samples->files.count - 1, (uint32_t)heading->pid), .thread = heading->tid};
+    if (heading->tid < 0)
+        key.thread = -1 - (int64_t)interner_add(&samples->commands.texts, heading->command.start, size);
+    uint32_t slot = location_slots_find(&samples->slots, &key);
+    if (size) /* the latest stands, as a thread gets its own name after it has started */
+        map_put(&samples->commands.by_id, slot, interner_add(&samples->commands.texts, heading->command.start, size));
+    return slot;
+}
+
+void samples_add(struct samples *samples, const struct perf_heading *heading, uint32_t path)
+{
+    struct sample sample = {find_slot(samples, heading), max_i64(heading->time, 0), heading->period < 0 ? 1 : heading->period, path, find_event(samples, heading)};
+    *(struct sample *)sorter_add(samples->sorter, sizeof sample) = sample;
+    struct sample_file *file = &samples->files.items[samples->files.count - 1];
+    file->start = min_i64(file->start, sample.time);
+    int64_t *latest = array_at(&samples->latest_times, sample.slot);
+    if (*latest && sample.time > *latest && sample.weight && samples->paces.count < MOST_PACES)
+        *array_push(&samples->paces) = (double)(sample.time - *latest) / (double)sample.weight;
+    *latest = sample.time;
+}
+
+/* Locations */
+
+struct naming {
+    const struct samples *samples;
+    struct map ranks; /* by process, for the files that state none */
+    uint32_t first_free_rank;
+};
+
+static void describe(void *context, const struct location_key *key, struct location_description *description)
+{
+    struct naming *naming = context;
+    const struct samples *samples = naming->samples;
+    const char *command = labels_get(&samples->commands, interner_find(&samples->slots.keys, key, sizeof *key));
+    int32_t pid = (int32_t)key->process;
+    description->rank = samples->files.items[key->process >> 32].rank;
+    if (description->rank == EVT_NONE)
+        description->rank = naming->first_free_rank + map_number(&naming->ranks, (uint64_t)key->process);
+    description->is_main = key->thread == pid;
+    if (pid >= 0)
+        snprintf(description->process, sizeof description->process, "process %" PRId32, pid);
+    if (key->thread >= 0)
+        snprintf(description->name, sizeof description->name, "%.200s %" PRId64, command ? command : "thread", key->thread);
+    else
+        snprintf(description->name, sizeof description->name, "%s", command ? command : "all threads");
+}
+
+static uint32_t *define_locations(const struct samples *samples)
+{
+    struct naming naming = {.samples = samples};
+    for (size_t i = 0; i < samples->files.count; i++)
+        if (samples->files.items[i].rank != EVT_NONE && samples->files.items[i].rank >= naming.first_free_rank)
+            naming.first_free_rank = samples->files.items[i].rank + 1;
+    uint32_t *locations = location_slots_define(&samples->slots, describe, &naming, samples->import->trace);
+    if (naming.ranks.count + (naming.first_free_rank > 0) > 1)
+        evt_set_flags(samples->import->trace, EVT_UNRELATED_RANKS);
+    map_free(&naming.ranks);
+    return locations;
+}
+
+/* Writing */
+
+/* What one event weighs on one path of the location in hand. */
+struct total {
+    uint32_t path, event;
+    int64_t inclusive, exclusive;
+};
+
+struct writing {
+    const struct samples *samples;
+    double pace;         /* nanoseconds per count on a timeline; 0 for a profile */
+    uint32_t time_event; /* of a profile: the one that gives its time, or EVT_NONE */
+    struct evt_track track;
+    struct map total_numbers;
+    ARRAY(struct total) totals;
+};
+
+static int compare_paces(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* A thread that sleeps between two samples makes the pace seem slower, so the lower quartile is taken. */
+static double choose_pace(struct samples *samples)
+{
+    const struct sampled_event *event = samples->events.items;
+    if (samples->events.count != 1 || !event->follows_time || event->lacks_times)
+        return 0;
+    if (event->counts_nanoseconds)
+        return 1;
+    if (samples->paces.count < FEWEST_PACES)
+        return 0;
+    array_sort(&samples->paces, compare_paces);
+    double pace = samples->paces.items[samples->paces.count / 4];
+    char *what = memory_printf("rates for turning samples into time (%s at %.4g per second)", event->name, 1e9 / pace);
+    import_note(samples->import, EVT_NONE, EVT_GUESSED, what, 1);
+    free(what);
+    return pace;
+}
+
+static struct total *total_of(struct writing *writing, uint32_t path, uint32_t event)
+{
+    uint32_t number = map_number(&writing->total_numbers, map_pair(path, event));
+    struct total *total = array_at(&writing->totals, number);
+    total->path = path;
+    total->event = event;
+    return total;
+}
+
+static void add_saturating(int64_t *sum, int64_t part)
+{
+    *sum = part > EVT_TIME_LIMIT - *sum ? EVT_TIME_LIMIT : *sum + part;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct total *a = left, *b = right;
+    return COMPARE(map_pair(a->path, a->event), map_pair(b->path, b->event));
+}
+
+static void write_rows(struct writing *writing)
+{
+    struct evt_trace *trace = writing->samples->import->trace;
+    for (size_t i = 0, sampled = writing->totals.count; i < sampled; i++) {
+        struct total leaf = writing->totals.items[i];
+        for (uint32_t path = leaf.path; path < trace->paths.count; path = trace->paths.items[path].parent)
+            add_saturating(&total_of(writing, path, leaf.event)->inclusive, leaf.exclusive);
+    }
+    array_sort(&writing->totals, compare_totals);
+    for (size_t i = 0; i < writing->totals.count; i++) {
+        const struct total *total = &writing->totals.items[i];
+        if (!i || total[-1].path != total->path)
+            evt_add(&writing->track, 0, EVT_ROW, total->path)->row = (struct evt_row){EVT_ROW_PATH, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, .first_visit = total->path};
+        struct evt_counter counter = {.name = writing->samples->events.items[total->event].name, .mode = EVT_TOTAL, .at_calls = true};
+        uint32_t metric = total->event == writing->time_event ? EVT_NONE : evt_define_counter(trace, &counter);
+        evt_add(&writing->track, 0, EVT_ROW_VALUE, metric)->row_value = (struct evt_row_value){EVT_HAS_INCLUSIVE | EVT_HAS_EXCLUSIVE, EVT_INTEGER, total->inclusive, total->exclusive};
+    }
+    writing->totals.count = 0;
+    map_free(&writing->total_numbers);
+}
+
+static void write_sample(struct writing *writing, const struct sample *sample)
+{
+    const struct samples *samples = writing->samples;
+    if (writing->pace == 0) {
+        add_saturating(&total_of(writing, sample->path, sample->event)->exclusive, sample->weight);
+        return;
+    }
+    int64_t start = samples->files.items[location_slots_key(&samples->slots, (size_t)sample->slot)->process >> 32].start;
+    double period = fmin(round((double)sample->weight * writing->pace), LONGEST_PERIOD_NS);
+    evt_add(&writing->track, sample->time - start, EVT_SAMPLE, sample->path)->sample.period = (int64_t)period;
+}
+
+static bool write_samples(struct samples *samples, struct fault *fault)
+{
+    struct import *import = samples->import;
+    if (!samples->events.count)
+        return failf(fault, "%s: holds no samples%s", import->paths[0], import->options.kinds ? " of the events that --kinds names" : "");
+    struct writing writing = {.samples = samples, .pace = choose_pace(samples), .time_event = EVT_NONE};
+    for (uint32_t event = (uint32_t)samples->events.count; event-- > 0;)
+        writing.time_event = samples->events.items[event].counts_nanoseconds ? event : writing.time_event;
+    evt_set_flags(import->trace, writing.pace == 0 ? EVT_PROFILE : samples->files.count > 1 ? EVT_UNALIGNED : 0);
+    uint32_t *locations = define_locations(samples);
+    const void *item;
+    enum step step = sorter_next(samples->sorter, &item, NULL, fault);
+    while (step == STEP_ITEM) {
+        int64_t slot = ((const struct sample *)item)->slot;
+        evt_track_open(&writing.track, import->writer, locations[slot]);
+        for (; step == STEP_ITEM && ((const struct sample *)item)->slot == slot; step = sorter_next(samples->sorter, &item, NULL, fault))
+            write_sample(&writing, item);
+        write_rows(&writing);
+        evt_track_close(&writing.track);
+    }
+    array_free(&writing.totals);
+    free(locations);
+    return step == STEP_END;
+}
+
+static void free_samples(struct samples *samples)
+{
+    array_free(&samples->files);
+    location_slots_free(&samples->slots);
+    labels_free(&samples->commands);
+    array_free(&samples->latest_times);
+    array_free(&samples->paces);
+    interner_free(&samples->event_names);
+    array_free(&samples->events);
+    interner_free(&samples->frames);
+    array_free(&samples->regions);
+    array_free(&samples->frame_text);
+    map_free(&samples->paths);
+    sorter_free(samples->sorter);
+}
+
+bool samples_read_run(struct import *import, bool (*read)(struct samples *samples, struct input *input, struct fault *fault), struct fault *fault)
+{
+    struct samples samples = {.import = import, .sorter = sorter_new(SAMPLE_KEY_WORDS, SORTER_USUAL_MEMORY)};
+    bool done = true;
+    for (size_t i = 0; done && i < import->path_count; i++) {
+        const char *path = import->paths[i];
+        uint32_t rank = rank_in_name(path_name(path));
+        *array_push(&samples.files) = (struct sample_file){rank, INT64_MAX};
+        struct input *input = import_open(import, path, fault);
+        done = input && (rank == EVT_NONE || import_claim_rank(import, rank, 0, path, fault)) && (read(&samples, input, fault) || import_salvage(import, fault));
+        input_close(input);
+    }
+    done = done && write_samples(&samples, fault);
+    free_samples(&samples);
+    return done;
+}
