@@ -52,7 +52,8 @@ bool chrome_document_probe(const char *head, size_t size)
     if (starts_with_event(start))
         return true;
     /* The events may come after other members of any size, but rocprofv3's own JSON never has any. */
-    return second == '"' && (mentions(head, size, "\"traceEvents\"") || (size >= LONG_HEAD && !mentions(head, size, "\"rocprofiler-sdk-tool\"")));
+    return second == '"' && (mentions(head, size, "\"traceEvents\"") ||
+                             (size >= LONG_HEAD && !mentions(head, size, "\"rocprofiler-sdk-tool\"")));
 }
 
 /* The next byte that is no blank, left unread. After a failure it is END_OF_FILE. */

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/text/text.h"
-#include "formats/common/gpu/copies.h"
 #include "engine/classify.h"
+#include "formats/common/gpu/copies.h"
 #include "formats/common/gpu/numbered_names.h"
 
 /* Names can be as many as events, so the cache starts again at this size. */

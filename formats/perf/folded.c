@@ -1,4 +1,5 @@
-/* Folded stacks, as flame graphs are drawn from. A line is a stack from its root, and a weight without a unit:
+/* Folded stacks, as flame graphs are drawn from. A line is a stack from its root, and a weight without a
+ * unit:
  *
  *     main;solve;std::vector<int>::push_back(int const&) 12
  */
@@ -36,7 +37,8 @@ static uint32_t path_of(struct samples *samples, struct piece stack)
     for (const char *at = stack.start; at <= stack.end;) {
         const char *end = memchr(at, ';', (size_t)(stack.end - at));
         end = end ? end : stack.end;
-        path = samples_path(samples, path, samples_region(samples, &(struct perf_frame){{at, end}, {end, end}}));
+        path =
+            samples_path(samples, path, samples_region(samples, &(struct perf_frame){{at, end}, {end, end}}));
         at = end + 1;
     }
     return path;
@@ -57,15 +59,19 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
         struct piece stack = {line + strspn(line, " \t"), line + length}, nothing = {line, line};
         struct perf_heading heading = {nothing, nothing, nothing, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN};
         if (!take_weight(&stack, &heading.period))
-            return fail_at_line(fault, input->name, input->line, "the stack has no whole number after it%s", is_ended ? "" : ": the file is cut short");
+            return fail_at_line(fault, input->name, input->line, "the stack has no whole number after it%s",
+                                is_ended ? "" : ": the file is cut short");
         if (!is_ended)
-            import_note(samples->import, EVT_NONE, EVT_GUESSED, "last weights to be whole, though the file may be cut short", 1);
+            import_note(samples->import, EVT_NONE, EVT_GUESSED,
+                        "last weights to be whole, though the file may be cut short", 1);
         samples_add(samples, &heading, path_of(samples, stack));
         stacks++;
         with_two_weights += take_weight(&stack, &heading.period);
     }
     if (stacks > 1 && with_two_weights == stacks)
-        return fail_at_line(fault, input->name, 1, "every stack has two weights, as for a differential flame graph; read the two profiles, and compare them with evt-diff");
+        return fail_at_line(fault, input->name, 1,
+                            "every stack has two weights, as for a differential flame graph; read the two "
+                            "profiles, and compare them with evt-diff");
     return step == STEP_END;
 }
 
@@ -90,7 +96,8 @@ static enum recognition probe(const struct candidate *candidate)
         others += !is_stack && *at;
     }
     bool is_text = strlen(candidate->head) == candidate->head_size;
-    return is_text && deep_stacks && 4 * deep_stacks >= stacks && 4 * others <= stacks ? HOLDS_PROFILE : NOT_RECOGNISED;
+    return is_text && deep_stacks && 4 * deep_stacks >= stacks && 4 * others <= stacks ? HOLDS_PROFILE
+                                                                                       : NOT_RECOGNISED;
 }
 
 const struct format format_folded = {

@@ -67,7 +67,8 @@ static bool parse_ids(struct piece word, struct perf_heading *heading)
 {
     const char *slash = memchr(word.start, '/', piece_size(word));
     int64_t pid = EVT_UNKNOWN, tid = EVT_UNKNOWN;
-    if (!parse_id((struct piece){slash ? slash + 1 : word.start, word.end}, &tid) || (slash && !parse_id((struct piece){word.start, slash}, &pid)))
+    if (!parse_id((struct piece){slash ? slash + 1 : word.start, word.end}, &tid) ||
+        (slash && !parse_id((struct piece){word.start, slash}, &pid)))
         return false;
     heading->pid = pid;
     heading->tid = tid;
@@ -76,7 +77,8 @@ static bool parse_ids(struct piece word, struct perf_heading *heading)
 
 static bool is_cpu(struct piece word)
 {
-    return piece_size(word) > 2 && *word.start == '[' && word.end[-1] == ']' && (decimal_is_digit(word.start + 1, word.end) || word.start[1] == '-');
+    return piece_size(word) > 2 && *word.start == '[' && word.end[-1] == ']' &&
+           (decimal_is_digit(word.start + 1, word.end) || word.start[1] == '-');
 }
 
 static bool ends_in_colon(struct piece word)
@@ -87,8 +89,10 @@ static bool ends_in_colon(struct piece word)
 static bool parse_time(struct piece word, int64_t *time)
 {
     int64_t value = 0;
-    bool is_time = ends_in_colon(word) && decimal_is_digit(word.start, word.end) && memchr(word.start, '.', piece_size(word)) &&
-                   decimal_scaled(word.start, word.end - 1, NANOSECOND_DIGITS, &value) == word.end - 1 && value < EVT_TIME_LIMIT;
+    bool is_time = ends_in_colon(word) && decimal_is_digit(word.start, word.end) &&
+                   memchr(word.start, '.', piece_size(word)) &&
+                   decimal_scaled(word.start, word.end - 1, NANOSECOND_DIGITS, &value) == word.end - 1 &&
+                   value < EVT_TIME_LIMIT;
     *time = is_time ? value : *time;
     return is_time;
 }
@@ -133,14 +137,16 @@ static void parse_after_time(struct piece text, struct perf_heading *heading)
 static void parse_before_event(struct piece text, struct perf_heading *heading)
 {
     struct piece word = last_word(text.start, text.end);
-    if (word.end - last_word(text.start, word.start).end >= PERIOD_WIDTH && parse_count(word, &heading->period))
+    if (word.end - last_word(text.start, word.start).end >= PERIOD_WIDTH &&
+        parse_count(word, &heading->period))
         text.end = word.start;
     parse_origin(text, heading);
 }
 
 bool perf_parse_heading(struct piece line, struct perf_heading *heading)
 {
-    *heading = (struct perf_heading){.pid = EVT_UNKNOWN, .tid = EVT_UNKNOWN, .time = EVT_UNKNOWN, .period = EVT_UNKNOWN};
+    *heading = (struct perf_heading){
+        .pid = EVT_UNKNOWN, .tid = EVT_UNKNOWN, .time = EVT_UNKNOWN, .period = EVT_UNKNOWN};
     heading->event = heading->rest = (struct piece){line.end, line.end};
     struct piece word = first_word(line.start, line.end), event = {0};
     for (bool follows_number = false; piece_size(word); word = first_word(word.end, line.end)) {
@@ -180,7 +186,7 @@ static const char *find_object(struct piece text)
     if (!piece_size(text) || text.end[-1] != ')')
         return NULL;
     const char *open = text.end - 1;
-    for (const char *inside = open; open && inside; ) {
+    for (const char *inside = open; open && inside;) {
         open = memrchr(text.start, '(', (size_t)(open - text.start));
         inside = open ? memrchr(open, ')', (size_t)(inside - open)) : NULL;
     }
@@ -197,7 +203,8 @@ bool perf_parse_frame(struct piece line, struct perf_frame *frame)
         return false;
     struct piece text = trimmed((struct piece){at, line.end});
     const char *object = find_object(text);
-    frame->object = object ? without_offset((struct piece){object + 1, text.end - 1}) : (struct piece){at, at};
+    frame->object =
+        object ? without_offset((struct piece){object + 1, text.end - 1}) : (struct piece){at, at};
     frame->symbol = without_offset(object ? trimmed((struct piece){text.start, object}) : text);
     return true;
 }

@@ -27,8 +27,10 @@ static uint32_t define_region(struct import *import, const char *symbol, const c
 {
     object = text_equals(object, "inlined") || text_equals(object, "[unknown]") ? "" : object;
     bool has_symbol = *symbol && !text_equals(symbol, "[unknown]");
-    char *stand_in = *object == '[' ? memory_printf("%s", object) : memory_printf("[%s]", *object ? path_name(object) : "unknown");
-    uint32_t region = import_region(import, &(struct evt_region){.name = has_symbol ? symbol : stand_in, .module = object});
+    char *stand_in = *object == '[' ? memory_printf("%s", object)
+                                    : memory_printf("[%s]", *object ? path_name(object) : "unknown");
+    uint32_t region =
+        import_region(import, &(struct evt_region){.name = has_symbol ? symbol : stand_in, .module = object});
     free(stand_in);
     return region;
 }
@@ -68,7 +70,8 @@ static bool is_event(const char *name, const char *kind)
 static struct piece without_core_kind(struct piece name)
 {
     const size_t size = strlen("cpu_core/");
-    if (piece_size(name) <= size || (memcmp(name.start, "cpu_core/", size) != 0 && memcmp(name.start, "cpu_atom/", size) != 0))
+    if (piece_size(name) <= size ||
+        (memcmp(name.start, "cpu_core/", size) != 0 && memcmp(name.start, "cpu_atom/", size) != 0))
         return name;
     const char *slash = memchr(name.start + size, '/', piece_size(name) - size);
     return (struct piece){name.start + size, slash ? slash : name.end};
@@ -84,7 +87,8 @@ static uint32_t find_event(struct samples *samples, const struct perf_heading *h
         *array_push(&samples->events) = (struct sampled_event){
             .name = *name ? name : "weight",
             .counts_nanoseconds = is_clock,
-            .follows_time = is_clock || is_event(name, "cycles") || is_event(name, "cpu-cycles") || is_event(name, "ref-cycles")};
+            .follows_time = is_clock || is_event(name, "cycles") || is_event(name, "cpu-cycles") ||
+                            is_event(name, "ref-cycles")};
     }
     struct sampled_event *event = &samples->events.items[number];
     event->counts_nanoseconds &= heading->period >= 0;
@@ -96,18 +100,22 @@ static uint32_t find_event(struct samples *samples, const struct perf_heading *h
 static uint32_t find_slot(struct samples *samples, const struct perf_heading *heading)
 {
     size_t size = piece_size(heading->command);
-    struct location_key key = {.process = (int64_t)map_pair((uint32_t)samples->files.count - 1, (uint32_t)heading->pid), .thread = heading->tid};
+    struct location_key key = {
+        .process = (int64_t)map_pair((uint32_t)samples->files.count - 1, (uint32_t)heading->pid),
+        .thread = heading->tid};
     if (heading->tid < 0)
         key.thread = -1 - (int64_t)interner_add(&samples->commands.texts, heading->command.start, size);
     uint32_t slot = location_slots_find(&samples->slots, &key);
     if (size) /* the latest stands, as a thread gets its own name after it has started */
-        map_put(&samples->commands.by_id, slot, interner_add(&samples->commands.texts, heading->command.start, size));
+        map_put(&samples->commands.by_id, slot,
+                interner_add(&samples->commands.texts, heading->command.start, size));
     return slot;
 }
 
 void samples_add(struct samples *samples, const struct perf_heading *heading, uint32_t path)
 {
-    struct sample sample = {find_slot(samples, heading), max_i64(heading->time, 0), heading->period < 0 ? 1 : heading->period, path, find_event(samples, heading)};
+    struct sample sample = {find_slot(samples, heading), max_i64(heading->time, 0),
+                            heading->period < 0 ? 1 : heading->period, path, find_event(samples, heading)};
     *(struct sample *)sorter_add(samples->sorter, sizeof sample) = sample;
     struct sample_file *file = &samples->files.items[samples->files.count - 1];
     file->start = min_i64(file->start, sample.time);
@@ -129,7 +137,8 @@ static void describe(void *context, const struct location_key *key, struct locat
 {
     struct naming *naming = context;
     const struct samples *samples = naming->samples;
-    const char *command = labels_get(&samples->commands, interner_find(&samples->slots.keys, key, sizeof *key));
+    const char *command =
+        labels_get(&samples->commands, interner_find(&samples->slots.keys, key, sizeof *key));
     int32_t pid = (int32_t)key->process;
     description->rank = samples->files.items[key->process >> 32].rank;
     if (description->rank == EVT_NONE)
@@ -138,7 +147,8 @@ static void describe(void *context, const struct location_key *key, struct locat
     if (pid >= 0)
         snprintf(description->process, sizeof description->process, "process %" PRId32, pid);
     if (key->thread >= 0)
-        snprintf(description->name, sizeof description->name, "%.200s %" PRId64, command ? command : "thread", key->thread);
+        snprintf(description->name, sizeof description->name, "%.200s %" PRId64, command ? command : "thread",
+                 key->thread);
     else
         snprintf(description->name, sizeof description->name, "%s", command ? command : "all threads");
 }
@@ -147,7 +157,8 @@ static uint32_t *define_locations(const struct samples *samples)
 {
     struct naming naming = {.samples = samples};
     for (size_t i = 0; i < samples->files.count; i++)
-        if (samples->files.items[i].rank != EVT_NONE && samples->files.items[i].rank >= naming.first_free_rank)
+        if (samples->files.items[i].rank != EVT_NONE &&
+            samples->files.items[i].rank >= naming.first_free_rank)
             naming.first_free_rank = samples->files.items[i].rank + 1;
     uint32_t *locations = location_slots_define(&samples->slots, describe, &naming, samples->import->trace);
     if (naming.ranks.count + (naming.first_free_rank > 0) > 1)
@@ -190,7 +201,8 @@ static double choose_pace(struct samples *samples)
         return 0;
     array_sort(&samples->paces, compare_paces);
     double pace = samples->paces.items[samples->paces.count / 4];
-    char *what = memory_printf("rates for turning samples into time (%s at %.4g per second)", event->name, 1e9 / pace);
+    char *what =
+        memory_printf("rates for turning samples into time (%s at %.4g per second)", event->name, 1e9 / pace);
     import_note(samples->import, EVT_NONE, EVT_GUESSED, what, 1);
     free(what);
     return pace;
@@ -228,10 +240,20 @@ static void write_rows(struct writing *writing)
     for (size_t i = 0; i < writing->totals.count; i++) {
         const struct total *total = &writing->totals.items[i];
         if (!i || total[-1].path != total->path)
-            evt_add(&writing->track, 0, EVT_ROW, total->path)->row = (struct evt_row){EVT_ROW_PATH, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, .first_visit = total->path};
-        struct evt_counter counter = {.name = writing->samples->events.items[total->event].name, .mode = EVT_TOTAL, .at_calls = true};
-        uint32_t metric = total->event == writing->time_event ? EVT_NONE : evt_define_counter(trace, &counter);
-        evt_add(&writing->track, 0, EVT_ROW_VALUE, metric)->row_value = (struct evt_row_value){EVT_HAS_INCLUSIVE | EVT_HAS_EXCLUSIVE, EVT_INTEGER, total->inclusive, total->exclusive};
+            evt_add(&writing->track, 0, EVT_ROW, total->path)->row =
+                (struct evt_row){EVT_ROW_PATH,
+                                 EVT_UNKNOWN,
+                                 EVT_UNKNOWN,
+                                 EVT_UNKNOWN,
+                                 EVT_UNKNOWN,
+                                 EVT_UNKNOWN,
+                                 .first_visit = total->path};
+        struct evt_counter counter = {
+            .name = writing->samples->events.items[total->event].name, .mode = EVT_TOTAL, .at_calls = true};
+        uint32_t metric =
+            total->event == writing->time_event ? EVT_NONE : evt_define_counter(trace, &counter);
+        evt_add(&writing->track, 0, EVT_ROW_VALUE, metric)->row_value = (struct evt_row_value){
+            EVT_HAS_INCLUSIVE | EVT_HAS_EXCLUSIVE, EVT_INTEGER, total->inclusive, total->exclusive};
     }
     writing->totals.count = 0;
     map_free(&writing->total_numbers);
@@ -244,7 +266,8 @@ static void write_sample(struct writing *writing, const struct sample *sample)
         add_saturating(&total_of(writing, sample->path, sample->event)->exclusive, sample->weight);
         return;
     }
-    int64_t start = samples->files.items[location_slots_key(&samples->slots, (size_t)sample->slot)->process >> 32].start;
+    int64_t start =
+        samples->files.items[location_slots_key(&samples->slots, (size_t)sample->slot)->process >> 32].start;
     double period = fmin(round((double)sample->weight * writing->pace), LONGEST_PERIOD_NS);
     evt_add(&writing->track, sample->time - start, EVT_SAMPLE, sample->path)->sample.period = (int64_t)period;
 }
@@ -253,18 +276,22 @@ static bool write_samples(struct samples *samples, struct fault *fault)
 {
     struct import *import = samples->import;
     if (!samples->events.count)
-        return failf(fault, "%s: holds no samples%s", import->paths[0], import->options.kinds ? " of the events that --kinds names" : "");
+        return failf(fault, "%s: holds no samples%s", import->paths[0],
+                     import->options.kinds ? " of the events that --kinds names" : "");
     struct writing writing = {.samples = samples, .pace = choose_pace(samples), .time_event = EVT_NONE};
     for (uint32_t event = (uint32_t)samples->events.count; event-- > 0;)
         writing.time_event = samples->events.items[event].counts_nanoseconds ? event : writing.time_event;
-    evt_set_flags(import->trace, writing.pace == 0 ? EVT_PROFILE : samples->files.count > 1 ? EVT_UNALIGNED : 0);
+    evt_set_flags(import->trace, writing.pace == 0          ? EVT_PROFILE
+                                 : samples->files.count > 1 ? EVT_UNALIGNED
+                                                            : 0);
     uint32_t *locations = define_locations(samples);
     const void *item;
     enum step step = sorter_next(samples->sorter, &item, NULL, fault);
     while (step == STEP_ITEM) {
         int64_t slot = ((const struct sample *)item)->slot;
         evt_track_open(&writing.track, import->writer, locations[slot]);
-        for (; step == STEP_ITEM && ((const struct sample *)item)->slot == slot; step = sorter_next(samples->sorter, &item, NULL, fault))
+        for (; step == STEP_ITEM && ((const struct sample *)item)->slot == slot;
+             step = sorter_next(samples->sorter, &item, NULL, fault))
             write_sample(&writing, item);
         write_rows(&writing);
         evt_track_close(&writing.track);
@@ -290,7 +317,9 @@ static void free_samples(struct samples *samples)
     sorter_free(samples->sorter);
 }
 
-bool samples_read_run(struct import *import, bool (*read)(struct samples *samples, struct input *input, struct fault *fault), struct fault *fault)
+bool samples_read_run(struct import *import,
+                      bool (*read)(struct samples *samples, struct input *input, struct fault *fault),
+                      struct fault *fault)
 {
     struct samples samples = {.import = import, .sorter = sorter_new(SAMPLE_KEY_WORDS, SORTER_USUAL_MEMORY)};
     bool done = true;
@@ -299,7 +328,8 @@ bool samples_read_run(struct import *import, bool (*read)(struct samples *sample
         uint32_t rank = rank_in_name(path_name(path));
         *array_push(&samples.files) = (struct sample_file){rank, INT64_MAX};
         struct input *input = import_open(import, path, fault);
-        done = input && (rank == EVT_NONE || import_claim_rank(import, rank, 0, path, fault)) && (read(&samples, input, fault) || import_salvage(import, fault));
+        done = input && (rank == EVT_NONE || import_claim_rank(import, rank, 0, path, fault)) &&
+               (read(&samples, input, fault) || import_salvage(import, fault));
         input_close(input);
     }
     done = done && write_samples(&samples, fault);

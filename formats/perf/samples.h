@@ -35,12 +35,14 @@ struct samples {
     struct interner frames;
     ARRAY(uint32_t) regions; /* numbered as the frames */
     struct bytes frame_text;
-    struct map paths;        /* by parent and region */
+    struct map paths; /* by parent and region */
     struct sorter *sorter;
 };
 
 /* Reads every input with `read`, and writes the stream. */
-bool samples_read_run(struct import *import, bool (*read)(struct samples *samples, struct input *input, struct fault *fault), struct fault *fault);
+bool samples_read_run(struct import *import,
+                      bool (*read)(struct samples *samples, struct input *input, struct fault *fault),
+                      struct fault *fault);
 
 uint32_t samples_region(struct samples *samples, const struct perf_frame *frame);
 

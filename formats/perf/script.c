@@ -26,7 +26,8 @@ static bool is_wanted(const struct script *script)
     struct piece event = script->heading.event;
     for (const char *kind = script->samples->import->options.kinds; kind;) {
         size_t size = strcspn(kind, ",");
-        if (size <= piece_size(event) && memcmp(kind, event.start, size) == 0 && (size == piece_size(event) || event.start[size] == ':'))
+        if (size <= piece_size(event) && memcmp(kind, event.start, size) == 0 &&
+            (size == piece_size(event) || event.start[size] == ':'))
             return true;
         if (!kind[size])
             return false;
@@ -39,7 +40,8 @@ static bool end_sample(struct script *script, struct fault *fault)
 {
     bool is_stray = script->state == LIKELY_SAMPLE && !script->stack.count && script->heading.tid < 0;
     if (is_stray && (script->sample_count || ++script->lines_above > MOST_LINES_ABOVE))
-        return fail_at_line(fault, script->input->name, script->heading_line, "neither a sample's heading nor a frame");
+        return fail_at_line(fault, script->input->name, script->heading_line,
+                            "neither a sample's heading nor a frame");
     if (script->state != NO_SAMPLE && !is_stray && is_wanted(script)) {
         struct perf_frame frame = {.symbol = script->heading.event, .object = script->heading.event};
         frame.symbol.end = frame.object.end = frame.symbol.start;
@@ -60,14 +62,16 @@ static bool end_sample(struct script *script, struct fault *fault)
 
 static void begin_sample(struct script *script, struct piece line)
 {
-    char *text = memcpy(array_reserve(&script->heading_text, piece_size(line) + 1), line.start, piece_size(line));
+    char *text =
+        memcpy(array_reserve(&script->heading_text, piece_size(line) + 1), line.start, piece_size(line));
     bool is_sure = perf_parse_heading((struct piece){text, text + piece_size(line)}, &script->heading);
     script->state = is_sure ? SURE_SAMPLE : LIKELY_SAMPLE;
     script->heading_line = script->input->line;
 }
 
 /* With only `-F ip,sym`, a sample has no heading and starts after a blank line. */
-static bool add_frame(struct script *script, struct piece line, const struct perf_frame *frame, struct fault *fault)
+static bool add_frame(struct script *script, struct piece line, const struct perf_frame *frame,
+                      struct fault *fault)
 {
     if (!script->has_headings && (script->follows_blank || script->state == NO_SAMPLE)) {
         if (!end_sample(script, fault))
@@ -93,7 +97,8 @@ static bool take_line(struct script *script, struct piece line, struct fault *fa
     struct perf_frame frame;
     if (LIKELY(*line.start == '\t'))
         return perf_parse_frame(line, &frame) ? add_frame(script, line, &frame, fault)
-                                              : fail_at_line(fault, script->input->name, script->input->line, "a frame does not start with an address");
+                                              : fail_at_line(fault, script->input->name, script->input->line,
+                                                             "a frame does not start with an address");
     const char *record = strstr(line.start, "PERF_RECORD_");
     if (record) {
         script->lost_records += text_starts_with(record, "PERF_RECORD_LOST");
@@ -101,13 +106,15 @@ static bool take_line(struct script *script, struct piece line, struct fault *fa
     }
     struct perf_heading heading;
     if (!perf_parse_heading(line, &heading)) {
-        bool may_be_frame = script->state == SURE_SAMPLE || (script->state == LIKELY_SAMPLE && !script->follows_blank && script->stack.count);
+        bool may_be_frame = script->state == SURE_SAMPLE ||
+                            (script->state == LIKELY_SAMPLE && !script->follows_blank && script->stack.count);
         if (may_be_frame && perf_parse_frame(line, &frame))
             return add_frame(script, line, &frame, fault);
         if (is_source_line(script, line))
             return true;
         if (script->state == SURE_SAMPLE)
-            return fail_at_line(fault, script->input->name, script->input->line, "neither a sample's heading nor a frame");
+            return fail_at_line(fault, script->input->name, script->input->line,
+                                "neither a sample's heading nor a frame");
     }
     if (!end_sample(script, fault))
         return false;
@@ -129,7 +136,8 @@ static bool read_lines(struct script *script, struct fault *fault)
         if (UNLIKELY(memchr(line, '\0', length)))
             return fail_at_line(fault, input->name, input->line, "a zero byte, which no text has");
         if (UNLIKELY(!is_ended && !is_blank && line[length - 1] != ')'))
-            return fail_at_line(fault, input->name, input->line, "the line has no end: the file is cut short");
+            return fail_at_line(fault, input->name, input->line,
+                                "the line has no end: the file is cut short");
         if (!is_blank && *line != '#' && !take_line(script, (struct piece){line, line + length}, fault))
             return false;
         script->follows_blank = is_blank;
@@ -137,7 +145,8 @@ static bool read_lines(struct script *script, struct fault *fault)
     if (step == STEP_FAILED)
         return false;
     struct import *import = script->samples->import;
-    import_note(import, EVT_NONE, EVT_GUESSED, "last stacks to be whole, though the file may be cut short", script->has_stacks && !script->follows_blank);
+    import_note(import, EVT_NONE, EVT_GUESSED, "last stacks to be whole, though the file may be cut short",
+                script->has_stacks && !script->follows_blank);
     return end_sample(script, fault);
 }
 
@@ -146,7 +155,8 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
     struct script script = {.samples = samples, .input = input};
     bool done = read_lines(&script, fault);
     import_note(samples->import, EVT_NONE, EVT_REMARK, "lines above the first sample", script.lines_above);
-    import_note(samples->import, EVT_NONE, EVT_DROPPED, "batches of samples that perf lost", script.lost_records);
+    import_note(samples->import, EVT_NONE, EVT_DROPPED, "batches of samples that perf lost",
+                script.lost_records);
     array_free(&script.heading_text);
     array_free(&script.stack);
     return done;
@@ -163,18 +173,24 @@ static enum recognition probe(const struct candidate *candidate)
     enum { PADDED_ADDRESS_END = 17 };
     bool follows_heading = false;
     size_t lines = 0;
-    for (const char *at = candidate->head + input_mark_size(candidate->head); *at && lines <= MOST_LINES_ABOVE; at += strspn(at, "\r\n")) {
+    for (const char *at = candidate->head + input_mark_size(candidate->head);
+         *at && lines <= MOST_LINES_ABOVE; at += strspn(at, "\r\n")) {
         struct piece line = {at, at + strcspn(at, "\r\n")};
         at = line.end;
-        if (*line.start == '#' || memmem(line.start, piece_size(line), "PERF_RECORD_", strlen("PERF_RECORD_")))
+        if (*line.start == '#' ||
+            memmem(line.start, piece_size(line), "PERF_RECORD_", strlen("PERF_RECORD_")))
             continue;
         struct perf_heading heading;
         struct perf_frame frame;
-        bool is_heading = perf_parse_heading(line, &heading) && (heading.time >= 0 || heading.tid >= 0 || heading.period >= 0);
+        bool is_heading = perf_parse_heading(line, &heading) &&
+                          (heading.time >= 0 || heading.tid >= 0 || heading.period >= 0);
         const char *address = line.start + strspn(line.start, "\t ");
-        bool is_padded = *line.start == '\t' && address + strcspn(address, " \r\n") - line.start == PADDED_ADDRESS_END;
-        if (is_heading ? perf_parse_only_frame(&heading, &frame) && (piece_size(heading.event) || piece_size(frame.object))
-                       : perf_parse_frame(line, &frame) && (is_padded || (follows_heading && piece_size(frame.object))))
+        bool is_padded =
+            *line.start == '\t' && address + strcspn(address, " \r\n") - line.start == PADDED_ADDRESS_END;
+        if (is_heading ? perf_parse_only_frame(&heading, &frame) &&
+                             (piece_size(heading.event) || piece_size(frame.object))
+                       : perf_parse_frame(line, &frame) &&
+                             (is_padded || (follows_heading && piece_size(frame.object))))
             return HOLDS_TRACE;
         follows_heading = is_heading;
         lines++;

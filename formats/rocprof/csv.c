@@ -12,13 +12,67 @@
 #include "formats/rocprof/run.h"
 
 enum column {
-    START, END, CORRELATION, GUID, DOMAIN, FUNCTION, PROCESS, THREAD, KERNEL_NAME, AGENT, QUEUE, STREAM, LDS, GROUP_SEGMENT,
-    GRID, WORKGROUP = GRID + 3, DIRECTION = WORKGROUP + 3, SOURCE, DESTINATION, OPERATION, SIZE, ADDRESS, NODE, AGENT_TYPE, PRODUCT, COUNTER, TOTAL_DURATION, COLUMN_COUNT
+    START,
+    END,
+    CORRELATION,
+    GUID,
+    DOMAIN,
+    FUNCTION,
+    PROCESS,
+    THREAD,
+    KERNEL_NAME,
+    AGENT,
+    QUEUE,
+    STREAM,
+    LDS,
+    GROUP_SEGMENT,
+    GRID,
+    WORKGROUP = GRID + 3,
+    DIRECTION = WORKGROUP + 3,
+    SOURCE,
+    DESTINATION,
+    OPERATION,
+    SIZE,
+    ADDRESS,
+    NODE,
+    AGENT_TYPE,
+    PRODUCT,
+    COUNTER,
+    TOTAL_DURATION,
+    COLUMN_COUNT
 };
 
-static const char *const column_names[COLUMN_COUNT] = {
-    "starttimestamp", "endtimestamp", "correlationid", "guid", "domain", "function", "processid", "threadid", "kernelname", "agentid", "queueid", "streamid", "ldsblocksize", "groupsegmentsize",
-    "gridsizex", "gridsizey", "gridsizez", "workgroupsizex", "workgroupsizey", "workgroupsizez", "direction", "sourceagentid", "destinationagentid", "operation", "allocationsize", "address", "logicalnodeid", "agenttype", "productname", "countername", "totaldurationns"};
+static const char *const column_names[COLUMN_COUNT] = {"starttimestamp",
+                                                       "endtimestamp",
+                                                       "correlationid",
+                                                       "guid",
+                                                       "domain",
+                                                       "function",
+                                                       "processid",
+                                                       "threadid",
+                                                       "kernelname",
+                                                       "agentid",
+                                                       "queueid",
+                                                       "streamid",
+                                                       "ldsblocksize",
+                                                       "groupsegmentsize",
+                                                       "gridsizex",
+                                                       "gridsizey",
+                                                       "gridsizez",
+                                                       "workgroupsizex",
+                                                       "workgroupsizey",
+                                                       "workgroupsizez",
+                                                       "direction",
+                                                       "sourceagentid",
+                                                       "destinationagentid",
+                                                       "operation",
+                                                       "allocationsize",
+                                                       "address",
+                                                       "logicalnodeid",
+                                                       "agenttype",
+                                                       "productname",
+                                                       "countername",
+                                                       "totaldurationns"};
 
 struct csv_reader {
     struct amd_reader *reader;
@@ -45,13 +99,15 @@ static struct cell cell_of(const struct csv_reader *csv, const struct rows *rows
 }
 
 /* A column that the file lacks leaves the number as it is. */
-static bool read_number(const struct csv_reader *csv, const struct rows *rows, enum column column, int64_t *number, struct fault *fault)
+static bool read_number(const struct csv_reader *csv, const struct rows *rows, enum column column,
+                        int64_t *number, struct fault *fault)
 {
     return rows_number(rows, csv->columns[column], 0, number, fault);
 }
 
 /* An agent is "1", "Agent 1" or "GPU 1". */
-static bool read_agent(const struct csv_reader *csv, const struct rows *rows, enum column column, int64_t *agent, struct fault *fault)
+static bool read_agent(const struct csv_reader *csv, const struct rows *rows, enum column column,
+                       int64_t *agent, struct fault *fault)
 {
     struct cell cell = cell_of(csv, rows, column);
     const char *blank = memchr(cell.text, ' ', cell.size), *end = cell.text + cell.size;
@@ -64,7 +120,8 @@ static bool read_agent(const struct csv_reader *csv, const struct rows *rows, en
 }
 
 /* Only `rocpd convert` puts several processes into one file, and it names each by a GUID. */
-static bool read_event(struct csv_reader *csv, const struct rows *rows, struct amd_event *event, struct fault *fault)
+static bool read_event(struct csv_reader *csv, const struct rows *rows, struct amd_event *event,
+                       struct fault *fault)
 {
     struct cell guid = cell_of(csv, rows, GUID);
     if (guid.size || !csv->process)
@@ -73,10 +130,12 @@ static bool read_event(struct csv_reader *csv, const struct rows *rows, struct a
     if (!rows_time(rows, (struct measure){csv->columns[START]}, &event->span.start, fault) ||
         !rows_time(rows, (struct measure){csv->columns[END]}, &event->span.end, fault))
         return false;
-    if (event->span.start < 0 || event->span.start >= AMD_TIME_LIMIT || event->span.end < 0 || event->span.end >= AMD_TIME_LIMIT)
+    if (event->span.start < 0 || event->span.start >= AMD_TIME_LIMIT || event->span.end < 0 ||
+        event->span.end >= AMD_TIME_LIMIT)
         return fail_at_line(fault, rows->name, rows->line, "a time is out of range");
     if (event->span.end && event->span.end < event->span.start / 2)
-        return fail_at_line(fault, rows->name, rows->line, "the end lies far before the start: the row is cut short or damaged");
+        return fail_at_line(fault, rows->name, rows->line,
+                            "the end lies far before the start: the row is cut short or damaged");
     return read_number(csv, rows, CORRELATION, &event->correlation, fault);
 }
 
@@ -86,8 +145,10 @@ static struct amd_name name_in(struct csv_reader *csv, const struct rows *rows, 
     uint32_t number = interner_add(&csv->texts, cell.text, cell.size);
     if (UNLIKELY(number == csv->names.count)) {
         struct import *import = csv->reader->import;
-        *array_push(&csv->names) = column == FUNCTION ? amd_name_call(import, cell_of(csv, rows, DOMAIN).text, cell.text)
-                                   : column == DIRECTION ? amd_name_copy(import, cell.text) : amd_name_kernel(import, cell.text);
+        *array_push(&csv->names) = column == FUNCTION
+                                       ? amd_name_call(import, cell_of(csv, rows, DOMAIN).text, cell.text)
+                                   : column == DIRECTION ? amd_name_copy(import, cell.text)
+                                                         : amd_name_kernel(import, cell.text);
     }
     return csv->names.items[number];
 }
@@ -101,7 +162,10 @@ static bool read_call(struct csv_reader *csv, const struct rows *rows, struct fa
     if (!read_number(csv, rows, PROCESS, &pid, fault))
         return false;
     if (event.process->pid != EVT_UNKNOWN && event.process->pid != pid)
-        return fail_at_line(fault, rows->name, rows->line, "process %" PRId64 " has the same prefix as process %" PRId64 "; give each its own, as with: rocprofv3 -o run_%%pid%%", pid, event.process->pid);
+        return fail_at_line(fault, rows->name, rows->line,
+                            "process %" PRId64 " has the same prefix as process %" PRId64
+                            "; give each its own, as with: rocprofv3 -o run_%%pid%%",
+                            pid, event.process->pid);
     event.process->pid = pid;
     struct cell function = cell_of(csv, rows, FUNCTION);
     if (text_starts_with(cell_of(csv, rows, DOMAIN).text, "MARKER"))
@@ -116,11 +180,14 @@ static bool read_kernel(struct csv_reader *csv, const struct rows *rows, struct 
 {
     struct amd_event event;
     struct amd_kernel kernel = {0};
-    bool done = read_event(csv, rows, &event, fault) && read_agent(csv, rows, AGENT, &kernel.agent, fault) &&
-                read_number(csv, rows, csv->columns[STREAM] == NO_COLUMN ? QUEUE : STREAM, &event.thread, fault) &&
-                read_number(csv, rows, csv->columns[LDS] == NO_COLUMN ? GROUP_SEGMENT : LDS, &kernel.shared_memory, fault);
+    bool done =
+        read_event(csv, rows, &event, fault) && read_agent(csv, rows, AGENT, &kernel.agent, fault) &&
+        read_number(csv, rows, csv->columns[STREAM] == NO_COLUMN ? QUEUE : STREAM, &event.thread, fault) &&
+        read_number(csv, rows, csv->columns[LDS] == NO_COLUMN ? GROUP_SEGMENT : LDS, &kernel.shared_memory,
+                    fault);
     for (unsigned i = 0; done && i < COUNT_OF(kernel.workgroup); i++)
-        done = read_number(csv, rows, GRID + i, &kernel.work_items[i], fault) && read_number(csv, rows, WORKGROUP + i, &kernel.workgroup[i], fault);
+        done = read_number(csv, rows, GRID + i, &kernel.work_items[i], fault) &&
+               read_number(csv, rows, WORKGROUP + i, &kernel.workgroup[i], fault);
     if (done)
         amd_add_kernel(csv->reader, &event, name_in(csv, rows, KERNEL_NAME), &kernel);
     return done;
@@ -133,7 +200,9 @@ static bool read_copy(struct csv_reader *csv, const struct rows *rows, struct fa
     if (!read_event(csv, rows, &event, fault))
         return false;
     event.thread = AMD_COPY_STREAM;
-    if (!read_number(csv, rows, STREAM, &event.thread, fault) || !read_agent(csv, rows, SOURCE, &copy.source, fault) || !read_agent(csv, rows, DESTINATION, &copy.destination, fault))
+    if (!read_number(csv, rows, STREAM, &event.thread, fault) ||
+        !read_agent(csv, rows, SOURCE, &copy.source, fault) ||
+        !read_agent(csv, rows, DESTINATION, &copy.destination, fault))
         return false;
     amd_add_copy(csv->reader, &event, name_in(csv, rows, DIRECTION), copy);
     return true;
@@ -143,7 +212,8 @@ static bool read_allocation(struct csv_reader *csv, const struct rows *rows, str
 {
     struct amd_event event;
     struct amd_allocation allocation = {0};
-    if (!read_event(csv, rows, &event, fault) || !read_agent(csv, rows, AGENT, &allocation.agent, fault) || !read_number(csv, rows, SIZE, &allocation.bytes, fault))
+    if (!read_event(csv, rows, &event, fault) || !read_agent(csv, rows, AGENT, &allocation.agent, fault) ||
+        !read_number(csv, rows, SIZE, &allocation.bytes, fault))
         return false;
     char *end;
     allocation.address = (int64_t)strtoull(cell_of(csv, rows, ADDRESS).text, &end, 0);
@@ -220,7 +290,8 @@ static bool on_header(void *context, struct rows *rows, struct fault *fault)
     csv->kind = kind_of(rows);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         csv->columns[i] = rows_column(rows, column_names[i]);
-    return csv->kind->holds != HOLDS_TRACE || csv->columns[END] != NO_COLUMN || fail_at_line(fault, rows->name, rows->line, "the column End_Timestamp is missing");
+    return csv->kind->holds != HOLDS_TRACE || csv->columns[END] != NO_COLUMN ||
+           fail_at_line(fault, rows->name, rows->line, "the column End_Timestamp is missing");
 }
 
 static bool on_row(void *context, struct rows *rows, struct fault *fault)
@@ -234,7 +305,8 @@ static bool on_row(void *context, struct rows *rows, struct fault *fault)
 
 static bool read_file(struct amd_reader *reader, const char *path, struct fault *fault)
 {
-    static const struct rows_reader rows_reader = {is_header, "the columns of one of rocprofv3's files", on_header, on_row};
+    static const struct rows_reader rows_reader = {is_header, "the columns of one of rocprofv3's files",
+                                                   on_header, on_row};
     struct csv_reader csv = {.reader = reader};
     bool done = rows_read(reader->import, path, &rows_reader, &csv, fault);
     if (done && csv.kind->unread)
@@ -246,14 +318,29 @@ static bool read_file(struct amd_reader *reader, const char *path, struct fault 
 /* Finds the part of a path that names the kind, as "kernel_trace" in "out/4711_kernel_trace.csv". */
 static const char *find_kind_name(const char *path, size_t *size)
 {
-    static const char *const names[] = {"hip_api", "hsa_api", "marker_api", "rccl_api", "rccl", "rocdecode_api", "rocjpeg_api", "kernel", "memory_copy", "memory_allocation", "scratch_memory", "agent_info", "counter_collection", "domain", "regions"};
+    static const char *const names[] = {"hip_api",
+                                        "hsa_api",
+                                        "marker_api",
+                                        "rccl_api",
+                                        "rccl",
+                                        "rocdecode_api",
+                                        "rocjpeg_api",
+                                        "kernel",
+                                        "memory_copy",
+                                        "memory_allocation",
+                                        "scratch_memory",
+                                        "agent_info",
+                                        "counter_collection",
+                                        "domain",
+                                        "regions"};
     const char *file = path_name(path);
     for (const char *at = file + strlen(file); at-- > file;) {
         for (size_t i = 0; i < COUNT_OF(names); i++) {
             *size = strlen(names[i]);
             if (strncasecmp(at, names[i], *size) != 0)
                 continue;
-            if (!strncasecmp(at + *size, "_trace", strlen("_trace")) || !strncasecmp(at + *size, "_stats", strlen("_stats")))
+            if (!strncasecmp(at + *size, "_trace", strlen("_trace")) ||
+                !strncasecmp(at + *size, "_stats", strlen("_stats")))
                 *size += strlen("_trace");
             return at;
         }

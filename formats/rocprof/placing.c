@@ -37,7 +37,8 @@ static bool are_ranks_inherited(const struct placing *placing)
         if (process->rank == EVT_NONE || !process->uses_gpu)
             continue;
         uint32_t holder = map_get(&holders, process->rank);
-        are_inherited |= holder != MAP_ABSENT && process->pid != placing->processes.items[holder]->pid && overlap(process, placing->processes.items[holder]);
+        are_inherited |= holder != MAP_ABSENT && process->pid != placing->processes.items[holder]->pid &&
+                         overlap(process, placing->processes.items[holder]);
         map_put(&holders, process->rank, i);
     }
     map_free(&holders);
@@ -53,7 +54,8 @@ static void take_stated_ranks(struct placing *placing)
     }
     if (!are_ranks_inherited(placing))
         return;
-    import_note(placing->run->import, EVT_NONE, EVT_GUESSED, "ranks, as several processes state the same one", placing->processes.count);
+    import_note(placing->run->import, EVT_NONE, EVT_GUESSED, "ranks, as several processes state the same one",
+                placing->processes.count);
     for (size_t i = 0; i < placing->processes.count; i++)
         placing->processes.items[i]->rank = EVT_NONE;
 }
@@ -70,7 +72,9 @@ static bool assign_ranks(struct placing *placing, struct fault *fault)
         if (process->rank == EVT_NONE)
             continue;
         next = process->rank >= next ? process->rank + 1 : next;
-        if (!import_claim_rank(placing->run->import, process->rank, process->uses_gpu ? 0 : (uint64_t)process->key + 1, amd_recording_of(placing->run, process->key)->paths.items[0], fault))
+        if (!import_claim_rank(placing->run->import, process->rank,
+                               process->uses_gpu ? 0 : (uint64_t)process->key + 1,
+                               amd_recording_of(placing->run, process->key)->paths.items[0], fault))
             return false;
     }
     for (size_t i = 0; i < placing->processes.count; i++) {
@@ -147,7 +151,8 @@ static void pair_collectives(struct placing *placing, bool has_one_host)
         kernel->span.end -= amd_process_of(run, kernel->process)->shift;
     }
     for (size_t i = 0; i < placing->processes.count; i++)
-        placing->processes.items[i]->shift += gpu_collectives_offset(&run->collectives, placing->processes.items[i]->rank);
+        placing->processes.items[i]->shift +=
+            gpu_collectives_offset(&run->collectives, placing->processes.items[i]->rank);
 }
 
 /* The members of a process group have been aligned, so their clocks are one. Returns how many have gone. */

@@ -20,7 +20,8 @@ struct amd_name amd_name_call(struct import *import, const char *domain, const c
     if (domain && text_starts_with(domain, "MARKER"))
         return (struct amd_name){.role = AMD_MARKER};
     bool is_runtime = domain && (text_starts_with(domain, "HIP") || text_starts_with(domain, "HSA"));
-    struct evt_region region = {.name = function, .group = domain, .category = is_runtime ? EVT_CLASS_GPU_API : EVT_CLASS_USER};
+    struct evt_region region = {
+        .name = function, .group = domain, .category = is_runtime ? EVT_CLASS_GPU_API : EVT_CLASS_USER};
     return (struct amd_name){import_region(import, &region), submits_work(function) ? AMD_LAUNCH : AMD_CALL};
 }
 
@@ -31,7 +32,8 @@ struct amd_name amd_name_kernel(struct import *import, const char *name)
         return amd_name_copy(import, name);
     struct evt_region region = {.name = name, .group = "kernel"};
     bool communicates = classify_region(&region) == EVT_CLASS_GPU_COMMUNICATION;
-    return (struct amd_name){import_region(import, &region), communicates ? AMD_COLLECTIVE : AMD_KERNEL, collective_operation_named(name)};
+    return (struct amd_name){import_region(import, &region), communicates ? AMD_COLLECTIVE : AMD_KERNEL,
+                             collective_operation_named(name)};
 }
 
 struct amd_name amd_name_copy(struct import *import, const char *name)
@@ -45,7 +47,11 @@ struct amd_process *amd_find_process(struct amd_reader *reader, const void *id, 
     struct amd_recording *recording = reader->recording;
     uint32_t number = interner_add(&recording->process_ids, id, size);
     if (number == recording->processes.count)
-        *array_push(&recording->processes) = (struct amd_process){.key = (int64_t)map_pair(recording->number, number), .pid = EVT_UNKNOWN, .rank = EVT_NONE, .span = {INT64_MAX, INT64_MIN}};
+        *array_push(&recording->processes) =
+            (struct amd_process){.key = (int64_t)map_pair(recording->number, number),
+                                 .pid = EVT_UNKNOWN,
+                                 .rank = EVT_NONE,
+                                 .span = {INT64_MAX, INT64_MIN}};
     return &recording->processes.items[number];
 }
 
@@ -66,12 +72,14 @@ static void add_link(struct amd_reader *reader, const struct amd_event *event, e
 static uint32_t slot_on_host(struct amd_reader *reader, const struct amd_event *event)
 {
     cover(event->process, event->span);
-    return location_slots_find(&reader->slots, &(struct location_key){.process = event->process->key, .thread = event->thread});
+    return location_slots_find(
+        &reader->slots, &(struct location_key){.process = event->process->key, .thread = event->thread});
 }
 
 void amd_add_call(struct amd_reader *reader, const struct amd_event *event, struct amd_name name)
 {
-    timeline_interval(reader->timeline, slot_on_host(reader, event), event->span.start, event->span.end, name.region);
+    timeline_interval(reader->timeline, slot_on_host(reader, event), event->span.start, event->span.end,
+                      name.region);
     if (name.role == AMD_LAUNCH)
         add_link(reader, event, EVT_LINK_FROM);
 }
@@ -90,27 +98,35 @@ void amd_add_marker(struct amd_reader *reader, const struct amd_event *event, co
 
 /* False if the work is dropped: what the profiler failed to measure has the time 0. A barrier only waits for
  * other work, so it goes to a lane. */
-static bool add_work(struct amd_reader *reader, const struct amd_event *event, struct amd_name name, int64_t agent)
+static bool add_work(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
+                     int64_t agent)
 {
     if (!event->span.start || !event->span.end) {
         reader->untimed_work++;
         return false;
     }
     struct amd_process *process = event->process;
-    struct location_key key = {process->key, EVT_GPU_STREAM, (uint32_t)agent, (uint32_t)event->thread, .lane = name.role == AMD_BARRIER};
+    struct location_key key = {process->key, EVT_GPU_STREAM, (uint32_t)agent, (uint32_t)event->thread,
+                               .lane = name.role == AMD_BARRIER};
     cover(process, event->span);
     process->uses_gpu = true;
     process->device = agent;
-    timeline_interval(reader->timeline, location_slots_find(&reader->slots, &key), event->span.start, event->span.end, name.region);
+    timeline_interval(reader->timeline, location_slots_find(&reader->slots, &key), event->span.start,
+                      event->span.end, name.region);
     return true;
 }
 
-static void add_collective(struct amd_reader *reader, const struct amd_event *event, struct amd_name name, int64_t agent)
+static void add_collective(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
+                           int64_t agent)
 {
     int64_t stream = (int64_t)map_pair((uint32_t)agent, (uint32_t)event->thread);
-    *array_push(&reader->recording->collectives) = (struct collective_kernel){
-        .process = event->process->key, .stream = stream, .stream_name = stream, .span = event->span,
-        .operation = name.operation, .sent = EVT_UNKNOWN, .received = EVT_UNKNOWN};
+    *array_push(&reader->recording->collectives) = (struct collective_kernel){.process = event->process->key,
+                                                                              .stream = stream,
+                                                                              .stream_name = stream,
+                                                                              .span = event->span,
+                                                                              .operation = name.operation,
+                                                                              .sent = EVT_UNKNOWN,
+                                                                              .received = EVT_UNKNOWN};
 }
 
 /* AMD's grid counts work-items. Ours counts workgroups, as it does for other GPUs. */
@@ -126,7 +142,8 @@ static void add_dimensions(struct amd_reader *reader, const struct amd_kernel *k
     gpu_dimensions(reader->timeline, reader->names.block, kernel->workgroup);
 }
 
-void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, struct amd_name name, const struct amd_kernel *kernel)
+void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
+                    const struct amd_kernel *kernel)
 {
     if (!add_work(reader, event, name, kernel->agent))
         return;
@@ -142,7 +159,8 @@ void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, st
 
 /* A copy belongs to the GPU at one of its ends. CPUs are agents too, but must not become devices, so a copy
  * within the host goes to the GPU that the process uses. */
-void amd_add_copy(struct amd_reader *reader, const struct amd_event *event, struct amd_name name, struct amd_copy copy)
+void amd_add_copy(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
+                  struct amd_copy copy)
 {
     const char *direction = name.direction ? name.direction : "";
     int64_t agent = text_equals(direction, "HtoD") ? copy.destination : copy.source;
@@ -172,7 +190,9 @@ static struct amd_process *process_with_key(struct amd_reader *reader, int64_t k
 static uint32_t main_thread_of(void *context, int64_t process)
 {
     struct amd_reader *reader = context;
-    return location_slots_find(&reader->slots, &(struct location_key){.process = process, .thread = process_with_key(reader, process)->pid});
+    return location_slots_find(
+        &reader->slots,
+        &(struct location_key){.process = process, .thread = process_with_key(reader, process)->pid});
 }
 
 /* Without the list of agents, the GPUs are those that did some work. */
@@ -181,7 +201,8 @@ static void label_working_gpus(struct amd_reader *reader)
     struct amd_recording *recording = reader->recording;
     for (size_t slot = 0; slot < reader->slots.keys.keys.count; slot++) {
         const struct location_key *key = location_slots_key(&reader->slots, slot);
-        if (key->kind == EVT_GPU_STREAM && key->process >> 32 == recording->number && !labels_get(&recording->gpu_models, key->device))
+        if (key->kind == EVT_GPU_STREAM && key->process >> 32 == recording->number &&
+            !labels_get(&recording->gpu_models, key->device))
             labels_set(&recording->gpu_models, key->device, "GPU");
     }
 }
@@ -194,11 +215,14 @@ static bool pair_allocations(struct amd_reader *reader, struct sorter *changes, 
     enum step step;
     while ((step = sorter_next(reader->allocations, &item, NULL, fault)) == STEP_ITEM) {
         const struct amd_allocation *next = item;
-        bool frees_held = next->bytes < 0 && held.bytes >= 0 && next->process == held.process && next->address == held.address;
+        bool frees_held = next->bytes < 0 && held.bytes >= 0 && next->process == held.process &&
+                          next->address == held.address;
         if (next->bytes >= 0 || frees_held) {
             int64_t agent = frees_held ? held.agent : next->agent;
             bool is_gpu = labels_get(&reader->recording->gpu_models, agent) != NULL;
-            *memory_changes_add(changes) = (struct memory_change){next->process, is_gpu ? agent : EVT_UNKNOWN, next->time, frees_held ? -held.bytes : next->bytes};
+            *memory_changes_add(changes) =
+                (struct memory_change){next->process, is_gpu ? agent : EVT_UNKNOWN, next->time,
+                                       frees_held ? -held.bytes : next->bytes};
             cover(process_with_key(reader, next->process), (struct evt_span){next->time, next->time});
         }
         held = *next;
@@ -212,7 +236,9 @@ bool amd_end_recording(struct amd_reader *reader, struct fault *fault)
         return timeline_ok(reader->timeline, fault);
     label_working_gpus(reader);
     struct sorter *changes = memory_changes_new();
-    bool done = pair_allocations(reader, changes, fault) && memory_gauges_write(changes, reader->import->trace, reader->timeline, main_thread_of, reader, fault);
+    bool done =
+        pair_allocations(reader, changes, fault) &&
+        memory_gauges_write(changes, reader->import->trace, reader->timeline, main_thread_of, reader, fault);
     sorter_free(changes);
     sorter_free(reader->allocations);
     reader->allocations = NULL;

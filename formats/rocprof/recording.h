@@ -13,15 +13,15 @@
 #define AMD_TIME_LIMIT (EVT_TIME_LIMIT / 2)
 
 struct amd_process {
-    int64_t key; /* the numbers of its recording and of itself, as a pair */
-    int64_t pid; /* or EVT_UNKNOWN */
+    int64_t key;                /* the numbers of its recording and of itself, as a pair */
+    int64_t pid;                /* or EVT_UNKNOWN */
     const char *host, *command; /* NULL if unknown */
     uint32_t rank;              /* EVT_NONE until its environment or amd_place_processes gives one */
     struct evt_span span;       /* its start lies after its end until it has an event */
     bool uses_gpu;
-    int64_t device;  /* of its latest work */
-    size_t clock;    /* equal for processes whose times can be compared */
-    int64_t shift;   /* what to add to its times */
+    int64_t device; /* of its latest work */
+    size_t clock;   /* equal for processes whose times can be compared */
+    int64_t shift;  /* what to add to its times */
 };
 
 /* One database, or the CSV files of one prefix. */
@@ -88,14 +88,16 @@ struct amd_kernel {
     int64_t work_items[3], workgroup[3], shared_memory; /* 0 if unknown */
 };
 
-void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, struct amd_name name, const struct amd_kernel *kernel);
+void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
+                    const struct amd_kernel *kernel);
 
 struct amd_copy {
     int64_t source, destination; /* agents */
     int64_t bytes;               /* or EVT_UNKNOWN */
 };
 
-void amd_add_copy(struct amd_reader *reader, const struct amd_event *event, struct amd_name name, struct amd_copy copy);
+void amd_add_copy(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
+                  struct amd_copy copy);
 
 struct amd_allocation {
     int64_t process, address, time;

@@ -36,7 +36,8 @@ static const char *kept_text(struct rocpd *rocpd, const char *text, size_t size)
     return size ? arena_copy(&rocpd->reader->recording->texts, text, size) : NULL;
 }
 
-/* Of the environment, only the rank leaves SQLite. Launchers come before the batch system that started them. */
+/* Of the environment, only the rank leaves SQLite. Launchers come before the batch system that started them.
+ */
 static const char process_columns[] =
     "!id pid command environment.RANK|environment.OMPI_COMM_WORLD_RANK|environment.PMIX_RANK|"
     "environment.PMI_RANK|environment.PALS_RANKID|environment.FLUX_TASK_RANK|environment.SLURM_PROCID nid";
@@ -80,7 +81,8 @@ static bool visit_agent(void *context, sqlite3_stmt *row, struct fault *fault)
     (void)fault;
     struct rocpd *rocpd = context;
     if (text_equals(row_text(row, 1), "GPU"))
-        labels_set(&rocpd->reader->recording->gpu_models, row_integer_or(row, 0, 0), *row_text(row, 2) ? row_text(row, 2) : "GPU");
+        labels_set(&rocpd->reader->recording->gpu_models, row_integer_or(row, 0, 0),
+                   *row_text(row, 2) ? row_text(row, 2) : "GPU");
     return true;
 }
 
@@ -100,7 +102,8 @@ static bool find_process(struct rocpd *rocpd, int64_t id, struct amd_event *even
 static bool read_event(struct rocpd *rocpd, sqlite3_stmt *row, struct amd_event *event, struct fault *fault)
 {
     *event = (struct amd_event){.thread = row_integer_or(row, ROW_THREAD, 0)};
-    return amd_row_span(row, &event->span, fault) && find_process(rocpd, row_integer_or(row, ROW_PROCESS, 0), event, fault);
+    return amd_row_span(row, &event->span, fault) &&
+           find_process(rocpd, row_integer_or(row, ROW_PROCESS, 0), event, fault);
 }
 
 static int64_t thread_in_system(const struct rocpd *rocpd, int64_t id)
@@ -126,7 +129,10 @@ static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_stmt *ro
     const struct amd_name *name = amd_names_find(&rocpd->names, id);
     if (LIKELY(name))
         return name;
-    const char *category = find_event(rocpd->events, row) ? db_string(rocpd->database, row_integer_or(rocpd->events, EVENT_CATEGORY, EVT_UNKNOWN)) : NULL;
+    const char *category =
+        find_event(rocpd->events, row)
+            ? db_string(rocpd->database, row_integer_or(rocpd->events, EVENT_CATEGORY, EVT_UNKNOWN))
+            : NULL;
     char *domain = memory_printf("%s", category ? category : "");
     const char *function = amd_string(rocpd->database, id, fault);
     if (function)
@@ -165,7 +171,8 @@ static bool visit_sample(void *context, sqlite3_stmt *row, struct fault *fault)
         return true;
     }
     struct amd_event event = {.thread = thread_in_system(rocpd, row_integer_or(rocpd->tracks, 1, 0))};
-    if (!amd_row_span(row, &event.span, fault) || !find_process(rocpd, row_integer_or(rocpd->tracks, 0, 0), &event, fault))
+    if (!amd_row_span(row, &event.span, fault) ||
+        !find_process(rocpd, row_integer_or(rocpd->tracks, 0, 0), &event, fault))
         return false;
     amd_add_marker(rocpd->reader, &event, text, strlen(text));
     return true;
@@ -180,12 +187,14 @@ static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
     if (!name && !db_find(rocpd->symbols, id))
         return failf(fault, "rocpd_info_kernel_symbol has no kernel %lld", (long long)id);
     if (!name)
-        name = amd_names_keep(&rocpd->names, id, amd_name_kernel(rocpd->reader->import, row_text(rocpd->symbols, 0)));
+        name = amd_names_keep(&rocpd->names, id,
+                              amd_name_kernel(rocpd->reader->import, row_text(rocpd->symbols, 0)));
     struct amd_event event;
     if (!read_event(rocpd, row, &event, fault))
         return false;
     event.correlation = correlation_of(rocpd, row);
-    struct amd_kernel kernel = {.agent = row_integer_or(row, AGENT, 0), .shared_memory = row_integer_or(row, SHARED_MEMORY, 0)};
+    struct amd_kernel kernel = {.agent = row_integer_or(row, AGENT, 0),
+                                .shared_memory = row_integer_or(row, SHARED_MEMORY, 0)};
     for (int i = 0; i < (int)COUNT_OF(kernel.workgroup); i++) {
         kernel.work_items[i] = row_integer_or(row, GRID + i, 0);
         kernel.workgroup[i] = row_integer_or(row, WORKGROUP + i, 0);
@@ -207,7 +216,9 @@ static bool visit_copy(void *context, sqlite3_stmt *row, struct fault *fault)
     if (!name || !read_event(rocpd, row, &event, fault))
         return false;
     event.correlation = correlation_of(rocpd, row);
-    amd_add_copy(rocpd->reader, &event, *name, (struct amd_copy){row_integer_or(row, SOURCE, 0), row_integer_or(row, DESTINATION, 0), row_integer_or(row, BYTES, EVT_UNKNOWN)});
+    amd_add_copy(rocpd->reader, &event, *name,
+                 (struct amd_copy){row_integer_or(row, SOURCE, 0), row_integer_or(row, DESTINATION, 0),
+                                   row_integer_or(row, BYTES, EVT_UNKNOWN)});
     return true;
 }
 
@@ -222,7 +233,10 @@ static bool visit_allocation(void *context, sqlite3_stmt *row, struct fault *fau
     if (text_equals(row_text(row, LEVEL), "SCRATCH"))
         rocpd->scratch_allocations++;
     else
-        amd_add_allocation(rocpd->reader, (struct amd_allocation){event.process->key, row_integer_or(row, ADDRESS, 0), event.span.start, row_integer_or(row, AGENT, 0), allocates ? row_integer_or(row, BYTES, 0) : EVT_UNKNOWN});
+        amd_add_allocation(rocpd->reader,
+                           (struct amd_allocation){event.process->key, row_integer_or(row, ADDRESS, 0),
+                                                   event.span.start, row_integer_or(row, AGENT, 0),
+                                                   allocates ? row_integer_or(row, BYTES, 0) : EVT_UNKNOWN});
     return true;
 }
 
@@ -235,9 +249,12 @@ static const struct {
     {"info_agent", "!id type product_name|name", visit_agent},
     {"region", "!start !end !pid !tid event_id !name_id", visit_call},
     {"sample", "!timestamp timestamp pid !track_id event_id", visit_sample},
-    {"kernel_dispatch", "!start !end !pid stream_id|queue_id event_id !kernel_id agent_id group_segment_size "
-     "grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z", visit_kernel},
-    {"memory_copy", "!start !end !pid stream_id event_id !name_id src_agent_id dst_agent_id size", visit_copy},
+    {"kernel_dispatch",
+     "!start !end !pid stream_id|queue_id event_id !kernel_id agent_id group_segment_size "
+     "grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z",
+     visit_kernel},
+    {"memory_copy", "!start !end !pid stream_id event_id !name_id src_agent_id dst_agent_id size",
+     visit_copy},
     {"memory_allocate", "!start !end !pid tid type level address agent_id size", visit_allocation},
 };
 
@@ -248,17 +265,24 @@ static bool read_tables(struct amd_reader *reader, struct db *database, const ch
     rocpd.nodes = db_lookup(database, table_named(&rocpd, "info_node"), "id", "hostname");
     rocpd.events = db_lookup(database, table_named(&rocpd, "event"), "id", "stack_id category_id");
     rocpd.messages = db_lookup(database, table_named(&rocpd, "event"), "id", "extdata.message");
-    rocpd.symbols = db_lookup(database, table_named(&rocpd, "info_kernel_symbol"), "id", "display_name|kernel_name");
+    rocpd.symbols =
+        db_lookup(database, table_named(&rocpd, "info_kernel_symbol"), "id", "display_name|kernel_name");
     rocpd.tracks = db_lookup(database, table_named(&rocpd, "track"), "id", "pid tid");
-    bool done = !db_has_column(database, table_named(&rocpd, "timestamp"), "value") ||
-                failf(fault, "%s: version 4 of the rocpd schema is not read; use: rocpd convert -i FILE --output-format csv", database->name);
+    bool done =
+        !db_has_column(database, table_named(&rocpd, "timestamp"), "value") ||
+        failf(fault,
+              "%s: version 4 of the rocpd schema is not read; use: rocpd convert -i FILE --output-format csv",
+              database->name);
     for (size_t i = 0; done && i < COUNT_OF(tables); i++) {
-        done = db_scan(database, table_named(&rocpd, tables[i].name), tables[i].columns, tables[i].visit, &rocpd, fault);
+        done = db_scan(database, table_named(&rocpd, tables[i].name), tables[i].columns, tables[i].visit,
+                       &rocpd, fault);
         amd_names_free(&rocpd.names);
     }
     amd_note_unread(database, table_named(&rocpd, "pmc_event"), "values of hardware counters");
-    import_note(reader->import, EVT_NONE, EVT_DROPPED, "samples, and calls of no length", rocpd.unread_samples);
-    import_note(reader->import, EVT_NONE, EVT_DROPPED, "allocations of scratch memory", rocpd.scratch_allocations);
+    import_note(reader->import, EVT_NONE, EVT_DROPPED, "samples, and calls of no length",
+                rocpd.unread_samples);
+    import_note(reader->import, EVT_NONE, EVT_DROPPED, "allocations of scratch memory",
+                rocpd.scratch_allocations);
     map_free(&rocpd.processes);
     map_free(&rocpd.threads);
     free(rocpd.table);

@@ -42,8 +42,12 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
     const struct amd_name *name = amd_names_find(&rpd->call_names, id);
     const char *text = name ? NULL : amd_string(&rpd->database, id, fault);
     if (text)
-        name = amd_names_keep(&rpd->call_names, id, amd_name_call(rpd->reader->import, text_equals(text, "UserMarker") ? "MARKER" : NULL, text));
-    struct amd_event event = {.process = process_with_pid(rpd, row_integer_or(row, PID, 0)), .thread = row_integer_or(row, THREAD, 0), .correlation = row_integer_or(row, ID, 0)};
+        name = amd_names_keep(
+            &rpd->call_names, id,
+            amd_name_call(rpd->reader->import, text_equals(text, "UserMarker") ? "MARKER" : NULL, text));
+    struct amd_event event = {.process = process_with_pid(rpd, row_integer_or(row, PID, 0)),
+                              .thread = row_integer_or(row, THREAD, 0),
+                              .correlation = row_integer_or(row, ID, 0)};
     if (!name || !amd_row_span(row, &event.span, fault))
         return false;
     if (name->role != AMD_MARKER) {
@@ -60,7 +64,8 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
 static bool visit_link(void *links, sqlite3_stmt *row, struct fault *fault)
 {
     (void)fault;
-    *(struct link *)sorter_add(links, sizeof(struct link)) = (struct link){row_integer_or(row, 0, 0), row_integer_or(row, 1, 0)};
+    *(struct link *)sorter_add(links, sizeof(struct link)) =
+        (struct link){row_integer_or(row, 0, 0), row_integer_or(row, 1, 0)};
     return true;
 }
 
@@ -96,7 +101,8 @@ static struct amd_name name_work(struct import *import, const char *type, const 
     return (struct amd_name){import_region(import, &region), AMD_BARRIER};
 }
 
-static const struct amd_name *name_of_work(struct rpd *rpd, int64_t type_id, int64_t description_id, struct fault *fault)
+static const struct amd_name *name_of_work(struct rpd *rpd, int64_t type_id, int64_t description_id,
+                                           struct fault *fault)
 {
     int64_t id = (int64_t)((uint64_t)type_id * 0x9e3779b97f4a7c15U + (uint64_t)description_id);
     const struct amd_name *name = amd_names_find(&rpd->work_names, id);
@@ -116,15 +122,18 @@ static bool visit_work(void *context, sqlite3_stmt *row, struct fault *fault)
     enum { ID = ROW_OWN_COLUMNS, GPU, QUEUE, TYPE, DESCRIPTION };
     struct rpd *rpd = context;
     struct amd_event event = {.thread = row_integer_or(row, QUEUE, 0)};
-    const struct amd_name *name = name_of_work(rpd, row_integer_or(row, TYPE, EVT_UNKNOWN), row_integer_or(row, DESCRIPTION, EVT_UNKNOWN), fault);
-    if (!name || !amd_row_span(row, &event.span, fault) || !find_launch(rpd, row_integer_or(row, ID, 0), &event, fault))
+    const struct amd_name *name = name_of_work(rpd, row_integer_or(row, TYPE, EVT_UNKNOWN),
+                                               row_integer_or(row, DESCRIPTION, EVT_UNKNOWN), fault);
+    if (!name || !amd_row_span(row, &event.span, fault) ||
+        !find_launch(rpd, row_integer_or(row, ID, 0), &event, fault))
         return false;
     int64_t gpu = row_integer_or(row, GPU, 0);
     if (name->role != AMD_COPY) {
         amd_add_kernel(rpd->reader, &event, *name, &(struct amd_kernel){.agent = gpu});
         return true;
     }
-    int64_t bytes = db_find(rpd->copies, event.correlation) ? row_integer_or(rpd->copies, 0, EVT_UNKNOWN) : EVT_UNKNOWN;
+    int64_t bytes =
+        db_find(rpd->copies, event.correlation) ? row_integer_or(rpd->copies, 0, EVT_UNKNOWN) : EVT_UNKNOWN;
     amd_add_copy(rpd->reader, &event, *name, (struct amd_copy){gpu, gpu, bytes});
     return true;
 }
@@ -138,17 +147,21 @@ static bool read_tables(struct rpd *rpd, struct fault *fault)
     rpd->arguments = db_lookup(database, "rocpd_ustring", "id", "string"); /* from version 3 of the schema */
     rpd->arguments = rpd->arguments ? rpd->arguments : database->strings;
     amd_note_unread(database, "rocpd_monitor", "readings of the GPU monitor");
-    if (!db_scan(database, "rocpd_api", "!start !end !id !pid !tid !apiName_id args_id", visit_call, rpd, fault) ||
+    if (!db_scan(database, "rocpd_api", "!start !end !id !pid !tid !apiName_id args_id", visit_call, rpd,
+                 fault) ||
         !db_scan(database, "rocpd_api_ops", "!op_id !api_id", visit_link, rpd->links, fault))
         return false;
     rpd->process = rpd->reader->recording->processes.items;
-    return db_scan_where(database, "rocpd_op", "!start !end !id gpuId queueId !opType_id !description_id", "1 ORDER BY id", visit_work, rpd, fault);
+    return db_scan_where(database, "rocpd_op", "!start !end !id gpuId queueId !opType_id !description_id",
+                         "1 ORDER BY id", visit_work, rpd, fault);
 }
 
 static bool read_database(struct amd_reader *reader, struct fault *fault)
 {
-    struct rpd rpd = {.reader = reader, .links = sorter_new(LINK_KEY_WORDS, LINK_MEMORY), .link = {INT64_MIN}};
-    bool done = db_open(&rpd.database, reader->import, reader->recording->paths.items[0], fault) && read_tables(&rpd, fault);
+    struct rpd rpd = {
+        .reader = reader, .links = sorter_new(LINK_KEY_WORDS, LINK_MEMORY), .link = {INT64_MIN}};
+    bool done = db_open(&rpd.database, reader->import, reader->recording->paths.items[0], fault) &&
+                read_tables(&rpd, fault);
     db_close(&rpd.database);
     sorter_free(rpd.links);
     amd_names_free(&rpd.call_names);

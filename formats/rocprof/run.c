@@ -58,7 +58,8 @@ static void describe(void *run, const struct location_key *key, struct location_
     description->rank = process->rank;
     description->host = process->host;
     if (process->pid >= 0)
-        snprintf(description->process, sizeof description->process, "%.200s %" PRId64, process->command ? process->command : "process", process->pid);
+        snprintf(description->process, sizeof description->process, "%.200s %" PRId64,
+                 process->command ? process->command : "process", process->pid);
     char *name = description->name;
     size_t size = sizeof description->name;
     if (key->kind == EVT_GPU_STREAM) {
@@ -82,7 +83,8 @@ static void record_collectives(const struct amd_run *run, struct amd_reader *rea
 {
     for (size_t i = 0; i < run->collectives.kernels.count; i++) {
         const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
-        struct location_key key = {kernel->process, EVT_GPU_STREAM, (int64_t)((uint64_t)kernel->stream >> 32), (uint32_t)kernel->stream};
+        struct location_key key = {kernel->process, EVT_GPU_STREAM, (int64_t)((uint64_t)kernel->stream >> 32),
+                                   (uint32_t)kernel->stream};
         uint32_t slot = interner_find(&reader->slots.keys, &key, sizeof key);
         if (slot != MAP_ABSENT)
             collective_kernel_record(kernel, reader->timeline, slot, 0);
@@ -110,13 +112,16 @@ static bool write_timeline(void *context, size_t index, unsigned worker, struct 
 static bool write_run(struct reading *reading, struct fault *fault)
 {
     struct import *import = reading->run.import;
-    for (const struct amd_reader *reader = reading->readers; reader < reading->readers + reading->reader_count; reader++) {
-        import_note(import, EVT_NONE, EVT_DROPPED, "GPU events that the profiler could not time", reader->untimed_work);
+    for (const struct amd_reader *reader = reading->readers;
+         reader < reading->readers + reading->reader_count; reader++) {
+        import_note(import, EVT_NONE, EVT_DROPPED, "GPU events that the profiler could not time",
+                    reader->untimed_work);
         for (size_t slot = 0; slot < reader->slots.keys.keys.count; slot++)
             location_slots_find(&reading->slots, location_slots_key(&reader->slots, slot));
     }
     if (!reading->slots.keys.keys.count)
-        return failf(fault, "%s: holds no calls, kernels or copies; record with: rocprofv3 --runtime-trace", import->paths[0]);
+        return failf(fault, "%s: holds no calls, kernels or copies; record with: rocprofv3 --runtime-trace",
+                     import->paths[0]);
     if (!amd_place_processes(&reading->run, fault))
         return false;
     reading->locations = location_slots_define(&reading->slots, describe, &reading->run, import->trace);
@@ -125,7 +130,8 @@ static bool write_run(struct reading *reading, struct fault *fault)
 
 static void free_reading(struct reading *reading)
 {
-    for (struct amd_reader *reader = reading->readers; reader < reading->readers + reading->reader_count; reader++) {
+    for (struct amd_reader *reader = reading->readers; reader < reading->readers + reading->reader_count;
+         reader++) {
         region_cache_free(&reader->markers);
         timeline_free(reader->timeline);
         location_slots_free(&reader->slots);
@@ -148,15 +154,20 @@ static void free_reading(struct reading *reading)
     free(reading->locations);
 }
 
-bool amd_read_run(struct import *import, char *(*run_pattern)(const char *path), amd_recording_reader *read, struct fault *fault)
+bool amd_read_run(struct import *import, char *(*run_pattern)(const char *path), amd_recording_reader *read,
+                  struct fault *fault)
 {
     struct reading reading = {.run.import = import, .read = read};
     group_files(&reading.run, run_pattern);
     size_t count = reading.run.recordings.count;
     reading.reader_count = (unsigned)min_size(min_size(import->options.jobs, MAX_READERS), count);
     for (unsigned i = 0; i < reading.reader_count; i++)
-        reading.readers[i] = (struct amd_reader){.import = import, .names = gpu_define_names(import->trace), .markers = {.import = import, .group = "marker"}, .timeline = timeline_new(import)};
-    bool done = parallel_run(count, reading.reader_count, read_recording, &reading, fault) && write_run(&reading, fault);
+        reading.readers[i] = (struct amd_reader){.import = import,
+                                                 .names = gpu_define_names(import->trace),
+                                                 .markers = {.import = import, .group = "marker"},
+                                                 .timeline = timeline_new(import)};
+    bool done = parallel_run(count, reading.reader_count, read_recording, &reading, fault) &&
+                write_run(&reading, fault);
     free_reading(&reading);
     return done;
 }

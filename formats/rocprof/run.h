@@ -16,7 +16,8 @@ typedef bool amd_recording_reader(struct amd_reader *reader, struct fault *fault
 
 /* Reads all inputs and writes the stream. Files with the same `run_pattern` are one recording; without it
  * each file is one. */
-bool amd_read_run(struct import *import, char *(*run_pattern)(const char *path), amd_recording_reader *read, struct fault *fault);
+bool amd_read_run(struct import *import, char *(*run_pattern)(const char *path), amd_recording_reader *read,
+                  struct fault *fault);
 
 /* Sets the rank and shift of every process that has events, and pairs the collectives. */
 bool amd_place_processes(struct amd_run *run, struct fault *fault);

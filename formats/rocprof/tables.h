@@ -11,7 +11,8 @@ enum { ROW_START, ROW_END, ROW_OWN_COLUMNS };
 static inline bool amd_row_span(sqlite3_stmt *row, struct evt_span *span, struct fault *fault)
 {
     *span = (struct evt_span){row_integer_or(row, ROW_START, -1), row_integer_or(row, ROW_END, -1)};
-    return (span->start >= 0 && span->start < AMD_TIME_LIMIT && span->end >= 0 && span->end < AMD_TIME_LIMIT) ||
+    return (span->start >= 0 && span->start < AMD_TIME_LIMIT && span->end >= 0 &&
+            span->end < AMD_TIME_LIMIT) ||
            failf(fault, "the start or the end is not a time in nanoseconds");
 }
 
