@@ -109,8 +109,14 @@ predicted() {
 
 @test "a period in which all ranks are slow is a finding too" {
     simulate 'work(!fixed && i >= 40 && i < 70 ? 20 : 10); barrier(10)' 100
-    same "$(losses | pick 'kind ranks')" 'slow-period [0,1,2,3]'
-    same "$(losses | jq '.[0].gain_ns / 1e7 | round')" 30
+    only_finding 'slow-period [0,1,2,3] (outside calls) app.c:10 -> app.c:10' 5
+}
+
+@test "a heavier phase and work that grows are no slow periods" {
+    simulate 'heavy = i >= 40 && i < 70; work(heavy ? 20 : 10); barrier(10 + heavy)' 100
+    same "$(losses)" '[]'
+    simulate 'work(10 + i / 4); barrier(10)' 100
+    same "$(losses)" '[]'
 }
 
 @test "transfer and file I/O are losses of their own" {

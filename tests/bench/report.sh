@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 otf2_input usual 64 300 500
-compare 'evt-report, stored' 'evt-report usual.evt' floor "$(floor usual)" 2
+compare 'evt-report, stored' 'evt-report usual.evt' floor "$(floor usual)" 1
 
 RUNS=1
 otf2_input many-ranks 8192 100 5

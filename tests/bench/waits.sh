@@ -8,7 +8,7 @@ jobs=(evt-waits 'evt-waits --view causes' 'evt-waits --view critical-path' 'evt-
 
 otf2_input usual 64 300 500
 for job in "${jobs[@]}"; do
-    compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 1
+    compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.5
 done
 
 # Near-linear time: four times the messages may take six times as long. With SCALE=5 both runs spill.
@@ -18,5 +18,6 @@ otf2_input many-ranks 8192 100 5
 for job in "${jobs[@]}"; do
     compare "$job, messages" "$job messages.evt" floor "$(floor messages)"
     compare "$job, messages" "$job messages.evt" 'a quarter of it' "$job fewer-messages.evt" 6
+    compare "$job, messages" "$job messages.evt" 'as many records' "$job usual.evt" 3
     compare "$job, 8192 ranks" "$job many-ranks.evt" floor "$(floor many-ranks)"
 done

@@ -89,14 +89,6 @@ static void unite_by_key(const struct workload *workload, uint32_t *parents, str
         parents[a] = b;
 }
 
-/* Steps are alike if the first rank ends them in the same call. */
-static uint32_t kind_of_step(struct workload *workload, uint32_t step)
-{
-    uint32_t next = steps_stint(&workload->steps, 0, step + 1).first;
-    return next ? graph_operation(workload->graph, graph_operation(workload->graph, next)->previous)->node
-                : 0;
-}
-
 /* How often a class is the culprit, and how often then on the same member as the time before. */
 struct habit {
     uint32_t steps, repeats, member;
@@ -132,7 +124,7 @@ static uint32_t *unite_classes(struct workload *workload)
         if (class == EVT_NONE)
             continue;
         uint32_t name = workload->graph->activities.list.items[workload->examples.items[class]].name;
-        uint32_t kind = kind_of_step(workload, step);
+        uint32_t kind = workload_step_kind(workload, step);
         unite_by_key(workload, parents, &culprits, map_pair(kind, name), class);
         if (3 * (uint64_t)habits[class].repeats < habits[class].steps)
             unite_by_key(workload, parents, &culprits, map_pair(kind, EVT_NONE), class);

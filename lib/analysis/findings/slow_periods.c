@@ -1,4 +1,5 @@
-/* Slow periods: for a while, some ranks take longer against the others than they usually do.
+/* Slow periods: for a while, some ranks take longer against the others than they usually do, or all take
+ * longer.
  *
  * The steps are gathered into windows of about equal work. A rank's pace in a window is its work there over
  * that of the median rank, so it does not matter that steps differ from each other. */
@@ -6,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_WINDOWS = 128, SHORTEST_PERIOD = 3 };
+enum { MOST_WINDOWS = 128, SHORTEST_PERIOD = 3, LONGEST_ITERATION = 16 };
 
 /* A rank is slow from this many times its usual pace. Beyond the second it does other work than the rest. */
 static const double slow_pace = 1.15, foreign_pace = 10;
@@ -16,6 +17,10 @@ static const double usual_quantile = 0.35;
 
 /* If some rank is slow for more than this share of the run, the load moves and the speed does not. */
 static const double longest_share = 0.75;
+
+/* The same pace for all ranks together, and the share of the other windows that must then be at the usual
+ * one. */
+static const double common_slow_pace = 1.25, least_regular_share = 0.8;
 
 struct window {
     uint32_t first_step, step_count;
@@ -28,6 +33,7 @@ struct pacing {
     ARRAY(struct window) windows;
     int64_t *work;     /* by member and window */
     float *speeds;     /* likewise */
+    bool is_common;    /* the periods are those of all ranks */
     size_t first, end; /* the windows of the current period */
 };
 
@@ -140,6 +146,47 @@ static bool time_was_added(const struct pacing *pacing)
            sums[1] - sums[0] / steps[0] * steps[1] > lost / 4;
 }
 
+/* Whether a step of the window's kind came shortly before the period, so that it is no other phase of the
+ * program. */
+static bool continues_phase(const struct pacing *pacing, size_t first, size_t end)
+{
+    uint32_t start = pacing->windows.items[first].first_step;
+    uint32_t kind = workload_step_kind(pacing->workload, pacing->windows.items[(first + end) / 2].first_step);
+    for (uint32_t back = 1; back <= start && back <= LONGEST_ITERATION; back++)
+        if (workload_step_kind(pacing->workload, start - back) == kind)
+            return true;
+    return false;
+}
+
+/* When all ranks are slow together, only the steps before and after show it. So these must be alike. */
+static bool find_common_periods(struct pacing *pacing)
+{
+    size_t count = pacing->windows.count, members = pacing->workload->steps.members.count, regular = 0,
+           slow = 0;
+    struct window *windows = pacing->windows.items;
+    double paces[MOST_WINDOWS + 1], sorted[MOST_WINDOWS + 1];
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = paces[i] = (double)windows[i].median / windows[i].step_count;
+        windows[i].lost = 0;
+    }
+    double usual = quantile_of(sorted, count, usual_quantile);
+    for (size_t first = 0, end = 0; first < count; first = ++end) {
+        while (end < count && paces[end] > common_slow_pace * usual)
+            end++;
+        regular += end < count && paces[end] <= slow_pace * usual && paces[end] * slow_pace >= usual;
+        if (end - first < SHORTEST_PERIOD || end + SHORTEST_PERIOD > count ||
+            !continues_phase(pacing, first, end))
+            continue;
+        slow += end - first;
+        for (size_t i = first; i < end; i++)
+            windows[i].lost = (int64_t)((double)windows[i].median * (1 - usual / paces[i])) + 1;
+    }
+    for (size_t member = 0; member < members; member++)
+        for (size_t i = 0; i < count; i++)
+            pacing->speeds[member * count + i] = windows[i].lost ? (float)(usual / paces[i]) : 1;
+    return pacing->is_common = slow && (double)regular >= least_regular_share * (double)(count - slow);
+}
+
 static int64_t usual_work(void *context, size_t member, uint32_t step, int64_t work)
 {
     const struct pacing *pacing = context;
@@ -178,10 +225,11 @@ static void tell(struct pacing *pacing, int64_t gain, struct findings *findings)
     to.finding.has_moment = true;
     to.finding.moment = period.start;
     to.finding.command.before = "evt-variance";
-    accusation_file(&to, findings, "%s ran at %.0f%% of %s usual speed from %s to %s, %s.",
-                    to.capital_ranks.text, 100 * (1 - lost / work), *to.verb_ending ? "its" : "their",
-                    text_duration((double)period.start).text, text_duration((double)period.end).text,
-                    to.place);
+    accusation_file(
+        &to, findings, "%s ran at %.0f%% of %s usual speed from %s to %s, %s.%s", to.capital_ranks.text,
+        100 * (1 - lost / work), *to.verb_ending ? "its" : "their", text_duration((double)period.start).text,
+        text_duration((double)period.end).text, to.place,
+        pacing->is_common ? " As all were slow together, they may also have had more to do." : "");
 }
 
 static bool replay_periods(struct pacing *pacing, struct findings *findings, struct fault *fault)
@@ -203,7 +251,7 @@ static bool replay_periods(struct pacing *pacing, struct findings *findings, str
 
 bool slow_periods_find(struct workload *workload, struct findings *findings, struct fault *fault)
 {
-    if (!findings_would_take(findings, workload->surplus))
+    if (workload->steps.count < 2 * SHORTEST_PERIOD)
         return true;
     struct pacing pacing = {workload};
     divide_run(&pacing);
@@ -214,7 +262,7 @@ bool slow_periods_find(struct workload *workload, struct findings *findings, str
     for (size_t member = 0; member < members; member++)
         find_periods(&pacing, member, findings);
     bool done = true;
-    if (time_was_added(&pacing)) {
+    if (time_was_added(&pacing) || find_common_periods(&pacing)) {
         workload->speeds = pacing.speeds;
         done = replay_periods(&pacing, findings, fault);
         workload_sum(workload);

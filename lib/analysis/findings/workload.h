@@ -51,6 +51,9 @@ static inline int64_t workload_at_usual_speed(const struct workload *workload, s
                : work;
 }
 
+/* Steps are of one kind if the first rank ends them in the same call. */
+uint32_t workload_step_kind(struct workload *workload, uint32_t step);
+
 /* Fills `excess` with the time that a member spent in each class beyond what is usual in a step, and returns
  * their sum. If nothing is unusual, it is all of the time. */
 int64_t workload_weigh(struct workload *workload, size_t member, uint32_t step);

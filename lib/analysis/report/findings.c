@@ -108,20 +108,14 @@ static int64_t uneven_gain(const struct findings *findings)
            findings_gain(findings, "slow-period") + findings_gain(findings, "serialisation");
 }
 
-/* The replay compares ranks with each other, so it cannot see a period in which all of them are slow. */
-static void find_slow_periods(const struct results *results, struct findings *findings)
+/* For a trace that cannot be replayed, each rank's own repeats are all there is to go by. */
+static void estimate_slow_periods(const struct results *results, struct findings *findings)
 {
-    int64_t told = uneven_gain(findings);
-    bool is_alone = !findings->can_judge && !told;
     for (size_t i = 0; i < min_size(results->variance.findings.count, MOST_OF_A_KIND); i++) {
         const struct finding *slow = &results->variance.findings.items[i];
-        bool is_common = slow->ranks.count == results->variance.ranks.count &&
-                         2 * slow->lost >= slow->most_lost * (int64_t)slow->ranks.count &&
-                         slow->most_lost > 2 * told;
         bool lasts_throughout =
             (double)(slow->period.end - slow->period.start) > 0.8 * (double)findings->runtime;
-        if (slow->is_imbalance || lasts_throughout || slow->kind != FRAGMENT_COMPUTATION ||
-            !(is_alone || is_common))
+        if (slow->is_imbalance || lasts_throughout || slow->kind != FRAGMENT_COMPUTATION)
             continue;
         struct run_finding finding = {STANDING_LOSS,
                                       "slow-period",
@@ -312,11 +306,11 @@ bool findings_gather(struct results *results, struct fault *fault)
     if (results->has_graph && !(losses_find(&results->graph, &results->times, findings, fault) &&
                                 gpu_losses_find(&results->graph, findings, fault)))
         return false;
-    if (!(flags & EVT_UNRELATED_RANKS)) {
-        find_slow_periods(results, findings);
-        if (!findings->can_judge && !uneven_gain(findings))
-            estimate_imbalance(results, findings);
-    }
+    bool needs_estimates = !findings->can_judge && !(flags & EVT_UNRELATED_RANKS);
+    if (needs_estimates && !uneven_gain(findings))
+        estimate_slow_periods(results, findings);
+    if (needs_estimates && !uneven_gain(findings))
+        estimate_imbalance(results, findings);
     find_idle_gpus(results, findings);
     find_hot_regions(results, REALM_CPU, findings);
     find_hot_regions(results, REALM_GPU, findings);
