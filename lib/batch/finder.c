@@ -88,7 +88,7 @@ static uint32_t verdict_on_miss(const char *name, enum miss_kind miss)
 {
     static const char archive[] = "*.@(tar|tar.*|tgz|tbz|tbz2|txz|tzst|zip)";
     static const char trace[] =
-        "*.@(json|otf2|cali|trc|evt|sqlite|nsys-rep|pftrace|tar|tgz|zip)?(.gz|.zst|.xz|.bz2|.lz4)";
+        "*.@(json|otf2|cali|trc|prv|evt|sqlite|nsys-rep|pftrace|tar|tgz|zip)?(.gz|.zst|.xz|.bz2|.lz4)";
     if (miss == MISS_ARCHIVE)
         return fnmatch(archive, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? VERDICT_ARCHIVE : VERDICT_NOTHING;
     if (miss == MISS_OPAQUE)
@@ -149,7 +149,7 @@ static char *without_rank(const char *file)
 
 static char *group_name(const struct finder *finder, const char *file, const char *format)
 {
-    if (text_equals(format, FORMAT_ARCHIVE) || text_equals(format, "cube"))
+    if (text_equals(format, FORMAT_ARCHIVE) || text_equals(format, "cube") || text_equals(format, "paraver"))
         return memory_printf("%s", file);
     if (finder->options->joins_folders && !text_equals(format, "otf2"))
         return memory_printf("* (%s)", format);
