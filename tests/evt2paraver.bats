@@ -69,7 +69,7 @@ END
     contains "$(head -n 1 run.prv)" ':20_ns:1(1):1:1(1:1),0'
     contains "$(<run.row)" 'rank 7.3'
     same "$(trace2evt run.prv | evt-metrics -f json | pick 'region inclusive_ns')" 'MPI_Odd 20, MPI_Comm_rank 5'
-    echo '[{"ph":"X","ts":0,"dur":1,"pid":1,"tid":1,"name":"a\nEVENT_TYPE"}]' | trace2evt | evt2paraver -o name.prv
+    printf %s '[{"ph":"X","ts":0,"dur":1,"pid":1,"tid":1,"name":"a\nEVENT_TYPE"}]' | trace2evt | evt2paraver -o name.prv
     same "$(trace2evt name.prv | evt-metrics -f json | pick region)" 'a\x0aEVENT_TYPE'
 }
 

@@ -118,7 +118,7 @@ records() {
     trace '1(2:1)' 1:1:1:1:1:0:100:1 1:2:1:1:2:0:50:2 2:1:1:1:1:50:60000001:3:60000018:4 \
         2:2:1:1:2:50:60000018:4 2:2:1:1:2:60:60000006:3 2:2:1:1:2:70:60000006:6 2:2:1:1:2:75:60000006:0 \
         2:2:1:1:2:80:60000018:0 1:2:1:1:2:80:100:0 2:1:1:1:1:100:60000018:0:60000001:0
-    same "$(profile run.prv)" '!$omp critical 1 10, !$omp parallel 1 50, Idle 1 20, solve 2 80'
+    same "$(profile run.prv)" "!\$omp critical 1 10, !\$omp parallel 1 50, Idle 1 20, solve 2 80"
     same "$(trace2evt run.prv | evt-metrics --view efficiency -f json | pick parallel_efficiency)" 0.6
 }
 
