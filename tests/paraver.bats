@@ -190,6 +190,8 @@ records() {
     trace '2(1:1' 2:1:1:1:1:100:1000:1
     fails 1 "run.prv: line 1: the header's list" trace2evt run.prv
     late_sender
+    echo 'LEVEL THREAD SIZE 2;a;b' | tr ';' '\r' >run.row
+    fails 1 'run.row: line 1: lines must end in LF or CRLF' trace2evt run.prv
     echo '7x label' >>run.pcf
     fails 1 'run.pcf: line 46: expected a number and its label' trace2evt run.prv
 }

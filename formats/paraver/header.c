@@ -108,7 +108,9 @@ bool prv_header_read(struct prv_header *header, struct evt_trace *trace, struct 
         const char *flaw = NULL;
         if (!line[strspn(line, " \t")])
             continue;
-        if (!header->unit)
+        if (strchr(line, '\r'))
+            flaw = LONE_CARRIAGE_RETURN;
+        else if (!header->unit)
             flaw = take_first_line(header, line, length);
         else if (*line == 'c' || *line == 'C')
             flaw = take_communicator(header, trace, (struct rest){line + 1, line + length});

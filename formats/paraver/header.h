@@ -11,6 +11,7 @@
 #include "formats/common/import/import.h"
 
 #define PRV_MAGIC "#Paraver"
+#define LONE_CARRIAGE_RETURN "lines must end in LF or CRLF, and this one has a CR alone"
 
 struct prv_task {
     uint32_t application, first_thread, thread_count, node; /* nodes count from 1 */

@@ -7,6 +7,7 @@
 #include "base/files/folder.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
+#include "formats/paraver/header.h"
 
 enum section { IN_OTHER, IN_STATES, IN_TYPES, IN_VALUES, IN_THREADS, IN_NODES };
 
@@ -76,6 +77,8 @@ static bool read_lines(struct prv_labels *labels, const char *path, line_taker *
            input_line(input, &line, &length, NULL, fault) == STEP_ITEM) {
         if (strlen(line) < length)
             fault_set_at(fault, path, "line", input->line, "this is not plain text: it has a zero byte");
+        if (strchr(line, '\r'))
+            fault_set_at(fault, path, "line", input->line, LONE_CARRIAGE_RETURN);
         while (length && isblank((unsigned char)line[length - 1]))
             line[--length] = '\0';
         if (length && !take(labels, &section, line + strspn(line, " \t")))

@@ -167,7 +167,7 @@ static enum step read_whole_lines(struct prv_batch *batch, char **end, struct fa
         }
         if (step == STEP_END && input->at + strspn(input->at, " \t\r") < input->end)
             fault_set_at(&failure, input->name, "line", input->line + 1,
-                         "the file is cut: this line has no end");
+                         "the file is cut, or it lacks its last line end; in that case add one");
         if (step != STEP_ITEM)
             return fault_forward(fault, &failure) ? STEP_END : STEP_FAILED;
     }
