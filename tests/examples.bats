@@ -62,6 +62,7 @@ prepare_for() {
             ".read '$ROOT/tests/tools/nsight-export.sql'" >/dev/null
         cp report.sqlite rank0.sqlite
         ;;
+    cube.md) python3 "$ROOT/tests/support/cube.py" profile.cubex && cp profile.cubex scout.cubex ;;
     evt-batch) rm -r traces && mv ring traces ;;
     evt-record) rm -r run && cp "$BUILD/tests/openmpi/marks" app ;;
     esac

@@ -106,3 +106,14 @@ needs_libarchive() {
     tar -cSf large.tar large
     fails 1 'large.tar: unpacks to more than' trace2evt large.tar
 }
+
+@test "a Cube profile is read and written, or a build without its libraries names one" {
+    python3 "$ROOT/tests/support/cube.py" a.cubex
+    if has_libarchive && grep -q 'HAVE_EXPAT 1' "$BUILD/generated/optional_libraries.h"; then
+        trace2evt -q a.cubex | evt2cube -o b.cubex
+    else
+        fails 1 'this is a Cube profile, and this evtools was built without' trace2evt a.cubex
+        stream 'location 0 0; 0 enter f; 1 leave f' >in.evt
+        has_libarchive || fails 1 'built without libarchive' evt2cube in.evt
+    fi
+}

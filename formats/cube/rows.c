@@ -282,8 +282,8 @@ static void write_path(struct writing *writing, const struct ordered *cells, siz
     }
     if (!is_used || is_added_root(turning, path))
         return;
-    bool has_range =
-        by_use[USE_VISITS] > 0 && by_use[USE_MIN_TIME] >= 0 && by_use[USE_MAX_TIME] >= by_use[USE_MIN_TIME];
+    bool has_range = by_use[USE_VISITS] > 0 && by_use[USE_MAX_TIME] > 0 && by_use[USE_MIN_TIME] >= 0 &&
+                     by_use[USE_MAX_TIME] >= by_use[USE_MIN_TIME];
     evt_add(&writing->track, 0, EVT_ROW, writing->paths[path] - 1)->row = (struct evt_row){
         .form = EVT_ROW_PATH,
         .calls = turning->has_visits ? rounded(by_use[USE_VISITS]) : EVT_UNKNOWN,

@@ -74,6 +74,7 @@ void process_prepare(const char *name)
 {
     program_name = name;
     memory_on_exhaustion(die_of_exhaustion);
+    atexit(staged_abandon_all); /* libarchive calls exit when it runs out of memory */
     watch_for_crash(SIGSEGV);
     watch_for_crash(SIGABRT);
 }

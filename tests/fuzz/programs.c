@@ -18,6 +18,7 @@
 #include "analysis/waits/views/waits_views.h"
 #include "base/text/text.h"
 #include "formats/chrome/write.h"
+#include "formats/cube/export/write.h"
 #include "formats/otf2/export.h"
 #include "formats/otf2/write.h"
 #include "formats/perfetto/write.h"
@@ -290,6 +291,12 @@ static bool to_perfetto(struct run *run)
     return open_feed(run, VIEWER_NEEDS) && perfetto_write(run->feed, &run->output, &run->fault);
 }
 
+static bool to_cube(struct run *run)
+{
+    struct wait_quality quality;
+    return open_feed(run, FEED_IDENTITIES) && cube_write(run->feed, &run->output, &quality, &run->fault);
+}
+
 static bool needs_many_files(int64_t rank)
 {
     enum { FEW_RANKS = 64 };
@@ -369,8 +376,8 @@ static void run_program(struct run run, program *body)
 
 void run_programs(struct trial *trial, const char *path)
 {
-    static program *const quick[] = {match, dump, filter,   merge,     reduce,      critical_path,
-                                     tree,  diff, variance, to_chrome, to_perfetto, to_tau};
+    static program *const quick[] = {match, dump,     filter,    merge,       reduce, critical_path, tree,
+                                     diff,  variance, to_chrome, to_perfetto, to_tau, to_cube};
     static program *const slow[] = {page, to_otf2, to_sqlite}; /* each costs as much as all the others */
     static const struct view *const views[] = {info_views, metrics_views, comm_views, waits_views,
                                                pattern_views};
