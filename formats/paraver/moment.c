@@ -118,11 +118,11 @@ static void write_sample(struct crew *crew, struct prv_thread *thread)
 static void name_steps(struct crew *crew, struct prv_thread *thread)
 {
     size_t explaining = thread->explaining_calls;
-    struct prv_call *entered = NULL;
+    bool has_entered = false;
     for (struct prv_call *step = thread->steps.items; step != thread->steps.items + thread->steps.count;
          step++) {
         if (step->value) {
-            entered = step;
+            has_entered = true;
             const struct callers *callers = thread->has_callers ? thread->callers : NULL;
             step->callee = *callee_of(&crew->meanings, step->meaning.type, step->value, callers);
         } else if (explaining && step->meaning.id < thread->stacks.count) {
@@ -131,7 +131,7 @@ static void name_steps(struct crew *crew, struct prv_thread *thread)
                 stack->calls.count && explains_state(&stack->calls.items[stack->calls.count - 1].callee);
         }
     }
-    if (!thread->state_end || entered || explaining)
+    if (!thread->state_end || has_entered || explaining)
         return;
     *array_push(&thread->steps) =
         (struct prv_call){.meaning = states,

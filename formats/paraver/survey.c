@@ -1,5 +1,7 @@
 #include "formats/paraver/survey.h"
 
+#include <assert.h>
+
 #include "base/hash.h"
 
 /* Channels share this many counters, so that memory stays flat when every message has a tag of its own. Where
@@ -101,6 +103,7 @@ bool prv_survey_take(struct survey *survey, struct prv_batch *batch, bool passes
 {
     const struct prv_header *header = batch->header;
     size_t applications = header->applications.count;
+    assert(survey->crew_count > 0);
     survey->cues = memory_zeroed(survey->crew_count, sizeof(struct sorter *));
     for (unsigned i = 0; i < survey->crew_count; i++)
         survey->cues[i] = sorter_new(1, SORTER_USUAL_MEMORY / survey->crew_count);

@@ -21,6 +21,7 @@
 #include "formats/cube/export/write.h"
 #include "formats/otf2/export.h"
 #include "formats/otf2/write.h"
+#include "formats/paraver/write/write.h"
 #include "formats/perfetto/write.h"
 #include "formats/sqlite/write.h"
 #include "formats/tau/write.h"
@@ -350,6 +351,12 @@ static bool to_tau(struct run *run)
     return open_few_ranks(run) && tau_write(run->feed, &options, &run->fault);
 }
 
+static bool to_paraver(struct run *run)
+{
+    return open_feed(run, FEED_IDENTITIES) &&
+           paraver_write(run->feed, &run->output, trial_path(run->trial, "run.prv"), &run->fault);
+}
+
 static bool to_otf2(struct run *run)
 {
     return open_few_ranks(run) && otf_write(run->feed, trial_path(run->trial, "otf2"), false, &run->fault);
@@ -378,7 +385,8 @@ void run_programs(struct trial *trial, const char *path)
 {
     static program *const quick[] = {match, dump,     filter,    merge,       reduce, critical_path, tree,
                                      diff,  variance, to_chrome, to_perfetto, to_tau, to_cube};
-    static program *const slow[] = {page, to_otf2, to_sqlite}; /* each costs as much as all the others */
+    static program *const slow[] = {page, to_otf2, to_paraver,
+                                    to_sqlite}; /* each costs as much as all the others */
     static const struct view *const views[] = {info_views, metrics_views, comm_views, waits_views,
                                                pattern_views};
     struct run run = {.trial = trial, .input = path, .result = trial_path(trial, "output.evt")};

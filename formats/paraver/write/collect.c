@@ -252,7 +252,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
             begin_thread(visit, record->time);
         if (evt_opens(record->kind))
             open_call(visit, record);
-        else if (evt_closes(record->kind))
+        else if (evt_closes(record->kind) && thread->open.count)
             add_entry(visit, record->time, thread->open.items[--thread->open.count].kind, record->subject, 0);
         else if (!evt_has_fields(record->kind) || !take_other(visit, record, evt_fields(block, record)))
             collector->left_out[record->kind]++;
