@@ -106,16 +106,11 @@ void step_depth(struct browser *browser, int direction)
 
 void follow_partner(struct browser *browser, int number)
 {
-    const struct inspected_call *call = browser_call(browser);
-    int seen = 0;
-    for (size_t i = 0; call && i < call->events.count; i++) {
-        if (event_has_partner(&call->events.items[i]) && seen++ == number) {
-            browser_search(browser, (struct search){SEARCH_PARTNER, .event = call->events.items[i]});
-            return;
-        }
-    }
-    if (seen)
-        browser_say(browser, "This call has only %d partner%s.", seen, seen == 1 ? "" : "s");
+    const struct event *event = event_with_partner(browser_call(browser), number);
+    if (event)
+        browser_search(browser, (struct search){SEARCH_PARTNER, .event = *event});
+    else if (number)
+        browser_say(browser, "This call has fewer than %d partners.", number + 1);
     else
         browser_say(browser, "The trace shows no message, collective or launch in this call.");
 }

@@ -1,10 +1,11 @@
 /* Which key does what. The help is made from the same table. */
 #include "browser/actions.h"
+#include "browser/partner.h"
 
 enum { MOST_TYPED = 1024, MOST_WAITING_KEYS = 64, CONTROL_U = 21, PANE_FRAME_LINES = 3 };
 
 /* What must be known before a key can act. Until then it waits, and any key that need not wait drops it. */
-enum need { NEEDS_NOTHING, NEEDS_CURSOR, NEEDS_STACK, NEEDS_END, NEEDS_ALL };
+enum need { NEEDS_NOTHING, NEEDS_CURSOR, NEEDS_STACK, NEEDS_END, NEEDS_PARTNER, NEEDS_ALL };
 
 struct binding {
     int keys[2];
@@ -37,11 +38,11 @@ static const struct binding timeline_keys[] = {
     {{'u'}, step_depth, -1, NEEDS_STACK, "u d", "choose the caller, or the call below again"},
     {{'d'}, step_depth, 1, NEEDS_STACK},
     {{PRESS_ENTER, 'i'}, open_pane, PANE_CALL, NEEDS_ALL, "Enter", "show all about the call: stack, events, attributes"},
-    {{'m', '1'}, follow_partner, 0, NEEDS_ALL, "m 1-9", "go to a message's partner, a launch, or the last to a collective"},
-    {{'2'}, follow_partner, 1, NEEDS_ALL}, {{'3'}, follow_partner, 2, NEEDS_ALL},
-    {{'4'}, follow_partner, 3, NEEDS_ALL}, {{'5'}, follow_partner, 4, NEEDS_ALL},
-    {{'6'}, follow_partner, 5, NEEDS_ALL}, {{'7'}, follow_partner, 6, NEEDS_ALL},
-    {{'8'}, follow_partner, 7, NEEDS_ALL}, {{'9'}, follow_partner, 8, NEEDS_ALL},
+    {{'m', '1'}, follow_partner, 0, NEEDS_PARTNER, "m 1-9", "go to a message's partner, a launch, or the last to a collective"},
+    {{'2'}, follow_partner, 1, NEEDS_PARTNER}, {{'3'}, follow_partner, 2, NEEDS_PARTNER},
+    {{'4'}, follow_partner, 3, NEEDS_PARTNER}, {{'5'}, follow_partner, 4, NEEDS_PARTNER},
+    {{'6'}, follow_partner, 5, NEEDS_PARTNER}, {{'7'}, follow_partner, 6, NEEDS_PARTNER},
+    {{'8'}, follow_partner, 7, NEEDS_PARTNER}, {{'9'}, follow_partner, 8, NEEDS_PARTNER},
     {{'b', PRESS_BACKSPACE}, go_back, .label = "b", "go back to where you were before a jump"},
     {{'s'}, toggle_sorting, .label = "s", "sort the rows by work, so that the slowest rank comes first"},
     {{'e'}, toggle_chart, .label = "e", "give more of the screen to the row's nested calls"},
@@ -179,16 +180,17 @@ static const struct binding *binding_of(const struct browser *browser, int key)
     return NULL;
 }
 
-static bool is_met(const struct browser *browser, enum need need)
+static bool can_act(const struct browser *browser, const struct binding *binding)
 {
     const struct inspection *inspection = browser_inspection(browser);
     const struct inspected_call *call = browser_call(browser);
-    if (need == NEEDS_NOTHING)
-        return true;
-    if (browser_is_searching(browser))
+    if (binding->need != NEEDS_NOTHING && browser_is_searching(browser))
         return false;
-    return need == NEEDS_CURSOR || (inspection && (need == NEEDS_STACK || inspection->is_thorough ||
-                                                   (need == NEEDS_END && call && call->has_end)));
+    if (binding->need <= NEEDS_CURSOR || (inspection && inspection->is_thorough))
+        return true;
+    if (binding->need == NEEDS_PARTNER)
+        return feed_is_numbered(browser->feed) && event_with_partner(call, binding->argument);
+    return call && (binding->need == NEEDS_STACK || (binding->need == NEEDS_END && call->has_end));
 }
 
 void browser_press_waiting_keys(struct browser *browser)
@@ -196,7 +198,7 @@ void browser_press_waiting_keys(struct browser *browser)
     while (browser->waiting_keys.count) {
         int *keys = browser->waiting_keys.items;
         const struct binding *binding = binding_of(browser, keys[0]);
-        if (binding && !is_met(browser, binding->need))
+        if (binding && !can_act(browser, binding))
             return;
         memmove(keys, keys + 1, --browser->waiting_keys.count * sizeof *keys);
         if (binding)

@@ -36,11 +36,15 @@ static void add_sentence(struct listing *listing, const char *sentence)
     listing_add(listing, NULL, memory_printf("%s", sentence));
 }
 
-static void lead_to_longest_call(struct entry *entry, const char *region, uint32_t rank)
+/* What is no region, as the time outside calls, leads only to the rank. */
+static void lead_to_longest_call(struct entry *entry, const struct evt_trace *trace, const char *region,
+                                 uint32_t rank)
 {
-    entry->search = region ? SEARCH_LONGEST : SEARCH_NONE;
-    entry->region = region ? memory_printf("%s", region) : NULL;
     entry->rank = rank;
+    if (region && evt_find_row(trace, region) != EVT_NONE) {
+        entry->search = SEARCH_LONGEST;
+        entry->region = memory_printf("%s", region);
+    }
 }
 
 /* The few of a table's columns that leave room for names on a narrow screen. */
@@ -86,7 +90,7 @@ static char *write_figures(const struct table *table, const struct figures *figu
     return (char *)line.buffer.items;
 }
 
-static void list_table(struct table_job *job, struct table *table)
+static void list_table(struct table_job *job, const struct evt_trace *trace, struct table *table)
 {
     struct listing *listing = &job->listing;
     size_t rows = table_row_count(table), region = table_find_column(table, "region");
@@ -99,7 +103,7 @@ static void list_table(struct table_job *job, struct table *table)
         const struct cell *cells = table_row(table, row);
         struct entry *entry = listing_add(listing, write_figures(table, &figures, cells),
                                           memory_printf("%s", cells[name].text));
-        lead_to_longest_call(entry, cells[region].text, job->rank);
+        lead_to_longest_call(entry, trace, cells[region].text, job->rank);
     }
     if (rows > MOST_TABLE_ROWS)
         listing_add(listing, NULL,
@@ -123,23 +127,23 @@ bool listing_read_table(void *context, struct feed *feed, struct fault *fault)
                            .table = &table};
     bool done = view_run_alone(job->is_tree ? cct_views : metrics_views, &run, fault);
     if (done)
-        list_table(job, &table);
+        list_table(job, run.trace, &table);
     table_free(&table);
     return done;
 }
 
-static void add_finding(struct findings_job *job, const struct findings *findings,
+static void add_finding(struct findings_job *job, const struct results *results,
                         const struct run_finding *finding)
 {
     char *command = finding->command.before ? command_line(&finding->command, job->stream) : NULL;
     char *gain = finding->standing == STANDING_LOSS
                      ? memory_printf("Gain %s (%.0f%%). ", text_duration((double)finding->gain).text,
-                                     100 * (double)finding->gain / (double)findings->runtime)
+                                     100 * (double)finding->gain / (double)results->findings.runtime)
                      : NULL;
     struct entry *entry = listing_add(&job->listing, memory_printf("%-*s ", KIND_WIDTH, finding->kind),
                                       memory_printf("%s%s%s%s", gain ? gain : "", finding->text,
                                                     command ? "  $ " : "", command ? command : ""));
-    lead_to_longest_call(entry, finding->has_moment ? NULL : finding->region,
+    lead_to_longest_call(entry, results->trace, finding->has_moment ? NULL : finding->region,
                          finding->ranks.count ? finding->ranks.items[0] : EVT_NONE);
     entry->has_moment = finding->has_moment;
     entry->moment = finding->moment;
@@ -155,7 +159,7 @@ bool listing_read_findings(void *context, struct feed *feed, struct fault *fault
     job->listing.wraps = true;
     job->listing.heading = done ? memory_printf("%s", findings_verdict(&results.findings)) : NULL;
     for (size_t i = 0; done && i < results.findings.list.count; i++)
-        add_finding(job, &results.findings, &results.findings.list.items[i]);
+        add_finding(job, &results, &results.findings.list.items[i]);
     results_free(&results);
     return done;
 }

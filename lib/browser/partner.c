@@ -31,6 +31,14 @@ bool event_has_partner(const struct event *event)
            kind == EVT_SEND_DONE || kind == EVT_COLLECTIVE_POST;
 }
 
+const struct event *event_with_partner(const struct inspected_call *call, int number)
+{
+    for (size_t i = 0; call && i < call->events.count; i++)
+        if (event_has_partner(&call->events.items[i]) && number-- == 0)
+            return &call->events.items[i];
+    return NULL;
+}
+
 /* A record often lies on the very end of its call, and a cursor there would show the next one. */
 static struct candidate candidate_at(const struct visit *visit, size_t detail)
 {

@@ -11,8 +11,11 @@
 
 bool event_has_partner(const struct event *event);
 
-/* The event must come from a thorough inspection. `remark` gets a sentence, for the caller to free, that
- * says what was found or why nothing was. */
+/* Among the call's events that have a partner, from 0. NULL if it has fewer, or is NULL itself. */
+const struct event *event_with_partner(const struct inspected_call *call, int number);
+
+/* The event must come from a thorough inspection, unless the stream is numbered. `remark` gets a sentence,
+ * for the caller to free, that says what was found or why nothing was. */
 bool partner_find(const struct event *event, struct feed *feed, struct spot *found, char **remark,
                   struct fault *fault);
 

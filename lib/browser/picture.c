@@ -74,7 +74,9 @@ void picture_write_title(const struct picture *picture, struct pen *pen, const c
 {
     const struct grid *grid = picture->grid;
     struct evt_span run = grid->trace->span, window = grid->bins.span;
-    pen_write_name(pen, name, (size_t)pen->end / 4);
+    size_t room = (size_t)pen->end / 3;
+    const char *slash = strrchr(name, '/');
+    pen_write_name(pen, slash && slash[1] && text_width(name) > room ? slash + 1 : name, room);
     pen_printf(pen, ": %s rank%s, ", text_count((int64_t)grid->ranks).text, grid->ranks == 1 ? "" : "s");
     if (grid_shows_whole_run(grid))
         pen_write(pen, "all ");

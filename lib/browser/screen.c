@@ -147,7 +147,7 @@ static int write_events(const struct browser *browser, struct pen pen, const str
         struct pen line = pen;
         uint64_t left = call->events.count - i + call->events_left_out;
         if (pen.line == bottom - 1 && left > 1) {
-            pen_printf(&line, "      %s events%s; Enter lists them", text_count((int64_t)left).text,
+            pen_printf(&line, "      %s%s events; Enter lists them", text_count((int64_t)left).text,
                        i ? " more" : "");
             continue;
         }

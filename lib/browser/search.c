@@ -128,7 +128,7 @@ static bool find_longest(struct search *search, struct feed *feed, struct fault 
         search->found =
             (struct spot){call->location, call->region, max_i64(call->start, search->window.start)};
     else
-        search->remark = memory_printf("That row is not made of calls, so there is none to go to.");
+        search->remark = memory_printf("No single call of that region lies here.");
     longest_calls_free(&longest);
     return done;
 }

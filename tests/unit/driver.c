@@ -193,9 +193,58 @@ static void passes_see_everything_on_any_number_of_threads(void **unused)
     output_discard(&output);
 }
 
+struct cancelling {
+    struct feed_watch *watch;
+    size_t blocks;
+};
+
+static bool cancel_at_once(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct cancelling *cancelling = visit->result;
+    cancelling->blocks++;
+    cancelling->watch->is_cancelled = true;
+    return true;
+}
+
+static void a_duplicate_feed_can_be_cancelled_and_run_again(void **unused)
+{
+    (void)unused;
+    struct output output;
+    output_to_memory(&output);
+    uint64_t depths = write_run(&output);
+    struct scratch_stream file;
+    scratch_stream_open(&file);
+    assert_true(file_write(file.descriptor, output.buffer.items, output.buffer.count));
+    struct fault fault = {0};
+    struct feed *original = feed_open(file.path, FEED_REWIND, &fault);
+    assert_non_null(original);
+    struct feed *feed = feed_duplicate(original, &fault);
+    assert_non_null(feed);
+    feed_close(original);
+
+    struct feed_watch *watch = feed_watch(feed);
+    struct cancelling cancelling = {watch};
+    assert_false(
+        driver_run(feed, &(struct pass){.result = &cancelling, .take_block = cancel_at_once}, 1, &fault));
+    assert_int_equal(cancelling.blocks, 1);
+    assert_in_range(watch->bytes_read, 1, watch->bytes_wanted / 2);
+
+    watch->is_cancelled = false;
+    struct sum sum = {.step = 1};
+    struct pass pass = summing_pass(&sum);
+    assert_true(driver_run(feed, &pass, 1, &(struct fault){0}));
+    assert_int_equal(sum.of_tags, depths);
+    assert_int_equal(watch->bytes_read, watch->bytes_wanted);
+    feed_close(feed);
+    scratch_stream_close(&file);
+    output_discard(&output);
+}
+
 int main(void)
 {
     signal(SIGPIPE, SIG_IGN);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(passes_see_everything_on_any_number_of_threads)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(passes_see_everything_on_any_number_of_threads),
+                                       cmocka_unit_test(a_duplicate_feed_can_be_cancelled_and_run_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
