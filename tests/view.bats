@@ -20,6 +20,7 @@ terminal() {
 
 # start COMMAND: runs it at 80 by 24. The shell then notes its status and the terminal's modes, and stays.
 start() {
+    # shellcheck disable=SC2016 # the script expands it
     printf '%s\n' 'trap : INT; stty -g >before' "TERM=screen-256color; $1" 'status=$?; stty -g >after' \
         'echo "ended with $status"; exec cat' >run.sh
     terminal new-session -d -x 80 -y 24 "exec bash run.sh"

@@ -64,14 +64,17 @@ bool browser_free(struct browser *browser)
     return true;
 }
 
-/* The chart gets the lines that the rows leave, and on a tall screen some of its own. */
+/* The chart gets most of the lines that the rows leave, and on a tall screen some of its own. */
 static struct layout lay_out(const struct browser *browser)
 {
     int lines = (int)max_i64(browser->lines, BROWSER_LEAST_LINES);
     int details = (int)min_i64(lines / 4 + 1, MOST_DETAIL_LINES), room = lines - LINES_AROUND - details;
     int reserved = browser->has_large_chart ? room * 2 / 3 : lines >= ROOMY_LINES ? room / 3 : 0;
     int rows = (int)min_size(browser->grid.rows.count, (size_t)(room - reserved));
-    int chart = room - rows >= LEAST_CHART_LINES ? room - rows : 0;
+    int spare = room - rows - reserved;
+    int chart = reserved + spare - spare / 4;
+    if (chart < LEAST_CHART_LINES)
+        chart = 0;
     return (struct layout){rows, chart, details + room - rows - chart};
 }
 

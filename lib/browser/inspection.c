@@ -111,9 +111,11 @@ static void follow_neighbours(const struct visit *visit, struct inspector *inspe
             continue;
         if (call->start > time) {
             between->span.end = call->start;
+            between->after = call->region;
             between->has_end = true;
         } else if (call_has_ended(call)) {
             between->span.start = call->end;
+            between->before = call->region;
             between->events.count = between->events_left_out = 0;
             inspector->has_call_before = true;
         }

@@ -16,6 +16,7 @@ enum { MOST_EVENTS = 1000, MOST_INSPECTED_DEPTH = 10000 };
 
 struct inspected_call {
     uint32_t region;          /* EVT_NONE for the stretch between two calls */
+    uint32_t before, after;   /* the regions of those two calls */
     bool is_beside;           /* it lies on a lane, and so has no place in the stack */
     struct evt_span span;     /* of this piece, if the call was cut */
     bool has_end;             /* so that the span's end and the length are known */

@@ -24,6 +24,7 @@ void listing_free(struct listing *listing)
     for (size_t i = 0; i < listing->entries.count; i++) {
         free(listing->entries.items[i].lead);
         free(listing->entries.items[i].text);
+        free(listing->entries.items[i].command);
         free(listing->entries.items[i].region);
     }
     array_free(&listing->entries);
@@ -135,20 +136,17 @@ bool listing_read_table(void *context, struct feed *feed, struct fault *fault)
 static void add_finding(struct findings_job *job, const struct results *results,
                         const struct run_finding *finding)
 {
-    char *command = finding->command.before ? command_line(&finding->command, job->stream) : NULL;
-    char *gain = finding->standing == STANDING_LOSS
-                     ? memory_printf("Gain %s (%.0f%%). ", text_duration((double)finding->gain).text,
-                                     100 * (double)finding->gain / (double)results->findings.runtime)
-                     : NULL;
-    struct entry *entry = listing_add(&job->listing, memory_printf("%-*s ", KIND_WIDTH, finding->kind),
-                                      memory_printf("%s%s%s%s", gain ? gain : "", finding->text,
-                                                    command ? "  $ " : "", command ? command : ""));
+    char *text =
+        finding->standing == STANDING_LOSS
+            ? memory_printf("Gain %s (%.0f%%). %s", text_duration((double)finding->gain).text,
+                            100 * (double)finding->gain / (double)results->findings.runtime, finding->text)
+            : memory_printf("%s", finding->text);
+    struct entry *entry = listing_add(&job->listing, memory_printf("%-*s ", KIND_WIDTH, finding->kind), text);
+    entry->command = finding->command.before ? command_line(&finding->command, job->stream) : NULL;
     lead_to_longest_call(entry, results->trace, finding->has_moment ? NULL : finding->region,
                          finding->ranks.count ? finding->ranks.items[0] : EVT_NONE);
     entry->has_moment = finding->has_moment;
     entry->moment = finding->moment;
-    free(command);
-    free(gain);
 }
 
 bool listing_read_findings(void *context, struct feed *feed, struct fault *fault)

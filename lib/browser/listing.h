@@ -7,6 +7,7 @@
 struct entry {
     char *lead; /* figures or a label, which are never shortened */
     char *text;
+    char *command; /* stands on lines of its own; may be NULL */
 
     /* Where it leads. With SEARCH_NONE, to the rank and the moment, as far as they are given. */
     enum search_kind search;

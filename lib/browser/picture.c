@@ -163,7 +163,9 @@ static void draw_bar(struct picture *picture, struct pen *pen, const struct slic
         pen->style.ink = colour_of(picture, slice->names[SHARE_WORK], SHARE_WORK);
     if (canvas->has_colour && is_rest_waiting)
         pen->style.paper = colour_of(picture, slice->names[SHARE_WAITING], SHARE_WAITING);
-    bool is_dotted = !height && waiting > 0 && !pen->style.paper;
+    bool is_dotted = !height && waiting > 0;
+    if (is_dotted)
+        pen->style.ink = pen->style.paper; /* on colour the dot is only for those who copy the text */
     pen_write(pen, is_dotted ? canvas_glyph(canvas, "·", ".") : bars[canvas->has_utf8][height]);
 }
 

@@ -222,11 +222,16 @@ static int draw_entry(const struct browser *browser, struct pen pen, size_t inde
     }
     pen.column = 1 + (int)text_width(lead);
     pen.style = index == browser->entry ? bold : plain;
-    if (listing->wraps)
-        return (int)max_i64(1, pen_write_wrapped(pen, entry->text, pen.canvas->lines - 1, only_counts));
-    if (!only_counts)
-        pen_write_name(&pen, entry->text, SIZE_MAX);
-    return 1;
+    if (!listing->wraps) {
+        if (!only_counts)
+            pen_write_name(&pen, entry->text, SIZE_MAX);
+        return 1;
+    }
+    int bottom = pen.canvas->lines - 1;
+    int lines = (int)max_i64(1, pen_write_wrapped(pen, entry->text, bottom, only_counts));
+    pen.line += lines;
+    pen.style = dim;
+    return lines + (entry->command ? pen_write_wrapped(pen, entry->command, bottom, only_counts) : 0);
 }
 
 static void draw_entries(struct browser *browser, struct pen pen)

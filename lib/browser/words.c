@@ -58,7 +58,8 @@ char *words_for_call(const struct evt_trace *trace, const struct inspected_call 
     if (call->caveat)
         output_printf(&words, " %s", call->caveat);
     output_printf(&words, ", from %s", words_for_exact_moment(call->span.start).text);
-    char *site = call->region == EVT_NONE ? NULL : call_site_name(&trace->regions.items[call->region]);
+    char *site = call->region == EVT_NONE ? call_site_between(trace, call->before, call->after)
+                                          : call_site_name(&trace->regions.items[call->region]);
     if (site)
         output_printf(&words, ", at %s", site);
     free(site);
