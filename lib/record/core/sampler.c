@@ -179,7 +179,7 @@ static void sample_asleep(struct thread *thread)
     if (!is_of_use(thread, time))
         return;
     int64_t cpu_time = clock_read(thread->cpu_clock);
-    if (cpu_time != sampler->cpu_time) {
+    if (cpu_time != sampler->cpu_time || sampler->asleep_path == EVT_NONE) {
         bool has_run_throughout = cpu_time - sampler->cpu_time >= SAMPLER_POLL_INTERVAL;
         uint32_t path = has_run_throughout ? EVT_NONE : path_of_sleeper(thread);
         sampler->asleep_path =
