@@ -129,6 +129,16 @@ fortran_is_seen_whole() {
     contains "$(evt-metrics run)" fwrite
 }
 
+@test "evt-record on the wrong side of mpirun, or around a program without MPI, says so once" {
+    needs mpich
+    timeout 60 evt-record -o run mpirun.mpich -np 2 "$PROGRAMS/hazards" none 2>said </dev/null
+    same "$(wc -l <said)" 1
+    contains "$(cat said)" 'the MPI calls of hazards are not recorded: put evt-record after mpirun'
+    mpi_start mpich 2 evt-record -o none "$WORK" 2>said
+    same "$(wc -l <said)" 1
+    contains "$(cat said)" 'nothing was recorded, as the program has not called MPI_Init'
+}
+
 @test "only the program itself is recorded, also after exec" {
     evt-record -o run bash -c "$WORK files; exec $WORK none"
     same "$(evt-dump -f json run | jq -c 'map([.kind, .name])')" '[["enter","work"],["leave","work"]]'

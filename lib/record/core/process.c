@@ -66,6 +66,12 @@ void process_add_number(uint32_t rank, const char *key, int64_t value)
     evt_add_metadata(process.trace, rank, key, digits);
 }
 
+bool process_is_launched_first(void)
+{
+    const char *rank = getenv("PMI_RANK") ? getenv("PMI_RANK") : getenv("PMIX_RANK");
+    return !rank || text_equals(rank, "0");
+}
+
 static bool is_chosen_rank(void)
 {
     struct number_set ranks = {0};

@@ -58,6 +58,9 @@ void process_describe_usage(int64_t time);
 
 void process_add_number(uint32_t rank, const char *key, int64_t value);
 
+/* Whether the launcher has made this rank 0, or there is none: for a warning from outside a recording. */
+bool process_is_launched_first(void);
+
 typedef void any_function(void);
 
 /* The function of this name that the recorder's own hides, or NULL. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/merge/merge.h"
-#include "base/text/text.h"
+#include "base/files/folder.h"
 #include "record/core/keeper.h"
 #include "record/core/sink.h"
 #include "record/mpi/clock.h"
@@ -20,6 +20,7 @@ static MPI_Comm own_comm;
 static struct hosts hosts;
 static int64_t first_offset, drift, epoch;
 static bool all_were_well = true;
+static atomic_bool has_warned_of_nothing;
 
 static const char after_failure[] = "the program ran on, and evt-merge --salvage reads what was recorded";
 
@@ -267,13 +268,21 @@ EXPORTED int MPI_Pcontrol(const int level, ...)
  */
 EXPORTED int MPI_Session_finalize(MPI_Session *session)
 {
-    static atomic_bool has_warned;
-    const char *rank = getenv("PMI_RANK");
-    if (process.size == 0 && (!rank || text_equals(rank, "0")) && !atomic_exchange(&has_warned, true))
+    if (process.size == 0 && process_is_launched_first() && !atomic_exchange(&has_warned_of_nothing, true))
         warn("nothing was recorded in this session, as the program has not called MPI_Init");
     return REAL(Session_finalize)(session);
 }
 #endif
+
+/* A script may have started the real program, which has then made its files. */
+static void warn_if_unrecorded(void *unused)
+{
+    (void)unused;
+    if (!folder_holds(process.settings.folder, "rank-*.evt") &&
+        !atomic_exchange(&has_warned_of_nothing, true))
+        warn("nothing was recorded, as the program has not called MPI_Init; --mpi none records one without "
+             "MPI");
+}
 
 /* A program that exits without MPI_Finalize. */
 __attribute__((destructor)) static void at_exit(void)
@@ -281,6 +290,8 @@ __attribute__((destructor)) static void at_exit(void)
     here.is_inside = true;
     if (process.is_running)
         keeper_save_now();
+    else if (process.size == 0 && process.settings.process_id == getpid() && process_is_launched_first())
+        guarded(warn_if_unrecorded, NULL);
 }
 
 EXPORTED int PMPI_Init(int *argc, char ***argv) __attribute__((alias("MPI_Init")));
