@@ -102,3 +102,20 @@ END
     fails 2 'NAME.prv' evt2paraver in.evt
     same "$(ls -A out)" ''
 }
+
+@test "a full disk, exhausted memory and SIGTERM leave the three earlier files, and nothing else" {
+    mkdir out
+    two_ranks >in.evt
+    stream 'location 0 0; 0 enter earlier; 5 leave earlier' | evt2paraver -o out/run.prv
+    earlier=$(find out -type f -exec cksum {} + | sort)
+    job=(evt2paraver in.evt -o out/run.prv)
+    fails 1 'too large' prlimit --fsize=0 "${job[@]}"
+    evt2paraver in.evt -o whole.prv
+    fails 1 'run.pcf: File too large' prlimit --fsize=$(($(stat -c %s whole.pcf) - 1)) "${job[@]}"
+    if ! is_sanitized; then
+        inject=(env --default-signal LD_PRELOAD="$BUILD/tests/faults.so")
+        fails 1 emory "${inject[@]}" FAIL_ALLOCATIONS_FROM=60 "${job[@]}"
+        run -143 "${inject[@]}" SIGNAL_AT_WRITE=15 "${job[@]}"
+    fi
+    same "$(find out -type f -exec cksum {} + | sort)" "$earlier"
+}

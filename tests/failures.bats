@@ -64,8 +64,9 @@ injecting() {
     env --default-signal LD_PRELOAD="$BUILD/tests/faults.so" "$@"
 }
 
+# evt2paraver takes no other name than NAME.prv, so its failures are tested in its own file.
 @test "the table holds every program" {
-    same "$(printf '%s\n' "${JOBS[@]%% *}" evt-batch evt-record | sort -u)" "$(basename -s .c "$ROOT"/cmd/*.c | sort)"
+    same "$(printf '%s\n' "${JOBS[@]%% *}" evt-batch evt-record evt2paraver | sort -u)" "$(basename -s .c "$ROOT"/cmd/*.c | sort)"
 }
 
 answers() {

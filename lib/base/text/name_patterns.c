@@ -37,7 +37,7 @@ bool name_patterns_match(struct name_patterns *patterns, const char *name)
     bool any = false;
     for (size_t i = 0; i < patterns->list.count; i++)
         if (matches(&patterns->list.items[i], name))
-            any = patterns->list.items[i].has_matched = true;
+            patterns->list.items[i].has_matched = any = true;
     return any;
 }
 
