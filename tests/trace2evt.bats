@@ -75,7 +75,6 @@ a|Time (%),Total Time (ns),Instances,Name\n|summary report
 a|Name,Projected Start (ns),Projected Duration (ns)\n|cuda_gpu_trace
 a|SQLite format 3\0|no export of Nsight Systems
 a.otf|1:1\n|OTF 1
-a|\n\x02\x08\x01\n\x02\x08\x02|traceconv json
 a|BZh9|bzip2 -dc
 a|\xff\xfeT\0|iconv -f UTF-16
 a|Timestamp (ns),Name\n|it needs Timestamp (ns), Event Type and Name

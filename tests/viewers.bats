@@ -117,7 +117,7 @@ need_perfetto() {
 @test "Perfetto's format is under a third of the JSON, and says what it leaves out" {
     steps >in.evt
     (($(evt2perfetto in.evt | wc -c) * 3 < $(evt2chrome in.evt | wc -c)))
-    contains "$(run_stream | evt2perfetto 2>&1 >/dev/null)" 'dropped sample records: 1'
+    contains "$(run_stream | evt2perfetto 2>&1 >/dev/null)" 'dropped sample records from the picture: 1'
 }
 
 @test "Perfetto finds the same slices, nesting, arrows and counters in both formats" {

@@ -4,6 +4,7 @@
 
 #include "evt/trace.h"
 #include "formats/chrome/scanner.h"
+#include "formats/common/timeline/begin_end.h"
 
 /* Args that say more about an event than its name and category do. */
 enum arg_clue {
@@ -25,12 +26,6 @@ enum arg_clue {
     CLUE_RESERVED,
     CLUE_CLANG_AVERAGE,
     CLUE_COUNT
-};
-
-struct attribute {
-    uint32_t name;
-    struct evt_value value; /* for a text, `bits` is its size */
-    const char *text;
 };
 
 /* Ready when zeroed but for `trace`. It serves one scanner. */

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/text/text.h"
-#include "formats/chrome/begin_end.h"
 #include "formats/chrome/gpu_details.h"
 #include "formats/chrome/header.h"
 #include "formats/common/gpu/numbered_names.h"
@@ -198,6 +197,12 @@ static uint64_t name_number(const struct located *at)
     return name.size ? hash_bytes(name.text, name.size) : 0;
 }
 
+static void add_boundary(const struct chrome_phases *phases, const struct boundary *boundary)
+{
+    struct belongings belongings = {phases->attributes.list.items, phases->attributes.list.count};
+    boundaries_add(phases->boundaries, boundary, belongings);
+}
+
 static void add_begin(struct chrome_phases *phases, const struct located *at)
 {
     struct boundary boundary = {.stack = stack_of(phases, at),
@@ -205,7 +210,7 @@ static void add_begin(struct chrome_phases *phases, const struct located *at)
                                 .name = name_number(at),
                                 .slot = roster_use(phases->roster, at->thread, TRACK_THREAD),
                                 .region = find_region(phases, at, false).id};
-    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
+    add_boundary(phases, &boundary);
     struct evt_link link;
     if (bound_flow(phases, at, &link))
         timeline_point(phases->timeline, boundary.slot, at->time, EVT_LINK, EVT_NONE)->link = link;
@@ -216,7 +221,7 @@ static void add_end(struct chrome_phases *phases, const struct located *at)
     attributes_of(&phases->attributes, at->event);
     struct boundary boundary = {
         .stack = stack_of(phases, at), .time = at->time, .name = name_number(at), .region = EVT_NONE};
-    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
+    add_boundary(phases, &boundary);
 }
 
 static struct boundary async_boundary(struct chrome_phases *phases, const struct located *at)
@@ -232,14 +237,14 @@ static void add_async_begin(struct chrome_phases *phases, const struct located *
     struct boundary boundary = async_boundary(phases, at);
     boundary.slot = roster_use(phases->roster, at->thread, TRACK_ASYNC);
     boundary.region = find_region(phases, at, true).id;
-    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
+    add_boundary(phases, &boundary);
 }
 
 static void add_async_end(struct chrome_phases *phases, const struct located *at)
 {
     struct boundary boundary = async_boundary(phases, at);
     attributes_of(&phases->attributes, at->event);
-    boundaries_add(phases->boundaries, &boundary, &phases->attributes);
+    add_boundary(phases, &boundary);
 }
 
 static void add_point(struct chrome_phases *phases, const struct located *at, enum chrome_track track)

@@ -146,14 +146,8 @@ static void write_attributes(struct chrome_replay *replay, const struct chrome_e
     struct chrome_event own = *event;
     own.arg_count -= own.arg_count && text_starts_with(own.args[own.arg_count - 1].name, DIALECT_PREFIX);
     attributes_of(&replay->attributes, &own);
-    for (size_t i = 0; i < replay->attributes.list.count; i++) {
-        const struct attribute *attribute = &replay->attributes.list.items[i];
-        if (evt_is_number(attribute->value))
-            evt_add_number(track, attribute->name, attribute->value);
-        else
-            evt_add_text(track, attribute->name, (enum evt_value_type)attribute->value.type, attribute->text,
-                         (size_t)attribute->value.bits);
-    }
+    for (size_t i = 0; i < replay->attributes.list.count; i++)
+        track_attribute(track, &replay->attributes.list.items[i]);
 }
 
 static bool refuse(const struct chrome_replay *replay, const struct chrome_event *event, const char *cause,

@@ -4,7 +4,7 @@
 
 #include "base/text/text.h"
 
-enum protobuf_wire { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2 };
+enum protobuf_wire { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2, WIRE_FIXED32 = 5 };
 
 enum { WIRE_BITS = 3, PROTOBUF_FIELD_ROOM = 2 * VARINT_MAX_SIZE, LARGEST_ONE_BYTE_VARINT = 0x7f };
 

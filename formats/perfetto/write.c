@@ -3,26 +3,35 @@
  * A process's or thread's track has its pid or tid as its uuid, and counter tracks follow those.
  *
  * The events of a thread leave out their track, and give their time as the step from the event before. That
- * makes them a third shorter and more alike, and deflating them is most of the work. */
+ * makes them a third shorter and more alike, and deflating them is most of the work.
+ *
+ * Whatever track events cannot say goes into fields of our own, which schema.h lists and replay.c reads. */
 #include "formats/perfetto/write.h"
 
 #include <stdatomic.h>
 
+#include "evt/entries.h"
 #include "formats/common/viewer/labels.h"
 #include "formats/perfetto/packer.h"
 #include "formats/perfetto/protobuf.h"
 #include "formats/perfetto/schema.h"
 
-enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 7 * PROTOBUF_FIELD_ROOM };
+enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 7 * PROTOBUF_FIELD_ROOM, MOST_SIDE_TRACKS = 256 };
 
 /* The names of annotations that are ours: a kind of activity, and its fields. They follow the trace's names.
  */
 enum { NAMES_PER_KIND = 1 + LABEL_MAX_FIELDS };
 
+/* The tracks below a thread's that show where its calls outlast their place on it. */
+struct side_tracks {
+    ARRAY(int64_t) ends; /* of the last slice on each */
+};
+
 struct perfetto_file {
     const struct viewer *viewer;
-    struct packer *packer; /* turn 0 is the head's, and the tracks follow */
-    bool *has_category;    /* by region */
+    struct packer *packer;           /* turn 0 is the head's, the tracks follow, and then the end */
+    bool *has_category;              /* by region */
+    struct side_tracks *side_tracks; /* by location */
     atomic_uint_fast64_t omitted[EVT_KIND_COUNT];
 };
 
@@ -65,8 +74,7 @@ static inline void close_packet(struct writing *writing, struct packet packet)
         pack_run(writing);
 }
 
-static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
-                                              uint64_t track)
+static ALWAYS_INLINE struct packet open_timed_packet(struct writing *writing, int64_t time, unsigned field)
 {
     struct bytes *to = &writing->run.buffer;
     uint8_t *start = protobuf_put_tag(bytes_room(to, EVENT_HEAD_ROOM), TRACE_PACKET, WIRE_SIZED) + 1;
@@ -79,10 +87,47 @@ static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t t
         at = protobuf_put_number(at, PACKET_CLOCK, TRACE_CLOCK);
     }
     at = protobuf_put_number(at, PACKET_SEQUENCE, SEQUENCE);
-    uint8_t *content = protobuf_put_tag(at, PACKET_TRACK_EVENT, WIRE_SIZED) + 1;
-    at = track == writing->tid ? content : protobuf_put_number(content, EVENT_TRACK_UUID, track);
-    bytes_end_at(to, type == TYPE_UNSPECIFIED ? at : protobuf_put_number(at, EVENT_TYPE, type));
+    uint8_t *content = protobuf_put_tag(at, field, WIRE_SIZED) + 1;
+    bytes_end_at(to, content);
     return (struct packet){(size_t)(start - to->items), (size_t)(content - to->items)};
+}
+
+static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
+                                              uint64_t track)
+{
+    struct bytes *to = &writing->run.buffer;
+    struct packet packet = open_timed_packet(writing, time, PACKET_TRACK_EVENT);
+    uint8_t *at = to->items + to->count; /* that has made room for these too */
+    at = track == writing->tid ? at : protobuf_put_number(at, EVENT_TRACK_UUID, track);
+    bytes_end_at(to, type == TYPE_UNSPECIFIED ? at : protobuf_put_number(at, EVENT_TYPE, type));
+    return packet;
+}
+
+static void write_own_number(struct bytes *to, unsigned field, uint64_t number)
+{
+    size_t start = protobuf_open(to, TRACE_PACKET);
+    protobuf_number(to, PACKET_SEQUENCE, SEQUENCE);
+    protobuf_number(to, field, number);
+    protobuf_close(to, start);
+}
+
+/* Closes an event that stands for a record with fields, and puts those beside it, without trailing zeros. */
+static void close_with_record(struct writing *writing, struct packet packet, const struct evt_block *block,
+                              const struct evt_record *record)
+{
+    struct bytes *to = &writing->run.buffer;
+    protobuf_close(to, packet.content);
+    const int64_t *fields = evt_fields(block, record)->all;
+    size_t count = evt_kinds[record->kind].field_count;
+    while (count && !fields[count - 1])
+        count--;
+    packet.content = protobuf_open(to, PACKET_OWN_RECORD);
+    uint8_t *at = bytes_room(to, (size_t)(2 + EVT_MAX_FIELDS) * VARINT_MAX_SIZE);
+    at = store_varint(store_varint(at, record->kind), (uint32_t)(record->subject + 1));
+    for (size_t i = 0; i < count; i++)
+        at = store_varint(at, zigzag(fields[i]));
+    bytes_end_at(to, at);
+    close_packet(writing, packet);
 }
 
 static void describe_track(struct writing *writing, const struct evt_location *location,
@@ -122,10 +167,24 @@ static void intern(struct writing *writing, unsigned table, size_t id, const cha
     struct bytes *to = &writing->run.buffer;
     struct packet packet = open_packet(to, PACKET_INTERNED_DATA);
     size_t entry = protobuf_open(to, table);
-    protobuf_number(to, ENTRY_IID, id + 1);
-    protobuf_text(&writing->run, ENTRY_NAME, text);
+    protobuf_number(to, INTERNED_IID, id + 1);
+    protobuf_text(&writing->run, INTERNED_TEXT, text);
     protobuf_close(to, entry);
     close_packet(writing, packet);
+}
+
+/* The history of the stream stays behind, as it does with the other converters. */
+static void write_definitions(struct writing *writing)
+{
+    const struct interner *entries = &writing->viewer->trace->entries;
+    for (size_t i = 0; i < entries->keys.count; i++) {
+        struct interned entry = entries->keys.items[i];
+        if (entry.bytes[0] == ENTRY_STAGE)
+            continue;
+        struct packet packet = open_packet(&writing->run.buffer, PACKET_OWN_DEFINITION);
+        entries_write(&writing->run.buffer, entry.bytes, entry.size);
+        close_packet(writing, packet);
+    }
 }
 
 static void write_head(struct writing *writing)
@@ -135,7 +194,10 @@ static void write_head(struct writing *writing)
     size_t first = protobuf_open(to, TRACE_PACKET);
     protobuf_number(to, PACKET_SEQUENCE, SEQUENCE);
     protobuf_number(to, PACKET_SEQUENCE_FLAGS, SEQUENCE_STARTS_ANEW);
+    protobuf_text(&writing->run, PACKET_OWN_MARK, OWN_MARK);
+    protobuf_number(to, PACKET_OWN_ZERO, (uint64_t)-writing->viewer->zero);
     protobuf_close(to, first);
+    write_definitions(writing);
     describe_tracks(writing);
     for (size_t id = 0; id < trace->regions.count; id++) {
         const char *category = label_category(&trace->regions.items[id]);
@@ -172,6 +234,8 @@ static void annotate(struct writing *writing, const struct evt_block *block, con
         else
             protobuf_number(to, value.type == EVT_INTEGER ? ANNOTATION_INTEGER : ANNOTATION_UNSIGNED,
                             (uint64_t)value.bits);
+        if (value.type == EVT_JSON)
+            protobuf_number(to, ANNOTATION_OWN_IS_JSON, true);
         protobuf_close(to, annotation);
     }
 }
@@ -218,7 +282,10 @@ static inline void write_slice(struct writing *writing, const struct evt_block *
         annotate(writing, block, record);
     if (call->activity)
         annotate_activity(writing, block, call);
-    close_packet(writing, packet);
+    if (UNLIKELY(record->kind == EVT_RESUME))
+        close_with_record(writing, packet, block, record);
+    else
+        close_packet(writing, packet);
 }
 
 static void paint_open_call(void *context, const struct evt_block *block, const struct viewer_call *call)
@@ -235,13 +302,62 @@ static void paint_whole_call(void *context, const struct evt_block *block, const
     writing->pending_ends.items[writing->pending_ends.count++] = end;
 }
 
+/* Returns the uuid of a side track that is free at `start`, or 0 if they are all taken. */
+static uint64_t take_side_track(struct writing *writing, uint32_t location, int64_t start, int64_t end)
+{
+    struct side_tracks *tracks = &writing->file->side_tracks[location];
+    size_t number = 0;
+    while (number < tracks->ends.count && tracks->ends.items[number] > start)
+        number++;
+    if (number == MOST_SIDE_TRACKS)
+        return 0;
+    uint64_t uuid = UINT64_C(1) << 63 | map_pair(location, (uint32_t)number);
+    if (number == tracks->ends.count) {
+        struct packet packet = open_packet(&writing->run.buffer, PACKET_TRACK_DESCRIPTOR);
+        protobuf_number(&writing->run.buffer, DESCRIPTOR_UUID, uuid);
+        protobuf_number(&writing->run.buffer, DESCRIPTOR_PARENT_UUID, writing->tid);
+        protobuf_text(&writing->run, DESCRIPTOR_NAME, "overlapping calls");
+        close_packet(writing, packet);
+    }
+    *array_at(&tracks->ends, number) = end;
+    return uuid;
+}
+
+/* The slices of a track must nest. So where a call's true end is not that of its slice, the slice says so,
+ * and any later part is drawn below the thread. */
+static void write_cut(struct writing *writing, const struct evt_block *block, const struct evt_record *cut,
+                      struct packet packet)
+{
+    struct bytes *to = &writing->run.buffer;
+    int64_t remaining = evt_remaining(block, cut);
+    if (remaining) {
+        size_t annotation = protobuf_open(to, EVENT_ANNOTATION);
+        protobuf_text(&writing->run, ANNOTATION_NAME, "true end, in ns from here");
+        protobuf_number(to, ANNOTATION_INTEGER, (uint64_t)remaining);
+        protobuf_close(to, annotation);
+    }
+    close_with_record(writing, packet, block, cut);
+    if (remaining <= 0 || (int128)cut->time - writing->viewer->zero + remaining >= EVT_TIME_LIMIT)
+        return;
+    uint64_t track = take_side_track(writing, block->location, cut->time, cut->time + remaining);
+    if (!track)
+        return;
+    packet = open_event(writing, cut->time, TYPE_SLICE_BEGIN, track);
+    protobuf_number(to, EVENT_NAME_IID, cut->subject + 1);
+    close_packet(writing, packet);
+    close_packet(writing, open_event(writing, cut->time + remaining, TYPE_SLICE_END, track));
+}
+
 static void paint_close_call(void *context, const struct evt_block *block, const struct evt_record *closer)
 {
     struct writing *writing = context;
     end_calls_until(writing, closer->time);
     struct packet packet = open_event(writing, closer->time, TYPE_SLICE_END, writing->tid);
     annotate(writing, block, closer);
-    close_packet(writing, packet);
+    if (closer->kind == EVT_CUT)
+        write_cut(writing, block, closer, packet);
+    else
+        close_packet(writing, packet);
 }
 
 static void describe_counter(struct writing *writing, uint64_t uuid, uint32_t location, uint32_t id)
@@ -278,7 +394,17 @@ static void write_counter(struct writing *writing, const struct evt_block *block
         protobuf_number(&writing->run.buffer, EVENT_COUNTER_VALUE, (uint64_t)value.bits);
     else
         protobuf_real(&writing->run.buffer, EVENT_REAL_COUNTER_VALUE, evt_number(value));
-    close_packet(writing, packet);
+    annotate(writing, block, record);
+    close_with_record(writing, packet, block, record);
+}
+
+static void write_unshown(struct writing *writing, const struct evt_block *block,
+                          const struct evt_record *record)
+{
+    struct packet packet = open_timed_packet(writing, record->time, PACKET_OWN_EVENT);
+    annotate(writing, block, record);
+    close_with_record(writing, packet, block, record);
+    writing->omitted[record->kind]++;
 }
 
 static void paint_point(void *context, const struct evt_block *block, const struct evt_record *record)
@@ -290,7 +416,7 @@ static void paint_point(void *context, const struct evt_block *block, const stru
     else if (record->kind == EVT_COUNTER)
         write_counter(writing, block, record);
     else
-        writing->omitted[record->kind]++;
+        write_unshown(writing, block, record);
 }
 
 /* Flow ids on slices would be joined in the order in which those begin, which turns a late sender's arrow
@@ -317,13 +443,15 @@ static void paint_arrow(void *context, const struct evt_block *block, const stru
 }
 
 /* Makes the track the default one, and sets the clock of steps back to the trace's zero. */
-static void begin_track(struct writing *writing, struct viewer_track track)
+static void begin_track(struct writing *writing, uint32_t location)
 {
+    struct viewer_track track = writing->viewer->tracks[location];
     struct bytes *to = &writing->run.buffer;
     pack_run(writing);
     writing->tid = track.tid;
     writing->turn = 1 + (size_t)track.position;
     writing->clock = writing->viewer->zero;
+    write_own_number(to, PACKET_OWN_LOCATION, location);
 
     struct packet packet = open_packet(to, PACKET_CLOCK_SNAPSHOT);
     for (int is_incremental = 0; is_incremental <= 1; is_incremental++) {
@@ -347,9 +475,8 @@ static bool select_location(void *context, size_t window, uint32_t location, str
 {
     (void)window;
     struct writing *writing = context;
-    struct viewer_track track = writing->viewer->tracks[location];
-    if (writing->tid != track.tid)
-        begin_track(writing, track);
+    if (writing->tid != writing->viewer->tracks[location].tid)
+        begin_track(writing, location);
     return packer_ok(writing->file->packer, fault);
 }
 
@@ -398,7 +525,8 @@ static void note_omissions(const struct perfetto_file *file)
         if (!file->omitted[kind])
             continue;
         char *what = memory_printf("%s records%s", evt_kinds[kind].name,
-                                   note == EVT_REMARK ? " that show only as args or arrows, if at all" : "");
+                                   note == EVT_REMARK ? " that show only as args or arrows, if at all"
+                                                      : " from the picture");
         evt_note(file->viewer->trace, note, what, file->omitted[kind]);
         free(what);
     }
@@ -420,6 +548,11 @@ static bool write_trace(struct perfetto_file *file, struct viewer *viewer, struc
             packer_end_turn(file->packer, 1 + (size_t)viewer->tracks[location].position);
     if (!viewer_draw(viewer, &painter, file, fault))
         return false;
+    struct writing *tail = new_writing(file);
+    tail->turn = 1 + viewer->track_count;
+    write_own_number(&tail->run.buffer, PACKET_OWN_END, true);
+    pack_run(tail);
+    free_writing(tail);
     note_omissions(file);
     return packer_ok(file->packer, fault);
 }
@@ -429,13 +562,17 @@ bool perfetto_write(struct feed *feed, struct output *output, struct fault *faul
     struct viewer viewer = {.feed = feed};
     bool done = viewer_survey(&viewer, fault);
     if (done) {
-        struct perfetto_file file = {.viewer = &viewer,
-                                     .packer = packer_new(output, 1 + viewer.track_count),
-                                     .has_category =
-                                         memory_zeroed(viewer.trace->regions.count, sizeof(bool))};
+        struct perfetto_file file = {
+            .viewer = &viewer,
+            .packer = packer_new(output, 2 + viewer.track_count),
+            .side_tracks = memory_zeroed(viewer.track_count, sizeof(struct side_tracks)),
+            .has_category = memory_zeroed(viewer.trace->regions.count, sizeof(bool))};
         done = write_trace(&file, &viewer, fault);
         packer_free(file.packer);
         free(file.has_category);
+        for (size_t location = 0; location < viewer.track_count; location++)
+            array_free(&file.side_tracks[location].ends);
+        free(file.side_tracks);
     }
     viewer_free(&viewer);
     return done;

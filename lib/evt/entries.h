@@ -1,4 +1,5 @@
-/* Definitions as the entries of a stream's definition blocks. Private to lib/evt. */
+/* Definitions as the entries of a stream's definition blocks. Outside lib/evt only evt2perfetto and its
+ * reader use them, to carry the definitions along. */
 #ifndef EVT_ENTRIES_H
 #define EVT_ENTRIES_H
 

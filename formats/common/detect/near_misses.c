@@ -8,7 +8,7 @@
 
 #include "evt/frame.h"
 
-enum { TAR_MAGIC_OFFSET = 257, PERFETTO_PACKET_TAG = 0x0a, PERFETTO_PACKETS_TO_CHECK = 4 };
+enum { TAR_MAGIC_OFFSET = 257 };
 
 /* Any one sign is enough. */
 struct near_miss {
@@ -34,22 +34,6 @@ static bool is_tar(const struct candidate *candidate)
 static bool is_utf16(const struct candidate *candidate)
 {
     return text_starts_with(candidate->head, "\xff\xfe") || text_starts_with(candidate->head, "\xfe\xff");
-}
-
-/* A chain of packets, each a tag and a length. Text can look like that, but has no control bytes. */
-static bool is_perfetto(const struct candidate *candidate)
-{
-    struct cursor cursor = cursor_over(candidate->head, candidate->head_size);
-    size_t packets = 0;
-    for (; packets < PERFETTO_PACKETS_TO_CHECK && cursor_left(&cursor); packets++) {
-        if (cursor_varint(&cursor) != PERFETTO_PACKET_TAG)
-            return false;
-        cursor_take(&cursor, cursor_varint(&cursor));
-        if (cursor.overrun)
-            break;
-    }
-    return packets &&
-           (strlen(candidate->head) < candidate->head_size || strpbrk(candidate->head, "\1\2\3\4\5\6\7\10"));
 }
 
 static bool is_caliper_json(const struct candidate *candidate)
@@ -141,9 +125,6 @@ static const struct near_miss near_misses[] = {
      "PERFILE2"},
     {MISS_COMPANION, "an XPlane profile", "read the *.trace.json.gz that lies beside it",
      .name = "*.xplane.pb"},
-    {MISS_TRACE, "a Perfetto protobuf trace",
-     "convert it with Perfetto's own tool: traceconv json FILE trace.json",
-     .name = "*.@(pftrace|perfetto-trace)", .test = is_perfetto},
     {MISS_OPAQUE, "compressed twice", "use: gzip -dc FILE | trace2evt", "\x1f\x8b"},
     {MISS_OPAQUE, "compressed with xz", "use: xz -dc FILE | trace2evt", "\3757zXZ"},
     {MISS_OPAQUE, "compressed with bzip2", "use: bzip2 -dc FILE | trace2evt", "BZh"},

@@ -8,7 +8,7 @@
 struct packed_file {
     struct cursor unread;
     const char *name;
-    int descriptor;
+    int descriptor; /* negative if all the data is in `unread` */
     uint8_t *buffer;
     uint64_t size_read;
     struct fault fault;
@@ -34,6 +34,9 @@ struct codec {
 };
 
 extern const struct codec codec_gzip, codec_zstd;
+
+/* Only for data inside a file, so it recognises nothing. */
+extern const struct codec codec_zlib;
 
 /* Only in a build with libarchive. */
 extern const struct codec codec_xz_or_bzip2;

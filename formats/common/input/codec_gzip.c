@@ -1,4 +1,4 @@
-/* Gzip through zlib, or through the faster ISA-L where the build has it. */
+/* Gzip and zlib streams through zlib, or through the faster ISA-L where the build has it. */
 #include "formats/common/input/codec.h"
 #include "optional_libraries.h"
 
@@ -9,7 +9,7 @@ enum progress { MEMBER_GOES_ON, MEMBER_ENDED, MEMBER_DAMAGED };
 
 struct gzip {
     struct inflate_state state;
-    bool is_in_member;
+    bool is_in_member, is_zlib;
 };
 
 static void *start(void)
@@ -30,7 +30,7 @@ static void start_member(struct gzip *gzip, struct packed_file *file)
     enum { HEADER_ROOM = 4096 };
     packed_fill(file, HEADER_ROOM);
     isal_inflate_reset(&gzip->state);
-    gzip->state.crc_flag = ISAL_GZIP;
+    gzip->state.crc_flag = gzip->is_zlib ? ISAL_ZLIB : ISAL_GZIP;
 }
 
 static enum progress inflate_some(struct gzip *gzip, struct cursor *packed, struct room *room)
@@ -54,14 +54,14 @@ static enum progress inflate_some(struct gzip *gzip, struct cursor *packed, stru
 
 struct gzip {
     z_stream state;
-    bool is_in_member;
+    bool is_in_member, is_zlib;
 };
 
 static void *start(void)
 {
-    enum { GZIP_WRAPPER = 16 };
+    enum { EITHER_WRAPPER = 32 };
     struct gzip *gzip = memory_zeroed(1, sizeof *gzip);
-    return memory_checked(inflateInit2(&gzip->state, MAX_WBITS + GZIP_WRAPPER) == Z_OK ? gzip : NULL);
+    return memory_checked(inflateInit2(&gzip->state, MAX_WBITS + EITHER_WRAPPER) == Z_OK ? gzip : NULL);
 }
 
 static void release(void *state)
@@ -126,4 +126,12 @@ static bool advance(void *state, struct packed_file *file, struct room *room)
     return has_input || room->at > before || !gzip->is_in_member || packed_fail(file, "gzip", "cut short");
 }
 
+static void *start_zlib(void)
+{
+    struct gzip *gzip = start();
+    gzip->is_zlib = true;
+    return gzip;
+}
+
 const struct codec codec_gzip = {recognises, start, advance, release};
+const struct codec codec_zlib = {NULL, start_zlib, advance, release};

@@ -32,8 +32,8 @@ struct decompressor {
 bool packed_fill(struct packed_file *file, size_t wanted)
 {
     size_t held = cursor_left(&file->unread);
-    if (held >= wanted)
-        return true;
+    if (held >= wanted || file->descriptor < 0)
+        return held > 0;
     memmove(file->buffer, file->unread.at, held);
     ssize_t got = file_read(file->descriptor, file->buffer + held, wanted - held, DECOMPRESS_CHUNK - held);
     if (got < 0) {
@@ -110,4 +110,20 @@ void decompressor_free(struct decompressor *decompressor)
     free(decompressor->file.buffer);
     free(decompressor->ring);
     free(decompressor);
+}
+
+bool decompress_whole(enum compression compression, struct cursor packed, size_t limit, struct bytes *to)
+{
+    const struct codec *codec = compression == COMPRESSION_ZSTD ? &codec_zstd : &codec_zlib;
+    struct packed_file file = {.unread = packed, .name = "", .descriptor = -1};
+    void *state = codec->start();
+    to->count = 0;
+    for (bool goes_on = true; goes_on && to->count <= limit;) {
+        uint8_t *start = bytes_room(to, DECOMPRESS_CHUNK);
+        struct room room = {start, start + DECOMPRESS_CHUNK};
+        goes_on = codec->advance(state, &file, &room);
+        bytes_end_at(to, room.at);
+    }
+    codec->release(state);
+    return file.fault.kind == FAULT_NONE && to->count <= limit;
 }

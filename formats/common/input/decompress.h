@@ -3,9 +3,7 @@
 #ifndef EVT_FORMATS_COMMON_INPUT_DECOMPRESS_H
 #define EVT_FORMATS_COMMON_INPUT_DECOMPRESS_H
 
-#include <stddef.h>
-
-#include "base/fault.h"
+#include "base/bytes.h"
 
 enum { DECOMPRESS_CHUNK = 256 << 10, DECOMPRESS_MAGIC_SIZE = 10 };
 
@@ -20,5 +18,11 @@ enum step decompressor_next(struct decompressor *decompressor, char *to, size_t 
 
 /* Takes NULL too. */
 void decompressor_free(struct decompressor *decompressor);
+
+enum compression { COMPRESSION_ZLIB, COMPRESSION_ZSTD };
+
+/* For a compressed part of a file: replaces `to` by its content. False if it is damaged or cut, or if it
+ * holds more than `limit` bytes, in which case `to` does too. */
+bool decompress_whole(enum compression compression, struct cursor packed, size_t limit, struct bytes *to);
 
 #endif

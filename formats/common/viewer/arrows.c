@@ -277,18 +277,22 @@ static enum step join_messages(struct joining *joining, struct pairing *messages
     return step;
 }
 
-/* An end joins the latest start or step of its link, so one launch can lead to all the kernels of a graph. */
+/* An end joins the latest start or step of its link, so one launch can lead to all the kernels of a graph.
+ * A step after an end belongs to a new link with the same id. */
 static enum step join_links(struct joining *joining, struct fault *fault)
 {
     struct link_end tail = {.kind = EVT_LINK_TO};
+    bool follows_end = false;
     uint64_t count = 0;
     const void *item;
     enum step step;
     while ((step = sorter_next(joining->arrows->links, &item, NULL, fault)) == STEP_ITEM) {
         const struct link_end *next = item;
         int64_t from = 0, to = 0;
-        if (next->kind != EVT_LINK_FROM && tail.kind != EVT_LINK_TO && next->series == tail.series &&
-            next->id == tail.id && choose_times(joining, &tail.end, &next->end, &from, &to)) {
+        bool starts = next->kind == EVT_LINK_FROM || (next->kind == EVT_LINK_STEP && follows_end);
+        follows_end = next->kind == EVT_LINK_TO;
+        if (!starts && tail.kind != EVT_LINK_TO && next->series == tail.series && next->id == tail.id &&
+            choose_times(joining, &tail.end, &next->end, &from, &to)) {
             remember(joining, &tail.end, true, ++count, from);
             remember(joining, &next->end, false, count, to);
         }

@@ -1,11 +1,12 @@
 /* Boundaries are sorted by stack and time, so only one stack is open while joining. In the sorter, a boundary
- * is followed by its attributes: three varints each, and the text if there is one. Begins that never end make
- * a stack as deep as the trace is long, so the bottom of a deep one is buried in a scratch file. */
-#include "formats/chrome/begin_end.h"
+ * is followed by its attributes: three varints each, and the text if there is one. An attachment is stored as
+ * a text of a type of its own. Begins that never end make a stack as deep as the trace is long, so the bottom
+ * of a deep one is buried in a scratch file. */
+#include "formats/common/timeline/begin_end.h"
 
 #include "spill/spill.h"
 
-enum { KEY_WORDS = 2, FEWEST_IN_MEMORY = 64, LAYER_DEPTH = 2048 };
+enum { KEY_WORDS = 2, FEWEST_IN_MEMORY = 64, LAYER_DEPTH = 2048, ATTACHMENT_TYPE = EVT_JSON + 1 };
 
 struct interval {
     struct boundary begin;
@@ -20,6 +21,7 @@ struct joiner {
     struct timeline *timeline;
     ARRAY(struct interval *) open;
     ARRAY(struct interval *) spare;
+    ARRAY(struct attachment) attachments; /* of the interval that is being written */
     uint64_t lone_ends;
     struct spill buried;
     ARRAY(struct spill_extent) layers; /* of LAYER_DEPTH open intervals each, outermost first */
@@ -42,41 +44,67 @@ static size_t varint_size(uint64_t value)
     return (size_t)(store_varint(varint, value) - varint);
 }
 
-void boundaries_add(struct sorter *boundaries, const struct boundary *boundary,
-                    const struct attributes *attributes)
+static size_t packed_size(const struct attribute *attribute)
 {
-    const struct attribute *end = attributes->list.items + attributes->list.count;
-    size_t size = sizeof *boundary;
-    for (const struct attribute *each = attributes->list.items; each < end; each++)
-        size += varint_size(each->name) + varint_size((uint64_t)each->value.type) +
-                varint_size((uint64_t)each->value.bits) + text_size(each);
+    return varint_size(attribute->name) + varint_size((uint64_t)attribute->value.type) +
+           varint_size((uint64_t)attribute->value.bits) + text_size(attribute);
+}
+
+static uint8_t *pack(uint8_t *to, const struct attribute *attribute)
+{
+    to = store_varint(store_varint(to, attribute->name), (uint64_t)attribute->value.type);
+    to = store_varint(to, (uint64_t)attribute->value.bits);
+    return text_size(attribute) ? mempcpy(to, attribute->text, text_size(attribute)) : to;
+}
+
+static struct attribute unpack(struct cursor *packed)
+{
+    struct attribute attribute = {.name = (uint32_t)cursor_varint(packed)};
+    attribute.value.type = (int64_t)cursor_varint(packed);
+    attribute.value.bits = (int64_t)cursor_varint(packed);
+    attribute.text = (const char *)cursor_take(packed, text_size(&attribute)).at;
+    return attribute;
+}
+
+void boundaries_add(struct sorter *boundaries, const struct boundary *boundary, struct belongings belongings)
+{
+    struct attribute attached = {.value = {ATTACHMENT_TYPE, sizeof(struct attachment)}};
+    size_t size = sizeof *boundary + belongings.attachment_count * packed_size(&attached);
+    for (size_t i = 0; i < belongings.attribute_count; i++)
+        size += packed_size(&belongings.attributes[i]);
     struct boundary *item = sorter_add(boundaries, size);
     *item = *boundary;
     uint8_t *to = (uint8_t *)(item + 1);
-    for (const struct attribute *each = attributes->list.items; each < end; each++) {
-        to = store_varint(store_varint(to, each->name), (uint64_t)each->value.type);
-        to = mempcpy(store_varint(to, (uint64_t)each->value.bits), each->text, text_size(each));
+    for (size_t i = 0; i < belongings.attribute_count; i++)
+        to = pack(to, &belongings.attributes[i]);
+    for (size_t i = 0; i < belongings.attachment_count; i++) {
+        attached.text = (const char *)&belongings.attachments[i];
+        to = pack(to, &attached);
     }
 }
 
-static void write_interval(struct timeline *timeline, const struct interval *interval)
+/* Attachments come last, since an attribute after one would belong to it. */
+static void write_interval(struct joiner *joiner, const struct interval *interval)
 {
-    timeline_interval(timeline, interval->begin.slot, interval->begin.time, interval->end,
+    timeline_interval(joiner->timeline, interval->begin.slot, interval->begin.time, interval->end,
                       interval->begin.region);
+    joiner->attachments.count = 0;
     for (struct cursor packed = cursor_over(interval->attributes.items, interval->attributes.count);
          cursor_left(&packed);) {
-        struct attribute attribute = {.name = (uint32_t)cursor_varint(&packed)};
-        attribute.value.type = (int64_t)cursor_varint(&packed);
-        attribute.value.bits = (int64_t)cursor_varint(&packed);
-        attribute.text = (const char *)cursor_take(&packed, text_size(&attribute)).at;
-        timeline_attribute(timeline, &attribute);
+        struct attribute attribute = unpack(&packed);
+        if (attribute.value.type == ATTACHMENT_TYPE)
+            memcpy(array_push(&joiner->attachments), attribute.text, sizeof(struct attachment));
+        else
+            timeline_attribute(joiner->timeline, &attribute);
     }
+    for (size_t i = 0; i < joiner->attachments.count; i++)
+        timeline_attachment(joiner->timeline, &joiner->attachments.items[i]);
 }
 
 static void write_with_children(struct joiner *joiner, struct interval *interval)
 {
     for (; interval; interval = interval->first_child) {
-        write_interval(joiner->timeline, interval);
+        write_interval(joiner, interval);
         *array_push(&joiner->spare) = interval;
     }
 }
@@ -222,6 +250,7 @@ static void joiner_free(struct joiner *joiner)
     }
     array_free(&joiner->spare);
     array_free(&joiner->open);
+    array_free(&joiner->attachments);
     array_free(&joiner->layers);
     array_free(&joiner->layer);
     spill_close(&joiner->buried);

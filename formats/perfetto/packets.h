@@ -1,0 +1,79 @@
+/* The packets of one file, unpacked, each with its sequence's state and with its time on the trace's clock.
+ */
+#ifndef EVT_FORMATS_PERFETTO_PACKETS_H
+#define EVT_FORMATS_PERFETTO_PACKETS_H
+
+#include "formats/common/detect/format.h"
+#include "formats/perfetto/clocks.h"
+
+#define NO_TIME INT64_MIN
+
+/* A text that a sequence has given a number. */
+struct interned_text {
+    const char *text;
+    size_t size;
+    /* For its user, who notes here what the text stands for, and in which context. 0 is none. */
+    uint32_t context, meaning, detail;
+};
+
+/* One writer's packets. All of its state is forgotten when the writer says so. */
+struct sequence {
+    uint64_t clearing; /* a number that is new after each time that this happens */
+    bool is_whole;     /* no packet that defines some of the state is missing */
+    uint32_t clock;    /* 0 for the trace's */
+    uint64_t track;
+    struct numbers extra_tracks, extra_real_tracks;
+    struct map interned; /* by table and number */
+    ARRAY(struct interned_text) texts;
+    struct arena arena;
+};
+
+/* It lives until the next one is read. */
+struct packet {
+    struct sequence *sequence;
+    struct message event;      /* `at` is NULL if it has none */
+    struct message own_record; /* likewise */
+    int64_t time;              /* of the event, or NO_TIME */
+    struct message rest;       /* the whole packet if it holds more than an event; else empty */
+};
+
+/* Ready when zeroed but for `input`. */
+struct packets {
+    struct input *input;
+    uint64_t offset; /* of the packet at hand, or of the compressed one that holds it */
+    bool is_damaged;
+    struct bytes unpacked;
+    struct message unread; /* of those */
+    struct map sequence_numbers;
+    ARRAY(struct sequence) sequences;
+    uint64_t clearings;
+    struct clocks clocks;
+    uint64_t losses, orphans, stray_zeros;
+};
+
+enum recognition packets_probe(const struct candidate *candidate);
+
+/* It also fails if the packet before turned out to be damaged. */
+enum step packets_next(struct packets *packets, struct packet *packet, struct fault *fault);
+
+/* Names the file and the place of the packet at hand. Always false. */
+bool packets_fail(const struct packets *packets, const char *cause, struct fault *fault);
+
+/* Notes what was lost or guessed, and closes the input. */
+void packets_close(struct packets *packets, struct import *import);
+
+static inline uint64_t interned_key(uint64_t table, uint64_t iid)
+{
+    enum { TABLE_FACTOR = 0x27d4eb2f };
+    return iid + (table * TABLE_FACTOR << 30);
+}
+
+/* NULL if the sequence has no such text. */
+static inline struct interned_text *sequence_find(const struct sequence *sequence, unsigned table,
+                                                  uint64_t iid)
+{
+    uint32_t index = map_get(&sequence->interned, interned_key(table, iid));
+    return index == MAP_ABSENT ? NULL : &sequence->texts.items[index];
+}
+
+#endif
