@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum { FIRST_CAPACITY = 8, ARENA_CHUNK_SIZE = 32 << 10 };
+#include "base/number.h"
+
+enum { FIRST_CAPACITY = 8, FIRST_CHUNK_SIZE = 128, USUAL_CHUNK_SIZE = 32 << 10 };
 
 struct arena_chunk {
     struct arena_chunk *older;
@@ -78,11 +80,18 @@ void *array_grown(void *items, size_t *capacity, size_t needed, size_t item_size
     return items;
 }
 
+static size_t newest_chunk_size(const struct arena *arena)
+{
+    return arena->chunks ? (size_t)(arena->next - arena->chunks->bytes) + arena->left : 0;
+}
+
+/* Chunks start small, because a program may have an arena for each of very many files. */
 void *arena_take(struct arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (!arena->next || size > arena->left) {
-        size_t room = size > ARENA_CHUNK_SIZE ? size : ARENA_CHUNK_SIZE;
+        size_t room = max_size(FIRST_CHUNK_SIZE, min_size(4 * newest_chunk_size(arena), USUAL_CHUNK_SIZE));
+        room = max_size(room, size);
         struct arena_chunk *chunk = memory_resize(NULL, 1, sizeof *chunk + room);
         chunk->older = arena->chunks;
         *arena = (struct arena){.chunks = chunk, .next = chunk->bytes, .left = room};
@@ -104,11 +113,11 @@ char *arena_copy(struct arena *arena, const void *bytes, size_t size)
 
 void arena_clear(struct arena *arena)
 {
-    if (!arena->chunks || arena->chunks->older) {
-        arena_free(arena);
+    if (!arena->chunks)
         return;
-    }
-    arena->left += (size_t)(arena->next - arena->chunks->bytes);
+    arena_free(&(struct arena){.chunks = arena->chunks->older});
+    arena->chunks->older = NULL;
+    arena->left = newest_chunk_size(arena);
     arena->next = arena->chunks->bytes;
 }
 
