@@ -45,6 +45,13 @@ recursion() {
     same "$(tail -n +3 again/MULTI__TIME/profile.0.0.0)" "$(tail -n +3 out/MULTI__TIME/profile.0.0.0)"
 }
 
+@test "a message of unknown size is counted, and changes no mean" {
+    stream 'location 0 0; 0 enter f; 1 send w peer=1 bytes=30; 2 send w peer=1 bytes=-1; 3 send w peer=2 bytes=-1' \
+        '4 leave f' | evt2tau -o out
+    contains "$(cat out/MULTI__TIME/profile.0.0.0)" '"Message size sent to node 1" 1 30 30 30 900'
+    same "$(trace2evt out | evt-comm -f json | pick 'receiver count bytes')" '1 2 30, 2 1 null'
+}
+
 @test "every counter of calls gets a folder with every file, and a level is a user event" {
     stream 'counter "cpu time/s" total at_calls ns; location 0 0; 0 enter f; 1 counter heap value=5; 2 leave f' \
         'location 1 0; 0 counter "cpu time/s" value=1000; 0 enter f; 9 counter "cpu time/s" value=3500; 9 leave f' |

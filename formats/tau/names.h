@@ -11,6 +11,7 @@
 
 /* A group and metadata by which evt2tau marks what it had to make up, so that it is not read as measured. */
 #define TAU_UNCOUNTED_GROUP "|CALLS_UNKNOWN"
+#define TAU_UNSIZED_TO_NODE "Messages of unknown size sent to node "
 #define TAU_KEY_FILLER "Absent Rank"
 #define TAU_KEY_PARTIAL "Salvaged"
 

@@ -268,15 +268,18 @@ static void write_user_event(struct thread *thread, const struct tau_user_event 
     uint32_t counter = tau_define_user_event(trace, event->name, EVT_GAUGE);
     evt_add(&thread->track, 0, EVT_STATISTIC, counter)->statistic = event->values;
 
-    if (!text_starts_with(event->name, TAU_SENT_TO_NODE))
+    bool is_sized = text_starts_with(event->name, TAU_SENT_TO_NODE);
+    if (!is_sized && !text_starts_with(event->name, TAU_UNSIZED_TO_NODE))
         return;
-    const char *digits = event->name + strlen(TAU_SENT_TO_NODE), *end = digits + strlen(digits);
+    const char *digits = event->name + strlen(is_sized ? TAU_SENT_TO_NODE : TAU_UNSIZED_TO_NODE),
+               *end = digits + strlen(digits);
     double bytes = round(real_of_bits(event->values.mean) * (double)event->values.count);
     uint64_t peer;
     if (decimal_unsigned(digits, end, &peer) == end && is_exact_integer(bytes))
         evt_add(&thread->track, 0, EVT_TRAFFIC, tau_define_communicator(trace))->traffic =
-            (struct evt_traffic){
-                .peer = (int64_t)peer, .count = event->values.count, .bytes = (int64_t)bytes};
+            (struct evt_traffic){.peer = (int64_t)peer,
+                                 .count = event->values.count,
+                                 .bytes = is_sized ? (int64_t)bytes : EVT_UNKNOWN};
 }
 
 void tau_write_thread(struct import *import, struct tau_timers *timers, struct tau_profile_file *files,

@@ -6,7 +6,7 @@
 
 /* The upper half of a key. A profile's own statistics come first, and so win over a total of the same name.
  */
-enum family { COUNTER, SENT_TO_NODE, SENT, RECEIVED, COLLECTIVE, TRANSFER, IO };
+enum family { COUNTER, SENT_TO_NODE, UNSIZED_TO_NODE, SENT, RECEIVED, COLLECTIVE, TRANSFER, IO };
 
 static const char *const collectives[EVT_OPERATION_COUNT] = {
     [EVT_BROADCAST] = "broadcast",
@@ -50,14 +50,20 @@ static void add_size(struct tau_user_events *events, enum family family, int64_t
         merge(events, family, (uint32_t)id, evenly(1, (double)bytes));
 }
 
-/* A size that is unknown counts as 0, so that the number of messages stays right. */
+/* Messages of unknown size get an event of their own, as any size given to them would falsify the others'
+ * mean. */
 static void add_sends(struct tau_user_events *events, int64_t peer, int64_t count, int64_t bytes)
 {
     if (count <= 0)
         return;
-    struct tau_samples samples = evenly(count, (double)max_i64(bytes, 0));
+    bool has_peer = peer >= 0 && peer < EVT_MAX_RANKS;
+    if (bytes < 0) {
+        merge(events, UNSIZED_TO_NODE, has_peer ? (uint32_t)peer : EVT_NONE, evenly(count, (double)count));
+        return;
+    }
+    struct tau_samples samples = evenly(count, (double)bytes);
     merge(events, SENT, 0, samples);
-    if (peer >= 0 && peer < EVT_MAX_RANKS)
+    if (has_peer)
         merge(events, SENT_TO_NODE, (uint32_t)peer, samples);
 }
 
@@ -138,6 +144,9 @@ char *tau_user_event_name(const struct evt_trace *trace, uint64_t key)
         return tau_counter_name(&trace->counters.items[id]);
     case SENT_TO_NODE:
         return memory_printf(TAU_SENT_TO_NODE "%u", id);
+    case UNSIZED_TO_NODE:
+        return id == EVT_NONE ? memory_printf(TAU_UNSIZED_TO_NODE "(unknown)")
+                              : memory_printf(TAU_UNSIZED_TO_NODE "%u", id);
     case SENT:
         return memory_printf(TAU_SENT_TO_ALL);
     case RECEIVED:
