@@ -194,3 +194,12 @@ rocprof() {
     same "$(trace2evt in.json | evt-metrics --view memory -f json | pick 'scope region peak')" \
         'GPU 1 (whole run) 4096, GPU 1 aten::empty 4096, host (whole run) 64, host aten::empty 64'
 }
+
+@test "a folder with only the first rank is whole, though its collectives name others" {
+    mkdir run
+    local group='"Process Group Name":"0","Process Group Ranks":"[0, 1, 2]","Collective name":"allreduce"'
+    launched 1 5 ncclDevKernel_AllReduce 10 5 "$group" | trace_of 0 3 >run/rank-0.json
+    same "$(trace2evt run 2>&1 >/dev/null | grep -c -e missing -e partial || true)" 0
+    launched 1 5 ncclDevKernel_AllReduce 10 5 "$group" | trace_of 1 3 >run/rank-1.json
+    fails 0 'missing (rank 2)' trace2evt -o a.evt run
+}

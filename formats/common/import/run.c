@@ -178,7 +178,8 @@ static void note_missing_ranks(struct import *import)
     struct import_state *state = import->state;
     if (!state->claims.end || !(state->names_folder || state->claims.has_several_files))
         return;
-    expect_members(import);
+    if (state->claims.has_several_files) /* many jobs profile only their first rank */
+        expect_members(import);
     import_expect_ranks(import, state->claims.end);
     struct number_set expected = {0};
     *array_push(&expected.ranges) = (struct number_range){0, state->expected_ranks - 1};
