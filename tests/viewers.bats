@@ -163,3 +163,10 @@ need_perfetto() {
     evt2tau -q -j 5 -o five <(cat in.evt)
     diff -r one five
 }
+
+@test "a slice that must close early says when it really ended, and reads back unchanged" {
+    stream 'location 0 0; 0 enter a; 5 cut a reason=1 remaining=3; 5 enter b; 9 leave b' | evt-match >a.evt
+    evt2chrome -o a.json a.evt
+    same "$(jq -c '[.traceEvents[].args["evtools.ends_later_ns"] | values]' a.json)" '[3]'
+    same "$(trace2evt a.json | evt-dump -f csv)" "$(evt-dump -f csv a.evt)"
+}

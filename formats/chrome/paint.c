@@ -299,6 +299,10 @@ static void paint_close_call(void *context, const struct evt_block *block, const
     struct canvas *canvas = context;
     start_event(canvas, 'E', no_name, closer->time);
     write_fields(canvas->output, block, closer);
+    int64_t remaining = evt_remaining(block, closer);
+    if (remaining && !evt_has_attributes(block, closer))
+        output_printf(canvas->output, ",\"args\":{\"" DIALECT_PREFIX "ends_later_ns\":%" PRId64 "}",
+                      remaining);
     end_event(canvas, block, closer, NULL);
 }
 
