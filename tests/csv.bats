@@ -32,6 +32,36 @@ rows() {
     same "$(records '\(.name) \(.rank).\(.thread) \(.location)' a.csv)" 'b 0.0 thread|c 0.1 thread|d 0.2 gpu|a 1.0 thread'
 }
 
+@test "kernels that overlap on a stream each keep their length and their attributes" {
+    rows "$header,streamId,grid" 0,Enter,a,0,7,x 50,Enter,b,0,7,y 60,Enter,c,0,7,z 70,Leave,c,0,7, 80,Enter,a,0,7,w \
+        100,Leave,a,0,7, 150,Leave,b,0,7, 170,Leave,a,0,7, >a.csv
+    same "$(trace2evt a.csv | evt-metrics -f json | pick 'region calls exclusive_ns max_visit_ns')" \
+        'a 2 190 100, b 1 100 100, c 1 10 10'
+    same "$(trace2evt a.csv | evt-dump -f json | jq 'map(select(.value))' | pick 'value lane')" 'x 0, y 1, z 2, w 2'
+}
+
+@test "peers within a communicator become world ranks" {
+    message() { # TIME COMMUNICATOR SENDER RECEIVER, each as WORLD:LOCAL, and BYTES
+        local rest="'communicator': 'Comm $2', 'msg_tag': 0, 'msg_length': $5}"
+        rows "$1,Instant,MpiSend,${3%:*},\"{'receiver': ${4#*:}, $rest\"" \
+            "$1,Instant,MpiRecv,${4%:*},\"{'sender': ${3#*:}, $rest\""
+    }
+    {
+        rows "$header,Attributes"
+        message 1 world 0:0 5:5 1
+        message 2 ascending 2:0 3:1 2
+        message 3 descending 4:1 5:0 3
+        message 3 descending 5:0 4:1 3
+        message 4 shuffled 1:2 2:0 4
+        message 5 shuffled 2:0 4:1 5
+        message 6 shuffled 4:1 1:2 6
+    } >a.csv
+    same "$(trace2evt a.csv 2>said | evt-comm -f json | jq 'sort_by(.bytes, .sender)' | pick 'sender receiver bytes')" \
+        '0 5 1, 2 3 2, 4 5 3, 5 4 3, 1 2 4, 2 4 5, 4 1 6'
+    same "$(records '\(.kind) \(.rank) \(.peer)' a.csv | tr '|' '\n' | grep 'receive [13]' | xargs)" 'receive 1 4 receive 3 2'
+    contains "$(<said)" 'members of communicators'
+}
+
 @test "Rank, PID and TID are no counters" {
     rows 'Timestamp (ns),Event Type,Name,PID,TID,Rank' 1,Instant,a,501,7,3 1,Instant,b,501,8,3 1,Instant,c,500,9,4 >a.csv
     same "$(records '\(.name) \(.rank).\(.thread)' a.csv)" 'a 3.0|b 3.1|c 4.0'

@@ -150,6 +150,18 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
     same "$(trace2evt copies | evt-metrics --by device -f json | jq -c 'map(select(.region == "saxpy").device) | sort')" '[0,1]'
 }
 
+@test "kernels and copies that overlap on a stream each keep their length" {
+    otf2-traps overlapping-work run
+    same "$(trace2evt run | evt-metrics -f json | jq 'sort_by(.region)' | pick 'region calls exclusive_ns')" \
+        'Memcpy HtoD 1 10, first 1 100, second 1 100'
+}
+
+@test "an untied task has its time on a thread through which it only passes" {
+    otf2-traps passing-task run
+    same "$(trace2evt run | evt-metrics -f json | pick 'region calls inclusive_ns exclusive_ns')" \
+        'barrier 3 300 220, task 1 80 68, inner 2 12 12'
+}
+
 @test "an NVTX range is user code, and owns the kernels that it launches" {
     same "$(records copies 'select(.thread == 0 and .kind == "enter") | "\(.name) \(.class)"')" \
         "$(lines 'launch gpu_api' 'solver_step user' | sort -r)"

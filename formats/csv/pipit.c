@@ -262,9 +262,9 @@ static bool write_events(struct pipit *pipit, struct fault *fault)
     if (origin > EARLIEST_EPOCH_NS)
         import_set_epoch(pipit->import, origin);
     pipit->keeps_ranks = processes_are_ranks(pipit);
-    if (!pipit->keeps_ranks && pipit->messages == 0)
+    if (!pipit->keeps_ranks && pipit->members.count == 0)
         evt_set_flags(pipit->import->trace, EVT_UNRELATED_RANKS);
-    pipit_note_messages(pipit);
+    pipit_resolve_peers(pipit);
     return claim_ranks(pipit, fault) && location_slots_write(&pipit->slots, describe, pipit, pipit->import,
                                                              pipit->timeline, origin, fault);
 }
@@ -291,6 +291,9 @@ static bool read_files(struct import *import, struct fault *fault)
     roles_free(&pipit.roles);
     interner_free(&pipit.communicator_names);
     array_free(&pipit.communicators);
+    for (size_t i = 0; i < pipit.members.count; i++)
+        pipit_members_free(&pipit.members.items[i]);
+    array_free(&pipit.members);
     return done;
 }
 

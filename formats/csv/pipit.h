@@ -5,6 +5,7 @@
 #include "engine/roles.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/common/timeline/location_slots.h"
+#include "formats/csv/pipit_members.h"
 #include "formats/csv/rows.h"
 
 enum pipit_column {
@@ -44,7 +45,7 @@ struct pipit {
     bool keeps_ranks;
     struct interner communicator_names;
     ARRAY(uint32_t) communicators;
-    uint64_t messages;
+    ARRAY(struct pipit_members) members; /* by a communicator's id in the trace */
 };
 
 struct pipit_event {
@@ -56,7 +57,9 @@ struct pipit_event {
 
 /* False if the instant is not a message's record, or lacks what that needs. */
 bool pipit_add_message(struct pipit *pipit, const struct pipit_event *event);
-void pipit_note_messages(struct pipit *pipit);
+
+/* Has the timeline write the peers of messages as world ranks. */
+void pipit_resolve_peers(struct pipit *pipit);
 
 /* To the record that was added last. */
 void pipit_add_attributes(struct pipit *pipit, const struct pipit_event *event);

@@ -61,7 +61,9 @@ static bool add_record(struct pipit *pipit, const struct pipit_event *event,
     message.request = message.nonblocking ? message.request : 0;
     uint32_t subject = communicator_named(pipit, communicator);
     timeline_point(pipit->timeline, event->slot, event->time, record->kind, subject)->message = message;
-    pipit->messages++;
+    struct message_end end = {location_slots_key(&pipit->slots, event->slot)->process, message.peer,
+                              record->kind == EVT_SEND};
+    pipit_members_add(array_at(&pipit->members, subject), end, message.tag, message.bytes);
     return true;
 }
 
@@ -73,12 +75,27 @@ bool pipit_add_message(struct pipit *pipit, const struct pipit_event *event)
     return false;
 }
 
-/* pipit numbers a peer within its communicator and keeps no members. A sole communicator is the world. */
-void pipit_note_messages(struct pipit *pipit)
+static int64_t world_rank(const void *context, uint32_t communicator, int64_t peer)
 {
-    if (pipit->communicators.count > 1 || !pipit->keeps_ranks)
-        import_note(pipit->import, EVT_NONE, EVT_GUESSED, "peers of messages to be world ranks",
-                    pipit->messages);
+    const struct pipit *pipit = context;
+    return pipit_members_world_rank(&pipit->members.items[communicator], peer);
+}
+
+/* A sole communicator whose messages lack their other ends is the world. */
+void pipit_resolve_peers(struct pipit *pipit)
+{
+    uint64_t unexplained = 0, renumbered = 0;
+    for (size_t i = 0; i < pipit->members.count; i++) {
+        unexplained += pipit_members_infer(&pipit->members.items[i]);
+        renumbered += pipit->members.items[i].world_rank_of.count > 0;
+    }
+    import_note(pipit->import, EVT_NONE, EVT_GUESSED, "members of communicators, from their messages",
+                renumbered);
+    if (pipit->members.count > 1 || !pipit->keeps_ranks)
+        import_note(pipit->import, EVT_NONE, EVT_GUESSED, "peers of messages that lack their other end",
+                    unexplained);
+    if (renumbered && pipit->keeps_ranks)
+        timeline_translate_peers(pipit->timeline, world_rank, pipit);
 }
 
 static void add_attribute(struct pipit *pipit, const struct dict_entry *entry)

@@ -7,6 +7,14 @@
 #include "formats/otf2/ticks.h"
 
 /* One of the archive's locations, and where it goes in the stream. */
+/* A call that a task has open when it comes from another thread. */
+struct otf_brought_call {
+    OTF2_RegionRef region;
+    uint32_t inner; /* the index of the next, or OTF_NO_CALL */
+};
+
+#define OTF_NO_CALL (MAP_ABSENT - 1)
+
 struct otf_location {
     OTF2_LocationRef id;
     struct evt_location in_stream;
@@ -16,6 +24,11 @@ struct otf_location {
     bool is_cut;               /* that file is, so whatever makes no sense lies past its end */
     uint32_t defined;          /* its id in the stream, or EVT_NONE */
     bool has_messages;         /* or collectives or gaps; known once it has been read */
+
+    /* The tasks that it runs and neither begins nor ends, with the outermost of the calls that each brings.
+     */
+    struct map passing_tasks;
+    ARRAY(struct otf_brought_call) brought_calls;
 };
 
 struct otf_rank {
@@ -63,5 +76,8 @@ bool otf_read_locations(struct otf_archive *archive, struct fault *fault);
 
 /* Fills in launch_sites, for the ranks of this shard. */
 bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault);
+
+/* Fills in the passing_tasks of the locations of this shard. */
+bool otf_find_passing_tasks(struct otf_archive *archive, struct fault *fault);
 
 #endif

@@ -5,8 +5,6 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-enum { TASK_THREAD_SHIFT = 32, TASK_TEAM_SHIFT = 48 };
-
 OTF2_CallbackCode otf_damaged(struct otf_reading *reading, const char *cause)
 {
     fault_set(&reading->damage, FAULT_INPUT, "%s", cause);
@@ -79,7 +77,11 @@ static __attribute__((noinline)) OTF2_CallbackCode add_unusual_call(struct otf_r
     if (region == EVT_NONE || !otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;
     otf_watch_matched_receive(reading, kind, region);
+    if (otf_is_on_foreign_stream(reading))
+        work_lanes_turn(&reading->at.lanes, kind, region);
     add_call_with_attributes(reading, kind, region, attributes);
+    if (kind == EVT_LEAVE) /* what follows an enter describes that call, and so goes to its lane */
+        work_lanes_turn_back(&reading->at.lanes);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -182,13 +184,14 @@ static OTF2_CallbackCode on_release(OTF_EVENT, OTF2_Paradigm model, uint32_t loc
                       &(union evt_fields){.lock = {lock_id(model, lock), true, order}});
 }
 
-/* Generation 0 is the thread's implicit task. */
 static OTF2_CallbackCode on_task_switch(OTF_EVENT, OTF2_CommRef team, uint32_t creator, uint32_t generation)
 {
-    uint64_t team_number = team == OTF2_UNDEFINED_COMM ? 0 : team;
-    uint64_t id = team_number << TASK_TEAM_SHIFT ^ (uint64_t)creator << TASK_THREAD_SHIFT ^ generation;
-    return otf_record(context, ticks, attributes, EVT_TASK_SWITCH, EVT_NONE,
-                      &(union evt_fields){.task = {generation ? (int64_t)id : 0}});
+    int64_t task = otf_task_id(team, creator, generation);
+    OTF2_CallbackCode code = otf_record(context, ticks, attributes, EVT_TASK_SWITCH, EVT_NONE,
+                                        &(union evt_fields){.task = {task}});
+    if (code == OTF2_CALLBACK_SUCCESS)
+        otf_resume_passing_task(context, task);
+    return code;
 }
 
 /* Format 1.1 has these in place of the events for threads. */

@@ -3,6 +3,7 @@
 #define EVT_FORMATS_OTF2_EVENTS_H
 
 #include "evt/requests.h"
+#include "formats/common/import/work_lanes.h"
 #include "formats/otf2/communicators.h"
 #include "formats/otf2/source.h"
 
@@ -70,8 +71,9 @@ struct otf_tally {
 struct otf_progress {
     struct otf_location *location;
     struct evt_track track;
-    OTF2_TimeStamp ticks; /* of the last event */
-    int64_t now;          /* the same in the stream's time */
+    struct work_lanes lanes; /* of a GPU stream */
+    OTF2_TimeStamp ticks;    /* of the last event */
+    int64_t now;             /* the same in the stream's time */
 
     OTF2_CommRef communicator;         /* the last that was looked up */
     const struct otf_channel *channel; /* its channel, or NULL */
@@ -184,6 +186,18 @@ static ALWAYS_INLINE OTF2_CallbackCode otf_record(struct otf_reading *reading, O
 
 /* Whether the record added last is an enter, which further attributes would belong to. */
 bool otf_follows_enter(const struct otf_reading *reading);
+
+/* 0 for a thread's implicit task. */
+int64_t otf_task_id(OTF2_CommRef team, uint32_t creator, uint32_t generation);
+
+/* After a switch to a task that only passes through this thread, resumes the calls that it brings. */
+void otf_resume_passing_task(struct otf_reading *reading, int64_t task);
+
+/* evt2otf2 has written the lanes of its streams apart already. */
+static inline bool otf_is_on_foreign_stream(const struct otf_reading *reading)
+{
+    return reading->at.location->in_stream.kind == EVT_GPU_STREAM && !reading->archive->is_our_own;
+}
 
 /* Counts those of an event that has no record to hold them. */
 void otf_drop_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);

@@ -24,6 +24,7 @@ static void begin_location(struct otf_reading *reading, const struct otf_archive
     reading->damage.kind = FAULT_NONE;
     reading->at = (struct otf_progress){
         .location = location,
+        .lanes = {archive->import, &reading->at.track},
         .ticks = archive->timer.first,
         .io.item_size = sizeof(struct otf_pending_io),
     };
@@ -35,6 +36,7 @@ static void end_location(struct otf_reading *reading)
     struct otf_progress *at = &reading->at;
     otf_end_contexts(reading);
     otf_end_io(reading);
+    work_lanes_close(&at->lanes);
     evt_track_close(&at->track);
     at->location->has_messages = at->messages > 0;
     array_free(&at->calls);
@@ -153,7 +155,7 @@ static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
 bool otf_read_locations(struct otf_archive *archive, struct fault *fault)
 {
     if (!check_event_files(archive, fault) || !otf_set_timer(archive, fault) ||
-        !otf_find_launch_sites(archive, fault))
+        !otf_find_launch_sites(archive, fault) || !otf_find_passing_tasks(archive, fault))
         return false;
     unsigned jobs = archive->import->options.jobs;
     struct job job = {archive, otf_new_event_callbacks(), memory_zeroed(jobs, sizeof *job.readings)};

@@ -118,6 +118,10 @@ static bool read_otf2(struct import *import, struct fault *fault)
         memory_printf("%.*s", (int)(strlen(archive.anchor) - strlen(OTF_ANCHOR_SUFFIX)), archive.anchor);
     bool done = read_archive(&archive, fault);
     otf_definitions_free(&archive.definitions);
+    for (size_t i = 0; i < archive.locations.count; i++) {
+        map_free(&archive.locations.items[i].passing_tasks);
+        array_free(&archive.locations.items[i].brought_calls);
+    }
     array_free(&archive.locations);
     array_free(&archive.ranks);
     array_free(&archive.mpi_locations);

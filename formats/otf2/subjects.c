@@ -56,7 +56,8 @@ uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
         region = define_region(reading, id, found);
         map_put(&reading->regions->all, id, region);
     }
-    if (map_get(&reading->regions->matched_receives, region) == MAP_ABSENT)
+    if (map_get(&reading->regions->matched_receives, region) == MAP_ABSENT &&
+        !otf_is_on_foreign_stream(reading))
         reading->regions->recent[id % OTF_RECENT_REGIONS] = (struct otf_recent_region){id + 1, region};
     return region;
 }

@@ -18,7 +18,9 @@ static const char *direction_of(enum evt_transfer_operation operation, const str
 
 static void end_copy(struct otf_progress *at, size_t index)
 {
+    work_lanes_turn(&at->lanes, EVT_LEAVE, at->copies.items[index].region);
     evt_leave(&at->track, at->now, at->copies.items[index].region);
+    work_lanes_turn_back(&at->lanes);
     at->copies.items[index] = at->copies.items[--at->copies.count];
 }
 
@@ -32,6 +34,7 @@ static void begin_copy(struct otf_reading *reading, const char *direction, uint6
     if (at->copies.count == MOST_OPEN_COPIES)
         at->copies.count = 0;
     *array_push(&at->copies) = (struct otf_copy){matching, region};
+    work_lanes_turn(&at->lanes, EVT_ENTER, region);
     evt_enter(&at->track, at->now, region);
 }
 
@@ -54,7 +57,7 @@ static OTF2_CallbackCode add_transfer(struct otf_reading *reading, OTF2_TimeStam
     const struct otf_channel *channel = otf_window(reading, window);
     const struct otf_location *peer =
         channel ? otf_peer(reading->archive, &channel->peers, (uint32_t)transfer.peer) : NULL;
-    if (reading->at.location->in_stream.kind == EVT_GPU_STREAM && !reading->archive->is_our_own) {
+    if (otf_is_on_foreign_stream(reading)) {
         if (!otf_advance(reading, ticks))
             return OTF2_CALLBACK_INTERRUPT;
         add_copy(reading, direction_of((enum evt_transfer_operation)transfer.operation, peer), transfer.bytes,

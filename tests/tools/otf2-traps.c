@@ -361,6 +361,56 @@ static void gpu(void)
 
 /* The first GPU copies 1 GiB to itself and 8 bytes back, between two kernels. The host is in an NVTX range.
  */
+/* A task begins on the first thread, passes twice through the second, and ends on the third. */
+static void passing_task(void)
+{
+    enum { BARRIER, TASK, INNER, TEAM = 0 };
+    nanosecond_clock();
+    special_region(BARRIER, "barrier", OTF2_REGION_ROLE_IMPLICIT_BARRIER, OTF2_PARADIGM_OPENMP);
+    special_region(TASK, "task", OTF2_REGION_ROLE_TASK_UNTIED, OTF2_PARADIGM_OPENMP);
+    region(INNER, "inner");
+    process(0, 0);
+    EVENT(Enter, 0, BARRIER);
+    EVENT(ThreadTaskSwitch, 0, TEAM, 0, 1);
+    EVENT(Enter, 0, TASK);
+    EVENT(Enter, 8, INNER);
+    EVENT(ThreadTaskSwitch, 10, TEAM, 0, 0);
+    EVENT(Leave, 100, BARRIER);
+    location(1, OTF2_LOCATION_TYPE_CPU_THREAD, 0);
+    EVENT(Enter, 0, BARRIER);
+    EVENT(ThreadTaskSwitch, 10, TEAM, 0, 1);
+    EVENT(Leave, 15, INNER);
+    call(INNER, 20, 25);
+    EVENT(ThreadTaskSwitch, 40, TEAM, 1, 0);
+    EVENT(ThreadTaskSwitch, 50, TEAM, 0, 1);
+    EVENT(ThreadTaskSwitch, 70, TEAM, 1, 0);
+    EVENT(Leave, 100, BARRIER);
+    location(2, OTF2_LOCATION_TYPE_CPU_THREAD, 0);
+    EVENT(Enter, 0, BARRIER);
+    EVENT(ThreadTaskSwitch, 70, TEAM, 0, 1);
+    EVENT(Leave, 90, TASK);
+    EVENT(ThreadTaskSwitch, 90, TEAM, 2, 0);
+    EVENT(Leave, 100, BARRIER);
+}
+
+/* The second kernel crosses the first, and a copy runs within the second. */
+static void overlapping_work(void)
+{
+    enum { FIRST, SECOND_KERNEL, WINDOW = 0, PROCESS = 0, CONTEXT };
+    nanosecond_clock();
+    special_region(FIRST, "first", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    special_region(SECOND_KERNEL, "second", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    DEFINE(LocationGroup, CONTEXT, text("context"), OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 0, PROCESS);
+    process(PROCESS, 0);
+    location(1, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, CONTEXT);
+    EVENT(Enter, 0, FIRST);
+    EVENT(Enter, 50, SECOND_KERNEL);
+    EVENT(Leave, 100, FIRST);
+    EVENT(RmaGet, 110, WINDOW, 0, 8, 42);
+    EVENT(RmaOpCompleteBlocking, 120, WINDOW, 42);
+    EVENT(Leave, 150, SECOND_KERNEL);
+}
+
 static void copies(void)
 {
     enum { RANGE, LAUNCH, KERNEL, WINDOW = 0, HOST = 0, PROCESS = 0, CONTEXT, OTHER_CONTEXT };
@@ -546,6 +596,8 @@ int main(int argc, char **argv)
         {"contexts", contexts},
         {"gpu", gpu},
         {"copies", copies},
+        {"overlapping-work", overlapping_work},
+        {"passing-task", passing_task},
         {"io-layers", io_layers},
         {"sampled", sampled},
         {"other-libraries", other_libraries},

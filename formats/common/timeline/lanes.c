@@ -1,6 +1,8 @@
 /* A tree over the lanes finds the first with room, and those with calls to end, in logarithmic time. */
 #include "formats/common/timeline/lanes.h"
 
+#include "formats/common/import/work_lanes.h"
+
 struct lane {
     struct nesting nesting;
     uint32_t location;
@@ -16,21 +18,12 @@ enum { MOST_OWN_TRACKS = 1 << 10 };
 
 static const struct lane_summary EMPTY_LANES = {TIMELINE_NO_END, TIMELINE_NO_END};
 
-static bool is_gpu_work(struct evt_trace *trace, uint32_t region)
-{
-    pthread_mutex_lock(&trace->lock); /* other threads may be defining regions */
-    enum evt_class category = trace->regions.items[region].category;
-    pthread_mutex_unlock(&trace->lock);
-    return category == EVT_CLASS_GPU_KERNEL || category == EVT_CLASS_GPU_COMMUNICATION ||
-           category == EVT_CLASS_COPY;
-}
-
 int64_t lanes_room(const struct lanes *lanes, const struct nesting *nesting)
 {
     const struct open_interval *innermost = nesting_innermost(nesting);
     if (!innermost)
         return TIMELINE_NO_END;
-    return is_gpu_work(lanes->import->trace, innermost->region) ? INT64_MIN : innermost->end;
+    return region_is_gpu_work(lanes->import->trace, innermost->region) ? INT64_MIN : innermost->end;
 }
 
 static void update_tree(struct lanes *lanes, size_t lane)

@@ -1,15 +1,17 @@
 #include "formats/common/timeline/location_writer.h"
 
+#include "formats/common/import/work_lanes.h"
 #include "formats/common/timeline/lanes.h"
 
 enum { MOST_AWAITING_WORDS = 1 << 16 };
 
 struct location_writer {
-    bool is_thread;
+    bool is_thread, is_stream;
     int64_t last_time;
     struct evt_track track;
     struct nesting own;
     struct lanes lanes, unended_lanes; /* the latter apart, lest they take in all that follows them */
+    struct work_lanes work_lanes;      /* for the enters and leaves that come as points */
     struct bytes crossing;   /* an interval that outlasts its parent; the next item decides where it goes */
     ARRAY(int64_t) awaiting; /* extras for the next interval */
     uint64_t crossing_count, unended_count;
@@ -22,10 +24,12 @@ struct location_writer *location_writer_open(struct import *import, uint32_t loc
     struct lanes lanes = {.import = import, .location = location, .origin = origin};
     struct location_writer *writer = memory_zeroed(1, sizeof *writer);
     *writer = (struct location_writer){.is_thread = where.kind == EVT_THREAD && !where.lane,
+                                       .is_stream = where.kind == EVT_GPU_STREAM && !where.lane,
                                        .last_time = last_time,
                                        .own = {&writer->track, origin},
                                        .lanes = lanes,
-                                       .unended_lanes = lanes};
+                                       .unended_lanes = lanes,
+                                       .work_lanes = {import, &writer->track}};
     evt_track_open(&writer->track, import->writer, location);
     return writer;
 }
@@ -79,6 +83,18 @@ static bool is_link(const struct item *item)
     return item->negated_end == ITEM_POINT && ((const struct extra *)item_extras(item))->kind == EVT_LINK;
 }
 
+static void add_point(struct location_writer *writer, const struct item *item, size_t size)
+{
+    struct extra record;
+    memcpy(&record, item_extras(item), sizeof record);
+    bool may_be_work = writer->is_stream && (record.kind == EVT_ENTER || record.kind == EVT_LEAVE);
+    if (may_be_work)
+        work_lanes_turn(&writer->work_lanes, record.kind, record.subject);
+    nesting_write_extras(&writer->own, item->start, ITEM_OWN, item_extras(item), item_extra_words(size));
+    if (may_be_work)
+        work_lanes_turn_back(&writer->work_lanes);
+}
+
 void location_writer_add(struct location_writer *writer, const struct item *item, size_t size)
 {
     enter_crossing(writer, item->start);
@@ -87,7 +103,7 @@ void location_writer_add(struct location_writer *writer, const struct item *item
     if (item_is_interval(item))
         add_interval(writer, item, size);
     else if (item->negated_end == ITEM_POINT || is_in_ending)
-        nesting_write_extras(&writer->own, item->start, ITEM_OWN, item_extras(item), item_extra_words(size));
+        add_point(writer, item, size);
     else
         add_awaiting(writer, item, item_extra_words(size));
 }
@@ -101,6 +117,7 @@ void location_writer_close(struct location_writer *writer)
     nesting_leave_until(&writer->own, writer->last_time);
     write_awaiting(writer, &writer->own, writer->last_time);
     nesting_close(&writer->own, writer->last_time);
+    work_lanes_close(&writer->work_lanes);
     evt_track_close(&writer->track);
     lanes_close(&writer->lanes, writer->last_time);
     lanes_close(&writer->unended_lanes, writer->last_time);

@@ -21,6 +21,9 @@ struct timeline {
     struct sorter *stragglers;
     ARRAY(struct slot_summary) slots;
     int64_t start;
+    peer_translator *translate_peer; /* may be NULL */
+    const void *translation;
+    struct bytes translated; /* a copy of the item that is being written */
 
     /* The item that was added last. It is stored when the next one comes. */
     bool has_item;
@@ -146,6 +149,12 @@ void timeline_shift(struct timeline *timeline, uint32_t slot, int64_t shift)
     array_at(&timeline->slots, slot)->shift = shift;
 }
 
+void timeline_translate_peers(struct timeline *timeline, peer_translator *translate, const void *context)
+{
+    timeline->translate_peer = translate;
+    timeline->translation = context;
+}
+
 int64_t timeline_start(const struct timeline *timeline)
 {
     return timeline->start;
@@ -178,6 +187,22 @@ static struct location_writer *open_slot(struct timeline *timeline, size_t index
         return NULL;
     evt_note(import->trace, EVT_REPAIRED, "intervals that end before they start", slot->reversed);
     return location_writer_open(import, location, origin - slot->shift, slot->last_time);
+}
+
+static const struct item *with_world_peer(struct timeline *timeline, const struct item *item, size_t size)
+{
+    if (LIKELY(!timeline->translate_peer) || item_is_interval(item))
+        return item;
+    struct extra record;
+    memcpy(&record, item_extras(item), sizeof record);
+    if (record.kind != EVT_SEND && record.kind != EVT_RECEIVE)
+        return item;
+    timeline->translated.count = 0;
+    bytes_add(&timeline->translated, item, size);
+    struct item *copy = (void *)timeline->translated.items;
+    struct evt_message *message = (void *)((int64_t *)(copy + 1) + 1);
+    message->peer = timeline->translate_peer(timeline->translation, record.subject, message->peer);
+    return copy;
 }
 
 /* The next item of the backlog or of the stragglers. */
@@ -218,7 +243,7 @@ bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_
             writer = open_slot(timeline, (size_t)slot, locations[slot], origin);
         }
         if (writer)
-            location_writer_add(writer, item, head->size);
+            location_writer_add(writer, with_world_peer(timeline, item, head->size), head->size);
         if (count % ITEMS_BETWEEN_CHECKS == 0 && !evt_writer_ok(timeline->import->writer, fault))
             break;
         head->step = head == &in_order ? backlog_next(timeline->backlog, &head->item, &head->size, fault)
@@ -236,5 +261,6 @@ void timeline_free(struct timeline *timeline)
     sorter_free(timeline->stragglers);
     array_free(&timeline->slots);
     array_free(&timeline->extras);
+    array_free(&timeline->translated);
     free(timeline);
 }

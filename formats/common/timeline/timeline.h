@@ -50,6 +50,12 @@ void timeline_text(struct timeline *timeline, uint32_t name, enum evt_value_type
 /* Has timeline_write add this to the slot's times, for files with different zeros on one timeline. */
 void timeline_shift(struct timeline *timeline, uint32_t slot, int64_t shift);
 
+typedef int64_t peer_translator(const void *context, uint32_t communicator, int64_t peer);
+
+/* Has timeline_write change the peers of the sends and receives that are points, for a source whose
+ * communicators are known only at its end. */
+void timeline_translate_peers(struct timeline *timeline, peer_translator *translate, const void *context);
+
 /* The earliest time so far, as given; INT64_MAX if there is none. */
 int64_t timeline_start(const struct timeline *timeline);
 

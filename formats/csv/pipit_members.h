@@ -1,0 +1,31 @@
+/* pipit numbers a peer within its communicator, and keeps no members. Since each message is recorded at both
+ * ends, the members can be told from the numbering under which the sends and the receives agree. */
+#ifndef EVT_FORMATS_CSV_PIPIT_MEMBERS_H
+#define EVT_FORMATS_CSV_PIPIT_MEMBERS_H
+
+#include "base/interner.h"
+
+/* One end of a message, as recorded. */
+struct message_end {
+    int64_t rank; /* in the world */
+    int64_t peer; /* in the communicator */
+    int64_t is_send;
+};
+
+/* Of one communicator. Empty when zeroed. */
+struct pipit_members {
+    struct interner ends;           /* of struct message_end */
+    ARRAY(struct traffic_sum) sums; /* by end */
+    struct map world_rank_of;       /* by peer; empty if the peers are world ranks already */
+};
+
+void pipit_members_add(struct pipit_members *members, struct message_end end, int64_t tag, int64_t bytes);
+
+/* Call this once all messages are added. Returns how many sends and receives still lack their other end. */
+uint64_t pipit_members_infer(struct pipit_members *members);
+
+int64_t pipit_members_world_rank(const struct pipit_members *members, int64_t peer);
+
+void pipit_members_free(struct pipit_members *members);
+
+#endif
