@@ -14,6 +14,9 @@ enum { SAMPLE_KEY_WORDS = 2, MOST_PACES = 1 << 16, FEWEST_PACES = 8 };
 /* An hour. It keeps sums of periods in range. */
 #define LONGEST_PERIOD_NS 3600e9
 
+#define SLOWEST_CLOCK_GHZ 0.4
+#define FASTEST_CLOCK_GHZ 7.0
+
 struct sample {
     int64_t slot, time;
     int64_t weight; /* its period, or 1 if that is not known */
@@ -77,21 +80,30 @@ static struct piece without_core_kind(struct piece name)
     return (struct piece){name.start + size, slash ? slash : name.end};
 }
 
+/* The modifiers in "cycles:ppp" and "cycles:P" only ask for exact addresses. */
+static struct piece without_precision(struct piece name)
+{
+    const char *end = name.end;
+    while (end > name.start && (end[-1] == 'p' || end[-1] == 'P'))
+        end--;
+    return end > name.start && end[-1] == ':' ? (struct piece){name.start, end - 1} : name;
+}
+
 static uint32_t find_event(struct samples *samples, const struct perf_heading *heading)
 {
-    struct piece text = without_core_kind(heading->event);
+    struct piece text = without_precision(without_core_kind(heading->event));
     uint32_t number = interner_add(&samples->event_names, text.start, piece_size(text));
     if (UNLIKELY(number == samples->events.count)) {
         const char *name = samples->event_names.keys.items[number].bytes;
-        bool is_clock = is_event(name, "cpu-clock") || is_event(name, "task-clock");
         *array_push(&samples->events) = (struct sampled_event){
             .name = *name ? name : "weight",
-            .counts_nanoseconds = is_clock,
-            .follows_time = is_clock || is_event(name, "cycles") || is_event(name, "cpu-cycles") ||
-                            is_event(name, "ref-cycles")};
+            .counts_nanoseconds = is_event(name, "cpu-clock") || is_event(name, "task-clock"),
+            .counts_cycles =
+                is_event(name, "cycles") || is_event(name, "cpu-cycles") || is_event(name, "ref-cycles")};
     }
     struct sampled_event *event = &samples->events.items[number];
     event->counts_nanoseconds &= heading->period >= 0;
+    event->counts_cycles &= heading->period >= 0;
     event->lacks_times |= heading->time < 0;
     return number;
 }
@@ -189,20 +201,22 @@ static int compare_paces(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* A thread that sleeps between two samples makes the pace seem slower, so the lower quartile is taken. */
+/* Cycles become time at the processor's clock rate, which the times of the samples show. A thread that sleeps
+ * between two samples makes it seem slower, so the lower quartile of the paces is taken. */
 static double choose_pace(struct samples *samples)
 {
     const struct sampled_event *event = samples->events.items;
-    if (samples->events.count != 1 || !event->follows_time || event->lacks_times)
+    if (samples->events.count != 1 || event->lacks_times)
         return 0;
     if (event->counts_nanoseconds)
         return 1;
-    if (samples->paces.count < FEWEST_PACES)
+    if (!event->counts_cycles || samples->paces.count < FEWEST_PACES)
         return 0;
     array_sort(&samples->paces, compare_paces);
     double pace = samples->paces.items[samples->paces.count / 4];
-    char *what =
-        memory_printf("rates for turning samples into time (%s at %.4g per second)", event->name, 1e9 / pace);
+    if (pace < 1 / FASTEST_CLOCK_GHZ || pace > 1 / SLOWEST_CLOCK_GHZ)
+        return 0;
+    char *what = memory_printf("clock rates for turning cycles into time (%.2f GHz)", 1 / pace);
     import_note(samples->import, EVT_NONE, EVT_GUESSED, what, 1);
     free(what);
     return pace;
@@ -272,6 +286,19 @@ static void write_sample(struct writing *writing, const struct sample *sample)
     evt_add(&writing->track, sample->time - start, EVT_SAMPLE, sample->path)->sample.period = (int64_t)period;
 }
 
+/* Cycles, or else the first event by name, so that two recordings agree. */
+static const char *main_event(const struct samples *samples)
+{
+    const char *first = samples->events.items[0].name;
+    for (size_t i = 0; i < samples->events.count; i++) {
+        const char *name = samples->events.items[i].name;
+        if (is_event(name, "cycles"))
+            return name;
+        first = strcmp(name, first) < 0 ? name : first;
+    }
+    return first;
+}
+
 static bool write_samples(struct samples *samples, struct fault *fault)
 {
     struct import *import = samples->import;
@@ -284,6 +311,8 @@ static bool write_samples(struct samples *samples, struct fault *fault)
     evt_set_flags(import->trace, writing.pace == 0          ? EVT_PROFILE
                                  : samples->files.count > 1 ? EVT_UNALIGNED
                                                             : 0);
+    if (writing.pace == 0 && writing.time_event == EVT_NONE)
+        evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_MAIN_METRIC, main_event(samples));
     uint32_t *locations = define_locations(samples);
     const void *item;
     enum step step = sorter_next(samples->sorter, &item, NULL, fault);

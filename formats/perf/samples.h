@@ -13,7 +13,7 @@
 struct sampled_event {
     const char *name;
     bool counts_nanoseconds; /* its periods do */
-    bool follows_time;       /* it comes at a nearly steady rate while a thread runs */
+    bool counts_cycles;
     bool lacks_times;
 };
 

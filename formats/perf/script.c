@@ -99,11 +99,6 @@ static bool take_line(struct script *script, struct piece line, struct fault *fa
         return perf_parse_frame(line, &frame) ? add_frame(script, line, &frame, fault)
                                               : fail_at_line(fault, script->input->name, script->input->line,
                                                              "a frame does not start with an address");
-    const char *record = strstr(line.start, "PERF_RECORD_");
-    if (record) {
-        script->lost_records += text_starts_with(record, "PERF_RECORD_LOST");
-        return true;
-    }
     struct perf_heading heading;
     if (!perf_parse_heading(line, &heading)) {
         bool may_be_frame = script->state == SURE_SAMPLE ||
@@ -138,7 +133,12 @@ static bool read_lines(struct script *script, struct fault *fault)
         if (UNLIKELY(!is_ended && !is_blank && line[length - 1] != ')'))
             return fail_at_line(fault, input->name, input->line,
                                 "the line has no end: the file is cut short");
-        if (!is_blank && *line != '#' && !take_line(script, (struct piece){line, line + length}, fault))
+        /* Options such as --show-task-events print other records between the samples. */
+        const char *record = *line == '\t' ? NULL : strstr(line, "PERF_RECORD_");
+        script->lost_records += record && text_starts_with(record, "PERF_RECORD_LOST");
+        if (record || *line == '#')
+            continue;
+        if (!is_blank && !take_line(script, (struct piece){line, line + length}, fault))
             return false;
         script->follows_blank = is_blank;
     }

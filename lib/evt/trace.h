@@ -40,6 +40,9 @@ struct evt_metadata {
  * unknown. */
 #define EVT_KEY_UNSEEN_THREADS "threads.unseen"
 
+/* Of a profile without times: the name of the counter that is measured unless the user chooses another. */
+#define EVT_KEY_MAIN_METRIC "metric.main"
+
 /* By these evt-merge recognises the parts of one trace: "K/N", and a text that is equal in all of them. */
 #define EVT_KEY_SHARD "shard"
 #define EVT_KEY_SHARD_TRACE "shard.trace"
@@ -138,6 +141,12 @@ struct evt_note *evt_sorted_notes(const struct evt_trace *trace);
 
 /* The last value of a key, or NULL. */
 const char *evt_find_metadata(const struct evt_trace *trace, uint32_t rank, const char *key);
+
+/* `chosen`, unless it is NULL; then the stream's main metric, or NULL for time. */
+static inline const char *evt_metric_or_main(const struct evt_trace *trace, const char *chosen)
+{
+    return chosen ? chosen : evt_find_metadata(trace, EVT_NONE, EVT_KEY_MAIN_METRIC);
+}
 
 /* The row of the regions with this name, or EVT_NONE. */
 uint32_t evt_find_row(const struct evt_trace *trace, const char *name);

@@ -240,6 +240,11 @@ static void extend_values(struct compared_runs *runs, size_t count)
 bool comparison_add_run(struct comparison *comparison, struct compared_runs *runs, const char *name,
                         struct feed *feed, struct fault *fault)
 {
+    const char *metric = evt_metric_or_main(feed_trace(feed), comparison->metric);
+    if (metric != comparison->metric && !comparison->runs.count)
+        comparison->metric = comparison->main_metric = memory_printf("%s", metric);
+    else if (metric != comparison->metric)
+        return fail_usage(fault, "%s has no times to compare, only %s", name, metric);
     comparison->measures_time = !comparison->metric || text_equals(comparison->metric, "time");
     struct compared_run *run = array_push(runs);
     *run = (struct compared_run){.name = name, .is_empty = true, .useful = {NAN, NAN, NAN, NAN}};
@@ -261,6 +266,7 @@ static void free_runs(struct compared_runs *runs)
 
 void comparison_free(struct comparison *comparison)
 {
+    free(comparison->main_metric);
     free_runs(&comparison->runs);
     free_runs(&comparison->noise);
     array_free(&comparison->key);

@@ -49,6 +49,7 @@ enum compared_by { COMPARE_REGIONS, COMPARE_PATHS, COMPARE_SITES, COMPARE_STEPS 
 /* Set the first four members, and zero the rest. */
 struct comparison {
     const char *metric; /* as in flat_options */
+    char *main_metric;  /* what `metric` points to, if the first run chose it */
     enum compared_by by;
     bool inclusive;
     bool finds_efficiency; /* the feeds need FEED_REWIND for this */

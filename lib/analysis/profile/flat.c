@@ -26,7 +26,7 @@ struct folding {
     struct map outside_numbers;
     ARRAY(uint64_t) last_fold; /* by label: the sampled path that reached it last */
     uint64_t folds;
-    bool has_samples;
+    bool has_samples, has_calls;
 };
 
 /* For the caller to free. */
@@ -165,7 +165,6 @@ static void fold_outside(const struct visit *visit, const struct outside_cost *o
 
 static void fold_samples(const struct visit *visit, const struct sampled_path *sampled, bool stands_for_time)
 {
-    static const struct cost nothing = {0};
     struct folding *folding = visit->part;
     const struct evt_path *paths = visit->trace->paths.items;
     struct sampled values = {sampled->count, sampled->time, sampled->time};
@@ -174,9 +173,13 @@ static void fold_samples(const struct visit *visit, const struct sampled_path *s
     for (uint32_t path = sampled->path; path != EVT_NONE; path = paths[path].parent) {
         struct group group = group_of(visit, paths[path].region);
         uint64_t *last_fold = array_at(&folding->last_fold, group.label);
+        struct cost cost = {0};
+        if (stands_for_time)
+            cost = (struct cost){.present = COST_INCLUSIVE | COST_EXCLUSIVE,
+                                 .inclusive = values.inclusive,
+                                 .exclusive = values.exclusive};
         if (*last_fold != folding->folds)
-            add_to_group(folding, &group,
-                         &(struct flat_part){&nothing, values, .stands_for_time = stands_for_time});
+            add_to_group(folding, &group, &(struct flat_part){&cost, values});
         *last_fold = folding->folds;
         values.count = values.exclusive = 0;
     }
@@ -211,6 +214,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     if (!profile)
         return true;
     group_new_nodes(visit);
+    folding->has_calls |= profile->count > 0;
     flat_sum_begin(&folding->sum, visit);
     for (size_t i = 0; i < profile->count; i++)
         fold_path(visit, profile, i);
@@ -246,6 +250,7 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
             *array_push(&flat->counters) = (struct flat_counter){trace->counters.items[id], id};
     }
     flat->has_samples |= folding->has_samples;
+    flat->has_calls |= folding->has_calls;
     run_time_merge(&flat->run_time, &folding->profiler.run_time);
     lengths_flush(&flat->making->lengths, &folding->lengths);
     flat_sum_combine(flat, &folding->sum);

@@ -79,7 +79,7 @@ struct flat_profile {
      * here: read those with flat_row_at. */
     ARRAY(struct flat_row) rows;
     ARRAY(struct flat_counter) counters; /* by name */
-    bool has_samples;
+    bool has_samples, has_calls;         /* a profile's rows count as calls */
     bool measures_time;
     bool measures_inclusive; /* as asked, or because the source has no other */
     bool is_merged;          /* the source had summed over ranks already */

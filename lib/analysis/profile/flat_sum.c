@@ -61,7 +61,7 @@ static struct measured measure(const struct flat_profile *flat, const struct evt
     }
     if (measure == MEASURE_CALLS)
         return measured_of(part->cost->calls, part->cost->calls);
-    if (measure == MEASURE_SAMPLES || part->stands_for_time)
+    if (measure == MEASURE_SAMPLES)
         return measured_of(part->sampled.inclusive, part->sampled.exclusive);
     return measured_of(part->recursive ? 0 : part->cost->inclusive, part->cost->exclusive);
 }

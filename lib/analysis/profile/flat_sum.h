@@ -66,10 +66,9 @@ struct flat_part {
     const struct metric_cost *metrics;
     const uint32_t *counters; /* the id of each of those */
     size_t metric_count;
-    bool recursive;       /* lies inside another part of its row */
-    bool is_outermost;    /* lies inside no other part */
-    bool stands_for_time; /* samples of a location that has no calls */
-    bool is_aside;        /* repeats time that other parts hold */
+    bool recursive;    /* lies inside another part of its row */
+    bool is_outermost; /* lies inside no other part */
+    bool is_aside;     /* repeats time that other parts hold */
 };
 
 /* Between these two, parts are added for the visit's location. The visit's result is the flat profile. */

@@ -213,7 +213,7 @@ static struct command command_on(const struct results *results, const struct fla
         return (struct command){"evt-comm --view sites"};
     if (text_equals(row->name, OUTSIDE_CALLS))
         return (struct command){"evt-metrics --group site"};
-    if (!command_can_quote(row->name))
+    if (!command_can_quote(row->name) || (!is_profile && !(row->cost.present & COST_CALLS)))
         return (struct command){"evt-cct --bottom-up"};
     if (!is_profile && row->cost.inclusive == row->cost.exclusive)
         return (struct command){"evt-metrics --view calls --region", row->name};

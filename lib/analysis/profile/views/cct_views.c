@@ -9,7 +9,8 @@ static void free_tree(void *cct)
 static bool plan_tree(struct view_run *run, struct fault *fault)
 {
     (void)fault;
-    return view_add_pass(run, cct_pass(run->options.metric, view_keep(run, sizeof(struct cct), free_tree)));
+    return view_add_pass(run, cct_pass(evt_metric_or_main(run->trace, run->options.metric),
+                                       view_keep(run, sizeof(struct cct), free_tree)));
 }
 
 static bool list_tree(struct view_run *run, struct fault *fault)

@@ -42,10 +42,11 @@ static bool parse_group(const char *group, struct flat_options *options, struct 
         group);
 }
 
-bool flat_options_of(const struct view_options *view, struct flat_options *options, struct fault *fault)
+bool flat_options_of(const struct view_run *run, struct flat_options *options, struct fault *fault)
 {
+    const struct view_options *view = &run->options;
     *options = (struct flat_options){.by = view->by,
-                                     .metric = view->metric,
+                                     .metric = evt_metric_or_main(run->trace, view->metric),
                                      .inclusive = view->inclusive,
                                      .finds_percentiles = view->percentiles};
     return parse_group(view->group, options, fault) &&
@@ -80,11 +81,13 @@ static void add_cost(struct table *table, const struct cost *cost)
     table_integer_if(table, has_range, cost->max_visit);
 }
 
-static void add_sample_columns(struct table *table)
+/* Where samples are all there is, their times would only repeat the columns before. */
+static void add_sample_columns(const struct flat_profile *flat, struct table *table)
 {
+    unsigned flags = flat->has_calls ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY;
     table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "sampled_inclusive_ns", COLUMN_TIME, COLUMN_SPARSE);
-    table_add_column(table, "sampled_exclusive_ns", COLUMN_TIME, COLUMN_SPARSE);
+    table_add_column(table, "sampled_inclusive_ns", COLUMN_TIME, flags);
+    table_add_column(table, "sampled_exclusive_ns", COLUMN_TIME, flags);
 }
 
 static void add_samples(struct table *table, const struct sampled *sampled)
@@ -236,7 +239,7 @@ static void add_columns(const struct layout *layout)
     if (options->finds_percentiles)
         add_percentile_columns(table);
     if (layout->flat->has_samples)
-        add_sample_columns(table);
+        add_sample_columns(layout->flat, table);
     for (size_t i = 0; i < layout->flat->counters.count; i++) {
         add_counter_column(layout, i, true);
         add_counter_column(layout, i, false);
@@ -341,7 +344,7 @@ bool flat_plan_with(struct view_run *run, const struct flat_options *options)
 bool flat_plan(struct view_run *run, struct fault *fault)
 {
     struct flat_options options;
-    return flat_options_of(&run->options, &options, fault) && flat_plan_with(run, &options);
+    return flat_options_of(run, &options, fault) && flat_plan_with(run, &options);
 }
 
 bool flat_list(struct view_run *run, struct fault *fault)

@@ -182,7 +182,7 @@ void imbalance_tabulate(const struct flat_profile *flat, struct table *table)
 bool imbalance_plan(struct view_run *run, struct fault *fault)
 {
     struct flat_options options;
-    if (!flat_options_of(&run->options, &options, fault))
+    if (!flat_options_of(run, &options, fault))
         return false;
     options.spread_by = options.by == BY_RANK ? BY_DEFAULT : options.by;
     options.by = BY_DEFAULT;

@@ -14,7 +14,7 @@ void flat_tabulate(const struct flat_profile *flat, struct table *table);
 void imbalance_tabulate(const struct flat_profile *flat, struct table *table);
 
 /* What the two views share. */
-bool flat_options_of(const struct view_options *view, struct flat_options *options, struct fault *fault);
+bool flat_options_of(const struct view_run *run, struct flat_options *options, struct fault *fault);
 bool flat_plan_with(struct view_run *run, const struct flat_options *options);
 void flat_add_name_columns(const struct flat_profile *flat, struct table *table);
 void flat_add_measure_column(const struct flat_profile *flat, const char *name, unsigned flags,
