@@ -78,7 +78,7 @@ flat() {
 }
 
 @test "processes and named files are ranks" {
-    { sample 'a 9/9  5.000001:  1 cpu-clock:' f && sample 'a 8/8  5.000001:  1 cpu-clock:' f; } >forks.txt
+    { sample 'a 9/9  5.000001:  1 cpu-clock:u:' f && sample 'a 8/8  5.000001:  1 cpu-clock:u:' f; } >forks.txt
     same "$(ask forks.txt 'SELECT rank, process FROM locations ORDER BY 1')" '0|process 8 1|process 9'
     same_for_any_jobs_and_shards forks.txt
     cp forks.txt rank1.txt

@@ -38,9 +38,11 @@ rocpd() {
 # allreduces ZERO WORK: four steps of a kernel that takes so many microseconds, and then one of RCCL.
 allreduces() {
     for step in 0 1 2 3; do
-        local start=$(($1 + step * 10000000))
-        echo "INSERT INTO rocpd_kernel_dispatch_U VALUES (1, 2, 0, $start, $((start + $2 * 1000)), 1, NULL),
-              (1, 2, 0, $((start + $2 * 1000)), $((start + 10000000)), 2, NULL);"
+        local start=$(($1 + step * 10000000)) id=$((2 * step + 1)) launch=$(($1 - 9000 + step * 2000))
+        echo "INSERT INTO rocpd_event_U VALUES ($id, 1, $id, NULL), ($id + 1, 1, $id + 1, NULL);
+              INSERT INTO rocpd_region_U VALUES (1, 1, $launch, $launch + 500, 3, $id), (1, 1, $launch + 1000, $launch + 1500, 3, $id + 1);
+              INSERT INTO rocpd_kernel_dispatch_U VALUES (1, 2, 0, $start, $start + $2 * 1000, 1, $id),
+                  (1, 2, 0, $start + $2 * 1000, $start + 10000000, 2, $id + 1);"
     done
 }
 
@@ -56,9 +58,9 @@ rpd() {
          INSERT INTO rocpd_api_ops VALUES (4294967298, 4294967297), (2, 1); INSERT INTO rocpd_copyapi VALUES (4294967298, 64)" "${@:2}"
 }
 
-# The work of the GPUs by the call that launched it.
+# Each stream's number of linked launches, and the longest delay from the end of one to its work.
 launched() {
-    trace2evt -q "$@" | evt-metrics --view gpu -f json | jq -r 'map(select(.gpu_ns > 0) | "\(.region) \(.gpu_ns)") | sort | join(", ")'
+    trace2evt -q "$@" | evt-metrics --view launches -f json | pick 'launches max_delay_ns'
 }
 
 info() {
@@ -68,10 +70,10 @@ info() {
 @test "CSV: the files of a prefix are one process, with its launches, steps and devices" {
     process out/50 50
     same "$(calls out)" 'ProfilerStep|0|0|19 hipLaunchKernel|1|1|4 hsa_signal_store_screlease|2|2|3 hipMemcpy|1|5|17 gemm(int, int)|0|4|14 MEMORY_COPY_DEVICE_TO_HOST|0|14|16'
-    same "$(launched out/50_*.csv)" 'hipLaunchKernel 10000, hipMemcpy 2000'
+    same "$(launched out/50_*.csv)" '2 1000'
     same "$(trace2evt out | evt-metrics --view steps -f json | pick 'step gpu_calls gpu_ns')" '7 2 12000'
     dump=$(trace2evt out/50_{kernel,marker_api}_trace.csv | evt-dump -f csv)
-    contains "$dump" 'Accelerator (2) stream 0'
+    same "$(ask out/50_kernel_trace.csv 'SELECT name FROM locations')" 'Accelerator (2) stream 0'
     contains "$dump" '[4,1,1]'
     contains "$dump" 'instant,"here, now"'
 }
@@ -132,7 +134,7 @@ info() {
          INSERT INTO rocpd_memory_copy_U VALUES (1, 0, 9000, 11000, 6, 2, 0, 4096, 5);
          INSERT INTO rocpd_memory_allocate_U VALUES (1, 1500, 1600, 'ALLOC', 'REAL', 16, 2, 512)"
     same "$(calls run.db)" 'solve|0|0|19 hipLaunchKernel|1|1|2 hipMemcpy|1|3|11 gemm|0|3|8 MEMORY_COPY_DEVICE_TO_HOST|0|8|10'
-    same "$(gzip -c run.db | launched -)" 'hipLaunchKernel 5000, hipMemcpy 2000'
+    same "$(gzip -c run.db | launched -)" '2 1000'
     same "$(ask run.db 'SELECT DISTINCT rank, process, host FROM locations')" '3|train 50|node1'
     trace2evt run.db -o run.evt
     contains "$(evt-dump run.evt)" halfway
@@ -143,7 +145,7 @@ info() {
 
 @test "rocpd: hosts are aligned on RCCL's kernels, and the straggler is named" {
     rocpd a.db 50 node1 '{"RANK": "0"}' "$(allreduces 5000000000 2000)" \
-        'INSERT INTO rocpd_region_U VALUES (1, 1, 4900000000, 4900001000, 3, NULL)'
+        'INSERT INTO rocpd_region_U VALUES (1, 1, 4999000000, 4999001000, 3, NULL)'
     rocpd b.db 50 node2 '{"RANK": "1"}' "$(allreduces 777000000000 9000)"
     same "$(info 'common clock' a.db b.db)" yes
     trace2evt -q a.db b.db -o run.evt
