@@ -35,7 +35,7 @@ struct chrome_phases {
     uint32_t file;
     struct chrome_roster *roster;
     struct timeline *timeline;
-    struct sorter *boundaries;
+    struct boundaries *boundaries;
     struct attributes attributes;
     struct chrome_regions regions;
     struct bytes text; /* a name or an identity that is being put together */
@@ -200,7 +200,7 @@ static uint64_t name_number(const struct located *at)
 static void add_boundary(const struct chrome_phases *phases, const struct boundary *boundary)
 {
     struct belongings belongings = {phases->attributes.list.items, phases->attributes.list.count};
-    boundaries_add(phases->boundaries, boundary, belongings);
+    boundaries_add(phases->boundaries, boundary, &belongings);
 }
 
 static void add_begin(struct chrome_phases *phases, const struct located *at)
@@ -428,7 +428,7 @@ bool phases_add(struct chrome_phases *phases, const struct chrome_batch *batch, 
     for (size_t i = 0; i < batch->events.count; i++)
         if (!add_event(phases, &batch->events.items[i], fault))
             return false;
-    return timeline_ok(phases->timeline, fault) && sorter_ok(phases->boundaries, fault);
+    return timeline_ok(phases->timeline, fault) && boundaries_ok(phases->boundaries, fault);
 }
 
 bool phases_finish(struct chrome_phases *phases, struct evt_span *span, struct fault *fault)
@@ -463,7 +463,7 @@ void phases_free(struct chrome_phases *phases)
 {
     if (!phases)
         return;
-    sorter_free(phases->boundaries);
+    boundaries_free(phases->boundaries);
     attributes_free(&phases->attributes);
     regions_free(&phases->regions);
     gpu_details_free(&phases->gpu);

@@ -37,7 +37,7 @@ enum list {
 
 struct events {
     struct event_sink *sink;
-    struct sorter *boundaries;
+    struct boundaries *boundaries;
     struct numbers lists[LIST_COUNT];
     struct annotations annotations;
     ARRAY(struct attachment) attachments;
@@ -84,6 +84,9 @@ static ALWAYS_INLINE void read_list(struct events *events, struct field field)
 static inline void parse(struct events *events, struct message fields, struct event *event)
 {
     uint64_t uuid = event->sequence->track;
+    event->type = event->name_iid = 0;
+    event->name = event->legacy = (struct message){0};
+    event->value = evt_integer(0);
     for (size_t list = 0; list < LIST_COUNT; list++)
         events->lists[list].count = 0;
     events->category.count = events->attachments.count = 0;
@@ -98,6 +101,9 @@ static inline void parse(struct events *events, struct message fields, struct ev
             break;
         case NUMBER_TAG(EVENT_NAME_IID):
             event->name_iid = field.number;
+            break;
+        case NUMBER_TAG(EVENT_CATEGORY_IID): /* the most common of the lists */
+            numbers_add(&events->lists[CATEGORIES], field, WIRE_VARINT);
             break;
         case SIZED_TAG(EVENT_NAME):
             event->name = field.content;
@@ -206,15 +212,16 @@ static int64_t flow_id(const struct events *events, uint64_t id)
 }
 
 /* Events with one id are chained in the order of time, so each is a step. */
-static void attach_flows(struct events *events, enum list list, enum timeline_side side, enum amd_role role)
+static void attach_flows(struct events *events, enum timeline_side side, enum amd_role role)
 {
-    for (size_t i = 0; i < events->lists[list].count; i++) {
-        struct attachment link = {side, EVT_LINK, EVT_NONE,
-                                  .link = {list == FLOWS ? EVT_LINK_STEP : EVT_LINK_TO, EVT_FLOW,
-                                           flow_id(events, events->lists[list].items[i])}};
-        amd_make_launch(&events->amd, role, &link);
-        *array_push(&events->attachments) = link;
-    }
+    for (enum list list = FLOWS; list <= ENDING_FLOWS; list++)
+        for (size_t i = 0; i < events->lists[list].count; i++) {
+            struct attachment link = {side, EVT_LINK, EVT_NONE,
+                                      .link = {list == FLOWS ? EVT_LINK_STEP : EVT_LINK_TO, EVT_FLOW,
+                                               flow_id(events, events->lists[list].items[i])}};
+            amd_make_launch(&events->amd, role, &link);
+            *array_push(&events->attachments) = link;
+        }
 }
 
 static void add_value(struct events *events, const struct event *event, uint32_t track,
@@ -250,42 +257,33 @@ static void add_extra_values(struct events *events, const struct event *event, b
     }
 }
 
-static inline struct belongings gather_belongings(struct events *events, enum timeline_side side,
-                                                  enum amd_role role)
-{
-    if (events->lists[FLOWS].count + events->lists[ENDING_FLOWS].count) {
-        attach_flows(events, ENDING_FLOWS, side, role);
-        attach_flows(events, FLOWS, side, role);
-    }
-    return (struct belongings){events->annotations.list.items, events->annotations.list.count,
-                               events->attachments.items, events->attachments.count};
-}
-
 /* Where a slice begins or an instant lies, and what it is. */
 struct start {
-    struct region region;
+    uint32_t region;
+    enum amd_role role;
     uint32_t slot;
     int64_t stated_end; /* or 0 */
 };
 
-static inline struct start find_start(struct events *events, const struct event *event, bool is_async)
+static ALWAYS_INLINE struct start find_start(struct events *events, const struct event *event, bool is_async)
 {
     struct event_sink *sink = events->sink;
     struct tracks *tracks = &sink->tracks;
     enum placement placement =
         tracks->all.items[event->track].thread == EVT_NONE ? ON_OTHER_TRACK : ON_THREAD;
     is_async = is_async || tracks_is_async(tracks, event->track);
-    struct start start = {find_region(events, event, is_async ? ASYNCHRONOUS : placement)};
+    struct region region = find_region(events, event, is_async ? ASYNCHRONOUS : placement);
+    struct start start = {region.id, region.role};
     if (events->annotations.list.count)
         start.stated_end = amd_take_times(&events->amd, &events->annotations, event->time);
-    if (is_async || start.region.role == AMD_SAMPLED) {
+    if (is_async || start.role == AMD_SAMPLED) {
         start.slot = tracks_async_slot(tracks, event->track, event->sequence);
-    } else if (amd_is_gpu_work(start.region.role)) {
+    } else if (amd_is_gpu_work(start.role)) {
         const char *name = spell_out(events, event);
-        int64_t device = amd_describe_work(&events->amd, &events->annotations, start.region.role, name,
+        int64_t device = amd_describe_work(&events->amd, &events->annotations, start.role, name,
                                            tracks->all.items[event->track].name);
         start.slot = tracks_stream_slot(tracks, event->track, device);
-        if (start.region.role == AMD_COLLECTIVE)
+        if (start.role == AMD_COLLECTIVE)
             *array_push(&sink->collective_kernels) =
                 (struct collective_kernel){.stream = start.slot,
                                            .stream_name = event->track,
@@ -305,10 +303,12 @@ static int64_t stack_of(const struct event *event)
     return -1 - (int64_t)event->track;
 }
 
-static inline void add_boundary(struct events *events, struct boundary boundary, enum amd_role role)
+static inline void add_boundary(struct events *events, const struct boundary *boundary, enum amd_role role)
 {
-    enum timeline_side side = boundary.region == EVT_NONE ? BEFORE_LEAVE : AFTER_ENTER;
-    boundaries_add(events->boundaries, &boundary, gather_belongings(events, side, role));
+    attach_flows(events, boundary->region == EVT_NONE ? BEFORE_LEAVE : AFTER_ENTER, role);
+    struct belongings belongings = {events->annotations.list.items, events->annotations.list.count,
+                                    events->attachments.items, events->attachments.count};
+    boundaries_add(events->boundaries, boundary, &belongings);
 }
 
 /* A begin that states its end goes by that time as its name. So the right end finds it even where slices
@@ -318,9 +318,9 @@ static void add_begin(struct events *events, const struct event *event)
     struct start start = find_start(events, event, false);
     events->sink->tracks.all.items[event->track].stated_end = start.stated_end;
     add_boundary(events,
-                 (struct boundary){stack_of(event), event->time, (uint64_t)start.stated_end, start.slot,
-                                   start.region.id},
-                 start.region.role);
+                 &(struct boundary){stack_of(event), event->time, (uint64_t)start.stated_end, start.slot,
+                                    start.region},
+                 start.role);
 }
 
 static void add_end(struct events *events, const struct event *event)
@@ -330,24 +330,24 @@ static void add_end(struct events *events, const struct event *event)
     track->stated_end = 0;
     if (events->annotations.list.count)
         amd_take_times(&events->amd, &events->annotations, event->time);
-    add_boundary(events, (struct boundary){stack_of(event), event->time, name, .region = EVT_NONE},
+    add_boundary(events, &(struct boundary){stack_of(event), event->time, name, .region = EVT_NONE},
                  AMD_PLAIN);
 }
 
 static void add_belongings(struct events *events, enum amd_role role)
 {
-    struct belongings belongings = gather_belongings(events, AFTER_ENTER, role);
-    for (size_t i = 0; i < belongings.attribute_count; i++)
-        timeline_attribute(events->sink->timeline, &belongings.attributes[i]);
-    for (size_t i = 0; i < belongings.attachment_count; i++)
-        timeline_attachment(events->sink->timeline, &belongings.attachments[i]);
+    attach_flows(events, AFTER_ENTER, role);
+    for (size_t i = 0; i < events->annotations.list.count; i++)
+        timeline_attribute(events->sink->timeline, &events->annotations.list.items[i]);
+    for (size_t i = 0; i < events->attachments.count; i++)
+        timeline_attachment(events->sink->timeline, &events->attachments.items[i]);
 }
 
 static void add_instant(struct events *events, const struct event *event, bool is_async)
 {
     struct start start = find_start(events, event, is_async);
-    timeline_point(events->sink->timeline, start.slot, event->time, EVT_INSTANT, start.region.id);
-    add_belongings(events, start.region.role);
+    timeline_point(events->sink->timeline, start.slot, event->time, EVT_INSTANT, start.region);
+    add_belongings(events, start.role);
 }
 
 static void add_legacy_slice(struct events *events, const struct event *event)
@@ -358,8 +358,8 @@ static void add_legacy_slice(struct events *events, const struct event *event)
     timeline_interval(events->sink->timeline, start.slot, event->time,
                       duration < EVT_TIME_LIMIT / MICROSECOND ? event->time + (int64_t)duration * MICROSECOND
                                                               : TIMELINE_NO_END,
-                      start.region.id);
-    add_belongings(events, start.region.role);
+                      start.region);
+    add_belongings(events, start.role);
 }
 
 /* A number for what a legacy event's id names within its category. The key must be spelled out. */
@@ -384,9 +384,9 @@ static void add_legacy_async(struct events *events, const struct event *event, b
     if (begins) {
         struct start start = find_start(events, event, true);
         boundary.slot = start.slot;
-        boundary.region = start.region.id;
+        boundary.region = start.region;
     }
-    add_boundary(events, boundary, AMD_PLAIN);
+    add_boundary(events, &boundary, AMD_PLAIN);
 }
 
 static void add_legacy_flow(struct events *events, const struct event *event, enum evt_link_end end)
@@ -415,7 +415,9 @@ static bool is_among(char phase, const char *phases)
 
 void events_add(struct events *events, const struct packet *packet)
 {
-    struct event event = {.sequence = packet->sequence, .time = packet->time};
+    struct event event; /* an initialiser for all of it is measurably slower */
+    event.sequence = packet->sequence;
+    event.time = packet->time;
     parse(events, packet->event, &event);
     events->omitted[UNTIMED] += event.time == NO_TIME;
     if (event.time == NO_TIME || *packet->event.is_damaged)
@@ -448,7 +450,7 @@ void events_add(struct events *events, const struct packet *packet)
 
 bool events_ok(const struct events *events, struct fault *fault)
 {
-    return timeline_ok(events->sink->timeline, fault) && sorter_ok(events->boundaries, fault);
+    return timeline_ok(events->sink->timeline, fault) && boundaries_ok(events->boundaries, fault);
 }
 
 bool events_finish(struct events *events, struct fault *fault)
@@ -472,7 +474,7 @@ struct events *events_new(struct event_sink *sink)
 
 void events_free(struct events *events)
 {
-    sorter_free(events->boundaries);
+    boundaries_free(events->boundaries);
     for (size_t list = 0; list < LIST_COUNT; list++)
         array_free(&events->lists[list]);
     annotations_free(&events->annotations);

@@ -17,7 +17,8 @@ uint32_t tracks_find(struct tracks *tracks, uint64_t uuid)
     if (LIKELY(index != MAP_ABSENT))
         return index;
     map_put(&tracks->by_uuid, uuid, index = (uint32_t)tracks->all.count);
-    *array_push(&tracks->all) = (struct track){"", tracks->file, EVT_NONE, EVT_NONE, EVT_NONE, EVT_NONE};
+    *array_push(&tracks->all) =
+        (struct track){"", tracks->file, EVT_NONE, EVT_NONE, EVT_NONE, EVT_NONE, EVT_NONE};
     return index;
 }
 
@@ -117,9 +118,11 @@ bool tracks_is_async(const struct tracks *tracks, uint32_t track)
 
 uint32_t tracks_slot(struct tracks *tracks, uint32_t track)
 {
-    uint32_t thread = tracks->all.items[track].thread;
-    return location_slots_find(&tracks->slots,
-                               &(struct location_key){.thread = thread == EVT_NONE ? track : thread});
+    struct track *own = &tracks->all.items[track];
+    if (UNLIKELY(own->slot == EVT_NONE))
+        own->slot = location_slots_find(
+            &tracks->slots, &(struct location_key){.thread = own->thread == EVT_NONE ? track : own->thread});
+    return own->slot;
 }
 
 /* The lane belongs to the track's thread, or else to its process's main thread, or else to the writer's. */

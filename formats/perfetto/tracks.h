@@ -27,6 +27,7 @@ struct track {
     uint32_t process; /* of the track of a thread or a process; else EVT_NONE */
     uint32_t thread;  /* of a thread's track: the first track of that thread; else EVT_NONE */
     uint32_t counter; /* or EVT_NONE */
+    uint32_t slot;    /* of its own events, or EVT_NONE until there is one */
     uint32_t tid;
     int64_t stated_end; /* of the slice that began last, if its begin gave one and it is still open; else 0 */
 };

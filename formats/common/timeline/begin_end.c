@@ -1,9 +1,11 @@
-/* Boundaries are sorted by stack and time, so only one stack is open while joining. In the sorter, a boundary
- * is followed by its attributes: three varints each, and the text if there is one. An attachment is stored as
- * a text of a type of its own. Begins that never end make a stack as deep as the trace is long, so the bottom
- * of a deep one is buried in a scratch file. */
+/* Boundaries are sorted by stack and time, so only one stack is open while joining. While it waits, a
+ * boundary is followed by its attributes: three varints each, and the text if there is one. An attachment is
+ * stored as a text of a type of its own. Begins that never end make a stack as deep as the trace is long, so
+ * the bottom of a deep one is buried in a scratch file. */
 #include "formats/common/timeline/begin_end.h"
 
+#include "formats/common/timeline/backlog.h"
+#include "spill/sorter.h"
 #include "spill/spill.h"
 
 enum { KEY_WORDS = 2, FEWEST_IN_MEMORY = 64, LAYER_DEPTH = 2048, ATTACHMENT_TYPE = EVT_JSON + 1 };
@@ -28,9 +30,40 @@ struct joiner {
     struct bytes layer;                /* the one that is being buried or dug up */
 };
 
-struct sorter *boundaries_new(void)
+/* Those of a thread that come in order wait in a backlog, as items without a length whose slot stands for the
+ * stack. A begin, and an end that has more than a time, has this as the start of its extras. */
+struct backlog_head {
+    uint32_t slot;
+    uint32_t size; /* of its name, if it has one, and its attributes */
+};
+
+struct boundaries {
+    struct backlog *in_order;
+    struct sorter *others;
+    struct bytes extras;
+};
+
+struct boundaries *boundaries_new(void)
 {
-    return sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
+    struct boundaries *boundaries = memory_zeroed(1, sizeof *boundaries);
+    boundaries->in_order = backlog_new();
+    boundaries->others = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
+    return boundaries;
+}
+
+void boundaries_free(struct boundaries *boundaries)
+{
+    if (!boundaries)
+        return;
+    backlog_free(boundaries->in_order);
+    sorter_free(boundaries->others);
+    array_free(&boundaries->extras);
+    free(boundaries);
+}
+
+bool boundaries_ok(const struct boundaries *boundaries, struct fault *fault)
+{
+    return backlog_ok(boundaries->in_order, fault) && sorter_ok(boundaries->others, fault);
 }
 
 static size_t text_size(const struct attribute *attribute)
@@ -38,23 +71,12 @@ static size_t text_size(const struct attribute *attribute)
     return evt_is_number(attribute->value) ? 0 : (size_t)attribute->value.bits;
 }
 
-static size_t varint_size(uint64_t value)
+static void pack(struct bytes *packed, const struct attribute *attribute)
 {
-    uint8_t varint[VARINT_MAX_SIZE];
-    return (size_t)(store_varint(varint, value) - varint);
-}
-
-static size_t packed_size(const struct attribute *attribute)
-{
-    return varint_size(attribute->name) + varint_size((uint64_t)attribute->value.type) +
-           varint_size((uint64_t)attribute->value.bits) + text_size(attribute);
-}
-
-static uint8_t *pack(uint8_t *to, const struct attribute *attribute)
-{
+    uint8_t *to = bytes_room(packed, (size_t)3 * VARINT_MAX_SIZE);
     to = store_varint(store_varint(to, attribute->name), (uint64_t)attribute->value.type);
-    to = store_varint(to, (uint64_t)attribute->value.bits);
-    return text_size(attribute) ? mempcpy(to, attribute->text, text_size(attribute)) : to;
+    bytes_end_at(packed, store_varint(to, (uint64_t)attribute->value.bits));
+    bytes_add(packed, attribute->text, text_size(attribute));
 }
 
 static struct attribute unpack(struct cursor *packed)
@@ -66,21 +88,81 @@ static struct attribute unpack(struct cursor *packed)
     return attribute;
 }
 
-void boundaries_add(struct sorter *boundaries, const struct boundary *boundary, struct belongings belongings)
+void boundaries_add(struct boundaries *boundaries, const struct boundary *boundary,
+                    const struct belongings *belongings)
 {
-    struct attribute attached = {.value = {ATTACHMENT_TYPE, sizeof(struct attachment)}};
-    size_t size = sizeof *boundary + belongings.attachment_count * packed_size(&attached);
-    for (size_t i = 0; i < belongings.attribute_count; i++)
-        size += packed_size(&belongings.attributes[i]);
-    struct boundary *item = sorter_add(boundaries, size);
-    *item = *boundary;
-    uint8_t *to = (uint8_t *)(item + 1);
-    for (size_t i = 0; i < belongings.attribute_count; i++)
-        to = pack(to, &belongings.attributes[i]);
-    for (size_t i = 0; i < belongings.attachment_count; i++) {
-        attached.text = (const char *)&belongings.attachments[i];
-        to = pack(to, &attached);
-    }
+    struct bytes *extras = &boundaries->extras;
+    array_reserve(extras, sizeof(struct backlog_head));
+    extras->count = sizeof(struct backlog_head);
+    if (boundary->name)
+        bytes_add(extras, &boundary->name, sizeof boundary->name);
+    size_t attributes_start = extras->count;
+    for (size_t i = 0; i < belongings->attribute_count; i++)
+        pack(extras, &belongings->attributes[i]);
+    for (size_t i = 0; i < belongings->attachment_count; i++)
+        pack(extras, &(struct attribute){0,
+                                         {ATTACHMENT_TYPE, sizeof(struct attachment)},
+                                         (const char *)&belongings->attachments[i]});
+    store_le64(bytes_room(extras, ITEM_WORD), 0); /* the padding goes to the scratch file too */
+
+    struct backlog_head head = {boundary->slot, (uint32_t)(extras->count - sizeof head)};
+    memcpy(extras->items, &head, sizeof head);
+    struct item item = {~boundary->stack, boundary->time, -boundary->time, boundary->region + 1,
+                        .sides = boundary->name != 0};
+    size_t words = item.region || head.size ? item_words(extras->count) : 0;
+    if (boundary->stack < 0 &&
+        backlog_add_in_order(boundaries->in_order, &item, (const int64_t *)(void *)extras->items, words))
+        return;
+    struct boundary *stored =
+        sorter_add(boundaries->others, sizeof *stored + extras->count - attributes_start);
+    *stored = *boundary;
+    stored->stack = item.slot;
+    memcpy(stored + 1, extras->items + attributes_start, extras->count - attributes_start);
+}
+
+/* The next boundary of the backlog or of the others. Its stack's number has its bits inverted. */
+struct next_boundary {
+    enum step step;
+    struct boundary boundary;
+    struct cursor attributes;
+};
+
+static inline void take_in_order(struct backlog *backlog, struct next_boundary *next, struct fault *fault)
+{
+    const void *stored;
+    size_t size;
+    if ((next->step = backlog_next(backlog, &stored, &size, fault)) != STEP_ITEM)
+        return;
+    const struct item *item = stored;
+    struct backlog_head head = {0};
+    if (item_extra_words(size))
+        memcpy(&head, item_extras(item), sizeof head);
+    next->boundary = (struct boundary){item->slot, item->start, 0, head.slot, item->region - 1};
+    const uint8_t *start = head.size ? (const uint8_t *)(item_extras(item) + 1) : stored;
+    if (item->sides)
+        memcpy(&next->boundary.name, start, sizeof next->boundary.name);
+    next->attributes.at = start + item->sides * sizeof next->boundary.name;
+    next->attributes.end = start + head.size;
+}
+
+static void take_other(struct sorter *others, struct next_boundary *next, struct fault *fault)
+{
+    const void *stored;
+    size_t size;
+    if ((next->step = sorter_next(others, &stored, &size, fault)) != STEP_ITEM)
+        return;
+    const struct boundary *boundary = stored;
+    next->boundary = *boundary;
+    next->attributes = cursor_over(boundary + 1, size - sizeof *boundary);
+}
+
+/* On a tie the backlog's is the older: whatever it took after the other has a later time. */
+static bool comes_first(const struct next_boundary *other, const struct next_boundary *in_order)
+{
+    if (other->step != STEP_ITEM || in_order->step != STEP_ITEM)
+        return other->step == STEP_FAILED || in_order->step == STEP_END;
+    const struct boundary *a = &other->boundary, *b = &in_order->boundary;
+    return a->stack != b->stack ? a->stack < b->stack : a->time < b->time;
 }
 
 /* Attachments come last, since an attribute after one would belong to it. */
@@ -169,11 +251,11 @@ static bool dig_up(struct joiner *joiner, struct spill_extent layer, struct faul
     return true;
 }
 
-static bool open_interval(struct joiner *joiner, const struct boundary *boundary, size_t size,
-                          struct fault *fault)
+static bool open_interval(struct joiner *joiner, const struct boundary *boundary,
+                          const struct cursor *attributes, struct fault *fault)
 {
     struct interval *interval =
-        new_interval(joiner, boundary, TIMELINE_NO_END, boundary + 1, size - sizeof *boundary);
+        new_interval(joiner, boundary, TIMELINE_NO_END, attributes->at, cursor_left(attributes));
     *array_push(&joiner->open) = interval;
     return joiner->open.count < 2 * (size_t)LAYER_DEPTH || bury_layer(joiner, fault);
 }
@@ -187,7 +269,8 @@ static size_t find_begin(const struct joiner *joiner, const struct boundary *end
     return 0;
 }
 
-static void close_interval(struct joiner *joiner, const struct boundary *boundary, size_t size)
+static void close_interval(struct joiner *joiner, const struct boundary *boundary,
+                           const struct cursor *attributes)
 {
     size_t depth = find_begin(joiner, boundary);
     if (!depth) {
@@ -201,7 +284,7 @@ static void close_interval(struct joiner *joiner, const struct boundary *boundar
         open[depth - 1] = open[depth];
     joiner->open.count--;
     interval->end = boundary->time;
-    bytes_add(&interval->attributes, boundary + 1, size - sizeof *boundary);
+    bytes_add(&interval->attributes, attributes->at, cursor_left(attributes));
     if (parent && !parent->first_child && parent->begin.time == interval->begin.time &&
         interval->end > interval->begin.time)
         parent->first_child = interval;
@@ -228,15 +311,15 @@ static bool end_stack(struct joiner *joiner, struct fault *fault)
     return true;
 }
 
-static bool take_boundary(struct joiner *joiner, const struct boundary *boundary, size_t size,
-                          struct fault *fault)
+static bool take_boundary(struct joiner *joiner, const struct boundary *boundary,
+                          const struct cursor *attributes, struct fault *fault)
 {
     if (joiner->open.count && joiner->open.items[0]->begin.stack != boundary->stack &&
         !end_stack(joiner, fault))
         return false;
     if (boundary->region != EVT_NONE)
-        return open_interval(joiner, boundary, size, fault);
-    close_interval(joiner, boundary, size);
+        return open_interval(joiner, boundary, attributes, fault);
+    close_interval(joiner, boundary, attributes);
     return joiner->open.count > FEWEST_IN_MEMORY || !joiner->layers.count ||
            dig_up(joiner, joiner->layers.items[--joiner->layers.count], fault);
 }
@@ -256,17 +339,21 @@ static void joiner_free(struct joiner *joiner)
     spill_close(&joiner->buried);
 }
 
-bool boundaries_join(struct sorter *boundaries, struct timeline *timeline, uint64_t *lone_ends,
+bool boundaries_join(struct boundaries *boundaries, struct timeline *timeline, uint64_t *lone_ends,
                      struct fault *fault)
 {
     struct joiner joiner = {.timeline = timeline};
-    const void *item;
-    size_t size;
-    enum step step;
-    while ((step = sorter_next(boundaries, &item, &size, fault)) == STEP_ITEM &&
-           take_boundary(&joiner, item, size, fault))
-        continue;
-    bool done = step == STEP_END && end_stack(&joiner, fault);
+    struct next_boundary in_order, other, *next;
+    take_in_order(boundaries->in_order, &in_order, fault);
+    take_other(boundaries->others, &other, fault);
+    while ((next = comes_first(&other, &in_order) ? &other : &in_order)->step == STEP_ITEM &&
+           take_boundary(&joiner, &next->boundary, &next->attributes, fault)) {
+        if (next == &other)
+            take_other(boundaries->others, next, fault);
+        else
+            take_in_order(boundaries->in_order, next, fault);
+    }
+    bool done = next->step == STEP_END && end_stack(&joiner, fault);
     *lone_ends = joiner.lone_ends;
     joiner_free(&joiner);
     return done;

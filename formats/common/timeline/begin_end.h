@@ -3,11 +3,11 @@
 #define EVT_FORMATS_COMMON_TIMELINE_BEGIN_END_H
 
 #include "formats/common/timeline/timeline.h"
-#include "spill/sorter.h"
 
 /* A begin or an end. An end closes the innermost open begin of its name, or nothing if there is none. */
 struct boundary {
-    int64_t stack; /* boundaries with the same number nest */
+    /* Boundaries with the same number nest. Number threads down from -1; any other stack is not negative. */
+    int64_t stack;
     int64_t time;
     uint64_t name; /* any number for it; an end with 0 closes the innermost begin, whatever its name */
     uint32_t slot;
@@ -39,12 +39,22 @@ struct belongings {
     size_t attachment_count;
 };
 
-struct sorter *boundaries_new(void);
-void boundaries_add(struct sorter *boundaries, const struct boundary *boundary, struct belongings belongings);
+struct boundaries;
+
+struct boundaries *boundaries_new(void);
+
+/* Takes NULL too. */
+void boundaries_free(struct boundaries *boundaries);
+
+/* For stopping early: false once a scratch file has failed. */
+bool boundaries_ok(const struct boundaries *boundaries, struct fault *fault);
+
+void boundaries_add(struct boundaries *boundaries, const struct boundary *boundary,
+                    const struct belongings *belongings);
 
 /* Adds the intervals to the timeline, with the belongings of their begins and ends, and counts the ends left
  * over. */
-bool boundaries_join(struct sorter *boundaries, struct timeline *timeline, uint64_t *lone_ends,
+bool boundaries_join(struct boundaries *boundaries, struct timeline *timeline, uint64_t *lone_ends,
                      struct fault *fault);
 
 /* Gives an attribute to what the timeline was given last. */
