@@ -71,6 +71,9 @@ static void profile_strand(struct profiler_of_path *profiler, uint32_t location)
         time = operation.end;
         id = operation.next;
     }
+    /* A main thread may have started a worker after its own last record. */
+    time_ledger_add(&profiler->on_path, profiler->groups->of.items[ACTIVITY_OUTSIDE],
+                    overlap(profiler, time, EVT_TIME_LIMIT));
 }
 
 bool critical_path_profile(struct wait_graph *graph, struct critical_path *path, enum view_by by,
