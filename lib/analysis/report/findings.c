@@ -296,8 +296,9 @@ bool findings_gather(struct results *results, struct fault *fault)
     const struct wait_quality *quality = &results->graph.quality;
     uint32_t flags = results->trace->flags;
     findings->runtime = runtime_of(results);
-    findings->can_judge = quality_has_pairs(quality) && quality_is_sufficient(quality) &&
-                          !most_sends_are_lone(quality) && !(flags & EVT_UNALIGNED);
+    findings->can_judge = results->graph.leaders.count && quality_has_pairs(quality) &&
+                          quality_is_sufficient(quality) && !most_sends_are_lone(quality) &&
+                          !(flags & EVT_UNALIGNED);
     findings->is_inefficient =
         results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
     findings->has_unseen_threads = results->times.has_unseen_threads;

@@ -53,11 +53,12 @@ static const char *path_of(const struct evt_trace *trace, const struct call_tree
     return text;
 }
 
+/* A trace of kernels alone has only its streams to go by. */
 static int64_t thread_time(const struct wait_graph *graph)
 {
     int64_t time = 0;
     for (size_t i = 0; i < graph->strands.count; i++)
-        if (realm_of(&graph->trace->locations.items[i]) == REALM_CPU)
+        if (realm_of(&graph->trace->locations.items[i]) == (graph->leaders.count ? REALM_CPU : REALM_GPU))
             time += graph->strands.items[i].span.end - graph->strands.items[i].span.start -
                     graph->strands.items[i].unrecorded;
     return time;
