@@ -195,3 +195,17 @@ trc() {
     sed -i 's/host1/host0/' events.1.edf
     same "$(offsets)" ''
 }
+
+@test "a thread that lost its wall clock does not get another metric as its time" {
+    for file in TIME/profile.0.0.0 CPU_TIME/profile.{0,1}.0.0; do
+        profile_file "MULTI__$file" "${file%/*}" "$(row a '1 0 1 1')"
+    done
+    fails 1 'profile.1.0.0: this thread has no file for some of the metrics' trace2evt .
+    same "$(profile .calls --salvage .)" 1
+}
+
+@test "the highest rank is missed if another sent to it" {
+    stream 'location 0 0; 0 enter f; 1 send w peer=1 bytes=8; 2 leave f; location 1 0; 0 enter f; 2 leave f' | evt2tau -o out
+    rm out/*/profile.1.0.0
+    fails 0 'missing (rank 1)' trace2evt -o a.evt out
+}

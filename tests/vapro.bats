@@ -96,3 +96,8 @@ send_and_wait() {
     contains "$(trace2evt . 2>&1 >out.evt)" 'ranks whose files are missing (rank 1): 1'
     contains "$(evt-variance -q out.evt)" 'is partial: it lacks the ranks whose files are missing (rank 1)'
 }
+
+@test "the highest rank is missed if it was another's peer" {
+    send_and_wait 4096 8192
+    fails 0 'missing (rank 1)' trace2evt -o out.evt .
+}

@@ -141,17 +141,43 @@ static bool read_thread(struct reader *reader, const struct source *sources, siz
     return ok && evt_writer_ok(reader->import->writer, fault);
 }
 
+/* The index after the last file of the thread whose files begin at `first`. */
+static size_t end_of_thread(const struct reader *reader, size_t first)
+{
+    const struct source *sources = reader->sources.items;
+    size_t end = first;
+    while (end < reader->sources.count && !tau_compare_threads(&sources[first].thread, &sources[end].thread))
+        end++;
+    return end;
+}
+
+static size_t count_metrics(const struct reader *reader)
+{
+    size_t most = 0;
+    for (size_t first = 0; first < reader->sources.count; first = end_of_thread(reader, first))
+        most = max_size(most, end_of_thread(reader, first) - first);
+    return most;
+}
+
+/* Without its wall clock, a thread would show another metric as its time. Salvaging leaves it out. */
+static bool refuse_lost_metric(struct reader *reader, const struct source *source, struct fault *fault)
+{
+    fault_set(fault, FAULT_INPUT, "%s: this thread has no file for some of the metrics that others have",
+              source->path);
+    return import_salvage(reader->import, fault);
+}
+
 static bool read_profile(struct import *import, struct fault *fault)
 {
     struct reader reader = {.import = import, .metadata.trace = import->trace};
     evt_set_flags(import->trace, EVT_PROFILE);
     bool ok = find_sources(&reader, fault);
     const struct source *sources = reader.sources.items;
+    size_t metrics = import->path_count == 1 ? count_metrics(&reader) : 1;
     for (size_t first = 0, end = 0; ok && first < reader.sources.count; first = end) {
-        while (end < reader.sources.count &&
-               !tau_compare_threads(&sources[first].thread, &sources[end].thread))
-            end++;
-        ok = read_thread(&reader, &sources[first], end - first, fault);
+        end = end_of_thread(&reader, first);
+        ok = end - first < metrics ? refuse_lost_metric(&reader, &sources[first], fault)
+                                   : read_thread(&reader, &sources[first], end - first, fault);
     }
     paths_free(&reader.paths);
     array_free(&reader.sources);

@@ -275,11 +275,13 @@ static void write_user_event(struct thread *thread, const struct tau_user_event 
                *end = digits + strlen(digits);
     double bytes = round(real_of_bits(event->values.mean) * (double)event->values.count);
     uint64_t peer;
-    if (decimal_unsigned(digits, end, &peer) == end && is_exact_integer(bytes))
-        evt_add(&thread->track, 0, EVT_TRAFFIC, tau_define_communicator(trace))->traffic =
-            (struct evt_traffic){.peer = (int64_t)peer,
-                                 .count = event->values.count,
-                                 .bytes = is_sized ? (int64_t)bytes : EVT_UNKNOWN};
+    if (decimal_unsigned(digits, end, &peer) != end || !is_exact_integer(bytes))
+        return;
+    import_expect_ranks(thread->import, (int64_t)min_size(peer, EVT_MAX_RANKS) + 1);
+    evt_add(&thread->track, 0, EVT_TRAFFIC, tau_define_communicator(trace))->traffic =
+        (struct evt_traffic){.peer = (int64_t)peer,
+                             .count = event->values.count,
+                             .bytes = is_sized ? (int64_t)bytes : EVT_UNKNOWN};
 }
 
 void tau_write_thread(struct import *import, struct tau_timers *timers, struct tau_profile_file *files,

@@ -116,6 +116,7 @@ static void enter_call(struct rank_writer *writer, int64_t time, uint32_t region
     evt_enter(&writer->track, time, region);
     evt_add_number(&writer->track, writer->count_name, evt_integer(fragment->count));
     evt_add_number(&writer->track, writer->peer_name, evt_integer(fragment->peer));
+    import_expect_ranks(writer->import, min_i64(fragment->peer, EVT_MAX_RANKS) + 1);
 }
 
 /* Vapro logs no fragment for waits, barriers and I/O: such a call fills the time between two computations. */
