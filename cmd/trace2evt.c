@@ -102,7 +102,7 @@ static const char *name_of_foreign(const struct detection *found)
         return NULL;
     if (found->format)
         return found->format->name;
-    if (found->miss == MISS_TRACE || found->miss == MISS_COMPANION)
+    if (found->miss == MISS_TRACE || found->miss == MISS_COMPANION || found->is_side_file)
         return "unsupported";
     return found->miss == MISS_ARCHIVE ? "archive" : NULL;
 }

@@ -42,6 +42,8 @@ spares() {
     fails 2 '(nsight)' evt2sqlite -o x.sqlite <in.evt
     echo 'NVIDIA Tegra Profiler Report' >report
     fails 2 '(unsupported)' evt-metrics -o report in.evt
+    echo '1 dynamic_trace_events' >events.0.edf
+    fails 2 "events.0.edf holds another tool's data" evt-metrics -o events.0.edf in.evt
     tar -cf run.tar report
     fails 2 '(archive)' evt-report -o run.tar in.evt
     stream 'metadata recorded app; 0 enter a; 1 leave a' >rank-0.evt

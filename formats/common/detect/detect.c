@@ -172,8 +172,11 @@ static bool mentions_trace_events(const char *path)
 bool detect_unnamed(const char *path, struct detection *detection, struct fault *fault)
 {
     bool done = detect_format(path, NULL, detection, fault);
-    if (detection->holds == MAY_HOLD_TRACE && !mentions_trace_events(path))
+    if (detection->holds == MAY_HOLD_TRACE && !mentions_trace_events(path)) {
+        bool is_other_json = detection->format == format_named("chrome");
         detection_free(detection);
+        detection->is_side_file = !is_other_json;
+    }
     return done;
 }
 

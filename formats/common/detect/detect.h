@@ -7,6 +7,7 @@
 
 /* Empty when zeroed. */
 struct detection {
+    bool is_side_file;           /* of a trace, and without events; only detect_unnamed sets this */
     const struct format *format; /* NULL if there is none */
     enum recognition holds;
     char *advice;         /* with no format: what the input is instead and the way forward; or NULL */
