@@ -59,6 +59,9 @@ static bool check_run(struct cli *cli, const struct compared_run *run, bool is_n
     if (run->is_empty && diff.gate)
         return failf(&cli->fault, "%s: holds no calls or samples, so --fail-over has nothing to judge",
                      run->name);
+    if (run->is_partial && !base->is_partial && diff.gate)
+        return failf(&cli->fault, "%s: is partial and %s is not, so --fail-over cannot judge the whole run",
+                     run->name, base->name);
     if (run->is_empty)
         table_remark(&cli->table, "%s holds no calls or samples", run->name);
     return !is_noise || run->ranks == base->ranks ||
@@ -76,8 +79,10 @@ static bool add_run(struct cli *cli, const char *path, bool is_noise)
         return false;
     feed_set_jobs(feed, (unsigned)cli->jobs);
     bool done = comparison_add_run(&diff.comparison, runs, path, feed, &cli->fault);
-    if (done)
+    if (done) {
         cli_report_notes(cli, feed_trace(feed));
+        runs->items[runs->count - 1].is_partial = feed_trace(feed)->flags & EVT_PARTIAL;
+    }
     feed_close(feed);
     return done && check_run(cli, &runs->items[runs->count - 1], is_noise);
 }

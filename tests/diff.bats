@@ -130,6 +130,21 @@ verdicts() {
         pick 'efficiency load_balance communication_efficiency computation_scaling global_efficiency')" '0.75 0.78125 1 0.8 0.625'
 }
 
+@test "a baseline hides home folders that are sorted into numbered groups" {
+    stream 'location 0 0; 0 enter /g/g92/ann/a.c; 1 leave /g/g92/ann/a.c; 2 enter src/g/g0/bob/b.c; 5 leave src/g/g0/bob/b.c' |
+        evt-cct -f evt -o baseline.evt
+    same "$(evt-metrics -f json baseline.evt | jq -c 'map(.region)')" '["src/~/b.c","~/a.c"]'
+}
+
+@test "the gate does not pass a partial run against a whole one" {
+    local calls='location 0 0; 0 enter a; 5 leave a'
+    stream "$calls" >whole.evt
+    stream 'flags partial' "$calls" >partial.evt
+    fails 1 'partial.evt: is partial and whole.evt is not' evt-diff --fail-over 10 whole.evt partial.evt
+    evt-diff --fail-over 10 partial.evt partial.evt
+    evt-diff whole.evt partial.evt
+}
+
 @test "a baseline has no home paths, host names or command lines, and still compares" {
     printf '%s' '{"host_name": "node17.example.org", "command": "train --token s3cret", "traceEvents": [
         {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python train.py --token s3cret"}},

@@ -23,7 +23,7 @@ struct compared_run {
     size_t ranks;
     double run_time; /* nanoseconds, as in run_time.h */
     double total;    /* of the measure */
-    bool is_empty;
+    bool is_empty, is_partial;
     bool has_run_time; /* else it is a profile whose busiest thread stands in */
     bool has_setup;
     bool has_outside; /* its source would show time outside calls */

@@ -1,5 +1,6 @@
 #include "analysis/profile/home_paths.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "base/bytes.h"
@@ -41,6 +42,10 @@ static const char *after_home(const char *path)
         return path + strlen(own) - (own[strlen(own) - 1] == '/');
     if (lies_in(path, "/root"))
         return path + strlen("/root");
+    if (fnmatch("/g/g[0-9]*/*", path, 0) == 0) { /* as at Lawrence Livermore */
+        const char *user = strchr(path + strlen("/g/"), '/') + 1;
+        return user + component_size(user);
+    }
     for (int depth = 0; depth < DEEPEST_HOMES && *path == '/'; depth++) {
         bool is_next = holds_homes(path + 1);
         path += 1 + component_size(path + 1);
@@ -56,7 +61,8 @@ static const char *after_home(const char *path)
 /* The same for the middle of a path, as in HPCToolkit's "src/home/ann/a.c". Only the plainest names count. */
 static const char *after_inner_home(const char *path)
 {
-    const char *rest = lies_in(path, "/home") || lies_in(path, "/Users") ? after_home(path) : NULL;
+    bool is_plain = lies_in(path, "/home") || lies_in(path, "/Users") || lies_in(path, "/g");
+    const char *rest = is_plain ? after_home(path) : NULL;
     return rest && *rest == '/' ? rest : NULL;
 }
 
