@@ -3,8 +3,8 @@
 #define EVT_FORMATS_PERFETTO_CLOCKS_H
 
 #include "base/map.h"
+#include "formats/common/protobuf/wire.h"
 #include "formats/perfetto/schema.h"
-#include "formats/perfetto/wire.h"
 
 /* Its arithmetic wraps around, so that an offset can be negative. */
 struct clock {

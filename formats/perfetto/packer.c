@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/files/deflate.h"
-#include "formats/perfetto/protobuf.h"
+#include "formats/common/protobuf/protobuf.h"
 #include "formats/perfetto/schema.h"
 #include "spill/spill.h"
 

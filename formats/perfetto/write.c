@@ -11,9 +11,9 @@
 #include <stdatomic.h>
 
 #include "evt/entries.h"
+#include "formats/common/protobuf/protobuf.h"
 #include "formats/common/viewer/labels.h"
 #include "formats/perfetto/packer.h"
-#include "formats/perfetto/protobuf.h"
 #include "formats/perfetto/schema.h"
 
 enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 7 * PROTOBUF_FIELD_ROOM, MOST_SIDE_TRACKS = 256 };

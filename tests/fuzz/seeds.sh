@@ -17,6 +17,6 @@ python3 "$here/wild-runs.py" "$SEEDS/script" 1 100
 
 cd "$here/.."
 # Whether they pass is for `make test` to say.
-bats --jobs "$(nproc)" {caliper,chrome,csv,cube,hpctoolkit,mpitrace,nsight,paraver,perf,projections,rocprof,tau,vapro}.bats \
+bats --jobs "$(nproc)" {caliper,chrome,csv,cube,hpctoolkit,mpitrace,nsight,paraver,perf,perfetto,pprof,projections,rocprof,tau,vapro}.bats \
     {cct,comm,evt2cube,evt2otf2,evt2paraver,filter,match,merge,metrics,metrics-views,pattern,stream,variance,viewers,waits}.bats \
     </dev/null >/dev/null || true

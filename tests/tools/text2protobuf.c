@@ -9,7 +9,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "formats/perfetto/protobuf.h"
+#include "formats/common/protobuf/protobuf.h"
 
 struct open_message {
     size_t start;

@@ -1,5 +1,5 @@
 /* Random messages read back field by field, and no cut or changed byte leads outside them. */
-#include "formats/perfetto/wire.h"
+#include "formats/common/protobuf/wire.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 

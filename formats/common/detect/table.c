@@ -11,6 +11,7 @@ extern const struct format format_tau_trace;
 extern const struct format format_tau_profile;
 extern const struct format format_vapro;
 extern const struct format format_perfetto;
+extern const struct format format_pprof;
 extern const struct format format_chrome;
 extern const struct format format_mpitrace;
 extern const struct format format_csv;
@@ -24,11 +25,11 @@ extern const struct format format_perf;
 extern const struct format format_folded;
 
 const struct format *const formats[] = {
-    &format_otf2,    &format_hpctoolkit, &format_nsight,      &format_nsight_csv,  &format_projections,
-    &format_caliper, &format_tau_trace,  &format_tau_profile, &format_vapro,       &format_perfetto,
-    &format_chrome,  &format_mpitrace,   &format_csv,         &format_evt_csv,     &format_cube,
-    &format_paraver, &format_rocpd,      &format_rpd,         &format_rocprof_csv, &format_perf,
-    &format_folded,
+    &format_otf2,    &format_hpctoolkit, &format_nsight,      &format_nsight_csv, &format_projections,
+    &format_caliper, &format_tau_trace,  &format_tau_profile, &format_vapro,      &format_perfetto,
+    &format_pprof,   &format_chrome,     &format_mpitrace,    &format_csv,        &format_evt_csv,
+    &format_cube,    &format_paraver,    &format_rocpd,       &format_rpd,        &format_rocprof_csv,
+    &format_perf,    &format_folded,
 };
 
 const size_t format_count = COUNT_OF(formats);

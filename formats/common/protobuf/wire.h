@@ -5,10 +5,10 @@
  *             timestamp = field.number;
  *
  * A tag holds the wire type too, so a field of another type than expected is passed over as unknown. */
-#ifndef EVT_FORMATS_PERFETTO_WIRE_H
-#define EVT_FORMATS_PERFETTO_WIRE_H
+#ifndef EVT_FORMATS_COMMON_PROTOBUF_WIRE_H
+#define EVT_FORMATS_COMMON_PROTOBUF_WIRE_H
 
-#include "formats/perfetto/protobuf.h"
+#include "formats/common/protobuf/protobuf.h"
 
 #define NUMBER_TAG(field) ((field) << WIRE_BITS | WIRE_VARINT)
 #define FIXED_TAG(field) ((field) << WIRE_BITS | WIRE_FIXED64)

@@ -1,6 +1,6 @@
 /* Writing protocol buffers into growing bytes. */
-#ifndef EVT_FORMATS_PERFETTO_PROTOBUF_H
-#define EVT_FORMATS_PERFETTO_PROTOBUF_H
+#ifndef EVT_FORMATS_COMMON_PROTOBUF_PROTOBUF_H
+#define EVT_FORMATS_COMMON_PROTOBUF_PROTOBUF_H
 
 #include "base/text/text.h"
 
