@@ -114,6 +114,12 @@ static struct map gather_rows(struct flat_profile *flat, const struct evt_trace 
 
 /* Spreads */
 
+/* A damaged profile may hold counts that no longer fit once they have been doubles. */
+static int64_t whole_count(double count)
+{
+    return (int64_t)fmax(fmin(count, 0x1p62), 0);
+}
+
 static struct spread spread_over_members(const struct flat_profile *flat, const struct flat_row *row,
                                          uint32_t label)
 {
@@ -127,8 +133,9 @@ static struct spread spread_over_members(const struct flat_profile *flat, const 
         .mean = amount_as_real(row->value) / (double)flat->spread_size,
         .max = has_all ? range.most[value] : fmax(range.most[value], 0),
         .callers = range.ranks,
-        .min_calls = has_calls ? (int64_t)spread_floor(&range, FLAT_CALLS, flat->spread_size) : EVT_UNKNOWN,
-        .max_calls = has_calls ? (int64_t)range.most[FLAT_CALLS] : EVT_UNKNOWN,
+        .min_calls =
+            has_calls ? whole_count(spread_floor(&range, FLAT_CALLS, flat->spread_size)) : EVT_UNKNOWN,
+        .max_calls = has_calls ? whole_count(range.most[FLAT_CALLS]) : EVT_UNKNOWN,
         .top_count = min_size(range.ranks, SPREAD_TOP),
     };
     if (spreader->by == BY_HOST && range.ranks)
