@@ -73,7 +73,7 @@ a|NVIDIA Tegra Profiler Report 2024|nsys export --type sqlite
 a.qdrep|x|nsys export --type sqlite
 a|Time (%),Total Time (ns),Instances,Name\n|summary report
 a|Name,Projected Start (ns),Projected Duration (ns)\n|cuda_gpu_trace
-a|SQLite format 3\0|no export of Nsight Systems
+a|SQLite format 3\0|not one of Nsight Systems
 a.otf|1:1\n|OTF 1
 a|BZh9|bzip2 -dc
 a|\xff\xfeT\0|iconv -f UTF-16
