@@ -41,6 +41,7 @@ flat() {
         sed "$change" run.txt >changed.txt
         same "$(flat inclusive_ns changed.txt)" "$expected"
     done
+    same "$(tr '\n' '\r' <run.txt | flat inclusive_ns -)" "$expected"
 }
 
 @test "any choice of fields is read" {

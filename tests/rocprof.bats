@@ -112,6 +112,8 @@ info() {
     sed 's/106000/10x000/' a_hip_api_trace.csv >bad.csv
     fails 1 'bad.csv: line 3: Start_Timestamp' trace2evt bad.csv -o run.evt
     same "$(calls bad.csv --salvage)" 'hipLaunchKernel|0|0|3'
+    echo Total,,100,100,6,208000,223000 | cat a_hip_api_trace.csv - >total.csv
+    fails 1 'total.csv: line 4: Function: expected a value' trace2evt total.csv -o run.evt
     sed -i 's/,50,50,/,51,51,/' a_hsa_api_trace.csv
     fails 1 'line 2: process 51 has the same prefix as process 50' trace2evt a_*.csv -o run.evt
     fails 1 'holds no calls, kernels or copies' trace2evt a_kernel_stats.csv -o run.evt

@@ -4,7 +4,7 @@
 #include "engine/producer.h"
 #include "formats/csv/splitter.h"
 
-enum { MAX_LINES_ABOVE_HEADER = 64, HEAD_SIZE = 4096, BATCHES = 16 };
+enum { MAX_LINES_ABOVE_HEADER = 64, BATCHES = 16 };
 
 struct csv_file {
     struct import *import;
@@ -18,12 +18,6 @@ struct csv_file {
     struct row_batch batches[BATCHES];
     struct fault input_fault;
 };
-
-static char line_end_of(const char *head)
-{
-    const char *first = head + strcspn(head, "\r\n");
-    return first[0] == '\r' && first[strspn(first, "\r")] != '\n' ? '\r' : '\n';
-}
 
 static void show_row(struct rows *rows, const struct row_batch *batch, const struct split_row *row)
 {
@@ -72,7 +66,7 @@ bool rows_probe(const struct candidate *candidate, header_test *is_header)
     char *head = memory_zeroed(strlen(text) + 1 + INPUT_PADDING, 1);
     memcpy(head, text, strlen(text) + 1);
     bool is_found = false;
-    const char line_end[] = {line_end_of(head), 0};
+    const char line_end[] = {input_line_end_of(head), 0};
     char *rest = head;
     for (size_t i = 0; rest && !is_found && i <= MAX_LINES_ABOVE_HEADER; i++) {
         char *line = strsep(&rest, line_end);
@@ -92,21 +86,13 @@ static bool take_header(struct csv_file *file, struct fault *fault)
     return file->reader->on_header(file->context, rows, fault);
 }
 
-/* Spreadsheets can still save with the lone CR of the old Mac OS. A failure to read comes up again later. */
-static void choose_line_end(struct input *input)
-{
-    struct fault ignored = {0};
-    input_need(input, HEAD_SIZE, &ignored);
-    input->line_end = line_end_of(input->at);
-}
-
 static bool find_header(struct csv_file *file, struct fault *fault)
 {
     struct input *input = file->input;
     char *line;
     size_t length;
     file->rows.name = input->name;
-    choose_line_end(input);
+    input_choose_line_end(input);
     while (input->line <= MAX_LINES_ABOVE_HEADER &&
            input_line(input, &line, &length, NULL, fault) == STEP_ITEM) {
         if (try_header(file, line, length, file->reader->is_header)) {

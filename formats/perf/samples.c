@@ -357,6 +357,8 @@ bool samples_read_run(struct import *import,
         uint32_t rank = rank_in_name(path_name(path));
         *array_push(&samples.files) = (struct sample_file){rank, INT64_MAX};
         struct input *input = import_open(import, path, fault);
+        if (input)
+            input_choose_line_end(input);
         done = input && (rank == EVT_NONE || import_claim_rank(import, rank, 0, path, fault)) &&
                (read(&samples, input, fault) || import_salvage(import, fault));
         input_close(input);

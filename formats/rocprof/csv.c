@@ -87,7 +87,7 @@ struct csv_reader {
 typedef bool row_reader(struct csv_reader *csv, const struct rows *rows, struct fault *fault);
 
 struct file_kind {
-    enum column signs[3]; /* the columns by which it is known */
+    enum column signs[3]; /* the columns by which it is known; the first must have values */
     enum recognition holds;
     row_reader *read_row;
     const char *unread; /* what the rows are, if leaving them out is a loss */
@@ -153,6 +153,11 @@ static struct amd_name name_in(struct csv_reader *csv, const struct rows *rows, 
     return csv->names.items[number];
 }
 
+static bool is_marker(const struct csv_reader *csv, const struct rows *rows)
+{
+    return text_starts_with(cell_of(csv, rows, DOMAIN).text, "MARKER");
+}
+
 static bool read_call(struct csv_reader *csv, const struct rows *rows, struct fault *fault)
 {
     struct amd_event event;
@@ -168,7 +173,7 @@ static bool read_call(struct csv_reader *csv, const struct rows *rows, struct fa
                             pid, event.process->pid);
     event.process->pid = pid;
     struct cell function = cell_of(csv, rows, FUNCTION);
-    if (text_starts_with(cell_of(csv, rows, DOMAIN).text, "MARKER"))
+    if (is_marker(csv, rows))
         amd_add_marker(csv->reader, &event, function.text, function.size);
     else
         amd_add_call(csv->reader, &event, name_in(csv, rows, FUNCTION));
@@ -297,6 +302,9 @@ static bool on_header(void *context, struct rows *rows, struct fault *fault)
 static bool on_row(void *context, struct rows *rows, struct fault *fault)
 {
     struct csv_reader *csv = context;
+    enum column name = csv->kind->signs[0];
+    if (csv->kind->holds == HOLDS_TRACE && !cell_of(csv, rows, name).size && !is_marker(csv, rows))
+        return rows_refuse(rows, csv->columns[name], "a value", fault);
     if (csv->kind->read_row)
         return csv->kind->read_row(csv, rows, fault);
     csv->unread_rows++;

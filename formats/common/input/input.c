@@ -126,6 +126,21 @@ size_t input_mark_size(const char *text)
     return text_starts_with(text, mark) ? sizeof mark - 1 : 0;
 }
 
+char input_line_end_of(const char *head)
+{
+    const char *first = head + strcspn(head, "\r\n");
+    return first[0] == '\r' && first[strspn(first, "\r")] != '\n' ? '\r' : '\n';
+}
+
+/* A failure to read comes up again later. */
+void input_choose_line_end(struct input *input)
+{
+    enum { HEAD_SIZE = 4096 };
+    struct fault ignored = {0};
+    input_need(input, HEAD_SIZE, &ignored);
+    input->line_end = input_line_end_of(input->at);
+}
+
 enum step input_line(struct input *input, char **line, size_t *length, bool *is_ended, struct fault *fault)
 {
     char *feed;

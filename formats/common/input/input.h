@@ -34,6 +34,12 @@ enum step input_need(struct input *input, size_t size, struct fault *fault);
  * `is_ended`, which may be NULL, says whether it had a line end. A UTF-8 byte order mark is skipped. */
 enum step input_line(struct input *input, char **line, size_t *length, bool *is_ended, struct fault *fault);
 
+/* What ends the lines of a NUL-ended text: LF, or the lone CR that some spreadsheets still save with. */
+char input_line_end_of(const char *head);
+
+/* Sets `line_end` so, before the first line is read. */
+void input_choose_line_end(struct input *input);
+
 /* The size of the UTF-8 byte order mark that a NUL-ended text starts with, or 0. */
 size_t input_mark_size(const char *text);
 
