@@ -216,7 +216,7 @@ static void attach_flows(struct events *events, enum timeline_side side, enum am
 {
     for (enum list list = FLOWS; list <= ENDING_FLOWS; list++)
         for (size_t i = 0; i < events->lists[list].count; i++) {
-            struct attachment link = {side, EVT_LINK, EVT_NONE,
+            struct attachment link = {(uint16_t)side, EVT_LINK, EVT_NONE,
                                       .link = {list == FLOWS ? EVT_LINK_STEP : EVT_LINK_TO, EVT_FLOW,
                                                flow_id(events, events->lists[list].items[i])}};
             amd_make_launch(&events->amd, role, &link);
@@ -233,7 +233,8 @@ static void add_value(struct events *events, const struct event *event, uint32_t
     if (counter == EVT_NONE)
         events->omitted[NO_COUNTER]++;
     else if (side != AFTER_ENTER && is_own_track)
-        *array_push(&events->attachments) = (struct attachment){side, EVT_COUNTER, counter, .value = value};
+        *array_push(&events->attachments) =
+            (struct attachment){(uint16_t)side, EVT_COUNTER, counter, .value = value};
     else
         timeline_point(sink->timeline, tracks_counter_slot(&sink->tracks, track), event->time, EVT_COUNTER,
                        counter)
