@@ -22,17 +22,19 @@ struct browser *browser_new(const struct feed *feed, const struct browser_option
     return browser;
 }
 
-/* Only the reading itself can be cancelled. The findings take more time after it. */
+/* The findings go on for long after their reading, which alone can be cancelled. Nobody waits for that. */
 static bool stop_tasks(struct browser *browser)
 {
-    for (unsigned waited = 0; browser_is_busy(browser) && waited < PATIENCE_MILLISECONDS; waited++) {
+    for (unsigned waited = 0; browser_is_busy(browser); waited++) {
+        if (waited > PATIENCE_MILLISECONDS && browser->tasks[READ_FINDINGS].is_busy)
+            return false;
         for (size_t i = 0; i < READ_COUNT; i++) {
             task_cancel(&browser->tasks[i]);
             task_poll(&browser->tasks[i]);
         }
         usleep(1000);
     }
-    return !browser_is_busy(browser);
+    return true;
 }
 
 bool browser_free(struct browser *browser)
