@@ -4,7 +4,7 @@ load common
 
 # The programs that read a stream, with the options that they cannot do without.
 PRINTERS=(evt-match evt-filter evt-merge evt-info evt-dump evt-cct evt-metrics evt-comm evt-waits evt-variance
-    evt-pattern 'evt-diff ../in.evt' evt-report evt2chrome evt2perfetto evt2cube)
+    evt-pattern 'evt-diff ../in.evt' evt-report evt-view evt2chrome evt2perfetto evt2cube)
 FOLDER_WRITERS=('evt2otf2 --force' 'evt2tau --force' 'evt2chrome --force --split-size 1M')
 READERS=("${PRINTERS[@]}" "${FOLDER_WRITERS[@]}" evt2sqlite)
 

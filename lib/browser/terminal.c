@@ -77,17 +77,23 @@ static void arm_rescue(void)
     rescue.is_armed = true;
 }
 
-/* The nearest of the 6 by 6 by 6 colours, or of the first eight. -1 is the terminal's own. */
+/* With eight colours, waiting stays blue and work warm or green. */
+static short basic_colour(int red, int green, int blue)
+{
+    if (red + green + blue < 96)
+        return COLOR_BLACK;
+    if (blue > red - 8)
+        return (short)(green > 0xa0 ? COLOR_CYAN : COLOR_BLUE);
+    return (short)(green > red ? COLOR_GREEN : COLOR_YELLOW);
+}
+
+/* The nearest in the terminal's cube of 6 by 6 by 6 colours. -1 is the terminal's own. */
 static short colour_number(uint32_t colour)
 {
-    int red = (int)(colour >> 16), green = (int)(colour >> 8 & 0xff), blue = (int)(colour & 0xff);
     if (!colour)
         return -1;
     if (COLORS < 256)
-        return red + green + blue < 96 ? COLOR_BLACK
-               : blue > red - 8        ? (green > 0xa0 ? COLOR_CYAN : COLOR_BLUE)
-               : green > red           ? COLOR_GREEN
-                                       : COLOR_YELLOW;
+        return basic_colour((int)(colour >> 16), (int)(colour >> 8 & 0xff), (int)(colour & 0xff));
     int number = 0;
     for (int shift = 16; shift >= 0; shift -= 8) {
         int level = (int)(colour >> shift & 0xff);

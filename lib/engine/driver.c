@@ -151,7 +151,7 @@ bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const 
                         size_t count, struct fault *fault)
 {
     struct run run = {.trace = feed_trace(feed), .passes = passes, .pass_count = count};
-    run.turns = memory_zeroed(count, sizeof *run.turns);
+    run.turns = memory_zeroed(count, sizeof(pthread_mutex_t));
     for (size_t i = 0; i < count; i++) {
         run.needs |= passes[i].needs;
         pthread_mutex_init(&run.turns[i], NULL);
