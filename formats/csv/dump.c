@@ -326,13 +326,8 @@ static void add_attribute(struct dump *dump, const struct dumped *record)
         timeline_number(dump->timeline, record->subject, record->fields.value);
 }
 
-/* Rows may have been taken out, so the matcher numbers the messages anew. */
-static void add_record(struct dump *dump, struct dumped *record)
+static void add_record(struct dump *dump, const struct dumped *record)
 {
-    if (record->kind == EVT_SEND || record->kind == EVT_RECEIVE)
-        record->fields.message.sequence = 0;
-    if (record->kind == EVT_COLLECTIVE)
-        record->fields.collective.sequence = 0;
     if (record->kind >= EVT_ROW && record->kind <= EVT_STATISTIC)
         evt_set_flags(dump->import->trace, EVT_PROFILE);
     union evt_fields *fields =
