@@ -79,6 +79,9 @@ killed() {
     same "$(numbered send)" '4#4 5#5 6#6 7#7 8#8 9#9 10#10 11#11 12#12'
     same "$(numbered receive)" '3#3 2#2 1#1 9#9 8#8 7#7 10#10 11#11 12#12'
     same "$(records collective '.fields | split("sequence=")[1]')" '1 3 4 5 6'
+    evt-dump -q -f csv run.evt | trace2evt -q | evt-match -q -o again.evt
+    mv again.evt run.evt
+    same "$(numbered receive)" '3#3 2#2 1#1 9#9 8#8 7#7 10#10 11#11 12#12'
 }
 
 @test "a late root on an intercommunicator delays the other group" {
@@ -117,14 +120,17 @@ killed() {
         [map(.rank), (map(.value) | unique | map(tonumber / 1e9 | round))]')" '[[3,4,5],[-1000]]'
 }
 
-@test "a program that takes the recorder's descriptor keeps its own file clean" {
+@test "a program that takes the recorder's descriptor keeps its own file clean, and is still recorded" {
     evt-record -o run "$BUILD/tests/plain/work" descriptors 2>said
     same "$(wc -c <own.txt)" 0
-    contains "$(cat said)" 'Bad file descriptor; the program ran on'
+    same "$(cat said)" ''
+    evt-merge -o run.evt run
+    same "$(calls later)" 1
 }
 
 @test "a program ends with its last thread" {
-    timeout -s KILL 20 evt-record -o run "$BUILD/tests/plain/work" leaves
+    timeout -s KILL 20 evt-record -o run "$BUILD/tests/plain/work" leaves >printed
+    same "$(cat printed)" goodbye
     evt-merge -o run.evt run
     same "$(calls work)" 1
 }

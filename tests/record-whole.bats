@@ -36,12 +36,25 @@ lasts() {
     lasts light 150
 }
 
-@test "sampling and --io leave sleeps, signals, timers, descriptors and errno alone" {
+@test "sampling and --io leave sleeps, signals, timers, descriptors, errno and dlerror alone" {
     needs_samples
     "$WORK" undisturbed >expected
     evt-record --sample --io -o run "$WORK" undisturbed >printed
     contains "$(cat printed)" '0 interruptions'
     same_content printed expected
+}
+
+@test "the files that sampling opens take none of the program's descriptors" {
+    needs_samples
+    printf '%s\n' 5.9 "$(uname -r)" | sort -CV || skip 'this kernel cannot give a thread its own descriptors'
+    evt-record --sample -o run "$WORK" full
+    lasts doze 50
+}
+
+@test "samples name the function in which a killed program was last seen" {
+    needs_samples
+    run -137 evt-record --sample -o run "$WORK" dies
+    same "$(evt-waits -q --view stuck -f json run | pick region)" doze
 }
 
 @test "--io counts the bytes of each file once" {

@@ -1,4 +1,5 @@
 /* Programs without MPI, chosen by the first argument. They are optimised, and have no frame pointers. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
@@ -114,6 +116,8 @@ static void undisturbed(void)
         interruptions += usleep(1000) != 0;
         interruptions += poll(NULL, 0, 1) != 0;
     }
+    if (!dlopen("libmissing.so", RTLD_NOW))
+        fprintf(stdout, "cannot load: %s\n", dlerror());
     signal(SIGPROF, on_tick);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
     while (ticks < 20)
@@ -150,9 +154,32 @@ static void descriptors(void)
     evt_region_begin("later");
 }
 
+static void without_free_descriptors(void)
+{
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){800, 800});
+    while (dup(STDOUT_FILENO) >= 0)
+        continue;
+    doze();
+}
+
+static void dies(void)
+{
+    doze();
+    doze();
+    raise(SIGKILL);
+}
+
+static void say_goodbye(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    puts(sigismember(&blocked, SIGTERM) ? "signals are blocked" : "goodbye");
+}
+
 static void main_thread_leaves(void)
 {
     pthread_t thread;
+    atexit(say_goodbye);
     pthread_create(&thread, NULL, helper, NULL);
     pthread_detach(thread);
     pthread_exit(NULL);
@@ -197,9 +224,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"functions", functions},     {"undisturbed", undisturbed},   {"files", files},
-                  {"descriptors", descriptors}, {"leaves", main_thread_leaves}, {"openmp", openmp},
-                  {"alternating", alternating}};
+    } scenes[] = {{"functions", functions},     {"undisturbed", undisturbed},       {"files", files},
+                  {"descriptors", descriptors}, {"leaves", main_thread_leaves},     {"openmp", openmp},
+                  {"alternating", alternating}, {"full", without_free_descriptors}, {"dies", dies}};
     if (argc > 2 && strcmp(argv[1], "refusing") == 0)
         return run_without_perf_events(argv + 2);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)

@@ -60,7 +60,8 @@ static uint32_t find_file(int descriptor)
     uint32_t known = recall(descriptor);
     if (known != NOT_LOOKED_AT)
         return known == NO_FILE ? EVT_NONE : known - FIRST_NAME;
-    char link[sizeof "/proc/self/fd/" + NUMBER_TEXT_SIZE] = "/proc/self/fd/";
+    /* /proc/self shows no descriptors once the main thread has ended. */
+    char link[sizeof "/proc/thread-self/fd/" + NUMBER_TEXT_SIZE] = "/proc/thread-self/fd/";
     char path[PATH_MAX];
     *text_put_integer(link + strlen(link), descriptor) = '\0';
     ssize_t size = readlink(link, path, sizeof path - 1);

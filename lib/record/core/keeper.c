@@ -1,7 +1,11 @@
 #include "record/core/keeper.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "record/core/sink.h"
 #include "record/core/unseen.h"
@@ -99,13 +103,63 @@ static void make_round(void *context)
     pthread_mutex_unlock(&threads.lock);
 }
 
+/* Sampling opens files all the time. In the program's table of descriptors, that would change the numbers
+ * that its own files get, and after it has closed ours we would read and close one of its own. So the calling
+ * thread gets a table of its own, where the kernel can do that (Linux 5.9). The low numbers are filled, since
+ * stdio's list of streams is shared and must not name the program's descriptors. These are bare system calls
+ * because sanitizers take all threads to have one table. */
+static void take_own_descriptors(void)
+{
+#if defined SYS_close_range && defined CLOSE_RANGE_UNSHARE
+    int kept = sink_descriptor();
+    if (syscall(SYS_close_range, kept + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+        return;
+    if (kept > 0)
+        syscall(SYS_close_range, 0, kept - 1, 0);
+    long filler = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDONLY);
+    while (filler >= 0 && filler < kept - 1)
+        filler = syscall(SYS_dup, filler);
+#endif
+}
+
+static sem_t has_started;
+static sigset_t program_mask;
+
+static void *make_rounds(void *context)
+{
+    struct rounds *rounds = context;
+    pthread_setname_np(pthread_self(), "evt-record");
+    take_own_descriptors();
+    sem_post(&has_started);
+    do
+        sleep_for(process.is_sampling ? SAMPLER_POLL_INTERVAL : ROUND);
+    while (guarded(make_round, rounds) && !rounds->are_over);
+    return NULL;
+}
+
+static void warn_of_no_thread(int error)
+{
+    if (process.rank == 0)
+        warn("no thread can be started (%s), so a run that is killed will lose its last records",
+             strerror(error));
+}
+
+/* The last thread of a process runs its exit handlers, which need the program's descriptors and signals. So
+ * this one, which has them, outlives the one that makes the rounds. */
 static void *keep(void *unused)
 {
     pthread_setname_np(pthread_self(), "evt-record");
     struct rounds rounds = {0};
-    do
-        sleep_for(process.is_sampling ? SAMPLER_POLL_INTERVAL : ROUND);
-    while (guarded(make_round, &rounds) && !rounds.are_over);
+    pthread_t handle;
+    int error = pthread_create(&handle, NULL, make_rounds, &rounds);
+    if (error) {
+        warn_of_no_thread(error);
+        sem_post(&has_started);
+        return unused;
+    }
+    pthread_join(handle, NULL);
+    if (rounds.without_threads)
+        pthread_sigmask(SIG_SETMASK, &program_mask, NULL);
     return unused;
 }
 
@@ -115,13 +169,17 @@ void keeper_start(void)
     unseen_start();
     sample_all();
     pthread_mutex_unlock(&threads.lock);
+    pthread_sigmask(SIG_SETMASK, NULL, &program_mask);
+    sem_init(&has_started, 0, 0);
     pthread_t handle;
     int error = start_own_thread(&handle, keep);
-    if (error == 0)
-        pthread_detach(handle);
-    else if (process.rank == 0)
-        warn("no thread can be started (%s), so a run that is killed will lose its last records",
-             strerror(error));
+    if (error) {
+        warn_of_no_thread(error);
+        return;
+    }
+    pthread_detach(handle);
+    while (sem_wait(&has_started) != 0)
+        continue;
 }
 
 /* Does the work on every thread as soon as it is not busy. False if one stayed busy. */

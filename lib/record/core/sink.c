@@ -35,25 +35,40 @@ static bool is_still_ours(int descriptor, struct stat *status)
     return status->st_dev == created.st_dev && status->st_ino == created.st_ino;
 }
 
-/* A write past the limit on file sizes would kill the program. And a thread that is cancelled must not end
- * here, where it holds our locks. */
-static bool write_harmlessly(struct output_filter *filter, int descriptor, const void *bytes, size_t size,
-                             bool is_last)
+/* A write past the limit on file sizes would kill the program. */
+static bool append(int descriptor, const void *bytes, size_t size)
 {
-    (void)filter, (void)is_last;
     struct stat status;
     struct rlimit limit;
-    if (size == 0)
-        return true;
     if (!is_still_ours(descriptor, &status))
         return false;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + size > limit.rlim_cur) {
         errno = EFBIG;
         return false;
     }
+    return file_write(descriptor, bytes, size);
+}
+
+static bool append_by_path(const void *bytes, size_t size)
+{
+    int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool done = append(descriptor, bytes, size);
+    return close(descriptor) == 0 && done;
+}
+
+/* A thread that is cancelled must not end here, where it holds our locks. */
+static bool write_harmlessly(struct output_filter *filter, int descriptor, const void *bytes, size_t size,
+                             bool is_last)
+{
+    (void)filter, (void)is_last;
+    if (size == 0)
+        return true;
     int cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-    bool done = file_write(descriptor, bytes, size);
+    bool done = is_still_ours(descriptor, &(struct stat){0}) ? append(descriptor, bytes, size)
+                                                             : append_by_path(bytes, size);
     pthread_setcancelstate(cancelling, NULL);
     return done;
 }
@@ -64,13 +79,13 @@ static void release_nothing(struct output_filter *filter)
 }
 
 /* Programs and shells pick low descriptors for themselves. */
-static void move_descriptor_aside(void)
+static void move_aside(int *descriptor)
 {
-    int high = fcntl(file.descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    int high = fcntl(*descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
     if (high < 0)
         return;
-    close(file.descriptor);
-    file.descriptor = high;
+    close(*descriptor);
+    *descriptor = high;
 }
 
 static void reduce(void *unused)
@@ -98,6 +113,8 @@ static bool start_reducer(struct fault *fault)
 {
     if (pipe2(reducer.ends, O_CLOEXEC) != 0)
         return fail_errno(fault, path);
+    move_aside(&reducer.ends[0]);
+    move_aside(&reducer.ends[1]);
     output_to_descriptor(&reducer.input, reducer.ends[1], path);
     errno = start_own_thread(&reducer.thread, run_reducer);
     reducer.has_thread = errno == 0 || fail_errno(fault, path);
@@ -127,7 +144,8 @@ static void create(void *fault)
     recording_make_folder(process.settings.folder);
     if (!output_create(&file, path, fault))
         return;
-    move_descriptor_aside();
+    move_aside(&file.descriptor);
+    fcntl(file.descriptor, F_SETFL, O_APPEND);
     fstat(file.descriptor, &created);
     static struct output_filter harmless = {write_harmlessly, release_nothing};
     file.filter = &harmless;
@@ -157,10 +175,14 @@ void sink_start(void)
         evt_writer_new(process.settings.summary ? &reducer.input : &file, process.trace, &options);
 }
 
+int sink_descriptor(void)
+{
+    return process.settings.summary ? reducer.ends[1] : file.descriptor;
+}
+
 void sink_show_alive(void)
 {
-    if (is_still_ours(file.descriptor, &(struct stat){0}))
-        futimens(file.descriptor, NULL);
+    utimensat(AT_FDCWD, path, NULL, 0);
 }
 
 static void check(void *fault)
@@ -189,9 +211,9 @@ bool sink_finish(struct fault *fault)
 {
     bool has_ended = attempt(end_stream, fault);
     stop_reducer();
-    bool done = has_ended && attempt(commit, fault);
     if (!is_still_ours(file.descriptor, &(struct stat){0}))
         file.owns_descriptor = false;
+    bool done = has_ended && attempt(commit, fault);
     output_discard(&file);
     return done;
 }

@@ -14,6 +14,9 @@ void sink_withdraw(void);
 /* Sets process.writer. */
 void sink_start(void);
 
+/* The descriptor through which the writer writes. */
+int sink_descriptor(void);
+
 /* Renews the file's time, by which a follower on another host tells a quiet rank from a dead one. */
 void sink_show_alive(void);
 

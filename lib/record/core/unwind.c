@@ -242,6 +242,9 @@ uint32_t unwind_path(struct snapshot *snapshot)
         snapshot->stack_pointer = snapshot->registers[places[STACK_POINTER]];
         snapshot->program_counter = snapshot->registers[PROGRAM_COUNTER_PLACE];
     }
+    /* Modules are read under our locks, so a thread that the program has cancelled must not end here. */
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     /* Code in no known module may be a library that was loaded since. */
     if (!unwinder.session || (!dwfl_addrmodule(unwinder.session, snapshot->program_counter) &&
                               process_time() - unwinder.scanned_at > RESCAN_INTERVAL))
@@ -251,7 +254,9 @@ uint32_t unwind_path(struct snapshot *snapshot)
     dwfl_getthread_frames(unwinder.session, 1, take_frame, NULL);
     if (unwinder.depth == 0)
         unwinder.addresses[unwinder.depth++] = 1; /* stands for all code outside modules, as a JIT makes it */
-    return define_path(snapshot);
+    uint32_t path = define_path(snapshot);
+    pthread_setcancelstate(cancelling, NULL);
+    return path;
 }
 
 #else

@@ -13,16 +13,26 @@
 
 #define LIST(...) __VA_ARGS__
 
-/* Declares the wrapper of a symbol and a way to the real function, and begins the wrapper's definition. */
-#define DEFINE(type, symbol, parameters)                                                                     \
-    EXPORTED type wrap_##symbol parameters __asm__(#symbol);                                                 \
-    __attribute__((unused)) static __typeof__(&wrap_##symbol) real_##symbol(void)                            \
+/* Defines real_SYMBOL(), which gives the C library's function. It is looked up before the program starts,
+ * because a later search would free the text of a dlerror that the program is about to print. */
+#define FIND(type, symbol, parameters)                                                                       \
+    typedef type type_of_##symbol parameters;                                                                \
+    static type_of_##symbol *real_##symbol(void)                                                             \
     {                                                                                                        \
         static any_function *_Atomic found;                                                                  \
         if (!found)                                                                                          \
             found = find_hidden_function(#symbol);                                                           \
-        return (__typeof__(&wrap_##symbol))found;                                                            \
+        return (type_of_##symbol *)found;                                                                    \
     }                                                                                                        \
+    __attribute__((constructor)) static void find_##symbol(void)                                             \
+    {                                                                                                        \
+        real_##symbol();                                                                                     \
+    }
+
+/* Declares the wrapper of a symbol and a way to the real function, and begins the wrapper's definition. */
+#define DEFINE(type, symbol, parameters)                                                                     \
+    EXPORTED type wrap_##symbol parameters __asm__(#symbol);                                                 \
+    FIND(type, symbol, parameters)                                                                           \
     type wrap_##symbol parameters
 
 /* The arguments are members of struct io_call. */
@@ -151,20 +161,16 @@ static int64_t position_in(const struct io_call *call, FILE *stream)
     return position;
 }
 
-typedef int scanner(FILE *stream, const char *format, va_list list);
-
 /* Only the stream's position tells how much was read. */
 #define SCANS(prefix)                                                                                        \
+    FIND(int, prefix##vfscanf, (FILE * stream, const char *format, va_list list))                            \
     DEFINE(int, prefix##fscanf, (FILE * stream, const char *format, ...))                                    \
     {                                                                                                        \
-        static any_function *_Atomic real;                                                                   \
-        if (!real)                                                                                           \
-            real = find_hidden_function(#prefix "vfscanf");                                                  \
         BEGIN(fscanf, EVT_READ, descriptor_of(stream), .offset = EVT_UNKNOWN);                               \
         call.offset = position_in(&call, stream);                                                            \
         va_list list;                                                                                        \
         va_start(list, format);                                                                              \
-        int result = ((scanner *)real)(stream, format, list);                                                \
+        int result = real_##prefix##vfscanf()(stream, format, list);                                         \
         va_end(list);                                                                                        \
         call.bytes = call.offset < 0 ? EVT_UNKNOWN : position_in(&call, stream) - call.offset;               \
         evt_record_io_end(&call);                                                                            \

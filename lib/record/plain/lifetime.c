@@ -1,5 +1,4 @@
 /* The recording of a program without MPI: one rank, from when the program is loaded until it exits. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -28,14 +27,6 @@ static void begin_stream(void *unused)
     process.is_running = true;
 }
 
-/* The failed search must not show in the program's next dlerror. */
-static bool uses_mpi(void)
-{
-    bool has_routine = find_hidden_function("PMPI_Init");
-    dlerror();
-    return has_routine;
-}
-
 /* The programs that this one starts load the recorder too, and leave the recording alone. */
 __attribute__((constructor)) static void start_recording(void)
 {
@@ -43,7 +34,7 @@ __attribute__((constructor)) static void start_recording(void)
     if (!process.has_settings)
         return;
     bool is_program = process.settings.process_id == getpid();
-    if (!is_program && uses_mpi() && process_is_launched_first())
+    if (!is_program && find_hidden_function("PMPI_Init") && process_is_launched_first())
         warn("the MPI calls of %s are not recorded: put evt-record after mpirun, or name the library with "
              "--mpi",
              program_invocation_short_name);

@@ -1,5 +1,7 @@
 /* Notes where each thread was last seen. */
 #include "analysis/waits/stuck/sights.h"
+#include "analysis/merge/sites.h"
+#include "base/text/text.h"
 #include "engine/place.h"
 #include "engine/roles.h"
 
@@ -13,7 +15,7 @@ static bool begin_location(const struct visit *visit, struct fault *fault)
     (void)fault;
     const struct evt_location *where = &visit->trace->locations.items[visit->block->location];
     *(struct last_sight *)visit->location =
-        (struct last_sight){where->rank, where->thread, EVT_NONE, EVT_NONE, EVT_NONE};
+        (struct last_sight){where->rank, where->thread, EVT_NONE, EVT_NONE, EVT_NONE, EVT_NONE};
     return true;
 }
 
@@ -26,6 +28,25 @@ static void note_latest_call(const struct evt_block *block, const uint32_t *role
             sight->since = record->time;
             sight->has_finalized |= record->kind == EVT_LEAVE && roles[record->subject] & ROLE_FINALIZE;
             return;
+        }
+    }
+}
+
+/* The functions of the latest sample are all left at its time, the innermost first. */
+static void note_latest_sample(const struct evt_trace *trace, const struct evt_block *block,
+                               struct last_sight *sight)
+{
+    const struct evt_record *innermost = NULL;
+    for (size_t i = block->records.count; i-- > 0;) {
+        const struct evt_record *record = &block->records.items[i];
+        if (record->kind == EVT_ENTER && !innermost)
+            sight->sampled = EVT_NONE;
+        if (record->kind == EVT_ENTER || (innermost && record->time < innermost->time))
+            return;
+        if (record->kind == EVT_LEAVE &&
+            text_equals(trace->regions.items[record->subject].group, SAMPLED_GROUP)) {
+            innermost = record;
+            sight->sampled = record->subject;
         }
     }
 }
@@ -58,6 +79,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     for (size_t detail = 0; detail < block->details.count; detail++)
         take_record(evt_owner(block, detail), &block->details.items[detail], part->roles.of.items, sight);
     note_latest_call(block, part->roles.of.items, sight);
+    note_latest_sample(visit->trace, block, sight);
     if (block->records.count)
         sight->seen = block->records.items[block->records.count - 1].time;
     if (block->last && realm_of(&visit->trace->locations.items[block->location]) == REALM_CPU) {

@@ -14,6 +14,7 @@ struct last_sight {
     uint32_t open_mpi,
         open_code;     /* the regions of the unfinished MPI call and the innermost other, or EVT_NONE */
     uint32_t last_mpi; /* the region of the latest MPI call, or EVT_NONE */
+    uint32_t sampled;  /* the function of its latest sample since a recorded call, or EVT_NONE */
     int64_t since, seen;
     bool has_pending; /* the recorder says what it waits for, which may be nothing */
     bool has_finalized;

@@ -169,7 +169,8 @@ static struct stuck_group describe(struct judge *judge, const struct last_sight 
         group.region = regions[call].name;
         group.site = call_site_name(&regions[call]);
     } else {
-        group.region = sight->open_code == EVT_NONE ? OUTSIDE_CALLS : regions[sight->open_code].name;
+        uint32_t code = sight->sampled == EVT_NONE ? sight->open_code : sight->sampled;
+        group.region = code == EVT_NONE ? OUTSIDE_CALLS : regions[code].name;
         group.site = call_site_between(judge->trace, sight->last_mpi, EVT_NONE);
     }
     return group;
