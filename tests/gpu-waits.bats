@@ -69,6 +69,20 @@ predicted() {
     same "$(predicted in.json backward=0.5)" '3000000 2250000'
 }
 
+@test "the backward pass's thread keeps that place when the main thread runs one of its nodes" {
+    {
+        host step 0 3000
+        host load 0 1000
+        TID=101 host backward 1010 1500
+        for ((i = 0; i < 30; i++)); do
+            TID=101 launched "$i" $((1020 + i * 50)) k $((1025 + i * 50)) 10
+        done
+        host AccumulateGrad 2030 10
+        host update 2520 480
+    } | trace_of 0 >in.json
+    same "$(predicted in.json load=0)" '3000000 2000000'
+}
+
 # Three ranks take three steps, in each of which rank 2 loads its batch for 3 ms and the others for 0.1 ms.
 slow_loader() {
     local load step start
@@ -127,6 +141,21 @@ findings() {
     same "$(findings run)" 'straggler [1] gemm 900000, transfer [0,1,2] ncclDevKernel_AllReduce 300000'
 }
 
+@test "findings: a rank that is behind from the start is a straggler, and the code that all run is not blamed" {
+    mkdir run
+    local starts=(0 100 100 900 850)
+    for rank in 0 1 2 3 4; do
+        local start=${starts[rank]}
+        {
+            host forward "$start" 10
+            launched 1 $((start + 1)) gemm $((start + 10)) 500
+            launched 2 $((start + 3)) ncclDevKernel_AllReduce $((start + 510)) $((910 - start))
+        } | trace_of "$rank" 5 >"run/$rank.json"
+    done
+    same "$(findings run)" 'straggler [3] (before the recording) 800000'
+    contains "$(trace2evt -q run | evt-waits -q --view causes)" "Rank 3's late start caused 2.55 ms"
+}
+
 @test "findings: fetching a result in every step keeps the host from working ahead" {
     for step in 0 1 2 3; do
         host prepare $((step * 1000)) 400
@@ -167,6 +196,7 @@ findings() {
         kernel k 925 75 2
     } | trace_of 0 >slow.json
     contains "$(path slow.json)" 'cudaLaunchKernel 901000'
+    contains "$(findings slow.json)" 'host-bound [0] cudaLaunchKernel'
     { launched 1 0 k 5 10; launched 2 2 k 925 75; } | trace_of 0 | trace2evt | evt-report -f text >said
     contains "$(tr -s ' \n' ' ' <said)" 'efficiency is low, but no single cause'
 }

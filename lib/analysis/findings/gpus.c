@@ -27,7 +27,9 @@ struct inquiry {
     uint8_t *cause_of;           /* by activity: the cause that its time goes to, or CAUSE_COUNT */
     ARRAY(struct evt_span) busy; /* by rank: from its first launch to the end of its last job */
     int64_t *batches;            /* by location: how often it loaded input */
-    int64_t waiting, meetings;   /* of collective kernels */
+    int64_t *longest;          /* by activity: the longest stretch for which it kept a host from launching */
+    int64_t *head_starts;      /* by location; NULL unless a straggler was late from the start */
+    int64_t waiting, meetings; /* of collective kernels */
     struct activity_groups groups;
     struct map excess_of; /* by rank and group, for stragglers */
     ARRAY(struct excess) excesses;
@@ -131,6 +133,8 @@ static void blame_gap(struct inquiry *inquiry, const struct operation *operation
         enum gpu_cause cause = inquiry->cause_of[gap.activity];
         if (cause != CAUSE_COUNT && (cause != CAUSE_HOST || is_host))
             blame_add(&inquiry->blames[cause], operation->location, gap.activity, gap.time);
+        if (cause == CAUSE_HOST && is_host)
+            inquiry->longest[gap.activity] = max_i64(inquiry->longest[gap.activity], gap.time);
         inquiry->batches[operation->location] += cause == CAUSE_INPUT;
     }
 }
@@ -212,6 +216,34 @@ static void choose_stragglers(struct inquiry *inquiry, const struct wait_causes 
     array_free(&caused);
 }
 
+static int earlier_first(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+/* Lets each rank begin no later than the median one. Moving only the last would gain little, as the next
+ * would take its place. */
+static void give_head_starts(struct inquiry *inquiry)
+{
+    const struct wait_graph *graph = inquiry->graph;
+    ARRAY(int64_t) starts = {0}, by_rank = {0};
+    for (size_t i = 0; i < graph->leaders.count; i++) {
+        uint32_t leader = graph->leaders.items[i];
+        *array_push(&starts) = graph->strands.items[leader].span.start;
+        *array_at(&by_rank, graph_rank(graph, leader)) = starts.items[i];
+    }
+    array_sort(&starts, earlier_first);
+    inquiry->head_starts = memory_zeroed(graph->strands.count, sizeof(int64_t));
+    for (uint32_t location = 0; starts.count && location < graph->strands.count; location++) {
+        uint32_t rank = graph_rank(graph, location);
+        if (rank < by_rank.count)
+            inquiry->head_starts[location] =
+                max_i64(by_rank.items[rank] - starts.items[(starts.count - 1) / 2], 0);
+    }
+    array_free(&starts);
+    array_free(&by_rank);
+}
+
 static bool find_stragglers(struct inquiry *inquiry, struct fault *fault)
 {
     if (!findings_would_take(inquiry->findings, inquiry->waiting))
@@ -222,6 +254,9 @@ static bool find_stragglers(struct inquiry *inquiry, struct fault *fault)
     if (done) {
         choose_stragglers(inquiry, &causes);
         walk(inquiry, total_gap);
+        if (findings_would_take(inquiry->findings,
+                                inquiry->blames[CAUSE_STRAGGLER].by_activity[ACTIVITY_BEFORE_RECORDING]))
+            give_head_starts(inquiry);
     }
     causes_free(&causes);
     return done;
@@ -260,6 +295,8 @@ static bool gain_without(struct inquiry *inquiry, unsigned causes, int64_t *gain
     struct scenario scenario = {.factors = factors,
                                 .gap = shorten_gap,
                                 .context = inquiry,
+                                .head_starts =
+                                    is_tried(inquiry, CAUSE_STRAGGLER) ? inquiry->head_starts : NULL,
                                 .lifted = is_tried(inquiry, CAUSE_SYNC) ? 1U << NEED_GPU : 0};
     bool done = scenario_gain(inquiry->graph, &scenario, gain, fault);
     free(factors);
@@ -284,23 +321,57 @@ static void tell_input(struct inquiry *inquiry, struct accusation *to)
     free(victims);
 }
 
-/* Whether the host's time is spread thinly over its launches, or is mostly in the launches themselves. */
-static bool is_launch_bound(const struct inquiry *inquiry, const struct accusation *to)
+static void tell_straggler(struct inquiry *inquiry, struct accusation *to)
+{
+    const char *reach = *to->verb_ending ? "reaches" : "reach";
+    if (to->activity != ACTIVITY_BEFORE_RECORDING || !inquiry->head_starts) {
+        accusation_file(to, inquiry->findings,
+                        "%s %s the GPUs' collectives late and hold%s up the others, after taking longer "
+                        "than they do %s.",
+                        to->capital_ranks.text, reach, to->verb_ending, to->place);
+        return;
+    }
+    int64_t delay = 0;
+    for (size_t i = 0; i < to->finding.ranks.count; i++)
+        delay = max_i64(delay,
+                        inquiry->head_starts[location_of_rank(inquiry->graph, to->finding.ranks.items[i])]);
+    accusation_file(
+        to, inquiry->findings,
+        "%s %s the GPUs' collectives late and hold%s up the others, after starting %s%s later than "
+        "the median rank. The reason lies before the recording, and may be the profiler's own start: "
+        "record more steps to see whether it recurs. The gain is that of no rank starting later than "
+        "the median one.",
+        to->capital_ranks.text, reach, to->verb_ending, *to->verb_ending ? "" : "up to ",
+        text_duration((double)delay).text);
+}
+
+/* Whether the host's time is spread thinly over its launches. */
+static bool is_spread_thinly(const struct inquiry *inquiry, const struct accusation *to)
 {
     const struct blame *blame = &inquiry->blames[CAUSE_HOST];
     const struct run_activity *list = inquiry->graph->activities.list.items;
-    uint32_t region = list[to->activity].key.region;
     int64_t time = 0;
     for (size_t i = 0; i < inquiry->graph->activities.list.count; i++)
         time += list[i].name == list[to->activity].name ? blame->by_activity[i] : 0;
-    bool is_launch = region != EVT_NONE && call_launches(&inquiry->graph->trace->regions.items[region]);
     int64_t per_launch = blame_total(blame) / (int64_t)inquiry->graph->quality.gpu_launches;
-    return is_launch || per_launch <= (2 * time >= blame_total(blame) ? GPU_HANDOVER_NS : MOST_DISPATCH_NS);
+    return per_launch <= (2 * time >= blame_total(blame) ? GPU_HANDOVER_NS : MOST_DISPATCH_NS);
 }
 
 static void tell_host(struct inquiry *inquiry, struct accusation *to)
 {
-    if (!is_launch_bound(inquiry, to)) {
+    uint32_t region = inquiry->graph->activities.list.items[to->activity].key.region;
+    int64_t longest = inquiry->longest[to->activity];
+    bool is_launch = region != EVT_NONE && call_launches(&inquiry->graph->trace->regions.items[region]);
+    if (is_launch && longest > MOST_DISPATCH_NS && 2 * longest >= to->most) {
+        accusation_file(
+            to, inquiry->findings,
+            "The GPU waits while the host of %s works %s, of which one call takes %s. A kernel's first "
+            "launch may load or compile it, so record after a warm-up. The gain is that of the host's "
+            "work taking no time.",
+            to->ranks.text, to->place, text_duration((double)longest).text);
+        return;
+    }
+    if (!is_launch && !is_spread_thinly(inquiry, to)) {
         accusation_file(to, inquiry->findings,
                         "The GPU waits while the host of %s works %s. The gain is that of the host's work "
                         "taking no time.",
@@ -343,10 +414,7 @@ static void tell(struct inquiry *inquiry, enum gpu_cause cause, int64_t gain)
     else if (cause == CAUSE_HOST)
         tell_host(inquiry, &to);
     else if (cause == CAUSE_STRAGGLER)
-        accusation_file(&to, findings,
-                        "%s reach%s the GPUs' collectives late and hold%s up the others, after taking longer "
-                        "than they do %s.",
-                        to.capital_ranks.text, *to.verb_ending ? "es" : "", to.verb_ending, to.place);
+        tell_straggler(inquiry, &to);
     else if (cause == CAUSE_COPIES)
         accusation_file(&to, findings,
                         "Copies between host and GPU take %s%s on %s, %s. The gain is that of hiding them: "
@@ -367,7 +435,7 @@ static void tell(struct inquiry *inquiry, enum gpu_cause cause, int64_t gain)
                         bound, most.text, to.ranks.text, to.place);
 }
 
-/* A rank may be late for reasons that lie before the recording, so that no replay can tell the gain. */
+/* Removing a straggler may gain nothing, as when other ranks are nearly as late. */
 static void mention_straggler(struct inquiry *inquiry)
 {
     for (size_t i = 0; i < inquiry->findings->list.count; i++) {
@@ -410,6 +478,8 @@ static void inquiry_free(struct inquiry *inquiry)
         blame_free(&inquiry->blames[cause]);
     free(inquiry->cause_of);
     free(inquiry->batches);
+    free(inquiry->longest);
+    free(inquiry->head_starts);
     array_free(&inquiry->busy);
     activity_groups_free(&inquiry->groups);
     map_free(&inquiry->excess_of);
@@ -421,6 +491,7 @@ bool gpu_losses_find(struct wait_graph *graph, struct findings *findings, struct
     if (!graph->quality.gpu_launches)
         return true;
     struct inquiry inquiry = {graph, findings, .cause_of = memory_zeroed(graph->activities.list.count, 1),
+                              .longest = memory_zeroed(graph->activities.list.count, sizeof(int64_t)),
                               .batches = memory_zeroed(graph->strands.count, sizeof(int64_t))};
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
         inquiry.blames[cause] = blame_new(graph);

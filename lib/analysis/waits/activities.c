@@ -18,9 +18,12 @@ static void add_special_ones(struct activities *activities)
     struct activity_key outside = {EVT_NONE, EVT_NONE, EVT_NONE};
     interner_add(&activities->numbers, &outside, sizeof outside);
     interner_add(&activities->numbers, LAUNCH_DELAY, strlen(LAUNCH_DELAY));
+    interner_add(&activities->numbers, BEFORE_RECORDING, strlen(BEFORE_RECORDING));
     interner_add(&activities->numbers, NOT_RECORDED, strlen(NOT_RECORDED));
     *array_push(&activities->list) = (struct run_activity){outside, ACTIVITY_OUTSIDE, KIND_WORK};
     *array_push(&activities->list) = (struct run_activity){outside, ACTIVITY_LAUNCH_DELAY, KIND_WAITING};
+    *array_push(&activities->list) =
+        (struct run_activity){outside, ACTIVITY_BEFORE_RECORDING, KIND_UNRECORDED};
     *array_push(&activities->list) = (struct run_activity){outside, ACTIVITY_UNRECORDED, KIND_UNRECORDED};
 }
 
@@ -96,6 +99,8 @@ const char *activity_name(const struct evt_trace *trace, const struct run_activi
         return trace->regions.items[activity->key.region].name;
     if (activity->name == ACTIVITY_LAUNCH_DELAY)
         return LAUNCH_DELAY;
+    if (activity->name == ACTIVITY_BEFORE_RECORDING)
+        return BEFORE_RECORDING;
     return activity->kind == KIND_UNRECORDED ? NOT_RECORDED : OUTSIDE_CALLS;
 }
 

@@ -6,10 +6,11 @@
 #include "engine/roles.h"
 
 #define NOT_RECORDED "(not recorded)"
+#define BEFORE_RECORDING "(before the recording)"
 #define LAUNCH_DELAY "(launch delay)"
 
 /* These always exist. The first is also what an operation outside any call does. */
-enum { ACTIVITY_OUTSIDE, ACTIVITY_LAUNCH_DELAY, ACTIVITY_UNRECORDED };
+enum { ACTIVITY_OUTSIDE, ACTIVITY_LAUNCH_DELAY, ACTIVITY_BEFORE_RECORDING, ACTIVITY_UNRECORDED };
 
 enum activity_kind {
     KIND_WORK,

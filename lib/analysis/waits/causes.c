@@ -24,6 +24,7 @@ struct tracer {
     /* By operation: later waiting that its wait caused; SETTLED once it is shared out. */
     struct paged inherited;
     uint32_t wait_count;
+    int64_t run_start;
     ARRAY(uint32_t) region_of; /* by group: the first group of the same name */
     /* The excess of the late location over the waiting one, by region and by group. */
     struct time_ledger in_regions, in_groups, group_sums;
@@ -138,8 +139,14 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
         if (is_kernel && earlier.pattern == WAIT_IDLE && earlier.cause && earlier.until > since)
             later = *graph_operation(graph, earlier.cause);
     }
-    if (!later.previous)
-        add_gap(tracer, &later, graph->strands.items[later.location].span.start, since, is_late);
+    if (later.previous)
+        return;
+    const struct strand *strand = &graph->strands.items[later.location];
+    add_gap(tracer, &later, strand->span.start, since, is_late);
+    /* A profiler is switched on in mid-run, when some ranks may be behind already. */
+    int64_t late_start = strand->span.start - max_i64(since, tracer->run_start);
+    if (is_kernel && !strand->uses_mpi && late_start > 0)
+        add_time(tracer, ACTIVITY_BEFORE_RECORDING, late_start, is_late);
 }
 
 static void blame(struct tracer *tracer, uint32_t rank, uint32_t group, int64_t direct, int64_t indirect)
@@ -269,7 +276,8 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
 bool causes_find(struct wait_graph *graph, const struct activity_groups *groups, struct wait_causes *causes,
                  struct fault *fault)
 {
-    struct tracer tracer = {.graph = graph, .groups = groups, .causes = causes};
+    struct tracer tracer = {
+        .graph = graph, .groups = groups, .causes = causes, .run_start = graph_window(graph, true).start};
     graph_start_array(&tracer.order, sizeof(uint32_t));
     graph_start_array(&tracer.inherited, sizeof(int64_t));
     for (uint32_t group = 0, region = 0; group < groups->list.count; group++) {

@@ -205,9 +205,9 @@ bool replay(struct wait_graph *graph, const struct replay_rules *rules, int64_t 
     for (uint32_t location = 0; location < count; location++) {
         const struct strand *strand = &graph->strands.items[location];
         replayer.runners[location].current = strand->first;
+        int64_t start = strand->span.start - (rules->head_starts ? rules->head_starts[location] : 0);
         if (strand->first)
-            start_operation(&replayer, strand->first, strand->span.start,
-                            rules->is_logical ? 0 : strand->span.start);
+            start_operation(&replayer, strand->first, strand->span.start, rules->is_logical ? 0 : start);
     }
 
     uint32_t *locations = evt_sorted_locations(graph->trace);

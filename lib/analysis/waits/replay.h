@@ -17,7 +17,8 @@ struct replay_rules {
     /* Gets every operation once, after all that precede it or precede those that it depends on. */
     void (*ended)(void *context, uint32_t id, const struct operation *operation, int64_t end);
     void *context;
-    unsigned lifted; /* a bit for each enum need that no longer holds anything up */
+    const int64_t *head_starts; /* by location: how much earlier it begins; or NULL */
+    unsigned lifted;            /* a bit for each enum need that no longer holds anything up */
     bool is_logical; /* all locations start at 0 and transfers take no time, so that gaps can count steps */
     bool whole_run;  /* the run ends with the last record, not with the start of MPI_Finalize */
 };

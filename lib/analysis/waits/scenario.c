@@ -97,6 +97,7 @@ bool scenario_gain(struct wait_graph *graph, const struct scenario *scenario, in
     struct replay_rules rules = {.gap = steps || scenario->factors || scenario->gap ? change_gap : NULL,
                                  .transfer = scenario->factors ? change_transfer : NULL,
                                  .context = &player,
+                                 .head_starts = scenario->head_starts,
                                  .lifted = scenario->lifted};
     bool done = replay(graph, &rules, gain, fault) && (!steps || paged_ok(&steps->stints, fault));
     free(player.strides);

@@ -15,9 +15,10 @@ struct scenario {
     bool spares_unpaired;  /* but not where an operation's partners are unknown, as it may be waiting */
     struct steps *steps;   /* with `target`, to move work */
     work_target *target;
-    replay_change *gap; /* any further change of gaps */
-    void *context;      /* for both functions */
-    unsigned lifted;    /* as in struct replay_rules */
+    replay_change *gap;         /* any further change of gaps */
+    void *context;              /* for both functions */
+    const int64_t *head_starts; /* as in struct replay_rules */
+    unsigned lifted;            /* the same */
 };
 
 enum { SCENARIO_NEEDS = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };

@@ -76,7 +76,7 @@ static bool apply(const struct wait_graph *graph, struct supposition *suppositio
         bool matches = activity->key.region == EVT_NONE ? takes_outside
                        : activity->is_mpi               ? rows[trace->row_of.items[activity->key.region]]
                                                         : paths[activity->key.node];
-        if (i == ACTIVITY_UNRECORDED || (supposition->balances && activity->kind == KIND_MPI) ||
+        if (activity->kind == KIND_UNRECORDED || (supposition->balances && activity->kind == KIND_MPI) ||
             !(matches || site_matches(trace, activity, &supposition->pattern)))
             continue;
         has_matched = true;

@@ -21,6 +21,7 @@ struct actor {
     struct job last_job;     /* that the stream has ended, or that the thread has launched */
     struct gpu_event waking; /* the thread's first since the main thread fell silent */
     struct gpu_event rest;   /* the silence that it is in, if any */
+    uint32_t carries_on; /* its latest operation, if it still worked when the main thread's silence ended */
 };
 
 struct sweep {
@@ -198,20 +199,36 @@ static void take_sync(struct sweep *sweep, const struct gpu_event *event)
     }
 }
 
-/* A thread that works for most of the main thread's silence, and rests before and after, works in its place.
- * PyTorch's backward pass does. */
-static void take_handover(struct sweep *sweep, const struct gpu_event *silence)
+/* The latest operation from `id` on that has started by then. */
+static uint32_t latest_by(struct wait_graph *graph, uint32_t id, int64_t time)
 {
-    int64_t length = silence->key[1] - silence->time;
-    for (const struct actor *worker = sweep->actors.items; worker < sweep->actors.items + sweep->actors.count;
-         worker++) {
-        if (!worker->waking.operation || !worker->rest.operation ||
-            !sweep->graph->strands.items[worker->location].has_gpu_work ||
-            2 * (worker->rest.key[1] - worker->waking.key[1]) < length)
-            continue;
-        wait_through_gap(sweep->graph, worker->waking.operation, sweep->main_silence);
-        wait_through_gap(sweep->graph, silence->operation, worker->rest.operation);
-    }
+    for (uint32_t next;
+         (next = graph_operation(graph, id)->next) && graph_operation(graph, next)->start <= time;)
+        id = next;
+    return id;
+}
+
+/* A thread that works for most of the main thread's silence, and rests before and after, works in its place.
+ * PyTorch's backward pass does. It hands the nodes that run on the CPU back to the main thread and carries
+ * on, so its work may stretch over several silences. */
+static void take_handover(struct sweep *sweep, struct actor *worker, const struct gpu_event *silence)
+{
+    struct wait_graph *graph = sweep->graph;
+    uint32_t carried = worker->carries_on;
+    worker->carries_on = 0;
+    bool rests = worker->rest.operation;
+    bool has_woken = worker->waking.operation && (rests || worker->waking.time <= silence->time);
+    if (!graph->strands.items[worker->location].has_gpu_work || !(carried || has_woken))
+        return;
+    int64_t from = carried ? silence->time : worker->waking.key[1];
+    int64_t to = rests ? worker->rest.key[1] : silence->key[1];
+    if (2 * (to - from) < silence->key[1] - silence->time)
+        return;
+    if (!carried)
+        wait_through_gap(graph, worker->waking.operation, sweep->main_silence);
+    if (!rests)
+        worker->carries_on = latest_by(graph, carried ? carried : worker->waking.operation, to);
+    wait_through_gap(graph, silence->operation, rests ? worker->rest.operation : worker->carries_on);
 }
 
 static void take_silence(struct sweep *sweep, const struct gpu_event *event)
@@ -224,8 +241,8 @@ static void take_silence(struct sweep *sweep, const struct gpu_event *event)
             worker->waking = *event;
         return;
     }
-    if (!begins && sweep->main_silence)
-        take_handover(sweep, event);
+    for (size_t i = 0; !begins && sweep->main_silence && i < sweep->actors.count; i++)
+        take_handover(sweep, &sweep->actors.items[i], event);
     sweep->main_silence = begins ? event->operation : 0;
     for (size_t i = 0; i < sweep->actors.count; i++)
         sweep->actors.items[i].waking.operation = 0;

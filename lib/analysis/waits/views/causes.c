@@ -114,11 +114,15 @@ static void tabulate(struct lines *lines, struct table *table)
     if (!lines->total)
         return;
     const struct wait_cause *worst = &lines->causes.list.items[lines->order.items[0].index];
-    char *where = group_in_words(&lines->groups.list.items[worst->group]);
-    table_finding(table, "Rank %u%s%s caused %s of waiting, %.0f%% of it all.", worst->rank,
-                  lines->by_rank ? "" : "'s excess time in ", lines->by_rank ? "" : where,
+    const struct activity_group *group = &lines->groups.list.items[worst->group];
+    char *where = group_in_words(group);
+    char *what = lines->by_rank                               ? memory_printf("%s", "")
+                 : strcmp(group->name, BEFORE_RECORDING) == 0 ? memory_printf("'s late start")
+                                                              : memory_printf("'s excess time in %s", where);
+    table_finding(table, "Rank %u%s caused %s of waiting, %.0f%% of it all.", worst->rank, what,
                   text_duration((double)caused_by(worst)).text,
                   100 * (double)caused_by(worst) / (double)lines->total);
+    free(what);
     free(where);
 }
 
