@@ -294,21 +294,34 @@ sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key,
     if (!has_column(database->handle, table, key))
         return NULL;
     char *source = keyed_table(database->handle, table, key);
-    char *condition = memory_printf("%s = ?", key);
+    char *condition = memory_printf("%s >= ? ORDER BY %s", key, key);
+    char *columns_and_key = memory_printf("%s %s", columns, key);
     sqlite3_stmt *lookup = NULL;
-    prepare_scan(database, table, source, columns, condition, &lookup, &(struct fault){0});
+    prepare_scan(database, table, source, columns_and_key, condition, &lookup, &(struct fault){0});
+    free(columns_and_key);
     free(condition);
     free(source);
     return lookup;
 }
 
+/* Keys mostly rise in small steps, and going on to the next row costs a fraction of a new search. */
 bool db_find(sqlite3_stmt *lookup, int64_t key)
 {
+    enum { LONGEST_WALK = 4 };
     if (!lookup)
         return false;
-    sqlite3_reset(lookup);
-    sqlite3_bind_int64(lookup, 1, key);
-    return sqlite3_step(lookup) == SQLITE_ROW;
+    int key_column = sqlite3_column_count(lookup) - 1;
+    int64_t current = sqlite3_data_count(lookup) ? row_integer_or(lookup, key_column, INT64_MAX) : INT64_MAX;
+    if (current == INT64_MAX || current > key || (uint64_t)key - (uint64_t)current > LONGEST_WALK) {
+        sqlite3_reset(lookup);
+        sqlite3_bind_int64(lookup, 1, key);
+    } else if (current == key) {
+        return true;
+    }
+    while (sqlite3_step(lookup) == SQLITE_ROW)
+        if ((current = row_integer_or(lookup, key_column, INT64_MAX)) >= key)
+            return current == key;
+    return false;
 }
 
 const char *db_string(struct db *database, int64_t id)
