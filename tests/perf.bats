@@ -107,6 +107,7 @@ flat() {
     same "$(flat 'weight_inclusive weight_exclusive share' a.folded)" 'f(int, int) 6 6 0.5, g 2 2 0.16666666666666666, main 12 4 0.3333333333333333'
     trace2evt a.folded -o a.evt
     contains "$(evt-cct -f svg a.evt)" 'Call paths by weight'
+    same "$(evt-cct -f evt a.evt | evt-metrics -f json | jq '.[0].share')" 0.5
     sed 's/ 2$/ 9/' a.folded | trace2evt -o b.evt
     same "$(evt-diff -f json a.evt b.evt | jq -r '.[] | select(.region == "g") | .difference')" 7
     two_threads | trace2evt -o timed.evt

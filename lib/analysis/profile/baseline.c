@@ -125,9 +125,9 @@ static void copy_stage(const struct baseline *baseline, const char *stage)
 /* Any other key may hold anything. */
 static bool is_shareable_key(const char *key)
 {
-    static const char *const keys[] = {EVT_KEY_EPOCH, EVT_KEY_OFFSET,      EVT_KEY_WORLD_SIZE,
-                                       EVT_KEY_SHARD, EVT_KEY_SHARD_TRACE, EVT_KEY_UNSEEN_THREADS,
-                                       KEY_SPAN,      KEY_CHOSEN_CALLS,    KEY_PROGRAM_REGION};
+    static const char *const keys[] = {
+        EVT_KEY_EPOCH,          EVT_KEY_OFFSET, EVT_KEY_WORLD_SIZE, EVT_KEY_SHARD,      EVT_KEY_SHARD_TRACE,
+        EVT_KEY_UNSEEN_THREADS, KEY_SPAN,       KEY_CHOSEN_CALLS,   KEY_PROGRAM_REGION, EVT_KEY_MAIN_METRIC};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (text_equals(key, keys[i]))
             return true;
