@@ -12,7 +12,7 @@ enum { CANDIDATE_PARTS = 5 };
 struct balancing {
     struct workload *workload;
     int64_t *surplus; /* by class: in the steps that are put down to it */
-    int64_t *own;     /* by class: the part of all surplus that is its own excess */
+    int64_t *own;     /* by class: the part of that which is its own excess */
     uint8_t *finding; /* by class: the number of its finding */
     uint8_t current;
 };
@@ -47,12 +47,11 @@ static void spread_surplus(struct workload *workload, int64_t *by_class)
     }
 }
 
-/* Of a step's candidates, the one that matters most in the whole run, so that noise does not split a cause.
- */
-static uint32_t choose_culprit(struct workload *workload, uint32_t step, const int64_t *by_class)
+/* Of the candidates of the step that was weighed last, the one that matters most in the whole run, so that
+ * noise does not split a cause. */
+static uint32_t choose_culprit(const struct workload *workload, const int64_t *by_class)
 {
     const struct time_ledger *excess = &workload->excess;
-    workload_weigh(workload, workload_step(workload, step)->heaviest, step);
     int64_t most = 1;
     for (size_t i = 0; i < excess->used.count; i++)
         most = max_i64(most, excess->time.items[excess->used.items[i]]);
@@ -137,13 +136,22 @@ static uint32_t *unite_classes(struct workload *workload)
 static void assign_steps(struct balancing *balancing)
 {
     struct workload *workload = balancing->workload;
-    spread_surplus(workload, balancing->own);
+    int64_t *in_whole_run = memory_zeroed(workload->examples.count, sizeof *in_whole_run);
+    spread_surplus(workload, in_whole_run);
     for (uint32_t step = 0; step < workload->steps.count; step++) {
-        if (workload_step(workload, step)->culprit != EVT_NONE)
-            continue;
-        uint32_t culprit = choose_culprit(workload, step, balancing->own);
-        ((struct step_load *)paged_change(&workload->loads, step))->culprit = culprit;
+        struct step_load load = *workload_step(workload, step);
+        double share = 1;
+        if (load.culprit == EVT_NONE) {
+            int64_t all_excess = workload_weigh(workload, load.heaviest, step);
+            load.culprit = choose_culprit(workload, in_whole_run);
+            if (load.culprit == EVT_NONE)
+                continue;
+            share = (double)workload->excess.time.items[load.culprit] / (double)max_i64(all_excess, 1);
+            ((struct step_load *)paged_change(&workload->loads, step))->culprit = load.culprit;
+        }
+        balancing->own[load.culprit] += (int64_t)(share * (double)surplus_of(workload, &load));
     }
+    free(in_whole_run);
     uint32_t *parents = unite_classes(workload);
     for (uint32_t class = 0; class < workload->examples.count; class ++)
         if (root_of(parents, class) != class)
