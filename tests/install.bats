@@ -19,6 +19,21 @@ setup_file() {
     done
 }
 
+@test "every link in the installed pages leads to a file" {
+    cd "$INSTALLED/share/doc/evtools"
+    links=$(grep -roE --include='*.md' '\]\([^):#]+[)#]' .)
+    contains "$links" 'README.md:](gpu.md)'
+    while IFS=: read -r page link; do
+        ls -d "${page%/*}/${link:2:-1}"
+    done <<<"$links"
+}
+
+@test "make demo ends with the one cause that its trace has" {
+    said=$(in_root demo DEMO="$PWD/demo")
+    contains "$said" 'imbalance. Rank 2 does more work'
+    same "$(grep -c '^[0-9]\. Gain' <<<"$said")" 1
+}
+
 @test "bash completes options, views and formats" {
     # shellcheck source=/dev/null
     source "$INSTALLED/share/bash-completion/completions/evt-waits"

@@ -1,4 +1,4 @@
-# The main job, on the trace of an imagined MPI run.
+# The main job, on the trace of an imagined MPI run, so that it needs no MPI.
 RING_TRACE := $(BUILD)/examples/ring-trace
 DEMO := $(BUILD)/demo
 
@@ -12,10 +12,16 @@ $(DEMO)/traces.otf2: $(RING_TRACE)
 	rm -rf $(DEMO)
 	$(RING_TRACE) $(DEMO)
 
+# The build is silent here, so that its commands do not bury the results.
 demo: export PATH := $(abspath $(BUILD))/bin:$(PATH)
-demo: all $(DEMO)/traces.otf2
-	trace2evt $(DEMO)/traces.otf2 | evt-match | evt-metrics --top 10
-	trace2evt $(DEMO)/traces.otf2 | evt-match | evt-cct --top 12
-	trace2evt $(DEMO)/traces.otf2 | evt-match | evt-comm
+demo:
+	@echo 'Building into $(BUILD)/bin, which takes a few minutes the first time.'
+	@$(MAKE) -s --no-print-directory all $(DEMO)/traces.otf2
+	@echo
+	trace2evt $(DEMO)/traces.otf2 -o $(DEMO)/run.evt
+	evt-report $(DEMO)/run.evt -o $(DEMO)/report.html
+	evt-metrics --top 5 $(DEMO)/run.evt
+	@echo
+	evt-report -f text $(DEMO)/run.evt
 
 test-programs: $(RING_TRACE)

@@ -12,6 +12,8 @@ manual_path = $(ROOT)/share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 RUN_PATH = $(if $(filter /usr,$(PREFIX)),,-Wl$(comma)-rpath$(comma)$(LIBDIR))
 fill_in = sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@RUN_PATH@|$(RUN_PATH)|; s|@VERSION@|$(VERSION)|; s|@PROGRAMS@|$(NAMES)|' $(1) | \
 	install -D -m 644 /dev/stdin "$(2)"
+# Once installed, the README lies beside the other pages. The manual lies elsewhere, so a link to it becomes its name.
+INSTALLED_LINKS := s,\]\(share/doc/,](,g; s,\[([^]]*)\]\((\.\./)*man/[^)]*\),\1,g
 
 PACKAGE := evtools-$(VERSION)
 DISTRIBUTED := .clang-format .clang-tidy CHANGELOG.md LICENSE Makefile README.md cmd formats lib man share tests
@@ -29,6 +31,7 @@ install: all
 	@$(foreach page,$(MANUAL),install -D -m 644 $(page) "$(call manual_path,$(page))" &&) :
 	install -D -m 644 -t "$(DOCUMENTS)" README.md CHANGELOG.md
 	cp -R share/doc/. share/examples "$(DOCUMENTS)"
+	find "$(DOCUMENTS)" -name '*.md' -exec sed -E -i '$(INSTALLED_LINKS)' {} +
 	$(call fill_in,share/completions/evtools.bash,$(BASH_COMPLETIONS)/evtools)
 	@$(foreach name,$(NAMES),ln -sf evtools "$(BASH_COMPLETIONS)/$(name)" &&) :
 	$(call fill_in,share/completions/evtools.zsh,$(DESTDIR)$(ZSH_COMPLETIONS)/_evtools)
