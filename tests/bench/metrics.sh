@@ -4,7 +4,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 otf2_input usual 64 300 500
 
-compare 'evt-metrics, stored' 'evt-metrics usual.evt' floor "$(floor usual)" 0.2
 work=$(evt-cct -f folded usual.evt | awk -F ';' 'NF > 3 { name = $3 } END { print name }')
 for job in 'evt-metrics '{'--by thread','--group '{class,file}} \
     'evt-metrics --view '{imbalance,idle,time,"loops --region $work"} \

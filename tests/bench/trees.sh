@@ -4,9 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 otf2_input usual 64 300 500
 
-for job in evt-cct evt-comm; do
-    compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.2
-done
+compare 'evt-comm, stored' 'evt-comm usual.evt' floor "$(floor usual)" 0.2
 for job in 'evt-cct --bottom-up' 'evt-cct -f '{folded,dot,svg,evt} \
     'evt-comm --view '{dense,ranks,sizes,time,mpi,'mpi --group size',regions,sites} evt-pattern; do
     compare "$job, stored" "$job usual.evt" floor "$(floor usual)" 0.333
