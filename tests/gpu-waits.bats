@@ -156,6 +156,30 @@ findings() {
     contains "$(trace2evt -q run | evt-waits -q --view causes)" "Rank 3's late start caused 2.55 ms"
 }
 
+@test "findings: JAX's hosts wait for their GPUs too, and kernels without partners may hide a straggler" {
+    mkdir run
+    for rank in 0 1 2; do
+        local length=$((rank == 1 ? 900 : 600))
+        for step in 0 1 2; do
+            launched "1$step" $((step * 1000)) gemm $((step * 1000 + 10)) "$length"
+            launched "2$step" $((step * 1000 + 2)) ncclDevKernel_AllReduce $((step * 1000 + 10 + length)) $((985 - length))
+            host CommonPjRtBuffer::Await $((step * 1000 + 5)) 992
+        done | trace_of "$rank" >"run/$rank.json"
+    done
+    contains "$(findings run)" 'straggler [1] gemm 900000'
+    contains "$(trace2evt -q run/0.json | evt-report -q -f json)" 'may be waiting for a slower GPU'
+}
+
+@test "a copy without a recorded launch follows the host" {
+    {
+        launched 1 0 k 5 10
+        host load 10 1000
+        host copy 1010 200
+        CATEGORY=gpu_memcpy kernel dma_request 1020 480
+    } | trace_of 0 >in.json
+    same "$(predicted in.json load=0)" '1500000 500000'
+}
+
 @test "findings: fetching a result in every step keeps the host from working ahead" {
     for step in 0 1 2 3; do
         host prepare $((step * 1000)) 400

@@ -30,6 +30,7 @@ struct inquiry {
     int64_t *longest;          /* by activity: the longest stretch for which it kept a host from launching */
     int64_t *head_starts;      /* by location; NULL unless a straggler was late from the start */
     int64_t waiting, meetings; /* of collective kernels */
+    int64_t unpaired;          /* the time in communication kernels whose partners are not known */
     struct activity_groups groups;
     struct map excess_of; /* by rank and group, for stragglers */
     ARRAY(struct excess) excesses;
@@ -135,6 +136,7 @@ static void blame_gap(struct inquiry *inquiry, const struct operation *operation
             blame_add(&inquiry->blames[cause], operation->location, gap.activity, gap.time);
         if (cause == CAUSE_HOST && is_host)
             inquiry->longest[gap.activity] = max_i64(inquiry->longest[gap.activity], gap.time);
+        inquiry->unpaired += cause == CAUSE_NETWORK ? gap.time : 0;
         inquiry->batches[operation->location] += cause == CAUSE_INPUT;
     }
 }
@@ -390,6 +392,11 @@ static void tell_host(struct inquiry *inquiry, struct accusation *to)
         text_count(launches).text, to->place);
 }
 
+static bool is_mostly_unpaired(const struct inquiry *inquiry)
+{
+    return 2 * inquiry->unpaired > blame_total(&inquiry->blames[CAUSE_NETWORK]);
+}
+
 static void tell(struct inquiry *inquiry, enum gpu_cause cause, int64_t gain)
 {
     static const struct {
@@ -429,10 +436,12 @@ static void tell(struct inquiry *inquiry, enum gpu_cause cause, int64_t gain)
                         to.ranks.text, bound, most.text, to.place);
     else
         accusation_file(&to, findings,
-                        "Communication kernels take %s%s on %s, apart from waiting for other ranks, %s. The "
-                        "gain is that of "
-                        "hiding them under computation.",
-                        bound, most.text, to.ranks.text, to.place);
+                        "Communication kernels take %s%s on %s, %s. %s The gain is that of hiding them under "
+                        "computation.",
+                        bound, most.text, to.ranks.text, to.place,
+                        is_mostly_unpaired(inquiry)
+                            ? "Their partners are not known, so this may be waiting for a slower GPU."
+                            : "Their waiting for other ranks is not counted.");
 }
 
 /* Removing a straggler may gain nothing, as when other ranks are nearly as late. */
@@ -443,6 +452,7 @@ static void mention_straggler(struct inquiry *inquiry)
         if (told->standing == STANDING_LOSS && told->ranks.count < inquiry->graph->leaders.count)
             return;
     }
+    inquiry->findings->is_inefficient = true;
     struct accusation to = blame_accuse(&inquiry->blames[CAUSE_STRAGGLER]);
     to.finding.standing = STANDING_CONTEXT;
     to.finding.kind = "straggler";
@@ -499,6 +509,8 @@ bool gpu_losses_find(struct wait_graph *graph, struct findings *findings, struct
         inquiry.cause_of[i] = (uint8_t)cause_of_activity(graph, &graph->activities.list.items[i]);
     find_busy_spans(&inquiry);
     walk(&inquiry, blame_both);
+    if (findings_would_take(findings, inquiry.unpaired))
+        findings->can_judge = false;
     bool done = find_stragglers(&inquiry, fault);
     for (enum gpu_cause cause = 0; done && cause < CAUSE_COUNT; cause++)
         done = try_cause(&inquiry, cause, fault);

@@ -4,11 +4,19 @@
 
 #include "base/text/text.h"
 
+/* XLA learns that work is done through callbacks, so no call of the GPU's runtime lies under its waits. */
+static bool is_wait_of_xla(const char *name)
+{
+    return text_ends_with(name, "Buffer::Await") || text_ends_with(name, "UntilReady") ||
+           text_ends_with(name, "block_until_ready");
+}
+
 bool call_awaits_gpu(const struct evt_region *region)
 {
     const char *name = region->name;
     bool blocks = (strstr(name, "Memcpy") || text_ends_with(name, "Free")) && !strstr(name, "Async");
-    return region->category == EVT_CLASS_GPU_API && (blocks || strcasestr(name, "Synchronize"));
+    return region->category == EVT_CLASS_GPU_API ? blocks || strcasestr(name, "Synchronize")
+                                                 : is_wait_of_xla(name);
 }
 
 /* XLA and MTIA name a launch after its kernel or job, without a runtime's prefix. */

@@ -7,7 +7,7 @@
 /* Work that starts this soon after what it waited for is taken to follow from it. */
 enum { GPU_HANDOVER_NS = 30000 };
 
-/* A call into the runtime that returns only when the GPU has done something. */
+/* A call into the runtime, or into XLA, that returns only when the GPU has done something. */
 bool call_awaits_gpu(const struct evt_region *region);
 
 /* A call into the runtime that puts work on a stream. */

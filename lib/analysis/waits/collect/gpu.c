@@ -149,7 +149,7 @@ static void take_runtime_boundary(struct collector *collector, const struct evt_
             end_runtime_call(collector, record);
     } else if (thread->depth) {
         thread->depth++;
-    } else if (traits_of(collector, record->subject) & TRAIT_RUNTIME) {
+    } else if (traits_of(collector, record->subject) & (TRAIT_RUNTIME | TRAIT_AWAITS)) {
         bool matters = traits_of(collector, record->subject) & (TRAIT_LAUNCHES | TRAIT_AWAITS);
         thread->operation = matters ? add_point(collector, record->time) : 0;
         thread->since = record->time;

@@ -30,6 +30,8 @@ struct sweep {
     ARRAY(struct actor) actors; /* of the rank */
     struct map actor_of;        /* by location */
     int64_t queued;
+    bool is_past_backlog;  /* a job has started that was launched during the recording */
+    uint32_t latest_point; /* that a launching thread has passed */
     uint32_t main_silence; /* the operation at which the main thread's silence began */
 };
 
@@ -169,15 +171,20 @@ static void take_launch(struct sweep *sweep, const struct gpu_event *event)
         hold_up(graph, job.operation, end_of(graph, previous));
 }
 
-/* A job that could have started long before, and starts just after another stream's, has waited for that. */
+/* A job that could have started long before, and starts just after another stream's, has waited for that.
+ * One that ends a pause and has no recorded launch, as MTIA's copies have none, has waited for the host. */
 static void take_start(struct sweep *sweep, const struct gpu_event *event)
 {
     struct operation operation = *graph_operation(sweep->graph, event->operation);
     struct job other = latest_job(sweep, event->location);
+    bool ends_pause = !operation.previous || operation.end - operation.start > GPU_HANDOVER_NS;
+    sweep->is_past_backlog |= operation.need != NEED_NOTHING;
     sweep->queued -= sweep->queued > 0;
     if (other.operation && operation.end - other.end <= GPU_HANDOVER_NS &&
         other.end - operation.until > GPU_HANDOVER_NS)
         hold_up(sweep->graph, event->operation, end_of(sweep->graph, other));
+    else if (operation.need == NEED_NOTHING && ends_pause && sweep->latest_point && sweep->is_past_backlog)
+        hold_up(sweep->graph, event->operation, sweep->latest_point);
 }
 
 static void take_sync(struct sweep *sweep, const struct gpu_event *event)
@@ -250,6 +257,10 @@ static void take_silence(struct sweep *sweep, const struct gpu_event *event)
 
 static void take_event(struct sweep *sweep, const struct gpu_event *event)
 {
+    bool is_of_job = event->key[2] == GPU_JOB_IS_LAUNCHED || event->key[2] == GPU_JOB_STARTS ||
+                     event->key[2] == GPU_JOB_ENDS;
+    if (!is_of_job && sweep->graph->strands.items[event->location].has_gpu_work)
+        sweep->latest_point = event->operation;
     switch (event->key[2]) {
     case GPU_JOB_IS_LAUNCHED:
         take_launch(sweep, event);
