@@ -49,16 +49,21 @@ int main(int argc, char **argv)
                                   .settle = DEFAULT_SETTLE};
     struct cli_texts excluded = {0};
     const struct cli_option options[] = {
-        {"to", 0, "LIST", "also convert to these: chrome,perfetto,otf2,tau,sqlite", parse_conversions,
-         &batch.steps},
-        {"baseline", 0, "FILE", "compare the runs of the same program and rank count with this stream",
+        {"to", 0, "LIST",
+         "also convert each trace to these formats, separated by commas:\n"
+         "chrome, perfetto, otf2, tau or sqlite",
+         parse_conversions, &batch.steps},
+        {"baseline", 0, "FILE",
+         "judge runs against this stream instead of earlier runs,\n"
+         "if they have its program and its number of ranks",
          cli_text, &batch.baseline},
-        {"fail-over", 0, "PERCENT", "the growth that counts as a regression (10)", parse_percent,
-         &batch.fail_over},
+        {"fail-over", 0, "PERCENT", "count growth of more than this as a regression (default: 10)",
+         parse_percent, &batch.fail_over},
         {"salvage", 0, NULL, "keep what can be read of damaged traces", cli_flag, &batch.salvage},
-        {"settle", 0, "TIME", "leave traces that changed within this time for later (1m)", cli_duration,
+        {"settle", 0, "TIME", "leave a trace for later if it changed within TIME (default: 1m)", cli_duration,
          &batch.settle},
-        {"exclude", 0, "PATTERN", "skip files and folders of this name; repeatable", cli_texts, &excluded},
+        {"exclude", 0, "PATTERN", "skip files and folders that match this shell pattern; repeatable",
+         cli_texts, &excluded},
         {"folders", 0, NULL, "take the files of one format in a folder as ranks of one run", cli_flag,
          &batch.finding.joins_folders},
         {0},

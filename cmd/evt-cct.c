@@ -11,11 +11,12 @@ static struct cct_shape shape = {.min_percent = -1};
 static struct cli_choice order = {.names = (const char *const[]){"weight", "first-visit", "name", NULL}};
 
 static const struct cli_option options[] = {
-    {"metric", 0, "NAME", "time (the default), calls, samples, or a counter", cli_text, &metric},
+    {"metric", 0, "NAME", "measure time (the default), calls, samples or the counter NAME", cli_text,
+     &metric},
     {"depth", 0, "N", "keep the top N levels", cli_count, &shape.depth},
     {"min-percent", 0, "P", "keep branches with at least P% of the total", cli_real, &shape.min_percent},
     {"bottom-up", 0, NULL, "make every region a root, with its callers below it", cli_flag, &shape.bottom_up},
-    {"order", 0, "HOW", "of siblings: weight (the default), first-visit or name", cli_choice, &order},
+    {"order", 0, "HOW", "order siblings by weight (the default), first-visit or name", cli_choice, &order},
     {0},
 };
 

@@ -23,13 +23,17 @@ static void list_views(struct output *output)
 }
 
 static const struct cli_option options[] = {
-    {"view", 0, "NAME", "what to report", cli_view, &chosen},
-    {"bins", 0, "N", "equal bins: of time (50), sizes (powers of two), or ranks in the mpi view", cli_count,
-     &view_options.bins},
-    {"by", 0, "rank", "mpi and sites: rows for each rank", parse_by, &view_options.by},
-    {"group", 0, "WHAT", "mpi: routine, size or communicator; sites: site or path", cli_text,
-     &view_options.group},
-    {"metric", 0, "NAME", "bytes or count: what pictures and the dense view show", parse_metric,
+    {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
+    {"bins", 0, "N",
+     "use N equal bins in the time view (default: 50), in the sizes view\n"
+     "(default: powers of two), or in the mpi view with --by rank",
+     cli_count, &view_options.bins},
+    {"by", 0, "rank", "give each rank its own rows in the mpi and sites views", parse_by, &view_options.by},
+    {"group", 0, "WHAT",
+     "make the rows of the mpi view by routine, size or communicator,\n"
+     "or those of the sites view by site or path",
+     cli_text, &view_options.group},
+    {"metric", 0, "NAME", "show bytes or count in pictures and in the dense view", parse_metric,
      &view_options.metric},
     {0},
 };

@@ -13,20 +13,23 @@ static struct cli_choice scaling = {.names = (const char *const[]){"strong", "we
                                     .chosen = NOT_GIVEN};
 
 static const struct cli_option options[] = {
-    {"by", 0, "WHAT", "a row for each region (the default), path or site; step: host and GPU time per step",
+    {"by", 0, "WHAT",
+     "compare by region (the default), path, site or step;\n"
+     "step compares the host's and the GPU's time in the mean step",
      cli_choice, &by},
-    {"metric", 0, "NAME", "time (the default), calls, samples, or a counter", cli_text,
+    {"metric", 0, "NAME", "measure time (the default), calls, samples or the counter NAME", cli_text,
      &diff.comparison.metric},
     {"inclusive", 0, NULL, "compare inclusive values instead of exclusive ones", cli_flag,
      &diff.comparison.inclusive},
-    {"scaling", 0, "KIND", "strong or weak: show speed-up and efficiency, even for two runs", cli_choice,
+    {"scaling", 0, "KIND", "show strong or weak scaling, even if there are only two runs", cli_choice,
      &scaling},
-    {"fail-over", 0, "PERCENT", "end with status 3 if the run time or a region's work grew by more", cli_real,
+    {"fail-over", 0, "PERCENT", "exit with status 3 if the run or a region grew by more than this", cli_real,
      &gate.percent},
-    {"noise", 0, "FILE", "another run of the base, to judge against their spread; repeatable", cli_texts,
-     &noise},
-    {"min-share", 0, "PERCENT", "regions below this share of the base's total never fail (1)", cli_real,
-     &gate.min_share},
+    {"noise", 0, "FILE", "add another run of the base, to allow for noise; repeatable", cli_texts, &noise},
+    {"min-share", 0, "PERCENT",
+     "never fail a region with less than this share of the base's time\n"
+     "(default: 1)",
+     cli_real, &gate.min_share},
     {0},
 };
 

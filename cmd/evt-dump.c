@@ -7,7 +7,7 @@ int main(int argc, char **argv)
     const struct cli_program program = {
         .name = "evt-dump",
         .operands = "[FILE]",
-        .summary = "Print every record of a stream, location by location or with --sort time.",
+        .summary = "Print every record of a stream, thread by thread, or in order of time with --sort time.",
         .example = "trace2evt traces.otf2 | evt-dump --sort time -f csv -o events.csv",
         .traits = CLI_WRITES_TABLE,
     };

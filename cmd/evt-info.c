@@ -11,7 +11,7 @@ int main(int argc, char **argv)
 {
     struct cli_view chosen = {.views = info_views};
     const struct cli_option options[] = {
-        {"view", 0, "NAME", "what to list", cli_view, &chosen},
+        {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
         {0},
     };
     const struct cli_program program = {

@@ -32,7 +32,8 @@ int main(int argc, char **argv)
     const struct cli_program program = {
         .name = "evt-match",
         .operands = "[FILE]",
-        .summary = "Pair each enter with its leave, and give each message and collective an identity.",
+        .summary =
+            "Pair the start of each call with its end, and number messages so that both ends can be paired.",
         .example = "trace2evt traces.otf2 | evt-match -z -o run.evt",
         .traits = CLI_WRITES_STREAM,
         .options = options,

@@ -17,24 +17,32 @@ int main(int argc, char **argv)
     struct cli_texts ratios = {0};
     int64_t moment = INT64_MIN;
     const struct cli_option options[] = {
-        {"view", 0, "NAME", "what to report", cli_view, &chosen},
+        {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
         {"by", 0, "WHAT", "give each rank, thread, device or host its own rows", cli_by, &view.by},
         {"group", 0, "KEY",
-         "region, site, class, category, file, line, module, attribute=NAME; for gpu, kernel", cli_text,
-         &view.group},
+         "make the rows by region, site, class, category, file, line, module\n"
+         "or attribute=NAME; the gpu view also takes kernel",
+         cli_text, &view.group},
         {"metric", 0, "NAME", "measure calls, samples or a counter instead of time", cli_text, &view.metric},
         {"inclusive", 0, NULL, "measure each call with the calls inside it", cli_flag, &view.inclusive},
         {"percentiles", 0, NULL, "add the 50th, 90th and 99th percentile of the calls' lengths", cli_flag,
          &view.percentiles},
-        {"ratio", 0, "A/B", "add a ratio of counters, calls or time: instructions/cycles; repeatable",
+        {"ratio", 0, "A/B",
+         "add a column such as instructions/cycles; repeatable;\n"
+         "each side is a counter, calls or time",
          cli_texts, &ratios},
-        {"at", 0, "TIME", "calls: list those that were open at this time", cli_duration, &moment},
-        {"whole-run", 0, NULL, "efficiency: take in MPI_Init and MPI_Finalize", cli_flag, &view.whole_run},
+        {"at", 0, "TIME", "in the calls view, list the calls that were open at this time", cli_duration,
+         &moment},
+        {"whole-run", 0, NULL, "in the efficiency view, include MPI_Init and MPI_Finalize", cli_flag,
+         &view.whole_run},
         {"bins", 0, "N", "divide the run into N equal parts", cli_count, &view.bins},
         {"region", 0, "PATTERN",
-         "regions to list (calls), or that are iterations, steps, input or idle; repeatable", cli_texts,
-         &regions},
-        {"mpi-waits", 0, NULL, "count MPI waits, receives and barriers as idle", cli_flag, &view.mpi_waits},
+         "name the regions that the view is about; repeatable;\n"
+         "calls lists them, loops and steps take them as iterations,\n"
+         "gpu-idle counts them as input, and idle counts them as idle",
+         cli_texts, &regions},
+        {"mpi-waits", 0, NULL, "in the idle view, count MPI waits, receives and barriers too", cli_flag,
+         &view.mpi_waits},
         {0},
     };
     const struct cli_program program = {

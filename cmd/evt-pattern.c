@@ -17,12 +17,14 @@ static bool parse_number(const char *text, void *target, struct fault *fault)
 }
 
 static const struct cli_option options[] = {
-    {"start", 0, "PATTERN", "the region that begins each occurrence, instead of finding one", cli_text,
+    {"start", 0, "PATTERN", "begin an occurrence at each call of this region (default: find one)", cli_text,
      &start},
-    {"rank", 0, "N", "the rank to look at, instead of the lowest", parse_number, &request.rank},
-    {"thread", 0, "N", "the thread to look at, instead of the busiest", parse_number, &request.thread},
-    {"tolerance", 0, "PERCENT", "lengths this close to the median are never odd (20)", cli_real,
-     &request.tolerance},
+    {"rank", 0, "N", "look at this rank instead of the lowest", parse_number, &request.rank},
+    {"thread", 0, "N", "look at this thread instead of the busiest", parse_number, &request.thread},
+    {"tolerance", 0, "PERCENT",
+     "never call a length odd that is this close to the median\n"
+     "(default: 20)",
+     cli_real, &request.tolerance},
     {"odd", 0, NULL, "list only the odd occurrences", cli_flag, &request.only_odd},
     {0},
 };

@@ -58,21 +58,21 @@ int main(int argc, char **argv)
 {
     struct choices choices = {.window = {INT64_MIN, INT64_MAX}, .depth = 1, .family = {launch_families, -1}};
     const struct cli_option options[] = {
-        {"sample", 0, NULL, "divide the computation among functions, from call stacks", cli_flag,
+        {"sample", 0, NULL, "sample call stacks, to show which functions take the time", cli_flag,
          &choices.sample},
         {"io", 0, NULL, "record POSIX and stdio reads and writes, by file", cli_flag, &choices.io},
-        {"time", 't', "A:B", "record only this window: 2s:3s", cli_window, &choices.window},
+        {"time", 't', "A:B", "record only this window, such as 2s:3s", cli_window, &choices.window},
         {"paused", 0, NULL, "record nothing until MPI_Pcontrol(1)", cli_flag, &choices.paused},
-        {"rank", 0, "LIST", "record only these ranks: 0-3,7", parse_ranks, &choices.settings.ranks},
-        {"exclude", 0, "LIST", "leave these calls out: MPI_Iprobe,MPI_Test*", cli_text,
+        {"rank", 0, "LIST", "record only these ranks, such as 0-3,7", parse_ranks, &choices.settings.ranks},
+        {"exclude", 0, "LIST", "leave out these calls, such as MPI_Iprobe,MPI_Test*", cli_text,
          &choices.settings.excluded},
-        {"counters", 0, "LIST", "read these at the start and end of each call", cli_text,
+        {"counters", 0, "LIST", "read these counters at the start and end of each call", cli_text,
          &choices.settings.counters},
         {"depth", 0, "N", "keep N callers of each call instead of one", cli_count, &choices.depth},
         {"summary", 0, NULL, "write a profile instead of a timeline", cli_flag, &choices.summary},
         {"barrier", 0, NULL, "add a barrier before each blocking collective", cli_flag, &choices.barrier},
         {"traceback", 0, NULL, "print the stack on an MPI error or MPI_Abort", cli_flag, &choices.traceback},
-        {"mpi", 0, "NAME", "openmpi, mpich or none, if the program does not show which", cli_choice,
+        {"mpi", 0, "NAME", "name the MPI library of a script: openmpi, mpich or none", cli_choice,
          &choices.family},
         {0},
     };

@@ -7,8 +7,8 @@
 static struct page_options page;
 
 static const struct cli_option options[] = {
-    {"title", 0, "TEXT", "the page's heading (default: the file's name)", cli_text, &page.title},
-    {"stream-name", 0, "PATH", "what the page's commands call the stream (default: FILE)", cli_text,
+    {"title", 0, "TEXT", "give the page this heading (default: the file's name)", cli_text, &page.title},
+    {"stream-name", 0, "PATH", "call the stream PATH in the suggested commands (default: FILE)", cli_text,
      &page.stream},
     {"index", 0, "URL", "link the page to this list of runs", cli_text, &page.index},
     {0},

@@ -15,9 +15,8 @@ static struct evt_span window = {-EVT_TIME_LIMIT, EVT_TIME_LIMIT};
 static uint64_t width = 80;
 
 static const struct cli_option options[] = {
-    {"time", 't', "A:B", "start with this window: 2s:3s, 500ms: or :1.5s", cli_window, &window},
-    {"width", 0, "N", "the columns of the overview, if the output is no terminal (default: 80)", cli_count,
-     &width},
+    {"time", 't', "A:B", "start with this window, such as 2s:3s, 500ms: or :1.5s", cli_window, &window},
+    {"width", 0, "N", "write N columns if the output is not a terminal (default: 80)", cli_count, &width},
     {0},
 };
 

@@ -30,12 +30,16 @@ int main(int argc, char **argv)
     struct suppositions suppositions = {0};
     struct view_options view_options = {.particular = &suppositions};
     const struct cli_option options[] = {
-        {"view", 0, "NAME", "what to report", cli_view, &chosen},
+        {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
         {"by", 0, "rank|thread", "give each rank or thread rows of its own", cli_by, &view_options.by},
         {"group", 0, "region|site", "give each call site rows of its own", cli_text, &view_options.group},
-        {"scale", 0, "PATTERN=FACTOR", "what-if: multiply the time of these regions or sites; repeatable",
+        {"scale", 0, "PATTERN=FACTOR",
+         "in the what-if view, multiply the time of the matching regions\n"
+         "or call sites by FACTOR; repeatable",
          suppose_scale, &suppositions},
-        {"balance", 0, "PATTERN", "what-if: spread their time evenly over the ranks; repeatable",
+        {"balance", 0, "PATTERN",
+         "in the what-if view, spread the time of the matching regions\n"
+         "or call sites evenly over the ranks; repeatable",
          suppose_balance, &suppositions},
         {0},
     };

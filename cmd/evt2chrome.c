@@ -32,7 +32,9 @@ int main(int argc, char **argv)
 {
     uint64_t split_size = 0;
     const struct cli_option options[] = {
-        {"split-size", 0, "SIZE", "write time windows of at most SIZE, such as 200M, into the folder of -o",
+        {"split-size", 0, "SIZE",
+         "split the trace by time into files of at most SIZE, such as 200M;\n"
+         "-o names their folder",
          cli_size, &split_size},
         {0},
     };

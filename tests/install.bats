@@ -50,7 +50,7 @@ setup_file() {
     local script='_call_program() { "${@:2}" }; _describe() { print -l -- ${(P)2} }
         words=(evt-waits $2 $3) CURRENT=3 PREFIX=$3; () { source $1 } $1'
     contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" --view '')" critical-path:
-    contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" x -)" '--top:only the first'
+    contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" x -)" '--top:show only the first'
 }
 
 @test "uninstall removes all that install made under DESTDIR" {

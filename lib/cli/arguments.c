@@ -41,11 +41,11 @@ static void add_table_options(struct parser *parser)
                                            cli->program->format_help ? cli->program->format_help
                                                                      : parser->format_help,
                                            cli_choice, &parser->format});
+    add_option(parser, (struct cli_option){"sort", 0, "COLUMN",
+                                           "sort the rows; +COLUMN forces upwards and -COLUMN downwards",
+                                           cli_text, &cli->style.sort});
     add_option(parser,
-               (struct cli_option){"sort", 0, "COLUMN", "order the rows; +COLUMN upwards, -COLUMN downwards",
-                                   cli_text, &cli->style.sort});
-    add_option(parser,
-               (struct cli_option){"top", 0, "N", "only the first N rows", cli_count, &cli->style.top});
+               (struct cli_option){"top", 0, "N", "show only the first N rows", cli_count, &cli->style.top});
 }
 
 static void gather_options(struct parser *parser)
@@ -59,14 +59,14 @@ static void gather_options(struct parser *parser)
         add_table_options(parser);
     add_option(parser, (struct cli_option){"output", 'o', "PATH",
                                            traits & (CLI_WRITES_FOLDER | CLI_FILLS_FOLDER)
-                                               ? "where the output goes"
+                                               ? "write the output here; this option is required"
                                                : "write to this file instead of stdout",
                                            cli_text, &cli->output_path});
     if (!(traits & CLI_FILLS_FOLDER))
         add_option(parser, (struct cli_option){"force", 0, NULL,
                                                traits & CLI_WRITES_FOLDER
                                                    ? "replace earlier output in that folder, or a trace"
-                                                   : "let the output replace a trace",
+                                                   : "let the output replace another tool's trace",
                                                cli_flag, &cli->force});
     if (traits & CLI_WRITES_STREAM)
         add_option(parser, (struct cli_option){"compress", 'z', NULL, "compress the stream with zstd",
@@ -83,6 +83,14 @@ static void gather_options(struct parser *parser)
                                            &parser->wants_version});
 }
 
+/* Indents every line but the first. */
+static void write_lines(struct output *output, const char *text, int indent)
+{
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+        output_printf(output, "%.*s\n%*s", (int)(end - text), text, indent, "");
+    output_printf(output, "%s\n", text);
+}
+
 static void write_help(const struct parser *parser, struct output *output)
 {
     const struct cli_program *program = parser->cli->program;
@@ -93,19 +101,16 @@ static void write_help(const struct parser *parser, struct output *output)
         const char letter[] = {'-', option->letter, ',', '\0'};
         char *usage = memory_printf("  %3s --%s %s", option->letter ? letter : "", option->name,
                                     option->argument ? option->argument : "");
-        output_printf(output, "%-*s  %s\n", HELP_COLUMN, usage, option->help);
+        output_printf(output, "%-*s  ", HELP_COLUMN, usage);
+        write_lines(output, option->help, HELP_COLUMN + 2);
         free(usage);
     }
     if (program->more_help) {
         output_char(output, '\n');
         program->more_help(output);
     }
-    output_text(output, "\nExample:\n");
-    for (const char *line = program->example; *line;) {
-        size_t length = strcspn(line, "\n");
-        output_printf(output, "  %.*s\n", (int)length, line);
-        line += length + (line[length] == '\n');
-    }
+    output_text(output, "\nExample:\n  ");
+    write_lines(output, program->example, 2);
     output_printf(output, "\nThe manual has more: man %s\n", program->name);
 }
 

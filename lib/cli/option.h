@@ -11,7 +11,7 @@ struct cli_option {
     const char *name;
     char letter;          /* or 0 */
     const char *argument; /* its name in the help; NULL if the option takes none */
-    const char *help;
+    const char *help;     /* a newline in it starts another line */
     cli_parser *parse;
     void *target;
 };
