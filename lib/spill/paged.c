@@ -123,6 +123,8 @@ static __attribute__((noinline)) bool extend_in_place(struct paged *paged, uint6
 
 uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
 {
+    if (paged->is_frozen)
+        return paged->in_place; /* like all items from there on, this one is zero */
     if (UNLIKELY(!paged->likely_frames) && extend_in_place(paged, index))
         return index;
     uint64_t number = index / PAGED_ITEMS;
@@ -137,6 +139,13 @@ uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
     paged->recent_items[false] = PAGED_ITEMS;
     paged->recent_items[true] = page->changed ? PAGED_ITEMS : 0;
     return (uint64_t)*frame * PAGED_ITEMS + index % PAGED_ITEMS;
+}
+
+bool paged_freeze(struct paged *paged)
+{
+    if (!paged->frames)
+        paged->frames = memory_zeroed(1, paged->item_size);
+    return paged->is_frozen = !paged->likely_frames;
 }
 
 void paged_free(struct paged *paged)

@@ -30,6 +30,7 @@ struct paged {
      * items may be read and changed there, which is all or none. */
     uint64_t recent_index, recent_place, recent_items[2];
     uint64_t uses;
+    bool is_frozen;
     size_t next_victim;
     uint64_t file_pages; /* 0 while there is no file */
     struct spill file;
@@ -71,6 +72,10 @@ static ALWAYS_INLINE void paged_expect(const struct paged *paged, uint64_t index
         return;
     __builtin_prefetch(paged->frames + index * paged->item_size);
 }
+
+/* For an array that will not change any more. True if it has stayed within its memory: any number of threads
+ * may then read it at once. */
+bool paged_freeze(struct paged *paged);
 
 /* False once the scratch file has failed. Items may then read as zero, so ask before showing a result. */
 static inline bool paged_ok(const struct paged *paged, struct fault *fault)

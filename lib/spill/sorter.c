@@ -350,17 +350,25 @@ enum step sorter_next(struct sorter *sorter, const void **item, size_t *size, st
     return STEP_ITEM;
 }
 
+void sorter_clear(struct sorter *sorter)
+{
+    for (size_t run = 0; run < sorter->runs.count; run++)
+        array_free(&sorter->runs.items[run].window);
+    spill_close(&sorter->file);
+    sorter->runs.count = sorter->heap.count = sorter->items.count = sorter->entries.count = 0;
+    sorter->next_entry = 0;
+    sorter->draining = false;
+}
+
 void sorter_free(struct sorter *sorter)
 {
     if (!sorter)
         return;
-    for (size_t run = 0; run < sorter->runs.count; run++)
-        array_free(&sorter->runs.items[run].window);
+    sorter_clear(sorter);
     array_free(&sorter->runs);
     array_free(&sorter->heap);
     array_free(&sorter->items);
     array_free(&sorter->entries);
     array_free(&sorter->spare);
-    spill_close(&sorter->file);
     free(sorter);
 }

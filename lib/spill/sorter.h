@@ -25,6 +25,9 @@ bool sorter_ok(const struct sorter *sorter, struct fault *fault);
 /* The next item in order, which lives until the next call. `size` may be NULL. */
 enum step sorter_next(struct sorter *sorter, const void **item, size_t *size, struct fault *fault);
 
+/* Empties it for new items, and keeps its memory for them. */
+void sorter_clear(struct sorter *sorter);
+
 /* Takes NULL too. */
 void sorter_free(struct sorter *sorter);
 

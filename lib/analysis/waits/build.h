@@ -14,9 +14,20 @@ struct involvement {
 
 struct message_end {
     struct involvement in;
-    uint32_t probe; /* of a receive: the operation that looked for the message first, or 0 */
-    bool is_large;  /* of a send: MPI may need both ranks to move it */
+    union {
+        uint32_t probe; /* of a receive: the operation that looked for the message first, or 0 */
+        struct {        /* of a send */
+            uint64_t packed_start : 63; /* see send_start */
+            bool is_large : 1;          /* MPI may need both ranks to move it */
+        };
+    };
 };
+
+/* The start of the operation in which a send began. The end carries it, so that sorting needs no graph. */
+static inline int64_t send_start(const struct message_end *send)
+{
+    return (int64_t)send->packed_start - EVT_TIME_LIMIT;
+}
 
 /* Groups of collectives that have no communicator. Joint calls are those on windows and files, and those that
  * make communicators. Exchanges are calls of MPI_Sendrecv that have no records, as EZTrace writes them. */

@@ -189,6 +189,13 @@ static void choose_leaders(struct wait_graph *graph, const uint32_t *locations)
         strands[graph->leaders.items[i]].is_leader = true;
 }
 
+static bool freeze(struct wait_graph *graph)
+{
+    return paged_freeze(&graph->operations) && paged_freeze(&graph->dependencies) &&
+           paged_freeze(&graph->shares) && paged_freeze(&graph->oldest_sends) &&
+           paged_freeze(&graph->first_waits) && paged_freeze(&graph->leads);
+}
+
 bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault)
 {
     graph->trace = trace;
@@ -203,6 +210,8 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
         done =
             join_collectives(graph, graph->ends, fault) && join_messages(graph, graph->ends->messages, fault);
     free_loose_ends(graph);
+    if (!freeze(graph))
+        graph->jobs = 1;
     return done && graph_ok(graph, fault);
 }
 

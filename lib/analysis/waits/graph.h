@@ -172,6 +172,9 @@ struct wait_graph {
     struct wait_quality quality;
     uint32_t id_count, dependency_count, share_count;
     bool is_too_large;
+    /* The threads that may work on it: as many as collected it. A finished graph that does not fit in memory
+     * has only one, because reading it then changes its pages. */
+    unsigned jobs;
 
     struct paged operations;
     struct paged dependencies;

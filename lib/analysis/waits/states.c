@@ -1,82 +1,107 @@
 #include "analysis/waits/states.h"
 
+#include "engine/parallel.h"
+
 struct summer {
     struct wait_graph *graph;
     enum view_by by;
     const uint32_t *groups;
+    pthread_mutex_t lock; /* of the two below */
     struct wait_states *states;
-    struct interner places;
-    struct map by_site; /* of the current location: a pattern and a node to their state */
+    struct interner keys;
 };
 
-static uint32_t find_state(struct summer *summer, const struct operation *operation)
+/* The waits of one location. */
+struct own_states {
+    struct wait_graph *graph;
+    const uint32_t *groups;
+    struct map numbers; /* of a pattern and a group */
+    ARRAY(struct wait_state) list;
+};
+
+static void add_to_state(struct wait_state *state, const struct wait_state *more)
 {
-    struct wait_state state = {
-        .pattern = operation->pattern,
-        .group = summer->groups[operation->node],
-        .place = place_of(summer->graph->trace, summer->by, operation->location),
-    };
-    uint32_t key[] = {state.pattern, state.group, state.place.id};
-    uint32_t index = interner_add(&summer->places, key, sizeof key);
-    if (index == summer->states->list.count)
-        *array_push(&summer->states->list) = state;
-    return index;
+    state->time += more->time;
+    state->longest = max_i64(state->longest, more->longest);
+    state->count += more->count;
+    state->wrong_order += more->wrong_order;
 }
 
-static void add_wait(struct summer *summer, const struct operation *operation, bool in_wrong_order)
+static void add_wait(struct own_states *own, const struct operation *operation, bool in_wrong_order)
 {
-    uint64_t site = map_pair(operation->pattern, operation->node);
-    uint32_t index = map_get(&summer->by_site, site);
-    if (index == MAP_ABSENT) {
-        index = find_state(summer, operation);
-        map_put(&summer->by_site, site, index);
-    }
-    struct wait_state *state = &summer->states->list.items[index];
+    uint32_t group = own->groups[operation->node];
+    uint32_t index = map_number(&own->numbers, map_pair(operation->pattern, group));
+    if (index == own->list.count)
+        *array_push(&own->list) = (struct wait_state){.pattern = operation->pattern, .group = group};
     int64_t time = operation->until - operation->start;
-    state->time += time;
-    state->longest = max_i64(state->longest, time);
-    state->count++;
-    state->wrong_order += in_wrong_order ? time : 0;
+    add_to_state(&own->list.items[index],
+                 &(struct wait_state){
+                     .time = time, .longest = time, .count = 1, .wrong_order = in_wrong_order ? time : 0});
 }
 
-static void add_waits(struct summer *summer, uint32_t id, struct operation operation, int64_t oldest_to_come)
+static void add_waits(struct own_states *own, uint32_t id, struct operation operation, int64_t oldest_to_come)
 {
-    struct wait_graph *graph = summer->graph;
+    struct wait_graph *graph = own->graph;
     if (operation.flags & OPERATION_WAITS_TWICE) {
         struct first_wait first = *(const struct first_wait *)paged_get(&graph->first_waits, id);
         struct operation rest = operation;
         operation.until = rest.start = graph_operation(graph, first.cause)->start;
         operation.cause = first.cause;
         operation.pattern = first.pattern;
-        add_wait(summer, &rest, false);
+        add_wait(own, &rest, false);
     }
-    add_wait(summer, &operation,
+    add_wait(own, &operation,
              operation.pattern == WAIT_LATE_SENDER &&
                  oldest_to_come < graph_operation(graph, operation.cause)->start);
 }
 
 /* Backwards, so that the oldest message still to be received is known. */
-static void sum_strand(struct summer *summer, const struct strand *strand)
+static void sum_strand(struct own_states *own, const struct strand *strand)
 {
-    struct wait_graph *graph = summer->graph;
+    struct wait_graph *graph = own->graph;
     int64_t oldest_to_come = INT64_MAX;
     for (uint32_t id = strand->last; id;) {
         graph_expect(graph, id - 4 * GRAPH_LOOKAHEAD);
         const struct operation *operation = graph_operation(graph, id);
         if (operation_waited(operation))
-            add_waits(summer, id, *operation, oldest_to_come);
+            add_waits(own, id, *operation, oldest_to_come);
         uint32_t send = *(const uint32_t *)paged_get(&graph->oldest_sends, id);
         if (send)
             oldest_to_come = min_i64(oldest_to_come, graph_operation(graph, send)->start);
         id = operation->previous;
     }
-    map_free(&summer->by_site);
+}
+
+static void merge_state(struct summer *summer, const struct wait_state *state)
+{
+    uint32_t key[] = {state->pattern, state->group, state->place.id};
+    uint32_t index = interner_add(&summer->keys, key, sizeof key);
+    if (index == summer->states->list.count)
+        *array_push(&summer->states->list) = *state;
+    else
+        add_to_state(&summer->states->list.items[index], state);
+}
+
+static bool sum_location(void *context, size_t location, unsigned worker, struct fault *fault)
+{
+    (void)worker, (void)fault;
+    struct summer *summer = context;
+    struct own_states own = {summer->graph, summer->groups};
+    sum_strand(&own, &summer->graph->strands.items[location]);
+    pthread_mutex_lock(&summer->lock);
+    for (size_t i = 0; i < own.list.count; i++) {
+        own.list.items[i].place = place_of(summer->graph->trace, summer->by, (uint32_t)location);
+        merge_state(summer, &own.list.items[i]);
+    }
+    pthread_mutex_unlock(&summer->lock);
+    map_free(&own.numbers);
+    array_free(&own.list);
+    return true;
 }
 
 void states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups, struct wait_states *states)
 {
-    struct summer summer = {.graph = graph, .by = by, .groups = groups, .states = states};
-    for (size_t location = 0; location < graph->strands.count; location++)
-        sum_strand(&summer, &graph->strands.items[location]);
-    interner_free(&summer.places);
+    struct summer summer = {graph, by, groups, PTHREAD_MUTEX_INITIALIZER, states};
+    parallel_run(graph->strands.count, graph->jobs, sum_location, &summer, NULL);
+    interner_free(&summer.keys);
 }

@@ -40,9 +40,10 @@ static struct message_end end_request(struct collector *collector, int64_t id, u
     if (!request)
         return (struct message_end){0};
     request->end.in.completed = completed;
-    if (request->record.kind == EVT_SEND)
-        stage_end(collector, request);
-    return request->end;
+    if (request->record.kind != EVT_SEND)
+        return request->end;
+    stage_end(collector, request);
+    return (struct message_end){.in = request->end.in};
 }
 
 static uint32_t take_probe(struct walker *walker)
@@ -50,6 +51,14 @@ static uint32_t take_probe(struct walker *walker)
     uint32_t probe = walker->probe;
     walker->probe = 0;
     return probe;
+}
+
+/* A send that begins in the location's last operation. */
+static struct message_end begin_send(const struct walker *walker, const struct evt_message *message)
+{
+    return (struct message_end){.in.began = walker->strand.last,
+                                .packed_start = (uint64_t)(walker->last.start + EVT_TIME_LIMIT) & INT64_MAX,
+                                .is_large = message->bytes >= LARGE_MESSAGE};
 }
 
 static void begin_request(struct collector *collector, const struct evt_record *record,
@@ -65,7 +74,7 @@ static void begin_request(struct collector *collector, const struct evt_record *
     *request = (open_request){.record = *record, .end.in.began = here};
     if (record->kind == EVT_SEND) {
         request->message = fields->message;
-        request->end.is_large = fields->message.bytes >= LARGE_MESSAGE;
+        request->end = begin_send(walker, &fields->message);
     } else if (record->kind == EVT_POST) {
         request->end.probe = walker->call.roles & ROLE_PROBES ? here : take_probe(walker);
     }
@@ -93,7 +102,8 @@ static void take_blocking_send(struct collector *collector, const struct evt_rec
                                const struct evt_message *message)
 {
     uint32_t here = current_operation(collector, record->time);
-    struct message_end end = {.in = {here, here}, .is_large = message->bytes >= LARGE_MESSAGE};
+    struct message_end end = begin_send(collector->walker, message);
+    end.in.completed = here;
     stage_end(collector, &(struct staged_end){*record, *message, end});
 }
 

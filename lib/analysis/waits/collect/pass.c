@@ -188,7 +188,9 @@ static bool take_block(const struct visit *visit, struct fault *fault)
 static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
     (void)trace, (void)fault;
-    struct wait_quality *quality = &((struct wait_graph *)result)->quality;
+    struct wait_graph *graph = result;
+    graph->jobs++;
+    struct wait_quality *quality = &graph->quality;
     const struct wait_quality *own = &((const struct collector *)part)->quality;
     quality->blocking_time += own->blocking_time;
     quality->unpaired_members += own->unpaired_members;

@@ -1,22 +1,14 @@
 /* Waits for the other end of a message. */
-#include "analysis/waits/build.h"
+#include "analysis/waits/join/arrivals.h"
 
 /* How many operations to look through for the time that a partner spent outside MPI. */
 enum { LOOK_BACK = 32 };
 
-/* A program that repeats itself most likely has a later message of the channel this many operations on. */
-enum { CHANNEL_LOOKAHEAD = 72 };
+/* The operations of a message are fetched into the cache this many messages ahead. */
+enum { ARRIVAL_LOOKAHEAD = 16 };
 
 /* How many sends to one rank may be under way before the oldest is forgotten. */
 enum { MOST_UNDER_WAY = 64 };
-
-/* A send whose receive is not recorded. The first three fields are its key. */
-struct lone_send {
-    int64_t receiver, start, sender;
-    struct message_end end;
-};
-
-enum { LONE_KEY_WORDS = 3 };
 
 /* A wait for a partner that was outside MPI. */
 struct absence {
@@ -144,7 +136,7 @@ static void join_ends(struct wait_graph *graph, struct absences *absences, const
         join_send(graph, send->in.completed, receive->in.began);
     if (!send->is_large)
         return;
-    int64_t both_ready = graph_operation(graph, send->in.began)->start;
+    int64_t both_ready = send_start(send);
     if (receive->in.began)
         both_ready = max_i64(both_ready, graph_operation(graph, receive->in.began)->start);
     join_absence(graph, absences, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
@@ -155,35 +147,35 @@ static void join_ends(struct wait_graph *graph, struct absences *absences, const
 struct guesser {
     struct wait_graph *graph;
     struct absences *absences;
+    const struct map *silent_ranks; /* each with its first operation */
     int64_t rank;
-    uint32_t next;                              /* of the rank's operations */
-    struct lone_send under_way[MOST_UNDER_WAY]; /* a ring, by start */
+    uint32_t next;                                /* of the rank's operations */
+    struct message_end under_way[MOST_UNDER_WAY]; /* a ring, by start */
     size_t first, count;
 };
 
-static void take_guess(struct guesser *guesser, uint32_t receive, const struct lone_send *send)
+static void take_guess(struct guesser *guesser, uint32_t receive, const struct message_end *send)
 {
-    guesser->graph->quality.guessed_messages++;
-    guesser->graph->quality.unmatched_sends--;
     struct wait_graph *graph = guesser->graph;
+    graph->quality.guessed_messages++;
     /* A small message that was there already does not explain why a call took long. */
-    if (!send->end.is_large && send->start <= graph_operation(graph, receive)->start) {
-        graph_depend(graph, receive, NEED_SEND, send->end.in.began);
-        if (send->end.in.completed)
-            graph_cover(graph, send->end.in.completed, 0);
+    if (!send->is_large && send_start(send) <= graph_operation(graph, receive)->start) {
+        graph_depend(graph, receive, NEED_SEND, send->in.began);
+        if (send->in.completed)
+            graph_cover(graph, send->in.completed, 0);
         return;
     }
-    join_ends(graph, guesser->absences, &send->end, &(struct message_end){.in.completed = receive});
+    join_ends(graph, guesser->absences, send, &(struct message_end){.in.completed = receive});
 }
 
 /* A call that was under way when a send began is taken to have waited for the last such send. Any other call
  * takes the oldest. */
 static void serve_call(struct guesser *guesser, uint32_t id, const struct operation *call)
 {
-    const struct lone_send *newest =
+    const struct message_end *newest =
         &guesser->under_way[(guesser->first + guesser->count - 1) % MOST_UNDER_WAY];
     bool takes_all = call->flags & OPERATION_COMPLETES_ALL;
-    if (!takes_all && newest->start > call->start) {
+    if (!takes_all && send_start(newest) > call->start) {
         guesser->count--;
         take_guess(guesser, id, newest);
         return;
@@ -202,36 +194,24 @@ static void serve_calls_until(struct guesser *guesser, int64_t time)
             return;
         uint32_t id = guesser->next;
         guesser->next = call->next;
+        graph_expect(guesser->graph, id + 4 * GRAPH_LOOKAHEAD);
         if (call->flags & OPERATION_LACKS_RECORDS && guesser->count)
             serve_call(guesser, id, call);
     }
 }
 
-static void take_lone_send(struct guesser *guesser, const struct map *receivers, const struct lone_send *send)
+static void take_lone_send(struct guesser *guesser, uint32_t receiver, const struct message_end *send)
 {
-    if (send->receiver != guesser->rank) {
+    if (receiver != guesser->rank) {
         serve_calls_until(guesser, INT64_MAX);
-        guesser->rank = send->receiver;
-        guesser->next = map_get(receivers, (uint64_t)send->receiver);
+        guesser->rank = receiver;
+        guesser->next = map_get(guesser->silent_ranks, receiver);
         guesser->count = 0;
     }
-    serve_calls_until(guesser, send->start);
+    serve_calls_until(guesser, send_start(send));
     if (guesser->count == MOST_UNDER_WAY)
         guesser->first++, guesser->count--;
     guesser->under_way[(guesser->first + guesser->count++) % MOST_UNDER_WAY] = *send;
-    graph_expect(guesser->graph, send->end.in.began + CHANNEL_LOOKAHEAD);
-}
-
-static bool guess_receives(struct wait_graph *graph, struct absences *absences, struct sorter *sends,
-                           const struct map *receivers, struct fault *fault)
-{
-    struct guesser guesser = {.graph = graph, .absences = absences, .rank = -1};
-    const void *send;
-    enum step step;
-    while ((step = sorter_next(sends, &send, NULL, fault)) == STEP_ITEM)
-        take_lone_send(&guesser, receivers, send);
-    serve_calls_until(&guesser, INT64_MAX);
-    return step == STEP_END;
 }
 
 /* The ranks whose recorder leaves out the ends of nonblocking receives, each with its first operation. */
@@ -248,47 +228,60 @@ static struct map find_silent_receivers(const struct wait_graph *graph)
     return receivers;
 }
 
-static void take_pair(struct wait_graph *graph, struct absences *absences, const struct message_pair *pair)
+static ALWAYS_INLINE void expect_operations(const struct wait_graph *graph, struct involvement side)
 {
-    struct wait_quality *quality = &graph->quality;
-    const struct message_end *send = pair->send, *receive = pair->receive;
-    if (send)
-        graph_expect(graph, send->in.began + CHANNEL_LOOKAHEAD);
-    if (pair->sequence == 0) {
-        quality->ambiguous_ends++;
-    } else if (!send || !receive) {
-        ++*(send ? &quality->unmatched_sends : &quality->unmatched_receives);
-    } else {
-        quality->messages++;
-        quality->counted_across_gaps += pair->is_guessed;
-        graph_expect(graph, receive->in.completed + CHANNEL_LOOKAHEAD);
-        join_ends(graph, absences, send, receive);
+    graph_expect(graph, side.began);
+    if (side.completed != side.began)
+        graph_expect(graph, side.completed);
+}
+
+static void join_batch(struct guesser *guesser, struct absences *absences, const struct arrival_batch *batch)
+{
+    struct wait_graph *graph = guesser->graph;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct arrival *arrival = &batch->items[i];
+        if (i + ARRIVAL_LOOKAHEAD < batch->count) {
+            expect_operations(graph, arrival[ARRIVAL_LOOKAHEAD].send.in);
+            expect_operations(graph, arrival[ARRIVAL_LOOKAHEAD].receive.in);
+        }
+        if (arrival->is_lone) {
+            take_lone_send(guesser, arrival->receiver, &arrival->send);
+            continue;
+        }
+        join_ends(graph, absences, &arrival->send, &arrival->receive);
         if (graph->parts & GRAPH_SEND_ORDER)
-            keep_oldest_send(graph, receive->in.completed, send->in.began);
+            keep_oldest_send(graph, arrival->receive.in.completed, arrival->send.in.began);
     }
+}
+
+static struct absences no_absences(void)
+{
+    struct absences absences = {0};
+    paged_start(&absences.list, sizeof(struct absence), PAGED_USUAL_MEMORY / 4);
+    return absences;
+}
+
+static bool offer_absences(struct wait_graph *graph, struct absences *absences, struct fault *fault)
+{
+    for (uint64_t i = 0; i < absences->count; i++)
+        offer_absence(graph, *(const struct absence *)paged_get(&absences->list, i));
+    return paged_ok(&absences->list, fault);
 }
 
 bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fault *fault)
 {
     struct map silent = find_silent_receivers(graph);
-    struct sorter *lone_sends = sorter_new(LONE_KEY_WORDS, SORTER_USUAL_MEMORY);
-    struct absences absences = {0};
-    paged_start(&absences.list, sizeof(struct absence), PAGED_USUAL_MEMORY / 4);
-    struct message_pair pair;
-    enum step step;
-    while ((step = pairing_next(messages, &pair, fault)) == STEP_ITEM) {
-        take_pair(graph, &absences, &pair);
-        const struct message_end *send = pair.send;
-        if (send && !pair.receive && pair.sequence && map_get(&silent, pair.receiver) != MAP_ABSENT)
-            *(struct lone_send *)sorter_add(lone_sends, sizeof(struct lone_send)) = (struct lone_send){
-                pair.receiver, graph_operation(graph, send->in.began)->start, pair.sender, *send};
-    }
-    bool done = step == STEP_END && guess_receives(graph, &absences, lone_sends, &silent, fault);
-    for (uint64_t i = 0; done && i < absences.count; i++)
-        offer_absence(graph, *(const struct absence *)paged_get(&absences.list, i));
-    done = done && paged_ok(&absences.list, fault);
-    paged_free(&absences.list);
-    sorter_free(lone_sends);
+    struct absences known = no_absences(), guessed = no_absences();
+    struct guesser guesser = {.graph = graph, .absences = &guessed, .silent_ranks = &silent, .rank = -1};
+    struct arrivals *arrivals = arrivals_open(messages, &silent, graph->jobs > 1);
+    for (const struct arrival_batch *batch; (batch = arrivals_next(arrivals));)
+        join_batch(&guesser, &known, batch);
+    serve_calls_until(&guesser, INT64_MAX);
+    bool done = arrivals_close(arrivals, &graph->quality, fault) && offer_absences(graph, &known, fault) &&
+                offer_absences(graph, &guessed, fault);
+    graph->quality.unmatched_sends -= graph->quality.guessed_messages;
+    paged_free(&known.list);
+    paged_free(&guessed.list);
     map_free(&silent);
     return done;
 }
