@@ -35,7 +35,7 @@ same_on_any_jobs() {
     done
 }
 
-@test "a stored stream is read ahead, also twice and when it is cut" {
+@test "a stored stream is read by several threads, also twice and when it is cut" {
     "$BUILD/examples/ring-trace" ring 4 100 300 1 >/dev/null
     trace2evt ring -o in.evt
     (($(stat -c %s in.evt) > 256 << 10))
@@ -88,6 +88,9 @@ hybrid.evt evt-metrics -f csv --view memory
 hybrid.evt evt-metrics -f csv --view openmp
 hybrid.evt evt-info -f csv --view locations
 hybrid.evt evt-report --stream-name run.evt
+ring.evt evt-metrics -f csv --by thread
+ring.evt evt-cct -f csv
+ring.evt evt-waits -f csv
 ring.evt evt-comm -f csv
 ring.evt evt-comm -f csv --view sizes --bins 5
 ring.evt evt-comm -f csv --view time

@@ -33,6 +33,7 @@ test-sanitized:
 # Only the tests whose inputs are large enough to start threads.
 test-threads:
 	@$(MAKE) BUILD=$(BUILD)/thread CFLAGS='-O1 -g -fsanitize=thread' test-programs
+	$(BUILD)/thread/tests/unit/driver
 	BUILD=$(abspath $(BUILD))/thread CFLAGS=-fsanitize=thread bats --print-output-on-failure tests/threads.bats
 
 # Lists the tests that pass although a program does nothing. It takes many minutes, so CI leaves it out.
