@@ -132,19 +132,23 @@ static bool write_empty_definitions(struct writing *writing, OTF2_LocationRef id
     return done;
 }
 
+static bool check_rank(const struct otf_export *export, size_t location, struct fault *fault)
+{
+    uint32_t rank = export->trace->locations.items[location].rank;
+    return rank < OTF_MAX_WRITTEN_RANKS || failf(fault, "%s: cannot hold rank %" PRIu32 "; the highest is %d",
+                                                 export->name, rank, OTF_MAX_WRITTEN_RANKS - 1);
+}
+
 /* Gives the location its id, if it has none yet. */
-static bool admit_location(struct writing *writing, uint32_t index, struct fault *fault)
+static struct otf_written_location *admit_location(struct writing *writing, uint32_t index)
 {
     struct otf_export *export = &writing->export;
     const struct evt_location *location = &export->trace->locations.items[index];
-    if (location->rank >= OTF_MAX_WRITTEN_RANKS)
-        return failf(fault, "%s: cannot hold rank %" PRIu32 "; the highest is %d", export->name,
-                     location->rank, OTF_MAX_WRITTEN_RANKS - 1);
     export->rank_count = (uint32_t)max_i64(export->rank_count, location->rank + 1);
     struct otf_written_location *written = array_at(&export->locations, index);
     if (!written->has_id)
         *written = (struct otf_written_location){.id = new_location_id(writing, location), .has_id = true};
-    return true;
+    return written;
 }
 
 static bool open_files(struct otf_export *export, const struct otf_written_location *written,
@@ -171,9 +175,7 @@ static bool begin_sink(const struct visit *visit, struct fault *fault)
     uint32_t location = visit->block->location;
     if (!otf_export_lock(visit->part))
         return false;
-    bool done =
-        admit_location(writing, location, fault) &&
-        open_files(&writing->export, &writing->export.locations.items[location], &sink->writer, fault);
+    bool done = open_files(&writing->export, admit_location(writing, location), &sink->writer, fault);
     otf_export_unlock(visit->part);
     return done;
 }
@@ -199,11 +201,13 @@ static bool write_block(void *context, struct fault *fault)
            (!visit->block->last || end_sink(visit, fault));
 }
 
-/* The first failure breaks the archive for all threads, which then report that one. */
+/* The library's first failure breaks the archive for all threads, which then report that one. */
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     struct otf_export *export = &((struct writing *)visit->result)->export;
     struct otf_export_thread *thread = visit->part;
+    if (!check_rank(export, visit->block->location, fault))
+        return false;
     if (!thread->export) {
         thread->export = export;
         thread->attributes = memory_checked(OTF2_AttributeList_New());
@@ -228,6 +232,15 @@ static bool admit_peers(void *result, void *part, const struct evt_trace *trace,
     return true;
 }
 
+/* A location may have no blocks, and so not have been checked. */
+static bool check_all_ranks(void *result, const struct evt_trace *trace, struct fault *fault)
+{
+    for (size_t location = 0; location < trace->locations.count; location++)
+        if (!check_rank(&((struct writing *)result)->export, location, fault))
+            return false;
+    return true;
+}
+
 static void free_thread(void *part)
 {
     otf_export_thread_free(part);
@@ -247,8 +260,7 @@ static bool write_silent_locations(struct writing *writing, const uint32_t *sort
     struct otf_export *export = &writing->export;
     size_t next = 0, count = export->trace->locations.count;
     for (uint32_t index = 0; index < count; index++)
-        if (!admit_location(writing, index, fault))
-            return false;
+        admit_location(writing, index);
     for (uint32_t rank = 0; rank < export->rank_count; rank++) {
         size_t first = next;
         for (; next < count && export->trace->locations.items[sorted[next]].rank == rank; next++) {
@@ -320,6 +332,7 @@ static bool fill_archive(struct writing *writing, struct feed *feed, struct faul
                               .location_size = sizeof(struct otf_sink),
                               .take_block = take_block,
                               .combine = admit_peers,
+                              .finish = check_all_ranks,
                               .free_part = free_thread};
     if (!otf_run_until_complaint(begin_archive, writing, export->name, fault))
         return false;
