@@ -4,7 +4,7 @@
 enum { DEFAULT_BUFFER_CALLS = 100000 };
 
 /* A call, and the times at which the thread's own track can take its operations. */
-struct placed_call {
+struct timed_call {
     const struct mpitrace_record *record;
     const struct mpitrace_routine *routine;
     struct evt_track *thread;
@@ -41,7 +41,7 @@ static struct mpitrace_thread *find_free_thread(struct mpitrace_rank *rank, int6
     return thread;
 }
 
-static void add_send(struct mpitrace_rank *rank, const struct placed_call *call, int64_t bytes)
+static void add_send(struct mpitrace_rank *rank, const struct timed_call *call, int64_t bytes)
 {
     if (call->record->destination >= 0)
         evt_add(call->thread, call->start, EVT_SEND, rank->communicator)->message =
@@ -49,14 +49,14 @@ static void add_send(struct mpitrace_rank *rank, const struct placed_call *call,
 }
 
 /* A receive that takes an unknown message. Its post never completes, which keeps later ones unpaired. */
-static void add_post(const struct placed_call *call)
+static void add_post(const struct timed_call *call)
 {
     if (call->has_source)
         evt_add(call->thread, call->start, EVT_POST, EVT_NONE);
 }
 
 /* Starting a persistent send leaves no record, so later sends cannot be counted off against receives. */
-static void hide_sends(struct mpitrace_rank *rank, const struct placed_call *call)
+static void hide_sends(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     if (rank->hides_sends || call->record->destination < 0)
         return;
@@ -65,7 +65,7 @@ static void hide_sends(struct mpitrace_rank *rank, const struct placed_call *cal
     rank->hides_sends = true;
 }
 
-static void add_receive(struct mpitrace_rank *rank, const struct placed_call *call, int64_t bytes)
+static void add_receive(struct mpitrace_rank *rank, const struct timed_call *call, int64_t bytes)
 {
     if (call->record->source < 0)
         add_post(call);
@@ -74,7 +74,7 @@ static void add_receive(struct mpitrace_rank *rank, const struct placed_call *ca
             (struct evt_message){.peer = call->record->source, .tag = EVT_UNKNOWN, .bytes = bytes};
 }
 
-static void add_exchange(struct mpitrace_rank *rank, const struct placed_call *call)
+static void add_exchange(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     bool goes_both_ways = call->record->destination >= 0 && call->has_source;
     int64_t bytes = goes_both_ways && call->bytes > 0 ? call->bytes / 2 : call->bytes;
@@ -84,7 +84,7 @@ static void add_exchange(struct mpitrace_rank *rank, const struct placed_call *c
 }
 
 /* The size is one contribution or one block, so it gives the totals only for some operations. */
-static void add_collective(struct mpitrace_rank *rank, const struct placed_call *call)
+static void add_collective(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     int operation = call->routine->operation;
     bool reduces_to_all = operation == EVT_ALLREDUCE || operation == EVT_SCAN;
@@ -102,7 +102,7 @@ static void add_collective(struct mpitrace_rank *rank, const struct placed_call 
         };
 }
 
-static void add_transfer(struct mpitrace_rank *rank, const struct placed_call *call)
+static void add_transfer(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     if (call->record->destination >= 0)
         evt_add(call->thread, call->start, EVT_TRANSFER, rank->communicator)->transfer =
@@ -111,7 +111,7 @@ static void add_transfer(struct mpitrace_rank *rank, const struct placed_call *c
                                   .bytes = call->bytes};
 }
 
-static void add_file_operation(const struct placed_call *call)
+static void add_file_operation(const struct timed_call *call)
 {
     evt_add(call->thread, call->end, EVT_IO, EVT_NONE)->io =
         (struct evt_io){.operation = call->routine->operation,
@@ -120,34 +120,34 @@ static void add_file_operation(const struct placed_call *call)
                         .duration = call->end - call->start};
 }
 
-static void add_operation(struct mpitrace_rank *rank, const struct placed_call *call)
+static void add_operation(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     switch (call->routine->role) {
-    case ROLE_SEND:
+    case MPITRACE_SEND:
         add_send(rank, call, call->bytes);
         break;
-    case ROLE_RECEIVE:
+    case MPITRACE_RECEIVE:
         add_receive(rank, call, call->bytes);
         break;
-    case ROLE_EXCHANGE:
+    case MPITRACE_EXCHANGE:
         add_exchange(rank, call);
         break;
-    case ROLE_POST:
+    case MPITRACE_POST:
         add_post(call);
         break;
-    case ROLE_PERSISTENT_SEND:
+    case MPITRACE_PERSISTENT_SEND:
         hide_sends(rank, call);
         break;
-    case ROLE_COLLECTIVE:
+    case MPITRACE_COLLECTIVE:
         add_collective(rank, call);
         break;
-    case ROLE_TRANSFER:
+    case MPITRACE_TRANSFER:
         add_transfer(rank, call);
         break;
-    case ROLE_FILE:
+    case MPITRACE_FILE:
         add_file_operation(call);
         break;
-    case ROLE_NONE:
+    case MPITRACE_PLAIN:
         break;
     }
 }
@@ -156,11 +156,11 @@ static void add_operation(struct mpitrace_rank *rank, const struct placed_call *
 static void add_attributes(struct mpitrace_rank *rank, struct evt_track *track,
                            const struct mpitrace_record *record)
 {
-    enum mpitrace_role role = mpitrace_routines[record->routine].role;
+    enum mpitrace_role role = mpitrace_routine(record->routine)->role;
     int64_t peer = max_i64(record->source, record->destination);
     if (record->bytes != EVT_UNKNOWN)
         evt_add_number(track, rank->bytes_name, evt_integer(record->bytes));
-    if (peer >= 0 && (role == ROLE_NONE || role == ROLE_POST || role == ROLE_PERSISTENT_SEND))
+    if (peer >= 0 && (role == MPITRACE_PLAIN || role == MPITRACE_POST || role == MPITRACE_PERSISTENT_SEND))
         evt_add_number(track, rank->peer_name, evt_integer(peer));
 }
 
@@ -176,9 +176,9 @@ bool mpitrace_rank_add(struct mpitrace_rank *rank, const struct mpitrace_record 
     thread->free_from = end;
 
     /* Operations stay on the first thread, in the order of the file, even if their call is on another. */
-    struct placed_call call = {
+    struct timed_call call = {
         .record = record,
-        .routine = &mpitrace_routines[record->routine],
+        .routine = mpitrace_routine(record->routine),
         .thread = &first->track,
         .start = thread == first ? record->start : first->free_from,
         .end = first->free_from,

@@ -116,8 +116,8 @@ static void survey_file(struct reading *reading, uint32_t index)
 /* For a trace in which no record gives MPI_PROC_NULL away, once a record needs it. */
 static void guess_null_peer(struct reading *reading, const struct mpitrace_record *record)
 {
-    enum mpitrace_role role = mpitrace_routines[record->routine].role;
-    bool receives = role == ROLE_RECEIVE || role == ROLE_POST || role == ROLE_EXCHANGE;
+    enum mpitrace_role role = mpitrace_routine(record->routine)->role;
+    bool receives = role == MPITRACE_RECEIVE || role == MPITRACE_POST || role == MPITRACE_EXCHANGE;
     if (!receives || record->source >= 0)
         return;
     /* Nothing is ever sent to MPI_PROC_NULL, so the source is more likely a wildcard. */

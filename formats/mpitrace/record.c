@@ -99,13 +99,13 @@ static int32_t as_null_peer(int32_t peer)
 
 int32_t mpitrace_null_peer(const struct mpitrace_record *record)
 {
-    switch (mpitrace_routines[record->routine].role) {
-    case ROLE_SEND:
-    case ROLE_PERSISTENT_SEND:
-    case ROLE_EXCHANGE:
+    switch (mpitrace_routine(record->routine)->role) {
+    case MPITRACE_SEND:
+    case MPITRACE_PERSISTENT_SEND:
+    case MPITRACE_EXCHANGE:
         return as_null_peer(record->destination);
-    case ROLE_RECEIVE:
-    case ROLE_POST:
+    case MPITRACE_RECEIVE:
+    case MPITRACE_POST:
         /* A receive from MPI_PROC_NULL has no bytes, so this one names MPI_ANY_SOURCE. */
         if (record->bytes == 0 || !as_null_peer(record->source))
             return NULL_PEER_UNKNOWN;

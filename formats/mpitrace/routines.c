@@ -1,150 +1,90 @@
 #include "formats/mpitrace/routines.h"
 
-const struct mpitrace_routine mpitrace_routines[MPITRACE_ROUTINES] = {
-    [0] = {"MPI_Comm_rank"},
-    [1] = {"MPI_Comm_size"},
-    [2] = {"MPI_Send", ROLE_SEND},
-    [3] = {"MPI_Ssend", ROLE_SEND},
-    [4] = {"MPI_Rsend", ROLE_SEND},
-    [5] = {"MPI_Bsend", ROLE_SEND},
-    [6] = {"MPI_Isend", ROLE_SEND},
-    [7] = {"MPI_Issend", ROLE_SEND},
-    [8] = {"MPI_Irsend", ROLE_SEND},
-    [9] = {"MPI_Ibsend", ROLE_SEND},
-    [10] = {"MPI_Send_init", ROLE_PERSISTENT_SEND},
-    [11] = {"MPI_Ssend_init", ROLE_PERSISTENT_SEND},
-    [12] = {"MPI_Rsend_init", ROLE_PERSISTENT_SEND},
-    [13] = {"MPI_Bsend_init", ROLE_PERSISTENT_SEND},
-    [14] = {"MPI_Recv_init", ROLE_POST},
-    [15] = {"MPI_Recv", ROLE_RECEIVE},
-    [16] = {"MPI_Irecv", ROLE_POST},
-    [17] = {"MPI_Sendrecv", ROLE_EXCHANGE},
-    [18] = {"MPI_Sendrecv_replace", ROLE_EXCHANGE},
-    [19] = {"MPI_Buffer_attach"},
-    [20] = {"MPI_Buffer_detach"},
-    [21] = {"MPI_Probe"},
-    [22] = {"MPI_Iprobe"},
-    [23] = {"MPI_Test"},
-    [24] = {"MPI_Testany"},
-    [25] = {"MPI_Testall"},
-    [26] = {"MPI_Testsome"},
-    [27] = {"MPI_Wait"},
-    [28] = {"MPI_Waitany"},
-    [29] = {"MPI_Waitall"},
-    [30] = {"MPI_Waitsome"},
-    [31] = {"MPI_Start"},
-    [32] = {"MPI_Startall"},
-    [33] = {"MPI_Bcast", ROLE_COLLECTIVE, EVT_BROADCAST},
-    [34] = {"MPI_Ibcast"},
-    [35] = {"MPI_Barrier", ROLE_COLLECTIVE, EVT_BARRIER},
-    [36] = {"MPI_Ibarrier"},
-    [37] = {"MPI_Reduce", ROLE_COLLECTIVE, EVT_REDUCE},
-    [38] = {"MPI_Ireduce"},
-    [39] = {"MPI_Allreduce", ROLE_COLLECTIVE, EVT_ALLREDUCE},
-    [40] = {"MPI_Iallreduce"},
-    [41] = {"MPI_Reduce_scatter", ROLE_COLLECTIVE, EVT_REDUCE_SCATTER},
-    [42] = {"MPI_Ireduce_scatter"},
-    [43] = {"MPI_Reduce_scatter_block", ROLE_COLLECTIVE, EVT_REDUCE_SCATTER},
-    [44] = {"MPI_Ireduce_scatter_block"},
-    [45] = {"MPI_Gather", ROLE_COLLECTIVE, EVT_GATHER},
-    [46] = {"MPI_Igather"},
-    [47] = {"MPI_Gatherv", ROLE_COLLECTIVE, EVT_GATHER},
-    [48] = {"MPI_Igatherv"},
-    [49] = {"MPI_Scan", ROLE_COLLECTIVE, EVT_SCAN},
-    [50] = {"MPI_Iscan"},
-    [51] = {"MPI_Exscan", ROLE_COLLECTIVE, EVT_SCAN},
-    [52] = {"MPI_Iexscan"},
-    [53] = {"MPI_Allgather", ROLE_COLLECTIVE, EVT_ALLGATHER},
-    [54] = {"MPI_Neighbor_allgather", ROLE_COLLECTIVE, EVT_NEIGHBOUR_EXCHANGE},
-    [55] = {"MPI_Iallgather"},
-    [56] = {"MPI_Ineighbor_allgather"},
-    [57] = {"MPI_Allgatherv", ROLE_COLLECTIVE, EVT_ALLGATHER},
-    [58] = {"MPI_Neighbor_allgatherv", ROLE_COLLECTIVE, EVT_NEIGHBOUR_EXCHANGE},
-    [59] = {"MPI_Iallgatherv"},
-    [60] = {"MPI_Ineighbor_allgatherv"},
-    [61] = {"MPI_Scatter", ROLE_COLLECTIVE, EVT_SCATTER},
-    [62] = {"MPI_Iscatter"},
-    [63] = {"MPI_Scatterv", ROLE_COLLECTIVE, EVT_SCATTER},
-    [64] = {"MPI_Iscatterv"},
-    [65] = {"MPI_Alltoall", ROLE_COLLECTIVE, EVT_ALLTOALL},
-    [66] = {"MPI_Neighbor_alltoall", ROLE_COLLECTIVE, EVT_NEIGHBOUR_EXCHANGE},
-    [67] = {"MPI_Ialltoall"},
-    [68] = {"MPI_Ineighbor_alltoall"},
-    [69] = {"MPI_Alltoallv", ROLE_COLLECTIVE, EVT_ALLTOALL},
-    [70] = {"MPI_Neighbor_alltoallv", ROLE_COLLECTIVE, EVT_NEIGHBOUR_EXCHANGE},
-    [71] = {"MPI_Ialltoallv"},
-    [72] = {"MPI_Ineighbor_alltoallv"},
-    [73] = {"MPI_Alltoallw", ROLE_COLLECTIVE, EVT_ALLTOALL},
-    [74] = {"MPI_Neighbor_alltoallw", ROLE_COLLECTIVE, EVT_NEIGHBOUR_EXCHANGE},
-    [75] = {"MPI_Ialltoallw"},
-    [76] = {"MPI_Ineighbor_alltoallw"},
-    [77] = {"MPI_Accumulate", ROLE_TRANSFER, EVT_ACCUMULATE},
-    [78] = {"MPI_Fetch_and_op"},
-    [79] = {"MPI_Get", ROLE_TRANSFER, EVT_GET},
-    [80] = {"MPI_Get_accumulate", ROLE_TRANSFER, EVT_ACCUMULATE},
-    [81] = {"MPI_Put", ROLE_TRANSFER, EVT_PUT},
-    [82] = {"MPI_Raccumulate", ROLE_TRANSFER, EVT_ACCUMULATE},
-    [83] = {"MPI_Rget", ROLE_TRANSFER, EVT_GET},
-    [84] = {"MPI_Rget_accumulate", ROLE_TRANSFER, EVT_ACCUMULATE},
-    [85] = {"MPI_Rput", ROLE_TRANSFER, EVT_PUT},
-    [86] = {"MPI_Win_allocate"},
-    [87] = {"MPI_Win_allocate_shared"},
-    [88] = {"MPI_Win_attach"},
-    [89] = {"MPI_Win_complete"},
-    [90] = {"MPI_Win_create"},
-    [91] = {"MPI_Win_create_dynamic"},
-    [92] = {"MPI_Win_detach"},
-    [93] = {"MPI_Win_fence"},
-    [94] = {"MPI_Win_flush"},
-    [95] = {"MPI_Win_flush_all"},
-    [96] = {"MPI_Win_flush_local"},
-    [97] = {"MPI_Win_flush_local_all"},
-    [98] = {"MPI_Win_free"},
-    [99] = {"MPI_Win_lock"},
-    [100] = {"MPI_Win_lock_all"},
-    [101] = {"MPI_Win_post"},
-    [102] = {"MPI_Win_start"},
-    [103] = {"MPI_Win_sync"},
-    [104] = {"MPI_Win_test"},
-    [105] = {"MPI_Win_unlock"},
-    [106] = {"MPI_Win_unlock_all"},
-    [107] = {"MPI_Win_wait"},
-    [108] = {"MPI_File_close", ROLE_FILE, EVT_CLOSE},
-    [109] = {"MPI_File_delete", ROLE_FILE, EVT_IO_OTHER},
-    [110] = {"MPI_File_iread", ROLE_FILE, EVT_READ},
-    [111] = {"MPI_File_iread_at", ROLE_FILE, EVT_READ},
-    [112] = {"MPI_File_iread_shared", ROLE_FILE, EVT_READ},
-    [113] = {"MPI_File_iwrite", ROLE_FILE, EVT_WRITE},
-    [114] = {"MPI_File_iwrite_at", ROLE_FILE, EVT_WRITE},
-    [115] = {"MPI_File_iwrite_shared", ROLE_FILE, EVT_WRITE},
-    [116] = {"MPI_File_open", ROLE_FILE, EVT_OPEN},
-    [117] = {"MPI_File_preallocate", ROLE_FILE, EVT_IO_OTHER},
-    [118] = {"MPI_File_read", ROLE_FILE, EVT_READ},
-    [119] = {"MPI_File_read_all", ROLE_FILE, EVT_READ},
-    [120] = {"MPI_File_read_all_begin", ROLE_FILE, EVT_READ},
-    [121] = {"MPI_File_read_all_end", ROLE_FILE, EVT_IO_OTHER},
-    [122] = {"MPI_File_read_at", ROLE_FILE, EVT_READ},
-    [123] = {"MPI_File_read_at_all", ROLE_FILE, EVT_READ},
-    [124] = {"MPI_File_read_at_all_begin", ROLE_FILE, EVT_READ},
-    [125] = {"MPI_File_read_at_all_end", ROLE_FILE, EVT_IO_OTHER},
-    [126] = {"MPI_File_read_ordered", ROLE_FILE, EVT_READ},
-    [127] = {"MPI_File_read_ordered_begin", ROLE_FILE, EVT_READ},
-    [128] = {"MPI_File_read_ordered_end", ROLE_FILE, EVT_IO_OTHER},
-    [129] = {"MPI_File_read_shared", ROLE_FILE, EVT_READ},
-    [130] = {"MPI_File_seek", ROLE_FILE, EVT_SEEK},
-    [131] = {"MPI_File_seek_shared", ROLE_FILE, EVT_SEEK},
-    [132] = {"MPI_File_set_view", ROLE_FILE, EVT_IO_OTHER},
-    [133] = {"MPI_File_sync", ROLE_FILE, EVT_FLUSH},
-    [134] = {"MPI_File_write", ROLE_FILE, EVT_WRITE},
-    [135] = {"MPI_File_write_all", ROLE_FILE, EVT_WRITE},
-    [136] = {"MPI_File_write_all_begin", ROLE_FILE, EVT_WRITE},
-    [137] = {"MPI_File_write_all_end", ROLE_FILE, EVT_IO_OTHER},
-    [138] = {"MPI_File_write_at", ROLE_FILE, EVT_WRITE},
-    [139] = {"MPI_File_write_at_all", ROLE_FILE, EVT_WRITE},
-    [140] = {"MPI_File_write_at_all_begin", ROLE_FILE, EVT_WRITE},
-    [141] = {"MPI_File_write_at_all_end", ROLE_FILE, EVT_IO_OTHER},
-    [142] = {"MPI_File_write_ordered", ROLE_FILE, EVT_WRITE},
-    [143] = {"MPI_File_write_ordered_begin", ROLE_FILE, EVT_WRITE},
-    [144] = {"MPI_File_write_ordered_end", ROLE_FILE, EVT_IO_OTHER},
-    [145] = {"MPI_File_write_shared", ROLE_FILE, EVT_WRITE},
+#include <fnmatch.h>
+#include <pthread.h>
+
+#include "engine/mpi_table.h"
+
+/* clang-format off */
+static const char *const names[MPITRACE_ROUTINES] = {
+    "MPI_Comm_rank", "MPI_Comm_size", "MPI_Send", "MPI_Ssend", "MPI_Rsend", "MPI_Bsend", "MPI_Isend",
+    "MPI_Issend", "MPI_Irsend", "MPI_Ibsend", "MPI_Send_init", "MPI_Ssend_init", "MPI_Rsend_init",
+    "MPI_Bsend_init", "MPI_Recv_init", "MPI_Recv", "MPI_Irecv", "MPI_Sendrecv", "MPI_Sendrecv_replace",
+    "MPI_Buffer_attach", "MPI_Buffer_detach", "MPI_Probe", "MPI_Iprobe", "MPI_Test", "MPI_Testany",
+    "MPI_Testall", "MPI_Testsome", "MPI_Wait", "MPI_Waitany", "MPI_Waitall", "MPI_Waitsome", "MPI_Start",
+    "MPI_Startall", "MPI_Bcast", "MPI_Ibcast", "MPI_Barrier", "MPI_Ibarrier", "MPI_Reduce", "MPI_Ireduce",
+    "MPI_Allreduce", "MPI_Iallreduce", "MPI_Reduce_scatter", "MPI_Ireduce_scatter",
+    "MPI_Reduce_scatter_block", "MPI_Ireduce_scatter_block", "MPI_Gather", "MPI_Igather", "MPI_Gatherv",
+    "MPI_Igatherv", "MPI_Scan", "MPI_Iscan", "MPI_Exscan", "MPI_Iexscan", "MPI_Allgather",
+    "MPI_Neighbor_allgather", "MPI_Iallgather", "MPI_Ineighbor_allgather", "MPI_Allgatherv",
+    "MPI_Neighbor_allgatherv", "MPI_Iallgatherv", "MPI_Ineighbor_allgatherv", "MPI_Scatter", "MPI_Iscatter",
+    "MPI_Scatterv", "MPI_Iscatterv", "MPI_Alltoall", "MPI_Neighbor_alltoall", "MPI_Ialltoall",
+    "MPI_Ineighbor_alltoall", "MPI_Alltoallv", "MPI_Neighbor_alltoallv", "MPI_Ialltoallv",
+    "MPI_Ineighbor_alltoallv", "MPI_Alltoallw", "MPI_Neighbor_alltoallw", "MPI_Ialltoallw",
+    "MPI_Ineighbor_alltoallw", "MPI_Accumulate", "MPI_Fetch_and_op", "MPI_Get", "MPI_Get_accumulate",
+    "MPI_Put", "MPI_Raccumulate", "MPI_Rget", "MPI_Rget_accumulate", "MPI_Rput", "MPI_Win_allocate",
+    "MPI_Win_allocate_shared", "MPI_Win_attach", "MPI_Win_complete", "MPI_Win_create",
+    "MPI_Win_create_dynamic", "MPI_Win_detach", "MPI_Win_fence", "MPI_Win_flush", "MPI_Win_flush_all",
+    "MPI_Win_flush_local", "MPI_Win_flush_local_all", "MPI_Win_free", "MPI_Win_lock", "MPI_Win_lock_all",
+    "MPI_Win_post", "MPI_Win_start", "MPI_Win_sync", "MPI_Win_test", "MPI_Win_unlock", "MPI_Win_unlock_all",
+    "MPI_Win_wait", "MPI_File_close", "MPI_File_delete", "MPI_File_iread", "MPI_File_iread_at",
+    "MPI_File_iread_shared", "MPI_File_iwrite", "MPI_File_iwrite_at", "MPI_File_iwrite_shared",
+    "MPI_File_open", "MPI_File_preallocate", "MPI_File_read", "MPI_File_read_all", "MPI_File_read_all_begin",
+    "MPI_File_read_all_end", "MPI_File_read_at", "MPI_File_read_at_all", "MPI_File_read_at_all_begin",
+    "MPI_File_read_at_all_end", "MPI_File_read_ordered", "MPI_File_read_ordered_begin",
+    "MPI_File_read_ordered_end", "MPI_File_read_shared", "MPI_File_seek", "MPI_File_seek_shared",
+    "MPI_File_set_view", "MPI_File_sync", "MPI_File_write", "MPI_File_write_all", "MPI_File_write_all_begin",
+    "MPI_File_write_all_end", "MPI_File_write_at", "MPI_File_write_at_all", "MPI_File_write_at_all_begin",
+    "MPI_File_write_at_all_end", "MPI_File_write_ordered", "MPI_File_write_ordered_begin",
+    "MPI_File_write_ordered_end", "MPI_File_write_shared",
 };
+/* clang-format on */
+
+/* The operations that engine/mpi_table.h does not tell apart. The first pattern that fits counts. */
+static const struct mpitrace_routine patterns[] = {
+    {"MPI_*ccumulate", MPITRACE_TRANSFER, EVT_ACCUMULATE},
+    {"MPI_@(Get|Rget)", MPITRACE_TRANSFER, EVT_GET},
+    {"MPI_@(Put|Rput)", MPITRACE_TRANSFER, EVT_PUT},
+    {"MPI_File_?(i)read!(*_end)", MPITRACE_FILE, EVT_READ},
+    {"MPI_File_?(i)write!(*_end)", MPITRACE_FILE, EVT_WRITE},
+    {"MPI_File_seek*", MPITRACE_FILE, EVT_SEEK},
+    {"MPI_File_open", MPITRACE_FILE, EVT_OPEN},
+    {"MPI_File_close", MPITRACE_FILE, EVT_CLOSE},
+    {"MPI_File_sync", MPITRACE_FILE, EVT_FLUSH},
+    {"MPI_File_*", MPITRACE_FILE, EVT_IO_OTHER},
+};
+
+static struct mpitrace_routine routines[MPITRACE_ROUTINES];
+
+static enum mpitrace_role role_of(unsigned roles)
+{
+    if (roles & ROLE_SENDS && roles & ROLE_RECEIVES)
+        return MPITRACE_EXCHANGE;
+    if (roles & ROLE_SENDS)
+        return roles & ROLE_PREPARES ? MPITRACE_PERSISTENT_SEND : MPITRACE_SEND;
+    if (roles & ROLE_RECEIVES)
+        return roles & ROLE_IMMEDIATE ? MPITRACE_POST : MPITRACE_RECEIVE;
+    return roles & ROLE_COLLECTIVE ? MPITRACE_COLLECTIVE : MPITRACE_PLAIN;
+}
+
+static struct mpitrace_routine describe(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i].name, name, FNM_EXTMATCH) == 0)
+            return (struct mpitrace_routine){name, patterns[i].role, patterns[i].operation};
+    struct mpi_routine known = mpi_routine_named(name);
+    return (struct mpitrace_routine){name, role_of(known.roles), (int)known.operation};
+}
+
+static void describe_all(void)
+{
+    for (size_t id = 0; id < MPITRACE_ROUTINES; id++)
+        routines[id] = describe(names[id]);
+}
+
+const struct mpitrace_routine *mpitrace_routine(uint32_t id)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, describe_all);
+    return &routines[id];
+}

@@ -7,15 +7,15 @@
 enum { MPITRACE_ROUTINES = 146, MPITRACE_FIRST_FILE_ROUTINE = 108 };
 
 enum mpitrace_role {
-    ROLE_NONE,
-    ROLE_SEND,
-    ROLE_RECEIVE,
-    ROLE_EXCHANGE,        /* sends and receives; its bytes are the sum of both */
-    ROLE_POST,            /* a receive whose completion is not recorded */
-    ROLE_PERSISTENT_SEND, /* prepares sends that are not recorded */
-    ROLE_COLLECTIVE,      /* a blocking one; the operation is an enum evt_operation */
-    ROLE_TRANSFER,        /* the operation is an enum evt_transfer_operation */
-    ROLE_FILE,            /* the operation is an enum evt_io_operation */
+    MPITRACE_PLAIN,
+    MPITRACE_SEND,
+    MPITRACE_RECEIVE,
+    MPITRACE_EXCHANGE,        /* sends and receives; its bytes are the sum of both */
+    MPITRACE_POST,            /* a receive whose completion is not recorded */
+    MPITRACE_PERSISTENT_SEND, /* prepares sends that are not recorded */
+    MPITRACE_COLLECTIVE,      /* a blocking one; the operation is an enum evt_operation */
+    MPITRACE_TRANSFER,        /* the operation is an enum evt_transfer_operation */
+    MPITRACE_FILE,            /* the operation is an enum evt_io_operation */
 };
 
 struct mpitrace_routine {
@@ -24,6 +24,7 @@ struct mpitrace_routine {
     int operation;
 };
 
-extern const struct mpitrace_routine mpitrace_routines[MPITRACE_ROUTINES];
+/* The id must be below MPITRACE_ROUTINES. */
+const struct mpitrace_routine *mpitrace_routine(uint32_t id);
 
 #endif

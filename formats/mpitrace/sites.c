@@ -49,7 +49,7 @@ static uint32_t define_region(struct mpitrace_sites *sites, struct import *impor
     else if (parent)
         (void)snprintf(site, sizeof site, "0x%08" PRIx32, parent);
     return import_region(import,
-                         &(struct evt_region){.name = mpitrace_routines[record->routine].name, .site = site});
+                         &(struct evt_region){.name = mpitrace_routine(record->routine)->name, .site = site});
 }
 
 uint32_t mpitrace_region(struct mpitrace_sites *sites, struct import *import,
