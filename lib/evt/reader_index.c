@@ -23,23 +23,23 @@ bool reader_reject_index(const struct evt_reader *reader, uint64_t offset, struc
 }
 
 /* Reads and checks a block that is expected at an offset. NULL on failure. */
-static const uint8_t *load(struct index_walk *walk, struct index_link place, enum frame_type type,
+static const uint8_t *load(struct index_walk *walk, struct index_link link, enum frame_type type,
                            struct frame_header *header, struct bytes *buffer, struct fault *fault)
 {
     const struct frame_input *input = &walk->reader->input;
-    if (place.offset > input->size || place.size > min_size(input->size - place.offset, EVT_BLOCK_MAX_SIZE)) {
+    if (link.offset > input->size || link.size > min_size(input->size - link.offset, EVT_BLOCK_MAX_SIZE)) {
         reader_reject_index(walk->reader, input->size - end_mark_size, fault);
         return NULL;
     }
-    const uint8_t *payload = frame_input_block_at(input, place.offset, place.size, header, buffer, fault);
+    const uint8_t *payload = frame_input_block_at(input, link.offset, link.size, header, buffer, fault);
     if (!payload)
         return NULL;
     if (header->type != type || (type != FRAME_DEFINITIONS && header->flags & FRAME_COMPRESSED)) {
-        reader_reject_index(walk->reader, place.offset, fault);
+        reader_reject_index(walk->reader, link.offset, fault);
         return NULL;
     }
     const char *problem = unpack_payload(&walk->unpacker, header, &payload);
-    return !problem || frame_input_reject(input, place.offset, problem, fault) ? payload : NULL;
+    return !problem || frame_input_reject(input, link.offset, problem, fault) ? payload : NULL;
 }
 
 /* The last block of an index lies just before the end mark, and ends with its own size. Whatever else is

@@ -27,7 +27,7 @@ void evt_track_flush(struct evt_track *track)
     track->has_written = true;
 }
 
-void evt_track_rest(struct evt_track *track)
+static void flush_and_shrink(struct evt_track *track)
 {
     uint32_t location = track->block.location;
     evt_track_flush(track);
@@ -54,7 +54,7 @@ void evt_track_make_room(struct evt_track *track)
     if (block->records.count >= share || block->details.count * EVT_RECORDS_PER_DETAIL >= share ||
         evt_block_is_full(block)) {
         if (block->records.capacity > 4 * share)
-            evt_track_rest(track);
+            flush_and_shrink(track);
         else
             evt_track_flush(track);
     }

@@ -76,9 +76,6 @@ void evt_track_open(struct evt_track *track, struct evt_writer *writer, uint32_t
 /* Writes the records so far as a block. */
 void evt_track_flush(struct evt_track *track);
 
-/* The same, and frees the track's memory until the next record. */
-void evt_track_rest(struct evt_track *track);
-
 /* Writes the location's last block and frees the track's memory. Does nothing when zeroed or closed. */
 void evt_track_close(struct evt_track *track);
 

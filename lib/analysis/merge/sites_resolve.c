@@ -25,7 +25,7 @@ static struct symbols *find_module(struct site_resolver *resolver, const struct 
 
 /* Cuts "/path/of/module+0x1a2b" down to the path. False if the frame has another form. */
 static bool look_up(struct site_resolver *resolver, const struct evt_trace *trace, char *frame,
-                    uint64_t *offset, struct code_places *places)
+                    uint64_t *offset, struct inlined_stack *places)
 {
     char *plus = strrchr(frame, '+');
     if (frame[0] != '/' || !plus)
@@ -41,7 +41,7 @@ static void write_frame(struct site_resolver *resolver, const struct evt_trace *
                         struct output *text)
 {
     uint64_t offset;
-    struct code_places places;
+    struct inlined_stack places;
     if (!look_up(resolver, trace, frame, &offset, &places)) {
         output_text(text, frame);
         return;
@@ -76,7 +76,8 @@ const char *site_resolve(struct site_resolver *resolver, const struct evt_trace 
 }
 
 /* Code without a name goes by that of its module. */
-static uint32_t define_function(struct evt_trace *to, const char *module, const struct code_place *function)
+static uint32_t define_function(struct evt_trace *to, const char *module,
+                                const struct source_position *function)
 {
     char *unnamed = memory_printf("(in %s)", module);
     uint32_t id =
@@ -100,7 +101,7 @@ static void define_functions(struct site_resolver *resolver, const struct evt_tr
 {
     char *frame = memory_printf("%s", sampled->site);
     uint64_t offset;
-    struct code_places places;
+    struct inlined_stack places;
     if (!look_up(resolver, trace, frame, &offset, &places)) {
         *array_push(&resolver->functions) = evt_define_region(to, sampled);
         places.count = 0;

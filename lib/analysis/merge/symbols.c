@@ -120,7 +120,7 @@ static const char *readable(struct symbols *symbols, const char *name)
     return plain;
 }
 
-static struct code_place definition_of(struct symbols *symbols, Dwarf_Die *function)
+static struct source_position definition_of(struct symbols *symbols, Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
     const char *name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
@@ -128,8 +128,8 @@ static struct code_place definition_of(struct symbols *symbols, Dwarf_Die *funct
         name = dwarf_diename(function);
     int line = 0;
     dwarf_decl_line(function, &line);
-    return (struct code_place){name ? readable(symbols, name) : NULL, dwarf_decl_file(function),
-                               (uint32_t)line};
+    return (struct source_position){name ? readable(symbols, name) : NULL, dwarf_decl_file(function),
+                                    (uint32_t)line};
 }
 
 static int add_function(Dwarf_Die *function, void *ranges)
@@ -151,7 +151,7 @@ static struct range *function_at(struct symbols *symbols, struct range *unit, ui
 
 /* Goes down through the blocks and inlined calls that hold the address. */
 static void add_inlined(struct symbols *symbols, Dwarf_Die scope, uint64_t address,
-                        struct code_places *places)
+                        struct inlined_stack *places)
 {
     for (int status = dwarf_child(&scope, &scope); status == 0 && places->count < MOST_INLINED;) {
         if (dwarf_haspc(&scope, address) != 1) {
@@ -164,9 +164,9 @@ static void add_inlined(struct symbols *symbols, Dwarf_Die scope, uint64_t addre
     }
 }
 
-struct code_places symbols_find(struct symbols *symbols, uint64_t address)
+struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address)
 {
-    struct code_places places = {.count = 1};
+    struct inlined_stack places = {.count = 1};
     if (!symbols)
         return places;
     uint64_t in_unit = address - symbols->bias;
@@ -183,8 +183,9 @@ struct code_places symbols_find(struct symbols *symbols, uint64_t address)
     int number = 0;
     Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, in_unit) : NULL;
     dwarf_lineno(line, &number);
-    places.statement = (struct code_place){places.functions[places.count - 1].function,
-                                           number ? dwarf_linesrc(line, NULL, NULL) : NULL, (uint32_t)number};
+    places.statement =
+        (struct source_position){places.functions[places.count - 1].function,
+                                 number ? dwarf_linesrc(line, NULL, NULL) : NULL, (uint32_t)number};
     return places;
 }
 
@@ -208,10 +209,10 @@ struct symbols *symbols_open(const char *path)
     return NULL;
 }
 
-struct code_places symbols_find(struct symbols *symbols, uint64_t address)
+struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address)
 {
     (void)symbols, (void)address;
-    return (struct code_places){.count = 1};
+    return (struct inlined_stack){.count = 1};
 }
 
 void symbols_close(struct symbols *symbols)

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 
 /* The texts live as long as the symbols. Any of them may be NULL. */
-struct code_place {
+struct source_position {
     const char *function;
     const char *file;
     uint32_t line;
@@ -14,11 +14,12 @@ struct code_place {
 
 enum { MOST_INLINED = 32 };
 
-struct code_places {
-    /* The function that was compiled, then those inlined into it, each with the place of its definition. */
-    struct code_place functions[MOST_INLINED];
+struct inlined_stack {
+    /* The function that was compiled, then those inlined into it, each with the position of its definition.
+     */
+    struct source_position functions[MOST_INLINED];
     size_t count;
-    struct code_place statement; /* the innermost function, with the line of the address itself */
+    struct source_position statement; /* the innermost function, with the line of the address itself */
 };
 
 struct symbols;
@@ -27,7 +28,7 @@ struct symbols;
 struct symbols *symbols_open(const char *path);
 
 /* These two take NULL too. */
-struct code_places symbols_find(struct symbols *symbols, uint64_t address);
+struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address);
 void symbols_close(struct symbols *symbols);
 
 #endif

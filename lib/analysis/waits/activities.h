@@ -53,11 +53,6 @@ void activities_complete(struct activities *activities, const struct evt_trace *
                          const struct call_tree *tree, bool keeps_paths);
 void activities_free(struct activities *activities);
 
-static inline size_t activity_name_count(const struct evt_trace *trace)
-{
-    return trace->rows.count + ACTIVITY_UNRECORDED + 1;
-}
-
 const char *activity_name(const struct evt_trace *trace, const struct run_activity *activity);
 
 /* "solver.c:14" for an MPI or I/O call, "solver.c:12 -> solver.c:14" for the code between two, or NULL if the

@@ -40,7 +40,7 @@ static void enter_in_step(void *context, uint32_t id, const struct operation *op
 
 static void sum_strand(struct stepper *stepper, const struct strand *strand, struct lateness *sums)
 {
-    int64_t carried = 0; /* how late the previous operation ended */
+    int64_t previous_end_lateness = 0;
     for (uint32_t id = strand->first; id;) {
         const struct operation *operation = graph_operation(stepper->graph, id);
         if (operation_waited(operation))
@@ -52,8 +52,8 @@ static void sum_strand(struct stepper *stepper, const struct strand *strand, str
             sums->operations++;
             sums->sum += lateness;
             sums->most = max_i64(sums->most, lateness);
-            sums->differential += max_i64(lateness - carried, 0);
-            carried = operation->end - step->end;
+            sums->differential += max_i64(lateness - previous_end_lateness, 0);
+            previous_end_lateness = operation->end - step->end;
         }
         id = operation->next;
     }

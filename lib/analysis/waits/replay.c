@@ -57,11 +57,6 @@ static inline int64_t transfer_after(const struct operation *operation, int64_t 
     return operation->end - min_i64(max_i64(ready, operation->start), operation->end);
 }
 
-int64_t operation_transfer(struct wait_graph *graph, const struct operation *operation)
-{
-    return transfer_after(operation, real_readiness(graph, operation));
-}
-
 static inline bool is_lifted(const struct replayer *replayer, enum need need)
 {
     return replayer->rules->lifted >> need & 1;

@@ -27,7 +27,4 @@ struct replay_rules {
  * dependencies form a circle, which no real run does, one is ignored. */
 bool replay(struct wait_graph *graph, const struct replay_rules *rules, int64_t *gain, struct fault *fault);
 
-/* The real transfer of an operation. */
-int64_t operation_transfer(struct wait_graph *graph, const struct operation *operation);
-
 #endif

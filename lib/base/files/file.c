@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-enum { PIPE_SIZE = 1 << 20, COPY_SIZE = 256 << 10 };
+enum { PIPE_SIZE = 1 << 20 };
 
 bool file_write(int descriptor, const void *bytes, size_t size)
 {
@@ -70,31 +70,4 @@ bool scratch_open(int *descriptor, struct fault *fault)
     bool opened = (*descriptor >= 0 && unlink(path) == 0) || scratch_failed(fault);
     free(path);
     return opened;
-}
-
-static bool copy_rest(int source, const char *source_name, int target, char *buffer, struct fault *fault)
-{
-    for (;;) {
-        ssize_t got = file_read(source, buffer, 1, COPY_SIZE);
-        if (got < 0)
-            return fail_errno(fault, source_name);
-        if (got == 0)
-            return lseek(target, 0, SEEK_SET) == 0 || scratch_failed(fault);
-        if (!file_write(target, buffer, (size_t)got))
-            return scratch_failed(fault);
-    }
-}
-
-bool scratch_copy(int source, const char *source_name, int *descriptor, struct fault *fault)
-{
-    if (!scratch_open(descriptor, fault))
-        return false;
-    char *buffer = memory_resize(NULL, COPY_SIZE, 1);
-    bool copied = copy_rest(source, source_name, *descriptor, buffer, fault);
-    free(buffer);
-    if (!copied) {
-        close(*descriptor);
-        *descriptor = -1;
-    }
-    return copied;
 }

@@ -28,7 +28,4 @@ bool scratch_open(int *descriptor, struct fault *fault);
 /* Reports errno as a failure of a scratch file. Always false. */
 bool scratch_failed(struct fault *fault);
 
-/* Copies the rest of a file into a new scratch file, positioned at its start. */
-bool scratch_copy(int source, const char *source_name, int *descriptor, struct fault *fault);
-
 #endif

@@ -546,19 +546,13 @@ void call_matcher_note(const struct call_matcher *matcher)
     evt_note(matcher->trace, EVT_DROPPED, "leaves without an enter", matcher->repairs.stray);
 }
 
-void call_matcher_restart(struct call_matcher *matcher)
-{
-    for (size_t i = 0; i < matcher->locations.count; i++)
-        release_location(matcher, i);
-    matcher->repairs = (struct repairs){0};
-    end_replay(matcher);
-}
-
 void call_matcher_free(struct call_matcher *matcher)
 {
     if (!matcher)
         return;
-    call_matcher_restart(matcher);
+    for (size_t i = 0; i < matcher->locations.count; i++)
+        release_location(matcher, i);
+    end_replay(matcher);
     for (size_t i = 0; i < matcher->outputs.count; i++)
         evt_block_free(&matcher->outputs.items[i]);
     array_free(&matcher->locations);

@@ -28,9 +28,6 @@ const struct evt_block *call_matcher_next(struct call_matcher *matcher);
 /* Adds the repairs of this pass to the trace's notes. */
 void call_matcher_note(const struct call_matcher *matcher);
 
-/* Forgets all locations and repairs, for another pass. */
-void call_matcher_restart(struct call_matcher *matcher);
-
 /* Takes NULL too. */
 void call_matcher_free(struct call_matcher *matcher);
 

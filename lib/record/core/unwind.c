@@ -29,7 +29,7 @@ enum { MOST_FRAMES = 256, RESCAN_INTERVAL = 100000000 };
 
 enum owner { PROGRAM, C_LIBRARY, KERNEL_CLOCK, OPENMP_RUNTIME, RECORDER };
 
-struct frame {
+struct stack_frame {
     uint64_t address; /* just after the instruction, as a return address is */
     enum owner owner;
     uint32_t region; /* EVT_NONE until it is needed */
@@ -39,7 +39,7 @@ static struct {
     Dwfl *session;
     int64_t scanned_at;
     struct map frame_numbers; /* by address */
-    ARRAY(struct frame) frames;
+    ARRAY(struct stack_frame) frames;
 
     /* Of the stack in hand. */
     const struct snapshot *snapshot;
@@ -158,16 +158,16 @@ static enum owner owner_of(uint64_t address)
     return PROGRAM;
 }
 
-static struct frame *frame_at(size_t level)
+static struct stack_frame *frame_at(size_t level)
 {
     uint64_t address = unwinder.addresses[level];
     uint32_t number = map_number(&unwinder.frame_numbers, address);
     if (number == unwinder.frames.count)
-        *array_push(&unwinder.frames) = (struct frame){address, owner_of(address), EVT_NONE};
+        *array_push(&unwinder.frames) = (struct stack_frame){address, owner_of(address), EVT_NONE};
     return &unwinder.frames.items[number];
 }
 
-static uint32_t region_of(struct frame *frame)
+static uint32_t region_of(struct stack_frame *frame)
 {
     if (frame->region != EVT_NONE)
         return frame->region;

@@ -187,20 +187,6 @@ static void comment(const struct gpu_summary *summary, const struct evt_trace *t
     gpu_explain_lack(summary, trace, table);
 }
 
-void gpu_tabulate_usages(const struct gpu_summary *summary, const struct evt_trace *trace,
-                         struct table *table)
-{
-    add_usages(table, summary);
-    comment(summary, trace, table);
-}
-
-void gpu_tabulate_launchers(const struct gpu_summary *summary, const struct evt_trace *trace,
-                            struct table *table)
-{
-    add_launchers(table, summary);
-    comment(summary, trace, table);
-}
-
 bool gpu_plan_summary(struct view_run *run, struct gpu_options options)
 {
     struct gpu_summary *summary = view_keep(run, sizeof *summary, gpu_summary_free);
@@ -235,8 +221,11 @@ bool gpu_tabulate(struct view_run *run, struct fault *fault)
 {
     (void)fault;
     const struct gpu_summary *summary = run->result;
-    (summary->options.questions ? gpu_tabulate_launchers : gpu_tabulate_usages)(summary, run->trace,
-                                                                                run->table);
+    if (summary->options.questions)
+        add_launchers(run->table, summary);
+    else
+        add_usages(run->table, summary);
+    comment(summary, run->trace, run->table);
     if (summary->options.split_attribute && summary->usages.count && !has_any_value(summary))
         table_remark(
             run->table,

@@ -8,15 +8,6 @@
 view_step gpu_plan, gpu_tabulate, gpu_idle_plan, gpu_idle_tabulate, launches_plan, launches_tabulate,
     steps_plan, steps_tabulate;
 
-/* Their tables, from a summary that has answered the question. Text is copied. */
-void gpu_tabulate_usages(const struct gpu_summary *summary, const struct evt_trace *trace,
-                         struct table *table);
-void gpu_tabulate_launchers(const struct gpu_summary *summary, const struct evt_trace *trace,
-                            struct table *table);
-void gpu_tabulate_idleness(const struct gpu_summary *summary, const struct evt_trace *trace,
-                           struct table *table);
-void steps_tabulate_list(const struct run_steps *steps, struct table *table);
-
 /* Gives a view a summary with these options as its result, and plans its pass. */
 bool gpu_plan_summary(struct view_run *run, struct gpu_options options);
 

@@ -45,9 +45,11 @@ static void tell_main_cause(const struct gpu_summary *summary, struct table *tab
                   is_worth_mending ? " " : "", is_worth_mending ? causes[worst].remedy : "");
 }
 
-void gpu_tabulate_idleness(const struct gpu_summary *summary, const struct evt_trace *trace,
-                           struct table *table)
+bool gpu_idle_tabulate(struct view_run *run, struct fault *fault)
 {
+    (void)fault;
+    const struct gpu_summary *summary = run->result;
+    struct table *table = run->table;
     static const struct column columns[] = {{"cause", COLUMN_TEXT},
                                             {"region", COLUMN_TEXT},
                                             {"idle_ns", COLUMN_TIME, COLUMN_BAR},
@@ -68,12 +70,6 @@ void gpu_tabulate_idleness(const struct gpu_summary *summary, const struct evt_t
     }
     if (summary->usages.count)
         tell_main_cause(summary, table);
-    gpu_explain_lack(summary, trace, table);
-}
-
-bool gpu_idle_tabulate(struct view_run *run, struct fault *fault)
-{
-    (void)fault;
-    gpu_tabulate_idleness(run->result, run->trace, run->table);
+    gpu_explain_lack(summary, run->trace, table);
     return true;
 }

@@ -36,7 +36,7 @@ static void tell_slow_steps(const struct run_steps *steps, struct table *table)
                       text_duration((double)(slowest->end - slowest->start)).text);
 }
 
-void steps_tabulate_list(const struct run_steps *steps, struct table *table)
+static void add_steps(const struct run_steps *steps, struct table *table)
 {
     static const struct column columns[] = {
         {"step", COLUMN_ID},
@@ -74,7 +74,7 @@ bool steps_tabulate(struct view_run *run, struct fault *fault)
                           run->options.regions[0]);
     if (!own->steps.list.count && is_timeline && run->feed && !step_costs_of_pattern(own, run->feed, fault))
         return false;
-    steps_tabulate_list(&own->steps, run->table);
+    add_steps(&own->steps, run->table);
     if (own->steps.pattern)
         table_finding(run->table, "The trace marks no steps. These are the phases that repeat around %s.",
                       run->trace->regions.items[own->pattern.search.best.region].name);

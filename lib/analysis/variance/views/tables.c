@@ -1,7 +1,7 @@
 /* The tables of a variance result. */
 #include "analysis/variance/views/variance_report.h"
 
-const char *const fragment_kind_names[FRAGMENT_KIND_COUNT] = {"computation", "communication", "io"};
+static const char *const fragment_kind_names[FRAGMENT_KIND_COUNT] = {"computation", "communication", "io"};
 
 void variance_findings_table(const struct variance_result *result, struct table *table)
 {

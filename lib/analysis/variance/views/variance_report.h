@@ -5,8 +5,6 @@
 #include "analysis/variance/variance.h"
 #include "analysis/view.h"
 
-extern const char *const fragment_kind_names[FRAGMENT_KIND_COUNT];
-
 /* Their particular options are a struct variance_options, and their result is a struct variance. */
 extern const struct view variance_views[];
 
