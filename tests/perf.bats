@@ -33,6 +33,17 @@ flat() {
     contains "$(trace2evt run.txt | evt-metrics --group module)" '/bin/heat (deleted)'
 }
 
+@test "a sample fills the period before it in the time profile, and its thread is not idle" {
+    for sample in '5.000 1000000 early' '5.003 3000000 early' '5.004 9000000 late' '5.008 1000000 late'; do
+        read -r time period name <<<"$sample"
+        sample "heat 10  ${time}000: $period cpu-clock:" "$name (/bin/heat)" 'main (/bin/heat)'
+    done | trace2evt -o run.evt
+    same "$(evt-metrics --view time --bins 4 -f json run.evt | pick 'bin region exclusive_ns')" \
+        '0 early 2000000, 1 early 1000000, 1 late 1000000, 2 (idle) 2000000, 3 late 1000000, 3 (idle) 1000000'
+    command -v evt-view >/dev/null || return 0
+    contains "$(evt-view run.evt)" ' 5.00 ms'
+}
+
 @test "line ends, blank lines, lost indentation and perf's other output change nothing" {
     two_threads >run.txt
     expected=$(flat inclusive_ns run.txt)

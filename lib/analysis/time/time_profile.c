@@ -58,6 +58,7 @@ struct timed_location {
     int64_t time; /* up to which its time has been spent */
     uint32_t bin;
     bool has_begun, has_worked, calls_mpi, is_paused;
+    bool is_sampled; /* its time is told by samples, as it has made no call so far */
     ARRAY(struct stay) stays;
 };
 
@@ -160,6 +161,54 @@ static void spend_in_bins(const struct visit *visit, struct call_cursor *cursor,
     }
 }
 
+/* Gives the time up to `end` to one entry of the ledger, bin after bin. */
+static void spend_until(const struct visit *visit, struct binned_place *place, uint32_t entry, int64_t end)
+{
+    const struct bins *bins = &((const struct time_profile *)visit->result)->bins;
+    struct time_part *part = visit->part;
+    struct timed_location *location = visit->location;
+    while (location->time < end) {
+        int64_t stop = min_i64(end, bins_edge(bins, location->bin + 1));
+        part->ledger.items[entry] = stop - location->time;
+        part->used.items[0] = entry;
+        part->used.count = stop > location->time;
+        settle(visit, place);
+        location->time = stop;
+        location->bin += stop < end;
+    }
+}
+
+/* A sample stands for the period that it ends, but for no time before the thread's previous sample. */
+static void spend_samples(const struct visit *visit)
+{
+    struct binned_place *place = visited_place(visit);
+    for (size_t i = 0; i < visit->block->details.count; i++) {
+        const struct evt_record *record = evt_owner(visit->block, i);
+        if (record->kind != EVT_SAMPLE)
+            continue;
+        int64_t unspent = record->time - ((struct timed_location *)visit->location)->time;
+        int64_t period = max_i64(0, min_i64(visit->block->details.items[i].sample.period, unspent));
+        spend_until(visit, place, 0, record->time - period);
+        spend_until(visit, place, visit->trace->paths.items[record->subject].region + 1, record->time);
+    }
+}
+
+static bool has_calls(const struct block_calls *calls)
+{
+    return calls->count > 1 || calls->base_depth > 0;
+}
+
+/* Where MPI is used, a thread without a call may only be between two, and its time is known exactly. */
+static void begin_location(const struct visit *visit, const struct bins *bins)
+{
+    struct timed_location *location = visit->location;
+    location->has_begun = true;
+    location->is_sampled =
+        visit->trace->paths.count && !has_calls(visit->calls) && !trace_uses_mpi(visit->trace);
+    location->time = location->is_sampled ? bins->span.start : visit->block->records.items[0].time;
+    location->bin = bins_find(bins, location->time);
+}
+
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     const struct bins *bins = &((const struct time_profile *)visit->result)->bins;
@@ -172,9 +221,14 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     if (!bins_cover(bins, start, block->records.items[block->records.count - 1].time))
         return failf(fault, "the stream has records outside the time span that its end mark gives");
     if (!location->has_begun)
-        *location = (struct timed_location){start, bins_find(bins, start), .has_begun = true};
+        begin_location(visit, bins);
     array_extend(&part->ledger, visit->trace->regions.count + 1);
     array_reserve(&part->used, visit->trace->regions.count + 2);
+    location->is_sampled &= !has_calls(visit->calls);
+    if (location->is_sampled) {
+        spend_samples(visit);
+        return true;
+    }
 
     for (uint32_t i = visit->calls->first_new; i < visit->calls->count && !location->calls_mpi; i++)
         location->calls_mpi =

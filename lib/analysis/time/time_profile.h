@@ -1,7 +1,10 @@
 /* Exclusive time by region in equal parts of the run. It is exact: the parts add up to the flat profile.
  *
  * Outside any call, a thread that calls MPI computes, from its first record to its last. Any other thread is
- * idle there. A gap in the recording is neither. */
+ * idle there. A gap in the recording is neither.
+ *
+ * On a thread that has only samples, each fills the period before it. Those parts add up to a little less
+ * than the flat profile where a period begins before the run or before the previous sample. */
 #ifndef EVT_ANALYSIS_TIME_TIME_PROFILE_H
 #define EVT_ANALYSIS_TIME_TIME_PROFILE_H
 
