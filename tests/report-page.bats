@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# evt-report's page, in Chromium. tests/support/report-driver.js has what is done there.
+# The pages of evt-report and evt-batch, in Chromium. tests/support/report-driver.js has what is done there.
 load common
 
 # browse PAGE SCRIPT [FLAG]...: runs the script in the page, and prints all that reaches the browser's console.
@@ -128,6 +128,27 @@ too wide: 0
 name: 214 true
 marked blanks: 2 1
 paper: rgb(27, 32, 38)"
+}
+
+@test "the batch index fits 1280 px with long names, says what went wrong, and draws the trend" {
+    need_browser
+    local folder
+    folder=root/$(printf 'campaign%.0s' {1..25})
+    mkdir -p "$folder"
+    for run in 1 2 3 4; do
+        stream "location 0 0; 0 enter $folder; $((run < 4 ? 1000 : 1500))000 leave $folder" >"$folder/$run.evt"
+        ((run < 3)) || evt-batch -q root -o out --settle 0 --to chrome,otf2,perfetto,sqlite,tau || (($? == 3 && run == 4))
+    done
+    echo '[{"ph":"X","name":"a","ts":oops' >"$folder/<img src=x>.json"
+    fails 1 '1 of 5 traces failed' evt-batch root -o out --settle 0
+    # The page forbids all scripts, the driver too.
+    grep -v Content-Security-Policy out/index.html >index.html
+    same "$(browse index.html 'inspectIndex();' --window-size=1280,800 --blink-settings=preferredColorScheme=0)" "\
+too wide: false elements: 0
+1 regressed, 1 failed, 3 unjudged
+leads with: +50.0% regressed
+trend: 4 highest: 4
+colours: rgb(255, 255, 255) rgb(255, 138, 128)"
 }
 
 @test "a page that cannot hold all calls keeps the longest, says so, and stays under 5 MB" {

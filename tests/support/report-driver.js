@@ -150,3 +150,14 @@ function inspectGpus() {
   say('marked blanks:', ...texts('#profile u').map(blanks => blanks.length));
   say('paper:', getComputedStyle(one('section')).backgroundColor);
 }
+
+// evt-batch's page.
+function inspectIndex() {
+  say('too wide:', document.documentElement.scrollWidth > innerWidth, 'elements:', document.querySelectorAll('img').length);
+  say(one('p').textContent);
+  const row = one('table:last-of-type td.regressed').parentElement;
+  say('leads with:', row.cells[0].firstChild.textContent, row.cells[1].textContent);
+  const dots = [...document.querySelectorAll('circle')].map(dot => dot.getBoundingClientRect().top);
+  say('trend:', dots.length, 'highest:', dots.indexOf(Math.min(...dots)) + 1);
+  say('colours:', getComputedStyle(document.body).color, getComputedStyle(row.cells[1]).color);
+}
