@@ -68,7 +68,7 @@ CALLS='select(.kind == "enter" or .kind == "leave") | "\(.rank) \(.time_ns) \(.k
 @test "an archive without clock, groups or some region is still read" {
     same "$(records bare "$CALLS")" "$(lines '0 5 enter work' '0 9 leave work' \
         '1 0 enter [undefined region 77]' '1 1 leave [undefined region 77]')"
-    contains "$(<said)" 'guessed timer resolutions'
+    contains "$(<said)" 'guessed that a tick of the timer is a nanosecond'
 }
 
 @test "EZTrace's ranks are aligned on a call that synchronises them all" {

@@ -198,7 +198,7 @@ static void define_communicator(struct otf_export *export, uint32_t id, OTF2_Gro
                                     OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, size, members);
     OTF2_GlobalDefWriter_WriteComm(export->definitions, id, name, group, OTF2_UNDEFINED_COMM,
                                    OTF2_COMM_FLAG_NONE);
-    evt_note(export->trace, EVT_GUESSED, "communicators that the source hides, as the world",
+    evt_note(export->trace, EVT_GUESSED, "that communicators which the source hides are MPI_COMM_WORLD",
              communicator->hidden);
 }
 

@@ -83,7 +83,7 @@ bool otf_set_timer(struct otf_archive *archive, struct fault *fault)
         return failf(fault, "%s.def: a timer of %" PRIu64 " ticks per second is not believable",
                      archive->stem, rate);
     if (!definitions->ticks_per_second)
-        import_note(archive->import, EVT_NONE, EVT_GUESSED, "timer resolutions, as a tick per nanosecond", 1);
+        import_note(archive->import, EVT_NONE, EVT_GUESSED, "that a tick of the timer is a nanosecond", 1);
 
     OTF2_TimeStamp origin = definitions->start, first = NOT_FOUND;
     bool may_be_late =

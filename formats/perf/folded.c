@@ -63,7 +63,7 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
                                 is_ended ? "" : ": the file is cut short");
         if (!is_ended)
             import_note(samples->import, EVT_NONE, EVT_GUESSED,
-                        "last weights to be whole, though the file may be cut short", 1);
+                        "that the last weight is whole, though the file may be cut short", 1);
         samples_add(samples, &heading, path_of(samples, stack));
         stacks++;
         with_two_weights += take_weight(&stack, &heading.period);

@@ -145,7 +145,8 @@ static bool read_lines(struct script *script, struct fault *fault)
     if (step == STEP_FAILED)
         return false;
     struct import *import = script->samples->import;
-    import_note(import, EVT_NONE, EVT_GUESSED, "last stacks to be whole, though the file may be cut short",
+    import_note(import, EVT_NONE, EVT_GUESSED,
+                "that the last stack is whole, though the file may be cut short",
                 script->has_stacks && !script->follows_blank);
     return end_sample(script, fault);
 }

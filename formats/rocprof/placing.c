@@ -54,8 +54,8 @@ static void take_stated_ranks(struct placing *placing)
     }
     if (!are_ranks_inherited(placing))
         return;
-    import_note(placing->run->import, EVT_NONE, EVT_GUESSED, "ranks, as several processes state the same one",
-                placing->processes.count);
+    import_note(placing->run->import, EVT_NONE, EVT_GUESSED,
+                "ranks, because several processes claim the same one", placing->processes.count);
     for (size_t i = 0; i < placing->processes.count; i++)
         placing->processes.items[i]->rank = EVT_NONE;
 }

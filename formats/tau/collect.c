@@ -128,7 +128,7 @@ static void fill_rows(const struct collector *collector, struct tau_thread_item 
             collector->collection->table.timers.items[collector->rows.items[i].timer].row != EVT_NONE;
         item->merged_ranks = max_i64(item->merged_ranks, cost->merged_ranks);
     }
-    evt_note(collector->trace, EVT_GUESSED, "numbers of calls, as 1 where the source has none", uncounted);
+    evt_note(collector->trace, EVT_GUESSED, "one call for rows whose source counts no calls", uncounted);
     for (size_t i = 0; i < item->row_count * item->metric_count; i++)
         tau_item_metrics(item)[i] =
             (struct tau_metric_sums){amount_as_value(collector->metrics.items[i].exclusive),

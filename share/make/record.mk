@@ -10,7 +10,7 @@ ifneq ($(origin MPICC)$(MPICC_openmpi)$(MPICC_mpich),file$(or $(MPICC_openmpi)$(
 MPICC_$(call family_of,$(MPICC)) := $(MPICC)
 endif
 
-MPI_FAMILIES := $(foreach family,openmpi mpich,$(if $(MPICC_$(family)),$(family)))
+MPI_FAMILIES := $(strip $(foreach family,openmpi mpich,$(if $(MPICC_$(family)),$(family))))
 RECORDER_LIBRARIES := $(patsubst %,$(BUILD)/lib/evtools/recorder-%.so,$(MPI_FAMILIES) none io)
 RECORDER_CORE := $(call objects,$(wildcard lib/record/core/*.c)) $(BUILD)/lib/libevtcore.a
 RECORDER_SOURCES := $(wildcard lib/record/mpi/*.c)

@@ -87,7 +87,7 @@ static enum row_fate fate_of_partial_row(struct selection *selection, uint32_t p
     }
     if (!passes && !picks_some(filter))
         evt_note(selection->trace, EVT_DROPPED,
-                 "profile rows with their time, as they name no caller to take it", 1);
+                 "profile rows and their time, because they name no caller that could take it", 1);
     return passes ? ROW_STAYS : ROW_GOES;
 }
 

@@ -164,7 +164,7 @@ void cct_remark(const struct cct *cct, struct table *table)
 {
     if (!cct->nodes.count)
         table_remark(table, cct->pruned
-                                ? "no branch is as heavy as --min-percent asks"
+                                ? "no branch has as large a share as --min-percent asks for"
                                 : "the trace holds no calls or samples; record it with instrumentation");
     else if (cct->form == EVT_ROW_FLAT)
         table_remark(table,

@@ -108,9 +108,10 @@ void variance_describe(const struct evt_trace *trace, const struct variance_resu
         return;
 
     if (!result->findings.count && is_low(covered, time))
-        table_finding(table, "Too little repeats steadily to rule out a slow rank; none shows in what does.");
+        table_finding(table,
+                      "No rank was slow in the work that repeats, but too little repeats to rule one out.");
     else if (!result->findings.count)
-        table_finding(table, "No rank was slower than its repeats for long.");
+        table_finding(table, "No rank ran its repeated work slower than usual for long.");
     for (size_t i = 0; i < min_size(result->findings.count, TOLD_FINDINGS); i++)
         tell_finding(&result->findings.items[i], table);
     tell_coverage(result, covered, time, table);
@@ -121,5 +122,5 @@ void variance_describe(const struct evt_trace *trace, const struct variance_resu
                       "No instruction counter was used: slow means slower than its repeats, which more "
                       "work would also be.");
     if (trace->flags & EVT_UNALIGNED)
-        table_remark(table, "the ranks have no common clock, so each period is on its own rank's");
+        table_remark(table, "the ranks have no common clock, so each period is on the clock of its own rank");
 }
