@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/profile/flat.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
 #include "engine/known_names.h"
@@ -41,7 +42,10 @@ struct target {
 
 /* One thread's part. */
 struct gathering {
-    struct profiler profiler;
+    struct profiler own_profiler;
+    const struct profiler *profiler; /* that one or another pass's; it is gone when the parts are combined */
+    struct run_time run_time;
+    size_t named_metrics; /* of the profiler's */
     struct node_sums sums[SOURCE_COUNT];
     struct spread_sums spread;
     ARRAY(struct target) targets[REALM_COUNT]; /* by node of the profiler */
@@ -113,7 +117,7 @@ static struct target target_of_path(const struct visit *visit, const struct loca
 {
     const struct evt_trace *trace = visit->trace;
     struct gathering *gathering = visit->part;
-    const struct call_tree *tree = &gathering->profiler.tree;
+    const struct call_tree *tree = &gathering->profiler->tree;
     enum realm realm = realm_of(&trace->locations.items[profile->location]);
     struct target *targets = array_extend(&gathering->targets[realm], tree->nodes.count);
     if (targets[index].is_known)
@@ -165,7 +169,7 @@ static struct node_sum measure(const struct visit *visit, const struct cost *cos
                                const struct metric_cost *metrics, size_t metric_count)
 {
     const struct cct *cct = visit->result;
-    const struct call_tree *tree = &((const struct gathering *)visit->part)->profiler.tree;
+    const struct call_tree *tree = &((const struct gathering *)visit->part)->profiler->tree;
     struct node_sum part = {*cost};
     if (cct->unit == CCT_NANOSECONDS)
         part.measured = (struct metric_cost){cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE),
@@ -206,15 +210,30 @@ static void add_part(const struct visit *visit, enum source source, struct targe
     }
 }
 
-static bool take_block(const struct visit *visit, struct fault *fault)
+static void name_new_metrics(const struct visit *visit)
 {
-    (void)fault;
+    struct gathering *gathering = visit->part;
+    struct cct_making *making = ((const struct cct *)visit->result)->making;
+    const struct call_tree *tree = &gathering->profiler->tree;
+    while (gathering->named_metrics < tree->metrics.count) {
+        uint32_t counter = tree->metrics.items[gathering->named_metrics++];
+        pthread_mutex_lock(&making->lock);
+        known_names_add(&making->metrics, visit->trace->counters.items[counter].name);
+        pthread_mutex_unlock(&making->lock);
+    }
+}
+
+/* Adds the location that the profiler has just ended, if there is one. */
+static void gather(const struct visit *visit, const struct profiler *profiler)
+{
     struct gathering *gathering = visit->part;
     const struct cct *cct = visit->result;
-    gathering->profiler.takes_any_order = gathering->profiler.tree.keeps_regions = true;
-    const struct location_profile *profile = profiler_take(&gathering->profiler, visit->trace, visit->block);
+    const struct location_profile *profile = profiler->latest;
     if (!profile)
-        return true;
+        return;
+    gathering->profiler = profiler;
+    gathering->run_time = profiler->run_time;
+    name_new_metrics(visit);
     size_t metrics = profile->metric_count;
     for (size_t i = 0; i < profile->count; i++)
         add_part(visit, FROM_CALLS, target_of_path(visit, profile, profile->nodes[i]),
@@ -232,13 +251,29 @@ static bool take_block(const struct visit *visit, struct fault *fault)
                  (struct node_sum){.measured = {COST_INCLUSIVE | COST_EXCLUSIVE, value, value}});
     }
     spread_flush(&cct->making->spreaders[FROM_SAMPLES], &gathering->spread, visit->trace, profile->location);
+}
+
+static bool take_block(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    struct profiler *profiler = &((struct gathering *)visit->part)->own_profiler;
+    profiler->takes_any_order = profiler->tree.keeps_regions = true;
+    profiler_take(profiler, visit->trace, visit->block);
+    gather(visit, profiler);
+    return true;
+}
+
+static bool take_block_after_flat(const struct visit *visit, struct fault *fault)
+{
+    (void)fault;
+    gather(visit, flat_profiler(visit->part_before));
     return true;
 }
 
 static void free_gathering(void *part)
 {
     struct gathering *gathering = part;
-    profiler_free(&gathering->profiler);
+    profiler_free(&gathering->own_profiler);
     for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++)
         array_free(&gathering->sums[source]);
     spread_sums_free(&gathering->spread);
@@ -253,16 +288,13 @@ static void free_gathering(void *part)
 
 static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
-    (void)fault;
+    (void)trace, (void)fault;
     struct cct *cct = result;
     struct gathering *gathering = part;
     for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++)
         for (size_t node = TREE_ROOTS; node < gathering->sums[source].count; node++)
             add_sum(&cct->making->sums[source], node, &gathering->sums[source].items[node]);
-    for (size_t i = 0; i < gathering->profiler.tree.metrics.count; i++)
-        known_names_add(&cct->making->metrics,
-                        trace->counters.items[gathering->profiler.tree.metrics.items[i]].name);
-    run_time_merge(&cct->run_time, &gathering->profiler.run_time);
+    run_time_merge(&cct->run_time, &gathering->run_time);
     free_gathering(gathering); /* makes room for the nodes */
     return true;
 }
@@ -394,6 +426,13 @@ struct pass cct_pass(const char *metric, struct cct *cct)
                          .combine = combine,
                          .finish = finish,
                          .free_part = free_gathering};
+}
+
+struct pass cct_pass_after_flat(struct cct *cct)
+{
+    struct pass pass = cct_pass(NULL, cct);
+    pass.take_block = take_block_after_flat;
+    return pass;
 }
 
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault)

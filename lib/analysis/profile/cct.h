@@ -48,6 +48,10 @@ struct cct {
 /* The pass that fills an empty tree. A NULL metric is time, and one that the trace lacks is a usage error. */
 struct pass cct_pass(const char *metric, struct cct *cct);
 
+/* The same for time, without a profiler of its own. It must directly follow a flat_pass that has
+ * `adds_outside_sites`, whose profiler keeps regions apart as the tree needs. */
+struct pass cct_pass_after_flat(struct cct *cct);
+
 /* Runs that pass alone. */
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault);
 

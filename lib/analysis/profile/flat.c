@@ -226,6 +226,11 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     return true;
 }
 
+const struct profiler *flat_profiler(const void *part)
+{
+    return &((const struct folding *)part)->profiler;
+}
+
 static void free_folding(void *part)
 {
     struct folding *folding = part;

@@ -99,6 +99,9 @@ struct flat_profile {
 /* The pass that fills an empty profile. A metric or an attribute that the trace lacks is a usage error. */
 struct pass flat_pass(const struct flat_options *options, struct flat_profile *flat);
 
+/* The profiler in a thread's part of that pass. */
+const struct profiler *flat_profiler(const void *part);
+
 /* Runs that pass alone. */
 bool flat_profile_of(struct feed *feed, const struct flat_options *options, struct flat_profile *flat,
                      struct fault *fault);

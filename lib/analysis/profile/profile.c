@@ -448,11 +448,10 @@ const struct location_profile *profiler_take(struct profiler *profiler, const st
     uint32_t slot = map_get(&state->slot_of, block->location);
     take_block(state, slot == MAP_ABSENT ? begin_location(state, block->location) : &state->slots.items[slot],
                block);
-    if (!block->last)
-        return NULL;
-    const struct location_profile *profile = end_location(state, block->location);
-    run_time_add(&profiler->run_time, trace, &profiler->tree, profile);
-    return profile;
+    profiler->latest = block->last ? end_location(state, block->location) : NULL;
+    if (profiler->latest)
+        run_time_add(&profiler->run_time, trace, &profiler->tree, profiler->latest);
+    return profiler->latest;
 }
 
 static void free_state(struct profiler_state *profiler)

@@ -116,7 +116,8 @@ struct profiler {
     /* Set beforehand to let the order of paths depend on other locations. They then come as they lie in a
      * large tree, so that whatever is kept by node is passed from front to back. */
     bool takes_any_order;
-    struct run_time run_time; /* of the locations that have ended */
+    struct run_time run_time;              /* of the locations that have ended */
+    const struct location_profile *latest; /* what profiler_take has returned last */
     struct profiler_state *state;
 };
 

@@ -102,7 +102,7 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     struct pass_list passes = {0};
     *array_push(&passes) = flat_pass(&(struct flat_options){.adds_outside_sites = true}, &results->flat);
     if (for_page)
-        *array_push(&passes) = cct_pass(NULL, &results->cct);
+        *array_push(&passes) = cct_pass_after_flat(&results->cct);
     if (for_page && has_timeline) {
         *array_push(&passes) = overview_pass(&results->overview);
         *array_push(&passes) = longest_pass(&results->longest);

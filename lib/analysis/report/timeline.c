@@ -131,7 +131,13 @@ static void sort_calls(struct longest *longest, const uint32_t *row_of, int64_t 
     for (size_t i = 0; i < order.count; i++)
         order.items[i].key = row_of[longest->calls.items[order.items[i].index].location];
     order_sort(&order);
-    order_apply(&order, longest->calls.items, sizeof *longest->calls.items);
+    /* Sorting in place would wait for the memory at each call, and a copy does not. */
+    struct long_call *sorted = memory_resize(NULL, order.count, sizeof *sorted);
+    for (size_t i = 0; i < order.count; i++)
+        sorted[i] = longest->calls.items[order.items[i].index];
+    free(longest->calls.items);
+    longest->calls.items = sorted;
+    longest->calls.capacity = order.count;
     array_free(&order);
 }
 
