@@ -127,6 +127,65 @@ predicted() {
     only_finding 'io [0] fwrite app.c:12 -> app.c:12'
 }
 
+@test "a call that is mostly quick and moves little stalls, which is no transfer and not healthy" {
+    for rank in 0 1; do
+        echo "location $rank 0"
+        for step in 0 1 2 3 4 5 6 7; do
+            collective MPI_Barrier barrier $((step * 10000000)) $((step * 10000000 + (step % 2 ? 9000000 : 1000)))
+        done
+    done | script2evt >run.evt
+    same "$(evt-report -q -f json run.evt | jq '.[:1]' | pick 'kind gain_ns region')" 'stalls null MPI_Barrier'
+    [[ $(evt-report -q -f text run.evt) != *healthy* ]]
+}
+
+@test "large messages are transfer, although most of the same calls are quick" {
+    simulate 'work(10); if (rank == 0) send(1, 10, fixed || i % 2 ? 0 : 9); if (rank == 1) receive(0, 11); barrier(12)'
+    only_finding 'transfer [0,1] MPI_Recv@11 app.c:11'
+}
+
+@test "more work in one of two phases is no slow period, although noise joins two of them" {
+    simulate 'work(rank == 2 && i == 5 ? 12 : 10); barrier(10); work(fixed ? 20 : rank == 2 ? 56 : 8); barrier(12)' 8
+    only_finding 'imbalance [2] (outside calls) app.c:10 -> app.c:12'
+}
+
+@test "work after the last round of a loop is no second cause" {
+    simulate 'work(15); barrier(10); if (i % 5 == 4) { barrier(12); work(fixed ? 25 : rank ? 0 : 100) }' 20
+    only_finding 'imbalance [0] (outside calls) app.c:12 -> app.c:10'
+}
+
+@test "a master that only deals out tasks is no imbalance, but a worker's long tasks are" {
+    simulate 'if (rank) { send(0, 10); receive(0, 11); work(fixed ? 20 : rank == 2 ? 40 : 10) }
+        else for (k = 1; k < 4; k++) { receive(k, 20); send(k, 21) }'
+    only_finding 'imbalance [2] (outside calls) app.c:11 -> app.c:10'
+}
+
+@test "the gain for a busy master does not depend on the order in which it served" {
+    simulate 'if (rank) { work(fixed ? 15 : 4); send(0, 10); receive(0, 11) }
+        else for (k = 0; k < 3; k++) {
+            from = 1 + (fixed ? k : i < 8 ? k % 2 * (i % 2) + (1 - k % 2) * (1 - i % 2) : 2)
+            receive(from, 20); work(fixed ? 5 : 16); send(from, 21) }' 12
+    same "$(losses | pick 'kind ranks site')" 'imbalance [0] app.c:20 -> app.c:21'
+    local saved=$(($(length_of run.evt) - $(length_of fixed.evt)))
+    losses | jq -e "(.[0].gain_ns / $saved - 1 | fabs) < 0.05"
+}
+
+@test "a run whose calls without partners could hide a loss is not called healthy" {
+    for rank in 0 1; do
+        echo "location $rank 0"
+        collective MPI_Barrier barrier 0 1
+        collective MPI_Barrier barrier $((1 + 170 * rank)) 171
+        collective MPI_Barrier barrier $((341 - 170 * rank)) 341
+        call MPI_Win_wait 400 440
+        collective MPI_Barrier barrier 1000 1000
+    done | script2evt >run.evt
+    contains "$(evt-report -q -f text run.evt)" '19% of the MPI time has no known partners'
+}
+
+@test "TAU's barrier inside a collective is no hot region" {
+    stream 'location 0 0; 0 enter "MPI Collective Sync"; 60 leave "MPI Collective Sync"' "$(call solve 60 100)" >run.evt
+    same "$(evt-report -q -f json run.evt | jq -r '.[].region // empty')" solve
+}
+
 @test "a healthy run says so, on one screen, and MPI_Init is no part of it" {
     for rank in 0 1; do
         echo "location $rank 0"

@@ -63,8 +63,8 @@ findings() {
 @test "the page says what was repaired, and when the stream is partial" {
     stream 'flags partial; location 0 0; 0 enter a; 5 enter b; 9 leave b; 9 leave c' | evt-report -q >page.html
     contains "$(cat page.html)" 'This trace is partial'
-    contains "$(findings <page.html)" '|repaired|Repaired '
-    contains "$(findings <page.html)" '|dropped|Dropped leaves without an enter: 1.|evt-info run.evt'
+    contains "$(findings <page.html)" '|repaired|Some records were repaired, '
+    contains "$(findings <page.html)" '|dropped|Some input was left out, namely leaves without an enter; see evt-info.|evt-info run.evt'
     same "$(three_phases | evt-report | count_lines 'is partial')" 0
 }
 

@@ -107,7 +107,7 @@ chain() {
 @test "collective calls without records pair by order, and it says so" {
     { echo location 0 0; call MPI_Allreduce 0 50; echo location 1 0; call MPI_Allreduce 45 50; } | script2evt >run.evt
     same "$(columns 1-3 evt-waits run.evt)" wait_at_nxn,MPI_Allreduce,45
-    fails 0 '1 collective with no recorded communicator (by order)' evt-waits run.evt
+    fails 0 'guessed the partners of 1 call;' evt-waits run.evt
 }
 
 @test "order pairs nothing after a split, or once the calls disagree" {
@@ -116,8 +116,8 @@ chain() {
     { echo location 0 0; call MPI_Barrier 0 1; call MPI_Barrier 1 50
       echo location 1 0; call MPI_Allreduce 0 1; call MPI_Barrier 45 50; } | script2evt >unlike.evt
     same "$(columns 1-3 evt-waits split.evt)$(columns 1-3 evt-waits unlike.evt)" ''
-    fails 0 'only 4% of the 56 ns in blocking MPI calls has known partners' evt-waits split.evt
-    fails 0 'only 0% of the 56 ns in blocking MPI calls has known partners' evt-waits unlike.evt
+    fails 0 '96% of the MPI time has no known partners' evt-waits split.evt
+    fails 0 '100% of the MPI time has no known partners' evt-waits unlike.evt
 }
 
 @test "threads wait at an OpenMP barrier, and the critical path follows the last" {
@@ -306,7 +306,7 @@ absent() {
     for view in states causes critical-path; do
         run -0 evt-waits --view "$view" run.evt
         contains "$output" 'left out for want of a known partner: 1 send and 1 receive'
-        contains "$output" 'the clocks differ by up to 30 ns, as 2 messages ended before a partner began'
+        contains "$output" 'the clocks differ by up to 30 ns between ranks'
     done
     contains "$(evt-metrics --view efficiency run.evt)" fficiency
 }
@@ -314,14 +314,14 @@ absent() {
 @test "low coverage stands beside the result" {
     run --separate-stderr evt-waits <(stream location\ 0\ 0 "$(send 5 10 1)" "$(call MPI_Sendrecv 10 95)" \
         location\ 1\ 0 "$(receive 0 10 0)")
-    contains "$output" 'only 15% of the 100 ns in blocking MPI calls has known partners'
+    contains "$output" '85% of the MPI time has no known partners'
     contains "$output" 'Waiting took at least 5 ns'
 }
 
 @test "a trace with sends and no receives is paired by time, and says so" {
     run --separate-stderr evt-waits <(stream location\ 0\ 0 "$(send 5 10 1)" location\ 1\ 0 "$(call MPI_Wait 0 10)")
     contains "$output" '5 ns in MPI_Wait, for late senders'
-    contains "$output" 'Note: guessed the partners of 1 send with no recorded receive'
+    contains "$output" 'Note: guessed the partners of 1 call;'
 }
 
 @test "a run in which nobody waits says so" {
@@ -332,8 +332,8 @@ absent() {
 
 @test "a terminal shows a caution once" {
     stream location\ 0\ 0 "$(send 5 10 1)" >run.evt
-    same "$(script -qec 'evt-waits run.evt' /dev/null | grep -c 'has known partners')" 1
-    same "$(evt-waits run.evt 2>&1 | grep -c 'has known partners')" 2
+    same "$(script -qec 'evt-waits run.evt' /dev/null | grep -c 'has no known partners')" 1
+    same "$(evt-waits run.evt 2>&1 | grep -c 'has no known partners')" 2
 }
 
 @test "leaving an empty broadcast early does not blame the clocks" {

@@ -54,8 +54,12 @@ const char *advice_for(const struct evt_trace *trace, enum lack lack)
     bool has_nccl = has_class(trace, EVT_CLASS_GPU_COMMUNICATION);
     if (lack == LACKS_COMMUNICATION && has_nccl)
         return "its GPUs communicate in kernels, which evt-comm --view collectives shows";
-    if (lack == LACKS_COLLECTIVES && has_nccl)
+    if ((lack == LACKS_COLLECTIVES || lack == LACKS_PARTNERS) && has_nccl)
         return "to pair its communication kernels, give trace2evt the files of all ranks, for the same steps";
+    if (lack == LACKS_PARTNERS)
+        return trace->stages.count && text_starts_with(trace->stages.items[0], "evt-record")
+                   ? "see evt-comm --view sites"
+                   : "record with evt-record";
     lack = lack == LACKS_COLLECTIVES ? LACKS_COMMUNICATION : lack;
     const char *own = advice[recorder_of(trace)][lack];
     return own ? own : advice[ANY_RECORDER][lack];

@@ -4,7 +4,15 @@
 
 #include "evt/trace.h"
 
-enum lack { LACKS_GPU_WORK, LACKS_COMMUNICATION, LACKS_MEMORY, LACKS_STEPS, LACKS_COLLECTIVES, LACK_COUNT };
+enum lack {
+    LACKS_GPU_WORK,
+    LACKS_COMMUNICATION,
+    LACKS_MEMORY,
+    LACKS_STEPS,
+    LACKS_COLLECTIVES,
+    LACKS_PARTNERS,
+    LACK_COUNT
+};
 
 /* A clause that can follow a semicolon. */
 const char *advice_for(const struct evt_trace *trace, enum lack lack);

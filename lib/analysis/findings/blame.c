@@ -66,10 +66,20 @@ static double find_worst_activity(const struct blame *blame, uint32_t *worst)
     return total ? (double)of_region / (double)total : 1;
 }
 
+/* An address in mpi4py's own module says less than the name of the call. */
+static bool is_in_mpi4py(const char *site)
+{
+    return text_starts_with(site, "MPI.cpython-");
+}
+
 /* For the caller to free. */
 static char *name_boundary(const struct evt_trace *trace, uint32_t region, const char *otherwise)
 {
     char *site = region == EVT_NONE ? NULL : call_site_name(&trace->regions.items[region]);
+    if (site && is_in_mpi4py(site)) {
+        free(site);
+        site = NULL;
+    }
     return site ? site
                 : memory_printf("%s", region == EVT_NONE ? otherwise : trace->regions.items[region].name);
 }
@@ -105,7 +115,7 @@ struct accusation blame_accuse(const struct blame *blame)
 {
     const struct wait_graph *graph = blame->graph;
     struct accusation accusation = {.finding.standing = STANDING_LOSS,
-                                    .is_of_mpi = graph->quality.blocking_time > 0};
+                                    .can_be_sampled = graph->quality.blocking_time > 0};
     name_culprits(blame, &accusation);
     double share = find_worst_activity(blame, &accusation.activity);
     const struct run_activity *activity = &graph->activities.list.items[accusation.activity];
@@ -113,10 +123,11 @@ struct accusation blame_accuse(const struct blame *blame)
     const struct evt_region *region =
         activity->key.region == EVT_NONE ? NULL : &graph->trace->regions.items[activity->key.region];
     accusation.finding.region = activity_name(graph->trace, activity);
+    accusation.can_be_sampled &= !site || !is_in_mpi4py(site);
     char *degree = share >= 0.8   ? memory_printf("%s", "")
                    : share >= 0.5 ? memory_printf("mostly ")
                                   : memory_printf("in many places, and most of all (%.0f%%) ", 100 * share);
-    accusation.place = describe_place(graph, activity, site, degree);
+    accusation.place = describe_place(graph, activity, site && is_in_mpi4py(site) ? NULL : site, degree);
     accusation.finding.site = site || !region || !region->line || activity->is_mpi
                                   ? site
                                   : memory_printf("%s:%u", path_name(region->file), region->line);
@@ -130,7 +141,7 @@ void accusation_file(struct accusation *accusation, struct findings *findings, c
     va_start(arguments, format);
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    bool is_nameless = accusation->is_of_mpi && text_equals(accusation->finding.region, OUTSIDE_CALLS);
+    bool is_nameless = accusation->can_be_sampled && text_equals(accusation->finding.region, OUTSIDE_CALLS);
     accusation->finding.text = memory_printf("%s%s", text, is_nameless ? " " SAMPLING_ADVICE : "");
     findings_add(findings, accusation->finding);
     free(text);

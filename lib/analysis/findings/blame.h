@@ -29,10 +29,10 @@ struct accusation {
     struct number_text ranks, capital_ranks;
     const char *verb_ending; /* "s" for one rank */
     uint32_t activity;
-    bool is_of_mpi;  /* so that evt-record could record the run */
-    uint32_t thread; /* of the first location that has most */
-    int64_t most;    /* of one location */
-    char *place;     /* "in solve", "mostly in the code between solver.c:12 and solver.c:14" */
+    bool can_be_sampled; /* evt-record could record the run, and its samples would name the code */
+    uint32_t thread;     /* of the first location that has most */
+    int64_t most;        /* of one location */
+    char *place;         /* "in solve", "mostly in the code between solver.c:12 and solver.c:14" */
 };
 
 /* The culprits are the ranks that have at least two fifths of the blame of the worst. */

@@ -65,13 +65,15 @@ const char *findings_verdict(const struct findings *findings)
         return "Each gain is what the run would save if that cause alone were removed.";
     if (findings_count(findings, STANDING_ALARM))
         return "No loss of 3% or more was found in what could be measured.";
-    if (findings->can_judge && findings->has_unseen_threads)
+    if (findings_count(findings, STANDING_UNEXPLAINED))
+        return "No cause in the program itself was found that costs the run 3% or more.";
+    if (!findings->can_judge || findings->has_unseen_waiting)
+        return "No finding, but the trace does not show enough waiting to call the run healthy.";
+    if (findings->has_unseen_threads)
         return "No finding between the ranks. What their threads lose was not recorded.";
-    if (findings->can_judge && findings->is_inefficient)
+    if (findings->is_inefficient)
         return "No finding: efficiency is low, but no single cause was found that costs the run 3% or more.";
-    return findings->can_judge
-               ? "No finding: the run looks healthy, and no cause costs it 3% or more."
-               : "No finding, but the trace does not show enough waiting to call the run healthy.";
+    return "No finding: the run looks healthy, and no cause costs it 3% or more.";
 }
 
 void findings_tabulate(const struct findings *findings, const char *stream, struct table *table)

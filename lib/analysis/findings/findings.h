@@ -7,10 +7,11 @@
 
 /* In the order of the list. */
 enum standing {
-    STANDING_ALARM,   /* outweighs every figure: the run hung, or its clocks are wrong */
-    STANDING_LOSS,    /* a cause, with what the run would gain without it */
-    STANDING_CONTEXT, /* where the time goes, which may be necessary work */
-    STANDING_WARNING, /* about the trace, not the run */
+    STANDING_ALARM,       /* outweighs every figure: the run hung, or its clocks are wrong */
+    STANDING_LOSS,        /* a cause, with what the run would gain without it */
+    STANDING_UNEXPLAINED, /* time that was lost, though the trace does not show why */
+    STANDING_CONTEXT,     /* where the time goes, which may be necessary work */
+    STANDING_WARNING,     /* about the trace, not the run */
 };
 
 struct run_finding {
@@ -34,7 +35,8 @@ struct findings {
     int64_t runtime; /* what the gains are part of */
     bool can_judge;  /* the trace shows enough for a list without losses to mean a healthy run */
     bool has_unseen_threads;
-    bool is_inefficient; /* too much so to be called healthy */
+    bool has_unseen_waiting; /* enough MPI time for a loss has no known partners */
+    bool is_inefficient;     /* too much so to be called healthy */
 };
 
 /* A loss of less than this share of the run is no finding. */

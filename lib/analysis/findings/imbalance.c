@@ -91,6 +91,8 @@ static void unite_by_key(const struct workload *workload, uint32_t *parents, str
 /* How often a class is the culprit, and how often then on the same member as the time before. */
 struct habit {
     uint32_t steps, repeats, member;
+    uint32_t worst_member; /* in its step with the largest surplus */
+    int64_t worst_surplus;
 };
 
 /* By class, for the caller to free. */
@@ -104,8 +106,34 @@ static struct habit *find_habits(struct workload *workload)
         struct habit *habit = &habits[load->culprit];
         habit->repeats += habit->steps++ && habit->member == load->heaviest;
         habit->member = load->heaviest;
+        if (surplus_of(workload, load) > habit->worst_surplus) {
+            habit->worst_surplus = surplus_of(workload, load);
+            habit->worst_member = load->heaviest;
+        }
     }
     return habits;
+}
+
+/* The work at the end of a loop leads to another call after the last round. So a class that is a culprit only
+ * once is one cause with those that begin at the same call and burden the same member. */
+static void unite_last_rounds(const struct workload *workload, const struct habit *habits, uint32_t *parents)
+{
+    const struct activities *activities = &workload->graph->activities;
+    struct map beginnings = {0}, singles = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < activities->list.count; i++) {
+            const struct run_activity *activity = &activities->list.items[i];
+            uint32_t class = workload->class_of[i];
+            if (class == EVT_NONE || !habits[class].steps || !activity->needs_bounds)
+                continue;
+            uint32_t beginning = map_number(&beginnings, map_pair(activity->name, activity->key.before));
+            uint64_t key = map_pair(beginning, habits[class].worst_member);
+            if (pass ? map_get(&singles, key) != MAP_ABSENT : habits[class].steps == 1)
+                unite_by_key(workload, parents, &singles, key, class);
+        }
+    }
+    map_free(&beginnings);
+    map_free(&singles);
 }
 
 /* The same code may lead to different calls on different ranks, as at the edges of a grid. So classes of one
@@ -128,6 +156,7 @@ static uint32_t *unite_classes(struct workload *workload)
         if (3 * (uint64_t)habits[class].repeats < habits[class].steps)
             unite_by_key(workload, parents, &culprits, map_pair(kind, EVT_NONE), class);
     }
+    unite_last_rounds(workload, habits, parents);
     map_free(&culprits);
     free(habits);
     return parents;
@@ -287,6 +316,31 @@ static void tell(const struct balancing *balancing, int64_t gain, struct finding
             text_duration(most).text, text_duration(mean).text, text_count(all.steps).text);
 }
 
+/* A master that is the bottleneck serves its workers in a chance order, which a replay would keep and the
+ * balanced run would not. So the ranks are replayed without waiting for messages, and each worker then waits
+ * for its own share of the master's work. */
+static bool raise_to_any_order(const struct balancing *balancing, struct scenario scenario, int64_t *gain,
+                               struct fault *fault)
+{
+    struct workload *workload = balancing->workload;
+    int64_t all = 0, served = 0, unordered;
+    for (uint32_t step = 0; workload->server != EVT_NONE && step < workload->steps.count; step++) {
+        const struct step_load *load = workload_step(workload, step);
+        int64_t mean = workload_mean(workload, load);
+        all += mean;
+        if (is_current(balancing, load) && workload->steps.members.items[load->heaviest] == workload->server)
+            served += mean;
+    }
+    if (2 * served <= all)
+        return true;
+    workload->has_busy_server = true;
+    scenario.lifted = 1U << NEED_SEND;
+    if (!scenario_gain(workload->graph, &scenario, &unordered, fault))
+        return false;
+    *gain = max_i64(*gain, unordered - all / (int64_t)(workload->steps.members.count - 1));
+    return true;
+}
+
 bool imbalance_find(struct workload *workload, struct findings *findings, struct fault *fault)
 {
     if (!findings_would_take(findings, workload->surplus))
@@ -302,7 +356,8 @@ bool imbalance_find(struct workload *workload, struct findings *findings, struct
     for (; done && balancing.current <= MOST_CLASSES; balancing.current++) {
         int64_t gain = 0;
         if (findings_would_take(findings, surpluses[balancing.current]))
-            done = scenario_gain(workload->graph, &scenario, &gain, fault);
+            done = scenario_gain(workload->graph, &scenario, &gain, fault) &&
+                   raise_to_any_order(&balancing, scenario, &gain, fault);
         if (done && findings_would_take(findings, gain))
             tell(&balancing, gain, findings);
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/findings/suspects.h"
 #include "analysis/findings/workload.h"
+#include "engine/mpi_table.h"
 
 struct inquiry {
     struct wait_graph *graph;
@@ -22,7 +23,7 @@ static int64_t room_for(const struct inquiry *inquiry, enum suspect suspect)
     const struct efficiency *efficiency = inquiry->efficiency;
     if (!efficiency->ideal_runtime)
         return INT64_MAX;
-    if (suspect == SUSPECT_MESSAGES || suspect == SUSPECT_COLLECTIVES)
+    if (suspect == SUSPECT_MESSAGES || suspect == SUSPECT_COLLECTIVES || suspect == SUSPECT_STALLS)
         return efficiency->runtime - efficiency->ideal_runtime;
     if (suspect == SUSPECT_LATE_SENDERS || suspect == SUSPECT_LATE_RECEIVERS)
         return min_i64(efficiency->runtime - efficiency_factors(efficiency).busiest->useful,
@@ -87,10 +88,17 @@ static void drop_imbalance_of_order(struct findings *findings, int64_t gain)
 
 static bool try_late_senders(struct inquiry *inquiry, struct fault *fault)
 {
+    /* The gain of balancing a busy master includes the workers' waiting for it. */
+    if (inquiry->workload.has_busy_server)
+        return true;
     int64_t gain;
     if (!gain_of_lifting(inquiry, SUSPECT_LATE_SENDERS, 1U << NEED_SEND, &gain, fault))
         return false;
     drop_imbalance_of_order(inquiry->findings, gain);
+    /* Waiting that an ideal network would not have only passes on the delay of transfers. */
+    const struct efficiency *efficiency = inquiry->efficiency;
+    if (efficiency->ideal_runtime)
+        gain = min_i64(gain, efficiency->ideal_runtime - efficiency_factors(efficiency).busiest->useful);
     if (!limit_to_balanced_run(inquiry, 1U << NEED_SEND, &gain, fault))
         return false;
     if (!findings_would_take(inquiry->findings, gain))
@@ -142,7 +150,8 @@ static const struct cost {
     {SUSPECT_MESSAGES, "transfer", "Moving messages, apart from waiting for partners,",
      "evt-comm --view sites"},
     {SUSPECT_COLLECTIVES, "transfer", "Running collectives, apart from waiting for partners,",
-     "evt-comm --view mpi --group size"},
+     "evt-comm --view collectives"},
+    {SUSPECT_STALLS, "stalls", NULL, "evt-metrics --percentiles"},
     {SUSPECT_IO, "io", "File I/O", "evt-metrics --view io --by rank"},
     {SUSPECT_LOCKS, "contention", "Waiting for locks", "evt-metrics --view openmp"},
 };
@@ -161,6 +170,33 @@ static bool limit_to_lifted_run(struct inquiry *inquiry, struct scenario scenari
     return true;
 }
 
+static void tell_stalls(const struct inquiry *inquiry, struct accusation *to)
+{
+    const struct transfers *transfers = &inquiry->suspects.transfers[to->activity];
+    to->finding.standing = STANDING_UNEXPLAINED;
+    accusation_file(
+        to, inquiry->findings,
+        "MPI calls stall for %s (%.0f%%), %s. Their partners are there, the data is too little to blame the "
+        "network, and %.0f%% of those calls take under %s. Check whether ranks share their cores.",
+        text_duration((double)to->finding.gain).text,
+        100 * (double)to->finding.gain / (double)inquiry->findings->runtime, to->place,
+        100.0 * transfers->quick / (double)max_i64(transfers->count, 1), text_duration(QUICK_NS).text);
+}
+
+static void tell_cost(const struct inquiry *inquiry, const struct cost *cost, struct accusation *to)
+{
+    const struct wait_quality *quality = &inquiry->graph->quality;
+    bool is_guessed = cost->suspect == SUSPECT_MESSAGES && quality->guessed_messages > quality->messages;
+    /* The view of collectives leaves out the calls that make communicators and windows. */
+    if (cost->suspect == SUSPECT_COLLECTIVES && !mpi_has_role(to->finding.region, ROLE_COLLECTIVE))
+        to->finding.command.before = "evt-comm --view sites";
+    accusation_file(to, inquiry->findings, "%s takes %s%s on %s, %s. %s", cost->what,
+                    *to->verb_ending ? "" : "up to ", text_duration((double)to->most).text, to->ranks.text,
+                    to->place,
+                    is_guessed ? "The receives were not recorded, so this may include waiting for them."
+                               : "A real fix gains only a part of this.");
+}
+
 static bool try_cost(struct inquiry *inquiry, const struct cost *cost, struct fault *fault)
 {
     if (!is_worth_trying(inquiry, cost->suspect))
@@ -172,14 +208,15 @@ static bool try_cost(struct inquiry *inquiry, const struct cost *cost, struct fa
     struct scenario scenario = {factors, .spares_unpaired = true};
     int64_t gain;
     bool done = scenario_gain(inquiry->graph, &scenario, &gain, fault) &&
-                (cost->suspect != SUSPECT_MESSAGES || limit_to_lifted_run(inquiry, scenario, &gain, fault));
+                ((cost->suspect != SUSPECT_MESSAGES && cost->suspect != SUSPECT_STALLS) ||
+                 limit_to_lifted_run(inquiry, scenario, &gain, fault));
     free(factors);
     if (done && findings_would_take(inquiry->findings, gain)) {
         struct accusation to = accuse(inquiry, cost->suspect, cost->kind, gain, cost->command);
-        accusation_file(&to, inquiry->findings,
-                        "%s takes %s%s on %s, %s. The gain is that of its taking no time.", cost->what,
-                        *to.verb_ending ? "" : "up to ", text_duration((double)to.most).text, to.ranks.text,
-                        to.place);
+        if (cost->suspect == SUSPECT_STALLS)
+            tell_stalls(inquiry, &to);
+        else
+            tell_cost(inquiry, cost, &to);
     }
     return done;
 }
@@ -253,7 +290,7 @@ static bool try_ranks(struct inquiry *inquiry, struct fault *fault)
     if (inquiry->graph->trace->flags & (EVT_UNALIGNED | EVT_UNRELATED_RANKS) ||
         !quality_has_pairs(&inquiry->graph->quality))
         return true;
-    return workload_find(&inquiry->workload, fault) &&
+    return workload_find(&inquiry->workload, inquiry->efficiency, fault) &&
            slow_periods_find(&inquiry->workload, inquiry->findings, fault) &&
            imbalance_find(&inquiry->workload, inquiry->findings, fault) && try_late_senders(inquiry, fault) &&
            try_late_receivers(inquiry, fault);

@@ -100,6 +100,28 @@ static double own_loss(const struct pacing *pacing, const int64_t *work, size_t 
     return outside ? inside - quantile_of(per_step, outside, 0.5) * steps : 0;
 }
 
+/* The same against its other steps of the same kinds. A rank that has more to do in one phase of every
+ * iteration is not slow whenever that phase comes. */
+static double loss_against_like_steps(const struct pacing *pacing, size_t member, size_t first, size_t end)
+{
+    struct workload *workload = pacing->workload;
+    struct kind {
+        double work[2], steps[2]; /* outside the windows, and inside */
+    } *kinds = memory_zeroed(workload->graph->tree.nodes.count, sizeof *kinds);
+    for (uint32_t step = 0; step < workload->steps.count; step++) {
+        uint32_t window = workload_step(workload, step)->window;
+        bool is_inside = window >= first && window < end;
+        struct kind *kind = &kinds[workload_step_kind(workload, step)];
+        kind->work[is_inside] += (double)steps_stint(&workload->steps, member, step).work;
+        kind->steps[is_inside]++;
+    }
+    double loss = 0;
+    for (const struct kind *kind = kinds; kind < kinds + workload->graph->tree.nodes.count; kind++)
+        loss += kind->work[1] - kind->work[0] / fmax(kind->steps[0], 1) * kind->steps[1];
+    free(kinds);
+    return loss;
+}
+
 /* Marks the member's runs of slow windows that cost enough, and not in one window alone. */
 static void find_periods(struct pacing *pacing, size_t member, const struct findings *findings)
 {
@@ -121,7 +143,8 @@ static void find_periods(struct pacing *pacing, size_t member, const struct find
         }
         if (end - first < SHORTEST_PERIOD || most > lost / 2 ||
             !findings_would_take(findings, (int64_t)(2 * lost)) ||
-            !(own_loss(pacing, work, first, end) > lost / 2))
+            !(own_loss(pacing, work, first, end) > lost / 2) ||
+            loss_against_like_steps(pacing, member, first, end) < lost / 4)
             continue;
         for (size_t i = first; i < end; i++) {
             speeds[i] = (float)(usual / paces[i]);

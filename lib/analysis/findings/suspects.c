@@ -3,6 +3,9 @@
 /* How many gaps before a late operation can have made it late. */
 enum { LOOK_BACK = 8 };
 
+/* A byte takes this long on a slow network of 100 MB/s. */
+enum { SLOWEST_BYTE_NS = 10 };
+
 static enum suspect suspect_of(const struct evt_trace *trace, const struct run_activity *activity)
 {
     if (activity->kind == KIND_IO)
@@ -66,6 +69,44 @@ static void take_gap(struct wait_graph *graph, const struct operation *operation
     }
 }
 
+static void take_transfer(const struct operation *operation, uint32_t activity, struct suspects *suspects)
+{
+    int64_t time = operation->end - operation->until;
+    blame_add(&suspects->of[suspects->of_activity[activity]], operation->location, activity, time);
+    struct transfers *transfers = &suspects->transfers[activity];
+    transfers->count++;
+    transfers->quick += time < QUICK_NS;
+    transfers->stalled += time >= STALL_NS ? time : 0;
+}
+
+/* The network is not to blame if most of the time is in long calls, while the same calls are often quick, and
+ * all the data of the run could have been moved meanwhile. */
+static void set_stalls_apart(const struct wait_graph *graph, struct suspects *suspects, enum suspect suspect)
+{
+    struct blame *blame = &suspects->of[suspect], *stalls = &suspects->of[SUSPECT_STALLS];
+    int64_t stalled = 0;
+    for (size_t i = 0; i < graph->activities.list.count; i++) {
+        const struct transfers *transfers = &suspects->transfers[i];
+        if (suspects->of_activity[i] != suspect || transfers->quick <= transfers->count / 8)
+            continue;
+        /* A fence moves one-sided data, which the graph does not count. */
+        if (!(roles_of(&graph->trace->regions.items[graph->activities.list.items[i].key.region]) &
+              ROLE_FENCE))
+            stalled += transfers->stalled;
+    }
+    if (stalled <= blame_total(blame) / 2 || (uint64_t)stalled / SLOWEST_BYTE_NS <= graph->quality.bytes)
+        return;
+    for (size_t i = 0; i < graph->activities.list.count; i++) {
+        if (suspects->of_activity[i] == suspect)
+            suspects->of_activity[i] = SUSPECT_STALLS;
+        stalls->by_activity[i] += blame->by_activity[i];
+    }
+    for (size_t i = 0; i < graph->strands.count; i++)
+        stalls->by_location[i] += blame->by_location[i];
+    blame_free(blame);
+    *blame = blame_new(graph);
+}
+
 static void survey_strand(struct wait_graph *graph, const struct strand *strand, struct suspects *suspects)
 {
     int64_t time = strand->span.start;
@@ -79,8 +120,7 @@ static void survey_strand(struct wait_graph *graph, const struct strand *strand,
             uint32_t activity = graph_activity(graph, &operation);
             if (suspects->of_activity[activity] != SUSPECT_COUNT && operation.flags & OPERATION_COVERED &&
                 operation.pattern != WAIT_IDLE)
-                blame_add(&suspects->of[suspects->of_activity[activity]], operation.location, activity,
-                          operation.end - operation.until);
+                take_transfer(&operation, activity, suspects);
             int64_t lead = graph_lead(graph, id, &operation);
             if (lead < 0)
                 blame_lateness(graph, operation, operation.start + lead, false,
@@ -96,10 +136,13 @@ void suspects_find(struct wait_graph *graph, struct suspects *suspects)
     suspects->of_activity = memory_zeroed(graph->activities.list.count, sizeof *suspects->of_activity);
     for (size_t i = 0; i < graph->activities.list.count; i++)
         suspects->of_activity[i] = (uint8_t)suspect_of(graph->trace, &graph->activities.list.items[i]);
+    suspects->transfers = memory_zeroed(graph->activities.list.count, sizeof *suspects->transfers);
     for (size_t i = 0; i < SUSPECT_COUNT; i++)
         suspects->of[i] = blame_new(graph);
     for (size_t location = 0; location < graph->strands.count; location++)
         survey_strand(graph, &graph->strands.items[location], suspects);
+    set_stalls_apart(graph, suspects, SUSPECT_MESSAGES);
+    set_stalls_apart(graph, suspects, SUSPECT_COLLECTIVES);
 }
 
 void suspects_free(struct suspects *suspects)
@@ -107,4 +150,5 @@ void suspects_free(struct suspects *suspects)
     for (size_t i = 0; i < SUSPECT_COUNT; i++)
         blame_free(&suspects->of[i]);
     free(suspects->of_activity);
+    free(suspects->transfers);
 }

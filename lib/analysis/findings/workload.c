@@ -1,5 +1,7 @@
 #include "analysis/findings/workload.h"
 
+#include "analysis/findings/server.h"
+
 /* Work is of one class if it has one name and, where that tells little, also leads to the same call. */
 static void classify_work(struct workload *workload)
 {
@@ -37,10 +39,24 @@ void workload_sum(struct workload *workload)
     }
 }
 
-bool workload_find(struct workload *workload, struct fault *fault)
+/* A master with under a tenth of the mean work only deals out tasks. It is idle by design, which is no
+ * imbalance. The efficiency has its ranks in the order of the leaders. */
+static const struct strand *find_dispatcher(const struct workload *workload,
+                                            const struct efficiency *efficiency)
+{
+    for (size_t i = 0; i < efficiency->ranks.count; i++)
+        if (workload->graph->leaders.items[i] == workload->server &&
+            (double)efficiency->ranks.items[i].useful < efficiency_factors(efficiency).mean_useful / 10)
+            return &workload->graph->strands.items[workload->server];
+    return NULL;
+}
+
+bool workload_find(struct workload *workload, const struct efficiency *efficiency, struct fault *fault)
 {
     classify_work(workload);
-    workload->steps = (struct steps){workload->graph, workload->class_of, workload->examples.count};
+    workload->server = server_find(workload->graph);
+    workload->steps = (struct steps){workload->graph, workload->class_of, workload->examples.count,
+                                     find_dispatcher(workload, efficiency)};
     paged_start(&workload->loads, sizeof(struct step_load), PAGED_USUAL_MEMORY / 2);
     time_ledger_prepare(&workload->excess, workload->examples.count);
     if (!steps_find(&workload->steps, fault))

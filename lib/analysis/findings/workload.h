@@ -4,6 +4,7 @@
 #define EVT_ANALYSIS_FINDINGS_WORKLOAD_H
 
 #include "analysis/findings/blame.h"
+#include "analysis/waits/efficiency.h"
 #include "analysis/waits/ledger.h"
 #include "analysis/waits/scenario.h"
 
@@ -17,6 +18,8 @@ struct step_load {
 struct workload {
     struct wait_graph *graph;
     struct steps steps;
+    uint32_t server;          /* the location of a master whose workers ask it for tasks, or EVT_NONE */
+    bool has_busy_server;     /* an imbalance has been put down to it */
     uint32_t *class_of;       /* by activity */
     ARRAY(uint32_t) examples; /* by class: one of its activities */
     struct paged loads;       /* by step */
@@ -26,7 +29,7 @@ struct workload {
     struct time_ledger excess; /* by class; for workload_weigh */
 };
 
-bool workload_find(struct workload *workload, struct fault *fault);
+bool workload_find(struct workload *workload, const struct efficiency *efficiency, struct fault *fault);
 void workload_free(struct workload *workload);
 
 /* Sums up the steps again, after `speeds` has changed. */

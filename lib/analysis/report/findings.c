@@ -82,8 +82,11 @@ static void find_doubts(const struct results *results, struct findings *findings
          basis_of_clocks(results->trace, quality), "evt-info");
     if (results->trace->flags & EVT_UNALIGNED)
         return;
-    if (!results->stuck.is_unfinished && (!quality_is_sufficient(quality) || most_sends_are_lone(quality)))
-        warn(findings, STANDING_WARNING, "unseen-waiting", basis_of_partners(results->trace, quality),
+    if (!results->stuck.is_unfinished &&
+        (!quality_is_sufficient(quality) || most_sends_are_lone(quality) || findings->has_unseen_waiting))
+        warn(findings, STANDING_WARNING, "unseen-waiting",
+             findings->has_unseen_waiting ? basis_of_unpaired_time(results->trace, quality)
+                                          : basis_of_partners(results->trace, quality),
              "evt-waits");
     if (quality->guessed_messages)
         warn(findings, STANDING_WARNING, "guessed", basis_of_guesses(results->trace, quality), "evt-waits");
@@ -172,8 +175,10 @@ static void estimate_imbalance(const struct results *results, struct findings *f
         *array_push(&finding.ranks) = spread->top[i].rank;
     array_sort(&finding.ranks, by_number);
     finding.text = memory_printf(
-        "%s takes up to %s on %s, and %s on average. The gain is estimated from totals, without a replay.%s",
-        worst->name, text_duration(spread->max).text,
+        "%s%s%s takes up to %s on %s, and %s on average. The gain is estimated from totals, without a "
+        "replay.%s",
+        worst->name, worst->site ? " at " : "", worst->site ? worst->site : "",
+        text_duration(spread->max).text,
         finding.ranks.count ? rank_text("rank", finding.ranks.items, finding.ranks.count).text
                             : "the slowest rank",
         text_duration(spread->mean).text, text_equals(worst->name, OUTSIDE_CALLS) ? " " SAMPLING_ADVICE : "");
@@ -224,6 +229,9 @@ static struct command command_on(const struct results *results, const struct fla
 /* Whether most of the region's time is waiting, which is only a symptom. */
 static bool mostly_waits(const struct results *results, const struct flat_row *region)
 {
+    /* TAU times a barrier of its own under this name, inside each collective. */
+    if (text_equals(region->name, "MPI Collective Sync"))
+        return true;
     double waited = 0;
     for (size_t row = 0; row < table_row_count(&results->waits); row++)
         if (text_equals(cell_named(&results->waits, row, "region")->text, region->name))
@@ -261,8 +269,9 @@ static void find_hot_regions(const struct results *results, enum realm realm, st
     }
 }
 
-/* The most frequent note of a kind, such as "Dropped leaves without an enter: 3". */
-static void find_notes(const struct evt_trace *trace, enum evt_note_kind kind, struct findings *findings)
+/* Tells of the most frequent note of a kind. `outcome` is a clause that says what became of the trace. */
+static void find_notes(const struct evt_trace *trace, enum evt_note_kind kind, const char *outcome,
+                       struct findings *findings)
 {
     struct evt_note *notes = evt_sorted_notes(trace);
     const struct evt_note *worst = NULL;
@@ -274,9 +283,8 @@ static void find_notes(const struct evt_trace *trace, enum evt_note_kind kind, s
     }
     if (worst)
         warn(findings, STANDING_WARNING, evt_note_kind_names[kind],
-             memory_printf("%s %s: %s%s", evt_note_kind_names[kind], worst->what,
-                           text_count((int64_t)(worst->inherited + worst->own)).text,
-                           count > 1 ? ", and more" : ""),
+             memory_printf("%s, %s %s; see evt-info", outcome, count > 1 ? "above all" : "namely",
+                           worst->what),
              "evt-info");
     free(notes);
 }
@@ -301,6 +309,8 @@ bool findings_gather(struct results *results, struct fault *fault)
                           !(flags & EVT_UNALIGNED);
     findings->is_inefficient =
         results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
+    findings->has_unseen_waiting = findings_would_take(
+        findings, (quality->blocking_time - quality->paired_time) / (int64_t)max_size(results->ranks, 1));
     findings->has_unseen_threads = results->times.has_unseen_threads;
     find_hang(&results->stuck, findings);
     find_doubts(results, findings);
@@ -315,8 +325,8 @@ bool findings_gather(struct results *results, struct fault *fault)
     find_idle_gpus(results, findings);
     find_hot_regions(results, REALM_CPU, findings);
     find_hot_regions(results, REALM_GPU, findings);
-    find_notes(results->trace, EVT_REPAIRED, findings);
-    find_notes(results->trace, EVT_DROPPED, findings);
+    find_notes(results->trace, EVT_REPAIRED, "some records were repaired", findings);
+    find_notes(results->trace, EVT_DROPPED, "some input was left out", findings);
     findings_sort(findings);
     return true;
 }

@@ -25,7 +25,7 @@ static void write_finding(const struct run_finding *finding, int64_t runtime, co
                       text_duration((double)finding->gain).text);
     else
         output_printf(output, "<li%s><span class=\"gain\"></span>",
-                      finding->standing == STANDING_ALARM ? "" : " class=\"aside\"");
+                      finding->standing < STANDING_CONTEXT ? "" : " class=\"aside\"");
     output_printf(output, "<span class=\"kind\">%s</span><p>", finding->kind);
     write_sentences(finding, output);
     output_text(output, "</p>");

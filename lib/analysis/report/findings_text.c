@@ -82,12 +82,16 @@ static void write_cause(const struct findings *findings, size_t index, const cha
                         struct output *output)
 {
     const struct run_finding *finding = &findings->list.items[index];
-    char *text = finding->standing == STANDING_ALARM
+    char *text = finding->standing != STANDING_LOSS
                      ? memory_printf("%zu. %s", index + 1, finding->text)
                      : memory_printf("%zu. Gain %s (%.0f%%), %s. %s", index + 1,
                                      text_duration((double)finding->gain).text,
                                      100 * (double)finding->gain / (double)findings->runtime, finding->kind,
                                      finding->text);
+    char *advice = strstr(text, " " SAMPLING_ADVICE);
+    for (size_t earlier = 0; advice && earlier < index; earlier++)
+        if (strstr(findings->list.items[earlier].text, SAMPLING_ADVICE))
+            *advice = '\0';
     write_wrapped(output, 0, text);
     write_command(&finding->command, stream, output);
     free(text);
@@ -132,12 +136,12 @@ void findings_write_text(const struct results *results, const char *title, const
     output_char(&causes, '\n');
     write_asides(findings, stream, &asides);
     size_t losses = findings_count(findings, STANDING_LOSS),
-           count = findings_count(findings, STANDING_ALARM) + losses;
+           alarms = findings_count(findings, STANDING_ALARM),
+           count = alarms + losses + findings_count(findings, STANDING_UNEXPLAINED);
     size_t shown = 0, size = causes.buffer.count;
     for (; shown < count; shown++, size = causes.buffer.count) {
         write_cause(findings, shown, stream, &causes);
-        if (shown > count - losses &&
-            count_lines(&causes) + count_lines(&asides) + (shown + 1 < count) > LINES)
+        if (shown > alarms && count_lines(&causes) + count_lines(&asides) + (shown + 1 < count) > LINES)
             break;
     }
     output_write(output, causes.buffer.items, size);

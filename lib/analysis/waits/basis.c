@@ -5,7 +5,7 @@
 
 struct counted {
     uint64_t count;
-    const char *noun, *rest;
+    const char *noun;
 };
 
 /* "2 sends and 1 receive", or NULL if all counts are 0. */
@@ -22,8 +22,8 @@ static char *list_counts(const struct counted *items, size_t count)
         if (!item->count)
             continue;
         left--;
-        output_printf(&text, "%s %s%s%s%s", text_count((int64_t)item->count).text, item->noun,
-                      item->count == 1 ? "" : "s", item->rest ? item->rest : "",
+        output_printf(&text, "%s %s%s%s", text_count((int64_t)item->count).text, item->noun,
+                      item->count == 1 ? "" : "s",
                       left > 1 ? ", "
                       : left   ? " and "
                                : "");
@@ -38,27 +38,24 @@ char *basis_of_clocks(const struct evt_trace *trace, const struct wait_quality *
         return memory_printf(
             "the ranks have no common clock, so waiting between them is withheld; record a run "
             "with a barrier in it, and do not give trace2evt --clock raw");
-    const struct counted early[] = {{(uint64_t)quality->early_receives.count, "message"},
-                                    {(uint64_t)quality->early_collectives.count, "collective"}};
-    char *list = list_counts(early, COUNT_OF(early));
-    if (!list)
+    if (!quality->early_receives.count && !quality->early_collectives.count)
         return NULL;
-    char *text = memory_printf(
-        "the clocks differ by up to %s, as %s ended before a partner began; trust only longer waits",
-        text_duration((double)max_i64(quality->early_receives.max, quality->early_collectives.max)).text,
-        list);
-    free(list);
-    return text;
+    return memory_printf(
+        "the clocks differ by up to %s between ranks; trust only longer waits",
+        text_duration((double)max_i64(quality->early_receives.max, quality->early_collectives.max)).text);
+}
+
+char *basis_of_unpaired_time(const struct evt_trace *trace, const struct wait_quality *quality)
+{
+    return memory_printf("%.0f%% of the MPI time has no known partners and may hide waiting; %s",
+                         100 - 100 * (double)quality->paired_time / (double)quality->blocking_time,
+                         advice_for(trace, LACKS_PARTNERS));
 }
 
 char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality *quality)
 {
     if (!quality_is_sufficient(quality))
-        return memory_printf(
-            "only %.0f%% of the %s in blocking MPI calls has known partners, so some waiting is "
-            "not seen; %s",
-            100 * (double)quality->paired_time / (double)quality->blocking_time,
-            text_duration((double)quality->blocking_time).text, advice_for(trace, LACKS_COLLECTIVES));
+        return basis_of_unpaired_time(trace, quality);
     const struct counted lone[] = {{quality->unmatched_sends, "send"},
                                    {quality->unmatched_receives, "receive"},
                                    {quality->ambiguous_ends, "ambiguous message end"},
@@ -80,13 +77,10 @@ static bool matcher_has_guessed(const struct evt_trace *trace)
 
 char *basis_of_guesses(const struct evt_trace *trace, const struct wait_quality *quality)
 {
-    const struct counted guesses[] = {
-        {quality->guessed_messages, "send", " with no recorded receive (by time)"},
-        {quality->instances_by_order, "collective", " with no recorded communicator (by order)"},
-        {matcher_has_guessed(trace) ? 0 : quality->counted_across_gaps, "operation",
-         " that follow a gap or an unfinished request (by order)"}};
-    char *list = list_counts(guesses, COUNT_OF(guesses));
-    char *text = list ? memory_printf("guessed the partners of %s; evt-record needs no guesses", list) : NULL;
-    free(list);
-    return text;
+    uint64_t guesses = quality->guessed_messages + quality->instances_by_order +
+                       (matcher_has_guessed(trace) ? 0 : quality->counted_across_gaps);
+    if (!guesses)
+        return NULL;
+    return memory_printf("guessed the partners of %s call%s; record with evt-record for exact waits",
+                         text_count((int64_t)guesses).text, guesses == 1 ? "" : "s");
 }

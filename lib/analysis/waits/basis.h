@@ -9,4 +9,7 @@ char *basis_of_clocks(const struct evt_trace *trace, const struct wait_quality *
 char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality *quality);
 char *basis_of_guesses(const struct evt_trace *trace, const struct wait_quality *quality);
 
+/* The same on the share of the blocking MPI time that has no known partners. There must be some such time. */
+char *basis_of_unpaired_time(const struct evt_trace *trace, const struct wait_quality *quality);
+
 #endif

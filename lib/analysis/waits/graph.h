@@ -135,6 +135,7 @@ struct wait_quality {
     uint64_t unpaired_members;      /* of collectives that are incomplete or ambiguous */
     uint64_t counted_across_gaps;   /* messages and collectives paired on the guess that none was missed */
     uint64_t openmp_barriers, gpu_launches;
+    uint64_t bytes;        /* that messages and collectives moved */
     int64_t blocking_time; /* in MPI calls that can wait, other than MPI_Init and MPI_Finalize */
     int64_t paired_time;   /* the part of it in calls whose partners are known */
 };

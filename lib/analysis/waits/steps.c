@@ -144,9 +144,11 @@ bool steps_find(struct steps *steps, struct fault *fault)
     struct wait_graph *graph = steps->graph;
     paged_start(&steps->stints, sizeof(struct stint), PAGED_USUAL_MEMORY);
     array_extend(&steps->totals, steps->class_count);
-    for (size_t i = 0; i < graph->leaders.count; i++)
-        if (graph->strands.items[graph->leaders.items[i]].uses_mpi)
+    for (size_t i = 0; i < graph->leaders.count; i++) {
+        const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
+        if (strand->uses_mpi && strand != steps->outsider)
             *array_push(&steps->members) = graph->leaders.items[i];
+    }
     if (steps->members.count < 2)
         return true;
 

@@ -20,11 +20,12 @@ struct work_total {
     uint32_t steps; /* in which it occurs, on the rank where that is most */
 };
 
-/* Set the first three, and zero the rest. */
+/* Set the first three and any `outsider`, and zero the rest. */
 struct steps {
     struct wait_graph *graph;
     const uint32_t *class_of; /* by activity: a number below `class_count`, or EVT_NONE if it is no work */
     size_t class_count;
+    const struct strand *outsider; /* a leader that is to be no member, or NULL */
 
     ARRAY(uint32_t) members; /* the leaders of the ranks that communicate */
     uint32_t count;

@@ -180,6 +180,7 @@ static void take_collective(struct collector *collector, const struct evt_record
     if (walker->call.roles & ROLE_JOINT)
         member.operation = EVT_HANDLE_MANAGEMENT;
     walker->call.has_collective = true;
+    collector->quality.bytes += (uint64_t)max_i64(max_i64(collective->sent, collective->received), 0);
     if (record->subject == EVT_NONE || collector->visit->trace->communicators.items[record->subject].hidden) {
         instance = (struct instance){.group = GROUP_BY_ORDER};
         member.sends = member.receives = true;
@@ -217,6 +218,7 @@ void collect_record(struct collector *collector, const struct evt_record *record
     collector->walker->strand.uses_mpi = true;
     switch (record->kind) {
     case EVT_SEND:
+        collector->quality.bytes += (uint64_t)max_i64(fields->message.bytes, 0);
         if (fields->message.nonblocking)
             begin_request(collector, record, fields);
         else

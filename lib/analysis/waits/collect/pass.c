@@ -192,6 +192,7 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
     graph->jobs++;
     struct wait_quality *quality = &graph->quality;
     const struct wait_quality *own = &((const struct collector *)part)->quality;
+    quality->bytes += own->bytes;
     quality->blocking_time += own->blocking_time;
     quality->unpaired_members += own->unpaired_members;
     return true;
