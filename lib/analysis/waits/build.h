@@ -49,16 +49,16 @@ struct member {
     bool sends : 1, receives : 1;
 };
 
-/* What a thread did with its OpenMP team. A place is a rank and either a barrier's row or PLACE_OF_FORKS. */
+/* What a thread did with its OpenMP team. A meeting is a rank with a barrier's row or MEETING_AT_FORKS. */
 struct team_event {
-    int64_t place, time, thread;
+    int64_t meeting, time, thread;
     int64_t end;
     uint32_t operation;
 };
 
 enum { TEAM_KEY_WORDS = 3, GPU_KEY_WORDS = 3 };
 
-#define PLACE_OF_FORKS EVT_NONE
+#define MEETING_AT_FORKS EVT_NONE
 
 /* At one time they are taken in this order. */
 enum gpu_event_kind {

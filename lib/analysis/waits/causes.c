@@ -19,8 +19,8 @@ struct tracer {
     struct wait_graph *graph;
     const struct activity_groups *groups;
     struct wait_causes *causes;
-    struct map places;  /* a rank and a group to their cause */
-    struct paged order; /* the operations that waited, as the replay ended them */
+    struct map cause_numbers; /* a rank and a group to their cause */
+    struct paged order;       /* the operations that waited, as the replay ended them */
     /* By operation: later waiting that its wait caused; SETTLED once it is shared out. */
     struct paged inherited;
     uint32_t wait_count;
@@ -31,7 +31,7 @@ struct tracer {
     ARRAY(struct passed_wait) passed;
 };
 
-enum { SETTLED = -1, PLACES_AHEAD = 16 };
+enum { SETTLED = -1, CAUSES_AHEAD = 16 };
 
 static void list_wait(void *context, uint32_t id, const struct operation *operation, int64_t end)
 {
@@ -151,7 +151,7 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
 
 static void blame(struct tracer *tracer, uint32_t rank, uint32_t group, int64_t direct, int64_t indirect)
 {
-    uint32_t index = map_number(&tracer->places, map_pair(rank, group));
+    uint32_t index = map_number(&tracer->cause_numbers, map_pair(rank, group));
     struct wait_cause *cause = array_at(&tracer->causes->list, index);
     cause->rank = rank;
     cause->group = group;
@@ -232,8 +232,8 @@ static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left lef
     const struct time_ledger *excess = &tracer->in_groups;
     for (size_t i = 0; i < excess->used.count; i++) {
         uint32_t group = excess->used.items[i];
-        if (i + PLACES_AHEAD < excess->used.count)
-            map_expect(&tracer->places, map_pair(rank, excess->used.items[i + PLACES_AHEAD]));
+        if (i + CAUSES_AHEAD < excess->used.count)
+            map_expect(&tracer->cause_numbers, map_pair(rank, excess->used.items[i + CAUSES_AHEAD]));
         if (group != largest && excess->time.items[group]) {
             struct wait_cause part = take_part(&left, excess->time.items[group]);
             blame(tracer, rank, group, part.direct, part.indirect);
@@ -301,7 +301,7 @@ bool causes_find(struct wait_graph *graph, const struct activity_groups *groups,
         time_ledger_free(ledgers[i]);
     array_free(&tracer.region_of);
     array_free(&tracer.passed);
-    map_free(&tracer.places);
+    map_free(&tracer.cause_numbers);
     return done;
 }
 

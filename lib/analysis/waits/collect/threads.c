@@ -6,10 +6,10 @@ static uint32_t thread_of(const struct collector *collector)
     return collector->visit->trace->locations.items[collector->visit->block->location].thread;
 }
 
-static void add_team_event(struct collector *collector, uint32_t place, int64_t time, int64_t end)
+static void add_team_event(struct collector *collector, uint32_t meeting, int64_t time, int64_t end)
 {
     *array_push(&collector->team_events) = (struct team_event){
-        .place = (int64_t)map_pair(collector->rank, place),
+        .meeting = (int64_t)map_pair(collector->rank, meeting),
         .time = time,
         .thread = thread_of(collector),
         .end = end,
@@ -60,7 +60,7 @@ static void begin_parallel_region(struct collector *collector, const struct evt_
     } else {
         add_thread_operation(collector, (struct evt_span){record->time, record->time}, record->subject);
     }
-    add_team_event(collector, PLACE_OF_FORKS, record->time, record->time);
+    add_team_event(collector, MEETING_AT_FORKS, record->time, record->time);
 }
 
 /* A thread that runs tasks inside a barrier has arrived only when the last of them ends. */

@@ -16,7 +16,7 @@ struct team {
 
 static bool belongs(const struct team *team, const struct team_event *stay)
 {
-    if (!team->stays.count || stay->place != team->stays.items[0].place || stay->time > team->first_end)
+    if (!team->stays.count || stay->meeting != team->stays.items[0].meeting || stay->time > team->first_end)
         return false;
     for (size_t i = 0; stay->time == team->first_end && i < team->stays.count; i++)
         if (team->stays.items[i].thread == stay->thread)
@@ -73,8 +73,8 @@ static void finish_leavers(struct wait_graph *graph, struct team *team, int64_t 
 static void take_stay(struct wait_graph *graph, struct team *team, const struct team_event *stay)
 {
     if (!belongs(team, stay)) {
-        bool is_nested = map_get(&team->nesting_ranks, (uint64_t)stay->place >> 32) != MAP_ABSENT;
-        if (is_nested && team->stays.count && team->stays.items[0].place == stay->place)
+        bool is_nested = map_get(&team->nesting_ranks, (uint64_t)stay->meeting >> 32) != MAP_ABSENT;
+        if (is_nested && team->stays.count && team->stays.items[0].meeting == stay->meeting)
             finish_leavers(graph, team, stay->time);
         else
             finish_team(graph, team);
@@ -100,8 +100,8 @@ static bool is_under_way(struct wait_graph *graph, const struct team_event *fork
 
 static void take_fork_or_waking(struct wait_graph *graph, struct team *team, const struct team_event *event)
 {
-    if (event->place != team->fork.place) {
-        team->fork = (struct team_event){.place = event->place};
+    if (event->meeting != team->fork.meeting) {
+        team->fork = (struct team_event){.meeting = event->meeting};
         team->early.count = 0;
     }
     if (graph_operation(graph, event->operation)->pattern != WAIT_IDLE) {
@@ -125,7 +125,7 @@ bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *f
     enum step step;
     while ((step = sorter_next(events, &item, NULL, fault)) == STEP_ITEM) {
         const struct team_event *event = item;
-        if ((uint32_t)event->place == PLACE_OF_FORKS)
+        if ((uint32_t)event->meeting == MEETING_AT_FORKS)
             take_fork_or_waking(graph, &team, event);
         else
             take_stay(graph, &team, event);

@@ -47,19 +47,19 @@ static int64_t caused_by(const struct wait_cause *cause)
 static void sum_by_rank(struct wait_causes *causes)
 {
     struct wait_causes sums = {0};
-    struct map places = {0};
+    struct map row_of_rank = {0};
     for (size_t i = 0; i < causes->latenesses.count; i++) {
-        map_number(&places, causes->latenesses.items[i].rank);
+        map_number(&row_of_rank, causes->latenesses.items[i].rank);
         *array_push(&sums.list) = (struct wait_cause){causes->latenesses.items[i].rank};
     }
     for (size_t i = 0; i < causes->list.count; i++) {
-        uint32_t place = map_get(&places, causes->list.items[i].rank);
-        if (place < sums.list.count)
-            sums.list.items[place].direct += caused_by(&causes->list.items[i]);
+        uint32_t row = map_get(&row_of_rank, causes->list.items[i].rank);
+        if (row < sums.list.count)
+            sums.list.items[row].direct += caused_by(&causes->list.items[i]);
     }
     array_free(&causes->list);
     causes->list = sums.list;
-    map_free(&places);
+    map_free(&row_of_rank);
 }
 
 /* The most first; then by rank and region. */
