@@ -101,6 +101,14 @@ profile() {
     contains "$(trace2evt in.pftrace 2>&1 >/dev/null)" 'dropped events of other types: 1'
 }
 
+@test "a legacy event may name another thread or process, and bind a flow to its slice" {
+    packets "$main_thread" '59{11{11:1}}' '8:0 11{23"post" 6{2:88 3:1 8:5 13:2}}' \
+        '8:2000 11{23"relay" 6{2:66 8:5 13:3 19:40}}' '8:3000 11{6{2:69 19:40}}' \
+        '8:4000 11{23"run" 6{2:88 3:1 8:5 13:1 18:50 19:51}}' >in.pftrace
+    same "$(records in.pftrace leave 'rank thread time_ns name')" '0 0 1000 post, 0 1 3000 relay, 1 0 5000 run'
+    same "$(records in.pftrace link 'rank thread time_ns')" '0 0 0, 0 1 2000, 1 0 4000'
+}
+
 # amd_slice TRACK CATEGORY NAME BEGIN END FLOW [ANNOTATIONS]: as rocprofv3 writes it, the begin with its end.
 amd_slice() {
     echo "1{8:$4 11{9:1 11:$1 22\"$2\" 23\"$3\" 47=$6 4{10\"begin_ns\" 3:$4} 4{10\"end_ns\" 3:$5} ${7:-}}} 1{8:$5 11{9:2 11:$1}}"

@@ -80,6 +80,16 @@ static ALWAYS_INLINE void read_list(struct events *events, struct field field)
         events->omitted[TYPED_ARGUMENTS] += message_size(field.content) > 0;
 }
 
+/* A legacy event has its own fields for what the track and the lists of flows say otherwise. */
+static void read_legacy_place_and_flow(struct events *events, struct event *event)
+{
+    event->track = tracks_follow_override(&events->sink->tracks, event->track, event->legacy);
+    uint64_t direction = message_find(event->legacy, NUMBER_TAG(LEGACY_FLOW_DIRECTION)).number;
+    struct field id = message_find(event->legacy, NUMBER_TAG(LEGACY_BIND_ID));
+    if (id.tag && direction & (LEGACY_FLOW_IN | LEGACY_FLOW_OUT))
+        numbers_add(&events->lists[direction & LEGACY_FLOW_OUT ? FLOWS : ENDING_FLOWS], id, WIRE_VARINT);
+}
+
 /* Chromium's legacy events name the track 0, and mean their thread. */
 static inline void parse(struct events *events, struct message fields, struct event *event)
 {
@@ -129,6 +139,8 @@ static inline void parse(struct events *events, struct message fields, struct ev
         }
     }
     event->track = tracks_find(&events->sink->tracks, uuid || event->type ? uuid : event->sequence->track);
+    if (UNLIKELY(message_size(event->legacy)))
+        read_legacy_place_and_flow(events, event);
 }
 
 /* Makes the key hold the event's categories and then its name, each followed by a NUL. Returns the name. */

@@ -107,6 +107,26 @@ static uint32_t owner_of(const struct tracks *tracks, uint32_t index)
     return index;
 }
 
+uint32_t tracks_follow_override(struct tracks *tracks, uint32_t track, struct message legacy)
+{
+    struct field pid = message_find(legacy, NUMBER_TAG(LEGACY_PID_OVERRIDE));
+    struct field tid = message_find(legacy, NUMBER_TAG(LEGACY_TID_OVERRIDE));
+    if (!pid.tag && !tid.tag)
+        return track;
+    uint32_t process = tracks->all.items[owner_of(tracks, track)].process;
+    if (pid.tag || process == EVT_NONE)
+        process = find_process(tracks, (uint32_t)pid.number);
+    uint64_t key = map_pair(process, tid.tag ? (uint32_t)tid.number : EVT_NONE);
+    if (map_get(&tracks->by_thread, key) == MAP_ABSENT) {
+        uint32_t index = (uint32_t)tracks->all.count;
+        map_put(&tracks->by_thread, key, index);
+        *array_push(&tracks->all) = (struct track){
+            "",       tracks->file,        EVT_NONE, process, tid.tag ? index : EVT_NONE, EVT_NONE,
+            EVT_NONE, (uint32_t)tid.number};
+    }
+    return map_get(&tracks->by_thread, key);
+}
+
 bool tracks_is_async(const struct tracks *tracks, uint32_t track)
 {
     const struct track *own = &tracks->all.items[track];

@@ -52,6 +52,10 @@ void tracks_read_descriptor(struct tracks *tracks, struct message descriptor);
 /* Makes the track if it is new, since an event may come before its descriptor. */
 uint32_t tracks_find(struct tracks *tracks, uint64_t uuid);
 
+/* A legacy event may name another process or thread than its track's. Returns the track that it belongs to.
+ */
+uint32_t tracks_follow_override(struct tracks *tracks, uint32_t track, struct message legacy);
+
 /* Whether a track holds asynchronous intervals, rather than being a place where work is done. */
 bool tracks_is_async(const struct tracks *tracks, uint32_t track);
 
