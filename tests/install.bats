@@ -43,6 +43,8 @@ setup_file() {
     same "${COMPREPLY[*]}" critical-path
     _evtools evt-cct fo -f
     same "${COMPREPLY[*]}" folded
+    _evtools evt-report '' -f
+    same "${COMPREPLY[*]}" 'html text json csv tsv'
 }
 
 @test "zsh completes options and views" {

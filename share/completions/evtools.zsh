@@ -8,7 +8,7 @@ case $words[CURRENT-1] in
     found=(${(f)"$(sed -n '/^\(Views\|Formats\|Counters\):/,/^$/s/^  \([^ ]*\) *\(.*\)/\1:\2/p' <<<$help)"})
     ;;
 -f | --format)
-    found=($(sed -n 's/ (the default)//; s/,//g; s/.*--format FORMAT//p' <<<$help))
+    found=($(sed -n 's/ ([^)]*)//g; s/,//g; s/.*--format FORMAT//p' <<<$help))
     ;;
 *)
     [[ $PREFIX == -* ]] && found=(${(f)"$(sed -n 's/^  \(-.,\|   \) \(--[a-z-]*\) [^ ]* *\(.*\)/\2:\3/p' <<<$help)"})
