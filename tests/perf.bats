@@ -67,6 +67,10 @@ flat() {
     printf '%16s %5d %12s: %10d cpu-clock: %16s %s\n' cc1 7 5.000001 250 ffffffff81707a0f 'f+0x1 ([kernel.kallsyms])' \
         cc1 7 5.000002 250 4a0f 'g+0x1 (/bin/cc1)' >shallow.txt
     same "$(flat exclusive_ns shallow.txt)" 'f 250, g 250'
+    printf ' %16s %s\n' 401000 f ffffffff81707a0f g 401002 'f (/bin/a)' >lone.txt
+    same "$(flat weight_inclusive lone.txt)" 'f 2, g 1'
+    printf ' %16s %s\n' 401000 steps 12 ranks >table.txt
+    fails 1 'not a trace' trace2evt table.txt -o table.evt
 }
 
 @test "cycles become time at the rate of a running thread, not of a sleeping one" {

@@ -6,6 +6,9 @@
 /* When its messages are captured too, perf's complaints about symbols come before the first sample. */
 enum { MOST_LINES_ABOVE = 64 };
 
+/* perf prints a tab or a blank, and then an address in 16 columns. */
+enum { PADDED_ADDRESS_END = 17 };
+
 struct script {
     struct samples *samples;
     struct input *input;
@@ -80,7 +83,7 @@ static bool add_frame(struct script *script, struct piece line, const struct per
     }
     if (script->state == NO_SAMPLE)
         return fail_at_line(fault, script->input->name, script->input->line, "a frame without a heading");
-    script->has_stacks = true;
+    script->has_stacks |= script->has_headings || *line.start == '\t';
     *array_push(&script->stack) = samples_region(script->samples, frame);
     return true;
 }
@@ -89,6 +92,19 @@ static bool add_frame(struct script *script, struct piece line, const struct per
 static bool is_source_line(const struct script *script, struct piece line)
 {
     return script->state != NO_SAMPLE && !script->follows_blank && text_starts_with(line.start, "  ");
+}
+
+static bool has_padded_address(struct piece line)
+{
+    const char *address = line.start + strspn(line.start, "\t ");
+    return address + strcspn(address, " \r\n") - line.start == PADDED_ADDRESS_END;
+}
+
+/* Of a recording without stacks, `-F ip,sym` prints one frame for each sample, after a blank. */
+static bool parse_bare_sample(struct piece line, struct perf_frame *frame)
+{
+    return *line.start == ' ' && has_padded_address(line) && perf_parse_frame(line, frame) &&
+           piece_size(frame->symbol);
 }
 
 /* A command such as "dd" looks like an address, so a line without a tab is first tried as a heading. */
@@ -101,6 +117,8 @@ static bool take_line(struct script *script, struct piece line, struct fault *fa
                                                              "a frame does not start with an address");
     struct perf_heading heading;
     if (!perf_parse_heading(line, &heading)) {
+        if (!script->has_headings && parse_bare_sample(line, &frame))
+            return add_frame(script, line, &frame, fault) && end_sample(script, fault);
         bool may_be_frame = script->state == SURE_SAMPLE ||
                             (script->state == LIKELY_SAMPLE && !script->follows_blank && script->stack.count);
         if (may_be_frame && perf_parse_frame(line, &frame))
@@ -168,11 +186,16 @@ static bool read_run(struct import *import, struct fault *fault)
     return samples_read_run(import, read_file, fault);
 }
 
+/* A table of numbers may be padded like addresses, but has no letters in them. */
+static bool is_no_decimal_number(struct piece line)
+{
+    return strspn(line.start, " 0123456789") < PADDED_ADDRESS_END;
+}
+
 /* Looks for a frame: one under or on a heading, or one with perf's own tab and padding. */
 static enum recognition probe(const struct candidate *candidate)
 {
-    enum { PADDED_ADDRESS_END = 17 };
-    bool follows_heading = false;
+    bool follows_heading = false, are_all_bare = true;
     size_t lines = 0;
     for (const char *at = candidate->head + input_mark_size(candidate->head);
          *at && lines <= MOST_LINES_ABOVE; at += strspn(at, "\r\n")) {
@@ -185,9 +208,10 @@ static enum recognition probe(const struct candidate *candidate)
         struct perf_frame frame;
         bool is_heading = perf_parse_heading(line, &heading) &&
                           (heading.time >= 0 || heading.tid >= 0 || heading.period >= 0);
-        const char *address = line.start + strspn(line.start, "\t ");
-        bool is_padded =
-            *line.start == '\t' && address + strcspn(address, " \r\n") - line.start == PADDED_ADDRESS_END;
+        bool is_padded = *line.start == '\t' && has_padded_address(line);
+        are_all_bare = are_all_bare && !is_heading && parse_bare_sample(line, &frame);
+        if (are_all_bare && is_no_decimal_number(line))
+            return HOLDS_TRACE;
         if (is_heading ? perf_parse_only_frame(&heading, &frame) &&
                              (piece_size(heading.event) || piece_size(frame.object))
                        : perf_parse_frame(line, &frame) &&
