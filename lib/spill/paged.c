@@ -1,5 +1,6 @@
 #include "spill/paged.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -102,6 +103,21 @@ static void populate(char *room, size_t size)
 #endif
 }
 
+static size_t usable_frames(const struct paged *paged)
+{
+    return paged->frame_count - SPARE_FRAMES;
+}
+
+/* Whoever raises the count of mapped frames maps them. Another thread that gets there first merely faults. */
+void paged_prepare(struct paged *paged, uint64_t index)
+{
+    size_t needed = min_size(index / PAGED_ITEMS + 1, usable_frames(paged));
+    size_t old = atomic_load(&paged->mapped_frames);
+    size_t wanted = min_size(needed + min_size(old, GROWTH / page_size(paged)), usable_frames(paged));
+    if (old < needed && atomic_compare_exchange_strong(&paged->mapped_frames, &old, wanted))
+        populate(paged->frames + old * page_size(paged), (wanted - old) * page_size(paged));
+}
+
 /* Extends the part that lies in place up to an item and a little beyond. If the memory ends before it, paging
  * begins and the result is false.
  */
@@ -109,15 +125,12 @@ static __attribute__((noinline)) bool extend_in_place(struct paged *paged, uint6
 {
     if (!paged->frames)
         paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
-    size_t usable = paged->frame_count - SPARE_FRAMES;
-    if (index / PAGED_ITEMS >= usable) {
+    if (index / PAGED_ITEMS >= usable_frames(paged)) {
         begin_paging(paged);
         return false;
     }
-    size_t old = paged->in_place / PAGED_ITEMS;
-    size_t wanted = min_size(index / PAGED_ITEMS + 1 + min_size(old, GROWTH / page_size(paged)), usable);
-    populate(paged->frames + old * page_size(paged), (wanted - old) * page_size(paged));
-    paged->in_place = wanted * PAGED_ITEMS;
+    paged_prepare(paged, index);
+    paged->in_place = max_size(atomic_load(&paged->mapped_frames), index / PAGED_ITEMS + 1) * PAGED_ITEMS;
     return true;
 }
 

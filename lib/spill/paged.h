@@ -22,6 +22,7 @@ struct page {
 struct paged {
     char *frames; /* NULL until the first access */
     size_t item_size, frame_count;
+    _Atomic size_t mapped_frames; /* for which the system has been asked for memory */
     uint64_t in_place; /* so many items lie at their own index; 0 once the array has outgrown its memory */
     ARRAY(struct page) pages; /* by frame, from then on */
     struct map frame_of;      /* by page number */
@@ -72,6 +73,10 @@ static ALWAYS_INLINE void paged_expect(const struct paged *paged, uint64_t index
         return;
     __builtin_prefetch(paged->frames + index * paged->item_size);
 }
+
+/* Gets the memory for the items up to this one from the system, which costs more than filling it. Threads
+ * that share an array under a lock may call this outside the lock, once the array has been accessed. */
+void paged_prepare(struct paged *paged, uint64_t index);
 
 /* For an array that will not change any more. True if it has stayed within its memory: any number of threads
  * may then read it at once. */

@@ -134,6 +134,7 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     call_tree_plant(&graph->tree);
     graph->id_count = graph->dependency_count = 1;
     graph_start_array(&graph->operations, sizeof(struct operation));
+    graph_operation(graph, 0); /* the first access, which paged_prepare needs */
     graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
     paged_start(&graph->first_waits, sizeof(struct first_wait), PAGED_USUAL_MEMORY / 4);
     paged_start(&graph->leads, sizeof(int64_t), PAGED_USUAL_MEMORY);

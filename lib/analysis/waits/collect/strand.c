@@ -163,6 +163,7 @@ uint32_t add_operation(struct collector *collector, struct evt_span span, uint32
 static void hand_over_operations(struct collector *collector)
 {
     struct wait_graph *graph = collector->graph;
+    paged_prepare(&graph->operations, collector->walker->strand.last);
     pthread_mutex_lock(&graph->ends->items_lock);
     uint32_t first_share = graph_take_numbers(graph, &graph->share_count, collector->shares.count);
     for (size_t i = 0; i < collector->shares.count; i++)
