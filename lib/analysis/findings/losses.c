@@ -4,6 +4,10 @@
 #include "analysis/findings/suspects.h"
 #include "analysis/findings/workload.h"
 #include "engine/mpi_table.h"
+#include "engine/parallel.h"
+
+/* Each replay has its own time for every operation, so their number at once is bounded. */
+enum { MOST_REPLAYS_AT_ONCE = 3 };
 
 struct inquiry {
     struct wait_graph *graph;
@@ -15,6 +19,7 @@ struct inquiry {
     int64_t evened_gain;
     unsigned lifted; /* the needs of a finding on late receivers */
     int64_t lifted_gain;
+    int64_t gains[SUSPECT_COUNT]; /* of the lone suspects; 0 if one was not worth trying */
 };
 
 /* What the efficiency leaves for a suspect to gain, at most. It saves replays, which are dear. */
@@ -156,15 +161,29 @@ static const struct cost {
     {SUSPECT_LOCKS, "contention", "Waiting for locks", "evt-metrics --view openmp"},
 };
 
+/* The gain of a suspect's taking no time, in a run in which some needs are lifted. */
+static bool gain_of_sparing(const struct inquiry *inquiry, enum suspect suspect, unsigned lifted,
+                            int64_t *gain, struct fault *fault)
+{
+    size_t count = inquiry->graph->activities.list.count;
+    double *factors = memory_zeroed(count, sizeof *factors);
+    for (size_t i = 0; i < count; i++)
+        factors[i] = inquiry->suspects.of_activity[i] != suspect;
+    struct scenario scenario = {factors, .spares_unpaired = true, .lifted = lifted};
+    bool done = scenario_gain(inquiry->graph, &scenario, gain, fault);
+    free(factors);
+    return done;
+}
+
 /* Blocking sends in a row add up their transfers. The finding on late receivers has told that already. */
-static bool limit_to_lifted_run(struct inquiry *inquiry, struct scenario scenario, int64_t *gain,
+static bool limit_to_lifted_run(const struct inquiry *inquiry, enum suspect suspect, int64_t *gain,
                                 struct fault *fault)
 {
-    if (!inquiry->lifted || !findings_would_take(inquiry->findings, *gain))
+    if ((suspect != SUSPECT_MESSAGES && suspect != SUSPECT_STALLS) || !inquiry->lifted ||
+        !findings_would_take(inquiry->findings, *gain))
         return true;
-    scenario.lifted = inquiry->lifted;
     int64_t both;
-    if (!scenario_gain(inquiry->graph, &scenario, &both, fault))
+    if (!gain_of_sparing(inquiry, suspect, inquiry->lifted, &both, fault))
         return false;
     *gain = min_i64(*gain, both - inquiry->lifted_gain);
     return true;
@@ -197,20 +216,10 @@ static void tell_cost(const struct inquiry *inquiry, const struct cost *cost, st
                                : "A real fix gains only a part of this.");
 }
 
-static bool try_cost(struct inquiry *inquiry, const struct cost *cost, struct fault *fault)
+static bool file_cost(struct inquiry *inquiry, const struct cost *cost, struct fault *fault)
 {
-    if (!is_worth_trying(inquiry, cost->suspect))
-        return true;
-    size_t count = inquiry->graph->activities.list.count;
-    double *factors = memory_zeroed(count, sizeof *factors);
-    for (size_t i = 0; i < count; i++)
-        factors[i] = inquiry->suspects.of_activity[i] != cost->suspect;
-    struct scenario scenario = {factors, .spares_unpaired = true};
-    int64_t gain;
-    bool done = scenario_gain(inquiry->graph, &scenario, &gain, fault) &&
-                ((cost->suspect != SUSPECT_MESSAGES && cost->suspect != SUSPECT_STALLS) ||
-                 limit_to_lifted_run(inquiry, scenario, &gain, fault));
-    free(factors);
+    int64_t gain = inquiry->gains[cost->suspect];
+    bool done = limit_to_lifted_run(inquiry, cost->suspect, &gain, fault);
     if (done && findings_would_take(inquiry->findings, gain)) {
         struct accusation to = accuse(inquiry, cost->suspect, cost->kind, gain, cost->command);
         if (cost->suspect == SUSPECT_STALLS)
@@ -226,22 +235,17 @@ static int64_t arrive_with_team(void *graph, uint32_t id, const struct operation
     return length + graph_lead(graph, id, operation);
 }
 
-static bool try_late_threads(struct inquiry *inquiry, struct fault *fault)
+static void file_late_threads(struct inquiry *inquiry)
 {
-    int64_t gain = 0;
-    struct scenario scenario = {.gap = arrive_with_team, .context = inquiry->graph};
-    if (is_worth_trying(inquiry, SUSPECT_LATE_THREADS) &&
-        !scenario_gain(inquiry->graph, &scenario, &gain, fault))
-        return false;
+    int64_t gain = inquiry->gains[SUSPECT_LATE_THREADS];
     if (!findings_would_take(inquiry->findings, gain))
-        return true;
+        return;
     struct accusation to = accuse(inquiry, SUSPECT_LATE_THREADS, "thread-imbalance", gain,
                                   "evt-metrics --view openmp --by thread");
     accusation_file(&to, inquiry->findings,
                     "Some threads of %s, above all thread %u, have more work than their teams, %s, and keep "
                     "them waiting at barriers.",
                     to.ranks.text, to.thread, to.place);
-    return true;
 }
 
 static int64_t share_with_team(void *context, uint32_t id, const struct operation *operation, int64_t length)
@@ -256,15 +260,11 @@ static int64_t share_with_team(void *context, uint32_t id, const struct operatio
     return length - work + work / threads;
 }
 
-static bool try_serial_code(struct inquiry *inquiry, struct fault *fault)
+static void file_serial_code(struct inquiry *inquiry)
 {
-    int64_t gain = 0;
-    struct scenario scenario = {.gap = share_with_team, .context = inquiry};
-    if (is_worth_trying(inquiry, SUSPECT_SERIAL_CODE) &&
-        !scenario_gain(inquiry->graph, &scenario, &gain, fault))
-        return false;
+    int64_t gain = inquiry->gains[SUSPECT_SERIAL_CODE];
     if (!findings_would_take(inquiry->findings, gain))
-        return true;
+        return;
     struct accusation to = accuse(inquiry, SUSPECT_SERIAL_CODE, "serial-code", gain,
                                   "evt-waits --view critical-path --group site");
     accusation_file(&to, inquiry->findings,
@@ -272,7 +272,6 @@ static bool try_serial_code(struct inquiry *inquiry, struct fault *fault)
                     "sharing it with the team.",
                     to.ranks.text, *to.verb_ending ? "" : "up to ", text_duration((double)to.most).text,
                     to.place);
-    return true;
 }
 
 /* By location, for the caller to free. The efficiency has its ranks in the order of the leaders. */
@@ -285,15 +284,63 @@ static uint32_t *find_team_sizes(const struct wait_graph *graph, const struct ef
     return sizes;
 }
 
+static bool can_compare_ranks(const struct wait_graph *graph)
+{
+    return !(graph->trace->flags & (EVT_UNALIGNED | EVT_UNRELATED_RANKS)) &&
+           quality_has_pairs(&graph->quality);
+}
+
+/* Two walks through the graph that need nothing from each other. */
+enum survey { SURVEY_SUSPECTS, SURVEY_WORKLOAD, SURVEY_COUNT };
+
+static bool run_survey(void *context, size_t survey, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    struct inquiry *inquiry = context;
+    if (survey == SURVEY_WORKLOAD)
+        return !can_compare_ranks(inquiry->graph) ||
+               workload_find(&inquiry->workload, inquiry->efficiency, fault);
+    suspects_find(inquiry->graph, &inquiry->suspects);
+    return true;
+}
+
+/* Each of these builds on the findings before it. */
 static bool try_ranks(struct inquiry *inquiry, struct fault *fault)
 {
-    if (inquiry->graph->trace->flags & (EVT_UNALIGNED | EVT_UNRELATED_RANKS) ||
-        !quality_has_pairs(&inquiry->graph->quality))
+    bool done = !can_compare_ranks(inquiry->graph) ||
+                (slow_periods_find(&inquiry->workload, inquiry->findings, fault) &&
+                 imbalance_find(&inquiry->workload, inquiry->findings, fault) &&
+                 try_late_senders(inquiry, fault) && try_late_receivers(inquiry, fault));
+    workload_free(&inquiry->workload);
+    inquiry->workload = (struct workload){0};
+    return done;
+}
+
+/* The replays of these depend on no finding, so they run beside try_ranks and are filed afterwards. */
+static const enum suspect lone_suspects[] = {SUSPECT_MESSAGES,   SUSPECT_COLLECTIVES, SUSPECT_STALLS,
+                                             SUSPECT_IO,         SUSPECT_LOCKS,       SUSPECT_LATE_THREADS,
+                                             SUSPECT_SERIAL_CODE};
+
+static bool try_lone_suspect(struct inquiry *inquiry, enum suspect suspect, struct fault *fault)
+{
+    struct wait_graph *graph = inquiry->graph;
+    int64_t *gain = &inquiry->gains[suspect];
+    if (!is_worth_trying(inquiry, suspect))
         return true;
-    return workload_find(&inquiry->workload, inquiry->efficiency, fault) &&
-           slow_periods_find(&inquiry->workload, inquiry->findings, fault) &&
-           imbalance_find(&inquiry->workload, inquiry->findings, fault) && try_late_senders(inquiry, fault) &&
-           try_late_receivers(inquiry, fault);
+    if (suspect == SUSPECT_LATE_THREADS)
+        return scenario_gain(graph, &(struct scenario){.gap = arrive_with_team, .context = graph}, gain,
+                             fault);
+    if (suspect == SUSPECT_SERIAL_CODE)
+        return scenario_gain(graph, &(struct scenario){.gap = share_with_team, .context = inquiry}, gain,
+                             fault);
+    return gain_of_sparing(inquiry, suspect, 0, gain, fault);
+}
+
+static bool run_trial(void *inquiry, size_t trial, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    return trial == 0 ? try_ranks(inquiry, fault)
+                      : try_lone_suspect(inquiry, lone_suspects[trial - 1], fault);
 }
 
 bool losses_find(struct wait_graph *graph, const struct efficiency *efficiency, struct findings *findings,
@@ -304,13 +351,15 @@ bool losses_find(struct wait_graph *graph, const struct efficiency *efficiency, 
     uint32_t *team_sizes = find_team_sizes(graph, efficiency);
     struct inquiry inquiry = {graph, findings, efficiency, .workload.graph = graph,
                               .suspects.team_sizes = team_sizes};
-    suspects_find(graph, &inquiry.suspects);
-    bool done = try_ranks(&inquiry, fault);
-    workload_free(&inquiry.workload);
+    unsigned jobs = (unsigned)min_size(graph->jobs, MOST_REPLAYS_AT_ONCE);
+    bool done = parallel_run(SURVEY_COUNT, jobs, run_survey, &inquiry, fault) &&
+                parallel_run(1 + COUNT_OF(lone_suspects), jobs, run_trial, &inquiry, fault);
     for (size_t i = 0; done && i < COUNT_OF(costs); i++)
-        done = try_cost(&inquiry, &costs[i], fault);
-    done = done && try_late_threads(&inquiry, fault) && try_serial_code(&inquiry, fault) &&
-           graph_ok(graph, fault);
+        done = file_cost(&inquiry, &costs[i], fault);
+    file_late_threads(&inquiry);
+    file_serial_code(&inquiry);
+    done = done && graph_ok(graph, fault);
+    workload_free(&inquiry.workload);
     suspects_free(&inquiry.suspects);
     free(team_sizes);
     return done;

@@ -10,6 +10,7 @@
 #include "analysis/waits/views/waits_views.h"
 #include "base/order.h"
 #include "engine/call_site.h"
+#include "engine/parallel.h"
 
 /* The time profile holds a row for each region in each bin, so very many regions get fewer bins. */
 enum { MOST_TIME_BINS = 50, LEAST_TIME_BINS = 4, MOST_TIME_ROWS = 400000 };
@@ -123,7 +124,7 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     return done;
 }
 
-static bool tabulate_graph(struct results *results, struct fault *fault)
+static bool tabulate_efficiency(struct results *results, struct fault *fault)
 {
     if (!efficiency_of_graph(&results->graph, &results->times, fault))
         return false;
@@ -131,7 +132,7 @@ static bool tabulate_graph(struct results *results, struct fault *fault)
         efficiency_tabulate(results->trace, &results->times, BY_DEFAULT, &results->efficiency);
         efficiency_tabulate(results->trace, &results->times, BY_RANK, &results->rank_times);
     }
-    return wait_states_tabulate(&results->graph, &(struct view_options){0}, &results->waits, fault);
+    return true;
 }
 
 const struct view_run *results_run(const struct results *results, const struct table *table)
@@ -171,6 +172,25 @@ static void arrange_for_page(struct results *results)
     list_history(results->trace, &results->history);
 }
 
+/* What follows the read. No task changes anything that another one looks at. */
+enum digest { DIGEST_EFFICIENCY, DIGEST_PAGE, DIGEST_WAITS, DIGEST_COUNT };
+
+static bool run_digest(void *context, size_t digest, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    struct results *results = context;
+    if (digest == DIGEST_PAGE) {
+        if (!results->is_brief)
+            arrange_for_page(results);
+        return true;
+    }
+    if (!results->has_graph)
+        return true;
+    return digest == DIGEST_EFFICIENCY
+               ? tabulate_efficiency(results, fault)
+               : wait_states_tabulate(&results->graph, &(struct view_options){0}, &results->waits, fault);
+}
+
 bool results_gather(struct feed *feed, struct results *results, struct fault *fault)
 {
     results->trace = feed_trace(feed);
@@ -184,9 +204,8 @@ bool results_gather(struct feed *feed, struct results *results, struct fault *fa
     const struct variance *variance = results_run(results, &results->slow_periods)->result;
     if (variance)
         results->variance = variance->result;
-    if (!results->is_brief)
-        arrange_for_page(results);
-    return (!results->has_graph || tabulate_graph(results, fault)) && findings_gather(results, fault);
+    return parallel_run(DIGEST_COUNT, results->graph.jobs, run_digest, results, fault) &&
+           findings_gather(results, fault);
 }
 
 void results_free(struct results *results)
