@@ -75,6 +75,16 @@ copies: evt-filter --time 200000ns:500000ns run.evt | evt2perfetto -o window.pft
 colours of each: 1 1 1 1 in all: 4"
 }
 
+@test "a call's tip leaves out the messages of its callees" {
+    need_browser
+    stream 'communicator world 0 1; location 0 0; 0 enter main; 1000 enter MPI_Send; 1000 send world peer=1 bytes=8' \
+        '2000 leave MPI_Send; 3000 send world peer=1 bytes=16; 9000 leave main' \
+        'location 1 0; 4000 enter MPI_Recv; 5000 receive world peer=0 bytes=8; 6000 receive world peer=0 bytes=16' \
+        '7000 leave MPI_Recv' | evt-report -q -o page.html
+    same "$(browse page.html "press('#timeline canvas', 'ArrowDown', 'n'); say(tip('timeline'));")" \
+        'main | 9.00 us on rank 0, from 0.000 us | sends 16 B to rank 1'
+}
+
 @test "the timeline's command hands its window to Perfetto's importer" {
     need_browser
     command -v "${PERFETTO_SQL:=perfetto-sql}" >/dev/null || skip "no perfetto-sql on PATH, and no \$PERFETTO_SQL"

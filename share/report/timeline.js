@@ -31,11 +31,23 @@ function decodeCalls(text, regions) {
     start += numbers[i];
     const end = start + numbers[i + 1];
     while (parent && (parent.end < end || parent.end <= start)) parent = parent.parent;
-    if (parent) parent.hasCallees = true;
-    parent = {start, end, region: regions[numbers[i + 2]], parent, depth: parent ? parent.depth + 1 : 0};
-    calls.push(parent);
+    const call = {start, end, region: regions[numbers[i + 2]], parent, depth: parent ? parent.depth + 1 : 0};
+    if (parent) (parent.callees ??= []).push(call);
+    calls.push(call);
+    parent = call;
   }
   return calls;
+}
+
+// Whether the time lies in the call itself, and in none of its callees.
+function isOwnTime({start, end, callees = []}, time) {
+  let [low, high] = [0, callees.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (callees[middle].end < time) low = middle + 1;
+    else high = middle;
+  }
+  return time >= start && time <= end && !(callees[low]?.start <= time);
 }
 
 function decodeMessages(text) {
@@ -258,7 +270,7 @@ class Timeline extends Picture {
         const [y, width] = [top + Math.round(call.depth * row.level), right - left];
         context.fillStyle = call.region.colour;
         context.fillRect(left, y, Math.max(0.25, width > 4 ? width - 0.7 : width), top + height - y);
-        const hasRoom = call.hasCallees ? row.level >= LABEL_HEIGHT : top + height - y >= LABEL_HEIGHT;
+        const hasRoom = call.callees ? row.level >= LABEL_HEIGHT : top + height - y >= LABEL_HEIGHT;
         if (width > 30 && hasRoom) this.drawName(call.region.name, left, y, width);
       }
       if (row.from === this.row && this.chosen) this.outline(this.chosen, top, height);
@@ -324,7 +336,7 @@ class Timeline extends Picture {
     const lines = [[call.region.name, call.region.colour],
       [`${formatDuration(call.end - call.start)} on ${row.label}, from ${this.formatMoment(call.start)}`]];
     if (call.parent) lines.push([`in ${call.parent.region.name}`]);
-    const holds = (index, time) => index === row.from && time >= call.start && time <= call.end;
+    const holds = (index, time) => index === row.from && isOwnTime(call, time);
     for (const {sent, received, from, to, bytes} of this.messages) {
       const size = bytes < 0 ? 'a message' : formatBytes(bytes);
       if (holds(from, sent)) lines.push([`sends ${size} to ${this.rows[to].label}`]);
