@@ -53,7 +53,7 @@ columns() {
         { print "location", $1, "0; 0 send world peer=" ($1 + 1) % 3000, "bytes=" ($1 == 1234 ? 9 : 8) }' | script2evt >in.evt
     same "$(evt-comm -f csv in.evt | wc -l)" 3001
     evt-comm -f svg in.evt >matrix.svg
-    contains "$(<matrix.svg)" 'Each cell is the sum of 24 by 24.'
+    contains "$(<matrix.svg)" 'Each cell is the sum of 24 by 24 neighbouring values.'
     (($(wc -c <matrix.svg) < 100000))
     (($(evt-comm in.evt | wc -l) < 70))
     same "$(evt-comm in.evt | tail -n 24 | awk 'NR <= 2 { print $1 }' | xargs)" '1234 0'

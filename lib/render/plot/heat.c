@@ -103,8 +103,8 @@ static char *describe_merging(const struct grid *grid)
 {
     if (grid->x.width == 1 && grid->y.width == 1)
         return NULL;
-    return memory_printf("Each cell is the %s of %zu by %zu.", merge_name(grid->heat->value.merge),
-                         grid->x.width, grid->y.width);
+    return memory_printf("Each cell is the %s of %zu by %zu neighbouring values.",
+                         merge_name(grid->heat->value.merge), grid->x.width, grid->y.width);
 }
 
 static const char *title_of(const struct plot_axis *axis)
