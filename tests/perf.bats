@@ -123,6 +123,10 @@ flat() {
     trace2evt a.folded -o a.evt
     contains "$(evt-cct -f svg a.evt)" 'Call paths by weight'
     same "$(evt-cct -f evt a.evt | evt-metrics -f json | jq '.[0].share')" 0.5
+    report=$(evt-report -f text a.evt)
+    contains "$report" '1 rank, no times'
+    contains "$report" 'f(int, int) has 50.0% of the total weight itself.'
+    contains "$(evt-report -f html a.evt)" 'Call paths by weight'
     sed 's/ 2$/ 9/' a.folded | trace2evt -o b.evt
     same "$(evt-diff -f json a.evt b.evt | jq -r '.[] | select(.region == "g") | .difference')" 7
     two_threads | trace2evt -o timed.evt

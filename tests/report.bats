@@ -53,6 +53,12 @@ findings() {
     same "$(sections <page.html)" 'findings timeline flame profile time gpu gpu-idle launches kernels'
 }
 
+@test "the time that a GPU is recorded as idle is no part of its work" {
+    stream 'region rest idle; location 0 1 gpu; 0 enter kernel; 100 leave kernel; 100 enter rest; 1000 leave rest' |
+        evt-cct -f evt >profile.evt
+    contains "$(evt-report -f text profile.evt)" "kernel takes 100 ns itself, 100.0% of the GPUs' work."
+}
+
 @test "sections without data are left out" {
     same "$(uneven_run | evt-report | sections)" 'findings timeline flame profile time efficiency ranks imbalance waits matrix'
     same "$(three_phases | evt-report | sections)" 'findings timeline flame profile time'

@@ -168,12 +168,12 @@ static void write_runs(struct history *history, struct output *page)
         history,
         "SELECT iif(run_time_change IS NULL, '', printf('%+.1f%%', 100 * run_time_change)), " STATE
         ", judged_against, trace, coalesce(error, regression), nullif(program, 'like ' || trace), format, "
-        "ranks, run_time_ns, "
+        "ranks, nullif(run_time_ns, 0), "
         "substr(modified, 1, 16),"
         " folder, steps_done FROM runs WHERE is_latest ORDER BY modified DESC, id DESC",
         "");
     output_text(page,
-                "<h2>Runs</h2>\n<table><tr><th class=number>change<th>state<th>trace<th>program"
+                "<h2>Runs</h2>\n<table><tr><th class=number>change<th>state<th>trace<th>program and format"
                 "<th class=number>ranks<th class=number>run time<th class=number>written (UTC)<th>outputs\n");
     while (history_row(history, row)) {
         output_text(page, "<tr>");

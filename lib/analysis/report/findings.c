@@ -218,7 +218,8 @@ static struct command command_on(const struct results *results, const struct fla
         return (struct command){"evt-comm --view sites"};
     if (text_equals(row->name, OUTSIDE_CALLS))
         return (struct command){"evt-metrics --group site"};
-    if (!command_can_quote(row->name) || (!is_profile && !(row->cost.present & COST_CALLS)))
+    if (!command_can_quote(row->name) || results->flat.options.metric ||
+        (!is_profile && !(row->cost.present & COST_CALLS)))
         return (struct command){"evt-cct --bottom-up"};
     if (!is_profile && row->cost.inclusive == row->cost.exclusive)
         return (struct command){"evt-metrics --view calls --region", row->name};
@@ -239,33 +240,57 @@ static bool mostly_waits(const struct results *results, const struct flat_row *r
     return waited > amount_as_real(region->value) / 2;
 }
 
+static double share_in(const struct flat_row *row, enum realm realm)
+{
+    return realm == REALM_GPU ? row->gpu_share : row->cpu_share;
+}
+
+/* MPI_Init and MPI_Finalize are no part of the run, and Score-P's COMPUTE IDLE is no work of a GPU. */
+static double share_that_counts(const struct flat_profile *flat, enum realm realm)
+{
+    double share = 1;
+    for (size_t i = 0; i < flat->rows.count && !flat->measures_inclusive; i++) {
+        const struct flat_row *row = &flat->rows.items[i];
+        bool is_setup =
+            row->category == EVT_CLASS_MPI && activity_of(row->name, EVT_CLASS_MPI) == ACTIVITY_SETUP;
+        if (share_in(row, realm) > 0 && (realm == REALM_GPU ? row->category == EVT_CLASS_IDLE : is_setup))
+            share -= share_in(row, realm);
+    }
+    return share;
+}
+
+/* For the caller to free. */
+static char *describe_hot_region(const struct flat_profile *flat, const struct flat_row *row,
+                                 enum realm realm, double share)
+{
+    char *name = text_shortened(row->name, LONGEST_NAME);
+    const char *part = flat->measures_inclusive ? "with its callees" : "itself";
+    char *text = flat->options.metric
+                     ? memory_printf("%s has %.1f%% of the total %s %s.", name, 100 * share,
+                                     flat->options.metric, part)
+                     : memory_printf("%s takes %s %s, %.1f%% of %s.", name,
+                                     text_duration(amount_as_real(row->value)).text, part, 100 * share,
+                                     realm == REALM_GPU ? "the GPUs' work" : "the threads' time");
+    free(name);
+    return text;
+}
+
 static void find_hot_regions(const struct results *results, enum realm realm, struct findings *findings)
 {
     const struct flat_profile *flat = &results->flat;
-    double setup = 0; /* the share of MPI_Init and MPI_Finalize, which are no part of the run */
-    for (size_t i = 0; i < flat->rows.count && !flat->measures_inclusive; i++)
-        if (flat->rows.items[i].category == EVT_CLASS_MPI && flat->rows.items[i].cpu_share > 0 &&
-            activity_of(flat->rows.items[i].name, EVT_CLASS_MPI) == ACTIVITY_SETUP)
-            setup += flat->rows.items[i].cpu_share;
+    double whole = share_that_counts(flat, realm);
     for (size_t i = 0, found = 0; i < flat->rows.count && found < MOST_OF_A_KIND; i++) {
         const struct flat_row *row = &flat->rows.items[i];
-        double share = realm == REALM_GPU ? row->gpu_share : row->cpu_share / (1 - setup);
+        double share = share_in(row, realm) / whole;
         bool wraps_all = flat->measures_inclusive && share > whole_share && i + 1 < flat->rows.count;
         if (!(share > (found ? least_hot_share : 0)) || wraps_all || row->category == EVT_CLASS_IDLE ||
             activity_of(row->name, row->category) == ACTIVITY_SETUP || mostly_waits(results, row))
             continue;
         found++;
-        char *name = text_shortened(row->name, LONGEST_NAME);
-        findings_add(
-            findings,
-            (struct run_finding){
-                STANDING_CONTEXT, realm == REALM_GPU ? "gpu-work" : "hot-region", .region = row->name,
-                .text = memory_printf("%s takes %s %s, %.1f%% of %s.", name,
-                                      text_duration(amount_as_real(row->value)).text,
-                                      flat->measures_inclusive ? "with its callees" : "itself", 100 * share,
-                                      realm == REALM_GPU ? "the GPUs' work" : "the threads' time"),
-                .command = command_on(results, row, realm)});
-        free(name);
+        findings_add(findings, (struct run_finding){
+                                   STANDING_CONTEXT, realm == REALM_GPU ? "gpu-work" : "hot-region",
+                                   .region = row->name, .text = describe_hot_region(flat, row, realm, share),
+                                   .command = command_on(results, row, realm)});
     }
 }
 
@@ -317,7 +342,8 @@ bool findings_gather(struct results *results, struct fault *fault)
     if (results->has_graph && !(losses_find(&results->graph, &results->times, findings, fault) &&
                                 gpu_losses_find(&results->graph, findings, fault)))
         return false;
-    bool needs_estimates = !findings->can_judge && !(flags & EVT_UNRELATED_RANKS);
+    bool needs_estimates =
+        !findings->can_judge && !(flags & EVT_UNRELATED_RANKS) && !results->flat.options.metric;
     if (needs_estimates && !uneven_gain(findings))
         estimate_slow_periods(results, findings);
     if (needs_estimates && !uneven_gain(findings))

@@ -50,7 +50,9 @@ static void write_heading(const struct results *results, const char *title, stru
     const struct efficiency *times = &results->times;
     text_write(output, title, TEXT_TERMINAL);
     output_printf(output, ": %s rank%s, %s%s%s\n", text_count((int64_t)results->ranks).text,
-                  results->ranks == 1 ? "" : "s", text_duration((double)results->findings.runtime).text,
+                  results->ranks == 1 ? "" : "s",
+                  results->flat.options.metric ? "no times"
+                                               : text_duration((double)results->findings.runtime).text,
                   times->has_pauses ? " recorded" : "",
                   times->starts_at_init && times->ends_at_finalize ? " from MPI_Init to MPI_Finalize" : "");
     if (!times->ranks.count || !times->runtime)

@@ -100,10 +100,12 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
         {&results->openmp, for_page && has_openmp, view_named(metrics_views, "openmp")},
         {&results->io, for_page && has_io, view_named(metrics_views, "io")},
     };
+    const char *metric = evt_metric_or_main(trace, NULL);
     struct pass_list passes = {0};
-    *array_push(&passes) = flat_pass(&(struct flat_options){.adds_outside_sites = true}, &results->flat);
+    *array_push(&passes) =
+        flat_pass(&(struct flat_options){.adds_outside_sites = true, .metric = metric}, &results->flat);
     if (for_page)
-        *array_push(&passes) = cct_pass_after_flat(&results->cct);
+        *array_push(&passes) = metric ? cct_pass(metric, &results->cct) : cct_pass_after_flat(&results->cct);
     if (for_page && has_timeline) {
         *array_push(&passes) = overview_pass(&results->overview);
         *array_push(&passes) = longest_pass(&results->longest);
