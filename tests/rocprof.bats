@@ -176,6 +176,14 @@ info() {
     fails 1 'version 4 of the rocpd schema' trace2evt run.db -o run.evt
 }
 
+@test "rocpd: damage in a table that is only looked into is refused too" {
+    rocpd run.db 50 node1 '{}' "$(allreduces 1000000 100)"
+    page=$(sqlite3 run.db "SELECT rootpage FROM sqlite_master WHERE name = 'rocpd_event_U'")
+    dd if=/dev/zero of=run.db bs=512 seek=$((page - 1)) count=1 conv=notrunc status=none
+    fails 1 'refers to is damaged' trace2evt run.db -o run.evt
+    contains "$(trace2evt -q --salvage run.db | evt-info)" 'this trace is partial'
+}
+
 @test "RPD: work belongs to the process that launched it, and markers have their text" {
     rpd run.rpd
     same "$(ask run.rpd 'SELECT rank, region FROM call_details ORDER BY rank, thread, id')" \

@@ -61,7 +61,7 @@ static bool visit_process(void *context, sqlite3_stmt *row, struct fault *fault)
     uint64_t rank = 0;
     if (decimal_unsigned(digits, end, &rank) == end && rank < EVT_MAX_RANKS)
         process->rank = (uint32_t)rank;
-    if (db_find(rocpd->nodes, row_integer_or(row, NODE, 0)))
+    if (db_find(rocpd->database, rocpd->nodes, row_integer_or(row, NODE, 0)))
         process->host = kept_text(rocpd, row_text(rocpd->nodes, 0), strlen(row_text(rocpd->nodes, 0)));
     return true;
 }
@@ -112,14 +112,14 @@ static int64_t thread_in_system(const struct rocpd *rocpd, int64_t id)
     return thread == MAP_ABSENT ? id : thread;
 }
 
-static bool find_event(sqlite3_stmt *lookup, sqlite3_stmt *row)
+static bool find_event(const struct rocpd *rocpd, sqlite3_stmt *lookup, sqlite3_stmt *row)
 {
-    return db_find(lookup, row_integer_or(row, ROW_EVENT, EVT_UNKNOWN));
+    return db_find(rocpd->database, lookup, row_integer_or(row, ROW_EVENT, EVT_UNKNOWN));
 }
 
 static int64_t correlation_of(const struct rocpd *rocpd, sqlite3_stmt *row)
 {
-    return find_event(rocpd->events, row) ? row_integer_or(rocpd->events, EVENT_STACK, 0) : 0;
+    return find_event(rocpd, rocpd->events, row) ? row_integer_or(rocpd->events, EVENT_STACK, 0) : 0;
 }
 
 /* A function belongs to one domain, so most calls need no look at their event. */
@@ -130,7 +130,7 @@ static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_stmt *ro
     if (LIKELY(name))
         return name;
     const char *category =
-        find_event(rocpd->events, row)
+        find_event(rocpd, rocpd->events, row)
             ? db_string(rocpd->database, row_integer_or(rocpd->events, EVENT_CATEGORY, EVT_UNKNOWN))
             : NULL;
     char *domain = memory_printf("%s", category ? category : "");
@@ -154,7 +154,7 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
         amd_add_call(rocpd->reader, &event, *name);
         return true;
     }
-    const char *text = find_event(rocpd->messages, row) ? row_text(rocpd->messages, 0) : "";
+    const char *text = find_event(rocpd, rocpd->messages, row) ? row_text(rocpd->messages, 0) : "";
     text = *text ? text : amd_string(rocpd->database, row_integer_or(row, ROW_NAME, EVT_UNKNOWN), fault);
     if (text)
         amd_add_marker(rocpd->reader, &event, text, strlen(text));
@@ -165,8 +165,8 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
 static bool visit_sample(void *context, sqlite3_stmt *row, struct fault *fault)
 {
     struct rocpd *rocpd = context;
-    const char *text = find_event(rocpd->messages, row) ? row_text(rocpd->messages, 0) : "";
-    if (!*text || !db_find(rocpd->tracks, row_integer_or(row, ROW_THREAD, EVT_UNKNOWN))) {
+    const char *text = find_event(rocpd, rocpd->messages, row) ? row_text(rocpd->messages, 0) : "";
+    if (!*text || !db_find(rocpd->database, rocpd->tracks, row_integer_or(row, ROW_THREAD, EVT_UNKNOWN))) {
         rocpd->unread_samples++;
         return true;
     }
@@ -184,7 +184,7 @@ static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
     struct rocpd *rocpd = context;
     int64_t id = row_integer_or(row, ROW_NAME, EVT_UNKNOWN);
     const struct amd_name *name = amd_names_find(&rocpd->names, id);
-    if (!name && !db_find(rocpd->symbols, id))
+    if (!name && !db_find(rocpd->database, rocpd->symbols, id))
         return failf(fault, "rocpd_info_kernel_symbol has no kernel %lld", (long long)id);
     if (!name)
         name = amd_names_keep(&rocpd->names, id,

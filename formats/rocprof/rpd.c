@@ -54,7 +54,7 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
         amd_add_call(rpd->reader, &event, *name);
         return true;
     }
-    if (!db_find(rpd->arguments, row_integer_or(row, ARGUMENTS, EVT_UNKNOWN)))
+    if (!db_find(&rpd->database, rpd->arguments, row_integer_or(row, ARGUMENTS, EVT_UNKNOWN)))
         return failf(fault, "the text of the marker is missing");
     text = row_text(rpd->arguments, 0);
     amd_add_marker(rpd->reader, &event, text, strlen(text));
@@ -81,7 +81,7 @@ static bool find_launch(struct rpd *rpd, int64_t work, struct amd_event *event, 
     }
     event->correlation = rpd->link.work == work ? rpd->link.call : 0;
     bool has_one_process = rpd->reader->recording->processes.count == 1;
-    if (event->correlation && !has_one_process && db_find(rpd->calls, event->correlation))
+    if (event->correlation && !has_one_process && db_find(&rpd->database, rpd->calls, event->correlation))
         process_with_pid(rpd, row_integer_or(rpd->calls, 0, 0));
     event->process = rpd->process ? rpd->process : process_with_pid(rpd, EVT_UNKNOWN);
     return true;
@@ -132,8 +132,9 @@ static bool visit_work(void *context, sqlite3_stmt *row, struct fault *fault)
         amd_add_kernel(rpd->reader, &event, *name, &(struct amd_kernel){.agent = gpu});
         return true;
     }
-    int64_t bytes =
-        db_find(rpd->copies, event.correlation) ? row_integer_or(rpd->copies, 0, EVT_UNKNOWN) : EVT_UNKNOWN;
+    int64_t bytes = db_find(&rpd->database, rpd->copies, event.correlation)
+                        ? row_integer_or(rpd->copies, 0, EVT_UNKNOWN)
+                        : EVT_UNKNOWN;
     amd_add_copy(rpd->reader, &event, *name, (struct amd_copy){gpu, gpu, bytes});
     return true;
 }

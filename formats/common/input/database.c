@@ -258,6 +258,9 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
     bool done = prepare_scan(database, table, table, columns, condition, &rows, fault) &&
                 visit_rows(database, table, rows, visit, context, fault);
     sqlite3_finalize(rows);
+    if (done && database->has_failed_lookup)
+        done = failf(fault, "%s: a table that %s refers to is damaged", database->name, table);
+    database->has_failed_lookup = false;
     return done || import_salvage(database->import, fault);
 }
 
@@ -274,8 +277,9 @@ uint64_t db_count_rows(struct db *database, const char *table)
 
 /* A table that was copied with CREATE TABLE AS has lost its key, and each look-up would scan it. Returns the
  * name of the table to look in, for the caller to free. */
-static char *keyed_table(sqlite3 *handle, const char *table, const char *key)
+static char *keyed_table(struct db *database, const char *table, const char *key)
 {
+    sqlite3 *handle = database->handle;
     int is_key = 0;
     sqlite3_table_column_metadata(handle, "main", table, key, NULL, NULL, NULL, &is_key, NULL);
     if (is_key)
@@ -284,7 +288,7 @@ static char *keyed_table(sqlite3 *handle, const char *table, const char *key)
     char *query = memory_checked(sqlite3_mprintf("CREATE TEMP TABLE \"%w\" AS SELECT * FROM main.\"%w\"; "
                                                  "CREATE INDEX temp.\"key of %w\" ON \"%w\" (\"%w\")",
                                                  copy, table, table, copy, key));
-    sqlite3_exec(handle, query, NULL, NULL, NULL);
+    database->has_failed_lookup |= sqlite3_exec(handle, query, NULL, NULL, NULL) == SQLITE_CORRUPT;
     sqlite3_free(query);
     return copy;
 }
@@ -293,7 +297,7 @@ sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key,
 {
     if (!has_column(database->handle, table, key))
         return NULL;
-    char *source = keyed_table(database->handle, table, key);
+    char *source = keyed_table(database, table, key);
     char *condition = memory_printf("%s >= ? ORDER BY %s", key, key);
     char *columns_and_key = memory_printf("%s %s", columns, key);
     sqlite3_stmt *lookup = NULL;
@@ -305,7 +309,7 @@ sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key,
 }
 
 /* Keys mostly rise in small steps, and going on to the next row costs a fraction of a new search. */
-bool db_find(sqlite3_stmt *lookup, int64_t key)
+bool db_find(struct db *database, sqlite3_stmt *lookup, int64_t key)
 {
     enum { LONGEST_WALK = 4 };
     if (!lookup)
@@ -318,13 +322,15 @@ bool db_find(sqlite3_stmt *lookup, int64_t key)
     } else if (current == key) {
         return true;
     }
-    while (sqlite3_step(lookup) == SQLITE_ROW)
+    int result;
+    while ((result = sqlite3_step(lookup)) == SQLITE_ROW)
         if ((current = row_integer_or(lookup, key_column, INT64_MAX)) >= key)
             return current == key;
+    database->has_failed_lookup |= result != SQLITE_DONE;
     return false;
 }
 
 const char *db_string(struct db *database, int64_t id)
 {
-    return db_find(database->strings, id) ? row_text(database->strings, 0) : NULL;
+    return db_find(database, database->strings, id) ? row_text(database->strings, 0) : NULL;
 }

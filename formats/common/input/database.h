@@ -14,8 +14,9 @@ struct db {
     sqlite3 *handle;
     sqlite3_stmt *strings; /* the look-up that db_string uses, for the reader to set */
     struct interner tables;
-    bool *was_scanned; /* by table */
-    bool is_copy;      /* of a pipe or a gzip file; it is gone once closed */
+    bool *was_scanned;      /* by table */
+    bool is_copy;           /* of a pipe or a gzip file; it is gone once closed */
+    bool has_failed_lookup; /* since the last scan ended */
 };
 
 /* For probes: whether the file is an SQLite database with a table whose name starts with `prefix`. */
@@ -47,8 +48,9 @@ uint64_t db_count_rows(struct db *database, const char *table);
  * look-up lives until db_close. It is NULL if there is no such table or key. */
 sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key, const char *columns);
 
-/* Makes the row with this key the look-up's current one. False if there is none, or the look-up is NULL. */
-bool db_find(sqlite3_stmt *lookup, int64_t key);
+/* Makes the row with this key the look-up's current one. False if there is none, or the look-up is NULL.
+ * Also false where the table is damaged, and then the scan in progress fails when it ends. */
+bool db_find(struct db *database, sqlite3_stmt *lookup, int64_t key);
 
 /* The text with this id in the table of strings, until the next call. NULL if there is none. */
 const char *db_string(struct db *database, int64_t id);
