@@ -148,6 +148,22 @@ predicted() {
     only_finding 'imbalance [2] (outside calls) app.c:10 -> app.c:12'
 }
 
+@test "a slow period in one of two phases is a slow period" {
+    simulate 'work(10); barrier(10); work(!fixed && rank == 3 && i >= 8 && i < 16 ? 40 : 10); barrier(12)' 24
+    only_finding 'slow-period [3] (outside calls) app.c:10 -> app.c:12' 1
+}
+
+@test "imbalance that grows is one finding, and no slow period" {
+    simulate 'work(fixed ? 10 + i : rank == 1 ? 10 + 4 * i : 10); barrier(10)' 16
+    only_finding 'imbalance [1] (outside calls) app.c:10 -> app.c:10'
+}
+
+@test "a root that goes through the others' results alone gains all that sharing them saves" {
+    simulate 'work(fixed ? 35 : 20); if (rank) send(0, 10); else for (k = 1; k < 4; k++) { receive(k, 11); work(!fixed * 20) }
+        barrier(12)'
+    only_finding 'imbalance [0] (outside calls) app.c:11 -> app.c:11'
+}
+
 @test "work after the last round of a loop is no second cause" {
     simulate 'work(15); barrier(10); if (i % 5 == 4) { barrier(12); work(fixed ? 25 : rank ? 0 : 100) }' 20
     only_finding 'imbalance [0] (outside calls) app.c:12 -> app.c:10'

@@ -183,6 +183,7 @@ truncated_messages_keep_their_place() {
     fails 1 'without its end mark' evt-merge --follow run
     evt-merge -q --salvage -o run.evt run
     (($(calls MPI_Barrier 2>/dev/null) >= 2))
+    fails 0 'its run is still going on, or it was cut short' evt-metrics run.evt
 }
 
 @test "an MPI error gets a traceback" {

@@ -41,7 +41,7 @@ findings() {
         for (step = 0; step < 200; step++) { slow = step >= 100 ? 2000000 : 1000000
             print time + (rank ? slow : 1000000), "enter MPI_Barrier"; print time += slow, "leave MPI_Barrier" } } }' |
         script2evt | evt-report >page.html
-    contains "$(findings <page.html)" '99.7 ms|slow-period|Rank 1 ran at 50% of its usual speed from'
+    contains "$(findings <page.html)" '100 ms|slow-period|Rank 1 ran at 50% of its usual speed from'
     contains "$(sections <page.html)" variance
 }
 

@@ -41,6 +41,11 @@ static enum recorder recorder_of(const struct evt_trace *trace)
     return ANY_RECORDER;
 }
 
+static bool is_own_recording(const struct evt_trace *trace)
+{
+    return trace->stages.count && text_starts_with(trace->stages.items[0], "evt-record");
+}
+
 static bool has_class(const struct evt_trace *trace, enum evt_class category)
 {
     for (size_t i = 0; i < trace->regions.count; i++)
@@ -57,10 +62,14 @@ const char *advice_for(const struct evt_trace *trace, enum lack lack)
     if ((lack == LACKS_COLLECTIVES || lack == LACKS_PARTNERS) && has_nccl)
         return "to pair its communication kernels, give trace2evt the files of all ranks, for the same steps";
     if (lack == LACKS_PARTNERS)
-        return trace->stages.count && text_starts_with(trace->stages.items[0], "evt-record")
-                   ? "see evt-comm --view sites"
-                   : "record with evt-record";
+        return is_own_recording(trace) ? "see evt-comm --view sites" : "record with evt-record";
     lack = lack == LACKS_COLLECTIVES ? LACKS_COMMUNICATION : lack;
     const char *own = advice[recorder_of(trace)][lack];
     return own ? own : advice[ANY_RECORDER][lack];
+}
+
+const char *advice_why_partial(const struct evt_trace *trace)
+{
+    return is_own_recording(trace) ? "its run is still going on, or it was cut short"
+                                   : "some of its input was damaged or missing";
 }

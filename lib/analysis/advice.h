@@ -17,4 +17,7 @@ enum lack {
 /* A clause that can follow a semicolon. */
 const char *advice_for(const struct evt_trace *trace, enum lack lack);
 
+/* A clause that says why a partial trace is so. */
+const char *advice_why_partial(const struct evt_trace *trace);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/advice.h"
 #include "base/text/text.h"
 #include "cli/arguments.h"
 #include "cli/guard.h"
@@ -16,7 +17,7 @@ static char *partial_warning(const struct evt_trace *trace)
     for (size_t i = 0; i < trace->notes.count; i++)
         if (text_starts_with(trace->notes.items[i].what, MISSING_RANKS_NOTE))
             return memory_printf("this trace is partial: it lacks the %s", trace->notes.items[i].what);
-    return memory_printf("this trace is partial: some of its input was damaged or missing");
+    return memory_printf("this trace is partial: %s", advice_why_partial(trace));
 }
 
 static void say(const struct cli *cli, const char *text)

@@ -341,6 +341,26 @@ static bool raise_to_any_order(const struct balancing *balancing, struct scenari
     return true;
 }
 
+/* Where ranks wait for each other within a step, it matters when the culprit does the work that it keeps. A
+ * root that collects results and goes through them alone would, once they share that, do its part first. So
+ * that is tried too, if the gain falls far short of the surplus. */
+static bool gain_of_balancing(const struct balancing *balancing, struct scenario scenario, int64_t surplus,
+                              int64_t *gain, struct fault *fault)
+{
+    struct wait_graph *graph = balancing->workload->graph;
+    int64_t other = 0;
+    if (!scenario_gain(graph, &scenario, gain, fault) ||
+        !raise_to_any_order(balancing, scenario, gain, fault))
+        return false;
+    scenario.works_first = true;
+    surplus = min_i64(surplus, balancing->workload->steady_surplus);
+    if (surplus - *gain > max_i64(surplus / 5, graph_runtime(graph, false) / 10) &&
+        !scenario_gain(graph, &scenario, &other, fault))
+        return false;
+    *gain = max_i64(*gain, min_i64(other, surplus));
+    return true;
+}
+
 bool imbalance_find(struct workload *workload, struct findings *findings, struct fault *fault)
 {
     if (!findings_would_take(findings, workload->surplus))
@@ -356,8 +376,7 @@ bool imbalance_find(struct workload *workload, struct findings *findings, struct
     for (; done && balancing.current <= MOST_CLASSES; balancing.current++) {
         int64_t gain = 0;
         if (findings_would_take(findings, surpluses[balancing.current]))
-            done = scenario_gain(workload->graph, &scenario, &gain, fault) &&
-                   raise_to_any_order(&balancing, scenario, &gain, fault);
+            done = gain_of_balancing(&balancing, scenario, surpluses[balancing.current], &gain, fault);
         if (done && findings_would_take(findings, gain))
             tell(&balancing, gain, findings);
     }

@@ -22,6 +22,9 @@ static const double longest_share = 0.75;
  * one. */
 static const double common_slow_pace = 1.25, least_regular_share = 0.8;
 
+/* A smaller change of pace between two quarters of the run is no drift. */
+static const double drift_pace = 1.08;
+
 struct window {
     uint32_t first_step, step_count;
     int64_t median, sum; /* of the members' work */
@@ -37,6 +40,17 @@ struct pacing {
     size_t first, end; /* the windows of the current period */
 };
 
+/* A window should hold whole iterations, since a rank may be slow in only one of their phases. So it ends
+ * before a step of the kind that it began with, unless none is near. */
+static bool can_end_before(struct workload *workload, const struct window *window, uint32_t step)
+{
+    uint32_t kind = workload_step_kind(workload, window->first_step);
+    for (uint32_t ahead = 0; ahead < LONGEST_ITERATION && step + ahead < workload->steps.count; ahead++)
+        if (workload_step_kind(workload, step + ahead) == kind)
+            return ahead == 0;
+    return true;
+}
+
 static void divide_run(struct pacing *pacing)
 {
     struct workload *workload = pacing->workload;
@@ -46,7 +60,7 @@ static void divide_run(struct pacing *pacing)
     for (uint32_t step = 0; step < workload->steps.count; step++) {
         struct step_load *load = paged_change(&workload->loads, step);
         struct window *last = step ? &pacing->windows.items[pacing->windows.count - 1] : NULL;
-        if (!last || (double)last->sum > total / MOST_WINDOWS)
+        if (!last || ((double)last->sum > total / MOST_WINDOWS && can_end_before(workload, last, step)))
             *(last = array_push(&pacing->windows)) = (struct window){.first_step = step};
         last->sum += load->sum;
         last->step_count++;
@@ -122,6 +136,22 @@ static double loss_against_like_steps(const struct pacing *pacing, size_t member
     return loss;
 }
 
+/* Whether the pace only rises, or only falls, and more than once between the quarters of the run. The load
+ * then drifts, and no pace is the usual one. It reorders the paces within their quarters. */
+static bool drifts(double *paces, size_t count)
+{
+    int rises = 0, falls = 0;
+    double before = NAN;
+    for (size_t quarter = 0; count >= 4 && quarter < 4; quarter++) {
+        size_t first = count * quarter / 4;
+        double pace = quantile_of(paces + first, count * (quarter + 1) / 4 - first, 0.5);
+        rises += pace > drift_pace * before;
+        falls += before > drift_pace * pace;
+        before = pace;
+    }
+    return (rises > 1 && !falls) || (falls > 1 && !rises);
+}
+
 /* Marks the member's runs of slow windows that cost enough, and not in one window alone. */
 static void find_periods(struct pacing *pacing, size_t member, const struct findings *findings)
 {
@@ -134,6 +164,8 @@ static void find_periods(struct pacing *pacing, size_t member, const struct find
         sorted[i] = paces[i] = (double)work[i] / (double)windows[i].median;
         speeds[i] = 1;
     }
+    if (drifts(sorted, count))
+        return;
     double usual = quantile_of(sorted, count, usual_quantile);
     for (size_t first = 0, end = 0; first < count; first = ++end) {
         double lost = 0, most = 0;
@@ -208,6 +240,25 @@ static bool find_common_periods(struct pacing *pacing)
         for (size_t i = 0; i < count; i++)
             pacing->speeds[member * count + i] = windows[i].lost ? (float)(usual / paces[i]) : 1;
     return pacing->is_common = slow && (double)regular >= least_regular_share * (double)(count - slow);
+}
+
+/* Puts each window's loss into the steps in which the member was behind the others. For the caller to free.
+ */
+static float *find_lost_parts(const struct pacing *pacing)
+{
+    struct workload *workload = pacing->workload;
+    size_t count = pacing->windows.count, cells = workload->steps.members.count * count;
+    float *parts = memory_zeroed(cells, sizeof *parts);
+    for (size_t cell = 0; cell < cells && !pacing->is_common; cell++) {
+        const struct window *window = &pacing->windows.items[cell % count];
+        double lost = (double)pacing->work[cell] * (1 - pacing->speeds[cell]), behind = 0;
+        for (uint32_t step = window->first_step; lost > 0 && step < window->first_step + window->step_count;
+             step++)
+            behind += (double)(steps_stint(&workload->steps, cell / count, step).work -
+                               workload_step(workload, step)->least);
+        parts[cell] = behind > lost / 2 ? (float)(lost / behind) : 0;
+    }
+    return parts;
 }
 
 static int64_t usual_work(void *context, size_t member, uint32_t step, int64_t work)
@@ -287,6 +338,7 @@ bool slow_periods_find(struct workload *workload, struct findings *findings, str
     bool done = true;
     if (time_was_added(&pacing) || find_common_periods(&pacing)) {
         workload->speeds = pacing.speeds;
+        workload->lost_parts = find_lost_parts(&pacing);
         done = replay_periods(&pacing, findings, fault);
         workload_sum(workload);
     } else {

@@ -29,6 +29,8 @@ void workload_sum(struct workload *workload)
             int64_t work =
                 workload_at_usual_speed(workload, member, load, steps_stint(steps, member, step).work);
             load->sum = member ? load->sum + work : work;
+            if (!workload->speeds)
+                load->least = member ? min_i64(load->least, work) : work;
             if (!member || work > load->most) {
                 load->most = work;
                 load->heaviest = member;
@@ -54,6 +56,10 @@ static const struct strand *find_dispatcher(const struct workload *workload,
 bool workload_find(struct workload *workload, const struct efficiency *efficiency, struct fault *fault)
 {
     classify_work(workload);
+    if (efficiency->ranks.count) {
+        struct efficiency_factors factors = efficiency_factors(efficiency);
+        workload->steady_surplus = factors.busiest->useful - (int64_t)factors.mean_useful;
+    }
     workload->server = server_find(workload->graph);
     workload->steps = (struct steps){workload->graph, workload->class_of, workload->examples.count,
                                      find_dispatcher(workload, efficiency)};
@@ -143,5 +149,6 @@ void workload_free(struct workload *workload)
     array_free(&workload->examples);
     paged_free(&workload->loads);
     free(workload->speeds);
+    free(workload->lost_parts);
     time_ledger_free(&workload->excess);
 }

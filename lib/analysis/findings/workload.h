@@ -10,6 +10,7 @@
 
 struct step_load {
     int64_t sum, most; /* of the members' work, without what slow periods added */
+    int64_t least;     /* of their real work */
     uint32_t heaviest; /* the member that has most */
     uint32_t culprit;  /* the class of work that its surplus is put down to, or EVT_NONE */
     uint32_t window;   /* the part of the run that it lies in */
@@ -24,8 +25,12 @@ struct workload {
     ARRAY(uint32_t) examples; /* by class: one of its activities */
     struct paged loads;       /* by step */
     size_t window_count;
-    float *speeds;             /* by member and window: below 1 in a slow period; NULL if there is none */
+    float *speeds; /* by member and window: below 1 in a slow period; NULL if there is none */
+    /* Beside each speed: the part of the work beyond a step's least that the slow period added. It is 0 where
+     * the loss does not show against the others, and is then spread evenly over the window. */
+    float *lost_parts;
     int64_t surplus;           /* the sum over steps of the most work less the mean */
+    int64_t steady_surplus;    /* the same for the work of the whole run */
     struct time_ledger excess; /* by class; for workload_weigh */
 };
 
@@ -49,9 +54,12 @@ static inline int64_t workload_mean(const struct workload *workload, const struc
 static inline int64_t workload_at_usual_speed(const struct workload *workload, size_t member,
                                               const struct step_load *load, int64_t work)
 {
-    return workload->speeds
-               ? (int64_t)((double)work * workload->speeds[member * workload->window_count + load->window])
-               : work;
+    if (!workload->speeds)
+        return work;
+    size_t cell = member * workload->window_count + load->window;
+    return workload->lost_parts[cell] > 0
+               ? max_i64(work - (int64_t)((double)(work - load->least) * workload->lost_parts[cell]), 0)
+               : (int64_t)((double)work * workload->speeds[cell]);
 }
 
 /* Steps are of one kind if the first rank ends them in the same call. */

@@ -1,6 +1,7 @@
 /* Puts the page together. */
 #include "analysis/report/page.h"
 
+#include "analysis/advice.h"
 #include "analysis/report/findings.h"
 #include "analysis/report/sections.h"
 #include "base/text/text.h"
@@ -92,10 +93,10 @@ static void write_facts(const struct results *results, struct output *output)
 static void write_warnings(const struct evt_trace *trace, struct output *output)
 {
     if (trace->flags & EVT_PARTIAL)
-        output_text(
-            output,
-            "<p class=\"warning\">This trace is partial: some of its input was damaged or missing, and every "
-            "figure covers only what could be read.</p>\n");
+        output_printf(output,
+                      "<p class=\"warning\">This trace is partial: %s. Every figure covers only what could "
+                      "be read.</p>\n",
+                      advice_why_partial(trace));
     if (trace->flags & EVT_UNALIGNED)
         output_text(output,
                     "<p class=\"warning\">The ranks have no common clock: times cannot be compared between "

@@ -33,6 +33,10 @@ static int64_t begin_stint(const struct scenario *scenario, struct stride *strid
     stride->next_first = steps_stint(scenario->steps, stride->member, ++stride->step).first;
     if (target / MOST_GROWTH >= work)
         return target - work;
+    if (scenario->works_first && target < work) {
+        stride->growth = -1;
+        return target;
+    }
     stride->growth = (double)(target - work) / (double)work;
     return 0;
 }

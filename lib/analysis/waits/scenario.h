@@ -15,6 +15,7 @@ struct scenario {
     bool spares_unpaired;  /* but not where an operation's partners are unknown, as it may be waiting */
     struct steps *steps;   /* with `target`, to move work */
     work_target *target;
+    bool works_first;           /* a member that hands work over does all the rest at the start of the step */
     replay_change *gap;         /* any further change of gaps */
     void *context;              /* for both functions */
     const int64_t *head_starts; /* as in struct replay_rules */
