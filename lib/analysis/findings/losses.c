@@ -133,7 +133,7 @@ static bool try_late_receivers(struct inquiry *inquiry, struct fault *fault)
         waiting[WAIT_ABSENT_RECEIVER] + waiting[WAIT_ABSENT_SENDER] > waiting[WAIT_LATE_RECEIVER];
     struct accusation to =
         accuse(inquiry, SUSPECT_LATE_RECEIVERS, is_absent ? "no-progress" : "late-receiver", gain,
-               "evt-waits --by rank --group site");
+               "evt-waits --view causes --group site");
     if (is_absent)
         accusation_file(&to, inquiry->findings,
                         "%s stay%s outside MPI, %s, while large messages are pending, and these move only "
