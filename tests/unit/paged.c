@@ -42,6 +42,25 @@ static void an_address_outlasts_other_accesses(void **state)
     paged_free(&paged);
 }
 
+static void only_an_array_in_memory_freezes(void **state)
+{
+    (void)state;
+    struct paged paged;
+    paged_start(&paged, sizeof(uint64_t), 0);
+    *(uint64_t *)paged_change(&paged, 0) = 7;
+    assert_true(paged_freeze(&paged));
+    assert_int_equal(*(const uint64_t *)paged_get(&paged, ITEMS), 0);
+    assert_int_equal(*(const uint64_t *)paged_get(&paged, 0), 7);
+    assert_int_equal(paged.uses, 0); /* reading past its memory has not made it page */
+    paged_free(&paged);
+
+    paged_start(&paged, sizeof(uint64_t), 0);
+    *(uint64_t *)paged_change(&paged, ITEMS) = 7;
+    assert_false(paged_freeze(&paged));
+    assert_int_equal(*(const uint64_t *)paged_get(&paged, ITEMS), 7);
+    paged_free(&paged);
+}
+
 static void a_failed_spill_is_reported(void **state)
 {
     (void)state;
@@ -61,6 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(holds_more_than_its_memory),
         cmocka_unit_test(an_address_outlasts_other_accesses),
+        cmocka_unit_test(only_an_array_in_memory_freezes),
         cmocka_unit_test(a_failed_spill_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

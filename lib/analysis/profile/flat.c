@@ -121,7 +121,10 @@ static bool repeats_host(const struct visit *visit, uint32_t region)
 
 static void fold_path(const struct visit *visit, const struct location_profile *profile, size_t index)
 {
+    enum { LOOKAHEAD = 8 };
     struct folding *folding = visit->part;
+    if (index + LOOKAHEAD < profile->count)
+        flat_sum_expect(&folding->sum, folding->nodes.items[profile->nodes[index + LOOKAHEAD]].label);
     const struct tree_node *node = &folding->profiler.tree.nodes.items[profile->nodes[index]];
     const struct group *group = &folding->nodes.items[profile->nodes[index]];
     if (node->form != profile->flat_form || !profile_has_values(profile, index) ||

@@ -163,7 +163,8 @@ static struct spread spread_as_merged(const struct flat_profile *flat, const str
     };
 }
 
-static bool add_spreads(struct flat_profile *flat, const struct evt_trace *trace, const struct map *numbers,
+/* `labels` has that of each row. */
+static bool add_spreads(struct flat_profile *flat, const struct evt_trace *trace, const uint32_t *labels,
                         struct fault *fault)
 {
     struct spreader *spreader = &flat->making->spreader;
@@ -180,14 +181,11 @@ static bool add_spreads(struct flat_profile *flat, const struct evt_trace *trace
     if (flat->options.omits_spreads)
         return true;
     flat->spreads = memory_zeroed(flat->rows.count, sizeof *flat->spreads);
-    for (const struct map_slot *slot = numbers->slots; slot && slot < numbers->slots + numbers->capacity;
-         slot++) {
-        if (slot->value == MAP_ABSENT)
-            continue;
-        struct flat_row *row = &flat->rows.items[slot->value];
-        row->spread = &flat->spreads[slot->value];
+    for (size_t i = 0; i < flat->rows.count; i++) {
+        struct flat_row *row = &flat->rows.items[i];
+        row->spread = &flat->spreads[i];
         *row->spread = row->cost.merged_ranks > 1 ? spread_as_merged(flat, row)
-                                                  : spread_over_members(flat, row, (uint32_t)slot->key);
+                                                  : spread_over_members(flat, row, labels[i]);
     }
     return true;
 }
@@ -215,15 +213,32 @@ static struct order order_rows(const struct flat_profile *flat)
     return order;
 }
 
+/* The label of each row, in the given order. For the caller to free. */
+static uint32_t *labels_in_order(const struct map *numbers, const struct order *order)
+{
+    uint32_t *by_row = memory_zeroed(order->count, sizeof *by_row);
+    for (size_t i = 0; i < numbers->capacity; i++)
+        if (numbers->slots[i].value != MAP_ABSENT)
+            by_row[numbers->slots[i].value] = (uint32_t)numbers->slots[i].key;
+    uint32_t *labels = memory_zeroed(order->count, sizeof *labels);
+    for (size_t i = 0; i < order->count; i++)
+        labels[i] = by_row[order->items[i].index];
+    free(by_row);
+    return labels;
+}
+
+/* The spreads are made last, so that they lie in the order in which tables read them. */
 static bool make_whole_run(struct flat_profile *flat, const struct evt_trace *trace, struct fault *fault)
 {
     struct map numbers = gather_rows(flat, trace, (struct place){0});
     flat_cells_free(&flat->making->cells);
-    bool done = add_spreads(flat, trace, &numbers, fault);
-    map_free(&numbers);
     struct order order = order_rows(flat);
+    uint32_t *labels = labels_in_order(&numbers, &order);
+    map_free(&numbers);
     order_apply(&order, flat->rows.items, sizeof *flat->rows.items);
     array_free(&order);
+    bool done = add_spreads(flat, trace, labels, fault);
+    free(labels);
     return done;
 }
 

@@ -76,6 +76,12 @@ void flat_sum_begin(struct flat_sum *sum, const struct visit *visit);
 void flat_sum_add(struct flat_sum *sum, uint32_t label, const struct flat_part *part);
 void flat_sum_end(struct flat_sum *sum);
 
+/* A hint that a thread's part of this row will soon be added. */
+static ALWAYS_INLINE void flat_sum_expect(const struct flat_sum *sum, uint32_t label)
+{
+    map_expect(&sum->cells.numbers, map_pair(label, REALM_CPU));
+}
+
 void flat_sum_combine(struct flat_profile *flat, struct flat_sum *sum);
 void flat_sum_free(struct flat_sum *sum);
 

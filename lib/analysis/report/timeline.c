@@ -149,9 +149,31 @@ static void write_region(const struct results *results, const char *name, struct
     output_text(output, "</li>\n");
 }
 
+struct item_bounds {
+    size_t start, end;
+};
+
+/* The rows may be written several times until they fit, so each region's list item is made only once. */
+struct region_items {
+    struct output text;
+    ARRAY(struct item_bounds) by_row; /* of the trace; zero until it is made */
+};
+
+static void copy_region(const struct results *results, struct region_items *items, uint32_t region,
+                        struct output *output)
+{
+    struct item_bounds *bounds = array_at(&items->by_row, results->trace->row_of.items[region]);
+    if (!bounds->end) {
+        bounds->start = items->text.buffer.count;
+        write_region(results, results->trace->regions.items[region].name, &items->text);
+        bounds->end = items->text.buffer.count;
+    }
+    output_write(output, items->text.buffer.items + bounds->start, bounds->end - bounds->start);
+}
+
 /* Region 0 is the computation outside calls, which lies behind the calls of a row that has `data-computes`.
  */
-static void write_rows(const struct results *results, struct output *output)
+static void write_rows(const struct results *results, struct region_items *items, struct output *output)
 {
     const struct evt_trace *trace = results->trace;
     const struct long_call *calls = results->longest.calls.items;
@@ -171,7 +193,7 @@ static void write_rows(const struct results *results, struct output *output)
             size_t known = numbers.count;
             uint32_t number = map_number(&numbers, trace->row_of.items[calls[next].region]);
             if (number == known)
-                write_region(results, trace->regions.items[calls[next].region].name, &regions);
+                copy_region(results, items, calls[next].region, &regions);
             html_number(output, (uint64_t)(calls[next].start - before));
             html_number(output, (uint64_t)calls[next].length);
             html_number(output, (uint64_t)number + 1);
@@ -189,13 +211,17 @@ static void write_rows(const struct results *results, struct output *output)
 
 static void write_rows_within(struct results *results, size_t bytes, struct output *output)
 {
+    struct region_items items = {0};
+    output_to_memory(&items.text);
     for (size_t start = output->buffer.count;; output->buffer.count = start) {
-        write_rows(results, output);
+        write_rows(results, &items, output);
         size_t size = output->buffer.count - start, count = results->longest.calls.count;
         if (size <= bytes || !count)
-            return;
+            break;
         longest_keep_calls(&results->longest, count * bytes / size);
     }
+    output_discard(&items.text);
+    array_free(&items.by_row);
 }
 
 struct arrow {
