@@ -122,6 +122,7 @@ static void add_collectives(struct run *run)
         for (size_t i = 0; i < roster->collective_kernels.count; i++) {
             struct collective_kernel kernel = roster->collective_kernels.items[i];
             kernel.source = source;
+            kernel.device = roster_device_of(roster, &roster->threads.items[kernel.stream_name]);
             kernel.rank = all[source].groups.ranks.items[roster->processes.items[kernel.process].group];
             gpu_collectives_add(&run->collectives, kernel, all[source].header.base_time);
         }

@@ -166,15 +166,13 @@ static char *location_name(const struct candidate_location *location)
 }
 
 /* By its process's name, else by its events' args, else by its pid, as in PyTorch's traces. */
-static uint32_t device_of(const struct candidate_location *location)
+uint32_t roster_device_of(const struct chrome_roster *roster, const struct chrome_thread *stream)
 {
-    const struct chrome_process *process = location->process;
-    if (location->kind != EVT_GPU_STREAM)
-        return 0;
+    const struct chrome_process *process = &roster->processes.items[stream->process];
     if (process->kind != PROCESS_PLAIN && process->kind != PROCESS_COPIES)
         return process->device;
-    if (location->thread->device != EVT_NONE)
-        return location->thread->device;
+    if (stream->device != EVT_NONE)
+        return stream->device;
     const char *last_word = strrchr(process->pid, ' ');
     unsigned long pid = strtoul(last_word ? last_word : process->pid, NULL, 10);
     return process->kind == PROCESS_PLAIN && pid < UINT16_MAX ? (uint32_t)pid : 0;
@@ -208,12 +206,13 @@ void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const 
         if (candidate->process->group != first->process->group)
             first = candidate;
         char *name = location_name(candidate);
-        struct evt_location location = {.kind = candidate->kind,
-                                        .rank = ranks[candidate->process->group],
-                                        .thread = (uint32_t)(candidate - first),
-                                        .name = name,
-                                        .process = first->process->name,
-                                        .device = device_of(candidate)};
+        struct evt_location location = {
+            .kind = candidate->kind,
+            .rank = ranks[candidate->process->group],
+            .thread = (uint32_t)(candidate - first),
+            .name = name,
+            .process = first->process->name,
+            .device = candidate->kind == EVT_GPU_STREAM ? roster_device_of(roster, candidate->thread) : 0};
         bind_slots(roster->shared, trace, candidate, evt_define_location(trace, &location),
                    base_time + gpu_collectives_offset(collectives, location.rank));
         free(name);

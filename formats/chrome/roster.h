@@ -73,6 +73,9 @@ void roster_add_gap(struct chrome_roster *roster, struct evt_span gap);
 /* Orders pids and tids: numbers by their value, and then texts. */
 int roster_compare_ids(const char *a, const char *b);
 
+/* The number of the GPU that a stream belongs to. */
+uint32_t roster_device_of(const struct chrome_roster *roster, const struct chrome_thread *stream);
+
 /* Defines the locations, given each group's rank, the time of ts 0, and the offsets of the ranks' clocks. */
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
                    int64_t base_time, const struct gpu_collectives *collectives);

@@ -84,6 +84,7 @@ static bool visit_nccl_kernel(void *context, sqlite3_stmt *row, struct fault *fa
                                        (uint32_t)row_integer_or(row, STREAM, NO_STREAM));
     const char *name = db_string(&file->database, row_integer_or(row, NAME, 0));
     *array_push(&file->nccl_kernels) = (struct collective_kernel){
+        .device = (uint32_t)row_integer_or(row, DEVICE, 0),
         .process = process,
         .stream = stream,
         .stream_name = stream,

@@ -2,6 +2,7 @@
 #ifndef EVT_FORMATS_OTF2_ARCHIVE_H
 #define EVT_FORMATS_OTF2_ARCHIVE_H
 
+#include "formats/common/gpu/collectives.h"
 #include "formats/common/import/import.h"
 #include "formats/otf2/definitions.h"
 #include "formats/otf2/ticks.h"
@@ -53,6 +54,7 @@ struct otf_archive {
     bool has_local_definitions; /* some location has any, so a missing file of them is a loss */
 
     struct map launch_sites; /* the pairs of a rank and a call site whose launches pair up for certain */
+    struct gpu_collectives collectives;
 };
 
 /* Fills in the locations and the ranks. */
@@ -76,6 +78,9 @@ bool otf_read_locations(struct otf_archive *archive, struct fault *fault);
 
 /* Fills in launch_sites, for the ranks of this shard. */
 bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault);
+
+/* Fills in collectives, for the ranks of all shards. */
+bool otf_pair_collective_kernels(struct otf_archive *archive, struct fault *fault);
 
 /* Fills in the passing_tasks of the locations of this shard. */
 bool otf_find_passing_tasks(struct otf_archive *archive, struct fault *fault);

@@ -77,8 +77,11 @@ static __attribute__((noinline)) OTF2_CallbackCode add_unusual_call(struct otf_r
     if (region == EVT_NONE || !otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;
     otf_watch_matched_receive(reading, kind, region);
-    if (otf_is_on_foreign_stream(reading))
+    if (otf_is_on_foreign_stream(reading)) {
         work_lanes_turn(&reading->at.lanes, kind, region);
+        if (kind == EVT_LEAVE)
+            otf_end_collective_kernel(reading, id);
+    }
     add_call_with_attributes(reading, kind, region, attributes);
     if (kind == EVT_LEAVE) /* what follows an enter describes that call, and so goes to its lane */
         work_lanes_turn_back(&reading->at.lanes);

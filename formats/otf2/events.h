@@ -222,6 +222,10 @@ void otf_end_io(struct otf_reading *reading);
 OTF2_CallbackCode otf_add_own_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                          OTF2_AttributeList *attributes, OTF2_CommRef communicator);
 
+/* collective_kernels.c: call it before a leave on a GPU stream. It adds the collective that ends there, if
+ * any. */
+void otf_end_collective_kernel(struct otf_reading *reading, OTF2_RegionRef region);
+
 /* launches.c: adds a link if the parameter is a call site whose launches and kernels pair up. */
 void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site);
 

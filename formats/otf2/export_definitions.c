@@ -178,15 +178,13 @@ static void define_location(struct otf_export *export, struct tree *tree, uint32
                                                    (OTF2_AttributeValue){.uint64 = location->thread});
 }
 
-/* Unknown members are taken to be the world. `members` has room for all ranks. */
-static void define_communicator(struct otf_export *export, uint32_t id, OTF2_GroupRef group,
-                                uint64_t *members)
+/* Unknown members are taken to be the world. */
+static void define_communicator(struct otf_export *export, uint32_t id, OTF2_GroupRef group)
 {
     const struct evt_communicator *communicator = &export->trace->communicators.items[id];
-    uint32_t size = 0;
-    for (uint32_t i = 0;
-         i < (communicator->size ? communicator->size : export->rank_count) && size < export->rank_count;
-         i++) {
+    uint32_t listed = communicator->size ? communicator->size : export->rank_count, size = 0;
+    uint64_t *members = memory_zeroed(listed, sizeof *members);
+    for (uint32_t i = 0; i < listed; i++) {
         uint32_t rank = communicator->size ? communicator->members[i] : i;
         if (rank < export->rank_count)
             members[size++] = rank;
@@ -196,6 +194,7 @@ static void define_communicator(struct otf_export *export, uint32_t id, OTF2_Gro
         group_name = string(communicator->hidden ? OTF_OWN_HIDDEN : OTF_OWN_UNKNOWN_MEMBERS);
     OTF2_GlobalDefWriter_WriteGroup(export->definitions, group, group_name, OTF2_GROUP_TYPE_COMM_GROUP,
                                     OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, size, members);
+    free(members);
     OTF2_GlobalDefWriter_WriteComm(export->definitions, id, name, group, OTF2_UNDEFINED_COMM,
                                    OTF2_COMM_FLAG_NONE);
     evt_note(export->trace, EVT_GUESSED, "that communicators which the source hides are MPI_COMM_WORLD",
@@ -233,7 +232,7 @@ void otf_export_definitions(struct otf_export *export, const uint32_t *sorted_lo
                                     OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
                                     export->rank_count, tree.mains);
     for (uint32_t id = 0; id < trace->communicators.count; id++)
-        define_communicator(export, id, group++, tree.mains);
+        define_communicator(export, id, group++);
     define_windows(export);
     interner_free(&tree.hosts);
     map_free(&tree.gpus);

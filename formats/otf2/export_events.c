@@ -165,10 +165,19 @@ static OTF2_TimeStamp start_of(const struct event *event, int64_t duration)
     return event->sink->last;
 }
 
-/* OTF2 lacks neighbourhood collectives, and Scalasca 2.5 aborts on those that make or free a handle. */
-static OTF2_ErrorCode write_unnamed_collective(const struct event *event)
+static bool lists_rank_twice(const struct evt_communicator *communicator)
 {
-    for (unsigned i = 0; i < OTF_COLLECTIVE_FIELDS; i++)
+    for (uint32_t i = 1; i < communicator->size; i++)
+        if (communicator->members[i] == communicator->members[i - 1])
+            return true;
+    return false;
+}
+
+/* OTF2 lacks neighbourhood collectives, and Scalasca 2.5 aborts on those that make or free a handle. Nor can
+ * it say which kernels on the GPUs of one process go together, so those keep their sequence. */
+static OTF2_ErrorCode write_unnamed_collective(const struct event *event, bool has_sequence)
+{
+    for (unsigned i = 0; i < (has_sequence ? OTF_COLLECTIVE_FIELDS : OTF_COLLECTIVE_FIELDS - 1); i++)
         add_own(event, OTF_OWN_FIELDS + i, event->fields->all[i]);
     return OTF2_EvtWriter_ParameterUnsignedInt(AT(event), OTF_OWN_COLLECTIVE, event->record->subject);
 }
@@ -188,8 +197,11 @@ static OTF2_ErrorCode write_collective(const struct event *event)
         [EVT_SCAN] = OTF2_COLLECTIVE_OP_SCAN,
     };
     const struct evt_collective *collective = &event->fields->collective;
-    if (collective->operation == EVT_OPERATION_OTHER || collective->operation > EVT_SCAN)
-        return write_unnamed_collective(event);
+    const struct evt_trace *trace = event->export->trace;
+    bool is_within_process = trace->locations.items[event->block->location].kind == EVT_GPU_STREAM &&
+                             lists_rank_twice(&trace->communicators.items[event->record->subject]);
+    if (is_within_process || collective->operation == EVT_OPERATION_OTHER || collective->operation > EVT_SCAN)
+        return write_unnamed_collective(event, is_within_process);
     OTF2_CollectiveOp operation = operations[collective->operation];
     uint32_t root = local_rank(event, collective->root);
     uint64_t sent = amount(collective->sent), received = amount(collective->received);

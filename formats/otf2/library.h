@@ -18,7 +18,7 @@
 #define OTF_OWN_UNKNOWN_MEMBERS "evtools:members unknown"
 #define OTF_OWN_HIDDEN "evtools:any communicator"
 
-enum { OTF_COLLECTIVE_FIELDS = 7 }; /* all but the sequence */
+enum { OTF_COLLECTIVE_FIELDS = 8 }; /* the last is the sequence, which is kept only for GPU kernels */
 
 enum otf_own_attribute {
     OTF_OWN_RESUMED,   /* of an enter: the length of the call's earlier pieces */

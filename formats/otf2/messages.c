@@ -141,7 +141,8 @@ OTF2_CallbackCode otf_add_own_collective(struct otf_reading *reading, OTF2_TimeS
                                          OTF2_AttributeList *attributes, OTF2_CommRef communicator)
 {
     union evt_fields fields = {0};
-    for (unsigned i = 0; i < OTF_COLLECTIVE_FIELDS; i++)
+    bool has_sequence = reading->at.location->in_stream.kind == EVT_GPU_STREAM;
+    for (unsigned i = 0; i < (has_sequence ? OTF_COLLECTIVE_FIELDS : OTF_COLLECTIVE_FIELDS - 1); i++)
         otf_take_own(reading, attributes, OTF_OWN_FIELDS + i, &fields.all[i]);
     const struct otf_channel *channel = otf_communicator(reading, communicator);
     if (!channel || (uint64_t)fields.collective.operation >= EVT_OPERATION_COUNT)

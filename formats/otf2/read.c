@@ -127,6 +127,7 @@ static bool read_otf2(struct import *import, struct fault *fault)
     array_free(&archive.mpi_locations);
     map_free(&archive.location_ids);
     map_free(&archive.launch_sites);
+    gpu_collectives_free(&archive.collectives);
     free(archive.stem);
     free(archive.anchor);
     return done;

@@ -298,7 +298,8 @@ static ALWAYS_INLINE struct start find_start(struct events *events, const struct
         start.slot = tracks_stream_slot(tracks, event->track, device);
         if (start.role == AMD_COLLECTIVE)
             *array_push(&sink->collective_kernels) =
-                (struct collective_kernel){.stream = start.slot,
+                (struct collective_kernel){.device = (uint32_t)device,
+                                           .stream = start.slot,
                                            .stream_name = event->track,
                                            .span = {event->time, start.stated_end},
                                            .operation = collective_operation_named(name),

@@ -120,7 +120,8 @@ static void add_collective(struct amd_reader *reader, const struct amd_event *ev
                            int64_t agent)
 {
     int64_t stream = (int64_t)map_pair((uint32_t)agent, (uint32_t)event->thread);
-    *array_push(&reader->recording->collectives) = (struct collective_kernel){.process = event->process->key,
+    *array_push(&reader->recording->collectives) = (struct collective_kernel){.device = (uint32_t)agent,
+                                                                              .process = event->process->key,
                                                                               .stream = stream,
                                                                               .stream_name = stream,
                                                                               .span = event->span,

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 
-enum recorder { ANY_RECORDER, PYTORCH, NSIGHT, SCOREP, RECORDER_COUNT };
+enum recorder { ANY_RECORDER, PYTORCH, NSIGHT, SCOREP, JAX, RECORDER_COUNT };
 
 /* Where a recorder has no entry, the first row's holds. */
 static const char *const advice[RECORDER_COUNT][LACK_COUNT] = {
@@ -22,9 +22,15 @@ static const char *const advice[RECORDER_COUNT][LACK_COUNT] = {
                 "put an NVTX range around each one, and name it with --region"},
     [SCOREP] = {"record them with SCOREP_CUDA_ENABLE=yes or SCOREP_HIP_ENABLE=yes", NULL,
                 "record memory with SCOREP_MEMORY_RECORDING=true"},
+    [JAX] = {"JAX records them only when it runs on a GPU or TPU, and on NVIDIA's only if it can load CUPTI",
+             "JAX's collectives are recorded as NCCL's kernels, when a program is sharded over several GPUs",
+             "JAX keeps memory out of this trace; see jax.profiler.save_device_memory_profile",
+             "put jax.profiler.StepTraceAnnotation with a step_num around each one, or name their region "
+             "with --region"},
 };
 
-/* A reader's own name is in the first stage, and PyTorch shows in the categories of its operators. */
+/* A reader's own name is in the first stage. PyTorch shows in the categories of its operators, and JAX in the
+ * calls that dispatch its compiled functions. */
 static enum recorder recorder_of(const struct evt_trace *trace)
 {
     const char *stage = trace->stages.count ? trace->stages.items[0] : "";
@@ -37,6 +43,10 @@ static enum recorder recorder_of(const struct evt_trace *trace)
         if (text_equals(group, "cpu_op") || text_equals(group, "user_annotation") ||
             text_equals(group, "Operator"))
             return PYTORCH;
+        const char *name = trace->regions.items[i].name;
+        if (text_starts_with(name, "PjitFunction(") || text_starts_with(name, "JaxCompiledFunction(") ||
+            text_starts_with(name, "PmapFunction("))
+            return JAX;
     }
     return ANY_RECORDER;
 }

@@ -411,6 +411,46 @@ static void overlapping_work(void)
     EVENT(Leave, 150, SECOND_KERNEL);
 }
 
+/* Three ranks take three steps of a kernel and an allreduce. The kernel takes 600 us, or on rank 1 as given.
+ */
+static void training(uint64_t length_on_rank_1)
+{
+    enum { LAUNCH, SYNC, GEMM, ALLREDUCE, RANKS = 3, STEPS = 3, TRANSFER = 10000, PAUSE = 5000 };
+    uint64_t step = PAUSE + length_on_rank_1 + TRANSFER;
+    nanosecond_clock();
+    special_region(LAUNCH, "cudaLaunchKernel", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA);
+    special_region(SYNC, "cudaDeviceSynchronize", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA);
+    special_region(GEMM, "gemm", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    special_region(ALLREDUCE, "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevComm*)",
+                   OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    world(0, OTF2_PARADIGM_MPI, MEMBERS(0, 1, 2));
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        process(rank, rank);
+        for (uint64_t start = 0; start < STEPS * step; start += step) {
+            call(LAUNCH, start, start + 1000);
+            call(LAUNCH, start + 1000, start + 2000);
+            call(SYNC, start + 2000, start + step);
+        }
+        DEFINE(LocationGroup, RANKS + rank, text("context"), OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, 0, rank);
+        location(RANKS + rank, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, RANKS + rank);
+        for (uint64_t start = 0; start < STEPS * step; start += step) {
+            uint64_t arrival = start + PAUSE + (rank == 1 ? length_on_rank_1 : 600000);
+            call(GEMM, start + PAUSE, arrival);
+            call(ALLREDUCE, arrival, start + step);
+        }
+    }
+}
+
+static void nccl_straggler(void)
+{
+    training(900000);
+}
+
+static void nccl_healthy(void)
+{
+    training(600000);
+}
+
 static void copies(void)
 {
     enum { RANGE, LAUNCH, KERNEL, WINDOW = 0, HOST = 0, PROCESS = 0, CONTEXT, OTHER_CONTEXT };
@@ -596,6 +636,8 @@ int main(int argc, char **argv)
         {"contexts", contexts},
         {"gpu", gpu},
         {"copies", copies},
+        {"nccl-straggler", nccl_straggler},
+        {"nccl-healthy", nccl_healthy},
         {"overlapping-work", overlapping_work},
         {"passing-task", passing_task},
         {"io-layers", io_layers},

@@ -72,7 +72,9 @@ static int compare_series(const struct collective_kernel *a, const struct collec
 {
     int order = compare_groups(a, b);
     order = order ? order : COMPARE(a->rank, b->rank);
-    return order || a->group ? order : COMPARE(a->stream_name, b->stream_name);
+    if (order || a->group)
+        return order;
+    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->stream_name, b->stream_name);
 }
 
 static int compare_kernels(const void *left, const void *right)
@@ -149,8 +151,9 @@ static int64_t nearest_kernel(const struct series *series, const struct series *
 }
 
 /* Recordings may start at different operations. Then the clocks, as they are, have to say by how many. A
- * group that is named and has equally many kernels needs no such proof, but is still given the best fit. */
-static bool join(struct series *leader, struct series *other)
+ * group that is named and has equally many kernels needs no such proof, but is still given the best fit.
+ * On one clock, kernels that end steadily apart belong to different groups. */
+static bool join(struct series *leader, struct series *other, bool shares_one_clock)
 {
     const int64_t shifts[] = {0, nearest_kernel(other, leader) - nearest_kernel(leader, other)};
     bool is_named = leader->kernels->group != NULL;
@@ -159,7 +162,8 @@ static bool join(struct series *leader, struct series *other)
         struct agreement found = compare_ends(leader, other, shifts[i]);
         bool is_whole = !shifts[i] && leader->count == other->count;
         bool clocks_agree = (llabs(found.lag) - found.tolerance) / 3 <= found.scatter;
-        bool ends_together = found.scatter <= found.tolerance && (clocks_agree || is_whole);
+        bool ends_together =
+            found.scatter <= found.tolerance && (clocks_agree || (is_whole && !shares_one_clock));
         if (!found.has_same_operations || !(ends_together || (is_named && is_whole)) ||
             found.scatter >= least_scatter)
             continue;
@@ -190,21 +194,30 @@ static void add_named_members(const char *group, struct members *members)
     }
 }
 
-/* Gathers the leader's group, and gives a communicator to the operations that all its series have. */
-static bool form_group(struct series_list *list, struct series *leader, struct import *import)
+static bool is_on_same_gpu(const struct series *a, const struct series *b)
+{
+    return a->kernels->rank == b->kernels->rank && a->kernels->device == b->kernels->device;
+}
+
+/* Gathers the leader's group, and gives a communicator to the operations that all its series have. Returns
+ * whether the group connects several ranks. */
+static bool form_group(struct series_list *list, struct series *leader, struct import *import,
+                       bool shares_one_clock)
 {
     const char *group = leader->kernels->group;
     struct series *end = list->all.items + list->all.count;
     struct members members = {0};
     *array_push(&members.list) = leader->kernels->rank;
     leader->leader = leader;
+    const struct series *newest = leader; /* of the members */
     int64_t first = 0, last = leader->count;
     bool has_stranger = false; /* a member of a named group whose kernels do not fit */
     for (struct series *other = leader + 1; other < end && !compare_groups(leader->kernels, other->kernels);
          other++) {
-        if (other->leader || other->kernels->rank == members.list.items[members.list.count - 1])
+        if (other->leader || is_on_same_gpu(other, newest))
             continue;
-        if (join(leader, other)) {
+        if (join(leader, other, shares_one_clock || other->kernels->rank == leader->kernels->rank)) {
+            newest = other;
             *array_push(&members.list) = other->kernels->rank;
             first = max_i64(first, -other->shift);
             last = min_i64(last, other->count - other->shift);
@@ -225,13 +238,15 @@ static bool form_group(struct series_list *list, struct series *leader, struct i
                                               .size = (uint32_t)members.list.count};
         uint32_t communicator = evt_define_communicator(import->trace, &definition);
         for (struct series *member = leader; member < end; member++)
-            for (int64_t k = first; member->leader == leader && k < last; k++)
+            for (int64_t k = first; member->leader == leader && k < last; k++) {
                 member->kernels[k + member->shift].communicator = communicator;
+                member->kernels[k + member->shift].sequence = k - first + 1;
+            }
         import_note(import, EVT_NONE, EVT_GUESSED, "process groups, from GPU kernels that end together",
                     !group);
     }
     array_free(&members.list);
-    return has_pairs;
+    return newest->kernels->rank != leader->kernels->rank;
 }
 
 /* Passes offsets on from rank to rank along the groups, until none is new. Each set of ranks that groups
@@ -287,7 +302,7 @@ void gpu_collectives_pair(struct gpu_collectives *collectives, struct import *im
     struct series_list list = split_into_series(collectives);
     for (size_t i = 0; i < list.all.count; i++)
         if (!list.all.items[i].leader)
-            collectives->has_pairs |= form_group(&list, &list.all.items[i], import);
+            collectives->has_pairs |= form_group(&list, &list.all.items[i], import, shares_one_clock);
     if (collectives->has_pairs && !shares_one_clock && !import->options.raw_clock) {
         choose_offsets(collectives, &list);
         note_offsets(collectives, import);
@@ -301,17 +316,24 @@ void gpu_collectives_pair(struct gpu_collectives *collectives, struct import *im
     array_sort(&collectives->kernels, compare_sources);
 }
 
+/* The sequence is set here, since the matcher counts by rank and so would mix the GPUs of one process. */
+struct evt_collective collective_kernel_fields(const struct collective_kernel *kernel)
+{
+    return (struct evt_collective){.operation = kernel->operation,
+                                   .root = EVT_UNKNOWN,
+                                   .sent = kernel->sent,
+                                   .received = kernel->received,
+                                   .duration = kernel->span.end - kernel->span.start,
+                                   .sequence = kernel->sequence};
+}
+
 void collective_kernel_record(const struct collective_kernel *kernel, struct timeline *timeline,
                               uint32_t slot, int64_t zero)
 {
     if (kernel->communicator == EVT_NONE)
         return;
     timeline_point_in_ending(timeline, slot, kernel->span.end - zero, EVT_COLLECTIVE, kernel->communicator)
-        ->collective = (struct evt_collective){.operation = kernel->operation,
-                                               .root = EVT_UNKNOWN,
-                                               .sent = kernel->sent,
-                                               .received = kernel->received,
-                                               .duration = kernel->span.end - kernel->span.start};
+        ->collective = collective_kernel_fields(kernel);
 }
 
 void gpu_collectives_free(struct gpu_collectives *collectives)

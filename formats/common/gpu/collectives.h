@@ -1,14 +1,15 @@
 /* Turns the kernels of NCCL and its kin into collectives, and aligns the hosts' clocks on them.
  *
  * The k-th kernel of a process group is one operation on all of its ranks, and ends on all at about the same
- * time. Where the trace names no groups, streams whose kernels end together are taken to be one. */
+ * time. Where the trace names no groups, streams whose kernels end together are taken to be one. Each GPU
+ * is a member then, so a communicator lists a rank once for each of its GPUs. */
 #ifndef EVT_FORMATS_COMMON_GPU_COLLECTIVES_H
 #define EVT_FORMATS_COMMON_GPU_COLLECTIVES_H
 
 #include "formats/common/timeline/timeline.h"
 
 struct collective_kernel {
-    uint32_t rank;
+    uint32_t rank, device;
     uint32_t source;         /* the reader's number for its file */
     int64_t process, stream; /* in the reader's own terms */
     int64_t stream_name;     /* a number for the stream that does not depend on the order of reading */
@@ -17,6 +18,7 @@ struct collective_kernel {
     int64_t sent, received; /* bytes, or EVT_UNKNOWN */
     const char *group;      /* "NAME [0, 1]", equal on all members; or NULL */
     uint32_t communicator;  /* filled in; EVT_NONE if its partners are not known */
+    int64_t sequence;       /* filled in: from 1 on its communicator */
 };
 
 /* Empty when zeroed. */
@@ -41,6 +43,9 @@ static inline int64_t gpu_collectives_offset(const struct gpu_collectives *colle
 {
     return rank < collectives->offsets.count ? collectives->offsets.items[rank] : 0;
 }
+
+/* For the record of a kernel that has a communicator. The record belongs just before the kernel's leave. */
+struct evt_collective collective_kernel_fields(const struct collective_kernel *kernel);
 
 /* Adds the kernel's record, if it has one, to a timeline on which the shared clock shows `zero` at time 0. */
 void collective_kernel_record(const struct collective_kernel *kernel, struct timeline *timeline,

@@ -3,6 +3,7 @@
 #include "analysis/findings/gpus.h"
 
 #include "analysis/findings/blame.h"
+#include "analysis/findings/parties.h"
 #include "analysis/gpu/host_calls.h"
 #include "analysis/waits/causes.h"
 #include "analysis/waits/scenario.h"
@@ -31,8 +32,9 @@ struct inquiry {
     int64_t *head_starts;      /* by location; NULL unless a straggler was late from the start */
     int64_t waiting, meetings; /* of collective kernels */
     int64_t unpaired;          /* the time in communication kernels whose partners are not known */
+    struct parties parties;
     struct activity_groups groups;
-    struct map excess_of; /* by rank and group, for stragglers */
+    struct map excess_of; /* by party and group, for stragglers */
     ARRAY(struct excess) excesses;
     unsigned tried, reported; /* sets of causes: in the replay at hand, and with a finding so far */
     int64_t reported_gain;    /* of all those together */
@@ -121,8 +123,8 @@ static struct excess *excess_at(const struct inquiry *inquiry, uint32_t location
 {
     if (!inquiry->excesses.count || inquiry->graph->strands.items[location].is_bystander)
         return NULL;
-    uint32_t index = map_get(&inquiry->excess_of, map_pair(graph_rank(inquiry->graph, location),
-                                                           inquiry->groups.of.items[activity]));
+    uint32_t index = map_get(&inquiry->excess_of,
+                             map_pair(inquiry->parties.of[location], inquiry->groups.of.items[activity]));
     return index == MAP_ABSENT ? NULL : &inquiry->excesses.items[index];
 }
 
@@ -172,7 +174,7 @@ static void blame_both(struct inquiry *inquiry, const struct operation *operatio
     blame_operation(inquiry, operation);
 }
 
-/* A cause has a group and a rank, and its blame goes to the first activity and location of those. */
+/* A cause has a group, and its blame goes to the first activity of that. */
 static uint32_t activity_of_group(const struct inquiry *inquiry, uint32_t group)
 {
     uint32_t activity = 0;
@@ -181,16 +183,15 @@ static uint32_t activity_of_group(const struct inquiry *inquiry, uint32_t group)
     return activity;
 }
 
-static uint32_t location_of_rank(const struct wait_graph *graph, uint32_t rank)
+static void add_excess(struct inquiry *inquiry, uint32_t party, uint32_t group, int64_t time)
 {
-    uint32_t location = 0;
-    while (graph_rank(graph, location) != rank)
-        location++;
-    return location;
+    uint32_t index = map_number(&inquiry->excess_of, map_pair(party, group));
+    struct excess *excess = array_at(&inquiry->excesses, index);
+    excess->time = max_i64(excess->time, time);
 }
 
-/* A straggler has caused at least two fifths as much waiting as the worst. Where most ranks have, none stands
- * out. Each moment of its excess keeps the other members of a collective waiting. */
+/* A straggler has caused at least two fifths as much waiting as the worst. Where most parties have, none
+ * stands out. Each moment of its excess keeps the other members of a collective waiting. */
 static void choose_stragglers(struct inquiry *inquiry, const struct wait_causes *causes)
 {
     ARRAY(int64_t) caused = {0};
@@ -198,22 +199,25 @@ static void choose_stragglers(struct inquiry *inquiry, const struct wait_causes 
     size_t stragglers = 0;
     for (size_t i = 0; i < causes->list.count; i++) {
         const struct wait_cause *cause = &causes->list.items[i];
-        most = max_i64(most, *array_at(&caused, cause->rank) += cause->direct + cause->indirect);
+        most = max_i64(most, *array_at(&caused, cause->party) += cause->direct + cause->indirect);
     }
-    for (size_t rank = 0; rank < caused.count; rank++)
-        stragglers += 5 * caused.items[rank] >= 2 * most;
+    for (size_t party = 0; party < caused.count; party++)
+        stragglers += 5 * caused.items[party] >= 2 * most;
     int64_t others =
         max_i64(inquiry->meetings / max_i64((int64_t)inquiry->graph->quality.instances, 1) - 1, 1);
-    for (size_t i = 0; i < causes->list.count && 2 * stragglers <= max_size(inquiry->graph->leaders.count, 2);
-         i++) {
+    for (size_t i = 0;
+         i < causes->list.count && 2 * stragglers <= max_size(inquiry->parties.members.count, 2); i++) {
         const struct wait_cause *cause = &causes->list.items[i];
         uint32_t activity = activity_of_group(inquiry, cause->group);
-        if (5 * caused.items[cause->rank] < 2 * most || inquiry->cause_of[activity] == CAUSE_INPUT)
+        if (5 * caused.items[cause->party] < 2 * most ||
+            (inquiry->cause_of[activity] == CAUSE_INPUT && inquiry->graph->quality.gpu_launches))
             continue;
-        map_number(&inquiry->excess_of, map_pair(cause->rank, cause->group));
-        array_push(&inquiry->excesses)->time = cause->direct / others;
-        blame_add(&inquiry->blames[CAUSE_STRAGGLER], location_of_rank(inquiry->graph, cause->rank), activity,
-                  cause->direct + cause->indirect);
+        add_excess(inquiry, cause->party, cause->group, cause->direct / others);
+        /* The excess may lie on a thread that drives the rank's other GPUs as well. */
+        uint32_t shared = inquiry->parties.of_rank.items[cause->rank];
+        if (!inquiry->parties.is_gpu[shared])
+            add_excess(inquiry, shared, cause->group, cause->direct / others);
+        blame_add(&inquiry->blames[CAUSE_STRAGGLER], cause->party, activity, cause->direct + cause->indirect);
     }
     array_free(&caused);
 }
@@ -223,34 +227,31 @@ static int earlier_first(const void *left, const void *right)
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-/* Lets each rank begin no later than the median one. Moving only the last would gain little, as the next
+/* Lets each party begin no later than the median one. Moving only the last would gain little, as the next
  * would take its place. */
 static void give_head_starts(struct inquiry *inquiry)
 {
     const struct wait_graph *graph = inquiry->graph;
-    ARRAY(int64_t) starts = {0}, by_rank = {0};
-    for (size_t i = 0; i < graph->leaders.count; i++) {
-        uint32_t leader = graph->leaders.items[i];
-        *array_push(&starts) = graph->strands.items[leader].span.start;
-        *array_at(&by_rank, graph_rank(graph, leader)) = starts.items[i];
-    }
+    const struct parties *parties = &inquiry->parties;
+    ARRAY(int64_t) starts = {0};
+    for (size_t i = 0; i < parties->members.count; i++)
+        *array_push(&starts) = parties->starts[parties->members.items[i]];
     array_sort(&starts, earlier_first);
     inquiry->head_starts = memory_zeroed(graph->strands.count, sizeof(int64_t));
     for (uint32_t location = 0; starts.count && location < graph->strands.count; location++) {
-        uint32_t rank = graph_rank(graph, location);
-        if (rank < by_rank.count)
-            inquiry->head_starts[location] =
-                max_i64(by_rank.items[rank] - starts.items[(starts.count - 1) / 2], 0);
+        int64_t start = parties->starts[parties->of[location]];
+        if (start < EVT_TIME_LIMIT)
+            inquiry->head_starts[location] = max_i64(start - starts.items[(starts.count - 1) / 2], 0);
     }
     array_free(&starts);
-    array_free(&by_rank);
 }
 
 static bool find_stragglers(struct inquiry *inquiry, struct fault *fault)
 {
     if (!findings_would_take(inquiry->findings, inquiry->waiting))
         return true;
-    struct wait_causes causes = {0};
+    parties_find(&inquiry->parties, inquiry->graph);
+    struct wait_causes causes = {.party_of = inquiry->parties.of};
     activities_group(&inquiry->graph->activities, inquiry->graph->trace, false, &inquiry->groups);
     bool done = causes_find(inquiry->graph, &inquiry->groups, &causes, fault);
     if (done) {
@@ -325,26 +326,29 @@ static void tell_input(struct inquiry *inquiry, struct accusation *to)
 
 static void tell_straggler(struct inquiry *inquiry, struct accusation *to)
 {
-    const char *reach = *to->verb_ending ? "reaches" : "reach";
+    struct culprits culprits =
+        parties_name_culprits(&inquiry->parties, &inquiry->blames[CAUSE_STRAGGLER], to);
+    const char *who = culprits.are_gpus ? culprits.gpus : to->capital_ranks.text;
+    const char *reach = culprits.count == 1 ? "reaches" : "reach", *ending = culprits.count == 1 ? "s" : "";
     if (to->activity != ACTIVITY_BEFORE_RECORDING || !inquiry->head_starts) {
         accusation_file(to, inquiry->findings,
                         "%s %s the GPUs' collectives late and hold%s up the others, after taking longer "
                         "than they do %s.",
-                        to->capital_ranks.text, reach, to->verb_ending, to->place);
+                        who, reach, ending, to->place);
         return;
     }
     int64_t delay = 0;
-    for (size_t i = 0; i < to->finding.ranks.count; i++)
-        delay = max_i64(delay,
-                        inquiry->head_starts[location_of_rank(inquiry->graph, to->finding.ranks.items[i])]);
+    for (uint32_t location = 0; location < inquiry->graph->strands.count; location++)
+        if (inquiry->blames[CAUSE_STRAGGLER].by_location[location])
+            delay = max_i64(delay, inquiry->head_starts[location]);
+    const char *noun = culprits.are_gpus ? "GPU" : "rank";
     accusation_file(
         to, inquiry->findings,
         "%s %s the GPUs' collectives late and hold%s up the others, after starting %s%s later than "
-        "the median rank. The reason lies before the recording, and may be the profiler's own start: "
-        "record more steps to see whether it recurs. The gain is that of no rank starting later than "
+        "the median %s. The reason lies before the recording, and may be the profiler's own start: "
+        "record more steps to see whether it recurs. The gain is that of no %s starting later than "
         "the median one.",
-        to->capital_ranks.text, reach, to->verb_ending, *to->verb_ending ? "" : "up to ",
-        text_duration((double)delay).text);
+        who, reach, ending, *ending ? "" : "up to ", text_duration((double)delay).text, noun, noun);
 }
 
 /* Whether the host's time is spread thinly over its launches. */
@@ -457,8 +461,11 @@ static void mention_straggler(struct inquiry *inquiry)
     to.finding.standing = STANDING_CONTEXT;
     to.finding.kind = "straggler";
     to.finding.command.before = "evt-waits --view causes --by rank";
+    struct culprits culprits =
+        parties_name_culprits(&inquiry->parties, &inquiry->blames[CAUSE_STRAGGLER], &to);
     accusation_file(&to, inquiry->findings, "The GPUs wait %s in all in collectives, most of it for %s.",
-                    text_duration((double)inquiry->waiting).text, to.ranks.text);
+                    text_duration((double)inquiry->waiting).text,
+                    culprits.are_gpus ? culprits.gpus : to.ranks.text);
 }
 
 static bool try_cause(struct inquiry *inquiry, enum gpu_cause cause, struct fault *fault)
@@ -491,14 +498,29 @@ static void inquiry_free(struct inquiry *inquiry)
     free(inquiry->longest);
     free(inquiry->head_starts);
     array_free(&inquiry->busy);
+    parties_free(&inquiry->parties);
     activity_groups_free(&inquiry->groups);
     map_free(&inquiry->excess_of);
     array_free(&inquiry->excesses);
 }
 
+static bool has_collective_kernels(const struct wait_graph *graph)
+{
+    for (uint32_t location = 0; location < graph->strands.count; location++)
+        if (parties_stream_meets(graph, location))
+            return true;
+    return false;
+}
+
+/* Without launches, nothing says what the hosts have to do with the GPUs' work. */
+static bool can_be_tried(const struct wait_graph *graph, enum gpu_cause cause)
+{
+    return graph->quality.gpu_launches || cause == CAUSE_STRAGGLER || cause == CAUSE_NETWORK;
+}
+
 bool gpu_losses_find(struct wait_graph *graph, struct findings *findings, struct fault *fault)
 {
-    if (!graph->quality.gpu_launches)
+    if (!graph->quality.gpu_launches && !has_collective_kernels(graph))
         return true;
     struct inquiry inquiry = {graph, findings, .cause_of = memory_zeroed(graph->activities.list.count, 1),
                               .longest = memory_zeroed(graph->activities.list.count, sizeof(int64_t)),
@@ -513,7 +535,7 @@ bool gpu_losses_find(struct wait_graph *graph, struct findings *findings, struct
         findings->can_judge = false;
     bool done = find_stragglers(&inquiry, fault);
     for (enum gpu_cause cause = 0; done && cause < CAUSE_COUNT; cause++)
-        done = try_cause(&inquiry, cause, fault);
+        done = !can_be_tried(graph, cause) || try_cause(&inquiry, cause, fault);
     inquiry_free(&inquiry);
     return done && graph_ok(graph, fault);
 }

@@ -19,7 +19,7 @@ struct tracer {
     struct wait_graph *graph;
     const struct activity_groups *groups;
     struct wait_causes *causes;
-    struct map cause_numbers; /* a rank and a group to their cause */
+    struct map cause_numbers; /* a party and a group to their cause */
     struct paged order;       /* the operations that waited, as the replay ended them */
     /* By operation: later waiting that its wait caused; SETTLED once it is shared out. */
     struct paged inherited;
@@ -149,11 +149,18 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
         add_time(tracer, ACTIVITY_BEFORE_RECORDING, late_start, is_late);
 }
 
-static void blame(struct tracer *tracer, uint32_t rank, uint32_t group, int64_t direct, int64_t indirect)
+static uint32_t party_of(const struct tracer *tracer, uint32_t location)
 {
-    uint32_t index = map_number(&tracer->cause_numbers, map_pair(rank, group));
+    return tracer->causes->party_of ? tracer->causes->party_of[location]
+                                    : graph_rank(tracer->graph, location);
+}
+
+static void blame(struct tracer *tracer, uint32_t location, uint32_t group, int64_t direct, int64_t indirect)
+{
+    uint32_t index = map_number(&tracer->cause_numbers, map_pair(party_of(tracer, location), group));
     struct wait_cause *cause = array_at(&tracer->causes->list, index);
-    cause->rank = rank;
+    cause->rank = graph_rank(tracer->graph, location);
+    cause->party = party_of(tracer, location);
     cause->group = group;
     cause->direct += direct;
     cause->indirect += indirect;
@@ -213,7 +220,7 @@ static uint32_t largest_excess(const struct tracer *tracer, int64_t *total)
 }
 
 /* What rounding leaves goes to the largest part, so that the causes add up to the waits exactly. */
-static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left left)
+static void share_out(struct tracer *tracer, uint32_t location, struct cost_left left)
 {
     int64_t total = 0;
     uint32_t largest = largest_excess(tracer, &total);
@@ -233,13 +240,14 @@ static void share_out(struct tracer *tracer, uint32_t rank, struct cost_left lef
     for (size_t i = 0; i < excess->used.count; i++) {
         uint32_t group = excess->used.items[i];
         if (i + CAUSES_AHEAD < excess->used.count)
-            map_expect(&tracer->cause_numbers, map_pair(rank, excess->used.items[i + CAUSES_AHEAD]));
+            map_expect(&tracer->cause_numbers,
+                       map_pair(party_of(tracer, location), excess->used.items[i + CAUSES_AHEAD]));
         if (group != largest && excess->time.items[group]) {
             struct wait_cause part = take_part(&left, excess->time.items[group]);
-            blame(tracer, rank, group, part.direct, part.indirect);
+            blame(tracer, location, group, part.direct, part.indirect);
         }
     }
-    blame(tracer, rank, largest == EVT_NONE ? tracer->groups->of.items[ACTIVITY_OUTSIDE] : largest,
+    blame(tracer, location, largest == EVT_NONE ? tracer->groups->of.items[ACTIVITY_OUTSIDE] : largest,
           left.direct, left.indirect);
 }
 
@@ -267,7 +275,7 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
     add_activity(tracer, id, since, false);
     if (tracer->groups->sites.keys.count)
         limit_sites_to_regions(tracer);
-    share_out(tracer, graph_rank(graph, late.location), cost);
+    share_out(tracer, late.location, cost);
     time_ledger_clear(&tracer->in_groups);
     time_ledger_clear(&tracer->in_regions);
     tracer->passed.count = 0;

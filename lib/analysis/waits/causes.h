@@ -8,6 +8,7 @@ struct wait_cause {
     uint32_t rank, group;
     int64_t direct;   /* waiting of those that waited for this rank */
     int64_t indirect; /* waiting of those that they held up in turn */
+    uint32_t party;   /* from party_of, or else the rank */
 };
 
 /* How much later a rank reaches its operations than the first rank in the same logical step. */
@@ -20,7 +21,8 @@ struct lateness {
 
 /* Empty when zeroed. */
 struct wait_causes {
-    ARRAY(struct wait_cause) list;     /* in no particular order; adds up to all waiting */
+    const uint32_t *party_of;      /* by location; if given, the causes of one rank are kept apart by it */
+    ARRAY(struct wait_cause) list; /* in no particular order; adds up to all waiting */
     ARRAY(struct lateness) latenesses; /* in no particular order */
 };
 

@@ -8,6 +8,7 @@ struct participant {
     struct member member;
     int64_t arrival, end;
     uint32_t position; /* in the communicator */
+    uint32_t device;   /* tells apart the GPUs of one rank; 0 for a thread */
 };
 
 struct joiner {
@@ -110,9 +111,10 @@ static const struct evt_communicator *communicator_of(const struct joiner *joine
     return group < 0 ? NULL : &joiner->graph->trace->communicators.items[group / 2];
 }
 
-static int by_position(const void *a, const void *b)
+static int by_position(const void *left, const void *right)
 {
-    return COMPARE(((const struct participant *)a)->position, ((const struct participant *)b)->position);
+    const struct participant *a = left, *b = right;
+    return a->position != b->position ? COMPARE(a->position, b->position) : COMPARE(a->device, b->device);
 }
 
 /* The members are in the order of their world ranks, which are their positions so far. */
@@ -274,7 +276,7 @@ static bool is_whole(const struct joiner *joiner)
     for (size_t i = 1; i < joiner->members.count; i++)
         if (members[i].member.operation != members[0].member.operation ||
             (!communicator && members[i].member.pattern != members[0].member.pattern) ||
-            members[i].member.rank == members[i - 1].member.rank)
+            by_position(&members[i], &members[i - 1]) == 0)
             return false;
     return !expected || joiner->members.count == expected;
 }
@@ -318,7 +320,7 @@ static bool assume_missing_sizes(struct joiner *joiner)
 static void sort_by_rank(struct joiner *joiner)
 {
     for (size_t i = 1; i < joiner->members.count; i++) {
-        if (joiner->members.items[i].position < joiner->members.items[i - 1].position) {
+        if (by_position(&joiner->members.items[i], &joiner->members.items[i - 1]) < 0) {
             array_sort(&joiner->members, by_position);
             return;
         }
@@ -440,6 +442,8 @@ bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct 
             .arrival = graph_operation(graph, member->in.began)->start,
             .end = graph_operation(graph, member->in.completed)->end,
             .position = member->rank,
+            .device =
+                graph->trace->locations.items[graph_operation(graph, member->in.began)->location].device,
         };
     }
     finish_instance(&joiner);

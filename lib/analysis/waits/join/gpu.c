@@ -138,15 +138,22 @@ static bool has_ended_job(const struct actor *actor)
     return actor->last_job.operation && actor->last_job.location == actor->location;
 }
 
-/* The job that has ended last on any stream but one; its operation is 0 if there is none. */
-static struct job latest_job(const struct sweep *sweep, uint32_t except)
+static uint32_t device_of(const struct wait_graph *graph, uint32_t stream)
+{
+    return graph->trace->locations.items[stream].device;
+}
+
+/* The job that has ended last on any stream but one, of one device or with EVT_NONE of any. Its operation is
+ * 0 if there is none. */
+static struct job latest_job(const struct sweep *sweep, uint32_t except, uint32_t device)
 {
     const struct evt_location *locations = sweep->graph->trace->locations.items;
     struct job latest = {0};
     for (const struct actor *actor = sweep->actors.items; actor < sweep->actors.items + sweep->actors.count;
          actor++) {
         struct job job = actor->last_job;
-        if (!has_ended_job(actor) || job.location == except)
+        if (!has_ended_job(actor) || job.location == except ||
+            (device != EVT_NONE && locations[job.location].device != device))
             continue;
         if (!latest.operation || job.end > latest.end ||
             (job.end == latest.end &&
@@ -156,7 +163,7 @@ static struct job latest_job(const struct sweep *sweep, uint32_t except)
     return latest;
 }
 
-/* A thread that turns to another stream nearly always makes that wait for the work so far. */
+/* A thread that turns to another stream of the same GPU nearly always makes that wait for the work so far. */
 static void take_launch(struct sweep *sweep, const struct gpu_event *event)
 {
     struct wait_graph *graph = sweep->graph;
@@ -167,21 +174,30 @@ static void take_launch(struct sweep *sweep, const struct gpu_event *event)
     struct job previous = thread->last_job;
     thread->last_job = job;
     sweep->queued++;
-    if (previous.operation && previous.location != job.location && previous.end <= start)
+    if (previous.operation && previous.location != job.location && previous.end <= start &&
+        device_of(graph, previous.location) == device_of(graph, job.location))
         hold_up(graph, job.operation, end_of(graph, previous));
 }
 
+static bool is_handed_over(const struct operation *before_job, struct job other)
+{
+    return other.operation && before_job->end - other.end <= GPU_HANDOVER_NS &&
+           other.end - before_job->until > GPU_HANDOVER_NS;
+}
+
 /* A job that could have started long before, and starts just after another stream's, has waited for that.
+ * Its own GPU's streams come first, as the GPUs of one process often end their jobs together.
  * One that ends a pause and has no recorded launch, as MTIA's copies have none, has waited for the host. */
 static void take_start(struct sweep *sweep, const struct gpu_event *event)
 {
     struct operation operation = *graph_operation(sweep->graph, event->operation);
-    struct job other = latest_job(sweep, event->location);
+    struct job other = latest_job(sweep, event->location, device_of(sweep->graph, event->location));
+    if (!is_handed_over(&operation, other))
+        other = latest_job(sweep, event->location, EVT_NONE);
     bool ends_pause = !operation.previous || operation.end - operation.start > GPU_HANDOVER_NS;
     sweep->is_past_backlog |= operation.need != NEED_NOTHING;
     sweep->queued -= sweep->queued > 0;
-    if (other.operation && operation.end - other.end <= GPU_HANDOVER_NS &&
-        other.end - operation.until > GPU_HANDOVER_NS)
+    if (is_handed_over(&operation, other))
         hold_up(sweep->graph, event->operation, end_of(sweep->graph, other));
     else if (operation.need == NEED_NOTHING && ends_pause && sweep->latest_point && sweep->is_past_backlog)
         hold_up(sweep->graph, event->operation, sweep->latest_point);
@@ -190,7 +206,7 @@ static void take_start(struct sweep *sweep, const struct gpu_event *event)
 static void take_sync(struct sweep *sweep, const struct gpu_event *event)
 {
     struct wait_graph *graph = sweep->graph;
-    struct job latest = latest_job(sweep, EVT_NONE);
+    struct job latest = latest_job(sweep, EVT_NONE, EVT_NONE);
     if (!latest.operation)
         return;
     if (event->key[2] == GPU_LAUNCH_RETURNS) {
