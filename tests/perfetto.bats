@@ -101,10 +101,10 @@ profile() {
     contains "$(trace2evt in.pftrace 2>&1 >/dev/null)" 'dropped events of other types: 1'
 }
 
-@test "a legacy event may name another thread or process, and bind a flow to its slice" {
-    packets "$main_thread" '59{11{11:1}}' '8:0 11{23"post" 6{2:88 3:1 8:5 13:2}}' \
-        '8:2000 11{23"relay" 6{2:66 8:5 13:3 19:40}}' '8:3000 11{6{2:69 19:40}}' \
-        '8:4000 11{23"run" 6{2:88 3:1 8:5 13:1 18:50 19:51}}' >in.pftrace
+@test "a legacy event without a track may name another thread or process, and bind a flow to its slice" {
+    packets "$main_thread" '59{11{11:1}}' '8:0 11{23"post" 6{2:88 3:1 8:5 13:2 19:99}}' \
+        '8:2000 11{11:0 23"relay" 6{2:66 8:5 13:3 19:40}}' '8:3000 11{11:0 6{2:69 19:40}}' \
+        '8:4000 11{11:0 23"run" 6{2:88 3:1 8:5 13:1 18:50 19:51}}' >in.pftrace
     same "$(records in.pftrace leave 'rank thread time_ns name')" '0 0 1000 post, 0 1 3000 relay, 1 0 5000 run'
     same "$(records in.pftrace link 'rank thread time_ns')" '0 0 0, 0 1 2000, 1 0 4000'
 }

@@ -80,10 +80,11 @@ static ALWAYS_INLINE void read_list(struct events *events, struct field field)
         events->omitted[TYPED_ARGUMENTS] += message_size(field.content) > 0;
 }
 
-/* A legacy event has its own fields for what the track and the lists of flows say otherwise. */
-static void read_legacy_place_and_flow(struct events *events, struct event *event)
+/* A legacy event has its own fields for a flow, and for its thread. As in Perfetto, a track comes first. */
+static void read_legacy_place_and_flow(struct events *events, struct event *event, bool has_track)
 {
-    event->track = tracks_follow_override(&events->sink->tracks, event->track, event->legacy);
+    if (!has_track)
+        event->track = tracks_follow_override(&events->sink->tracks, event->track, event->legacy);
     uint64_t direction = message_find(event->legacy, NUMBER_TAG(LEGACY_FLOW_DIRECTION)).number;
     struct field id = message_find(event->legacy, NUMBER_TAG(LEGACY_BIND_ID));
     if (id.tag && direction & (LEGACY_FLOW_IN | LEGACY_FLOW_OUT))
@@ -140,7 +141,7 @@ static inline void parse(struct events *events, struct message fields, struct ev
     }
     event->track = tracks_find(&events->sink->tracks, uuid || event->type ? uuid : event->sequence->track);
     if (UNLIKELY(message_size(event->legacy)))
-        read_legacy_place_and_flow(events, event);
+        read_legacy_place_and_flow(events, event, uuid != 0);
 }
 
 /* Makes the key hold the event's categories and then its name, each followed by a NUL. Returns the name. */
