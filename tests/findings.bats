@@ -197,6 +197,11 @@ predicted() {
     contains "$(evt-report -q -f text run.evt)" '19% of the MPI time has no known partners'
 }
 
+@test "a healthy run of EZTrace names the calls that it cannot have seen" {
+    simulate 'work(10); barrier(10); work(0, "\"EZTrace finalize\"")'
+    contains "$(evt-report -q -f text run.evt)" 'unless it waits in calls that EZTrace'
+}
+
 @test "TAU's barrier inside a collective is no hot region" {
     stream 'location 0 0; 0 enter "MPI Collective Sync"; 60 leave "MPI Collective Sync"' "$(call solve 60 100)" >run.evt
     same "$(evt-report -q -f json run.evt | jq -r '.[].region // empty')" solve

@@ -73,6 +73,10 @@ const char *findings_verdict(const struct findings *findings)
         return "No finding between the ranks. What their threads lose was not recorded.";
     if (findings->is_inefficient)
         return "No finding: efficiency is low, but no single cause was found that costs the run 3% or more.";
+    if (findings->is_of_eztrace)
+        return "No finding: the run looks healthy, unless it waits in calls that EZTrace leaves out: "
+               "MPI_Mprobe, "
+               "fences, neighbourhood collectives and MPI-IO.";
     return "No finding: the run looks healthy, and no cause costs it 3% or more.";
 }
 

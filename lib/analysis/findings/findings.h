@@ -35,6 +35,7 @@ struct findings {
     int64_t runtime; /* what the gains are part of */
     bool can_judge;  /* the trace shows enough for a list without losses to mean a healthy run */
     bool has_unseen_threads;
+    bool is_of_eztrace;      /* which leaves out some calls that wait, so that they pass for work */
     bool has_unseen_waiting; /* enough MPI time for a loss has no known partners */
     bool is_inefficient;     /* too much so to be called healthy */
 };

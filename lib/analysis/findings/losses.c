@@ -206,8 +206,10 @@ static void tell_cost(const struct inquiry *inquiry, const struct cost *cost, st
 {
     const struct wait_quality *quality = &inquiry->graph->quality;
     bool is_guessed = cost->suspect == SUSPECT_MESSAGES && quality->guessed_messages > quality->messages;
-    /* The view of collectives leaves out the calls that make communicators and windows. */
-    if (cost->suspect == SUSPECT_COLLECTIVES && !mpi_has_role(to->finding.region, ROLE_COLLECTIVE))
+    /* The view of collectives leaves out the calls that make communicators and windows, and those that have
+     * no record of their collective. */
+    if (cost->suspect == SUSPECT_COLLECTIVES &&
+        (quality->instances_by_order || !mpi_has_role(to->finding.region, ROLE_COLLECTIVE)))
         to->finding.command.before = "evt-comm --view sites";
     accusation_file(to, inquiry->findings, "%s takes %s%s on %s, %s. %s", cost->what,
                     *to->verb_ending ? "" : "up to ", text_duration((double)to->most).text, to->ranks.text,

@@ -251,10 +251,11 @@ static float *find_lost_parts(const struct pacing *pacing)
     float *parts = memory_zeroed(cells, sizeof *parts);
     for (size_t cell = 0; cell < cells && !pacing->is_common; cell++) {
         const struct window *window = &pacing->windows.items[cell % count];
+        size_t member = cell / count;
         double lost = (double)pacing->work[cell] * (1 - pacing->speeds[cell]), behind = 0;
         for (uint32_t step = window->first_step; lost > 0 && step < window->first_step + window->step_count;
              step++)
-            behind += (double)(steps_stint(&workload->steps, cell / count, step).work -
+            behind += (double)(steps_stint(&workload->steps, member, step).work -
                                workload_step(workload, step)->least);
         parts[cell] = behind > lost / 2 ? (float)(lost / behind) : 0;
     }

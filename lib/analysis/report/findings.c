@@ -87,7 +87,7 @@ static void find_doubts(const struct results *results, struct findings *findings
         warn(findings, STANDING_WARNING, "unseen-waiting",
              findings->has_unseen_waiting ? basis_of_unpaired_time(results->trace, quality)
                                           : basis_of_partners(results->trace, quality),
-             "evt-waits");
+             "evt-comm --view sites");
     if (quality->guessed_messages)
         warn(findings, STANDING_WARNING, "guessed", basis_of_guesses(results->trace, quality), "evt-waits");
     if (results->times.has_unseen_threads)
@@ -314,6 +314,14 @@ static void find_notes(const struct evt_trace *trace, enum evt_note_kind kind, c
     free(notes);
 }
 
+static bool is_of_eztrace(const struct evt_trace *trace)
+{
+    for (size_t i = 0; i < trace->regions.count; i++)
+        if (text_equals(trace->regions.items[i].name, "EZTrace finalize"))
+            return true;
+    return false;
+}
+
 static int64_t runtime_of(const struct results *results)
 {
     const struct evt_trace *trace = results->trace;
@@ -336,6 +344,7 @@ bool findings_gather(struct results *results, struct fault *fault)
         results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
     findings->has_unseen_waiting = findings_would_take(
         findings, (quality->blocking_time - quality->paired_time) / (int64_t)max_size(results->ranks, 1));
+    findings->is_of_eztrace = is_of_eztrace(results->trace);
     findings->has_unseen_threads = results->times.has_unseen_threads;
     find_hang(&results->stuck, findings);
     find_doubts(results, findings);
