@@ -148,3 +148,10 @@ flat() {
     evt-batch root -o out --settle 0
     same "$(sqlite3 out/history.sqlite 'SELECT trace, format FROM runs ORDER BY 1' | xargs)" 'run.folded|folded run.txt|perf'
 }
+
+@test "the idle tasks of the CPUs, which share an id, are threads of their own" {
+    for cpu in 000 003; do
+        sample "swapper     0 [$cpu]  5.001000:    1000000 cpu-clock:" 'do_idle ([kernel.kallsyms])'
+    done >run.txt
+    same "$(ask run.txt 'SELECT name FROM locations ORDER BY thread')" 'idle task of CPU 0 idle task of CPU 3'
+}

@@ -57,7 +57,13 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
         if (is_ignored(line))
             continue;
         struct piece stack = {line + strspn(line, " \t"), line + length}, nothing = {line, line};
-        struct perf_heading heading = {nothing, nothing, nothing, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN};
+        struct perf_heading heading = {.command = nothing,
+                                       .event = nothing,
+                                       .rest = nothing,
+                                       .pid = EVT_UNKNOWN,
+                                       .tid = EVT_UNKNOWN,
+                                       .cpu = EVT_UNKNOWN,
+                                       .time = EVT_UNKNOWN};
         if (!take_weight(&stack, &heading.period))
             return fail_at_line(fault, input->name, input->line, "the stack has no whole number after it%s",
                                 is_ended ? "" : ": the file is cut short");

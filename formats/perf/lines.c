@@ -106,6 +106,7 @@ static void parse_origin(struct piece text, struct perf_heading *heading)
     for (int skipped = 0; skipped <= MOST_OTHER_WORDS; skipped++) {
         struct piece word = last_word(text.start, end);
         if (is_cpu(word)) {
+            parse_id((struct piece){word.start + 1, word.end - 1}, &heading->cpu);
             text.end = word.start;
             word = last_word(text.start, word.start);
             skipped = MOST_OTHER_WORDS;
@@ -145,8 +146,11 @@ static void parse_before_event(struct piece text, struct perf_heading *heading)
 
 bool perf_parse_heading(struct piece line, struct perf_heading *heading)
 {
-    *heading = (struct perf_heading){
-        .pid = EVT_UNKNOWN, .tid = EVT_UNKNOWN, .time = EVT_UNKNOWN, .period = EVT_UNKNOWN};
+    *heading = (struct perf_heading){.pid = EVT_UNKNOWN,
+                                     .tid = EVT_UNKNOWN,
+                                     .cpu = EVT_UNKNOWN,
+                                     .time = EVT_UNKNOWN,
+                                     .period = EVT_UNKNOWN};
     heading->event = heading->rest = (struct piece){line.end, line.end};
     struct piece word = first_word(line.start, line.end), event = {0};
     for (bool follows_number = false; piece_size(word); word = first_word(word.end, line.end)) {

@@ -23,8 +23,8 @@ static inline size_t piece_size(struct piece piece)
 
 struct perf_heading {
     struct piece command, event;
-    struct piece rest;              /* after the time and event: the only frame, or a tracepoint's text */
-    int64_t pid, tid, time, period; /* each may be EVT_UNKNOWN; the time is in nanoseconds */
+    struct piece rest; /* after the time and event: the only frame, or a tracepoint's text */
+    int64_t pid, tid, cpu, time, period; /* each may be EVT_UNKNOWN; the time is in nanoseconds */
 };
 
 /* Fills in what there is. Returns whether the line has a time or an event, and so is surely a heading. */

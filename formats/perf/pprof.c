@@ -110,10 +110,16 @@ static const char *add_sample(struct profile *profile, struct message sample)
         if (value < 0)
             return "a value is negative, as in a difference of profiles; read the two, and compare them with "
                    "evt-diff";
-        samples_add(
-            profile->samples,
-            &(struct perf_heading){nothing, event, nothing, EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, value},
-            path);
+        samples_add(profile->samples,
+                    &(struct perf_heading){.command = nothing,
+                                           .event = event,
+                                           .rest = nothing,
+                                           .pid = EVT_UNKNOWN,
+                                           .tid = EVT_UNKNOWN,
+                                           .cpu = EVT_UNKNOWN,
+                                           .time = EVT_UNKNOWN,
+                                           .period = value},
+                    path);
     }
     return profile->is_damaged || profile->values.count != profile->parts[PROFILE_TYPE].count
                ? "a sample is damaged, or refers to something that the file lacks; it may be cut short"

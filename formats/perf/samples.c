@@ -108,6 +108,9 @@ static uint32_t find_event(struct samples *samples, const struct perf_heading *h
     return number;
 }
 
+/* Every CPU has an idle task, and all have the id 0. They get ids above those of real threads. */
+static const int64_t first_idle_task = INT64_C(1) << 32;
+
 /* Where threads have no ids, each command stands for one. */
 static uint32_t find_slot(struct samples *samples, const struct perf_heading *heading)
 {
@@ -115,6 +118,8 @@ static uint32_t find_slot(struct samples *samples, const struct perf_heading *he
     struct location_key key = {
         .process = (int64_t)map_pair((uint32_t)samples->files.count - 1, (uint32_t)heading->pid),
         .thread = heading->tid};
+    if (heading->tid == 0 && heading->cpu >= 0)
+        key.thread = first_idle_task + heading->cpu;
     if (heading->tid < 0)
         key.thread = -1 - (int64_t)interner_add(&samples->commands.texts, heading->command.start, size);
     uint32_t slot = location_slots_find(&samples->slots, &key);
@@ -158,7 +163,10 @@ static void describe(void *context, const struct location_key *key, struct locat
     description->is_main = key->thread == pid;
     if (pid >= 0)
         snprintf(description->process, sizeof description->process, "process %" PRId32, pid);
-    if (key->thread >= 0)
+    if (key->thread >= first_idle_task)
+        snprintf(description->name, sizeof description->name, "idle task of CPU %" PRId64,
+                 key->thread - first_idle_task);
+    else if (key->thread >= 0)
         snprintf(description->name, sizeof description->name, "%.200s %" PRId64, command ? command : "thread",
                  key->thread);
     else
