@@ -111,7 +111,8 @@ static void survey_strand(struct wait_graph *graph, const struct strand *strand,
 {
     int64_t time = strand->span.start;
     for (uint32_t id = strand->first; id;) {
-        graph_expect(graph, id + 4 * GRAPH_LOOKAHEAD);
+        graph_expect(graph, id + 8 * GRAPH_LOOKAHEAD);
+        graph_expect_cause(graph, id + 4 * GRAPH_LOOKAHEAD);
         struct operation operation = *graph_operation(graph, id);
         if (graph_in_window(graph, &operation)) {
             take_gap(graph, &operation, operation.start - time, suspects);

@@ -221,6 +221,16 @@ static ALWAYS_INLINE void graph_expect(const struct wait_graph *graph, uint32_t 
     paged_expect(&graph->operations, id + 1); /* most operations lie in two lines of the cache */
 }
 
+/* For a walk that will soon look at what this operation waited for. It never brings a page into memory. */
+static ALWAYS_INLINE void graph_expect_cause(struct wait_graph *graph, uint32_t id)
+{
+    uint32_t cause = id < graph->operations.in_place ? graph_operation(graph, id)->cause : 0;
+    if (!cause)
+        return;
+    graph_expect(graph, cause);
+    paged_expect(&graph->operations, cause - 1); /* whose end is where the gap before the cause begins */
+}
+
 static inline bool operation_waited(const struct operation *operation)
 {
     return operation->pattern > WAIT_IDLE;

@@ -61,7 +61,8 @@ static void sum_strand(struct own_states *own, const struct strand *strand)
     struct wait_graph *graph = own->graph;
     int64_t oldest_to_come = INT64_MAX;
     for (uint32_t id = strand->last; id;) {
-        graph_expect(graph, id - 4 * GRAPH_LOOKAHEAD);
+        graph_expect(graph, id - 8 * GRAPH_LOOKAHEAD);
+        graph_expect_cause(graph, id - 4 * GRAPH_LOOKAHEAD);
         const struct operation *operation = graph_operation(graph, id);
         if (operation_waited(operation))
             add_waits(own, id, *operation, oldest_to_come);
