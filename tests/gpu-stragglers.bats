@@ -26,7 +26,7 @@ waits() {
 
     otf2-traps nccl-healthy healthy
     trace2evt -q healthy -o healthy.evt
-    same "$(evt-comm -q --view collectives -f json healthy.evt | pick 'operation calls wait_ns')" 'allreduce 9 0'
+    same "$(evt-comm -q --view collectives -f json healthy.evt | pick 'operation calls wait_ns')" 'allreduce 9 0, barrier 9 0'
     same "$(losses healthy.evt)" ''
 }
 
@@ -64,6 +64,29 @@ jax() {
     evt2otf2 -q slow.evt -o copy
     same "$(trace2evt -q copy | waits)" 'wait_at_nxn 2700000'
     same "$(jax 600 | losses)" ''
+}
+
+# threads DELAY: each of four GPUs has a thread that launches its work. That of GPU 1 prepares for DELAY longer.
+threads() {
+    local step start gpu ready id period=$(($1 + 630))
+    for step in 0 1 2; do
+        start=$((step * period))
+        for gpu in 0 1 2 3; do
+            ready=$((start + 10 + (gpu == 1 ? $1 : 0))) id=$((step * 10 + gpu))
+            TID=$((100 + gpu)) host prepare "$start" $((ready - start))
+            TID=$((100 + gpu)) DEVICE=$gpu launched "1$id" "$ready" gemm $((ready + 5)) 600
+            TID=$((100 + gpu)) DEVICE=$gpu launched "2$id" $((ready + 1)) ncclDevKernel_AllReduce $((ready + 605)) \
+                $((start + period - ready - 605))
+            TID=$((100 + gpu)) runtime cudaStreamSynchronize $((ready + 2)) $((start + period - ready - 2))
+        done
+    done | trace_of 0 | trace2evt -q
+}
+
+@test "a GPU whose own thread is slow is named, with that thread's code" {
+    threads 300 >slow.evt
+    same "$(losses slow.evt)" 'straggler [0] prepare 900000'
+    contains "$(evt-report -q -f json slow.evt)" 'GPU 1 of rank 0 reaches'
+    same "$(threads 0 | losses)" ''
 }
 
 # nsight LENGTH: two processes with two GPUs each, and no host's calls. The last GPU's kernel takes LENGTH.
@@ -115,6 +138,8 @@ kernels_alone() {
     same "$(kernels_alone 900 0 | losses)" 'straggler [1] gemm 900000'
     contains "$(kernels_alone 600 300 | losses)" 'straggler [1]'
     same "$(kernels_alone 600 0 | losses)" ''
+    # The hosts are unseen, so even this run is not called healthy.
+    contains "$(kernels_alone 600 0 | evt-report -q -f text)" 'does not show enough'
 }
 
 @test "a JAX trace that lacks something gets JAX's advice, and another trace does not" {

@@ -219,13 +219,13 @@ absent() {
     same "$({ bare; call MPI_Sendrecv 60 61 '60 send world peer=0'; } | waits)" ''
 }
 
-@test "a trace of kernels alone has shares, and is not called healthy" {
+@test "a trace of kernels alone has shares, and names the late rank" {
     for rank in 0 1; do
         ((rank)) || echo region allreduce gpu_communication
         echo "location $rank 1 gpu"; collective allreduce allreduce $((30 * rank)) 45
     done | script2evt >run.evt
     same "$(columns 3,4 evt-waits run.evt)" 30,0.5
-    contains "$(evt-report -f text run.evt)" 'does not show enough'
+    contains "$(evt-report -f text run.evt)" 'most of it for rank 1'
 }
 
 @test "a broadcast on an intercommunicator holds up only the other group" {

@@ -411,11 +411,23 @@ static void overlapping_work(void)
     EVENT(Leave, 150, SECOND_KERNEL);
 }
 
-/* Three ranks take three steps of a kernel and an allreduce. The kernel takes 600 us, or on rank 1 as given.
+/* Three ranks take three steps of a barrier, a kernel and an allreduce. The kernel takes 600 us, or on rank 1
+ * as given.
  */
 static void training(uint64_t length_on_rank_1)
 {
-    enum { LAUNCH, SYNC, GEMM, ALLREDUCE, RANKS = 3, STEPS = 3, TRANSFER = 10000, PAUSE = 5000 };
+    enum {
+        LAUNCH,
+        SYNC,
+        GEMM,
+        ALLREDUCE,
+        BARRIER,
+        WORLD = 1,
+        RANKS = 3,
+        STEPS = 3,
+        TRANSFER = 10000,
+        PAUSE = 5000
+    };
     uint64_t step = PAUSE + length_on_rank_1 + TRANSFER;
     nanosecond_clock();
     special_region(LAUNCH, "cudaLaunchKernel", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA);
@@ -423,11 +435,17 @@ static void training(uint64_t length_on_rank_1)
     special_region(GEMM, "gemm", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
     special_region(ALLREDUCE, "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevComm*)",
                    OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA);
+    special_region(BARRIER, "MPI_Barrier", OTF2_REGION_ROLE_BARRIER, OTF2_PARADIGM_MPI);
     world(0, OTF2_PARADIGM_MPI, MEMBERS(0, 1, 2));
+    communicator(WORLD, "world", 0, MEMBERS(0, 1, 2));
     for (uint32_t rank = 0; rank < RANKS; rank++) {
         process(rank, rank);
         for (uint64_t start = 0; start < STEPS * step; start += step) {
-            call(LAUNCH, start, start + 1000);
+            EVENT(Enter, start, BARRIER);
+            EVENT(MpiCollectiveBegin, start);
+            EVENT(MpiCollectiveEnd, start + 500, OTF2_COLLECTIVE_OP_BARRIER, WORLD, NONE, 0, 0);
+            EVENT(Leave, start + 500, BARRIER);
+            call(LAUNCH, start + 500, start + 1000);
             call(LAUNCH, start + 1000, start + 2000);
             call(SYNC, start + 2000, start + step);
         }
