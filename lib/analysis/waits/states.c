@@ -31,12 +31,13 @@ static void add_wait(struct own_states *own, const struct operation *operation, 
 {
     uint32_t group = own->groups[operation->node];
     uint32_t index = map_number(&own->numbers, map_pair(operation->pattern, group));
-    if (index == own->list.count)
-        *array_push(&own->list) = (struct wait_state){.pattern = operation->pattern, .group = group};
+    struct wait_state *state = array_at(&own->list, index);
+    state->pattern = operation->pattern;
+    state->group = group;
     int64_t time = operation->until - operation->start;
-    add_to_state(&own->list.items[index],
-                 &(struct wait_state){
-                     .time = time, .longest = time, .count = 1, .wrong_order = in_wrong_order ? time : 0});
+    struct wait_state wait = {.time = time, .longest = time, .count = 1};
+    wait.wrong_order = in_wrong_order ? time : 0;
+    add_to_state(state, &wait);
 }
 
 static void add_waits(struct own_states *own, uint32_t id, struct operation operation, int64_t oldest_to_come)
