@@ -305,7 +305,7 @@ absent() {
     same "$(columns 1-3 evt-waits run.evt)" late_sender,MPI_Recv,30
     for view in states causes critical-path; do
         run -0 evt-waits --view "$view" run.evt
-        contains "$output" 'left out for want of a known partner: 1 send and 1 receive'
+        contains "$output" 'left out, because their partners are not known: 1 send and 1 receive'
         contains "$output" 'the clocks differ by up to 30 ns between ranks'
     done
     contains "$(evt-metrics --view efficiency run.evt)" fficiency

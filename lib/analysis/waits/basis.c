@@ -61,7 +61,7 @@ char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality
                                    {quality->ambiguous_ends, "ambiguous message end"},
                                    {quality->unpaired_members, "collective call"}};
     char *list = list_counts(lone, COUNT_OF(lone));
-    char *text = list ? memory_printf("left out for want of a known partner: %s", list) : NULL;
+    char *text = list ? memory_printf("left out, because their partners are not known: %s", list) : NULL;
     free(list);
     return text;
 }
