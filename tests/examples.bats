@@ -45,6 +45,7 @@ setup_file() {
 # shellcheck disable=SC2016 # the examples' shell expands these
 prelude='vampir() { test -e "$1"; }; paraprof() { test -e "$1"; }; pprof() { test -e profile.0.0.0; }
     mpirun() { :; }; nsys() { :; }; hpcrun() { :; }; hpcstruct() { :; }; hpcprof() { :; }
+    rocprofv3() { :; }; perf() { cat main.json; }
     python3() { test -e second.db || test -e run.db; }; export SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=2'
 
 # Some pages mean a recording by run/, or make run/ themselves.
@@ -62,6 +63,9 @@ prepare_for() {
             ".read '$ROOT/tests/tools/nsight-export.sql'" >/dev/null
         cp report.sqlite rank0.sqlite
         ;;
+    perf.md) tee stacks.folded <main.json >cpu.pprof ;;
+    perfetto.md) evt2perfetto -q run.evt -o out_results.pftrace ;;
+    rocprof.md) mkdir -p out/node1 && tee out/node1/4711_results.db <main.json >out/node1/4711_kernel_trace.csv ;;
     cube.md) python3 "$ROOT/tests/support/cube.py" profile.cubex && cp profile.cubex scout.cubex ;;
     evt-batch) rm -r traces && mv ring traces ;;
     evt-record) rm -r run && cp "$BUILD/tests/openmpi/marks" app ;;
