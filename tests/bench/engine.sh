@@ -3,6 +3,11 @@
 # shellcheck shell=bash source=tests/bench/common.sh
 source "$(dirname "$0")/common.sh"
 
+# ten_times COMMAND: for jobs so short that starting the shell and the stopwatch would show.
+ten_times() {
+    echo "for _ in {1..10}; do $1; done"
+}
+
 # main_jobs NAME ANCHOR
 main_jobs() {
     local floor="otf2-floor '$2'" pipeline="trace2evt '$2' | evt-match | evt-metrics" job
@@ -12,9 +17,11 @@ main_jobs() {
     if have otf-profiler OTF_PROFILER; then
         compare "$1: the pipeline" "$pipeline" otf-profiler "$OTF_PROFILER -i '$2' --json -o profile" 0.5
     fi
-    for job in evt-metrics:0.125 evt-cct:0.125 evt-waits:0.5 evt-report:1; do
-        compare "$1: ${job%:*}, stored" "${job%:*} stored.evt" floor "$floor" "${job#*:}"
+    for job in evt-metrics evt-cct; do
+        RUNS=3 compare "$1: $job, stored, ten times" "$(ten_times "$job stored.evt")" floor "$(ten_times "$floor")" 0.125
     done
+    compare "$1: evt-waits, stored" 'evt-waits stored.evt' floor "$floor" 0.5
+    compare "$1: evt-report, stored" 'evt-report stored.evt' floor "$floor" 1
 }
 
 otf2_input usual 64 300 500
@@ -25,8 +32,10 @@ done
 
 otf2_input long 64 1150 500
 rm -r long
-compare 'a window of 1 ms' 'evt-filter --time 200ms:201ms long.evt' 'a full read' 'evt-filter long.evt' 0.05
-compare 'one rank of 64' 'evt-filter --rank 7 long.evt' 'a full read' 'evt-filter long.evt' 0.05
+for part in '--time 200ms:201ms' '--rank 7'; do
+    compare "evt-filter $part, ten times" "$(ten_times "evt-filter $part long.evt")" \
+        'a full read' "$(ten_times 'evt-filter long.evt')" 0.05
+done
 
 # serial_share JOB: with 16 threads each has about a sixteenth of the parallel work, so what the busiest thread
 # has beyond the mean of the others is serial.
