@@ -17,6 +17,8 @@ waits() {
     trace2evt -q slow -o slow.evt
     same "$(waits slow.evt)" 'wait_at_nxn 1800000'
     same "$(losses slow.evt)" 'straggler [1] gemm 900000'
+    same "$(evt-report -q -f json slow.evt | jq -c 'map(.device) | unique')" '[null]'
+    same "$(evt-waits -q --view causes -f json slow.evt | jq '.[0] | has("device")')" false
     for shard in 0 1; do
         trace2evt -q --shard "$shard/2" slow -o "$shard.evt"
     done
@@ -60,6 +62,9 @@ jax() {
     same "$(evt-comm -q --view collectives -f json slow.evt | pick 'ranks calls wait_ns')" '4 12 2700000'
     same "$(losses slow.evt)" 'straggler [0] gemm 900000'
     contains "$(evt-report -q -f json slow.evt)" "GPU 2 of rank 0 reaches the GPUs' collectives late"
+    same "$(evt-report -q -f json slow.evt | jq -c 'map(select(.device) | [.kind, .device])')" '[["straggler",2]]'
+    same "$(evt-waits -q --view causes -f json slow.evt | jq -c '.[0] | [.rank, .device, .region]')" '[0,2,"gemm"]'
+    contains "$(evt-waits --view causes slow.evt 2>&1)" "On rank 0, GPU 2's excess time in gemm"
     same_content <(evt-report -q -j 1 -f json slow.evt) <(evt-report -q -j 5 -f json slow.evt)
     evt2otf2 -q slow.evt -o copy
     same "$(trace2evt -q copy | waits)" 'wait_at_nxn 2700000'
@@ -86,6 +91,7 @@ threads() {
     threads 300 >slow.evt
     same "$(losses slow.evt)" 'straggler [0] prepare 900000'
     contains "$(evt-report -q -f json slow.evt)" 'GPU 1 of rank 0 reaches'
+    same "$(evt-waits -q --view causes -f json slow.evt | jq -c '.[0] | [.device, .region]')" '[1,"prepare"]'
     same "$(threads 0 | losses)" ''
 }
 

@@ -85,7 +85,7 @@ void findings_tabulate(const struct findings *findings, const char *stream, stru
     static const struct column columns[] = {
         {"kind", COLUMN_TEXT},    {"gain_ns", COLUMN_TIME},        {"ranks", COLUMN_LIST},
         {"region", COLUMN_TEXT},  {"site", COLUMN_TEXT},           {"text", COLUMN_TEXT},
-        {"command", COLUMN_TEXT}, {"gain_share", COLUMN_FRACTION},
+        {"command", COLUMN_TEXT}, {"gain_share", COLUMN_FRACTION}, {"device", COLUMN_ID},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < findings->list.count; i++) {
@@ -103,6 +103,7 @@ void findings_tabulate(const struct findings *findings, const char *stream, stru
             table_real(table, (double)finding->gain / (double)findings->runtime);
         else
             table_absent(table);
+        table_integer_if(table, finding->has_device, finding->device);
         free(command);
     }
 }

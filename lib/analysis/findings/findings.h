@@ -23,6 +23,8 @@ struct run_finding {
     char *site;            /* may be NULL */
     char *text;            /* whole sentences */
     struct command command;
+    bool has_device;
+    uint32_t device; /* the GPU that is the culprit, among several of its rank */
     bool has_moment;
     int64_t moment; /* when it can be seen on the first of the culprits */
     size_t number;  /* decides between equals */

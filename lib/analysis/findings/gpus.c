@@ -460,9 +460,10 @@ static void mention_straggler(struct inquiry *inquiry)
     struct accusation to = blame_accuse(&inquiry->blames[CAUSE_STRAGGLER]);
     to.finding.standing = STANDING_CONTEXT;
     to.finding.kind = "straggler";
-    to.finding.command.before = "evt-waits --view causes --by rank";
     struct culprits culprits =
         parties_name_culprits(&inquiry->parties, &inquiry->blames[CAUSE_STRAGGLER], &to);
+    to.finding.command.before =
+        culprits.are_gpus ? "evt-waits --view causes" : "evt-waits --view causes --by rank";
     accusation_file(&to, inquiry->findings, "The GPUs wait %s in all in collectives, most of it for %s.",
                     text_duration((double)inquiry->waiting).text,
                     culprits.are_gpus ? culprits.gpus : to.ranks.text);
@@ -504,14 +505,6 @@ static void inquiry_free(struct inquiry *inquiry)
     array_free(&inquiry->excesses);
 }
 
-static bool has_collective_kernels(const struct wait_graph *graph)
-{
-    for (uint32_t location = 0; location < graph->strands.count; location++)
-        if (parties_stream_meets(graph, location))
-            return true;
-    return false;
-}
-
 /* Without launches, nothing says what the hosts have to do with the GPUs' work. */
 static bool can_be_tried(const struct wait_graph *graph, enum gpu_cause cause)
 {
@@ -520,7 +513,7 @@ static bool can_be_tried(const struct wait_graph *graph, enum gpu_cause cause)
 
 bool gpu_losses_find(struct wait_graph *graph, struct findings *findings, struct fault *fault)
 {
-    if (!graph->quality.gpu_launches && !has_collective_kernels(graph))
+    if (!graph->quality.gpu_launches && !parties_have_meetings(graph))
         return true;
     struct inquiry inquiry = {graph, findings, .cause_of = memory_zeroed(graph->activities.list.count, 1),
                               .longest = memory_zeroed(graph->activities.list.count, sizeof(int64_t)),

@@ -20,6 +20,14 @@ bool parties_stream_meets(const struct wait_graph *graph, uint32_t location)
     return location_at(graph, location)->kind == EVT_GPU_STREAM && graph->strands.items[location].uses_mpi;
 }
 
+bool parties_have_meetings(const struct wait_graph *graph)
+{
+    for (uint32_t location = 0; location < graph->strands.count; location++)
+        if (parties_stream_meets(graph, location))
+            return true;
+    return false;
+}
+
 /* Gives each location its rank's party, or a stream its GPU's if the rank takes part with several. */
 static void assign_locations(struct parties *parties, const struct wait_graph *graph)
 {
@@ -117,9 +125,9 @@ static int by_number(const void *a, const void *b)
 }
 
 struct culprits parties_name_culprits(const struct parties *parties, const struct blame *blame,
-                                      const struct accusation *accusation)
+                                      struct accusation *accusation)
 {
-    const struct run_finding *finding = &accusation->finding;
+    struct run_finding *finding = &accusation->finding;
     struct culprits culprits = {0};
     for (size_t i = 0; i < finding->ranks.count && finding->ranks.count <= MOST_NAMED_RANKS; i++) {
         ARRAY(uint32_t) devices = {0};
@@ -135,8 +143,10 @@ struct culprits parties_name_culprits(const struct parties *parties, const struc
                  rank_text("GPU", devices.items, devices.count).text, finding->ranks.items[i]);
         culprits.count += max_size(devices.count, 1);
         culprits.are_gpus |= devices.count > 0;
+        finding->device = devices.count ? devices.items[0] : 0;
         array_free(&devices);
     }
     culprits.count = max_size(culprits.count, finding->ranks.count);
+    finding->has_device = culprits.are_gpus && culprits.count == 1;
     return culprits;
 }

@@ -17,6 +17,9 @@ struct parties {
 /* Whether a location is a stream that runs collectives. */
 bool parties_stream_meets(const struct wait_graph *graph, uint32_t location);
 
+/* Whether any location is one. */
+bool parties_have_meetings(const struct wait_graph *graph);
+
 void parties_find(struct parties *parties, struct wait_graph *graph);
 void parties_free(struct parties *parties);
 
@@ -26,8 +29,9 @@ struct culprits {
     char gpus[256]; /* "GPU 2 of rank 0", if they are */
 };
 
-/* The parties behind an accusation, whose blame lies on the parties' own ids. */
+/* The parties behind an accusation, whose blame lies on the parties' own ids. If they are a single GPU, the
+ * finding gets its device. */
 struct culprits parties_name_culprits(const struct parties *parties, const struct blame *blame,
-                                      const struct accusation *accusation);
+                                      struct accusation *accusation);
 
 #endif

@@ -1,6 +1,7 @@
 /* The causes of waiting: by rank and region, or by rank with its lateness. */
 #include "analysis/waits/causes.h"
 
+#include "analysis/findings/parties.h"
 #include "analysis/waits/views/parts.h"
 #include "base/order.h"
 #include "base/text/text.h"
@@ -26,7 +27,9 @@ struct lines {
     const struct view_options *options;
     struct activity_groups groups;
     struct wait_causes causes;
-    bool by_rank;
+    const struct evt_trace *trace;
+    struct parties parties;
+    bool by_rank, has_devices;
     struct order order;
     int64_t total;
 };
@@ -35,6 +38,7 @@ static void free_lines(void *context)
 {
     struct lines *lines = context;
     causes_free(&lines->causes);
+    parties_free(&lines->parties);
     activity_groups_free(&lines->groups);
     array_free(&lines->order);
 }
@@ -42,6 +46,25 @@ static void free_lines(void *context)
 static int64_t caused_by(const struct wait_cause *cause)
 {
     return cause->direct + cause->indirect;
+}
+
+/* Where a rank takes part in collectives with several GPUs, each gets its own lines. */
+static void keep_gpus_apart(struct lines *lines, struct wait_graph *graph)
+{
+    if (lines->by_rank || !parties_have_meetings(graph))
+        return;
+    parties_find(&lines->parties, graph);
+    for (size_t i = 0; i < lines->parties.members.count; i++)
+        lines->has_devices |= lines->parties.is_gpu[lines->parties.members.items[i]];
+    lines->causes.party_of = lines->has_devices ? lines->parties.of : NULL;
+}
+
+/* EVT_NONE unless the cause lies with one GPU among several. */
+static uint32_t device_of(const struct lines *lines, const struct wait_cause *cause)
+{
+    return lines->has_devices && lines->parties.is_gpu[cause->party]
+               ? lines->trace->locations.items[cause->party].device
+               : EVT_NONE;
 }
 
 static void sum_by_rank(struct wait_causes *causes)
@@ -62,14 +85,19 @@ static void sum_by_rank(struct wait_causes *causes)
     map_free(&row_of_rank);
 }
 
-/* The most first; then by rank and region. */
+/* The most first; then by rank, region and device. */
 static void sort_lines(struct lines *lines)
 {
     const struct wait_cause *causes = lines->causes.list.items;
     struct order *order = &lines->order;
     for (uint32_t i = 0; i < lines->causes.list.count; i++)
         if (lines->by_rank || caused_by(&causes[i]))
-            order_add(order, map_pair(causes[i].rank, causes[i].group), i);
+            order_add(order, device_of(lines, &causes[i]), i);
+    order_sort(order);
+    for (size_t i = 0; i < order->count; i++) {
+        const struct wait_cause *cause = &causes[order->items[i].index];
+        order->items[i].key = map_pair(cause->rank, cause->group);
+    }
     order_sort(order);
     for (size_t i = 0; i < order->count; i++)
         order->items[i].key = order_falling(caused_by(&causes[order->items[i].index]));
@@ -99,6 +127,9 @@ static void add_row(void *context, size_t row, struct table *table)
         table_integer(table, causes[index].indirect);
         add_site(lines->options, group, table);
     }
+    uint32_t device = device_of(lines, &causes[index]);
+    if (lines->has_devices)
+        table_integer_if(table, device != EVT_NONE, device);
 }
 
 static void tabulate(struct lines *lines, struct table *table)
@@ -119,9 +150,13 @@ static void tabulate(struct lines *lines, struct table *table)
     char *what = lines->by_rank                               ? memory_printf("%s", "")
                  : strcmp(group->name, BEFORE_RECORDING) == 0 ? memory_printf("'s late start")
                                                               : memory_printf("'s excess time in %s", where);
-    table_finding(table, "Rank %u%s caused %s of waiting, %.0f%% of it all.", worst->rank, what,
+    uint32_t device = device_of(lines, worst);
+    char *who = device == EVT_NONE ? memory_printf("Rank %u", worst->rank)
+                                   : memory_printf("On rank %u, GPU %u", worst->rank, device);
+    table_finding(table, "%s%s caused %s of waiting, %.0f%% of it all.", who, what,
                   text_duration((double)caused_by(worst)).text,
                   100 * (double)caused_by(worst) / (double)lines->total);
+    free(who);
     free(what);
     free(where);
 }
@@ -145,7 +180,10 @@ bool list_causes(struct view_run *run, struct fault *fault)
                       by_rank ? COUNT_OF(rank_columns) : COUNT_OF(region_columns));
     add_site_column(&run->options, table);
     struct lines *lines = table_keep(table, sizeof *lines, free_lines);
-    *lines = (struct lines){.options = &run->options, .by_rank = by_rank};
+    *lines = (struct lines){.options = &run->options, .trace = graph->trace, .by_rank = by_rank};
+    keep_gpus_apart(lines, graph);
+    if (lines->has_devices)
+        table_add_column(table, "device", COLUMN_ID, 0);
     activities_group(&graph->activities, graph->trace, groups_by_site(&run->options), &lines->groups);
     if (!causes_find(graph, &lines->groups, &lines->causes, fault) ||
         (by_rank && !lateness_find(graph, &lines->causes, fault)))
