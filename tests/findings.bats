@@ -207,6 +207,24 @@ predicted() {
     same "$(evt-report -q -f json run.evt | jq -r '.[].region // empty')" solve
 }
 
+@test "hot regions leave out what comes before MPI_Init and after MPI_Finalize" {
+    for rank in 0 1; do
+        echo "location $rank 0"
+        call load 0 50000
+        call MPI_Init 60000 69000
+        call solve 69000 69600
+        call load 69600 69700
+        collective MPI_Barrier barrier 70000 70000
+        call MPI_Finalize 70000 80000
+        call save 80000 99000
+    done | script2evt >run.evt
+    same "$(evt-report -f json <run.evt | jq -r '.[].text')" "\
+solve takes 1.20 us itself, 60.0% of the threads' time.
+(outside calls) takes 600 ns itself, 30.0% of the threads' time.
+load takes 200 ns itself, 10.0% of the threads' time."
+    contains "$(evt-cct -f evt run.evt | evt-report -f text)" 'in the whole program'
+}
+
 @test "a healthy run says so, on one screen, and MPI_Init is no part of it" {
     for rank in 0 1; do
         echo "location $rank 0"

@@ -259,25 +259,32 @@ static double share_that_counts(const struct flat_profile *flat, enum realm real
     return share;
 }
 
+/* A profile does not tell which of its time lies before MPI_Init or after MPI_Finalize. */
+static bool reaches_beyond_run(const struct flat_profile *flat)
+{
+    return flat->trace_flags & EVT_PROFILE && flat->run_time.setup > 0;
+}
+
 /* For the caller to free. */
 static char *describe_hot_region(const struct flat_profile *flat, const struct flat_row *row,
                                  enum realm realm, double share)
 {
     char *name = text_shortened(row->name, LONGEST_NAME);
     const char *part = flat->measures_inclusive ? "with its callees" : "itself";
+    const char *scope = reaches_beyond_run(flat) ? " in the whole program" : "";
     char *text = flat->options.metric
-                     ? memory_printf("%s has %.1f%% of the total %s %s.", name, 100 * share,
-                                     flat->options.metric, part)
-                     : memory_printf("%s takes %s %s, %.1f%% of %s.", name,
+                     ? memory_printf("%s has %.1f%% of the total %s %s%s.", name, 100 * share,
+                                     flat->options.metric, part, scope)
+                     : memory_printf("%s takes %s %s, %.1f%% of %s%s.", name,
                                      text_duration(amount_as_real(row->value)).text, part, 100 * share,
-                                     realm == REALM_GPU ? "the GPUs' work" : "the threads' time");
+                                     realm == REALM_GPU ? "the GPUs' work" : "the threads' time", scope);
     free(name);
     return text;
 }
 
 static void find_hot_regions(const struct results *results, enum realm realm, struct findings *findings)
 {
-    const struct flat_profile *flat = &results->flat;
+    const struct flat_profile *flat = results->has_flat_of_run ? &results->flat_of_run : &results->flat;
     double whole = share_that_counts(flat, realm);
     for (size_t i = 0, found = 0; i < flat->rows.count && found < MOST_OF_A_KIND; i++) {
         const struct flat_row *row = &flat->rows.items[i];

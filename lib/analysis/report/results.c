@@ -5,6 +5,7 @@
 #include "analysis/comm/views/comm_views.h"
 #include "analysis/metrics/views/metrics_views.h"
 #include "analysis/profile/views/cct_report.h"
+#include "analysis/profile/waiting.h"
 #include "analysis/report/findings.h"
 #include "analysis/variance/views/variance_report.h"
 #include "analysis/waits/views/waits_views.h"
@@ -126,6 +127,46 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     return done;
 }
 
+/* Whether other code than MPI_Init and MPI_Finalize takes enough time outside the run to change the shares.
+ */
+static bool has_much_outside(const struct results *results, struct evt_span run)
+{
+    static const double least_share = 0.01;
+    double inside = 0, outside = 0;
+    for (size_t i = 0; i < results->graph.strands.count; i++) {
+        const struct strand *strand = &results->graph.strands.items[i];
+        if (!strand->first)
+            continue;
+        int64_t overlap =
+            max_i64(min_i64(strand->window.end, run.end) - max_i64(strand->window.start, run.start), 0);
+        inside += (double)overlap;
+        outside += (double)(strand->span.end - strand->span.start - overlap);
+    }
+    for (size_t i = 0; i < results->flat.rows.count; i++) {
+        const struct flat_row *row = &results->flat.rows.items[i];
+        if (activity_of(row->name, row->category) == ACTIVITY_SETUP)
+            outside -= (double)row->cost.exclusive;
+    }
+    return outside > least_share * inside;
+}
+
+/* The run's bounds are known only after the first read. */
+static bool profile_run(struct feed *feed, struct results *results, struct fault *fault)
+{
+    struct excerpt run = {.window = graph_window(&results->graph, false), .is_clipped = true};
+    results->has_flat_of_run = (results->times.starts_at_init || results->times.ends_at_finalize) &&
+                               run.window.start < run.window.end && has_much_outside(results, run.window);
+    if (!results->has_flat_of_run)
+        return true;
+    /* A sliver of the two calls stays, since time outside calls counts only on threads that call MPI. */
+    run.window.start--;
+    run.window.end++;
+    struct pass pass =
+        flat_pass(&(struct flat_options){.metric = results->flat.options.metric, .omits_spreads = true},
+                  &results->flat_of_run);
+    return driver_run_excerpt(feed, &run, &pass, 1, fault);
+}
+
 static bool tabulate_efficiency(struct results *results, struct fault *fault)
 {
     if (!efficiency_of_graph(&results->graph, &results->times, fault))
@@ -207,7 +248,7 @@ bool results_gather(struct feed *feed, struct results *results, struct fault *fa
     if (variance)
         results->variance = variance->result;
     return parallel_run(DIGEST_COUNT, results->graph.jobs, run_digest, results, fault) &&
-           findings_gather(results, fault);
+           profile_run(feed, results, fault) && findings_gather(results, fault);
 }
 
 void results_free(struct results *results)
@@ -226,6 +267,7 @@ void results_free(struct results *results)
     stuck_free(&results->stuck);
     palette_free(&results->palette);
     flat_profile_free(&results->flat);
+    flat_profile_free(&results->flat_of_run);
     cct_free(&results->cct);
     overview_free(&results->overview);
 }

@@ -1,4 +1,4 @@
-/* All that the report shows, gathered in one read of the stream. */
+/* All that the report shows, gathered in one read of the stream. Only the hot regions may need a second. */
 #ifndef EVT_ANALYSIS_REPORT_RESULTS_H
 #define EVT_ANALYSIS_REPORT_RESULTS_H
 
@@ -20,6 +20,9 @@ struct results {
     size_t ranks, threads, gpu_streams;
 
     struct flat_profile flat;
+    /* The same from the end of MPI_Init to the start of MPI_Finalize, if much lies outside that. */
+    struct flat_profile flat_of_run;
+    bool has_flat_of_run;
     struct cct cct;
     struct overview overview;
     struct longest longest;
