@@ -45,6 +45,18 @@ killed() {
     (($(evt-metrics -q -f json run.evt | jq '.[] | select(.region == "MPI_Recv").inclusive_ns') > 400000000))
 }
 
+@test "a job that hangs under --summary keeps a recent profile, with the calls that were open" {
+    needs_any
+    run ! mpi_start "$FAMILY" 2 evt-record --summary -o run "$PROGRAMS/hazards" die hang
+    fails 1 '--salvage keeps what is there' evt-merge run
+    fails 0 'it was cut short' evt-metrics run
+    fails 0 'a profile does not say who waited' evt-waits --view stuck run
+    evt-merge -q --salvage -o run.evt run
+    same "$(calls MPI_Allreduce 2>/dev/null)" 2000
+    same "$(evt-metrics -q --by rank -f json run | jq 'map(select(.repaired_calls > 0 and .inclusive_ns > 3e8))' |
+        pick 'rank region calls')" '0 MPI_Ssend 1, 1 MPI_Recv 1'
+}
+
 @test "a job that is ended by a signal keeps all its calls, and what it polled for" {
     needs mpich
     same "$(killed term)" $'MPI_Allreduce [["nothing",0,0]]\nMPI_Test [["receive",0,7]]'
@@ -126,6 +138,11 @@ killed() {
     same "$(cat said)" ''
     evt-merge -o run.evt run
     same "$(calls later)" 1
+}
+
+@test "a summary leaves alone the descriptors that a program has taken from it" {
+    evt-record --summary -o run "$BUILD/tests/plain/work" descriptors 2>said
+    same "$(wc -c <own.txt) $(wc -l <said)" '0 1'
 }
 
 @test "a program ends with its last thread" {

@@ -164,6 +164,7 @@ truncated_messages_keep_their_place() {
     needs_any
     record --summary "$PROGRAMS/everything"
     contains "$(evt-info -f csv run.evt)" holds,profile
+    same "$(echo run/*)" 'run/rank-0.evt run/rank-1.evt'
     same "$(calls MPI_Isend) $(evt-comm -f json run.evt | jq -c 'map(.bytes)')" '8 [255,255]'
 }
 

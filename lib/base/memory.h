@@ -74,6 +74,13 @@ static inline void *array_extended(void *items, size_t *count, size_t *capacity,
 /* The address of an item, which is made if need be: for state by id. */
 #define array_at(array, index) (array_extend(array, (size_t)(index) + 1), &(array)->items[index])
 
+/* Gives an array that was copied by assignment its own items. */
+#define array_unshare(array)                                                                                 \
+    ((array)->capacity = (array)->count,                                                                     \
+     (array)->items = (array)->count ? memcpy(memory_zeroed((array)->count, sizeof *(array)->items),         \
+                                              (array)->items, (array)->count * sizeof *(array)->items)       \
+                                     : NULL)
+
 #define array_sort(array, compare)                                                                           \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) : (void)0)
 

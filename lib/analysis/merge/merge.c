@@ -240,6 +240,17 @@ static bool copy_input(struct merge *merge, struct input *input, struct fault *f
            copy_blocks(merge, input, fault);
 }
 
+/* A rank that records a summary removes its snapshot once its own file is whole. NULL if there is none. */
+static struct evt_reader *open_snapshot(const struct input *input)
+{
+    char *path = memory_printf("%s" SNAPSHOT_ENDING, input->path);
+    struct evt_reader_options reading = {.rewindable = true, .salvage = true};
+    struct evt_reader *reader =
+        path_is_file(path) ? evt_reader_open(path, input->trace, &reading, &(struct fault){0}) : NULL;
+    free(path);
+    return reader;
+}
+
 static bool merge_input(void *context, size_t index, unsigned worker, struct fault *fault)
 {
     (void)worker;
@@ -252,7 +263,10 @@ static bool merge_input(void *context, size_t index, unsigned worker, struct fau
                                          .await_more = options->follow ? await_more : NULL,
                                          .context = &input};
     struct fault cause = {0};
-    input.reader = evt_reader_open(input.path, input.trace, &reading, &cause);
+    if (options->salvage && !options->follow)
+        input.reader = open_snapshot(&input);
+    if (!input.reader)
+        input.reader = evt_reader_open(input.path, input.trace, &reading, &cause);
     bool is_lost = !input.reader || (options->salvage && input.trace->flags & EVT_PARTIAL &&
                                      input.trace->stages.count == 0 && input.trace->locations.count == 0);
     bool done = is_lost ? options->salvage : copy_input(merge, &input, &cause);

@@ -19,6 +19,9 @@
 /* The name of a rank's file in a recording's folder. */
 #define RECORDING_FILE "rank-%d.evt"
 
+/* Added to that name for the latest profile of a rank that records only a summary and has not ended. */
+#define SNAPSHOT_ENDING ".snapshot"
+
 struct merge_options {
     bool salvage;      /* damaged and missing parts make the result partial, instead of failing */
     bool follow;       /* the parts are still being written */

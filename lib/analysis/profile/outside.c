@@ -118,6 +118,20 @@ void outside_complete(struct outside_time *outside, const struct evt_trace *trac
     profile->outside = outside->costs.items;
 }
 
+struct outside_time outside_clone(const struct outside_time *outside)
+{
+    struct outside_time clone = *outside;
+    clone.numbers = (struct map){0};
+    array_unshare(&clone.growth);
+    array_unshare(&clone.costs);
+    for (size_t i = 0; i < clone.costs.count; i++) {
+        struct outside_cost *cost = &clone.costs.items[i];
+        array_unshare(&cost->metrics);
+        map_number(&clone.numbers, map_pair(cost->before, cost->after));
+    }
+    return clone;
+}
+
 void outside_free(struct outside_time *outside)
 {
     for (size_t i = 0; i < outside->costs.count; i++)

@@ -63,6 +63,18 @@ uint32_t path_cell_for(struct path_cells *paths, uint64_t hash)
     return cell;
 }
 
+struct path_cells path_cells_clone(const struct path_cells *paths)
+{
+    struct path_cells clone = *paths;
+    array_unshare(&clone.slots);
+    array_unshare(&clone.cells);
+    array_unshare(&clone.extras);
+    array_unshare(&clone.metrics);
+    for (size_t i = 0; i < clone.metrics.count; i++)
+        array_unshare(&clone.metrics.items[i].cells);
+    return clone;
+}
+
 void path_cells_free(struct path_cells *paths)
 {
     free_metrics(paths);

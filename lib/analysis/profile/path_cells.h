@@ -50,10 +50,18 @@ static inline uint64_t path_hash(uint64_t parent, uint32_t region)
     return ((parent << 27 | parent >> 37) ^ ((uint64_t)region + TREE_ROOTS)) * 0x9e3779b97f4a7c15U;
 }
 
-/* Undoes path_hash. The factor is the inverse of that one, modulo 2^64. */
+/* The inverse of that factor, modulo 2^64. */
+#define PATH_HASH_INVERSE 0xf1de83e19937733dU
+
+/* These two undo path_hash. */
+static inline uint32_t path_region(uint64_t hash, uint64_t parent)
+{
+    return (uint32_t)((hash * PATH_HASH_INVERSE ^ (parent << 27 | parent >> 37)) - TREE_ROOTS);
+}
+
 static inline uint64_t path_parent_hash(uint64_t hash, uint32_t region)
 {
-    uint64_t rotated = hash * 0xf1de83e19937733dU ^ ((uint64_t)region + TREE_ROOTS);
+    uint64_t rotated = hash * PATH_HASH_INVERSE ^ ((uint64_t)region + TREE_ROOTS);
     return rotated >> 27 | rotated << 37;
 }
 
@@ -82,6 +90,7 @@ void path_cells_plant(struct path_cells *paths);
 
 /* The index of the hash's cell, which is made if need be. That may move the cells. */
 uint32_t path_cell_for(struct path_cells *paths, uint64_t hash);
+struct path_cells path_cells_clone(const struct path_cells *paths);
 void path_cells_free(struct path_cells *paths);
 
 /* Memory for location_profile_of. Ready when zeroed. */

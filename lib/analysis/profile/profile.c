@@ -415,14 +415,9 @@ static void release_location(struct profiler_state *profiler, struct location_pa
     *local = (struct location_paths){0};
 }
 
-static const struct location_profile *end_location(struct profiler_state *profiler, uint32_t location)
+static const struct location_profile *profile_of_ended(struct profiler_state *profiler, uint32_t location)
 {
-    uint32_t slot = map_remove(&profiler->slot_of, location);
-    *array_push(&profiler->free_slots) = slot;
     struct location_paths *local = &profiler->ended;
-    *local = profiler->slots.items[slot];
-    profiler->slots.items[slot] = (struct location_paths){0};
-
     struct location_profile *profile = &profiler->profile;
     *profile = location_profile_of(&profiler->builder, &local->paths, profiler->tree, profiler->trace);
     profile->location = location;
@@ -430,6 +425,15 @@ static const struct location_profile *end_location(struct profiler_state *profil
     profile->samples = local->samples.items;
     outside_complete(&local->outside, profiler->trace, profiler->tree, profile);
     return profile;
+}
+
+static const struct location_profile *end_location(struct profiler_state *profiler, uint32_t location)
+{
+    uint32_t slot = map_remove(&profiler->slot_of, location);
+    *array_push(&profiler->free_slots) = slot;
+    profiler->ended = profiler->slots.items[slot];
+    profiler->slots.items[slot] = (struct location_paths){0};
+    return profile_of_ended(profiler, location);
 }
 
 const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
@@ -452,6 +456,31 @@ const struct location_profile *profiler_take(struct profiler *profiler, const st
     if (profiler->latest)
         run_time_add(&profiler->run_time, trace, &profiler->tree, profiler->latest);
     return profiler->latest;
+}
+
+const struct location_profile *profiler_peek(struct profiler *profiler, uint32_t location, int64_t time)
+{
+    struct profiler_state *state = profiler->state;
+    const struct location_paths *local = &state->slots.items[map_get(&state->slot_of, location)];
+    release_location(state, &state->ended);
+    state->ended = (struct location_paths){.paths = path_cells_clone(&local->paths),
+                                           .open = local->open,
+                                           .outside = outside_clone(&local->outside),
+                                           .samples = local->samples,
+                                           .is_paused = local->is_paused,
+                                           .paused_until = local->paused_until};
+    array_unshare(&state->ended.open);
+    array_unshare(&state->ended.samples);
+
+    struct evt_block ending = {.location = location, .last = true};
+    evt_block_add(&ending, time, EVT_PENDING, EVT_NONE); /* carries the time outside calls up to there */
+    for (const struct open_path *call = &local->open.items[local->open.count - 1]; call > local->open.items;
+         call--)
+        evt_block_add(&ending, time, EVT_CUT, path_region(call->hash, call[-1].hash))->cut =
+            (struct evt_cut){.reason = EVT_CUT_UNCLOSED, .repairs = 1};
+    take_block(state, &state->ended, &ending);
+    evt_block_free(&ending);
+    return profile_of_ended(state, location);
 }
 
 static void free_state(struct profiler_state *profiler)

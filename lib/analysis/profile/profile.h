@@ -125,6 +125,11 @@ struct profiler {
  * until the next call; with the others, NULL. */
 const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
                                              const struct evt_block *block);
+
+/* The profile that a location under way would have if it were cut off at `time`, which none of its records
+ * may follow. Its open calls count as repaired. The location goes on unchanged, and the result lives until
+ * the next call of either function. */
+const struct location_profile *profiler_peek(struct profiler *profiler, uint32_t location, int64_t time);
 void profiler_free(struct profiler *profiler);
 
 #endif

@@ -1,5 +1,7 @@
 #include "analysis/profile/reduce.h"
 
+#include <time.h>
+
 #include "analysis/comm/traffic.h"
 #include "analysis/profile/baseline.h"
 #include "analysis/profile/home_paths.h"
@@ -8,10 +10,19 @@
 #include "engine/driver.h"
 #include "evt/writer.h"
 
+/* The pause after a snapshot, in nanoseconds. A large one gets a multiple of the time that it took. */
+enum { SNAPSHOT_PAUSE = 400000000, SNAPSHOT_PAUSE_FACTOR = 20 };
+
 struct reduction {
     struct evt_trace *source;
     struct baseline baseline;
     struct evt_writer *writer;
+    const struct reduce_options *options;
+
+    /* Only for snapshots. */
+    ARRAY(const struct extras *) under_way; /* by location; NULL for the others */
+    ARRAY(struct evt_block) written;        /* the rows of the locations that have ended */
+    int64_t snapshot_due;
 };
 
 /* One thread's part. */
@@ -33,6 +44,7 @@ struct extras {
     struct traffic traffic; /* from a communicator to a peer */
     uint32_t any_communicator;
     ARRAY(struct statistic) statistics;
+    int64_t seen_until;
 };
 
 static void collect_extras(struct extras *extras, const struct evt_block *block)
@@ -157,9 +169,8 @@ static void write_costs(const struct visit *visit, const struct location_profile
     }
 }
 
-static void write_extras(const struct visit *visit, struct evt_track *track)
+static void write_extras(const struct visit *visit, const struct extras *extras, struct evt_track *track)
 {
-    const struct extras *extras = visit->location;
     for (size_t i = 0; i < extras->traffic.pairs.count; i++) {
         const struct traffic_pair *pair = &extras->traffic.pairs.items[i];
         evt_add(track, 0, EVT_TRAFFIC, copy_of(visit, EVT_COMMUNICATORS, pair->from))->traffic =
@@ -175,6 +186,76 @@ static void write_extras(const struct visit *visit, struct evt_track *track)
     }
 }
 
+static void write_location(const struct visit *visit, const struct location_profile *profile,
+                           const struct extras *extras, struct evt_writer *writer)
+{
+    struct reducer *reducer = visit->part;
+    copy_new_definitions(visit);
+    evt_track_open(&reducer->track, writer, profile->location);
+    write_costs(visit, profile);
+    write_extras(visit, extras, &reducer->track);
+    evt_track_close(&reducer->track);
+}
+
+/* Snapshots */
+
+static void write_and_keep(void *context, struct evt_block *block)
+{
+    struct reduction *reduction = context;
+    *array_push(&reduction->written) = evt_block_clone(block);
+    evt_write_block(reduction->writer, block);
+}
+
+static void make_snapshot(const struct visit *visit)
+{
+    struct reduction *reduction = visit->result;
+    struct profiler *profiler = &((struct reducer *)visit->part)->profiler;
+    struct output memory;
+    output_to_memory(&memory);
+    struct evt_writer *writer = evt_writer_new(&memory, reduction->baseline.trace, NULL);
+    for (size_t i = 0; i < reduction->written.count; i++)
+        evt_write_block(writer, &reduction->written.items[i]);
+    for (uint32_t location = 0; location < reduction->under_way.count; location++) {
+        const struct extras *extras = reduction->under_way.items[location];
+        if (extras)
+            write_location(visit, profiler_peek(profiler, location, extras->seen_until), extras, writer);
+    }
+    if (evt_writer_ok(writer, &(struct fault){0}))
+        reduction->options->take_snapshot(&memory.buffer);
+    evt_writer_free(writer);
+    output_discard(&memory);
+}
+
+static int64_t time_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* A thread's report of what it waits for also tells how long it has been silent. */
+static void keep_snapshot_recent(const struct visit *visit)
+{
+    struct reduction *reduction = visit->result;
+    struct extras *extras = visit->location;
+    const struct evt_block *block = visit->block;
+    if (block->last)
+        *array_at(&reduction->under_way, block->location) = NULL;
+    if (block->last || !block->records.count)
+        return;
+    const struct evt_record *last = &block->records.items[block->records.count - 1];
+    bool is_report = last->kind == EVT_PENDING;
+    *array_at(&reduction->under_way, block->location) = extras;
+    extras->seen_until = last->time + (is_report ? max_i64(evt_fields(block, last)->pending.elapsed, 0) : 0);
+    int64_t start = is_report ? time_now() : INT64_MIN;
+    if (start < reduction->snapshot_due)
+        return;
+    make_snapshot(visit);
+    reduction->snapshot_due = start + max_i64(SNAPSHOT_PAUSE, SNAPSHOT_PAUSE_FACTOR * (time_now() - start));
+}
+
+/* The pass */
+
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     struct reduction *reduction = visit->result;
@@ -182,13 +263,11 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     reducer->profiler.tree.keeps_regions = true;
     collect_extras(visit->location, visit->block);
     const struct location_profile *profile = profiler_take(&reducer->profiler, visit->trace, visit->block);
+    if (reduction->options->take_snapshot)
+        keep_snapshot_recent(visit);
     if (!profile)
         return true;
-    copy_new_definitions(visit);
-    evt_track_open(&reducer->track, reduction->writer, profile->location);
-    write_costs(visit, profile);
-    write_extras(visit, &reducer->track);
-    evt_track_close(&reducer->track);
+    write_location(visit, profile, visit->location, reduction->writer);
     return evt_writer_ok(reduction->writer, fault);
 }
 
@@ -230,12 +309,17 @@ static void free_reducer(void *part)
 bool reduce_to_profile(struct feed *feed, const struct reduce_options *options, struct output *output,
                        struct fault *fault)
 {
-    struct reduction reduction = {feed_trace(feed), {evt_trace_new(), options->keeps_origin}};
+    struct reduction reduction = {
+        feed_trace(feed), {evt_trace_new(), options->keeps_origin}, .options = options};
     baseline_update(&reduction.baseline, reduction.source);
     if (options->stage)
         evt_add_stage(reduction.baseline.trace, options->stage);
     reduction.writer = evt_writer_new(output, reduction.baseline.trace,
                                       &(struct evt_writer_options){.compress = options->compress});
+    if (options->take_snapshot) {
+        evt_writer_intercept_tracks(reduction.writer, write_and_keep, &reduction);
+        evt_writer_flush(reduction.writer); /* a run that dies then leaves a stream that was cut short */
+    }
     struct pass pass = {.result = &reduction,
                         .part_size = sizeof(struct reducer),
                         .location_size = sizeof(struct extras),
@@ -246,5 +330,9 @@ bool reduce_to_profile(struct feed *feed, const struct reduce_options *options, 
     bool done = driver_run(feed, &pass, 1, fault);
     evt_writer_free(reduction.writer);
     baseline_free(&reduction.baseline);
+    for (size_t i = 0; i < reduction.written.count; i++)
+        evt_block_free(&reduction.written.items[i]);
+    array_free(&reduction.written);
+    array_free(&reduction.under_way);
     return done;
 }

@@ -103,22 +103,22 @@ static void make_round(void *context)
     pthread_mutex_unlock(&threads.lock);
 }
 
-/* Sampling opens files all the time. In the program's table of descriptors, that would change the numbers
- * that its own files get, and after it has closed ours we would read and close one of its own. So the calling
- * thread gets a table of its own, where the kernel can do that (Linux 5.9). The low numbers are filled, since
- * stdio's list of streams is shared and must not name the program's descriptors. These are bare system calls
- * because sanitizers take all threads to have one table. */
-static void take_own_descriptors(void)
+/* The low numbers are filled, since stdio's list of streams is shared and must not name the program's
+ * descriptors. These are bare system calls because sanitizers take all threads to have one table. */
+void take_own_descriptors(int low, int high)
 {
 #if defined SYS_close_range && defined CLOSE_RANGE_UNSHARE
-    int kept = sink_descriptor();
-    if (syscall(SYS_close_range, kept + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+    if (syscall(SYS_close_range, high + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
         return;
-    if (kept > 0)
-        syscall(SYS_close_range, 0, kept - 1, 0);
+    if (high > low + 1)
+        syscall(SYS_close_range, low + 1, high - 1, 0);
+    if (low > 0)
+        syscall(SYS_close_range, 0, low - 1, 0);
     long filler = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDONLY);
-    while (filler >= 0 && filler < kept - 1)
+    while (filler >= 0 && filler < low - 1)
         filler = syscall(SYS_dup, filler);
+#else
+    (void)low, (void)high;
 #endif
 }
 
@@ -129,7 +129,7 @@ static void *make_rounds(void *context)
 {
     struct rounds *rounds = context;
     pthread_setname_np(pthread_self(), "evt-record");
-    take_own_descriptors();
+    take_own_descriptors(sink_descriptor(), sink_descriptor());
     sem_post(&has_started);
     do
         sleep_for(process.is_sampling ? SAMPLER_POLL_INTERVAL : ROUND);

@@ -23,6 +23,12 @@ bool keeper_finish(int64_t time);
 /* Starts a thread that takes none of the program's signals. Returns an error number. */
 int start_own_thread(pthread_t *handle, void *(*run)(void *unused));
 
+/* Samples and snapshots open files all the time. In the program's table of descriptors, that would change the
+ * numbers that its own files get, and after it has closed ours we would use and close one of its own. So this
+ * gives the calling thread a table of its own, where the kernel can do that (Linux 5.9). It keeps only the
+ * two descriptors, which may be the same. */
+void take_own_descriptors(int low, int high);
+
 void sleep_for(int64_t nanoseconds);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,9 +19,13 @@ static char *path;
 static struct output file;
 static struct stat created;
 
-/* With --summary, the stream goes through a pipe to a thread that does what `evt-cct -f evt` does. */
+/* With --summary, the stream goes through a pipe to a thread that does what `evt-cct -f evt` does. Until
+ * the end, that thread keeps a snapshot of the profile beside the file. */
 static struct {
     int ends[2];
+    struct stat pipe;
+    char *snapshot, *next_snapshot;
+    sem_t has_started;
     struct output input;
     pthread_t thread;
     bool has_thread;
@@ -27,26 +33,37 @@ static struct {
 } reducer;
 
 /* Another file may have our descriptor, if the program has closed all that it did not know. */
-static bool is_still_ours(int descriptor, struct stat *status)
+static bool is_still(int descriptor, const struct stat *original, struct stat *status)
 {
     if (fstat(descriptor, status) != 0)
         return false;
     errno = EBADF;
-    return status->st_dev == created.st_dev && status->st_ino == created.st_ino;
+    return status->st_dev == original->st_dev && status->st_ino == original->st_ino;
+}
+
+static bool is_still_ours(int descriptor, struct stat *status)
+{
+    return is_still(descriptor, &created, status);
+}
+
+static bool is_still_our_pipe(int descriptor)
+{
+    return is_still(descriptor, &reducer.pipe, &(struct stat){0});
 }
 
 /* A write past the limit on file sizes would kill the program. */
+static bool is_allowed_size(rlim_t size)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
 static bool append(int descriptor, const void *bytes, size_t size)
 {
     struct stat status;
-    struct rlimit limit;
-    if (!is_still_ours(descriptor, &status))
-        return false;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + size > limit.rlim_cur) {
-        errno = EFBIG;
-        return false;
-    }
-    return file_write(descriptor, bytes, size);
+    return is_still_ours(descriptor, &status) && is_allowed_size((rlim_t)status.st_size + size) &&
+           file_write(descriptor, bytes, size);
 }
 
 static bool append_by_path(const void *bytes, size_t size)
@@ -62,13 +79,18 @@ static bool append_by_path(const void *bytes, size_t size)
 static bool write_harmlessly(struct output_filter *filter, int descriptor, const void *bytes, size_t size,
                              bool is_last)
 {
-    (void)filter, (void)is_last;
+    (void)is_last;
     if (size == 0)
         return true;
     int cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-    bool done = is_still_ours(descriptor, &(struct stat){0}) ? append(descriptor, bytes, size)
-                                                             : append_by_path(bytes, size);
+    bool done;
+    if (filter == reducer.input.filter)
+        done = is_still_our_pipe(descriptor) && file_write(descriptor, bytes, size);
+    else if (is_still_ours(descriptor, &(struct stat){0}))
+        done = append(descriptor, bytes, size);
+    else
+        done = append_by_path(bytes, size);
     pthread_setcancelstate(cancelling, NULL);
     return done;
 }
@@ -88,12 +110,30 @@ static void move_aside(int *descriptor)
     *descriptor = high;
 }
 
+/* The earlier snapshot stays until the next is whole, and also if that cannot be written. */
+static void replace_snapshot(const struct bytes *stream)
+{
+    int descriptor = open(reducer.next_snapshot, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return;
+    bool is_whole = is_allowed_size(stream->count) && file_write(descriptor, stream->items, stream->count);
+    if (close(descriptor) != 0 || !is_whole || rename(reducer.next_snapshot, reducer.snapshot) != 0)
+        unlink(reducer.next_snapshot);
+}
+
+static void remove_snapshots(void)
+{
+    unlink(reducer.snapshot);
+    unlink(reducer.next_snapshot);
+}
+
 static void reduce(void *unused)
 {
     (void)unused;
-    char *input = memory_printf("/proc/self/fd/%d", reducer.ends[0]);
+    char *input = memory_printf("/proc/thread-self/fd/%d", reducer.ends[0]);
     struct feed *feed = feed_open(input, 0, &reducer.fault);
-    struct reduce_options options = {.compress = process.settings.compress, .keeps_origin = true};
+    struct reduce_options options = {
+        .compress = process.settings.compress, .keeps_origin = true, .take_snapshot = replace_snapshot};
     if (feed)
         reduce_to_profile(feed, &options, &file, &reducer.fault);
     feed_close(feed);
@@ -102,6 +142,9 @@ static void reduce(void *unused)
 
 static void *run_reducer(void *unused)
 {
+    int input = reducer.ends[0], output = file.descriptor;
+    take_own_descriptors(input < output ? input : output, input < output ? output : input);
+    sem_post(&reducer.has_started);
     guarded(reduce, unused);
     /* After a failure the program must still be able to write. */
     for (char rest[4096]; file_read(reducer.ends[0], rest, 1, sizeof rest) > 0;)
@@ -116,8 +159,14 @@ static bool start_reducer(struct fault *fault)
     move_aside(&reducer.ends[0]);
     move_aside(&reducer.ends[1]);
     output_to_descriptor(&reducer.input, reducer.ends[1], path);
+    fstat(reducer.ends[1], &reducer.pipe);
+    static struct output_filter harmless = {write_harmlessly, release_nothing};
+    reducer.input.filter = &harmless;
+    sem_init(&reducer.has_started, 0, 0);
     errno = start_own_thread(&reducer.thread, run_reducer);
     reducer.has_thread = errno == 0 || fail_errno(fault, path);
+    while (reducer.has_thread && sem_wait(&reducer.has_started) != 0)
+        continue;
     return reducer.has_thread;
 }
 
@@ -125,9 +174,11 @@ static void stop_reducer(void)
 {
     if (!reducer.has_thread)
         return;
-    close(reducer.ends[1]);
+    if (is_still_our_pipe(reducer.ends[1]))
+        close(reducer.ends[1]);
     pthread_join(reducer.thread, NULL);
-    close(reducer.ends[0]);
+    if (is_still_our_pipe(reducer.ends[0]))
+        close(reducer.ends[0]);
 }
 
 /* Does the work, which reports to the fault. Having run out of memory, now or earlier, is a fault too. */
@@ -151,6 +202,9 @@ static void create(void *fault)
     file.filter = &harmless;
     /* By this lock evt-merge --follow tells a slow run from a dead one. */
     fcntl(file.descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    reducer.snapshot = memory_printf("%s" SNAPSHOT_ENDING, path);
+    reducer.next_snapshot = memory_printf("%s.new", reducer.snapshot);
+    remove_snapshots(); /* those of an earlier run would be taken for this one's */
     if (process.settings.summary)
         start_reducer(fault);
 }
@@ -214,6 +268,8 @@ bool sink_finish(struct fault *fault)
     if (!is_still_ours(file.descriptor, &(struct stat){0}))
         file.owns_descriptor = false;
     bool done = has_ended && attempt(commit, fault);
+    if (done && process.settings.summary)
+        remove_snapshots();
     output_discard(&file);
     return done;
 }

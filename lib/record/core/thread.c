@@ -177,7 +177,7 @@ void thread_add_pending(struct thread *thread, uint32_t communicator, struct evt
 void thread_save(struct thread *thread)
 {
     thread->is_save_due = false;
-    if (!thread->has_location || !process.is_writing || process.settings.summary)
+    if (!thread->has_location || !process.is_writing)
         return;
     openmp_catch_up(thread);
     thread->reported_at = thread_time(thread);

@@ -41,6 +41,9 @@ bool list_stuck(struct view_run *run, struct fault *fault)
     }
     if (stuck->is_unfinished)
         table_finding(table, "%s", stuck->verdict);
+    else if (run->trace->flags & EVT_PROFILE)
+        table_remark(table, "a profile does not say who waited for whom; the calls that were open at its end "
+                            "have repaired_calls in evt-metrics --by rank -f csv");
     else
         table_remark(table,
                      "no rank was left inside an MPI call; this view is for a recording of a killed or "
