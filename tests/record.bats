@@ -223,7 +223,7 @@ survives_starving() {
     starve COUNT_ALLOCATIONS=1 "$@"
     count=$(tail -n 1 said)
     sort printed >expected
-    for part in 1 4 7; do
+    for part in ${EIGHTHS:-1 4 7}; do
         starve FAIL_ALLOCATIONS_FROM=$((count * part / 8)) "$@"
         sort printed | cmp - expected
         same "$(wc -l <said)" 1
@@ -236,7 +236,8 @@ survives_starving() {
     needs mpich # it starts fastest
     ! is_sanitized || skip 'a sanitizer brings its own allocator'
     survives_starving --barrier "$PROGRAMS/everything"
-    survives_starving --summary "$PROGRAMS/everything"
+    # A quick run ends before its first snapshot, and so makes fewer allocations than the one that was counted.
+    EIGHTHS='1 4 5' survives_starving --summary "$PROGRAMS/everything"
     survives_starving "$PROGRAMS/scenes" threads
 }
 
