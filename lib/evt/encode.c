@@ -43,12 +43,13 @@ static uint16_t add_op(struct encoder *encoder, const struct evt_record *record)
 
 void codec_list_edges(const struct evt_block *block, struct call_edges *edges)
 {
-    edges->count = 0;
+    struct call_edge *edge = array_reserve(edges, block->loose_ends.count + 1);
     for (size_t i = 0; i < block->loose_ends.count; i++) {
         const struct evt_record *record = &block->records.items[block->loose_ends.items[i]];
-        if (evt_opens(record->kind) || evt_closes(record->kind))
-            *array_push(edges) = (struct call_edge){record->subject, evt_opens(record->kind)};
+        *edge = (struct call_edge){record->subject, evt_opens(record->kind)};
+        edge += record->kind != EVT_TASK_SWITCH;
     }
+    edges->count = (size_t)(edge - edges->items);
 }
 
 /* Moves the calls on the encoder's stack to its edges, and returns the top of the emptied stack. */

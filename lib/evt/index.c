@@ -45,9 +45,10 @@ struct index_entry index_plain_entry(const struct frame_header *header)
 static void follow_calls(struct location_index *location, const struct call_edges *edges,
                          struct index_entry *entry)
 {
+    array_reserve(&location->open_regions, location->open_regions.count + edges->count);
     for (const struct call_edge *edge = edges->items; edge < edges->items + edges->count; edge++) {
         if (edge->opens) {
-            *array_push(&location->open_regions) = edge->region;
+            location->open_regions.items[location->open_regions.count++] = edge->region;
             entry->opens++;
             continue;
         }
