@@ -27,4 +27,4 @@ otf2_input small 16 20 500
 evt2chrome small.evt -o small.json
 evt2perfetto small.evt -o small.pftrace
 compare_size "Perfetto's format" small.pftrace JSON small.json 0.333
-against_pipit 'OTF2 to Chrome' 'trace2evt twentieth | evt2chrome -o small.json' 'to_chrome("small.json")' 0.01
+against_pipit 'OTF2 to Chrome' 'trace2evt twentieth | evt2chrome -o small.json' 'to_chrome("pipit.json")' 0.01
