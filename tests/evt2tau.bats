@@ -95,6 +95,18 @@ recursion() {
     same "$(trace2evt out | evt-metrics -f json | jq -c '[.[].calls]')" '[null,null]'
 }
 
+@test "samples give the time of a thread without calls, and recursion counts once" {
+    stream 'location 0 0; 0 sample main/f/f period=4000; 1 sample main/f period=2000; 2 sample main period=1000' \
+        '3 sample main/f/f period=4000; location 1 0; 0 enter g; 1 sample main/g period=9000; 500 leave g' >a.evt
+    contains "$(evt2tau -o out a.evt 2>&1)" 'dropped samples of threads whose calls give the time: 1'
+    same "$(rows out/MULTI__TIME/profile.0.0.0 | sed 's/ 0 GROUP.*//')" '"f" 1 0 10.000 10.000
+"main" 1 0 1.000 11.000
+"main => f" 1 0 2.000 10.000
+"main => f => f" 1 0 8.000 8.000'
+    same "$(trace2evt out | evt-metrics -f json | pick 'region calls inclusive_ns exclusive_ns')" \
+        'f null 10000 10000, main null 11000 1000, g 1 500 500'
+}
+
 @test "what TAU has no place for is counted" {
     run -0 bash -c "echo 'location 0 0; 0 instant mark; 1 instant mark' | script2evt | evt2tau -o out"
     contains "$output" 'dropped instants: 2'

@@ -22,6 +22,7 @@ struct collector {
     ARRAY(struct row) rows;
     ARRAY(struct metric_cost) metrics; /* row by row, one for each of the collection's */
     ARRAY(uint32_t) metric_numbers;    /* the collection's, by the thread's */
+    ARRAY(uint32_t) frames;            /* the regions of one sampled path, innermost first */
 };
 
 /* One thread's. */
@@ -112,6 +113,38 @@ static void fold(struct collector *collector, struct gathering *gathering,
                    tau_outside_timer(&collection->table), false);
 }
 
+/* The samples' time is the innermost function's own, and part of the inclusive time of all its callers. */
+static void fold_sampled_path(struct collector *collector, const struct sampled_path *sampled)
+{
+    struct tau_collection *collection = collector->collection;
+    const struct evt_path *paths = collector->trace->paths.items;
+    for (uint32_t path = sampled->path; path != EVT_NONE; path = paths[path].parent)
+        *array_push(&collector->frames) = paths[path].region;
+    for (uint32_t node = EVT_ROW_PATH; collector->frames.count;) {
+        uint32_t region = collector->frames.items[--collector->frames.count];
+        node = call_tree_child(&collection->tree, collector->trace, node, region);
+        struct tau_node_timers timers = tau_timers_of(&collection->table, node);
+        struct cost cost = {.present = COST_INCLUSIVE | COST_EXCLUSIVE,
+                            .inclusive = sampled->time,
+                            .exclusive = collector->frames.count ? 0 : sampled->time};
+        add_to_row(collector, &cost, NULL, 0, timers.flat, collection->tree.nodes.items[node].recursive);
+        if (timers.path != EVT_NONE)
+            add_to_row(collector, &cost, NULL, 0, timers.path, timers.path_is_recursive);
+    }
+    collection->has_time = true;
+}
+
+/* Where a thread has calls too, its samples would count the same time twice. */
+static void fold_samples(struct collector *collector, const struct location_profile *profile)
+{
+    for (size_t i = 0; i < profile->sample_count; i++)
+        if (profile->count)
+            evt_note(collector->trace, EVT_DROPPED, "samples of threads whose calls give the time",
+                     (uint64_t)profile->samples[i].count);
+        else
+            fold_sampled_path(collector, &profile->samples[i]);
+}
+
 static void fill_rows(const struct collector *collector, struct tau_thread_item *item)
 {
     size_t uncounted = 0;
@@ -167,6 +200,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         return true;
     pthread_mutex_lock(&collector->lock);
     fold(collector, gathering, profile);
+    fold_samples(collector, profile);
     bool done = store_location(collector, profile->location, visit->location, fault);
     pthread_mutex_unlock(&collector->lock);
     return done;
@@ -208,13 +242,10 @@ static void free_gathering(void *part)
 /* What only marks a moment of a call or message that is counted anyway is no loss worth a word. */
 static void note_left_out(const struct collector *collector)
 {
-    static const char *const names[EVT_KIND_COUNT] = {[EVT_INSTANT] = "instants",
-                                                      [EVT_ATTRIBUTE] = "attributes",
-                                                      [EVT_LINK] = "links",
-                                                      [EVT_ITERATION] = "loop iteration records",
-                                                      [EVT_LOCK] = "lock records",
-                                                      [EVT_SAMPLE] = "samples",
-                                                      [EVT_GAP] = "recording gap records"};
+    static const char *const names[EVT_KIND_COUNT] = {
+        [EVT_INSTANT] = "instants",  [EVT_ATTRIBUTE] = "attributes",
+        [EVT_LINK] = "links",        [EVT_ITERATION] = "loop iteration records",
+        [EVT_LOCK] = "lock records", [EVT_GAP] = "recording gap records"};
     for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
         if (names[kind])
             evt_note(collector->trace, EVT_DROPPED, names[kind], collector->left_out[kind]);
@@ -245,6 +276,7 @@ bool tau_collect(struct tau_collection *collection, struct feed *feed, uint64_t 
     note_left_out(&collector);
     array_free(&collector.is_collected);
     array_free(&collector.metric_numbers);
+    array_free(&collector.frames);
     array_free(&collector.row_numbers);
     array_free(&collector.rows);
     array_free(&collector.metrics);
