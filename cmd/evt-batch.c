@@ -6,12 +6,19 @@
 
 static bool parse_conversions(const char *text, void *target, struct fault *fault)
 {
-    const char *names[CONVERSION_COUNT + 1] = {0};
-    for (size_t i = 0; i < CONVERSION_COUNT; i++)
-        names[i] = batch_steps[FIRST_CONVERSION + i].name;
+    const char *names[BATCH_STEP_COUNT + 1] = {0};
+    enum batch_step steps[BATCH_STEP_COUNT];
+    size_t count = 0;
+    for (enum batch_step step = STEP_STREAM; step < BATCH_STEP_COUNT; step++)
+        if (batch_steps[step].is_conversion) {
+            names[count] = batch_steps[step].name;
+            steps[count++] = step;
+        }
     unsigned chosen = 0;
     bool known = cli_choose_many(text, names, &chosen, fault);
-    *(unsigned *)target |= chosen << FIRST_CONVERSION;
+    for (size_t i = 0; i < count; i++)
+        if (chosen & 1U << i)
+            *(unsigned *)target |= 1U << steps[i];
     return known;
 }
 
@@ -51,7 +58,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {"to", 0, "LIST",
          "also convert each trace to these formats, separated by commas:\n"
-         "chrome, perfetto, otf2, tau or sqlite",
+         "chrome, perfetto, otf2, tau, sqlite, cube or paraver",
          parse_conversions, &batch.steps},
         {"baseline", 0, "FILE",
          "judge runs against this stream instead of earlier runs,\n"

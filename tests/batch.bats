@@ -36,6 +36,20 @@ state_of() {
     grep -o 'href="[^"]*' out/index.html | cut -c 7- | (cd out && xargs ls -d)
 }
 
+@test "a timeline is converted for Cube and Paraver, and a profile only for Cube" {
+    chrome root/a.json 5
+    trace2evt root/a.json | evt-cct -f evt -o root/b.evt
+    evt-batch root -o out --settle 0 --to cube,paraver
+    same "$(cd out/a.json-* && echo *)" 'profile.cubex report.html trace.evt trace.pcf trace.prv.gz trace.row'
+    same "$(cd out/b.evt-* && echo *)" 'profile.cubex report.html trace.evt'
+    chrome root/a.json 70
+    evt-batch root -o out --settle 0 --to cube,paraver
+    for file in out/a.json-*/{profile.cubex,trace.prv.gz}; do
+        same "$(trace2evt "$file" | evt-metrics -f json | pick 'region exclusive_ns')" 'solve 70000'
+        contains "$(<out/index.html)" "href=\"./${file#out/}\""
+    done
+}
+
 @test "large JSON counts as a trace only if it has trace events" {
     mkdir root
     jq -nc '{results: [range(30000)]}' >root/results.json

@@ -17,15 +17,16 @@ enum batch_step {
     STEP_TAU,
     STEP_SQLITE,
     STEP_HISTORY,
+    STEP_CUBE,
+    STEP_PARAVER,
     BATCH_STEP_COUNT
 };
-
-enum { FIRST_CONVERSION = STEP_CHROME, CONVERSION_COUNT = STEP_SQLITE + 1 - FIRST_CONVERSION };
 
 struct step_info {
     const char *name;
     const char *program, *option; /* NULL where the batch chooses */
     const char *output;           /* in the trace's folder; NULL if it only goes to the history */
+    bool is_conversion;           /* it is done only if --to names it */
     bool needs_timeline;
 };
 
