@@ -54,6 +54,13 @@ END
     done
 }
 
+@test "the classes of functions read back" {
+    stream 'location 0 0; region save io; region move copy; region spin openmp_wait; 0 enter main; 1 enter save' \
+        '5 leave save; 5 enter move; 8 leave move; 8 enter spin; 10 leave spin; 10 leave main' | evt2paraver -o run.prv
+    same "$(trace2evt run.prv | evt-metrics -f json | pick 'region class exclusive_ns')" \
+        'save io 4, move copy 3, spin openmp_wait 2, main user 1'
+}
+
 @test "the files do not depend on the number of threads" {
     "$BUILD/examples/ring-trace" ring 6 10 20 1 >/dev/null
     trace2evt ring -o in.evt

@@ -8,6 +8,10 @@
 /* The comment by which evt2paraver's .prv and .pcf files are recognised. */
 #define PARAVER_MARK "#evt2paraver"
 
+/* evt2paraver's own type, whose values are those of the user functions, with their classes as labels. */
+enum { TYPE_OF_CLASSES = 999999 };
+#define LABEL_OF_CLASSES "Class of each user function (evtools)"
+
 enum prv_record_kind { PRV_STATE = 1, PRV_EVENTS, PRV_MESSAGE, PRV_OLD_COLLECTIVE };
 
 enum extrae_type {

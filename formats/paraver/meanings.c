@@ -164,6 +164,17 @@ static char *name_of_value(const struct prv_labels *labels, int64_t type, int64_
     return name;
 }
 
+static enum evt_class class_of_function(const struct prv_labels *labels, int64_t value)
+{
+    const char *name = label_of_value(labels, TYPE_OF_CLASSES, value);
+    const char *type_label = label_of_type(labels, TYPE_OF_CLASSES);
+    if (name && type_label && text_equals(type_label, LABEL_OF_CLASSES))
+        for (enum evt_class category = EVT_CLASS_USER; category < EVT_CLASS_COUNT; category++)
+            if (text_equals(name, evt_class_names[category]))
+                return category;
+    return EVT_CLASS_USER;
+}
+
 static struct callee define_callee(struct meanings *meanings, int64_t type, int64_t value,
                                    const struct callers *callers)
 {
@@ -179,6 +190,8 @@ static struct callee define_callee(struct meanings *meanings, int64_t type, int6
                                 .group =
                                     type == TYPE_OF_STATES ? "state" : label_of_type(meanings->labels, type),
                                 .site = (const char *)site.buffer.items};
+    if (type == TYPE_USER_FUNCTION)
+        region.category = class_of_function(meanings->labels, value);
     for (size_t i = 0; type == TYPE_OF_STATES && i < STATE_COUNT; i++)
         if (strcasecmp(name, extrae_states[i].label) == 0)
             region.category = extrae_states[i].category;

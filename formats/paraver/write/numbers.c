@@ -219,6 +219,23 @@ static void write_call_type(struct output *output, const struct numbers *numbers
     array_free(&values);
 }
 
+/* Paraver has no classes. This type has no events, and only tells our reader the class of each function. */
+static void write_classes(struct output *output, const struct numbers *numbers)
+{
+    const struct evt_trace *trace = numbers->trace;
+    struct order values = {0};
+    for (uint32_t row = 0; row < trace->rows.count; row++)
+        if (numbers->rows[row].is_function && trace->rows.items[row].category != EVT_CLASS_USER)
+            order_add(&values, (uint64_t)numbers->rows[row].function, row);
+    order_sort(&values);
+    if (values.count)
+        output_printf(output, "\nEVENT_TYPE\n0 %d " LABEL_OF_CLASSES "\nVALUES\n", TYPE_OF_CLASSES);
+    for (size_t i = 0; i < values.count; i++)
+        output_printf(output, "%" PRIu64 " %s\n", values.items[i].key,
+                      evt_class_names[trace->rows.items[values.items[i].index].category]);
+    array_free(&values);
+}
+
 static void write_counter_types(struct output *output, const struct numbers *numbers)
 {
     struct order types = {0};
@@ -252,6 +269,7 @@ void write_pcf_file(struct output *output, const struct numbers *numbers)
     write_call_type(output, numbers, TYPE_MPI_OTHER, "MPI Other");
     write_call_type(output, numbers, TYPE_MPI_IO, "MPI I/O");
     write_call_type(output, numbers, TYPE_USER_FUNCTION, "User function");
+    write_classes(output, numbers);
     write_counter_types(output, numbers);
 }
 
