@@ -54,9 +54,10 @@ static void adopt_definitions(struct replay *replay)
             evt_define_communicator(trace, &source->communicators.items[i]);
     for (size_t i = 0; i < source->paths.count; i++) {
         struct evt_path path = source->paths.items[i];
-        uint32_t parent = path.parent == EVT_NONE ? EVT_NONE : replay->ids[EVT_PATHS].items[path.parent];
-        *array_push(&replay->ids[EVT_PATHS]) =
-            evt_define_path(trace, parent, replay->ids[EVT_REGIONS].items[path.region]);
+        uint32_t parent =
+            path.parent == EVT_NONE ? EVT_NONE : *array_at(&replay->ids[EVT_PATHS], path.parent);
+        uint32_t region = *array_at(&replay->ids[EVT_REGIONS], path.region);
+        *array_push(&replay->ids[EVT_PATHS]) = evt_define_path(trace, parent, region);
     }
 }
 

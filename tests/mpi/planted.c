@@ -70,6 +70,7 @@ static void exchange_halo(void)
         MPI_Isend(&out, 1, MPI_DOUBLE, rank + 1, 0, MPI_COMM_WORLD, &requests[count++]);
     }
     MPI_Status statuses[4];
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it ignores the count. */
     MPI_Waitall(count, requests, statuses);
 }
 
@@ -174,6 +175,7 @@ static void duplication(void)
 
 static void sleepy_polling(void)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test completes the request. */
     for (int round = 0; round < ROUNDS; round++) {
         MPI_Request request;
         int done = 0;
