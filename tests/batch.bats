@@ -139,6 +139,8 @@ state_of() {
         timeout -s KILL $delay evt-batch root -o out --to otf2,sqlite || :
     done
     evt-batch root -o out --to otf2,sqlite
+    touch out/.profiles/.evtools-1-0.part
+    evt-batch root -o out --to otf2,sqlite
     same "$(history 'SELECT count(*) FROM runs') $(history 'SELECT count(*) FROM regions') $(find out -name '*.part*')" '6 6 '
     same "$(grep -o '>sqlite</a>' out/index.html | wc -l)" 6
 }

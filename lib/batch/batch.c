@@ -8,6 +8,7 @@
 #include "base/text/text.h"
 #include "batch/index.h"
 #include "batch/job.h"
+#include "batch/judge.h"
 #include "batch/lock.h"
 #include "evt/feed.h"
 #include "formats/common/import/archives.h"
@@ -169,11 +170,20 @@ static int compare_ages(const void *first, const void *second)
                                                   : strverscmp(a->name, b->name);
 }
 
+/* What a batch that was killed had not finished writing. Each trace's job clears its own folder. */
+static void remove_leftovers(const struct batch *batch)
+{
+    char *profiles = memory_printf("%s/" PROFILES_FOLDER, batch->output);
+    staged_remove_leftovers(batch->output);
+    staged_remove_leftovers(profiles);
+    free(profiles);
+}
+
 static bool process_all(struct batch *batch, struct fault *fault)
 {
     if (!history_open(&batch->history, batch->output, batch->root, !batch->lock.link, fault))
         return false;
-    staged_remove_leftovers(batch->output);
+    remove_leftovers(batch);
     load_runs(batch);
     struct found_traces found = {0};
     find_traces(&batch->options.finding, &batch->history, &found);

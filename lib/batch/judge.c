@@ -19,7 +19,7 @@ enum {
 
 static char *profile_path(const struct job *job, int64_t run)
 {
-    return memory_printf("%s/.profiles/%" PRId64 ".evt", job->options->output, run);
+    return memory_printf("%s/" PROFILES_FOLDER "/%" PRId64 ".evt", job->options->output, run);
 }
 
 static bool run_step(const char *const *words, struct fault *fault)

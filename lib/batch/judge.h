@@ -4,6 +4,7 @@
 
 #include "batch/job.h"
 
+#define PROFILES_FOLDER ".profiles"
 #define COMPARISON_TEXT "comparison.txt"
 #define COMPARISON_JSON "comparison.json"
 
