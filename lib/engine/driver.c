@@ -89,8 +89,7 @@ static bool show_block(void *context, const struct evt_block *block, struct faul
                               .tags = has_tags ? restore_tags(worker, slot, calls) : NULL,
                               .result = pass->result,
                               .part = worker->parts[i],
-                              .location = slot->state,
-                              .part_before = i ? worker->parts[i - 1] : NULL};
+                              .location = slot->state};
         if (pass->needs & PASS_ONE_AT_A_TIME)
             pthread_mutex_lock(&run->turns[i]);
         done = visit_pass(pass, &visit, is_first, fault);

@@ -50,9 +50,6 @@ struct visit {
     void *result;   /* shared by all threads */
     void *part;     /* this thread's */
     void *location; /* the state of the block's location */
-    /* This thread's part of the pass before it in the list, which has just seen the block; or NULL. Two
-     * passes can share work through it. */
-    const void *part_before;
 };
 
 typedef bool pass_step(const struct visit *visit, struct fault *fault);

@@ -1,11 +1,6 @@
 #include "engine/spread.h"
 
-enum { WAITING_MEMORY = 8 << 20, KEY_WORDS = 3, MAX_ITEM_SUMS = 8192 };
-
-struct keyed_sums {
-    uint32_t key;
-    double values[SPREAD_VALUES];
-};
+enum { WAITING_MEMORY = 8 << 20, KEY_WORDS = 3 };
 
 /* Sorting by location too fixes the order in which a rank's sums are added, and so their rounding. */
 struct item {
@@ -13,17 +8,6 @@ struct item {
     struct place place;
     struct keyed_sums sums[];
 };
-
-double *spread_values(struct spread_sums *sums, uint32_t key)
-{
-    uint32_t *position = array_at(&sums->positions, key);
-    if (!*position) {
-        array_reserve(&sums->list, sums->list.count + 1);
-        sums->list.items[sums->list.count++] = (struct keyed_sums){.key = key};
-        *position = (uint32_t)sums->list.count;
-    }
-    return sums->list.items[*position - 1].values;
-}
 
 static void clear_sums(struct spread_sums *sums)
 {
@@ -42,8 +26,8 @@ void spread_flush(struct spreader *spreader, struct spread_sums *sums, const str
     pthread_mutex_lock(&spreader->lock);
     if (!spreader->waiting)
         spreader->waiting = sorter_new(KEY_WORDS, WAITING_MEMORY);
-    for (size_t i = 0; i < sums->list.count; i += MAX_ITEM_SUMS) {
-        size_t size = min_size(MAX_ITEM_SUMS, sums->list.count - i) * sizeof(struct keyed_sums);
+    for (size_t i = 0; i < sums->list.count; i += SPREAD_BATCH) {
+        size_t size = min_size(SPREAD_BATCH, sums->list.count - i) * sizeof(struct keyed_sums);
         struct item *item = sorter_add(spreader->waiting, sizeof *item + size);
         *item = (struct item){place.id, where->rank, (int64_t)map_pair(where->thread, where->lane), place};
         memcpy(item->sums, sums->list.items + i, size);
@@ -87,11 +71,11 @@ static void end_member(struct spreader *spreader, struct spread_sums *member, si
         struct keyed_sums *sums = &member->list.items[i];
         struct spread_range *range = array_at(&spreader->ranges, sums->key);
         for (size_t value = 0; value < SPREAD_VALUES; value++) {
-            sums->values[value] /= (double)ranks;
-            if (!range->ranks || sums->values[value] < range->least[value])
-                range->least[value] = sums->values[value];
-            if (!range->ranks || sums->values[value] > range->most[value])
-                range->most[value] = sums->values[value];
+            double mean = sums->values[value] /= (double)ranks;
+            if (!range->ranks)
+                range->least[value] = range->most[value] = mean;
+            range->least[value] = mean < range->least[value] ? mean : range->least[value];
+            range->most[value] = mean > range->most[value] ? mean : range->most[value];
         }
         if (spreader->top_value)
             offer_to_top(spreader, array_at(&spreader->tops, sums->key), range->ranks,

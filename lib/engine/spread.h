@@ -9,7 +9,7 @@
 #include "engine/place.h"
 #include "spill/sorter.h"
 
-enum { SPREAD_VALUES = 3, SPREAD_TOP = 3 };
+enum { SPREAD_VALUES = 3, SPREAD_TOP = 3, SPREAD_BATCH = 4096 };
 
 /* Over the ranks that have the key. */
 struct spread_range {
@@ -22,6 +22,11 @@ struct spread_top {
     uint32_t members[SPREAD_TOP];
     double values[SPREAD_TOP];
     double sum; /* over all of them */
+};
+
+struct keyed_sums {
+    uint32_t key;
+    double values[SPREAD_VALUES];
 };
 
 /* Empty when zeroed. */
@@ -48,7 +53,22 @@ struct spreader {
 };
 
 /* The key's SPREAD_VALUES values, to add to. They belong to the location of the next flush. */
-double *spread_values(struct spread_sums *sums, uint32_t key);
+static inline double *spread_values(struct spread_sums *sums, uint32_t key)
+{
+    uint32_t *position = array_at(&sums->positions, key);
+    if (!*position) {
+        array_reserve(&sums->list, sums->list.count + 1);
+        sums->list.items[sums->list.count++] = (struct keyed_sums){.key = key};
+        *position = (uint32_t)sums->list.count;
+    }
+    return sums->list.items[*position - 1].values;
+}
+
+/* A location with very many keys saves memory if it flushes whenever this is true. */
+static inline bool spread_is_full(const struct spread_sums *sums)
+{
+    return sums->list.count >= SPREAD_BATCH;
+}
 
 /* Hands the sums over and empties them. A location may do so any number of times. */
 void spread_flush(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,

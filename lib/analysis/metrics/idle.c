@@ -1,6 +1,5 @@
 #include "analysis/metrics/idle.h"
 
-#include "analysis/profile/profile.h"
 #include "engine/known_names.h"
 #include "engine/lifetime.h"
 #include "engine/mpi_table.h"
@@ -14,7 +13,6 @@ struct node_activity {
 };
 
 struct idle_part {
-    struct profiler profiler;
     ARRAY(struct node_activity) nodes; /* beside the tree's */
     struct keyed_rows rows;
 };
@@ -40,7 +38,7 @@ static struct idle_row sum_thread(const struct visit *visit, const struct locati
     struct idle_row thread = {0};
     int64_t in_calls = 0;
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &part->profiler.tree.nodes.items[profile->nodes[i]];
+        const struct tree_node *node = profile_node(profile, i);
         const struct cost *cost = &profile->costs[i];
         if (node->form != profile->flat_form || !(cost->present & COST_EXCLUSIVE) ||
             visit->trace->rows.items[node->row].category == EVT_CLASS_SUMMARY)
@@ -75,25 +73,22 @@ static void add_row(void *sum, const void *part)
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    struct idle_part *part = visit->part;
-    if (realm_of(&visit->trace->locations.items[visit->block->location]) != REALM_CPU)
-        return true;
     lifetime_take(visit->location, visit->block);
-    part->profiler.takes_any_order = true;
-    const struct location_profile *profile = profiler_take(&part->profiler, visit->trace, visit->block);
-    if (!profile)
-        return true;
+    return true;
+}
+
+static void take_profile(const struct visit *visit, const struct location_profile *profile)
+{
+    struct idle_part *part = visit->part;
     array_extend(&part->nodes, TREE_ROOTS);
-    while (part->nodes.count < part->profiler.tree.nodes.count) {
-        struct node_activity activity =
-            activity_of(visit, &part->profiler.tree.nodes.items[part->nodes.count]);
+    while (part->nodes.count < profile->tree->nodes.count) {
+        struct node_activity activity = activity_of(visit, &profile->tree->nodes.items[part->nodes.count]);
         *array_push(&part->nodes) = activity;
     }
     struct idle_row thread = sum_thread(visit, profile);
     thread.place = place_of(visit->trace, ((const struct idle_times *)visit->result)->by, profile->location);
     if (thread.threads)
         add_row(keyed_row(&part->rows, (struct row_key){thread.place.id}, sizeof thread), &thread);
-    return true;
 }
 
 static bool add_part(void *times, void *part, const struct evt_trace *trace, struct fault *fault)
@@ -118,25 +113,28 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
 static void free_part(void *state)
 {
     struct idle_part *part = state;
-    profiler_free(&part->profiler);
     array_free(&part->nodes);
     keyed_rows_free(&part->rows);
 }
 
 struct pass idle_pass(struct idle_times *times)
 {
-    return (struct pass){.result = times,
-                         .part_size = sizeof(struct idle_part),
-                         .location_size = sizeof(struct lifetime),
-                         .take_block = take_block,
-                         .combine = add_part,
-                         .finish = finish,
-                         .free_part = free_part};
+    struct pass pass = {.result = times,
+                        .part_size = sizeof(struct idle_part),
+                        .location_size = sizeof(struct lifetime),
+                        .take_block = take_block,
+                        .combine = add_part,
+                        .finish = finish,
+                        .free_part = free_part};
+    times->profiling.skips_non_threads = true;
+    profiling_add_user(&times->profiling, (struct profile_user){pass, take_profile});
+    return profiling_pass(&times->profiling);
 }
 
 void idle_times_free(void *result)
 {
     struct idle_times *times = result;
+    profiling_free(&times->profiling);
     name_patterns_free(&times->regions);
     keyed_rows_free(&times->rows);
 }

@@ -2,8 +2,8 @@
 #ifndef EVT_ANALYSIS_METRICS_IDLE_H
 #define EVT_ANALYSIS_METRICS_IDLE_H
 
+#include "analysis/profile/profiling.h"
 #include "base/text/name_patterns.h"
-#include "engine/driver.h"
 #include "engine/keyed_rows.h"
 #include "engine/place.h"
 
@@ -23,6 +23,7 @@ struct idle_times {
     enum view_by by;
     struct name_patterns regions; /* more that are idle time */
     struct keyed_rows rows;       /* of struct idle_row, by place */
+    struct profiling profiling;
 };
 
 /* A region that the trace lacks is a usage error. */

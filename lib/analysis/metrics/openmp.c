@@ -1,7 +1,5 @@
 #include "analysis/metrics/openmp.h"
 
-#include "analysis/profile/profile.h"
-
 struct node_role {
     uint32_t construct; /* a row, or EVT_NONE outside OpenMP */
     bool waits;
@@ -13,16 +11,16 @@ struct thread_sum {
 };
 
 struct openmp_part {
-    struct profiler profiler;
     ARRAY(struct node_role) roles; /* beside the tree's nodes */
     struct keyed_rows rows;
 };
 
-static struct node_role role_of(const struct openmp_part *part, const struct evt_trace *trace, size_t index)
+static struct node_role role_of(const struct openmp_part *part, const struct evt_trace *trace,
+                                const struct call_tree *tree, size_t index)
 {
     if (index < TREE_ROOTS)
         return (struct node_role){.construct = EVT_NONE};
-    const struct tree_node *node = &part->profiler.tree.nodes.items[index];
+    const struct tree_node *node = &tree->nodes.items[index];
     struct node_role outer = part->roles.items[node->parent];
     enum evt_class category = trace->rows.items[node->row].category;
     if (category == EVT_CLASS_OPENMP_WORK)
@@ -41,12 +39,16 @@ static void add_row(void *sum, const void *part)
     tally_merge(&row->work, &other->work);
 }
 
-static void fold_thread(const struct visit *visit, const struct location_profile *profile)
+static void take_profile(const struct visit *visit, const struct location_profile *profile)
 {
     struct openmp_part *part = visit->part;
+    while (part->roles.count < profile->tree->nodes.count) {
+        struct node_role role = role_of(part, visit->trace, profile->tree, part->roles.count);
+        *array_push(&part->roles) = role;
+    }
     struct keyed_rows sums = {0};
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &part->profiler.tree.nodes.items[profile->nodes[i]];
+        const struct tree_node *node = profile_node(profile, i);
         struct node_role role = part->roles.items[profile->nodes[i]];
         if (role.construct == EVT_NONE || node->form != profile->flat_form)
             continue;
@@ -65,22 +67,6 @@ static void fold_thread(const struct visit *visit, const struct location_profile
         add_row(keyed_row(&part->rows, (struct row_key){place.id, sum->construct}, sizeof thread), &thread);
     }
     keyed_rows_free(&sums);
-}
-
-static bool take_block(const struct visit *visit, struct fault *fault)
-{
-    (void)fault;
-    struct openmp_part *part = visit->part;
-    if (realm_of(&visit->trace->locations.items[visit->block->location]) != REALM_CPU)
-        return true;
-    const struct location_profile *profile = profiler_take(&part->profiler, visit->trace, visit->block);
-    while (part->roles.count < part->profiler.tree.nodes.count) {
-        struct node_role role = role_of(part, visit->trace, part->roles.count);
-        *array_push(&part->roles) = role;
-    }
-    if (profile)
-        fold_thread(visit, profile);
-    return true;
 }
 
 static bool add_part(void *times, void *part, const struct evt_trace *trace, struct fault *fault)
@@ -110,22 +96,24 @@ static bool finish(void *times, const struct evt_trace *trace, struct fault *fau
 static void free_part(void *state)
 {
     struct openmp_part *part = state;
-    profiler_free(&part->profiler);
     array_free(&part->roles);
     keyed_rows_free(&part->rows);
 }
 
 struct pass openmp_pass(struct openmp_times *times)
 {
-    return (struct pass){.result = times,
-                         .part_size = sizeof(struct openmp_part),
-                         .take_block = take_block,
-                         .combine = add_part,
-                         .finish = finish,
-                         .free_part = free_part};
+    struct pass pass = {.result = times,
+                        .part_size = sizeof(struct openmp_part),
+                        .combine = add_part,
+                        .finish = finish,
+                        .free_part = free_part};
+    times->profiling.skips_non_threads = true;
+    profiling_add_user(&times->profiling, (struct profile_user){pass, take_profile});
+    return profiling_pass(&times->profiling);
 }
 
 void openmp_times_free(void *times)
 {
+    profiling_free(&((struct openmp_times *)times)->profiling);
     keyed_rows_free(&((struct openmp_times *)times)->rows);
 }

@@ -5,7 +5,7 @@
 #ifndef EVT_ANALYSIS_METRICS_OPENMP_H
 #define EVT_ANALYSIS_METRICS_OPENMP_H
 
-#include "engine/driver.h"
+#include "analysis/profile/profiling.h"
 #include "engine/keyed_rows.h"
 #include "engine/place.h"
 #include "engine/tally.h"
@@ -21,6 +21,7 @@ struct openmp_row {
 struct openmp_times {
     enum view_by by;
     struct keyed_rows rows; /* of struct openmp_row, by place and falling time */
+    struct profiling profiling;
 };
 
 struct pass openmp_pass(struct openmp_times *times);

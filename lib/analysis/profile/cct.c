@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/profile/flat.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
 #include "engine/known_names.h"
@@ -42,10 +41,7 @@ struct target {
 
 /* One thread's part. */
 struct gathering {
-    struct profiler own_profiler;
-    const struct profiler *profiler; /* that one or another pass's; it is gone when the parts are combined */
-    struct run_time run_time;
-    size_t named_metrics; /* of the profiler's */
+    ARRAY(bool) has_counter; /* by id */
     struct node_sums sums[SOURCE_COUNT];
     struct spread_sums spread;
     ARRAY(struct target) targets[REALM_COUNT]; /* by node of the profiler */
@@ -117,7 +113,7 @@ static struct target target_of_path(const struct visit *visit, const struct loca
 {
     const struct evt_trace *trace = visit->trace;
     struct gathering *gathering = visit->part;
-    const struct call_tree *tree = &gathering->profiler->tree;
+    const struct call_tree *tree = profile->tree;
     enum realm realm = realm_of(&trace->locations.items[profile->location]);
     struct target *targets = array_extend(&gathering->targets[realm], tree->nodes.count);
     if (targets[index].is_known)
@@ -165,19 +161,18 @@ static uint32_t node_of_sampled_path(const struct visit *visit, uint32_t path)
 
 /* Adding */
 
-static struct node_sum measure(const struct visit *visit, const struct cost *cost,
-                               const struct metric_cost *metrics, size_t metric_count)
+static struct node_sum measure(const struct visit *visit, const struct location_profile *profile,
+                               const struct cost *cost, const struct metric_cost *metrics)
 {
     const struct cct *cct = visit->result;
-    const struct call_tree *tree = &((const struct gathering *)visit->part)->profiler->tree;
     struct node_sum part = {*cost};
     if (cct->unit == CCT_NANOSECONDS)
         part.measured = (struct metric_cost){cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE),
                                              cost->inclusive, cost->exclusive};
     else if (cct->unit == CCT_COUNT)
         part.measured = (struct metric_cost){cost->present & COST_CALLS ? COST_EXCLUSIVE : 0, 0, cost->calls};
-    for (size_t i = 0; cct->unit == CCT_AMOUNT && i < metric_count; i++)
-        if (measures(cct, visit->trace->counters.items[tree->metrics.items[i]].name))
+    for (size_t i = 0; cct->unit == CCT_AMOUNT && i < profile->metric_count; i++)
+        if (measures(cct, visit->trace->counters.items[profile->counters[i]].name))
             metric_cost_add(&part.measured, &metrics[i], false);
     return part;
 }
@@ -187,6 +182,12 @@ static void add_sum(struct node_sums *sums, size_t node, const struct node_sum *
     struct node_sum *sum = array_at(sums, node);
     cost_add(&sum->cost, &part->cost, false);
     metric_cost_add(&sum->measured, &part->measured, false);
+}
+
+static void flush_spread(const struct visit *visit, enum source source)
+{
+    spread_flush(&((const struct cct *)visit->result)->making->spreaders[source],
+                 &((struct gathering *)visit->part)->spread, visit->trace, visit->block->location);
 }
 
 /* Adds a part to its node, and its inclusive value to the frames above that. */
@@ -208,40 +209,23 @@ static void add_part(const struct visit *visit, enum source source, struct targe
                                   .first_visit = part.cost.first_visit};
         part.measured.exclusive = 0;
     }
+    if (spread_is_full(&gathering->spread))
+        flush_spread(visit, source);
 }
 
-static void name_new_metrics(const struct visit *visit)
-{
-    struct gathering *gathering = visit->part;
-    struct cct_making *making = ((const struct cct *)visit->result)->making;
-    const struct call_tree *tree = &gathering->profiler->tree;
-    while (gathering->named_metrics < tree->metrics.count) {
-        uint32_t counter = tree->metrics.items[gathering->named_metrics++];
-        pthread_mutex_lock(&making->lock);
-        known_names_add(&making->metrics, visit->trace->counters.items[counter].name);
-        pthread_mutex_unlock(&making->lock);
-    }
-}
-
-/* Adds the location that the profiler has just ended, if there is one. */
-static void gather(const struct visit *visit, const struct profiler *profiler)
+static void take_profile(const struct visit *visit, const struct location_profile *profile)
 {
     struct gathering *gathering = visit->part;
     const struct cct *cct = visit->result;
-    const struct location_profile *profile = profiler->latest;
-    if (!profile)
-        return;
-    gathering->profiler = profiler;
-    gathering->run_time = profiler->run_time;
-    name_new_metrics(visit);
-    size_t metrics = profile->metric_count;
+    for (size_t i = 0; i < profile->metric_count; i++)
+        *array_at(&gathering->has_counter, profile->counters[i]) = true;
     for (size_t i = 0; i < profile->count; i++)
         add_part(visit, FROM_CALLS, target_of_path(visit, profile, profile->nodes[i]),
-                 measure(visit, &profile->costs[i], profile->metrics + i * metrics, metrics));
+                 measure(visit, profile, &profile->costs[i], profile->metrics + i * profile->metric_count));
     for (size_t i = 0; i < profile->outside_count; i++)
         add_part(visit, FROM_CALLS, target_of_outside(visit, &profile->outside[i]),
-                 measure(visit, &profile->outside[i].cost, profile->outside[i].metrics.items, metrics));
-    spread_flush(&cct->making->spreaders[FROM_CALLS], &gathering->spread, visit->trace, profile->location);
+                 measure(visit, profile, &profile->outside[i].cost, profile->outside[i].metrics.items));
+    flush_spread(visit, FROM_CALLS);
 
     for (size_t i = 0; i < profile->sample_count; i++) {
         const struct sampled_path *sampled = &profile->samples[i];
@@ -250,30 +234,13 @@ static void gather(const struct visit *visit, const struct profiler *profiler)
                  (struct target){.node = node_of_sampled_path(visit, sampled->path), .frames = UINT32_MAX},
                  (struct node_sum){.measured = {COST_INCLUSIVE | COST_EXCLUSIVE, value, value}});
     }
-    spread_flush(&cct->making->spreaders[FROM_SAMPLES], &gathering->spread, visit->trace, profile->location);
-}
-
-static bool take_block(const struct visit *visit, struct fault *fault)
-{
-    (void)fault;
-    struct profiler *profiler = &((struct gathering *)visit->part)->own_profiler;
-    profiler->takes_any_order = profiler->tree.keeps_regions = true;
-    profiler_take(profiler, visit->trace, visit->block);
-    gather(visit, profiler);
-    return true;
-}
-
-static bool take_block_after_flat(const struct visit *visit, struct fault *fault)
-{
-    (void)fault;
-    gather(visit, flat_profiler(visit->part_before));
-    return true;
+    flush_spread(visit, FROM_SAMPLES);
 }
 
 static void free_gathering(void *part)
 {
     struct gathering *gathering = part;
-    profiler_free(&gathering->own_profiler);
+    array_free(&gathering->has_counter);
     for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++)
         array_free(&gathering->sums[source]);
     spread_sums_free(&gathering->spread);
@@ -286,16 +253,28 @@ static void free_gathering(void *part)
     array_free(&gathering->frames);
 }
 
+/* Adds the shorter array to the longer one, which is left in `sums`. */
+static void join_sums(struct node_sums *sums, struct node_sums *other)
+{
+    if (other->count > sums->count) {
+        struct node_sums shorter = *sums;
+        *sums = *other;
+        *other = shorter;
+    }
+    for (size_t node = TREE_ROOTS; node < other->count; node++)
+        add_sum(sums, node, &other->items[node]);
+}
+
 static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
-    (void)trace, (void)fault;
-    struct cct *cct = result;
+    (void)fault;
+    struct cct_making *making = ((struct cct *)result)->making;
     struct gathering *gathering = part;
     for (enum source source = FROM_CALLS; source < SOURCE_COUNT; source++)
-        for (size_t node = TREE_ROOTS; node < gathering->sums[source].count; node++)
-            add_sum(&cct->making->sums[source], node, &gathering->sums[source].items[node]);
-    run_time_merge(&cct->run_time, &gathering->run_time);
-    free_gathering(gathering); /* makes room for the nodes */
+        join_sums(&making->sums[source], &gathering->sums[source]);
+    for (size_t id = 0; id < gathering->has_counter.count; id++)
+        if (gathering->has_counter.items[id])
+            known_names_add(&making->metrics, trace->counters.items[id].name);
     return true;
 }
 
@@ -413,26 +392,27 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     return true;
 }
 
-struct pass cct_pass(const char *metric, struct cct *cct)
+void cct_join(const char *metric, struct cct *cct, struct profiling *profiling)
 {
     cct->metric = metric ? metric : "time";
     bool counts = measures(cct, "calls") || measures(cct, "samples");
     cct->unit = measures(cct, "time") ? CCT_NANOSECONDS : counts ? CCT_COUNT : CCT_AMOUNT;
     cct->making = memory_zeroed(1, sizeof *cct->making);
     cct->making->tree.keeps_regions = true;
-    return (struct pass){.result = cct,
-                         .part_size = sizeof(struct gathering),
-                         .take_block = take_block,
-                         .combine = combine,
-                         .finish = finish,
-                         .free_part = free_gathering};
+    struct pass pass = {.result = cct,
+                        .part_size = sizeof(struct gathering),
+                        .combine = combine,
+                        .finish = finish,
+                        .free_part = free_gathering};
+    profiling->keeps_regions = true;
+    profiling->needs_fixed_order |= cct->unit == CCT_AMOUNT;
+    profiling_add_user(profiling, (struct profile_user){pass, take_profile, &cct->run_time});
 }
 
-struct pass cct_pass_after_flat(struct cct *cct)
+struct pass cct_pass(const char *metric, struct cct *cct)
 {
-    struct pass pass = cct_pass(NULL, cct);
-    pass.take_block = take_block_after_flat;
-    return pass;
+    cct_join(metric, cct, &cct->profiling);
+    return profiling_pass(&cct->profiling);
 }
 
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault)
@@ -465,6 +445,7 @@ double cct_share(const struct cct *cct, const struct cct_node *node, amount valu
 
 void cct_free(struct cct *cct)
 {
+    profiling_free(&cct->profiling);
     free_making(cct);
     array_free(&cct->nodes);
     row_labels_free(&cct->labels);

@@ -3,9 +3,8 @@
 #define EVT_ANALYSIS_PROFILE_CCT_H
 
 #include "analysis/profile/labels.h"
-#include "analysis/profile/profile.h"
+#include "analysis/profile/profiling.h"
 #include "base/text/path_text.h"
-#include "engine/driver.h"
 #include "engine/spread.h"
 
 /* The values of a node's range. */
@@ -42,15 +41,16 @@ struct cct {
     size_t pruned; /* branches */
     struct run_time run_time;
     struct row_labels labels;
+    struct profiling profiling;
     struct cct_making *making;
 };
 
 /* The pass that fills an empty tree. A NULL metric is time, and one that the trace lacks is a usage error. */
 struct pass cct_pass(const char *metric, struct cct *cct);
 
-/* The same for time, without a profiler of its own. It must directly follow a flat_pass that has
- * `adds_outside_sites`, whose profiler keeps regions apart as the tree needs. */
-struct pass cct_pass_after_flat(struct cct *cct);
+/* Lets a pass that profiles for another analysis fill the tree too, which saves profiling twice. It sets
+ * `keeps_regions` for both. */
+void cct_join(const char *metric, struct cct *cct, struct profiling *profiling);
 
 /* Runs that pass alone. */
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault);

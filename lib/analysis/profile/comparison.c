@@ -99,7 +99,7 @@ static bool add_regions(struct comparison *comparison, struct compared_run *run,
     struct flat_options options = {.key = comparison->by == COMPARE_SITES ? FLAT_SITE : FLAT_REGION,
                                    .metric = comparison->metric,
                                    .inclusive = comparison->inclusive,
-                                   .omits_spreads = true};
+                                   .spreads = SPREADS_NONE};
     struct flat_profile flat = {0};
     bool done = flat_profile_of(feed, &options, &flat, fault);
     /* A profile that is merged over ranks measures inclusive values unasked, but may have exclusive times

@@ -19,13 +19,13 @@ struct group {
 
 /* One thread's part. */
 struct folding {
-    struct profiler profiler;
     struct flat_sum sum;
     struct length_counts lengths;
     ARRAY(struct group) regions, nodes, outside;
     struct map outside_numbers;
     ARRAY(uint64_t) last_fold; /* by label: the sampled path that reached it last */
     uint64_t folds;
+    ARRAY(bool) has_counter; /* by id */
     bool has_samples, has_calls;
 };
 
@@ -76,25 +76,25 @@ static struct group group_of(const struct visit *visit, uint32_t id)
     return *group;
 }
 
-static bool lies_in_group(const struct folding *folding, uint32_t node, uint32_t label)
+static bool lies_in_group(const struct folding *folding, const struct tree_node *nodes, uint32_t node,
+                          uint32_t label)
 {
-    const struct tree_node *nodes = folding->profiler.tree.nodes.items;
     for (node = nodes[node].parent; node >= TREE_ROOTS; node = nodes[node].parent)
         if (folding->nodes.items[node].label == label)
             return true;
     return false;
 }
 
-static void group_new_nodes(const struct visit *visit)
+static void group_new_nodes(const struct visit *visit, const struct call_tree *tree)
 {
     struct folding *folding = visit->part;
     enum flat_key key = ((const struct flat_profile *)visit->result)->options.key;
-    const struct call_tree *tree = &folding->profiler.tree;
     array_extend(&folding->nodes, TREE_ROOTS);
     for (uint32_t index = (uint32_t)folding->nodes.count; index < tree->nodes.count; index++) {
         const struct tree_node *node = &tree->nodes.items[index];
         struct group group = group_of(visit, node->region);
-        group.recursive = key == FLAT_REGION ? node->recursive : lies_in_group(folding, index, group.label);
+        group.recursive = key == FLAT_REGION ? node->recursive
+                                             : lies_in_group(folding, tree->nodes.items, index, group.label);
         *array_push(&folding->nodes) = group;
     }
 }
@@ -121,11 +121,8 @@ static bool repeats_host(const struct visit *visit, uint32_t region)
 
 static void fold_path(const struct visit *visit, const struct location_profile *profile, size_t index)
 {
-    enum { LOOKAHEAD = 8 };
     struct folding *folding = visit->part;
-    if (index + LOOKAHEAD < profile->count)
-        flat_sum_expect(&folding->sum, folding->nodes.items[profile->nodes[index + LOOKAHEAD]].label);
-    const struct tree_node *node = &folding->profiler.tree.nodes.items[profile->nodes[index]];
+    const struct tree_node *node = profile_node(profile, index);
     const struct group *group = &folding->nodes.items[profile->nodes[index]];
     if (node->form != profile->flat_form || !profile_has_values(profile, index) ||
         repeats_host(visit, node->region))
@@ -133,7 +130,7 @@ static void fold_path(const struct visit *visit, const struct location_profile *
     struct flat_part part = {
         .cost = &profile->costs[index],
         .metrics = profile->metrics + index * profile->metric_count,
-        .counters = folding->profiler.tree.metrics.items,
+        .counters = profile->counters,
         .metric_count = profile->metric_count,
         .recursive = group->recursive,
         .is_outermost = node->depth == 1 && node->form == EVT_ROW_PATH,
@@ -149,7 +146,8 @@ static void fold_path(const struct visit *visit, const struct location_profile *
     add_to_group(folding, group, &part);
 }
 
-static void fold_outside(const struct visit *visit, const struct outside_cost *outside)
+static void fold_outside(const struct visit *visit, const struct location_profile *profile,
+                         const struct outside_cost *outside)
 {
     struct folding *folding = visit->part;
     uint32_t number = map_number(&folding->outside_numbers, map_pair(outside->before, outside->after));
@@ -162,7 +160,7 @@ static void fold_outside(const struct visit *visit, const struct outside_cost *o
     add_to_group(folding, &folding->outside.items[number],
                  &(struct flat_part){.cost = &outside->cost,
                                      .metrics = outside->metrics.items,
-                                     .counters = folding->profiler.tree.metrics.items,
+                                     .counters = profile->counters,
                                      .metric_count = outside->metrics.count});
 }
 
@@ -182,14 +180,15 @@ static void fold_samples(const struct visit *visit, const struct sampled_path *s
                                  .inclusive = values.inclusive,
                                  .exclusive = values.exclusive};
         if (*last_fold != folding->folds)
-            add_to_group(folding, &group, &(struct flat_part){&cost, values});
+            add_to_group(folding, &group, &(struct flat_part){&cost, &values});
         *last_fold = folding->folds;
         values.count = values.exclusive = 0;
     }
 }
 
-static void count_lengths(const struct visit *visit)
+static bool count_lengths(const struct visit *visit, struct fault *fault)
 {
+    (void)fault;
     struct folding *folding = visit->part;
     struct flat_profile *flat = visit->result;
     uint32_t place = place_of(visit->trace, flat->options.by, visit->block->location).id;
@@ -202,42 +201,30 @@ static void count_lengths(const struct visit *visit)
                         group_of(visit, visit->calls->calls[i].region).label, whole.length);
     }
     earlier_calls_update(visit->location, visit);
+    return true;
 }
 
-static bool take_block(const struct visit *visit, struct fault *fault)
+static void take_profile(const struct visit *visit, const struct location_profile *profile)
 {
-    (void)fault;
     struct folding *folding = visit->part;
-    const struct flat_options *options = &((const struct flat_profile *)visit->result)->options;
-    folding->profiler.takes_any_order = true;
-    folding->profiler.tree.keeps_regions = options->key != FLAT_REGION || options->adds_outside_sites;
-    if (options->finds_percentiles)
-        count_lengths(visit);
-    const struct location_profile *profile = profiler_take(&folding->profiler, visit->trace, visit->block);
-    if (!profile)
-        return true;
-    group_new_nodes(visit);
+    group_new_nodes(visit, profile->tree);
+    for (size_t i = 0; i < profile->metric_count; i++)
+        *array_at(&folding->has_counter, profile->counters[i]) = true;
     folding->has_calls |= profile->count > 0;
     flat_sum_begin(&folding->sum, visit);
     for (size_t i = 0; i < profile->count; i++)
         fold_path(visit, profile, i);
     for (size_t i = 0; i < profile->outside_count; i++)
-        fold_outside(visit, &profile->outside[i]);
+        fold_outside(visit, profile, &profile->outside[i]);
     for (size_t i = 0; i < profile->sample_count; i++)
         fold_samples(visit, &profile->samples[i], profile->count == 0);
     flat_sum_end(&folding->sum);
-    return true;
-}
-
-const struct profiler *flat_profiler(const void *part)
-{
-    return &((const struct folding *)part)->profiler;
 }
 
 static void free_folding(void *part)
 {
     struct folding *folding = part;
-    profiler_free(&folding->profiler);
+    array_free(&folding->has_counter);
     flat_sum_free(&folding->sum);
     length_counts_free(&folding->lengths);
     array_free(&folding->regions);
@@ -252,17 +239,14 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
     (void)fault;
     struct flat_profile *flat = result;
     struct folding *folding = part;
-    for (size_t i = 0; i < folding->profiler.tree.metrics.count; i++) {
-        uint32_t id = folding->profiler.tree.metrics.items[i];
-        if (map_number(&flat->making->counter_numbers, id) == flat->counters.count)
+    for (uint32_t id = 0; id < folding->has_counter.count; id++)
+        if (folding->has_counter.items[id] &&
+            map_number(&flat->making->counter_ids, id) == flat->counters.count)
             *array_push(&flat->counters) = (struct flat_counter){trace->counters.items[id], id};
-    }
     flat->has_samples |= folding->has_samples;
     flat->has_calls |= folding->has_calls;
-    run_time_merge(&flat->run_time, &folding->profiler.run_time);
     lengths_flush(&flat->making->lengths, &folding->lengths);
     flat_sum_combine(flat, &folding->sum);
-    free_folding(folding); /* makes room for the rows */
     return true;
 }
 
@@ -310,20 +294,28 @@ struct pass flat_pass(const struct flat_options *options, struct flat_profile *f
 {
     flat->options = *options;
     flat->making = memory_zeroed(1, sizeof *flat->making);
-    flat->making->measure = measure_named(options->metric);
-    flat->making->spreader.by = options->spread_by;
-    struct pass pass = {.needs = options->finds_percentiles ? PASS_CALLS : 0,
-                        .result = flat,
+    flat->measure = measure_named(options->metric);
+    flat->spreader.by = options->spread_by;
+    if (options->key == FLAT_ATTRIBUTE) {
+        struct pass pass = flat_attribute_pass(flat);
+        pass.finish = finish;
+        return pass;
+    }
+    struct pass pass = {.result = flat,
                         .part_size = sizeof(struct folding),
-                        .location_size = sizeof(struct earlier_calls),
-                        .take_block = take_block,
                         .combine = combine,
-                        .free_location = earlier_calls_free,
+                        .finish = finish,
                         .free_part = free_folding};
-    if (options->key == FLAT_ATTRIBUTE)
-        pass = flat_attribute_pass(flat);
-    pass.finish = finish;
-    return pass;
+    if (options->finds_percentiles) {
+        pass.needs = PASS_CALLS;
+        pass.location_size = sizeof(struct earlier_calls);
+        pass.take_block = count_lengths;
+        pass.free_location = earlier_calls_free;
+    }
+    flat->profiling.keeps_regions = options->key != FLAT_REGION || options->adds_outside_sites;
+    flat->profiling.needs_fixed_order = flat->measure == MEASURE_COUNTER;
+    profiling_add_user(&flat->profiling, (struct profile_user){pass, take_profile, &flat->run_time});
+    return profiling_pass(&flat->profiling);
 }
 
 bool flat_profile_of(struct feed *feed, const struct flat_options *options, struct flat_profile *flat,

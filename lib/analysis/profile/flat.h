@@ -4,7 +4,7 @@
 
 #include "analysis/profile/labels.h"
 #include "analysis/profile/percentiles.h"
-#include "analysis/profile/profile.h"
+#include "analysis/profile/profiling.h"
 #include "engine/spread.h"
 
 /* What the calls of one row have in common. */
@@ -22,20 +22,25 @@ enum flat_key {
 
 extern const char *const flat_key_names[FLAT_KEY_COUNT];
 
+enum flat_measure { MEASURE_TIME, MEASURE_CALLS, MEASURE_SAMPLES, MEASURE_COUNTER };
+
+/* How much is found out about the rows' spreads. Each step costs time for every region on every rank. */
+enum flat_spreads { SPREADS_WITH_TOP_RANKS, SPREADS_WITHOUT_TOP_RANKS, SPREADS_NONE };
+
 /* Zeroed: a row per region for the whole run, measured in exclusive time. */
 struct flat_options {
     enum flat_key key;
     const char *attribute; /* for FLAT_ATTRIBUTE */
     enum view_by by;
     bool finds_percentiles;
-    bool
-        adds_outside_sites; /* with FLAT_REGION: further rows, without shares, split the time outside calls */
+    /* With FLAT_REGION, this adds rows that split the time outside calls by site. They have no shares. */
+    bool adds_outside_sites;
 
     /* The measure, which orders the rows and gives their shares and spreads. */
     const char *metric; /* "time" or NULL, "calls", "samples", or a counter's name */
     bool inclusive;
     enum view_by spread_by; /* what the spreads compare, if not ranks */
-    bool omits_spreads;
+    enum flat_spreads spreads;
 };
 
 struct sampled {
@@ -45,9 +50,9 @@ struct sampled {
 /* The measure over ranks. Those that never made the call count, with 0. Values that are unknown are NAN. */
 struct spread {
     double min, mean, max;
-    int64_t callers;              /* the ranks that have the row */
-    int64_t min_calls, max_calls; /* may be EVT_UNKNOWN */
-    struct place top[SPREAD_TOP]; /* the largest first */
+    int64_t callers;                     /* the ranks that have the row */
+    int64_t min_calls, max_calls;        /* may be EVT_UNKNOWN */
+    const struct place *top[SPREAD_TOP]; /* the ranks with the largest values, the largest first */
     size_t top_count;
     size_t culprit_count; /* the first of those, which are nearer to the maximum than to the mean */
 };
@@ -56,6 +61,7 @@ struct flat_row {
     const char *name;
     const char *site;        /* or NULL */
     enum evt_class category; /* of a group of regions: the highest among them */
+    uint32_t label;
     struct place place;
     struct cost cost;
     struct sampled sampled;
@@ -63,7 +69,6 @@ struct flat_row {
     struct metric_cost *metrics; /* one for each of the profile's counters */
     amount value;                /* of the measure */
     double cpu_share, gpu_share; /* of its place's total on threads and on GPU streams; or NAN */
-    struct spread *spread;       /* only with BY_DEFAULT, unless omitted */
 };
 
 struct flat_counter {
@@ -75,6 +80,7 @@ struct flat_counter {
 /* Empty when zeroed. It borrows the names of regions, threads and counters from the trace. */
 struct flat_profile {
     struct flat_options options;
+    enum flat_measure measure;
     /* By falling value, with summary rows last. Rows by rank or thread can be too many to hold, and are not
      * here: read those with flat_row_at. */
     ARRAY(struct flat_row) rows;
@@ -89,7 +95,8 @@ struct flat_profile {
     struct run_time run_time;
 
     /* What the rows point to, and what they are made from. */
-    struct spread *spreads;
+    struct profiling profiling;
+    struct spreader spreader;
     ARRAY(struct metric_cost) metrics;
     struct row_labels labels;
     struct placed_rows *placed;
@@ -99,9 +106,6 @@ struct flat_profile {
 /* The pass that fills an empty profile. A metric or an attribute that the trace lacks is a usage error. */
 struct pass flat_pass(const struct flat_options *options, struct flat_profile *flat);
 
-/* The profiler in a thread's part of that pass. */
-const struct profiler *flat_profiler(const void *part);
-
 /* Runs that pass alone. */
 bool flat_profile_of(struct feed *feed, const struct flat_options *options, struct flat_profile *flat,
                      struct fault *fault);
@@ -109,6 +113,10 @@ bool flat_profile_of(struct feed *feed, const struct flat_options *options, stru
 /* The rows of all places, place by place. A row lives until the next is asked for. */
 size_t flat_row_count(const struct flat_profile *flat);
 const struct flat_row *flat_row_at(const struct flat_profile *flat, size_t index);
+
+/* Only for the rows of the whole run, and not with SPREADS_NONE. */
+struct spread flat_spread_of(const struct flat_profile *flat, const struct flat_row *row);
+
 void flat_profile_free(struct flat_profile *flat);
 
 #endif

@@ -1,4 +1,4 @@
-/* Makes the rows of a flat profile from its cells, place by place, with their shares, spreads and order. */
+/* Makes the rows of a flat profile from its cells, place by place, with their shares and their order. */
 #include <math.h>
 
 #include "analysis/profile/flat_sum.h"
@@ -28,218 +28,172 @@ static int compare_counters(const void *left, const void *right)
     return order ? order : strcmp(a->counter.scope, b->counter.scope);
 }
 
-static void order_counters(struct flat_profile *flat)
-{
-    array_sort(&flat->counters, compare_counters);
-    for (uint32_t i = 0; i < flat->counters.count; i++)
-        map_put(&flat->making->counter_numbers, flat->counters.items[i].id, i);
-}
-
-static amount measure_in(const struct flat_profile *flat, const struct flat_cell *cell)
-{
-    return flat->measures_inclusive ? cell->inclusive : cell->exclusive;
-}
-
-static double share_of(const struct flat_profile *flat, const struct flat_cell *cell)
+/* The row's measure in one realm. */
+static amount measure_in(const struct flat_profile *flat, uint32_t label, enum realm realm)
 {
     const struct flat_cells *cells = &flat->making->cells;
-    uint32_t total = map_get(&cells->numbers, map_pair(EVT_NONE, cell->slot));
-    amount part = measure_in(flat, cell);
-    amount whole = total == MAP_ABSENT ? 0 : cells->list.items[total].exclusive;
-    return part && whole > 0 ? amount_as_real(part) / amount_as_real(whole) : NAN;
-}
-
-static void add_cell(struct flat_profile *flat, struct flat_row *row, const struct flat_cell *cell)
-{
-    if (cell->slot >= REALM_COUNT) {
-        uint32_t number = map_get(&flat->making->counter_numbers, cell->slot - REALM_COUNT);
-        row->metrics[number] = (struct metric_cost){cell->cost.present, cell->inclusive, cell->exclusive};
-        flat->counters.items[number].has_fractions |= amount_as_value(cell->inclusive).type == EVT_REAL ||
-                                                      amount_as_value(cell->exclusive).type == EVT_REAL;
-        return;
+    bool is_inclusive = flat->measures_inclusive;
+    if (flat->measure == MEASURE_COUNTER) {
+        const struct metric_cost *metric = flat_cell_find(cells, FLAT_MEASURES + realm, label);
+        return !metric ? 0 : is_inclusive ? metric->inclusive : metric->exclusive;
     }
-    cost_add(&row->cost, &cell->cost, false);
-    row->sampled.count += cell->sampled.count;
-    row->sampled.exclusive += cell->sampled.exclusive;
-    row->sampled.inclusive += cell->sampled.inclusive;
-    row->value += measure_in(flat, cell);
-    if (cell->slot != REALM_ASIDE)
-        *(cell->slot == REALM_CPU ? &row->cpu_share : &row->gpu_share) = share_of(flat, cell);
+    if (flat->measure == MEASURE_SAMPLES) {
+        const struct sampled *sampled = flat_cell_find(cells, FLAT_SAMPLES + realm, label);
+        return !sampled ? 0 : amount_of_integer(is_inclusive ? sampled->inclusive : sampled->exclusive);
+    }
+    const struct cost *cost = flat_cell_find(cells, FLAT_COSTS + realm, label);
+    if (!cost)
+        return 0;
+    return amount_of_integer(flat->measure == MEASURE_CALLS ? cost->calls
+                             : is_inclusive                 ? cost->inclusive
+                                                            : cost->exclusive);
 }
 
-/* The middle of a bucket may lie outside the lengths that occurred. */
-static void set_percentiles(struct flat_row *row, const struct percentiles *percentiles)
-{
-    row->percentiles.are_known = true;
-    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
-        row->percentiles.lengths[i] =
-            min_i64(max_i64(percentiles->lengths[i], row->cost.min_visit), row->cost.max_visit);
-}
+/* What the order of a row depends on. */
+struct ranked_row {
+    amount value;
+    struct row_label label;
+    uint32_t number; /* of the label */
+};
 
-/* Fills `rows` from the cells, and gives each row's number by its label. */
-static struct map gather_rows(struct flat_profile *flat, const struct evt_trace *trace, struct place place)
+/* An ARRAY with a name. */
+struct ranked_rows {
+    struct ranked_row *items;
+    size_t count, capacity;
+};
+
+static void list_rows(const struct flat_profile *flat, const struct evt_trace *trace,
+                      struct ranked_rows *rows)
 {
     const struct flat_cells *cells = &flat->making->cells;
-    struct map numbers = {0};
-    for (size_t i = 0; i < cells->list.count; i++)
-        if (cells->list.items[i].label != EVT_NONE)
-            map_number(&numbers, cells->list.items[i].label);
-    flat->rows.count = flat->metrics.count = 0;
-    array_extend(&flat->rows, numbers.count);
-    array_extend(&flat->metrics, numbers.count * flat->counters.count);
-    for (size_t i = 0; i < cells->list.count; i++) {
-        const struct flat_cell *cell = &cells->list.items[i];
-        if (cell->label == EVT_NONE)
-            continue;
-        uint32_t number = map_get(&numbers, cell->label);
-        struct flat_row *row = &flat->rows.items[number];
-        if (!row->name) {
-            struct row_label label = row_label_at(&flat->labels, trace, cell->label);
-            *row = (struct flat_row){label.name,
-                                     label.site,
-                                     label.category,
-                                     place,
-                                     .metrics = flat->metrics.items + number * flat->counters.count,
-                                     .cpu_share = NAN,
-                                     .gpu_share = NAN};
+    for (enum realm realm = REALM_CPU; realm < REALM_COUNT && realm < cells->columns.count; realm++) {
+        const struct flat_column *column = &cells->columns.items[FLAT_COSTS + realm];
+        for (size_t i = 0; i < column->labels.count; i++) {
+            uint32_t label = column->labels.items[i];
+            bool is_listed = false;
+            amount value = 0;
+            for (enum realm other = REALM_CPU; other < REALM_COUNT; other++) {
+                is_listed |= other < realm && flat_cell_find(cells, FLAT_COSTS + other, label);
+                value += measure_in(flat, label, other);
+            }
+            if (!is_listed)
+                *array_push(rows) =
+                    (struct ranked_row){value, row_label_at(&flat->labels, trace, label), label};
         }
-        add_cell(flat, row, cell);
     }
-    struct percentiles percentiles;
-    for (uint32_t label; lengths_next(&flat->making->lengths, place.id, &label, &percentiles);)
-        if (map_get(&numbers, label) != MAP_ABSENT)
-            set_percentiles(&flat->rows.items[map_get(&numbers, label)], &percentiles);
-    return numbers;
 }
 
-/* Spreads */
-
-/* A damaged profile may hold counts that no longer fit once they have been doubles. */
-static int64_t whole_count(double count)
+static int compare_rows(const void *context, uint32_t first, uint32_t second)
 {
-    return (int64_t)fmax(fmin(count, 0x1p62), 0);
+    const struct ranked_row *rows = context, *a = &rows[first], *b = &rows[second];
+    return a->value != b->value
+               ? COMPARE(b->value, a->value)
+               : compare_names_and_sites(a->label.name, a->label.site, b->label.name, b->label.site);
 }
 
-static struct spread spread_over_members(const struct flat_profile *flat, const struct flat_row *row,
-                                         uint32_t label)
+/* The labels that have cells, by falling value, with summaries last. */
+static struct order order_labels(const struct flat_profile *flat, const struct evt_trace *trace)
 {
-    const struct spreader *spreader = &flat->making->spreader;
-    struct spread_range range = spread_of(spreader, label);
-    size_t value = spreader->top_value - 1;
-    bool has_all = range.ranks >= flat->spread_size;
-    bool has_calls = row->cost.present & COST_CALLS;
-    struct spread spread = {
-        .min = spread_floor(&range, value, flat->spread_size),
-        .mean = amount_as_real(row->value) / (double)flat->spread_size,
-        .max = has_all ? range.most[value] : fmax(range.most[value], 0),
-        .callers = range.ranks,
-        .min_calls =
-            has_calls ? whole_count(spread_floor(&range, FLAT_CALLS, flat->spread_size)) : EVT_UNKNOWN,
-        .max_calls = has_calls ? whole_count(range.most[FLAT_CALLS]) : EVT_UNKNOWN,
-        .top_count = min_size(range.ranks, SPREAD_TOP),
-    };
-    if (spreader->by == BY_HOST && range.ranks)
-        spread.mean = spreader->tops.items[label].sum / (double)flat->spread_size;
-    for (size_t i = 0; i < spread.top_count; i++) {
-        const struct spread_top *top = &spreader->tops.items[label];
-        spread.top[i] = spreader->members.items[top->members[i]];
-        spread.culprit_count += spread.max > spread.min && 2 * top->values[i] > spread.max + spread.mean;
-    }
-    return spread;
-}
-
-/* All that is left of the ranks is what the source noted as it merged them. */
-static struct spread spread_as_merged(const struct flat_profile *flat, const struct flat_row *row)
-{
-    bool has_range = row->cost.present & COST_RANK_RANGE && flat->making->measure == MEASURE_TIME;
-    double min = has_range ? (double)row->cost.rank_min : NAN;
-    return (struct spread){
-        .min = (size_t)row->cost.merged_ranks < flat->spread_size ? fmin(min, 0) : min,
-        .mean = amount_as_real(row->value) / (double)flat->spread_size,
-        .max = has_range ? (double)row->cost.rank_max : NAN,
-        .callers = row->cost.merged_ranks,
-        .min_calls = EVT_UNKNOWN,
-        .max_calls = EVT_UNKNOWN,
-    };
-}
-
-/* `labels` has that of each row. */
-static bool add_spreads(struct flat_profile *flat, const struct evt_trace *trace, const uint32_t *labels,
-                        struct fault *fault)
-{
-    struct spreader *spreader = &flat->making->spreader;
-    spreader->top_value = 1 + (flat->measures_inclusive ? FLAT_INCLUSIVE : FLAT_EXCLUSIVE);
-    if (!spreader_finish(spreader, trace, fault))
-        return false;
-    flat->spread_size = spreader->all_ranks;
-    size_t ranks;
-    free(evt_ranks(trace, &ranks));
-    flat->spans_ranks = ranks > 1;
-    for (size_t i = 0; i < flat->rows.count; i++)
-        flat->spread_size =
-            max_size(flat->spread_size, (size_t)max_i64(flat->rows.items[i].cost.merged_ranks, 0));
-    if (flat->options.omits_spreads)
-        return true;
-    flat->spreads = memory_zeroed(flat->rows.count, sizeof *flat->spreads);
-    for (size_t i = 0; i < flat->rows.count; i++) {
-        struct flat_row *row = &flat->rows.items[i];
-        row->spread = &flat->spreads[i];
-        *row->spread = row->cost.merged_ranks > 1 ? spread_as_merged(flat, row)
-                                                  : spread_over_members(flat, row, labels[i]);
-    }
-    return true;
-}
-
-/* Order */
-
-static int compare_values(const void *context, uint32_t first, uint32_t second)
-{
-    const struct flat_row *rows = context, *a = &rows[first], *b = &rows[second];
-    return a->value != b->value ? COMPARE(b->value, a->value)
-                                : compare_names_and_sites(a->name, a->site, b->name, b->site);
-}
-
-static struct order order_rows(const struct flat_profile *flat)
-{
-    const struct flat_row *rows = flat->rows.items;
+    struct ranked_rows rows = {0};
+    list_rows(flat, trace, &rows);
     struct order order = {0};
-    for (uint32_t i = 0; i < flat->rows.count; i++)
-        order_add(&order, order_falling_real((double)rows[i].value), i);
+    for (uint32_t i = 0; i < rows.count; i++)
+        order_add(&order, order_falling_real(amount_as_real(rows.items[i].value)), i);
     order_sort(&order);
-    order_break_ties(&order, compare_values, rows);
-    for (size_t i = 0; i < order.count; i++)
-        order.items[i].key = rows[order.items[i].index].category == EVT_CLASS_SUMMARY;
+    order_break_ties(&order, compare_rows, rows.items);
+    for (size_t i = 0; i < order.count; i++) {
+        const struct ranked_row *row = &rows.items[order.items[i].index];
+        order.items[i] = (struct ordered){row->label.category == EVT_CLASS_SUMMARY, row->number};
+    }
     order_sort(&order);
+    array_free(&rows);
     return order;
 }
 
-/* The label of each row, in the given order. For the caller to free. */
-static uint32_t *labels_in_order(const struct map *numbers, const struct order *order)
+static void add_realm(const struct flat_profile *flat, struct flat_row *row, enum realm realm)
 {
-    uint32_t *by_row = memory_zeroed(order->count, sizeof *by_row);
-    for (size_t i = 0; i < numbers->capacity; i++)
-        if (numbers->slots[i].value != MAP_ABSENT)
-            by_row[numbers->slots[i].value] = (uint32_t)numbers->slots[i].key;
-    uint32_t *labels = memory_zeroed(order->count, sizeof *labels);
-    for (size_t i = 0; i < order->count; i++)
-        labels[i] = by_row[order->items[i].index];
-    free(by_row);
-    return labels;
+    const struct flat_cells *cells = &flat->making->cells;
+    const struct cost *cost = flat_cell_find(cells, FLAT_COSTS + realm, row->label);
+    if (!cost)
+        return;
+    cost_add(&row->cost, cost, false);
+    const struct sampled *sampled = flat_cell_find(cells, FLAT_SAMPLES + realm, row->label);
+    if (sampled)
+        sampled_add(&row->sampled, sampled);
+    amount part = measure_in(flat, row->label, realm), whole = cells->totals[realm];
+    row->value += part;
+    if (realm != REALM_ASIDE && part && whole > 0)
+        *(realm == REALM_CPU ? &row->cpu_share : &row->gpu_share) =
+            amount_as_real(part) / amount_as_real(whole);
 }
 
-/* The spreads are made last, so that they lie in the order in which tables read them. */
+/* The middle of a bucket may lie outside the lengths that occurred. */
+static void add_percentiles(struct flat_row *row, const struct percentiles *found)
+{
+    row->percentiles.are_known = found->are_known;
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
+        row->percentiles.lengths[i] =
+            min_i64(max_i64(found->lengths[i], row->cost.min_visit), row->cost.max_visit);
+}
+
+/* `metrics` has room for the row's counters. */
+static void make_row(struct flat_profile *flat, const struct evt_trace *trace, uint32_t number,
+                     struct metric_cost *metrics, struct flat_row *row)
+{
+    struct row_label label = row_label_at(&flat->labels, trace, number);
+    *row = (struct flat_row){label.name,         label.site,       label.category,  number,
+                             .metrics = metrics, .cpu_share = NAN, .gpu_share = NAN};
+    for (enum realm realm = REALM_CPU; realm < REALM_COUNT; realm++)
+        add_realm(flat, row, realm);
+    for (size_t i = 0; i < flat->counters.count; i++) {
+        struct flat_counter *counter = &flat->counters.items[i];
+        const struct metric_cost *cell =
+            flat_cell_find(&flat->making->cells, FLAT_COUNTERS + counter->id, number);
+        metrics[i] = cell ? *cell : (struct metric_cost){0};
+        counter->has_fractions |= amount_as_value(metrics[i].inclusive).type == EVT_REAL ||
+                                  amount_as_value(metrics[i].exclusive).type == EVT_REAL;
+    }
+    if (flat->options.finds_percentiles)
+        add_percentiles(row, array_at(&flat->making->percentiles, number));
+}
+
+/* Takes the percentiles of a place's rows out of the sorter. */
+static void find_percentiles(struct flat_making *making, uint32_t place)
+{
+    struct percentiles percentiles;
+    making->percentiles.count = 0;
+    for (uint32_t label; lengths_next(&making->lengths, place, &label, &percentiles);)
+        *array_at(&making->percentiles, label) = percentiles;
+}
+
+static bool finish_spreads(struct flat_profile *flat, const struct evt_trace *trace, struct fault *fault)
+{
+    if (flat->options.spreads == SPREADS_WITH_TOP_RANKS)
+        flat->spreader.top_value = 1 + (flat->measures_inclusive ? FLAT_INCLUSIVE : FLAT_EXCLUSIVE);
+    if (!spreader_finish(&flat->spreader, trace, fault))
+        return false;
+    flat->spread_size = flat->spreader.all_ranks;
+    size_t ranks;
+    free(evt_ranks(trace, &ranks));
+    flat->spans_ranks = ranks > 1;
+    return true;
+}
+
 static bool make_whole_run(struct flat_profile *flat, const struct evt_trace *trace, struct fault *fault)
 {
-    struct map numbers = gather_rows(flat, trace, (struct place){0});
-    flat_cells_free(&flat->making->cells);
-    struct order order = order_rows(flat);
-    uint32_t *labels = labels_in_order(&numbers, &order);
-    map_free(&numbers);
-    order_apply(&order, flat->rows.items, sizeof *flat->rows.items);
+    if (!finish_spreads(flat, trace, fault))
+        return false;
+    find_percentiles(flat->making, 0);
+    struct order order = order_labels(flat, trace);
+    struct flat_row *rows = array_reserve(&flat->rows, order.count);
+    struct metric_cost *metrics = array_reserve(&flat->metrics, order.count * flat->counters.count);
+    for (size_t i = 0; i < order.count; i++) {
+        make_row(flat, trace, order.items[i].index, metrics + i * flat->counters.count, &rows[i]);
+        flat->spread_size = max_size(flat->spread_size, (size_t)max_i64(rows[i].cost.merged_ranks, 0));
+    }
+    flat->rows.count = order.count;
     array_free(&order);
-    bool done = add_spreads(flat, trace, labels, fault);
-    free(labels);
-    return done;
+    return true;
 }
 
 /* Rows by place */
@@ -247,20 +201,17 @@ static bool make_whole_run(struct flat_profile *flat, const struct evt_trace *tr
 static void store_place(struct flat_profile *flat, const struct evt_trace *trace, struct place place)
 {
     struct placed_rows *placed = flat->placed;
-    struct map numbers = gather_rows(flat, trace, place);
-    map_free(&numbers);
-    map_free(&flat->making->cells.numbers);
-    flat->making->cells.list.count = 0;
+    find_percentiles(flat->making, place.id);
+    struct order order = order_labels(flat, trace);
     *array_push(&placed->places) =
-        (struct place_rows){place, (uint32_t)placed->stored_count, (uint32_t)flat->rows.count};
-    struct order order = order_rows(flat);
+        (struct place_rows){place, (uint32_t)placed->stored_count, (uint32_t)order.count};
     for (size_t i = 0; i < order.count; i++) {
-        const struct flat_row *row = &flat->rows.items[order.items[i].index];
         struct flat_row *stored = paged_change(&placed->stored, placed->stored_count++);
-        *stored = *row;
-        memcpy(stored + 1, row->metrics, flat->counters.count * sizeof *row->metrics);
+        make_row(flat, trace, order.items[i].index, (struct metric_cost *)(stored + 1), stored);
+        stored->place = place;
     }
     array_free(&order);
+    flat_cells_clear(&flat->making->cells);
 }
 
 static int compare_place_rows(const void *a, const void *b)
@@ -293,17 +244,12 @@ static bool make_places(struct flat_profile *flat, const struct evt_trace *trace
     size_t size;
     while (making->waiting && (step = sorter_next(making->waiting, &next, &size, fault)) == STEP_ITEM) {
         const struct waiting_cells *item = next;
-        if (making->cells.list.count && item->place.id != place.id)
+        if (making->cells.count && item->place.id != place.id)
             store_place(flat, trace, place);
         place = item->place;
-        struct flat_cell cell;
-        for (size_t at = sizeof *item; at < size; at += sizeof cell) {
-            memcpy(&cell, (const char *)next + at, sizeof cell);
-            flat_cells_add(&making->cells, &cell);
-        }
+        flat_cells_add_packed(&making->cells, item + 1, size - sizeof *item);
     }
     store_place(flat, trace, place);
-    array_free(&flat->rows);
     return step == STEP_END && order_places(flat->placed, fault);
 }
 
@@ -312,11 +258,11 @@ bool flat_make_rows(struct flat_profile *flat, const struct evt_trace *trace, st
     const struct flat_making *making = flat->making;
     bool source_is_inclusive = making->present & COST_RANK_RANGE ||
                                (making->present & (COST_INCLUSIVE | COST_EXCLUSIVE)) == COST_INCLUSIVE;
-    flat->measures_time = making->measure == MEASURE_TIME || making->measure == MEASURE_SAMPLES;
+    flat->measures_time = flat->measure == MEASURE_TIME || flat->measure == MEASURE_SAMPLES;
     flat->measures_inclusive =
-        flat->options.inclusive || (making->measure == MEASURE_TIME && source_is_inclusive);
+        flat->options.inclusive || (flat->measure == MEASURE_TIME && source_is_inclusive);
     flat->trace_flags = trace->flags;
-    order_counters(flat);
+    array_sort(&flat->counters, compare_counters);
     return (flat->options.by == BY_DEFAULT ? make_whole_run : make_places)(flat, trace, fault) &&
            fault_forward(fault, &making->lengths.fault);
 }
@@ -343,9 +289,9 @@ void flat_making_free(struct flat_profile *flat)
     if (!making)
         return;
     flat_cells_free(&making->cells);
-    spreader_free(&making->spreader);
+    array_free(&making->percentiles);
     all_lengths_free(&making->lengths);
-    map_free(&making->counter_numbers);
+    map_free(&making->counter_ids);
     array_free(&making->is_on_calls);
     sorter_free(making->waiting);
     free(making);
@@ -354,6 +300,7 @@ void flat_making_free(struct flat_profile *flat)
 
 void flat_profile_free(struct flat_profile *flat)
 {
+    profiling_free(&flat->profiling);
     flat_making_free(flat);
     if (flat->placed) {
         paged_free(&flat->placed->stored);
@@ -364,7 +311,7 @@ void flat_profile_free(struct flat_profile *flat)
     array_free(&flat->rows);
     array_free(&flat->counters);
     array_free(&flat->metrics);
-    free(flat->spreads);
+    spreader_free(&flat->spreader);
     row_labels_free(&flat->labels);
     *flat = (struct flat_profile){0};
 }

@@ -1,6 +1,9 @@
-/* Numbers the names of rows alike on all threads, so that their sums need no translation when they are
- * combined. Most labels are rows of the trace. The others are made from a name and perhaps a site, and as
- * that takes a lock, a thread should remember what it has asked for. */
+/* Numbers the names of a table's rows alike on all threads, so that their sums can simply be added up.
+ *
+ * Most labels are names of the trace's regions. The others are made from a name and perhaps a call site.
+ * Labels are numbered from 0 in the order of their first use, so arrays by label are dense, and a pass over a
+ * tree's nodes goes through them from front to back. Adding a label takes a lock, so a thread should remember
+ * the numbers that it has been given. */
 #ifndef EVT_ANALYSIS_PROFILE_LABELS_H
 #define EVT_ANALYSIS_PROFILE_LABELS_H
 
@@ -15,6 +18,8 @@ struct row_label {
 /* Empty when zeroed. Numbers depend on the order of blocks: sort by name for output. */
 struct row_labels {
     pthread_mutex_t lock;
+    ARRAY(struct label_source) sources; /* by number */
+    ARRAY(uint32_t) of_rows, of_made;   /* the number plus one, or 0 for a row that has none */
     struct interner keys;
     ARRAY(struct row_label) made;
 };

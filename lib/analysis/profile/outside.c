@@ -87,22 +87,21 @@ void outside_end_block(struct outside_time *outside, const struct evt_trace *tra
         end_stretch(outside, trace, EVT_NONE, outside->last.time);
 }
 
-static bool calls_mpi(const struct evt_trace *trace, const struct call_tree *tree,
-                      const struct location_profile *profile)
+static bool calls_mpi(const struct evt_trace *trace, const struct location_profile *profile)
 {
     /* A short time window may have caught a rank's main thread between two calls. */
     if (!profile->count && !profile->sample_count && trace->locations.items[profile->location].thread == 0)
         return trace_uses_mpi(trace);
     for (size_t i = 0; i < profile->count; i++)
-        if (trace->rows.items[tree->nodes.items[profile->nodes[i]].row].category == EVT_CLASS_MPI)
+        if (trace->rows.items[profile_node(profile, i)->row].category == EVT_CLASS_MPI)
             return true;
     return false;
 }
 
 void outside_complete(struct outside_time *outside, const struct evt_trace *trace,
-                      const struct call_tree *tree, struct location_profile *profile)
+                      struct location_profile *profile)
 {
-    if (!outside->costs.count || !calls_mpi(trace, tree, profile))
+    if (!outside->costs.count || !calls_mpi(trace, profile))
         return;
     for (size_t i = 0; i < outside->costs.count; i++) {
         struct outside_cost *cost = &outside->costs.items[i];

@@ -39,7 +39,7 @@ void outside_end_block(struct outside_time *outside, const struct evt_trace *tra
 
 /* Lends the costs to the location's profile, if they are computation. */
 void outside_complete(struct outside_time *outside, const struct evt_trace *trace,
-                      const struct call_tree *tree, struct location_profile *profile);
+                      struct location_profile *profile);
 struct outside_time outside_clone(const struct outside_time *outside);
 void outside_free(struct outside_time *outside);
 

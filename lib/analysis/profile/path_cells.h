@@ -7,7 +7,6 @@
 #define EVT_ANALYSIS_PROFILE_PATH_CELLS_H
 
 #include "analysis/profile/profile.h"
-#include "base/order.h"
 
 /* Cells 0 to 2 are the roots, as in the shared tree. A cell may be older than its parent's. */
 struct path_cell {
@@ -93,21 +92,24 @@ uint32_t path_cell_for(struct path_cells *paths, uint64_t hash);
 struct path_cells path_cells_clone(const struct path_cells *paths);
 void path_cells_free(struct path_cells *paths);
 
-/* Memory for location_profile_of. Ready when zeroed. */
+/* Memory for profile_build. Ready when zeroed. */
 struct profile_builder {
     bool takes_any_order; /* as in a profiler */
     struct map nodes_by_hash;
-    struct order cells; /* with their nodes as keys */
     ARRAY(uint32_t) node_of_cell, place_of_node, chain;
-    ARRAY(uint32_t) nodes; /* these and the rest are by place in the profile */
+    ARRAY(uint64_t) is_placed; /* a bit for each node; all are clear between two locations */
+    ARRAY(uint32_t) nodes;     /* this and the following arrays are by place in the profile */
+    ARRAY(uint32_t) first_cells;
     ARRAY(struct cost) costs;
     ARRAY(struct metric_cost) metrics;
-    ARRAY(struct metric_cost) below; /* one quantity's inclusive sums over children */
+    ARRAY(amount) below;   /* the children's inclusive values of one quantity, added up */
+    ARRAY(bool) has_below; /* whether any child has that quantity */
 };
 
-/* Joins the cells of a location that has ended to the shared tree. The result lives until the next call. */
-struct location_profile location_profile_of(struct profile_builder *builder, struct path_cells *paths,
-                                            struct call_tree *tree, const struct evt_trace *trace);
+/* Joins the cells of a location that has ended to the tree, and fills in the profile's paths and their costs.
+ * The caller has set its `metric_count`. The paths live until the next call. */
+void profile_build(struct profile_builder *builder, struct path_cells *paths, struct call_tree *tree,
+                   const struct evt_trace *trace, struct location_profile *profile);
 void profile_builder_free(struct profile_builder *builder);
 
 #endif

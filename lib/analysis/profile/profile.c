@@ -415,29 +415,7 @@ static void release_location(struct profiler_state *profiler, struct location_pa
     *local = (struct location_paths){0};
 }
 
-static const struct location_profile *profile_of_ended(struct profiler_state *profiler, uint32_t location)
-{
-    struct location_paths *local = &profiler->ended;
-    struct location_profile *profile = &profiler->profile;
-    *profile = location_profile_of(&profiler->builder, &local->paths, profiler->tree, profiler->trace);
-    profile->location = location;
-    profile->sample_count = local->samples.count;
-    profile->samples = local->samples.items;
-    outside_complete(&local->outside, profiler->trace, profiler->tree, profile);
-    return profile;
-}
-
-static const struct location_profile *end_location(struct profiler_state *profiler, uint32_t location)
-{
-    uint32_t slot = map_remove(&profiler->slot_of, location);
-    *array_push(&profiler->free_slots) = slot;
-    profiler->ended = profiler->slots.items[slot];
-    profiler->slots.items[slot] = (struct location_paths){0};
-    return profile_of_ended(profiler, location);
-}
-
-const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
-                                             const struct evt_block *block)
+static struct profiler_state *state_of(struct profiler *profiler, const struct evt_trace *trace)
 {
     if (!profiler->state) {
         profiler->state = memory_zeroed(1, sizeof *profiler->state);
@@ -445,17 +423,56 @@ const struct location_profile *profiler_take(struct profiler *profiler, const st
         profiler->state->measures_outside = outside_is_measured(trace);
         call_tree_plant(&profiler->tree);
     }
+    profiler->state->trace = trace;
+    profiler->state->tree = &profiler->tree;
+    return profiler->state;
+}
+
+const struct location_profile *profiler_conclude(struct profiler *profiler, struct profiler *builder)
+{
     struct profiler_state *state = profiler->state;
-    state->trace = trace;
-    state->tree = &profiler->tree;
+    struct location_paths *local = &state->ended;
+    struct location_profile *profile = &state->profile;
+    *profile = (struct location_profile){.location = profile->location,
+                                         .metric_count = profiler->tree.metrics.count,
+                                         .counters = profiler->tree.metrics.items,
+                                         .sample_count = local->samples.count,
+                                         .samples = local->samples.items};
+    profile_build(&state_of(builder, state->trace)->builder, &local->paths, &builder->tree, state->trace,
+                  profile);
+    outside_complete(&local->outside, state->trace, profile);
+    return profile;
+}
+
+static void end_location(struct profiler_state *profiler, uint32_t location)
+{
+    uint32_t slot = map_remove(&profiler->slot_of, location);
+    *array_push(&profiler->free_slots) = slot;
+    profiler->ended = profiler->slots.items[slot];
+    profiler->slots.items[slot] = (struct location_paths){0};
+    profiler->profile.location = location;
+}
+
+size_t profiler_follow(struct profiler *profiler, const struct evt_trace *trace,
+                       const struct evt_block *block)
+{
+    struct profiler_state *state = state_of(profiler, trace);
     release_location(state, &state->ended);
     uint32_t slot = map_get(&state->slot_of, block->location);
-    take_block(state, slot == MAP_ABSENT ? begin_location(state, block->location) : &state->slots.items[slot],
-               block);
-    profiler->latest = block->last ? end_location(state, block->location) : NULL;
-    if (profiler->latest)
-        run_time_add(&profiler->run_time, trace, &profiler->tree, profiler->latest);
-    return profiler->latest;
+    struct location_paths *local =
+        slot == MAP_ABSENT ? begin_location(state, block->location) : &state->slots.items[slot];
+    take_block(state, local, block);
+    size_t paths = local->paths.cells.count + local->samples.count;
+    if (block->last)
+        end_location(state, block->location);
+    return paths;
+}
+
+const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
+                                             const struct evt_block *block)
+{
+    profiler_follow(profiler, trace, block);
+    return block->last ? profiler_conclude(profiler, profiler) : NULL;
 }
 
 const struct location_profile *profiler_peek(struct profiler *profiler, uint32_t location, int64_t time)
@@ -480,7 +497,8 @@ const struct location_profile *profiler_peek(struct profiler *profiler, uint32_t
             (struct evt_cut){.reason = EVT_CUT_UNCLOSED, .repairs = 1};
     take_block(state, &state->ended, &ending);
     evt_block_free(&ending);
-    return profile_of_ended(state, location);
+    state->profile.location = location;
+    return profiler_conclude(profiler, profiler);
 }
 
 static void free_state(struct profiler_state *profiler)

@@ -1,21 +1,21 @@
 /* The cost of every call path on every location, from a timeline or from a profile stream.
  *
- * A pass keeps a profiler in its part, and folds each location's profile into its own sums as it ends. So
- * memory holds only the tree and the locations that are under way.
+ * A profiler returns each location's profile as the location ends, and its user adds that to its own sums. So
+ * memory holds only the tree and the locations that are under way. An analysis that sums over locations
+ * should leave the profiler to profiling.h. A pass that writes each profile out keeps one in its part:
  *
  *     const struct location_profile *profile = profiler_take(&part->profiler, visit->trace, visit->block);
  *     for (size_t i = 0; profile && i < profile->count; i++)
- *         ...part->profiler.tree.nodes.items[profile->nodes[i]] has cost profile->costs[i]...
+ *         ...the path profile_node(profile, i) has the cost profile->costs[i]...
  */
 #ifndef EVT_ANALYSIS_PROFILE_PROFILE_H
 #define EVT_ANALYSIS_PROFILE_PROFILE_H
 
-#include "analysis/profile/run_time.h"
 #include "engine/call_tree.h"
 #include "evt/feed.h"
 
 /* A counter's value in units of 10^-12. Sums of doubles would depend on the order of blocks; these do not. */
-typedef int128 amount;
+typedef int128 amount __attribute__((aligned(8)));
 
 #define AMOUNT_UNIT INT64_C(1000000000000)
 
@@ -79,10 +79,12 @@ struct sampled_path {
 
 struct location_profile {
     uint32_t location;
+    const struct call_tree *tree;
     size_t count;             /* of paths; a node appears once, after its parent, and roots do not appear */
     const uint32_t *nodes;    /* [count] */
     const struct cost *costs; /* [count]; a path that only leads to others has no calls */
-    size_t metric_count;      /* the tree's metrics so far; later locations may have more */
+    size_t metric_count;      /* of the counters seen so far; later locations may have more */
+    const uint32_t *counters; /* [metric_count]: the id of each */
     const struct metric_cost *metrics; /* [count * metric_count], path by path */
     enum evt_row_form flat_form;       /* the form whose nodes add up to this location's flat profile */
     size_t outside_count;              /* 0 in a profile stream, where this time is a path like any other */
@@ -90,6 +92,11 @@ struct location_profile {
     size_t sample_count;
     const struct sampled_path *samples;
 };
+
+static inline const struct tree_node *profile_node(const struct location_profile *profile, size_t index)
+{
+    return &profile->tree->nodes.items[profile->nodes[index]];
+}
 
 /* False for a path that only leads to others. */
 static inline bool profile_has_values(const struct location_profile *profile, size_t index)
@@ -116,8 +123,6 @@ struct profiler {
     /* Set beforehand to let the order of paths depend on other locations. They then come as they lie in a
      * large tree, so that whatever is kept by node is passed from front to back. */
     bool takes_any_order;
-    struct run_time run_time;              /* of the locations that have ended */
-    const struct location_profile *latest; /* what profiler_take has returned last */
     struct profiler_state *state;
 };
 
@@ -125,6 +130,13 @@ struct profiler {
  * until the next call; with the others, NULL. */
 const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
                                              const struct evt_block *block);
+
+/* These are the two halves of profiler_take. The first returns the number of paths that the block's location
+ * has so far. After its last block, the second makes its profile. That profile has the tree and the memory of
+ * `builder`, which is the same profiler or another one, and lives until either is used again. */
+size_t profiler_follow(struct profiler *profiler, const struct evt_trace *trace,
+                       const struct evt_block *block);
+const struct location_profile *profiler_conclude(struct profiler *profiler, struct profiler *builder);
 
 /* The profile that a location under way would have if it were cut off at `time`, which none of its records
  * may follow. Its open calls count as repaired. The location goes on unchanged, and the result lives until

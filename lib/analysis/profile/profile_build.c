@@ -3,8 +3,7 @@
 
 enum { UNJOINED = 0 }; /* the node of the first root, which no other cell has */
 
-/* Smaller trees stay in the cache in whatever order they are visited. */
-enum { LARGE_TREE = 4096, CELLS_AHEAD = 8 };
+enum { CELLS_AHEAD = 16, WORD_BITS = 64 };
 
 /* Joins the cell after all its ancestors. The limit on the chain ends a circle of colliding hashes. */
 static void join_cell(struct profile_builder *builder, struct path_cells *paths, uint32_t cell,
@@ -34,38 +33,70 @@ static void join_cells(struct profile_builder *builder, struct path_cells *paths
             cell < TREE_ROOTS ? cell : map_get(&builder->nodes_by_hash, paths->cells.items[cell].hash);
         nodes[cell] = node == MAP_ABSENT ? UNJOINED : node;
     }
-    builder->cells.count = 0;
-    for (uint32_t cell = TREE_ROOTS; cell < paths->cells.count; cell++) {
+    for (uint32_t cell = TREE_ROOTS; cell < paths->cells.count; cell++)
         if (nodes[cell] == UNJOINED)
             join_cell(builder, paths, cell, tree, trace);
-        order_add(&builder->cells, nodes[cell], cell);
-    }
-    if (builder->takes_any_order && tree->nodes.count >= LARGE_TREE)
-        order_sort(&builder->cells);
 }
 
-/* A node's place is left over from earlier locations unless that place holds it. */
-static bool is_placed(const struct profile_builder *builder, uint32_t node)
+static bool is_marked(const uint64_t *marks, uint32_t node)
 {
-    uint32_t place = builder->place_of_node.items[node];
-    return place < builder->nodes.count && builder->nodes.items[place] == node;
+    return marks[node / WORD_BITS] >> node % WORD_BITS & 1;
 }
 
-/* Places the node after all its ancestors. */
-static uint32_t place_node(struct profile_builder *builder, const struct call_tree *tree, uint32_t node)
+static void mark(uint64_t *marks, uint32_t node)
 {
-    size_t missing = 0;
-    for (uint32_t above = node; above != EVT_NONE && !is_placed(builder, above);
-         above = tree->nodes.items[above].parent)
-        missing++;
-    size_t first = builder->nodes.count;
-    builder->nodes.count += missing;
-    for (uint32_t above = node; missing--; above = tree->nodes.items[above].parent) {
-        builder->place_of_node.items[above] = (uint32_t)(first + missing);
-        builder->nodes.items[first + missing] = above;
-        builder->costs.items[first + missing] = (struct cost){0};
+    marks[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;
+}
+
+/* Lists the nodes in the order of their cells, but each after its ancestors. */
+static void list_nodes_by_cell(struct profile_builder *builder, size_t cell_count,
+                               const struct call_tree *tree)
+{
+    uint64_t *marks = builder->is_placed.items;
+    for (size_t cell = 0; cell < cell_count; cell++) {
+        for (uint32_t node = builder->node_of_cell.items[cell]; node != EVT_NONE && !is_marked(marks, node);
+             node = tree->nodes.items[node].parent) {
+            mark(marks, node);
+            *array_push(&builder->chain) = node;
+        }
+        while (builder->chain.count)
+            builder->nodes.items[builder->nodes.count++] = builder->chain.items[--builder->chain.count];
     }
-    return builder->place_of_node.items[node];
+}
+
+/* Lists the nodes in the order of the tree. Going backwards lets each node add its parent on the way. */
+static void list_nodes_by_tree(struct profile_builder *builder, size_t cell_count,
+                               const struct call_tree *tree)
+{
+    uint64_t *marks = builder->is_placed.items;
+    for (size_t cell = 0; cell < cell_count; cell++)
+        mark(marks, builder->node_of_cell.items[cell]);
+    uint32_t *end = builder->nodes.items + tree->nodes.count, *first = end;
+    for (size_t word = builder->is_placed.count; word--;) {
+        while (marks[word]) {
+            unsigned bit = WORD_BITS - 1 - (unsigned)__builtin_clzll(marks[word]);
+            uint32_t node = *--first = (uint32_t)(word * WORD_BITS + bit);
+            marks[word] ^= UINT64_C(1) << bit;
+            if (node >= TREE_ROOTS)
+                mark(marks, tree->nodes.items[node].parent);
+        }
+    }
+    builder->nodes.count = (size_t)(end - first);
+    memmove(builder->nodes.items, first, builder->nodes.count * sizeof *first);
+}
+
+/* Gives each of the location's nodes its place in the profile. The roots get the first places. */
+static void place_nodes(struct profile_builder *builder, size_t cell_count, const struct call_tree *tree)
+{
+    builder->nodes.count = 0;
+    array_reserve(&builder->nodes, tree->nodes.count);
+    array_reserve(&builder->place_of_node, tree->nodes.count);
+    array_extend(&builder->is_placed, tree->nodes.count / WORD_BITS + 1);
+    (builder->takes_any_order ? list_nodes_by_tree : list_nodes_by_cell)(builder, cell_count, tree);
+    for (uint32_t place = 0; place < builder->nodes.count; place++) {
+        builder->place_of_node.items[builder->nodes.items[place]] = place;
+        builder->is_placed.items[builder->nodes.items[place] / WORD_BITS] = 0;
+    }
 }
 
 static uint32_t place_of_cell(const struct profile_builder *builder, size_t cell)
@@ -79,73 +110,83 @@ static const struct tree_node *node_at(const struct profile_builder *builder, co
     return &tree->nodes.items[builder->nodes.items[place]];
 }
 
-static struct cost cost_of_cell(const struct path_cells *paths, size_t index)
+static inline void set_to_cell(struct cost *cost, const struct path_cells *paths, size_t index)
 {
     const struct path_cell *cell = &paths->cells.items[index];
     const struct cell_extra *extra = index < paths->extras.count ? &paths->extras.items[index] : NULL;
     if (paths->forms) {
-        struct cost rows = extra ? extra->rows : (struct cost){0};
-        rows.first_visit = cell->first_visit;
-        return rows;
+        *cost = extra ? extra->rows : (struct cost){0};
+        cost->first_visit = cell->first_visit;
+        return;
     }
-    /* A cut call whose rest never came has no whole visit, but it lowers the mean. */
+    /* A call that was cut and never finished has no whole visit, but it lowers the mean. The shortest visit
+     * must not be above that mean. */
     int64_t bound =
         extra && extra->has_pieces && cell->calls > 0 ? cell->inclusive / cell->calls : cell->max_visit;
-    return (struct cost){.present = COST_CALLS | COST_CHILD_CALLS | COST_INCLUSIVE | COST_VISIT_RANGE,
-                         .calls = cell->calls,
-                         .repaired_calls = extra ? extra->repaired : 0,
-                         .inclusive = cell->inclusive,
-                         .min_visit = min_i64(cell->min_visit, bound),
-                         .max_visit = cell->max_visit,
-                         .first_visit = cell->first_visit};
+    *cost = (struct cost){.present = COST_CALLS | COST_CHILD_CALLS | COST_INCLUSIVE | COST_VISIT_RANGE,
+                          .calls = cell->calls,
+                          .repaired_calls = extra ? extra->repaired : 0,
+                          .inclusive = cell->inclusive,
+                          .min_visit = min_i64(cell->min_visit, bound),
+                          .max_visit = cell->max_visit,
+                          .first_visit = cell->first_visit};
+}
+
+static void clear_sums_below(struct profile_builder *builder)
+{
+    builder->below.count = builder->has_below.count = 0;
+    array_extend(&builder->below, builder->nodes.count);
+    array_extend(&builder->has_below, builder->nodes.count);
 }
 
 /* Along whole paths, inclusive and exclusive values follow from each other. Children must come first. */
-static void complete_value(struct metric_cost *value, const struct metric_cost *below,
-                           struct metric_cost *parent_below)
+static inline void complete_value(struct profile_builder *builder, struct metric_cost *value, size_t place,
+                                  size_t parent)
 {
-    if (!(value->present & COST_INCLUSIVE) && (value->present || below->present))
-        value->inclusive = value->exclusive + below->inclusive;
+    if (!value->present && !builder->has_below.items[place])
+        return;
+    if (!(value->present & COST_INCLUSIVE))
+        value->inclusive = value->exclusive + builder->below.items[place];
     else if (value->present == COST_INCLUSIVE)
-        value->exclusive = value->inclusive - below->inclusive;
-    if (value->present || below->present)
-        value->present = parent_below->present = COST_INCLUSIVE | COST_EXCLUSIVE;
-    parent_below->inclusive += value->inclusive;
+        value->exclusive = value->inclusive - builder->below.items[place];
+    value->present = COST_INCLUSIVE | COST_EXCLUSIVE;
+    builder->below.items[parent] += value->inclusive;
+    builder->has_below.items[parent] = true;
 }
 
-static struct metric_cost *cleared_sums(struct profile_builder *builder)
+/* A place usually has one cell. Those are fetched in the order of the places, and any others added after. */
+static void gather_costs(struct profile_builder *builder, const struct path_cells *paths)
 {
-    builder->below.count = 0;
-    return array_extend(&builder->below, builder->nodes.count);
-}
-
-static void gather_costs(struct profile_builder *builder, const struct path_cells *paths,
-                         const struct call_tree *tree)
-{
-    builder->nodes.count = 0;
-    array_extend(&builder->place_of_node, tree->nodes.count);
-    array_reserve(&builder->nodes, tree->nodes.count);
-    array_reserve(&builder->costs, tree->nodes.count);
-    for (uint32_t root = 0; root < TREE_ROOTS; root++)
-        place_node(builder, tree, root);
-    const struct ordered *cells = builder->cells.items;
-    for (size_t i = 0; i < builder->cells.count; i++) {
-        if (i + CELLS_AHEAD < builder->cells.count)
-            path_cell_expect(paths, cells[i + CELLS_AHEAD].index);
-        struct cost *sum = &builder->costs.items[place_node(builder, tree, (uint32_t)cells[i].key)];
-        if (sum->present) {
-            struct cost part = cost_of_cell(paths, cells[i].index);
-            cost_add(sum, &part, false);
-        } else {
-            *sum = cost_of_cell(paths, cells[i].index);
-        }
+    size_t count = builder->nodes.count;
+    builder->first_cells.count = 0;
+    uint32_t *first_cells = array_extend(&builder->first_cells, count + CELLS_AHEAD);
+    for (uint32_t cell = TREE_ROOTS; cell < paths->cells.count; cell++) {
+        uint32_t *first = &first_cells[place_of_cell(builder, cell)];
+        if (*first)
+            *array_push(&builder->chain) = cell;
+        else
+            *first = cell;
     }
+    struct cost *costs = array_reserve(&builder->costs, count);
+    for (size_t place = 0; place < count; place++) {
+        path_cell_expect(paths, first_cells[place + CELLS_AHEAD]);
+        if (first_cells[place])
+            set_to_cell(&costs[place], paths, first_cells[place]);
+        else
+            costs[place] = (struct cost){0};
+    }
+    for (size_t i = 0; i < builder->chain.count; i++) {
+        struct cost part;
+        set_to_cell(&part, paths, builder->chain.items[i]);
+        cost_add(&costs[place_of_cell(builder, builder->chain.items[i])], &part, false);
+    }
+    builder->chain.count = 0;
 }
 
 static void complete_costs(struct profile_builder *builder, const struct path_cells *paths,
                            const struct call_tree *tree)
 {
-    struct metric_cost *below = cleared_sums(builder);
+    clear_sums_below(builder);
     for (size_t place = builder->nodes.count; place-- > TREE_ROOTS;) {
         struct cost *cost = &builder->costs.items[place];
         const struct tree_node *node = node_at(builder, tree, place);
@@ -155,7 +196,7 @@ static void complete_costs(struct profile_builder *builder, const struct path_ce
         if (node->form == EVT_ROW_PATH) {
             struct metric_cost time = {cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE), cost->inclusive,
                                        cost->exclusive};
-            complete_value(&time, &below[place], &below[parent]);
+            complete_value(builder, &time, place, parent);
             cost->present |= time.present;
             cost->inclusive = (int64_t)time.inclusive;
             cost->exclusive = (int64_t)time.exclusive;
@@ -171,19 +212,18 @@ static void complete_costs(struct profile_builder *builder, const struct path_ce
 }
 
 static void gather_metric(struct profile_builder *builder, const struct cell_metric *metric,
-                          const struct call_tree *tree, size_t number)
+                          const struct call_tree *tree, size_t number, size_t stride)
 {
     struct metric_cost *values = builder->metrics.items + number;
-    size_t stride = tree->metrics.count;
     for (size_t cell = TREE_ROOTS; cell < metric->cells.count; cell++)
         metric_cost_add(&values[place_of_cell(builder, cell) * stride], &metric->cells.items[cell], false);
-    struct metric_cost *below = cleared_sums(builder);
+    clear_sums_below(builder);
     for (size_t place = builder->nodes.count; place-- > TREE_ROOTS;) {
         values[place * stride].present |= metric->has_last ? COST_EXCLUSIVE : 0U;
         const struct tree_node *node = node_at(builder, tree, place);
         if (node->form == EVT_ROW_PATH)
-            complete_value(&values[place * stride], &below[place],
-                           &below[builder->place_of_node.items[node->parent]]);
+            complete_value(builder, &values[place * stride], place,
+                           builder->place_of_node.items[node->parent]);
     }
 }
 
@@ -194,23 +234,23 @@ static enum evt_row_form flat_form(unsigned forms)
     return forms == 1U << EVT_ROW_TAIL ? EVT_ROW_TAIL : EVT_ROW_PATH;
 }
 
-struct location_profile location_profile_of(struct profile_builder *builder, struct path_cells *paths,
-                                            struct call_tree *tree, const struct evt_trace *trace)
+void profile_build(struct profile_builder *builder, struct path_cells *paths, struct call_tree *tree,
+                   const struct evt_trace *trace, struct location_profile *profile)
 {
     join_cells(builder, paths, tree, trace);
-    gather_costs(builder, paths, tree);
+    place_nodes(builder, paths->cells.count, tree);
+    gather_costs(builder, paths);
     complete_costs(builder, paths, tree);
-    size_t metric_count = tree->metrics.count;
     builder->metrics.count = 0;
-    array_extend(&builder->metrics, builder->nodes.count * metric_count);
+    array_extend(&builder->metrics, builder->nodes.count * profile->metric_count);
     for (size_t number = 0; number < paths->metrics.count; number++)
-        gather_metric(builder, &paths->metrics.items[number], tree, number);
-    return (struct location_profile){.count = builder->nodes.count - TREE_ROOTS,
-                                     .nodes = builder->nodes.items + TREE_ROOTS,
-                                     .costs = builder->costs.items + TREE_ROOTS,
-                                     .metric_count = metric_count,
-                                     .metrics = builder->metrics.items + TREE_ROOTS * metric_count,
-                                     .flat_form = flat_form(paths->forms)};
+        gather_metric(builder, &paths->metrics.items[number], tree, number, profile->metric_count);
+    profile->tree = tree;
+    profile->count = builder->nodes.count - TREE_ROOTS;
+    profile->nodes = builder->nodes.items + TREE_ROOTS;
+    profile->costs = builder->costs.items + TREE_ROOTS;
+    profile->metrics = builder->metrics.items + TREE_ROOTS * profile->metric_count;
+    profile->flat_form = flat_form(paths->forms);
 }
 
 void profile_builder_free(struct profile_builder *builder)
@@ -219,9 +259,11 @@ void profile_builder_free(struct profile_builder *builder)
     array_free(&builder->place_of_node);
     array_free(&builder->chain);
     array_free(&builder->nodes);
-    array_free(&builder->cells);
+    array_free(&builder->is_placed);
+    array_free(&builder->first_cells);
     map_free(&builder->nodes_by_hash);
     array_free(&builder->costs);
     array_free(&builder->metrics);
     array_free(&builder->below);
+    array_free(&builder->has_below);
 }

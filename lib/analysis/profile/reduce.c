@@ -5,7 +5,7 @@
 #include "analysis/comm/traffic.h"
 #include "analysis/profile/baseline.h"
 #include "analysis/profile/home_paths.h"
-#include "analysis/profile/profile.h"
+#include "analysis/profile/run_time.h"
 #include "base/text/text.h"
 #include "engine/driver.h"
 #include "evt/writer.h"
@@ -148,7 +148,7 @@ static void write_costs(const struct visit *visit, const struct location_profile
     for (size_t i = 0; i < profile->count; i++) {
         if (!profile_has_values(profile, i))
             continue;
-        enum evt_row_form form = reducer->profiler.tree.nodes.items[profile->nodes[i]].form;
+        enum evt_row_form form = profile_node(profile, i)->form;
         write_row(&reducer->track, reducer->paths.items[profile->nodes[i]], form, &profile->costs[i]);
         write_metrics(reducer, form, profile->metrics + i * profile->metric_count, profile->metric_count);
     }

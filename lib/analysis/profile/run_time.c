@@ -1,10 +1,9 @@
 #include "analysis/profile/run_time.h"
 
-#include "analysis/profile/profile.h"
 #include "base/text/text.h"
 #include "engine/mpi_table.h"
 
-void run_time_add(struct run_time *time, const struct evt_trace *trace, const struct call_tree *tree,
+void run_time_add(struct run_time *time, const struct evt_trace *trace,
                   const struct location_profile *profile)
 {
     struct evt_span window = {EVT_TIME_LIMIT, -EVT_TIME_LIMIT};
@@ -12,14 +11,14 @@ void run_time_add(struct run_time *time, const struct evt_trace *trace, const st
     int64_t exclusive = 0;
     int64_t longest = 0;
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &tree->nodes.items[profile->nodes[i]];
+        const struct tree_node *node = profile_node(profile, i);
         const struct evt_row_name *row = &trace->rows.items[node->row];
         const struct cost *cost = &profile->costs[i];
         if (node->form != profile->flat_form || row->category == EVT_CLASS_SUMMARY)
             continue;
         int64_t ranks = max_i64(cost->merged_ranks, 1);
-        int64_t inclusive = ranks == 1 ? cost->inclusive : cost->inclusive / ranks;
-        exclusive += ranks == 1 ? cost->exclusive : cost->exclusive / ranks;
+        int64_t inclusive = cost->merged_ranks > 0 ? cost->inclusive / ranks : cost->inclusive;
+        exclusive += cost->merged_ranks > 0 ? cost->exclusive / ranks : cost->exclusive;
         longest = max_i64(longest, inclusive);
         if (row->category != EVT_CLASS_MPI || cost->calls > ranks || node->recursive)
             continue;

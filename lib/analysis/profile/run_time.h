@@ -3,7 +3,7 @@
 #ifndef EVT_ANALYSIS_PROFILE_RUN_TIME_H
 #define EVT_ANALYSIS_PROFILE_RUN_TIME_H
 
-#include "engine/call_tree.h"
+#include "analysis/profile/profile.h"
 
 /* A profile stream keeps the time from its timeline's first record to the last under this key. One that was
  * merged from parts has it several times. */
@@ -16,9 +16,7 @@ struct run_time {
     int64_t busy;   /* in other calls */
 };
 
-struct location_profile;
-
-void run_time_add(struct run_time *time, const struct evt_trace *trace, const struct call_tree *tree,
+void run_time_add(struct run_time *time, const struct evt_trace *trace,
                   const struct location_profile *profile);
 void run_time_merge(struct run_time *time, const struct run_time *other);
 

@@ -136,15 +136,15 @@ static void estimate_slow_periods(const struct results *results, struct findings
  * in waiting suffers from imbalance, and is no cause. */
 static double surplus_in(const struct results *results, const struct flat_row *row)
 {
-    const struct spread *spread = row->spread;
+    struct spread spread = flat_spread_of(&results->flat, row);
     bool is_split =
         !row->site && text_equals(row->name, OUTSIDE_CALLS) && results->flat.options.adds_outside_sites;
-    if (!spread || activity_of(row->name, row->category) != ACTIVITY_WORK || row->category == EVT_CLASS_MPI ||
-        2 * (size_t)spread->callers <= results->flat.spread_size || !(spread->max > spread->mean) ||
+    if (activity_of(row->name, row->category) != ACTIVITY_WORK || row->category == EVT_CLASS_MPI ||
+        2 * (size_t)spread.callers <= results->flat.spread_size || !(spread.max > spread.mean) ||
         !(row->site || row->cpu_share > 0))
         return 0;
     /* One site that holds most of the surplus outside calls says more than their sum. */
-    return (spread->max - spread->mean) * (is_split ? 0.7 : 1);
+    return (spread.max - spread.mean) * (is_split ? 0.7 : 1);
 }
 
 static int by_number(const void *a, const void *b)
@@ -161,27 +161,26 @@ static void estimate_imbalance(const struct results *results, struct findings *f
             worst = &results->flat.rows.items[i];
     if (!worst)
         return;
-    const struct spread *spread = worst->spread;
+    struct spread spread = flat_spread_of(&results->flat, worst);
     struct run_finding finding = {STANDING_LOSS, "imbalance", .region = worst->name,
                                   .site = copy_of(worst->site), .command = {"evt-metrics --view imbalance"}};
-    double gain =
-        fmin(spread->max - spread->mean, (double)findings->runtime * (1 - spread->mean / spread->max));
+    double gain = fmin(spread.max - spread.mean, (double)findings->runtime * (1 - spread.mean / spread.max));
     if (results->times.ranks.count) {
         struct efficiency_factors factors = efficiency_factors(&results->times);
         gain = fmin(gain, (double)factors.busiest->useful - factors.mean_useful);
     }
     finding.gain = llround(gain);
-    for (size_t i = 0; i < spread->culprit_count; i++)
-        *array_push(&finding.ranks) = spread->top[i].rank;
+    for (size_t i = 0; i < spread.culprit_count; i++)
+        *array_push(&finding.ranks) = spread.top[i]->rank;
     array_sort(&finding.ranks, by_number);
     finding.text = memory_printf(
         "%s%s%s takes up to %s on %s, and %s on average. The gain is estimated from totals, without a "
         "replay.%s",
         worst->name, worst->site ? " at " : "", worst->site ? worst->site : "",
-        text_duration(spread->max).text,
+        text_duration(spread.max).text,
         finding.ranks.count ? rank_text("rank", finding.ranks.items, finding.ranks.count).text
                             : "the slowest rank",
-        text_duration(spread->mean).text, text_equals(worst->name, OUTSIDE_CALLS) ? " " SAMPLING_ADVICE : "");
+        text_duration(spread.mean).text, text_equals(worst->name, OUTSIDE_CALLS) ? " " SAMPLING_ADVICE : "");
     findings_add(findings, finding);
 }
 

@@ -106,7 +106,7 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
     *array_push(&passes) =
         flat_pass(&(struct flat_options){.adds_outside_sites = true, .metric = metric}, &results->flat);
     if (for_page)
-        *array_push(&passes) = metric ? cct_pass(metric, &results->cct) : cct_pass_after_flat(&results->cct);
+        cct_join(metric, &results->cct, &results->flat.profiling);
     if (for_page && has_timeline) {
         *array_push(&passes) = overview_pass(&results->overview);
         *array_push(&passes) = longest_pass(&results->longest);
@@ -162,7 +162,7 @@ static bool profile_run(struct feed *feed, struct results *results, struct fault
     run.window.start--;
     run.window.end++;
     struct pass pass =
-        flat_pass(&(struct flat_options){.metric = results->flat.options.metric, .omits_spreads = true},
+        flat_pass(&(struct flat_options){.metric = results->flat.options.metric, .spreads = SPREADS_NONE},
                   &results->flat_of_run);
     return driver_run_excerpt(feed, &run, &pass, 1, fault);
 }

@@ -48,7 +48,8 @@ bool flat_options_of(const struct view_run *run, struct flat_options *options, s
     *options = (struct flat_options){.by = view->by,
                                      .metric = evt_metric_or_main(run->trace, view->metric),
                                      .inclusive = view->inclusive,
-                                     .finds_percentiles = view->percentiles};
+                                     .finds_percentiles = view->percentiles,
+                                     .spreads = SPREADS_WITHOUT_TOP_RANKS};
     return parse_group(view->group, options, fault) &&
            (!options->attribute || !view->percentiles ||
             fail_usage(fault, "--percentiles are of regions, and do not go with --group attribute"));
@@ -209,14 +210,14 @@ static void add_spread_columns(const struct layout *layout)
     table_add_column(layout->table, "rank_max_calls", COLUMN_COUNT, COLUMN_MACHINE_ONLY);
 }
 
-static void add_spread(struct table *table, const struct spread *spread)
+static void add_spread(struct table *table, struct spread spread)
 {
-    table_real(table, spread->min);
-    table_real(table, spread->mean);
-    table_real(table, spread->max);
-    table_integer(table, spread->callers);
-    table_integer_if(table, spread->min_calls != EVT_UNKNOWN, spread->min_calls);
-    table_integer_if(table, spread->max_calls != EVT_UNKNOWN, spread->max_calls);
+    table_real(table, spread.min);
+    table_real(table, spread.mean);
+    table_real(table, spread.max);
+    table_integer(table, spread.callers);
+    table_integer_if(table, spread.min_calls != EVT_UNKNOWN, spread.min_calls);
+    table_integer_if(table, spread.max_calls != EVT_UNKNOWN, spread.max_calls);
 }
 
 void flat_add_name_columns(const struct flat_profile *flat, struct table *table)
@@ -279,7 +280,7 @@ static void add_row(void *context, size_t index, struct table *table)
          ratio && ratio < layout->ratios.items + layout->ratios.count; ratio++)
         table_real(table, side_of(flat, row, ratio->above) / side_of(flat, row, ratio->below));
     if (flat->options.by == BY_DEFAULT)
-        add_spread(table, row->spread);
+        add_spread(table, flat_spread_of(flat, row));
     table_real(table, row->cpu_share);
     table_real(table, row->gpu_share);
 }

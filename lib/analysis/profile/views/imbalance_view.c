@@ -19,9 +19,9 @@ static bool is_work(const struct flat_profile *flat, const struct flat_row *row)
     return !flat->measures_time || activity_of(row->name, row->category) == ACTIVITY_WORK;
 }
 
-static double gain_of(const struct flat_row *row)
+static double gain_of(const struct spread *spread)
 {
-    return row->spread->max - row->spread->mean;
+    return spread->max - spread->mean;
 }
 
 static const char *members_of(const struct flat_profile *flat)
@@ -36,18 +36,23 @@ static const char *members_of(const struct flat_profile *flat)
 
 /* Ranks can do equal work between different calls, so time outside calls is compared as a whole. This finds
  * where most of its slowest rank's excess lies. */
-static const char *site_of(const struct flat_profile *flat, const struct flat_row *row)
+static const char *site_of(const struct flat_profile *flat, const struct flat_row *row,
+                           const struct spread *whole)
 {
-    if (!flat->options.adds_outside_sites || !row->spread->culprit_count ||
-        !text_equals(row->name, OUTSIDE_CALLS))
+    if (!flat->options.adds_outside_sites || !whole->culprit_count || !text_equals(row->name, OUTSIDE_CALLS))
         return row->site;
-    const struct flat_row *worst = NULL;
-    for (const struct flat_row *part = flat->rows.items; part < flat->rows.items + flat->rows.count; part++)
-        for (size_t i = 0; part->site && i < part->spread->culprit_count; i++)
-            if (part->spread->top[i].id == row->spread->top[0].id &&
-                (!worst || gain_of(part) > gain_of(worst)))
-                worst = part;
-    return worst ? worst->site : NULL;
+    const char *worst = NULL;
+    double most = 0;
+    for (const struct flat_row *part = flat->rows.items; part < flat->rows.items + flat->rows.count; part++) {
+        struct spread spread = part->site ? flat_spread_of(flat, part) : (struct spread){0};
+        for (size_t i = 0; i < spread.culprit_count; i++) {
+            if (spread.top[i] == whole->top[0] && (!worst || gain_of(&spread) > most)) {
+                worst = part->site;
+                most = gain_of(&spread);
+            }
+        }
+    }
+    return worst;
 }
 
 static void free_imbalance(void *imbalance)
@@ -89,9 +94,9 @@ static void add_top(struct table *table, const struct spread *spread, size_t cou
 {
     uint32_t numbers[SPREAD_TOP];
     for (size_t i = 0; i < count; i++)
-        numbers[i] = by == BY_THREAD   ? spread->top[i].thread
-                     : by == BY_DEVICE ? spread->top[i].device
-                                       : spread->top[i].rank;
+        numbers[i] = by == BY_THREAD   ? spread->top[i]->thread
+                     : by == BY_DEVICE ? spread->top[i]->device
+                                       : spread->top[i]->rank;
     if (count && (by != BY_DEVICE || numbers[0] != EVT_NONE))
         table_list(table, numbers, count);
     else
@@ -103,27 +108,27 @@ static void add_row(void *context, size_t index, struct table *table)
     const struct imbalance *imbalance = context;
     const struct flat_profile *flat = imbalance->flat;
     const struct flat_row *row = &flat->rows.items[imbalance->order.items[index].index];
-    const struct spread *spread = row->spread;
+    struct spread spread = flat_spread_of(flat, row);
     enum view_by by = flat->options.spread_by;
     bool blames = is_work(flat, row);
-    size_t top_count = blames ? spread->top_count : 0;
+    size_t top_count = blames ? spread.top_count : 0;
     table_name(table, row->name);
     if (flat->options.key == FLAT_SITE)
         table_text(table, row->site);
-    table_real(table, spread->min);
-    table_real(table, spread->mean);
-    table_real(table, spread->max);
-    table_real(table, spread->max / spread->mean);
-    table_real(table, blames ? gain_of(row) : NAN);
-    table_integer(table, spread->callers);
+    table_real(table, spread.min);
+    table_real(table, spread.mean);
+    table_real(table, spread.max);
+    table_real(table, spread.max / spread.mean);
+    table_real(table, blames ? gain_of(&spread) : NAN);
+    table_integer(table, spread.callers);
     if (by == BY_HOST) {
-        table_text(table, top_count ? spread->top[0].name : NULL);
+        table_text(table, top_count ? spread.top[0]->name : NULL);
     } else {
-        add_top(table, spread, top_count, BY_RANK);
-        add_top(table, spread, by == BY_DEFAULT ? min_size(top_count, spread->culprit_count) : top_count, by);
+        add_top(table, &spread, top_count, BY_RANK);
+        add_top(table, &spread, by == BY_DEFAULT ? min_size(top_count, spread.culprit_count) : top_count, by);
     }
     if (flat->options.key == FLAT_REGION)
-        table_text(table, site_of(flat, row));
+        table_text(table, site_of(flat, row, &spread));
 }
 
 static void add_rows(const struct flat_profile *flat, struct table *table)
@@ -135,11 +140,12 @@ static void add_rows(const struct flat_profile *flat, struct table *table)
     bool has_waiting = false;
     for (uint32_t i = 0; i < flat->rows.count; i++) {
         const struct flat_row *row = &rows[i];
-        if (row->category == EVT_CLASS_SUMMARY || !(row->spread->max > 0) ||
+        struct spread spread = flat_spread_of(flat, row);
+        if (row->category == EVT_CLASS_SUMMARY || !(spread.max > 0) ||
             (flat->options.adds_outside_sites && row->site))
             continue;
         has_waiting |= !is_work(flat, row);
-        order_add(order, order_falling_real(is_work(flat, row) ? gain_of(row) : -1 / row->spread->max), i);
+        order_add(order, order_falling_real(is_work(flat, row) ? gain_of(&spread) : -1 / spread.max), i);
     }
     order_sort(order);
     order_break_ties(order, compare_names, rows);
@@ -186,6 +192,7 @@ bool imbalance_plan(struct view_run *run, struct fault *fault)
         return false;
     options.spread_by = options.by == BY_RANK ? BY_DEFAULT : options.by;
     options.by = BY_DEFAULT;
+    options.spreads = SPREADS_WITH_TOP_RANKS;
     options.adds_outside_sites = options.key == FLAT_REGION;
     return flat_plan_with(run, &options);
 }
