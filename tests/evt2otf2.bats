@@ -142,3 +142,13 @@ round_trip() {
     run otf2-print --silent -Werror out/traces.otf2
     same "$status ${output//[$'\n']/}" '0 === OTF2-PRINT ==='
 }
+
+@test "a collective keeps its start and its waiting where counters are read just before its end" {
+    stream 'communicator world 0 1; counter cycles total at_calls' \
+        'location 0 0; 10 enter MPI_Barrier; 50 counter cycles value=7' \
+        '50 collective world operation=barrier duration=40; 50 leave MPI_Barrier' \
+        'location 1 0; 40 enter MPI_Barrier; 50 counter cycles value=9' \
+        '50 collective world operation=barrier duration=10; 50 leave MPI_Barrier' | evt2otf2 -o out
+    same "$(trace2evt out | evt-waits -f json | pick 'pattern wait_ns')" 'wait_at_barrier 30'
+    same "$(trace2evt out | evt-dump -f json | jq -c 'map(select(.kind == "counter").value | tonumber)')" '[7,9]'
+}

@@ -411,15 +411,42 @@ static OTF2_ErrorCode write_next(struct event *event, size_t *index)
     return write_counters(event, count);
 }
 
+static OTF2_ErrorCode write_range(struct event *event, size_t *index, size_t end)
+{
+    OTF2_ErrorCode code = OTF2_SUCCESS;
+    while (*index < end && code == OTF2_SUCCESS) {
+        code = write_next(event, index);
+        event->sink->last = event->ticks;
+    }
+    return code;
+}
+
+/* Extrae reads its counters at the end of a collective, and just before it records the collective. Written in
+ * that order, they would leave no room for the collective's start, so the collective goes first. */
+static OTF2_ErrorCode write_counter_run(struct event *event, size_t *index)
+{
+    const struct evt_record *records = event->block->records.items;
+    size_t end = *index, count = event->block->records.count;
+    int64_t time = records[*index].time;
+    while (end < count && records[end].kind == EVT_COUNTER && records[end].time == time)
+        end++;
+    size_t next = end;
+    bool ends_collective = end < count && records[end].kind == EVT_COLLECTIVE && records[end].time == time;
+    OTF2_ErrorCode code = write_range(event, &next, end + ends_collective);
+    if (code == OTF2_SUCCESS)
+        code = write_range(event, index, end);
+    *index = max_size(*index, next);
+    return code;
+}
+
 bool otf_export_block(struct otf_export_thread *thread, struct otf_sink *sink, const struct evt_block *block,
                       struct fault *fault)
 {
     struct event event = {.export = thread->export, .thread = thread, .sink = sink, .block = block};
     OTF2_ErrorCode code = OTF2_SUCCESS;
-    for (size_t index = 0; index < block->records.count && code == OTF2_SUCCESS;) {
-        code = write_next(&event, &index);
-        event.sink->last = event.ticks;
-    }
+    for (size_t index = 0; index < block->records.count && code == OTF2_SUCCESS;)
+        code = block->records.items[index].kind == EVT_COUNTER ? write_counter_run(&event, &index)
+                                                               : write_range(&event, &index, index + 1);
     return otf_check(code, thread->export->name, fault);
 }
 
