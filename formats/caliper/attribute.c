@@ -211,13 +211,8 @@ void cali_attribute_interpret(struct cali_attribute *attribute)
 const char *cali_read_number(const struct cali_attribute *attribute, const char *text, const char *end,
                              int64_t *bits)
 {
-    if (LIKELY(attribute->syntax == CALI_INTEGER)) {
-        bool is_negative = *text == '-';
-        uint64_t magnitude = 0;
-        const char *after = decimal_unsigned(text + is_negative, end, &magnitude);
-        *bits = (int64_t)(is_negative ? 0 - magnitude : magnitude);
-        return after;
-    }
+    if (LIKELY(attribute->syntax == CALI_INTEGER))
+        return decimal_signed(text, end, bits);
     if (attribute->syntax == CALI_SCALED)
         return decimal_scaled(text, end, attribute->scale, bits);
     char *after;

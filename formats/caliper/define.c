@@ -2,6 +2,7 @@
 
 #include "base/text/decimal.h"
 #include "base/text/text.h"
+#include "formats/common/gpu/copies.h"
 
 uint32_t cali_define_region(struct cali_translator *translator, const struct cali_entry *entry)
 {
@@ -203,20 +204,6 @@ static const char *first_text(const struct cali_snapshot *snapshot, const char *
 
 #define FIRST_TEXT(snapshot, ...) first_text(snapshot, (const char *const[]){__VA_ARGS__, NULL})
 
-/* From CUDA's "HtoD" or "AtoH", where A is an array on the device, or ROCm's "MEMORY_COPY_HOST_TO_DEVICE". */
-static const char *direction_of(const char *kind)
-{
-    static const char *const directions[2][2] = {{"DtoD", "DtoH"}, {"HtoD", "HtoH"}};
-    if (strlen(kind) == 4 && text_starts_with(kind + 1, "to"))
-        return kind[0] == 'P' ? "PtoP" : directions[kind[0] == 'H'][kind[3] == 'H'];
-    const char *to = strcasestr(kind, "_to_");
-    to = to ? to : strstr(kind, "To");
-    if (!to)
-        return strcasestr(kind, "fill") ? "set" : NULL;
-    const char *host = strcasestr(kind, "host");
-    return directions[host && host < to][strcasestr(to, "host") != NULL];
-}
-
 static uint32_t number_device(struct cali_translator *translator, const struct cali_snapshot *snapshot)
 {
     const char *device = FIRST_TEXT(snapshot, "cupti.device.uuid", "rocm.activity.device", "rocm.agent");
@@ -238,7 +225,7 @@ void cali_define_activity(struct cali_translator *translator, const struct cali_
     const char *detail = FIRST_TEXT(snapshot, "cupti.memcpy.kind", "cupti.uvm.kind");
     char *name = detail ? memory_printf("%s %s", kind, detail) : memory_printf("%s", kernel ? kernel : kind);
     struct evt_region region = {.name = name, .group = kind};
-    action->direction = kernel ? NULL : direction_of(detail ? detail : kind);
+    action->direction = kernel ? NULL : copy_direction(detail ? detail : kind);
     if (action->direction || strcasestr(kind, "copy") || strcasestr(kind, "memcpy"))
         region.category = EVT_CLASS_COPY;
     else if (kernel || strcasestr(kind, "kernel"))

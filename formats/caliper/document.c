@@ -65,12 +65,6 @@ static struct fields split_fields(char *line)
     return fields;
 }
 
-static bool read_id(const char *text, uint64_t *id)
-{
-    const char *end = text ? text + strlen(text) : NULL;
-    return text && decimal_unsigned(text, end, id) == end;
-}
-
 static void put_node(struct cali_document *document, uint64_t id, uint64_t attribute, const char *text,
                      uint32_t parent)
 {
@@ -106,7 +100,7 @@ static bool find_node(const struct cali_document *document, const char *id_text,
                       struct fault *fault)
 {
     uint64_t id;
-    if (!read_id(id_text, &id))
+    if (!decimal_is_whole(id_text, &id))
         return cali_fail(document, fault, "'%.40s' is not the id of a node", id_text);
     *index = map_get(&document->by_id, id);
     return *index != MAP_ABSENT || cali_fail(document, fault, "node %" PRIu64 " is not defined", id);
@@ -123,7 +117,7 @@ static struct cali_attribute read_attribute(const struct cali_document *document
         if (node->attribute == TYPE_ID)
             attribute.type = node->text;
         else if (node->attribute == FLAGS_ID)
-            read_id(node->text, &attribute.flags);
+            decimal_is_whole(node->text, &attribute.flags);
         else if (key != MAP_ABSENT && text_ends_with(nodes[key].text, ".unit"))
             attribute.unit = node->text;
     }
@@ -135,7 +129,7 @@ bool cali_add_node(struct cali_document *document, char *line, struct fault *fau
     struct fields fields = split_fields(line);
     uint64_t id, attribute;
     uint32_t parent = MAP_ABSENT;
-    if (!read_id(fields.id, &id) || !read_id(fields.attr, &attribute))
+    if (!decimal_is_whole(fields.id, &id) || !decimal_is_whole(fields.attr, &attribute))
         return cali_fail(document, fault, "a node needs a number as its id and as its attr");
     if (fields.parent && !find_node(document, fields.parent, &parent, fault))
         return false;
@@ -200,7 +194,7 @@ static bool add_immediates(struct cali_snapshot *snapshot, struct cali_document 
     bool has_data = fields.data != NULL;
     for (char *id_text; (id_text = take_part(&fields.attr, '='));) {
         uint64_t id;
-        if (!read_id(id_text, &id))
+        if (!decimal_is_whole(id_text, &id))
             return cali_fail(document, fault, "'%.40s' is not the id of an attribute", id_text);
         char *value = take_part(&fields.data, '=');
         if (has_data && !value)

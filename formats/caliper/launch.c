@@ -1,5 +1,7 @@
 #include "formats/caliper/launch.h"
 
+#include "formats/common/gpu/work.h"
+
 struct launch_site {
     int64_t activities, visits;
     uint32_t location; /* of its first visit */
@@ -55,22 +57,12 @@ static int64_t visit_of_next_activity(struct launch_site *site)
     return site->activities == site->visits && !site->is_shared ? min_i64(site->written, latest) : latest;
 }
 
-static void write_activity(const struct cali_activity *activity, struct timeline *timeline,
-                           const uint32_t names[2])
-{
-    timeline_interval(timeline, activity->slot, activity->start, activity->end, activity->region);
-    if (activity->bytes != EVT_UNKNOWN)
-        timeline_number(timeline, names[0], evt_integer(activity->bytes));
-    if (activity->direction)
-        timeline_text(timeline, names[1], EVT_TEXT, activity->direction, strlen(activity->direction));
-}
-
 bool cali_launches_write(struct cali_launches *launches, struct timeline *timeline, struct evt_trace *trace,
                          struct fault *fault)
 {
     if (!launches->sorter)
         return true;
-    const uint32_t names[2] = {evt_define_name(trace, "bytes"), evt_define_name(trace, "direction")};
+    struct gpu_names names = gpu_define_names(trace);
     const void *next;
     enum step step;
     while ((step = sorter_next(launches->sorter, &next, NULL, fault)) == STEP_ITEM) {
@@ -80,7 +72,9 @@ bool cali_launches_write(struct cali_launches *launches, struct timeline *timeli
             site->latest_visit = item->visit;
             continue;
         }
-        write_activity(&item->activity, timeline, names);
+        const struct cali_activity *activity = &item->activity;
+        timeline_interval(timeline, activity->slot, activity->start, activity->end, activity->region);
+        gpu_transfer(timeline, &names, activity->bytes, activity->direction);
         int64_t visit = visit_of_next_activity(site);
         if (visit)
             timeline_attach(timeline, AFTER_ENTER, EVT_LINK, EVT_NONE)->link = (struct evt_link){

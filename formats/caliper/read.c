@@ -29,11 +29,9 @@ struct reader {
 
 static enum recognition probe(const struct candidate *candidate)
 {
-    bool found =
-        candidate->is_folder
-            ? folder_holds(candidate->path, file_patterns[0]) ||
-                  folder_holds(candidate->path, file_patterns[1])
-            : text_starts_with(candidate->head + strspn(candidate->head, "\xef\xbb\xbf \t\r\n"), "__rec=");
+    bool found = candidate->is_folder ? folder_holds(candidate->path, file_patterns[0]) ||
+                                            folder_holds(candidate->path, file_patterns[1])
+                                      : text_starts_with(input_text_start(candidate->head), "__rec=");
     return found ? HOLDS_TRACE : NOT_RECOGNISED;
 }
 

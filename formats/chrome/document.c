@@ -42,8 +42,7 @@ static bool starts_with_event(const char *start)
 
 bool chrome_document_probe(const char *head, size_t size)
 {
-    const char *start = head + input_mark_size(head);
-    start += strspn(start, blanks);
+    const char *start = input_text_start(head);
     if (*start != '[' && *start != '{')
         return false;
     char second = start[1 + strspn(start + 1, blanks)];

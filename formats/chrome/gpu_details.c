@@ -2,6 +2,7 @@
 
 #include "base/text/decimal.h"
 #include "base/text/text.h"
+#include "formats/common/gpu/memory_gauges.h"
 
 enum { RECENT_LAUNCHES = 1 << 12 };
 
@@ -147,15 +148,9 @@ void gpu_details_of_collective(struct gpu_details *details, const struct chrome_
 static uint32_t memory_gauge(struct gpu_details *details, int32_t device, enum arg_clue total)
 {
     uint64_t key = map_pair((uint32_t)device, total);
-    if (map_get(&details->memory_gauges, key) == MAP_ABSENT) {
-        char *scope = device < 0 ? memory_printf("host") : memory_printf("GPU %d", device);
-        struct evt_counter gauge = {.name = total == CLUE_ALLOCATED ? "memory allocated" : "memory reserved",
-                                    .unit = "B",
-                                    .scope = scope,
-                                    .mode = EVT_GAUGE};
-        map_put(&details->memory_gauges, key, evt_define_counter(details->trace, &gauge));
-        free(scope);
-    }
+    const char *name = total == CLUE_ALLOCATED ? MEMORY_ALLOCATED : "memory reserved";
+    if (map_get(&details->memory_gauges, key) == MAP_ABSENT)
+        map_put(&details->memory_gauges, key, memory_gauge_define(details->trace, name, device));
     return map_get(&details->memory_gauges, key);
 }
 

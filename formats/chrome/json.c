@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text/decimal.h"
+#include "formats/common/input/chunk.h"
 
 enum {
     REPLACEMENT = 0xfffd,
@@ -98,9 +99,9 @@ static char *decode_escapes(char *text, const char *end)
 /* The next quote, backslash or control character. */
 static inline char *skip_plain_text(char *at)
 {
-    for (unsigned plain = sizeof(json_chunk); plain == sizeof(json_chunk); at += plain) {
-        json_chunk chunk = json_chunk_at(at);
-        plain = json_first_set((json_chunk)((chunk == '"') | (chunk == '\\') | (chunk < ' ')));
+    for (unsigned plain = sizeof(text_chunk); plain == sizeof(text_chunk); at += plain) {
+        text_chunk chunk = chunk_at(at);
+        plain = chunk_first_set((text_chunk)((chunk == '"') | (chunk == '\\') | (chunk < ' ')));
     }
     return at;
 }
@@ -141,8 +142,8 @@ static inline char *skip_digits(struct json_lexer *lexer, char *at)
 {
     if (UNLIKELY(!is_digit(*at)))
         return json_expected(lexer, at, "a digit");
-    for (unsigned digits = sizeof(json_chunk); digits == sizeof(json_chunk); at += digits)
-        digits = json_first_set((json_chunk)(json_chunk_at(at) - '0' > 9));
+    for (unsigned digits = sizeof(text_chunk); digits == sizeof(text_chunk); at += digits)
+        digits = chunk_first_set((text_chunk)(chunk_at(at) - '0' > 9));
     return at;
 }
 

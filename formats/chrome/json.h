@@ -32,26 +32,6 @@ struct json_lexer {
     struct bytes closers; /* of the open arrays and objects */
 };
 
-/* Sixteen bytes that are compared at once, on any processor. */
-typedef uint8_t json_chunk __attribute__((vector_size(16)));
-
-static inline json_chunk json_chunk_at(const char *at)
-{
-    json_chunk chunk;
-    memcpy(&chunk, at, sizeof chunk);
-    return chunk;
-}
-
-/* The index of the first byte that is not zero, or the chunk's size. */
-static inline unsigned json_first_set(json_chunk chunk)
-{
-    uint64_t low = load_le64(&chunk);
-    uint64_t high = load_le64((const char *)&chunk + sizeof low);
-    if (low)
-        return (unsigned)__builtin_ctzll(low) / 8;
-    return high ? 8 + (unsigned)__builtin_ctzll(high) / 8 : sizeof chunk;
-}
-
 static inline bool json_is_blank(char byte)
 {
     return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';

@@ -18,9 +18,6 @@
 /* Each worker has two sorters, and this many keep the memory under 768 MiB. */
 enum { MOST_WORKERS = 8 };
 
-/* Later times count from 1970, and earlier ones from a boot or a start. It is September 2001. */
-#define EARLIEST_EPOCH_TIME INT64_C(1000000000000000000)
-
 struct run {
     struct import *import;
     struct series_list series;

@@ -86,11 +86,8 @@ static bool read_fields(const struct chrome_event *event, struct replayed *recor
     const char *end = at + strlen(at);
     for (size_t i = 0; i < info->field_count && at < end; i++) {
         at += *at == ' ';
-        bool is_negative = *at == '-';
-        uint64_t magnitude;
-        if (!(at = decimal_unsigned(at + is_negative, end, &magnitude)))
+        if (!(at = decimal_signed(at, end, &record->fields.all[i])))
             return false;
-        record->fields.all[i] = (int64_t)(is_negative ? 0 - magnitude : magnitude);
         if (info->fields[i].choices && (uint64_t)record->fields.all[i] >= info->fields[i].choice_count)
             return false;
     }

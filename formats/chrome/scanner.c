@@ -7,6 +7,7 @@
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "engine/producer.h"
+#include "formats/common/input/chunk.h"
 
 enum {
     BATCH_SIZE = 128 << 10,
@@ -23,7 +24,7 @@ const char *const chrome_member_names[MEMBER_COUNT] = {
     "id2", "scope", "bind_id", "flow_in", "flow_out", "bp", "subject", "fields"};
 
 struct lead {
-    json_chunk text[LEAD_CHUNKS], mask[LEAD_CHUNKS]; /* the mask is set over the first `size` bytes */
+    text_chunk text[LEAD_CHUNKS], mask[LEAD_CHUNKS]; /* the mask is set over the first `size` bytes */
     uint32_t size;
     uint32_t key;
 };
@@ -57,8 +58,8 @@ struct chrome_scanner {
 /* Most leads that do not stand there differ in their first chunk, and many end in it. */
 static inline bool stands_at(const struct lead *lead, const char *at)
 {
-    for (size_t i = 0; i * sizeof(json_chunk) < lead->size; i++) {
-        json_chunk differences = (json_chunk_at(at + i * sizeof(json_chunk)) ^ lead->text[i]) & lead->mask[i];
+    for (size_t i = 0; i * sizeof(text_chunk) < lead->size; i++) {
+        text_chunk differences = (chunk_at(at + i * sizeof(text_chunk)) ^ lead->text[i]) & lead->mask[i];
         if (load_le64(&differences) | load_le64((const char *)&differences + sizeof(uint64_t)))
             return false;
     }

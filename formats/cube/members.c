@@ -83,17 +83,12 @@ bool cube_archive_open(struct cube_archive *archive, struct import *import, cons
                        struct fault *fault)
 {
     *archive = (struct cube_archive){.descriptor = -1};
-    struct input *input = import_open(import, path, fault);
-    if (!input)
-        return false;
-    archive->name = memory_printf("%s", input->name);
-    bool is_open;
-    if (input->is_compressed || text_equals(path, "-") || !path_is_file(path))
-        is_open = scratch_open(&archive->descriptor, fault) &&
-                  import_copy(import, input, archive->descriptor, fault);
-    else
-        is_open = (archive->descriptor = open(path, O_RDONLY | O_CLOEXEC)) >= 0 || fail_errno(fault, path);
-    input_close(input);
+    struct stored_input stored = {0};
+    bool is_open =
+        import_store(import, path, true, &stored, fault) &&
+        ((archive->descriptor = open(stored.path, O_RDONLY | O_CLOEXEC)) >= 0 || fail_errno(fault, path));
+    archive->name = is_open ? memory_printf("%s", stored.name) : NULL;
+    stored_input_close(&stored);
     struct archive *tar = memory_checked(archive_read_new());
     bool done = is_open && list_members(archive, tar, fault);
     archive_read_free(tar);

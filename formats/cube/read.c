@@ -18,10 +18,8 @@ static enum recognition probe(const struct candidate *candidate)
     static const char members[] = "?(./)@(+([0-9]).@(data|index)|remapping.spec|" CUBE_ANCHOR ")";
     if (candidate->is_folder)
         return folder_holds(candidate->path, MEASURED_PROFILE) ? HOLDS_PROFILE : NOT_RECOGNISED;
-    bool is_tar =
-        candidate->head_size > TAR_MAGIC_AT && text_starts_with(candidate->head + TAR_MAGIC_AT, "ustar");
-    return is_tar && (fnmatch(members, candidate->head, FNM_EXTMATCH) == 0 ||
-                      text_ends_with(candidate->path, ".cubex"))
+    return candidate_is_tar(candidate) && (fnmatch(members, candidate->head, FNM_EXTMATCH) == 0 ||
+                                           text_ends_with(candidate->path, ".cubex"))
                ? HOLDS_PROFILE
                : NOT_RECOGNISED;
 }

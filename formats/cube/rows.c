@@ -12,7 +12,8 @@
 #include "engine/parallel.h"
 #include "formats/cube/layout.h"
 
-enum { BAND_MEMORY = 16 << 20, READ_SIZE = 64 << 10, LONGEST_SKIP = 2 << 10 };
+enum { USUAL_BAND_MEMORY = 16 << 20, MOST_BAND_MEMORY = 64 << 20, GOOD_BAND_WIDTH = 256 };
+enum { READ_SIZE = 64 << 10, LONGEST_SKIP = 2 << 10 };
 
 /* What a metric becomes. Those up to USE_COUNTER add up, and give a call path its row. */
 enum use { USE_VISITS, USE_TIME, USE_COUNTER, USE_MIN_TIME, USE_MAX_TIME, USE_EXTREME };
@@ -357,6 +358,15 @@ static bool write_location(void *context, size_t task, unsigned worker, struct f
     return evt_writer_ok(import->writer, fault);
 }
 
+/* Each band reads every row of the file once. A profile with very many call paths therefore gets more memory,
+ * so that it does not need very many narrow bands. */
+static size_t band_width(size_t cell_count)
+{
+    size_t location_size = (cell_count + 1) * sizeof(double);
+    size_t memory = max_size(USUAL_BAND_MEMORY, min_size(GOOD_BAND_WIDTH * location_size, MOST_BAND_MEMORY));
+    return memory_budget(memory) / location_size + 1;
+}
+
 bool cube_write_rows(const struct cube_profile *profile, struct fault *fault)
 {
     const struct cube_anchor *anchor = &profile->source.anchor;
@@ -368,7 +378,7 @@ bool cube_write_rows(const struct cube_profile *profile, struct fault *fault)
         turning.paths[i] = memory_zeroed(anchor->parents.count, sizeof(uint32_t));
 
     size_t locations = anchor->of[CUBE_LOCATION].count;
-    size_t width = min_size(BAND_MEMORY / sizeof(double) / (turning.cells.count + 1) + 1, locations);
+    size_t width = min_size(band_width(turning.cells.count), locations);
     turning.values = memory_zeroed(width * turning.cells.count, sizeof(double));
     bool done = true;
     for (; done && turning.first < locations; turning.first += width) {

@@ -58,11 +58,8 @@ static void find_origin(struct reading *reading)
         origin = start < origin ? start : origin;
     }
     reading->source = (struct sample_source){reading->import, &reading->samples, &reading->tree, origin};
-    if (origin <= INT64_MAX) {
-        char text[NUMBER_TEXT_SIZE] = {0};
-        text_put_integer(text, (int64_t)origin);
-        evt_add_metadata(reading->import->trace, EVT_NONE, EVT_KEY_EPOCH, text);
-    }
+    if (origin <= INT64_MAX)
+        import_set_epoch(reading->import, (int64_t)origin);
 }
 
 static void weigh_ranks(const struct reading *reading)

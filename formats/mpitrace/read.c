@@ -5,10 +5,7 @@
  *
  * A first pass learns the value of MPI_PROC_NULL. */
 #include <inttypes.h>
-#include <unistd.h>
 
-#include "base/files/file.h"
-#include "base/files/folder.h"
 #include "base/text/text.h"
 #include "formats/common/clocks/align.h"
 #include "formats/common/detect/format.h"
@@ -21,15 +18,9 @@ enum { HEAD_BYTES = 1024 * MPITRACE_RECORD_SIZE };
  * milliseconds apart. */
 static const struct clock_source CLOCKS = {CLOCKS_CLOSE, .resolution = 2000, .largest_offset = 20000000};
 
-/* A pipe's content, in a scratch file. */
-struct copy {
-    char *name; /* the pipe's; NULL for a file, which needs no copy */
-    int descriptor;
-};
-
 struct reading {
     struct import *import;
-    struct copy *copies; /* by input */
+    struct stored_input *inputs;
     struct map started_ranks;
     struct mpitrace_sites sites;
     struct mpitrace_rank rank;
@@ -42,38 +33,11 @@ struct record_file {
     enum mpitrace_order order;
 };
 
-static bool copy_if_pipe(struct reading *reading, uint32_t index, struct fault *fault)
-{
-    const char *path = reading->import->paths[index];
-    if (!text_equals(path, "-") && path_is_file(path))
-        return true;
-    struct copy *copy = &reading->copies[index];
-    struct input *pipe = import_open(reading->import, path, fault);
-    if (pipe && scratch_open(&copy->descriptor, fault))
-        copy->name = memory_printf("%s", pipe->name);
-    bool done = copy->name && import_copy(reading->import, pipe, copy->descriptor, fault);
-    input_close(pipe);
-    return done;
-}
-
-static struct input *open_input(const struct reading *reading, uint32_t index, struct fault *fault)
-{
-    const struct copy *copy = &reading->copies[index];
-    if (!copy->name)
-        return input_open(reading->import->paths[index], fault);
-    char *path = memory_printf("/proc/self/fd/%d", copy->descriptor);
-    struct input *input = input_open(path, fault);
-    free(path);
-    if (input)
-        input->name = copy->name;
-    return input;
-}
-
 /* Close the file's input in any case. */
 static bool start_file(struct record_file *file, const struct reading *reading, uint32_t index,
                        struct fault *fault)
 {
-    struct input *input = file->input = open_input(reading, index, fault);
+    struct input *input = file->input = stored_input_open(&reading->inputs[index], fault);
     if (!input || input_need(input, HEAD_BYTES, fault) == STEP_FAILED)
         return false;
     file->order = mpitrace_find_order(input->at, min_size((size_t)(input->end - input->at), HEAD_BYTES));
@@ -196,7 +160,7 @@ static bool read_file(struct reading *reading, uint32_t index, struct fault *fau
 static bool read_files(struct reading *reading, struct fault *fault)
 {
     for (uint32_t i = 0; i < reading->import->path_count; i++) {
-        if (!copy_if_pipe(reading, i, fault))
+        if (!import_store(reading->import, reading->import->paths[i], false, &reading->inputs[i], fault))
             return false;
         survey_file(reading, i);
     }
@@ -210,17 +174,13 @@ static bool read_files(struct reading *reading, struct fault *fault)
 static bool read_trace(struct import *import, struct fault *fault)
 {
     struct reading *reading = memory_zeroed(1, sizeof *reading);
-    struct copy *copies = memory_zeroed(import->path_count, sizeof *copies);
     reading->import = import;
-    reading->copies = copies;
+    reading->inputs = memory_zeroed(import->path_count, sizeof *reading->inputs);
     reading->rank_number = EVT_NONE;
     bool done = read_files(reading, fault);
-    for (struct copy *copy = copies; copy < copies + import->path_count; copy++) {
-        if (copy->name)
-            close(copy->descriptor);
-        free(copy->name);
-    }
-    free(copies);
+    for (size_t i = 0; i < import->path_count; i++)
+        stored_input_close(&reading->inputs[i]);
+    free(reading->inputs);
     mpitrace_sites_free(&reading->sites);
     map_free(&reading->started_ranks);
     free(reading);

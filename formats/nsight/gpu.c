@@ -1,4 +1,5 @@
 /* What GPU streams did: kernels, copies, sets and graphs, and who waited for them. */
+#include "formats/common/gpu/copies.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/nsight/export.h"
 #include "spill/sorter.h"
@@ -45,7 +46,7 @@ struct gpu_scan {
     struct region_cache regions;
 };
 
-static uint32_t stream_of(struct export *export, sqlite3_stmt *row, int64_t global_process, bool is_aside)
+static uint32_t stream_of(struct export *export, sqlite3_value **row, int64_t global_process, bool is_aside)
 {
     struct location_key key = {.process = process_of(global_process),
                                .kind = EVT_GPU_STREAM,
@@ -56,7 +57,7 @@ static uint32_t stream_of(struct export *export, sqlite3_stmt *row, int64_t glob
 }
 
 /* CUPTI gives the time 0 to what it failed to measure, which the export may then count from its own start. */
-static bool drops_untimed(struct export *export, sqlite3_stmt *row)
+static bool drops_untimed(struct export *export, sqlite3_value **row)
 {
     const int64_t year = INT64_C(365) * 24 * 3600 * 1000000000;
     int64_t start = row_integer_or(row, COLUMN_START, 1);
@@ -65,7 +66,7 @@ static bool drops_untimed(struct export *export, sqlite3_stmt *row)
     return is_untimed;
 }
 
-static bool add_work(struct export *export, sqlite3_stmt *row, uint32_t region, struct row_head *head,
+static bool add_work(struct export *export, sqlite3_value **row, uint32_t region, struct row_head *head,
                      struct fault *fault)
 {
     if (!export_row_head(row, head, fault))
@@ -75,13 +76,13 @@ static bool add_work(struct export *export, sqlite3_stmt *row, uint32_t region, 
     return true;
 }
 
-static bool link_work(struct export *export, sqlite3_stmt *row, const struct row_head *head)
+static bool link_work(struct export *export, sqlite3_value **row, const struct row_head *head)
 {
     export_link(export, EVT_LINK_TO, head->owner, row_integer_or(row, GPU_CORRELATION, 0));
     return true;
 }
 
-static void add_dimensions(struct export *export, sqlite3_stmt *row, int first_column, uint32_t name)
+static void add_dimensions(struct export *export, sqlite3_value **row, int first_column, uint32_t name)
 {
     int64_t xyz[3];
     for (int i = 0; i < 3; i++)
@@ -89,7 +90,7 @@ static void add_dimensions(struct export *export, sqlite3_stmt *row, int first_c
     gpu_dimensions(export->timeline, name, xyz);
 }
 
-static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_kernel(void *context, sqlite3_value **row, struct fault *fault)
 {
     struct export *export = ((struct gpu_scan *)context)->export;
     if (drops_untimed(export, row))
@@ -111,7 +112,7 @@ static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
     return link_work(export, row, &head);
 }
 
-static bool add_transfer(struct gpu_scan *scan, sqlite3_stmt *row, const char *name, const char *direction,
+static bool add_transfer(struct gpu_scan *scan, sqlite3_value **row, const char *name, const char *direction,
                          struct fault *fault)
 {
     struct export *export = scan->export;
@@ -124,19 +125,19 @@ static bool add_transfer(struct gpu_scan *scan, sqlite3_stmt *row, const char *n
     return link_work(export, row, &head);
 }
 
-static bool visit_copy(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_copy(void *context, sqlite3_value **row, struct fault *fault)
 {
     uint64_t kind = (uint64_t)row_integer_or(row, COPY_KIND, 0);
     const char *name = copy_names[kind < COUNT_OF(copy_names) ? kind : 0];
-    return add_transfer(context, row, name, nsight_direction(name), fault);
+    return add_transfer(context, row, name, copy_direction(name), fault);
 }
 
-static bool visit_set(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_set(void *context, sqlite3_value **row, struct fault *fault)
 {
     return add_transfer(context, row, "[CUDA memset]", "set", fault);
 }
 
-static bool visit_graph(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_graph(void *context, sqlite3_value **row, struct fault *fault)
 {
     return add_transfer(context, row, "[CUDA graph]", NULL, fault);
 }
@@ -168,7 +169,7 @@ void export_add_waiting_call(struct export *export, int64_t global_thread, int64
 }
 
 /* A wait is no work of the stream's, and must not take kernels in, so it goes aside. */
-static bool visit_wait(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_wait(void *context, sqlite3_value **row, struct fault *fault)
 {
     struct export *export = ((struct gpu_scan *)context)->export;
     struct row_head head;

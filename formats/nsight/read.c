@@ -24,10 +24,10 @@ struct file {
     struct db database;
     struct map rank_of; /* by process */
     ARRAY(int64_t) nccl_processes;
-    ARRAY(struct collective_kernel) nccl_kernels; /* a stream is a device and a stream's id, as a pair */
-    uint32_t first_rank;                          /* the lowest; EVT_NONE if it has none */
-    uint32_t sole_rank;                           /* EVT_NONE unless it has exactly one */
-    int64_t epoch;                                /* 0 if unknown */
+    ARRAY(struct collective_kernel) nccl_kernels;
+    uint32_t first_rank; /* the lowest; EVT_NONE if it has none */
+    uint32_t sole_rank;  /* EVT_NONE unless it has exactly one */
+    int64_t epoch;       /* 0 if unknown */
     int64_t offset;
 };
 
@@ -50,12 +50,12 @@ static bool add_rank(struct file *file, int64_t global_thread, int64_t rank, str
     return true;
 }
 
-static bool visit_rank(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_rank(void *context, sqlite3_value **row, struct fault *fault)
 {
     return add_rank(context, row_integer_or(row, 0, 0), row_integer_or(row, 1, EVT_UNKNOWN), fault);
 }
 
-static bool visit_thread_name(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_thread_name(void *context, sqlite3_value **row, struct fault *fault)
 {
     static const char prefix[] = "MPI Rank ";
     struct file *file = context;
@@ -67,31 +67,25 @@ static bool visit_thread_name(void *context, sqlite3_stmt *row, struct fault *fa
     return add_rank(file, row_integer_or(row, 0, 0), (int64_t)rank, fault);
 }
 
-static bool visit_epoch(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_epoch(void *context, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
     ((struct file *)context)->epoch = max_i64(row_integer_or(row, 0, 0), 0);
     return true;
 }
 
-static bool visit_nccl_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_nccl_kernel(void *context, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
     struct file *file = context;
     enum { DEVICE = COMMON_COLUMNS, STREAM, NAME };
     int64_t process = process_of(row_integer_or(row, COLUMN_OWNER, 0));
-    int64_t stream = (int64_t)map_pair((uint32_t)row_integer_or(row, DEVICE, 0),
-                                       (uint32_t)row_integer_or(row, STREAM, NO_STREAM));
+    struct location_key stream = {process, EVT_GPU_STREAM, row_integer_or(row, DEVICE, 0),
+                                  row_integer_or(row, STREAM, NO_STREAM)};
+    struct evt_span span = {row_integer_or(row, COLUMN_START, 0), row_integer_or(row, COLUMN_END, 0)};
     const char *name = db_string(&file->database, row_integer_or(row, NAME, 0));
-    *array_push(&file->nccl_kernels) = (struct collective_kernel){
-        .device = (uint32_t)row_integer_or(row, DEVICE, 0),
-        .process = process,
-        .stream = stream,
-        .stream_name = stream,
-        .span = {row_integer_or(row, COLUMN_START, 0), row_integer_or(row, COLUMN_END, 0)},
-        .operation = collective_operation_named(name ? name : ""),
-        .sent = EVT_UNKNOWN,
-        .received = EVT_UNKNOWN};
+    *array_push(&file->nccl_kernels) =
+        collective_kernel_on(&stream, span, collective_operation_named(name ? name : ""));
     for (size_t i = 0; i < file->nccl_processes.count; i++)
         if (file->nccl_processes.items[i] == process)
             return true;
@@ -230,10 +224,7 @@ static void record_collectives(const struct file *file, struct export *export)
 {
     for (size_t i = 0; export_wants(export, NSIGHT_KERNEL) && i < file->nccl_kernels.count; i++) {
         const struct collective_kernel *kernel = &file->nccl_kernels.items[i];
-        struct location_key key = {.process = kernel->process,
-                                   .kind = EVT_GPU_STREAM,
-                                   .device = (int64_t)((uint64_t)kernel->stream >> 32),
-                                   .thread = (uint32_t)kernel->stream};
+        struct location_key key = collective_kernel_stream(kernel);
         collective_kernel_record(kernel, export->timeline, location_slots_find(&export->slots, &key),
                                  file->offset);
     }

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
+#include "formats/common/gpu/copies.h"
 #include "formats/common/import/labels.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/common/timeline/location_slots.h"
@@ -169,8 +170,7 @@ static void add_details(struct reports *reports, enum nsight_kind kind, const ch
 {
     struct timeline *timeline = reports->timeline;
     if (kind == NSIGHT_MEMCPY || kind == NSIGHT_MEMSET)
-        gpu_transfer(timeline, &reports->names, bytes,
-                     kind == NSIGHT_MEMSET ? "set" : nsight_direction(name));
+        gpu_transfer(timeline, &reports->names, bytes, kind == NSIGHT_MEMSET ? "set" : copy_direction(name));
     gpu_dimensions(timeline, reports->names.grid, numbers + GRID);
     gpu_dimensions(timeline, reports->names.block, numbers + BLOCK);
     if (numbers[REGISTERS] > 0)

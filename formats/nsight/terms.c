@@ -52,15 +52,3 @@ size_t nsight_name_size(enum nsight_kind kind, const char *name)
     bool is_version = (digits == 4 || digits == 5) && !last[2 + digits];
     return is_version ? (size_t)(last - name) : strlen(name);
 }
-
-/* An array lies on the device. */
-const char *nsight_direction(const char *name)
-{
-    static const char *const directions[2][2] = {{"DtoD", "DtoH"}, {"HtoD", "HtoH"}};
-    const char *from = strrchr(name, ' ');
-    const char *to = from ? strstr(++from, "to") : NULL;
-    if (!to)
-        return NULL;
-    to += to[2] == '-' ? 3 : 2;
-    return *from == 'P' ? "PtoP" : directions[*from == 'H'][*to == 'H'];
-}

@@ -32,7 +32,4 @@ bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fa
  * driver call's "_v2" stays), and the numbers in PyTorch's NVTX ranges. */
 size_t nsight_name_size(enum nsight_kind kind, const char *name);
 
-/* "HtoD" and so on, for a name like "[CUDA memcpy AtoH]" or "[CUDA memcpy Host-to-Device]"; or NULL. */
-const char *nsight_direction(const char *name);
-
 #endif

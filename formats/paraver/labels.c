@@ -16,11 +16,9 @@ typedef bool line_taker(struct prv_labels *labels, enum section *section, const 
 
 static const char *take_number(const char *text, int64_t *number)
 {
-    uint64_t magnitude = 0;
-    const char *end = text ? decimal_unsigned(text + (*text == '-'), text + strlen(text), &magnitude) : NULL;
+    const char *end = text ? decimal_signed(text, text + strlen(text), number) : NULL;
     if (!end || (*end && !isblank((unsigned char)*end)))
         return NULL;
-    *number = (int64_t)(*text == '-' ? 0 - magnitude : magnitude);
     return end + strspn(end, " \t");
 }
 

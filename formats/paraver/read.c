@@ -1,8 +1,5 @@
 /* Reads a Paraver trace: its header and labels, and then its records twice (survey.h, crew.h). */
-#include <unistd.h>
 
-#include "base/files/file.h"
-#include "base/files/folder.h"
 #include "base/text/text.h"
 #include "engine/parallel.h"
 #include "formats/common/detect/format.h"
@@ -13,26 +10,11 @@ enum { MOST_CREWS = 32 };
 
 struct reading {
     struct prv_run run;
-    char *name, *path; /* of a pipe, the path is that of its copy */
-    int copy;
+    struct stored_input stored;
     uint64_t header_lines;
     struct prv_batch batch;
     struct crew **crews;
 };
-
-static bool make_rereadable(struct reading *reading, const char *path, struct fault *fault)
-{
-    struct input *input = import_open(reading->run.import, path, fault);
-    if (!input)
-        return false;
-    reading->name = memory_printf("%s", input->name);
-    bool is_pipe = text_equals(path, "-") || !path_is_file(path);
-    bool done = !is_pipe || (scratch_open(&reading->copy, fault) &&
-                             import_copy(reading->run.import, input, reading->copy, fault));
-    reading->path = is_pipe ? memory_printf("/proc/self/fd/%d", reading->copy) : memory_printf("%s", path);
-    input_close(input);
-    return done;
-}
 
 /* Leaves the batch at the first record. The first time, it reads the header. */
 static bool start_batch(struct reading *reading, struct fault *fault)
@@ -40,12 +22,11 @@ static bool start_batch(struct reading *reading, struct fault *fault)
     struct prv_run *run = &reading->run;
     input_close(reading->batch.input);
     prv_batch_free(&reading->batch);
-    struct input *input = input_open(reading->path, fault);
+    struct input *input = stored_input_open(&reading->stored, fault);
     reading->batch =
         (struct prv_batch){&run->header, input, run->import->options.jobs, run->survey.crew_count};
     if (!input)
         return false;
-    input->name = reading->name;
     char *line;
     size_t length;
     while (input->line < reading->header_lines)
@@ -94,14 +75,14 @@ static bool check_whole(const struct reading *reading, struct fault *input_failu
     struct import *import = reading->run.import;
     struct crew all = sum_crews(reading);
     if (all.damage.count) {
-        fault_set_at(fault, reading->name, "line", all.damage.line, "%s", all.damage.flaw);
+        fault_set_at(fault, reading->stored.name, "line", all.damage.line, "%s", all.damage.flaw);
         if (!import_salvage(import, fault))
             return false;
         import_note(import, EVT_NONE, EVT_DROPPED, "damaged lines", all.damage.count);
     }
     bool must_reach_end = header->is_own || (all.running_threads > 0 && !header->is_excerpt);
     if (must_reach_end && (all.last_record < header->end_time || (header->is_own && all.running_threads > 0)))
-        fault_set_at(input_failure, reading->name, "line", reading->batch.input->line,
+        fault_set_at(input_failure, reading->stored.name, "line", reading->batch.input->line,
                      "the file is cut: its records end at %s, and the run at %s",
                      text_duration((double)all.last_record).text,
                      text_duration((double)header->end_time).text);
@@ -157,10 +138,11 @@ static bool read_trace(struct import *import, struct fault *fault)
     if (import->path_count > 1)
         return failf(fault, "%s and %s are two Paraver traces, and each is a whole run: name one of them",
                      import->paths[0], import->paths[1]);
-    struct reading reading = {.run.import = import, .copy = -1};
+    struct reading reading = {.run.import = import};
     struct prv_run *run = &reading.run;
     run->survey.crew_count = (unsigned)min_size(import->options.jobs, MOST_CREWS);
-    bool done = make_rereadable(&reading, import->paths[0], fault) && start_batch(&reading, fault) &&
+    bool done = import_store(import, import->paths[0], false, &reading.stored, fault) &&
+                start_batch(&reading, fault) &&
                 prv_labels_read(&run->labels, import, import->paths[0], fault) &&
                 prv_survey_take(&run->survey, &reading.batch, import->options.salvage, fault) &&
                 start_batch(&reading, fault) && write_threads(&reading, fault);
@@ -169,17 +151,13 @@ static bool read_trace(struct import *import, struct fault *fault)
     prv_survey_free(&run->survey);
     prv_labels_free(&run->labels);
     prv_header_free(&run->header);
-    if (reading.copy >= 0)
-        close(reading.copy);
-    free(reading.name);
-    free(reading.path);
+    stored_input_close(&reading.stored);
     return done;
 }
 
 static enum recognition probe(const struct candidate *candidate)
 {
-    const char *start = candidate->head + input_mark_size(candidate->head);
-    return text_starts_with(start + strspn(start, " \t\r\n"), PRV_MAGIC) ? HOLDS_TRACE : NOT_RECOGNISED;
+    return text_starts_with(input_text_start(candidate->head), PRV_MAGIC) ? HOLDS_TRACE : NOT_RECOGNISED;
 }
 
 const struct format format_paraver = {

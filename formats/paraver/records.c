@@ -4,6 +4,7 @@
 
 #include "base/text/decimal.h"
 #include "engine/parallel.h"
+#include "formats/common/input/chunk.h"
 
 enum { PIECE_SIZE = 128 << 10, PIECES_PER_JOB = 8, MOST_PIECES = 128 };
 
@@ -16,17 +17,14 @@ enum { RECORD_WORDS = sizeof(struct prv_record) / sizeof(int64_t) };
  * digits to be predicted, so up to seven are taken at once. */
 static ALWAYS_INLINE const char *parse_number(const char *at, const char *end, int64_t *number)
 {
-    uint64_t digits = load_le64(at) ^ DECIMAL_ZEROS, magnitude = 0;
+    uint64_t digits = load_le64(at) ^ DECIMAL_ZEROS;
     uint64_t others = ((digits + 0x7676767676767676U) | digits) & 0x8080808080808080U;
     unsigned length = others ? (unsigned)__builtin_ctzll(others) / CHAR_BIT : 0;
     if (length) {
         *number = (int64_t)decimal_join_digits(digits << (DECIMAL_WORD_DIGITS - length) * CHAR_BIT);
         return at + length;
     }
-    bool is_negative = *at == '-';
-    at = decimal_unsigned(at + is_negative, end, &magnitude);
-    *number = (int64_t)(is_negative ? 0 - magnitude : magnitude);
-    return at;
+    return decimal_signed(at, end, number);
 }
 
 static bool scale_time(const struct prv_header *header, int64_t *time)
@@ -102,28 +100,19 @@ static const char *parse_line(const struct prv_batch *batch, struct prv_piece *p
     return flaw;
 }
 
-typedef char byte_vector __attribute__((vector_size(16)));
-
-static byte_vector vector_at(const char *at)
-{
-    byte_vector vector;
-    memcpy(&vector, at, sizeof vector);
-    return vector;
-}
-
 /* From the start of a line on, the first that is a message or may have a type that begins with 5010. */
 static const char *skim(const char *line, const char *end)
 {
-    for (const char *at = line; *line != '0' + PRV_MESSAGE; at += sizeof(byte_vector)) {
+    for (const char *at = line; *line != '0' + PRV_MESSAGE; at += sizeof(text_chunk)) {
         if (at >= end)
             return end;
-        byte_vector first = vector_at(at), second = vector_at(at + 1);
-        byte_vector hits = ((first == '\n') & (second == '0' + PRV_MESSAGE)) |
-                           ((first == ':') & (second == '5') & (vector_at(at + 2) == '0') &
-                            (vector_at(at + 3) == '1') & (vector_at(at + 4) == '0'));
-        uint64_t low = load_le64(&hits), high = load_le64((const char *)&hits + sizeof low);
-        if (low | high) {
-            at += (low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) / CHAR_BIT;
+        text_chunk first = chunk_at(at), second = chunk_at(at + 1);
+        unsigned hit =
+            chunk_first_set((text_chunk)(((first == '\n') & (second == '0' + PRV_MESSAGE)) |
+                                         ((first == ':') & (second == '5') & (chunk_at(at + 2) == '0') &
+                                          (chunk_at(at + 3) == '1') & (chunk_at(at + 4) == '0'))));
+        if (hit < sizeof(text_chunk)) {
+            at += hit;
             const char *feed = at < end ? memrchr(line, '\n', (size_t)(at + 1 - line)) : end - 1;
             return feed ? feed + 1 : line;
         }

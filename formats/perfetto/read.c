@@ -13,9 +13,6 @@
 
 enum { PACKETS_BETWEEN_CHECKS = 1 << 16 };
 
-/* Later times count from 1970, and earlier ones from a boot. It is September 2001. */
-#define EARLIEST_EPOCH_TIME INT64_C(1000000000000000000)
-
 struct file {
     struct evt_span span; /* of its events; reversed if it has none */
     int64_t epoch;        /* what makes its times count from 1970, or 0 */

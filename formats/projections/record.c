@@ -1,8 +1,9 @@
 #include "formats/projections/record.h"
 
 #include "base/number.h"
+#include "base/text/decimal.h"
 
-enum { MAX_DIGITS = 20, MAX_FIELDS = 1 << 20 };
+enum { MAX_FIELDS = 1 << 20 };
 
 struct layout {
     uint8_t time_field;
@@ -45,11 +46,6 @@ static const struct layout layouts[LOG_TYPE_COUNT] = {
     [LOG_USER_PAIR] = {1, 3},
 };
 
-static inline bool is_digit(char c)
-{
-    return (unsigned)(c - '0') < 10;
-}
-
 static inline const char *skip_blanks(const char *at)
 {
     while (*at == ' ' || *at == '\t')
@@ -57,23 +53,18 @@ static inline const char *skip_blanks(const char *at)
     return at;
 }
 
-/* Wraps, because the writer prints -1 as an unsigned number. Returns the next field, or NULL. */
-static inline const char *parse_field(const char *at, int64_t *value)
+/* Returns where the next field starts, or NULL if this one is not a whole number. */
+static inline const char *parse_field(const char *at, const char *end, int64_t *value)
 {
-    bool is_negative = *at == '-';
-    const char *digits = at + is_negative;
-    uint64_t number = 0;
-    for (at = digits; is_digit(*at); at++)
-        number = number * 10 + (uint64_t)(*at - '0');
-    *value = (int64_t)(is_negative ? 0 - number : number);
-    const char *next = skip_blanks(at);
-    return at == digits || at - digits > MAX_DIGITS || (next == at && *at) ? NULL : next;
+    at = decimal_signed(at, end, value);
+    const char *next = at ? skip_blanks(at) : NULL;
+    return next && (next > at || !*at) ? next : NULL;
 }
 
 const char *log_parse(struct log_record *record, const char *line, size_t length)
 {
     int64_t type;
-    const char *at = parse_field(skip_blanks(line), &type);
+    const char *at = parse_field(skip_blanks(line), line + length, &type);
     if (!at)
         return "a record must begin with its type";
     record->type =
@@ -85,7 +76,7 @@ const char *log_parse(struct log_record *record, const char *line, size_t length
     size_t count = 0, most = layout.has_text ? layout.least_fields : MAX_FIELDS;
     int64_t *fields = array_reserve(&record->fields, min_size(most, length / 2 + 1));
     while (at && *at && count < most)
-        at = parse_field(at, &fields[count++]);
+        at = parse_field(at, line + length, &fields[count++]);
     record->fields.count = count;
     record->rest = at;
     if (!at)
@@ -100,7 +91,7 @@ const char *log_parse(struct log_record *record, const char *line, size_t length
 const char *log_note_text(const struct log_record *record)
 {
     size_t length = 0, left = strlen(record->rest);
-    for (const char *at = record->rest; is_digit(*at) && length <= left;) {
+    for (const char *at = record->rest; decimal_is_digit(at, at + left) && length <= left;) {
         length = length * 10 + (size_t)(*at++ - '0');
         left--;
         if (length == left)

@@ -96,8 +96,14 @@ void amd_add_marker(struct amd_reader *reader, const struct amd_event *event, co
     name_suffix_add_attributes(&reader->names.suffix_keys, reader->timeline, text + name_size);
 }
 
-/* False if the work is dropped: what the profiler failed to measure has the time 0. A barrier only waits for
- * other work, so it goes to a lane. */
+/* A barrier only waits for other work, so it goes to a lane of its stream. */
+static struct location_key stream_of(const struct amd_event *event, struct amd_name name, int64_t agent)
+{
+    return (struct location_key){event->process->key, EVT_GPU_STREAM, (uint32_t)agent,
+                                 (uint32_t)event->thread, .lane = name.role == AMD_BARRIER};
+}
+
+/* Work that the profiler failed to measure has the time 0. It is dropped, and then this returns false. */
 static bool add_work(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
                      int64_t agent)
 {
@@ -106,28 +112,13 @@ static bool add_work(struct amd_reader *reader, const struct amd_event *event, s
         return false;
     }
     struct amd_process *process = event->process;
-    struct location_key key = {process->key, EVT_GPU_STREAM, (uint32_t)agent, (uint32_t)event->thread,
-                               .lane = name.role == AMD_BARRIER};
+    struct location_key key = stream_of(event, name, agent);
     cover(process, event->span);
     process->uses_gpu = true;
     process->device = agent;
     timeline_interval(reader->timeline, location_slots_find(&reader->slots, &key), event->span.start,
                       event->span.end, name.region);
     return true;
-}
-
-static void add_collective(struct amd_reader *reader, const struct amd_event *event, struct amd_name name,
-                           int64_t agent)
-{
-    int64_t stream = (int64_t)map_pair((uint32_t)agent, (uint32_t)event->thread);
-    *array_push(&reader->recording->collectives) = (struct collective_kernel){.device = (uint32_t)agent,
-                                                                              .process = event->process->key,
-                                                                              .stream = stream,
-                                                                              .stream_name = stream,
-                                                                              .span = event->span,
-                                                                              .operation = name.operation,
-                                                                              .sent = EVT_UNKNOWN,
-                                                                              .received = EVT_UNKNOWN};
 }
 
 /* AMD's grid counts work-items. Ours counts workgroups, as it does for other GPUs. */
@@ -154,8 +145,11 @@ void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, st
         timeline_number(reader->timeline, reader->names.shared_memory, evt_integer(kernel->shared_memory));
     if (name.role != AMD_BARRIER)
         add_link(reader, event, EVT_LINK_TO);
-    if (name.role == AMD_COLLECTIVE)
-        add_collective(reader, event, name, kernel->agent);
+    if (name.role == AMD_COLLECTIVE) {
+        struct location_key stream = stream_of(event, name, kernel->agent);
+        *array_push(&reader->recording->collectives) =
+            collective_kernel_on(&stream, event->span, name.operation);
+    }
 }
 
 /* A copy belongs to the GPU at one of its ends. CPUs are agents too, but must not become devices, so a copy

@@ -33,7 +33,7 @@ struct amd_recording {
     ARRAY(struct amd_process) processes;
     struct labels gpu_models, thread_names;
     struct arena texts;
-    ARRAY(struct collective_kernel) collectives; /* a stream is a device and a stream's id, as a pair */
+    ARRAY(struct collective_kernel) collectives;
 };
 
 /* What one thread has read. It takes one recording after another. */

@@ -17,13 +17,11 @@ struct rocpd {
     struct db *database;
     const char *uuid;
     char *table; /* the name that table_named gave last */
-    sqlite3_stmt *nodes, *events, *messages, *symbols, *tracks;
+    struct db_lookup *nodes, *correlations, *categories, *messages, *symbols, *tracks;
     struct map processes, threads; /* their numbers in the recording, and their ids in the system, by row */
     struct amd_names names;        /* of the table that is being read */
     uint64_t unread_samples, scratch_allocations;
 };
-
-enum { EVENT_STACK, EVENT_CATEGORY };
 
 static const char *table_named(struct rocpd *rocpd, const char *name)
 {
@@ -42,7 +40,7 @@ static const char process_columns[] =
     "!id pid command environment.RANK|environment.OMPI_COMM_WORLD_RANK|environment.PMIX_RANK|"
     "environment.PMI_RANK|environment.PALS_RANKID|environment.FLUX_TASK_RANK|environment.SLURM_PROCID nid";
 
-static bool visit_process(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_process(void *context, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
     enum { ID, PID, COMMAND, RANK, NODE };
@@ -57,16 +55,16 @@ static bool visit_process(void *context, sqlite3_stmt *row, struct fault *fault)
     program = kept_text(rocpd, program, strcspn(program, " "));
     process->command = program ? path_name(program) : NULL;
 
-    const char *digits = row_text(row, RANK), *end = digits + strlen(digits);
     uint64_t rank = 0;
-    if (decimal_unsigned(digits, end, &rank) == end && rank < EVT_MAX_RANKS)
+    if (decimal_is_whole(row_text(row, RANK), &rank) && rank < EVT_MAX_RANKS)
         process->rank = (uint32_t)rank;
-    if (db_find(rocpd->database, rocpd->nodes, row_integer_or(row, NODE, 0)))
-        process->host = kept_text(rocpd, row_text(rocpd->nodes, 0), strlen(row_text(rocpd->nodes, 0)));
+    sqlite3_value **node = db_find(rocpd->database, rocpd->nodes, row_integer_or(row, NODE, 0));
+    if (node)
+        process->host = kept_text(rocpd, row_text(node, 0), strlen(row_text(node, 0)));
     return true;
 }
 
-static bool visit_thread(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_thread(void *context, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
     struct rocpd *rocpd = context;
@@ -76,7 +74,7 @@ static bool visit_thread(void *context, sqlite3_stmt *row, struct fault *fault)
     return true;
 }
 
-static bool visit_agent(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_agent(void *context, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
     struct rocpd *rocpd = context;
@@ -99,7 +97,7 @@ static bool find_process(struct rocpd *rocpd, int64_t id, struct amd_event *even
     return true;
 }
 
-static bool read_event(struct rocpd *rocpd, sqlite3_stmt *row, struct amd_event *event, struct fault *fault)
+static bool read_event(struct rocpd *rocpd, sqlite3_value **row, struct amd_event *event, struct fault *fault)
 {
     *event = (struct amd_event){.thread = row_integer_or(row, ROW_THREAD, 0)};
     return amd_row_span(row, &event->span, fault) &&
@@ -112,27 +110,33 @@ static int64_t thread_in_system(const struct rocpd *rocpd, int64_t id)
     return thread == MAP_ABSENT ? id : thread;
 }
 
-static bool find_event(const struct rocpd *rocpd, sqlite3_stmt *lookup, sqlite3_stmt *row)
+static sqlite3_value **find_event(const struct rocpd *rocpd, struct db_lookup *lookup, sqlite3_value **row)
 {
     return db_find(rocpd->database, lookup, row_integer_or(row, ROW_EVENT, EVT_UNKNOWN));
 }
 
-static int64_t correlation_of(const struct rocpd *rocpd, sqlite3_stmt *row)
+static int64_t correlation_of(const struct rocpd *rocpd, sqlite3_value **row)
 {
-    return find_event(rocpd, rocpd->events, row) ? row_integer_or(rocpd->events, EVENT_STACK, 0) : 0;
+    sqlite3_value **event = find_event(rocpd, rocpd->correlations, row);
+    return event ? row_integer_or(event, 0, 0) : 0;
+}
+
+/* Returns the text of a marker, which is empty if the row's event has none. */
+static const char *message_of(const struct rocpd *rocpd, sqlite3_value **row)
+{
+    sqlite3_value **event = find_event(rocpd, rocpd->messages, row);
+    return event ? row_text(event, 0) : "";
 }
 
 /* A function belongs to one domain, so most calls need no look at their event. */
-static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_stmt *row, struct fault *fault)
+static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_value **row, struct fault *fault)
 {
     int64_t id = row_integer_or(row, ROW_NAME, EVT_UNKNOWN);
     const struct amd_name *name = amd_names_find(&rocpd->names, id);
     if (LIKELY(name))
         return name;
-    const char *category =
-        find_event(rocpd, rocpd->events, row)
-            ? db_string(rocpd->database, row_integer_or(rocpd->events, EVENT_CATEGORY, EVT_UNKNOWN))
-            : NULL;
+    sqlite3_value **event = find_event(rocpd, rocpd->categories, row);
+    const char *category = event ? db_string(rocpd->database, row_integer_or(event, 0, EVT_UNKNOWN)) : NULL;
     char *domain = memory_printf("%s", category ? category : "");
     const char *function = amd_string(rocpd->database, id, fault);
     if (function)
@@ -141,7 +145,7 @@ static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_stmt *ro
     return name;
 }
 
-static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
 {
     struct rocpd *rocpd = context;
     struct amd_event event;
@@ -154,7 +158,7 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
         amd_add_call(rocpd->reader, &event, *name);
         return true;
     }
-    const char *text = find_event(rocpd, rocpd->messages, row) ? row_text(rocpd->messages, 0) : "";
+    const char *text = message_of(rocpd, row);
     text = *text ? text : amd_string(rocpd->database, row_integer_or(row, ROW_NAME, EVT_UNKNOWN), fault);
     if (text)
         amd_add_marker(rocpd->reader, &event, text, strlen(text));
@@ -162,33 +166,36 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
 }
 
 /* Marks are stored as samples. Other samples have no name. */
-static bool visit_sample(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_sample(void *context, sqlite3_value **row, struct fault *fault)
 {
     struct rocpd *rocpd = context;
-    const char *text = find_event(rocpd, rocpd->messages, row) ? row_text(rocpd->messages, 0) : "";
-    if (!*text || !db_find(rocpd->database, rocpd->tracks, row_integer_or(row, ROW_THREAD, EVT_UNKNOWN))) {
+    const char *text = message_of(rocpd, row);
+    sqlite3_value **track =
+        *text ? db_find(rocpd->database, rocpd->tracks, row_integer_or(row, ROW_THREAD, EVT_UNKNOWN)) : NULL;
+    if (!track) {
         rocpd->unread_samples++;
         return true;
     }
-    struct amd_event event = {.thread = thread_in_system(rocpd, row_integer_or(rocpd->tracks, 1, 0))};
+    struct amd_event event = {.thread = thread_in_system(rocpd, row_integer_or(track, 1, 0))};
     if (!amd_row_span(row, &event.span, fault) ||
-        !find_process(rocpd, row_integer_or(rocpd->tracks, 0, 0), &event, fault))
+        !find_process(rocpd, row_integer_or(track, 0, 0), &event, fault))
         return false;
     amd_add_marker(rocpd->reader, &event, text, strlen(text));
     return true;
 }
 
-static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_kernel(void *context, sqlite3_value **row, struct fault *fault)
 {
     enum { AGENT = ROW_MORE, SHARED_MEMORY, GRID, WORKGROUP = GRID + 3 };
     struct rocpd *rocpd = context;
     int64_t id = row_integer_or(row, ROW_NAME, EVT_UNKNOWN);
     const struct amd_name *name = amd_names_find(&rocpd->names, id);
-    if (!name && !db_find(rocpd->database, rocpd->symbols, id))
-        return failf(fault, "rocpd_info_kernel_symbol has no kernel %lld", (long long)id);
-    if (!name)
-        name = amd_names_keep(&rocpd->names, id,
-                              amd_name_kernel(rocpd->reader->import, row_text(rocpd->symbols, 0)));
+    if (!name) {
+        sqlite3_value **symbol = db_find(rocpd->database, rocpd->symbols, id);
+        if (!symbol)
+            return failf(fault, "rocpd_info_kernel_symbol has no kernel %lld", (long long)id);
+        name = amd_names_keep(&rocpd->names, id, amd_name_kernel(rocpd->reader->import, row_text(symbol, 0)));
+    }
     struct amd_event event;
     if (!read_event(rocpd, row, &event, fault))
         return false;
@@ -203,7 +210,7 @@ static bool visit_kernel(void *context, sqlite3_stmt *row, struct fault *fault)
     return true;
 }
 
-static bool visit_copy(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_copy(void *context, sqlite3_value **row, struct fault *fault)
 {
     enum { SOURCE = ROW_MORE, DESTINATION, BYTES };
     struct rocpd *rocpd = context;
@@ -222,7 +229,7 @@ static bool visit_copy(void *context, sqlite3_stmt *row, struct fault *fault)
     return true;
 }
 
-static bool visit_allocation(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_allocation(void *context, sqlite3_value **row, struct fault *fault)
 {
     enum { TYPE = ROW_THREAD + 1, LEVEL, ADDRESS, AGENT, BYTES };
     struct rocpd *rocpd = context;
@@ -263,7 +270,8 @@ static bool read_tables(struct amd_reader *reader, struct db *database, const ch
     struct rocpd rocpd = {reader, database, uuid};
     database->strings = db_lookup(database, table_named(&rocpd, "string"), "id", "string");
     rocpd.nodes = db_lookup(database, table_named(&rocpd, "info_node"), "id", "hostname");
-    rocpd.events = db_lookup(database, table_named(&rocpd, "event"), "id", "stack_id category_id");
+    rocpd.correlations = db_lookup(database, table_named(&rocpd, "event"), "id", "stack_id");
+    rocpd.categories = db_lookup(database, table_named(&rocpd, "event"), "id", "category_id");
     rocpd.messages = db_lookup(database, table_named(&rocpd, "event"), "id", "extdata.message");
     rocpd.symbols =
         db_lookup(database, table_named(&rocpd, "info_kernel_symbol"), "id", "display_name|kernel_name");

@@ -18,7 +18,7 @@ struct link {
 struct rpd {
     struct amd_reader *reader;
     struct db database;
-    sqlite3_stmt *calls, *copies, *arguments;
+    struct db_lookup *calls, *copies, *arguments;
     struct amd_names call_names, work_names;
     struct amd_process *process; /* of the row before */
     struct sorter *links;        /* by work, which is read in the same order */
@@ -34,7 +34,7 @@ static struct amd_process *process_with_pid(struct rpd *rpd, int64_t pid)
     return rpd->process;
 }
 
-static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
 {
     enum { ID = ROW_OWN_COLUMNS, PID, THREAD, NAME, ARGUMENTS };
     struct rpd *rpd = context;
@@ -54,14 +54,16 @@ static bool visit_call(void *context, sqlite3_stmt *row, struct fault *fault)
         amd_add_call(rpd->reader, &event, *name);
         return true;
     }
-    if (!db_find(&rpd->database, rpd->arguments, row_integer_or(row, ARGUMENTS, EVT_UNKNOWN)))
+    sqlite3_value **arguments =
+        db_find(&rpd->database, rpd->arguments, row_integer_or(row, ARGUMENTS, EVT_UNKNOWN));
+    if (!arguments)
         return failf(fault, "the text of the marker is missing");
-    text = row_text(rpd->arguments, 0);
+    text = row_text(arguments, 0);
     amd_add_marker(rpd->reader, &event, text, strlen(text));
     return true;
 }
 
-static bool visit_link(void *links, sqlite3_stmt *row, struct fault *fault)
+static bool visit_link(void *links, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
     *(struct link *)sorter_add(links, sizeof(struct link)) =
@@ -81,8 +83,11 @@ static bool find_launch(struct rpd *rpd, int64_t work, struct amd_event *event, 
     }
     event->correlation = rpd->link.work == work ? rpd->link.call : 0;
     bool has_one_process = rpd->reader->recording->processes.count == 1;
-    if (event->correlation && !has_one_process && db_find(&rpd->database, rpd->calls, event->correlation))
-        process_with_pid(rpd, row_integer_or(rpd->calls, 0, 0));
+    sqlite3_value **call = event->correlation && !has_one_process
+                               ? db_find(&rpd->database, rpd->calls, event->correlation)
+                               : NULL;
+    if (call)
+        process_with_pid(rpd, row_integer_or(call, 0, 0));
     event->process = rpd->process ? rpd->process : process_with_pid(rpd, EVT_UNKNOWN);
     return true;
 }
@@ -117,7 +122,7 @@ static const struct amd_name *name_of_work(struct rpd *rpd, int64_t type_id, int
     return name;
 }
 
-static bool visit_work(void *context, sqlite3_stmt *row, struct fault *fault)
+static bool visit_work(void *context, sqlite3_value **row, struct fault *fault)
 {
     enum { ID = ROW_OWN_COLUMNS, GPU, QUEUE, TYPE, DESCRIPTION };
     struct rpd *rpd = context;
@@ -132,9 +137,8 @@ static bool visit_work(void *context, sqlite3_stmt *row, struct fault *fault)
         amd_add_kernel(rpd->reader, &event, *name, &(struct amd_kernel){.agent = gpu});
         return true;
     }
-    int64_t bytes = db_find(&rpd->database, rpd->copies, event.correlation)
-                        ? row_integer_or(rpd->copies, 0, EVT_UNKNOWN)
-                        : EVT_UNKNOWN;
+    sqlite3_value **copy = db_find(&rpd->database, rpd->copies, event.correlation);
+    int64_t bytes = copy ? row_integer_or(copy, 0, EVT_UNKNOWN) : EVT_UNKNOWN;
     amd_add_copy(rpd->reader, &event, *name, (struct amd_copy){gpu, gpu, bytes});
     return true;
 }

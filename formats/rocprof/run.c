@@ -83,8 +83,7 @@ static void record_collectives(const struct amd_run *run, struct amd_reader *rea
 {
     for (size_t i = 0; i < run->collectives.kernels.count; i++) {
         const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
-        struct location_key key = {kernel->process, EVT_GPU_STREAM, (int64_t)((uint64_t)kernel->stream >> 32),
-                                   (uint32_t)kernel->stream};
+        struct location_key key = collective_kernel_stream(kernel);
         uint32_t slot = interner_find(&reader->slots.keys, &key, sizeof key);
         if (slot != MAP_ABSENT)
             collective_kernel_record(kernel, reader->timeline, slot, 0);

@@ -9,7 +9,7 @@ enum { FLUSH_ID = 60001, SEND_ID = 60007, RECEIVE_ID = 60008 };
 
 bool tau_starts_edf(const char *head)
 {
-    head += strspn(head, "\xef\xbb\xbf");
+    head += input_mark_size(head);
     size_t digits = strspn(head, "0123456789");
     return digits && text_starts_with(head + digits, " dynamic_trace_events");
 }

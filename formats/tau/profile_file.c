@@ -27,7 +27,7 @@ bool tau_metric_is_time(const char *metric)
 
 bool tau_starts_profile(const char *head)
 {
-    head += strspn(head, "\xef\xbb\xbf \t\r\n");
+    head = input_text_start(head);
     size_t digits = strspn(head, "0123456789");
     return digits && text_starts_with(head + digits + strspn(head + digits, " \t"), FIRST_WORD);
 }

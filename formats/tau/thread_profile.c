@@ -271,11 +271,10 @@ static void write_user_event(struct thread *thread, const struct tau_user_event 
     bool is_sized = text_starts_with(event->name, TAU_SENT_TO_NODE);
     if (!is_sized && !text_starts_with(event->name, TAU_UNSIZED_TO_NODE))
         return;
-    const char *digits = event->name + strlen(is_sized ? TAU_SENT_TO_NODE : TAU_UNSIZED_TO_NODE),
-               *end = digits + strlen(digits);
+    const char *digits = event->name + strlen(is_sized ? TAU_SENT_TO_NODE : TAU_UNSIZED_TO_NODE);
     double bytes = round(real_of_bits(event->values.mean) * (double)event->values.count);
     uint64_t peer;
-    if (decimal_unsigned(digits, end, &peer) != end || !is_exact_integer(bytes))
+    if (!decimal_is_whole(digits, &peer) || !is_exact_integer(bytes))
         return;
     import_expect_ranks(thread->import, (int64_t)min_size(peer, EVT_MAX_RANKS) + 1);
     evt_add(&thread->track, 0, EVT_TRAFFIC, tau_define_communicator(trace))->traffic =

@@ -171,11 +171,8 @@ static void add_epoch(struct reader *reader)
 {
     static const uint64_t year_1990 =
         UINT64_C(631152000) * 1000 * 1000; /* a smaller time counts from a boot */
-    if (reader->origin < year_1990 || reader->origin > INT64_MAX / 1000)
-        return;
-    char *nanoseconds = memory_printf("%" PRIu64 "000", reader->origin);
-    evt_add_metadata(reader->import->trace, EVT_NONE, EVT_KEY_EPOCH, nanoseconds);
-    free(nanoseconds);
+    if (reader->origin >= year_1990 && reader->origin <= INT64_MAX / 1000)
+        import_set_epoch(reader->import, (int64_t)reader->origin * 1000);
 }
 
 static bool read_trace(struct import *import, struct fault *fault)

@@ -51,7 +51,7 @@ static bool detect_in_file(const char *path, const struct format *only, struct d
     if (!input)
         return false;
     probe_input(path, input, only, detection);
-    if (text_equals(path, "-") || !path_is_file(path))
+    if (input_is_pipe(path))
         detection->pipe = input;
     else
         input_close(input);

@@ -12,6 +12,9 @@ struct candidate {
     size_t head_size;
 };
 
+/* Whether the file begins with the header of a tar archive. */
+bool candidate_is_tar(const struct candidate *candidate);
+
 enum recognition {
     NOT_RECOGNISED,
     MAY_HOLD_TRACE, /* its start does not tell, so it loses to any other format in the same folder */

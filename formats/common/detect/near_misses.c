@@ -25,7 +25,7 @@ static bool is_empty(const struct candidate *candidate)
     return candidate->head_size == 0;
 }
 
-static bool is_tar(const struct candidate *candidate)
+bool candidate_is_tar(const struct candidate *candidate)
 {
     return candidate->head_size > TAR_MAGIC_OFFSET &&
            text_starts_with(candidate->head + TAR_MAGIC_OFFSET, "ustar");
@@ -130,7 +130,7 @@ static const struct near_miss near_misses[] = {
     {MISS_OPAQUE, "compressed with bzip2", "use: bzip2 -dc FILE | trace2evt", "BZh"},
     {MISS_OPAQUE, "compressed with LZ4", "use: lz4 -dc FILE | trace2evt", "\x04\x22\x4d\x18"},
     {MISS_ARCHIVE, "a zip archive or a spreadsheet", "name it by itself, or save it as CSV", "PK\3\4"},
-    {MISS_ARCHIVE, "a tar archive", "name it by itself, or unpack it", .test = is_tar},
+    {MISS_ARCHIVE, "a tar archive", "name it by itself, or unpack it", .test = candidate_is_tar},
     {MISS_OPAQUE, "UTF-16 text", "use: iconv -f UTF-16 -t UTF-8 FILE | trace2evt", .test = is_utf16},
     {MISS_OTHER, "a Nsight Systems summary report, which has no timeline", nsight_advice,
      .test = is_nsight_summary},

@@ -2,14 +2,14 @@
 
 #include "base/text/text.h"
 #include "formats/chrome/dialect.h"
+#include "formats/common/protobuf/wire.h"
 #include "formats/cube/layout.h"
 #include "formats/paraver/extrae.h"
 #include "formats/perfetto/schema.h"
 
 static bool opens_field(struct cursor *cursor, uint64_t number)
 {
-    enum { WIRE_TYPE_BITS = 3, WITH_LENGTH = 2 };
-    return cursor_varint(cursor) == (number << WIRE_TYPE_BITS | WITH_LENGTH) && cursor_varint(cursor) > 0;
+    return cursor_varint(cursor) == SIZED_TAG(number) && cursor_varint(cursor) > 0;
 }
 
 /* evt2perfetto begins with a packet that is compressed at zlib's fastest level. Perfetto's own service uses

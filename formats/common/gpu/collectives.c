@@ -52,6 +52,24 @@ enum evt_operation collective_operation_named(const char *name)
     return EVT_OPERATION_OTHER;
 }
 
+struct collective_kernel collective_kernel_on(const struct location_key *stream, struct evt_span span,
+                                              enum evt_operation operation)
+{
+    return (struct collective_kernel){.device = (uint32_t)stream->device,
+                                      .process = stream->process,
+                                      .stream = stream->thread,
+                                      .stream_name = stream->thread,
+                                      .span = span,
+                                      .operation = operation,
+                                      .sent = EVT_UNKNOWN,
+                                      .received = EVT_UNKNOWN};
+}
+
+struct location_key collective_kernel_stream(const struct collective_kernel *kernel)
+{
+    return (struct location_key){kernel->process, EVT_GPU_STREAM, kernel->device, kernel->stream};
+}
+
 /* Times before 1970 or after 2043 are left out, so that no sum of a few differences can overflow. */
 void gpu_collectives_add(struct gpu_collectives *collectives, struct collective_kernel kernel, int64_t zero)
 {

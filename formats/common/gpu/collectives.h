@@ -6,6 +6,7 @@
 #ifndef EVT_FORMATS_COMMON_GPU_COLLECTIVES_H
 #define EVT_FORMATS_COMMON_GPU_COLLECTIVES_H
 
+#include "formats/common/timeline/location_slots.h"
 #include "formats/common/timeline/timeline.h"
 
 struct collective_kernel {
@@ -30,6 +31,13 @@ struct gpu_collectives {
 
 /* The operation in a name such as "ncclKernel_AllReduce_RING_LL" or "_allgather_base". */
 enum evt_operation collective_operation_named(const char *name);
+
+/* Describes a kernel of unknown size for a reader that finds its streams by a location_key. */
+struct collective_kernel collective_kernel_on(const struct location_key *stream, struct evt_span span,
+                                              enum evt_operation operation);
+
+/* Returns the key that such a kernel was made from. */
+struct location_key collective_kernel_stream(const struct collective_kernel *kernel);
 
 /* Adds a kernel from a file in which the shared clock shows `zero` at time 0. */
 void gpu_collectives_add(struct gpu_collectives *collectives, struct collective_kernel kernel, int64_t zero);

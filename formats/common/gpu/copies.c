@@ -2,38 +2,21 @@
 
 #include "base/memory.h"
 
-/* An A is an array on the device. */
+/* An array, which CUDA shortens to A, lies on the device. */
 const char *copy_direction(const char *name)
 {
-    static const char *const directions[][2] = {
-        {"HtoD", "HtoD"},
-        {"HtoA", "HtoD"},
-        {"HostToDevice", "HtoD"},
-        {"DtoH", "DtoH"},
-        {"AtoH", "DtoH"},
-        {"DeviceToHost", "DtoH"},
-        {"DtoD", "DtoD"},
-        {"DtoA", "DtoD"},
-        {"AtoD", "DtoD"},
-        {"AtoA", "DtoD"},
-        {"DeviceToDevice", "DtoD"},
-        {"HtoH", "HtoH"},
-        {"PtoP", "PtoP"},
-        {"Memset", "set"},
-        {"H2D", "HtoD"},
-        {"D2H", "DtoH"},
-        {"D2D", "DtoD"},
-        {"P2P", "PtoP"},
-        {"FillBuffer", "set"},
-        {"fillBuffer", "set"},
-        {"HostToHost", "HtoH"},
-        {"HOST_TO_DEVICE", "HtoD"},
-        {"DEVICE_TO_HOST", "DtoH"},
-        {"DEVICE_TO_DEVICE", "DtoD"},
-        {"HOST_TO_HOST", "HtoH"},
+    enum { MOST_SPELLINGS = 11 };
+    static const char *const spellings[][MOST_SPELLINGS] = {
+        {"HtoD", "HtoA", "H2D", "HostToDevice", "HOST_TO_DEVICE", "Host-to-Device", "Host-to-Array"},
+        {"DtoH", "AtoH", "D2H", "DeviceToHost", "DEVICE_TO_HOST", "Device-to-Host", "Array-to-Host"},
+        {"DtoD", "DtoA", "AtoD", "AtoA", "D2D", "DeviceToDevice", "DEVICE_TO_DEVICE", "Device-to-",
+         "Array-to-"},
+        {"HtoH", "HostToHost", "HOST_TO_HOST", "Host-to-Host"},
+        {"PtoP", "P2P", "Peer-to-Peer"},
     };
-    for (size_t i = 0; i < COUNT_OF(directions); i++)
-        if (strstr(name, directions[i][0]))
-            return directions[i][1];
-    return NULL;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        for (const char *const *spelling = spellings[i]; *spelling; spelling++)
+            if (strstr(name, *spelling))
+                return spellings[i][0];
+    return strstr(name, "Memset") || strcasestr(name, "FillBuffer") || strstr(name, "_FILL") ? "set" : NULL;
 }

@@ -9,11 +9,11 @@ struct sorter *memory_changes_new(void)
     return sorter_new(KEY_WORDS, SORTER_MEMORY);
 }
 
-static uint32_t define_gauge(struct evt_trace *trace, int64_t device)
+uint32_t memory_gauge_define(struct evt_trace *trace, const char *name, int64_t device)
 {
     char *scope = device < 0 ? memory_printf("host") : memory_printf("GPU %" PRId64, device);
-    uint32_t gauge = evt_define_counter(
-        trace, &(struct evt_counter){.name = "memory allocated", .unit = "B", .scope = scope});
+    uint32_t gauge =
+        evt_define_counter(trace, &(struct evt_counter){.name = name, .unit = "B", .scope = scope});
     free(scope);
     return gauge;
 }
@@ -30,7 +30,7 @@ bool memory_gauges_write(struct sorter *changes, struct evt_trace *trace, struct
     while ((step = sorter_next(changes, &item, NULL, fault)) == STEP_ITEM) {
         const struct memory_change *change = item;
         if (change->process != previous.process || change->device != previous.device) {
-            gauge = define_gauge(trace, change->device);
+            gauge = memory_gauge_define(trace, MEMORY_ALLOCATED, change->device);
             level = 0;
         }
         previous = *change;

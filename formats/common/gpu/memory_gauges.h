@@ -6,6 +6,11 @@
 #include "formats/common/timeline/timeline.h"
 #include "spill/sorter.h"
 
+#define MEMORY_ALLOCATED "memory allocated"
+
+/* Defines a gauge of the bytes on one GPU, or on the host if `device` is negative. */
+uint32_t memory_gauge_define(struct evt_trace *trace, const char *name, int64_t device);
+
 struct memory_change {
     int64_t process, device, time; /* the device is EVT_UNKNOWN for the host's memory */
     int64_t bytes;                 /* negative where memory is freed */

@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include <unistd.h>
+
 #include "base/files/file.h"
 #include "base/text/text.h"
 #include "engine/classify.h"
@@ -32,6 +34,37 @@ bool import_copy(struct import *import, struct input *input, int descriptor, str
         input->at = input->end;
     }
     return step == STEP_END || import_salvage(import, fault);
+}
+
+bool import_store(struct import *import, const char *path, bool unpacks, struct stored_input *stored,
+                  struct fault *fault)
+{
+    struct input *input = import_open(import, path, fault);
+    if (!input)
+        return false;
+    bool needs_copy = input_is_pipe(path) || (unpacks && input->is_compressed);
+    stored->is_copy = needs_copy && scratch_open(&stored->copy, fault);
+    stored->name = memory_printf("%s", input->name);
+    stored->path = needs_copy ? memory_printf("/proc/self/fd/%d", stored->copy) : memory_printf("%s", path);
+    bool done = !needs_copy || (stored->is_copy && import_copy(import, input, stored->copy, fault));
+    input_close(input);
+    return done;
+}
+
+struct input *stored_input_open(const struct stored_input *stored, struct fault *fault)
+{
+    struct input *input = input_open(stored->path, fault);
+    if (input)
+        input->name = stored->name;
+    return input;
+}
+
+void stored_input_close(struct stored_input *stored)
+{
+    if (stored->is_copy)
+        close(stored->copy);
+    free(stored->name);
+    free(stored->path);
 }
 
 uint32_t import_region(struct import *import, const struct evt_region *region)

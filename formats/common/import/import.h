@@ -27,6 +27,25 @@ struct import {
  */
 struct input *import_open(struct import *import, const char *path, struct fault *fault);
 
+/* An input that a reader must seek in, or read more than once. A pipe is first copied to a scratch file. It
+ * is closed when zeroed. */
+struct stored_input {
+    char *name; /* for messages */
+    char *path; /* of the file itself, or of its copy */
+    bool is_copy;
+    int copy; /* the descriptor that keeps the copy alive */
+};
+
+/* With `unpacks`, a compressed file is copied too, so that the stored bytes are the decompressed ones. Close
+ * the input even after a failure. */
+bool import_store(struct import *import, const char *path, bool unpacks, struct stored_input *stored,
+                  struct fault *fault);
+
+/* Starts a new pass over the input, which must stay open for that long. Returns NULL on failure. */
+struct input *stored_input_open(const struct stored_input *stored, struct fault *fault);
+
+void stored_input_close(struct stored_input *stored);
+
 /* Writes the rest of an input to a scratch file, for readers that cannot do with one pass over a pipe. */
 bool import_copy(struct import *import, struct input *input, int descriptor, struct fault *fault);
 
@@ -38,6 +57,10 @@ uint32_t import_region(struct import *import, const struct evt_region *region);
 /* For a fault that reading can go on after. With --salvage it notes the fault, clears it, marks the trace as
  * partial and returns true. Otherwise it adds a hint at --salvage and returns false. For threads too. */
 bool import_salvage(struct import *import, struct fault *fault);
+
+/* Where a source does not say, times from this one on count from 1970, and earlier ones count from a boot or
+ * from the start of the run. It lies in September 2001. */
+#define EARLIEST_EPOCH_TIME INT64_C(1000000000000000000)
 
 /* Records that time zero is so many nanoseconds after 1970. */
 void import_set_epoch(struct import *import, int64_t nanoseconds);

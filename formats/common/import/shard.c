@@ -12,15 +12,9 @@
 
 enum { SAMPLE_SIZE = 16 << 10, SAMPLES_PER_FILE = 4, SAMPLED_FILES_PER_FOLDER = 16, SAMPLED_DEPTH = 2 };
 
-static bool whole_number(const char *text, const char *end, uint64_t *value)
-{
-    return decimal_unsigned(text, end, value) == end;
-}
-
 static bool variable(const char *name, uint64_t *value)
 {
-    const char *text = getenv(name);
-    return text && whole_number(text, text + strlen(text), value);
+    return decimal_is_whole(getenv(name), value);
 }
 
 /* Slurm describes only the array that is running. When some tasks of a larger one are run again, their
@@ -76,8 +70,8 @@ bool shard_parse(const char *text, struct shard *shard, struct fault *fault)
     if (text_equals(text, "auto")) {
         if (!place_in_job(&index, &count, fault))
             return false;
-    } else if (!slash || !whole_number(text, slash, &index) ||
-               !whole_number(slash + 1, text + strlen(text), &count)) {
+    } else if (!slash || decimal_unsigned(text, slash, &index) != slash ||
+               !decimal_is_whole(slash + 1, &count)) {
         return fail_usage(fault, "expected K/N, as in 0/4, or auto");
     }
     if (index >= count || count > EVT_MAX_RANKS)

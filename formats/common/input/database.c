@@ -118,6 +118,30 @@ bool db_probe(const struct candidate *candidate, const char *prefix)
     return has_table;
 }
 
+struct db_scan {
+    row_visitor *visit;
+    void *context;
+    uint64_t row; /* the number of the current row, counted from 1 */
+    struct fault cause;
+};
+
+/* A scan runs its visitor as the SQL aggregate visit(). SQLite hands a row to a function in less than half
+ * the time that it needs to return the row from a statement. */
+static void visit_row(sqlite3_context *call, int column_count, sqlite3_value **row)
+{
+    (void)column_count;
+    struct db_scan *scan = ((struct db *)sqlite3_user_data(call))->scan;
+    if (scan->visit(scan->context, row, &scan->cause))
+        scan->row++;
+    else
+        sqlite3_result_error(call, scan->cause.text, -1);
+}
+
+static void end_visits(sqlite3_context *call)
+{
+    (void)call;
+}
+
 static bool read_schema(struct db *database, struct fault *fault)
 {
     if (list_tables(database->handle, &database->tables)) {
@@ -161,13 +185,15 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
     struct input *input = import_open(import, path, fault);
     if (!input)
         return false;
-    database->is_copy = input->is_compressed || is_stdin || !path_is_file(path);
+    database->is_copy = input->is_compressed || input_is_pipe(path);
     bool done = !database->is_copy || connect_to_copy(database, input, fault);
     input_close(input);
     if (!database->is_copy)
         database->handle = db_connect(path);
     if (!done || !database->handle)
         return failf(fault, "%s: SQLite cannot open it", database->name);
+    sqlite3_create_function(database->handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
+                            visit_row, end_visits);
     if (!database->is_copy && !(check_log(database, "-wal", fault) && check_log(database, "-journal", fault)))
         return false;
     return read_schema(database, fault) || salvage_schema(database, fault);
@@ -179,6 +205,7 @@ void db_close(struct db *database)
         sqlite3_finalize(lookup);
     sqlite3_close(database->handle);
     interner_free(&database->tables);
+    arena_free(&database->lookups);
     free(database->was_scanned);
     *database = (struct db){0};
 }
@@ -204,41 +231,47 @@ static bool select_choices(sqlite3_str *query, sqlite3 *handle, const char *tabl
     return has_any;
 }
 
-/* `source` is the table itself, or a copy of it. */
-static bool prepare_scan(struct db *database, const char *table, const char *source, const char *columns,
-                         const char *condition, sqlite3_stmt **rows, struct fault *fault)
+/* Turns `columns`, as db_scan takes them, into a list of SQL expressions. Release it with sqlite3_free. Sets
+ * the fault if a required column is missing. */
+static char *select_columns(const struct db *database, const char *table, const char *columns,
+                            struct fault *fault)
 {
-    sqlite3_str *query = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(query, "SELECT ");
+    sqlite3_str *list = sqlite3_str_new(NULL);
     char *words = memory_printf("%s", columns);
     for (char *rest = words, *word; (word = strsep(&rest, " "));) {
         bool is_required = *word == '!';
-        if (!select_choices(query, database->handle, table, word + is_required) && is_required)
+        if (!select_choices(list, database->handle, table, word + is_required) && is_required)
             fault_set(fault, FAULT_INPUT, "%s: table %s has no column %s", database->name, table, word + 1);
-        sqlite3_str_appendall(query, rest ? "," : "");
+        sqlite3_str_appendall(list, rest ? "," : "");
     }
     free(words);
-    sqlite3_str_appendf(query, " FROM \"%w\" WHERE %s", source, condition);
-    char *text = memory_checked(sqlite3_str_finish(query));
-    if (sqlite3_prepare_v2(database->handle, text, -1, rows, NULL) != SQLITE_OK)
-        fault_set(fault, FAULT_INPUT, "%s: table %s: %s", database->name, table,
-                  sqlite3_errmsg(database->handle));
-    sqlite3_free(text);
-    return fault->kind == FAULT_NONE;
+    return memory_checked(sqlite3_str_finish(list));
 }
 
-static bool visit_rows(struct db *database, const char *table, sqlite3_stmt *rows, row_visitor *visit,
-                       void *context, struct fault *fault)
+/* Takes a query from sqlite3_mprintf, and frees it. Returns NULL on failure. */
+static sqlite3_stmt *prepare(const struct db *database, char *query)
 {
-    struct fault cause = {0};
-    uint64_t row = 1;
-    int result;
-    while ((result = sqlite3_step(rows)) == SQLITE_ROW && visit(context, rows, &cause))
-        row++;
-    if (result == SQLITE_DONE)
-        return true;
-    return failf(fault, "%s: table %s, row %" PRIu64 ": %s", database->name, table, row,
-                 result == SQLITE_ROW ? cause.text : sqlite3_errmsg(database->handle));
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(database->handle, memory_checked(query), -1, &statement, NULL);
+    sqlite3_free(query);
+    return statement;
+}
+
+static bool visit_rows(struct db *database, const char *table, const char *expressions, const char *condition,
+                       struct db_scan *scan, struct fault *fault)
+{
+    sqlite3_stmt *query =
+        prepare(database, sqlite3_mprintf("SELECT visit(%s) FROM (SELECT * FROM \"%w\" WHERE %s)",
+                                          expressions, table, condition));
+    if (!query)
+        return failf(fault, "%s: table %s: %s", database->name, table, sqlite3_errmsg(database->handle));
+    database->scan = scan;
+    bool done =
+        sqlite3_step(query) == SQLITE_ROW || failf(fault, "%s: table %s, row %" PRIu64 ": %s", database->name,
+                                                   table, scan->row, sqlite3_errmsg(database->handle));
+    database->scan = NULL;
+    sqlite3_finalize(query);
+    return done;
 }
 
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
@@ -254,10 +287,10 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
     if (index == MAP_ABSENT)
         return true;
     database->was_scanned[index] = true;
-    sqlite3_stmt *rows = NULL;
-    bool done = prepare_scan(database, table, table, columns, condition, &rows, fault) &&
-                visit_rows(database, table, rows, visit, context, fault);
-    sqlite3_finalize(rows);
+    char *expressions = select_columns(database, table, columns, fault);
+    bool done = fault->kind == FAULT_NONE && visit_rows(database, table, expressions, condition,
+                                                        &(struct db_scan){visit, context, 1}, fault);
+    sqlite3_free(expressions);
     if (done && database->has_failed_lookup)
         done = failf(fault, "%s: a table that %s refers to is damaged", database->name, table);
     database->has_failed_lookup = false;
@@ -266,12 +299,9 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
 
 uint64_t db_count_rows(struct db *database, const char *table)
 {
-    char *query = memory_checked(sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table));
-    sqlite3_stmt *result = NULL;
-    sqlite3_prepare_v2(database->handle, query, -1, &result, NULL);
+    sqlite3_stmt *result = prepare(database, sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table));
     int64_t count = result && sqlite3_step(result) == SQLITE_ROW ? sqlite3_column_int64(result, 0) : 0;
     sqlite3_finalize(result);
-    sqlite3_free(query);
     return (uint64_t)count;
 }
 
@@ -293,44 +323,65 @@ static char *keyed_table(struct db *database, const char *table, const char *key
     return copy;
 }
 
-sqlite3_stmt *db_lookup(struct db *database, const char *table, const char *key, const char *columns)
+struct db_lookup {
+    sqlite3_stmt *rows; /* selects the key and then the columns, from a given key upwards */
+    int64_t key;        /* of the row at which the statement stands, or NO_KEY */
+    sqlite3_value *row[];
+};
+
+#define NO_KEY INT64_MAX
+
+struct db_lookup *db_lookup(struct db *database, const char *table, const char *key, const char *columns)
 {
     if (!has_column(database->handle, table, key))
         return NULL;
     char *source = keyed_table(database, table, key);
-    char *condition = memory_printf("%s >= ? ORDER BY %s", key, key);
-    char *columns_and_key = memory_printf("%s %s", columns, key);
-    sqlite3_stmt *lookup = NULL;
-    prepare_scan(database, table, source, columns_and_key, condition, &lookup, &(struct fault){0});
-    free(columns_and_key);
-    free(condition);
+    char *expressions = select_columns(database, table, columns, &(struct fault){0});
+    sqlite3_stmt *rows =
+        prepare(database, sqlite3_mprintf("SELECT %s, %s FROM \"%w\" WHERE %s >= ? ORDER BY %s", key,
+                                          expressions, source, key, key));
+    sqlite3_free(expressions);
     free(source);
+    if (!rows)
+        return NULL;
+    struct db_lookup *lookup = arena_take(
+        &database->lookups, sizeof *lookup + (size_t)sqlite3_column_count(rows) * sizeof(sqlite3_value *));
+    *lookup = (struct db_lookup){rows, NO_KEY};
     return lookup;
 }
 
-/* Keys mostly rise in small steps, and going on to the next row costs a fraction of a new search. */
-bool db_find(struct db *database, sqlite3_stmt *lookup, int64_t key)
+static void walk_on(struct db *database, struct db_lookup *lookup, uint64_t steps)
+{
+    int result = SQLITE_ROW;
+    while (steps-- && result == SQLITE_ROW)
+        result = sqlite3_step(lookup->rows);
+    database->has_failed_lookup |= result != SQLITE_ROW && result != SQLITE_DONE;
+    int count = result == SQLITE_ROW ? sqlite3_column_count(lookup->rows) : 0;
+    for (int i = 0; i < count; i++)
+        lookup->row[i] = sqlite3_column_value(lookup->rows, i);
+    lookup->key = count ? row_integer_or(lookup->row, 0, NO_KEY) : NO_KEY;
+}
+
+/* Keys are mostly consecutive, and are mostly asked for in rising order. Walking on by a few rows costs much
+ * less than a new search, so that is tried first. */
+sqlite3_value **db_find(struct db *database, struct db_lookup *lookup, int64_t key)
 {
     enum { LONGEST_WALK = 4 };
-    if (!lookup)
-        return false;
-    int key_column = sqlite3_column_count(lookup) - 1;
-    int64_t current = sqlite3_data_count(lookup) ? row_integer_or(lookup, key_column, INT64_MAX) : INT64_MAX;
-    if (current == INT64_MAX || current > key || (uint64_t)key - (uint64_t)current > LONGEST_WALK) {
-        sqlite3_reset(lookup);
-        sqlite3_bind_int64(lookup, 1, key);
-    } else if (current == key) {
-        return true;
+    if (!lookup || key == NO_KEY)
+        return NULL;
+    uint64_t distance = (uint64_t)key - (uint64_t)lookup->key;
+    if (key > lookup->key && distance <= LONGEST_WALK)
+        walk_on(database, lookup, distance);
+    if (lookup->key != key) {
+        sqlite3_reset(lookup->rows);
+        sqlite3_bind_int64(lookup->rows, 1, key);
+        walk_on(database, lookup, 1);
     }
-    int result;
-    while ((result = sqlite3_step(lookup)) == SQLITE_ROW)
-        if ((current = row_integer_or(lookup, key_column, INT64_MAX)) >= key)
-            return current == key;
-    database->has_failed_lookup |= result != SQLITE_DONE;
-    return false;
+    return lookup->key == key ? lookup->row + 1 : NULL;
 }
 
 const char *db_string(struct db *database, int64_t id)
 {
-    return db_find(database, database->strings, id) ? row_text(database->strings, 0) : NULL;
+    sqlite3_value **row = db_find(database, database->strings, id);
+    return row ? row_text(row, 0) : NULL;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
+#include "base/files/folder.h"
 #include "base/text/text.h"
 #include "formats/common/input/decompress.h"
 
@@ -120,10 +121,21 @@ struct input *input_open(const char *path, struct fault *fault)
     return NULL;
 }
 
+bool input_is_pipe(const char *path)
+{
+    return text_equals(path, "-") || !path_is_file(path);
+}
+
 size_t input_mark_size(const char *text)
 {
     static const char mark[] = "\xef\xbb\xbf";
     return text_starts_with(text, mark) ? sizeof mark - 1 : 0;
+}
+
+const char *input_text_start(const char *head)
+{
+    head += input_mark_size(head);
+    return head + strspn(head, " \t\r\n");
 }
 
 char input_line_end_of(const char *head)

@@ -23,6 +23,9 @@ struct input {
 /* "-" is stdin. Compression is recognised by its magic and undone on another thread. NULL on failure. */
 struct input *input_open(const char *path, struct fault *fault);
 
+/* Whether the path names something that can be read only once, such as stdin or a named pipe. */
+bool input_is_pipe(const char *path);
+
 /* Lengthens the window, which may move. STEP_END if the file has no more. A damaged or cut compressed file
  * fails only after everything before the damage has been delivered. */
 enum step input_more(struct input *input, struct fault *fault);
@@ -42,6 +45,9 @@ void input_choose_line_end(struct input *input);
 
 /* The size of the UTF-8 byte order mark that a NUL-ended text starts with, or 0. */
 size_t input_mark_size(const char *text);
+
+/* For probes: returns where a NUL-ended text starts after its byte order mark and its leading white space. */
+const char *input_text_start(const char *head);
 
 /* The offset, in the decompressed data, of a position in the window. */
 uint64_t input_offset(const struct input *input, const char *position);

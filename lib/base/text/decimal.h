@@ -59,4 +59,22 @@ static inline const char *decimal_unsigned(const char *text, const char *end, ui
     return at > text ? at : NULL;
 }
 
+/* The same with an optional minus sign. A number beyond int64_t wraps around, since many tools print negative
+ * numbers as unsigned ones. The byte at `text` must be readable even if the text is empty. */
+static inline const char *decimal_signed(const char *text, const char *end, int64_t *value)
+{
+    bool is_negative = *text == '-';
+    uint64_t magnitude = 0;
+    const char *after = decimal_unsigned(text + is_negative, end, &magnitude);
+    *value = (int64_t)(is_negative ? 0 - magnitude : magnitude);
+    return after;
+}
+
+/* Whether the whole of a NUL-ended text is digits that fit. NULL is no number. */
+static inline bool decimal_is_whole(const char *text, uint64_t *value)
+{
+    const char *end = text ? text + strlen(text) : NULL;
+    return text && decimal_unsigned(text, end, value) == end;
+}
+
 #endif
