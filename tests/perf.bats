@@ -28,20 +28,29 @@ flat() {
     two_threads >run.txt
     same "$(flat 'samples inclusive_ns exclusive_ns' run.txt)" \
         '[libm.so.6] 1 500 500, fib 0 1000 0, main 1 1200 200, pair<int, int>::f(int) const 0 500 0, spin 1 1000 1000'
-    same "$(trace2evt <run.txt | evt-dump --sort time -f json | pick 'time_ns thread')" '0 0, 1500 1, 2000 0'
+    same "$(trace2evt <run.txt | evt-dump --sort time -f json | pick 'time_ns thread kind')" \
+        '0 0 instant, 1000 0 sample, 2000 1 instant, 2500 1 sample, 3000 0 sample'
     same "$(ask run.txt 'SELECT rank, name FROM locations ORDER BY thread')" '0|heat 2 10 0|dd 11'
     contains "$(trace2evt run.txt | evt-metrics --group module)" '/bin/heat (deleted)'
 }
 
 @test "a sample fills the period before it in the time profile, and its thread is not idle" {
-    for sample in '5.000 1000000 early' '5.003 3000000 early' '5.004 9000000 late' '5.008 1000000 late'; do
+    for sample in '5.000 1000000 early' '5.003 3000000 early' '5.004 9000000 late' '5.015 1000000 late'; do
         read -r time period name <<<"$sample"
         sample "heat 10  ${time}000: $period cpu-clock:" "$name (/bin/heat)" 'main (/bin/heat)'
     done | trace2evt -o run.evt
     same "$(evt-metrics --view time --bins 4 -f json run.evt | pick 'bin region exclusive_ns')" \
-        '0 early 2000000, 1 early 1000000, 1 late 1000000, 2 (idle) 2000000, 3 late 1000000, 3 (idle) 1000000'
+        '0 early 4000000, 1 late 1000000, 1 (idle) 3000000, 2 (idle) 4000000, 3 late 1000000, 3 (idle) 3000000'
     command -v evt-view >/dev/null || return 0
-    contains "$(evt-view run.evt)" ' 5.00 ms'
+    contains "$(evt-view run.evt)" ' 6.00 ms'
+}
+
+@test "a thread's span covers the time that its samples stand for" {
+    sample 'heat 10  5.000000: 10000000 cpu-clock:' 'main (/bin/heat)' >one.txt
+    same "$(trace2evt one.txt | evt-dump -f json | pick 'time_ns kind')" '0 instant, 10000000 sample'
+    # The second sample arrives 2 ms early.
+    sample 'heat 10  5.008000: 10000000 cpu-clock:' 'main (/bin/heat)' | cat one.txt - >two.txt
+    same "$(trace2evt two.txt | evt-dump -f json | pick 'time_ns kind')" '0 instant, 12000000 sample, 20000000 sample'
 }
 
 @test "line ends, blank lines, lost indentation and perf's other output change nothing" {
@@ -99,7 +108,7 @@ flat() {
     same_for_any_jobs_and_shards forks.txt
     cp forks.txt rank1.txt
     two_threads >rank0.txt
-    same "$(trace2evt rank?.txt | evt-dump -f json | jq -c 'map(.rank) | sort')" '[0,0,0,1,1]'
+    same "$(trace2evt rank?.txt | evt-dump -f json | jq -c 'map(select(.kind == "sample") | .rank) | sort')" '[0,0,0,1,1]'
 }
 
 @test "cut and damaged text is refused with its line" {

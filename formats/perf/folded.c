@@ -33,15 +33,13 @@ static bool is_ignored(const char *line)
 
 static uint32_t path_of(struct samples *samples, struct piece stack)
 {
-    uint32_t path = EVT_NONE;
-    for (const char *at = stack.start; at <= stack.end;) {
-        const char *end = memchr(at, ';', (size_t)(stack.end - at));
-        end = end ? end : stack.end;
-        path =
-            samples_path(samples, path, samples_region(samples, &(struct perf_frame){{at, end}, {end, end}}));
-        at = end + 1;
+    for (const char *end = stack.end; end;) {
+        const char *separator = memrchr(stack.start, ';', (size_t)(end - stack.start));
+        samples_add_frame(samples,
+                          &(struct perf_frame){{separator ? separator + 1 : stack.start, end}, {end, end}});
+        end = separator;
     }
-    return path;
+    return samples_take_stack(samples);
 }
 
 static bool read_file(struct samples *samples, struct input *input, struct fault *fault)
@@ -56,14 +54,8 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
             return fail_at_line(fault, input->name, input->line, "a zero byte, which no text has");
         if (is_ignored(line))
             continue;
-        struct piece stack = {line + strspn(line, " \t"), line + length}, nothing = {line, line};
-        struct perf_heading heading = {.command = nothing,
-                                       .event = nothing,
-                                       .rest = nothing,
-                                       .pid = EVT_UNKNOWN,
-                                       .tid = EVT_UNKNOWN,
-                                       .cpu = EVT_UNKNOWN,
-                                       .time = EVT_UNKNOWN};
+        struct piece stack = {line + strspn(line, " \t"), line + length};
+        struct perf_heading heading = perf_bare_heading((struct piece){line, line}, EVT_UNKNOWN);
         if (!take_weight(&stack, &heading.period))
             return fail_at_line(fault, input->name, input->line, "the stack has no whole number after it%s",
                                 is_ended ? "" : ": the file is cut short");

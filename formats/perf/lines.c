@@ -16,7 +16,7 @@ static bool is_hex_digit(char byte)
     return (unsigned)(byte - '0') < 10 || (unsigned)(byte - 'a') < 6;
 }
 
-static struct piece trimmed(struct piece text)
+static inline struct piece trimmed(struct piece text)
 {
     while (text.start < text.end && is_blank(*text.start))
         text.start++;
@@ -92,7 +92,7 @@ static bool parse_time(struct piece word, int64_t *time)
     bool is_time = ends_in_colon(word) && decimal_is_digit(word.start, word.end) &&
                    memchr(word.start, '.', piece_size(word)) &&
                    decimal_scaled(word.start, word.end - 1, NANOSECOND_DIGITS, &value) == word.end - 1 &&
-                   value < EVT_TIME_LIMIT;
+                   value < EVT_TIME_LIMIT / 2;
     *time = is_time ? value : *time;
     return is_time;
 }
@@ -146,12 +146,7 @@ static void parse_before_event(struct piece text, struct perf_heading *heading)
 
 bool perf_parse_heading(struct piece line, struct perf_heading *heading)
 {
-    *heading = (struct perf_heading){.pid = EVT_UNKNOWN,
-                                     .tid = EVT_UNKNOWN,
-                                     .cpu = EVT_UNKNOWN,
-                                     .time = EVT_UNKNOWN,
-                                     .period = EVT_UNKNOWN};
-    heading->event = heading->rest = (struct piece){line.end, line.end};
+    *heading = perf_bare_heading((struct piece){line.end, line.end}, EVT_UNKNOWN);
     struct piece word = first_word(line.start, line.end), event = {0};
     for (bool follows_number = false; piece_size(word); word = first_word(word.end, line.end)) {
         if (parse_time(word, &heading->time)) {
@@ -173,7 +168,7 @@ bool perf_parse_heading(struct piece line, struct perf_heading *heading)
 
 /* Frames */
 
-static struct piece without_offset(struct piece text)
+static inline struct piece without_offset(struct piece text)
 {
     const char *digits = text.end;
     while (digits > text.start && is_hex_digit(digits[-1]))
@@ -185,7 +180,7 @@ static struct piece without_offset(struct piece text)
 
 /* The parenthesis that opens the object at the end of a frame, or NULL. Objects hold parentheses too, as in
  * "(/tmp/a.out (deleted))", and so do symbols, but without a blank before them. */
-static const char *find_object(struct piece text)
+static inline const char *find_object(struct piece text)
 {
     if (!piece_size(text) || text.end[-1] != ')')
         return NULL;

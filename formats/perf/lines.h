@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "evt/record.h"
+
 /* A part of a line; empty if the line has none. */
 struct piece {
     const char *start, *end;
@@ -26,6 +28,14 @@ struct perf_heading {
     struct piece rest; /* after the time and event: the only frame, or a tracepoint's text */
     int64_t pid, tid, cpu, time, period; /* each may be EVT_UNKNOWN; the time is in nanoseconds */
 };
+
+/* Returns a heading that states nothing but the event and the period. Profiles have no more than that. */
+static inline struct perf_heading perf_bare_heading(struct piece event, int64_t period)
+{
+    struct piece nothing = {event.end, event.end};
+    return (struct perf_heading){nothing,     event,       nothing,     EVT_UNKNOWN,
+                                 EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, period};
+}
 
 /* Fills in what there is. Returns whether the line has a time or an event, and so is surely a heading. */
 bool perf_parse_heading(struct piece line, struct perf_heading *heading);

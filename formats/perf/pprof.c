@@ -104,22 +104,13 @@ static const char *add_sample(struct profile *profile, struct message sample)
     for (size_t i = profile->stack.count; i-- > 0;)
         path = samples_path(profile->samples, path, (uint32_t)profile->stack.items[i]);
     for (size_t i = 0; i < profile->values.count; i++) {
-        struct piece event = event_of(profile, part_at(profile, PROFILE_TYPE, i)),
-                     nothing = {event.end, event.end};
+        struct piece event = event_of(profile, part_at(profile, PROFILE_TYPE, i));
         int64_t value = (int64_t)profile->values.items[i];
         if (value < 0)
             return "a value is negative, as in a difference of profiles; read the two, and compare them with "
                    "evt-diff";
-        samples_add(profile->samples,
-                    &(struct perf_heading){.command = nothing,
-                                           .event = event,
-                                           .rest = nothing,
-                                           .pid = EVT_UNKNOWN,
-                                           .tid = EVT_UNKNOWN,
-                                           .cpu = EVT_UNKNOWN,
-                                           .time = EVT_UNKNOWN,
-                                           .period = value},
-                    path);
+        struct perf_heading heading = perf_bare_heading(event, value);
+        samples_add(profile->samples, &heading, path);
     }
     return profile->is_damaged || profile->values.count != profile->parts[PROFILE_TYPE].count
                ? "a sample is damaged, or refers to something that the file lacks; it may be cut short"

@@ -6,6 +6,7 @@
 
 #include "base/files/folder.h"
 
+#include "base/hash.h"
 #include "base/text/text.h"
 #include "formats/common/gpu/rank_names.h"
 
@@ -13,6 +14,8 @@ enum { SAMPLE_KEY_WORDS = 2, MOST_PACES = 1 << 16, FEWEST_PACES = 8 };
 
 /* An hour. It keeps sums of periods in range. */
 #define LONGEST_PERIOD_NS 3600e9
+/* A year, which likewise keeps the beginning of a thread in range. */
+#define LONGEST_THREAD_NS (LONGEST_PERIOD_NS * 24 * 365)
 
 #define SLOWEST_CLOCK_GHZ 0.4
 #define FASTEST_CLOCK_GHZ 7.0
@@ -38,19 +41,31 @@ static uint32_t define_region(struct import *import, const char *symbol, const c
     return region;
 }
 
+static inline void append_frame(struct bytes *text, const struct perf_frame *frame)
+{
+    uint8_t *to = bytes_room(text, piece_size(frame->symbol) + piece_size(frame->object) + 2);
+    to = mempcpy(to, frame->symbol.start, piece_size(frame->symbol));
+    *to++ = '\0';
+    to = mempcpy(to, frame->object.start, piece_size(frame->object));
+    *to++ = '\0';
+    bytes_end_at(text, to);
+}
+
+/* `text` is a frame as append_frame wrote it. */
+static uint32_t region_of_text(struct samples *samples, const char *text, size_t size)
+{
+    uint32_t number = interner_add(&samples->frames, text, size);
+    if (UNLIKELY(number == samples->regions.count))
+        *array_push(&samples->regions) = define_region(samples->import, text, text + strlen(text) + 1);
+    return samples->regions.items[number];
+}
+
 uint32_t samples_region(struct samples *samples, const struct perf_frame *frame)
 {
-    size_t symbol_size = piece_size(frame->symbol), size = symbol_size + 1 + piece_size(frame->object);
-    uint8_t *text = array_reserve(&samples->frame_text, size);
-    memcpy(text, frame->symbol.start, symbol_size);
-    text[symbol_size] = '\0';
-    memcpy(text + symbol_size + 1, frame->object.start, piece_size(frame->object));
-    uint32_t number = interner_add(&samples->frames, text, size);
-    if (UNLIKELY(number == samples->regions.count)) {
-        const char *symbol = samples->frames.keys.items[number].bytes;
-        *array_push(&samples->regions) = define_region(samples->import, symbol, symbol + symbol_size + 1);
-    }
-    return samples->regions.items[number];
+    struct bytes *text = &samples->frame_text;
+    text->count = 0;
+    append_frame(text, frame);
+    return region_of_text(samples, (const char *)text->items, text->count);
 }
 
 uint32_t samples_path(struct samples *samples, uint32_t parent, uint32_t region)
@@ -60,6 +75,35 @@ uint32_t samples_path(struct samples *samples, uint32_t parent, uint32_t region)
         path = evt_define_path(samples->import->trace, parent, region);
         map_put(&samples->paths, map_pair(parent, region), path);
     }
+    return path;
+}
+
+void samples_add_frame(struct samples *samples, const struct perf_frame *frame)
+{
+    append_frame(&samples->stack, frame);
+}
+
+/* Returns where the NUL-ended text starts whose NUL is the last byte before `end`. */
+static const char *start_of_last_text(const char *start, const char *end)
+{
+    const char *earlier_nul = memrchr(start, '\0', (size_t)(end - 1 - start));
+    return earlier_nul ? earlier_nul + 1 : start;
+}
+
+uint32_t samples_take_stack(struct samples *samples)
+{
+    const char *start = (const char *)samples->stack.items, *end = start + samples->stack.count;
+    uint64_t hash = hash_bytes(start, samples->stack.count);
+    samples->stack.count = 0;
+    uint32_t path = map_get(&samples->paths_by_stack, hash);
+    if (LIKELY(path != MAP_ABSENT))
+        return path;
+    for (path = EVT_NONE; end > start;) {
+        const char *frame = start_of_last_text(start, start_of_last_text(start, end));
+        path = samples_path(samples, path, region_of_text(samples, frame, (size_t)(end - frame)));
+        end = frame;
+    }
+    map_put(&samples->paths_by_stack, hash, path);
     return path;
 }
 
@@ -134,12 +178,18 @@ void samples_add(struct samples *samples, const struct perf_heading *heading, ui
     struct sample sample = {find_slot(samples, heading), max_i64(heading->time, 0),
                             heading->period < 0 ? 1 : heading->period, path, find_event(samples, heading)};
     *(struct sample *)sorter_add(samples->sorter, sizeof sample) = sample;
-    struct sample_file *file = &samples->files.items[samples->files.count - 1];
-    file->start = min_i64(file->start, sample.time);
-    int64_t *latest = array_at(&samples->latest_times, sample.slot);
-    if (*latest && sample.time > *latest && sample.weight && samples->paces.count < MOST_PACES)
-        *array_push(&samples->paces) = (double)(sample.time - *latest) / (double)sample.weight;
-    *latest = sample.time;
+    if ((size_t)sample.slot == samples->threads.count)
+        *array_push(&samples->threads) = (struct sampled_thread){.span = {INT64_MAX, INT64_MIN}};
+    struct sampled_thread *thread = &samples->threads.items[sample.slot];
+    int64_t previous = thread->previous_time;
+    if (previous && sample.time > previous && sample.weight && samples->paces.count < MOST_PACES)
+        *array_push(&samples->paces) = (double)(sample.time - previous) / (double)sample.weight;
+    thread->previous_time = sample.time;
+    if (sample.time < thread->span.start)
+        thread->first_weight = sample.weight;
+    thread->span =
+        (struct evt_span){min_i64(thread->span.start, sample.time), max_i64(thread->span.end, sample.time)};
+    thread->total_weight += (double)sample.weight;
 }
 
 /* Locations */
@@ -200,6 +250,7 @@ struct writing {
     double pace;         /* nanoseconds per count on a timeline; 0 for a profile */
     uint32_t time_event; /* of a profile: the one that gives its time, or EVT_NONE */
     struct evt_track track;
+    int64_t origin; /* the time zero of the track's file */
     struct map total_numbers;
     ARRAY(struct total) totals;
 };
@@ -281,17 +332,45 @@ static void write_rows(struct writing *writing)
     map_free(&writing->total_numbers);
 }
 
+static int64_t period_of(const struct writing *writing, int64_t weight)
+{
+    return (int64_t)fmin(round((double)weight * writing->pace), LONGEST_PERIOD_NS);
+}
+
+static struct sample_file *file_of(const struct samples *samples, size_t slot)
+{
+    return &samples->files.items[location_slots_key(&samples->slots, slot)->process >> 32];
+}
+
+/* A sample stands for the period that ends with it, so a thread began one period before its first sample.
+ * Samples arrive a little early or late, and so it may have begun earlier still: it cannot have run for
+ * longer than it existed. */
+static int64_t thread_begin(const struct writing *writing, size_t slot)
+{
+    const struct sampled_thread *thread = &writing->samples->threads.items[slot];
+    return min_i64(thread->span.start - period_of(writing, thread->first_weight),
+                   thread->span.end - (int64_t)fmin(thread->total_weight * writing->pace, LONGEST_THREAD_NS));
+}
+
 static void write_sample(struct writing *writing, const struct sample *sample)
 {
-    const struct samples *samples = writing->samples;
-    if (writing->pace == 0) {
+    if (writing->pace == 0)
         add_saturating(&total_of(writing, sample->path, sample->event)->exclusive, sample->weight);
-        return;
-    }
-    int64_t start =
-        samples->files.items[location_slots_key(&samples->slots, (size_t)sample->slot)->process >> 32].start;
-    double period = fmin(round((double)sample->weight * writing->pace), LONGEST_PERIOD_NS);
-    evt_add(&writing->track, sample->time - start, EVT_SAMPLE, sample->path)->sample.period = (int64_t)period;
+    else
+        evt_add(&writing->track, sample->time - writing->origin, EVT_SAMPLE, sample->path)->sample.period =
+            period_of(writing, sample->weight);
+}
+
+/* On a timeline, an instant marks where the thread begins, so that its span covers all of its sampled time.
+ */
+static void open_thread(struct writing *writing, size_t slot, uint32_t location)
+{
+    struct import *import = writing->samples->import;
+    evt_track_open(&writing->track, import->writer, location);
+    writing->origin = file_of(writing->samples, slot)->start;
+    if (writing->pace != 0)
+        evt_add_bare(&writing->track, thread_begin(writing, slot) - writing->origin, EVT_INSTANT,
+                     import_region(import, &(struct evt_region){.name = "Thread begins"}));
 }
 
 /* Cycles, or else the first event by name, so that two recordings agree. */
@@ -321,12 +400,14 @@ static bool write_samples(struct samples *samples, struct fault *fault)
                                                             : 0);
     if (writing.pace == 0 && writing.time_event == EVT_NONE)
         evt_add_metadata(import->trace, EVT_NONE, EVT_KEY_MAIN_METRIC, main_event(samples));
+    for (size_t slot = 0; slot < samples->threads.count; slot++)
+        file_of(samples, slot)->start = min_i64(file_of(samples, slot)->start, thread_begin(&writing, slot));
     uint32_t *locations = define_locations(samples);
     const void *item;
     enum step step = sorter_next(samples->sorter, &item, NULL, fault);
     while (step == STEP_ITEM) {
         int64_t slot = ((const struct sample *)item)->slot;
-        evt_track_open(&writing.track, import->writer, locations[slot]);
+        open_thread(&writing, (size_t)slot, locations[slot]);
         for (; step == STEP_ITEM && ((const struct sample *)item)->slot == slot;
              step = sorter_next(samples->sorter, &item, NULL, fault))
             write_sample(&writing, item);
@@ -343,7 +424,7 @@ static void free_samples(struct samples *samples)
     array_free(&samples->files);
     location_slots_free(&samples->slots);
     labels_free(&samples->commands);
-    array_free(&samples->latest_times);
+    array_free(&samples->threads);
     array_free(&samples->paces);
     interner_free(&samples->event_names);
     array_free(&samples->events);
@@ -351,6 +432,8 @@ static void free_samples(struct samples *samples)
     array_free(&samples->regions);
     array_free(&samples->frame_text);
     map_free(&samples->paths);
+    array_free(&samples->stack);
+    map_free(&samples->paths_by_stack);
     sorter_free(samples->sorter);
 }
 
@@ -367,6 +450,7 @@ bool samples_read_run(struct import *import,
         struct input *input = import_open(import, path, fault);
         if (input)
             input_choose_line_end(input);
+        samples.stack.count = 0; /* a file that was salvaged may have ended inside a stack */
         done = input && (rank == EVT_NONE || import_claim_rank(import, rank, 0, path, fault)) &&
                (read(&samples, input, fault) || import_salvage(import, fault));
         input_close(input);

@@ -18,8 +18,7 @@ struct script {
     struct perf_heading heading; /* it points into heading_text */
     ARRAY(char) heading_text;
     uint64_t heading_line;
-    ARRAY(uint32_t) stack; /* of regions, the innermost first */
-
+    bool has_frames;
     bool follows_blank, has_headings, has_stacks;
     uint64_t sample_count, lines_above, lost_records;
 };
@@ -41,25 +40,23 @@ static bool is_wanted(const struct script *script)
 
 static bool end_sample(struct script *script, struct fault *fault)
 {
-    bool is_stray = script->state == LIKELY_SAMPLE && !script->stack.count && script->heading.tid < 0;
+    bool is_stray = script->state == LIKELY_SAMPLE && !script->has_frames && script->heading.tid < 0;
     if (is_stray && (script->sample_count || ++script->lines_above > MOST_LINES_ABOVE))
         return fail_at_line(fault, script->input->name, script->heading_line,
                             "neither a sample's heading nor a frame");
     if (script->state != NO_SAMPLE && !is_stray && is_wanted(script)) {
         struct perf_frame frame = {.symbol = script->heading.event, .object = script->heading.event};
         frame.symbol.end = frame.object.end = frame.symbol.start;
-        if (!script->stack.count) {
+        if (!script->has_frames) {
             perf_parse_only_frame(&script->heading, &frame);
-            *array_push(&script->stack) = samples_region(script->samples, &frame);
+            samples_add_frame(script->samples, &frame);
         }
-        uint32_t path = EVT_NONE;
-        for (size_t i = script->stack.count; i-- > 0;)
-            path = samples_path(script->samples, path, script->stack.items[i]);
-        samples_add(script->samples, &script->heading, path);
+        samples_add(script->samples, &script->heading, samples_take_stack(script->samples));
     }
     script->sample_count += script->state != NO_SAMPLE && !is_stray;
     script->state = NO_SAMPLE;
-    script->stack.count = 0;
+    script->has_frames = false;
+    script->samples->stack.count = 0; /* if the sample was not wanted */
     return true;
 }
 
@@ -84,7 +81,8 @@ static bool add_frame(struct script *script, struct piece line, const struct per
     if (script->state == NO_SAMPLE)
         return fail_at_line(fault, script->input->name, script->input->line, "a frame without a heading");
     script->has_stacks |= script->has_headings || *line.start == '\t';
-    *array_push(&script->stack) = samples_region(script->samples, frame);
+    script->has_frames = true;
+    samples_add_frame(script->samples, frame);
     return true;
 }
 
@@ -120,7 +118,7 @@ static bool take_line(struct script *script, struct piece line, struct fault *fa
         if (!script->has_headings && parse_bare_sample(line, &frame))
             return add_frame(script, line, &frame, fault) && end_sample(script, fault);
         bool may_be_frame = script->state == SURE_SAMPLE ||
-                            (script->state == LIKELY_SAMPLE && !script->follows_blank && script->stack.count);
+                            (script->state == LIKELY_SAMPLE && !script->follows_blank && script->has_frames);
         if (may_be_frame && perf_parse_frame(line, &frame))
             return add_frame(script, line, &frame, fault);
         if (is_source_line(script, line))
@@ -145,7 +143,7 @@ static bool read_lines(struct script *script, struct fault *fault)
     bool is_ended;
     enum step step;
     while ((step = input_line(input, &line, &length, &is_ended, fault)) == STEP_ITEM) {
-        bool is_blank = line[strspn(line, " \t")] == '\0';
+        bool is_blank = !length || (line[length - 1] <= ' ' && !line[strspn(line, " \t")]);
         if (UNLIKELY(memchr(line, '\0', length)))
             return fail_at_line(fault, input->name, input->line, "a zero byte, which no text has");
         if (UNLIKELY(!is_ended && !is_blank && line[length - 1] != ')'))
@@ -177,7 +175,6 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
     import_note(samples->import, EVT_NONE, EVT_DROPPED, "batches of samples that perf lost",
                 script.lost_records);
     array_free(&script.heading_text);
-    array_free(&script.stack);
     return done;
 }
 
