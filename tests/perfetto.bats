@@ -228,3 +228,9 @@ own_stream() {
     evt-batch root -o out --settle 0
     ls out/perfetto-trace-7.proto-*/report.html
 }
+
+@test "a track outside any process stays whole beside legacy events that name their own thread" {
+    packets '60{1:5 2"queue"}' '8:100 11{9:1 11:5 23"f"}' '8:300 11{9:2 11:5}' '8:1000 11{23"g" 6{2:88 3:2 18:7 19:8}}' \
+        '8:1000 11{23"h" 6{2:88 3:1 18:7 19:9}}' >a.pftrace
+    same "$(profile a.pftrace)" 'f 1 200 200, g 1 2000 2000, h 1 1000 1000'
+}

@@ -159,9 +159,15 @@ static void read_state(struct packets *packets, struct sequence *sequence, uint3
 /* A sequence's first packet says that earlier ones were lost, although there were none. */
 static struct sequence *find_sequence(struct packets *packets, const struct header *header)
 {
-    uint32_t number = map_number(&packets->sequence_numbers, header->sequence);
-    packets->losses += header->follows_loss && number < packets->sequences.count;
-    struct sequence *sequence = array_at(&packets->sequences, number);
+    size_t known = packets->sequences.count;
+    if (UNLIKELY(!packets->recent.sequence || packets->recent.sequence_id != header->sequence)) {
+        uint32_t number = map_number(&packets->sequence_numbers, header->sequence);
+        packets->recent.sequence = array_at(&packets->sequences, number);
+        packets->recent.sequence_id = header->sequence;
+        packets->recent.clock = NULL;
+    }
+    struct sequence *sequence = packets->recent.sequence;
+    packets->losses += header->follows_loss && known == packets->sequences.count;
     sequence->is_whole &= !header->follows_loss;
     if (UNLIKELY(header->flags & SEQUENCE_STARTS_ANEW)) {
         sequence_free(sequence);
@@ -224,12 +230,18 @@ static inline bool interpret(struct packets *packets, struct message fields, con
         packet->event.at = NULL;
         return true;
     }
-    if (UNLIKELY(header->holds_more))
+    if (UNLIKELY(header->holds_more)) {
         read_state(packets, sequence, header->sequence, fields);
-    struct clock *clock = header->has_timestamp
-                              ? clocks_find(&packets->clocks, header->sequence,
-                                            header->clock ? header->clock : sequence->clock, packet->event.at)
-                              : NULL;
+        packets->recent.clock = NULL; /* a snapshot may have moved the clocks in memory */
+    }
+    if (!header->has_timestamp)
+        return true;
+    uint32_t clock_id = header->clock ? header->clock : sequence->clock;
+    if (UNLIKELY(!packets->recent.clock || packets->recent.clock_id != clock_id)) {
+        packets->recent.clock = clocks_find(&packets->clocks, header->sequence, clock_id, packet->event.at);
+        packets->recent.clock_id = clock_id;
+    }
+    struct clock *clock = packets->recent.clock;
     if (!clock)
         return true;
     packet->time = clock_read(clock, header->timestamp);

@@ -48,6 +48,13 @@ struct packets {
     ARRAY(struct sequence) sequences;
     uint64_t clearings;
     struct clocks clocks;
+    /* What the previous packet used, which the next one nearly always uses too. Either pointer may be NULL.
+     */
+    struct {
+        uint32_t sequence_id, clock_id;
+        struct sequence *sequence;
+        struct clock *clock;
+    } recent;
     uint64_t losses, orphans, stray_zeros;
 };
 

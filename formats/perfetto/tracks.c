@@ -8,6 +8,7 @@ enum { MOST_ANCESTORS = 64 };
 void tracks_begin_file(struct tracks *tracks, uint32_t file)
 {
     tracks->file = file;
+    tracks->first_track = (uint32_t)tracks->all.count;
     tracks->is_chromium = false;
 }
 
@@ -207,7 +208,7 @@ void tracks_end_file(struct tracks *tracks)
     if (!tracks->by_pid.count)
         find_process(tracks, 0);
     uint32_t first_process = (uint32_t)(tracks->processes.count - tracks->by_pid.count);
-    for (size_t i = tracks->all.count - tracks->by_uuid.count; i < tracks->all.count; i++) {
+    for (size_t i = tracks->first_track; i < tracks->all.count; i++) {
         uint32_t process = tracks->all.items[owner_of(tracks, (uint32_t)i)].process;
         tracks->all.items[i].process = process == EVT_NONE ? first_process : process;
     }

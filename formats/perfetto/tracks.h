@@ -41,7 +41,7 @@ struct tracks {
     struct interner texts;
 
     /* Of the file at hand. */
-    uint32_t file;
+    uint32_t file, first_track;
     struct map by_uuid, by_thread, by_pid;
     bool is_chromium;
 };
