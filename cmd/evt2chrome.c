@@ -1,22 +1,21 @@
 /* evt2chrome: a stream as Chrome trace-event JSON, for Perfetto and chrome://tracing. */
-#include "base/files/deflate.h"
 #include "base/text/text.h"
 #include "cli/cli.h"
 #include "formats/chrome/write.h"
 
 static bool write_file(struct cli *cli)
 {
-    if (!cli_open_output(cli) || !cli_open_feed(cli, VIEWER_NEEDS))
+    if (!cli_open_output(cli) || !cli_open_feed(cli, FEED_IDENTITIES))
         return false;
-    if (cli->output_path && text_ends_with(cli->output_path, ".gz"))
-        output_gzip(&cli->output);
-    if (!chrome_write(cli->feed, &cli->output, &cli->fault))
+    bool is_gzip = cli->output_path && text_ends_with(cli->output_path, ".gz");
+    uint64_t size;
+    if (!chrome_write(cli->feed, &cli->output, is_gzip, &size, &cli->fault))
         return false;
-    if (output_size(&cli->output) > CHROME_VIEWER_LIMIT)
+    if (size > CHROME_VIEWER_LIMIT)
         cli_warn(cli,
                  "this is %s of JSON, and viewers fail from about 1 GiB: use --split-size 200M -o DIR, "
                  "or evt2perfetto, or cut the stream with evt-filter",
-                 text_bytes((double)output_size(&cli->output)).text);
+                 text_bytes((double)size).text);
     return true;
 }
 
@@ -24,7 +23,7 @@ static bool write_parts(struct cli *cli, uint64_t size)
 {
     if (!cli->output_path || text_equals(cli->output_path, "-"))
         return fail_usage(&cli->fault, "--split-size needs -o DIR");
-    return cli_open_feed(cli, VIEWER_NEEDS) &&
+    return cli_open_feed(cli, FEED_IDENTITIES | FEED_REWIND) &&
            chrome_write_parts(cli->feed, cli->output_path, size, cli->force, &cli->fault);
 }
 

@@ -1,5 +1,4 @@
 /* evt2paraver: write a stream as a Paraver trace. */
-#include "base/files/deflate.h"
 #include "base/text/text.h"
 #include "cli/cli.h"
 #include "formats/paraver/write/write.h"
@@ -7,16 +6,11 @@
 static bool convert(struct cli *cli)
 {
     const char *path = cli->output_path;
-    bool is_packed = path && text_ends_with(path, ".prv.gz");
-    if (!path || !(is_packed || text_ends_with(path, ".prv")))
+    if (!path || !(text_ends_with(path, ".prv.gz") || text_ends_with(path, ".prv")))
         return fail_usage(&cli->fault,
                           "a Paraver trace is three files: name them with -o NAME.prv or NAME.prv.gz");
-    if (!(cli->force || paraver_may_replace_labels(path, &cli->fault)) || !cli_open_output(cli) ||
-        !cli_open_feed(cli, FEED_IDENTITIES))
-        return false;
-    if (is_packed)
-        output_gzip(&cli->output);
-    return paraver_write(cli->feed, &cli->output, path, &cli->fault);
+    return (cli->force || paraver_may_replace_labels(path, &cli->fault)) && cli_open_output(cli) &&
+           cli_open_feed(cli, FEED_IDENTITIES) && paraver_write(cli->feed, &cli->output, path, &cli->fault);
 }
 
 int main(int argc, char **argv)

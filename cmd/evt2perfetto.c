@@ -12,6 +12,6 @@ int main(int argc, char **argv)
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    return cli_finish(&cli, cli_open_binary_output(&cli) && cli_open_feed(&cli, VIEWER_NEEDS) &&
+    return cli_finish(&cli, cli_open_binary_output(&cli) && cli_open_feed(&cli, FEED_IDENTITIES) &&
                                 perfetto_write(cli.feed, &cli.output, &cli.fault));
 }

@@ -6,8 +6,8 @@
 #include "formats/chrome/scanner.h"
 #include "formats/common/import/import.h"
 
-/* What one file has defined so far. Empty when zeroed. */
-struct written_definitions {
+/* Some of a trace's definitions, such as those that a file has so far. Empty when zeroed. */
+struct definition_set {
     struct bytes flags[EVT_TABLE_COUNT];
 };
 
@@ -19,17 +19,16 @@ void definitions_write_head(struct output *output, const struct evt_trace *trace
 void definitions_write_location(struct output *output, const struct evt_location *location, uint32_t tid,
                                 uint32_t base_tid);
 
-static inline bool definition_is_written(const struct written_definitions *written, enum evt_table table,
-                                         uint32_t id)
+static inline bool definition_set_has(const struct definition_set *written, enum evt_table table, uint32_t id)
 {
     return id < written->flags[table].count && written->flags[table].items[id];
 }
 
 /* Writes a definition and those that it needs, unless the file has them. */
-void definitions_write(struct output *output, const struct evt_trace *trace,
-                       struct written_definitions *written, enum evt_table table, uint32_t id);
+void definitions_write(struct output *output, const struct evt_trace *trace, struct definition_set *written,
+                       enum evt_table table, uint32_t id);
 
-void written_definitions_free(struct written_definitions *written);
+void definition_set_free(struct definition_set *written);
 
 /* From a file's numbers to the trace's ids. Ready when zeroed but for `import`. */
 struct read_definitions {

@@ -107,10 +107,10 @@ static void write_path(struct output *output, uint32_t id, struct evt_path path)
         output_printf(output, ",\"parent\":%" PRIu32, path.parent);
 }
 
-static void write_one(struct output *output, const struct evt_trace *trace,
-                      struct written_definitions *written, enum evt_table table, uint32_t id)
+static void write_one(struct output *output, const struct evt_trace *trace, struct definition_set *written,
+                      enum evt_table table, uint32_t id)
 {
-    if (definition_is_written(written, table, id))
+    if (definition_set_has(written, table, id))
         return;
     *array_at(&written->flags[table], id) = true;
     if (table == EVT_REGIONS)
@@ -126,15 +126,15 @@ static void write_one(struct output *output, const struct evt_trace *trace,
     end_definition(output);
 }
 
-void definitions_write(struct output *output, const struct evt_trace *trace,
-                       struct written_definitions *written, enum evt_table table, uint32_t id)
+void definitions_write(struct output *output, const struct evt_trace *trace, struct definition_set *written,
+                       enum evt_table table, uint32_t id)
 {
     if (table != EVT_PATHS) {
         write_one(output, trace, written, table, id);
         return;
     }
     ARRAY(uint32_t) missing = {0};
-    for (; id != EVT_NONE && !definition_is_written(written, table, id); id = trace->paths.items[id].parent)
+    for (; id != EVT_NONE && !definition_set_has(written, table, id); id = trace->paths.items[id].parent)
         *array_push(&missing) = id;
     while (missing.count) {
         id = missing.items[--missing.count];
@@ -144,7 +144,7 @@ void definitions_write(struct output *output, const struct evt_trace *trace,
     array_free(&missing);
 }
 
-void written_definitions_free(struct written_definitions *written)
+void definition_set_free(struct definition_set *written)
 {
     for (size_t table = 0; table < EVT_TABLE_COUNT; table++)
         array_free(&written->flags[table]);

@@ -68,7 +68,7 @@ static struct phrase make_region_phrase(struct canvas *canvas, uint32_t id)
 
 static inline void define(struct canvas *canvas, enum evt_table table, uint32_t id)
 {
-    if (UNLIKELY(!definition_is_written(canvas->written, table, id)))
+    if (UNLIKELY(!definition_set_has(canvas->written, table, id)))
         definitions_write(canvas->output, canvas->viewer->trace, canvas->written, table, id);
 }
 
@@ -350,10 +350,8 @@ static void paint_point(void *context, const struct evt_block *block, const stru
     }
 }
 
-static void paint_arrow(void *context, const struct evt_block *block, const struct arrow_tip *tip,
-                        const char *name)
+static void paint_arrow(void *context, const struct arrow_tip *tip, const char *name)
 {
-    (void)block;
     struct canvas *canvas = context;
     struct output *output = canvas->output;
     start_event(canvas, tip->is_head ? 'f' : 's', no_name, tip->time);

@@ -23,7 +23,7 @@ struct milliseconds {
 struct canvas {
     const struct viewer *viewer;
     struct output *output;
-    struct written_definitions *written; /* of the file that the output goes to */
+    struct definition_set *written; /* of the file that the output goes to */
 
     char thread[CANVAS_THREAD_SIZE]; /* ,"pid":1,"tid":2,"ts": */
     size_t thread_size;

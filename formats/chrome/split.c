@@ -1,4 +1,6 @@
-/* The windows are planned from estimated sizes. If a part turns out too large, all are made again from
+/* Writes a trace as a folder of parts, one for each window of time, on one thread and as one chapter.
+ *
+ * The windows are planned from estimated sizes. If a part turns out too large, all are made again from
  * smaller windows. Only one part is open at a time, and is appended to. */
 #include <fnmatch.h>
 
@@ -8,16 +10,16 @@
 
 enum { MOST_ATTEMPTS = 8, MOST_PARTS = 9999 };
 
-/* Of the size, so that a poor estimate rarely costs another attempt. */
+/* Parts are planned to be only this full, so that a poor estimate rarely costs another attempt. */
 static const double FILLING = 0.85;
 
 struct part {
     uint64_t size; /* when it was last closed */
-    struct written_definitions written;
+    struct definition_set written;
 };
 
 struct split {
-    struct canvas canvas; /* first, for the painter */
+    struct canvas canvas; /* It comes first, because the painter takes the split for a canvas. */
     struct staged folder;
     struct output output;
     ARRAY(struct part) parts;
@@ -66,7 +68,10 @@ static bool write_parts(struct split *split, struct viewer *viewer, uint64_t *la
 {
     struct painter painter = canvas_painter(select_part);
     array_extend(&split->parts, viewer->windows.ends.count + 1);
-    if (!viewer_draw(viewer, &painter, split, fault))
+    struct drawing drawing = {viewer, &painter, split};
+    bool is_drawn = viewer_draw(&drawing, 0, fault);
+    drawing_free(&drawing);
+    if (!is_drawn)
         return false;
     *largest = 0;
     for (size_t window = 0; window < split->parts.count; window++) {
@@ -86,46 +91,47 @@ static void split_free(struct split *split)
     staged_discard(&split->folder);
     canvas_free(&split->canvas);
     for (size_t i = 0; i < split->parts.count; i++)
-        written_definitions_free(&split->parts.items[i].written);
+        definition_set_free(&split->parts.items[i].written);
     array_free(&split->parts);
 }
 
 struct request {
+    struct feed *feed;
     const char *folder;
     uint64_t size;
     bool force;
 };
 
 /* Gives the folder its name if `*largest` turns out to be within the size. */
-static bool attempt(struct viewer *viewer, const struct request *request, uint64_t *largest,
+static bool attempt(const struct request *request, uint64_t window_weight, uint64_t *largest,
                     struct fault *fault)
 {
-    struct split split = {.canvas = {.viewer = viewer, .output = &split.output}};
+    struct viewer viewer = {.feed = request->feed, .blocks.chapter_records = SIZE_MAX};
+    const struct pass planning = windows_pass(&viewer.windows, window_weight);
+    struct split split = {.canvas = {.viewer = &viewer, .output = &split.output}};
     bool done = staged_folder(&split.folder, request->folder, request->force, is_part, fault) &&
-                viewer_survey(viewer, fault) &&
-                (viewer->windows.ends.count < MOST_PARTS ||
+                viewer_survey(&viewer, &planning, fault) &&
+                (viewer.windows.ends.count < MOST_PARTS ||
                  failf(fault, "%s: this would take over %d parts; give a larger --split-size",
                        request->folder, MOST_PARTS)) &&
-                write_parts(&split, viewer, largest, fault);
+                write_parts(&split, &viewer, largest, fault);
     if (done && *largest <= request->size) {
-        viewer_note_omissions(viewer);
+        viewer_note_omissions(&viewer);
         done = staged_commit(&split.folder, fault);
     }
     split_free(&split);
-    viewer_free(viewer);
+    viewer_free(&viewer);
     return done;
 }
 
 bool chrome_write_parts(struct feed *feed, const char *folder, uint64_t size, bool force, struct fault *fault)
 {
-    struct request request = {.folder = folder, .size = size, .force = force};
-    struct viewer viewer = {.feed = feed};
+    struct request request = {feed, folder, size, force};
     double weight = (double)size * FILLING;
     uint64_t largest = UINT64_MAX;
     for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
         uint64_t before = largest;
-        viewer.window_weight = (uint64_t)weight + 1;
-        if (!attempt(&viewer, &request, &largest, fault))
+        if (!attempt(&request, (uint64_t)weight + 1, &largest, fault))
             return false;
         if (largest <= size)
             return true;
@@ -133,7 +139,7 @@ bool chrome_write_parts(struct feed *feed, const char *folder, uint64_t size, bo
             break;
         weight *= FILLING * (double)size / (double)largest;
     }
-    return failf(fault,
-                 "%s: names and the events of one moment make a part of %s; give a larger --split-size",
-                 folder, text_bytes((double)largest).text);
+    return failf(
+        fault, "%s: the names and the events of a single moment already take %s; give a larger --split-size",
+        folder, text_bytes((double)largest).text);
 }

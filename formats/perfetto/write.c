@@ -8,50 +8,52 @@
  * Whatever track events cannot say goes into fields of our own, which schema.h lists and replay.c reads. */
 #include "formats/perfetto/write.h"
 
-#include <stdatomic.h>
-
+#include "base/files/deflate.h"
+#include "engine/chapters.h"
 #include "evt/entries.h"
 #include "formats/common/protobuf/protobuf.h"
 #include "formats/common/viewer/labels.h"
-#include "formats/perfetto/packer.h"
 #include "formats/perfetto/schema.h"
 
 enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 7 * PROTOBUF_FIELD_ROOM, MOST_SIDE_TRACKS = 256 };
 
-/* The names of annotations that are ours: a kind of activity, and its fields. They follow the trace's names.
- */
+/* Perfetto asks for packets under 512 KiB. A run of this size also stays in the cache. */
+enum { RUN_SIZE = 256 << 10, CHAPTER_RECORDS = 60000 };
+
+/* Some annotations are our own: a kind of activity, and its fields. Their names follow those of the trace. */
 enum { NAMES_PER_KIND = 1 + LABEL_MAX_FIELDS };
-
-/* The tracks below a thread's that show where its calls outlast their place on it. */
-struct side_tracks {
-    ARRAY(int64_t) ends; /* of the last slice on each */
-};
-
-struct perfetto_file {
-    const struct viewer *viewer;
-    struct packer *packer;           /* turn 0 is the head's, the tracks follow, and then the end */
-    bool *has_category;              /* by region */
-    struct side_tracks *side_tracks; /* by location */
-    atomic_uint_fast64_t omitted[EVT_KIND_COUNT];
-};
 
 /* One thread's. */
 struct writing {
-    struct perfetto_file *file;
     const struct viewer *viewer;
-    struct packer_tools tools;
-    struct output run; /* in memory */
-    size_t turn;       /* of the packets in the run */
-    uint32_t tid;
-    int64_t clock;                 /* the time from which the next event counts */
-    struct map described_counters; /* by location and counter */
-    ARRAY(int64_t) pending_ends;   /* of the whole calls that are open, innermost last */
+    const bool *has_category; /* by region */
+    struct drawing drawing;
+    struct output run, *chapter; /* The run is in memory, and goes to the chapter once it is deflated. */
+    struct deflater *deflater;
     uint64_t omitted[EVT_KIND_COUNT];
+
+    /* These belong to the track at hand. They start anew in each chapter. */
+    uint32_t tid;                   /* 0 before the chapter's first track */
+    int64_t clock;                  /* the time from which the next event counts */
+    struct map described_counters;  /* by id */
+    ARRAY(int64_t) pending_ends;    /* of the whole calls that are open, innermost last */
+    ARRAY(int64_t) side_track_ends; /* of the last slice on each; see write_cut */
 };
 
 static void pack_run(struct writing *writing)
 {
-    packer_take(writing->file->packer, &writing->tools, writing->turn, &writing->run.buffer);
+    if (writing->run.buffer.count == 0)
+        return;
+    if (!writing->deflater)
+        writing->deflater = deflater_new();
+    output_room(writing->chapter, RUN_SIZE); /* This empties a chapter that has grown too large. */
+    struct bytes *to = &writing->chapter->buffer;
+    size_t packet = protobuf_open(to, TRACE_PACKET);
+    size_t content = protobuf_open(to, PACKET_COMPRESSED_PACKETS);
+    deflate_zlib(writing->deflater, &writing->run.buffer, to);
+    protobuf_close(to, content);
+    protobuf_close(to, packet);
+    writing->run.buffer.count = 0;
 }
 
 /* Where a packet and the message in it began. */
@@ -70,7 +72,7 @@ static inline void close_packet(struct writing *writing, struct packet packet)
 {
     protobuf_close(&writing->run.buffer, packet.content);
     protobuf_close(&writing->run.buffer, packet.start);
-    if (UNLIKELY(writing->run.buffer.count >= PACKER_RUN_SIZE))
+    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
         pack_run(writing);
 }
 
@@ -202,7 +204,6 @@ static void write_head(struct writing *writing)
     for (size_t id = 0; id < trace->regions.count; id++) {
         const char *category = label_category(&trace->regions.items[id]);
         intern(writing, INTERNED_EVENT_NAMES, id, trace->regions.items[id].name);
-        writing->file->has_category[id] = *category != '\0';
         if (*category)
             intern(writing, INTERNED_CATEGORIES, id, category);
     }
@@ -276,7 +277,7 @@ static inline void write_slice(struct writing *writing, const struct evt_block *
     end_calls_until(writing, record->time);
     struct packet packet = open_event(writing, record->time, type, writing->tid);
     protobuf_number(&writing->run.buffer, EVENT_NAME_IID, record->subject + 1);
-    if (writing->file->has_category[record->subject])
+    if (writing->has_category[record->subject])
         protobuf_number(&writing->run.buffer, EVENT_CATEGORY_IID, record->subject + 1);
     if (evt_has_attributes(block, record))
         annotate(writing, block, record);
@@ -305,21 +306,20 @@ static void paint_whole_call(void *context, const struct evt_block *block, const
 /* Returns the uuid of a side track that is free at `start`, or 0 if they are all taken. */
 static uint64_t take_side_track(struct writing *writing, uint32_t location, int64_t start, int64_t end)
 {
-    struct side_tracks *tracks = &writing->file->side_tracks[location];
     size_t number = 0;
-    while (number < tracks->ends.count && tracks->ends.items[number] > start)
+    while (number < writing->side_track_ends.count && writing->side_track_ends.items[number] > start)
         number++;
     if (number == MOST_SIDE_TRACKS)
         return 0;
     uint64_t uuid = UINT64_C(1) << 63 | map_pair(location, (uint32_t)number);
-    if (number == tracks->ends.count) {
+    if (number == writing->side_track_ends.count) {
         struct packet packet = open_packet(&writing->run.buffer, PACKET_TRACK_DESCRIPTOR);
         protobuf_number(&writing->run.buffer, DESCRIPTOR_UUID, uuid);
         protobuf_number(&writing->run.buffer, DESCRIPTOR_PARENT_UUID, writing->tid);
         protobuf_text(&writing->run, DESCRIPTOR_NAME, "overlapping calls");
         close_packet(writing, packet);
     }
-    *array_at(&tracks->ends, number) = end;
+    *array_at(&writing->side_track_ends, number) = end;
     return uuid;
 }
 
@@ -386,7 +386,7 @@ static void write_counter(struct writing *writing, const struct evt_block *block
     size_t known = writing->described_counters.count;
     uint64_t number = (uint64_t)record->subject * writing->viewer->track_count + block->location;
     uint64_t uuid = (uint64_t)EVT_MAX_RANKS + EVT_MAX_LOCATIONS + 1 + number;
-    if (map_number(&writing->described_counters, number) == known)
+    if (map_number(&writing->described_counters, record->subject) == known)
         describe_counter(writing, uuid, block->location, record->subject);
     struct evt_value value = evt_fields(block, record)->value;
     struct packet packet = open_event(writing, record->time, TYPE_COUNTER, uuid);
@@ -421,10 +421,8 @@ static void paint_point(void *context, const struct evt_block *block, const stru
 
 /* Flow ids on slices would be joined in the order in which those begin, which turns a late sender's arrow
  * round. Flow events have a time of their own. */
-static void paint_arrow(void *context, const struct evt_block *block, const struct arrow_tip *tip,
-                        const char *name)
+static void paint_arrow(void *context, const struct arrow_tip *tip, const char *name)
 {
-    (void)block;
     struct writing *writing = context;
     struct bytes *to = &writing->run.buffer;
     struct packet packet = open_event(writing, tip->time, TYPE_UNSPECIFIED, writing->tid);
@@ -447,9 +445,9 @@ static void begin_track(struct writing *writing, uint32_t location)
 {
     struct viewer_track track = writing->viewer->tracks[location];
     struct bytes *to = &writing->run.buffer;
-    pack_run(writing);
     writing->tid = track.tid;
-    writing->turn = 1 + (size_t)track.position;
+    writing->side_track_ends.count = 0;
+    map_free(&writing->described_counters);
     writing->clock = writing->viewer->zero;
     write_own_number(to, PACKET_OWN_LOCATION, location);
 
@@ -475,46 +473,42 @@ static bool select_location(void *context, size_t window, uint32_t location, str
 {
     (void)window;
     struct writing *writing = context;
+    end_calls_until(writing, INT64_MAX);
     if (writing->tid != writing->viewer->tracks[location].tid)
         begin_track(writing, location);
-    return packer_ok(writing->file->packer, fault);
+    return output_ok(writing->chapter, fault);
 }
 
-static bool end_block(void *context, const struct evt_block *block, struct fault *fault)
+/* The chapters are the head, those of the viewer's blocks, and the mark of the end. */
+static bool make_chapter(void *context, size_t chapter, unsigned worker, struct output *text,
+                         struct fault *fault)
 {
-    (void)fault;
-    struct writing *writing = context;
+    struct writing *writing = (struct writing *)context + worker;
+    writing->chapter = text;
+    writing->tid = 0;
+    if (chapter == 0)
+        write_head(writing);
+    else if (chapter > block_store_chapters(&writing->viewer->blocks))
+        write_own_number(&writing->run.buffer, PACKET_OWN_END, true);
+    else if (!viewer_draw(&writing->drawing, chapter - 1, fault))
+        return false;
     end_calls_until(writing, INT64_MAX);
-    if (block->last) {
-        pack_run(writing);
-        packer_end_turn(writing->file->packer, writing->turn);
-    }
+    pack_run(writing);
     return true;
 }
 
-static void *new_writing(void *shared)
+static void free_writing(struct writing *writing)
 {
-    struct writing *writing = memory_zeroed(1, sizeof *writing);
-    writing->file = shared;
-    writing->viewer = writing->file->viewer;
-    output_to_memory(&writing->run);
-    return writing;
-}
-
-static void free_writing(void *context)
-{
-    struct writing *writing = context;
-    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
-        writing->file->omitted[kind] += writing->omitted[kind];
-    packer_tools_free(&writing->tools);
+    drawing_free(&writing->drawing);
     output_discard(&writing->run);
-    array_free(&writing->pending_ends);
+    free(writing->deflater);
     map_free(&writing->described_counters);
-    free(writing);
+    array_free(&writing->pending_ends);
+    array_free(&writing->side_track_ends);
 }
 
 /* Messages, collectives, transfers, I/O and links show as args and arrows, and requests only serve those. */
-static void note_omissions(const struct perfetto_file *file)
+static void note_omissions(const struct writing *writing)
 {
     static const enum evt_kind without_picture[] = {EVT_ITERATION,   EVT_FORK,   EVT_JOIN, EVT_LOCK,
                                                     EVT_TASK_SWITCH, EVT_SAMPLE, EVT_GAP,  EVT_CANCEL};
@@ -522,58 +516,45 @@ static void note_omissions(const struct perfetto_file *file)
         enum evt_note_kind note = EVT_REMARK;
         for (size_t i = 0; i < COUNT_OF(without_picture); i++)
             note = kind == without_picture[i] ? EVT_DROPPED : note;
-        if (!file->omitted[kind])
+        if (!writing->omitted[kind])
             continue;
         char *what = memory_printf("%s records%s", evt_kinds[kind].name,
                                    note == EVT_REMARK ? " that show only as args or arrows, if at all"
                                                       : " from the picture");
-        evt_note(file->viewer->trace, note, what, file->omitted[kind]);
+        evt_note(writing->viewer->trace, note, what, writing->omitted[kind]);
         free(what);
     }
-    viewer_note_omissions(file->viewer);
 }
 
-static bool write_trace(struct perfetto_file *file, struct viewer *viewer, struct fault *fault)
+static bool write_trace(const struct viewer *viewer, struct output *output, struct fault *fault)
 {
     static const struct painter painter = {paint_whole_call, paint_open_call, paint_close_call,
-                                           paint_point,      paint_arrow,     select_location,
-                                           new_writing,      end_block,       free_writing};
-    struct writing *head = new_writing(file);
-    write_head(head);
-    pack_run(head);
-    free_writing(head);
-    packer_end_turn(file->packer, 0);
-    for (size_t location = 0; location < viewer->track_count; location++)
-        if (!viewer->has_blocks.items[location])
-            packer_end_turn(file->packer, 1 + (size_t)viewer->tracks[location].position);
-    if (!viewer_draw(viewer, &painter, file, fault))
-        return false;
-    struct writing *tail = new_writing(file);
-    tail->turn = 1 + viewer->track_count;
-    write_own_number(&tail->run.buffer, PACKET_OWN_END, true);
-    pack_run(tail);
-    free_writing(tail);
-    note_omissions(file);
-    return packer_ok(file->packer, fault);
+                                           paint_point,      paint_arrow,     select_location};
+    bool *has_category = memory_zeroed(viewer->trace->regions.count, sizeof *has_category);
+    for (size_t id = 0; id < viewer->trace->regions.count; id++)
+        has_category[id] = *label_category(&viewer->trace->regions.items[id]) != '\0';
+    unsigned jobs = feed_jobs(viewer->feed);
+    struct writing *writings = memory_zeroed(jobs, sizeof *writings);
+    for (unsigned i = 0; i < jobs; i++) {
+        writings[i] = (struct writing){viewer, has_category, {viewer, &painter, &writings[i]}};
+        output_to_memory(&writings[i].run);
+    }
+    struct chapters chapters = {block_store_chapters(&viewer->blocks) + 2, jobs, make_chapter, writings};
+    bool done = chapters_write(&chapters, output, fault);
+    for (unsigned i = 0; i < jobs; i++) {
+        note_omissions(&writings[i]);
+        free_writing(&writings[i]);
+    }
+    viewer_note_omissions(viewer);
+    free(writings);
+    free(has_category);
+    return done;
 }
 
 bool perfetto_write(struct feed *feed, struct output *output, struct fault *fault)
 {
-    struct viewer viewer = {.feed = feed};
-    bool done = viewer_survey(&viewer, fault);
-    if (done) {
-        struct perfetto_file file = {
-            .viewer = &viewer,
-            .packer = packer_new(output, 2 + viewer.track_count),
-            .side_tracks = memory_zeroed(viewer.track_count, sizeof(struct side_tracks)),
-            .has_category = memory_zeroed(viewer.trace->regions.count, sizeof(bool))};
-        done = write_trace(&file, &viewer, fault);
-        packer_free(file.packer);
-        free(file.has_category);
-        for (size_t location = 0; location < viewer.track_count; location++)
-            array_free(&file.side_tracks[location].ends);
-        free(file.side_tracks);
-    }
+    struct viewer viewer = {feed, {.chapter_records = CHAPTER_RECORDS, .joins_overlaps = true}};
+    bool done = viewer_survey(&viewer, NULL, fault) && write_trace(&viewer, output, fault);
     viewer_free(&viewer);
     return done;
 }

@@ -88,6 +88,17 @@ const struct block_calls *calls_of(struct call_walker *walker, const struct evt_
     return &walker->found;
 }
 
+const struct block_calls *calls_within(struct call_walker *walker, const struct evt_block *block)
+{
+    struct open_calls *open = array_at(&walker->locations, 0);
+    struct evt_block alone = *block;
+    alone.location = 0;
+    array_extend(&open->calls, block->loose_ends.count); /* It cannot close more calls than that. */
+    take_out_open_calls(walker, &alone);
+    pair_records(walker, block);
+    return &walker->found;
+}
+
 void call_walker_free(struct call_walker *walker)
 {
     for (size_t i = 0; i < walker->locations.count; i++)

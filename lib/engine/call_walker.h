@@ -48,6 +48,10 @@ struct call_walker {
 
 /* Give it every block of a location, or none. The result lives until the next call. */
 const struct block_calls *calls_of(struct call_walker *walker, const struct evt_block *block);
+
+/* For a decoded block on its own, whatever came before it. Of the calls from earlier blocks, only the ends
+ * are known. Do not use both functions on one walker. */
+const struct block_calls *calls_within(struct call_walker *walker, const struct evt_block *block);
 void call_walker_free(struct call_walker *walker);
 
 static inline bool call_has_ended(const struct call *call)

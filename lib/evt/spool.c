@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
-#include "evt/codec.h"
 
 enum { HELD_IN_MEMORY = 1 << 20 };
 
@@ -20,9 +19,7 @@ struct evt_spool {
     uint64_t file_size;
     struct bytes recent; /* the blocks after those in the file */
     struct encoder encoder;
-    struct decoder decoder;
-    struct bytes payload;
-    struct evt_block block;
+    struct spool_reader reader;
 };
 
 struct evt_spool *evt_spool_new(void)
@@ -56,35 +53,18 @@ bool evt_spool_add(struct evt_spool *spool, const struct evt_block *block, struc
     return spool->recent.count < HELD_IN_MEMORY || move_to_file(spool, fault);
 }
 
-static int compare_spooled(const void *first, const void *second, void *locations)
+static bool load(const struct evt_spool *spool, const struct spooled *spooled, struct spool_reader *reader,
+                 struct fault *fault)
 {
-    const struct evt_location *all = locations;
-    const struct spooled *a = first;
-    const struct spooled *b = second;
-    if (a->location == b->location)
-        return COMPARE(a->offset, b->offset);
-    int order = evt_compare_locations(&all[a->location], &all[b->location]);
-    return order ? order : COMPARE(a->location, b->location);
-}
-
-void evt_spool_sort(struct evt_spool *spool, const struct evt_trace *trace)
-{
-    if (spool->index.count)
-        qsort_r(spool->index.items, spool->index.count, sizeof *spool->index.items, compare_spooled,
-                trace->locations.items);
-}
-
-static bool load(struct evt_spool *spool, const struct spooled *spooled, struct fault *fault)
-{
-    uint8_t *payload = array_reserve(&spool->payload, spooled->size + CODEC_PADDING);
+    uint8_t *payload = array_reserve(&reader->payload, spooled->size + CODEC_PADDING);
     memset(payload + spooled->size, 0, CODEC_PADDING);
     if (spooled->offset >= spool->file_size)
         memcpy(payload, spool->recent.items + (spooled->offset - spool->file_size), spooled->size);
     else if (!file_read_at(spool->descriptor, payload, spooled->size, spooled->offset))
         return scratch_failed(fault);
-    const char *problem = decode_block(&spool->decoder, payload, spooled->size, &spool->block);
-    spool->block.location = spooled->location;
-    spool->block.last = spooled->last;
+    const char *problem = decode_block(&reader->decoder, payload, spooled->size, &reader->block);
+    reader->block.location = spooled->location;
+    reader->block.last = spooled->last;
     return !problem || failf(fault, "%s: temporary file: %s", scratch_folder(), problem);
 }
 
@@ -95,7 +75,20 @@ size_t evt_spool_count(const struct evt_spool *spool)
 
 struct evt_block *evt_spool_get(struct evt_spool *spool, size_t number, struct fault *fault)
 {
-    return load(spool, &spool->index.items[number], fault) ? &spool->block : NULL;
+    return evt_spool_read(spool, number, &spool->reader, fault);
+}
+
+struct evt_block *evt_spool_read(const struct evt_spool *spool, size_t number, struct spool_reader *reader,
+                                 struct fault *fault)
+{
+    return load(spool, &spool->index.items[number], reader, fault) ? &reader->block : NULL;
+}
+
+void spool_reader_free(struct spool_reader *reader)
+{
+    decoder_free(&reader->decoder);
+    array_free(&reader->payload);
+    evt_block_free(&reader->block);
 }
 
 enum step evt_spool_next(struct evt_spool *spool, struct evt_block **block, struct fault *fault)
@@ -115,8 +108,6 @@ void evt_spool_free(struct evt_spool *spool)
     array_free(&spool->index);
     array_free(&spool->recent);
     encoder_free(&spool->encoder);
-    decoder_free(&spool->decoder);
-    array_free(&spool->payload);
-    evt_block_free(&spool->block);
+    spool_reader_free(&spool->reader);
     free(spool);
 }

@@ -138,6 +138,16 @@ uint32_t *evt_sorted_locations(const struct evt_trace *trace)
     return ids;
 }
 
+uint32_t *evt_location_positions(const struct evt_trace *trace)
+{
+    uint32_t *sorted = evt_sorted_locations(trace);
+    uint32_t *positions = memory_zeroed(trace->locations.count, sizeof *positions);
+    for (uint32_t i = 0; i < trace->locations.count; i++)
+        positions[sorted[i]] = i;
+    free(sorted);
+    return positions;
+}
+
 uint32_t *evt_ranks(const struct evt_trace *trace, size_t *count)
 {
     uint32_t *ranks = evt_sorted_locations(trace);

@@ -168,6 +168,9 @@ int evt_compare_locations(const struct evt_location *a, const struct evt_locatio
 /* All location ids in that order, for the caller to free. */
 uint32_t *evt_sorted_locations(const struct evt_trace *trace);
 
+/* For each location, where it comes in that order. For the caller to free. */
+uint32_t *evt_location_positions(const struct evt_trace *trace);
+
 /* The ranks that have a thread or a GPU stream, ascending, for the caller to free. Means are over these. */
 uint32_t *evt_ranks(const struct evt_trace *trace, size_t *count);
 

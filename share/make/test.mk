@@ -15,11 +15,11 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/l
 	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka
 
 # Without CFLAGS: a sanitizer brings its own allocator, and the tests then do without this library.
-$(BUILD)/tests/faults.so: tests/preload/faults.c
+$(BUILD)/tests/%.so: tests/preload/%.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE $(EVT_CFLAGS) -O2 -shared -o $@ $< -ldl
 
-test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/tests/faults.so
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/tests/faults.so $(BUILD)/tests/serial.so
 
 test: test-programs
 	BUILD=$(abspath $(BUILD)) CFLAGS='$(CFLAGS)' tests/run

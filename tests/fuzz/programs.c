@@ -281,15 +281,15 @@ static bool page(struct run *run)
 static bool to_chrome(struct run *run)
 {
     enum { PART_SIZE = 4096 };
-    return open_feed(run, VIEWER_NEEDS) &&
-           (choose(run, 4) ? chrome_write(run->feed, &run->output, &run->fault)
+    return open_feed(run, FEED_IDENTITIES | FEED_REWIND) &&
+           (choose(run, 4) ? chrome_write(run->feed, &run->output, false, &(uint64_t){0}, &run->fault)
                            : chrome_write_parts(run->feed, trial_path(run->trial, "parts"), PART_SIZE, false,
                                                 &run->fault));
 }
 
 static bool to_perfetto(struct run *run)
 {
-    return open_feed(run, VIEWER_NEEDS) && perfetto_write(run->feed, &run->output, &run->fault);
+    return open_feed(run, FEED_IDENTITIES) && perfetto_write(run->feed, &run->output, &run->fault);
 }
 
 static bool to_cube(struct run *run)

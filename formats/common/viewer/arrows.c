@@ -1,32 +1,29 @@
 #include "formats/common/viewer/arrows.h"
 
-#include <stdatomic.h>
-
 #include "base/hash.h"
-#include "engine/pairing.h"
-#include "engine/parallel.h"
+#include "engine/shared_pairing.h"
 #include "spill/paged.h"
 
 enum {
-    MESSAGE_MEMORY = 32 << 20,
     OTHER_MEMORY = 8 << 20, /* for links, and for tips as they are sorted and as they are kept */
-    MOST_SHARES = 16,
     LINK_KEY_WORDS = 6,
     TIP_KEY_WORDS = 4,
     TIP_BATCH = 1024,
     MESSAGE_ID_BITS = 48,
 };
 
-/* In place of a bound of the call. */
+/* This stands for the start and the end of the call if there is none. */
 #define NO_CALL INT64_MIN
 
+/* The ends in a block are numbered one by one, starting from the number of records before the block. */
 struct end {
-    int64_t location, number; /* counts the location's records that can be ends */
+    int64_t location, number;
     int64_t time;
     int64_t earliest, latest; /* of its call, as far as its block shows */
 };
 
-/* Smaller, as there are so many: a send needs only its call's start, and a receive its end. */
+/* Messages are many, so their ends are smaller. A send needs only its call's start, and a receive only its
+ * end. */
 struct message_end {
     uint64_t location_and_number;
     int64_t time, bound;
@@ -34,8 +31,8 @@ struct message_end {
 
 enum { NUMBER_BITS = 40 };
 
-/* The ends of one link sort together. A flow's id may be used again, so they sort by time; a kernel may seem
- * to start before its launch, so a launch's sort by their kind alone. */
+/* The ends of one link sort together. Those of a flow then sort by time, because its id may be used again.
+ * Those of a launch sort by their kind, because a kernel may seem to start before its launch. */
 struct link_end {
     int64_t series; /* the type, the name, and for a launch the rank */
     int64_t id;
@@ -54,17 +51,17 @@ struct remembered_tip {
 
 enum omission { OUTSIDE_CALLS, BACKWARDS, ACROSS_WINDOWS, OMISSION_COUNT };
 
-/* The messages to some of the ranks, so that threads can gather and join them side by side. */
-struct share {
-    pthread_mutex_t lock;
-    struct pairing *messages;
+/* What one thread finds while it joins ends. */
+struct joining {
+    struct arrows *arrows;
+    ARRAY(struct remembered_tip) tips;
+    uint64_t omitted[OMISSION_COUNT];
 };
 
 struct arrows {
-    struct share shares[MOST_SHARES];
-    unsigned share_count;
+    struct shared_pairing *messages;
+    struct joining joinings[PAIRING_MOST_SHARES]; /* by share of the messages; the links use the first */
     const struct windows *windows;
-    atomic_uint_fast64_t omitted[OMISSION_COUNT];
 
     pthread_mutex_t lock;
     struct sorter *links, *unsorted_tips;
@@ -72,31 +69,18 @@ struct arrows {
     ARRAY(uint64_t) first_tips; /* by location, and their end */
 };
 
-struct gathered_message {
-    const struct evt_record *record;
-    struct message_end end;
-};
-
-/* A thread's. It takes each lock once for a block. */
+/* What one thread has found in the block at hand. */
 struct gathering {
-    ARRAY(struct gathered_message) messages[MOST_SHARES];
+    struct found_ends messages;
     ARRAY(struct link_end) links;
-};
-
-struct joining {
-    struct arrows *arrows;
-    ARRAY(struct remembered_tip) tips;
-    uint64_t omitted[OMISSION_COUNT];
 };
 
 struct arrows *arrows_new(unsigned jobs)
 {
     struct arrows *arrows = memory_zeroed(1, sizeof *arrows);
-    arrows->share_count = (unsigned)min_size(jobs, MOST_SHARES);
-    for (unsigned i = 0; i < arrows->share_count; i++)
-        arrows->shares[i] = (struct share){
-            PTHREAD_MUTEX_INITIALIZER,
-            pairing_new_within(sizeof(struct message_end), MESSAGE_MEMORY / arrows->share_count)};
+    arrows->messages = shared_pairing_new(sizeof(struct message_end), jobs);
+    for (size_t i = 0; i < COUNT_OF(arrows->joinings); i++)
+        arrows->joinings[i].arrows = arrows;
     pthread_mutex_init(&arrows->lock, NULL);
     arrows->links = sorter_new(LINK_KEY_WORDS, OTHER_MEMORY);
     arrows->unsorted_tips = sorter_new(TIP_KEY_WORDS, OTHER_MEMORY);
@@ -109,7 +93,7 @@ static bool can_be_paired(const struct evt_message *message)
     return message->sequence != 0 && message->peer >= 0 && message->peer < EVT_MAX_RANKS;
 }
 
-/* Each channel counts from a random number, far above the ids of links. */
+/* The ids of a channel count up from a hash of it, far above the ids of links. */
 static uint64_t message_id(const struct message_pair *message)
 {
     uint64_t channel[] = {map_pair(message->sender, message->receiver), message->communicator,
@@ -131,22 +115,8 @@ static void gather_link(struct gathering *gathering, uint32_t rank, uint32_t nam
                           .end = end};
 }
 
-static void hand_over(struct arrows *arrows, struct gathering *gathering, const struct evt_block *block,
-                      uint32_t rank)
+static void hand_over_links(struct arrows *arrows, struct gathering *gathering)
 {
-    for (unsigned turn = 0; turn < arrows->share_count; turn++) {
-        unsigned share = (rank + turn) % arrows->share_count;
-        if (gathering->messages[share].count == 0)
-            continue;
-        pthread_mutex_lock(&arrows->shares[share].lock);
-        for (size_t i = 0; i < gathering->messages[share].count; i++) {
-            const struct gathered_message *message = &gathering->messages[share].items[i];
-            *(struct message_end *)pairing_add(arrows->shares[share].messages, rank, message->record,
-                                               &evt_fields(block, message->record)->message) = message->end;
-        }
-        pthread_mutex_unlock(&arrows->shares[share].lock);
-        gathering->messages[share].count = 0;
-    }
     pthread_mutex_lock(&arrows->lock);
     for (size_t i = 0; i < gathering->links.count; i++)
         *(struct link_end *)sorter_add(arrows->links, sizeof(struct link_end)) = gathering->links.items[i];
@@ -160,7 +130,7 @@ static bool gather(const struct visit *visit, struct fault *fault)
     struct arrows *arrows = visit->result;
     struct gathering *gathering = visit->part;
     const struct evt_block *block = visit->block;
-    int64_t *ends = visit->location;
+    int64_t *records_before = visit->location, number = *records_before;
     uint32_t rank = visit->trace->locations.items[block->location].rank;
     for (size_t detail = 0; detail < block->details.count; detail++) {
         const struct evt_record *record = evt_owner(block, detail);
@@ -168,7 +138,7 @@ static bool gather(const struct visit *visit, struct fault *fault)
             continue;
         const union evt_fields *fields = &block->details.items[detail];
         const struct call *call = &visit->calls->calls[visit->calls->inside[detail]];
-        struct end end = {block->location, (*ends)++, record->time, NO_CALL, NO_CALL};
+        struct end end = {block->location, number++, record->time, NO_CALL, NO_CALL};
         if (call->region != EVT_NONE) {
             end.earliest = call->start;
             end.latest = call_has_ended(call) ? call->end : record->time;
@@ -176,23 +146,23 @@ static bool gather(const struct visit *visit, struct fault *fault)
         if (record->kind == EVT_LINK) {
             gather_link(gathering, rank, record->subject, fields->link, end);
         } else if (can_be_paired(&fields->message)) {
-            bool sends = record->kind == EVT_SEND;
-            unsigned share = (sends ? (uint32_t)fields->message.peer : rank) % arrows->share_count;
-            *array_push(&gathering->messages[share]) =
-                (struct gathered_message){record,
-                                          {(uint64_t)end.location << NUMBER_BITS | (uint64_t)end.number,
-                                           end.time, sends ? end.earliest : end.latest}};
+            struct message_end *kept =
+                shared_pairing_add(arrows->messages, &gathering->messages, rank, block, record);
+            *kept = (struct message_end){(uint64_t)end.location << NUMBER_BITS | (uint64_t)end.number,
+                                         end.time, record->kind == EVT_SEND ? end.earliest : end.latest};
         }
     }
-    hand_over(arrows, gathering, block, rank);
+    *records_before += (int64_t)block->records.count;
+    shared_pairing_end_block(arrows->messages, &gathering->messages, rank, block);
+    if (gathering->links.count)
+        hand_over_links(arrows, gathering);
     return true;
 }
 
 static void free_gathering(void *part)
 {
     struct gathering *gathering = part;
-    for (size_t share = 0; share < MOST_SHARES; share++)
-        array_free(&gathering->messages[share]);
+    found_ends_free(&gathering->messages);
     array_free(&gathering->links);
 }
 
@@ -224,8 +194,8 @@ static void remember(struct joining *joining, const struct end *end, bool is_tai
         flush_tips(joining);
 }
 
-/* Viewers lose an arrow whose head they meet first. Where clocks differ or are coarse, the ends move apart.
- * False if the arrow cannot be drawn. */
+/* Viewers lose an arrow whose head they meet first. So where clocks differ or are coarse, the ends are moved
+ * apart within their calls. False if the arrow cannot be drawn. */
 static bool choose_times(struct joining *joining, const struct end *tail, const struct end *head,
                          int64_t *from, int64_t *to)
 {
@@ -252,8 +222,9 @@ static struct end unpacked(const struct message_end *end)
                         end->bound, end->bound};
 }
 
-static void join_message(struct joining *joining, const struct message_pair *pair)
+static void join_message(void *context, size_t share, const struct message_pair *pair)
 {
+    struct joining *joining = &((struct arrows *)context)->joinings[share];
     struct end tail = unpacked(pair->send ? pair->send : pair->receive);
     if (!pair->send || !pair->receive) {
         remember(joining, &tail, false, 0, 0);
@@ -266,15 +237,6 @@ static void join_message(struct joining *joining, const struct message_pair *pai
         return;
     remember(joining, &tail, true, is_drawn ? message_id(pair) : 0, from);
     remember(joining, &head, false, is_drawn ? message_id(pair) : 0, to);
-}
-
-static enum step join_messages(struct joining *joining, struct pairing *messages, struct fault *fault)
-{
-    struct message_pair pair;
-    enum step step;
-    while ((step = pairing_next(messages, &pair, fault)) == STEP_ITEM)
-        join_message(joining, &pair);
-    return step;
 }
 
 /* An end joins the latest start or step of its link, so one launch can lead to all the kernels of a graph.
@@ -302,26 +264,6 @@ static enum step join_links(struct joining *joining, struct fault *fault)
     return step;
 }
 
-/* A task for each share of the messages, and one for the links. */
-static bool join_task(void *context, size_t task, unsigned worker, struct fault *fault)
-{
-    (void)worker;
-    struct arrows *arrows = context;
-    struct joining joining = {arrows};
-    enum step step = task < arrows->share_count
-                         ? join_messages(&joining, arrows->shares[task].messages, fault)
-                         : join_links(&joining, fault);
-    if (task < arrows->share_count) {
-        pairing_free(arrows->shares[task].messages);
-        arrows->shares[task].messages = NULL;
-    }
-    flush_tips(&joining);
-    array_free(&joining.tips);
-    for (size_t i = 0; i < OMISSION_COUNT; i++)
-        arrows->omitted[i] += joining.omitted[i];
-    return step == STEP_END;
-}
-
 static bool sort_tips(struct arrows *arrows, size_t location_count, struct fault *fault)
 {
     uint64_t count = 0;
@@ -342,25 +284,40 @@ bool arrows_join(struct arrows *arrows, const struct evt_trace *trace, const str
                  struct fault *fault)
 {
     arrows->windows = windows;
-    return parallel_run(arrows->share_count + 1, arrows->share_count, join_task, arrows, fault) &&
-           sort_tips(arrows, trace->locations.count, fault);
+    if (!shared_pairing_join(arrows->messages, join_message, arrows, fault) ||
+        join_links(arrows->joinings, fault) != STEP_END)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(arrows->joinings); i++)
+        flush_tips(&arrows->joinings[i]);
+    return sort_tips(arrows, trace->locations.count, fault);
+}
+
+/* The index of the first tip from `low` up to `high` whose number is at least this. */
+static uint64_t find_tip(struct arrows *arrows, uint64_t low, uint64_t high, int64_t number)
+{
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (((const struct remembered_tip *)paged_get(&arrows->tips, middle))->number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 bool arrows_begin_block(struct arrows *arrows, struct arrow_cursor *cursor, const struct evt_block *block,
-                        struct fault *fault)
+                        uint64_t records_before, struct fault *fault)
 {
     uint64_t first = arrows->first_tips.items[block->location],
              end = arrows->first_tips.items[block->location + 1];
     cursor->remembered.count = cursor->next = 0;
-    if (first + cursor->loaded == end)
+    cursor->number = (int64_t)records_before;
+    if (first == end)
         return true;
-    int64_t ends = cursor->ends;
-    for (size_t detail = 0; detail < block->details.count; detail++)
-        ends += arrows_end_at(evt_owner(block, detail)->kind);
     pthread_mutex_lock(&arrows->lock);
-    for (; first + cursor->loaded < end; cursor->loaded++) {
-        const struct remembered_tip *tip = paged_get(&arrows->tips, first + cursor->loaded);
-        if (tip->number >= ends)
+    for (uint64_t i = find_tip(arrows, first, end, cursor->number); i < end; i++) {
+        const struct remembered_tip *tip = paged_get(&arrows->tips, i);
+        if (tip->number >= cursor->number + (int64_t)block->records.count)
             break;
         *array_push(&cursor->remembered) = *tip;
     }
@@ -372,7 +329,7 @@ bool arrows_begin_block(struct arrows *arrows, struct arrow_cursor *cursor, cons
 void arrows_find_tips(struct arrow_cursor *cursor, uint32_t rank, const struct evt_block *block,
                       const struct evt_record *record)
 {
-    int64_t number = cursor->ends++;
+    int64_t number = cursor->number++;
     size_t first = cursor->next;
     cursor->tips.count = 0;
     for (; cursor->next < cursor->remembered.count && cursor->remembered.items[cursor->next].number == number;
@@ -404,15 +361,17 @@ void arrows_note_omissions(const struct arrows *arrows, struct evt_trace *trace)
         [ACROSS_WINDOWS] = "arrows between parts",
     };
     for (size_t i = 0; i < OMISSION_COUNT; i++)
-        evt_note(trace, EVT_DROPPED, names[i], arrows->omitted[i]);
+        for (size_t share = 0; share < COUNT_OF(arrows->joinings); share++)
+            evt_note(trace, EVT_DROPPED, names[i], arrows->joinings[share].omitted[i]);
 }
 
 void arrows_free(struct arrows *arrows)
 {
     if (!arrows)
         return;
-    for (unsigned i = 0; i < arrows->share_count; i++)
-        pairing_free(arrows->shares[i].messages);
+    shared_pairing_free(arrows->messages);
+    for (size_t i = 0; i < COUNT_OF(arrows->joinings); i++)
+        array_free(&arrows->joinings[i].tips);
     sorter_free(arrows->links);
     sorter_free(arrows->unsorted_tips);
     paged_free(&arrows->tips);

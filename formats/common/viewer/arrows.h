@@ -1,8 +1,8 @@
 /* Joins the ends of messages and links into arrows that a viewer can draw, in bounded memory.
  *
  * Nearly every message is drawn just as it was recorded, with an id that both ends can work out for
- * themselves. So only the others, and links, are remembered from the first reading of the stream to the
- * second. */
+ * themselves. So only the other messages, and the links, are remembered from the survey until they are drawn.
+ */
 #ifndef EVT_FORMATS_COMMON_VIEWER_ARROWS_H
 #define EVT_FORMATS_COMMON_VIEWER_ARROWS_H
 
@@ -25,23 +25,22 @@ struct arrows;
 
 struct arrows *arrows_new(unsigned jobs);
 
-/* For the first reading. After it, join. */
+/* Run the pass, and then join. */
 struct pass arrows_pass(struct arrows *arrows);
 bool arrows_join(struct arrows *arrows, const struct evt_trace *trace, const struct windows *windows,
                  struct fault *fault);
 
-/* Follows one location through the second reading. Ready when zeroed. */
+/* Follows the records of a block as they are drawn. Ready when zeroed. */
 struct arrow_cursor {
-    int64_t ends;                            /* the records so far that can end an arrow */
-    uint64_t loaded;                         /* of its location's remembered tips */
+    int64_t number;                          /* of the next record that can end an arrow */
     ARRAY(struct remembered_tip) remembered; /* those of the block */
     size_t next;
     ARRAY(struct arrow_tip) tips; /* of the record at hand */
 };
 
-/* For any thread, before each block. */
+/* Any thread may call this, for any block. `records_before` counts the earlier records of its location. */
 bool arrows_begin_block(struct arrows *arrows, struct arrow_cursor *cursor, const struct evt_block *block,
-                        struct fault *fault);
+                        uint64_t records_before, struct fault *fault);
 
 /* Sets the cursor's tips. Call it at each record that can end an arrow. */
 void arrows_find_tips(struct arrow_cursor *cursor, uint32_t rank, const struct evt_block *block,

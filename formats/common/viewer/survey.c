@@ -1,4 +1,3 @@
-/* The first pass over the stream. */
 #include "formats/common/viewer/viewer.h"
 
 static void number_tracks(struct viewer *viewer)
@@ -9,19 +8,11 @@ static void number_tracks(struct viewer *viewer)
     viewer->tracks = memory_zeroed(count, sizeof *viewer->tracks);
     uint32_t last_pid = count ? trace->locations.items[sorted[count - 1]].rank + 1 : 0;
     for (uint32_t i = 0; i < count; i++)
-        viewer->tracks[sorted[i]] = (struct viewer_track){
-            .pid = trace->locations.items[sorted[i]].rank + 1, .tid = last_pid + 1 + i, .position = i};
-    array_extend(&viewer->has_blocks, count);
+        viewer->tracks[sorted[i]] =
+            (struct viewer_track){.pid = trace->locations.items[sorted[i]].rank + 1, .tid = last_pid + 1 + i};
 }
 
-static bool mark_location(const struct visit *visit, struct fault *fault)
-{
-    (void)fault;
-    *array_at(&((struct viewer *)visit->result)->has_blocks, visit->block->location) = true;
-    return true;
-}
-
-bool viewer_survey(struct viewer *viewer, struct fault *fault)
+bool viewer_survey(struct viewer *viewer, const struct pass *own_pass, struct fault *fault)
 {
     viewer->trace = feed_trace(viewer->feed);
     if (viewer->trace->flags & EVT_PROFILE)
@@ -29,12 +20,9 @@ bool viewer_survey(struct viewer *viewer, struct fault *fault)
                      "%s: this is a profile, which has no timeline to show; evt2tau and evt-cct take it",
                      evt_reader_name(feed_reader(viewer->feed)));
     viewer->arrows = arrows_new(feed_jobs(viewer->feed));
-    struct pass passes[3] = {arrows_pass(viewer->arrows),
-                             {.needs = PASS_ONE_AT_A_TIME, .result = viewer, .end_location = mark_location}};
-    size_t count = 2;
-    if (viewer->window_weight)
-        passes[count++] = windows_pass(&viewer->windows, viewer->window_weight);
-    if (!driver_run(viewer->feed, passes, count, fault))
+    const struct pass passes[] = {arrows_pass(viewer->arrows), block_store_pass(&viewer->blocks),
+                                  own_pass ? *own_pass : (struct pass){0}};
+    if (!driver_run(viewer->feed, passes, COUNT_OF(passes), fault))
         return false;
     viewer->zero = min_i64(viewer->trace->span.start, 0);
     number_tracks(viewer);
@@ -50,8 +38,7 @@ void viewer_free(struct viewer *viewer)
 {
     free(viewer->sorted_locations);
     free(viewer->tracks);
-    array_free(&viewer->has_blocks);
+    block_store_free(&viewer->blocks);
     windows_free(&viewer->windows);
     arrows_free(viewer->arrows);
-    *viewer = (struct viewer){.feed = viewer->feed, .window_weight = viewer->window_weight};
 }

@@ -1,40 +1,43 @@
 /* What the writers for timeline viewers share: tracks, slices, arrows and time windows.
  *
- * The stream is read twice. The survey learns all locations and joins the ends of arrows. Drawing then hands
- * a painter every record in its location's order, with each end of an arrow just after its record, because
+ * The survey reads the stream, keeps its blocks, and joins the ends of arrows. Drawing then hands a painter
+ * the records of one chapter of those blocks. Each end of an arrow comes just after its record, because
  * viewers bind an arrow to the slice that is open when they meet it. */
 #ifndef EVT_FORMATS_COMMON_VIEWER_VIEWER_H
 #define EVT_FORMATS_COMMON_VIEWER_VIEWER_H
 
+#include "engine/block_store.h"
 #include "formats/common/viewer/arrows.h"
 
-/* What the feed must be opened with. */
-enum { VIEWER_NEEDS = FEED_IDENTITIES | FEED_REWIND };
-
-/* The name that a painter gets, by this address, for the arrow of a message. */
+/* The arrow of a message has this name. A painter can recognise it by its address. */
 extern const char VIEWER_MESSAGE_ARROW[];
 
-/* Numbered in the order to show, from 1. No tid equals another or a pid. */
+/* Both numbers count from 1 in the order in which tracks are to be shown. No tid equals another or a pid. */
 struct viewer_track {
     uint32_t pid, tid;
-    uint32_t position; /* among the sorted locations */
 };
 
-/* Ready when zeroed but for `feed`, and `window_weight` if wanted. */
+/* Ready when zeroed but for `feed` and the settings of `blocks`. */
 struct viewer {
-    struct feed *feed;
-    uint64_t window_weight; /* about how many bytes of JSON a time window may hold; 0 for a single window */
+    struct feed *feed; /* It needs FEED_IDENTITIES. */
+    struct block_store blocks;
+    struct windows windows; /* There is only one, unless the survey ran windows_pass. */
 
-    /* Filled in by the survey. */
+    /* The survey fills these in. */
     struct evt_trace *trace;
-    int64_t zero; /* to subtract from times, as viewers drop negative ones */
+    int64_t zero; /* It is subtracted from all times, because viewers drop negative ones. */
     size_t track_count;
     uint32_t *sorted_locations;
     struct viewer_track *tracks; /* by location */
-    ARRAY(bool) has_blocks;      /* by location */
-    struct windows windows;
     struct arrows *arrows;
 };
+
+/* The writer can have a pass of its own run in the same reading; `own_pass` may be NULL. */
+bool viewer_survey(struct viewer *viewer, const struct pass *own_pass, struct fault *fault);
+
+/* Counts the arrows that cannot be drawn in the trace's notes. */
+void viewer_note_omissions(const struct viewer *viewer);
+void viewer_free(struct viewer *viewer);
 
 static inline bool viewer_is_activity(unsigned kind)
 {
@@ -50,33 +53,41 @@ struct viewer_call {
 };
 
 struct painter {
-    /* A call that needs no more than its start and its end, and has nothing inside it at the time of that. */
+    /* Gets a call that its start and its end describe fully, and that has no record inside it at its end. */
     void (*whole_call)(void *context, const struct evt_block *block, const struct viewer_call *call,
                        int64_t end);
     void (*open_call)(void *context, const struct evt_block *block, const struct viewer_call *call);
     void (*close_call)(void *context, const struct evt_block *block, const struct evt_record *closer);
-    /* Any other record but an attribute. */
+    /* Gets any other record but an attribute. */
     void (*point)(void *context, const struct evt_block *block, const struct evt_record *record);
-    void (*arrow)(void *context, const struct evt_block *block, const struct arrow_tip *tip,
-                  const char *name);
-    /* Says where the following calls belong. It is the place to report that the output has failed. */
+    void (*arrow)(void *context, const struct arrow_tip *tip, const char *name);
+    /* Says where the following records belong, before each block and each window. A painter whose output has
+     * failed reports that here. */
     bool (*select)(void *context, size_t window, uint32_t location, struct fault *fault);
-
-    /* If these are set, threads draw side by side, each with a context that is made from the one given. */
-    void *(*new_context)(void *shared);
-    bool (*end_block)(void *context, const struct evt_block *block, struct fault *fault);
-    void (*free_context)(void *context);
 };
 
-bool viewer_survey(struct viewer *viewer, struct fault *fault);
+/* One thread's. Ready when zeroed but for the first three members. */
+struct drawing {
+    const struct viewer *viewer;
+    const struct painter *painter;
+    void *context;
 
-/* Once after each survey. Calls that are open where a window ends are cut there, and resumed in the next. */
-bool viewer_draw(struct viewer *viewer, const struct painter *painter, void *context, struct fault *fault);
+    struct block_cursor blocks;
+    struct call_walker walker;
+    struct arrow_cursor arrows;
+    ARRAY(struct viewer_call) calls; /* by the index of the call in its block */
+    ARRAY(uint64_t) undrawn;         /* a bit for each record of the block */
 
-/* Counts the arrows that cannot be drawn in the trace's notes. */
-void viewer_note_omissions(const struct viewer *viewer);
+    /* These serve only where there are several windows. */
+    size_t window;
+    ARRAY(struct drawn_call) open;
+    struct evt_block seam; /* It holds a cut or a resume at the edge of a window. */
+};
 
-/* Leaves it ready for another survey. */
-void viewer_free(struct viewer *viewer);
+/* Draws one chapter of the viewer's blocks. With one window, any thread can draw any chapter. With several,
+ * one drawing must take them all in order: it cuts the calls that are open where a window ends, and resumes
+ * them in the next. */
+bool viewer_draw(struct drawing *drawing, size_t chapter, struct fault *fault);
+void drawing_free(struct drawing *drawing);
 
 #endif

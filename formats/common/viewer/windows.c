@@ -1,9 +1,11 @@
 #include "formats/common/viewer/windows.h"
 
-/* Usual sizes in JSON, without names. */
+#include "formats/common/viewer/arrows.h"
+
+/* The usual sizes of records in JSON, without their names. */
 enum { ENTER_SIZE = 62, LEAVE_SIZE = 12, ATTRIBUTE_SIZE = 10, RECORD_SIZE = 90, ARROW_SIZE = 130 };
 
-/* Records are weighed in groups of this share of a window. */
+/* Records are weighed in small groups, of which a window holds about this many. */
 enum { GROUPS_PER_WINDOW = 1 << 14 };
 
 struct group {
@@ -25,8 +27,7 @@ static size_t weight_of(const struct evt_trace *trace, const struct evt_block *b
         return ATTRIBUTE_SIZE + strlen(trace->names.items[record->subject]) +
                (evt_is_number(value) ? 0 : strlen(evt_text(block, value)));
     }
-    bool may_have_arrow = record->kind == EVT_SEND || record->kind == EVT_RECEIVE || record->kind == EVT_LINK;
-    return RECORD_SIZE + (may_have_arrow ? ARROW_SIZE : 0);
+    return RECORD_SIZE + (arrows_end_at(record->kind) ? ARROW_SIZE : 0);
 }
 
 static bool weigh(const struct visit *visit, struct fault *fault)

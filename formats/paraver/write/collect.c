@@ -6,18 +6,19 @@
 #include "evt/requests.h"
 #include "formats/paraver/extrae.h"
 
-enum { MOST_OPEN_POSTS = 1 << 20, PLACE_LANE_BITS = 15, PLACE_THREAD_BITS = 24 };
+enum { MOST_OPEN_POSTS = 1 << 20 };
 
 struct open_call {
     int64_t start;
     enum extrae_state state;
-    enum entry_kind kind;
-    bool is_in_mpi; /* it is an MPI call, or lies inside one */
+    enum entry_kind kind; /* of its enter */
+    bool is_in_mpi;       /* it is an MPI call, or lies inside one */
 };
 
+/* One for each location. */
 struct thread_state {
     bool has_begun, is_paused;
-    int64_t place, last_time, state_start;
+    int64_t last_time, state_start;
     enum extrae_state state;
     ARRAY(struct open_call) open;
     struct evt_requests posts; /* their times */
@@ -25,27 +26,26 @@ struct thread_state {
     ARRAY(int64_t) totals; /* the latest values of running totals */
 };
 
+/* One for each of our threads. */
 struct collector {
-    struct sorter *sorter;
+    struct time_batch *entries;
+    struct found_ends ends;
     struct roles roles;
-    uint64_t entry_count, rounded, left_out[EVT_KIND_COUNT];
+    ARRAY(uint8_t) uses; /* by region */
+    uint64_t rounded, left_out[EVT_KIND_COUNT];
 };
 
-static int64_t place_of(const struct evt_location *location)
+static void *add_item(const struct visit *visit, int64_t time, enum entry_kind kind, uint32_t subject,
+                      size_t extra_size)
 {
-    int64_t thread =
-        (int64_t)location->rank << PLACE_THREAD_BITS | (location->thread & (EVT_MAX_LOCATIONS - 1));
-    return thread << PLACE_LANE_BITS | min_i64(location->lane, (1 << PLACE_LANE_BITS) - 1);
+    return time_batch_add(((struct collector *)visit->part)->entries,
+                          timed_item(time, visit->block->location, kind, subject), extra_size);
 }
 
 static void add_entry(const struct visit *visit, int64_t time, enum entry_kind kind, uint32_t subject,
                       int64_t value)
 {
-    struct collector *collector = visit->part;
-    const struct thread_state *thread = visit->location;
-    *(struct entry *)sorter_add(collector->sorter, sizeof(struct entry)) =
-        (struct entry){time, thread->place, value, visit->block->location, subject, kind};
-    collector->entry_count++;
+    *(int64_t *)add_item(visit, time, kind, subject, sizeof value) = value;
 }
 
 static enum extrae_state state_in_mpi(unsigned roles, enum evt_operation operation)
@@ -84,7 +84,7 @@ static enum extrae_state state_in_class(enum evt_class category)
     }
 }
 
-/* Only a thread computes between its calls. */
+/* Between its calls a thread computes, and any other location is idle. */
 static enum extrae_state current_state(const struct visit *visit)
 {
     const struct thread_state *thread = visit->location;
@@ -127,7 +127,16 @@ static void open_call(const struct visit *visit, const struct evt_record *record
         call.state = state_in_class(visit->trace->regions.items[record->subject].category);
     array_reserve(&thread->open, thread->open.count + 1);
     thread->open.items[thread->open.count++] = call;
-    add_entry(visit, record->time, call.kind, record->subject, 1);
+    collector->uses.items[record->subject] |= 1 << call.kind;
+    add_item(visit, record->time, call.kind, record->subject, 0);
+}
+
+static void close_call(const struct visit *visit, const struct evt_record *record)
+{
+    struct thread_state *thread = visit->location;
+    bool is_mpi = thread->open.items[--thread->open.count].kind == ENTRY_MPI;
+    add_item(visit, record->time, is_mpi ? ENTRY_MPI_LEAVE : ENTRY_FUNCTION,
+             is_mpi ? record->subject : EVT_NONE, 0);
 }
 
 /* When the MPI call began that the record lies directly in, or else the record's own time. */
@@ -141,6 +150,7 @@ static void take_message(const struct visit *visit, const struct evt_record *rec
                          const struct evt_message *message)
 {
     struct collection *collection = visit->result;
+    struct collector *collector = visit->part;
     struct thread_state *thread = visit->location;
     const int64_t *posted = record->kind == EVT_RECEIVE && message->nonblocking
                                 ? evt_requests_end(&thread->posts, message->request)
@@ -148,12 +158,11 @@ static void take_message(const struct visit *visit, const struct evt_record *rec
     struct message_end end = {record->time, posted ? *posted : mpi_call_start(thread, record), message->bytes,
                               visit->block->location};
     uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
-    pthread_mutex_lock(&collection->lock);
-    *(struct message_end *)pairing_add(collection->pairing, rank, record, message) = end;
-    pthread_mutex_unlock(&collection->lock);
+    *(struct message_end *)shared_pairing_add(collection->pairing, &collector->ends, rank, visit->block,
+                                              record) = end;
 }
 
-/* Its details stand with the enter of its call. False if it has no such call. */
+/* The details of a collective are written with the enter of its MPI call. False if it has no such call. */
 static bool take_collective(const struct visit *visit, const struct evt_record *record,
                             const struct evt_collective *collective)
 {
@@ -168,7 +177,7 @@ static bool take_collective(const struct visit *visit, const struct evt_record *
     if (collective->received >= 0)
         add_entry(visit, call->start, ENTRY_EVENT, TYPE_BYTES_RECEIVED, collective->received);
     if (record->subject != EVT_NONE && !visit->trace->communicators.items[record->subject].hidden)
-        add_entry(visit, call->start, ENTRY_COMMUNICATOR, record->subject, 0);
+        add_item(visit, call->start, ENTRY_COMMUNICATOR, record->subject, 0);
     if (collective->root == visit->trace->locations.items[visit->block->location].rank)
         add_entry(visit, call->start, ENTRY_EVENT, TYPE_IS_ROOT, 1);
     return true;
@@ -227,10 +236,8 @@ static bool take_other(const struct visit *visit, const struct evt_record *recor
 static void begin_thread(const struct visit *visit, int64_t time)
 {
     struct thread_state *thread = visit->location;
-    *thread = (struct thread_state){.has_begun = true,
-                                    .place = place_of(&visit->trace->locations.items[visit->block->location]),
-                                    .state_start = time,
-                                    .posts.item_size = sizeof(int64_t)};
+    *thread =
+        (struct thread_state){.has_begun = true, .state_start = time, .posts.item_size = sizeof(int64_t)};
     thread->state = current_state(visit);
     add_entry(visit, time, ENTRY_EVENT, TYPE_APPLICATION, 1);
 }
@@ -240,11 +247,9 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     const struct evt_block *block = visit->block;
     struct collector *collector = visit->part;
     struct thread_state *thread = visit->location;
-    if (visit->trace->flags & EVT_PROFILE)
-        return true;
-    if (!collector->sorter)
-        collector->sorter = sorter_new(ENTRY_KEY_WORDS, SORTER_USUAL_MEMORY /
-                                                            ((const struct collection *)visit->result)->jobs);
+    if (!collector->entries && block->records.count)
+        collector->entries = time_batch_new(visit->trace);
+    array_extend(&collector->uses, visit->trace->regions.count);
     roles_update(&collector->roles, visit->trace);
     for (size_t i = 0; i < block->records.count; i++) {
         const struct evt_record *record = &block->records.items[i];
@@ -253,7 +258,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         if (evt_opens(record->kind))
             open_call(visit, record);
         else if (evt_closes(record->kind) && thread->open.count)
-            add_entry(visit, record->time, thread->open.items[--thread->open.count].kind, record->subject, 0);
+            close_call(visit, record);
         else if (!evt_has_fields(record->kind) || !take_other(visit, record, evt_fields(block, record)))
             collector->left_out[record->kind]++;
         change_state(visit, thread->last_time = record->time, current_state(visit));
@@ -262,7 +267,9 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         change_state(visit, thread->last_time, STATE_NOT_CREATED);
         add_entry(visit, thread->last_time, ENTRY_EVENT, TYPE_APPLICATION, 0);
     }
-    return sorter_ok(collector->sorter, fault);
+    shared_pairing_end_block(((struct collection *)visit->result)->pairing, &collector->ends,
+                             visit->trace->locations.items[block->location].rank, block);
+    return !collector->entries || time_batch_ok(collector->entries, fault);
 }
 
 static bool combine(void *result, void *part, const struct evt_trace *shown, struct fault *fault)
@@ -270,10 +277,10 @@ static bool combine(void *result, void *part, const struct evt_trace *shown, str
     (void)shown, (void)fault;
     struct collection *collection = result;
     struct collector *collector = part;
-    if (collector->sorter)
-        *array_push(&collection->sorters) = collector->sorter;
-    collector->sorter = NULL;
-    collection->entry_count += collector->entry_count;
+    time_order_take(&collection->entries, &collector->entries);
+    uint8_t *row_uses = array_extend(&collection->row_uses, collection->trace->rows.count);
+    for (size_t region = 0; region < collector->uses.count; region++)
+        row_uses[collection->trace->row_of.items[region]] |= collector->uses.items[region];
     evt_note(collection->trace, EVT_REPAIRED, "values of counters that were rounded to whole numbers",
              collector->rounded);
     for (unsigned kind = EVT_INSTANT; kind < EVT_KIND_COUNT; kind++) {
@@ -286,28 +293,32 @@ static bool combine(void *result, void *part, const struct evt_trace *shown, str
     return true;
 }
 
+/* All messages of a sender are in one share, so their order does not depend on the number of shares. */
+static void add_message(void *context, size_t share, const struct message_pair *pair)
+{
+    struct collection *collection = context;
+    const struct message_end *send = pair->send, *receive = pair->receive;
+    if (!send || !receive) {
+        collection->lone_ends++;
+        return;
+    }
+    if (!collection->messages[share])
+        collection->messages[share] = time_batch_new(collection->trace);
+    struct timed_item item = timed_item(send->time, send->location, ENTRY_MESSAGE, EVT_NONE);
+    struct message_entry *message = time_batch_add(collection->messages[share], item, sizeof *message);
+    *message = (struct message_entry){pair->tag, *receive};
+    message->receive.bytes = max_i64(send->bytes >= 0 ? send->bytes : receive->bytes, 0);
+}
+
 static bool join_messages(void *result, const struct evt_trace *trace, struct fault *fault)
 {
+    (void)trace;
     struct collection *collection = result;
-    struct sorter *sorter = *array_push(&collection->sorters) =
-        sorter_new(ENTRY_KEY_WORDS + 1, SORTER_USUAL_MEMORY);
-    uint64_t lone_ends = 0;
-    struct message_pair pair;
-    enum step step;
-    while ((step = pairing_next(collection->pairing, &pair, fault)) == STEP_ITEM) {
-        const struct message_end *send = pair.send, *receive = pair.receive;
-        if (!send || !receive) {
-            lone_ends++;
-            continue;
-        }
-        struct message_entry *message = sorter_add(sorter, sizeof *message);
-        *message = (struct message_entry){{send->time, place_of(&trace->locations.items[send->location]),
-                                           pair.tag, send->location, .kind = ENTRY_MESSAGE},
-                                          *receive};
-        message->receive.bytes = max_i64(send->bytes >= 0 ? send->bytes : receive->bytes, 0);
-    }
-    evt_note(collection->trace, EVT_DROPPED, "sends and receives without a partner", lone_ends);
-    return step == STEP_END;
+    bool done = shared_pairing_join(collection->pairing, add_message, collection, fault);
+    for (size_t share = 0; share < PAIRING_MOST_SHARES; share++)
+        time_order_take(&collection->entries, &collection->messages[share]);
+    evt_note(collection->trace, EVT_DROPPED, "sends and receives without a partner", collection->lone_ends);
+    return done;
 }
 
 static void free_thread(void *location)
@@ -322,14 +333,17 @@ static void free_thread(void *location)
 static void free_collector(void *part)
 {
     struct collector *collector = part;
-    sorter_free(collector->sorter);
+    time_batch_free(collector->entries);
+    found_ends_free(&collector->ends);
+    array_free(&collector->uses);
     roles_free(&collector->roles);
 }
 
 bool collect_entries(struct collection *collection, struct feed *feed, struct fault *fault)
 {
-    *collection = (struct collection){feed_trace(feed), feed_jobs(feed), PTHREAD_MUTEX_INITIALIZER,
-                                      pairing_new(sizeof(struct message_end))};
+    *collection =
+        (struct collection){.trace = feed_trace(feed),
+                            .pairing = shared_pairing_new(sizeof(struct message_end), feed_jobs(feed))};
     const struct pass pass = {.needs = PASS_IDENTITIES,
                               .result = collection,
                               .part_size = sizeof(struct collector),
@@ -344,9 +358,7 @@ bool collect_entries(struct collection *collection, struct feed *feed, struct fa
 
 void collection_free(struct collection *collection)
 {
-    for (size_t i = 0; i < collection->sorters.count; i++)
-        sorter_free(collection->sorters.items[i]);
-    array_free(&collection->sorters);
-    pairing_free(collection->pairing);
-    pthread_mutex_destroy(&collection->lock);
+    time_order_free(&collection->entries);
+    array_free(&collection->row_uses);
+    shared_pairing_free(collection->pairing);
 }

@@ -1,34 +1,24 @@
-/* The pass of evt2paraver. Paraver wants one order of time for all threads, so everything to write goes
- * through sorters first. Ids are kept until all definitions are known. */
+/* The pass of evt2paraver. Paraver wants the records of all threads in one order of time, so everything to be
+ * written is first collected as entries of such an order. Entries hold the stream's ids, since Paraver's
+ * numbers can be given only once all definitions are known. */
 #ifndef EVT_FORMATS_PARAVER_WRITE_COLLECT_H
 #define EVT_FORMATS_PARAVER_WRITE_COLLECT_H
 
 #include "engine/driver.h"
-#include "engine/pairing.h"
-#include "spill/sorter.h"
+#include "engine/shared_pairing.h"
+#include "engine/time_order.h"
 
+/* The kinds of struct timed_item, with what their subjects and their extra bytes are. */
 enum entry_kind {
-    /* kind              subject       value */
-    ENTRY_STATE,        /* state         its end */
-    ENTRY_EVENT,        /* type          value */
-    ENTRY_FUNCTION,     /* region        1 enters, 0 leaves */
-    ENTRY_MPI,          /* region        the same */
-    ENTRY_COUNTER,      /* counter       value */
-    ENTRY_COMMUNICATOR, /* communicator */
-    ENTRY_MESSAGE,      /* a struct message_entry */
+    ENTRY_FUNCTION,     /* the region that is entered, or EVT_NONE for a leave */
+    ENTRY_MPI,          /* the region that is entered */
+    ENTRY_MPI_LEAVE,    /* the region that is left */
+    ENTRY_COMMUNICATOR, /* the communicator of a collective */
+    ENTRY_STATE,        /* the state, and its end as an int64_t */
+    ENTRY_EVENT,        /* the type, and its value as an int64_t */
+    ENTRY_COUNTER,      /* the counter, and its value as an int64_t */
+    ENTRY_MESSAGE, /* no subject, and a struct message_entry; the item's time and location are the send's */
 };
-
-/* The first two fields are its key. */
-struct entry {
-    int64_t time;
-    int64_t place; /* orders locations by rank, thread and lane */
-    int64_t value;
-    uint32_t location;
-    uint32_t subject;
-    enum entry_kind kind;
-};
-
-enum { ENTRY_KEY_WORDS = 2 };
 
 struct message_end {
     int64_t time, posted, bytes;
@@ -36,17 +26,21 @@ struct message_end {
 };
 
 struct message_entry {
-    struct entry send; /* its value is the tag */
+    int64_t tag;
     struct message_end receive;
 };
 
+/* The ways in which a region has been entered. */
+enum { USED_AS_FUNCTION = 1 << ENTRY_FUNCTION, USED_AS_MPI = 1 << ENTRY_MPI };
+
 struct collection {
     struct evt_trace *trace;
-    unsigned jobs;
-    pthread_mutex_t lock; /* for the pairing */
-    struct pairing *pairing;
-    ARRAY(struct sorter *) sorters; /* one for each thread that collected, and one for messages */
-    uint64_t entry_count;
+    struct time_order entries;
+    ARRAY(uint8_t) row_uses; /* by row of the trace */
+
+    struct shared_pairing *pairing;
+    struct time_batch *messages[PAIRING_MOST_SHARES];
+    _Atomic uint64_t lone_ends;
 };
 
 /* Reads the whole feed. */

@@ -6,9 +6,9 @@
 
 #include "base/order.h"
 #include "engine/mpi_table.h"
+#include "formats/common/viewer/labels.h"
 #include "formats/paraver/extrae.h"
 #include "formats/paraver/header.h"
-#include "formats/paraver/write/collect.h"
 
 enum { FIRST_FUNCTION_VALUE = 3, FIRST_GAUGE_TYPE = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
 
@@ -43,7 +43,7 @@ static int64_t mpi_type_of(const char *name)
 }
 
 /* Two spellings of one routine cannot share a value, so only the first gets Extrae's. */
-static void number_rows(struct numbers *numbers)
+static void number_rows(struct numbers *numbers, const uint8_t *uses)
 {
     const struct evt_trace *trace = numbers->trace;
     uint32_t *positions = evt_row_positions(trace);
@@ -53,7 +53,8 @@ static void number_rows(struct numbers *numbers)
     for (uint32_t row = 0; row < trace->rows.count; row++) {
         const char *name = trace->rows.items[row].name;
         numbers->rows[row] = (struct row_numbers){FIRST_FUNCTION_VALUE + positions[row], mpi_type_of(name),
-                                                  FIRST_FREE_MPI_VALUE + positions[row]};
+                                                  FIRST_FREE_MPI_VALUE + positions[row],
+                                                  uses[row] & USED_AS_FUNCTION, uses[row] & USED_AS_MPI};
         uint32_t *owner = &owners[mpi_has_role(name, ROLE_MPI) ? extrae_mpi_value(name) : 0];
         if (*owner == EVT_NONE || positions[row] < positions[*owner])
             *owner = row;
@@ -84,19 +85,32 @@ static void number_counters(struct numbers *numbers)
     free(positions);
 }
 
-void numbers_assign(struct numbers *numbers, const struct evt_trace *trace)
+static struct short_text function_event(int64_t value)
 {
+    struct short_text event;
+    event.size = (uint8_t)snprintf(event.text, sizeof event.text, ":%d:%" PRId64, TYPE_USER_FUNCTION, value);
+    return event;
+}
+
+void numbers_assign(struct numbers *numbers, const struct collection *collection)
+{
+    const struct evt_trace *trace = collection->trace;
     *numbers = (struct numbers){trace, evt_sorted_locations(trace),
-                                memory_zeroed(trace->locations.count + 1, sizeof(struct number_text))};
+                                memory_zeroed(trace->locations.count + 1, sizeof(struct short_text))};
     for (uint32_t i = 0, thread = 0; i < trace->locations.count; i++) {
         uint32_t location = numbers->sorted_locations[i];
         size_t earlier_tasks = numbers->task_of_rank.count;
         uint32_t task = map_number(&numbers->task_of_rank, trace->locations.items[location].rank);
         thread = task == earlier_tasks ? 1 : thread + 1;
-        snprintf(numbers->objects[location].text, NUMBER_TEXT_SIZE, ":0:1:%" PRIu32 ":%" PRIu32 ":", task + 1,
-                 thread);
+        struct short_text *object = &numbers->objects[location];
+        object->size = (uint8_t)snprintf(object->text, sizeof object->text, ":0:1:%" PRIu32 ":%" PRIu32 ":",
+                                         task + 1, thread);
     }
-    number_rows(numbers);
+    number_rows(numbers, collection->row_uses.items);
+    numbers->function_events = memory_zeroed(trace->regions.count + 1, sizeof *numbers->function_events);
+    for (size_t i = 0; i <= trace->regions.count; i++)
+        numbers->function_events[i] =
+            function_event(i ? numbers->rows[trace->row_of.items[i - 1]].function : 0);
     number_counters(numbers);
     numbers->communicators =
         order_positions(trace->communicators.count, by_size_and_name, trace->communicators.items);
@@ -108,6 +122,7 @@ void numbers_free(struct numbers *numbers)
     free(numbers->objects);
     map_free(&numbers->task_of_rank);
     free(numbers->rows);
+    free(numbers->function_events);
     free(numbers->counter_types);
     free(numbers->communicators);
 }
@@ -244,7 +259,7 @@ static void write_counter_types(struct output *output, const struct numbers *num
     order_sort(&types);
     for (size_t i = 0; i < types.count; i++) {
         const struct evt_counter *counter = &numbers->trace->counters.items[types.items[i].index];
-        char *label = memory_printf("%s%s%s", counter->name, *counter->scope ? " of " : "", counter->scope);
+        char *label = label_counter(counter);
         output_printf(output, "\nEVENT_TYPE\n7 %" PRIu64 " ", types.items[i].key);
         write_label(output, label);
         free(label);

@@ -2,21 +2,37 @@
 
 #include <unistd.h>
 
+#include "engine/chapters.h"
 #include "formats/paraver/extrae.h"
 #include "formats/paraver/labels.h"
-#include "formats/paraver/write/collect.h"
 #include "formats/paraver/write/numbers.h"
 
 /* Some of Paraver's tools read lines into buffers of a fixed size. */
 enum { MOST_EVENTS_IN_LINE = 16, LONGEST_RECORD = 400 };
 
+/* A chapter then has about one and a half megabytes. */
+enum { CHAPTER_ENTRIES = 48 << 10 };
+
+struct prv_file {
+    const struct time_order *entries;
+    struct numbers numbers;
+    int64_t zero;                /* It is subtracted from all times, as they must not be negative. */
+    struct time_cursor *cursors; /* by thread */
+};
+
+/* Prints one chapter. */
 struct printer {
-    struct output *output;
-    struct numbers *numbers;
+    const struct numbers *numbers;
     int64_t zero;
-    struct entry line; /* the first event of the line that is open */
+    struct timed_item line; /* the first entry of the line that is open */
     unsigned events_in_line;
 };
+
+static inline char *put_text(char *at, const struct short_text *text)
+{
+    memcpy(at, text, sizeof *text);
+    return at + text->size;
+}
 
 static char *put_field(char *at, int64_t value)
 {
@@ -24,47 +40,50 @@ static char *put_field(char *at, int64_t value)
     return text_put_integer(at, value);
 }
 
-static char *put_thread_and_time(const struct printer *printer, char *at, uint32_t location, int64_t time)
+static inline char *put_thread_and_time(const struct printer *printer, char *at, uint32_t location,
+                                        int64_t time)
 {
-    return text_put_integer(stpcpy(at, printer->numbers->objects[location].text), time - printer->zero);
+    return text_put_integer(put_text(at, &printer->numbers->objects[location]), time - printer->zero);
 }
 
-static char *put_event(struct numbers *numbers, char *at, const struct entry *entry)
+static int64_t value_of(const struct timed_item *entry)
 {
-    int64_t type = entry->subject, value = entry->value;
-    if (entry->kind == ENTRY_FUNCTION || entry->kind == ENTRY_MPI) {
-        struct row_numbers *row = &numbers->rows[numbers->trace->row_of.items[entry->subject]];
-        bool is_mpi = entry->kind == ENTRY_MPI;
-        *(is_mpi ? &row->is_mpi : &row->is_function) = true;
-        type = is_mpi ? row->mpi_type : TYPE_USER_FUNCTION;
-        value *= is_mpi ? row->mpi_value : row->function;
-    } else if (entry->kind == ENTRY_COUNTER) {
-        type = numbers->counter_types[entry->subject];
-    } else if (entry->kind == ENTRY_COMMUNICATOR) {
-        type = TYPE_COMMUNICATOR;
-        value = (int64_t)numbers->communicators[entry->subject] + 1;
+    return *(const int64_t *)timed_extra(entry);
+}
+
+static inline char *put_event(const struct numbers *numbers, char *at, const struct timed_item *entry)
+{
+    if (LIKELY(entry->kind == ENTRY_FUNCTION))
+        return put_text(at, &numbers->function_events[(uint32_t)(entry->subject + 1)]);
+    if (entry->kind == ENTRY_MPI || entry->kind == ENTRY_MPI_LEAVE) {
+        const struct row_numbers *row = &numbers->rows[numbers->trace->row_of.items[entry->subject]];
+        return put_field(put_field(at, row->mpi_type), entry->kind == ENTRY_MPI ? row->mpi_value : 0);
     }
-    return put_field(put_field(at, type), value);
+    if (entry->kind == ENTRY_COMMUNICATOR)
+        return put_field(put_field(at, TYPE_COMMUNICATOR),
+                         (int64_t)numbers->communicators[entry->subject] + 1);
+    int64_t type = entry->kind == ENTRY_COUNTER ? numbers->counter_types[entry->subject] : entry->subject;
+    return put_field(put_field(at, type), value_of(entry));
 }
 
 /* A stream has one time for a send, which stands for both of Paraver's. */
-static char *put_message(const struct printer *printer, char *at, const struct message_entry *message)
+static char *put_message(const struct printer *printer, char *at, const struct timed_item *send)
 {
-    at = put_field(at, message->send.time - printer->zero);
+    const struct message_entry *message = timed_extra(send);
+    at = put_field(at, send->time - printer->zero);
     at = put_thread_and_time(printer, at, message->receive.location, message->receive.posted);
     at = put_field(at, message->receive.time - printer->zero);
-    return put_field(put_field(at, message->receive.bytes), message->send.value);
+    return put_field(put_field(at, message->receive.bytes), message->tag);
 }
 
-/* The line before has no end yet, as further events of its moment may follow. */
-static void print_entry(struct printer *printer, const struct entry *entry)
+/* A line is left without its end, because further events of its thread and time may join it. */
+static inline char *put_entry(struct printer *printer, char *at, const struct timed_item *entry)
 {
-    char *at = output_room(printer->output, LONGEST_RECORD);
     enum prv_record_kind kind = entry->kind == ENTRY_STATE     ? PRV_STATE
                                 : entry->kind == ENTRY_MESSAGE ? PRV_MESSAGE
                                                                : PRV_EVENTS;
-    bool goes_on = kind == PRV_EVENTS && printer->events_in_line % MOST_EVENTS_IN_LINE &&
-                   entry->time == printer->line.time && entry->location == printer->line.location;
+    bool goes_on = entry->location == printer->line.location && entry->time == printer->line.time &&
+                   kind == PRV_EVENTS && printer->events_in_line % MOST_EVENTS_IN_LINE;
     if (!goes_on) {
         *at++ = '\n';
         *at++ = (char)('0' + kind);
@@ -73,42 +92,27 @@ static void print_entry(struct printer *printer, const struct entry *entry)
         printer->events_in_line = 0;
     }
     if (kind == PRV_STATE)
-        at = put_field(put_field(at, entry->value - printer->zero), entry->subject);
-    else if (kind == PRV_MESSAGE)
-        at = put_message(printer, at, (const struct message_entry *)entry);
-    else
-        at = put_event(printer->numbers, at, entry);
-    printer->events_in_line += kind == PRV_EVENTS;
-    output_end_at(printer->output, at);
+        return put_field(put_field(at, value_of(entry) - printer->zero), entry->subject);
+    if (kind == PRV_MESSAGE)
+        return put_message(printer, at, entry);
+    printer->events_in_line++;
+    return put_event(printer->numbers, at, entry);
 }
 
-static bool comes_before(const struct entry *a, const struct entry *b)
+static bool make_chapter(void *context, size_t chapter, unsigned worker, struct output *text,
+                         struct fault *fault)
 {
-    return a && (!b || (a->time != b->time ? a->time < b->time : a->place < b->place));
-}
-
-/* Merges the sorters, which are about as few as the cores. */
-static bool print_entries(struct printer *printer, const struct collection *collection, struct fault *fault)
-{
-    size_t count = collection->sorters.count;
-    const void **heads = memory_zeroed(count, sizeof *heads);
-    for (size_t i = 0; i < count; i++)
-        if (sorter_next(collection->sorters.items[i], &heads[i], NULL, fault) != STEP_ITEM)
-            heads[i] = NULL;
-    while (fault->kind == FAULT_NONE && printer->output->fault.kind == FAULT_NONE) {
-        size_t first = 0;
-        for (size_t i = 1; i < count; i++)
-            first = comes_before(heads[i], heads[first]) ? i : first;
-        if (!heads[first])
-            break;
-        print_entry(printer, heads[first]);
-        if (sorter_next(collection->sorters.items[first], &heads[first], NULL, fault) != STEP_ITEM)
-            heads[first] = NULL;
-    }
-    free(heads);
-    output_char(printer->output, '\n');
-    output_flush(printer->output);
-    return fault->kind == FAULT_NONE && output_ok(printer->output, fault);
+    const struct prv_file *file = context;
+    struct time_cursor *cursor = &file->cursors[worker];
+    struct printer printer = {&file->numbers, file->zero};
+    if (chapter == 0)
+        write_prv_header(text, &file->numbers, file->numbers.trace->span.end - file->zero);
+    time_cursor_start(cursor, file->entries, chapter);
+    for (const struct timed_item *entry; (entry = time_cursor_next(cursor));)
+        output_end_at(text, put_entry(&printer, output_room(text, LONGEST_RECORD), entry));
+    if (chapter + 1 == time_order_chapters(file->entries))
+        output_char(text, '\n');
+    return time_cursor_ok(cursor, fault);
 }
 
 static bool open_beside(struct output *output, const char *prv_path, const char *ending, struct fault *fault)
@@ -134,30 +138,39 @@ static bool write_labels(const struct numbers *numbers, const char *prv_path, st
     return done;
 }
 
-static bool write_files(const struct collection *collection, struct output *prv, const char *prv_path,
-                        struct fault *fault)
+static bool write_files(const struct collection *collection, unsigned jobs, struct output *prv,
+                        const char *prv_path, struct fault *fault)
 {
-    struct numbers numbers;
-    numbers_assign(&numbers, collection->trace);
-    struct printer printer = {prv, &numbers, min_i64(collection->trace->span.start, 0)};
-    write_prv_header(prv, &numbers, collection->trace->span.end - printer.zero);
-    bool done = print_entries(&printer, collection, fault) && write_labels(&numbers, prv_path, fault);
-    numbers_free(&numbers);
+    struct prv_file file = {.entries = &collection->entries,
+                            .zero = min_i64(collection->trace->span.start, 0),
+                            .cursors = memory_zeroed(jobs, sizeof *file.cursors)};
+    numbers_assign(&file.numbers, collection);
+    struct chapters chapters = {time_order_chapters(file.entries), jobs, make_chapter, &file,
+                                .is_gzip = text_ends_with(prv_path, ".gz")};
+    bool done = chapters_write(&chapters, prv, fault);
+    output_flush(prv);
+    done = done && output_ok(prv, fault) && write_labels(&file.numbers, prv_path, fault);
+    for (unsigned i = 0; i < jobs; i++)
+        time_cursor_free(&file.cursors[i]);
+    free(file.cursors);
+    numbers_free(&file.numbers);
     return done;
 }
 
 bool paraver_write(struct feed *feed, struct output *prv, const char *prv_path, struct fault *fault)
 {
-    struct collection collection;
     const char *name = evt_reader_name(feed_reader(feed));
-    bool done = collect_entries(&collection, feed, fault);
-    if (done && collection.trace->flags & EVT_PROFILE)
-        done =
-            failf(fault, "%s: this is a profile, which has no timeline to show; evt2cube and evt2tau take it",
-                  name);
-    else if (done && !collection.entry_count)
-        done = failf(fault, "%s: the stream has no records, and Paraver opens no empty trace", name);
-    done = done && write_files(&collection, prv, prv_path, fault);
+    if (feed_trace(feed)->flags & EVT_PROFILE)
+        return failf(fault,
+                     "%s: this is a profile, which has no timeline to show; evt2cube and evt2tau take it",
+                     name);
+    struct collection collection;
+    bool done =
+        collect_entries(&collection, feed, fault) &&
+        (collection.entries.batches.count ||
+         failf(fault, "%s: the stream has no records, and Paraver cannot open an empty trace", name)) &&
+        time_order_divide(&collection.entries, collection.trace, CHAPTER_ENTRIES, feed_jobs(feed), fault) &&
+        write_files(&collection, feed_jobs(feed), prv, prv_path, fault);
     collection_free(&collection);
     return done;
 }

@@ -1,15 +1,16 @@
-/* Records are first put in order, then cut into batches. The batches' rows are made on several threads. */
+/* The records are kept while the stream is read, either by location or in the order of time. Their rows are
+ * then made chapter by chapter, on several threads where the style allows it. */
 #include "analysis/info/dump_view.h"
 
 #include "analysis/info/dump_definitions.h"
 #include "base/text/text.h"
-#include "engine/driver.h"
-#include "engine/parallel.h"
-#include "evt/spool.h"
-#include "spill/sorter.h"
+#include "engine/block_store.h"
+#include "engine/chapters.h"
+#include "engine/time_order.h"
 
-/* Text lays its columns out for the first batch. */
-enum { BATCH_ROWS = 8192, BATCH_TEXT = 1 << 20 };
+/* Text lays its columns out for the first rows. Later rows are written in smaller groups, which stay in the
+ * cache. A group also ends once its attributes have much text. */
+enum { FIRST_ROWS = 8192, LATER_ROWS = 256, GROUP_TEXT = 1 << 20, CHAPTER_RECORDS = 6 << 10 };
 
 static const struct column columns[] = {
     {"time_ns", COLUMN_MOMENT},
@@ -30,33 +31,33 @@ static const struct column columns[] = {
     {"flags", COLUMN_TEXT, COLUMN_MACHINE_ONLY},
 };
 
-/* A record on its own. The first three members are its key for sorting by time. */
+/* A record apart from its block. */
 struct dumped {
-    int64_t time, rank, thread;
-    uint32_t location, subject;
-    enum evt_kind kind;
-    union evt_fields fields; /* in the sorter only if the kind has fields, and then followed by any text */
+    struct timed_item head;
+    const union evt_fields *fields; /* NULL if its kind has none */
+    const char *text;               /* of an attribute, or NULL */
 };
 
-/* Makes the rows of one batch at a time. */
+/* One thread's. */
 struct dump {
     const struct evt_trace *trace;
     const struct dump_definitions *definitions;
-    ARRAY(struct dumped) records;
-    struct bytes texts; /* of the attributes among them, one after another */
+    struct block_cursor blocks;
+    struct time_cursor items;
     struct table table;
+    size_t rows, text_size; /* of the group in the table */
     struct table_stream stream;
-    struct output scratch, rows; /* the second is in memory, for a batch that must wait for its turn */
+    struct output scratch;
     ARRAY(uint32_t) chain;
 };
 
 struct dumping {
-    struct evt_spool *spool; /* by location; or else */
-    struct sorter *sorter;   /* by time */
+    bool is_by_time;
+    struct block_store blocks;
+    struct time_order order;
     struct dump_definitions definitions;
-    struct dump *batches;
-    size_t batch_count, filled;  /* the batches before `filled` are full */
-    struct table_stream *stream; /* the first batch's, which writes to the real output */
+    struct dump *workers;
+    size_t first_shared; /* the chapters before this one are made by the first worker alone */
 };
 
 static const char *scratch_text(struct dump *dump)
@@ -78,35 +79,13 @@ static const char *path_name(struct dump *dump, uint32_t path)
     return scratch_text(dump);
 }
 
-static const char *subject_name(struct dump *dump, enum evt_table table, uint32_t subject)
+static const char *describe_fields(struct dump *dump, const struct dumped *record)
 {
-    switch (subject == EVT_NONE ? EVT_NO_TABLE : table) {
-    case EVT_REGIONS:
-        return dump->trace->regions.items[subject].name;
-    case EVT_NAMES:
-        return dump->trace->names.items[subject];
-    case EVT_COUNTERS:
-        return dump->trace->counters.items[subject].name;
-    case EVT_COMMUNICATORS:
-        return dump->trace->communicators.items[subject].name;
-    case EVT_PATHS:
-        return path_name(dump, subject);
-    default:
-        return NULL;
-    }
-}
-
-static bool has_value(enum evt_kind kind)
-{
-    return kind == EVT_ATTRIBUTE || kind == EVT_COUNTER;
-}
-
-static const char *describe_fields(struct dump *dump, const struct dumped *record, const char *text)
-{
-    const struct evt_kind_info *info = &evt_kinds[record->kind];
+    enum evt_kind kind = record->head.kind;
+    const struct evt_kind_info *info = &evt_kinds[kind];
     struct output *output = &dump->scratch;
     for (unsigned i = 0; i < info->field_count; i++) {
-        int64_t field = record->fields.all[i];
+        int64_t field = record->fields->all[i];
         if (info->fields[i].is_optional && field == 0)
             continue;
         output_text(output, i ? " " : "");
@@ -114,11 +93,11 @@ static const char *describe_fields(struct dump *dump, const struct dumped *recor
         output_char(output, '=');
         if (info->fields[i].choices)
             output_text(output, info->fields[i].choices[field]);
-        else if (text)
-            output_text(output, text);
-        else if (evt_field_type(record->kind, &record->fields, i) == EVT_REAL)
-            output_text(output, text_real(real_of_bits(field)).text);
-        else if (evt_field_type(record->kind, &record->fields, i) == EVT_UNSIGNED)
+        else if (record->text)
+            output_text(output, record->text);
+        else if (evt_field_type(kind, record->fields, i) == EVT_REAL)
+            text_write_real(output, real_of_bits(field));
+        else if (evt_field_type(kind, record->fields, i) == EVT_UNSIGNED)
             output_printf(output, "%llu", (unsigned long long)field);
         else
             text_write_integer(output, field);
@@ -128,12 +107,12 @@ static const char *describe_fields(struct dump *dump, const struct dumped *recor
 
 static void add_field(struct table *table, const struct dumped *record, const char *name)
 {
-    const struct evt_kind_info *info = &evt_kinds[record->kind];
+    const struct evt_kind_info *info = &evt_kinds[record->head.kind];
     unsigned i = 0;
     while (i < info->field_count && !text_equals(info->fields[i].name, name))
         i++;
-    if (i < info->field_count && record->fields.all[i] != EVT_UNKNOWN)
-        table_integer(table, record->fields.all[i]);
+    if (i < info->field_count && record->fields->all[i] != EVT_UNKNOWN)
+        table_integer(table, record->fields->all[i]);
     else
         table_absent(table);
 }
@@ -146,224 +125,215 @@ static void add_name(struct table *table, const char *name)
         table_absent(table);
 }
 
-/* `text` is an attribute's, or NULL. */
-static void add_row(struct dump *dump, const struct dumped *record, const char *text)
+static void add_row(struct dump *dump, const struct dumped *record)
 {
     struct table *table = &dump->table;
-    const struct evt_location *location = &dump->trace->locations.items[record->location];
-    const struct evt_kind_info *info = &evt_kinds[record->kind];
-    table_integer(table, record->time);
+    const struct evt_record bare = {record->head.time, record->head.subject, .kind = record->head.kind};
+    const struct evt_location *location = &dump->trace->locations.items[record->head.location];
+    const struct evt_kind_info *info = &evt_kinds[bare.kind];
+    table_integer(table, bare.time);
     table_integer(table, location->rank);
     table_integer(table, location->thread);
     table_integer(table, location->lane);
     table_name(table, evt_location_kind_names[location->kind]);
     table_name(table, info->name);
-    table_text(table, subject_name(dump, info->table, record->subject));
-    table_text(table, info->table == EVT_REGIONS
-                          ? evt_class_names[dump->trace->regions.items[record->subject].category]
-                          : NULL);
-    if (has_value(record->kind) && !text)
-        table_number(table, record->fields.value);
+    if (bare.subject == EVT_NONE || info->table == EVT_NO_TABLE)
+        table_absent(table);
+    else if (info->table == EVT_PATHS)
+        table_text(table, path_name(dump, bare.subject));
     else
-        table_text(table, text);
+        table_name(table, evt_subject_name(dump->trace, &bare));
+    add_name(table, info->table == EVT_REGIONS
+                        ? evt_class_names[dump->trace->regions.items[bare.subject].category]
+                        : NULL);
+    if (record->fields && !record->text && (bare.kind == EVT_ATTRIBUTE || bare.kind == EVT_COUNTER))
+        table_number(table, record->fields->value);
+    else
+        table_text(table, record->text);
     add_field(table, record, "peer");
     add_field(table, record, "tag");
     add_field(table, record, "bytes");
-    table_text(table, describe_fields(dump, record, text));
+    if (record->fields)
+        table_text(table, describe_fields(dump, record));
+    else
+        table_name(table, "");
     table_integer_if(table, location->kind == EVT_GPU_STREAM, location->device);
-    add_name(table, dump_definition(dump->definitions, info->table, record->subject));
+    add_name(table, dump_definition(dump->definitions, info->table, bare.subject));
     add_name(table, dump->definitions->flags);
 }
 
-static bool has_text(const struct dumped *record)
+static bool write_group(struct dump *dump, struct fault *fault)
 {
-    return record->kind == EVT_ATTRIBUTE && !evt_is_number(record->fields.value);
-}
-
-static bool write_batch(void *context, size_t task, unsigned worker, struct fault *fault)
-{
-    (void)worker;
-    struct dump *dump = &((struct dumping *)context)->batches[task];
-    const char *text = (const char *)dump->texts.items;
-    for (size_t i = 0; i < dump->records.count; i++) {
-        const struct dumped *record = &dump->records.items[i];
-        add_row(dump, record, has_text(record) ? text : NULL);
-        if (has_text(record))
-            text += strlen(text) + 1;
-    }
-    dump->records.count = dump->texts.count = 0;
+    dump->rows = dump->text_size = 0;
     return table_stream_rows(&dump->stream, &dump->table, fault);
 }
 
-/* The first batch writes to the output itself, and the others follow it from memory. */
-static bool write_batches(struct dumping *dumping, size_t count, struct fault *fault)
+static bool add_record(struct dump *dump, const struct dumped *record, struct fault *fault)
 {
-    for (size_t i = 1; i < count; i++) {
-        dumping->batches[i].stream.has_begun = true;
-        dumping->batches[i].stream.rows_written = 1;
-    }
-    dumping->filled = 0;
-    if (!parallel_run(count, (unsigned)count, write_batch, dumping, fault))
-        return false;
-    for (size_t i = 1; i < count; i++) {
-        struct bytes *rows = &dumping->batches[i].rows.buffer;
-        output_write(dumping->stream->output, rows->items, rows->count);
-        rows->count = 0;
-    }
-    return true;
+    add_row(dump, record);
+    dump->text_size += record->text ? strlen(record->text) + 1 : 0;
+    return (++dump->rows < (dump->stream.has_begun ? LATER_ROWS : FIRST_ROWS) &&
+            dump->text_size <= GROUP_TEXT) ||
+           write_group(dump, fault);
 }
 
-static bool add_record(struct dumping *dumping, const struct dumped *record, const char *text,
-                       struct fault *fault)
+static bool has_text(enum evt_kind kind, const union evt_fields *fields)
 {
-    struct dump *batch = &dumping->batches[dumping->filled];
-    array_reserve(&batch->records, batch->records.count + 1);
-    batch->records.items[batch->records.count++] = *record;
-    if (text)
-        bytes_add(&batch->texts, text, strlen(text) + 1);
-    dumping->filled += batch->records.count == BATCH_ROWS || batch->texts.count > BATCH_TEXT;
-    return dumping->filled < dumping->batch_count || write_batches(dumping, dumping->batch_count, fault);
+    return kind == EVT_ATTRIBUTE && fields && !evt_is_number(fields->value);
 }
 
-static bool wants_more(const struct dumping *dumping)
-{
-    return dumping->stream->style.top == 0 || dumping->stream->rows_written < dumping->stream->style.top;
-}
-
-/* Returns its text, if it has one. */
-static const char *take_record(const struct evt_trace *trace, const struct evt_block *block, size_t index,
-                               struct dumped *dumped)
+static struct dumped take_record(const struct evt_block *block, size_t index)
 {
     const struct evt_record *record = &block->records.items[index];
-    const struct evt_location *location = &trace->locations.items[block->location];
-    *dumped = (struct dumped){.time = record->time,
-                              .rank = location->rank,
-                              .thread = (int64_t)location->thread << 24 | location->lane,
-                              .location = block->location,
-                              .subject = record->subject,
-                              .kind = record->kind};
-    if (evt_has_fields(record->kind))
-        dumped->fields = *evt_fields(block, record);
-    return has_text(dumped) ? evt_text(block, dumped->fields.value) : NULL;
+    const union evt_fields *fields = evt_has_fields(record->kind) ? evt_fields(block, record) : NULL;
+    return (struct dumped){timed_item(record->time, block->location, record->kind, record->subject), fields,
+                           has_text(record->kind, fields) ? evt_text(block, fields->value) : NULL};
 }
 
-static bool spool_block(const struct visit *visit, struct fault *fault)
+static bool dump_blocks(struct dump *dump, const struct block_store *store, size_t chapter,
+                        struct fault *fault)
 {
-    return evt_spool_add(((struct dumping *)visit->result)->spool, visit->block, fault);
-}
-
-static bool dump_by_location(struct dumping *dumping, const struct evt_trace *trace, struct fault *fault)
-{
-    struct evt_block *block;
-    enum step step = STEP_END;
-    evt_spool_sort(dumping->spool, trace);
-    while (wants_more(dumping) && (step = evt_spool_next(dumping->spool, &block, fault)) == STEP_ITEM) {
+    const struct evt_block *block;
+    enum step step;
+    block_cursor_start(&dump->blocks, store, chapter);
+    while ((step = block_cursor_next(&dump->blocks, &block, fault)) == STEP_ITEM) {
         for (size_t i = 0; i < block->records.count; i++) {
-            struct dumped record;
-            const char *text = take_record(trace, block, i, &record);
-            if (!add_record(dumping, &record, text, fault))
+            struct dumped record = take_record(block, i);
+            if (!add_record(dump, &record, fault))
                 return false;
         }
     }
-    return step != STEP_FAILED;
+    return step == STEP_END;
 }
 
-static bool sort_block(const struct visit *visit, struct fault *fault)
+/* An item's extra bytes are the record's fields, and then any text. */
+static bool add_to_order(const struct visit *visit, struct fault *fault)
 {
-    struct sorter *sorter = ((struct dumping *)visit->result)->sorter;
+    struct time_batch **batch = visit->part;
+    if (!*batch)
+        *batch = time_batch_new(visit->trace);
     for (size_t i = 0; i < visit->block->records.count; i++) {
-        struct dumped record;
-        const char *text = take_record(visit->trace, visit->block, i, &record);
-        size_t size = evt_has_fields(record.kind) ? sizeof record : offsetof(struct dumped, fields);
-        size_t text_size = text ? strlen(text) + 1 : 0;
-        char *item = sorter_add(sorter, size + text_size);
-        memcpy(item, &record, size);
-        if (text)
-            memcpy(item + size, text, text_size);
+        struct dumped record = take_record(visit->block, i);
+        size_t text_size = record.text ? strlen(record.text) + 1 : 0;
+        union evt_fields *extra =
+            time_batch_add(*batch, record.head, record.fields ? sizeof *extra + text_size : 0);
+        if (record.fields)
+            *extra = *record.fields;
+        if (record.text)
+            memcpy(extra + 1, record.text, text_size);
     }
-    return sorter_ok(sorter, fault);
+    return time_batch_ok(*batch, fault);
 }
 
-static bool dump_by_time(struct dumping *dumping, struct fault *fault)
+static bool take_batch(void *order, void *batch, const struct evt_trace *trace, struct fault *fault)
 {
-    const void *item;
-    size_t size;
-    enum step step = STEP_END;
-    while (wants_more(dumping) && (step = sorter_next(dumping->sorter, &item, &size, fault)) == STEP_ITEM) {
-        struct dumped record = {0};
-        memcpy(&record, item, min_size(size, sizeof record));
-        if (!add_record(dumping, &record, size > sizeof record ? (const char *)item + sizeof record : NULL,
-                        fault))
+    (void)trace, (void)fault;
+    time_order_take(order, batch);
+    return true;
+}
+
+static void free_batch(void *batch)
+{
+    time_batch_free(*(struct time_batch **)batch);
+}
+
+static bool dump_items(struct dump *dump, const struct time_order *order, size_t chapter, struct fault *fault)
+{
+    time_cursor_start(&dump->items, order, chapter);
+    for (const struct timed_item *item; (item = time_cursor_next(&dump->items));) {
+        const union evt_fields *fields = item->has_extra ? timed_extra(item) : NULL;
+        struct dumped record = {*item, fields,
+                                has_text(item->kind, fields) ? (const char *)(fields + 1) : NULL};
+        if (!add_record(dump, &record, fault))
             return false;
     }
-    return step != STEP_FAILED;
+    return time_cursor_ok(&dump->items, fault);
 }
 
-static bool write_rows(void *result, const struct evt_trace *trace, struct fault *fault)
+static bool make_chapter(void *context, size_t number, unsigned worker, struct output *text,
+                         struct fault *fault)
 {
-    struct dumping *dumping = result;
-    dump_definitions_make(&dumping->definitions, trace);
-    return (dumping->sorter ? dump_by_time(dumping, fault) : dump_by_location(dumping, trace, fault)) &&
-           write_batches(dumping, dumping->filled + 1, fault) &&
-           table_stream_end(dumping->stream, &dumping->batches->table, fault);
+    struct dumping *dumping = context;
+    struct dump *dump = &dumping->workers[worker];
+    size_t chapter = dumping->first_shared + number;
+    dump->stream.output = text;
+    return (dumping->is_by_time ? dump_items(dump, &dumping->order, chapter, fault)
+                                : dump_blocks(dump, &dumping->blocks, chapter, fault)) &&
+           (!dump->stream.has_begun || write_group(dump, fault));
 }
 
-static void open_batch(struct dump *dump, const struct dumping *dumping, const struct evt_trace *trace,
-                       const struct table_style *style)
+/* One thread writes until the heading and the layout are settled. It goes on alone if rows are to be sorted
+ * or counted. */
+static bool write_rows(struct dumping *dumping, unsigned jobs, struct output *output, struct fault *fault)
 {
-    *dump = (struct dump){.trace = trace,
-                          .definitions = &dumping->definitions,
-                          .stream = {.output = &dump->rows, .style = *style}};
-    table_add_columns(&dump->table, columns, COUNT_OF(columns));
-    output_to_memory(&dump->scratch);
-    output_to_memory(&dump->rows);
+    struct dump *first = dumping->workers;
+    uint64_t top = first->stream.style.top;
+    size_t count =
+        dumping->is_by_time ? time_order_chapters(&dumping->order) : block_store_chapters(&dumping->blocks);
+    for (;
+         dumping->first_shared < count && (top ? first->stream.rows_written < top : !first->stream.has_begun);
+         dumping->first_shared++)
+        if (!make_chapter(dumping, 0, 0, output, fault))
+            return false;
+    for (unsigned i = 1; i < jobs; i++)
+        dumping->workers[i].stream = first->stream; /* They borrow its layout. */
+    struct chapters chapters = {top ? 0 : count - dumping->first_shared, jobs, make_chapter, dumping};
+    bool done = chapters_write(&chapters, output, fault);
+    first->stream.output = output;
+    return done && table_stream_end(&first->stream, &first->table, fault);
 }
 
-static void close_batch(struct dump *dump)
+static bool keep_records(struct dumping *dumping, struct feed *feed, struct fault *fault)
 {
-    array_free(&dump->records);
-    array_free(&dump->texts);
-    table_stream_free(&dump->stream);
+    const struct pass by_location = block_store_pass(&dumping->blocks);
+    const struct pass by_time = {.needs = PASS_IDENTITIES,
+                                 .result = &dumping->order,
+                                 .part_size = sizeof(struct time_batch *),
+                                 .take_block = add_to_order,
+                                 .combine = take_batch,
+                                 .free_part = free_batch};
+    if (!driver_run(feed, dumping->is_by_time ? &by_time : &by_location, 1, fault))
+        return false;
+    dump_definitions_make(&dumping->definitions, feed_trace(feed));
+    return !dumping->is_by_time ||
+           time_order_divide(&dumping->order, feed_trace(feed), CHAPTER_RECORDS, feed_jobs(feed), fault);
+}
+
+static void free_dump(struct dump *dump)
+{
+    block_cursor_free(&dump->blocks);
+    time_cursor_free(&dump->items);
     table_free(&dump->table);
     output_discard(&dump->scratch);
-    output_discard(&dump->rows);
     array_free(&dump->chain);
 }
 
 bool dump_records(struct feed *feed, const struct table_style *style, struct output *output,
                   struct fault *fault)
 {
-    struct dumping dumping = {0};
-    struct table_style rest = *style;
-    struct table empty = {0};
-    table_add_columns(&empty, columns, COUNT_OF(columns));
-    bool by_time = style->sort && table_find_column(&empty, style->sort + (style->sort[0] == '+')) == 0;
-    rest.sort = by_time ? NULL : style->sort;
-    /* Sorting the empty table refuses an unknown column before all the work. */
-    bool done = !rest.sort || table_sort(&empty, rest.sort, fault);
-    table_free(&empty);
+    unsigned jobs = feed_jobs(feed);
+    struct dumping dumping = {.blocks.chapter_records = CHAPTER_RECORDS,
+                              .workers = memory_zeroed(jobs, sizeof *dumping.workers)};
+    for (struct dump *dump = dumping.workers; dump < dumping.workers + jobs; dump++) {
+        *dump = (struct dump){feed_trace(feed), &dumping.definitions, .stream.style = *style};
+        table_add_columns(&dump->table, columns, COUNT_OF(columns));
+        output_to_memory(&dump->scratch);
+    }
+    struct dump *first = dumping.workers;
+    const char *sort = style->sort;
+    dumping.is_by_time = sort && table_find_column(&first->table, sort + (sort[0] == '+')) == 0;
+    if (dumping.is_by_time)
+        first->stream.style.sort = sort = NULL;
 
-    bool are_batches_independent =
-        rest.format != TABLE_TEXT && !rest.sort && !rest.top && !output->is_terminal;
-    dumping.batch_count = are_batches_independent ? feed_jobs(feed) : 1;
-    dumping.batches = memory_zeroed(dumping.batch_count, sizeof *dumping.batches);
-    for (size_t i = 0; i < dumping.batch_count; i++)
-        open_batch(&dumping.batches[i], &dumping, feed_trace(feed), &rest);
-    dumping.stream = &dumping.batches->stream;
-    dumping.stream->output = output;
-    dumping.sorter = by_time ? sorter_new(3, SORTER_USUAL_MEMORY) : NULL;
-    dumping.spool = by_time ? NULL : evt_spool_new();
-
-    const struct pass pass = {.needs = PASS_IDENTITIES | PASS_ONE_AT_A_TIME,
-                              .result = &dumping,
-                              .take_block = by_time ? sort_block : spool_block,
-                              .finish = write_rows};
-    done = done && driver_run(feed, &pass, 1, fault);
-    for (size_t i = 0; i < dumping.batch_count; i++)
-        close_batch(&dumping.batches[i]);
-    free(dumping.batches);
+    /* Sorting the table while it is empty refuses an unknown column before all the work. */
+    bool done = (!sort || table_sort(&first->table, sort, fault)) && keep_records(&dumping, feed, fault) &&
+                write_rows(&dumping, jobs, output, fault);
+    table_stream_free(&first->stream);
+    for (unsigned i = 0; i < jobs; i++)
+        free_dump(&dumping.workers[i]);
+    free(dumping.workers);
     dump_definitions_free(&dumping.definitions);
-    sorter_free(dumping.sorter);
-    evt_spool_free(dumping.spool);
+    block_store_free(&dumping.blocks);
+    time_order_free(&dumping.order);
     return done;
 }

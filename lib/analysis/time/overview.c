@@ -128,10 +128,7 @@ static enum realm realm_of_row(const struct evt_trace *trace, const struct overv
 
 static void sort_rows(struct overview *overview, const struct evt_trace *trace)
 {
-    uint32_t *sorted = evt_sorted_locations(trace);
-    uint32_t *positions = memory_zeroed(trace->locations.count, sizeof *positions);
-    for (uint32_t i = 0; i < trace->locations.count; i++)
-        positions[sorted[i]] = i;
+    uint32_t *positions = evt_location_positions(trace);
     struct order order = {0};
     for (uint32_t i = 0; i < overview->rows.count; i++) {
         const struct overview_row *row = &overview->rows.items[i];
@@ -140,7 +137,6 @@ static void sort_rows(struct overview *overview, const struct evt_trace *trace)
     order_sort(&order);
     order_apply(&order, overview->rows.items, sizeof *overview->rows.items);
     array_free(&order);
-    free(sorted);
     free(positions);
 }
 

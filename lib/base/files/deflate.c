@@ -1,132 +1,112 @@
 #include "base/files/deflate.h"
 
-#include "base/files/file.h"
+#include <zlib.h>
+
 #include "optional_libraries.h"
 
-enum { LARGEST_PIECE = 1 << 20, OUT_SIZE = 128 << 10 };
+/* A piece has no header, and ends on a byte boundary with a block that is not marked as the last. */
+enum form { WHOLE_ZLIB_STREAM, GZIP_PIECE };
 
-enum wrapper { WRAP_IN_GZIP, WRAP_IN_ZLIB };
+/* Bytes that cannot be compressed grow by less than this. */
+static size_t room_for(size_t size)
+{
+    return size + size / 8 + 1024;
+}
 
 #if HAVE_LIBISAL
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
-struct back_end {
+struct deflater {
     struct isal_zstream stream;
     uint8_t work[ISAL_DEF_LVL1_DEFAULT];
 };
 
-static void back_end_start(struct back_end *back_end, enum wrapper wrapper)
+static void compress_as(struct deflater *deflater, enum form form, const struct bytes *from, struct bytes *to)
 {
-    isal_deflate_init(&back_end->stream);
-    back_end->stream.level = 1;
-    back_end->stream.level_buf = back_end->work;
-    back_end->stream.level_buf_size = sizeof back_end->work;
-    back_end->stream.gzip_flag = wrapper == WRAP_IN_GZIP ? IGZIP_GZIP : IGZIP_ZLIB;
+    struct isal_zstream *stream = &deflater->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 1;
+    stream->level_buf = deflater->work;
+    stream->level_buf_size = sizeof deflater->work;
+    stream->gzip_flag = form == GZIP_PIECE ? IGZIP_DEFLATE : IGZIP_ZLIB;
+    stream->flush = form == GZIP_PIECE ? FULL_FLUSH : NO_FLUSH;
+    stream->next_in = from->items;
+    stream->avail_in = (uint32_t)from->count;
+    stream->next_out = bytes_room(to, room_for(from->count));
+    stream->avail_out = (uint32_t)room_for(from->count);
+    isal_deflate_stateless(stream); /* It fails only on wrong parameters or too little room. */
+    bytes_end_at(to, stream->next_out);
 }
 
-static bool back_end_deflate(struct back_end *back_end, bool is_last)
+static uint32_t checksum_of(const struct bytes *bytes)
 {
-    back_end->stream.end_of_stream = is_last;
-    isal_deflate(&back_end->stream); /* it fails only on parameters, and those are fixed */
-    return back_end->stream.internal_state.state == ZSTATE_END;
-}
-
-static void back_end_release(struct back_end *back_end)
-{
-    (void)back_end;
+    return crc32_gzip_refl(0, bytes->items, bytes->count);
 }
 
 #else
-#include <zlib.h>
-
-struct back_end {
+struct deflater {
     z_stream stream;
 };
 
-static void back_end_release(struct back_end *back_end)
+static void compress_as(struct deflater *deflater, enum form form, const struct bytes *from, struct bytes *to)
 {
-    deflateEnd(&back_end->stream); /* it leaves a zeroed stream alone */
-}
-
-static void back_end_start(struct back_end *back_end, enum wrapper wrapper)
-{
-    enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8 };
-    back_end_release(back_end);
-    if (deflateInit2(&back_end->stream, Z_BEST_SPEED, Z_DEFLATED,
-                     MAX_WBITS + (wrapper == WRAP_IN_GZIP ? GZIP_WRAPPER : 0), MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
+    enum { MEMORY_LEVEL = 8 };
+    z_stream *stream = &deflater->stream;
+    *stream = (z_stream){.next_in = from->items,
+                         .avail_in = (uint32_t)from->count,
+                         .next_out = bytes_room(to, room_for(from->count)),
+                         .avail_out = (uint32_t)room_for(from->count)};
+    if (deflateInit2(stream, Z_BEST_SPEED, Z_DEFLATED, form == GZIP_PIECE ? -MAX_WBITS : MAX_WBITS,
+                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         memory_checked(NULL);
+    deflate(stream, form == GZIP_PIECE ? Z_SYNC_FLUSH : Z_FINISH);
+    bytes_end_at(to, stream->next_out);
+    deflateEnd(stream);
 }
 
-static bool back_end_deflate(struct back_end *back_end, bool is_last)
+static uint32_t checksum_of(const struct bytes *bytes)
 {
-    return deflate(&back_end->stream, is_last ? Z_FINISH : Z_NO_FLUSH) == Z_STREAM_END;
+    return (uint32_t)crc32_z(0, bytes->items, bytes->count);
 }
 #endif
-
-struct deflater {
-    struct output_filter filter; /* first, so that the two share their address */
-    struct back_end back_end;
-    bool has_ended;
-    uint8_t out[OUT_SIZE];
-};
-
-/* Compresses some of the input into `out`, and returns the size there. Both libraries name the members of
- * their streams alike. */
-static size_t advance(struct deflater *deflater, struct cursor *input, bool is_last)
-{
-    struct back_end *back_end = &deflater->back_end;
-    size_t size = min_size(cursor_left(input), LARGEST_PIECE);
-    back_end->stream.next_in = (uint8_t *)input->at;
-    back_end->stream.avail_in = (uint32_t)size;
-    back_end->stream.next_out = deflater->out;
-    back_end->stream.avail_out = sizeof deflater->out;
-    deflater->has_ended = back_end_deflate(back_end, is_last && size == cursor_left(input));
-    input->at = back_end->stream.next_in;
-    return sizeof deflater->out - back_end->stream.avail_out;
-}
-
-static bool write_gzip(struct output_filter *filter, int descriptor, const void *bytes, size_t size,
-                       bool is_last)
-{
-    struct deflater *deflater = (struct deflater *)filter;
-    struct cursor input = cursor_over(bytes, size);
-    while (is_last ? !deflater->has_ended : cursor_left(&input))
-        if (!file_write(descriptor, deflater->out, advance(deflater, &input, is_last)))
-            return false;
-    return true;
-}
 
 struct deflater *deflater_new(void)
 {
     return memory_zeroed(1, sizeof(struct deflater));
 }
 
-void deflater_free(struct deflater *deflater)
+void deflate_zlib(struct deflater *deflater, const struct bytes *from, struct bytes *to)
 {
-    if (deflater)
-        back_end_release(&deflater->back_end);
-    free(deflater);
+    compress_as(deflater, WHOLE_ZLIB_STREAM, from, to);
 }
 
-static void release_gzip(struct output_filter *filter)
+void gzip_compress(struct deflater *deflater, const struct bytes *from, struct gzip_piece *piece)
 {
-    deflater_free((struct deflater *)filter);
+    piece->deflated.count = 0;
+    piece->sum = (struct gzip_sum){checksum_of(from), from->count};
+    if (from->count)
+        compress_as(deflater, GZIP_PIECE, from, &piece->deflated);
 }
 
-void output_gzip(struct output *output)
+void gzip_begin(struct output *output)
 {
-    struct deflater *deflater = deflater_new();
-    back_end_start(&deflater->back_end, WRAP_IN_GZIP);
-    deflater->filter = (struct output_filter){write_gzip, release_gzip};
-    output->filter = &deflater->filter;
+    enum { MADE_ON_UNIX = 3 };
+    static const uint8_t header[10] = {0x1f, 0x8b, Z_DEFLATED, [9] = MADE_ON_UNIX};
+    output_write(output, header, sizeof header);
 }
 
-void deflate_zlib(struct deflater *deflater, const void *bytes, size_t size, struct bytes *to)
+void gzip_add(struct output *output, struct gzip_sum *total, const struct gzip_piece *piece)
 {
-    struct cursor input = cursor_over(bytes, size);
-    back_end_start(&deflater->back_end, WRAP_IN_ZLIB);
-    do
-        bytes_add(to, deflater->out, advance(deflater, &input, true));
-    while (!deflater->has_ended);
+    output_send(output, &piece->deflated);
+    total->checksum = (uint32_t)crc32_combine(total->checksum, piece->sum.checksum, (z_off_t)piece->sum.size);
+    total->size += piece->sum.size;
+}
+
+void gzip_end(struct output *output, struct gzip_sum total)
+{
+    uint8_t trailer[10] = {3, 0}; /* an empty last block */
+    store_le32(trailer + 2, total.checksum);
+    store_le32(trailer + 6, (uint32_t)total.size);
+    output_write(output, trailer, sizeof trailer);
 }

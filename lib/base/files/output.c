@@ -95,22 +95,34 @@ bool output_open(struct output *output, const char *path, struct fault *fault)
     return true;
 }
 
-void output_flush(struct output *output)
+static void write_out(struct output *output, const struct bytes *bytes)
 {
-    if (output->descriptor < 0)
-        return;
-    struct output_filter *filter = output->filter;
-    const uint8_t *bytes = output->buffer.items;
-    size_t size = output->buffer.count;
     if (output->fault.kind == FAULT_NONE &&
-        !(filter ? filter->write(filter, output->descriptor, bytes, size, false)
-                 : file_write(output->descriptor, bytes, size)))
+        !(output->write ? output->write(output, bytes)
+                        : file_write(output->descriptor, bytes->items, bytes->count)))
         fault_set_errno(&output->fault, output->name);
     /* The disk starts early on a large file, so that the sync at the end has little left to wait for. */
-    if (output->staged.path && output->flushed % WRITE_BACK_SIZE + size >= WRITE_BACK_SIZE)
+    if (output->staged.path && output->flushed % WRITE_BACK_SIZE + bytes->count >= WRITE_BACK_SIZE)
         sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    output->flushed += size;
+    output->flushed += bytes->count;
+}
+
+void output_flush(struct output *output)
+{
+    if (output->descriptor < 0 && !output->write)
+        return;
+    write_out(output, &output->buffer);
     output->buffer.count = 0;
+}
+
+void output_send(struct output *output, const struct bytes *bytes)
+{
+    if (output->descriptor < 0) {
+        output_write(output, bytes->items, bytes->count);
+        return;
+    }
+    output_flush(output);
+    write_out(output, bytes);
 }
 
 void output_make_room(struct output *output, size_t size)
@@ -138,8 +150,6 @@ void output_printf(struct output *output, const char *format, ...)
 bool output_commit(struct output *output, struct fault *fault)
 {
     output_flush(output);
-    if (output->filter && !output->filter->write(output->filter, output->descriptor, "", 0, true))
-        fault_set_errno(&output->fault, output->name);
     if (output->owns_descriptor && close(output->descriptor) != 0)
         fault_set_errno(&output->fault, output->name);
     output->owns_descriptor = false;
@@ -155,7 +165,5 @@ void output_discard(struct output *output)
     staged_discard(&output->staged);
     array_free(&output->buffer);
     free(output->name);
-    if (output->filter)
-        output->filter->release(output->filter);
     *output = (struct output){0};
 }

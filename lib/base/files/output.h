@@ -8,13 +8,6 @@
 #include "base/bytes.h"
 #include "base/files/staged.h"
 
-/* Stands between an output's buffer and its file, to compress. */
-struct output_filter {
-    /* Writes what the bytes become. False with errno set. */
-    bool (*write)(struct output_filter *filter, int descriptor, const void *bytes, size_t size, bool is_last);
-    void (*release)(struct output_filter *filter);
-};
-
 /* Closed when zeroed. It must stay at one address while it is open. */
 struct output {
     struct bytes buffer;
@@ -23,7 +16,9 @@ struct output {
     int descriptor;   /* -1: everything stays in the buffer */
     bool owns_descriptor;
     bool is_terminal;
-    struct output_filter *filter; /* or NULL */
+    /* If this is set, it gets the bytes that leave the buffer, even of an output in memory. False with errno
+     * set. */
+    bool (*write)(struct output *output, const struct bytes *bytes);
     struct staged staged;
     struct fault fault;
 };
@@ -45,6 +40,9 @@ void output_to_descriptor(struct output *output, int descriptor, const char *nam
 
 /* Collects everything in `buffer`. */
 void output_to_memory(struct output *output);
+
+/* As output_write, but the bytes go straight to the file. It is for large pieces. */
+void output_send(struct output *output, const struct bytes *bytes);
 
 void output_flush(struct output *output);
 void output_make_room(struct output *output, size_t size);

@@ -76,16 +76,17 @@ static bool append_by_path(const void *bytes, size_t size)
 }
 
 /* A thread that is cancelled must not end here, where it holds our locks. */
-static bool write_harmlessly(struct output_filter *filter, int descriptor, const void *bytes, size_t size,
-                             bool is_last)
+static bool write_harmlessly(struct output *output, const struct bytes *written)
 {
-    (void)is_last;
+    int descriptor = output->descriptor;
+    const void *bytes = written->items;
+    size_t size = written->count;
     if (size == 0)
         return true;
     int cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     bool done;
-    if (filter == reducer.input.filter)
+    if (output == &reducer.input)
         done = is_still_our_pipe(descriptor) && file_write(descriptor, bytes, size);
     else if (is_still_ours(descriptor, &(struct stat){0}))
         done = append(descriptor, bytes, size);
@@ -93,11 +94,6 @@ static bool write_harmlessly(struct output_filter *filter, int descriptor, const
         done = append_by_path(bytes, size);
     pthread_setcancelstate(cancelling, NULL);
     return done;
-}
-
-static void release_nothing(struct output_filter *filter)
-{
-    (void)filter;
 }
 
 /* Programs and shells pick low descriptors for themselves. */
@@ -160,8 +156,7 @@ static bool start_reducer(struct fault *fault)
     move_aside(&reducer.ends[1]);
     output_to_descriptor(&reducer.input, reducer.ends[1], path);
     fstat(reducer.ends[1], &reducer.pipe);
-    static struct output_filter harmless = {write_harmlessly, release_nothing};
-    reducer.input.filter = &harmless;
+    reducer.input.write = write_harmlessly;
     sem_init(&reducer.has_started, 0, 0);
     errno = start_own_thread(&reducer.thread, run_reducer);
     reducer.has_thread = errno == 0 || fail_errno(fault, path);
@@ -198,8 +193,7 @@ static void create(void *fault)
     move_aside(&file.descriptor);
     fcntl(file.descriptor, F_SETFL, O_APPEND);
     fstat(file.descriptor, &created);
-    static struct output_filter harmless = {write_harmlessly, release_nothing};
-    file.filter = &harmless;
+    file.write = write_harmlessly;
     /* By this lock evt-merge --follow tells a slow run from a dead one. */
     fcntl(file.descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     reducer.snapshot = memory_printf("%s" SNAPSHOT_ENDING, path);
