@@ -4,21 +4,33 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Frames that stay empty while items lie in place. Uses are not tracked then, so no page may give way until
- * the addresses from that time have expired. */
+/* These frames stay empty for as long as all items lie in place. Uses are not tracked during that time, so no
+ * page may give way until the addresses from that time have expired. */
 enum { SPARE_FRAMES = PAGED_GRACE + 1 };
 
-enum { GROWTH = 256 << 10, LONGEST_WRITE = 256 << 10 };
+enum { FEWEST_FRAMES = 2 * PAGED_GRACE, GROWTH = 256 << 10, LONGEST_WRITE = 256 << 10 };
 
-void paged_start(struct paged *paged, size_t item_size, size_t memory)
-{
-    size_t frames = max_size(memory_budget(memory) / (item_size * PAGED_ITEMS), (size_t)2 * PAGED_GRACE);
-    *paged = (struct paged){.item_size = item_size, .frame_count = frames};
-}
+/* Pages are small, so that thousands of places can each have some in memory. */
+enum { LARGEST_PAGE = 8 << 10 };
 
 static size_t page_size(const struct paged *paged)
 {
-    return paged->item_size * PAGED_ITEMS;
+    return paged->item_size << paged->page_shift;
+}
+
+void paged_start(struct paged *paged, size_t item_size, size_t memory)
+{
+    *paged = (struct paged){.item_size = item_size, .page_shift = (unsigned)__builtin_ctz(PAGED_ITEMS)};
+    while (paged->page_shift && page_size(paged) > LARGEST_PAGE)
+        paged->page_shift--;
+    paged->frame_count = max_size(memory_budget(memory) / page_size(paged), FEWEST_FRAMES);
+}
+
+/* The pages in these first frames never give way. Otherwise a sweep through an array that is only a little
+ * larger than its memory would have to read every page from the file. */
+static size_t fixed_frames(const struct paged *paged)
+{
+    return (paged->frame_count - FEWEST_FRAMES) / 2;
 }
 
 /* Whether a caller may still point into the frame. */
@@ -27,7 +39,8 @@ static bool is_in_use(const struct paged *paged, size_t frame)
     return paged->pages.items[frame].last_use + PAGED_GRACE >= paged->uses;
 }
 
-/* The following frames are the next to give way. As far as they hold the following pages, they go along. */
+/* Writes a frame's page to the file. The frames after it are the next to give way, so they are written along
+ * with it as far as they hold the following pages. */
 static void store(struct paged *paged, size_t frame)
 {
     if (paged->fault.kind != FAULT_NONE || !spill_open(&paged->file, &paged->fault))
@@ -64,7 +77,7 @@ static size_t free_frame(struct paged *paged)
     }
     size_t frame;
     do
-        frame = paged->next_victim++ % paged->frame_count;
+        frame = fixed_frames(paged) + paged->next_victim++ % (paged->frame_count - fixed_frames(paged));
     while (is_in_use(paged, frame));
     if (paged->pages.items[frame].changed)
         store(paged, frame);
@@ -74,11 +87,12 @@ static size_t free_frame(struct paged *paged)
 
 static void begin_paging(struct paged *paged)
 {
-    for (uint32_t frame = 0; frame < max_size(paged->in_place / PAGED_ITEMS, 1); frame++) {
+    size_t used = max_size(paged->in_place >> paged->page_shift, fixed_frames(paged) + 1);
+    for (uint32_t frame = 0; frame < used; frame++) {
         *array_push(&paged->pages) = (struct page){.number = frame, .changed = true};
         map_put(&paged->frame_of, frame, frame);
     }
-    paged->in_place = 0;
+    paged->in_place = fixed_frames(paged) << paged->page_shift;
     paged->likely_frames = memory_zeroed(PAGED_SHORTCUTS, sizeof *paged->likely_frames);
 }
 
@@ -92,7 +106,8 @@ static __attribute__((noinline)) uint32_t find_frame(struct paged *paged, uint64
     return frame;
 }
 
-/* One call maps all of the room, where otherwise each of the system's pages would fault, some twice. */
+/* Backs all of the room with memory in one call. Otherwise each of the system's pages would fault, and some
+ * would do so twice. */
 static void populate(char *room, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE
@@ -111,26 +126,26 @@ static size_t usable_frames(const struct paged *paged)
 /* Whoever raises the count of mapped frames maps them. Another thread that gets there first merely faults. */
 void paged_prepare(struct paged *paged, uint64_t index)
 {
-    size_t needed = min_size(index / PAGED_ITEMS + 1, usable_frames(paged));
+    size_t needed = min_size((index >> paged->page_shift) + 1, usable_frames(paged));
     size_t old = atomic_load(&paged->mapped_frames);
     size_t wanted = min_size(needed + min_size(old, GROWTH / page_size(paged)), usable_frames(paged));
     if (old < needed && atomic_compare_exchange_strong(&paged->mapped_frames, &old, wanted))
         populate(paged->frames + old * page_size(paged), (wanted - old) * page_size(paged));
 }
 
-/* Extends the part that lies in place up to an item and a little beyond. If the memory ends before it, paging
- * begins and the result is false.
- */
+/* Extends the part that lies in place up to an item and a little beyond. If the memory ends before that item,
+ * it begins paging and returns false. */
 static __attribute__((noinline)) bool extend_in_place(struct paged *paged, uint64_t index)
 {
     if (!paged->frames)
         paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
-    if (index / PAGED_ITEMS >= usable_frames(paged)) {
+    uint64_t number = index >> paged->page_shift;
+    if (number >= usable_frames(paged)) {
         begin_paging(paged);
         return false;
     }
     paged_prepare(paged, index);
-    paged->in_place = max_size(atomic_load(&paged->mapped_frames), index / PAGED_ITEMS + 1) * PAGED_ITEMS;
+    paged->in_place = max_size(atomic_load(&paged->mapped_frames), number + 1) << paged->page_shift;
     return true;
 }
 
@@ -140,18 +155,18 @@ uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
         return paged->in_place; /* like all items from there on, this one is zero */
     if (UNLIKELY(!paged->likely_frames) && extend_in_place(paged, index))
         return index;
-    uint64_t number = index / PAGED_ITEMS;
+    uint64_t number = index >> paged->page_shift, page_items = UINT64_C(1) << paged->page_shift;
     uint32_t *frame = &paged->likely_frames[number % PAGED_SHORTCUTS];
     if (UNLIKELY(paged->pages.items[*frame].number != number))
         *frame = find_frame(paged, number);
     struct page *page = &paged->pages.items[*frame];
     page->last_use = ++paged->uses;
     page->changed |= changes;
-    paged->recent_index = number * PAGED_ITEMS;
-    paged->recent_place = (uint64_t)*frame * PAGED_ITEMS;
-    paged->recent_items[false] = PAGED_ITEMS;
-    paged->recent_items[true] = page->changed ? PAGED_ITEMS : 0;
-    return (uint64_t)*frame * PAGED_ITEMS + index % PAGED_ITEMS;
+    paged->recent_index = number * page_items;
+    paged->recent_place = *frame * page_items;
+    paged->recent_items[false] = page_items;
+    paged->recent_items[true] = page->changed ? page_items : 0;
+    return index - paged->recent_index + paged->recent_place;
 }
 
 bool paged_freeze(struct paged *paged)

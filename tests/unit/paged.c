@@ -5,12 +5,11 @@
 
 enum { ITEMS = 100000, ACCESSES = 20000 };
 
-static void holds_more_than_its_memory(void **state)
+static void check_accesses(size_t memory)
 {
-    (void)state;
     uint64_t *plain = memory_zeroed(ITEMS, sizeof *plain);
     struct paged paged;
-    paged_start(&paged, sizeof *plain, 0);
+    paged_start(&paged, sizeof *plain, memory);
     uint64_t seed = 1;
     for (int i = 0; i < ACCESSES; i++) {
         uint32_t index = random_below(&seed, ITEMS);
@@ -20,10 +19,17 @@ static void holds_more_than_its_memory(void **state)
     }
     for (size_t i = 0; i < ITEMS; i++)
         assert_int_equal(*(const uint64_t *)paged_get(&paged, i), plain[i]);
-    assert_true(paged.pages.count * PAGED_ITEMS < ITEMS / 4);
+    assert_in_range(paged.pages.count * PAGED_ITEMS, 1, ITEMS / 2);
     assert_true(paged_ok(&paged, &(struct fault){0}));
     paged_free(&paged);
     free(plain);
+}
+
+static void holds_more_than_its_memory(void **state)
+{
+    (void)state;
+    check_accesses(0);
+    check_accesses(ITEMS * sizeof(uint64_t) / 2);
 }
 
 static void an_address_outlasts_other_accesses(void **state)

@@ -62,19 +62,15 @@ static enum gpu_cause cause_of_activity(const struct wait_graph *graph, const st
     return call_loads_input(region->name) ? CAUSE_INPUT : CAUSE_HOST;
 }
 
-static bool is_stream(const struct wait_graph *graph, uint32_t location)
-{
-    return graph->trace->locations.items[location].kind == EVT_GPU_STREAM;
-}
-
 /* Whether the gap before an operation is the work of a thread that only drives a GPU. Setting up before the
  * first launch is not, and an MPI rank's own computation is not either. */
 static bool holds_gpu_up(const struct inquiry *inquiry, const struct operation *operation)
 {
     const struct strand *strand = &inquiry->graph->strands.items[operation->location];
     uint32_t rank = graph_rank(inquiry->graph, operation->location);
-    return !is_stream(inquiry->graph, operation->location) && !strand->is_bystander && !strand->uses_mpi &&
-           rank < inquiry->busy.count && operation->start > inquiry->busy.items[rank].start &&
+    return !graph_is_stream(inquiry->graph, operation->location) && !strand->is_bystander &&
+           !strand->uses_mpi && rank < inquiry->busy.count &&
+           operation->start > inquiry->busy.items[rank].start &&
            operation->start <= inquiry->busy.items[rank].end;
 }
 
@@ -83,7 +79,7 @@ static void find_busy_spans(struct inquiry *inquiry)
     const struct wait_graph *graph = inquiry->graph;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
-        if (!is_stream(graph, location) || !strand->has_gpu_work)
+        if (!graph_is_stream(graph, location) || !strand->has_gpu_work)
             continue;
         struct evt_span *busy = array_at(&inquiry->busy, graph_rank(graph, location));
         bool is_first = busy->start == busy->end;
@@ -107,13 +103,14 @@ static uint32_t caller_of(const struct wait_graph *graph, uint32_t node)
 static void blame_operation(struct inquiry *inquiry, const struct operation *operation)
 {
     struct wait_graph *graph = inquiry->graph;
-    if (is_stream(graph, operation->location) && operation->flags & OPERATION_MEETS) {
+    if (graph_is_stream(graph, operation->location) && operation->flags & OPERATION_MEETS) {
         blame_add(&inquiry->blames[CAUSE_NETWORK], operation->location, graph_activity(graph, operation),
                   operation->end - operation->until);
         inquiry->waiting += operation->until - operation->start;
         inquiry->meetings++;
-    } else if (!is_stream(graph, operation->location) && operation->pattern == WAIT_IDLE &&
-               operation->cause && is_stream(graph, graph_operation(graph, operation->cause)->location)) {
+    } else if (!graph_is_stream(graph, operation->location) && operation->pattern == WAIT_IDLE &&
+               operation->cause &&
+               graph_is_stream(graph, graph_operation(graph, operation->cause).location)) {
         blame_add(&inquiry->blames[CAUSE_SYNC], operation->location, caller_of(graph, operation->node),
                   operation->until - operation->start);
     }
@@ -158,13 +155,9 @@ static void walk(struct inquiry *inquiry, void (*visit)(struct inquiry *, const 
     struct wait_graph *graph = inquiry->graph;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
-        int64_t time = strand->span.start;
-        for (uint32_t id = strand->is_bystander ? 0 : strand->first; id;) {
-            struct operation operation = *graph_operation(graph, id);
-            visit(inquiry, &operation, operation.start - time);
-            time = operation.end;
-            id = operation.next;
-        }
+        for (struct strand_cursor at = strand_cursor_from(graph, strand->is_bystander ? 0 : strand->first);
+             strand_cursor_next(graph, &at);)
+            visit(inquiry, &at.operation, at.gap_length);
     }
 }
 
@@ -271,9 +264,8 @@ static bool is_tried(const struct inquiry *inquiry, enum gpu_cause cause)
 }
 
 /* The causes that depend on where an activity runs. The others are removed by its factor. */
-static int64_t shorten_gap(void *context, uint32_t id, const struct operation *operation, int64_t length)
+static int64_t shorten_gap(void *context, const struct operation *operation, int64_t length)
 {
-    (void)id;
     const struct inquiry *inquiry = context;
     struct wait_graph *graph = inquiry->graph;
     bool drops_host = is_tried(inquiry, CAUSE_HOST) && holds_gpu_up(inquiry, operation);

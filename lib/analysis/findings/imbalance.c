@@ -284,7 +284,7 @@ static void find_worst_moment(const struct balancing *balancing, struct run_find
         if (is_current(balancing, load) && stint.first && stint.work - workload_mean(workload, load) > most) {
             most = stint.work - workload_mean(workload, load);
             finding->has_moment = true;
-            finding->moment = graph_gap_start(graph, graph_operation(graph, stint.first));
+            finding->moment = graph_gap_start(graph, stint.first);
         }
     }
 }

@@ -232,9 +232,9 @@ static bool file_cost(struct inquiry *inquiry, const struct cost *cost, struct f
     return done;
 }
 
-static int64_t arrive_with_team(void *graph, uint32_t id, const struct operation *operation, int64_t length)
+static int64_t arrive_with_team(void *graph, const struct operation *operation, int64_t length)
 {
-    return length + graph_lead(graph, id, operation);
+    return length + graph_lead(graph, operation);
 }
 
 static void file_late_threads(struct inquiry *inquiry)
@@ -250,9 +250,8 @@ static void file_late_threads(struct inquiry *inquiry)
                     to.ranks.text, to.thread, to.place);
 }
 
-static int64_t share_with_team(void *context, uint32_t id, const struct operation *operation, int64_t length)
+static int64_t share_with_team(void *context, const struct operation *operation, int64_t length)
 {
-    (void)id;
     const struct inquiry *inquiry = context;
     int64_t threads = inquiry->suspects.team_sizes[operation->location], work = 0;
     if (!threads || operation->flags & OPERATION_IN_PARALLEL)

@@ -5,19 +5,14 @@
 /* A sentence names the GPUs of no more ranks than this. */
 enum { MOST_NAMED_RANKS = 3 };
 
-static const struct evt_location *location_at(const struct wait_graph *graph, uint32_t location)
-{
-    return &graph->trace->locations.items[location];
-}
-
 static uint64_t gpu_of(const struct wait_graph *graph, uint32_t stream)
 {
-    return map_pair(graph_rank(graph, stream), location_at(graph, stream)->device);
+    return map_pair(graph_rank(graph, stream), graph_location(graph, stream)->device);
 }
 
 bool parties_stream_meets(const struct wait_graph *graph, uint32_t location)
 {
-    return location_at(graph, location)->kind == EVT_GPU_STREAM && graph->strands.items[location].uses_mpi;
+    return graph_is_stream(graph, location) && graph->strands.items[location].uses_mpi;
 }
 
 bool parties_have_meetings(const struct wait_graph *graph)
@@ -47,7 +42,7 @@ static void assign_locations(struct parties *parties, const struct wait_graph *g
     }
     for (size_t i = 0; i < graph->strands.count; i++) {
         uint32_t location = sorted[i], rank = graph_rank(graph, location);
-        bool is_stream = location_at(graph, location)->kind == EVT_GPU_STREAM;
+        bool is_stream = graph_is_stream(graph, location);
         uint32_t first = is_stream ? map_get(&first_streams, gpu_of(graph, location)) : MAP_ABSENT;
         bool is_apart = first != MAP_ABSENT && gpu_counts.items[rank] > 1;
         parties->of[location] = is_apart ? first : parties->of_rank.items[rank];
@@ -67,12 +62,12 @@ static void assign_drivers(struct parties *parties, struct wait_graph *graph)
     struct map driven = {0}; /* by thread: that party, or its own if there are several */
     for (uint32_t stream = 0; stream < graph->strands.count; stream++) {
         uint32_t party = parties->of[stream];
-        bool is_apart = location_at(graph, stream)->kind == EVT_GPU_STREAM && parties->is_gpu[party];
+        bool is_apart = graph_is_stream(graph, stream) && parties->is_gpu[party];
         for (uint32_t id = is_apart ? graph->strands.items[stream].first : 0; id;) {
-            struct operation operation = *graph_operation(graph, id);
+            struct operation operation = graph_operation(graph, id);
             id = operation.next;
-            uint32_t source = operation.cause ? graph_operation(graph, operation.cause)->location : stream;
-            if (location_at(graph, source)->kind != EVT_THREAD)
+            uint32_t source = operation.cause ? graph_operation(graph, operation.cause).location : stream;
+            if (graph_location(graph, source)->kind != EVT_THREAD)
                 continue;
             uint32_t known = map_get(&driven, source);
             map_put(&driven, source, known == MAP_ABSENT || known == party ? party : parties->of[source]);
@@ -135,7 +130,7 @@ struct culprits parties_name_culprits(const struct parties *parties, const struc
             uint32_t party = parties->members.items[member];
             if (parties->is_gpu[party] && graph_rank(blame->graph, party) == finding->ranks.items[i] &&
                 blame->by_location[party] > 0)
-                *array_push(&devices) = location_at(blame->graph, party)->device;
+                *array_push(&devices) = graph_location(blame->graph, party)->device;
         }
         array_sort(&devices, by_number);
         size_t size = strlen(culprits.gpus);

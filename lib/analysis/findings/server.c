@@ -10,10 +10,10 @@ enum { LOOK_BACK = 4 };
 static bool answers(struct wait_graph *graph, uint32_t send, uint32_t worker)
 {
     uint32_t id = send;
-    for (int steps = 0; steps < LOOK_BACK && (id = graph_operation(graph, id)->previous); steps++) {
-        struct operation earlier = *graph_operation(graph, id);
+    for (int steps = 0; steps < LOOK_BACK && (id = graph_operation(graph, id).previous); steps++) {
+        struct operation earlier = graph_operation(graph, id);
         if (earlier.need == NEED_SEND)
-            return graph_operation(graph, earlier.needed)->location == worker;
+            return graph_operation(graph, earlier.needed).location == worker;
     }
     return false;
 }
@@ -24,11 +24,11 @@ static uint32_t server_of(struct wait_graph *graph, uint32_t worker)
     uint32_t server = EVT_NONE, id = graph->strands.items[worker].first;
     int receives = 0, answered = 0;
     for (int seen = 0; id && seen < SAMPLED_OPERATIONS; seen++) {
-        struct operation operation = *graph_operation(graph, id);
+        struct operation operation = graph_operation(graph, id);
         id = operation.next;
         if (operation.need != NEED_SEND)
             continue;
-        uint32_t sender = graph_operation(graph, operation.needed)->location;
+        uint32_t sender = graph_operation(graph, operation.needed).location;
         if (receives++ && sender != server)
             return EVT_NONE;
         server = sender;

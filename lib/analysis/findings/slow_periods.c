@@ -285,7 +285,7 @@ static void tell(struct pacing *pacing, int64_t gain, struct findings *findings)
             int64_t excess = stint.work - usual_work(pacing, member, step, stint.work);
             if (excess <= 0 || !stint.first)
                 continue;
-            int64_t start = graph_gap_start(graph, graph_operation(graph, stint.first));
+            int64_t start = graph_gap_start(graph, stint.first);
             period = (struct evt_span){min_i64(period.start, start), max_i64(period.end, start + stint.work)};
             work += (double)stint.work;
             lost += (double)excess;

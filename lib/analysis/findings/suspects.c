@@ -27,17 +27,18 @@ static enum suspect suspect_of(const struct evt_trace *trace, const struct run_a
 
 /* Blames what a location did between `since` and the start of an operation: its work, and if asked its
  * transfers. */
-static void blame_lateness(struct wait_graph *graph, struct operation late, int64_t since,
-                           bool takes_transfers, struct blame *blame)
+static void blame_lateness(struct wait_graph *graph, uint32_t id, int64_t since, bool takes_transfers,
+                           struct blame *blame)
 {
+    struct operation late = graph_operation(graph, id);
     for (int steps = 0; steps < LOOK_BACK && late.start > since; steps++) {
-        int64_t start = graph_gap_start(graph, &late), length = late.start - start;
+        int64_t start = graph_gap_start(graph, late.id), length = late.start - start;
         double part = since <= start ? 1 : (double)(late.start - since) / (double)length;
         for (struct gap gap = gap_before(&late, length); gap_next(graph, &gap);)
             blame_add(blame, late.location, gap.activity, (int64_t)((double)gap.time * part));
         if (!late.previous || since >= start)
             break;
-        late = *graph_operation(graph, late.previous);
+        late = graph_operation(graph, late.previous);
         if (takes_transfers)
             blame_add(blame, late.location, graph_activity(graph, &late),
                       late.end - max_i64(late.until, since));
@@ -52,7 +53,7 @@ static void take_wait(struct wait_graph *graph, const struct operation *operatio
         pattern == WAIT_LATE_SENDER || pattern == WAIT_LATE_BROADCAST || pattern == WAIT_EARLY_SCAN;
     if (for_sender || pattern == WAIT_LATE_RECEIVER || pattern == WAIT_ABSENT_RECEIVER ||
         pattern == WAIT_ABSENT_SENDER)
-        blame_lateness(graph, *graph_operation(graph, operation->cause), operation->start, !for_sender,
+        blame_lateness(graph, operation->cause, operation->start, !for_sender,
                        &suspects->of[for_sender ? SUSPECT_LATE_SENDERS : SUSPECT_LATE_RECEIVERS]);
 }
 
@@ -109,26 +110,22 @@ static void set_stalls_apart(const struct wait_graph *graph, struct suspects *su
 
 static void survey_strand(struct wait_graph *graph, const struct strand *strand, struct suspects *suspects)
 {
-    int64_t time = strand->span.start;
-    for (uint32_t id = strand->first; id;) {
-        graph_expect(graph, id + 8 * GRAPH_LOOKAHEAD);
-        graph_expect_cause(graph, id + 4 * GRAPH_LOOKAHEAD);
-        struct operation operation = *graph_operation(graph, id);
-        if (graph_in_window(graph, &operation)) {
-            take_gap(graph, &operation, operation.start - time, suspects);
-            if (operation_waited(&operation))
-                take_wait(graph, &operation, suspects);
-            uint32_t activity = graph_activity(graph, &operation);
-            if (suspects->of_activity[activity] != SUSPECT_COUNT && operation.flags & OPERATION_COVERED &&
-                operation.pattern != WAIT_IDLE)
-                take_transfer(&operation, activity, suspects);
-            int64_t lead = graph_lead(graph, id, &operation);
-            if (lead < 0)
-                blame_lateness(graph, operation, operation.start + lead, false,
-                               &suspects->of[SUSPECT_LATE_THREADS]);
-        }
-        time = operation.end;
-        id = operation.next;
+    for (struct strand_cursor at = strand_cursor_from(graph, strand->first);
+         strand_cursor_next(graph, &at);) {
+        const struct operation *operation = &at.operation;
+        if (!graph_in_window(graph, operation))
+            continue;
+        take_gap(graph, operation, at.gap_length, suspects);
+        if (operation_waited(operation))
+            take_wait(graph, operation, suspects);
+        uint32_t activity = graph_activity(graph, operation);
+        if (suspects->of_activity[activity] != SUSPECT_COUNT && operation->flags & OPERATION_COVERED &&
+            operation->pattern != WAIT_IDLE)
+            take_transfer(operation, activity, suspects);
+        int64_t lead = graph_lead(graph, operation);
+        if (lead < 0)
+            blame_lateness(graph, operation->id, operation->start + lead, false,
+                           &suspects->of[SUSPECT_LATE_THREADS]);
     }
 }
 

@@ -74,8 +74,7 @@ bool workload_find(struct workload *workload, const struct efficiency *efficienc
 uint32_t workload_step_kind(struct workload *workload, uint32_t step)
 {
     uint32_t next = steps_stint(&workload->steps, 0, step + 1).first;
-    return next ? graph_operation(workload->graph, graph_operation(workload->graph, next)->previous)->node
-                : 0;
+    return next ? graph_operation(workload->graph, graph_operation(workload->graph, next).previous).node : 0;
 }
 
 static void add_to_class(void *context, uint32_t activity, int64_t time)

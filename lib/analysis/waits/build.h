@@ -102,29 +102,74 @@ bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct 
 bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *fault);
 bool join_gpus(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
 
-/* Takes `count` ids or indices from a counter, and returns the first; or 0, if the graph is too large. */
+/* Takes `count` ids or indices from a counter, and returns the first of them. If the graph is too large, it
+ * notes that and returns 0. */
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count);
 
-static inline struct operation *graph_change(struct wait_graph *graph, uint32_t id)
+/* Stores the unusual part of an operation at `index`, or with EVT_NONE at a new one, and returns the index.
+ * Any thread may call it. */
+uint32_t graph_keep_unusual(struct wait_graph *graph, uint32_t index, struct unusual_operation unusual);
+
+/* Packs an operation that is new, or that was unpacked from the same place. */
+static ALWAYS_INLINE void graph_pack(struct wait_graph *graph, struct stored_operation *stored,
+                                     const struct operation *operation)
 {
-    return paged_change(&graph->operations, id);
+    uint64_t length = (uint64_t)(operation->end - operation->start),
+             waited = (uint64_t)(operation->until - operation->start);
+    uint16_t flags = operation->flags;
+    if (UNLIKELY((length | waited) > UINT32_MAX || operation->first_cause || flags & OPERATION_IS_UNUSUAL)) {
+        length =
+            graph_keep_unusual(graph, flags & OPERATION_IS_UNUSUAL ? stored->length : EVT_NONE,
+                               (struct unusual_operation){operation->end, operation->until,
+                                                          operation->first_cause, operation->first_pattern});
+        waited = 0;
+        flags |= OPERATION_IS_UNUSUAL;
+    }
+    stored->start = operation->start;
+    stored->length = (uint32_t)length;
+    stored->waited = (uint32_t)waited;
+    stored->node = operation->node;
+    stored->cause = operation->cause;
+    stored->flags = flags;
+    stored->pattern = operation->pattern;
+    stored->need = operation->need;
+    if (graph_has_links(graph))
+        *stored->links = (struct operation_links){operation->needed, operation->before};
 }
 
-/* `waiter` spent its time until `cause` began waiting for it. It keeps the longest wait that it is offered.
- */
+static inline struct stored_operation *graph_change(struct wait_graph *graph, uint32_t id)
+{
+    return (void *)((char *)paged_change(&graph->segments, id / SEGMENT_OPERATIONS) +
+                    graph_offset(graph, id));
+}
+
+/* Writes back an operation that came from graph_operation. */
+static ALWAYS_INLINE void graph_store(struct wait_graph *graph, const struct operation *operation)
+{
+    graph_pack(graph, graph_change(graph, operation->id), operation);
+}
+
+/* Suggests that `waiter` was waiting until `cause` began. An operation keeps the longest wait that it is
+ * offered. */
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause);
 
-/* Counts an operation's time as explained. */
-void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags);
+/* Notes that the partners of an operation are known, and gives it any further flags. */
+static ALWAYS_INLINE void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags)
+{
+    struct operation operation = graph_operation(graph, id);
+    graph->quality.paired_time += operation.flags & OPERATION_COVERED ? 0 : operation.end - operation.start;
+    graph_change(graph, id)->flags |= (uint16_t)(OPERATION_COVERED | more_flags);
+}
 
-/* An operation cannot end before `source`, which may lie on any location, has started. */
+/* Notes that an operation cannot end before `source`, which may lie on any location, has started. */
 void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source);
 
-/* A list of dependencies with `source` put in front. 0 without GRAPH_DEPENDENCIES. */
+/* Returns a list of dependencies that has `source` in front of `list`. Without GRAPH_DEPENDENCIES it returns
+ * 0, which is the empty list. */
 uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source);
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list);
 
-/* An operation with WAIT_IDLE lasts until `source` gives it work. */
+/* Notes that an operation is idle until `source` gives it work. */
 void graph_wake(struct wait_graph *graph, uint32_t idle, enum need need, uint32_t source);
 
 #endif

@@ -33,17 +33,12 @@ struct tracer {
 
 enum { SETTLED = -1, CAUSES_AHEAD = 16 };
 
-static void list_wait(void *context, uint32_t id, const struct operation *operation, int64_t end)
+static void list_wait(void *context, const struct operation *operation, int64_t end)
 {
     (void)end;
     struct tracer *tracer = context;
     if (operation_waited(operation))
-        *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = id;
-}
-
-static bool is_on_stream(const struct wait_graph *graph, const struct operation *operation)
-{
-    return graph->trace->locations.items[operation->location].kind == EVT_GPU_STREAM;
+        *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = operation->id;
 }
 
 /* Whether an earlier operation of one location brought it in step with the other, whose operation of about
@@ -53,9 +48,9 @@ static bool brings_in_step(struct wait_graph *graph, const struct operation *ope
 {
     if (operation->pattern == WAIT_IDLE)
         return !graph->strands.items[operation->location].has_gpu_work;
-    if (operation_waited(operation) && graph_operation(graph, operation->cause)->location == other_location)
+    if (operation_waited(operation) && graph_operation(graph, operation->cause).location == other_location)
         return true;
-    return other && operation->flags & other->flags & OPERATION_MEETS && operation->node == other->node &&
+    return other->id && operation->flags & other->flags & OPERATION_MEETS && operation->node == other->node &&
            operation->until == other->until;
 }
 
@@ -67,9 +62,9 @@ static int64_t last_meeting_of_streams(struct wait_graph *graph, const struct op
     const uint32_t ids[] = {waiter->previous, late->previous};
     for (size_t side = 0; side < COUNT_OF(ids); side++) {
         uint32_t id = ids[side];
-        while (id && !(graph_operation(graph, id)->flags & OPERATION_MEETS))
-            id = graph_operation(graph, id)->previous;
-        latest = max_i64(latest, id ? graph_operation(graph, id)->end : latest);
+        while (id && !(graph_operation(graph, id).flags & OPERATION_MEETS))
+            id = graph_operation(graph, id).previous;
+        latest = max_i64(latest, id ? graph_operation(graph, id).end : latest);
     }
     return latest;
 }
@@ -77,15 +72,14 @@ static int64_t last_meeting_of_streams(struct wait_graph *graph, const struct op
 static int64_t last_meeting(struct wait_graph *graph, const struct operation *waiter,
                             const struct operation *late)
 {
-    uint32_t ids[] = {waiter->previous, late->previous};
+    struct operation sides[] = {graph_operation(graph, waiter->previous),
+                                graph_operation(graph, late->previous)};
     uint32_t locations[] = {waiter->location, late->location};
-    for (int steps = 0; ids[0] || ids[1]; steps++) {
-        const struct operation *sides[] = {ids[0] ? graph_operation(graph, ids[0]) : NULL,
-                                           ids[1] ? graph_operation(graph, ids[1]) : NULL};
-        int later = !sides[0] || (sides[1] && sides[1]->until > sides[0]->until);
-        if (steps == LOOK_BACK || brings_in_step(graph, sides[later], sides[!later], locations[!later]))
-            return sides[later]->until;
-        ids[later] = sides[later]->previous;
+    for (int steps = 0; sides[0].id || sides[1].id; steps++) {
+        int later = !sides[0].id || (sides[1].id && sides[1].until > sides[0].until);
+        if (steps == LOOK_BACK || brings_in_step(graph, &sides[later], &sides[!later], locations[!later]))
+            return sides[later].until;
+        sides[later] = graph_operation(graph, sides[later].previous);
     }
     return -EVT_TIME_LIMIT;
 }
@@ -119,12 +113,12 @@ static void add_gap(struct tracer *tracer, const struct operation *operation, in
 static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool is_late)
 {
     struct wait_graph *graph = tracer->graph;
-    struct operation later = *graph_operation(graph, id);
+    struct operation later = graph_operation(graph, id);
     /* A kernel is late because of what it waited for, so its path is followed through the rank's streams and
      * threads. All of them cover the time since the last collective, which keeps the work linear. */
-    bool is_kernel = is_on_stream(graph, &later);
+    bool is_kernel = graph_is_stream(graph, later.location);
     for (uint32_t steps = 0; later.previous && steps <= (is_kernel ? graph->id_count : LOOK_BACK); steps++) {
-        struct operation earlier = *graph_operation(graph, later.previous);
+        struct operation earlier = graph_operation(graph, later.previous);
         add_gap(tracer, &later, earlier.end, since, is_late);
         if (earlier.end <= since)
             return;
@@ -137,7 +131,7 @@ static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool
                 (struct passed_wait){id, earlier.until - max_i64(earlier.start, since)};
         later = earlier;
         if (is_kernel && earlier.pattern == WAIT_IDLE && earlier.cause && earlier.until > since)
-            later = *graph_operation(graph, earlier.cause);
+            later = graph_operation(graph, earlier.cause);
     }
     if (later.previous)
         return;
@@ -256,21 +250,21 @@ static ALWAYS_INLINE void expect_earlier(struct tracer *tracer, uint32_t id)
 {
     graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD);
     graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD - 1);
-    paged_expect(&tracer->inherited, id - 2 * GRAPH_LOOKAHEAD);
+    paged_expect(&tracer->inherited, id - 2 * GRAPH_LOOKAHEAD, 0);
 }
 
 static void trace_wait(struct tracer *tracer, uint32_t id)
 {
     struct wait_graph *graph = tracer->graph;
     expect_earlier(tracer, id);
-    struct operation waiter = *graph_operation(graph, id);
-    struct operation late = *graph_operation(graph, waiter.cause);
+    struct operation waiter = graph_operation(graph, id);
+    struct operation late = graph_operation(graph, waiter.cause);
     int64_t *inherited = paged_change(&tracer->inherited, id);
     struct cost_left cost = {.direct = waiter.until - waiter.start, .indirect = *inherited};
     *inherited = SETTLED;
 
-    int64_t since =
-        (is_on_stream(graph, &waiter) ? last_meeting_of_streams : last_meeting)(graph, &waiter, &late);
+    int64_t since = (graph_is_stream(graph, waiter.location) ? last_meeting_of_streams
+                                                             : last_meeting)(graph, &waiter, &late);
     add_activity(tracer, waiter.cause, since, true);
     add_activity(tracer, id, since, false);
     if (tracer->groups->sites.keys.count)

@@ -12,8 +12,7 @@ struct walk {
 
 static bool is_thread(const struct wait_graph *graph, uint32_t location)
 {
-    return graph->strands.items[location].first &&
-           realm_of(&graph->trace->locations.items[location]) == REALM_CPU;
+    return graph->strands.items[location].first && realm_of(graph_location(graph, location)) == REALM_CPU;
 }
 
 /* Starts on the thread or stream that is active last. */
@@ -57,16 +56,17 @@ static void go_back_to(struct walk *walk, int64_t time)
     walk->time = time;
 }
 
-/* The latest wait that began before the walk's time, or NULL. Each is found once, so the walk ends. */
-static const struct operation *next_wait(struct walk *walk)
+/* Finds the latest wait that began before the walk's time. Its id is 0 if there is none. Each wait is found
+ * only once, so the walk comes to an end. */
+static struct operation next_wait(struct walk *walk)
 {
     for (uint32_t *id = &walk->unseen[walk->location]; *id;) {
-        const struct operation *operation = graph_operation(walk->graph, *id);
-        *id = operation->previous;
-        if (operation->pattern != WAIT_NONE && operation->start < walk->time)
+        struct operation operation = graph_operation(walk->graph, *id);
+        *id = operation.previous;
+        if (operation.pattern != WAIT_NONE && operation.start < walk->time)
             return operation;
     }
-    return NULL;
+    return (struct operation){0};
 }
 
 /* A worker thread is started, and woken, by its main thread. False if there is none at the walk's time. */
@@ -83,11 +83,11 @@ static bool move_to_main_thread(struct walk *walk)
 static void walk_back(struct walk *walk)
 {
     for (;;) {
-        const struct operation *wait = next_wait(walk);
-        go_back_to(walk, wait ? wait->until : walk->graph->strands.items[walk->location].span.start);
-        if (wait && wait->cause)
-            walk->location = graph_operation(walk->graph, wait->cause)->location;
-        else if (!move_to_main_thread(walk) && !wait)
+        struct operation wait = next_wait(walk);
+        go_back_to(walk, wait.id ? wait.until : walk->graph->strands.items[walk->location].span.start);
+        if (wait.cause)
+            walk->location = graph_operation(walk->graph, wait.cause).location;
+        else if (!move_to_main_thread(walk) && !wait.id)
             return;
     }
 }

@@ -31,11 +31,10 @@ static int64_t overlap(struct profiler_of_path *profiler, int64_t start, int64_t
 
 /* The shares have no times of their own, so a gap that lies partly on the path counts in proportion. What
  * rounding leaves goes to the first group. */
-static void take_gap(struct profiler_of_path *profiler, const struct operation *operation, int64_t start,
+static void take_gap(struct profiler_of_path *profiler, const struct operation *operation, int64_t length,
                      int64_t *everywhere)
 {
-    int64_t length = operation->start - start;
-    int64_t on_path = overlap(profiler, start, operation->start), left = on_path;
+    int64_t on_path = overlap(profiler, operation->start - length, operation->start), left = on_path;
     uint32_t first_group = UINT32_MAX;
     for (struct gap gap = gap_before(operation, length); gap_next(profiler->graph, &gap);) {
         uint32_t group = profiler->groups->of.items[gap.activity];
@@ -56,24 +55,22 @@ static void profile_strand(struct profiler_of_path *profiler, uint32_t location)
 {
     struct wait_graph *graph = profiler->graph;
     const struct strand *strand = &graph->strands.items[location];
-    bool is_thread = realm_of(&graph->trace->locations.items[location]) == REALM_CPU;
+    bool is_thread = realm_of(graph_location(graph, location)) == REALM_CPU;
     int64_t *everywhere = is_thread || strand->has_gpu_work ? profiler->profile->everywhere.items : NULL;
     profiler->leg = leg_numbered(profiler->path, profiler->path->first_legs.items[location]);
-    int64_t time = strand->span.start;
-    for (uint32_t id = strand->first; id;) {
-        struct operation operation = *graph_operation(graph, id);
-        take_gap(profiler, &operation, time, everywhere);
-        uint32_t group = profiler->groups->of.items[graph_activity(graph, &operation)];
-        time_ledger_add(&profiler->on_path, group, overlap(profiler, operation.start, operation.end));
+    for (struct strand_cursor at = strand_cursor_from(graph, strand->first);
+         strand_cursor_next(graph, &at);) {
+        const struct operation *operation = &at.operation;
+        take_gap(profiler, operation, at.gap_length, everywhere);
+        uint32_t group = profiler->groups->of.items[graph_activity(graph, operation)];
+        time_ledger_add(&profiler->on_path, group, overlap(profiler, operation->start, operation->end));
         if (everywhere)
             everywhere[group] +=
-                operation.end - (operation.pattern == WAIT_IDLE ? operation.until : operation.start);
-        time = operation.end;
-        id = operation.next;
+                operation->end - (operation->pattern == WAIT_IDLE ? operation->until : operation->start);
     }
     /* A main thread may have started a worker after its own last record. */
     time_ledger_add(&profiler->on_path, profiler->groups->of.items[ACTIVITY_OUTSIDE],
-                    overlap(profiler, time, EVT_TIME_LIMIT));
+                    overlap(profiler, strand->span.end, EVT_TIME_LIMIT));
 }
 
 bool critical_path_profile(struct wait_graph *graph, struct critical_path *path, enum view_by by,

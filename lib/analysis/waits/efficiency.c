@@ -2,33 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/waits/replay.h"
-
-struct ideal_network {
-    struct wait_graph *graph;
-    bool whole_run;
-};
-
-static int64_t gap_without_mpi(void *context, uint32_t id, const struct operation *operation, int64_t length)
-{
-    (void)id;
-    const struct ideal_network *network = context;
-    struct wait_graph *graph = network->graph;
-    if (!network->whole_run && !graph_in_window(graph, operation))
-        return length;
-    for (struct gap gap = gap_before(operation, length); gap_next(graph, &gap);)
-        length -= graph->activities.list.items[gap.activity].is_mpi ? gap.time : 0;
-    return length;
-}
-
-static int64_t instant_transfer(void *context, uint32_t id, const struct operation *operation, int64_t length)
-{
-    (void)id;
-    const struct ideal_network *network = context;
-    bool counts = network->whole_run || graph_in_window(network->graph, operation);
-    bool is_call = network->graph->activities.list.items[graph_activity(network->graph, operation)].is_mpi;
-    return counts && is_call ? 0 : length;
-}
+#include "analysis/waits/scenario.h"
 
 static struct rank_time time_of_leader(const struct wait_graph *graph, uint32_t leader, bool whole_run)
 {
@@ -44,19 +18,16 @@ static struct rank_time time_of_leader(const struct wait_graph *graph, uint32_t 
 static void add_thread(struct wait_graph *graph, const struct strand *strand, struct evt_span window,
                        struct rank_time *rank)
 {
-    int64_t time = strand->span.start;
-    for (uint32_t id = strand->first; id;) {
-        struct operation operation = *graph_operation(graph, id);
-        bool counts = operation.start >= window.start && operation.start <= window.end;
-        bool is_serial = strand->is_leader && !(operation.flags & OPERATION_IN_PARALLEL);
-        for (struct gap gap = gap_before(&operation, operation.start - time);
-             counts && gap_next(graph, &gap);) {
+    for (struct strand_cursor at = strand_cursor_from(graph, strand->first);
+         strand_cursor_next(graph, &at);) {
+        if (at.operation.start < window.start || at.operation.start > window.end)
+            continue;
+        bool is_serial = strand->is_leader && !(at.operation.flags & OPERATION_IN_PARALLEL);
+        for (struct gap gap = gap_before(&at.operation, at.gap_length); gap_next(graph, &gap);) {
             const struct run_activity *activity = &graph->activities.list.items[gap.activity];
             rank->thread_work += activity->is_mpi || activity->kind == KIND_WAITING ? 0 : gap.time;
             rank->serial += is_serial && !activity->is_mpi ? gap.time : 0;
         }
-        time = operation.end;
-        id = operation.next;
     }
 }
 
@@ -68,7 +39,7 @@ static void measure_teams(struct wait_graph *graph, bool whole_run, struct effic
     for (size_t i = 0; i < graph->strands.count; i++) {
         const struct strand *strand = &graph->strands.items[locations[i]];
         if (!strand->uses_openmp || strand->is_leader ||
-            realm_of(&graph->trace->locations.items[locations[i]]) != REALM_CPU)
+            realm_of(graph_location(graph, locations[i])) != REALM_CPU)
             continue;
         while (efficiency->ranks.items[index].rank < graph_rank(graph, locations[i]))
             index++;
@@ -88,16 +59,16 @@ static void measure_teams(struct wait_graph *graph, bool whole_run, struct effic
 static bool measure_ideal_runtime(struct wait_graph *graph, bool whole_run, struct efficiency *efficiency,
                                   struct fault *fault)
 {
-    struct ideal_network network = {graph, whole_run};
-    struct replay_rules rules = {gap_without_mpi, instant_transfer, .context = &network,
-                                 .whole_run = whole_run};
+    double *factors = memory_zeroed(graph->activities.list.count, sizeof *factors);
+    for (size_t i = 0; i < graph->activities.list.count; i++)
+        factors[i] = !graph->activities.list.items[i].is_mpi;
     int64_t gain;
-    if (!replay(graph, &rules, &gain, fault))
-        return false;
+    bool done = scenario_gain(graph, &(struct scenario){factors, .whole_run = whole_run}, &gain, fault);
+    free(factors);
     efficiency->ideal_runtime = efficiency->runtime - max_i64(gain, 0);
     for (size_t i = 0; i < efficiency->ranks.count; i++)
         efficiency->ideal_runtime = max_i64(efficiency->ideal_runtime, efficiency->ranks.items[i].useful);
-    return true;
+    return done;
 }
 
 bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault)

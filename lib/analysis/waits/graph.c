@@ -1,11 +1,13 @@
 #include "analysis/waits/build.h"
 
-/* With these, evt-report stays under 512 MiB. */
+/* These limits keep evt-report under 512 MiB. */
 enum {
-    ITEMS_IN_MEMORY = 4 << 20,
-    DEPENDENCIES_MEMORY = 20 << 20,
-    SHARES_MEMORY = 24 << 20,
-    ENDS_MEMORY = 12 << 20
+    ITEMS_IN_MEMORY = 5 << 20,
+    SEGMENTS_MEMORY = 184 << 20,
+    DEPENDENCIES_MEMORY = 32 << 20,
+    SHARES_MEMORY = 48 << 20,
+    MESSAGES_MEMORY = 96 << 20,
+    MEMBERS_MEMORY = 24 << 20,
 };
 
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
@@ -18,54 +20,54 @@ uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t 
     return *counter - (uint32_t)count;
 }
 
+uint32_t graph_keep_unusual(struct wait_graph *graph, uint32_t index, struct unusual_operation unusual)
+{
+    pthread_mutex_lock(&graph->ends->items_lock);
+    if (index == EVT_NONE)
+        index = graph_take_numbers(graph, &graph->unusual_count, 1);
+    *(struct unusual_operation *)paged_change(&graph->unusual_operations, index) = unusual;
+    pthread_mutex_unlock(&graph->ends->items_lock);
+    return index;
+}
+
 static bool waits_for_receiver(enum wait_pattern pattern)
 {
     return pattern == WAIT_LATE_RECEIVER || pattern == WAIT_ABSENT_RECEIVER;
 }
 
-/* A wait for a receiver counts only in a call that has no other. Ties do not depend on ids. */
-static bool outweighs(struct wait_graph *graph, const struct operation *held, enum wait_pattern pattern,
-                      const struct operation *cause)
+/* Whether a wait for `cause` replaces the one that an operation has. A wait for a receiver counts only in a
+ * call that has no other. Ties are broken without looking at ids. */
+static bool outweighs(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause)
 {
-    if (held->pattern == WAIT_NONE)
-        return true;
-    if (waits_for_receiver(pattern) != waits_for_receiver(held->pattern))
-        return waits_for_receiver(held->pattern);
-    const struct operation *rival = graph_operation(graph, held->cause);
-    if (cause->start != rival->start)
-        return cause->start > rival->start;
-    if (pattern != held->pattern)
-        return pattern < held->pattern;
-    const struct evt_location *locations = graph->trace->locations.items;
-    return evt_compare_locations(&locations[cause->location], &locations[rival->location]) < 0;
+    struct operation held = graph_operation(graph, waiter);
+    if (waits_for_receiver(pattern) != waits_for_receiver(held.pattern))
+        return waits_for_receiver(held.pattern);
+    struct operation late = graph_operation(graph, cause), rival = graph_operation(graph, held.cause);
+    if (late.start != rival.start)
+        return late.start > rival.start;
+    if (pattern != held.pattern)
+        return pattern < held.pattern;
+    return evt_compare_locations(graph_location(graph, late.location),
+                                 graph_location(graph, rival.location)) < 0;
 }
 
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause)
 {
-    const struct operation *late = graph_operation(graph, cause);
-    struct operation *operation = graph_change(graph, waiter);
-    int64_t until = min_i64(late->start, operation->end);
-    if (until <= operation->start || operation->flags & OPERATION_NEVER_WAITS ||
-        !outweighs(graph, operation, pattern, late))
+    struct operation operation = graph_operation(graph, waiter);
+    operation.until = min_i64(graph_operation(graph, cause).start, operation.end);
+    if (operation.until <= operation.start || operation.flags & OPERATION_NEVER_WAITS ||
+        (operation.pattern != WAIT_NONE && !outweighs(graph, waiter, pattern, cause)))
         return;
-    operation->until = until;
-    operation->cause = cause;
-    operation->pattern = (uint8_t)pattern;
-}
-
-void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags)
-{
-    struct operation *operation = graph_change(graph, id);
-    if (!(operation->flags & OPERATION_COVERED))
-        graph->quality.paired_time += operation->end - operation->start;
-    operation->flags |= (uint16_t)(OPERATION_COVERED | more_flags);
+    operation.cause = cause;
+    operation.pattern = (uint8_t)pattern;
+    graph_store(graph, &operation);
 }
 
 uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source)
 {
     if (!(graph->parts & GRAPH_DEPENDENCIES))
         return 0;
-    int64_t latest = graph_operation(graph, source)->start;
+    int64_t latest = graph_operation(graph, source).start;
     if (list)
         latest = max_i64(latest, ((const struct dependency *)paged_get(&graph->dependencies, list))->latest);
     uint32_t id = graph_take_numbers(graph, &graph->dependency_count, 1);
@@ -74,31 +76,31 @@ uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need ne
     return id;
 }
 
-/* Most operations have one dependency at most, which they hold themselves. */
+/* Most operations have one dependency at most, so they hold that one themselves and need no list. */
 void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source)
 {
     if (!(graph->parts & GRAPH_DEPENDENCIES))
         return;
-    struct operation *operation = graph_change(graph, id);
-    if (operation->need == NEED_NOTHING) {
-        operation->need = (uint8_t)need;
-        operation->needed = source;
+    struct stored_operation *stored = graph_change(graph, id);
+    if (stored->need == NEED_NOTHING) {
+        stored->need = (uint8_t)need;
+        stored->links->needed = source;
         return;
     }
-    if (operation->need != NEED_LIST)
-        operation->needed = graph_extend_list(graph, 0, operation->need, operation->needed);
-    operation->need = NEED_LIST;
-    operation->needed = graph_extend_list(graph, operation->needed, need, source);
+    if (stored->need != NEED_LIST)
+        stored->links->needed = graph_extend_list(graph, 0, stored->need, stored->links->needed);
+    stored->need = NEED_LIST;
+    stored->links->needed = graph_extend_list(graph, stored->links->needed, need, source);
 }
 
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
 {
     if (!list)
         return;
-    struct operation *operation = graph_change(graph, id);
-    struct dependency own = {.source = operation->needed, .need = operation->need};
-    operation->need = NEED_LIST;
-    operation->needed = list;
+    struct stored_operation *stored = graph_change(graph, id);
+    struct dependency own = {.source = stored->links->needed, .need = stored->need};
+    stored->need = NEED_LIST;
+    stored->links->needed = list;
     if (own.need == NEED_LIST)
         own.next = own.source;
     else if (own.need != NEED_NOTHING)
@@ -109,16 +111,19 @@ void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
     }
 }
 
-/* A worker's records begin only once it has been woken, so its first idle time is extended back to then. */
+/* A worker's records begin only some time after it has been woken, so its first idle time is extended back to
+ * the waking. */
 void graph_wake(struct wait_graph *graph, uint32_t idle, enum need need, uint32_t source)
 {
-    int64_t woken = graph_operation(graph, source)->start;
-    struct operation *operation = graph_change(graph, idle);
-    struct strand *strand = &graph->strands.items[operation->location];
-    if (!operation->previous && operation->start == strand->span.start && woken < operation->start)
-        strand->span.start = operation->start = woken;
-    operation->until = min_i64(max_i64(woken, operation->start), operation->end);
-    operation->cause = source;
+    int64_t woken = graph_operation(graph, source).start;
+    struct operation operation = graph_operation(graph, idle);
+    struct strand *strand = &graph->strands.items[operation.location];
+    if (!operation.previous && operation.start == strand->span.start && woken < operation.start)
+        strand->span.start = operation.start = woken;
+    operation.until = min_i64(max_i64(woken, operation.start), operation.end);
+    operation.cause = source;
+    operation.pattern = WAIT_IDLE;
+    graph_store(graph, &operation);
     graph_depend(graph, idle, need, source);
 }
 
@@ -132,19 +137,27 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     graph->parts = parts;
     graph->tree.keeps_regions = true;
     call_tree_plant(&graph->tree);
-    graph->id_count = graph->dependency_count = 1;
-    graph_start_array(&graph->operations, sizeof(struct operation));
-    graph_operation(graph, 0); /* the first access, which paged_prepare needs */
+    graph->id_count = SEGMENT_OPERATIONS;
+    graph->dependency_count = 1;
+    graph->operation_size =
+        parts & (GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES) ? LARGEST_OPERATION : sizeof(struct stored_operation);
+    paged_start(&graph->segments,
+                offsetof(struct segment, operations) + SEGMENT_OPERATIONS * graph->operation_size,
+                SEGMENTS_MEMORY);
+
     graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
-    paged_start(&graph->first_waits, sizeof(struct first_wait), PAGED_USUAL_MEMORY / 4);
+    paged_start(&graph->unusual_operations, sizeof(struct unusual_operation), PAGED_USUAL_MEMORY / 4);
     paged_start(&graph->leads, sizeof(int64_t), PAGED_USUAL_MEMORY);
     paged_start(&graph->dependencies, sizeof(struct dependency), DEPENDENCIES_MEMORY);
     paged_start(&graph->shares, sizeof(struct share), SHARES_MEMORY);
+    /* paged_prepare needs a first access. */
+    paged_get(&graph->segments, 0);
+    paged_get(&graph->shares, 0);
     graph->ends = memory_zeroed(1, sizeof *graph->ends);
     *graph->ends = (struct loose_ends){
-        .messages = pairing_new_within(sizeof(struct message_end), (size_t)2 * ENDS_MEMORY),
-        .members = bundler_new(sizeof(struct member), ENDS_MEMORY),
-        .team_events = sorter_new(TEAM_KEY_WORDS, ENDS_MEMORY),
+        .messages = pairing_new_within(sizeof(struct message_end), MESSAGES_MEMORY),
+        .members = bundler_new(sizeof(struct member), MEMBERS_MEMORY),
+        .team_events = sorter_new(TEAM_KEY_WORDS, MEMBERS_MEMORY),
         .gpu_links = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY / 2),
         .gpu_events = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -178,7 +191,7 @@ static void choose_leaders(struct wait_graph *graph, const uint32_t *locations)
     struct strand *strands = graph->strands.items;
     for (size_t i = 0; i < graph->strands.count; i++) {
         uint32_t location = locations[i];
-        if (!strands[location].first || realm_of(&graph->trace->locations.items[location]) != REALM_CPU)
+        if (!strands[location].first || realm_of(graph_location(graph, location)) != REALM_CPU)
             continue;
         uint32_t *last = graph->leaders.count ? &graph->leaders.items[graph->leaders.count - 1] : NULL;
         if (!last || graph_rank(graph, *last) != graph_rank(graph, location))
@@ -192,9 +205,9 @@ static void choose_leaders(struct wait_graph *graph, const uint32_t *locations)
 
 static bool freeze(struct wait_graph *graph)
 {
-    return paged_freeze(&graph->operations) && paged_freeze(&graph->dependencies) &&
+    return paged_freeze(&graph->segments) && paged_freeze(&graph->dependencies) &&
            paged_freeze(&graph->shares) && paged_freeze(&graph->oldest_sends) &&
-           paged_freeze(&graph->first_waits) && paged_freeze(&graph->leads);
+           paged_freeze(&graph->unusual_operations) && paged_freeze(&graph->leads);
 }
 
 bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault)
@@ -227,7 +240,7 @@ bool graph_awaits(const struct wait_graph *graph, uint32_t location)
     if (strand->is_leader || (strand->has_gpu_work && !graph->quality.blocking_time))
         return true;
     return strand->first && !strand->is_bystander && !any_rank_uses_mpi(graph) && !strand->uses_openmp &&
-           realm_of(&graph->trace->locations.items[location]) != REALM_ASIDE;
+           realm_of(graph_location(graph, location)) != REALM_ASIDE;
 }
 
 struct evt_span graph_window(const struct wait_graph *graph, bool whole_run)
@@ -264,9 +277,9 @@ bool graph_ok(const struct wait_graph *graph, struct fault *fault)
     if (graph->is_too_large)
         return failf(fault,
                      "the trace has over 4 billion communication calls; cut it with evt-filter --time");
-    return paged_ok(&graph->operations, fault) && paged_ok(&graph->oldest_sends, fault) &&
+    return paged_ok(&graph->segments, fault) && paged_ok(&graph->oldest_sends, fault) &&
            paged_ok(&graph->dependencies, fault) && paged_ok(&graph->shares, fault) &&
-           paged_ok(&graph->leads, fault) && paged_ok(&graph->first_waits, fault);
+           paged_ok(&graph->leads, fault) && paged_ok(&graph->unusual_operations, fault);
 }
 
 void graph_free(struct wait_graph *graph)
@@ -276,10 +289,10 @@ void graph_free(struct wait_graph *graph)
     activities_free(&graph->activities);
     array_free(&graph->strands);
     array_free(&graph->leaders);
-    paged_free(&graph->operations);
+    paged_free(&graph->segments);
     paged_free(&graph->dependencies);
     paged_free(&graph->shares);
     paged_free(&graph->oldest_sends);
     paged_free(&graph->leads);
-    paged_free(&graph->first_waits);
+    paged_free(&graph->unusual_operations);
 }

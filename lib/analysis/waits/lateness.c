@@ -20,18 +20,18 @@ static bool communicates(const struct operation *operation)
     return operation->flags & OPERATION_OF_MPI && !(operation->flags & OPERATION_INITIALISES);
 }
 
-static int64_t one_step(void *context, uint32_t id, const struct operation *operation, int64_t length)
+static int64_t one_step(void *context, const struct operation *operation, int64_t length)
 {
-    (void)context, (void)id, (void)length;
+    (void)context, (void)length;
     return communicates(operation);
 }
 
-static void enter_in_step(void *context, uint32_t id, const struct operation *operation, int64_t number)
+static void enter_in_step(void *context, const struct operation *operation, int64_t number)
 {
     struct stepper *stepper = context;
     if (!communicates(operation))
         return;
-    *(uint32_t *)paged_change(&stepper->numbers, id) = (uint32_t)number;
+    *(uint32_t *)paged_change(&stepper->numbers, operation->id) = (uint32_t)number;
     struct logical_step *step = paged_change(&stepper->steps, (uint64_t)number);
     step->start = step->is_used ? min_i64(step->start, operation->start) : operation->start;
     step->end = step->is_used ? min_i64(step->end, operation->end) : operation->end;
@@ -42,20 +42,20 @@ static void sum_strand(struct stepper *stepper, const struct strand *strand, str
 {
     int64_t previous_end_lateness = 0;
     for (uint32_t id = strand->first; id;) {
-        const struct operation *operation = graph_operation(stepper->graph, id);
-        if (operation_waited(operation))
-            sums->waited += operation->until - operation->start;
-        if (communicates(operation)) {
+        struct operation operation = graph_operation(stepper->graph, id);
+        if (operation_waited(&operation))
+            sums->waited += operation.until - operation.start;
+        if (communicates(&operation)) {
             const struct logical_step *step =
                 paged_get(&stepper->steps, *(const uint32_t *)paged_get(&stepper->numbers, id));
-            int64_t lateness = operation->start - step->start;
+            int64_t lateness = operation.start - step->start;
             sums->operations++;
             sums->sum += lateness;
             sums->most = max_i64(sums->most, lateness);
             sums->differential += max_i64(lateness - previous_end_lateness, 0);
-            previous_end_lateness = operation->end - step->end;
+            previous_end_lateness = operation.end - step->end;
         }
-        id = operation->next;
+        id = operation.next;
     }
 }
 

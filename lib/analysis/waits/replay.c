@@ -1,31 +1,39 @@
-/* Each location runs until it needs one that is further behind, which then runs as far as it is needed. */
+/* Each location runs until it needs one that is further behind. That one then runs as far as it is needed,
+ * and further for as long as nothing holds it up. */
 #include "analysis/waits/replay.h"
 
-/* Times are stored after this one, so that 0 can mean that there is none yet. */
+/* Times are stored as their distance from this one, so that a stored 0 can mean that there is none yet. */
 #define LONG_AGO (-EVT_TIME_LIMIT)
 
 /* About how soon a GPU starts a job that was queued behind another. */
 enum { QUEUED_JOB_DELAY_NS = 1000 };
 
+/* Where a location stands in the replay. */
 struct runner {
-    uint32_t current;   /* the operation that has started and not ended; 0 at the end */
-    uint32_t unchecked; /* the next of its dependencies to look at, once it has been held up */
-    bool is_running;
+    int64_t start;      /* when its current operation has started */
+    uint32_t current;   /* the operation that has started and not ended, or 0 at the end */
+    uint32_t unchecked; /* the next of that operation's dependencies to look at, once it has been held up */
+    bool is_running;    /* it is among the demands */
 };
 
+/* A location has to run until one of its operations has started. */
 struct demand {
-    uint32_t location;
-    uint32_t target; /* the operation that has to start */
+    uint32_t location, target;
 };
 
 struct replayer {
     struct wait_graph *graph;
-    const struct replay_rules *rules;
-    struct runner *runners;
+    struct replay_rules rules;
+    struct runner *runners; /* by location */
     ARRAY(struct demand) demands;
-    ARRAY(uint32_t) unvalued;
-    struct paged starts; /* by operation */
-    struct paged latest; /* by dependency: the latest start in the list from there on */
+    ARRAY(uint32_t) unvalued; /* room for latest_start */
+    struct paged starts;      /* by operation */
+    struct paged latest;      /* by dependency: the latest start in the list from there on */
+};
+
+/* When the last of the operations that another one needs started, in the replay and in the real run. */
+struct readiness {
+    int64_t replayed, real;
 };
 
 static inline struct dependency dependency_at(struct wait_graph *graph, uint32_t id)
@@ -38,47 +46,39 @@ static inline int64_t time_at(struct paged *times, uint32_t id)
     return *(const int64_t *)paged_get(times, id) + LONG_AGO;
 }
 
-static inline void set_time(struct paged *times, uint32_t id, int64_t time)
+/* Returns the time as it has been stored. */
+static inline int64_t set_time(struct paged *times, uint32_t id, int64_t time)
 {
-    *(int64_t *)paged_change(times, id) = max_i64(time - LONG_AGO, 1);
-}
-
-/* When the last of the operations that it needs really started. */
-static inline int64_t real_readiness(struct wait_graph *graph, const struct operation *operation)
-{
-    if (operation->need == NEED_NOTHING)
-        return LONG_AGO;
-    return operation->need == NEED_LIST ? dependency_at(graph, operation->needed).latest
-                                        : graph_operation(graph, operation->needed)->start;
-}
-
-static inline int64_t transfer_after(const struct operation *operation, int64_t ready)
-{
-    return operation->end - min_i64(max_i64(ready, operation->start), operation->end);
+    return (*(int64_t *)paged_change(times, id) = max_i64(time - LONG_AGO, 1)) + LONG_AGO;
 }
 
 static inline bool is_lifted(const struct replayer *replayer, enum need need)
 {
-    return replayer->rules->lifted >> need & 1;
+    return replayer->rules.lifted >> need & 1;
 }
 
-static inline void start_operation(struct replayer *replayer, uint32_t id, int64_t real_since, int64_t since)
+/* The gap before the operation began at `real_since`, and now begins at `since`. Returns the new start. */
+static ALWAYS_INLINE int64_t start_operation(struct replayer *replayer, const struct operation *operation,
+                                             int64_t real_since, int64_t since)
 {
-    const struct replay_rules *rules = replayer->rules;
-    graph_expect(replayer->graph, id + GRAPH_LOOKAHEAD);
-    paged_expect(&replayer->starts, id + 2 * GRAPH_LOOKAHEAD);
-    struct operation operation = *graph_operation(replayer->graph, id);
-    int64_t gap = operation.start - real_since;
-    set_time(&replayer->starts, id,
-             since + (rules->gap ? rules->gap(rules->context, id, &operation, gap) : gap));
+    const struct replay_rules *rules = &replayer->rules;
+    graph_expect(replayer->graph, operation->id + GRAPH_LOOKAHEAD);
+    paged_expect(&replayer->starts, operation->id + 2 * GRAPH_LOOKAHEAD, 0);
+    int64_t gap = operation->start - real_since;
+    return set_time(&replayer->starts, operation->id,
+                    since + (rules->gap ? rules->gap(rules->context, operation, gap) : gap));
 }
 
-/* Puts off the current location for that of `source`, unless that has started or would close a circle. */
-static inline bool demand(struct replayer *replayer, enum need need, uint32_t source)
+static inline bool is_missing(struct replayer *replayer, enum need need, uint32_t source)
 {
-    if (is_lifted(replayer, need) || time_at(&replayer->starts, source) != LONG_AGO)
-        return false;
-    uint32_t location = graph_operation(replayer->graph, source)->location;
+    return !is_lifted(replayer, need) && time_at(&replayer->starts, source) == LONG_AGO;
+}
+
+/* Lets the location of `source` run next. It returns false, and does nothing, if that would close a circle.
+ */
+static inline bool demand(struct replayer *replayer, uint32_t source)
+{
+    uint32_t location = graph_operation(replayer->graph, source).location;
     if (replayer->runners[location].is_running)
         return false;
     replayer->runners[location].is_running = true;
@@ -86,16 +86,14 @@ static inline bool demand(struct replayer *replayer, enum need need, uint32_t so
     return true;
 }
 
-static inline bool is_held_up(struct replayer *replayer, struct runner *runner,
-                              const struct operation *operation)
+/* Demands the next missing source in a list. Returns false if there is none left to demand. */
+static bool demand_from_list(struct replayer *replayer, struct runner *runner, uint32_t list)
 {
-    if (operation->need != NEED_LIST)
-        return operation->need != NEED_NOTHING && demand(replayer, operation->need, operation->needed);
-    uint32_t list = runner->unchecked ? runner->unchecked : operation->needed;
-    while (list && time_at(&replayer->latest, list) == LONG_AGO) {
+    for (list = runner->unchecked ? runner->unchecked : list;
+         list && time_at(&replayer->latest, list) == LONG_AGO;) {
         struct dependency dependency = dependency_at(replayer->graph, list);
         runner->unchecked = list;
-        if (demand(replayer, dependency.need, dependency.source))
+        if (is_missing(replayer, dependency.need, dependency.source) && demand(replayer, dependency.source))
             return true;
         list = dependency.next;
     }
@@ -110,12 +108,13 @@ static inline int64_t start_of_source(struct replayer *replayer, enum need need,
     if (is_lifted(replayer, need))
         return LONG_AGO;
     int64_t start = time_at(&replayer->starts, source);
-    if (LIKELY(start != LONG_AGO) || replayer->rules->is_logical)
+    if (LIKELY(start != LONG_AGO) || replayer->rules.is_logical)
         return start;
-    return graph_operation(replayer->graph, source)->start + shift;
+    return graph_operation(replayer->graph, source).start + shift;
 }
 
-/* Remembers the result along the list, so that the members of a collective go through theirs once in all. */
+/* Finds the latest start in a list. It remembers the result along the list, so that the members of a
+ * collective go through theirs only once in all. */
 static int64_t latest_start(struct replayer *replayer, uint32_t list, int64_t shift)
 {
     for (; list && time_at(&replayer->latest, list) == LONG_AGO;
@@ -131,47 +130,73 @@ static int64_t latest_start(struct replayer *replayer, uint32_t list, int64_t sh
     return latest;
 }
 
-static inline int64_t end_of(struct replayer *replayer, uint32_t id, const struct operation *operation)
+/* Finds when an operation's needs are met. It returns false if another location must run first, and demands
+ * that one if the operation itself `is_demanded`. */
+static ALWAYS_INLINE bool find_readiness(struct replayer *replayer, const struct operation *operation,
+                                         int64_t shift, bool is_demanded, struct readiness *ready)
 {
-    const struct replay_rules *rules = replayer->rules;
-    int64_t start = time_at(&replayer->starts, id);
-    int64_t ready = LONG_AGO;
-    if (operation->need == NEED_LIST)
-        ready = latest_start(replayer, operation->needed, start - operation->start);
-    else if (operation->need != NEED_NOTHING)
-        ready = start_of_source(replayer, operation->need, operation->needed, start - operation->start);
-    if (rules->is_logical)
-        return max_i64(start, ready);
+    uint32_t needed = operation->needed;
+    if (operation->need == NEED_NOTHING) {
+        *ready = (struct readiness){LONG_AGO, LONG_AGO};
+    } else if (operation->need == NEED_LIST) {
+        struct runner *runner = &replayer->runners[operation->location];
+        *ready = (struct readiness){time_at(&replayer->latest, needed),
+                                    dependency_at(replayer->graph, needed).latest};
+        if (ready->replayed == LONG_AGO) {
+            if (!is_demanded || demand_from_list(replayer, runner, needed))
+                return false;
+            ready->replayed = latest_start(replayer, needed, shift);
+        }
+        runner->unchecked = 0;
+    } else {
+        if (is_missing(replayer, operation->need, needed) && (!is_demanded || demand(replayer, needed)))
+            return false;
+        *ready = (struct readiness){start_of_source(replayer, operation->need, needed, shift),
+                                    graph_operation(replayer->graph, needed).start};
+    }
+    return true;
+}
 
-    int64_t really_ready = real_readiness(replayer->graph, operation);
-    if (UNLIKELY(really_ready > operation->end))
-        ready -= really_ready - operation->end; /* the clocks differ by at least this */
+static ALWAYS_INLINE int64_t end_of(const struct replay_rules *rules, const struct operation *operation,
+                                    int64_t start, struct readiness ready)
+{
+    if (rules->is_logical)
+        return max_i64(start, ready.replayed);
+    if (UNLIKELY(ready.real > operation->end))
+        ready.replayed -= ready.real - operation->end; /* the clocks differ by at least this */
     /* A worker does not exist before it is first given work. */
-    if (!operation->previous && operation->pattern == WAIT_IDLE && operation->need != NEED_NOTHING)
-        start = min_i64(start, ready + max_i64(operation->start - really_ready, 0));
-    int64_t transfer = transfer_after(operation, really_ready);
+    if (UNLIKELY(operation->pattern == WAIT_IDLE) && !operation->previous && operation->need != NEED_NOTHING)
+        start = min_i64(start, ready.replayed + max_i64(operation->start - ready.real, 0));
+    int64_t transfer = operation->end - min_i64(max_i64(ready.real, operation->start), operation->end);
     /* A job that now finds its stream busy makes its way to the device meanwhile. */
-    if (UNLIKELY(operation->flags & OPERATION_AWAITS_JOB) && really_ready > operation->start)
-        return max_i64(start + min_i64(transfer, QUEUED_JOB_DELAY_NS), ready + transfer);
-    return max_i64(start, ready) +
-           (rules->transfer ? rules->transfer(rules->context, id, operation, transfer) : transfer);
+    if (UNLIKELY(operation->flags & OPERATION_AWAITS_JOB) && ready.real > operation->start)
+        return max_i64(start + min_i64(transfer, QUEUED_JOB_DELAY_NS), ready.replayed + transfer);
+    return max_i64(start, ready.replayed) +
+           (rules->transfer ? rules->transfer(rules->context, operation, transfer) : transfer);
 }
 
 static void serve_last_demand(struct replayer *replayer)
 {
-    const struct replay_rules *rules = replayer->rules;
+    const struct replay_rules *rules = &replayer->rules;
     struct demand last = replayer->demands.items[replayer->demands.count - 1];
     struct runner *runner = &replayer->runners[last.location];
-    while (runner->current && runner->current < last.target) {
-        struct operation operation = *graph_operation(replayer->graph, runner->current);
-        if (is_held_up(replayer, runner, &operation))
-            return;
-        int64_t end = end_of(replayer, runner->current, &operation);
+    struct operation operation = graph_operation(replayer->graph, runner->current);
+    while (runner->current) {
+        bool is_demanded = operation.id < last.target;
+        struct readiness ready;
+        if (!find_readiness(replayer, &operation, runner->start - operation.start, is_demanded, &ready)) {
+            if (is_demanded)
+                return;
+            break;
+        }
+        int64_t end = end_of(rules, &operation, runner->start, ready), real_end = operation.end;
         if (rules->ended)
-            rules->ended(rules->context, runner->current, &operation, end);
+            rules->ended(rules->context, &operation, end);
         runner->current = operation.next;
-        if (operation.next)
-            start_operation(replayer, operation.next, operation.end, end);
+        if (!operation.next)
+            break;
+        operation = graph_operation(replayer->graph, operation.next);
+        runner->start = start_operation(replayer, &operation, real_end, end);
     }
     runner->is_running = false;
     replayer->demands.count--;
@@ -180,7 +205,7 @@ static void serve_last_demand(struct replayer *replayer)
 static int64_t gain_of(struct replayer *replayer)
 {
     const struct wait_graph *graph = replayer->graph;
-    bool whole_run = replayer->rules->whole_run;
+    bool whole_run = replayer->rules.whole_run;
     int64_t end = LONG_AGO;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
@@ -194,15 +219,17 @@ bool replay(struct wait_graph *graph, const struct replay_rules *rules, int64_t 
 {
     size_t count = graph->strands.count;
     struct replayer replayer = {
-        .graph = graph, .rules = rules, .runners = memory_zeroed(count, sizeof(struct runner))};
+        .graph = graph, .rules = *rules, .runners = memory_zeroed(count, sizeof(struct runner))};
     graph_start_array(&replayer.starts, sizeof(int64_t));
     paged_start(&replayer.latest, sizeof(int64_t), PAGED_USUAL_MEMORY / 2);
     for (uint32_t location = 0; location < count; location++) {
         const struct strand *strand = &graph->strands.items[location];
-        replayer.runners[location].current = strand->first;
+        if (!strand->first)
+            continue;
+        struct operation first = graph_operation(graph, strand->first);
         int64_t start = strand->span.start - (rules->head_starts ? rules->head_starts[location] : 0);
-        if (strand->first)
-            start_operation(&replayer, strand->first, strand->span.start, rules->is_logical ? 0 : start);
+        replayer.runners[location] = (struct runner){
+            start_operation(&replayer, &first, strand->span.start, rules->is_logical ? 0 : start), first.id};
     }
 
     uint32_t *locations = evt_sorted_locations(graph->trace);

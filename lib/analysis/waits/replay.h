@@ -8,14 +8,14 @@
 
 #include "analysis/waits/graph.h"
 
-/* Gives a new length for the real one. Each location's operations come in order. */
-typedef int64_t replay_change(void *context, uint32_t id, const struct operation *operation, int64_t length);
+/* Returns a new length in place of the real one. It gets each location's operations in order. */
+typedef int64_t replay_change(void *context, const struct operation *operation, int64_t length);
 
 /* Any of the functions may be NULL. */
 struct replay_rules {
     replay_change *gap, *transfer;
     /* Gets every operation once, after all that precede it or precede those that it depends on. */
-    void (*ended)(void *context, uint32_t id, const struct operation *operation, int64_t end);
+    void (*ended)(void *context, const struct operation *operation, int64_t end);
     void *context;
     const int64_t *head_starts; /* by location: how much earlier it begins; or NULL */
     unsigned lifted;            /* a bit for each enum need that no longer holds anything up */

@@ -55,13 +55,18 @@ static inline int64_t moved_work(struct stride *stride, int64_t time)
     return stride->added - before;
 }
 
-static int64_t change_gap(void *context, uint32_t id, const struct operation *operation, int64_t length)
+static inline bool can_change(const struct player *player, const struct operation *operation)
+{
+    return player->scenario->whole_run || graph_in_window(player->graph, operation);
+}
+
+static int64_t change_gap(void *context, const struct operation *operation, int64_t length)
 {
     struct player *player = context;
     const struct scenario *scenario = player->scenario;
     struct stride *stride = &player->strides[operation->location];
-    int64_t changed = id == stride->next_first ? begin_stint(scenario, stride) : 0;
-    if (!graph_in_window(player->graph, operation))
+    int64_t changed = operation->id == stride->next_first ? begin_stint(scenario, stride) : 0;
+    if (!can_change(player, operation))
         return length;
     if (!scenario->factors && stride->growth == 0) {
         changed += length;
@@ -74,20 +79,19 @@ static int64_t change_gap(void *context, uint32_t id, const struct operation *op
             changed += is_scaled ? rounded((double)time * scenario->factors[gap.activity]) : time;
         }
     }
-    return max_i64(scenario->gap ? scenario->gap(scenario->context, id, operation, changed) : changed, 0);
+    return max_i64(scenario->gap ? scenario->gap(scenario->context, operation, changed) : changed, 0);
 }
 
-static int64_t change_transfer(void *context, uint32_t id, const struct operation *operation, int64_t length)
+static int64_t change_transfer(void *context, const struct operation *operation, int64_t length)
 {
-    (void)id;
     const struct player *player = context;
     double factor = player->scenario->factors[graph_activity(player->graph, operation)];
-    bool is_spared = operation->flags & (OPERATION_UNRECORDED | OPERATION_INITIALISES) ||
+    bool is_spared = operation->flags & OPERATION_UNRECORDED ||
+                     (operation->flags & OPERATION_INITIALISES && !player->scenario->whole_run) ||
                      operation->pattern == WAIT_IDLE ||
                      (player->scenario->spares_unpaired && !(operation->flags & OPERATION_COVERED));
-    return factor == 1 || is_spared || !graph_in_window(player->graph, operation)
-               ? length
-               : rounded((double)length * factor);
+    return factor == 1 || is_spared || !can_change(player, operation) ? length
+                                                                      : rounded((double)length * factor);
 }
 
 bool scenario_gain(struct wait_graph *graph, const struct scenario *scenario, int64_t *gain,
@@ -102,7 +106,8 @@ bool scenario_gain(struct wait_graph *graph, const struct scenario *scenario, in
                                  .transfer = scenario->factors ? change_transfer : NULL,
                                  .context = &player,
                                  .head_starts = scenario->head_starts,
-                                 .lifted = scenario->lifted};
+                                 .lifted = scenario->lifted,
+                                 .whole_run = scenario->whole_run};
     bool done = replay(graph, &rules, gain, fault) && (!steps || paged_ok(&steps->stints, fault));
     free(player.strides);
     return done;

@@ -27,50 +27,53 @@ static void add_to_state(struct wait_state *state, const struct wait_state *more
     state->wrong_order += more->wrong_order;
 }
 
-static void add_wait(struct own_states *own, const struct operation *operation, bool in_wrong_order)
+static void add_wait(struct own_states *own, enum wait_pattern pattern, uint32_t node, int64_t time,
+                     bool in_wrong_order)
 {
-    uint32_t group = own->groups[operation->node];
-    uint32_t index = map_number(&own->numbers, map_pair(operation->pattern, group));
+    uint32_t group = own->groups[node];
+    uint32_t index = map_number(&own->numbers, map_pair(pattern, group));
     struct wait_state *state = array_at(&own->list, index);
-    state->pattern = operation->pattern;
+    state->pattern = pattern;
     state->group = group;
-    int64_t time = operation->until - operation->start;
-    struct wait_state wait = {.time = time, .longest = time, .count = 1};
-    wait.wrong_order = in_wrong_order ? time : 0;
-    add_to_state(state, &wait);
+    add_to_state(state,
+                 &(struct wait_state){
+                     .time = time, .longest = time, .count = 1, .wrong_order = in_wrong_order ? time : 0});
 }
 
-static void add_waits(struct own_states *own, uint32_t id, struct operation operation, int64_t oldest_to_come)
+/* `oldest_to_come` is when the oldest message was sent that the location receives after this operation. */
+static __attribute__((noinline)) void add_waits(struct own_states *own, uint32_t id, int64_t oldest_to_come)
 {
     struct wait_graph *graph = own->graph;
-    if (operation.flags & OPERATION_WAITS_TWICE) {
-        struct first_wait first = *(const struct first_wait *)paged_get(&graph->first_waits, id);
-        struct operation rest = operation;
-        operation.until = rest.start = graph_operation(graph, first.cause)->start;
-        operation.cause = first.cause;
-        operation.pattern = first.pattern;
-        add_wait(own, &rest, false);
+    struct operation operation = graph_operation(graph, id);
+    if (operation.first_cause) {
+        int64_t first_until = graph_operation(graph, operation.first_cause).start;
+        add_wait(own, operation.pattern, operation.node, operation.until - first_until, false);
+        operation.until = first_until;
+        operation.cause = operation.first_cause;
+        operation.pattern = operation.first_pattern;
     }
-    add_wait(own, &operation,
-             operation.pattern == WAIT_LATE_SENDER &&
-                 oldest_to_come < graph_operation(graph, operation.cause)->start);
+    /* The cause started when the wait ended, unless the clocks let it seem to start after the whole call. */
+    bool in_wrong_order =
+        operation.pattern == WAIT_LATE_SENDER &&
+        oldest_to_come < (operation.until < operation.end ? operation.until
+                                                          : graph_operation(graph, operation.cause).start);
+    add_wait(own, operation.pattern, operation.node, operation.until - operation.start, in_wrong_order);
 }
 
-/* Backwards, so that the oldest message still to be received is known. */
+/* It goes backwards, so that it knows the oldest message that is still to be received. */
 static void sum_strand(struct own_states *own, const struct strand *strand)
 {
     struct wait_graph *graph = own->graph;
     int64_t oldest_to_come = INT64_MAX;
     for (uint32_t id = strand->last; id;) {
         graph_expect(graph, id - 8 * GRAPH_LOOKAHEAD);
-        graph_expect_cause(graph, id - 4 * GRAPH_LOOKAHEAD);
-        const struct operation *operation = graph_operation(graph, id);
-        if (operation_waited(operation))
-            add_waits(own, id, *operation, oldest_to_come);
+        struct operation operation = graph_operation(graph, id);
+        if (operation_waited(&operation))
+            add_waits(own, id, oldest_to_come);
         uint32_t send = *(const uint32_t *)paged_get(&graph->oldest_sends, id);
         if (send)
-            oldest_to_come = min_i64(oldest_to_come, graph_operation(graph, send)->start);
-        id = operation->previous;
+            oldest_to_come = min_i64(oldest_to_come, graph_operation(graph, send).start);
+        id = operation.previous;
     }
 }
 

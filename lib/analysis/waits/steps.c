@@ -24,13 +24,11 @@ struct cutter {
 
 static uint32_t first_in_window(struct wait_graph *graph, const struct strand *strand)
 {
-    uint32_t id = strand->first;
-    for (const struct operation *operation; id && id != strand->closing; id = operation->next) {
-        operation = graph_operation(graph, id);
-        if (graph_in_window(graph, operation) && !(operation->flags & OPERATION_INITIALISES))
+    struct strand_cursor at = strand_cursor_from(graph, strand->first);
+    while (strand_cursor_next(graph, &at) && at.operation.id != strand->closing)
+        if (graph_in_window(graph, &at.operation) && !(at.operation.flags & OPERATION_INITIALISES))
             break;
-    }
-    return id;
+    return at.operation.id;
 }
 
 static inline bool can_mark(const struct operation *operation)
@@ -46,20 +44,20 @@ static uint32_t find_markers(struct cutter *cutter, const struct strand *strand)
     struct marker marker = {0, 1};
     for (uint32_t id = first_in_window(cutter->graph, strand); id;) {
         graph_expect(cutter->graph, id + 4 * GRAPH_LOOKAHEAD);
-        const struct operation *operation = graph_operation(cutter->graph, id);
+        struct operation operation = graph_operation(cutter->graph, id);
         bool is_last = id == strand->closing;
-        id = is_last ? 0 : operation->next;
-        if (is_last || operation->flags & cutter->dividing) {
+        id = is_last ? 0 : operation.next;
+        if (is_last || operation.flags & cutter->dividing) {
             *(struct marker *)paged_change(&cutter->markers, cutter->position++) = marker;
             uint32_t *count = paged_change(&cutter->step_counts, epoch++);
             *count = *count && *count < marker.repeats ? *count : marker.repeats;
             marker = (struct marker){0, 1};
-        } else if (can_mark(operation)) {
-            struct sighting *seen = &cutter->nodes.items[operation->node];
+        } else if (can_mark(&operation)) {
+            struct sighting *seen = &cutter->nodes.items[operation.node];
             *seen = (struct sighting){cutter->position + 1,
                                       seen->when == cutter->position + 1 ? seen->count + 1 : 1};
             if (seen->count >= marker.repeats)
-                marker = (struct marker){operation->node, seen->count};
+                marker = (struct marker){operation.node, seen->count};
         }
     }
     return epoch;
@@ -117,23 +115,20 @@ static void cut_strand(struct cutter *cutter, size_t member)
     uint64_t first_stint = cutter->position;
     uint32_t id = first_in_window(graph, strand);
     struct stint stint = {.first = id};
-    int64_t time = graph_gap_start(graph, graph_operation(graph, id));
+    struct strand_cursor at = strand_cursor_from(graph, id);
     for (uint32_t epoch = 0; epoch < cutter->epochs; epoch++) {
         struct marker marker =
             *(const struct marker *)paged_get(&cutter->markers, member * cutter->epochs + epoch);
         uint64_t count = *(const uint32_t *)paged_get(&cutter->step_counts, epoch), cuts = 0, repeats = 0;
-        for (bool is_over = false; id && !is_over;) {
-            graph_expect(graph, id + 4 * GRAPH_LOOKAHEAD);
-            struct operation operation = *graph_operation(graph, id);
-            stint.work += count_work(cutter, &operation, operation.start - time, first_stint);
-            is_over = id == strand->closing || operation.flags & cutter->dividing;
-            bool marks = !is_over && operation.node == marker.node && can_mark(&operation);
+        for (bool is_over = false; !is_over && strand_cursor_next(graph, &at);) {
+            const struct operation *operation = &at.operation;
+            stint.work += count_work(cutter, operation, at.gap_length, first_stint);
+            is_over = operation->id == strand->closing || operation->flags & cutter->dividing;
+            bool marks = !is_over && operation->node == marker.node && can_mark(operation);
             if (is_over || (marks && cuts + 1 < count && ++repeats * count >= (cuts + 1) * marker.repeats)) {
-                end_stint(cutter, &stint, operation.next);
+                end_stint(cutter, &stint, operation->next);
                 cuts++;
             }
-            time = operation.end;
-            id = operation.next;
         }
     }
     end_stint(cutter, &stint, 0);
@@ -175,15 +170,11 @@ void steps_visit_work(struct steps *steps, size_t member, uint32_t step, work_vi
 {
     struct wait_graph *graph = steps->graph;
     uint32_t id = steps_stint(steps, member, step).first, end = steps_stint(steps, member, step + 1).first;
-    int64_t time = id ? graph_gap_start(graph, graph_operation(graph, id)) : 0;
-    while (id && id != end) {
-        struct operation operation = *graph_operation(graph, id);
-        for (struct gap gap = gap_before(&operation, operation.start - time); gap_next(graph, &gap);)
+    for (struct strand_cursor at = strand_cursor_from(graph, id);
+         at.operation.next != end && strand_cursor_next(graph, &at);)
+        for (struct gap gap = gap_before(&at.operation, at.gap_length); gap_next(graph, &gap);)
             if (steps->class_of[gap.activity] != EVT_NONE)
                 visit(context, gap.activity, gap.time);
-        time = operation.end;
-        id = operation.next;
-    }
 }
 
 void steps_free(struct steps *steps)

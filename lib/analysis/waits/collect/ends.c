@@ -8,7 +8,7 @@ enum { MAX_OPEN_REQUESTS = 1 << 16 };
 /* No MPI library that we know needs the receiver's help for a smaller message. */
 enum { LARGE_MESSAGE = 4096 };
 
-/* The record and the message are those of a send. */
+/* An open request is kept as the end that it will become. Only a send's has a message. */
 typedef struct staged_end open_request;
 
 void begin_requests(struct walker *walker)
@@ -16,10 +16,22 @@ void begin_requests(struct walker *walker)
     walker->requests.item_size = sizeof(open_request);
 }
 
-static void stage_end(struct collector *collector, const struct staged_end *end)
+/* Returns the payload of the new end, for the caller to fill. */
+static inline struct message_end *stage_end(struct collector *collector, const struct evt_record *record,
+                                            const struct evt_message *message)
 {
     array_reserve(&collector->ends, collector->ends.count + 1);
-    collector->ends.items[collector->ends.count++] = *end;
+    struct staged_end *staged = &collector->ends.items[collector->ends.count++];
+    staged->record = *record;
+    staged->message = *message;
+    return &staged->end;
+}
+
+/* A send goes to the join when its request ends in any way. A receive has a record of its own for that. */
+static void stage_if_send(struct collector *collector, const open_request *request)
+{
+    if (request->record.kind == EVT_SEND)
+        *stage_end(collector, &request->record, &request->message) = request->end;
 }
 
 void abandon_requests(struct collector *collector)
@@ -28,8 +40,7 @@ void abandon_requests(struct collector *collector)
     int64_t id;
     size_t cursor = 0;
     for (const open_request *request; (request = evt_requests_next(requests, &cursor, &id));)
-        if (request->record.kind == EVT_SEND)
-            stage_end(collector, request);
+        stage_if_send(collector, request);
     evt_requests_free(requests);
 }
 
@@ -40,10 +51,9 @@ static struct message_end end_request(struct collector *collector, int64_t id, u
     if (!request)
         return (struct message_end){0};
     request->end.in.completed = completed;
-    if (request->record.kind != EVT_SEND)
-        return request->end;
-    stage_end(collector, request);
-    return (struct message_end){.in = request->end.in};
+    stage_if_send(collector, request);
+    return (struct message_end){.in = request->end.in,
+                                .probe = request->record.kind == EVT_SEND ? 0 : request->end.probe};
 }
 
 static uint32_t take_probe(struct walker *walker)
@@ -53,10 +63,11 @@ static uint32_t take_probe(struct walker *walker)
     return probe;
 }
 
-/* A send that begins in the location's last operation. */
-static struct message_end begin_send(const struct walker *walker, const struct evt_message *message)
+/* Describes a send that begins in the location's last operation. */
+static struct message_end begin_send(const struct walker *walker, const struct evt_message *message,
+                                     uint32_t completed)
 {
-    return (struct message_end){.in.began = walker->strand.last,
+    return (struct message_end){.in = {walker->strand.last, completed},
                                 .packed_start = (uint64_t)(walker->last.start + EVT_TIME_LIMIT) & INT64_MAX,
                                 .is_large = message->bytes >= LARGE_MESSAGE};
 }
@@ -66,21 +77,25 @@ static void begin_request(struct collector *collector, const struct evt_record *
 {
     struct walker *walker = collector->walker;
     uint32_t here = current_operation(collector, record->time);
-    int64_t id = record->kind == EVT_SEND ? fields->message.request : fields->request.id;
-    end_request(collector, id, 0);
     if (evt_requests_count(&walker->requests) >= MAX_OPEN_REQUESTS)
         abandon_requests(collector);
-    open_request *request = evt_requests_begin(&walker->requests, id);
-    *request = (open_request){.record = *record, .end.in.began = here};
+    size_t open_before = evt_requests_count(&walker->requests);
+    open_request *request = evt_requests_begin(
+        &walker->requests, record->kind == EVT_SEND ? fields->message.request : fields->request.id);
+    if (evt_requests_count(&walker->requests) == open_before) /* it replaces one that was never completed */
+        stage_if_send(collector, request);
+    request->record = *record;
     if (record->kind == EVT_SEND) {
         request->message = fields->message;
-        request->end = begin_send(walker, &fields->message);
-    } else if (record->kind == EVT_POST) {
-        request->end.probe = walker->call.roles & ROLE_PROBES ? here : take_probe(walker);
+        request->end = begin_send(walker, &fields->message, 0);
+        return;
     }
+    request->end = (struct message_end){.in.began = here};
+    if (record->kind == EVT_POST)
+        request->end.probe = walker->call.roles & ROLE_PROBES ? here : take_probe(walker);
 }
 
-/* TAU writes a nonblocking receive as a plain one inside MPI_Wait, and where it was posted is then unknown.
+/* TAU writes a nonblocking receive as a plain one inside MPI_Wait, so it is not known where that was posted.
  */
 static void take_receive(struct collector *collector, const struct evt_record *record,
                          const struct evt_message *message)
@@ -95,16 +110,14 @@ static void take_receive(struct collector *collector, const struct evt_record *r
         end.probe = take_probe(walker);
     end.in.completed = here;
     walker->strand.records_completions |= was_posted;
-    stage_end(collector, &(struct staged_end){*record, *message, end});
+    *stage_end(collector, record, message) = end;
 }
 
 static void take_blocking_send(struct collector *collector, const struct evt_record *record,
                                const struct evt_message *message)
 {
     uint32_t here = current_operation(collector, record->time);
-    struct message_end end = begin_send(collector->walker, message);
-    end.in.completed = here;
-    stage_end(collector, &(struct staged_end){*record, *message, end});
+    *stage_end(collector, record, message) = begin_send(collector->walker, message, here);
 }
 
 static void add_member(struct collector *collector, struct instance instance, struct member member)

@@ -62,7 +62,7 @@ static bool is_launch_link(const struct collector *collector, const struct evt_r
 static void begin_job(struct collector *collector, int64_t start)
 {
     struct walker *walker = collector->walker;
-    if (!walker->operation_count)
+    if (!walker->segment_count)
         walker->strand.span.start = walker->strand.window.start = walker->free_since = walker->time = start;
     end_stretch(collector, EVT_NONE);
     walker->gpu.operation = add_operation(collector, (struct evt_span){walker->time, start}, 0,

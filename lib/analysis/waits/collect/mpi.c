@@ -35,7 +35,7 @@ static bool spins(const struct poll_loop *loop)
 static void add_loop_to_gap(struct collector *collector, const struct poll_loop *loop)
 {
     add_call_to_gap(collector, loop->region, loop->node, loop->inside);
-    if (collector->graph->parts & GRAPH_ACTIVITIES && pauses_of(loop))
+    if (collector->parts & GRAPH_ACTIVITIES && pauses_of(loop))
         time_ledger_add(&collector->gap, loop->pause, pauses_of(loop));
 }
 
@@ -83,8 +83,10 @@ static bool refutes_doubtful_loop(const struct walker *walker)
 static void revoke_doubtful_loop(struct collector *collector)
 {
     struct walker *walker = collector->walker;
+    restore_times(&collector->gap, &walker->gap_before_doubtful);
     add_loop_to_gap(collector, &walker->doubtful);
-    extend_last_gap(collector);
+    walker->last.flags &= (uint16_t)~OPERATION_HAS_SHARES;
+    end_gap(collector);
     count_loop_as_blocking(collector, &walker->doubtful, -1);
     walker->last.start = walker->last.until = walker->doubtful.end;
     walker->last.node = shared_node(collector, walker->doubtful.last_node);
@@ -122,13 +124,26 @@ static void extend_loop(struct collector *collector, uint32_t caller_code)
 {
     struct walker *walker = collector->walker;
     struct poll_loop *loop = &walker->loop;
-    if (loop->count == 1 && collector->graph->parts & GRAPH_ACTIVITIES)
+    if (loop->count == 1 && collector->parts & GRAPH_ACTIVITIES)
         loop->pause = activity_of_code(collector, caller_code, walker->call.region);
     time_ledger_clear(&collector->stretch);
     loop->end = walker->call.start;
     loop->is_plain &= walker->call.region == loop->region;
     walker->call.node = loop->node;
     walker->boundary = walker->call.region;
+}
+
+/* A region is mostly called from where it was called last, which spares the search of the tree. */
+static inline uint32_t node_of_new_call(struct collector *collector, uint32_t region)
+{
+    struct recent_path *recent = &collector->recent_paths.items[region];
+    uint32_t caller = collector->cursor.calls[collector->cursor.innermost].parent;
+    const uint32_t *tags = collector->visit->tags;
+    if (!recent->node || recent->caller != tags[caller] || (caller && !tags[caller])) {
+        recent->node = current_node(collector);
+        recent->caller = tags[caller];
+    }
+    return recent->node;
 }
 
 void begin_mpi_call(struct collector *collector, const struct evt_record *record, unsigned roles)
@@ -146,9 +161,10 @@ void begin_mpi_call(struct collector *collector, const struct evt_record *record
     if (refutes_doubtful_loop(walker))
         revoke_doubtful_loop(collector);
     walker->doubtful.count = 0;
-    end_poll_loop(collector);
+    if (walker->loop.count)
+        end_poll_loop(collector);
     end_stretch(collector, record->subject);
-    walker->call.node = current_node(collector);
+    walker->call.node = node_of_new_call(collector, record->subject);
 }
 
 static unsigned flags_of_roles(unsigned roles)
@@ -163,16 +179,12 @@ static unsigned flags_of_roles(unsigned roles)
     return flags | (roles & ROLE_INIT ? OPERATION_INITIALISES : 0);
 }
 
-/* A test that succeeds takes in the loop that it ends. */
-static uint32_t open_operation(struct collector *collector, struct evt_span span)
+/* Makes the operation of a test that succeeds, which takes in the loop that it ends. */
+static __attribute__((noinline)) uint32_t end_loop_in_success(struct collector *collector,
+                                                              struct evt_span span, unsigned flags)
 {
     struct walker *walker = collector->walker;
     struct poll_loop loop = walker->loop;
-    unsigned flags = flags_of_roles(walker->call.roles);
-    walker->call.has_operation = walker->is_last_open = true;
-    if (LIKELY(!loop.count))
-        return add_operation(collector, span, walker->call.node, flags);
-
     loop.count++;
     walker->loop.count = 0;
     bool is_slow = !spins(&loop);
@@ -180,6 +192,8 @@ static uint32_t open_operation(struct collector *collector, struct evt_span span
         add_loop_to_gap(collector, &loop);
         return add_operation(collector, span, walker->call.node, flags);
     }
+    if (is_slow)
+        save_times(&walker->gap_before_doubtful, &collector->gap);
     uint32_t id = add_operation(collector, (struct evt_span){loop.start, span.end}, loop.node,
                                 OPERATION_OF_MPI | OPERATION_PROGRESSES);
     count_loop_as_blocking(collector, &loop, 1);
@@ -189,6 +203,15 @@ static uint32_t open_operation(struct collector *collector, struct evt_span span
         walker->doubtful.last_node = current_node(collector);
     }
     return id;
+}
+
+static inline uint32_t open_operation(struct collector *collector, struct evt_span span)
+{
+    struct walker *walker = collector->walker;
+    unsigned flags = flags_of_roles(walker->call.roles);
+    walker->call.has_operation = walker->is_last_open = true;
+    return UNLIKELY(walker->loop.count) ? end_loop_in_success(collector, span, flags)
+                                        : add_operation(collector, span, walker->call.node, flags);
 }
 
 static void close_operation(struct walker *walker, int64_t end)

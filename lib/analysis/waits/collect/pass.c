@@ -14,7 +14,7 @@ static ALWAYS_INLINE const struct evt_record *pass_plain_calls(struct collector 
                                                                const struct evt_record *end, bool accounts)
 {
     const uint32_t *roles = collector->roles.of.items;
-    const uint32_t *nodes = collector->graph->parts & GRAPH_ACTIVITY_PATHS ? collector->visit->tags : NULL;
+    const uint32_t *nodes = collector->parts & GRAPH_ACTIVITY_PATHS ? collector->visit->tags : NULL;
     struct time_ledger ledger = collector->stretch;
     struct call_cursor cursor = collector->cursor;
     int64_t time = collector->walker->time;
@@ -163,14 +163,16 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     if (visit->trace->flags & EVT_PROFILE)
         return true;
     collector->graph = visit->result;
+    collector->parts = collector->graph->parts;
     collector->visit = visit;
     collector->walker = walker;
     collector->rank = visit->trace->locations.items[visit->block->location].rank;
     roles_update(&collector->roles, visit->trace);
+    array_extend(&collector->recent_paths, visit->trace->regions.count);
     note_span(walker, visit->block);
     collector->tree.keeps_regions = true;
     call_paths_prepare(&collector->tree, visit);
-    if (collector->graph->parts & GRAPH_ACTIVITY_PATHS)
+    if (collector->parts & GRAPH_ACTIVITY_PATHS)
         for (uint32_t call = visit->calls->first_new; call < visit->calls->count; call++)
             call_path_of(&collector->tree, visit, call);
     collector->cursor = call_cursor_start(visit->calls);
@@ -208,7 +210,7 @@ static void free_walker(void *location)
     struct walker *walker = location;
     evt_requests_free(&walker->requests);
     map_free(&walker->guessed_groups);
-    array_free(&walker->last_gap);
+    array_free(&walker->gap_before_doubtful);
     array_free(&walker->saved_stretch);
     array_free(&walker->saved_gap);
 }
@@ -223,7 +225,8 @@ static void free_collector(void *part)
     map_free(&collector->activities);
     time_ledger_free(&collector->stretch);
     time_ledger_free(&collector->gap);
-    array_free(&collector->operations);
+    array_free(&collector->recent_paths);
+    array_free(&collector->segments);
     array_free(&collector->shares);
     array_free(&collector->ends);
     array_free(&collector->members);

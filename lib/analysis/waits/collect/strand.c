@@ -1,14 +1,22 @@
 /* Appends operations to a location's strand, each with the activities in the gap before it. */
 #include "analysis/waits/collect/collector.h"
 
-/* A strand takes ids in runs that grow with it, so that few are wasted and the lock is seldom needed. */
-enum { FEWEST_IDS = 4, MOST_IDS = 512 };
+/* A strand takes segments in runs that grow with it, so that few are wasted and the lock is seldom needed. */
+enum { MOST_SEGMENTS_AT_ONCE = 32 };
 
-/* Parents come first in both trees. */
-uint32_t shared_node(struct collector *collector, uint32_t own)
+enum { SHARES_AT_ONCE = 16384 };
+
+static uint32_t take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
 {
-    if (LIKELY(own < collector->shared_nodes.count))
-        return collector->shared_nodes.items[own];
+    pthread_mutex_lock(&graph->ends->names_lock);
+    uint32_t first = graph_take_numbers(graph, counter, count);
+    pthread_mutex_unlock(&graph->ends->names_lock);
+    return first;
+}
+
+/* Parents come before their children in both trees, so the nodes are shared in order. */
+static __attribute__((noinline)) void share_nodes_up_to(struct collector *collector, uint32_t own)
+{
     struct wait_graph *graph = collector->graph;
     pthread_mutex_lock(&graph->ends->names_lock);
     for (uint32_t next = (uint32_t)collector->shared_nodes.count; next <= own; next++) {
@@ -21,6 +29,12 @@ uint32_t shared_node(struct collector *collector, uint32_t own)
         *array_push(&collector->shared_nodes) = node;
     }
     pthread_mutex_unlock(&graph->ends->names_lock);
+}
+
+uint32_t shared_node(struct collector *collector, uint32_t own)
+{
+    if (UNLIKELY(own >= collector->shared_nodes.count))
+        share_nodes_up_to(collector, own);
     return collector->shared_nodes.items[own];
 }
 
@@ -55,7 +69,7 @@ uint32_t activity_of_code(struct collector *collector, uint32_t code, uint32_t a
     return find_activity(collector, code, collector->walker->boundary, after);
 }
 
-void end_stretch(struct collector *collector, uint32_t after)
+void move_stretch_to_gap(struct collector *collector, uint32_t after)
 {
     struct time_ledger *stretch = &collector->stretch;
     for (size_t i = 0; i < stretch->used.count; i++) {
@@ -64,12 +78,11 @@ void end_stretch(struct collector *collector, uint32_t after)
         time_ledger_add(&collector->gap, activity, stretch->time.items[code]);
     }
     time_ledger_clear(stretch);
-    collector->walker->boundary = after;
 }
 
 void add_call_to_gap(struct collector *collector, uint32_t region, uint32_t node, int64_t time)
 {
-    unsigned parts = collector->graph->parts;
+    unsigned parts = collector->parts;
     if (!(parts & GRAPH_ACTIVITIES) || !time)
         return;
     uint32_t code = parts & GRAPH_ACTIVITY_PATHS ? node : region + 1;
@@ -77,104 +90,125 @@ void add_call_to_gap(struct collector *collector, uint32_t region, uint32_t node
     time_ledger_add(&collector->gap, activity, time);
 }
 
-/* Appends a ledger's times to an array of struct numbered_time, and clears it. */
-#define empty_ledger_into(array, ledger)                                                                     \
-    do {                                                                                                     \
-        array_reserve(array, (array)->count + (ledger)->used.count);                                         \
-        move_times((array)->items, &(array)->count, ledger);                                                 \
-    } while (0)
-
-static inline void move_times(struct numbered_time *times, size_t *count, struct time_ledger *ledger)
+static void hand_over_shares(struct collector *collector)
 {
-    for (size_t i = 0; i < ledger->used.count; i++) {
-        uint32_t number = ledger->used.items[i];
-        times[(*count)++] = (struct numbered_time){number, ledger->time.items[number]};
-    }
-    time_ledger_clear(ledger);
-}
-
-void extend_last_gap(struct collector *collector)
-{
-    empty_ledger_into(&collector->walker->last_gap, &collector->gap);
-}
-
-static inline void stage_last(struct collector *collector, uint32_t next)
-{
-    struct walker *walker = collector->walker;
-    array_reserve(&collector->operations, collector->operations.count + 1);
-    struct staged_operation *staged = &collector->operations.items[collector->operations.count++];
-    *staged = (struct staged_operation){walker->last, walker->strand.last};
-    staged->operation.next = next;
-    size_t count = walker->last_gap.count;
-    const struct numbered_time *times = walker->last_gap.items;
-    walker->last_gap.count = 0;
-    if (count == 1)
-        staged->operation.before = times->number;
-    if (count <= 1)
-        return;
-    staged->operation.flags |= OPERATION_HAS_SHARES;
-    staged->operation.before = (uint32_t)collector->shares.count;
-    array_reserve(&collector->shares, collector->shares.count + count);
-    for (size_t i = 0; i < count; i++)
-        collector->shares.items[collector->shares.count++] =
-            (struct share){times[i].time, times[i].number & INT32_MAX, i + 1 == count};
-}
-
-static uint32_t next_id(struct collector *collector)
-{
-    struct walker *walker = collector->walker;
-    if (LIKELY(walker->ids_left)) {
-        walker->ids_left--;
-        return walker->strand.last + 1;
-    }
     struct wait_graph *graph = collector->graph;
-    size_t count = min_size(FEWEST_IDS + walker->operation_count / 8, MOST_IDS);
-    pthread_mutex_lock(&graph->ends->names_lock);
-    uint32_t first = graph_take_numbers(graph, &graph->id_count, count);
-    pthread_mutex_unlock(&graph->ends->names_lock);
-    walker->ids_left = (uint32_t)count - 1;
-    return first;
+    size_t first = collector->next_share - collector->shares.count;
+    if (!collector->shares.count)
+        return;
+    paged_prepare(&graph->shares, collector->next_share);
+    pthread_mutex_lock(&graph->ends->items_lock);
+    for (size_t i = 0; i < collector->shares.count; i++)
+        *(struct share *)paged_change(&graph->shares, first + i) = collector->shares.items[i];
+    pthread_mutex_unlock(&graph->ends->items_lock);
+    collector->shares.count = 0;
+}
+
+/* Stages the activities of the gap as shares, and returns the index of the first. */
+static __attribute__((noinline)) uint32_t stage_shares(struct collector *collector)
+{
+    const struct time_ledger *gap = &collector->gap;
+    uint32_t count = (uint32_t)gap->used.count;
+    if (count > collector->shares_left) {
+        hand_over_shares(collector);
+        collector->shares_left = (uint32_t)max_size(count, SHARES_AT_ONCE);
+        collector->next_share =
+            take_numbers(collector->graph, &collector->graph->share_count, collector->shares_left);
+    }
+    struct share *shares =
+        (struct share *)array_reserve(&collector->shares, collector->shares.count + count) +
+        collector->shares.count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t activity = gap->used.items[i];
+        shares[i] = (struct share){gap->time.items[activity], activity & INT32_MAX, i + 1 == count};
+    }
+    collector->shares.count += count;
+    collector->shares_left -= count;
+    collector->next_share += count;
+    return collector->next_share - count;
+}
+
+void end_gap(struct collector *collector)
+{
+    struct operation *last = &collector->walker->last;
+    struct time_ledger *gap = &collector->gap;
+    if (gap->used.count == 1) {
+        last->before = gap->used.items[0];
+    } else if (gap->used.count) {
+        last->before = stage_shares(collector);
+        last->flags |= OPERATION_HAS_SHARES;
+    }
+    time_ledger_clear(gap);
+}
+
+static inline void pack_last(struct collector *collector)
+{
+    struct walker *walker = collector->walker;
+    void *place = (char *)&walker->segment + graph_offset(collector->graph, walker->strand.last);
+    graph_pack(collector->graph, place, &walker->last);
+}
+
+static void stage_segment(struct collector *collector, uint32_t next)
+{
+    struct walker *walker = collector->walker;
+    array_reserve(&collector->segments, collector->segments.count + 1);
+    struct staged_segment *staged = &collector->segments.items[collector->segments.count++];
+    staged->number = walker->strand.last / SEGMENT_OPERATIONS;
+    memcpy(&staged->segment, &walker->segment, collector->graph->segments.item_size);
+    staged->segment.next = next;
+}
+
+/* Stages the full segment, if there is one, and returns the first id of the next. */
+static __attribute__((noinline)) uint32_t begin_segment(struct collector *collector)
+{
+    struct walker *walker = collector->walker;
+    uint32_t id = walker->strand.last + 1;
+    if (!walker->segments_left) {
+        walker->segments_left = (uint32_t)min_size(1 + walker->segment_count / 8, MOST_SEGMENTS_AT_ONCE);
+        id = take_numbers(collector->graph, &collector->graph->id_count,
+                          (size_t)walker->segments_left * SEGMENT_OPERATIONS);
+    }
+    walker->segments_left--;
+    if (walker->segment_count++)
+        stage_segment(collector, id);
+    else
+        walker->strand.first = id;
+    walker->segment.location = collector->visit->block->location;
+    walker->segment.previous = walker->strand.last;
+    return id;
 }
 
 uint32_t add_operation(struct collector *collector, struct evt_span span, uint32_t node, unsigned flags)
 {
     struct walker *walker = collector->walker;
-    uint32_t id = next_id(collector);
-    if (walker->operation_count++)
-        stage_last(collector, id);
-    else
-        walker->strand.first = id;
-    int64_t start = max_i64(span.start, walker->free_since);
-    walker->last = (struct operation){
-        .start = start,
-        .end = span.end,
-        .until = start,
-        .location = collector->visit->block->location,
-        .node = shared_node(collector, node),
-        .previous = walker->strand.last,
-        .flags = (uint16_t)(flags | (walker->openmp_depth ? OPERATION_IN_PARALLEL : 0)),
-    };
-    extend_last_gap(collector);
+    struct operation *last = &walker->last;
+    pack_last(collector);
+    uint32_t id = walker->strand.last + 1;
+    if (UNLIKELY(id % SEGMENT_OPERATIONS == 0 || !walker->segment_count))
+        id = begin_segment(collector);
+    last->start = last->until = max_i64(span.start, walker->free_since);
+    last->end = walker->free_since = span.end;
+    last->node = shared_node(collector, node);
+    last->flags = (uint16_t)(flags | (walker->openmp_depth ? OPERATION_IN_PARALLEL : 0));
+    last->pattern = WAIT_NONE;
+    last->before = ACTIVITY_OUTSIDE;
+    if (collector->gap.used.count)
+        end_gap(collector);
     walker->doubtful.count = 0;
-    walker->free_since = span.end;
     return walker->strand.last = id;
 }
 
-static void hand_over_operations(struct collector *collector)
+static void hand_over_segments(struct collector *collector)
 {
     struct wait_graph *graph = collector->graph;
-    paged_prepare(&graph->operations, collector->walker->strand.last);
+    paged_prepare(&graph->segments, collector->walker->strand.last / SEGMENT_OPERATIONS);
     pthread_mutex_lock(&graph->ends->items_lock);
-    uint32_t first_share = graph_take_numbers(graph, &graph->share_count, collector->shares.count);
-    for (size_t i = 0; i < collector->shares.count; i++)
-        *(struct share *)paged_change(&graph->shares, first_share + i) = collector->shares.items[i];
-    for (size_t i = 0; i < collector->operations.count; i++) {
-        struct staged_operation *staged = &collector->operations.items[i];
-        staged->operation.before += staged->operation.flags & OPERATION_HAS_SHARES ? first_share : 0;
-        *graph_change(graph, staged->id) = staged->operation;
+    for (size_t i = 0; i < collector->segments.count; i++) {
+        const struct staged_segment *staged = &collector->segments.items[i];
+        memcpy(paged_change(&graph->segments, staged->number), &staged->segment, graph->segments.item_size);
     }
     pthread_mutex_unlock(&graph->ends->items_lock);
-    collector->operations.count = collector->shares.count = 0;
+    collector->segments.count = 0;
 }
 
 static void hand_over_ends(struct collector *collector)
@@ -205,27 +239,36 @@ static void hand_over_ends(struct collector *collector)
     collector->ends.count = collector->members.count = collector->team_events.count = 0;
 }
 
-static void restore_times(struct time_ledger *ledger, const struct numbered_time *times, size_t *count)
+void save_times(struct saved_times *saved, const struct time_ledger *ledger)
 {
-    for (size_t i = 0; i < *count; i++)
-        time_ledger_add(ledger, times[i].number, times[i].time);
-    *count = 0;
+    saved->count = 0;
+    for (size_t i = 0; i < ledger->used.count; i++)
+        *array_push(saved) =
+            (struct saved_time){ledger->used.items[i], ledger->time.items[ledger->used.items[i]]};
+}
+
+void restore_times(struct time_ledger *ledger, const struct saved_times *saved)
+{
+    for (size_t i = 0; i < saved->count; i++)
+        time_ledger_add(ledger, saved->items[i].number, saved->items[i].time);
 }
 
 void resume_strand(struct collector *collector)
 {
-    struct walker *walker = collector->walker;
     time_ledger_prepare(&collector->stretch,
                         max_size(collector->visit->trace->regions.count + 1, collector->tree.nodes.count));
-    restore_times(&collector->stretch, walker->saved_stretch.items, &walker->saved_stretch.count);
-    restore_times(&collector->gap, walker->saved_gap.items, &walker->saved_gap.count);
+    restore_times(&collector->stretch, &collector->walker->saved_stretch);
+    restore_times(&collector->gap, &collector->walker->saved_gap);
 }
 
 void suspend_strand(struct collector *collector)
 {
-    empty_ledger_into(&collector->walker->saved_stretch, &collector->stretch);
-    empty_ledger_into(&collector->walker->saved_gap, &collector->gap);
-    hand_over_operations(collector);
+    save_times(&collector->walker->saved_stretch, &collector->stretch);
+    save_times(&collector->walker->saved_gap, &collector->gap);
+    time_ledger_clear(&collector->stretch);
+    time_ledger_clear(&collector->gap);
+    hand_over_shares(collector);
+    hand_over_segments(collector);
     hand_over_ends(collector);
 }
 
@@ -234,8 +277,10 @@ void end_strand(struct collector *collector)
     struct walker *walker = collector->walker;
     struct strand *strand = &walker->strand;
     end_stretch(collector, EVT_NONE);
-    add_operation(collector, (struct evt_span){strand->span.end, strand->span.end}, 0, OPERATION_COVERED);
-    stage_last(collector, 0);
+    add_operation(collector, (struct evt_span){strand->span.end, strand->span.end}, 0,
+                  OPERATION_COVERED | OPERATION_IS_LAST);
+    pack_last(collector);
+    stage_segment(collector, 0);
     if (!strand->has_finalize) {
         strand->window.end = strand->span.end;
         strand->closing = strand->last;

@@ -355,7 +355,7 @@ static bool is_of_all(const struct joiner *joiner)
     for (size_t i = 0; joiner->members.count == joiner->rank_count && i < joiner->members.count; i++) {
         struct involvement in = joiner->members.items[i].member.in;
         if (in.began != in.completed ||
-            !graph->strands.items[graph_operation(graph, in.began)->location].is_leader)
+            !graph->strands.items[graph_operation(graph, in.began).location].is_leader)
             return false;
     }
     return joiner->members.count == joiner->rank_count;
@@ -439,11 +439,10 @@ bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct 
         graph_expect(graph, member->in.completed + GRAPH_LOOKAHEAD);
         *array_push(&joiner.members) = (struct participant){
             .member = *member,
-            .arrival = graph_operation(graph, member->in.began)->start,
-            .end = graph_operation(graph, member->in.completed)->end,
+            .arrival = graph_operation(graph, member->in.began).start,
+            .end = graph_operation(graph, member->in.completed).end,
             .position = member->rank,
-            .device =
-                graph->trace->locations.items[graph_operation(graph, member->in.began)->location].device,
+            .device = graph->trace->locations.items[graph_operation(graph, member->in.began).location].device,
         };
     }
     finish_instance(&joiner);

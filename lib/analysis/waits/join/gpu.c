@@ -38,32 +38,32 @@ struct sweep {
 /* `waiter` needs `source`, and waited for it if that is the last of its needs to be met. */
 static void hold_up(struct wait_graph *graph, uint32_t waiter, uint32_t source)
 {
-    const struct operation *operation = graph_operation(graph, waiter);
-    bool is_first_need = !operation->previous && !operation->cause;
-    int64_t until = operation->until;
-    bool is_on_host = !(operation->flags & OPERATION_AWAITS_JOB);
-    const struct operation *needed = graph_operation(graph, source);
-    bool is_sync = is_on_host && graph->trace->locations.items[needed->location].kind == EVT_GPU_STREAM;
+    struct operation operation = graph_operation(graph, waiter);
+    bool is_first_need = !operation.previous && !operation.cause;
+    int64_t until = operation.until;
+    bool is_on_host = !(operation.flags & OPERATION_AWAITS_JOB);
+    struct operation needed = graph_operation(graph, source);
+    bool is_sync = is_on_host && graph_is_stream(graph, needed.location);
     enum need need = is_sync ? NEED_GPU : NEED_WORK;
-    if (!is_first_need && needed->start <= until) {
+    if (!is_first_need && needed.start <= until) {
         graph_depend(graph, waiter, need, source);
         return;
     }
-    graph_change(graph, waiter)->pattern = WAIT_IDLE;
+
     graph_wake(graph, waiter, need, source);
 }
 
 /* Makes a point take in the gap before it, as a wait for `source`. */
 static void wait_through_gap(struct wait_graph *graph, uint32_t point, uint32_t source)
 {
-    uint32_t previous = graph_operation(graph, point)->previous;
-    int64_t since = previous ? graph_operation(graph, previous)->end : 0;
-    if (previous && graph_operation(graph, source)->start > since) {
-        struct operation *operation = graph_change(graph, point);
-        operation->until = operation->cause ? operation->until : since;
-        operation->start = since;
-        operation->flags &= (uint16_t)~OPERATION_HAS_SHARES;
-        operation->before = ACTIVITY_OUTSIDE;
+    struct operation operation = graph_operation(graph, point);
+    int64_t since = graph_gap_start(graph, point);
+    if (operation.previous && graph_operation(graph, source).start > since) {
+        operation.until = operation.cause ? operation.until : since;
+        operation.start = since;
+        operation.flags &= (uint16_t)~OPERATION_HAS_SHARES;
+        operation.before = ACTIVITY_OUTSIDE;
+        graph_store(graph, &operation);
     }
     hold_up(graph, point, source);
 }
@@ -71,9 +71,9 @@ static void wait_through_gap(struct wait_graph *graph, uint32_t point, uint32_t 
 /* The operation that starts when a job ends. A collective's own operation may lie before it. */
 static uint32_t end_of(struct wait_graph *graph, struct job job)
 {
-    uint32_t id = graph_operation(graph, job.operation)->next;
-    while (graph_operation(graph, id)->start < job.end && graph_operation(graph, id)->next)
-        id = graph_operation(graph, id)->next;
+    uint32_t id = graph_operation(graph, job.operation).next;
+    while (graph_operation(graph, id).start < job.end && graph_operation(graph, id).next)
+        id = graph_operation(graph, id).next;
     return id;
 }
 
@@ -81,11 +81,10 @@ static uint32_t end_of(struct wait_graph *graph, struct job job)
  */
 static uint32_t submission_of(struct wait_graph *graph, uint32_t launch, struct evt_span job)
 {
-    uint32_t next = graph_operation(graph, launch)->next;
-    const struct operation *end = next ? graph_operation(graph, next) : NULL;
-    bool is_at_end = end && end->flags & OPERATION_ENDS_LAUNCH && end->start - job.start < GPU_HANDOVER_NS &&
-                     end->start < job.end;
-    return is_at_end ? next : launch;
+    struct operation end = graph_operation(graph, graph_operation(graph, launch).next);
+    bool is_at_end =
+        end.flags & OPERATION_ENDS_LAUNCH && end.start - job.start < GPU_HANDOVER_NS && end.start < job.end;
+    return is_at_end ? end.id : launch;
 }
 
 /* Of several launches with one id, a job is the latest one's before it. Adds when each job was launched. */
@@ -103,9 +102,9 @@ static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, str
             continue;
         }
         uint32_t launch = 0;
-        int64_t start = graph_operation(graph, event.operation)->end, launched = INT64_MIN;
+        int64_t start = graph_operation(graph, event.operation).end, launched = INT64_MIN;
         for (size_t i = 0; i < launches.count; i++) {
-            int64_t time = graph_operation(graph, launches.items[i])->start;
+            int64_t time = graph_operation(graph, launches.items[i]).start;
             if (!launch || (time > launched ? time <= start : launched > start)) {
                 launch = launches.items[i];
                 launched = time;
@@ -117,7 +116,7 @@ static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, str
         hold_up(graph, event.operation, submission_of(graph, launch, (struct evt_span){start, event.time}));
         struct gpu_event *added = sorter_add(ends->gpu_events, sizeof *added);
         *added = (struct gpu_event){{graph_rank(graph, event.location), launched, GPU_JOB_IS_LAUNCHED},
-                                    graph_operation(graph, launch)->location,
+                                    graph_operation(graph, launch).location,
                                     event.operation,
                                     event.time};
     }
@@ -140,7 +139,7 @@ static bool has_ended_job(const struct actor *actor)
 
 static uint32_t device_of(const struct wait_graph *graph, uint32_t stream)
 {
-    return graph->trace->locations.items[stream].device;
+    return graph_location(graph, stream)->device;
 }
 
 /* The job that has ended last on any stream but one, of one device or with EVT_NONE of any. Its operation is
@@ -167,9 +166,9 @@ static struct job latest_job(const struct sweep *sweep, uint32_t except, uint32_
 static void take_launch(struct sweep *sweep, const struct gpu_event *event)
 {
     struct wait_graph *graph = sweep->graph;
-    const struct operation *operation = graph_operation(graph, event->operation);
-    struct job job = {operation->location, event->operation, event->time};
-    int64_t start = operation->end;
+    struct operation operation = graph_operation(graph, event->operation);
+    struct job job = {operation.location, event->operation, event->time};
+    int64_t start = operation.end;
     struct actor *thread = actor_at(sweep, event->location);
     struct job previous = thread->last_job;
     thread->last_job = job;
@@ -190,7 +189,7 @@ static bool is_handed_over(const struct operation *before_job, struct job other)
  * One that ends a pause and has no recorded launch, as MTIA's copies have none, has waited for the host. */
 static void take_start(struct sweep *sweep, const struct gpu_event *event)
 {
-    struct operation operation = *graph_operation(sweep->graph, event->operation);
+    struct operation operation = graph_operation(sweep->graph, event->operation);
     struct job other = latest_job(sweep, event->location, device_of(sweep->graph, event->location));
     if (!is_handed_over(&operation, other))
         other = latest_job(sweep, event->location, EVT_NONE);
@@ -226,7 +225,7 @@ static void take_sync(struct sweep *sweep, const struct gpu_event *event)
 static uint32_t latest_by(struct wait_graph *graph, uint32_t id, int64_t time)
 {
     for (uint32_t next;
-         (next = graph_operation(graph, id)->next) && graph_operation(graph, next)->start <= time;)
+         (next = graph_operation(graph, id).next) && graph_operation(graph, next).start <= time;)
         id = next;
     return id;
 }
@@ -257,7 +256,7 @@ static void take_handover(struct sweep *sweep, struct actor *worker, const struc
 static void take_silence(struct sweep *sweep, const struct gpu_event *event)
 {
     bool begins = event->key[2] == GPU_SILENCE_BEGINS;
-    if (sweep->graph->trace->locations.items[event->location].thread != 0) {
+    if (graph_location(sweep->graph, event->location)->thread != 0) {
         struct actor *worker = actor_at(sweep, event->location);
         worker->rest = begins ? *event : (struct gpu_event){0};
         if (!begins && !worker->waking.operation)

@@ -25,7 +25,7 @@ struct absences {
 static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, uint32_t send)
 {
     uint32_t *oldest = paged_change(&graph->oldest_sends, receive);
-    if (!*oldest || graph_operation(graph, send)->start < graph_operation(graph, *oldest)->start)
+    if (!*oldest || graph_operation(graph, send).start < graph_operation(graph, *oldest).start)
         *oldest = send;
 }
 
@@ -40,14 +40,14 @@ static void await_send(struct wait_graph *graph, uint32_t receive, uint32_t send
  * differ. */
 static bool can_have_found(struct wait_graph *graph, uint32_t id, int64_t sent)
 {
-    const struct operation *probe = graph_operation(graph, id);
-    return sent - probe->end <= (probe->end - probe->start) / 16;
+    struct operation probe = graph_operation(graph, id);
+    return sent - probe.end <= (probe.end - probe.start) / 16;
 }
 
 static void join_receive(struct wait_graph *graph, const struct message_end *receive, uint32_t send)
 {
-    int64_t sent = graph_operation(graph, send)->start;
-    int64_t received = graph_operation(graph, receive->in.completed)->end;
+    int64_t sent = graph_operation(graph, send).start;
+    int64_t received = graph_operation(graph, receive->in.completed).end;
     if (sent > received)
         tally_add(&graph->quality.early_receives, sent - received);
     if (receive->probe && receive->probe != receive->in.completed &&
@@ -59,9 +59,9 @@ static void join_receive(struct wait_graph *graph, const struct message_end *rec
 /* A send that returned before its receive was posted was buffered, and depends on nothing. */
 static void join_send(struct wait_graph *graph, uint32_t send, uint32_t post)
 {
-    int64_t posted = graph_operation(graph, post)->start;
-    const struct operation *sending = graph_operation(graph, send);
-    if (sending->start < posted && posted < sending->end && !(sending->flags & OPERATION_NEVER_WAITS)) {
+    int64_t posted = graph_operation(graph, post).start;
+    struct operation sending = graph_operation(graph, send);
+    if (sending.start < posted && posted < sending.end && !(sending.flags & OPERATION_NEVER_WAITS)) {
         graph_offer_wait(graph, send, WAIT_LATE_RECEIVER, post);
         graph_depend(graph, send, NEED_RECEIVE, post);
     }
@@ -71,10 +71,10 @@ static void join_send(struct wait_graph *graph, uint32_t send, uint32_t post)
 static uint32_t progress_before(struct wait_graph *graph, uint32_t id, int64_t time)
 {
     for (int steps = 0; id && steps < LOOK_BACK; steps++) {
-        const struct operation *operation = graph_operation(graph, id);
-        if (operation->flags & OPERATION_PROGRESSES && operation->start < time)
+        struct operation operation = graph_operation(graph, id);
+        if (operation.flags & OPERATION_PROGRESSES && operation.start < time)
             return id;
-        id = operation->previous;
+        id = operation.previous;
     }
     return 0;
 }
@@ -85,23 +85,23 @@ static uint32_t progress_before(struct wait_graph *graph, uint32_t id, int64_t t
 static void join_absence(struct wait_graph *graph, struct absences *absences, uint32_t waiter,
                          struct involvement partner, int64_t both_ready, enum wait_pattern pattern)
 {
-    struct operation waiting = *graph_operation(graph, waiter);
+    struct operation waiting = graph_operation(graph, waiter);
     if (waiting.flags & OPERATION_NEVER_WAITS || partner.began == partner.completed)
         return;
     uint32_t return_id = progress_before(graph, partner.completed, waiting.end);
     if (!return_id || return_id <= partner.began)
         return;
-    struct operation back = *graph_operation(graph, return_id);
+    struct operation back = graph_operation(graph, return_id);
     int64_t absent_since = max_i64(waiting.start, both_ready);
     if (back.start - absent_since <= waiting.end - back.start)
         return;
     uint32_t earlier = progress_before(graph, back.previous, INT64_MAX);
-    if (earlier && back.start - graph_operation(graph, earlier)->end <= waiting.end - back.start)
+    if (earlier && back.start - graph_operation(graph, earlier).end <= waiting.end - back.start)
         return;
     /* Where the trace does not say when a receive was posted, the call just before may have done that. */
-    const struct operation *post = graph_operation(graph, back.previous);
-    if (!partner.began && post->flags & OPERATION_NEVER_WAITS && post->start > waiting.start &&
-        post->start - absent_since > back.start - post->start) {
+    struct operation post = graph_operation(graph, back.previous);
+    if (!partner.began && post.flags & OPERATION_NEVER_WAITS && post.start > waiting.start &&
+        post.start - absent_since > back.start - post.start) {
         join_send(graph, waiter, back.previous);
         return;
     }
@@ -112,17 +112,17 @@ static void join_absence(struct wait_graph *graph, struct absences *absences, ui
 
 static void offer_absence(struct wait_graph *graph, struct absence absence)
 {
-    struct operation before = *graph_operation(graph, absence.waiter);
-    if (graph_operation(graph, absence.cause)->start <= before.until)
+    struct operation before = graph_operation(graph, absence.waiter);
+    if (graph_operation(graph, absence.cause).start <= before.until)
         return;
     graph_offer_wait(graph, absence.waiter, absence.pattern, absence.cause);
-    struct operation *after = graph_change(graph, absence.waiter);
-    if (after->cause == before.cause || !operation_waited(&before) ||
-        before.pattern == WAIT_ABSENT_RECEIVER || before.pattern == WAIT_ABSENT_SENDER)
+    struct operation after = graph_operation(graph, absence.waiter);
+    if (after.cause == before.cause || !operation_waited(&before) || before.pattern == WAIT_ABSENT_RECEIVER ||
+        before.pattern == WAIT_ABSENT_SENDER)
         return;
-    after->flags |= OPERATION_WAITS_TWICE;
-    *(struct first_wait *)paged_change(&graph->first_waits, absence.waiter) =
-        (struct first_wait){before.cause, before.pattern};
+    after.first_cause = before.cause;
+    after.first_pattern = before.pattern;
+    graph_store(graph, &after);
 }
 
 static void join_ends(struct wait_graph *graph, struct absences *absences, const struct message_end *send,
@@ -138,7 +138,7 @@ static void join_ends(struct wait_graph *graph, struct absences *absences, const
         return;
     int64_t both_ready = send_start(send);
     if (receive->in.began)
-        both_ready = max_i64(both_ready, graph_operation(graph, receive->in.began)->start);
+        both_ready = max_i64(both_ready, graph_operation(graph, receive->in.began).start);
     join_absence(graph, absences, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
     join_absence(graph, absences, receive->in.completed, send->in, both_ready, WAIT_ABSENT_SENDER);
 }
@@ -159,7 +159,7 @@ static void take_guess(struct guesser *guesser, uint32_t receive, const struct m
     struct wait_graph *graph = guesser->graph;
     graph->quality.guessed_messages++;
     /* A small message that was there already does not explain why a call took long. */
-    if (!send->is_large && send_start(send) <= graph_operation(graph, receive)->start) {
+    if (!send->is_large && send_start(send) <= graph_operation(graph, receive).start) {
         graph_depend(graph, receive, NEED_SEND, send->in.began);
         if (send->in.completed)
             graph_cover(graph, send->in.completed, 0);
@@ -189,14 +189,14 @@ static void serve_call(struct guesser *guesser, uint32_t id, const struct operat
 static void serve_calls_until(struct guesser *guesser, int64_t time)
 {
     while (guesser->next && (guesser->count || time < INT64_MAX)) {
-        const struct operation *call = graph_operation(guesser->graph, guesser->next);
-        if (call->end >= time)
+        struct operation call = graph_operation(guesser->graph, guesser->next);
+        if (call.end >= time)
             return;
         uint32_t id = guesser->next;
-        guesser->next = call->next;
+        guesser->next = call.next;
         graph_expect(guesser->graph, id + 4 * GRAPH_LOOKAHEAD);
-        if (call->flags & OPERATION_LACKS_RECORDS && guesser->count)
-            serve_call(guesser, id, call);
+        if (call.flags & OPERATION_LACKS_RECORDS && guesser->count)
+            serve_call(guesser, id, &call);
     }
 }
 

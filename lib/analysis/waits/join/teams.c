@@ -86,14 +86,14 @@ static void take_stay(struct wait_graph *graph, struct team *team, const struct 
 /* Whether the thread that forked is still in the region at this time. */
 static bool is_under_way(struct wait_graph *graph, const struct team_event *fork, int64_t time)
 {
-    uint32_t id = graph_operation(graph, fork->operation)->next;
+    uint32_t id = graph_operation(graph, fork->operation).next;
     for (int steps = 0; id; steps++) {
-        const struct operation *operation = graph_operation(graph, id);
-        if (!(operation->flags & OPERATION_IN_PARALLEL))
+        struct operation operation = graph_operation(graph, id);
+        if (!(operation.flags & OPERATION_IN_PARALLEL))
             return false;
-        if (operation->end >= time || steps == LOOK_AHEAD)
+        if (operation.end >= time || steps == LOOK_AHEAD)
             return true;
-        id = operation->next;
+        id = operation.next;
     }
     return false;
 }
@@ -104,7 +104,7 @@ static void take_fork_or_waking(struct wait_graph *graph, struct team *team, con
         team->fork = (struct team_event){.meeting = event->meeting};
         team->early.count = 0;
     }
-    if (graph_operation(graph, event->operation)->pattern != WAIT_IDLE) {
+    if (graph_operation(graph, event->operation).pattern != WAIT_IDLE) {
         team->fork = *event;
         while (team->early.count)
             graph_wake(graph, team->early.items[--team->early.count].operation, NEED_WORK, event->operation);

@@ -57,8 +57,8 @@ static const char *path_of(const struct evt_trace *trace, const struct call_tree
 static int64_t thread_time(const struct wait_graph *graph)
 {
     int64_t time = 0;
-    for (size_t i = 0; i < graph->strands.count; i++)
-        if (realm_of(&graph->trace->locations.items[i]) == (graph->leaders.count ? REALM_CPU : REALM_GPU))
+    for (uint32_t i = 0; i < graph->strands.count; i++)
+        if (realm_of(graph_location(graph, i)) == (graph->leaders.count ? REALM_CPU : REALM_GPU))
             time += graph->strands.items[i].span.end - graph->strands.items[i].span.start -
                     graph->strands.items[i].unrecorded;
     return time;
