@@ -203,3 +203,17 @@ rocprof() {
     launched 1 5 ncclDevKernel_AllReduce 10 5 "$group" | trace_of 1 3 >run/rank-1.json
     fails 0 'missing (rank 2)' trace2evt -o a.evt run
 }
+
+@test "more communication kernels than fit in memory are all paired" {
+    for rank in 0 1; do
+        awk 'BEGIN {
+            print "["
+            for (i = 1; i <= 150000; i++)
+                printf "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"ncclKernel_AllReduce\",\"ts\":%d,\"dur\":50," \
+                    "\"args\":{\"stream\":7}},\n", i * 100
+        }' >"rank$rank.json"
+    done
+    trace2evt -q rank?.json | evt-dump -f csv | grep ',collective,' >collectives.csv
+    same "$(wc -l <collectives.csv)" 300000
+    same "$(grep -c '^14999950000,.*sequence=150000' collectives.csv)" 2
+}

@@ -133,15 +133,16 @@ void gpu_details_of_collective(struct gpu_details *details, const struct chrome_
     bool is_point_to_point = *stated && operation == EVT_OPERATION_OTHER;
     if (is_point_to_point)
         return;
-    *array_push(&details->roster->collective_kernels) =
-        (struct collective_kernel){.process = stream->process,
-                                   .stream = stream->slots[TRACK_THREAD],
-                                   .stream_name = stream - details->roster->threads.items,
-                                   .span = span,
-                                   .operation = operation,
-                                   .sent = collective_bytes(attributes, CLUE_ELEMENTS_IN),
-                                   .received = collective_bytes(attributes, CLUE_ELEMENTS_OUT),
-                                   .group = process_group_of(details)};
+    struct chrome_roster *roster = details->roster;
+    struct collective_stream_key key = {.source = roster->series,
+                                        .process = stream->process,
+                                        .stream = stream->slots[TRACK_THREAD],
+                                        .name = stream - roster->threads.items,
+                                        .group = process_group_of(details)};
+    gpu_collectives_add(roster->collectives, &key,
+                        (struct collective_kernel){span, operation,
+                                                   collective_bytes(attributes, CLUE_ELEMENTS_IN),
+                                                   collective_bytes(attributes, CLUE_ELEMENTS_OUT)});
 }
 
 /* PyTorch gives the host's memory the device -1. */

@@ -39,8 +39,9 @@ static enum recognition probe(const struct candidate *candidate)
 static bool read_series(void *context, size_t index, unsigned worker, struct fault *fault)
 {
     struct run *run = context;
-    return series_read(&run->series.all.items[index], run->import, &run->timelines[worker],
-                       run->import->options.jobs > run->workers, fault);
+    struct series *series = &run->series.all.items[index];
+    series->roster = (struct chrome_roster){&run->timelines[worker], &run->collectives, (uint32_t)index};
+    return series_read(series, run->import, run->import->options.jobs > run->workers, fault);
 }
 
 static const char *path_of(const struct run *run, const struct series *series)
@@ -111,29 +112,28 @@ static bool choose_ranks(struct run *run, struct fault *fault)
     return done;
 }
 
-static void add_collectives(struct run *run)
+static bool add_collectives(struct run *run, struct fault *fault)
 {
-    struct series *all = run->series.all.items;
-    for (uint32_t source = 0; source < run->series.all.count; source++) {
-        struct chrome_roster *roster = &all[source].roster;
-        for (size_t i = 0; i < roster->collective_kernels.count; i++) {
-            struct collective_kernel kernel = roster->collective_kernels.items[i];
-            kernel.source = source;
-            kernel.device = roster_device_of(roster, &roster->threads.items[kernel.stream_name]);
-            kernel.rank = all[source].groups.ranks.items[roster->processes.items[kernel.process].group];
-            gpu_collectives_add(&run->collectives, kernel, all[source].header.base_time);
-        }
-        array_free(&roster->collective_kernels);
+    struct gpu_collectives *collectives = &run->collectives;
+    for (size_t i = 0; i < collectives->streams.count; i++) {
+        struct collective_stream *stream = &collectives->streams.items[i];
+        const struct series *series = &run->series.all.items[stream->key.source];
+        const struct chrome_roster *roster = &series->roster;
+        stream->key.device = roster_device_of(roster, &roster->threads.items[stream->key.name]);
+        stream->rank = series->groups.ranks.items[roster->processes.items[stream->key.process].group];
+        stream->zero = series->header.base_time;
     }
-    gpu_collectives_pair(&run->collectives, run->import, false);
-    for (size_t i = 0; i < run->collectives.kernels.count; i++) {
-        const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
-        const struct series *series = &all[kernel->source];
-        collective_kernel_record(kernel, series->roster.shared->timeline, (uint32_t)kernel->stream,
-                                 series->header.base_time);
+    if (!gpu_collectives_pair(collectives, run->import, false, fault))
+        return false;
+    for (size_t i = 0; i < collectives->streams.count; i++) {
+        struct collective_stream *stream = &collectives->streams.items[i];
+        gpu_collectives_record(collectives, stream,
+                               run->series.all.items[stream->key.source].roster.shared->timeline,
+                               (uint32_t)stream->key.stream);
     }
-    if (run->has_unrelated_ranks && !run->collectives.has_pairs)
+    if (run->has_unrelated_ranks && !collectives->has_pairs)
         evt_set_flags(run->import->trace, EVT_UNRELATED_RANKS);
+    return true;
 }
 
 /* Time zero is the first event. Clocks that count from a boot or a start are taken to agree only if all files
@@ -173,12 +173,13 @@ static bool write_timeline(void *context, size_t index, unsigned worker, struct 
 
 static bool write_run(struct run *run, struct fault *fault)
 {
-    add_collectives(run);
+    if (!add_collectives(run, fault))
+        return false;
     choose_origin(run);
     for (size_t i = 0; i < run->series.all.count; i++) {
         struct series *series = &run->series.all.items[i];
         roster_define(&series->roster, run->import->trace, series->groups.ranks.items,
-                      series->header.base_time, &run->collectives);
+                      series->header.base_time);
     }
     return parallel_run(run->workers, run->workers, write_timeline, run, fault);
 }
@@ -186,7 +187,6 @@ static bool write_run(struct run *run, struct fault *fault)
 static void run_free(struct run *run)
 {
     series_list_free(&run->series);
-    gpu_collectives_free(&run->collectives);
     for (unsigned i = 0; i < run->workers; i++) {
         timeline_free(run->timelines[i].timeline);
         array_free(&run->timelines[i].locations);
@@ -202,7 +202,7 @@ static bool read_run(struct import *import, struct fault *fault)
     bool done = parallel_run(run.series.all.count, run.workers, read_series, &run, fault) &&
                 choose_ranks(&run, fault) && write_run(&run, fault);
     run_free(&run);
-    return done;
+    return gpu_collectives_close(&run.collectives, fault) && done;
 }
 
 const struct format format_chrome = {

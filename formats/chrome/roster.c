@@ -197,7 +197,7 @@ static void bind_slots(struct chrome_timeline *shared, struct evt_trace *trace,
 }
 
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
-                   int64_t base_time, const struct gpu_collectives *collectives)
+                   int64_t base_time)
 {
     struct candidates found = sorted_candidates(roster);
     const struct candidate_location *first = found.list.items; /* of its rank */
@@ -214,7 +214,7 @@ void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const 
             .process = first->process->name,
             .device = candidate->kind == EVT_GPU_STREAM ? roster_device_of(roster, candidate->thread) : 0};
         bind_slots(roster->shared, trace, candidate, evt_define_location(trace, &location),
-                   base_time + gpu_collectives_offset(collectives, location.rank));
+                   base_time + gpu_collectives_offset(roster->collectives, location.rank));
         free(name);
     }
     array_free(&found.list);
@@ -228,6 +228,5 @@ void roster_free(struct chrome_roster *roster)
     array_free(&roster->threads);
     array_free(&roster->key);
     arena_free(&roster->names);
-    array_free(&roster->collective_kernels);
     interner_free(&roster->process_groups);
 }

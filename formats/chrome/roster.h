@@ -38,13 +38,14 @@ struct chrome_timeline {
     ARRAY(uint32_t) locations;
 };
 
-/* Ready when zeroed but for `shared`. */
+/* Set the first three members and zero the rest. */
 struct chrome_roster {
     struct chrome_timeline *shared;
+    struct gpu_collectives *collectives; /* of the whole run; a stream is a slot in the timeline */
+    uint32_t series;
     struct interner pids, thread_keys;
     ARRAY(struct chrome_process) processes;
     ARRAY(struct chrome_thread) threads;
-    ARRAY(struct collective_kernel) collective_kernels; /* a stream is a slot in the timeline */
     struct bytes key;
     struct arena names;
     struct interner process_groups;
@@ -78,7 +79,7 @@ uint32_t roster_device_of(const struct chrome_roster *roster, const struct chrom
 
 /* Defines the locations, given each group's rank, the time of ts 0, and the offsets of the ranks' clocks. */
 void roster_define(struct chrome_roster *roster, struct evt_trace *trace, const uint32_t *ranks,
-                   int64_t base_time, const struct gpu_collectives *collectives);
+                   int64_t base_time);
 
 void roster_free(struct chrome_roster *roster);
 

@@ -142,10 +142,8 @@ static bool join_windows(struct series *series, const struct import *import, str
     return true;
 }
 
-bool series_read(struct series *series, struct import *import, struct chrome_timeline *timeline,
-                 bool is_threaded, struct fault *fault)
+bool series_read(struct series *series, struct import *import, bool is_threaded, struct fault *fault)
 {
-    series->roster.shared = timeline;
     for (size_t i = 0; i < series->files.count; i++) {
         int64_t base_time = series->header.base_time;
         if (!read_file(series, &series->files.items[i], import, is_threaded, fault))

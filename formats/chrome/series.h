@@ -28,9 +28,9 @@ struct series_list {
 /* Sorts the import's files into series, by their names and their first bytes. */
 struct series_list series_find(struct import *import);
 
-/* Puts the events on the timeline. With `is_threaded`, a second thread scans the text. */
-bool series_read(struct series *series, struct import *import, struct chrome_timeline *timeline,
-                 bool is_threaded, struct fault *fault);
+/* Puts the events on the timeline of the series' roster. With `is_threaded`, a second thread scans the text.
+ */
+bool series_read(struct series *series, struct import *import, bool is_threaded, struct fault *fault);
 
 void series_list_free(struct series_list *list);
 

@@ -20,11 +20,11 @@
 enum { MAX_JOBS = 8 }; /* each has its own sorters' memory */
 
 struct file {
+    struct run *run;
     const char *path;
     struct db database;
     struct map rank_of; /* by process */
     ARRAY(int64_t) nccl_processes;
-    ARRAY(struct collective_kernel) nccl_kernels;
     uint32_t first_rank; /* the lowest; EVT_NONE if it has none */
     uint32_t sole_rank;  /* EVT_NONE unless it has exactly one */
     int64_t epoch;       /* 0 if unknown */
@@ -84,8 +84,8 @@ static bool visit_nccl_kernel(void *context, sqlite3_value **row, struct fault *
                                   row_integer_or(row, STREAM, NO_STREAM)};
     struct evt_span span = {row_integer_or(row, COLUMN_START, 0), row_integer_or(row, COLUMN_END, 0)};
     const char *name = db_string(&file->database, row_integer_or(row, NAME, 0));
-    *array_push(&file->nccl_kernels) =
-        collective_kernel_on(&stream, span, collective_operation_named(name ? name : ""));
+    gpu_collectives_add_on(&file->run->collectives, file - file->run->files, &stream, span,
+                           collective_operation_named(name ? name : ""));
     for (size_t i = 0; i < file->nccl_processes.count; i++)
         if (file->nccl_processes.items[i] == process)
             return true;
@@ -171,6 +171,7 @@ static bool survey_file(struct run *run, uint32_t index, struct fault *fault)
 {
     struct file *file = &run->files[index];
     struct db *database = &file->database;
+    file->run = run;
     file->path = run->import->paths[index];
     bool done = open_export(file, run->import, fault) &&
                 db_scan(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", visit_epoch, file, fault) &&
@@ -200,33 +201,27 @@ static void align_files(struct run *run)
         import_set_epoch(import, zero);
 }
 
-static void pair_collectives(struct run *run)
+static bool pair_collectives(struct run *run, struct fault *fault)
 {
-    for (uint32_t source = 0; source < run->import->path_count; source++) {
-        struct file *file = &run->files[source];
-        for (size_t i = 0; i < file->nccl_kernels.count; i++) {
-            struct collective_kernel kernel = file->nccl_kernels.items[i];
-            uint32_t rank = map_get(&file->rank_of, (uint64_t)kernel.process);
-            kernel.source = source;
-            kernel.rank = rank == MAP_ABSENT ? file->first_rank : rank;
-            gpu_collectives_add(&run->collectives, kernel, file->offset);
-        }
-        file->nccl_kernels.count = 0;
+    for (size_t i = 0; i < run->collectives.streams.count; i++) {
+        struct collective_stream *stream = &run->collectives.streams.items[i];
+        const struct file *file = &run->files[stream->key.source];
+        uint32_t rank = map_get(&file->rank_of, (uint64_t)stream->key.process);
+        stream->rank = rank == MAP_ABSENT ? file->first_rank : rank;
+        stream->zero = file->offset;
     }
-    gpu_collectives_pair(&run->collectives, run->import, run->import->path_count == 1);
-    for (size_t i = 0; i < run->collectives.kernels.count; i++) {
-        const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
-        *array_push(&run->files[kernel->source].nccl_kernels) = *kernel;
-    }
+    return gpu_collectives_pair(&run->collectives, run->import, run->import->path_count == 1, fault);
 }
 
 static void record_collectives(const struct file *file, struct export *export)
 {
-    for (size_t i = 0; export_wants(export, NSIGHT_KERNEL) && i < file->nccl_kernels.count; i++) {
-        const struct collective_kernel *kernel = &file->nccl_kernels.items[i];
-        struct location_key key = collective_kernel_stream(kernel);
-        collective_kernel_record(kernel, export->timeline, location_slots_find(&export->slots, &key),
-                                 file->offset);
+    struct gpu_collectives *collectives = &file->run->collectives;
+    for (size_t i = 0; export_wants(export, NSIGHT_KERNEL) && i < collectives->streams.count; i++) {
+        struct collective_stream *stream = &collectives->streams.items[i];
+        struct location_key key = collective_stream_location(stream);
+        if (stream->key.source == file - file->run->files && stream->communicator != EVT_NONE)
+            gpu_collectives_record(collectives, stream, export->timeline,
+                                   location_slots_find(&export->slots, &key));
     }
 }
 
@@ -329,7 +324,8 @@ static bool read_run(struct run *run, struct fault *fault)
     if (import->path_count > 1 && has_file_without_ranks(run))
         evt_set_flags(import->trace, EVT_UNRELATED_RANKS);
     align_files(run);
-    pair_collectives(run);
+    if (!pair_collectives(run, fault))
+        return false;
     if (import->options.shard_count > 1)
         weigh_ranks(run);
     communicators_define(&run->communicators, import->trace);
@@ -346,13 +342,11 @@ static bool read_exports(struct import *import, struct fault *fault)
         db_close(&run.files[i].database);
         map_free(&run.files[i].rank_of);
         array_free(&run.files[i].nccl_processes);
-        array_free(&run.files[i].nccl_kernels);
     }
     free(run.files);
     communicators_free(&run.communicators);
-    gpu_collectives_free(&run.collectives);
     map_free(&run.file_of);
-    return done;
+    return gpu_collectives_close(&run.collectives, fault) && done;
 }
 
 static enum recognition probe(const struct candidate *candidate)

@@ -54,7 +54,7 @@ struct otf_archive {
     bool has_local_definitions; /* some location has any, so a missing file of them is a loss */
 
     struct map launch_sites; /* the pairs of a rank and a call site whose launches pair up for certain */
-    struct gpu_collectives collectives;
+    struct gpu_collectives *collectives;
 };
 
 /* Fills in the locations and the ranks. */

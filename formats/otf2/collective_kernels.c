@@ -8,24 +8,35 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-/* The kernels of one stream. A kernel's `source` is its location's index, and its `stream` is its region. */
-struct stream_census {
-    const struct otf_archive *archive;
-    const struct map *operations;
-    uint32_t source;
-    ARRAY(struct collective_kernel) kernels; /* in the order of their starts */
-    size_t first_running;
+struct running_kernel {
+    OTF2_RegionRef region;
+    int64_t start;
 };
 
 struct survey {
     const struct otf_archive *archive;
-    struct map operations;         /* by region, for those that communicate */
-    struct stream_census *streams; /* by location */
+    struct map operations; /* by region, for those that communicate */
     struct otf_source *sources;
     OTF2_EvtReaderCallbacks *callbacks;
 };
 
-enum { STILL_RUNNING = -1 };
+/* The first pass over one stream. */
+struct stream_census {
+    const struct survey *survey;
+    const struct otf_location *location;
+    ARRAY(struct running_kernel) running; /* in the order of their starts */
+};
+
+/* The runs of one kernel on one stream end in the order in which they began, as in work_lanes.c. So each
+ * kernel counts as a stream of its own, from which the main pass takes them in turn. */
+static struct collective_stream_key key_of(const struct otf_archive *archive,
+                                           const struct otf_location *location, OTF2_RegionRef region)
+{
+    return (struct collective_stream_key){.source = location - archive->locations.items,
+                                          .device = location->in_stream.device,
+                                          .stream = region,
+                                          .name = location->in_stream.thread};
+}
 
 static bool is_in_range(const struct otf_timer *timer, OTF2_TimeStamp ticks)
 {
@@ -35,39 +46,30 @@ static bool is_in_range(const struct otf_timer *timer, OTF2_TimeStamp ticks)
 static OTF2_CallbackCode on_enter(OTF_EVENT, OTF2_RegionRef region)
 {
     struct stream_census *census = context;
-    const struct otf_archive *archive = census->archive;
-    uint32_t operation = map_get(census->operations, region);
-    if (operation == MAP_ABSENT || !is_in_range(&archive->timer, ticks))
-        return OTF2_CALLBACK_SUCCESS;
-    const struct evt_location *stream = &archive->locations.items[census->source].in_stream;
-    *array_push(&census->kernels) =
-        (struct collective_kernel){.rank = stream->rank,
-                                   .device = stream->device,
-                                   .source = census->source,
-                                   .stream = region,
-                                   .stream_name = stream->thread,
-                                   .span = {otf_time(&archive->timer, ticks), STILL_RUNNING},
-                                   .operation = (enum evt_operation)operation,
-                                   .sent = EVT_UNKNOWN,
-                                   .received = EVT_UNKNOWN};
+    const struct otf_timer *timer = &census->survey->archive->timer;
+    if (map_get(&census->survey->operations, region) != MAP_ABSENT && is_in_range(timer, ticks))
+        *array_push(&census->running) = (struct running_kernel){region, otf_time(timer, ticks)};
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* Of two runs of one kernel, the one that began first ends first, as in work_lanes.c. */
 static OTF2_CallbackCode on_leave(OTF_EVENT, OTF2_RegionRef region)
 {
     struct stream_census *census = context;
-    const struct otf_timer *timer = &census->archive->timer;
-    if (map_get(census->operations, region) == MAP_ABSENT || !is_in_range(timer, ticks))
+    const struct otf_archive *archive = census->survey->archive;
+    uint32_t operation = map_get(&census->survey->operations, region);
+    if (operation == MAP_ABSENT || !is_in_range(&archive->timer, ticks))
         return OTF2_CALLBACK_SUCCESS;
-    for (size_t i = census->first_running; i < census->kernels.count; i++) {
-        struct collective_kernel *kernel = &census->kernels.items[i];
-        if (kernel->span.end != STILL_RUNNING) {
-            census->first_running += i == census->first_running;
-        } else if (kernel->stream == region) {
-            kernel->span.end = otf_time(timer, ticks);
-            break;
-        }
+    for (size_t i = 0; i < census->running.count; i++) {
+        struct running_kernel *kernel = &census->running.items[i];
+        if (kernel->region != region)
+            continue;
+        struct collective_stream_key key = key_of(archive, census->location, region);
+        struct evt_span span = {kernel->start, otf_time(&archive->timer, ticks)};
+        gpu_collectives_add(
+            archive->collectives, &key,
+            (struct collective_kernel){span, (enum evt_operation)operation, EVT_UNKNOWN, EVT_UNKNOWN});
+        memmove(kernel, kernel + 1, (--census->running.count - i) * sizeof *kernel);
+        break;
     }
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -75,12 +77,12 @@ static OTF2_CallbackCode on_leave(OTF_EVENT, OTF2_RegionRef region)
 static bool survey_stream(void *context, size_t task, unsigned worker, struct fault *fault)
 {
     struct survey *survey = context;
-    const struct otf_location *location = &survey->archive->locations.items[task];
+    struct stream_census census = {survey, &survey->archive->locations.items[task]};
     struct fault left_to_main_pass = {0};
-    survey->streams[task] = (struct stream_census){survey->archive, &survey->operations, (uint32_t)task};
-    if (location->in_stream.kind == EVT_GPU_STREAM)
-        otf_source_read(&survey->sources[worker], survey->archive, location, survey->callbacks,
-                        &survey->streams[task], &left_to_main_pass);
+    if (census.location->in_stream.kind == EVT_GPU_STREAM)
+        otf_source_read(&survey->sources[worker], survey->archive, census.location, survey->callbacks,
+                        &census, &left_to_main_pass);
+    array_free(&census.running);
     return true;
 }
 
@@ -106,32 +108,17 @@ static void find_communicating_regions(const struct otf_definitions *definitions
     }
 }
 
-static int compare_leaves(const void *left, const void *right)
-{
-    const struct collective_kernel *a = left, *b = right;
-    int order = COMPARE(a->source, b->source);
-    order = order ? order : COMPARE(a->span.end, b->span.end);
-    return order ? order : COMPARE(a->stream, b->stream);
-}
-
-static bool survey_streams(struct survey *survey, struct gpu_collectives *collectives, struct fault *fault)
+static bool survey_streams(struct survey *survey, struct fault *fault)
 {
     size_t count = survey->archive->locations.count;
     unsigned jobs = survey->archive->import->options.jobs;
-    survey->streams = memory_zeroed(count, sizeof *survey->streams);
     survey->sources = memory_zeroed(jobs, sizeof *survey->sources);
     survey->callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
     OTF2_EvtReaderCallbacks_SetEnterCallback(survey->callbacks, on_enter);
     OTF2_EvtReaderCallbacks_SetLeaveCallback(survey->callbacks, on_leave);
     bool done = parallel_run(count, jobs, survey_stream, survey, fault);
-    for (struct stream_census *stream = survey->streams; stream < survey->streams + count; stream++) {
-        for (size_t i = 0; i < stream->kernels.count; i++)
-            gpu_collectives_add(collectives, stream->kernels.items[i], 0);
-        array_free(&stream->kernels);
-    }
     OTF2_EvtReaderCallbacks_Delete(survey->callbacks);
     otf_sources_free(survey->sources, jobs);
-    free(survey->streams);
     return done;
 }
 
@@ -141,27 +128,32 @@ bool otf_pair_collective_kernels(struct otf_archive *archive, struct fault *faul
         return true;
     struct survey survey = {archive};
     find_communicating_regions(&archive->definitions, &survey.operations);
-    bool done = !survey.operations.count || survey_streams(&survey, &archive->collectives, fault);
+    bool done = !survey.operations.count || survey_streams(&survey, fault);
     map_free(&survey.operations);
-    gpu_collectives_pair(&archive->collectives, archive->import, true);
-    array_sort(&archive->collectives.kernels, compare_leaves);
-    return done;
+    for (size_t i = 0; i < archive->collectives->streams.count; i++) {
+        struct collective_stream *stream = &archive->collectives->streams.items[i];
+        stream->rank = archive->locations.items[stream->key.source].in_stream.rank;
+    }
+    return done && gpu_collectives_pair(archive->collectives, archive->import, true, fault);
 }
 
 void otf_end_collective_kernel(struct otf_reading *reading, OTF2_RegionRef region)
 {
-    const struct otf_archive *archive = reading->archive;
-    if (!archive->collectives.kernels.count)
+    struct gpu_collectives *collectives = reading->archive->collectives;
+    if (!collectives->streams.count)
         return;
-    struct collective_kernel key = {.source = (uint32_t)(reading->at.location - archive->locations.items),
-                                    .stream = region,
-                                    .span.end = reading->at.now};
-    const struct collective_kernel *kernel =
-        bsearch(&key, archive->collectives.kernels.items, archive->collectives.kernels.count, sizeof key,
-                compare_leaves);
-    if (!kernel || kernel->communicator == EVT_NONE)
+    struct collective_stream_key key = key_of(reading->archive, reading->at.location, region);
+    uint32_t number = interner_find(&collectives->keys, &key, sizeof key);
+    if (number == MAP_ABSENT)
         return;
-    evt_add(&reading->at.track, reading->at.now, EVT_COLLECTIVE, kernel->communicator)->collective =
-        collective_kernel_fields(kernel);
-    reading->at.messages++;
+    struct collective_stream *stream = &collectives->streams.items[number];
+    int64_t end;
+    for (struct evt_collective fields;
+         gpu_collectives_next(collectives, stream, reading->at.now, &end, &fields);) {
+        if (end < reading->at.now)
+            continue;
+        evt_add(&reading->at.track, end, EVT_COLLECTIVE, stream->communicator)->collective = fields;
+        reading->at.messages++;
+        return;
+    }
 }

@@ -116,6 +116,7 @@ static bool read_otf2(struct import *import, struct fault *fault)
         return false;
     archive.stem =
         memory_printf("%.*s", (int)(strlen(archive.anchor) - strlen(OTF_ANCHOR_SUFFIX)), archive.anchor);
+    archive.collectives = &(struct gpu_collectives){0};
     bool done = read_archive(&archive, fault);
     otf_definitions_free(&archive.definitions);
     for (size_t i = 0; i < archive.locations.count; i++) {
@@ -127,7 +128,7 @@ static bool read_otf2(struct import *import, struct fault *fault)
     array_free(&archive.mpi_locations);
     map_free(&archive.location_ids);
     map_free(&archive.launch_sites);
-    gpu_collectives_free(&archive.collectives);
+    done = gpu_collectives_close(archive.collectives, fault) && done;
     free(archive.stem);
     free(archive.anchor);
     return done;

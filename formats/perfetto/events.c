@@ -298,14 +298,13 @@ static ALWAYS_INLINE struct start find_start(struct events *events, const struct
                                            tracks->all.items[event->track].name);
         start.slot = tracks_stream_slot(tracks, event->track, device);
         if (start.role == AMD_COLLECTIVE)
-            *array_push(&sink->collective_kernels) =
-                (struct collective_kernel){.device = (uint32_t)device,
-                                           .stream = start.slot,
-                                           .stream_name = event->track,
-                                           .span = {event->time, start.stated_end},
-                                           .operation = collective_operation_named(name),
-                                           .sent = EVT_UNKNOWN,
-                                           .received = EVT_UNKNOWN};
+            gpu_collectives_add(
+                &sink->collectives,
+                &(struct collective_stream_key){.device = device, .stream = start.slot, .name = event->track},
+                (struct collective_kernel){{event->time, start.stated_end},
+                                           collective_operation_named(name),
+                                           EVT_UNKNOWN,
+                                           EVT_UNKNOWN});
     } else {
         start.slot = tracks_slot(tracks, event->track);
     }

@@ -10,7 +10,7 @@ struct event_sink {
     struct import *import;
     struct timeline *timeline;
     struct tracks tracks;
-    ARRAY(struct collective_kernel) collective_kernels; /* `stream` is the slot */
+    struct gpu_collectives collectives; /* a stream is a slot in the timeline */
 };
 
 struct events;

@@ -23,7 +23,6 @@ struct run {
     struct event_sink sink;
     struct events *events;
     struct file *files;
-    struct gpu_collectives collectives;
     uint64_t other_payloads;
     bool is_replayed;
 };
@@ -156,22 +155,20 @@ static void relate_files(struct run *run)
         evt_set_flags(run->sink.import->trace, EVT_UNALIGNED);
 }
 
-static void add_collectives(struct run *run)
+static bool add_collectives(struct run *run, struct fault *fault)
 {
     struct event_sink *sink = &run->sink;
-    for (size_t i = 0; i < sink->collective_kernels.count; i++) {
-        struct collective_kernel kernel = sink->collective_kernels.items[i];
-        const struct process *process = tracks_process_of_slot(&sink->tracks, (size_t)kernel.stream);
-        kernel.source = process->file;
-        kernel.rank = process->rank;
-        gpu_collectives_add(&run->collectives, kernel, run->files[kernel.source].epoch);
+    struct collective_stream *streams = sink->collectives.streams.items;
+    for (size_t i = 0; i < sink->collectives.streams.count; i++) {
+        const struct process *process = tracks_process_of_slot(&sink->tracks, (size_t)streams[i].key.stream);
+        streams[i].rank = process->rank;
+        streams[i].zero = run->files[process->file].epoch;
     }
-    gpu_collectives_pair(&run->collectives, sink->import, sink->import->path_count == 1);
-    for (size_t i = 0; i < run->collectives.kernels.count; i++) {
-        const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
-        collective_kernel_record(kernel, sink->timeline, (uint32_t)kernel->stream,
-                                 run->files[kernel->source].epoch);
-    }
+    bool done = gpu_collectives_pair(&sink->collectives, sink->import, sink->import->path_count == 1, fault);
+    for (size_t i = 0; done && i < sink->collectives.streams.count; i++)
+        gpu_collectives_record(&sink->collectives, &streams[i], sink->timeline,
+                               (uint32_t)streams[i].key.stream);
+    return done;
 }
 
 /* Time zero is the first event. */
@@ -189,14 +186,15 @@ static bool write_run(struct run *run, struct fault *fault)
     if (!events_finish(run->events, fault) || !choose_ranks(run, &free_ranks, fault))
         return false;
     relate_files(run);
-    add_collectives(run);
-    if (free_ranks > 1 && !run->collectives.has_pairs)
+    if (!add_collectives(run, fault))
+        return false;
+    if (free_ranks > 1 && !sink->collectives.has_pairs)
         evt_set_flags(sink->import->trace, EVT_UNRELATED_RANKS);
     int64_t origin = INT64_MAX;
     for (uint32_t slot = 0; slot < sink->tracks.slots.keys.keys.count; slot++) {
         const struct process *process = tracks_process_of_slot(&sink->tracks, slot);
         const struct file *file = &run->files[process->file];
-        int64_t shift = file->epoch + gpu_collectives_offset(&run->collectives, process->rank);
+        int64_t shift = file->epoch + gpu_collectives_offset(&sink->collectives, process->rank);
         timeline_shift(sink->timeline, slot, shift);
         origin = min_i64(origin, file->span.start + shift);
     }
@@ -218,10 +216,8 @@ static bool read_run(struct import *import, struct fault *fault)
     events_free(run.events);
     timeline_free(run.sink.timeline);
     tracks_free(&run.sink.tracks);
-    array_free(&run.sink.collective_kernels);
-    gpu_collectives_free(&run.collectives);
     free(run.files);
-    return done;
+    return gpu_collectives_close(&run.sink.collectives, fault) && done;
 }
 
 const struct format format_perfetto = {

@@ -130,29 +130,20 @@ static void start_at_zero(struct placing *placing, bool for_each_clock)
     free(starts);
 }
 
-static void pair_collectives(struct placing *placing, bool has_one_host)
+static bool pair_collectives(struct placing *placing, bool has_one_host, struct fault *fault)
 {
     struct amd_run *run = placing->run;
-    for (size_t i = 0; i < run->recordings.count; i++) {
-        struct amd_recording *recording = &run->recordings.items[i];
-        for (size_t k = 0; k < recording->collectives.count; k++) {
-            struct collective_kernel kernel = recording->collectives.items[k];
-            const struct amd_process *process = amd_process_of(run, kernel.process);
-            kernel.rank = process->rank;
-            gpu_collectives_add(&run->collectives, kernel, process->shift);
-        }
-        array_free(&recording->collectives);
+    for (size_t i = 0; i < run->collectives.streams.count; i++) {
+        struct collective_stream *stream = &run->collectives.streams.items[i];
+        stream->rank = amd_process_of(run, stream->key.process)->rank;
+        stream->zero = amd_process_of(run, stream->key.process)->shift;
     }
-    gpu_collectives_pair(&run->collectives, run->import, has_one_host);
-    /* The timelines hold the processes' own times. */
-    for (size_t k = 0; k < run->collectives.kernels.count; k++) {
-        struct collective_kernel *kernel = &run->collectives.kernels.items[k];
-        kernel->span.start -= amd_process_of(run, kernel->process)->shift;
-        kernel->span.end -= amd_process_of(run, kernel->process)->shift;
-    }
+    if (!gpu_collectives_pair(&run->collectives, run->import, has_one_host, fault))
+        return false;
     for (size_t i = 0; i < placing->processes.count; i++)
         placing->processes.items[i]->shift +=
             gpu_collectives_offset(&run->collectives, placing->processes.items[i]->rank);
+    return true;
 }
 
 /* The members of a process group have been aligned, so their clocks are one. Returns how many have gone. */
@@ -161,12 +152,12 @@ static size_t join_clocks(struct placing *placing)
     const struct gpu_collectives *collectives = &placing->run->collectives;
     ARRAY(const struct amd_process *) first_members = {0}; /* by communicator */
     size_t joined = 0;
-    for (size_t k = 0; k < collectives->kernels.count; k++) {
-        const struct collective_kernel *kernel = &collectives->kernels.items[k];
-        if (kernel->communicator == EVT_NONE)
+    for (size_t k = 0; k < collectives->streams.count; k++) {
+        const struct collective_stream *stream = &collectives->streams.items[k];
+        if (stream->communicator == EVT_NONE)
             continue;
-        const struct amd_process *member = amd_process_of(placing->run, kernel->process);
-        const struct amd_process **first = array_at(&first_members, kernel->communicator);
+        const struct amd_process *member = amd_process_of(placing->run, stream->key.process);
+        const struct amd_process **first = array_at(&first_members, stream->communicator);
         *first = *first ? *first : member;
         size_t gone = member->clock, kept = (*first)->clock;
         joined += gone != kept;
@@ -178,13 +169,14 @@ static size_t join_clocks(struct placing *placing)
     return joined;
 }
 
-static void align_processes(struct placing *placing)
+static bool align_processes(struct placing *placing, struct fault *fault)
 {
     struct import *import = placing->run->import;
     bool has_one_file = placing->run->recordings.count == 1;
     size_t clocks = find_clocks(placing);
     start_at_zero(placing, !import->options.raw_clock);
-    pair_collectives(placing, clocks == 1 && (has_one_file || placing->processes.items[0]->host));
+    if (!pair_collectives(placing, clocks == 1 && (has_one_file || placing->processes.items[0]->host), fault))
+        return false;
     if (!import->options.raw_clock)
         clocks -= join_clocks(placing);
     start_at_zero(placing, false);
@@ -192,6 +184,7 @@ static void align_processes(struct placing *placing)
         evt_set_flags(import->trace, EVT_UNALIGNED);
     if (placing->has_guessed_ranks && !placing->run->collectives.has_pairs)
         evt_set_flags(import->trace, EVT_UNRELATED_RANKS);
+    return true;
 }
 
 bool amd_place_processes(struct amd_run *run, struct fault *fault)
@@ -203,9 +196,8 @@ bool amd_place_processes(struct amd_run *run, struct fault *fault)
             if (recording->processes.items[k].span.start != INT64_MAX)
                 *array_push(&placing.processes) = &recording->processes.items[k];
     }
-    bool done = assign_ranks(&placing, fault);
-    if (done && placing.processes.count)
-        align_processes(&placing);
+    bool done =
+        assign_ranks(&placing, fault) && (!placing.processes.count || align_processes(&placing, fault));
     array_free(&placing.processes);
     return done;
 }

@@ -147,8 +147,8 @@ void amd_add_kernel(struct amd_reader *reader, const struct amd_event *event, st
         add_link(reader, event, EVT_LINK_TO);
     if (name.role == AMD_COLLECTIVE) {
         struct location_key stream = stream_of(event, name, kernel->agent);
-        *array_push(&reader->recording->collectives) =
-            collective_kernel_on(&stream, event->span, name.operation);
+        gpu_collectives_add_on(reader->collectives, reader->recording->number, &stream, event->span,
+                               name.operation);
     }
 }
 

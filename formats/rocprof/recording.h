@@ -33,13 +33,13 @@ struct amd_recording {
     ARRAY(struct amd_process) processes;
     struct labels gpu_models, thread_names;
     struct arena texts;
-    ARRAY(struct collective_kernel) collectives;
 };
 
 /* What one thread has read. It takes one recording after another. */
 struct amd_reader {
     struct import *import;
     struct amd_recording *recording;
+    struct gpu_collectives *collectives; /* of the whole run */
     struct gpu_names names;
     struct region_cache markers;
     struct timeline *timeline;

@@ -79,14 +79,14 @@ static void describe(void *run, const struct location_key *key, struct location_
 }
 
 /* A collective goes to the timeline that has its kernel. */
-static void record_collectives(const struct amd_run *run, struct amd_reader *reader)
+static void record_collectives(struct amd_reader *reader)
 {
-    for (size_t i = 0; i < run->collectives.kernels.count; i++) {
-        const struct collective_kernel *kernel = &run->collectives.kernels.items[i];
-        struct location_key key = collective_kernel_stream(kernel);
+    for (size_t i = 0; i < reader->collectives->streams.count; i++) {
+        struct collective_stream *stream = &reader->collectives->streams.items[i];
+        struct location_key key = collective_stream_location(stream);
         uint32_t slot = interner_find(&reader->slots.keys, &key, sizeof key);
         if (slot != MAP_ABSENT)
-            collective_kernel_record(kernel, reader->timeline, slot, 0);
+            gpu_collectives_record(reader->collectives, stream, reader->timeline, slot);
     }
 }
 
@@ -97,7 +97,7 @@ static bool write_timeline(void *context, size_t index, unsigned worker, struct 
     struct amd_reader *reader = &reading->readers[index];
     size_t count = reader->slots.keys.keys.count;
     uint32_t *locations = memory_zeroed(count, sizeof *locations);
-    record_collectives(&reading->run, reader);
+    record_collectives(reader);
     for (uint32_t slot = 0; slot < count; slot++) {
         const struct location_key *key = location_slots_key(&reader->slots, slot);
         locations[slot] = reading->locations[interner_find(&reading->slots.keys, key, sizeof *key)];
@@ -145,10 +145,8 @@ static void free_reading(struct reading *reading)
         labels_free(&recording->gpu_models);
         labels_free(&recording->thread_names);
         arena_free(&recording->texts);
-        array_free(&recording->collectives);
     }
     array_free(&reading->run.recordings);
-    gpu_collectives_free(&reading->run.collectives);
     location_slots_free(&reading->slots);
     free(reading->locations);
 }
@@ -162,11 +160,12 @@ bool amd_read_run(struct import *import, char *(*run_pattern)(const char *path),
     reading.reader_count = (unsigned)min_size(min_size(import->options.jobs, MAX_READERS), count);
     for (unsigned i = 0; i < reading.reader_count; i++)
         reading.readers[i] = (struct amd_reader){.import = import,
+                                                 .collectives = &reading.run.collectives,
                                                  .names = gpu_define_names(import->trace),
                                                  .markers = {.import = import, .group = "marker"},
                                                  .timeline = timeline_new(import)};
     bool done = parallel_run(count, reading.reader_count, read_recording, &reading, fault) &&
                 write_run(&reading, fault);
     free_reading(&reading);
-    return done;
+    return gpu_collectives_close(&reading.run.collectives, fault) && done;
 }

@@ -1,22 +1,44 @@
 #include "formats/common/gpu/collectives.h"
 
 #include <ctype.h>
+#include <pthread.h>
 
+#include "base/order.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
+#include "spill/sorter.h"
 
 enum {
     END_TOLERANCE_NS = 50000, /* the kernels of one operation usually end within this of each other */
     MOST_COMPARED = 256,      /* pairs of kernels, to see whether two series agree */
 };
 
-/* One rank's kernels of one named group, or else of one stream, in order. */
+enum { ADDED_MEMORY = 4 << 20, SORTING_MEMORY = 8 << 20, SORTED_MEMORY = 16 << 20, SORTING_KEY_WORDS = 4 };
+
+/* Guards the kernels while the threads of a reader add or take them. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct stored_kernel {
+    struct collective_kernel kernel; /* once it is sorted, its times are on the shared clock */
+    int64_t stream;
+    int64_t next_place; /* of the next kernel of its stream, plus 1; 0 if there is none */
+};
+
+struct sorted_kernel {
+    int64_t series, start, end, stream_position; /* the key of the sorter */
+    struct stored_kernel stored;
+};
+
+/* The kernels that one rank ran for one named group, or else on one stream, in the order of time. */
 struct series {
-    struct collective_kernel *kernels;
-    int64_t count;
+    const struct collective_stream *stream; /* any of its streams, for their rank, device and group */
+    struct paged *kernels;
+    int64_t first_place, count;
     struct series *leader; /* the first series of its group; NULL until it has joined one */
     int64_t shift;         /* its kernel k + shift goes with the leader's kernel k */
     int64_t lag;           /* by how much its clock is behind the leader's; 0 unless that is certain */
+    uint32_t communicator;
+    int64_t first_paired, paired_count;
 };
 
 struct series_list {
@@ -52,69 +74,138 @@ enum evt_operation collective_operation_named(const char *name)
     return EVT_OPERATION_OTHER;
 }
 
-struct collective_kernel collective_kernel_on(const struct location_key *stream, struct evt_span span,
-                                              enum evt_operation operation)
+void gpu_collectives_add(struct gpu_collectives *collectives, const struct collective_stream_key *key,
+                         struct collective_kernel kernel)
 {
-    return (struct collective_kernel){.device = (uint32_t)stream->device,
-                                      .process = stream->process,
-                                      .stream = stream->thread,
-                                      .stream_name = stream->thread,
-                                      .span = span,
-                                      .operation = operation,
-                                      .sent = EVT_UNKNOWN,
-                                      .received = EVT_UNKNOWN};
+    pthread_mutex_lock(&lock);
+    if (!collectives->kernel_count)
+        paged_start(&collectives->kernels, sizeof(struct stored_kernel), ADDED_MEMORY);
+    uint32_t stream = interner_add(&collectives->keys, key, sizeof *key);
+    if (stream == collectives->streams.count)
+        *array_push(&collectives->streams) = (struct collective_stream){*key, .communicator = EVT_NONE};
+    *(struct stored_kernel *)paged_change(&collectives->kernels, (uint64_t)collectives->kernel_count++) =
+        (struct stored_kernel){kernel, stream};
+    pthread_mutex_unlock(&lock);
 }
 
-struct location_key collective_kernel_stream(const struct collective_kernel *kernel)
+void gpu_collectives_add_on(struct gpu_collectives *collectives, int64_t source,
+                            const struct location_key *stream, struct evt_span span,
+                            enum evt_operation operation)
 {
-    return (struct location_key){kernel->process, EVT_GPU_STREAM, kernel->device, kernel->stream};
+    struct collective_stream_key key = {source, stream->process, stream->device, stream->thread,
+                                        stream->thread};
+    gpu_collectives_add(collectives, &key,
+                        (struct collective_kernel){span, operation, EVT_UNKNOWN, EVT_UNKNOWN});
 }
 
-/* Times before 1970 or after 2043 are left out, so that no sum of a few differences can overflow. */
-void gpu_collectives_add(struct gpu_collectives *collectives, struct collective_kernel kernel, int64_t zero)
+/* Sorting the kernels into series */
+
+static int compare_groups(const struct collective_stream *a, const struct collective_stream *b)
 {
-    if (kernel.span.end <= kernel.span.start || (int128)kernel.span.start + zero < 0 ||
-        (int128)kernel.span.end + zero >= EVT_TIME_LIMIT / 2)
-        return;
-    kernel.span.start += zero;
-    kernel.span.end += zero;
-    *array_push(&collectives->kernels) = kernel;
+    return a->key.group && b->key.group ? strcmp(a->key.group, b->key.group)
+                                        : COMPARE(!a->key.group, !b->key.group);
 }
 
-static int compare_groups(const struct collective_kernel *a, const struct collective_kernel *b)
-{
-    return a->group && b->group ? strcmp(a->group, b->group) : COMPARE(!a->group, !b->group);
-}
-
-static int compare_series(const struct collective_kernel *a, const struct collective_kernel *b)
+static int compare_series(const struct collective_stream *a, const struct collective_stream *b)
 {
     int order = compare_groups(a, b);
     order = order ? order : COMPARE(a->rank, b->rank);
-    if (order || a->group)
+    if (order || a->key.group)
         return order;
-    return a->device != b->device ? COMPARE(a->device, b->device) : COMPARE(a->stream_name, b->stream_name);
+    return a->key.device != b->key.device ? COMPARE(a->key.device, b->key.device)
+                                          : COMPARE(a->key.name, b->key.name);
 }
 
-static int compare_kernels(const void *left, const void *right)
+/* Threads add streams in any order, so ties are broken by what the source says. */
+static int compare_streams(const void *streams, uint32_t left, uint32_t right)
 {
-    const struct collective_kernel *a = left, *b = right;
+    const struct collective_stream *a = (const struct collective_stream *)streams + left;
+    const struct collective_stream *b = (const struct collective_stream *)streams + right;
     int order = compare_series(a, b);
-    order = order ? order : COMPARE(a->span.start, b->span.start);
-    return order ? order : COMPARE(a->span.end, b->span.end);
+    order = order ? order : COMPARE(a->key.source, b->key.source);
+    return order ? order : COMPARE(left, right);
 }
 
-static struct series_list split_into_series(struct gpu_collectives *collectives)
+/* Returns the number of each stream's series, by the stream's position, for the caller to free. */
+static uint32_t *number_series(const struct gpu_collectives *collectives, const uint32_t *positions)
 {
-    struct series_list list = {0};
-    array_sort(&collectives->kernels, compare_kernels);
-    for (size_t i = 0; i < collectives->kernels.count; i++) {
-        struct collective_kernel *kernel = &collectives->kernels.items[i];
-        kernel->communicator = EVT_NONE;
-        if (!i || compare_series(kernel - 1, kernel))
-            array_push(&list.all)->kernels = kernel;
-        list.all.items[list.all.count - 1].count++;
+    size_t count = collectives->streams.count;
+    const struct collective_stream **sorted = memory_zeroed(count, sizeof(struct collective_stream *));
+    for (size_t i = 0; i < count; i++)
+        sorted[positions[i]] = &collectives->streams.items[i];
+    uint32_t *numbers = memory_zeroed(count, sizeof *numbers);
+    for (size_t i = 1; i < count; i++)
+        numbers[i] = numbers[i - 1] + (compare_series(sorted[i - 1], sorted[i]) != 0);
+    free(sorted);
+    return numbers;
+}
+
+/* Moves the kernels to the shared clock. Those without a length are left out. So are those before 1970 or
+ * after 2043, so that no sum of a few differences can overflow. */
+static void sort_kernels(struct gpu_collectives *collectives, struct sorter *sorter)
+{
+    uint32_t *positions =
+        order_positions(collectives->streams.count, compare_streams, collectives->streams.items);
+    uint32_t *series = number_series(collectives, positions);
+    for (int64_t i = 0; i < collectives->kernel_count; i++) {
+        struct stored_kernel stored =
+            *(const struct stored_kernel *)paged_get(&collectives->kernels, (uint64_t)i);
+        struct evt_span *span = &stored.kernel.span;
+        int64_t zero = collectives->streams.items[stored.stream].zero;
+        if (span->end <= span->start || (int128)span->start + zero < 0 ||
+            (int128)span->end + zero >= EVT_TIME_LIMIT / 2)
+            continue;
+        *span = (struct evt_span){span->start + zero, span->end + zero};
+        uint32_t position = positions[stored.stream];
+        *(struct sorted_kernel *)sorter_add(sorter, sizeof(struct sorted_kernel)) =
+            (struct sorted_kernel){series[position], span->start, span->end, position, stored};
     }
-    return list;
+    free(series);
+    free(positions);
+}
+
+/* Stores the kernels again, series after series, and chains those of each stream. `series_of` is by stream.
+ */
+static bool split_into_series(struct gpu_collectives *collectives, struct series_list *list,
+                              size_t *series_of, struct fault *fault)
+{
+    struct paged *kernels = &collectives->kernels;
+    struct sorter *sorter = sorter_new(SORTING_KEY_WORDS, SORTING_MEMORY);
+    sort_kernels(collectives, sorter);
+    enum step step = paged_ok(kernels, fault) ? STEP_ITEM : STEP_FAILED;
+    paged_free(kernels);
+    paged_start(kernels, sizeof(struct stored_kernel), SORTED_MEMORY);
+    collectives->kernel_count = 0;
+    int64_t *last_places = memory_zeroed(collectives->streams.count, sizeof *last_places);
+    const void *item;
+    for (int64_t series = -1;
+         step == STEP_ITEM && (step = sorter_next(sorter, &item, NULL, fault)) == STEP_ITEM;) {
+        const struct sorted_kernel *sorted = item;
+        int64_t place = collectives->kernel_count++, number = sorted->stored.stream;
+        struct collective_stream *stream = &collectives->streams.items[number];
+        if (sorted->series != series)
+            *array_push(&list->all) = (struct series){stream, kernels, place, .communicator = EVT_NONE};
+        series = sorted->series;
+        list->all.items[series_of[number] = list->all.count - 1].count++;
+        *(struct stored_kernel *)paged_change(kernels, (uint64_t)place) = sorted->stored;
+        if (stream->next_place)
+            ((struct stored_kernel *)paged_change(kernels, (uint64_t)last_places[number]))->next_place =
+                place + 1;
+        else
+            stream->next_place = place + 1;
+        last_places[number] = place;
+    }
+    free(last_places);
+    sorter_free(sorter);
+    return step == STEP_END;
+}
+
+/* Pairing the series */
+
+static struct collective_kernel kernel_at(const struct series *series, int64_t k)
+{
+    return ((const struct stored_kernel *)paged_get(series->kernels, (uint64_t)(series->first_place + k)))
+        ->kernel;
 }
 
 static int compare_times(const void *a, const void *b)
@@ -144,11 +235,11 @@ static struct agreement compare_ends(const struct series *leader, const struct s
     int64_t lags[MOST_COMPARED], lengths[MOST_COMPARED];
     size_t count = 0;
     for (int64_t k = first; k < end; k += (end - first - 1) / MOST_COMPARED + 1, count++) {
-        const struct collective_kernel *a = &leader->kernels[k], *b = &other->kernels[k + shift];
-        if (a->operation != b->operation)
+        struct collective_kernel a = kernel_at(leader, k), b = kernel_at(other, k + shift);
+        if (a.operation != b.operation)
             return (struct agreement){0};
-        lags[count] = a->span.end - b->span.end;
-        lengths[count] = min_i64(a->span.end - a->span.start, b->span.end - b->span.start);
+        lags[count] = a.span.end - b.span.end;
+        lengths[count] = min_i64(a.span.end - a.span.start, b.span.end - b.span.start);
     }
     struct agreement agreement = {true, median_of(lags, count)};
     for (size_t i = 0; i < count; i++)
@@ -161,9 +252,9 @@ static struct agreement compare_ends(const struct series *leader, const struct s
 /* The kernel of a series that ends nearest to the first one of another. */
 static int64_t nearest_kernel(const struct series *series, const struct series *other)
 {
-    int64_t end = other->kernels->span.end, k = 0;
+    int64_t end = kernel_at(other, 0).span.end, k = 0;
     while (k + 1 < series->count &&
-           llabs(series->kernels[k + 1].span.end - end) <= llabs(series->kernels[k].span.end - end))
+           llabs(kernel_at(series, k + 1).span.end - end) <= llabs(kernel_at(series, k).span.end - end))
         k++;
     return k;
 }
@@ -174,7 +265,7 @@ static int64_t nearest_kernel(const struct series *series, const struct series *
 static bool join(struct series *leader, struct series *other, bool shares_one_clock)
 {
     const int64_t shifts[] = {0, nearest_kernel(other, leader) - nearest_kernel(leader, other)};
-    bool is_named = leader->kernels->group != NULL;
+    bool is_named = leader->stream->key.group != NULL;
     int64_t least_scatter = INT64_MAX;
     for (size_t i = 0; i < COUNT_OF(shifts); i++) {
         struct agreement found = compare_ends(leader, other, shifts[i]);
@@ -214,7 +305,7 @@ static void add_named_members(const char *group, struct members *members)
 
 static bool is_on_same_gpu(const struct series *a, const struct series *b)
 {
-    return a->kernels->rank == b->kernels->rank && a->kernels->device == b->kernels->device;
+    return a->stream->rank == b->stream->rank && a->stream->key.device == b->stream->key.device;
 }
 
 /* Gathers the leader's group, and gives a communicator to the operations that all its series have. Returns
@@ -222,26 +313,27 @@ static bool is_on_same_gpu(const struct series *a, const struct series *b)
 static bool form_group(struct series_list *list, struct series *leader, struct import *import,
                        bool shares_one_clock)
 {
-    const char *group = leader->kernels->group;
+    const char *group = leader->stream->key.group;
     struct series *end = list->all.items + list->all.count;
     struct members members = {0};
-    *array_push(&members.list) = leader->kernels->rank;
+    *array_push(&members.list) = leader->stream->rank;
     leader->leader = leader;
     const struct series *newest = leader; /* of the members */
     int64_t first = 0, last = leader->count;
     bool has_stranger = false; /* a member of a named group whose kernels do not fit */
-    for (struct series *other = leader + 1; other < end && !compare_groups(leader->kernels, other->kernels);
+    for (struct series *other = leader + 1; other < end && !compare_groups(leader->stream, other->stream);
          other++) {
         if (other->leader || is_on_same_gpu(other, newest))
             continue;
-        if (join(leader, other, shares_one_clock || other->kernels->rank == leader->kernels->rank)) {
+        if (join(leader, other, shares_one_clock || other->stream->rank == leader->stream->rank)) {
             newest = other;
-            *array_push(&members.list) = other->kernels->rank;
+            *array_push(&members.list) = other->stream->rank;
             first = max_i64(first, -other->shift);
             last = min_i64(last, other->count - other->shift);
         } else if (group) {
             has_stranger = true;
-            *other = (struct series){.kernels = other->kernels, .leader = leader};
+            other->count = 0; /* so it has no say in the offsets */
+            other->leader = leader;
         }
     }
     bool has_pairs = members.list.count > 1;
@@ -255,16 +347,18 @@ static bool form_group(struct series_list *list, struct series *leader, struct i
                                               .members = members.list.items,
                                               .size = (uint32_t)members.list.count};
         uint32_t communicator = evt_define_communicator(import->trace, &definition);
-        for (struct series *member = leader; member < end; member++)
-            for (int64_t k = first; member->leader == leader && k < last; k++) {
-                member->kernels[k + member->shift].communicator = communicator;
-                member->kernels[k + member->shift].sequence = k - first + 1;
-            }
+        for (struct series *member = leader; member < end; member++) {
+            if (member->leader != leader || first >= last)
+                continue;
+            member->communicator = communicator;
+            member->first_paired = first + member->shift;
+            member->paired_count = last - first;
+        }
         import_note(import, EVT_NONE, EVT_GUESSED, "process groups, from GPU kernels that end together",
                     !group);
     }
     array_free(&members.list);
-    return newest->kernels->rank != leader->kernels->rank;
+    return newest->stream->rank != leader->stream->rank;
 }
 
 /* Passes offsets on from rank to rank along the groups, until none is new. Each set of ranks that groups
@@ -273,17 +367,17 @@ static void choose_offsets(struct gpu_collectives *collectives, const struct ser
 {
     ARRAY(bool) is_known = {0};
     for (size_t i = 0; i < list->all.count; i++)
-        array_extend(&is_known, (size_t)list->all.items[i].kernels->rank + 1);
+        array_extend(&is_known, (size_t)list->all.items[i].stream->rank + 1);
     array_extend(&collectives->offsets, is_known.count);
     int64_t *offsets = collectives->offsets.items;
     for (size_t seed = 0; seed < list->all.count; seed++) {
-        bool has_grown = !is_known.items[list->all.items[seed].kernels->rank];
-        is_known.items[list->all.items[seed].kernels->rank] = true;
+        bool has_grown = !is_known.items[list->all.items[seed].stream->rank];
+        is_known.items[list->all.items[seed].stream->rank] = true;
         while (has_grown) {
             has_grown = false;
             for (const struct series *series = list->all.items; series < list->all.items + list->all.count;
                  series++) {
-                uint32_t own = series->kernels->rank, leading = series->leader->kernels->rank;
+                uint32_t own = series->stream->rank, leading = series->leader->stream->rank;
                 if (!series->count || is_known.items[own] == is_known.items[leading])
                     continue;
                 if (is_known.items[leading])
@@ -309,53 +403,89 @@ static void note_offsets(const struct gpu_collectives *collectives, struct impor
     }
 }
 
-static int compare_sources(const void *left, const void *right)
+/* Returns the number of kernels that have partners. */
+static int64_t tell_streams(struct gpu_collectives *collectives, const struct series_list *list,
+                            const size_t *series_of)
 {
-    const struct collective_kernel *a = left, *b = right;
-    return a->source != b->source ? COMPARE(a->source, b->source) : compare_kernels(a, b);
+    for (size_t i = 0; i < collectives->streams.count; i++) {
+        struct collective_stream *stream = &collectives->streams.items[i];
+        if (!stream->next_place)
+            continue;
+        const struct series *series = &list->all.items[series_of[i]];
+        stream->communicator = series->communicator;
+        stream->first = series->first_place + series->first_paired;
+        stream->end = stream->first + series->paired_count;
+    }
+    int64_t paired = 0;
+    for (size_t i = 0; i < list->all.count; i++)
+        paired += list->all.items[i].paired_count;
+    return paired;
 }
 
-void gpu_collectives_pair(struct gpu_collectives *collectives, struct import *import, bool shares_one_clock)
+bool gpu_collectives_pair(struct gpu_collectives *collectives, struct import *import, bool shares_one_clock,
+                          struct fault *fault)
 {
-    struct series_list list = split_into_series(collectives);
-    for (size_t i = 0; i < list.all.count; i++)
+    if (!collectives->kernel_count)
+        return true;
+    struct series_list list = {0};
+    size_t *series_of = memory_zeroed(collectives->streams.count, sizeof *series_of);
+    bool done = split_into_series(collectives, &list, series_of, fault);
+    for (size_t i = 0; done && i < list.all.count; i++)
         if (!list.all.items[i].leader)
             collectives->has_pairs |= form_group(&list, &list.all.items[i], import, shares_one_clock);
     if (collectives->has_pairs && !shares_one_clock && !import->options.raw_clock) {
         choose_offsets(collectives, &list);
         note_offsets(collectives, import);
     }
-    array_free(&list.all);
-    uint64_t unpaired = 0;
-    for (size_t i = 0; i < collectives->kernels.count; i++)
-        unpaired += collectives->kernels.items[i].communicator == EVT_NONE;
     import_note(import, EVT_NONE, EVT_REMARK, "communication kernels whose partners were not found",
-                unpaired);
-    array_sort(&collectives->kernels, compare_sources);
+                (uint64_t)(collectives->kernel_count - tell_streams(collectives, &list, series_of)));
+    array_free(&list.all);
+    free(series_of);
+    return done && paged_ok(&collectives->kernels, fault);
 }
 
-/* The sequence is set here, since the matcher counts by rank and so would mix the GPUs of one process. */
-struct evt_collective collective_kernel_fields(const struct collective_kernel *kernel)
+/* Recording */
+
+/* The sequence is set here, because the matcher counts by rank and would mix up the GPUs of one process. */
+bool gpu_collectives_next(struct gpu_collectives *collectives, struct collective_stream *stream,
+                          int64_t latest_end, int64_t *end, struct evt_collective *fields)
 {
-    return (struct evt_collective){.operation = kernel->operation,
-                                   .root = EVT_UNKNOWN,
-                                   .sent = kernel->sent,
-                                   .received = kernel->received,
-                                   .duration = kernel->span.end - kernel->span.start,
-                                   .sequence = kernel->sequence};
+    bool is_found = false;
+    pthread_mutex_lock(&lock);
+    while (!is_found && stream->next_place) {
+        int64_t place = stream->next_place - 1;
+        const struct stored_kernel *stored = paged_get(&collectives->kernels, (uint64_t)place);
+        const struct collective_kernel *kernel = &stored->kernel;
+        if ((*end = kernel->span.end - stream->zero) > latest_end)
+            break;
+        stream->next_place = stored->next_place;
+        is_found = place >= stream->first && place < stream->end;
+        *fields = (struct evt_collective){.operation = kernel->operation,
+                                          .root = EVT_UNKNOWN,
+                                          .sent = kernel->sent,
+                                          .received = kernel->received,
+                                          .duration = kernel->span.end - kernel->span.start,
+                                          .sequence = place - stream->first + 1};
+    }
+    pthread_mutex_unlock(&lock);
+    return is_found;
 }
 
-void collective_kernel_record(const struct collective_kernel *kernel, struct timeline *timeline,
-                              uint32_t slot, int64_t zero)
+void gpu_collectives_record(struct gpu_collectives *collectives, struct collective_stream *stream,
+                            struct timeline *timeline, uint32_t slot)
 {
-    if (kernel->communicator == EVT_NONE)
-        return;
-    timeline_point_in_ending(timeline, slot, kernel->span.end - zero, EVT_COLLECTIVE, kernel->communicator)
-        ->collective = collective_kernel_fields(kernel);
+    int64_t end;
+    for (struct evt_collective fields; gpu_collectives_next(collectives, stream, INT64_MAX, &end, &fields);)
+        timeline_point_in_ending(timeline, slot, end, EVT_COLLECTIVE, stream->communicator)->collective =
+            fields;
 }
 
-void gpu_collectives_free(struct gpu_collectives *collectives)
+bool gpu_collectives_close(struct gpu_collectives *collectives, struct fault *fault)
 {
-    array_free(&collectives->kernels);
+    bool is_sound = paged_ok(&collectives->kernels, fault);
+    interner_free(&collectives->keys);
+    array_free(&collectives->streams);
+    paged_free(&collectives->kernels);
     array_free(&collectives->offsets);
+    return is_sound;
 }
