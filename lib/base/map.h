@@ -14,7 +14,7 @@
 struct map_slot {
     uint64_t key;
     uint32_t value; /* MAP_ABSENT in a free slot */
-};
+} __attribute__((packed, aligned(4)));
 
 /* Empty when zeroed. */
 struct map {

@@ -58,11 +58,13 @@ static struct figures choose_figures(const struct table *table, bool is_tree)
     const char *names[] = {is_tree ? "inclusive_ns" : "exclusive_ns", "share", "gpu_share",
                            is_tree ? "exclusive_ns" : "inclusive_ns", "calls"};
     struct figures figures = {0};
+    bool *is_shown = table_shown_columns(table, true);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         size_t column = table_find_column(table, names[i]);
-        if (column != SIZE_MAX && table_shows_column(table, column, true))
+        if (column != SIZE_MAX && is_shown[column])
             figures.columns[figures.count++] = column;
     }
+    free(is_shown);
     return figures;
 }
 

@@ -4,7 +4,6 @@
 
 #include "analysis/profile/waiting.h"
 #include "analysis/time/time_profile.h"
-#include "base/text/text.h"
 #include "browser/scope.h"
 #include "engine/call_site.h"
 
@@ -26,16 +25,15 @@ enum share_kind share_kind_of(const struct evt_trace *trace, uint32_t row)
 static void add_cell(struct bin_sum *sum, const struct time_cell *cell, const struct evt_trace *trace)
 {
     double share = fmax(cell->cpu_share, cell->gpu_share);
-    if (isnan(share) || text_equals(cell->name, IDLE_TIME))
+    if (isnan(share) || cell->row == IDLE_ROW)
         return;
     int64_t time =
         llround(fmin(share * (double)(cell->span.end - cell->span.start), (double)cell->exclusive));
-    uint32_t row = evt_find_row(trace, cell->name);
-    enum share_kind kind = row == EVT_NONE ? SHARE_WORK : share_kind_of(trace, row);
+    enum share_kind kind = cell->row == OUTSIDE_ROW ? SHARE_WORK : share_kind_of(trace, cell->row);
     sum->all[kind] += time;
     if (time > sum->largest[kind]) {
         sum->largest[kind] = time;
-        sum->names[kind] = row == EVT_NONE ? NAME_OUTSIDE : row;
+        sum->names[kind] = cell->row == OUTSIDE_ROW ? NAME_OUTSIDE : cell->row;
     }
 }
 

@@ -14,7 +14,7 @@
 #include "base/files/staged.h"
 #include "base/text/text.h"
 
-enum { QUIET_SECONDS = 2, HELPER_STACK = 512 << 10, KEPT_FREE = 4 << 20, OWN_MAPPING_FROM = 2 << 20 };
+enum { QUIET_SECONDS = 2, HELPER_STACK = 512 << 10, KEPT_FREE = 4 << 20, OWN_MAPPING_FROM = 512 << 10 };
 
 static const char clear_line[] = "\r\033[K";
 static const char *program_name;

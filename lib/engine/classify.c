@@ -6,14 +6,17 @@
 #include "base/text/text.h"
 #include "engine/mpi_table.h"
 
-/* Lists of words have a blank before and after each. */
+/* A list has a blank before and after each of its words, which are in lower case. */
 static bool is_among(const char *words, const char *word, size_t size)
 {
     if (size == 0 || memchr(word, ' ', size))
         return false;
-    for (const char *at = words; at[1]; at = strchr(at + 1, ' '))
-        if (strncasecmp(at + 1, word, size) == 0 && at[1 + size] == ' ')
+    for (const char *at = words + 1, *end; *at; at = end + 1) {
+        end = strchr(at, ' ');
+        if ((size_t)(end - at) == size && tolower((unsigned char)*word) == *at &&
+            strncasecmp(at, word, size) == 0)
             return true;
+    }
     return false;
 }
 

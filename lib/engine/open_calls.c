@@ -1,29 +1,26 @@
 #include "engine/open_calls.h"
 
-void call_paths_prepare(struct call_tree *tree, const struct visit *visit)
+/* A chain of calls that have not been seen before gets neighbouring nodes. Trying the next node first lets
+ * the processor run ahead along a deep stack, where each lookup would wait for the one before. */
+static uint32_t path_within(void *context, const struct visit *visit, uint32_t parent,
+                            const struct call *call)
 {
-    const struct block_calls *calls = visit->calls;
-    call_tree_plant(tree);
-    memset(visit->tags + calls->first_new, 0, (calls->count - calls->first_new) * sizeof *visit->tags);
-    call_path_of(tree, visit, calls->open[calls->open_count - 1]);
+    struct call_tree *tree = context;
+    const struct tree_node *next = &tree->nodes.items[parent + 1];
+    if (parent + 1 < tree->nodes.count && next->parent == parent && next->region == call->region)
+        return parent + 1;
+    return call_tree_child(tree, visit->trace, parent, call->region);
 }
 
-/* On the way up to a call whose path is known, each tag remembers the way back down. */
+void call_paths_prepare(struct call_tree *tree, const struct visit *visit)
+{
+    call_tree_plant(tree);
+    lazy_tags_prepare(visit, path_within, tree);
+}
+
 uint32_t call_path_of(struct call_tree *tree, const struct visit *visit, uint32_t call)
 {
-    const struct call *calls = visit->calls->calls;
-    uint32_t *tags = visit->tags, below = 0;
-    for (; call && !tags[call]; call = calls[call].parent) {
-        tags[call] = below;
-        below = call;
-    }
-    uint32_t node = tags[call];
-    while (below) {
-        call = below;
-        below = tags[call];
-        tags[call] = node = call_tree_child(tree, visit->trace, node, calls[call].region);
-    }
-    return node;
+    return lazy_tag_of(visit, call, path_within, tree);
 }
 
 void call_values_prepare(struct call_values *values, const struct block_calls *calls, size_t size,

@@ -6,8 +6,38 @@
 #include "engine/call_tree.h"
 #include "engine/driver.h"
 
-/* Finds the paths only of the calls that are asked for, and keeps them in the visit's tags. Prepare every
- * block. Outside any call the path is EVT_ROW_PATH, the root. */
+/* Works out the tag of a call from that of its caller, which is 0 outside any call. It must not return 0. */
+typedef uint32_t tag_maker(void *context, const struct visit *visit, uint32_t outer, const struct call *call);
+
+/* The tag of a call, which is made now, with those of its callers, unless it was asked for before. */
+static inline uint32_t lazy_tag_of(const struct visit *visit, uint32_t call, tag_maker *make, void *context)
+{
+    const struct call *calls = visit->calls->calls;
+    uint32_t *tags = visit->tags, below = 0;
+    /* On the way up to a call whose tag is known, each tag remembers the way back down. */
+    for (; call && !tags[call]; call = calls[call].parent) {
+        tags[call] = below;
+        below = call;
+    }
+    uint32_t tag = tags[call];
+    while (below) {
+        call = below;
+        below = tags[call];
+        tags[call] = tag = make(context, visit, tag, &calls[call]);
+    }
+    return tag;
+}
+
+/* Every block must be prepared before its lazy tags are asked for. That tags the calls which stay open. */
+static inline void lazy_tags_prepare(const struct visit *visit, tag_maker *make, void *context)
+{
+    const struct block_calls *calls = visit->calls;
+    memset(visit->tags + calls->first_new, 0, (calls->count - calls->first_new) * sizeof *visit->tags);
+    lazy_tag_of(visit, calls->open[calls->open_count - 1], make, context);
+}
+
+/* The same for tags that are the nodes of the calls' paths in a tree. Outside any call the path is the root,
+ * EVT_ROW_PATH. */
 void call_paths_prepare(struct call_tree *tree, const struct visit *visit);
 uint32_t call_path_of(struct call_tree *tree, const struct visit *visit, uint32_t call);
 

@@ -2,6 +2,7 @@
 
 #include "analysis/gpu/host_calls.h"
 #include "base/text/text.h"
+#include "engine/open_calls.h"
 
 static bool loads_input(struct gpu_options *options, const struct evt_region *region)
 {
@@ -10,8 +11,8 @@ static bool loads_input(struct gpu_options *options, const struct evt_region *re
 }
 
 /* Loading input and synchronising take in all the calls inside them. */
-static struct context enter(struct contexts *contexts, struct gpu_options *options,
-                            const struct evt_trace *trace, struct context outer, uint32_t region_id)
+static struct context enter(struct contexts *contexts, const struct evt_trace *trace, struct context outer,
+                            uint32_t region_id)
 {
     const struct evt_region *region = &trace->regions.items[region_id];
     struct context inner = outer;
@@ -22,7 +23,7 @@ static struct context enter(struct contexts *contexts, struct gpu_options *optio
     if (outer.cause == IDLE_INPUT || outer.cause == IDLE_SYNC)
         return inner;
     inner.blamed_node = region->category == EVT_CLASS_GPU_API ? inner.own_node : inner.node;
-    if (loads_input(options, region))
+    if (loads_input(contexts->options, region))
         inner.cause = IDLE_INPUT;
     else if (call_awaits_gpu(region) || operator_awaits_gpu(region->name))
         inner.cause = IDLE_SYNC;
@@ -50,24 +51,36 @@ static uint32_t with_value(struct contexts *contexts, uint32_t context, uint32_t
     return add_context(contexts, &contexts->by_value, map_pair(context, value), changed);
 }
 
-void contexts_tag(struct contexts *contexts, struct gpu_options *options, const struct visit *visit)
+static uint32_t context_within(void *all, const struct visit *visit, uint32_t outer, const struct call *call)
 {
-    for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
+    struct contexts *contexts = all;
+    uint64_t key = map_pair(outer, call->region);
+    uint32_t context = map_get(&contexts->by_call, key);
+    if (context == MAP_ABSENT)
+        context = add_context(contexts, &contexts->by_call, key,
+                              enter(contexts, visit->trace, *context_at(contexts, outer), call->region));
+    uint32_t value = contexts_value(contexts, visit, call->opener);
+    return value ? with_value(contexts, context, value) : context;
+}
+
+void contexts_prepare(struct contexts *contexts, const struct visit *visit, bool tags_all)
+{
+    if (!tags_all)
+        lazy_tags_prepare(visit, context_within, contexts);
+    for (uint32_t i = visit->calls->first_new; tags_all && i < visit->calls->count; i++) {
         const struct call *call = &visit->calls->calls[i];
-        uint32_t outer = visit->tags[call->parent];
-        uint64_t key = map_pair(outer, call->region);
-        uint32_t context = map_get(&contexts->by_call, key);
-        if (context == MAP_ABSENT)
-            context = add_context(
-                contexts, &contexts->by_call, key,
-                enter(contexts, options, visit->trace, *context_at(contexts, outer), call->region));
-        uint32_t value = contexts_value(contexts, options->split_attribute, visit, call->opener);
-        visit->tags[i] = value ? with_value(contexts, context, value) : context;
+        visit->tags[i] = context_within(contexts, visit, visit->tags[call->parent], call);
     }
 }
 
-uint32_t contexts_value(struct contexts *contexts, const char *name, const struct visit *visit, size_t index)
+uint32_t context_of_call(struct contexts *contexts, const struct visit *visit, uint32_t call)
 {
+    return lazy_tag_of(visit, call, context_within, contexts);
+}
+
+uint32_t contexts_value(struct contexts *contexts, const struct visit *visit, size_t index)
+{
+    const char *name = contexts->options->split_attribute;
     const struct evt_block *block = visit->block;
     for (size_t i = index + 1, end = name ? evt_attributes_end(block, index) : 0; i < end; i++) {
         if (!text_equals(visit->trace->names.items[block->records.items[i].subject], name))

@@ -16,19 +16,22 @@ struct context {
     bool begins_waiting; /* the innermost call is the outermost that waits for the GPU */
 };
 
-/* Ready when zeroed. */
+/* Set the options, and zero the rest. */
 struct contexts {
+    struct gpu_options *options;
     struct call_tree tree;
     ARRAY(struct context) list;
     struct map by_call, by_value;
     struct interner values;
 };
 
-/* Sets the tags of the block's new calls to their contexts. */
-void contexts_tag(struct contexts *contexts, struct gpu_options *options, const struct visit *visit);
+/* Prepares a block of a host thread. With `tags_all`, the tag of every call is then its context. Without it,
+ * contexts are found only for the calls that context_of_call is asked for, which is much quicker. */
+void contexts_prepare(struct contexts *contexts, const struct visit *visit, bool tags_all);
+uint32_t context_of_call(struct contexts *contexts, const struct visit *visit, uint32_t call);
 
-/* The value, as in a context, that the record at `index` has for an attribute. `name` may be NULL. */
-uint32_t contexts_value(struct contexts *contexts, const char *name, const struct visit *visit, size_t index);
+/* The value, as in a context, that the record at `index` has for the attribute that splits the rows. */
+uint32_t contexts_value(struct contexts *contexts, const struct visit *visit, size_t index);
 
 static inline const struct context *context_at(const struct contexts *contexts, uint32_t context)
 {

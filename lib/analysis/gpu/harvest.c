@@ -26,6 +26,7 @@ bool harvest_begin_location(const struct visit *visit, struct fault *fault)
     struct harvest *harvest = visit->part;
     harvest->summary = visit->result;
     harvest->trace = visit->trace;
+    harvest->contexts.options = &harvest->summary->options;
     if (!harvest->links) {
         harvest->links = sorter_new(KEY_WORDS, SORTER_MEMORY);
         harvest->jobs = sorter_new(KEY_WORDS, SORTER_MEMORY);
@@ -91,9 +92,7 @@ static void open_jobs(const struct visit *visit)
                               .bytes = EVT_UNKNOWN,
                               .location = visit->block->location,
                               .row = region->row,
-                              .value = contexts_value(&harvest->contexts,
-                                                      harvest->summary->options.split_attribute, visit,
-                                                      call->opener),
+                              .value = contexts_value(&harvest->contexts, visit, call->opener),
                               .activity = (uint8_t)activity_of(region->category),
                               .direction = COPY_OTHER,
                               .is_new = visit->block->records.items[call->opener].kind == EVT_ENTER,
@@ -126,8 +125,9 @@ static void take_link(const struct visit *visit, const struct evt_record *record
         uint32_t region = visit->calls->calls[call].region;
         bool has_call =
             region != EVT_NONE && visit->trace->regions.items[region].category == EVT_CLASS_GPU_API;
+        uint32_t context = context_of_call(&((struct harvest *)visit->part)->contexts, visit, call);
         struct link_item item = {key, link->id,
-                                 .job.launch = {{record->time, record->time}, location, visit->tags[call]}};
+                                 .job.launch = {{record->time, record->time}, location, context}};
         if (!has_call) {
             *(struct link_item *)sorter_add(((struct harvest *)visit->part)->links, sizeof item) = item;
             return;
@@ -238,16 +238,17 @@ bool harvest_block(const struct visit *visit, struct fault *fault)
     struct harvested_location *state = visit->location;
     const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
     bool is_stream = location->kind == EVT_GPU_STREAM;
+    const struct gpu_options *options = &harvest->summary->options;
     find_open_calls(state, visit->calls);
     if (is_stream)
         open_jobs(visit);
     else
-        contexts_tag(&harvest->contexts, &harvest->summary->options, visit);
+        contexts_prepare(&harvest->contexts, visit, options->questions & GPU_IDLENESS || options->steps);
     take_details(visit, is_stream);
     close_ended_items(visit);
-    if (realm_of(location) == REALM_CPU && harvest->summary->options.questions & GPU_IDLENESS)
+    if (realm_of(location) == REALM_CPU && options->questions & GPU_IDLENESS)
         add_moments(visit);
-    if (realm_of(location) == REALM_CPU && harvest->summary->options.steps)
+    if (realm_of(location) == REALM_CPU && options->steps)
         add_waiting(visit);
     return sorter_ok(harvest->links, fault) && sorter_ok(harvest->moments, fault);
 }

@@ -70,9 +70,9 @@ static void add_row(void *sum, const void *part)
     row->mpi_waits += other->mpi_waits;
 }
 
-static bool take_block(const struct visit *visit, struct fault *fault)
+static bool take_block(const struct visit *visit, struct profiler *profiler, struct fault *fault)
 {
-    (void)fault;
+    (void)profiler, (void)fault;
     lifetime_take(visit->location, visit->block);
     return true;
 }
@@ -122,12 +122,11 @@ struct pass idle_pass(struct idle_times *times)
     struct pass pass = {.result = times,
                         .part_size = sizeof(struct idle_part),
                         .location_size = sizeof(struct lifetime),
-                        .take_block = take_block,
                         .combine = add_part,
                         .finish = finish,
                         .free_part = free_part};
     times->profiling.skips_non_threads = true;
-    profiling_add_user(&times->profiling, (struct profile_user){pass, take_profile});
+    profiling_add_user(&times->profiling, (struct profile_user){pass, take_profile, take_block});
     return profiling_pass(&times->profiling);
 }
 

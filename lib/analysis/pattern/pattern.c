@@ -155,6 +155,11 @@ static bool ends_in_remnant(const struct cutter *cutter)
     return false;
 }
 
+static bool is_of_rank(void *rank, const struct evt_location *location)
+{
+    return location->rank == *(const uint32_t *)rank;
+}
+
 static bool cut_thread(struct feed *feed, struct cutter *cutter, struct name_patterns *start,
                        struct fault *fault)
 {
@@ -169,7 +174,11 @@ static bool cut_thread(struct feed *feed, struct cutter *cutter, struct name_pat
             .marks = cutter->is_named ? name_patterns_match(start, region->name)
                                       : symbol == call_symbol(trace, cutter->marker.region)};
     }
-    if (!driver_run(feed, &(struct pass){.result = cutter, .take_block = cut_block}, 1, fault))
+    uint32_t rank = trace->locations.items[cutter->marker.location].rank;
+    struct excerpt excerpt = {
+        {-EVT_TIME_LIMIT, EVT_TIME_LIMIT}, is_of_rank, &rank, .skips_other_ranks = true};
+    if (!driver_run_excerpt(feed, &excerpt, &(struct pass){.result = cutter, .take_block = cut_block}, 1,
+                            fault))
         return false;
     if (!cutter->markers || !goes_by_site(cutter, trace) || !ends_in_remnant(cutter))
         *array_push(&cutter->cuts) = cutter->end;

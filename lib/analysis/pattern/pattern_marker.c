@@ -109,6 +109,18 @@ static bool is_wanted(const struct visit *visit)
            (search->thread == EVT_NONE || location->thread == search->thread);
 }
 
+/* Unless a marker was asked for, any call makes a rank fit, and other threads can stop at higher ranks. */
+static void settle_rank(const struct visit *visit)
+{
+    struct marker_search *search = visit->result;
+    uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
+    if (search->start.list.count || visit->calls->count == 1 || rank >= search->lowest_rank)
+        return;
+    pthread_mutex_lock(&search->lock);
+    search->lowest_rank = (uint32_t)min_size(search->lowest_rank, rank);
+    pthread_mutex_unlock(&search->lock);
+}
+
 static bool survey_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
@@ -117,6 +129,7 @@ static bool survey_block(const struct visit *visit, struct fault *fault)
         return true;
     array_extend(&survey->candidates, 1);
     lifetime_take(&survey->lifetime, visit->block);
+    settle_rank(visit);
     const struct call *calls = visit->calls->calls;
     for (uint32_t i = 1; i < visit->calls->count; i++) {
         if (i >= visit->calls->first_new)
@@ -235,7 +248,8 @@ static bool propose_marker(const struct visit *visit, struct fault *fault)
     if ((marker.calls || !search->start.list.count) &&
         is_better_thread(visit->trace, &marker, &search->best)) {
         search->best = marker;
-        search->lowest_rank = visit->trace->locations.items[marker.location].rank;
+        search->lowest_rank =
+            (uint32_t)min_size(search->lowest_rank, visit->trace->locations.items[marker.location].rank);
     }
     pthread_mutex_unlock(&search->lock);
     return true;

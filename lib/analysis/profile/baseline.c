@@ -20,14 +20,15 @@ static bool names_host(const char *text, const char *host)
 
 uint32_t baseline_region(const struct baseline *baseline, const struct evt_region *region)
 {
-    char *texts[] = {shareable(baseline, region->name), shareable(baseline, region->group),
-                     shareable(baseline, region->file), shareable(baseline, region->module),
-                     shareable(baseline, region->site)};
-    uint32_t id =
-        evt_define_region(baseline->trace, &(struct evt_region){texts[0], region->category, texts[1],
-                                                                texts[2], region->line, texts[3], texts[4]});
+    struct evt_region copy = *region;
+    const char **texts[] = {&copy.name, &copy.group, &copy.file, &copy.module, &copy.site};
+    char *changed[COUNT_OF(texts)] = {0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        free(texts[i]);
+        if (strchr(*texts[i], '/'))
+            *texts[i] = changed[i] = shareable(baseline, *texts[i]);
+    uint32_t id = evt_define_region(baseline->trace, &copy);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(changed[i]);
     return id;
 }
 

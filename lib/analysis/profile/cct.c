@@ -406,7 +406,7 @@ void cct_join(const char *metric, struct cct *cct, struct profiling *profiling)
                         .free_part = free_gathering};
     profiling->keeps_regions = true;
     profiling->needs_fixed_order |= cct->unit == CCT_AMOUNT;
-    profiling_add_user(profiling, (struct profile_user){pass, take_profile, &cct->run_time});
+    profiling_add_user(profiling, (struct profile_user){pass, take_profile});
 }
 
 struct pass cct_pass(const char *metric, struct cct *cct)
@@ -418,6 +418,7 @@ struct pass cct_pass(const char *metric, struct cct *cct)
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault)
 {
     struct pass pass = cct_pass(metric, cct);
+    cct->profiling.run_time = &cct->run_time;
     return driver_run(feed, &pass, 1, fault);
 }
 

@@ -52,7 +52,7 @@ struct pass cct_pass(const char *metric, struct cct *cct);
  * `keeps_regions` for both. */
 void cct_join(const char *metric, struct cct *cct, struct profiling *profiling);
 
-/* Runs that pass alone. */
+/* Runs that pass alone, and also finds the run time. */
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault);
 
 /* The levels of a tree that is bottom up. */

@@ -186,9 +186,9 @@ static void fold_samples(const struct visit *visit, const struct sampled_path *s
     }
 }
 
-static bool count_lengths(const struct visit *visit, struct fault *fault)
+static bool count_lengths(const struct visit *visit, struct profiler *profiler, struct fault *fault)
 {
-    (void)fault;
+    (void)profiler, (void)fault;
     struct folding *folding = visit->part;
     struct flat_profile *flat = visit->result;
     uint32_t place = place_of(visit->trace, flat->options.by, visit->block->location).id;
@@ -309,12 +309,14 @@ struct pass flat_pass(const struct flat_options *options, struct flat_profile *f
     if (options->finds_percentiles) {
         pass.needs = PASS_CALLS;
         pass.location_size = sizeof(struct earlier_calls);
-        pass.take_block = count_lengths;
         pass.free_location = earlier_calls_free;
     }
     flat->profiling.keeps_regions = options->key != FLAT_REGION || options->adds_outside_sites;
+    flat->profiling.run_time = options->omits_run_time ? NULL : &flat->run_time;
     flat->profiling.needs_fixed_order = flat->measure == MEASURE_COUNTER;
-    profiling_add_user(&flat->profiling, (struct profile_user){pass, take_profile, &flat->run_time});
+    profiling_add_user(
+        &flat->profiling,
+        (struct profile_user){pass, take_profile, options->finds_percentiles ? count_lengths : NULL});
     return profiling_pass(&flat->profiling);
 }
 

@@ -33,6 +33,7 @@ struct flat_options {
     const char *attribute; /* for FLAT_ATTRIBUTE */
     enum view_by by;
     bool finds_percentiles;
+    bool omits_run_time;
     /* With FLAT_REGION, this adds rows that split the time outside calls by site. They have no shares. */
     bool adds_outside_sites;
 

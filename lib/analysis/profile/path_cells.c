@@ -1,7 +1,13 @@
 #include "analysis/profile/path_cells.h"
 
-/* A wrong guess costs a mispredicted branch, so most slots stay free. */
-enum { FIRST_SLOTS = 256, SLOTS_PER_CELL = 8 };
+enum { FIRST_SLOTS = 256 };
+
+/* A wrong guess costs a mispredicted branch, so most slots stay free. Once they have outgrown the cache,
+ * their memory matters more. */
+static bool has_room(size_t slots, size_t cells)
+{
+    return cells * (slots < PATH_CELLS_CACHED_SLOTS ? 16 : 5) <= 2 * slots;
+}
 
 /* The slot of a cell, or the free one where it would go. */
 static uint32_t *find_slot(const struct path_cells *paths, uint64_t hash)
@@ -16,8 +22,8 @@ static uint32_t *find_slot(const struct path_cells *paths, uint64_t hash)
 static void spread_slots(struct path_cells *paths, size_t cells)
 {
     size_t count = FIRST_SLOTS;
-    while (count < cells * SLOTS_PER_CELL)
-        count *= 4;
+    while (!has_room(count, cells))
+        count *= count < PATH_CELLS_CACHED_SLOTS ? 4 : 2;
     paths->slots.count = 0;
     array_extend(&paths->slots, count);
     paths->hash_shift = 64 - (unsigned)__builtin_ctzll(count);
@@ -58,7 +64,7 @@ uint32_t path_cell_for(struct path_cells *paths, uint64_t hash)
         return *slot;
     uint32_t cell = *slot = (uint32_t)paths->cells.count;
     add_cell(paths, hash);
-    if (paths->cells.count * SLOTS_PER_CELL > paths->slots.count)
+    if (!has_room(paths->slots.count, paths->cells.count))
         spread_slots(paths, paths->cells.count);
     return cell;
 }

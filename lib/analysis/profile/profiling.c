@@ -38,13 +38,11 @@ static void add_profile(const struct visit *visit, struct profiling_part *part)
     const struct profiling *profiling = part->profiling;
     const struct location_profile *profile =
         profiler_conclude(&((struct profiling_part *)visit->part)->profiler, &part->profiler);
-    bool needs_run_time = false;
     for (size_t i = 0; i < profiling->user_count; i++) {
         struct visit of_user = visit_for_user(visit, part, i);
         profiling->users[i].take_profile(&of_user, profile);
-        needs_run_time |= profiling->users[i].run_time != NULL;
     }
-    if (needs_run_time)
+    if (profiling->run_time)
         run_time_add(&part->run_time, visit->trace, profile);
 }
 
@@ -55,10 +53,10 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         realm_of(&visit->trace->locations.items[visit->block->location]) != REALM_CPU)
         return true;
     struct profiling_part *own = prepared(visit->part, profiling);
-    struct visit of_first = visit_for_user(visit, own, 0);
-    if (profiling->users[0].pass.take_block && !profiling->users[0].pass.take_block(&of_first, fault))
-        return false;
     size_t paths = profiler_follow(&own->profiler, visit->trace, visit->block);
+    struct visit of_first = visit_for_user(visit, own, 0);
+    if (profiling->users[0].take_block && !profiling->users[0].take_block(&of_first, &own->profiler, fault))
+        return false;
     if (!visit->block->last)
         return true;
     if (max_size(paths, own->profiler.tree.nodes.count) <= MOST_OWN_PATHS) {
@@ -85,14 +83,14 @@ static void free_part(void *state)
 
 static bool combine(void *result, void *state, const struct evt_trace *trace, struct fault *fault)
 {
-    (void)result;
+    struct profiling *profiling = result;
     struct profiling_part *part = state;
+    if (profiling->run_time)
+        run_time_merge(profiling->run_time, &part->run_time);
     profiler_free(&part->profiler); /* makes room for the sums */
     for (size_t i = 0; part->profiling && i < part->profiling->user_count; i++) {
         const struct profile_user *user = &part->profiling->users[i];
-        if (user->run_time)
-            run_time_merge(user->run_time, &part->run_time);
-        if (!user->pass.combine(user->pass.result, part->of_users[i], trace, fault))
+        if (user->pass.combine && !user->pass.combine(user->pass.result, part->of_users[i], trace, fault))
             return false;
     }
     return true;

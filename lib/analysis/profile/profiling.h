@@ -16,13 +16,15 @@
 enum { MOST_PROFILE_USERS = 2 };
 
 struct profile_user {
-    /* Its `take_block` is called with the thread's own part, before the block is profiled. Only the first
-     * user may have that step, `needs`, or a state for each location. */
+    /* Its three steps for locations and blocks are not used. Only the first user may have `needs`, a state
+     * for each location, or `take_block`. */
     struct pass pass;
-    /* This takes the place of `end_location`. The visit's part is the thread's own or the common one, and
-     * all profiles that are given to one part have the same tree. */
+    /* The visit's part is the thread's own or the common one. All profiles that one part is given have the
+     * same tree. */
     void (*take_profile)(const struct visit *visit, const struct location_profile *profile);
-    struct run_time *run_time; /* where to put the run time, or NULL if it is not needed */
+    /* May be NULL. It is called with the thread's own part and profiler, which has just followed the block.
+     */
+    bool (*take_block)(const struct visit *visit, struct profiler *profiler, struct fault *fault);
 };
 
 /* Ready when zeroed. Set the options before the pass runs. */
@@ -30,6 +32,7 @@ struct profiling {
     bool keeps_regions;     /* as in struct call_tree */
     bool needs_fixed_order; /* the opposite of a profiler's `takes_any_order`, for users that add up reals */
     bool skips_non_threads; /* leaves out GPU streams, lanes and metric sources */
+    struct run_time *run_time; /* where to put the run time, or NULL if it is not needed */
 
     struct profile_user users[MOST_PROFILE_USERS];
     size_t user_count;

@@ -5,9 +5,8 @@
 #include "analysis/comm/traffic.h"
 #include "analysis/profile/baseline.h"
 #include "analysis/profile/home_paths.h"
-#include "analysis/profile/run_time.h"
+#include "analysis/profile/profiling.h"
 #include "base/text/text.h"
-#include "engine/driver.h"
 #include "evt/writer.h"
 
 /* The pause after a snapshot, in nanoseconds. A large one gets a multiple of the time that it took. */
@@ -27,9 +26,8 @@ struct reduction {
 
 /* One thread's part. */
 struct reducer {
-    struct profiler profiler;
     ARRAY(uint32_t) paths;    /* the baseline's, by node */
-    ARRAY(uint32_t) counters; /* the baseline's, by the tree's metrics */
+    ARRAY(uint32_t) counters; /* the baseline's, by the metrics of the current profile */
     struct map outside_paths; /* the baseline's, by the regions before and after */
     struct evt_track track;
 };
@@ -67,11 +65,11 @@ static uint32_t copy_of(const struct visit *visit, enum evt_table table, uint32_
     return baseline_id(&((struct reduction *)visit->result)->baseline, visit->trace, table, id);
 }
 
-static void copy_new_definitions(const struct visit *visit)
+static void copy_new_definitions(const struct visit *visit, const struct location_profile *profile)
 {
     struct baseline *baseline = &((struct reduction *)visit->result)->baseline;
     struct reducer *reducer = visit->part;
-    const struct call_tree *tree = &reducer->profiler.tree;
+    const struct call_tree *tree = profile->tree;
     baseline_update(baseline, visit->trace);
     for (size_t i = reducer->paths.count; i < tree->nodes.count; i++) {
         const struct tree_node *node = &tree->nodes.items[i];
@@ -80,8 +78,8 @@ static void copy_new_definitions(const struct visit *visit)
                                                          copy_of(visit, EVT_REGIONS, node->region));
         *array_push(&reducer->paths) = path;
     }
-    for (size_t i = reducer->counters.count; i < tree->metrics.count; i++)
-        *array_push(&reducer->counters) = copy_of(visit, EVT_COUNTERS, tree->metrics.items[i]);
+    for (size_t i = 0; i < profile->metric_count; i++)
+        *array_at(&reducer->counters, i) = copy_of(visit, EVT_COUNTERS, profile->counters[i]);
 }
 
 static uint32_t path_of_outside(const struct visit *visit, const struct outside_cost *outside)
@@ -190,7 +188,7 @@ static void write_location(const struct visit *visit, const struct location_prof
                            const struct extras *extras, struct evt_writer *writer)
 {
     struct reducer *reducer = visit->part;
-    copy_new_definitions(visit);
+    copy_new_definitions(visit, profile);
     evt_track_open(&reducer->track, writer, profile->location);
     write_costs(visit, profile);
     write_extras(visit, extras, &reducer->track);
@@ -206,10 +204,9 @@ static void write_and_keep(void *context, struct evt_block *block)
     evt_write_block(reduction->writer, block);
 }
 
-static void make_snapshot(const struct visit *visit)
+static void make_snapshot(const struct visit *visit, struct profiler *profiler)
 {
     struct reduction *reduction = visit->result;
-    struct profiler *profiler = &((struct reducer *)visit->part)->profiler;
     struct output memory;
     output_to_memory(&memory);
     struct evt_writer *writer = evt_writer_new(&memory, reduction->baseline.trace, NULL);
@@ -234,7 +231,7 @@ static int64_t time_now(void)
 }
 
 /* A thread's report of what it waits for also tells how long it has been silent. */
-static void keep_snapshot_recent(const struct visit *visit)
+static void keep_snapshot_recent(const struct visit *visit, struct profiler *profiler)
 {
     struct reduction *reduction = visit->result;
     struct extras *extras = visit->location;
@@ -250,25 +247,24 @@ static void keep_snapshot_recent(const struct visit *visit)
     int64_t start = is_report ? time_now() : INT64_MIN;
     if (start < reduction->snapshot_due)
         return;
-    make_snapshot(visit);
+    make_snapshot(visit, profiler);
     reduction->snapshot_due = start + max_i64(SNAPSHOT_PAUSE, SNAPSHOT_PAUSE_FACTOR * (time_now() - start));
 }
 
 /* The pass */
 
-static bool take_block(const struct visit *visit, struct fault *fault)
+static bool take_block(const struct visit *visit, struct profiler *profiler, struct fault *fault)
 {
     struct reduction *reduction = visit->result;
-    struct reducer *reducer = visit->part;
-    reducer->profiler.tree.keeps_regions = true;
     collect_extras(visit->location, visit->block);
-    const struct location_profile *profile = profiler_take(&reducer->profiler, visit->trace, visit->block);
     if (reduction->options->take_snapshot)
-        keep_snapshot_recent(visit);
-    if (!profile)
-        return true;
-    write_location(visit, profile, visit->location, reduction->writer);
-    return evt_writer_ok(reduction->writer, fault);
+        keep_snapshot_recent(visit, profiler);
+    return !visit->block->last || evt_writer_ok(reduction->writer, fault);
+}
+
+static void take_profile(const struct visit *visit, const struct location_profile *profile)
+{
+    write_location(visit, profile, visit->location, ((struct reduction *)visit->result)->writer);
 }
 
 static bool finish(void *result, const struct evt_trace *trace, struct fault *fault)
@@ -300,7 +296,6 @@ static void free_extras(void *location)
 static void free_reducer(void *part)
 {
     struct reducer *reducer = part;
-    profiler_free(&reducer->profiler);
     array_free(&reducer->paths);
     array_free(&reducer->counters);
     map_free(&reducer->outside_paths);
@@ -323,11 +318,14 @@ bool reduce_to_profile(struct feed *feed, const struct reduce_options *options, 
     struct pass pass = {.result = &reduction,
                         .part_size = sizeof(struct reducer),
                         .location_size = sizeof(struct extras),
-                        .take_block = take_block,
                         .finish = finish,
                         .free_location = free_extras,
                         .free_part = free_reducer};
+    struct profiling profiling = {.keeps_regions = true, .needs_fixed_order = true};
+    profiling_add_user(&profiling, (struct profile_user){pass, take_profile, take_block});
+    pass = profiling_pass(&profiling);
     bool done = driver_run(feed, &pass, 1, fault);
+    profiling_free(&profiling);
     evt_writer_free(reduction.writer);
     baseline_free(&reduction.baseline);
     for (size_t i = 0; i < reduction.written.count; i++)

@@ -12,19 +12,25 @@
 #include "engine/driver.h"
 #include "engine/keyed_rows.h"
 #include "engine/place.h"
+#include "spill/paged.h"
+#include "spill/sorter.h"
 
 #define IDLE_TIME "(idle)"
+
+/* These stand in for rows of the trace. */
+#define OUTSIDE_ROW (EVT_NONE - 1)
+#define IDLE_ROW EVT_NONE
 
 struct time_cell {
     struct place place;
     uint32_t bin;
     struct evt_span span; /* of the bin */
-    const char *name;     /* a region's, OUTSIDE_CALLS or IDLE_TIME */
+    uint32_t row;         /* of the trace, or OUTSIDE_ROW or IDLE_ROW */
     int64_t exclusive;
     double cpu_share, gpu_share; /* of the bin on all of the place's threads, or GPU streams; or NAN */
 };
 
-/* Set the first two members, and zero the rest. There can be millions of cells, so they are kept packed. */
+/* Set the first two members, and zero the rest. Cells that do not fit in memory wait in a scratch file. */
 struct time_profile {
     struct bins bins; /* over the trace's span, so the feed must know that */
     enum view_by by;
@@ -32,16 +38,24 @@ struct time_profile {
 
     /* Private. */
     const struct evt_trace *trace;
-    struct keyed_rows places; /* of struct binned_place */
+    struct keyed_rows places; /* of struct timed_place */
+    pthread_mutex_t lock;
+    struct sorter *waiting;
+    struct paged cells; /* of struct spent */
     ARRAY(struct realm_times) splits;
     ARRAY(struct filled_bin) filled; /* in the order of the cells */
     size_t latest_filled;
+    struct evt_span latest_span;
 };
 
 struct pass time_profile_pass(struct time_profile *profile);
 
 /* Cells go by place, bin and falling time, with idle time last; none is 0. */
 struct time_cell time_profile_cell(struct time_profile *profile, size_t index);
+
+/* The name of a cell's row. */
+const char *time_profile_name(const struct time_profile *profile, uint32_t row);
+
 void time_profile_free(void *result);
 
 #endif

@@ -70,14 +70,16 @@ static void move_scarce_columns(struct html_layout *layout, size_t rows)
 
 static void lay_out(struct html_layout *layout, const struct table *table)
 {
+    bool *is_shown = table_shown_columns(table, true);
     for (size_t index = 0; index < table->columns.count; index++) {
-        if (!table_shows_column(table, index, true))
+        if (!is_shown[index])
             continue;
         if (layout->count == MOST_COLUMNS)
             layout->left_out++;
         else
             layout->columns[layout->count++] = (struct html_column){index, &table->columns.items[index]};
     }
+    free(is_shown);
     for (uint32_t row = 0; row < table_row_count(table); row++) {
         const struct cell *cells = table_row(table, row);
         for (size_t i = 0; i < layout->count; i++)

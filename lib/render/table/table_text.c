@@ -91,18 +91,30 @@ static bool is_blank(const struct cell *cell)
     return cell->type == CELL_LIST ? cell->count == 0 : cell_number(cell) == 0;
 }
 
-bool table_shows_column(const struct table *table, size_t index, bool is_whole)
+bool *table_shown_columns(const struct table *table, bool is_whole)
 {
-    unsigned flags = table->columns.items[index].flags;
-    if (flags & COLUMN_MACHINE_ONLY)
-        return false;
-    for (size_t row = 0; is_whole && flags & COLUMN_SPARSE; row++) {
-        if (row == table_row_count(table))
-            return false;
-        if (!is_blank(table_cell(table, row, index)))
-            break;
+    bool *is_shown = memory_zeroed(table->columns.count, sizeof *is_shown);
+    ARRAY(size_t) blank = {0}; /* the sparse columns that have had only blank cells so far */
+    for (size_t i = 0; i < table->columns.count; i++) {
+        unsigned flags = table->columns.items[i].flags;
+        if (flags & COLUMN_MACHINE_ONLY)
+            continue;
+        if (is_whole && flags & COLUMN_SPARSE)
+            *array_push(&blank) = i;
+        else
+            is_shown[i] = true;
     }
-    return true;
+    for (size_t row = 0; blank.count && row < table_row_count(table); row++) {
+        const struct cell *cells = table_row(table, row);
+        for (size_t i = blank.count; i--;) {
+            if (!is_blank(&cells[blank.items[i]])) {
+                is_shown[blank.items[i]] = true;
+                blank.items[i] = blank.items[--blank.count];
+            }
+        }
+    }
+    array_free(&blank);
+    return is_shown;
 }
 
 static struct text_column start_column(const struct table *table, size_t index)
@@ -134,9 +146,11 @@ static void measure_row(struct table_stream *stream, const struct table *table, 
 static void lay_out(struct table_stream *stream, const struct table *table, bool is_whole,
                     struct output *scratch)
 {
+    bool *is_shown = table_shown_columns(table, is_whole);
     for (size_t index = 0; index < table->columns.count; index++)
-        if (table_shows_column(table, index, is_whole))
+        if (is_shown[index])
             *array_push(&stream->layout) = start_column(table, index);
+    free(is_shown);
     for (size_t row = 0; row < table_row_count(table); row++)
         measure_row(stream, table, table_row(table, row), scratch);
 

@@ -22,8 +22,9 @@ void table_write_readable(struct output *output, const struct cell *cell, enum c
 /* The sentences that text shows above the table. */
 void table_write_findings(const struct table *table, struct output *output);
 
-/* Whether people see a column. A sparse one is left out only if the table is whole. */
-bool table_shows_column(const struct table *table, size_t index, bool is_whole);
+/* For each column, whether people see it. The caller frees the array. An empty sparse column is left out only
+ * if the table is whole, which means that no more rows will follow. */
+bool *table_shown_columns(const struct table *table, bool is_whole);
 
 /* For tables too long to hold: set the first two members, and zero the rest. */
 struct table_stream {

@@ -49,6 +49,7 @@ bool flat_options_of(const struct view_run *run, struct flat_options *options, s
                                      .metric = evt_metric_or_main(run->trace, view->metric),
                                      .inclusive = view->inclusive,
                                      .finds_percentiles = view->percentiles,
+                                     .omits_run_time = true,
                                      .spreads = SPREADS_WITHOUT_TOP_RANKS};
     return parse_group(view->group, options, fault) &&
            (!options->attribute || !view->percentiles ||

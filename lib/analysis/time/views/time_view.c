@@ -3,15 +3,13 @@
 
 #include "analysis/metrics/views/metrics_views.h"
 #include "analysis/time/time_profile.h"
-#include "base/text/text.h"
+#include "base/order.h"
 #include "render/plot/plot.h"
 
 enum { USUAL_BINS = 50, MOST_DRAWN = 10, MOST_SKETCHED = 20 };
 
 /* These follow the place's columns. */
-enum { BIN, START, END, REGION, EXCLUSIVE, SHARE, GPU_SHARE, COLUMNS };
-
-static const struct column columns[COLUMNS] = {
+static const struct column columns[] = {
     {"bin", COLUMN_ID},
     {"start_ns", COLUMN_MOMENT},
     {"end_ns", COLUMN_MOMENT},
@@ -34,7 +32,7 @@ static void add_row(void *context, size_t row, struct table *table)
     table_integer(table, cell.bin);
     table_integer(table, cell.span.start);
     table_integer(table, cell.span.end);
-    table_name(table, cell.name);
+    table_name(table, time_profile_name(profile, cell.row));
     table_integer(table, cell.exclusive);
     table_real(table, cell.cpu_share);
     table_real(table, cell.gpu_share);
@@ -52,14 +50,14 @@ bool time_tabulate(struct view_run *run, struct fault *fault)
     (void)fault;
     struct time_profile *profile = run->result;
     view_add_place_columns(run->table, profile->by);
-    table_add_columns(run->table, columns, COLUMNS);
+    table_add_columns(run->table, columns, COUNT_OF(columns));
     table_defer_rows(run->table, profile->cell_count, add_row, profile);
     if (!profile->cell_count)
         view_explain_lack(run, "the trace has no calls that take time");
     return true;
 }
 
-/* The table's shares, averaged over places, as a series for each region. It shows threads, or GPU streams if
+/* The cells' shares, averaged over places, as a series for each region. It shows threads, or GPU streams if
  * there are none: the times of the two cannot be stacked on each other. */
 struct chart {
     struct plot_axis x;
@@ -68,85 +66,81 @@ struct chart {
     double *values;
 };
 
-struct region_total {
-    const char *name;
-    double share;
-};
-
-static const struct cell *cell_of(const struct table *table, size_t row, size_t column)
+static bool has_cpu_shares(struct time_profile *profile)
 {
-    return table_cell(table, row, table->columns.count - COLUMNS + column);
-}
-
-static size_t share_column(const struct chart *chart)
-{
-    return chart->is_of_gpus ? GPU_SHARE : SHARE;
-}
-
-static bool has_cpu_shares(const struct table *table)
-{
-    for (size_t row = 0; row < table_row_count(table); row++)
-        if (cell_of(table, row, SHARE)->type != CELL_ABSENT)
+    for (size_t i = 0; i < profile->cell_count; i++)
+        if (isfinite(time_profile_cell(profile, i).cpu_share))
             return true;
     return false;
 }
 
-static int compare_totals(const void *left, const void *right)
+static double share_in(const struct chart *chart, const struct time_cell *cell)
 {
-    const struct region_total *a = left, *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->name, b->name);
+    double share = chart->is_of_gpus ? cell->gpu_share : cell->cpu_share;
+    return isfinite(share) ? share : 0;
 }
 
-/* Numbers the largest regions from 0. */
-static struct interner rank_regions(const struct table *table, size_t column, size_t most)
+/* Slots number the rows from 0, beginning with OUTSIDE_ROW and IDLE_ROW. */
+static uint32_t slot_of(uint32_t row)
 {
-    struct interner names = {0};
-    ARRAY(struct region_total) totals = {0};
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        const char *name = cell_of(table, row, REGION)->text;
-        if (text_equals(name, IDLE_TIME))
-            continue;
-        uint32_t number = interner_add(&names, name, strlen(name));
-        array_at(&totals, number)->name = name;
-        totals.items[number].share += cell_number(cell_of(table, row, column));
+    return row - OUTSIDE_ROW;
+}
+
+static int compare_slot_names(const void *profile, uint32_t a, uint32_t b)
+{
+    return strcmp(time_profile_name(profile, a + OUTSIDE_ROW), time_profile_name(profile, b + OUTSIDE_ROW));
+}
+
+/* The series of each slot. The `most` largest regions come first, then all others as one, and then idle time.
+ * The caller frees the array. */
+static uint8_t *choose_series(struct time_profile *profile, const struct chart *chart, uint8_t most)
+{
+    size_t slots = slot_of((uint32_t)profile->trace->rows.count);
+    double *totals = memory_zeroed(slots, sizeof *totals);
+    for (size_t i = 0; i < profile->cell_count; i++) {
+        struct time_cell cell = time_profile_cell(profile, i);
+        totals[slot_of(cell.row)] += share_in(chart, &cell);
     }
-    interner_free(&names);
-    array_sort(&totals, compare_totals);
-    for (size_t i = 0; i < min_size(totals.count, most); i++)
-        interner_add(&names, totals.items[i].name, strlen(totals.items[i].name));
-    array_free(&totals);
-    return names;
+    struct order order = {0};
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (totals[slot] > 0 && slot != slot_of(IDLE_ROW))
+            order_add(&order, order_falling_real(totals[slot]), slot);
+    order_sort(&order);
+    order_break_ties(&order, compare_slot_names, profile);
+    uint8_t *series = memset(memory_resize(NULL, slots, sizeof *series), most, slots);
+    for (size_t i = 0; i < min_size(order.count, most); i++)
+        series[order.items[i].index] = (uint8_t)i;
+    series[slot_of(IDLE_ROW)] = most + 1;
+    array_free(&order);
+    free(totals);
+    return series;
 }
 
-/* Regions beyond `most` become one series, and idle time comes last. */
-static struct chart chart_of(const struct view_run *run, size_t most)
+static struct chart chart_of(const struct view_run *run, uint8_t most)
 {
-    const struct table *table = run->table;
-    const struct time_profile *profile = run->result;
+    struct time_profile *profile = run->result;
     struct chart chart = {.x = {.title = "time",
                                 .count = profile->bins.count,
                                 .type = COLUMN_MOMENT,
                                 .start = (double)profile->bins.span.start,
                                 .end = (double)profile->bins.span.end},
-                          .is_of_gpus = !has_cpu_shares(table)};
-    struct interner names = rank_regions(table, share_column(&chart), most);
-    size_t others = names.keys.count, idle = others + 1;
+                          .is_of_gpus = !has_cpu_shares(profile)};
+    uint8_t *series_of = choose_series(profile, &chart, most);
+    size_t others = most, idle = others + 1;
     chart.values = memory_zeroed((idle + 1) * chart.x.count, sizeof *chart.values);
     array_extend(&chart.series, idle + 1);
-    double places = (double)profile->places.count;
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        const char *name = cell_of(table, row, REGION)->text;
-        double share = cell_number(cell_of(table, row, share_column(&chart)));
-        size_t index =
-            text_equals(name, IDLE_TIME) ? idle : min_size(interner_find(&names, name, strlen(name)), others);
+    for (size_t i = 0; i < profile->cell_count; i++) {
+        struct time_cell cell = time_profile_cell(profile, i);
+        size_t index = series_of[slot_of(cell.row)];
         double *values = &chart.values[index * chart.x.count];
-        values[cell_of(table, row, BIN)->integer] += share / places;
-        if (share > 0)
-            chart.series.items[index] =
-                (struct plot_series){index == others ? "(other)" : name, values, index == idle,
-                                     index == others, palette_find(run->options.palette, name)};
+        values[cell.bin] += share_in(&chart, &cell) / (double)profile->places.count;
+        if (share_in(&chart, &cell) > 0 && !chart.series.items[index].name) {
+            const char *name = index == others ? "(other)" : time_profile_name(profile, cell.row);
+            chart.series.items[index] = (struct plot_series){name, values, index == idle, index == others,
+                                                             palette_find(run->options.palette, name)};
+        }
     }
-    interner_free(&names);
+    free(series_of);
 
     size_t used = 0;
     for (size_t i = 0; i < chart.series.count; i++)
