@@ -36,13 +36,14 @@ static void tell(void *context, enum batch_news news, const char *trace, const c
 
 static bool run(struct cli *cli, struct batch_options batch, const struct cli_texts *excluded)
 {
-    if (cli->operand_count == 0 || !cli->output_path)
-        return fail_usage(&cli->fault, "name the folder of traces, and with -o the folder for the results");
+    if (cli->operand_count == 0)
+        return fail_usage(&cli->fault, "name the folder that holds the traces");
     batch.steps |= batch.baseline ? 1U << STEP_BASELINE : 0;
     batch.finding.root = cli->operands[0];
     batch.finding.excluded = excluded->list.items;
     batch.finding.excluded_count = excluded->list.count;
     batch.output = cli->output_path;
+    batch.jobs = (unsigned)cli->jobs;
     batch.tell = tell;
     batch.context = cli;
     return batch_run(batch, &cli->fault);
@@ -56,10 +57,8 @@ int main(int argc, char **argv)
                                   .settle = DEFAULT_SETTLE};
     struct cli_texts excluded = {0};
     const struct cli_option options[] = {
-        {"to", 0, "LIST",
-         "also convert each trace to these formats, separated by commas:\n"
-         "chrome, perfetto, otf2, tau, sqlite, cube or paraver",
-         parse_conversions, &batch.steps},
+        {"to", 0, "chrome|perfetto|otf2|tau|sqlite|cube|paraver",
+         "also convert each trace to these formats, separated by commas", parse_conversions, &batch.steps},
         {"baseline", 0, "FILE",
          "judge runs against this stream instead of earlier runs,\n"
          "if they have its program and its number of ranks",
@@ -82,6 +81,7 @@ int main(int argc, char **argv)
         .example = "evt-batch traces/ -o reports/ --to perfetto --baseline baseline.evt",
         .traits = CLI_FILLS_FOLDER,
         .options = options,
+        .required_output = "the folder for the results",
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);

@@ -16,7 +16,7 @@ static const struct cli_option options[] = {
     {"depth", 0, "N", "keep the top N levels", cli_count, &shape.depth},
     {"min-percent", 0, "P", "keep branches with at least P% of the total", cli_real, &shape.min_percent},
     {"bottom-up", 0, NULL, "make every region a root, with its callers below it", cli_flag, &shape.bottom_up},
-    {"order", 0, "HOW", "order siblings by weight (the default), first-visit or name", cli_choice, &order},
+    {"order", 0, NULL, "order the children of each node by this (default: weight)", cli_choice, &order},
     {0},
 };
 
@@ -33,8 +33,9 @@ static const struct cli_program program = {
 static bool reduce(struct cli *cli)
 {
     if (metric || shape.depth || shape.min_percent >= 0 || shape.bottom_up || order.chosen)
-        return fail_usage(&cli->fault,
-                          "-f evt writes the whole tree with all metrics; cut it with evt-filter");
+        return fail_usage(
+            &cli->fault,
+            "-f evt writes the whole tree with all metrics; cut the stream with evt-filter instead");
     struct reduce_options reduction = {.stage = cli->stage, .compress = cli->compress};
     return cli_open_feed(cli, 0) && cli_open_binary_output(cli) &&
            reduce_to_profile(cli->feed, &reduction, &cli->output, &cli->fault);

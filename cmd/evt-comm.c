@@ -17,11 +17,6 @@ static bool parse_by(const char *text, void *target, struct fault *fault)
     return cli_choice(text, &(struct cli_choice){.names = names}, fault) && cli_by(text, target, fault);
 }
 
-static void list_views(struct output *output)
-{
-    cli_list_views(comm_views, output);
-}
-
 static const struct cli_option options[] = {
     {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
     {"bins", 0, "N",
@@ -29,11 +24,11 @@ static const struct cli_option options[] = {
      "(default: powers of two), or in the mpi view with --by rank",
      cli_count, &view_options.bins},
     {"by", 0, "rank", "give each rank its own rows in the mpi and sites views", parse_by, &view_options.by},
-    {"group", 0, "WHAT",
+    {"group", 0, "routine|size|communicator|site|path",
      "make the rows of the mpi view by routine, size or communicator,\n"
      "or those of the sites view by site or path",
      cli_text, &view_options.group},
-    {"metric", 0, "NAME", "show bytes or count in pictures and in the dense view", parse_metric,
+    {"metric", 0, "bytes|count", "show this in pictures and in the dense view", parse_metric,
      &view_options.metric},
     {0},
 };
@@ -46,7 +41,7 @@ static const struct cli_program program = {
     .traits = CLI_WRITES_TABLE,
     .options = options,
     .more_formats = cli_view_formats,
-    .more_help = list_views,
+    .views = comm_views,
 };
 
 int main(int argc, char **argv)

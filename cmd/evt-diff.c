@@ -13,16 +13,15 @@ static struct cli_choice scaling = {.names = (const char *const[]){"strong", "we
                                     .chosen = NOT_GIVEN};
 
 static const struct cli_option options[] = {
-    {"by", 0, "WHAT",
-     "compare by region (the default), path, site or step;\n"
+    {"by", 0, NULL,
+     "make a row for each of these (default: region);\n"
      "step compares the host's and the GPU's time in the mean step",
      cli_choice, &by},
     {"metric", 0, "NAME", "measure time (the default), calls, samples or the counter NAME", cli_text,
      &diff.comparison.metric},
     {"inclusive", 0, NULL, "compare inclusive values instead of exclusive ones", cli_flag,
      &diff.comparison.inclusive},
-    {"scaling", 0, "KIND", "show strong or weak scaling, even if there are only two runs", cli_choice,
-     &scaling},
+    {"scaling", 0, NULL, "show this kind of scaling, even if there are only two runs", cli_choice, &scaling},
     {"fail-over", 0, "PERCENT", "exit with status 3 if the run or a region grew by more than this", cli_real,
      &gate.percent},
     {"noise", 0, "FILE", "add another run of the base, to allow for noise; repeatable", cli_texts, &noise},
@@ -49,8 +48,11 @@ static bool check_operands(struct cli *cli)
     size_t pipes = 0;
     for (size_t i = 0; i < cli->operand_count; i++)
         pipes += text_equals(cli->operands[i], "-");
-    for (size_t i = 0; i < noise.list.count; i++)
+    for (size_t i = 0; i < noise.list.count; i++) {
         pipes += text_equals(noise.list.items[i], "-");
+        if (!cli_output_spares(cli, noise.list.items[i]))
+            return false;
+    }
     if (cli->operand_count < 2)
         return fail_usage(&cli->fault, "give at least two streams to compare; - is the standard input");
     return pipes <= 1 || fail_usage(&cli->fault, "only one stream can be the standard input");

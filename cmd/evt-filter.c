@@ -16,6 +16,13 @@ static bool run(struct cli *cli, struct filter *filter)
     return done;
 }
 
+static void list_classes(struct output *output)
+{
+    output_text(output, "Classes:\n");
+    for (size_t i = 0; i < EVT_CLASS_COUNT; i++)
+        output_printf(output, "  %s\n", evt_class_names[i]);
+}
+
 int main(int argc, char **argv)
 {
     struct filter filter = filter_keeping_all();
@@ -57,6 +64,7 @@ int main(int argc, char **argv)
                    "evt-filter --after MPI_Init --before MPI_Finalize run.evt | evt-metrics",
         .traits = CLI_WRITES_STREAM,
         .options = options,
+        .more_help = list_classes,
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);

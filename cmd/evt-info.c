@@ -2,11 +2,6 @@
 #include "analysis/info/info_views.h"
 #include "cli/views.h"
 
-static void list_views(struct output *output)
-{
-    cli_list_views(info_views, output);
-}
-
 int main(int argc, char **argv)
 {
     struct cli_view chosen = {.views = info_views};
@@ -21,7 +16,7 @@ int main(int argc, char **argv)
         .example = "evt-info run.evt\nevt-info --view locations run.evt",
         .traits = CLI_WRITES_TABLE,
         .options = options,
-        .more_help = list_views,
+        .views = info_views,
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);

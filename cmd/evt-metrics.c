@@ -4,11 +4,6 @@
 
 enum { CALLS_IN_TEXT = 20 };
 
-static void list_views(struct output *output)
-{
-    cli_list_views(metrics_views, output);
-}
-
 int main(int argc, char **argv)
 {
     struct cli_view chosen = {.views = metrics_views};
@@ -18,10 +13,10 @@ int main(int argc, char **argv)
     int64_t moment = INT64_MIN;
     const struct cli_option options[] = {
         {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
-        {"by", 0, "WHAT", "give each rank, thread, device or host its own rows", cli_by, &view.by},
-        {"group", 0, "KEY",
-         "make the rows by region, site, class, category, file, line, module\n"
-         "or attribute=NAME; the gpu view also takes kernel",
+        {"by", 0, "rank|thread|device|host", "give each of these its own rows", cli_by, &view.by},
+        {"group", 0, "region|site|class|category|file|line|module|attribute=NAME|kernel|region+file|total",
+         "make a row for each of these (default: region); kernel is for\n"
+         "the gpu view, and region+file and total are for the io view",
          cli_text, &view.group},
         {"metric", 0, "NAME", "measure calls, samples or a counter instead of time", cli_text, &view.metric},
         {"inclusive", 0, NULL, "measure each call with the calls inside it", cli_flag, &view.inclusive},
@@ -54,7 +49,7 @@ int main(int argc, char **argv)
         .traits = CLI_WRITES_TABLE,
         .options = options,
         .more_formats = cli_view_formats,
-        .more_help = list_views,
+        .views = metrics_views,
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);

@@ -4,14 +4,6 @@
 #include "record/counters.h"
 #include "record/launch.h"
 
-struct choices {
-    struct settings settings;
-    struct evt_span window;
-    uint64_t depth;
-    struct cli_choice family;
-    bool paused, summary, barrier, traceback, sample, io;
-};
-
 static bool parse_ranks(const char *text, void *target, struct fault *fault)
 {
     struct number_set ranks = {0};
@@ -27,53 +19,43 @@ static void list_counters(struct output *output)
         output_printf(output, "  %s\n", counter_name(kind));
 }
 
-static bool run(struct cli *cli, const struct choices *choices)
+static bool run(struct cli *cli, struct settings settings, int family)
 {
-    if (cli->operand_count == 0 || !cli->output_path || !*cli->output_path)
-        return fail_usage(&cli->fault, "name the recording's folder with -o, and then the program to run");
-    if (choices->depth > MAX_SITE_DEPTH)
+    if (cli->operand_count == 0)
+        return fail_usage(&cli->fault, "name the program to run after the options");
+    if (settings.depth > MAX_SITE_DEPTH)
         return fail_usage(&cli->fault, "--depth: the limit is %d", MAX_SITE_DEPTH);
-    if (choices->sample && choices->summary)
+    if (settings.sample && settings.summary)
         return fail_usage(&cli->fault,
                           "--sample needs a timeline: leave --summary out, and reduce the recording "
                           "afterwards with evt-cct -f evt");
-    struct settings settings = choices->settings;
     settings.folder = cli->output_path;
     settings.stage = cli->stage;
-    settings.from = choices->window.start;
-    settings.until = choices->window.end;
-    settings.depth = (int64_t)choices->depth;
-    settings.paused = choices->paused;
-    settings.summary = choices->summary;
-    settings.barrier = choices->barrier;
-    settings.traceback = choices->traceback;
-    settings.sample = choices->sample;
-    settings.io = choices->io;
     settings.compress = cli->compress;
-    const char *family = choices->family.chosen < 0 ? NULL : launch_families[choices->family.chosen];
-    return launch(settings, family, cli->operands, &cli->fault);
+    return launch(settings, family < 0 ? NULL : launch_families[family], cli->operands, &cli->fault);
 }
 
 int main(int argc, char **argv)
 {
-    struct choices choices = {.window = {INT64_MIN, INT64_MAX}, .depth = 1, .family = {launch_families, -1}};
+    struct settings settings = {.window = {INT64_MIN, INT64_MAX}, .depth = 1};
+    struct cli_choice family = {launch_families, -1};
     const struct cli_option options[] = {
         {"sample", 0, NULL, "sample call stacks, to show which functions take the time", cli_flag,
-         &choices.sample},
-        {"io", 0, NULL, "record POSIX and stdio reads and writes, by file", cli_flag, &choices.io},
-        {"time", 't', "A:B", "record only this window, such as 2s:3s", cli_window, &choices.window},
-        {"paused", 0, NULL, "record nothing until MPI_Pcontrol(1)", cli_flag, &choices.paused},
-        {"rank", 0, "LIST", "record only these ranks, such as 0-3,7", parse_ranks, &choices.settings.ranks},
+         &settings.sample},
+        {"io", 0, NULL, "record POSIX and stdio reads and writes, by file", cli_flag, &settings.io},
+        {"time", 't', "A:B", "record only this window, such as 2s:3s", cli_window, &settings.window},
+        {"paused", 0, NULL, "record nothing until MPI_Pcontrol(1)", cli_flag, &settings.paused},
+        {"rank", 0, "LIST", "record only these ranks, such as 0-3,7", parse_ranks, &settings.ranks},
         {"exclude", 0, "LIST", "leave out these calls, such as MPI_Iprobe,MPI_Test*", cli_text,
-         &choices.settings.excluded},
+         &settings.excluded},
         {"counters", 0, "LIST", "read these counters at the start and end of each call", cli_text,
-         &choices.settings.counters},
-        {"depth", 0, "N", "keep N callers of each call instead of one", cli_count, &choices.depth},
-        {"summary", 0, NULL, "write a profile instead of a timeline", cli_flag, &choices.summary},
-        {"barrier", 0, NULL, "add a barrier before each blocking collective", cli_flag, &choices.barrier},
-        {"traceback", 0, NULL, "print the stack on an MPI error or MPI_Abort", cli_flag, &choices.traceback},
-        {"mpi", 0, "NAME", "name the MPI library of a script: openmpi, mpich or none", cli_choice,
-         &choices.family},
+         &settings.counters},
+        {"depth", 0, "N", "keep N callers of each call instead of one", cli_count, &settings.depth},
+        {"summary", 0, NULL, "write a profile instead of a timeline", cli_flag, &settings.summary},
+        {"barrier", 0, NULL, "add a barrier before each blocking collective", cli_flag, &settings.barrier},
+        {"traceback", 0, NULL, "print the stack on an MPI error or MPI_Abort", cli_flag, &settings.traceback},
+        {"mpi", 0, NULL, "name the MPI library, if the program is a script or an interpreter", cli_choice,
+         &family},
         {0},
     };
     const struct cli_program program = {
@@ -83,9 +65,10 @@ int main(int argc, char **argv)
         .example = "mpirun -np 4 evt-record -o run/ ./app\nevt-report run/ -o report.html",
         .traits = CLI_WRITES_STREAM | CLI_RUNS_COMMAND | CLI_FILLS_FOLDER,
         .options = options,
+        .required_output = "the folder for the recording",
         .more_help = list_counters,
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    return cli_finish(&cli, run(&cli, &choices));
+    return cli_finish(&cli, run(&cli, settings, family.chosen));
 }

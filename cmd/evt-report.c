@@ -22,7 +22,7 @@ static const struct cli_program program = {
     .example = "evt-report -f text run.evt\ntrace2evt run/traces.otf2 | evt-report -o report.html",
     .traits = CLI_WRITES_TABLE,
     .more_formats = (const char *const[]){"html", NULL},
-    .format_help = "html (the default), text (the default on a terminal), json, csv, tsv",
+    .format_help = "write in this format (default: html, but text on a terminal)",
     .options = options,
 };
 

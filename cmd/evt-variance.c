@@ -31,12 +31,15 @@ static bool settle_options(struct job *job)
     else if (&variance_views[job->view.index] == view_named(variance_views, "coverage"))
         options->kinds = ALL_KINDS;
     if (options->threshold > 1 || options->percentile > 100)
-        return fail_usage(&cli->fault, "--threshold and --percentile go up to 100");
+        return fail_usage(&cli->fault, "--threshold and --percentile must be at most 100");
     if (options->bin_width < 0 || options->bin_width >= EVT_TIME_LIMIT / 2 || options->least_loss < 0)
-        return fail_usage(&cli->fault, "--bin-width or --min-loss is out of range");
+        return fail_usage(
+            &cli->fault,
+            "--bin-width and --min-loss need a time that is not negative, and no longer than a run can be");
     if (job->follows && (job->view.index != 0 || cli->other_format || cli->style.sort))
-        return fail_usage(&cli->fault,
-                          "--follow prints findings as they come, without --view, --sort or -f svg");
+        return fail_usage(
+            &cli->fault,
+            "--follow prints the findings as they come, so it cannot be used with --view, --sort or -f svg");
     return true;
 }
 
@@ -99,17 +102,14 @@ int main(int argc, char **argv)
         .fail_over = INFINITY,
     };
     const struct cli_option options[] = {
-        {"view", 0, "NAME", "show findings (the default), map, edges or coverage", cli_view, &job.view},
-        {"kind", 0, "NAME",
-         "examine computation, communication, io or all\n"
-         "(default: computation and io)",
-         cli_choice, &job.kind},
-        {"grain", 0, "NAME",
-         "tell MPI and I/O calls apart by path (the default), site or function;\n"
+        {"view", 0, "NAME", "show one of the views below", cli_view, &job.view},
+        {"kind", 0, NULL, "examine this kind of work (default: computation and io)", cli_choice, &job.kind},
+        {"grain", 0, NULL,
+         "tell MPI and I/O calls apart by this (default: path);\n"
          "leaf compares the innermost calls instead, and needs no MPI",
          cli_choice, &job.grain},
-        {"against", 0, "all|rank", "compare a rank with all ranks (the default), or only with itself",
-         cli_choice, &job.baseline},
+        {"against", 0, NULL, "compare a rank with all ranks (the default), or only with itself", cli_choice,
+         &job.baseline},
         {"percentile", 0, "P", "take this percentile of equal work's times as normal (default: 20)", cli_real,
          &job.options.percentile},
         {"counter", 0, "NAME",
@@ -142,6 +142,7 @@ int main(int argc, char **argv)
         .traits = CLI_WRITES_TABLE,
         .options = options,
         .more_formats = cli_view_formats,
+        .views = variance_views,
     };
     cli_start(&job.cli, &program, argc, argv);
     return cli_finish(&job.cli, settle_options(&job) && (job.follows ? follow(&job) : analyse(&job)));

@@ -5,15 +5,10 @@
 #include "base/text/text.h"
 #include "cli/views.h"
 
-static void list_views(struct output *output)
-{
-    cli_list_views(waits_views, output);
-}
-
 static bool write_critical_path(struct cli *cli, const struct view *view)
 {
     if (!text_equals(view->name, "critical-path"))
-        return fail_usage(&cli->fault, "-f evt goes with --view critical-path");
+        return fail_usage(&cli->fault, "-f evt needs --view critical-path");
     struct wait_graph graph = {0};
     bool done = cli_open_binary_output(cli) && cli_open_feed(cli, view->needs | FEED_REWIND) &&
                 cli_open_writer(cli, cli->trace, NULL) &&
@@ -32,7 +27,8 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {"view", 0, "NAME", "show one of the views below", cli_view, &chosen},
         {"by", 0, "rank|thread", "give each rank or thread rows of its own", cli_by, &view_options.by},
-        {"group", 0, "region|site", "give each call site rows of its own", cli_text, &view_options.group},
+        {"group", 0, "region|site", "make a row for each of these (default: region)", cli_text,
+         &view_options.group},
         {"scale", 0, "PATTERN=FACTOR",
          "in the what-if view, multiply the time of the matching regions\n"
          "or call sites by FACTOR; repeatable",
@@ -51,7 +47,7 @@ int main(int argc, char **argv)
         .traits = CLI_WRITES_TABLE | CLI_WRITES_STREAM,
         .options = options,
         .more_formats = (const char *const[]){"evt", NULL},
-        .more_help = list_views,
+        .views = waits_views,
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);

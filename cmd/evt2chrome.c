@@ -13,7 +13,7 @@ static bool write_file(struct cli *cli)
         return false;
     if (size > CHROME_VIEWER_LIMIT)
         cli_warn(cli,
-                 "this is %s of JSON, and viewers fail from about 1 GiB: use --split-size 200M -o DIR, "
+                 "this is %s of JSON, and viewers fail from about 1 GiB: use --split-size 200M -o FOLDER, "
                  "or evt2perfetto, or cut the stream with evt-filter",
                  text_bytes((double)size).text);
     return true;
@@ -22,7 +22,7 @@ static bool write_file(struct cli *cli)
 static bool write_parts(struct cli *cli, uint64_t size)
 {
     if (!cli->output_path || text_equals(cli->output_path, "-"))
-        return fail_usage(&cli->fault, "--split-size needs -o DIR");
+        return fail_usage(&cli->fault, "--split-size needs -o FOLDER");
     return cli_open_feed(cli, FEED_IDENTITIES | FEED_REWIND) &&
            chrome_write_parts(cli->feed, cli->output_path, size, cli->force, &cli->fault);
 }

@@ -6,15 +6,14 @@ int main(int argc, char **argv)
 {
     const struct cli_program program = {
         .name = "evt2otf2",
-        .operands = "-o DIR [FILE]",
-        .summary = "Write a stream as the OTF2 archive DIR/traces.otf2.",
+        .operands = "-o FOLDER [FILE]",
+        .summary = "Write a stream as the OTF2 archive FOLDER/traces.otf2.",
         .example = "trace2evt rank-*.json.gz | evt2otf2 -o run",
         .traits = CLI_WRITES_FOLDER,
+        .required_output = "the folder for the archive",
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    if (!cli.output_path)
-        return cli_finish(&cli, fail_usage(&cli.fault, "name the folder to write with -o DIR"));
     return cli_finish(&cli, cli_open_feed(&cli, FEED_REWIND) &&
                                 otf_write(cli.feed, cli.output_path, cli.force, &cli.fault));
 }

@@ -1,12 +1,6 @@
 /* evt2sqlite: a stream as an SQLite database. */
-#include "base/text/text.h"
 #include "cli/cli.h"
 #include "formats/sqlite/write.h"
-
-static bool check_output(const char *path, struct fault *fault)
-{
-    return (path && !text_equals(path, "-")) || fail_usage(fault, "a database cannot be piped: give -o FILE");
-}
 
 int main(int argc, char **argv)
 {
@@ -16,10 +10,10 @@ int main(int argc, char **argv)
         .summary = "Write calls, messages, counters and the call tree as an SQLite database.",
         .example = "trace2evt traces.otf2 | evt2sqlite -o run.db\n"
                    "sqlite3 run.db 'SELECT * FROM flat_profile ORDER BY exclusive_ns DESC LIMIT 10'",
+        .required_output = "the database",
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    return cli_finish(&cli, check_output(cli.output_path, &cli.fault) &&
-                                cli_open_feed(&cli, FEED_IDENTITIES) &&
+    return cli_finish(&cli, cli_open_feed(&cli, FEED_IDENTITIES) &&
                                 sqlite_write(cli.feed, cli.output_path, cli.stage, &cli.fault));
 }

@@ -18,11 +18,10 @@ int main(int argc, char **argv)
         .example = "trace2evt traces.otf2 | evt2tau -o run.tau",
         .traits = CLI_WRITES_FOLDER,
         .options = options,
+        .required_output = "the folder for the profile",
     };
     struct cli cli;
     cli_start(&cli, &program, argc, argv);
-    if (!cli.output_path || strcmp(cli.output_path, "-") == 0)
-        return cli_finish(&cli, fail_usage(&cli.fault, "a TAU profile is a folder: name it with -o"));
     struct tau_write_options settings = {
         .folder = cli.output_path, .force = cli.force, .depth = flat ? 1 : depth};
     return cli_finish(&cli, cli_open_feed(&cli, 0) && tau_write(cli.feed, &settings, &cli.fault));

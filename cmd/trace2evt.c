@@ -10,7 +10,7 @@ static bool parse_format(const char *text, void *target, struct fault *fault)
 {
     const struct format **format = target;
     *format = format_named(text);
-    return *format || fail_usage(fault, "expected one of the formats that --help lists");
+    return *format || fail_usage(fault, "'%s' is not one of the formats that --help lists", text);
 }
 
 static bool parse_shard(const char *text, void *target, struct fault *fault)
@@ -37,8 +37,7 @@ static const struct cli_option options[] = {
     {"from", 0, "FORMAT", "read this format instead of finding it from the content", parse_format,
      &request.format},
     {"salvage", 0, NULL, "keep what can be read of a damaged trace", cli_flag, &request.options.salvage},
-    {"clock", 0, "aligned|raw", "align the ranks' clocks (the default), or leave them raw", cli_choice,
-     &clock_choice},
+    {"clock", 0, NULL, "align the ranks' clocks (the default), or leave them raw", cli_choice, &clock_choice},
     {"shard", 0, "K/N|auto",
      "divide the ranks into N parts, and read only part K, from 0;\n"
      "auto takes both numbers from mpirun or Slurm",
@@ -50,8 +49,7 @@ static const struct cli_option options[] = {
     {"rename", 0, "s/OLD/NEW/", "rewrite region names, as sed -E would; repeatable", cli_texts, &renames},
     {"class", 0, "PATTERN=CLASS", "give the matching regions a class, such as user or mpi; repeatable",
      cli_texts, &classes},
-    {"identify", 0, NULL, "convert nothing, and print the format of each other tool's file", cli_flag,
-     &identifies},
+    {"identify", 0, NULL, "convert nothing, and print the format of each input", cli_flag, &identifies},
     {0},
 };
 

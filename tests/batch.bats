@@ -249,3 +249,15 @@ wide/rank-*.json|like a1.json|||1'
     contains "$("${lockless[@]}" 2>&1)" 'a.json: done'
     [[ ! -L out/.lock-owner ]]
 }
+
+@test "-j reaches every step" {
+    mkdir root
+    stream '0 enter a; 5 leave a' >root/run.evt
+    cp -rs "$BUILD/bin" bin
+    rm bin/evt-batch bin/evt-report
+    cp "$BUILD/bin/evt-batch" bin
+    printf '#!/bin/sh\necho "$@" >arguments\n' >bin/evt-report
+    chmod +x bin/evt-report
+    bin/evt-batch -j 7 root -o out --settle 0
+    contains "$(<arguments)" ' -j 7 '
+}

@@ -118,7 +118,8 @@ round_trip() {
     same "$(trace2evt out | evt-dump -f json | jq length)" 0
     stream 'flags profile; location 0 0; 0 row main calls=1' >profile.evt
     fails 1 'OTF2 needs a timeline' evt2otf2 -o other profile.evt
-    fails 2 '-o DIR' evt2otf2 in.evt
+    fails 2 'name the folder for the archive with -o' evt2otf2 in.evt
+    fails 2 'with -o' evt2otf2 in.evt -o -
 }
 
 @test "a failure leaves the earlier archive, and nothing else" {

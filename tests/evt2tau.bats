@@ -114,7 +114,7 @@ recursion() {
 
 @test "a cut stream leaves earlier output whole, and --force replaces only a profile" {
     recursion >a.evt
-    fails 2 'name it with -o' evt2tau a.evt
+    fails 2 'with -o' evt2tau a.evt
     evt2tau -o out a.evt
     fails 1 '--force' evt2tau -o out a.evt
     head -c -5 a.evt >cut.evt

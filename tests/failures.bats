@@ -249,6 +249,7 @@ keeps_its_input() {
     each keeps_its_input "${READERS[@]}" trace2evt
     # shellcheck disable=SC2094
     fails 2 'is the input' evt-metrics -o ../in.evt <../in.evt
+    fails 2 'is the input' evt-diff --noise ../in.evt - ../ring -o ../in.evt </dev/null
     fails 2 'belongs to the input ../ring,' trace2evt ../ring -o ../ring/traces.otf2
     fails 2 'belongs to the input' trace2evt ../ring/traces.otf2 -o ../ring/traces.def
     fails 2 'belongs to the input' trace2evt ../ring/traces.otf2 -o ../ring/traces/0.evt

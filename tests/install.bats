@@ -34,25 +34,49 @@ setup_file() {
     same "$(grep -c '^[0-9]\. Gain' <<<"$said")" 1
 }
 
-@test "bash completes options, views and formats" {
-    # shellcheck source=/dev/null
-    source "$INSTALLED/share/bash-completion/completions/evt-waits"
-    _evtools evt-waits --vi evt-waits
-    same "${COMPREPLY[*]}" --view
-    _evtools evt-waits cr --view
-    same "${COMPREPLY[*]}" critical-path
-    _evtools evt-cct fo -f
-    same "${COMPREPLY[*]}" folded
-    _evtools evt-report '' -f
-    same "${COMPREPLY[*]}" 'html text json csv tsv'
+# completes PROGRAM PREVIOUS_WORD TYPED EXPECTED
+completes() {
+    _evtools "$1" "$3" "$2"
+    same "[${COMPREPLY[*]}]" "[$4]"
 }
 
-@test "zsh completes options and views" {
+@test "bash completes options and their values, for every program" {
+    # shellcheck source=/dev/null
+    source "$INSTALLED/share/bash-completion/completions/evt-waits"
+    for program in "$INSTALLED"/bin/*; do
+        [[ -e $INSTALLED/share/bash-completion/completions/${program##*/} ]]
+        complete -p "${program##*/}"
+        completes "$program" '' --vers --version
+    done
+    completes evt-waits --view cr critical-path
+    completes evt-variance --view m map
+    completes evt-cct -f fo folded
+    completes evt-report --format '' 'text csv tsv json html'
+    completes evt-metrics --by '' 'rank thread device host'
+    completes evt-metrics --group a attribute=
+    completes evt-comm --group s 'size site'
+    completes evt-diff --by s 'site step'
+    completes evt-batch --to otf2,p 'otf2,perfetto otf2,paraver'
+    completes evt-filter --class mpi,gpu_k mpi,gpu_kernel
+    completes trace2evt --from cu cube
+    completes trace2evt --shard '' auto
+    completes trace2evt --rename '' ''
+    completes evt-metrics --inclusive '' ''
+}
+
+# zsh_offers PROGRAM PREVIOUS_WORD TYPED
+zsh_offers() {
     # shellcheck disable=SC2016 # zsh expands these
-    local script='_call_program() { "${@:2}" }; _describe() { print -l -- ${(P)2} }
-        words=(evt-waits $2 $3) CURRENT=3 PREFIX=$3; () { source $1 } $1'
-    contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" --view '')" critical-path:
-    contains "$(zsh -fc "$script" - "$INSTALLED/share/zsh/site-functions/_evtools" x -)" '--top:show only the first'
+    zsh -fc '_call_program() { "${@:2}" }; _describe() { print -l -- ${(P)2} }; compset() { }
+        words=($2 $3 $4) CURRENT=3 PREFIX=$4; () { source $1 } $1' - "$INSTALLED/share/zsh/site-functions/_evtools" "$@"
+}
+
+@test "zsh completes options and their values" {
+    contains "$(zsh_offers evt-waits --view '')" critical-path:
+    contains "$(zsh_offers evt-waits x -)" '--top:show only the first'
+    contains "$(zsh_offers evt-waits x -)" '--format:write in this format'
+    same "$(zsh_offers evt-waits --by '')" $'rank\nthread'
+    contains "$(zsh_offers evt-batch --to '')" $'\ncube\n'
 }
 
 @test "uninstall removes all that install made under DESTDIR" {

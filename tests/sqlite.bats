@@ -112,7 +112,7 @@ two_ranks() {
 
 @test "it needs a file, and not one that is in use" {
     two_ranks >run.evt
-    fails 2 'give -o FILE' evt2sqlite run.evt
+    fails 2 'name the database with -o' evt2sqlite run.evt
     touch run.db-wal
     fails 1 'run.db: is in use' evt2sqlite -o run.db run.evt
 }

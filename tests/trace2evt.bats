@@ -43,7 +43,7 @@ fingerprint() {
     fails 1 'a.csv and ./a.csv are the same input' trace2evt a.csv ./a.csv
     fails 1 'b.csv: line 1: no header with the columns Timestamp' trace2evt --from csv b.csv
     fails 1 'gone.csv: No such file' trace2evt gone.csv
-    fails 2 'expected one of the formats' trace2evt --from cvs a.csv
+    fails 2 'is not one of the formats' trace2evt --from cvs a.csv
     fails 2 '--kinds does not apply to csv' trace2evt --kinds nvtx a.csv
 }
 

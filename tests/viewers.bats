@@ -97,7 +97,7 @@ need_perfetto() {
     touch parts/notes
     fails 1 parts evt2chrome in.evt --split-size 1M -o parts --force
     fails 1 'give a larger --split-size' evt2chrome in.evt --split-size 500 -o tiny
-    fails 2 '--split-size needs -o DIR' evt2chrome in.evt --split-size 1M
+    fails 2 '--split-size needs -o FOLDER' evt2chrome in.evt --split-size 1M
     [[ -e parts/notes && ! -e tiny ]]
 }
 

@@ -13,11 +13,13 @@ struct arena_chunk {
     char bytes[];
 };
 
-static void (*exhaustion_handler)(void);
+static memory_handler *exhaustion_handler;
 
-void memory_on_exhaustion(void (*handler)(void))
+memory_handler *memory_on_exhaustion(memory_handler *handler)
 {
+    memory_handler *earlier = exhaustion_handler;
     exhaustion_handler = handler;
+    return earlier;
 }
 
 void *memory_checked(void *pointer)

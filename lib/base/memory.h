@@ -14,8 +14,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The handler must not return. Without one the process aborts. */
-void memory_on_exhaustion(void (*handler)(void));
+typedef void memory_handler(void);
+
+/* Sets the handler, which must not return, and gives the earlier one. Without a handler the process aborts.
+ */
+memory_handler *memory_on_exhaustion(memory_handler *handler);
 
 /* For what another library allocated: the pointer, unless it is NULL. */
 void *memory_checked(void *pointer) __attribute__((returns_nonnull));

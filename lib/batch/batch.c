@@ -1,7 +1,5 @@
 #include "batch/batch.h"
 
-#include <errno.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "base/interner.h"
@@ -56,17 +54,16 @@ static bool make_output(struct batch *batch, struct fault *fault)
     if (is_inside)
         return fail_usage(fault, "%s lies in %s, which is never changed: choose a folder outside it", output,
                           batch->options.finding.root);
-    return (mkdir(output, 0777) == 0 || errno == EEXIST || fail_errno(fault, output)) &&
-           resolve(output, &batch->output, fault);
+    return folder_make(output, fault) && resolve(output, &batch->output, fault);
 }
 
 static bool check_baseline(struct batch *batch, struct fault *fault)
 {
     if (!resolve(batch->options.baseline, &batch->baseline, fault))
         return false;
-    struct feed *feed = feed_open(batch->options.baseline, 0, fault);
     struct flat_profile flat = {0};
-    if (feed && flat_profile_of(feed, &(struct flat_options){0}, &flat, fault))
+    struct feed *feed = program_read_profile(batch->options.baseline, batch->options.jobs, &flat, fault);
+    if (feed)
         program_describe(&batch->baseline_program, feed_trace(feed), &flat);
     flat_profile_free(&flat);
     feed_close(feed);

@@ -14,6 +14,7 @@ struct batch_options {
     int64_t settle;        /* nanoseconds for which a trace must have been left alone */
     const char *baseline;  /* a stream, for STEP_BASELINE */
     const char *fail_over; /* a percentage */
+    unsigned jobs;         /* the number of threads that each step may use */
     bool salvage;
 
     /* Gets each line that the user should see. */

@@ -172,6 +172,7 @@ int64_t history_number(struct history *history, sqlite3_stmt *rows)
 
 const char *history_text(sqlite3_stmt *row, int column)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    return text ? text : "";
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        return "";
+    return memory_checked((void *)sqlite3_column_text(row, column));
 }

@@ -1,6 +1,5 @@
 #include "batch/index.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -197,12 +196,8 @@ static void write_runs(struct history *history, struct output *page)
 bool index_check_is_ours(const char *folder, struct fault *fault)
 {
     char *path = memory_printf("%s/index.html", folder);
-    char start[sizeof PAGE_START] = "";
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor >= 0) {
-        file_read(descriptor, start, sizeof start - 1, sizeof start - 1);
-        close(descriptor);
-    }
+    char start[sizeof PAGE_START];
+    file_read_start(path, start, sizeof start);
     bool is_ours =
         access(path, F_OK) != 0 || text_equals(start, PAGE_START) ||
         fail_usage(fault, "%s was not made by evt-batch, and is left alone; give -o another folder", path);

@@ -1,9 +1,7 @@
 #include "batch/job.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/profile/flat.h"
@@ -13,7 +11,7 @@
 #include "batch/judge.h"
 #include "formats/common/detect/detect.h"
 
-enum { READABLE_PART = 80 };
+enum { READABLE_PART = 80, STATUS_THRESHOLD = 3 };
 
 char *job_folder_name(const char *trace_name)
 {
@@ -96,8 +94,8 @@ static void enter_regions(const struct job *job, const struct flat_profile *flat
 static bool enter_figures(struct job *job, const char *stream, struct fault *fault)
 {
     struct flat_profile flat = {0};
-    struct feed *feed = feed_open(stream, 0, fault);
-    bool done = feed && flat_profile_of(feed, &(struct flat_options){0}, &flat, fault);
+    struct feed *feed = program_read_profile(stream, job->options->jobs, &flat, fault);
+    bool done = feed != NULL;
     if (done) {
         const struct evt_trace *trace = feed_trace(feed);
         struct program program = {0};
@@ -124,11 +122,7 @@ static bool enter_figures(struct job *job, const char *stream, struct fault *fau
     return done;
 }
 
-struct command {
-    ARRAY(const char *) words;
-};
-
-static void add_words(struct command *command, const char *first, const char *second)
+void step_command_add(struct step_command *command, const char *first, const char *second)
 {
     if (first)
         *array_push(&command->words) = first;
@@ -136,38 +130,51 @@ static void add_words(struct command *command, const char *first, const char *se
         *array_push(&command->words) = second;
 }
 
-static struct command command_for(const struct job *job, enum batch_step step, const char *stream,
-                                  const char *output)
+/* Status 3 says that evt-diff found a regression, which is no failure of the step. */
+bool job_run_command(const struct job *job, struct step_command *command, const char *output,
+                     struct fault *fault)
 {
-    const struct step_info *info = &batch_steps[step];
+    char *jobs = memory_printf("%u", job->options->jobs), *said;
+    step_command_add(command, "-j", jobs);
+    step_command_add(command, "-o", output);
+    *array_push(&command->words) = NULL;
+    int status = sibling_run(command->words.items, &said);
+    bool done = status == 0 || status == STATUS_THRESHOLD || failf(fault, "%s", said);
+    array_free(&command->words);
+    free(said);
+    free(jobs);
+    return done;
+}
+
+static void add_conversion_to_stream(const struct job *job, struct step_command *command)
+{
     const struct found_trace *trace = job->trace;
-    bool is_stream = text_equals(trace->format, FORMAT_STREAM);
-    struct command command = {0};
-    add_words(&command, info->program ? info->program : is_stream ? "evt-merge" : "trace2evt", info->option);
-    add_words(&command, "-o", output);
-    if (step == STEP_REPORT) {
-        add_words(&command, "--index", "../index.html");
-        add_words(&command, "--title", trace->name);
-        add_words(&command, "--stream-name", batch_steps[STEP_STREAM].output);
-    }
-    if (step == STEP_STREAM && job->options->salvage)
-        add_words(&command, "--salvage", NULL);
-    if (step == STEP_STREAM && format_named(trace->format))
-        add_words(&command, "--from", trace->format);
-    for (size_t i = 0; i < (step == STEP_STREAM ? trace->inputs.count : 1); i++)
-        add_words(&command, step == STEP_STREAM ? trace->inputs.items[i] : stream, NULL);
-    *array_push(&command.words) = NULL;
-    return command;
+    step_command_add(command, text_equals(trace->format, FORMAT_STREAM) ? "evt-merge" : "trace2evt", "-z");
+    if (job->options->salvage)
+        step_command_add(command, "--salvage", NULL);
+    if (format_named(trace->format))
+        step_command_add(command, "--from", trace->format);
+    for (size_t i = 0; i < trace->inputs.count; i++)
+        step_command_add(command, trace->inputs.items[i], NULL);
 }
 
 static bool run_program(const struct job *job, enum batch_step step, const char *stream, struct fault *fault)
 {
-    char *output = job_output_path(job, batch_steps[step].output);
-    struct command command = command_for(job, step, stream, output);
-    char *said;
-    bool done = sibling_run(command.words.items, &said) == 0 || failf(fault, "%s", said);
-    free(said);
-    array_free(&command.words);
+    const struct step_info *info = &batch_steps[step];
+    struct step_command command = {0};
+    if (step == STEP_STREAM) {
+        add_conversion_to_stream(job, &command);
+    } else {
+        step_command_add(&command, info->program, info->option);
+        step_command_add(&command, stream, NULL);
+    }
+    if (step == STEP_REPORT) {
+        step_command_add(&command, "--index", "../index.html");
+        step_command_add(&command, "--title", job->trace->name);
+        step_command_add(&command, "--stream-name", batch_steps[STEP_STREAM].output);
+    }
+    char *output = job_output_path(job, info->output);
+    bool done = job_run_command(job, &command, output, fault);
     free(output);
     return done;
 }
@@ -189,7 +196,7 @@ static bool do_step(struct job *job, enum batch_step step, const char *stream, s
 static bool prepare_folder(const struct job *job, struct fault *fault)
 {
     char *folder = job_output_path(job, "");
-    bool done = mkdir(folder, 0777) == 0 || errno == EEXIST || fail_errno(fault, folder);
+    bool done = folder_make(folder, fault);
     staged_remove_leftovers(folder);
     free(folder);
     return done;

@@ -29,6 +29,18 @@ char *job_folder_name(const char *trace_name);
 /* A path in the trace's output folder, for the caller to free. */
 char *job_output_path(const struct job *job, const char *name);
 
+/* A command line for one of our programs, beginning with its name. It is empty when zeroed. */
+struct step_command {
+    ARRAY(const char *) words;
+};
+
+/* Appends two words, which it borrows. Either may be NULL. */
+void step_command_add(struct step_command *command, const char *first, const char *second);
+
+/* Runs the command with the batch's -j and with this output, and then frees it. */
+bool job_run_command(const struct job *job, struct step_command *command, const char *output,
+                     struct fault *fault);
+
 bool job_is_complete(const struct job *job);
 
 /* Does the steps that are missing, and enters each in the history when it is whole. */

@@ -1,20 +1,16 @@
 #include "batch/judge.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <json.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files/sibling.h"
 #include "base/text/text.h"
 
 enum {
     FEWEST_REFERENCES = 3, /* fewer say too little about how much equal runs differ */
     MOST_REFERENCES = 8,
     MOST_NAMED_REGIONS = 10,
-    STATUS_THRESHOLD = 3,
 };
 
 static char *profile_path(const struct job *job, int64_t run)
@@ -22,36 +18,30 @@ static char *profile_path(const struct job *job, int64_t run)
     return memory_printf("%s/" PROFILES_FOLDER "/%" PRId64 ".evt", job->options->output, run);
 }
 
-static bool run_step(const char *const *words, struct fault *fault)
-{
-    char *said;
-    int status = sibling_run(words, &said);
-    bool done = status == 0 || status == STATUS_THRESHOLD || failf(fault, "%s", said);
-    free(said);
-    return done;
-}
-
-static bool store_profile(const char *path, const char *stream, struct fault *fault)
+static bool store_profile(const struct job *job, const char *path, const char *stream, struct fault *fault)
 {
     char *folder = path_parent(path);
-    bool done =
-        (mkdir(folder, 0777) == 0 || errno == EEXIST || fail_errno(fault, folder)) &&
-        run_step((const char *const[]){"evt-cct", "-f", "evt", "-z", "-o", path, stream, NULL}, fault);
+    bool has_folder = folder_make(folder, fault);
     free(folder);
-    return done;
+    if (!has_folder)
+        return false;
+    struct step_command command = {0};
+    step_command_add(&command, "evt-cct", "--format=evt");
+    step_command_add(&command, "-z", stream);
+    return job_run_command(job, &command, path, fault);
 }
 
 /* The first of the references is the base, and the others show the noise. */
 static bool write_comparison(const struct job *job, const struct paths *references, const char *profile,
                              const char *output, struct fault *fault)
 {
-    const char *words[8 + 2 * MOST_REFERENCES] = {
-        "evt-diff", "--fail-over", job->options->fail_over, "-o", output, references->items[0], profile};
-    for (size_t i = 1, next = 7; i < references->count; i++) {
-        words[next++] = "--noise";
-        words[next++] = references->items[i];
-    }
-    return run_step(words, fault);
+    struct step_command command = {0};
+    step_command_add(&command, "evt-diff", NULL);
+    step_command_add(&command, "--fail-over", job->options->fail_over);
+    step_command_add(&command, references->items[0], profile);
+    for (size_t i = 1; i < references->count; i++)
+        step_command_add(&command, "--noise", references->items[i]);
+    return job_run_command(job, &command, output, fault);
 }
 
 static const char *text_in(struct json_object *row, const char *column)
@@ -117,6 +107,8 @@ static bool compare(const struct job *job, const struct paths *references, const
     bool done = write_comparison(job, references, profile, text, fault) &&
                 write_comparison(job, references, profile, json, fault);
     struct json_object *rows = done ? json_object_from_file(json) : NULL;
+    if (done && !rows)
+        memory_check_errno();
     done = done &&
            (json_object_is_type(rows, json_type_array) || failf(fault, "%s: is not evt-diff's table", json));
     if (done)
@@ -215,7 +207,7 @@ bool judge_against_history(const struct job *job, const char *stream, struct fau
         list_references(job, &references);
     char *profile = profile_path(job, job->run.id);
     char *against = memory_printf("%zu earlier runs", references.count);
-    bool done = store_profile(profile, stream, fault) &&
+    bool done = store_profile(job, profile, stream, fault) &&
                 (references.count < FEWEST_REFERENCES || compare(job, &references, profile, against, fault));
     if (done) {
         update_references(job);

@@ -34,6 +34,19 @@ static char *name_in(const struct evt_trace *trace)
     return NULL;
 }
 
+struct feed *program_read_profile(const char *stream, unsigned jobs, struct flat_profile *flat,
+                                  struct fault *fault)
+{
+    struct feed *feed = feed_open(stream, 0, fault);
+    if (!feed)
+        return NULL;
+    feed_set_jobs(feed, jobs);
+    if (flat_profile_of(feed, &(struct flat_options){0}, flat, fault))
+        return feed;
+    feed_close(feed);
+    return NULL;
+}
+
 void program_describe(struct program *program, const struct evt_trace *trace, const struct flat_profile *flat)
 {
     program->name = name_in(trace);

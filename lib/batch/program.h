@@ -14,6 +14,11 @@ struct program {
     size_t ranks;
 };
 
+/* Reads the flat profile of a stream on so many threads. Returns the feed, for the caller to close, or NULL
+ * after a failure. */
+struct feed *program_read_profile(const char *stream, unsigned jobs, struct flat_profile *flat,
+                                  struct fault *fault);
+
 void program_describe(struct program *program, const struct evt_trace *trace,
                       const struct flat_profile *flat);
 

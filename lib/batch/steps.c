@@ -1,7 +1,7 @@
 #include "batch/steps.h"
 
 const struct step_info batch_steps[BATCH_STEP_COUNT] = {
-    [STEP_STREAM] = {"stream", NULL, "-z", "trace.evt"},
+    [STEP_STREAM] = {"stream", NULL, NULL, "trace.evt"},
     [STEP_FIGURES] = {"figures"},
     [STEP_REPORT] = {"report", "evt-report", NULL, "report.html"},
     [STEP_BASELINE] = {"baseline"},

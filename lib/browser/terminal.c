@@ -1,5 +1,6 @@
 #include "browser/terminal.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <termios.h>
@@ -24,6 +25,7 @@ static struct {
     struct termios modes;
     char codes[256];
     struct sigaction earlier[NSIG];
+    memory_handler *earlier_exhaustion;
 } rescue;
 
 static void restore_terminal(void)
@@ -44,17 +46,15 @@ static void on_fatal_signal(int number)
 
 static void on_exhaustion(void)
 {
-    static const char message[] = "evt-view: out of memory\n";
     restore_terminal();
-    file_write(STDERR_FILENO, message, strlen(message));
-    _exit(EXIT_FAILURE);
+    rescue.earlier_exhaustion();
 }
 
 /* Before ncurses starts, since it takes over the signals that have no handler. */
 static void prepare_rescue(void)
 {
     tcgetattr(STDOUT_FILENO, &rescue.modes);
-    memory_on_exhaustion(on_exhaustion);
+    rescue.earlier_exhaustion = memory_on_exhaustion(on_exhaustion);
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
         int number = fatal_signals[i];
         if (sigaction(number, NULL, &rescue.earlier[number]) == 0 &&
@@ -225,7 +225,10 @@ bool terminal_run(struct browser *browser, bool has_utf8, struct fault *fault)
     if (!input)
         return fail_errno(fault, "/dev/tty");
     prepare_rescue();
+    errno = 0;
     SCREEN *screen = newterm(NULL, stdout, input);
+    if (!screen)
+        memory_check_errno();
     bool done = run_on(screen, browser, fileno(input), has_utf8, fault);
     if (screen)
         endwin();

@@ -2,6 +2,8 @@
 
 #include <getopt.h>
 
+#include "analysis/view.h"
+#include "base/text/text.h"
 #include "engine/parallel.h"
 
 /* getopt_long reports option i as FIRST_OPTION + i, clear of all letters. */
@@ -13,7 +15,7 @@ struct parser {
     size_t own_count; /* the program's own options come first */
     ARRAY(const char *) formats;
     struct cli_choice format;
-    char *format_help;
+    char *output_help;
     bool wants_help, wants_version;
 };
 
@@ -22,25 +24,25 @@ static void add_option(struct parser *parser, struct cli_option option)
     *array_push(&parser->options) = option;
 }
 
+static bool takes_value(const struct cli_option *option)
+{
+    return option->argument || option->parse == cli_choice;
+}
+
 static void add_table_options(struct parser *parser)
 {
     static const char *const table_formats[TABLE_FORMAT_COUNT] = {"text", "csv", "tsv", "json"};
     struct cli *cli = parser->cli;
     for (size_t i = 0; i < TABLE_FORMAT_COUNT; i++)
         *array_push(&parser->formats) = table_formats[i];
-    parser->format_help = memory_printf("text (the default), csv, tsv, json");
-    for (const char *const *more = cli->program->more_formats; more && *more; more++) {
+    for (const char *const *more = cli->program->more_formats; more && *more; more++)
         *array_push(&parser->formats) = *more;
-        char *longer = memory_printf("%s, %s", parser->format_help, *more);
-        free(parser->format_help);
-        parser->format_help = longer;
-    }
     *array_push(&parser->formats) = NULL;
     parser->format = (struct cli_choice){.names = parser->formats.items, .chosen = FORMAT_NOT_GIVEN};
-    add_option(parser, (struct cli_option){"format", 'f', "FORMAT",
-                                           cli->program->format_help ? cli->program->format_help
-                                                                     : parser->format_help,
-                                           cli_choice, &parser->format});
+    const char *help = cli->program->format_help;
+    add_option(parser,
+               (struct cli_option){"format", 'f', NULL, help ? help : "write in this format (default: text)",
+                                   cli_choice, &parser->format});
     add_option(parser, (struct cli_option){"sort", 0, "COLUMN",
                                            "sort the rows; +COLUMN forces upwards and -COLUMN downwards",
                                            cli_text, &cli->style.sort});
@@ -57,17 +59,18 @@ static void gather_options(struct parser *parser)
     parser->own_count = parser->options.count;
     if (traits & CLI_WRITES_TABLE)
         add_table_options(parser);
-    add_option(parser, (struct cli_option){"output", 'o', "PATH",
-                                           traits & (CLI_WRITES_FOLDER | CLI_FILLS_FOLDER)
-                                               ? "write the output here; this option is required"
-                                               : "write to this file instead of stdout",
-                                           cli_text, &cli->output_path});
+    const char *required = cli->program->required_output;
+    parser->output_help = required ? memory_printf("name %s (required)", required)
+                                   : memory_printf("write to this file instead of stdout");
+    add_option(parser,
+               (struct cli_option){"output", 'o', "PATH", parser->output_help, cli_text, &cli->output_path});
     if (!(traits & CLI_FILLS_FOLDER))
-        add_option(parser, (struct cli_option){"force", 0, NULL,
-                                               traits & CLI_WRITES_FOLDER
-                                                   ? "replace earlier output in that folder, or a trace"
-                                                   : "let the output replace another tool's trace",
-                                               cli_flag, &cli->force});
+        add_option(parser,
+                   (struct cli_option){"force", 0, NULL,
+                                       traits & CLI_WRITES_FOLDER
+                                           ? "let the output replace earlier output, or another tool's trace"
+                                           : "let the output replace another tool's trace",
+                                       cli_flag, &cli->force});
     if (traits & CLI_WRITES_STREAM)
         add_option(parser, (struct cli_option){"compress", 'z', NULL, "compress the stream with zstd",
                                                cli_flag, &cli->compress});
@@ -91,20 +94,45 @@ static void write_lines(struct output *output, const char *text, int indent)
     output_printf(output, "%s\n", text);
 }
 
+/* The shell completions read the options, their choices and the views from this text. */
+static void write_option(const struct cli_option *option, struct output *output)
+{
+    const char letter[] = {'-', option->letter, ',', '\0'};
+    char *choices =
+        option->parse == cli_choice ? cli_join(((struct cli_choice *)option->target)->names, "|") : NULL;
+    char *usage = memory_printf("  %3s --%s %s", option->letter ? letter : "", option->name,
+                                choices            ? choices
+                                : option->argument ? option->argument
+                                                   : "");
+    if (strlen(usage) > HELP_COLUMN)
+        output_printf(output, "%s\n%*s  ", usage, HELP_COLUMN, "");
+    else
+        output_printf(output, "%-*s  ", HELP_COLUMN, usage);
+    write_lines(output, option->help, HELP_COLUMN + 2);
+    free(usage);
+    free(choices);
+}
+
+static void write_views(const struct view *views, struct output *output)
+{
+    output_text(output, "\nViews:\n");
+    for (const struct view *view = views; view->name; view++) {
+        const char *remark = view != views ? (view->draw ? " (also -f svg)" : "")
+                             : view->draw  ? " (the default; also -f svg)"
+                                           : " (the default)";
+        output_printf(output, "  %-14s %s%s\n", view->name, view->summary, remark);
+    }
+}
+
 static void write_help(const struct parser *parser, struct output *output)
 {
     const struct cli_program *program = parser->cli->program;
     output_printf(output, "Usage: %s [OPTION]... %s\n%s\n\nOptions:\n", program->name, program->operands,
                   program->summary);
-    for (size_t i = 0; i < parser->options.count; i++) {
-        const struct cli_option *option = &parser->options.items[i];
-        const char letter[] = {'-', option->letter, ',', '\0'};
-        char *usage = memory_printf("  %3s --%s %s", option->letter ? letter : "", option->name,
-                                    option->argument ? option->argument : "");
-        output_printf(output, "%-*s  ", HELP_COLUMN, usage);
-        write_lines(output, option->help, HELP_COLUMN + 2);
-        free(usage);
-    }
+    for (size_t i = 0; i < parser->options.count; i++)
+        write_option(&parser->options.items[i], output);
+    if (program->views)
+        write_views(program->views, output);
     if (program->more_help) {
         output_char(output, '\n');
         program->more_help(output);
@@ -141,7 +169,7 @@ static bool take_option(struct parser *parser, int code, const char *word)
     if (code == ':' || code == '?')
         return fail_usage(&cli->fault, "--%s %s", option->name,
                           code == ':' ? "needs a value" : "takes no value");
-    const char *value = option->argument ? optarg : NULL;
+    const char *value = takes_value(option) ? optarg : NULL;
     struct fault cause = {0};
     if (!option->parse(value, option->target, &cause))
         return fail_usage(&cli->fault, "--%s: %s", option->name, cause.text);
@@ -161,11 +189,10 @@ static bool take_options(struct parser *parser, int argc, char **argv)
     char *next = stpcpy(letters, parser->cli->program->traits & CLI_RUNS_COMMAND ? "+:" : ":");
     for (size_t i = 0; i < count; i++) {
         const struct cli_option *option = &parser->options.items[i];
-        long_options[i] =
-            (struct option){option->name, option->argument != NULL, NULL, FIRST_OPTION + (int)i};
+        long_options[i] = (struct option){option->name, takes_value(option), NULL, FIRST_OPTION + (int)i};
         if (option->letter) {
             *next++ = option->letter;
-            next = stpcpy(next, option->argument ? ":" : "");
+            next = stpcpy(next, takes_value(option) ? ":" : "");
         }
     }
     bool taken = true;
@@ -183,9 +210,19 @@ static int chosen_format(const struct parser *parser)
         return parser->format.chosen;
     const char *dot = parser->cli->output_path ? strrchr(parser->cli->output_path, '.') : NULL;
     for (int i = 0; dot && parser->format.names[i]; i++)
-        if (strcmp(dot + 1, parser->format.names[i]) == 0)
+        if (text_equals(dot + 1, parser->format.names[i]))
             return i;
-    return dot && strcmp(dot, ".txt") == 0 ? TABLE_TEXT : FORMAT_NOT_GIVEN;
+    return dot && text_equals(dot, ".txt") ? TABLE_TEXT : FORMAT_NOT_GIVEN;
+}
+
+static bool check_paths(struct cli *cli)
+{
+    const struct cli_program *program = cli->program;
+    const char *path = cli->output_path;
+    if (program->required_output && (!path || !*path || text_equals(path, "-")))
+        return fail_usage(&cli->fault, "name %s with -o", program->required_output);
+    return cli->operand_count <= 1 || program->traits & (CLI_MANY_OPERANDS | CLI_RUNS_COMMAND) ||
+           fail_usage(&cli->fault, "'%s' is one input too many; evt-merge joins streams", cli->operands[1]);
 }
 
 static enum arguments_outcome conclude(const struct parser *parser, int argc, char **argv)
@@ -208,11 +245,7 @@ static enum arguments_outcome conclude(const struct parser *parser, int argc, ch
     cli->jobs = min_size(cli->jobs ? cli->jobs : parallel_cpus(), CLI_MOST_JOBS);
     cli->operands = argv + optind;
     cli->operand_count = (size_t)(argc - optind);
-    if (cli->operand_count <= 1 || cli->program->traits & (CLI_MANY_OPERANDS | CLI_RUNS_COMMAND))
-        return ARGUMENTS_RUN;
-    fault_set(&cli->fault, FAULT_USAGE, "'%s' is one input too many; evt-merge joins streams",
-              cli->operands[1]);
-    return ARGUMENTS_WRONG;
+    return check_paths(cli) ? ARGUMENTS_RUN : ARGUMENTS_WRONG;
 }
 
 enum arguments_outcome arguments_read(struct cli *cli, int argc, char **argv)
@@ -224,6 +257,6 @@ enum arguments_outcome arguments_read(struct cli *cli, int argc, char **argv)
         take_options(&parser, argc, argv) ? conclude(&parser, argc, argv) : ARGUMENTS_WRONG;
     array_free(&parser.options);
     array_free(&parser.formats);
-    free(parser.format_help);
+    free(parser.output_help);
     return outcome;
 }

@@ -35,8 +35,10 @@ struct cli_program {
     unsigned traits;                  /* enum cli_trait */
     const struct cli_option *options; /* ended by a zeroed one; may be NULL */
     const char *const *more_formats;  /* what -f takes besides the table's; ended by NULL; may be NULL */
-    void (*more_help)(struct output *output); /* lists views or formats; may be NULL */
-    const char *format_help;                  /* for -f, if text is not simply the default */
+    const struct view *views;         /* the views that --help lists; may be NULL */
+    void (*more_help)(struct output *output); /* adds another list to --help; may be NULL */
+    const char *format_help;                  /* the help for -f, if its default is not text */
+    const char *required_output; /* what -o must name, such as "the database"; NULL if stdout will do */
 };
 
 struct cli {
@@ -64,6 +66,10 @@ struct cli {
 
 /* Reads the options and prepares the process. Exits after --help, --version or a usage error. */
 void cli_start(struct cli *cli, const struct cli_program *program, int argc, char **argv);
+
+/* Fails if the output would replace this input or one of its files. cli_start has checked the operands, so
+ * this is for inputs that an option names. */
+bool cli_output_spares(struct cli *cli, const char *input);
 
 /* Opens the first operand, or stdin, as cli->feed. `needs` is a set of enum feed_need. */
 bool cli_open_feed(struct cli *cli, unsigned needs);

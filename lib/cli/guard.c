@@ -68,22 +68,33 @@ static bool check_no_raw_trace(const char *path, struct fault *fault)
     return fault->kind == FAULT_NONE;
 }
 
-bool guard_output(struct cli *cli)
+/* An empty file holds nothing that could be lost. */
+static bool replaces_data(const char *path, struct stat *status)
+{
+    return path && !text_equals(path, "-") && stat(path, status) == 0 && S_ISREG(status->st_mode) &&
+           status->st_size > 0;
+}
+
+bool cli_output_spares(struct cli *cli, const char *input)
 {
     const char *path = cli->output_path;
     struct stat output;
-    if (!path || text_equals(path, "-") || stat(path, &output) != 0 || !S_ISREG(output.st_mode) ||
-        output.st_size == 0)
+    if (!replaces_data(path, &output))
         return true;
-    for (size_t i = 0; i < max_size(cli->operand_count, 1); i++) {
-        const char *input = cli->operand_count ? cli->operands[i] : "-";
-        if (is_same_file(input, &output))
-            return fail_usage(&cli->fault, "%s is the input, and is not replaced; give -o another name",
-                              path);
-        if (is_part_of(input, path))
-            return fail_usage(&cli->fault,
-                              "%s belongs to the input %s, and is not replaced; give -o another name", path,
-                              input);
-    }
+    if (is_same_file(input, &output))
+        return fail_usage(&cli->fault, "%s is the input, and is not replaced; give -o another name", path);
+    return !is_part_of(input, path) ||
+           fail_usage(&cli->fault, "%s belongs to the input %s, and is not replaced; give -o another name",
+                      path, input);
+}
+
+bool guard_output(struct cli *cli)
+{
+    const char *path = cli->output_path;
+    if (!replaces_data(path, &(struct stat){0}))
+        return true;
+    for (size_t i = 0; i < max_size(cli->operand_count, 1); i++)
+        if (!cli_output_spares(cli, cli->operand_count ? cli->operands[i] : "-"))
+            return false;
     return cli->force || output_is_descriptor(path) || check_no_raw_trace(path, &cli->fault);
 }

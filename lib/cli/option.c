@@ -28,6 +28,16 @@ bool cli_texts(const char *text, void *target, struct fault *fault)
     return true;
 }
 
+char *cli_join(const char *const *names, const char *separator)
+{
+    struct output text;
+    output_to_memory(&text);
+    for (size_t i = 0; names[i]; i++)
+        output_printf(&text, "%s%s", i ? separator : "", names[i]);
+    output_char(&text, '\0');
+    return (char *)text.buffer.items;
+}
+
 bool cli_choice(const char *text, void *target, struct fault *fault)
 {
     struct cli_choice *choice = target;
@@ -37,13 +47,9 @@ bool cli_choice(const char *text, void *target, struct fault *fault)
             return true;
         }
     }
-    struct output names;
-    output_to_memory(&names);
-    for (int i = 0; choice->names[i]; i++)
-        output_printf(&names, "%s%s", i ? ", " : "", choice->names[i]);
-    output_char(&names, '\0');
-    fault_set(fault, FAULT_USAGE, "'%s' is not one of: %s", text, (const char *)names.buffer.items);
-    output_discard(&names);
+    char *names = cli_join(choice->names, ", ");
+    fault_set(fault, FAULT_USAGE, "'%s' is not one of: %s", text, names);
+    free(names);
     return false;
 }
 

@@ -9,9 +9,11 @@ typedef bool cli_parser(const char *text, void *target, struct fault *fault);
 
 struct cli_option {
     const char *name;
-    char letter;          /* or 0 */
-    const char *argument; /* its name in the help; NULL if the option takes none */
-    const char *help;     /* a newline in it starts another line */
+    char letter; /* or 0 */
+    /* What the help calls its value: "FILE", or choices such as "rank|thread". It is NULL for a flag, and for
+     * cli_choice, whose names are shown. */
+    const char *argument;
+    const char *help; /* a newline in it starts another line */
     cli_parser *parse;
     void *target;
 };
@@ -37,5 +39,8 @@ cli_parser cli_size;     /* uint64_t bytes, from "200M"; K, M, G and T are power
 
 /* Adds a bit to `chosen` for each item of a comma-separated list. `names` is ended by NULL. */
 bool cli_choose_many(const char *text, const char *const *names, unsigned *chosen, struct fault *fault);
+
+/* Joins names, which NULL ends, into a text that the caller frees. */
+char *cli_join(const char *const *names, const char *separator);
 
 #endif

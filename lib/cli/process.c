@@ -134,12 +134,9 @@ void process_clean_up_on_signals(void)
 /* The kernel's count covers every reader and library alike. */
 static double bytes_read(void)
 {
-    char line[64] = "";
-    FILE *counts = fopen("/proc/self/io", "re");
-    if (!counts)
-        return 0;
-    const char *colon = fgets(line, sizeof line, counts) ? strchr(line, ':') : NULL;
-    fclose(counts);
+    char line[64];
+    file_read_start("/proc/self/io", line, sizeof line);
+    const char *colon = strchr(line, ':');
     return colon ? strtod(colon + 1, NULL) : 0;
 }
 

@@ -27,14 +27,6 @@ bool cli_by(const char *text, void *target, struct fault *fault)
     return true;
 }
 
-void cli_list_views(const struct view *views, struct output *output)
-{
-    output_text(output, "Views:\n");
-    for (const struct view *view = views; view->name; view++)
-        output_printf(output, "  %-14s %s%s%s\n", view->name, view->summary,
-                      view->draw ? " (also -f svg)" : "", view == views ? " (the default)" : "");
-}
-
 static bool view_takes(const struct view *view, const char *option)
 {
     for (const char *word = view->takes ? view->takes : ""; *word;) {
@@ -59,7 +51,8 @@ static bool check_options(struct cli *cli, const struct view *views, const struc
                                   options[i].name, view->name, other->name);
     }
     return !cli->other_format || view->draw ||
-           fail_usage(&cli->fault, "the %s view has no picture; --help lists those that have", view->name);
+           fail_usage(&cli->fault, "the %s view has no picture; --help marks the views that have one",
+                      view->name);
 }
 
 /* NULL for the table itself. */

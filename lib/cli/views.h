@@ -1,4 +1,4 @@
-/* What programs with several views share: the --view option, the list in --help, and the run.
+/* What programs with several views share: the --view option, and running the view that it chooses.
  *
  *     struct cli_view chosen = {.views = comm_views};
  *     const struct cli_option options[] = {{"view", 0, "NAME", "what to report", cli_view, &chosen}, ...};
@@ -22,9 +22,6 @@ cli_parser cli_by;   /* enum view_by, from "rank", "thread", "device" or "host" 
 
 /* A program's more_formats, if any of its views can draw. */
 extern const char *const cli_view_formats[];
-
-/* For a program's more_help. */
-void cli_list_views(const struct view *views, struct output *output);
 
 /* Opens the input, runs the chosen view, and writes its table or picture. */
 bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_options *options);

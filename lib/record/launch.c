@@ -60,7 +60,8 @@ static void list_libraries(char *command, char *listing, size_t room)
         return;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    if (posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0)
+        memory_checked(NULL);
     pid_t child;
     bool has_child = posix_spawn(&child, "/bin/sh", &actions, NULL, arguments, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
@@ -110,13 +111,14 @@ static bool preload(const char *family, struct fault *fault)
     const char *earlier = getenv("LD_PRELOAD");
     char *libraries = memory_printf("%s%s%s", earlier ? earlier : "", earlier ? ":" : "", library);
     if (!path_is_file(library))
-        fault_set(fault, FAULT_INPUT,
-                  "%s: this evtools has no recorder for %s; build it where that mpicc is on PATH", library,
-                  family);
+        fault_set(
+            fault, FAULT_INPUT,
+            "%s: this recorder is missing; the one for an MPI library is built only if its mpicc is on PATH",
+            library);
     else if (strpbrk(library, " :"))
         fault_set(fault, FAULT_INPUT, "%s: a path with a blank or a colon cannot be preloaded", library);
     else
-        setenv("LD_PRELOAD", libraries, true);
+        settings_set_variable("LD_PRELOAD", libraries);
     free(name);
     free(library);
     free(libraries);
@@ -135,11 +137,13 @@ bool launch(struct settings settings, const char *family, char *const *command, 
     if (text_equals(family, launch_families[WITHOUT_MPI]) && !check_unrecorded(settings.folder, fault))
         return false;
     char *here = getcwd(NULL, 0);
+    if (!here)
+        memory_check_errno();
     bool is_relative = settings.folder[0] != '/' && here;
     char *folder = memory_printf("%s%s%s", is_relative ? here : "", is_relative ? "/" : "", settings.folder);
     settings.folder = folder;
     settings.process_id = getpid();
-    settings_export(&settings);
+    settings_export(settings);
     free(folder);
     free(here);
     if (!preload(family, fault) || (settings.io && !preload("io", fault)))

@@ -20,48 +20,55 @@ static const struct variable texts[] = {
 };
 
 static const struct variable numbers[] = {
-    {"EVT_RECORD_FROM", offsetof(struct settings, from)},
-    {"EVT_RECORD_UNTIL", offsetof(struct settings, until)},
+    {"EVT_RECORD_FROM", offsetof(struct settings, window.start)},
+    {"EVT_RECORD_UNTIL", offsetof(struct settings, window.end)},
     {"EVT_RECORD_DEPTH", offsetof(struct settings, depth)},
+    {"EVT_RECORD_PROCESS", offsetof(struct settings, process_id)},
+};
+
+/* A flag is up if its variable exists. */
+static const struct variable flags[] = {
     {"EVT_RECORD_PAUSED", offsetof(struct settings, paused)},
     {"EVT_RECORD_SUMMARY", offsetof(struct settings, summary)},
     {"EVT_RECORD_BARRIER", offsetof(struct settings, barrier)},
     {"EVT_RECORD_TRACEBACK", offsetof(struct settings, traceback)},
     {"EVT_RECORD_COMPRESS", offsetof(struct settings, compress)},
     {"EVT_RECORD_SAMPLE", offsetof(struct settings, sample)},
-    {"EVT_RECORD_PROCESS", offsetof(struct settings, process_id)},
 };
 
-void settings_export(const struct settings *settings)
+#define MEMBER(type, settings, variable)                                                                     \
+    (*(type *)(void *)((char *)(settings) +                                                                  \
+                       (variable).offset)) /* NOLINT(bugprone-macro-parentheses): it is a type */
+
+void settings_set_variable(const char *name, const char *value)
 {
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        const char *text;
-        memcpy(&text, (const char *)settings + texts[i].offset, sizeof text);
-        if (text)
-            setenv(texts[i].name, text, true);
-        else
-            unsetenv(texts[i].name);
-    }
+    if ((value ? setenv(name, value, true) : unsetenv(name)) != 0)
+        memory_check_errno();
+}
+
+void settings_export(struct settings settings)
+{
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        settings_set_variable(texts[i].name, MEMBER(const char *, &settings, texts[i]));
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        int64_t number;
-        memcpy(&number, (const char *)settings + numbers[i].offset, sizeof number);
         char digits[NUMBER_TEXT_SIZE];
-        *text_put_integer(digits, number) = '\0';
-        setenv(numbers[i].name, digits, true);
+        *text_put_integer(digits, MEMBER(int64_t, &settings, numbers[i])) = '\0';
+        settings_set_variable(numbers[i].name, digits);
     }
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        settings_set_variable(flags[i].name, MEMBER(bool, &settings, flags[i]) ? "1" : NULL);
 }
 
 bool settings_import(struct settings *settings)
 {
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        const char *text = getenv(texts[i].name);
-        memcpy((char *)settings + texts[i].offset, &text, sizeof text);
-    }
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        MEMBER(const char *, settings, texts[i]) = getenv(texts[i].name);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         const char *digits = getenv(numbers[i].name);
-        int64_t number = digits ? strtoll(digits, NULL, 10) : 0;
-        memcpy((char *)settings + numbers[i].offset, &number, sizeof number);
+        MEMBER(int64_t, settings, numbers[i]) = digits ? strtoll(digits, NULL, 10) : 0;
     }
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        MEMBER(bool, settings, flags[i]) = getenv(flags[i].name) != NULL;
     return settings->folder && settings->depth >= 1 && settings->depth <= MAX_SITE_DEPTH;
 }
 

@@ -2,7 +2,7 @@
 #ifndef EVT_RECORD_SETTINGS_H
 #define EVT_RECORD_SETTINGS_H
 
-#include "base/fault.h"
+#include "evt/trace.h"
 
 enum { MAX_SITE_DEPTH = 64 };
 
@@ -12,13 +12,16 @@ struct settings {
     const char *ranks;    /* a list of ranges; NULL for all */
     const char *excluded; /* comma-separated patterns of routines; may be NULL */
     const char *counters; /* comma-separated names; may be NULL */
-    int64_t from, until;  /* the time window */
-    int64_t depth;        /* callers in a call site */
-    int64_t process_id;   /* of evt-record, which the program takes over */
-    int64_t paused, summary, barrier, traceback, compress, sample, io; /* 0 or 1 */
+    struct evt_span window;
+    uint64_t depth;     /* callers in a call site */
+    int64_t process_id; /* of evt-record, which the program takes over */
+    bool paused, summary, barrier, traceback, compress, sample, io;
 };
 
-void settings_export(const struct settings *settings);
+void settings_export(struct settings settings);
+
+/* Sets an environment variable, or removes it if the value is NULL. */
+void settings_set_variable(const char *name, const char *value);
 
 /* False if this process was not started by evt-record. The texts are the environment's. */
 bool settings_import(struct settings *settings);

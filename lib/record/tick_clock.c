@@ -1,8 +1,6 @@
 #include "record/tick_clock.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include "base/files/file.h"
 #include "base/text/text.h"
 
 enum {
@@ -17,12 +15,10 @@ bool tick_counter_is_trusted;
 /* The kernel has checked that all processors count alike and at one rate, or it would use another source. */
 void tick_clocks_prepare(void)
 {
-    char source[16] = "";
-    int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    tick_counter_is_trusted = read(file, source, sizeof source - 1) > 0 && text_equals(source, "tsc\n");
-    close(file);
+    char source[16];
+    file_read_start("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                    sizeof source);
+    tick_counter_is_trusted = text_equals(source, "tsc\n");
 }
 
 static void measure_rate(struct tick_clock *clock)

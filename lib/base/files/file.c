@@ -46,6 +46,15 @@ bool file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset)
     return true;
 }
 
+void file_read_start(const char *path, char *text, size_t room)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t size = descriptor < 0 ? 0 : read(descriptor, text, room - 1);
+    text[size > 0 ? size : 0] = '\0';
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 void file_widen_pipe(int descriptor)
 {
     fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);

@@ -16,6 +16,10 @@ ssize_t file_read(int descriptor, void *bytes, size_t needed, size_t room);
 /* Reads exactly `size` bytes at an offset. False with errno set, to EIO if the file is too short. */
 bool file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
 
+/* Reads as much of a file's start as fits, and ends it with a NUL. The text is empty if the file cannot be
+ * read. This allocates nothing, and does not wait for a named pipe. */
+void file_read_start(const char *path, char *text, size_t room);
+
 /* Enlarges a pipe so that its two ends rarely wait for each other. Does nothing to other files. */
 void file_widen_pipe(int descriptor);
 

@@ -49,6 +49,11 @@ void paths_free(struct paths *paths)
     array_free(paths);
 }
 
+bool folder_make(const char *folder, struct fault *fault)
+{
+    return mkdir(folder, 0777) == 0 || errno == EEXIST || fail_errno(fault, folder);
+}
+
 bool path_is_folder(const char *path)
 {
     struct stat status;
@@ -76,6 +81,8 @@ char *path_parent(const char *path)
 char *path_beside_program(const char *name)
 {
     char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        memory_check_errno();
     char *folder = path_parent(program ? program : program_invocation_name);
     char *path = memory_printf("%s/%s", folder, name);
     free(folder);

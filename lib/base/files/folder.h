@@ -20,6 +20,9 @@ bool folder_holds(const char *folder, const char *pattern);
 bool paths_add(struct paths *paths, const char *path, const char *pattern, struct fault *fault);
 void paths_free(struct paths *paths);
 
+/* Makes a folder unless it exists. */
+bool folder_make(const char *folder, struct fault *fault);
+
 bool path_is_folder(const char *path);
 
 /* A regular file, not a pipe or a device. */

@@ -1,8 +1,8 @@
-/* Users' text and numbers as they go out: escaped for each kind of reader, and in human units. */
+/* Escapes users' text for each kind of output, measures it, and compares it. */
 #ifndef EVT_BASE_TEXT_TEXT_H
 #define EVT_BASE_TEXT_TEXT_H
 
-#include "base/files/output.h"
+#include "base/text/number_text.h"
 
 enum text_dialect {
     TEXT_TERMINAL, /* control characters and bytes that are not UTF-8 become \xNN */
@@ -40,31 +40,5 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 }
 
 bool text_ends_with(const char *text, const char *suffix);
-
-enum { NUMBER_TEXT_SIZE = 48 };
-
-/* Decimal digits without a NUL, in 20 bytes of room. Returns the position after them. */
-char *text_put_integer(char *to, int64_t value);
-void text_write_integer(struct output *output, int64_t value);
-
-/* Returned by value, so that `text_duration(ns).text` can be an argument of printf. */
-struct number_text {
-    char text[NUMBER_TEXT_SIZE];
-};
-
-/* The shortest form that reads back as the same finite double. */
-struct number_text text_real(double value);
-void text_write_real(struct output *output, double value);
-
-/* The digits with a point before the last `decimals`, at most 9, and a suffix of a few bytes. */
-struct number_text text_decimal(bool is_negative, uint64_t digits, int decimals, const char *suffix);
-
-/* As "%.*f%s", with at most two decimals. */
-struct number_text text_fixed(double value, int decimals, const char *suffix);
-
-/* "1.25 ms", "3.50 GiB", "1,234,567". */
-struct number_text text_duration(double nanoseconds);
-struct number_text text_bytes(double bytes);
-struct number_text text_count(int64_t count);
 
 #endif

@@ -43,7 +43,8 @@ static inline int64_t process_time(void)
 /* Whether the options and MPI_Pcontrol ask for what happens at this time. */
 static inline bool process_records_at(int64_t time)
 {
-    return process.is_switched_on && time >= process.settings.from && time < process.settings.until;
+    return process.is_switched_on && time >= process.settings.window.start &&
+           time < process.settings.window.end;
 }
 
 /* Reads the settings, once. Other libraries may call the recorder before its constructor has run. */

@@ -1,7 +1,6 @@
 #include "record/core/sampler.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -9,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/files/file.h"
 #include "record/core/thread.h"
 #include "record/core/unwind.h"
 
@@ -139,14 +139,9 @@ static void drain(struct thread *thread)
 /* The kernel shows a blocked thread as its system call, six arguments, stack pointer and program counter. */
 static bool find_sleeper(pid_t thread, struct snapshot *snapshot)
 {
-    char text[256];
-    snprintf(text, sizeof text, "/proc/self/task/%d/syscall", thread);
-    int descriptor = open(text, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    ssize_t size = read(descriptor, text, sizeof text - 1);
-    close(descriptor);
-    text[size > 0 ? size : 0] = '\0';
+    char path[64], text[256];
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread);
+    file_read_start(path, text, sizeof text);
     char *rest;
     snapshot->waits_for_thread = strtol(text, &rest, 10) == SYS_futex;
     if (rest == text)

@@ -81,7 +81,7 @@ uint32_t site_region_with_callers(struct thread *thread, const struct callee *ca
         first++;
     if (first == count)
         return site_region(thread, callee, site);
-    count = min_size(count - first, (size_t)process.settings.depth);
+    count = min_size(count - first, process.settings.depth);
     uint64_t key = site_key(callee, hash_bytes(frames + first, count * sizeof *frames));
     uint32_t region = map_get(&thread->regions_by_site, key);
     if (region == MAP_ABSENT) {

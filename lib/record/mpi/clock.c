@@ -1,10 +1,10 @@
 #include "record/mpi/clock.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <unistd.h>
 
+#include "base/files/file.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "record/tick_clock.h"
 
 enum { EXCHANGES = 8 };
@@ -64,15 +64,9 @@ static int host_key(void)
 {
     static const char *const paths[] = {"/proc/sys/kernel/hostname", "/proc/sys/kernel/random/boot_id",
                                         "/proc/self/timens_offsets"};
-    char texts[sizeof paths / sizeof *paths][128] = {0};
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
-        int descriptor = open(paths[i], O_RDONLY | O_CLOEXEC);
-        if (descriptor < 0)
-            continue;
-        if (read(descriptor, texts[i], sizeof texts[i]) < 0)
-            texts[i][0] = '\0';
-        close(descriptor);
-    }
+    char texts[COUNT_OF(paths)][128] = {0};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        file_read_start(paths[i], texts[i], sizeof texts[i]);
     return (int)(hash_bytes(texts, sizeof texts) & INT_MAX);
 }
 
