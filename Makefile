@@ -93,7 +93,15 @@ $(ARCHIVES):
 
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $< $(ARCHIVE_GROUP) $(LIBRARIES)
+	$(LINK) -o $@ $< $(ARCHIVE_GROUP) $(STATIC_LIBRARIES) $(LIBRARIES)
+
+# libotf2 calls itself several times for each event, which is an eighth faster in its static library. trace2evt takes
+# that if it lies beside the shared one and needs nothing else, unless WITHOUT names static-otf2.
+OTF2_FOLDER = $(patsubst -L%,%,$(firstword $(shell $(PKG_CONFIG) --libs-only-L otf2)))
+OTF2_ARCHIVE = $(if $(OTF2_FOLDER),$(OTF2_FOLDER)/libotf2.a,$(shell $(CC) -print-file-name=libotf2.a))
+$(BUILD)/bin/trace2evt: private STATIC_LIBRARIES = $(if $(filter static-otf2,$(WITHOUT)),,$(shell \
+	echo 'int main(void) { return 0; }' | $(CC) $(LDFLAGS) -x c - -x none -o /dev/null \
+	-Wl,--whole-archive $(OTF2_ARCHIVE) -Wl,--no-whole-archive -lm 2>/dev/null && echo $(OTF2_ARCHIVE)))
 
 clean:
 	rm -rf $(BUILD)

@@ -68,10 +68,10 @@ void otf_watch_matched_receive(struct otf_reading *reading, enum evt_kind kind, 
     }
 }
 
-static __attribute__((noinline)) OTF2_CallbackCode add_unusual_call(struct otf_reading *reading,
-                                                                    OTF2_TimeStamp ticks,
-                                                                    OTF2_AttributeList *attributes,
-                                                                    enum evt_kind kind, OTF2_RegionRef id)
+static __attribute__((noinline)) OTF2_CallbackCode add_any_call(struct otf_reading *reading,
+                                                                OTF2_TimeStamp ticks,
+                                                                OTF2_AttributeList *attributes,
+                                                                enum evt_kind kind, OTF2_RegionRef id)
 {
     uint32_t region = otf_region(reading, id);
     if (region == EVT_NONE || !otf_advance(reading, ticks))
@@ -88,19 +88,35 @@ static __attribute__((noinline)) OTF2_CallbackCode add_unusual_call(struct otf_r
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* Nearly all events come through here. */
+/* Nearly all events come through here. It calls nothing but at its end, and so has no registers to save. */
+static ALWAYS_INLINE OTF2_CallbackCode add_bare_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                                                     enum evt_kind kind, OTF2_RegionRef id)
+{
+    struct otf_progress *at = &reading->at;
+    struct otf_recent_region recent = reading->regions->recent[id & reading->regions->recent_mask];
+    if (UNLIKELY(recent.id_plus_1 != (uint64_t)id + 1 || !otf_can_advance(reading, ticks) ||
+                 ticks < reading->timer.origin || !evt_track_has_room(&at->track)))
+        return add_any_call(reading, ticks, NULL, kind, id);
+    otf_advance(reading, ticks);
+    evt_add_bare(&at->track, at->now, kind, recent.region);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static __attribute__((noinline)) OTF2_CallbackCode
+add_call_checking_attributes(struct otf_reading *reading, OTF2_TimeStamp ticks,
+                             OTF2_AttributeList *attributes, enum evt_kind kind, OTF2_RegionRef id)
+{
+    return OTF2_AttributeList_GetNumberOfElements(attributes)
+               ? add_any_call(reading, ticks, attributes, kind, id)
+               : add_bare_call(reading, ticks, kind, id);
+}
+
 static ALWAYS_INLINE OTF2_CallbackCode add_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                                 OTF2_AttributeList *attributes, enum evt_kind kind,
                                                 OTF2_RegionRef id)
 {
-    struct otf_recent_region recent = reading->regions->recent[id % OTF_RECENT_REGIONS];
-    if (UNLIKELY(recent.id_plus_1 != (uint64_t)id + 1 ||
-                 (reading->has_attributes && OTF2_AttributeList_GetNumberOfElements(attributes) > 0)))
-        return add_unusual_call(reading, ticks, attributes, kind, id);
-    if (UNLIKELY(!otf_advance(reading, ticks)))
-        return OTF2_CALLBACK_INTERRUPT;
-    evt_add_bare(&reading->at.track, reading->at.now, kind, recent.region);
-    return OTF2_CALLBACK_SUCCESS;
+    return reading->has_attributes ? add_call_checking_attributes(reading, ticks, attributes, kind, id)
+                                   : add_bare_call(reading, ticks, kind, id);
 }
 
 static OTF2_CallbackCode on_enter(OTF_EVENT, OTF2_RegionRef region)

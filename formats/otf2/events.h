@@ -12,15 +12,14 @@
     OTF2_LocationRef location_id, OTF2_TimeStamp ticks, uint64_t position, void *context,                    \
         OTF2_AttributeList *attributes
 
-enum { OTF_RECENT_REGIONS = 1 << 14 };
-
 /* The stream's ids of regions, by OTF2 id. */
 struct otf_region_ids {
     struct map all;
     struct map matched_receives; /* the stream's ids of MPI_Mrecv and its kin */
     struct otf_recent_region {
         uint32_t id_plus_1, region;
-    } recent[OTF_RECENT_REGIONS]; /* by the id's low bits, as EZTrace's ids begin far apart for each rank */
+    } * recent; /* by the id's low bits, as EZTrace's ids begin far apart for each rank */
+    uint32_t recent_mask;
 };
 
 struct otf_channel {
@@ -118,10 +117,15 @@ OTF2_EvtReaderCallbacks *otf_new_event_callbacks(void);
 OTF2_CallbackCode otf_damaged(struct otf_reading *reading, const char *cause);
 bool otf_reject_time(struct otf_reading *reading, OTF2_TimeStamp ticks);
 
+static inline bool otf_can_advance(const struct otf_reading *reading, OTF2_TimeStamp ticks)
+{
+    return ticks >= reading->at.ticks && ticks <= reading->timer.last;
+}
+
 /* Moves `now` to an event's time. If it is false the callback must interrupt. */
 static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks)
 {
-    if (UNLIKELY(ticks < reading->at.ticks || ticks > reading->timer.last))
+    if (UNLIKELY(!otf_can_advance(reading, ticks)))
         return otf_reject_time(reading, ticks);
     reading->at.ticks = ticks;
     reading->at.now = otf_time(&reading->timer, ticks);

@@ -6,12 +6,30 @@
 #include "formats/otf2/events.h"
 #include "formats/otf2/files.h"
 
+enum { FEWEST_RECENT_REGIONS = 1 << 10, MOST_RECENT_REGIONS = 1 << 18 };
+
 struct job {
     struct otf_archive *archive;
     OTF2_EvtReaderCallbacks *callbacks;
     struct otf_reading *readings; /* by worker */
     ARRAY(struct otf_location *) queue;
 };
+
+static void make_room_for_regions(struct otf_region_ids *regions, const struct otf_archive *archive)
+{
+    size_t size = FEWEST_RECENT_REGIONS;
+    while (size < min_size(archive->definitions.regions.count, MOST_RECENT_REGIONS))
+        size *= 2;
+    regions->recent = memory_zeroed(size, sizeof *regions->recent);
+    regions->recent_mask = (uint32_t)size - 1;
+}
+
+static void free_regions(struct otf_region_ids *regions)
+{
+    map_free(&regions->all);
+    map_free(&regions->matched_receives);
+    free(regions->recent);
+}
 
 static void begin_location(struct otf_reading *reading, const struct otf_archive *archive,
                            struct otf_location *location)
@@ -21,6 +39,8 @@ static void begin_location(struct otf_reading *reading, const struct otf_archive
     reading->has_attributes = archive->definitions.attributes.count > 0;
     reading->regions =
         location->in_stream.kind == EVT_GPU_STREAM ? &reading->gpu_regions : &reading->host_regions;
+    if (!reading->regions->recent)
+        make_room_for_regions(reading->regions, archive);
     reading->damage.kind = FAULT_NONE;
     reading->at = (struct otf_progress){
         .location = location,
@@ -142,10 +162,8 @@ static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
     map_free(&reading->paths);
     map_free(&reading->channel_slots);
     map_free(&reading->counter_slots);
-    map_free(&reading->host_regions.all);
-    map_free(&reading->host_regions.matched_receives);
-    map_free(&reading->gpu_regions.all);
-    map_free(&reading->gpu_regions.matched_receives);
+    free_regions(&reading->host_regions);
+    free_regions(&reading->gpu_regions);
     array_free(&reading->channels);
     array_free(&reading->counters);
     array_free(&reading->chain);

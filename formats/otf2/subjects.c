@@ -58,7 +58,8 @@ uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
     }
     if (map_get(&reading->regions->matched_receives, region) == MAP_ABSENT &&
         !otf_is_on_foreign_stream(reading))
-        reading->regions->recent[id % OTF_RECENT_REGIONS] = (struct otf_recent_region){id + 1, region};
+        reading->regions->recent[id & reading->regions->recent_mask] =
+            (struct otf_recent_region){id + 1, region};
     return region;
 }
 

@@ -32,6 +32,8 @@ static inline struct otf_timer otf_timer(uint64_t ticks_per_second, uint64_t ori
  */
 static inline int64_t otf_duration(const struct otf_timer *timer, uint64_t ticks)
 {
+    if (timer->ticks_per_second == OTF_NANOSECONDS_PER_SECOND)
+        return (int64_t)ticks;
     uint64_t estimate = ticks * timer->whole + (uint64_t)((uint128)ticks * timer->fraction >> 64);
     uint64_t remainder = ticks * OTF_NANOSECONDS_PER_SECOND - estimate * timer->ticks_per_second;
     return (int64_t)(estimate + (remainder >= timer->ticks_per_second));

@@ -110,7 +110,8 @@ void otf_drop_attributes(struct otf_reading *reading, OTF2_AttributeList *attrib
 bool otf_take_own(struct otf_reading *reading, OTF2_AttributeList *attributes, enum otf_own_attribute which,
                   int64_t *value)
 {
-    return reading->archive->is_our_own && OTF2_AttributeList_TestAttributeByID(attributes, which) &&
+    return attributes && reading->archive->is_our_own &&
+           OTF2_AttributeList_TestAttributeByID(attributes, which) &&
            OTF2_AttributeList_GetInt64(attributes, which, value) == OTF2_SUCCESS &&
            OTF2_AttributeList_RemoveAttribute(attributes, which) == OTF2_SUCCESS;
 }
