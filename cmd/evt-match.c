@@ -8,17 +8,10 @@ static bool write_block(const struct visit *visit, struct fault *fault)
     return evt_writer_ok(visit->result, fault);
 }
 
-static bool forward_block(const struct visit *visit, struct fault *fault)
-{
-    evt_forward_block(visit->result, visit->block);
-    return evt_writer_ok(visit->result, fault);
-}
-
 static bool copy_blocks(struct feed *feed, struct evt_writer *writer, struct fault *fault)
 {
-    const struct pass copy = {.needs = PASS_IDENTITIES,
-                              .result = writer,
-                              .take_block = feed_is_numbered(feed) ? forward_block : write_block};
+    const struct pass copy = {
+        .needs = PASS_IDENTITIES | PASS_ONLY_FORWARDS, .result = writer, .take_block = write_block};
     return driver_run(feed, &copy, 1, fault);
 }
 

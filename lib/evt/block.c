@@ -103,7 +103,7 @@ bool evt_block_is_full(const struct evt_block *block)
 void evt_block_clear(struct evt_block *block)
 {
     block->records.count = block->details.count = block->owners.count = block->text.count = 0;
-    block->loose_ends.count = 0;
+    block->loose_ends.count = block->kinds = 0;
     block->last = block->has_encoded_fields = false;
     block->encoded = (struct cursor){0};
 }

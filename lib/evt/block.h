@@ -14,6 +14,12 @@ enum {
 
 #define EVT_KIND_BIT(kind) (UINT64_C(1) << (kind))
 
+/* The kinds that take part in the numbering of messages and collectives. */
+#define EVT_MESSAGE_KINDS                                                                                    \
+    (EVT_KIND_BIT(EVT_SEND) | EVT_KIND_BIT(EVT_SEND_DONE) | EVT_KIND_BIT(EVT_POST) |                         \
+     EVT_KIND_BIT(EVT_RECEIVE) | EVT_KIND_BIT(EVT_CANCEL) | EVT_KIND_BIT(EVT_COLLECTIVE) |                   \
+     EVT_KIND_BIT(EVT_COLLECTIVE_POST))
+
 /* Empty when zeroed. */
 struct evt_block {
     uint32_t location;
@@ -27,9 +33,9 @@ struct evt_block {
     /* The times, kinds and subjects as they were read. While this is set a writer copies it instead of
      * encoding them again, so change only fields, or empty it. */
     struct cursor encoded;
-    struct cursor encoded_fields; /* the same for the fields, but copied only with the next member set */
-    bool has_unchanged_fields;
     bool has_encoded_fields; /* nothing has changed them since they were read, so a writer copies them too */
+
+    uint64_t kinds; /* of a block that was read: a bit for each kind that was stored in it, but for leaves */
 
     /* Of a block that was read, for the matcher: the records that open or close calls, or switch tasks, but
      * for enters and leaves that pair up with none of these between them. Usually few are left. */

@@ -2,7 +2,6 @@
 #ifndef EVT_CODEC_H
 #define EVT_CODEC_H
 
-#include "base/map.h"
 #include "evt/block.h"
 
 enum {
@@ -10,6 +9,7 @@ enum {
     CODEC_NARROW_OPS = 256, /* a longer dictionary takes two bytes per record */
     CODEC_PREDICTORS = 64,
     CODEC_COLUMNS = 3, /* parts of a payload with statistics of their own: ops, times, the rest */
+    CODEC_SECTION_HEADER = 4,
 };
 
 /* Fields are stored as differences from the previous record with the same predictor. */
@@ -18,11 +18,25 @@ static inline unsigned codec_predictor(unsigned kind, uint32_t subject)
     return (kind * 23 + subject + 1) % CODEC_PREDICTORS;
 }
 
+/* Leaves room for a section's size, and returns where the section starts. */
+static inline size_t codec_begin_section(struct bytes *payload)
+{
+    bytes_room(payload, CODEC_SECTION_HEADER);
+    return payload->count += CODEC_SECTION_HEADER;
+}
+
+static inline void codec_end_section(struct bytes *payload, size_t start)
+{
+    store_le32(payload->items + start - CODEC_SECTION_HEADER, (uint32_t)(payload->count - start));
+}
+
 /* NULL, or what is wrong with the times of a block whose longest step takes `widest` bytes. */
 const char *codec_check_times(const struct evt_record *records, size_t count, uint64_t widest);
 
-/* The records of a block that open or close calls, but for enters and leaves that pair up plainly. */
+/* A record that opens or closes a call, other than the enters and leaves that pair up plainly in its block.
+ */
 struct call_edge {
+    int64_t delay; /* since the block's first record */
     uint32_t region;
     bool opens;
 };
@@ -32,35 +46,67 @@ struct call_edges {
     size_t count, capacity;
 };
 
-/* For a block that was decoded. */
-void codec_list_edges(const struct evt_block *block, struct call_edges *edges);
+/* What encoding or decoding a block shows on the way. */
+struct block_contents {
+    uint32_t records;
+    uint64_t kinds; /* a bit for each kind in the block, but for leaves without a subject */
+    struct call_edges edges;
+};
+
+/* Fills in the kinds and edges of a block that was read. */
+void codec_list_contents(const struct evt_block *block, struct block_contents *contents);
+
+/* The ops that a block has given to the records of one kind. */
+struct op_table {
+    uint16_t *items; /* by id+1 of the subject; 0 if the block has had no such record */
+    size_t count, capacity;
+};
 
 /* Ready when zeroed. */
 struct encoder {
     struct bytes payload;
     size_t column_ends[CODEC_COLUMNS];
-    uint64_t kinds; /* a bit for each kind with fields in the block */
-    struct call_edges edges;
-    size_t op_count;
-    ARRAY(uint16_t) enter_ops; /* by region; 0 if the block has not entered it */
-    ARRAY(uint32_t) entered;
-    struct map other_ops;
-    struct bytes dictionary;
-    struct bytes low_ops, high_ops;
-    ARRAY(uint32_t) stack;
+    struct block_contents contents;
+
+    struct op_table op_tables[EVT_KIND_COUNT];
+    ARRAY(const struct evt_record *) first_uses; /* of each op */
+    ARRAY(uint16_t) ops;                         /* by record */
+    ARRAY(struct entered_call) stack;
+    unsigned widest_step; /* of the previous block, in bytes */
 };
 
-/* Fills the encoder's payload, kinds and edges. False if the times run backwards or are out of range. */
+/* Fills the encoder's payload and contents. False if the times run backwards or are out of range. */
 bool encode_block(struct encoder *encoder, const struct evt_block *block);
 void encoder_free(struct encoder *encoder);
 
 /* Ready when zeroed. */
 struct decoder {
-    uint64_t table_needs[EVT_TABLE_COUNT]; /* how many definitions the block's subjects presume */
-    uint64_t kinds;                        /* a bit for each kind in the block */
+    /* A block that has no other records with fields gets skipped records in place of these. */
+    uint64_t unwanted_kinds;
+
+    /* Of the latest block. */
+    struct block_contents contents;
+    uint64_t table_needs[EVT_TABLE_COUNT]; /* how many definitions its subjects presume */
+    struct cursor rest;                    /* what follows its text */
+
     ARRAY(struct dictionary_entry) dictionary;
     ARRAY(struct open_enter) stack;
 };
+
+static inline void decoder_need(struct decoder *decoder, enum evt_table table, uint64_t definitions)
+{
+    if (definitions > decoder->table_needs[table])
+        decoder->table_needs[table] = definitions;
+}
+
+struct sections {
+    struct cursor outline, fields, summary;
+};
+
+/* The first step of decoding: empties the block, and takes the payload's text and its number of records.
+ * False if the payload is malformed. */
+bool decode_sections(struct decoder *decoder, const uint8_t *payload, size_t size, struct sections *sections,
+                     struct evt_block *block);
 
 /* Fills all of the block but `location` and `last`; its `encoded` points into the payload.
  * Returns NULL, or what is wrong with the payload. */

@@ -1,19 +1,38 @@
 /* Nothing in a payload is trusted: a checksum shows damage, but not a faulty writer. */
 #include "evt/codec.h"
 
+#include <stddef.h>
+
+/* All of a record but its time, which is so copied as one word. */
+union record_tail {
+    struct {
+        uint32_t subject;
+        uint16_t detail;
+        uint8_t kind;
+    };
+    uint64_t word;
+};
+_Static_assert(sizeof(struct evt_record) ==
+                       offsetof(struct evt_record, subject) + sizeof(union record_tail) &&
+                   offsetof(struct evt_record, kind) ==
+                       offsetof(struct evt_record, subject) + offsetof(union record_tail, kind),
+               "a record ends as a record_tail does");
+
 struct dictionary_entry {
-    uint32_t subject;      /* 0 if it is implied */
-    uint32_t implied_mask; /* all ones if the subject is the innermost call's */
+    union record_tail tail;    /* its subject is 0 if it is implied */
+    union record_tail implied; /* its subject is all ones if the record takes that of the innermost call */
+    int64_t step;              /* of the depth, or LOOSE_END_STEP */
+    uint32_t has_fields;
     uint32_t stored_kind;
-    int8_t step; /* of the depth */
-    uint8_t kind;
-    uint8_t has_fields;
-    bool is_loose_end;
 };
 
 struct open_enter {
-    uint32_t subject, index;
+    uint64_t tail;
+    size_t index;
 };
+
+/* The step of a loose end takes any depth below 0, which spares a test for each record. */
+enum { ENTER_STEP = sizeof(struct open_enter), LOOSE_END_STEP = -(1 << 30) };
 
 /* The ops of a block: their low bytes, and their high bytes if the dictionary is long. */
 struct ops {
@@ -38,23 +57,24 @@ static const char *decode_entry(struct decoder *decoder, uint64_t kind, uint64_t
 {
     if (kind > UINT8_MAX || subject > UINT32_MAX)
         return "a kind or subject is out of range";
-    *entry = (struct dictionary_entry){.subject = (uint32_t)subject - 1,
-                                       .stored_kind = (uint32_t)kind,
-                                       .step = (int8_t)(kind == EVT_ENTER),
-                                       .has_fields = evt_has_fields((unsigned)kind)};
-    entry->kind = kind < EVT_KIND_COUNT && evt_kinds[kind].name ? (uint8_t)kind : EVT_SKIPPED;
+    *entry = (struct dictionary_entry){.stored_kind = (uint32_t)kind};
+    entry->tail.kind = kind < EVT_KIND_COUNT && evt_kinds[kind].name ? (uint8_t)kind : EVT_SKIPPED;
     if (kind == EVT_LEAVE && subject == 0) {
-        *entry = (struct dictionary_entry){.implied_mask = UINT32_MAX, .step = -1, .kind = EVT_LEAVE};
+        entry->implied.subject = UINT32_MAX;
+        entry->step = -ENTER_STEP;
         return NULL;
     }
-    entry->is_loose_end = evt_closes(entry->kind) || kind == EVT_RESUME || kind == EVT_TASK_SWITCH;
-    decoder->kinds |= UINT64_C(1) << entry->kind;
-    if (entry->kind == EVT_SKIPPED)
+    entry->tail.subject = (uint32_t)subject - 1;
+    entry->has_fields = evt_has_fields((unsigned)kind);
+    if (kind == EVT_ENTER)
+        entry->step = ENTER_STEP;
+    else if (evt_closes(entry->tail.kind) || kind == EVT_RESUME || kind == EVT_TASK_SWITCH)
+        entry->step = LOOSE_END_STEP;
+    decoder->contents.kinds |= EVT_KIND_BIT(entry->tail.kind);
+    if (entry->tail.kind == EVT_SKIPPED)
         return NULL;
-    const struct evt_kind_info *info = &evt_kinds[kind];
-    if (subject > decoder->table_needs[info->table])
-        decoder->table_needs[info->table] = subject;
-    return subject || info->subject_optional ? NULL : "a record lacks its subject";
+    decoder_need(decoder, evt_kinds[kind].table, subject);
+    return subject || evt_kinds[kind].subject_optional ? NULL : "a record lacks its subject";
 }
 
 static const char *decode_dictionary(struct decoder *decoder, struct cursor *outline)
@@ -74,46 +94,100 @@ static const char *decode_dictionary(struct decoder *decoder, struct cursor *out
     return NULL;
 }
 
-/* Lists the enters above `floor`, whose leaves are not the next thing of note. */
-static void list_open_enters(struct evt_block *block, const struct open_enter *floor,
-                             const struct open_enter *top)
+/* Whether the block's fields need no decoding. Its unwanted records then count as skipped. */
+static bool skip_unwanted_fields(struct decoder *decoder)
 {
-    while (floor < top)
-        *array_push(&block->loose_ends) = (uint16_t)(++floor)->index;
+    uint64_t bare_kinds = EVT_KIND_BIT(EVT_FIRST_KIND_WITH_FIELDS) - 1 - EVT_KIND_BIT(EVT_SKIPPED);
+    if (decoder->contents.kinds & ~bare_kinds & ~decoder->unwanted_kinds)
+        return false;
+    for (size_t i = 0; decoder->contents.kinds & ~bare_kinds && i < decoder->dictionary.count; i++)
+        if (decoder->dictionary.items[i].has_fields)
+            decoder->dictionary.items[i].tail.kind = EVT_SKIPPED;
+    return true;
 }
 
-/* Kinds and subjects, and the lists of records with fields and of loose ends. Only these last branch. */
-static ALWAYS_INLINE const char *decode_ops(struct decoder *decoder, struct ops ops, struct evt_block *block)
+/* How far a block's ops have been decoded. Depths are in bytes of the stack, which saves a multiplication. */
+struct op_progress {
+    size_t next;
+    int64_t depth;
+    int64_t floor; /* the enters up to here are listed as loose ends */
+    uint16_t *owner;
+};
+
+static inline struct open_enter *enter_at(const struct decoder *decoder, int64_t depth)
+{
+    return (struct open_enter *)((uint8_t *)decoder->stack.items + depth);
+}
+
+/* Decodes kinds and subjects, and lists the records with fields, up to an op that is unknown or takes the
+ * depth below the floor. The loop has no other branch, and calls nothing, so that all its state stays in
+ * registers. */
+static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct ops ops, bool has_fields,
+                                           const struct evt_block *block, struct op_progress *progress)
+{
+    const struct decoder decoder = *shared; /* a copy that stores cannot touch */
+    struct op_progress at = *progress;
+    uint8_t *tails = (uint8_t *)block->records.items + offsetof(struct evt_record, subject);
+    for (size_t count = block->records.count; at.next < count; at.next++) {
+        size_t op = op_at(ops, at.next);
+        if (UNLIKELY(op >= decoder.dictionary.count))
+            break;
+        const struct dictionary_entry *entry = &decoder.dictionary.items[op];
+        struct open_enter *innermost = enter_at(&decoder, at.depth);
+        uint64_t tail = entry->tail.word;
+        innermost[1] = (struct open_enter){tail, at.next};
+        tail |= innermost->tail & entry->implied.word;
+        memcpy(tails + at.next * sizeof(struct evt_record), &tail, sizeof tail);
+        at.depth += entry->step;
+        if (has_fields) {
+            *at.owner = (uint16_t)at.next;
+            at.owner += entry->has_fields;
+        }
+        if (UNLIKELY(at.depth < at.floor))
+            break;
+    }
+    *progress = at;
+}
+
+/* Each case gets a loop of its own. */
+static __attribute__((noinline)) void decode_some_ops(const struct decoder *decoder, struct ops ops,
+                                                      bool has_fields, const struct evt_block *block,
+                                                      struct op_progress *progress)
+{
+    if (ops.high)
+        decode_plain_ops(decoder, ops, true, block, progress);
+    else if (has_fields)
+        decode_plain_ops(decoder, (struct ops){ops.low}, true, block, progress);
+    else
+        decode_plain_ops(decoder, (struct ops){ops.low}, false, block, progress);
+}
+
+static const char *decode_ops(struct decoder *decoder, struct ops ops, bool has_fields,
+                              struct evt_block *block)
 {
     size_t count = block->records.count;
-    struct evt_record *restrict records = block->records.items;
-    uint16_t *restrict owner = array_reserve(&block->owners, count + 1);
-    struct open_enter *restrict top = array_reserve(&decoder->stack, count + 3) + 1;
-    const struct open_enter *floor = top; /* those up to here are listed */
-    const struct dictionary_entry *restrict dictionary = decoder->dictionary.items;
-    size_t dictionary_size = decoder->dictionary.count;
-    top->subject = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t op = op_at(ops, i);
-        if (UNLIKELY(op >= dictionary_size))
+    struct op_progress at = {.owner = array_reserve(&block->owners, count + 1)};
+    uint16_t *loose_end = array_reserve(&block->loose_ends, count);
+    array_reserve(&decoder->stack, count + 2);
+    decoder->stack.items[0].tail = 0;
+    for (;; at.next++) {
+        decode_some_ops(decoder, ops, has_fields, block, &at);
+        if (at.next < count && at.depth >= at.floor)
             return "an op is not in the dictionary";
-        const struct dictionary_entry *entry = &dictionary[op];
-        records[i].subject = entry->subject | (top->subject & entry->implied_mask);
-        records[i].kind = entry->kind;
-        top[1] = (struct open_enter){.subject = entry->subject, .index = (uint32_t)i};
-        top += entry->step;
-        *owner = (uint16_t)i;
-        owner += entry->has_fields;
-        if (UNLIKELY(top < floor || entry->is_loose_end)) {
-            if (top == decoder->stack.items)
-                return "a leave without a subject has no enter";
-            list_open_enters(block, floor, top);
-            *array_push(&block->loose_ends) = (uint16_t)i;
-            floor = top;
-        }
+        if (at.depth < -ENTER_STEP)
+            at.depth -= LOOSE_END_STEP;
+        if (at.depth < 0)
+            return "a leave without a subject has no enter";
+        /* The leaves of the enters above the floor are not the next thing of note. */
+        while (at.floor < at.depth)
+            *loose_end++ = (uint16_t)enter_at(decoder, at.floor += ENTER_STEP)->index;
+        if (at.next == count)
+            break;
+        *loose_end++ = (uint16_t)at.next;
+        at.floor = at.depth;
     }
-    list_open_enters(block, floor, top);
-    block->owners.count = (size_t)(owner - block->owners.items);
+    block->loose_ends.count = (size_t)(loose_end - block->loose_ends.items);
+    block->owners.count = has_fields ? (size_t)(at.owner - block->owners.items) : 0;
     return NULL;
 }
 
@@ -208,52 +282,66 @@ static const char *decode_fields(const struct decoder *decoder, struct ops ops, 
     return column.overrun ? cut_short : NULL;
 }
 
-static const char *decode_records(struct decoder *decoder, struct cursor outline, struct cursor fields,
-                                  struct evt_block *block)
+static const char *decode_records(struct decoder *decoder, struct sections sections, struct evt_block *block)
 {
-    uint64_t count = cursor_varint(&outline);
-    if (outline.overrun || count > EVT_BLOCK_MAX_RECORDS)
-        return "the number of records is out of range";
-    if (count == 0)
-        return NULL;
-    const char *problem = decode_dictionary(decoder, &outline);
-    struct ops ops = {.low = cursor_take(&outline, count).at};
+    struct cursor *outline = &sections.outline;
+    size_t count = cursor_varint(outline);
+    const char *problem = decode_dictionary(decoder, outline);
+    struct ops ops = {.low = cursor_take(outline, count).at};
     if (decoder->dictionary.count > CODEC_NARROW_OPS)
-        ops.high = cursor_take(&outline, count).at;
-    if (problem || outline.overrun)
+        ops.high = cursor_take(outline, count).at;
+    if (problem || outline->overrun)
         return problem ? problem : cut_short;
     array_reserve(&block->records, count + 3);
     block->records.count = count;
-    /* Each width of ops gets a loop of its own. */
-    problem = ops.high ? decode_ops(decoder, ops, block) : decode_ops(decoder, (struct ops){ops.low}, block);
-    if (problem || (problem = decode_times(&outline, block->records.items, count)))
+    block->kinds = decoder->contents.kinds;
+    bool has_fields = !skip_unwanted_fields(decoder);
+    /* A block whose fields are not all here cannot be passed on as it is. */
+    if (block->kinds & (EVT_KIND_BIT(EVT_SKIPPED) | decoder->unwanted_kinds))
+        block->encoded = (struct cursor){0};
+    if ((problem = decode_ops(decoder, ops, has_fields, block)) ||
+        (problem = decode_times(outline, block->records.items, count)))
         return problem;
-    return decode_fields(decoder, ops, fields, block);
+    return has_fields ? decode_fields(decoder, ops, sections.fields, block) : NULL;
+}
+
+bool decode_sections(struct decoder *decoder, const uint8_t *payload, size_t size, struct sections *sections,
+                     struct evt_block *block)
+{
+    evt_block_clear(block);
+    memset(decoder->table_needs, 0, sizeof decoder->table_needs);
+    decoder->contents.kinds = 0;
+    struct cursor rest = cursor_over(payload, size);
+    sections->outline = take_section(&rest);
+    sections->fields = take_section(&rest);
+    struct cursor text = take_section(&rest), outline = sections->outline;
+    uint64_t count = cursor_varint(&outline);
+    if (rest.overrun || outline.overrun || count > EVT_BLOCK_MAX_RECORDS ||
+        (cursor_left(&text) && text.end[-1] != '\0'))
+        return false;
+    decoder->contents.records = (uint32_t)count;
+    decoder->rest = rest;
+    sections->summary = take_section(&rest);
+    bytes_add(&block->text, text.at, cursor_left(&text));
+    return true;
 }
 
 const char *decode_block(struct decoder *decoder, const uint8_t *payload, size_t size,
                          struct evt_block *block)
 {
-    struct cursor sections = cursor_over(payload, size);
-    struct cursor outline = take_section(&sections);
-    struct cursor fields = take_section(&sections);
-    struct cursor text = take_section(&sections);
-    evt_block_clear(block);
-    memset(decoder->table_needs, 0, sizeof decoder->table_needs);
-    decoder->kinds = 0;
-    if (sections.overrun || (cursor_left(&text) && text.end[-1] != '\0'))
-        return cut_short;
-    bytes_add(&block->text, text.at, cursor_left(&text));
-    /* The fields of unknown kinds are gone, so their block cannot be passed on as it is. */
-    const char *problem = decode_records(decoder, outline, fields, block);
-    if (!(decoder->kinds & 1U << EVT_SKIPPED))
-        block->encoded = outline;
-    block->encoded_fields = fields;
+    struct sections sections;
+    if (!decode_sections(decoder, payload, size, &sections, block))
+        return "a section is cut short, or has too many records";
+    block->encoded = sections.outline;
+    const char *problem = decoder->contents.records ? decode_records(decoder, sections, block) : NULL;
+    if (!problem)
+        codec_list_contents(block, &decoder->contents);
     return problem;
 }
 
 void decoder_free(struct decoder *decoder)
 {
+    array_free(&decoder->contents.edges);
     array_free(&decoder->dictionary);
     array_free(&decoder->stack);
 }

@@ -1,162 +1,208 @@
 /* The loops over all records avoid branches on the data, which would be mispredicted half the time. */
 #include "evt/codec.h"
 
+#include <stddef.h>
+
 enum { FEW_FIELDS = 2 }; /* as counters, attributes and requests have */
-enum { SECTION_HEADER = 4, LONGEST_FIELDS = 2 + EVT_MAX_FIELDS * VARINT_MAX_SIZE };
+enum { LONGEST_FIELDS = 2 + EVT_MAX_FIELDS * VARINT_MAX_SIZE };
+enum { OPS_AT_ONCE = 16 }; /* a loop of this fixed length becomes a few vector instructions */
 
-static size_t begin_section(struct bytes *payload)
+/* A record takes the quick way if its kind has an op for its subject already. */
+struct kind_rule {
+    const uint16_t *ops;
+    uint32_t op_count;
+    uint32_t leave_mask; /* all ones for a leave, which must be of the innermost call, and then has op 0 */
+    ptrdiff_t step;      /* of the stack, in bytes */
+    uint32_t op_mask;
+};
+
+struct entered_call {
+    const struct evt_record *enter;
+    uint32_t region;
+};
+
+static struct call_edge edge_of(const struct evt_record *record, const struct evt_record *first)
 {
-    bytes_room(payload, SECTION_HEADER);
-    return payload->count += SECTION_HEADER;
+    return (struct call_edge){record->time - first->time, record->subject, evt_opens(record->kind)};
 }
 
-static void end_section(struct bytes *payload, size_t start)
+void codec_list_contents(const struct evt_block *block, struct block_contents *contents)
 {
-    store_le32(payload->items + start - SECTION_HEADER, (uint32_t)(payload->count - start));
-}
-
-/* Op 0 is the leave without a subject. */
-static void clear_dictionary(struct encoder *encoder)
-{
-    for (size_t i = 0; i < encoder->entered.count; i++)
-        encoder->enter_ops.items[encoder->entered.items[i]] = 0;
-    array_extend(&encoder->enter_ops, 1);
-    map_free(&encoder->other_ops);
-    encoder->entered.count = encoder->dictionary.count = 0;
-    bytes_add(&encoder->dictionary, (const uint8_t[]){EVT_LEAVE, 0}, 2);
-    encoder->op_count = 1;
-}
-
-static uint16_t add_op(struct encoder *encoder, const struct evt_record *record)
-{
-    bytes_add_varint(&encoder->dictionary, record->kind);
-    bytes_add_varint(&encoder->dictionary, (uint32_t)(record->subject + 1));
-    uint16_t op = (uint16_t)encoder->op_count++;
-    if (record->kind == EVT_ENTER) {
-        *array_at(&encoder->enter_ops, record->subject) = op;
-        *array_push(&encoder->entered) = record->subject;
-    } else {
-        map_put(&encoder->other_ops, map_pair(record->kind, record->subject), op);
-    }
-    return op;
-}
-
-void codec_list_edges(const struct evt_block *block, struct call_edges *edges)
-{
-    struct call_edge *edge = array_reserve(edges, block->loose_ends.count + 1);
+    struct call_edge *edge = array_reserve(&contents->edges, block->loose_ends.count + 1);
     for (size_t i = 0; i < block->loose_ends.count; i++) {
         const struct evt_record *record = &block->records.items[block->loose_ends.items[i]];
-        *edge = (struct call_edge){record->subject, evt_opens(record->kind)};
+        *edge = edge_of(record, block->records.items);
         edge += record->kind != EVT_TASK_SWITCH;
     }
-    edges->count = (size_t)(edge - edges->items);
+    contents->edges.count = (size_t)(edge - contents->edges.items);
+    contents->kinds = block->kinds;
 }
 
 /* Moves the calls on the encoder's stack to its edges, and returns the top of the emptied stack. */
-static uint32_t *list_open_enters(struct encoder *encoder, const uint32_t *top)
+static struct entered_call *list_open_enters(struct encoder *encoder, const struct entered_call *top,
+                                             const struct evt_record *first)
 {
-    for (const uint32_t *region = encoder->stack.items; region < top;)
-        *array_push(&encoder->edges) = (struct call_edge){*++region, true};
+    for (const struct entered_call *call = encoder->stack.items; call < top;)
+        *array_push(&encoder->contents.edges) = edge_of((++call)->enter, first);
     return encoder->stack.items;
 }
 
-/* A leave of the innermost call that this block entered loses its subject, so that nearly all share one op.
- */
-static void choose_ops(struct encoder *encoder, const struct evt_record *records, size_t count)
+/* Finds or adds a record's op, and lets later records of its kind take the quick way. */
+static uint16_t op_for(struct encoder *encoder, const struct evt_record *record, struct kind_rule *rules)
 {
-    clear_dictionary(encoder);
-    uint8_t *restrict low = array_reserve(&encoder->low_ops, count);
-    uint8_t *restrict high = array_reserve(&encoder->high_ops, count);
-    uint32_t *top = array_reserve(&encoder->stack, count + 2);
-    *top = EVT_NONE;
-    const uint16_t *enter_ops = encoder->enter_ops.items;
-    size_t known_regions = encoder->enter_ops.count;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t subject = records[i].subject;
-        uint32_t leaves = records[i].kind - (uint32_t)EVT_ENTER; /* 0 for an enter, 1 for a leave */
-        if (LIKELY(leaves <= 1 && subject < known_regions)) {
-            uint32_t op = enter_ops[subject];
-            if (LIKELY((op != 0) & ((*top ^ subject) * leaves == 0))) {
-                op &= leaves - 1;
-                low[i] = (uint8_t)op;
-                high[i] = (uint8_t)(op >> 8);
-                top[1] = subject;
-                top += 1 - 2 * (ptrdiff_t)leaves;
-                continue;
-            }
-        }
-        uint32_t op = map_get(&encoder->other_ops, map_pair(records[i].kind, subject));
-        if (op == MAP_ABSENT)
-            op = add_op(encoder, &records[i]);
-        low[i] = (uint8_t)op;
-        high[i] = (uint8_t)(op >> 8);
-        if (leaves == 0) {
-            *++top = subject;
-        } else if (evt_opens(records[i].kind) || evt_closes(records[i].kind)) {
-            top = list_open_enters(encoder, top);
-            *array_push(&encoder->edges) = (struct call_edge){subject, evt_opens(records[i].kind)};
-        }
-        enter_ops = encoder->enter_ops.items;
-        known_regions = encoder->enter_ops.count;
+    struct op_table *table = &encoder->op_tables[record->kind];
+    uint16_t *op = array_at(table, (uint32_t)(record->subject + 1));
+    if (!*op) {
+        *array_push(&encoder->first_uses) = record;
+        *op = (uint16_t)encoder->first_uses.count;
     }
-    list_open_enters(encoder, top);
+    struct kind_rule rule = {table->items, (uint32_t)table->count, .op_mask = UINT32_MAX};
+    if (record->kind == EVT_ENTER) {
+        rule.step = sizeof *encoder->stack.items;
+        rules[EVT_LEAVE] = (struct kind_rule){rule.ops, rule.op_count, UINT32_MAX, -rule.step};
+    }
+    if (!evt_closes(record->kind) && record->kind != EVT_RESUME)
+        rules[record->kind] = rule;
+    return *op;
+}
+
+/* A leave of the innermost call that this block entered loses its subject, so that nearly all share op 0. */
+static __attribute__((noinline)) void choose_ops(struct encoder *encoder, const struct evt_record *records,
+                                                 size_t count)
+{
+    struct kind_rule rules[EVT_KIND_COUNT] = {0};
+    uint16_t *restrict op = array_reserve(&encoder->ops, count + OPS_AT_ONCE);
+    memset(op + count, 0, OPS_AT_ONCE * sizeof *op);
+    struct entered_call *top = array_reserve(&encoder->stack, count + 2);
+    top->region = EVT_NONE - 1; /* which has no op */
+    for (const struct evt_record *record = records; record < records + count; record++, op++) {
+        const struct kind_rule *rule = &rules[record->kind];
+        uint32_t subject = record->subject, slot = subject + 1;
+        if (LIKELY(slot < rule->op_count && rule->ops[slot] &&
+                   !((top->region ^ subject) & rule->leave_mask))) {
+            *op = (uint16_t)(rule->ops[slot] & rule->op_mask);
+            top[1].enter = record;
+            top[1].region = subject;
+            top = (struct entered_call *)((char *)top + rule->step);
+            continue;
+        }
+        *op = op_for(encoder, record, rules);
+        if (record->kind == EVT_ENTER) {
+            *++top = (struct entered_call){record, subject};
+        } else if (evt_opens(record->kind) || evt_closes(record->kind)) {
+            top = list_open_enters(encoder, top, records);
+            *array_push(&encoder->contents.edges) = edge_of(record, records);
+        }
+    }
+    list_open_enters(encoder, top, records);
+}
+
+/* Also empties the tables of ops for the next block. */
+static void encode_dictionary(struct encoder *encoder)
+{
+    size_t count = encoder->first_uses.count;
+    uint8_t *to = bytes_room(&encoder->payload, (count + 2) * VARINT_MAX_SIZE);
+    to = store_varint(to, count + 1);
+    *to++ = EVT_LEAVE;
+    *to++ = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct evt_record *record = encoder->first_uses.items[i];
+        uint32_t slot = record->subject + 1;
+        *to++ = record->kind;
+        to = store_varint(to, slot);
+        encoder->op_tables[record->kind].items[slot] = 0;
+        encoder->contents.kinds |= EVT_KIND_BIT(record->kind);
+    }
+    bytes_end_at(&encoder->payload, to);
+    encoder->first_uses.count = 0;
+}
+
+static ALWAYS_INLINE void take_bytes(uint8_t *restrict bytes, const uint16_t *restrict ops, size_t count,
+                                     unsigned shift)
+{
+    for (size_t start = 0; start < count; start += OPS_AT_ONCE)
+        for (size_t i = 0; i < OPS_AT_ONCE; i++)
+            bytes[start + i] = (uint8_t)(ops[start + i] >> shift);
 }
 
 static void encode_ops(struct encoder *encoder, const struct evt_record *records, size_t count)
 {
-    choose_ops(encoder, records, count);
     struct bytes *payload = &encoder->payload;
-    bytes_add_varint(payload, encoder->op_count);
-    bytes_add(payload, encoder->dictionary.items, encoder->dictionary.count);
-    bytes_add(payload, encoder->low_ops.items, count);
-    if (encoder->op_count > CODEC_NARROW_OPS)
-        bytes_add(payload, encoder->high_ops.items, count);
+    choose_ops(encoder, records, count);
+    bool is_wide = encoder->first_uses.count >= CODEC_NARROW_OPS;
+    encode_dictionary(encoder);
+    uint8_t *to = bytes_room(payload, 2 * count + OPS_AT_ONCE);
+    take_bytes(to, encoder->ops.items, count, 0);
+    if (is_wide)
+        take_bytes(to + count, encoder->ops.items, count, 8);
+    payload->count += is_wide ? 2 * count : count;
 }
 
-/* The bytes that the longest step takes, at least 3; or 0 if time runs backwards or out of range. */
-static unsigned widest_step(const struct evt_record *records, size_t count)
-{
-    uint64_t steps = 1U << 16;
-#pragma GCC unroll 4
-    for (size_t i = 1; i < count; i++)
-        steps |= (uint64_t)(records[i].time - records[i - 1].time);
-    unsigned widest = (unsigned)(71 - __builtin_clzll(steps)) / 8;
-    return codec_check_times(records, count, widest) ? 0 : widest;
-}
+/* The steps between times, as they are being written. */
+struct step_column {
+    uint8_t *end;
+    int64_t time;
+    uint64_t bits; /* that any step has set */
+};
 
-/* The codes of up to four steps, whose bytes go to `*steps`. */
-static inline uint8_t encode_group(const struct evt_record *restrict records, size_t count, int64_t *time,
-                                   const size_t *widths, uint8_t **steps)
+/* The code and the width of a step, by its number of significant bits. */
+struct step_forms {
+    uint8_t codes[64], widths[64];
+};
+
+/* Writes up to four steps, and returns their codes. */
+static ALWAYS_INLINE uint8_t encode_group(struct step_column *column, const struct step_forms *forms,
+                                          const struct evt_record *restrict records, size_t count)
 {
     size_t codes = 0;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t step = (uint64_t)(records[i].time - *time);
-        size_t code = 3 - (size_t)(step < 1) - (size_t)(step <= UINT8_MAX) - (size_t)(step <= UINT16_MAX);
-        *time = records[i].time;
-        store_le64(*steps, step);
-        *steps += widths[code];
-        codes |= code << 2 * i;
+        uint64_t step = (uint64_t)(records[i].time - column->time);
+        size_t bits = 63 ^ (size_t)__builtin_clzll(2 * step + 1);
+        column->time = records[i].time;
+        column->bits |= step;
+        store_le64(column->end, step);
+        column->end += forms->widths[bits];
+        codes += (size_t)forms->codes[bits] << 2 * i;
     }
     return (uint8_t)codes;
 }
 
-static bool encode_times(struct bytes *payload, const struct evt_record *records, size_t count)
+/* Writes the steps as if the longest took `widest` bytes, and returns how many it really takes, at least 3.
+ */
+static unsigned encode_steps(struct bytes *payload, const struct evt_record *records, size_t count,
+                             unsigned widest)
 {
-    const size_t widths[] = {0, 1, 2, widest_step(records, count)};
-    if (widths[3] == 0)
-        return false;
-    int64_t time = records[0].time;
-    bytes_add_varint(payload, zigzag(time));
-    bytes_add_varint(payload, widths[3]);
+    struct step_forms forms;
+    memset(forms.codes, 3, sizeof forms.codes);
+    memset(forms.widths, (int)widest, sizeof forms.widths);
+    for (uint8_t bits = 0; bits <= 16; bits++)
+        forms.codes[bits] = forms.widths[bits] = (uint8_t)((bits + 7) / 8);
+
+    bytes_add_varint(payload, widest);
     size_t groups = (count + 3) / 4;
     uint8_t *control = bytes_room(payload, groups + (count + 1) * sizeof(uint64_t));
-    uint8_t *steps = control + groups;
+    struct step_column column = {.end = control + groups, .time = records[0].time, .bits = 1U << 16};
     for (; count > 4; count -= 4, records += 4)
-        *control++ = encode_group(records, 4, &time, widths, &steps);
-    *control = encode_group(records, count, &time, widths, &steps);
-    bytes_end_at(payload, steps);
-    return true;
+        *control++ = encode_group(&column, &forms, records, 4);
+    *control = encode_group(&column, &forms, records, count);
+    bytes_end_at(payload, column.end);
+    return (unsigned)(71 - __builtin_clzll(column.bits)) / 8;
+}
+
+/* Most blocks need the same width as the one before, so trying that is quicker than looking first. */
+static bool encode_times(struct encoder *encoder, const struct evt_record *records, size_t count)
+{
+    struct bytes *payload = &encoder->payload;
+    bytes_add_varint(payload, zigzag(records[0].time));
+    size_t start = payload->count;
+    unsigned tried = encoder->widest_step;
+    encoder->widest_step = encode_steps(payload, records, count, tried);
+    if (encoder->widest_step != tried) {
+        payload->count = start;
+        encode_steps(payload, records, count, encoder->widest_step);
+    }
+    return !codec_check_times(records, count, encoder->widest_step);
 }
 
 /* A bit for each field from `first` up to `end` that differs. */
@@ -196,62 +242,57 @@ static void encode_fields(struct bytes *payload, const struct evt_block *block)
 static bool encode_outline(struct encoder *encoder, const struct evt_block *block)
 {
     struct bytes *payload = &encoder->payload;
-    size_t count = block->records.count;
-    encoder->edges.count = 0;
+    struct block_contents *contents = &encoder->contents;
     if (block->encoded.at) {
-        codec_list_edges(block, &encoder->edges);
+        struct cursor outline = block->encoded;
+        contents->records = (uint32_t)cursor_varint(&outline);
+        codec_list_contents(block, contents);
         /* An op is as a rule one byte, which is exact enough for the compressor. */
-        encoder->column_ends[0] = payload->count + min_size(count, cursor_left(&block->encoded));
+        encoder->column_ends[0] = payload->count + min_size(contents->records, cursor_left(&outline));
         bytes_add(payload, block->encoded.at, cursor_left(&block->encoded));
         return true;
     }
+    size_t count = block->records.count;
+    contents->records = (uint32_t)count;
+    contents->kinds = contents->edges.count = 0;
     bytes_add_varint(payload, count);
     if (count)
         encode_ops(encoder, block->records.items, count);
     encoder->column_ends[0] = payload->count;
-    return count == 0 || encode_times(payload, block->records.items, count);
+    return count == 0 || encode_times(encoder, block->records.items, count);
 }
 
 bool encode_block(struct encoder *encoder, const struct evt_block *block)
 {
     struct bytes *payload = &encoder->payload;
     payload->count = 0;
-    size_t start = begin_section(payload);
+    size_t start = codec_begin_section(payload);
     if (!encode_outline(encoder, block))
         return false;
-    end_section(payload, start);
+    codec_end_section(payload, start);
     encoder->column_ends[1] = payload->count;
 
-    start = begin_section(payload);
+    start = codec_begin_section(payload);
     if (block->encoded.at && block->has_encoded_fields)
-        bytes_add(payload, block->encoded.end + SECTION_HEADER, load_le32(block->encoded.end));
-    else if (block->encoded.at && block->has_unchanged_fields)
-        bytes_add(payload, block->encoded_fields.at, cursor_left(&block->encoded_fields));
+        bytes_add(payload, block->encoded.end + CODEC_SECTION_HEADER, load_le32(block->encoded.end));
     else
         encode_fields(payload, block);
-    end_section(payload, start);
+    codec_end_section(payload, start);
 
-    start = begin_section(payload);
+    start = codec_begin_section(payload);
     bytes_add(payload, block->text.items, block->text.count);
-    end_section(payload, start);
+    codec_end_section(payload, start);
     encoder->column_ends[2] = payload->count;
-
-    uint64_t kinds = 0;
-    for (size_t i = 0; i < block->details.count; i++)
-        kinds |= EVT_KIND_BIT(evt_owner(block, i)->kind);
-    encoder->kinds = kinds;
     return true;
 }
 
 void encoder_free(struct encoder *encoder)
 {
     array_free(&encoder->payload);
-    array_free(&encoder->edges);
-    array_free(&encoder->enter_ops);
-    array_free(&encoder->entered);
-    map_free(&encoder->other_ops);
-    array_free(&encoder->dictionary);
-    array_free(&encoder->low_ops);
-    array_free(&encoder->high_ops);
+    array_free(&encoder->contents.edges);
+    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
+        array_free(&encoder->op_tables[kind]);
+    array_free(&encoder->first_uses);
+    array_free(&encoder->ops);
     array_free(&encoder->stack);
 }

@@ -29,7 +29,7 @@ struct feed *feed_duplicate(const struct feed *original, struct fault *fault);
 struct evt_trace *feed_trace(const struct feed *feed);
 struct evt_reader *feed_reader(const struct feed *feed);
 
-/* Whether the stream came with its messages numbered, so that the feed changes no fields. */
+/* Whether the stream came with its messages numbered. */
 bool feed_is_numbered(const struct feed *feed);
 
 /* How many threads the driver may use on this feed; 1 until it is set. */

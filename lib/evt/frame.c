@@ -52,9 +52,3 @@ void frame_add_totals(struct frame_totals *sum, const struct frame_totals *part)
     sum->span.end = sum->records ? max_i64(sum->span.end, part->span.end) : part->span.end;
     sum->records += part->records;
 }
-
-void frame_add_records(struct frame_totals *totals, const struct evt_record *records, size_t count)
-{
-    if (count)
-        frame_add_totals(totals, &(struct frame_totals){count, {records[0].time, records[count - 1].time}});
-}

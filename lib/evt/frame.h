@@ -42,7 +42,4 @@ struct frame_totals frame_unpack_totals(const uint8_t packed[END_PAYLOAD_SIZE]);
 
 void frame_add_totals(struct frame_totals *sum, const struct frame_totals *part);
 
-/* Counts a block's records, which are in time order. */
-void frame_add_records(struct frame_totals *totals, const struct evt_record *records, size_t count);
-
 #endif

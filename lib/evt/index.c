@@ -2,12 +2,6 @@
 
 #include "base/hash.h"
 
-static const uint64_t message_kinds = EVT_KIND_BIT(EVT_SEND) | EVT_KIND_BIT(EVT_SEND_DONE) |
-                                      EVT_KIND_BIT(EVT_POST) | EVT_KIND_BIT(EVT_RECEIVE) |
-                                      EVT_KIND_BIT(EVT_CANCEL) | EVT_KIND_BIT(EVT_COLLECTIVE) |
-                                      EVT_KIND_BIT(EVT_COLLECTIVE_POST);
-static const uint64_t level_kinds = EVT_KIND_BIT(EVT_COUNTER) | EVT_KIND_BIT(EVT_GAP);
-
 /* The position of a level in a list, or the list's length. */
 static size_t find_level(const uint32_t *levels, size_t count, uint32_t level)
 {
@@ -17,23 +11,16 @@ static size_t find_level(const uint32_t *levels, size_t count, uint32_t level)
     return position;
 }
 
-void index_outline(struct block_outline *outline, const struct evt_block *block, uint64_t kinds,
-                   const struct call_edges *edges)
+bool index_nests_plainly(const struct location_index *location, const struct call_edges *edges, bool is_last)
 {
-    outline->edges = edges;
-    outline->flags = (block->last ? INDEX_LAST : 0) | (kinds & message_kinds ? INDEX_MESSAGES : 0) |
-                     (kinds & EVT_KIND_BIT(EVT_TASK_SWITCH) ? INDEX_TANGLED : 0);
-    outline->level_count = 0;
-    outline->records = (uint32_t)block->records.count;
-    if (outline->records)
-        outline->span =
-            (struct evt_span){block->records.items[0].time, block->records.items[outline->records - 1].time};
-    for (size_t i = 0; kinds & level_kinds && i < block->details.count; i++) {
-        const struct evt_record *record = evt_owner(block, i);
-        if (level_kinds & EVT_KIND_BIT(record->kind) && outline->level_count < INDEX_LEVEL_BITS &&
-            find_level(outline->levels, outline->level_count, record->subject) == outline->level_count)
-            outline->levels[outline->level_count++] = record->subject;
-    }
+    size_t depth = location->open_regions.count, next = 0;
+    for (; next < edges->count && !edges->items[next].opens; next++)
+        if (!depth || location->open_regions.items[--depth] != edges->items[next].region)
+            return false;
+    for (; next < edges->count; next++, depth++)
+        if (!edges->items[next].opens)
+            return false;
+    return !is_last || !depth;
 }
 
 struct index_entry index_plain_entry(const struct frame_header *header)
@@ -63,23 +50,25 @@ static void follow_calls(struct location_index *location, const struct call_edge
 }
 
 struct index_entry index_describe(struct location_index *location, const struct frame_header *header,
-                                  const struct block_outline *outline)
+                                  const struct block_summary *summary)
 {
     struct index_entry entry = index_plain_entry(header);
     entry.location = header->location;
-    entry.flags = outline->flags;
-    entry.records = outline->records;
+    entry.flags = (header->flags & FRAME_LAST ? INDEX_LAST : 0) |
+                  (summary->kinds & EVT_MESSAGE_KINDS ? INDEX_MESSAGES : 0) |
+                  (summary->kinds & EVT_KIND_BIT(EVT_TASK_SWITCH) ? INDEX_TANGLED : 0);
+    entry.records = summary->records;
     if (entry.records) {
-        entry.span = outline->span;
-        follow_calls(location, outline->edges, &entry);
+        entry.span = summary->span;
+        follow_calls(location, summary->edges, &entry);
     }
-    for (uint32_t i = 0; i < outline->level_count; i++) {
-        size_t bit = find_level(location->levels.items, location->levels.count, outline->levels[i]);
+    for (uint32_t i = 0; i < summary->level_count; i++) {
+        size_t bit = find_level(location->levels.items, location->levels.count, summary->levels[i]);
         if (bit == location->levels.count && bit < INDEX_LEVEL_BITS - 1)
-            *array_push(&location->levels) = outline->levels[i];
+            *array_push(&location->levels) = summary->levels[i];
         entry.levels |= UINT64_C(1) << bit;
     }
-    if (outline->flags & INDEX_LAST)
+    if (entry.flags & INDEX_LAST)
         location_index_free(location);
     return entry;
 }

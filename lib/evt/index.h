@@ -2,8 +2,8 @@
 #ifndef EVT_INDEX_H
 #define EVT_INDEX_H
 
-#include "evt/codec.h"
 #include "evt/frame.h"
+#include "evt/summary.h"
 
 enum index_flag {
     INDEX_LAST = 1,     /* it is its location's last block */
@@ -13,7 +13,7 @@ enum index_flag {
 
 /* A location's counters, and its gaps, each get a bit of `levels` when they first appear. All that find no
  * bit of their own share the highest. */
-enum { INDEX_LEVEL_BITS = 64 };
+enum { INDEX_LEVEL_BITS = SUMMARY_MAX_LEVELS };
 #define INDEX_SHARED_LEVEL (UINT64_C(1) << (INDEX_LEVEL_BITS - 1))
 
 /* What the index says of one block. Only blocks of records have more than the first three members. */
@@ -38,33 +38,22 @@ struct index_link {
 };
 enum { INDEX_TRAILER_SIZE = 16 };
 
-/* What an entry needs of a block's records. It is gathered apart, as that needs no lock. */
-struct block_outline {
-    const struct call_edges *edges;
-    uint32_t flags; /* enum index_flag */
-    uint32_t
-        levels[INDEX_LEVEL_BITS]; /* distinct counters, or EVT_NONE for gaps; a full list may lack some */
-    uint32_t level_count;
-    uint32_t records;
-    struct evt_span span; /* if it has records */
-};
-
 /* What the index remembers of a location from block to block. Ready when zeroed. */
 struct location_index {
     ARRAY(uint32_t) open_regions;
     ARRAY(uint32_t) levels; /* by bit */
 };
 
-/* `kinds` has a bit for each kind that the block may hold. */
-void index_outline(struct block_outline *outline, const struct evt_block *block, uint64_t kinds,
-                   const struct call_edges *edges);
+/* Whether a location's next block only leaves the innermost of the open calls, and then enters others. If it
+ * is the last, it must leave them all. */
+bool index_nests_plainly(const struct location_index *location, const struct call_edges *edges, bool is_last);
 
 /* The entry for a block that holds no records. */
 struct index_entry index_plain_entry(const struct frame_header *header);
 
 /* The entry for a location's next block. Its memory is released with the last. */
 struct index_entry index_describe(struct location_index *location, const struct frame_header *header,
-                                  const struct block_outline *outline);
+                                  const struct block_summary *summary);
 void location_index_free(struct location_index *location);
 
 /* Entries are held against blocks by these. The first covers all that an entry says, and the block's offset.

@@ -1,7 +1,5 @@
 #include "evt/parked.h"
 
-enum { SECTION_HEADER = sizeof(uint32_t) };
-
 static size_t payload_size(const struct parked_block *parked)
 {
     return parked->column_ends[CODEC_COLUMNS - 1];
@@ -14,11 +12,13 @@ bool evt_park_block(struct encoder *encoder, const struct evt_block *block, stru
     struct parked_block parked;
     memset(&parked, 0, sizeof parked); /* the padding may go to a file too */
     parked.location = block->location;
-    parked.edge_count = encoder->edges.count;
-    index_outline(&parked.outline, block, encoder->kinds, NULL);
+    parked.is_last = block->last;
+    parked.edge_count = encoder->contents.edges.count;
+    summarise_block(&parked.summary, block, &encoder->contents);
     memcpy(parked.column_ends, encoder->column_ends, sizeof parked.column_ends);
     bytes_add(to, &parked, sizeof parked);
-    bytes_add(to, encoder->edges.items, encoder->edges.count * sizeof *encoder->edges.items);
+    bytes_add(to, encoder->contents.edges.items,
+              encoder->contents.edges.count * sizeof *encoder->contents.edges.items);
     bytes_add(to, encoder->payload.items, encoder->payload.count);
     return true;
 }
@@ -36,7 +36,8 @@ struct parked_block evt_next_parked(struct cursor *from)
 /* Times are stored as steps from the first, which follows the counts, the dictionary and the ops. */
 static struct cursor find_first_time(const struct parked_block *parked)
 {
-    struct cursor rest = cursor_over(parked->payload + SECTION_HEADER, payload_size(parked) - SECTION_HEADER);
+    struct cursor rest =
+        cursor_over(parked->payload + CODEC_SECTION_HEADER, payload_size(parked) - CODEC_SECTION_HEADER);
     uint64_t count = cursor_varint(&rest), ops = cursor_varint(&rest);
     for (uint64_t i = 0; i < 2 * ops; i++)
         cursor_varint(&rest);
@@ -45,32 +46,32 @@ static struct cursor find_first_time(const struct parked_block *parked)
 }
 
 bool evt_shift_parked(const struct parked_block *parked, int64_t offset, struct encoder *encoder,
-                      struct block_outline *outline)
+                      struct block_summary *summary)
 {
-    *outline = parked->outline;
-    outline->edges = &encoder->edges;
-    memcpy(array_reserve(&encoder->edges, parked->edge_count), parked->edges,
+    *summary = parked->summary;
+    summary->edges = &encoder->contents.edges;
+    memcpy(array_reserve(&encoder->contents.edges, parked->edge_count), parked->edges,
            parked->edge_count * sizeof(struct call_edge));
-    encoder->edges.count = parked->edge_count;
+    encoder->contents.edges.count = parked->edge_count;
     memcpy(encoder->column_ends, parked->column_ends, sizeof encoder->column_ends);
 
     struct bytes *payload = &encoder->payload;
     payload->count = 0;
-    if (outline->records == 0) {
+    if (summary->records == 0) {
         bytes_add(payload, parked->payload, payload_size(parked));
         return true;
     }
-    outline->span = (struct evt_span){outline->span.start + offset, outline->span.end + offset};
+    summary->span = (struct evt_span){summary->span.start + offset, summary->span.end + offset};
     struct cursor rest = find_first_time(parked);
     bytes_add(payload, parked->payload, (size_t)(rest.at - parked->payload));
-    bytes_add_varint(payload, zigzag(outline->span.start));
+    bytes_add_varint(payload, zigzag(summary->span.start));
     cursor_varint(&rest);
     bytes_add(payload, rest.at, cursor_left(&rest));
 
     for (size_t column = 1; column < CODEC_COLUMNS; column++)
         encoder->column_ends[column] += payload->count - payload_size(parked);
-    store_le32(payload->items, (uint32_t)(encoder->column_ends[1] - SECTION_HEADER));
-    return outline->span.start > -EVT_TIME_LIMIT && outline->span.end < EVT_TIME_LIMIT;
+    store_le32(payload->items, (uint32_t)(encoder->column_ends[1] - CODEC_SECTION_HEADER));
+    return summary->span.start > -EVT_TIME_LIMIT && summary->span.end < EVT_TIME_LIMIT;
 }
 
 const char *evt_decode_parked(struct decoder *decoder, const struct parked_block *parked,
@@ -78,6 +79,6 @@ const char *evt_decode_parked(struct decoder *decoder, const struct parked_block
 {
     const char *problem = decode_block(decoder, parked->payload, payload_size(parked), block);
     block->location = parked->location;
-    block->last = parked->outline.flags & INDEX_LAST;
+    block->last = parked->is_last;
     return problem;
 }

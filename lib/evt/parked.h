@@ -2,13 +2,13 @@
 #ifndef EVT_PARKED_H
 #define EVT_PARKED_H
 
-#include "evt/codec.h"
-#include "evt/index.h"
+#include "evt/summary.h"
 #include "evt/writer.h"
 
 struct parked_block {
     uint32_t location;
-    struct block_outline outline;
+    bool is_last;
+    struct block_summary summary;
     size_t edge_count, column_ends[CODEC_COLUMNS];
     const uint8_t *edges, *payload;
 };
@@ -20,10 +20,10 @@ bool evt_park_block(struct encoder *encoder, const struct evt_block *block, stru
  */
 struct parked_block evt_next_parked(struct cursor *from);
 
-/* Fills the encoder and the outline as if the block had been encoded with `offset` added to its times. False
+/* Fills the encoder and the summary as if the block had been encoded with `offset` added to its times. False
  * if those are out of range. */
 bool evt_shift_parked(const struct parked_block *parked, int64_t offset, struct encoder *encoder,
-                      struct block_outline *outline);
+                      struct block_summary *summary);
 
 /* As evt_write_block, with `offset` added to all times. */
 void evt_write_parked(struct evt_writer *writer, const struct parked_block *parked, int64_t offset);

@@ -26,6 +26,11 @@ bool evt_is_stream(const char *path)
     return is_stream;
 }
 
+void reader_set_depth(struct evt_reader *reader, enum block_depth depth)
+{
+    reader->depth = depth;
+}
+
 bool reader_is_file(const struct evt_reader *reader)
 {
     const struct frame_input *input = &reader->input;
@@ -201,7 +206,8 @@ bool reader_load(const struct evt_reader *reader, const struct listed_block *lis
 {
     *packed = (struct packed_block){.offset = listed->offset,
                                     .location = listed->location,
-                                    .defined = reader->defined.items[listed->definitions]};
+                                    .defined = reader->defined.items[listed->definitions],
+                                    .is_before_window = listed->open_calls != WHOLE_BLOCK};
     packed->payload = frame_input_block_at(&reader->input, listed->offset, listed->stored_size,
                                            &packed->header, buffer, fault);
     if (!packed->payload)
@@ -215,6 +221,7 @@ bool reader_unpack(const struct evt_reader *reader, struct unpacker *unpacker,
                    const struct packed_block *packed, struct fault *fault)
 {
     unpacker->span = reader->knows_span ? &reader->trace->span : NULL;
+    unpacker->depth = reader->depth;
     const char *problem = unpack_records(unpacker, packed);
     return !problem || frame_input_reject(&reader->input, packed->offset, problem, fault);
 }

@@ -28,6 +28,9 @@ struct block_list {
     size_t count, capacity;
 };
 
+/* Holds for all blocks that are unpacked from now on. It is DEPTH_ALL at first. */
+void reader_set_depth(struct evt_reader *reader, enum block_depth depth);
+
 /* Whether the blocks can be listed and loaded in any order. */
 bool reader_is_file(const struct evt_reader *reader);
 

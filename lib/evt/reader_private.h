@@ -24,6 +24,7 @@ struct reading {
 
 struct evt_reader {
     struct evt_trace *trace;
+    enum block_depth depth;
     struct frame_input input;
     bool knows_span, has_noted_skipped;
     struct entry_reader entries;

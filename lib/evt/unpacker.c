@@ -31,7 +31,7 @@ static const char *check_contents(const struct unpacker *unpacker, const struct 
     for (enum evt_table table = EVT_NO_TABLE; table < EVT_TABLE_COUNT; table++)
         if (unpacker->decoder.table_needs[table] > defined->table_sizes[table])
             return "a record's subject is not defined";
-    uint64_t kinds = unpacker->decoder.kinds & ~shared_kinds;
+    uint64_t kinds = unpacker->block.kinds & ~shared_kinds;
     if (kinds & (defined->is_profile ? ~profile_kinds : profile_kinds))
         return "records of a timeline and of a profile are mixed";
     const struct evt_block *block = &unpacker->block;
@@ -66,13 +66,40 @@ static const char *check_order(struct unpacker *unpacker)
 
 static void describe_block(struct unpacker *unpacker, const struct packed_block *packed)
 {
-    const struct evt_block *block = &unpacker->block;
-    struct block_outline outline;
-    codec_list_edges(block, &unpacker->edges);
-    index_outline(&outline, block, unpacker->decoder.kinds, &unpacker->edges);
-    unpacker->entry =
-        index_describe(&unpacker->locations.items[block->location].index, &packed->header, &outline);
+    struct location_progress *progress = &unpacker->locations.items[packed->location];
+    unpacker->entry = index_describe(&progress->index, &packed->header, &unpacker->summary);
+    progress->is_tangled |= (unpacker->entry.flags & INDEX_TANGLED) != 0;
     unpacker->totals.entry_hashes += index_entry_hash(&unpacker->entry, packed->offset);
+    frame_add_totals(&unpacker->totals.records,
+                     &(struct frame_totals){unpacker->entry.records, unpacker->entry.span});
+}
+
+/* Whether a sketch could be made that serves as well as the whole block. */
+static bool sketch_serves(struct unpacker *unpacker, const struct packed_block *packed,
+                          const uint8_t *payload)
+{
+    const struct location_progress *progress = array_at(&unpacker->locations, packed->location);
+    struct evt_block *block = &unpacker->block;
+    if ((!packed->is_before_window && (unpacker->depth != DEPTH_SKETCH || progress->is_tangled)) ||
+        !sketch_block(&unpacker->decoder, payload, packed->header.size, block))
+        return false;
+    if (packed->is_before_window)
+        return !block->details.count && !(block->kinds & EVT_KIND_BIT(EVT_ATTRIBUTE));
+    return index_nests_plainly(&progress->index, &unpacker->decoder.contents.edges,
+                               packed->header.flags & FRAME_LAST);
+}
+
+/* Others rely on a stored summary, so whoever decodes the block holds the two against each other. */
+static const char *check_summary(struct unpacker *unpacker)
+{
+    struct bytes *due = &unpacker->due_summary;
+    struct cursor stored = unpacker->decoder.rest;
+    due->count = 0;
+    if (cursor_left(&stored))
+        summary_write(&unpacker->summary, due);
+    bool agrees =
+        !due->count || (cursor_left(&stored) >= due->count && !memcmp(stored.at, due->items, due->count));
+    return agrees ? NULL : "a block's summary is not that of its records";
 }
 
 const char *unpack_records(struct unpacker *unpacker, const struct packed_block *packed)
@@ -80,15 +107,20 @@ const char *unpack_records(struct unpacker *unpacker, const struct packed_block 
     struct evt_block *block = &unpacker->block;
     const uint8_t *payload = packed->payload;
     const char *problem = unpack_payload(unpacker, &packed->header, &payload);
-    if (problem || (problem = decode_block(&unpacker->decoder, payload, packed->header.size, block)))
+    if (problem)
+        return problem;
+    unpacker->decoder.unwanted_kinds = unpacker->depth == DEPTH_WITHOUT_MESSAGES ? EVT_MESSAGE_KINDS : 0;
+    bool is_sketch = sketch_serves(unpacker, packed, payload);
+    if (!is_sketch && (problem = decode_block(&unpacker->decoder, payload, packed->header.size, block)))
         return problem;
     block->location = packed->location;
     block->last = packed->header.flags & FRAME_LAST;
-    if ((problem = check_contents(unpacker, &packed->defined)) || (problem = check_order(unpacker)))
+    summarise_block(&unpacker->summary, block, &unpacker->decoder.contents);
+    if ((problem = check_contents(unpacker, &packed->defined)) || (problem = check_order(unpacker)) ||
+        (!is_sketch && (problem = check_summary(unpacker))))
         return problem;
     describe_block(unpacker, packed);
-    frame_add_records(&unpacker->totals.records, block->records.items, block->records.count);
-    for (size_t i = 0; unpacker->decoder.kinds & EVT_KIND_BIT(EVT_SKIPPED) && i < block->records.count; i++)
+    for (size_t i = 0; block->kinds & EVT_KIND_BIT(EVT_SKIPPED) && i < block->records.count; i++)
         unpacker->totals.skipped_records += block->records.items[i].kind == EVT_SKIPPED;
     return NULL;
 }
@@ -106,7 +138,7 @@ void unpacker_free(struct unpacker *unpacker)
     for (size_t i = 0; i < unpacker->locations.count; i++)
         location_index_free(&unpacker->locations.items[i].index);
     array_free(&unpacker->locations);
-    array_free(&unpacker->edges);
+    array_free(&unpacker->due_summary);
     evt_block_free(&unpacker->block);
     ZSTD_freeDCtx(unpacker->decompressor);
     array_free(&unpacker->decompressed);

@@ -18,6 +18,7 @@ struct packed_block {
     uint32_t location; /* its id in the trace */
     struct defined defined;
     const uint8_t *payload; /* CODEC_PADDING readable bytes follow it */
+    bool is_before_window;  /* only the calls that it leaves open and its levels matter */
 };
 
 /* What the end mark is held against. */
@@ -32,12 +33,21 @@ enum location_phase { LOCATION_NOT_BEGUN, LOCATION_UNDER_WAY, LOCATION_ENDED };
 
 struct location_progress {
     enum location_phase phase;
+    bool is_tangled; /* the matcher may change any of its later blocks */
     int64_t last_time;
     struct location_index index;
 };
 
+/* How much of a block its reader needs. */
+enum block_depth {
+    DEPTH_ALL,
+    DEPTH_WITHOUT_MESSAGES, /* records of EVT_MESSAGE_KINDS may become skipped ones */
+    DEPTH_SKETCH,           /* a block that needs no repair may be a sketch (evt/summary.h) */
+};
+
 /* Ready when zeroed. */
 struct unpacker {
+    enum block_depth depth;
     const struct evt_span *span; /* if set, all records must lie in it */
     struct unpacked_totals totals;
     ARRAY(struct location_progress) locations;
@@ -47,7 +57,8 @@ struct unpacker {
     struct ZSTD_DCtx_s *decompressor;
     struct bytes decompressed;
     struct decoder decoder;
-    struct call_edges edges;
+    struct block_summary summary;
+    struct bytes due_summary; /* as the block should have stored it */
 };
 
 /* These two return NULL, or what is wrong with the block. */

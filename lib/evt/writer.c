@@ -18,7 +18,7 @@ enum { USUAL_INDEX_SIZE = 64 << 10 };
 /* One thread's means of preparing a block. */
 struct packer {
     struct encoder encoder;
-    struct block_outline outline;
+    struct block_summary summary;
     ZSTD_CCtx *compressor;
     struct bytes compressed;
     struct frame_header header;
@@ -73,7 +73,7 @@ static bool compress(struct packer *packer)
     ZSTD_outBuffer out = {.dst = array_reserve(&packer->compressed, room), .size = room};
     ZSTD_inBuffer in = {.src = encoder->payload.items};
     for (size_t column = 0; column < CODEC_COLUMNS; column++) {
-        in.size = encoder->column_ends[column];
+        in.size = column + 1 < CODEC_COLUMNS ? encoder->column_ends[column] : encoder->payload.count;
         ZSTD_EndDirective directive = column + 1 < CODEC_COLUMNS ? ZSTD_e_flush : ZSTD_e_end;
         if (ZSTD_compressStream2(packer->compressor, &out, &in, directive) != 0)
             return false;
@@ -161,7 +161,6 @@ static void send_entries(struct evt_writer *writer, size_t size)
     struct encoder *encoder = &writer->definitions.encoder;
     if (encoder->payload.count < size)
         return;
-    encoder->column_ends[CODEC_COLUMNS - 1] = encoder->payload.count;
     pack(&writer->definitions, FRAME_DEFINITIONS, writer->options.compress);
     send_with_entry(writer, &writer->definitions, index_plain_entry(&writer->definitions.header));
     encoder->payload.count = 0;
@@ -212,28 +211,29 @@ static void fail_on_location(struct evt_writer *writer, uint32_t id, const char 
 }
 
 /* Sends the block that the packer holds, unless it could not be encoded. */
-static void send_records(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_encoded)
+static void send_records(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_last,
+                         bool is_encoded)
 {
     send_definitions(writer);
     struct location_state *state = &writer->locations.items[location];
-    const struct block_outline *outline = &packer->outline;
+    const struct block_summary *summary = &packer->summary;
     if (!state->is_kept)
         return;
-    if (!is_encoded || (outline->records && state->has_records && outline->span.start < state->last_time))
+    if (!is_encoded || (summary->records && state->has_records && summary->span.start < state->last_time))
         fail_on_location(writer, location, "time runs backwards, or is out of range");
     if (state->has_ended)
         fail_on_location(writer, location, "records follow the location's end");
     if (!is_encoded)
         return;
-    state->has_ended = outline->flags & INDEX_LAST;
-    if (outline->records) {
+    state->has_ended = is_last;
+    if (summary->records) {
         state->has_records = true;
-        state->last_time = outline->span.end;
-        frame_add_totals(&writer->totals, &(struct frame_totals){outline->records, outline->span});
+        state->last_time = summary->span.end;
+        frame_add_totals(&writer->totals, &(struct frame_totals){summary->records, summary->span});
     }
     packer->header.location = location;
     packer->header.flags |= state->has_ended ? FRAME_LAST : 0;
-    send_with_entry(writer, packer, index_describe(&state->index, &packer->header, outline));
+    send_with_entry(writer, packer, index_describe(&state->index, &packer->header, summary));
 }
 
 struct evt_writer *evt_writer_new(struct output *output, struct evt_trace *trace,
@@ -271,12 +271,15 @@ void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, co
 }
 
 /* Gives the packer back. */
-static void write_packer(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_encoded)
+static void write_packer(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_last,
+                         bool is_encoded)
 {
-    if (is_encoded)
+    if (is_encoded) {
+        summary_write(&packer->summary, &packer->encoder.payload);
         pack(packer, FRAME_RECORDS, writer->options.compress);
+    }
     pthread_mutex_lock(&writer->lock);
-    send_records(writer, packer, location, is_encoded);
+    send_records(writer, packer, location, is_last, is_encoded);
     pthread_mutex_unlock(&writer->lock);
     return_packer(writer, packer);
 }
@@ -290,22 +293,15 @@ void evt_write_block(struct evt_writer *writer, const struct evt_block *block)
     struct packer *packer = borrow_packer(writer);
     bool is_encoded = encode_block(&packer->encoder, block);
     if (is_encoded)
-        index_outline(&packer->outline, block, packer->encoder.kinds, &packer->encoder.edges);
-    write_packer(writer, packer, block->location, is_encoded);
+        summarise_block(&packer->summary, block, &packer->encoder.contents);
+    write_packer(writer, packer, block->location, block->last, is_encoded);
 }
 
 void evt_write_parked(struct evt_writer *writer, const struct parked_block *parked, int64_t offset)
 {
     struct packer *packer = borrow_packer(writer);
-    write_packer(writer, packer, parked->location,
-                 evt_shift_parked(parked, offset, &packer->encoder, &packer->outline));
-}
-
-void evt_forward_block(struct evt_writer *writer, const struct evt_block *block)
-{
-    struct evt_block unchanged = *block;
-    unchanged.has_unchanged_fields = true;
-    evt_write_block(writer, &unchanged);
+    write_packer(writer, packer, parked->location, parked->is_last,
+                 evt_shift_parked(parked, offset, &packer->encoder, &packer->summary));
 }
 
 void evt_writer_intercept_tracks(struct evt_writer *writer,

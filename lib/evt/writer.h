@@ -42,9 +42,6 @@ void evt_write_block(struct evt_writer *writer, const struct evt_block *block);
 void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, const struct evt_block *block),
                        void *context);
 
-/* Writes a block that was read, and that has not changed in any way, without encoding it again. */
-void evt_forward_block(struct evt_writer *writer, const struct evt_block *block);
-
 /* Has the tracks give their blocks to `take`, which may change them and must see to their writing. It is
  * called on the tracks' threads. NULL ends this. */
 void evt_writer_intercept_tracks(struct evt_writer *writer,
@@ -81,10 +78,15 @@ void evt_track_close(struct evt_track *track);
 
 void evt_track_make_room(struct evt_track *track);
 
+static inline bool evt_track_has_room(const struct evt_track *track)
+{
+    return track->block.records.count < track->limit;
+}
+
 /* EVT_ENTER, EVT_LEAVE or EVT_INSTANT. */
 static inline void evt_add_bare(struct evt_track *track, int64_t time, enum evt_kind kind, uint32_t region)
 {
-    if (UNLIKELY(track->block.records.count >= track->limit))
+    if (UNLIKELY(!evt_track_has_room(track)))
         evt_track_make_room(track);
     track->block.records.items[track->block.records.count++] =
         (struct evt_record){.time = time, .subject = region, .kind = (uint8_t)kind};
@@ -106,7 +108,7 @@ enum { EVT_RECORDS_PER_DETAIL = sizeof(union evt_fields) / sizeof(struct evt_rec
 /* Blocks end only before a record that is no attribute. */
 static inline void evt_track_room_for_fields(struct evt_track *track)
 {
-    if (UNLIKELY(track->block.records.count >= track->limit ||
+    if (UNLIKELY(!evt_track_has_room(track) ||
                  track->block.details.count * EVT_RECORDS_PER_DETAIL >= track->limit))
         evt_track_make_room(track);
 }

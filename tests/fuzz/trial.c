@@ -60,8 +60,11 @@ static void count_records(struct frame_totals *totals, struct cursor payload)
     uint8_t *padded = memcpy(memory_zeroed(size + CODEC_PADDING, 1), payload.at, size);
     struct decoder decoder = {0};
     struct evt_block block = {0};
-    if (!decode_block(&decoder, padded, size, &block))
-        frame_add_records(totals, block.records.items, block.records.count);
+    if (!decode_block(&decoder, padded, size, &block) && block.records.count) {
+        struct evt_span span = {block.records.items[0].time,
+                                block.records.items[block.records.count - 1].time};
+        frame_add_totals(totals, &(struct frame_totals){block.records.count, span});
+    }
     evt_block_free(&block);
     decoder_free(&decoder);
     free(padded);

@@ -212,7 +212,8 @@ static bool declare_counter(struct script *script)
 
 static void set_flags(struct script *script)
 {
-    static const char *const names[] = {"matched", "profile", "unaligned", "partial", "unrelated_ranks"};
+    static const char *const names[] = {"matched", "profile",         "unaligned",
+                                        "partial", "unrelated_ranks", "numbered"};
     for (size_t i = 1; i < script->count; i++) {
         int bit = find_name(names, COUNT_OF(names), script->words[i]);
         evt_set_flags(script->trace, bit < 0 ? 0 : 1U << bit);

@@ -8,7 +8,7 @@
  *   counter NAME gauge|total|increment [at_calls] [UNIT]      before its first use; the default is a gauge
  *   communicator NAME RANK... [hidden]                        before its first use
  *   metadata KEY VALUE [RANK]
- *   flags matched|profile|unaligned|partial|unrelated_ranks
+ *   flags matched|profile|unaligned|partial|unrelated_ranks|numbered
  *   flush                                                     ends the location's block
  *   TIME KIND [SUBJECT] [FIELD=VALUE]...     kinds, fields and their choices as in lib/evt/record.c;
  *                                            a path is a/b/c, "-" is no subject, and a counter's value may be

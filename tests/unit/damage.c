@@ -148,6 +148,35 @@ static void every_changed_bit_of_the_index_is_refused(void **unused)
     stored_blocks_free(&blocks);
 }
 
+static void every_changed_bit_of_a_summary_is_refused(void **unused)
+{
+    (void)unused;
+    struct bytes text = {0};
+    const char start[] = "region f user; counter c gauge; flags numbered; location 0 0; 0 enter f; flush; 9 "
+                         "counter c; 10 leave f;",
+               call[] = "10 enter f; 10 leave f;";
+    bytes_add(&text, start, strlen(start));
+    for (int i = 0; i < 100; i++)
+        bytes_add(&text, call, strlen(call));
+    bytes_add_text(&text, "11 enter f; flush; 20 leave f");
+    struct stored_blocks blocks = blocks_of((const char *)text.items);
+    assert_string_equal(read_blocks(&blocks, PASS_ONLY_FORWARDS, NULL).text, "");
+
+    struct bytes *payload = &blocks.list.items[SECOND].payload;
+    size_t summary = 0;
+    for (int section = 0; section < 3; section++)
+        summary += CODEC_SECTION_HEADER + load_le32(payload->items + summary);
+    assert_true(summary < payload->count);
+    for (size_t bit = 8 * summary; bit < 8 * payload->count; bit++) {
+        payload->items[bit / 8] ^= (uint8_t)(1U << bit % 8);
+        assert_non_null(strstr(read_blocks(&blocks, 0, NULL).text, "summary"));
+        assert_int_not_equal(read_blocks(&blocks, PASS_ONLY_FORWARDS, NULL).kind, FAULT_NONE);
+        payload->items[bit / 8] ^= (uint8_t)(1U << bit % 8);
+    }
+    stored_blocks_free(&blocks);
+    array_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +186,7 @@ int main(void)
         cmocka_unit_test(definitions_must_be_sound_and_in_time),
         cmocka_unit_test(a_stale_index_is_refused),
         cmocka_unit_test(every_changed_bit_of_the_index_is_refused),
+        cmocka_unit_test(every_changed_bit_of_a_summary_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

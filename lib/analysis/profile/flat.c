@@ -307,7 +307,7 @@ struct pass flat_pass(const struct flat_options *options, struct flat_profile *f
                         .finish = finish,
                         .free_part = free_folding};
     if (options->finds_percentiles) {
-        pass.needs = PASS_CALLS;
+        pass.needs = PASS_CALLS | PASS_NO_MESSAGES;
         pass.location_size = sizeof(struct earlier_calls);
         pass.free_location = earlier_calls_free;
     }

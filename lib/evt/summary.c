@@ -1,0 +1,116 @@
+#include "evt/summary.h"
+
+/* Each call in a summary costs about as much as decoding this many records, and the rest as much as 8 calls.
+ */
+enum { RECORDS_PER_EDGE = 16, OVERHEAD_IN_EDGES = 8 };
+
+static const uint64_t level_kinds = EVT_KIND_BIT(EVT_COUNTER) | EVT_KIND_BIT(EVT_GAP);
+
+/* The matcher needs the fields of these, and a writer must leave out the kinds that it does not know. */
+static const uint64_t unsummarised_kinds = EVT_KIND_BIT(EVT_RESUME) | EVT_KIND_BIT(EVT_CUT) |
+                                           EVT_KIND_BIT(EVT_TASK_SWITCH) | EVT_KIND_BIT(EVT_SKIPPED);
+
+static void add_level(struct block_summary *summary, uint32_t level)
+{
+    for (uint32_t i = 0; i < summary->level_count; i++)
+        if (summary->levels[i] == level)
+            return;
+    if (summary->level_count < SUMMARY_MAX_LEVELS)
+        summary->levels[summary->level_count++] = level;
+}
+
+void summarise_block(struct block_summary *summary, const struct evt_block *block,
+                     const struct block_contents *contents)
+{
+    summary->records = contents->records;
+    summary->kinds = contents->kinds;
+    summary->edges = &contents->edges;
+    summary->level_count = 0;
+    if (summary->records)
+        summary->span = (struct evt_span){block->records.items[0].time,
+                                          block->records.items[block->records.count - 1].time};
+    for (size_t i = 0; contents->kinds & level_kinds && i < block->details.count; i++)
+        if (level_kinds & EVT_KIND_BIT(evt_owner(block, i)->kind))
+            add_level(summary, evt_owner(block, i)->subject);
+}
+
+void summary_write(const struct block_summary *summary, struct bytes *payload)
+{
+    const struct call_edges *edges = summary->edges;
+    if (summary->kinds & unsummarised_kinds ||
+        summary->records < (edges->count + OVERHEAD_IN_EDGES) * RECORDS_PER_EDGE)
+        return;
+    size_t start = codec_begin_section(payload);
+    bytes_add_varint(payload, summary->kinds);
+    bytes_add_varint(payload, zigzag(summary->span.start));
+    bytes_add_varint(payload, (uint64_t)(summary->span.end - summary->span.start));
+    bytes_add_varint(payload, summary->level_count);
+    for (uint32_t i = 0; i < summary->level_count; i++)
+        bytes_add_varint(payload, (uint32_t)(summary->levels[i] + 1));
+    bytes_add_varint(payload, edges->count);
+    for (const struct call_edge *edge = edges->items; edge < edges->items + edges->count; edge++) {
+        bytes_add_varint(payload, (uint64_t)edge->region << 1 | edge->opens);
+        bytes_add_varint(payload, (uint64_t)edge->delay);
+    }
+    codec_end_section(payload, start);
+}
+
+static bool can_be_sketched(uint64_t kinds)
+{
+    for (uint64_t left = kinds; left; left &= left - 1)
+        if (__builtin_ctzll(left) >= EVT_KIND_COUNT || !evt_kinds[__builtin_ctzll(left)].name)
+            return false;
+    return !(kinds & unsummarised_kinds);
+}
+
+static bool sketch_levels(struct decoder *decoder, struct cursor *summary, int64_t start,
+                          struct evt_block *block)
+{
+    uint64_t count = cursor_varint(summary);
+    for (uint64_t i = 0; i < count && count <= SUMMARY_MAX_LEVELS; i++) {
+        uint64_t level = cursor_varint(summary);
+        decoder_need(decoder, EVT_COUNTERS, level);
+        evt_block_add(block, start, level ? EVT_COUNTER : EVT_GAP, (uint32_t)level - 1);
+    }
+    return count <= SUMMARY_MAX_LEVELS;
+}
+
+static bool sketch_edges(struct decoder *decoder, struct cursor *summary, struct evt_span span,
+                         struct evt_block *block)
+{
+    uint64_t count = cursor_varint(summary);
+    if (count > decoder->contents.records / RECORDS_PER_EDGE)
+        return false;
+    for (uint64_t i = 0, earlier_delay = 0; i < count; i++) {
+        uint64_t call = cursor_varint(summary), delay = cursor_varint(summary);
+        if (delay < earlier_delay || delay > (uint64_t)(span.end - span.start))
+            return false;
+        earlier_delay = delay;
+        decoder_need(decoder, EVT_REGIONS, (call >> 1) + 1);
+        *array_push(&block->loose_ends) = (uint16_t)block->records.count;
+        evt_block_add_bare(block, span.start + (int64_t)delay, call & 1 ? EVT_ENTER : EVT_LEAVE,
+                           (uint32_t)(call >> 1));
+    }
+    return true;
+}
+
+bool sketch_block(struct decoder *decoder, const uint8_t *payload, size_t size, struct evt_block *block)
+{
+    struct sections sections;
+    if (!decode_sections(decoder, payload, size, &sections, block))
+        return false;
+    struct cursor *summary = &sections.summary;
+    block->encoded = sections.outline;
+    block->kinds = cursor_varint(summary);
+    struct evt_span span = {.start = unzigzag(cursor_varint(summary))};
+    span.end = span.start + (int64_t)cursor_varint(summary);
+    if (summary->overrun || decoder->contents.records == 0 || !can_be_sketched(block->kinds) ||
+        span.start <= -EVT_TIME_LIMIT || span.start > span.end || span.end >= EVT_TIME_LIMIT)
+        return false;
+    evt_block_add_bare(block, span.start, EVT_SKIPPED, EVT_NONE);
+    if (!sketch_levels(decoder, summary, span.start, block) || !sketch_edges(decoder, summary, span, block))
+        return false;
+    evt_block_add_bare(block, span.end, EVT_SKIPPED, EVT_NONE);
+    codec_list_contents(block, &decoder->contents);
+    return !summary->overrun;
+}
