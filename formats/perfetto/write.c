@@ -15,13 +15,10 @@
 #include "formats/common/viewer/labels.h"
 #include "formats/perfetto/schema.h"
 
-enum { SEQUENCE = 1, EVENT_HEAD_ROOM = 7 * PROTOBUF_FIELD_ROOM, MOST_SIDE_TRACKS = 256 };
+enum { SEQUENCE = 1, EVENT_ROOM = 16 * PROTOBUF_FIELD_ROOM, MOST_SIDE_TRACKS = 256 };
 
 /* Perfetto asks for packets under 512 KiB. A run of this size also stays in the cache. */
 enum { RUN_SIZE = 256 << 10, CHAPTER_RECORDS = 60000 };
-
-/* Some annotations are our own: a kind of activity, and its fields. Their names follow those of the trace. */
-enum { NAMES_PER_KIND = 1 + LABEL_MAX_FIELDS };
 
 /* One thread's. */
 struct writing {
@@ -76,33 +73,59 @@ static inline void close_packet(struct writing *writing, struct packet packet)
         pack_run(writing);
 }
 
-static ALWAYS_INLINE struct packet open_timed_packet(struct writing *writing, int64_t time, unsigned field)
+/* An event is begun through a pointer, which is faster than through the run. It has room for EVENT_ROOM
+ * bytes. */
+struct event {
+    uint8_t *start, *content, *at;
+};
+
+static ALWAYS_INLINE struct event begin_timed_packet(struct writing *writing, int64_t time, unsigned field)
 {
-    struct bytes *to = &writing->run.buffer;
-    uint8_t *start = protobuf_put_tag(bytes_room(to, EVENT_HEAD_ROOM), TRACE_PACKET, WIRE_SIZED) + 1;
-    uint8_t *at = NULL;
-    if (LIKELY(time >= writing->clock)) {
-        at = protobuf_put_number(start, PACKET_TIMESTAMP, (uint64_t)(time - writing->clock));
-        writing->clock = time;
-    } else { /* around an arrow whose ends were moved */
+    int64_t clock = writing->clock;
+    writing->clock = max_i64(clock, time);
+    uint8_t *start = protobuf_put_short(bytes_room(&writing->run.buffer, EVENT_ROOM), TRACE_PACKET),
+            *at = NULL;
+    if (LIKELY(time >= clock)) {
+        at = protobuf_put_number(start, PACKET_TIMESTAMP, (uint64_t)(time - clock));
+    } else { /* Time goes back around an arrow whose ends were moved. */
         at = protobuf_put_number(start, PACKET_TIMESTAMP, (uint64_t)(time - writing->viewer->zero));
         at = protobuf_put_number(at, PACKET_CLOCK, TRACE_CLOCK);
     }
-    at = protobuf_put_number(at, PACKET_SEQUENCE, SEQUENCE);
-    uint8_t *content = protobuf_put_tag(at, field, WIRE_SIZED) + 1;
-    bytes_end_at(to, content);
-    return (struct packet){(size_t)(start - to->items), (size_t)(content - to->items)};
+    at = protobuf_put_short(protobuf_put_number(at, PACKET_SEQUENCE, SEQUENCE), field);
+    return (struct event){start, at, at};
 }
 
-static ALWAYS_INLINE struct packet open_event(struct writing *writing, int64_t time, enum event_type type,
-                                              uint64_t track)
+/* The event is on the thread's own track. */
+static ALWAYS_INLINE struct event begin_event(struct writing *writing, int64_t time, enum event_type type)
+{
+    struct event event = begin_timed_packet(writing, time, PACKET_TRACK_EVENT);
+    event.at = protobuf_put_number(event.at, EVENT_TYPE, type);
+    return event;
+}
+
+/* For an event that goes on with fields of any size. */
+static ALWAYS_INLINE struct packet continue_in_run(struct writing *writing, struct event event)
 {
     struct bytes *to = &writing->run.buffer;
-    struct packet packet = open_timed_packet(writing, time, PACKET_TRACK_EVENT);
-    uint8_t *at = to->items + to->count; /* that has made room for these too */
-    at = track == writing->tid ? at : protobuf_put_number(at, EVENT_TRACK_UUID, track);
-    bytes_end_at(to, type == TYPE_UNSPECIFIED ? at : protobuf_put_number(at, EVENT_TYPE, type));
-    return packet;
+    bytes_end_at(to, event.at);
+    return (struct packet){(size_t)(event.start - to->items), (size_t)(event.content - to->items)};
+}
+
+/* For an event of a few numbers. */
+static ALWAYS_INLINE void end_short_event(struct writing *writing, struct event event)
+{
+    bytes_end_at(&writing->run.buffer,
+                 protobuf_end_short(event.start, protobuf_end_short(event.content, event.at)));
+    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
+        pack_run(writing);
+}
+
+static struct packet open_event_on(struct writing *writing, uint64_t track, int64_t time,
+                                   enum event_type type)
+{
+    struct event event = begin_event(writing, time, type);
+    event.at = protobuf_put_number(event.at, EVENT_TRACK_UUID, track);
+    return continue_in_run(writing, event);
 }
 
 static void write_own_number(struct bytes *to, unsigned field, uint64_t number)
@@ -163,7 +186,7 @@ static void describe_tracks(struct writing *writing)
     }
 }
 
-/* Interned ids are ours plus one, as 0 is none. */
+/* Perfetto's ids are ours plus one, because 0 means none there. */
 static void intern(struct writing *writing, unsigned table, size_t id, const char *text)
 {
     struct bytes *to = &writing->run.buffer;
@@ -175,7 +198,7 @@ static void intern(struct writing *writing, unsigned table, size_t id, const cha
     close_packet(writing, packet);
 }
 
-/* The history of the stream stays behind, as it does with the other converters. */
+/* The stream's list of earlier programs is left out, as it is by the other converters. */
 static void write_definitions(struct writing *writing)
 {
     const struct interner *entries = &writing->viewer->trace->entries;
@@ -186,6 +209,49 @@ static void write_definitions(struct writing *writing)
         struct packet packet = open_packet(&writing->run.buffer, PACKET_OWN_DEFINITION);
         entries_write(&writing->run.buffer, entry.bytes, entry.size);
         close_packet(writing, packet);
+    }
+}
+
+/* The name of a kind of activity. Those of its fields follow it. */
+static size_t activity_name_id(const struct evt_trace *trace, enum evt_kind kind)
+{
+    return trace->names.count + (size_t)kind * (1 + LABEL_MAX_FIELDS);
+}
+
+/* The texts of activities are numbered in turns: a communicator, a file, and then a choice of each kind. */
+static size_t activity_text_id(enum evt_kind kind, const struct label_field *field)
+{
+    enum { TURN = 2 + EVT_KIND_COUNT };
+    size_t source = field->key != LABEL_SUBJECT ? 2 + kind : evt_kinds[kind].table == EVT_NAMES;
+    return (size_t)field->number * TURN + source;
+}
+
+static void intern_activity_text(struct writing *writing, enum evt_kind kind, struct label_field field)
+{
+    intern(writing, INTERNED_ANNOTATION_TEXTS, activity_text_id(kind, &field), field.text);
+}
+
+/* Only the first field of an activity can have choices. */
+static void intern_activity_texts(struct writing *writing)
+{
+    const struct evt_trace *trace = writing->viewer->trace;
+    for (uint32_t id = 0; id < trace->communicators.count; id++)
+        intern_activity_text(writing, EVT_SEND,
+                             (struct label_field){LABEL_SUBJECT, trace->communicators.items[id].name, id});
+    for (uint32_t id = 0; id < trace->names.count; id++)
+        intern_activity_text(writing, EVT_IO,
+                             (struct label_field){LABEL_SUBJECT, trace->names.items[id], id});
+    for (enum evt_kind kind = 0; kind < EVT_KIND_COUNT; kind++) {
+        if (!viewer_is_activity(kind))
+            continue;
+        const struct evt_field_info *first = evt_kinds[kind].fields;
+        for (uint32_t choice = 0; choice < first->choice_count; choice++)
+            intern_activity_text(writing, kind, (struct label_field){0, first->choices[choice], choice});
+        size_t id = activity_name_id(trace, kind);
+        intern(writing, INTERNED_ANNOTATION_NAMES, id, evt_kinds[kind].name);
+        for (unsigned key = 0; key < LABEL_MAX_FIELDS; key++)
+            if (label_field_name(kind, key))
+                intern(writing, INTERNED_ANNOTATION_NAMES, id + 1 + key, label_field_name(kind, key));
     }
 }
 
@@ -211,14 +277,7 @@ static void write_head(struct writing *writing)
         intern(writing, INTERNED_ANNOTATION_NAMES, id, trace->names.items[id]);
     intern(writing, INTERNED_EVENT_NAMES, trace->regions.count, VIEWER_MESSAGE_ARROW);
     intern(writing, INTERNED_CATEGORIES, trace->regions.count, "arrow");
-    for (enum evt_kind kind = 0; kind < EVT_KIND_COUNT; kind++) {
-        size_t id = trace->names.count + (size_t)kind * NAMES_PER_KIND;
-        if (viewer_is_activity(kind))
-            intern(writing, INTERNED_ANNOTATION_NAMES, id, evt_kinds[kind].name);
-        for (unsigned key = 0; viewer_is_activity(kind) && key < LABEL_MAX_FIELDS; key++)
-            if (label_field_name(kind, key))
-                intern(writing, INTERNED_ANNOTATION_NAMES, id + 1 + key, label_field_name(kind, key));
-    }
+    intern_activity_texts(writing);
 }
 
 static void annotate(struct writing *writing, const struct evt_block *block, const struct evt_record *record)
@@ -244,49 +303,62 @@ static void annotate(struct writing *writing, const struct evt_block *block, con
 static void annotate_activity(struct writing *writing, const struct evt_block *block,
                               const struct viewer_call *call)
 {
+    const struct evt_trace *trace = writing->viewer->trace;
     struct bytes *to = &writing->run.buffer;
     struct label_field fields[LABEL_MAX_FIELDS];
-    size_t count = label_activity(writing->viewer->trace, block, call, fields);
+    enum evt_kind kind = call->activity->kind;
+    size_t count = label_activity(trace, block, call, fields), kind_iid = activity_name_id(trace, kind) + 1;
     size_t annotation = protobuf_open(to, EVENT_ANNOTATION);
-    size_t kind_iid = writing->viewer->trace->names.count + (size_t)call->activity->kind * NAMES_PER_KIND + 1;
-    protobuf_number(to, ANNOTATION_NAME_IID, kind_iid);
-    for (size_t i = 0; i < count; i++) {
-        size_t member = protobuf_open(to, ANNOTATION_MEMBER);
-        protobuf_number(to, ANNOTATION_NAME_IID, kind_iid + 1 + fields[i].key);
-        if (fields[i].text)
-            protobuf_text(&writing->run, ANNOTATION_TEXT, fields[i].text);
-        else
-            protobuf_number(to, ANNOTATION_INTEGER, (uint64_t)fields[i].number);
-        protobuf_close(to, member);
+    uint8_t *at = bytes_room(to, (1 + 3 * count) * PROTOBUF_FIELD_ROOM);
+    at = protobuf_put_number(at, ANNOTATION_NAME_IID, kind_iid);
+    for (const struct label_field *field = fields; field < fields + count; field++) {
+        uint8_t *member = protobuf_put_short(at, ANNOTATION_MEMBER);
+        at = protobuf_put_number(member, ANNOTATION_NAME_IID, kind_iid + 1 + field->key);
+        at = field->text ? protobuf_put_number(at, ANNOTATION_TEXT_IID, activity_text_id(kind, field) + 1)
+                         : protobuf_put_number(at, ANNOTATION_INTEGER, (uint64_t)field->number);
+        protobuf_end_short(member, at);
     }
+    bytes_end_at(to, at);
     protobuf_close(to, annotation);
 }
 
 /* Track events have no duration, so the end of a whole call is written once the time has reached it. */
-static inline void end_calls_until(struct writing *writing, int64_t time)
+static ALWAYS_INLINE void end_calls_until(struct writing *writing, int64_t time)
 {
     const int64_t *ends = writing->pending_ends.items;
-    for (size_t *count = &writing->pending_ends.count; *count && ends[*count - 1] <= time;)
-        close_packet(writing, open_event(writing, ends[--*count], TYPE_SLICE_END, writing->tid));
+    size_t count = writing->pending_ends.count;
+    while (count && ends[count - 1] <= time)
+        end_short_event(writing, begin_event(writing, ends[--count], TYPE_SLICE_END));
+    writing->pending_ends.count = count;
 }
 
-static inline void write_slice(struct writing *writing, const struct evt_block *block,
-                               const struct viewer_call *call, enum event_type type)
+static void end_detailed_slice(struct writing *writing, struct packet packet, const struct evt_block *block,
+                               const struct viewer_call *call)
 {
-    const struct evt_record *record = call->opener;
-    end_calls_until(writing, record->time);
-    struct packet packet = open_event(writing, record->time, type, writing->tid);
-    protobuf_number(&writing->run.buffer, EVENT_NAME_IID, record->subject + 1);
-    if (writing->has_category[record->subject])
-        protobuf_number(&writing->run.buffer, EVENT_CATEGORY_IID, record->subject + 1);
-    if (evt_has_attributes(block, record))
-        annotate(writing, block, record);
+    if (evt_has_attributes(block, call->opener))
+        annotate(writing, block, call->opener);
     if (call->activity)
         annotate_activity(writing, block, call);
-    if (UNLIKELY(record->kind == EVT_RESUME))
-        close_with_record(writing, packet, block, record);
+    if (UNLIKELY(call->opener->kind == EVT_RESUME))
+        close_with_record(writing, packet, block, call->opener);
     else
         close_packet(writing, packet);
+}
+
+static ALWAYS_INLINE void write_slice(struct writing *writing, const struct evt_block *block,
+                                      const struct viewer_call *call, enum event_type type)
+{
+    const struct evt_record record = *call->opener;
+    bool is_bare = !call->activity && !evt_has_attributes(block, call->opener) && record.kind != EVT_RESUME;
+    end_calls_until(writing, record.time);
+    struct event event = begin_event(writing, record.time, type);
+    event.at = protobuf_put_number(event.at, EVENT_NAME_IID, record.subject + 1);
+    if (writing->has_category[record.subject])
+        event.at = protobuf_put_number(event.at, EVENT_CATEGORY_IID, record.subject + 1);
+    if (is_bare)
+        end_short_event(writing, event);
+    else
+        end_detailed_slice(writing, continue_in_run(writing, event), block, call);
 }
 
 static void paint_open_call(void *context, const struct evt_block *block, const struct viewer_call *call)
@@ -342,18 +414,19 @@ static void write_cut(struct writing *writing, const struct evt_block *block, co
     uint64_t track = take_side_track(writing, block->location, cut->time, cut->time + remaining);
     if (!track)
         return;
-    packet = open_event(writing, cut->time, TYPE_SLICE_BEGIN, track);
+    packet = open_event_on(writing, track, cut->time, TYPE_SLICE_BEGIN);
     protobuf_number(to, EVENT_NAME_IID, cut->subject + 1);
     close_packet(writing, packet);
-    close_packet(writing, open_event(writing, cut->time + remaining, TYPE_SLICE_END, track));
+    close_packet(writing, open_event_on(writing, track, cut->time + remaining, TYPE_SLICE_END));
 }
 
 static void paint_close_call(void *context, const struct evt_block *block, const struct evt_record *closer)
 {
     struct writing *writing = context;
     end_calls_until(writing, closer->time);
-    struct packet packet = open_event(writing, closer->time, TYPE_SLICE_END, writing->tid);
-    annotate(writing, block, closer);
+    struct packet packet = continue_in_run(writing, begin_event(writing, closer->time, TYPE_SLICE_END));
+    if (evt_has_attributes(block, closer))
+        annotate(writing, block, closer);
     if (closer->kind == EVT_CUT)
         write_cut(writing, block, closer, packet);
     else
@@ -389,7 +462,7 @@ static void write_counter(struct writing *writing, const struct evt_block *block
     if (map_number(&writing->described_counters, record->subject) == known)
         describe_counter(writing, uuid, block->location, record->subject);
     struct evt_value value = evt_fields(block, record)->value;
-    struct packet packet = open_event(writing, record->time, TYPE_COUNTER, uuid);
+    struct packet packet = open_event_on(writing, uuid, record->time, TYPE_COUNTER);
     if (value.type == EVT_INTEGER)
         protobuf_number(&writing->run.buffer, EVENT_COUNTER_VALUE, (uint64_t)value.bits);
     else
@@ -401,8 +474,10 @@ static void write_counter(struct writing *writing, const struct evt_block *block
 static void write_unshown(struct writing *writing, const struct evt_block *block,
                           const struct evt_record *record)
 {
-    struct packet packet = open_timed_packet(writing, record->time, PACKET_OWN_EVENT);
-    annotate(writing, block, record);
+    struct packet packet =
+        continue_in_run(writing, begin_timed_packet(writing, record->time, PACKET_OWN_EVENT));
+    if (evt_has_attributes(block, record))
+        annotate(writing, block, record);
     close_with_record(writing, packet, block, record);
     writing->omitted[record->kind]++;
 }
@@ -419,28 +494,29 @@ static void paint_point(void *context, const struct evt_block *block, const stru
         write_unshown(writing, block, record);
 }
 
-/* Flow ids on slices would be joined in the order in which those begin, which turns a late sender's arrow
- * round. Flow events have a time of their own. */
+/* An arrow is a pair of flow events, which have times of their own. Flow ids on slices would be joined in the
+ * order in which the slices begin, and that would turn the arrow of a late sender round. */
 static void paint_arrow(void *context, const struct arrow_tip *tip, const char *name)
 {
     struct writing *writing = context;
-    struct bytes *to = &writing->run.buffer;
-    struct packet packet = open_event(writing, tip->time, TYPE_UNSPECIFIED, writing->tid);
     size_t arrow_iid = writing->viewer->trace->regions.count + 1;
-    protobuf_number(to, EVENT_CATEGORY_IID, arrow_iid);
-    if (name == VIEWER_MESSAGE_ARROW)
-        protobuf_number(to, EVENT_NAME_IID, arrow_iid);
-    else
+    struct event event = begin_timed_packet(writing, tip->time, PACKET_TRACK_EVENT);
+    event.at = protobuf_put_number(event.at, EVENT_CATEGORY_IID, arrow_iid);
+    uint8_t *flow = protobuf_put_short(event.at, EVENT_LEGACY);
+    event.at = protobuf_put_number(flow, LEGACY_PHASE, tip->is_head ? 'f' : 's');
+    event.at = protobuf_put_number(event.at, LEGACY_BIND_TO_ENCLOSING, true);
+    event.at = protobuf_end_short(flow, protobuf_put_number(event.at, LEGACY_ID, tip->id));
+    if (name == VIEWER_MESSAGE_ARROW) {
+        event.at = protobuf_put_number(event.at, EVENT_NAME_IID, arrow_iid);
+        end_short_event(writing, event);
+    } else {
+        struct packet packet = continue_in_run(writing, event);
         protobuf_text(&writing->run, EVENT_NAME, name);
-    size_t flow = protobuf_open(to, EVENT_LEGACY);
-    protobuf_number(to, LEGACY_PHASE, tip->is_head ? 'f' : 's');
-    protobuf_number(to, LEGACY_BIND_TO_ENCLOSING, true);
-    protobuf_number(to, LEGACY_ID, tip->id);
-    protobuf_close(to, flow);
-    close_packet(writing, packet);
+        close_packet(writing, packet);
+    }
 }
 
-/* Makes the track the default one, and sets the clock of steps back to the trace's zero. */
+/* Makes the track the default one, and makes the next event count its time from the trace's zero. */
 static void begin_track(struct writing *writing, uint32_t location)
 {
     struct viewer_track track = writing->viewer->tracks[location];
@@ -507,7 +583,8 @@ static void free_writing(struct writing *writing)
     array_free(&writing->side_track_ends);
 }
 
-/* Messages, collectives, transfers, I/O and links show as args and arrows, and requests only serve those. */
+/* Messages, collectives, transfers, I/O and links show as args or arrows, and requests only serve to match
+ * those. So only the other kinds count as dropped. */
 static void note_omissions(const struct writing *writing)
 {
     static const enum evt_kind without_picture[] = {EVT_ITERATION,   EVT_FORK,   EVT_JOIN, EVT_LOCK,

@@ -8,7 +8,7 @@ enum protobuf_wire { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2, WIRE_FIX
 
 enum { WIRE_BITS = 3, PROTOBUF_FIELD_ROOM = 2 * VARINT_MAX_SIZE, LARGEST_ONE_BYTE_VARINT = 0x7f };
 
-/* The two that put need PROTOBUF_FIELD_ROOM, and return the position after what they put. */
+/* The functions that put need PROTOBUF_FIELD_ROOM, and return the position after what they put. */
 static inline uint8_t *protobuf_put_tag(uint8_t *at, unsigned field, enum protobuf_wire wire)
 {
     return store_varint(at, field << WIRE_BITS | wire);
@@ -17,6 +17,19 @@ static inline uint8_t *protobuf_put_tag(uint8_t *at, unsigned field, enum protob
 static inline uint8_t *protobuf_put_number(uint8_t *at, unsigned field, uint64_t value)
 {
     return store_varint(protobuf_put_tag(at, field, WIRE_VARINT), value);
+}
+
+/* Starts a message that is sure to stay under 128 bytes. Pass the result and its end to protobuf_end_short.
+ */
+static inline uint8_t *protobuf_put_short(uint8_t *at, unsigned field)
+{
+    return protobuf_put_tag(at, field, WIRE_SIZED) + 1;
+}
+
+static inline uint8_t *protobuf_end_short(uint8_t *content, uint8_t *end)
+{
+    content[-1] = (uint8_t)(end - content);
+    return end;
 }
 
 static inline uint8_t *protobuf_tag(struct bytes *to, unsigned field, enum protobuf_wire wire)
@@ -39,30 +52,22 @@ static inline void protobuf_real(struct bytes *to, unsigned field, double value)
 /* Starts a message or other sized content, and returns where that begins, for protobuf_close. */
 static inline size_t protobuf_open(struct bytes *to, unsigned field)
 {
-    bytes_end_at(to, protobuf_tag(to, field, WIRE_SIZED) + 1);
+    bytes_end_at(to, protobuf_put_short(bytes_room(to, PROTOBUF_FIELD_ROOM), field));
     return to->count;
 }
 
-/* One byte was kept for the size. Content that needs more moves. */
+/* One byte was kept for the size, so content whose size needs more has to move. */
+void protobuf_close_long(struct bytes *to, size_t start);
+
 static inline void protobuf_close(struct bytes *to, size_t start)
 {
-    size_t size = to->count - start;
-    if (UNLIKELY(size > LARGEST_ONE_BYTE_VARINT)) {
-        uint8_t varint[VARINT_MAX_SIZE];
-        size_t more = (size_t)(store_varint(varint, size) - varint) - 1;
-        bytes_room(to, more);
-        memmove(to->items + start + more, to->items + start, size);
-        to->count += more;
-    }
-    store_varint(to->items + start - 1, size);
+    if (UNLIKELY(to->count - start > LARGEST_ONE_BYTE_VARINT))
+        protobuf_close_long(to, start);
+    else
+        to->items[start - 1] = (uint8_t)(to->count - start);
 }
 
 /* A string must be UTF-8, so bad bytes are replaced. The output must be in memory. */
-static inline void protobuf_text(struct output *to, unsigned field, const char *text)
-{
-    size_t start = protobuf_open(&to->buffer, field);
-    text_write(to, text, TEXT_UTF8);
-    protobuf_close(&to->buffer, start);
-}
+void protobuf_text(struct output *to, unsigned field, const char *text);
 
 #endif

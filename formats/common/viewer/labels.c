@@ -49,13 +49,11 @@ static size_t shown_fields(enum evt_kind kind)
     return kind == EVT_COLLECTIVE ? 4 : 3;
 }
 
-enum { SUBJECT_KEY = EVT_MAX_FIELDS, COUNT_KEY };
-
 const char *label_field_name(enum evt_kind kind, unsigned key)
 {
     if (key < EVT_MAX_FIELDS)
         return evt_kinds[kind].fields[key].name;
-    if (key == COUNT_KEY)
+    if (key == LABEL_COUNT)
         return "first of";
     return evt_kinds[kind].table == EVT_COMMUNICATORS ? "communicator" : "file";
 }
@@ -73,10 +71,12 @@ size_t label_activity(const struct evt_trace *trace, const struct evt_block *blo
             fields[count++] = (struct label_field){i, field->choices ? field->choices[value] : NULL, value};
     }
     if (info->table == EVT_COMMUNICATORS)
-        fields[count++] = (struct label_field){SUBJECT_KEY, trace->communicators.items[record->subject].name};
+        fields[count++] = (struct label_field){
+            LABEL_SUBJECT, trace->communicators.items[record->subject].name, record->subject};
     else if (record->subject != EVT_NONE)
-        fields[count++] = (struct label_field){SUBJECT_KEY, trace->names.items[record->subject]};
+        fields[count++] =
+            (struct label_field){LABEL_SUBJECT, trace->names.items[record->subject], record->subject};
     if (call->activity_count > 1)
-        fields[count++] = (struct label_field){.key = COUNT_KEY, .number = call->activity_count};
+        fields[count++] = (struct label_field){.key = LABEL_COUNT, .number = call->activity_count};
     return count;
 }
