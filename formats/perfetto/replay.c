@@ -17,6 +17,7 @@ struct replay {
     struct evt_track track;
     ARRAY(uint32_t) open_regions;
     int64_t time;
+    union evt_fields previous_fields[EVT_KIND_COUNT];
 };
 
 static const char edited[] =
@@ -74,6 +75,7 @@ static void close_location(struct replay *replay)
 
 static bool select_location(struct replay *replay, uint64_t location)
 {
+    memset(replay->previous_fields, 0, sizeof replay->previous_fields);
     if (replay->track.writer && replay->track.block.location == location)
         return true;
     if (location >= replay->is_begun.count || replay->is_begun.items[location] || replay->open_regions.count)
@@ -102,21 +104,23 @@ static bool read_own_fields(struct replay *replay, struct message packet)
     return true;
 }
 
-static bool read_record(struct message packed, uint64_t *kind, uint64_t *subject, union evt_fields *fields)
+static bool read_record(struct replay *replay, struct message packed, uint64_t *kind, uint64_t *subject,
+                        union evt_fields *fields)
 {
     if (!message_varint(&packed, kind) || !message_varint(&packed, subject) || *kind < EVT_RESUME ||
         *kind == EVT_ATTRIBUTE || *kind >= EVT_KIND_COUNT || (*kind >= EVT_ROW && *kind <= EVT_STATISTIC))
         return false;
     const struct evt_kind_info *info = &evt_kinds[*kind];
-    *fields = (union evt_fields){0};
-    for (size_t i = 0; i < info->field_count && message_size(packed); i++) {
+    *fields = replay->previous_fields[*kind];
+    for (size_t i = 0; i < info->field_count; i++) {
         uint64_t number;
         if (!message_varint(&packed, &number))
             return false;
-        fields->all[i] = unzigzag(number);
+        fields->all[i] = (int64_t)((uint64_t)fields->all[i] + (uint64_t)unzigzag(number));
         if (info->fields[i].choices && (uint64_t)fields->all[i] >= info->fields[i].choice_count)
             return false;
     }
+    replay->previous_fields[*kind] = *fields;
     return *kind != EVT_COUNTER || evt_is_number(fields->value);
 }
 
@@ -181,7 +185,7 @@ static bool add_event(struct replay *replay, const struct packet *packet)
     }
     if (*event.is_damaged || (is_for_viewer && !record.at))
         return true;
-    if ((record.at && !read_record(record, &kind, &subject, &fields)) || kind == EVT_SKIPPED ||
+    if ((record.at && !read_record(replay, record, &kind, &subject, &fields)) || kind == EVT_SKIPPED ||
         packet->time == NO_TIME ||
         !add_record(replay, packet->time + replay->zero, (enum evt_kind)kind, subject, &fields))
         return false;

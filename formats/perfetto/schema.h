@@ -115,7 +115,7 @@ enum {
 };
 
 /* What evt2perfetto adds so that trace2evt gets the stream back. Perfetto passes over these fields. */
-#define OWN_MARK "evtools 1"
+#define OWN_MARK "evtools 2"
 
 enum {
     PACKET_OWN_MARK = 1900,       /* OWN_MARK, in the first packet */
@@ -124,7 +124,10 @@ enum {
     PACKET_OWN_LOCATION = 1903,   /* that of the events which follow */
     PACKET_OWN_EVENT = 1904,      /* a track event that is not for showing */
     PACKET_OWN_END = 1905,        /* in the last packet */
-    PACKET_OWN_RECORD = 1906,     /* beside an event, as varints: kind, subject plus one, zigzagged fields */
+    /* This stands beside an event, and holds varints: the kind, the subject plus one, and the fields. Each
+     * field is the zigzagged difference from that of the previous record of its kind since
+     * PACKET_OWN_LOCATION. */
+    PACKET_OWN_RECORD = 1906,
     ANNOTATION_OWN_IS_JSON = 1900,
 };
 

@@ -35,6 +35,7 @@ struct writing {
     struct map described_counters;  /* by id */
     ARRAY(int64_t) pending_ends;    /* of the whole calls that are open, innermost last */
     ARRAY(int64_t) side_track_ends; /* of the last slice on each; see write_cut */
+    union evt_fields previous_fields[EVT_KIND_COUNT];
 };
 
 static void pack_run(struct writing *writing)
@@ -53,6 +54,12 @@ static void pack_run(struct writing *writing)
     writing->run.buffer.count = 0;
 }
 
+static inline void pack_if_full(struct writing *writing)
+{
+    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
+        pack_run(writing);
+}
+
 /* Where a packet and the message in it began. */
 struct packet {
     size_t start, content;
@@ -69,8 +76,7 @@ static inline void close_packet(struct writing *writing, struct packet packet)
 {
     protobuf_close(&writing->run.buffer, packet.content);
     protobuf_close(&writing->run.buffer, packet.start);
-    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
-        pack_run(writing);
+    pack_if_full(writing);
 }
 
 /* An event is begun through a pointer, which is faster than through the run. It has room for EVENT_ROOM
@@ -116,8 +122,7 @@ static ALWAYS_INLINE void end_short_event(struct writing *writing, struct event 
 {
     bytes_end_at(&writing->run.buffer,
                  protobuf_end_short(event.start, protobuf_end_short(event.content, event.at)));
-    if (UNLIKELY(writing->run.buffer.count >= RUN_SIZE))
-        pack_run(writing);
+    pack_if_full(writing);
 }
 
 static struct packet open_event_on(struct writing *writing, uint64_t track, int64_t time,
@@ -136,23 +141,25 @@ static void write_own_number(struct bytes *to, unsigned field, uint64_t number)
     protobuf_close(to, start);
 }
 
-/* Closes an event that stands for a record with fields, and puts those beside it, without trailing zeros. */
+/* Closes an event that stands for a record with fields, and puts those beside it; see PACKET_OWN_RECORD. */
 static void close_with_record(struct writing *writing, struct packet packet, const struct evt_block *block,
                               const struct evt_record *record)
 {
     struct bytes *to = &writing->run.buffer;
     protobuf_close(to, packet.content);
     const int64_t *fields = evt_fields(block, record)->all;
+    int64_t *previous = writing->previous_fields[record->kind].all;
     size_t count = evt_kinds[record->kind].field_count;
-    while (count && !fields[count - 1])
-        count--;
-    packet.content = protobuf_open(to, PACKET_OWN_RECORD);
-    uint8_t *at = bytes_room(to, (size_t)(2 + EVT_MAX_FIELDS) * VARINT_MAX_SIZE);
-    at = store_varint(store_varint(at, record->kind), (uint32_t)(record->subject + 1));
-    for (size_t i = 0; i < count; i++)
-        at = store_varint(at, zigzag(fields[i]));
-    bytes_end_at(to, at);
-    close_packet(writing, packet);
+    uint8_t *content = protobuf_put_short(bytes_room(to, EVENT_ROOM), PACKET_OWN_RECORD);
+    uint8_t *at = store_varint(store_varint(content, record->kind), (uint32_t)(record->subject + 1));
+    for (size_t i = 0; i < count; i++) {
+        int64_t field = fields[i];
+        at = store_varint(at, zigzag((int64_t)((uint64_t)field - (uint64_t)previous[i])));
+        previous[i] = field;
+    }
+    bytes_end_at(to, protobuf_end_short(content, at));
+    protobuf_close(to, packet.start);
+    pack_if_full(writing);
 }
 
 static void describe_track(struct writing *writing, const struct evt_location *location,
@@ -523,6 +530,7 @@ static void begin_track(struct writing *writing, uint32_t location)
     struct bytes *to = &writing->run.buffer;
     writing->tid = track.tid;
     writing->side_track_ends.count = 0;
+    memset(writing->previous_fields, 0, sizeof writing->previous_fields);
     map_free(&writing->described_counters);
     writing->clock = writing->viewer->zero;
     write_own_number(to, PACKET_OWN_LOCATION, location);

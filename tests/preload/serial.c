@@ -105,6 +105,11 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                             void *argument)
 {
     REAL(pthread_create);
+    int state = PTHREAD_CREATE_JOINABLE;
+    if (attributes)
+        pthread_attr_getdetachstate(attributes, &state);
+    if (state == PTHREAD_CREATE_DETACHED) /* Such a thread only waits for signals, or shows the progress. */
+        return real(thread, attributes, run, argument);
     struct start *start = malloc(sizeof *start);
     if (!start)
         abort();
