@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "evt/trace.h"
-#include "spill/bundler.h"
 #include "spill/paged.h"
 #include "spill/sorter.h"
 
@@ -13,43 +12,38 @@ enum series_word { ROUTE, TAG, COMMUNICATOR };
 
 enum { RANK_BITS = 25, NO_RANK = EVT_MAX_RANKS };
 
-enum { SET_ASIDE_MEMORY = 4 << 20, TIME_BITS = 48, SIZE_BITS = 15 };
+enum { SET_ASIDE_MEMORY = 4 << 20 };
 
 /* Even aligned clocks differ a little, so a message may seem to arrive this long before it is sent. */
 enum { CLOCK_ERROR_NS = 20000 };
 
-/* What a guess is checked against. Every end carries it ahead of its payload, so it is packed into a word. */
-struct evidence {
-    uint64_t time : TIME_BITS; /* the low bits, which order times that are less than 39 hours apart */
-    uint64_t size : SIZE_BITS; /* a hash; 0 if the size is unknown */
-    uint64_t is_tentative : 1;
-};
-
 struct side {
     struct bundler *ends;
-    const struct serial_key *head; /* NULL at the end */
-    const void *item;              /* the head's evidence and payload */
-    bool has_head;
+    struct bundler_window window; /* each item is the evidence of an end, and then its payload */
+    size_t next;                  /* the first end in the window that has not been passed */
 };
 
 /* A send, a receive or both, with one key. */
 struct joined {
-    struct serial_key key;
+    const int64_t *series;
+    int64_t number;
     const struct evidence *send, *receive;
 };
 
 /* The same, followed by the items of the send and the receive. */
 struct set_aside {
-    struct serial_key key;
+    int64_t number;
     bool has_send, has_receive;
 };
 
 struct pairing {
     struct side sends, receives;
+    int series_order; /* of the windows of the two sides, where one that has ended comes last */
     size_t item_size;
     int64_t ambiguous_number; /* ends without a sequence get negative numbers of their own */
 
     /* The rest of the channel in hand. */
+    int64_t channel[BUNDLER_SERIES_WORDS];
     struct paged set_aside;
     uint64_t set_aside_count, next_set_aside;
     bool ends_agree;
@@ -74,45 +68,71 @@ struct pairing *pairing_new_within(size_t payload_size, size_t memory)
 static struct evidence evidence_of(const struct evt_record *record, const struct evt_message *message)
 {
     enum { PRIME = 32749 }; /* sizes that are closer than this differ in their hashes */
-    return (struct evidence){.time = (uint64_t)record->time & ((UINT64_C(1) << TIME_BITS) - 1),
+    return (struct evidence){.time = (uint64_t)record->time & ((UINT64_C(1) << EVIDENCE_TIME_BITS) - 1),
                              .size = (message->bytes < 0 ? 0 : 1 + (uint64_t)message->bytes % PRIME) &
-                                     ((1U << SIZE_BITS) - 1),
+                                     ((1U << EVIDENCE_SIZE_BITS) - 1),
                              .is_tentative = message->sequence < 0};
+}
+
+void pairing_describe(struct pairing_end *end, uint32_t rank, const struct evt_record *record,
+                      const struct evt_message *message)
+{
+    bool has_peer = message->peer >= 0 && message->peer < EVT_MAX_RANKS;
+    int64_t peer = has_peer ? message->peer : NO_RANK;
+    end->is_send = record->kind == EVT_SEND;
+    end->key.series[ROUTE] = end->is_send ? peer << RANK_BITS | rank : (int64_t)rank << RANK_BITS | peer;
+    end->key.series[TAG] = message->tag;
+    end->key.series[COMMUNICATOR] = record->subject;
+    end->key.number = has_peer ? max_i64(evt_sequence_number(message->sequence), 0) : 0;
+    end->evidence = evidence_of(record, message);
+}
+
+void *pairing_add_described(struct pairing *pairing, const struct pairing_end *end)
+{
+    const struct serial_key *key = &end->key;
+    struct serial_key numbered;
+    if (UNLIKELY(!key->number)) {
+        numbered = *key;
+        numbered.number = pairing->ambiguous_number++;
+        key = &numbered;
+    }
+    struct evidence *evidence = bundler_add(end->is_send ? pairing->sends.ends : pairing->receives.ends, key);
+    *evidence = end->evidence;
+    return evidence + 1;
 }
 
 void *pairing_add(struct pairing *pairing, uint32_t rank, const struct evt_record *record,
                   const struct evt_message *message)
 {
-    bool is_send = record->kind == EVT_SEND;
-    bool has_peer = message->peer >= 0 && message->peer < EVT_MAX_RANKS;
-    int64_t peer = has_peer ? message->peer : NO_RANK;
-    int64_t number = evt_sequence_number(message->sequence);
-    struct serial_key key = {
-        .series = {[ROUTE] = is_send ? peer << RANK_BITS | rank : (int64_t)rank << RANK_BITS | peer,
-                   [TAG] = message->tag,
-                   [COMMUNICATOR] = record->subject},
-        .number = has_peer && number > 0 ? number : pairing->ambiguous_number++,
-    };
-    struct evidence *evidence = bundler_add(is_send ? pairing->sends.ends : pairing->receives.ends, &key);
-    *evidence = evidence_of(record, message);
-    return evidence + 1;
+    struct pairing_end end;
+    pairing_describe(&end, rank, record, message);
+    return pairing_add_described(pairing, &end);
 }
 
-static bool load_head(struct side *side, struct fault *fault)
+static bool is_used_up(const struct side *side)
 {
-    if (side->has_head)
+    return side->next == side->window.count;
+}
+
+/* A side that has ended gets an empty window that can never be used up. */
+static bool load_window(struct side *side, struct fault *fault)
+{
+    if (!is_used_up(side))
         return true;
-    side->has_head = true;
-    side->head = NULL;
-    return bundler_next(side->ends, &side->head, &side->item, fault) != STEP_FAILED;
+    enum step step = bundler_next(side->ends, &side->window, fault);
+    side->next = step == STEP_END ? SIZE_MAX : 0;
+    return step != STEP_FAILED;
 }
 
-static int compare_ends(const struct serial_key *a, const struct serial_key *b)
+static __attribute__((noinline)) bool load_windows(struct pairing *pairing, struct fault *fault)
 {
-    for (size_t i = 0; i < BUNDLER_SERIES_WORDS; i++)
-        if (a->series[i] != b->series[i])
-            return COMPARE(a->series[i], b->series[i]);
-    return COMPARE(a->number, b->number);
+    if (!load_window(&pairing->sends, fault) || !load_window(&pairing->receives, fault))
+        return false;
+    const struct bundler_window *sends = &pairing->sends.window, *receives = &pairing->receives.window;
+    pairing->series_order = COMPARE(!sends->count, !receives->count);
+    for (size_t i = 0; i < BUNDLER_SERIES_WORDS && !pairing->series_order; i++)
+        pairing->series_order = COMPARE(sends->series[i], receives->series[i]);
+    return true;
 }
 
 static uint32_t rank_at(int64_t route, int shift)
@@ -121,25 +141,28 @@ static uint32_t rank_at(int64_t route, int shift)
     return rank == NO_RANK ? EVT_NONE : rank;
 }
 
-/* The ends with the least key. They stay the heads of their sides until they are passed. */
-static inline enum step peek(struct pairing *pairing, struct joined *next, struct fault *fault)
+/* Finds the ends with the least key. They stay the next of their sides until they are passed. */
+static ALWAYS_INLINE enum step peek(struct pairing *pairing, struct joined *next, struct fault *fault)
 {
-    if (!load_head(&pairing->sends, fault) || !load_head(&pairing->receives, fault))
+    const struct side *sends = &pairing->sends, *receives = &pairing->receives;
+    if (UNLIKELY(is_used_up(sends) || is_used_up(receives)) && !load_windows(pairing, fault))
         return STEP_FAILED;
-    const struct serial_key *send = pairing->sends.head, *receive = pairing->receives.head;
-    if (!send && !receive)
+    if (UNLIKELY(!sends->window.count && !receives->window.count))
         return STEP_END;
-    int order = send && receive ? compare_ends(send, receive) : send ? -1 : 1;
-    *next = (struct joined){.key = order <= 0 ? *send : *receive,
-                            .send = order <= 0 ? pairing->sends.item : NULL,
-                            .receive = order >= 0 ? pairing->receives.item : NULL};
+    int order = pairing->series_order ? pairing->series_order
+                                      : COMPARE(sends->window.items[sends->next].number,
+                                                receives->window.items[receives->next].number);
+    const struct side *least = order <= 0 ? sends : receives;
+    *next = (struct joined){least->window.series, least->window.items[least->next].number,
+                            order <= 0 ? sends->window.items[sends->next].item : NULL,
+                            order >= 0 ? receives->window.items[receives->next].item : NULL};
     return STEP_ITEM;
 }
 
 static void pass(struct pairing *pairing, const struct joined *ends)
 {
-    pairing->sends.has_head = !ends->send;
-    pairing->receives.has_head = !ends->receive;
+    pairing->sends.next += ends->send != NULL;
+    pairing->receives.next += ends->receive != NULL;
 }
 
 static bool is_tentative(const struct joined *ends)
@@ -150,14 +173,14 @@ static bool is_tentative(const struct joined *ends)
 static bool could_be_one_message(const struct evidence *send, const struct evidence *receive)
 {
     bool is_received_early =
-        ((uint64_t)receive->time + CLOCK_ERROR_NS - (uint64_t)send->time) >> (TIME_BITS - 1) & 1;
+        ((uint64_t)receive->time + CLOCK_ERROR_NS - (uint64_t)send->time) >> (EVIDENCE_TIME_BITS - 1) & 1;
     return !is_received_early && (send->size == receive->size || !send->size || !receive->size);
 }
 
 static void set_aside(struct pairing *pairing, const struct joined *ends)
 {
     struct set_aside *stored = paged_change(&pairing->set_aside, pairing->set_aside_count++);
-    *stored = (struct set_aside){ends->key, ends->send != NULL, ends->receive != NULL};
+    *stored = (struct set_aside){ends->number, ends->send != NULL, ends->receive != NULL};
     if (ends->send)
         memcpy(stored + 1, ends->send, pairing->item_size);
     if (ends->receive)
@@ -166,13 +189,16 @@ static void set_aside(struct pairing *pairing, const struct joined *ends)
 
 /* Sets the rest of a channel aside, and finds whether its two ends agree in counts, sizes and causality. Lone
  * ends before the first pair are no evidence: numbers start at 1, so a filter has removed their partners. */
-static bool judge_channel(struct pairing *pairing, struct joined ends, struct fault *fault)
+static __attribute__((noinline)) bool judge_channel(struct pairing *pairing, struct fault *fault)
 {
-    struct serial_key channel = ends.key;
+    struct joined ends;
+    enum step step = peek(pairing, &ends, fault);
+    if (step != STEP_ITEM)
+        return false;
+    memcpy(pairing->channel, ends.series, sizeof pairing->channel);
     bool has_pair = false;
     pairing->set_aside_count = pairing->next_set_aside = 0;
     pairing->ends_agree = true;
-    enum step step;
     do {
         if (ends.send && ends.receive) {
             has_pair = true;
@@ -183,18 +209,18 @@ static bool judge_channel(struct pairing *pairing, struct joined ends, struct fa
         set_aside(pairing, &ends);
         pass(pairing, &ends);
     } while ((step = peek(pairing, &ends, fault)) == STEP_ITEM &&
-             memcmp(ends.key.series, channel.series, sizeof channel.series) == 0);
+             memcmp(ends.series, pairing->channel, sizeof pairing->channel) == 0);
     return step != STEP_FAILED;
 }
 
 static inline struct message_pair pair_of(const struct joined *ends)
 {
     return (struct message_pair){
-        .communicator = (uint32_t)ends->key.series[COMMUNICATOR],
-        .sender = rank_at(ends->key.series[ROUTE], 0),
-        .receiver = rank_at(ends->key.series[ROUTE], RANK_BITS),
-        .tag = ends->key.series[TAG],
-        .sequence = max_i64(ends->key.number, 0),
+        .communicator = (uint32_t)ends->series[COMMUNICATOR],
+        .sender = rank_at(ends->series[ROUTE], 0),
+        .receiver = rank_at(ends->series[ROUTE], RANK_BITS),
+        .tag = ends->series[TAG],
+        .sequence = max_i64(ends->number, 0),
         .send = ends->send ? ends->send + 1 : NULL,
         .receive = ends->receive ? ends->receive + 1 : NULL,
     };
@@ -205,7 +231,8 @@ static struct message_pair next_set_aside(struct pairing *pairing)
 {
     struct set_aside *stored = paged_change(&pairing->set_aside, pairing->next_set_aside);
     const void *send = stored + 1, *receive = (const char *)send + pairing->item_size;
-    struct joined ends = {stored->key, stored->has_send ? send : NULL, stored->has_receive ? receive : NULL};
+    struct joined ends = {pairing->channel, stored->number, stored->has_send ? send : NULL,
+                          stored->has_receive ? receive : NULL};
     bool is_whole = ends.send && ends.receive;
     if (is_whole && is_tentative(&ends) && !pairing->ends_agree) {
         stored->has_send = is_whole = false;
@@ -232,7 +259,7 @@ enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struc
             *pair = pair_of(&ends);
             return STEP_ITEM;
         }
-        if (!judge_channel(pairing, ends, fault))
+        if (!judge_channel(pairing, fault))
             return STEP_FAILED;
     }
     *pair = next_set_aside(pairing);

@@ -16,6 +16,7 @@
 
 #include "base/fault.h"
 #include "evt/record.h"
+#include "spill/bundler.h"
 
 struct message_pair {
     uint32_t communicator;
@@ -24,6 +25,23 @@ struct message_pair {
     int64_t sequence;           /* 0: the end is ambiguous, or its peer is no rank, and it is never paired */
     bool is_guessed;            /* a number was tentative, but the ends of the whole channel agree */
     const void *send, *receive; /* the payloads, until the next call; one is NULL if the other is unmatched */
+};
+
+/* What a guessed pair is checked against. Every end carries it, so it is packed into a word. */
+enum { EVIDENCE_TIME_BITS = 48, EVIDENCE_SIZE_BITS = 15 };
+
+struct evidence {
+    uint64_t time
+        : EVIDENCE_TIME_BITS; /* the low bits, which order times that are less than 39 hours apart */
+    uint64_t size : EVIDENCE_SIZE_BITS; /* a hash; 0 if the size is unknown */
+    uint64_t is_tentative : 1;
+};
+
+/* All that the pairing needs of a send or a receive, for callers that cannot add it at once. */
+struct pairing_end {
+    struct serial_key key; /* its number is 0 if the end is ambiguous */
+    struct evidence evidence;
+    bool is_send;
 };
 
 struct pairing;
@@ -37,6 +55,12 @@ struct pairing *pairing_new_within(size_t payload_size, size_t memory);
  * not zeroed, to fill before the next call. A failure to spill is kept for pairing_next. */
 void *pairing_add(struct pairing *pairing, uint32_t rank, const struct evt_record *record,
                   const struct evt_message *message) __attribute__((returns_nonnull));
+
+/* The same in two steps. */
+void pairing_describe(struct pairing_end *end, uint32_t rank, const struct evt_record *record,
+                      const struct evt_message *message);
+void *pairing_add_described(struct pairing *pairing, const struct pairing_end *end)
+    __attribute__((returns_nonnull));
 
 /* After all additions: every end comes out exactly once. */
 enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struct fault *fault);

@@ -1,9 +1,9 @@
 #include "engine/shared_pairing.h"
 
+#include "base/number.h"
 #include "engine/parallel.h"
 
-/* For all shares together. */
-enum { MEMORY = 32 << 20 };
+enum { USUAL_MEMORY = 32 << 20 };
 
 struct share {
     pthread_mutex_t lock;
@@ -12,42 +12,40 @@ struct share {
 
 struct shared_pairing {
     size_t payload_size;
+    bool by_receiver;
     unsigned share_count;
     struct share shares[PAIRING_MOST_SHARES];
     pair_taker *take;
     void *context;
 };
 
-/* Its payload follows it. */
-struct found_end {
-    const struct evt_record *record;
-};
-
-struct shared_pairing *shared_pairing_new(size_t payload_size, unsigned jobs)
+struct shared_pairing *shared_pairing_new(struct pairing_options options)
 {
     struct shared_pairing *pairing = memory_zeroed(1, sizeof *pairing);
-    pairing->payload_size = payload_size;
-    pairing->share_count = (unsigned)min_size(jobs, PAIRING_MOST_SHARES);
+    pairing->payload_size = options.payload_size;
+    pairing->by_receiver = options.by_receiver;
+    pairing->share_count = (unsigned)min_size(options.jobs, PAIRING_MOST_SHARES);
+    size_t memory = (options.memory ? options.memory : USUAL_MEMORY) / pairing->share_count;
     for (unsigned i = 0; i < pairing->share_count; i++)
-        pairing->shares[i] = (struct share){PTHREAD_MUTEX_INITIALIZER,
-                                            pairing_new_within(payload_size, MEMORY / pairing->share_count)};
+        pairing->shares[i] =
+            (struct share){PTHREAD_MUTEX_INITIALIZER, pairing_new_within(options.payload_size, memory)};
     return pairing;
 }
 
+/* In `found`, each end is followed by its payload. */
 void *shared_pairing_add(const struct shared_pairing *pairing, struct found_ends *found, uint32_t rank,
-                         const struct evt_block *block, const struct evt_record *record)
+                         const struct evt_record *record, const struct evt_message *message)
 {
-    uint32_t sender = record->kind == EVT_SEND ? rank : (uint32_t)evt_fields(block, record)->message.peer;
-    struct bytes *ends = &found->shares[sender % pairing->share_count];
-    struct found_end *end = (void *)bytes_room(ends, sizeof *end + pairing->payload_size);
+    uint32_t owner = (record->kind == EVT_SEND) == pairing->by_receiver ? (uint32_t)message->peer : rank;
+    struct bytes *ends = &found->shares[owner % pairing->share_count];
+    struct pairing_end *end = (void *)bytes_room(ends, sizeof *end + pairing->payload_size);
     ends->count += sizeof *end + pairing->payload_size;
-    end->record = record;
+    pairing_describe(end, rank, record, message);
     return end + 1;
 }
 
 /* Each rank starts at another share, so that threads seldom ask for the same lock. */
-void shared_pairing_end_block(struct shared_pairing *pairing, struct found_ends *found, uint32_t rank,
-                              const struct evt_block *block)
+void shared_pairing_end_block(struct shared_pairing *pairing, struct found_ends *found, uint32_t rank)
 {
     for (unsigned turn = 0; turn < pairing->share_count; turn++) {
         unsigned number = (rank + turn) % pairing->share_count;
@@ -56,10 +54,9 @@ void shared_pairing_end_block(struct shared_pairing *pairing, struct found_ends 
         if (!ends->count)
             continue;
         pthread_mutex_lock(&share->lock);
-        for (size_t at = 0; at < ends->count; at += sizeof(struct found_end) + pairing->payload_size) {
-            const struct found_end *end = (const void *)(ends->items + at);
-            memcpy(pairing_add(share->ends, rank, end->record, &evt_fields(block, end->record)->message),
-                   end + 1, pairing->payload_size);
+        for (size_t at = 0; at < ends->count; at += sizeof(struct pairing_end) + pairing->payload_size) {
+            const struct pairing_end *end = (const void *)(ends->items + at);
+            memcpy(pairing_add_described(share->ends, end), end + 1, pairing->payload_size);
         }
         pthread_mutex_unlock(&share->lock);
         ends->count = 0;
@@ -72,16 +69,28 @@ void found_ends_free(struct found_ends *found)
         array_free(&found->shares[share]);
 }
 
+size_t shared_pairing_count(const struct shared_pairing *pairing)
+{
+    return pairing->share_count;
+}
+
+struct pairing *shared_pairing_take(struct shared_pairing *pairing, size_t share)
+{
+    struct pairing *ends = pairing->shares[share].ends;
+    pairing->shares[share].ends = NULL;
+    return ends;
+}
+
 static bool join_share(void *context, size_t share, unsigned worker, struct fault *fault)
 {
     (void)worker;
     struct shared_pairing *pairing = context;
+    struct pairing *ends = shared_pairing_take(pairing, share);
     struct message_pair pair;
     enum step step;
-    while ((step = pairing_next(pairing->shares[share].ends, &pair, fault)) == STEP_ITEM)
+    while ((step = pairing_next(ends, &pair, fault)) == STEP_ITEM)
         pairing->take(pairing->context, share, &pair);
-    pairing_free(pairing->shares[share].ends);
-    pairing->shares[share].ends = NULL;
+    pairing_free(ends);
     return step == STEP_END;
 }
 

@@ -2,28 +2,35 @@
  * when another series or window needs it. At the end, the bundles of one window are unpacked together. */
 #include "spill/bundler.h"
 
-#include "base/memory.h"
+#include "base/bytes.h"
+#include "base/number.h"
 #include "spill/sorter.h"
 
 enum { WORD = sizeof(int64_t), OPEN_BITS = 9, OPEN_BUNDLES = 1 << OPEN_BITS };
 
+/* An item's place is its number less the first number of its window. In the sorter, a bundle's items are
+ * followed by a byte for each with its place. */
 struct bundle {
     struct serial_key key; /* with the first number of the window */
-    int64_t entries[];     /* each is a place in the window, and then the words of an item */
+    char items[];
+};
+
+struct open_bundle {
+    struct serial_key key;
+    size_t count;
+    uint8_t places[BUNDLER_WINDOW];
 };
 
 struct bundler {
-    size_t entry_words;
+    size_t item_size;
     struct sorter *sorter;
-    int64_t *open;                   /* room for OPEN_BUNDLES full ones; NULL once items are taken out */
-    size_t open_words[OPEN_BUNDLES]; /* of their entries */
+    struct open_bundle open[OPEN_BUNDLES];
+    char *open_items; /* room for the items of all open bundles; NULL once items are taken out */
 
-    const struct bundle *ahead; /* the first of the next window, or NULL */
+    const struct bundle *ahead; /* the first bundle of the next window, or NULL */
     size_t ahead_size;
-    struct serial_key key;  /* of the item last taken out */
-    ARRAY(int64_t) entries; /* of its window */
-    ARRAY(size_t) order;    /* where they start */
-    size_t taken;
+    struct bytes items, places; /* those of the window that was taken out last */
+    ARRAY(struct numbered_item) order;
 };
 
 static int64_t window_of(int64_t number)
@@ -31,39 +38,39 @@ static int64_t window_of(int64_t number)
     return number & -(int64_t)BUNDLER_WINDOW;
 }
 
-static bool belongs_to(const struct bundle *bundle, const struct serial_key *key)
+static inline bool is_in_window(const struct serial_key *key, const struct serial_key *window)
 {
-    bool belongs = bundle->key.number == window_of(key->number);
+    bool is_inside = window->number == window_of(key->number);
     for (size_t i = 0; i < BUNDLER_SERIES_WORDS; i++)
-        belongs &= bundle->key.series[i] == key->series[i];
-    return belongs;
+        is_inside &= window->series[i] == key->series[i];
+    return is_inside;
 }
 
-static size_t full_words(const struct bundler *bundler)
+static char *open_item(const struct bundler *bundler, size_t slot, size_t index)
 {
-    return sizeof(struct bundle) / WORD + BUNDLER_WINDOW * bundler->entry_words;
-}
-
-static struct bundle *open_bundle(const struct bundler *bundler, size_t slot)
-{
-    return (struct bundle *)(bundler->open + slot * full_words(bundler));
+    return bundler->open_items + (slot * BUNDLER_WINDOW + index) * bundler->item_size;
 }
 
 struct bundler *bundler_new(size_t item_size, size_t memory)
 {
     struct bundler *bundler = memory_zeroed(1, sizeof *bundler);
-    bundler->entry_words = 1 + (item_size + WORD - 1) / WORD;
+    bundler->item_size = (item_size + WORD - 1) / WORD * WORD;
     bundler->sorter = sorter_new(sizeof(struct serial_key) / WORD, memory);
-    bundler->open = memory_zeroed(OPEN_BUNDLES * full_words(bundler), WORD);
+    bundler->open_items = memory_zeroed((size_t)OPEN_BUNDLES * BUNDLER_WINDOW, bundler->item_size);
     return bundler;
 }
 
-static void close_bundle(struct bundler *bundler, size_t slot)
+static __attribute__((noinline)) void close_bundle(struct bundler *bundler, size_t slot)
 {
-    size_t size = sizeof(struct bundle) + bundler->open_words[slot] * WORD;
-    if (bundler->open_words[slot])
-        memcpy(sorter_add(bundler->sorter, size), open_bundle(bundler, slot), size);
-    bundler->open_words[slot] = 0;
+    struct open_bundle *open = &bundler->open[slot];
+    if (!open->count)
+        return;
+    size_t size = open->count * bundler->item_size;
+    struct bundle *bundle = sorter_add(bundler->sorter, sizeof *bundle + size + open->count);
+    bundle->key = open->key;
+    memcpy(bundle->items, open_item(bundler, slot, 0), size);
+    memcpy(bundle->items + size, open->places, open->count);
+    open->count = 0;
 }
 
 static size_t slot_of(const struct serial_key *key)
@@ -77,16 +84,14 @@ static size_t slot_of(const struct serial_key *key)
 void *bundler_add(struct bundler *bundler, const struct serial_key *key)
 {
     size_t slot = slot_of(key);
-    struct bundle *bundle = open_bundle(bundler, slot);
-    if (!belongs_to(bundle, key) || bundler->open_words[slot] == BUNDLER_WINDOW * bundler->entry_words) {
+    struct open_bundle *open = &bundler->open[slot];
+    if (UNLIKELY(!is_in_window(key, &open->key) || open->count == BUNDLER_WINDOW)) {
         close_bundle(bundler, slot);
-        bundle->key = *key;
-        bundle->key.number = window_of(key->number);
+        open->key = *key;
+        open->key.number = window_of(key->number);
     }
-    int64_t *entry = bundle->entries + bundler->open_words[slot];
-    bundler->open_words[slot] += bundler->entry_words;
-    entry[0] = key->number - bundle->key.number;
-    return entry + 1;
+    open->places[open->count] = (uint8_t)(key->number - open->key.number);
+    return open_item(bundler, slot, open->count++);
 }
 
 static bool look_ahead(struct bundler *bundler, struct fault *fault)
@@ -101,59 +106,45 @@ static bool end_additions(struct bundler *bundler, struct fault *fault)
 {
     for (size_t slot = 0; slot < OPEN_BUNDLES; slot++)
         close_bundle(bundler, slot);
-    free(bundler->open);
-    bundler->open = NULL;
+    free(bundler->open_items);
+    bundler->open_items = NULL;
     return look_ahead(bundler, fault);
 }
 
-/* A counting sort by place. */
-static void order_entries(struct bundler *bundler)
+/* Fills `order` with a counting sort by place. */
+static void order_items(struct bundler *bundler, int64_t first_number)
 {
-    const int64_t *entries = bundler->entries.items;
-    size_t starts[BUNDLER_WINDOW + 1] = {0};
-    for (size_t i = 0; i < bundler->entries.count; i += bundler->entry_words)
-        starts[entries[i] + 1]++;
+    const uint8_t *places = bundler->places.items, *items = bundler->items.items;
+    size_t count = bundler->places.count, item_size = bundler->item_size, starts[BUNDLER_WINDOW + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[places[i] + 1]++;
     for (size_t place = 0; place < BUNDLER_WINDOW; place++)
         starts[place + 1] += starts[place];
-    bundler->order.count = starts[BUNDLER_WINDOW];
-    size_t *order = array_reserve(&bundler->order, bundler->order.count);
-    for (size_t i = 0; i < bundler->entries.count; i += bundler->entry_words)
-        order[starts[entries[i]]++] = i;
-    bundler->taken = 0;
+    struct numbered_item *order = array_reserve(&bundler->order, count);
+    for (size_t i = 0; i < count; i++)
+        order[starts[places[i]]++] = (struct numbered_item){first_number + places[i], items + i * item_size};
 }
 
-static enum step unpack_window(struct bundler *bundler, struct fault *fault)
+enum step bundler_next(struct bundler *bundler, struct bundler_window *window, struct fault *fault)
 {
-    if (bundler->open && !end_additions(bundler, fault))
+    window->count = 0;
+    if (bundler->open_items && !end_additions(bundler, fault))
         return STEP_FAILED;
     if (!bundler->ahead)
         return STEP_END;
-    bundler->key = bundler->ahead->key;
-    bundler->entries.count = 0;
-    while (bundler->ahead && belongs_to(bundler->ahead, &bundler->key)) {
-        size_t words = (bundler->ahead_size - sizeof(struct bundle)) / WORD;
-        array_reserve(&bundler->entries, bundler->entries.count + words);
-        memcpy(bundler->entries.items + bundler->entries.count, bundler->ahead->entries, words * WORD);
-        bundler->entries.count += words;
+    struct serial_key key = bundler->ahead->key;
+    bundler->items.count = bundler->places.count = 0;
+    while (bundler->ahead && is_in_window(&bundler->ahead->key, &key)) {
+        size_t count = (bundler->ahead_size - sizeof(struct bundle)) / (bundler->item_size + 1);
+        bytes_add(&bundler->items, bundler->ahead->items, count * bundler->item_size);
+        bytes_add(&bundler->places, bundler->ahead->items + count * bundler->item_size, count);
         if (!look_ahead(bundler, fault))
             return STEP_FAILED;
     }
-    order_entries(bundler);
-    return STEP_ITEM;
-}
-
-enum step bundler_next(struct bundler *bundler, const struct serial_key **key, const void **item,
-                       struct fault *fault)
-{
-    if (bundler->taken == bundler->order.count) {
-        enum step step = unpack_window(bundler, fault);
-        if (step != STEP_ITEM)
-            return step;
-    }
-    const int64_t *entry = bundler->entries.items + bundler->order.items[bundler->taken++];
-    bundler->key.number = window_of(bundler->key.number) + entry[0];
-    *key = &bundler->key;
-    *item = entry + 1;
+    order_items(bundler, key.number);
+    memcpy(window->series, key.series, sizeof key.series);
+    window->items = bundler->order.items;
+    window->count = bundler->places.count;
     return STEP_ITEM;
 }
 
@@ -162,8 +153,9 @@ void bundler_free(struct bundler *bundler)
     if (!bundler)
         return;
     sorter_free(bundler->sorter);
-    free(bundler->open);
-    array_free(&bundler->entries);
+    free(bundler->open_items);
+    array_free(&bundler->items);
+    array_free(&bundler->places);
     array_free(&bundler->order);
     free(bundler);
 }

@@ -169,6 +169,17 @@ uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes)
     return index - paged->recent_index + paged->recent_place;
 }
 
+bool paged_reserve(struct paged *paged, uint64_t count)
+{
+    size_t frames = (count >> paged->page_shift) + 1;
+    if (paged->likely_frames || frames > usable_frames(paged))
+        return false;
+    if (!paged->frames)
+        paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
+    paged->in_place = max_size(paged->in_place, frames << paged->page_shift);
+    return true;
+}
+
 bool paged_freeze(struct paged *paged)
 {
     if (!paged->frames)

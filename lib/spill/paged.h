@@ -85,6 +85,10 @@ static ALWAYS_INLINE void paged_expect(const struct paged *paged, uint64_t index
  * share an array under a lock may call this outside the lock, once the array has been accessed. */
 void paged_prepare(struct paged *paged, uint64_t index);
 
+/* Makes the first `count` items lie in place, if they fit in memory, and returns whether they do. Several
+ * threads may then use them at once, as they would a plain array. */
+bool paged_reserve(struct paged *paged, uint64_t count);
+
 /* Declares that the array will not change any more. Returns true if it has stayed within its memory, in which
  * case any number of threads may read it at once. */
 bool paged_freeze(struct paged *paged);

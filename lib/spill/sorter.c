@@ -11,6 +11,9 @@ enum {
     WORD = sizeof(int64_t),
     SHORTEST_STRETCH = 16,
     PREFETCH_DISTANCE = 24,
+    LARGE_PREFETCH_DISTANCE = 8,
+    PREFETCHED_BYTES = 1024,
+    CACHE_LINE = 64,
     SMALLEST_READ = 16 << 10,
     LARGEST_READ = 256 << 10
 };
@@ -161,16 +164,17 @@ static void load_keys(struct sorter *sorter)
         group_by_first_word(sorter, least, range + 1);
 }
 
-/* The item that comes some places later is fetched meanwhile, as sorted items lie all over the buffer. */
+/* Sorted items lie all over the buffer, so a later one is fetched into the cache meanwhile. That one is taken
+ * to be of the same size. */
 static const int64_t *sorted_item(const struct sorter *sorter, size_t index)
 {
     const struct entry *entries = sorter->entries.items;
-    if (index + PREFETCH_DISTANCE < sorter->entries.count) {
-        const uint8_t *later = sorter->items.items + entries[index + PREFETCH_DISTANCE].offset;
-        __builtin_prefetch(later);
-        __builtin_prefetch(later + (sorter->key_words + 1) * WORD - 1);
-    }
-    return words_at(&sorter->items, entries[index].offset);
+    const int64_t *stored = words_at(&sorter->items, entries[index].offset);
+    size_t size = min_size(stored_size((size_t)stored[0]), PREFETCHED_BYTES);
+    size_t later = index + (size > CACHE_LINE ? LARGE_PREFETCH_DISTANCE : PREFETCH_DISTANCE);
+    for (size_t at = 0; later < sorter->entries.count && at < size + CACHE_LINE - WORD; at += CACHE_LINE)
+        __builtin_prefetch(sorter->items.items + entries[later].offset + min_size(at, size - 1));
+    return stored;
 }
 
 /* A natural merge sort. Each waiting stretch is over twice as long as the next, so 64 of them suffice. */

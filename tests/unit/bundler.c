@@ -35,14 +35,17 @@ static void check_sort(uint64_t seed, uint32_t spread, size_t memory)
         *(int64_t *)bundler_add(bundler, &plain[i].key) = i;
     }
     qsort(plain, ITEMS, sizeof *plain, by_key);
-    const struct serial_key *key;
-    const void *item;
-    for (size_t i = 0; i < ITEMS; i++) {
-        assert_int_equal(bundler_next(bundler, &key, &item, &(struct fault){0}), STEP_ITEM);
-        assert_memory_equal(key, &plain[i].key, sizeof *key);
-        assert_int_equal(*(const int64_t *)item, plain[i].ordinal);
+    const struct added *next = plain;
+    struct bundler_window window;
+    while (bundler_next(bundler, &window, &(struct fault){0}) == STEP_ITEM) {
+        assert_in_range(window.count, 1, (size_t)(plain + ITEMS - next));
+        for (size_t i = 0; i < window.count; i++, next++) {
+            assert_memory_equal(window.series, next->key.series, sizeof window.series);
+            assert_int_equal(window.items[i].number, next->key.number);
+            assert_int_equal(*(const int64_t *)window.items[i].item, next->ordinal);
+        }
     }
-    assert_int_equal(bundler_next(bundler, &key, &item, &(struct fault){0}), STEP_END);
+    assert_ptr_equal(next, plain + ITEMS);
     bundler_free(bundler);
     free(plain);
 }

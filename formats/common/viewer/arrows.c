@@ -78,7 +78,7 @@ struct gathering {
 struct arrows *arrows_new(unsigned jobs)
 {
     struct arrows *arrows = memory_zeroed(1, sizeof *arrows);
-    arrows->messages = shared_pairing_new(sizeof(struct message_end), jobs);
+    arrows->messages = shared_pairing_new((struct pairing_options){sizeof(struct message_end), jobs});
     for (size_t i = 0; i < COUNT_OF(arrows->joinings); i++)
         arrows->joinings[i].arrows = arrows;
     pthread_mutex_init(&arrows->lock, NULL);
@@ -147,13 +147,13 @@ static bool gather(const struct visit *visit, struct fault *fault)
             gather_link(gathering, rank, record->subject, fields->link, end);
         } else if (can_be_paired(&fields->message)) {
             struct message_end *kept =
-                shared_pairing_add(arrows->messages, &gathering->messages, rank, block, record);
+                shared_pairing_add(arrows->messages, &gathering->messages, rank, record, &fields->message);
             *kept = (struct message_end){(uint64_t)end.location << NUMBER_BITS | (uint64_t)end.number,
                                          end.time, record->kind == EVT_SEND ? end.earliest : end.latest};
         }
     }
     *records_before += (int64_t)block->records.count;
-    shared_pairing_end_block(arrows->messages, &gathering->messages, rank, block);
+    shared_pairing_end_block(arrows->messages, &gathering->messages, rank);
     if (gathering->links.count)
         hand_over_links(arrows, gathering);
     return true;

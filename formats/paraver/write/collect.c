@@ -158,8 +158,8 @@ static void take_message(const struct visit *visit, const struct evt_record *rec
     struct message_end end = {record->time, posted ? *posted : mpi_call_start(thread, record), message->bytes,
                               visit->block->location};
     uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
-    *(struct message_end *)shared_pairing_add(collection->pairing, &collector->ends, rank, visit->block,
-                                              record) = end;
+    *(struct message_end *)shared_pairing_add(collection->pairing, &collector->ends, rank, record,
+                                              &evt_fields(visit->block, record)->message) = end;
 }
 
 /* The details of a collective are written with the enter of its MPI call. False if it has no such call. */
@@ -268,7 +268,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         add_entry(visit, thread->last_time, ENTRY_EVENT, TYPE_APPLICATION, 0);
     }
     shared_pairing_end_block(((struct collection *)visit->result)->pairing, &collector->ends,
-                             visit->trace->locations.items[block->location].rank, block);
+                             visit->trace->locations.items[block->location].rank);
     return !collector->entries || time_batch_ok(collector->entries, fault);
 }
 
@@ -341,9 +341,9 @@ static void free_collector(void *part)
 
 bool collect_entries(struct collection *collection, struct feed *feed, struct fault *fault)
 {
-    *collection =
-        (struct collection){.trace = feed_trace(feed),
-                            .pairing = shared_pairing_new(sizeof(struct message_end), feed_jobs(feed))};
+    *collection = (struct collection){
+        .trace = feed_trace(feed),
+        .pairing = shared_pairing_new((struct pairing_options){sizeof(struct message_end), feed_jobs(feed)})};
     const struct pass pass = {.needs = PASS_IDENTITIES,
                               .result = collection,
                               .part_size = sizeof(struct collector),

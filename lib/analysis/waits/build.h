@@ -3,7 +3,7 @@
 #define EVT_ANALYSIS_WAITS_BUILD_H
 
 #include "analysis/waits/graph.h"
-#include "engine/pairing.h"
+#include "engine/shared_pairing.h"
 #include "spill/bundler.h"
 #include "spill/sorter.h"
 
@@ -27,6 +27,12 @@ struct message_end {
 static inline int64_t send_start(const struct message_end *send)
 {
     return (int64_t)send->packed_start - EVT_TIME_LIMIT;
+}
+
+static inline struct message_end send_end(struct involvement in, int64_t start, bool is_large)
+{
+    return (struct message_end){
+        .in = in, .packed_start = (uint64_t)(start + EVT_TIME_LIMIT) & INT64_MAX, .is_large = is_large};
 }
 
 /* Groups of collectives that have no communicator. Joint calls are those on windows and files, and those that
@@ -82,8 +88,8 @@ struct gpu_event {
 };
 
 struct loose_ends {
-    struct pairing *messages; /* of struct message_end */
-    struct bundler *members;  /* a group is a series */
+    struct shared_pairing *messages; /* of struct message_end */
+    struct bundler *members;         /* a group is a series */
     struct sorter *team_events;
     struct sorter *gpu_links, *gpu_events;
     struct interner source_lists;       /* texts such as "1,3" */
@@ -97,10 +103,13 @@ void graph_start(struct wait_graph *graph, unsigned parts);
 
 /* Joins the loose ends, once all locations have been collected. */
 bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault);
-bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fault *fault);
+bool join_messages(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
 bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
 bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *fault);
 bool join_gpus(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
+
+/* Adds the counts of one thread. */
+void quality_add(struct wait_quality *quality, const struct wait_quality *more);
 
 /* Takes `count` ids or indices from a counter, and returns the first of them. If the graph is too large, it
  * notes that and returns 0. */
@@ -153,16 +162,32 @@ static ALWAYS_INLINE void graph_store(struct wait_graph *graph, const struct ope
  * offered. */
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause);
 
-/* Notes that the partners of an operation are known, and gives it any further flags. */
-static ALWAYS_INLINE void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags)
+/* Notes that the partners of an operation are known, and gives it any further flags. Its time is counted in
+ * `quality`, but only once, even if several threads do this. */
+static ALWAYS_INLINE void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags,
+                                      struct wait_quality *quality)
 {
-    struct operation operation = graph_operation(graph, id);
-    graph->quality.paired_time += operation.flags & OPERATION_COVERED ? 0 : operation.end - operation.start;
-    graph_change(graph, id)->flags |= (uint16_t)(OPERATION_COVERED | more_flags);
+    struct operation call = graph_call(graph, id);
+    uint16_t flags = (uint16_t)(OPERATION_COVERED | more_flags);
+    if ((call.flags & flags) != flags &&
+        !(__atomic_fetch_or(&graph_change(graph, id)->flags, flags, __ATOMIC_RELAXED) & OPERATION_COVERED))
+        quality->paired_time += call.end - call.start;
 }
 
 /* Notes that an operation cannot end before `source`, which may lie on any location, has started. */
 void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source);
+
+/* Most operations have one dependency at most, so they hold that one themselves and need no list. This sets
+ * it, unless there is one already, and returns whether it did. */
+static inline bool graph_depend_first(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source)
+{
+    struct stored_operation *stored = graph_change(graph, id);
+    if (stored->need != NEED_NOTHING)
+        return false;
+    stored->need = (uint8_t)need;
+    stored->links->needed = source;
+    return true;
+}
 
 /* Returns a list of dependencies that has `source` in front of `list`. Without GRAPH_DEPENDENCIES it returns
  * 0, which is the empty list. */

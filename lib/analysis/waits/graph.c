@@ -1,4 +1,5 @@
 #include "analysis/waits/build.h"
+#include "engine/parallel.h"
 
 /* These limits keep evt-report under 512 MiB. */
 enum {
@@ -20,6 +21,21 @@ uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t 
     return *counter - (uint32_t)count;
 }
 
+void quality_add(struct wait_quality *quality, const struct wait_quality *more)
+{
+    quality->messages += more->messages;
+    quality->unmatched_sends += more->unmatched_sends;
+    quality->unmatched_receives += more->unmatched_receives;
+    quality->ambiguous_ends += more->ambiguous_ends;
+    quality->guessed_messages += more->guessed_messages;
+    tally_merge(&quality->early_receives, &more->early_receives);
+    quality->unpaired_members += more->unpaired_members;
+    quality->counted_across_gaps += more->counted_across_gaps;
+    quality->bytes += more->bytes;
+    quality->blocking_time += more->blocking_time;
+    quality->paired_time += more->paired_time;
+}
+
 uint32_t graph_keep_unusual(struct wait_graph *graph, uint32_t index, struct unusual_operation unusual)
 {
     pthread_mutex_lock(&graph->ends->items_lock);
@@ -37,37 +53,42 @@ static bool waits_for_receiver(enum wait_pattern pattern)
 
 /* Whether a wait for `cause` replaces the one that an operation has. A wait for a receiver counts only in a
  * call that has no other. Ties are broken without looking at ids. */
-static bool outweighs(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause)
+static bool outweighs(struct wait_graph *graph, const struct stored_operation *held,
+                      enum wait_pattern pattern, uint32_t cause)
 {
-    struct operation held = graph_operation(graph, waiter);
-    if (waits_for_receiver(pattern) != waits_for_receiver(held.pattern))
-        return waits_for_receiver(held.pattern);
-    struct operation late = graph_operation(graph, cause), rival = graph_operation(graph, held.cause);
+    if (waits_for_receiver(pattern) != waits_for_receiver(held->pattern))
+        return waits_for_receiver(held->pattern);
+    struct operation late = graph_call(graph, cause), rival = graph_call(graph, held->cause);
     if (late.start != rival.start)
         return late.start > rival.start;
-    if (pattern != held.pattern)
-        return pattern < held.pattern;
+    if (pattern != held->pattern)
+        return pattern < held->pattern;
     return evt_compare_locations(graph_location(graph, late.location),
                                  graph_location(graph, rival.location)) < 0;
 }
 
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause)
 {
-    struct operation operation = graph_operation(graph, waiter);
-    operation.until = min_i64(graph_operation(graph, cause).start, operation.end);
-    if (operation.until <= operation.start || operation.flags & OPERATION_NEVER_WAITS ||
-        (operation.pattern != WAIT_NONE && !outweighs(graph, waiter, pattern, cause)))
+    struct operation call = graph_call(graph, waiter);
+    int64_t until = min_i64(graph_call(graph, cause).start, call.end);
+    if (until <= call.start || call.flags & OPERATION_NEVER_WAITS)
         return;
-    operation.cause = cause;
-    operation.pattern = (uint8_t)pattern;
-    graph_store(graph, &operation);
+    struct stored_operation *stored = graph_change(graph, waiter);
+    if (stored->pattern != WAIT_NONE && !outweighs(graph, stored, pattern, cause))
+        return;
+    stored->cause = cause;
+    stored->pattern = (uint8_t)pattern;
+    if (call.flags & OPERATION_IS_UNUSUAL)
+        ((struct unusual_operation *)paged_change(&graph->unusual_operations, stored->length))->until = until;
+    else
+        stored->waited = (uint32_t)(until - call.start);
 }
 
 uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source)
 {
     if (!(graph->parts & GRAPH_DEPENDENCIES))
         return 0;
-    int64_t latest = graph_operation(graph, source).start;
+    int64_t latest = graph_call(graph, source).start;
     if (list)
         latest = max_i64(latest, ((const struct dependency *)paged_get(&graph->dependencies, list))->latest);
     uint32_t id = graph_take_numbers(graph, &graph->dependency_count, 1);
@@ -76,17 +97,11 @@ uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need ne
     return id;
 }
 
-/* Most operations have one dependency at most, so they hold that one themselves and need no list. */
 void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_t source)
 {
-    if (!(graph->parts & GRAPH_DEPENDENCIES))
+    if (!(graph->parts & GRAPH_DEPENDENCIES) || graph_depend_first(graph, id, need, source))
         return;
     struct stored_operation *stored = graph_change(graph, id);
-    if (stored->need == NEED_NOTHING) {
-        stored->need = (uint8_t)need;
-        stored->links->needed = source;
-        return;
-    }
     if (stored->need != NEED_LIST)
         stored->links->needed = graph_extend_list(graph, 0, stored->need, stored->links->needed);
     stored->need = NEED_LIST;
@@ -155,7 +170,8 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     paged_get(&graph->shares, 0);
     graph->ends = memory_zeroed(1, sizeof *graph->ends);
     *graph->ends = (struct loose_ends){
-        .messages = pairing_new_within(sizeof(struct message_end), MESSAGES_MEMORY),
+        .messages = shared_pairing_new((struct pairing_options){sizeof(struct message_end), parallel_cpus(),
+                                                                .by_receiver = true, MESSAGES_MEMORY}),
         .members = bundler_new(sizeof(struct member), MEMBERS_MEMORY),
         .team_events = sorter_new(TEAM_KEY_WORDS, MEMBERS_MEMORY),
         .gpu_links = sorter_new(GPU_KEY_WORDS, SORTER_USUAL_MEMORY / 2),
@@ -170,7 +186,7 @@ static void free_loose_ends(struct wait_graph *graph)
 {
     if (!graph->ends)
         return;
-    pairing_free(graph->ends->messages);
+    shared_pairing_free(graph->ends->messages);
     bundler_free(graph->ends->members);
     sorter_free(graph->ends->team_events);
     sorter_free(graph->ends->gpu_links);
@@ -221,8 +237,7 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
     bool done = graph_ok(graph, fault) && join_teams(graph, graph->ends->team_events, fault) &&
                 join_gpus(graph, graph->ends, fault);
     if (done && !(trace->flags & EVT_UNALIGNED))
-        done =
-            join_collectives(graph, graph->ends, fault) && join_messages(graph, graph->ends->messages, fault);
+        done = join_collectives(graph, graph->ends, fault) && join_messages(graph, graph->ends, fault);
     free_loose_ends(graph);
     if (!freeze(graph))
         graph->jobs = 1;

@@ -163,36 +163,52 @@ static inline size_t graph_offset(const struct wait_graph *graph, uint32_t id)
     return offsetof(struct segment, operations) + id % SEGMENT_OPERATIONS * graph->operation_size;
 }
 
-/* Unpacks an operation. Since this is always inlined, the fields that the caller ignores cost nothing. */
-static ALWAYS_INLINE struct operation graph_operation(struct wait_graph *graph, uint32_t id)
+/* Unpacks an operation, or without `is_whole` only the part that the joins do not change. Since this is
+ * always inlined, the fields that the caller ignores cost nothing. */
+static ALWAYS_INLINE struct operation graph_unpack(struct wait_graph *graph, uint32_t id, bool is_whole)
 {
     const struct segment *segment = paged_get(&graph->segments, id / SEGMENT_OPERATIONS);
     const struct stored_operation *stored = (const void *)((const char *)segment + graph_offset(graph, id));
+    uint16_t flags = is_whole ? stored->flags : __atomic_load_n(&stored->flags, __ATOMIC_RELAXED);
     uint32_t next = (id + 1) % SEGMENT_OPERATIONS ? id + 1 : segment->next;
     struct operation operation = {
         .start = stored->start,
         .end = stored->start + stored->length,
-        .until = stored->start + stored->waited,
         .id = id,
         .location = segment->location,
         .previous = id % SEGMENT_OPERATIONS ? id - 1 : segment->previous,
-        .next = UNLIKELY(stored->flags & OPERATION_IS_LAST) ? 0 : next,
+        .next = UNLIKELY(flags & OPERATION_IS_LAST) ? 0 : next,
         .node = stored->node,
-        .cause = stored->cause,
-        .needed = graph_has_links(graph) ? stored->links->needed : 0,
         .before = graph_has_links(graph) ? stored->links->before : 0,
-        .flags = stored->flags,
-        .pattern = stored->pattern,
-        .need = stored->need,
+        .flags = flags,
     };
-    if (UNLIKELY(stored->flags & OPERATION_IS_UNUSUAL)) {
+    if (is_whole) {
+        operation.until = stored->start + stored->waited;
+        operation.cause = stored->cause;
+        operation.needed = graph_has_links(graph) ? stored->links->needed : 0;
+        operation.pattern = stored->pattern;
+        operation.need = stored->need;
+    }
+    if (UNLIKELY(flags & OPERATION_IS_UNUSUAL)) {
         const struct unusual_operation *unusual = paged_get(&graph->unusual_operations, stored->length);
         operation.end = unusual->end;
-        operation.until = unusual->until;
+        operation.until = is_whole ? unusual->until : 0;
         operation.first_cause = unusual->first_cause;
         operation.first_pattern = unusual->first_pattern;
     }
     return operation;
+}
+
+static ALWAYS_INLINE struct operation graph_operation(struct wait_graph *graph, uint32_t id)
+{
+    return graph_unpack(graph, id, true);
+}
+
+/* An operation without its wait and its dependencies. While several threads join messages, this is all that
+ * they may read of another rank. */
+static ALWAYS_INLINE struct operation graph_call(struct wait_graph *graph, uint32_t id)
+{
+    return graph_unpack(graph, id, false);
 }
 
 /* Code that moves along many locations at once asks this many operations ahead. The next operations of a

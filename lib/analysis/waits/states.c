@@ -70,7 +70,7 @@ static void sum_strand(struct own_states *own, const struct strand *strand)
         struct operation operation = graph_operation(graph, id);
         if (operation_waited(&operation))
             add_waits(own, id, oldest_to_come);
-        uint32_t send = *(const uint32_t *)paged_get(&graph->oldest_sends, id);
+        uint32_t send = graph->quality.messages ? *(const uint32_t *)paged_get(&graph->oldest_sends, id) : 0;
         if (send)
             oldest_to_come = min_i64(oldest_to_come, graph_operation(graph, send).start);
         id = operation.previous;

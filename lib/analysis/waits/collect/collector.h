@@ -91,12 +91,6 @@ struct staged_segment {
     struct segment segment;
 };
 
-struct staged_end {
-    struct evt_record record;
-    struct evt_message message;
-    struct message_end end;
-};
-
 struct staged_member {
     struct instance instance;
     struct member member;
@@ -122,7 +116,7 @@ struct collector {
     /* What it has not yet handed over to the graph. */
     ARRAY(struct staged_segment) segments;
     ARRAY(struct share) shares;
-    ARRAY(struct staged_end) ends;
+    struct found_ends ends;
     ARRAY(struct staged_member) members;
     ARRAY(struct team_event) team_events;
     struct gpu_collector gpu;

@@ -8,27 +8,27 @@ enum { MAX_OPEN_REQUESTS = 1 << 16 };
 /* No MPI library that we know needs the receiver's help for a smaller message. */
 enum { LARGE_MESSAGE = 4096 };
 
-/* An open request is kept as the end that it will become. Only a send's has a message. */
-typedef struct staged_end open_request;
+struct open_request {
+    struct evt_record record;   /* the one that began it */
+    struct evt_message message; /* only a send has one */
+    struct message_end end;
+};
 
 void begin_requests(struct walker *walker)
 {
-    walker->requests.item_size = sizeof(open_request);
+    walker->requests.item_size = sizeof(struct open_request);
 }
 
 /* Returns the payload of the new end, for the caller to fill. */
 static inline struct message_end *stage_end(struct collector *collector, const struct evt_record *record,
                                             const struct evt_message *message)
 {
-    array_reserve(&collector->ends, collector->ends.count + 1);
-    struct staged_end *staged = &collector->ends.items[collector->ends.count++];
-    staged->record = *record;
-    staged->message = *message;
-    return &staged->end;
+    return shared_pairing_add(collector->graph->ends->messages, &collector->ends, collector->rank, record,
+                              message);
 }
 
 /* A send goes to the join when its request ends in any way. A receive has a record of its own for that. */
-static void stage_if_send(struct collector *collector, const open_request *request)
+static void stage_if_send(struct collector *collector, const struct open_request *request)
 {
     if (request->record.kind == EVT_SEND)
         *stage_end(collector, &request->record, &request->message) = request->end;
@@ -39,7 +39,7 @@ void abandon_requests(struct collector *collector)
     struct evt_requests *requests = &collector->walker->requests;
     int64_t id;
     size_t cursor = 0;
-    for (const open_request *request; (request = evt_requests_next(requests, &cursor, &id));)
+    for (const struct open_request *request; (request = evt_requests_next(requests, &cursor, &id));)
         stage_if_send(collector, request);
     evt_requests_free(requests);
 }
@@ -47,7 +47,7 @@ void abandon_requests(struct collector *collector)
 /* Returns how the request began, which is all zero if it was not open. */
 static struct message_end end_request(struct collector *collector, int64_t id, uint32_t completed)
 {
-    open_request *request = evt_requests_end(&collector->walker->requests, id);
+    struct open_request *request = evt_requests_end(&collector->walker->requests, id);
     if (!request)
         return (struct message_end){0};
     request->end.in.completed = completed;
@@ -67,9 +67,8 @@ static uint32_t take_probe(struct walker *walker)
 static struct message_end begin_send(const struct walker *walker, const struct evt_message *message,
                                      uint32_t completed)
 {
-    return (struct message_end){.in = {walker->strand.last, completed},
-                                .packed_start = (uint64_t)(walker->last.start + EVT_TIME_LIMIT) & INT64_MAX,
-                                .is_large = message->bytes >= LARGE_MESSAGE};
+    return send_end((struct involvement){walker->strand.last, completed}, walker->last.start,
+                    message->bytes >= LARGE_MESSAGE);
 }
 
 static void begin_request(struct collector *collector, const struct evt_record *record,
@@ -80,7 +79,7 @@ static void begin_request(struct collector *collector, const struct evt_record *
     if (evt_requests_count(&walker->requests) >= MAX_OPEN_REQUESTS)
         abandon_requests(collector);
     size_t open_before = evt_requests_count(&walker->requests);
-    open_request *request = evt_requests_begin(
+    struct open_request *request = evt_requests_begin(
         &walker->requests, record->kind == EVT_SEND ? fields->message.request : fields->request.id);
     if (evt_requests_count(&walker->requests) == open_before) /* it replaces one that was never completed */
         stage_if_send(collector, request);

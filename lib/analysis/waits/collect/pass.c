@@ -192,11 +192,7 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
     (void)trace, (void)fault;
     struct wait_graph *graph = result;
     graph->jobs++;
-    struct wait_quality *quality = &graph->quality;
-    const struct wait_quality *own = &((const struct collector *)part)->quality;
-    quality->bytes += own->bytes;
-    quality->blocking_time += own->blocking_time;
-    quality->unpaired_members += own->unpaired_members;
+    quality_add(&graph->quality, &((const struct collector *)part)->quality);
     return true;
 }
 
@@ -228,7 +224,7 @@ static void free_collector(void *part)
     array_free(&collector->recent_paths);
     array_free(&collector->segments);
     array_free(&collector->shares);
-    array_free(&collector->ends);
+    found_ends_free(&collector->ends);
     array_free(&collector->members);
     array_free(&collector->team_events);
     map_free(&collector->gpu.ranks.known);

@@ -214,12 +214,8 @@ static void hand_over_segments(struct collector *collector)
 static void hand_over_ends(struct collector *collector)
 {
     struct loose_ends *ends = collector->graph->ends;
+    shared_pairing_end_block(ends->messages, &collector->ends, collector->rank);
     pthread_mutex_lock(&ends->lock);
-    for (size_t i = 0; i < collector->ends.count; i++) {
-        const struct staged_end *staged = &collector->ends.items[i];
-        *(struct message_end *)pairing_add(ends->messages, collector->rank, &staged->record,
-                                           &staged->message) = staged->end;
-    }
     for (size_t i = 0; i < collector->members.count; i++) {
         const struct staged_member *staged = &collector->members.items[i];
         struct serial_key key = {.series = {staged->instance.group}, .number = staged->instance.sequence};
@@ -236,7 +232,7 @@ static void hand_over_ends(struct collector *collector)
             collector->gpu.events.items[i];
     pthread_mutex_unlock(&ends->lock);
     collector->gpu.links.count = collector->gpu.events.count = 0;
-    collector->ends.count = collector->members.count = collector->team_events.count = 0;
+    collector->members.count = collector->team_events.count = 0;
 }
 
 void save_times(struct saved_times *saved, const struct time_ledger *ledger)

@@ -4,6 +4,9 @@
 /* A member may seem to leave this long before the last one arrives, because clocks differ. */
 enum { CLOCK_TOLERANCE = 1000000 };
 
+/* The operations of a member are fetched into the cache this many members ahead. */
+enum { MEMBERS_AHEAD = 16 };
+
 struct participant {
     struct member member;
     int64_t arrival, end;
@@ -16,6 +19,7 @@ struct joiner {
     const struct loose_ends *ends;
     struct instance instance;
     ARRAY(struct participant) members; /* of that instance */
+    bool is_of_leaders;                /* all of those are blocking calls of their ranks' leaders */
     size_t rank_count;
     bool exchanges_have_records;
     struct tally
@@ -75,7 +79,8 @@ static void join_all_with_all(struct joiner *joiner, enum wait_pattern pattern)
     for (size_t i = 0; i < joiner->members.count; i++) {
         if (all_met || members[i].member.receives) {
             make_wait(joiner, &members[i], pattern, &awaited);
-            graph_cover(joiner->graph, members[i].member.in.completed, OPERATION_MEETS);
+            graph_cover(joiner->graph, members[i].member.in.completed, OPERATION_MEETS,
+                        &joiner->graph->quality);
         }
     }
 }
@@ -348,19 +353,6 @@ static bool is_one_instance(struct joiner *joiner)
     return !joiner->group_is_lost;
 }
 
-/* Whether it is a blocking collective of the leaders of all ranks, which divides the run for all alike. */
-static bool is_of_all(const struct joiner *joiner)
-{
-    struct wait_graph *graph = joiner->graph;
-    for (size_t i = 0; joiner->members.count == joiner->rank_count && i < joiner->members.count; i++) {
-        struct involvement in = joiner->members.items[i].member.in;
-        if (in.began != in.completed ||
-            !graph->strands.items[graph_operation(graph, in.began).location].is_leader)
-            return false;
-    }
-    return joiner->members.count == joiner->rank_count;
-}
-
 static void finish_instance(struct joiner *joiner)
 {
     if (!joiner->members.count)
@@ -377,9 +369,10 @@ static void finish_instance(struct joiner *joiner)
         quality->instances_by_order += group < 0 && group != GROUP_FINALIZE;
         if (joiner->early_end && must_wait && group != GROUP_FINALIZE)
             tally_add(&quality->early_collectives, joiner->early_end);
-        unsigned flags = is_of_all(joiner) ? OPERATION_OF_ALL : 0;
+        unsigned flags =
+            joiner->is_of_leaders && joiner->members.count == joiner->rank_count ? OPERATION_OF_ALL : 0;
         for (size_t i = 0; i < joiner->members.count; i++)
-            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, flags);
+            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, flags, quality);
     } else {
         quality->unpaired_members += joiner->members.count;
     }
@@ -421,29 +414,50 @@ static void survey_ranks(struct joiner *joiner)
     map_free(&ranks);
 }
 
+static void add_member(struct joiner *joiner, struct instance instance, const struct member *member)
+{
+    if (instance.group != joiner->instance.group || instance.sequence != joiner->instance.sequence)
+        finish_instance(joiner);
+    joiner->group_is_lost &= instance.group == joiner->instance.group;
+    joiner->instance = instance;
+    struct operation began = graph_call(joiner->graph, member->in.began);
+    joiner->is_of_leaders = (joiner->is_of_leaders || !joiner->members.count) &&
+                            member->in.began == member->in.completed &&
+                            joiner->graph->strands.items[began.location].is_leader;
+    array_reserve(&joiner->members, joiner->members.count + 1);
+    joiner->members.items[joiner->members.count++] = (struct participant){
+        .member = *member,
+        .arrival = began.start,
+        .end = graph_call(joiner->graph, member->in.completed).end,
+        .position = member->rank,
+        .device = graph_location(joiner->graph, began.location)->device,
+    };
+}
+
+static ALWAYS_INLINE void expect_member(const struct wait_graph *graph, const struct member *member)
+{
+    graph_expect(graph, member->in.completed);
+    graph_expect(graph, member->in.completed + 1);
+    graph_expect(graph, member->in.completed / SEGMENT_OPERATIONS * SEGMENT_OPERATIONS);
+}
+
 bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
     struct joiner joiner = {.graph = graph, .ends = ends};
     survey_ranks(&joiner);
-    const struct serial_key *key;
-    const void *item;
+    struct bundler_window window;
     enum step step;
-    while ((step = bundler_next(ends->members, &key, &item, fault)) == STEP_ITEM) {
-        const struct member *member = item;
-        if (key->series[0] == GROUP_EXCHANGES && joiner.exchanges_have_records)
+    while ((step = bundler_next(ends->members, &window, fault)) == STEP_ITEM) {
+        if (window.series[0] == GROUP_EXCHANGES && joiner.exchanges_have_records)
             continue;
-        if (key->series[0] != joiner.instance.group || key->number != joiner.instance.sequence)
-            finish_instance(&joiner);
-        joiner.group_is_lost &= key->series[0] == joiner.instance.group;
-        joiner.instance = (struct instance){key->series[0], key->number};
-        graph_expect(graph, member->in.completed + GRAPH_LOOKAHEAD);
-        *array_push(&joiner.members) = (struct participant){
-            .member = *member,
-            .arrival = graph_operation(graph, member->in.began).start,
-            .end = graph_operation(graph, member->in.completed).end,
-            .position = member->rank,
-            .device = graph->trace->locations.items[graph_operation(graph, member->in.began).location].device,
-        };
+        for (size_t i = 0; i < window.count + MEMBERS_AHEAD; i++) {
+            if (i < window.count)
+                expect_member(graph, window.items[i].item);
+            if (i >= MEMBERS_AHEAD)
+                add_member(&joiner,
+                           (struct instance){window.series[0], window.items[i - MEMBERS_AHEAD].number},
+                           window.items[i - MEMBERS_AHEAD].item);
+        }
     }
     finish_instance(&joiner);
     array_free(&joiner.members);

@@ -1,77 +1,92 @@
-/* Waits for the other end of a message. */
-#include "analysis/waits/join/arrivals.h"
+/* Finds the waits for the other end of a message. */
+#include "analysis/waits/join/messages.h"
+
+#include "engine/parallel.h"
 
 /* How many operations to look through for the time that a partner spent outside MPI. */
 enum { LOOK_BACK = 32 };
 
-/* The operations of a message are fetched into the cache this many messages ahead. */
-enum { ARRIVAL_LOOKAHEAD = 16 };
+enum { BATCH_ITEMS = 512 };
 
-/* How many sends to one rank may be under way before the oldest is forgotten. */
-enum { MOST_UNDER_WAY = 64 };
-
-/* A wait for a partner that was outside MPI. */
-struct absence {
-    uint32_t waiter, cause;
-    enum wait_pattern pattern;
+/* The first two fields are its key, so the order of the offers does not depend on the number of threads. */
+struct offer_batch {
+    int64_t round, receiver;
+    struct offer offers[];
 };
 
-/* These are offered last, so that the usual waits keep their lengths. */
-struct absences {
-    struct paged list;
-    uint64_t count;
-};
+enum { OFFER_KEY_WORDS = 2 };
 
-static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, uint32_t send)
+static void hand_over(struct message_joiner *joiner)
 {
-    uint32_t *oldest = paged_change(&graph->oldest_sends, receive);
-    if (!*oldest || graph_operation(graph, send).start < graph_operation(graph, *oldest).start)
-        *oldest = send;
+    pthread_mutex_lock(&joiner->graph->ends->lock);
+    for (size_t i = 0; i < joiner->further_needs.count; i++)
+        graph_depend(joiner->graph, joiner->further_needs.items[i].receive, NEED_SEND,
+                     joiner->further_needs.items[i].send);
+    joiner->further_needs.count = 0;
+    for (enum offer_round round = 0; round < ROUND_COUNT; round++) {
+        size_t size = joiner->staged_offers[round].count * sizeof(struct offer);
+        if (!size)
+            continue;
+        struct offer_batch *batch = sorter_add(joiner->offers, sizeof *batch + size);
+        *batch = (struct offer_batch){round, joiner->receiver};
+        memcpy(batch->offers, joiner->staged_offers[round].items, size);
+        joiner->staged_offers[round].count = 0;
+    }
+    pthread_mutex_unlock(&joiner->graph->ends->lock);
 }
 
-static void await_send(struct wait_graph *graph, uint32_t receive, uint32_t send)
+static void put_off(struct message_joiner *joiner, enum offer_round round, struct offer offer)
 {
-    graph_cover(graph, receive, 0);
-    graph_offer_wait(graph, receive, WAIT_LATE_SENDER, send);
-    graph_depend(graph, receive, NEED_SEND, send);
+    *array_push(&joiner->staged_offers[round]) = offer;
+    if (joiner->staged_offers[round].count == BATCH_ITEMS)
+        hand_over(joiner);
 }
 
-/* A probe that ended well before the send began has found another message. A little before, the clocks
- * differ. */
-static bool can_have_found(struct wait_graph *graph, uint32_t id, int64_t sent)
+void depend_on_send(struct message_joiner *joiner, uint32_t receive, uint32_t send)
 {
-    struct operation probe = graph_operation(graph, id);
-    return sent - probe.end <= (probe.end - probe.start) / 16;
+    if (!(joiner->graph->parts & GRAPH_DEPENDENCIES) ||
+        graph_depend_first(joiner->graph, receive, NEED_SEND, send))
+        return;
+    *array_push(&joiner->further_needs) = (struct delivery){receive, send};
+    if (joiner->further_needs.count == BATCH_ITEMS)
+        hand_over(joiner);
 }
 
-static void join_receive(struct wait_graph *graph, const struct message_end *receive, uint32_t send)
+/* Returns when the receiving operation ended. */
+static ALWAYS_INLINE int64_t await_send(struct message_joiner *joiner, uint32_t receive,
+                                        const struct message_end *send)
 {
-    int64_t sent = graph_operation(graph, send).start;
-    int64_t received = graph_operation(graph, receive->in.completed).end;
-    if (sent > received)
-        tally_add(&graph->quality.early_receives, sent - received);
-    if (receive->probe && receive->probe != receive->in.completed &&
-        can_have_found(graph, receive->probe, sent))
-        await_send(graph, receive->probe, send);
-    await_send(graph, receive->in.completed, send);
+    struct operation receiving = graph_call(joiner->graph, receive);
+    graph_cover(joiner->graph, receive, 0, &joiner->quality);
+    if (send_start(send) > receiving.start)
+        graph_offer_wait(joiner->graph, receive, WAIT_LATE_SENDER, send->in.began);
+    depend_on_send(joiner, receive, send->in.began);
+    return receiving.end;
+}
+
+/* A probe that ended well before the send began has found another message. If it ended only a little before,
+ * the clocks differ. */
+static void join_probe(struct message_joiner *joiner, uint32_t id, const struct message_end *send)
+{
+    struct operation probe = graph_call(joiner->graph, id);
+    if (send_start(send) - probe.end <= (probe.end - probe.start) / 16)
+        await_send(joiner, id, send);
 }
 
 /* A send that returned before its receive was posted was buffered, and depends on nothing. */
-static void join_send(struct wait_graph *graph, uint32_t send, uint32_t post)
+static inline void await_post(struct message_joiner *joiner, uint32_t send, uint32_t post, int64_t posted)
 {
-    int64_t posted = graph_operation(graph, post).start;
-    struct operation sending = graph_operation(graph, send);
-    if (sending.start < posted && posted < sending.end && !(sending.flags & OPERATION_NEVER_WAITS)) {
-        graph_offer_wait(graph, send, WAIT_LATE_RECEIVER, post);
-        graph_depend(graph, send, NEED_RECEIVE, post);
-    }
+    struct operation sending = graph_call(joiner->graph, send);
+    if (sending.start < posted && posted < sending.end && !(sending.flags & OPERATION_NEVER_WAITS))
+        put_off(joiner, ROUND_LATE_RECEIVERS, (struct offer){send, post, WAIT_LATE_RECEIVER});
 }
 
-/* From `id` backwards, the first operation that moves messages along and starts before `time`; or 0. */
+/* Goes back from `id` to the first operation that moves messages along and starts before `time`. Returns 0 if
+ * there is none nearby. */
 static uint32_t progress_before(struct wait_graph *graph, uint32_t id, int64_t time)
 {
     for (int steps = 0; id && steps < LOOK_BACK; steps++) {
-        struct operation operation = graph_operation(graph, id);
+        struct operation operation = graph_call(graph, id);
         if (operation.flags & OPERATION_PROGRESSES && operation.start < time)
             return id;
         id = operation.previous;
@@ -79,38 +94,134 @@ static uint32_t progress_before(struct wait_graph *graph, uint32_t id, int64_t t
     return 0;
 }
 
-/* A large message may lie still until the partner enters MPI again. That is taken to be so if, of the time
- * for which both sides were ready, the partner spent more outside MPI than the waiter took once it was back.
- */
-static void join_absence(struct wait_graph *graph, struct absences *absences, uint32_t waiter,
+/* A large message may lie still until the partner enters MPI again. We take that to be so if, of the time for
+ * which both sides were ready, the partner spent more outside MPI than the waiter took once it was back. */
+static void join_absence(struct message_joiner *joiner, enum offer_round round, uint32_t waiter,
                          struct involvement partner, int64_t both_ready, enum wait_pattern pattern)
 {
-    struct operation waiting = graph_operation(graph, waiter);
-    if (waiting.flags & OPERATION_NEVER_WAITS || partner.began == partner.completed)
+    struct wait_graph *graph = joiner->graph;
+    struct operation waiting = graph_call(graph, waiter);
+    uint32_t return_id =
+        waiting.flags & OPERATION_NEVER_WAITS ? 0 : progress_before(graph, partner.completed, waiting.end);
+    if (return_id <= partner.began)
         return;
-    uint32_t return_id = progress_before(graph, partner.completed, waiting.end);
-    if (!return_id || return_id <= partner.began)
-        return;
-    struct operation back = graph_operation(graph, return_id);
+    struct operation back = graph_call(graph, return_id);
     int64_t absent_since = max_i64(waiting.start, both_ready);
     if (back.start - absent_since <= waiting.end - back.start)
         return;
     uint32_t earlier = progress_before(graph, back.previous, INT64_MAX);
-    if (earlier && back.start - graph_operation(graph, earlier).end <= waiting.end - back.start)
+    if (earlier && back.start - graph_call(graph, earlier).end <= waiting.end - back.start)
         return;
     /* Where the trace does not say when a receive was posted, the call just before may have done that. */
-    struct operation post = graph_operation(graph, back.previous);
+    struct operation post = graph_call(graph, back.previous);
     if (!partner.began && post.flags & OPERATION_NEVER_WAITS && post.start > waiting.start &&
-        post.start - absent_since > back.start - post.start) {
-        join_send(graph, waiter, back.previous);
-        return;
-    }
-    *(struct absence *)paged_change(&absences->list, absences->count++) =
-        (struct absence){waiter, return_id, pattern};
-    graph_depend(graph, waiter, NEED_PROGRESS, return_id);
+        post.start - absent_since > back.start - post.start)
+        await_post(joiner, waiter, post.id, post.start);
+    else
+        put_off(joiner, round, (struct offer){waiter, return_id, pattern});
 }
 
-static void offer_absence(struct wait_graph *graph, struct absence absence)
+void join_ends(struct message_joiner *joiner, const struct message_end *send,
+               const struct message_end *receive, bool is_guessed)
+{
+    if (receive->probe && receive->probe != receive->in.completed)
+        join_probe(joiner, receive->probe, send);
+    int64_t both_ready = send_start(send), received = await_send(joiner, receive->in.completed, send);
+    if (send_start(send) > received)
+        tally_add(&joiner->quality.early_receives, send_start(send) - received);
+    if (!send->in.completed)
+        return;
+    graph_cover(joiner->graph, send->in.completed, 0, &joiner->quality);
+    if (receive->in.began) {
+        int64_t posted = graph_call(joiner->graph, receive->in.began).start;
+        await_post(joiner, send->in.completed, receive->in.began, posted);
+        both_ready = max_i64(both_ready, posted);
+    }
+    enum offer_round round = is_guessed ? ROUND_GUESSED_ABSENCES : ROUND_KNOWN_ABSENCES;
+    if (send->is_large && receive->in.began != receive->in.completed)
+        join_absence(joiner, round, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
+    if (send->is_large && send->in.began != send->in.completed)
+        join_absence(joiner, round, receive->in.completed, send->in, both_ready, WAIT_ABSENT_SENDER);
+}
+
+static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, const struct message_end *send)
+{
+    uint32_t *oldest = paged_change(&graph->oldest_sends, receive);
+    if (!*oldest || send_start(send) < graph_call(graph, *oldest).start)
+        *oldest = send->in.began;
+}
+
+/* What all threads share. */
+struct message_join {
+    struct wait_graph *graph;
+    struct sorter *offers;
+    struct map silent_ranks; /* those whose receives have to be guessed, each with its first operation */
+    size_t lone_memory;
+};
+
+/* Counts a pair or a lone end, and joins a pair. A lone send goes to `lone_sends`, unless that is NULL. */
+static inline void take_pair(struct message_joiner *joiner, const struct message_pair *pair,
+                             struct sorter *lone_sends)
+{
+    const struct message_end *send = pair->send, *receive = pair->receive;
+    if (pair->sequence == 0) {
+        joiner->quality.ambiguous_ends++;
+    } else if (!send) {
+        joiner->quality.unmatched_receives++;
+    } else if (!receive) {
+        joiner->quality.unmatched_sends++;
+        if (lone_sends)
+            *(struct lone_send *)sorter_add(lone_sends, sizeof(struct lone_send)) =
+                (struct lone_send){send_start(send), send->in, send->is_large};
+    } else {
+        joiner->quality.messages++;
+        joiner->quality.counted_across_gaps += pair->is_guessed;
+        graph_expect(joiner->graph, send->in.began + 8 * GRAPH_LOOKAHEAD);
+        graph_expect(joiner->graph, receive->in.completed + 8 * GRAPH_LOOKAHEAD);
+        join_ends(joiner, send, receive, false);
+        if (joiner->graph->parts & GRAPH_SEND_ORDER)
+            keep_oldest_send(joiner->graph, receive->in.completed, send);
+    }
+}
+
+static bool join_share(void *context, size_t share, unsigned worker, struct fault *fault)
+{
+    (void)worker;
+    const struct message_join *join = context;
+    struct loose_ends *ends = join->graph->ends;
+    struct pairing *pairing = shared_pairing_take(ends->messages, share);
+    struct message_joiner joiner = {join->graph, join->offers};
+    struct sorter *lone_sends = sorter_new(1, join->lone_memory);
+    struct message_pair pair;
+    enum step step = pairing_next(pairing, &pair, fault);
+    while (step == STEP_ITEM) {
+        joiner.receiver = pair.receiver;
+        uint32_t first = map_get(&join->silent_ranks, pair.receiver);
+        uint64_t lone_before = joiner.quality.unmatched_sends;
+        do
+            take_pair(&joiner, &pair, first == MAP_ABSENT ? NULL : lone_sends);
+        while ((step = pairing_next(pairing, &pair, fault)) == STEP_ITEM && pair.receiver == joiner.receiver);
+        bool must_guess =
+            step != STEP_FAILED && first != MAP_ABSENT && joiner.quality.unmatched_sends > lone_before;
+        if (must_guess && !guess_receives(&joiner, lone_sends, first, fault))
+            step = STEP_FAILED;
+        sorter_clear(lone_sends);
+        hand_over(&joiner);
+    }
+    pthread_mutex_lock(&ends->lock);
+    quality_add(&join->graph->quality, &joiner.quality);
+    pthread_mutex_unlock(&ends->lock);
+    for (enum offer_round round = 0; round < ROUND_COUNT; round++)
+        array_free(&joiner.staged_offers[round]);
+    array_free(&joiner.further_needs);
+    sorter_free(lone_sends);
+    pairing_free(pairing);
+    return step == STEP_END;
+}
+
+/* An operation that waited in a usual way, and then went on waiting for an absent partner, keeps both waits.
+ */
+static void offer_absence(struct wait_graph *graph, struct offer absence)
 {
     struct operation before = graph_operation(graph, absence.waiter);
     if (graph_operation(graph, absence.cause).start <= before.until)
@@ -125,163 +236,61 @@ static void offer_absence(struct wait_graph *graph, struct absence absence)
     graph_store(graph, &after);
 }
 
-static void join_ends(struct wait_graph *graph, struct absences *absences, const struct message_end *send,
-                      const struct message_end *receive)
+static bool make_offers(struct wait_graph *graph, struct sorter *offers, struct fault *fault)
 {
-    join_receive(graph, receive, send->in.began);
-    if (!send->in.completed)
-        return;
-    graph_cover(graph, send->in.completed, 0);
-    if (receive->in.began)
-        join_send(graph, send->in.completed, receive->in.began);
-    if (!send->is_large)
-        return;
-    int64_t both_ready = send_start(send);
-    if (receive->in.began)
-        both_ready = max_i64(both_ready, graph_operation(graph, receive->in.began).start);
-    join_absence(graph, absences, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
-    join_absence(graph, absences, receive->in.completed, send->in, both_ready, WAIT_ABSENT_SENDER);
-}
-
-/* Gives the sends to one rank to its calls that complete something unknown, by time alone. */
-struct guesser {
-    struct wait_graph *graph;
-    struct absences *absences;
-    const struct map *silent_ranks; /* each with its first operation */
-    int64_t rank;
-    uint32_t next;                                /* of the rank's operations */
-    struct message_end under_way[MOST_UNDER_WAY]; /* a ring, by start */
-    size_t first, count;
-};
-
-static void take_guess(struct guesser *guesser, uint32_t receive, const struct message_end *send)
-{
-    struct wait_graph *graph = guesser->graph;
-    graph->quality.guessed_messages++;
-    /* A small message that was there already does not explain why a call took long. */
-    if (!send->is_large && send_start(send) <= graph_operation(graph, receive).start) {
-        graph_depend(graph, receive, NEED_SEND, send->in.began);
-        if (send->in.completed)
-            graph_cover(graph, send->in.completed, 0);
-        return;
+    const void *item;
+    size_t size;
+    enum step step;
+    while ((step = sorter_next(offers, &item, &size, fault)) == STEP_ITEM) {
+        const struct offer_batch *batch = item;
+        const struct offer *end = batch->offers + (size - sizeof *batch) / sizeof *end;
+        for (const struct offer *offer = batch->offers; offer < end; offer++) {
+            if (end - offer > 2 * GRAPH_LOOKAHEAD) {
+                graph_expect(graph, offer[2 * GRAPH_LOOKAHEAD].waiter);
+                graph_expect(graph, offer[2 * GRAPH_LOOKAHEAD].cause);
+            }
+            bool is_absence = batch->round != ROUND_LATE_RECEIVERS;
+            graph_depend(graph, offer->waiter, is_absence ? NEED_PROGRESS : NEED_RECEIVE, offer->cause);
+            if (is_absence)
+                offer_absence(graph, *offer);
+            else
+                graph_offer_wait(graph, offer->waiter, offer->pattern, offer->cause);
+        }
     }
-    join_ends(graph, guesser->absences, send, &(struct message_end){.in.completed = receive});
+    return step == STEP_END;
 }
 
-/* A call that was under way when a send began is taken to have waited for the last such send. Any other call
- * takes the oldest. */
-static void serve_call(struct guesser *guesser, uint32_t id, const struct operation *call)
+static struct map find_silent_ranks(const struct wait_graph *graph)
 {
-    const struct message_end *newest =
-        &guesser->under_way[(guesser->first + guesser->count - 1) % MOST_UNDER_WAY];
-    bool takes_all = call->flags & OPERATION_COMPLETES_ALL;
-    if (!takes_all && send_start(newest) > call->start) {
-        guesser->count--;
-        take_guess(guesser, id, newest);
-        return;
-    }
-    do {
-        guesser->count--;
-        take_guess(guesser, id, &guesser->under_way[guesser->first++ % MOST_UNDER_WAY]);
-    } while (takes_all && guesser->count);
-}
-
-static void serve_calls_until(struct guesser *guesser, int64_t time)
-{
-    while (guesser->next && (guesser->count || time < INT64_MAX)) {
-        struct operation call = graph_operation(guesser->graph, guesser->next);
-        if (call.end >= time)
-            return;
-        uint32_t id = guesser->next;
-        guesser->next = call.next;
-        graph_expect(guesser->graph, id + 4 * GRAPH_LOOKAHEAD);
-        if (call.flags & OPERATION_LACKS_RECORDS && guesser->count)
-            serve_call(guesser, id, &call);
-    }
-}
-
-static void take_lone_send(struct guesser *guesser, uint32_t receiver, const struct message_end *send)
-{
-    if (receiver != guesser->rank) {
-        serve_calls_until(guesser, INT64_MAX);
-        guesser->rank = receiver;
-        guesser->next = map_get(guesser->silent_ranks, receiver);
-        guesser->count = 0;
-    }
-    serve_calls_until(guesser, send_start(send));
-    if (guesser->count == MOST_UNDER_WAY)
-        guesser->first++, guesser->count--;
-    guesser->under_way[(guesser->first + guesser->count++) % MOST_UNDER_WAY] = *send;
-}
-
-/* The ranks whose recorder leaves out the ends of nonblocking receives, each with its first operation. */
-static struct map find_silent_receivers(const struct wait_graph *graph)
-{
-    struct map receivers = {0};
+    struct map ranks = {0};
     for (size_t i = 0; i < graph->leaders.count; i++) {
         uint32_t leader = graph->leaders.items[i];
-        map_put(&receivers, graph_rank(graph, leader), graph->strands.items[leader].first);
+        map_put(&ranks, graph_rank(graph, leader), graph->strands.items[leader].first);
     }
     for (uint32_t location = 0; location < graph->strands.count; location++)
         if (graph->strands.items[location].records_completions)
-            map_remove(&receivers, graph_rank(graph, location));
-    return receivers;
+            map_remove(&ranks, graph_rank(graph, location));
+    return ranks;
 }
 
-static ALWAYS_INLINE void expect_operations(const struct wait_graph *graph, struct involvement side)
+/* Several threads can work on the graph only if all that they touch lies in memory. */
+static bool can_share_graph(struct wait_graph *graph)
 {
-    graph_expect(graph, side.began);
-    if (side.completed != side.began)
-        graph_expect(graph, side.completed);
+    return paged_reserve(&graph->segments, graph->id_count / SEGMENT_OPERATIONS) &&
+           paged_reserve(&graph->unusual_operations, graph->unusual_count) &&
+           (!(graph->parts & GRAPH_SEND_ORDER) || paged_reserve(&graph->oldest_sends, graph->id_count));
 }
 
-static void join_batch(struct guesser *guesser, struct absences *absences, const struct arrival_batch *batch)
+bool join_messages(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
-    struct wait_graph *graph = guesser->graph;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct arrival *arrival = &batch->items[i];
-        if (i + ARRIVAL_LOOKAHEAD < batch->count) {
-            expect_operations(graph, arrival[ARRIVAL_LOOKAHEAD].send.in);
-            expect_operations(graph, arrival[ARRIVAL_LOOKAHEAD].receive.in);
-        }
-        if (arrival->is_lone) {
-            take_lone_send(guesser, arrival->receiver, &arrival->send);
-            continue;
-        }
-        join_ends(graph, absences, &arrival->send, &arrival->receive);
-        if (graph->parts & GRAPH_SEND_ORDER)
-            keep_oldest_send(graph, arrival->receive.in.completed, arrival->send.in.began);
-    }
-}
-
-static struct absences no_absences(void)
-{
-    struct absences absences = {0};
-    paged_start(&absences.list, sizeof(struct absence), PAGED_USUAL_MEMORY / 4);
-    return absences;
-}
-
-static bool offer_absences(struct wait_graph *graph, struct absences *absences, struct fault *fault)
-{
-    for (uint64_t i = 0; i < absences->count; i++)
-        offer_absence(graph, *(const struct absence *)paged_get(&absences->list, i));
-    return paged_ok(&absences->list, fault);
-}
-
-bool join_messages(struct wait_graph *graph, struct pairing *messages, struct fault *fault)
-{
-    struct map silent = find_silent_receivers(graph);
-    struct absences known = no_absences(), guessed = no_absences();
-    struct guesser guesser = {.graph = graph, .absences = &guessed, .silent_ranks = &silent, .rank = -1};
-    struct arrivals *arrivals = arrivals_open(messages, &silent, graph->jobs > 1);
-    for (const struct arrival_batch *batch; (batch = arrivals_next(arrivals));)
-        join_batch(&guesser, &known, batch);
-    serve_calls_until(&guesser, INT64_MAX);
-    bool done = arrivals_close(arrivals, &graph->quality, fault) && offer_absences(graph, &known, fault) &&
-                offer_absences(graph, &guessed, fault);
-    graph->quality.unmatched_sends -= graph->quality.guessed_messages;
-    paged_free(&known.list);
-    paged_free(&guessed.list);
-    map_free(&silent);
+    size_t shares = shared_pairing_count(ends->messages);
+    unsigned jobs = can_share_graph(graph) ? (unsigned)min_size(graph->jobs, shares) : 1;
+    struct message_join join = {graph, sorter_new(OFFER_KEY_WORDS, SORTER_USUAL_MEMORY),
+                                find_silent_ranks(graph),
+                                2 * (size_t)SORTER_USUAL_MEMORY / max_size(jobs, 2)};
+    bool done =
+        parallel_run(shares, jobs, join_share, &join, fault) && make_offers(graph, join.offers, fault);
+    sorter_free(join.offers);
+    map_free(&join.silent_ranks);
     return done;
 }

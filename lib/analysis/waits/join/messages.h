@@ -1,0 +1,58 @@
+/* What the two files that join messages share.
+ *
+ * The receiving ranks are dealt to several threads. A thread changes the operations of its own receivers at
+ * once. Of other ranks it only reads the calls (graph_call) and covers them. Their waits are put off until
+ * all threads have finished. */
+#ifndef EVT_ANALYSIS_WAITS_JOIN_MESSAGES_H
+#define EVT_ANALYSIS_WAITS_JOIN_MESSAGES_H
+
+#include "analysis/waits/build.h"
+
+/* The waits that are put off are offered in this order. Those for partners outside MPI come last, so that the
+ * usual waits keep their lengths. */
+enum offer_round { ROUND_LATE_RECEIVERS, ROUND_KNOWN_ABSENCES, ROUND_GUESSED_ABSENCES, ROUND_COUNT };
+
+struct offer {
+    uint32_t waiter, cause;
+    enum wait_pattern pattern;
+};
+
+/* An operation that completes a receive, and the one in which the message was sent. */
+struct delivery {
+    uint32_t receive, send;
+};
+
+/* One thread's part of the join. */
+struct message_joiner {
+    struct wait_graph *graph;
+    struct sorter *offers; /* all threads share it, under the lock of the loose ends */
+    struct wait_quality quality;
+    uint32_t receiver; /* the rank in hand */
+
+    /* These are handed over in batches, as that needs the lock. */
+    ARRAY(struct offer) staged_offers[ROUND_COUNT];
+    ARRAY(struct delivery) further_needs; /* of operations that depend on something already */
+};
+
+/* Joins a send to the receiver in hand with its receive, which may be a guess. */
+void join_ends(struct message_joiner *joiner, const struct message_end *send,
+               const struct message_end *receive, bool is_guessed);
+
+/* Notes only that a receive depends on a send. */
+void depend_on_send(struct message_joiner *joiner, uint32_t receive, uint32_t send);
+
+/* guesses.c */
+
+/* A send whose receive is not recorded. Its start is the key by which these are sorted. */
+struct lone_send {
+    int64_t start;
+    struct involvement in;
+    bool is_large;
+};
+
+/* Gives the sorted sends to the calls of the receiver in hand that complete something unknown, by time alone.
+ * `first` is the receiver's first operation. */
+bool guess_receives(struct message_joiner *joiner, struct sorter *lone_sends, uint32_t first,
+                    struct fault *fault);
+
+#endif
