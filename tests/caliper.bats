@@ -101,7 +101,7 @@ EOF
 @test "records that were filtered out leave one thread, and a note" {
     { call a 1 2 && call b 7 9 5; } | cali >a.cali
     same "$(records '.thread' a.cali)" '0;0;0;0'
-    contains "$(trace2evt a.cali 2>&1 >/dev/null)" 'threads of records that follow missing ones'
+    contains "$(trace2evt a.cali 2>&1 >/dev/null)" 'which thread the records after a gap belong to'
 }
 
 @test "old versions count microseconds and seconds" {

@@ -148,7 +148,7 @@ rocprof() {
     viztracer 1000 1700000000000000000 >rank-0.json
     viztracer 5001000 1699999995000000000 >rank-1.json
     same "$(trace2evt rank-?.json 2>said | evt-dump -q -f json | pick time_ns)" '0, 10000, 0, 10000'
-    contains "$(<said)" "a profiler's buffer overflowed, in files: 2"
+    contains "$(<said)" "lost when a profiler's buffer overflowed: 2"
 }
 
 @test "files that count from their own starts and share no moment have no common clock" {

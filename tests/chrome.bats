@@ -126,7 +126,7 @@ EVENT='{"ph":"X","name":"a","ts":1,"dur":2}'
 @test "every numeric arg of a counter is a series" {
     events 'ph:"C",name:"heap",ts:0,args:{used:"12",value:0.5,note:"x"}' 'ph:"C",name:"q",id:3,ts:1,args:{n:-1}' >in.json
     same "$(trace2evt in.json 2>said | show '"\(.name)=\(.value)"')" 'heap used=12, heap=0.5, q 3 n=-1'
-    contains "$(<said)" 'dropped counter values that are no numbers: 1'
+    contains "$(<said)" 'dropped counter values that are not numbers: 1'
 }
 
 @test "a flow starts in the interval that ends then, and without bp ends in the next one" {

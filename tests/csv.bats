@@ -115,9 +115,9 @@ attribute n 2.5|attribute why x, y: z|counter cycles 350|leave a null"
     fails 1 "line 4: Timestamp (ns): expected a time as a plain number, without digit groups, found '1,000'" \
         trace2evt <(rows "$header" '1,Enter,"two' 'lines",0' '"1,000",Leave,a,0')
     fails 1 "line 2: Event Type: expected Enter, Leave or Instant, found 'Begin'" trace2evt <(rows "$header" 1,Begin,a,0)
-    fails 1 'line 2: 5 cells under a header of 4' trace2evt <(rows "$header" '1,Enter,f(int, int),0')
+    fails 1 'line 2: this row has 5 cells under a header of 4' trace2evt <(rows "$header" '1,Enter,f(int, int),0')
     fails 1 'line 2: a quoted cell does not end' trace2evt <(rows "$header" '1,Enter,"a,0')
-    fails 1 'line 2: 3 cells under a header of 4: the file is cut short' trace2evt <(printf '%s\n1,Enter,ma' "$header")
+    fails 1 'line 2: this row has 3 cells under a header of 4: the file is cut short' trace2evt <(printf '%s\n1,Enter,ma' "$header")
     fails 1 "line 1: the column 'Timestamp' needs a unit" trace2evt <(rows 'Timestamp,Event Type,Name')
     fails 1 'line 2: Timestamp (ns): expected a time' trace2evt <(rows "$header" 9e18,Enter,a,0)
 }
@@ -126,7 +126,7 @@ attribute n 2.5|attribute why x, y: z|counter cycles 350|leave a null"
     rows "$header" 1,Enter,a,0 x,Enter,b,0 3,Oops,b,0 4,Leave,a,0 >a.csv
     same "$(records '\(.time_ns)' --salvage a.csv 2>said)" '1|4'
     contains "$(<said)" 'a.csv: line 3'
-    contains "$(<said)" 'more rows that are not valid'
+    contains "$(<said)" 'further rows that are not valid'
     contains "$(<said)" partial
 }
 

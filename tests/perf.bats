@@ -119,7 +119,7 @@ flat() {
     sed '4s/4a0f/what/' run.txt >bad.txt
     fails 1 'bad.txt: line 4: a frame does not start with an address' trace2evt bad.txt -o run.evt
     sed '8s/.*/no heading/' run.txt >bad.txt
-    fails 1 'bad.txt: line 8: neither' trace2evt bad.txt -o run.evt
+    fails 1 'bad.txt: line 8: this line is neither' trace2evt bad.txt -o run.evt
     head -n 4 run.txt >short.txt
     contains "$(trace2evt short.txt 2>&1 >run.evt)" 'may be cut short'
     printf PERFILE2 >perf.data

@@ -41,7 +41,7 @@ fingerprint() {
     fails 1 'choose with --from' trace2evt .
     same "$(ranks --from csv .)" 0
     fails 1 'a.csv and ./a.csv are the same input' trace2evt a.csv ./a.csv
-    fails 1 'b.csv: line 1: no header with the columns Timestamp' trace2evt --from csv b.csv
+    fails 1 'b.csv: line 1: the file has no header with the columns Timestamp' trace2evt --from csv b.csv
     fails 1 'gone.csv: No such file' trace2evt gone.csv
     fails 2 'is not one of the formats' trace2evt --from cvs a.csv
     fails 2 '--kinds does not apply to csv' trace2evt --kinds nvtx a.csv
@@ -50,7 +50,7 @@ fingerprint() {
 @test "a rank's empty file is not passed over" {
     trace 0 >rank0.csv
     : >rank12.csv
-    fails 1 'rank12.csv: byte 0: named like the other files, but empty' trace2evt .
+    fails 1 'rank12.csv: byte 0: this file is named like the others, but it is empty' trace2evt .
     fails 1 'rank12.csv: this is empty' trace2evt rank*.csv
     same "$(ranks --salvage rank*.csv 2>.said)" 0
     contains "$(<.said)" partial
@@ -83,7 +83,7 @@ a|Data for MPI rank 0 of 4|TRACE_ALL_EVENTS
 a.ppk|x|paraprof --dump
 a|{"data": [], "column_metadata": []}|output.format=cali
 a|[]|a: this is an empty JSON array
-a|\nhello\n|a: byte 0: not a trace in any known format
+a|\nhello\n|a: byte 0: this is not a trace in any known format
 CASES
     trace 0 | trace2evt -o a.evt
     fails 1 'a.evt: this is an evt stream already' trace2evt a.evt

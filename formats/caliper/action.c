@@ -11,8 +11,8 @@ enum edge { BEGIN, END, SET };
 struct marker {
     enum edge edge;
     const char *attribute, *value;
-    bool is_number;    /* and so an operand */
-    bool is_immediate; /* so a number has no text here */
+    bool is_number;    /* its value is a number, and so is an operand */
+    bool is_immediate; /* if it is immediate, a number has no text here */
 };
 
 enum cali_form cali_form_of(const struct cali_snapshot *snapshot)
@@ -37,7 +37,7 @@ static const struct cali_entry *innermost_entry(const struct cali_snapshot *snap
     return NULL;
 }
 
-/* Takes the name, which was allocated. */
+/* Frees `name`, which the caller has allocated. */
 static uint32_t define_named(struct cali_translator *translator, char *name, const char *group,
                              enum evt_class category)
 {
@@ -85,7 +85,8 @@ static void translate_openmp(struct cali_translator *translator, const struct ma
                                    waits ? EVT_CLASS_OPENMP_WAIT : EVT_CLASS_OPENMP_WORK);
 }
 
-/* An attribute of the user's that is not nested: a number is a level, and a text marks moments. */
+/* Translates a user's attribute that is not nested. A number becomes a gauge, and a text becomes an
+ * instant. */
 static void translate_state(struct cali_translator *translator, const struct marker *marker,
                             struct cali_action *action)
 {

@@ -1,8 +1,8 @@
-/* What the records of a file do, in the stream's terms.
+/* Says what the records of a file do, in the stream's terms.
  *
  * Records that differ only in their numbers have one shape, and a file has few shapes. Each becomes an action
- * once, and a record in the spill is just the action's number, the step in time, and the operands that vary.
- */
+ * once, and a record in the spill is just the action's number, the step in time, and the operands that
+ * vary. */
 #ifndef EVT_FORMATS_CALIPER_ACTION_H
 #define EVT_FORMATS_CALIPER_ACTION_H
 
@@ -36,7 +36,7 @@ enum cali_verb {
 
 struct cali_operand {
     enum cali_role role;
-    uint32_t counter; /* where the role calls for one; EVT_NONE is time */
+    uint32_t counter; /* only for the roles that need one; EVT_NONE stands for time */
     struct evt_value value;
 };
 
@@ -48,14 +48,16 @@ struct cali_action {
     uint32_t operation;    /* enum evt_operation or enum evt_io_operation */
     uint32_t device;       /* of an activity: numbers the file's devices */
     const char *direction; /* of a copy: static text, or NULL */
-    uint32_t member_count, first_member; /* of a communicator; EVT_NONE as the first is the world's order */
+    /* These describe a communicator. If `first_member` is EVT_NONE, the members are in the order of the
+     * world. */
+    uint32_t member_count, first_member;
     uint32_t first_operand, operand_count;
     uint32_t varying_count; /* the first operands, whose values each record brings */
     bool has_counters;
     bool ends_matched_receive;
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct cali_actions {
     ARRAY(struct cali_action) list;
     ARRAY(struct cali_operand) operands;
@@ -69,10 +71,10 @@ enum cali_form { CALI_EVENT, CALI_GPU_WORK, CALI_ROW };
 
 enum cali_form cali_form_of(const struct cali_snapshot *snapshot);
 
-/* Whether the spill keeps an immediate value. */
+/* Returns whether the spill keeps an immediate value. */
 bool cali_is_operand(const struct cali_attribute *attribute, enum cali_form form);
 
-/* Makes the actions of one file, once it has been read. Zeroed but for the first group at first. */
+/* Makes the actions of one file, once it has been read. Set the first group of members, and zero the rest. */
 struct cali_translator {
     struct import *import;
     const struct cali_document *document;
@@ -87,7 +89,7 @@ struct cali_translator {
 void cali_translate(struct cali_translator *translator, const struct cali_snapshot *snapshot);
 void cali_translator_free(struct cali_translator *translator);
 
-/* The first operand with a role, or NULL. */
+/* Returns the first operand with a role, or NULL. */
 static inline const struct cali_operand *cali_operand(const struct cali_actions *actions,
                                                       const struct cali_action *action, enum cali_role role)
 {
@@ -97,7 +99,7 @@ static inline const struct cali_operand *cali_operand(const struct cali_actions 
     return NULL;
 }
 
-/* The same as an integer; EVT_UNKNOWN if there is none. */
+/* Returns that operand's value as an integer, or EVT_UNKNOWN if there is none. */
 static inline int64_t cali_integer(const struct cali_actions *actions, const struct cali_action *action,
                                    enum cali_role role)
 {

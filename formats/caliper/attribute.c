@@ -79,7 +79,7 @@ static int time_scale(const struct cali_attribute *attribute, bool is_rescaled)
 
 /* What the operators in a name like "max#inclusive#sum#time.duration" have done. */
 struct operators {
-    const char *outermost; /* if it does not add up; else "" */
+    const char *outermost; /* the outermost operator, if its results cannot be added up; else "" */
     int count;
     bool only_adds, is_inclusive, is_rescaled;
     const char *quantity;

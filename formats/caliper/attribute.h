@@ -62,10 +62,10 @@ struct cali_attribute {
     enum cali_syntax syntax;
     int scale;                   /* the power of ten that makes a CALI_SCALED value whole */
     enum cali_role role;         /* in a record that has a time, or is a GPU activity */
-    enum cali_role profile_role; /* in any other */
+    enum cali_role profile_role; /* in any other record */
     const char *quantity;        /* the name without the operators of aggregation: "sum#sum#x" is "x" */
     bool is_host_time;
-    int merit; /* of the columns that hold one quantity, the highest is used */
+    int merit; /* If several columns hold one quantity, the one with the highest merit is used. */
 };
 
 void cali_attribute_interpret(struct cali_attribute *attribute);

@@ -26,7 +26,7 @@ uint32_t cali_define_path(struct cali_translator *translator, const struct cali_
     return path;
 }
 
-/* Zero if the text is no number below 2^32. */
+/* Returns 0 if the text is not a number below 2^32. */
 static uint32_t small_number(const char *text)
 {
     uint64_t number;
@@ -43,7 +43,7 @@ struct sampled_frame {
     bool is_known;
 };
 
-/* PART_COUNT unless the entry describes an address of this attribute. */
+/* Returns PART_COUNT unless the entry describes an address of this attribute. */
 static enum frame_part part_of(const struct cali_entry *entry, const char *address)
 {
     static const char *const prefixes[] = {"module#", "source.file#", "source.function#", "source.line#",
@@ -153,8 +153,8 @@ static void define_group(struct cali_translator *translator, const char *list, s
     action->subject = evt_define_communicator(translator->import->trace, &group);
 }
 
-/* A run has one world. Believing other sizes would let each short record claim a list of millions of ranks.
- */
+/* A run has one world. If other sizes were accepted too, a damaged file could make each short record claim a
+ * list of millions of ranks. */
 static void define_world(struct cali_translator *translator, struct cali_action *action)
 {
     if (translator->world_size && translator->world_size != action->member_count)
@@ -193,7 +193,7 @@ void cali_define_communicator(struct cali_translator *translator, const struct c
         define_world(translator, action);
 }
 
-/* The text of the first of these attributes that the snapshot has, or NULL. */
+/* Returns the text of the first of these attributes that the snapshot has, or NULL. */
 static const char *first_text(const struct cali_snapshot *snapshot, const char *const *names)
 {
     const char *text = NULL;

@@ -1,16 +1,17 @@
-/* The stream's definitions for what a snapshot names: regions, paths, communicators and GPU work. */
+/* Makes the stream's definitions for what a snapshot names: regions, paths, communicators and GPU work. */
 #ifndef EVT_FORMATS_CALIPER_DEFINE_H
 #define EVT_FORMATS_CALIPER_DEFINE_H
 
 #include "formats/caliper/action.h"
 
-/* The region of an entry of a nested attribute. */
+/* Returns the region of an entry of a nested attribute. */
 uint32_t cali_define_region(struct cali_translator *translator, const struct cali_entry *entry);
 
-/* The regions that are open; EVT_NONE if there are none. */
+/* Returns the path of the regions that are open, or EVT_NONE if there are none. */
 uint32_t cali_define_path(struct cali_translator *translator, const struct cali_snapshot *snapshot);
 
-/* The sampled call stack, or else the open regions; then the function that was running, if that is known. */
+/* Returns the path of the sampled call stack, or else that of the open regions. The function that was running
+ * ends the path, if it is known. */
 uint32_t cali_define_sampled_path(struct cali_translator *translator, const struct cali_snapshot *snapshot);
 
 /* Sets the subject and the members. The subject stays EVT_NONE if the snapshot does not describe one. */

@@ -5,7 +5,7 @@
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 
-/* Nodes that every file has. Only old ones define them. */
+/* These nodes exist in every file, though only old files define them. */
 enum { NAME_ID = 8, TYPE_ID = 9, FLAGS_ID = 10, BUILT_IN_COUNT = 12 };
 
 enum { MAX_DEPTH = 1 << 16, MAX_ENTRIES = 1 << 18 };
@@ -17,7 +17,7 @@ char *cali_skip_to(const char *text, char separator)
     return (char *)text;
 }
 
-/* Cuts the next part off a list, in place. NULL after the last one. */
+/* Cuts the next part off a list, in place. Returns NULL after the last one. */
 static char *take_part(char **list, char separator)
 {
     char *part = *list;

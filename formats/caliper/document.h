@@ -1,4 +1,4 @@
-/* The tree of nodes that a .cali file defines, and the snapshots that refer to it:
+/* Holds the tree of nodes that a .cali file defines, and the snapshots that refer to it:
  *
  *     __rec=node,id=18,attr=10,data=276,parent=3          flags, below the type "string"
  *     __rec=node,id=20,attr=8,data=region,parent=18       the attribute "region"
@@ -35,7 +35,8 @@ struct cali_entry {
     uint32_t node;    /* an index; MAP_ABSENT if it is immediate */
 };
 
-/* All that a record says: each chain of nodes from its root, then the immediate values. Empty when zeroed. */
+/* Everything that a record says: each chain of nodes from its root, then the immediate values. It is empty
+ * when zeroed. */
 struct cali_snapshot {
     ARRAY(struct cali_entry) entries;
     size_t first_immediate;
@@ -51,7 +52,7 @@ void cali_document_close(struct cali_document *document);
 /* `fields` is what follows "__rec=node". It is cut up in place. */
 bool cali_add_node(struct cali_document *document, char *fields, struct fault *fault);
 
-/* Whether an attribute of this name has been defined, with values that make up call paths. */
+/* Returns whether an attribute of this name has been defined, with values that make up call paths. */
 bool cali_is_nested(const struct cali_document *document, const char *name);
 
 /* `fields` is what follows "__rec=ctx" or "__rec=globals". Without a data field all immediates are blank. */
@@ -59,14 +60,15 @@ bool cali_snapshot_read(struct cali_snapshot *snapshot, struct cali_document *do
                         struct fault *fault);
 void cali_snapshot_free(struct cali_snapshot *snapshot);
 
-/* The innermost entry of an attribute, or NULL; and its text, or NULL. */
+/* These return the innermost entry of an attribute, and the text of that entry. Both return NULL if there is
+ * none. */
 const struct cali_entry *cali_find(const struct cali_snapshot *snapshot, const char *name);
 const char *cali_text(const struct cali_snapshot *snapshot, const char *name);
 
-/* The first entry with a role, or NULL. */
+/* Returns the first entry with a role, or NULL. */
 const struct cali_entry *cali_find_role(const struct cali_snapshot *snapshot, enum cali_role role);
 
-/* The end of a value or field: the first separator that is not escaped, or the NUL. */
+/* Returns the end of a value or field, which is the first separator that is not escaped, or the NUL. */
 char *cali_skip_to(const char *text, char separator);
 
 #endif

@@ -1,4 +1,4 @@
-/* Replays an event trace: thread by thread, then what overlaps the threads' calls. */
+/* Replays an event trace thread by thread. Asynchronous intervals and GPU work follow at the end. */
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "formats/caliper/launch.h"
@@ -71,7 +71,7 @@ static void add_counters(struct replay *replay, struct thread *thread, const str
             evt_add(&thread->track, thread->now, EVT_COUNTER, operands[i].counter)->value = operands[i].value;
 }
 
-/* EVT_UNKNOWN if the communicator has no such member. */
+/* Returns EVT_UNKNOWN if the communicator has no such member. */
 static int64_t world_rank(const struct replay *replay, const struct cali_action *action, int64_t rank)
 {
     if (action->subject == EVT_NONE || rank < 0 || rank >= action->member_count)
@@ -119,7 +119,8 @@ static void add_collective(struct replay *replay, struct thread *thread, const s
         };
 }
 
-/* An operation is a begin, its bytes if there are any, and an end; or just the bytes, if events are off. */
+/* An I/O operation is recorded as a begin, then its bytes if there are any, and an end. If events are
+ * switched off, only the bytes are recorded. */
 static void add_io(struct replay *replay, struct thread *thread, const struct cali_action *action)
 {
     if (!thread->in_io || action->verb == CALI_BEGIN_IO) {
@@ -266,7 +267,7 @@ static uint32_t gpu_number(const struct cali_file *file, uint32_t queue)
     return number;
 }
 
-/* Activities name no rank, so they can be placed only in a file of one. */
+/* Activities name no rank, so they can be placed only if the file has a single rank. */
 static void add_activity(struct replay *replay, const struct cali_action *action)
 {
     const struct cali_file *file = replay->file;

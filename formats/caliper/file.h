@@ -30,10 +30,12 @@ struct cali_thread {
 
 struct cali_file {
     const char *path;
-    uint32_t rank; /* of records that name none: the file's first, else its position among the files */
+    /* The rank of records that name none. It is the first rank in the file, or else the file's position among
+     * the inputs. */
+    uint32_t rank;
     const struct spill *spill;
     struct spill_extent action_list, operands, members;
-    ARRAY(struct cali_piece) pieces; /* with times */
+    ARRAY(struct cali_piece) pieces; /* those whose records have times */
     ARRAY(struct spill_extent) untimed;
     ARRAY(struct cali_thread) threads; /* by rank and number */
 
@@ -44,17 +46,17 @@ struct cali_file {
     struct arena arena;
 };
 
-/* Reads the file at `path` into the spill. Zeroed but for the path and the rank at first. */
+/* Reads the file at `path` into the spill. Set the path and the rank, and zero the rest. */
 bool cali_scan(struct cali_file *file, struct import *import, struct spill *spill, struct fault *fault);
 
 /* Finds the threads, and sorts the pieces by thread and time. */
 void cali_order_pieces(struct cali_file *file, struct import *import);
 
-/* The value of a global, or NULL. */
+/* Returns the value of a global, or NULL. */
 const char *cali_global(const struct cali_file *file, const char *name);
 void cali_file_free(struct cali_file *file);
 
-/* The name of the host that wrote a file, or NULL. */
+/* Returns the name of the host that wrote a file, or NULL. */
 const char *cali_host(const struct cali_file *file);
 
 /* Goes through the spilled records of a file. */
@@ -69,13 +71,14 @@ struct cali_records {
     struct fault fault;
 };
 
-/* To be closed whatever the outcome. */
+/* Close the records even after a failure. */
 bool cali_records_open(struct cali_records *records, const struct cali_file *file, struct fault *fault);
 void cali_records_close(struct cali_records *records);
 
 void cali_records_start(struct cali_records *records, struct spill_extent extent);
 
-/* The next record's action, with its operands in place. NULL at the extent's end, or with `fault` set. */
+/* Returns the next record's action, with its operands filled in. Returns NULL at the end of the extent, or
+ * after setting `fault`. */
 const struct cali_action *cali_records_next(struct cali_records *records);
 
 #endif

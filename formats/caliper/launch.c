@@ -5,11 +5,11 @@
 struct launch_site {
     int64_t activities, visits;
     uint32_t location; /* of its first visit */
-    bool is_shared;    /* by threads */
+    bool is_shared;    /* several threads have visited it */
     int64_t written, latest_visit;
 };
 
-/* A visit or an activity, sorted by the first three. */
+/* A visit or an activity, sorted by its first three members. */
 struct item {
     int64_t site, time, is_activity;
     int64_t visit; /* from 1 */
@@ -48,8 +48,8 @@ void cali_launches_visit(struct cali_launches *launches, uint32_t path, struct e
         .end = EVT_LINK_FROM, .type = EVT_LAUNCH, .id = link_id(launches, number, site->visits)};
 }
 
-/* 0 if the path was never entered. The clocks may differ a little, so an early activity takes the first
- * visit. */
+/* Returns 0 if the path was never entered. The clocks may differ a little, so an early activity takes the
+ * first visit. */
 static int64_t visit_of_next_activity(struct launch_site *site)
 {
     int64_t latest = site->latest_visit ? site->latest_visit : min_i64(site->visits, 1);

@@ -14,7 +14,7 @@ struct cali_activity {
     const char *direction; /* static text, or NULL */
 };
 
-/* Empty when zeroed. Add all activities, then all visits, then write. */
+/* It is empty when zeroed. Add all activities, then all visits, then write. */
 struct cali_launches {
     struct map sites_by_path;
     ARRAY(struct launch_site) sites;
@@ -23,7 +23,7 @@ struct cali_launches {
 
 void cali_launches_add(struct cali_launches *launches, uint32_t path, const struct cali_activity *activity);
 
-/* Call it just after an enter. Adds a link to the track if activities come from that path. */
+/* Call this just after an enter. Adds a link to the track if activities come from that path. */
 void cali_launches_visit(struct cali_launches *launches, uint32_t path, struct evt_track *track,
                          int64_t time);
 

@@ -16,7 +16,8 @@ static bool may_share_thread(const struct cali_piece *a, const struct cali_piece
            (!a->has_thread_id || !b->has_thread_id || a->thread_id == b->thread_id);
 }
 
-/* True where records were left out between two pieces: unless the later one links to the piece after it. */
+/* Returns whether a piece continues the previous one after records that were left out. It does not if it
+ * links to the next piece instead. */
 static bool goes_on(const struct cali_file *file, size_t index)
 {
     const struct cali_piece *piece = &file->pieces.items[index];
@@ -42,7 +43,8 @@ static void add_to_thread(struct cali_thread *thread, const struct cali_piece *p
     thread->piece_count++;
 }
 
-/* A thread's id wins over the links, so that records that were sorted anew still find their thread. */
+/* A thread's id takes precedence over the links, so that records find their thread even after they were
+ * sorted differently. */
 static uint32_t thread_of_run(struct cali_file *file, struct run run, struct run before, struct interner *ids,
                               struct map *threads_by_id)
 {
@@ -61,7 +63,7 @@ static uint32_t thread_of_run(struct cali_file *file, struct run run, struct run
     return thread;
 }
 
-/* Returns the number of gaps that only the order of the file bridges. */
+/* Returns the number of gaps at which only the order of the file says that the thread goes on. */
 static uint64_t find_threads(struct cali_file *file)
 {
     struct interner ids = {0};
@@ -94,7 +96,7 @@ static int compare_pieces(const void *first, const void *second)
                                       : COMPARE(a->extent.offset, b->extent.offset);
 }
 
-/* The main thread, then the others from the oldest, which came last. */
+/* The main thread comes first. The others follow from the oldest, which is the last in the file. */
 static int compare_threads(const void *first, const void *second)
 {
     const struct cali_thread *a = first, *b = second;
@@ -105,7 +107,7 @@ static int compare_threads(const void *first, const void *second)
 
 void cali_order_pieces(struct cali_file *file, struct import *import)
 {
-    import_note(import, EVT_NONE, EVT_GUESSED, "threads of records that follow missing ones",
+    import_note(import, EVT_NONE, EVT_GUESSED, "which thread the records after a gap belong to",
                 find_threads(file));
     array_sort(&file->pieces, compare_pieces);
     struct cali_thread *threads = file->threads.items;

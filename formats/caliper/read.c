@@ -1,4 +1,5 @@
-/* Reads Caliper's .cali files, as event traces or as aggregated profiles: scans all, then replays each. */
+/* Reads Caliper's .cali files, as event traces or as aggregated profiles. It scans all files first, and then
+ * replays each. */
 #include <inttypes.h>
 
 #include "base/files/folder.h"
@@ -44,7 +45,7 @@ static bool find_files(struct reader *reader, struct fault *fault)
     }
     for (size_t i = 0; i < reader->paths.count; i++)
         *array_push(&reader->files) = (struct cali_file){.path = reader->paths.items[i], .rank = (uint32_t)i};
-    return reader->files.count || failf(fault, "%s: no .cali files", reader->import->paths[0]);
+    return reader->files.count || failf(fault, "%s: there are no .cali files here", reader->import->paths[0]);
 }
 
 static bool scan_file(void *context, size_t task, unsigned worker, struct fault *fault)
@@ -128,7 +129,7 @@ static bool read_global(const struct cali_file *file, const char *name, int scal
     return text && decimal_scaled(text, strchr(text, '\0'), scale, value);
 }
 
-/* When the process began to count, in nanoseconds since 1970; 0 if it does not say. */
+/* Returns when the process began to count, in nanoseconds since 1970, or 0 if it does not say. */
 static int64_t start_time(const struct process *process)
 {
     int64_t seconds, nanoseconds;

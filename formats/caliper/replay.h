@@ -4,10 +4,10 @@
 
 #include "formats/caliper/file.h"
 
-/* An event trace, whose threads have their locations and offsets. For threads too. */
+/* Writes an event trace, whose threads have their locations and offsets. Any thread may call this. */
 bool cali_replay_events(const struct cali_file *file, struct import *import, struct fault *fault);
 
-/* Profiles, as the ranks of one run. */
+/* Writes profiles, as the ranks of one run. */
 bool cali_replay_totals(const struct cali_file *files, size_t count, struct import *import,
                         struct fault *fault);
 

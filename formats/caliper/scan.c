@@ -1,16 +1,16 @@
-/* The one pass over the text of a .cali file: its records go to the spill, in pieces that are each in order.
- */
+/* Makes the only pass over the text of a .cali file. The records go to a scratch file, in pieces that are
+ * each in the order of time. */
 #include <inttypes.h>
 
 #include "formats/caliper/shape.h"
 
 #define RECORD_KEY "__rec="
 
-/* A file from which records were filtered has a gap at every other one. Past this many pieces a gap starts
- * none. */
+/* A file from which records were filtered has a gap at every other one. Once there are this many pieces, a
+ * gap no longer starts a new one. */
 enum { MANY_PIECES = 1 << 16 };
 
-/* Leaves room to add a clock's offset. */
+/* This limit leaves room to add a clock's offset. */
 #define TIME_LIMIT (EVT_TIME_LIMIT / 4)
 
 struct scanner {
@@ -156,7 +156,7 @@ static bool add_globals(struct scanner *scanner, const char *fields, struct faul
     return true;
 }
 
-/* What follows the kind of record that starts a line; NULL if it is of another kind. */
+/* Returns the fields of a line that holds this kind of record, or NULL if it holds another kind. */
 static inline char *after_kind(char *line, const char *kind)
 {
     size_t size = strlen(kind);
@@ -181,8 +181,8 @@ static bool read_line(struct scanner *scanner, char *line, size_t length, bool i
     return cali_fail(&scanner->document, fault, "expected " RECORD_KEY "node, ctx or globals");
 }
 
-/* Versions that know globals always end a file with them, so a file that is cut between two lines shows too.
- */
+/* The versions of Caliper that have globals always end a file with them. So even a file that is cut between
+ * two lines can be recognised. */
 static bool is_whole(const struct scanner *scanner, struct fault *fault)
 {
     return scanner->has_globals || !scanner->document.has_global_attribute ||

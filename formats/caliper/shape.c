@@ -96,8 +96,8 @@ static void reverse(char *start, char *end)
     }
 }
 
-/* Where the data field starts, or `end`. Caliper writes it last; if another writer did not, it is moved
- * there. */
+/* Returns where the data field starts, or `end`. Caliper writes it last; if another writer did not, it is
+ * moved there. */
 static char *find_data(char *fields, char *end)
 {
     char *data = memrchr(fields, ',', (size_t)(end - fields));

@@ -17,15 +17,16 @@ struct cali_shape {
     size_t column_count, operand_count;
     struct cali_column *columns;
     int64_t *operands;
-    bool has_text; /* among its immediate values, which makes each text a shape of its own */
+    bool has_text; /* Some immediate values are texts. Each distinct text then makes a shape of its own. */
 
-    /* What places its records, whether it comes from the tree or from the record read last. */
+    /* The time, rank and thread of its records. Each comes from the tree, or from the record that was read
+     * last. */
     unsigned roles; /* a bit for each of these that it has */
     int64_t coordinates[CALI_GPU_CLOCK + 1];
     bool is_master, is_marked, is_message;
 };
 
-/* Zeroed but for the document at first. */
+/* Set the document, and zero the rest. */
 struct cali_shapes {
     struct cali_document *document;
     struct interner keys; /* the fields of each shape, which cali_snapshot_read takes */
@@ -40,7 +41,7 @@ static inline bool cali_shape_has(const struct cali_shape *shape, enum cali_role
     return shape->roles >> role & 1;
 }
 
-/* Reads what follows "__rec=ctx", up to the NUL at `end`, into its shape. NULL on failure. */
+/* Reads what follows "__rec=ctx", up to the NUL at `end`, into its shape. Returns NULL on failure. */
 const struct cali_shape *cali_read_record(struct cali_shapes *shapes, char *fields, char *end,
                                           struct fault *fault);
 void cali_shapes_free(struct cali_shapes *shapes);

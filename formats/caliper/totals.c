@@ -4,7 +4,7 @@
 
 #include "formats/caliper/replay.h"
 
-/* Integers stay exact; a double among them makes the sum one. */
+/* A sum of integers stays exact. It becomes a double once a double is added. */
 struct sum {
     bool is_present, is_real;
     int64_t whole;

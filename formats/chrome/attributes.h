@@ -1,4 +1,4 @@
-/* An event's args as the attributes of a record. */
+/* Turns the args of an event into the attributes of a record. */
 #ifndef EVT_FORMATS_CHROME_ATTRIBUTES_H
 #define EVT_FORMATS_CHROME_ATTRIBUTES_H
 
@@ -28,7 +28,7 @@ enum arg_clue {
     CLUE_COUNT
 };
 
-/* Ready when zeroed but for `trace`. It serves one scanner. */
+/* Set `trace`, and zero the rest. It serves one scanner. */
 struct attributes {
     struct evt_trace *trace;
     ARRAY(struct attribute) list;
@@ -44,7 +44,7 @@ static inline bool attributes_have(const struct attributes *attributes, enum arg
     return attributes->clues[clue].kind != JSON_ABSENT;
 }
 
-/* False, and `*value` stays, unless the clue is there and is an integer. */
+/* Returns false, and leaves `*value` as it is, unless the event has the clue and it is an integer. */
 bool attributes_integer(const struct attributes *attributes, enum arg_clue clue, int64_t *value);
 
 void attributes_free(struct attributes *attributes);

@@ -1,4 +1,4 @@
-/* Definitions as the "M" events of evt2chrome's dialect, written and read. */
+/* Writes and reads definitions as the "M" events of evt2chrome's dialect. */
 #ifndef EVT_FORMATS_CHROME_DEFINITIONS_H
 #define EVT_FORMATS_CHROME_DEFINITIONS_H
 
@@ -6,7 +6,7 @@
 #include "formats/chrome/scanner.h"
 #include "formats/common/import/import.h"
 
-/* Some of a trace's definitions, such as those that a file has so far. Empty when zeroed. */
+/* Some of a trace's definitions, such as those that a file has so far. It is empty when zeroed. */
 struct definition_set {
     struct bytes flags[EVT_TABLE_COUNT];
 };
@@ -30,7 +30,7 @@ void definitions_write(struct output *output, const struct evt_trace *trace, str
 
 void definition_set_free(struct definition_set *written);
 
-/* From a file's numbers to the trace's ids. Ready when zeroed but for `import`. */
+/* Maps a file's numbers to the trace's ids. Set `import`, and zero the rest. */
 struct read_definitions {
     struct import *import;
     struct map ids[EVT_TABLE_COUNT];
@@ -40,13 +40,14 @@ struct read_definitions {
     int64_t zero;
 };
 
-/* Takes an "M" event without a time. False if it is one of the dialect's, and makes no sense. */
+/* Takes an "M" event without a time. Returns false if it is one of the dialect's, and makes no sense. */
 bool definitions_read(struct read_definitions *known, const struct chrome_event *event);
 
-/* What a member's number stands for in a map, or MAP_ABSENT. */
+/* Returns what a member's number stands for in a map, or MAP_ABSENT. */
 uint32_t definitions_find(const struct map *ids, struct json_value number);
 
-/* The record's subject, by its number or else by a region's name; or EVT_NONE. */
+/* Returns the record's subject, which is found by its number or else by a region's name. Returns EVT_NONE if
+ * there is none. */
 uint32_t definitions_subject(const struct read_definitions *known, const struct chrome_event *event,
                              enum evt_table table);
 

@@ -4,7 +4,8 @@
 #include "formats/chrome/definitions.h"
 #include "formats/chrome/dialect.h"
 
-/* One definition's event. A value that makes no sense clears `is_valid`: check it once, before defining. */
+/* The event of one definition. A value that makes no sense clears `is_valid`, so one check before defining is
+ * enough. */
 struct definition {
     struct read_definitions *known;
     struct evt_trace *trace;
@@ -25,7 +26,7 @@ static const char *text(const struct definition *definition, const char *name)
     return json_text(arg(definition, name));
 }
 
-/* 0 if it is absent. */
+/* Returns 0 if the value is absent. */
 static int64_t integer(struct definition *definition, struct json_value value)
 {
     struct evt_value number = evt_integer(0);

@@ -18,7 +18,7 @@ struct reading {
     bool is_array;
 };
 
-/* The scanning thread's, until it has ended. */
+/* This belongs to the scanning thread until that has ended. */
 struct scanning {
     struct import *import;
     struct chrome_scanner *scanner;
@@ -32,7 +32,8 @@ static bool mentions(const char *head, size_t size, const char *word)
     return memmem(head, size, word, strlen(word)) != NULL;
 }
 
-/* Events without the array's brackets, one on a line. In the object form, events come after "traceEvents". */
+/* Recognises a file that has one event on each line and no brackets around them. In the object form, events
+ * come after "traceEvents". */
 static bool starts_with_event(const char *start)
 {
     size_t line = strcspn(start, "\n");
@@ -55,7 +56,8 @@ bool chrome_document_probe(const char *head, size_t size)
                              (size >= LONG_HEAD && !mentions(head, size, "\"rocprofiler-sdk-tool\"")));
 }
 
-/* The next byte that is no blank, left unread. After a failure it is END_OF_FILE. */
+/* Returns the next byte that is not white space, and leaves it unread. Returns END_OF_FILE after a failure
+ * too. */
 static int peek(struct input *input, struct fault *fault)
 {
     for (; input->at < input->end || input_more(input, fault) == STEP_ITEM; input->at++)
@@ -82,7 +84,7 @@ struct nesting {
     bool in_string, is_escaped;
 };
 
-/* Follows one more byte of a value. False if it is the first after the value. */
+/* Follows one more byte of a value. Returns false if it is the first after the value. */
 static bool is_inside(struct nesting *nesting, char byte)
 {
     if (nesting->in_string) {
@@ -151,7 +153,7 @@ static bool read_events(struct reading *reading, enum chrome_ending *ending, str
     return done && fault_forward(fault, &scanning.fault);
 }
 
-/* The value of the member whose name was kept. */
+/* Reads the value of the member whose name was kept. */
 static bool read_other_member(struct reading *reading, struct fault *fault)
 {
     const struct header_member *member = header_member_named((const char *)reading->kept.items);
@@ -200,14 +202,14 @@ static bool read_opening(struct reading *reading, struct fault *fault)
     bool found_events;
     return read_members(reading, &found_events, fault) &&
            (found_events ||
-            failf(fault, "%s: JSON, but not a Chrome trace: it has no \"traceEvents\"", input->name));
+            failf(fault, "%s: this is JSON, but not a Chrome trace: it has no \"traceEvents\"", input->name));
 }
 
 static bool read_closing(struct reading *reading, enum chrome_ending ending, struct fault *fault)
 {
     struct input *input = reading->input;
     if (ending != CHROME_CLOSED) {
-        /* The array form may lack its end by design. */
+        /* The format allows the array form to lack its closing bracket. */
         if (reading->is_array)
             evt_note(reading->document->import->trace, EVT_DROPPED, "events that the file's end cuts short",
                      ending == CHROME_CUT);

@@ -1,4 +1,5 @@
-/* What surrounds the events: the bare array, or an object with "traceEvents" among other members. */
+/* Reads what surrounds the events, which is either the bare array, or an object with "traceEvents" among
+ * other members. */
 #ifndef EVT_FORMATS_CHROME_DOCUMENT_H
 #define EVT_FORMATS_CHROME_DOCUMENT_H
 
@@ -12,11 +13,11 @@ struct chrome_document {
     struct input *input;
     chrome_consumer *consume;
     void *context;
-    bool is_threaded;            /* the scanner then runs a few batches ahead of their consumer */
-    struct chrome_header header; /* filled in */
+    bool is_threaded;            /* the scanner runs a few batches ahead of the consumer */
+    struct chrome_header header; /* the reading fills this in */
 };
 
-/* Whether a file that starts so is a Chrome trace. */
+/* Returns whether a file with this start is a Chrome trace. */
 bool chrome_document_probe(const char *head, size_t size);
 
 /* Reads the whole input and hands its events to the consumer. */

@@ -44,7 +44,8 @@ void gpu_details_of_launch(struct gpu_details *details, const struct chrome_thre
     roster_process(details->roster, thread)->is_worker = true;
 }
 
-/* The ranks of a merged file use the same ids, so one launch proves little, but their majority does. */
+/* Finds the process that launches a device's work. The ranks of a merged file use the same correlation ids,
+ * so a single launch proves little, and the majority decides. */
 static void vote_for_launcher(struct chrome_process *device, uint32_t launcher)
 {
     if (!device->launcher_lead)
@@ -55,7 +56,7 @@ static void vote_for_launcher(struct chrome_process *device, uint32_t launcher)
         device->launcher_lead--;
 }
 
-/* The size of one of PyTorch's scalar types, or 0. */
+/* Returns the size of one of PyTorch's scalar types, or 0. */
 static int64_t element_size(const char *type)
 {
     static const struct {
@@ -72,7 +73,7 @@ static int64_t element_size(const char *type)
     return 0;
 }
 
-/* The bytes that a collective's kernel takes in or gives out, or EVT_UNKNOWN. */
+/* Returns the bytes that a collective's kernel takes in or gives out, or EVT_UNKNOWN. */
 static int64_t collective_bytes(const struct attributes *attributes, enum arg_clue elements)
 {
     int64_t count, bytes;
@@ -111,7 +112,7 @@ void gpu_details_of_work(struct gpu_details *details, const struct chrome_thread
         vote_for_launcher(roster_process(details->roster, stream), recent->process_from_one - 1);
 }
 
-/* NULL in traces from before 2024. */
+/* Returns NULL for traces from before 2024, which do not name the group. */
 static const char *process_group_of(const struct gpu_details *details)
 {
     const char *name = json_text(details->attributes->clues[CLUE_GROUP_NAME]);

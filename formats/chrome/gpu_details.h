@@ -1,4 +1,4 @@
-/* What GPU profilers say in args: the launch behind a piece of work, sizes, and the memory in use. */
+/* Reads what GPU profilers say in args: the launch behind a piece of work, sizes, and the memory in use. */
 #ifndef EVT_FORMATS_CHROME_GPU_DETAILS_H
 #define EVT_FORMATS_CHROME_GPU_DETAILS_H
 
@@ -6,11 +6,11 @@
 
 enum gpu_detail_name { DETAIL_LAUNCH, DETAIL_DIRECTION, DETAIL_BYTES, DETAIL_NAME_COUNT };
 
-/* Ready when zeroed but for the first three members. */
+/* Set the first three members, and zero the rest. */
 struct gpu_details {
     struct evt_trace *trace;
     struct chrome_roster *roster;
-    const struct attributes *attributes; /* of the event in hand */
+    const struct attributes *attributes; /* of the current event */
     uint32_t names_from_one[DETAIL_NAME_COUNT];
     ARRAY(struct recent_launch) recent_launches; /* by the low bits of their ids */
     struct map memory_gauges;                    /* by device and kind of total */
@@ -18,7 +18,8 @@ struct gpu_details {
 
 uint32_t gpu_details_name(struct gpu_details *details, enum gpu_detail_name name);
 
-/* These describe what the timeline was given last: a host's call, a kernel or copy, and an instant. */
+/* These add details to what the timeline was given last, which is a call on the host, a kernel or copy, and
+ * an instant respectively. */
 void gpu_details_of_launch(struct gpu_details *details, const struct chrome_thread *thread);
 void gpu_details_of_work(struct gpu_details *details, const struct chrome_thread *stream,
                          struct chrome_region region);

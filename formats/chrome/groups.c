@@ -1,12 +1,12 @@
-/* In most files each process with threads leads a group. A GPU profiler's file has further pids for its
- * devices, helpers and notes, which all go with its one worker. Several workers mean that files were merged;
- * SGLang's merger then puts a tag before each pid, as in "[TP01] 4242". */
+/* In most files, each process that has threads leads a group of its own. A GPU profiler's file has more pids,
+ * for its devices, helpers and notes, and these all go with its one worker. If there are several workers,
+ * files were merged. SGLang's merger then puts a tag before each pid, as in "[TP01] 4242". */
 #include "formats/chrome/groups.h"
 
 #include "base/text/decimal.h"
 #include "formats/common/gpu/rank_names.h"
 
-/* The size of the pid's tag, or 0. */
+/* Returns the size of the pid's tag, or 0. */
 static size_t tag_size(const struct chrome_process *process)
 {
     const char *end = *process->pid == '[' ? strchr(process->pid, ']') : NULL;
@@ -43,7 +43,7 @@ static uint32_t stated_rank(const struct chrome_process *process)
     return rank;
 }
 
-/* Names that repeat a rank, or give one to some groups only, do not number the groups. */
+/* The ranks in the names are used only if every group has one and no two are equal. */
 static void keep_ranks_if_distinct(struct chrome_groups *groups)
 {
     struct map seen = {0};

@@ -1,4 +1,4 @@
-/* Which of a file's processes belong together as one rank, and which rank that is. */
+/* Decides which of a file's processes belong together as one rank, and which rank that is. */
 #ifndef EVT_FORMATS_CHROME_GROUPS_H
 #define EVT_FORMATS_CHROME_GROUPS_H
 

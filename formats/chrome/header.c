@@ -102,6 +102,6 @@ void header_note_losses(const struct chrome_header *header, struct import *impor
 
 void chrome_note_overflow(struct import *import)
 {
-    import_note(import, EVT_NONE, EVT_DROPPED, "events lost when a profiler's buffer overflowed, in files",
-                1);
+    import_note(import, EVT_NONE, EVT_DROPPED,
+                "parts of files, which were lost when a profiler's buffer overflowed", 1);
 }

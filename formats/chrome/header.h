@@ -8,13 +8,13 @@ struct chrome_header {
     int64_t base_time;   /* of ts 0, in nanoseconds since 1970; or 0 */
     uint32_t rank;       /* or EVT_NONE */
     uint32_t world_size; /* or 0 */
-    uint64_t samples;    /* which are not read */
+    uint64_t samples;    /* their number; they are not read */
     bool is_pytorch, has_overflowed;
 };
 
 struct header_member;
 
-/* NULL if the member says nothing of use. The name is as written, with its quotes. */
+/* Returns NULL if the member says nothing of use. The name is as written, with its quotes. */
 const struct header_member *header_member_named(const char *quoted_name);
 
 /* Takes a member's value, as JSON text. Returns NULL, or else what was expected of it. */

@@ -11,8 +11,8 @@ enum {
     LOW_SURROGATE = 0xdc00,
     SURROGATE_BITS = 10,
     UNICODE_ESCAPE_SIZE = 6,
-    SAFE_DIGITS = 18,  /* so many always fit in an int64_t */
-    EXACT_DIGITS = 15, /* and so many in a double */
+    SAFE_DIGITS = 18,  /* this many digits always fit in an int64_t */
+    EXACT_DIGITS = 15, /* this many digits are exact in a double */
 };
 
 static const char escape_letters[] = "\"\\/bfnrt";
@@ -30,7 +30,7 @@ static bool is_digit(char byte)
     return (unsigned)(byte - '0') < 10;
 }
 
-/* The code unit of a \uXXXX, or -1 if none stands there. */
+/* Returns the code unit of a \uXXXX, or -1 if none stands there. */
 static int32_t code_unit(const char *at)
 {
     if (at[0] != '\\' || at[1] != 'u')
@@ -96,7 +96,7 @@ static char *decode_escapes(char *text, const char *end)
     return to;
 }
 
-/* The next quote, backslash or control character. */
+/* Returns the next quote, backslash or control character. */
 static inline char *skip_plain_text(char *at)
 {
     for (unsigned plain = sizeof(text_chunk); plain == sizeof(text_chunk); at += plain) {
@@ -106,7 +106,7 @@ static inline char *skip_plain_text(char *at)
     return at;
 }
 
-/* From inside a string to its closing quote. */
+/* Moves from inside a string to its closing quote. */
 static char *find_quote(struct json_lexer *lexer, char *at)
 {
     for (; *(at = skip_plain_text(at)) != '"'; at++) {
@@ -130,7 +130,7 @@ static inline char *read_string(struct json_lexer *lexer, char *text, struct jso
         lexer->has_stray_backslash = false;
         if (!(quote = find_quote(lexer, end)))
             return NULL;
-        /* Whoever left one backslash unescaped left them all, as in C:\Users\tom. */
+        /* A producer that left one backslash unescaped has left them all so, as in C:\Users\tom. */
         end = lexer->has_stray_backslash ? quote : decode_escapes(end, quote);
     }
     *end = '\0';
@@ -199,7 +199,7 @@ static char *skip_colon(struct json_lexer *lexer, char *at)
     return *at == ':' ? json_skip_blanks(at + 1) : json_expected(lexer, at, "a colon");
 }
 
-/* To the next value of an array or object. */
+/* Moves to the next value of an array or object. */
 static char *start_element(struct json_lexer *lexer, char *at, uint8_t closer)
 {
     if (closer == ']')
@@ -210,7 +210,8 @@ static char *start_element(struct json_lexer *lexer, char *at, uint8_t closer)
     return at ? skip_colon(lexer, at) : NULL;
 }
 
-/* After a value: passes the brackets that close, and stops at the next value or after the last bracket. */
+/* Starts after a value. It passes the brackets that close, and stops at the next value or after the last
+ * bracket. */
 static char *end_element(struct json_lexer *lexer, char *at)
 {
     for (struct bytes *open = &lexer->closers; open->count; open->count--, at++) {
@@ -224,7 +225,7 @@ static char *end_element(struct json_lexer *lexer, char *at)
     return at;
 }
 
-/* Without recursion, as the depth is the file's choice. */
+/* This does not recurse, because the file decides how deep the nesting is. */
 static char *skip_nested(struct json_lexer *lexer, char *at)
 {
     lexer->closers.count = 0;

@@ -1,4 +1,4 @@
-/* JSON values, found where they lie in a text that ends in JSON_PADDING zero bytes.
+/* Reads JSON values in place, from a text that ends in JSON_PADDING zero bytes.
  *
  * Besides strict JSON it takes what producers of traces are known to write: raw control characters and stray
  * backslashes in strings, and NaN and the infinities as bare words. */
@@ -13,7 +13,7 @@ enum { JSON_PADDING = 64 };
 enum json_kind {
     JSON_ABSENT,
     JSON_STRING,   /* decoded, without its quotes, and followed by a NUL */
-    JSON_NUMBER,   /* this and the next two are as written */
+    JSON_NUMBER,   /* this kind and the next two keep their text as it was written */
     JSON_VERBATIM, /* an array, an object, true, false or null */
     JSON_LOOSE,    /* an array or object that is not strict JSON */
 };
@@ -24,10 +24,10 @@ struct json_value {
     enum json_kind kind;
 };
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct json_lexer {
-    const char *stop;     /* after a failure: where, */
-    const char *expected; /* and what should have stood there */
+    const char *stop;     /* where a failure was found */
+    const char *expected; /* what should have stood there */
     bool is_loose, has_stray_backslash;
     struct bytes closers; /* of the open arrays and objects */
 };
@@ -44,7 +44,7 @@ static inline char *json_skip_blanks(char *at)
     return at;
 }
 
-/* Notes a failure. Always NULL. */
+/* Notes a failure. Always returns NULL. */
 char *json_expected(struct json_lexer *lexer, const char *at, const char *what);
 
 /* Reads the value that starts at `at`, decoding a string in place. Returns the position after it, or NULL. */
@@ -53,7 +53,7 @@ char *json_read(struct json_lexer *lexer, char *at, struct json_value *value);
 /* Reads a member's name and its colon, and returns the position of its value, or NULL. */
 char *json_read_key(struct json_lexer *lexer, char *at, struct json_value *key);
 
-/* The value of a number, or of a string that holds one: an integer if it is written as one and fits. */
+/* Gives the value of a number, or of a string that holds one: an integer if it is written as one and fits. */
 bool json_number(struct json_value value, struct evt_value *number);
 
 static inline bool json_is(struct json_value value, const char *text)
@@ -62,7 +62,7 @@ static inline bool json_is(struct json_value value, const char *text)
            memcmp(value.text, text, strlen(text)) == 0;
 }
 
-/* A string's text; "" for anything else. */
+/* Returns the text of a string, and the empty text for any other value. */
 static inline const char *json_text(struct json_value value)
 {
     return value.kind == JSON_STRING ? value.text : "";

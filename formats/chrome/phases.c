@@ -24,7 +24,7 @@ static const char *const omission_names[OMISSION_COUNT] = {
     [SAMPLE] = "profiler samples (P)",
     [OTHER_PHASE] = "events of other phases",
     [NO_PHASE] = "events without a phase",
-    [NO_NUMBER] = "counter values that are no numbers",
+    [NO_NUMBER] = "counter values that are not numbers",
     [LONE_END] = "ends without a begin",
     [UNTIMED_GPU_EVENT] = "GPU events that the profiler could not time",
 };
@@ -86,7 +86,7 @@ static void add_part(struct bytes *text, struct json_value value)
     bytes_add(text, "", 1);
 }
 
-/* A number for what the event's `id`, or else its id2, names within a category and a scope. */
+/* Returns a number for what the event's `id`, or else its id2, names within a category and a scope. */
 static int64_t identity_of(struct chrome_phases *phases, const struct located *at, enum chrome_member id)
 {
     const struct json_value *members = at->event->members;
@@ -107,7 +107,7 @@ static int64_t identity_of(struct chrome_phases *phases, const struct located *a
     return (int64_t)(hash_bytes(phases->text.items, phases->text.count) >> 1);
 }
 
-/* The link that an "X" or "B" carries by its bind_id, if any. */
+/* Finds the link that an "X" or "B" carries by its bind_id, if any. */
 static bool bound_flow(struct chrome_phases *phases, const struct located *at, struct evt_link *link)
 {
     const struct json_value *members = at->event->members;
@@ -303,8 +303,9 @@ static void add_counters(struct chrome_phases *phases, const struct located *at)
     }
 }
 
-/* rocprof's only link from a call to its GPU work is an arrow. It starts when the work does, or else when the
- * call ends, which its rounding may put a microsecond late. False if the arrow is another. */
+/* rocprof links a call to its GPU work only by an arrow. The arrow starts when the work does, or else when
+ * the call ends, and rounding may put that a microsecond late. Returns false if the event is some other
+ * arrow. */
 static bool add_rocprof_launch(struct chrome_phases *phases, const struct located *at)
 {
     enum { MICROSECOND = 1000 };

@@ -12,10 +12,11 @@ struct chrome_phases *phases_new(struct import *import, const char *path, uint32
 
 bool phases_add(struct chrome_phases *phases, const struct chrome_batch *batch, struct fault *fault);
 
-/* Joins begins and ends, and notes what was left out. Without events the span starts after it ends. */
+/* Joins begins and ends, and notes what was left out. If there were no events, the span's start lies after
+ * its end. */
 bool phases_finish(struct chrome_phases *phases, struct evt_span *span, struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void phases_free(struct chrome_phases *phases);
 
 #endif

@@ -1,4 +1,4 @@
-/* Some profilers use pids for things that are no processes, and only the names say what they are. */
+/* Some profilers use pids for things that are not processes, and only the names say what they are. */
 #ifndef EVT_FORMATS_CHROME_PROCESS_NAMES_H
 #define EVT_FORMATS_CHROME_PROCESS_NAMES_H
 
@@ -12,7 +12,7 @@ enum process_kind {
     PROCESS_XLA_GPU,     /* "/device:GPU:0" of JAX and TensorFlow 2, where only some rows are streams */
     PROCESS_XLA_TPU,
     PROCESS_XLA_HOST,
-    PROCESS_NO_WORK, /* lies on a device, and repeats its work or is none */
+    PROCESS_NO_WORK, /* belongs to a device, but only repeats its work or is not work */
 };
 
 /* What a thread's events are, as far as names tell. */

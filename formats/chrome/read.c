@@ -15,7 +15,7 @@
 #include "formats/common/detect/format.h"
 #include "formats/common/gpu/rank_names.h"
 
-/* Each worker has two sorters, and this many keep the memory under 768 MiB. */
+/* Each worker has two sorters. With this many workers the memory stays under 768 MiB. */
 enum { MOST_WORKERS = 8 };
 
 struct run {
@@ -49,7 +49,8 @@ static const char *path_of(const struct run *run, const struct series *series)
     return run->import->paths[series->files.items[0].number];
 }
 
-/* A file's header or name speaks for it only if it holds one rank. A merged file keeps its first part's. */
+/* The header or the name of a file gives its rank only if the file holds just one. A merged file keeps the
+ * header of its first part. */
 static void take_rank_of_file(const struct run *run, struct series *series)
 {
     if (series->groups.ranks.count > 1)
@@ -81,7 +82,8 @@ static bool claim_ranks(struct run *run, uint32_t index, struct map *owners, str
     return true;
 }
 
-/* Nothing says that such ranks work together, unless they are the workers of a merged file. */
+/* Numbers the groups that have no rank yet. Nothing says that they work together, unless they are the workers
+ * of a merged file. */
 static void give_free_ranks(struct run *run, const struct map *owners)
 {
     uint32_t next = 0;

@@ -7,10 +7,10 @@
 #include "formats/common/gpu/copies.h"
 #include "formats/common/gpu/numbered_names.h"
 
-/* Names can be as many as events, so the cache starts again at this size. */
+/* There can be as many names as events, so the cache is emptied when it reaches this size. */
 enum { MOST_KNOWN_REGIONS = 1 << 16 };
 
-/* All that decides a region besides its name and category. It starts the cache's key. */
+/* Everything that decides a region besides its name and category. The key of the cache begins with it. */
 struct traits {
     uint8_t content; /* enum thread_content */
     bool is_async, has_correlation, has_stream, is_xla_work, has_clang_average;

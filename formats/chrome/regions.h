@@ -1,4 +1,4 @@
-/* From an event's name, category and clues to its region, and to its part in GPU work. */
+/* Finds an event's region, and its part in GPU work, from its name, category and clues. */
 #ifndef EVT_FORMATS_CHROME_REGIONS_H
 #define EVT_FORMATS_CHROME_REGIONS_H
 
@@ -20,7 +20,7 @@ struct chrome_region {
     uint32_t name_size;    /* without the numbers that PyTorch adds to names */
 };
 
-/* Ready when zeroed but for `import`. */
+/* Set `import`, and zero the rest. */
 struct chrome_regions {
     struct import *import;
     struct interner keys;

@@ -7,7 +7,7 @@
 #include "formats/chrome/dialect.h"
 
 struct open_slice {
-    int64_t end; /* of an "X"; a "B" has the end of the "X" around it, or INT64_MAX */
+    int64_t end; /* The end of an "X". A "B" has the end of the "X" around it, or else INT64_MAX. */
     uint32_t region;
     bool awaits_end; /* it is a "B" */
 };
@@ -54,7 +54,7 @@ static struct thread *find_thread(struct chrome_replay *replay, const struct chr
     return *thread;
 }
 
-/* EVT_SKIPPED for an event that the dialect does not have. */
+/* Returns EVT_SKIPPED for an event that the dialect does not have. */
 static enum evt_kind kind_of(const struct chrome_event *event)
 {
     bool has_fields = event->members[MEMBER_FIELDS].kind != JSON_ABSENT;
@@ -116,7 +116,7 @@ static void leave_until(struct thread *thread, int64_t time)
     }
 }
 
-/* Opens or closes the record's slice. False if it does not nest. */
+/* Opens or closes the record's slice. Returns false if it does not nest. */
 static bool nest(struct replayed *record, bool is_complete)
 {
     struct thread *thread = record->thread;
@@ -164,10 +164,10 @@ static bool add_record(struct chrome_replay *replay, const struct chrome_event *
         return false;
     if (!record.thread || record.kind == EVT_SKIPPED || !read_subject(replay, event, &record) ||
         !read_fields(event, &record))
-        return refuse(replay, event, "an event of an unknown thread, subject or form", fault);
+        return refuse(replay, event, "this is an event of an unknown thread, subject or form", fault);
     record.time += replay->known.zero;
     if (!nest(&record, is_complete))
-        return refuse(replay, event, "an event out of order", fault);
+        return refuse(replay, event, "this is an event out of order", fault);
     struct evt_track *track = &record.thread->track;
     if (evt_has_fields(record.kind))
         *evt_add(track, record.time, record.kind, record.subject) = record.fields;
@@ -185,7 +185,7 @@ static bool add_event(struct chrome_replay *replay, const struct chrome_event *e
         return true;
     if (phase == 'M' && event->members[MEMBER_TS].kind == JSON_ABSENT)
         return definitions_read(&replay->known, event) ||
-               refuse(replay, event, "a definition that makes no sense in this version", fault);
+               refuse(replay, event, "this is an invalid definition", fault);
     return add_record(replay, event, fault);
 }
 

@@ -98,7 +98,7 @@ void roster_add_gap(struct chrome_roster *roster, struct evt_span gap)
     }
 }
 
-/* A location to be. */
+/* A location that is about to be defined. */
 struct candidate_location {
     const struct chrome_process *process;
     const struct chrome_thread *thread;
@@ -165,7 +165,8 @@ static char *location_name(const struct candidate_location *location)
                          is_number ? "stream " : "", name);
 }
 
-/* By its process's name, else by its events' args, else by its pid, as in PyTorch's traces. */
+/* The device is taken from the name of the stream's process, or else from the args of its events. Failing
+ * both, it is the pid, as in PyTorch's traces. */
 uint32_t roster_device_of(const struct chrome_roster *roster, const struct chrome_thread *stream)
 {
     const struct chrome_process *process = &roster->processes.items[stream->process];

@@ -10,17 +10,18 @@ struct chrome_process {
     const char *pid, *name, *labels;
     enum process_kind kind;
     uint32_t device;  /* if its name gives one */
-    bool has_threads; /* of a host, with events */
+    bool has_threads; /* it has host threads with events */
     bool is_worker;   /* it launches GPU work or takes training steps */
 
-    /* Of a device: the process that launched most of its work, found by a running majority vote. */
+    /* For a device, this is the process that launched most of its work. A running majority vote finds it. */
     uint32_t launcher;
     uint64_t launcher_lead;
 
     uint32_t group; /* the processes of one group become one rank */
 };
 
-/* A thread's own intervals, its async intervals, and the counters of its process. */
+/* The tracks that a thread can have: its own intervals, its asynchronous ones, and the counters of its
+ * process. */
 enum chrome_track { TRACK_THREAD, TRACK_ASYNC, TRACK_COUNTERS, TRACK_COUNT };
 
 struct chrome_thread {
@@ -51,7 +52,7 @@ struct chrome_roster {
     struct interner process_groups;
 };
 
-/* The thread with this pid and tid. It may move at the next call. */
+/* Returns the thread with this pid and tid. The pointer is valid until the next call. */
 struct chrome_thread *roster_thread(struct chrome_roster *roster, struct json_value pid,
                                     struct json_value tid);
 
@@ -74,7 +75,7 @@ void roster_add_gap(struct chrome_roster *roster, struct evt_span gap);
 /* Orders pids and tids: numbers by their value, and then texts. */
 int roster_compare_ids(const char *a, const char *b);
 
-/* The number of the GPU that a stream belongs to. */
+/* Returns the number of the GPU that a stream belongs to. */
 uint32_t roster_device_of(const struct chrome_roster *roster, const struct chrome_thread *stream);
 
 /* Defines the locations, given each group's rank, the time of ts 0, and the offsets of the ranks' clocks. */

@@ -1,6 +1,7 @@
-/* A producer writes its events in a few layouts, so the text between one value and the next (`, "dur": `) is
- * nearly always one that has followed the same member before. Each member remembers the last few such leads;
- * when one stands there again, a single comparison passes the comma, the blanks and the name. */
+/* The text between one value and the next, such as `, "dur": `, is called a lead here. A producer writes its
+ * events in only a few layouts, so a lead has nearly always followed the same member before. Each member
+ * remembers its last few leads. When one of them comes again, a single comparison passes the comma, the
+ * blanks and the name. */
 #include "formats/chrome/scanner.h"
 
 #include "base/interner.h"
@@ -55,7 +56,7 @@ struct chrome_scanner {
     enum chrome_ending ending;
 };
 
-/* Most leads that do not stand there differ in their first chunk, and many end in it. */
+/* Most leads that do not match differ in their first chunk, and many are no longer than that. */
 static inline bool stands_at(const struct lead *lead, const char *at)
 {
     for (size_t i = 0; i * sizeof(text_chunk) < lead->size; i++) {
@@ -141,7 +142,7 @@ static char *scan_args(struct chrome_scanner *scanner, char *at)
     return at;
 }
 
-/* The position after the first `"word":` in a text, with any blanks before the colon; or NULL. */
+/* Returns the position after the first `"word":` in a text, with any blanks before the colon; or NULL. */
 static const char *after_key(const char *at, const char *end, const char *quoted_word)
 {
     while ((at = memmem(at, (size_t)(end - at), quoted_word, strlen(quoted_word)))) {
@@ -190,7 +191,7 @@ static uint64_t offset_of(const struct chrome_scanner *scanner, const char *at)
     return scanner->batch_offset + (uint64_t)(at - (const char *)scanner->batch->text.items);
 }
 
-/* CHROME_TIME_LIMIT if it is no time. */
+/* Returns CHROME_TIME_LIMIT if the value is not a valid time. */
 static int64_t nanoseconds_of(struct json_value value)
 {
     const char *end = value.text + value.size;
@@ -199,7 +200,8 @@ static int64_t nanoseconds_of(struct json_value value)
     return is_number && time > -CHROME_TIME_LIMIT ? min_i64(time, CHROME_TIME_LIMIT) : CHROME_TIME_LIMIT;
 }
 
-/* A frame of a Windows path such as app\new\train.py is valid JSON, but no path holds control characters. */
+/* PyTorch does not escape names. A Windows path such as app\new\train.py is still valid JSON, but decoding it
+ * gives control characters, which no path holds. */
 static bool has_mangled_path(const struct chrome_event *event)
 {
     return json_is(event->members[MEMBER_CAT], "python_function") &&

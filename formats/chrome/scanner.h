@@ -1,4 +1,4 @@
-/* The streaming scanner for the array of trace events: it takes events apart, a batch at a time. */
+/* Scans the array of trace events as it is read, and takes the events apart a batch at a time. */
 #ifndef EVT_FORMATS_CHROME_SCANNER_H
 #define EVT_FORMATS_CHROME_SCANNER_H
 
@@ -42,7 +42,7 @@ struct chrome_event {
     int64_t ts, dur; /* read in advance, for chrome_time */
 };
 
-/* Empty when zeroed. It owns the text that its events point to. */
+/* It is empty when zeroed. It owns the text that its events point to. */
 struct chrome_batch {
     struct bytes text;
     ARRAY(struct chrome_event) events;
@@ -63,23 +63,23 @@ struct chrome_scanner *chrome_scanner_new(struct input *input);
 /* Replaces the batch by the next events. A failure comes after all the events before it. */
 enum step chrome_scan(struct chrome_scanner *scanner, struct chrome_batch *batch, struct fault *fault);
 
-/* After a failure: goes on with the next thing that looks like an event. */
+/* Call this after a failure, to go on with the next text that looks like an event. */
 void chrome_scanner_recover(struct chrome_scanner *scanner);
 
-/* After STEP_END. */
+/* Says how the array ended. Call it after STEP_END. */
 enum chrome_ending chrome_scanner_ending(const struct chrome_scanner *scanner);
 
 void chrome_scanner_free(struct chrome_scanner *scanner);
 void chrome_batch_free(struct chrome_batch *batch);
 
-/* The event's phase, or 0. */
+/* Returns the event's phase, or 0. */
 static inline char chrome_phase(const struct chrome_event *event)
 {
     struct json_value phase = event->members[MEMBER_PH];
     return *(phase.kind == JSON_STRING && phase.size == 1 ? phase.text : "");
 }
 
-/* MEMBER_TS or MEMBER_DUR in nanoseconds. `path` is for the message. */
+/* Gives MEMBER_TS or MEMBER_DUR in nanoseconds. `path` is for the message. */
 bool chrome_time(const struct chrome_event *event, enum chrome_member member, int64_t *time, const char *path,
                  struct fault *fault);
 

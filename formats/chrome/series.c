@@ -9,7 +9,7 @@
 #include "formats/chrome/replay.h"
 #include "formats/common/gpu/rank_names.h"
 
-/* The size of WORKER in PyTorch's "WORKER.TIME.pt.trace.json", or 0. */
+/* Returns the size of WORKER in PyTorch's "WORKER.TIME.pt.trace.json", or 0. */
 static int worker_name_size(const char *name)
 {
     const char *ending = strstr(name, ".pt.trace.json");
@@ -19,7 +19,8 @@ static int worker_name_size(const char *name)
     return time && time < ending && time > name && time[-1] == '.' ? (int)(time - 1 - name) : 0;
 }
 
-/* A text that the files of a series share, or NULL. Damage is left for the reading proper to report. */
+/* Returns a text that all files of a series share, which the caller frees, or NULL. Damage is ignored here,
+ * and reported when the file is read. */
 static char *series_key(struct import *import, const char *path)
 {
     struct fault ignored = {0};
@@ -54,7 +55,8 @@ struct series_list series_find(struct import *import)
     return list;
 }
 
-/* One file while it is read: by its phases, or by replay if evt2chrome wrote it. */
+/* The state of one file while it is read. It is replayed if evt2chrome wrote it, and otherwise read by the
+ * phases of its events. */
 struct reading {
     struct import *import;
     struct chrome_roster *roster;
@@ -148,7 +150,7 @@ bool series_read(struct series *series, struct import *import, bool is_threaded,
         int64_t base_time = series->header.base_time;
         if (!read_file(series, &series->files.items[i], import, is_threaded, fault))
             return false;
-        if (i && series->header.base_time != base_time) /* a process keeps its base for life */
+        if (i && series->header.base_time != base_time) /* the base time of a process never changes */
             return refuse_as_two_runs(series, import, i, fault);
     }
     series->groups = chrome_groups_of(&series->roster, series->header.is_pytorch);

@@ -14,11 +14,12 @@ struct series_file {
 struct series {
     ARRAY(struct series_file) files;
 
-    /* Known once it has been read. */
+    /* The rest is known once the series has been read. */
     struct chrome_roster roster;
     struct chrome_header header;
     struct chrome_groups groups;
-    struct evt_span span; /* on the file's own clock; it starts after it ends if there are no events */
+    /* This is on the files' own clock. Its start lies after its end if there are no events. */
+    struct evt_span span;
 };
 
 struct series_list {

@@ -1,4 +1,4 @@
-/* The names, units and numbers in CSV cells. */
+/* Interprets the names, units and numbers in CSV cells. */
 #include <math.h>
 #include <strings.h>
 

@@ -11,7 +11,7 @@ static unsigned roles_of(char character)
     return roles[(uint8_t)character];
 }
 
-/* The closing quote, or the end of the text. */
+/* Returns the closing quote, or the end of the text. */
 static const char *string_end(const char *at)
 {
     char quote = *at++;

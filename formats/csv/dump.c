@@ -1,4 +1,5 @@
-/* What `evt-dump -f csv` or `-f tsv` writes, so that records can be edited in other tools and read back.
+/* Reads what `evt-dump -f csv` or `-f tsv` writes, so that records can be edited in other tools and read
+ * back.
  *
  *     time_ns,rank,thread,lane,location,kind,name,class,value,peer,tag,bytes,fields
  *     100,0,0,0,thread,enter,MPI_Send,mpi,,,,,
@@ -44,7 +45,8 @@ struct dump {
     struct region_cache regions[EVT_CLASS_COUNT];
     const char *kind_names[EVT_KIND_COUNT];
     struct bytes name, fields, definition;
-    struct interner subject_keys; /* of communicators and counters: the kind of table, name and definition */
+    /* A key says whether it is a communicator or a counter, and then holds its name and definition. */
+    struct interner subject_keys;
     ARRAY(uint32_t) subjects;
     struct bytes subject_key;
     uint32_t last_slot; /* of the record that an attribute would belong to */
@@ -57,7 +59,7 @@ struct dumped {
     uint32_t slot, subject;
     enum evt_kind kind;
     union evt_fields fields;
-    const char *text; /* an attribute's */
+    const char *text; /* the text of an attribute */
 };
 
 static bool is_header(const struct rows *rows)
@@ -105,7 +107,7 @@ static bool find_word(const char *word, size_t size, const char *const *words, s
     return false;
 }
 
-/* An empty cell is the first choice. */
+/* An empty cell stands for the first choice. */
 static bool read_choice(const struct rows *rows, size_t column, const char *const *words, size_t count,
                         int64_t *index, struct fault *fault)
 {
@@ -138,7 +140,7 @@ static bool read_slot(struct dump *dump, const struct rows *rows, uint32_t *slot
            import_claim_rank(dump->import, (uint32_t)key.process, 0, dump->import->paths[dump->file], fault);
 }
 
-/* Whether a < is part of "operator<" or "operator<<". */
+/* Returns whether a < is part of "operator<" or "operator<<". */
 static bool ends_in_operator(const char *start, const char *end)
 {
     static const char word[] = "operator";
@@ -146,8 +148,8 @@ static bool ends_in_operator(const char *start, const char *end)
     return (size_t)(end - start) >= strlen(word) && text_starts_with(end - strlen(word), word);
 }
 
-/* The length of a path's first name. The separator may also close a C++ template, as in "list<vector<int> >
- * f". */
+/* Returns the length of a path's first name. The separator may also close a C++ template, as in
+ * "list<vector<int> > f". */
 static size_t first_name_size(const char *names)
 {
     const char *at = names;
@@ -181,7 +183,7 @@ static bool take_setting(const char **text, const char *key, int64_t *value)
     return is_there;
 }
 
-/* Moves past the mark and the rank after it, if the mark is there. False if no rank follows. */
+/* Moves past the mark and the rank after it, if the mark is there. Returns false if no rank follows. */
 static bool take_rank(const char **text, char mark, uint64_t *rank)
 {
     if (**text != mark)
@@ -190,7 +192,7 @@ static bool take_rank(const char **text, char mark, uint64_t *rank)
     return *text && *rank < EVT_MAX_RANKS;
 }
 
-/* EVT_NONE if the definition is not as dump_definitions.h shows. So for counters. */
+/* This function and the next return EVT_NONE if the definition is not as dump_definitions.h shows it. */
 static uint32_t define_communicator(struct evt_trace *trace, const char *name, const char *text)
 {
     struct evt_communicator communicator = {.name = name};
@@ -295,7 +297,8 @@ static bool read_field(const char *text, const char *end, unsigned field, struct
     }
 }
 
-/* "name=value" for each of the kind's fields, in their order. A text is the last, and may hold blanks. */
+/* Reads "name=value" for each of the kind's fields, in their order. A text is the last, and may hold
+ * blanks. */
 static bool read_fields(const char *text, struct dumped *record)
 {
     const struct evt_kind_info *info = &evt_kinds[record->kind];

@@ -1,4 +1,5 @@
-/* The CSV of pipit, the Python library: a row per event, in any order of rows and of columns.
+/* Reads the CSV of the Python library pipit. It has a row for each event, and both rows and columns may come
+ * in any order.
  *
  *     Timestamp (ns),Event Type,Name,Thread,Process,Attributes,PAPI_TOT_CYC
  *     40288.3,Enter,MPI_Send,0,1,,1200
@@ -15,7 +16,8 @@
 /* A process or thread that is named in words gets a number from here on. */
 #define FIRST_NAMED_ID (INT64_C(1) << 62)
 
-/* A first time of over a day counts from a boot, and one of over 30 years from 1970. */
+/* If the first time is more than a day, the clock counts from a boot. If it is more than 30 years, the clock
+ * counts from 1970. */
 #define LONGEST_LEAD_NS (INT64_C(86400) * 1000000000)
 #define EARLIEST_EPOCH_NS (LONGEST_LEAD_NS * 365 * 30)
 
@@ -29,7 +31,7 @@ static bool is_header(const struct rows *rows)
            rows_column(rows, "name") != NO_COLUMN;
 }
 
-/* pandas's index, and what pipit computes from the other columns. */
+/* Recognises the index of pandas, and the columns that pipit computes from the others. */
 static bool is_derived(const char *title)
 {
     return !*title || *title == '_' || text_starts_with(title, "Unnamed: ") || text_equals(title, "index") ||
@@ -59,7 +61,7 @@ static size_t find_column(const struct rows *rows, enum pipit_column which)
     return is_measurement ? NO_COLUMN : column; /* such as "GPU (%)" */
 }
 
-/* A second column that numbers processes, threads or streams is no measurement. */
+/* A further column of ids for processes, threads or streams must not be taken for a measurement. */
 static bool holds_ids(const char *title)
 {
     for (enum pipit_column which = PIPIT_PROCESS; which <= PIPIT_STREAM; which++)
@@ -213,7 +215,8 @@ static bool take_row(void *context, struct rows *rows, struct fault *fault)
     return true;
 }
 
-/* Messages name their peers by these numbers, so with messages they must stay. */
+/* Messages name their peers by the numbers of processes, so in a trace with messages those numbers must be
+ * kept. */
 static bool processes_are_ranks(const struct pipit *pipit)
 {
     size_t limit = max_size(LOW_PROCESS_LIMIT, MOST_RANKS_PER_PROCESS * pipit->slots.input_of.count);

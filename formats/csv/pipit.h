@@ -19,7 +19,8 @@ enum pipit_column {
     PIPIT_COLUMN_COUNT
 };
 
-/* Its numbers are a counter and its texts an attribute; each is EVT_NONE until there is one. */
+/* A column with no fixed meaning. Its numbers become a counter, and its texts become an attribute. Each id is
+ * EVT_NONE until the first such value. */
 struct extra_column {
     size_t column;
     uint32_t counter, name;
@@ -55,13 +56,13 @@ struct pipit_event {
     struct cell name, attributes;
 };
 
-/* False if the instant is not a message's record, or lacks what that needs. */
+/* Returns false if the instant is not a message's record, or lacks what that needs. */
 bool pipit_add_message(struct pipit *pipit, const struct pipit_event *event);
 
-/* Has the timeline write the peers of messages as world ranks. */
+/* Makes the timeline write the peers of messages as world ranks. */
 void pipit_resolve_peers(struct pipit *pipit);
 
-/* To the record that was added last. */
+/* Gives the event's attributes to the record that was added last. */
 void pipit_add_attributes(struct pipit *pipit, const struct pipit_event *event);
 
 #endif

@@ -1,4 +1,4 @@
-/* pipit's Attributes column, in which OTF2's records of messages keep their fields. */
+/* Reads pipit's Attributes column, in which OTF2's records of messages keep their fields. */
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "formats/csv/dict.h"
@@ -81,7 +81,8 @@ static int64_t world_rank(const void *context, uint32_t communicator, int64_t pe
     return pipit_members_world_rank(&pipit->members.items[communicator], peer);
 }
 
-/* A sole communicator whose messages lack their other ends is the world. */
+/* If there is only one communicator, it is taken to be the world even where messages lack their other
+ * ends. */
 void pipit_resolve_peers(struct pipit *pipit)
 {
     uint64_t unexplained = 0, renumbered = 0;
@@ -110,7 +111,8 @@ static void add_attribute(struct pipit *pipit, const struct dict_entry *entry)
         timeline_text(pipit->timeline, name, EVT_TEXT, entry->value.text, entry->value.size);
 }
 
-/* 'region' repeats the name, as an id that means nothing outside pipit. What is no dict stays one text. */
+/* The key 'region' is left out, because it only repeats the name as an id of pipit's own. A cell that is not
+ * a dict is kept as one text. */
 void pipit_add_attributes(struct pipit *pipit, const struct pipit_event *event)
 {
     if (cell_is_null(event->attributes))

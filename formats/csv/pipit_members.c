@@ -7,7 +7,7 @@ struct traffic_sum {
     uint64_t digest; /* of the tags and sizes, in any order */
 };
 
-/* A member under one of its two numbers. */
+/* A member, known either by its world rank or by its rank in the communicator. */
 struct member {
     uint64_t digest; /* of all that it sends and receives */
     uint32_t number;
@@ -19,10 +19,10 @@ struct member_list {
 };
 
 struct numbering {
-    struct map world_rank_of, peer_of; /* both empty for the world's own */
+    struct map world_rank_of, peer_of; /* both are empty for the numbering of the world */
 };
 
-/* Numbers of sends and receives, under one numbering. */
+/* Counts of the sends and receives that fit badly under one numbering. */
 struct fit {
     uint64_t disagreeing; /* the other end has not recorded the same */
     uint64_t with_itself;

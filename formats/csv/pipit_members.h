@@ -1,5 +1,6 @@
-/* pipit numbers a peer within its communicator, and keeps no members. Since each message is recorded at both
- * ends, the members can be told from the numbering under which the sends and the receives agree. */
+/* Works out the members of communicators. pipit gives a peer as its rank within the communicator, and does
+ * not say who the members are. But each message is recorded at both ends, so the right numbering is the one
+ * under which the sends and the receives agree. */
 #ifndef EVT_FORMATS_CSV_PIPIT_MEMBERS_H
 #define EVT_FORMATS_CSV_PIPIT_MEMBERS_H
 
@@ -12,7 +13,7 @@ struct message_end {
     int64_t is_send;
 };
 
-/* Of one communicator. Empty when zeroed. */
+/* What is known about one communicator. It is empty when zeroed. */
 struct pipit_members {
     struct interner ends;           /* of struct message_end */
     ARRAY(struct traffic_sum) sums; /* by end */

@@ -13,7 +13,7 @@ struct csv_file {
     struct rows rows;
     uint64_t bad_rows;
 
-    /* The splitting thread's, until it has ended. */
+    /* The rest belongs to the splitting thread until that has ended. */
     struct input *input;
     struct row_batch batches[BATCHES];
     struct fault input_fault;
@@ -42,7 +42,7 @@ static void free_file(struct csv_file *file)
     free_header(&file->rows);
 }
 
-/* Leaves the rows with the separator that makes the line a header. */
+/* Tries each separator on the line. If one makes it a header, that separator is kept for the rows. */
 static bool try_header(struct csv_file *file, char *line, size_t length, header_test *is_header)
 {
     struct row_batch *batch = &file->batches[0];
@@ -100,7 +100,7 @@ static bool find_header(struct csv_file *file, struct fault *fault)
             return take_header(file, fault);
         }
     }
-    return fail_at_line(fault, input->name, 1, "no header with %s", file->reader->expected);
+    return fail_at_line(fault, input->name, 1, "the file has no header with %s", file->reader->expected);
 }
 
 static bool is_blank_row(const struct rows *rows)
@@ -115,9 +115,10 @@ static bool check_width(const struct rows *rows, bool is_ended, struct fault *fa
         count--;
     if (count == rows->header.count || (count < rows->header.count && is_ended))
         return true;
-    return fail_at_line(
-        fault, rows->name, rows->line, "%zu cells under a header of %zu: %s", count, rows->header.count,
-        count < rows->header.count ? "the file is cut short" : "quote those that hold a separator");
+    return fail_at_line(fault, rows->name, rows->line, "this row has %zu cells under a header of %zu: %s",
+                        count, rows->header.count,
+                        count < rows->header.count ? "the file is cut short"
+                                                   : "quote those that hold a separator");
 }
 
 static bool use_row(struct csv_file *file, const struct split_row *row, struct fault *fault)
@@ -134,7 +135,8 @@ static bool use_row(struct csv_file *file, const struct split_row *row, struct f
     return take_header(file, fault);
 }
 
-/* Only the first bad row's message is kept. The batch is a copy, as its neighbour is being written to. */
+/* Only the first bad row's message is kept. The batch is passed by value, because the other thread is writing
+ * to its neighbour in memory. */
 static bool use_batch(struct csv_file *file, struct row_batch batch, struct fault *fault)
 {
     for (size_t i = 0; i < batch.rows.count; i++) {
@@ -163,7 +165,7 @@ static bool read_rows(struct csv_file *file, struct fault *fault)
     for (size_t slot; done && producer_next(producer, &slot);)
         done = use_batch(file, file->batches[slot], fault);
     producer_free(producer);
-    import_note(file->import, EVT_NONE, EVT_DROPPED, "more rows that are not valid",
+    import_note(file->import, EVT_NONE, EVT_DROPPED, "further rows that are not valid",
                 file->bad_rows - (file->bad_rows > 0));
     return done && (fault_forward(fault, &file->input_fault) || import_salvage(file->import, fault));
 }

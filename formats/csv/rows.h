@@ -1,4 +1,4 @@
-/* CSV files as people and spreadsheets save them, a row at a time.
+/* Reads CSV files as people and spreadsheets save them, a row at a time.
  *
  * The separator is a comma, semicolon, tab or bar. Lines above the header and blank rows are skipped. Columns
  * are found by name, whatever their case, blanks and underscores. */
@@ -10,7 +10,7 @@
 
 #define NO_COLUMN SIZE_MAX
 
-/* NUL-ended, and in place until the next row. */
+/* The text ends in a NUL, and is valid until the next row is read. */
 struct cell {
     const char *text;
     size_t size;
@@ -18,7 +18,7 @@ struct cell {
 
 /* A file's header and its current row. */
 struct rows {
-    const char *name; /* the file's, for messages */
+    const char *name; /* the name of the file, for messages */
     char separator;
     ARRAY(char *) header;
     uint64_t line;
@@ -27,7 +27,7 @@ struct rows {
     const uint32_t *starts; /* of each cell in the text, and of what follows the last */
 };
 
-/* Whether the current row is the header that a reader is after. */
+/* Returns whether the current row is the header that a reader is after. */
 typedef bool header_test(const struct rows *rows);
 
 bool rows_probe(const struct candidate *candidate, header_test *is_header);
@@ -44,7 +44,7 @@ struct rows_reader {
 bool rows_read(struct import *import, const char *path, const struct rows_reader *reader, void *context,
                struct fault *fault);
 
-/* Empty for NO_COLUMN, and for a column that the row lacks. */
+/* Returns an empty cell for NO_COLUMN, and for a column that the row lacks. */
 static inline struct cell rows_cell(const struct rows *rows, size_t column)
 {
     if (column >= rows->cell_count)
@@ -53,15 +53,16 @@ static inline struct cell rows_cell(const struct rows *rows, size_t column)
                          rows->starts[column + 1] - rows->starts[column] - 1};
 }
 
-/* Whether a cell is `name`, which is in lower case without blanks. A unit in brackets may follow. */
+/* Returns whether a cell is `name`, which is in lower case without blanks. A unit in brackets may follow. */
 bool cell_is_named(const char *text, const char *name);
 
-/* The first cell of the current row that is so named, or NO_COLUMN. */
+/* Returns the first column whose cell in the current row has this name, or NO_COLUMN. */
 size_t rows_column(const struct rows *rows, const char *name);
 
 bool cell_is_null_word(const char *text);
 
-/* Empty, or one of the words that stand for no value: "None", "NaN", "NA", "null". */
+/* Returns whether a cell is empty, or is one of the words that stand for no value: "None", "NaN", "NA",
+ * "null". */
 static inline bool cell_is_null(struct cell cell)
 {
     return cell.size == 0 || ((*cell.text == 'N' || *cell.text == 'n') && cell_is_null_word(cell.text));
@@ -73,17 +74,17 @@ struct measure {
     int scale;
 };
 
-/* For the header. A column that is there must name a unit that is known. */
+/* Call these two on the header. If the column is there, its title must name a known unit. */
 bool rows_time_column(const struct rows *rows, const char *name, struct measure *measure,
                       struct fault *fault);
 bool rows_size_column(const struct rows *rows, const char *name, struct measure *measure,
                       struct fault *fault);
 
-/* The cell times 10^`scale`, rounded. Beside semicolons a decimal comma is taken. False if it is no number.
- */
+/* Gives the number in a cell times 10^`scale`, rounded. If the separator is a semicolon, a decimal comma is
+ * accepted. Returns false if the cell is not a number. */
 bool rows_try_decimal(const struct rows *rows, size_t column, int scale, int64_t *value);
 
-/* The same, with no call for the usual whole number. */
+/* Does the same, but reads the usual whole number inline. */
 static inline bool rows_try_number(const struct rows *rows, size_t column, int scale, int64_t *value)
 {
     struct cell cell = rows_cell(rows, column);
@@ -94,12 +95,12 @@ static inline bool rows_try_number(const struct rows *rows, size_t column, int s
     return whole <= INT64_MAX;
 }
 
-/* As an integer if it is one, else as a real. */
+/* These two give a cell's value as an integer if it is one, and otherwise as a real. */
 bool cell_value(struct cell cell, struct evt_value *value);
 bool rows_try_value(const struct rows *rows, size_t column, struct evt_value *value);
 
-/* These name the line, the column and the value if it is wrong. A null number is left as it is; a null time
- * is wrong. */
+/* If a value is wrong, these three set a fault that names the line, the column and the value. rows_number
+ * leaves its result as it is for a null cell, whereas rows_time refuses one. */
 bool rows_refuse(const struct rows *rows, size_t column, const char *expected, struct fault *fault);
 
 static inline bool rows_number(const struct rows *rows, size_t column, int scale, int64_t *value,

@@ -48,7 +48,7 @@ static inline void copy_until(struct scan *scan, const char *stop)
     scan->from = stop;
 }
 
-/* Starts inside the quotes. */
+/* The scan must stand inside the quotes. */
 static inline enum ending copy_quoted(struct scan *scan)
 {
     for (const char *quote; (quote = memchr(scan->from, '"', (size_t)(scan->end - scan->from)));) {
@@ -94,7 +94,7 @@ static inline enum ending copy_cell(struct scan *scan)
     return copy_undoubled(scan);
 }
 
-/* Adds the line's cells to a row whose first start is there already. */
+/* Adds the line's cells to a row. The start of the row's first cell has been stored already. */
 static enum ending split_line(struct row_batch *batch, char separator, char *line, size_t length,
                               bool is_in_quotes)
 {

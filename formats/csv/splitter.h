@@ -8,18 +8,19 @@
 struct split_row {
     uint64_t line; /* where it starts */
     size_t first_cell, cell_count;
-    bool is_ended;     /* by a line end */
+    bool is_ended;     /* it had a line end */
     const char *error; /* why it is not CSV, or NULL */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct row_batch {
     ARRAY(struct split_row) rows;
-    ARRAY(uint32_t) starts; /* of each cell in `text`, and after each row of what follows */
-    struct bytes text;      /* each cell is followed by a NUL */
+    /* Where each cell starts in `text`. After the cells of a row comes the position at which the row ends. */
+    ARRAY(uint32_t) starts;
+    struct bytes text; /* each cell is followed by a NUL */
 };
 
-/* Makes one line the batch's only row. False if it is not a whole row. The byte after the line is
+/* Makes one line the batch's only row. Returns false if it is not a whole row. The byte after the line is
  * overwritten, and INPUT_PADDING bytes after it may be read. */
 bool row_batch_split_line(struct row_batch *batch, char separator, char *line, size_t length);
 

@@ -27,7 +27,7 @@ static const struct term kinds[] = {
     {"thread", CUBE_LOCATION},     {NULL, CUBE_KIND_COUNT},
 };
 
-/* Some are attributes of a definition, and some are elements in it. */
+/* Some of these fields are XML attributes of a definition, and some are elements inside it. */
 static const struct term fields[] = {
     {"name", CUBE_NAME},       {"uniq_name", CUBE_NAME},    {"type", CUBE_TYPE}, {"class", CUBE_TYPE},
     {"dtype", CUBE_DATA_TYPE}, {"uom", CUBE_UNIT},          {"mod", CUBE_FILE},  {"begin", CUBE_LINE},
@@ -43,7 +43,7 @@ struct element {
 struct parsing {
     XML_Parser parser;
     struct cube_anchor *anchor;
-    ARRAY(struct element) open; /* from one that stands for the document */
+    ARRAY(struct element) open; /* the first stands for the document itself */
     struct map numbers;         /* the index of a definition, by its kind and id */
     struct bytes text;          /* since the latest tag opened */
     struct fault *fault;

@@ -1,4 +1,4 @@
-/* anchor.xml, which defines the three axes of a Cube profile: metrics, call paths and locations.
+/* Reads anchor.xml, which defines the three axes of a Cube profile: metrics, call paths and locations.
  *
  *     <metric id="1" type="INCLUSIVE"><uniq_name>time</uniq_name><dtype>DOUBLE</dtype>...</metric>
  *     <region id="7" mod="solver.c" begin="12"><name>solve</name><paradigm>compiler</paradigm>...</region>
@@ -24,9 +24,9 @@ enum cube_kind {
 enum cube_field {
     CUBE_NAME,
     CUBE_TYPE,
-    CUBE_DATA_TYPE, /* of a metric, as the next is */
+    CUBE_DATA_TYPE, /* this field and the next belong to a metric */
     CUBE_UNIT,
-    CUBE_FILE, /* of a region, as the next four are */
+    CUBE_FILE, /* this field and the next four belong to a region */
     CUBE_LINE,
     CUBE_PARADIGM,
     CUBE_ROLE,
@@ -49,7 +49,7 @@ struct cube_items {
     size_t count, capacity;
 };
 
-/* Empty when zeroed. Everything is in the order of the document. */
+/* It is empty when zeroed. Everything is in the order of the document. */
 struct cube_anchor {
     const char *name; /* for messages */
     struct cube_items of[CUBE_KIND_COUNT];
@@ -63,7 +63,7 @@ struct cube_anchor {
 bool cube_anchor_read(struct cube_anchor *anchor, const struct cube_archive *archive, struct fault *fault);
 void cube_anchor_free(struct cube_anchor *anchor);
 
-/* The number that a text holds, or EVT_NONE. Takes NULL too. */
+/* Returns the number that a text holds, or EVT_NONE. It accepts NULL too. */
 uint32_t cube_number(const char *text);
 
 #endif

@@ -1,4 +1,5 @@
-/* The files in the tar archive that a Cube profile is. They are read where they lie, in any order. */
+/* A Cube profile is a tar archive. This lists its members, so that they can be read where they lie, in any
+ * order. */
 #ifndef EVT_FORMATS_CUBE_MEMBERS_H
 #define EVT_FORMATS_CUBE_MEMBERS_H
 
@@ -17,7 +18,7 @@ bool cube_archive_open(struct cube_archive *archive, struct import *import, cons
                        struct fault *fault);
 void cube_archive_close(struct cube_archive *archive);
 
-/* Where a member lies, or NULL if there is none of that name. */
+/* Returns where a member lies, or NULL if there is none of that name. */
 const struct spill_extent *cube_member(const struct cube_archive *archive, const char *name);
 
 #endif

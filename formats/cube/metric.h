@@ -34,7 +34,7 @@ struct cube_source {
     struct spill inflated;
 };
 
-/* NULL for a type whose values are no single numbers. */
+/* Returns NULL for a type whose values are not single numbers. */
 const struct cube_data_type *cube_data_type_named(const char *name);
 
 /* Finds the rows of a metric whose item and type are set. The caller frees `paths`, after a failure too. */

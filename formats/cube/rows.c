@@ -15,7 +15,8 @@
 enum { USUAL_BAND_MEMORY = 16 << 20, MOST_BAND_MEMORY = 64 << 20, GOOD_BAND_WIDTH = 256 };
 enum { READ_SIZE = 64 << 10, LONGEST_SKIP = 2 << 10 };
 
-/* What a metric becomes. Those up to USE_COUNTER add up, and give a call path its row. */
+/* What a metric is used for. The uses up to USE_COUNTER can be added up, and a call path gets a row if it has
+ * a value for one of them. */
 enum use { USE_VISITS, USE_TIME, USE_COUNTER, USE_MIN_TIME, USE_MAX_TIME, USE_EXTREME };
 
 /* One metric on one call path. Each location has a value for every cell. */
@@ -33,7 +34,9 @@ struct turning {
     ARRAY(struct cell) cells; /* metric by metric */
     struct order by_path;     /* of the cells */
     bool has_visits;
-    uint32_t *paths[2];    /* the stream's, plus 1, by call path: off GPUs and on them */
+    /* By call path: the id in the stream plus 1, or 0. The first array is for the host and the second for
+     * GPUs. */
+    uint32_t *paths[2];
     ARRAY(uint32_t) chain; /* call paths that are about to be defined */
 
     size_t first, count; /* the locations of the band */
@@ -269,7 +272,8 @@ static struct evt_row_value value_of(const struct writing *writing, uint32_t ind
     return (struct evt_row_value){present, EVT_REAL, bits_of_real(inclusive), bits_of_real(own)};
 }
 
-/* Takes the cells of one call path. Values of zero are left out, and so is a path that has no others. */
+/* Takes the cells of one call path. Values of zero are left out, and so is a path whose values are all
+ * zero. */
 static void write_path(struct writing *writing, const struct ordered *cells, size_t count)
 {
     const struct turning *turning = writing->turning;

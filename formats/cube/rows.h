@@ -14,7 +14,7 @@ struct cube_profile {
     struct import *import;
     struct cube_source source;
     struct cube_metrics metrics;
-    uint32_t *locations; /* the stream's, by Cube's id */
+    uint32_t *locations; /* the ids in the stream, by Cube's id */
     bool is_our_own;
 };
 

@@ -17,10 +17,11 @@ static const struct {
 
 bool database_is_too_old(const char *path, struct fault *fault)
 {
-    return failf(fault,
-                 "%s: an HPCToolkit database from before format 4, which is not read; run hpcprof of release "
-                 "2022.10 or later on the measurements again",
-                 path);
+    return failf(
+        fault,
+        "%s: this is an HPCToolkit database from before format 4, which is not read; run hpcprof of release "
+        "2022.10 or later on the measurements again",
+        path);
 }
 
 static bool holds_at(const struct database *database, uint64_t offset, const char *text)
@@ -51,10 +52,11 @@ static bool check_header(const struct database *database, enum database_kind kin
     if (holds_at(database, 0, OLD_DATABASE_MAGIC))
         return database_is_too_old(database->path, fault);
     if (!holds_at(database, 0, DATABASE_MAGIC) || !holds_at(database, AT_KIND, kinds[kind].tag))
-        return fail_at_byte(fault, database->path, 0, "not an HPCToolkit %s", kinds[kind].name);
+        return fail_at_byte(fault, database->path, 0, "this is not an HPCToolkit %s", kinds[kind].name);
     return database->bytes[AT_MAJOR] == MAJOR ||
-           fail_at_byte(fault, database->path, AT_MAJOR, "HPCToolkit format %u.%u; only format %d is read",
-                        database->bytes[AT_MAJOR], database->bytes[AT_MAJOR + 1], MAJOR);
+           fail_at_byte(fault, database->path, AT_MAJOR,
+                        "this is HPCToolkit format %u.%u; only format %d is read", database->bytes[AT_MAJOR],
+                        database->bytes[AT_MAJOR + 1], MAJOR);
 }
 
 bool database_open(struct database *database, struct import *import, const char *folder,

@@ -41,7 +41,7 @@ struct frame_source {
 /* Contexts that lie back to back and have not been read yet. */
 struct siblings {
     uint64_t at, end;
-    uint32_t frame;              /* that they are inside */
+    uint32_t frame;              /* the frame that they are inside */
     struct source_line position; /* of their parent, if that is a line or a loop */
 };
 
@@ -68,7 +68,7 @@ static void read_function(struct database *meta, uint64_t pointer, struct frame_
     source->position.line = (uint32_t)database_number(meta, function + FUNCTION_LINE, 4);
 }
 
-/* The words that follow a context, each there only if its flag is set. */
+/* Reads the words that follow a context. Each is there only if its flag is set. */
 static struct frame_source read_source(struct database *meta, uint64_t context, uint64_t end)
 {
     struct frame_source source = {0};
@@ -174,7 +174,7 @@ void frame_tree_free(struct frame_tree *tree)
     map_free(&tree->by_context);
 }
 
-/* HPCToolkit stands in a name of its own for work that has no stack. */
+/* HPCToolkit puts a placeholder name in place of work that has no stack. */
 static enum evt_class placeholder_class(const char *name)
 {
     static const struct {

@@ -12,7 +12,7 @@ struct stack_frame {
     _Atomic uint32_t region; /* EVT_NONE until a sample needs it */
 };
 
-/* Empty when zeroed. Texts belong to the database. */
+/* It is empty when zeroed. Texts belong to the database. */
 struct frame_tree {
     ARRAY(struct stack_frame) frames;
     ARRAY(struct frame_source) sources; /* by frame */
@@ -24,7 +24,7 @@ void frame_tree_free(struct frame_tree *tree);
 
 uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame);
 
-/* For threads too: defining a region twice gives the same id. */
+/* Any thread may call this, because defining a region twice gives the same id. */
 static inline uint32_t frame_region(const struct frame_tree *tree, struct import *import, uint32_t frame)
 {
     uint32_t region = tree->frames.items[frame].region;

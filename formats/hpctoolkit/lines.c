@@ -52,7 +52,7 @@ static void read_tuple(struct database *profiles, uint64_t profile, const struct
             line->ids[id] = (int64_t)database_number(profiles, at + IDENTIFIER_LOGICAL, 4);
     }
     if (line->ids[ID_RANK] >= EVT_MAX_RANKS / 2)
-        database_reject(profiles, tuple, "an impossible rank");
+        database_reject(profiles, tuple, "a profile has an impossible rank");
 }
 
 static void read_extent(struct database *samples, uint64_t header, struct trace_line *line)
@@ -136,7 +136,7 @@ bool trace_lines_read(struct trace_lines *lines, struct database *meta, struct d
     return true;
 }
 
-/* "thread 3", "context 1 stream 7". For the caller to free. */
+/* Returns a name such as "thread 3" or "context 1 stream 7". The caller frees the result. */
 static char *describe(const struct trace_line *line, enum identifier first, enum identifier last)
 {
     static const char *const words[IDENTIFIER_COUNT] = {

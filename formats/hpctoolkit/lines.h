@@ -1,4 +1,4 @@
-/* The lines of trace.db, and the thread or GPU stream that profile.db says each belongs to. */
+/* Reads the lines of trace.db, and the thread or GPU stream that profile.db says each belongs to. */
 #ifndef EVT_FORMATS_HPCTOOLKIT_LINES_H
 #define EVT_FORMATS_HPCTOOLKIT_LINES_H
 

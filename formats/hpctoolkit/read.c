@@ -22,7 +22,9 @@ static bool check_folder(const char *folder, struct fault *fault)
 {
     if (!folder_holds(folder, "meta.db")) {
         if (folder_holds(folder, "*.hpcrun"))
-            return failf(fault, "%s: HPCToolkit measurements; run hpcprof on them and give its database",
+            return failf(fault,
+                         "%s: these are HPCToolkit measurements; run hpcprof on them, and give the database "
+                         "that it makes",
                          folder);
         if (folder_holds(folder, "experiment.xml"))
             return database_is_too_old(folder, fault);

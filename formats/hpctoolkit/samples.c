@@ -64,7 +64,8 @@ static bool add_sample(struct stack_writer *writer, const uint8_t *sample, uint6
     return true;
 }
 
-/* Reads instead of using the mapping, so that memory does not grow with the file. */
+/* The samples are read into a buffer and not through the mapping, so that memory does not grow with the
+ * file. */
 static bool add_chunk(struct stack_writer *writer, uint64_t offset, size_t size, struct fault *fault)
 {
     const struct sample_source *source = writer->source;

@@ -13,7 +13,7 @@ struct sample_source {
     uint64_t origin; /* time zero */
 };
 
-/* The time of the line's first sample in which something runs; UINT64_MAX if there is none. */
+/* Returns the time of the line's first sample in which something runs; UINT64_MAX if there is none. */
 uint64_t samples_start(struct database *file, const struct trace_line *line);
 
 bool samples_write(const struct sample_source *source, const struct trace_line *line, uint32_t location,

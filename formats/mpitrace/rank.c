@@ -25,7 +25,8 @@ void mpitrace_rank_open(struct mpitrace_rank *rank, struct evt_trace *trace, str
     rank->peer_name = evt_define_name(trace, "peer");
 }
 
-/* Threads are not recorded, but calls that overlap must be on different ones. NULL if none is free. */
+/* Threads are not recorded, but calls that overlap must be on different ones. Returns NULL if none is
+ * free. */
 static struct mpitrace_thread *find_free_thread(struct mpitrace_rank *rank, int64_t start)
 {
     for (size_t i = 0; i < rank->thread_count; i++)
@@ -48,14 +49,15 @@ static void add_send(struct mpitrace_rank *rank, const struct timed_call *call, 
             (struct evt_message){.peer = call->record->destination, .tag = EVT_UNKNOWN, .bytes = bytes};
 }
 
-/* A receive that takes an unknown message. Its post never completes, which keeps later ones unpaired. */
+/* Adds a receive that takes an unknown message. Its post is never completed, so that later receives are not
+ * paired with the wrong sends. */
 static void add_post(const struct timed_call *call)
 {
     if (call->has_source)
         evt_add(call->thread, call->start, EVT_POST, EVT_NONE);
 }
 
-/* Starting a persistent send leaves no record, so later sends cannot be counted off against receives. */
+/* Starting a persistent send leaves no record, so later sends cannot be paired with receives by counting. */
 static void hide_sends(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     if (rank->hides_sends || call->record->destination < 0)
@@ -83,7 +85,8 @@ static void add_exchange(struct mpitrace_rank *rank, const struct timed_call *ca
     add_receive(rank, call, bytes);
 }
 
-/* The size is one contribution or one block, so it gives the totals only for some operations. */
+/* The recorded size is that of one contribution or one block, so it is the total that was sent or received
+ * only for some operations. */
 static void add_collective(struct mpitrace_rank *rank, const struct timed_call *call)
 {
     int operation = call->routine->operation;
@@ -200,7 +203,8 @@ void mpitrace_rank_close(struct mpitrace_rank *rank)
         evt_track_close(&rank->threads[i].track);
     evt_note(rank->trace, EVT_REMARK, "MPI_Sendrecv sizes taken as half of the recorded sum", rank->halved);
     evt_note(rank->trace, EVT_REPAIRED, "calls that end before they begin", rank->reversed);
-    evt_note(rank->trace, EVT_DROPPED, "ends of ranks that filled mpitrace's buffer (TRACE_BUFFER_SIZE)",
+    evt_note(rank->trace, EVT_DROPPED,
+             "the later calls of ranks that filled mpitrace's buffer (TRACE_BUFFER_SIZE)",
              rank->calls == DEFAULT_BUFFER_CALLS);
     rank->trace = NULL;
 }

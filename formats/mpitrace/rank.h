@@ -12,7 +12,7 @@ struct mpitrace_thread {
     int64_t free_from;
 };
 
-/* Closed when zeroed. */
+/* It is closed when zeroed. */
 struct mpitrace_rank {
     struct evt_trace *trace;
     struct evt_writer *writer;
@@ -26,7 +26,7 @@ struct mpitrace_rank {
 void mpitrace_rank_open(struct mpitrace_rank *rank, struct evt_trace *trace, struct evt_writer *writer,
                         uint32_t number);
 
-/* False if the call overlaps others on every thread. */
+/* Returns false if the call overlaps others on every thread. */
 bool mpitrace_rank_add(struct mpitrace_rank *rank, const struct mpitrace_record *record, uint32_t region,
                        int32_t null_peer);
 void mpitrace_rank_close(struct mpitrace_rank *rank);

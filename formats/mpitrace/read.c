@@ -1,4 +1,5 @@
-/* Reads IBM mpitrace's JOBID.trc: no header, only a record for each MPI call, rank after rank.
+/* Reads IBM mpitrace's JOBID.trc. The file has no header, only a record for each MPI call, one rank after
+ * another.
  *
  *     f64 begin, f64 end, i32 rank, i32 event id, i32 source, i32 destination, i32 bytes,
  *     u32 parent, u32 grandparent, i32 I/O flag
@@ -14,7 +15,7 @@
 
 enum { HEAD_BYTES = 1024 * MPITRACE_RECORD_SIZE };
 
-/* Each rank counts whole microseconds from when it left a barrier, which ranks that share cores leave
+/* Each rank counts whole microseconds from the moment when it left a barrier. Ranks that share cores leave it
  * milliseconds apart. */
 static const struct clock_source CLOCKS = {CLOCKS_CLOSE, .resolution = 2000, .largest_offset = 20000000};
 
@@ -33,7 +34,7 @@ struct record_file {
     enum mpitrace_order order;
 };
 
-/* Close the file's input in any case. */
+/* Close the file's input even after a failure. */
 static bool start_file(struct record_file *file, const struct reading *reading, uint32_t index,
                        struct fault *fault)
 {
@@ -77,7 +78,7 @@ static void survey_file(struct reading *reading, uint32_t index)
     input_close(file.input);
 }
 
-/* For a trace in which no record gives MPI_PROC_NULL away, once a record needs it. */
+/* Guesses the value of MPI_PROC_NULL when a record needs it, in a trace where no record reveals it. */
 static void guess_null_peer(struct reading *reading, const struct mpitrace_record *record)
 {
     enum mpitrace_role role = mpitrace_routine(record->routine)->role;

@@ -72,7 +72,7 @@ const char *mpitrace_decode(const char *bytes, enum mpitrace_order order, struct
     return NULL;
 }
 
-/* How many leading records are valid; 0 if none has a time, as in a file of zeros. */
+/* Returns how many leading records are valid; 0 if none has a time, as in a file of zeros. */
 static size_t count_valid(const char *head, size_t records, enum mpitrace_order order)
 {
     struct mpitrace_record record;

@@ -1,5 +1,6 @@
-/* A handle is a pointer: good in one process only, and used again after it is freed. Rows with equal
- * groupRoot and groupRootUid are one communicator. Those without them are the world, or a rank on its own. */
+/* A handle is a pointer, so it is valid in one process only and is used again after it has been freed. Rows
+ * with equal groupRoot and groupRootUid describe one communicator. A row without them describes the world, or
+ * a rank on its own. */
 #include "formats/nsight/communicators.h"
 
 struct membership {
@@ -29,7 +30,7 @@ static bool visit_membership(void *context, sqlite3_value **row, struct fault *f
         return failf(fault, "a rank or size is out of range");
     bool is_world = !row_integer_or(row, PARENT, 0) && member.local_rank == member.rank;
     if (member.root == EVT_UNKNOWN && !is_world)
-        member.root = member.rank; /* complete only if it is alone */
+        member.root = member.rank; /* such a communicator is complete only if it has one member */
     *array_push(&communicators->memberships) = member;
     return true;
 }

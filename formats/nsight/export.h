@@ -1,4 +1,4 @@
-/* One SQLite export while it is read, and the parts of the reader. */
+/* The state of one SQLite export while it is read, and the functions that read its tables. */
 #ifndef EVT_FORMATS_NSIGHT_EXPORT_H
 #define EVT_FORMATS_NSIGHT_EXPORT_H
 
@@ -23,7 +23,7 @@ static inline int64_t process_of(int64_t global_id)
 struct named_region {
     uint32_t region;
     bool launches, may_wait; /* of a CUDA call */
-    bool has_suffix;         /* of an NVTX range: its text has more than the region's name */
+    bool has_suffix;         /* the text of this NVTX range has more than the region's name */
 };
 
 struct export
@@ -31,8 +31,9 @@ struct export
     struct import *import;
     struct db *database;
     const struct map *rank_of; /* by process, for those of MPI or NCCL */
-    uint32_t first_rank;       /* the file's lowest, which takes in all its other processes; or EVT_NONE */
-    uint32_t sole_rank;        /* the same if the file has no other; else EVT_NONE */
+    /* The lowest rank in the file, or EVT_NONE. The processes without a rank join it. */
+    uint32_t first_rank;
+    uint32_t sole_rank; /* the same rank if it is the only one; otherwise EVT_NONE */
     const struct communicators *communicators;
     unsigned kinds;
     struct gpu_names names;
@@ -66,7 +67,7 @@ static inline bool export_wants(const struct export *export, enum nsight_kind ki
 uint32_t export_thread(struct export *export, int64_t global_thread, bool is_aside);
 uint32_t export_region(struct export *export, enum nsight_kind kind, const char *name);
 
-/* The region that a column names through StringIds. */
+/* Finds the region that a column names through StringIds. */
 bool export_named_region(struct export *export, enum nsight_kind kind, sqlite3_value **row, int column,
                          struct named_region *named, struct fault *fault);
 

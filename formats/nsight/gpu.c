@@ -1,4 +1,4 @@
-/* What GPU streams did: kernels, copies, sets and graphs, and who waited for them. */
+/* Reads what GPU streams did, which is kernels, copies, sets and graphs, and the waits for them. */
 #include "formats/common/gpu/copies.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/nsight/export.h"
@@ -23,7 +23,7 @@ static const char kernel_columns[] =
 enum { COPY_BYTES = GPU_OWN_COLUMNS, COPY_KIND };
 static const char copy_columns[] = GPU_COLUMNS " bytes copyKind";
 
-/* By copyKind. Exports before 2022.4 do not have this list. */
+/* The names of copies by their copyKind. Exports before version 2022.4 do not have this list. */
 static const char *const copy_names[] = {
     "[CUDA memcpy]",
     "[CUDA memcpy HtoD]",
@@ -168,7 +168,7 @@ void export_add_waiting_call(struct export *export, int64_t global_thread, int64
                                         .name_id = name_id});
 }
 
-/* A wait is no work of the stream's, and must not take kernels in, so it goes aside. */
+/* A wait is not work of the stream, and must not enclose kernels, so it goes to a lane. */
 static bool visit_wait(void *context, sqlite3_value **row, struct fault *fault)
 {
     struct export *export = ((struct gpu_scan *)context)->export;

@@ -1,4 +1,5 @@
-/* What threads did: NVTX ranges and marks, and calls into CUDA, its libraries and the operating system. */
+/* Reads what threads did: NVTX ranges and marks, and calls into CUDA, its libraries and the operating
+ * system. */
 #include "base/text/text.h"
 #include "formats/common/import/region_cache.h"
 #include "formats/nsight/export.h"
@@ -64,7 +65,8 @@ static void add_payload(struct export *export, sqlite3_value **row)
     }
 }
 
-/* A range that another thread ends says nothing about what this thread calls meanwhile, so it goes aside. */
+/* A range that another thread ends says nothing about what this thread calls meanwhile, so it goes to a
+ * lane. */
 static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_value **row, bool is_mark, struct fault *fault)
 {
     struct export *export = scan->export;

@@ -1,5 +1,5 @@
-/* Turns an export's threads and streams into locations. The tables of names also list bystanders, so they
- * only name what the events brought up. */
+/* Turns an export's threads and streams into locations. The tables of names also list processes and threads
+ * that were not traced, so a location is made only for those that have events. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ struct naming {
     uint32_t *next_rank;
 };
 
-/* A name that the program gave through NVTX stands. */
+/* A name that the program gave through NVTX is preferred. */
 static bool visit_thread_name(void *context, sqlite3_value **row, struct fault *fault)
 {
     (void)fault;
@@ -45,7 +45,8 @@ static void find_workers(struct naming *naming)
     }
 }
 
-/* A launcher or a loader of data, beside the processes that are ranks or use GPUs. */
+/* A helper is a process such as a launcher or a data loader, which runs beside the processes that are ranks
+ * or use GPUs. */
 static bool is_helper(const struct naming *naming, int64_t process)
 {
     const struct map *leading = naming->export->rank_of->count ? naming->export->rank_of : &naming->workers;

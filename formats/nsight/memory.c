@@ -1,5 +1,5 @@
-/* Allocations, as gauges of the memory that each process holds on each device. A row names no thread, so the
- * readings go to the process's main one. */
+/* Reads allocations as gauges of the memory that each process holds on each device. A row names no thread, so
+ * the readings go to the process's main one. */
 #include "formats/common/gpu/memory_gauges.h"
 #include "formats/nsight/export.h"
 

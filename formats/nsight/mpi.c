@@ -1,6 +1,6 @@
-/* The MPI tables. One call can be several rows: a wait has one for each request, and MPI_Sendrecv one for
- * each half. A wait names only requests, which earlier rows of another table explain. So the rows of all four
- * tables are sorted by process and time first. */
+/* Reads the MPI tables. One call can be several rows: a wait has one for each request, and MPI_Sendrecv one
+ * for each half. A wait names only requests, which earlier rows of another table explain. So the rows of all
+ * four tables are sorted by process and time first. */
 #include "base/text/text.h"
 #include "engine/mpi_table.h"
 #include "formats/nsight/export.h"
@@ -125,8 +125,8 @@ static bool visit_row(void *context, sqlite3_value **row, struct fault *fault)
     return true;
 }
 
-/* Open MPI's handles are addresses, which can be low too. MPICH's are 32 bits: two that are not both 0, and
- * then 0001 for a communicator. */
+/* Open MPI's handles are addresses, which can be small numbers too. MPICH's handles have 32 bits. The top two
+ * are not both 0, and for a communicator the next four are 0001. */
 static bool is_mpich_communicator(int64_t handle)
 {
     uint32_t bits = (uint32_t)handle;
@@ -139,7 +139,7 @@ static bool has_null_peer(const struct mpi_row *row)
     return row->peer == (is_mpich_communicator(row->handle) ? -1 : -2);
 }
 
-/* The row's communicator, and its peer or root as a world rank if that can be known. */
+/* Returns the row's communicator, and gives its peer or root as a world rank if that can be known. */
 static uint32_t resolve(struct mpi_scan *scan, const struct mpi_row *row, int64_t *peer)
 {
     const struct communicator *communicator =
@@ -205,7 +205,8 @@ static void start_operation(struct mpi_scan *scan, struct operation *operation, 
             ->request.id = request;
 }
 
-/* A wildcard's post stays open, which tells the matcher that later receives are in doubt. */
+/* The post of a receive with a wildcard is never completed, which tells the matcher that later receives are
+ * in doubt. */
 static void complete_operation(struct mpi_scan *scan, struct operation *operation, const struct mpi_row *call,
                                int64_t request)
 {
@@ -259,7 +260,7 @@ static void use_request(struct mpi_scan *scan, const struct mpi_row *call, int64
     }
 }
 
-/* Of MPI_Sendrecv's two rows the send ends where it starts, so the receive sorts first. */
+/* MPI_Sendrecv has two rows. That of the send has no length, so that of the receive sorts first. */
 static void add_row(struct mpi_scan *scan, const struct mpi_row *call, const struct mpi_row *row)
 {
     unsigned actions = scan->functions.items[row->function].actions;
@@ -279,7 +280,7 @@ static void end_process(struct mpi_scan *scan)
     import_note(import, scan->rank, EVT_DROPPED, "receives whose source or tag was not recorded",
                 scan->wildcards);
     import_note(import, scan->rank, EVT_GUESSED,
-                "requests complete at the first test or partial wait that names them", scan->doubtful);
+                "that requests complete at the first test or partial wait that names them", scan->doubtful);
     scan->unresolved = scan->wildcards = scan->doubtful = 0;
     map_free(&scan->operation_of);
     array_free(&scan->operations);

@@ -1,4 +1,4 @@
-/* Nsight Systems' SQLite export. Each row of an event table is a whole interval, in any order:
+/* Reads the SQLite export of Nsight Systems. Each row of an event table is a whole interval, in any order:
  *
  *     CUPTI_ACTIVITY_KIND_KERNEL(start, end, deviceId, streamId, correlationId, globalPid, demangledName)
  *     533338240 | 534705884 | 0 | 7 | 452 | 310028053512192 | 812
@@ -17,7 +17,7 @@
 #include "formats/common/gpu/rank_names.h"
 #include "formats/nsight/export.h"
 
-enum { MAX_JOBS = 8 }; /* each has its own sorters' memory */
+enum { MAX_JOBS = 8 }; /* each job needs memory for its own sorters */
 
 struct file {
     struct run *run;
@@ -140,7 +140,8 @@ static int compare_processes(const void *a, const void *b)
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Processes that call NCCL work together, though the export does not have their numbers. */
+/* Processes that call NCCL work together, so each becomes a rank, although the export does not give their
+ * ranks. */
 static void number_nccl_processes(struct run *run)
 {
     for (uint32_t index = 0; index < run->import->path_count; index++) {
@@ -150,7 +151,8 @@ static void number_nccl_processes(struct run *run)
         array_sort(&file->nccl_processes, compare_processes);
         for (size_t i = 0; i < file->nccl_processes.count; i++) {
             map_put(&file->rank_of, (uint64_t)file->nccl_processes.items[i], run->next_rank);
-            claim_rank(run, index, run->next_rank, &(struct fault){0}); /* it is free */
+            /* no file has this rank, so the claim succeeds */
+            claim_rank(run, index, run->next_rank, &(struct fault){0});
         }
     }
 }
@@ -162,7 +164,8 @@ static bool open_export(struct file *file, struct import *import, struct fault *
         return false;
     database->strings = db_lookup(database, "StringIds", "id", "value");
     return (database->strings && db_has_column(database, "StringIds", "value")) ||
-           failf(fault, "%s: not a Nsight Systems export: it has no table StringIds with ids and values",
+           failf(fault,
+                 "%s: this is not a Nsight Systems export: it has no table StringIds with ids and values",
                  database->name);
 }
 
@@ -252,7 +255,8 @@ static const char *rows_of(const char *table)
     return text_equals(table, "SCHED_EVENTS") ? "context switches" : "rows";
 }
 
-/* The profiler's own cost is not the program's, and a CUDA event has no length. */
+/* Two kinds of table are only remarked on, because nothing is lost with them: the profiler's own overhead is
+ * not the program's, and a CUDA event has no length. */
 static void note_unread_tables(struct export *export)
 {
     struct db *database = export->database;
@@ -329,7 +333,8 @@ static bool read_run(struct run *run, struct fault *fault)
     if (import->options.shard_count > 1)
         weigh_ranks(run);
     communicators_define(&run->communicators, import->trace);
-    /* Processes without a rank are numbered as they are met, which needs the files in turn. */
+    /* Processes without a rank are numbered as they are met, so the files must then be read one after
+     * another. */
     unsigned jobs = has_file_without_ranks(run) ? 1 : (unsigned)min_size(import->options.jobs, MAX_JOBS);
     return parallel_run(import->path_count, jobs, read_file, run, fault);
 }

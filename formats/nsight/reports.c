@@ -1,4 +1,5 @@
-/* The trace reports of `nsys stats --format csv`: NVTX ranges, CUDA calls and GPU work, a row per interval.
+/* Reads the trace reports of `nsys stats --format csv`. They hold NVTX ranges, CUDA calls or GPU work, with a
+ * row for each interval.
  *
  *     Start (ns),Duration (ns),Name,Result,CorrID,Pid,Tid,T-Pri,Thread Name
  *     293571439,234336601,cudaMalloc,0,419,1701896,1701896,20,cuda-cloverleaf
@@ -58,12 +59,12 @@ struct reports {
     struct map rank_of;               /* by recording and pid */
     ARRAY(struct recording) recordings;
 
-    /* Of the report that is being read. */
+    /* The rest describes the report that is being read. */
     uint32_t file;
     enum report report;
     uint32_t recording;
     size_t columns[COLUMN_COUNT];
-    enum column number_columns[COLUMN_COUNT]; /* those that it has */
+    enum column number_columns[COLUMN_COUNT]; /* the columns of numbers that the report has */
     size_t number_count;
     struct measure start, end, duration, bytes;
 };
@@ -193,7 +194,7 @@ static bool read_numbers(const struct reports *reports, const struct rows *rows,
     return true;
 }
 
-/* What nsys prints between the reports when they go to standard output. */
+/* Recognises what nsys prints between the reports when they go to standard output. */
 static bool is_chatter(const char *text)
 {
     if (LIKELY(*text >= '0' && *text <= '9'))

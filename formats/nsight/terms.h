@@ -20,16 +20,17 @@ enum nsight_kind {
     NSIGHT_KIND_COUNT
 };
 
-/* Each is its regions' group too. */
+/* Each name is also the group of that kind's regions. */
 extern const char *const nsight_kind_names[NSIGHT_KIND_COUNT];
 
 enum evt_class nsight_class(enum nsight_kind kind);
 
-/* The set of kinds that the user asked for, a bit each. */
+/* Gives the kinds that the user asked for, as one bit for each. */
 bool nsight_chosen_kinds(const struct import *import, unsigned *kinds, struct fault *fault);
 
-/* The length of a name without what tells equal things apart: a CUDA call's version, such as "_v3020" (a
- * driver call's "_v2" stays), and the numbers in PyTorch's NVTX ranges. */
+/* Returns the length of a name without the suffix by which equal things would differ. That is the version of
+ * a CUDA call, such as "_v3020", or the numbers in one of PyTorch's NVTX ranges. The "_v2" of a driver call
+ * stays. */
 size_t nsight_name_size(enum nsight_kind kind, const char *name);
 
 #endif

@@ -26,7 +26,7 @@ static struct prv_thread *open_thread(const struct prv_run *run, uint32_t number
     return thread;
 }
 
-/* NULL if another shard holds it. */
+/* Returns NULL if another shard holds it. */
 static inline struct prv_thread *thread_numbered(const struct prv_run *run, uint32_t number)
 {
     if (LIKELY(run->threads[number] != NULL))

@@ -1,4 +1,5 @@
-/* The second reading of a .prv, in which a crew turns the records and cues of its threads into tracks. */
+/* The second reading of a .prv. The trace's threads are dealt to crews, one for each job, and each crew turns
+ * the records and cues of its threads into tracks. */
 #ifndef EVT_FORMATS_PARAVER_CREW_H
 #define EVT_FORMATS_PARAVER_CREW_H
 
@@ -26,7 +27,7 @@ struct crew {
 
     struct damage damage;
     int64_t last_record, last_state_end;
-    int64_t running_threads; /* that have said that the application begins, and not that it ends */
+    int64_t running_threads; /* those that have marked the application's beginning but not its end */
     uint64_t ignored_events, lone_leaves, old_collectives;
 };
 

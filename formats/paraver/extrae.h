@@ -66,10 +66,10 @@ extern const struct state_name extrae_states[STATE_COUNT];
 /* Values from here on are free for the routines that extrae_mpi_value does not know. */
 enum { FIRST_FREE_MPI_VALUE = 1000 };
 
-/* The value that stands for a routine, or 0. */
+/* Returns the value that stands for a routine, or 0. */
 int64_t extrae_mpi_value(const char *name);
 
-/* The routine of a value, for the caller to free, or NULL. */
+/* Returns the name of the routine that has a value, which the caller frees, or NULL. */
 char *extrae_mpi_name(int64_t value);
 
 #endif

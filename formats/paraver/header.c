@@ -28,7 +28,8 @@ static uint64_t number_after(struct rest *rest, const char *separator)
     return number;
 }
 
-/* TASKS(THREADS:NODE,...), and at times the number of its communicators. False if it has too many threads. */
+/* Reads TASKS(THREADS:NODE,...), which may be followed by the number of its communicators. Returns false if
+ * it has too many threads. */
 static bool take_application(struct prv_header *header, struct rest *rest)
 {
     uint64_t count = number_after(rest, skip(rest, ",") ? "" : ":");
@@ -72,7 +73,8 @@ static const char *take_first_line(struct prv_header *header, const char *line, 
     return rest.at ? NULL : "the header's list of nodes, applications and tasks is cut or damaged";
 }
 
-/* c:APPLICATION:ID:SIZE:TASK... Some have members that do not exist, and then their members are unknown. */
+/* Reads c:APPLICATION:ID:SIZE:TASK... Some communicators have members that do not exist, and then their
+ * members are unknown. */
 static const char *take_communicator(struct prv_header *header, struct evt_trace *trace, struct rest rest)
 {
     uint64_t number = number_after(&rest, ":") - 1, id = number_after(&rest, ":"),

@@ -1,10 +1,10 @@
-/* The lines of a .prv before its records: the end time, nodes, applications with the threads and node of each
- * task, and communicators.
+/* Reads the lines of a .prv before its records: the end time, nodes, applications with the threads and node
+ * of each task, and communicators.
  *
  *     #Paraver (09/10/2019 at 16:08):6082352213_ns:1(4):1:2(1:1,1:1),1
  *     c:1:1:2:1:2
  *
- * The tasks of all applications become consecutive ranks, and their threads are numbered through too. */
+ * The tasks of all applications become consecutive ranks, and their threads get consecutive numbers too. */
 #ifndef EVT_FORMATS_PARAVER_HEADER_H
 #define EVT_FORMATS_PARAVER_HEADER_H
 
@@ -21,7 +21,7 @@ struct prv_application {
     uint32_t first_rank, task_count;
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct prv_header {
     int64_t unit, end_time; /* in nanoseconds */
     ARRAY(struct prv_application) applications;
@@ -37,7 +37,7 @@ bool prv_header_read(struct prv_header *header, struct evt_trace *trace, struct 
                      struct fault *fault);
 void prv_header_free(struct prv_header *header);
 
-/* The thread that three fields name (application, task, thread), or EVT_NONE. */
+/* Returns the thread that three fields name (application, task, thread), or EVT_NONE. */
 static inline uint32_t prv_find_thread(const struct prv_header *header, const int64_t *fields)
 {
     uint64_t application = (uint64_t)fields[0] - 1, task = (uint64_t)fields[1] - 1;
@@ -50,7 +50,7 @@ static inline uint32_t prv_find_thread(const struct prv_header *header, const in
     return thread < found->thread_count ? found->first_thread + (uint32_t)thread : EVT_NONE;
 }
 
-/* The stream's id for a communicator that a rank names, or EVT_NONE. */
+/* Returns the stream's id for a communicator that a rank names, or EVT_NONE. */
 static inline uint32_t prv_find_communicator(const struct prv_header *header, uint32_t rank, int64_t id)
 {
     return map_get(&header->communicators, map_pair(header->tasks.items[rank].application, (uint32_t)id));

@@ -11,7 +11,7 @@
 
 enum section { IN_OTHER, IN_STATES, IN_TYPES, IN_VALUES, IN_THREADS, IN_NODES };
 
-/* Takes a line without blanks at its ends. False if it makes no sense. */
+/* Takes a line without blanks at its ends. Returns false if it makes no sense. */
 typedef bool line_taker(struct prv_labels *labels, enum section *section, const char *line);
 
 static const char *take_number(const char *text, int64_t *number)

@@ -1,4 +1,4 @@
-/* The two files beside a .prv: the .pcf names its numbers, and the .row its threads and nodes.
+/* Reads the two files beside a .prv. The .pcf names its numbers, and the .row its threads and nodes.
  *
  *     EVENT_TYPE                                   LEVEL NODE SIZE 1
  *     9  50000001  MPI Point-to-point              node17
@@ -16,7 +16,7 @@ struct labelled_type {
     uint32_t list; /* types that share their values have the same */
 };
 
-/* Empty when zeroed. Any thread may look things up. */
+/* It is empty when zeroed. Any thread may look things up. */
 struct prv_labels {
     struct map type_numbers;
     ARRAY(struct labelled_type) types;
@@ -26,7 +26,7 @@ struct prv_labels {
     struct arena texts;
 };
 
-/* NAME.pcf for NAME.prv or NAME.prv.gz, and likewise for other endings. The caller frees it. */
+/* Returns NAME.pcf for NAME.prv or NAME.prv.gz, and likewise for other endings. The caller frees it. */
 char *path_beside_prv(const char *prv_path, const char *ending);
 
 /* Either file may be missing. */

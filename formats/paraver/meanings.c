@@ -8,8 +8,8 @@
 #include "base/text/text.h"
 #include "engine/classify.h"
 
-/* Extrae keeps the types in between for itself. Its lowest values of functions and lines mean "unresolved".
- */
+/* Extrae reserves this range of types for itself. For functions and lines, its values below FIRST_RESOLVED
+ * mean "unresolved". */
 enum { FIRST_EXTRAE_TYPE = 30000000, LAST_EXTRAE_TYPE = 89999999, FIRST_RESOLVED = 3 };
 
 /* The first row that fits counts. Without a name, a call is named by its value's label. */
@@ -64,8 +64,8 @@ static const struct rule *find_rule(const struct prv_labels *labels, int64_t typ
     return NULL;
 }
 
-/* Hardware counters have three ranges, each followed by one for absolute values. Resource usage comes first
- * in one of those. */
+/* Hardware counters have three ranges of types, each followed by a range for their absolute values. The types
+ * from 45000000 lie inside one of them, but measure the use of resources. */
 static bool is_hardware_counter(int64_t type)
 {
     return type >= TYPE_PRESET_COUNTER && type < 48000000 && type / 1000 != 45000;
@@ -125,7 +125,7 @@ static char *whole_label(const char *label)
                    : memory_printf("%s", label);
 }
 
-/* "solve at solver.c:12", where the line's label is "12 (solver.c, program)". */
+/* Returns "solve at solver.c:12", where the line's label is "12 (solver.c, program)". */
 static void write_frame(struct output *site, const char *function_label, const char *line_label)
 {
     char *function = whole_label(function_label), *line = whole_label(line_label);

@@ -21,7 +21,9 @@ enum meaning_kind {
 struct meaning {
     int64_t type;
     enum meaning_kind kind;
-    uint32_t id; /* a counter's in the stream; types of calls are numbered from 1, as 0 is for states */
+    /* For a counter, its id in the stream. Types of calls are numbered from 1, because 0 stands for
+     * states. */
+    uint32_t id;
 };
 
 /* The type under which states are looked up. */
@@ -38,7 +40,7 @@ struct callee {
     struct mpi_routine routine;
 };
 
-/* For one thread. Set the first two members and zero the rest. */
+/* Each crew has its own. Set the first two members and zero the rest. */
 struct meanings {
     struct import *import;
     const struct prv_labels *labels;

@@ -59,8 +59,9 @@ static bool can_hold(unsigned roles, enum cue_kind kind)
     return kind == CUE_POST ? posts : roles & (ROLE_RECEIVES | ROLE_COMPLETES) && !posts;
 }
 
-/* After how many of the moment's steps the cues of a kind belong; SIZE_MAX for nowhere. A send begins with
- * its call, while a receive and a post end with theirs. A blocking receive needs no post. */
+/* Returns after how many of the moment's steps the cues of a kind belong, or SIZE_MAX if they are not
+ * written. A send begins with its call, while a receive and a post end with theirs. A blocking receive needs
+ * no post. */
 static size_t place_of_cues(const struct prv_thread *thread, enum cue_kind kind)
 {
     size_t open = thread->mpi_roles.count, steps = thread->steps.count;
@@ -114,7 +115,8 @@ static void write_sample(struct crew *crew, struct prv_thread *thread)
     thread->last_sample = thread->time;
 }
 
-/* States repeat what events say. One becomes a call only if no call accounts for it. */
+/* Finds the regions of the moment's steps. States mostly repeat what events say, so a state becomes a call
+ * only if no other call accounts for it. */
 static void name_steps(struct crew *crew, struct prv_thread *thread)
 {
     size_t explaining = thread->explaining_calls;

@@ -1,4 +1,4 @@
-/* One thread of a .prv, written a moment at a time.
+/* Writes one thread of a .prv, a moment at a time.
  *
  * What happens at one time can take several lines, and messages have only their times to say which call they
  * belong to. So a moment is gathered whole before it is written. */
@@ -27,7 +27,7 @@ struct prv_thread {
     uint32_t number, rank;
     bool is_in_doubt;   /* some of its collectives may be missing */
     bool only_measures; /* its states and samples are those of the tool that reads the counters */
-    bool has_state;     /* it has had one */
+    bool has_state;     /* it has had a state */
     ARRAY(struct call_stack) stacks; /* by type */
     ARRAY(unsigned) mpi_roles;       /* of the open MPI calls */
     size_t explaining_calls;         /* open calls that say why the thread is not running */

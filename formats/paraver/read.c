@@ -53,7 +53,7 @@ static bool finish_crew(void *context, size_t crew, unsigned worker, struct faul
     return true;
 }
 
-/* What all crews have found so far. */
+/* Adds up what all crews have found so far. */
 static struct crew sum_crews(const struct reading *reading)
 {
     struct crew all = {.damage = reading->batch.damage};

@@ -13,8 +13,8 @@ enum { START_KIND, START_APPLICATION = 2, START_FIELDS = 5 };
 
 enum { RECORD_WORDS = sizeof(struct prv_record) / sizeof(int64_t) };
 
-/* Returns the position after it, or NULL if there is none. Numbers differ in length too much for a loop over
- * digits to be predicted, so up to seven are taken at once. */
+/* Returns the position after the number, or NULL if there is none. Numbers differ in length too much for a
+ * loop over digits to be predicted, so up to seven are taken at once. */
 static ALWAYS_INLINE const char *parse_number(const char *at, const char *end, int64_t *number)
 {
     uint64_t digits = load_le64(at) ^ DECIMAL_ZEROS;
@@ -32,7 +32,7 @@ static bool scale_time(const struct prv_header *header, int64_t *time)
     return !__builtin_mul_overflow(*time, header->unit, time) && (uint64_t)*time < EVT_TIME_LIMIT;
 }
 
-/* Says what is wrong with a record, or NULL. */
+/* Returns what is wrong with a record, or NULL. */
 static const char *check_fields(const struct prv_header *header, struct prv_record *record)
 {
     int64_t *fields = record->fields;
@@ -60,7 +60,7 @@ static const char *after_blanks(const char *at)
     return at;
 }
 
-/* Says what is wrong with the line, or else adds its record and moves to its line feed. */
+/* Adds the line's record, and moves to its line feed. Returns NULL, or else what is wrong with the line. */
 static const char *parse_line(const struct prv_batch *batch, struct prv_piece *piece, const char **line)
 {
     static const char no_record[] =
@@ -100,7 +100,8 @@ static const char *parse_line(const struct prv_batch *batch, struct prv_piece *p
     return flaw;
 }
 
-/* From the start of a line on, the first that is a message or may have a type that begins with 5010. */
+/* Starts at the beginning of a line, and returns the first line that is a message or may have a type that
+ * begins with 5010. */
 static const char *skim(const char *line, const char *end)
 {
     for (const char *at = line; *line != '0' + PRV_MESSAGE; at += sizeof(text_chunk)) {
@@ -142,7 +143,8 @@ static bool parse_piece(void *context, size_t index, unsigned worker, struct fau
     return true;
 }
 
-/* Makes the input's window hold whole lines, and gives their end. What precedes a failure comes first. */
+/* Makes the input's window hold whole lines, and gives their end. The lines before a failure are given before
+ * it is reported. */
 static enum step read_whole_lines(struct prv_batch *batch, char **end, struct fault *fault)
 {
     struct input *input = batch->input;

@@ -48,7 +48,7 @@ static inline const struct prv_record *prv_next_record(const struct prv_share *s
                : NULL;
 }
 
-/* The lines that could not be used, and the first of them. None when zeroed. */
+/* The lines that could not be used, and the first of them. It is empty when zeroed. */
 struct damage {
     uint64_t count, line;
     const char *flaw;
@@ -75,7 +75,8 @@ struct prv_batch {
     const struct prv_header *header;
     struct input *input;
     unsigned jobs, crew_count; /* the trace's threads are dealt to the crews in turn */
-    bool skims; /* only messages and collectives' details need be parsed, and lines are not counted */
+    /* When it is set, only messages and the details of collectives are parsed, and lines are not counted. */
+    bool skims;
     ARRAY(struct prv_piece) pieces;
     struct damage damage; /* of all batches so far */
 };

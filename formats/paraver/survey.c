@@ -4,8 +4,8 @@
 
 #include "base/hash.h"
 
-/* Channels share this many counters, so that memory stays flat when every message has a tag of its own. Where
- * two share one their numbers have holes, but both ends of a message still agree. */
+/* Channels share this many counters, so that memory stays flat when every message has a tag of its own. If
+ * two channels share a counter, their sequence numbers have gaps, but both ends of a message still agree. */
 enum { CHANNEL_COUNTERS = 1 << 18, FIRST_OPENMP_TYPE = 60000001 };
 
 /* A thread's part in a collective. The first three fields are its key, so the root comes first. */

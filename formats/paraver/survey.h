@@ -1,7 +1,9 @@
 /* The first reading of a .prv, which finds what a thread must know before its own lines tell it.
  *
- * A message stands where it physically left, which is after its send began, and often long after its receive
- * was posted. Only the root of a collective says who the root is. Both become cues, sorted by time. */
+ * The line of a message stands at the time when the message physically left. That is after its send began,
+ * and often long after its receive was posted. Likewise, only the root of a collective says who the root is.
+ * So messages and roots are collected as cues, which are sorted by time and handed to the threads in the
+ * second reading. */
 #ifndef EVT_FORMATS_PARAVER_SURVEY_H
 #define EVT_FORMATS_PARAVER_SURVEY_H
 
@@ -15,7 +17,7 @@ struct cue {
     uint32_t thread;
     enum cue_kind kind;
     int64_t peer;    /* the thread at the other end, or the root's */
-    int64_t message; /* tells it from all others */
+    int64_t message; /* a number that identifies the message */
     int64_t sequence, tag, bytes;
 };
 

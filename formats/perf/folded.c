@@ -1,5 +1,5 @@
-/* Folded stacks, as flame graphs are drawn from. A line is a stack from its root, and a weight without a
- * unit:
+/* Reads folded stacks, from which flame graphs are drawn. Each line is a stack, starting at its root, and
+ * then a weight without a unit:
  *
  *     main;solve;std::vector<int>::push_back(int const&) 12
  */
@@ -51,7 +51,8 @@ static bool read_file(struct samples *samples, struct input *input, struct fault
     enum step step;
     while ((step = input_line(input, &line, &length, &is_ended, fault)) == STEP_ITEM) {
         if (memchr(line, '\0', length))
-            return fail_at_line(fault, input->name, input->line, "a zero byte, which no text has");
+            return fail_at_line(fault, input->name, input->line,
+                                "this line holds a zero byte, so the file is not text");
         if (is_ignored(line))
             continue;
         struct piece stack = {line + strspn(line, " \t"), line + length};
@@ -78,7 +79,8 @@ static bool read_run(struct import *import, struct fault *fault)
     return samples_read_run(import, read_file, fault);
 }
 
-/* There is no magic, so nearly all lines must have a weight, and a good part of them several frames. */
+/* The format has no signature. So nearly all lines must end in a weight, and a good part of them must have
+ * several frames. */
 static enum recognition probe(const struct candidate *candidate)
 {
     size_t stacks = 0, deep_stacks = 0, others = 0;

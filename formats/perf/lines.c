@@ -3,7 +3,7 @@
 #include "base/text/decimal.h"
 #include "evt/record.h"
 
-/* perf pads a period and an address to these widths, and never a thread's id to as much. */
+/* perf pads a period and an address to these widths. It never pads the id of a thread as much. */
 enum { PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16, NANOSECOND_DIGITS = 9 };
 
 static bool is_blank(char byte)
@@ -178,8 +178,8 @@ static inline struct piece without_offset(struct piece text)
     return text;
 }
 
-/* The parenthesis that opens the object at the end of a frame, or NULL. Objects hold parentheses too, as in
- * "(/tmp/a.out (deleted))", and so do symbols, but without a blank before them. */
+/* Returns the parenthesis that opens the object at the end of a frame, or NULL. Objects hold parentheses too,
+ * as in "(/tmp/a.out (deleted))", and so do symbols, but without a blank before them. */
 static inline const char *find_object(struct piece text)
 {
     if (!piece_size(text) || text.end[-1] != ')')

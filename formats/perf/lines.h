@@ -1,4 +1,4 @@
-/* The lines that `perf script` prints. A sample is a heading and then its frames, the innermost first:
+/* Parses the lines that `perf script` prints. A sample is a heading and then its frames, the innermost first:
  *
  *     heat 2d 11068/11069 [002]  1765.558999:    1003009 cpu-clock:
  *             ffffffff81707a0f insert_vmap_area+0x3f ([kernel.kallsyms])
@@ -37,17 +37,18 @@ static inline struct perf_heading perf_bare_heading(struct piece event, int64_t 
                                  EVT_UNKNOWN, EVT_UNKNOWN, EVT_UNKNOWN, period};
 }
 
-/* Fills in what there is. Returns whether the line has a time or an event, and so is surely a heading. */
+/* Fills in the fields that the line has. Returns whether the line has a time or an event, and so is surely a
+ * heading. */
 bool perf_parse_heading(struct piece line, struct perf_heading *heading);
 
 struct perf_frame {
     struct piece symbol, object;
 };
 
-/* False unless the line starts with an address. */
+/* Returns false unless the line starts with an address. */
 bool perf_parse_frame(struct piece line, struct perf_frame *frame);
 
-/* The frame that a heading carries when stacks were not recorded. */
+/* Parses the frame that a heading carries when stacks were not recorded. */
 bool perf_parse_only_frame(const struct perf_heading *heading, struct perf_frame *frame);
 
 #endif

@@ -1,5 +1,5 @@
-/* pprof's profiles, as Go's runtime and many others write them. A file is one protocol buffer, in which a
- * sample lists the ids of its locations, a location those of its functions, and all texts are indexes into
+/* Reads pprof's profiles, as Go's runtime and many others write them. A file is one protocol buffer, in which
+ * a sample lists the ids of its locations, a location those of its functions, and all texts are indexes into
  * one table. The parts come in any order, so the file is held in memory. */
 #include "formats/common/detect/format.h"
 #include "formats/common/protobuf/wire.h"
@@ -24,7 +24,7 @@ struct profile {
     ARRAY(struct message) parts[PROFILE_TEXT + 1]; /* by field */
     struct map by_id[PROFILE_TEXT + 1];
     struct numbers locations, values,
-        stack; /* of the sample at hand; the stack has regions, innermost first */
+        stack; /* These describe the current sample. The stack holds regions, the innermost first. */
 };
 
 static uint64_t number_in(struct message part, unsigned field)
@@ -161,8 +161,8 @@ static bool read_run(struct import *import, struct fault *fault)
     return samples_read_run(import, read_file, fault);
 }
 
-/* There is no magic. A profile has only the fields that its schema lists, a type of sample is no more than
- * two indexes, and the first text is empty. */
+/* The format has no signature. A profile has only the fields that its schema lists, a type of sample is no
+ * more than two indexes, and the first text is empty. */
 static enum recognition probe(const struct candidate *candidate)
 {
     enum { LARGEST_TYPE = 2 * (1 + sizeof(uint32_t)) };

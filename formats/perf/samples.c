@@ -12,9 +12,9 @@
 
 enum { SAMPLE_KEY_WORDS = 2, MOST_PACES = 1 << 16, FEWEST_PACES = 8 };
 
-/* An hour. It keeps sums of periods in range. */
+/* A period is cut to an hour, which keeps the sums of periods in range. */
 #define LONGEST_PERIOD_NS 3600e9
-/* A year, which likewise keeps the beginning of a thread in range. */
+/* The sampled time of a thread is cut to a year, which keeps its beginning in range. */
 #define LONGEST_THREAD_NS (LONGEST_PERIOD_NS * 24 * 365)
 
 #define SLOWEST_CLOCK_GHZ 0.4
@@ -107,7 +107,7 @@ uint32_t samples_take_stack(struct samples *samples)
     return path;
 }
 
-/* Whether an event is `kind`, with or without modifiers, as in "cycles:u" or "cpu-clock/freq=99/". */
+/* Returns whether an event is `kind`, with or without modifiers, as in "cycles:u" or "cpu-clock/freq=99/". */
 static bool is_event(const char *name, const char *kind)
 {
     return text_starts_with(name, kind) && strchr(":/", name[strlen(kind)]);
@@ -167,7 +167,7 @@ static uint32_t find_slot(struct samples *samples, const struct perf_heading *he
     if (heading->tid < 0)
         key.thread = -1 - (int64_t)interner_add(&samples->commands.texts, heading->command.start, size);
     uint32_t slot = location_slots_find(&samples->slots, &key);
-    if (size) /* the latest stands, as a thread gets its own name after it has started */
+    if (size) /* the latest name counts, as a thread is named after it has started */
         map_put(&samples->commands.by_id, slot,
                 interner_add(&samples->commands.texts, heading->command.start, size));
     return slot;
@@ -239,7 +239,7 @@ static uint32_t *define_locations(const struct samples *samples)
 
 /* Writing */
 
-/* What one event weighs on one path of the location in hand. */
+/* The weight of one event on one path of the current location. */
 struct total {
     uint32_t path, event;
     int64_t inclusive, exclusive;
@@ -248,7 +248,7 @@ struct total {
 struct writing {
     const struct samples *samples;
     double pace;         /* nanoseconds per count on a timeline; 0 for a profile */
-    uint32_t time_event; /* of a profile: the one that gives its time, or EVT_NONE */
+    uint32_t time_event; /* the event that gives a profile its time, or EVT_NONE */
     struct evt_track track;
     int64_t origin; /* the time zero of the track's file */
     struct map total_numbers;
@@ -373,7 +373,7 @@ static void open_thread(struct writing *writing, size_t slot, uint32_t location)
                      import_region(import, &(struct evt_region){.name = "Thread begins"}));
 }
 
-/* Cycles, or else the first event by name, so that two recordings agree. */
+/* Chooses cycles, or else the first event by name, so that two recordings get the same main event. */
 static const char *main_event(const struct samples *samples)
 {
     const char *first = samples->events.items[0].name;

@@ -12,7 +12,7 @@
 
 struct sampled_event {
     const char *name;
-    bool counts_nanoseconds; /* its periods do */
+    bool counts_nanoseconds; /* its periods are nanoseconds */
     bool counts_cycles;
     bool lacks_times;
 };
@@ -29,7 +29,7 @@ struct sample_file {
     int64_t start; /* when the earliest of its threads began */
 };
 
-/* Zeroed but for the import at first. */
+/* Set the import, and zero the rest. */
 struct samples {
     struct import *import;
     ARRAY(struct sample_file) files;
@@ -58,13 +58,13 @@ uint32_t samples_region(struct samples *samples, const struct perf_frame *frame)
 /* `parent` is EVT_NONE for the outermost frame. */
 uint32_t samples_path(struct samples *samples, uint32_t parent, uint32_t region);
 
-/* The same for readers that see each stack as text: add its frames, the innermost first, and then take its
- * path. Most stacks repeat, and then cost one look-up instead of two for each frame. No frame may hold a NUL.
- */
+/* These two do the same for readers that see each stack as text. Add its frames, the innermost first, and
+ * then take its path. Most stacks repeat, and then cost one look-up instead of two for each frame. No frame
+ * may hold a NUL. */
 void samples_add_frame(struct samples *samples, const struct perf_frame *frame);
 uint32_t samples_take_stack(struct samples *samples);
 
-/* Adds a sample of the current file. Of the heading, all but the rest is used. */
+/* Adds a sample of the current file. It uses every part of the heading except `rest`. */
 void samples_add(struct samples *samples, const struct perf_heading *heading, uint32_t path);
 
 #endif

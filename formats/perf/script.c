@@ -13,7 +13,7 @@ struct script {
     struct samples *samples;
     struct input *input;
 
-    /* The sample in hand. It ends only with the next heading, so that stray blank lines change nothing. */
+    /* The current sample. It ends only with the next heading, so that stray blank lines change nothing. */
     enum { NO_SAMPLE, LIKELY_SAMPLE, SURE_SAMPLE } state;
     struct perf_heading heading; /* it points into heading_text */
     ARRAY(char) heading_text;
@@ -43,7 +43,7 @@ static bool end_sample(struct script *script, struct fault *fault)
     bool is_stray = script->state == LIKELY_SAMPLE && !script->has_frames && script->heading.tid < 0;
     if (is_stray && (script->sample_count || ++script->lines_above > MOST_LINES_ABOVE))
         return fail_at_line(fault, script->input->name, script->heading_line,
-                            "neither a sample's heading nor a frame");
+                            "this line is neither a sample's heading nor a frame");
     if (script->state != NO_SAMPLE && !is_stray && is_wanted(script)) {
         struct perf_frame frame = {.symbol = script->heading.event, .object = script->heading.event};
         frame.symbol.end = frame.object.end = frame.symbol.start;
@@ -79,7 +79,8 @@ static bool add_frame(struct script *script, struct piece line, const struct per
         begin_sample(script, (struct piece){line.start, line.start});
     }
     if (script->state == NO_SAMPLE)
-        return fail_at_line(fault, script->input->name, script->input->line, "a frame without a heading");
+        return fail_at_line(fault, script->input->name, script->input->line,
+                            "this frame has no heading above it");
     script->has_stacks |= script->has_headings || *line.start == '\t';
     script->has_frames = true;
     samples_add_frame(script->samples, frame);
@@ -125,7 +126,7 @@ static bool take_line(struct script *script, struct piece line, struct fault *fa
             return true;
         if (script->state == SURE_SAMPLE)
             return fail_at_line(fault, script->input->name, script->input->line,
-                                "neither a sample's heading nor a frame");
+                                "this line is neither a sample's heading nor a frame");
     }
     if (!end_sample(script, fault))
         return false;
@@ -145,7 +146,8 @@ static bool read_lines(struct script *script, struct fault *fault)
     while ((step = input_line(input, &line, &length, &is_ended, fault)) == STEP_ITEM) {
         bool is_blank = !length || (line[length - 1] <= ' ' && !line[strspn(line, " \t")]);
         if (UNLIKELY(memchr(line, '\0', length)))
-            return fail_at_line(fault, input->name, input->line, "a zero byte, which no text has");
+            return fail_at_line(fault, input->name, input->line,
+                                "this line holds a zero byte, so the file is not text");
         if (UNLIKELY(!is_ended && !is_blank && line[length - 1] != ')'))
             return fail_at_line(fault, input->name, input->line,
                                 "the line has no end: the file is cut short");
@@ -183,13 +185,13 @@ static bool read_run(struct import *import, struct fault *fault)
     return samples_read_run(import, read_file, fault);
 }
 
-/* A table of numbers may be padded like addresses, but has no letters in them. */
+/* A table of numbers may be padded as addresses are, but its numbers have no hexadecimal letters. */
 static bool is_no_decimal_number(struct piece line)
 {
     return strspn(line.start, " 0123456789") < PADDED_ADDRESS_END;
 }
 
-/* Looks for a frame: one under or on a heading, or one with perf's own tab and padding. */
+/* Looks for a frame that stands under a heading or on its line, or that has perf's own tab and padding. */
 static enum recognition probe(const struct candidate *candidate)
 {
     bool follows_heading = false, are_all_bare = true;

@@ -55,7 +55,7 @@ enum evt_class amd_class(enum amd_role role)
     return classes[role];
 }
 
-/* The value of an integer annotation, or EVT_UNKNOWN. */
+/* Returns the value of an integer annotation, or EVT_UNKNOWN. */
 static int64_t integer_named(const struct annotations *annotations, uint32_t name)
 {
     for (size_t i = 0; i < annotations->list.count; i++)

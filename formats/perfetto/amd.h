@@ -5,7 +5,7 @@
 #include "formats/perfetto/annotations.h"
 
 enum amd_role {
-    AMD_PLAIN,   /* also every event of other producers */
+    AMD_PLAIN,   /* this includes all events of other producers */
     AMD_SAMPLED, /* made up from samples of a thread, beside that thread's own calls */
     AMD_CALL,    /* into HIP, HSA or one of their libraries */
     AMD_KERNEL,

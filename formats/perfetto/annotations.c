@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Anything deeper becomes null. */
+/* An annotation that is nested deeper than this becomes null. */
 enum { DEEPEST_NESTING = 64 };
 
 struct annotation {
     struct message name;
     struct interned_text *interned_name;
     struct attribute attribute; /* without its name */
-    uint64_t nested_tag;        /* that of its members or elements, or 0 */
+    uint64_t nested_tag;        /* the tag of its members or elements, or 0 */
 };
 
 static struct attribute text_value(enum evt_value_type type, const void *text, size_t size)

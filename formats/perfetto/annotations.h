@@ -1,11 +1,11 @@
-/* An event's debug annotations as the attributes of a record. */
+/* Turns the debug annotations of an event into the attributes of a record. */
 #ifndef EVT_FORMATS_PERFETTO_ANNOTATIONS_H
 #define EVT_FORMATS_PERFETTO_ANNOTATIONS_H
 
 #include "formats/common/timeline/begin_end.h"
 #include "formats/perfetto/packets.h"
 
-/* Ready when zeroed but for `trace`. */
+/* Set `trace`, and zero the rest. */
 struct annotations {
     struct evt_trace *trace;
     ARRAY(struct attribute) list; /* texts are borrowed from the packet, or lie in `texts` */

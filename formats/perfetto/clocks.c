@@ -31,7 +31,8 @@ static struct clock state_of(struct message clock)
                           .is_incremental = message_find(clock, NUMBER_TAG(CLOCK_IS_INCREMENTAL)).number};
 }
 
-/* The snapshot's clock by which the others are set: a known one if it has any, and above all a fixed one. */
+/* Chooses the clock of a snapshot by which the others are set. A fixed clock is best, and then any that is
+ * known already. */
 static struct message choose_anchor(struct clocks *clocks, struct message snapshot)
 {
     enum { PRIVATE = 1, UNKNOWN, THE_TRACES, KNOWN, FIXED };

@@ -11,10 +11,10 @@ struct clock {
     uint64_t unit, offset; /* in nanoseconds */
     uint64_t reading;      /* the latest, from which an incremental clock's timestamps count */
     bool is_incremental;
-    bool is_fixed; /* others are measured against it, so its offset stays */
+    bool is_fixed; /* other clocks are measured against it, so its offset never changes */
 };
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct clocks {
     uint32_t trace_clock; /* 0 until a snapshot names one */
     struct map numbers;   /* by clocks_key */
@@ -24,10 +24,11 @@ struct clocks {
 
 void clocks_read_snapshot(struct clocks *clocks, uint32_t sequence, struct message snapshot);
 
-/* For a clock that no snapshot has defined: takes it to show the trace's time. NULL if it is a sequence's. */
+/* Defines a clock that no snapshot has defined, and assumes that it shows the trace's time. Returns NULL if
+ * the clock is private to a sequence. */
 struct clock *clocks_presume(struct clocks *clocks, uint32_t id);
 
-/* What to add to the trace's times to count from 1970, or 0 if no snapshot says. */
+/* Returns what to add to the trace's times to count from 1970, or 0 if no snapshot says. */
 int64_t clocks_epoch(const struct clocks *clocks);
 
 void clocks_free(struct clocks *clocks);

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "formats/perfetto/amd.h"
 
-/* Names can be as many as events, so the cache starts again at this size. */
+/* There can be as many names as events, so the cache is emptied when it reaches this size. */
 enum { MOST_KNOWN_REGIONS = 1 << 16 };
 
 enum omission { UNTIMED, LONE_END, UNKNOWN_TYPE, NO_COUNTER, TYPED_ARGUMENTS, OMISSION_COUNT };
@@ -12,7 +12,7 @@ static const char *const omission_names[OMISSION_COUNT] = {
     [UNTIMED] = "events without a time on a known clock",
     [LONE_END] = "ends without a begin",
     [UNKNOWN_TYPE] = "events of other types",
-    [NO_COUNTER] = "values on tracks that are no counters",
+    [NO_COUNTER] = "values on tracks that are not counters",
     [TYPED_ARGUMENTS] = "source locations and typed arguments",
 };
 
@@ -42,7 +42,7 @@ struct events {
     struct annotations annotations;
     ARRAY(struct attachment) attachments;
     struct amd amd;
-    struct bytes category; /* those that the event spells out, each followed by a comma */
+    struct bytes category; /* the categories that the event gives as text, each followed by a comma */
     struct bytes key;
     struct interner region_keys;
     ARRAY(struct region) regions;
@@ -80,7 +80,8 @@ static ALWAYS_INLINE void read_list(struct events *events, struct field field)
         events->omitted[TYPED_ARGUMENTS] += message_size(field.content) > 0;
 }
 
-/* A legacy event has its own fields for a flow, and for its thread. As in Perfetto, a track comes first. */
+/* A legacy event has its own fields for a flow, and for its thread. If it also names a track, the track is
+ * used, as in Perfetto. */
 static void read_legacy_place_and_flow(struct events *events, struct event *event, bool has_track)
 {
     if (!has_track)
@@ -254,7 +255,7 @@ static void add_value(struct events *events, const struct event *event, uint32_t
             ->value = value;
 }
 
-/* Values that ride on an event, such as its thread's CPU time, belong to a list of tracks by position. */
+/* Extra values of an event, such as its thread's CPU time, are matched by position with a list of tracks. */
 static void add_extra_values(struct events *events, const struct event *event, bool are_real,
                              enum timeline_side side)
 {
@@ -325,8 +326,8 @@ static inline void add_boundary(struct events *events, const struct boundary *bo
     boundaries_add(events->boundaries, boundary, &belongings);
 }
 
-/* A begin that states its end goes by that time as its name. So the right end finds it even where slices
- * overlap, or where one begins as another ends and was written first. */
+/* If a begin states its end, that time is used as its name. The right end then finds it even where slices
+ * overlap, or where a slice begins just as another ends and was written first. */
 static void add_begin(struct events *events, const struct event *event)
 {
     struct start start = find_start(events, event, false);
@@ -376,7 +377,7 @@ static void add_legacy_slice(struct events *events, const struct event *event)
     add_belongings(events, start.role);
 }
 
-/* A number for what a legacy event's id names within its category. The key must be spelled out. */
+/* Returns a number for what the id of a legacy event names within its category. Call spell_out first. */
 static int64_t legacy_identity(const struct events *events, const struct event *event)
 {
     struct field local = message_find(event->legacy, NUMBER_TAG(LEGACY_LOCAL_ID));
@@ -414,7 +415,7 @@ static void add_legacy_flow(struct events *events, const struct event *event, en
         ->link = (struct evt_link){end, EVT_FLOW, legacy_identity(events, event)};
 }
 
-/* The phase letter of Chrome's JSON that the event would have, or 0. */
+/* Returns the phase letter of Chrome's JSON that the event would have, or 0. */
 static char phase_of(const struct event *event)
 {
     if (event->type == TYPE_UNSPECIFIED)

@@ -5,7 +5,7 @@
 #include "formats/common/gpu/collectives.h"
 #include "formats/perfetto/tracks.h"
 
-/* Where events go. It is the caller's. */
+/* Where the events go. The caller owns it. */
 struct event_sink {
     struct import *import;
     struct timeline *timeline;
@@ -20,10 +20,10 @@ struct events *events_new(struct event_sink *sink);
 /* Takes a packet that has an event. */
 void events_add(struct events *events, const struct packet *packet);
 
-/* For stopping early: false once a scratch file has failed. */
+/* Lets a reader stop early: returns false once a scratch file has failed. */
 bool events_ok(const struct events *events, struct fault *fault);
 
-/* After the last file: joins begins with ends, and notes what was left out. */
+/* Call this after the last file. It joins begins with ends, and notes what was left out. */
 bool events_finish(struct events *events, struct fault *fault);
 
 void events_free(struct events *events);

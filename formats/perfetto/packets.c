@@ -5,7 +5,8 @@
 
 enum { PACKETS_TO_PROBE = 16, FIRST_PRINTABLE = '\t' };
 
-/* What says how to read the rest of a packet. Fields come in any order, so this is gathered first. */
+/* The fields that say how to read the rest of a packet. Fields come in any order, so these are gathered
+ * first. */
 struct header {
     uint64_t timestamp;
     uint32_t sequence, clock, flags;
@@ -26,8 +27,8 @@ static bool has_telling_field(struct message packet)
     return false;
 }
 
-/* There is no magic. Other protocol buffers begin alike but have other fields, and a text that begins with a
- * line end has no control bytes. */
+/* The format has no signature. Other protocol buffers begin in the same way but have other fields. A text can
+ * begin in the same way too, with a line end, but it has no control bytes. */
 enum recognition packets_probe(const struct candidate *candidate)
 {
     struct cursor head = cursor_over(candidate->head, candidate->head_size);

@@ -1,5 +1,5 @@
-/* The packets of one file, unpacked, each with its sequence's state and with its time on the trace's clock.
- */
+/* Reads the packets of one file and unpacks them. Each comes with the state of its sequence, and with its
+ * time on the trace's clock. */
 #ifndef EVT_FORMATS_PERFETTO_PACKETS_H
 #define EVT_FORMATS_PERFETTO_PACKETS_H
 
@@ -12,13 +12,14 @@
 struct interned_text {
     const char *text;
     size_t size;
-    /* For its user, who notes here what the text stands for, and in which context. 0 is none. */
+    /* The code that uses the text notes here what it stands for, and in which context. A context of 0 means
+     * that nothing is noted. */
     uint32_t context, meaning, detail;
 };
 
 /* One writer's packets. All of its state is forgotten when the writer says so. */
 struct sequence {
-    uint64_t clearing; /* a number that is new after each time that this happens */
+    uint64_t clearing; /* gets a new number each time that this happens */
     bool is_whole;     /* no packet that defines some of the state is missing */
     uint32_t clock;    /* 0 for the trace's */
     uint64_t track;
@@ -28,7 +29,7 @@ struct sequence {
     struct arena arena;
 };
 
-/* It lives until the next one is read. */
+/* A packet is valid until the next one is read. */
 struct packet {
     struct sequence *sequence;
     struct message event;      /* `at` is NULL if it has none */
@@ -37,13 +38,13 @@ struct packet {
     struct message rest;       /* the whole packet if it holds more than an event; else empty */
 };
 
-/* Ready when zeroed but for `input`. */
+/* Set `input`, and zero the rest. */
 struct packets {
     struct input *input;
     uint64_t offset; /* of the packet at hand, or of the compressed one that holds it */
     bool is_damaged;
     struct bytes unpacked;
-    struct message unread; /* of those */
+    struct message unread; /* the part of `unpacked` that is still to be read */
     struct map sequence_numbers;
     ARRAY(struct sequence) sequences;
     uint64_t clearings;
@@ -60,10 +61,10 @@ struct packets {
 
 enum recognition packets_probe(const struct candidate *candidate);
 
-/* It also fails if the packet before turned out to be damaged. */
+/* Reads the next packet. It also fails if the previous packet has turned out to be damaged. */
 enum step packets_next(struct packets *packets, struct packet *packet, struct fault *fault);
 
-/* Names the file and the place of the packet at hand. Always false. */
+/* Sets a fault that names the file and the place of the current packet. Always returns false. */
 bool packets_fail(const struct packets *packets, const char *cause, struct fault *fault);
 
 /* Notes what was lost or guessed, and closes the input. */
@@ -75,7 +76,7 @@ static inline uint64_t interned_key(uint64_t table, uint64_t iid)
     return iid + (table * TABLE_FACTOR << 30);
 }
 
-/* NULL if the sequence has no such text. */
+/* Returns NULL if the sequence has no such text. */
 static inline struct interned_text *sequence_find(const struct sequence *sequence, unsigned table,
                                                   uint64_t iid)
 {

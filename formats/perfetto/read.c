@@ -14,7 +14,7 @@
 enum { PACKETS_BETWEEN_CHECKS = 1 << 16 };
 
 struct file {
-    struct evt_span span; /* of its events; reversed if it has none */
+    struct evt_span span; /* of its events; the start lies after the end if it has none */
     int64_t epoch;        /* what makes its times count from 1970, or 0 */
     size_t used_processes;
 };
@@ -77,8 +77,8 @@ static bool read_file(struct run *run, uint32_t index, struct fault *fault)
     return done;
 }
 
-/* No field holds a rank. A process's name may begin with it, or the name of a file with one process hold it.
- */
+/* The format has no field for a rank. It is taken from the start of a process's name, or from the name of a
+ * file that has only one process. */
 static uint32_t stated_rank(const struct run *run, const struct process *process)
 {
     struct import *import = run->sink.import;

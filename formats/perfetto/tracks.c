@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-/* This also ends the search in tracks that are each other's parents. */
+/* This limit also ends the search among tracks that are each other's parents. */
 enum { MOST_ANCESTORS = 64 };
 
 void tracks_begin_file(struct tracks *tracks, uint32_t file)
@@ -98,7 +98,8 @@ void tracks_read_descriptor(struct tracks *tracks, struct message descriptor)
     }
 }
 
-/* The nearest track of a thread or a process, from this one up; else the topmost. */
+/* Returns the nearest track of a thread or a process, from this track upwards. If there is none, returns the
+ * topmost track. */
 static uint32_t owner_of(const struct tracks *tracks, uint32_t index)
 {
     const struct track *all = tracks->all.items;
@@ -146,7 +147,8 @@ uint32_t tracks_slot(struct tracks *tracks, uint32_t track)
     return own->slot;
 }
 
-/* The lane belongs to the track's thread, or else to its process's main thread, or else to the writer's. */
+/* The lane belongs to the track's thread. Without one it belongs to the main thread of the track's process,
+ * and without a process to the thread that wrote the event. */
 uint32_t tracks_async_slot(struct tracks *tracks, uint32_t track, const struct sequence *sequence)
 {
     uint32_t writer = tracks_find(tracks, sequence->track), top = owner_of(tracks, track);

@@ -15,7 +15,7 @@ struct counter_track {
     struct evt_counter definition;
     int64_t multiplier;
     bool is_incremental;
-    struct evt_value sum; /* of an incremental one */
+    struct evt_value sum; /* the running sum of an incremental counter */
     uint64_t clearing;    /* of the sequence that the sum comes from */
     uint32_t id;          /* EVT_NONE until its first value */
 };
@@ -32,7 +32,7 @@ struct track {
     int64_t stated_end; /* of the slice that began last, if its begin gave one and it is still open; else 0 */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct tracks {
     ARRAY(struct track) all;
     ARRAY(struct counter_track) counters;
@@ -40,7 +40,7 @@ struct tracks {
     struct location_slots slots; /* a key's `thread` is a track */
     struct interner texts;
 
-    /* Of the file at hand. */
+    /* These describe the current file. */
     uint32_t file, first_track;
     struct map by_uuid, by_thread, by_pid;
     bool is_chromium;
@@ -56,24 +56,25 @@ uint32_t tracks_find(struct tracks *tracks, uint64_t uuid);
  */
 uint32_t tracks_follow_override(struct tracks *tracks, uint32_t track, struct message legacy);
 
-/* Whether a track holds asynchronous intervals, rather than being a place where work is done. */
+/* Returns whether a track holds asynchronous intervals, rather than being a place where work is done. */
 bool tracks_is_async(const struct tracks *tracks, uint32_t track);
 
-/* The slots for a track's own events, for its asynchronous ones, for its GPU work, and for its values. */
+/* These return the slots for a track's own events, for its asynchronous ones, for its GPU work, and for its
+ * values. */
 uint32_t tracks_slot(struct tracks *tracks, uint32_t track);
 uint32_t tracks_async_slot(struct tracks *tracks, uint32_t track, const struct sequence *sequence);
 uint32_t tracks_stream_slot(struct tracks *tracks, uint32_t track, int64_t device);
 uint32_t tracks_counter_slot(struct tracks *tracks, uint32_t track);
 
-/* Turns a value as stored into the counter's true one, and returns the counter's id. EVT_NONE if the track is
- * no counter's. */
+/* Turns a value as stored into the counter's true one, and returns the counter's id. Returns EVT_NONE if the
+ * track is no counter's. */
 uint32_t tracks_count(struct tracks *tracks, uint32_t track, const struct sequence *sequence,
                       struct evt_trace *trace, struct evt_value *value);
 
 /* A track outside any process goes to the first process of its file. Call it at the end of each file. */
 void tracks_end_file(struct tracks *tracks);
 
-/* These two are for when all files have ended. The second is a location_describer, and needs the ranks. */
+/* Call these two only after the last file. The second is a location_describer, and needs the ranks. */
 struct process *tracks_process_of_slot(struct tracks *tracks, size_t slot);
 void tracks_describe(void *context, const struct location_key *key, struct location_description *description);
 

@@ -5,10 +5,10 @@
 
 enum { BATCH = 8192 };
 
-/* As a receiver: the creation itself, which so comes before its receipts. */
+/* This receiver marks the creation of a message, which therefore sorts before the receipts. */
 enum { CREATED = -1 };
 
-/* As a line: a multicast lists the receiver, whether or not that logged it. */
+/* This line marks a receiver that a multicast lists, whether or not that receiver logged the message. */
 enum { LISTED = 0 };
 
 struct receipt {
@@ -22,7 +22,7 @@ struct repeat {
     int64_t log, line; /* the sort key */
 };
 
-/* Values in the scratch file. */
+/* A range of values in the scratch file. */
 struct extent {
     uint64_t start, end;
 };
@@ -98,7 +98,7 @@ static void scan_record(struct log_scan *scan, const struct log_record *record, 
         add_listed_receivers(scan, record, pe);
 }
 
-/* Spares parsing most lines that are not of type 1, 2, 20 or 21. */
+/* Only records of type 1, 2, 20 and 21 matter here. This test saves parsing most of the others. */
 static bool may_matter(const char *line)
 {
     return line[0] == '2' || (line[0] == '1' && line[1] <= ' ') || line[0] <= ' ';
@@ -150,10 +150,10 @@ static bool is_genuine(const struct receipt *receipt, const struct receipt *crea
     return receipt->entry == creation->entry || (receipt->bytes == creation->bytes && !is_first_event);
 }
 
-/* Where the sorted receipts have got to. */
+/* The state of the walk through the sorted receipts. */
 struct sweep {
     struct receipt creation, last;
-    bool is_delivered, is_received; /* the last message, to the last receiver */
+    bool is_delivered, is_received; /* both concern the last message and its last receiver */
 };
 
 static void sweep_receipt(struct search *search, struct sweep *sweep, const struct receipt *receipt)

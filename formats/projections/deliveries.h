@@ -18,11 +18,11 @@ enum delivery_list {
 
 struct deliveries;
 
-/* NULL on failure. Damage in a log is passed over, and left for the second pass to report. */
+/* Returns NULL on failure. Damage in a log is passed over, and left for the second pass to report. */
 struct deliveries *deliveries_find(const struct run_files *files, const struct sts *sts, unsigned jobs,
                                    struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void deliveries_free(struct deliveries *deliveries);
 
 static inline bool has_event(const struct log_record *record)
@@ -30,7 +30,7 @@ static inline bool has_event(const struct log_record *record)
     return log_field(record, FIELD_EVENT) >= 0 && log_field(record, FIELD_EVENT) <= INT32_MAX;
 }
 
-/* Whether a record that begins processing names a message at all. */
+/* Returns whether a record that begins processing names a message at all. */
 static inline bool names_message(const struct log_record *record, const struct sts *sts)
 {
     int64_t source = log_field(record, FIELD_SOURCE);
@@ -41,7 +41,7 @@ static inline bool names_message(const struct log_record *record, const struct s
 
 enum { DELIVERY_BUFFER_VALUES = 1024 };
 
-/* Reads one list of one log, in ascending order. For threads too, each with its own. */
+/* Reads one list of one log, in ascending order. Each thread may have a cursor of its own. */
 struct delivery_cursor {
     uint64_t value; /* DELIVERY_END after the last */
     const struct spill *file;

@@ -18,7 +18,7 @@ void list_sts_files(const char *folder, struct paths *paths)
     paths_free(&all);
 }
 
-/* What follows "NAME." in the name of a file of the run, or NULL if it is not one. */
+/* Returns what follows "NAME." in the name of a file of the run, or NULL if it is not one. */
 static const char *after_run_name(const char *path, const char *sts)
 {
     const char *name = path_name(path), *run = path_name(sts);
@@ -143,7 +143,7 @@ static bool read_header(struct input *input, struct fault *fault)
     size_t length;
     if (input_need(input, sizeof(int32_t), fault) == STEP_ITEM && memchr(input->at, 0, sizeof(int32_t)))
         return fail_at_byte(fault, input->name, 0,
-                            "a binary log, which is not read; run without +binary-trace");
+                            "this is a binary log, which is not read; run the program without +binary-trace");
     enum step step;
     while ((step = input_line(input, &line, &length, NULL, fault)) == STEP_ITEM && length == 0)
         continue;

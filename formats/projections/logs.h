@@ -1,4 +1,4 @@
-/* Finding the logs of a run: NAME.PE.log or NAME.PE.log.gz, beside NAME.sts or in NAME.projdir.K. */
+/* Finds the logs of a run: NAME.PE.log or NAME.PE.log.gz, beside NAME.sts or in NAME.projdir.K. */
 #ifndef EVT_FORMATS_PROJECTIONS_LOGS_H
 #define EVT_FORMATS_PROJECTIONS_LOGS_H
 
@@ -12,7 +12,7 @@ struct pe_log {
     char *path;
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct run_files {
     char *sts;
     ARRAY(struct pe_log) logs; /* by PE */
@@ -25,7 +25,7 @@ void list_sts_files(const char *folder, struct paths *paths);
 bool run_files_find(struct run_files *files, const struct import *import, struct fault *fault);
 void run_files_free(struct run_files *files);
 
-/* Opens a log and reads its header. NULL on failure. */
+/* Opens a log and reads its header. Returns NULL on failure. */
 struct input *log_open(const struct pe_log *log, struct fault *fault);
 
 #endif

@@ -33,7 +33,7 @@ enum attribute {
     ATTRIBUTE_COUNT = ATTRIBUTE_INDEX + MAX_DIMENSIONS
 };
 
-/* One thread's memory of ids. Ready once the first two are set and the rest is zeroed. */
+/* The ids that one thread has defined so far. Set the first two members, and zero the rest. */
 struct run_names {
     struct import *import;
     const struct sts *sts;
@@ -41,7 +41,7 @@ struct run_names {
     struct map activities, counters, attributes;
 };
 
-/* A region for an entry, event or function; a counter for a statistic or PAPI event. */
+/* Returns the region of an entry, event or function, or the counter of a statistic or PAPI event. */
 uint32_t listed_id(struct run_names *names, enum sts_table table, int64_t id);
 uint32_t activity_region(struct run_names *names, enum activity activity);
 uint32_t own_counter_id(struct run_names *names, enum own_counter counter);

@@ -43,7 +43,7 @@ static void add_message(struct pe_writer *pe, enum evt_kind kind, const struct l
     held->message.bytes = log_field(record, FIELD_BYTES);
 }
 
-/* A send for each PE that got the message. Event numbers rise through a log. */
+/* Adds a send for each PE that got the message. Event numbers rise through a log. */
 static void add_creation(struct pe_writer *pe, const struct log_record *record)
 {
     struct delivery_cursor *delivered = &pe->delivered;
@@ -63,7 +63,8 @@ static void add_creation(struct pe_writer *pe, const struct log_record *record)
     pe->undelivered++;
 }
 
-/* They are counted from the right, as the number of indices before them varies. */
+/* Adds the CPU time and the PAPI counters. They are the last fields, and are found from the right, because
+ * the number of indices before them varies. */
 static void add_totals(struct pe_writer *pe, const struct log_record *record, size_t fields_before)
 {
     const struct sts *sts = pe->names->sts;
@@ -144,7 +145,7 @@ static void switch_tracing(struct pe_writer *pe, bool pauses)
     pe->is_paused = pauses;
 }
 
-/* Each of these ends with the record of the next type. */
+/* Each of these activities is ended by the record whose type is one higher. */
 static void begin_activity(struct pe_writer *pe, const struct log_record *record)
 {
     static const enum activity activities[LOG_TYPE_COUNT] = {
@@ -236,8 +237,8 @@ bool pe_close(struct pe_writer *pe, struct fault *fault)
     user_events_close(&pe->user, pe->now);
     evt_note(trace, EVT_DROPPED, "records of unknown types", pe->unknown);
     evt_note(trace, EVT_DROPPED, "ends without a begin", pe->unbegun);
-    evt_note(trace, EVT_REPAIRED, "times that step back", pe->early);
-    evt_note(trace, EVT_REMARK, "creations whose receiver no log shows", pe->undelivered);
+    evt_note(trace, EVT_REPAIRED, "times that ran backwards", pe->early);
+    evt_note(trace, EVT_REMARK, "created messages whose receiver no log shows", pe->undelivered);
     window_finish(&pe->window);
     return fault_forward(fault, &pe->delivered.fault) && fault_forward(fault, &pe->repeated.fault);
 }

@@ -31,7 +31,7 @@ struct pe_writer {
 void pe_open(struct pe_writer *pe, struct run_names *names, const struct deliveries *deliveries, size_t log,
              uint32_t number);
 
-/* NULL, or what is wrong with the record. */
+/* Returns NULL, or what is wrong with the record. */
 const char *pe_add(struct pe_writer *pe, const struct log_record *record, uint64_t line);
 bool pe_close(struct pe_writer *pe, struct fault *fault);
 

@@ -8,7 +8,7 @@ enum { MAX_FIELDS = 1 << 20 };
 struct layout {
     uint8_t time_field;
     uint8_t least_fields; /* 0 for a type that has no layout */
-    bool has_text;        /* after exactly that many */
+    bool has_text;        /* text follows after exactly `least_fields` numbers */
 };
 
 static const struct layout layouts[LOG_TYPE_COUNT] = {
@@ -84,10 +84,10 @@ const char *log_parse(struct log_record *record, const char *line, size_t length
     if (count < layout.least_fields)
         return "the record has too few fields";
     record->time = fields[layout.time_field] * NANOSECONDS_PER_TICK;
-    return log_is_time(fields[layout.time_field]) ? NULL : "impossible time";
+    return log_is_time(fields[layout.time_field]) ? NULL : "the record has an impossible time";
 }
 
-/* From Charm++ 7 on nothing parts the length from the text, which may itself begin with digits. */
+/* From Charm++ 7 on nothing separates the length from the text, which may itself begin with digits. */
 const char *log_note_text(const struct log_record *record)
 {
     size_t length = 0, left = strlen(record->rest);

@@ -1,8 +1,9 @@
-/* One line of a PE's log: the record's type, then numbers, and for a few types some text.
+/* Parses one line of a PE's log, which has the record's type, then numbers, and for a few types some text.
  *
  *     2 4 158 63048 45 0 112 0 0 1 24450
  *
- * begins entry method 158 at 63048 microseconds, for the message of 112 bytes that was event 45 of PE 0. */
+ * This line begins entry method 158 at 63048 microseconds, for the message of 112 bytes that was event 45 of
+ * PE 0. */
 #ifndef EVT_FORMATS_PROJECTIONS_RECORD_H
 #define EVT_FORMATS_PROJECTIONS_RECORD_H
 
@@ -62,7 +63,7 @@ enum { FIELD_NOTE_END = 1, FIELD_NOTE_ID = 2, FIELD_FUNCTION = 1 };
 
 enum { NANOSECONDS_PER_TICK = 1000 };
 
-/* Reusable from line to line; ready when zeroed. */
+/* It is ready when zeroed, and can be used again for each line. */
 struct log_record {
     enum log_type type;
     int64_t time; /* nanoseconds */
@@ -70,10 +71,10 @@ struct log_record {
     const char *rest; /* what follows the numbers, in the line */
 };
 
-/* NULL, or why the line is no record. */
+/* Returns NULL, or the reason why the line is not a record. */
 const char *log_parse(struct log_record *record, const char *line, size_t length);
 
-/* For fields that some versions lack. */
+/* Returns EVT_UNKNOWN for a field that the record lacks, as it may in some versions. */
 static inline int64_t log_field(const struct log_record *record, size_t index)
 {
     return index < record->fields.count ? record->fields.items[index] : EVT_UNKNOWN;
@@ -84,7 +85,7 @@ static inline bool log_is_time(int64_t ticks)
     return ticks >= 0 && ticks < EVT_TIME_LIMIT / NANOSECONDS_PER_TICK;
 }
 
-/* The text of a note, or NULL if its length does not fit. */
+/* Returns the text of a note, or NULL if its length does not fit. */
 const char *log_note_text(const struct log_record *record);
 
 #endif

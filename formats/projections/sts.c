@@ -57,7 +57,8 @@ static bool take_number(struct words *words, int scale, int64_t *value)
     return after != NULL;
 }
 
-/* Names hold blanks, and are not quoted in old versions, so what follows them is taken off the right. */
+/* Names hold blanks, and are not quoted in old versions, so what follows them is taken from the right end of
+ * the line. */
 static bool take_last_number(struct words *words, int64_t *value)
 {
     const char *start = words->end;

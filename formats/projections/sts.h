@@ -1,4 +1,4 @@
-/* A run's NAME.sts, which gives names to the numbers in its logs.
+/* Reads a run's NAME.sts, which gives names to the numbers in its logs.
  *
  *     VERSION 11.0
  *     CHARE 5 "Tile" 2
@@ -22,7 +22,7 @@ struct sts_item {
     int64_t detail; /* a chare's dimensions, if it is an array; an entry's chare */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct sts {
     int64_t version, processors, papi_counters;
     struct map by_id[STS_TABLE_COUNT];
@@ -34,10 +34,10 @@ struct sts {
 bool sts_read(struct sts *sts, struct import *import, const char *path, struct fault *fault);
 void sts_free(struct sts *sts);
 
-/* "Chare::entry", or "event 7" for what is not listed. For the caller to free. */
+/* Returns a name such as "Chare::entry", or "event 7" for an id that is not listed. The caller frees it. */
 char *sts_name(const struct sts *sts, enum sts_table table, int64_t id);
 
-/* How many indices say which array element an entry method ran on; 0 if it has none. */
+/* Returns the number of indices that identify the array element on which an entry method ran, or 0. */
 size_t sts_dimensions(const struct sts *sts, int64_t entry);
 
 #endif

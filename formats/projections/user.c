@@ -2,7 +2,7 @@
 
 enum { MAX_OPEN_BRACKETS = 4096 };
 
-/* A statistic's own time, if the program gave none. */
+/* A statistic has this as its own time if the program gave none. */
 static const double NO_USER_TIME = -1;
 
 static void add_bracket(struct user_events *user, struct bracket bracket, int64_t *now)
@@ -22,7 +22,8 @@ static void end_bracket(struct user_events *user, const struct open_bracket *ope
         add_bracket(user, (struct bracket){open->start, end, region}, now);
 }
 
-/* Those that have been entered already are left to the matcher, which closes them with their parents. */
+/* Ends the open brackets. Those whose enter has been written are left to the matcher, which closes them with
+ * their parents. */
 static void end_all(struct user_events *user, int64_t *now)
 {
     while (user->open.count > 0) {
@@ -43,7 +44,7 @@ static void begin_bracket(struct user_events *user, struct open_bracket bracket,
     *array_push(&user->open) = bracket;
 }
 
-/* Ends the latest bracket that is like `key`, at the key's time. False if there is none. */
+/* Ends the latest bracket that is like `key`, at the key's time. Returns false if there is none. */
 static bool end_matching(struct user_events *user, const struct open_bracket *key, int64_t *now)
 {
     for (size_t i = user->open.count; i-- > 0;) {
@@ -86,7 +87,7 @@ static const char *add_note(struct user_events *user, const struct log_record *r
     }
     int64_t end = log_field(record, FIELD_NOTE_END);
     if (!log_is_time(end))
-        return "impossible time";
+        return "the note ends at an impossible time";
     uint32_t region = listed_id(user->names, STS_EVENT, log_field(record, FIELD_NOTE_ID));
     add_bracket(user, (struct bracket){record->time, end * NANOSECONDS_PER_TICK, region, .note = text}, now);
     return NULL;
@@ -105,7 +106,7 @@ static const char *add_statistic(struct user_events *user, const struct log_reco
         at = after;
     }
     if (!(fields[ID] >= INT32_MIN && fields[ID] <= INT32_MAX))
-        return "impossible id";
+        return "the statistic has an impossible id";
     uint32_t counter = listed_id(user->names, STS_STAT, (int64_t)fields[ID]);
     window_add(user->window, now, EVT_COUNTER, counter)->value = evt_real(fields[VALUE]);
     if (fields[USER_TIME] != NO_USER_TIME)

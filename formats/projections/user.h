@@ -1,4 +1,4 @@
-/* What a program adds to a PE's log itself: events, brackets, notes, values and statistics. */
+/* Reads what a program adds to a PE's log itself: events, brackets, notes, values and statistics. */
 #ifndef EVT_FORMATS_PROJECTIONS_USER_H
 #define EVT_FORMATS_PROJECTIONS_USER_H
 
@@ -12,7 +12,7 @@ struct open_bracket {
     int64_t start;
 };
 
-/* Ready once the first two are set and the rest is zeroed. */
+/* Set the first two members, and zero the rest. */
 struct user_events {
     struct run_names *names;
     struct window *window;
@@ -20,13 +20,14 @@ struct user_events {
     uint64_t unbegun, unended, reversed;
 };
 
-/* Whether the record's time is that of an interval's start, and so may lie in the past. */
+/* Returns whether the record's time is that of an interval's start, and so may lie in the past. */
 static inline bool is_logged_late(enum log_type type)
 {
     return type == LOG_USER_PAIR || type == LOG_BRACKETED_NOTE;
 }
 
-/* `now` is the PE's latest time, which the end of a late interval advances. NULL, or what is wrong. */
+/* `now` is the PE's latest time, which the end of a late interval advances. Returns NULL, or what is
+ * wrong. */
 const char *user_events_add(struct user_events *user, const struct log_record *record, int64_t *now);
 void user_events_close(struct user_events *user, int64_t now);
 

@@ -84,7 +84,8 @@ static int64_t time_before(const struct window *window, size_t position)
     return position > 0 ? window->records[position - 1].time : window->written_time;
 }
 
-/* The latest position from which a bracket that ends at `end` holds whole calls only; or NOWHERE. */
+/* Returns the latest position at which a bracket that ends at `end` can start and hold only whole calls, or
+ * NOWHERE. */
 static size_t find_start(const struct window *window, size_t end, const struct bracket *bracket)
 {
     size_t unentered = 0;
@@ -109,7 +110,7 @@ static void insert(struct window *window, size_t position, struct held_record re
     window->count++;
 }
 
-/* The latest position from `position` back that is no later than `time`, or 0. */
+/* Returns the latest position from `position` back that is no later than `time`, or 0. */
 static size_t position_at(const struct window *window, size_t position, int64_t time)
 {
     while (position > 0 && time_before(window, position) > time)
@@ -127,7 +128,7 @@ void window_add_bracket(struct window *window, const struct bracket *bracket)
     int64_t end_time = max_i64(bracket->end, start_time);
     int64_t remaining = (bracket->end - bracket->start) - (end_time - start_time);
     size_t end = position_at(window, window->count, end_time), start = find_start(window, end, bracket);
-    if (start == NOWHERE) /* it crosses another call, which the matcher will see to */
+    if (start == NOWHERE) /* it crosses another call, which the matcher will repair */
         start = position_at(window, end, start_time);
 
     insert(window, end,

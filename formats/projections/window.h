@@ -60,10 +60,10 @@ static inline struct held_record *window_add(struct window *window, int64_t time
     return record;
 }
 
-/* An attribute of the record added last. */
+/* Adds a note as an attribute of the record added last. */
 void window_add_note(struct window *window, const char *text);
 
-/* No later record may be earlier than its end. */
+/* No record that is added later may be earlier than the bracket's end. */
 void window_add_bracket(struct window *window, const struct bracket *bracket);
 
 #endif

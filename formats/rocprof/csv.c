@@ -1,4 +1,4 @@
-/* rocprofv3's CSV files. A process writes one for each kind of event, all with the same prefix:
+/* Reads rocprofv3's CSV files. A process writes one for each kind of event, all with the same prefix:
  *
  *     "Domain","Function","Process_Id","Thread_Id","Correlation_Id","Start_Timestamp","End_Timestamp"
  *     "HIP_RUNTIME_API","hipLaunchKernel",4711,4711,630,3271053558029,3271053917667
@@ -90,7 +90,7 @@ struct file_kind {
     enum column signs[3]; /* the columns by which it is known; the first must have values */
     enum recognition holds;
     row_reader *read_row;
-    const char *unread; /* what the rows are, if leaving them out is a loss */
+    const char *unread; /* what to call the rows in a note, if they are dropped */
 };
 
 static struct cell cell_of(const struct csv_reader *csv, const struct rows *rows, enum column column)
@@ -180,7 +180,7 @@ static bool read_call(struct csv_reader *csv, const struct rows *rows, struct fa
     return true;
 }
 
-/* Where a row has both, the stream that the program chose stands, not the queue that served it. */
+/* If a row names both a stream and a queue, the stream is used, because the program chose it. */
 static bool read_kernel(struct csv_reader *csv, const struct rows *rows, struct fault *fault)
 {
     struct amd_event event;
@@ -243,7 +243,8 @@ static bool read_agent_info(struct csv_reader *csv, const struct rows *rows, str
     return true;
 }
 
-/* The first that fits is taken. Files without a timeline are known too, so that PREFIX_*.csv can be named. */
+/* The first kind that fits a header is taken. Files without a timeline are listed too, so that the user can
+ * name PREFIX_*.csv. */
 static const struct file_kind kinds[] = {
     {{COUNTER, KERNEL_NAME, AGENT}, MAY_HOLD_TRACE, .unread = "values of hardware counters"},
     {{FUNCTION, DOMAIN, START}, HOLDS_TRACE, read_call},
@@ -356,7 +357,8 @@ static const char *find_kind_name(const char *path, size_t *size)
     return NULL;
 }
 
-/* The path with another kind's name in it, and without the ending of a compressor. */
+/* Returns the path with the name of another kind in it, and without an ending such as ".gz". The caller frees
+ * it. */
 static char *path_of_kind(const char *path, const char *kind)
 {
     size_t size;

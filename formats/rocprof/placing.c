@@ -17,7 +17,8 @@ static bool overlap(const struct amd_process *a, const struct amd_process *b)
 
 /* Ranks */
 
-/* "rank3_kernel_trace.csv" and "rank3/4711_results.db" both say 3. */
+/* Looks at the name of the file and then at that of its folder: "rank3_kernel_trace.csv" and
+ * "rank3/4711_results.db" are both rank 3. */
 static uint32_t rank_in_path(const char *path)
 {
     char *folder = path_parent(path);
@@ -100,7 +101,7 @@ static bool share_clock(const struct amd_process *a, const struct amd_process *b
     return a->key >> 32 == b->key >> 32 || overlap(a, b);
 }
 
-/* A clock is numbered as its first process. Returns how many there are. */
+/* Gives each clock the number of its first process. Returns how many clocks there are. */
 static size_t find_clocks(struct placing *placing)
 {
     size_t count = 0;
@@ -146,7 +147,8 @@ static bool pair_collectives(struct placing *placing, bool has_one_host, struct 
     return true;
 }
 
-/* The members of a process group have been aligned, so their clocks are one. Returns how many have gone. */
+/* The members of a process group have been aligned, so their clocks are one. Returns by how many the clocks
+ * have become fewer. */
 static size_t join_clocks(struct placing *placing)
 {
     const struct gpu_collectives *collectives = &placing->run->collectives;

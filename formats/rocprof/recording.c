@@ -61,7 +61,8 @@ static void cover(struct amd_process *process, struct evt_span span)
     process->span.end = max_i64(process->span.end, max_i64(span.start, span.end));
 }
 
-/* Every process counts its ids from 1, and a rank may have several processes. */
+/* Every process counts its correlation ids from 1, and a rank may have several processes. So the process is
+ * mixed into the id. */
 static void add_link(struct amd_reader *reader, const struct amd_event *event, enum evt_link_end end)
 {
     uint64_t process = reader->recording->number + ((uint64_t)(uint32_t)event->process->key << 14);
@@ -202,7 +203,8 @@ static void label_working_gpus(struct amd_reader *reader)
     }
 }
 
-/* Freeing names only an address. In the order of addresses, it follows the allocation that it undoes. */
+/* A row that frees memory gives only an address. Sorted by address and time, it follows the allocation that
+ * it undoes. */
 static bool pair_allocations(struct amd_reader *reader, struct sorter *changes, struct fault *fault)
 {
     struct amd_allocation held = {.bytes = EVT_UNKNOWN};

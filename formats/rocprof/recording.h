@@ -19,7 +19,7 @@ struct amd_process {
     uint32_t rank;              /* EVT_NONE until its environment or amd_place_processes gives one */
     struct evt_span span;       /* its start lies after its end until it has an event */
     bool uses_gpu;
-    int64_t device; /* of its latest work */
+    int64_t device; /* the device of its latest work */
     size_t clock;   /* equal for processes whose times can be compared */
     int64_t shift;  /* what to add to its times */
 };
@@ -35,7 +35,7 @@ struct amd_recording {
     struct arena texts;
 };
 
-/* What one thread has read. It takes one recording after another. */
+/* The state of one reading thread, which takes one recording after another. */
 struct amd_reader {
     struct import *import;
     struct amd_recording *recording;
@@ -50,7 +50,7 @@ struct amd_reader {
 
 enum amd_role { AMD_CALL, AMD_LAUNCH, AMD_MARKER, AMD_KERNEL, AMD_COLLECTIVE, AMD_COPY, AMD_BARRIER };
 
-/* What a name stands for. Finding out is slow, so the readers remember it. */
+/* What a name stands for. Working that out is slow, so the readers remember it. */
 struct amd_name {
     uint32_t region; /* not for a marker, whose name is the user's text */
     enum amd_role role;
@@ -75,12 +75,13 @@ struct amd_event {
 /* The stream of copies where the source names none. */
 enum { AMD_COPY_STREAM = INT32_MAX };
 
-/* Finds a process of the current recording by any bytes that identify it. It moves when another is added. */
+/* Finds a process of the current recording by any bytes that identify it. The result is valid until another
+ * process is added. */
 struct amd_process *amd_find_process(struct amd_reader *reader, const void *id, size_t size);
 
 void amd_add_call(struct amd_reader *reader, const struct amd_event *event, struct amd_name name);
 
-/* A range of ROCTx, or a mark if it has no length. `text` has `size` bytes and then a NUL. */
+/* Adds a range of ROCTx, or a mark if it has no length. `text` has `size` bytes and then a NUL. */
 void amd_add_marker(struct amd_reader *reader, const struct amd_event *event, const char *text, size_t size);
 
 struct amd_kernel {

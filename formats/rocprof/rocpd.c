@@ -1,5 +1,5 @@
-/* rocprofv3's own database, in version 3 of its schema. The tables of a process end in a UUID, and a merged
- * database has a set of them for each:
+/* Reads rocprofv3's own database, in version 3 of its schema. The tables of a process end in a UUID, and a
+ * merged database has a set of them for each:
  *
  *     rocpd_region_UUID(pid, tid, start, end, name_id, event_id)
  *     rocpd_event_UUID(id, category_id, stack_id, extdata)
@@ -18,8 +18,10 @@ struct rocpd {
     const char *uuid;
     char *table; /* the name that table_named gave last */
     struct db_lookup *nodes, *correlations, *categories, *messages, *symbols, *tracks;
-    struct map processes, threads; /* their numbers in the recording, and their ids in the system, by row */
-    struct amd_names names;        /* of the table that is being read */
+    /* By the id of their row: the number of a process in the recording, and the id of a thread in the
+     * system. */
+    struct map processes, threads;
+    struct amd_names names; /* of the table that is being read */
     uint64_t unread_samples, scratch_allocations;
 };
 
@@ -34,8 +36,8 @@ static const char *kept_text(struct rocpd *rocpd, const char *text, size_t size)
     return size ? arena_copy(&rocpd->reader->recording->texts, text, size) : NULL;
 }
 
-/* Of the environment, only the rank leaves SQLite. Launchers come before the batch system that started them.
- */
+/* Only the rank is taken from the environment. The variables of launchers come before those of the batch
+ * system that started them. */
 static const char process_columns[] =
     "!id pid command environment.RANK|environment.OMPI_COMM_WORLD_RANK|environment.PMIX_RANK|"
     "environment.PMI_RANK|environment.PALS_RANKID|environment.FLUX_TASK_RANK|environment.SLURM_PROCID nid";
@@ -128,7 +130,7 @@ static const char *message_of(const struct rocpd *rocpd, sqlite3_value **row)
     return event ? row_text(event, 0) : "";
 }
 
-/* A function belongs to one domain, so most calls need no look at their event. */
+/* A function always belongs to the same domain, so only its first call needs to look up the event. */
 static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_value **row, struct fault *fault)
 {
     int64_t id = row_integer_or(row, ROW_NAME, EVT_UNKNOWN);

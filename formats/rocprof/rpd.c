@@ -1,4 +1,4 @@
-/* The database of RPD, an older tracer. It may hold many processes:
+/* Reads the database of RPD, an older tracer. It may hold many processes:
  *
  *     rocpd_api(id, pid, tid, start, end, apiName_id, args_id)
  *     rocpd_op(id, gpuId, queueId, start, end, description_id, opType_id)
@@ -22,7 +22,7 @@ struct rpd {
     struct amd_names call_names, work_names;
     struct amd_process *process; /* of the row before */
     struct sorter *links;        /* by work, which is read in the same order */
-    struct link link;            /* the first that has not been passed */
+    struct link link;            /* the link of the current work, or of later work */
 };
 
 static struct amd_process *process_with_pid(struct rpd *rpd, int64_t pid)

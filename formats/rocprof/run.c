@@ -9,7 +9,7 @@
 #include "engine/parallel.h"
 #include "spill/sorter.h"
 
-enum { MAX_READERS = 8 }; /* each has its own sorters' memory */
+enum { MAX_READERS = 8 }; /* each reader needs memory for its own sorters */
 
 struct reading {
     struct amd_run run;

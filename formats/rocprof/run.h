@@ -1,4 +1,4 @@
-/* Several recordings as one run: reading them, and giving their processes ranks and a common clock. */
+/* Reads several recordings as one run, and gives their processes ranks and a common clock. */
 #ifndef EVT_FORMATS_ROCPROF_RUN_H
 #define EVT_FORMATS_ROCPROF_RUN_H
 

@@ -16,13 +16,13 @@ static inline bool amd_row_span(sqlite3_value **row, struct evt_span *span, stru
            failf(fault, "the start or the end is not a time in nanoseconds");
 }
 
-/* Names by the database's ids for them. Empty when zeroed. */
+/* Names by the database's ids for them. It is empty when zeroed. */
 struct amd_names {
     struct map numbers;
     ARRAY(struct amd_name) all;
 };
 
-/* NULL until it has been kept. */
+/* Returns NULL until amd_names_keep has been called for the id. */
 static inline const struct amd_name *amd_names_find(const struct amd_names *names, int64_t id)
 {
     uint32_t number = map_get(&names->numbers, (uint64_t)id);
@@ -43,7 +43,7 @@ static inline void amd_names_free(struct amd_names *names)
     array_free(&names->all);
 }
 
-/* db_string, with a fault if there is none. */
+/* Works like db_string, but sets the fault if there is no such text. */
 static inline const char *amd_string(struct db *database, int64_t id, struct fault *fault)
 {
     const char *text = db_string(database, id);

@@ -44,7 +44,7 @@ static enum tau_event_kind kind_of(uint64_t id, const struct tau_event *event, c
     return id == RECEIVE_ID || text_equals(event->name, "MESSAGE_RECV") ? TAU_RECEIVE : TAU_BOOKKEEPING;
 }
 
-/* ID GROUP TAG "NAME" TYPE, where both the group and the name may hold blanks. */
+/* Reads ID GROUP TAG "NAME" TYPE, where both the group and the name may hold blanks. */
 static bool read_definition(struct tau_edf *edf, const char *text)
 {
     char *line = arena_copy(&edf->arena, text, strlen(text));
@@ -74,8 +74,8 @@ static bool read_definition(struct tau_edf *edf, const char *text)
     return true;
 }
 
-/* A value of metadata can hold line ends, so a line that defines nothing is no fault. An event that it should
- * have defined is reported where it is used. */
+/* A value of metadata can hold line ends, so a line that defines nothing is not an error. An event that it
+ * should have defined is reported where it is used. */
 static bool read_definitions(struct tau_edf *edf, struct input *input, struct fault *fault)
 {
     char *line;

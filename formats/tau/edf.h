@@ -1,4 +1,4 @@
-/* The event definitions of one node of a TAU trace:
+/* Reads the event definitions of one node of a TAU trace:
  *
  *     2 dynamic_trace_events
  *     # FunctionId Group Tag "Name Type" Parameters
@@ -32,10 +32,10 @@ struct tau_event {
     const char *detail; /* a timer's group, or the value of metadata */
     bool is_matched_receive;
     bool completes_requests;
-    uint32_t subject; /* its user's, to define at first use; EVT_NONE until then */
+    uint32_t subject; /* The reader defines it at first use. It is EVT_NONE until then. */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct tau_edf {
     ARRAY(struct tau_event) events;
     struct map by_id;

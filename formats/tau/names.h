@@ -9,7 +9,8 @@
 #define TAU_SENT_TO_ALL "Message size sent to all nodes"
 #define TAU_SENT_TO_NODE "Message size sent to node "
 
-/* A group and metadata by which evt2tau marks what it had to make up, so that it is not read as measured. */
+/* With this group and these keys, evt2tau marks what it had to make up, so that it is not read back as
+ * measured. */
 #define TAU_UNCOUNTED_GROUP "|CALLS_UNKNOWN"
 #define TAU_UNSIZED_TO_NODE "Messages of unknown size sent to node "
 #define TAU_KEY_FILLER "Absent Rank"
@@ -33,14 +34,14 @@ static inline uint32_t tau_rank(const struct tau_thread *thread)
     return thread->node < 0 ? 0 : (uint32_t)thread->node;
 }
 
-/* `location` gives all but the rank and the name. */
+/* `location` gives everything except the rank and the name. */
 uint32_t tau_define_location(struct evt_trace *trace, const struct tau_thread *thread,
                              struct evt_location location);
 
 /* Cuts the blanks off both ends, in place. */
 char *tau_trim(char *text);
 
-/* A timer's region, with the file and line that a name like "f [{a.c} {12,1}]" holds. */
+/* Defines a timer's region, with the file and line that a name like "f [{a.c} {12,1}]" holds. */
 uint32_t tau_define_region(struct import *import, const char *name, const char *group);
 
 uint32_t tau_define_user_event(struct evt_trace *trace, const char *name, enum evt_counter_mode mode);

@@ -82,7 +82,7 @@ static const char *xml_reference(const char *from, char *character)
     return *after == ';' && code > 0 && code < 0x80 ? after + 1 : NULL;
 }
 
-/* The text of the next element with this opening tag, decoded in place; NULL if there is no more. */
+/* Returns the text of the next element with this opening tag, decoded in place; NULL if there is no more. */
 static const char *xml_text(char **xml, const char *tag)
 {
     char *start = strstr(*xml, tag);
@@ -122,7 +122,7 @@ static bool read_heading(struct parser *parser, uint64_t *row_count)
         return false;
     const char *kind = counted_word(parser->line, FIRST_WORD, row_count);
     if (!kind)
-        return fail_here(parser, "not a TAU profile: expected a count and '" FIRST_WORD "'");
+        return fail_here(parser, "this is not a TAU profile: expected a count and '" FIRST_WORD "'");
     if (strchr(kind, '\r'))
         return fail_here(parser, "lines end in CR alone; convert them to LF");
     if (text_starts_with(kind, "_MULTI_"))
@@ -147,7 +147,7 @@ static bool take_real(const char **text, double *value)
     return is_number;
 }
 
-/* Through no double, which would lose the nanoseconds of a long run. */
+/* The number does not pass through a double, which would lose the nanoseconds of a long run. */
 static bool take_scaled(const char **text, int scale, int64_t *value)
 {
     *text += strspn(*text, " \t");
@@ -210,7 +210,7 @@ static bool read_row(struct parser *parser, uint64_t row_count)
     return true;
 }
 
-/* Goes on past the promised count, which perf2tau can get too low. */
+/* Reads on past the number of rows that the heading promises, because perf2tau can state too few. */
 static bool read_rows(struct parser *parser, uint64_t row_count)
 {
     while (need_line(parser, parser->file->rows.count < row_count ? "more rows" : "'0 aggregates'")) {

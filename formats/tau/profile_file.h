@@ -1,4 +1,4 @@
-/* One file of a TAU profile, which holds one thread's values of one metric:
+/* Reads one file of a TAU profile, which holds one thread's values of one metric:
  *
  *     2 templated_functions_MULTI_TIME
  *     # Name Calls Subrs Excl Incl ProfileCalls # <metadata>...</metadata>
@@ -29,7 +29,7 @@ struct tau_user_event {
     struct evt_statistic values;
 };
 
-/* Empty when zeroed. All text lies in the arena. */
+/* It is empty when zeroed. All text lies in the arena. */
 struct tau_profile_file {
     const char *metric;
     ARRAY(struct evt_metadata) metadata;
@@ -38,13 +38,13 @@ struct tau_profile_file {
     struct arena arena;
 };
 
-/* Whether a file that starts with this text is one. */
+/* Returns whether a file that starts with this text is a TAU profile. */
 bool tau_starts_profile(const char *head);
 
 /* After a failure the file holds what came before the damage. */
 bool tau_profile_file_read(struct tau_profile_file *file, struct input *input, struct fault *fault);
 
-/* NULL if the key is absent. */
+/* Returns NULL if the key is absent. */
 const char *tau_profile_file_value(const struct tau_profile_file *file, const char *key);
 void tau_profile_file_free(struct tau_profile_file *file);
 

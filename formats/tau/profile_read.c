@@ -22,7 +22,7 @@ struct reader {
     uint32_t rank, next_thread; /* numbers the threads of a rank */
 };
 
-/* Loose files hide the folders of metrics, as they do in ParaProf. */
+/* If there are files outside the folders of metrics, those folders are ignored, as they are in ParaProf. */
 static bool find_files(const char *path, struct paths *paths, struct fault *fault)
 {
     if (!path_is_folder(path) || folder_holds(path, FILE_PATTERN))
@@ -53,7 +53,8 @@ static int compare_sources(const void *first, const void *second)
     return order ? order : strcmp(a->path, b->path);
 }
 
-/* A file that the user names, and that is not named as TAU does, is the rank of its position. */
+/* If the user names a file whose name is not of TAU's form, its position among the inputs becomes its
+ * rank. */
 static bool find_sources(struct reader *reader, struct fault *fault)
 {
     struct import *import = reader->import;
@@ -71,7 +72,8 @@ static bool find_sources(struct reader *reader, struct fault *fault)
         }
     }
     array_sort(&reader->sources, compare_sources);
-    return reader->sources.count || failf(fault, "%s: no files named profile.N.C.T", import->paths[0]);
+    return reader->sources.count ||
+           failf(fault, "%s: there are no files named profile.N.C.T here", import->paths[0]);
 }
 
 static bool load_file(struct import *import, const char *path, struct tau_profile_file *file,
@@ -83,7 +85,7 @@ static bool load_file(struct import *import, const char *path, struct tau_profil
     return ok || import_salvage(import, fault);
 }
 
-/* Leaves out a file that was salvaged without even a metric. */
+/* A salvaged file is left out if not even the name of its metric could be read. */
 static bool load_files(struct import *import, const struct source *sources, size_t count,
                        struct tau_profile_file *files, size_t *loaded, struct fault *fault)
 {
@@ -141,7 +143,7 @@ static bool read_thread(struct reader *reader, const struct source *sources, siz
     return ok && evt_writer_ok(reader->import->writer, fault);
 }
 
-/* The index after the last file of the thread whose files begin at `first`. */
+/* Returns the index after the last file of the thread whose files begin at `first`. */
 static size_t end_of_thread(const struct reader *reader, size_t first)
 {
     const struct source *sources = reader->sources.items;

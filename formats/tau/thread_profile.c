@@ -12,7 +12,8 @@ struct value {
     int64_t exclusive_ns, inclusive_ns;
 };
 
-/* A timer, or a path of them. A path's prefixes are entries too, listed in the files or not. */
+/* An entry is a timer, or a path of timers. The prefixes of a path are entries too, whether or not the files
+ * list them. */
 struct entry {
     uint32_t parent; /* an earlier entry; EVT_NONE for a timer alone */
     uint32_t timer;  /* the entry of its last name alone */
@@ -120,7 +121,7 @@ static void add_rows(struct thread *thread, struct tau_profile_file *file, size_
     }
 }
 
-/* How good a metric is as the time of a profile; 0 if it is no time at all. */
+/* Returns how good a metric is as the time of a profile; 0 if it is no time at all. */
 static int merit_as_time(const char *metric)
 {
     static const char *const wall_clocks[] = {"TIME",         "GET_TIME_OF_DAY", "P_WALL_CLOCK_TIME",
@@ -221,7 +222,8 @@ static bool is_recursive(const struct thread *thread, const struct entry *entry)
     return false;
 }
 
-/* A root has no row as a path: its values are what its timer's paths leave of the flat row. */
+/* The files have no row for a root as a path. Its values are those of its flat row, less those of the longer
+ * paths that end in the same timer. */
 static void leave_roots_their_share(struct thread *thread)
 {
     for (size_t i = 0; i < thread->entries.count; i++) {

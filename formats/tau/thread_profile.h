@@ -1,11 +1,11 @@
-/* The files of one thread of a TAU profile, one per metric, joined into the rows of a profile stream. */
+/* Joins the files of one thread of a TAU profile, one for each metric, into the rows of a profile stream. */
 #ifndef EVT_FORMATS_TAU_THREAD_PROFILE_H
 #define EVT_FORMATS_TAU_THREAD_PROFILE_H
 
 #include "formats/common/import/import.h"
 #include "formats/tau/profile_file.h"
 
-/* The regions of timers, remembered from thread to thread. Empty when zeroed. */
+/* The regions of timers, remembered from thread to thread. It is empty when zeroed. */
 struct tau_timers {
     struct interner names;
     ARRAY(uint32_t) regions;

@@ -4,7 +4,7 @@
 
 #include "formats/common/import/unrecorded.h"
 
-/* A step back that no adjustment of a clock explains. */
+/* No adjustment of a clock explains a longer step back than this, which is an hour. */
 #define LONGEST_STEP_BACK (INT64_C(3600) * 1000 * 1000 * 1000)
 
 enum { MESSAGE_SIZE_MASK = (1 << 26) - 1 };
@@ -107,7 +107,8 @@ static void add_value(struct reader *reader, struct thread *thread, struct tau_e
     }
 }
 
-/* A zero that no value followed was a value itself. */
+/* A sampled event is written as a zero, the value and a zero. A first zero that no value follows was itself
+ * the value. */
 static void end_sample(struct reader *reader, struct thread *thread)
 {
     if (thread->stage == AFTER_ZERO)
@@ -173,7 +174,7 @@ static void add_event(struct reader *reader, struct thread *thread, struct tau_e
     case TAU_RECEIVE:
         add_message(reader, thread, event->kind == TAU_SEND ? EVT_SEND : EVT_RECEIVE, parameter);
         break;
-    case TAU_FLUSH: /* no call, because TAU's own profile leaves its time with the caller */
+    case TAU_FLUSH: /* This is not made a call, because TAU's own profile counts its time for the caller. */
         if (parameter > 0)
             evt_add_bare(&thread->track, thread->now, EVT_INSTANT, region_of(reader, event));
         break;

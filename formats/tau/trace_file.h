@@ -1,4 +1,4 @@
-/* One .trc file of a TAU trace: a bare array of 24-byte records, in its writer's byte order.
+/* Reads one .trc file of a TAU trace, which is a bare array of 24-byte records, in its writer's byte order.
  *
  *     int32 event   uint16 node   uint16 thread   int64 parameter   uint64 microseconds
  */
@@ -15,10 +15,11 @@ struct tau_trace_file {
     char *edf_path;
     bool is_merged;           /* by tau_merge: each record names its thread */
     struct tau_thread thread; /* unless it is merged */
-    uint32_t location;        /* likewise */
+    uint32_t location;        /* also only if it is not merged */
 };
 
-/* Whether these bytes are the record with which every trace starts. If so, gives its time. */
+/* Returns whether these bytes are the record with which every trace starts. If so, it also gives that
+ * record's time. */
 bool tau_starts_trace(const char *head, size_t size, uint64_t *microseconds);
 
 /* `origin` is the microsecond that becomes time zero. */

@@ -13,7 +13,7 @@
 #define THREAD_PATTERN "tautrace.*.trc*"
 #define MERGED_PATTERN "*.trc"
 
-/* Whole microseconds, on the wall clocks of the hosts. */
+/* The times are whole microseconds on the wall clocks of the hosts. */
 static const struct clock_source HOST_CLOCKS = {CLOCKS_CLOSE, .resolution = 2000,
                                                 .largest_offset = 10000000000};
 
@@ -30,7 +30,7 @@ struct reader {
 static enum recognition probe(const struct candidate *candidate)
 {
     const char *path = candidate->path;
-    if (tau_starts_edf(candidate->head)) /* one is often left beside a profile, without its events */
+    if (tau_starts_edf(candidate->head)) /* such a file is often left beside a profile, without its events */
         return MAY_HOLD_TRACE;
     uint64_t time;
     bool found = candidate->is_folder
@@ -54,7 +54,7 @@ static char *edf_beside(const struct tau_trace_file *file)
     return is_packed ? packed : edf;
 }
 
-/* A file that is salvaged for want of a first record is left out. */
+/* With --salvage, a file that lacks the first record is left out. */
 static bool add_file(struct reader *reader, const char *path, struct fault *fault)
 {
     if (text_equals(path, "-"))
@@ -82,7 +82,8 @@ static int compare_files(const void *first, const void *second)
     return order ? order : strcmp(a->path, b->path);
 }
 
-/* In a folder the threads' own files win over a merged copy. Definitions are found by name, given or not. */
+/* In a folder, the threads' own files are preferred to a merged copy. The definitions are found by their
+ * name, whether or not the user gave them. */
 static bool find_files(struct reader *reader, struct fault *fault)
 {
     struct import *import = reader->import;
@@ -97,7 +98,8 @@ static bool find_files(struct reader *reader, struct fault *fault)
             return false;
     array_sort(&reader->files, compare_files);
     return reader->files.count ||
-           failf(fault, "%s: no events here; give the .trc files or their folder", import->paths[0]);
+           failf(fault, "%s: there are no events here; give the .trc files or their folder",
+                 import->paths[0]);
 }
 
 /* Damage to the definitions is reported where the events are read. Gives the host's name, or NULL. */

@@ -6,7 +6,7 @@
 
 enum { VAPRO_OTHER = -1, VAPRO_INIT = 0, VAPRO_PROBE = 999 };
 
-/* For the caller to free. */
+/* Returns the name of the function with this id. The caller frees it. */
 char *vapro_function_name(int64_t function);
 
 #endif

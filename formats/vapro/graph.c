@@ -108,7 +108,7 @@ static bool parse_times(struct parser *parser, struct vapro_fragment *fragment)
     if (!parse_next_scaled(parser, NANOSECOND_DIGITS, &fragment->end) ||
         !parse_next_scaled(parser, NANOSECOND_DIGITS, &fragment->duration))
         return false;
-    if (fragment->function == VAPRO_INIT) /* has a negative duration, by way of a mark */
+    if (fragment->function == VAPRO_INIT) /* Vapro marks MPI_Init with a negative duration */
         fragment->duration = max_i64(fragment->duration, 0);
     const int64_t limit = EVT_TIME_LIMIT / 2;
     return (fragment->end > -limit && fragment->end < limit && fragment->duration >= 0 &&
@@ -116,7 +116,7 @@ static bool parse_times(struct parser *parser, struct vapro_fragment *fragment)
            expected(parser, "a possible time and duration before this");
 }
 
-/* A build without getrusage writes fewer. */
+/* A build of Vapro without getrusage writes fewer counters. */
 static bool parse_counters(struct parser *parser, struct vapro_fragment *fragment)
 {
     for (size_t i = 1; i < VAPRO_COUNTERS && take(parser, ','); i++)
@@ -125,8 +125,8 @@ static bool parse_counters(struct parser *parser, struct vapro_fragment *fragmen
     return true;
 }
 
-/* Packed, a long run's fragments take a quarter of the scratch space. The end stays whole, as the sort key.
- */
+/* Fragments are packed, which saves three quarters of the scratch space. The end is not packed, because it is
+ * the sort key. */
 static void store_fragment(struct vapro_graph *graph, const struct vapro_fragment *fragment)
 {
     uint8_t packed[sizeof *fragment / sizeof(int64_t) * VARINT_MAX_SIZE], *at = packed + sizeof fragment->end;

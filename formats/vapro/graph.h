@@ -25,7 +25,7 @@ struct vapro_fragment {
     uint64_t counters[VAPRO_COUNTERS]; /* by how much each grew */
 };
 
-/* All of one rank. */
+/* The edges and fragments of one rank. */
 struct vapro_graph {
     ARRAY(struct vapro_edge) edges;
     struct sorter *fragments;
@@ -35,7 +35,7 @@ struct vapro_graph {
 /* Adds a log to the graph. After a failure the graph holds what came before it. */
 bool vapro_parse(struct vapro_graph *graph, struct input *input, bool holds_calls, struct fault *fault);
 
-/* After all logs: the fragments by their end. */
+/* Call this after all logs are parsed. It gives the fragments in the order of their ends. */
 enum step vapro_next_fragment(struct vapro_graph *graph, struct vapro_fragment *fragment,
                               struct fault *fault);
 

@@ -67,7 +67,8 @@ static bool find_logs(struct reading *reading, struct fault *fault)
         if (!assign_log(reading, reading->files.items[i], fault))
             return false;
     return reading->ranks.count > 0 ||
-           failf(fault, "%s: no fragments here; Vapro writes them to log0_RANK.txt and log1_RANK.txt",
+           failf(fault,
+                 "%s: there are no fragments here; Vapro writes them to log0_RANK.txt and log1_RANK.txt",
                  import->paths[0]);
 }
 

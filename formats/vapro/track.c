@@ -38,7 +38,7 @@ struct rank_writer {
     uint64_t inferred, shortened;
 };
 
-/* Where the loader puts position-independent code on x86-64: elsewhere on each rank. */
+/* On x86-64 the loader puts position-independent code in this range, at a different address on each rank. */
 static bool is_movable_address(uint64_t vertex)
 {
     return vertex >= UINT64_C(1) << 46 && vertex < UINT64_C(1) << 47;
@@ -69,7 +69,7 @@ static struct vertex *find_vertex(struct rank_writer *writer, uint64_t vertex, i
     return &writer->vertices.items[number];
 }
 
-/* The call that a fragment is, or that ends it. */
+/* Returns the call that a fragment is, or that ends it. */
 static uint32_t call_region(struct rank_writer *writer, const struct vapro_fragment *fragment)
 {
     struct vertex *vertex =

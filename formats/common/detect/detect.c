@@ -27,7 +27,7 @@ static void probe(const struct candidate *candidate, const char *name, const str
     detection->is_own = is_own_output(candidate, detection->format);
 }
 
-/* Damage after the first bytes is for the reader to report, or to salvage. */
+/* Damage after the first bytes is ignored here. The reader reports it later, or salvages the file. */
 static void probe_input(const char *path, struct input *input, const struct format *only,
                         struct detection *detection)
 {

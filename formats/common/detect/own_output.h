@@ -1,4 +1,4 @@
-/* Tells the files that our converters write from other tools' traces in the same formats. */
+/* Distinguishes the files that our converters write from other tools' traces in the same formats. */
 #ifndef EVT_FORMATS_COMMON_DETECT_OWN_OUTPUT_H
 #define EVT_FORMATS_COMMON_DETECT_OWN_OUTPUT_H
 

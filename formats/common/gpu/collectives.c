@@ -51,8 +51,8 @@ struct members {
 
 enum evt_operation collective_operation_named(const char *name)
 {
-    /* Those that hold another come first. Without the host's word, NCCL's SendRecv is mostly an all-to-all.
-     */
+    /* A word must come before any shorter word that it contains. If the host does not name the operation,
+     * NCCL's SendRecv is most often an all-to-all. */
     static const struct {
         const char *word;
         enum evt_operation operation;
@@ -221,9 +221,11 @@ static int64_t median_of(int64_t *times, size_t count)
 
 /* How well two series go together at some shift. */
 struct agreement {
-    bool has_same_operations; /* over at least half of each */
+    bool has_same_operations; /* they do over at least half of each series */
     int64_t lag,
-        scatter; /* the median by which the second's ends are earlier, and the median error of that */
+        /* `lag` is the median time by which the second series ends its kernels earlier, and `scatter` is the
+         * median deviation from that. */
+        scatter;
     int64_t tolerance;
 };
 
@@ -249,7 +251,7 @@ static struct agreement compare_ends(const struct series *leader, const struct s
     return agreement;
 }
 
-/* The kernel of a series that ends nearest to the first one of another. */
+/* Returns the kernel of a series whose end is nearest to that of the other series' first kernel. */
 static int64_t nearest_kernel(const struct series *series, const struct series *other)
 {
     int64_t end = kernel_at(other, 0).span.end, k = 0;
@@ -259,9 +261,10 @@ static int64_t nearest_kernel(const struct series *series, const struct series *
     return k;
 }
 
-/* Recordings may start at different operations. Then the clocks, as they are, have to say by how many. A
- * group that is named and has equally many kernels needs no such proof, but is still given the best fit.
- * On one clock, kernels that end steadily apart belong to different groups. */
+/* Tries to add a series to the leader's group. Recordings may start at different operations, and then only
+ * the unaligned clocks can tell by how many. A named group with equally many kernels needs no such proof, but
+ * still gets the shift that fits best. On a single clock, kernels that end a steady time apart belong to
+ * different groups. */
 static bool join(struct series *leader, struct series *other, bool shares_one_clock)
 {
     const int64_t shifts[] = {0, nearest_kernel(other, leader) - nearest_kernel(leader, other)};
@@ -284,7 +287,8 @@ static bool join(struct series *leader, struct series *other, bool shares_one_cl
     return other->leader != NULL;
 }
 
-/* The ranks in a group's text. PyTorch shortens a long list to "[0, 1, ..., 63]", which goes on evenly. */
+/* Adds the ranks that a group's text lists. PyTorch shortens a long list to "[0, 1, ..., 63]", which goes on
+ * evenly. */
 static void add_named_members(const char *group, struct members *members)
 {
     const char *at = strrchr(group, '['), *end = group + strlen(group);
@@ -318,7 +322,7 @@ static bool form_group(struct series_list *list, struct series *leader, struct i
     struct members members = {0};
     *array_push(&members.list) = leader->stream->rank;
     leader->leader = leader;
-    const struct series *newest = leader; /* of the members */
+    const struct series *newest = leader; /* the member that joined last */
     int64_t first = 0, last = leader->count;
     bool has_stranger = false; /* a member of a named group whose kernels do not fit */
     for (struct series *other = leader + 1; other < end && !compare_groups(leader->stream, other->stream);
@@ -361,8 +365,8 @@ static bool form_group(struct series_list *list, struct series *leader, struct i
     return newest->stream->rank != leader->stream->rank;
 }
 
-/* Passes offsets on from rank to rank along the groups, until none is new. Each set of ranks that groups
- * connect starts from the clock of its first. */
+/* Passes clock offsets on from rank to rank along the groups, until no further rank gets one. Each set of
+ * ranks that the groups connect uses the clock of its first rank. */
 static void choose_offsets(struct gpu_collectives *collectives, const struct series_list *list)
 {
     ARRAY(bool) is_known = {0};

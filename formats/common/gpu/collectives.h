@@ -40,7 +40,7 @@ struct collective_kernel {
     int64_t sent, received; /* bytes, or EVT_UNKNOWN */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct gpu_collectives {
     struct interner keys;
     ARRAY(struct collective_stream) streams; /* numbered as the keys */
@@ -57,7 +57,7 @@ enum evt_operation collective_operation_named(const char *name);
 void gpu_collectives_add(struct gpu_collectives *collectives, const struct collective_stream_key *key,
                          struct collective_kernel kernel);
 
-/* The same for a kernel of unknown size, in a reader that finds its streams by a location_key. */
+/* Does the same for a kernel of unknown size, in a reader that finds its streams by a location_key. */
 void gpu_collectives_add_on(struct gpu_collectives *collectives, int64_t source,
                             const struct location_key *stream, struct evt_span span,
                             enum evt_operation operation);

@@ -24,7 +24,7 @@ static inline struct memory_change *memory_changes_add(struct sorter *changes)
     return sorter_add(changes, sizeof(struct memory_change));
 }
 
-/* Gives the slot that takes the readings of a process. */
+/* Returns the slot to which the readings of a process are written. */
 typedef uint32_t process_slot_finder(void *context, int64_t process);
 
 bool memory_gauges_write(struct sorter *changes, struct evt_trace *trace, struct timeline *timeline,

@@ -11,7 +11,7 @@ static const struct {
     {", op_id = ", "op_id"}, {", sizes = ", "Input Dims"}, {", input_op_ids = ", "input_op_ids"},
 };
 
-/* NAME_SUFFIX_KEY_COUNT if none starts here. */
+/* Returns the field that starts here, or NAME_SUFFIX_KEY_COUNT if none does. */
 static size_t field_at(const char *text)
 {
     size_t field = 0;
@@ -20,7 +20,7 @@ static size_t field_at(const char *text)
     return field;
 }
 
-/* Where the next field after a comma starts, or else the text's end. */
+/* Returns where the next field that follows a comma starts, or else the end of the text. */
 static const char *next_field(const char *text)
 {
     while (*(text = strchrnul(text, ',')) && field_at(text) == NAME_SUFFIX_KEY_COUNT)

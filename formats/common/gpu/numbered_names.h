@@ -11,16 +11,16 @@
 
 enum { NAME_SUFFIX_KEY_COUNT = 6 };
 
-/* The ids of the attributes' names, defined when first needed. Ready when zeroed but for `trace`. */
+/* The ids of the attributes' names, defined when first needed. Set `trace`, and zero the rest. */
 struct name_suffix_keys {
     struct evt_trace *trace;
     uint32_t ids_from_one[NAME_SUFFIX_KEY_COUNT];
 };
 
-/* The size of a name without its suffix. The name has `size` bytes and then a NUL. */
+/* Returns the size of a name without its suffix. The name has `size` bytes and then a NUL. */
 size_t name_size_without_suffix(const char *name, size_t size);
 
-/* Gives what a suffix says to the interval or point that the timeline was given last. */
+/* Turns a suffix into attributes of the interval or point that the timeline was given last. */
 void name_suffix_add_attributes(struct name_suffix_keys *keys, struct timeline *timeline, const char *suffix);
 
 #endif

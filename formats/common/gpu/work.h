@@ -12,7 +12,7 @@ struct gpu_names {
 
 struct gpu_names gpu_define_names(struct evt_trace *trace);
 
-/* Whether a call of CUDA or HIP puts work on a stream. */
+/* Returns whether a call of CUDA or HIP puts work on a stream. */
 bool gpu_call_launches(const char *name);
 
 /* These add to the interval that was added last. */

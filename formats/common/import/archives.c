@@ -10,8 +10,8 @@
 struct search {
     const struct format *only;
     struct detection best;
-    char *folder; /* of the best */
-    char *rival;  /* another folder that is as good */
+    char *folder; /* the folder of the best trace */
+    char *rival;  /* another folder with an equally good trace */
     char *advice; /* about the first thing that was recognised but cannot be read */
 };
 

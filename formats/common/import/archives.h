@@ -8,18 +8,19 @@
 #include "base/files/staged.h"
 #include "formats/common/detect/detect.h"
 
-/* Part of the message about an archive that was read whole, so that trying again is of no use. */
+/* This is part of the message about an archive that was read whole, for which a second attempt would be of no
+ * use. */
 #define ARCHIVE_WITHOUT_TRACE "this archive holds no trace that can be read"
 
-/* Ready when zeroed. It must stay at one address. */
+/* It is ready when zeroed. It must stay at one address. */
 struct archives {
     struct staged scratch; /* has a numbered folder for each archive */
     struct paths names;    /* their names, by that number */
     uint64_t skipped;      /* members that are neither files nor folders */
 };
 
-/* `found` comes as the detection of the archive, and leaves as that of the one trace in it. `*unpacked` gets
- * the folder of that trace, for the caller to free. With `only`, no other format is looked for. */
+/* On entry `found` describes the archive, and on return it describes the one trace in it. `*unpacked`
+ * receives the folder of that trace, which the caller frees. With `only`, no other format is looked for. */
 bool archives_unpack(struct archives *archives, const char *path, const struct format *only,
                      struct detection *found, char **unpacked, struct fault *fault);
 

@@ -1,10 +1,10 @@
-/* The user's own choice of regions' classes: "halo_.*=mpi". */
+/* The rules by which a user chooses the class of regions, such as "halo_.*=mpi". */
 #ifndef EVT_FORMATS_COMMON_IMPORT_CLASS_RULES_H
 #define EVT_FORMATS_COMMON_IMPORT_CLASS_RULES_H
 
 #include "evt/trace.h"
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct class_rules {
     ARRAY(struct class_rule) rules;
 };
@@ -12,7 +12,7 @@ struct class_rules {
 /* Takes PATTERN=CLASS, with a pattern as in name_patterns.h. A bad rule is a usage error. */
 bool class_rules_add(struct class_rules *rules, const char *text, struct fault *fault);
 
-/* The class of the last rule that matches the name, or else `otherwise`. For threads too. */
+/* Returns the class of the last rule that matches the name, or else `otherwise`. Any thread may call this. */
 enum evt_class class_rules_apply(struct class_rules *rules, const char *name, enum evt_class otherwise);
 
 /* Notes each rule that has matched no name, which is most likely a slip. */

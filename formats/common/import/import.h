@@ -23,8 +23,8 @@ struct import {
     struct import_state *state;
 };
 
-/* Opens a file for the caller to close. Use it instead of input_open: it keeps what probing took from a pipe.
- */
+/* Opens a file, which the caller closes. Use this instead of input_open, because it keeps the bytes that
+ * probing has taken from a pipe. */
 struct input *import_open(struct import *import, const char *path, struct fault *fault);
 
 /* An input that a reader must seek in, or read more than once. A pipe is first copied to a scratch file. It
@@ -49,13 +49,15 @@ void stored_input_close(struct stored_input *stored);
 /* Writes the rest of an input to a scratch file, for readers that cannot do with one pass over a pipe. */
 bool import_copy(struct import *import, struct input *input, int descriptor, struct fault *fault);
 
-/* Defines a region, after the user's renaming rules. Its class is decided here from its name and group,
- * unless the source knows better and gives one other than EVT_CLASS_USER. For threads too, but not quick:
- * remember the result, in a cache of bounded size if names can be as many as events. */
+/* Defines a region, after applying the user's renaming rules. The class is decided here from the name and the
+ * group, unless the source gives a class other than EVT_CLASS_USER. Any thread may call this, but it is slow,
+ * so remember the result. If there can be as many names as events, use a region_cache, whose size is
+ * bounded. */
 uint32_t import_region(struct import *import, const struct evt_region *region);
 
-/* For a fault that reading can go on after. With --salvage it notes the fault, clears it, marks the trace as
- * partial and returns true. Otherwise it adds a hint at --salvage and returns false. For threads too. */
+/* Call this for a fault after which reading could go on. With --salvage it notes the fault, clears it, marks
+ * the trace as partial and returns true. Otherwise it adds a hint at --salvage and returns false. Any thread
+ * may call this. */
 bool import_salvage(struct import *import, struct fault *fault);
 
 /* Where a source does not say, times from this one on count from 1970, and earlier ones count from a boot or
@@ -65,29 +67,31 @@ bool import_salvage(struct import *import, struct fault *fault);
 /* Records that time zero is so many nanoseconds after 1970. */
 void import_set_epoch(struct import *import, int64_t nanoseconds);
 
-/* For a format with files per rank: says that a file holds a rank, as rank_claim in engine/rank_claims.h
- * does. Every shard must make the claims of all ranks, from one thread. Afterwards any rank that no file has
- * claimed is named, and the stream is partial. */
+/* In a format that has files for each rank, this says that a file holds a rank, as rank_claim in
+ * engine/rank_claims.h does. Every shard must make the claims of all ranks, from one thread. Afterwards any
+ * rank that no file has claimed is reported, and the stream is marked as partial. */
 bool import_claim_rank(struct import *import, uint32_t rank, uint64_t part, const char *path,
                        struct fault *fault);
 
 /* Says that the run had at least so many ranks, so that missing ones above the highest claim are found too.
- * For threads too. */
+ * Any thread may call this. */
 void import_expect_ranks(struct import *import, int64_t count);
 
-/* Higher ranks are dealt out in turn, so that one wild rank does not size a table. */
+/* Ranks from this one on are dealt to the shards in turn, so that one absurd rank cannot make a table
+ * huge. */
 enum { IMPORT_MOST_WEIGHED_RANKS = 1 << 20 };
 
-/* Optional, before the first block: each rank's size in any unit, by rank, so that shards are balanced. */
+/* Gives the size of each rank, in any unit, so that the shards can be balanced. A reader may call this before
+ * it writes its first block. */
 void import_weigh_ranks(struct import *import, const uint64_t *weights, size_t rank_count);
 
-/* Whether this shard holds the rank. The writer leaves other ranks out anyway; skipping them saves the work.
- * Time zero and clock offsets must not depend on the shard. */
+/* Returns whether this shard holds the rank. The writer leaves other ranks out anyway; skipping them saves
+ * the work. Time zero and clock offsets must not depend on the shard. */
 bool import_takes_rank(const struct import *import, uint32_t rank);
 bool import_takes_location(const struct import *import, uint32_t location);
 
-/* evt_note for a count that every shard sees, so that the shards' notes add up to those of one run. It is
- * kept by the shard that holds `rank`, or by the first one if that is EVT_NONE. */
+/* Works like evt_note, for a count that every shard sees. Only the shard that holds `rank` keeps the note, or
+ * the first shard if `rank` is EVT_NONE, so that the notes of all shards add up to those of one run. */
 void import_note(struct import *import, uint32_t rank, enum evt_note_kind kind, const char *what,
                  uint64_t count);
 

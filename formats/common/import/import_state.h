@@ -12,8 +12,8 @@
 struct import_state {
     const struct format *format;
     struct paths paths;
-    ARRAY(struct input *) pipes;    /* by path: open since probing, or NULL */
-    ARRAY(size_t) piped;            /* the indices of those paths that came with a pipe */
+    ARRAY(struct input *) pipes; /* By path: the input, if it has been open since probing; otherwise NULL. */
+    ARRAY(size_t) piped;         /* the indices of those paths that came with a pipe */
     ARRAY(struct fault) unreadable; /* inputs that are in no format */
     struct renamer renamer;
     struct class_rules class_rules;
@@ -27,7 +27,7 @@ struct import_state {
     size_t weighed_ranks;
 };
 
-/* Whether the rank is this shard's own, even while it reads all. */
+/* Returns whether this shard writes the rank. The answer does not change while the shard reads all ranks. */
 bool import_writes_rank(const struct import *import, uint32_t rank);
 
 #endif

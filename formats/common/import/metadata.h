@@ -1,10 +1,11 @@
-/* Run metadata for sources in which every rank repeats nearly the same keys and values. */
+/* Collects the metadata of a run from a source in which every rank repeats nearly the same keys and
+ * values. */
 #ifndef EVT_FORMATS_COMMON_IMPORT_METADATA_H
 #define EVT_FORMATS_COMMON_IMPORT_METADATA_H
 
 #include "evt/trace.h"
 
-/* Zeroed but for the trace at first. Release `shared` with interner_free. */
+/* Set the trace, and zero the rest. Release `shared` with interner_free. */
 struct run_metadata {
     struct evt_trace *trace;
     struct interner shared;

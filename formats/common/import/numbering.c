@@ -41,7 +41,8 @@ static bool has_only_calls(const struct evt_block *block)
     return true;
 }
 
-/* There can be very many lanes, and hardly any has messages. So a matcher sees a lane only from the first. */
+/* There can be very many lanes, and hardly any of them has messages. So a matcher sees a lane only from its
+ * first block that has more than calls. */
 static bool needs_matcher(struct numbering *numbering, const struct evt_block *block, bool is_lane)
 {
     if (!is_lane || !has_only_calls(block))
@@ -89,7 +90,7 @@ static void number_block(void *context, struct evt_block *block)
         }
     }
     pthread_mutex_unlock(&shared->lock);
-    if (is_ready) /* it is the caller's own, so it needs no lock */
+    if (is_ready) /* the block is the caller's own, so it needs no lock */
         evt_write_block(import->writer, block);
 }
 

@@ -10,7 +10,7 @@ struct numbering;
 /* From now on the blocks of the writer's tracks pass through the message matcher. */
 struct numbering *numbering_start(struct import *import);
 
-/* Once all tracks are closed: writes the blocks that had to wait for that. */
+/* Writes the blocks that had to wait until all tracks were closed. */
 bool numbering_finish(struct numbering *numbering, struct fault *fault);
 
 void numbering_free(struct numbering *numbering);

@@ -1,11 +1,11 @@
-/* import_region made quick, for readers that meet a region's name at every event. */
+/* A cache in front of import_region, for readers that meet a region's name at every event. */
 #ifndef EVT_FORMATS_COMMON_IMPORT_REGION_CACHE_H
 #define EVT_FORMATS_COMMON_IMPORT_REGION_CACHE_H
 
 #include "formats/common/import/import.h"
 
-/* Set the first three fields and zero the rest. Its size is bounded, as names that a rename rule folds can be
- * as many as events. */
+/* Set the first three fields and zero the rest. Its size is bounded, because there can be as many names as
+ * events before a rename rule folds them together. */
 struct region_cache {
     struct import *import;
     enum evt_class category;

@@ -14,7 +14,8 @@ struct rename_rule {
     bool is_global;
 };
 
-/* The text up to an unescaped delimiter, for the caller to free; NULL if there is no such delimiter. */
+/* Returns the text up to an unescaped delimiter, which the caller frees, or NULL if there is no such
+ * delimiter. */
 static char *take_part(const char **text, char delimiter)
 {
     char *part = memory_zeroed(strlen(*text) + 1, 1);

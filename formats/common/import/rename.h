@@ -4,14 +4,15 @@
 
 #include "base/memory.h"
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct renamer {
     ARRAY(struct rename_rule *) rules;
 };
 
 bool renamer_add(struct renamer *renamer, const char *rule, struct fault *fault);
 
-/* The name after all rules in turn, for the caller to free; NULL if none matched. For threads too. */
+/* Applies all rules in turn. Returns the new name, which the caller frees, or NULL if no rule matched. Any
+ * thread may call this. */
 char *renamer_apply(const struct renamer *renamer, const char *name);
 
 void renamer_free(struct renamer *renamer);

@@ -19,7 +19,7 @@ static void refuse(const char *path, const struct detection *found, struct fault
         fault_set(fault, FAULT_INPUT, "%s: no trace or profile lies directly in this folder", path);
     else
         fault_set_at(fault, found->pipe ? found->pipe->name : path, "byte", 0,
-                     "not a trace in any known format; --help lists them");
+                     "this is not a trace in any known format; --help lists them");
 }
 
 static bool accept_format(struct import_state *state, const char *path, const struct format *format,
@@ -46,14 +46,16 @@ static void take_paths(struct import_state *state, const char *path, struct dete
         add_path(state, found->members.items[i], NULL);
     for (size_t i = 0; i < found->strays.count; i++)
         fault_set_at(array_push(&state->unreadable), found->strays.items[i], "byte", 0,
-                     "named like the other files, but empty or not %s", state->format->name);
+                     "this file is named like the others, but it is empty or its format is not %s",
+                     state->format->name);
     if (!found->members.count) {
         add_path(state, path, found->pipe);
         found->pipe = NULL;
     }
 }
 
-/* An input of no format may be a rank that died, so it is refused later, where that can be salvaged. */
+/* An input in no known format may be the file of a rank that died. It is therefore refused only later, at a
+ * point where --salvage applies. */
 static bool add_input(struct import_state *state, const char *path, const struct format *forced,
                       struct fault *fault)
 {

@@ -36,7 +36,8 @@ static bool place_in_array(uint64_t task, uint64_t count, uint64_t *index, struc
                       has_gaps ? "gaps" : "only one task");
 }
 
-/* A launcher inside a job array's task usually starts one process, so the first one with more decides. */
+/* Inside a task of a job array, a launcher usually starts just one process. So the first launcher that
+ * started several decides, and otherwise the array does. */
 static bool place_in_job(uint64_t *index, uint64_t *count, struct fault *fault)
 {
     static const struct {
@@ -93,7 +94,7 @@ static int compare_heavier_first(const void *first, const void *second)
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->rank, b->rank);
 }
 
-/* The heaviest rank left goes to the lightest shard. */
+/* Each rank in turn, the heaviest first, goes to the shard that is lightest so far. */
 uint32_t *shard_balance(const uint64_t *weights, size_t rank_count, uint32_t shard_count)
 {
     struct weighed_rank *ranks = memory_zeroed(rank_count, sizeof *ranks);
@@ -144,7 +145,7 @@ static bool is_job_output(const char *name)
     return text_ends_with(name, ".evt") || text_ends_with(name, ".out") || text_ends_with(name, ".err");
 }
 
-/* 0 for what holds no data. */
+/* Returns 0 for a path that holds no data. */
 static uint64_t hash_path(const char *path, unsigned depth, bool is_sampled) /* NOLINT(misc-no-recursion) */
 {
     struct stat status;

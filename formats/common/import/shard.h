@@ -1,4 +1,4 @@
-/* Sharing a trace's ranks among several runs of trace2evt. */
+/* Shares the ranks of a trace among several runs of trace2evt. */
 #ifndef EVT_FORMATS_COMMON_IMPORT_SHARD_H
 #define EVT_FORMATS_COMMON_IMPORT_SHARD_H
 
@@ -12,11 +12,12 @@ struct shard {
 /* Reads "K/N", or "auto" for the place of this process in a Slurm job or under mpirun. */
 bool shard_parse(const char *text, struct shard *shard, struct fault *fault);
 
-/* Each rank's shard, for the caller to free, so that the shards' weights are about equal. */
+/* Deals the ranks to shards of about equal weight. Returns each rank's shard in an array that the caller
+ * frees. */
 uint32_t *shard_balance(const uint64_t *weights, size_t rank_count, uint32_t shard_count);
 
-/* A hash of sizes and samples of content that tells traces apart, wherever they lie. For a pipe, pass its
- * input. */
+/* Returns a hash of the sizes of a trace's files and of samples of their content. It tells traces apart, and
+ * does not depend on where they lie. For a pipe, pass its input. */
 uint64_t shard_fingerprint(const char *path, const struct input *pipe);
 
 #endif

@@ -1,4 +1,4 @@
-/* Receives that a tracer shows as calls, but without their message.
+/* Handles receives that a tracer records as calls, but without their message.
  *
  * Tracers that predate MPI_Mprobe write no record for MPI_Mrecv. The next receive from that sender would then
  * be paired with the message that MPI_Mrecv took. So the reader posts a request that never completes, which

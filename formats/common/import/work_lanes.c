@@ -1,12 +1,13 @@
 #include "formats/common/import/work_lanes.h"
 
-/* No GPU runs this many kernels of one stream at once, so past it the leaves are missing. */
+/* No GPU runs this many kernels of one stream at once. If more seem to be running, their leaves are
+ * missing. */
 enum { MOST_LANES = 256 };
 
 struct work_lane {
     struct evt_track track; /* stale while this is the current lane */
     uint32_t region;        /* of the running work, or EVT_NONE */
-    uint64_t serial;        /* of that work's enter */
+    uint64_t serial;        /* counts the enters, to tell which work began first */
 };
 
 bool region_is_gpu_work(struct evt_trace *trace, uint32_t region)

@@ -5,7 +5,7 @@
 
 #include "formats/common/import/import.h"
 
-/* Ready when zeroed but for `import` and `track`, which is the stream's own and is open. */
+/* Set `import` and `track`, and zero the rest. The track is that of the stream itself, and must be open. */
 struct work_lanes {
     struct import *import;
     struct evt_track *track;

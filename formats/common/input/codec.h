@@ -1,4 +1,4 @@
-/* What decompress.c asks of each kind of compression. Private to this folder. */
+/* The interface between decompress.c and each kind of compression. It is private to this folder. */
 #ifndef EVT_FORMATS_COMMON_INPUT_CODEC_H
 #define EVT_FORMATS_COMMON_INPUT_CODEC_H
 
@@ -17,7 +17,7 @@ struct packed_file {
 /* Reads on until `wanted` bytes are unread, or the file ends. Returns whether any byte is unread. */
 bool packed_fill(struct packed_file *file, size_t wanted);
 
-/* Sets the file's fault to "NAME: byte N: the COMPRESSION data is PROBLEM". Always false. */
+/* Sets the file's fault to "NAME: byte N: the COMPRESSION data is PROBLEM". Always returns false. */
 bool packed_fail(struct packed_file *file, const char *compression, const char *problem);
 
 /* The room for decompressed bytes. A codec advances `at`. */
@@ -35,10 +35,10 @@ struct codec {
 
 extern const struct codec codec_gzip, codec_zstd;
 
-/* Only for data inside a file, so it recognises nothing. */
+/* This codec is only for data inside a file, so it has no `recognises`. */
 extern const struct codec codec_zlib;
 
-/* Only in a build with libarchive. */
+/* This codec exists only in a build with libarchive. */
 extern const struct codec codec_xz_or_bzip2;
 
 #endif

@@ -1,4 +1,4 @@
-/* Gzip and zlib streams through zlib, or through the faster ISA-L where the build has it. */
+/* Decompresses gzip and zlib streams with zlib, or with the faster ISA-L if the build has it. */
 #include "formats/common/input/codec.h"
 #include "optional_libraries.h"
 
@@ -100,7 +100,7 @@ static bool recognises(const char *head, size_t size)
     return size >= 2 && memcmp(head, "\x1f\x8b", 2) == 0;
 }
 
-/* A file may hold several members, and zeros after them. False if no member follows. */
+/* A file may hold several members, and zeros after them. Returns false if no member follows. */
 static bool find_member(struct packed_file *file)
 {
     for (; packed_fill(file, 1); file->unread.at++)

@@ -22,7 +22,8 @@ static void *reallocate(void *old, int size)
     return memory_checked(usual_memory.xRealloc(old, size));
 }
 
-/* Without memory, SQLite answers that a column does not exist, or that a text is NULL. */
+/* When SQLite runs out of memory, it may answer that a column does not exist or that a text is NULL. So its
+ * allocations go through our own check. */
 static void check_allocations(void)
 {
     if (sqlite3_config(SQLITE_CONFIG_GETMALLOC, &usual_memory) != SQLITE_OK)
@@ -33,7 +34,7 @@ static void check_allocations(void)
     sqlite3_config(SQLITE_CONFIG_MALLOC, &checked);
 }
 
-/* As immutable, so that SQLite neither locks nor writes anything beside the user's file. */
+/* Opens the file as immutable, so that SQLite neither locks it nor writes anything beside it. */
 static sqlite3 *db_connect(const char *path)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -101,14 +102,15 @@ static bool list_tables(sqlite3 *handle, struct interner *tables)
     return sqlite3_exec(handle, query, add_table, tables, NULL) == SQLITE_OK;
 }
 
-/* The schema starts in the first pages, but may go on anywhere. */
+/* The schema starts in the first pages of the file but may go on anywhere, so the database is opened if that
+ * is possible. */
 bool db_probe(const struct candidate *candidate, const char *prefix)
 {
     if (!text_equals(candidate->head, "SQLite format 3"))
         return false;
     sqlite3 *handle = path_is_file(candidate->path) ? db_connect(candidate->path) : NULL;
     struct interner tables = {0};
-    /* Of a pipe, or of a file that is compressed or damaged, there are only the first bytes to go by. */
+    /* For a pipe, or a file that is compressed or damaged, only the first bytes can be searched. */
     bool has_table = !(handle && list_tables(handle, &tables)) &&
                      memmem(candidate->head, candidate->head_size, prefix, strlen(prefix));
     for (size_t i = 0; i < tables.keys.count; i++)
@@ -170,8 +172,8 @@ static bool check_log(struct db *database, const char *suffix, struct fault *fau
     bool is_pending = input && *input->at;
     if (is_pending)
         fault_set(fault, FAULT_INPUT,
-                  "%s: is being written or was left open, as %s shows; once nothing writes it, a query with "
-                  "sqlite3 settles that",
+                  "%s: the database is being written or was left open, as %s shows; when nothing writes to "
+                  "it any more, run any query on it with sqlite3 to close it properly",
                   database->name, log);
     input_close(input);
     free(log);
@@ -210,7 +212,7 @@ void db_close(struct db *database)
     *database = (struct db){0};
 }
 
-/* Adds the expression for "a" or "a|b". False if the table has none of them. */
+/* Adds the expression for "a" or "a|b". Returns false if the table has none of them. */
 static bool select_choices(sqlite3_str *query, sqlite3 *handle, const char *table, char *choices)
 {
     bool has_choices = strchr(choices, '|') != NULL;

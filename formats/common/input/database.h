@@ -1,5 +1,4 @@
-/* A profiler's SQLite database, which is only read, and in which any table and most columns may be missing.
- */
+/* Reads a profiler's SQLite database, in which any table and most columns may be missing. */
 #ifndef EVT_FORMATS_COMMON_INPUT_DATABASE_H
 #define EVT_FORMATS_COMMON_INPUT_DATABASE_H
 
@@ -7,7 +6,7 @@
 
 #include "formats/common/detect/format.h"
 
-/* Closed when zeroed. */
+/* It is closed when zeroed. */
 struct db {
     struct import *import;
     const char *name; /* for messages */
@@ -15,16 +14,16 @@ struct db {
     struct db_lookup *strings; /* the look-up that db_string uses, for the reader to set */
     struct interner tables;
     struct arena lookups;
-    struct db_scan *scan;   /* the one in progress, or NULL */
-    bool *was_scanned;      /* by table */
-    bool is_copy;           /* of a pipe or a gzip file; it is gone once closed */
+    struct db_scan *scan; /* the one in progress, or NULL */
+    bool *was_scanned;    /* by table */
+    bool is_copy;         /* It is a copy of a pipe or of a compressed file, and is gone once it is closed. */
     bool has_failed_lookup; /* since the last scan ended */
 };
 
-/* For probes: whether the file is an SQLite database with a table whose name starts with `prefix`. */
+/* For probes: returns whether the file is an SQLite database with a table whose name starts with `prefix`. */
 bool db_probe(const struct candidate *candidate, const char *prefix);
 
-/* Changes and locks nothing. Close it in any case. */
+/* Opens the database without changing or locking it. Close it even after a failure. */
 bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault);
 void db_close(struct db *database);
 
@@ -32,18 +31,19 @@ bool db_has_column(const struct db *database, const char *table, const char *col
 
 typedef bool row_visitor(void *context, sqlite3_value **row, struct fault *fault);
 
-/* Visits each row of a table, if it exists. `columns` are separated by blanks. One that the table lacks is
- * NULL, unless a ! before it makes it required; "a|b" is the first of the two that has a value, and "a.b" is
- * the member b of the JSON object in a. A visitor's fault gets the file, table and row put before it. Damage
- * is salvaged if the user asked for that. */
+/* Visits each row of a table, if the table exists. `columns` are names with blanks between them. A column
+ * that the table lacks reads as NULL, unless a ! before its name makes it required. "a|b" is the first of two
+ * columns that has a value, and "a.b" is the member b of the JSON object in column a. If the visitor fails,
+ * the file, the table and the row are put before its message. Damage is salvaged if the user asked for
+ * that. */
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
              struct fault *fault);
 
-/* The same for the rows that meet a condition in SQL. */
+/* Does the same for the rows that meet a condition in SQL. */
 bool db_scan_where(struct db *database, const char *table, const char *columns, const char *condition,
                    row_visitor *visit, void *context, struct fault *fault);
 
-/* 0 if they cannot be counted. */
+/* Returns 0 if the rows cannot be counted. */
 uint64_t db_count_rows(struct db *database, const char *table);
 
 /* Prepares to find a table's rows by an integer key. `columns` are as for db_scan, but none is required. The
@@ -55,7 +55,8 @@ struct db_lookup *db_lookup(struct db *database, const char *table, const char *
  * fails when it ends. */
 sqlite3_value **db_find(struct db *database, struct db_lookup *lookup, int64_t key);
 
-/* The text with this id in the table of strings, until the next call. NULL if there is none. */
+/* Returns the text with this id in the table of strings, or NULL if there is none. The text is valid until
+ * the next call. */
 const char *db_string(struct db *database, int64_t id);
 
 static inline bool row_has(sqlite3_value **row, int column)
@@ -68,7 +69,7 @@ static inline int64_t row_integer_or(sqlite3_value **row, int column, int64_t ot
     return sqlite3_value_type(row[column]) == SQLITE_INTEGER ? sqlite3_value_int64(row[column]) : otherwise;
 }
 
-/* Empty for NULL. */
+/* Returns the empty text for NULL. */
 static inline const char *row_text(sqlite3_value **row, int column)
 {
     const unsigned char *text = sqlite3_value_text(row[column]);

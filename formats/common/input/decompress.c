@@ -22,7 +22,8 @@ struct chunk {
 };
 
 struct decompressor {
-    struct packed_file file; /* its fault belongs to the reader once that has seen the last chunk */
+    /* The reading thread may look at the file's fault only after it has taken the last chunk. */
+    struct packed_file file;
     const struct codec *codec;
     void *state;
     struct chunk *ring;

@@ -16,13 +16,14 @@ struct decompressor *decompressor_new(int descriptor, const char *name, const ch
 /* Copies up to a chunk to `to`. Damage fails only after everything before it has been delivered. */
 enum step decompressor_next(struct decompressor *decompressor, char *to, size_t *size, struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void decompressor_free(struct decompressor *decompressor);
 
 enum compression { COMPRESSION_ZLIB, COMPRESSION_ZSTD };
 
-/* For a compressed part of a file: replaces `to` by its content. False if it is damaged or cut, or if it
- * holds more than `limit` bytes, in which case `to` does too. */
+/* Decompresses a part of a file, and replaces the content of `to` with the result. Returns false if the part
+ * is damaged or cut short. It also does so if the result exceeds `limit` bytes, and then `to` is longer than
+ * the limit too. */
 bool decompress_whole(enum compression compression, struct cursor packed, size_t limit, struct bytes *to);
 
 #endif

@@ -144,7 +144,7 @@ char input_line_end_of(const char *head)
     return first[0] == '\r' && first[strspn(first, "\r")] != '\n' ? '\r' : '\n';
 }
 
-/* A failure to read comes up again later. */
+/* A failure to read is ignored here, because the next read meets it again. */
 void input_choose_line_end(struct input *input)
 {
     enum { HEAD_SIZE = 4096 };

@@ -1,4 +1,4 @@
-/* Reading protocol buffers from borrowed bytes:
+/* Reads protocol buffers from borrowed bytes:
  *
  *     for (struct field field; message_next(&message, &field);)
  *         if (field.tag == NUMBER_TAG(PACKET_TIMESTAMP))
@@ -14,7 +14,7 @@
 #define FIXED_TAG(field) ((field) << WIRE_BITS | WIRE_FIXED64)
 #define SIZED_TAG(field) ((field) << WIRE_BITS | WIRE_SIZED)
 
-/* The unread bytes of a message or a text. Empty when zeroed. */
+/* The unread bytes of a message or a text. It is empty when zeroed. */
 struct message {
     const uint8_t *at, *end;
     bool *is_damaged; /* shared with the messages inside it, so that one check afterwards covers them all */
@@ -31,7 +31,7 @@ static inline size_t message_size(struct message message)
     return (size_t)(message.end - message.at);
 }
 
-/* Marks the damage, and gives up the rest of the message. Always false. */
+/* Marks the damage, and gives up the rest of the message. Always returns false. */
 static inline bool message_fail(struct message *message)
 {
     *message->is_damaged = true;
@@ -63,7 +63,7 @@ static ALWAYS_INLINE bool message_number(struct message *message, enum protobuf_
     return true;
 }
 
-/* False at the end of the message, and at damage. */
+/* Returns false at the end of the message, and at damage. */
 static ALWAYS_INLINE bool message_next(struct message *message, struct field *field)
 {
     if (message->at == message->end || !message_varint(message, &field->tag))
@@ -81,7 +81,8 @@ static ALWAYS_INLINE bool message_next(struct message *message, struct field *fi
     return true;
 }
 
-/* The last field with a tag; zeroed if there is none. For messages that are rare. */
+/* Returns the last field with a tag, or a zeroed one if there is none. It reads the whole message, so use it
+ * for rare messages only. */
 static inline struct field message_find(struct message message, uint64_t tag)
 {
     struct field found = {0};
@@ -108,7 +109,7 @@ static inline void numbers_add(struct numbers *numbers, struct field field, enum
         *array_push(numbers) = value;
 }
 
-/* A text's copy in an arena, followed by a NUL. */
+/* Returns a text's copy in an arena, followed by a NUL. */
 static inline const char *message_text(struct message text, struct arena *arena)
 {
     return message_size(text) ? arena_copy(arena, text.at, message_size(text)) : "";

@@ -13,7 +13,7 @@ static bool is_gpu_api(struct scorep_kind kind)
     return kind.paradigm == OTF2_PARADIGM_OPENCL || kind.paradigm == OTF2_PARADIGM_OPENACC;
 }
 
-/* These libraries stand between processes as MPI does, and share its class. */
+/* These libraries connect processes as MPI does, and so share its class. */
 static bool connects_processes(OTF2_Paradigm paradigm)
 {
     return paradigm == OTF2_PARADIGM_MPI || paradigm == OTF2_PARADIGM_SHMEM ||
@@ -37,7 +37,7 @@ static enum evt_class openmp_class(OTF2_RegionRole role)
         return EVT_CLASS_OPENMP_WAIT;
     case OTF2_REGION_ROLE_FUNCTION:
     case OTF2_REGION_ROLE_WRAPPER:
-        return EVT_CLASS_USER; /* a library call, which its name tells more about */
+        return EVT_CLASS_USER; /* this is a library call, whose name tells more */
     default:
         return EVT_CLASS_OPENMP_WORK;
     }

@@ -12,12 +12,12 @@ struct scorep_kind {
     OTF2_Paradigm paradigm;
 };
 
-/* The class of a region that was entered on such a location. `own_class` is the name of a class, as our
- * converters store it, or else empty. EVT_CLASS_USER leaves the choice to the region's name, as it must for
- * EZTrace, to which every function is the user's. */
+/* Returns the class of a region that was entered on such a location. `own_class` is the name of a class as
+ * our converters store it, or is empty. EVT_CLASS_USER leaves the choice to the region's name. That is needed
+ * for EZTrace, which marks every function as the user's. */
 enum evt_class scorep_class(struct scorep_kind kind, enum evt_location_kind place, const char *own_class);
 
-/* The nearest that Score-P has to one of our regions. */
+/* Returns Score-P's nearest equivalent of one of our regions. */
 struct scorep_kind scorep_kind_of(const char *name, enum evt_class category);
 
 /* Score-P names a stream "CUDA[DEVICE:STREAM]". Gives that device, or EVT_NONE for any other name. */

@@ -17,7 +17,7 @@ struct latest {
 };
 
 struct backlog {
-    struct sorter *chunks;         /* each after a word that holds its slot */
+    struct sorter *chunks;         /* each chunk follows a word that holds its slot */
     ARRAY(struct open_chunk) open; /* slots share them, by their number modulo OPEN_CHUNKS */
     ARRAY(struct latest) latest;   /* by slot */
     struct cursor unread;          /* of the chunk that is being unpacked */
@@ -61,7 +61,7 @@ static void pack(struct bytes *bytes, const struct item *item, int64_t previous_
     bytes_end_at(bytes, at);
 }
 
-/* Replaces the previous item of the slot. Returns the size. */
+/* Unpacks an item over the previous one of its slot, from whose time it counts. Returns the item's size. */
 static size_t unpack(struct cursor *unread, struct bytes *unpacked)
 {
     struct cursor cursor = *unread;

@@ -1,7 +1,7 @@
-/* Boundaries are sorted by stack and time, so only one stack is open while joining. While it waits, a
- * boundary is followed by its attributes: three varints each, and the text if there is one. An attachment is
- * stored as a text of a type of its own. Begins that never end make a stack as deep as the trace is long, so
- * the bottom of a deep one is buried in a scratch file. */
+/* Boundaries are sorted by stack and time, so only one stack is open while they are joined. A stored boundary
+ * is followed by its attributes, each as three varints and then its text, if it has one. An attachment is
+ * stored as an attribute of a special type. Begins that never end make a stack as deep as the trace is long,
+ * so the bottom of a deep stack is buried in a scratch file, a layer at a time. */
 #include "formats/common/timeline/begin_end.h"
 
 #include "formats/common/timeline/backlog.h"
@@ -30,8 +30,9 @@ struct joiner {
     struct bytes layer;                /* the one that is being buried or dug up */
 };
 
-/* Those of a thread that come in order wait in a backlog, as items without a length whose slot stands for the
- * stack. A begin, and an end that has more than a time, has this as the start of its extras. */
+/* The boundaries of a thread that come in order wait in a backlog. Each is an item without a length, whose
+ * slot is the number of its stack. The extras of a begin start with this head, and so do those of an end that
+ * has a name or attributes. */
 struct backlog_head {
     uint32_t slot;
     uint32_t size; /* of its name, if it has one, and its attributes */
@@ -156,7 +157,8 @@ static void take_other(struct sorter *others, struct next_boundary *next, struct
     next->attributes = cursor_over(boundary + 1, size - sizeof *boundary);
 }
 
-/* On a tie the backlog's is the older: whatever it took after the other has a later time. */
+/* On a tie the backlog's boundary was added first, because all that the backlog took after the other one has
+ * a later time. */
 static bool comes_first(const struct next_boundary *other, const struct next_boundary *in_order)
 {
     if (other->step != STEP_ITEM || in_order->step != STEP_ITEM)
@@ -260,7 +262,7 @@ static bool open_interval(struct joiner *joiner, const struct boundary *boundary
     return joiner->open.count < 2 * (size_t)LAYER_DEPTH || bury_layer(joiner, fault);
 }
 
-/* The depth of the begin that an end belongs to, from 1; 0 if there is none. */
+/* Returns the depth of the begin that an end belongs to, counted from 1, or 0 if there is none. */
 static size_t find_begin(const struct joiner *joiner, const struct boundary *end)
 {
     for (size_t depth = joiner->open.count; depth; depth--)
@@ -326,7 +328,9 @@ static bool take_boundary(struct joiner *joiner, const struct boundary *boundary
 
 static void joiner_free(struct joiner *joiner)
 {
-    write_outermost(joiner, joiner->open.count); /* after a failure; it makes them spare */
+    /* Intervals are still open only after a failure. Writing them moves them to the spare ones, which are
+     * freed next. */
+    write_outermost(joiner, joiner->open.count);
     for (size_t i = 0; i < joiner->spare.count; i++) {
         array_free(&joiner->spare.items[i]->attributes);
         free(joiner->spare.items[i]);

@@ -9,7 +9,8 @@ struct boundary {
     /* Boundaries with the same number nest. Number threads down from -1; any other stack is not negative. */
     int64_t stack;
     int64_t time;
-    uint64_t name; /* any number for it; an end with 0 closes the innermost begin, whatever its name */
+    /* Any number that stands for the name. An end with 0 closes the innermost begin, whatever its name. */
+    uint64_t name;
     uint32_t slot;
     uint32_t region; /* EVT_NONE for an end */
 };
@@ -43,10 +44,10 @@ struct boundaries;
 
 struct boundaries *boundaries_new(void);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void boundaries_free(struct boundaries *boundaries);
 
-/* For stopping early: false once a scratch file has failed. */
+/* Lets a reader stop early: returns false once a scratch file has failed. */
 bool boundaries_ok(const struct boundaries *boundaries, struct fault *fault);
 
 void boundaries_add(struct boundaries *boundaries, const struct boundary *boundary,
@@ -67,7 +68,7 @@ static inline void timeline_attribute(struct timeline *timeline, const struct at
                       (size_t)attribute->value.bits);
 }
 
-/* The same for the record that a track was given last. */
+/* Does the same for the record that a track was given last. */
 static inline void track_attribute(struct evt_track *track, const struct attribute *attribute)
 {
     if (evt_is_number(attribute->value))

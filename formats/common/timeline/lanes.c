@@ -1,4 +1,5 @@
-/* A tree over the lanes finds the first with room, and those with calls to end, in logarithmic time. */
+/* A tree over the lanes takes logarithmic time to find the first lane with room, and the lanes on which a
+ * call must end. */
 #include "formats/common/timeline/lanes.h"
 
 #include "formats/common/import/work_lanes.h"
@@ -8,7 +9,7 @@ struct lane {
     uint32_t location;
 };
 
-/* Of the lanes below a node of the tree. */
+/* Summarises the lanes below a node of the tree. */
 struct lane_summary {
     int64_t next_leave, most_room;
 };

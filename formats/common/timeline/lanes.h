@@ -11,12 +11,13 @@ struct lanes {
     int64_t origin;
 
     ARRAY(struct lane) all;
-    struct evt_track shared_track; /* of all lanes but the first thousand */
+    struct evt_track shared_track; /* used by all lanes after the first 1,024 */
     struct lane_summary *tree;     /* node n has the children 2n and 2n + 1; lane i is node leaves + i */
     size_t leaves;
 };
 
-/* The latest end that an interval can have to go inside what is open here. Nothing goes inside GPU work. */
+/* Returns the latest end that an interval can have and still fit inside what is open here. Nothing fits
+ * inside GPU work. */
 int64_t lanes_room(const struct lanes *lanes, const struct nesting *nesting);
 
 /* Enters an interval on the first lane that has room for it, and returns that lane, which can be written to

@@ -58,7 +58,7 @@ static int compare_ranks(const void *first, const void *second)
     return a->is_main != b->is_main ? COMPARE(b->is_main, a->is_main) : compare_keys(a, b);
 }
 
-/* In both orders lanes come right after their base. */
+/* Both sorts put lanes right after the location that they belong to. */
 static void describe_all(struct described_slot *all, size_t count, location_describer *describe,
                          void *context, struct arena *texts)
 {

@@ -9,12 +9,12 @@ struct location_key {
     int64_t kind; /* enum evt_location_kind */
     int64_t device;
     int64_t thread; /* or stream */
-    int64_t lane;   /* 0, or from 1 for lanes of the slot that is otherwise equal */
+    int64_t lane;   /* 0 for a location itself. Its lanes count from 1, and have the same key otherwise. */
 };
 
 enum { RECENT_SLOTS = 256 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct location_slots {
     struct interner keys;
     struct map input_of;           /* by process */
@@ -33,8 +33,8 @@ static inline const struct location_key *location_slots_key(const struct locatio
 
 struct location_description {
     uint32_t rank;
-    bool is_main;      /* becomes thread 0; the others follow in the order of their keys */
-    bool keeps_thread; /* instead, the key's thread is its number */
+    bool is_main;      /* The main thread becomes thread 0. The others follow in the order of their keys. */
+    bool keeps_thread; /* the key's thread is used as its number instead */
     char name[256], process[256];
     const char *host; /* borrowed; may be NULL */
 };

@@ -10,8 +10,9 @@ struct location_writer {
     int64_t last_time;
     struct evt_track track;
     struct nesting own;
-    struct lanes lanes, unended_lanes; /* the latter apart, lest they take in all that follows them */
-    struct work_lanes work_lanes;      /* for the enters and leaves that come as points */
+    /* Intervals without an end have lanes of their own, so that they do not enclose everything after them. */
+    struct lanes lanes, unended_lanes;
+    struct work_lanes work_lanes; /* for the enters and leaves that come as points */
     struct bytes crossing;   /* an interval that outlasts its parent; the next item decides where it goes */
     ARRAY(int64_t) awaiting; /* extras for the next interval */
     uint64_t crossing_count, unended_count;

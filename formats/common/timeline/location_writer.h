@@ -1,5 +1,5 @@
-/* Writes the sorted timeline items of one location: on a thread to the thread itself, elsewhere to as many
- * lanes as they need. */
+/* Writes the sorted timeline items of one location. On a thread they all stay on that thread. Elsewhere,
+ * intervals that do not nest go to as many lanes as they need. */
 #ifndef EVT_FORMATS_COMMON_TIMELINE_LOCATION_WRITER_H
 #define EVT_FORMATS_COMMON_TIMELINE_LOCATION_WRITER_H
 
@@ -13,7 +13,7 @@ struct location_writer *location_writer_open(struct import *import, uint32_t loc
 
 void location_writer_add(struct location_writer *writer, const struct item *item, size_t size);
 
-/* Closes what is open, and frees. Takes NULL too. */
+/* Closes the open intervals, and frees the writer. It accepts NULL too. */
 void location_writer_close(struct location_writer *writer);
 
 #endif

@@ -1,6 +1,7 @@
-/* When an interval ends while later ones are open, those are cut and resumed after it. That is always exact,
- * but it puts the pieces of one call at two points of the call tree. So where no moment changes hands, a call
- * rather stays in one piece that ends a little early or late, and its cut says when it really ended. */
+/* When an interval ends while later ones are open, those are cut and then resumed after it. That is always
+ * exact, but it puts the pieces of one call at two places in the call tree. So wherever it changes no
+ * exclusive time, a call stays in one piece that ends a little early or late, and its cut record says when it
+ * really ended. */
 #include "formats/common/timeline/nesting.h"
 
 #include "evt/feed.h"
@@ -103,9 +104,10 @@ void nesting_enter(struct nesting *nesting, const struct item *item, size_t size
     push(nesting, interval);
 }
 
-/* Whether an item follows the open interval, and is not called by it. Beyond rounding, only a shorter
- * interval gives way, and only if it loses no child by that. So an annotation, which begins inside one short
- * frame of an interpreter and ends inside another, keeps its own start and end. */
+/* Returns whether an item follows the open interval instead of being called by it. If the two overlap by more
+ * than rounding explains, the open interval gives way only if it is the shorter one and loses no child by
+ * doing so. An annotation that begins inside one short frame of an interpreter and ends inside another
+ * therefore keeps its own start and end. */
 static bool succeeds(const struct item *item, const struct open_interval *open, int64_t next_start)
 {
     if (open->end >= item_end(item))
@@ -144,7 +146,7 @@ static void cut_and_resume(struct nesting *nesting, size_t depth, int64_t time)
     struct open_interval *open = nesting->open.items;
     size_t count = nesting->open.count, first_resumed = count;
     bool is_crowded = count - depth > MOST_RESUMED_IN_VAIN;
-    int64_t covered_until = time; /* one that ends before this has no moment of its own any more */
+    int64_t covered_until = time; /* An interval that ends before this time has no exclusive time left. */
     while (nesting->open.count > depth) {
         const struct open_interval *interval = nesting_innermost(nesting);
         if (interval->leave_time <= time || (is_crowded && interval->leave_time < covered_until)) {
@@ -164,7 +166,8 @@ static void cut_and_resume(struct nesting *nesting, size_t depth, int64_t time)
     }
 }
 
-/* The next interval to end is not the innermost. Nothing begins before `quiet_until`. */
+/* Handles the case in which the next interval to end is not the innermost. No interval begins before
+ * `quiet_until`. */
 static void leave_outer(struct nesting *nesting, int64_t quiet_until)
 {
     int64_t time = nesting_next_leave(nesting), last_leave = time;

@@ -21,11 +21,12 @@ struct nesting {
     ARRAY(struct open_interval) open; /* outermost first */
 };
 
-/* Both take the intervals in the order of their starts, after nesting_leave_until that start. */
+/* This function and the next take the intervals in the order of their starts. Call nesting_leave_until with
+ * each start first. */
 void nesting_enter(struct nesting *nesting, const struct item *item, size_t size);
 
-/* For an interval that outlasts the innermost open one. If it only begins a little too early to be that one's
- * successor, it is made so. `next_start` is that of the item after it. */
+/* Enters an interval that outlasts the innermost open one. If it merely begins a little too early to follow
+ * that one, it is made to follow it. `next_start` is the start of the item after it. */
 void nesting_enter_crossing(struct nesting *nesting, const struct item *item, size_t size,
                             int64_t next_start);
 
@@ -44,7 +45,7 @@ static inline struct open_interval *nesting_innermost(const struct nesting *nest
     return nesting->open.count ? &nesting->open.items[nesting->open.count - 1] : NULL;
 }
 
-/* When the next interval ends; TIMELINE_NO_END if none does. */
+/* Returns the time at which the next interval ends, or TIMELINE_NO_END if none does. */
 static inline int64_t nesting_next_leave(const struct nesting *nesting)
 {
     return nesting->open.count ? nesting_innermost(nesting)->first_leave_time : TIMELINE_NO_END;

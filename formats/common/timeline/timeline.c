@@ -29,7 +29,7 @@ struct timeline {
     bool has_item;
     struct item item;
     ARRAY(int64_t) extras;
-    uint8_t side; /* of the record that attributes now belong to */
+    uint8_t side; /* the side of the record that attributes now go to */
 };
 
 struct timeline *timeline_new(struct import *import)
@@ -177,7 +177,7 @@ static bool times_fit(const struct timeline *timeline, int64_t origin)
     return timeline->start > -INT64_MAX;
 }
 
-/* NULL for a slot that is left out. */
+/* Returns NULL for a slot that is left out. */
 static struct location_writer *open_slot(struct timeline *timeline, size_t index, uint32_t location,
                                          int64_t origin)
 {
@@ -212,7 +212,8 @@ struct head {
     size_t size;
 };
 
-/* On a tie the backlog's is the older: whatever it took after a straggler has a greater key. */
+/* On a tie the backlog's item was added first, because all that the backlog took after a straggler has a
+ * greater key. */
 static bool goes_first(const struct head *straggler, const struct head *in_order)
 {
     if (straggler->step != STEP_ITEM || in_order->step != STEP_ITEM)

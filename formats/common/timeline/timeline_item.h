@@ -1,4 +1,5 @@
-/* What a timeline keeps: a head, then the records that go with it, all in whole words. */
+/* The items that a timeline stores. Each is a head followed by its extras, which are the records and
+ * attributes that go with it. All sizes are whole words. */
 #ifndef EVT_FORMATS_COMMON_TIMELINE_TIMELINE_ITEM_H
 #define EVT_FORMATS_COMMON_TIMELINE_TIMELINE_ITEM_H
 
@@ -6,13 +7,14 @@
 
 enum { ITEM_KEY_WORDS = 3, ITEM_WORD = sizeof(int64_t) };
 
-/* As `negated_end`, so that points follow the intervals that start at their time. */
+/* A point has this as its `negated_end`, so that it sorts after the intervals that start at its time. */
 #define ITEM_POINT INT64_MAX
 
-/* Likewise, so that a point that awaits the next interval precedes those that start at its time. */
+/* A point that waits for the next interval has this instead, so that it sorts before those intervals. */
 #define ITEM_AWAITING INT64_MIN
 
-/* As the region of such a point: it does not wait, but precedes the ends at its time as well. */
+/* Such a point has this as its region if it does not wait, but goes inside the intervals that end at its
+ * time. */
 enum { ITEM_IN_ENDING = 1 };
 
 struct item {
@@ -21,10 +23,12 @@ struct item {
     uint32_t sides; /* a bit for each side that has extras */
 };
 
-/* The side of the enter's attributes. Like a point's records, they need no order among the others. */
+/* The attributes of an enter and the records of a point are stored on this side. They need no order among the
+ * other sides. */
 enum { ITEM_OWN = AFTER_ENTER };
 
-/* Followed by the kind's fields; for an attribute by its bits, or by its text's size and its text. */
+/* An extra is followed by the fields of its kind. An attribute is followed by its number instead, or by the
+ * size of its text and the text. */
 struct extra {
     uint32_t subject;
     uint8_t kind, side, value_type, unused;
