@@ -32,7 +32,6 @@ enum extrae_type {
     TYPE_USER_FUNCTION = 60000019,
     TYPE_CALLER = 70000000,      /* plus the depth */
     TYPE_CALLER_LINE = 80000000, /* plus the depth */
-    MPI_TYPE_COUNT = TYPE_MPI_IO - TYPE_MPI_POINT_TO_POINT + 1,
 };
 
 enum extrae_state {

@@ -27,7 +27,7 @@ floor_events=$(otf2-floor usual/traces.otf2 | cut -d ' ' -f 1)
 evt2perfetto -q usual.evt -o own.pftrace
 compare "evt2perfetto's output to a stream" 'trace2evt own.pftrace' floor "$(floor usual)" 3
 
-steps=80000
+steps=$((80000 * SCALE))
 sdk_trace $steps >sdk.pftrace
 compare "Perfetto's SDK to a stream, $((steps * 64 / 1000000)) M events" 'trace2evt sdk.pftrace' floor "$(floor usual)" \
     "$(quotient $((3 * steps * 64)) "$floor_events")"
