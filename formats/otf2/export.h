@@ -4,7 +4,8 @@
  * numbered and defined when an event first needs it. The library reports a failed definition through
  * otf_check, so those calls are not checked one by one.
  *
- * Threads write their own locations side by side, and take the export's lock for all else. */
+ * Each thread writes its own locations into an archive of its own, and takes the export's lock for all else.
+ */
 #ifndef EVT_FORMATS_OTF2_EXPORT_H
 #define EVT_FORMATS_OTF2_EXPORT_H
 
@@ -34,7 +35,7 @@ struct otf_export {
     uint32_t rank_count; /* past the highest rank or peer so far */
     ARRAY(struct otf_written_location) locations;
     pthread_mutex_t lock;
-    struct fault broken; /* the library's complaint, after which none of the archive may be touched */
+    struct fault broken; /* Once the library has complained, none of the archive may be touched. */
 
     struct interner recent_strings; /* numbered from first_recent_string */
     OTF2_StringRef first_recent_string;
@@ -63,6 +64,8 @@ enum otf_id_kind {
 /* One thread's. */
 struct otf_export_thread {
     struct otf_export *export;
+    OTF2_Archive *archive; /* its own, from which it moves each finished file of events to the real one */
+    char *stem;            /* the name of that */
     bool holds_lock;
     OTF2_AttributeList *attributes, *begin_attributes; /* of the next event, and of one that begins it */
     struct otf_known_ids known[OTF_ID_KINDS];
@@ -72,6 +75,7 @@ struct otf_export_thread {
 
 /* A location that is being written. */
 struct otf_sink {
+    OTF2_LocationRef id;
     OTF2_EvtWriter *writer;
     OTF2_TimeStamp last; /* of the event written last */
     uint64_t operations;
@@ -93,12 +97,12 @@ static inline void otf_export_unlock(struct otf_export_thread *thread)
     pthread_mutex_unlock(&thread->export->lock);
 }
 
-/* export_events.c */
+/* These are in export_events.c. */
 bool otf_export_block(struct otf_export_thread *thread, struct otf_sink *sink, const struct evt_block *block,
                       struct fault *fault);
 void otf_export_thread_free(struct otf_export_thread *thread);
 
-/* export_ids.c: to be called with the lock. */
+/* These are in export_ids.c, and need the lock. */
 void otf_export_preamble(struct otf_export *export);
 OTF2_StringRef otf_export_string(struct otf_export *export, const char *text);
 OTF2_Type otf_export_type(struct evt_value value);
@@ -109,7 +113,7 @@ OTF2_MetricRef otf_export_metric(struct otf_export *export, const OTF2_MetricMem
 OTF2_IoHandleRef otf_export_handle(struct otf_export *export, uint32_t rank, uint32_t file, bool is_opened);
 void otf_export_ids_free(struct otf_export *export);
 
-/* export_definitions.c: all that is left, once every location is closed. */
+/* Writes the remaining definitions, once every location is closed. It is in export_definitions.c. */
 void otf_export_definitions(struct otf_export *export, const uint32_t *sorted_locations);
 
 /* The id of the empty location that holds the position of a rank which the stream lacks. */

@@ -1,12 +1,18 @@
-/* The pass that writes an archive. A file is read one location at a time on each thread, so few event writers
- * are open at once. */
+/* The pass that writes an archive. Each thread reads a file one location at a time, so few event writers are
+ * open at once. The library writes the last 4 MiB of a location while it closes the writer, and an archive
+ * allows only one such call at a time. That is why each thread has an archive of its own, beside the real
+ * one. */
 #include "formats/otf2/write.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/files/file.h"
 #include "base/hash.h"
 #include "base/text/text.h"
 #include "engine/driver.h"
@@ -25,7 +31,8 @@ struct writing {
     const char *folder;
     struct otf_export export;
     struct map location_ids;
-    struct bytes empty_definitions; /* the file */
+    atomic_uint thread_count;
+    struct bytes empty_definitions; /* the content of such a file; once set it stays as it is */
 };
 
 /* libotf2 mixes this into an archive's id. glibc's version looks the host up, which can wait for a name
@@ -60,30 +67,57 @@ static void take_chunk_back(void *context, OTF2_FileType type, OTF2_LocationRef 
     *chunk = NULL;
 }
 
-static bool open_archive(struct otf_export *export, const char *folder, struct fault *fault)
+static bool open_archive(const struct writing *writing, const char *stem, OTF2_Archive **archive,
+                         struct fault *fault)
 {
     static const OTF2_FlushCallbacks flush = {.otf2_pre_flush = always_flush};
     static const OTF2_MemoryCallbacks chunks = {lend_chunk, take_chunk_back};
-    otf_catch_errors();
-    otf_keep_chunks_in_heap(DEFINITION_CHUNK_SIZE);
-    OTF2_Archive *archive = export->archive =
-        OTF2_Archive_Open(folder, STEM, OTF2_FILEMODE_WRITE, EVENT_CHUNK_SIZE, DEFINITION_CHUNK_SIZE,
-                          OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    if (!otf_check_handle(archive, export->name, fault))
+    const char *name = writing->export.name;
+    *archive = OTF2_Archive_Open(writing->folder, stem, OTF2_FILEMODE_WRITE, EVENT_CHUNK_SIZE,
+                                 DEFINITION_CHUNK_SIZE, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    if (!otf_check_handle(*archive, name, fault))
         return false;
-    OTF2_Archive_SetFlushCallbacks(archive, &flush, NULL);
-    OTF2_Archive_SetMemoryCallbacks(archive, &chunks, NULL);
-    OTF2_Archive_SetCreator(archive, OTF_OWN_CREATOR " " EVT_VERSION);
-    if (!otf_check(OTF2_Archive_SetSerialCollectiveCallbacks(archive), export->name, fault))
-        return false;
-    OTF2_Archive_OpenEvtFiles(archive);
-    OTF2_Archive_OpenDefFiles(archive);
-    export->definitions = OTF2_Archive_GetGlobalDefWriter(archive);
-    return otf_check_handle(export->definitions, export->name, fault);
+    OTF2_Archive_SetFlushCallbacks(*archive, &flush, NULL);
+    OTF2_Archive_SetMemoryCallbacks(*archive, &chunks, NULL);
+    return otf_check(OTF2_Archive_SetSerialCollectiveCallbacks(*archive), name, fault) &&
+           otf_check(OTF2_Archive_OpenEvtFiles(*archive), name, fault);
 }
 
-/* Score-P's habit: the thread in the high half, the rank in the low. Lanes and doubles take the bits between.
- */
+static bool begin_archive(void *context, struct fault *fault)
+{
+    struct writing *writing = context;
+    struct otf_export *export = &writing->export;
+    otf_catch_errors();
+    otf_keep_chunks_in_heap(DEFINITION_CHUNK_SIZE);
+    if (!open_archive(writing, STEM, &export->archive, fault))
+        return false;
+    OTF2_Archive_SetCreator(export->archive, OTF_OWN_CREATOR " " EVT_VERSION);
+    OTF2_Archive_OpenDefFiles(export->archive);
+    export->definitions = OTF2_Archive_GetGlobalDefWriter(export->archive);
+    if (!otf_check_handle(export->definitions, export->name, fault))
+        return false;
+    otf_export_preamble(export);
+    return true;
+}
+
+static bool call_close(void *archive, struct fault *fault)
+{
+    (void)fault;
+    OTF2_Archive_Close(archive); /* A failure makes the library complain, which ends the task. */
+    return true;
+}
+
+/* After the library has failed to write, all archives are left open, because closing one could crash. */
+static bool close_archive(struct otf_export *export, OTF2_Archive **archive, struct fault *fault)
+{
+    if (*archive && export->broken.kind == FAULT_NONE)
+        otf_run_until_complaint(call_close, *archive, export->name, &export->broken);
+    *archive = NULL;
+    return fault_forward(fault, &export->broken);
+}
+
+/* As in Score-P, the high half holds the thread and the low half the rank. The bits between tell apart lanes,
+ * and locations that have the same rank and thread. */
 static OTF2_LocationRef new_location_id(struct writing *writing, const struct evt_location *location)
 {
     OTF2_LocationRef id =
@@ -118,11 +152,13 @@ static bool copy_empty_definitions(const struct writing *writing, const char *pa
     if (!output_create(&output, path, fault))
         return false;
     output_write(&output, writing->empty_definitions.items, writing->empty_definitions.count);
+    output_flush(&output);
+    file_start_sync(output.descriptor);
     return output_commit(&output, fault);
 }
 
 /* Readers expect a file of local definitions for every location, if only an empty one. The library clears
- * megabytes for each, so it makes only the first. */
+ * megabytes for each, so it makes only the first, and that needs the lock. */
 static bool write_empty_definitions(struct writing *writing, OTF2_LocationRef id, struct fault *fault)
 {
     char *path = memory_printf("%s/" STEM "/%" PRIu64 ".def", writing->folder, id);
@@ -151,45 +187,56 @@ static struct otf_written_location *admit_location(struct writing *writing, uint
     return written;
 }
 
-static bool open_files(struct otf_export *export, const struct otf_written_location *written,
-                       OTF2_EvtWriter **writer, struct fault *fault)
+static bool open_events(const char *name, OTF2_Archive *archive, struct otf_sink *sink, struct fault *fault)
 {
-    *writer = OTF2_Archive_GetEvtWriter(export->archive, written->id);
-    return otf_check_handle(*writer, export->name, fault);
-}
-
-static bool close_files(struct writing *writing, struct otf_written_location *written, OTF2_EvtWriter *writer,
-                        struct fault *fault)
-{
-    struct otf_export *export = &writing->export;
-    written->has_files = true;
-    OTF2_EvtWriter_GetNumberOfEvents(writer, &written->events);
-    return otf_check(OTF2_Archive_CloseEvtWriter(export->archive, writer), export->name, fault) &&
-           write_empty_definitions(writing, written->id, fault);
+    sink->writer = OTF2_Archive_GetEvtWriter(archive, sink->id);
+    return otf_check_handle(sink->writer, name, fault);
 }
 
 static bool begin_sink(const struct visit *visit, struct fault *fault)
 {
     struct writing *writing = visit->result;
+    struct otf_export_thread *thread = visit->part;
     struct otf_sink *sink = visit->location;
-    uint32_t location = visit->block->location;
-    if (!otf_export_lock(visit->part))
+    if (!otf_export_lock(thread))
         return false;
-    bool done = open_files(&writing->export, admit_location(writing, location), &sink->writer, fault);
-    otf_export_unlock(visit->part);
+    sink->id = admit_location(writing, visit->block->location)->id;
+    bool done = thread->archive || open_archive(writing, thread->stem, &thread->archive, fault);
+    otf_export_unlock(thread);
+    return done && open_events(writing->export.name, thread->archive, sink, fault);
+}
+
+static bool move_events(const struct writing *writing, const char *stem, OTF2_LocationRef id,
+                        struct fault *fault)
+{
+    char *from = memory_printf("%s/%s/%" PRIu64 ".evt", writing->folder, stem, id);
+    char *to = memory_printf("%s/" STEM "/%" PRIu64 ".evt", writing->folder, id);
+    int descriptor = rename(from, to) == 0 ? open(to, O_RDONLY | O_CLOEXEC) : -1;
+    bool done = descriptor >= 0 || fail_errno(fault, writing->export.name);
+    if (done) {
+        file_start_sync(descriptor);
+        close(descriptor);
+    }
+    free(from);
+    free(to);
     return done;
 }
 
 static bool end_sink(const struct visit *visit, struct fault *fault)
 {
     struct writing *writing = visit->result;
+    struct otf_export_thread *thread = visit->part;
     const struct otf_sink *sink = visit->location;
-    if (!otf_export_lock(visit->part))
+    struct otf_written_location written = {.id = sink->id, .has_id = true, .has_files = true};
+    OTF2_EvtWriter_GetNumberOfEvents(sink->writer, &written.events);
+    if (!otf_check(OTF2_Archive_CloseEvtWriter(thread->archive, sink->writer), writing->export.name, fault) ||
+        !move_events(writing, thread->stem, sink->id, fault) || !otf_export_lock(thread))
         return false;
-    bool done =
-        close_files(writing, &writing->export.locations.items[visit->block->location], sink->writer, fault);
-    otf_export_unlock(visit->part);
-    return done;
+    writing->export.locations.items[visit->block->location] = written;
+    bool is_first = !writing->empty_definitions.count;
+    bool done = !is_first || write_empty_definitions(writing, sink->id, fault);
+    otf_export_unlock(thread);
+    return is_first ? done : write_empty_definitions(writing, sink->id, fault);
 }
 
 static bool write_block(void *context, struct fault *fault)
@@ -204,12 +251,14 @@ static bool write_block(void *context, struct fault *fault)
 /* The library's first failure breaks the archive for all threads, which then report that one. */
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    struct otf_export *export = &((struct writing *)visit->result)->export;
+    struct writing *writing = visit->result;
+    struct otf_export *export = &writing->export;
     struct otf_export_thread *thread = visit->part;
     if (!check_rank(export, visit->block->location, fault))
         return false;
     if (!thread->export) {
         thread->export = export;
+        thread->stem = memory_printf("thread-%u", writing->thread_count++);
         thread->attributes = memory_checked(OTF2_AttributeList_New());
         thread->begin_attributes = memory_checked(OTF2_AttributeList_New());
     }
@@ -224,12 +273,22 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     return false;
 }
 
-static bool admit_peers(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+static bool remove_archive(const struct writing *writing, const char *stem, struct fault *fault)
 {
-    struct otf_export *export = &((struct writing *)result)->export;
-    export->rank_count =
-        (uint32_t)max_i64(export->rank_count, ((struct otf_export_thread *)part)->rank_count);
-    return true;
+    char *folder = memory_printf("%s/%s", writing->folder, stem), *anchor = memory_printf("%s.otf2", folder);
+    bool done = (rmdir(folder) == 0 && unlink(anchor) == 0) || fail_errno(fault, writing->export.name);
+    free(folder);
+    free(anchor);
+    return done;
+}
+
+static bool end_thread(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+{
+    struct writing *writing = result;
+    struct otf_export_thread *thread = part;
+    writing->export.rank_count = (uint32_t)max_i64(writing->export.rank_count, thread->rank_count);
+    return !thread->archive || (close_archive(&writing->export, &thread->archive, fault) &&
+                                remove_archive(writing, thread->stem, fault));
 }
 
 /* A location may have no blocks, and so not have been checked. */
@@ -243,18 +302,23 @@ static bool check_all_ranks(void *result, const struct evt_trace *trace, struct 
 
 static void free_thread(void *part)
 {
-    otf_export_thread_free(part);
+    struct otf_export_thread *thread = part;
+    if (thread->archive)
+        close_archive(thread->export, &thread->archive, &(struct fault){0});
+    free(thread->stem);
+    otf_export_thread_free(thread);
 }
 
-static bool write_empty_files(struct writing *writing, struct otf_written_location *written,
-                              struct fault *fault)
+static bool write_empty_files(struct writing *writing, OTF2_LocationRef id, struct fault *fault)
 {
-    OTF2_EvtWriter *writer = NULL;
-    return open_files(&writing->export, written, &writer, fault) &&
-           close_files(writing, written, writer, fault);
+    struct otf_export *export = &writing->export;
+    struct otf_sink sink = {.id = id};
+    return open_events(export->name, export->archive, &sink, fault) &&
+           otf_check(OTF2_Archive_CloseEvtWriter(export->archive, sink.writer), export->name, fault) &&
+           write_empty_definitions(writing, id, fault);
 }
 
-/* A rank is a position in a list, so those that the stream lacks need stand-ins. */
+/* In OTF2 a rank is a position in a list, so the ranks that the stream lacks need stand-ins. */
 static bool write_silent_locations(struct writing *writing, const uint32_t *sorted, struct fault *fault)
 {
     struct otf_export *export = &writing->export;
@@ -265,11 +329,10 @@ static bool write_silent_locations(struct writing *writing, const uint32_t *sort
         size_t first = next;
         for (; next < count && export->trace->locations.items[sorted[next]].rank == rank; next++) {
             struct otf_written_location *written = &export->locations.items[sorted[next]];
-            if (!written->has_files && !write_empty_files(writing, written, fault))
+            if (!written->has_files && !write_empty_files(writing, written->id, fault))
                 return false;
         }
-        if (next == first &&
-            !write_empty_files(writing, &(struct otf_written_location){.id = otf_stand_in(rank)}, fault))
+        if (next == first && !write_empty_files(writing, otf_stand_in(rank), fault))
             return false;
     }
     return true;
@@ -308,22 +371,6 @@ static bool write_the_rest(void *context, struct fault *fault)
            otf_check(OTF2_Archive_CloseDefFiles(export->archive), export->name, fault);
 }
 
-static bool begin_archive(void *context, struct fault *fault)
-{
-    struct writing *writing = context;
-    if (!open_archive(&writing->export, writing->folder, fault))
-        return false;
-    otf_export_preamble(&writing->export);
-    return true;
-}
-
-static bool close_archive(void *context, struct fault *fault)
-{
-    struct otf_export *export = context;
-    return otf_check(OTF2_Archive_Close(export->archive), export->name, fault);
-}
-
-/* After the library has failed to write, the archive is left open: closing it would crash. */
 static bool fill_archive(struct writing *writing, struct feed *feed, struct fault *fault)
 {
     struct otf_export *export = &writing->export;
@@ -331,17 +378,15 @@ static bool fill_archive(struct writing *writing, struct feed *feed, struct faul
                               .part_size = sizeof(struct otf_export_thread),
                               .location_size = sizeof(struct otf_sink),
                               .take_block = take_block,
-                              .combine = admit_peers,
+                              .combine = end_thread,
                               .finish = check_all_ranks,
                               .free_part = free_thread};
     if (!otf_run_until_complaint(begin_archive, writing, export->name, fault))
         return false;
-    if (driver_run(feed, &pass, 1, fault))
-        return otf_run_until_complaint(write_the_rest, writing, export->name, fault) &&
-               otf_run_until_complaint(close_archive, export, export->name, fault);
-    if (export->broken.kind == FAULT_NONE)
-        otf_run_until_complaint(close_archive, export, export->name, &(struct fault){0});
-    return false;
+    bool done = driver_run(feed, &pass, 1, fault);
+    if (done && !otf_run_until_complaint(write_the_rest, writing, export->name, fault))
+        return false;
+    return close_archive(export, &export->archive, fault) && done;
 }
 
 static bool write_archive(struct feed *feed, const char *folder, const char *name, struct fault *fault)

@@ -2,34 +2,40 @@
 
 #include "engine/driver.h"
 
-enum { KEY_WORDS = 4 };
+/* For the rows that all threads together keep. */
+enum { ROW_MEMORY = 32 << 20 };
 
-struct row {
-    uint32_t timer;
-    struct cost cost;
-};
-
-/* Threads take turns at it, once for each location. */
 struct collector {
     struct tau_collection *collection;
     struct evt_trace *trace;
-    pthread_mutex_t lock;
-    ARRAY(bool) is_collected; /* by location */
+    unsigned jobs;
+    pthread_mutex_t lock; /* for the collection */
     uint64_t left_out[EVT_KIND_COUNT];
+};
 
-    /* Of the location that has ended. */
-    ARRAY(uint32_t) row_numbers; /* by timer; left over from earlier locations unless that row is its own */
-    ARRAY(struct row) rows;
-    ARRAY(struct metric_cost) metrics; /* row by row, one for each of the collection's */
-    ARRAY(uint32_t) metric_numbers;    /* the collection's, by the thread's */
-    ARRAY(uint32_t) frames;            /* the regions of one sampled path, innermost first */
+/* A node of a thread's own tree, as the collection knows it. */
+struct known_node {
+    uint32_t shared; /* the node of the collection's tree */
+    struct tau_node_timers timers;
 };
 
 /* One thread's. */
 struct gathering {
     struct profiler profiler;
-    ARRAY(uint32_t) shared_nodes; /* by node of its own tree: that of the collection's, or 0 */
-    uint64_t left_out[EVT_KIND_COUNT];
+    ARRAY(struct known_node) nodes;
+    struct hoard *hoard;
+    uint64_t left_out[EVT_KIND_COUNT], uncounted_rows;
+    bool has_time;
+
+    /* These describe the location that has just ended. */
+    struct tau_kept_thread thread;
+    uint32_t outside_timer;
+    ARRAY(uint32_t) row_numbers; /* by timer; a number is stale unless that row has the timer */
+    ARRAY(struct tau_sums) rows;
+    ARRAY(struct metric_cost) metrics; /* row by row */
+    ARRAY(uint32_t) metric_numbers;    /* the collection's, by the thread's own */
+    ARRAY(uint32_t) frames;            /* the regions of one sampled path, innermost first */
+    struct bytes kept;
 };
 
 static void see_records(const struct visit *visit)
@@ -38,7 +44,8 @@ static void see_records(const struct visit *visit)
     const struct evt_block *block = visit->block;
     for (size_t i = 0; i < block->details.count; i++) {
         const struct evt_record *record = evt_owner(block, i);
-        if (!tau_user_events_add(visit->location, visit->trace, record, &block->details.items[i]))
+        if (!tau_user_events_add(visit->location, visit->trace, record, &block->details.items[i]) &&
+            record->kind != EVT_SAMPLE)
             gathering->left_out[record->kind]++;
     }
     uint64_t instants = 0;
@@ -47,183 +54,188 @@ static void see_records(const struct visit *visit)
     gathering->left_out[EVT_INSTANT] += instants;
 }
 
-static void number_metrics(struct collector *collector, const struct call_tree *own)
+/* Returns the number of the row. */
+static uint32_t add_cost(struct gathering *gathering, const struct cost *cost, uint32_t timer,
+                         bool is_recursive)
 {
-    struct call_tree *shared = &collector->collection->tree;
-    collector->metric_numbers.count = 0;
-    for (size_t i = 0; i < own->metrics.count; i++) {
-        uint32_t number = 0;
-        while (number < shared->metrics.count && shared->metrics.items[number] != own->metrics.items[i])
-            number++;
-        *array_at(&shared->metrics, number) = own->metrics.items[i];
-        *array_push(&collector->metric_numbers) = number;
+    uint32_t number = *array_at(&gathering->row_numbers, timer);
+    if (number >= gathering->rows.count || gathering->rows.items[number].timer != timer) {
+        number = gathering->row_numbers.items[timer] = (uint32_t)gathering->rows.count;
+        array_push(&gathering->rows)->timer = timer;
     }
+    struct tau_sums *row = &gathering->rows.items[number];
+    row->is_counted |= (cost->present & COST_CALLS) != 0;
+    row->calls += cost->calls;
+    row->child_calls += cost->child_calls;
+    row->exclusive += cost->exclusive;
+    row->inclusive += is_recursive ? 0 : cost->inclusive;
+    gathering->thread.merged_ranks = max_i64(gathering->thread.merged_ranks, cost->merged_ranks);
+    return number;
 }
 
-/* Ask for a node's parent first. */
-static uint32_t shared_node(struct collector *collector, struct gathering *gathering, uint32_t id)
+static void add_metrics(struct gathering *gathering, uint32_t row, const struct metric_cost *metrics,
+                        size_t count, bool is_recursive)
 {
-    const struct tree_node *node = &gathering->profiler.tree.nodes.items[id];
-    uint32_t *nodes = array_extend(&gathering->shared_nodes, gathering->profiler.tree.nodes.count);
-    if (!nodes[id])
-        nodes[id] =
-            call_tree_child(&collector->collection->tree, collector->trace,
-                            node->parent < TREE_ROOTS ? node->parent : nodes[node->parent], node->region);
-    return nodes[id];
+    size_t width = gathering->thread.metric_count;
+    array_extend(&gathering->metrics, gathering->rows.count * width);
+    for (size_t i = 0; i < count; i++)
+        metric_cost_add(&gathering->metrics.items[row * width + gathering->metric_numbers.items[i]],
+                        &metrics[i], is_recursive);
 }
 
-static void add_to_row(struct collector *collector, const struct cost *cost,
-                       const struct metric_cost *metrics, size_t metric_count, uint32_t timer, bool recursive)
+static void add_path(struct gathering *gathering, const struct location_profile *profile, size_t index,
+                     uint32_t timer, bool is_recursive)
 {
-    size_t width = collector->collection->tree.metrics.count;
-    uint32_t number = *array_at(&collector->row_numbers, timer);
-    if (number >= collector->rows.count || collector->rows.items[number].timer != timer)
-        number = collector->row_numbers.items[timer] = (uint32_t)collector->rows.count;
-    struct row *row = array_at(&collector->rows, number);
-    row->timer = timer;
-    cost_add(&row->cost, cost, recursive);
-    array_extend(&collector->metrics, collector->rows.count * width);
-    for (size_t i = 0; i < metric_count; i++)
-        metric_cost_add(&collector->metrics.items[number * width + collector->metric_numbers.items[i]],
-                        &metrics[i], recursive);
+    uint32_t row = add_cost(gathering, &profile->costs[index], timer, is_recursive);
+    if (profile->metric_count)
+        add_metrics(gathering, row, &profile->metrics[index * profile->metric_count], profile->metric_count,
+                    is_recursive);
 }
 
-static void fold(struct collector *collector, struct gathering *gathering,
-                 const struct location_profile *profile)
+static void fold_calls(struct gathering *gathering, const struct location_profile *profile)
 {
-    struct tau_collection *collection = collector->collection;
-    size_t width = profile->metric_count;
-    number_metrics(collector, &gathering->profiler.tree);
     for (size_t i = 0; i < profile->count; i++) {
-        const struct tree_node *node = &gathering->profiler.tree.nodes.items[profile->nodes[i]];
-        struct tau_node_timers timers =
-            tau_timers_of(&collection->table, shared_node(collector, gathering, profile->nodes[i]));
-        const struct metric_cost *metrics = width ? &profile->metrics[i * width] : NULL;
         if (!profile_has_values(profile, i))
             continue;
-        collection->has_time |= (profile->costs[i].present & (COST_INCLUSIVE | COST_EXCLUSIVE)) != 0;
+        const struct tree_node *node = profile_node(profile, i);
+        struct tau_node_timers timers = gathering->nodes.items[profile->nodes[i]].timers;
+        gathering->has_time |= (profile->costs[i].present & (COST_INCLUSIVE | COST_EXCLUSIVE)) != 0;
         if (node->form == profile->flat_form)
-            add_to_row(collector, &profile->costs[i], metrics, width, timers.flat, node->recursive);
+            add_path(gathering, profile, i, timers.flat, node->recursive);
         if (timers.path != EVT_NONE)
-            add_to_row(collector, &profile->costs[i], metrics, width, timers.path, timers.path_is_recursive);
+            add_path(gathering, profile, i, timers.path, timers.path_is_recursive);
     }
-    for (const struct outside_cost *outside = profile->outside;
-         profile->outside_count && outside < profile->outside + profile->outside_count; outside++)
-        add_to_row(collector, &outside->cost, outside->metrics.items, min_size(outside->metrics.count, width),
-                   tau_outside_timer(&collection->table), false);
+    for (size_t i = 0; i < profile->outside_count; i++) {
+        const struct outside_cost *outside = &profile->outside[i];
+        add_metrics(gathering, add_cost(gathering, &outside->cost, gathering->outside_timer, false),
+                    outside->metrics.items, min_size(outside->metrics.count, profile->metric_count), false);
+    }
+}
+
+/* The next three need the lock. */
+
+static void number_metrics(struct call_tree *shared, struct gathering *gathering,
+                           const struct location_profile *profile)
+{
+    for (size_t i = gathering->metric_numbers.count; i < profile->metric_count; i++) {
+        uint32_t number = 0;
+        while (number < shared->metrics.count && shared->metrics.items[number] != profile->counters[i])
+            number++;
+        *array_at(&shared->metrics, number) = profile->counters[i];
+        *array_push(&gathering->metric_numbers) = number;
+    }
+    gathering->thread.metric_count = shared->metrics.count;
+}
+
+/* Finds the timers of the nodes that the thread's tree has gained. A parent comes before its children. */
+static void learn_nodes(struct collector *collector, struct gathering *gathering, const struct call_tree *own)
+{
+    struct tau_collection *collection = collector->collection;
+    size_t known = gathering->nodes.count;
+    struct known_node *nodes = array_extend(&gathering->nodes, own->nodes.count);
+    for (uint32_t id = (uint32_t)known; id < own->nodes.count; id++) {
+        const struct tree_node *node = &own->nodes.items[id];
+        nodes[id].shared = id < TREE_ROOTS ? id
+                                           : call_tree_child(&collection->tree, collector->trace,
+                                                             nodes[node->parent].shared, node->region);
+        if (id >= TREE_ROOTS)
+            nodes[id].timers = tau_timers_of(&collection->table, nodes[id].shared);
+    }
 }
 
 /* The samples' time is the innermost function's own, and part of the inclusive time of all its callers. */
-static void fold_sampled_path(struct collector *collector, const struct sampled_path *sampled)
+static void fold_sampled_path(struct collector *collector, struct gathering *gathering,
+                              const struct sampled_path *sampled)
 {
     struct tau_collection *collection = collector->collection;
     const struct evt_path *paths = collector->trace->paths.items;
     for (uint32_t path = sampled->path; path != EVT_NONE; path = paths[path].parent)
-        *array_push(&collector->frames) = paths[path].region;
-    for (uint32_t node = EVT_ROW_PATH; collector->frames.count;) {
-        uint32_t region = collector->frames.items[--collector->frames.count];
+        *array_push(&gathering->frames) = paths[path].region;
+    for (uint32_t node = EVT_ROW_PATH; gathering->frames.count;) {
+        uint32_t region = gathering->frames.items[--gathering->frames.count];
         node = call_tree_child(&collection->tree, collector->trace, node, region);
         struct tau_node_timers timers = tau_timers_of(&collection->table, node);
-        struct cost cost = {.present = COST_INCLUSIVE | COST_EXCLUSIVE,
-                            .inclusive = sampled->time,
-                            .exclusive = collector->frames.count ? 0 : sampled->time};
-        add_to_row(collector, &cost, NULL, 0, timers.flat, collection->tree.nodes.items[node].recursive);
+        struct cost cost = {.inclusive = sampled->time,
+                            .exclusive = gathering->frames.count ? 0 : sampled->time};
+        add_cost(gathering, &cost, timers.flat, collection->tree.nodes.items[node].recursive);
         if (timers.path != EVT_NONE)
-            add_to_row(collector, &cost, NULL, 0, timers.path, timers.path_is_recursive);
+            add_cost(gathering, &cost, timers.path, timers.path_is_recursive);
     }
-    collection->has_time = true;
+    gathering->has_time = true;
 }
 
-/* Where a thread has calls too, its samples would count the same time twice. */
-static void fold_samples(struct collector *collector, const struct location_profile *profile)
+/* Where a thread has calls, its samples would count the same time again. */
+static void consult_collection(struct collector *collector, struct gathering *gathering,
+                               const struct location_profile *profile)
 {
+    pthread_mutex_lock(&collector->lock);
+    number_metrics(&collector->collection->tree, gathering, profile);
+    learn_nodes(collector, gathering, profile->tree);
+    gathering->outside_timer =
+        profile->outside_count ? tau_outside_timer(&collector->collection->table) : EVT_NONE;
     for (size_t i = 0; i < profile->sample_count; i++)
         if (profile->count)
-            evt_note(collector->trace, EVT_DROPPED, "samples of threads whose calls give the time",
-                     (uint64_t)profile->samples[i].count);
+            gathering->left_out[EVT_SAMPLE] += (uint64_t)profile->samples[i].count;
         else
-            fold_sampled_path(collector, &profile->samples[i]);
+            fold_sampled_path(collector, gathering, &profile->samples[i]);
+    pthread_mutex_unlock(&collector->lock);
 }
 
-static void fill_rows(const struct collector *collector, struct tau_thread_item *item)
+static bool keep_location(struct collector *collector, struct gathering *gathering, uint32_t location,
+                          const struct tau_user_events *events, struct fault *fault)
 {
-    size_t uncounted = 0;
-    for (size_t i = 0; i < item->row_count; i++) {
-        const struct cost *cost = &collector->rows.items[i].cost;
-        bool has_calls = cost->present & COST_CALLS;
-        tau_item_rows(item)[i] = (struct tau_sums){.timer = collector->rows.items[i].timer,
-                                                   .calls = has_calls ? cost->calls : EVT_UNKNOWN,
-                                                   .child_calls = cost->child_calls,
-                                                   .exclusive = cost->exclusive,
-                                                   .inclusive = cost->inclusive};
-        uncounted +=
-            !has_calls &&
-            collector->collection->table.timers.items[collector->rows.items[i].timer].row != EVT_NONE;
-        item->merged_ranks = max_i64(item->merged_ranks, cost->merged_ranks);
+    struct tau_kept_thread *thread = &gathering->thread;
+    thread->row_count = gathering->rows.count;
+    thread->event_count = events->list.count;
+    for (size_t i = 0; i < thread->row_count; i++)
+        gathering->uncounted_rows += !gathering->rows.items[i].is_counted &&
+                                     gathering->rows.items[i].timer != gathering->outside_timer;
+
+    array_extend(&gathering->metrics, thread->row_count * thread->metric_count);
+    bytes_add(&gathering->kept, gathering->rows.items, thread->row_count * sizeof(struct tau_sums));
+    bytes_add(&gathering->kept, gathering->metrics.items,
+              gathering->metrics.count * sizeof(struct metric_cost));
+    bytes_add(&gathering->kept, events->list.items, thread->event_count * sizeof(struct tau_gathered_event));
+    if (!gathering->hoard) {
+        gathering->hoard = memory_zeroed(1, sizeof *gathering->hoard);
+        gathering->hoard->memory = memory_budget(ROW_MEMORY) / collector->jobs;
     }
-    evt_note(collector->trace, EVT_GUESSED, "one call for rows whose source counts no calls", uncounted);
-    for (size_t i = 0; i < item->row_count * item->metric_count; i++)
-        tau_item_metrics(item)[i] =
-            (struct tau_metric_sums){amount_as_value(collector->metrics.items[i].exclusive),
-                                     amount_as_value(collector->metrics.items[i].inclusive)};
-}
+    thread->hoard = gathering->hoard;
+    bool done = hoard_add(gathering->hoard, &gathering->kept, &thread->extent, fault);
+    gathering->rows.count = gathering->metrics.count = gathering->kept.count = 0;
 
-/* Stores the rows that have been folded. */
-static bool store_location(struct collector *collector, uint32_t id, const struct tau_user_events *events,
-                           struct fault *fault)
-{
-    const struct evt_location *source = &collector->trace->locations.items[id];
-    size_t rows = collector->rows.count, metrics = collector->collection->tree.metrics.count;
-    size_t row_size = sizeof(struct tau_sums) + metrics * sizeof(struct tau_metric_sums);
-    struct tau_thread_item *item =
-        sorter_add(collector->collection->threads,
-                   sizeof *item + rows * row_size + events->list.count * sizeof(struct tau_gathered_event));
-    *item = (struct tau_thread_item){source->rank, source->thread, source->lane,      id,
-                                     rows,         metrics,        events->list.count};
-    fill_rows(collector, item);
-    for (size_t i = 0; i < events->list.count; i++)
-        tau_item_events(item)[i] = events->list.items[i];
-
-    *array_at(&collector->is_collected, id) = true;
-    collector->rows.count = collector->metrics.count = 0;
-    return sorter_ok(collector->collection->threads, fault);
+    pthread_mutex_lock(&collector->lock);
+    *array_at(&collector->collection->threads, location) = *thread;
+    pthread_mutex_unlock(&collector->lock);
+    return done;
 }
 
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
-    struct collector *collector = visit->result;
     struct gathering *gathering = visit->part;
     see_records(visit);
     gathering->profiler.takes_any_order = true;
     const struct location_profile *profile = profiler_take(&gathering->profiler, visit->trace, visit->block);
     if (!profile)
         return true;
-    pthread_mutex_lock(&collector->lock);
-    fold(collector, gathering, profile);
-    fold_samples(collector, profile);
-    bool done = store_location(collector, profile->location, visit->location, fault);
-    pthread_mutex_unlock(&collector->lock);
-    return done;
+    gathering->thread = (struct tau_kept_thread){0};
+    consult_collection(visit->result, gathering, profile);
+    fold_calls(gathering, profile);
+    return keep_location(visit->result, gathering, profile->location, visit->location, fault);
 }
 
-static bool count_left_out(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
+static bool take_over(void *result, void *part, const struct evt_trace *trace, struct fault *fault)
 {
     (void)trace, (void)fault;
-    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
-        ((struct collector *)result)->left_out[kind] += ((struct gathering *)part)->left_out[kind];
-    return true;
-}
-
-static bool add_idle_threads(void *result, const struct evt_trace *trace, struct fault *fault)
-{
     struct collector *collector = result;
-    for (uint32_t id = 0; id < trace->locations.count; id++) {
-        const struct evt_location *location = &trace->locations.items[id];
-        bool is_idle =
-            !*array_at(&collector->is_collected, id) && location->kind == EVT_THREAD && !location->lane;
-        if (is_idle && !store_location(collector, id, &(struct tau_user_events){0}, fault))
-            return false;
-    }
+    struct gathering *gathering = part;
+    for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
+        collector->left_out[kind] += gathering->left_out[kind];
+    evt_note(collector->trace, EVT_GUESSED, "one call for rows whose source counts no calls",
+             gathering->uncounted_rows);
+    collector->collection->has_time |= gathering->has_time;
+    *array_push(&collector->collection->hoards) = gathering->hoard;
+    gathering->hoard = NULL;
     return true;
 }
 
@@ -232,20 +244,39 @@ static void free_events(void *location)
     tau_user_events_free(location);
 }
 
+static void free_hoard(struct hoard *hoard)
+{
+    if (hoard)
+        hoard_free(hoard);
+    free(hoard);
+}
+
 static void free_gathering(void *part)
 {
     struct gathering *gathering = part;
     profiler_free(&gathering->profiler);
-    array_free(&gathering->shared_nodes);
+    free_hoard(gathering->hoard);
+    array_free(&gathering->nodes);
+    array_free(&gathering->row_numbers);
+    array_free(&gathering->rows);
+    array_free(&gathering->metrics);
+    array_free(&gathering->metric_numbers);
+    array_free(&gathering->frames);
+    array_free(&gathering->kept);
 }
 
-/* What only marks a moment of a call or message that is counted anyway is no loss worth a word. */
+/* The other kinds only mark a moment of a call or a message that is counted anyway, so nothing is lost with
+ * them. */
 static void note_left_out(const struct collector *collector)
 {
-    static const char *const names[EVT_KIND_COUNT] = {
-        [EVT_INSTANT] = "instants",  [EVT_ATTRIBUTE] = "attributes",
-        [EVT_LINK] = "links",        [EVT_ITERATION] = "loop iteration records",
-        [EVT_LOCK] = "lock records", [EVT_GAP] = "recording gap records"};
+    static const char *const names[EVT_KIND_COUNT] = {[EVT_INSTANT] = "instants",
+                                                      [EVT_ATTRIBUTE] = "attributes",
+                                                      [EVT_LINK] = "links",
+                                                      [EVT_ITERATION] = "loop iteration records",
+                                                      [EVT_LOCK] = "lock records",
+                                                      [EVT_GAP] = "recording gap records",
+                                                      [EVT_SAMPLE] =
+                                                          "samples of threads whose calls give the time"};
     for (size_t kind = 0; kind < EVT_KIND_COUNT; kind++)
         if (names[kind])
             evt_note(collector->trace, EVT_DROPPED, names[kind], collector->left_out[kind]);
@@ -258,34 +289,29 @@ static void note_left_out(const struct collector *collector)
 bool tau_collect(struct tau_collection *collection, struct feed *feed, uint64_t depth, struct fault *fault)
 {
     *collection = (struct tau_collection){
-        .table = {.trace = feed_trace(feed), .tree = &collection->tree, .depth = depth},
-        .threads = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY)};
+        .table = {.trace = feed_trace(feed), .tree = &collection->tree, .depth = depth}};
     output_to_memory(&collection->table.text);
     call_tree_plant(&collection->tree);
-    struct collector collector = {
-        .collection = collection, .trace = feed_trace(feed), .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct collector collector = {collection, feed_trace(feed), feed_jobs(feed), PTHREAD_MUTEX_INITIALIZER};
     const struct pass pass = {.result = &collector,
                               .part_size = sizeof(struct gathering),
                               .location_size = sizeof(struct tau_user_events),
                               .take_block = take_block,
-                              .combine = count_left_out,
-                              .finish = add_idle_threads,
+                              .combine = take_over,
                               .free_location = free_events,
                               .free_part = free_gathering};
-    bool ok = driver_run(feed, &pass, 1, fault);
+    bool done = driver_run(feed, &pass, 1, fault);
+    array_extend(&collection->threads, collector.trace->locations.count);
     note_left_out(&collector);
-    array_free(&collector.is_collected);
-    array_free(&collector.metric_numbers);
-    array_free(&collector.frames);
-    array_free(&collector.row_numbers);
-    array_free(&collector.rows);
-    array_free(&collector.metrics);
-    return ok;
+    return done;
 }
 
 void tau_collection_free(struct tau_collection *collection)
 {
     call_tree_free(&collection->tree);
     tau_timer_table_free(&collection->table);
-    sorter_free(collection->threads);
+    for (size_t i = 0; i < collection->hoards.count; i++)
+        free_hoard(collection->hoards.items[i]);
+    array_free(&collection->hoards);
+    array_free(&collection->threads);
 }

@@ -4,7 +4,7 @@
 #include "engine/call_site.h"
 #include "formats/tau/names.h"
 
-/* pprof holds a line in 64 KiB. Any two names fit into a path. */
+/* pprof has 64 KiB for a line. Names are short enough that any two fit into a path. */
 enum { LONGEST_PATH = 60000, LONGEST_NAME = LONGEST_PATH / 2 - 16, LONGEST_GROUP = 200 };
 
 static bool is_continuation(char byte)
@@ -58,7 +58,7 @@ static uint32_t flat_timer(struct tau_timer_table *table, uint32_t row)
     return *of_row - 1;
 }
 
-/* The parent's path and the node's name. Like TAU, keeps the last names of a path that is too deep. */
+/* Joins the parent's path and the node's name. As in TAU, a path that is too deep keeps its last names. */
 static void name_path(struct tau_timer_table *table, const struct tree_node *node,
                       struct tau_node_timers *timers)
 {

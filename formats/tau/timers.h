@@ -1,4 +1,5 @@
-/* The rows of TAU's files, named as its tools can read them: one per region, and one per call path. */
+/* TAU calls the rows of its files timers. There is one for each region and one for each call path, and they
+ * are named so that TAU's tools can read them. */
 #ifndef EVT_FORMATS_TAU_TIMERS_H
 #define EVT_FORMATS_TAU_TIMERS_H
 
@@ -14,10 +15,10 @@ struct tau_timer {
 struct tau_node_timers {
     uint32_t levels; /* the names in its path; 0 until the node is asked for */
     uint32_t flat, path;
-    bool path_is_recursive; /* an ancestor has the same path, once both are cut */
+    bool path_is_recursive; /* An ancestor has the same path, once both are shortened. */
 };
 
-/* Zeroed at first, but for the first three and for `text`, which goes to memory. */
+/* Ready when zeroed but for the first three members, and for `text`, which must go to memory. */
 struct tau_timer_table {
     const struct evt_trace *trace;
     const struct call_tree *tree;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/files/file.h"
 #include "base/order.h"
 #include "base/text/text.h"
 #include "engine/parallel.h"
@@ -15,10 +16,8 @@
 #include "formats/tau/profile_file.h"
 
 enum {
-    LONGEST_WORD = 37, /* of a metric, in the first line: pprof has room for no more */
-    MOST_FILLERS = 1 << 17,
-    LINES_AHEAD = 8,
-    MOST_BATCHED_BYTES = 16 << 20,
+    LONGEST_WORD = 37,      /* pprof has no room for a longer name of a metric in the first line. */
+    MOST_FILLERS = 1 << 17, /* Absent ranks below this one get empty files. */
 };
 
 struct metric {
@@ -40,12 +39,22 @@ struct named_event {
     const struct tau_gathered_event *event;
 };
 
-/* What the files of one thread have in common, whatever the metric. */
-struct thread_files {
-    int64_t rank;
-    uint32_t thread;
-    struct bytes item; /* a copy of its struct tau_thread_item */
-    struct order rows; /* with their timers' positions as keys */
+/* One of TAU's threads. It has a file for each metric. */
+struct place {
+    uint32_t rank, thread;
+    uint32_t location; /* EVT_NONE for the empty file of an absent rank */
+    size_t metadata;   /* where that of its rank begins */
+};
+
+/* What the files of one place have in common. Each of our threads has one of these. */
+struct contents {
+    const struct place *place;
+    const struct tau_kept_thread *thread;
+    struct bytes kept;
+    const struct tau_sums *rows; /* These three point into `kept`. */
+    const struct metric_cost *metrics;
+    const struct tau_gathered_event *events;
+    struct order lines; /* the rows, with their timers' positions as keys */
     struct output head, tail;
 };
 
@@ -56,20 +65,11 @@ struct writer {
     uint32_t *positions;  /* by timer: where its name comes among all */
     struct label *labels; /* by position */
     ARRAY(struct metric) metrics;
-    ARRAY(struct evt_metadata) metadata; /* by rank, the whole run's last */
-    size_t next_metadata, run_metadata;
-    int64_t rank; /* of the thread batched last */
-    uint32_t thread;
-
-    struct thread_files *batch; /* threads whose files are written side by side */
-    unsigned jobs, batched;
-    size_t batched_bytes;
+    ARRAY(struct evt_metadata) metadata; /* by rank; that of the whole run comes last */
+    size_t run_metadata;                 /* where that begins */
+    ARRAY(struct place) places;
+    struct contents *contents;
 };
-
-static struct thread_files *next_files(const struct writer *writer)
-{
-    return &writer->batch[writer->batched];
-}
 
 /* Metrics */
 
@@ -170,24 +170,22 @@ static bool is_written_anew(const char *key)
            text_equals(key, "Merged Ranks") || text_starts_with(key, "TAU_CALLPATH");
 }
 
-static void write_metadata(struct writer *writer, size_t from, uint32_t rank, bool has_host)
+static void write_metadata(const struct writer *writer, struct output *head, size_t from, uint32_t rank,
+                           bool has_host)
 {
     for (size_t i = from; i < writer->metadata.count && writer->metadata.items[i].rank == rank; i++) {
         const struct evt_metadata *item = &writer->metadata.items[i];
         if (!is_written_anew(item->key) && !(has_host && text_equals(item->key, "Hostname")))
-            write_attribute(&next_files(writer)->head, item->key, item->value);
+            write_attribute(head, item->key, item->value);
     }
 }
 
-static void describe_thread(struct writer *writer, const struct tau_thread_item *item)
+static void describe_thread(const struct writer *writer, struct contents *contents)
 {
-    const struct evt_location *location = &writer->trace->locations.items[item->location];
-    struct output *head = &next_files(writer)->head;
-    while (writer->next_metadata < writer->run_metadata &&
-           writer->metadata.items[writer->next_metadata].rank < item->rank)
-        writer->next_metadata++;
-    write_metadata(writer, writer->run_metadata, EVT_NONE, *location->host);
-    write_metadata(writer, writer->next_metadata, location->rank, *location->host);
+    const struct evt_location *location = &writer->trace->locations.items[contents->place->location];
+    struct output *head = &contents->head;
+    write_metadata(writer, head, writer->run_metadata, EVT_NONE, *location->host);
+    write_metadata(writer, head, contents->place->metadata, location->rank, *location->host);
     if (*location->host)
         write_attribute(head, "Hostname", location->host);
     char *name =
@@ -195,8 +193,8 @@ static void describe_thread(struct writer *writer, const struct tau_thread_item 
                       location->lane ? " (overlapping calls)" : "");
     write_attribute(head, "Thread Name", name);
     free(name);
-    if (item->merged_ranks)
-        write_attribute(head, "Merged Ranks", text_real((double)item->merged_ranks).text);
+    if (contents->thread->merged_ranks)
+        write_attribute(head, "Merged Ranks", text_real((double)contents->thread->merged_ranks).text);
 
     if (writer->trace->flags & EVT_PARTIAL)
         write_attribute(head, TAU_KEY_PARTIAL, "true");
@@ -230,11 +228,11 @@ static void write_event(struct output *output, const struct named_event *named)
     output_char(output, '\n');
 }
 
-static void write_events(struct writer *writer, const struct tau_thread_item *item)
+static void write_events(const struct writer *writer, struct contents *contents)
 {
     ARRAY(struct named_event) events = {0};
-    for (size_t i = 0; i < item->event_count; i++) {
-        const struct tau_gathered_event *event = &tau_item_events(item)[i];
+    for (size_t i = 0; i < contents->thread->event_count; i++) {
+        const struct tau_gathered_event *event = &contents->events[i];
         *array_push(&events) = (struct named_event){tau_user_event_name(writer->trace, event->key), event};
     }
     array_sort(&events, compare_events);
@@ -246,10 +244,9 @@ static void write_events(struct writer *writer, const struct tau_thread_item *it
             events.items[count++] = events.items[i];
     }
     if (count)
-        output_printf(&next_files(writer)->tail,
-                      "%zu userevents\n# eventname numevents max min mean sumsqr\n", count);
+        output_printf(&contents->tail, "%zu userevents\n# eventname numevents max min mean sumsqr\n", count);
     for (size_t i = 0; i < count; i++) {
-        write_event(&next_files(writer)->tail, &events.items[i]);
+        write_event(&contents->tail, &events.items[i]);
         free(events.items[i].name);
     }
     array_free(&events);
@@ -257,153 +254,150 @@ static void write_events(struct writer *writer, const struct tau_thread_item *it
 
 /* Files */
 
-static void write_integer(struct output *output, int64_t value)
+static char *put_integer(char *at, int64_t value)
 {
-    output_char(output, ' ');
-    text_write_integer(output, value);
+    *at++ = ' ';
+    return text_put_integer(at, value);
 }
 
-static void write_microseconds(struct output *output, int64_t nanoseconds)
+static char *put_microseconds(char *at, int64_t nanoseconds)
 {
-    int fraction = abs((int)(nanoseconds % 1000));
-    const char decimals[] = {'.', (char)('0' + fraction / 100), (char)('0' + fraction / 10 % 10),
-                             (char)('0' + fraction % 10)};
-    output_text(output, nanoseconds < 0 ? " -" : " ");
-    text_write_integer(output, imaxabs(nanoseconds / 1000));
-    output_write(output, decimals, sizeof decimals);
+    *at++ = ' ';
+    if (nanoseconds < 0)
+        *at++ = '-';
+    char *point = text_put_integer(at, imaxabs(nanoseconds / 1000));
+    at = text_put_integer(point, 1000 + imaxabs(nanoseconds % 1000));
+    *point = '.';
+    return at;
 }
 
-static void write_amount(struct output *output, struct evt_value value, double scale)
+static void write_amount(struct output *output, amount sum, double scale)
 {
+    struct evt_value value = amount_as_value(sum);
     if (value.type == EVT_INTEGER && scale == 1)
-        write_integer(output, value.bits);
+        output_end_at(output, put_integer(output_room(output, NUMBER_TEXT_SIZE), value.bits));
     else
         write_real(output, evt_number(value) * scale);
 }
 
-static const struct tau_thread_item *item_of(const struct thread_files *files)
+static void write_row(const struct writer *writer, struct output *output, const struct contents *contents,
+                      struct ordered line, const struct metric *metric)
 {
-    return (const struct tau_thread_item *)(const void *)files->item.items;
-}
-
-static void write_row(const struct writer *writer, struct output *output, const struct thread_files *files,
-                      size_t line, const struct metric *metric)
-{
-    const struct tau_thread_item *item = item_of(files);
-    const struct ordered *ordered = &files->rows.items[line];
-    if (line + LINES_AHEAD < item->row_count) {
-        __builtin_prefetch(&tau_item_rows(item)[ordered[LINES_AHEAD].index]);
-        __builtin_prefetch(writer->labels[ordered[LINES_AHEAD].key].name.bytes);
-    }
-    size_t index = ordered->index;
-    const struct tau_sums *row = &tau_item_rows(item)[index];
-    const struct label *label = &writer->labels[ordered->key];
-    bool is_counted = row->calls != EVT_UNKNOWN; /* pprof would hide a row with 0 */
-    output_char(output, '"');
-    output_write(output, label->name.bytes, label->name.size);
-    output_char(output, '"');
-    write_integer(output, is_counted ? row->calls : 1);
-    write_integer(output, row->child_calls);
+    const struct tau_sums *row = &contents->rows[line.index];
+    const struct label *label = &writer->labels[line.key];
+    char *at = output_room(output, label->name.size + 4 * (size_t)NUMBER_TEXT_SIZE);
+    *at++ = '"';
+    at = mempcpy(at, label->name.bytes, label->name.size);
+    *at++ = '"';
+    at = put_integer(at, row->is_counted ? row->calls : 1); /* pprof would hide a row with 0 calls. */
+    at = put_integer(at, row->child_calls);
     if (metric->index == EVT_NONE) {
-        write_microseconds(output, row->exclusive);
-        write_microseconds(output, row->inclusive);
+        output_end_at(output, put_microseconds(put_microseconds(at, row->exclusive), row->inclusive));
     } else {
-        struct tau_metric_sums sums = {0};
-        if (metric->index < item->metric_count)
-            sums = tau_item_metrics(item)[index * item->metric_count + metric->index];
-        write_amount(output, sums.exclusive, metric->scale);
-        write_amount(output, sums.inclusive, metric->scale);
+        size_t width = contents->thread->metric_count;
+        struct metric_cost cost = metric->index < width
+                                      ? contents->metrics[line.index * width + metric->index]
+                                      : (struct metric_cost){0};
+        output_end_at(output, at);
+        write_amount(output, cost.exclusive, metric->scale);
+        write_amount(output, cost.inclusive, metric->scale);
     }
     output_text(output, label->is_path ? " 0 GROUP=\"TAU_CALLPATH|" : " 0 GROUP=\"");
     output_text(output, label->group);
-    output_text(output, is_counted ? "\" \n" : TAU_UNCOUNTED_GROUP "\" \n");
+    output_text(output, row->is_counted ? "\" \n" : TAU_UNCOUNTED_GROUP "\" \n");
 }
 
-static bool write_file(const struct writer *writer, const struct thread_files *files,
+static bool write_file(const struct writer *writer, const struct contents *contents,
                        const struct metric *metric, struct fault *fault)
 {
-    char *path = memory_printf("%s/" TAU_METRIC_FOLDER "%s/profile.%" PRId64 ".0.%u", writer->folder.path,
-                               metric->word, files->rank, files->thread);
-    const struct tau_thread_item *item = item_of(files);
+    char *path =
+        memory_printf("%s/" TAU_METRIC_FOLDER "%s/profile.%" PRIu32 ".0.%" PRIu32, writer->folder.path,
+                      metric->word, contents->place->rank, contents->place->thread);
     struct output output = {0};
     bool is_open = output_create(&output, path, fault);
     free(path);
     if (!is_open)
         return false;
-    output_printf(&output, "%zu templated_functions_MULTI_%s\n", item->row_count, metric->word);
+    output_printf(&output, "%zu templated_functions_MULTI_%s\n", contents->lines.count, metric->word);
     output_text(&output, "# Name Calls Subrs Excl Incl ProfileCalls # <metadata>");
     write_attribute(&output, "Metric Name", metric->name);
-    output_write(&output, files->head.buffer.items, files->head.buffer.count);
+    output_write(&output, contents->head.buffer.items, contents->head.buffer.count);
     output_text(&output, "</metadata>\n");
-    for (size_t i = 0; i < item->row_count; i++)
-        write_row(writer, &output, files, i, metric);
+    for (size_t i = 0; i < contents->lines.count; i++)
+        write_row(writer, &output, contents, contents->lines.items[i], metric);
     output_text(&output, "0 aggregates\n");
-    output_write(&output, files->tail.buffer.items, files->tail.buffer.count);
+    output_write(&output, contents->tail.buffer.items, contents->tail.buffer.count);
+    output_flush(&output);
+    file_start_sync(output.descriptor);
     return output_commit(&output, fault);
 }
 
-static bool write_files(void *context, size_t task, unsigned worker, struct fault *fault)
+static bool load_contents(const struct writer *writer, struct contents *contents, struct fault *fault)
 {
-    (void)worker;
-    const struct writer *writer = context;
-    struct thread_files *files = &writer->batch[task];
-    for (uint32_t i = 0; i < item_of(files)->row_count; i++)
-        order_add(&files->rows, writer->positions[tau_item_rows(item_of(files))[i].timer], i);
-    order_sort(&files->rows);
-    bool done = true;
-    for (size_t i = 0; done && i < writer->metrics.count; i++)
-        done = write_file(writer, files, &writer->metrics.items[i], fault);
-    files->head.buffer.count = files->tail.buffer.count = 0;
-    array_free(&files->rows);
-    array_free(&files->item);
-    return done;
-}
-
-static bool write_batch(struct writer *writer, struct fault *fault)
-{
-    unsigned count = writer->batched;
-    writer->batched_bytes = writer->batched = 0;
-    return parallel_run(count, writer->jobs, write_files, writer, fault);
-}
-
-/* The thread's head and tail have been written to next_files. */
-static bool add_to_batch(struct writer *writer, const struct tau_thread_item *item, size_t size,
-                         struct fault *fault)
-{
-    struct thread_files *files = &writer->batch[writer->batched++];
-    files->rank = writer->rank;
-    files->thread = writer->thread;
-    bytes_add(&files->item, item, size);
-    writer->batched_bytes += size;
-    return (writer->batched < writer->jobs && writer->batched_bytes < MOST_BATCHED_BYTES) ||
-           write_batch(writer, fault);
-}
-
-/* pprof stops at the first rank that has no file. */
-static bool fill_ranks_below(struct writer *writer, int64_t rank, struct fault *fault)
-{
-    writer->thread = 0;
-    if (rank >= MOST_FILLERS)
-        evt_note(writer->trace, EVT_DROPPED, "empty files of absent ranks, which pprof needs",
-                 (uint64_t)(rank - writer->rank - 1));
-    for (writer->rank++; writer->rank < rank && rank < MOST_FILLERS; writer->rank++) {
-        write_attribute(&next_files(writer)->head, TAU_KEY_FILLER, "true");
-        if (!add_to_batch(writer, &(struct tau_thread_item){0}, sizeof(struct tau_thread_item), fault))
-            return false;
-    }
-    writer->rank = rank;
+    const struct tau_kept_thread *thread = contents->thread =
+        &writer->collection.threads.items[contents->place->location];
+    contents->rows = (const void *)array_reserve(&contents->kept, thread->extent.size);
+    contents->metrics = (const void *)(contents->rows + thread->row_count);
+    contents->events = (const void *)(contents->metrics + thread->row_count * thread->metric_count);
+    if (thread->hoard && !hoard_read(thread->hoard, thread->extent, contents->kept.items, fault))
+        return false;
+    for (uint32_t i = 0; i < thread->row_count; i++)
+        order_add(&contents->lines, writer->positions[contents->rows[i].timer], i);
+    order_sort(&contents->lines);
+    describe_thread(writer, contents);
+    write_events(writer, contents);
     return true;
 }
 
-static bool write_thread(struct writer *writer, const struct tau_thread_item *item, size_t size,
-                         struct fault *fault)
+static bool write_place(void *context, size_t place, unsigned worker, struct fault *fault)
 {
-    writer->thread++;
-    if (item->rank != writer->rank && !fill_ranks_below(writer, item->rank, fault))
-        return false;
-    describe_thread(writer, item);
-    write_events(writer, item);
-    return add_to_batch(writer, item, size, fault);
+    const struct writer *writer = context;
+    struct contents *contents = &writer->contents[worker];
+    contents->place = &writer->places.items[place];
+    contents->head.buffer.count = contents->tail.buffer.count = contents->lines.count = 0;
+    bool done = true;
+    if (contents->place->location == EVT_NONE)
+        write_attribute(&contents->head, TAU_KEY_FILLER, "true");
+    else
+        done = load_contents(writer, contents, fault);
+    for (size_t i = 0; done && i < writer->metrics.count; i++)
+        done = write_file(writer, contents, &writer->metrics.items[i], fault);
+    return done;
+}
+
+/* pprof stops at the first rank that has no file. */
+static void add_fillers(struct writer *writer, uint32_t first_rank, uint32_t end_rank)
+{
+    if (end_rank >= MOST_FILLERS)
+        evt_note(writer->trace, EVT_DROPPED, "empty files of absent ranks, which pprof needs",
+                 end_rank - first_rank);
+    for (uint32_t rank = first_rank; rank < end_rank && end_rank < MOST_FILLERS; rank++)
+        *array_push(&writer->places) = (struct place){.rank = rank, .location = EVT_NONE};
+}
+
+/* A thread without records gets files too, but a GPU stream or a lane without records does not. */
+static void list_places(struct writer *writer)
+{
+    uint32_t *sorted = evt_sorted_locations(writer->trace), next_rank = 0;
+    struct place place = {0};
+    for (size_t i = 0; i < writer->trace->locations.count; i++) {
+        const struct evt_location *location = &writer->trace->locations.items[sorted[i]];
+        if (!writer->collection.threads.items[sorted[i]].hoard &&
+            (location->kind != EVT_THREAD || location->lane))
+            continue;
+        bool begins_rank = location->rank >= next_rank;
+        if (begins_rank)
+            add_fillers(writer, next_rank, location->rank);
+        place = (struct place){location->rank, begins_rank ? 0 : place.thread + 1, sorted[i], place.metadata};
+        while (place.metadata < writer->run_metadata &&
+               writer->metadata.items[place.metadata].rank < place.rank)
+            place.metadata++;
+        *array_push(&writer->places) = place;
+        next_rank = place.rank + 1;
+    }
+    if (!writer->places.count)
+        add_fillers(writer, 0, 1);
+    free(sorted);
 }
 
 static void label_timers(struct writer *writer)
@@ -421,18 +415,25 @@ static void label_timers(struct writer *writer)
     free(groups);
 }
 
-static bool write_threads(struct writer *writer, struct fault *fault)
+static bool write_places(struct writer *writer, unsigned jobs, struct fault *fault)
 {
     label_timers(writer);
     sort_metadata(writer);
-    const void *item;
-    size_t size;
-    enum step step;
-    while ((step = sorter_next(writer->collection.threads, &item, &size, fault)) == STEP_ITEM)
-        if (!write_thread(writer, item, size, fault))
-            return false;
-    return step == STEP_END && (writer->rank >= 0 || fill_ranks_below(writer, 1, fault)) &&
-           write_batch(writer, fault);
+    list_places(writer);
+    struct contents *all = writer->contents = memory_zeroed(jobs, sizeof *all);
+    for (struct contents *contents = all; contents < all + jobs; contents++) {
+        output_to_memory(&contents->head);
+        output_to_memory(&contents->tail);
+    }
+    bool done = parallel_run(writer->places.count, jobs, write_place, writer, fault);
+    for (struct contents *contents = all; contents < all + jobs; contents++) {
+        array_free(&contents->kept);
+        array_free(&contents->lines);
+        output_discard(&contents->head);
+        output_discard(&contents->tail);
+    }
+    free(all);
+    return done;
 }
 
 static bool is_part_of_profile(const char *entry)
@@ -443,16 +444,11 @@ static bool is_part_of_profile(const char *entry)
 
 bool tau_write(struct feed *feed, const struct tau_write_options *options, struct fault *fault)
 {
-    struct writer writer = {.trace = feed_trace(feed), .rank = -1, .jobs = feed_jobs(feed)};
+    struct writer writer = {.trace = feed_trace(feed)};
     if (!staged_folder(&writer.folder, options->folder, options->force, is_part_of_profile, fault))
         return false;
-    writer.batch = memory_zeroed(writer.jobs, sizeof *writer.batch);
-    for (unsigned i = 0; i < writer.jobs; i++) {
-        output_to_memory(&writer.batch[i].head);
-        output_to_memory(&writer.batch[i].tail);
-    }
     bool ok = tau_collect(&writer.collection, feed, options->depth, fault) &&
-              make_metric_folders(&writer, fault) && write_threads(&writer, fault) &&
+              make_metric_folders(&writer, fault) && write_places(&writer, feed_jobs(feed), fault) &&
               staged_commit(&writer.folder, fault);
     staged_discard(&writer.folder);
     tau_collection_free(&writer.collection);
@@ -462,11 +458,6 @@ bool tau_write(struct feed *feed, const struct tau_write_options *options, struc
         free(writer.metrics.items[i].name);
     array_free(&writer.metrics);
     array_free(&writer.metadata);
-    for (struct thread_files *files = writer.batch; files < writer.batch + writer.jobs; files++) {
-        output_discard(&files->head);
-        output_discard(&files->tail);
-        array_free(&files->item);
-    }
-    free(writer.batch);
+    array_free(&writer.places);
     return ok;
 }

@@ -1,23 +1,20 @@
 #include "evt/spool.h"
 
-#include <unistd.h>
-
 #include "base/files/file.h"
+#include "spill/hoard.h"
 
 enum { HELD_IN_MEMORY = 1 << 20 };
 
 struct spooled {
-    uint64_t offset;
-    uint32_t size, location;
+    struct spill_extent extent;
+    uint32_t location;
     bool last;
 };
 
 struct evt_spool {
     ARRAY(struct spooled) index;
     size_t next;
-    int descriptor;
-    uint64_t file_size;
-    struct bytes recent; /* the blocks after those in the file */
+    struct hoard payloads;
     struct encoder encoder;
     struct spool_reader reader;
 };
@@ -25,44 +22,27 @@ struct evt_spool {
 struct evt_spool *evt_spool_new(void)
 {
     struct evt_spool *spool = memory_zeroed(1, sizeof *spool);
-    spool->descriptor = -1;
+    spool->payloads.memory = HELD_IN_MEMORY;
     return spool;
-}
-
-static bool move_to_file(struct evt_spool *spool, struct fault *fault)
-{
-    if (spool->descriptor < 0 && !scratch_open(&spool->descriptor, fault))
-        return false;
-    if (!file_write(spool->descriptor, spool->recent.items, spool->recent.count))
-        return scratch_failed(fault);
-    spool->file_size += spool->recent.count;
-    spool->recent.count = 0;
-    return true;
 }
 
 bool evt_spool_add(struct evt_spool *spool, const struct evt_block *block, struct fault *fault)
 {
     if (!encode_block(&spool->encoder, block))
         return failf(fault, "time runs backwards, or is out of range");
-    const struct bytes *payload = &spool->encoder.payload;
-    *array_push(&spool->index) = (struct spooled){.offset = spool->file_size + spool->recent.count,
-                                                  .size = (uint32_t)payload->count,
-                                                  .location = block->location,
-                                                  .last = block->last};
-    bytes_add(&spool->recent, payload->items, payload->count);
-    return spool->recent.count < HELD_IN_MEMORY || move_to_file(spool, fault);
+    struct spooled *spooled = array_push(&spool->index);
+    *spooled = (struct spooled){.location = block->location, .last = block->last};
+    return hoard_add(&spool->payloads, &spool->encoder.payload, &spooled->extent, fault);
 }
 
 static bool load(const struct evt_spool *spool, const struct spooled *spooled, struct spool_reader *reader,
                  struct fault *fault)
 {
-    uint8_t *payload = array_reserve(&reader->payload, spooled->size + CODEC_PADDING);
-    memset(payload + spooled->size, 0, CODEC_PADDING);
-    if (spooled->offset >= spool->file_size)
-        memcpy(payload, spool->recent.items + (spooled->offset - spool->file_size), spooled->size);
-    else if (!file_read_at(spool->descriptor, payload, spooled->size, spooled->offset))
-        return scratch_failed(fault);
-    const char *problem = decode_block(&reader->decoder, payload, spooled->size, &reader->block);
+    uint8_t *payload = array_reserve(&reader->payload, spooled->extent.size + CODEC_PADDING);
+    memset(payload + spooled->extent.size, 0, CODEC_PADDING);
+    if (!hoard_read(&spool->payloads, spooled->extent, payload, fault))
+        return false;
+    const char *problem = decode_block(&reader->decoder, payload, spooled->extent.size, &reader->block);
     reader->block.location = spooled->location;
     reader->block.last = spooled->last;
     return !problem || failf(fault, "%s: temporary file: %s", scratch_folder(), problem);
@@ -103,10 +83,8 @@ void evt_spool_free(struct evt_spool *spool)
 {
     if (!spool)
         return;
-    if (spool->descriptor >= 0)
-        close(spool->descriptor);
     array_free(&spool->index);
-    array_free(&spool->recent);
+    hoard_free(&spool->payloads);
     encoder_free(&spool->encoder);
     spool_reader_free(&spool->reader);
     free(spool);

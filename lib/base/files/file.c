@@ -60,6 +60,11 @@ void file_widen_pipe(int descriptor)
     fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
+void file_start_sync(int descriptor)
+{
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 const char *scratch_folder(void)
 {
     const char *folder = getenv("TMPDIR");

@@ -23,6 +23,9 @@ void file_read_start(const char *path, char *text, size_t room);
 /* Enlarges a pipe so that its two ends rarely wait for each other. Does nothing to other files. */
 void file_widen_pipe(int descriptor);
 
+/* Lets the disk start on what has been written to a file, so that a later sync has little left to do. */
+void file_start_sync(int descriptor);
+
 /* $TMPDIR, else /var/tmp. */
 const char *scratch_folder(void);
 

@@ -101,9 +101,8 @@ static void write_out(struct output *output, const struct bytes *bytes)
         !(output->write ? output->write(output, bytes)
                         : file_write(output->descriptor, bytes->items, bytes->count)))
         fault_set_errno(&output->fault, output->name);
-    /* The disk starts early on a large file, so that the sync at the end has little left to wait for. */
     if (output->staged.path && output->flushed % WRITE_BACK_SIZE + bytes->count >= WRITE_BACK_SIZE)
-        sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        file_start_sync(output->descriptor);
     output->flushed += bytes->count;
 }
 

@@ -247,7 +247,7 @@ static bool sync_entry(int parent, const char *name, const void *context)
     if (descriptor < 0)
         return errno == EACCES; /* it replaces a file that was only writable */
     if (!*waits)
-        sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        file_start_sync(descriptor);
     bool is_synced = !*waits || fsync(descriptor) == 0 || errno == EINVAL;
     close(descriptor);
     return is_synced;
