@@ -91,14 +91,18 @@ static struct posting post_with_call(struct message_matcher *matcher, enum serie
 static void take_post(struct message_matcher *matcher, enum series series, int64_t request, int64_t time)
 {
     struct open_posts *open = &matcher->state->open[series];
+    if (open->is_ignored) /* the series is in doubt already */
+        return;
     const struct posting *earlier = evt_requests_end(&open->postings, request);
     if (UNLIKELY(earlier != NULL)) { /* its id is in use again */
         abandon_post(matcher, earlier, request);
         open->is_ignored = matcher->location.sole_messenger && !open->has_completed;
-        if (open->is_ignored)
+        if (open->is_ignored) {
             abandon_all_posts(matcher, open);
+            return;
+        }
     }
-    if (UNLIKELY(open->is_ignored || evt_requests_count(&open->postings) >= MAX_OPEN_POSTS))
+    if (UNLIKELY(evt_requests_count(&open->postings) >= MAX_OPEN_POSTS))
         doubt_from(matcher, series, time);
     else
         *(struct posting *)evt_requests_begin(&open->postings, request) =
