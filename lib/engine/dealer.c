@@ -22,14 +22,9 @@ bool dealing_work(const struct dealing *dealing, unsigned number, block_source *
     return done;
 }
 
-static enum step read_block(void *reader, struct evt_block **block, struct fault *fault)
-{
-    return evt_read(reader, block, fault);
-}
-
 bool deal_alone(const struct dealing *dealing, struct fault *fault)
 {
-    return dealing_work(dealing, 0, read_block, dealing->reader, fault);
+    return dealing_work(dealing, 0, reader_as_source, dealing->reader, fault);
 }
 
 bool deal(const struct dealing *dealing, struct fault *fault)

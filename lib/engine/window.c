@@ -85,11 +85,7 @@ struct split {
 static struct split split_at(const struct evt_block *block, size_t first, int64_t edge)
 {
     const struct evt_record *records = block->records.items;
-    size_t count = block->records.count, index = first;
-    if (first < count && records[count - 1].time < edge)
-        return (struct split){count, count};
-    while (index < count && records[index].time < edge)
-        index++;
+    size_t count = block->records.count, index = evt_first_after(block, first, edge - 1);
     struct split split = {.before_end = index};
     for (; index < count && records[index].time == edge && !evt_opens(records[index].kind); index++)
         if (evt_closes(records[index].kind))

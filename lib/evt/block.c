@@ -79,18 +79,27 @@ size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time
 }
 
 /* Going backwards, the only branch that depends on the records is for the few calls that stay open. */
+static inline int64_t step_back(const struct evt_block *block, size_t index, int64_t closed,
+                                struct record_indices *openers)
+{
+    unsigned kind = block->records.items[index].kind;
+    closed += (int)evt_closes(kind) - (int)evt_opens(kind);
+    if (LIKELY(closed >= 0))
+        return closed;
+    *array_push(openers) = (uint16_t)index;
+    return 0;
+}
+
 size_t evt_find_open_calls(const struct evt_block *block, size_t first, size_t end,
                            struct record_indices *openers)
 {
     int64_t closed = 0;
-    for (size_t i = end; i-- > first;) {
-        unsigned kind = block->records.items[i].kind;
-        closed += (int)evt_closes(kind) - (int)evt_opens(kind);
-        if (UNLIKELY(closed < 0)) {
-            *array_push(openers) = (uint16_t)i;
-            closed = 0;
-        }
-    }
+    if (block->encoded.at && end - first == block->records.count)
+        for (size_t i = block->loose_ends.count; i-- > 0;)
+            closed = step_back(block, block->loose_ends.items[i], closed, openers);
+    else
+        for (size_t i = end; i-- > first;)
+            closed = step_back(block, i, closed, openers);
     return (size_t)closed;
 }
 

@@ -45,18 +45,19 @@ bool reader_take_span(struct evt_reader *reader, struct evt_span span)
     return reader->knows_span;
 }
 
-/* Takes the span from the end mark. If that is not there, reading the stream will say what is wrong. */
-static void peek_span(struct evt_reader *reader)
+bool reader_peek_end_mark(struct evt_reader *reader, struct frame_totals *totals, uint32_t *serial)
 {
-    struct frame_header header;
+    struct frame_header header = {0};
     struct bytes buffer = {0};
-    uint64_t offset = reader->input.size - FRAME_HEADER_SIZE - END_PAYLOAD_SIZE;
-    const uint8_t *payload =
-        frame_input_block_at(&reader->input, offset, END_PAYLOAD_SIZE, &header, &buffer, &(struct fault){0});
-    if (payload && header.type == FRAME_END && header.size == END_PAYLOAD_SIZE &&
-        !unpack_payload(&reader->reading.unpacker, &header, &payload))
-        reader_take_span(reader, frame_unpack_totals(payload).span);
+    const uint8_t *payload = frame_input_block_at(&reader->input, reader->input.size - END_MARK_SIZE,
+                                                  END_PAYLOAD_SIZE, &header, &buffer, &(struct fault){0});
+    bool is_sound = payload && header.type == FRAME_END && header.size == END_PAYLOAD_SIZE &&
+                    !unpack_payload(&reader->reading.unpacker, &header, &payload);
+    if (is_sound)
+        *totals = frame_unpack_totals(payload);
+    *serial = header.serial;
     array_free(&buffer);
+    return is_sound;
 }
 
 /* The checked and decompressed payload of the block in hand. NULL on failure. */
@@ -325,8 +326,8 @@ bool evt_reader_rewind(struct evt_reader *reader, struct fault *fault)
  */
 static bool learn_span(struct evt_reader *reader, struct fault *fault)
 {
-    peek_span(reader);
-    if (reader->knows_span)
+    struct frame_totals totals;
+    if (reader_peek_end_mark(reader, &totals, &(uint32_t){0}) && reader_take_span(reader, totals.span))
         return true;
     struct evt_block *block;
     enum step step;

@@ -47,7 +47,7 @@ enum step evt_read(struct evt_reader *reader, struct evt_block **block, struct f
 /* Starts a rewindable reader again. The trace and its ids stay. */
 bool evt_reader_rewind(struct evt_reader *reader, struct fault *fault);
 
-/* The input's name for messages, and the offset of the block read last. */
+/* The input's name, for messages. */
 const char *evt_reader_name(const struct evt_reader *reader);
 
 /* Of what has been read so far. */

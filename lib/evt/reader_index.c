@@ -1,8 +1,6 @@
 /* Follows a file's index instead of its blocks. */
 #include "evt/reader_private.h"
 
-static const uint64_t end_mark_size = FRAME_HEADER_SIZE + END_PAYLOAD_SIZE;
-
 struct index_walk {
     struct evt_reader *reader;
     index_visitor *visit;
@@ -28,7 +26,7 @@ static const uint8_t *load(struct index_walk *walk, struct index_link link, enum
 {
     const struct frame_input *input = &walk->reader->input;
     if (link.offset > input->size || link.size > min_size(input->size - link.offset, EVT_BLOCK_MAX_SIZE)) {
-        reader_reject_index(walk->reader, input->size - end_mark_size, fault);
+        reader_reject_index(walk->reader, input->size - END_MARK_SIZE, fault);
         return NULL;
     }
     const uint8_t *payload = frame_input_block_at(input, link.offset, link.size, header, buffer, fault);
@@ -50,14 +48,12 @@ static bool find_last_link(struct index_walk *walk, struct index_link *link, str
     struct fault ignored = {0};
     struct frame_header header;
     uint8_t size[sizeof link->size];
-    struct index_link end = {walk->reader->input.size - end_mark_size, END_PAYLOAD_SIZE};
-    const uint8_t *payload = load(walk, end, FRAME_END, &header, &walk->buffer, &ignored);
-    if (!payload || !frame_input_bytes_at(&walk->reader->input, end.offset - sizeof size, size, sizeof size))
+    uint64_t end = walk->reader->input.size - END_MARK_SIZE;
+    if (!reader_peek_end_mark(walk->reader, totals, serial) ||
+        !frame_input_bytes_at(&walk->reader->input, end - sizeof size, size, sizeof size))
         return false;
-    *totals = frame_unpack_totals(payload);
-    *serial = header.serial;
     link->size = load_le32(size);
-    link->offset = end.offset - link->size - FRAME_HEADER_SIZE;
+    link->offset = end - link->size - FRAME_HEADER_SIZE;
     return load(walk, *link, FRAME_INDEX, &header, &walk->buffer, &ignored);
 }
 

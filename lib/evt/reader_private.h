@@ -36,6 +36,10 @@ struct evt_reader {
 bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload, pthread_rwlock_t *tables,
                               struct fault *fault);
 
+/* Looks at the end of a file. False if no sound end mark is there; reading the stream then says what is
+ * wrong. */
+bool reader_peek_end_mark(struct evt_reader *reader, struct frame_totals *totals, uint32_t *serial);
+
 /* Takes the end mark's span, to which all records are then held. False if no stream can have it. */
 bool reader_take_span(struct evt_reader *reader, struct evt_span span);
 

@@ -88,13 +88,13 @@ static uint32_t row_of(const struct call_matcher *matcher, uint32_t region)
     return matcher->trace->row_of.items[region];
 }
 
-static void push_call(struct location_calls *state, struct open_call call)
+static ALWAYS_INLINE void push_call(struct location_calls *state, struct open_call call)
 {
     array_reserve(&state->open, state->depth + 2);
     state->open.items[++state->depth] = call;
 }
 
-static struct open_call pop_call(struct call_matcher *matcher)
+static ALWAYS_INLINE struct open_call pop_call(struct call_matcher *matcher)
 {
     struct location_calls *state = matcher->state;
     struct open_call call = state->open.items[state->depth--];
@@ -248,7 +248,8 @@ static enum outcome take_leave(struct call_matcher *matcher, size_t index)
 {
     const struct location_calls *state = matcher->state;
     const struct evt_record *record = &matcher->input->records.items[index];
-    size_t depth = innermost_depth(matcher, row_of(matcher, record->subject));
+    bool is_innermost = state->depth && state->open.items[state->depth].region == record->subject;
+    size_t depth = is_innermost ? state->depth : innermost_depth(matcher, row_of(matcher, record->subject));
     if (UNLIKELY(!depth)) {
         if (!may_repair(matcher, record->time, record->subject, "is left but was not entered"))
             return REFUSED;
@@ -269,7 +270,8 @@ static enum outcome take_leave(struct call_matcher *matcher, size_t index)
         copy_up_to(matcher, index + 1);
         close_awaiting_calls(matcher, record->time);
     }
-    resume_calls(matcher, &matcher->crossing, record->time);
+    if (UNLIKELY(matcher->crossing.calls.count))
+        resume_calls(matcher, &matcher->crossing, record->time);
     return TAKEN;
 }
 

@@ -1,6 +1,12 @@
 #include "evt/match/matcher.h"
 
 #include "evt/match/messages.h"
+#include "evt/reader.h"
+
+enum step reader_as_source(void *context, struct evt_block **block, struct fault *fault)
+{
+    return evt_read(context, block, fault);
+}
 
 void matcher_open(struct matcher *matcher, const struct matcher_options *options, block_source *source,
                   void *context)

@@ -7,6 +7,9 @@
 /* Gives the next block as it was decoded, which is the matcher's to change until the next call. */
 typedef enum step block_source(void *context, struct evt_block **block, struct fault *fault);
 
+/* The source whose context is a struct evt_reader. */
+block_source reader_as_source;
+
 struct matcher_options {
     struct evt_trace *trace;
     const char *input_name;

@@ -1,11 +1,6 @@
 /* Reading with evt.h: the matcher's blocks, one record at a time. */
 #include "evt/public/stream.h"
 
-static enum step read_block(void *reader, struct evt_block **block, struct fault *fault)
-{
-    return evt_read(reader, block, fault);
-}
-
 struct evt_stream *evt_open(const char *path)
 {
     struct evt_stream *input = memory_zeroed(1, sizeof *input);
@@ -17,7 +12,7 @@ struct evt_stream *evt_open(const char *path)
         return input;
     }
     input->trace = feed_trace(reading->feed);
-    matcher_open(&reading->matcher, &options, read_block, feed_reader(reading->feed));
+    matcher_open(&reading->matcher, &options, reader_as_source, feed_reader(reading->feed));
     return input;
 }
 
