@@ -213,21 +213,20 @@ static __attribute__((noinline)) bool judge_channel(struct pairing *pairing, str
     return step != STEP_FAILED;
 }
 
-static inline struct message_pair pair_of(const struct joined *ends)
+static inline void describe_pair(struct message_pair *pair, const struct joined *ends)
 {
-    return (struct message_pair){
-        .communicator = (uint32_t)ends->series[COMMUNICATOR],
-        .sender = rank_at(ends->series[ROUTE], 0),
-        .receiver = rank_at(ends->series[ROUTE], RANK_BITS),
-        .tag = ends->series[TAG],
-        .sequence = max_i64(ends->number, 0),
-        .send = ends->send ? ends->send + 1 : NULL,
-        .receive = ends->receive ? ends->receive + 1 : NULL,
-    };
+    pair->communicator = (uint32_t)ends->series[COMMUNICATOR];
+    pair->sender = rank_at(ends->series[ROUTE], 0);
+    pair->receiver = rank_at(ends->series[ROUTE], RANK_BITS);
+    pair->tag = ends->series[TAG];
+    pair->sequence = max_i64(ends->number, 0);
+    pair->is_guessed = false;
+    pair->send = ends->send ? ends->send + 1 : NULL;
+    pair->receive = ends->receive ? ends->receive + 1 : NULL;
 }
 
 /* The two ends of a guess that was refused come out one after the other. */
-static struct message_pair next_set_aside(struct pairing *pairing)
+static __attribute__((noinline)) void next_set_aside(struct pairing *pairing, struct message_pair *pair)
 {
     struct set_aside *stored = paged_change(&pairing->set_aside, pairing->next_set_aside);
     const void *send = stored + 1, *receive = (const char *)send + pairing->item_size;
@@ -240,11 +239,10 @@ static struct message_pair next_set_aside(struct pairing *pairing)
     } else {
         pairing->next_set_aside++;
     }
-    struct message_pair pair = pair_of(&ends);
-    pair.is_guessed = is_whole && is_tentative(&ends);
+    describe_pair(pair, &ends);
+    pair->is_guessed = is_whole && is_tentative(&ends);
     if (!is_whole && is_tentative(&ends))
-        pair.sequence = 0;
-    return pair;
+        pair->sequence = 0;
 }
 
 enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struct fault *fault)
@@ -256,13 +254,13 @@ enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struc
             return step;
         if (LIKELY(!is_tentative(&ends))) {
             pass(pairing, &ends);
-            *pair = pair_of(&ends);
+            describe_pair(pair, &ends);
             return STEP_ITEM;
         }
         if (!judge_channel(pairing, fault))
             return STEP_FAILED;
     }
-    *pair = next_set_aside(pairing);
+    next_set_aside(pairing, pair);
     return paged_ok(&pairing->set_aside, fault) ? STEP_ITEM : STEP_FAILED;
 }
 

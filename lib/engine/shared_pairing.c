@@ -13,7 +13,8 @@ struct share {
 struct shared_pairing {
     size_t payload_size;
     bool by_receiver;
-    unsigned share_count;
+    unsigned share_count; /* a power of 2, which spares a division for each end */
+    unsigned jobs;
     struct share shares[PAIRING_MOST_SHARES];
     pair_taker *take;
     void *context;
@@ -23,8 +24,11 @@ struct shared_pairing *shared_pairing_new(struct pairing_options options)
 {
     struct shared_pairing *pairing = memory_zeroed(1, sizeof *pairing);
     pairing->payload_size = options.payload_size;
+    pairing->jobs = options.jobs;
     pairing->by_receiver = options.by_receiver;
-    pairing->share_count = (unsigned)min_size(options.jobs, PAIRING_MOST_SHARES);
+    pairing->share_count = 1;
+    while (pairing->share_count < min_size(options.jobs, PAIRING_MOST_SHARES))
+        pairing->share_count *= 2;
     size_t memory = (options.memory ? options.memory : USUAL_MEMORY) / pairing->share_count;
     for (unsigned i = 0; i < pairing->share_count; i++)
         pairing->shares[i] =
@@ -37,7 +41,7 @@ void *shared_pairing_add(const struct shared_pairing *pairing, struct found_ends
                          const struct evt_record *record, const struct evt_message *message)
 {
     uint32_t owner = (record->kind == EVT_SEND) == pairing->by_receiver ? (uint32_t)message->peer : rank;
-    struct bytes *ends = &found->shares[owner % pairing->share_count];
+    struct bytes *ends = &found->shares[owner & (pairing->share_count - 1)];
     struct pairing_end *end = (void *)bytes_room(ends, sizeof *end + pairing->payload_size);
     ends->count += sizeof *end + pairing->payload_size;
     pairing_describe(end, rank, record, message);
@@ -98,7 +102,7 @@ bool shared_pairing_join(struct shared_pairing *pairing, pair_taker *take, void 
 {
     pairing->take = take;
     pairing->context = context;
-    return parallel_run(pairing->share_count, pairing->share_count, join_share, pairing, fault);
+    return parallel_run(pairing->share_count, pairing->jobs, join_share, pairing, fault);
 }
 
 void shared_pairing_free(struct shared_pairing *pairing)

@@ -6,7 +6,7 @@
 #include "analysis/findings/parties.h"
 #include "analysis/gpu/host_calls.h"
 #include "analysis/waits/causes.h"
-#include "analysis/waits/scenario.h"
+#include "analysis/waits/replay.h"
 
 /* An operator takes up to about this long on the host, if it does nothing but launch a kernel. */
 enum { MOST_DISPATCH_NS = 200000 };
@@ -293,7 +293,7 @@ static bool gain_without(struct inquiry *inquiry, unsigned causes, int64_t *gain
                                 .head_starts =
                                     is_tried(inquiry, CAUSE_STRAGGLER) ? inquiry->head_starts : NULL,
                                 .lifted = is_tried(inquiry, CAUSE_SYNC) ? 1U << NEED_GPU : 0};
-    bool done = scenario_gain(inquiry->graph, &scenario, gain, fault);
+    bool done = replay(inquiry->graph, &scenario, gain, fault);
     free(factors);
     return done;
 }

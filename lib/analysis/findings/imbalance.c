@@ -335,7 +335,7 @@ static bool raise_to_any_order(const struct balancing *balancing, struct scenari
         return true;
     workload->has_busy_server = true;
     scenario.lifted = 1U << NEED_SEND;
-    if (!scenario_gain(workload->graph, &scenario, &unordered, fault))
+    if (!replay(workload->graph, &scenario, &unordered, fault))
         return false;
     *gain = max_i64(*gain, unordered - all / (int64_t)(workload->steps.members.count - 1));
     return true;
@@ -349,13 +349,12 @@ static bool gain_of_balancing(const struct balancing *balancing, struct scenario
 {
     struct wait_graph *graph = balancing->workload->graph;
     int64_t other = 0;
-    if (!scenario_gain(graph, &scenario, gain, fault) ||
-        !raise_to_any_order(balancing, scenario, gain, fault))
+    if (!replay(graph, &scenario, gain, fault) || !raise_to_any_order(balancing, scenario, gain, fault))
         return false;
     scenario.works_first = true;
     surplus = min_i64(surplus, balancing->workload->steady_surplus);
     if (surplus - *gain > max_i64(surplus / 5, graph_runtime(graph, false) / 10) &&
-        !scenario_gain(graph, &scenario, &other, fault))
+        !replay(graph, &scenario, &other, fault))
         return false;
     *gain = max_i64(*gain, min_i64(other, surplus));
     return true;

@@ -60,12 +60,12 @@ static bool limit_to_balanced_run(struct inquiry *inquiry, unsigned needs, int64
     if (!findings_would_take(inquiry->findings, *gain) || !findings_count(inquiry->findings, STANDING_LOSS))
         return true;
     struct scenario evened = workload_evened(&inquiry->workload);
-    if (!inquiry->has_evened_gain && !scenario_gain(inquiry->graph, &evened, &inquiry->evened_gain, fault))
+    if (!inquiry->has_evened_gain && !replay(inquiry->graph, &evened, &inquiry->evened_gain, fault))
         return false;
     inquiry->has_evened_gain = true;
     evened.lifted = needs;
     int64_t both;
-    if (!scenario_gain(inquiry->graph, &evened, &both, fault))
+    if (!replay(inquiry->graph, &evened, &both, fault))
         return false;
     *gain = min_i64(*gain, both - max_i64(inquiry->evened_gain, 0));
     return true;
@@ -76,7 +76,7 @@ static bool gain_of_lifting(struct inquiry *inquiry, enum suspect suspect, unsig
 {
     *gain = 0;
     if (is_worth_trying(inquiry, suspect) &&
-        !scenario_gain(inquiry->graph, &(struct scenario){.lifted = needs}, gain, fault))
+        !replay(inquiry->graph, &(struct scenario){.lifted = needs}, gain, fault))
         return false;
     *gain = min_i64(*gain, blame_total(&inquiry->suspects.of[suspect]));
     return true;
@@ -170,7 +170,7 @@ static bool gain_of_sparing(const struct inquiry *inquiry, enum suspect suspect,
     for (size_t i = 0; i < count; i++)
         factors[i] = inquiry->suspects.of_activity[i] != suspect;
     struct scenario scenario = {factors, .spares_unpaired = true, .lifted = lifted};
-    bool done = scenario_gain(inquiry->graph, &scenario, gain, fault);
+    bool done = replay(inquiry->graph, &scenario, gain, fault);
     free(factors);
     return done;
 }
@@ -329,11 +329,9 @@ static bool try_lone_suspect(struct inquiry *inquiry, enum suspect suspect, stru
     if (!is_worth_trying(inquiry, suspect))
         return true;
     if (suspect == SUSPECT_LATE_THREADS)
-        return scenario_gain(graph, &(struct scenario){.gap = arrive_with_team, .context = graph}, gain,
-                             fault);
+        return replay(graph, &(struct scenario){.gap = arrive_with_team, .context = graph}, gain, fault);
     if (suspect == SUSPECT_SERIAL_CODE)
-        return scenario_gain(graph, &(struct scenario){.gap = share_with_team, .context = inquiry}, gain,
-                             fault);
+        return replay(graph, &(struct scenario){.gap = share_with_team, .context = inquiry}, gain, fault);
     return gain_of_sparing(inquiry, suspect, 0, gain, fault);
 }
 

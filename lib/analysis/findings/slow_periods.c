@@ -315,8 +315,7 @@ static bool replay_periods(struct pacing *pacing, struct findings *findings, str
         for (pacing->end = pacing->first;
              pacing->end < pacing->windows.count && pacing->windows.items[pacing->end].lost; pacing->end++)
             lost += pacing->windows.items[pacing->end].lost;
-        if (findings_would_take(findings, lost) &&
-            !scenario_gain(pacing->workload->graph, &scenario, &gain, fault))
+        if (findings_would_take(findings, lost) && !replay(pacing->workload->graph, &scenario, &gain, fault))
             return false;
         if (findings_would_take(findings, gain))
             tell(pacing, gain, findings);

@@ -108,11 +108,25 @@ static void set_stalls_apart(const struct wait_graph *graph, struct suspects *su
     *blame = blame_new(graph);
 }
 
+/* Fetches what an operation waited for into the cache, with the operations before that. It never brings a
+ * page into memory. */
+static ALWAYS_INLINE void expect_cause(struct wait_graph *graph, uint32_t id)
+{
+    uint32_t cause =
+        id / SEGMENT_OPERATIONS < graph->segments.in_place ? graph_operation(graph, id).cause : 0;
+    if (!cause)
+        return;
+    for (uint32_t back = 0; back < 4; back++)
+        graph_expect(graph, cause + 1 - back);
+    graph_expect(graph, cause - cause % SEGMENT_OPERATIONS);
+}
+
 static void survey_strand(struct wait_graph *graph, const struct strand *strand, struct suspects *suspects)
 {
     for (struct strand_cursor at = strand_cursor_from(graph, strand->first);
          strand_cursor_next(graph, &at);) {
         const struct operation *operation = &at.operation;
+        expect_cause(graph, operation->id + 4 * GRAPH_LOOKAHEAD);
         if (!graph_in_window(graph, operation))
             continue;
         take_gap(graph, operation, at.gap_length, suspects);

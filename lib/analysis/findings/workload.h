@@ -6,7 +6,7 @@
 #include "analysis/findings/blame.h"
 #include "analysis/waits/efficiency.h"
 #include "analysis/waits/ledger.h"
-#include "analysis/waits/scenario.h"
+#include "analysis/waits/replay.h"
 
 struct step_load {
     int64_t sum, most; /* of the members' work, without what slow periods added */

@@ -14,25 +14,26 @@ struct involvement {
 
 struct message_end {
     struct involvement in;
-    union {
-        uint32_t probe; /* of a receive: the operation that looked for the message first, or 0 */
-        struct {        /* of a send */
-            uint64_t packed_start : 63; /* see send_start */
-            bool is_large : 1;          /* MPI may need both ranks to move it */
-        };
-    };
+    /* For a receive, this is the operation that looked for the message first, or 0. For a send, see send_end.
+     */
+    uint64_t detail;
 };
 
-/* The start of the operation in which a send began. The end carries it, so that sorting needs no graph. */
-static inline int64_t send_start(const struct message_end *send)
-{
-    return (int64_t)send->packed_start - EVT_TIME_LIMIT;
-}
-
+/* A send carries the start of the operation in which it began, which spares looking that up. It is large if
+ * MPI may need both ranks to move it. */
 static inline struct message_end send_end(struct involvement in, int64_t start, bool is_large)
 {
-    return (struct message_end){
-        .in = in, .packed_start = (uint64_t)(start + EVT_TIME_LIMIT) & INT64_MAX, .is_large = is_large};
+    return (struct message_end){in, (uint64_t)(start + EVT_TIME_LIMIT) << 1 | is_large};
+}
+
+static inline int64_t send_start(const struct message_end *send)
+{
+    return (int64_t)(send->detail >> 1) - EVT_TIME_LIMIT;
+}
+
+static inline bool send_is_large(const struct message_end *send)
+{
+    return send->detail & 1;
 }
 
 /* Groups of collectives that have no communicator. Joint calls are those on windows and files, and those that

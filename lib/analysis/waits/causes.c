@@ -33,12 +33,13 @@ struct tracer {
 
 enum { SETTLED = -1, CAUSES_AHEAD = 16 };
 
-static void list_wait(void *context, const struct operation *operation, int64_t end)
+static void list_wait(void *context, uint32_t id, int64_t end)
 {
     (void)end;
     struct tracer *tracer = context;
-    if (operation_waited(operation))
-        *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = operation->id;
+    struct operation operation = graph_operation(tracer->graph, id);
+    if (operation_waited(&operation))
+        *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = id;
 }
 
 /* Whether an earlier operation of one location brought it in step with the other, whose operation of about
@@ -290,9 +291,8 @@ bool causes_find(struct wait_graph *graph, const struct activity_groups *groups,
     struct time_ledger *ledgers[] = {&tracer.in_regions, &tracer.in_groups, &tracer.group_sums};
     for (size_t i = 0; i < COUNT_OF(ledgers); i++)
         time_ledger_prepare(ledgers[i], groups->list.count);
-    bool done =
-        replay(graph, &(struct replay_rules){.ended = list_wait, .context = &tracer, .is_logical = true},
-               NULL, fault);
+    bool done = replay(graph, &(struct scenario){.ended = list_wait, .context = &tracer, .is_logical = true},
+                       NULL, fault);
     while (done && tracer.wait_count)
         trace_wait(&tracer, *(const uint32_t *)paged_get(&tracer.order, --tracer.wait_count));
     done = done && paged_ok(&tracer.order, fault) && paged_ok(&tracer.inherited, fault) &&

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/waits/scenario.h"
+#include "analysis/waits/replay.h"
 
 static struct rank_time time_of_leader(const struct wait_graph *graph, uint32_t leader, bool whole_run)
 {
@@ -63,7 +63,7 @@ static bool measure_ideal_runtime(struct wait_graph *graph, bool whole_run, stru
     for (size_t i = 0; i < graph->activities.list.count; i++)
         factors[i] = !graph->activities.list.items[i].is_mpi;
     int64_t gain;
-    bool done = scenario_gain(graph, &(struct scenario){factors, .whole_run = whole_run}, &gain, fault);
+    bool done = replay(graph, &(struct scenario){factors, .whole_run = whole_run}, &gain, fault);
     free(factors);
     efficiency->ideal_runtime = efficiency->runtime - max_i64(gain, 0);
     for (size_t i = 0; i < efficiency->ranks.count; i++)

@@ -300,12 +300,13 @@ static inline struct gap gap_before(const struct operation *operation, int64_t l
                         .has_more = length > 0};
 }
 
-static inline bool gap_next(struct wait_graph *graph, struct gap *gap)
+static ALWAYS_INLINE bool gap_next(struct wait_graph *graph, struct gap *gap)
 {
     if (!gap->has_more)
         return false;
     gap->has_more = false;
     if (gap->has_shares) {
+        paged_expect(&graph->shares, gap->share + 2 * GRAPH_LOOKAHEAD, 0);
         const struct share *share = paged_get(&graph->shares, gap->share++);
         gap->time = share->time;
         gap->activity = share->activity;

@@ -26,15 +26,16 @@ static int64_t one_step(void *context, const struct operation *operation, int64_
     return communicates(operation);
 }
 
-static void enter_in_step(void *context, const struct operation *operation, int64_t number)
+static void enter_in_step(void *context, uint32_t id, int64_t number)
 {
     struct stepper *stepper = context;
-    if (!communicates(operation))
+    struct operation operation = graph_operation(stepper->graph, id);
+    if (!communicates(&operation))
         return;
-    *(uint32_t *)paged_change(&stepper->numbers, operation->id) = (uint32_t)number;
+    *(uint32_t *)paged_change(&stepper->numbers, id) = (uint32_t)number;
     struct logical_step *step = paged_change(&stepper->steps, (uint64_t)number);
-    step->start = step->is_used ? min_i64(step->start, operation->start) : operation->start;
-    step->end = step->is_used ? min_i64(step->end, operation->end) : operation->end;
+    step->start = step->is_used ? min_i64(step->start, operation.start) : operation.start;
+    step->end = step->is_used ? min_i64(step->end, operation.end) : operation.end;
     step->is_used = true;
 }
 
@@ -64,9 +65,13 @@ bool lateness_find(struct wait_graph *graph, struct wait_causes *causes, struct 
     struct stepper stepper = {.graph = graph};
     graph_start_array(&stepper.numbers, sizeof(uint32_t));
     paged_start(&stepper.steps, sizeof(struct logical_step), PAGED_USUAL_MEMORY);
-    bool done =
-        replay(graph, &(struct replay_rules){one_step, NULL, enter_in_step, &stepper, .is_logical = true},
-               NULL, fault);
+    bool done = replay(graph,
+                       &(struct scenario){.gap = one_step,
+                                          .ended = enter_in_step,
+                                          .context = &stepper,
+                                          .is_logical = true,
+                                          .whole_run = true},
+                       NULL, fault);
     struct map ranks = {0};
     for (uint32_t location = 0; done && location < graph->strands.count; location++) {
         if (!graph->strands.items[location].uses_mpi && !graph->strands.items[location].uses_openmp)

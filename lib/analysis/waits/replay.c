@@ -2,6 +2,8 @@
  * and further for as long as nothing holds it up. */
 #include "analysis/waits/replay.h"
 
+#include "analysis/waits/changes.h"
+
 /* Times are stored as their distance from this one, so that a stored 0 can mean that there is none yet. */
 #define LONG_AGO (-EVT_TIME_LIMIT)
 
@@ -14,6 +16,7 @@ struct runner {
     uint32_t current;   /* the operation that has started and not ended, or 0 at the end */
     uint32_t unchecked; /* the next of that operation's dependencies to look at, once it has been held up */
     bool is_running;    /* it is among the demands */
+    struct changes changes;
 };
 
 /* A location has to run until one of its operations has started. */
@@ -23,7 +26,7 @@ struct demand {
 
 struct replayer {
     struct wait_graph *graph;
-    struct replay_rules rules;
+    struct scenario scenario;
     struct runner *runners; /* by location */
     ARRAY(struct demand) demands;
     ARRAY(uint32_t) unvalued; /* room for latest_start */
@@ -54,19 +57,20 @@ static inline int64_t set_time(struct paged *times, uint32_t id, int64_t time)
 
 static inline bool is_lifted(const struct replayer *replayer, enum need need)
 {
-    return replayer->rules.lifted >> need & 1;
+    return replayer->scenario.lifted >> need & 1;
 }
 
-/* The gap before the operation began at `real_since`, and now begins at `since`. Returns the new start. */
-static ALWAYS_INLINE int64_t start_operation(struct replayer *replayer, const struct operation *operation,
-                                             int64_t real_since, int64_t since)
+/* The gap before the operation began at `real_since`, and now begins at `since`. */
+static ALWAYS_INLINE void start_operation(struct replayer *replayer, struct runner *runner,
+                                          const struct operation *operation, int64_t real_since,
+                                          int64_t since)
 {
-    const struct replay_rules *rules = &replayer->rules;
     graph_expect(replayer->graph, operation->id + GRAPH_LOOKAHEAD);
     paged_expect(&replayer->starts, operation->id + 2 * GRAPH_LOOKAHEAD, 0);
-    int64_t gap = operation->start - real_since;
-    return set_time(&replayer->starts, operation->id,
-                    since + (rules->gap ? rules->gap(rules->context, operation, gap) : gap));
+    int64_t gap = changed_gap(replayer->graph, &replayer->scenario, &runner->changes, operation,
+                              operation->start - real_since);
+    runner->current = operation->id;
+    runner->start = set_time(&replayer->starts, operation->id, since + gap);
 }
 
 static inline bool is_missing(struct replayer *replayer, enum need need, uint32_t source)
@@ -108,7 +112,7 @@ static inline int64_t start_of_source(struct replayer *replayer, enum need need,
     if (is_lifted(replayer, need))
         return LONG_AGO;
     int64_t start = time_at(&replayer->starts, source);
-    if (LIKELY(start != LONG_AGO) || replayer->rules.is_logical)
+    if (LIKELY(start != LONG_AGO) || replayer->scenario.is_logical)
         return start;
     return graph_operation(replayer->graph, source).start + shift;
 }
@@ -157,10 +161,11 @@ static ALWAYS_INLINE bool find_readiness(struct replayer *replayer, const struct
     return true;
 }
 
-static ALWAYS_INLINE int64_t end_of(const struct replay_rules *rules, const struct operation *operation,
-                                    int64_t start, struct readiness ready)
+static ALWAYS_INLINE int64_t end_of(const struct replayer *replayer, const struct runner *runner,
+                                    const struct operation *operation, struct readiness ready)
 {
-    if (rules->is_logical)
+    int64_t start = runner->start;
+    if (replayer->scenario.is_logical)
         return max_i64(start, ready.replayed);
     if (UNLIKELY(ready.real > operation->end))
         ready.replayed -= ready.real - operation->end; /* the clocks differ by at least this */
@@ -172,12 +177,12 @@ static ALWAYS_INLINE int64_t end_of(const struct replay_rules *rules, const stru
     if (UNLIKELY(operation->flags & OPERATION_AWAITS_JOB) && ready.real > operation->start)
         return max_i64(start + min_i64(transfer, QUEUED_JOB_DELAY_NS), ready.replayed + transfer);
     return max_i64(start, ready.replayed) +
-           (rules->transfer ? rules->transfer(rules->context, operation, transfer) : transfer);
+           changed_transfer(replayer->graph, &replayer->scenario, &runner->changes, operation, transfer);
 }
 
 static void serve_last_demand(struct replayer *replayer)
 {
-    const struct replay_rules *rules = &replayer->rules;
+    const struct scenario *scenario = &replayer->scenario;
     struct demand last = replayer->demands.items[replayer->demands.count - 1];
     struct runner *runner = &replayer->runners[last.location];
     struct operation operation = graph_operation(replayer->graph, runner->current);
@@ -189,14 +194,14 @@ static void serve_last_demand(struct replayer *replayer)
                 return;
             break;
         }
-        int64_t end = end_of(rules, &operation, runner->start, ready), real_end = operation.end;
-        if (rules->ended)
-            rules->ended(rules->context, &operation, end);
+        int64_t end = end_of(replayer, runner, &operation, ready), real_end = operation.end;
+        if (scenario->ended)
+            scenario->ended(scenario->context, operation.id, end);
         runner->current = operation.next;
         if (!operation.next)
             break;
         operation = graph_operation(replayer->graph, operation.next);
-        runner->start = start_operation(replayer, &operation, real_end, end);
+        start_operation(replayer, runner, &operation, real_end, end);
     }
     runner->is_running = false;
     replayer->demands.count--;
@@ -205,7 +210,7 @@ static void serve_last_demand(struct replayer *replayer)
 static int64_t gain_of(struct replayer *replayer)
 {
     const struct wait_graph *graph = replayer->graph;
-    bool whole_run = replayer->rules.whole_run;
+    bool whole_run = replayer->scenario.whole_run;
     int64_t end = LONG_AGO;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
@@ -215,23 +220,34 @@ static int64_t gain_of(struct replayer *replayer)
     return end == LONG_AGO ? 0 : graph_window(graph, whole_run).end - end;
 }
 
-bool replay(struct wait_graph *graph, const struct replay_rules *rules, int64_t *gain, struct fault *fault)
+static void start_locations(struct replayer *replayer)
 {
-    size_t count = graph->strands.count;
-    struct replayer replayer = {
-        .graph = graph, .rules = *rules, .runners = memory_zeroed(count, sizeof(struct runner))};
-    graph_start_array(&replayer.starts, sizeof(int64_t));
-    paged_start(&replayer.latest, sizeof(int64_t), PAGED_USUAL_MEMORY / 2);
-    for (uint32_t location = 0; location < count; location++) {
+    struct wait_graph *graph = replayer->graph;
+    const struct scenario *scenario = &replayer->scenario;
+    struct steps *steps = scenario->steps;
+    for (uint32_t member = 0; steps && steps->count && member < steps->members.count; member++)
+        replayer->runners[steps->members.items[member]].changes =
+            (struct changes){.member = member, .next_first = steps_stint(steps, member, 0).first};
+    for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
         if (!strand->first)
             continue;
+        struct runner *runner = &replayer->runners[location];
+        runner->changes.window =
+            scenario->whole_run ? (struct evt_span){INT64_MIN, INT64_MAX} : strand->window;
         struct operation first = graph_operation(graph, strand->first);
-        int64_t start = strand->span.start - (rules->head_starts ? rules->head_starts[location] : 0);
-        replayer.runners[location] = (struct runner){
-            start_operation(&replayer, &first, strand->span.start, rules->is_logical ? 0 : start), first.id};
+        int64_t start = strand->span.start - (scenario->head_starts ? scenario->head_starts[location] : 0);
+        start_operation(replayer, runner, &first, strand->span.start, scenario->is_logical ? 0 : start);
     }
+}
 
+bool replay(struct wait_graph *graph, const struct scenario *scenario, int64_t *gain, struct fault *fault)
+{
+    size_t count = graph->strands.count;
+    struct replayer replayer = {graph, *scenario, memory_zeroed(count, sizeof(struct runner))};
+    graph_start_array(&replayer.starts, sizeof(int64_t));
+    paged_start(&replayer.latest, sizeof(int64_t), PAGED_USUAL_MEMORY / 2);
+    start_locations(&replayer);
     uint32_t *locations = evt_sorted_locations(graph->trace);
     for (size_t i = 0; i < count; i++) {
         replayer.runners[locations[i]].is_running = true;
@@ -241,8 +257,8 @@ bool replay(struct wait_graph *graph, const struct replay_rules *rules, int64_t 
     }
     if (gain)
         *gain = gain_of(&replayer);
-    bool done =
-        paged_ok(&replayer.starts, fault) && paged_ok(&replayer.latest, fault) && graph_ok(graph, fault);
+    bool done = paged_ok(&replayer.starts, fault) && paged_ok(&replayer.latest, fault) &&
+                graph_ok(graph, fault) && (!scenario->steps || paged_ok(&scenario->steps->stints, fault));
     free(locations);
     free(replayer.runners);
     array_free(&replayer.demands);

@@ -133,7 +133,7 @@ bool what_if_gain(struct wait_graph *graph, const struct suppositions *suppositi
                           "--balance moves work between ranks, and the trace has no two that communicate");
     if (done)
         find_means(&steps, &means);
-    done = done && scenario_gain(graph, &scenario, gain, fault) && paged_ok(&means, fault);
+    done = done && replay(graph, &scenario, gain, fault) && paged_ok(&means, fault);
     paged_free(&means);
     steps_free(&steps);
     free(class_of);

@@ -2,7 +2,7 @@
 #ifndef EVT_ANALYSIS_WAITS_WHAT_IF_H
 #define EVT_ANALYSIS_WAITS_WHAT_IF_H
 
-#include "analysis/waits/scenario.h"
+#include "analysis/waits/replay.h"
 #include "base/text/name_patterns.h"
 
 struct supposition {
@@ -22,7 +22,7 @@ bool suppose_scale(const char *text, void *suppositions, struct fault *fault);
 bool suppose_balance(const char *text, void *suppositions, struct fault *fault);
 void suppositions_free(struct suppositions *suppositions);
 
-enum { WHAT_IF_NEEDS = SCENARIO_NEEDS | GRAPH_ACTIVITY_PATHS };
+enum { WHAT_IF_NEEDS = REPLAY_NEEDS | GRAPH_ACTIVITY_PATHS };
 
 /* A pattern that matches nothing is a usage error. */
 bool what_if_gain(struct wait_graph *graph, const struct suppositions *suppositions, int64_t *gain,

@@ -101,6 +101,12 @@ struct recent_path {
     uint32_t caller, node;
 };
 
+/* An activity that has been looked up lately. */
+struct recent_activity {
+    uint32_t code, before, after;
+    uint32_t activity;
+};
+
 /* One thread's part of the pass. */
 struct collector {
     struct roles roles;
@@ -108,8 +114,9 @@ struct collector {
     ARRAY(uint32_t) shared_nodes;           /* by node of that tree: the same node in the graph's tree */
     ARRAY(struct recent_path) recent_paths; /* by region */
     struct map boundaries, activities; /* these remember the activities that it has asked the graph for */
-    struct time_ledger stretch;        /* the exclusive time since the last boundary, by code (see code_of) */
-    struct time_ledger gap; /* the time from the last operation to the last boundary, by activity */
+    ARRAY(struct recent_activity) recent_activities; /* a cache in front of those; its size is a power of 2 */
+    struct time_ledger stretch; /* the exclusive time since the last boundary, by code (see code_of) */
+    struct time_ledger gap;     /* the time from the last operation to the last boundary, by activity */
     struct wait_quality quality;
     uint32_t next_share, shares_left; /* the indices in the graph's shares that it owns and has not used */
 

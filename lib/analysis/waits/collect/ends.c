@@ -53,7 +53,7 @@ static struct message_end end_request(struct collector *collector, int64_t id, u
     request->end.in.completed = completed;
     stage_if_send(collector, request);
     return (struct message_end){.in = request->end.in,
-                                .probe = request->record.kind == EVT_SEND ? 0 : request->end.probe};
+                                .detail = request->record.kind == EVT_SEND ? 0 : request->end.detail};
 }
 
 static uint32_t take_probe(struct walker *walker)
@@ -91,7 +91,7 @@ static void begin_request(struct collector *collector, const struct evt_record *
     }
     request->end = (struct message_end){.in.began = here};
     if (record->kind == EVT_POST)
-        request->end.probe = walker->call.roles & ROLE_PROBES ? here : take_probe(walker);
+        request->end.detail = walker->call.roles & ROLE_PROBES ? here : take_probe(walker);
 }
 
 /* TAU writes a nonblocking receive as a plain one inside MPI_Wait, so it is not known where that was posted.
@@ -105,8 +105,8 @@ static void take_receive(struct collector *collector, const struct evt_record *r
     struct message_end end = {.in.began = was_posted ? 0 : here};
     if (message->nonblocking)
         end = end_request(collector, message->request, 0);
-    if (!was_posted || end.probe == walker->probe)
-        end.probe = take_probe(walker);
+    if (!was_posted || end.detail == walker->probe)
+        end.detail = take_probe(walker);
     end.in.completed = here;
     walker->strand.records_completions |= was_posted;
     *stage_end(collector, record, message) = end;

@@ -146,23 +146,32 @@ static inline uint32_t node_of_new_call(struct collector *collector, uint32_t re
     return recent->node;
 }
 
+/* Settles what the call that has just begun means for the tests before it. Returns whether it is one of their
+ * loop. */
+static __attribute__((noinline)) bool joins_loop(struct collector *collector)
+{
+    struct walker *walker = collector->walker;
+    if (walker->loop.count &&
+        (continues_loop(&walker->loop, &walker->call) || ends_slow_probing(&walker->loop, &walker->call))) {
+        extend_loop(collector,
+                    code_of(collector, collector->cursor.calls[collector->cursor.innermost].parent));
+        return true;
+    }
+    if (refutes_doubtful_loop(walker))
+        revoke_doubtful_loop(collector);
+    walker->doubtful.count = 0;
+    end_poll_loop(collector);
+    return false;
+}
+
 void begin_mpi_call(struct collector *collector, const struct evt_record *record, unsigned roles)
 {
     struct walker *walker = collector->walker;
     if (walker->is_paused)
         add_unrecorded_time(collector, record->time);
     walker->call = (struct mpi_call){.roles = roles, .region = record->subject, .start = record->time};
-    if (walker->loop.count &&
-        (continues_loop(&walker->loop, &walker->call) || ends_slow_probing(&walker->loop, &walker->call))) {
-        extend_loop(collector,
-                    code_of(collector, collector->cursor.calls[collector->cursor.innermost].parent));
+    if ((walker->loop.count || walker->doubtful.count) && joins_loop(collector))
         return;
-    }
-    if (refutes_doubtful_loop(walker))
-        revoke_doubtful_loop(collector);
-    walker->doubtful.count = 0;
-    if (walker->loop.count)
-        end_poll_loop(collector);
     end_stretch(collector, record->subject);
     walker->call.node = node_of_new_call(collector, record->subject);
 }
@@ -220,7 +229,8 @@ static void close_operation(struct walker *walker, int64_t end)
     walker->is_last_open = false;
 }
 
-static uint32_t operation_outside_mpi(struct collector *collector, struct evt_span span)
+static __attribute__((noinline)) uint32_t operation_outside_mpi(struct collector *collector,
+                                                                struct evt_span span)
 {
     struct walker *walker = collector->walker;
     if (walker->is_paused)

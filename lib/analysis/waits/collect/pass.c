@@ -32,18 +32,18 @@ static ALWAYS_INLINE const struct evt_record *pass_plain_calls(struct collector 
     return record;
 }
 
-static void take_boundary(struct collector *collector, const struct evt_record *record)
+static ALWAYS_INLINE void take_boundary(struct collector *collector, const struct evt_record *record,
+                                        bool opens)
 {
     struct walker *walker = collector->walker;
-    bool opens = evt_opens(record->kind);
+    struct call_cursor *cursor = &collector->cursor;
     unsigned roles = collector->roles.of.items[record->subject];
-    if (roles & ROLE_OPENMP && !walker->call.roles && !walker->is_paused)
+    if (UNLIKELY(roles & ROLE_OPENMP))
         take_openmp_boundary(collector, record, roles);
-    else if (roles & ROLE_OPENMP)
-        walker->openmp_depth += opens ? 1 : UINT32_MAX;
     if (!walker->is_paused)
         account_until(collector, record->time);
-    call_cursor_pass(&collector->cursor, record);
+    /* The kind of record is known here, so this costs less than call_cursor_pass. */
+    cursor->innermost = opens ? cursor->next++ : cursor->calls[cursor->innermost].parent;
     if (!walker->call.roles) {
         if (opens && roles & ROLE_MPI)
             begin_mpi_call(collector, record, roles);
@@ -69,10 +69,12 @@ static void take_gap(struct collector *collector, const struct evt_record *recor
     walker->is_paused = stops;
 }
 
-static void take_record(struct collector *collector, const struct evt_record *record)
+static ALWAYS_INLINE void take_record(struct collector *collector, const struct evt_record *record)
 {
-    if (evt_opens(record->kind) || evt_closes(record->kind))
-        take_boundary(collector, record);
+    if (evt_opens(record->kind))
+        take_boundary(collector, record, true);
+    else if (evt_closes(record->kind))
+        take_boundary(collector, record, false);
     else if (record->kind >= EVT_SEND && record->kind <= EVT_COLLECTIVE_POST)
         collect_record(collector, record);
     else if (record->kind == EVT_FORK)
@@ -81,19 +83,24 @@ static void take_record(struct collector *collector, const struct evt_record *re
         take_gap(collector, record, !evt_fields(collector->visit->block, record)->gap.ends);
 }
 
+static __attribute__((noinline)) const struct evt_record *
+take_plain_calls(struct collector *collector, const struct evt_record *record, const struct evt_record *end)
+{
+    collector->walker->loop.is_plain = false;
+    return is_accounting(collector) ? pass_plain_calls(collector, record, end, true)
+                                    : pass_plain_calls(collector, record, end, false);
+}
+
 static void walk_records(struct collector *collector, const struct evt_block *block)
 {
     struct walker *walker = collector->walker;
     const struct evt_record *record = block->records.items;
     for (const struct evt_record *end = block->records.count ? record + block->records.count : record;
          record != end;) {
-        if (walker->call.roles || walker->is_paused || !is_plain(record, collector->roles.of.items)) {
+        if (walker->call.roles || walker->is_paused || !is_plain(record, collector->roles.of.items))
             take_record(collector, record++);
-            continue;
-        }
-        walker->loop.is_plain = false;
-        record = is_accounting(collector) ? pass_plain_calls(collector, record, end, true)
-                                          : pass_plain_calls(collector, record, end, false);
+        else
+            record = take_plain_calls(collector, record, end);
     }
 }
 
@@ -217,6 +224,7 @@ static void free_collector(void *part)
     roles_free(&collector->roles);
     call_tree_free(&collector->tree);
     array_free(&collector->shared_nodes);
+    array_free(&collector->recent_activities);
     map_free(&collector->boundaries);
     map_free(&collector->activities);
     time_ledger_free(&collector->stretch);

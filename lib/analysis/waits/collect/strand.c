@@ -4,7 +4,7 @@
 /* A strand takes segments in runs that grow with it, so that few are wasted and the lock is seldom needed. */
 enum { MOST_SEGMENTS_AT_ONCE = 32 };
 
-enum { SHARES_AT_ONCE = 16384 };
+enum { SHARES_AT_ONCE = 16384, FEWEST_RECENT_ACTIVITIES = 4096 };
 
 static uint32_t take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
 {
@@ -54,14 +54,28 @@ static __attribute__((noinline)) uint32_t define_activity(struct collector *coll
     return activity;
 }
 
-static inline uint32_t find_activity(struct collector *collector, uint32_t code, uint32_t before,
-                                     uint32_t after)
+static __attribute__((noinline)) uint32_t look_up_activity(struct collector *collector, uint32_t code,
+                                                           uint32_t before, uint32_t after)
 {
     uint64_t key = map_pair(map_number(&collector->boundaries, map_pair(before, after)), code);
     uint32_t activity = map_get(&collector->activities, key);
-    if (UNLIKELY(activity == MAP_ABSENT))
+    if (activity == MAP_ABSENT)
         map_put(&collector->activities, key, activity = define_activity(collector, code, before, after));
     return activity;
+}
+
+/* An unused entry of the cache holds activity 0, which is therefore always looked up. */
+static inline uint32_t find_activity(struct collector *collector, uint32_t code, uint32_t before,
+                                     uint32_t after)
+{
+    size_t place = (code + (before * 0x9e3779b1U + after * 0x85ebca77U) / 256) &
+                   (collector->recent_activities.count - 1);
+    struct recent_activity *recent = &collector->recent_activities.items[place];
+    if (UNLIKELY(recent->code != code || recent->before != before || recent->after != after ||
+                 !recent->activity))
+        *recent =
+            (struct recent_activity){code, before, after, look_up_activity(collector, code, before, after)};
+    return recent->activity;
 }
 
 uint32_t activity_of_code(struct collector *collector, uint32_t code, uint32_t after)
@@ -72,12 +86,14 @@ uint32_t activity_of_code(struct collector *collector, uint32_t code, uint32_t a
 void move_stretch_to_gap(struct collector *collector, uint32_t after)
 {
     struct time_ledger *stretch = &collector->stretch;
-    for (size_t i = 0; i < stretch->used.count; i++) {
+    uint32_t before = collector->walker->boundary;
+    for (size_t i = 0, count = stretch->used.count; i < count; i++) {
         uint32_t code = stretch->used.items[i];
-        uint32_t activity = find_activity(collector, code, collector->walker->boundary, after);
-        time_ledger_add(&collector->gap, activity, stretch->time.items[code]);
+        int64_t time = stretch->time.items[code];
+        stretch->time.items[code] = 0;
+        time_ledger_add(&collector->gap, find_activity(collector, code, before, after), time);
     }
-    time_ledger_clear(stretch);
+    stretch->used.count = 0;
 }
 
 void add_call_to_gap(struct collector *collector, uint32_t region, uint32_t node, int64_t time)
@@ -251,8 +267,11 @@ void restore_times(struct time_ledger *ledger, const struct saved_times *saved)
 
 void resume_strand(struct collector *collector)
 {
-    time_ledger_prepare(&collector->stretch,
-                        max_size(collector->visit->trace->regions.count + 1, collector->tree.nodes.count));
+    size_t codes = max_size(collector->visit->trace->regions.count + 1, collector->tree.nodes.count);
+    time_ledger_prepare(&collector->stretch, codes);
+    while (collector->parts & GRAPH_ACTIVITIES && collector->recent_activities.count < 2 * codes)
+        array_extend(&collector->recent_activities,
+                     max_size(2 * collector->recent_activities.count, FEWEST_RECENT_ACTIVITIES));
     restore_times(&collector->stretch, &collector->walker->saved_stretch);
     restore_times(&collector->gap, &collector->walker->saved_gap);
 }

@@ -74,6 +74,10 @@ static void end_barrier(struct collector *collector, const struct evt_record *re
 void take_openmp_boundary(struct collector *collector, const struct evt_record *record, unsigned roles)
 {
     struct walker *walker = collector->walker;
+    if (walker->call.roles || walker->is_paused) {
+        walker->openmp_depth += evt_opens(record->kind) ? 1 : UINT32_MAX;
+        return;
+    }
     if (evt_opens(record->kind)) {
         if (!walker->openmp_depth)
             begin_parallel_region(collector, record);

@@ -1,24 +1,38 @@
 /* Guesses which call received each send, where a recorder leaves out the ends of nonblocking receives. */
 #include "analysis/waits/join/messages.h"
+#include "base/order.h"
 
 /* When more sends to one rank than this are under way, the oldest is forgotten. */
 enum { MOST_UNDER_WAY = 64 };
 
+/* The bundler numbers lone sends by their start, in units of 2 to this power of nanoseconds. So each of its
+ * windows covers about 2 ms. */
+enum { TIME_UNIT_BITS = 16, LONE_SENDS_MEMORY = 8 << 20 };
+
+void keep_lone_send(struct message_joiner *joiner, const struct message_end *send)
+{
+    if (joiner->first_to_guess == MAP_ABSENT)
+        return;
+    if (!joiner->lone_sends)
+        joiner->lone_sends = bundler_new(sizeof *send, LONE_SENDS_MEMORY);
+    struct serial_key key = {.number = send_start(send) >> TIME_UNIT_BITS};
+    *(struct message_end *)bundler_add(joiner->lone_sends, &key) = *send;
+}
+
 struct guesser {
     struct message_joiner *joiner;
-    uint32_t next;                              /* the receiver's first operation that has not been served */
-    struct lone_send under_way[MOST_UNDER_WAY]; /* a ring, in the order of their starts */
+    uint32_t next; /* the receiver's first operation that has not been served */
+    struct message_end under_way[MOST_UNDER_WAY]; /* a ring, in the order of their starts */
     size_t first, count;
 };
 
 static inline void take_guess(struct message_joiner *joiner, uint32_t receive, int64_t start,
-                              const struct lone_send *send)
+                              const struct message_end *send)
 {
     joiner->quality.guessed_messages++;
     joiner->quality.unmatched_sends--;
-    if (send->is_large || send->start > start) {
-        struct message_end sent = send_end(send->in, send->start, send->is_large);
-        join_ends(joiner, &sent, &(struct message_end){.in.completed = receive}, true);
+    if (send_is_large(send) || send_start(send) > start) {
+        join_ends(joiner, send, &(struct message_end){.in.completed = receive}, true);
         return;
     }
     /* A small message that was there already does not explain why the call took long. */
@@ -33,7 +47,7 @@ static inline void serve_call(struct guesser *guesser, const struct operation *c
 {
     size_t newest = guesser->first + guesser->count - 1;
     bool takes_all = call->flags & OPERATION_COMPLETES_ALL;
-    bool takes_newest = !takes_all && guesser->under_way[newest % MOST_UNDER_WAY].start > call->start;
+    bool takes_newest = !takes_all && send_start(&guesser->under_way[newest % MOST_UNDER_WAY]) > call->start;
     do {
         guesser->count--;
         size_t taken = takes_newest ? newest : guesser->first++;
@@ -56,20 +70,42 @@ static ALWAYS_INLINE void serve_calls_before(struct guesser *guesser, int64_t ti
     }
 }
 
-bool guess_receives(struct message_joiner *joiner, struct sorter *lone_sends, uint32_t first,
-                    struct fault *fault)
+static inline void take_send(struct guesser *guesser, const struct message_end *send)
 {
-    struct guesser guesser = {joiner, first};
-    const void *item;
-    enum step step;
-    while ((step = sorter_next(lone_sends, &item, NULL, fault)) == STEP_ITEM) {
-        const struct lone_send *send = item;
-        graph_expect(joiner->graph, send->in.began + 8 * GRAPH_LOOKAHEAD);
-        serve_calls_before(&guesser, send->start);
-        if (guesser.count == MOST_UNDER_WAY)
-            guesser.first++, guesser.count--;
-        guesser.under_way[(guesser.first + guesser.count++) % MOST_UNDER_WAY] = *send;
+    graph_expect(guesser->joiner->graph, send->in.began + 8 * GRAPH_LOOKAHEAD);
+    serve_calls_before(guesser, send_start(send));
+    if (guesser->count == MOST_UNDER_WAY)
+        guesser->first++, guesser->count--;
+    guesser->under_way[(guesser->first + guesser->count++) % MOST_UNDER_WAY] = *send;
+}
+
+/* The sends of one unit of time come by sender, and are put in the order of their starts here. */
+static void take_window(struct guesser *guesser, const struct bundler_window *window, struct order *order)
+{
+    for (uint32_t next = 0; next < window->count;) {
+        order->count = 0;
+        for (int64_t unit = window->items[next].number;
+             next < window->count && window->items[next].number == unit; next++)
+            order_add(order, (uint64_t)(send_start(window->items[next].item) + EVT_TIME_LIMIT), next);
+        order_sort(order);
+        for (size_t i = 0; i < order->count; i++)
+            take_send(guesser, window->items[order->items[i].index].item);
     }
+}
+
+bool guess_receives(struct message_joiner *joiner, struct fault *fault)
+{
+    if (!joiner->lone_sends)
+        return true;
+    struct guesser guesser = {joiner, joiner->first_to_guess};
+    struct order order = {0};
+    struct bundler_window window;
+    enum step step;
+    while ((step = bundler_next(joiner->lone_sends, &window, fault)) == STEP_ITEM)
+        take_window(&guesser, &window, &order);
     serve_calls_before(&guesser, INT64_MAX);
+    array_free(&order);
+    bundler_free(joiner->lone_sends);
+    joiner->lone_sends = NULL;
     return step == STEP_END;
 }

@@ -124,8 +124,9 @@ static void join_absence(struct message_joiner *joiner, enum offer_round round, 
 void join_ends(struct message_joiner *joiner, const struct message_end *send,
                const struct message_end *receive, bool is_guessed)
 {
-    if (receive->probe && receive->probe != receive->in.completed)
-        join_probe(joiner, receive->probe, send);
+    uint32_t probe = (uint32_t)receive->detail;
+    if (probe && probe != receive->in.completed)
+        join_probe(joiner, probe, send);
     int64_t both_ready = send_start(send), received = await_send(joiner, receive->in.completed, send);
     if (send_start(send) > received)
         tally_add(&joiner->quality.early_receives, send_start(send) - received);
@@ -138,9 +139,9 @@ void join_ends(struct message_joiner *joiner, const struct message_end *send,
         both_ready = max_i64(both_ready, posted);
     }
     enum offer_round round = is_guessed ? ROUND_GUESSED_ABSENCES : ROUND_KNOWN_ABSENCES;
-    if (send->is_large && receive->in.began != receive->in.completed)
+    if (send_is_large(send) && receive->in.began != receive->in.completed)
         join_absence(joiner, round, send->in.completed, receive->in, both_ready, WAIT_ABSENT_RECEIVER);
-    if (send->is_large && send->in.began != send->in.completed)
+    if (send_is_large(send) && send->in.began != send->in.completed)
         join_absence(joiner, round, receive->in.completed, send->in, both_ready, WAIT_ABSENT_SENDER);
 }
 
@@ -151,17 +152,8 @@ static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, const s
         *oldest = send->in.began;
 }
 
-/* What all threads share. */
-struct message_join {
-    struct wait_graph *graph;
-    struct sorter *offers;
-    struct map silent_ranks; /* those whose receives have to be guessed, each with its first operation */
-    size_t lone_memory;
-};
-
-/* Counts a pair or a lone end, and joins a pair. A lone send goes to `lone_sends`, unless that is NULL. */
-static inline void take_pair(struct message_joiner *joiner, const struct message_pair *pair,
-                             struct sorter *lone_sends)
+/* Counts a pair or a lone end, and joins a pair. */
+static inline void take_pair(struct message_joiner *joiner, const struct message_pair *pair)
 {
     const struct message_end *send = pair->send, *receive = pair->receive;
     if (pair->sequence == 0) {
@@ -170,9 +162,7 @@ static inline void take_pair(struct message_joiner *joiner, const struct message
         joiner->quality.unmatched_receives++;
     } else if (!receive) {
         joiner->quality.unmatched_sends++;
-        if (lone_sends)
-            *(struct lone_send *)sorter_add(lone_sends, sizeof(struct lone_send)) =
-                (struct lone_send){send_start(send), send->in, send->is_large};
+        keep_lone_send(joiner, send);
     } else {
         joiner->quality.messages++;
         joiner->quality.counted_across_gaps += pair->is_guessed;
@@ -184,37 +174,32 @@ static inline void take_pair(struct message_joiner *joiner, const struct message
     }
 }
 
-static bool join_share(void *context, size_t share, unsigned worker, struct fault *fault)
+/* Each share gets a copy of the joiner that it is given. */
+static bool join_share(void *model, size_t share, unsigned worker, struct fault *fault)
 {
     (void)worker;
-    const struct message_join *join = context;
-    struct loose_ends *ends = join->graph->ends;
+    struct message_joiner joiner = *(const struct message_joiner *)model;
+    struct loose_ends *ends = joiner.graph->ends;
     struct pairing *pairing = shared_pairing_take(ends->messages, share);
-    struct message_joiner joiner = {join->graph, join->offers};
-    struct sorter *lone_sends = sorter_new(1, join->lone_memory);
     struct message_pair pair;
     enum step step = pairing_next(pairing, &pair, fault);
     while (step == STEP_ITEM) {
         joiner.receiver = pair.receiver;
-        uint32_t first = map_get(&join->silent_ranks, pair.receiver);
-        uint64_t lone_before = joiner.quality.unmatched_sends;
+        joiner.first_to_guess = map_get(joiner.silent_ranks, pair.receiver);
         do
-            take_pair(&joiner, &pair, first == MAP_ABSENT ? NULL : lone_sends);
+            take_pair(&joiner, &pair);
         while ((step = pairing_next(pairing, &pair, fault)) == STEP_ITEM && pair.receiver == joiner.receiver);
-        bool must_guess =
-            step != STEP_FAILED && first != MAP_ABSENT && joiner.quality.unmatched_sends > lone_before;
-        if (must_guess && !guess_receives(&joiner, lone_sends, first, fault))
+        if (step != STEP_FAILED && !guess_receives(&joiner, fault))
             step = STEP_FAILED;
-        sorter_clear(lone_sends);
         hand_over(&joiner);
     }
     pthread_mutex_lock(&ends->lock);
-    quality_add(&join->graph->quality, &joiner.quality);
+    quality_add(&joiner.graph->quality, &joiner.quality);
     pthread_mutex_unlock(&ends->lock);
     for (enum offer_round round = 0; round < ROUND_COUNT; round++)
         array_free(&joiner.staged_offers[round]);
     array_free(&joiner.further_needs);
-    sorter_free(lone_sends);
+    bundler_free(joiner.lone_sends);
     pairing_free(pairing);
     return step == STEP_END;
 }
@@ -260,6 +245,7 @@ static bool make_offers(struct wait_graph *graph, struct sorter *offers, struct 
     return step == STEP_END;
 }
 
+/* Finds the ranks whose recorder leaves out the ends of nonblocking receives. */
 static struct map find_silent_ranks(const struct wait_graph *graph)
 {
     struct map ranks = {0};
@@ -285,12 +271,11 @@ bool join_messages(struct wait_graph *graph, struct loose_ends *ends, struct fau
 {
     size_t shares = shared_pairing_count(ends->messages);
     unsigned jobs = can_share_graph(graph) ? (unsigned)min_size(graph->jobs, shares) : 1;
-    struct message_join join = {graph, sorter_new(OFFER_KEY_WORDS, SORTER_USUAL_MEMORY),
-                                find_silent_ranks(graph),
-                                2 * (size_t)SORTER_USUAL_MEMORY / max_size(jobs, 2)};
+    struct map silent_ranks = find_silent_ranks(graph);
+    struct message_joiner model = {graph, sorter_new(OFFER_KEY_WORDS, SORTER_USUAL_MEMORY), &silent_ranks};
     bool done =
-        parallel_run(shares, jobs, join_share, &join, fault) && make_offers(graph, join.offers, fault);
-    sorter_free(join.offers);
-    map_free(&join.silent_ranks);
+        parallel_run(shares, jobs, join_share, &model, fault) && make_offers(graph, model.offers, fault);
+    sorter_free(model.offers);
+    map_free(&silent_ranks);
     return done;
 }

@@ -25,9 +25,12 @@ struct delivery {
 /* One thread's part of the join. */
 struct message_joiner {
     struct wait_graph *graph;
-    struct sorter *offers; /* all threads share it, under the lock of the loose ends */
+    struct sorter *offers;          /* all threads share it, under the lock of the loose ends */
+    const struct map *silent_ranks; /* the ranks whose receives are guessed, each with its first operation */
     struct wait_quality quality;
-    uint32_t receiver; /* the rank in hand */
+    uint32_t receiver;          /* the rank in hand */
+    uint32_t first_to_guess;    /* its value in `silent_ranks`, which may be MAP_ABSENT */
+    struct bundler *lone_sends; /* those to that rank; it is NULL until the first */
 
     /* These are handed over in batches, as that needs the lock. */
     ARRAY(struct offer) staged_offers[ROUND_COUNT];
@@ -43,16 +46,10 @@ void depend_on_send(struct message_joiner *joiner, uint32_t receive, uint32_t se
 
 /* guesses.c */
 
-/* A send whose receive is not recorded. Its start is the key by which these are sorted. */
-struct lone_send {
-    int64_t start;
-    struct involvement in;
-    bool is_large;
-};
+/* Takes a send to the receiver in hand whose receive is not recorded. */
+void keep_lone_send(struct message_joiner *joiner, const struct message_end *send);
 
-/* Gives the sorted sends to the calls of the receiver in hand that complete something unknown, by time alone.
- * `first` is the receiver's first operation. */
-bool guess_receives(struct message_joiner *joiner, struct sorter *lone_sends, uint32_t first,
-                    struct fault *fault);
+/* Gives those sends to the receiver's calls that complete something unknown, by time alone. */
+bool guess_receives(struct message_joiner *joiner, struct fault *fault);
 
 #endif
