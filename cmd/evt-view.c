@@ -1,4 +1,5 @@
 /* evt-view: browses a trace in the terminal, from the whole run down to single calls. */
+#include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
 
@@ -73,7 +74,9 @@ static bool view(struct cli *cli)
         !driver_read_definitions(cli->feed, &cli->fault) || !check_trace(cli) || !cli_open_output(cli))
         return false;
     const char *name = evt_reader_name(feed_reader(cli->feed));
+    errno = 0;
     bool has_utf8 = setlocale(LC_CTYPE, "") && text_equals(nl_langinfo(CODESET), "UTF-8");
+    memory_check_errno();
     if (cli->output.is_terminal && !cli->output_path)
         return browse(cli, name, has_utf8);
     return overview_write_text(cli->feed, &(struct overview_text_options){name, window, (int)width, has_utf8},

@@ -8,6 +8,12 @@ PRINTERS=(evt-match evt-filter evt-merge evt-info evt-dump evt-cct evt-metrics e
 FOLDER_WRITERS=('evt2otf2 --force' 'evt2tau --force' 'evt2chrome --force --split-size 1M')
 READERS=("${PRINTERS[@]}" "${FOLDER_WRITERS[@]}" evt2sqlite)
 
+# Formats and views that take paths of their own, beyond those of each program's default.
+MORE_JOBS=('trace2evt -j 1 ../in.'{cubex,prv,pftrace,csv.xz,tgz,folded,perf,1_kernel_trace.csv}
+    'evt-report -f '{text,json}' ../in.evt' 'evt-comm --view collectives ../in.evt' 'evt-diff --noise ../in.evt ../in.evt ../in.evt'
+    'evt-waits --view '{'what-if --balance solve','stuck -f csv',causes}' ../in.evt' 'evt-metrics --percentiles ../in.evt'
+    'evt-metrics --view '{calls,steps,gpu-idle,launches}' ../in.gpu.evt' 'evt-filter --step 1 ../in.gpu.evt')
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     "$BUILD/examples/ring-trace" ring 4 12 3 1 >/dev/null
@@ -16,6 +22,20 @@ setup_file() {
     sqlite3 in.sqlite ".read '$ROOT/tests/support/nsight-schema.sql'" '.parameter set @steps 9' \
         ".read '$ROOT/tests/tools/nsight-export.sql'" >/dev/null
     gzip -k in.sqlite
+    evt2cube -q in.evt -o in.cubex
+    evt2paraver -q in.evt -o in.prv
+    evt2perfetto -q in.evt -o in.pftrace
+    evt-dump -f csv in.evt | xz >in.csv.xz
+    tar -czf in.tgz ring
+    printf 'main;solve 3\nmain;solve;dot 4\n' >in.folded
+    printf 'app 7 1.%s: 1000 cpu-clock:\n\t1234 solve+0x1 (/app)\n\t1200 main+0x2 (/app)\n\n' 1 2 3 >in.perf
+    printf '%s\n' 'Kind,Agent_Id,Queue_Id,Thread_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp' \
+        'KERNEL_DISPATCH,2,1,7,scale,1,100,200' >in.1_kernel_trace.csv
+    stream 'region launch gpu_api; region scale gpu_kernel; 0 enter step; attribute step=1' \
+        '1 enter launch; 1 link launch end=from type=launch id=1; 2 leave launch' \
+        '20 enter launch; 20 link launch end=from type=launch id=2; 21 leave launch; 40 leave step; location 0 1 gpu' \
+        '5 enter scale; 5 link launch end=to type=launch id=1; 9 leave scale' \
+        '25 enter scale; 25 link launch end=to type=launch id=2; 30 leave scale' >in.gpu.evt
 }
 
 # Each test runs in a folder that is also its TMPDIR, so that whatever is left behind shows.
@@ -133,7 +153,7 @@ keeps_earlier_output() {
 }
 
 @test "a disk that is full at the first byte or at the last leaves earlier output whole" {
-    each keeps_earlier_output "${JOBS[@]}"
+    each keeps_earlier_output "${JOBS[@]}" "${MORE_JOBS[@]}"
 }
 
 @test "so does one that fills in the middle of a large OTF2 file" {
@@ -191,17 +211,39 @@ survives_exhaustion() {
 
 @test "exhausted memory gives status 1 and a message, and leaves only the earlier output" {
     needs_injector
-    each survives_exhaustion "${JOBS[@]}"
+    each survives_exhaustion "${JOBS[@]}" "${MORE_JOBS[@]}"
 }
 
-@test "a library's failed allocation does not pass for an answer" {
-    needs_injector
-    job=(evt-filter --region 'MPI_.*' ../in.evt)
-    count=$(injecting COUNT_ALLOCATIONS=1 "${job[@]}" 2>&1 >../whole.evt)
-    evt-info ../whole.evt
-    for ((n = count / 3; n < count; n += count / 40)); do
-        if injecting FAIL_ALLOCATION=$n "${job[@]}" >out.evt; then cmp out.evt ../whole.evt; else same $? 1; fi
+# answers_rightly_or_not_at_all LIBRARY COMMAND...: fails up to 30 of that library's allocations, one in each run.
+answers_rightly_or_not_at_all() {
+    local count status
+    rm -f out
+    count=$(injecting ALLOCATIONS_OF="$1" COUNT_ALLOCATIONS=1 "${@:2}" -q -j 1 -o out 2>&1)
+    mv out ../whole
+    ((count > 0))
+    for ((n = count; n > 0; n -= count / 30 + 1)); do
+        status=0
+        injecting ALLOCATIONS_OF="$1" FAIL_ALLOCATION=$n "${@:2}" -q -j 1 -o out 2>../said || status=$?
+        if ((status == 0)); then cmp out ../whole && rm out; else same "$status $(grep -c emory ../said)" '1 1'; fi
+        same "$(contents)" ''
     done
+}
+
+@test "a library's failed allocation passes neither for an answer nor for damage" {
+    needs_injector
+    {
+        echo '1{60{1:2 2"COMPUTE AGENT [3] QUEUE [0] (GPU)"}}'
+        printf '1{8:%s 11{9:1 11:2 22"kernel_dispatch" 23"scale"}} 1{8:%s 11{9:2 11:2}}\n' 1 2 3 4 5 6
+    } | text2protobuf >../amd.pftrace
+    each answers_rightly_or_not_at_all 'libc. evt-filter --region MPI_.* ../in.evt' 'libc. trace2evt ../amd.pftrace' \
+        'libarchive evt2cube ../in.evt' 'libarchive trace2evt ../in.cubex' 'libarchive trace2evt ../in.tgz'
+}
+
+@test "once the output is in place, exhausted memory does not turn the status into a failure" {
+    needs_injector
+    count=$(injecting COUNT_ALLOCATIONS=1 evt-metrics -q ../in.evt -o ../whole 2>&1)
+    fails 0 'out of memory' injecting FAIL_ALLOCATIONS_FROM="$count" evt-metrics -q ../in.evt -o out
+    cmp out ../whole
 }
 
 # The libraries' own crashes come among the first allocations.

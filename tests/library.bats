@@ -88,7 +88,14 @@ END
     compile cc -o write write.c
     fails 1 'time runs backwards' ./write 5
     fails 1 'the event at 15 ns has a subject that is not defined' ./write 15 wrong
-    [[ ! -e out.evt ]]
+    fails 1 'out.evt: File too large' env --ignore-signal=XFSZ prlimit --fsize=10 ./write 15
+    if ! is_sanitized; then
+        ulimit -c 0
+        count=$(LD_PRELOAD=$BUILD/tests/faults.so COUNT_ALLOCATIONS=1 ./write 15 2>&1)
+        rm out.evt
+        fails 134 'libevt: out of memory' env LD_PRELOAD="$BUILD/tests/faults.so" FAIL_ALLOCATIONS_FROM=$((count * 3 / 4)) ./write 15
+    fi
+    same "$(find . -name out.evt -o -name '.evtools-*')" ''
     ./write 15
     same "$(evt-dump -f json out.evt | pick 'rank time_ns kind name')" '2 10 enter work, 2 15 leave work'
 }

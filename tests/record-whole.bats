@@ -156,3 +156,18 @@ fortran_is_seen_whole() {
     evt-record -o run bash -c "$WORK files; exec $WORK none"
     same "$(evt-dump -f json run | jq -c 'map([.kind, .name])')" '[["enter","work"],["leave","work"]]'
 }
+
+@test "under --sample and --io, a program outlives the recorder's memory and its disk, with one warning" {
+    ! is_sanitized || skip 'a sanitizer cannot share its allocator with the fault injector'
+    needs_samples
+    starved=(env LD_PRELOAD="$BUILD/tests/faults.so" ALLOCATIONS_OF=/recorder-)
+    count=$("${starved[@]}" COUNT_ALLOCATIONS=1 evt-record --sample --io -o whole "$WORK" files 2>&1 | tail -n 1)
+    for eighths in 1 3 5 6; do
+        "${starved[@]}" FAIL_ALLOCATIONS_FROM=$((count * eighths / 8)) evt-record --sample --io -o "run$eighths" "$WORK" files 2>said
+        same "$(wc -l <said)" 1
+        contains "$(<said)" 'the recorder ran out of memory; the program r'
+        run -1 evt-merge -o run.evt "run$eighths"
+    done
+    fails 0 'File too large; the program ran on' prlimit --fsize=300 evt-record --sample --io -o full "$WORK" alternating
+    run -1 evt-merge -o run.evt full
+}

@@ -247,6 +247,16 @@ many_ranks() {
     done
 }
 
+@test "exhausted memory ends it with a message, on a restored terminal" {
+    ! is_sanitized || skip 'a sanitizer cannot share its allocator with the fault injector'
+    small_run >run.evt
+    count=$(LD_PRELOAD=$BUILD/tests/faults.so COUNT_ALLOCATIONS=1 evt-view run.evt 2>&1 >/dev/null)
+    start "LD_PRELOAD=$BUILD/tests/faults.so FAIL_ALLOCATIONS_FROM=$((count + 1500)) evt-view run.evt"
+    press f
+    shows 'evt-view: out of memory' 'ended with 1'
+    is_restored
+}
+
 @test "damage that is met while browsing ends it with the cause, on a restored terminal" {
     many_ranks
     printf 'damage' | dd of=run.evt bs=1 seek=$(($(stat -c %s run.evt) / 2)) conv=notrunc status=none

@@ -3,6 +3,7 @@
 #include "optional_libraries.h"
 
 #if HAVE_EXPAT
+#include <errno.h>
 #include <expat.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -173,10 +174,12 @@ static bool parse(struct parsing *parsing, gzFile file, uint64_t stored_size)
 {
     XML_Parser parser = parsing->parser;
     const char *problem = NULL;
+    errno = 0;
     uint64_t left = gzdirect(file) ? stored_size : UINT64_MAX, total = 0;
     for (int size = 1; size > 0 && !problem; left -= (uint64_t)size) {
         size = gzread(file, memory_checked(XML_GetBuffer(parser, PIECE_SIZE)),
                       (unsigned)min_size(left, PIECE_SIZE));
+        memory_check_errno();
         if (size < 0)
             problem = "the gzip data is damaged";
         else if ((total += (uint64_t)size) > MOST_BYTES)

@@ -12,6 +12,7 @@
 #include "base/files/file.h"
 #include "base/files/folder.h"
 #include "base/text/text.h"
+#include "formats/common/input/extract.h"
 #include "formats/cube/layout.h"
 
 /* libarchive is given one block at a time and skips the members' contents, so it sees only headers. */
@@ -72,6 +73,7 @@ static bool list_members(struct cube_archive *archive, struct archive *tar, stru
             *array_at(&archive->members, number) = member;
         }
     }
+    memory_check_errno();
     if (status != ARCHIVE_EOF)
         return fail_at_byte(fault, archive->name, end, "the tar header here is damaged or cut short");
     return cube_member(archive, CUBE_ANCHOR) ||
@@ -89,7 +91,7 @@ bool cube_archive_open(struct cube_archive *archive, struct import *import, cons
         ((archive->descriptor = open(stored.path, O_RDONLY | O_CLOEXEC)) >= 0 || fail_errno(fault, path));
     archive->name = is_open ? memory_printf("%s", stored.name) : NULL;
     stored_input_close(&stored);
-    struct archive *tar = memory_checked(archive_read_new());
+    struct archive *tar = extract_new_reader();
     bool done = is_open && list_members(archive, tar, fault);
     archive_read_free(tar);
     return done;

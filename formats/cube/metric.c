@@ -136,7 +136,10 @@ static bool inflate_row(struct reading *data, uint64_t packed_size, struct outpu
         return false;
     char *row = output_room(to, row_size);
     uLongf size = row_size;
-    if (uncompress((Bytef *)row, &size, data->taken.items, packed_size) != Z_OK || size != row_size)
+    int status = uncompress((Bytef *)row, &size, data->taken.items, packed_size);
+    if (status == Z_MEM_ERROR)
+        memory_checked(NULL);
+    if (status != Z_OK || size != row_size)
         return refuse(data, "has a damaged row");
     output_end_at(to, row + size);
     return true;

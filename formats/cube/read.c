@@ -1,8 +1,8 @@
 /* Reads Cube 4 profiles (.cubex), as Score-P and Scalasca write them. */
-#include <fnmatch.h>
 
 #include "base/files/folder.h"
 #include "base/order.h"
+#include "base/text/expression.h"
 #include "base/text/text.h"
 #include "formats/common/detect/format.h"
 #include "formats/cube/layout.h"
@@ -18,7 +18,7 @@ static enum recognition probe(const struct candidate *candidate)
     static const char members[] = "?(./)@(+([0-9]).@(data|index)|remapping.spec|" CUBE_ANCHOR ")";
     if (candidate->is_folder)
         return folder_holds(candidate->path, MEASURED_PROFILE) ? HOLDS_PROFILE : NOT_RECOGNISED;
-    return candidate_is_tar(candidate) && (fnmatch(members, candidate->head, FNM_EXTMATCH) == 0 ||
+    return candidate_is_tar(candidate) && (shell_pattern_matches(members, candidate->head) ||
                                            text_ends_with(candidate->path, ".cubex"))
                ? HOLDS_PROFILE
                : NOT_RECOGNISED;

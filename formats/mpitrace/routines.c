@@ -1,8 +1,8 @@
 #include "formats/mpitrace/routines.h"
 
-#include <fnmatch.h>
 #include <pthread.h>
 
+#include "base/text/expression.h"
 #include "engine/mpi_table.h"
 
 /* clang-format off */
@@ -70,7 +70,7 @@ static enum mpitrace_role role_of(unsigned roles)
 static struct mpitrace_routine describe(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i].name, name, FNM_EXTMATCH) == 0)
+        if (shell_pattern_matches(patterns[i].name, name))
             return (struct mpitrace_routine){name, patterns[i].role, patterns[i].operation};
     struct mpi_routine known = mpi_routine_named(name);
     return (struct mpitrace_routine){name, role_of(known.roles), (int)known.operation};

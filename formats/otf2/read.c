@@ -7,9 +7,11 @@
  * The definitions come first (definitions.c), and give ranks (ranks.c) and time zero (timer.c). Then each
  * location's events (locations.c) go through the callbacks that events.h lists. */
 #include "base/text/text.h"
+
 #include "formats/common/clocks/align.h"
 #include "formats/otf2/files.h"
 #include "formats/otf2/source.h"
+#include <errno.h>
 
 typedef OTF2_ErrorCode anchor_getter(OTF2_Reader *reader, char **text);
 
@@ -17,7 +19,10 @@ typedef OTF2_ErrorCode anchor_getter(OTF2_Reader *reader, char **text);
 static char *anchor_text(OTF2_Reader *reader, anchor_getter *get)
 {
     char *text = NULL;
-    return get(reader, &text) == OTF2_SUCCESS && text ? text : memory_printf("%s", "");
+    errno = 0;
+    bool is_known = get(reader, &text) == OTF2_SUCCESS && text;
+    memory_check_errno();
+    return is_known ? text : memory_printf("%s", "");
 }
 
 static void keep_anchor_text(struct evt_trace *trace, OTF2_Reader *reader, anchor_getter *get,

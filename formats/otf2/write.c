@@ -5,7 +5,6 @@
 #include "formats/otf2/write.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -14,6 +13,7 @@
 
 #include "base/files/file.h"
 #include "base/hash.h"
+#include "base/text/expression.h"
 #include "base/text/text.h"
 #include "engine/driver.h"
 #include "formats/common/input/input.h"
@@ -408,7 +408,7 @@ static bool write_archive(struct feed *feed, const char *folder, const char *nam
 
 static bool is_part_of_archive(const char *entry)
 {
-    return fnmatch(STEM "@(.otf2|.def|/|/+([0-9]).evt|/+([0-9]).def)", entry, FNM_EXTMATCH) == 0;
+    return shell_pattern_matches(STEM "@(.otf2|.def|/|/+([0-9]).evt|/+([0-9]).def)", entry);
 }
 
 bool otf_write(struct feed *feed, const char *folder, bool force, struct fault *fault)

@@ -1,7 +1,6 @@
 #include "formats/perfetto/amd.h"
 
-#include <fnmatch.h>
-
+#include "base/text/expression.h"
 #include "engine/classify.h"
 #include "formats/common/gpu/copies.h"
 
@@ -25,7 +24,7 @@ struct amd amd_define_names(struct evt_trace *trace)
 
 static bool matches(const char *text, const char *pattern)
 {
-    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+    return shell_pattern_matches(pattern, text);
 }
 
 enum amd_role amd_role_of(const char *name, const char *category, bool is_on_thread)

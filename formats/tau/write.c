@@ -1,7 +1,6 @@
 #include "formats/tau/write.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 
 #include "base/files/file.h"
 #include "base/order.h"
+#include "base/text/expression.h"
 #include "base/text/text.h"
 #include "engine/parallel.h"
 #include "formats/tau/collect.h"
@@ -439,7 +439,7 @@ static bool write_places(struct writer *writer, unsigned jobs, struct fault *fau
 static bool is_part_of_profile(const char *entry)
 {
     static const char pattern[] = "?(" TAU_METRIC_FOLDER "*([!/])/)?(profile.+([0-9]).+([0-9]).+([0-9]))";
-    return fnmatch(pattern, entry, FNM_EXTMATCH) == 0;
+    return shell_pattern_matches(pattern, entry);
 }
 
 bool tau_write(struct feed *feed, const struct tau_write_options *options, struct fault *fault)

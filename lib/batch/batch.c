@@ -34,7 +34,7 @@ static void tell(struct batch *batch, enum batch_news news, const char *trace, c
 
 static bool resolve(const char *path, char **real, struct fault *fault)
 {
-    return (*real = realpath(path, NULL)) || fail_errno(fault, path);
+    return (*real = path_real(path)) || fail_errno(fault, path);
 }
 
 static bool lies_within(const char *path, const char *folder)
@@ -47,7 +47,7 @@ static bool make_output(struct batch *batch, struct fault *fault)
 {
     const char *output = batch->options.output;
     char *parent = path_is_folder(output) ? memory_printf("%s", output) : path_parent(output);
-    char *nearest = realpath(parent, NULL);
+    char *nearest = path_real(parent);
     bool is_inside = nearest && lies_within(nearest, batch->root);
     free(nearest);
     free(parent);

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/hash.h"
+#include "base/text/expression.h"
 #include "base/text/text.h"
 #include "evt/reader.h"
 #include "formats/common/detect/detect.h"
@@ -90,9 +91,9 @@ static uint32_t verdict_on_miss(const char *name, enum miss_kind miss)
     static const char trace[] =
         "*.@(json|otf2|cali|trc|prv|evt|sqlite|nsys-rep|pftrace|tar|tgz|zip)?(.gz|.zst|.xz|.bz2|.lz4)";
     if (miss == MISS_ARCHIVE)
-        return fnmatch(archive, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? VERDICT_ARCHIVE : VERDICT_NOTHING;
+        return shell_pattern_matches_any_case(archive, name) ? VERDICT_ARCHIVE : VERDICT_NOTHING;
     if (miss == MISS_OPAQUE)
-        return fnmatch(trace, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? VERDICT_UNREADABLE : VERDICT_NOTHING;
+        return shell_pattern_matches_any_case(trace, name) ? VERDICT_UNREADABLE : VERDICT_NOTHING;
     return miss == MISS_TRACE       ? VERDICT_UNREADABLE
            : miss == MISS_COMPANION ? VERDICT_COMPANION
                                     : VERDICT_NOTHING;

@@ -18,10 +18,10 @@ static const char head[] = PAGE_START
     "body{font:15px system-ui,sans-serif;margin:1.5em}table{border-collapse:collapse}"
     "th,td{text-align:left;vertical-align:top;padding:.35em .7em;border-bottom:1px solid var(--line)}"
     ".number{text-align:right;white-space:nowrap}.name,small{overflow-wrap:anywhere}.name{min-width:12em}"
-    ".failed,.regressed{color:var(--bad);font-weight:600}small{display:block;white-space:pre-wrap;color:var(-"
-    "-quiet)}"
-    "svg{display:block}polyline{fill:none;stroke:var(--quiet)}circle{fill:var(--quiet)}circle.regressed{fill:"
-    "var(--bad)}"
+    ".failed,.regressed{color:var(--bad);font-weight:600}"
+    "small{display:block;white-space:pre-wrap;color:var(--quiet)}"
+    "svg{display:block}polyline{fill:none;stroke:var(--quiet)}"
+    "circle{fill:var(--quiet)}circle.regressed{fill:var(--bad)}"
     "</style>\n<h1>Traces</h1>\n";
 
 /* A run's state in a word. */
@@ -75,12 +75,13 @@ static void write_summary(struct history *history, struct output *page)
 static void write_trend(struct history *history, struct output *page, int64_t latest_run)
 {
     enum { RUN_TIME, SHARE, STATE_WORD, TRACE };
-    sqlite3_stmt *row = history_query(
-        history,
-        "SELECT run_time_ns, 1.0 * run_time_ns / max(run_time_ns) OVER (), state, trace FROM (SELECT "
-        "*, " STATE " AS state FROM runs WHERE run_time_ns > 0 AND NOT is_partial AND " SAME_KIND
-        " ORDER BY id DESC LIMIT ?2) ORDER BY id",
-        "ii", latest_run, (int64_t)TREND_RUNS);
+    sqlite3_stmt *row =
+        history_query(history,
+                      "SELECT run_time_ns, 1.0 * run_time_ns / max(run_time_ns) OVER (), state, trace"
+                      " FROM (SELECT *, " STATE
+                      " AS state FROM runs WHERE run_time_ns > 0 AND NOT is_partial AND " SAME_KIND
+                      " ORDER BY id DESC LIMIT ?2) ORDER BY id",
+                      "ii", latest_run, (int64_t)TREND_RUNS);
     struct output dots;
     output_to_memory(&dots);
     output_printf(page,
@@ -166,10 +167,9 @@ static void write_runs(struct history *history, struct output *page)
     sqlite3_stmt *row = history_query(
         history,
         "SELECT iif(run_time_change IS NULL, '', printf('%+.1f%%', 100 * run_time_change)), " STATE
-        ", judged_against, trace, coalesce(error, regression), nullif(program, 'like ' || trace), format, "
-        "ranks, nullif(run_time_ns, 0), "
-        "substr(modified, 1, 16),"
-        " folder, steps_done FROM runs WHERE is_latest ORDER BY modified DESC, id DESC",
+        ", judged_against, trace, coalesce(error, regression), nullif(program, 'like ' || trace),"
+        " format, ranks, nullif(run_time_ns, 0), substr(modified, 1, 16), folder, steps_done"
+        " FROM runs WHERE is_latest ORDER BY modified DESC, id DESC",
         "");
     output_text(page,
                 "<h2>Runs</h2>\n<table><tr><th class=number>change<th>state<th>trace<th>program and format"

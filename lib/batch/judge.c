@@ -169,18 +169,23 @@ static void list_references(const struct job *job, struct paths *references)
     }
 }
 
+/* SQL for the last ?2 runs of this kind that were judged. */
+#define LATEST_JUDGED                                                                                        \
+    "SELECT * FROM runs WHERE judged_against IS NOT NULL AND " SAME_KIND " ORDER BY id DESC LIMIT ?2"
+
 /* A slowdown that has been reported for several runs in a row is how the program runs now. */
 static void update_references(const struct job *job)
 {
     history_run(job->history, "UPDATE runs SET is_reference = regression IS NULL WHERE id = ?", "i",
                 job->run.id);
-    history_run(job->history,
-                "WITH latest AS (SELECT id, regression IS NOT NULL AND NOT is_reference AS is_new_regression "
-                "FROM runs"
-                " WHERE judged_against IS NOT NULL AND " SAME_KIND " ORDER BY id DESC LIMIT ?2)"
-                " UPDATE runs SET is_reference = id IN (SELECT id FROM latest)"
-                " WHERE " SAME_KIND " AND (SELECT sum(is_new_regression) FROM latest) = ?2",
-                "ii", job->run.id, (int64_t)FEWEST_REFERENCES);
+    sqlite3_stmt *row = history_query(
+        job->history, "SELECT sum(regression IS NOT NULL AND NOT is_reference) FROM (" LATEST_JUDGED ")",
+        "ii", job->run.id, (int64_t)FEWEST_REFERENCES);
+    if (history_number(job->history, row) == FEWEST_REFERENCES)
+        history_run(job->history,
+                    "UPDATE runs SET is_reference = id IN (SELECT id FROM (" LATEST_JUDGED
+                    ")) WHERE " SAME_KIND,
+                    "ii", job->run.id, (int64_t)FEWEST_REFERENCES);
 }
 
 /* A profile stays while its run is a recent reference, or may yet become one. */

@@ -1,8 +1,7 @@
 #include "batch/program.h"
 
-#include <fnmatch.h>
-
 #include "base/files/folder.h"
+#include "base/text/expression.h"
 #include "base/text/text.h"
 
 /* Two runs are of one program if they share these parts of the smaller and of the larger set of regions. */
@@ -11,7 +10,7 @@ enum { PERCENT_OF_SMALLER = 80, PERCENT_OF_LARGER = 50 };
 static void add_region(struct program *program, const char *name)
 {
     static const char everywhere[] = "@(main|[(]*|MPI_Init*|MPI_Finalize*|MPI_Comm_rank*|MPI_Comm_size*)";
-    if (fnmatch(everywhere, name, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+    if (!shell_pattern_matches_any_case(everywhere, name))
         interner_add(&program->regions, name, strlen(name));
 }
 
@@ -21,12 +20,12 @@ static char *name_in(const struct evt_trace *trace)
 {
     static const char keys[] = "@(program|Executable|executablepath|command)";
     for (size_t i = 0; i < trace->metadata.count; i++) {
-        if (fnmatch(keys, trace->metadata.items[i].key, FNM_EXTMATCH) != 0)
+        if (!shell_pattern_matches(keys, trace->metadata.items[i].key))
             continue;
         const char *value = trace->metadata.items[i].value;
         bool has_arguments = text_equals(trace->metadata.items[i].key, "command");
         char *path = memory_printf("%.*s", (int)strcspn(value, has_arguments ? " " : ""), value);
-        bool is_useful = fnmatch("@(|python*|julia|java|a.out)", path_name(path), FNM_EXTMATCH) != 0;
+        bool is_useful = !shell_pattern_matches("@(|python*|julia|java|a.out)", path_name(path));
         char *name = is_useful ? memory_printf("%s", path_name(path)) : NULL;
         free(path);
         return name;
@@ -81,24 +80,30 @@ bool program_is_same(const struct program *a, const struct program *b)
            100 * shared >= PERCENT_OF_LARGER * max_size(a->regions.keys.count, b->regions.keys.count);
 }
 
-/* The latest run of a like program without a name, or 0. Two formats come from two tools, whose costs differ.
- */
+/* Returns the latest run of a similar program that has no name, or 0. It must have the same format, because
+ * two formats come from two tools, whose costs differ. Each program is compared by its latest run alone. */
 static int64_t find_like(const struct program *program, struct history *history, int64_t run)
 {
-    sqlite3_stmt *row = history_query(
-        history,
-        "SELECT max(id) FROM runs WHERE program IS NOT NULL AND NOT is_named AND id <> ?1"
-        " AND format = (SELECT format FROM runs WHERE id = ?1) GROUP BY program ORDER BY 1 DESC",
-        "i", run);
+    sqlite3_stmt *row =
+        history_query(history,
+                      "SELECT id, program FROM runs WHERE program IS NOT NULL AND NOT is_named"
+                      " AND id <> ?1 AND format = (SELECT format FROM runs WHERE id = ?1)"
+                      " ORDER BY id DESC",
+                      "i", run);
+    struct interner compared = {0};
     int64_t like = 0;
-    while (history_row(history, row)) {
-        if (like)
+    while (!like && history_row(history, row)) {
+        size_t known = compared.keys.count;
+        if (interner_add(&compared, history_text(row, 1), strlen(history_text(row, 1))) < known)
             continue;
         struct program other = {0};
         program_load(&other, history, sqlite3_column_int64(row, 0));
         like = program_is_same(program, &other) ? sqlite3_column_int64(row, 0) : 0;
         program_free(&other);
     }
+    if (like)
+        sqlite3_finalize(row);
+    interner_free(&compared);
     return like;
 }
 
@@ -106,10 +111,9 @@ static int64_t find_like(const struct program *program, struct history *history,
 void program_enter(const struct program *program, struct history *history, int64_t run)
 {
     history_run(history,
-                "UPDATE runs SET is_named = ?1 IS NOT NULL, program = coalesce(?1, (SELECT program FROM runs "
-                "WHERE id = ?2),"
-                " 'like ' || trace || iif('like ' || trace IN (SELECT program FROM runs WHERE id <> ?3), ' "
-                "#' || id, ''))"
+                "UPDATE runs SET is_named = ?1 IS NOT NULL, program = coalesce("
+                " ?1, (SELECT program FROM runs WHERE id = ?2), 'like ' || trace ||"
+                " iif('like ' || trace IN (SELECT program FROM runs WHERE id <> ?3), ' #' || id, ''))"
                 " WHERE id = ?3",
                 "tii", program->name, program->name ? 0 : find_like(program, history, run), run);
 }

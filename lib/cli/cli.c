@@ -183,6 +183,7 @@ int cli_finish(struct cli *cli, bool done)
     done = done && (!cli->writer || evt_writer_finish(cli->writer, &cli->fault)) &&
            (!cli->output.name || output_commit(&cli->output, &cli->fault));
     enum cli_status status = !done ? report_failure(cli) : cli->passed_threshold ? CLI_THRESHOLD : CLI_DONE;
+    process_keep_status((int)status);
     if (done)
         report_success(cli);
     evt_writer_free(cli->writer);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/merge/merge.h"
+#include "base/files/folder.h"
 #include "base/files/sibling.h"
 #include "base/text/text.h"
 #include "evt/reader.h"
@@ -18,7 +19,7 @@ static bool is_same_file(const char *input, const struct stat *output)
 /* A trace is a folder, or an OTF2 anchor NAME.otf2 with NAME.def and the folder NAME. */
 static bool belongs_to(const char *input, const char *real_output)
 {
-    char *real = realpath(input, NULL);
+    char *real = path_real(input);
     if (!real)
         return false;
     bool is_anchor = text_ends_with(real, ".otf2");
@@ -32,7 +33,7 @@ static bool belongs_to(const char *input, const char *real_output)
 /* A stream that lies among a trace's files is the output of an earlier run. */
 static bool is_part_of(const char *input, const char *output)
 {
-    char *real = realpath(output, NULL);
+    char *real = path_real(output);
     bool is_part = real && belongs_to(input, real) && !evt_is_stream(real);
     free(real);
     return is_part;

@@ -18,6 +18,7 @@ enum { QUIET_SECONDS = 2, HELPER_STACK = 512 << 10, KEPT_FREE = 4 << 20, OWN_MAP
 
 static const char clear_line[] = "\r\033[K";
 static const char *program_name;
+static atomic_int status_on_exhaustion = EXIT_FAILURE;
 
 static sem_t signal_arrived;
 static atomic_int fatal_signal;
@@ -35,7 +36,12 @@ static void die_of_exhaustion(void)
     staged_abandon_all();
     say(program_name);
     say(": out of memory\n");
-    _exit(EXIT_FAILURE);
+    _exit(status_on_exhaustion);
+}
+
+void process_keep_status(int status)
+{
+    status_on_exhaustion = status;
 }
 
 static bool start_helper(void *(*run)(void *))

@@ -7,6 +7,9 @@
 /* Makes exhausted memory end the process with a message and status 1. */
 void process_prepare(const char *name);
 
+/* Once the output is in place, exhausted memory can only cut the warnings short, so it keeps this status. */
+void process_keep_status(int status);
+
 /* Makes a closed pipe end it quietly. Not for a process that will become another program, which inherits
  * that. */
 void process_prepare_for_work(void);

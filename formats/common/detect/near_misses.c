@@ -1,8 +1,7 @@
 #include "formats/common/detect/near_misses.h"
 
-#include <fnmatch.h>
-
 #include "base/files/folder.h"
+#include "base/text/expression.h"
 #include "base/text/text.h"
 #include "formats/csv/rows.h"
 
@@ -145,7 +144,7 @@ static bool shows_sign(const struct near_miss *miss, const struct candidate *can
     if (candidate->is_folder)
         return miss->entry && folder_holds(candidate->path, miss->entry);
     return (miss->magic && text_starts_with(candidate->head, miss->magic)) ||
-           (miss->name && fnmatch(miss->name, path_name(candidate->path), FNM_EXTMATCH) == 0) ||
+           (miss->name && shell_pattern_matches(miss->name, path_name(candidate->path))) ||
            (miss->test && miss->test(candidate));
 }
 

@@ -4,6 +4,9 @@
 
 #if HAVE_LIBARCHIVE
 #include <archive.h>
+#include <errno.h>
+
+#include "formats/common/input/extract.h"
 
 struct filter {
     struct archive *archive;
@@ -21,8 +24,9 @@ static bool recognises(const char *head, size_t size)
 static void *start(void)
 {
     struct filter *filter = memory_zeroed(1, sizeof *filter);
-    filter->archive = memory_checked(archive_read_new());
-    archive_read_support_format_raw(filter->archive);
+    filter->archive = extract_new_reader();
+    if (archive_read_support_format_raw(filter->archive) != ARCHIVE_OK)
+        memory_checked(NULL);
     return filter;
 }
 
@@ -49,9 +53,11 @@ static bool open_member(struct filter *filter, struct packed_file *file)
 static bool advance(void *state, struct packed_file *file, struct room *room)
 {
     struct filter *filter = state;
+    errno = 0;
     bool is_open = filter->compression || open_member(filter, file);
     la_ssize_t got =
         is_open ? archive_read_data(filter->archive, room->at, (size_t)(room->end - room->at)) : -1;
+    memory_check_errno(); /* libarchive would call the data damaged, or take it as not compressed */
     if (got < 0)
         return packed_fail(file, filter->compression, "damaged or cut short");
     room->at += got;

@@ -54,6 +54,7 @@ static bool check_room(const struct extraction *job, uint64_t size)
 
 static bool fail_damaged(const struct extraction *job)
 {
+    memory_check_errno();
     const char *cause = archive_error_string(job->archive);
     return fail_at_byte(job->fault, job->input->name, (uint64_t)archive_filter_bytes(job->archive, 0),
                         "the archive cannot be read: %s", cause ? cause : "it is damaged");
@@ -182,6 +183,7 @@ static bool open_and_extract(struct extraction *job, const char *path)
 {
     archive_read_support_format_tar(job->archive);
     archive_read_support_format_zip(job->archive);
+    memory_check_errno();
     if (path && !job->input->is_compressed)
         return (archive_read_open_filename(job->archive, path, COPY_SIZE) == ARCHIVE_OK ||
                 fail_damaged(job)) &&
@@ -190,11 +192,20 @@ static bool open_and_extract(struct extraction *job, const char *path)
            extract_members(job) && read_to_end(job);
 }
 
+/* libarchive returns a reader even if it had no memory for a part of it. */
+struct archive *extract_new_reader(void)
+{
+    errno = 0;
+    struct archive *reader = memory_checked(archive_read_new());
+    memory_check_errno();
+    return reader;
+}
+
 bool extract_archive(struct input *input, const char *path, const char *folder, uint64_t *skipped,
                      struct fault *fault)
 {
     struct extraction job = {.input = input,
-                             .archive = memory_checked(archive_read_new()),
+                             .archive = extract_new_reader(),
                              .folder = folder,
                              .buffer = memory_resize(NULL, COPY_SIZE, 1),
                              .fault = fault};

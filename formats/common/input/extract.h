@@ -12,6 +12,10 @@ enum {
     EXTRACT_ALWAYS_ALLOWED = 1 << 30,
 };
 
+/* Makes a reader of libarchive's. It leaves errno at 0, so that memory_check_errno can follow the calls on
+ * it. This needs a build with libarchive. */
+struct archive *extract_new_reader(void);
+
 /* `path` names the input if that is a regular file, and is NULL otherwise. The folder must be empty and
  * private. Symbolic links and devices are not made, only added to `skipped`. */
 bool extract_archive(struct input *input, const char *path, const char *folder, uint64_t *skipped,

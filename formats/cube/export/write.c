@@ -7,6 +7,7 @@
 #if HAVE_LIBARCHIVE
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -146,19 +147,28 @@ static la_ssize_t pass_on(struct archive *tar, void *output, const void *bytes, 
 static void begin_member(struct export *export, const char *name, uint64_t size)
 {
     struct archive_entry *entry = memory_checked(archive_entry_new());
+    errno = 0;
     archive_entry_set_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);
     archive_entry_set_uname(entry, CUBE_OWN_MARK);
     archive_entry_set_size(entry, (la_int64_t)size);
     if (archive_write_header(export->tar, entry) != ARCHIVE_OK)
         memory_checked(NULL);
+    memory_check_errno(); /* libarchive may have written the header without a part of it */
     archive_entry_free(entry);
+}
+
+/* pass_on takes everything, so libarchive can fail only for lack of memory. */
+static void add_data(struct export *export, const void *bytes, size_t size)
+{
+    if (archive_write_data(export->tar, bytes, size) != (la_ssize_t)size)
+        memory_checked(NULL);
 }
 
 static void write_member(struct export *export, const char *name, const struct bytes *content)
 {
     begin_member(export, name, content->count);
-    archive_write_data(export->tar, content->items, content->count);
+    add_data(export, content->items, content->count);
 }
 
 static void add_word(struct bytes *bytes, uint32_t word)
@@ -192,7 +202,7 @@ static bool write_data(struct export *export, size_t id, size_t first, size_t en
     char name[NUMBER_TEXT_SIZE];
     snprintf(name, sizeof name, "%zu.data", id);
     begin_member(export, name, strlen(CUBE_DATA_MAGIC) + (end - first) * width * sizeof(double));
-    archive_write_data(export->tar, CUBE_DATA_MAGIC, strlen(CUBE_DATA_MAGIC));
+    add_data(export, CUBE_DATA_MAGIC, strlen(CUBE_DATA_MAGIC));
     for (size_t row = first; row < end; row++) {
         if (row % export->band_rows == 0 && !fill_band(export, row, fault))
             return false;
@@ -200,7 +210,7 @@ static bool write_data(struct export *export, size_t id, size_t first, size_t en
         for (double *cell = cells; cell < cells + width; cell++)
             store_le64(cell, is_real ? (uint64_t)bits_of_real(*cell / unit)
                                      : (uint64_t)fmin(*cell, (double)INT64_MAX));
-        archive_write_data(export->tar, cells, width * sizeof *cells);
+        add_data(export, cells, width * sizeof *cells);
     }
     return true;
 }

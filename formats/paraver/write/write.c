@@ -123,7 +123,9 @@ static bool open_beside(struct output *output, const char *prv_path, const char 
     return done;
 }
 
-static bool write_labels(const struct numbers *numbers, const char *prv_path, struct fault *fault)
+/* The three files take their names together, with nothing between them that needs memory. */
+static bool write_labels(const struct numbers *numbers, struct output *prv, const char *prv_path,
+                         struct fault *fault)
 {
     struct output pcf = {0}, row = {0};
     bool done = open_beside(&pcf, prv_path, ".pcf", fault) && open_beside(&row, prv_path, ".row", fault);
@@ -131,7 +133,8 @@ static bool write_labels(const struct numbers *numbers, const char *prv_path, st
         write_pcf_file(&pcf, numbers);
         write_row_file(&row, numbers);
         output_flush(&row);
-        done = output_ok(&row, fault) && output_commit(&pcf, fault) && output_commit(&row, fault);
+        done = output_ok(&row, fault) && output_commit(&pcf, fault) && output_commit(&row, fault) &&
+               output_commit(prv, fault);
     }
     output_discard(&pcf);
     output_discard(&row);
@@ -149,7 +152,7 @@ static bool write_files(const struct collection *collection, unsigned jobs, stru
                                 .is_gzip = text_ends_with(prv_path, ".gz")};
     bool done = chapters_write(&chapters, prv, fault);
     output_flush(prv);
-    done = done && output_ok(prv, fault) && write_labels(&file.numbers, prv_path, fault);
+    done = done && output_ok(prv, fault) && write_labels(&file.numbers, prv, prv_path, fault);
     for (unsigned i = 0; i < jobs; i++)
         time_cursor_free(&file.cursors[i]);
     free(file.cursors);

@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 
 #include "base/number.h"
 #include "base/text/text.h"
@@ -88,9 +89,11 @@ struct symbols *symbols_open(const char *path)
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
                                              .section_address = dwfl_offline_section_address};
     struct symbols *symbols = memory_zeroed(1, sizeof *symbols);
+    errno = 0; /* libdw answers "not found" when it runs out of memory */
     symbols->session = memory_checked(dwfl_begin(&callbacks));
     symbols->module = dwfl_report_elf(symbols->session, path, path, -1, 0, true);
     dwfl_report_end(symbols->session, NULL, NULL);
+    memory_check_errno();
     if (!symbols->module) {
         symbols_close(symbols);
         return NULL;
@@ -98,6 +101,7 @@ struct symbols *symbols_open(const char *path)
     list_names(symbols);
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(symbols->module, unit, &symbols->bias));)
         add_ranges(&symbols->units, unit);
+    memory_check_errno();
     array_sort(&symbols->units, by_start);
     return symbols;
 }
@@ -169,6 +173,7 @@ struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address)
     struct inlined_stack places = {.count = 1};
     if (!symbols)
         return places;
+    errno = 0;
     uint64_t in_unit = address - symbols->bias;
     struct range *unit = range_at(&symbols->units, in_unit);
     struct range *function = unit ? function_at(symbols, unit, in_unit) : NULL;
@@ -186,6 +191,7 @@ struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address)
     places.statement =
         (struct source_position){places.functions[places.count - 1].function,
                                  number ? dwarf_linesrc(line, NULL, NULL) : NULL, (uint32_t)number};
+    memory_check_errno();
     return places;
 }
 

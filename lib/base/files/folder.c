@@ -78,11 +78,17 @@ char *path_parent(const char *path)
     return length ? memory_printf("%.*s", length > 1 ? length - 1 : 1, path) : memory_printf(".");
 }
 
+char *path_real(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (!real)
+        memory_check_errno();
+    return real;
+}
+
 char *path_beside_program(const char *name)
 {
-    char *program = realpath("/proc/self/exe", NULL);
-    if (!program)
-        memory_check_errno();
+    char *program = path_real("/proc/self/exe");
     char *folder = path_parent(program ? program : program_invocation_name);
     char *path = memory_printf("%s/%s", folder, name);
     free(folder);

@@ -34,6 +34,9 @@ const char *path_name(const char *path);
 /* The folder that holds a file, for the caller to free. */
 char *path_parent(const char *path);
 
+/* Returns the absolute path without links, for the caller to free, or NULL with errno set. */
+char *path_real(const char *path);
+
 /* A path that is relative to the folder of the running program, for the caller to free. */
 char *path_beside_program(const char *name);
 

@@ -77,10 +77,9 @@ static char *without_last_slashes(char *path)
 /* Follows links, even to a file that does not exist yet, so that no link is replaced. NULL with errno set. */
 static char *resolve(const char *target)
 {
-    char *path = realpath(target, NULL);
+    char *path = path_real(target);
     if (path || errno == ELOOP)
         return path;
-    memory_check_errno();
     path = without_last_slashes(memory_printf("%s", target));
     char link[PATH_MAX];
     ssize_t length;
@@ -307,7 +306,8 @@ static bool exchange_folders(const struct staged *staged, const char *spare)
 
 static bool put_in_place(const struct staged *staged, struct fault *fault)
 {
-    char *spare = memory_printf("%s.old", staged->path);
+    /* A file needs no memory here, so a program can commit several files together. */
+    char *spare = staged->is_folder ? memory_printf("%s.old", staged->path) : NULL;
     pthread_mutex_lock(&lock);
     bool moved =
         staged->is_inside ? exchange_entries(staged, spare) : rename(staged->path, staged->target) == 0;

@@ -1,6 +1,7 @@
 #include "base/text/expression.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 bool expression_compile(regex_t *expression, const char *text, struct fault *fault)
 {
@@ -22,4 +23,23 @@ bool expression_matches(const regex_t *expression, const char *text, size_t grou
         return true;
     memory_check_errno();
     return false;
+}
+
+static bool matches_with(const char *pattern, const char *text, int flags)
+{
+    errno = 0;
+    if (fnmatch(pattern, text, FNM_EXTMATCH | flags) == 0)
+        return true;
+    memory_check_errno();
+    return false;
+}
+
+bool shell_pattern_matches(const char *pattern, const char *text)
+{
+    return matches_with(pattern, text, 0);
+}
+
+bool shell_pattern_matches_any_case(const char *pattern, const char *text)
+{
+    return matches_with(pattern, text, FNM_CASEFOLD);
 }

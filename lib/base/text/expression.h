@@ -1,4 +1,5 @@
-/* POSIX extended regular expressions. glibc reports exhausted memory as "no match", which these do not. */
+/* Regular expressions and shell patterns. When glibc runs out of memory it answers "no match", and these
+ * functions do not. */
 #ifndef EVT_BASE_TEXT_EXPRESSION_H
 #define EVT_BASE_TEXT_EXPRESSION_H
 
@@ -12,5 +13,9 @@ bool expression_compile(regex_t *expression, const char *text, struct fault *fau
 /* The arguments are those of regexec. */
 bool expression_matches(const regex_t *expression, const char *text, size_t group_count, regmatch_t *groups,
                         int flags);
+
+/* Matches a shell pattern, which may use the extended forms such as @(a|b). */
+bool shell_pattern_matches(const char *pattern, const char *text);
+bool shell_pattern_matches_any_case(const char *pattern, const char *text);
 
 #endif

@@ -3,7 +3,7 @@
 
 struct evt_stream *evt_open(const char *path)
 {
-    struct evt_stream *input = memory_zeroed(1, sizeof *input);
+    struct evt_stream *input = stream_new();
     struct stream_reading *reading = &input->reading;
     struct matcher_options options;
     reading->feed = feed_open(path, 0, &input->fault);

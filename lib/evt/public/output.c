@@ -7,7 +7,7 @@
 
 struct evt_stream *evt_create(const char *path, struct evt_stream *input, const char *program)
 {
-    struct evt_stream *output = memory_zeroed(1, sizeof *output);
+    struct evt_stream *output = stream_new();
     struct stream_writing *writing = &output->writing;
     output->own_trace = input ? NULL : evt_trace_new();
     output->trace = input ? input->trace : output->own_trace;

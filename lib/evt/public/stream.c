@@ -1,7 +1,32 @@
 /* The functions of evt.h that inputs and outputs have in common. */
 #include "evt/public/stream.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/files/file.h"
+
 #define ITEM_OR_NULL(table, id) ((id) < (table).count ? &(table).items[id] : NULL)
+
+static void die_of_exhaustion(void)
+{
+    static const char message[] = "libevt: out of memory\n";
+    staged_abandon_all();
+    file_write(STDERR_FILENO, message, strlen(message));
+    abort();
+}
+
+static void watch_memory(void)
+{
+    memory_on_exhaustion(die_of_exhaustion);
+}
+
+struct evt_stream *stream_new(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_memory);
+    return memory_zeroed(1, sizeof(struct evt_stream));
+}
 
 const char *evt_error(const struct evt_stream *stream)
 {

@@ -42,6 +42,9 @@ struct evt_stream {
     struct stream_writing writing;
 };
 
+/* Allocates a stream. From then on, exhausted memory removes unfinished files and aborts with a message. */
+struct evt_stream *stream_new(void);
+
 void stream_reading_free(struct stream_reading *reading);
 void stream_writing_free(struct stream_writing *writing);
 

@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "analysis/merge/sites.h"
+#include "base/files/folder.h"
 #include "base/hash.h"
 
 /* Frames between backtrace and the program: the recorder's, and those of a Fortran binding. */
@@ -43,7 +44,7 @@ static void describe_frame(struct output *text, const void *address)
         output_text(text, "unknown");
         return;
     }
-    char *path = realpath(module.path, NULL);
+    char *path = path_real(module.path);
     site_describe(process.trace, text, path ? path : module.path, (uintptr_t)address - module.bias);
     free(path);
 }
