@@ -11,8 +11,9 @@
 /* Room for an event's fixed words and its two times. */
 enum { EVENT_ROOM = 128 + CANVAS_THREAD_SIZE, NANOSECONDS_PER_MICROSECOND = 1000 };
 
-/* Phrases are copied in pieces of one size, so that a name's length is no branch to mispredict. */
-enum { PHRASE_PIECE = 64 };
+/* Phrases are copied in pieces of one size, so that the processor need not predict the length of each name.
+ */
+enum { PHRASE_PIECE = 64, CACHED_PHRASES = 256 << 10 };
 
 static const struct phrase no_name;
 
@@ -151,7 +152,8 @@ static ALWAYS_INLINE char *put_microseconds(char *to, struct milliseconds *last,
     return to + 4 + falls_short_as_double(nanoseconds);
 }
 
-/* Everything up to the time. Returns the position after it, where there is room for a duration. */
+/* Puts an event up to and including its time. Returns the position after it, where there is room for a
+ * duration. */
 static ALWAYS_INLINE char *put_start(struct canvas *canvas, char phase, struct phrase name, int64_t time)
 {
     char *to =
@@ -188,7 +190,7 @@ static void write_number(struct output *output, struct evt_value value)
     }
 }
 
-/* A stream's word that a text is JSON is not enough to put it in a document. */
+/* A text that the stream marks as JSON is checked before it goes into the document as it is. */
 static bool is_strict_json(struct canvas *canvas, const char *text)
 {
     struct bytes *copy = &start_phrase(canvas)->buffer;
@@ -230,7 +232,7 @@ static void write_activity(struct canvas *canvas, const struct evt_block *block,
     output_char(output, '}');
 }
 
-/* The record's attributes, and last the activity of its call, which may be NULL. */
+/* Writes the record's attributes, and then the activity of `call`, which may be NULL. */
 static void write_args(struct canvas *canvas, const struct evt_block *block, const struct evt_record *record,
                        const struct viewer_call *call)
 {
@@ -317,7 +319,7 @@ static void paint_counter(struct canvas *canvas, const struct evt_block *block,
     output_text(canvas->output, "}}");
 }
 
-/* A record that the format has no picture for. Viewers pass over it. */
+/* Writes a record that the format has no picture for, as an event that viewers pass over. */
 static void paint_hidden(struct canvas *canvas, const struct evt_block *block,
                          const struct evt_record *record)
 {
@@ -362,14 +364,27 @@ static void paint_arrow(void *context, const struct arrow_tip *tip, const char *
     output_text(output, tip->is_head ? ",\"bp\":\"e\"}" : "}");
 }
 
-struct painter canvas_painter(bool (*select)(void *, size_t, uint32_t, struct fault *))
+struct painter canvas_painter(bool (*select)(void *, size_t, const struct evt_block *, struct fault *))
 {
     return (struct painter){paint_whole_call, paint_open_call, paint_close_call,
                             paint_point,      paint_arrow,     select};
 }
 
-void canvas_select(struct canvas *canvas, uint32_t location)
+/* Where the phrases outgrow the cache, fetching a block's all at once is much faster than waiting for each.
+ */
+static void fetch_phrases(const struct canvas *canvas, const struct evt_block *block)
 {
+    for (size_t i = 0; canvas->phrases.count > CACHED_PHRASES && i < block->records.count; i++) {
+        uint32_t subject = block->records.items[i].subject;
+        if (subject < canvas->regions.count)
+            __builtin_prefetch(canvas->phrases.items + canvas->regions.items[subject].start);
+    }
+}
+
+void canvas_select(struct canvas *canvas, const struct evt_block *block)
+{
+    uint32_t location = block->location;
+    fetch_phrases(canvas, block);
     struct viewer_track track = canvas->viewer->tracks[location];
     canvas->thread_size =
         (size_t)snprintf(canvas->thread, sizeof canvas->thread,

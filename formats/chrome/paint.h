@@ -7,12 +7,12 @@
 
 enum { CANVAS_THREAD_SIZE = 48 };
 
-/* A piece of text that is used again and again, in the canvas's `phrases`. */
+/* A piece of text that is used again and again. It lies in the canvas's `phrases`. */
 struct phrase {
     size_t start, size;
 };
 
-/* The digits of a time's whole milliseconds, which the next time will as a rule share. */
+/* The digits of a time's whole milliseconds, which the next time usually shares. */
 struct milliseconds {
     uint64_t value;
     size_t size; /* 0 for none */
@@ -36,14 +36,15 @@ struct canvas {
     struct json_lexer lexer;
 };
 
-/* A file's start, with the names of all processes and threads, and its end. */
+/* The head of a file names all processes and threads. */
 void canvas_write_head(struct canvas *canvas);
 void canvas_write_tail(struct canvas *canvas);
 
-void canvas_select(struct canvas *canvas, uint32_t location);
+/* Prepares for the records of a block. */
+void canvas_select(struct canvas *canvas, const struct evt_block *block);
 
-/* Its context must start with a canvas. */
-struct painter canvas_painter(bool (*select)(void *, size_t, uint32_t, struct fault *));
+/* The painter's context must start with a canvas. */
+struct painter canvas_painter(bool (*select)(void *, size_t, const struct evt_block *, struct fault *));
 
 void canvas_free(struct canvas *canvas);
 

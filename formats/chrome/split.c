@@ -57,10 +57,10 @@ static bool open_part(struct split *split, size_t window, struct fault *fault)
     return true;
 }
 
-static bool select_part(void *context, size_t window, uint32_t location, struct fault *fault)
+static bool select_part(void *context, size_t window, const struct evt_block *block, struct fault *fault)
 {
     struct split *split = context;
-    canvas_select(&split->canvas, location);
+    canvas_select(&split->canvas, block);
     return open_part(split, window, fault);
 }
 

@@ -54,11 +54,11 @@ struct json_file {
     struct worker *workers;
 };
 
-static bool select_location(void *context, size_t window, uint32_t location, struct fault *fault)
+static bool select_location(void *context, size_t window, const struct evt_block *block, struct fault *fault)
 {
     (void)window;
     struct canvas *canvas = context;
-    canvas_select(canvas, location);
+    canvas_select(canvas, block);
     return output_ok(canvas->output, fault);
 }
 

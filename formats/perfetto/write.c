@@ -553,13 +553,13 @@ static void begin_track(struct writing *writing, uint32_t location)
     close_packet(writing, packet);
 }
 
-static bool select_location(void *context, size_t window, uint32_t location, struct fault *fault)
+static bool select_location(void *context, size_t window, const struct evt_block *block, struct fault *fault)
 {
     (void)window;
     struct writing *writing = context;
     end_calls_until(writing, INT64_MAX);
-    if (writing->tid != writing->viewer->tracks[location].tid)
-        begin_track(writing, location);
+    if (writing->tid != writing->viewer->tracks[block->location].tid)
+        begin_track(writing, block->location);
     return output_ok(writing->chapter, fault);
 }
 

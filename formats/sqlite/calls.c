@@ -24,12 +24,14 @@ static void begin_calls(struct sql_calls *calls, const struct call_values *rows,
             row_of(rows, found->calls[i].parent)->children += found->calls[i].end - found->calls[i].start;
 }
 
-static void add_call(struct sql_database *database, const struct evt_block *block, const struct call *call,
+static void add_call(struct sql_calls *calls, const struct evt_block *block, const struct call *call,
                      const struct call_row *row)
 {
     const struct evt_record *closer = &block->records.items[call->closer];
-    struct sql_rows *rows = sql_row(database, SQL_CALLS);
-    sql_integer(rows, row->id);
+    struct sql_rows *rows = sql_row(calls->records->database, SQL_CALLS);
+    /* For NULL, SQLite takes the next id itself, and is spared a search. */
+    sql_integer_if(rows, row->id != calls->highest_written + 1, row->id);
+    calls->highest_written = max_i64(calls->highest_written, row->id);
     sql_integer(rows, block->location);
     sql_integer(rows, call->region);
     sql_integer(rows, row->node);
@@ -61,9 +63,9 @@ void sql_add_block(struct sql_calls *calls, struct call_values *rows, const stru
     call_values_prepare(rows, found, sizeof(struct call_row), &calls->room);
     begin_calls(calls, rows, visit);
     add_records(calls, rows, visit);
-    /* In the order of their ids, so that SQLite mostly appends. */
+    /* Calls are added in the order of their ids, so that SQLite mostly appends. */
     for (uint32_t i = 1; i < found->count; i++)
         if (call_has_ended(&found->calls[i]))
-            add_call(calls->records->database, visit->block, &found->calls[i], row_of(rows, i));
+            add_call(calls, visit->block, &found->calls[i], row_of(rows, i));
     call_values_keep(rows);
 }

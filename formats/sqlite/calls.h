@@ -1,4 +1,4 @@
-/* The table of calls, and for every other record the call that it lies in. */
+/* Writes the table of calls, and finds for every other record the call that it lies in. */
 #ifndef EVT_FORMATS_SQLITE_CALLS_H
 #define EVT_FORMATS_SQLITE_CALLS_H
 
@@ -12,12 +12,12 @@ struct call_row {
     bool is_resumed;
 };
 
-/* Ready once the first two are set and the rest is zeroed. */
+/* Ready when zeroed but for the first two members. */
 struct sql_calls {
     struct sql_records *records;
     struct call_tree *tree;
     struct bytes room; /* for the rows of a block's new calls */
-    int64_t count;
+    int64_t count, highest_written;
 };
 
 /* `rows` is the location's, and holds a struct call_row for each call. */

@@ -6,8 +6,12 @@
 
 #include "base/text/text.h"
 
-/* Times the widest table, this stays below the 999 parameters that any SQLite allows. */
-enum { BATCH_ROWS = 64 };
+/* Even for the widest table, one statement then has fewer than the 999 parameters that every SQLite allows.
+ */
+enum { STATEMENT_ROWS = 64 };
+
+/* A table's rows are inserted once there are this many, or their texts have grown to this size. */
+enum { WAITING_ROWS = 64 * STATEMENT_ROWS, WAITING_TEXT = 1 << 20 };
 
 /* The file has no name until it is whole, so it needs neither journal nor syncing. */
 static const char settings[] =
@@ -15,7 +19,7 @@ static const char settings[] =
     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -8192;"
     "PRAGMA user_version = 1; BEGIN";
 
-static bool check(struct sql_database *database, int status)
+static bool check(const struct sql_database *database, int status, struct fault *fault)
 {
     if (status == SQLITE_OK || status == SQLITE_DONE)
         return true;
@@ -23,13 +27,14 @@ static bool check(struct sql_database *database, int status)
     int cause = 0;
     if (status == SQLITE_IOERR)
         sqlite3_file_control(database->connection, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
-    return failf(&database->fault, "%s: %s", database->name,
+    return failf(fault, "%s: %s", database->name,
                  cause ? strerror(cause) : sqlite3_errmsg(database->connection));
 }
 
 static bool execute(struct sql_database *database, const char *statements)
 {
-    return check(database, sqlite3_exec(database->connection, statements, NULL, NULL, NULL));
+    return check(database, sqlite3_exec(database->connection, statements, NULL, NULL, NULL),
+                 &database->fault);
 }
 
 static bool prepare_insert(struct sql_database *database, enum sql_table table, size_t rows,
@@ -46,22 +51,26 @@ static bool prepare_insert(struct sql_database *database, enum sql_table table, 
     char *statement = memory_checked(sqlite3_str_finish(text));
     int status = sqlite3_prepare_v2(database->connection, statement, -1, insert, NULL);
     sqlite3_free(statement);
-    return check(database, status);
+    return check(database, status, &database->fault);
+}
+
+static void open_rows(struct sql_rows *rows)
+{
+    output_to_memory(&rows->text);
+    output_room(&rows->text, 1); /* SQLite would take an empty text at a null pointer for NULL. */
 }
 
 static bool create_table(struct sql_database *database, enum sql_table table)
 {
-    struct sql_rows *rows = &database->tables[table];
-    rows->columns = 1;
+    struct sql_inserter *inserter = &database->tables[table];
+    inserter->columns = 1;
     for (const char *at = sql_tables[table].columns; *at; at++)
-        rows->columns += *at == ',';
-    rows->next = rows->values = memory_zeroed(BATCH_ROWS * rows->columns, sizeof *rows->values);
-    output_to_memory(&rows->text);
-    output_room(&rows->text, 1); /* SQLite would take an empty text at a null pointer for NULL */
+        inserter->columns += *at == ',';
+    open_rows(&inserter->rows);
 
     char *create = memory_printf("CREATE TABLE %s (%s)", sql_tables[table].name, sql_tables[table].columns);
-    bool done = execute(database, create) && prepare_insert(database, table, 1, &rows->insert_one) &&
-                prepare_insert(database, table, BATCH_ROWS, &rows->insert_batch);
+    bool done = execute(database, create) && prepare_insert(database, table, 1, &inserter->one) &&
+                prepare_insert(database, table, STATEMENT_ROWS, &inserter->many);
     free(create);
     return done;
 }
@@ -76,28 +85,29 @@ static bool check_unused(const char *path, const char *suffix, struct fault *fau
     return is_unused;
 }
 
-bool sql_open(struct sql_database *database, const char *path, struct fault *fault)
+bool sql_open(struct sql_database *database, const char *path, bool is_threaded, struct fault *fault)
 {
     int descriptor;
     database->name = path;
+    database->is_threaded = is_threaded;
+    open_rows(&database->rows);
     if (!check_unused(path, "-wal", fault) || !check_unused(path, "-journal", fault) ||
         !staged_file(&database->staged, path, &descriptor, fault))
         return false;
     close(descriptor);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    bool done = check(database, sqlite3_open_v2(database->staged.path, &database->connection, flags, NULL)) &&
+    bool done = check(database, sqlite3_open_v2(database->staged.path, &database->connection, flags, NULL),
+                      &database->fault) &&
                 execute(database, settings);
     for (enum sql_table table = 0; done && table < SQL_TABLE_COUNT; table++)
         done = create_table(database, table);
     return fault_forward(fault, &database->fault);
 }
 
-static void insert(struct sql_database *database, const struct sql_rows *rows, sqlite3_stmt *statement,
-                   size_t first_row, size_t row_count)
+static void bind_values(sqlite3_stmt *statement, const struct sql_value *value, size_t count,
+                        const char *text)
 {
-    const struct sql_value *value = rows->values + first_row * rows->columns;
-    const char *text = (const char *)rows->text.buffer.items;
-    for (int parameter = 1; parameter <= (int)(row_count * rows->columns); parameter++, value++) {
+    for (int parameter = 1; parameter <= (int)count; parameter++, value++) {
         if (value->type == SQL_INTEGER)
             sqlite3_bind_int64(statement, parameter, value->bits);
         else if (value->type == SQL_REAL)
@@ -107,28 +117,50 @@ static void insert(struct sql_database *database, const struct sql_rows *rows, s
         else
             sqlite3_bind_null(statement, parameter);
     }
-    if (database->fault.kind == FAULT_NONE)
-        check(database, sqlite3_step(statement));
-    sqlite3_reset(statement);
 }
 
-static void flush(struct sql_database *database, struct sql_rows *rows)
+static void insert(void *context)
 {
-    if (rows->count == BATCH_ROWS)
-        insert(database, rows, rows->insert_batch, 0, BATCH_ROWS);
-    else
-        for (size_t row = 0; row < rows->count; row++)
-            insert(database, rows, rows->insert_one, row, 1);
-    rows->next = rows->values;
-    rows->count = rows->text.buffer.count = 0;
+    struct sql_database *database = context;
+    const struct sql_inserter *table = database->table;
+    struct sql_rows *rows = &database->rows;
+    for (size_t done = 0; done < rows->values.count && database->insert_fault.kind == FAULT_NONE;) {
+        bool takes_many = rows->values.count - done >= STATEMENT_ROWS * table->columns;
+        sqlite3_stmt *statement = takes_many ? table->many : table->one;
+        size_t count = (takes_many ? STATEMENT_ROWS : 1) * table->columns;
+        bind_values(statement, rows->values.items + done, count, (const char *)rows->text.buffer.items);
+        check(database, sqlite3_step(statement), &database->insert_fault);
+        sqlite3_reset(statement);
+        done += count;
+    }
+    rows->values.count = rows->text.buffer.count = 0;
+}
+
+static bool await_inserts(struct sql_database *database)
+{
+    parallel_wait(&database->inserting);
+    return fault_forward(&database->fault, &database->insert_fault);
+}
+
+static void start_inserts(struct sql_database *database, struct sql_inserter *table)
+{
+    await_inserts(database);
+    struct sql_rows emptied = database->rows;
+    database->rows = table->rows;
+    database->table = table;
+    table->rows = emptied;
+    if (!database->is_threaded || database->rows.values.count < STATEMENT_ROWS ||
+        !parallel_start(&database->inserting, insert, database))
+        insert(database);
 }
 
 struct sql_rows *sql_row(struct sql_database *database, enum sql_table table)
 {
-    struct sql_rows *rows = &database->tables[table];
-    if (rows->count == BATCH_ROWS)
-        flush(database, rows);
-    rows->count++;
+    struct sql_inserter *inserter = &database->tables[table];
+    struct sql_rows *rows = &inserter->rows;
+    if (rows->values.count == WAITING_ROWS * inserter->columns || rows->text.buffer.count > WAITING_TEXT)
+        start_inserts(database, inserter);
+    array_reserve(&rows->values, rows->values.count + inserter->columns);
     return rows;
 }
 
@@ -139,7 +171,7 @@ size_t sql_text_begin(const struct sql_rows *rows)
 
 void sql_text_end(struct sql_rows *rows, size_t begin)
 {
-    *rows->next++ = (struct sql_value){SQL_TEXT, (uint32_t)(rows->text.buffer.count - begin), (int64_t)begin};
+    sql_add(rows, (struct sql_value){SQL_TEXT, (uint32_t)(rows->text.buffer.count - begin), (int64_t)begin});
 }
 
 void sql_text(struct sql_rows *rows, const char *text)
@@ -160,8 +192,8 @@ void sql_label(struct sql_rows *rows, const char *text)
 void sql_number(struct sql_rows *rows, struct evt_value value)
 {
     if (value.type != EVT_UNSIGNED || value.bits >= 0) {
-        *rows->next++ =
-            (struct sql_value){value.type == EVT_REAL ? SQL_REAL : SQL_INTEGER, .bits = value.bits};
+        sql_add(rows,
+                (struct sql_value){value.type == EVT_REAL ? SQL_REAL : SQL_INTEGER, .bits = value.bits});
         return;
     }
     size_t begin = sql_text_begin(rows);
@@ -172,20 +204,26 @@ void sql_number(struct sql_rows *rows, struct evt_value value)
 bool sql_commit(struct sql_database *database, struct fault *fault)
 {
     for (size_t table = 0; table < SQL_TABLE_COUNT; table++)
-        flush(database, &database->tables[table]);
-    if (database->fault.kind == FAULT_NONE && execute(database, sql_views))
+        start_inserts(database, &database->tables[table]);
+    if (await_inserts(database) && execute(database, sql_views))
         execute(database, "COMMIT");
     return fault_forward(fault, &database->fault) && staged_commit(&database->staged, fault);
 }
 
+static void free_rows(struct sql_rows *rows)
+{
+    array_free(&rows->values);
+    output_discard(&rows->text);
+}
+
 void sql_close(struct sql_database *database)
 {
-    for (size_t table = 0; table < SQL_TABLE_COUNT; table++) {
-        struct sql_rows *rows = &database->tables[table];
-        sqlite3_finalize(rows->insert_one);
-        sqlite3_finalize(rows->insert_batch);
-        output_discard(&rows->text);
-        free(rows->values);
+    await_inserts(database);
+    free_rows(&database->rows);
+    for (struct sql_inserter *table = database->tables; table < database->tables + SQL_TABLE_COUNT; table++) {
+        sqlite3_finalize(table->one);
+        sqlite3_finalize(table->many);
+        free_rows(&table->rows);
     }
     sqlite3_close(database->connection);
     staged_discard(&database->staged);

@@ -31,7 +31,7 @@ static struct sql_rows *row_at_location(struct sql_records *records, enum sql_ta
     return rows;
 }
 
-/* Of a kind whose first field is its operation. */
+/* The kind's first field must be its operation. */
 static void add_operation(struct sql_rows *rows, enum evt_kind kind, int64_t operation)
 {
     sql_text(rows, evt_kinds[kind].fields[0].choices[operation]);
@@ -132,7 +132,7 @@ static void write_fields(struct output *json, const struct evt_record *record, c
     output_char(json, '}');
 }
 
-/* Any kind that has no table of its own. Returns its id. */
+/* A record becomes an event if its kind has no table of its own. Returns the id of the event. */
 static int64_t add_event(struct sql_records *records, const struct sql_record *item)
 {
     const struct evt_record *record = item->record;
@@ -181,7 +181,7 @@ static int64_t add_with_fields(struct sql_records *records, const struct sql_rec
     case EVT_CUT:
     case EVT_ROW:
     case EVT_ROW_VALUE:
-        break; /* part of the calls and the profile */
+        break; /* These are part of the calls and the profile. */
     default:
         return add_event(records, item);
     }

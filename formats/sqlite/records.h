@@ -7,7 +7,7 @@
 #include "evt/trace.h"
 #include "formats/sqlite/database.h"
 
-/* Ids count from 1, and 0 is NULL. */
+/* Ids count from 1, so that 0 can stand for NULL. */
 enum { SQL_NO_ID = 0 };
 
 struct sql_records {

@@ -30,7 +30,7 @@ enum sql_table {
 
 struct sql_table_definition {
     const char *name;
-    const char *columns; /* commas part columns, and do nothing else */
+    const char *columns; /* A comma may stand only between two columns. */
 };
 
 extern const struct sql_table_definition sql_tables[SQL_TABLE_COUNT];

@@ -70,7 +70,7 @@ static void free_call_rows(void *location)
     array_free(&((struct call_values *)location)->by_depth);
 }
 
-/* A database has one writer, and nearly all the time goes there. */
+/* One thread reads the stream, since it makes rows several times as fast as SQLite can take them. */
 static bool fill(struct conversion *conversion, struct feed *feed, const char *stage, struct fault *fault)
 {
     const struct pass pass = {.needs = PASS_CALLS | PASS_IDENTITIES | PASS_STORED_ORDER,
@@ -90,8 +90,8 @@ bool sqlite_write(struct feed *feed, const char *path, const char *stage, struct
     struct conversion conversion = {
         .calls = {.records = &conversion.records, .tree = &conversion.profiler.tree}};
     sql_records_open(&conversion.records, &conversion.database, feed_trace(feed));
-    bool done = sql_open(&conversion.database, path, fault) && fill(&conversion, feed, stage, fault) &&
-                sql_commit(&conversion.database, fault);
+    bool done = sql_open(&conversion.database, path, feed_jobs(feed) > 1, fault) &&
+                fill(&conversion, feed, stage, fault) && sql_commit(&conversion.database, fault);
     array_free(&conversion.calls.room);
     sql_records_close(&conversion.records);
     profiler_free(&conversion.profiler);

@@ -27,7 +27,7 @@ static bool enter_next_window(struct drawing *drawing, uint32_t location, struct
         drawing->painter->close_call(drawing->context, &drawing->seam,
                                      seam_record(drawing, edge, EVT_CUT, drawing->open.items[i].region, cut));
     }
-    if (!drawing->painter->select(drawing->context, drawing->window, location, fault))
+    if (!drawing->painter->select(drawing->context, drawing->window, &drawing->seam, fault))
         return false;
     for (size_t i = 0; i < drawing->open.count; i++) {
         union evt_fields resume = {.resume.elapsed = edge - drawing->open.items[i].virtual_start};
@@ -166,7 +166,7 @@ static bool draw_block(struct drawing *drawing, const struct evt_block *block, s
         drawing->window = drawing->open.count = 0;
     return arrows_begin_block(drawing->viewer->arrows, &drawing->arrows, block,
                               drawing->blocks.records_before, fault) &&
-           drawing->painter->select(drawing->context, drawing->window, block->location, fault) &&
+           drawing->painter->select(drawing->context, drawing->window, block, fault) &&
            draw_records(drawing, block, found, fault);
 }
 

@@ -61,9 +61,9 @@ struct painter {
     /* Gets any other record but an attribute. */
     void (*point)(void *context, const struct evt_block *block, const struct evt_record *record);
     void (*arrow)(void *context, const struct arrow_tip *tip, const char *name);
-    /* Says where the following records belong, before each block and each window. A painter whose output has
-     * failed reports that here. */
-    bool (*select)(void *context, size_t window, uint32_t location, struct fault *fault);
+    /* Says that the following records belong to this window and to the block's location. It comes before each
+     * block, and at the edge of each window. A painter whose output has failed reports that here. */
+    bool (*select)(void *context, size_t window, const struct evt_block *block, struct fault *fault);
 };
 
 /* One thread's. Ready when zeroed but for the first three members. */

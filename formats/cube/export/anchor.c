@@ -1,4 +1,5 @@
-/* Writes anchor.xml. Cube's own parser knows less than all of XML, so the elements are spelled as Cube does.
+/* Writes anchor.xml. Cube's parser understands only a part of XML, so all is spelled as Cube itself spells
+ * it.
  */
 #include <ctype.h>
 #include <inttypes.h>
@@ -60,22 +61,24 @@ static void write_text(struct output *output, const char *text)
 {
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
-    char *copy = memory_printf("%s", text), *rest = copy;
-    for (char *end; (end = strpbrk(rest, special)); rest = end + 1) {
-        const char *entity = entities[strchr(special, *end) - special];
-        *end = '\0';
-        text_write(output, rest, TEXT_MARKUP);
-        output_text(output, entity);
+    for (const char *found; (found = strpbrk(text, special)); text = found + 1) {
+        char *before = memory_checked(strndup(text, (size_t)(found - text)));
+        text_write(output, before, TEXT_MARKUP);
+        free(before);
+        output_text(output, entities[strchr(special, *found) - special]);
     }
-    text_write(output, rest, TEXT_MARKUP);
-    free(copy);
+    text_write(output, text, TEXT_MARKUP);
 }
 
 static void write_element(struct output *output, const char *tag, const char *text)
 {
-    output_printf(output, "<%s>", tag);
+    output_char(output, '<');
+    output_text(output, tag);
+    output_char(output, '>');
     write_text(output, text);
-    output_printf(output, "</%s>\n", tag);
+    output_text(output, "</");
+    output_text(output, tag);
+    output_text(output, ">\n");
 }
 
 /* Cube allows only some characters in a unique name. The text lives as long as `taken`. */
