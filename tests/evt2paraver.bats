@@ -62,11 +62,12 @@ END
 }
 
 @test "the files do not depend on the number of threads" {
-    "$BUILD/examples/ring-trace" ring 6 10 20 1 >/dev/null
+    "$BUILD/examples/ring-trace" ring 6 300 100 1 >/dev/null
     trace2evt ring -o in.evt
     evt2paraver -q -j 1 in.evt -o one.prv
     evt2paraver -q -j 3 -o three.prv <in.evt
     same_content one.prv three.prv
+    tail -n +4 three.prv | cut -d : -f 6 | sort -cn
     same_content one.pcf three.pcf
 }
 

@@ -156,12 +156,39 @@ need_perfetto() {
     "$BUILD/examples/ring-trace" ring 6 300 100 1
     trace2evt ring -o in.evt
     (($(stat -c %s in.evt) > 400000))
-    for program in evt2chrome evt2perfetto 'evt-dump -f json'; do
+    for program in evt2chrome evt2perfetto evt-dump 'evt-dump -f json' 'evt-dump -f json --sort time'; do
         same_content <($program -j 1 in.evt) <($program -j 5 <(cat in.evt))
     done
+    evt2chrome -j 1 in.evt -o one.json.gz
+    evt2chrome -j 5 in.evt -o five.json.gz
+    same_content one.json.gz five.json.gz
+    same_content <(gzip -dc five.json.gz) <(evt2chrome in.evt)
     evt2tau -q -j 1 -o one in.evt
     evt2tau -q -j 5 -o five <(cat in.evt)
     diff -r one five
+}
+
+@test "arrows, counters and overlapping calls hold across the parts that threads draw" {
+    awk 'BEGIN { print "location 0 0; 0 enter main"
+        for (t = 10; t <= 250000; t += 10) {
+            print t " enter f; " t " link - end=from type=launch id=" t "; " t " counter n value=" t
+            print t + 5 (t > 100000 && t < 150000 ? " cut f reason=1 remaining=12" : " leave f")
+        }
+        print "300000 leave main; location 0 1 gpu"
+        for (t = 10; t <= 250000; t += 10) print t + 1 " enter k; " t + 1 " link - end=to type=launch id=" t "; " t + 3 " leave k"
+    }' | script2evt | evt-match -q >in.evt
+    evt2chrome -j 3 in.evt -o out.json
+    evt2perfetto -q -j 3 in.evt -o out.pftrace
+    for trace in out.json out.pftrace; do
+        same_content <(trace2evt "$trace" | evt-dump -f csv) <(evt-dump -f csv in.evt)
+    done
+    same "$(grep -c '"cat":"arrow"' out.json)" 50000
+    need_perfetto
+    same "$("$PERFETTO_SQL" out.pftrace "select count(*), sum(dur), count(distinct track_id), (select count(*) from flow
+            join slice a on a.id = slice_out join slice b on b.id = slice_in where b.ts = a.ts + 1),
+        (select count(*) || '/' || count(distinct track_id) from counter),
+        (select count(*) from stats where value > 0 and severity != 'info') from slice" | tail -n 1 | xargs)" \
+        '55000 534988 4 25000 25000/1 0'
 }
 
 @test "a slice that must close early says when it really ended, and reads back unchanged" {

@@ -34,6 +34,7 @@ test-sanitized:
 test-threads:
 	@$(MAKE) BUILD=$(BUILD)/thread CFLAGS='-O1 -g -fsanitize=thread' test-programs
 	$(BUILD)/thread/tests/unit/driver
+	$(BUILD)/thread/tests/unit/chapters
 	BUILD=$(abspath $(BUILD))/thread CFLAGS=-fsanitize=thread bats --print-output-on-failure tests/threads.bats
 
 # Lists the tests that pass although a program does nothing. It takes many minutes, so CI leaves it out.

@@ -23,6 +23,10 @@ otf2_input usual 64 300 500
 compare 'evt2chrome, stored' 'evt2chrome -q usual.evt' floor "$(floor usual)" 1.5
 compare 'evt2perfetto, stored' 'evt2perfetto usual.evt' floor "$(floor usual)" 1.5
 
+otf2_input chatty 24 20000 2
+compare 'OTF2 to Perfetto, mostly messages' 'trace2evt chatty | evt2perfetto' floor "$(floor chatty)" 2
+rm -r chatty chatty.evt
+
 otf2_input small 16 20 500
 evt2chrome small.evt -o small.json
 evt2perfetto small.evt -o small.pftrace

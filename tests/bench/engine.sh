@@ -37,25 +37,29 @@ for part in '--time 200ms:201ms' '--rank 7'; do
         'a full read' "$(ten_times 'evt-filter long.evt')" 0.05
 done
 
-# serial_share JOB: with 16 threads each has about a sixteenth of the parallel work, so what the busiest thread
-# has beyond the mean of the others is serial.
+# serial_share JOB ARGUMENTS [LIMIT]: tests/preload/serial.c explains the method.
 serial_share() {
-    local share
-    "$PERF" record -q -e cpu-clock -F 10000 -o samples bash -c "$1" >/dev/null 2>&1
-    share=$("$PERF" script -i samples -F tid | sort | uniq -c | sort -rn |
-        awk '{ all += $1 } NR == 1 { most = $1 } END { print (most - (NR > 1 ? (all - most) / 15 : 0)) / all }')
-    row "serial share of ${1%% -j*}" '' 'all CPU time' '' "$(quotient "$share" 1)" 0.1 ''
+    local run words
+    read -ra words <<<"$1 -j 16 $2"
+    for ((run = 0; run < RUNS; run++)); do
+        rm -rf out out.{db,json,json.gz,prv,pcf,row}
+        SERIAL_SHARE=share LD_PRELOAD=$BUILD/tests/serial.so "${words[@]}" >/dev/null 2>measure.errors
+        cat share
+    done >shares
+    row "serial share of $1" '' 'all CPU time' '' "$(cut -d ' ' -f 1 shares | median)" "${3:-}" ''
 }
 
-if have perf PERF; then
-    serial_share 'trace2evt -j 16 usual'
-    for job in evt-match evt-metrics evt-cct 'evt-filter --depth 3'; do
-        serial_share "$job -j 16 long.evt"
-    done
-    for job in evt2perfetto evt2chrome evt-dump\ -f\ csv; do
-        serial_share "$job -j 16 usual.evt"
-    done
-    serial_share 'evt2otf2 -j 16 -o written usual.evt'
-    serial_share 'evt2tau -j 16 -o profiles usual.evt'
-fi
-rm -rf long.evt stored.evt written profiles
+serial_share trace2evt usual 0.1
+for job in evt-match evt-metrics evt-cct 'evt-filter --depth 3' 'evt2tau -o out' evt2cube 'evt2cube --no-waits'; do
+    serial_share "$job" long.evt 0.1
+done
+ln -s /dev/null null.prv
+for job in evt2perfetto evt2chrome 'evt2chrome -o out.json.gz' evt-dump{,' -f csv',' -f csv --sort time'} \
+    'evt2paraver -o null.prv' 'evt2otf2 -o out'; do
+    serial_share "$job" usual.evt 0.1
+done
+# These have no limit, because one thread at a time can write to a file, or to a database.
+for job in 'evt2chrome -o out.json' 'evt2paraver -o out.prv' 'evt2sqlite -o out.db'; do
+    serial_share "$job" usual.evt
+done
+rm -rf long.evt stored.evt out out.db null.*

@@ -11,13 +11,14 @@ jobs=('trace2evt SHAPE' 'evt-info SHAPE.evt' 'evt-match SHAPE.evt' 'evt-merge SH
     'evt-cct -f '{csv,evt}' SHAPE.evt' 'evt-comm --view '{matrix,sizes,time,mpi,regions,sites}' -f csv SHAPE.evt'
     'evt-waits --view '{states,causes,critical-path}' -f csv SHAPE.evt' evt-{variance,pattern,report}' SHAPE.evt'
     'evt-diff SHAPE.evt SHAPE.evt' evt2{chrome,perfetto}' SHAPE.evt' evt2{otf2,tau}' --force -o out SHAPE.evt'
-    'evt2sqlite -o out.db SHAPE.evt')
+    'evt2sqlite -o out.db SHAPE.evt' 'evt2paraver -o out.prv SHAPE.evt' evt2cube{,' --no-waits'}' SHAPE.evt'
+    'evt-dump -f csv SHAPE.evt')
 
 # cpu_time COMMAND...: CPU milliseconds; of a short job, the best of several runs.
 cpu_time() {
     local TIMEFORMAT='%3U %3S' run user system taken best=
     for ((run = 0; run < RUNS && ${best:-0} < 500; run++)); do
-        rm -rf out out.db
+        rm -rf out out.*
         { time "$@" >/dev/null 2>cost.errors; } 2>cost || { cat cost.errors >&2 && return 1; }
         read -r user system <cost
         taken=$((10#${user/[.,]/} + 10#${system/[.,]/}))
@@ -28,17 +29,17 @@ cpu_time() {
 
 # keep_output COMMAND...: moves all that it writes into the folder `kept`, and prints its peak KiB.
 keep_output() {
-    rm -rf out out.db kept
+    rm -rf out out.* kept
     mkdir kept
     command time -f %M -o cost "$@" >kept/standard 2>/dev/null
-    find . -maxdepth 1 \( -name out -o -name out.db \) -exec mv {} kept \;
+    find . -maxdepth 1 \( -name out -o -name 'out.*' \) -exec mv {} kept \;
     cat cost
 }
 
 # explain JOB SHAPE MILLISECONDS: a row of the second table, for the output in `kept`.
 explain() {
     printf '%-42s %-15s %8d %11d %11d %10d %8d\n' "$1" "$2" "$3" "$(cpu_time evt-info "$2.evt")" \
-        "$(cpu_time cp -r --reflink=never kept out)" $(($(du -sb kept | cut -f 1) >> 20)) \
+        "$(cpu_time bash -c 'cp -r --reflink=never kept out && find out -exec sync {} +')" $(($(du -sb kept | cut -f 1) >> 20)) \
         "$(find kept -type f -size +0 | wc -l)"
 }
 
@@ -56,7 +57,7 @@ printf ' %14s' "${shapes[@]:1}"
 printf ' %8s\n' 'most MiB'
 : >explained
 for job in "${jobs[@]}"; do
-    rm -rf out
+    rm -rf out out.*
     read -r start _ < <(measure "${job//SHAPE/tiny}")
     most=0
     printf '%-42s %7.1f' "${job/ SHAPE*/}" "$(quotient "$start" 1000)"
@@ -77,6 +78,6 @@ for job in "${jobs[@]}"; do
     done
     printf ' %8d\n' $((most / 1024))
 done
-printf '%-42s %-15s %8s %11s %11s %10s %8s\n' 'job over 3' shape ms 'evt-info ms' 'cp -r ms' 'output MiB' files
+printf '%-42s %-15s %8s %11s %11s %10s %8s\n' 'job over 3' shape ms 'evt-info ms' 'cp+sync ms' 'output MiB' files
 cat explained
-rm -rf out out.db kept explained tiny* "${shapes[@]}" "${shapes[@]/%/.evt}"
+rm -rf out out.* kept explained tiny* "${shapes[@]}" "${shapes[@]/%/.evt}"
