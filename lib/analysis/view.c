@@ -53,12 +53,16 @@ bool view_choose_regions(const struct view_options *options, struct name_pattern
     return true;
 }
 
-void view_explain_lack(const struct view_run *run, const char *reason)
+void view_explain_lack(const struct view_run *run, const char *format, ...)
 {
-    table_remark(run->table, "%s",
-                 run->trace->flags & EVT_PROFILE
-                     ? "this view needs a timeline, and the stream is a profile; record a trace"
-                     : reason);
+    if (run->trace->flags & EVT_PROFILE) {
+        table_remark(run->table, "this view needs a timeline, and the stream is a profile; record a trace");
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    *array_push(&run->table->remarks) = memory_vprintf(format, arguments);
+    va_end(arguments);
 }
 
 bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault)

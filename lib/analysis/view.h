@@ -99,8 +99,9 @@ bool view_choose_group(const struct view_options *options, const char *const *na
 bool view_choose_regions(const struct view_options *options, struct name_patterns *patterns,
                          struct fault *fault);
 
-/* Says why a view that needs a timeline is empty: the stream is a profile, or else this reason. */
-void view_explain_lack(const struct view_run *run, const char *reason);
+/* Says why a view that needs a timeline is empty: either because the stream is a profile, or else for this
+ * reason. */
+void view_explain_lack(const struct view_run *run, const char *format, ...) PRINTF_LIKE(2);
 
 /* Plans one view, reads the feed for it, and fills its empty table. Set the options, feed and table. */
 bool view_run_alone(const struct view *view, struct view_run *run, struct fault *fault);

@@ -3,7 +3,8 @@
 #include "base/hash.h"
 #include "base/order.h"
 
-enum { FIRST_SLOTS = 16, GROWTH = 4 };
+/* A small table grows fourfold, which saves time, and a large one twofold, which saves memory. */
+enum { FIRST_SLOTS = 16, LARGE_TABLE = 1 << 18 };
 
 /* Half the size of a map's, as page faults are most of what a new key costs. */
 struct interner_slot {
@@ -29,7 +30,8 @@ static struct interner_slot *probe(const struct interner *interner, const void *
 static void grow(struct interner *interner)
 {
     struct interner_slot *old = interner->slots.items;
-    size_t old_count = interner->slots.count, count = max_size(old_count * GROWTH, FIRST_SLOTS);
+    size_t old_count = interner->slots.count,
+           count = max_size(old_count * (old_count < LARGE_TABLE ? 4 : 2), FIRST_SLOTS);
     interner->slots.items = NULL;
     interner->slots.count = interner->slots.capacity = 0;
     struct interner_slot *slots = array_extend(&interner->slots, count);
@@ -50,18 +52,35 @@ uint32_t interner_find(const struct interner *interner, const void *key, size_t 
                                  : MAP_ABSENT;
 }
 
-uint32_t interner_add(struct interner *interner, const void *key, size_t size)
+static inline uint32_t add(struct interner *interner, const void *key, size_t size, bool copies)
 {
     if (interner->keys.count >= interner->slots.count / 2)
         grow(interner);
     uint32_t hash = (uint32_t)hash_bytes(key, size);
     struct interner_slot *slot = probe(interner, key, size, hash);
     if (!slot->successor) {
-        const char *copy = arena_copy(&interner->arena, key, size);
+        const char *copy = copies ? arena_copy(&interner->arena, key, size) : key;
         *array_push(&interner->keys) = (struct interned){.bytes = copy, .size = size};
         *slot = (struct interner_slot){hash, (uint32_t)interner->keys.count};
     }
     return slot->successor - 1;
+}
+
+uint32_t interner_add(struct interner *interner, const void *key, size_t size)
+{
+    return add(interner, key, size, true);
+}
+
+uint32_t interner_add_borrowed(struct interner *interner, const char *text)
+{
+    return add(interner, text, strlen(text), false);
+}
+
+void interner_expect(const struct interner *interner, const void *key, size_t size)
+{
+    if (interner->slots.count)
+        __builtin_prefetch(
+            &interner->slots.items[(uint32_t)hash_bytes(key, size) & (interner->slots.count - 1)]);
 }
 
 static int compare_keys(const void *context, uint32_t a, uint32_t b)

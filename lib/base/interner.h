@@ -21,6 +21,12 @@ struct interner {
 /* The key's number. It is new if it equals keys.count before the call. */
 uint32_t interner_add(struct interner *interner, const void *key, size_t size);
 
+/* The same for a text that is not copied, and so not aligned. It must last as long as the interner. */
+uint32_t interner_add_borrowed(struct interner *interner, const char *text);
+
+/* A hint that a key will soon be added or looked up. */
+void interner_expect(const struct interner *interner, const void *key, size_t size);
+
 /* The key's number, or MAP_ABSENT. */
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size);
 

@@ -55,4 +55,11 @@ uint32_t *order_positions(size_t count, order_comparison *compare, const void *c
 /* Moves the things, all of which must have been added, to their places. Leaves the order empty. */
 void order_apply(struct order *order, void *things, size_t size);
 
+/* Comparisons for qsort and array_sort that put plain numbers in rising order. */
+int compare_u32(const void *a, const void *b);
+int compare_i64(const void *a, const void *b);
+
+/* Sorts the values, of which there must be at least one, and returns their median. */
+double sort_for_median(double *values, size_t count);
+
 #endif

@@ -3,8 +3,8 @@
 void call_tree_plant(struct call_tree *tree)
 {
     for (enum evt_row_form form = EVT_ROW_PATH; tree->nodes.count < TREE_ROOTS; form++)
-        *array_push(&tree->nodes) =
-            (struct tree_node){.parent = EVT_NONE, .row = EVT_NONE, .region = EVT_NONE, .form = form};
+        *array_push(&tree->nodes) = (struct tree_node){
+            .parent = EVT_NONE, .row = EVT_NONE, .region = EVT_NONE, .form = (uint8_t)form};
 }
 
 static bool is_on_path(const struct call_tree *tree, uint32_t node, uint32_t row)

@@ -13,8 +13,8 @@ struct tree_node {
     uint32_t row;
     uint32_t region; /* with `keeps_regions`; else any region of the row */
     uint32_t depth;  /* 1 below a root */
-    enum evt_row_form form;
-    bool recursive; /* an ancestor has the same row, so its inclusive values are already counted there */
+    uint8_t form;    /* an enum evt_row_form */
+    bool recursive;  /* an ancestor has the same row, so its inclusive values are already counted there */
 };
 
 /* Empty when zeroed. Indices depend on the order of blocks: sort by name for output. */
@@ -39,6 +39,20 @@ uint32_t call_tree_add(struct call_tree *tree, uint32_t parent, uint32_t row, ui
 /* Adds all paths of another tree, such as another thread's. Returns, for each node of `from` and at least for
  * its roots, the node of the same path in `tree`. The caller frees that array. */
 uint32_t *call_tree_fold(struct call_tree *tree, const struct call_tree *from, const struct evt_trace *trace);
+
+/* A hint for a loop that looks at the region of each new node in turn, and has come to this node. */
+static ALWAYS_INLINE void call_tree_expect_regions(const struct call_tree *tree,
+                                                   const struct evt_trace *trace, size_t node)
+{
+    enum { AHEAD = 4 };
+    if (node + 2 * (size_t)AHEAD >= tree->nodes.count)
+        return;
+    const struct evt_region *later =
+        &trace->regions.items[tree->nodes.items[node + 2 * (size_t)AHEAD].region];
+    __builtin_prefetch(&later->name);
+    __builtin_prefetch(&later->row);
+    __builtin_prefetch(trace->regions.items[tree->nodes.items[node + AHEAD].region].name);
+}
 
 void call_tree_free(struct call_tree *tree);
 

@@ -11,7 +11,7 @@ struct dealing {
     const struct excerpt *excerpt; /* NULL for the whole stream */
     struct feed_watch *watch;
     unsigned jobs;
-    bool keeps_ranks_whole, keeps_stored_order;
+    bool keeps_ranks_whole, keeps_stored_order, wants_few_threads;
 
     /* Runs once on each thread that is used, and takes all its blocks. `number` is below `jobs`. */
     bool (*work)(void *context, unsigned number, struct matcher *blocks, struct fault *fault);

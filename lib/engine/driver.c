@@ -174,6 +174,7 @@ bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const 
                               .jobs = feed_jobs(feed),
                               .keeps_ranks_whole = run.needs & PASS_WHOLE_RANKS,
                               .keeps_stored_order = run.needs & PASS_STORED_ORDER,
+                              .wants_few_threads = run.needs & PASS_FEW_THREADS,
                               .work = work,
                               .context = &run};
     run.dealing = &dealing;

@@ -36,6 +36,8 @@ enum pass_need {
     PASS_WHOLE_RANKS = 4,   /* all locations of a rank go to one thread; else only a location's lanes do */
     PASS_ONE_AT_A_TIME = 8, /* its visits take turns, so that they may change the result itself */
     PASS_STORED_ORDER = 16, /* the whole run has one thread, and the blocks come as they are stored */
+    /* Each thread keeps something for every region, so a file with very many regions gets fewer threads. */
+    PASS_FEW_THREADS = 128,
 
     /* These two spare decoding, if all passes of a run have them. */
     PASS_NO_MESSAGES = 32,   /* it does not look at the records of EVT_MESSAGE_KINDS */

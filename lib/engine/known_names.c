@@ -53,3 +53,16 @@ bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *
     }
     return true;
 }
+
+const bool *choose_regions(struct chosen_regions *chosen, const struct evt_trace *trace,
+                           struct name_patterns *patterns,
+                           bool (*by_default)(const struct evt_region *region))
+{
+    bool *is_chosen = array_reserve(chosen, trace->regions.count);
+    for (; chosen->count < trace->regions.count; chosen->count++) {
+        const struct evt_region *region = &trace->regions.items[chosen->count];
+        is_chosen[chosen->count] = patterns->list.count ? name_patterns_match(patterns, region->name)
+                                                        : by_default && by_default(region);
+    }
+    return is_chosen;
+}

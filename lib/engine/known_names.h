@@ -20,4 +20,17 @@ bool known_names_check(struct known_names *known, const char *what, const char *
 bool check_region_patterns(const struct evt_trace *trace, struct name_patterns *patterns,
                            struct fault *fault);
 
+/* One thread's memory of which regions some patterns choose. Empty when zeroed; release it with array_free.
+ */
+struct chosen_regions {
+    bool *items;
+    size_t count, capacity;
+};
+
+/* Tries the patterns on the regions that are new, and returns for each region whether any matches. If there
+ * are no patterns, `by_default` decides; it may be NULL to choose none. */
+const bool *choose_regions(struct chosen_regions *chosen, const struct evt_trace *trace,
+                           struct name_patterns *patterns,
+                           bool (*by_default)(const struct evt_region *region));
+
 #endif

@@ -1,6 +1,6 @@
 #include "engine/spread.h"
 
-enum { WAITING_MEMORY = 8 << 20, KEY_WORDS = 3 };
+enum { WAITING_MEMORY = 3 << 20, KEY_WORDS = 3 };
 
 /* Sorting by location too fixes the order in which a rank's sums are added, and so their rounding. */
 struct item {

@@ -9,7 +9,7 @@
 #include "engine/place.h"
 #include "spill/sorter.h"
 
-enum { SPREAD_VALUES = 3, SPREAD_TOP = 3, SPREAD_BATCH = 4096 };
+enum { SPREAD_VALUES = 3, SPREAD_TOP = 3, SPREAD_BATCH = 1024 };
 
 /* Over the ranks that have the key. */
 struct spread_range {

@@ -14,7 +14,7 @@ static uint32_t take_below(struct cursor *values, uint64_t limit)
 
 static uint32_t row_for(struct evt_trace *trace, const struct evt_region *region)
 {
-    uint32_t row = interner_add(&trace->row_names, region->name, strlen(region->name));
+    uint32_t row = interner_add_borrowed(&trace->row_names, region->name);
     struct evt_row_name *shared = array_at(&trace->rows, row);
     bool is_summary = region->category == EVT_CLASS_SUMMARY;
     if (!shared->name || shared->category == EVT_CLASS_SUMMARY ||
@@ -237,9 +237,28 @@ static const char *read_entry(struct entry_reader *reader, struct evt_trace *tra
                                                                          : problem;
 }
 
+/* With very many definitions, most of the time would be spent waiting for the slots of hash tables. This
+ * fetches those of the next few entries together, and returns where they end. */
+static const uint8_t *expect_entries(const struct evt_trace *trace, struct cursor payload)
+{
+    enum { ENTRIES_AHEAD = 32 };
+    for (int i = 0; i < ENTRIES_AHEAD && cursor_left(&payload) && !payload.overrun; i++) {
+        struct cursor entry = cursor_take(&payload, cursor_varint(&payload));
+        if (payload.overrun || !cursor_left(&entry))
+            break;
+        interner_expect(&trace->entries, entry.at, cursor_left(&entry));
+        const char *name = (const char *)entry.at + 1;
+        if (entry.at[0] == ENTRY_REGION)
+            interner_expect(&trace->row_names, name, strnlen(name, cursor_left(&entry) - 1));
+    }
+    return payload.at;
+}
+
 const char *entries_read(struct entry_reader *reader, struct evt_trace *trace, struct cursor payload)
 {
-    while (cursor_left(&payload)) {
+    for (const uint8_t *expected = payload.at; cursor_left(&payload);) {
+        if (payload.at >= expected)
+            expected = expect_entries(trace, payload);
         uint64_t size = cursor_varint(&payload);
         struct cursor entry = cursor_take(&payload, size);
         if (payload.overrun || size == 0)

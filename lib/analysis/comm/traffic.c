@@ -1,5 +1,7 @@
 #include "analysis/comm/traffic.h"
 
+#include "base/order.h"
+
 bool traffic_at(const struct evt_block *block, size_t detail, struct evt_traffic *sent)
 {
     const union evt_fields *fields = &block->details.items[detail];
@@ -75,14 +77,9 @@ static void list_rank(struct traffic *traffic, uint32_t rank)
         *array_push(&traffic->ranks) = rank;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void order_ranks(struct traffic *traffic)
 {
-    array_sort(&traffic->ranks, ascending);
+    array_sort(&traffic->ranks, compare_u32);
     for (uint32_t i = 0; i < traffic->ranks.count; i++)
         map_put(&traffic->positions, traffic->ranks.items[i], i);
 }

@@ -48,7 +48,7 @@ static void free_long_calls(void *part)
 
 struct pass durations_pass(struct durations *durations)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = durations,
                          .part_size = sizeof(struct long_calls),
                          .location_size = sizeof(uint32_t),

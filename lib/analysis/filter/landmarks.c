@@ -1,5 +1,7 @@
 #include "analysis/filter/landmarks.h"
 
+#include "engine/known_names.h"
+
 static int64_t outer_of(const struct landmark_search *search, int64_t a, int64_t b)
 {
     return search->wants_last ? max_i64(a, b) : min_i64(a, b);
@@ -21,7 +23,7 @@ struct sighting {
 };
 
 struct sightings {
-    ARRAY(bool) is_wanted; /* by region */
+    struct chosen_regions wanted;
     ARRAY(struct sighting) of_locations;
 };
 
@@ -31,13 +33,11 @@ static bool search_calls(const struct visit *visit, struct fault *fault)
     const struct landmark_search *search = visit->result;
     struct sightings *sightings = visit->part;
     struct sighting *best = visit->location;
-    while (sightings->is_wanted.count < visit->trace->regions.count) {
-        const char *name = visit->trace->regions.items[sightings->is_wanted.count].name;
-        *array_push(&sightings->is_wanted) = name_patterns_match(&search->landmark->regions, name);
-    }
+    const bool *is_wanted =
+        choose_regions(&sightings->wanted, visit->trace, &search->landmark->regions, NULL);
     for (uint32_t i = 1; i < visit->calls->count; i++) {
         const struct call *call = &visit->calls->calls[i];
-        if (!sightings->is_wanted.items[call->region] || !call_has_ended(call))
+        if (!is_wanted[call->region] || !call_has_ended(call))
             continue;
         int64_t time = search->landmark->at_call_end ? call->end : call->start;
         best->time = best->is_seen ? outer_of(search, best->time, time) : time;
@@ -61,7 +61,7 @@ static bool add_sightings(void *search, void *part, const struct evt_trace *trac
 static void free_sightings(void *part)
 {
     struct sightings *sightings = part;
-    array_free(&sightings->is_wanted);
+    array_free(&sightings->wanted);
     array_free(&sightings->of_locations);
 }
 
@@ -77,7 +77,7 @@ static bool check_found(void *result, const struct evt_trace *trace, struct faul
 
 struct pass landmark_search_pass(struct landmark_search *search)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = search,
                          .part_size = sizeof(struct sightings),
                          .location_size = sizeof(struct sighting),

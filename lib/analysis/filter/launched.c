@@ -1,6 +1,7 @@
 #include "analysis/filter/launched.h"
 
 #include "analysis/filter/selection.h"
+#include "engine/known_names.h"
 
 enum launch_fate { LAUNCH_UNKNOWN, LAUNCH_GOES, LAUNCH_STAYS };
 
@@ -15,7 +16,7 @@ struct link_end {
 };
 
 struct surveyor {
-    ARRAY(bool) is_branch; /* by region */
+    struct chosen_regions branches;
     ARRAY(struct link_end) ends;
 };
 
@@ -38,14 +39,11 @@ static void tag_calls(const struct visit *visit, bool is_stream)
 {
     struct filter *filter = ((struct launched_work *)visit->result)->filter;
     struct surveyor *surveyor = visit->part;
-    while (surveyor->is_branch.count < visit->trace->regions.count) {
-        const char *name = visit->trace->regions.items[surveyor->is_branch.count].name;
-        *array_push(&surveyor->is_branch) = name_patterns_match(&filter->branches, name);
-    }
+    const bool *is_branch = choose_regions(&surveyor->branches, visit->trace, &filter->branches, NULL);
     for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
         const struct call *call = &visit->calls->calls[i];
-        visit->tags[i] = is_stream ? ++*(uint32_t *)visit->location
-                                   : visit->tags[call->parent] || surveyor->is_branch.items[call->region];
+        visit->tags[i] =
+            is_stream ? ++*(uint32_t *)visit->location : visit->tags[call->parent] || is_branch[call->region];
     }
 }
 
@@ -107,7 +105,7 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
 static void free_surveyor(void *part)
 {
     struct surveyor *surveyor = part;
-    array_free(&surveyor->is_branch);
+    array_free(&surveyor->branches);
     array_free(&surveyor->ends);
 }
 
@@ -116,7 +114,7 @@ struct pass launched_work_pass(struct launched_work *work)
     launched_work_free(work);
     work->links = sorter_new(KEY_WORDS, SORTER_USUAL_MEMORY);
     work->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = work,
                          .part_size = sizeof(struct surveyor),
                          .location_size = sizeof(uint32_t),

@@ -1,7 +1,7 @@
 #include "analysis/gpu/contexts.h"
 
 #include "analysis/gpu/host_calls.h"
-#include "base/text/text.h"
+#include "engine/attribute_text.h"
 #include "engine/open_calls.h"
 
 static bool loads_input(struct gpu_options *options, const struct evt_region *region)
@@ -85,13 +85,8 @@ uint32_t contexts_value(struct contexts *contexts, const struct visit *visit, si
     for (size_t i = index + 1, end = name ? evt_attributes_end(block, index) : 0; i < end; i++) {
         if (!text_equals(visit->trace->names.items[block->records.items[i].subject], name))
             continue;
-        struct evt_value value = evt_fields(block, &block->records.items[i])->value;
-        struct number_text number = {0};
-        if (value.type == EVT_INTEGER)
-            text_put_integer(number.text, value.bits);
-        else if (evt_is_number(value))
-            number = text_real(evt_number(value));
-        const char *text = evt_is_number(value) ? number.text : evt_text(block, value);
+        struct number_text room;
+        const char *text = attribute_text(block, &block->records.items[i], &room);
         return interner_add(&contexts->values, text, strlen(text)) + 1;
     }
     return 0;

@@ -73,15 +73,15 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     if (!queues_finish(summary, fault))
         return false;
     array_sort(&summary->usages, compare_by_place);
-    array_sort(&summary->launchers, compare_launchers);
-    array_sort(&summary->idleness, compare_idleness);
+    keyed_rows_sort(&summary->launchers, compare_launchers);
+    keyed_rows_sort(&summary->idleness, compare_idleness);
     array_sort(&summary->queues, compare_by_place);
     return true;
 }
 
 struct pass gpu_pass(struct gpu_summary *summary)
 {
-    return (struct pass){.needs = PASS_CALLS | PASS_WHOLE_RANKS,
+    return (struct pass){.needs = PASS_CALLS | PASS_WHOLE_RANKS | PASS_NO_MESSAGES,
                          .result = summary,
                          .part_size = sizeof(struct harvest),
                          .location_size = harvest_location_size,
@@ -98,11 +98,9 @@ void gpu_summary_free(void *summary)
     struct gpu_summary *whole = summary;
     name_patterns_free(&whole->options.input_regions);
     array_free(&whole->usages);
-    array_free(&whole->launchers);
-    array_free(&whole->idleness);
+    keyed_rows_free(&whole->launchers);
+    keyed_rows_free(&whole->idleness);
     array_free(&whole->queues);
-    interner_free(&whole->launcher_keys);
-    interner_free(&whole->idleness_keys);
     interner_free(&whole->details);
     map_free(&whole->queue_of_place);
     sorter_free(whole->delays);

@@ -4,6 +4,7 @@
 #define EVT_ANALYSIS_GPU_GPU_H
 
 #include "analysis/gpu/steps.h"
+#include "engine/keyed_rows.h"
 #include "engine/place.h"
 
 enum gpu_activity { GPU_KERNEL, GPU_COMMUNICATION, GPU_COPY, GPU_ACTIVITY_COUNT };
@@ -79,13 +80,13 @@ struct gpu_options {
 struct gpu_summary {
     struct gpu_options options;
     ARRAY(struct gpu_usage) usages;
-    ARRAY(struct gpu_launcher) launchers; /* by place and falling time, as are the next */
-    ARRAY(struct gpu_idleness) idleness;
+    struct keyed_rows launchers; /* of struct gpu_launcher, by place and falling time */
+    struct keyed_rows idleness;  /* of struct gpu_idleness, in the same order */
     ARRAY(struct gpu_queue) queues;
     struct gpu_queue all_queues;
 
     /* Private. */
-    struct interner launcher_keys, idleness_keys, details;
+    struct interner details;
     struct map queue_of_place;
     struct sorter *delays;
 };

@@ -5,6 +5,7 @@
  * is either on its way or waits for something else. */
 #include "analysis/gpu/harvest.h"
 #include "analysis/gpu/host_calls.h"
+#include "engine/call_site.h"
 
 static void charge(struct idle_sweep *sweep, const struct gap_item *gap, enum idle_cause cause, uint32_t node,
                    int64_t time)
@@ -15,12 +16,10 @@ static void charge(struct idle_sweep *sweep, const struct gap_item *gap, enum id
     struct gpu_summary *summary = sweep->harvest->summary;
     struct place place = place_of(trace, summary->options.by, gap->next.location);
     uint32_t row = contexts_row(&sweep->harvest->contexts, node);
-    uint32_t key[] = {place.id, cause, row};
-    uint32_t number = interner_add(&summary->idleness_keys, key, sizeof key);
-    if (number == summary->idleness.count)
-        *array_push(&summary->idleness) = (struct gpu_idleness){
-            place, cause, row == EVT_NONE ? "(outside calls)" : trace->rows.items[row].name};
-    summary->idleness.items[number].time += time;
+    struct gpu_idleness *sum =
+        keyed_row(&summary->idleness, (struct row_key){place.id, cause, row}, sizeof *sum);
+    *sum = (struct gpu_idleness){place, cause, row == EVT_NONE ? OUTSIDE_CALLS : trace->rows.items[row].name,
+                                 sum->time + time};
 }
 
 static const struct moment *state_of(const struct idle_sweep *sweep, uint32_t location)

@@ -66,14 +66,12 @@ static struct gpu_launcher *launcher_of(const struct harvest *harvest, const str
     struct place place = place_of(harvest->trace, summary->options.by, job->location);
     uint32_t row = contexts_row(&harvest->contexts, node);
     uint32_t detail = detail_of(harvest, job);
-    uint32_t key[] = {place.id, row, detail};
-    uint32_t number = interner_add(&summary->launcher_keys, key, sizeof key);
-    if (number == summary->launchers.count)
-        *array_push(&summary->launchers) = (struct gpu_launcher){
-            .place = place,
-            .region = row == EVT_NONE ? "(unknown)" : harvest->trace->rows.items[row].name,
-            .detail = summary->details.keys.items[detail].bytes};
-    return &summary->launchers.items[number];
+    struct gpu_launcher *launcher =
+        keyed_row(&summary->launchers, (struct row_key){place.id, row, detail}, sizeof *launcher);
+    launcher->place = place;
+    launcher->region = row == EVT_NONE ? "(unknown)" : harvest->trace->rows.items[row].name;
+    launcher->detail = summary->details.keys.items[detail].bytes;
+    return launcher;
 }
 
 void launchers_charge(struct harvest *harvest, const struct gpu_job *job, int64_t idle_before)

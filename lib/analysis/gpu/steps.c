@@ -1,7 +1,9 @@
 #include "analysis/gpu/steps.h"
 
+#include "base/order.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
+#include "engine/known_names.h"
 
 /* A slow step is longer than the median by this fraction of it, and by so many median deviations. */
 #define SLOW_MARGIN 0.2
@@ -13,7 +15,8 @@ enum verdict { NOT_ASKED, IS_OTHER, IS_WANTED };
 
 struct part {
     ARRAY(struct training_step) found;
-    ARRAY(uint8_t) regions, attributes; /* enum verdict, by id */
+    struct chosen_regions regions;
+    ARRAY(uint8_t) attributes; /* by name: an enum verdict */
 };
 
 struct open_iteration {
@@ -31,10 +34,7 @@ static bool is_chosen_region(const struct visit *visit, uint32_t id)
     const struct evt_trace *trace = visit->trace;
     if (steps->pattern)
         return call_symbol(trace, id) == call_symbol(trace, steps->pattern->search.best.region);
-    uint8_t *verdict = array_at(&((struct part *)visit->part)->regions, id);
-    if (*verdict == NOT_ASKED)
-        *verdict = name_patterns_match(&steps->names, trace->regions.items[id].name) ? IS_WANTED : IS_OTHER;
-    return *verdict == IS_WANTED;
+    return choose_regions(&((struct part *)visit->part)->regions, trace, &steps->names, NULL)[id];
 }
 
 /* JAX calls it "step_num". */
@@ -223,18 +223,13 @@ static void cut_by_pattern(struct run_steps *steps)
     steps->list = cut.list;
 }
 
-static int compare_lengths(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The median distance of the steps' lengths from `centre`; of two in the middle, the lower. */
 static int64_t median_distance(const struct training_step *first, size_t count, int64_t centre)
 {
     int64_t *distances = memory_zeroed(count, sizeof *distances);
     for (size_t i = 0; i < count; i++)
         distances[i] = llabs(first[i].end - first[i].start - centre);
-    qsort(distances, count, sizeof *distances, compare_lengths);
+    qsort(distances, count, sizeof *distances, compare_i64);
     int64_t median = distances[(count - 1) / 2];
     free(distances);
     return median;
@@ -284,7 +279,7 @@ static void free_part(void *part)
 
 struct pass run_steps_pass(struct run_steps *steps)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = steps,
                          .part_size = sizeof(struct part),
                          .location_size = sizeof(struct open_steps),

@@ -14,7 +14,7 @@ static uint32_t copy_sampled_path(struct merge_part *part, const struct evt_path
     const struct evt_region *address = &part->from->regions.items[path->region];
     for (const uint32_t *function = site_functions(part->resolver, part->from, address, part->to);
          *function != EVT_NONE; function++)
-        node = divider_node(&part->divider, node, *function);
+        node = call_tree_add(&part->divider.paths, node, *function, *function);
     return node;
 }
 
@@ -153,6 +153,7 @@ void merge_part_write(struct merge_part *part, struct evt_block *block, struct e
     if (part->resolver)
         wait_reports_take(&part->reports, block);
     translate(part, block);
+    block->has_encoded_fields = true; /* whatever changes the fields also drops the block's encoded form */
     if (part->has_samples)
         divider_write(&part->divider, block, writer);
     else if (block->records.count || block->last)

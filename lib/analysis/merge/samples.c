@@ -16,18 +16,10 @@ struct sampled_thread {
     struct map nodes_by_kind;
 };
 
-uint32_t divider_node(struct sample_divider *divider, uint32_t parent, uint32_t region)
-{
-    uint32_t node = 1 + map_number(&divider->node_numbers, map_pair(parent, region));
-    array_extend(&divider->nodes, (size_t)node + 1);
-    divider->nodes.items[node] = (struct stack_node){parent, region, divider->nodes.items[parent].depth + 1};
-    return node;
-}
-
 /* Leaves the functions of one path and enters those of another, but for those that they share. */
 static void change_path(struct sample_divider *divider, int64_t time, uint32_t from, uint32_t to)
 {
-    const struct stack_node *nodes = divider->nodes.items;
+    const struct tree_node *nodes = divider->paths.nodes.items;
     while (from != to) {
         if (nodes[from].depth >= nodes[to].depth) {
             evt_block_add_bare(&divider->output, time, EVT_LEAVE, nodes[from].region);
@@ -163,8 +155,7 @@ void divider_free(struct sample_divider *divider)
     }
     array_free(&divider->threads);
     map_free(&divider->thread_numbers);
-    array_free(&divider->nodes);
-    map_free(&divider->node_numbers);
+    call_tree_free(&divider->paths);
     array_free(&divider->is_computation);
     array_free(&divider->entering);
     evt_block_free(&divider->output);

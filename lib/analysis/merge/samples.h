@@ -7,26 +7,18 @@
 #ifndef EVT_ANALYSIS_MERGE_SAMPLES_H
 #define EVT_ANALYSIS_MERGE_SAMPLES_H
 
+#include "engine/call_tree.h"
 #include "evt/writer.h"
-
-/* A call path of functions. Node 0 is the empty one. */
-struct stack_node {
-    uint32_t parent, region, depth;
-};
 
 /* One for each recorded rank. Ready when zeroed. Regions and locations are those of the merged trace. */
 struct sample_divider {
-    ARRAY(struct stack_node) nodes;
-    struct map node_numbers;
+    struct call_tree paths;     /* of the sampled functions; node 0 is the empty path */
     ARRAY(bool) is_computation; /* by region: samples inside it are used */
     struct map thread_numbers;
     ARRAY(struct sampled_thread) threads;
     struct evt_block output;
     ARRAY(uint32_t) entering;
 };
-
-/* The path that extends another by a function. */
-uint32_t divider_node(struct sample_divider *divider, uint32_t parent, uint32_t region);
 
 /* Writes the block with calls in place of its samples, whose subjects must be nodes. */
 void divider_write(struct sample_divider *divider, const struct evt_block *block, struct evt_writer *writer);

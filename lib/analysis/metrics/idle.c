@@ -119,7 +119,8 @@ static void free_part(void *state)
 
 struct pass idle_pass(struct idle_times *times)
 {
-    struct pass pass = {.result = times,
+    struct pass pass = {.needs = PASS_NO_MESSAGES | PASS_FEW_THREADS,
+                        .result = times,
                         .part_size = sizeof(struct idle_part),
                         .location_size = sizeof(struct lifetime),
                         .combine = add_part,

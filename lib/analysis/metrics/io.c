@@ -1,25 +1,27 @@
 #include "analysis/metrics/io.h"
 
 #include "engine/call_site.h"
+#include "engine/open_calls.h"
 
-/* A call's tag is one more than the row of the innermost call of the program's own code, or 0 for none. */
-static void tag_own_code(const struct visit *visit)
+/* A call's tag tells the innermost call of the program's own code around it: that is its row plus FIRST_ROW.
+ */
+enum { NO_OWN_CODE = 1, FIRST_ROW };
+
+static uint32_t tag_own_code(void *unused, const struct visit *visit, uint32_t outer, const struct call *call)
 {
-    const struct call *calls = visit->calls->calls;
-    for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
-        uint32_t row = visit->trace->row_of.items[calls[i].region];
-        enum evt_class category = visit->trace->rows.items[row].category;
-        bool is_own = category == EVT_CLASS_USER || category == EVT_CLASS_OPENMP_WORK;
-        visit->tags[i] = is_own ? row + 1 : visit->tags[calls[i].parent];
-    }
+    (void)unused;
+    uint32_t row = visit->trace->row_of.items[call->region];
+    enum evt_class category = visit->trace->rows.items[row].category;
+    bool is_own = category == EVT_CLASS_USER || category == EVT_CLASS_OPENMP_WORK;
+    return is_own ? FIRST_ROW + row : outer ? outer : NO_OWN_CODE;
 }
 
-/* Without any code of the program's own it is the innermost call's row, and EVT_NONE outside any call. */
+/* The row of that call. If there is none it is the innermost call's row, and outside any call EVT_NONE. */
 static uint32_t asking_row(const struct visit *visit, uint32_t call)
 {
-    uint32_t region = visit->calls->calls[call].region;
-    if (visit->tags[call])
-        return visit->tags[call] - 1;
+    uint32_t region = visit->calls->calls[call].region, tag = lazy_tag_of(visit, call, tag_own_code, NULL);
+    if (tag >= FIRST_ROW)
+        return tag - FIRST_ROW;
     return region == EVT_NONE ? EVT_NONE : visit->trace->row_of.items[region];
 }
 
@@ -75,7 +77,7 @@ static int compare_rows(const void *left, const void *right)
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    tag_own_code(visit);
+    lazy_tags_prepare(visit, tag_own_code, NULL);
     for (size_t i = 0; i < visit->block->details.count; i++)
         if (evt_owner(visit->block, i)->kind == EVT_IO)
             add_operation(row_for(visit, i), &visit->block->details.items[i].io);
@@ -111,7 +113,7 @@ static bool finish(void *summary, const struct evt_trace *trace, struct fault *f
 
 struct pass io_pass(struct io_summary *summary)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = summary,
                          .part_size = sizeof(struct keyed_rows),
                          .take_block = take_block,

@@ -19,7 +19,7 @@ enum { IS_ITERATION = 1, IN_ITERATION = 2, IS_PIECE = 4 };
 struct loops_part {
     struct keyed_rows rows;
     int64_t incomplete;
-    ARRAY(bool) is_wanted; /* by region */
+    struct chosen_regions wanted;
 };
 
 static struct loop_row *add_iteration(const struct visit *visit, enum loop_kind kind, uint32_t subject,
@@ -61,15 +61,9 @@ static void take_mark(const struct visit *visit, const struct evt_record *record
             (struct progress){true, record->time, mark.number, starts_over ? 0 : progress->run_length};
 }
 
-static void classify_new_regions(const struct visit *visit)
+static bool is_async(const struct evt_region *region)
 {
-    struct name_patterns *regions = &((struct loops *)visit->result)->regions;
-    struct loops_part *part = visit->part;
-    while (part->is_wanted.count < visit->trace->regions.count) {
-        const char *name = visit->trace->regions.items[part->is_wanted.count].name;
-        *array_push(&part->is_wanted) =
-            regions->list.count ? name_patterns_match(regions, name) : text_starts_with(name, "[async] ");
-    }
+    return text_starts_with(region->name, "[async] ");
 }
 
 static void take_calls(const struct visit *visit, bool takes_regions)
@@ -78,9 +72,11 @@ static void take_calls(const struct visit *visit, bool takes_regions)
     const struct evt_record *records = visit->block->records.items;
     const struct call *calls = visit->calls->calls;
     uint32_t *tags = visit->tags;
+    const bool *is_wanted =
+        choose_regions(&part->wanted, visit->trace, &((struct loops *)visit->result)->regions, is_async);
     for (uint32_t i = visit->calls->first_new; i < visit->calls->count; i++) {
         bool is_inside = takes_regions && tags[calls[i].parent];
-        tags[i] = is_inside ? IN_ITERATION : part->is_wanted.items[calls[i].region] ? IS_ITERATION : 0;
+        tags[i] = is_inside ? IN_ITERATION : is_wanted[calls[i].region] ? IS_ITERATION : 0;
         if (tags[i] == IS_ITERATION && records[calls[i].opener].kind == EVT_RESUME)
             tags[i] |= IS_PIECE;
     }
@@ -106,7 +102,6 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         if (record->kind == EVT_ITERATION && record->subject != EVT_NONE)
             take_mark(visit, record, visit->block->details.items[i].iteration);
     }
-    classify_new_regions(visit);
     take_calls(visit, takes_regions);
     return true;
 }
@@ -169,13 +164,13 @@ static void free_part(void *state)
 {
     struct loops_part *part = state;
     keyed_rows_free(&part->rows);
-    array_free(&part->is_wanted);
+    array_free(&part->wanted);
 }
 
 /* A location's state is the progress of its marked loops. */
 struct pass loops_pass(struct loops *loops)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = loops,
                          .part_size = sizeof(struct loops_part),
                          .location_size = sizeof(struct keyed_rows),

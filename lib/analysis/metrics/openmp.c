@@ -102,7 +102,8 @@ static void free_part(void *state)
 
 struct pass openmp_pass(struct openmp_times *times)
 {
-    struct pass pass = {.result = times,
+    struct pass pass = {.needs = PASS_NO_MESSAGES | PASS_FEW_THREADS,
+                        .result = times,
                         .part_size = sizeof(struct openmp_part),
                         .combine = add_part,
                         .finish = finish,

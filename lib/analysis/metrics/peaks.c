@@ -198,7 +198,7 @@ static void free_part(void *state)
 
 struct pass peaks_pass(struct peaks *peaks)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = peaks,
                          .part_size = sizeof(struct peaks_part),
                          .location_size = sizeof(uint32_t),

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "base/order.h"
 
 enum { REMEMBERED_BEATS = 1024, MAX_STRIDE = 256, MIN_STRIDES = 3, RARE_ONE_IN = 20 };
 
@@ -237,27 +238,16 @@ static void list_occurrences(const struct cutter *cutter, const struct evt_trace
         pattern->occurrences.items[pattern->occurrences.count - 1].oddities = ODD_INCOMPLETE;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static double median_of(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 static void judge_lengths(struct pattern *pattern, size_t count, double tolerance)
 {
     struct occurrence *occurrences = pattern->occurrences.items;
     double *values = memory_zeroed(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = (double)(occurrences[i].end - occurrences[i].start);
-    pattern->median = median_of(values, count);
+    pattern->median = sort_for_median(values, count);
     for (size_t i = 0; i < count; i++)
         values[i] = fabs(values[i] - pattern->median);
-    double limit = fmax(odd_deviations * median_of(values, count), tolerance * pattern->median);
+    double limit = fmax(odd_deviations * sort_for_median(values, count), tolerance * pattern->median);
     for (size_t i = 0; i < count; i++) {
         double excess = (double)(occurrences[i].end - occurrences[i].start) - pattern->median;
         /* The last one lacks the pause before the next, so it may well be short. */

@@ -266,7 +266,7 @@ struct pass marker_pass(struct marker_search *search)
 {
     search->best.location = search->best.region = EVT_NONE;
     search->lowest_rank = EVT_NONE;
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = search,
                          .location_size = sizeof(struct survey),
                          .take_block = survey_block,

@@ -33,8 +33,7 @@ struct cct_making {
 
 /* Where a path of one thread lies in the shared tree. */
 struct target {
-    bool is_known;
-    uint32_t node;     /* EVT_NONE for a path that is left out */
+    uint32_t node;     /* 0 until it is known, and EVT_NONE for a path that is left out */
     uint32_t children; /* the node that takes its children */
     uint32_t frames;   /* how many of the nodes above it are callers that its site names, and no regions */
 };
@@ -83,7 +82,7 @@ static struct target target_below(const struct visit *visit, uint32_t parent, co
 {
     struct gathering *gathering = visit->part;
     call_site_frames(region, parent_name, &gathering->frames);
-    struct target target = {.is_known = true, .frames = (uint32_t)gathering->frames.count};
+    struct target target = {.frames = (uint32_t)gathering->frames.count};
     while (gathering->frames.count) {
         const char *frame = gathering->frames.items[--gathering->frames.count];
         char *function = memory_printf("%.*s", (int)call_site_function(frame), frame);
@@ -102,7 +101,7 @@ static struct target target_aside(const struct visit *visit, uint32_t parent, co
     uint32_t label = row_labels_add(&((struct cct *)visit->result)->labels,
                                     &(struct row_label){name, "(async)", EVT_CLASS_SUMMARY});
     uint32_t node = shared_child(visit, parent, label, label);
-    return (struct target){.is_known = true, .node = node, .children = node};
+    return (struct target){.node = node, .children = node};
 }
 
 /* Work on a GPU stream counts as if no summary lay around it. A summary that repeats a host's annotation is
@@ -116,8 +115,9 @@ static struct target target_of_path(const struct visit *visit, const struct loca
     const struct call_tree *tree = profile->tree;
     enum realm realm = realm_of(&trace->locations.items[profile->location]);
     struct target *targets = array_extend(&gathering->targets[realm], tree->nodes.count);
-    if (targets[index].is_known)
+    if (targets[index].node)
         return targets[index];
+    call_tree_expect_regions(tree, trace, index);
     const struct tree_node *node = &tree->nodes.items[index];
     uint32_t parent = node->depth == 1 ? node->parent : targets[node->parent].children;
     if (realm == REALM_ASIDE)
@@ -311,11 +311,10 @@ static void set_range(struct cct *cct, struct cct_node *node, struct spread_rang
     node->ranged = (node->measured.present & COST_INCLUSIVE ? 1U << CCT_INCLUSIVE : 0) |
                    (node->measured.present & COST_EXCLUSIVE ? 1U << CCT_EXCLUSIVE : 0) |
                    (node->cost.present & COST_CALLS ? 1U << CCT_CALLS : 0);
-    if (node->cost.merged_ranks <= 0)
+    if (!node->cost.merged_ranks)
         return;
-    node->range = (struct spread_range){(uint32_t)min_i64(node->cost.merged_ranks, EVT_MAX_RANKS),
-                                        {(double)node->cost.rank_min},
-                                        {(double)node->cost.rank_max}};
+    node->range = (struct spread_range){
+        node->cost.merged_ranks, {(double)node->cost.rank_min}, {(double)node->cost.rank_max}};
     node->ranged =
         cct->unit == CCT_NANOSECONDS && node->cost.present & COST_RANK_RANGE ? 1U << CCT_INCLUSIVE : 0;
     cct->ranks = max_size(cct->ranks, node->range.ranks);
@@ -386,6 +385,7 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     enum source source = cct->is_sampled ? FROM_SAMPLES : FROM_CALLS;
     if (!check_metric(cct, fault) || !spreader_finish(&cct->making->spreaders[source], trace, fault))
         return false;
+    map_free(&cct->making->tree.children); /* makes room for the nodes */
     take_nodes(cct, trace, source);
     free_making(cct);
     weigh(cct);
@@ -399,7 +399,8 @@ void cct_join(const char *metric, struct cct *cct, struct profiling *profiling)
     cct->unit = measures(cct, "time") ? CCT_NANOSECONDS : counts ? CCT_COUNT : CCT_AMOUNT;
     cct->making = memory_zeroed(1, sizeof *cct->making);
     cct->making->tree.keeps_regions = true;
-    struct pass pass = {.result = cct,
+    struct pass pass = {.needs = PASS_NO_MESSAGES,
+                        .result = cct,
                         .part_size = sizeof(struct gathering),
                         .combine = combine,
                         .finish = finish,

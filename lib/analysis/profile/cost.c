@@ -45,7 +45,7 @@ void cost_add(struct cost *sum, const struct cost *part, bool recursive)
     sum->rank_min = was_empty ? part->rank_min : 0;
     sum->rank_max = was_empty ? part->rank_max : 0;
     sum->first_visit = was_empty ? part->first_visit : min_i64(sum->first_visit, part->first_visit);
-    sum->merged_ranks = max_i64(sum->merged_ranks, part->merged_ranks);
+    sum->merged_ranks = (uint32_t)max_size(sum->merged_ranks, part->merged_ranks);
     sum->calls += part->calls;
     sum->child_calls += part->child_calls;
     sum->repaired_calls += part->repaired_calls;

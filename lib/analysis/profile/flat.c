@@ -92,6 +92,7 @@ static void group_new_nodes(const struct visit *visit, const struct call_tree *t
     array_extend(&folding->nodes, TREE_ROOTS);
     for (uint32_t index = (uint32_t)folding->nodes.count; index < tree->nodes.count; index++) {
         const struct tree_node *node = &tree->nodes.items[index];
+        call_tree_expect_regions(tree, visit->trace, index);
         struct group group = group_of(visit, node->region);
         group.recursive = key == FLAT_REGION ? node->recursive
                                              : lies_in_group(folding, tree->nodes.items, index, group.label);
@@ -301,13 +302,14 @@ struct pass flat_pass(const struct flat_options *options, struct flat_profile *f
         pass.finish = finish;
         return pass;
     }
-    struct pass pass = {.result = flat,
+    struct pass pass = {.needs = PASS_NO_MESSAGES | (options->by != BY_DEFAULT ? PASS_FEW_THREADS : 0),
+                        .result = flat,
                         .part_size = sizeof(struct folding),
                         .combine = combine,
                         .finish = finish,
                         .free_part = free_folding};
     if (options->finds_percentiles) {
-        pass.needs = PASS_CALLS | PASS_NO_MESSAGES;
+        pass.needs |= PASS_CALLS;
         pass.location_size = sizeof(struct earlier_calls);
         pass.free_location = earlier_calls_free;
     }

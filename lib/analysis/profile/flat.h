@@ -118,6 +118,11 @@ const struct flat_row *flat_row_at(const struct flat_profile *flat, size_t index
 /* Only for the rows of the whole run, and not with SPREADS_NONE. */
 struct spread flat_spread_of(const struct flat_profile *flat, const struct flat_row *row);
 
+/* A hint that a row of the whole run will soon be shown with its spread. Give it FLAT_ROWS_AHEAD rows early.
+ */
+enum { FLAT_ROWS_AHEAD = 8 };
+void flat_expect_row(const struct flat_profile *flat, size_t index);
+
 void flat_profile_free(struct flat_profile *flat);
 
 #endif

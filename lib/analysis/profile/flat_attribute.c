@@ -1,9 +1,7 @@
 /* Groups a flat profile by an attribute: the calls that carry it are taken as visits to its values. */
 #include "analysis/profile/flat_sum.h"
 
-#include <stdio.h>
-
-#include "base/text/text.h"
+#include "engine/attribute_text.h"
 
 /* A value within the values of the calls around it. Scope 0 is outside all calls. */
 struct scope {
@@ -45,20 +43,6 @@ static uint32_t label_of(const struct visit *visit, const char *value, enum evt_
     return attribution->labels.items[number];
 }
 
-static uint32_t label_of_value(const struct visit *visit, struct evt_value value)
-{
-    if (!evt_is_number(value))
-        return label_of(visit, evt_text(visit->block, value), EVT_CLASS_USER);
-    struct number_text number = {0};
-    if (value.type == EVT_REAL)
-        number = text_real(evt_number(value));
-    else if (value.type == EVT_UNSIGNED)
-        snprintf(number.text, sizeof number.text, "%llu", (unsigned long long)value.bits);
-    else
-        text_put_integer(number.text, value.bits);
-    return label_of(visit, number.text, EVT_CLASS_USER);
-}
-
 /* The label of the value that a call was entered with, or EVT_NONE. */
 static uint32_t own_label(const struct visit *visit, size_t opener)
 {
@@ -69,7 +53,8 @@ static uint32_t own_label(const struct visit *visit, size_t opener)
         const struct evt_record *record = &visit->block->records.items[i];
         *array_at(&attribution->is_on_calls, record->subject) = true;
         if (text_equals(visit->trace->names.items[record->subject], wanted))
-            label = label_of_value(visit, evt_fields(visit->block, record)->value);
+            label = label_of(visit, attribute_text(visit->block, record, &(struct number_text){0}),
+                             EVT_CLASS_USER);
     }
     return label;
 }
@@ -186,7 +171,7 @@ static void free_attribution(void *part)
 
 struct pass flat_attribute_pass(struct flat_profile *flat)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = flat,
                          .part_size = sizeof(struct attribution),
                          .location_size = sizeof(struct location_costs),

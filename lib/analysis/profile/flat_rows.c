@@ -136,6 +136,19 @@ static void add_percentiles(struct flat_row *row, const struct percentiles *foun
             min_i64(max_i64(found->lengths[i], row->cost.min_visit), row->cost.max_visit);
 }
 
+/* Rows are made in an order in which their cells lie all over memory, so later ones are fetched meanwhile. */
+static ALWAYS_INLINE void expect_row(const struct flat_profile *flat, const struct order *order, size_t index)
+{
+    if (index + FLAT_ROWS_AHEAD >= order->count)
+        return;
+    uint32_t label = order->items[index + FLAT_ROWS_AHEAD].index;
+    const struct cost *cost = flat_cell_find(&flat->making->cells, FLAT_COSTS + REALM_CPU, label);
+    if (cost) {
+        __builtin_prefetch(cost);
+        __builtin_prefetch(&cost->rank_max);
+    }
+}
+
 /* `metrics` has room for the row's counters. */
 static void make_row(struct flat_profile *flat, const struct evt_trace *trace, uint32_t number,
                      struct metric_cost *metrics, struct flat_row *row)
@@ -188,8 +201,9 @@ static bool make_whole_run(struct flat_profile *flat, const struct evt_trace *tr
     struct flat_row *rows = array_reserve(&flat->rows, order.count);
     struct metric_cost *metrics = array_reserve(&flat->metrics, order.count * flat->counters.count);
     for (size_t i = 0; i < order.count; i++) {
+        expect_row(flat, &order, i);
         make_row(flat, trace, order.items[i].index, metrics + i * flat->counters.count, &rows[i]);
-        flat->spread_size = max_size(flat->spread_size, (size_t)max_i64(rows[i].cost.merged_ranks, 0));
+        flat->spread_size = max_size(flat->spread_size, rows[i].cost.merged_ranks);
     }
     flat->rows.count = order.count;
     array_free(&order);
@@ -206,6 +220,7 @@ static void store_place(struct flat_profile *flat, const struct evt_trace *trace
     *array_push(&placed->places) =
         (struct place_rows){place, (uint32_t)placed->stored_count, (uint32_t)order.count};
     for (size_t i = 0; i < order.count; i++) {
+        expect_row(flat, &order, i);
         struct flat_row *stored = paged_change(&placed->stored, placed->stored_count++);
         make_row(flat, trace, order.items[i].index, (struct metric_cost *)(stored + 1), stored);
         stored->place = place;

@@ -46,7 +46,7 @@ static struct spread spread_as_merged(const struct flat_profile *flat, const str
     bool has_range = row->cost.present & COST_RANK_RANGE && flat->measure == MEASURE_TIME;
     double min = has_range ? (double)row->cost.rank_min : NAN;
     return (struct spread){
-        .min = (size_t)row->cost.merged_ranks < flat->spread_size ? fmin(min, 0) : min,
+        .min = row->cost.merged_ranks < flat->spread_size ? fmin(min, 0) : min,
         .mean = amount_as_real(row->value) / (double)flat->spread_size,
         .max = has_range ? (double)row->cost.rank_max : NAN,
         .callers = row->cost.merged_ranks,
@@ -58,4 +58,18 @@ static struct spread spread_as_merged(const struct flat_profile *flat, const str
 struct spread flat_spread_of(const struct flat_profile *flat, const struct flat_row *row)
 {
     return row->cost.merged_ranks > 1 ? spread_as_merged(flat, row) : spread_over_members(flat, row);
+}
+
+void flat_expect_row(const struct flat_profile *flat, size_t index)
+{
+    if (index >= flat->rows.count)
+        return;
+    const struct flat_row *row = &flat->rows.items[index];
+    __builtin_prefetch(row->name);
+    if (row->label < flat->spreader.ranges.count) {
+        __builtin_prefetch(&flat->spreader.ranges.items[row->label]);
+        __builtin_prefetch(&flat->spreader.ranges.items[row->label].most[SPREAD_VALUES - 1]);
+    }
+    if (row->label < flat->spreader.tops.count)
+        __builtin_prefetch(&flat->spreader.tops.items[row->label]);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/order.h"
 #include "base/text/text.h"
 
 const char *const verdict_names[VERDICT_COUNT] = {"pass", "fail", "ignored"};
@@ -43,11 +44,6 @@ struct compared_value gate_value(const struct comparison *comparison, const stru
                                : run->values.items[entry];
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 /* From the base and its other runs. The median and the mean deviation from it keep one disturbed run from
  * opening the gate wide. Nothing fails that one of those runs has reached. */
 static double limit_of(const struct gate *gate, const struct comparison *comparison, uint32_t entry,
@@ -57,8 +53,7 @@ static double limit_of(const struct gate *gate, const struct comparison *compari
     *array_push(&values) = gate_value(comparison, &comparison->runs.items[0], entry).value;
     for (size_t i = 0; i < comparison->noise.count; i++)
         *array_push(&values) = gate_value(comparison, &comparison->noise.items[i], entry).value;
-    array_sort(&values, compare_reals);
-    double median = (values.items[(values.count - 1) / 2] + values.items[values.count / 2]) / 2;
+    double median = sort_for_median(values.items, values.count);
     double deviation = 0;
     for (size_t i = 0; comparison->noise.count && i < values.count; i++)
         deviation += fabs(values.items[i] - median) / (double)comparison->noise.count;

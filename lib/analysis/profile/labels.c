@@ -5,8 +5,8 @@
 
 /* Where a label's text is kept. */
 struct label_source {
-    uint32_t index; /* of a row of the trace, or of a label that was made */
-    bool is_made;
+    uint32_t index : 31; /* of a row of the trace, or of a label that was made */
+    uint32_t is_made : 1;
 };
 
 /* `known` is 0 until the label has a number, and then that number plus one. The caller holds the lock. */
@@ -30,8 +30,8 @@ uint32_t row_labels_add(struct row_labels *labels, const struct row_label *label
     made->name = labels->keys.keys.items[index].bytes;
     made->site = label->site && *label->site ? made->name + strlen(made->name) + 1 : NULL;
     made->category = label->category > made->category ? label->category : made->category;
-    uint32_t number =
-        number_once(labels, array_at(&labels->of_made, index), (struct label_source){index, true});
+    uint32_t number = number_once(labels, array_at(&labels->of_made, index),
+                                  (struct label_source){index & INT32_MAX, true});
     pthread_mutex_unlock(&labels->lock);
     array_free(&key);
     return number;
@@ -46,8 +46,8 @@ uint32_t row_labels_add_region(struct row_labels *labels, const struct evt_regio
         return number;
     }
     pthread_mutex_lock(&labels->lock);
-    uint32_t number =
-        number_once(labels, array_at(&labels->of_rows, region->row), (struct label_source){region->row});
+    uint32_t number = number_once(labels, array_at(&labels->of_rows, region->row),
+                                  (struct label_source){region->row & INT32_MAX});
     pthread_mutex_unlock(&labels->lock);
     return number;
 }

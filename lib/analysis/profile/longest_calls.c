@@ -2,13 +2,14 @@
 
 #include "analysis/profile/whole_calls.h"
 #include "base/text/path_text.h"
+#include "engine/known_names.h"
 
 /* One thread's part. */
 struct selection {
     struct listed_calls calls;
     int64_t shortest; /* no shorter call can be among the longest */
     uint64_t found;
-    ARRAY(bool) is_wanted; /* by region */
+    struct chosen_regions wanted;
     struct path_text path;
 };
 
@@ -67,28 +68,23 @@ static void add_call(const struct visit *visit, uint32_t index, const struct who
     }
 }
 
-static void choose_new_regions(const struct visit *visit)
+static bool is_no_summary(const struct evt_region *region)
 {
-    struct longest_calls *longest = visit->result;
-    struct selection *selection = visit->part;
-    for (size_t id = selection->is_wanted.count; id < visit->trace->regions.count; id++) {
-        const struct evt_region *region = &visit->trace->regions.items[id];
-        *array_push(&selection->is_wanted) = longest->regions.list.count
-                                                 ? name_patterns_match(&longest->regions, region->name)
-                                                 : region->category != EVT_CLASS_SUMMARY;
-    }
+    return region->category != EVT_CLASS_SUMMARY;
 }
 
 /* A call that is paused may never go on in this stream, so it is listed as far as it has come. */
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
-    const int64_t *moment = ((const struct longest_calls *)visit->result)->moment;
+    struct longest_calls *longest = visit->result;
+    const int64_t *moment = longest->moment;
     struct selection *selection = visit->part;
-    choose_new_regions(visit);
+    const bool *is_wanted =
+        choose_regions(&selection->wanted, visit->trace, &longest->regions, is_no_summary);
     for (uint32_t i = 1; i < visit->calls->count; i++) {
         const struct call *call = &visit->calls->calls[i];
-        if (!call_has_ended(call) || !selection->is_wanted.items[call->region])
+        if (!call_has_ended(call) || !is_wanted[call->region])
             continue;
         struct whole_call whole = whole_call_at(visit->location, visit, i);
         if (!whole.is_complete && !whole.is_paused)
@@ -120,13 +116,13 @@ static void free_selection(void *part)
     struct selection *selection = part;
     keep_first(&selection->calls, 0);
     array_free(&selection->calls);
-    array_free(&selection->is_wanted);
+    array_free(&selection->wanted);
     path_text_free(&selection->path);
 }
 
 struct pass longest_calls_pass(struct longest_calls *longest)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES,
                          .result = longest,
                          .part_size = sizeof(struct selection),
                          .location_size = sizeof(struct earlier_calls),

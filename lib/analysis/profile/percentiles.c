@@ -1,5 +1,7 @@
 #include "analysis/profile/percentiles.h"
 
+#include "base/order.h"
+
 enum { FINE_BITS = 7, OCTAVE_BITS = 6, LABEL_BITS = 32, BUCKETS = 1 << FINE_BITS, MOST_EXACT = 64 };
 enum { MOST_SINGLES = 1 << 16, MOST_OCTAVES = 1 << 13, WAITING_MEMORY = 8 << 20 };
 
@@ -122,11 +124,6 @@ static void add_to_row(struct row_lengths *row, const struct single_length *item
         ++*array_at(&row->buckets, bucket_of(item->length));
 }
 
-static int compare_lengths(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The length at a position from 1. */
 static int64_t length_at(const struct row_lengths *row, int64_t position)
 {
@@ -148,7 +145,7 @@ bool lengths_next(struct all_lengths *all, uint32_t place, uint32_t *label, stru
     struct row_lengths row = {0};
     for (int64_t key = all->next->row; peek(all) && all->next->row == key; all->next = NULL)
         add_to_row(&row, all->next);
-    qsort(row.first, row.first_count, sizeof *row.first, compare_lengths);
+    qsort(row.first, row.first_count, sizeof *row.first, compare_i64);
     for (size_t i = 0; row.buckets.items && i < row.first_count; i++)
         ++*array_at(&row.buckets, bucket_of(row.first[i]));
     percentiles->are_known = true;

@@ -248,7 +248,7 @@ static void take_row(struct profiler_state *profiler, struct location_paths *loc
     };
     struct cost *sum = &array_at(&local->paths.extras, local->row_cell)->rows;
     cost_add(sum, &part, false);
-    sum->merged_ranks = max_i64(sum->merged_ranks, row->merged_ranks);
+    sum->merged_ranks = (uint32_t)min_i64(max_i64(sum->merged_ranks, row->merged_ranks), EVT_MAX_RANKS);
     struct path_cell *cell = &local->paths.cells.items[local->row_cell];
     cell->first_visit = min_i64(cell->first_visit, row->first_visit);
 }

@@ -42,14 +42,14 @@ enum cost_part {
 
 /* Nothing when zeroed. */
 struct cost {
-    unsigned present; /* enum cost_part */
+    unsigned present;      /* enum cost_part */
+    uint32_t merged_ranks; /* 0 unless the source had summed over ranks already */
     int64_t calls, child_calls, repaired_calls;
     int64_t inclusive, exclusive; /* nanoseconds */
     int64_t every_visit;          /* inclusive time with recursive visits counted too */
     int64_t min_visit, max_visit;
     int64_t first_visit;
-    int64_t merged_ranks;       /* 0 unless the source had summed over ranks already */
-    int64_t rank_min, rank_max; /* of the inclusive time over those ranks */
+    int64_t rank_min, rank_max; /* of the inclusive time over the merged ranks */
 };
 
 struct metric_cost {

@@ -114,7 +114,7 @@ void profiling_add_user(struct profiling *profiling, struct profile_user user)
 struct pass profiling_pass(struct profiling *profiling)
 {
     const struct pass *first = &profiling->users[0].pass;
-    return (struct pass){.needs = profiling->users[0].take_block ? first->needs : PASS_NO_MESSAGES,
+    return (struct pass){.needs = first->needs,
                          .result = profiling,
                          .part_size = sizeof(struct profiling_part),
                          .location_size = first->location_size,

@@ -310,7 +310,8 @@ static void free_location(void *location)
 
 struct pass time_profile_pass(struct time_profile *profile)
 {
-    return (struct pass){.needs = PASS_CALLS,
+    return (struct pass){.needs = PASS_CALLS | PASS_NO_MESSAGES |
+                                  (profile->by != BY_DEFAULT ? PASS_FEW_THREADS : 0),
                          .result = profile,
                          .part_size = sizeof(struct time_part),
                          .location_size = sizeof(struct timed_location),

@@ -1,6 +1,7 @@
 #include "analysis/variance/variance.h"
 
 #include "analysis/variance/findings.h"
+#include "base/order.h"
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 
@@ -29,11 +30,6 @@ static void variance_result_free(struct variance_result *result)
     array_free(&result->ranks);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void list_ranks(const struct store *store, struct variance_result *result, struct map *rows)
 {
     for (size_t i = 0; i < store->threads.count; i++) {
@@ -43,7 +39,7 @@ static void list_ranks(const struct store *store, struct variance_result *result
         int64_t overlap = max_i64(overlap_of(thread->lifetime.span, result->period), 0);
         result->thread_time += min_i64(overlap, thread->lifetime.recorded);
     }
-    array_sort(&result->ranks, ascending);
+    array_sort(&result->ranks, compare_u32);
     for (uint32_t row = 0; row < result->ranks.count; row++)
         map_put(rows, result->ranks.items[row], row);
 }

@@ -6,7 +6,7 @@
 bool name_patterns_add(struct name_patterns *patterns, const char *text, struct fault *fault)
 {
     struct name_pattern pattern = {.text = text};
-    if (*text != '=') {
+    if (*text != '=' && strpbrk(text, "\\.[]()*+?{}|^$")) {
         pattern.regex = memory_zeroed(1, sizeof *pattern.regex);
         struct fault cause = {0};
         if (!expression_compile(pattern.regex, text, &cause)) {
@@ -22,7 +22,7 @@ bool name_patterns_add(struct name_patterns *patterns, const char *text, struct 
 static bool matches(const struct name_pattern *pattern, const char *name)
 {
     if (!pattern->regex)
-        return text_equals(pattern->text + 1, name);
+        return text_equals(pattern->text + (*pattern->text == '='), name);
     if (text_equals(pattern->text, name))
         return true;
     regmatch_t match;

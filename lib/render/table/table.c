@@ -32,6 +32,13 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
         table_add_column(table, columns[i].name, columns[i].type, columns[i].flags);
 }
 
+void table_add_measure_column(struct table *table, const char *name, enum column_type type, unsigned flags)
+{
+    char *with_unit = memory_printf("%s%s", name, type == COLUMN_TIME ? "_ns" : "");
+    table_add_column(table, with_unit, type, flags);
+    free(with_unit);
+}
+
 static void add_cell(struct table *table, struct cell cell)
 {
     array_reserve(&table->cells, table->cells.count + 1);

@@ -80,6 +80,9 @@ void *table_keep(struct table *table, size_t size, void (*release)(void *));
 void table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags);
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 
+/* For a measure that the user chooses. If that is a time, the column's name gets the ending "_ns". */
+void table_add_measure_column(struct table *table, const char *name, enum column_type type, unsigned flags);
+
 void table_absent(struct table *table);
 void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);     /* absent unless finite */

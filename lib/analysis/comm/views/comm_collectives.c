@@ -29,12 +29,9 @@ static void comment(const struct view_run *run, struct collective_cost total)
     if (costs->nonblocking)
         table_remark(run->table, "nonblocking collectives are left out: %s",
                      text_count((int64_t)costs->nonblocking).text);
-    if (total.calls || costs->nonblocking)
-        return;
-    char *reason = memory_printf("the trace has no collectives whose ranks are known; %s",
-                                 advice_for(run->trace, LACKS_COLLECTIVES));
-    view_explain_lack(run, reason);
-    free(reason);
+    else if (!total.calls)
+        view_explain_lack(run, "the trace has no collectives whose ranks are known; %s",
+                          advice_for(run->trace, LACKS_COLLECTIVES));
 }
 
 bool comm_collectives_tabulate(struct view_run *run, struct fault *fault)

@@ -72,7 +72,7 @@ static void add_launchers(struct table *table, const struct gpu_summary *summary
     table_add_columns(table, &bandwidth_column, 1);
 
     for (size_t i = 0; i < summary->launchers.count; i++) {
-        const struct gpu_launcher *launcher = &summary->launchers.items[i];
+        const struct gpu_launcher *launcher = (const struct gpu_launcher *)summary->launchers.items + i;
         view_add_place(table, by, &launcher->place);
         table_text(table, launcher->region);
         if (is_split)
@@ -167,24 +167,11 @@ static void tell_idlest(struct table *table, const struct gpu_summary *summary)
         table_finding(table, "evt-metrics --view gpu-idle tells what the host does meanwhile.");
 }
 
-void gpu_explain_lack(const struct gpu_summary *summary, const struct evt_trace *trace, struct table *table)
+void gpu_explain_lack(const struct view_run *run)
 {
-    if (summary->usages.count)
-        return;
-    if (trace->flags & EVT_PROFILE)
-        table_remark(table, "this view needs a timeline, and the stream is a profile; record a trace");
-    else
-        table_remark(table, "the trace has no kernels or copies on GPU streams; %s",
-                     advice_for(trace, LACKS_GPU_WORK));
-}
-
-static void comment(const struct gpu_summary *summary, const struct evt_trace *trace, struct table *table)
-{
-    if (summary->options.by != BY_THREAD) {
-        add_findings(table, summary);
-        tell_idlest(table, summary);
-    }
-    gpu_explain_lack(summary, trace, table);
+    if (!((const struct gpu_summary *)run->result)->usages.count)
+        view_explain_lack(run, "the trace has no kernels or copies on GPU streams; %s",
+                          advice_for(run->trace, LACKS_GPU_WORK));
 }
 
 bool gpu_plan_summary(struct view_run *run, struct gpu_options options)
@@ -212,7 +199,7 @@ bool gpu_plan(struct view_run *run, struct fault *fault)
 static bool has_any_value(const struct gpu_summary *summary)
 {
     for (size_t i = 0; i < summary->launchers.count; i++)
-        if (*summary->launchers.items[i].detail)
+        if (*((const struct gpu_launcher *)summary->launchers.items)[i].detail)
             return true;
     return false;
 }
@@ -225,7 +212,11 @@ bool gpu_tabulate(struct view_run *run, struct fault *fault)
         add_launchers(run->table, summary);
     else
         add_usages(run->table, summary);
-    comment(summary, run->trace, run->table);
+    if (summary->options.by != BY_THREAD) {
+        add_findings(run->table, summary);
+        tell_idlest(run->table, summary);
+    }
+    gpu_explain_lack(run);
     if (summary->options.split_attribute && summary->usages.count && !has_any_value(summary))
         table_remark(
             run->table,

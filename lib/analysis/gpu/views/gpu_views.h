@@ -12,6 +12,6 @@ view_step gpu_plan, gpu_tabulate, gpu_idle_plan, gpu_idle_tabulate, launches_pla
 bool gpu_plan_summary(struct view_run *run, struct gpu_options options);
 
 /* If the trace has no GPU work, says how to record it with the tool that made the trace. */
-void gpu_explain_lack(const struct gpu_summary *summary, const struct evt_trace *trace, struct table *table);
+void gpu_explain_lack(const struct view_run *run);
 
 #endif

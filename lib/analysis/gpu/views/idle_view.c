@@ -26,8 +26,9 @@ static void tell_main_cause(const struct gpu_summary *summary, struct table *tab
     int64_t times[IDLE_CAUSE_COUNT] = {0};
     double idle = 0, span = 0;
     size_t worst = 0;
+    const struct gpu_idleness *rows = summary->idleness.items;
     for (size_t i = 0; i < summary->idleness.count; i++)
-        times[summary->idleness.items[i].cause] += summary->idleness.items[i].time;
+        times[rows[i].cause] += rows[i].time;
     for (size_t i = 0; i < summary->usages.count; i++)
         span += (double)summary->usages.items[i].span;
     for (size_t cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
@@ -70,6 +71,6 @@ bool gpu_idle_tabulate(struct view_run *run, struct fault *fault)
     }
     if (summary->usages.count)
         tell_main_cause(summary, table);
-    gpu_explain_lack(summary, run->trace, table);
+    gpu_explain_lack(run);
     return true;
 }

@@ -52,6 +52,6 @@ bool launches_tabulate(struct view_run *run, struct fault *fault)
         table_remark(
             table,
             "the trace has GPU work but not the calls that launched it; record the runtime's calls too");
-    gpu_explain_lack(summary, run->trace, table);
+    gpu_explain_lack(run);
     return true;
 }

@@ -78,11 +78,8 @@ bool steps_tabulate(struct view_run *run, struct fault *fault)
     if (own->steps.pattern)
         table_finding(run->table, "The trace marks no steps. These are the phases that repeat around %s.",
                       run->trace->regions.items[own->pattern.search.best.region].name);
-    if (!own->steps.list.count) {
-        char *reason = memory_printf("the trace has no steps, marked loops or repeating phase; %s",
-                                     advice_for(run->trace, LACKS_STEPS));
-        view_explain_lack(run, reason);
-        free(reason);
-    }
+    if (!own->steps.list.count)
+        view_explain_lack(run, "the trace has no steps, marked loops or repeating phase; %s",
+                          advice_for(run->trace, LACKS_STEPS));
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/profile/views/cct_report.h"
 
-enum { MAX_INDENT = 40 };
+enum { MAX_INDENT = 40, NAMES_AHEAD = 4 };
 
 static enum column_type cct_column_type(const struct cct *cct)
 {
@@ -19,13 +19,6 @@ struct number_text cct_readable(const struct cct *cct, amount value)
         return text_duration(real);
     struct evt_value number = cct_value(cct, value);
     return number.type == EVT_INTEGER ? text_count(number.bits) : text_real(real);
-}
-
-static void add_measure_column(const struct cct *cct, struct table *table, const char *name, unsigned flags)
-{
-    char *whole = memory_printf("%s%s", name, cct->unit == CCT_NANOSECONDS ? "_ns" : "");
-    table_add_column(table, whole, cct_column_type(cct), flags);
-    free(whole);
 }
 
 static void add_columns(const struct cct *cct, bool shows_paths, struct table *table)
@@ -46,13 +39,13 @@ static void add_columns(const struct cct *cct, bool shows_paths, struct table *t
     static const char *const spreads[] = {"rank_min",           "rank_mean",           "rank_max",
                                           "rank_min_exclusive", "rank_mean_exclusive", "rank_max_exclusive"};
     table_add_columns(table, first, COUNT_OF(first));
-    add_measure_column(cct, table, "inclusive", COLUMN_SPARSE);
-    add_measure_column(cct, table, "exclusive", COLUMN_SPARSE);
+    table_add_measure_column(table, "inclusive", cct_column_type(cct), COLUMN_SPARSE);
+    table_add_measure_column(table, "exclusive", cct_column_type(cct), COLUMN_SPARSE);
     table_add_column(table, "share", COLUMN_FRACTION, COLUMN_BAR);
     for (size_t i = 0; i < COUNT_OF(spreads); i++)
-        add_measure_column(cct, table, spreads[i],
-                           i < 3 && cct->ranks > 1 && !cct->is_inverted ? COLUMN_SPARSE
-                                                                        : COLUMN_MACHINE_ONLY);
+        table_add_measure_column(table, spreads[i], cct_column_type(cct),
+                                 i < 3 && cct->ranks > 1 && !cct->is_inverted ? COLUMN_SPARSE
+                                                                              : COLUMN_MACHINE_ONLY);
     table_add_columns(table, last, COUNT_OF(last));
     table_add_column(table, "site", COLUMN_TEXT, shows_paths ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY);
     table_add_column(table, "path", COLUMN_TEXT, shows_paths ? 0 : COLUMN_MACHINE_ONLY);
@@ -120,6 +113,8 @@ static void add_row(void *context, size_t row, struct table *table)
     const struct cct *cct = rows->cct;
     uint32_t index = (uint32_t)row;
     const struct cct_node *node = &cct->nodes.items[index];
+    if (row + NAMES_AHEAD < cct->nodes.count)
+        __builtin_prefetch(node[NAMES_AHEAD].name);
     table_integer(table, index);
     table_integer_if(table, node->parent != EVT_NONE, node->parent);
     table_integer(table, node->depth);

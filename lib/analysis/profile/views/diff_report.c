@@ -94,19 +94,11 @@ static struct number_text shown(const struct comparison *comparison, double valu
     return readable(value, type_of(comparison));
 }
 
-static void add_value_column(const struct comparison *comparison, struct table *table, const char *name,
-                             unsigned flags)
-{
-    char *whole = memory_printf("%s%s", name, comparison->measures_time ? "_ns" : "");
-    table_add_column(table, whole, type_of(comparison), flags);
-    free(whole);
-}
-
 static void add_verdict_columns(const struct diff *diff, struct table *table)
 {
     if (!diff->gate)
         return;
-    add_value_column(&diff->comparison, table, "limit", 0);
+    table_add_measure_column(table, "limit", type_of(&diff->comparison), 0);
     table_add_column(table, "verdict", COLUMN_TEXT, COLUMN_STAYS);
 }
 
@@ -237,9 +229,9 @@ static bool list_pair(struct view_run *run, struct fault *fault)
     const struct comparison *comparison = &diff->comparison;
     struct table *table = run->table;
     add_name_columns(comparison, table);
-    add_value_column(comparison, table, "base", 0);
-    add_value_column(comparison, table, "new", 0);
-    add_value_column(comparison, table, "difference", 0);
+    table_add_measure_column(table, "base", type_of(comparison), 0);
+    table_add_measure_column(table, "new", type_of(comparison), 0);
+    table_add_measure_column(table, "difference", type_of(comparison), 0);
     table_add_columns(table, columns, COUNT_OF(columns));
     add_verdict_columns(diff, table);
 
@@ -325,7 +317,8 @@ static bool list_scaling(struct view_run *run, struct fault *fault)
     add_name_columns(comparison, table);
     table_add_column(table, "run", COLUMN_TEXT, 0);
     table_add_column(table, "ranks", COLUMN_COUNT, 0);
-    add_value_column(comparison, table, comparison->measures_time ? "time" : "value", COLUMN_BAR);
+    table_add_measure_column(table, comparison->measures_time ? "time" : "value", type_of(comparison),
+                             COLUMN_BAR);
     table_add_columns(table, columns, COUNT_OF(columns));
     for (enum factor factor = GLOBAL; factor < FACTOR_COUNT; factor++)
         table_add_column(table, factor_names[factor], COLUMN_FRACTION, COLUMN_MACHINE_ONLY);

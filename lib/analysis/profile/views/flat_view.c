@@ -195,9 +195,7 @@ static void add_amount(struct table *table, bool present, amount value)
 void flat_add_measure_column(const struct flat_profile *flat, const char *name, unsigned flags,
                              struct table *table)
 {
-    char *with_unit = memory_printf("%s%s", name, flat->measures_time ? "_ns" : "");
-    table_add_column(table, with_unit, flat->measures_time ? COLUMN_TIME : COLUMN_REAL, flags);
-    free(with_unit);
+    table_add_measure_column(table, name, flat->measures_time ? COLUMN_TIME : COLUMN_REAL, flags);
 }
 
 static void add_spread_columns(const struct layout *layout)
@@ -262,6 +260,7 @@ static void add_row(void *context, size_t index, struct table *table)
     const struct flat_profile *flat = layout->flat;
     const struct flat_row *row =
         flat_row_at(flat, layout->shown.count ? layout->shown.items[index].index : index);
+    flat_expect_row(flat, index + FLAT_ROWS_AHEAD);
     view_add_place(table, flat->options.by, &row->place);
     table_name(table, row->name);
     if (flat->options.key == FLAT_SITE)

@@ -108,6 +108,8 @@ static void add_row(void *context, size_t index, struct table *table)
     const struct imbalance *imbalance = context;
     const struct flat_profile *flat = imbalance->flat;
     const struct flat_row *row = &flat->rows.items[imbalance->order.items[index].index];
+    if (index + FLAT_ROWS_AHEAD < imbalance->order.count)
+        flat_expect_row(flat, imbalance->order.items[index + FLAT_ROWS_AHEAD].index);
     struct spread spread = flat_spread_of(flat, row);
     enum view_by by = flat->options.spread_by;
     bool blames = is_work(flat, row);
@@ -140,6 +142,7 @@ static void add_rows(const struct flat_profile *flat, struct table *table)
     bool has_waiting = false;
     for (uint32_t i = 0; i < flat->rows.count; i++) {
         const struct flat_row *row = &rows[i];
+        flat_expect_row(flat, i + FLAT_ROWS_AHEAD);
         struct spread spread = flat_spread_of(flat, row);
         if (row->category == EVT_CLASS_SUMMARY || !(spread.max > 0) ||
             (flat->options.adds_outside_sites && row->site))
