@@ -8,6 +8,7 @@
  * beyond the mean of fifteen others. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -72,6 +73,15 @@ static void end_stretch(void)
     *(longest_held > lead ? &locked : &uneven) += longest_held > lead ? longest_held : lead;
     shared += all_threads;
     all_threads = busiest_thread = 0;
+}
+
+/* On one CPU all threads get an equal share of the time, as they would on sixteen. On a few CPUs they do not.
+ */
+__attribute__((constructor)) static void keep_to_one_cpu(void)
+{
+    cpu_set_t cpus = {0};
+    CPU_SET((size_t)sched_getcpu(), &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 __attribute__((destructor)) static void report(void)
