@@ -27,8 +27,10 @@
 enum { JOBS = 16, LOCK_BITS = 16 };
 
 static _Atomic int64_t time_by_lock[1 << LOCK_BITS], all_threads, busiest_thread;
+static _Atomic int64_t holds;
 static atomic_int other_threads;
 static int64_t stretch_start, shared, locked, uneven;
+static int64_t reading_cost = INT32_MAX; /* of a clock; it is taken out of all times */
 
 /* Locks are released in the opposite order to that in which they were taken. */
 static _Thread_local int64_t locked_since[JOBS];
@@ -49,8 +51,10 @@ static void begin_holding(void)
 static void end_holding(uint64_t lock)
 {
     int64_t held = cpu_time(CLOCK_THREAD_CPUTIME_ID) - locked_since[--depth % JOBS];
-    if (other_threads)
-        time_by_lock[lock * 0x9e3779b97f4a7c15U >> (64 - LOCK_BITS)] += held;
+    if (!other_threads)
+        return;
+    time_by_lock[lock * 0x9e3779b97f4a7c15U >> (64 - LOCK_BITS)] += held - reading_cost;
+    holds++;
 }
 
 static void count_thread(int64_t time)
@@ -77,16 +81,21 @@ static void end_stretch(void)
 
 /* On one CPU all threads get an equal share of the time, as they would on sixteen. On a few CPUs they do not.
  */
-__attribute__((constructor)) static void keep_to_one_cpu(void)
+__attribute__((constructor)) static void prepare(void)
 {
     cpu_set_t cpus = {0};
     CPU_SET((size_t)sched_getcpu(), &cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);
+    for (int i = 0; i < 100; i++) {
+        int64_t start = cpu_time(CLOCK_THREAD_CPUTIME_ID), cost = cpu_time(CLOCK_THREAD_CPUTIME_ID) - start;
+        reading_cost = cost < reading_cost ? cost : reading_cost;
+    }
 }
 
 __attribute__((destructor)) static void report(void)
 {
     double all = (double)cpu_time(CLOCK_PROCESS_CPUTIME_ID), alone = all - (double)shared;
+    all -= (double)(2 * holds * reading_cost);
     const char *path = getenv("SERIAL_SHARE");
     FILE *file = path ? fopen(path, "w") : NULL;
     if (!file)
