@@ -4,32 +4,33 @@
 
 #include "evt/trace.h"
 
-/* Nodes 0 to 2 are the roots of the three enum evt_row_form, and have no region. A timeline uses only the
+/* Nodes 0 to 2 are the roots, one for each enum evt_row_form. They have no region. A timeline uses only the
  * first. */
 enum { TREE_ROOTS = 3 };
 
 struct tree_node {
     uint32_t parent; /* always a lower index */
     uint32_t row;
-    uint32_t region; /* with `keeps_regions`; else any region of the row */
-    uint32_t depth;  /* 1 below a root */
+    uint32_t region; /* without `keeps_regions`, this is any one region of the row */
+    uint32_t depth;  /* the children of a root have depth 1 */
     uint8_t form;    /* an enum evt_row_form */
     bool recursive;  /* an ancestor has the same row, so its inclusive values are already counted there */
 };
 
-/* Empty when zeroed. Indices depend on the order of blocks: sort by name for output. */
+/* Empty when zeroed. The indices of nodes depend on the order of blocks, so sort by name for output. */
 struct call_tree {
-    bool keeps_regions; /* set beforehand to keep apart regions of one name, as by file or call site */
+    /* Set it beforehand to keep regions of one name apart if they differ, as in their file or call site. */
+    bool keeps_regions;
     ARRAY(struct tree_node) nodes;
     ARRAY(uint32_t) metrics; /* the counters that are charged to calls, as they turn up */
     struct map children;
     ARRAY(bool) row_is_used;
 };
 
-/* Makes the roots, if they are not there. The other functions do so themselves. */
+/* Makes the roots if they are not there yet. The other functions do this themselves. */
 void call_tree_plant(struct call_tree *tree);
 
-/* The child of a node for a region, which is made if need be. */
+/* Returns the child of a node for a region, and makes it if it is new. */
 uint32_t call_tree_child(struct call_tree *tree, const struct evt_trace *trace, uint32_t parent,
                          uint32_t region);
 

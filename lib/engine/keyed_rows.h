@@ -7,7 +7,7 @@
 
 #include "base/interner.h"
 
-/* Its numbers must mean the same on all threads, as the trace's ids do. */
+/* The numbers of a key must mean the same on all threads, as the ids of the trace do. */
 struct row_key {
     uint32_t first, second, third, fourth;
 };
@@ -20,7 +20,8 @@ struct keyed_rows {
     struct interner keys;
 };
 
-/* A new row is zeroed. The address holds until the next one is made. */
+/* Returns the row with this key, which is zeroed if it is new. Its address is valid until another row is
+ * made. */
 void *keyed_row(struct keyed_rows *rows, struct row_key key, size_t row_size);
 
 /* Copies the rows whose keys are new, and calls `add` for the others. */
@@ -30,7 +31,7 @@ void keyed_rows_fold(struct keyed_rows *rows, const struct keyed_rows *from,
 /* After this, rows can no longer be found by key. */
 void keyed_rows_sort(struct keyed_rows *rows, int (*compare)(const void *a, const void *b));
 
-/* Takes a struct keyed_rows, and so can release a pass's part or a view's result. */
+/* Takes a struct keyed_rows, so it can release the part of a pass or the result of a view. */
 void keyed_rows_free(void *keyed_rows);
 
 #endif

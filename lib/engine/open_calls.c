@@ -1,7 +1,8 @@
 #include "engine/open_calls.h"
 
-/* A chain of calls that have not been seen before gets neighbouring nodes. Trying the next node first lets
- * the processor run ahead along a deep stack, where each lookup would wait for the one before. */
+/* When a chain of new calls is added to the tree, its nodes become neighbours. Trying the next node first
+ * therefore lets the processor run ahead along a deep stack, where each lookup would wait for the one
+ * before. */
 static uint32_t path_within(void *context, const struct visit *visit, uint32_t parent,
                             const struct call *call)
 {

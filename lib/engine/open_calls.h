@@ -1,5 +1,6 @@
-/* More ways for a pass with PASS_CALLS to ask which calls were open: as paths, record by record, or with
- * values of its own that are larger than a tag. */
+/* More ways for a pass with PASS_CALLS to learn about the open calls. It can have tags or paths made only for
+ * the calls that it asks about, follow the innermost call record by record, or keep values that are larger
+ * than a tag. */
 #ifndef EVT_ENGINE_OPEN_CALLS_H
 #define EVT_ENGINE_OPEN_CALLS_H
 
@@ -9,7 +10,7 @@
 /* Works out the tag of a call from that of its caller, which is 0 outside any call. It must not return 0. */
 typedef uint32_t tag_maker(void *context, const struct visit *visit, uint32_t outer, const struct call *call);
 
-/* The tag of a call, which is made now, with those of its callers, unless it was asked for before. */
+/* Returns the tag of a call. If the call or its callers have no tags yet, they are made now. */
 static inline uint32_t lazy_tag_of(const struct visit *visit, uint32_t call, tag_maker *make, void *context)
 {
     const struct call *calls = visit->calls->calls;
@@ -52,7 +53,7 @@ static inline struct call_cursor call_cursor_start(const struct block_calls *cal
     return (struct call_cursor){calls->calls, calls->first_new - 1, calls->first_new};
 }
 
-/* Written without a branch, since enters and leaves are equally likely. */
+/* Moves the cursor past a record. It has no branch, because enters and leaves are equally likely. */
 static inline void call_cursor_pass(struct call_cursor *cursor, const struct evt_record *record)
 {
     uint32_t opens = evt_opens(record->kind), closes = evt_closes(record->kind);
@@ -61,8 +62,9 @@ static inline void call_cursor_pass(struct call_cursor *cursor, const struct evt
     cursor->next += opens;
 }
 
-/* A value for each call, which starts zeroed and lasts until the call ends. Keep one of these in a location's
- * state, and prepare and keep it around every block. Empty when zeroed. */
+/* Gives each call a value, which starts zeroed and lasts until the call ends. Put one of these into the state
+ * of a location. Call call_values_prepare before each block, and call_values_keep after it. Empty when
+ * zeroed. */
 struct call_values {
     size_t size;
     const struct block_calls *calls;
@@ -70,7 +72,7 @@ struct call_values {
     ARRAY(char) by_depth; /* of the calls that were open before the block; depth 0 is outside any call */
 };
 
-/* `room` is the thread's, and holds the values of the block's new calls. */
+/* `room` is memory of the thread, which will hold the values of the block's new calls. */
 void call_values_prepare(struct call_values *values, const struct block_calls *calls, size_t size,
                          struct bytes *room);
 void call_values_keep(struct call_values *values);

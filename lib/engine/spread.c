@@ -2,7 +2,8 @@
 
 enum { WAITING_MEMORY = 3 << 20, KEY_WORDS = 3 };
 
-/* Sorting by location too fixes the order in which a rank's sums are added, and so their rounding. */
+/* An item of the sorter. Sorting by location as well fixes the order in which a rank's sums are added, and
+ * with it their rounding. */
 struct item {
     int64_t member, rank, thread;
     struct place place;
@@ -42,7 +43,7 @@ void spread_sums_free(struct spread_sums *sums)
     array_free(&sums->positions);
 }
 
-/* Offers the latest member to a top that has seen `count` others. */
+/* Enters the latest member among the top ones if its value is high enough. `count` members came before it. */
 static void offer_to_top(const struct spreader *spreader, struct spread_top *top, size_t count, double value)
 {
     uint32_t member = (uint32_t)spreader->members.count - 1;
@@ -100,7 +101,7 @@ bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, s
     enum step step = STEP_END;
     const void *next;
     size_t size;
-    size_t ranks = 0; /* of the member */
+    size_t ranks = 0; /* how many ranks the member has */
     int64_t rank = EVT_UNKNOWN;
     while (spreader->waiting && (step = sorter_next(spreader->waiting, &next, &size, fault)) == STEP_ITEM) {
         const struct item *item = next;

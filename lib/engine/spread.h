@@ -1,8 +1,9 @@
-/* For many keys, such as regions or call paths: the least and the most that any one rank sums to.
+/* Finds the least and the most that any one rank has, for each of many keys, such as regions or call paths.
  *
- * Each thread adds up a location in its own sums, and hands them to the spreader that all share. A rank's
- * locations can end at any time, so they wait in the spill sorter, and memory does not grow with the number
- * of ranks. Keys are small numbers that mean the same on all threads, such as rows of the trace. */
+ * Each thread adds up a location in its own sums, and hands them to a spreader that all threads share. The
+ * locations of a rank can end at any time, so their sums wait in the spill sorter, and memory does not grow
+ * with the number of ranks. Keys are small numbers that mean the same on all threads, such as rows of the
+ * trace. */
 #ifndef EVT_ENGINE_SPREAD_H
 #define EVT_ENGINE_SPREAD_H
 
@@ -11,17 +12,18 @@
 
 enum { SPREAD_VALUES = 3, SPREAD_TOP = 3, SPREAD_BATCH = 1024 };
 
-/* Over the ranks that have the key. */
+/* The extremes of each value over the ranks that have the key. */
 struct spread_range {
     uint32_t ranks;
     double least[SPREAD_VALUES], most[SPREAD_VALUES];
 };
 
-/* The ranks with the most of one value, the largest first; of equal ones, the lowest. */
+/* The ranks that have the most of one value, the largest first. Among equal values the lower rank comes
+ * first. */
 struct spread_top {
     uint32_t members[SPREAD_TOP];
     double values[SPREAD_TOP];
-    double sum; /* over all of them */
+    double sum; /* the sum over all ranks, not only these */
 };
 
 struct keyed_sums {
@@ -37,22 +39,25 @@ struct spread_sums {
 
 /* Ready when zeroed. */
 struct spreader {
-    /* Set beforehand to compare threads, devices or hosts instead of ranks. A host has the mean of its ranks.
-     */
+    /* Set this beforehand to compare threads, devices or hosts instead of ranks. Whatever is compared is
+     * called a member. The value of a host is the mean of its ranks. */
     enum view_by by;
-    unsigned top_value; /* set before finishing to find the top ranks: 1 + the index of their value */
+    /* To find the top ranks, set this before finishing to 1 plus the index of the value to compare. */
+    unsigned top_value;
 
-    /* Once finished. */
-    size_t all_ranks; /* with those that have no key */
+    /* These are known once the spreader has finished. */
+    size_t all_ranks; /* including the ranks that have no key */
     ARRAY(struct spread_range) ranges;
-    ARRAY(struct spread_top) tops; /* by key; as many of its members hold as the key has ranks */
+    /* By key; a key with fewer ranks than SPREAD_TOP uses only as many entries. */
+    ARRAY(struct spread_top) tops;
     ARRAY(struct place) members;
 
     pthread_mutex_t lock;
     struct sorter *waiting;
 };
 
-/* The key's SPREAD_VALUES values, to add to. They belong to the location of the next flush. */
+/* Returns the key's SPREAD_VALUES values, for the caller to add to. They will count for the location that is
+ * named in the next flush. */
 static inline double *spread_values(struct spread_sums *sums, uint32_t key)
 {
     uint32_t *position = array_at(&sums->positions, key);
@@ -77,7 +82,7 @@ void spread_sums_free(struct spread_sums *sums);
 
 bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, struct fault *fault);
 
-/* Zeroed for a key that no rank has. */
+/* The range is zeroed for a key that no rank has. */
 struct spread_range spread_of(const struct spreader *spreader, uint32_t key);
 
 /* The least value, where ranks without the key count as 0. */

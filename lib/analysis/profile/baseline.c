@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "engine/call_site.h"
 
-/* For the caller to free. */
+/* The text as a baseline may show it. The caller frees it. */
 static char *shareable(const struct baseline *baseline, const char *text)
 {
     return baseline->keeps_origin ? memory_printf("%s", text) : without_home_paths(text);
@@ -52,7 +52,8 @@ static uint32_t copy_communicator(const struct baseline *baseline, const struct 
                                   uint32_t id)
 {
     struct evt_communicator communicator = source->communicators.items[id];
-    char *name = shareable(baseline, communicator.name); /* that of a file's ranks may be its path */
+    /* The communicator of a file may be named after the file's path. */
+    char *name = shareable(baseline, communicator.name);
     communicator.name = name;
     uint32_t copy = evt_define_communicator(baseline->trace, &communicator);
     free(name);
@@ -123,7 +124,7 @@ static void copy_stage(const struct baseline *baseline, const char *stage)
     free(copy);
 }
 
-/* Any other key may hold anything. */
+/* Only these keys are known to be harmless. Any other one may hold private things. */
 static bool is_shareable_key(const char *key)
 {
     static const char *const keys[] = {

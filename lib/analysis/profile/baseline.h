@@ -1,5 +1,7 @@
-/* Inside the reduction: the definitions of a profile stream. They are copies of the source's that no longer
- * tell who ran the program, where, or with which arguments. Any thread may ask for them. */
+/* The definitions of a profile stream. Private to reduce.c.
+ *
+ * They are copies of the source's definitions that no longer tell who ran the program, where, or with which
+ * arguments. Any thread may ask for them. */
 #ifndef EVT_ANALYSIS_PROFILE_BASELINE_H
 #define EVT_ANALYSIS_PROFILE_BASELINE_H
 
@@ -7,18 +9,18 @@
 
 /* Set the first two members, and zero the rest. */
 struct baseline {
-    struct evt_trace *trace; /* a new one */
+    struct evt_trace *trace; /* a new trace, which receives the copies */
     bool keeps_origin;
 
     pthread_mutex_t lock;
-    ARRAY(uint32_t) ids[EVT_TABLE_COUNT]; /* by the source's */
+    ARRAY(uint32_t) ids[EVT_TABLE_COUNT]; /* the id of each copy, by the id in the source */
     size_t locations_copied, stages_copied, metadata_copied;
 };
 
 /* Copies the source's new flags, stages, metadata and locations. Locations keep their ids. */
 void baseline_update(struct baseline *baseline, const struct evt_trace *source);
 
-/* The copy of a region, counter, communicator or path. EVT_NONE stays as it is. */
+/* Returns the id of the copy of a region, counter, communicator or path. EVT_NONE stays as it is. */
 uint32_t baseline_id(struct baseline *baseline, const struct evt_trace *source, enum evt_table table,
                      uint32_t id);
 

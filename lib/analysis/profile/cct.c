@@ -15,7 +15,7 @@ struct node_sum {
 /* Calls and samples are summed apart, as it is known only at the end which of them the tree shows. */
 enum source { FROM_CALLS, FROM_SAMPLES, SOURCE_COUNT };
 
-/* An ARRAY with a name, by node of the shared tree. */
+/* An ARRAY with a name. It has a sum for each node of the shared tree. */
 struct node_sums {
     struct node_sum *items;
     size_t count, capacity;
@@ -24,7 +24,8 @@ struct node_sums {
 /* What all threads share until the nodes are made. */
 struct cct_making {
     pthread_mutex_t lock;
-    /* Its nodes hold labels: that of the name as their row, and that of the name and site as their region. */
+    /* The nodes of this tree hold labels. A node's `row` is the label of its name, and its `region` is the
+     * label of its name and site together. */
     struct call_tree tree;
     struct spreader spreaders[SOURCE_COUNT];
     struct node_sums sums[SOURCE_COUNT];
@@ -35,7 +36,7 @@ struct cct_making {
 struct target {
     uint32_t node;     /* 0 until it is known, and EVT_NONE for a path that is left out */
     uint32_t children; /* the node that takes its children */
-    uint32_t frames;   /* how many of the nodes above it are callers that its site names, and no regions */
+    uint32_t frames;   /* how many nodes above it stand for the callers in its call stack */
 };
 
 /* One thread's part. */
@@ -76,7 +77,8 @@ static uint32_t child_for_region(const struct visit *visit, uint32_t parent, con
     return shared_child(visit, parent, name, is_outside ? row_labels_add_region(labels, region, true) : name);
 }
 
-/* The functions of a call stack go between the region and the one around it. */
+/* Where a region's site is a call stack, its functions become nodes between the region and the one around
+ * it. */
 static struct target target_below(const struct visit *visit, uint32_t parent, const char *parent_name,
                                   const struct evt_region *region)
 {
@@ -95,7 +97,8 @@ static struct target target_below(const struct visit *visit, uint32_t parent, co
     return target;
 }
 
-/* Asynchronous intervals run beside a thread's calls. As summaries, they stay out of the total. */
+/* Asynchronous intervals run beside a thread's calls. They are treated as summaries, which keeps them out of
+ * the total. */
 static struct target target_aside(const struct visit *visit, uint32_t parent, const char *name)
 {
     uint32_t label = row_labels_add(&((struct cct *)visit->result)->labels,
@@ -104,9 +107,10 @@ static struct target target_aside(const struct visit *visit, uint32_t parent, co
     return (struct target){.node = node, .children = node};
 }
 
-/* Work on a GPU stream counts as if no summary lay around it. A summary that repeats a host's annotation is
- * left out, as its node would be the host's, whose time it would double. The parent must have been asked for.
- */
+/* Finds where a path belongs. This must already have been done for its parent.
+ *
+ * Work on a GPU stream counts as if no summary lay around it. A summary that repeats an annotation of the
+ * host is left out, because it would share the host's node and double its time. */
 static struct target target_of_path(const struct visit *visit, const struct location_profile *profile,
                                     uint32_t index)
 {
@@ -290,7 +294,8 @@ static bool check_metric(const struct cct *cct, struct fault *fault)
     return known_names_check(known, "metric", cct->metric, fault);
 }
 
-/* The nodes with values and their ancestors; flat rows only where there is nothing better. */
+/* Marks the nodes that have values, and their ancestors. Flat rows are chosen only if there are no call
+ * paths. The caller frees the array. */
 static bool *choose_nodes(const struct call_tree *tree, const struct node_sums *sums, enum evt_row_form *form)
 {
     bool *chosen = memory_zeroed(max_size(tree->nodes.count, TREE_ROOTS), sizeof *chosen);

@@ -12,18 +12,21 @@ enum { CCT_INCLUSIVE, CCT_EXCLUSIVE, CCT_CALLS };
 
 struct cct_node {
     const char *name; /* borrowed from the trace or the tree's labels */
-    const char *site; /* the calls around time outside calls, or "(async)"; else NULL */
+    /* For time outside calls, the two calls around it; "(async)" for an asynchronous interval; or else
+     * NULL. */
+    const char *site;
     enum evt_class category;
     uint32_t parent; /* a lower index, or EVT_NONE */
     uint32_t depth;  /* 0 for a root */
     bool recursive;
-    struct cost cost;            /* for its calls and visits */
-    struct metric_cost measured; /* in the tree's measure */
+    struct cost cost;            /* only the calls and the lengths of visits are used */
+    struct metric_cost measured; /* the values of the metric that the tree measures */
     struct spread_range range;
     unsigned ranged; /* a bit for each value of the range that is known */
 
-    /* What pictures go by. These are known even where the source has only inclusive or exclusive values. */
-    amount weight; /* with all that is below it, pruned or not */
+    /* Pictures are drawn from these two. They are known even if the source has only inclusive or only
+     * exclusive values. */
+    amount weight; /* includes everything below the node, even if that was pruned */
     amount own;    /* the part of the weight that no remaining child has */
 };
 
@@ -34,34 +37,35 @@ struct cct {
     ARRAY(struct cct_node) nodes;
     const char *metric; /* borrowed; "time", "calls", "samples" or a counter's name */
     enum cct_unit unit;
-    enum evt_row_form form; /* the least complete that went into it */
+    enum evt_row_form form; /* the least complete form of row that the tree was made from */
     bool is_sampled, is_inverted;
     amount total; /* the weight of all roots, without summary regions */
     size_t ranks;
-    size_t pruned; /* branches */
+    size_t pruned; /* how many branches were cut off */
     struct run_time run_time;
     struct row_labels labels;
     struct profiling profiling;
     struct cct_making *making;
 };
 
-/* The pass that fills an empty tree. A NULL metric is time, and one that the trace lacks is a usage error. */
+/* The pass that fills an empty tree. A NULL metric means time. A metric that the trace lacks is a usage
+ * error. */
 struct pass cct_pass(const char *metric, struct cct *cct);
 
 /* Lets a pass that profiles for another analysis fill the tree too, which saves profiling twice. It sets
  * `keeps_regions` for both. */
 void cct_join(const char *metric, struct cct *cct, struct profiling *profiling);
 
-/* Runs that pass alone, and also finds the run time. */
+/* Runs cct_pass alone, and also finds the run time. */
 bool cct_read(struct feed *feed, const char *metric, struct cct *cct, struct fault *fault);
 
-/* The levels of a tree that is bottom up. */
+/* A bottom-up tree has at most this many levels. */
 enum { CCT_MAX_CALLERS = 256 };
 
-/* Zeroed: the whole tree from its roots, heaviest first. */
+/* When this is zeroed, it asks for the whole tree from its roots, with the heaviest branches first. */
 struct cct_shape {
-    uint64_t depth;     /* the levels to keep */
-    double min_percent; /* of the total, for a branch to stay */
+    uint64_t depth;     /* how many levels to keep, or 0 for all */
+    double min_percent; /* the share of the total that a branch needs in order to stay */
     bool bottom_up;     /* every region is a root, and its callers are below it */
     enum cct_order { CCT_BY_WEIGHT, CCT_BY_FIRST_VISIT, CCT_BY_NAME } order;
 };
@@ -75,7 +79,7 @@ const char *cct_path(const struct cct *cct, uint32_t node, struct path_text *pat
 struct evt_value cct_value(const struct cct *cct, amount value);
 double cct_real(const struct cct *cct, amount value);
 
-/* The fraction of the total; NAN for a summary region or without a total. */
+/* The value as a fraction of the total. It is NAN for a summary region, or if there is no total. */
 double cct_share(const struct cct *cct, const struct cct_node *node, amount value);
 void cct_free(struct cct *cct);
 

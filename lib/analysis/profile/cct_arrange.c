@@ -21,7 +21,8 @@ struct inversion {
     struct interner children;
 };
 
-/* A node's weight is all that climbs through it. */
+/* Moves a climber up by one caller. The weight of an inverted node is the sum of all that climb through
+ * it. */
 static void climb(struct inversion *inversion, struct climber *climber, uint32_t depth)
 {
     const struct cct_node *source = &inversion->tree->nodes.items[climber->source];
@@ -42,7 +43,7 @@ static void climb(struct inversion *inversion, struct climber *climber, uint32_t
     climber->caller = caller->parent;
 }
 
-/* A level at a time, so that branches which will be pruned stop growing. */
+/* This works on one level at a time, so that branches which will be pruned stop growing early. */
 static void invert(struct cct *cct, const struct cct_shape *shape)
 {
     struct inversion inversion = {.tree = cct};
@@ -89,7 +90,8 @@ static uint64_t key_of(const struct cct_node *node, enum cct_order how)
     return how == CCT_BY_FIRST_VISIT ? ~order_falling(node->cost.first_visit) : 0;
 }
 
-/* The nodes that have a size, by parent, and then as asked with summaries last. */
+/* Sorts the nodes that remain by their parent. Siblings come in the order that was asked for, with summaries
+ * last. */
 static struct order sort_siblings(const struct cct *cct, enum cct_order how, const uint32_t *sizes)
 {
     const struct cct_node *nodes = cct->nodes.items;
@@ -107,7 +109,8 @@ static struct order sort_siblings(const struct cct *cct, enum cct_order how, con
     return order;
 }
 
-/* By node: the size of its subtree once pruned, which is 0 if it goes itself. Sets what remains its own. */
+/* Returns the number of nodes that remain in each node's subtree, which is 0 if the node itself is pruned. It
+ * also gives the weight of pruned children to their parent's `own`. */
 static uint32_t *prune(struct cct *cct, const struct cct_shape *shape)
 {
     struct cct_node *nodes = cct->nodes.items;
@@ -128,7 +131,8 @@ static uint32_t *prune(struct cct *cct, const struct cct_shape *shape)
     return sizes;
 }
 
-/* Siblings are adjacent in `sorted`, and come after their parent, which has its place by then. */
+/* Siblings are next to each other in `sorted`, and they come after their parent, so its place is known by
+ * then. */
 static void place_nodes(struct cct *cct, const struct order *sorted, const uint32_t *sizes)
 {
     struct cct_node *nodes = cct->nodes.items;

@@ -15,8 +15,9 @@ static const char *kept(struct comparison *comparison, const char *text)
     return text ? arena_copy(&comparison->names, text, strlen(text)) : NULL;
 }
 
-/* Paths are told apart by their names one by one, as a name may hold the separator of their text. A baseline
- * has no home paths in its names, so they tell nothing apart. */
+/* Finds or makes the entry for a name below a parent entry. Paths are compared name by name and not as text,
+ * because a name may contain the separator. Home folders are ignored, because a baseline does not have
+ * them. */
 static uint32_t entry_of(struct comparison *comparison, uint32_t parent, const struct row_label *label,
                          const char *text)
 {
@@ -53,8 +54,8 @@ static void set_run_time(struct compared_run *run, const struct run_time *time, 
                        !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
 }
 
-/* The root that stands for the program itself is no call. A trace does not have it, and its name changes with
- * that of the executable, so only its own time is compared. */
+/* Score-P's profiles have a root that stands for the program itself and is not a call. A trace does not have
+ * it, and its name changes with that of the executable, so only its own time is compared. */
 static void add_program(struct comparison *comparison, struct compared_run *run, double own)
 {
     uint32_t entry =
@@ -62,7 +63,7 @@ static void add_program(struct comparison *comparison, struct compared_run *run,
     add_value(run, entry, own, &(struct cost){0});
 }
 
-/* The name of that root, or NULL if there is none or a function shares its row. */
+/* The name of that root. It is NULL if there is no such root, or if a function has the same name. */
 static const char *program_row(const struct evt_trace *trace)
 {
     const char *program = evt_find_metadata(trace, EVT_NONE, KEY_PROGRAM_REGION);
@@ -102,8 +103,8 @@ static bool add_regions(struct comparison *comparison, struct compared_run *run,
                                    .spreads = SPREADS_NONE};
     struct flat_profile flat = {0};
     bool done = flat_profile_of(feed, &options, &flat, fault);
-    /* A profile that is merged over ranks measures inclusive values unasked, but may have exclusive times
-     * too. */
+    /* A profile that was summed over its ranks is measured in inclusive values even if they were not asked
+     * for, but it may have exclusive times too. */
     bool has_exclusive_time =
         comparison->measures_time && flat.rows.count && flat.rows.items[0].cost.present & COST_EXCLUSIVE;
     if (done && flat.measures_inclusive && !comparison->inclusive && !has_exclusive_time)
@@ -159,7 +160,8 @@ static bool add_paths(struct comparison *comparison, struct compared_run *run, s
     return done;
 }
 
-/* The run time is then that of a step, so that runs of more or fewer steps can be compared. */
+/* Here the run time is the length of one step, so that runs with different numbers of steps can be
+ * compared. */
 static void add_step_parts(struct comparison *comparison, struct compared_run *run,
                            const struct run_steps *steps)
 {

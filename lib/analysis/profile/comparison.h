@@ -1,5 +1,5 @@
-/* Several runs side by side, by region, call site, call path or part of a step. Values are means over each
- * run's ranks. */
+/* Compares several runs by region, call site, call path or part of a step. Each value is the mean over the
+ * ranks of its run. */
 #ifndef EVT_ANALYSIS_PROFILE_COMPARISON_H
 #define EVT_ANALYSIS_PROFILE_COMPARISON_H
 
@@ -13,8 +13,8 @@ struct compared_value {
 
 /* What POP's efficiencies are made from, in nanoseconds. All are NAN for a run that has none. */
 struct useful_times {
-    double mean, most; /* outside MPI, over the ranks */
-    double ideal;      /* the run time on a network that takes none; NAN if it cannot be told */
+    double mean, most; /* the time outside MPI: its mean and its maximum over the ranks */
+    double ideal;      /* the run time if messages took no time, or NAN if that is unknown */
     double real;
 };
 
@@ -24,9 +24,9 @@ struct compared_run {
     double run_time; /* nanoseconds, as in run_time.h */
     double total;    /* of the measure */
     bool is_empty, is_partial;
-    bool has_run_time; /* else it is a profile whose busiest thread stands in */
+    bool has_run_time; /* if not, the time of the busiest thread stands in for it */
     bool has_setup;
-    bool has_outside; /* its source would show time outside calls */
+    bool has_outside; /* its source is able to show time outside calls */
     struct useful_times useful;
     ARRAY(struct compared_value) values; /* one for each entry */
 };
@@ -46,7 +46,7 @@ struct compared_entry {
 
 enum compared_by { COMPARE_REGIONS, COMPARE_PATHS, COMPARE_SITES, COMPARE_STEPS };
 
-/* Set the first four members, and zero the rest. */
+/* Set `metric`, `by`, `inclusive` and `finds_efficiency`, and zero the rest. */
 struct comparison {
     const char *metric; /* as in flat_options */
     char *main_metric;  /* what `metric` points to, if the first run chose it */
@@ -55,15 +55,17 @@ struct comparison {
     bool finds_efficiency; /* the feeds need FEED_REWIND for this */
 
     bool measures_time;
-    struct compared_runs runs;            /* the first is the base */
-    struct compared_runs noise;           /* further runs of the base */
+    struct compared_runs runs; /* the first is the base */
+    /* Further runs of the base, which show how much equal runs differ. */
+    struct compared_runs noise;
     ARRAY(struct compared_entry) entries; /* without summary regions */
     struct interner keys;
     struct bytes key;
     struct arena names;
 };
 
-/* Reads the feed to its end, into a new run of `runs`, which are the comparison's runs or its noise. */
+/* Reads the feed to its end, and adds it as a new run to `runs`, which must be the comparison's `runs` or its
+ * `noise`. */
 bool comparison_add_run(struct comparison *comparison, struct compared_runs *runs, const char *name,
                         struct feed *feed, struct fault *fault);
 void comparison_free(struct comparison *comparison);

@@ -39,7 +39,7 @@ void cost_add(struct cost *sum, const struct cost *part, bool recursive)
         sum->min_visit = is_first ? part->min_visit : min_i64(sum->min_visit, part->min_visit);
         sum->max_visit = max_i64(sum->max_visit, part->max_visit);
     }
-    /* The extremes of two parts need not be on the same rank, so their sum has none. */
+    /* The two parts may have their extremes on different ranks, so the extremes of their sum are unknown. */
     bool was_empty = !sum->present;
     sum->present = was_empty ? part->present : (sum->present | part->present) & ~(unsigned)COST_RANK_RANGE;
     sum->rank_min = was_empty ? part->rank_min : 0;

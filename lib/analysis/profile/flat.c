@@ -12,9 +12,9 @@ const char *const flat_key_names[FLAT_KEY_COUNT] = {"region", "site", "class",  
 /* The row that a region is added to. */
 struct group {
     uint32_t label;
-    uint32_t site_label; /* a second row, for `adds_outside_sites`; or EVT_NONE */
+    uint32_t site_label; /* the second row for `adds_outside_sites`, or EVT_NONE */
     bool is_known, is_summary;
-    bool recursive; /* of a node: an ancestor is in the same group */
+    bool recursive; /* only for a node: one of its ancestors is in the same group */
 };
 
 /* One thread's part. */
@@ -23,13 +23,13 @@ struct folding {
     struct length_counts lengths;
     ARRAY(struct group) regions, nodes, outside;
     struct map outside_numbers;
-    ARRAY(uint64_t) last_fold; /* by label: the sampled path that reached it last */
+    ARRAY(uint64_t) last_fold; /* by label: the number of the latest sampled path that was added to it */
     uint64_t folds;
     ARRAY(bool) has_counter; /* by id */
     bool has_samples, has_calls;
 };
 
-/* For the caller to free. */
+/* The name of the group that a region belongs to. The caller frees it. */
 static char *group_name(const struct evt_region *region, enum flat_key key)
 {
     if (key == FLAT_CLASS || region->category == EVT_CLASS_SUMMARY)

@@ -16,7 +16,7 @@ enum flat_key {
     FLAT_FILE,
     FLAT_LINE,
     FLAT_MODULE,
-    FLAT_ATTRIBUTE, /* the value on the call, or else on the nearest call around it */
+    FLAT_ATTRIBUTE, /* the attribute's value on the call, or else on the nearest call around it */
     FLAT_KEY_COUNT
 };
 
@@ -24,10 +24,11 @@ extern const char *const flat_key_names[FLAT_KEY_COUNT];
 
 enum flat_measure { MEASURE_TIME, MEASURE_CALLS, MEASURE_SAMPLES, MEASURE_COUNTER };
 
-/* How much is found out about the rows' spreads. Each step costs time for every region on every rank. */
+/* How much is found out about the spreads of the rows. Finding out less is quicker if there are many
+ * regions. */
 enum flat_spreads { SPREADS_WITH_TOP_RANKS, SPREADS_WITHOUT_TOP_RANKS, SPREADS_NONE };
 
-/* Zeroed: a row per region for the whole run, measured in exclusive time. */
+/* When this is zeroed, it asks for one row for each region over the whole run, measured in exclusive time. */
 struct flat_options {
     enum flat_key key;
     const char *attribute; /* for FLAT_ATTRIBUTE */
@@ -48,20 +49,21 @@ struct sampled {
     int64_t count, exclusive, inclusive; /* samples, and the nanoseconds that they stand for */
 };
 
-/* The measure over ranks. Those that never made the call count, with 0. Values that are unknown are NAN. */
+/* How a row's measure is spread over the ranks. A rank that never made the call counts as 0. Values that are
+ * unknown are NAN. */
 struct spread {
     double min, mean, max;
-    int64_t callers;                     /* the ranks that have the row */
+    int64_t callers;                     /* how many ranks have the row */
     int64_t min_calls, max_calls;        /* may be EVT_UNKNOWN */
     const struct place *top[SPREAD_TOP]; /* the ranks with the largest values, the largest first */
     size_t top_count;
-    size_t culprit_count; /* the first of those, which are nearer to the maximum than to the mean */
+    size_t culprit_count; /* how many of those are nearer to the maximum than to the mean */
 };
 
 struct flat_row {
     const char *name;
     const char *site;        /* or NULL */
-    enum evt_class category; /* of a group of regions: the highest among them */
+    enum evt_class category; /* for a group of regions, the highest class among them */
     uint32_t label;
     struct place place;
     struct cost cost;
@@ -69,7 +71,7 @@ struct flat_row {
     struct percentiles percentiles;
     struct metric_cost *metrics; /* one for each of the profile's counters */
     amount value;                /* of the measure */
-    double cpu_share, gpu_share; /* of its place's total on threads and on GPU streams; or NAN */
+    double cpu_share, gpu_share; /* its share of the place's total on threads and on GPU streams, or NAN */
 };
 
 struct flat_counter {
@@ -82,13 +84,13 @@ struct flat_counter {
 struct flat_profile {
     struct flat_options options;
     enum flat_measure measure;
-    /* By falling value, with summary rows last. Rows by rank or thread can be too many to hold, and are not
-     * here: read those with flat_row_at. */
+    /* These are sorted by falling value, with summary rows last. Rows by rank or by thread can be too many to
+     * hold, so they are not here. Read those with flat_row_at. */
     ARRAY(struct flat_row) rows;
     ARRAY(struct flat_counter) counters; /* by name */
-    bool has_samples, has_calls;         /* a profile's rows count as calls */
+    bool has_samples, has_calls;         /* the rows of a profile stream count as calls */
     bool measures_time;
-    bool measures_inclusive; /* as asked, or because the source has no other */
+    bool measures_inclusive; /* because that was asked for, or because the source has no exclusive values */
     bool is_merged;          /* the source had summed over ranks already */
     bool spans_ranks;        /* the spreads are over more than one rank */
     uint32_t trace_flags;    /* enum evt_flag */
@@ -111,11 +113,12 @@ struct pass flat_pass(const struct flat_options *options, struct flat_profile *f
 bool flat_profile_of(struct feed *feed, const struct flat_options *options, struct flat_profile *flat,
                      struct fault *fault);
 
-/* The rows of all places, place by place. A row lives until the next is asked for. */
+/* These give the rows of all places, one place after another. A row is valid until the next one is asked
+ * for. */
 size_t flat_row_count(const struct flat_profile *flat);
 const struct flat_row *flat_row_at(const struct flat_profile *flat, size_t index);
 
-/* Only for the rows of the whole run, and not with SPREADS_NONE. */
+/* This works only for the rows of the whole run, and not with SPREADS_NONE. */
 struct spread flat_spread_of(const struct flat_profile *flat, const struct flat_row *row);
 
 /* A hint that a row of the whole run will soon be shown with its spread. Give it FLAT_ROWS_AHEAD rows early.

@@ -1,15 +1,17 @@
-/* Groups a flat profile by an attribute: the calls that carry it are taken as visits to its values. */
+/* Groups a flat profile by an attribute. A call that carries the attribute counts as a visit to its value. */
 #include "analysis/profile/flat_sum.h"
 
 #include "engine/attribute_text.h"
 
-/* A value within the values of the calls around it. Scope 0 is outside all calls. */
+/* A scope is one value of the attribute, together with the values of the calls around it. Scope 0 is outside
+ * all calls. */
 struct scope {
     uint32_t parent, label;
     bool recursive, is_summary;
 };
 
-/* A call's tag is its scope, with this bit if the call begins the scope instead of only lying in it. */
+/* A call's tag is its scope. This bit is set if the call begins the scope, and clear if it only lies inside
+ * it. */
 #define BEGINS_SCOPE (UINT32_C(1) << 31)
 
 struct location_costs {

@@ -7,7 +7,8 @@
 
 #include "analysis/profile/flat.h"
 
-/* The first of each kind of column. Add an enum realm to the first three, and a counter's id to the last. */
+/* The first column of each kind. To get a column, add an enum realm to one of the first three, or a counter's
+ * id to the last. */
 enum {
     FLAT_COSTS = 0,                              /* of struct cost; every row has a cell in one of them */
     FLAT_SAMPLES = FLAT_COSTS + REALM_COUNT,     /* of struct sampled */

@@ -127,7 +127,7 @@ static void add_realm(const struct flat_profile *flat, struct flat_row *row, enu
             amount_as_real(part) / amount_as_real(whole);
 }
 
-/* The middle of a bucket may lie outside the lengths that occurred. */
+/* A percentile is the middle of a bucket, so it has to be kept between the shortest and the longest call. */
 static void add_percentiles(struct flat_row *row, const struct percentiles *found)
 {
     row->percentiles.are_known = found->are_known;

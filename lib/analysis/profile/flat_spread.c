@@ -3,7 +3,8 @@
 
 #include "analysis/profile/flat_sum.h"
 
-/* A damaged profile may hold counts that no longer fit once they have been doubles. */
+/* A damaged profile may hold counts that no longer fit an integer after they have been rounded to a
+ * double. */
 static int64_t whole_count(double count)
 {
     return count >= 0x1p62 ? INT64_C(1) << 62 : count > 0 ? (int64_t)count : 0;

@@ -7,8 +7,8 @@
 
 const char *const verdict_names[VERDICT_COUNT] = {"pass", "fail", "ignored"};
 
-/* A value fails only if it lies this many mean deviations above the median of the equal runs. Waiting has a
- * long tail, and there are many kinds of it that each get a chance to fail. */
+/* A value fails only if it lies this many mean deviations above the median of the equal runs. Waiting gets
+ * more room, because it has a long tail, and because each of its many kinds has a chance to fail. */
 static const double work_deviations = 4, waiting_deviations = 10;
 
 static enum activity activity_in(const struct comparison *comparison, const struct compared_entry *entry)
@@ -44,8 +44,9 @@ struct compared_value gate_value(const struct comparison *comparison, const stru
                                : run->values.items[entry];
 }
 
-/* From the base and its other runs. The median and the mean deviation from it keep one disturbed run from
- * opening the gate wide. Nothing fails that one of those runs has reached. */
+/* Works out the highest value that passes, from the base and its other runs. Using the median and the mean
+ * deviation from it keeps one disturbed run from raising the limit much. A value that one of those runs has
+ * reached never fails. */
 static double limit_of(const struct gate *gate, const struct comparison *comparison, uint32_t entry,
                        double deviations)
 {
@@ -70,7 +71,8 @@ static struct judgement judge_against(double value, double limit)
     return (struct judgement){value > limit + fabs(limit) * rounding ? VERDICT_FAIL : VERDICT_PASS, limit};
 }
 
-/* The inclusive time of main and its like holds the set-up too. The run time is judged in its place. */
+/* The inclusive time of functions such as main includes MPI_Init and MPI_Finalize, so the run time is judged
+ * in their place. */
 static bool encloses_run(const struct comparison *comparison, uint32_t entry)
 {
     const struct compared_run *base = &comparison->runs.items[0];
@@ -99,7 +101,8 @@ struct judgement gate_judge(const struct gate *gate, const struct comparison *co
         return ignored;
     if (activity == ACTIVITY_WORK)
         return judge_against(value, limit_of(gate, comparison, entry, work_deviations));
-    /* Waiting is held to a share of the whole, since a small wait can double without harm. */
+    /* Waiting may also grow by the same percentage of the total, because a small wait can double without
+     * harm. */
     double harmless = gate_value(comparison, base, entry).value + base->total * gate->percent / 100;
     return judge_against(value, fmax(limit_of(gate, comparison, entry, waiting_deviations), harmless));
 }

@@ -5,13 +5,13 @@
 #include "analysis/profile/comparison.h"
 
 struct gate {
-    double percent;   /* of growth that always passes */
+    double percent;   /* growth up to this percentage always passes */
     double min_share; /* an entry below this percentage of the base's total, even after growing, is ignored */
 };
 
 /* Besides its entries, a comparison is judged by these two, which take the place of an entry's index. */
 #define GATE_RUN_TIME UINT32_MAX
-#define GATE_TOTAL (UINT32_MAX - 1) /* of the entries that are work */
+#define GATE_TOTAL (UINT32_MAX - 1) /* the sum of the entries that are work */
 
 enum verdict { VERDICT_PASS, VERDICT_FAIL, VERDICT_IGNORED, VERDICT_COUNT };
 
@@ -19,7 +19,7 @@ extern const char *const verdict_names[VERDICT_COUNT];
 
 struct judgement {
     enum verdict verdict;
-    double limit; /* the most that passes; NAN for what is never judged */
+    double limit; /* the highest value that passes, or NAN for what is never judged */
 };
 
 struct compared_value gate_value(const struct comparison *comparison, const struct compared_run *run,

@@ -58,7 +58,8 @@ static const char *after_home(const char *path)
     return NULL;
 }
 
-/* The same for the middle of a path, as in HPCToolkit's "src/home/ann/a.c". Only the plainest names count. */
+/* The same for a home folder in the middle of a path, as in HPCToolkit's "src/home/ann/a.c". Here only the
+ * most common names count. */
 static const char *after_inner_home(const char *path)
 {
     bool is_plain = lies_in(path, "/home") || lies_in(path, "/Users") || lies_in(path, "/g");

@@ -15,7 +15,7 @@ struct row_label {
     enum evt_class category; /* the highest that it was given */
 };
 
-/* Empty when zeroed. Numbers depend on the order of blocks: sort by name for output. */
+/* Empty when zeroed. The numbers depend on the order of blocks, so sort by name for output. */
 struct row_labels {
     pthread_mutex_t lock;
     ARRAY(struct label_source) sources; /* by number */
@@ -29,14 +29,14 @@ uint32_t row_labels_add(struct row_labels *labels, const struct row_label *label
 /* The label of a region's name, or of its name and its call site. */
 uint32_t row_labels_add_region(struct row_labels *labels, const struct evt_region *region, bool with_site);
 
-/* For when all threads have ended. The text lives as long as the labels and the trace. */
+/* Call this only after all threads have ended. The text lives as long as the labels and the trace. */
 struct row_label row_label_at(const struct row_labels *labels, const struct evt_trace *trace,
                               uint32_t number);
 
-/* The name, followed by the site unless that is NULL. For the caller to free. */
+/* Returns the name, followed by the site unless that is NULL. The caller frees it. */
 char *name_with_site(const char *name, const char *site);
 
-/* By name, and then by site with none first. */
+/* Compares by name and then by site. A name without a site comes first. */
 int compare_names_and_sites(const char *a_name, const char *a_site, const char *b_name, const char *b_site);
 void row_labels_free(struct row_labels *labels);
 

@@ -13,7 +13,8 @@ struct selection {
     struct path_text path;
 };
 
-/* Equal lengths go by place and time, so that the choice does not depend on the order of blocks. */
+/* Calls of equal length are ordered by time and location, so that the choice does not depend on the order of
+ * blocks. */
 static int compare_calls(const void *first, const void *second, void *context)
 {
     const struct evt_trace *trace = *(const struct evt_trace **)context;

@@ -19,12 +19,12 @@ struct listed_calls {
 
 /* Set the first three members, and zero the rest. */
 struct longest_calls {
-    size_t limit;                 /* how many to keep, and so what memory they take */
+    size_t limit;                 /* how many calls to keep */
     const int64_t *moment;        /* or NULL for any time */
-    struct name_patterns regions; /* empty: all but summaries */
+    struct name_patterns regions; /* without patterns, all regions but summaries are listed */
 
     struct listed_calls calls; /* the longest first */
-    uint64_t found;            /* with those that were not kept */
+    uint64_t found;            /* how many calls fit, including those that were not kept */
 };
 
 struct pass longest_calls_pass(struct longest_calls *longest);

@@ -140,7 +140,8 @@ void outside_free(struct outside_time *outside)
     map_free(&outside->numbers);
 }
 
-/* The frames of the first site from the innermost function that the second has too, or NULL. */
+/* Finds the innermost function that both sites have among their callers, and returns the first site from that
+ * frame on. It is NULL if there is none. */
 static const char *shared_callers(const char *first, const char *second)
 {
     if (!call_site_caller(first) && !call_site_caller(second))

@@ -1,7 +1,8 @@
-/* Inside the profile: the time that one thread spends outside any call, by the calls before and after it.
+/* The time that one thread spends outside any call, split by the calls before and after it. Private to the
+ * profile.
  *
- * That time is computation only on a thread that calls MPI. Other threads, such as OpenMP's workers, may as
- * well be asleep. Time that was not recorded is left out. */
+ * That time is computation only on a thread that calls MPI. Other threads, such as OpenMP's workers, may just
+ * as well be asleep. Time that was not recorded is left out. */
 #ifndef EVT_ANALYSIS_PROFILE_OUTSIDE_H
 #define EVT_ANALYSIS_PROFILE_OUTSIDE_H
 
@@ -12,10 +13,11 @@ struct outside_time {
     struct map numbers;
     ARRAY(struct outside_cost) costs;
     bool is_wanted, has_records, is_paused;
-    struct evt_record last; /* of the earlier blocks */
-    size_t next, depth;     /* the first record of the block that is not yet taken, and the calls around it */
+    struct evt_record last; /* the last record of the earlier blocks */
+    /* The first record of the block that has not been taken yet, and how many calls are open there. */
+    size_t next, depth;
 
-    /* The stretch that has begun, and whose next call is not yet known. */
+    /* These describe the current stretch outside calls, whose next call is not known yet. */
     uint32_t before;
     int64_t time;
     ARRAY(amount) growth; /* by the tree's metrics */
@@ -24,12 +26,12 @@ struct outside_time {
 
 bool outside_is_measured(const struct evt_trace *trace);
 
-/* Takes the block's records before the one at `end`. The rest of a block may be skipped if it lies in a call.
- */
+/* Takes the block's records up to the one at `end`, without that one. The rest of a block may be skipped if
+ * it lies inside a call. */
 void outside_follow(struct outside_time *outside, const struct evt_trace *trace,
                     const struct evt_block *block, size_t end);
 
-/* These two come after outside_follow has taken their record. */
+/* Call these two after outside_follow has taken the record that they are about. */
 void outside_take_gap(struct outside_time *outside, const struct evt_gap *gap);
 void outside_add_growth(struct outside_time *outside, size_t metric, amount growth);
 
@@ -37,7 +39,7 @@ void outside_add_growth(struct outside_time *outside, size_t metric, amount grow
 void outside_end_block(struct outside_time *outside, const struct evt_trace *trace,
                        const struct evt_block *block, size_t depth);
 
-/* Lends the costs to the location's profile, if they are computation. */
+/* If the time is computation, this lets the location's profile point to its costs. */
 void outside_complete(struct outside_time *outside, const struct evt_trace *trace,
                       struct location_profile *profile);
 struct outside_time outside_clone(const struct outside_time *outside);

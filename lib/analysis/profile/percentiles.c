@@ -12,13 +12,14 @@ struct single_length {
     int64_t length;
 };
 
-/* The buckets of one doubling. In the sorter it is told from a single length by its negative one. */
+/* An octave holds the buckets for lengths that lie within one doubling. In the sorter, its negative `length`
+ * tells it from a single length. */
 struct octave {
-    struct single_length head; /* the length is -1 less the number of the octave */
+    struct single_length head; /* its `length` is -1 minus the number of the octave */
     uint32_t counts[BUCKETS];
 };
 
-/* The position of the length's highest bit, followed by the next FINE_BITS bits. */
+/* A bucket's number is the position of the length's highest bit, followed by the next FINE_BITS bits. */
 static size_t bucket_of(int64_t length)
 {
     unsigned dropped = 63 - FINE_BITS - (unsigned)__builtin_clzll((uint64_t)length | BUCKETS);
@@ -31,7 +32,7 @@ static int64_t middle_of(size_t bucket)
     return (int64_t)((bucket - dropped * BUCKETS) << dropped) + (INT64_C(1) << dropped) / 2;
 }
 
-/* False if the thread has kept enough of the row's lengths to know that it has more than MOST_EXACT. */
+/* Keeps a length as it is. Returns false instead once the thread has kept MOST_EXACT lengths of the row. */
 static bool add_single(struct length_counts *counts, uint64_t row, int64_t length)
 {
     uint32_t kept = map_get(&counts->singles_by_row, row);
@@ -102,7 +103,7 @@ struct row_lengths {
     int64_t count;
     size_t first_count;
     int64_t first[MOST_EXACT];
-    ARRAY(int64_t) buckets; /* of the others */
+    ARRAY(int64_t) buckets; /* counts of the lengths that are not in `first` */
 };
 
 static void add_to_row(struct row_lengths *row, const struct single_length *item)
@@ -124,7 +125,7 @@ static void add_to_row(struct row_lengths *row, const struct single_length *item
         ++*array_at(&row->buckets, bucket_of(item->length));
 }
 
-/* The length at a position from 1. */
+/* The length at a position in the sorted row, counted from 1. */
 static int64_t length_at(const struct row_lengths *row, int64_t position)
 {
     if (!row->buckets.items)

@@ -10,7 +10,7 @@
 
 enum { PERCENTILE_COUNT = 3 };
 
-/* 50, 90 and 99. */
+/* These are 50, 90 and 99. */
 extern const int percentile_levels[PERCENTILE_COUNT];
 
 /* For each level, the shortest length that so many percent of the calls do not exceed. */
@@ -43,7 +43,8 @@ void lengths_add(struct all_lengths *all, struct length_counts *counts, uint32_t
 void lengths_flush(struct all_lengths *all, struct length_counts *counts);
 void length_counts_free(struct length_counts *counts);
 
-/* Once all is flushed: the next label of a place, or false. Ask for places by rising id. */
+/* Gives the percentiles of a place's next label, or returns false if it has no more. All threads must have
+ * flushed their counts, and places must be asked for by rising id. */
 bool lengths_next(struct all_lengths *all, uint32_t place, uint32_t *label, struct percentiles *percentiles);
 void all_lengths_free(struct all_lengths *all);
 

@@ -14,7 +14,8 @@
 #include "engine/call_tree.h"
 #include "evt/feed.h"
 
-/* A counter's value in units of 10^-12. Sums of doubles would depend on the order of blocks; these do not. */
+/* A counter's value in units of 10^-12. Unlike sums of doubles, sums of these do not depend on the order of
+ * blocks. */
 typedef int128 amount __attribute__((aligned(8)));
 
 #define AMOUNT_UNIT INT64_C(1000000000000)
@@ -27,10 +28,11 @@ static inline amount amount_of_integer(int64_t value)
 amount amount_of(struct evt_value value);
 double amount_as_real(amount value);
 
-/* An integer if it is one, else a real. */
+/* Returns an integer if the value is whole, and a real otherwise. */
 struct evt_value amount_as_value(amount value);
 
-/* What a source can lack. Where a bit is clear the values are 0 and must be shown as absent. */
+/* The parts of a cost that a source may lack. Where a bit is clear, the values are 0 and must be shown as
+ * absent. */
 enum cost_part {
     COST_INCLUSIVE = EVT_HAS_INCLUSIVE,
     COST_EXCLUSIVE = EVT_HAS_EXCLUSIVE,
@@ -40,7 +42,7 @@ enum cost_part {
     COST_VISIT_RANGE = 32,
 };
 
-/* Nothing when zeroed. */
+/* A zeroed cost is empty. */
 struct cost {
     unsigned present;      /* enum cost_part */
     uint32_t merged_ranks; /* 0 unless the source had summed over ranks already */
@@ -57,13 +59,16 @@ struct metric_cost {
     amount inclusive, exclusive;
 };
 
-/* Adds a part to a sum. When summing by region, pass the node's `recursive`. */
+/* Adds a part to a sum. The inclusive value of a `recursive` part is left out, since the sum has it already.
+ * When summing by region, pass the node's `recursive`. */
 void cost_add(struct cost *sum, const struct cost *part, bool recursive);
 void metric_cost_add(struct metric_cost *sum, const struct metric_cost *part, bool recursive);
 
-/* The computation of an MPI thread between two of its outermost calls. It is no call, so it has only time. */
+/* The computation of an MPI thread between two of its outermost calls. It is not a call, so it has a time but
+ * no count. */
 struct outside_cost {
-    uint32_t before, after; /* regions, as for call_site_between; both EVT_NONE where neither has a site */
+    /* The regions of the two calls, as for call_site_between; both are EVT_NONE if neither has a site. */
+    uint32_t before, after;
     struct cost cost;
     ARRAY(struct metric_cost) metrics; /* as many as the profile has */
 };
@@ -80,7 +85,7 @@ struct sampled_path {
 struct location_profile {
     uint32_t location;
     const struct call_tree *tree;
-    size_t count;             /* of paths; a node appears once, after its parent, and roots do not appear */
+    size_t count;             /* of paths; each comes once and after its parent, and roots are left out */
     const uint32_t *nodes;    /* [count] */
     const struct cost *costs; /* [count]; a path that only leads to others has no calls */
     size_t metric_count;      /* of the counters seen so far; later locations may have more */
@@ -107,8 +112,8 @@ static inline bool profile_has_values(const struct location_profile *profile, si
     return present != 0;
 }
 
-/* Whether a path ends in a summary on a GPU stream. If that is the copy of a host's annotation, its row is
- * none. */
+/* Whether a path ends in a summary on a GPU stream. The summary may be the copy of an annotation on the host,
+ * in which case its row as a whole does not have the class of a summary. */
 static inline bool profile_is_gpu_summary(const struct evt_trace *trace,
                                           const struct location_profile *profile,
                                           const struct tree_node *node)
@@ -120,14 +125,14 @@ static inline bool profile_is_gpu_summary(const struct evt_trace *trace,
 /* Ready when zeroed. */
 struct profiler {
     struct call_tree tree;
-    /* Set beforehand to let the order of paths depend on other locations. They then come as they lie in a
-     * large tree, so that whatever is kept by node is passed from front to back. */
+    /* Set this beforehand if the order of a profile's paths may depend on other locations. The paths then
+     * come in the order of the tree's nodes, which is quicker for whatever keeps its values by node. */
     bool takes_any_order;
     struct profiler_state *state;
 };
 
-/* Give it every block of a location, or none. With the last it returns the location's profile, which lives
- * until the next call; with the others, NULL. */
+/* Give this every block of a location, or none. For the last block it returns the location's profile, which
+ * is valid until the next call. For all others it returns NULL. */
 const struct location_profile *profiler_take(struct profiler *profiler, const struct evt_trace *trace,
                                              const struct evt_block *block);
 
@@ -138,9 +143,9 @@ size_t profiler_follow(struct profiler *profiler, const struct evt_trace *trace,
                        const struct evt_block *block);
 const struct location_profile *profiler_conclude(struct profiler *profiler, struct profiler *builder);
 
-/* The profile that a location under way would have if it were cut off at `time`, which none of its records
- * may follow. Its open calls count as repaired. The location goes on unchanged, and the result lives until
- * the next call of either function. */
+/* Returns the profile that an unfinished location would have if it were cut off at `time`, which must not be
+ * earlier than its latest record. Its open calls count as repaired. The location itself is not changed, and
+ * the result is valid until the profiler is used again. */
 const struct location_profile *profiler_peek(struct profiler *profiler, uint32_t location, int64_t time);
 void profiler_free(struct profiler *profiler);
 

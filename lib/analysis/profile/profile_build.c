@@ -1,11 +1,12 @@
 /* Turns the cells of a location into its profile. Cells whose regions have the same names become one path. */
 #include "analysis/profile/path_cells.h"
 
-enum { UNJOINED = 0 }; /* the node of the first root, which no other cell has */
+enum { UNJOINED = 0 }; /* this is the node of the first root, which no other cell can have */
 
 enum { CELLS_AHEAD = 16, WORD_BITS = 64 };
 
-/* Joins the cell after all its ancestors. The limit on the chain ends a circle of colliding hashes. */
+/* Finds the node of a cell, after those of all its ancestors. The chain has a limit because colliding hashes
+ * could form a circle. */
 static void join_cell(struct profile_builder *builder, struct path_cells *paths, uint32_t cell,
                       struct call_tree *tree, const struct evt_trace *trace)
 {
@@ -21,7 +22,8 @@ static void join_cell(struct profile_builder *builder, struct path_cells *paths,
     }
 }
 
-/* Most paths are known from earlier locations. Their lookups do not wait for each other. */
+/* Most paths are known from earlier locations. Those are looked up first, in a loop whose steps do not wait
+ * for each other. */
 static void join_cells(struct profile_builder *builder, struct path_cells *paths, struct call_tree *tree,
                        const struct evt_trace *trace)
 {
@@ -139,7 +141,8 @@ static void clear_sums_below(struct profile_builder *builder)
     array_extend(&builder->has_below, builder->nodes.count);
 }
 
-/* Along whole paths, inclusive and exclusive values follow from each other. Children must come first. */
+/* Along whole call paths, inclusive and exclusive values follow from each other, so this fills in whichever
+ * is missing. Children must be completed before their parent. */
 static inline void complete_value(struct profile_builder *builder, struct metric_cost *value, size_t place,
                                   size_t parent)
 {
@@ -203,7 +206,8 @@ static void complete_costs(struct profile_builder *builder, const struct path_ce
         }
         cost->every_visit = cost->inclusive;
     }
-    /* These come last, since they change neither the parent's exclusive time nor the children's. */
+    /* These corrections come last, because they must change neither the parent's exclusive time nor the
+     * children's. */
     for (size_t cell = TREE_ROOTS; cell < paths->extras.count; cell++) {
         struct cost *cost = &builder->costs.items[place_of_cell(builder, cell)];
         cost->every_visit = cost->inclusive += paths->extras.items[cell].remaining;

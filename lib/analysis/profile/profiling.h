@@ -16,8 +16,8 @@
 enum { MOST_PROFILE_USERS = 2 };
 
 struct profile_user {
-    /* Its three steps for locations and blocks are not used. Only the first user may have `needs`, a state
-     * for each location, or `take_block`. */
+    /* The steps `begin_location`, `take_block` and `end_location` of this pass are not used. Only the first
+     * user may have a state for each location, or a `take_block` below, and its `needs` hold for both. */
     struct pass pass;
     /* The visit's part is the thread's own or the common one. All profiles that one part is given have the
      * same tree. */

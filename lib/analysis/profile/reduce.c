@@ -9,7 +9,8 @@
 #include "base/text/text.h"
 #include "evt/writer.h"
 
-/* The pause after a snapshot, in nanoseconds. A large one gets a multiple of the time that it took. */
+/* The least pause after a snapshot, in nanoseconds. After a large snapshot, the pause is a multiple of the
+ * time that it took to make. */
 enum { SNAPSHOT_PAUSE = 400000000, SNAPSHOT_PAUSE_FACTOR = 20 };
 
 struct reduction {
@@ -18,17 +19,18 @@ struct reduction {
     struct evt_writer *writer;
     const struct reduce_options *options;
 
-    /* Only for snapshots. */
-    ARRAY(const struct extras *) under_way; /* by location; NULL for the others */
+    /* These are used only for snapshots. */
+    ARRAY(const struct extras *) under_way; /* by location; NULL unless the location is under way */
     ARRAY(struct evt_block) written;        /* the rows of the locations that have ended */
     int64_t snapshot_due;
 };
 
 /* One thread's part. */
 struct reducer {
-    ARRAY(uint32_t) paths;    /* the baseline's, by node */
-    ARRAY(uint32_t) counters; /* the baseline's, by the metrics of the current profile */
-    struct map outside_paths; /* the baseline's, by the regions before and after */
+    ARRAY(uint32_t) paths;    /* the baseline's path for each node */
+    ARRAY(uint32_t) counters; /* the baseline's id for each counter of the current profile */
+    /* The baseline's paths for time outside calls, by the regions before and after. */
+    struct map outside_paths;
     struct evt_track track;
 };
 
@@ -39,7 +41,7 @@ struct statistic {
 
 /* What a location has besides its calls. */
 struct extras {
-    struct traffic traffic; /* from a communicator to a peer */
+    struct traffic traffic; /* here `from` is a communicator, and `to` a peer */
     uint32_t any_communicator;
     ARRAY(struct statistic) statistics;
     int64_t seen_until;
@@ -120,8 +122,8 @@ static void write_row(struct evt_track *track, uint32_t path, enum evt_row_form 
                                .rank_max = cost->rank_max};
 }
 
-/* A whole path keeps only exclusive values, so that the inclusive ones are their exact sums again even where
- * they are rounded. */
+/* For a whole call path only exclusive values are written. The inclusive ones are then their exact sums when
+ * they are read, even if the values were rounded. */
 static void write_metrics(struct reducer *reducer, enum evt_row_form form, const struct metric_cost *metrics,
                           size_t count)
 {
@@ -313,7 +315,8 @@ bool reduce_to_profile(struct feed *feed, const struct reduce_options *options, 
                                       &(struct evt_writer_options){.compress = options->compress});
     if (options->take_snapshot) {
         evt_writer_intercept_tracks(reduction.writer, write_and_keep, &reduction);
-        evt_writer_flush(reduction.writer); /* a run that dies then leaves a stream that was cut short */
+        /* If the run dies, this leaves a stream that is cut short instead of an empty file. */
+        evt_writer_flush(reduction.writer);
     }
     struct pass pass = {.result = &reduction,
                         .part_size = sizeof(struct reducer),

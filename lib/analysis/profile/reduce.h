@@ -12,8 +12,9 @@ struct reduce_options {
     /* Keeps home paths, host names, command lines and all metadata. A recording needs them until it is
      * merged; a baseline is meant to be committed, and must not have them. */
     bool keeps_origin;
-    /* For the stream of a running program, on a feed with one job. If set, it is given the profile so far
-     * about twice a second, as a stream without an end mark. The stream's EVT_PENDING records prompt that. */
+    /* If this is set, it is given the profile so far about twice a second, as a stream without an end mark.
+     * It is meant for the stream of a running program, whose EVT_PENDING records prompt the snapshots. The
+     * feed must have one job. */
     void (*take_snapshot)(const struct bytes *stream);
 };
 

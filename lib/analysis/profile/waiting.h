@@ -1,5 +1,5 @@
-/* Tells a program's own work from time that others decide. A rank that waits long is a victim and no culprit,
- * and waiting differs much between equal runs. */
+/* Tells a program's own work from time whose length others decide. A rank that waits long is a victim and not
+ * a culprit, and waiting differs a lot between equal runs. */
 #ifndef EVT_ANALYSIS_PROFILE_WAITING_H
 #define EVT_ANALYSIS_PROFILE_WAITING_H
 

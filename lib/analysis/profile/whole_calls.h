@@ -12,7 +12,7 @@ struct open_call {
 
 /* A location's calls that were open after its previous block. Empty when zeroed. */
 struct earlier_calls {
-    ARRAY(struct open_call) by_depth; /* from 1 */
+    ARRAY(struct open_call) by_depth; /* the outermost call has depth 1 */
 };
 
 struct whole_call {
@@ -22,14 +22,14 @@ struct whole_call {
     bool is_paused;   /* by a switch of tasks, or by the end of a time window */
 };
 
-/* For one of the visit's calls that has ended. */
+/* Describes one of the visit's calls, which must have ended. */
 struct whole_call whole_call_at(const struct earlier_calls *earlier, const struct visit *visit,
                                 uint32_t index);
 
-/* Call it last for every block. */
+/* Call this for every block, after everything else. */
 void earlier_calls_update(struct earlier_calls *earlier, const struct visit *visit);
 
-/* Takes a struct earlier_calls, and so can be a pass's free_location. */
+/* Takes a struct earlier_calls, so it can serve as the `free_location` of a pass. */
 void earlier_calls_free(void *earlier);
 
 #endif

@@ -53,7 +53,7 @@ static void keep_messages(struct longest *longest, size_t most)
     }
 }
 
-/* A call that goes on past the block counts as far as the message. */
+/* If the call around a message does not end in this block, its length is counted only up to the message. */
 static void add_message_ends(const struct visit *visit, struct longest *longest)
 {
     const struct evt_block *block = visit->block;

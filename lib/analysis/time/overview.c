@@ -6,7 +6,8 @@
 #include "engine/open_calls.h"
 #include "engine/place.h"
 
-/* Few bands get finer bins. Memory grows with locations times samples, so very many get fewer of both. */
+/* The fewer bands there are, the finer their bins can be. Memory grows with the number of locations times the
+ * number of samples, so a trace with very many locations gets fewer samples and bins. */
 enum {
     BANDS_PER_REALM = 64,
     MOST_CELLS = 1 << 17,
@@ -41,8 +42,9 @@ static void choose_bins(struct overview *overview, const struct evt_trace *trace
     overview->samples_per_bin = (uint32_t)min_size(samples / bins, MOST_SAMPLES_PER_BIN);
 }
 
-/* Takes the samples before a time. Each lies in its own equal part of the run, at an offset that steps on by
- * the golden ratio, so that no rhythm of the program keeps in step with them. */
+/* Takes the samples that lie before a time. The run is divided into equal parts with one sample each. A
+ * sample's offset within its part advances by the golden ratio, so that no rhythm of the program can stay in
+ * step with the samples. */
 static void sample_until(const struct visit *visit, int64_t end, struct call_cursor *cursor,
                          bool takes_samples)
 {
@@ -176,8 +178,8 @@ struct pass overview_pass(struct overview *overview)
                          .free_location = free_sampler};
 }
 
-/* Deals out one cell's slices among the shades that occur in it. What rounding owes a shade stays in `credit`
- * for the band's next cell, so that shares are right over any stretch of bins. */
+/* Shares out one cell's slices among the shades that occur in it. What a shade loses to rounding stays in
+ * `credit` for the band's next cell, so that the shares are right over any stretch of bins. */
 static void slice_cell(const uint32_t hits[SHADE_COUNT], double all, double credit[SHADE_COUNT],
                        uint8_t *slices)
 {
@@ -201,7 +203,7 @@ static void slice_cell(const uint32_t hits[SHADE_COUNT], double all, double cred
             *slices++ = shade;
 }
 
-/* `shades` is by sample. */
+/* `shades` has the shade for each value that a sample can have. */
 static void add_band(struct overview *overview, struct overview_band band, const uint8_t *shades)
 {
     uint32_t per_bin = overview->samples_per_bin;

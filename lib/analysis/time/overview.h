@@ -1,8 +1,9 @@
-/* The whole run at a glance, in a size that no trace can exceed: bands of locations by bins of time.
+/* Shows the whole run at a glance, as a grid whose size has a fixed limit. Its rows are bands of locations,
+ * and its columns are bins of time.
  *
- * Each location is asked for its innermost call at many moments, evenly but irregularly spread. A cell is cut
- * into slices, which the answers share. So a region that takes a tenth of every bin still shows as a tenth of
- * the picture, where the longest call of each bin would hide it. */
+ * The innermost call of each location is sampled at many moments, which are spread evenly but not regularly.
+ * Each cell is cut into slices, and the samples share those. So a region that takes a tenth of every bin
+ * shows as a tenth of the picture, although it is never the longest call of a bin. */
 #ifndef EVT_ANALYSIS_TIME_OVERVIEW_H
 #define EVT_ANALYSIS_TIME_OVERVIEW_H
 
@@ -11,7 +12,7 @@
 
 enum { OVERVIEW_NAMES = 20, OVERVIEW_SLICES = 8 };
 
-/* What a slice shows. The values before these are the names that were given shades. */
+/* What a slice shows. The values below these stand for the names that were given shades of their own. */
 enum { SHADE_OTHER_MPI = OVERVIEW_NAMES, SHADE_OTHER, SHADE_NOTHING, SHADE_COUNT };
 
 /* A thread or a GPU stream that made a call. */
@@ -22,7 +23,7 @@ struct overview_row {
     uint32_t *samples; /* private */
 };
 
-/* Neighbouring rows of one kind. */
+/* A band is a run of neighbouring rows that are all threads or all GPU streams. */
 struct overview_band {
     uint32_t first, size;
 };
@@ -42,8 +43,8 @@ struct overview {
 /* The feed must have FEED_REWIND, so that the span and the locations are known from the first block. */
 struct pass overview_pass(struct overview *overview);
 
-/* After the pass: makes the slices. The names, at most OVERVIEW_NAMES, get shades of their own. They may
- * include OUTSIDE_CALLS. */
+/* Makes the slices, once the pass has run. The given names get shades of their own. There may be up to
+ * OVERVIEW_NAMES of them, and they may include OUTSIDE_CALLS. */
 void overview_shade(struct overview *overview, const struct evt_trace *trace, const char *const *names,
                     size_t count);
 void overview_free(struct overview *overview);

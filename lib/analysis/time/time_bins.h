@@ -6,7 +6,8 @@
 
 struct spent {
     uint32_t row;
-    uint32_t realm; /* or, once a row's realms are joined, REALM_COUNT plus its index among the splits */
+    /* Once a row's realms are joined, this may be REALM_COUNT plus an index into the profile's `splits`. */
+    uint32_t realm;
     int64_t time;
 };
 
@@ -20,7 +21,9 @@ struct bin {
 
 /* Memory for bin_join_rows. Ready when zeroed. */
 struct row_joiner {
-    ARRAY(uint32_t) indices; /* by realm and row: where the list has it, unless that entry is another's */
+    /* By realm and row, this has an index into the list. The index is out of date if that entry has another
+     * row. */
+    ARRAY(uint32_t) indices;
 };
 
 /* Leaves one entry for each row and realm. */

@@ -75,7 +75,7 @@ static void join_realms(struct time_profile *profile, struct bin *bin)
     bin->spent.count = count;
 }
 
-/* By falling time and then by name, with idle time last. */
+/* Orders a bin's entries by falling time and then by name, with idle time last. */
 static void sort_bin(struct cell_maker *maker, int64_t idle)
 {
     struct bin *bin = &maker->bin;

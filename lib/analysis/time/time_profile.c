@@ -19,22 +19,23 @@ struct binned_place {
 struct time_part {
     struct keyed_rows places; /* of struct binned_place */
     size_t held;              /* the bytes that their bins and lists take */
-    ARRAY(int64_t) ledger;    /* time in the current bin, by region plus 1; the first is outside any call */
+    ARRAY(int64_t) ledger;    /* the time in the current bin, by region plus 1; entry 0 is outside any call */
     ARRAY(uint32_t) used;     /* the ledger's entries that have time */
     struct row_joiner joiner;
 };
 
-/* What a thread did in one bin. What it counts as is known only when the thread ends. */
+/* What a thread did in one bin. Whether its time outside calls is computation or idleness is known only when
+ * the thread ends. */
 struct stay {
     uint32_t bin;
     int64_t outside, not_idle;
 };
 
 struct timed_location {
-    int64_t time; /* up to which its time has been spent */
+    int64_t time; /* all time up to here has been given to some region */
     uint32_t bin;
     bool has_begun, has_worked, calls_mpi, is_paused;
-    bool is_sampled; /* its time is told by samples, as it has made no call so far */
+    bool is_sampled; /* it has made no call so far, so its time is taken from samples */
     ARRAY(struct stay) stays;
 };
 
@@ -212,7 +213,8 @@ static bool has_calls(const struct block_calls *calls)
     return calls->count > 1 || calls->base_depth > 0;
 }
 
-/* Where MPI is used, a thread without a call may only be between two, and its time is known exactly. */
+/* Decides whether a location's time is taken from samples. In a trace that uses MPI it never is, because a
+ * thread without a call may just be between two calls. */
 static void begin_location(const struct visit *visit, const struct bins *bins)
 {
     struct timed_location *location = visit->location;

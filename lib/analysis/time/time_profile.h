@@ -1,10 +1,11 @@
-/* Exclusive time by region in equal parts of the run. It is exact: the parts add up to the flat profile.
+/* The exclusive time of each region in equal parts of the run, which are called bins. It is exact, so the
+ * bins add up to the flat profile.
  *
- * Outside any call, a thread that calls MPI computes, from its first record to its last. Any other thread is
- * idle there. A gap in the recording is neither.
+ * A thread that calls MPI is computing whenever it is outside all calls, from its first record to its last.
+ * Any other thread is idle then. A gap in the recording counts as neither.
  *
- * On a thread that has only samples, each fills the period before it. Those parts add up to a little less
- * than the flat profile where a period begins before the run or before the previous sample. */
+ * On a thread that has only samples, each sample fills the period before it. Such bins add up to a little
+ * less than the flat profile if a period begins before the run or before the previous sample. */
 #ifndef EVT_ANALYSIS_TIME_TIME_PROFILE_H
 #define EVT_ANALYSIS_TIME_TIME_PROFILE_H
 
@@ -27,12 +28,13 @@ struct time_cell {
     struct evt_span span; /* of the bin */
     uint32_t row;         /* of the trace, or OUTSIDE_ROW or IDLE_ROW */
     int64_t exclusive;
-    double cpu_share, gpu_share; /* of the bin on all of the place's threads, or GPU streams; or NAN */
+    /* Its share of the bin on all threads or all GPU streams of the place, or NAN. */
+    double cpu_share, gpu_share;
 };
 
 /* Set the first two members, and zero the rest. Cells that do not fit in memory wait in a scratch file. */
 struct time_profile {
-    struct bins bins; /* over the trace's span, so the feed must know that */
+    struct bins bins; /* these cover the trace's span, which the feed must know in advance */
     enum view_by by;
     size_t cell_count;
 
@@ -50,7 +52,7 @@ struct time_profile {
 
 struct pass time_profile_pass(struct time_profile *profile);
 
-/* Cells go by place, bin and falling time, with idle time last; none is 0. */
+/* Cells are ordered by place, bin and falling time, with idle time last. No cell has the time 0. */
 struct time_cell time_profile_cell(struct time_profile *profile, size_t index);
 
 /* The name of a cell's row. */

@@ -1,5 +1,5 @@
-/* The calling-context tree as a flame graph, roots at the top. It is a whole picture without its script,
- * which is share/report/flame.js. */
+/* Draws the calling-context tree as a flame graph, with its roots at the top. The picture is complete even
+ * where its script, share/report/flame.js, cannot run. */
 #include <math.h>
 
 #include "analysis/profile/views/cct_report.h"
@@ -14,7 +14,7 @@ enum {
     AREA_WIDTH = SVG_WIDTH - 2 * SVG_MARGIN
 };
 
-/* Frames far below a pixel are kept for zooming in. */
+/* Frames that are much narrower than a pixel are kept, so that they appear when the user zooms in. */
 static const double least_share = 1e-5;
 
 _Static_assert(SVG_MARGIN == 16 && AREA_WIDTH == 928 && SVG_CHARACTER == 7, "the script repeats these");
@@ -31,7 +31,7 @@ struct flame {
     const struct palette *palette;
 };
 
-/* False if more frames than fit are at least as large as the limit. */
+/* Lays out the frames whose share is at least `limit`. Returns false if there are too many of them. */
 static bool lay_out(const struct cct *cct, double limit, struct flame *frames)
 {
     double next[MAX_LEVELS + 1] = {0}; /* by depth: where the next frame starts */

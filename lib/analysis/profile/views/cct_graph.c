@@ -5,7 +5,7 @@
 
 enum { DOT_LABEL_BYTES = 60 };
 
-/* A semicolon would start another frame, and a line end another stack. */
+/* In folded stacks a semicolon would start another frame, and a line end would start another stack. */
 static void write_frame(struct output *output, const char *name)
 {
     size_t start = output->buffer.count;

@@ -12,29 +12,31 @@ struct cct_settings {
     bool shows_paths;
 };
 
-/* One for each form, by the name that -f gives it: table, folded, dot and svg. */
+/* There is one view for each form, under the name that -f gives it: table, folded, dot and svg. */
 extern const struct view cct_views[];
 
-/* A row for each node. Text shows an indented tree, or whole paths for a table that is going to be sorted.
- * The table borrows the tree. */
+/* Adds a row for each node. Text shows an indented tree, or with `shows_paths` whole paths, which suit a
+ * table that will be sorted. The table borrows the tree. */
 void cct_tabulate(const struct cct *cct, bool shows_paths, struct table *table);
 
-/* Remarks on what the tree is made from, if that is not whole call paths. */
+/* Adds a remark if the tree is empty, or if it was not made from whole call paths. */
 void cct_remark(const struct cct *cct, struct table *table);
 
-/* "main;solve;dot 1250" for each node with a weight of its own, as flame graph tools read it. */
+/* Writes a line such as "main;solve;dot 1250" for each node that has a weight of its own. Flame graph tools
+ * read this form. */
 void cct_write_folded(const struct cct *cct, struct output *output);
 void cct_write_dot(const struct cct *cct, struct output *output);
 
-/* One <svg> element that zooms and searches. Any number of them can be part of one HTML page. */
+/* Writes one <svg> element in which the user can zoom and search. An HTML page can hold any number of
+ * them. */
 void cct_write_flame(const struct cct *cct, struct output *output);
 
-/* The same, without as many of the narrowest frames as it takes to stay within about that size. The palette
- * may be NULL. */
+/* The same, but it leaves out the narrowest frames until the picture fits into about that many bytes. The
+ * palette may be NULL. */
 void cct_write_flame_within(const struct cct *cct, size_t bytes, const struct palette *palette,
                             struct output *output);
 
-/* "1.25 ms", "1,024 calls". */
+/* A value of the tree's measure as people read it, such as "1.25 ms" or "1,024". */
 struct number_text cct_readable(const struct cct *cct, amount value);
 
 #endif

@@ -21,8 +21,8 @@ static int compare_names(const void *context, uint32_t first, uint32_t second)
     return order ? order : COMPARE(first, second);
 }
 
-/* By the difference between a run and the base, or by the sum over all runs if that run is the base itself.
- */
+/* Orders the entries by how much a run differs from the base. If that run is the base itself, they are
+ * ordered by their sum over all runs. */
 static struct order rank_entries(const struct comparison *comparison, size_t run)
 {
     struct order ranked = {0};
@@ -40,7 +40,8 @@ static struct order rank_entries(const struct comparison *comparison, size_t run
 /* What the rows of a table are made from. */
 struct compared_rows {
     const struct diff *diff;
-    size_t first_entry; /* the run time comes before the entries, and with a gate the total too */
+    /* The number of rows before the entries: the run time, and with a gate also the total. */
+    size_t first_entry;
     struct order ranked;
 };
 
@@ -63,7 +64,7 @@ static struct compared_entry entry_named(const struct comparison *comparison, ui
     return (struct compared_entry){.name = entry == GATE_RUN_TIME ? "(whole run)" : "(total)"};
 }
 
-/* The name with the site. For the caller to free. */
+/* The entry's name with its site. The caller frees it. */
 static char *title_of(const struct comparison *comparison, uint32_t index)
 {
     struct compared_entry entry = entry_named(comparison, index);
@@ -161,7 +162,7 @@ static void judge_runs(struct diff *diff, struct table *table)
     table_finding(table, "The total leaves out waiting, MPI_Init and MPI_Finalize.");
 }
 
-/* For the caller to free. */
+/* Says in words what the values are. The caller frees the text. */
 static char *measure_of(const struct comparison *comparison)
 {
     if (comparison->by == COMPARE_STEPS)
@@ -266,7 +267,7 @@ static double factor_of(const struct diff *diff, const struct compared_run *run,
     return factors[factor];
 }
 
-/* Text has no room for these as columns. */
+/* A text table has no room for the factors as columns, so they are told in a sentence. */
 static void describe_factors(const struct diff *diff, const struct compared_run *run, struct table *table)
 {
     if (isnan(run->useful.real))
@@ -337,7 +338,8 @@ static bool list_scaling(struct view_run *run, struct fault *fault)
     return true;
 }
 
-/* The slots are the entries and the series the runs, or the other way round. */
+/* Draws the entries along the axis, with a series for each run. With `slots_are_runs` it is the other way
+ * round. */
 static void draw(const struct comparison *comparison, bool slots_are_runs, struct output *output)
 {
     size_t runs = comparison->runs.count;

@@ -5,16 +5,17 @@
 #include "analysis/profile/gate.h"
 #include "analysis/view.h"
 
-/* A run's result for the views below. */
+/* This is the `result` of a view_run for the views below. */
 struct diff {
     struct comparison comparison;
-    const struct gate *gate; /* NULL: no verdicts */
+    const struct gate *gate; /* without a gate there are no verdicts */
     bool is_weak;            /* the work grows with the ranks, so an unchanged time is perfect scaling */
     bool has_failed;         /* set by tabulating, which also adds a remark for each failure */
 };
 
-/* These have no plan, as each run is a read of its own. The first is for two runs, with their differences.
- * The second has a row for each run of each entry, with its speed-up and efficiency against the first run. */
+/* These two views have no plan, because each run is read on its own. The first shows two runs and their
+ * differences. The second has a row for each run of each entry, with its speed-up and efficiency against the
+ * first run. */
 extern const struct view diff_pair_view, diff_scaling_view;
 
 #endif

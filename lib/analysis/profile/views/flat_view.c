@@ -8,15 +8,15 @@
 
 static const char ATTRIBUTE_PREFIX[] = "attribute=";
 
-/* A table in the making. */
+/* What the rows of the table are made from. */
 struct layout {
     const struct flat_profile *flat;
     struct table *table;
     ARRAY(struct ratio) ratios;
-    struct order shown; /* the rows, if some are skipped */
+    struct order shown; /* the rows to show, or empty if all are shown */
 };
 
-/* Its two sides are the numbers of counters, or one of these. */
+/* Each side of a ratio is the index of a counter, or one of these. */
 enum { RATIO_TIME = -1, RATIO_CALLS = -2, RATIO_UNKNOWN = -3 };
 
 struct ratio {
@@ -83,7 +83,7 @@ static void add_cost(struct table *table, const struct cost *cost)
     table_integer_if(table, has_range, cost->max_visit);
 }
 
-/* Where samples are all there is, their times would only repeat the columns before. */
+/* If the trace has only samples, their times would repeat the earlier columns, so text leaves them out. */
 static void add_sample_columns(const struct flat_profile *flat, struct table *table)
 {
     unsigned flags = flat->has_calls ? COLUMN_SPARSE : COLUMN_MACHINE_ONLY;
@@ -116,7 +116,7 @@ static ptrdiff_t side_named(const struct flat_profile *flat, const char *name)
     return text_equals(name, "time") ? RATIO_TIME : text_equals(name, "calls") ? RATIO_CALLS : RATIO_UNKNOWN;
 }
 
-/* A counter's name may have a slash of its own, so each is tried. */
+/* A counter's name may contain a slash itself, so every slash is tried as the one that divides. */
 static bool add_ratio(struct layout *layout, const char *name, struct fault *fault)
 {
     for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
@@ -169,7 +169,8 @@ static void name_hidden_counters(const struct flat_profile *flat, struct table *
     output_discard(&names);
 }
 
-/* Text shows one of a counter's two columns; with --metric, both of that counter and none of the others. */
+/* Text shows one of the two columns of each counter. With --metric it shows both columns of that counter, and
+ * none of the others. */
 static void add_counter_column(const struct layout *layout, size_t index, bool inclusive)
 {
     const struct evt_counter *counter = &layout->flat->counters.items[index].counter;

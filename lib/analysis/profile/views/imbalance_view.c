@@ -13,7 +13,8 @@ struct imbalance {
     struct order order;
 };
 
-/* The ranks that wait longest are victims, and to even their waiting out would gain nothing. */
+/* The ranks that wait longest are the victims of imbalance, and evening out their waiting would gain
+ * nothing. */
 static bool is_work(const struct flat_profile *flat, const struct flat_row *row)
 {
     return !flat->measures_time || activity_of(row->name, row->category) == ACTIVITY_WORK;
@@ -34,8 +35,8 @@ static const char *members_of(const struct flat_profile *flat)
     return names[flat->options.spread_by];
 }
 
-/* Ranks can do equal work between different calls, so time outside calls is compared as a whole. This finds
- * where most of its slowest rank's excess lies. */
+/* Ranks can do equal work between different calls, so time outside calls is compared as a whole. For that
+ * row, this finds the site at which the slowest rank has most of its excess. */
 static const char *site_of(const struct flat_profile *flat, const struct flat_row *row,
                            const struct spread *whole)
 {

@@ -57,8 +57,9 @@ bool time_tabulate(struct view_run *run, struct fault *fault)
     return true;
 }
 
-/* The cells' shares, averaged over places, as a series for each region. It shows threads, or GPU streams if
- * there are none: the times of the two cannot be stacked on each other. */
+/* A chart has a series for each region, with the cells' shares averaged over the places. It shows the
+ * threads, or the GPU streams if there are no threads, because the times of the two cannot be stacked on each
+ * other. */
 struct chart {
     struct plot_axis x;
     bool is_of_gpus;
