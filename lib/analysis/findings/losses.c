@@ -53,6 +53,17 @@ static struct accusation accuse(const struct inquiry *inquiry, enum suspect susp
     return accusation;
 }
 
+/* Leaves the gain at 0 if it is clearly too small to matter. Nine tenths of a finding's least gain still
+ * matter to drop_imbalance_of_order. */
+static bool replay_if_promising(const struct inquiry *inquiry, const struct scenario *scenario, int64_t *gain,
+                                struct fault *fault)
+{
+    *gain = 0;
+    int64_t wanted = (int64_t)(0.9 * LEAST_GAIN * (double)inquiry->findings->runtime);
+    return !replay_can_gain(inquiry->graph, scenario, wanted) ||
+           replay(inquiry->graph, scenario, gain, fault);
+}
+
 /* Uneven work makes ranks wait for messages too, and has its own finding. So of the gain of lifting
  * dependencies, only as much counts as a balanced run would still have. */
 static bool limit_to_balanced_run(struct inquiry *inquiry, unsigned needs, int64_t *gain, struct fault *fault)
@@ -76,7 +87,7 @@ static bool gain_of_lifting(struct inquiry *inquiry, enum suspect suspect, unsig
 {
     *gain = 0;
     if (is_worth_trying(inquiry, suspect) &&
-        !replay(inquiry->graph, &(struct scenario){.lifted = needs}, gain, fault))
+        !replay_if_promising(inquiry, &(struct scenario){.lifted = needs}, gain, fault))
         return false;
     *gain = min_i64(*gain, blame_total(&inquiry->suspects.of[suspect]));
     return true;
@@ -170,7 +181,7 @@ static bool gain_of_sparing(const struct inquiry *inquiry, enum suspect suspect,
     for (size_t i = 0; i < count; i++)
         factors[i] = inquiry->suspects.of_activity[i] != suspect;
     struct scenario scenario = {factors, .spares_unpaired = true, .lifted = lifted};
-    bool done = replay(inquiry->graph, &scenario, gain, fault);
+    bool done = replay_if_promising(inquiry, &scenario, gain, fault);
     free(factors);
     return done;
 }

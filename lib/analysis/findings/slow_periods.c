@@ -69,15 +69,28 @@ static void divide_run(struct pacing *pacing)
     workload->window_count = pacing->windows.count;
 }
 
-static int by_size(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
+/* Finds a quantile by quickselect, which reorders the values. */
 static double quantile_of(double *values, size_t count, double share)
 {
-    qsort(values, count, sizeof *values, by_size);
-    return values[(size_t)((double)(count - 1) * share)];
+    ptrdiff_t wanted = (ptrdiff_t)((double)(count - 1) * share);
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        double pivot = values[wanted];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left > right)
+                break;
+            double moved = values[left];
+            values[left++] = values[right];
+            values[right--] = moved;
+        }
+        low = right < wanted ? left : low;
+        high = wanted < left ? right : high;
+    }
+    return values[wanted];
 }
 
 static void measure_windows(struct pacing *pacing)

@@ -25,6 +25,7 @@ struct tracer {
     struct paged inherited;
     uint32_t wait_count;
     int64_t run_start;
+    bool has_sites;            /* the groups keep the sites of a region apart */
     ARRAY(uint32_t) region_of; /* by group: the first group of the same name */
     /* The excess of the late location over the waiting one, by region and by group. */
     struct time_ledger in_regions, in_groups, group_sums;
@@ -42,25 +43,38 @@ static void list_wait(void *context, uint32_t id, int64_t end)
         *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = id;
 }
 
-/* Whether an earlier operation of one location brought it in step with the other, whose operation of about
- * that time is `other`. */
-static bool brings_in_step(struct wait_graph *graph, const struct operation *operation,
-                           const struct operation *other, uint32_t other_location)
+/* What last_meeting needs to know of an operation. Its id is 0 before the first of a location. */
+struct waypoint {
+    int64_t until;
+    uint32_t id, previous, node;
+    bool meets;
+};
+
+static ALWAYS_INLINE struct waypoint waypoint_at(struct wait_graph *graph, uint32_t id)
 {
-    if (operation->pattern == WAIT_IDLE)
-        return !graph->strands.items[operation->location].has_gpu_work;
-    if (operation_waited(operation) && graph_operation(graph, operation->cause).location == other_location)
-        return true;
-    return other->id && operation->flags & other->flags & OPERATION_MEETS && operation->node == other->node &&
-           operation->until == other->until;
+    struct operation operation = graph_operation(graph, id);
+    return (struct waypoint){id ? operation.until : INT64_MIN, id, operation.previous, operation.node,
+                             operation.flags & OPERATION_MEETS};
 }
 
-/* The same for two collective kernels: when the latest collective of either stream before them ended. */
-static int64_t last_meeting_of_streams(struct wait_graph *graph, const struct operation *waiter,
-                                       const struct operation *late)
+/* Whether an operation has brought its location in step with another one, whose operation of about that time
+ * is `other`. */
+static ALWAYS_INLINE bool brings_in_step(struct wait_graph *graph, struct waypoint own, struct waypoint other,
+                                         uint32_t other_location)
+{
+    struct operation operation = graph_operation(graph, own.id);
+    if (operation.pattern == WAIT_IDLE)
+        return !graph->strands.items[operation.location].has_gpu_work;
+    return (own.meets && other.meets && own.node == other.node && own.until == other.until) ||
+           (operation_waited(&operation) &&
+            graph_operation(graph, operation.cause).location == other_location);
+}
+
+/* When two streams last met, which is when the latest collective kernel of either one ended. */
+static int64_t last_meeting_of_streams(struct wait_graph *graph, uint32_t before_waiter, uint32_t before_late)
 {
     int64_t latest = -EVT_TIME_LIMIT;
-    const uint32_t ids[] = {waiter->previous, late->previous};
+    const uint32_t ids[] = {before_waiter, before_late};
     for (size_t side = 0; side < COUNT_OF(ids); side++) {
         uint32_t id = ids[side];
         while (id && !(graph_operation(graph, id).flags & OPERATION_MEETS))
@@ -70,40 +84,46 @@ static int64_t last_meeting_of_streams(struct wait_graph *graph, const struct op
     return latest;
 }
 
-static int64_t last_meeting(struct wait_graph *graph, const struct operation *waiter,
-                            const struct operation *late)
+/* When the two locations were last in step before these operations. */
+static ALWAYS_INLINE int64_t last_meeting(struct wait_graph *graph, const struct operation *waiter,
+                                          const struct operation *late)
 {
-    struct operation sides[] = {graph_operation(graph, waiter->previous),
-                                graph_operation(graph, late->previous)};
-    uint32_t locations[] = {waiter->location, late->location};
-    for (int steps = 0; sides[0].id || sides[1].id; steps++) {
-        int later = !sides[0].id || (sides[1].id && sides[1].until > sides[0].until);
-        if (steps == LOOK_BACK || brings_in_step(graph, &sides[later], &sides[!later], locations[!later]))
-            return sides[later].until;
-        sides[later] = graph_operation(graph, sides[later].previous);
+    struct waypoint of_waiter = waypoint_at(graph, waiter->previous),
+                    of_late = waypoint_at(graph, late->previous);
+    for (int steps = 0; of_waiter.id || of_late.id; steps++) {
+        if (of_late.until > of_waiter.until) {
+            if (steps == LOOK_BACK || brings_in_step(graph, of_late, of_waiter, waiter->location))
+                return of_late.until;
+            of_late = waypoint_at(graph, of_late.previous);
+        } else {
+            if (steps == LOOK_BACK || brings_in_step(graph, of_waiter, of_late, late->location))
+                return of_waiter.until;
+            of_waiter = waypoint_at(graph, of_waiter.previous);
+        }
     }
     return -EVT_TIME_LIMIT;
 }
 
-/* Only where the late location spent time can there be an excess, so it is added first. */
-static inline void add_time(struct tracer *tracer, uint32_t activity, int64_t time, bool is_late)
+/* There can be an excess only where the late location spent time, so its times are added first, and those of
+ * the waiting one are taken off. */
+static ALWAYS_INLINE void add_time(struct tracer *tracer, uint32_t activity, int64_t time, bool is_late)
 {
     uint32_t group = tracer->groups->of.items[activity];
-    if (is_late) {
-        time_ledger_add(&tracer->in_groups, group, time);
-        time_ledger_add(&tracer->in_regions, tracer->region_of.items[group], time);
-    } else {
-        time_ledger_deduct(&tracer->in_groups, group, time);
-        time_ledger_deduct(&tracer->in_regions, tracer->region_of.items[group], time);
-    }
+    (is_late ? time_ledger_add : time_ledger_deduct)(&tracer->in_groups, group, time);
+    if (tracer->has_sites)
+        (is_late ? time_ledger_add : time_ledger_deduct)(&tracer->in_regions, tracer->region_of.items[group],
+                                                         time);
 }
 
-/* The shares have no times of their own, so a gap that begins before `since` counts in proportion. */
-static void add_gap(struct tracer *tracer, const struct operation *operation, int64_t start, int64_t since,
-                    bool is_late)
+/* It is not known when within a gap each activity ran, so a gap that begins before `since` counts in
+ * proportion. */
+static ALWAYS_INLINE void add_gap(struct tracer *tracer, const struct operation *operation, int64_t start,
+                                  int64_t since, bool is_late)
 {
     if (operation->start <= since)
         return;
+    if (operation->flags & OPERATION_HAS_SHARES) /* the gaps before this one come next */
+        paged_expect(&tracer->graph->shares, operation->before - 2 * GRAPH_LOOKAHEAD, 0);
     int64_t length = operation->start - start;
     double part = since <= start ? 1 : (double)(operation->start - since) / (double)length;
     for (struct gap gap = gap_before(operation, length); gap_next(tracer->graph, &gap);)
@@ -111,7 +131,7 @@ static void add_gap(struct tracer *tracer, const struct operation *operation, in
 }
 
 /* Adds what a location did from `since` to the start of an operation. */
-static void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool is_late)
+static ALWAYS_INLINE void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool is_late)
 {
     struct wait_graph *graph = tracer->graph;
     struct operation later = graph_operation(graph, id);
@@ -264,11 +284,12 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
     struct cost_left cost = {.direct = waiter.until - waiter.start, .indirect = *inherited};
     *inherited = SETTLED;
 
-    int64_t since = (graph_is_stream(graph, waiter.location) ? last_meeting_of_streams
-                                                             : last_meeting)(graph, &waiter, &late);
+    int64_t since = graph_is_stream(graph, waiter.location)
+                        ? last_meeting_of_streams(graph, waiter.previous, late.previous)
+                        : last_meeting(graph, &waiter, &late);
     add_activity(tracer, waiter.cause, since, true);
     add_activity(tracer, id, since, false);
-    if (tracer->groups->sites.keys.count)
+    if (tracer->has_sites)
         limit_sites_to_regions(tracer);
     share_out(tracer, late.location, cost);
     time_ledger_clear(&tracer->in_groups);
@@ -279,8 +300,11 @@ static void trace_wait(struct tracer *tracer, uint32_t id)
 bool causes_find(struct wait_graph *graph, const struct activity_groups *groups, struct wait_causes *causes,
                  struct fault *fault)
 {
-    struct tracer tracer = {
-        .graph = graph, .groups = groups, .causes = causes, .run_start = graph_window(graph, true).start};
+    struct tracer tracer = {.graph = graph,
+                            .groups = groups,
+                            .causes = causes,
+                            .has_sites = groups->sites.keys.count,
+                            .run_start = graph_window(graph, true).start};
     graph_start_array(&tracer.order, sizeof(uint32_t));
     graph_start_array(&tracer.inherited, sizeof(int64_t));
     for (uint32_t group = 0, region = 0; group < groups->list.count; group++) {

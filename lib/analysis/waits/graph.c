@@ -90,7 +90,7 @@ uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need ne
         return 0;
     int64_t latest = graph_call(graph, source).start;
     if (list)
-        latest = max_i64(latest, ((const struct dependency *)paged_get(&graph->dependencies, list))->latest);
+        latest = max_i64(latest, graph_dependency(graph, list).latest);
     uint32_t id = graph_take_numbers(graph, &graph->dependency_count, 1);
     *(struct dependency *)paged_change(&graph->dependencies, id) =
         (struct dependency){latest, source, list, (uint8_t)need};
@@ -121,7 +121,7 @@ void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
     else if (own.need != NEED_NOTHING)
         graph_depend(graph, id, own.need, own.source);
     while (own.next) {
-        own = *(const struct dependency *)paged_get(&graph->dependencies, own.next);
+        own = graph_dependency(graph, own.next);
         graph_depend(graph, id, own.need, own.source);
     }
 }

@@ -170,14 +170,16 @@ static ALWAYS_INLINE struct operation graph_unpack(struct wait_graph *graph, uin
     const struct segment *segment = paged_get(&graph->segments, id / SEGMENT_OPERATIONS);
     const struct stored_operation *stored = (const void *)((const char *)segment + graph_offset(graph, id));
     uint16_t flags = is_whole ? stored->flags : __atomic_load_n(&stored->flags, __ATOMIC_RELAXED);
-    uint32_t next = (id + 1) % SEGMENT_OPERATIONS ? id + 1 : segment->next;
+    uint32_t next = id + 1;
+    if (UNLIKELY(next % SEGMENT_OPERATIONS == 0 || flags & OPERATION_IS_LAST))
+        next = flags & OPERATION_IS_LAST ? 0 : segment->next;
     struct operation operation = {
         .start = stored->start,
         .end = stored->start + stored->length,
         .id = id,
         .location = segment->location,
         .previous = id % SEGMENT_OPERATIONS ? id - 1 : segment->previous,
-        .next = UNLIKELY(flags & OPERATION_IS_LAST) ? 0 : next,
+        .next = next,
         .node = stored->node,
         .before = graph_has_links(graph) ? stored->links->before : 0,
         .flags = flags,
@@ -209,6 +211,11 @@ static ALWAYS_INLINE struct operation graph_operation(struct wait_graph *graph, 
 static ALWAYS_INLINE struct operation graph_call(struct wait_graph *graph, uint32_t id)
 {
     return graph_unpack(graph, id, false);
+}
+
+static inline struct dependency graph_dependency(struct wait_graph *graph, uint32_t id)
+{
+    return *(const struct dependency *)paged_get(&graph->dependencies, id);
 }
 
 /* Code that moves along many locations at once asks this many operations ahead. The next operations of a

@@ -10,12 +10,15 @@
 /* About how soon a GPU starts a job that was queued behind another. */
 enum { QUEUED_JOB_DELAY_NS = 1000 };
 
+enum { RUNNERS_AHEAD = 6 };
+
 /* Where a location stands in the replay. */
 struct runner {
     int64_t start;      /* when its current operation has started */
     uint32_t current;   /* the operation that has started and not ended, or 0 at the end */
     uint32_t unchecked; /* the next of that operation's dependencies to look at, once it has been held up */
     bool is_running;    /* it is among the demands */
+    uint32_t share;     /* where its last gap with several activities lies, as a hint for the cache */
     struct changes changes;
 };
 
@@ -38,11 +41,6 @@ struct replayer {
 struct readiness {
     int64_t replayed, real;
 };
-
-static inline struct dependency dependency_at(struct wait_graph *graph, uint32_t id)
-{
-    return *(const struct dependency *)paged_get(&graph->dependencies, id);
-}
 
 static inline int64_t time_at(struct paged *times, uint32_t id)
 {
@@ -70,6 +68,7 @@ static ALWAYS_INLINE void start_operation(struct replayer *replayer, struct runn
     int64_t gap = changed_gap(replayer->graph, &replayer->scenario, &runner->changes, operation,
                               operation->start - real_since);
     runner->current = operation->id;
+    runner->share = operation->flags & OPERATION_HAS_SHARES ? operation->before : runner->share;
     runner->start = set_time(&replayer->starts, operation->id, since + gap);
 }
 
@@ -95,7 +94,7 @@ static bool demand_from_list(struct replayer *replayer, struct runner *runner, u
 {
     for (list = runner->unchecked ? runner->unchecked : list;
          list && time_at(&replayer->latest, list) == LONG_AGO;) {
-        struct dependency dependency = dependency_at(replayer->graph, list);
+        struct dependency dependency = graph_dependency(replayer->graph, list);
         runner->unchecked = list;
         if (is_missing(replayer, dependency.need, dependency.source) && demand(replayer, dependency.source))
             return true;
@@ -122,12 +121,12 @@ static inline int64_t start_of_source(struct replayer *replayer, enum need need,
 static int64_t latest_start(struct replayer *replayer, uint32_t list, int64_t shift)
 {
     for (; list && time_at(&replayer->latest, list) == LONG_AGO;
-         list = dependency_at(replayer->graph, list).next)
+         list = graph_dependency(replayer->graph, list).next)
         *array_push(&replayer->unvalued) = list;
     int64_t latest = list ? time_at(&replayer->latest, list) : LONG_AGO;
     while (replayer->unvalued.count) {
         list = replayer->unvalued.items[--replayer->unvalued.count];
-        struct dependency dependency = dependency_at(replayer->graph, list);
+        struct dependency dependency = graph_dependency(replayer->graph, list);
         latest = max_i64(latest, start_of_source(replayer, dependency.need, dependency.source, shift));
         set_time(&replayer->latest, list, latest);
     }
@@ -145,7 +144,7 @@ static ALWAYS_INLINE bool find_readiness(struct replayer *replayer, const struct
     } else if (operation->need == NEED_LIST) {
         struct runner *runner = &replayer->runners[operation->location];
         *ready = (struct readiness){time_at(&replayer->latest, needed),
-                                    dependency_at(replayer->graph, needed).latest};
+                                    graph_dependency(replayer->graph, needed).latest};
         if (ready->replayed == LONG_AGO) {
             if (!is_demanded || demand_from_list(replayer, runner, needed))
                 return false;
@@ -180,11 +179,28 @@ static ALWAYS_INLINE int64_t end_of(const struct replayer *replayer, const struc
            changed_transfer(replayer->graph, &replayer->scenario, &runner->changes, operation, transfer);
 }
 
+/* With thousands of ranks, the data of a location has left the cache by the time that it runs again. Ranks
+ * mostly take their turns in falling order, which is that of the lists of dependencies. */
+static ALWAYS_INLINE void expect_next_runners(struct replayer *replayer, uint32_t location)
+{
+    if (location < 2 * RUNNERS_AHEAD)
+        return;
+    __builtin_prefetch(&replayer->runners[location - 2 * RUNNERS_AHEAD]);
+    const struct runner *runner = &replayer->runners[location - RUNNERS_AHEAD];
+    for (uint32_t ahead = 0; ahead < 4; ahead++)
+        graph_expect(replayer->graph, runner->current + ahead);
+    graph_expect(replayer->graph, runner->current - runner->current % SEGMENT_OPERATIONS);
+    paged_expect(&replayer->starts, runner->current + 1, 0);
+    paged_expect(&replayer->graph->shares, runner->share + GRAPH_LOOKAHEAD, 0);
+    paged_expect(&replayer->graph->shares, runner->share + 2 * GRAPH_LOOKAHEAD, 0);
+}
+
 static void serve_last_demand(struct replayer *replayer)
 {
     const struct scenario *scenario = &replayer->scenario;
     struct demand last = replayer->demands.items[replayer->demands.count - 1];
     struct runner *runner = &replayer->runners[last.location];
+    expect_next_runners(replayer, last.location);
     struct operation operation = graph_operation(replayer->graph, runner->current);
     while (runner->current) {
         bool is_demanded = operation.id < last.target;

@@ -37,4 +37,8 @@ enum { REPLAY_NEEDS = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };
  * Where dependencies form a circle, which they do in no real run, one of them is ignored. */
 bool replay(struct wait_graph *graph, const struct scenario *scenario, int64_t *gain, struct fault *fault);
 
+/* Whether a scenario that only has factors and lifts needs can gain as much as `wanted`. It may say yes
+ * wrongly, but costs far less than a replay. */
+bool replay_can_gain(struct wait_graph *graph, const struct scenario *scenario, int64_t wanted);
+
 #endif
