@@ -127,7 +127,7 @@ static void open_call(const struct visit *visit, const struct evt_record *record
         call.state = state_in_class(visit->trace->regions.items[record->subject].category);
     array_reserve(&thread->open, thread->open.count + 1);
     thread->open.items[thread->open.count++] = call;
-    collector->uses.items[record->subject] |= 1 << call.kind;
+    collector->uses.items[record->subject] |= call.kind == ENTRY_MPI ? USED_AS_MPI : USED_AS_FUNCTION;
     add_item(visit, record->time, call.kind, record->subject, 0);
 }
 

@@ -31,7 +31,7 @@ struct message_entry {
 };
 
 /* The ways in which a region has been entered. */
-enum { USED_AS_FUNCTION = 1 << ENTRY_FUNCTION, USED_AS_MPI = 1 << ENTRY_MPI };
+enum { USED_AS_FUNCTION = 1, USED_AS_MPI = 2 };
 
 struct collection {
     struct evt_trace *trace;
