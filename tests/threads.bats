@@ -49,6 +49,20 @@ same_on_any_jobs() {
     fails 1 'without its end mark' evt-metrics cut.evt
 }
 
+@test "the converters" {
+    "$BUILD/examples/ring-trace" ring 4 100 300 1 >/dev/null
+    trace2evt ring -o in.evt
+    evt-metrics -f csv in.evt >expected.csv
+    for job in 'evt2chrome -o out.json.gz' 'evt2perfetto -o out.pftrace' 'evt2paraver -o out.prv' 'evt2otf2 -o out'; do
+        $job -q -j 4 in.evt
+        same_content <(trace2evt "${job##* }" | evt-metrics -f csv) expected.csv
+    done
+    evt2tau -q -j 4 in.evt -o profiles
+    evt2cube -q -j 4 in.evt -o out.cubex
+    evt2sqlite -q -j 4 in.evt -o out.db
+    evt-dump -j 4 --sort time -f csv in.evt -o out.csv
+}
+
 @test "evt-merge follows each part on a thread of its own" {
     "$BUILD/examples/ring-trace" ring 4 40 300 1 >/dev/null
     for part in 0 1 2 3; do

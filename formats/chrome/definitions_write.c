@@ -1,4 +1,4 @@
-/* The writing half of definitions.h. */
+/* The functions of definitions.h that write. */
 #include <inttypes.h>
 
 #include "base/text/text.h"

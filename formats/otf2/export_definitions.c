@@ -1,4 +1,5 @@
-/* The definitions that need the whole stream: regions, the system tree, locations and communicators. */
+/* Writes the definitions that need the whole stream: regions, the system tree, locations and communicators.
+ */
 #include <inttypes.h>
 
 #include "engine/mpi_table.h"
@@ -9,12 +10,12 @@
 
 /* The state of the walk over the locations, in order. */
 struct tree {
-    struct interner hosts; /* the node after the root is the first */
+    struct interner hosts; /* They are the nodes that follow the root. */
     struct map gpus;       /* by rank and device: the number of its group among those of GPUs */
     uint64_t *mains;       /* by rank */
 };
 
-/* "MPI_Send" for "PMPI_Send" or TAU's "MPI_Send()". For the caller to free. */
+/* Turns "PMPI_Send", or TAU's "MPI_Send()", into "MPI_Send". The caller frees the result. */
 static char *plain_mpi_name(const char *name)
 {
     const char *start = strcasestr(name, "mpi_");
@@ -25,8 +26,8 @@ static char *plain_mpi_name(const char *name)
     return memory_printf("%.*s", (int)size, start);
 }
 
-/* The description holds the class, and the canonical name the stream's own. Scalasca knows an MPI call only
- * by its plain name and the source file "MPI". */
+/* The class goes into the description, and the stream's name into the canonical name, because Scalasca knows
+ * an MPI call only by its plain name and the source file "MPI". */
 static void define_region(struct otf_export *export, uint32_t id)
 {
     const struct evt_region *region = &export->trace->regions.items[id];
@@ -80,7 +81,7 @@ static void define_contexts(struct otf_export *export)
     }
 }
 
-/* `name`, or if that is empty "PREFIX NUMBER". */
+/* An empty name is replaced by the prefix and the number. */
 static OTF2_StringRef name_or_number(struct otf_export *export, const char *name, const char *prefix,
                                      uint32_t number)
 {
@@ -178,7 +179,7 @@ static void define_location(struct otf_export *export, struct tree *tree, uint32
                                                    (OTF2_AttributeValue){.uint64 = location->thread});
 }
 
-/* Unknown members are taken to be the world. */
+/* A communicator whose members are unknown is taken to hold all ranks. */
 static void define_communicator(struct otf_export *export, uint32_t id, OTF2_GroupRef group)
 {
     const struct evt_communicator *communicator = &export->trace->communicators.items[id];

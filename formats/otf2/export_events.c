@@ -1,4 +1,4 @@
-/* Records as OTF2 events. */
+/* Writes records as OTF2 events. */
 #include "formats/otf2/export.h"
 
 /* An event with its attributes must fit into a chunk. */
@@ -26,7 +26,8 @@ static OTF2_ErrorCode drop(const struct event *event, const char *what)
     return OTF2_AttributeList_RemoveAllAttributes(event->thread->attributes);
 }
 
-/* Where the thread keeps the id for a key. If that is EVT_NONE the lock has been taken, to define it. */
+/* Returns where the thread keeps the id for a key. If that holds EVT_NONE, the lock has been taken, and the
+ * caller must define the id and pass it to learn_id. */
 static uint32_t *known_id(struct otf_export_thread *thread, enum otf_id_kind kind, const void *key,
                           size_t size)
 {
@@ -113,7 +114,8 @@ static uint32_t position_among(const struct evt_communicator *communicator, uint
     return OTF2_UNDEFINED_UINT32;
 }
 
-/* A world rank's number in the record's communicator, by which OTF2 names peers and roots; or undefined. */
+/* OTF2 names peers and roots by their number in the record's communicator. That is undefined for a rank which
+ * is no member. */
 static uint32_t local_rank(const struct event *event, int64_t world_rank)
 {
     if (world_rank < 0 || world_rank >= OTF_MAX_WRITTEN_RANKS)
@@ -154,7 +156,8 @@ static OTF2_ErrorCode write_message(const struct event *event)
                                                                      amount(message->bytes));
 }
 
-/* When an operation began, but not before the last event, as a location's time cannot go back. */
+/* Returns when an operation began. A location's time cannot go back, so that is no earlier than its last
+ * event. */
 static OTF2_TimeStamp start_of(const struct event *event, int64_t duration)
 {
     uint64_t room = event->ticks - event->sink->last, length = (uint64_t)max_i64(duration, 0);
@@ -173,8 +176,9 @@ static bool lists_rank_twice(const struct evt_communicator *communicator)
     return false;
 }
 
-/* OTF2 lacks neighbourhood collectives, and Scalasca 2.5 aborts on those that make or free a handle. Nor can
- * it say which kernels on the GPUs of one process go together, so those keep their sequence. */
+/* Some collectives are written as a parameter with attributes. OTF2 lacks those among neighbours, and
+ * Scalasca 2.5 aborts on those that make or free a handle. OTF2 also cannot say which kernels on the GPUs of
+ * one process belong together, so these keep their sequence number. */
 static OTF2_ErrorCode write_unnamed_collective(const struct event *event, bool has_sequence)
 {
     for (unsigned i = 0; i < (has_sequence ? OTF_COLLECTIVE_FIELDS : OTF_COLLECTIVE_FIELDS - 1); i++)
@@ -336,7 +340,8 @@ static bool is_at_calls(const struct event *event, const struct evt_record *reco
     return record->kind == EVT_COUNTER && event->export->trace->counters.items[record->subject].at_calls;
 }
 
-/* How many counters, from the event's own, make one reading. Viewers expect those at calls in one event. */
+/* Returns how many counter records, from this one on, belong to one reading. Viewers expect all the counters
+ * that were read at a call to be in one event. */
 static uint8_t counters_in_reading(const struct event *event)
 {
     const struct evt_record *first = event->record,

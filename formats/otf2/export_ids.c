@@ -1,4 +1,4 @@
-/* The definitions that are written as events come to need them. */
+/* Writes the definitions that are made when an event first needs them. */
 #include "base/text/decimal.h"
 #include "base/text/text.h"
 #include "formats/otf2/export.h"

@@ -5,7 +5,7 @@
 #include "analysis/profile/profile.h"
 #include "formats/sqlite/database.h"
 
-/* Call it after the stream's end. `stage` is this program's line of provenance. */
+/* Call this after the stream's end. `stage` is as for sqlite_write. */
 void sql_add_definitions(struct sql_database *database, const struct evt_trace *trace,
                          const struct call_tree *tree, const char *stage);
 

@@ -48,6 +48,8 @@ static void see_records(const struct visit *visit)
             record->kind != EVT_SAMPLE)
             gathering->left_out[record->kind]++;
     }
+    if (block->encoded.at && !(block->kinds & EVT_KIND_BIT(EVT_INSTANT)))
+        return;
     uint64_t instants = 0;
     for (size_t i = 0; i < block->records.count; i++)
         instants += block->records.items[i].kind == EVT_INSTANT;
@@ -293,7 +295,8 @@ bool tau_collect(struct tau_collection *collection, struct feed *feed, uint64_t 
     output_to_memory(&collection->table.text);
     call_tree_plant(&collection->tree);
     struct collector collector = {collection, feed_trace(feed), feed_jobs(feed), PTHREAD_MUTEX_INITIALIZER};
-    const struct pass pass = {.result = &collector,
+    const struct pass pass = {.needs = PASS_FEW_THREADS,
+                              .result = &collector,
                               .part_size = sizeof(struct gathering),
                               .location_size = sizeof(struct tau_user_events),
                               .take_block = take_block,

@@ -4,7 +4,8 @@
 
 #include "formats/tau/names.h"
 
-/* The upper half of a key. A profile's own statistics come first, and so win over a total of the same name.
+/* A family is the upper half of a key. Where two events have one name, that of the earlier family is kept, so
+ * a profile's own statistics win over our totals.
  */
 enum family { COUNTER, SENT_TO_NODE, UNSIZED_TO_NODE, SENT, RECEIVED, COLLECTIVE, TRANSFER, IO };
 

@@ -1,4 +1,5 @@
-/* TAU's user events, gathered from a stream's records: sizes of messages and I/O, and counters' levels. */
+/* Gathers TAU's user events from a stream's records. They are the sizes of messages and I/O, and the levels
+ * of counters. */
 #ifndef EVT_FORMATS_TAU_USER_EVENTS_H
 #define EVT_FORMATS_TAU_USER_EVENTS_H
 
@@ -15,7 +16,7 @@ struct tau_gathered_event {
     struct tau_samples samples;
 };
 
-/* Of one location. Empty when zeroed. */
+/* The events of one location. Empty when zeroed. */
 struct tau_user_events {
     struct map numbers;
     ARRAY(struct tau_gathered_event) list;

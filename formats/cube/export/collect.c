@@ -59,14 +59,12 @@ void cube_add(struct cube_collection *collection, uint32_t metric, uint32_t node
             number < 0 || number > (double)EVT_TIME_LIMIT || number != trunc(number);
 }
 
-/* The profile's pass */
-
 struct node_time {
     int64_t time;
     bool is_listed;
 };
 
-/* Threads take turns at it, once for each location. */
+/* The threads take turns at this, each time that one of them has finished a location. */
 struct folding {
     struct cube_collection *collection;
     pthread_mutex_t lock;
@@ -128,7 +126,8 @@ static void add_counters(struct folding *folding, const struct call_tree *tree, 
                      amount_as_real(metrics[i].exclusive));
 }
 
-/* Whole call paths, if the location has any. Otherwise its flat profile becomes a tree of one level. */
+/* Whole call paths are used if the location has any. Otherwise its flat profile becomes a tree of one level.
+ */
 static enum evt_row_form best_form(const struct call_tree *tree, const struct location_profile *profile)
 {
     for (size_t i = 0; i < profile->count; i++)
@@ -153,7 +152,7 @@ static void add_calls(struct folding *folding, struct gathering *gathering,
             *node = cube_node(folding->collection, form == EVT_ROW_PATH ? nodes[own->parent] : CUBE_ROOT,
                               &trace->regions.items[own->region]);
         if (profile_is_gpu_summary(trace, profile, own))
-            continue; /* it repeats the time of the work on its stream */
+            continue; /* It repeats the time of the work on its stream. */
         add_cost(folding, *node, &profile->costs[i]);
         if (profile->metric_count)
             add_counters(folding, tree, *node, &profile->metrics[i * profile->metric_count],
@@ -237,7 +236,8 @@ bool cube_collect(struct cube_collection *collection, struct feed *feed, struct 
 
     struct folding folding = {.collection = collection, .lock = PTHREAD_MUTEX_INITIALIZER};
     struct wait_graph graph = {0};
-    struct pass passes[2] = {{.result = &folding,
+    struct pass passes[2] = {{.needs = PASS_FEW_THREADS,
+                              .result = &folding,
                               .part_size = sizeof(struct gathering),
                               .take_block = take_block,
                               .free_part = free_gathering}};

@@ -27,7 +27,7 @@ struct cube_value {
     double number; /* times are in nanoseconds */
 };
 
-/* A metric on a call path, if that has a value anywhere. */
+/* There is a row for each metric and call path that has a value at some location. */
 struct cube_row {
     uint32_t metric, node;
 };
@@ -49,8 +49,8 @@ struct cube_collection {
     uint64_t value_count;
 };
 
-/* Reads the feed once. `quality` is NULL to leave out the waits and the critical path; else it learns how far
- * they can be trusted. Free the collection even after a failure. */
+/* Reads the feed once. If `quality` is NULL, the waits and the critical path are left out. Otherwise it is
+ * set to how far they can be trusted. Free the collection even after a failure. */
 bool cube_collect(struct cube_collection *collection, struct feed *feed, struct wait_quality *quality,
                   struct fault *fault);
 void cube_collection_free(struct cube_collection *collection);
@@ -62,7 +62,7 @@ uint32_t cube_node(struct cube_collection *collection, uint32_t parent, const st
 /* The node for the computation between two outermost calls, each a region or EVT_NONE. */
 uint32_t cube_outside_node(struct cube_collection *collection, uint32_t before, uint32_t after);
 
-/* Zero is left out. A lane counts with its base. */
+/* A value of zero is left out. The values of a lane count for the location that it belongs to. */
 void cube_add(struct cube_collection *collection, uint32_t metric, uint32_t node, uint32_t location,
               double number);
 

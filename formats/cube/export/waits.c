@@ -1,4 +1,4 @@
-/* The wait states and the critical path, as metrics of call paths. */
+/* Adds the wait states and the critical path as metrics of call paths. */
 #include "analysis/waits/critical.h"
 #include "analysis/waits/states.h"
 #include "engine/mpi_table.h"
@@ -48,7 +48,7 @@ static bool add_critical_path(struct cube_collection *collection, struct wait_gr
         *array_push(&groups.of) = node_of_activity(collection, &graph->activities.list.items[i], nodes);
     array_extend(&groups.list, collection->tree.nodes.count);
     struct critical_path path = {0};
-    struct critical_profile profile = {0};
+    struct critical_profile profile = {.skips_everywhere = true};
     bool done = critical_path_find(graph, &path, fault) &&
                 critical_path_profile(graph, &path, BY_THREAD, &groups, &profile, fault);
     for (size_t i = 0; done && i < profile.shares.count; i++) {

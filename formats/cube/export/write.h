@@ -4,8 +4,8 @@
 
 #include "analysis/waits/graph.h"
 
-/* `quality` is NULL to leave out the waits and the critical path; else it learns how far they can be trusted.
- * The caller commits the output. */
+/* If `quality` is NULL, the waits and the critical path are left out. Otherwise it is set to how far they can
+ * be trusted. The caller commits the output. */
 bool cube_write(struct feed *feed, struct output *output, struct wait_quality *quality, struct fault *fault);
 
 #endif

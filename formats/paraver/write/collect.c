@@ -91,7 +91,7 @@ static enum extrae_state current_state(const struct visit *visit)
     const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
     if (thread->is_paused)
         return STATE_NOT_TRACED;
-    if (location->lane && location->kind == EVT_THREAD) /* asynchronous intervals are no further work */
+    if (location->lane && location->kind == EVT_THREAD) /* Asynchronous intervals are no work of their own. */
         return STATE_IDLE;
     if (thread->open.count)
         return thread->open.items[thread->open.count - 1].state;
@@ -139,7 +139,7 @@ static void close_call(const struct visit *visit, const struct evt_record *recor
              is_mpi ? record->subject : EVT_NONE, 0);
 }
 
-/* When the MPI call began that the record lies directly in, or else the record's own time. */
+/* Returns the start of the MPI call that the record lies in. Outside MPI it returns the record's own time. */
 static int64_t mpi_call_start(const struct thread_state *thread, const struct evt_record *record)
 {
     const struct open_call *call = thread->open.count ? &thread->open.items[thread->open.count - 1] : NULL;
@@ -171,7 +171,7 @@ static bool take_collective(const struct visit *visit, const struct evt_record *
     if (!call || call->kind != ENTRY_MPI || collective->nonblocking)
         return false;
     if (call->state != STATE_COLLECTIVE && call->state != STATE_SYNCHRONISATION)
-        return collective->operation == EVT_HANDLE_MANAGEMENT; /* the call says all that there is to say */
+        return collective->operation == EVT_HANDLE_MANAGEMENT; /* The call alone says as much. */
     if (collective->sent >= 0)
         add_entry(visit, call->start, ENTRY_EVENT, TYPE_BYTES_SENT, collective->sent);
     if (collective->received >= 0)
@@ -183,7 +183,7 @@ static bool take_collective(const struct visit *visit, const struct evt_record *
     return true;
 }
 
-/* False for a value that no integer stands for. */
+/* False for a value that cannot be rounded to an integer. */
 static bool take_counter(const struct visit *visit, const struct evt_record *record, struct evt_value value)
 {
     struct thread_state *thread = visit->location;

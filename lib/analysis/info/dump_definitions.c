@@ -7,7 +7,8 @@
 const struct dump_flag dump_flags[] = {
     {"unaligned", EVT_UNALIGNED}, {"partial", EVT_PARTIAL}, {"unrelated_ranks", EVT_UNRELATED_RANKS}, {0}};
 
-/* Every row repeats them, so ranks that rise in equal steps are written as FIRST-LAST or FIRST-LAST/STEP. */
+/* Every row repeats the members, so ranks that rise in equal steps are written as FIRST-LAST or
+ * FIRST-LAST/STEP. */
 static void write_members(struct output *text, const uint32_t *members, uint32_t size)
 {
     for (uint32_t first = 0, last = 0; first < size; first = ++last) {

@@ -25,7 +25,7 @@ extern const struct dump_flag {
 void dump_definitions_make(struct dump_definitions *definitions, const struct evt_trace *trace);
 void dump_definitions_free(struct dump_definitions *definitions);
 
-/* NULL for a subject whose name says all. */
+/* NULL for a subject that its name describes fully. */
 static inline const char *dump_definition(const struct dump_definitions *definitions, enum evt_table table,
                                           uint32_t subject)
 {

@@ -29,6 +29,7 @@ struct critical_share {
 
 /* Empty when zeroed. */
 struct critical_profile {
+    bool skips_everywhere; /* Set this beforehand if only the shares are needed, which is much faster. */
     ARRAY(struct critical_share) shares; /* exclusive time on the path; adds up to its span */
     ARRAY(int64_t) everywhere;           /* by group: exclusive time on all threads */
 };

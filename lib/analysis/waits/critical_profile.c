@@ -36,6 +36,8 @@ static void take_gap(struct profiler_of_path *profiler, const struct operation *
 {
     int64_t on_path = overlap(profiler, operation->start - length, operation->start), left = on_path;
     uint32_t first_group = UINT32_MAX;
+    if (!on_path && !everywhere)
+        return;
     for (struct gap gap = gap_before(operation, length); gap_next(profiler->graph, &gap);) {
         uint32_t group = profiler->groups->of.items[gap.activity];
         if (everywhere)
@@ -56,7 +58,9 @@ static void profile_strand(struct profiler_of_path *profiler, uint32_t location)
     struct wait_graph *graph = profiler->graph;
     const struct strand *strand = &graph->strands.items[location];
     bool is_thread = realm_of(graph_location(graph, location)) == REALM_CPU;
-    int64_t *everywhere = is_thread || strand->has_gpu_work ? profiler->profile->everywhere.items : NULL;
+    int64_t *everywhere = (is_thread || strand->has_gpu_work) && !profiler->profile->skips_everywhere
+                              ? profiler->profile->everywhere.items
+                              : NULL;
     profiler->leg = leg_numbered(profiler->path, profiler->path->first_legs.items[location]);
     for (struct strand_cursor at = strand_cursor_from(graph, strand->first);
          strand_cursor_next(graph, &at);) {
