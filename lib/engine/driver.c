@@ -149,14 +149,14 @@ static bool conclude(const struct run *run, size_t index, unsigned jobs, bool do
     return done && (!pass->finish || pass->finish(pass->result, run->trace, fault));
 }
 
-static enum block_depth needed_depth(const struct run *run)
+static enum decoding needed_decoding(const struct run *run)
 {
     unsigned shared_needs = run->dealing->matching.numbers_messages ? 0 : UINT_MAX;
     for (size_t i = 0; i < run->pass_count; i++)
         shared_needs &= run->passes[i].needs;
     if (shared_needs & PASS_ONLY_FORWARDS && !run->dealing->excerpt)
-        return DEPTH_SKETCH;
-    return shared_needs & PASS_NO_MESSAGES ? DEPTH_WITHOUT_MESSAGES : DEPTH_ALL;
+        return DECODE_SKETCH;
+    return shared_needs & PASS_NO_MESSAGES ? DECODE_WITHOUT_MESSAGES : DECODE_ALL;
 }
 
 bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const struct pass *passes,
@@ -181,9 +181,9 @@ bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const 
     run.workers = memory_zeroed(dealing.jobs, sizeof *run.workers);
 
     bool done = feed_begin_reading(feed, run.needs & PASS_IDENTITIES, &dealing.matching, fault);
-    reader_set_depth(dealing.reader, needed_depth(&run));
+    reader_set_decoding(dealing.reader, needed_decoding(&run));
     done = done && deal(&dealing, fault);
-    reader_set_depth(dealing.reader, DEPTH_ALL);
+    reader_set_decoding(dealing.reader, DECODE_ALL);
     for (size_t i = 0; i < count; i++) {
         done = conclude(&run, i, dealing.jobs, done, fault);
         pthread_mutex_destroy(&run.turns[i]);

@@ -282,6 +282,15 @@ static const char *decode_fields(const struct decoder *decoder, struct ops ops, 
     return column.overrun ? cut_short : NULL;
 }
 
+/* The subject of an unknown kind is checked against no table, so it must not reach code that indexes by it.
+ */
+static void clear_skipped_subjects(struct evt_block *block)
+{
+    for (size_t i = 0; i < block->records.count; i++)
+        if (block->records.items[i].kind == EVT_SKIPPED)
+            block->records.items[i].subject = EVT_NONE;
+}
+
 static const char *decode_records(struct decoder *decoder, struct sections sections, struct evt_block *block)
 {
     struct cursor *outline = &sections.outline;
@@ -334,9 +343,12 @@ const char *decode_block(struct decoder *decoder, const uint8_t *payload, size_t
         return "a section is cut short, or has too many records";
     block->encoded = sections.outline;
     const char *problem = decoder->contents.records ? decode_records(decoder, sections, block) : NULL;
-    if (!problem)
-        codec_list_contents(block, &decoder->contents);
-    return problem;
+    if (problem)
+        return problem;
+    if (block->kinds & EVT_KIND_BIT(EVT_SKIPPED))
+        clear_skipped_subjects(block);
+    codec_list_contents(block, &decoder->contents);
+    return NULL;
 }
 
 void decoder_free(struct decoder *decoder)

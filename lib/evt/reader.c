@@ -26,9 +26,9 @@ bool evt_is_stream(const char *path)
     return is_stream;
 }
 
-void reader_set_depth(struct evt_reader *reader, enum block_depth depth)
+void reader_set_decoding(struct evt_reader *reader, enum decoding decoding)
 {
-    reader->depth = depth;
+    reader->decoding = decoding;
 }
 
 bool reader_is_file(const struct evt_reader *reader)
@@ -107,7 +107,7 @@ static bool sum_index(struct evt_reader *reader, const uint8_t *payload, struct 
     for (struct index_entry entry; is_sound && cursor_left(&entries);
          offset += FRAME_HEADER_SIZE + entry.stored_size) {
         is_sound = index_read_entry(&entries, &entry);
-        reading->unmet_entries += index_entry_hash(&entry, offset);
+        reading->due_hashes += index_entry_hash(&entry, offset);
     }
     reading->last_index = (struct index_link){reading->offset, reading->header.stored_size};
     return is_sound || reader_reject_index(reader, reading->offset, fault);
@@ -122,7 +122,7 @@ static bool take_other_block(struct evt_reader *reader, pthread_rwlock_t *tables
     if (reading->header.type == FRAME_INDEX)
         return sum_index(reader, payload, fault);
     struct index_entry entry = index_plain_entry(&reading->header);
-    reading->unmet_entries -= index_entry_hash(&entry, reading->offset);
+    reading->due_hashes -= index_entry_hash(&entry, reading->offset);
     return reading->header.type != FRAME_DEFINITIONS ||
            reader_enter_definitions(reader, payload, tables, fault);
 }
@@ -222,7 +222,7 @@ bool reader_unpack(const struct evt_reader *reader, struct unpacker *unpacker,
                    const struct packed_block *packed, struct fault *fault)
 {
     unpacker->span = reader->knows_span ? &reader->trace->span : NULL;
-    unpacker->depth = reader->depth;
+    unpacker->decoding = reader->decoding;
     const char *problem = unpack_records(unpacker, packed);
     return !problem || frame_input_reject(&reader->input, packed->offset, problem, fault);
 }
@@ -244,7 +244,7 @@ bool reader_end(struct evt_reader *reader, const struct unpacked_totals *seen, s
         return reject(reader, "the end mark's totals are not those of the blocks", fault);
     if (seen->open_locations)
         return reject(reader, "a location lacks its last block", fault);
-    if (reader->reading.last_index.offset && seen->entry_hashes != reader->reading.unmet_entries)
+    if (reader->reading.last_index.offset && seen->entry_hashes != reader->reading.due_hashes)
         return reader_reject_index(reader, reader->reading.last_index.offset, fault);
     keep_totals(reader, seen);
     return true;

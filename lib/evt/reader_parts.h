@@ -28,8 +28,8 @@ struct block_list {
     size_t count, capacity;
 };
 
-/* Holds for all blocks that are unpacked from now on. It is DEPTH_ALL at first. */
-void reader_set_depth(struct evt_reader *reader, enum block_depth depth);
+/* Holds for all blocks that are unpacked from now on. It is DECODE_ALL at first. */
+void reader_set_decoding(struct evt_reader *reader, enum decoding decoding);
 
 /* Whether the blocks can be listed and loaded in any order. */
 bool reader_is_file(const struct evt_reader *reader);

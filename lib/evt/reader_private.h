@@ -14,7 +14,7 @@ struct reading {
     uint32_t definitions; /* blocks of them so far */
     struct frame_totals promised; /* by the end mark */
     struct index_link last_index;
-    uint64_t unmet_entries; /* the sum of the hashes of the index's entries, less those of blocks without
+    uint64_t due_hashes; /* the sum of the hashes of the index's entries, less those of blocks without
                                records */
     struct evt_reader_totals totals;
     struct unpacker unpacker;
@@ -24,7 +24,7 @@ struct reading {
 
 struct evt_reader {
     struct evt_trace *trace;
-    enum block_depth depth;
+    enum decoding decoding;
     struct frame_input input;
     bool knows_span, has_noted_skipped;
     struct entry_reader entries;

@@ -34,12 +34,9 @@ void summarise_block(struct block_summary *summary, const struct evt_block *bloc
             add_level(summary, evt_owner(block, i)->subject);
 }
 
-void summary_write(const struct block_summary *summary, struct bytes *payload)
+static void write_section(const struct block_summary *summary, struct bytes *payload)
 {
     const struct call_edges *edges = summary->edges;
-    if (summary->kinds & unsummarised_kinds ||
-        summary->records < (edges->count + OVERHEAD_IN_EDGES) * RECORDS_PER_EDGE)
-        return;
     size_t start = codec_begin_section(payload);
     bytes_add_varint(payload, summary->kinds);
     bytes_add_varint(payload, zigzag(summary->span.start));
@@ -55,12 +52,34 @@ void summary_write(const struct block_summary *summary, struct bytes *payload)
     codec_end_section(payload, start);
 }
 
+void summary_write(const struct block_summary *summary, struct bytes *payload)
+{
+    if (!(summary->kinds & unsummarised_kinds) &&
+        summary->records >= (summary->edges->count + OVERHEAD_IN_EDGES) * RECORDS_PER_EDGE)
+        write_section(summary, payload);
+}
+
 static bool can_be_sketched(uint64_t kinds)
 {
     for (uint64_t left = kinds; left; left &= left - 1)
         if (__builtin_ctzll(left) >= EVT_KIND_COUNT || !evt_kinds[__builtin_ctzll(left)].name)
             return false;
     return !(kinds & unsummarised_kinds);
+}
+
+bool summary_agrees(const struct block_summary *summary, struct cursor stored, struct bytes *scratch)
+{
+    if (!cursor_left(&stored) || !summary->records)
+        return true;
+    if (summary->kinds & unsummarised_kinds) {
+        /* A newer version may summarise such a block, but not so that this one would make a sketch of it. */
+        cursor_take(&stored, CODEC_SECTION_HEADER);
+        uint64_t kinds = cursor_varint(&stored);
+        return stored.overrun || !can_be_sketched(kinds);
+    }
+    scratch->count = 0;
+    write_section(summary, scratch);
+    return cursor_left(&stored) >= scratch->count && memcmp(stored.at, scratch->items, scratch->count) == 0;
 }
 
 static bool sketch_levels(struct decoder *decoder, struct cursor *summary, int64_t start,

@@ -25,6 +25,10 @@ void summarise_block(struct block_summary *summary, const struct evt_block *bloc
 /* Appends the section to a payload, unless the block is too small or too tangled to gain from one. */
 void summary_write(const struct block_summary *summary, struct bytes *payload);
 
+/* Whether the bytes that follow a block's text are empty or begin with this summary. Programs that make
+ * sketches rely on a stored summary, so whoever decodes the block must check it. */
+bool summary_agrees(const struct block_summary *summary, struct cursor stored, struct bytes *scratch);
+
 /* Like decode_block, but makes only a sketch from the summary: the calls that reach beyond the block, one
  * record without a value for each level, and skipped records at the first and the last time. A writer writes
  * the whole block for it. False if the payload has no summary that this version can use. */

@@ -80,26 +80,13 @@ static bool sketch_serves(struct unpacker *unpacker, const struct packed_block *
 {
     const struct location_progress *progress = array_at(&unpacker->locations, packed->location);
     struct evt_block *block = &unpacker->block;
-    if ((!packed->is_before_window && (unpacker->depth != DEPTH_SKETCH || progress->is_tangled)) ||
+    if ((!packed->is_before_window && (unpacker->decoding != DECODE_SKETCH || progress->is_tangled)) ||
         !sketch_block(&unpacker->decoder, payload, packed->header.size, block))
         return false;
     if (packed->is_before_window)
         return !block->details.count && !(block->kinds & EVT_KIND_BIT(EVT_ATTRIBUTE));
     return index_nests_plainly(&progress->index, &unpacker->decoder.contents.edges,
                                packed->header.flags & FRAME_LAST);
-}
-
-/* Others rely on a stored summary, so whoever decodes the block holds the two against each other. */
-static const char *check_summary(struct unpacker *unpacker)
-{
-    struct bytes *due = &unpacker->due_summary;
-    struct cursor stored = unpacker->decoder.rest;
-    due->count = 0;
-    if (cursor_left(&stored))
-        summary_write(&unpacker->summary, due);
-    bool agrees =
-        !due->count || (cursor_left(&stored) >= due->count && !memcmp(stored.at, due->items, due->count));
-    return agrees ? NULL : "a block's summary is not that of its records";
 }
 
 const char *unpack_records(struct unpacker *unpacker, const struct packed_block *packed)
@@ -109,16 +96,17 @@ const char *unpack_records(struct unpacker *unpacker, const struct packed_block 
     const char *problem = unpack_payload(unpacker, &packed->header, &payload);
     if (problem)
         return problem;
-    unpacker->decoder.unwanted_kinds = unpacker->depth == DEPTH_WITHOUT_MESSAGES ? EVT_MESSAGE_KINDS : 0;
+    unpacker->decoder.unwanted_kinds = unpacker->decoding == DECODE_WITHOUT_MESSAGES ? EVT_MESSAGE_KINDS : 0;
     bool is_sketch = sketch_serves(unpacker, packed, payload);
     if (!is_sketch && (problem = decode_block(&unpacker->decoder, payload, packed->header.size, block)))
         return problem;
     block->location = packed->location;
     block->last = packed->header.flags & FRAME_LAST;
     summarise_block(&unpacker->summary, block, &unpacker->decoder.contents);
-    if ((problem = check_contents(unpacker, &packed->defined)) || (problem = check_order(unpacker)) ||
-        (!is_sketch && (problem = check_summary(unpacker))))
+    if ((problem = check_contents(unpacker, &packed->defined)) || (problem = check_order(unpacker)))
         return problem;
+    if (!is_sketch && !summary_agrees(&unpacker->summary, unpacker->decoder.rest, &unpacker->due_summary))
+        return "a block's summary does not describe its records";
     describe_block(unpacker, packed);
     for (size_t i = 0; block->kinds & EVT_KIND_BIT(EVT_SKIPPED) && i < block->records.count; i++)
         unpacker->totals.skipped_records += block->records.items[i].kind == EVT_SKIPPED;

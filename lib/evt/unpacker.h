@@ -39,15 +39,15 @@ struct location_progress {
 };
 
 /* How much of a block its reader needs. */
-enum block_depth {
-    DEPTH_ALL,
-    DEPTH_WITHOUT_MESSAGES, /* records of EVT_MESSAGE_KINDS may become skipped ones */
-    DEPTH_SKETCH,           /* a block that needs no repair may be a sketch (evt/summary.h) */
+enum decoding {
+    DECODE_ALL,
+    DECODE_WITHOUT_MESSAGES, /* records of EVT_MESSAGE_KINDS may become skipped ones */
+    DECODE_SKETCH,           /* a block that needs no repair may be a sketch (evt/summary.h) */
 };
 
 /* Ready when zeroed. */
 struct unpacker {
-    enum block_depth depth;
+    enum decoding decoding;
     const struct evt_span *span; /* if set, all records must lie in it */
     struct unpacked_totals totals;
     ARRAY(struct location_progress) locations;

@@ -177,6 +177,21 @@ static void every_changed_bit_of_a_summary_is_refused(void **unused)
     array_free(&text);
 }
 
+/* A window would take the summary's word for it that the open call is one of g. */
+static void a_false_summary_is_refused_on_a_block_that_would_have_none(void **unused)
+{
+    (void)unused;
+    static const char *const scripts[] = {
+        "region f user; region g user; 0 enter f; flush; 10 instant f; flush; 20 leave f",
+        "region f user; region g user; 0 resume f; flush; 10 instant f; flush; 20 leave f"};
+    static const uint8_t summary[] = {7, 0, 0, 0, 1 << EVT_ENTER, 0, 0, 0, 1, 3, 0};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        struct stored_blocks blocks = blocks_of(scripts[i]);
+        bytes_add(&blocks.list.items[FIRST].payload, summary, sizeof summary);
+        expect_refusal(blocks, "summary");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +202,7 @@ int main(void)
         cmocka_unit_test(a_stale_index_is_refused),
         cmocka_unit_test(every_changed_bit_of_the_index_is_refused),
         cmocka_unit_test(every_changed_bit_of_a_summary_is_refused),
+        cmocka_unit_test(a_false_summary_is_refused_on_a_block_that_would_have_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -173,6 +173,22 @@ static void unknown_blocks_entries_kinds_and_fields_are_skipped(void **unused)
     array_free(&stream);
 }
 
+/* The encoder has a table by subject, which this one would blow up to 8 GiB when the block is written again.
+ */
+static void the_subject_of_an_unknown_kind_is_dropped(void **unused)
+{
+    (void)unused;
+    static const uint8_t payload[24 + CODEC_PADDING] = {
+        12, 0, 0, 0, 1, 1, 5, 0xf0, 0xff, 0xff, 0xff, 0x0f, 0, 0, 3, 0}; /* one record of kind 5 */
+    struct decoder decoder = {0};
+    struct evt_block block = {0};
+    assert_null(decode_block(&decoder, payload, sizeof payload - CODEC_PADDING, &block));
+    assert_int_equal(block.records.items[0].kind, EVT_SKIPPED);
+    assert_int_equal(block.records.items[0].subject, EVT_NONE);
+    decoder_free(&decoder);
+    evt_block_free(&block);
+}
+
 static void every_enum_field_is_checked(void **unused)
 {
     (void)unused;
@@ -234,6 +250,7 @@ int main(void)
         cmocka_unit_test(random_blocks_round_trip_and_forward),
         cmocka_unit_test(every_cut_and_changed_byte_is_refused),
         cmocka_unit_test(unknown_blocks_entries_kinds_and_fields_are_skipped),
+        cmocka_unit_test(the_subject_of_an_unknown_kind_is_dropped),
         cmocka_unit_test(every_enum_field_is_checked),
         cmocka_unit_test(time_may_not_run_backwards),
         cmocka_unit_test(many_open_tracks_share_their_memory),
