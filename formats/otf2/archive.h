@@ -7,7 +7,6 @@
 #include "formats/otf2/definitions.h"
 #include "formats/otf2/ticks.h"
 
-/* One of the archive's locations, and where it goes in the stream. */
 /* A call that a task has open when it comes from another thread. */
 struct otf_brought_call {
     OTF2_RegionRef region;
@@ -16,6 +15,7 @@ struct otf_brought_call {
 
 #define OTF_NO_CALL (MAP_ABSENT - 1)
 
+/* One of the archive's locations, and where it goes in the stream. */
 struct otf_location {
     OTF2_LocationRef id;
     struct evt_location in_stream;
@@ -77,12 +77,12 @@ bool otf_set_timer(struct otf_archive *archive, struct fault *fault);
 bool otf_read_locations(struct otf_archive *archive, struct fault *fault);
 
 /* Fills in launch_sites, for the ranks of this shard. */
-bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault);
+void otf_find_launch_sites(struct otf_archive *archive);
 
 /* Fills in collectives, for the ranks of all shards. */
 bool otf_pair_collective_kernels(struct otf_archive *archive, struct fault *fault);
 
 /* Fills in the passing_tasks of the locations of this shard. */
-bool otf_find_passing_tasks(struct otf_archive *archive, struct fault *fault);
+void otf_find_passing_tasks(struct otf_archive *archive);
 
 #endif

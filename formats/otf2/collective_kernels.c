@@ -3,8 +3,8 @@
  * Score-P records them as it does any kernel. If the archive defines one, a first pass reads the GPU streams
  * of all ranks, also those of other shards, and pairs them. The main pass then adds each one's record. */
 #include "engine/classify.h"
-#include "engine/parallel.h"
 #include "formats/otf2/events.h"
+#include "formats/otf2/survey.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -13,16 +13,10 @@ struct running_kernel {
     int64_t start;
 };
 
-struct survey {
-    const struct otf_archive *archive;
-    struct map operations; /* by region, for those that communicate */
-    struct otf_source *sources;
-    OTF2_EvtReaderCallbacks *callbacks;
-};
-
 /* The first pass over one stream. */
 struct stream_census {
-    const struct survey *survey;
+    const struct otf_archive *archive;
+    const struct map *operations; /* by region, for those that communicate */
     const struct otf_location *location;
     ARRAY(struct running_kernel) running; /* in the order of their starts */
 };
@@ -46,8 +40,8 @@ static bool is_in_range(const struct otf_timer *timer, OTF2_TimeStamp ticks)
 static OTF2_CallbackCode on_enter(OTF_EVENT, OTF2_RegionRef region)
 {
     struct stream_census *census = context;
-    const struct otf_timer *timer = &census->survey->archive->timer;
-    if (map_get(&census->survey->operations, region) != MAP_ABSENT && is_in_range(timer, ticks))
+    const struct otf_timer *timer = &census->archive->timer;
+    if (map_get(census->operations, region) != MAP_ABSENT && is_in_range(timer, ticks))
         *array_push(&census->running) = (struct running_kernel){region, otf_time(timer, ticks)};
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -55,8 +49,8 @@ static OTF2_CallbackCode on_enter(OTF_EVENT, OTF2_RegionRef region)
 static OTF2_CallbackCode on_leave(OTF_EVENT, OTF2_RegionRef region)
 {
     struct stream_census *census = context;
-    const struct otf_archive *archive = census->survey->archive;
-    uint32_t operation = map_get(&census->survey->operations, region);
+    const struct otf_archive *archive = census->archive;
+    uint32_t operation = map_get(census->operations, region);
     if (operation == MAP_ABSENT || !is_in_range(&archive->timer, ticks))
         return OTF2_CALLBACK_SUCCESS;
     for (size_t i = 0; i < census->running.count; i++) {
@@ -74,16 +68,12 @@ static OTF2_CallbackCode on_leave(OTF_EVENT, OTF2_RegionRef region)
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static bool survey_stream(void *context, size_t task, unsigned worker, struct fault *fault)
+static void survey_stream(void *operations, size_t task, struct otf_surveyor *surveyor)
 {
-    struct survey *survey = context;
-    struct stream_census census = {survey, &survey->archive->locations.items[task]};
-    struct fault left_to_main_pass = {0};
+    struct stream_census census = {surveyor->archive, operations, &surveyor->archive->locations.items[task]};
     if (census.location->in_stream.kind == EVT_GPU_STREAM)
-        otf_source_read(&survey->sources[worker], survey->archive, census.location, survey->callbacks,
-                        &census, &left_to_main_pass);
+        otf_survey_location(surveyor, census.location, &census);
     array_free(&census.running);
-    return true;
 }
 
 static bool has_gpu(const struct otf_archive *archive)
@@ -108,33 +98,28 @@ static void find_communicating_regions(const struct otf_definitions *definitions
     }
 }
 
-static bool survey_streams(struct survey *survey, struct fault *fault)
+static void survey_streams(const struct otf_archive *archive, struct map *operations)
 {
-    size_t count = survey->archive->locations.count;
-    unsigned jobs = survey->archive->import->options.jobs;
-    survey->sources = memory_zeroed(jobs, sizeof *survey->sources);
-    survey->callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
-    OTF2_EvtReaderCallbacks_SetEnterCallback(survey->callbacks, on_enter);
-    OTF2_EvtReaderCallbacks_SetLeaveCallback(survey->callbacks, on_leave);
-    bool done = parallel_run(count, jobs, survey_stream, survey, fault);
-    OTF2_EvtReaderCallbacks_Delete(survey->callbacks);
-    otf_sources_free(survey->sources, jobs);
-    return done;
+    OTF2_EvtReaderCallbacks *callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
+    otf_survey(archive, callbacks, archive->locations.count, survey_stream, operations);
 }
 
 bool otf_pair_collective_kernels(struct otf_archive *archive, struct fault *fault)
 {
     if (archive->is_our_own || !has_gpu(archive)) /* evt2otf2 has written the collectives themselves */
         return true;
-    struct survey survey = {archive};
-    find_communicating_regions(&archive->definitions, &survey.operations);
-    bool done = !survey.operations.count || survey_streams(&survey, fault);
-    map_free(&survey.operations);
+    struct map operations = {0};
+    find_communicating_regions(&archive->definitions, &operations);
+    if (operations.count)
+        survey_streams(archive, &operations);
+    map_free(&operations);
     for (size_t i = 0; i < archive->collectives->streams.count; i++) {
         struct collective_stream *stream = &archive->collectives->streams.items[i];
         stream->rank = archive->locations.items[stream->key.source].in_stream.rank;
     }
-    return done && gpu_collectives_pair(archive->collectives, archive->import, true, fault);
+    return gpu_collectives_pair(archive->collectives, archive->import, true, fault);
 }
 
 void otf_end_collective_kernel(struct otf_reading *reading, OTF2_RegionRef region)

@@ -129,6 +129,12 @@ static OTF2_CallbackCode on_leave(OTF_EVENT, OTF2_RegionRef region)
     return add_call(context, ticks, attributes, EVT_LEAVE, region);
 }
 
+void otf_add_instant(struct otf_reading *reading, const char *name)
+{
+    evt_add_bare(&reading->at.track, reading->at.now, EVT_INSTANT,
+                 import_region(reading->archive->import, &(struct evt_region){.name = name}));
+}
+
 /* An instant, not a call, so that the profile stays that of the program as other tools show it. */
 static OTF2_CallbackCode on_flush(OTF_EVENT, OTF2_TimeStamp end)
 {
@@ -136,8 +142,7 @@ static OTF2_CallbackCode on_flush(OTF_EVENT, OTF2_TimeStamp end)
     struct import *import = reading->archive->import;
     if (!otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;
-    evt_add_bare(&reading->at.track, reading->at.now, EVT_INSTANT,
-                 import_region(import, &(struct evt_region){.name = "trace buffer flush"}));
+    otf_add_instant(reading, "trace buffer flush");
     if (end >= ticks && end <= reading->timer.last)
         evt_add_number(&reading->at.track, evt_define_name(import->trace, "duration_ns"),
                        evt_integer(otf_duration(&reading->timer, end - ticks)));
@@ -150,8 +155,7 @@ static OTF2_CallbackCode add_program_mark(struct otf_reading *reading, OTF2_Time
 {
     if (!otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;
-    evt_add_bare(&reading->at.track, reading->at.now, EVT_INSTANT,
-                 import_region(reading->archive->import, &(struct evt_region){.name = name}));
+    otf_add_instant(reading, name);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -132,6 +132,9 @@ static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks
     return true;
 }
 
+/* Adds an instant with this name at the time `now`. */
+void otf_add_instant(struct otf_reading *reading, const char *name);
+
 /* Marks a matched receive that has no message record. Call it before adding an enter or a leave. */
 void otf_watch_matched_receive(struct otf_reading *reading, enum evt_kind kind, uint32_t region);
 

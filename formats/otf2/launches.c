@@ -4,8 +4,8 @@
  * k-th kernel only if one thread launched them all, onto one stream, and none is missing. A first pass over
  * the ranks that have a GPU finds those sites. */
 #include "base/text/text.h"
-#include "engine/parallel.h"
 #include "formats/otf2/events.h"
+#include "formats/otf2/survey.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -23,13 +23,6 @@ struct census {
     const struct otf_archive *archive;
     const struct otf_location *location;
     BY_ID(struct site) sites;
-};
-
-struct survey {
-    const struct otf_archive *archive;
-    struct census *ranks;
-    struct otf_source *sources;
-    OTF2_EvtReaderCallbacks *callbacks;
 };
 
 static bool is_site(const struct otf_definitions *definitions, OTF2_ParameterRef parameter, uint64_t value)
@@ -58,21 +51,17 @@ static OTF2_CallbackCode on_parameter(OTF_EVENT, OTF2_ParameterRef parameter, ui
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static bool survey_rank(void *context, size_t task, unsigned worker, struct fault *fault)
+static void survey_rank(void *context, size_t task, struct otf_surveyor *surveyor)
 {
-    struct survey *survey = context;
-    const struct otf_rank *rank = &survey->archive->ranks.items[task];
-    struct census *census = &survey->ranks[task];
-    struct fault left_to_main_pass = {0};
-    if (!rank->has_gpu || !import_takes_rank(survey->archive->import, (uint32_t)task))
-        return true;
-    census->archive = survey->archive;
+    struct census *census = (struct census *)context + task;
+    const struct otf_archive *archive = census->archive = surveyor->archive;
+    const struct otf_rank *rank = &archive->ranks.items[task];
+    if (!rank->has_gpu || !import_takes_rank(archive->import, (uint32_t)task))
+        return;
     for (census->location = rank->main; census->location < rank->main + rank->location_count;
          census->location++)
         if (census->location->in_stream.kind != EVT_METRIC_SOURCE)
-            otf_source_read(&survey->sources[worker], survey->archive, census->location, survey->callbacks,
-                            census, &left_to_main_pass);
-    return true;
+            otf_survey_location(surveyor, census->location, census);
 }
 
 static void keep_certain_sites(struct otf_archive *archive, uint32_t rank, const struct census *census)
@@ -95,27 +84,19 @@ static bool has_site_parameter(const struct otf_definitions *definitions)
     return false;
 }
 
-bool otf_find_launch_sites(struct otf_archive *archive, struct fault *fault)
+void otf_find_launch_sites(struct otf_archive *archive)
 {
     if (!has_site_parameter(&archive->definitions))
-        return true;
-    unsigned jobs = archive->import->options.jobs;
-    struct survey survey = {
-        .archive = archive,
-        .ranks = memory_zeroed(archive->ranks.count, sizeof *survey.ranks),
-        .sources = memory_zeroed(jobs, sizeof *survey.sources),
-        .callbacks = memory_checked(OTF2_EvtReaderCallbacks_New()),
-    };
-    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(survey.callbacks, on_parameter);
-    bool done = parallel_run(archive->ranks.count, jobs, survey_rank, &survey, fault);
+        return;
+    struct census *ranks = memory_zeroed(archive->ranks.count, sizeof *ranks);
+    OTF2_EvtReaderCallbacks *callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
+    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(callbacks, on_parameter);
+    otf_survey(archive, callbacks, archive->ranks.count, survey_rank, ranks);
     for (uint32_t rank = 0; rank < archive->ranks.count; rank++) {
-        keep_certain_sites(archive, rank, &survey.ranks[rank]);
-        by_id_free(survey.ranks[rank].sites);
+        keep_certain_sites(archive, rank, &ranks[rank]);
+        by_id_free(ranks[rank].sites);
     }
-    OTF2_EvtReaderCallbacks_Delete(survey.callbacks);
-    otf_sources_free(survey.sources, jobs);
-    free(survey.ranks);
-    return done;
+    free(ranks);
 }
 
 void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site)

@@ -172,9 +172,11 @@ static void finish_reading(struct otf_reading *reading, struct evt_trace *trace)
 
 bool otf_read_locations(struct otf_archive *archive, struct fault *fault)
 {
-    if (!check_event_files(archive, fault) || !otf_set_timer(archive, fault) ||
-        !otf_find_launch_sites(archive, fault) || !otf_find_passing_tasks(archive, fault) ||
-        !otf_pair_collective_kernels(archive, fault))
+    if (!check_event_files(archive, fault) || !otf_set_timer(archive, fault))
+        return false;
+    otf_find_launch_sites(archive);
+    otf_find_passing_tasks(archive);
+    if (!otf_pair_collective_kernels(archive, fault))
         return false;
     unsigned jobs = archive->import->options.jobs;
     struct job job = {archive, otf_new_event_callbacks(), memory_zeroed(jobs, sizeof *job.readings)};

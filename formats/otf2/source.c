@@ -29,13 +29,6 @@ void otf_source_close(struct otf_source *source)
     *source = (struct otf_source){0};
 }
 
-void otf_sources_free(struct otf_source *sources, unsigned count)
-{
-    for (unsigned i = 0; i < count; i++)
-        otf_source_close(&sources[i]);
-    free(sources);
-}
-
 static bool open_source(struct otf_source *source, const struct otf_archive *archive, struct fault *fault)
 {
     if (!(source->reader = otf_open_reader(archive->anchor, fault)))

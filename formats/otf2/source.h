@@ -27,7 +27,4 @@ bool otf_source_read(struct otf_source *source, const struct otf_archive *archiv
 /* Leaves it as if zeroed. */
 void otf_source_close(struct otf_source *source);
 
-/* Closes and frees an array with a source for each job. */
-void otf_sources_free(struct otf_source *sources, unsigned count);
-
 #endif

@@ -3,8 +3,8 @@
  * A thread that takes up such a task records only the switch to it. If the task also ends there, its leaves
  * tell the matcher which calls were open. If it moves on, only the thread that began it has named its region.
  * A first pass over the threads of each rank finds those visits. */
-#include "engine/parallel.h"
 #include "formats/otf2/events.h"
+#include "formats/otf2/survey.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -20,12 +20,6 @@ struct census {
     struct map begun_here;
     struct map depths; /* by passing task: the calls that it has entered here and not left */
     uint64_t task;
-};
-
-struct survey {
-    struct otf_archive *archive;
-    struct otf_source *sources;
-    OTF2_EvtReaderCallbacks *callbacks;
 };
 
 /* Generation 0 is the thread's implicit task. */
@@ -111,28 +105,25 @@ static void bring_task_regions(struct otf_location *location, const struct map *
     map_free(&visits);
 }
 
-static bool survey_rank(void *context, size_t number, unsigned worker, struct fault *fault)
+static void survey_rank(void *context, size_t number, struct otf_surveyor *surveyor)
 {
-    struct survey *survey = context;
-    const struct otf_rank *rank = &survey->archive->ranks.items[number];
-    if (rank->location_count < 2 || !import_takes_rank(survey->archive->import, (uint32_t)number))
-        return true;
-    struct census census = {.definitions = &survey->archive->definitions};
-    struct fault left_to_main_pass = {0};
+    const struct otf_archive *archive = surveyor->archive;
+    const struct otf_rank *rank = &archive->ranks.items[number];
+    if (rank->location_count < 2 || !import_takes_rank(archive->import, (uint32_t)number))
+        return;
+    struct census census = {.definitions = &archive->definitions};
     struct otf_location *end = rank->main + rank->location_count;
     for (struct otf_location *location = rank->main; location < end; location++) {
         census.location = location;
         census.task = 0;
         if (location->in_stream.kind == EVT_THREAD)
-            otf_source_read(&survey->sources[worker], survey->archive, location, survey->callbacks, &census,
-                            &left_to_main_pass);
+            otf_survey_location(surveyor, location, &census);
         map_free(&census.begun_here);
         map_free(&census.depths);
     }
     for (struct otf_location *location = rank->main; location < end; location++)
         bring_task_regions(location, &census.regions);
     map_free(&census.regions);
-    return true;
 }
 
 static bool has_untied_tasks(const struct otf_definitions *definitions)
@@ -143,20 +134,15 @@ static bool has_untied_tasks(const struct otf_definitions *definitions)
     return false;
 }
 
-bool otf_find_passing_tasks(struct otf_archive *archive, struct fault *fault)
+void otf_find_passing_tasks(struct otf_archive *archive)
 {
     if (!has_untied_tasks(&archive->definitions))
-        return true;
-    unsigned jobs = archive->import->options.jobs;
-    struct survey survey = {archive, memory_zeroed(jobs, sizeof *survey.sources),
-                            memory_checked(OTF2_EvtReaderCallbacks_New())};
-    OTF2_EvtReaderCallbacks_SetThreadTaskSwitchCallback(survey.callbacks, on_switch);
-    OTF2_EvtReaderCallbacks_SetEnterCallback(survey.callbacks, on_enter);
-    OTF2_EvtReaderCallbacks_SetLeaveCallback(survey.callbacks, on_leave);
-    bool done = parallel_run(archive->ranks.count, jobs, survey_rank, &survey, fault);
-    OTF2_EvtReaderCallbacks_Delete(survey.callbacks);
-    otf_sources_free(survey.sources, jobs);
-    return done;
+        return;
+    OTF2_EvtReaderCallbacks *callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
+    OTF2_EvtReaderCallbacks_SetThreadTaskSwitchCallback(callbacks, on_switch);
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
+    otf_survey(archive, callbacks, archive->ranks.count, survey_rank, NULL);
 }
 
 /* Once is enough, since the matcher pauses and resumes the calls at all later switches. */

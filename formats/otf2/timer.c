@@ -1,9 +1,8 @@
-/* Time zero. Where the definitions do not give it, the first events do. The search for them ignores damaged
- * files, which the main pass reports. */
+/* Finds time zero, from the definitions or else from the first events. */
 #include <inttypes.h>
 
-#include "engine/parallel.h"
 #include "formats/otf2/events.h"
+#include "formats/otf2/survey.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -12,32 +11,16 @@ enum { MAX_SECONDS_BEFORE_FIRST_EVENT = 3600 };
 
 #define NOT_FOUND OTF2_UNDEFINED_TIMESTAMP
 
-/* What is known of one location. */
-struct sighting {
-    const struct otf_archive *archive;
-    const struct otf_location *location;
-    OTF2_TimeStamp found;
-};
-
-struct search {
-    struct sighting *sightings; /* by location */
-    OTF2_EvtReaderCallbacks *callbacks;
-    struct otf_source *sources; /* by worker */
-};
-
-static bool search_location(void *context, size_t task, unsigned worker, struct fault *fault)
+static void search_location(void *context, size_t task, struct otf_surveyor *surveyor)
 {
-    struct search *search = context;
-    struct sighting *sighting = &search->sightings[task];
-    struct fault ignored = {0};
-    otf_source_read(&search->sources[worker], sighting->archive, sighting->location, search->callbacks,
-                    sighting, &ignored);
-    return true;
+    OTF2_TimeStamp *firsts = context;
+    firsts[task] = NOT_FOUND;
+    otf_survey_location(surveyor, &surveyor->archive->locations.items[task], &firsts[task]);
 }
 
 static OTF2_CallbackCode found(void *context, OTF2_TimeStamp ticks)
 {
-    ((struct sighting *)context)->found = ticks;
+    *(OTF2_TimeStamp *)context = ticks;
     return OTF2_CALLBACK_INTERRUPT;
 }
 
@@ -52,26 +35,19 @@ static OTF2_CallbackCode on_first_metric(OTF_EVENT, OTF2_MetricRef metric, uint8
     return found(context, ticks);
 }
 
-static bool find_first_event(const struct otf_archive *archive, OTF2_TimeStamp *first, struct fault *fault)
+static OTF2_TimeStamp find_first_event(const struct otf_archive *archive)
 {
     size_t count = archive->locations.count;
-    unsigned jobs = archive->import->options.jobs;
-    struct search search = {.sightings = memory_zeroed(count, sizeof *search.sightings),
-                            .callbacks = memory_checked(OTF2_EvtReaderCallbacks_New()),
-                            .sources = memory_zeroed(jobs, sizeof *search.sources)};
-    OTF2_EvtReaderCallbacks_SetEnterCallback(search.callbacks, on_first_call);
-    OTF2_EvtReaderCallbacks_SetMetricCallback(search.callbacks, on_first_metric);
+    OTF2_TimeStamp *firsts = memory_zeroed(count, sizeof *firsts), first = NOT_FOUND;
+    OTF2_EvtReaderCallbacks *callbacks = memory_checked(OTF2_EvtReaderCallbacks_New());
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_first_call);
+    OTF2_EvtReaderCallbacks_SetMetricCallback(callbacks, on_first_metric);
+    otf_survey(archive, callbacks, count, search_location, firsts);
     for (size_t i = 0; i < count; i++)
-        search.sightings[i] = (struct sighting){archive, &archive->locations.items[i], NOT_FOUND};
-    bool done = parallel_run(count, jobs, search_location, &search, fault);
-    *first = NOT_FOUND;
-    for (size_t i = 0; i < count; i++)
-        if (search.sightings[i].found < *first)
-            *first = search.sightings[i].found;
-    otf_sources_free(search.sources, jobs);
-    OTF2_EvtReaderCallbacks_Delete(search.callbacks);
-    free(search.sightings);
-    return done;
+        if (firsts[i] < first)
+            first = firsts[i];
+    free(firsts);
+    return first;
 }
 
 bool otf_set_timer(struct otf_archive *archive, struct fault *fault)
@@ -88,8 +64,8 @@ bool otf_set_timer(struct otf_archive *archive, struct fault *fault)
     OTF2_TimeStamp origin = definitions->start, first = NOT_FOUND;
     bool may_be_late =
         definitions->length == 0 || definitions->length / rate > MAX_SECONDS_BEFORE_FIRST_EVENT;
-    if (origin == 0 && may_be_late && !archive->is_our_own && !find_first_event(archive, &first, fault))
-        return false;
+    if (origin == 0 && may_be_late && !archive->is_our_own)
+        first = find_first_event(archive);
     if (first != NOT_FOUND && first / rate > MAX_SECONDS_BEFORE_FIRST_EVENT)
         origin = first;
     archive->timer = otf_timer(rate, origin);

@@ -125,12 +125,6 @@ bool otf_follows_enter(const struct otf_reading *reading)
     return index > 0 && block->records.items[index - 1].kind == EVT_ENTER;
 }
 
-static void add_instant(struct otf_reading *reading, const char *name)
-{
-    evt_add_bare(&reading->at.track, reading->at.now, EVT_INSTANT,
-                 import_region(reading->archive->import, &(struct evt_region){.name = name}));
-}
-
 /* A parameter describes the call that it lies in. It becomes an attribute of the enter if nothing has come
  * between them, and else of an instant. */
 static OTF2_CallbackCode add_parameter(struct otf_reading *reading, OTF2_TimeStamp ticks,
@@ -142,10 +136,10 @@ static OTF2_CallbackCode add_parameter(struct otf_reading *reading, OTF2_TimeSta
     if (!otf_advance(reading, ticks))
         return OTF2_CALLBACK_INTERRUPT;
     if (reading->archive->is_our_own && id == OTF_OWN_INSTANT) {
-        add_instant(reading, otf_string(definitions, value.stringRef));
+        otf_add_instant(reading, otf_string(definitions, value.stringRef));
     } else {
         if (!otf_follows_enter(reading))
-            add_instant(reading, otf_name(definitions, name));
+            otf_add_instant(reading, otf_name(definitions, name));
         add_value(reading, otf_stream_name(reading, name), type, value);
     }
     otf_add_attributes(reading, attributes);

@@ -77,9 +77,7 @@ static void write_attribute(struct evt_track *track, const struct lasting_attrib
 
 static int compare_levels(const void *a, const void *b)
 {
-    uint32_t first = ((const struct counter_level *)a)->counter,
-             second = ((const struct counter_level *)b)->counter;
-    return (first > second) - (first < second);
+    return COMPARE(((const struct counter_level *)a)->counter, ((const struct counter_level *)b)->counter);
 }
 
 void edge_state_resume(struct edge_state *state, struct evt_track *track, int64_t time)

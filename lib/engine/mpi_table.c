@@ -44,13 +44,15 @@ static const struct row {
     {"scatter scatterv", {ROLE_COLLECTIVE, EVT_SCATTER}},
     {"gather gatherv", {ROLE_COLLECTIVE, EVT_GATHER}},
     {"reduce", {ROLE_COLLECTIVE, EVT_REDUCE}},
-    {"allgather allgatherv", {ROLE_COLLECTIVE, EVT_ALLGATHER}},
-    {"alltoall alltoallv alltoallw", {ROLE_COLLECTIVE, EVT_ALLTOALL}},
+    {"allgather", {ROLE_COLLECTIVE, EVT_ALLGATHER}},
+    {"allgatherv", {ROLE_COLLECTIVE | ROLE_SPARSE, EVT_ALLGATHER}},
+    {"alltoall", {ROLE_COLLECTIVE, EVT_ALLTOALL}},
+    {"alltoallv alltoallw", {ROLE_COLLECTIVE | ROLE_SPARSE, EVT_ALLTOALL}},
     {"allreduce", {ROLE_COLLECTIVE, EVT_ALLREDUCE}},
     {"reduce_scatter reduce_scatter_block", {ROLE_COLLECTIVE, EVT_REDUCE_SCATTER}},
     {"scan exscan", {ROLE_COLLECTIVE, EVT_SCAN}},
     {"neighbor_allgather neighbor_allgatherv neighbor_alltoall neighbor_alltoallv neighbor_alltoallw",
-     {ROLE_COLLECTIVE, EVT_NEIGHBOUR_EXCHANGE}},
+     {ROLE_COLLECTIVE | ROLE_SPARSE, EVT_NEIGHBOUR_EXCHANGE}},
 
     {"comm_rank comm_size wtime", {SPINS}},
     {"initialized finalized comm_create_keyval comm_create_errhandler comm_idup* comm_group comm_compare "

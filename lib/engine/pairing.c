@@ -159,7 +159,7 @@ static ALWAYS_INLINE enum step peek(struct pairing *pairing, struct joined *next
     return STEP_ITEM;
 }
 
-static void pass(struct pairing *pairing, const struct joined *ends)
+static void step_past(struct pairing *pairing, const struct joined *ends)
 {
     pairing->sends.next += ends->send != NULL;
     pairing->receives.next += ends->receive != NULL;
@@ -207,7 +207,7 @@ static __attribute__((noinline)) bool judge_channel(struct pairing *pairing, str
             pairing->ends_agree = false;
         }
         set_aside(pairing, &ends);
-        pass(pairing, &ends);
+        step_past(pairing, &ends);
     } while ((step = peek(pairing, &ends, fault)) == STEP_ITEM &&
              memcmp(ends.series, pairing->channel, sizeof pairing->channel) == 0);
     return step != STEP_FAILED;
@@ -253,7 +253,7 @@ enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struc
         if (step != STEP_ITEM)
             return step;
         if (LIKELY(!is_tentative(&ends))) {
-            pass(pairing, &ends);
+            step_past(pairing, &ends);
             describe_pair(pair, &ends);
             return STEP_ITEM;
         }

@@ -35,6 +35,7 @@ enum role {
     ROLE_FENCE = 1 << 25,
     ROLE_HANDLE = 1 << 26, /* opens, closes or arranges a file */
     ROLE_ABORTS = 1 << 27,
+    ROLE_SPARSE = 1 << 28, /* a rank need not hear from all others, as in MPI_Alltoallv */
 };
 
 /* A set of enum role. */

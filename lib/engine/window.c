@@ -8,7 +8,7 @@ void window_open(struct window *window, struct evt_span span, const struct evt_t
 {
     *window = (struct window){.first_time = EVT_TIME_LIMIT, .span = span, .trace = trace};
     window->phase = span.start >= span.end         ? WINDOW_PASSED
-                    : span.start > -EVT_TIME_LIMIT ? WINDOW_AHEAD
+                    : span.start > -EVT_TIME_LIMIT ? WINDOW_NOT_REACHED
                                                    : WINDOW_INSIDE;
     if (window->phase != WINDOW_PASSED)
         evt_track_open(&window->track, writer, location);
@@ -31,13 +31,13 @@ static void forward(struct window *window, const struct evt_block *block)
 }
 
 /* Takes records that all lie on the present side of the next edge. */
-static void pass(struct window *window, const struct evt_block *block, size_t first, size_t end)
+static void take_records(struct window *window, const struct evt_block *block, size_t first, size_t end)
 {
     if (first == end)
         return;
-    if (window->phase == WINDOW_AHEAD || window->span.end < EVT_TIME_LIMIT)
+    if (window->phase == WINDOW_NOT_REACHED || window->span.end < EVT_TIME_LIMIT)
         edge_state_follow_calls(&window->state, block, first, end);
-    if (window->phase == WINDOW_AHEAD)
+    if (window->phase == WINDOW_NOT_REACHED)
         edge_state_follow_levels(&window->state, window->trace, block, first, end);
     else if (end - first == block->records.count && block != &window->undecided)
         forward(window, block);
@@ -46,9 +46,9 @@ static void pass(struct window *window, const struct evt_block *block, size_t fi
             evt_add_copy(&window->track, block, &block->records.items[i]);
 }
 
-static void pass_undecided(struct window *window)
+static void take_undecided(struct window *window)
 {
-    pass(window, &window->undecided, 0, window->undecided.records.count);
+    take_records(window, &window->undecided, 0, window->undecided.records.count);
     evt_block_clear(&window->undecided);
 }
 
@@ -56,7 +56,7 @@ static void pass_undecided(struct window *window)
 static void mark_computation(struct window *window)
 {
     const struct evt_location *location = &window->trace->locations.items[window->track.block.location];
-    bool starts = window->phase == WINDOW_AHEAD;
+    bool starts = window->phase == WINDOW_NOT_REACHED;
     int64_t edge = starts ? window->span.start : window->span.end;
     if (window->first_time < edge && !window->state.calls.count && !(starts && window->state.is_in_gap) &&
         realm_of(location) == REALM_CPU && trace_uses_mpi(window->trace))
@@ -73,7 +73,7 @@ static void cross_edge(struct window *window)
     }
     edge_state_resume(&window->state, &window->track, window->span.start);
     window->phase = WINDOW_INSIDE;
-    pass_undecided(window);
+    take_undecided(window);
 }
 
 /* How a block's records fall around an edge. */
@@ -112,8 +112,8 @@ static bool take_chosen(struct window *window, const struct evt_block *block)
         bool is_inside = window->phase == WINDOW_INSIDE;
         struct split split = split_at(block, next, is_inside ? window->span.end : window->span.start);
         if (split.before_end > next)
-            pass_undecided(window);
-        pass(window, block, next, split.before_end);
+            take_undecided(window);
+        take_records(window, block, next, split.before_end);
         is_touched |= is_inside && (split.before_end > next || window->state.calls.count);
         next = split.before_end;
         if (hold_undecided(window, block, split))

@@ -7,7 +7,7 @@
 
 #include "engine/edge_state.h"
 
-enum window_phase { WINDOW_AHEAD, WINDOW_INSIDE, WINDOW_PASSED };
+enum window_phase { WINDOW_NOT_REACHED, WINDOW_INSIDE, WINDOW_PASSED };
 
 struct window {
     enum window_phase phase;

@@ -100,9 +100,9 @@ static struct evt_location take_location(struct cursor *values)
 
 static uint32_t first_location_with(struct evt_trace *trace, uint64_t key, uint32_t id)
 {
-    if (map_get(&trace->first_of_device, key) == MAP_ABSENT)
-        map_put(&trace->first_of_device, key, id);
-    return map_get(&trace->first_of_device, key);
+    if (map_get(&trace->first_locations, key) == MAP_ABSENT)
+        map_put(&trace->first_locations, key, id);
+    return map_get(&trace->first_locations, key);
 }
 
 static size_t enter_location(struct evt_trace *trace, struct cursor *values)

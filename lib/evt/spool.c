@@ -35,19 +35,6 @@ bool evt_spool_add(struct evt_spool *spool, const struct evt_block *block, struc
     return hoard_add(&spool->payloads, &spool->encoder.payload, &spooled->extent, fault);
 }
 
-static bool load(const struct evt_spool *spool, const struct spooled *spooled, struct spool_reader *reader,
-                 struct fault *fault)
-{
-    uint8_t *payload = array_reserve(&reader->payload, spooled->extent.size + CODEC_PADDING);
-    memset(payload + spooled->extent.size, 0, CODEC_PADDING);
-    if (!hoard_read(&spool->payloads, spooled->extent, payload, fault))
-        return false;
-    const char *problem = decode_block(&reader->decoder, payload, spooled->extent.size, &reader->block);
-    reader->block.location = spooled->location;
-    reader->block.last = spooled->last;
-    return !problem || failf(fault, "%s: temporary file: %s", scratch_folder(), problem);
-}
-
 size_t evt_spool_count(const struct evt_spool *spool)
 {
     return spool->index.count;
@@ -61,7 +48,16 @@ struct evt_block *evt_spool_get(struct evt_spool *spool, size_t number, struct f
 struct evt_block *evt_spool_read(const struct evt_spool *spool, size_t number, struct spool_reader *reader,
                                  struct fault *fault)
 {
-    return load(spool, &spool->index.items[number], reader, fault) ? &reader->block : NULL;
+    const struct spooled *spooled = &spool->index.items[number];
+    uint8_t *payload = array_reserve(&reader->payload, spooled->extent.size + CODEC_PADDING);
+    memset(payload + spooled->extent.size, 0, CODEC_PADDING);
+    if (!hoard_read(&spool->payloads, spooled->extent, payload, fault))
+        return NULL;
+    const char *problem = decode_block(&reader->decoder, payload, spooled->extent.size, &reader->block);
+    reader->block.location = spooled->location;
+    reader->block.last = spooled->last;
+    return !problem || failf(fault, "%s: temporary file: %s", scratch_folder(), problem) ? &reader->block
+                                                                                         : NULL;
 }
 
 void spool_reader_free(struct spool_reader *reader)

@@ -105,7 +105,7 @@ struct evt_trace {
     struct interner entries;
     ARRAY(uint32_t) entry_ids;
     struct interner row_names, note_names;
-    struct map first_of_device; /* by rank and device; or by a hash of the host, with the top bit set */
+    struct map first_locations; /* by rank and device; or by a hash of the host, with the top bit set */
     struct bytes scratch;
     struct arena arena;
     struct fault fault; /* a definition past a limit; writers report it */

@@ -44,14 +44,6 @@ struct alignment {
     struct sorter *syncs;
 };
 
-static uint32_t rank_of(struct evt_trace *trace, uint32_t id)
-{
-    pthread_mutex_lock(&trace->lock); /* other threads may be making the table grow */
-    uint32_t rank = trace->locations.items[id].rank;
-    pthread_mutex_unlock(&trace->lock);
-    return rank;
-}
-
 static struct store *idlest_store(const struct alignment *alignment)
 {
     struct store *idlest = alignment->stores;
@@ -66,7 +58,7 @@ static struct held_location find_store(struct alignment *alignment, const struct
     pthread_mutex_lock(&alignment->lock);
     struct held_location *location = array_at(&alignment->locations, block->location);
     if (!location->store) {
-        location->rank = rank_of(alignment->import->trace, block->location);
+        location->rank = evt_copy_location(alignment->import->trace, block->location).rank;
         location->is_kept = import_writes_rank(alignment->import, location->rank);
         location->store = idlest_store(alignment);
         location->store->open_locations++;

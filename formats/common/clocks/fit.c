@@ -36,7 +36,7 @@ struct sample {
 struct samples {
     struct sample items[SAMPLES];
     uint32_t count;
-    uint64_t offered, mask;
+    uint64_t seen, mask;
 };
 
 struct fitting {
@@ -46,9 +46,9 @@ struct fitting {
     struct clock_correction *corrections;
 };
 
-static void offer(struct samples *samples, struct sample sample)
+static void add_sample(struct samples *samples, struct sample sample)
 {
-    if (samples->offered++ & samples->mask)
+    if (samples->seen++ & samples->mask)
         return;
     samples->items[samples->count++] = sample;
     if (samples->count < SAMPLES)
@@ -128,7 +128,7 @@ static void sample_lags(const struct fitting *fitting, const bool *is_known, str
         for (uint64_t index = call; index < end; index++) {
             struct sync part = syncs_part(fitting->syncs, index);
             if (!is_known[part.clock] && llabs(left_at / 2 - part.end / 2) < LARGEST_OFFSET / 4)
-                offer(&samples[part.clock], (struct sample){part.end, left_at - part.end});
+                add_sample(&samples[part.clock], (struct sample){part.end, left_at - part.end});
         }
     }
 }

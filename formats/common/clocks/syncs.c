@@ -41,9 +41,7 @@ static bool joins_all(enum evt_operation operation)
 static struct sync_region describe_region(const struct evt_region *region)
 {
     struct mpi_routine routine = mpi_routine_named(region->name);
-    struct sync_region described = {SYNC_EVIDENCE_COUNT, routine.operation};
-    described.is_sparse = strcasestr(region->name, "alltoallv") || strcasestr(region->name, "alltoallw") ||
-                          strcasestr(region->name, "allgatherv");
+    struct sync_region described = {SYNC_EVIDENCE_COUNT, routine.operation, routine.roles & ROLE_SPARSE};
     if (routine.roles & ROLE_INIT)
         described.evidence = SYNC_AT_INIT;
     else if (routine.roles & ROLE_MAKES_COMMUNICATOR ||
