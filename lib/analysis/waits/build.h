@@ -169,6 +169,7 @@ static ALWAYS_INLINE void graph_cover(struct wait_graph *graph, uint32_t id, uns
                                       struct wait_quality *quality)
 {
     struct operation call = graph_call(graph, id);
+    operation_expect(&call, 6 * GRAPH_LOOKAHEAD); /* the joins cover the operations of a location in order */
     uint16_t flags = (uint16_t)(OPERATION_COVERED | more_flags);
     if ((call.flags & flags) != flags &&
         !(__atomic_fetch_or(&graph_change(graph, id)->flags, flags, __ATOMIC_RELAXED) & OPERATION_COVERED))

@@ -168,6 +168,7 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     /* paged_prepare needs a first access. */
     paged_get(&graph->segments, 0);
     paged_get(&graph->shares, 0);
+    paged_get(&graph->oldest_sends, 0);
     graph->ends = memory_zeroed(1, sizeof *graph->ends);
     *graph->ends = (struct loose_ends){
         .messages = shared_pairing_new((struct pairing_options){sizeof(struct message_end), parallel_cpus(),

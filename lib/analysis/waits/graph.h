@@ -176,6 +176,7 @@ static ALWAYS_INLINE struct operation graph_unpack(struct wait_graph *graph, uin
     struct operation operation = {
         .start = stored->start,
         .end = stored->start + stored->length,
+        .place = stored,
         .id = id,
         .location = segment->location,
         .previous = id % SEGMENT_OPERATIONS ? id - 1 : segment->previous,
@@ -280,8 +281,9 @@ static ALWAYS_INLINE bool strand_cursor_next(struct wait_graph *graph, struct st
     if (!cursor->operation.next)
         return false;
     int64_t gap_start = cursor->operation.end;
-    graph_expect(graph, cursor->operation.next + 8 * GRAPH_LOOKAHEAD);
+
     cursor->operation = graph_operation(graph, cursor->operation.next);
+    operation_expect(&cursor->operation, 8 * GRAPH_LOOKAHEAD);
     cursor->gap_length = cursor->operation.start - gap_start;
     return true;
 }
@@ -313,8 +315,9 @@ static ALWAYS_INLINE bool gap_next(struct wait_graph *graph, struct gap *gap)
         return false;
     gap->has_more = false;
     if (gap->has_shares) {
-        paged_expect(&graph->shares, gap->share + 2 * GRAPH_LOOKAHEAD, 0);
+
         const struct share *share = paged_get(&graph->shares, gap->share++);
+        __builtin_prefetch(share + 2 * GRAPH_LOOKAHEAD);
         gap->time = share->time;
         gap->activity = share->activity;
         gap->has_more = !share->is_last && gap->share < graph->share_count;

@@ -9,8 +9,7 @@
 #ifndef EVT_ANALYSIS_WAITS_OPERATION_H
 #define EVT_ANALYSIS_WAITS_OPERATION_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/number.h"
 
 enum wait_pattern {
     WAIT_NONE,
@@ -68,7 +67,8 @@ enum operation_flag {
 /* An operation as the analyses see it. It is stored in the smaller forms below. */
 struct operation {
     int64_t start, end;
-    int64_t until; /* it waited from its start until then */
+    int64_t until;     /* it waited from its start until then */
+    const void *place; /* where it was unpacked from; only for operation_expect */
     uint32_t id, location;
     uint32_t previous, next; /* its neighbours on its location */
     uint32_t node;           /* its call path in the graph's tree */
@@ -120,5 +120,13 @@ struct segment {
     uint32_t previous, next; /* the operations before its first and after its last */
     char operations[SEGMENT_OPERATIONS * LARGEST_OPERATION]; /* only the part in use is stored */
 };
+
+/* A hint that the operation this many places further along the location will soon be needed. It costs less
+ * than graph_expect, and is mostly right. */
+static ALWAYS_INLINE void operation_expect(const struct operation *operation, int distance)
+{
+    __builtin_prefetch(
+        (const void *)((uintptr_t)operation->place + (uintptr_t)(distance * LARGEST_OPERATION)));
+}
 
 #endif

@@ -10,7 +10,7 @@
 /* About how soon a GPU starts a job that was queued behind another. */
 enum { QUEUED_JOB_DELAY_NS = 1000 };
 
-enum { RUNNERS_AHEAD = 6 };
+enum { RUNNERS_AHEAD = 6, CACHED_RUNNERS = 256 };
 
 /* Where a location stands in the replay. */
 struct runner {
@@ -50,7 +50,9 @@ static inline int64_t time_at(struct paged *times, uint32_t id)
 /* Returns the time as it has been stored. */
 static inline int64_t set_time(struct paged *times, uint32_t id, int64_t time)
 {
-    return (*(int64_t *)paged_change(times, id) = max_i64(time - LONG_AGO, 1)) + LONG_AGO;
+    int64_t *stored = paged_change(times, id);
+    __builtin_prefetch(stored + 2 * GRAPH_LOOKAHEAD);
+    return (*stored = max_i64(time - LONG_AGO, 1)) + LONG_AGO;
 }
 
 static inline bool is_lifted(const struct replayer *replayer, enum need need)
@@ -63,8 +65,7 @@ static ALWAYS_INLINE void start_operation(struct replayer *replayer, struct runn
                                           const struct operation *operation, int64_t real_since,
                                           int64_t since)
 {
-    graph_expect(replayer->graph, operation->id + GRAPH_LOOKAHEAD);
-    paged_expect(&replayer->starts, operation->id + 2 * GRAPH_LOOKAHEAD, 0);
+    operation_expect(operation, GRAPH_LOOKAHEAD);
     int64_t gap = changed_gap(replayer->graph, &replayer->scenario, &runner->changes, operation,
                               operation->start - real_since);
     runner->current = operation->id;
@@ -183,7 +184,7 @@ static ALWAYS_INLINE int64_t end_of(const struct replayer *replayer, const struc
  * mostly take their turns in falling order, which is that of the lists of dependencies. */
 static ALWAYS_INLINE void expect_next_runners(struct replayer *replayer, uint32_t location)
 {
-    if (location < 2 * RUNNERS_AHEAD)
+    if (location < CACHED_RUNNERS)
         return;
     __builtin_prefetch(&replayer->runners[location - 2 * RUNNERS_AHEAD]);
     const struct runner *runner = &replayer->runners[location - RUNNERS_AHEAD];

@@ -66,8 +66,9 @@ static void sum_strand(struct own_states *own, const struct strand *strand)
     struct wait_graph *graph = own->graph;
     int64_t oldest_to_come = INT64_MAX;
     for (uint32_t id = strand->last; id;) {
-        graph_expect(graph, id - 8 * GRAPH_LOOKAHEAD);
+
         struct operation operation = graph_operation(graph, id);
+        operation_expect(&operation, -8 * GRAPH_LOOKAHEAD);
         if (operation_waited(&operation))
             add_waits(own, id, oldest_to_come);
         uint32_t send = graph->quality.messages ? *(const uint32_t *)paged_get(&graph->oldest_sends, id) : 0;

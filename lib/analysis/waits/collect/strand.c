@@ -2,7 +2,7 @@
 #include "analysis/waits/collect/collector.h"
 
 /* A strand takes segments in runs that grow with it, so that few are wasted and the lock is seldom needed. */
-enum { MOST_SEGMENTS_AT_ONCE = 32 };
+enum { MOST_SEGMENTS_AT_ONCE = 256 };
 
 enum { SHARES_AT_ONCE = 16384, FEWEST_RECENT_ACTIVITIES = 4096 };
 
@@ -180,7 +180,7 @@ static __attribute__((noinline)) uint32_t begin_segment(struct collector *collec
     struct walker *walker = collector->walker;
     uint32_t id = walker->strand.last + 1;
     if (!walker->segments_left) {
-        walker->segments_left = (uint32_t)min_size(1 + walker->segment_count / 8, MOST_SEGMENTS_AT_ONCE);
+        walker->segments_left = (uint32_t)min_size(1 + walker->segment_count / 16, MOST_SEGMENTS_AT_ONCE);
         id = take_numbers(collector->graph, &collector->graph->id_count,
                           (size_t)walker->segments_left * SEGMENT_OPERATIONS);
     }

@@ -1,5 +1,6 @@
 /* Waits in collectives. The members of each instance come out of the bundler together. */
 #include "analysis/waits/build.h"
+#include "base/order.h"
 
 /* A member may seem to leave this long before the last one arrives, because clocks differ. */
 enum { CLOCK_TOLERANCE = 1000000 };
@@ -14,6 +15,13 @@ struct participant {
     uint32_t device;   /* tells apart the GPUs of one rank; 0 for a thread */
 };
 
+/* The members that others wait for. */
+struct awaited {
+    const struct participant *last;
+    uint32_t list;
+    bool sends_to_rest; /* the others need them as receivers need a sender, and are not needed in turn */
+};
+
 struct joiner {
     struct wait_graph *graph;
     const struct loose_ends *ends;
@@ -21,6 +29,8 @@ struct joiner {
     ARRAY(struct participant) members; /* of that instance */
     bool is_of_leaders;                /* all of those are blocking calls of their ranks' leaders */
     size_t rank_count;
+    struct order order;            /* room for sorting the members */
+    ARRAY(struct awaited) arrived; /* room for join_by_arrival */
     bool exchanges_have_records;
     struct tally
         exchanges;      /* how many each rank has; only if all have the same are they taken to be in step */
@@ -28,13 +38,6 @@ struct joiner {
     bool order_is_lost; /* one of those has shown that the ranks are out of step */
     bool group_is_lost; /* the same for the current group, if it is another whose numbers are guesses */
     int64_t early_end;  /* by how much a member of this instance ended before one that it needs began */
-};
-
-/* The members that others wait for. */
-struct awaited {
-    const struct participant *last;
-    uint32_t list;
-    bool sends_to_rest; /* the others need them as receivers need a sender, and are not needed in turn */
 };
 
 static void await(struct joiner *joiner, struct awaited *awaited, const struct participant *member)
@@ -122,6 +125,15 @@ static int by_position(const void *left, const void *right)
     return a->position != b->position ? COMPARE(a->position, b->position) : COMPARE(a->device, b->device);
 }
 
+static void sort_by_position(struct joiner *joiner)
+{
+    for (uint32_t i = 0; i < joiner->members.count; i++)
+        order_add(&joiner->order,
+                  map_pair(joiner->members.items[i].position, joiner->members.items[i].device), i);
+    order_sort(&joiner->order);
+    order_apply(&joiner->order, joiner->members.items, sizeof(struct participant));
+}
+
 /* The members are in the order of their world ranks, which are their positions so far. */
 static void sort_as_in_communicator(struct joiner *joiner)
 {
@@ -131,23 +143,21 @@ static void sort_as_in_communicator(struct joiner *joiner)
         map_put(&positions, communicator->members[i], i);
     for (size_t i = 0; positions.count && i < joiner->members.count; i++)
         joiner->members.items[i].position = map_get(&positions, joiner->members.items[i].member.rank);
-    array_sort(&joiner->members, by_position);
+    sort_by_position(joiner);
     map_free(&positions);
-}
-
-static int by_arrival(const void *left, const void *right)
-{
-    const struct participant *a = left, *b = right;
-    return a->arrival != b->arrival ? COMPARE(a->arrival, b->arrival) : COMPARE(b->position, a->position);
 }
 
 /* Where the trace does not say whom a member needs, it is taken to need all that arrived before it left. */
 static void join_by_arrival(struct joiner *joiner, enum wait_pattern pattern)
 {
-    array_sort(&joiner->members, by_arrival);
+    for (uint32_t i = (uint32_t)joiner->members.count; i-- > 0;) /* of equals, the higher rank comes first */
+        order_add(&joiner->order, (uint64_t)(joiner->members.items[i].arrival + EVT_TIME_LIMIT), i);
+    order_sort(&joiner->order);
+    order_apply(&joiner->order, joiner->members.items, sizeof(struct participant));
     const struct participant *members = joiner->members.items;
     size_t count = joiner->members.count;
-    struct awaited *arrived = memory_zeroed(count + 1, sizeof *arrived);
+    struct awaited *arrived = array_reserve(&joiner->arrived, count + 1);
+    arrived[0] = (struct awaited){0};
     for (size_t i = 0; i < count; i++) {
         arrived[i + 1] = arrived[i];
         await(joiner, &arrived[i + 1], &members[i]);
@@ -163,7 +173,6 @@ static void join_by_arrival(struct joiner *joiner, enum wait_pattern pattern)
         }
         make_wait(joiner, &members[i], pattern, &arrived[low]);
     }
-    free(arrived);
 }
 
 static void join_neighbours(struct joiner *joiner)
@@ -322,16 +331,6 @@ static bool assume_missing_sizes(struct joiner *joiner)
     return any_sends || any_receives;
 }
 
-static void sort_by_rank(struct joiner *joiner)
-{
-    for (size_t i = 1; i < joiner->members.count; i++) {
-        if (by_position(&joiner->members.items[i], &joiner->members.items[i - 1]) < 0) {
-            array_sort(&joiner->members, by_position);
-            return;
-        }
-    }
-}
-
 static bool is_one_instance(struct joiner *joiner)
 {
     int64_t group = joiner->instance.group;
@@ -358,7 +357,7 @@ static void finish_instance(struct joiner *joiner)
     if (!joiner->members.count)
         return;
     struct wait_quality *quality = &joiner->graph->quality;
-    sort_by_rank(joiner);
+    sort_by_position(joiner);
     int64_t group = joiner->instance.group;
     /* A collective of 0 bytes may return at once, so leaving it early says nothing about the clocks. */
     bool must_wait = assume_missing_sizes(joiner) || group == GROUP_BY_ORDER ||
@@ -461,5 +460,7 @@ bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct 
     }
     finish_instance(&joiner);
     array_free(&joiner.members);
+    array_free(&joiner.order);
+    array_free(&joiner.arrived);
     return step == STEP_END;
 }

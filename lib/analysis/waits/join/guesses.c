@@ -21,6 +21,7 @@ void keep_lone_send(struct message_joiner *joiner, const struct message_end *sen
 
 struct guesser {
     struct message_joiner *joiner;
+
     uint32_t next; /* the receiver's first operation that has not been served */
     struct message_end under_way[MOST_UNDER_WAY]; /* a ring, in the order of their starts */
     size_t first, count;
@@ -43,7 +44,7 @@ static inline void take_guess(struct message_joiner *joiner, uint32_t receive, i
 
 /* A call that was under way when sends began is taken to have waited for the last of them. Any other call
  * takes the oldest send, and one that completes all its requests takes every send. */
-static inline void serve_call(struct guesser *guesser, const struct operation *call)
+static ALWAYS_INLINE void serve_call(struct guesser *guesser, const struct operation *call)
 {
     size_t newest = guesser->first + guesser->count - 1;
     bool takes_all = call->flags & OPERATION_COMPLETES_ALL;
@@ -61,10 +62,11 @@ static ALWAYS_INLINE void serve_calls_before(struct guesser *guesser, int64_t ti
     struct wait_graph *graph = guesser->joiner->graph;
     while (guesser->next) {
         struct operation call = graph_call(graph, guesser->next);
+
         if (call.end >= time)
             return;
         guesser->next = call.next;
-        graph_expect(graph, call.id + 8 * GRAPH_LOOKAHEAD);
+        operation_expect(&call, 8 * GRAPH_LOOKAHEAD);
         if (call.flags & OPERATION_LACKS_RECORDS && guesser->count)
             serve_call(guesser, &call);
     }
@@ -72,7 +74,7 @@ static ALWAYS_INLINE void serve_calls_before(struct guesser *guesser, int64_t ti
 
 static inline void take_send(struct guesser *guesser, const struct message_end *send)
 {
-    graph_expect(guesser->joiner->graph, send->in.began + 8 * GRAPH_LOOKAHEAD);
+
     serve_calls_before(guesser, send_start(send));
     if (guesser->count == MOST_UNDER_WAY)
         guesser->first++, guesser->count--;
@@ -82,6 +84,9 @@ static inline void take_send(struct guesser *guesser, const struct message_end *
 /* The sends of one unit of time come by sender, and are put in the order of their starts here. */
 static void take_window(struct guesser *guesser, const struct bundler_window *window, struct order *order)
 {
+    for (size_t i = 0; i < window->count; i++)
+        graph_expect(guesser->joiner->graph,
+                     ((const struct message_end *)window->items[i].item)->in.completed + 1);
     for (uint32_t next = 0; next < window->count;) {
         order->count = 0;
         for (int64_t unit = window->items[next].number;

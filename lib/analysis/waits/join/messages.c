@@ -164,10 +164,11 @@ static inline void take_pair(struct message_joiner *joiner, const struct message
         joiner->quality.unmatched_sends++;
         keep_lone_send(joiner, send);
     } else {
-        joiner->quality.messages++;
+        /* Memory that is first read and then written would fault twice. */
+        if (!joiner->quality.messages++ && joiner->graph->parts & GRAPH_SEND_ORDER)
+            paged_prepare(&joiner->graph->oldest_sends, joiner->graph->id_count);
         joiner->quality.counted_across_gaps += pair->is_guessed;
-        graph_expect(joiner->graph, send->in.began + 8 * GRAPH_LOOKAHEAD);
-        graph_expect(joiner->graph, receive->in.completed + 8 * GRAPH_LOOKAHEAD);
+
         join_ends(joiner, send, receive, false);
         if (joiner->graph->parts & GRAPH_SEND_ORDER)
             keep_oldest_send(joiner->graph, receive->in.completed, send);
