@@ -8,7 +8,7 @@ struct replay {
     int64_t zero;
     struct evt_trace *source; /* the file's definitions, under its own ids */
     struct entry_reader entries;
-    ARRAY(uint32_t) ids[EVT_TABLE_COUNT]; /* the new ones, by those */
+    ARRAY(uint32_t) ids[EVT_TABLE_COUNT]; /* the ids in the new trace, by the file's ids */
     ARRAY(bool) is_begun;                 /* by location; locations keep their ids */
     bool has_adopted, has_ended;
     struct annotations annotations;

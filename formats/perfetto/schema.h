@@ -119,10 +119,10 @@ enum {
 
 enum {
     PACKET_OWN_MARK = 1900,       /* OWN_MARK, in the first packet */
-    PACKET_OWN_ZERO = 1901,       /* beside it: what was added to all times */
+    PACKET_OWN_ZERO = 1901,       /* in the same packet: what was added to all times */
     PACKET_OWN_DEFINITION = 1902, /* as in a stream's definition block */
-    PACKET_OWN_LOCATION = 1903,   /* that of the events which follow */
-    PACKET_OWN_EVENT = 1904,      /* a track event that is not for showing */
+    PACKET_OWN_LOCATION = 1903,   /* the location of the events that follow */
+    PACKET_OWN_EVENT = 1904,      /* a track event that viewers should not show */
     PACKET_OWN_END = 1905,        /* in the last packet */
     /* This stands beside an event, and holds varints: the kind, the subject plus one, and the fields. Each
      * field is the zigzagged difference from that of the previous record of its kind since
