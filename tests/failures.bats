@@ -330,7 +330,7 @@ keeps_its_input() {
     sqlite3 live.sqlite 'PRAGMA journal_mode = WAL' 'DELETE FROM NVTX_EVENTS' \
         '.system cp live.sqlite a.sqlite; cp live.sqlite-wal a.sqlite-wal' >/dev/null
     before=$(contents)
-    fails 1 'a.sqlite: is being written or was left open, as a.sqlite-wal shows' trace2evt a.sqlite
+    fails 1 'a.sqlite: the database is being written or was left open, as a.sqlite-wal shows' trace2evt a.sqlite
     contains "$(trace2evt -q --salvage a.sqlite | evt-metrics -q)" 'partial'
     trace2evt live.sqlite >/dev/null
     same "$(contents)" "$before"

@@ -9,13 +9,13 @@
 
 enum { TAR_MAGIC_OFFSET = 257 };
 
-/* Any one sign is enough. */
+/* An input is this near miss if it shows any one of the signs that follow the advice. */
 struct near_miss {
     enum miss_kind kind;
     const char *what, *advice;
     const char *magic;
     const char *name;  /* a shell pattern for a file's name */
-    const char *entry; /* one for something in a folder */
+    const char *entry; /* a shell pattern for an entry of a folder */
     bool (*test)(const struct candidate *candidate);
 };
 

@@ -1,4 +1,5 @@
-/* xz and bzip2, as libarchive's filters over its "raw" format, which has one member. */
+/* Decompresses xz and bzip2 with libarchive's filters. Its "raw" format presents the whole file as one
+ * member. */
 #include "formats/common/input/codec.h"
 #include "optional_libraries.h"
 

@@ -73,8 +73,8 @@ static la_ssize_t hand_over(struct archive *archive, void *context, const void *
     return size;
 }
 
-/* The member's path in the folder, for the caller to free, with the folders above it made. No symbolic link
- * is ever made there, so only ".." could lead outside. NULL on failure. */
+/* Makes the folders above a member, and returns its path, which the caller frees. Returns NULL on failure. No
+ * symbolic link is ever made in the folder, so only ".." could lead outside it. */
 static char *place_of(const struct extraction *job, const char *member)
 {
     char *path = memory_printf("%s/%s", job->folder, member);
@@ -165,7 +165,8 @@ static bool extract_members(struct extraction *job)
     return true;
 }
 
-/* A compressed file's checksum comes after the end of the archive in it. */
+/* The checksum of a compressed file comes after the end of the archive in it, so the rest must be read
+ * too. */
 static bool read_to_end(struct extraction *job)
 {
     const void *ignored;

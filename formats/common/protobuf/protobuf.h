@@ -1,4 +1,4 @@
-/* Writing protocol buffers into growing bytes. */
+/* Writes protocol buffers into a growing array of bytes. */
 #ifndef EVT_FORMATS_COMMON_PROTOBUF_PROTOBUF_H
 #define EVT_FORMATS_COMMON_PROTOBUF_PROTOBUF_H
 
@@ -8,7 +8,8 @@ enum protobuf_wire { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_SIZED = 2, WIRE_FIX
 
 enum { WIRE_BITS = 3, PROTOBUF_FIELD_ROOM = 2 * VARINT_MAX_SIZE, LARGEST_ONE_BYTE_VARINT = 0x7f };
 
-/* The functions that put need PROTOBUF_FIELD_ROOM, and return the position after what they put. */
+/* The protobuf_put functions need PROTOBUF_FIELD_ROOM bytes of room. They return the position after what they
+ * wrote. */
 static inline uint8_t *protobuf_put_tag(uint8_t *at, unsigned field, enum protobuf_wire wire)
 {
     return store_varint(at, field << WIRE_BITS | wire);
