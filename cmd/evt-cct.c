@@ -1,9 +1,9 @@
-/* evt-cct: the calling-context tree, as a table, a picture or a profile stream. */
+/* evt-cct: show the calling-context tree as a table or a picture, or store it as a profile stream. */
 #include "analysis/profile/reduce.h"
 #include "analysis/profile/views/cct_report.h"
 #include "cli/views.h"
 
-/* Graphviz cannot lay out, and nobody can read, a whole tree. */
+/* A whole tree is too large for Graphviz to lay out, and for anyone to read. */
 static const double usual_dot_percent = 0.5;
 
 static const char *metric;

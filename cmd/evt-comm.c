@@ -1,4 +1,4 @@
-/* evt-comm: who communicates with whom, how much, when, and from where in the program. */
+/* evt-comm: report who communicates with whom, how much, when, and from where in the program. */
 #include "analysis/comm/views/comm_views.h"
 #include "cli/views.h"
 

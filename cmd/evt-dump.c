@@ -1,4 +1,4 @@
-/* evt-dump: every record of a stream as a row. */
+/* evt-dump: print every record of a stream as a row. */
 #include "analysis/info/dump_view.h"
 #include "cli/cli.h"
 

@@ -1,4 +1,4 @@
-/* evt-filter: cut a stream down to a window, some ranks or some calls. Stream in, stream out. */
+/* evt-filter: cut a stream down to a window, some ranks or some calls. */
 #include "cli/cli.h"
 #include "cli/filter_options.h"
 

@@ -1,4 +1,4 @@
-/* evt-match: balance calls and give messages their identities. Stream in, stream out. */
+/* evt-match: pair the start of each call with its end, and number the messages. */
 #include "cli/cli.h"
 #include "engine/driver.h"
 

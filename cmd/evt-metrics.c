@@ -1,4 +1,4 @@
-/* evt-metrics: where the time went, in several views. */
+/* evt-metrics: report where the time went, in one of several views. */
 #include "analysis/metrics/views/metrics_views.h"
 #include "cli/views.h"
 

@@ -1,4 +1,4 @@
-/* evt-pattern: the phase that a program repeats, and the occurrences that stand out. */
+/* evt-pattern: find the phase that a program repeats, and the occurrences that stand out. */
 #include "analysis/pattern/views/pattern_report.h"
 #include "base/text/decimal.h"
 #include "cli/views.h"

@@ -24,7 +24,7 @@ static bool run(struct cli *cli, struct settings settings, int family)
     if (cli->operand_count == 0)
         return fail_usage(&cli->fault, "name the program to run after the options");
     if (settings.depth > MAX_SITE_DEPTH)
-        return fail_usage(&cli->fault, "--depth: the limit is %d", MAX_SITE_DEPTH);
+        return fail_usage(&cli->fault, "--depth must be at most %d", MAX_SITE_DEPTH);
     if (settings.sample && settings.summary)
         return fail_usage(&cli->fault,
                           "--sample needs a timeline: leave --summary out, and reduce the recording "

@@ -1,4 +1,4 @@
-/* evt-report: what made a run slow, as one screen of text, as data, or as a self-contained HTML page. */
+/* evt-report: name what made a run slow, in one screen of text, in a table, or on an HTML page. */
 #include "analysis/report/findings.h"
 #include "analysis/report/page.h"
 #include "base/text/text.h"

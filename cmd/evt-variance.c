@@ -1,4 +1,4 @@
-/* evt-variance: ranks and periods in which repeated work ran slower than elsewhere. */
+/* evt-variance: find the ranks and periods in which repeated work ran slower than usual. */
 #include <math.h>
 
 #include "analysis/variance/views/variance_report.h"
@@ -14,7 +14,7 @@ struct job {
     double threshold, fail_over; /* percentages */
     bool follows;
 
-    /* While following. */
+    /* Only --follow uses these. */
     struct table_stream rows;
     bool has_coverage;
 };

@@ -1,4 +1,4 @@
-/* evt-view: browses a trace in the terminal, from the whole run down to single calls. */
+/* evt-view: browse a trace in the terminal, from the whole run down to single calls. */
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -29,7 +29,7 @@ static const struct cli_program program = {
     .options = options,
 };
 
-/* Also narrows the window down to the run. */
+/* Checks that the trace has a timeline to show, and narrows the window down to the run. */
 static bool check_trace(struct cli *cli)
 {
     const struct evt_trace *trace = cli->trace;
@@ -68,8 +68,7 @@ static bool browse(struct cli *cli, const char *name, bool has_utf8)
 static bool view(struct cli *cli)
 {
     if (width < BROWSER_LEAST_COLUMNS || width > MOST_WIDTH)
-        return fail_usage(&cli->fault, "--width: it must be from %d to %d", BROWSER_LEAST_COLUMNS,
-                          MOST_WIDTH);
+        return fail_usage(&cli->fault, "--width must be from %d to %d", BROWSER_LEAST_COLUMNS, MOST_WIDTH);
     if (!cli_open_feed(cli, FEED_REWIND | FEED_IDENTITIES) ||
         !driver_read_definitions(cli->feed, &cli->fault) || !check_trace(cli) || !cli_open_output(cli))
         return false;

@@ -1,4 +1,4 @@
-/* evt-waits: who waited, who made them wait, and the critical path. */
+/* evt-waits: find who waited, who made them wait, and the critical path. */
 #include "analysis/waits/critical.h"
 #include "analysis/waits/views/waits_views.h"
 #include "analysis/waits/what_if.h"

@@ -1,4 +1,4 @@
-/* evt2chrome: a stream as Chrome trace-event JSON, for Perfetto and chrome://tracing. */
+/* evt2chrome: write a stream as Chrome trace-event JSON, for Perfetto and chrome://tracing. */
 #include "base/text/text.h"
 #include "cli/cli.h"
 #include "formats/chrome/write.h"

@@ -1,4 +1,4 @@
-/* evt2cube: a stream as a Cube 4 profile, with its wait states and its critical path. */
+/* evt2cube: write a stream as a Cube 4 profile, with its wait states and its critical path. */
 #include "analysis/waits/basis.h"
 #include "cli/cli.h"
 #include "formats/cube/export/write.h"

@@ -1,4 +1,4 @@
-/* evt2otf2: a stream as an OTF2 archive, for Vampir and other readers of that format. */
+/* evt2otf2: write a stream as an OTF2 archive, for Vampir and other readers of that format. */
 #include "cli/cli.h"
 #include "formats/otf2/write.h"
 

@@ -1,4 +1,4 @@
-/* evt2perfetto: a stream as a Perfetto trace. */
+/* evt2perfetto: write a stream as a Perfetto trace. */
 #include "cli/cli.h"
 #include "formats/perfetto/write.h"
 

@@ -1,4 +1,4 @@
-/* evt2sqlite: a stream as an SQLite database. */
+/* evt2sqlite: write a stream as an SQLite database. */
 #include "cli/cli.h"
 #include "formats/sqlite/write.h"
 

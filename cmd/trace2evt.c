@@ -1,4 +1,4 @@
-/* trace2evt: any supported trace to a stream. */
+/* trace2evt: turn a trace of any supported format into a stream. */
 #include <unistd.h>
 
 #include "cli/cli.h"

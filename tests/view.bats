@@ -182,7 +182,7 @@ many_ranks() {
     press , m
     shows 'MPI_Wait  1.00 us'
     press m
-    shows 'no other end'
+    shows 'no partner that is certain'
     press / launch Enter m
     shows 'gemm  2.00 us, from 5 us' 'was launched by a host call'
     press m
@@ -292,5 +292,5 @@ many_ranks() {
     fails 2 'the trace runs from 0 ns to 1.00 ms' evt-view --time 1s:2s run.evt
     fails 2 'must be from 40 to 1000' evt-view --width 10 run.evt
     start 'TERM=dumb evt-view run.evt'
-    shows 'TERM names no terminal' 'ended with 1'
+    shows 'TERM does not name a terminal' 'ended with 1'
 }

@@ -1,4 +1,5 @@
-/* Building and taking apart byte strings: little-endian words, varints and NUL-ended text. */
+/* Builds byte strings and takes them apart. They hold little-endian words, varints and texts that end in a
+ * NUL. */
 #ifndef EVT_BASE_BYTES_H
 #define EVT_BASE_BYTES_H
 
@@ -9,7 +10,7 @@
 
 enum { VARINT_MAX_SIZE = 10 };
 
-/* An ARRAY of bytes with a name: the array macros apply. */
+/* This has the members of an ARRAY, so the array macros work on it. */
 struct bytes {
     uint8_t *items;
     size_t count, capacity;
@@ -41,7 +42,7 @@ static inline void store_le64(void *to, uint64_t value)
     memcpy(to, &word, sizeof word);
 }
 
-/* Which byte of a little-endian word is the first to equal `byte`; 8 if none does. */
+/* Returns the position of the first byte in a little-endian word that equals `byte`, or 8 if none does. */
 static inline size_t word_find(uint64_t word, uint8_t byte)
 {
     const uint64_t ones = 0x0101010101010101U;
@@ -70,7 +71,7 @@ static inline int64_t unzigzag(uint64_t value)
     return (int64_t)(value >> 1 ^ (0 - (value & 1)));
 }
 
-/* Room for `size` more bytes; fill some, then pass the end to bytes_end_at. */
+/* Makes room for `size` more bytes. Fill some of them, and then pass their end to bytes_end_at. */
 static inline uint8_t *bytes_room(struct bytes *bytes, size_t size)
 {
     array_reserve(bytes, bytes->count + size);
@@ -94,13 +95,14 @@ static inline void bytes_add_varint(struct bytes *bytes, uint64_t value)
     bytes_end_at(bytes, store_varint(bytes_room(bytes, VARINT_MAX_SIZE), value));
 }
 
-/* With its NUL; NULL is the empty text. */
+/* Appends the text with its NUL. NULL counts as the empty text. */
 static inline void bytes_add_text(struct bytes *bytes, const char *text)
 {
     bytes_add(bytes, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
-/* A place in borrowed bytes. A read past the end gives zero and sets `overrun`: check it once, afterwards. */
+/* A cursor is a place in borrowed bytes. A read past the end gives zero and sets `overrun`, so one check
+ * after all reads is enough. */
 struct cursor {
     const uint8_t *at, *end;
     bool overrun;
@@ -129,7 +131,7 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
     return 0;
 }
 
-/* The next `size` bytes as a cursor of their own, which is empty after an overrun. */
+/* Takes the next `size` bytes as a cursor of their own, which is empty after an overrun. */
 static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)
 {
     if (size > cursor_left(cursor)) {

@@ -1,4 +1,4 @@
-/* Errors as values: a function that can fail returns false and says why in the caller's fault. */
+/* Errors are values. A function that can fail returns false, and says why in the caller's fault. */
 #ifndef EVT_BASE_FAULT_H
 #define EVT_BASE_FAULT_H
 
@@ -9,28 +9,29 @@
 
 enum fault_kind { FAULT_NONE, FAULT_INPUT, FAULT_USAGE };
 
-/* Starts zeroed. The first cause stays: later ones are usually its consequences. */
+/* A fault starts zeroed. It keeps the first cause that it is given, because later ones usually follow from
+ * that. */
 struct fault {
     enum fault_kind kind;
     char text[2048];
 };
 
-/* What an iterator did. */
+/* An iterator returns one of these. */
 enum step { STEP_FAILED = -1, STEP_END = 0, STEP_ITEM = 1 };
 
 void fault_set(struct fault *fault, enum fault_kind kind, const char *format, ...) PRINTF_LIKE(3);
 
-/* "NAME: UNIT PLACE: cause", where the unit is "byte", "line" or the like. */
+/* Sets the text "NAME: UNIT PLACE: cause", where the unit is "byte", "line" or the like. */
 void fault_set_at(struct fault *fault, const char *name, const char *unit, uint64_t place, const char *format,
                   ...) PRINTF_LIKE(5);
 
-/* "NAME: the system's words for errno". */
+/* Sets the text "NAME: cause", with the system's words for errno as the cause. */
 void fault_set_errno(struct fault *fault, const char *name);
 
-/* Passes on a fault that an object kept for later. True if there was none. */
+/* Passes on a fault that an object kept for later. Returns true if there was none. */
 bool fault_forward(struct fault *fault, const struct fault *kept);
 
-/* These are all false, for `return failf(fault, ...)`. */
+/* These set the fault and give false, so that a function can end with `return failf(fault, ...)`. */
 #define failf(fault, ...) (fault_set(fault, FAULT_INPUT, __VA_ARGS__), false)
 #define fail_usage(fault, ...) (fault_set(fault, FAULT_USAGE, __VA_ARGS__), false)
 #define fail_at_byte(fault, name, ...) (fault_set_at(fault, name, "byte", __VA_ARGS__), false)

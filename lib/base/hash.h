@@ -1,4 +1,4 @@
-/* The one hash function: XXH3, for checksums and for tables. */
+/* XXH3 is the project's only hash function. It serves both checksums and tables. */
 #ifndef EVT_BASE_HASH_H
 #define EVT_BASE_HASH_H
 

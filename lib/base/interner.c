@@ -6,13 +6,13 @@
 /* A small table grows fourfold, which saves time, and a large one twofold, which saves memory. */
 enum { FIRST_SLOTS = 16, LARGE_TABLE = 1 << 18 };
 
-/* Half the size of a map's, as page faults are most of what a new key costs. */
+/* This is half the size of a map's slot, because page faults are most of what a new key costs. */
 struct interner_slot {
     uint32_t hash;
     uint32_t successor; /* of the key's number; 0 in a free slot */
 };
 
-/* The slot that holds the key, or the free one where it would go. */
+/* Returns the slot that holds the key, or the free one where it would go. */
 static struct interner_slot *probe(const struct interner *interner, const void *key, size_t size,
                                    uint32_t hash)
 {

@@ -1,5 +1,5 @@
-/* Numbers distinct byte strings from 0, in the order first seen: names, or structs without padding as keys.
- */
+/* Numbers distinct byte strings from 0, in the order in which they are first seen. The keys are usually
+ * names, or structs without padding. */
 #ifndef EVT_BASE_INTERNER_H
 #define EVT_BASE_INTERNER_H
 
@@ -11,14 +11,14 @@ struct interned {
     size_t size;
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct interner {
     ARRAY(struct interned) keys;
     ARRAY(struct interner_slot) slots; /* by hash */
     struct arena arena;
 };
 
-/* The key's number. It is new if it equals keys.count before the call. */
+/* Returns the key's number. The key is new if its number equals what keys.count was before the call. */
 uint32_t interner_add(struct interner *interner, const void *key, size_t size);
 
 /* The same for a text that is not copied, and so not aligned. It must last as long as the interner. */
@@ -30,10 +30,11 @@ void interner_expect(const struct interner *interner, const void *key, size_t si
 /* The key's number, or MAP_ABSENT. */
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size);
 
-/* By number: where each key comes when all are sorted as by strcmp. For the caller to free. */
+/* Returns, for each number, the place of its key when all keys are sorted as by strcmp. The caller frees the
+ * array. */
 uint32_t *interner_positions(const struct interner *interner);
 
-/* Leaves an empty interner. */
+/* Frees its memory, and leaves it empty. */
 void interner_free(struct interner *interner);
 
 #endif

@@ -1,5 +1,5 @@
-/* A hash map from 64-bit keys to 32-bit values, usually indices into an array. For wider keys see interner.h.
- */
+/* This is a hash map from 64-bit keys to 32-bit values, which are usually indices into an array. For wider
+ * keys, see interner.h. */
 #ifndef EVT_BASE_MAP_H
 #define EVT_BASE_MAP_H
 
@@ -16,7 +16,7 @@ struct map_slot {
     uint32_t value; /* MAP_ABSENT in a free slot */
 } __attribute__((packed, aligned(4)));
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct map {
     struct map_slot *slots;
     size_t count, capacity;
@@ -32,7 +32,7 @@ static inline size_t map_home(const struct map *map, uint64_t key)
     return (size_t)(((key ^ key >> 29) * 0x9e3779b97f4a7c15U) >> 32) & (map->capacity - 1);
 }
 
-/* The slot that holds the key, or the free one where it would go. The map must have slots. */
+/* Returns the slot that holds the key, or the free one where it would go. The map must have slots. */
 static inline struct map_slot *map_slot(const struct map *map, uint64_t key)
 {
     size_t index = map_home(map, key);
@@ -46,7 +46,7 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
     return map->slots ? map_slot(map, key)->value : MAP_ABSENT;
 }
 
-/* A hint that a key will soon be looked up. */
+/* Tells the processor that a key will soon be looked up. */
 static ALWAYS_INLINE void map_expect(const struct map *map, uint64_t key)
 {
     if (map->slots)
@@ -55,8 +55,8 @@ static ALWAYS_INLINE void map_expect(const struct map *map, uint64_t key)
 
 void map_put(struct map *map, uint64_t key, uint32_t value);
 
-/* The key's number: keys are numbered from 0 as they are first seen. Do not mix with map_put or map_remove.
- */
+/* Returns the key's number. Keys are numbered from 0 as they are first seen, so do not use map_put or
+ * map_remove on the same map. */
 static inline uint32_t map_number(struct map *map, uint64_t key)
 {
     uint32_t number = map_get(map, key);
@@ -67,10 +67,10 @@ static inline uint32_t map_number(struct map *map, uint64_t key)
     return number;
 }
 
-/* Returns the value that the key had. */
+/* Returns the value that the key had, or MAP_ABSENT. */
 uint32_t map_remove(struct map *map, uint64_t key);
 
-/* Leaves an empty map. */
+/* Frees its memory, and leaves it empty. */
 void map_free(struct map *map);
 
 #endif

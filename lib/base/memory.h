@@ -1,7 +1,7 @@
-/* Allocation, growing arrays and arenas.
+/* Allocates memory, also as growing arrays and in arenas.
  *
  * Running out of memory is the one failure that is not returned: it goes to a handler, so that no caller
- * checks for NULL. Release with free(). */
+ * checks for NULL. Release all memory with free(). */
 #ifndef EVT_BASE_MEMORY_H
 #define EVT_BASE_MEMORY_H
 
@@ -20,11 +20,11 @@ typedef void memory_handler(void);
  */
 memory_handler *memory_on_exhaustion(memory_handler *handler);
 
-/* For what another library allocated: the pointer, unless it is NULL. */
+/* Returns a pointer that another library allocated. If it is NULL, the handler is called instead. */
 void *memory_checked(void *pointer) __attribute__((returns_nonnull));
 
-/* After a library call whose failure may pass for an answer, such as "no match": goes to the handler if errno
- * says that memory ran out. */
+/* Calls the handler if errno says that memory ran out. Use it after a library call whose failure may pass for
+ * an answer, such as "no match". */
 void memory_check_errno(void);
 
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -33,10 +33,12 @@ char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((retur
 char *memory_vprintf(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
-/* How much of `wanted` something that can spill should take: less, under a tight `ulimit -v`. */
+/* Returns how much memory something that can spill should take. That is `wanted`, or less under a tight
+ * `ulimit -v`. */
 size_t memory_budget(size_t wanted);
 
-/* A growing array, empty when zeroed. Growth moves the items. The macros evaluate arguments repeatedly. */
+/* Declares a growing array, which is empty when zeroed. Growth moves the items, and the macros evaluate their
+ * arguments more than once. */
 #define ARRAY(type)                                                                                          \
     struct {                                                                                                 \
         type *items;                                                                                         \
@@ -74,7 +76,8 @@ static inline void *array_extended(void *items, size_t *count, size_t *capacity,
 /* Appends a zeroed item and gives its address. */
 #define array_push(array) (array_extend(array, (array)->count + 1), &(array)->items[(array)->count - 1])
 
-/* The address of an item, which is made if need be: for state by id. */
+/* Gives the address of an item, and first appends zeroed items up to it if need be. This suits state that is
+ * kept by id. */
 #define array_at(array, index) (array_extend(array, (size_t)(index) + 1), &(array)->items[index])
 
 /* Gives an array that was copied by assignment its own items. */
@@ -90,17 +93,17 @@ static inline void *array_extended(void *items, size_t *count, size_t *capacity,
 #define array_free(array)                                                                                    \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
-/* Many small allocations that never move and are freed together. Empty when zeroed. */
+/* An arena holds many small allocations that never move and are freed together. It is empty when zeroed. */
 struct arena {
     struct arena_chunk *chunks;
     char *next;
     size_t left;
 };
 
-/* Not zeroed; aligned to 8 bytes. */
+/* The memory is aligned to 8 bytes, and is not zeroed. */
 void *arena_take(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 
-/* A copy followed by a NUL. */
+/* Copies the bytes, and adds a NUL. */
 char *arena_copy(struct arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
 
 /* Forgets all that was taken, and keeps some of the memory for use again. */

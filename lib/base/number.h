@@ -1,4 +1,4 @@
-/* Small integer helpers. */
+/* These are small helpers for integers. */
 #ifndef EVT_BASE_NUMBER_H
 #define EVT_BASE_NUMBER_H
 
@@ -13,7 +13,7 @@ __extension__ typedef unsigned __int128 uint128;
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-/* -1, 0 or 1, for comparison functions. */
+/* Gives -1, 0 or 1, as comparison functions return. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline int64_t min_i64(int64_t a, int64_t b)
@@ -36,7 +36,8 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-/* Numbers on a logarithmic scale with 2^bits steps to a doubling; small values are kept exactly. */
+/* Returns the value's step on a logarithmic scale that has 2^bits steps for each doubling. Small values each
+ * have a step of their own. */
 static inline uint32_t logarithmic_step(int64_t value, unsigned bits)
 {
     if (value < INT64_C(1) << bits)
@@ -45,7 +46,7 @@ static inline uint32_t logarithmic_step(int64_t value, unsigned bits)
     return (shift << bits) + (uint32_t)(value >> shift);
 }
 
-/* The least value that has this step. */
+/* Returns the least value that has this step. */
 static inline int64_t logarithmic_step_start(uint32_t step, unsigned bits)
 {
     unsigned shift = step >> bits ? (step >> bits) - 1 : 0;

@@ -24,7 +24,7 @@ static void sort_by_digit(const struct ordered *from, struct ordered *to, size_t
         to[starts[(from[i].key >> shift) % DIGITS]++] = from[i];
 }
 
-/* A radix sort, over only those bits in which keys differ. */
+/* This is a radix sort, which looks only at the bits in which the keys differ. */
 void order_sort(struct order *order)
 {
     if (order->count <= FEW) {

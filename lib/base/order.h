@@ -16,7 +16,7 @@ struct ordered {
     uint32_t index;
 };
 
-/* An ARRAY with a name. Empty when zeroed; release it with array_free. */
+/* This has the members of an ARRAY. It is empty when zeroed, and array_free releases it. */
 struct order {
     struct ordered *items;
     size_t count, capacity;
@@ -28,7 +28,7 @@ static inline void order_add(struct order *order, uint64_t key, uint32_t index)
     order->items[order->count++] = (struct ordered){key, index};
 }
 
-/* Keys that put the largest number first. */
+/* These make keys that put the largest number first. */
 static inline uint64_t order_falling(int64_t number)
 {
     return (uint64_t)INT64_MAX - (uint64_t)number;
@@ -40,7 +40,7 @@ static inline uint64_t order_falling_real(double number)
     return order_falling(bits < 0 ? bits ^ INT64_MAX : bits);
 }
 
-/* By rising key. It is stable, so to sort by several keys, begin with the least important. */
+/* Sorts by rising key. The sort is stable, so to sort by several keys, begin with the least important. */
 void order_sort(struct order *order);
 
 /* Compares two indices as for qsort. */
@@ -49,7 +49,7 @@ typedef int order_comparison(const void *context, uint32_t a, uint32_t b);
 /* Sorts each run of equal keys. */
 void order_break_ties(struct order *order, order_comparison *compare, const void *context);
 
-/* For each index below `count`, where it comes when all are sorted. For the caller to free. */
+/* Returns, for each index below `count`, its place when all are sorted. The caller frees the array. */
 uint32_t *order_positions(size_t count, order_comparison *compare, const void *context);
 
 /* Moves the things, all of which must have been added, to their places. Leaves the order empty. */

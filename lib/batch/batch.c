@@ -105,7 +105,7 @@ static void load_runs(struct batch *batch)
     }
 }
 
-/* The clock of a file server may be ahead, and a date far in the future is no sign of writing. */
+/* A date far in the future is no sign of writing, because the clock of a file server may be ahead. */
 static bool is_settled(const struct batch *batch, const struct found_trace *trace)
 {
     return llabs(batch->started - trace->stamp.modified) >= (batch->options.settle + 999999999) / 1000000000;
@@ -134,7 +134,8 @@ static void process(struct batch *batch, const struct found_trace *trace)
     free(folder_name);
 }
 
-/* A regression is marked as told only afterwards, so that a kill can repeat the news but not lose it. */
+/* A regression is marked as announced only afterwards, so a batch that is killed may repeat the news but
+ * cannot lose it. */
 static void announce_regressions(struct batch *batch)
 {
     bool has_news = false;
@@ -158,7 +159,7 @@ static void warn_of_unused_baseline(struct batch *batch)
              "no run has the regions and the rank count of this baseline, so it has judged none");
 }
 
-/* A run is judged against those before it. */
+/* The oldest trace comes first, because a run is judged against those before it. */
 static int compare_ages(const void *first, const void *second)
 {
     const struct found_trace *a = first;
@@ -167,7 +168,7 @@ static int compare_ages(const void *first, const void *second)
                                                   : strverscmp(a->name, b->name);
 }
 
-/* What a batch that was killed had not finished writing. Each trace's job clears its own folder. */
+/* Removes what a batch that was killed had not finished writing. Each trace's job clears its own folder. */
 static void remove_leftovers(const struct batch *batch)
 {
     char *profiles = memory_printf("%s/" PROFILES_FOLDER, batch->output);

@@ -1,4 +1,4 @@
-/* Processes the new and changed traces under a folder: all that evt-batch does. */
+/* Does the work of evt-batch, which is to process the new and changed traces under a folder. */
 #ifndef EVT_BATCH_BATCH_H
 #define EVT_BATCH_BATCH_H
 
@@ -17,12 +17,12 @@ struct batch_options {
     unsigned jobs;         /* the number of threads that each step may use */
     bool salvage;
 
-    /* Gets each line that the user should see. */
+    /* This is called with each line that the user should see. */
     void (*tell)(void *context, enum batch_news news, const char *trace, const char *text);
     void *context;
 };
 
-/* Fails if a trace did, after doing all others. The paths may be relative. */
+/* Processes all traces, and fails at the end if any of them failed. The paths may be relative. */
 bool batch_run(struct batch_options options, struct fault *fault);
 
 #endif

@@ -9,7 +9,7 @@
 #include "evt/reader.h"
 #include "formats/common/detect/detect.h"
 
-/* What a probe found: one of these, or the index of a format. */
+/* A verdict says what a file or folder was found to be. It is one of these, or the index of a format. */
 enum {
     VERDICT_STREAM = 1000,
     VERDICT_NOTHING,
@@ -19,7 +19,7 @@ enum {
     VERDICT_END
 };
 
-/* Goes up when the same file may get another verdict, so that it is asked for again. */
+/* Raise this when a change may give the same file another verdict, so that stored verdicts are not used. */
 enum { VERDICT_REVISION = 1 };
 
 struct finder {
@@ -34,7 +34,7 @@ struct unreadable {
     bool is_companion; /* see MISS_COMPANION */
 };
 
-/* A folder in hand. */
+/* This holds what is known of the folder that is being visited. */
 struct visit {
     const char *name;       /* below the root; empty for the root */
     struct interner groups; /* the names of the traces that its files make up */
@@ -84,7 +84,8 @@ static uint32_t probe_folder(const char *path)
     return verdict;
 }
 
-/* Empty logs and zipped checkpoints lie in many a job's folder, so for such files the name decides. */
+/* Many jobs leave empty logs and zipped checkpoints in their folders, so such a file counts as a trace only
+ * if its name says so. */
 static uint32_t verdict_on_miss(const char *name, enum miss_kind miss)
 {
     static const char archive[] = "*.@(tar|tar.*|tgz|tbz|tbz2|txz|tzst|zip)";
@@ -113,7 +114,8 @@ static bool probe_file(const char *path, uint32_t *verdict, struct fault *fault)
     return done;
 }
 
-/* A new version may know more formats, so it asks again. */
+/* Returns the stored verdict, or else probes the entry. A new version of evtools may know more formats, so it
+ * probes again. */
 static uint32_t verdict_on(struct finder *finder, const char *name, const struct surveyed *entry)
 {
     char *path = joined(finder->options->root, name);
@@ -190,7 +192,8 @@ static void add_file(struct finder *finder, struct visit *visit, const struct su
     }
 }
 
-/* The definitions and the folder of events beside an OTF2 anchor. */
+/* If the entry holds the definitions or the events of an OTF2 anchor beside it, this adds it to that trace
+ * and returns true. */
 static bool add_companion(struct finder *finder, const struct visit *visit, const struct surveyed *entry)
 {
     uint32_t stem = interner_find(&visit->stems, entry->name, stem_length(entry->name, entry->is_folder));

@@ -6,13 +6,13 @@
 #include "batch/history.h"
 #include "batch/survey.h"
 
-/* The format of what is a stream already, such as a recording. */
+/* This is the format of a trace that is already a stream, such as a recording. */
 #define FORMAT_STREAM "evt"
 
-/* That of a tar or zip file, whose content only trace2evt sees. */
+/* This is the format of a tar or zip file, whose content only trace2evt sees. */
 #define FORMAT_ARCHIVE "archive"
 
-/* That of a file which is or should be a trace, but which no reader takes. */
+/* This is the format of a file that is or should be a trace, but that no reader takes. */
 #define FORMAT_UNREADABLE "unreadable"
 
 struct found_trace {
@@ -30,12 +30,12 @@ struct finder_options {
     bool joins_folders; /* all files of one format in a folder are ranks of one run */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct found_traces {
     ARRAY(struct found_trace) traces;
 };
 
-/* Opens only what is new: the history remembers what each file and folder was found to be. */
+/* Opens only files that are new, since the history remembers what each file and folder was found to be. */
 void find_traces(const struct finder_options *options, struct history *history, struct found_traces *found);
 void found_traces_free(struct found_traces *found);
 

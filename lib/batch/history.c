@@ -4,10 +4,10 @@
 #include "base/text/text.h"
 #include "batch/steps.h"
 
-/* A reader of the history may hold it for a while. */
+/* Someone who queries the history may hold its lock for a while. */
 enum { BUSY_MILLISECONDS = 60000 };
 
-/* evt-batch(1) describes the first two tables, which are the users'. */
+/* Users may query the first two tables, which evt-batch(1) describes. */
 static const char schema[] =
     "CREATE TABLE IF NOT EXISTS runs ("
     "  id INTEGER PRIMARY KEY, trace TEXT NOT NULL, format TEXT NOT NULL, folder TEXT NOT NULL,"
@@ -66,8 +66,8 @@ static void make_tables(struct history *history)
     history_run(history, "COMMIT", "");
 }
 
-/* Traces are known by their paths below the root, so two roots would pass for versions of each other. A root
- * that is gone has been moved. */
+/* Traces are known by their paths below the root, so those of two roots would pass for versions of each
+ * other. If the earlier root no longer exists, it is taken to have been moved. */
 static void check_root(struct history *history, const char *root)
 {
     sqlite3_stmt *other = history_query(history, "SELECT path FROM root WHERE path <> ?", "t", root);
@@ -101,14 +101,13 @@ void history_close(struct history *history)
     free(history->path);
 }
 
-/* Python, for one, refuses a text that is not UTF-8. */
+/* Some readers of the history, such as Python, refuse a text that is not UTF-8. */
 static char *as_utf8(const char *text)
 {
     struct output copy;
     output_to_memory(&copy);
     text_write(&copy, text, TEXT_UTF8);
-    output_char(&copy, '\0');
-    return (char *)copy.buffer.items;
+    return output_as_text(&copy);
 }
 
 static sqlite3_stmt *prepare(struct history *history, const char *sql, const char *types, va_list values)

@@ -7,7 +7,7 @@
 #include "base/text/text.h"
 #include "batch/judge.h"
 
-/* Every version of the page begins so, which tells it from someone else's. */
+/* Every version of the page begins with this, which tells it from someone else's page. */
 #define PAGE_START "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><title>Traces</title>\n"
 
 static const char head[] = PAGE_START
@@ -24,7 +24,7 @@ static const char head[] = PAGE_START
     "circle{fill:var(--quiet)}circle.regressed{fill:var(--bad)}"
     "</style>\n<h1>Traces</h1>\n";
 
-/* A run's state in a word. */
+/* This SQL gives the state of a run as one word. */
 #define STATE                                                                                                \
     "CASE WHEN error IS NOT NULL THEN 'failed' WHEN regression IS NOT NULL THEN 'regressed'"                 \
     " WHEN is_partial THEN 'partial' WHEN judged_against IS NOT NULL THEN 'passed' ELSE 'unjudged' END"
@@ -71,7 +71,7 @@ static void write_summary(struct history *history, struct output *page)
     output_text(page, "</p>\n");
 }
 
-/* The run times of the latest runs of one kind, on an axis from zero. */
+/* Draws the run times of the latest runs of one kind, on an axis that starts at zero. */
 static void write_trend(struct history *history, struct output *page, int64_t latest_run)
 {
     enum { RUN_TIME, SHARE, STATE_WORD, TRACE };

@@ -202,7 +202,7 @@ static bool prepare_folder(const struct job *job, struct fault *fault)
     return done;
 }
 
-/* Always false. */
+/* Sets the fault to the reason why the file cannot be read, and returns false. */
 static bool explain_unreadable(const char *path, struct fault *fault)
 {
     struct detection detection = {0};

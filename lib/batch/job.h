@@ -5,7 +5,7 @@
 #include "batch/batch.h"
 #include "batch/program.h"
 
-/* A row of the table `runs`. */
+/* This mirrors a row of the table `runs`. */
 struct run_state {
     int64_t id; /* 0 if there is none */
     uint64_t signature;
@@ -23,13 +23,14 @@ struct job {
     struct run_state run;
 };
 
-/* A name that is safe in any file system and URL, and differs for different traces. The caller frees it. */
+/* Returns a name that is safe in any file system and URL, and that differs for different traces. The caller
+ * frees it. */
 char *job_folder_name(const char *trace_name);
 
-/* A path in the trace's output folder, for the caller to free. */
+/* Returns a path in the trace's output folder. The caller frees it. */
 char *job_output_path(const struct job *job, const char *name);
 
-/* A command line for one of our programs, beginning with its name. It is empty when zeroed. */
+/* This is a command line for one of our programs, beginning with its name. It is empty when zeroed. */
 struct step_command {
     ARRAY(const char *) words;
 };

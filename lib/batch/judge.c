@@ -92,10 +92,9 @@ static void enter_verdict(const struct job *job, struct json_object *rows, const
     }
     if (failures > MOST_NAMED_REGIONS)
         output_printf(&text, "\nand %zu more regions grew", failures - MOST_NAMED_REGIONS);
-    output_char(&text, '\0');
     history_run(job->history,
                 "UPDATE runs SET regression = ?, run_time_change = ?, judged_against = ? WHERE id = ?",
-                "trti", failures ? (const char *)text.buffer.items : NULL, change, against, job->run.id);
+                "trti", failures ? output_as_text(&text) : NULL, change, against, job->run.id);
     output_discard(&text);
 }
 
@@ -109,8 +108,8 @@ static bool compare(const struct job *job, const struct paths *references, const
     struct json_object *rows = done ? json_object_from_file(json) : NULL;
     if (done && !rows)
         memory_check_errno();
-    done = done &&
-           (json_object_is_type(rows, json_type_array) || failf(fault, "%s: is not evt-diff's table", json));
+    done = done && (json_object_is_type(rows, json_type_array) ||
+                    failf(fault, "%s: is not the table that evt-diff should have written", json));
     if (done)
         enter_verdict(job, rows, against);
     json_object_put(rows);
@@ -169,11 +168,12 @@ static void list_references(const struct job *job, struct paths *references)
     }
 }
 
-/* SQL for the last ?2 runs of this kind that were judged. */
+/* This SQL selects the last ?2 runs of this kind that were judged. */
 #define LATEST_JUDGED                                                                                        \
     "SELECT * FROM runs WHERE judged_against IS NOT NULL AND " SAME_KIND " ORDER BY id DESC LIMIT ?2"
 
-/* A slowdown that has been reported for several runs in a row is how the program runs now. */
+/* A good run becomes a reference. So does a slowdown that has been reported for several runs in a row, which
+ * then replaces the earlier references. */
 static void update_references(const struct job *job)
 {
     history_run(job->history, "UPDATE runs SET is_reference = regression IS NULL WHERE id = ?", "i",

@@ -8,7 +8,7 @@
 #define COMPARISON_TEXT "comparison.txt"
 #define COMPARISON_JSON "comparison.json"
 
-/* SQL for the runs of the same program, rank count and format as the run ?1. */
+/* This SQL condition holds for the runs with the same program, rank count and format as the run ?1. */
 #define SAME_KIND "(program, ranks, format) = (SELECT program, ranks, format FROM runs WHERE id = ?1)"
 
 /* Does nothing unless the baseline is of the run's program and rank count. */

@@ -4,14 +4,14 @@
 
 #include "base/fault.h"
 
-/* Not held when zeroed. */
+/* It is not held when zeroed. */
 struct batch_lock {
     bool is_open;
     int descriptor;
     char *link; /* the link that stands in for the lock on a file system without locks, or NULL */
 };
 
-/* STEP_END if another batch has it. Release it whatever the outcome. */
+/* Returns STEP_END if another batch holds the lock. Call lock_release whatever the outcome. */
 enum step lock_take(struct batch_lock *lock, const char *folder, struct fault *fault);
 void lock_release(struct batch_lock *lock);
 

@@ -4,7 +4,8 @@
 #include "base/text/expression.h"
 #include "base/text/text.h"
 
-/* Two runs are of one program if they share these parts of the smaller and of the larger set of regions. */
+/* Two runs are of one program if they share these percentages of the smaller and of the larger set of
+ * regions. */
 enum { PERCENT_OF_SMALLER = 80, PERCENT_OF_LARGER = 50 };
 
 static void add_region(struct program *program, const char *name)
@@ -14,8 +15,8 @@ static void add_region(struct program *program, const char *name)
         interner_add(&program->regions, name, strlen(name));
 }
 
-/* The metadata of evt-record, TAU, Caliper and Projections. An interpreter's name says nothing about its
- * script. */
+/* Finds the program's name in the metadata of evt-record, TAU, Caliper or Projections. An interpreter's name
+ * does not count, since it says nothing about the script. */
 static char *name_in(const struct evt_trace *trace)
 {
     static const char keys[] = "@(program|Executable|executablepath|command)";

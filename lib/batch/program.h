@@ -7,7 +7,7 @@
 #include "base/interner.h"
 #include "batch/history.h"
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct program {
     char *name;              /* NULL if the trace does not give it */
     struct interner regions; /* but for those that every program has */
@@ -22,10 +22,10 @@ struct feed *program_read_profile(const char *stream, unsigned jobs, struct flat
 void program_describe(struct program *program, const struct evt_trace *trace,
                       const struct flat_profile *flat);
 
-/* As it was entered for a run. */
+/* Loads the program that was entered for a run. */
 void program_load(struct program *program, struct history *history, int64_t run);
 
-/* The rank counts may differ. */
+/* This does not compare the rank counts. */
 bool program_is_same(const struct program *a, const struct program *b);
 
 /* Sets the column `program` of a run whose regions have been entered. */

@@ -1,11 +1,11 @@
-/* What evt-batch makes of each trace. Each step is another of our programs, so that no trace can stop the
- * batch. */
+/* Lists what evt-batch makes of each trace. The steps run other programs of ours, so that a trace that
+ * crashes one cannot stop the batch. */
 #ifndef EVT_BATCH_STEPS_H
 #define EVT_BATCH_STEPS_H
 
 #include "base/memory.h"
 
-/* The numbers are the bits of runs.steps_done: add at the end only. */
+/* The history stores these numbers as the bits of runs.steps_done, so add new steps only at the end. */
 enum batch_step {
     STEP_STREAM,
     STEP_FIGURES,

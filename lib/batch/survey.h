@@ -1,11 +1,12 @@
-/* The names, sizes and times of everything under a folder, from which changes are seen without opening a
- * file. */
+/* Lists the names, sizes and times of everything under a folder, so that changes can be seen without opening
+ * a file. */
 #ifndef EVT_BATCH_SURVEY_H
 #define EVT_BATCH_SURVEY_H
 
 #include "base/memory.h"
 
-/* Of a set of files. Adding them up does not depend on their order. */
+/* A stamp stands for the state of a set of files. The sum of several stamps does not depend on their order.
+ */
 struct stamp {
     uint64_t signature; /* changes with any name, size or modification time */
     int64_t modified;   /* the latest, in seconds since 1970 */
@@ -21,7 +22,7 @@ struct surveyed {
     ARRAY(struct surveyed) entries; /* by name */
 };
 
-/* Takes regular files, links to them, and folders; no hidden names. `root` must be zeroed. */
+/* Lists regular files, links to them, and folders, but no hidden names. `root` must be zeroed. */
 void survey_folder(const char *path, struct surveyed *root);
 void survey_free(struct surveyed *root);
 

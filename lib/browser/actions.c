@@ -132,7 +132,7 @@ void toggle_chart(struct browser *browser, int unused)
     browser_resize(browser, browser->lines, browser->columns);
 }
 
-/* As evt-filter reads it: without the blank before the unit. */
+/* Writes a time as evt-filter reads it, without the blank before the unit. An open edge stays empty. */
 static void write_edge(struct output *output, int64_t time, bool is_open)
 {
     struct number_text moment = words_for_exact_moment(time);
@@ -151,9 +151,7 @@ void print_command(struct browser *browser, int unused)
     write_edge(&start, window.start, false);
     output_char(&start, ':');
     write_edge(&start, window.end, window.end >= browser->trace->span.end);
-    output_char(&start, '\0');
-    char *command =
-        command_line(&(struct command){(const char *)start.buffer.items}, browser->options.stream);
+    char *command = command_line(&(struct command){output_as_text(&start)}, browser->options.stream);
     output_printf(&browser->printed, "%s\n", command);
     browser_say(browser, "%s   (printed when you quit)", command);
     free(command);

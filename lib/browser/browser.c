@@ -1,4 +1,4 @@
-/* The browser's life, its layout, and the ways in which the cursor and the window move. */
+/* Makes and frees the browser, lays out its screen, and moves its cursor and its window. */
 #include "browser/browser.h"
 
 #include <unistd.h>
@@ -22,7 +22,8 @@ struct browser *browser_new(const struct feed *feed, const struct browser_option
     return browser;
 }
 
-/* The findings go on for long after their reading, which alone can be cancelled. Nobody waits for that. */
+/* The findings can be cancelled only while they read, and their replay may go on for long after that. Returns
+ * false rather than wait for it. */
 static bool stop_tasks(struct browser *browser)
 {
     for (unsigned waited = 0; browser_is_busy(browser); waited++) {

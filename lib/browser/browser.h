@@ -1,5 +1,5 @@
-/* The state of evt-view. Keys change what is wanted, tasks read it in the background, and the screen shows
- * what is known so far. Nothing here knows the terminal or waits for a reading. */
+/* This is the state of evt-view. Keys change what is wanted, tasks read it in the background, and the screen
+ * shows what is known so far. Nothing here knows the terminal or waits for a reading. */
 #ifndef EVT_BROWSER_BROWSER_H
 #define EVT_BROWSER_BROWSER_H
 
@@ -29,7 +29,7 @@ enum pane { PANE_NONE, PANE_HELP, PANE_CALL, PANE_FINDINGS, PANE_PROFILE, PANE_T
 enum prompt { PROMPT_NONE, PROMPT_SEARCH, PROMPT_TIME, PROMPT_RANK };
 enum task_name { READ_STRIPS, READ_CALL, READ_CHART, READ_SEARCH, READ_TABLE, READ_FINDINGS, READ_COUNT };
 
-/* How many lines each part of the screen has. A title and the axis stand above them. */
+/* This says how many lines each part of the screen has. A title and the axis stand above them. */
 struct layout {
     int rows, chart, details; /* the last two include their headings */
 };
@@ -64,7 +64,7 @@ struct browser {
     size_t chosen;       /* among the inspection's calls */
     ARRAY(struct bookmark) history;
 
-    /* Wishes that wait for a reading. */
+    /* The user has asked for these, and they wait for a reading. */
     bool wants_sorting, wants_call_visible;
     ARRAY(int) waiting_keys;
     struct search next_search;
@@ -81,7 +81,7 @@ struct browser {
     struct output printed; /* in memory: what goes to standard output at the end */
     bool has_quit;
 
-    /* What has been read. It may be of an earlier cursor or window. */
+    /* This has been read so far. It may belong to an earlier cursor or window. */
     struct inspection inspection;
     struct chart chart;
     struct table_job table;
@@ -101,31 +101,34 @@ struct browser {
 /* The feed must have FEED_REWIND and complete definitions, with at least one thread or GPU stream. */
 struct browser *browser_new(const struct feed *feed, const struct browser_options *options);
 
-/* False if a task would not stop in time. Then nothing is freed, and the feed must stay open too. */
+/* Returns false if a task would not stop in time. Then nothing is freed, and the feed must stay open too. */
 bool browser_free(struct browser *browser);
 
 /* Call it before the first update. */
 void browser_resize(struct browser *browser, int lines, int columns);
 
-/* In readings.c. Takes in what tasks have found, and starts and cancels them to suit what is now wanted. */
+/* Takes in what the tasks have found, and starts and cancels them to suit what is now wanted. See readings.c.
+ */
 bool browser_update(struct browser *browser, struct fault *fault);
 bool browser_is_busy(const struct browser *browser);
 bool browser_is_searching(const struct browser *browser);
 
-/* The calls under the cursor, its chart, and the open pane's entries. Each is NULL until it has been read. */
+/* These return the calls under the cursor, the chosen one among them, the chart of its row, and the entries
+ * of the open pane. Each is NULL until it has been read. */
 const struct inspection *browser_inspection(const struct browser *browser);
 const struct inspected_call *browser_call(const struct browser *browser);
 const struct chart *browser_chart(const struct browser *browser);
 const struct listing *browser_listing(const struct browser *browser);
 
-/* In keys.c. The second handles the keys that had to wait for a reading, if they can go on now. */
+/* The first handles a key. The second handles the keys that had to wait for a reading, if they can go on now.
+ * See keys.c. */
 void browser_press(struct browser *browser, int key);
 void browser_press_waiting_keys(struct browser *browser);
 
-/* In screen.c. */
+/* Draws the whole screen. See screen.c. */
 void browser_draw(struct browser *browser, const struct canvas *canvas);
 
-/* What those files share. */
+/* The rest is shared among the browser's own files. */
 
 #define NO_CALL_ADVICE "No call is under the cursor. The keys , and . go to the nearest ones."
 
@@ -134,19 +137,19 @@ void browser_say(struct browser *browser, const char *format, ...) PRINTF_LIKE(2
 /* Puts the cursor somewhere, and scrolls as far as it takes to show it. */
 void browser_move(struct browser *browser, size_t row, int64_t time);
 
-/* The same for a place that may be far away, which comes to the middle of the screen. */
+/* Puts the cursor on a place that may be far away, and brings that to the middle of the screen. */
 void browser_jump(struct browser *browser, struct spot spot);
 
 /* Sets the window's length, and leaves the cursor in its column. */
 void browser_zoom(struct browser *browser, int64_t length);
 
-/* Has a stretch of time fill the middle of the screen, with a margin on each side. */
+/* Sets the window to a stretch of time, with a margin on each side. */
 void browser_frame(struct browser *browser, struct evt_span span, int64_t margin);
 
-/* For the key that goes back. */
+/* Remembers the window and the cursor, for the key that goes back. */
 void browser_remember_place(struct browser *browser);
 
-/* Takes over the search, in place of any other. A zeroed one only cancels. */
+/* Replaces any search under way with this one, whose texts it takes over. A zeroed search only cancels. */
 void browser_search(struct browser *browser, struct search search);
 
 static inline const struct evt_location *browser_location(const struct browser *browser)

@@ -20,20 +20,18 @@ static void write_ascii(struct output *output, const char *text)
     }
 }
 
-/* For the caller to free. */
+/* Returns the text as it is safe for the terminal. The caller frees it. */
 static char *escaped(const char *text, bool has_utf8)
 {
     struct output safe, ascii;
     output_to_memory(&safe);
     text_write(&safe, text, TEXT_TERMINAL);
-    output_char(&safe, '\0');
     if (has_utf8)
-        return (char *)safe.buffer.items;
+        return output_as_text(&safe);
     output_to_memory(&ascii);
-    write_ascii(&ascii, (const char *)safe.buffer.items);
-    output_char(&ascii, '\0');
+    write_ascii(&ascii, output_as_text(&safe));
     output_discard(&safe);
-    return (char *)ascii.buffer.items;
+    return output_as_text(&ascii);
 }
 
 size_t pen_write(struct pen *pen, const char *text)
@@ -59,7 +57,7 @@ void pen_printf(struct pen *pen, const char *format, ...)
     free(text);
 }
 
-/* Where the parameters of a C++ function begin, or NULL. */
+/* Returns where the parameters of a C++ function begin, or NULL. */
 static const char *parameters_of(const char *name)
 {
     if (!text_ends_with(name, ")"))

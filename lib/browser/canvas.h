@@ -1,4 +1,5 @@
-/* Where the browser draws: a terminal, or lines of text. All text passes through here, and is escaped. */
+/* The browser draws on a canvas, which is either a terminal or lines of text. All text passes through here,
+ * and is escaped. */
 #ifndef EVT_BROWSER_CANVAS_H
 #define EVT_BROWSER_CANVAS_H
 
@@ -6,7 +7,7 @@
 
 enum emphasis { EMPHASIS_BOLD = 1, EMPHASIS_REVERSE = 2, EMPHASIS_DIM = 4 };
 
-/* Zeroed: plain text. */
+/* A zeroed style is plain text. */
 struct style {
     unsigned emphasis;   /* enum emphasis */
     uint32_t ink, paper; /* as 0xRRGGBB; 0 is the terminal's own */
@@ -15,12 +16,12 @@ struct style {
 struct canvas {
     int lines, columns;
     bool has_colour, has_utf8;
-    /* Gets text that is safe for a terminal, and fits. */
+    /* This is given only text that is safe for a terminal and that fits. */
     void (*put)(void *context, int line, int column, struct style style, const char *text);
     void *context;
 };
 
-/* A stretch of one line, which is written from left to right. What does not fit is left out. */
+/* A pen writes a stretch of one line from left to right, and leaves out what does not fit. */
 struct pen {
     const struct canvas *canvas;
     int line, column, end;
@@ -41,14 +42,14 @@ static inline size_t pen_room(const struct pen *pen)
 size_t pen_write(struct pen *pen, const char *text);
 void pen_printf(struct pen *pen, const char *format, ...) PRINTF_LIKE(2);
 
-/* A name. If it needs more than so many columns, or more than are left, it loses its parameters and then its
- * middle. */
+/* Writes a name. If that needs more than so many columns, or more than are left, it loses its parameters and
+ * then its middle. */
 void pen_write_name(struct pen *pen, const char *name, size_t columns);
 
 /* Repeats a character up to a column. */
 void pen_fill(struct pen *pen, const char *character, int end);
 
-/* A drawing character, or its stand-in where the locale has none. */
+/* Returns a drawing character, or its stand-in if the locale is not UTF-8. */
 static inline const char *canvas_glyph(const struct canvas *canvas, const char *utf8, const char *ascii)
 {
     return canvas->has_utf8 ? utf8 : ascii;

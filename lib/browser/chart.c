@@ -2,7 +2,7 @@
 
 #include "browser/scope.h"
 
-/* The first column whose middle is not before the time. */
+/* Returns the first column whose middle is not before the time. */
 static size_t column_from(const struct bins *bins, double columns_per_nanosecond, int64_t time)
 {
     double column = (double)(time - bins->span.start) * columns_per_nanosecond + 0.5;

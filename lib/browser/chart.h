@@ -1,4 +1,5 @@
-/* The calls of one location as they nest: for each depth and column, the call at the column's middle. */
+/* A chart shows how the calls of one location nest. For each depth and column, it holds the call at the
+ * column's middle. */
 #ifndef EVT_BROWSER_CHART_H
 #define EVT_BROWSER_CHART_H
 

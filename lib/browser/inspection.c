@@ -59,7 +59,7 @@ static void end_call(const struct visit *visit, uint32_t index, struct inspected
     add_attributes(visit, call->closer, seen);
 }
 
-/* A call that takes no time holds only its own moment, and only if the spot means it. */
+/* A call that takes no time holds only its own moment, and only if the spot names its region. */
 static bool holds_spot(const struct call *call, struct spot spot)
 {
     return call->start <= spot.time && (!call_has_ended(call) || call->end > spot.time ||

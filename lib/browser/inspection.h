@@ -1,11 +1,11 @@
-/* The calls that are open under the cursor, with all that was recorded in them. */
+/* An inspection finds the calls that are open under the cursor, with all that was recorded in them. */
 #ifndef EVT_BROWSER_INSPECTION_H
 #define EVT_BROWSER_INSPECTION_H
 
 #include "browser/scope.h"
 #include "browser/task.h"
 
-/* A record inside a call, such as a message. */
+/* An event is a record inside a call, such as a message. */
 struct event {
     uint32_t location;
     struct evt_record record;
@@ -27,7 +27,7 @@ struct inspected_call {
     uint64_t events_left_out;
 };
 
-/* An ARRAY with a name. */
+/* This has the members of an ARRAY, so the array macros work on it. */
 struct inspected_calls {
     struct inspected_call *items;
     size_t count, capacity;
@@ -36,18 +36,19 @@ struct inspected_calls {
 /* Set the first two members, and zero the rest. */
 struct inspection {
     struct spot spot;
-    /* Else it reads only the blocks around the time. That is quick, but may miss the ends of long calls,
-     * their events, and the numbers of messages. */
+    /* Unless this is set, only the blocks around the time are read. That is quick, but may miss the ends of
+     * long calls, their events, and the numbers of messages. */
     bool is_thorough;
     struct inspected_calls calls; /* the stack from the outermost call on, and then the calls beside it */
 };
 
 task_work inspection_read;
 
-/* The call that the spot means: the innermost of its region, or else of all. There must be calls. */
+/* Returns the index of the innermost call of the spot's region, or else of the innermost call of all. There
+ * must be calls. */
 size_t inspection_choose(const struct inspection *inspection);
 
-/* Leaves it zeroed. */
+/* Frees what it holds, and leaves it zeroed. */
 void inspection_free(struct inspection *inspection);
 
 #endif

@@ -1,10 +1,11 @@
-/* Which key does what. The help is made from the same table. */
+/* Binds the keys to their actions. The help is made from the same table. */
 #include "browser/actions.h"
 #include "browser/partner.h"
 
 enum { MOST_TYPED = 1024, MOST_WAITING_KEYS = 64, CONTROL_U = 21, PANE_FRAME_LINES = 3 };
 
-/* What must be known before a key can act. Until then it waits, and any key that need not wait drops it. */
+/* A key may need something to be known before it can act. Until then it waits, and any key that needs nothing
+ * cancels it. */
 enum need { NEEDS_NOTHING, NEEDS_CURSOR, NEEDS_STACK, NEEDS_END, NEEDS_PARTNER, NEEDS_ALL };
 
 struct binding {
@@ -29,7 +30,7 @@ static const struct binding timeline_keys[] = {
     {{PRESS_DOWN, 'j'}, step_row, 1},
     {{PRESS_SHIFT_LEFT, 'H'}, step_screen, -1},
     {{PRESS_SHIFT_RIGHT, 'L'}, step_screen, 1},
-    {{PRESS_PAGE_UP}, step_page, -1, .label = "PgUp PgDn", "a screen of rows; Home and End go to the first and last"},
+    {{PRESS_PAGE_UP}, step_page, -1, .label = "PgUp PgDn", "move by a screen; Home and End go to the first and last row"},
     {{PRESS_PAGE_DOWN, ' '}, step_page, 1},
     {{PRESS_HOME, 'g'}, step_to_end, -1},
     {{PRESS_END, 'G'}, step_to_end, 1},
@@ -52,7 +53,7 @@ static const struct binding timeline_keys[] = {
 };
 
 static const struct binding common_keys[] = {
-    {{'/'}, open_prompt, PROMPT_SEARCH, .label = "/ n N", "search for a call by name; the next or previous match"},
+    {{'/'}, open_prompt, PROMPT_SEARCH, .label = "/ n N", "search for a call by name; go to the next or previous match"},
     {{'t'}, open_prompt, PROMPT_TIME, .label = "t r", "go to a time such as 1.5s or 2s:3s, or to a rank"},
     {{'r'}, open_prompt, PROMPT_RANK},
     {{'f'}, open_pane, PANE_FINDINGS, .label = "f", "show the findings: what made the run slow"},
@@ -94,7 +95,7 @@ static void list_help(struct listing *listing)
     list_keys(listing, common_keys);
 }
 
-/* The key of the open pane closes it. */
+/* Opens the pane, or closes it if it is the one that is open. */
 static void open_pane(struct browser *browser, int pane)
 {
     if (pane == PANE_CALL && !browser_call(browser)) {
@@ -169,7 +170,7 @@ static void type(struct browser *browser, int key)
     array_reserve(typed, typed->count + 1)[typed->count] = '\0';
 }
 
-/* NULL for a key that does nothing here. */
+/* Returns NULL for a key that does nothing here. */
 static const struct binding *binding_of(const struct browser *browser, int key)
 {
     const struct binding *tables[] = {browser->pane == PANE_NONE ? timeline_keys : pane_keys, common_keys};

@@ -9,7 +9,7 @@
 
 enum { FIGURE_WIDTH = 9, COUNT_WIDTH = 11, SHARE_WIDTH = 6, KIND_WIDTH = 16, MOST_TABLE_ROWS = 20000 };
 
-/* Lighter branches would bury the tree. */
+/* Branches with a smaller share than this would bury the rest of the tree. */
 static const double least_tree_percent = 0.1;
 
 struct entry *listing_add(struct listing *listing, char *lead, char *text)
@@ -37,7 +37,7 @@ static void add_sentence(struct listing *listing, const char *sentence)
     listing_add(listing, NULL, memory_printf("%s", sentence));
 }
 
-/* What is no region, as the time outside calls, leads only to the rank. */
+/* A row that is not a region, such as the time outside calls, leads only to the rank. */
 static void lead_to_longest_call(struct entry *entry, const struct evt_trace *trace, const char *region,
                                  uint32_t rank)
 {
@@ -48,7 +48,7 @@ static void lead_to_longest_call(struct entry *entry, const struct evt_trace *tr
     }
 }
 
-/* The few of a table's columns that leave room for names on a narrow screen. */
+/* Only these few of a table's columns are shown, to leave room for names on a narrow screen. */
 struct figures {
     size_t columns[5], count;
 };
@@ -68,7 +68,8 @@ static struct figures choose_figures(const struct table *table, bool is_tree)
     return figures;
 }
 
-/* Without cells, the columns' titles. */
+/* Returns the figures of a row, or the titles of the columns if `cells` is NULL. The caller frees the text.
+ */
 static char *write_figures(const struct table *table, const struct figures *figures, const struct cell *cells)
 {
     struct output line, figure;
@@ -83,14 +84,13 @@ static char *write_figures(const struct table *table, const struct figures *figu
         figure.buffer.count = 0;
         if (cells)
             table_write_readable(&figure, &cells[figures->columns[i]], column->type);
-        output_char(&figure, '\0');
         output_printf(&line, "%*s ", (int)max_i64(least, (int64_t)strlen(title)),
-                      cells ? (const char *)figure.buffer.items : title);
+                      cells ? output_as_text(&figure) : title);
         free(title);
     }
-    output_write(&line, " ", sizeof " ");
+    output_char(&line, ' ');
     output_discard(&figure);
-    return (char *)line.buffer.items;
+    return output_as_text(&line);
 }
 
 static void list_table(struct table_job *job, const struct evt_trace *trace, struct table *table)

@@ -1,4 +1,4 @@
-/* What a pane shows: a list of entries, each of which may lead to a place in the timeline. */
+/* A listing is what a pane shows. Each of its entries may lead to a place in the timeline. */
 #ifndef EVT_BROWSER_LISTING_H
 #define EVT_BROWSER_LISTING_H
 
@@ -9,7 +9,8 @@ struct entry {
     char *text;
     char *command; /* stands on lines of its own; may be NULL */
 
-    /* Where it leads. With SEARCH_NONE, to the rank and the moment, as far as they are given. */
+    /* These say where the entry leads. With SEARCH_NONE it leads to the rank and the moment, as far as they
+     * are given. */
     enum search_kind search;
     char *region; /* whose longest call is sought */
     uint32_t rank;
@@ -18,20 +19,21 @@ struct entry {
     struct event event; /* whose partner is sought */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct listing {
     char *heading; /* may be NULL */
     ARRAY(struct entry) entries;
     bool wraps; /* else an entry takes one line */
 };
 
-/* Takes over both texts. */
+/* Adds an entry, which takes over both texts. */
 struct entry *listing_add(struct listing *listing, char *lead, char *text);
 
-/* Leaves it empty. */
+/* Frees what it holds, and leaves it empty. */
 void listing_free(struct listing *listing);
 
-/* The view of evt-metrics or evt-cct for a window. Set the first three members, and zero the rest. */
+/* This job runs the view of evt-metrics or evt-cct on a window. Set the first three members, and zero the
+ * rest. */
 struct table_job {
     bool is_tree;
     struct evt_span window;
@@ -41,7 +43,7 @@ struct table_job {
 
 task_work listing_read_table;
 
-/* The findings of evt-report. Set the stream's name, and zero the rest. */
+/* This job lists the findings of evt-report. Set the stream's name, and zero the rest. */
 struct findings_job {
     const char *stream;
     struct listing listing;
@@ -49,7 +51,7 @@ struct findings_job {
 
 task_work listing_read_findings;
 
-/* All that is known of the chosen call, and then the whole stack. */
+/* Lists all that is known of the chosen call, and then the whole stack. */
 void listing_of_call(struct listing *listing, const struct evt_trace *trace,
                      const struct inspection *inspection, size_t chosen);
 

@@ -1,4 +1,4 @@
-/* The timeline of all rows as text, for output that is no terminal. */
+/* Writes the timeline of all rows as text, for output that is not a terminal. */
 #ifndef EVT_BROWSER_OVERVIEW_TEXT_H
 #define EVT_BROWSER_OVERVIEW_TEXT_H
 

@@ -109,7 +109,7 @@ static bool belongs_to(const struct event *event, const struct evt_record *recor
     }
 }
 
-/* Ids are used again, so the nearest wins. */
+/* Programs use the same id again and again, so the record that is nearest in time wins. */
 static void take_nearest(const struct visit *visit, size_t detail)
 {
     struct hunt *hunt = visit->result;
@@ -129,7 +129,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     return true;
 }
 
-/* Only the whole of a channel can bear out a guessed pair. */
+/* A guessed pair counts only if the whole channel was read, since nothing less can confirm it. */
 static bool pair_up(struct hunt *hunt, bool has_whole_channel, struct fault *fault)
 {
     int64_t sequence = evt_sequence_number(hunt->event->fields.message.sequence);
@@ -176,7 +176,7 @@ static bool attempt_hunt(struct hunt *hunt, struct feed *feed, unsigned attempt,
     return done;
 }
 
-/* NULL if there is none. */
+/* Returns the reason why no partner can be found, or NULL if there is no such reason. */
 static const char *obstacle_of(const struct event *event, const struct evt_trace *trace)
 {
     if (is_message(event->record.kind) && !event->fields.message.sequence)
@@ -192,7 +192,7 @@ static char *describe(const struct hunt *hunt, const struct evt_trace *trace)
 {
     enum evt_kind kind = hunt->event->record.kind;
     if (!hunt->count)
-        return memory_printf("The trace has no other end that is certain to belong to this.");
+        return memory_printf("The trace has no partner that is certain to belong to this event.");
     uint32_t rank = trace->locations.items[hunt->best.spot.location].rank;
     if (kind == EVT_COLLECTIVE && rank == hunt->ranks[0])
         return memory_printf("This rank came last of %zu.", hunt->count);

@@ -1,4 +1,4 @@
-/* The record that belongs to another:
+/* Finds the partner of an event, which is the record that belongs to it:
  *
  *     a send or a receive           the other end, as the engine pairs messages
  *     a collective                  that of the rank which came last
@@ -11,7 +11,8 @@
 
 bool event_has_partner(const struct event *event);
 
-/* Among the call's events that have a partner, from 0. NULL if it has fewer, or is NULL itself. */
+/* Returns the call's event with a partner that has this number, counted from 0. Returns NULL if it has fewer,
+ * or if `call` is NULL. */
 const struct event *event_with_partner(const struct inspected_call *call, int number);
 
 /* The event must come from a thorough inspection, unless the stream is numbered. `remark` gets a sentence,

@@ -1,5 +1,5 @@
-/* A bin is one character: a bar as high as the share of work, on a ground that shows the waiting. Where one
- * region fills several bins, its name is written over them. */
+/* Each bin is one character, which is a bar as high as the share of work, on a background that shows the
+ * waiting. Where one region fills several bins, its name is written over them. */
 #include "browser/picture.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ static bool names_threads(const struct picture *picture)
     return picture->grid->rows.count > picture->grid->ranks;
 }
 
-/* For the caller to free. */
+/* The caller frees the label. */
 static char *label_of(const struct picture *picture, const struct row *row)
 {
     const struct evt_location *location = location_of(picture, row);
@@ -52,7 +52,8 @@ static const char *text_of(const struct picture *picture, uint32_t name)
     return name == NAME_OUTSIDE ? OUTSIDE_CALLS : picture->grid->trace->rows.items[name].name;
 }
 
-/* Regions get their colours as they appear. Once a family's are used up, all are dealt out again. */
+/* Regions get their colours as they appear. Once the warm or the cool colours are used up, they are given out
+ * again from the start. */
 static uint32_t colour_of(struct picture *picture, uint32_t name, enum share_kind kind)
 {
     if (name == NAME_MIXED || name == NAME_OUTSIDE)
@@ -87,7 +88,7 @@ void picture_write_title(const struct picture *picture, struct pen *pen, const c
     pen_write(pen, grid->trace->flags & EVT_UNALIGNED ? ", no common clock" : "");
 }
 
-/* The shortest round step that leaves room for its labels. */
+/* Returns the shortest round step between ticks that leaves room for their labels. */
 static int64_t tick_step(const struct bins *bins, int64_t scale, int64_t *resolution)
 {
     static const int64_t factors[] = {1, 2, 5};
@@ -174,7 +175,7 @@ static enum share_kind main_share(const struct slice *slice)
     return slice->shares[SHARE_WAITING] > slice->shares[SHARE_WORK] ? SHARE_WAITING : SHARE_WORK;
 }
 
-/* NAME_MIXED unless one name fills the slice. */
+/* Returns the name that fills the slice, or NAME_MIXED if none does. */
 static uint32_t sole_name(const struct slice *slice)
 {
     return slice && slice->has_one_name ? slice->names[main_share(slice)] : NAME_MIXED;
@@ -231,8 +232,8 @@ static int64_t work_of(const struct picture *picture, const struct row *row)
     return grid_strip(picture->grid, row, false)->sums[SHARE_WORK];
 }
 
-/* Over the same thread of all ranks, since other threads have other tasks. 0 if there is nothing to compare.
- */
+/* Returns the mean work of the same thread on all ranks, since other threads have other tasks. Returns 0 if
+ * there is nothing to compare. */
 static double mean_of_peers(const struct picture *picture, const struct evt_location *location)
 {
     const struct grid *grid = picture->grid;

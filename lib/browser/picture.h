@@ -19,7 +19,8 @@ struct picture {
 uint32_t picture_fit(struct picture *picture, int columns);
 void picture_free(struct picture *picture);
 
-/* "run.evt: 512 ranks, all 2.39 s", or the window in place of the last. */
+/* Writes a title such as "run.evt: 512 ranks, all 2.39 s". When zoomed in, it gives the length of the window
+ * too. */
 void picture_write_title(const struct picture *picture, struct pen *pen, const char *name);
 void picture_draw_axis(const struct picture *picture, struct pen pen);
 

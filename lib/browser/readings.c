@@ -2,10 +2,11 @@
  * cancels a reading that has been overtaken, or starts the next. */
 #include "browser/browser.h"
 
-/* The rows on the screen come in a few batches, so that it fills in, and the others' sums in a few more. */
+/* The rows on the screen are read in a few batches, so that it fills step by step. The sums of the other rows
+ * follow in a few more. */
 enum { VISIBLE_BATCHES = 4, HIDDEN_BATCHES = 8, MOST_HIDDEN_BATCH = 1024, KEPT_ROWS = 1024 };
 
-/* A call that has been sought is shown at least this wide. */
+/* A call that a search has found is shown at least this wide. */
 enum { LEAST_VISIBLE_BINS = 3 };
 
 static void start(struct browser *browser, enum task_name name, task_work *work, void *job)
@@ -214,7 +215,8 @@ static void keep_table(struct browser *browser, enum task_outcome outcome)
     }
 }
 
-/* They are of the whole run, so they are read once, and go on when their pane is closed. */
+/* The findings cover the whole run, so they are read only once, and that goes on when their pane is closed.
+ */
 static void keep_findings(struct browser *browser, enum task_outcome outcome)
 {
     browser->has_findings |= outcome == TASK_DONE;

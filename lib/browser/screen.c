@@ -8,7 +8,7 @@ enum { AXIS_LINE = 1, FIRST_ROW_LINE = 2, NUMBERED_PARTNERS = 9, LEAST_NAME_WIDT
 static const struct style plain = {0}, bold = {EMPHASIS_BOLD}, dim = {EMPHASIS_DIM},
                           marked = {EMPHASIS_BOLD | EMPHASIS_REVERSE};
 
-/* At the end of the pen's line, if it fits after what the pen has written. */
+/* Writes the text at the end of the pen's line, if it fits after what the pen has written. */
 static void write_right(struct pen pen, const char *text)
 {
     int column = pen.end - (int)text_width(text);
@@ -68,7 +68,7 @@ static void draw_rows(struct browser *browser, const struct canvas *canvas)
     }
 }
 
-/* A rule across the screen, with the cursor's row and some more words in it. */
+/* Draws a rule across the screen, with the name of the cursor's row and some more words in it. */
 static void draw_heading(const struct browser *browser, struct pen pen, const char *before, const char *after)
 {
     const char *rule = canvas_glyph(pen.canvas, "─", "-");
@@ -80,7 +80,7 @@ static void draw_heading(const struct browser *browser, struct pen pen, const ch
     free(place);
 }
 
-/* Of a stack that is too deep, it shows the levels that end just below the chosen call. */
+/* If the stack is too deep for the screen, this shows the levels that end just below the chosen call. */
 static void draw_chart(struct browser *browser, const struct canvas *canvas, int top)
 {
     const struct chart *chart = browser_chart(browser);
@@ -111,7 +111,7 @@ static void write_call(const struct browser *browser, struct pen pen, const stru
     free(words);
 }
 
-/* The nearest come first, each on a line of its own, and the last line takes as many as fit. */
+/* The nearest callers come first, each on a line of its own, and the last line takes as many as fit. */
 static void write_callers(const struct browser *browser, struct pen pen, int bottom)
 {
     const struct inspected_call *calls = browser->inspection.calls.items;
@@ -138,7 +138,7 @@ static void write_callers(const struct browser *browser, struct pen pen, int bot
     }
 }
 
-/* Those that have a partner are marked with the key that goes there. Returns the next free line. */
+/* An event that has a partner is marked with the key that goes there. Returns the next free line. */
 static int write_events(const struct browser *browser, struct pen pen, const struct inspected_call *call,
                         int bottom)
 {

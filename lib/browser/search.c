@@ -11,7 +11,7 @@ struct call_search {
     struct spot best;
 };
 
-/* Of calls that start together, the first location's innermost wins. */
+/* Among calls that start at the same time, the innermost call of the first location wins. */
 static void offer(const struct call_search *search, struct spot *best, struct spot spot,
                   const struct evt_trace *trace)
 {
@@ -74,7 +74,7 @@ static bool look(struct call_search *search, struct feed *feed, struct scope sco
     return true;
 }
 
-/* False if no region matches. */
+/* Marks the regions that the text matches, and returns false if there are none. */
 static bool choose_regions(const char *text, const struct evt_trace *trace, bool *is_wanted)
 {
     struct name_patterns patterns = {0};

@@ -16,8 +16,9 @@ enum search_kind {
 struct search {
     enum search_kind kind;
     struct spot from;
-    /* Which calls: NULL for all on the cursor's row. Else those of other rows count too, if it has none. If
-     * the pattern matches no name, it may be any part of one, in any letter case. */
+    /* This says which calls are sought. NULL means any call on the cursor's row. With a pattern, other rows
+     * are searched too if that row has no match. If the pattern matches no name, it may be any part of one,
+     * in any letter case. */
     char *pattern;
     struct evt_span window; /* for the longest call, on this rank or on any if it is EVT_NONE */
     uint32_t rank;
@@ -29,7 +30,7 @@ struct search {
 
 task_work search_read;
 
-/* Leaves it zeroed. */
+/* Frees what it holds, and leaves it zeroed. */
 void search_free(struct search *search);
 
 #endif

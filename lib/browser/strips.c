@@ -9,7 +9,7 @@
 
 static const double nearly_all = 0.9;
 
-/* What the cells of one place and bin add up to. They come with the largest first. */
+/* This sums the cells of one place and bin, which come with the largest first. */
 struct bin_sum {
     int64_t all[SHARE_KINDS], largest[SHARE_KINDS];
     uint32_t names[SHARE_KINDS];

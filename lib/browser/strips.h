@@ -1,4 +1,4 @@
-/* The lines of the timeline: the time profile of each thread and GPU stream, boiled down to what one
+/* A strip is one line of the timeline. It reduces the time profile of a thread or GPU stream to what one
  * character for each bin can show. */
 #ifndef EVT_BROWSER_STRIPS_H
 #define EVT_BROWSER_STRIPS_H
@@ -12,7 +12,7 @@
 
 enum share_kind { SHARE_WORK, SHARE_WAITING, SHARE_KINDS };
 
-/* Of a row of the trace. */
+/* Says whether a row of the trace is work or waiting. */
 enum share_kind share_kind_of(const struct evt_trace *trace, uint32_t row);
 
 struct slice {
@@ -21,7 +21,7 @@ struct slice {
     bool has_one_name;           /* one name fills nearly all of the bin */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct strip {
     struct bins bins;
     struct slice *slices; /* by bin; NULL if only the sums are known */
@@ -38,7 +38,7 @@ struct strips_job {
 
 task_work strips_read;
 
-/* Leaves it zeroed. */
+/* Frees what it holds, and leaves it zeroed. */
 void strips_job_free(struct strips_job *job);
 
 #endif

@@ -1,4 +1,4 @@
-/* A reading of the stream that runs beside the screen, so that keys never wait for it.
+/* A task is a reading of the stream that runs beside the screen, so that keys never wait for it.
  *
  * Each task has a feed and a trace of its own. While it is busy its job belongs to its thread, and the
  * screen may look only at the parts that ask the question. */
@@ -10,12 +10,12 @@
 
 typedef bool task_work(void *job, struct feed *feed, struct fault *fault);
 
-/* Idle when zeroed. */
+/* It is idle when zeroed. */
 struct task {
     bool is_busy; /* from its start until task_poll has told its outcome */
     struct fault fault;
 
-    /* Private. */
+    /* The rest is private to task.c. */
     const struct feed *original;
     struct feed *feed;
     struct feed_watch watch;
@@ -35,7 +35,7 @@ void task_start(struct task *task, const struct feed *feed, task_work *work, voi
 enum task_outcome task_poll(struct task *task);
 void task_cancel(struct task *task);
 
-/* Of the current reading, from 0 to 1. */
+/* Returns the progress of the current reading, from 0 to 1. */
 double task_progress(const struct task *task);
 
 /* The task must be idle. */

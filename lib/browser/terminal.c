@@ -13,7 +13,8 @@
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-/* In milliseconds. After a key the screen waits a moment for quick readings, so that it does not flicker. */
+/* These are milliseconds. After a key, the screen waits a moment for quick readings, so that it does not
+ * flicker. */
 enum { BUSY_WAIT = 2, IDLE_WAIT = 500, KEY_FRAME = 20, PROGRESS_FRAME = 60, ESCAPE_WAIT = 25 };
 
 static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGABRT, SIGBUS,  SIGFPE,
@@ -50,7 +51,7 @@ static void on_exhaustion(void)
     rescue.earlier_exhaustion();
 }
 
-/* Before ncurses starts, since it takes over the signals that have no handler. */
+/* This must run before ncurses starts, because ncurses takes over the signals that have no handler. */
 static void prepare_rescue(void)
 {
     tcgetattr(STDOUT_FILENO, &rescue.modes);
@@ -63,7 +64,7 @@ static void prepare_rescue(void)
     }
 }
 
-/* "" if the terminal lacks it. */
+/* Returns the terminal's codes for a capability, or the empty text if it lacks them. */
 static const char *capability(const char *name)
 {
     const char *codes = tigetstr(name);
@@ -87,7 +88,8 @@ static short basic_colour(int red, int green, int blue)
     return (short)(green > red ? COLOR_GREEN : COLOR_YELLOW);
 }
 
-/* The nearest in the terminal's cube of 6 by 6 by 6 colours. -1 is the terminal's own. */
+/* Returns the nearest colour in the terminal's cube of 6 by 6 by 6 colours, or -1 for the terminal's default.
+ */
 static short colour_number(uint32_t colour)
 {
     if (!colour)
@@ -147,7 +149,7 @@ static void fit_screen(struct browser *browser, struct canvas *canvas)
     browser_resize(browser, LINES, COLS);
 }
 
-/* Returns whether there were any. */
+/* Handles the keys that have been pressed, and returns whether there were any. */
 static bool take_keys(struct browser *browser, struct canvas *canvas)
 {
     enum { CONTROL_L = 12 };
@@ -199,8 +201,8 @@ static bool converse(struct browser *browser, struct canvas *canvas, int input, 
 static bool run_on(SCREEN *screen, struct browser *browser, int input, bool has_utf8, struct fault *fault)
 {
     if (!screen || !*capability("cup"))
-        return failf(fault, "TERM names no terminal that can move its cursor; set it, or pipe the output on "
-                            "for an overview as text");
+        return failf(fault, "TERM does not name a terminal that can move its cursor; set TERM, or redirect "
+                            "the output to get an overview as text");
     const char *no_colour = getenv("NO_COLOR");
     struct map pairs = {0};
     struct canvas canvas = {.has_utf8 = has_utf8, .put = put, .context = &pairs};

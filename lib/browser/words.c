@@ -44,12 +44,6 @@ const char *call_name(const struct evt_trace *trace, const struct inspected_call
     return call->region == EVT_NONE ? OUTSIDE_CALLS : trace->regions.items[call->region].name;
 }
 
-static char *finished(struct output *words)
-{
-    output_char(words, '\0');
-    return (char *)words->buffer.items;
-}
-
 char *words_for_call(const struct evt_trace *trace, const struct inspected_call *call)
 {
     struct output words;
@@ -63,7 +57,7 @@ char *words_for_call(const struct evt_trace *trace, const struct inspected_call 
     if (site)
         output_printf(&words, ", at %s", site);
     free(site);
-    return finished(&words);
+    return output_as_text(&words);
 }
 
 static void write_message(struct output *words, bool sends, const struct evt_message *message)
@@ -90,7 +84,7 @@ static void write_collective(struct output *words, const struct evt_collective *
         output_printf(words, ", receives %s", text_bytes((double)collective->received).text);
 }
 
-/* As evt-dump names them. */
+/* Writes the record's kind and fields with the names that evt-dump gives them. */
 static void write_fields(struct output *words, const struct event *event, const char *subject)
 {
     const struct evt_kind_info *kind = &evt_kinds[event->record.kind];
@@ -126,5 +120,5 @@ char *words_for_event(const struct evt_trace *trace, const struct event *event)
         write_fields(&words, event, subject);
     if ((is_message || kind == EVT_COLLECTIVE) && *subject)
         output_printf(&words, ", on %s", subject);
-    return finished(&words);
+    return output_as_text(&words);
 }

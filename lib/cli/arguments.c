@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 #include "engine/parallel.h"
 
-/* getopt_long reports option i as FIRST_OPTION + i, clear of all letters. */
+/* getopt_long reports option i as FIRST_OPTION + i, which cannot be mistaken for a letter. */
 enum { FIRST_OPTION = 256, HELP_COLUMN = 28, FORMAT_NOT_GIVEN = -1 };
 
 struct parser {

@@ -10,8 +10,8 @@
 #include "cli/recording.h"
 #include "engine/rank_claims.h"
 
-/* For the caller to free. It names any missing ranks, since a report's conclusions are only about the others.
- */
+/* The warning names any missing ranks, since a report's conclusions are only about the others. The caller
+ * frees it. */
 static char *partial_warning(const struct evt_trace *trace)
 {
     for (size_t i = 0; i < trace->notes.count; i++)
@@ -102,8 +102,9 @@ bool cli_open_binary_output(struct cli *cli)
 {
     return cli_open_output(cli) &&
            (!cli->output.is_terminal ||
-            fail_usage(&cli->fault,
-                       "binary output is not written to a terminal: pipe it on, or give -o FILE"));
+            fail_usage(
+                &cli->fault,
+                "binary output is not written to a terminal: pipe it into another program, or give -o FILE"));
 }
 
 bool cli_open_writer(struct cli *cli, struct evt_trace *trace, const struct evt_writer_options *options)
@@ -142,7 +143,7 @@ void cli_report_notes(const struct cli *cli, const struct evt_trace *trace)
     }
 }
 
-/* A caution stands above a text table too, and a terminal need not show it twice. */
+/* Some warnings also stand above a text table, and a terminal need not show them twice. */
 static bool is_on_screen(const struct cli *cli, const char *remark)
 {
     if (cli->output_path || !isatty(STDOUT_FILENO) || cli->style.format != TABLE_TEXT ||

@@ -1,4 +1,4 @@
-/* What all programs share: common options, the input and output, diagnostics and the exit status.
+/* Gives all programs their common options, their input and output, their messages and their exit status.
  *
  *     struct cli cli;
  *     cli_start(&cli, &program, argc, argv);
@@ -18,13 +18,13 @@ enum cli_status { CLI_DONE, CLI_FAILED, CLI_USAGE, CLI_THRESHOLD };
 enum { CLI_MOST_JOBS = 1024 };
 
 enum cli_trait {
-    CLI_WRITES_STREAM = 1,  /* has -z */
-    CLI_WRITES_TABLE = 2,   /* has -f, --sort and --top */
+    CLI_WRITES_STREAM = 1,  /* it has -z */
+    CLI_WRITES_TABLE = 2,   /* it has -f, --sort and --top */
     CLI_WRITES_FOLDER = 4,  /* -o is a folder that it replaces */
-    CLI_MANY_OPERANDS = 8,  /* else at most one */
+    CLI_MANY_OPERANDS = 8,  /* without this, it takes at most one */
     CLI_RUNS_COMMAND = 16,  /* options end at the first operand */
     CLI_FILLS_FOLDER = 32,  /* -o is a folder that it adds to */
-    CLI_NAMES_SCRATCH = 64, /* stages temporary files even without -o */
+    CLI_NAMES_SCRATCH = 64, /* it makes named temporary files, which a signal must remove */
 };
 
 struct cli_program {
@@ -74,10 +74,10 @@ bool cli_output_spares(struct cli *cli, const char *input);
 /* Opens the first operand, or stdin, as cli->feed. `needs` is a set of enum feed_need. */
 bool cli_open_feed(struct cli *cli, unsigned needs);
 
-/* For a program that makes its trace instead of reading one. */
+/* Makes cli->trace, for a program that builds its trace instead of reading one. */
 struct evt_trace *cli_new_trace(struct cli *cli);
 
-/* Opens cli->output. The binary form refuses a terminal. */
+/* These open cli->output. The second refuses a terminal. */
 bool cli_open_output(struct cli *cli);
 bool cli_open_binary_output(struct cli *cli);
 
@@ -87,15 +87,16 @@ bool cli_open_writer(struct cli *cli, struct evt_trace *trace, const struct evt_
 /* Writes cli->table to the output. */
 bool cli_write_table(struct cli *cli);
 
-/* A line on stderr after the program's name, safe for terminals: unless -q, and only with -v. */
+/* These print a line on stderr after the program's name, escaped for terminals. A warning is printed unless
+ * -q is given, and a detail only with -v. */
 void cli_warn(const struct cli *cli, const char *format, ...) PRINTF_LIKE(2);
 void cli_detail(const struct cli *cli, const char *format, ...) PRINTF_LIKE(2);
 
-/* Reports what this stage dropped, repaired or guessed in a trace, and that it is partial. */
+/* Reports what this stage dropped, repaired or guessed in a trace, and warns if the trace is partial. */
 void cli_report_notes(const struct cli *cli, const struct evt_trace *trace);
 
-/* If `done`, ends the stream, commits the output and reports remarks and notes; else reports the fault.
- * Returns the exit status. */
+/* If `done` is true, this ends the stream, commits the output, and reports the remarks and notes. Otherwise
+ * it reports the fault. Returns the exit status. */
 int cli_finish(struct cli *cli, bool done);
 
 #endif

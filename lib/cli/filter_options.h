@@ -1,5 +1,5 @@
-/* Parsers for the options that make up a filter. All but the window and the steps add to what their target
- * holds. */
+/* These parse the options that make up a filter. All but those for the window and the steps add to what their
+ * target holds. */
 #ifndef EVT_CLI_FILTER_OPTIONS_H
 #define EVT_CLI_FILTER_OPTIONS_H
 

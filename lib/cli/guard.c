@@ -16,7 +16,8 @@ static bool is_same_file(const char *input, const struct stat *output)
            status.st_dev == output->st_dev && status.st_ino == output->st_ino;
 }
 
-/* A trace is a folder, or an OTF2 anchor NAME.otf2 with NAME.def and the folder NAME. */
+/* An input of several files is either a folder, or an OTF2 anchor NAME.otf2 with NAME.def and the folder
+ * NAME. */
 static bool belongs_to(const char *input, const char *real_output)
 {
     char *real = path_real(input);

@@ -4,8 +4,8 @@
 
 #include "cli/cli.h"
 
-/* False with a fault if the output would replace an input or one of its files, or, without --force, any raw
- * trace. */
+/* Fails if the output would replace an input or one of its files. Without --force, it also fails if the
+ * output would replace any raw trace. */
 bool guard_output(struct cli *cli);
 
 #endif

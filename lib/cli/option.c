@@ -34,8 +34,7 @@ char *cli_join(const char *const *names, const char *separator)
     output_to_memory(&text);
     for (size_t i = 0; names[i]; i++)
         output_printf(&text, "%s%s", i ? separator : "", names[i]);
-    output_char(&text, '\0');
-    return (char *)text.buffer.items;
+    return output_as_text(&text);
 }
 
 bool cli_choice(const char *text, void *target, struct fault *fault)

@@ -1,17 +1,18 @@
-/* A program's options as a table, and parsers for the usual kinds of value. */
+/* A program lists its options in a table, and these parsers read the usual kinds of value. */
 #ifndef EVT_CLI_OPTION_H
 #define EVT_CLI_OPTION_H
 
 #include "base/memory.h"
 
-/* Stores the value of `text`, or says with fail_usage what was expected; the option's name is added. */
+/* A parser stores the value of `text`, or says with fail_usage what it expected. Its caller adds the option's
+ * name to the message. */
 typedef bool cli_parser(const char *text, void *target, struct fault *fault);
 
 struct cli_option {
     const char *name;
     char letter; /* or 0 */
-    /* What the help calls its value: "FILE", or choices such as "rank|thread". It is NULL for a flag, and for
-     * cli_choice, whose names are shown. */
+    /* This is what the help calls the value, such as "FILE" or "rank|thread". It is NULL for a flag, and also
+     * for cli_choice, whose names are shown instead. */
     const char *argument;
     const char *help; /* a newline in it starts another line */
     cli_parser *parse;
@@ -23,7 +24,7 @@ struct cli_choice {
     int chosen;
 };
 
-/* Every use of a repeatable option. The caller frees the array. */
+/* This collects every value of a repeatable option. The caller frees the array. */
 struct cli_texts {
     ARRAY(const char *) list;
 };

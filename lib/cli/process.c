@@ -56,8 +56,8 @@ static bool start_helper(void *(*run)(void *))
     return started;
 }
 
-/* regcomp and libotf2 go on after some failed allocations, and then crash. Only errno tells that from a bug.
- */
+/* regcomp and libotf2 go on after some failed allocations, and then crash. Only errno tells such a crash from
+ * a bug. */
 static void on_crash(int number)
 {
     enum { PATIENCE_SECONDS = 10 };
@@ -68,7 +68,7 @@ static void on_crash(int number)
     raise(number);
 }
 
-/* A sanitizer's handler stays. */
+/* A handler that is already set, such as a sanitizer's, stays. */
 static void watch_for_crash(int number)
 {
     struct sigaction action;
@@ -85,8 +85,8 @@ void process_prepare(const char *name)
     watch_for_crash(SIGABRT);
 }
 
-/* The next file to be opened would take a closed one's number, and get the warnings or the table. Each is
- * opened the wrong way round, so that using it still fails. */
+/* If stdin, stdout or stderr is closed, the next file to be opened would take its number, and so get the
+ * warnings or the table. Each is opened in the wrong direction here, so that using it still fails. */
 static void occupy_closed_descriptors(void)
 {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
@@ -99,7 +99,8 @@ void process_prepare_for_work(void)
     occupy_closed_descriptors();
     signal(SIGPIPE, SIG_DFL); /* systemd starts programs with it ignored */
     signal(SIGXFSZ, SIG_IGN); /* a file size limit then shows as a failed write */
-    /* Buffers come and go with each location; handing them back to the system would fault them in anew. */
+    /* Buffers come and go with each location. Handing them back to the system would cost new page faults each
+     * time. */
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE);
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
 }

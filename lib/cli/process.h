@@ -1,4 +1,4 @@
-/* The life of a program's process: signals, exhausted memory and the progress line. Private to lib/cli. */
+/* Looks after a program's signals, exhausted memory and the progress line. Private to lib/cli. */
 #ifndef EVT_CLI_PROCESS_H
 #define EVT_CLI_PROCESS_H
 
@@ -10,8 +10,8 @@ void process_prepare(const char *name);
 /* Once the output is in place, exhausted memory can only cut the warnings short, so it keeps this status. */
 void process_keep_status(int status);
 
-/* Makes a closed pipe end it quietly. Not for a process that will become another program, which inherits
- * that. */
+/* Sets up descriptors, signals and the allocator, so that a closed pipe ends the process quietly. A process
+ * that will become another program must not call it, since that program would inherit the settings. */
 void process_prepare_for_work(void);
 
 /* From now on the signals that ask a process to end remove unfinished output first. */

@@ -4,7 +4,8 @@
 
 #include "base/fault.h"
 
-/* An evt_folder_opener. A run that was killed or is still going on is read as far as it goes, as partial. */
+/* This is an evt_folder_opener. A run that was killed or is still going on is read as far as it goes, and
+ * marked as partial. */
 bool recording_open(const char *folder, int *descriptor, struct fault *fault);
 
 #endif

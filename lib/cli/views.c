@@ -38,7 +38,8 @@ static bool view_takes(const struct view *view, const char *option)
     return false;
 }
 
-/* An option that the view would ignore is a mistake. One that no view names applies to all. */
+/* It is a mistake to give an option that the view would ignore. An option that no view names applies to all
+ * views. */
 static bool check_options(struct cli *cli, const struct view *views, const struct view *view)
 {
     const struct cli_option *options = cli->program->options;
@@ -55,7 +56,7 @@ static bool check_options(struct cli *cli, const struct view *views, const struc
                       view->name);
 }
 
-/* NULL for the table itself. */
+/* Returns the function that draws the view, or NULL if the table itself is to be written. */
 static view_painter *painter_of(const struct cli *cli, const struct view *view,
                                 const struct view_options *options)
 {

@@ -1,4 +1,4 @@
-/* What programs with several views share: the --view option, and running the view that it chooses.
+/* For programs with several views, this parses the --view option and runs the view that it chooses.
  *
  *     struct cli_view chosen = {.views = comm_views};
  *     const struct cli_option options[] = {{"view", 0, "NAME", "what to report", cli_view, &chosen}, ...};
@@ -20,13 +20,13 @@ struct cli_view {
 cli_parser cli_view; /* struct cli_view */
 cli_parser cli_by;   /* enum view_by, from "rank", "thread", "device" or "host" */
 
-/* A program's more_formats, if any of its views can draw. */
+/* Use this as a program's more_formats if any of its views can draw. */
 extern const char *const cli_view_formats[];
 
 /* Opens the input, runs the chosen view, and writes its table or picture. */
 bool cli_run_view(struct cli *cli, struct cli_view *chosen, const struct view_options *options);
 
-/* The last of those steps, for a view that the caller has run into cli->table. */
+/* Only writes the table or picture, for a view that the caller has run into cli->table. */
 bool cli_write_view(struct cli *cli, const struct view *view, const struct view_run *run);
 
 #endif

@@ -1,4 +1,4 @@
-/* The counters that can be read at the boundaries of calls, for one thread. It needs no MPI. */
+/* Reads one thread's counters at the start and end of calls. This needs no MPI. */
 #ifndef EVT_RECORD_COUNTERS_H
 #define EVT_RECORD_COUNTERS_H
 
@@ -6,7 +6,7 @@
 
 enum { COUNTER_KINDS = 10 };
 
-/* Counts nothing when zeroed. */
+/* A zeroed one counts nothing. */
 struct counters {
     size_t event_count, usage_count;
     int descriptors[COUNTER_KINDS]; /* of perf events; the first leads their group */
@@ -15,10 +15,11 @@ struct counters {
     size_t usage_offsets[COUNTER_KINDS]; /* in struct rusage */
 };
 
-/* The name of each kind, from 0. */
+/* Returns the name of a kind. The kinds are numbered from 0. */
 const char *counter_name(size_t kind);
 
-/* Opens, for the calling thread, those that the list names. False if the machine lacks one; the rest work. */
+/* Opens the counters that the list names, for the calling thread. Returns false if the machine lacks one, but
+ * the others still work. */
 bool counters_open(struct counters *counters, const char *list, struct evt_trace *trace, struct fault *fault);
 
 void counters_record(const struct counters *counters, struct evt_block *block, int64_t time);

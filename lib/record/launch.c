@@ -21,7 +21,7 @@ static const char *routine_name(size_t routine)
     return routine_names[routine];
 }
 
-/* The first pattern of the list that matches none of the names, for the caller to free; or NULL. */
+/* Returns the first pattern of the list that matches none of the names, or NULL. The caller frees it. */
 static char *unmatched_pattern(const char *list, const char *(*name_of)(size_t), size_t count)
 {
     for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
@@ -50,7 +50,7 @@ static bool check_lists(const struct settings *settings, struct fault *fault)
     return fault->kind == FAULT_NONE;
 }
 
-/* What ldd says about a command, or as much as fits. */
+/* Gets what ldd says about a command, or as much of that as fits. */
 static void list_libraries(char *command, char *listing, size_t room)
 {
     char shell[] = "sh", option[] = "-c", script[] = "exec ldd \"$(command -v \"$0\")\" 2>/dev/null";
@@ -78,7 +78,8 @@ static bool has_parallel_launcher(void)
     return getenv("PMI_RANK") || getenv("PMIX_RANK") || (tasks && !text_equals(tasks, "1"));
 }
 
-/* The program's libraries decide. A script or an interpreter shows none, and then the launcher does. */
+/* The program's libraries show which MPI it uses. A script or an interpreter has none, and then the
+ * launcher's variables show it. */
 static enum family find_family(char *command)
 {
     static char listing[128 << 10];
@@ -94,7 +95,8 @@ static enum family find_family(char *command)
     return has_parallel_launcher() || strstr(listing, "libmpi") ? UNKNOWN_FAMILY : WITHOUT_MPI;
 }
 
-/* With MPI the ranks find this out together, and the job runs on rather than lose its place in the queue. */
+/* This is only for programs without MPI. With MPI the ranks check it together, and the job runs on rather
+ * than lose its place in the queue. */
 static bool check_unrecorded(const char *folder, struct fault *fault)
 {
     char *path = memory_printf("%s/" RECORDING_FILE, folder, 0);

@@ -1,4 +1,4 @@
-/* The recorded routines by number and name. It needs no MPI. */
+/* Numbers and names the recorded routines. This needs no MPI. */
 #ifndef EVT_RECORD_ROUTINE_H
 #define EVT_RECORD_ROUTINE_H
 

@@ -26,7 +26,7 @@ static const struct variable numbers[] = {
     {"EVT_RECORD_PROCESS", offsetof(struct settings, process_id)},
 };
 
-/* A flag is up if its variable exists. */
+/* A flag is set if its variable exists. */
 static const struct variable flags[] = {
     {"EVT_RECORD_PAUSED", offsetof(struct settings, paused)},
     {"EVT_RECORD_SUMMARY", offsetof(struct settings, summary)},

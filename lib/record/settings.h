@@ -1,4 +1,5 @@
-/* What evt-record tells the recorder, through the environment. Both link this file, which needs no MPI. */
+/* evt-record tells the recorder these settings through the environment. Both link this file, which needs no
+ * MPI. */
 #ifndef EVT_RECORD_SETTINGS_H
 #define EVT_RECORD_SETTINGS_H
 
@@ -23,14 +24,14 @@ void settings_export(struct settings settings);
 /* Sets an environment variable, or removes it if the value is NULL. */
 void settings_set_variable(const char *name, const char *value);
 
-/* False if this process was not started by evt-record. The texts are the environment's. */
+/* Returns false if this process was not started by evt-record. The texts point into the environment. */
 bool settings_import(struct settings *settings);
 
 /* Makes a recording's folder and those above it. A failure shows when a file is made there. */
 void recording_make_folder(const char *folder);
 
-/* Whether a comma-separated list has a shell pattern for the name, in any letter case, or a pattern as in
- * name_patterns.h. */
+/* Says whether any item of a comma-separated list matches the name. An item is a shell pattern in any letter
+ * case, or a pattern as in name_patterns.h. */
 bool settings_list_matches(const char *list, const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-/* CLOCK_MONOTONIC for one thread, at less than half the price. It needs no MPI.
+/* Reads CLOCK_MONOTONIC for one thread, at less than half the usual cost. It needs no MPI.
  *
  * The system's clock is read at least once in each short span, and the processor's cycle counter only divides
  * that span. So the error never adds up, and a counter that jumps or changes its rate costs speed alone. */
@@ -17,7 +17,7 @@ struct tick_reading {
     int64_t time;
 };
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct tick_clock {
     struct tick_reading anchor; /* where the span begins */
     uint64_t span;              /* in ticks; 0 while the counter is not to be used */
@@ -48,7 +48,7 @@ static inline uint64_t tick_counter(void)
 #endif
 }
 
-/* False if the ticks lie outside the span. */
+/* Returns false if the ticks lie outside the span. */
 static inline bool tick_clock_advance(struct tick_clock *clock, uint64_t ticks)
 {
     uint64_t passed = ticks - clock->anchor.ticks;
@@ -59,10 +59,10 @@ static inline bool tick_clock_advance(struct tick_clock *clock, uint64_t ticks)
     return true;
 }
 
-/* Begins a span: the system's clock said `time` somewhere between the two counts. */
+/* Begins a span. The system's clock said `time` somewhere between the two counts. */
 void tick_clock_set(struct tick_clock *clock, uint64_t before, int64_t time, uint64_t after);
 
-/* Never less than the time before. */
+/* Returns the time, which is never less than the one before. */
 static inline int64_t tick_clock_read(struct tick_clock *clock)
 {
     uint64_t ticks = tick_counter();

@@ -6,7 +6,7 @@
 
 struct deflater;
 
-/* Working memory for one thread. Release it with free(). */
+/* Makes the working memory for one thread. Release it with free(). */
 struct deflater *deflater_new(void);
 
 /* Appends the bytes to `to` as one whole zlib stream. */

@@ -1,4 +1,4 @@
-/* Whole reads and writes on descriptors, and scratch files. */
+/* Reads and writes on descriptors without stopping short, and makes scratch files. */
 #ifndef EVT_BASE_FILES_FILE_H
 #define EVT_BASE_FILES_FILE_H
 
@@ -7,13 +7,15 @@
 
 #include "base/fault.h"
 
-/* False with errno set. */
+/* Writes all the bytes, or returns false with errno set. */
 bool file_write(int descriptor, const void *bytes, size_t size);
 
-/* Reads at least `needed` and at most `room` bytes; fewer only at the end of the file. -1 with errno set. */
+/* Reads at most `room` bytes, and at least `needed` unless the file ends. Returns their number, or -1 with
+ * errno set. */
 ssize_t file_read(int descriptor, void *bytes, size_t needed, size_t room);
 
-/* Reads exactly `size` bytes at an offset. False with errno set, to EIO if the file is too short. */
+/* Reads exactly `size` bytes at an offset, or returns false with errno set. A file that is too short gives
+ * EIO. */
 bool file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
 
 /* Reads as much of a file's start as fits, and ends it with a NUL. The text is empty if the file cannot be
@@ -26,13 +28,13 @@ void file_widen_pipe(int descriptor);
 /* Lets the disk start on what has been written to a file, so that a later sync has little left to do. */
 void file_start_sync(int descriptor);
 
-/* $TMPDIR, else /var/tmp. */
+/* Returns $TMPDIR, or else /var/tmp. */
 const char *scratch_folder(void);
 
-/* A descriptor of a new file in the scratch folder that has no name, so that nothing can leave it behind. */
+/* Opens a new file in the scratch folder. The file has no name, so that nothing can leave it behind. */
 bool scratch_open(int *descriptor, struct fault *fault);
 
-/* Reports errno as a failure of a scratch file. Always false. */
+/* Reports errno as the failure of a scratch file, and returns false. */
 bool scratch_failed(struct fault *fault);
 
 #endif

@@ -33,6 +33,12 @@ void output_to_memory(struct output *output)
     *output = (struct output){.descriptor = -1};
 }
 
+char *output_as_text(struct output *output)
+{
+    output_char(output, '\0');
+    return (char *)output->buffer.items;
+}
+
 static bool open_in_place(struct output *output, const char *path, int flags, struct fault *fault)
 {
     *output = (struct output){0};
@@ -53,8 +59,8 @@ bool output_append(struct output *output, const char *path, struct fault *fault)
     return open_in_place(output, path, O_CREAT | O_APPEND, fault);
 }
 
-/* The descriptor that a name such as /dev/fd/3 stands for, or -1. Replacing the file behind it would lose
- * what the shell was asked to append to. */
+/* Returns the descriptor that a name such as /dev/fd/3 stands for, or -1. Replacing the file behind it would
+ * lose what the shell was asked to append to. */
 static int named_descriptor(const char *path)
 {
     if (text_equals(path, "/dev/stdout"))

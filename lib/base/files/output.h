@@ -1,4 +1,4 @@
-/* Buffered output to stdout or to a file that appears only when whole.
+/* Writes buffered output to stdout, or to a file that appears only when it is whole.
  *
  * Writes return nothing: the first failure is kept, later writes are dropped, and output_commit reports it.
  * A long job asks output_ok now and then, so as to stop early. */
@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/files/staged.h"
 
-/* Closed when zeroed. It must stay at one address while it is open. */
+/* An output is closed when zeroed. It must stay at one address while it is open. */
 struct output {
     struct bytes buffer;
     uint64_t flushed; /* bytes that have left the buffer */
@@ -16,23 +16,25 @@ struct output {
     int descriptor;   /* -1: everything stays in the buffer */
     bool owns_descriptor;
     bool is_terminal;
-    /* If this is set, it gets the bytes that leave the buffer, even of an output in memory. False with errno
-     * set. */
+    /* If this is set, it gets the bytes that leave the buffer, even of an output in memory. It fails by
+     * returning false with errno set. */
     bool (*write)(struct output *output, const struct bytes *bytes);
     struct staged staged;
     struct fault fault;
 };
 
-/* NULL and "-" are stdout. Devices and named pipes are written in place, other files aside. */
+/* NULL and "-" stand for stdout. A device or a named pipe is written in place, and any other file is built
+ * under a hidden name. */
 bool output_open(struct output *output, const char *path, struct fault *fault);
 
-/* Whether the path is a name such as /dev/fd/3, which output_open writes to without replacing anything. */
+/* Says whether the path is a name such as /dev/fd/3, which output_open writes to without replacing anything.
+ */
 bool output_is_descriptor(const char *path);
 
-/* A new file that is written in place, as inside a staged folder. It must not exist. */
+/* Makes a new file and writes it in place, as is right inside a staged folder. The file must not exist. */
 bool output_create(struct output *output, const char *path, struct fault *fault);
 
-/* Likewise, but adds to the file if it exists. */
+/* Works like output_create, but adds to the file if it exists. */
 bool output_append(struct output *output, const char *path, struct fault *fault);
 
 /* Writes to a descriptor that stays the caller's. */
@@ -41,13 +43,17 @@ void output_to_descriptor(struct output *output, int descriptor, const char *nam
 /* Collects everything in `buffer`. */
 void output_to_memory(struct output *output);
 
-/* As output_write, but the bytes go straight to the file. It is for large pieces. */
+/* Works like output_write, but the bytes go straight to the file. It is for large pieces. */
 void output_send(struct output *output, const struct bytes *bytes);
+
+/* Ends an output in memory with a NUL, and returns its buffer as a text. Either free the text or discard the
+ * output. */
+char *output_as_text(struct output *output);
 
 void output_flush(struct output *output);
 void output_make_room(struct output *output, size_t size);
 
-/* Room for `size` bytes; fill some, then pass the end to output_end_at. */
+/* Makes room for `size` bytes. Fill some of them, and then pass their end to output_end_at. */
 static inline char *output_room(struct output *output, size_t size)
 {
     if (UNLIKELY(size >= output->buffer.capacity - output->buffer.count))
@@ -89,10 +95,12 @@ static inline bool output_ok(const struct output *output, struct fault *fault)
     return fault_forward(fault, &output->fault);
 }
 
-/* Flushes, closes, and gives the file its name. Closed afterwards, whatever the outcome. */
+/* Flushes the output, closes it, and gives the file its name. The output is closed afterwards, even if that
+ * failed. */
 bool output_commit(struct output *output, struct fault *fault);
 
-/* Closes without flushing, and removes a file that was written aside. Does nothing when closed. */
+/* Closes the output without flushing it, and removes a file that has not got its name yet. A closed output is
+ * left alone. */
 void output_discard(struct output *output);
 
 #endif

@@ -12,7 +12,8 @@
 
 enum { KEPT_WORDS = 4096, CANNOT_START = 127 };
 
-/* The child ends with its parent and removes its unfinished output, so that neither is in the way later. */
+/* Runs in the child. If the parent dies, the child gets SIGTERM and removes its unfinished output, so that
+ * neither is in the way later. */
 _Noreturn static void become(const char *program, const char *const *arguments, int pipe_end, pid_t parent)
 {
     signal(SIGTERM, SIG_DFL);

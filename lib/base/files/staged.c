@@ -17,7 +17,7 @@ enum { LISTING_SIZE = 2048, NAME_ATTEMPTS = 1000, REMOVAL_ATTEMPTS = 100, MOST_L
 
 #define HIDDEN_PREFIX ".evtools-"
 
-/* Nothing is allocated under this lock: running out of memory takes it too. */
+/* Nothing may be allocated under this lock, because the handler for exhausted memory takes it too. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct staged *active;
 
@@ -33,8 +33,8 @@ static bool is_hidden_name(const char *name)
 
 typedef bool entry_visitor(int folder, const char *name, const void *context);
 
-/* Visits the entries of a folder until the visitor returns false. False with errno set, to ENOTDIR if it is
- * no folder. It does without readdir and nftw, which allocate. */
+/* Visits the entries of a folder until the visitor returns false. On failure errno is set, to ENOTDIR if it
+ * is not a folder. This avoids readdir and nftw, because they allocate. */
 static bool visit_entries(int parent, const char *name, entry_visitor *visit, const void *context)
 {
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -60,7 +60,8 @@ static bool remove_entry(int parent, const char *name, const void *unused)
     return true;
 }
 
-/* Repeats, because another thread may still be adding files when a signal ends the process. */
+/* This tries again and again, because another thread may still be adding files when a signal ends the
+ * process. */
 static void remove_tree(const char *path)
 {
     for (int attempt = 0; attempt < REMOVAL_ATTEMPTS && remove(path) != 0 && errno != ENOENT; attempt++)
@@ -74,7 +75,8 @@ static char *without_last_slashes(char *path)
     return path;
 }
 
-/* Follows links, even to a file that does not exist yet, so that no link is replaced. NULL with errno set. */
+/* Follows links, even to a file that does not exist yet, so that no link is replaced. Returns NULL with errno
+ * set on failure. */
 static char *resolve(const char *target)
 {
     char *path = path_real(target);
@@ -123,7 +125,7 @@ static void inherit_access(const struct staged *staged, const struct stat *old)
     chmod(staged->path, mode);
 }
 
-/* Returns a descriptor for a file, 0 for a folder, or -1. */
+/* Returns a descriptor for a file, 0 for a folder, or -1 on failure. */
 static int create(struct staged *staged, bool is_private)
 {
     struct stat old;
@@ -166,7 +168,7 @@ bool staged_file(struct staged *staged, const char *target, int *descriptor, str
     struct stat status;
     if (stat(target, &status) == 0 && !S_ISREG(status.st_mode))
         return failf(fault, "%s: is not a regular file", target);
-    /* Renaming asks only for the folder's permission, but a file is made read-only to keep it. */
+    /* Renaming needs only the folder's permission, but whoever made the file read-only wants to keep it. */
     if (access(target, W_OK) != 0 && errno == EACCES)
         return fail_errno(fault, target);
     *staged = (struct staged){0};
@@ -252,8 +254,8 @@ static bool sync_entry(int parent, const char *name, const void *context)
     return is_synced;
 }
 
-/* Otherwise a power cut could leave the new name with no data, and the earlier output gone. The first round
- * only starts the writes, so that a folder of many files waits for the disk once. */
+/* Without a sync, a power cut could leave the new name with no data, and the earlier output gone. The first
+ * round only starts the writes, so that a folder of many files waits for the disk once. */
 static bool sync_tree(const char *path)
 {
     return sync_entry(AT_FDCWD, path, &(bool){false}) && sync_entry(AT_FDCWD, path, &(bool){true});

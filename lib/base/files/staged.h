@@ -1,14 +1,14 @@
-/* Files and folders that are built under a hidden name and take their real one only when whole. */
+/* Builds a file or a folder under a hidden name, and gives it its real name only when it is whole. */
 #ifndef EVT_BASE_FILES_STAGED_H
 #define EVT_BASE_FILES_STAGED_H
 
 #include "base/fault.h"
 
-/* Whether this kind of output holds such an entry. `entry` is its path below the output folder, and ends in a
- * slash if it is a folder itself. */
+/* Says whether this kind of output holds such an entry. `entry` is its path below the output folder, and ends
+ * in a slash if it is a folder itself. */
 typedef bool staged_owns(const char *entry);
 
-/* Inactive when zeroed. It must stay at one address while it is active. */
+/* It is inactive when zeroed, and must stay at one address while it is active. */
 struct staged {
     char *path;   /* where to build it; NULL when inactive */
     char *target; /* the name that it will take */
@@ -22,22 +22,22 @@ struct staged {
 /* Makes an empty file. The descriptor is the caller's to close. */
 bool staged_file(struct staged *staged, const char *target, int *descriptor, struct fault *fault);
 
-/* Makes an empty folder. A target that has entries is refused unless `force` is set and all of them,
- * at any depth, are owned. */
+/* Makes an empty folder. A target that has entries is refused, unless `force` is set and `owns` accepts all
+ * of them, at any depth. */
 bool staged_folder(struct staged *staged, const char *target, bool force, staged_owns *owns,
                    struct fault *fault);
 
 /* Makes a folder in the scratch folder that only this user can enter. It is never committed. */
 bool staged_scratch_folder(struct staged *staged, struct fault *fault);
 
-/* Syncs what was built to the disk, and replaces the target with it. Inactive afterwards, whatever the
- * outcome. */
+/* Syncs what was built to the disk, and replaces the target with it. It is inactive afterwards, even if that
+ * failed. */
 bool staged_commit(struct staged *staged, struct fault *fault);
 
-/* Removes what was built. Does nothing when inactive. */
+/* Removes what was built. It does nothing if it is inactive. */
 void staged_discard(struct staged *staged);
 
-/* Removes what killed processes left unfinished in a folder. None may be at work there. */
+/* Removes what killed processes left unfinished in a folder. No process may still be writing there. */
 void staged_remove_leftovers(const char *folder);
 
 /* Removes everything unfinished and blocks further commits, for a process that is about to die. */

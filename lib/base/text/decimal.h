@@ -1,4 +1,5 @@
-/* Exact decimal numbers. A time never passes through a double, which cannot hold nanoseconds since 1970. */
+/* Reads decimal numbers exactly. A time never passes through a double, which cannot hold the nanoseconds
+ * since 1970. */
 #ifndef EVT_BASE_TEXT_DECIMAL_H
 #define EVT_BASE_TEXT_DECIMAL_H
 
@@ -59,8 +60,8 @@ static inline const char *decimal_unsigned(const char *text, const char *end, ui
     return at > text ? at : NULL;
 }
 
-/* The same with an optional minus sign. A number beyond int64_t wraps around, since many tools print negative
- * numbers as unsigned ones. The byte at `text` must be readable even if the text is empty. */
+/* Also takes a minus sign. A number beyond int64_t wraps around, since many tools print negative numbers as
+ * unsigned ones. The byte at `text` must be readable even if the text is empty. */
 static inline const char *decimal_signed(const char *text, const char *end, int64_t *value)
 {
     bool is_negative = *text == '-';
@@ -70,7 +71,7 @@ static inline const char *decimal_signed(const char *text, const char *end, int6
     return after;
 }
 
-/* Whether the whole of a NUL-ended text is digits that fit. NULL is no number. */
+/* Says whether a text is nothing but digits, whose number fits. NULL is not a number. */
 static inline bool decimal_is_whole(const char *text, uint64_t *value)
 {
     const char *end = text ? text + strlen(text) : NULL;

@@ -1,5 +1,5 @@
-/* Regular expressions and shell patterns. When glibc runs out of memory it answers "no match", and these
- * functions do not. */
+/* Matches regular expressions and shell patterns. When glibc runs out of memory it answers "no match", and
+ * these functions do not. */
 #ifndef EVT_BASE_TEXT_EXPRESSION_H
 #define EVT_BASE_TEXT_EXPRESSION_H
 
@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 
-/* On failure the fault holds the cause alone. Release with regfree. */
+/* On failure, the fault holds only the cause, without the text. Release the expression with regfree. */
 bool expression_compile(regex_t *expression, const char *text, struct fault *fault);
 
 /* The arguments are those of regexec. */

@@ -1,4 +1,4 @@
-/* Region names as users choose them: by the name itself or by a regular expression.
+/* Matches the names of regions as users choose them, by the name itself or by a regular expression.
  *
  *     MPI_Send  MPI_(Isend|Irecv)    the name itself, or an extended expression that matches all of it
  *     ^MPI_  _kernel$                an expression with an anchor, which may match a part
@@ -18,7 +18,7 @@ struct name_pattern {
     atomic_bool has_matched;
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct name_patterns {
     ARRAY(struct name_pattern) list;
 };
@@ -26,7 +26,7 @@ struct name_patterns {
 /* A bad expression is a usage error. */
 bool name_patterns_add(struct name_patterns *patterns, const char *text, struct fault *fault);
 
-/* Whether any matches. Marks all that do. Threads may call it at the same time. */
+/* Says whether any pattern matches, and marks all that do. Several threads may call it at the same time. */
 bool name_patterns_match(struct name_patterns *patterns, const char *name);
 void name_patterns_free(struct name_patterns *patterns);
 

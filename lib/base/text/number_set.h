@@ -1,4 +1,4 @@
-/* A list of ranks or threads as users write it: 0-3,7,64-. */
+/* Reads a list of ranks or threads as users write it, such as 0-3,7,64-. */
 #ifndef EVT_BASE_TEXT_NUMBER_SET_H
 #define EVT_BASE_TEXT_NUMBER_SET_H
 
@@ -8,7 +8,7 @@ struct number_range {
     uint32_t first, last;
 };
 
-/* Without ranges it holds every number. */
+/* A set without ranges holds every number. */
 struct number_set {
     ARRAY(struct number_range) ranges;
 };

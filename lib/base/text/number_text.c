@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* The eight decimal digits of a number below 10^8, one in each byte, the most significant in the lowest. Each
- * step halves all groups of digits at once, dividing by a multiplication. */
+/* Returns the eight decimal digits of a number below 10^8, one in each byte, with the most significant in the
+ * lowest. Each step halves all groups of digits at once, and divides by multiplying. */
 static uint64_t spread_digits(uint64_t number)
 {
     uint64_t fours = number / 10000 | number % 10000 << 32;
@@ -46,7 +46,7 @@ static bool is_usual(double value)
     return fabs(value) > 1e-15 && fabs(value) < 1e15;
 }
 
-/* A usual real's magnitude as `significand` * 2^(`exponent` - FRACTION_BITS). */
+/* The magnitude of a usual real is `significand` * 2^(`exponent` - FRACTION_BITS). */
 struct binary_real {
     uint64_t significand;
     int exponent;
@@ -59,7 +59,7 @@ static struct binary_real binary_real_of(double value)
     return (struct binary_real){one + bits % one, (int)(bits >> FRACTION_BITS) - 1023, bits % one == 0};
 }
 
-/* The same as `whole` + `rest` / 2^`shift`, times 10^(`exponent` - 16). `whole` has 17 digits. */
+/* In decimal, it is (`whole` + `rest` / 2^`shift`) * 10^(`exponent` - 16), where `whole` has 17 digits. */
 struct decimal_real {
     uint64_t whole;
     uint128 rest;
@@ -103,7 +103,8 @@ static inline bool round_real(const struct decimal_real *real, uint64_t unit, ui
     return goes_up ? 4 * up < real->gap_above : 4 * down < real->gap_below;
 }
 
-/* As "%.*g" with the lowest precision that reads back, for a usual real that is not whole. */
+/* Writes what "%.*g" would, with the lowest precision that reads back. The real must be usual and not whole.
+ */
 static char *put_fraction(char *to, double value)
 {
     struct decimal_real real = decimal_real_of(value);
@@ -184,7 +185,8 @@ struct number_text text_fixed(double value, int decimals, const char *suffix)
     return text_decimal(value < 0, rounded, decimals, suffix);
 }
 
-/* Three significant digits, in the largest unit that the value reaches. The first unit is not divided. */
+/* Gives three significant digits, in the largest unit that the value reaches. A whole number of the first
+ * unit gets no decimals. */
 static struct number_text scaled(double value, double step, const char *const *units)
 {
     const char *const *unit = units;

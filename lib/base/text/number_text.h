@@ -6,26 +6,27 @@
 
 enum { NUMBER_TEXT_SIZE = 48 };
 
-/* Decimal digits without a NUL, in 20 bytes of room. Returns the position after them. */
+/* Writes decimal digits without a NUL, and needs 20 bytes of room. Returns the position after the digits. */
 char *text_put_integer(char *to, int64_t value);
 void text_write_integer(struct output *output, int64_t value);
 
-/* Returned by value, so that `text_duration(ns).text` can be an argument of printf. */
+/* This is returned by value, so that `text_duration(ns).text` can be an argument of printf. */
 struct number_text {
     char text[NUMBER_TEXT_SIZE];
 };
 
-/* The shortest form that reads back as the same finite double. */
+/* These give the shortest form that reads back as the same double, which must be finite. */
 struct number_text text_real(double value);
 void text_write_real(struct output *output, double value);
 
-/* The digits with a point before the last `decimals`, at most 9, and a suffix of a few bytes. */
+/* Gives the digits with a point before the last `decimals` of them, which may be up to 9. The suffix must be
+ * short. */
 struct number_text text_decimal(bool is_negative, uint64_t digits, int decimals, const char *suffix);
 
-/* As "%.*f%s", with at most two decimals. */
+/* Gives what "%.*f%s" would, for at most two decimals. */
 struct number_text text_fixed(double value, int decimals, const char *suffix);
 
-/* "1.25 ms", "3.50 GiB", "1,234,567". */
+/* These give texts such as "1.25 ms", "3.50 GiB" and "1,234,567". */
 struct number_text text_duration(double nanoseconds);
 struct number_text text_bytes(double bytes);
 struct number_text text_count(int64_t count);

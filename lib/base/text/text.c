@@ -34,7 +34,7 @@ static int32_t next_character(const char *text, size_t *size)
     return character;
 }
 
-/* Besides the control characters, those that reverse the direction of the text around them. */
+/* The control characters do, and so do those that reverse the direction of the text around them. */
 static bool disturbs_terminal(int32_t character)
 {
     return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
@@ -122,7 +122,7 @@ static void load_utf8_locale(void)
     utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-/* The columns of the character that the text starts with. `size` gets its bytes. */
+/* Returns the width of the text's first character in columns. `size` gets its length in bytes. */
 static size_t next_width(const char *text, size_t *size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

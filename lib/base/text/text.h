@@ -13,20 +13,21 @@ enum text_dialect {
 
 void text_write(struct output *output, const char *text, enum text_dialect dialect);
 
-/* A JSON string with its quotes. */
+/* Writes a JSON string with its quotes. */
 void text_write_json(struct output *output, const char *text);
 
-/* "PROGRAM: TEXT" on stderr, safe for terminals and in one write. For lib/cli and the recorder only. */
+/* Writes "PROGRAM: TEXT" to stderr, escaped for terminals and in one piece. Only lib/cli and the recorder may
+ * print. */
 void text_say(const char *program, const char *text);
 
-/* The columns that the text takes once it is written for a terminal. */
+/* Returns the number of columns that the text takes once it is written for a terminal. */
 size_t text_width(const char *text);
 
-/* How many bytes from its start fit into so many columns. */
+/* Returns how many bytes from the text's start fit into so many columns. */
 size_t text_fitting(const char *text, size_t columns);
 
-/* A copy that takes at most so many columns, which must be 1 or more. A longer text loses its middle to an
- * ellipsis, since names differ at their ends too. For the caller to free. */
+/* Returns a copy that takes at most so many columns, which must be 1 or more. A longer text loses its middle
+ * to an ellipsis, since names differ at their ends too. The caller frees the copy. */
 char *text_shortened(const char *text, size_t columns);
 
 static inline bool text_equals(const char *a, const char *b)

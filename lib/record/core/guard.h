@@ -33,13 +33,14 @@ extern THREAD_LOCAL struct guarding {
 
 extern atomic_bool guard_has_given_up;
 
-/* Takes over exhausted memory. A child of fork gives up too: its parent's file is not its own to write. */
+/* Makes exhausted memory jump back to the innermost guard. A child of fork gives up recording too, because it
+ * must not write to its parent's file. */
 void guards_prepare(void);
 
-/* Does the work, unless recording has been given up. False if it was not done to its end. */
+/* Does the work, unless recording has been given up. Returns false if the work was not done to its end. */
 bool guarded(void (*work)(void *context), void *context);
 
-/* For work that has to begin in any case: `if (setjmp(guard.escape) == 0) work();` goes between these two. */
+/* For work that must begin in any case, put `if (setjmp(guard.escape) == 0) work();` between these two. */
 static inline void guard_begin(struct guard *guard)
 {
     guard->outer = guarding.innermost;

@@ -1,4 +1,4 @@
-/* It stands alone because the library of --io links it too. */
+/* This function has a file of its own because the library of --io links it too. */
 #include <dlfcn.h>
 
 #include "record/core/process.h"

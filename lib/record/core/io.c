@@ -6,7 +6,7 @@
 
 #include "base/text/text.h"
 
-/* What is known of each descriptor: one of these, or FIRST_NAME plus the id of its file's name. */
+/* For each descriptor we keep one of these values, or FIRST_NAME plus the id of its file's name. */
 enum { NOT_LOOKED_AT, NO_FILE, FIRST_NAME };
 enum { REMEMBERED_DESCRIPTORS = 1 << 16, RECORDS_OF_A_CALL = 32 };
 
@@ -45,8 +45,8 @@ static _Unwind_Reason_Code look_for_signal(struct _Unwind_Context *frame, void *
     return *(int *)found ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-/* A handler may write to a file while its thread is inside malloc, so it must not make the recorder allocate.
- * Finding that out takes microseconds, and is only done before such work. */
+/* A signal handler may write to a file while its thread is inside malloc, so it must not make the recorder
+ * allocate. This test takes microseconds, so it is made only before work that would allocate. */
 static bool is_in_signal_handler(void)
 {
     int found = 0;
@@ -54,7 +54,7 @@ static bool is_in_signal_handler(void)
     return found;
 }
 
-/* EVT_NONE for a socket, a pipe, a terminal and the like. */
+/* Returns the id of the file's name, or EVT_NONE for a socket, a pipe, a terminal and the like. */
 static uint32_t find_file(int descriptor)
 {
     uint32_t known = recall(descriptor);

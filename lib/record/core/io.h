@@ -1,4 +1,5 @@
-/* What the library of --io, which stands in front of the C library's file functions, asks of the recorder. */
+/* The library of --io stands in front of the C library's file functions, and reports their calls to the
+ * recorder through these. */
 #ifndef EVT_RECORD_IO_H
 #define EVT_RECORD_IO_H
 
@@ -12,7 +13,7 @@ struct io_call {
     const char *path; /* of an open */
     int64_t offset, bytes;
 
-    /* The recorder's. */
+    /* The recorder fills in the rest. */
     bool is_recorded;
     uint32_t region, file;
     int64_t start;
@@ -22,7 +23,7 @@ struct io_call {
 EXPORTED void evt_record_io_begin(struct io_call *call);
 EXPORTED void evt_record_io_end(struct io_call *call);
 
-/* The descriptor may stand for another file from now on. */
+/* Tells the recorder that the descriptor may stand for another file from now on. */
 EXPORTED void evt_record_io_forget(int descriptor);
 
 #endif

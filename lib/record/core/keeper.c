@@ -10,7 +10,7 @@
 #include "record/core/sink.h"
 #include "record/core/unseen.h"
 
-/* In nanoseconds. */
+/* These are nanoseconds. */
 enum {
     ROUND = KEEPER_DELAY / 3, /* one round asks a thread to save itself, and the next does it if need be */
     HEARTBEAT = 500000000,    /* how often a thread that records nothing is reported again */
@@ -88,8 +88,8 @@ static void sample_all(void)
         sampler_poll(thread);
 }
 
-/* A program whose threads all call pthread_exit ends with the last, and that must not be the keeper for long.
- */
+/* A program whose threads all call pthread_exit ends only when its last thread does. So the keeper stops soon
+ * after no other thread is left. */
 static void make_round(void *context)
 {
     struct rounds *rounds = context;
@@ -103,8 +103,9 @@ static void make_round(void *context)
     pthread_mutex_unlock(&threads.lock);
 }
 
-/* The low numbers are filled, since stdio's list of streams is shared and must not name the program's
- * descriptors. These are bare system calls because sanitizers take all threads to have one table. */
+/* The low numbers are filled with /dev/null, because stdio's list of streams is shared, and a new stream here
+ * must not get the number of one of the program's. These are bare system calls because sanitizers assume that
+ * all threads have one table. */
 void take_own_descriptors(int low, int high)
 {
 #if defined SYS_close_range && defined CLOSE_RANGE_UNSHARE
@@ -144,8 +145,8 @@ static void warn_of_no_thread(int error)
              strerror(error));
 }
 
-/* The last thread of a process runs its exit handlers, which need the program's descriptors and signals. So
- * this one, which has them, outlives the one that makes the rounds. */
+/* The last thread of a process runs its exit handlers, which need the program's descriptors and signals. This
+ * thread has them, so it outlives the thread that makes the rounds. */
 static void *keep(void *unused)
 {
     pthread_setname_np(pthread_self(), "evt-record");
@@ -182,7 +183,7 @@ void keeper_start(void)
         continue;
 }
 
-/* Does the work on every thread as soon as it is not busy. False if one stayed busy. */
+/* Does the work on each thread as soon as that thread is not busy. Returns false if one stayed busy. */
 static bool seize_all(void (*work)(struct thread *thread, int64_t time), int64_t time)
 {
     bool has_others = false;
@@ -211,7 +212,8 @@ static bool seize_all(void (*work)(struct thread *thread, int64_t time), int64_t
     return has_all;
 }
 
-/* As when a signal handler calls exit: the recorder's locks may then be held by this very thread. */
+/* That happens when a signal handler calls exit. The recorder's locks may then be held by this very thread.
+ */
 static bool has_interrupted_recorder(void)
 {
     return here.thread && here.thread->is_busy;
@@ -261,6 +263,6 @@ static void finish(void *context)
 bool keeper_finish(int64_t time)
 {
     struct ending ending = {.time = time};
-    /* After the recorder has given up, sink_finish is what says so. */
+    /* If the recorder has given up, this counts as success, and sink_finish reports the failure. */
     return !has_interrupted_recorder() ? !guarded(finish, &ending) || ending.is_whole : guard_has_given_up;
 }

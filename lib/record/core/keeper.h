@@ -9,15 +9,14 @@
 /* Within this many nanoseconds the keeper saves whatever a thread has recorded. */
 enum { KEEPER_DELAY = 150000000 };
 
-/* Starts it, and sampling, under a guard. */
+/* Starts the keeper and the sampling. Call it under a guard. */
 void keeper_start(void);
 
 /* Saves all threads at once, for a process that is about to die. It brings its own guard. */
 void keeper_save_now(void);
 
-/* Ends the keeper and closes all threads, for good. False if one could not be closed. It brings its own
- * guard.
- */
+/* Ends the keeper and closes all threads for good. Returns false if one could not be closed. It brings its
+ * own guard. */
 bool keeper_finish(int64_t time);
 
 /* Starts a thread that takes none of the program's signals. Returns an error number. */

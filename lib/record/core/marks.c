@@ -1,4 +1,4 @@
-/* The marks of evt_marks.h, which its Fortran and Python counterparts call too. */
+/* Records the marks of evt_marks.h, and those of its Fortran and Python counterparts. */
 #include "record/core/thread.h"
 #include "record/evt_marks.h"
 

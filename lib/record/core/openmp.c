@@ -6,7 +6,7 @@
 
 #include "record/core/site.h"
 
-/* A parallel region, shared by its threads and freed by the last to leave it. */
+/* A team is one run of a parallel region. Its threads share it, and the last to leave frees it. */
 struct team {
     const void *site;
     int64_t threads;
@@ -33,7 +33,7 @@ static const struct callee parallel = {"!$omp parallel", EVT_CLASS_OPENMP_WORK},
 
 static THREAD_LOCAL int64_t lock_asked_at;
 
-/* What a callback hands to its work. */
+/* A callback hands this to the function that does its work. */
 struct event {
     const struct callee *callee;
     const void *site;
@@ -70,7 +70,7 @@ static void leave_team(struct team *team)
         free(team);
 }
 
-/* Closes what is open inside it too, since not every construct reports its end. Takes NULL too. */
+/* Also closes the scopes inside it, since not every construct reports its end. `scope` may be NULL. */
 static void close_scope(struct thread *thread, int64_t time, const struct scope *scope)
 {
     size_t index = scope ? (size_t)(scope - thread->scopes.items) : thread->scopes.count;
@@ -174,8 +174,8 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *team, 
 
 /* Loops and waits */
 
-/* A worker is not told where the barrier at its region's end is, nor is a thread of GCC's code told the end
- * of a `single`. */
+/* The runtime does not tell a worker the site of the barrier that ends its region, so the team's site stands
+ * in. In GCC's code it does not report the end of a `single` either, so the next construct ends that. */
 static void begin_construct(struct thread *thread, void *context)
 {
     const struct event *event = context;

@@ -1,4 +1,4 @@
-/* OpenMP's regions, loops, barriers, tasks and locks, from a runtime that has OMPT, such as LLVM's. */
+/* Records OpenMP's regions, loops, barriers, tasks and locks, if the runtime has OMPT, as LLVM's does. */
 #ifndef EVT_RECORD_OPENMP_H
 #define EVT_RECORD_OPENMP_H
 

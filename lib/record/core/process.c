@@ -111,7 +111,7 @@ void process_begin_stream(int64_t epoch)
     if (process.is_sampling)
         process_add_number(EVT_NONE, KEY_SAMPLE_PERIOD, SAMPLER_PERIOD);
     if (obstacle)
-        evt_note(process.trace, EVT_DROPPED, "samples of ranks where the kernel refused them", 1);
+        evt_note(process.trace, EVT_DROPPED, "the samples of ranks on which the kernel refused them", 1);
     if (obstacle && process.rank == 0)
         warn("--sample is left out, and the rest is recorded: %s", obstacle);
     evt_writer_flush(process.writer);

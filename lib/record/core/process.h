@@ -1,4 +1,4 @@
-/* The recording of one process, with or without MPI: its state, its start and its end. */
+/* Holds the state of one process's recording, with or without MPI, and starts and ends it. */
 #ifndef EVT_RECORD_PROCESS_H
 #define EVT_RECORD_PROCESS_H
 
@@ -9,7 +9,7 @@
 #include "record/settings.h"
 #include "record/tick_clock.h"
 
-/* The few symbols that the program sees. */
+/* This marks the few symbols that the program sees. */
 #define EXPORTED __attribute__((visibility("default")))
 
 struct thread;
@@ -40,7 +40,7 @@ static inline int64_t process_time(void)
     return clock_read(CLOCK_MONOTONIC) + process.clock_shift;
 }
 
-/* Whether the options and MPI_Pcontrol ask for what happens at this time. */
+/* Says whether the options and MPI_Pcontrol ask to record what happens at this time. */
 static inline bool process_records_at(int64_t time)
 {
     return process.is_switched_on && time >= process.settings.window.start &&
@@ -59,15 +59,16 @@ void process_describe_usage(int64_t time);
 
 void process_add_number(uint32_t rank, const char *key, int64_t value);
 
-/* Whether the launcher has made this rank 0, or there is none: for a warning from outside a recording. */
+/* Says whether the launcher has made this process rank 0, or there is no launcher. A warning from outside a
+ * recording uses it, so as to appear only once. */
 bool process_is_launched_first(void);
 
 typedef void any_function(void);
 
-/* The function of this name that the recorder's own hides, or NULL. */
+/* Returns the function of this name that the recorder's own one hides, or NULL. */
 any_function *find_hidden_function(const char *symbol);
 
-/* The same with its proper type, looked up at first use. */
+/* Gives the hidden function with its proper type, and looks it up only at the first use. */
 #define HIDDEN(function)                                                                                     \
     __extension__({                                                                                          \
         static any_function *_Atomic found;                                                                  \
@@ -77,7 +78,7 @@ any_function *find_hidden_function(const char *symbol);
         (__typeof__(&function))hidden; /* NOLINT(bugprone-macro-parentheses): it is a name */                \
     })
 
-/* A line on stderr, also when no memory is left. */
+/* Prints a line on stderr, even if no memory is left. */
 void warn(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

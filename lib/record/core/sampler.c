@@ -20,7 +20,8 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Under the lock: a record that was taken out of a ring, or the stack of a sleeping thread. */
+/* This holds a record that was taken out of a ring, or the stack of a sleeping thread. Use it only under the
+ * lock. */
 static uint64_t copy[(STACK_COPY + 1024) / sizeof(uint64_t)];
 
 static int open_event(pid_t thread)
@@ -54,7 +55,8 @@ const char *sampler_obstacle(void)
     return NULL;
 }
 
-/* The mapping keeps the event alive, so the program's descriptors stay its own. */
+/* The mapping keeps the event alive, so its descriptor can be closed, and takes none away from the program.
+ */
 static void begin(struct sampler *sampler, pid_t thread)
 {
     sampler->has_begun = true;
@@ -68,7 +70,7 @@ static void begin(struct sampler *sampler, pid_t thread)
     if (descriptor >= 0)
         close(descriptor);
     if (!sampler->ring)
-        evt_note(process.trace, EVT_DROPPED, "threads that the kernel did not let us sample", 1);
+        evt_note(process.trace, EVT_DROPPED, "the samples of threads for which the kernel refused them", 1);
 }
 
 static bool is_of_use(const struct thread *thread, int64_t time)
@@ -94,7 +96,8 @@ static void copy_words(const struct perf_event_mmap_page *ring, uint64_t positio
     memcpy((char *)(copy + first) + before_end, data, size - before_end);
 }
 
-/* A sample's words: header, time, kind of registers, registers, size of the stack, stack, and bytes used. */
+/* The words of a sample are its header, its time, the kind of its registers, the registers, the size of the
+ * stack, the stack, and the number of bytes used. */
 static void take_sample(struct thread *thread, uint64_t position, size_t words)
 {
     enum { TIME = 1, REGISTER_KIND, REGISTERS };

@@ -32,7 +32,8 @@ static struct {
     struct fault fault;
 } reducer;
 
-/* Another file may have our descriptor, if the program has closed all that it did not know. */
+/* The program may have closed all descriptors that it did not know, and another file may then have taken
+ * ours. */
 static bool is_still(int descriptor, const struct stat *original, struct stat *status)
 {
     if (fstat(descriptor, status) != 0)
@@ -96,7 +97,7 @@ static bool write_harmlessly(struct output *output, const struct bytes *written)
     return done;
 }
 
-/* Programs and shells pick low descriptors for themselves. */
+/* Programs and shells choose low descriptors for themselves, so ours move to high ones. */
 static void move_aside(int *descriptor)
 {
     int high = fcntl(*descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
@@ -142,7 +143,7 @@ static void *run_reducer(void *unused)
     take_own_descriptors(input < output ? input : output, input < output ? output : input);
     sem_post(&reducer.has_started);
     guarded(reduce, unused);
-    /* After a failure the program must still be able to write. */
+    /* After a failure the pipe is still emptied, or the program's threads would block on it. */
     for (char rest[4096]; file_read(reducer.ends[0], rest, 1, sizeof rest) > 0;)
         continue;
     return NULL;

@@ -1,5 +1,5 @@
-/* Where a rank's stream goes: its file, either directly or reduced to a profile on the way.
- * What takes a fault brings its own guard. */
+/* The sink takes a rank's stream to its file, either directly or reduced to a profile on the way. The
+ * functions that take a fault bring their own guard. */
 #ifndef EVT_RECORD_SINK_H
 #define EVT_RECORD_SINK_H
 
@@ -14,13 +14,13 @@ void sink_withdraw(void);
 /* Sets process.writer. */
 void sink_start(void);
 
-/* The descriptor through which the writer writes. */
+/* Returns the descriptor to which the writer writes. */
 int sink_descriptor(void);
 
 /* Renews the file's time, by which a follower on another host tells a quiet rank from a dead one. */
 void sink_show_alive(void);
 
-/* False once writing has failed, or recording has been given up. */
+/* Returns false once writing has failed, or recording has been given up. */
 bool sink_ok(struct fault *fault);
 
 /* Writes the end mark, unless writing has failed, and closes the file. */

@@ -7,7 +7,7 @@
 #include "base/files/folder.h"
 #include "base/hash.h"
 
-/* Frames between backtrace and the program: the recorder's, and those of a Fortran binding. */
+/* Up to this many frames, of the recorder and of a Fortran binding, lie between backtrace and the program. */
 enum { OWN_FRAMES = 16 };
 
 struct search {
@@ -29,7 +29,8 @@ static int look_in_module(struct dl_phdr_info *module, size_t size, void *contex
     return search->found.path != NULL;
 }
 
-/* dladdr would wait while a library's constructor runs, and that may be waiting for this thread. */
+/* This avoids dladdr, which would wait while a library's constructor runs, and the constructor may be waiting
+ * for this thread. */
 struct module module_at(const void *address)
 {
     struct search search = {(uintptr_t)address};
@@ -58,9 +59,8 @@ static uint32_t define_region(const struct callee *callee, const void *const *fr
             output_char(&site, '\n');
         describe_frame(&site, frames[i]);
     }
-    output_char(&site, '\0');
     struct evt_region region = {
-        .name = callee->name, .category = callee->category, .site = (const char *)site.buffer.items};
+        .name = callee->name, .category = callee->category, .site = output_as_text(&site)};
     uint32_t id = evt_define_region(process.trace, &region);
     output_discard(&site);
     return id;

@@ -6,7 +6,8 @@
 #include "record/core/openmp.h"
 #include "record/core/unseen.h"
 
-/* Room for what one call adds to a block that is nearly full, so that it rarely has to grow. */
+/* This leaves room for what one call adds to a block that is nearly full, so that the block rarely has to
+ * grow. */
 enum { SPARE_RECORDS = 64 };
 
 THREAD_LOCAL struct thread_local_state here;
@@ -232,7 +233,7 @@ static void free_thread(struct thread *thread)
     free(thread);
 }
 
-/* The lock of all threads keeps the keeper away. */
+/* Holding the lock of all threads keeps the keeper away from this one. */
 static void end_thread(void *state)
 {
     struct thread *thread = state;

@@ -1,8 +1,8 @@
-/* What is recorded of one thread.
+/* Holds what is recorded of one thread.
  *
  * A thread gathers its records in a block, which the keeper (keeper.h) must be able to save when the thread
- * hangs. A lock would double the cost of a call, so the thread only raises `is_busy` while it works on its
- * state, and takes the lock if `is_wanted` is up. Another thread raises `is_wanted`, waits long enough for
+ * hangs. A lock would double the cost of a call, so the thread only sets `is_busy` while it works on its
+ * state, and takes the lock if `is_wanted` is set. Another thread sets `is_wanted`, waits long enough for
  * both flags to be seen, and may then use the state if it holds the lock and the thread is not busy. */
 #ifndef EVT_RECORD_THREAD_H
 #define EVT_RECORD_THREAD_H
@@ -24,7 +24,7 @@ enum scope_kind {
     SCOPE_IDLE,
 };
 
-/* A region of the program's own or of OpenMP that is open. */
+/* A scope is an open region that the program has marked, or that OpenMP has reported. */
 struct scope {
     uint32_t region;
     enum scope_kind kind;
@@ -33,7 +33,7 @@ struct scope {
 
 enum thread_sight {
     THREAD_UNSEEN,     /* nothing shows when it waits */
-    THREAD_GNU_OPENMP, /* the same, and it is known to be a worker */
+    THREAD_GNU_OPENMP, /* it is unseen too, and known to be a worker of GCC's runtime */
     THREAD_SEEN,       /* the main thread, one that calls MPI, or one that OpenMP reports on */
 };
 
@@ -43,7 +43,8 @@ struct thread {
     struct evt_block block;
     struct tick_clock clock;
     struct map regions_by_site;
-    /* Since when it is inside a recorded call or wait, where samples are of no use; or INT64_MAX. */
+    /* This is the time at which it entered a recorded call or wait, where samples are of no use. Outside of
+     * those it is INT64_MAX. */
     _Atomic int64_t in_call_since;
     int64_t written_until; /* the time of the last record that has left the block */
     int64_t reported_at;   /* when its EVT_PENDING records were last written */
@@ -69,23 +70,24 @@ struct thread {
 
 struct thread_local_state {
     struct thread *thread;
-    /* In the recorder or in the MPI library, whose own calls are not recorded. */
+    /* This is set while the thread is in the recorder or in the MPI library, whose own calls are not
+     * recorded. */
     bool is_inside;
 };
 
 extern THREAD_LOCAL struct thread_local_state here;
 
-/* All threads that the recorder knows. The lock comes before any other. */
+/* These are all threads that the recorder knows. Their lock is taken before any other. */
 extern struct threads {
     pthread_mutex_t lock;
     struct thread *first;
-    atomic_bool are_ending; /* `is_wanted` stays up from now on */
+    atomic_bool are_ending; /* `is_wanted` stays set from now on */
 } threads;
 
 void threads_prepare(void);
 struct thread *thread_make(void);
 
-/* The calling thread's state, made if need be. */
+/* Returns the calling thread's state, and makes it if need be. */
 static inline struct thread *thread_here(void)
 {
     return LIKELY(here.thread) ? here.thread : thread_make();
@@ -107,7 +109,8 @@ static inline void thread_release(struct thread *thread)
     atomic_store_explicit(&thread->is_busy, false, memory_order_release);
 }
 
-/* Does the work on the calling thread's state, claimed and under a guard, unless the thread is inside. */
+/* Claims the calling thread's state and does the work on it, under a guard. It does nothing if
+ * `here.is_inside` is set. */
 void thread_work(void (*work)(struct thread *thread, void *context), void *context);
 
 static inline int64_t thread_time(struct thread *thread)
@@ -115,8 +118,7 @@ static inline int64_t thread_time(struct thread *thread)
     return tick_clock_read(&thread->clock) + process.clock_shift;
 }
 
-/* The time of an event that may also come before MPI_Init or after MPI_Finalize, and is then THREAD_NO_TIME.
- */
+/* An event before MPI_Init or after MPI_Finalize gets this in place of its time. */
 #define THREAD_NO_TIME INT64_MIN
 
 static inline int64_t thread_event_time(struct thread *thread)
@@ -139,7 +141,7 @@ static inline void thread_set_in_call(struct thread *thread, int64_t since)
 /* Gives the thread its location if need be, and records the start or end of a gap. */
 void thread_switch(struct thread *thread, int64_t time, bool is_in_gap);
 
-/* Whether records may be added for this time. */
+/* Says whether records may be added for this time, and notes the start or end of a gap. */
 static inline bool thread_records_at(struct thread *thread, int64_t time)
 {
     if (UNLIKELY(time == THREAD_NO_TIME || !process.is_writing))
@@ -153,7 +155,7 @@ static inline bool thread_records_at(struct thread *thread, int64_t time)
 /* Hands the block to the writer, with the samples up to its last record. */
 void thread_write(struct thread *thread);
 
-/* Returns the record's fields zeroed, to fill before the next addition. */
+/* Adds a record and returns its fields, zeroed. Fill them before the next record is added. */
 static inline union evt_fields *thread_add(struct thread *thread, int64_t time, enum evt_kind kind,
                                            uint32_t subject)
 {
@@ -164,7 +166,7 @@ static inline union evt_fields *thread_add(struct thread *thread, int64_t time, 
 
 void thread_read_counters(struct thread *thread, int64_t time);
 
-/* EVT_ENTER or EVT_LEAVE. */
+/* Adds an EVT_ENTER or an EVT_LEAVE, with the counters before it. */
 static inline void thread_add_boundary(struct thread *thread, int64_t time, enum evt_kind kind,
                                        uint32_t region)
 {
@@ -179,16 +181,16 @@ static inline void thread_add_boundary(struct thread *thread, int64_t time, enum
 /* Scopes are followed even while nothing is recorded, so that they appear once something is. */
 void thread_open_scope(struct thread *thread, int64_t time, struct scope scope);
 
-/* False once the run is over: the scopes then stay as they are, to be closed with the thread. */
+/* Returns false once the run is over. The scopes then stay as they are, and are closed with the thread. */
 bool thread_close_scope(struct thread *thread, int64_t time, size_t index);
 
-/* For describe_wait. */
+/* Adds an operation that the thread is waiting for. process.describe_wait calls this. */
 void thread_add_pending(struct thread *thread, uint32_t communicator, struct evt_pending pending);
 
 /* Hands all that the thread has to the writer, followed by what it is waiting for. */
 void thread_save(struct thread *thread);
 
-/* The same and on to the file, for a thread whose `is_save_due` is up. */
+/* Saves the thread and also flushes the file. A thread calls this when its `is_save_due` is set. */
 void thread_save_itself(struct thread *thread);
 
 /* Writes the thread's last block. */

@@ -1,5 +1,5 @@
-/* Finds the threads that work without our seeing when they wait, for EVT_KEY_UNSEEN_THREADS.
- * These functions need the lock of all threads. */
+/* Counts the threads that work but whose waiting cannot be seen, for the metadata EVT_KEY_UNSEEN_THREADS.
+ * Hold the lock of all threads when you call these functions. */
 #ifndef EVT_RECORD_UNSEEN_H
 #define EVT_RECORD_UNSEEN_H
 

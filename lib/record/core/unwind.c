@@ -13,7 +13,7 @@
 #include "base/files/folder.h"
 #include "base/text/text.h"
 
-/* For each of DWARF's registers, its place among those that REGISTER_MASK asks for. */
+/* For each of DWARF's registers, this gives its place among those that REGISTER_MASK asks for. */
 #ifdef __x86_64__
 #define REGISTER_MASK 0xff01ffU
 static const uint8_t places[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16};
@@ -41,7 +41,7 @@ static struct {
     struct map frame_numbers; /* by address */
     ARRAY(struct stack_frame) frames;
 
-    /* Of the stack in hand. */
+    /* These describe the stack that is being unwound. */
     const struct snapshot *snapshot;
     uint64_t addresses[MOST_FRAMES]; /* innermost first */
     size_t depth;
@@ -177,9 +177,8 @@ static uint32_t region_of(struct stack_frame *frame)
     output_to_memory(&site);
     if (module && dwfl_module_getelf(module, &bias))
         site_describe(process.trace, &site, module_path(module), frame->address - bias);
-    output_char(&site, '\0');
     struct evt_region region = {
-        .name = "(unknown code)", .group = SAMPLED_GROUP, .site = (const char *)site.buffer.items};
+        .name = "(unknown code)", .group = SAMPLED_GROUP, .site = output_as_text(&site)};
     frame->region = evt_define_region(process.trace, &region);
     output_discard(&site);
     return frame->region;

@@ -15,10 +15,10 @@ struct snapshot {
     size_t stack_size;
 };
 
-/* The registers to ask perf events for; 0 if stacks cannot be unwound here. */
+/* Returns the registers to ask perf events for, or 0 if stacks cannot be unwound here. */
 uint64_t unwind_register_mask(void);
 
-/* EVT_NONE if the thread was not in the program's own work. */
+/* Returns the id of the call path, or EVT_NONE if the thread was not in the program's own work. */
 uint32_t unwind_path(struct snapshot *snapshot);
 
 #endif

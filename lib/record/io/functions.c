@@ -1,6 +1,6 @@
-/* The C library's file functions, as --io records them. This is a library of its own, so that other
- * recordings leave them alone. The C library calls its own functions directly, so the write under an fwrite
- * is not seen again; nor is anything inside an MPI call.
+/* Wraps the C library's file functions, so that --io can record them. This is a library of its own, so that
+ * other recordings leave them alone. The C library calls its own functions directly, so the write under an
+ * fwrite is not seen again; nor is anything inside an MPI call.
  *
  * Headers rename and inline these functions in many ways, so each is defined under a name of ours, with the
  * symbol that a compiled program asks for. */
@@ -41,7 +41,7 @@
     struct io_call call = {&callee, __builtin_return_address(0), __VA_ARGS__};                               \
     evt_record_io_begin(&call)
 
-/* `moved` is the number of bytes, given `result`; it is negative after a failure. */
+/* `moved` is an expression of `result` that gives the number of bytes. It is negative after a failure. */
 #define ACCESS(type, symbol, name, operation, file, place, parameters, arguments, moved)                     \
     DEFINE(type, symbol, parameters)                                                                         \
     {                                                                                                        \
@@ -132,7 +132,7 @@ STDOUT(putchar, putchar, (int byte), (byte), result != EOF)
 STDOUT(vprintf, vprintf, (const char *format, va_list list), (format, list), result)
 /* clang-format on */
 
-/* These go to the function that takes a list of arguments. */
+/* A function with a variable number of arguments passes them to its counterpart that takes a va_list. */
 #define PRINTS(symbol, name, file, parameters, real, arguments)                                              \
     DEFINE(int, symbol, (LIST parameters, ...))                                                              \
     {                                                                                                        \

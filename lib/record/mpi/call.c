@@ -1,4 +1,5 @@
-/* The path of every call: two clock reads, one lookup and two records. */
+/* Every MPI call passes through here, at the cost of two readings of the clock, one lookup and two records.
+ */
 #include "record/mpi/recorder.h"
 
 struct mpi mpi = {.handle_lock = PTHREAD_MUTEX_INITIALIZER};

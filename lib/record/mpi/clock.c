@@ -9,7 +9,7 @@
 
 enum { EXCHANGES = 8 };
 
-/* The parent's own clock, and its offset from rank 0's. */
+/* A parent answers with its own clock, and with that clock's offset from rank 0's. */
 struct reply {
     int64_t time, offset;
 };
@@ -44,7 +44,7 @@ static int64_t ask(MPI_Comm comm, int parent)
     return root_lowest <= 0 && root_highest >= 0 ? 0 : root_lowest + (root_highest - root_lowest) / 2;
 }
 
-/* A binomial tree, in which each rank adds its own measurement to its parent's offset. */
+/* The ranks form a binomial tree, in which each adds its own measurement to its parent's offset. */
 static int64_t spread(MPI_Comm comm, int64_t root_offset)
 {
     int rank;
@@ -58,8 +58,9 @@ static int64_t spread(MPI_Comm comm, int64_t root_offset)
     return offset;
 }
 
-/* A host's name, and what Linux has to tell one running clock from another. Equal keys of two hosts only cost
- * accuracy, since each rank still checks its clock against another's. */
+/* The key is made of the host's name and of what Linux has to tell one running clock from another. If two
+ * hosts get equal keys, that only costs accuracy, since each rank still checks its clock against another's.
+ */
 static int host_key(void)
 {
     static const char *const paths[] = {"/proc/sys/kernel/hostname", "/proc/sys/kernel/random/boot_id",

@@ -1,4 +1,4 @@
-/* How far each rank's clock is from rank 0's. */
+/* Measures how far each rank's clock is from rank 0's. */
 #ifndef EVT_RECORD_CLOCK_H
 #define EVT_RECORD_CLOCK_H
 
@@ -11,10 +11,10 @@ struct hosts {
     MPI_Comm leaders;    /* the first rank of each host; MPI_COMM_NULL on the others */
 };
 
-/* All three are collective over `all`. */
+/* These three functions are collective over `all`. */
 void hosts_find(struct hosts *hosts, MPI_Comm all);
 
-/* What to add to CLOCK_MONOTONIC here to get rank 0's. It takes about log2(ranks) rounds. */
+/* Returns what to add to CLOCK_MONOTONIC here to get rank 0's. It takes about log2(ranks) rounds. */
 int64_t hosts_clock_offset(const struct hosts *hosts);
 
 void hosts_free(struct hosts *hosts);

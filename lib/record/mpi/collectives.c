@@ -1,4 +1,4 @@
-/* How many bytes a rank puts into a collective and takes out of it.
+/* Works out how many bytes a rank puts into a collective and takes out of it.
  *
  * Arguments that MPI ignores on this rank may hold anything, and are not looked at. */
 #include "record/mpi/numbers.h"
@@ -65,7 +65,7 @@ static void measure_rooted(const struct comm *comm, const struct exchange *excha
     }
 }
 
-/* Fills in what was zeroed. */
+/* Fills in `found`, which must be zeroed. */
 static void measure(MPI_Comm handle, struct comm *comm, const struct exchange *exchange,
                     struct evt_collective *found)
 {

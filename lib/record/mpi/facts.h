@@ -1,4 +1,4 @@
-/* The `before` and `after` steps of routines.def: what a call did, as records. */
+/* These are the `before` and `after` steps of routines.def, which turn what a call did into records. */
 #ifndef EVT_RECORD_FACTS_H
 #define EVT_RECORD_FACTS_H
 
@@ -13,7 +13,8 @@ struct neighbours {
     uint32_t attribute;      /* the name under which records carry that list */
 };
 
-/* It lives as long as the process, since operations may outlast their communicator's handle. */
+/* This describes a communicator. It lives as long as the process, since operations may outlast their
+ * communicator's handle. */
 struct comm {
     uint32_t id;
     int64_t identity;
@@ -25,7 +26,7 @@ struct comm {
     bool is_inter;
     struct neighbours neighbours;
 
-    /* For numbers.h. */
+    /* numbers.h keeps its counts here. */
     int64_t collectives[2]; /* blocking and nonblocking ones so far */
     struct map messages;    /* so far, by direction, peer and tag */
     struct pending *first_receive, *last_receive;
@@ -33,10 +34,10 @@ struct comm {
     bool has_lost_count;
 };
 
-/* The handle must be valid. */
+/* Returns the communicator of a valid handle, and defines it if need be. */
 struct comm *comm_find(MPI_Comm handle);
 
-/* For any handle; NULL if it has not been met. */
+/* Takes any handle, and returns NULL if it has not been met. */
 struct comm *comm_known(MPI_Comm handle);
 
 void comm_derive(MPI_Comm parent, MPI_Comm made);
@@ -48,7 +49,8 @@ void comm_forget(const MPI_Comm *handle);
 enum copy_purpose { FOR_DUPLICATE, FOR_PARTITIONS, FOR_PERSISTENT_COLLECTIVE, FOR_WINDOW, FOR_FILE };
 
 /* Persistent collectives, partitioned messages, windows and files meet their partners in the order in which
- * they were made. So the nth of a series, which is any number, gets a copy of the communicator of its own. */
+ * they were made. So each gets its own copy of the communicator, which its place in that order identifies.
+ * Each value of `series` is counted apart. */
 struct comm *comm_of_next(const struct comm *comm, enum copy_purpose purpose, uint64_t series);
 
 static inline int64_t world_rank(const struct comm *comm, int peer)
@@ -100,7 +102,7 @@ static inline void await_collective(struct call *call, MPI_Comm comm, int root)
     call->awaited.source = root;
 }
 
-/* For all who share the window or file that was kept. */
+/* The call waits for all ranks that share the window or file that was kept. */
 static inline void await_sharers(struct call *call)
 {
     call->awaited.kinds = call->awaited.comm ? AWAITS_COLLECTIVE : 0;
@@ -118,7 +120,7 @@ int64_t bytes_in(const MPI_Status *status);
 void keep_status(struct call *call, MPI_Status **status);
 void keep_statuses(struct call *call, int count, MPI_Status **statuses);
 
-/* MPI overwrites these handles. */
+/* These keep copies of the handles, because MPI overwrites them. */
 void keep_requests(struct call *call, int count, const MPI_Request *requests);
 void keep_message(struct call *call, const MPI_Message *message);
 void keep_outcome(struct call *call, const MPI_Request *request);
@@ -140,7 +142,7 @@ void note_persistent(enum pending_kind kind, MPI_Comm comm, int peer, int tag, i
 void note_partitioned(enum pending_kind kind, MPI_Comm comm, int peer, int tag, int64_t bytes,
                       MPI_Request request);
 
-/* A send and a receive under one request. */
+/* Notes a send and a receive that share one request, as those of MPI_Isendrecv do. */
 void note_swap(struct call *call, MPI_Comm comm, int destination, int tag, int64_t bytes, int source,
                int wanted_tag, MPI_Request request);
 void note_started(struct call *call, int count, const MPI_Request *requests);
@@ -148,14 +150,15 @@ void note_probed(struct call *call, MPI_Comm comm, MPI_Message message, const MP
 void note_probed_receive(struct call *call, const MPI_Status *status);
 void note_probed_post(struct call *call, MPI_Request request);
 
-/* `count` of the kept requests have completed: the first ones, or those at `indices`. */
+/* Notes that `count` of the kept requests have completed. They are those at `indices`, or the first ones if
+ * that is NULL. */
 void note_done(struct call *call, int count, const int *indices, const MPI_Status *statuses);
 void note_cancelling(MPI_Request request);
 void note_freed(struct call *call);
 
 /* collectives.c */
 
-/* The data for each peer, in whichever way the routine gives it. */
+/* This describes the data for each peer, in whichever way the routine gives it. */
 struct blocks {
     bool in_place;
     MPI_Count count;
@@ -182,13 +185,13 @@ void note_persistent_collective(struct call *call, MPI_Comm comm, const struct e
                                 MPI_Request request);
 void note_management(struct call *call, MPI_Comm comm);
 
-/* The meeting of all who share the window or file that was kept. */
+/* Notes a collective of all ranks that share the window or file that was kept. */
 void note_sharers_met(struct call *call);
 
 /* Adds the record of a collective that ends with this call. */
 void record_collective(struct call *call, const struct comm *comm, const struct evt_collective *collective);
 
-/* With --barrier, so that waiting for others shows apart from the collective itself. */
+/* Under --barrier this adds one, so that waiting for other ranks shows apart from the collective itself. */
 void add_barrier(const struct call *call, MPI_Comm comm);
 
 /* files.c */

@@ -1,4 +1,5 @@
-/* MPI-IO: each access with its file's name and, where that is cheap and safe to know, its offset in bytes.
+/* Records each access of MPI-IO with its file's name and, where that is cheap and safe to know, its offset in
+ * bytes.
  *
  * MPI's own conversion of offsets divides by zero on an empty view, and ROMIO walks the whole file to find
  * the position in a view with holes. So offsets are worked out here, and only for views without holes. */

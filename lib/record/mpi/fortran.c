@@ -1,4 +1,4 @@
-/* The Fortran entry points of mpif.h, `use mpi` and `use mpi_f08`.
+/* Defines the Fortran entry points of mpif.h, `use mpi` and `use mpi_f08`.
  *
  * The MPI library's binding converts the arguments and calls the C routine, where they are recorded. These
  * only say which routine that will be and where it was called from. Every Fortran argument is a pointer or a

@@ -1,4 +1,4 @@
-/* What communicators and windows stand for, kept from when they are made. */
+/* Remembers what the handles of communicators and windows stand for, from the time when they are made. */
 #include "base/hash.h"
 #include "record/mpi/facts.h"
 
@@ -55,7 +55,7 @@ static size_t add_remote_group(MPI_Comm handle, struct comm *comm, struct group 
     return is_remote_first ? 0 : first_size;
 }
 
-/* What a communicator was made from, and how. */
+/* A lineage says what a communicator was made from, and how. */
 struct lineage {
     int64_t parent;
     uint64_t way, serial;
@@ -70,7 +70,7 @@ static uint32_t count_one_more(struct lineage lineage)
     return count;
 }
 
-/* Small enough for readers that use doubles. */
+/* An identity has 52 bits, so that readers that use doubles keep it exactly. */
 static int64_t identity_of(struct lineage lineage)
 {
     return (int64_t)(hash_bytes(&lineage, sizeof lineage) >> 12);
@@ -85,7 +85,7 @@ static int64_t next_identity(int64_t parent, const struct group *members)
     return identity_of(lineage);
 }
 
-/* Under the lock. */
+/* The caller must hold the lock. */
 static struct comm *keep_comm(struct comm comm, const char *name)
 {
     struct evt_communicator definition = {

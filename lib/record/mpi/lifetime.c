@@ -1,4 +1,4 @@
-/* The start and end of a recording: MPI_Init, MPI_Finalize, MPI_Abort, MPI_Pcontrol and MPI errors.
+/* Starts and ends a recording, in MPI_Init, MPI_Finalize, MPI_Abort and MPI_Pcontrol, and on MPI errors.
  *
  * What is collective here happens on all ranks alike, whether or not they still record, so that none waits in
  * vain. It needs no memory, and stays outside the guards. */
@@ -13,7 +13,7 @@
 #include "record/mpi/clock.h"
 #include "record/mpi/facts.h"
 
-/* mpitrace's levels work too. */
+/* MPI_Pcontrol also takes the levels that mpitrace uses. */
 enum { PCONTROL_OFF = 0, PCONTROL_ON = 1, PCONTROL_TRACE_OFF = 100, PCONTROL_TRACE_ON = 101 };
 
 static MPI_Comm own_comm;
@@ -24,7 +24,8 @@ static atomic_bool has_warned_of_nothing;
 
 static const char after_failure[] = "the program ran on, and evt-merge --salvage reads what was recorded";
 
-/* True if all ranks are well. Otherwise the first that is not says why, once for all. */
+/* Returns true if all ranks are well. Otherwise the first rank that is not well says why, so that the warning
+ * appears only once. */
 static bool agree(bool is_well, const struct fault *fault, const char *consequence)
 {
     int first = is_well ? process.size : process.rank;
@@ -180,11 +181,12 @@ EXPORTED int MPI_Init_thread(int *argc, char ***argv, int required, int *provide
     return result;
 }
 
-/* As when an error handler throws an exception: all later calls have passed for inner ones. */
+/* A call may never return, as when an error handler throws an exception. All later calls were then taken for
+ * inner ones, and not recorded. */
 static void note_unreturned_call(void *unused)
 {
     (void)unused;
-    evt_note(process.trace, EVT_DROPPED, "ends of ranks, after an MPI call that never returned", 1);
+    evt_note(process.trace, EVT_DROPPED, "the later calls of ranks on which an MPI call never returned", 1);
 }
 
 static void enter_finalize(void *context)
@@ -207,7 +209,8 @@ static void leave_finalize(void *context)
     call_end(call);
 }
 
-/* It is recorded even inside another call, as from an error handler: the other ranks count on this one. */
+/* MPI_Finalize is recorded even inside another call, such as from an error handler, because the other ranks
+ * wait for this one to take part. */
 EXPORTED int MPI_Finalize(void)
 {
     if (!atomic_exchange(&process.is_running, false))
@@ -284,7 +287,7 @@ static void warn_if_unrecorded(void *unused)
              "MPI");
 }
 
-/* A program that exits without MPI_Finalize. */
+/* Saves the records of a program that exits without MPI_Finalize, and warns if it never called MPI_Init. */
 __attribute__((destructor)) static void at_exit(void)
 {
     here.is_inside = true;

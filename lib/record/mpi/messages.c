@@ -1,4 +1,5 @@
-/* Sends, receives and the completion of requests. Requests are followed even while nothing is recorded. */
+/* Records sends, receives and the completion of requests. Requests are followed even while nothing is
+ * recorded. */
 #include "record/mpi/numbers.h"
 
 int64_t bytes_of(MPI_Count count, MPI_Datatype type)

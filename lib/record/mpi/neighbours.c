@@ -1,4 +1,5 @@
-/* A rank's neighbours in a communicator's topology, asked for once, at its first neighbourhood collective. */
+/* Finds a rank's neighbours in a communicator's topology. MPI is asked once, at the first neighbourhood
+ * collective. */
 #include "record/mpi/facts.h"
 
 static void ask_grid(MPI_Comm handle, struct neighbours *neighbours)
@@ -44,8 +45,7 @@ static char *list_sources(const struct comm *comm)
         if (rank != EVT_UNKNOWN)
             output_printf(&text, "%s%d", output_size(&text) ? "," : "", (int)rank);
     }
-    output_char(&text, '\0');
-    return (char *)text.buffer.items;
+    return output_as_text(&text);
 }
 
 const struct neighbours *comm_neighbours(MPI_Comm handle, struct comm *comm)

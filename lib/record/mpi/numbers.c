@@ -1,14 +1,15 @@
 #include "record/mpi/numbers.h"
 
-/* Limits on memory and time, for programs that never use a tag twice or keep very many receives open. */
+/* These limit memory and time, for programs that never use a tag twice or that keep very many receives open.
+ */
 enum { MOST_CHANNELS = 1 << 16, MOST_EARLIER_RECEIVES = 256 };
 
-/* As the sequence of an open receive: it has been counted, but its number is uncertain. */
+/* An open receive has this as its sequence if it has been counted, but its number is uncertain. */
 enum { COUNTED_IN_DOUBT = -1 };
 
 static size_t channel_count;
 
-/* 0 if the channel is not counted. */
+/* Counts one more message on a channel and returns its number, or 0 if the channel is not counted. */
 static ALWAYS_INLINE int64_t count(struct comm *comm, bool is_send, int peer, int tag)
 {
     uint64_t channel = map_pair((uint32_t)peer << 1 | is_send, (uint32_t)tag);
@@ -50,8 +51,8 @@ void number_drop_receive(struct pending *receive)
     *(later ? &later->earlier_receive : &receive->comm->last_receive) = earlier;
 }
 
-/* Earlier receives for exactly this channel have got its earlier messages, though the program has not asked
- * yet. False if one with a wildcard may have too. */
+/* Earlier receives on exactly this channel have got its earlier messages, even if the program has not asked
+ * yet, so this counts them. Returns false if a receive with a wildcard may have got one too. */
 static bool count_earlier_receives(struct comm *comm, int64_t moment, int source, int tag)
 {
     size_t looked_at = 0;

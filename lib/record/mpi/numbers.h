@@ -15,15 +15,14 @@ int64_t number_send(struct comm *comm, int peer, int tag);
 void number_open_receive(struct pending *receive);
 void number_drop_receive(struct pending *receive);
 
-/* For an open receive that has got a message. */
+/* Returns the number for an open receive that has got a message. */
 int64_t number_posted_receive(struct pending *receive, int source, int tag);
 
-/* For a blocking receive, which began at that moment of the pending operations. */
+/* Returns the number for a blocking receive. `moment` is what pending_now gave when it began. */
 int64_t number_receive(struct comm *comm, int64_t moment, int source, int tag);
 
-/* For an operation of which nobody will learn whether it counts. Later ones on its communicator get no
- * number.
- */
+/* Call this after an operation that may or may not have taken place. Later messages on its communicator get
+ * no number. */
 void number_lose_count(struct comm *comm);
 
 static inline int64_t number_collective(struct comm *comm, bool is_nonblocking)

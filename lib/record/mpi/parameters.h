@@ -1,4 +1,4 @@
-/* The type of each parameter name in routines.def, and the macro that declares a list of them.
+/* Gives the type of each parameter name in routines.def, and the macro that declares a list of them.
  * mpi.h declares the same functions, so the compiler checks every row. BY_FORM chooses between a
  * routine's usual form and its large-count form. */
 #ifndef EVT_RECORD_PARAMETERS_H

@@ -57,8 +57,8 @@ static struct pending *own_send_or(struct pending *first, const struct pending *
     return first;
 }
 
-/* Between MPI's freeing a handle and our noting it, another thread may be given the handle and complete it.
- * So among threads it stands for the last operation that had it when the call began. */
+/* After MPI frees a handle, and before we note that, another thread may be given the same handle and complete
+ * it. So among threads, a handle stands for the last operation that had it when the call began. */
 struct pending *pending_find(enum handle_kind kind, uint64_t handle, int64_t moment)
 {
     struct pending *newest = newest_of(&queues[kind], handle);

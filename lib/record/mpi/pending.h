@@ -1,4 +1,5 @@
-/* Operations under way, by the handle of their request or probed message. All of this needs lock_handles.
+/* Keeps the operations that are under way, by the handle of their request or probed message. All of this
+ * needs lock_handles.
  *
  * MPI libraries hand out one shared handle for all sends that completed at once, so a handle has a queue. */
 #ifndef EVT_RECORD_PENDING_H
@@ -21,24 +22,25 @@ struct pending {
     struct pending *earlier_receive, *later_receive; /* among the open ones of its communicator */
     struct evt_collective collective;
 
-    /* Private. A handle's queue is a ring. */
+    /* The rest is private to pending.c. The queue of a handle is a ring. */
     uint32_t slot;
     int64_t arrival;
     const struct thread *starter;
     struct pending *older, *newer;
 };
 
-/* A new operation, neither active nor persistent. It stays in place until it is removed. */
+/* Adds an operation that is neither active nor persistent. It stays at its address until it is removed. */
 struct pending *pending_add(enum handle_kind handle_kind, uint64_t handle, enum pending_kind kind,
                             struct comm *comm);
 
-/* A number that is larger than all before it: for ids. */
+/* Returns a number that is larger than all before it, for use as an id. */
 int64_t pending_next_serial(void);
 
-/* A moment in the life of the table, which a call takes before MPI can free its handles. It needs no lock. */
+/* Returns the present moment in the life of the table. A call takes it before MPI can free its handles. This
+ * needs no lock. */
 int64_t pending_now(void);
 
-/* The operation that the handle stood for at that moment, or NULL. */
+/* Returns the operation that the handle stood for at that moment, or NULL. */
 struct pending *pending_find(enum handle_kind kind, uint64_t handle, int64_t moment);
 
 void pending_remove(enum handle_kind kind, uint64_t handle, struct pending *operation);

@@ -1,4 +1,4 @@
-/* The state of an MPI call in progress.
+/* Holds the state of an MPI call in progress.
  *
  * The library defines both MPI_X and PMPI_X, because Fortran bindings call the latter, and finds the real
  * routine behind itself. MPI calls made inside an MPI call, the recorder's own included, pass straight
@@ -14,7 +14,7 @@
 /* MPI's handles are pointers in one library and integers in another. */
 #define HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
 
-/* The MPI library's own routine. */
+/* Gives the MPI library's own routine. */
 #define REAL(Name) HIDDEN(PMPI_##Name)
 
 extern struct mpi {
@@ -24,7 +24,7 @@ extern struct mpi {
     pthread_mutex_t handle_lock;
 } mpi;
 
-/* Guard the tables of communicators, requests, windows and files, which all threads share. */
+/* These guard the tables of communicators, requests, windows and files, which all threads share. */
 static inline void lock_handles(void)
 {
     if (mpi.has_concurrent_calls)
@@ -44,7 +44,8 @@ enum awaited_kind {
     AWAITS_REQUESTS = 8,
 };
 
-/* What a call waits for, as its arguments give it. They may be invalid, so MPI is not asked about them. */
+/* This says what a call waits for, as its arguments give it. They may be invalid, so MPI is not asked about
+ * them. */
 struct awaited {
     unsigned kinds; /* a set of enum awaited_kind; empty once the call has returned */
     MPI_Comm handle;
@@ -65,7 +66,7 @@ struct call {
     int result;
     struct awaited awaited;
 
-    /* What `before` keeps for `after`. */
+    /* A routine's `before` step keeps these for its `after` step. */
     MPI_Status status;
     bool has_status;
     MPI_Message message;
@@ -77,7 +78,7 @@ struct call {
 extern THREAD_LOCAL struct calling {
     struct call call;
     struct guard guard; /* the call's */
-    /* Set by a Fortran entry point, whose binding will call the C routine. */
+    /* A Fortran entry point sets these, before its binding calls the C routine. */
     const void *fortran_site;
     enum routine fortran_routine;
 } calling;
@@ -89,7 +90,7 @@ static inline void call_describe(struct call *call, enum routine routine, const 
     call->has_returned = false;
 }
 
-/* Whether a call is the program's own. */
+/* Says whether a call is the program's own, rather than one that MPI or the recorder makes. */
 static inline bool call_is_outermost(enum routine routine)
 {
     /* A Fortran binding may ask for a communicator's size on its way to the routine that was called. */
@@ -108,7 +109,7 @@ static inline bool call_begin(enum routine routine, const void *return_address)
     return true;
 }
 
-/* Ends both, and gives the result. */
+/* Ends the call and its guard, and returns the call's result. */
 static inline int call_finish(void)
 {
     guard_end(&calling.guard);
@@ -124,7 +125,7 @@ void call_enter(struct call *call);
 bool call_return(struct call *call, int result);
 void call_end(struct call *call);
 
-/* For a call whose start is already past: MPI_Init's. */
+/* Enters a call whose start is already past, as that of MPI_Init is. */
 void call_enter_at(struct call *call, int64_t time);
 
 int error_class(int error);

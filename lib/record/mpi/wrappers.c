@@ -1,4 +1,5 @@
-/* The C wrappers: one per row of routines.def, and one more for each large-count form of MPI 4. */
+/* Defines the C wrappers. There is one for each row of routines.def, and one more for each large-count form
+ * of MPI 4. */
 #include "record/mpi/facts.h"
 #include "record/mpi/parameters.h"
 

@@ -1,4 +1,4 @@
-/* The recording of a program without MPI: one rank, from when the program is loaded until it exits. */
+/* Records a program without MPI as one rank, from when the program is loaded until it exits. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -6,7 +6,8 @@
 #include "record/core/keeper.h"
 #include "record/core/sink.h"
 
-/* evt-record has seen that there was no such file, so it is from before this process called exec. */
+/* evt-record has checked that there was no such file. So if there is one now, this process wrote it before it
+ * called exec. */
 static void remove_own_file(void *unused)
 {
     (void)unused;
