@@ -175,25 +175,56 @@ static inline void take_pair(struct message_joiner *joiner, const struct message
     }
 }
 
-/* Each share gets a copy of the joiner that it is given. */
-static bool join_share(void *model, size_t share, unsigned worker, struct fault *fault)
+/* A share of the pairing, with its next pair. */
+struct share_reader {
+    struct pairing *pairing;
+    struct message_pair pair;
+    enum step step;
+};
+
+/* Takes all pairs of the share's next receiver. */
+static bool join_receiver(struct message_joiner *joiner, struct share_reader *share, struct fault *fault)
+{
+    joiner->receiver = share->pair.receiver;
+    joiner->first_to_guess = map_get(joiner->silent_ranks, joiner->receiver);
+    do
+        take_pair(joiner, &share->pair);
+    while ((share->step = pairing_next(share->pairing, &share->pair, fault)) == STEP_ITEM &&
+           share->pair.receiver == joiner->receiver);
+    bool done = share->step != STEP_FAILED && guess_receives(joiner, fault);
+    hand_over(joiner);
+    return done;
+}
+
+/* A thread that has several shares goes through them together, so that it meets the ranks in order. Ranks
+ * mostly talk to their neighbours, whose pages are then still in memory. */
+static bool join_shares(struct message_joiner *joiner, struct share_reader *shares, size_t count,
+                        struct fault *fault)
+{
+    for (size_t i = 0; i < count; i++)
+        if ((shares[i].step = pairing_next(shares[i].pairing, &shares[i].pair, fault)) == STEP_FAILED)
+            return false;
+    for (;;) {
+        struct share_reader *lowest = NULL;
+        for (struct share_reader *share = shares; share < shares + count; share++)
+            if (share->step == STEP_ITEM && (!lowest || share->pair.receiver < lowest->pair.receiver))
+                lowest = share;
+        if (!lowest || !join_receiver(joiner, lowest, fault))
+            return !lowest;
+    }
+}
+
+/* Each part of the join starts from a copy of the joiner that it is given. */
+static bool join_part(void *model, size_t part, unsigned worker, struct fault *fault)
 {
     (void)worker;
     struct message_joiner joiner = *(const struct message_joiner *)model;
     struct loose_ends *ends = joiner.graph->ends;
-    struct pairing *pairing = shared_pairing_take(ends->messages, share);
-    struct message_pair pair;
-    enum step step = pairing_next(pairing, &pair, fault);
-    while (step == STEP_ITEM) {
-        joiner.receiver = pair.receiver;
-        joiner.first_to_guess = map_get(joiner.silent_ranks, pair.receiver);
-        do
-            take_pair(&joiner, &pair);
-        while ((step = pairing_next(pairing, &pair, fault)) == STEP_ITEM && pair.receiver == joiner.receiver);
-        if (step != STEP_FAILED && !guess_receives(&joiner, fault))
-            step = STEP_FAILED;
-        hand_over(&joiner);
-    }
+    struct share_reader shares[PAIRING_MOST_SHARES];
+    size_t count = 0;
+    for (size_t share = part; share < shared_pairing_count(ends->messages); share += joiner.parts)
+        shares[count++].pairing = shared_pairing_take(ends->messages, share);
+    bool done = join_shares(&joiner, shares, count, fault);
     pthread_mutex_lock(&ends->lock);
     quality_add(&joiner.graph->quality, &joiner.quality);
     pthread_mutex_unlock(&ends->lock);
@@ -201,8 +232,9 @@ static bool join_share(void *model, size_t share, unsigned worker, struct fault 
         array_free(&joiner.staged_offers[round]);
     array_free(&joiner.further_needs);
     bundler_free(joiner.lone_sends);
-    pairing_free(pairing);
-    return step == STEP_END;
+    while (count)
+        pairing_free(shares[--count].pairing);
+    return done;
 }
 
 /* An operation that waited in a usual way, and then went on waiting for an absent partner, keeps both waits.
@@ -271,11 +303,11 @@ static bool can_share_graph(struct wait_graph *graph)
 bool join_messages(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
     size_t shares = shared_pairing_count(ends->messages);
-    unsigned jobs = can_share_graph(graph) ? (unsigned)min_size(graph->jobs, shares) : 1;
+    unsigned jobs = can_share_graph(graph) ? (unsigned)min_size(max_size(graph->jobs, 1), shares) : 1;
     struct map silent_ranks = find_silent_ranks(graph);
-    struct message_joiner model = {graph, sorter_new(OFFER_KEY_WORDS, SORTER_USUAL_MEMORY), &silent_ranks};
-    bool done =
-        parallel_run(shares, jobs, join_share, &model, fault) && make_offers(graph, model.offers, fault);
+    struct message_joiner model = {graph, sorter_new(OFFER_KEY_WORDS, SORTER_USUAL_MEMORY), &silent_ranks,
+                                   jobs};
+    bool done = parallel_run(jobs, jobs, join_part, &model, fault) && make_offers(graph, model.offers, fault);
     sorter_free(model.offers);
     map_free(&silent_ranks);
     return done;

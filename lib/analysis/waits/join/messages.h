@@ -27,6 +27,7 @@ struct message_joiner {
     struct wait_graph *graph;
     struct sorter *offers;          /* all threads share it, under the lock of the loose ends */
     const struct map *silent_ranks; /* the ranks whose receives are guessed, each with its first operation */
+    unsigned parts;                 /* how many threads take part */
     struct wait_quality quality;
     uint32_t receiver;          /* the rank in hand */
     uint32_t first_to_guess;    /* its value in `silent_ranks`, which may be MAP_ABSENT */
