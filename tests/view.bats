@@ -249,10 +249,14 @@ many_ranks() {
 
 @test "exhausted memory ends it with a message, on a restored terminal" {
     ! is_sanitized || skip 'a sanitizer cannot share its allocator with the fault injector'
-    small_run >run.evt
+    small_run
     count=$(LD_PRELOAD=$BUILD/tests/faults.so COUNT_ALLOCATIONS=1 evt-view run.evt 2>&1 >/dev/null)
     start "LD_PRELOAD=$BUILD/tests/faults.so FAIL_ALLOCATIONS_FROM=$((count + 1500)) evt-view run.evt"
-    press f
+    # Every key makes it draw and read again, so it gets to that allocation sooner or later.
+    for ((keys = 0; keys < 500; keys++)); do
+        [[ $(screen) != *'ended with'* ]] || break
+        press f
+    done
     shows 'evt-view: out of memory' 'ended with 1'
     is_restored
 }

@@ -21,13 +21,13 @@ struct interner {
 /* Returns the key's number. The key is new if its number equals what keys.count was before the call. */
 uint32_t interner_add(struct interner *interner, const void *key, size_t size);
 
-/* The same for a text that is not copied, and so not aligned. It must last as long as the interner. */
+/* Adds a text without copying it, so it may not be aligned. It must last as long as the interner. */
 uint32_t interner_add_borrowed(struct interner *interner, const char *text);
 
-/* A hint that a key will soon be added or looked up. */
+/* Tells the processor that a key will soon be added or looked up. */
 void interner_expect(const struct interner *interner, const void *key, size_t size);
 
-/* The key's number, or MAP_ABSENT. */
+/* Returns the key's number, or MAP_ABSENT. */
 uint32_t interner_find(const struct interner *interner, const void *key, size_t size);
 
 /* Returns, for each number, the place of its key when all keys are sorted as by strcmp. The caller frees the
