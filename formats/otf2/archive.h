@@ -10,7 +10,7 @@
 /* A call that a task has open when it comes from another thread. */
 struct otf_brought_call {
     OTF2_RegionRef region;
-    uint32_t inner; /* the index of the next, or OTF_NO_CALL */
+    uint32_t inner; /* the index of the next inner call, or OTF_NO_CALL */
 };
 
 #define OTF_NO_CALL (MAP_ABSENT - 1)
@@ -22,12 +22,12 @@ struct otf_location {
     struct otf_location *base; /* if it is a lane */
     bool is_stand_in;          /* only holds the position of a rank that is not in the archive */
     uint64_t size;             /* of its event file */
-    bool is_cut;               /* that file is, so whatever makes no sense lies past its end */
-    uint32_t defined;          /* its id in the stream, or EVT_NONE */
-    bool has_messages;         /* or collectives or gaps; known once it has been read */
+    bool is_cut;       /* that file is cut short, so events that make no sense lie past its true end */
+    uint32_t defined;  /* its id in the stream, or EVT_NONE */
+    bool has_messages; /* it has messages, collectives or gaps; known once it has been read */
 
-    /* The tasks that it runs and neither begins nor ends, with the outermost of the calls that each brings.
-     */
+    /* The tasks that this location runs but neither begins nor ends. Each maps to the outermost of the calls
+     * that it brings along. */
     struct map passing_tasks;
     ARRAY(struct otf_brought_call) brought_calls;
 };
@@ -51,23 +51,24 @@ struct otf_archive {
     ARRAY(struct otf_rank) ranks;
     const struct otf_group *mpi_world;                /* or NULL */
     ARRAY(const struct otf_location *) mpi_locations; /* its members, looked up; NULL for an undefined one */
-    bool has_local_definitions; /* some location has any, so a missing file of them is a loss */
+    bool has_local_definitions; /* some location has them, so a missing file of them means lost data */
 
-    struct map launch_sites; /* the pairs of a rank and a call site whose launches pair up for certain */
+    /* Each rank and call site whose launches can be paired with kernels for certain. */
+    struct map launch_sites;
     struct gpu_collectives *collectives;
 };
 
 /* Fills in the locations and the ranks. */
 bool otf_assign_ranks(struct otf_archive *archive, struct fault *fault);
 
-/* NULL if it is undefined. */
+/* Returns NULL if the location is undefined. */
 static inline struct otf_location *otf_find_location(const struct otf_archive *archive, OTF2_LocationRef id)
 {
     return by_id_item(archive->locations.items, sizeof(struct otf_location),
                       map_get(&archive->location_ids, id));
 }
 
-/* The path of a location's "evt" or "def" file, for the caller to free. */
+/* Returns the path of a location's "evt" or "def" file. The caller frees it. */
 char *otf_path(const struct otf_archive *archive, const struct otf_location *location, const char *suffix);
 
 /* Sets the timer, which is the same for every shard. */

@@ -1,7 +1,8 @@
-/* Collectives from the kernels of NCCL and its kin.
+/* Makes collectives from the kernels of NCCL and similar libraries.
  *
- * Score-P records them as it does any kernel. If the archive defines one, a first pass reads the GPU streams
- * of all ranks, also those of other shards, and pairs them. The main pass then adds each one's record. */
+ * Score-P records these like any other kernel. If the archive defines one, a survey reads the GPU streams of
+ * all ranks, including those of other shards, and pairs the kernels. The main pass then adds a record for
+ * each. */
 #include "engine/classify.h"
 #include "formats/otf2/events.h"
 #include "formats/otf2/survey.h"
@@ -13,7 +14,7 @@ struct running_kernel {
     int64_t start;
 };
 
-/* The first pass over one stream. */
+/* What the survey keeps while it reads one stream. */
 struct stream_census {
     const struct otf_archive *archive;
     const struct map *operations; /* by region, for those that communicate */
@@ -84,7 +85,7 @@ static bool has_gpu(const struct otf_archive *archive)
     return false;
 }
 
-/* The class is the one that a region would have on a stream. */
+/* Each region is classified as if it were a kernel, which it is when it appears on a GPU stream. */
 static void find_communicating_regions(const struct otf_definitions *definitions, struct map *operations)
 {
     const struct map *ids = &definitions->regions.ids;

@@ -1,4 +1,5 @@
-/* Communicators with their references followed: from a peer in an event to a location and a world rank. */
+/* Follows the references of communicators, to get from the peer in an event to a location and a world
+ * rank. */
 #ifndef EVT_FORMATS_OTF2_COMMUNICATORS_H
 #define EVT_FORMATS_OTF2_COMMUNICATORS_H
 
@@ -13,15 +14,15 @@ struct otf_peers {
     const struct otf_location *self;
 };
 
-/* False if the communicator or one of its groups is undefined. */
+/* Returns false if the communicator or one of its groups is undefined. */
 bool otf_find_peers(const struct otf_archive *archive, const struct otf_location *self, OTF2_CommRef id,
                     struct otf_peers *peers);
 
-/* NULL if there is no such peer. */
+/* Returns NULL if there is no such peer. */
 const struct otf_location *otf_peer(const struct otf_archive *archive, const struct otf_peers *peers,
                                     uint32_t peer);
 
-/* Whether the communicator is the same whichever location looks at it. */
+/* Returns whether the communicator is the same for every location that uses it. */
 bool otf_peers_are_shared(const struct otf_peers *peers);
 
 uint32_t otf_define_communicator(const struct otf_archive *archive, const struct otf_peers *peers,

@@ -1,11 +1,12 @@
-/* Calling contexts: enters, leaves and samples that name a whole stack.
+/* Reads calling contexts, which are enters, leaves and samples that name a whole stack.
  *
  * The callers that an enter shows become calls too, and last until an event shows that they are gone. An
  * unwind distance of n says that the innermost n - 1 frames are new, even if they look the same.
  *
- * Where only library calls are entered, samples are all that shows the program's own functions. Their stacks
- * then become calls as well, which last one period around each sample. A library call suspends them, and they
- * go on after it, so that a function's time is that of its samples however often it calls the library. */
+ * Where only library calls are entered, the program's own functions appear only in samples. The stacks of the
+ * samples then become calls as well, which last for one period around each sample. A library call suspends
+ * them, and they go on after it. A function's time is thus that of its samples, however often it calls the
+ * library. */
 #include "formats/otf2/events.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -33,7 +34,8 @@ static uint32_t region_at(const struct otf_reading *reading, size_t depth)
     return reading->chain.items[reading->chain.count - 1 - depth];
 }
 
-/* How many of the open calls the chain shares, when its innermost `new_frames` are known to be others. */
+/* Returns how many of the open calls the chain shares, given that its innermost `new_frames` are new
+ * calls. */
 static size_t shared_depth(const struct otf_reading *reading, size_t new_frames)
 {
     size_t limit =
@@ -49,7 +51,7 @@ static bool was_entered(const struct otf_open_call *call)
     return call->evidence == OTF_ENTERED || call->evidence == OTF_ENTERED_LIBRARY;
 }
 
-/* Closes the calls past `depth` that were known no better than by `evidence`. */
+/* Closes the calls deeper than `depth`, but stops at one that is known by better evidence than `evidence`. */
 static void close_calls(struct otf_progress *at, size_t depth, enum otf_evidence evidence, int64_t time)
 {
     while (at->calls.count > depth && at->calls.items[at->calls.count - 1].evidence >= evidence)
@@ -85,7 +87,8 @@ static enum otf_evidence evidence_of_enter(const struct otf_definitions *definit
     return is_own_code ? OTF_ENTERED : OTF_ENTERED_LIBRARY;
 }
 
-/* Makes the chain's calls the open ones from `start`, for `length`. The first `kept` may be open already. */
+/* Makes the chain's calls the open ones, from the time `start` and for `length`. The outermost `kept` of them
+ * may be open already. */
 static void open_sample(struct otf_reading *reading, size_t kept, int64_t start, int64_t length)
 {
     struct otf_progress *at = &reading->at;
@@ -97,7 +100,8 @@ static void open_sample(struct otf_reading *reading, size_t kept, int64_t start,
         open_calls(reading, at->calls.count, OTF_SAMPLED, start);
 }
 
-/* Before an enter or a leave. The first `kept` calls go on, and the event before was at `earliest`. */
+/* Suspends the sampled calls before an enter or a leave. The outermost `kept` calls go on. `earliest` is the
+ * time of the previous event. */
 static void suspend_sample(struct otf_progress *at, size_t kept, int64_t earliest)
 {
     if (!at->sample.is_open)
@@ -177,8 +181,8 @@ static uint32_t path_of_chain(struct otf_reading *reading)
     return path;
 }
 
-/* A generator that counts instructions or the like has no period in time; the gap to the last sample stands
- * in. */
+/* A generator that counts instructions or other events has no period in time, so the time since the previous
+ * sample is used instead. */
 static int64_t period_of(struct otf_reading *reading, OTF2_InterruptGeneratorRef generator)
 {
     struct otf_progress *at = &reading->at;
@@ -189,7 +193,8 @@ static int64_t period_of(struct otf_reading *reading, OTF2_InterruptGeneratorRef
     return period ? *period : gap;
 }
 
-/* Time that the sample before has left over passes to this one. Half a period without a sample is jitter. */
+/* Time that the previous sample has not used up passes to this one. A pause of up to half a period between
+ * samples counts as jitter, and does not end the calls. */
 static void add_sampled_calls(struct otf_reading *reading, size_t kept, int64_t period, int64_t earliest)
 {
     struct otf_progress *at = &reading->at;

@@ -4,7 +4,7 @@
 
 #include "formats/otf2/files.h"
 
-/* The library fixes the callbacks' parameters. */
+/* libotf2 dictates the parameters of the callbacks. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum { NANOSECONDS_EXPONENT = 9 };

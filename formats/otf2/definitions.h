@@ -1,5 +1,6 @@
-/* An archive's global definitions as they are written. Ids are neither dense nor ordered, and references may
- * point forwards or nowhere, so they are followed only when used. Of two with one id the first stands. */
+/* An archive's global definitions, as they are stored. Ids are neither dense nor ordered, and references may
+ * point forwards or nowhere, so they are followed only when they are used. If two definitions have the same
+ * id, the first one counts. */
 #ifndef EVT_FORMATS_OTF2_DEFINITIONS_H
 #define EVT_FORMATS_OTF2_DEFINITIONS_H
 
@@ -20,7 +21,7 @@ static inline void *by_id_item(void *items, size_t item_size, uint32_t index)
     return index == MAP_ABSENT ? NULL : (char *)items + index * item_size;
 }
 
-/* The definition, or NULL. */
+/* Gives the definition with this id, or NULL. */
 #define by_id(table, id)                                                                                     \
     ((__typeof__((table).items))by_id_item((table).items, sizeof *(table).items, map_get(&(table).ids, id)))
 
@@ -111,7 +112,7 @@ struct otf_io_handle {
     OTF2_IoHandleRef parent; /* the handle of the library on whose behalf this one was opened */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct otf_definitions {
     uint64_t ticks_per_second; /* 0 if not given */
     uint64_t start, length;    /* in ticks; they need not bound the events */
@@ -147,10 +148,10 @@ bool otf_read_definitions(struct otf_definitions *definitions, OTF2_Reader *read
                           struct fault *fault);
 void otf_definitions_free(struct otf_definitions *definitions);
 
-/* "" if it is undefined. */
+/* Returns "" if the string is undefined. */
 const char *otf_string(const struct otf_definitions *definitions, OTF2_StringRef id);
 
-/* The same for an entry of a table of names, which may be NULL. */
+/* Does the same for an entry of a table of names. `id` may be NULL. */
 const char *otf_name(const struct otf_definitions *definitions, const OTF2_StringRef *id);
 
 #endif

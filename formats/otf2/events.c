@@ -1,4 +1,4 @@
-/* Calls, threads, tasks, locks and recording gaps. */
+/* Reads the events for calls, threads, tasks, locks and gaps in the recording. */
 #include "formats/otf2/events.h"
 
 #include "formats/common/import/unrecorded.h"
@@ -88,7 +88,7 @@ static __attribute__((noinline)) OTF2_CallbackCode add_any_call(struct otf_readi
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* Nearly all events come through here. It calls nothing but at its end, and so has no registers to save. */
+/* Nearly all events come through here. Its only real call is a tail call, so it has no registers to save. */
 static ALWAYS_INLINE OTF2_CallbackCode add_bare_call(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                                      enum evt_kind kind, OTF2_RegionRef id)
 {
@@ -135,7 +135,7 @@ void otf_add_instant(struct otf_reading *reading, const char *name)
                  import_region(reading->archive->import, &(struct evt_region){.name = name}));
 }
 
-/* An instant, not a call, so that the profile stays that of the program as other tools show it. */
+/* A flush becomes an instant and not a call, so that the profile agrees with what other tools show. */
 static OTF2_CallbackCode on_flush(OTF_EVENT, OTF2_TimeStamp end)
 {
     struct otf_reading *reading = context;
@@ -150,7 +150,8 @@ static OTF2_CallbackCode on_flush(OTF_EVENT, OTF2_TimeStamp end)
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* Instants, so that the stream spans the whole run and not only its calls. */
+/* The program's begin and end become instants, so that the stream spans the whole run and not only its
+ * calls. */
 static OTF2_CallbackCode add_program_mark(struct otf_reading *reading, OTF2_TimeStamp ticks, const char *name)
 {
     if (!otf_advance(reading, ticks))
@@ -217,7 +218,7 @@ static OTF2_CallbackCode on_task_switch(OTF_EVENT, OTF2_CommRef team, uint32_t c
     return code;
 }
 
-/* Format 1.1 has these in place of the events for threads. */
+/* Version 1.1 of OTF2 has the following events in place of those for threads. */
 
 static OTF2_CallbackCode on_old_fork(OTF_EVENT, uint32_t threads)
 {

@@ -1,4 +1,5 @@
-/* Turning a location's events into records: the state of one thread, and what its callbacks share. */
+/* The state of a thread that turns a location's events into records, and the functions that its callbacks
+ * share. */
 #ifndef EVT_FORMATS_OTF2_EVENTS_H
 #define EVT_FORMATS_OTF2_EVENTS_H
 
@@ -15,10 +16,10 @@
 /* The stream's ids of regions, by OTF2 id. */
 struct otf_region_ids {
     struct map all;
-    struct map matched_receives; /* the stream's ids of MPI_Mrecv and its kin */
+    struct map matched_receives; /* the stream's ids of MPI_Mrecv and MPI_Imrecv */
     struct otf_recent_region {
         uint32_t id_plus_1, region;
-    } * recent; /* by the id's low bits, as EZTrace's ids begin far apart for each rank */
+    } * recent; /* a cache by the id's low bits, since EZTrace's ids lie far apart for each rank */
     uint32_t recent_mask;
 };
 
@@ -66,7 +67,7 @@ struct otf_tally {
     uint64_t count;
 };
 
-/* What holds for one location. */
+/* The state of the location that is being read. */
 struct otf_progress {
     struct otf_location *location;
     struct evt_track track;
@@ -82,8 +83,10 @@ struct otf_progress {
     ARRAY(struct otf_open_call) calls; /* the calling context */
     struct otf_sample sample;
     ARRAY(struct otf_copy) copies;
-    uint64_t messages, messages_at_matched_receive; /* records of messages, requests, collectives and gaps */
-    struct map used_handles;                        /* those that have read or written */
+    /* These count the records of messages, requests, collectives and gaps: so far, and when the latest
+     * matched receive began. */
+    uint64_t messages, messages_at_matched_receive;
+    struct map used_handles; /* those that have read or written */
     bool is_in_blocking_io;
     int64_t blocking_io; /* the key of that operation */
     OTF2_IoParadigmRef blocking_paradigm;
@@ -91,12 +94,13 @@ struct otf_progress {
     struct map serials;     /* how many links each arrow's channel and each launch site has had */
 };
 
-/* One thread's. Definitions enter the stream when an event first uses them, and are remembered here. */
+/* The state of one thread. A definition is added to the stream when an event first uses it, and its id is
+ * remembered here. */
 struct otf_reading {
     const struct otf_archive *archive;
     struct otf_timer timer;
     bool has_attributes;
-    struct otf_region_ids *regions; /* one of the two below, as a function on a GPU stream is a kernel */
+    struct otf_region_ids *regions; /* host_regions or gpu_regions; on a GPU stream a function is a kernel */
     struct otf_progress at;
     struct fault damage;
 
@@ -122,7 +126,7 @@ static inline bool otf_can_advance(const struct otf_reading *reading, OTF2_TimeS
     return ticks >= reading->at.ticks && ticks <= reading->timer.last;
 }
 
-/* Moves `now` to an event's time. If it is false the callback must interrupt. */
+/* Moves `now` to an event's time. If this returns false, the callback must interrupt the reading. */
 static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks)
 {
     if (UNLIKELY(!otf_can_advance(reading, ticks)))
@@ -135,7 +139,8 @@ static inline bool otf_advance(struct otf_reading *reading, OTF2_TimeStamp ticks
 /* Adds an instant with this name at the time `now`. */
 void otf_add_instant(struct otf_reading *reading, const char *name);
 
-/* Marks a matched receive that has no message record. Call it before adding an enter or a leave. */
+/* Marks a call such as MPI_Mrecv if it has no message record (see import/unrecorded.h). Call it before adding
+ * an enter or a leave. */
 void otf_watch_matched_receive(struct otf_reading *reading, enum evt_kind kind, uint32_t region);
 
 /* A size that the archive leaves undefined is EVT_UNKNOWN. */
@@ -144,21 +149,23 @@ static inline int64_t otf_bytes(uint64_t bytes)
     return bytes > INT64_MAX ? EVT_UNKNOWN : (int64_t)bytes;
 }
 
-/* Counts something under a name, which must be a literal, and gives the code that goes on. */
+/* Counts something under a name, which must be a string literal. Returns the code that lets the reading go
+ * on. */
 OTF2_CallbackCode otf_tally(struct otf_reading *reading, enum evt_note_kind kind, const char *what,
                             uint64_t count);
 
-/* 0 the first time that a location asks with this key, then 1, and so on. */
+/* Returns 0 the first time that a location asks with this key, then 1, and so on. */
 uint32_t otf_next_serial(struct otf_reading *reading, uint64_t key);
 
-/* subjects.c: the stream's id for one of the archive's. */
+/* subjects.c finds the stream's id for each of the archive's ids. */
 
-/* EVT_NONE if reading must stop. Puts the region among the recent ones, unless it is a matched receive. */
+/* Returns EVT_NONE if reading must stop. It also caches the region among the recent ones, unless its calls
+ * need special care. */
 uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id);
 
 uint32_t otf_stream_name(struct otf_reading *reading, const OTF2_StringRef *id);
 
-/* NULL if it is undefined. They live until the next call. */
+/* These return NULL if the id is undefined. Their results live until the next call. */
 const struct otf_channel *otf_find_communicator(struct otf_reading *reading, OTF2_CommRef id);
 const struct otf_channel *otf_window(struct otf_reading *reading, OTF2_RmaWinRef id);
 const struct otf_counter *otf_counter(struct otf_reading *reading, OTF2_MetricRef id, uint8_t index);
@@ -174,8 +181,9 @@ static inline const struct otf_channel *otf_communicator(struct otf_reading *rea
 /* Moves the attributes, which may be NULL, to the record added last. */
 void otf_add_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);
 
-/* Adds a record with fields and the event's attributes, and gives the callback's result. Inline, so that the
- * fields are written in their place: a copy of what was just stored piecemeal stalls the processor. */
+/* Adds a record with fields and the event's attributes, and returns the callback's result. It is inlined so
+ * that the fields are written straight to their place, because copying values that were just stored one by
+ * one stalls the processor. */
 static ALWAYS_INLINE OTF2_CallbackCode otf_record(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                                   OTF2_AttributeList *attributes, enum evt_kind kind,
                                                   uint32_t subject, const union evt_fields *fields)
@@ -191,25 +199,26 @@ static ALWAYS_INLINE OTF2_CallbackCode otf_record(struct otf_reading *reading, O
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* Whether the record added last is an enter, which further attributes would belong to. */
+/* Returns whether the latest record is an enter, to which further attributes would then belong. */
 bool otf_follows_enter(const struct otf_reading *reading);
 
-/* 0 for a thread's implicit task. */
+/* Returns the stream's id for a task, which is 0 for a thread's implicit task. */
 int64_t otf_task_id(OTF2_CommRef team, uint32_t creator, uint32_t generation);
 
 /* After a switch to a task that only passes through this thread, resumes the calls that it brings. */
 void otf_resume_passing_task(struct otf_reading *reading, int64_t task);
 
-/* evt2otf2 has written the lanes of its streams apart already. */
+/* Returns whether this is a GPU stream that evt2otf2 did not write. Only those still have to be split into
+ * lanes. */
 static inline bool otf_is_on_foreign_stream(const struct otf_reading *reading)
 {
     return reading->at.location->in_stream.kind == EVT_GPU_STREAM && !reading->archive->is_our_own;
 }
 
-/* Counts those of an event that has no record to hold them. */
+/* Counts the attributes of an event that has no record to hold them. */
 void otf_drop_attributes(struct otf_reading *reading, OTF2_AttributeList *attributes);
 
-/* Removes an attribute that evt2otf2 wrote. False if there is none. */
+/* Removes an attribute that evt2otf2 wrote, and gives its value. Returns false if there is none. */
 bool otf_take_own(struct otf_reading *reading, OTF2_AttributeList *attributes, enum otf_own_attribute which,
                   int64_t *value);
 
@@ -221,19 +230,19 @@ void otf_handle_transfers(OTF2_EvtReaderCallbacks *callbacks);
 void otf_handle_io(OTF2_EvtReaderCallbacks *callbacks);
 void otf_handle_left_out(OTF2_EvtReaderCallbacks *callbacks);
 
-/* At the end of a location. */
+/* Call these at the end of a location. */
 void otf_end_contexts(struct otf_reading *reading);
 void otf_end_io(struct otf_reading *reading);
 
-/* messages.c: for the parameter OTF_OWN_COLLECTIVE. */
+/* messages.c adds the collective that a parameter OTF_OWN_COLLECTIVE stands for. */
 OTF2_CallbackCode otf_add_own_collective(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                          OTF2_AttributeList *attributes, OTF2_CommRef communicator);
 
-/* collective_kernels.c: call it before a leave on a GPU stream. It adds the collective that ends there, if
- * any. */
+/* collective_kernels.c adds the collective that ends at a leave on a GPU stream, if there is one. Call it
+ * before adding the leave. */
 void otf_end_collective_kernel(struct otf_reading *reading, OTF2_RegionRef region);
 
-/* launches.c: adds a link if the parameter is a call site whose launches and kernels pair up. */
+/* launches.c adds a link if the parameter is a call site whose launches and kernels pair up. */
 void otf_link_launch(struct otf_reading *reading, OTF2_ParameterRef parameter, uint64_t site);
 
 #endif

@@ -54,7 +54,8 @@ char *otf_find_anchor(const char *path, struct fault *fault)
     return NULL;
 }
 
-/* The count follows a part of fixed size and three texts, from the anchor's second version on. */
+/* From the anchor's second version on, the number of properties follows a part of fixed size and three
+ * texts. */
 static bool check_anchor_bytes(struct cursor anchor, const char *path, struct fault *fault)
 {
     enum { VERSION_OFFSET = 7, FIXED_SIZE = 46, TEXTS = 3 };
@@ -88,7 +89,7 @@ uint64_t otf_file_size(const char *path)
     return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
-/* Line ends may follow it, in archives that have passed through an editor or a patch. */
+/* Line ends may follow the end mark in archives that have passed through an editor or a patch. */
 static bool has_end_mark(const char tail[TAIL_SIZE])
 {
     size_t size = TAIL_SIZE;

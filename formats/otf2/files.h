@@ -12,24 +12,27 @@
 
 #define OTF_ANCHOR_SUFFIX ".otf2"
 
-/* All but the anchor are rows of chunks, each with a header, and then an end mark. */
+/* Every file but the anchor is a series of chunks, each with a header, followed by an end mark. */
 enum { OTF_CHUNK_HEADER_SIZE = 18, OTF_EMPTY_FILE_SIZE = OTF_CHUNK_HEADER_SIZE + 2 };
 
 enum recognition otf_probe(const struct candidate *candidate);
 
-/* The path itself, or the one anchor in that folder, for the caller to free. NULL on failure. */
+/* Returns the path itself, or the only anchor in it if it is a folder. The caller frees it. Returns NULL on
+ * failure. */
 char *otf_find_anchor(const char *path, struct fault *fault);
 
-/* Fails on an anchor whose count of properties is past belief, as libotf2 would allocate for all of them. */
+/* Fails if the anchor claims more properties than it can hold, because libotf2 would allocate memory for all
+ * of them. */
 bool otf_check_anchor(const char *path, struct fault *fault);
 
-/* 0 if the file is missing. */
+/* Returns 0 if the file is missing. */
 uint64_t otf_file_size(const char *path);
 
 /* Fails if the file is missing, empty or lacks its end mark. */
 bool otf_check_whole(const char *path, struct fault *fault);
 
-/* The number, from 1, of the last event in the chunk at this offset. 0 if there is no chunk. */
+/* Returns the number of the last event in the chunk at this offset, counted from 1, or 0 if there is no
+ * chunk. */
 uint64_t otf_last_event_of_chunk(const char *path, uint64_t offset);
 
 #endif

@@ -115,15 +115,17 @@ static enum evt_io_operation operation_of(OTF2_IoOperationMode mode)
     return mode < COUNT_OF(operations) ? operations[mode] : EVT_IO_OTHER;
 }
 
-/* Forgets a pending operation, which stays valid until the next begins. NULL if there is none. */
+/* Removes a pending operation and returns it, or NULL if there is none. It stays valid until the next one
+ * begins. */
 static const struct otf_pending_io *take_pending(struct otf_progress *at, int64_t key)
 {
     at->is_in_blocking_io &= key != at->blocking_io;
     return evt_requests_end(&at->io, key);
 }
 
-/* A buffered library may pass its data on long after it reported them, so any earlier use of a handle above
- * counts. Where the archive names no parents, it shows in the nesting of two libraries' operations. */
+/* A buffered library may pass its data on long after it has reported them, so any earlier use of a parent
+ * handle makes this a repeat. If the archive names no parents, a repeat shows as one library's operation
+ * inside another's. */
 static bool repeats_outer_layer(const struct otf_reading *reading, const struct otf_io_handle *handle)
 {
     const struct otf_progress *at = &reading->at;

@@ -1,8 +1,8 @@
-/* Links from launches to their GPU kernels.
+/* Links the launches of GPU kernels to those kernels.
  *
- * Score-P marks both with the id of the call site, not of the launch. The k-th launch from a site is its
- * k-th kernel only if one thread launched them all, onto one stream, and none is missing. A first pass over
- * the ranks that have a GPU finds those sites. */
+ * Score-P marks both with the id of the call site, and not of the launch. The k-th launch from a site is its
+ * k-th kernel only if one thread launched them all onto one stream, and none is missing. A survey of the
+ * ranks that have a GPU finds those sites. */
 #include "base/text/text.h"
 #include "formats/otf2/events.h"
 #include "formats/otf2/survey.h"
@@ -18,7 +18,7 @@ struct site {
     bool is_mixed;
 };
 
-/* Of one rank. */
+/* What the survey finds in one rank. */
 struct census {
     const struct otf_archive *archive;
     const struct otf_location *location;

@@ -1,9 +1,10 @@
-/* The events that have no record, counted by kind. */
+/* Counts, by kind, the events that no record stands for. */
 #include "formats/otf2/events.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-/* MARKER: says nothing that calls and other records do not, so it is only remarked on. LOST: reported. */
+/* A MARKER event says nothing that calls and other records do not, so it only gets a remark. A LOST event is
+ * reported as dropped. */
 /* clang-format off */
 #define LEFT_OUT_EVENTS(MARKER, LOST) \
     MARKER(CommCreate, OTF2_CommRef communicator) \

@@ -1,5 +1,5 @@
-/* What reader and writer share about libotf2. Names here start with otf_, because the library exports many
- * with otf2_. */
+/* What the reader and the writer share about libotf2. Names here start with otf_, because the library exports
+ * many that start with otf2_. */
 #ifndef EVT_FORMATS_OTF2_LIBRARY_H
 #define EVT_FORMATS_OTF2_LIBRARY_H
 
@@ -14,7 +14,7 @@
 #define OTF_OWN_THREAD "evtools:thread"   /* location property: its number in the rank */
 #define OTF_OWN_DEVICE "evtools:device"   /* location property: the number of its GPU */
 
-/* Names of a communicator's group, for one that is written as the world for want of its members. */
+/* A communicator whose members are unknown is written as the world, with one of these names for its group. */
 #define OTF_OWN_UNKNOWN_MEMBERS "evtools:members unknown"
 #define OTF_OWN_HIDDEN "evtools:any communicator"
 
@@ -46,7 +46,7 @@ void otf_catch_errors(void);
 /* Fails with "NAME: the library's first complaint", if it made one on this thread or `code` is an error. */
 bool otf_check(OTF2_ErrorCode code, const char *name, struct fault *fault);
 
-/* The same for a call that returns a handle. */
+/* Does the same for a call that returns a handle. */
 bool otf_check_handle(const void *handle, const char *name, struct fault *fault);
 
 typedef bool otf_task(void *context, struct fault *fault);
@@ -60,8 +60,8 @@ bool otf_run_until_complaint(otf_task *task, void *context, const char *name, st
  * heap, where the next costs no page faults. */
 void otf_keep_chunks_in_heap(uint64_t chunk_size);
 
-/* Asks for huge pages where this thread's next chunk will lie: one of 16 MiB takes 4096 page faults without.
- */
+/* Asks for huge pages where this thread's next chunk will lie. Without them, a chunk of 16 MiB takes 4096
+ * page faults. */
 void otf_expect_chunk(uint64_t chunk_size);
 
 #endif

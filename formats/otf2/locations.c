@@ -89,7 +89,7 @@ static bool read_location(void *context, size_t task, unsigned worker, struct fa
     begin_location(reading, job->archive, location);
     bool is_whole = read_events(reading, job->callbacks, &damage);
     end_location(reading);
-    /* A cut file has been reported, and its events are bound to end in nonsense. */
+    /* A file that is cut short has been reported already, and its events are bound to end in nonsense. */
     if (!is_whole && !location->is_cut && !import_salvage(import, &damage))
         return fault_forward(fault, &damage);
     return evt_writer_ok(import->writer, fault);
@@ -135,7 +135,7 @@ static bool read_phase(struct job *job, bool of_main_locations, struct fault *fa
     return parallel_run(job->queue.count, archive->import->options.jobs, read_location, job, fault);
 }
 
-/* Before any event, so that a damaged archive fails at once. */
+/* This runs before any event is read, so that a damaged archive fails at once. */
 static bool check_event_files(struct otf_archive *archive, struct fault *fault)
 {
     for (size_t i = 0; archive->has_plain_files && i < archive->locations.count; i++) {

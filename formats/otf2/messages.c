@@ -1,4 +1,4 @@
-/* Messages and collectives. Events number peers within their communicator. */
+/* Reads messages and collectives. The events give each peer as a position in its communicator. */
 #include "base/hash.h"
 #include "formats/otf2/events.h"
 
@@ -10,7 +10,7 @@ static const struct otf_location *find_peer(const struct otf_reading *reading,
     return channel ? otf_peer(reading->archive, &channel->peers, peer) : NULL;
 }
 
-/* Converters draw arrows between any two locations with messages in a communicator of no paradigm. */
+/* Converters store an arrow between any two locations as a message in a communicator that has no paradigm. */
 static OTF2_CallbackCode add_arrow(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                    OTF2_AttributeList *attributes, OTF2_CommRef communicator,
                                    const struct otf_location *peer, int64_t tag, bool sends)

@@ -1,8 +1,8 @@
-/* Gives each location its rank and its number in the rank.
+/* Gives each location its rank and its number within the rank.
  *
- * A rank is a position among the MPI locations, and holds for the whole location group and for the GPU
- * contexts that this has created. Processes outside MPI are numbered after them, in the order of their ids.
- */
+ * A rank is a position among the MPI locations. It applies to the whole location group, and to the GPU
+ * contexts that this group has created. Processes outside MPI are numbered after those ranks, in the order of
+ * their ids. */
 #include <inttypes.h>
 
 #include "base/text/text.h"
@@ -12,7 +12,7 @@
 
 enum { MAX_TREE_DEPTH = 64 };
 
-/* Enough to learn whether the producer writes local definitions. */
+/* Looking at this many locations is enough to learn whether the producer writes local definitions. */
 enum { SAMPLED_LOCATIONS = 64 };
 
 /* A location while it is being ordered. */
@@ -44,7 +44,8 @@ static const struct otf_process *process_of(const struct otf_definitions *defini
     return creator ? creator : group;
 }
 
-/* The nearest node or machine above the process; else whatever it hangs from. */
+/* Returns the name of the nearest node or machine above the process, or else that of its parent in the system
+ * tree. */
 static const char *host_of(const struct otf_definitions *definitions, const struct otf_process *process)
 {
     const struct otf_node *own = by_id(definitions->nodes, process->node), *node = own;
@@ -193,7 +194,7 @@ bool otf_assign_ranks(struct otf_archive *archive, struct fault *fault)
     uint32_t rank_count = rank_entries(definitions, entries, count);
     array_extend(&archive->ranks, rank_count);
     array_reserve(&archive->locations, count);
-    struct map devices = {0}; /* of the rank at hand */
+    struct map devices = {0}; /* of the current rank */
     for (size_t i = 0; i < count; i++)
         add_location(archive, &entries[i], &devices);
     map_free(&devices);

@@ -1,8 +1,8 @@
 /* Reads an OTF2 archive through libotf2. otf2-print shows its events like this:
  *
  *     ENTER      0  585579  Region: "MPI_Send" <6>
- *     MPI_SEND   0  585859  Receiver: 1 ("P#1T#0" <536870911>), Communicator: "MPI_COMM_WORLD" <0>, Tag: 12,
- * ... LEAVE      0  586590  Region: "MPI_Send" <6>
+ *     MPI_SEND   0  585859  Receiver: 1 ("P#1T#0" <536870911>), Communicator: "MPI_COMM_WORLD" <0>, ...
+ *     LEAVE      0  586590  Region: "MPI_Send" <6>
  *
  * The definitions come first (definitions.c), and give ranks (ranks.c) and time zero (timer.c). Then each
  * location's events (locations.c) go through the callbacks that events.h lists. */
@@ -15,7 +15,7 @@
 
 typedef OTF2_ErrorCode anchor_getter(OTF2_Reader *reader, char **text);
 
-/* For the caller to free. */
+/* The caller frees the text. */
 static char *anchor_text(OTF2_Reader *reader, anchor_getter *get)
 {
     char *text = NULL;
@@ -80,8 +80,8 @@ static bool read_definitions(struct otf_archive *archive, struct fault *fault)
     return done;
 }
 
-/* EZTrace starts each rank's clock on its own. It leaves the creator empty, but always defines this region.
- */
+/* EZTrace starts each rank's clock separately. It leaves the archive's creator empty, but always defines this
+ * region. */
 static bool is_eztrace(const struct otf_archive *archive)
 {
     const struct otf_definitions *definitions = &archive->definitions;

@@ -5,7 +5,8 @@
 
 #include "formats/otf2/files.h"
 
-/* A reader keeps the mappings of every location that it has seen, and searches them one by one. */
+/* libotf2's reader keeps the mappings of every location that it has seen and searches them one by one, so it
+ * is reopened after this many. */
 enum { USES_PER_READER = 128 };
 
 enum { LARGEST_USUAL_CHUNK = 1 << 20 };
@@ -66,8 +67,8 @@ static bool read_definition_file(OTF2_Reader *reader, const struct otf_location 
     return done;
 }
 
-/* Without them, events get wrong ids and times and nothing complains. Empty files are passed over, as the
- * library would clear a chunk of megabytes for each. */
+/* Without the local definitions, events would get wrong ids and times unnoticed. Empty files are skipped,
+ * because the library would clear a chunk of several megabytes for each. */
 static bool read_local_definitions(struct otf_source *source, const struct otf_archive *archive,
                                    const struct otf_location *location, struct fault *fault)
 {
@@ -104,7 +105,8 @@ static OTF2_ErrorCode read_chunks(struct otf_source *source, OTF2_EvtReader *eve
     }
 }
 
-/* Stray bytes can pass for an end mark, so the count is held against the last chunk's header. */
+/* Stray bytes can look like an end mark, so the number of events is checked against the last chunk's
+ * header. */
 static bool read_to_end(struct otf_source *source, OTF2_EvtReader *events,
                         const struct otf_location *location, const char *path, struct fault *cause)
 {

@@ -6,7 +6,8 @@
 #include "formats/common/scorep/terms.h"
 #include "formats/otf2/events.h"
 
-/* Windows and communicators have ids of their own, which must not meet in an identity. */
+/* Windows and communicators are numbered separately, so this is added to a window's id to keep their
+ * identities apart. */
 #define WINDOW_IDENTITY (INT64_C(1) << 32)
 
 static enum evt_class class_of(const struct otf_reading *reading, const struct otf_region *region)

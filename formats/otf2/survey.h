@@ -18,8 +18,7 @@ typedef void otf_survey_task(void *context, size_t task, struct otf_surveyor *su
 void otf_survey(const struct otf_archive *archive, OTF2_EvtReaderCallbacks *callbacks, size_t tasks,
                 otf_survey_task *run, void *context);
 
-/* A task calls this to show the events of a location to the callbacks, which get `census` as their context.
- */
+/* Shows the events of a location to the callbacks, which get `census` as their context. */
 void otf_survey_location(struct otf_surveyor *surveyor, const struct otf_location *location, void *census);
 
 #endif

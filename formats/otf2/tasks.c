@@ -1,8 +1,8 @@
-/* Untied tasks that pass through a thread.
+/* Finds the untied tasks that pass through a thread.
  *
  * A thread that takes up such a task records only the switch to it. If the task also ends there, its leaves
  * tell the matcher which calls were open. If it moves on, only the thread that began it has named its region.
- * A first pass over the threads of each rank finds those visits. */
+ * A survey of the threads of each rank finds those visits. */
 #include "formats/otf2/events.h"
 #include "formats/otf2/survey.h"
 
@@ -10,12 +10,12 @@
 
 enum { TASK_THREAD_SHIFT = 32, TASK_TEAM_SHIFT = 48 };
 
-/* Of one rank. A task that ends on the thread that began it is forgotten at once. */
+/* What the survey finds in one rank. A task that ends on the thread that began it is forgotten at once. */
 struct census {
     const struct otf_definitions *definitions;
     struct map regions; /* by task: the region with which it began */
 
-    /* Of the thread in hand. */
+    /* The rest describes the current thread. */
     struct otf_location *location;
     struct map begun_here;
     struct map depths; /* by passing task: the calls that it has entered here and not left */
@@ -43,7 +43,7 @@ static void bring_outer_call(struct otf_location *location, uint64_t task, OTF2_
     map_put(&location->passing_tasks, task, (uint32_t)location->brought_calls.count - 1);
 }
 
-/* False if the running task was not taken for a passing one. */
+/* Returns false if the running task had not been taken for a passing one. */
 static bool forget_visit(struct census *census)
 {
     map_remove(&census->location->passing_tasks, census->task);

@@ -1,4 +1,4 @@
-/* Timer ticks to nanoseconds, exactly and without a division. */
+/* Converts timer ticks to nanoseconds, exactly and without a division. */
 #ifndef EVT_FORMATS_OTF2_TICKS_H
 #define EVT_FORMATS_OTF2_TICKS_H
 
@@ -28,8 +28,8 @@ static inline struct otf_timer otf_timer(uint64_t ticks_per_second, uint64_t ori
     };
 }
 
-/* Rounded down. The estimate is at most 1 short, and the remainder, small enough to survive overflow, tells.
- */
+/* The result is rounded down. The estimate is at most 1 too low, which the remainder reveals. The remainder
+ * is small, so it is right even if the products overflow. */
 static inline int64_t otf_duration(const struct otf_timer *timer, uint64_t ticks)
 {
     if (timer->ticks_per_second == OTF_NANOSECONDS_PER_SECOND)

@@ -6,7 +6,8 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-/* Times that all lie later than this count from a boot or an epoch, not from the recording's start. */
+/* If all events are later than this, their times count from a boot or an epoch and not from the start of the
+ * recording. */
 enum { MAX_SECONDS_BEFORE_FIRST_EVENT = 3600 };
 
 #define NOT_FOUND OTF2_UNDEFINED_TIMESTAMP

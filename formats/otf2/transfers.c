@@ -1,12 +1,12 @@
-/* One-sided transfers. Between ranks they are communication.
+/* Reads one-sided transfers. Those between ranks are communication.
  *
- * Score-P also writes a GPU's copies as transfers. They lie on the stream, outside any call, and last until
- * the event that completes them. Those become calls, as the copies of every other format do. */
+ * Score-P also writes a GPU's copies as transfers. These lie on the GPU stream outside any call, and last
+ * until the event that completes them. They become calls, as the copies of every other format do. */
 #include "formats/otf2/events.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-/* A stream has one copy under way at a time. Past this many, the completions are missing. */
+/* A stream has one copy under way at a time. If this many seem to be open, their completions are missing. */
 enum { MOST_OPEN_COPIES = 64 };
 
 static const char *direction_of(enum evt_transfer_operation operation, const struct otf_location *peer)

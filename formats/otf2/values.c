@@ -1,4 +1,4 @@
-/* Metrics, attributes and parameters. */
+/* Reads metrics, attributes and parameters. */
 #include <inttypes.h>
 
 #include "formats/otf2/events.h"
@@ -126,7 +126,7 @@ bool otf_follows_enter(const struct otf_reading *reading)
 }
 
 /* A parameter describes the call that it lies in. It becomes an attribute of the enter if nothing has come
- * between them, and else of an instant. */
+ * between them, and otherwise an attribute of a new instant. */
 static OTF2_CallbackCode add_parameter(struct otf_reading *reading, OTF2_TimeStamp ticks,
                                        OTF2_AttributeList *attributes, OTF2_ParameterRef id, OTF2_Type type,
                                        OTF2_AttributeValue value)

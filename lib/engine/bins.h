@@ -1,4 +1,5 @@
-/* Equal parts of a time span. Their edges are whole nanoseconds, so widths may differ by one. */
+/* Bins are equal parts of a time span. Their edges are whole nanoseconds, so their widths may differ by
+ * one. */
 #ifndef EVT_ENGINE_BINS_H
 #define EVT_ENGINE_BINS_H
 
@@ -9,7 +10,7 @@ struct bins {
     uint32_t count;
 };
 
-/* Where a bin starts. Edge `count` is the end of the span. */
+/* Returns the time at which a bin starts. The edge with the number `count` is the end of the span. */
 static inline int64_t bins_edge(const struct bins *bins, uint32_t edge)
 {
     return bins->span.start + (int64_t)((int128)(bins->span.end - bins->span.start) * edge / bins->count);
@@ -35,7 +36,7 @@ static inline bool bins_equal(const struct bins *a, const struct bins *b)
     return spans_equal(a->span, b->span) && a->count == b->count;
 }
 
-/* The bin that holds a time. The first and the last also take what lies beyond them. */
+/* Returns the bin that holds a time. Times outside the span go to the first or the last bin. */
 static inline uint32_t bins_find(const struct bins *bins, int64_t time)
 {
     if (time <= bins->span.start)

@@ -13,7 +13,7 @@ struct stored_block {
     bool joins_previous;
 };
 
-/* One thread's. */
+/* The blocks that one thread has kept. */
 struct keeper {
     struct evt_spool *spool;
     ARRAY(struct stored_block) blocks;

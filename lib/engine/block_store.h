@@ -10,10 +10,10 @@
 #include "engine/driver.h"
 #include "evt/spool.h"
 
-/* Ready when zeroed but for the first two members. */
+/* Set the first two members, and zero the rest. */
 struct block_store {
     size_t chapter_records; /* A chapter ends with the block that brings it to this many records. */
-    bool joins_overlaps;    /* No chapter ends while a call runs on that was cut before its true end. */
+    bool joins_overlaps;    /* No chapter ends between the cut of a call and that call's true end. */
 
     ARRAY(struct evt_spool *) spools; /* one for each thread that kept blocks */
     ARRAY(struct stored_block) blocks;
@@ -23,13 +23,14 @@ struct block_store {
 struct pass block_store_pass(struct block_store *store);
 void block_store_free(struct block_store *store);
 
-/* After the pass. There is at least one chapter, and only that of a stream without blocks is empty. */
+/* This is known after the pass. There is at least one chapter, and a chapter is empty only if the stream has
+ * no blocks. */
 static inline size_t block_store_chapters(const struct block_store *store)
 {
     return store->chapter_ends.count;
 }
 
-/* One thread's place in a chapter. Ready when zeroed. */
+/* One thread's place in a chapter. It is ready when zeroed. */
 struct block_cursor {
     const struct stored_block *next, *end;
     uint64_t records_before; /* how many records its location has before the block that was taken last */

@@ -10,7 +10,7 @@ bool trace_uses_mpi(const struct evt_trace *trace)
     return false;
 }
 
-/* What follows the last separator in the text from `start` to `end`, or all of it. */
+/* Returns what follows the last separator between `start` and `end`, or the whole text if there is none. */
 static const char *after_last(const char *start, const char *end, const char *separator)
 {
     size_t size = strlen(separator);

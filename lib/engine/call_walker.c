@@ -38,8 +38,8 @@ static void take_out_open_calls(struct call_walker *walker, const struct evt_blo
                                          .inside = array_reserve(&walker->inside, block->details.count + 1)};
 }
 
-/* Every record is written down both as the start of the next call and as the end of the innermost one.
- * Its kind only decides which of the two stays. */
+/* To avoid branches, every record is stored both as the start of the next call and as the end of the
+ * innermost one. Its kind only decides which of the two is kept. */
 static void pair_records(struct call_walker *walker, const struct evt_block *block)
 {
     static const struct {

@@ -25,8 +25,9 @@ struct call {
 };
 
 struct block_calls {
-    /* calls[0] encloses all others and never ends here. Outside any call its region is EVT_NONE.
-     * Up to first_new follow calls from earlier blocks, outermost first: at least all that end here. */
+    /* calls[0] encloses all the others, and never ends in this block. Outside any call, its region is
+     * EVT_NONE. The calls before first_new began in earlier blocks. They come outermost first, and include
+     * all that end in this block. */
     struct call *calls;
     uint32_t first_new, count;
     uint32_t base_depth;    /* the depth of calls[0], which is 0 outside any call */
@@ -35,7 +36,7 @@ struct block_calls {
     uint32_t open_count;
 };
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct call_walker {
     ARRAY(struct open_calls) locations;
     ARRAY(struct call) calls;
@@ -46,11 +47,12 @@ struct call_walker {
     uint32_t depth;
 };
 
-/* Give it every block of a location, or none. The result lives until the next call. */
+/* Finds the calls of a block. A walker must be given either every block of a location or none. The result
+ * lives until the next call. */
 const struct block_calls *calls_of(struct call_walker *walker, const struct evt_block *block);
 
-/* For a decoded block on its own, whatever came before it. Of the calls from earlier blocks, only the ends
- * are known. Do not use both functions on one walker. */
+/* Finds the calls of a decoded block without knowing the blocks before it. For calls that began earlier, only
+ * the ends are known. Do not use both functions on one walker. */
 const struct block_calls *calls_within(struct call_walker *walker, const struct evt_block *block);
 void call_walker_free(struct call_walker *walker);
 

@@ -45,7 +45,7 @@ static void compress_slot(struct slot *slot)
     gzip_compress(slot->deflater, &slot->text.buffer, &slot->piece);
 }
 
-/* Needs the lock. */
+/* The caller must hold the lock. */
 static void send_slot(struct book *book, struct slot *slot)
 {
     if (book->fault.kind == FAULT_NONE && book->chapters->is_gzip)
@@ -57,7 +57,7 @@ static void send_slot(struct book *book, struct slot *slot)
     slot->text.buffer.count = 0;
 }
 
-/* Empties the slot of a chapter that has filled it. A failure is left in the slot's output. */
+/* Writes out a slot that its chapter has filled before ending. A failure is stored in the slot's output. */
 static bool send_early(struct output *text, const struct bytes *buffer)
 {
     (void)buffer;

@@ -1,5 +1,6 @@
 /* Makes one output on several threads. The output is divided into numbered chapters. Each is made in memory
- * by some thread, and they go out in the order of their numbers, so the number of threads leaves no trace. */
+ * by some thread, and they are written in the order of their numbers, so the output does not depend on the
+ * number of threads. */
 #ifndef EVT_ENGINE_CHAPTERS_H
 #define EVT_ENGINE_CHAPTERS_H
 
@@ -8,7 +9,8 @@
 /* Chapters should stay below this size. A larger one takes no more memory, but must wait for its turn. */
 enum { CHAPTER_MEMORY = 3 << 20 };
 
-/* `worker` is below the number of jobs and belongs to one thread, for indexing state that chapters reuse. */
+/* `worker` identifies the thread and is below the number of jobs. Use it to index state that chapters
+ * reuse. */
 typedef bool chapter_maker(void *context, size_t chapter, unsigned worker, struct output *text,
                            struct fault *fault);
 

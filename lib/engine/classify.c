@@ -27,7 +27,7 @@ static bool skip_prefix(const char **text, const char *prefix)
     return has_it;
 }
 
-/* The collectives of NCCL, its kin and PyTorch. */
+/* The names of collectives in NCCL, similar libraries and PyTorch. */
 static const struct {
     const char *words; /* without underscores */
     enum evt_operation operation;
@@ -83,7 +83,8 @@ static bool mentions_any(const char *name, const char *const *parts)
     return *parts != NULL;
 }
 
-/* "!$omp barrier @file.c:12", "OpenMP implicit barrier", "OpenMP_Parallel_Region", "GOMP_barrier". */
+/* Takes names such as "!$omp barrier @file.c:12", "OpenMP implicit barrier", "OpenMP_Parallel_Region" and
+ * "GOMP_barrier". */
 static enum evt_class openmp_class(const char *name)
 {
     static const char *const waits[] = {"barrier",  "taskwait",      "taskgroup",   "critical", "ordered",
@@ -103,7 +104,7 @@ static bool is_openmp(const char *name)
            text_starts_with(name, "omp_set_lock") || text_starts_with(name, "omp_set_nest_lock");
 }
 
-/* "cudaMalloc", "cuLaunchKernel", "hipMemcpy", "hsa_queue_create". */
+/* Recognises names such as "cudaMalloc", "cuLaunchKernel", "hipMemcpy" and "hsa_queue_create". */
 static bool is_gpu_api(const char *name)
 {
     static const char *const prefixes[] = {"cuda", "cu", "hip"};
@@ -163,8 +164,9 @@ static enum evt_class class_of_name(const char *name)
     return strcasecmp(name, "idle") == 0 || waits_for_threads(name) ? EVT_CLASS_IDLE : EVT_CLASS_USER;
 }
 
-/* By the kernel's own name, since any kernel may have such words among its parameters. The libraries are
- * NCCL and its kin, NVSHMEM, DeepEP, and the collectives of PyTorch, vLLM, FlashInfer and TensorRT-LLM. */
+/* Only the kernel's own name counts, because any kernel may have such words among its parameters. The words
+ * come from NCCL and similar libraries, NVSHMEM, DeepEP, and the collectives of PyTorch, vLLM, FlashInfer and
+ * TensorRT-LLM. */
 static bool kernel_communicates(const char *name)
 {
     static const char *const words[] = {"nccl",

@@ -4,11 +4,13 @@
 
 #include "evt/trace.h"
 
-/* A class other than EVT_CLASS_USER stands, except that a kernel may turn out to be one that communicates. */
+/* Returns the region's class. A class other than EVT_CLASS_USER is kept, except that a kernel may turn out to
+ * be one that communicates. */
 enum evt_class classify_region(const struct evt_region *region);
 
-/* Whether a name is that of an MPI or NCCL collective, in any spelling: "MPI_Iallreduce", "mpi_bcast_",
- * "MPI_Gatherv()", "ncclAllGather", "nccl:all_reduce", "_allgather_base". `nonblocking` may be NULL. */
+/* Returns whether a name is that of an MPI or NCCL collective in any spelling, such as "MPI_Iallreduce",
+ * "mpi_bcast_", "MPI_Gatherv()", "ncclAllGather", "nccl:all_reduce" or "_allgather_base". `nonblocking` may
+ * be NULL. */
 bool classify_collective(const char *name, enum evt_operation *operation, bool *nonblocking);
 
 #endif

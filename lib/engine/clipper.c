@@ -1,4 +1,4 @@
-/* A window writes to a stream. Here that is a stream in memory, whose blocks are diverted before they are
+/* A window needs a writer. The clipper gives it one whose blocks are diverted to the passes before they are
  * encoded. */
 #include "engine/clipper.h"
 

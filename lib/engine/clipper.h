@@ -1,4 +1,5 @@
-/* The stage of the driver that cuts one thread's blocks down to an excerpt. Private to the driver. */
+/* The stage of the driver that cuts one thread's blocks down to an excerpt. This header is private to the
+ * driver. */
 #ifndef EVT_ENGINE_CLIPPER_H
 #define EVT_ENGINE_CLIPPER_H
 
@@ -14,7 +15,7 @@ struct clipper *clipper_new(const struct excerpt *excerpt, struct evt_trace *tra
 /* Hands on what is left of a matched block, now or together with later ones of its location. */
 bool clipper_take(struct clipper *clipper, const struct evt_block *block, struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void clipper_free(struct clipper *clipper);
 
 #endif

@@ -1,4 +1,5 @@
-/* All definitions are entered while the blocks are listed, so the trace stands still for the threads. */
+/* All definitions are added while the blocks are listed, so the trace does not change while the threads
+ * run. */
 #include <stdatomic.h>
 
 #include "engine/dealer.h"
@@ -18,9 +19,9 @@ struct file_dealer {
     const struct dealing *dealing;
     struct block_list listed;
     bool is_excerpt;            /* the index has chosen the blocks */
-    bool is_partial;            /* so the end mark's totals do not apply */
+    bool is_partial;            /* blocks are left out, so the end mark's totals do not apply */
     uint32_t *in_order;         /* the listed blocks by rank, thread and lane */
-    ARRAY(size_t) group_starts; /* in that order, and its end */
+    ARRAY(size_t) group_starts; /* where each group starts in that order, and where the last one ends */
     uint64_t bytes;
 
     atomic_size_t next_group;
@@ -36,7 +37,7 @@ struct file_thread {
     struct evt_block reduced;
 };
 
-/* STEP_END once all are listed, and STEP_ITEM if there are too many. */
+/* Returns STEP_END once all blocks are listed, and STEP_ITEM if there are too many to list. */
 static enum step list_blocks(struct file_dealer *dealer, struct fault *fault)
 {
     const struct dealing *dealing = dealer->dealing;

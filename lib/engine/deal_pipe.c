@@ -10,9 +10,9 @@ struct pipe_thread {
     struct pipe_dealer *dealer;
     unsigned number;
     struct background background;
-    size_t open_locations; /* the dealer's count */
+    size_t open_locations; /* only the dealer uses this */
 
-    /* Under the dealer's lock. A queue holds struct packed_block and its payload in turn. */
+    /* The dealer's lock guards the queue, in which each struct packed_block is followed by its payload. */
     struct bytes queued;
     pthread_cond_t has_batch;
 
@@ -104,7 +104,7 @@ static bool start_thread(struct pipe_dealer *dealer)
     return false;
 }
 
-/* The thread with the least to do, or a new one if that is busy. */
+/* Returns the thread with the least to do, or starts a new one if even that thread is busy. */
 static uint32_t choose_thread(struct pipe_dealer *dealer)
 {
     uint32_t best = 0;
@@ -136,7 +136,7 @@ static struct pipe_thread *thread_for(struct pipe_dealer *dealer, const struct p
     return *thread;
 }
 
-/* False if a thread has failed. */
+/* Returns false if a thread has failed. */
 static bool queue_block(struct pipe_dealer *dealer, const struct packed_block *packed)
 {
     struct pipe_thread *thread = thread_for(dealer, packed);

@@ -1,4 +1,4 @@
-/* Deals the locations of a stream to threads. Private to the driver. */
+/* Deals the locations of a stream to threads. This header is private to the driver. */
 #ifndef EVT_ENGINE_DEALER_H
 #define EVT_ENGINE_DEALER_H
 
@@ -13,7 +13,8 @@ struct dealing {
     unsigned jobs;
     bool keeps_ranks_whole, keeps_stored_order, wants_few_threads;
 
-    /* Runs once on each thread that is used, and takes all its blocks. `number` is below `jobs`. */
+    /* This runs once on each thread that is used, and takes all the blocks of that thread. `number` is below
+     * `jobs`. */
     bool (*work)(void *context, unsigned number, struct matcher *blocks, struct fault *fault);
     void *context;
 };
@@ -24,7 +25,7 @@ bool deal(const struct dealing *dealing, struct fault *fault);
 /* Fails once the run has been cancelled. */
 bool dealing_goes_on(const struct dealing *dealing, struct fault *fault);
 
-/* The ways to do so, and what they share. */
+/* The rest is for the three ways of dealing, among which deal chooses. */
 
 /* Each thread reads whole locations, one after another, wherever their blocks lie. */
 bool deal_file(const struct dealing *dealing, struct fault *fault);
@@ -32,10 +33,11 @@ bool deal_file(const struct dealing *dealing, struct fault *fault);
 /* The caller's thread reads the blocks as they come, and queues them for the others. */
 bool deal_pipe(const struct dealing *dealing, struct fault *fault);
 
-/* The caller's thread does all, in the stored order. */
+/* The caller's thread does all the work, and takes the blocks in their stored order. */
 bool deal_alone(const struct dealing *dealing, struct fault *fault);
 
-/* Equal for the locations that must go to one thread, and ascending by rank and thread. */
+/* Returns a number that is equal for all locations that must go to one thread. It ascends by rank and
+ * thread. */
 uint64_t dealing_group(const struct dealing *dealing, uint32_t location);
 
 /* Does one thread's work on the blocks from a source. */

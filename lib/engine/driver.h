@@ -1,8 +1,8 @@
 /* The driver reads a stream once, on several threads, and shows every block to any number of passes.
  *
  * Every analysis and converter is a pass. Each location goes to one thread, which sees its blocks in order,
- * with balanced calls. A pass keeps what it learns in up to three places, of which the driver makes the last
- * two, zeroed: its result, a part for each thread, and a state for each location that is under way.
+ * with balanced calls. A pass keeps what it learns in up to three places: its result, a part for each thread,
+ * and a state for each location that is under way. The driver allocates the last two, and zeroes them.
  *
  *     static bool count_calls(const struct visit *visit, struct fault *fault)
  *     {
@@ -31,17 +31,17 @@
 #include "evt/feed.h"
 
 enum pass_need {
-    PASS_CALLS = 1,         /* the visit's `calls` and `tags` */
-    PASS_IDENTITIES = 2,    /* the `sequence` of messages and collectives; without it they may be 0 */
-    PASS_WHOLE_RANKS = 4,   /* all locations of a rank go to one thread; else only a location's lanes do */
+    PASS_CALLS = 1,         /* it uses the visit's `calls` and `tags` */
+    PASS_IDENTITIES = 2,    /* it uses the `sequence` of messages and collectives, which may otherwise be 0 */
+    PASS_WHOLE_RANKS = 4,   /* a whole rank goes to one thread, and not just a location with its lanes */
     PASS_ONE_AT_A_TIME = 8, /* its visits take turns, so that they may change the result itself */
     PASS_STORED_ORDER = 16, /* the whole run has one thread, and the blocks come as they are stored */
     /* Each thread keeps something for every region, so a file with very many regions gets fewer threads. */
     PASS_FEW_THREADS = 128,
 
-    /* These two spare decoding, if all passes of a run have them. */
+    /* The next two save decoding, but only if all passes of a run have them. */
     PASS_NO_MESSAGES = 32,   /* it does not look at the records of EVT_MESSAGE_KINDS */
-    PASS_ONLY_FORWARDS = 64, /* it gives the blocks to a writer unseen, so sketches serve (evt/summary.h) */
+    PASS_ONLY_FORWARDS = 64, /* it only hands the blocks to a writer, so sketches (evt/summary.h) will do */
 };
 
 /* What a pass is shown. All of it lives until the pass returns. */
@@ -49,8 +49,9 @@ struct visit {
     const struct evt_trace *trace;
     const struct evt_block *block;
     const struct block_calls *calls;
-    /* By call: a number of the pass's own, such as a node of a tree. It sets those of new calls, and gets
-     * them back for as long as the call is open. Outside any call the tag is 0. */
+    /* Each call has a tag, which is a number that the pass chooses, such as a node of a tree. The pass sets
+     * the tags of new calls, and gets each back for as long as its call is open. Outside any call the tag is
+     * 0. */
     uint32_t *tags;
 
     void *result;   /* shared by all threads */
@@ -66,10 +67,12 @@ struct pass {
     void *result;
     size_t part_size, location_size;
 
-    /* On the location's thread. The first and the last come with the location's first and last block. */
+    /* These run on the location's thread. `begin_location` comes before its first block is taken, and
+     * `end_location` after its last. */
     pass_step *begin_location, *take_block, *end_location;
 
-    /* On the caller's thread, once the stream has proved whole: `combine` for each part, then `finish`. */
+    /* These run on the caller's thread once the stream has proved to be whole: `combine` for each part, and
+     * then `finish`. */
     bool (*combine)(void *result, void *part, const struct evt_trace *trace, struct fault *fault);
     bool (*finish)(void *result, const struct evt_trace *trace, struct fault *fault);
 
@@ -82,7 +85,7 @@ struct pass {
  * run again. Another thread can follow or cancel the run through feed_watch. */
 bool driver_run(struct feed *feed, const struct pass *passes, size_t count, struct fault *fault);
 
-/* The same, but of a file with an index it reads only what the excerpt needs (evt/excerpt.h). Unless the
+/* Does the same, but reads only what the excerpt needs if the file has an index (evt/excerpt.h). Unless the
  * excerpt is clipped, the passes must still leave out what they do not want, and a location may end without
  * its last block. */
 bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const struct pass *passes,

@@ -5,14 +5,14 @@
 #include "evt/block.h"
 #include "evt/trace.h"
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct lifetime {
     struct evt_span span;
     bool has_begun, is_paused;
     int64_t recorded;
 };
 
-/* Give it every block of the location. */
+/* Call this for every block of the location. */
 static inline void lifetime_take(struct lifetime *lifetime, const struct evt_block *block)
 {
     if (!block->records.count)

@@ -13,7 +13,7 @@ enum {
     LONGEST_NAME = 48,
 };
 
-/* Names follow "MPI_", and a star at the end stands for any rest. The first row that fits counts.
+/* The names leave out "MPI_", and a star at the end matches any ending. The first row that fits is used.
  * Nonblocking and persistent forms are derived from the blocking ones, and need no rows. */
 static const struct row {
     const char *names;
@@ -107,7 +107,7 @@ static bool cut_suffix(char *name, const char *suffix)
     return has_it;
 }
 
-/* The name in lower case, without the arguments and endings that bindings and recorders add. */
+/* Puts the name in lower case, and removes the arguments and endings that bindings and recorders add. */
 static void normalise(const char *spelled, char name[LONGEST_NAME])
 {
     size_t length = 0;
@@ -119,7 +119,7 @@ static void normalise(const char *spelled, char name[LONGEST_NAME])
         cut_suffix(name, endings[i]);
 }
 
-/* MPI_Isend and MPI_Send_init from MPI_Send. */
+/* Derives a routine such as MPI_Isend or MPI_Send_init from the row of MPI_Send. */
 static bool look_up_derived(char *name, struct mpi_routine *routine)
 {
     bool is_persistent = cut_suffix(name, "_init");

@@ -1,5 +1,5 @@
-/* A merge join of two sorted sides, one for sends and one for receives. From the first tentative number
- * of a channel on, its pairs are set aside until the whole channel has been seen. */
+/* The sends and the receives are sorted separately, and then joined by merging. From a channel's first
+ * tentative number on, its pairs are set aside until the whole channel has been seen. */
 #include "engine/pairing.h"
 
 #include "base/memory.h"
@@ -7,7 +7,7 @@
 #include "spill/paged.h"
 #include "spill/sorter.h"
 
-/* A channel is a series. Its route is the receiver and the sender. */
+/* Each channel is one series of the bundler. Its route combines the receiver and the sender. */
 enum series_word { ROUTE, TAG, COMMUNICATOR };
 
 enum { RANK_BITS = 25, NO_RANK = EVT_MAX_RANKS };
@@ -23,14 +23,14 @@ struct side {
     size_t next;                  /* the first end in the window that has not been passed */
 };
 
-/* A send, a receive or both, with one key. */
+/* The ends that have the same key: a send, a receive, or both. */
 struct joined {
     const int64_t *series;
     int64_t number;
     const struct evidence *send, *receive;
 };
 
-/* The same, followed by the items of the send and the receive. */
+/* Such ends while they are set aside. The items of the send and the receive follow this struct. */
 struct set_aside {
     int64_t number;
     bool has_send, has_receive;
@@ -38,11 +38,11 @@ struct set_aside {
 
 struct pairing {
     struct side sends, receives;
-    int series_order; /* of the windows of the two sides, where one that has ended comes last */
+    int series_order; /* how the series of the two windows compare; a side that has ended comes last */
     size_t item_size;
     int64_t ambiguous_number; /* ends without a sequence get negative numbers of their own */
 
-    /* The rest of the channel in hand. */
+    /* These hold the part of the current channel that has been set aside. */
     int64_t channel[BUNDLER_SERIES_WORDS];
     struct paged set_aside;
     uint64_t set_aside_count, next_set_aside;
@@ -187,8 +187,9 @@ static void set_aside(struct pairing *pairing, const struct joined *ends)
         memcpy((char *)(stored + 1) + pairing->item_size, ends->receive, pairing->item_size);
 }
 
-/* Sets the rest of a channel aside, and finds whether its two ends agree in counts, sizes and causality. Lone
- * ends before the first pair are no evidence: numbers start at 1, so a filter has removed their partners. */
+/* Sets the rest of a channel aside, and finds whether its sends and receives agree in their counts, sizes and
+ * times. Lone ends before the first pair do not count against that, because a filter must have removed their
+ * partners. */
 static __attribute__((noinline)) bool judge_channel(struct pairing *pairing, struct fault *fault)
 {
     struct joined ends;

@@ -20,19 +20,19 @@
 
 struct message_pair {
     uint32_t communicator;
-    uint32_t sender, receiver; /* a peer that can be no rank is EVT_NONE */
+    uint32_t sender, receiver; /* EVT_NONE for a peer that is not a valid rank */
     int64_t tag;
-    int64_t sequence;           /* 0: the end is ambiguous, or its peer is no rank, and it is never paired */
-    bool is_guessed;            /* a number was tentative, but the ends of the whole channel agree */
-    const void *send, *receive; /* the payloads, until the next call; one is NULL if the other is unmatched */
+    int64_t sequence; /* 0 if the end is never paired, because it is ambiguous or its peer is not a rank */
+    bool is_guessed;  /* a number was tentative, but the ends of the whole channel agree */
+    /* The payloads live until the next call. One is NULL if the other end has no partner. */
+    const void *send, *receive;
 };
 
-/* What a guessed pair is checked against. Every end carries it, so it is packed into a word. */
+/* A guessed pair is checked against this evidence. Every end carries it, so it is packed into one word. */
 enum { EVIDENCE_TIME_BITS = 48, EVIDENCE_SIZE_BITS = 15 };
 
 struct evidence {
-    uint64_t time
-        : EVIDENCE_TIME_BITS; /* the low bits, which order times that are less than 39 hours apart */
+    uint64_t time : EVIDENCE_TIME_BITS; /* the low bits, which order times less than 39 hours apart */
     uint64_t size : EVIDENCE_SIZE_BITS; /* a hash; 0 if the size is unknown */
     uint64_t is_tentative : 1;
 };
@@ -48,24 +48,25 @@ struct pairing;
 
 struct pairing *pairing_new(size_t payload_size);
 
-/* The same in this much memory, for one of several that share the messages. */
+/* Does the same within a given amount of memory, for one of several pairings that share the messages. */
 struct pairing *pairing_new_within(size_t payload_size, size_t memory);
 
-/* Takes an EVT_SEND or EVT_RECEIVE of a location of `rank`. Returns room for its payload, aligned to 8 and
- * not zeroed, to fill before the next call. A failure to spill is kept for pairing_next. */
+/* Takes an EVT_SEND or EVT_RECEIVE from a location of `rank`. Returns room for its payload, which is aligned
+ * to 8 bytes and not zeroed, for the caller to fill before the next call. A failure to spill is reported by
+ * pairing_next. */
 void *pairing_add(struct pairing *pairing, uint32_t rank, const struct evt_record *record,
                   const struct evt_message *message) __attribute__((returns_nonnull));
 
-/* The same in two steps. */
+/* These do the same in two steps. */
 void pairing_describe(struct pairing_end *end, uint32_t rank, const struct evt_record *record,
                       const struct evt_message *message);
 void *pairing_add_described(struct pairing *pairing, const struct pairing_end *end)
     __attribute__((returns_nonnull));
 
-/* After all additions: every end comes out exactly once. */
+/* Gives the pairs once all ends have been added. Every end comes out exactly once. */
 enum step pairing_next(struct pairing *pairing, struct message_pair *pair, struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void pairing_free(struct pairing *pairing);
 
 #endif

@@ -1,14 +1,14 @@
-/* Where a result belongs: to the whole run, a rank, a thread, a GPU or a host. A lane counts with its base.
- */
+/* A place is what a result belongs to: the whole run, a rank, a thread, a GPU or a host. A lane counts as
+ * part of its base location. */
 #ifndef EVT_ENGINE_PLACE_H
 #define EVT_ENGINE_PLACE_H
 
 #include "evt/trace.h"
 
-/* What gets rows of its own. */
+/* The kind of place that gets rows of its own in a table. */
 enum view_by { BY_DEFAULT, BY_RANK, BY_THREAD, BY_DEVICE, BY_HOST };
 
-/* Zeroed for the whole run. */
+/* A zeroed place stands for the whole run. */
 struct place {
     uint32_t id; /* equal for the locations that share the place */
     uint32_t rank, thread;
@@ -19,7 +19,8 @@ struct place {
 struct place place_of(const struct evt_trace *trace, enum view_by by, uint32_t location);
 int compare_places(const struct place *a, const struct place *b);
 
-/* Whose time a location's calls use up. Only times of one realm may be compared with a clock. */
+/* The realm says whose time a location's calls use up. Only times of the same realm may be added and compared
+ * with the wall clock. */
 enum realm {
     REALM_CPU,
     REALM_GPU,   /* streams and their lanes, which hold work that overlaps other work */

@@ -17,15 +17,15 @@ struct producer {
     bool has_ended, must_stop;
 };
 
-/* A side that has had to wait sleeps until half the ring is its own, so that the two rarely wake each other.
- */
+/* A side that has had to wait sleeps until half of the ring is ready for it, so that the two seldom wake each
+ * other. */
 static void wake_if_due(struct producer *producer)
 {
     if (producer->has_ended || producer->filled - producer->released == producer->slot_count / 2)
         pthread_cond_signal(&producer->changed);
 }
 
-/* Called with the lock held, which it lets go of meanwhile. */
+/* The caller holds the lock, which is released while the slot is being filled. */
 static void fill_slot(struct producer *producer)
 {
     size_t slot = producer->filled % producer->slot_count;

@@ -1,12 +1,12 @@
-/* The one rule for a run that comes as several files: no two hold the same rank, and a rank that none holds
- * is named. */
+/* Checks a run that comes as several files. No two files may hold the same rank, and the ranks that no file
+ * holds are named. */
 #ifndef EVT_ENGINE_RANK_CLAIMS_H
 #define EVT_ENGINE_RANK_CLAIMS_H
 
 #include "base/interner.h"
 #include "base/text/number_set.h"
 
-/* Begins the note that names the missing ranks. */
+/* The note that names the missing ranks begins with this text. */
 #define MISSING_RANKS_NOTE "ranks whose files are missing"
 
 struct rank_claim {
@@ -14,7 +14,7 @@ struct rank_claim {
     const char *path;
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct rank_claims {
     struct interner keys;          /* rank and part */
     ARRAY(struct rank_claim) list; /* numbered as the keys */
@@ -23,8 +23,8 @@ struct rank_claims {
 };
 
 /* Fails if another file has claimed the same part of the rank. `part` is 0, unless a format spreads a rank
- * over several files, such as one for each thread. `path` is borrowed, and its address identifies the file.
- */
+ * over several files, such as one for each thread. `path` is borrowed, and identifies the file by its
+ * address. */
 bool rank_claim(struct rank_claims *claims, uint32_t rank, uint64_t part, const char *path,
                 struct fault *fault);
 

@@ -14,7 +14,7 @@ enum role {
     /* The rest are those of MPI's routines; mpi_table.c says which has which. */
     ROLE_INIT = 1 << 5,
     ROLE_FINALIZE = 1 << 6,
-    ROLE_IMMEDIATE = 1 << 7,     /* returns whatever other ranks do: MPI_Isend, MPI_Test */
+    ROLE_IMMEDIATE = 1 << 7,     /* returns without waiting for other ranks: MPI_Isend, MPI_Test */
     ROLE_COMPLETES = 1 << 8,     /* ends requests that other calls began: MPI_Wait, MPI_Test */
     ROLE_COMPLETES_ALL = 1 << 9, /* always ends every request that it is given */
     ROLE_POLLS = 1 << 10,        /* may be found in a loop that spins, as MPI_Wtime may */
@@ -26,7 +26,7 @@ enum role {
     ROLE_RECEIVES = 1 << 16,     /* point to point */
     ROLE_PREPARES = 1 << 17,     /* makes a persistent request */
     ROLE_STARTS = 1 << 18,       /* starts persistent requests */
-    ROLE_COLLECTIVE = 1 << 19,   /* a blocking one */
+    ROLE_COLLECTIVE = 1 << 19,   /* is a blocking collective */
     ROLE_JOINT = 1 << 20,        /* is called together by all ranks of a window or file */
     ROLE_MAKES_COMMUNICATOR = 1 << 21,
     ROLE_SPLITS = 1 << 22,       /* makes a communicator of some of the ranks */
@@ -38,10 +38,10 @@ enum role {
     ROLE_SPARSE = 1 << 28, /* a rank need not hear from all others, as in MPI_Alltoallv */
 };
 
-/* A set of enum role. */
+/* Returns a set of enum role. */
 unsigned roles_of(const struct evt_region *region);
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct roles {
     ARRAY(uint32_t) of;        /* by region: a set of enum role */
     ARRAY(uint8_t) operations; /* by region: the enum evt_operation of a collective */

@@ -9,7 +9,7 @@
 
 enum { PAIRING_MOST_SHARES = 16 };
 
-/* The ends that one thread has found in the block at hand, by share. Empty when zeroed. */
+/* The ends that one thread has found in the current block, by share. It is empty when zeroed. */
 struct found_ends {
     struct bytes shares[PAIRING_MOST_SHARES];
 };
@@ -25,7 +25,7 @@ struct shared_pairing;
 
 struct shared_pairing *shared_pairing_new(struct pairing_options options);
 
-/* As pairing_add, but the end waits in `found`, so that each lock is taken only once for a block. */
+/* Works like pairing_add, but the end waits in `found`, so that each lock is taken only once for a block. */
 void *shared_pairing_add(const struct shared_pairing *pairing, struct found_ends *found, uint32_t rank,
                          const struct evt_record *record, const struct evt_message *message);
 
@@ -36,15 +36,15 @@ void found_ends_free(struct found_ends *found);
 /* Gets the pairs of one share, in the order of pairing_next. `share` is below PAIRING_MOST_SHARES. */
 typedef void pair_taker(void *context, size_t share, const struct message_pair *pair);
 
-/* Once, after all additions. It joins the shares side by side, and frees their memory. */
+/* Call this once, after all additions. It joins the shares in parallel, and frees their memory. */
 bool shared_pairing_join(struct shared_pairing *pairing, pair_taker *take, void *context,
                          struct fault *fault);
 
-/* For a caller that joins the shares itself. It has to free each one that it takes. */
+/* These are for a caller that joins the shares itself. It has to free each share that it takes. */
 size_t shared_pairing_count(const struct shared_pairing *pairing);
 struct pairing *shared_pairing_take(struct shared_pairing *pairing, size_t share);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void shared_pairing_free(struct shared_pairing *pairing);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct tally {
     int64_t count, sum, min, max;
 };

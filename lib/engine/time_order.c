@@ -53,8 +53,8 @@ static int compare_stretches(const void *context, uint32_t left, uint32_t right)
     return order ? order : a != b ? COMPARE(a, b) : COMPARE(left, right);
 }
 
-/* The items are listed by location first. That is quick, since those of one location come in long stretches.
- */
+/* The items are first listed by location. That is quick, because those of one location come in long
+ * stretches. */
 static void sort_late_items(struct time_batch *batch)
 {
     struct bytes *late = &batch->late, sorted = {0};
@@ -83,7 +83,8 @@ static void sort_late_items(struct time_batch *batch)
     *late = sorted;
 }
 
-/* The samples follow from the items alone, and not from the thread that has them or the order of arrival. */
+/* Whether an item is sampled depends only on the item, and not on the thread that has it or on when it
+ * arrives. */
 static bool is_sampled(const struct timed_item *item)
 {
     static const uint64_t odd = 0x9e3779b97f4a7c15U;
@@ -112,7 +113,8 @@ static void make_run(struct time_batch *batch, struct bytes *items, bool is_last
         output_send(&batch->file.output, items);
 }
 
-/* Of two items with one location and time, only the later can be late, so the runs are in the right order. */
+/* If two items have the same location and time, only the later one can be late. So the run of late items must
+ * come second. */
 static void make_runs(struct time_batch *batch, bool is_last)
 {
     make_run(batch, &batch->in_order, is_last);
@@ -248,7 +250,7 @@ struct run_reader {
 /* The key of a reader that has no more items in the chapter. */
 #define NO_KEY (~(uint128)0)
 
-/* False at the end of the run. */
+/* Returns false at the end of the run, or on failure. */
 static bool read_page(struct time_cursor *cursor, struct run_reader *reader)
 {
     const struct time_run *run = reader->run;
@@ -263,7 +265,8 @@ static bool read_page(struct time_cursor *cursor, struct run_reader *reader)
                                     reader->buffer.items, &cursor->fault);
 }
 
-/* One number that orders the reader's next item: by its time, its location, and the reader's own number. */
+/* Returns one number that orders the reader's next item by its time, its location, and the reader's own
+ * number. */
 static inline uint128 key_of(struct time_cursor *cursor, struct run_reader *reader, uint32_t number)
 {
     if (UNLIKELY(reader->at == reader->end) && !read_page(cursor, reader))
@@ -295,7 +298,7 @@ static void seek(struct time_cursor *cursor, struct run_reader *reader, const st
         reader->at += stored_size((const void *)reader->at);
 }
 
-/* Without a branch, since either is as likely to be the less. */
+/* This has no branch, because either key is as likely to be the smaller. */
 static inline uint128 least(uint128 a, uint128 b)
 {
     uint64_t take_b = -(uint64_t)(b < a), high = (uint64_t)(a >> 64), low = (uint64_t)a;

@@ -11,7 +11,7 @@
 #include "base/bytes.h"
 #include "evt/trace.h"
 
-/* The subject and the kind, which is below 128, mean what the caller likes. */
+/* The caller decides what the subject and the kind mean. The kind must be below 128. */
 struct timed_item {
     int64_t time;
     uint32_t subject;
@@ -23,7 +23,7 @@ static inline struct timed_item timed_item(int64_t time, uint32_t location, unsi
     return (struct timed_item){time, subject, location % EVT_MAX_LOCATIONS, kind % 128};
 }
 
-/* An item with extra bytes is followed by their number in one word, and then by them. */
+/* If an item has extra bytes, it is followed by a word that holds their number, and then by the bytes. */
 static inline const void *timed_extra(const struct timed_item *item)
 {
     return (const uint64_t *)(item + 1) + 1;
@@ -31,23 +31,23 @@ static inline const void *timed_extra(const struct timed_item *item)
 
 struct time_batch;
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct time_order {
     ARRAY(struct time_batch *) batches;
     ARRAY(struct time_run *) runs;
-    ARRAY(int64_t) chapter_ends; /* the first time after each */
+    ARRAY(int64_t) chapter_ends; /* for each chapter, the first time that lies after it */
     uint32_t *positions;         /* by location */
 };
 
 /* The trace's tables must not move during an addition. */
 struct time_batch *time_batch_new(const struct evt_trace *trace);
 
-/* Returns room for the extra bytes, aligned to 8, to fill before the next call. A failure to spill is kept.
- */
+/* Returns room for the extra bytes, aligned to 8, for the caller to fill before the next call. A failure to
+ * spill is reported by time_batch_ok. */
 void *time_batch_add(struct time_batch *batch, struct timed_item item, size_t extra_size);
 bool time_batch_ok(const struct time_batch *batch, struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void time_batch_free(struct time_batch *batch);
 
 /* Takes over a batch, and sets the pointer to NULL; it may be NULL already. If several batches have items of
@@ -65,7 +65,7 @@ static inline size_t time_order_chapters(const struct time_order *order)
     return order->chapter_ends.count;
 }
 
-/* One thread's place in a chapter. Ready when zeroed. */
+/* One thread's place in a chapter. It is ready when zeroed. */
 struct time_cursor {
     const struct time_order *order;
     int64_t end;
@@ -77,7 +77,8 @@ struct time_cursor {
 
 void time_cursor_start(struct time_cursor *cursor, const struct time_order *order, size_t chapter);
 
-/* The item lives until the next call. NULL at the end of the chapter, and after a failure. */
+/* Returns the next item, which lives until the next call. Returns NULL at the end of the chapter, and after a
+ * failure. */
 const struct timed_item *time_cursor_next(struct time_cursor *cursor);
 
 static inline bool time_cursor_ok(const struct time_cursor *cursor, struct fault *fault)

@@ -22,7 +22,7 @@ void window_close(struct window *window)
     window->phase = WINDOW_PASSED;
 }
 
-/* A block of the input goes out as it was encoded. */
+/* Writes a whole block of the input, which then need not be encoded again. */
 static void forward(struct window *window, const struct evt_block *block)
 {
     evt_track_flush(&window->track);
@@ -52,7 +52,8 @@ static void take_undecided(struct window *window)
     evt_block_clear(&window->undecided);
 }
 
-/* An MPI rank computes between its calls. Where an edge cuts that, a record says how far it goes. */
+/* An MPI rank computes between its calls. Where an edge of the window cuts that computation, a gap record
+ * marks how far it reaches. */
 static void mark_computation(struct window *window)
 {
     const struct evt_location *location = &window->trace->locations.items[window->track.block.location];
@@ -78,8 +79,9 @@ static void cross_edge(struct window *window)
 
 /* How a block's records fall around an edge. */
 struct split {
-    size_t before_end;    /* those up to here lie before it */
-    size_t undecided_end; /* those up to here are on it, and lie before it only if a leave follows at once */
+    size_t before_end; /* the records up to here lie before the edge */
+    /* Those up to here are on the edge, and count as before it only if a leave follows. */
+    size_t undecided_end;
 };
 
 static struct split split_at(const struct evt_block *block, size_t first, int64_t edge)
@@ -94,7 +96,8 @@ static struct split split_at(const struct evt_block *block, size_t first, int64_
     return split;
 }
 
-/* Returns false if the edge is not to wait for the next block. */
+/* Holds back the records on the edge until the next block shows their side. Returns false if the edge must be
+ * crossed now. */
 static bool hold_undecided(struct window *window, const struct evt_block *block, struct split split)
 {
     size_t held = window->undecided.records.count + split.undecided_end - split.before_end;
@@ -124,7 +127,7 @@ static bool take_chosen(struct window *window, const struct evt_block *block)
     return is_touched;
 }
 
-/* For a location that is known to go on past the window's end, though no record there was chosen. */
+/* Ends the window for a location that is known to go on past it, although no record there was chosen. */
 static bool pass_end(struct window *window)
 {
     bool is_touched = window->phase != WINDOW_PASSED && window->state.calls.count;

@@ -1,7 +1,8 @@
 /* Writes the part of one location that lies in a time window.
  *
- * Records exactly on an edge are split by one rule, so that adjacent windows share out every record: those up
- * to the last leave, if no enter comes before it, lie before the edge, and the others after it. */
+ * Records that lie exactly on an edge are split by one rule, so that each record is in just one of two
+ * adjacent windows. Those up to the last leave that no enter precedes count as before the edge, and the
+ * others as after it. */
 #ifndef EVT_ENGINE_WINDOW_H
 #define EVT_ENGINE_WINDOW_H
 
@@ -26,7 +27,7 @@ void window_open(struct window *window, struct evt_span span, const struct evt_t
  * the window. Closes the window once the block has passed it. */
 bool window_take(struct window *window, const struct evt_block *block, const struct evt_block *chosen);
 
-/* Leaves it passed. */
+/* Frees the window's memory, and leaves it in the phase WINDOW_PASSED. */
 void window_close(struct window *window);
 
 #endif

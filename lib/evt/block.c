@@ -18,7 +18,7 @@ struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type
     size = strnlen(text, size);
     if (!block->recent_text)
         block->recent_text = memory_zeroed(RECENT_TEXTS, sizeof *block->recent_text);
-    /* An offset left from an earlier block is harmless: the text there is compared. */
+    /* An offset that an earlier block has left here does no harm, because the text at it is compared. */
     uint32_t *offset = &block->recent_text[hash_bytes(text, size) % RECENT_TEXTS];
     bool known = *offset + size < block->text.count && block->text.items[*offset + size] == '\0' &&
                  memcmp(block->text.items + *offset, text, size) == 0;

@@ -20,25 +20,28 @@ enum {
      EVT_KIND_BIT(EVT_RECEIVE) | EVT_KIND_BIT(EVT_CANCEL) | EVT_KIND_BIT(EVT_COLLECTIVE) |                   \
      EVT_KIND_BIT(EVT_COLLECTIVE_POST))
 
-/* Empty when zeroed. */
+/* A zeroed block is empty. The fields of a record are called its detail, and lie apart from the records. */
 struct evt_block {
     uint32_t location;
-    bool last; /* its location has no later block; in a whole stream every location with blocks has one */
+    bool last; /* it ends its location; every location that has blocks has a last one */
     ARRAY(struct evt_record) records;
     ARRAY(union evt_fields) details;
-    ARRAY(uint16_t) owners; /* for each detail, its record: the quick way to all records that have fields */
+    ARRAY(uint16_t) owners; /* for each detail, the index of its record */
     struct bytes text;      /* the NUL-ended values of text attributes */
-    uint32_t *recent_text;  /* offsets by hash, so that repeated values are stored once */
+    uint32_t *recent_text;  /* offsets into `text` by hash, so that a repeated value is stored once */
 
-    /* The times, kinds and subjects as they were read. While this is set a writer copies it instead of
-     * encoding them again, so change only fields, or empty it. */
+    /* The stored form of the times, kinds and subjects, if the block was read from a stream. A writer copies
+     * this instead of encoding them again, so empty it before changing anything but fields. */
     struct cursor encoded;
-    bool has_encoded_fields; /* nothing has changed them since they were read, so a writer copies them too */
+    /* The fields have not changed since they were read, so a writer copies them too. */
+    bool has_encoded_fields;
 
-    uint64_t kinds; /* of a block that was read: a bit for each kind that was stored in it, but for leaves */
+    /* If the block was read, this has a bit for each stored kind. Leaves without a subject set none. */
+    uint64_t kinds;
 
-    /* Of a block that was read, for the matcher: the records that open or close calls, or switch tasks, but
-     * for enters and leaves that pair up with none of these between them. Usually few are left. */
+    /* If the block was read, these are the indices of the records that open calls, close calls or switch
+     * tasks. An enter and its leave are left out if no such record lies between them, so usually few remain
+     * for the matcher to look at. */
     ARRAY(uint16_t) loose_ends;
 };
 
@@ -58,7 +61,7 @@ static inline const char *evt_text(const struct evt_block *block, struct evt_val
     return (const char *)block->text.items + value.bits;
 }
 
-/* How much later than the record that closes it a call really ended. See struct evt_cut. */
+/* Returns how much later a call really ended than the record that closes it. See struct evt_cut. */
 static inline int64_t evt_remaining(const struct evt_block *block, const struct evt_record *closer)
 {
     return closer->kind == EVT_CUT ? evt_fields(block, closer)->cut.remaining : 0;
@@ -69,7 +72,7 @@ static inline bool evt_has_attributes(const struct evt_block *block, const struc
     return record + 1 < block->records.items + block->records.count && record[1].kind == EVT_ATTRIBUTE;
 }
 
-/* The index after the attributes of the record at `index`. They are always in its block. */
+/* Returns the index after the attributes of the record at `index`, which always lie in the same block. */
 static inline size_t evt_attributes_end(const struct evt_block *block, size_t index)
 {
     for (index++; index < block->records.count && block->records.items[index].kind == EVT_ATTRIBUTE;)
@@ -77,7 +80,8 @@ static inline size_t evt_attributes_end(const struct evt_block *block, size_t in
     return index;
 }
 
-/* The index of the first record from `first` on that is later than `time`, or the block's count. */
+/* Returns the index of the first record from `first` on that is later than `time`, or the number of records
+ * if there is none. */
 size_t evt_first_after(const struct evt_block *block, size_t first, int64_t time);
 
 struct record_indices {
@@ -85,8 +89,8 @@ struct record_indices {
     size_t count, capacity;
 };
 
-/* Lists the records from `first` up to `end` that open calls which are not closed there, innermost first.
- * Returns how many earlier calls those records close. */
+/* Among the records from `first` up to `end`, lists those that open a call which stays open, innermost first.
+ * Returns how many earlier calls that range closes. */
 size_t evt_find_open_calls(const struct evt_block *block, size_t first, size_t end,
                            struct record_indices *openers);
 
@@ -99,10 +103,11 @@ static inline void evt_block_add_bare(struct evt_block *block, int64_t time, enu
         (struct evt_record){.time = time, .subject = subject, .kind = (uint8_t)kind};
 }
 
-/* For one more record with fields. */
+/* Makes room for one more record with fields. */
 void evt_block_make_room(struct evt_block *block);
 
-/* Appends a record of a kind with fields, and returns them zeroed, to fill before the next addition. */
+/* Appends a record of a kind with fields. Returns the fields, zeroed, for the caller to fill before the next
+ * addition. */
 static inline union evt_fields *evt_block_add(struct evt_block *block, int64_t time, enum evt_kind kind,
                                               uint32_t subject)
 {
@@ -117,7 +122,7 @@ static inline union evt_fields *evt_block_add(struct evt_block *block, int64_t t
     return memset(&block->details.items[detail], 0, sizeof(union evt_fields));
 }
 
-/* Stores a text for an attribute of this block. It ends at a NUL, if it has one. */
+/* Stores a text for an attribute of this block. The text ends after `size` bytes, or at an earlier NUL. */
 struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type type, const char *text,
                                     size_t size);
 
@@ -125,10 +130,10 @@ struct evt_value evt_block_add_text(struct evt_block *block, enum evt_value_type
 union evt_fields *evt_block_copy(struct evt_block *block, const struct evt_block *from,
                                  const struct evt_record *record);
 
-/* A copy of a block that was read, which outlives the original. */
+/* Copies a block that was read. The copy borrows nothing from the original. */
 struct evt_block evt_block_clone(const struct evt_block *from);
 
-/* Whether it has reached the size at which blocks should end. */
+/* Returns whether the block has reached the size at which blocks should end. */
 bool evt_block_is_full(const struct evt_block *block);
 
 /* Removes the records and keeps the memory. */

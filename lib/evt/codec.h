@@ -1,14 +1,16 @@
-/* A block's records as columns of bytes, and back. evt(5) has the layout. Private to lib/evt. */
+/* Turns a block's records into columns of bytes and back, in the layout that evt(5) gives. An op is a
+ * record's index in the block's dictionary of kinds and subjects. This header is private to lib/evt. */
 #ifndef EVT_CODEC_H
 #define EVT_CODEC_H
 
 #include "evt/block.h"
 
 enum {
-    CODEC_PADDING = 32, /* readable bytes that must follow a payload: times are loaded four words at a time */
+    /* So many readable bytes must follow a payload, because times are loaded four words at a time. */
+    CODEC_PADDING = 32,
     CODEC_NARROW_OPS = 256, /* a longer dictionary takes two bytes per record */
     CODEC_PREDICTORS = 64,
-    CODEC_COLUMNS = 3, /* parts of a payload with statistics of their own: ops, times, the rest */
+    CODEC_COLUMNS = 3, /* ops, times and the rest, which are compressed separately */
     CODEC_SECTION_HEADER = 4,
 };
 
@@ -30,11 +32,10 @@ static inline void codec_end_section(struct bytes *payload, size_t start)
     store_le32(payload->items + start - CODEC_SECTION_HEADER, (uint32_t)(payload->count - start));
 }
 
-/* NULL, or what is wrong with the times of a block whose longest step takes `widest` bytes. */
+/* Returns NULL, or what is wrong with the times of a block whose longest step takes `widest` bytes. */
 const char *codec_check_times(const struct evt_record *records, size_t count, uint64_t widest);
 
-/* A record that opens or closes a call, other than the enters and leaves that pair up plainly in its block.
- */
+/* An edge is a record that opens or closes a call and is one of its block's loose ends (see block.h). */
 struct call_edge {
     int64_t delay; /* since the block's first record */
     uint32_t region;
@@ -46,10 +47,10 @@ struct call_edges {
     size_t count, capacity;
 };
 
-/* What encoding or decoding a block shows on the way. */
+/* What the encoder and the decoder learn about a block as they work on it. */
 struct block_contents {
     uint32_t records;
-    uint64_t kinds; /* a bit for each kind in the block, but for leaves without a subject */
+    uint64_t kinds; /* a bit for each kind in the block; leaves without a subject set none */
     struct call_edges edges;
 };
 
@@ -62,31 +63,32 @@ struct op_table {
     size_t count, capacity;
 };
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct encoder {
     struct bytes payload;
     size_t column_ends[CODEC_COLUMNS];
     struct block_contents contents;
 
     struct op_table op_tables[EVT_KIND_COUNT];
-    ARRAY(const struct evt_record *) first_uses; /* of each op */
+    ARRAY(const struct evt_record *) first_uses; /* for each op, the first record that has it */
     ARRAY(uint16_t) ops;                         /* by record */
     ARRAY(struct entered_call) stack;
     unsigned widest_step; /* of the previous block, in bytes */
 };
 
-/* Fills the encoder's payload and contents. False if the times run backwards or are out of range. */
+/* Fills the encoder's payload and contents. Returns false if the times run backwards or are out of range. */
 bool encode_block(struct encoder *encoder, const struct evt_block *block);
 void encoder_free(struct encoder *encoder);
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct decoder {
-    /* A block that has no other records with fields gets skipped records in place of these. */
+    /* If these are the only kinds with fields in a block, their records become skipped ones and no field is
+     * decoded. */
     uint64_t unwanted_kinds;
 
-    /* Of the latest block. */
+    /* These describe the block that was decoded last. */
     struct block_contents contents;
-    uint64_t table_needs[EVT_TABLE_COUNT]; /* how many definitions its subjects presume */
+    uint64_t table_needs[EVT_TABLE_COUNT]; /* how many definitions its subjects require */
     struct cursor rest;                    /* what follows its text */
 
     ARRAY(struct dictionary_entry) dictionary;
@@ -103,12 +105,12 @@ struct sections {
     struct cursor outline, fields, summary;
 };
 
-/* The first step of decoding: empties the block, and takes the payload's text and its number of records.
- * False if the payload is malformed. */
+/* This is the first step of decoding. It empties the block, finds the sections, and takes the text and the
+ * number of records. Returns false if the payload is malformed. */
 bool decode_sections(struct decoder *decoder, const uint8_t *payload, size_t size, struct sections *sections,
                      struct evt_block *block);
 
-/* Fills all of the block but `location` and `last`; its `encoded` points into the payload.
+/* Fills in the whole block except for `location` and `last`. The block's `encoded` points into the payload.
  * Returns NULL, or what is wrong with the payload. */
 const char *decode_block(struct decoder *decoder, const uint8_t *payload, size_t size,
                          struct evt_block *block);

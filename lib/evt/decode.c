@@ -1,9 +1,9 @@
-/* Nothing in a payload is trusted: a checksum shows damage, but not a faulty writer. */
+/* The decoder trusts nothing in a payload, because a checksum reveals damage but not a faulty writer. */
 #include "evt/codec.h"
 
 #include <stddef.h>
 
-/* All of a record but its time, which is so copied as one word. */
+/* Everything in a record except its time, laid out so that it can be copied as one word. */
 union record_tail {
     struct {
         uint32_t subject;
@@ -21,7 +21,7 @@ _Static_assert(sizeof(struct evt_record) ==
 struct dictionary_entry {
     union record_tail tail;    /* its subject is 0 if it is implied */
     union record_tail implied; /* its subject is all ones if the record takes that of the innermost call */
-    int64_t step;              /* of the depth, or LOOSE_END_STEP */
+    int64_t step;              /* what the record adds to the depth, or LOOSE_END_STEP */
     uint32_t has_fields;
     uint32_t stored_kind;
 };
@@ -31,7 +31,7 @@ struct open_enter {
     size_t index;
 };
 
-/* The step of a loose end takes any depth below 0, which spares a test for each record. */
+/* The step of a loose end takes any depth below 0. One test of the depth thus finds loose ends too. */
 enum { ENTER_STEP = sizeof(struct open_enter), LOOSE_END_STEP = -(1 << 30) };
 
 /* The ops of a block: their low bytes, and their high bytes if the dictionary is long. */
@@ -39,7 +39,7 @@ struct ops {
     const uint8_t *low, *high;
 };
 
-static const char cut_short[] = "a column is cut short";
+static const char cut_short[] = "a block's records are cut short";
 
 static inline size_t op_at(struct ops ops, size_t index)
 {
@@ -56,7 +56,7 @@ static const char *decode_entry(struct decoder *decoder, uint64_t kind, uint64_t
                                 struct dictionary_entry *entry)
 {
     if (kind > UINT8_MAX || subject > UINT32_MAX)
-        return "a kind or subject is out of range";
+        return "a record's kind or subject is out of range";
     *entry = (struct dictionary_entry){.stored_kind = (uint32_t)kind};
     entry->tail.kind = kind < EVT_KIND_COUNT && evt_kinds[kind].name ? (uint8_t)kind : EVT_SKIPPED;
     if (kind == EVT_LEAVE && subject == 0) {
@@ -81,7 +81,7 @@ static const char *decode_dictionary(struct decoder *decoder, struct cursor *out
 {
     uint64_t count = cursor_varint(outline);
     if (count > cursor_left(outline) / 2 || count > EVT_BLOCK_MAX_RECORDS + 1)
-        return "the dictionary is too long";
+        return "a block's dictionary is too long";
     array_reserve(&decoder->dictionary, count);
     decoder->dictionary.count = count;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +94,8 @@ static const char *decode_dictionary(struct decoder *decoder, struct cursor *out
     return NULL;
 }
 
-/* Whether the block's fields need no decoding. Its unwanted records then count as skipped. */
+/* Returns true if none of the block's fields need decoding, and then makes its unwanted records skipped
+ * ones. */
 static bool skip_unwanted_fields(struct decoder *decoder)
 {
     uint64_t bare_kinds = EVT_KIND_BIT(EVT_FIRST_KIND_WITH_FIELDS) - 1 - EVT_KIND_BIT(EVT_SKIPPED);
@@ -106,11 +107,12 @@ static bool skip_unwanted_fields(struct decoder *decoder)
     return true;
 }
 
-/* How far a block's ops have been decoded. Depths are in bytes of the stack, which saves a multiplication. */
+/* How far a block's ops have been decoded. Depths are counted in bytes of the stack, which saves a
+ * multiplication. */
 struct op_progress {
     size_t next;
     int64_t depth;
-    int64_t floor; /* the enters up to here are listed as loose ends */
+    int64_t floor; /* the enters up to this depth are already listed as loose ends */
     uint16_t *owner;
 };
 
@@ -125,7 +127,7 @@ static inline struct open_enter *enter_at(const struct decoder *decoder, int64_t
 static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct ops ops, bool has_fields,
                                            const struct evt_block *block, struct op_progress *progress)
 {
-    const struct decoder decoder = *shared; /* a copy that stores cannot touch */
+    const struct decoder decoder = *shared; /* the compiler knows that no store can change this copy */
     struct op_progress at = *progress;
     uint8_t *tails = (uint8_t *)block->records.items + offsetof(struct evt_record, subject);
     for (size_t count = block->records.count; at.next < count; at.next++) {
@@ -149,7 +151,7 @@ static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct 
     *progress = at;
 }
 
-/* Each case gets a loop of its own. */
+/* Passing constants makes the compiler generate a separate loop for each case. */
 static __attribute__((noinline)) void decode_some_ops(const struct decoder *decoder, struct ops ops,
                                                       bool has_fields, const struct evt_block *block,
                                                       struct op_progress *progress)
@@ -173,12 +175,13 @@ static const char *decode_ops(struct decoder *decoder, struct ops ops, bool has_
     for (;; at.next++) {
         decode_some_ops(decoder, ops, has_fields, block, &at);
         if (at.next < count && at.depth >= at.floor)
-            return "an op is not in the dictionary";
+            return "a record refers to an entry that its block's dictionary lacks";
         if (at.depth < -ENTER_STEP)
             at.depth -= LOOSE_END_STEP;
         if (at.depth < 0)
-            return "a leave without a subject has no enter";
-        /* The leaves of the enters above the floor are not the next thing of note. */
+            return "a leave has no region, and no enter to take it from";
+        /* The enters above the floor are still open at a loose end or at the block's end, so they are loose
+         * ends too. */
         while (at.floor < at.depth)
             *loose_end++ = (uint16_t)enter_at(decoder, at.floor += ENTER_STEP)->index;
         if (at.next == count)
@@ -208,7 +211,7 @@ static const char *decode_times(struct cursor *outline, struct evt_record *restr
     uint64_t widest = cursor_varint(outline);
     const uint8_t *control = cursor_take(outline, (count + 3) / 4).at;
     if (outline->overrun || widest < 3 || widest > sizeof time)
-        return "the column of times is malformed";
+        return "the times of a block are malformed";
     const size_t widths[] = {0, 1, 2, widest};
     const uint64_t masks[] = {0, UINT8_MAX, UINT16_MAX, UINT64_MAX >> (64 - 8 * widest)};
     const uint8_t *steps = outline->at;
@@ -235,7 +238,7 @@ static inline const char *check_fields(const struct evt_block *block, const stru
     const struct evt_field_info *infos = evt_kinds[record->kind].fields;
     for (unsigned i = 0; i < EVT_FIELDS_WITH_CHOICES; i++)
         if (UNLIKELY((uint64_t)fields->all[i] > infos[i].choice_count - UINT64_C(1)))
-            return "a field is not one of its choices";
+            return "a record's field has a value that the format does not allow";
     if (record->kind != EVT_ATTRIBUTE)
         return NULL;
     if (record == block->records.items)
@@ -245,7 +248,8 @@ static inline const char *check_fields(const struct evt_block *block, const stru
     return NULL;
 }
 
-/* Copies first and changes both, since a wide copy of what was just stored piecemeal stalls the processor. */
+/* This copies the prediction first and then changes both copies. The other order would copy values that were
+ * just stored one by one, which stalls the processor. */
 static inline void apply_changes(struct cursor *column, union evt_fields *predicted, union evt_fields *fields)
 {
     *fields = *predicted;
@@ -282,8 +286,7 @@ static const char *decode_fields(const struct decoder *decoder, struct ops ops, 
     return column.overrun ? cut_short : NULL;
 }
 
-/* The subject of an unknown kind is checked against no table, so it must not reach code that indexes by it.
- */
+/* The subject of an unknown kind cannot be checked, so it must not reach code that uses it as an index. */
 static void clear_skipped_subjects(struct evt_block *block)
 {
     for (size_t i = 0; i < block->records.count; i++)
@@ -340,7 +343,7 @@ const char *decode_block(struct decoder *decoder, const uint8_t *payload, size_t
 {
     struct sections sections;
     if (!decode_sections(decoder, payload, size, &sections, block))
-        return "a section is cut short, or has too many records";
+        return "a block is cut short, or has too many records";
     block->encoded = sections.outline;
     const char *problem = decoder->contents.records ? decode_records(decoder, sections, block) : NULL;
     if (problem)

@@ -1,12 +1,12 @@
-/* What the records of a stream refer to by id: regions, locations, communicators, counters and call paths.
- * Their text may be NULL going in, and is never NULL coming out. */
+/* The definitions that records refer to by id: regions, locations, communicators, counters and call paths. A
+ * caller may pass NULL for any text, but the library never returns NULL for one. */
 #ifndef EVT_DEFINITIONS_H
 #define EVT_DEFINITIONS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The numbers of these enums are the format's: add at the end only. */
+/* The values of these enums are stored in streams, so add new ones only at the end. */
 enum evt_class {
     EVT_CLASS_USER,
     EVT_CLASS_MPI,
@@ -14,7 +14,7 @@ enum evt_class {
     EVT_CLASS_OPENMP_WAIT,
     EVT_CLASS_GPU_API, /* a host call into a GPU runtime */
     EVT_CLASS_GPU_KERNEL,
-    EVT_CLASS_GPU_COMMUNICATION, /* a kernel of NCCL or its kin */
+    EVT_CLASS_GPU_COMMUNICATION, /* a kernel of NCCL or a similar library */
     EVT_CLASS_COPY,              /* a copy or set on a GPU stream */
     EVT_CLASS_IO,
     EVT_CLASS_IDLE,
@@ -30,7 +30,7 @@ struct evt_region {
     uint32_t line; /* 0 if unknown */
     const char *module;
     const char *site; /* where it was called from, innermost caller first, one per line */
-    uint32_t row;     /* filled in: regions with the same name share a row */
+    uint32_t row;     /* set by the library; regions with the same name share a row */
 };
 
 enum evt_location_kind { EVT_THREAD, EVT_GPU_STREAM, EVT_METRIC_SOURCE, EVT_LOCATION_KIND_COUNT };
@@ -40,18 +40,19 @@ struct evt_location {
     uint32_t rank;   /* the world rank, or the process's number from 0; below EVT_MAX_RANKS */
     uint32_t thread; /* numbers the rank's locations of all kinds; 0 is the main thread */
     const char *name, *process, *host;
-    /* A promise that no other location of the rank, lanes included, has messages, collectives or gaps.
-     * It lets the matcher number them as they pass, instead of holding the location back in a scratch file.
-     */
+    /* This promises that no other location or lane of the rank has messages, collectives or gaps. The matcher
+     * can then number them as they pass, instead of holding the location back in a scratch file. */
     bool sole_messenger;
     uint32_t device; /* of a GPU stream: the source's number for its GPU, or 0 if it names none */
 
-    /* Filled in. A lane holds intervals that run beside those of its base, and copies the above. */
+    /* The library sets the rest. A lane holds intervals that overlap those of its base location, and has the
+     * same values in the members above. */
     uint32_t lane; /* 0, or from 1 for the lanes of one base */
     uint32_t base; /* its own id unless it is a lane */
     uint32_t lane_count;
-    uint32_t first_of_device; /* the rank's first stream on this GPU; off GPUs, its first such location */
-    uint32_t first_of_host;   /* the first location with this host */
+    /* The rank's first stream on this GPU. For other locations, the rank's first that is on no GPU. */
+    uint32_t first_of_device;
+    uint32_t first_of_host; /* the first location with this host */
 };
 
 enum { EVT_MAX_RANKS = 1 << 24, EVT_MAX_LOCATIONS = 1 << 24 };

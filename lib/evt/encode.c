@@ -3,16 +3,16 @@
 
 #include <stddef.h>
 
-enum { FEW_FIELDS = 2 }; /* as counters, attributes and requests have */
+enum { FEW_FIELDS = 2 }; /* counters, attributes and requests have no more */
 enum { LONGEST_FIELDS = 2 + EVT_MAX_FIELDS * VARINT_MAX_SIZE };
 enum { OPS_AT_ONCE = 16 }; /* a loop of this fixed length becomes a few vector instructions */
 
-/* A record takes the quick way if its kind has an op for its subject already. */
+/* How to encode a record of one kind quickly. That is possible once its kind and subject have an op. */
 struct kind_rule {
     const uint16_t *ops;
     uint32_t op_count;
-    uint32_t leave_mask; /* all ones for a leave, which must be of the innermost call, and then has op 0 */
-    ptrdiff_t step;      /* of the stack, in bytes */
+    uint32_t leave_mask; /* all ones for a leave, which gets op 0 if it closes the innermost call */
+    ptrdiff_t step;      /* how far the top of the stack moves, in bytes */
     uint32_t op_mask;
 };
 
@@ -74,7 +74,7 @@ static __attribute__((noinline)) void choose_ops(struct encoder *encoder, const 
     uint16_t *restrict op = array_reserve(&encoder->ops, count + OPS_AT_ONCE);
     memset(op + count, 0, OPS_AT_ONCE * sizeof *op);
     struct entered_call *top = array_reserve(&encoder->stack, count + 2);
-    top->region = EVT_NONE - 1; /* which has no op */
+    top->region = EVT_NONE - 1; /* no leave has this region, so none pops the empty stack */
     for (const struct evt_record *record = records; record < records + count; record++, op++) {
         const struct kind_rule *rule = &rules[record->kind];
         uint32_t subject = record->subject, slot = subject + 1;
@@ -97,7 +97,7 @@ static __attribute__((noinline)) void choose_ops(struct encoder *encoder, const 
     list_open_enters(encoder, top, records);
 }
 
-/* Also empties the tables of ops for the next block. */
+/* Writes the dictionary, and empties the tables of ops for the next block. */
 static void encode_dictionary(struct encoder *encoder)
 {
     size_t count = encoder->first_uses.count;
@@ -142,7 +142,7 @@ static void encode_ops(struct encoder *encoder, const struct evt_record *records
 struct step_column {
     uint8_t *end;
     int64_t time;
-    uint64_t bits; /* that any step has set */
+    uint64_t bits; /* all bits that are set in any step */
 };
 
 /* The code and the width of a step, by its number of significant bits. */
@@ -168,8 +168,8 @@ static ALWAYS_INLINE uint8_t encode_group(struct step_column *column, const stru
     return (uint8_t)codes;
 }
 
-/* Writes the steps as if the longest took `widest` bytes, and returns how many it really takes, at least 3.
- */
+/* Writes the steps on the assumption that the longest takes `widest` bytes. Returns how many bytes it really
+ * takes, but at least 3. */
 static unsigned encode_steps(struct bytes *payload, const struct evt_record *records, size_t count,
                              unsigned widest)
 {
@@ -205,7 +205,7 @@ static bool encode_times(struct encoder *encoder, const struct evt_record *recor
     return !codec_check_times(records, count, encoder->widest_step);
 }
 
-/* A bit for each field from `first` up to `end` that differs. */
+/* Returns a bit for each field from `first` up to `end` that differs from its prediction. */
 static inline unsigned changes(const int64_t *fields, const int64_t *predicted, unsigned first, unsigned end)
 {
     unsigned changed = 0;
@@ -218,7 +218,7 @@ static inline unsigned changes(const int64_t *fields, const int64_t *predicted, 
 static void encode_fields(struct bytes *payload, const struct evt_block *block)
 {
     union evt_fields predictors[CODEC_PREDICTORS] = {0};
-    const struct evt_block from = *block; /* a copy that stores of bytes cannot touch */
+    const struct evt_block from = *block; /* the compiler knows that no store can change this copy */
     uint8_t *to = bytes_room(payload, from.details.count * LONGEST_FIELDS);
     for (size_t detail = 0; detail < from.details.count; detail++) {
         const struct evt_record *record = evt_owner(&from, detail);
@@ -238,7 +238,7 @@ static void encode_fields(struct bytes *payload, const struct evt_block *block)
     bytes_end_at(payload, to);
 }
 
-/* Counts, dictionary, ops and times: all but the fields. */
+/* Writes the number of records, the dictionary, the ops and the times. */
 static bool encode_outline(struct encoder *encoder, const struct evt_block *block)
 {
     struct bytes *payload = &encoder->payload;
@@ -247,7 +247,7 @@ static bool encode_outline(struct encoder *encoder, const struct evt_block *bloc
         struct cursor outline = block->encoded;
         contents->records = (uint32_t)cursor_varint(&outline);
         codec_list_contents(block, contents);
-        /* An op is as a rule one byte, which is exact enough for the compressor. */
+        /* An op usually takes one byte, and this estimate is close enough for the compressor. */
         encoder->column_ends[0] = payload->count + min_size(contents->records, cursor_left(&outline));
         bytes_add(payload, block->encoded.at, cursor_left(&block->encoded));
         return true;

@@ -1,10 +1,12 @@
-/* Decodes entries. A trace's own definitions pass through here too, so there is one set of checks. */
+/* Decodes entries. The definitions that a program makes itself pass through here too, so all get the same
+ * checks. */
 #include "evt/entries.h"
 
 #include "base/hash.h"
+
 static const char out_of_range[] = "a definition has a value out of range";
 
-/* A number below `limit`; anything else counts as an overrun. */
+/* Takes a number that must be below `limit`. Any other number marks the cursor as overrun. */
 static uint32_t take_below(struct cursor *values, uint64_t limit)
 {
     uint64_t value = cursor_varint(values);
@@ -94,7 +96,7 @@ static struct evt_location take_location(struct cursor *values)
     location.name = cursor_text(values);
     location.process = cursor_text(values);
     location.host = cursor_text(values);
-    location.device = cursor_left(values) ? take_below(values, EVT_NONE) : 0; /* the first release had none */
+    location.device = cursor_left(values) ? take_below(values, EVT_NONE) : 0; /* older streams lack it */
     return location;
 }
 
@@ -207,7 +209,7 @@ static const char *read_location(struct entry_reader *reader, struct evt_trace *
     if (tag == ENTRY_LANE) {
         uint32_t base = map_get(&reader->locations, cursor_varint(&values));
         if (values.overrun || base == MAP_ABSENT)
-            return "a lane's base is not defined";
+            return "a lane belongs to a location that is not defined";
         map_put(&reader->locations, stored_id, evt_define_lane(trace, base));
         return NULL;
     }

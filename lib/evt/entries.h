@@ -19,20 +19,20 @@ enum entry_tag {
     ENTRY_NOTE,
 };
 
-/* An entry is its tag, one byte, and its values. Enters it in the trace, whose lock the caller holds, and
- * gives its id. Returns NULL, or what is wrong with it. */
+/* An entry consists of a one-byte tag and its values. This adds one to the trace and gives its id. The caller
+ * must hold the trace's lock. Returns NULL, or what is wrong with the entry. */
 const char *entry_enter(struct evt_trace *trace, const void *entry, size_t size, uint32_t *id);
 
-/* The note's place in trace->notes, made if need be. The caller holds the lock. */
+/* Finds the note in trace->notes, or adds it. The caller must hold the trace's lock. */
 struct evt_note *entry_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what);
 
-/* What a reader knows of the ids and flags that its stream has defined. Empty when zeroed. */
+/* What a reader knows of the ids and flags that its stream has defined. It is empty when zeroed. */
 struct entry_reader {
     struct map locations; /* from the stream's ids to the trace's, which has the matcher's lanes too */
     uint32_t flags;
 };
 
-/* Enters a definition block. Returns NULL, or what is wrong with it. */
+/* Adds a block of definitions to the trace. Returns NULL, or what is wrong with the block. */
 const char *entries_read(struct entry_reader *reader, struct evt_trace *trace, struct cursor payload);
 
 /* Appends one entry to a definition block. */

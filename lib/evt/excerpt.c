@@ -2,7 +2,7 @@
 
 enum excerpt_phase { BEFORE_WINDOW, IN_WINDOW, AFTER_WINDOW };
 
-/* A block before the window that has left something which still holds. */
+/* A block before the window that has left a call open, or has set a level that is still current. */
 struct early_block {
     struct listed_block listed; /* with the number of its calls that are still open */
     uint64_t levels;            /* those that no later block has set */
@@ -12,7 +12,7 @@ struct location_plan {
     enum excerpt_phase phase;
     bool needs_repair; /* the matcher then looks ahead to the location's end */
     ARRAY(struct early_block) early;
-    /* The latest block before the window, if it has records. It is not yet passed over. */
+    /* The latest block with records before the window. It is held back because it may be needed whole. */
     struct listed_block latest;
     struct index_entry latest_entry;
 };
@@ -27,7 +27,8 @@ struct plan {
     struct block_list *list;
 };
 
-/* Forgets what a block before the window undoes, and remembers what it leaves. */
+/* Takes note of a block before the window. Earlier blocks are forgotten once it has closed their calls and
+ * replaced their levels. */
 static void pass_over(struct location_plan *location, const struct listed_block *listed,
                       const struct index_entry *entry)
 {
@@ -64,7 +65,8 @@ static void plan_location(struct plan *plan, const struct listed_block *listed,
             }
             return;
         }
-        /* Where the window starts between two blocks, only the first shows that the location had begun. */
+        /* If the window starts between two blocks, only the earlier one shows that the location had already
+         * begun. */
         bool needs_latest = location->latest_entry.records && entry->span.start >= window.start;
         if (!needs_latest)
             pass_over(location, &location->latest, &location->latest_entry);
@@ -95,7 +97,7 @@ static void plan_block(void *context, const struct listed_block *listed, const s
         plan_location(plan, listed, entry);
 }
 
-/* The ranks that have a location which is kept. */
+/* Returns the ranks that have a location which the excerpt keeps. */
 static struct map ranks_of(const struct excerpt *excerpt, const struct evt_trace *trace)
 {
     struct map ranks = {0};
@@ -135,7 +137,8 @@ enum step excerpt_list(struct evt_reader *reader, const struct excerpt *excerpt,
     return step;
 }
 
-/* Keeps the outermost of the calls that a block leaves open, with their attributes, and its levels. */
+/* Keeps only the block's counters and gaps, and the outermost `open_calls` of the calls that it leaves open,
+ * with their attributes. */
 static void reduce(const struct evt_block *block, size_t open_calls, struct evt_block *reduced)
 {
     struct record_indices openers = {0};

@@ -9,10 +9,11 @@ struct excerpt {
     struct evt_span window;
     bool (*keeps)(void *context, const struct evt_location *location);
     void *context;
-    /* The driver then shows the passes just what evt-filter would leave of the stream: no other locations,
-     * and calls cut at the window's edges. */
+    /* If this is set, the passes see just what evt-filter would leave of the stream: other locations are
+     * gone, and calls are cut at the window's edges. */
     bool is_clipped;
-    /* Even in a stream without an index, the blocks of ranks that are not kept go unread and unchecked. */
+    /* If this is set, the blocks of other ranks are neither read nor checked, even in a stream without an
+     * index. */
     bool skips_other_ranks;
 };
 
@@ -21,19 +22,20 @@ static inline bool excerpt_keeps(const struct excerpt *excerpt, const struct evt
     return !excerpt->keeps || excerpt->keeps(excerpt->context, location);
 }
 
-/* Lists what each kept location needs, in stored order: the blocks that touch the window, and from earlier
- * ones the calls that are still open and the last values of counters. A location may so lack its last block.
+/* Lists the blocks that each kept location needs, in their stored order. These are the blocks that touch the
+ * window, and the earlier ones that hold calls which are still open or the latest values of counters. A
+ * location's last block may thus be missing from the list.
  *
- * Returns STEP_ITEM with the list, and STEP_END if the stream has no index. */
+ * Returns STEP_ITEM if the list was made, and STEP_END if the stream has no index. */
 enum step excerpt_list(struct evt_reader *reader, const struct excerpt *excerpt,
                        const struct matcher_options *matching, struct block_list *list, struct fault *fault);
 
-/* For a list of all blocks, as a stream without an index gives it. */
+/* Removes the other ranks from a list of all blocks, such as a stream without an index gives. */
 void excerpt_drop_other_ranks(const struct excerpt *excerpt, const struct evt_trace *trace,
                               struct block_list *list);
 
-/* Unpacks a block of that list, and reduces one from before the window to what still holds. The block lives
- * until the next call. NULL on failure. */
+/* Unpacks a block that excerpt_list has listed. A block from before the window is reduced to what still
+ * matters. The block lives until the next call. Returns NULL on failure. */
 struct evt_block *excerpt_unpack(const struct evt_reader *reader, struct unpacker *unpacker,
                                  const struct listed_block *listed, const struct packed_block *packed,
                                  struct evt_block *reduced, struct fault *fault);

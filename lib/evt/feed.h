@@ -1,5 +1,5 @@
-/* An open stream with its trace, ready for the driver (engine/driver.h) to read once or, if asked for, again.
- * It knows how much matching the stream still needs. */
+/* A feed is an open stream with its trace. The driver (engine/driver.h) can read it once, or several times if
+ * FEED_REWIND was given. The feed knows how much matching the stream still needs. */
 #ifndef EVT_FEED_H
 #define EVT_FEED_H
 
@@ -9,30 +9,30 @@
 #include "evt/reader.h"
 
 enum feed_need {
-    FEED_IDENTITIES = 1, /* the `sequence` of messages and collectives; without it they may be 0 */
-    FEED_REWIND = 2,     /* more than one reading, and the trace's span from the start */
-    FEED_STRICT = 4,     /* fail where a call would be repaired */
+    FEED_IDENTITIES = 1, /* messages and collectives get their `sequence`, which may otherwise be 0 */
+    FEED_REWIND = 2,     /* the feed can be read again, and the trace's span is known from the start */
+    FEED_STRICT = 4,     /* reading fails where a call would have to be repaired */
 };
 
 enum { FEED_MAX_DEPTH = 1 << 20 };
 
 struct feed;
 
-/* NULL and "-" are stdin. `needs` is a set of enum feed_need. NULL on failure. */
+/* A path of NULL or "-" means standard input. `needs` is a set of enum feed_need. Returns NULL on failure. */
 struct feed *feed_open(const char *path, unsigned needs, struct fault *fault);
 
-/* Another feed of the same stream, for another thread to read at the same time. The original must have
- * FEED_REWIND. The copy has a trace of its own, with the same ids. NULL on failure. */
+/* Opens another feed of the same stream, which another thread can read at the same time. The original must
+ * have FEED_REWIND. The copy has a trace of its own, with the same ids. Returns NULL on failure. */
 struct feed *feed_duplicate(const struct feed *original, struct fault *fault);
 
-/* Lives as long as the feed. Its tables grow, and move, while the stream is read. */
+/* The trace lives as long as the feed. Its tables grow while the stream is read, and may then move. */
 struct evt_trace *feed_trace(const struct feed *feed);
 struct evt_reader *feed_reader(const struct feed *feed);
 
-/* Whether the stream came with its messages numbered. */
+/* Returns whether the stream's messages were already numbered in the input. */
 bool feed_is_numbered(const struct feed *feed);
 
-/* How many threads the driver may use on this feed; 1 until it is set. */
+/* Sets how many threads the driver may use on this feed. The default is 1. */
 void feed_set_jobs(struct feed *feed, unsigned jobs);
 unsigned feed_jobs(const struct feed *feed);
 
@@ -46,12 +46,12 @@ struct feed_watch {
 void feed_set_watch(struct feed *feed, struct feed_watch *watch);
 struct feed_watch *feed_watch(const struct feed *feed);
 
-/* For the driver, which reads the blocks itself: rewinds the reader if it has been used, and says how its
- * blocks must be matched. */
+/* The driver calls this before it reads the blocks. It rewinds the reader if that has been used, and says how
+ * the blocks must be matched. */
 bool feed_begin_reading(struct feed *feed, bool needs_identities, struct matcher_options *options,
                         struct fault *fault);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void feed_close(struct feed *feed);
 
 #endif

@@ -1,4 +1,5 @@
-/* The framing of a stream: its header, the header of each block, and the end mark. Private to lib/evt. */
+/* The framing of a stream consists of its header, the header of each block, and the end mark. This header is
+ * private to lib/evt. */
 #ifndef EVT_FRAME_H
 #define EVT_FRAME_H
 
@@ -35,7 +36,7 @@ struct frame_totals {
 
 void frame_pack_header(const struct frame_header *header, uint8_t packed[FRAME_HEADER_SIZE]);
 
-/* False if the header's own checksum is wrong. */
+/* Returns false if the header's own checksum is wrong. */
 bool frame_unpack_header(const uint8_t packed[FRAME_HEADER_SIZE], struct frame_header *header);
 
 void frame_pack_totals(const struct frame_totals *totals, uint8_t packed[END_PAYLOAD_SIZE]);

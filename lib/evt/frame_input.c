@@ -9,8 +9,8 @@
 #include "base/files/file.h"
 #include "evt/codec.h"
 
-/* Each read from a pipe may cost a change of process, so it takes several blocks. In a file the payload
- * after a header may be skipped, so little is read beyond what is needed. */
+/* Each read from a pipe may cost a switch between processes, so it takes several blocks at once. In a file
+ * the payload after a header may be skipped, so little more is read than is needed. */
 enum { PIPE_READ_AHEAD = 256 << 10, FILE_READ_AHEAD = 1 << 10 };
 
 static evt_folder_opener *open_folder;
@@ -45,7 +45,7 @@ static ssize_t read_more(struct frame_input *input, size_t room)
     }
 }
 
-/* Has the buffer hold the next `size` bytes, or as many as the input has left. False if reading fails. */
+/* Reads until the buffer holds the next `size` bytes, or the input ends. Returns false if reading fails. */
 static bool fill(struct frame_input *input, size_t size, struct fault *fault)
 {
     struct bytes *buffer = &input->buffer;
@@ -242,7 +242,8 @@ const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t of
     return !problem || frame_input_reject(input, offset, problem, fault) ? packed + FRAME_HEADER_SIZE : NULL;
 }
 
-/* Streams that were joined with cat would otherwise lose all but the first, in silence. */
+/* Without this check, all but the first of several streams that were joined with cat would be lost
+ * unnoticed. */
 bool frame_input_expect_end(struct frame_input *input, struct fault *fault)
 {
     if (input->options.await_more)

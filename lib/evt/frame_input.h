@@ -1,4 +1,5 @@
-/* Takes the blocks of a stream from a file or a pipe, still in their stored form. Private to lib/evt. */
+/* Takes the blocks of a stream from a file or a pipe, still in their stored form. This header is private to
+ * lib/evt. */
 #ifndef EVT_FRAME_INPUT_H
 #define EVT_FRAME_INPUT_H
 
@@ -19,7 +20,8 @@ struct frame_input {
     size_t position; /* of the next byte to take, in the buffer */
 };
 
-/* Opens a path, or stdin for NULL, and checks the stream's header. Close the input even after a failure. */
+/* Opens a path, or standard input if it is NULL, and checks the stream's header. Close the input even after a
+ * failure. */
 bool frame_input_open(struct frame_input *input, const char *path, const struct evt_reader_options *options,
                       struct fault *fault);
 
@@ -31,28 +33,30 @@ void frame_input_close(struct frame_input *input);
 /* Takes the next block's header. One of the two functions below must follow. */
 bool frame_input_header(struct frame_input *input, struct frame_header *header, struct fault *fault);
 
-/* The payload lives until the next call, and CODEC_PADDING readable bytes follow it. NULL on failure. */
+/* Takes the block's payload, which lives until the next call and is followed by CODEC_PADDING readable bytes.
+ * Returns NULL on failure. */
 const uint8_t *frame_input_payload(struct frame_input *input, const struct frame_header *header,
                                    struct fault *fault);
 
-/* Only for a file. */
+/* Skips the block's payload. The input must be a file. */
 void frame_input_skip(struct frame_input *input, const struct frame_header *header);
 
-/* Goes on at the block of a file that has this offset and number. */
+/* Moves to the block of a file that has this offset and number. */
 void frame_input_seek(struct frame_input *input, uint64_t offset, uint32_t serial);
 
-/* Reads the block at an offset of a file, with the payload's expected size, and leaves the input as it is.
- * Threads may do this at the same time. The payload lies in `buffer`. NULL on failure. */
+/* Reads the block at an offset of a file into `buffer`, and returns its payload, which must have the given
+ * size. The input's position does not change, so threads may do this at the same time. Returns NULL on
+ * failure. */
 const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t offset, uint32_t stored_size,
                                     struct frame_header *header, struct bytes *buffer, struct fault *fault);
 
-/* Reads some bytes of a file in the same way. False with errno set. */
+/* Reads some bytes of a file in the same way. On failure it returns false and sets errno. */
 bool frame_input_bytes_at(const struct frame_input *input, uint64_t offset, void *bytes, size_t size);
 
 /* Fails if anything follows the end mark. */
 bool frame_input_expect_end(struct frame_input *input, struct fault *fault);
 
-/* Reports a problem with the block at an offset. Always false. */
+/* Reports a problem with the block at an offset, and returns false. */
 bool frame_input_reject(const struct frame_input *input, uint64_t offset, const char *problem,
                         struct fault *fault);
 

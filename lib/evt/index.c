@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-/* The position of a level in a list, or the list's length. */
+/* Returns the position of a level in a list, or the list's length if it is absent. */
 static size_t find_level(const uint32_t *levels, size_t count, uint32_t level)
 {
     size_t position = 0;
@@ -118,7 +118,7 @@ void index_write_entry(struct bytes *payload, const struct index_entry *entry)
         entry->opens,
         entry->levels,
     };
-    /* The values are too few to need more than one byte for their size. */
+    /* The values take fewer than 128 bytes, so their size is a varint of one byte. */
     uint8_t *size = bytes_room(payload, 1 + COUNT_OF(values) * VARINT_MAX_SIZE), *to = size + 1;
     for (size_t i = 0; i < (entry->type == FRAME_RECORDS ? COUNT_OF(values) : 3); i++)
         to = store_varint(to, values[i]);

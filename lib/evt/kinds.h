@@ -21,9 +21,9 @@ enum { EVT_FIELDS_WITH_CHOICES = 2 };
 
 struct evt_field_info {
     const char *name;
-    const char *const *choices; /* the names of an enum's values, which the reader holds it to; or NULL */
+    const char *const *choices; /* the names of an enum's values, or NULL; the reader refuses other values */
     uint8_t choice_count;
-    bool is_optional; /* it comes last, and text leaves it out when it is 0 */
+    bool is_optional; /* it is the last field, and text formats leave it out when it is 0 */
 };
 
 struct evt_kind_info {
@@ -36,7 +36,7 @@ struct evt_kind_info {
 
 extern const struct evt_kind_info evt_kinds[EVT_KIND_COUNT];
 
-/* The type of the value in a field that has no choices. It can depend on the fields before it. */
+/* Returns the type of the value in a field that has no choices. This can depend on the fields before it. */
 enum evt_value_type evt_field_type(enum evt_kind kind, const union evt_fields *fields, unsigned field);
 
 #endif

@@ -10,7 +10,7 @@ bool evt_park_block(struct encoder *encoder, const struct evt_block *block, stru
     if (!encode_block(encoder, block))
         return false;
     struct parked_block parked;
-    memset(&parked, 0, sizeof parked); /* the padding may go to a file too */
+    memset(&parked, 0, sizeof parked); /* its padding may be written to a file too */
     parked.location = block->location;
     parked.is_last = block->last;
     parked.edge_count = encoder->contents.edges.count;
@@ -33,7 +33,8 @@ struct parked_block evt_next_parked(struct cursor *from)
     return parked;
 }
 
-/* Times are stored as steps from the first, which follows the counts, the dictionary and the ops. */
+/* Only the first time has to change, because the others are stored as steps from it. It follows the counts,
+ * the dictionary and the ops. */
 static struct cursor find_first_time(const struct parked_block *parked)
 {
     struct cursor rest =

@@ -1,5 +1,5 @@
-/* Follows a stream from block to block: enters its definitions, and holds its records against the end mark.
- */
+/* Follows a stream from block to block. It adds the definitions to the trace, and checks the records against
+ * the end mark. */
 #include "evt/reader_private.h"
 
 #include <fcntl.h>
@@ -60,7 +60,7 @@ bool reader_peek_end_mark(struct evt_reader *reader, struct frame_totals *totals
     return is_sound;
 }
 
-/* The checked and decompressed payload of the block in hand. NULL on failure. */
+/* Returns the payload of the current block, checked and decompressed, or NULL on failure. */
 static const uint8_t *take_payload(struct evt_reader *reader, struct fault *fault)
 {
     struct reading *reading = &reader->reading;
@@ -82,7 +82,7 @@ bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload,
     if (tables)
         pthread_rwlock_unlock(tables);
     if (!problem && reader->reading.totals.blocks && (flags ^ reader->entries.flags) & early_flags)
-        problem = "a flag that must precede all records follows some";
+        problem = "a flag is set after the first record, but must come before it";
 
     struct defined *defined = array_push(&reader->defined);
     defined->is_profile = reader->entries.flags & EVT_PROFILE;
@@ -91,8 +91,8 @@ bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload,
     return !problem || reject(reader, problem, fault);
 }
 
-/* A full reading does not use the index, but holds it against the blocks: the hashes of its entries must add
- * up to those that the blocks deserve. */
+/* A full reading does not use the index, but checks it. The hashes of its entries must have the same sum as
+ * the hashes of the entries that are worked out from the blocks. */
 static bool sum_index(struct evt_reader *reader, const uint8_t *payload, struct fault *fault)
 {
     struct reading *reading = &reader->reading;
@@ -154,7 +154,7 @@ static bool take_end_mark(struct evt_reader *reader, struct fault *fault)
     return frame_input_expect_end(&reader->input, fault);
 }
 
-/* Fills in all but the payload, which is next in the input. */
+/* Fills in the packed block except for its payload, which comes next in the input. */
 static enum step next_header(struct evt_reader *reader, struct packed_block *packed, pthread_rwlock_t *tables,
                              struct fault *fault)
 {
@@ -241,7 +241,7 @@ static void keep_totals(struct evt_reader *reader, const struct unpacked_totals 
 bool reader_end(struct evt_reader *reader, const struct unpacked_totals *seen, struct fault *fault)
 {
     if (memcmp(&seen->records, &reader->reading.promised, sizeof seen->records) != 0)
-        return reject(reader, "the end mark's totals are not those of the blocks", fault);
+        return reject(reader, "the totals in the end mark do not match the blocks", fault);
     if (seen->open_locations)
         return reject(reader, "a location lacks its last block", fault);
     if (reader->reading.last_index.offset && seen->entry_hashes != reader->reading.due_hashes)
@@ -281,7 +281,7 @@ static enum step read_block(struct evt_reader *reader, struct fault *fault)
     return is_sound ? step : STEP_FAILED;
 }
 
-/* Ends the stream here if the options allow it; else passes the damage on. */
+/* Ends the stream here if the options allow salvage, and otherwise reports the damage. */
 static bool salvage(struct evt_reader *reader, const struct fault *damage, struct fault *fault)
 {
     if (!reader->input.options.salvage)
@@ -322,8 +322,8 @@ bool evt_reader_rewind(struct evt_reader *reader, struct fault *fault)
     return begin_reading(reader, fault);
 }
 
-/* Without a sound end mark only a whole reading can tell what is wrong, or how far a salvaged stream reaches.
- */
+/* If there is no sound end mark, only reading the whole stream can tell what is wrong, or how far a salvaged
+ * stream reaches. */
 static bool learn_span(struct evt_reader *reader, struct fault *fault)
 {
     struct frame_totals totals;
@@ -337,7 +337,7 @@ static bool learn_span(struct evt_reader *reader, struct fault *fault)
     return step == STEP_END && evt_reader_rewind(reader, fault);
 }
 
-/* Takes over the input, also if that could not be opened. */
+/* Takes over the input, even if it could not be opened. */
 static struct evt_reader *new_reader(const struct frame_input *input, bool is_open, struct evt_trace *trace,
                                      struct fault *fault)
 {

@@ -9,7 +9,7 @@ struct index_walk {
     struct bytes index_buffer, buffer;
     struct unpacker unpacker;
 
-    /* Of the block that the next entry describes. */
+    /* These belong to the block that the next entry describes. */
     uint64_t offset;
     uint32_t serial;
     struct frame_totals totals;
@@ -20,7 +20,7 @@ bool reader_reject_index(const struct evt_reader *reader, uint64_t offset, struc
     return frame_input_reject(&reader->input, offset, "the index does not describe the blocks", fault);
 }
 
-/* Reads and checks a block that is expected at an offset. NULL on failure. */
+/* Reads and checks a block that is expected at an offset. Returns NULL on failure. */
 static const uint8_t *load(struct index_walk *walk, struct index_link link, enum frame_type type,
                            struct frame_header *header, struct bytes *buffer, struct fault *fault)
 {
@@ -40,8 +40,8 @@ static const uint8_t *load(struct index_walk *walk, struct index_link link, enum
     return !problem || frame_input_reject(input, link.offset, problem, fault) ? payload : NULL;
 }
 
-/* The last block of an index lies just before the end mark, and ends with its own size. Whatever else is
- * found there, the stream is read in full, which will show whether it is damaged or only has no index. */
+/* The last block of an index lies just before the end mark, and ends with its own size. If anything else is
+ * found there, the stream is read in full. That shows whether it is damaged or merely has no index. */
 static bool find_last_link(struct index_walk *walk, struct index_link *link, struct frame_totals *totals,
                            uint32_t *serial)
 {

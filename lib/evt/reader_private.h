@@ -6,16 +6,17 @@
 #include "evt/frame_input.h"
 #include "evt/reader_parts.h"
 
-/* What starts afresh with a rewind. */
+/* The part of a reader's state that a rewind resets. */
 struct reading {
-    uint64_t offset; /* of the block in hand */
+    uint64_t offset; /* of the current block */
     struct frame_header header;
-    bool has_header;      /* the header in hand is of records or of the end mark, and its payload is next */
-    uint32_t definitions; /* blocks of them so far */
+    bool has_header;      /* the current header is of records or of the end mark, and its payload is next */
+    uint32_t definitions; /* how many blocks of definitions have been read */
     struct frame_totals promised; /* by the end mark */
     struct index_link last_index;
-    uint64_t due_hashes; /* the sum of the hashes of the index's entries, less those of blocks without
-                               records */
+    /* The hashes that the blocks of records must add up to: those of all entries of the index, less those of
+     * the other blocks. */
+    uint64_t due_hashes;
     struct evt_reader_totals totals;
     struct unpacker unpacker;
     bool has_ended;
@@ -32,15 +33,16 @@ struct evt_reader {
     struct reading reading;
 };
 
-/* Enters the block of definitions in hand, unless an earlier reading has. */
+/* Adds the current block of definitions to the trace, unless an earlier reading has done so. */
 bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload, pthread_rwlock_t *tables,
                               struct fault *fault);
 
-/* Looks at the end of a file. False if no sound end mark is there; reading the stream then says what is
- * wrong. */
+/* Reads the end mark of a file ahead of time. Returns false if there is no sound one, and leaves it to the
+ * reading of the stream to say what is wrong. */
 bool reader_peek_end_mark(struct evt_reader *reader, struct frame_totals *totals, uint32_t *serial);
 
-/* Takes the end mark's span, to which all records are then held. False if no stream can have it. */
+/* Takes the end mark's span, within which all records must then lie. Returns false if the span is
+ * impossible. */
 bool reader_take_span(struct evt_reader *reader, struct evt_span span);
 
 #endif

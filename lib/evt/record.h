@@ -14,10 +14,10 @@
 /* Times lie strictly between minus and plus this many nanoseconds (146 years), so differences fit. */
 #define EVT_TIME_LIMIT (INT64_C(1) << 62)
 
-/* In a field that is otherwise never negative: the source does not say. */
+/* In a field that is otherwise never negative, this means that the source does not give the value. */
 enum { EVT_UNKNOWN = -1 };
 
-/* The numbers are the format's: add at the end only. */
+/* These values are stored in streams, so add new ones only at the end. */
 enum evt_kind {
     /* kind                 subject       fields */
     EVT_SKIPPED = 0,          /* -             stands for a kind of a newer version */
@@ -78,8 +78,9 @@ enum evt_cut_reason {
 struct evt_cut {
     int64_t reason;  /* enum evt_cut_reason */
     int64_t repairs; /* 1 if this cut makes the call count as repaired, which happens once per call */
-    /* Unless 0, no piece follows, and the call really ended this much later, or earlier if it is negative.
-     * That time counts towards its length, but every moment of it belongs to a call that began later. */
+    /* If this is not 0, no piece follows, and the call really ended this much later (or earlier, if it is
+     * negative). That time counts towards the call's length, but every moment of it belongs to a call that
+     * began later. */
     int64_t remaining;
 };
 
@@ -94,9 +95,10 @@ struct evt_message {
     int64_t peer, tag, bytes;
     int64_t request;     /* names a nonblocking operation on its location until it completes */
     int64_t nonblocking; /* 1 if `request` is valid */
-    /* From 1 on (communicator, sender, receiver, tag), and equal at both ends; 0 if it is not known. It is
-     * negated if it is tentative, which means that earlier messages may have gone unrecorded. Readers leave
-     * it 0, unless the source itself identifies its messages. */
+    /* This counts the messages with the same communicator, sender, receiver and tag from 1, and is equal at
+     * both ends. It is 0 if it is not known. It is negated if it is tentative, which means that earlier
+     * messages may have gone unrecorded. Readers leave it 0, unless the source itself identifies its
+     * messages. */
     int64_t sequence;
 };
 
@@ -126,8 +128,9 @@ struct evt_collective {
     int64_t root, sent, received;
     int64_t duration; /* it began this long before the record */
     int64_t request, nonblocking;
-    int64_t
-        sequence; /* from 1 on (communicator, nonblocking), and equal on all members; else as for messages */
+    /* This counts the collectives with the same communicator and `nonblocking` from 1, and is equal on all
+     * members. Zero and negative values mean the same as for messages. */
+    int64_t sequence;
 };
 
 enum evt_transfer_operation { EVT_PUT, EVT_GET, EVT_ACCUMULATE };
@@ -152,7 +155,7 @@ enum evt_link_type {
     EVT_FLOW,   /* any other arrow; ids hold within the trace */
 };
 
-/* Lies inside the call that it links. The ends of one link agree in subject, type and id. */
+/* A link lies inside the call that it connects. The ends of one link agree in subject, type and id. */
 struct evt_link {
     int64_t end;  /* enum evt_link_end */
     int64_t type; /* enum evt_link_type */
@@ -170,7 +173,7 @@ struct evt_team {
 
 struct evt_lock {
     int64_t id;
-    int64_t releases; /* 0 acquires */
+    int64_t releases; /* 0 where the lock is acquired, 1 where it is released */
     int64_t order;
 };
 
@@ -261,7 +264,8 @@ static inline bool evt_has_fields(unsigned kind)
     return kind >= EVT_FIRST_KIND_WITH_FIELDS;
 }
 
-/* Written without branches, as the two are equally likely in the hottest loops. */
+/* These have no branches, because in the hottest loops a record is as likely to open a call as to close
+ * one. */
 static inline bool evt_opens(unsigned kind)
 {
     return (UINT64_C(1) << EVT_ENTER | UINT64_C(1) << EVT_RESUME) >> kind & 1;
@@ -272,13 +276,13 @@ static inline bool evt_closes(unsigned kind)
     return (UINT64_C(1) << EVT_LEAVE | UINT64_C(1) << EVT_CUT) >> kind & 1;
 }
 
-/* A sequence without the sign that marks it as tentative. */
+/* Returns a sequence without the sign that marks it as tentative. */
 static inline int64_t evt_sequence_number(int64_t sequence)
 {
     return sequence < 0 ? (int64_t)(0 - (uint64_t)sequence) : sequence;
 }
 
-/* Whether the call ends with this cut, so that no piece of it follows. */
+/* Returns whether the call ends with this cut, so that no piece of it follows. */
 static inline bool evt_cut_is_final(const struct evt_cut *cut)
 {
     return cut->reason == EVT_CUT_UNCLOSED || cut->remaining != 0;

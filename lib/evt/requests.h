@@ -1,4 +1,4 @@
-/* The one request tracker: what a location has begun, by request id, until it is complete.
+/* Keeps an item for each request that a location has begun and not yet completed, by the request's id.
  *
  *     struct evt_requests open = {.item_size = sizeof(struct mine)};
  *     *(struct mine *)evt_requests_begin(&open, id) = ...;
@@ -11,7 +11,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 
-/* Empty when all but the item size is zero. */
+/* A tracker is empty when all but its item size is zeroed. */
 struct evt_requests {
     size_t item_size;
     struct map slots; /* by id */
@@ -24,10 +24,12 @@ static inline size_t evt_requests_count(const struct evt_requests *requests)
     return requests->slots.count;
 }
 
-/* Room for the request's item, which is not zeroed. A request that is open under this id is replaced. */
+/* Opens a request and returns room for its item, which is not zeroed. It replaces an open request with the
+ * same id. */
 void *evt_requests_begin(struct evt_requests *requests, int64_t id) __attribute__((returns_nonnull));
 
-/* Closes a request and returns its item, which lives until the next one begins; NULL if it was not open. */
+/* Closes a request and returns its item, which lives until the next request begins. Returns NULL if it was
+ * not open. */
 void *evt_requests_end(struct evt_requests *requests, int64_t id);
 
 /* Goes through the open requests in no particular order, from a cursor of 0. Returns NULL at the end. */

@@ -1,12 +1,13 @@
 #include "evt/summary.h"
 
-/* Each call in a summary costs about as much as decoding this many records, and the rest as much as 8 calls.
- */
+/* A summary is stored only where it saves time. Each edge costs about as much as decoding 16 records, and the
+ * rest of the summary about as much as 8 edges. */
 enum { RECORDS_PER_EDGE = 16, OVERHEAD_IN_EDGES = 8 };
 
 static const uint64_t level_kinds = EVT_KIND_BIT(EVT_COUNTER) | EVT_KIND_BIT(EVT_GAP);
 
-/* The matcher needs the fields of these, and a writer must leave out the kinds that it does not know. */
+/* The matcher needs the fields of resumes, cuts and task switches. A block with unknown kinds is encoded
+ * anew. */
 static const uint64_t unsummarised_kinds = EVT_KIND_BIT(EVT_RESUME) | EVT_KIND_BIT(EVT_CUT) |
                                            EVT_KIND_BIT(EVT_TASK_SWITCH) | EVT_KIND_BIT(EVT_SKIPPED);
 

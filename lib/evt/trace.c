@@ -1,4 +1,4 @@
-/* A trace's lifetime, and questions to it. */
+/* Creates and frees traces, and looks things up in them. */
 #include "evt/trace.h"
 
 const char *const evt_class_names[EVT_CLASS_COUNT] = {

@@ -1,11 +1,11 @@
-/* Everything about a trace but its records: definitions, metadata, provenance and notes.
+/* A trace holds everything but the records: definitions, metadata, provenance and notes.
  *
- * Ids count from 0 in each table. Defining something equal to an earlier definition gives the earlier id,
- * except for locations. Text is copied, may be NULL going in, is never NULL coming out, and stays in place.
- * The tables move as they grow, so keep ids, not pointers, across a definition or a read. Threads may define
- * and note at the same time, but must not look at the tables meanwhile.
+ * Ids count from 0 in each table. Defining something that equals an earlier definition gives the earlier id,
+ * except for locations. Texts are copied and never move. A caller may pass NULL for one, but never gets NULL
+ * back. The tables move as they grow, so keep ids and not pointers across a definition or a read. Threads may
+ * add definitions and notes at the same time, but must not look at the tables meanwhile.
  *
- * Ids depend on the order of blocks. Reports sort by name or by evt_compare_locations, never by id. */
+ * Ids depend on the order of blocks, so reports sort by name or by evt_compare_locations, and never by id. */
 #ifndef EVT_TRACE_H
 #define EVT_TRACE_H
 
@@ -22,7 +22,7 @@ extern const char *const evt_counter_mode_names[EVT_COUNTER_MODE_COUNT];
 
 struct evt_row_name {
     const char *name;
-    enum evt_class category; /* the highest among its regions; a summary only if all are */
+    enum evt_class category; /* the highest class among its regions; a summary only if all of them are */
     bool has_summary;        /* as when PyTorch repeats a host's annotation on a GPU stream */
 };
 
@@ -36,28 +36,29 @@ struct evt_metadata {
 #define EVT_KEY_OFFSET "clock.offset_ns" /* what alignment added to a rank's times */
 #define EVT_KEY_WORLD_SIZE "world.size"  /* the number of ranks, known before all have appeared */
 
-/* Of a rank: how many threads worked in it whose waiting is not recorded, so that their efficiency is
- * unknown. */
+/* For a rank, this says how many threads worked in it without their waiting being recorded. Their efficiency
+ * is unknown. */
 #define EVT_KEY_UNSEEN_THREADS "threads.unseen"
 
-/* Of a profile without times: the name of the counter that is measured unless the user chooses another. */
+/* In a profile without times, this names the counter that is measured unless the user chooses another. */
 #define EVT_KEY_MAIN_METRIC "metric.main"
 
-/* By these evt-merge recognises the parts of one trace: "K/N", and a text that is equal in all of them. */
+/* evt-merge recognises the parts of one trace by these keys. The first holds "K/N", and the second a text
+ * that is equal in all parts. */
 #define EVT_KEY_SHARD "shard"
 #define EVT_KEY_SHARD_TRACE "shard.trace"
 
 enum evt_note_kind {
-    EVT_DROPPED,  /* in the input, and not in the output */
-    EVT_REPAIRED, /* changed to make sense */
-    EVT_GUESSED,  /* assumed */
-    EVT_REMARK,   /* worth keeping, but no reason to speak unasked */
+    EVT_DROPPED,  /* it was in the input, but is not in the output */
+    EVT_REPAIRED, /* it was changed so that it makes sense */
+    EVT_GUESSED,  /* it was assumed */
+    EVT_REMARK,   /* it is kept in the stream, but printed only on request */
     EVT_NOTE_KIND_COUNT
 };
 
 extern const char *const evt_note_kind_names[EVT_NOTE_KIND_COUNT];
 
-/* Reads as "dropped leaves without an enter: 3". */
+/* A note is printed like this: "dropped leaves without an enter: 3". */
 struct evt_note {
     enum evt_note_kind kind;
     const char *what;
@@ -73,10 +74,9 @@ enum evt_flag {
     /* The source does not say what its ranks are: they may be unrelated processes, or no processes at all.
      * So no report may claim an efficiency or an imbalance across them. Set before the first block. */
     EVT_UNRELATED_RANKS = 16,
-    EVT_NUMBERED =
-        32, /* messages are numbered, whether or not calls are balanced; set before the first block */
+    EVT_NUMBERED = 32, /* messages are numbered, even if calls are unbalanced; set before the first block */
 
-    /* What an exporter keeps, so that its reader can set it again. */
+    /* An exporter stores these flags, so that the reader of its format can set them again. */
     EVT_EXPORTED_FLAGS = EVT_UNALIGNED | EVT_PARTIAL | EVT_UNRELATED_RANKS,
 };
 
@@ -100,20 +100,22 @@ struct evt_trace {
     ARRAY(const char *) stages; /* provenance: "trace2evt 0.1.0 --from otf2" */
     ARRAY(struct evt_note) notes;
 
-    /* Private. Every definition is kept in its encoded form, which is what makes equal ones one. */
+    /* The rest is private. Every definition is interned in its encoded form, so equal definitions get the
+     * same id. */
     pthread_mutex_t lock;
     struct interner entries;
     ARRAY(uint32_t) entry_ids;
     struct interner row_names, note_names;
-    struct map first_locations; /* by rank and device; or by a hash of the host, with the top bit set */
+    /* The first location for each rank and device, and for each hash of a host with its top bit set. */
+    struct map first_locations;
     struct bytes scratch;
     struct arena arena;
-    struct fault fault; /* a definition past a limit; writers report it */
+    struct fault fault; /* set by a definition that is past a limit; writers report it */
 };
 
 struct evt_trace *evt_trace_new(void);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void evt_trace_free(struct evt_trace *trace);
 
 uint32_t evt_define_region(struct evt_trace *trace, const struct evt_region *region);
@@ -128,7 +130,7 @@ void evt_add_metadata(struct evt_trace *trace, uint32_t rank, const char *key, c
 void evt_add_stage(struct evt_trace *trace, const char *description);
 void evt_set_flags(struct evt_trace *trace, uint32_t flags);
 
-/* Adds to this stage's count of something, named in the plural. A count of 0 makes no note. */
+/* Adds to this program's count of something, which `what` names in the plural. A count of 0 makes no note. */
 void evt_note(struct evt_trace *trace, enum evt_note_kind kind, const char *what, uint64_t count);
 
 void evt_forget_notes(struct evt_trace *trace);
@@ -136,42 +138,45 @@ void evt_forget_notes(struct evt_trace *trace);
 /* Adds all notes of another trace, as inherited ones. */
 void evt_inherit_notes(struct evt_trace *trace, const struct evt_trace *from);
 
-/* The notes by kind and name, as an array of trace->notes.count items for the caller to free. */
+/* Returns all trace->notes.count notes, sorted by kind and name. The caller frees the array. */
 struct evt_note *evt_sorted_notes(const struct evt_trace *trace);
 
-/* The last value of a key, or NULL. */
+/* Returns the last value that was stored under a key, or NULL. */
 const char *evt_find_metadata(const struct evt_trace *trace, uint32_t rank, const char *key);
 
-/* `chosen`, unless it is NULL; then the stream's main metric, or NULL for time. */
+/* Returns `chosen` if it is set, and otherwise the stream's main metric. NULL stands for time. */
 static inline const char *evt_metric_or_main(const struct evt_trace *trace, const char *chosen)
 {
     return chosen ? chosen : evt_find_metadata(trace, EVT_NONE, EVT_KEY_MAIN_METRIC);
 }
 
-/* The row of the regions with this name, or EVT_NONE. */
+/* Returns the row of the regions with this name, or EVT_NONE. */
 uint32_t evt_find_row(const struct evt_trace *trace, const char *name);
 
-/* By row: where its name comes when all are sorted. For the caller to free. */
+/* Returns the position of each row when all are sorted by name. The caller frees the array. */
 uint32_t *evt_row_positions(const struct evt_trace *trace);
 
 size_t evt_table_size(const struct evt_trace *trace, enum evt_table table);
 
-/* For a thread that must look at a location while others define things. Zeroed if the id is not defined. */
+/* Copies a location, which is safe while other threads add definitions. The copy is zeroed if the id is not
+ * defined. */
 struct evt_location evt_copy_location(struct evt_trace *trace, uint32_t id);
 
-/* For a path, that of its last region; "" for a record without a subject. */
+/* Returns the name of a record's subject, or "" if it has none. A path has the name of its innermost
+ * region. */
 const char *evt_subject_name(const struct evt_trace *trace, const struct evt_record *record);
 
-/* By rank, thread and lane. */
+/* Orders locations by rank, thread and lane. */
 int evt_compare_locations(const struct evt_location *a, const struct evt_location *b);
 
-/* All location ids in that order, for the caller to free. */
+/* Returns the ids of all locations in that order. The caller frees the array. */
 uint32_t *evt_sorted_locations(const struct evt_trace *trace);
 
-/* For each location, where it comes in that order. For the caller to free. */
+/* Returns the position of each location in that order. The caller frees the array. */
 uint32_t *evt_location_positions(const struct evt_trace *trace);
 
-/* The ranks that have a thread or a GPU stream, ascending, for the caller to free. Means are over these. */
+/* Returns the ranks that have a thread or a GPU stream, in ascending order. Means are taken over these ranks.
+ * The caller frees the array. */
 uint32_t *evt_ranks(const struct evt_trace *trace, size_t *count);
 
 #endif

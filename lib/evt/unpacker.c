@@ -23,7 +23,7 @@ const char *unpack_payload(struct unpacker *unpacker, const struct frame_header 
     *payload = plain;
     size_t size =
         ZSTD_decompressDCtx(unpacker->decompressor, plain, header->size, stored, header->stored_size);
-    return size == header->size ? NULL : "a block does not decompress";
+    return size == header->size ? NULL : "a block cannot be decompressed";
 }
 
 static const char *check_contents(const struct unpacker *unpacker, const struct defined *defined)
@@ -38,7 +38,7 @@ static const char *check_contents(const struct unpacker *unpacker, const struct 
     if (unpacker->span && block->records.count &&
         (block->records.items[0].time < unpacker->span->start ||
          block->records.items[block->records.count - 1].time > unpacker->span->end))
-        return "a record lies outside the end mark's span";
+        return "a record's time lies outside the span that the end mark gives";
     return NULL;
 }
 
@@ -47,7 +47,7 @@ static const char *check_order(struct unpacker *unpacker)
     const struct evt_block *block = &unpacker->block;
     struct location_progress *progress = array_at(&unpacker->locations, block->location);
     if (progress->phase == LOCATION_ENDED)
-        return "a block follows its location's last";
+        return "a location goes on after its last block";
     if (progress->phase == LOCATION_NOT_BEGUN) {
         *progress = (struct location_progress){.phase = LOCATION_UNDER_WAY, .last_time = INT64_MIN};
         unpacker->totals.open_locations++;
@@ -74,7 +74,9 @@ static void describe_block(struct unpacker *unpacker, const struct packed_block 
                      &(struct frame_totals){unpacker->entry.records, unpacker->entry.span});
 }
 
-/* Whether a sketch could be made that serves as well as the whole block. */
+/* Tries to make a sketch of the block, and returns whether that serves as well as decoding it. It does so
+ * before a window if no value of a counter or attribute is needed, and elsewhere if the matcher will not
+ * change the block. */
 static bool sketch_serves(struct unpacker *unpacker, const struct packed_block *packed,
                           const uint8_t *payload)
 {

@@ -1,5 +1,5 @@
 /* Checks and decodes stored blocks. Each thread has its own unpacker, and gives it all the blocks of some
- * locations. Private to lib/evt and the driver. */
+ * locations. This header is private to lib/evt and the driver. */
 #ifndef EVT_UNPACKER_H
 #define EVT_UNPACKER_H
 
@@ -21,7 +21,7 @@ struct packed_block {
     bool is_before_window;  /* only the calls that it leaves open and its levels matter */
 };
 
-/* What the end mark is held against. */
+/* These totals are checked against the end mark and the index. */
 struct unpacked_totals {
     struct frame_totals records;
     uint64_t skipped_records; /* of kinds that this version does not know */
@@ -38,27 +38,27 @@ struct location_progress {
     struct location_index index;
 };
 
-/* How much of a block its reader needs. */
+/* How much of each block has to be decoded. */
 enum decoding {
     DECODE_ALL,
     DECODE_WITHOUT_MESSAGES, /* records of EVT_MESSAGE_KINDS may become skipped ones */
     DECODE_SKETCH,           /* a block that needs no repair may be a sketch (evt/summary.h) */
 };
 
-/* Ready when zeroed. */
+/* It is ready when zeroed. */
 struct unpacker {
     enum decoding decoding;
     const struct evt_span *span; /* if set, all records must lie in it */
     struct unpacked_totals totals;
     ARRAY(struct location_progress) locations;
     struct evt_block block;
-    struct index_entry entry; /* as that block should have it */
+    struct index_entry entry; /* the entry that the index must have for that block */
 
     struct ZSTD_DCtx_s *decompressor;
     struct bytes decompressed;
     struct decoder decoder;
     struct block_summary summary;
-    struct bytes due_summary; /* as the block should have stored it */
+    struct bytes due_summary; /* the summary as the block should have stored it */
 };
 
 /* These two return NULL, or what is wrong with the block. */
@@ -67,7 +67,7 @@ struct unpacker {
 const char *unpack_payload(struct unpacker *unpacker, const struct frame_header *header,
                            const uint8_t **payload);
 
-/* Fills unpacker->block, which borrows from the packed block. */
+/* Fills unpacker->block, which points into the packed block's payload. */
 const char *unpack_records(struct unpacker *unpacker, const struct packed_block *packed);
 
 void unpacked_totals_add(struct unpacked_totals *sum, const struct unpacked_totals *part);

@@ -15,7 +15,7 @@ enum { COMPRESSION_LEVEL = 1, USUAL_DEFINITIONS_SIZE = 256 << 10, FLUSH_SLACK = 
 /* The index goes out in blocks of this size, so that it takes no more memory for a longer stream. */
 enum { USUAL_INDEX_SIZE = 64 << 10 };
 
-/* One thread's means of preparing a block. */
+/* The buffers with which one thread prepares a block. */
 struct packer {
     struct encoder encoder;
     struct block_summary summary;
@@ -59,7 +59,8 @@ struct evt_writer {
     struct fault fault;
 };
 
-/* A flush after each column gives it an entropy table of its own. False if it gains nothing. */
+/* Flushing after each column gives it an entropy table of its own. Returns false if compression gains
+ * nothing. */
 static bool compress(struct packer *packer)
 {
     const struct encoder *encoder = &packer->encoder;
@@ -210,7 +211,7 @@ static void fail_on_location(struct evt_writer *writer, uint32_t id, const char 
     pthread_mutex_unlock(&writer->trace->lock);
 }
 
-/* Sends the block that the packer holds, unless it could not be encoded. */
+/* Sends the block that the packer holds, or records a failure if it could not be encoded. */
 static void send_records(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_last,
                          bool is_encoded)
 {
@@ -270,7 +271,7 @@ void evt_writer_divert(struct evt_writer *writer, void (*take)(void *context, co
     writer->diversion_context = context;
 }
 
-/* Gives the packer back. */
+/* Finishes and sends the packer's block, and returns the packer to the pool. */
 static void write_packer(struct evt_writer *writer, struct packer *packer, uint32_t location, bool is_last,
                          bool is_encoded)
 {

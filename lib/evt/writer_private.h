@@ -1,4 +1,4 @@
-/* What a track needs of its writer. Private to lib/evt. */
+/* What a track needs of its writer. This header is private to lib/evt. */
 #ifndef EVT_WRITER_PRIVATE_H
 #define EVT_WRITER_PRIVATE_H
 

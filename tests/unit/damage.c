@@ -77,7 +77,7 @@ static void blocks_must_follow_their_definitions_and_each_other(void **unused)
 
     blocks = blocks_of(script);
     blocks.list.items[SECOND].header.flags = FRAME_LAST;
-    expect_refusal(blocks, "a block follows its location's last");
+    expect_refusal(blocks, "a location goes on after its last block");
 
     blocks = blocks_of(script);
     blocks.list.items[LAST].header.flags = 0;
@@ -105,9 +105,9 @@ static void records_must_fit_the_definitions_and_the_end_mark(void **unused)
                                         "present=1; flush; 0 row_value - present=1"),
                    "records of a timeline and of a profile are mixed");
     expect_refusal(with_block_of(LAST, "0 enter f; flush; 1 enter f; flush; 21 leave f"),
-                   "a record lies outside the end mark's span");
+                   "a record's time lies outside the span that the end mark gives");
     expect_refusal(with_block_of(END, "0 enter f; flush; 1 enter f; flush; 20 leave f"),
-                   "the end mark's totals are not those of the blocks");
+                   "the totals in the end mark do not match the blocks");
 }
 
 static void definitions_must_be_sound_and_in_time(void **unused)
@@ -121,7 +121,7 @@ static void definitions_must_be_sound_and_in_time(void **unused)
     blocks.list.items[INDEX].header.type = FRAME_DEFINITIONS;
     blocks.list.items[INDEX].payload.count = 0;
     bytes_add(&blocks.list.items[INDEX].payload, (const uint8_t[]){2, 10, EVT_MATCHED}, 3);
-    expect_refusal(blocks, "a flag that must precede all records follows some");
+    expect_refusal(blocks, "a flag is set after the first record, but must come before it");
 }
 
 static void a_stale_index_is_refused(void **unused)
@@ -148,9 +148,9 @@ static void every_changed_bit_of_the_index_is_refused(void **unused)
     stored_blocks_free(&blocks);
 }
 
-static void every_changed_bit_of_a_summary_is_refused(void **unused)
+/* The second block of records is large enough to have a summary. */
+static struct stored_blocks blocks_with_summary(void)
 {
-    (void)unused;
     struct bytes text = {0};
     const char start[] = "region f user; counter c gauge; flags numbered; location 0 0; 0 enter f; flush; 9 "
                          "counter c; 10 leave f;",
@@ -160,6 +160,35 @@ static void every_changed_bit_of_a_summary_is_refused(void **unused)
         bytes_add(&text, call, strlen(call));
     bytes_add_text(&text, "11 enter f; flush; 20 leave f");
     struct stored_blocks blocks = blocks_of((const char *)text.items);
+    array_free(&text);
+    return blocks;
+}
+
+/* The index's checksum gives the change away, but only after the block has been sketched or decoded. */
+static void a_changed_block_is_refused_however_little_is_decoded(void **unused)
+{
+    (void)unused;
+    static const unsigned needs[] = {PASS_ONLY_FORWARDS, PASS_NO_MESSAGES | PASS_CALLS};
+    struct stored_blocks blocks = blocks_with_summary();
+    struct bytes *payload = &blocks.list.items[SECOND].payload;
+    for (size_t at = 0; at < payload->count; at++) {
+        uint8_t kept = payload->items[at];
+        for (unsigned change = 1; change <= UINT8_MAX; change += 127) {
+            payload->items[at] = (uint8_t)(kept ^ change);
+            for (size_t i = 0; i < COUNT_OF(needs); i++)
+                assert_int_not_equal(read_blocks(&blocks, needs[i], NULL).kind, FAULT_NONE);
+            struct excerpt later = {.window = {15, 16}, .is_clipped = true};
+            assert_int_not_equal(read_blocks(&blocks, PASS_CALLS, &later).kind, FAULT_NONE);
+        }
+        payload->items[at] = kept;
+    }
+    stored_blocks_free(&blocks);
+}
+
+static void every_changed_bit_of_a_summary_is_refused(void **unused)
+{
+    (void)unused;
+    struct stored_blocks blocks = blocks_with_summary();
     assert_string_equal(read_blocks(&blocks, PASS_ONLY_FORWARDS, NULL).text, "");
 
     struct bytes *payload = &blocks.list.items[SECOND].payload;
@@ -174,7 +203,6 @@ static void every_changed_bit_of_a_summary_is_refused(void **unused)
         payload->items[bit / 8] ^= (uint8_t)(1U << bit % 8);
     }
     stored_blocks_free(&blocks);
-    array_free(&text);
 }
 
 /* A window would take the summary's word for it that the open call is one of g. */
@@ -201,6 +229,7 @@ int main(void)
         cmocka_unit_test(definitions_must_be_sound_and_in_time),
         cmocka_unit_test(a_stale_index_is_refused),
         cmocka_unit_test(every_changed_bit_of_the_index_is_refused),
+        cmocka_unit_test(a_changed_block_is_refused_however_little_is_decoded),
         cmocka_unit_test(every_changed_bit_of_a_summary_is_refused),
         cmocka_unit_test(a_false_summary_is_refused_on_a_block_that_would_have_none),
     };

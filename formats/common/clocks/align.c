@@ -13,8 +13,8 @@
 /* Blocks go to the scratch file and come back in batches that fit in the cache. */
 enum { BATCH_SIZE = 256 << 10 };
 
-/* Holds the blocks of some locations. There is one for each job, so that threads seldom wait for each other.
- */
+/* A store holds the blocks of some locations. There is one for each job, so that threads seldom wait for each
+ * other. */
 struct store {
     pthread_mutex_t lock;
     struct encoder encoder;
@@ -119,7 +119,8 @@ void align_clocks(struct import *import, const struct clock_source *source)
     evt_writer_divert(import->writer, hold_block, alignment);
 }
 
-/* The ranks that have a thread with records, ascending. For the caller to free. */
+/* Numbers the ranks that have a thread with records, and returns them in ascending order. The caller frees
+ * the array. */
 static uint32_t *number_clocks(const struct alignment *alignment, struct map *clock_of_rank)
 {
     const struct evt_trace *trace = alignment->import->trace;
@@ -235,7 +236,9 @@ static bool write_batch(const struct alignment *alignment, struct bytes *batch, 
     }
     decoder_free(&decoder);
     evt_block_free(&block);
-    return problem ? failf(fault, "a block that was held back: %s", problem) : evt_writer_ok(writer, fault);
+    return problem
+               ? failf(fault, "a block that was held back for aligning the clocks is damaged: %s", problem)
+               : evt_writer_ok(writer, fault);
 }
 
 static bool write_store(void *context, size_t task, unsigned worker, struct fault *fault)
@@ -262,7 +265,7 @@ bool align_write(struct import *import, struct fault *fault)
         return true;
     evt_writer_divert(import->writer, NULL, NULL);
     import->state->reads_all_ranks = false;
-    if (import->options.shard > 0) /* the first shard has counted the same */
+    if (import->options.shard > 0) /* the first shard has made the same notes */
         evt_forget_notes(import->trace);
     return choose_corrections(alignment, fault) &&
            parallel_run(import->options.jobs, import->options.jobs, write_store, alignment, fault);

@@ -9,9 +9,9 @@ enum {
     SAMPLES = 64, /* for each clock's estimate */
     FEWEST_SAMPLES_OF_DRIFT = 3,
     FEWEST_SAMPLES_OF_CLEAR_DRIFT = 24,
-    MOST_HOPS = 64,            /* from one communicator to the next, to reach all ranks */
-    MOST_ROUNDS = 16,          /* of delays; if they go on, the calls contradict each other */
-    FEWEST_PRESUMED_CALLS = 2, /* that must agree before calls are taken for those of all ranks */
+    MOST_HOPS = 64,            /* steps from one communicator to the next, until all ranks are reached */
+    MOST_ROUNDS = 16,          /* rounds of delays; if more are needed, the calls contradict each other */
+    FEWEST_PRESUMED_CALLS = 2, /* so many must agree before calls are taken for those of all ranks */
     EARLY_CALLS = 64,
     SMALLEST_DRIFT_NS = 5000, /* over the run */
     DRIFT_OVER_SCATTER = 10,
@@ -19,7 +19,7 @@ enum {
     LARGEST_TOLERANCE_NS = 10000000,
 };
 
-/* Quartz is a hundred times better, so a larger slope has another cause. */
+/* Quartz clocks drift a hundred times less, so a larger slope must have another cause. */
 static const double LARGEST_DRIFT = 1e-2;
 
 /* Keeps corrected times, and their differences, from overflowing. */
@@ -27,12 +27,13 @@ static const double LARGEST_DRIFT = 1e-2;
 
 enum drift_rule { DRIFT_IF_CLEAR, DRIFT_NEVER, DRIFT_ALWAYS, DRIFT_RULE_COUNT };
 
-/* What a clock lacked at one time. */
+/* How far a clock lagged behind at one time. */
 struct sample {
     int64_t time, lag;
 };
 
-/* Evenly spread over all that were offered: those whose number has no bit of the mask. */
+/* An evenly spread choice of all samples seen so far. A sample is kept if its number has no bit of the
+ * mask. */
 struct samples {
     struct sample items[SAMPLES];
     uint32_t count;
@@ -80,7 +81,8 @@ static struct sample median_sample(const struct sample *samples, size_t count)
     return (struct sample){median(times, count), median(lags, count)};
 }
 
-/* The median line of this slope, and how far the samples lie from it as a rule. */
+/* Returns the line with this slope through the median of the samples. `scatter` gets their median distance
+ * from it. */
 static struct clock_correction line_through(const struct samples *samples, double drift, int64_t *scatter)
 {
     int64_t rests[SAMPLES];
@@ -138,7 +140,8 @@ static void reset(const struct fitting *fitting)
     memset(fitting->corrections, 0, fitting->syncs->clock_count * sizeof *fitting->corrections);
 }
 
-/* Spreads from the first clock through the calls that ranks share. False if it does not reach them all. */
+/* Estimates the clocks one after another, going from the first through the calls that ranks share. Returns
+ * false if that does not reach them all. */
 static bool estimate(const struct fitting *fitting, enum drift_rule rule)
 {
     uint32_t count = fitting->syncs->clock_count, known = 1;
@@ -163,7 +166,7 @@ static bool estimate(const struct fitting *fitting, enum drift_rule rule)
 }
 
 /* Delays the ranks that leave a call before its last member has entered. Returns the largest new offset, or
- * -1. */
+ * -1 if no rank was delayed. */
 static int64_t delay_early_ranks(const struct fitting *fitting, int64_t tolerance)
 {
     struct clock_correction *corrections = fitting->corrections;
@@ -191,7 +194,8 @@ static int64_t delay_early_ranks(const struct fitting *fitting, int64_t toleranc
     return largest;
 }
 
-/* False if the delays do not come to rest, or take an offset past the limit. */
+/* Repeats the delays until none is needed. Returns false if they do not end, or take an offset past the
+ * limit. */
 static bool settle(const struct fitting *fitting, int64_t tolerance)
 {
     int64_t limit = fitting->source->largest_offset ? fitting->source->largest_offset : LARGEST_OFFSET - 1;
@@ -211,7 +215,7 @@ static bool is_within_limit(const struct fitting *fitting)
     return true;
 }
 
-/* Whether corrections were found that contradict no call by more than the tolerance. */
+/* Returns whether corrections were found that contradict no call by more than the tolerance. */
 static bool fit_within(const struct fitting *fitting, int64_t tolerance)
 {
     reset(fitting);
@@ -226,7 +230,7 @@ static bool fit_within(const struct fitting *fitting, int64_t tolerance)
     return false;
 }
 
-/* Calls that certainly belong together give the best fit that there is, even if it is not perfect. */
+/* If the calls certainly belong together, their best fit is used even if it is not perfect. */
 static bool fit_certain_calls(struct fitting *fitting, uint64_t first, uint64_t end)
 {
     fitting->first = first;
@@ -257,13 +261,14 @@ static bool fit_presumed_calls(struct fitting *fitting, enum sync_evidence evide
     return has_more && fit_within(fitting, fitting->source->resolution);
 }
 
-/* The end of the first call with this evidence, if there is one. */
+/* Returns the index after the parts of the first call with this evidence, if there is such a call. */
 static uint64_t after_first_call(const struct syncs *syncs, enum sync_evidence evidence)
 {
     return min_size(syncs->starts[evidence] + syncs->clock_count, syncs->starts[evidence + 1]);
 }
 
-/* A program's first synchronising call is one of all ranks, since making a communicator is such a call. */
+/* A program's first synchronising call involves all ranks, because making a smaller communicator is itself
+ * such a call. */
 static bool fit_best_evidence(struct fitting *fitting)
 {
     const struct syncs *syncs = fitting->syncs;

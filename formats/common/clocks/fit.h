@@ -11,14 +11,14 @@ struct clock_correction {
     double drift;
 };
 
-/* Never reverses the order of two times. */
+/* This never reverses the order of two times. */
 static inline int64_t corrected_time(struct clock_correction correction, int64_t time)
 {
     return time + correction.offset + (int64_t)(correction.drift * (double)time);
 }
 
-/* Fills in a correction for each clock, with the lowest offset at 0. False, and all are zero, if the calls do
- * not relate all clocks to each other. */
+/* Fills in a correction for each clock, such that the lowest offset is 0. If the calls do not relate all
+ * clocks to each other, it zeroes the corrections and returns false. */
 bool fit_clocks(struct syncs *syncs, const struct clock_source *source, struct clock_correction *corrections);
 
 #endif

@@ -8,18 +8,18 @@ enum { SORT_MEMORY = 8 << 20, PARTS_MEMORY = 8 << 20, KEY_WORDS = 4 };
 struct sync_region {
     enum sync_evidence evidence; /* SYNC_EVIDENCE_COUNT if its name shows no synchronisation */
     enum evt_operation operation;
-    bool is_sparse; /* as MPI_Alltoallv, in which a rank need not hear from all others */
+    bool is_sparse; /* it has ROLE_SPARSE, and so need not synchronise */
 };
 
 struct sync_communicator {
     enum sync_evidence evidence;
-    int64_t series; /* the same in every run, which its id is not */
+    int64_t series; /* identifies it in every run, whereas its id may change */
 };
 
 struct sync_location {
     bool is_known, is_followed, has_records;
     uint32_t rank;
-    int64_t entered; /* the call that may synchronise */
+    int64_t entered; /* when the call that may synchronise was entered */
     int64_t calls[SYNC_EVIDENCE_COUNT];
     struct map counter_of; /* by communicator: an index into `collectives` */
     ARRAY(int64_t) collectives;
@@ -93,8 +93,8 @@ static bool is_in_sparse_call(const struct sync_finder *finder, const struct evt
     return evt_opens(record->kind) && finder->regions.items[record->subject].is_sparse;
 }
 
-/* Narrows a rank's part to the waiting that must happen. With nothing to send, all but a barrier may return
- * at once. False if nothing is left. */
+/* Narrows a rank's part to the waiting that is certain to happen, and returns false if there is none. With
+ * nothing to send, any call but a barrier may return at once. */
 static bool keep_certain_waiting(struct found_sync *part, const struct evt_collective *collective)
 {
     bool is_root = collective->root == part->rank,
@@ -167,7 +167,7 @@ static void forget_counts(struct sync_location *location)
 void sync_finder_take(struct sync_finder *finder, struct evt_trace *trace, const struct evt_block *block)
 {
     struct sync_location *location = learn_definitions(finder, trace, block->location);
-    /* Names cost a look at every record, and say less than collective records do. */
+    /* Finding calls by name means looking at every record, and tells less than collective records do. */
     if (location->is_followed && !location->has_records)
         take_calls(finder, location, block);
     for (size_t detail = 0; location->is_followed && detail < block->details.count; detail++) {

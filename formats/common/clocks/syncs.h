@@ -7,8 +7,8 @@
 #include "spill/paged.h"
 #include "spill/sorter.h"
 
-/* What says that the calls of several ranks belong together. All but the first presume that the whole run
- * took part, and hold only for as long as all ranks make the same calls. */
+/* The evidence that the calls of several ranks belong together. All kinds but the first presume that every
+ * rank took part, and hold only for as long as all ranks make the same calls. */
 enum sync_evidence {
     SYNC_BY_COMMUNICATOR, /* collective records on a communicator whose members are known */
     SYNC_BY_NAME,         /* calls such as MPI_Barrier that have no record */
@@ -28,7 +28,7 @@ struct sync {
     uint32_t members; /* on the first part of a call: how many parts it has */
 };
 
-/* Follows the locations that one thread at a time writes. Ready when zeroed. */
+/* Follows the locations that one thread at a time writes. It is ready when zeroed. */
 struct sync_finder {
     ARRAY(struct sync_region) regions;
     ARRAY(struct sync_communicator) communicators;
@@ -36,7 +36,8 @@ struct sync_finder {
     ARRAY(struct found_sync) found;
 };
 
-/* For any thread, even while others define things. Give it a location's blocks in order. */
+/* Any thread may call this, even while others add definitions. The blocks of a location must come in
+ * order. */
 void sync_finder_take(struct sync_finder *finder, struct evt_trace *trace, const struct evt_block *block);
 
 /* Moves what has been found into a sorter from syncs_new_sorter. */
@@ -45,13 +46,14 @@ void sync_finder_free(struct sync_finder *finder);
 
 struct syncs {
     struct paged parts;
-    uint64_t starts[SYNC_EVIDENCE_COUNT + 1]; /* of the parts with each evidence, and their end */
+    /* Where the parts with each evidence start, and where the last end. */
+    uint64_t starts[SYNC_EVIDENCE_COUNT + 1];
     uint32_t clock_count;
 };
 
 struct sorter *syncs_new_sorter(void);
 
-/* `clock_of_rank` holds all ranks. Free `parts` whatever the outcome. */
+/* `clock_of_rank` must hold all ranks. The caller frees `parts`, even after a failure. */
 bool syncs_join(struct syncs *syncs, struct sorter *sorter, const struct map *clock_of_rank,
                 struct fault *fault);
 

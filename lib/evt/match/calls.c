@@ -1,8 +1,9 @@
-/* Only a block's loose ends are looked at, since the decoder has paired the rest. Records are copied to new
- * blocks only once one of those forces a change.
+/* The matcher looks only at a block's loose ends, because the decoder has paired the other enters and leaves.
+ * It copies records to new blocks only once a loose end forces a change.
  *
- * When an outer call is left before an inner one, only the future tells whether the inner one crosses it or
- * has no end. The rest of that location is then put off until its last block, and read twice. */
+ * When an outer call is left before an inner one, only later records can tell whether the inner one crosses
+ * it or has no end. The rest of that location is then put off until its last block has come, and is read
+ * twice. */
 #include "evt/match/calls.h"
 
 #include <inttypes.h>
@@ -11,14 +12,15 @@
 #include "evt/match/lookahead.h"
 #include "evt/spool.h"
 
-/* Resuming all open calls at every leave would take quadratic time where very many overlap. */
+/* At most this many calls are cut and resumed at one leave. Without a limit, very many overlapping calls
+ * would take quadratic time. */
 enum { MOST_RESUMED = 64 };
 
 struct open_call {
     int64_t start;   /* as if its earlier pieces had run just before this one */
-    int64_t left_at; /* with `awaits_inner_calls` */
+    int64_t left_at; /* valid if `awaits_inner_calls` is set */
     uint32_t region;
-    uint32_t namesake; /* once indexed: the depth of the next outer call of its name, or 0 */
+    uint32_t namesake; /* if it is indexed: the depth of the next outer call with the same name, or 0 */
     bool is_never_left, is_repaired;
     bool awaits_inner_calls; /* it has been left, and stays open until those inside it have been too */
 };
@@ -42,7 +44,7 @@ struct location_calls {
     ARRAY(struct open_call) open; /* by depth, from 1 */
     size_t depth;
     size_t indexed;       /* the calls up to this depth are in `innermost` */
-    struct map innermost; /* a depth by row, filled only for leaves that skip a call */
+    struct map innermost; /* the depth of each row's innermost call; filled only when a leave skips a call */
     int64_t last_time;
     ARRAY(struct task_mark) marks;
     struct map paused_by_task;
@@ -61,17 +63,17 @@ struct call_matcher {
     enum repair_policy policy;
     ARRAY(struct location_calls *) locations; /* NULL for those that are not under way */
     struct repairs repairs;
-    struct fault *fault;       /* the caller's, from the last block taken */
-    struct cut_calls crossing; /* on their way from a cut to a resume */
+    struct fault *fault;       /* the one that came with the latest block */
+    struct cut_calls crossing; /* calls that have been cut, and are about to be resumed */
 
     struct evt_spool *spool; /* NULL while no location is put off */
     size_t put_off_locations;
-    bool is_replaying; /* the location in hand has ended, and its blocks now come from the spool */
+    bool is_replaying; /* the current location has ended, and its blocks now come from the spool */
     size_t replayed_blocks;
     uint32_t replayed_calls;
     struct lookahead lookahead;
 
-    /* Of the block in hand. */
+    /* The rest describes the current block. */
     const struct evt_block *input;
     uint32_t location;
     struct location_calls *state;
@@ -106,7 +108,8 @@ static ALWAYS_INLINE struct open_call pop_call(struct call_matcher *matcher)
     return call;
 }
 
-/* 0 if no call of that row is open. A search would make a deep stack with stray leaves quadratic. */
+/* Returns the depth of the innermost open call of a row, or 0 if there is none. It uses an index, because
+ * searching a deep stack for each stray leave would take quadratic time. */
 static size_t innermost_depth(struct call_matcher *matcher, uint32_t row)
 {
     struct location_calls *state = matcher->state;
@@ -124,7 +127,7 @@ static size_t innermost_depth(struct call_matcher *matcher, uint32_t row)
 
 /* Output */
 
-/* The block in which `needed` more records go. */
+/* Returns an output block with room for `needed` more records. */
 static struct evt_block *output_for(struct call_matcher *matcher, size_t needed)
 {
     size_t count = matcher->output_count;
@@ -137,7 +140,8 @@ static struct evt_block *output_for(struct call_matcher *matcher, size_t needed)
     return block;
 }
 
-/* Call this before changing anything at `index`. A record is copied together with its attributes. */
+/* Copies the records before `index` to the output, each with its attributes. Call it before changing anything
+ * there. */
 static void copy_up_to(struct call_matcher *matcher, size_t index)
 {
     const struct evt_block *input = matcher->input;
@@ -169,7 +173,7 @@ static struct cut_call cut_innermost(struct call_matcher *matcher, int64_t time,
     return (struct cut_call){.call = call, .cut_at = time};
 }
 
-/* Leaves the list empty. */
+/* Resumes the calls of the list, outermost first, and empties it. */
 static void resume_calls(struct call_matcher *matcher, struct cut_calls *cut, int64_t time)
 {
     while (cut->calls.count) {
@@ -195,8 +199,9 @@ static bool may_repair(const struct call_matcher *matcher, int64_t time, uint32_
                  matcher->trace->regions.items[region].name, problem);
 }
 
-/* Whether the innermost call, which is still open when the one at `depth` is left, is never left itself.
- * Where a recursive function has too few leaves, they go to its outer calls, since those then nest. */
+/* Returns whether the innermost call ends for good when the outer call at `depth` is left, because it has no
+ * leave of its own. If a recursive function has too few leaves, its outer calls get them, because the calls
+ * then nest. */
 static bool closes_with_parent(struct location_calls *state, size_t depth)
 {
     const struct open_call *call = &state->open.items[state->depth];
@@ -208,7 +213,7 @@ static bool closes_with_parent(struct location_calls *state, size_t depth)
     return lacks_a_leave;
 }
 
-/* Takes the leave at `index` of the call at `depth`, which is not the innermost. */
+/* Handles the leave at `index`, which belongs to the call at `depth` and not to the innermost one. */
 static void leave_outer(struct call_matcher *matcher, size_t depth, size_t index)
 {
     struct location_calls *state = matcher->state;
@@ -413,7 +418,7 @@ static bool put_off_block(struct call_matcher *matcher, const struct evt_block *
     return evt_spool_add(matcher->spool, block, matcher->fault);
 }
 
-/* The records before `index` go on, and the others wait. */
+/* Passes on the records before `index`, and puts the others off until the location has ended. */
 static bool put_off_rest(struct call_matcher *matcher, size_t index)
 {
     const struct evt_block *input = matcher->input;
@@ -455,7 +460,7 @@ static bool match_block(struct call_matcher *matcher, const struct evt_block *bl
     return true;
 }
 
-/* Reads what was put off of the location in hand for the first time. */
+/* Makes the first of the two passes over the blocks that were put off for the current location. */
 static bool look_ahead(struct call_matcher *matcher)
 {
     struct location_calls *state = matcher->state;

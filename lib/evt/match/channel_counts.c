@@ -1,6 +1,7 @@
 #include "evt/match/channel_counts.h"
 
-/* A channel takes about 64 bytes. A rank may have a few even when other ranks have used up the rest. */
+/* A channel takes about 64 bytes. Each rank may have a few channels even after the overall limit has been
+ * reached. */
 enum { MOST_CHANNELS = 1 << 17, FEWEST_CHANNELS_OF_RANK = 64 };
 
 struct rank_counts *channel_counts_of_rank(struct channel_counts *counts, int64_t rank)

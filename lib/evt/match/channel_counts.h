@@ -1,5 +1,5 @@
-/* How many operations each rank has posted on each channel, for as many channels as fit in memory. Private to
- * the message matcher. */
+/* Counts how many operations each rank has posted on each channel, for as many channels as fit in memory.
+ * This header is private to the message matcher. */
 #ifndef EVT_MATCH_CHANNEL_COUNTS_H
 #define EVT_MATCH_CHANNEL_COUNTS_H
 
@@ -12,13 +12,13 @@ struct channel_count {
 };
 
 struct rank_counts {
-    struct map channel_numbers; /* by hash; channels with equal ones take the following values */
+    struct map channel_numbers; /* by hash; after a collision, the following hash values are tried */
     ARRAY(struct channel_count) channels;
-    bool is_full;                   /* it takes no new channel, so each is counted here always or never */
+    bool is_full; /* it takes no more channels, so a channel is either always or never counted here */
     bool is_in_doubt[SERIES_COUNT]; /* an operation may have been missed, so later numbers are tentative */
 };
 
-/* Empty when zeroed. */
+/* It is empty when zeroed. */
 struct channel_counts {
     struct map rank_numbers;
     ARRAY(struct rank_counts) ranks;
@@ -26,14 +26,14 @@ struct channel_counts {
     struct doubt_counts doubts;
 };
 
-/* It lives until the next call. */
+/* The result lives until the next call. */
 struct rank_counts *channel_counts_of_rank(struct channel_counts *counts, int64_t rank);
 
-/* For a channel that the rank has not used before. NULL if there is no room. */
+/* Adds a channel that the rank has not used before. Returns NULL if there is no room for it. */
 struct channel_count *channel_counts_add(struct channel_counts *counts, struct rank_counts *rank,
                                          uint64_t hash, const struct channel *channel);
 
-/* For a rank that will post nothing more. */
+/* Frees the counts of a rank that will post nothing more. */
 void channel_counts_forget(struct channel_counts *counts, struct rank_counts *rank);
 
 void channel_counts_free(struct channel_counts *counts);

@@ -70,7 +70,8 @@ static bool number_operations(struct deferred *deferred, struct channel_counts *
     return step == STEP_END;
 }
 
-/* The first operation of each channel has its sequence already. The others get one that overrides theirs. */
+/* The first operation of each channel already has the right sequence. The others get one that replaces
+ * theirs. */
 static bool number_uncounted(struct deferred *deferred, struct fault *fault)
 {
     struct uncounted_operation previous = {.channel = {-1}};

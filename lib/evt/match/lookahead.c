@@ -47,7 +47,8 @@ void lookahead_add_block(struct lookahead *lookahead, const struct evt_trace *tr
             lookahead->task = evt_fields(block, record)->task.id;
         }
     }
-    /* A thread that never switches back from a task has left its own calls in it. */
+    /* If a thread never switches back from a task, the calls that it leaves in that task are its own and not
+     * inherited. */
     if (block->last)
         running_task(lookahead)->inherited.count = 0;
 }

@@ -20,7 +20,7 @@ void matcher_open(struct matcher *matcher, const struct matcher_options *options
     };
 }
 
-/* The next block whose messages need no more work. */
+/* Gives the next block whose messages need no more work. */
 static enum step next_numbered(struct matcher *matcher, struct evt_block **block, struct fault *fault)
 {
     while (!matcher->source_has_ended) {

@@ -4,10 +4,10 @@
 
 #include "evt/match/calls.h"
 
-/* Gives the next block as it was decoded, which is the matcher's to change until the next call. */
+/* Gives the next block as it was decoded. The matcher may change it until the next call. */
 typedef enum step block_source(void *context, struct evt_block **block, struct fault *fault);
 
-/* The source whose context is a struct evt_reader. */
+/* This source reads its blocks from the struct evt_reader that is its context. */
 block_source reader_as_source;
 
 struct matcher_options {
@@ -33,7 +33,7 @@ void matcher_open(struct matcher *matcher, const struct matcher_options *options
 /* The block lives until the next call. At STEP_END the repairs are added to the trace's notes. */
 enum step matcher_next(struct matcher *matcher, const struct evt_block **block, struct fault *fault);
 
-/* Takes a zeroed matcher too, and leaves one. */
+/* Leaves the matcher zeroed. It may be zeroed already. */
 void matcher_close(struct matcher *matcher);
 
 #endif

@@ -11,7 +11,7 @@ enum { MAX_OPEN_POSTS = 1 << 20 };
 struct open_posts {
     struct evt_requests postings;
     bool has_completed; /* the source records completions */
-    bool is_ignored;    /* so far it seems to record none, and no operation should wait for one */
+    bool is_ignored;    /* the source seems to record no completions, so nothing should wait for one */
 };
 
 struct location_messages {
@@ -27,7 +27,7 @@ struct message_matcher {
     ARRAY(struct location_messages *) locations;
     uint64_t left_unnumbered;
 
-    /* Of the block in hand. */
+    /* The rest describes the current block. */
     struct evt_block *block;
     struct evt_location location;
     struct location_messages *state;
@@ -46,7 +46,8 @@ static void doubt_from(struct message_matcher *matcher, enum series series, int6
     posting_order_complete(matcher->order, &posting, &channel, NO_DETAIL);
 }
 
-/* For a post that this location does not complete. Another thread of the rank may. */
+/* Gives up on a post that this location does not complete. Another thread of the rank may still complete
+ * it. */
 static void abandon_post(struct message_matcher *matcher, const struct posting *posting, int64_t request)
 {
     struct channel channel = unknown_channel(posting->series);
@@ -65,7 +66,8 @@ static void abandon_all_posts(struct message_matcher *matcher, struct open_posts
     evt_requests_free(&open->postings);
 }
 
-/* The time of the last enter or leave before `index`, or the record's own if a leave is nearer. */
+/* Returns when the call around the record at `index` began, or `otherwise` if a call has ended since then.
+ * Returns INT64_MIN if an earlier receive or collective lies in the same call. */
 static int64_t call_start(const struct message_matcher *matcher, size_t index, int64_t otherwise)
 {
     const struct evt_record *records = matcher->block->records.items;
@@ -75,12 +77,13 @@ static int64_t call_start(const struct message_matcher *matcher, size_t index, i
         if (evt_closes(records[index].kind))
             return otherwise;
         if (records[index].kind == EVT_RECEIVE || records[index].kind == EVT_COLLECTIVE)
-            return INT64_MIN; /* posted in the same call as that one */
+            return INT64_MIN; /* it then counts as posted together with that one */
     }
     return min_i64(matcher->state->call_start, otherwise);
 }
 
-/* An operation without a post of its own was posted when its call began, which decides among threads. */
+/* An operation without a post of its own counts as posted when its call began. That time orders it among the
+ * rank's threads. */
 static struct posting post_with_call(struct message_matcher *matcher, enum series series, size_t detail)
 {
     int64_t time = evt_owner(matcher->block, detail)->time;
@@ -109,7 +112,8 @@ static void take_post(struct message_matcher *matcher, enum series series, int64
             posting_order_post(matcher->order, series, time);
 }
 
-/* Whether the matcher has to number an operation. A source that counts by itself after a gap knows better. */
+/* Returns whether the matcher has to number an operation. After a gap it does not, if the source numbers
+ * operations itself, because only the source knows how many were missed. */
 static bool needs_sequence(struct message_matcher *matcher, int64_t sequence)
 {
     struct location_messages *state = matcher->state;
@@ -164,7 +168,7 @@ static void take_cancel(struct message_matcher *matcher, int64_t request, int64_
     if (posted)
         posting_order_withdraw(matcher->order, posted);
     else if (!receives->is_ignored)
-        doubt_from(matcher, SENDS, time); /* a send that has its number already */
+        doubt_from(matcher, SENDS, time); /* it cancels a send, which already has its number */
 }
 
 static void take_gap(struct message_matcher *matcher, int64_t time)

@@ -1,7 +1,7 @@
-/* Gives messages and collectives their `sequence`, as evt-match(1) describes. The feed runs it.
+/* Gives messages and collectives their `sequence`, as evt-match(1) describes.
  *
- * They are numbered in the order in which their rank posted them, so a block may have to wait for later ones.
- */
+ * They are numbered in the order in which their rank posted them, so a block may have to wait for later
+ * ones. */
 #ifndef EVT_MATCH_MESSAGES_H
 #define EVT_MATCH_MESSAGES_H
 
@@ -12,20 +12,20 @@ struct message_matcher;
 
 struct message_matcher *message_matcher_new(struct evt_trace *trace);
 
-/* Call message_matcher_next until it gives NULL before the next block. */
+/* Takes a block. Before giving it another, call message_matcher_next until that returns NULL. */
 bool message_matcher_take(struct message_matcher *matcher, struct evt_block *block, struct fault *fault);
 
-/* A block that is numbered and may go on. It lives until the next is taken. */
+/* Returns a block that has been numbered, or NULL. It lives until the next block is taken. */
 struct evt_block *message_matcher_next(struct message_matcher *matcher);
 
-/* After the input's end: the next block that was held back, which lives until the next call. */
+/* Once the input has ended, this gives the blocks that were held back. Each lives until the next call. */
 enum step message_matcher_release(struct message_matcher *matcher, struct evt_block **block,
                                   struct fault *fault);
 
-/* Adds the count of ambiguous messages to the trace's notes. */
+/* Notes in the trace how many operations got a tentative number, and how many got none. */
 void message_matcher_note(const struct message_matcher *matcher);
 
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void message_matcher_free(struct message_matcher *matcher);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "evt/block.h"
 
-/* Each is numbered on its own. */
+/* The operations of each series are numbered separately. */
 enum series { SENDS, RECEIVES, COLLECTIVES, NONBLOCKING_COLLECTIVES, SERIES_COUNT };
 
 /* Operations are counted by channel. The communicator is EVT_NONE where the channel is unknown. */
@@ -15,7 +15,7 @@ struct channel {
     bool follows_gap;
 };
 
-/* In place of the index of an operation's fields: it has no record that could take a number. */
+/* This takes the place of a detail's index for an operation that has no record to hold its number. */
 enum { NO_DETAIL = -1 };
 
 /* An operation that is numbered only once the input has ended. The first four members are its sort key. */

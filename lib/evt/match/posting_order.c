@@ -4,15 +4,15 @@
 
 enum { MOST_WAITING_BYTES = 16 << 20, MOST_EARLY = 1 << 16 };
 
-/* An operation that was completed before one that was posted earlier. */
+/* An operation that has completed while one that was posted before it is still open. */
 struct early_completion {
     struct posting posting;
     struct channel channel;
-    int64_t detail; /* among all of its location, or NO_DETAIL */
+    int64_t detail; /* numbered through all blocks of its location, or NO_DETAIL */
     bool is_withdrawn;
 };
 
-/* One series of one location. */
+/* The operations of one series on one location. */
 struct queue {
     uint64_t posted, next_turn;
     ARRAY(struct early_completion) early; /* in no order */
@@ -23,9 +23,10 @@ struct queue {
 struct location_order {
     struct queue queues[SERIES_COUNT];
     int64_t latest_time, ordinal;
-    struct evt_block waiting; /* the block before the one in hand, if it has records */
-    int64_t first_detail;     /* of these two blocks, among all of the location */
-    bool is_deferred;         /* its blocks are, from now on */
+    struct evt_block waiting; /* the block before the current one, if it has records */
+    /* The number of the first detail of the waiting block, or else of the current one. */
+    int64_t first_detail;
+    bool is_deferred; /* all its further blocks are deferred */
 };
 
 struct posting_order {
@@ -34,7 +35,7 @@ struct posting_order {
     ARRAY(struct location_order *) locations;
     size_t waiting_bytes;
 
-    /* Of the block in hand. */
+    /* The rest describes the current block. */
     struct evt_block *block;
     const struct evt_location *location;
     struct location_order *state;
@@ -113,7 +114,7 @@ static void defer_queue(struct posting_order *order, struct queue *queue)
     queue->is_deferred = true;
 }
 
-/* `detail` counts through the waiting block and the one in hand. */
+/* `detail` is numbered through the waiting block and then the current one. */
 static ALWAYS_INLINE void number(struct posting_order *order, const struct channel *channel, int64_t detail)
 {
     int64_t sequence;
@@ -188,7 +189,7 @@ void posting_order_split(struct posting_order *order, int64_t request, const str
     split_requests_add(order->deferred.split_requests, request, defer(order, &early));
 }
 
-/* The first detail of the queue that lacks its number, or INT64_MAX. */
+/* Returns the first detail in the queue that lacks its number, or INT64_MAX. */
 static int64_t first_unnumbered(const struct queue *queue)
 {
     int64_t first = INT64_MAX;
@@ -204,8 +205,8 @@ static size_t bytes_of(const struct evt_block *block)
            block->details.count * sizeof(union evt_fields) + block->text.count;
 }
 
-/* Whether the block in hand lacks sequences that the next may bring. Defers the location if it cannot wait.
- */
+/* Returns whether the current block lacks sequences that the next block may bring. If the block cannot wait
+ * for them, the location is deferred instead. */
 static bool must_wait(struct posting_order *order)
 {
     struct location_order *state = order->state;

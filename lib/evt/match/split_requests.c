@@ -1,6 +1,6 @@
 #include "evt/match/split_requests.h"
 
-/* All but the operation is the key. */
+/* All members but the operation form the sort key. */
 struct request_part {
     int64_t rank, series, request, time, completes;
     struct deferred_operation operation;

@@ -1,4 +1,4 @@
-/* Reading with evt.h: the matcher's blocks, one record at a time. */
+/* The reading functions of evt.h, which hand out the matcher's blocks one record at a time. */
 #include "evt/public/stream.h"
 
 struct evt_stream *evt_open(const char *path)

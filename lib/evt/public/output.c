@@ -1,6 +1,5 @@
-/* Writing with evt.h: a track for each location, behind checks that a caller's mistake makes no damaged
- * stream.
- */
+/* The writing functions of evt.h. Each location has a track, and each event is checked first, so that a
+ * caller's mistake cannot produce a damaged stream. */
 #include "evt/public/stream.h"
 
 #include <inttypes.h>
@@ -21,7 +20,7 @@ struct evt_stream *evt_create(const char *path, struct evt_stream *input, const 
     return output;
 }
 
-/* NULL, or why the event cannot be stored. */
+/* Returns NULL, or why the event cannot be stored. */
 static const char *problem_with(const struct evt_trace *trace, const struct evt_event *event)
 {
     if (event->kind == EVT_SKIPPED || !evt_kind_name(event->kind))

@@ -1,4 +1,5 @@
-/* What lies behind the streams of evt.h. Private to this folder, which holds all that libevt exports. */
+/* The state behind the streams of evt.h. It is private to this folder, which holds all that libevt
+ * exports. */
 #ifndef EVT_PUBLIC_STREAM_H
 #define EVT_PUBLIC_STREAM_H
 
@@ -28,7 +29,7 @@ struct location_output {
 
 struct stream_writing {
     const struct evt_stream *input; /* or NULL */
-    size_t closed_locations;        /* so many of the input's ended ones have been closed here too */
+    size_t closed_locations;        /* how many of the input's ended locations have been closed here too */
     struct output file;
     struct evt_writer *writer; /* NULL unless it is open for writing */
     ARRAY(struct location_output) locations;
