@@ -128,3 +128,30 @@ COMMANDS
     mpi_start mpich 1 evt-record --sample -o crowd "$BUILD/tests/mpich/scenes" crowd
     contains "$(evt-metrics crowd)" MPI_Waitall
 }
+
+@test "messages are joined alike on any number of threads, whether their receives are known or guessed" {
+    for has_records in 0 1; do
+        awk -v has_records=$has_records 'BEGIN {
+            for (rank = 0; rank < 4; rank++) {
+                print "location", rank, 0
+                for (step = 0; step < 2000; step++) {
+                    time = step * 1000 + (rank * 7 + step * step) % 11 * 50
+                    for (side = 1; side <= 3; side += 2) {
+                        print time, "enter MPI_Irecv\n" time, "post - request=" side "\n" time, "leave MPI_Irecv"
+                        print time, "enter MPI_Send\n" time, "send world bytes=9000 peer=" (rank + side) % 4
+                        print time += 100, "leave MPI_Send"
+                    }
+                    print time, "enter MPI_Waitall"
+                    for (side = 1; has_records && side <= 3; side += 2)
+                        print step * 1000 + 900, "receive world nonblocking=1 request=" side, "peer=" (rank + side) % 4
+                    print step * 1000 + 900, "leave MPI_Waitall"
+                }
+            }
+        }' | script2evt | evt-match -q -o halo.evt
+        for command in evt-waits 'evt-waits --view causes' 'evt-metrics --view efficiency'; do
+            same "$($command -q -j 4 -f csv halo.evt)" "$($command -q -j 1 -f csv halo.evt)"
+        done
+        contains "$(evt-waits -q halo.evt)" late_sender
+    done
+    contains "$(evt-waits -q halo.evt)" late_receiver
+}

@@ -190,6 +190,11 @@ absent() {
     same "$(absent 100 0 | waits)" ''
 }
 
+@test "calls that last for many seconds keep their waits exactly" {
+    same "$(absent 100000 30 | sed -E 's/^([0-9]+) /\1000000001 /' | waits)" \
+        '0,absent_receiver,MPI_Send,60000000000 0,late_receiver,MPI_Send,20000000000'
+}
+
 @test "a large message waits for a sender that is outside MPI" {
     same "$({
         echo location 0 0; call MPI_Isend 0 1 '0 send world peer=1 bytes=100000 nonblocking=1 request=1'
@@ -296,7 +301,7 @@ absent() {
     same "$(evt-metrics -f csv path.evt | grep -c '^solve,')" 1
     same "$(evt-dump path.evt | grep -c 'critical path')" 4
     same "$(evt-dump path.evt | grep -c 'enter  *solve')" 1
-    fails 2 'goes with --view critical-path' evt-waits -f evt path.evt
+    fails 2 'needs --view critical-path' evt-waits -f evt path.evt
 }
 
 @test "unmatched and early receives are counted, and hang nothing" {
@@ -402,4 +407,15 @@ pipeline() {
     "$BUILD/examples/ring-trace" run 4 5 5 1 >/dev/null
     trace2evt run -o run.evt
     same "$(ulimit -v 131072 && evt-waits --view causes run.evt)" "$(evt-waits --view causes run.evt)"
+}
+
+@test "a graph that spills to a scratch file gives the same results" {
+    [[ ${CFLAGS:-} != *-fsanitize* ]] || skip 'sanitizers reserve terabytes'
+    shape-stream messages 1500000 1 | evt-match -o run.evt
+    for view in states causes; do
+        same "$(ulimit -v 131072 && evt-waits -j 1 --view $view run.evt)" "$(evt-waits --view $view run.evt)"
+    done
+    export TMPDIR=$PWD/missing
+    run -1 bash -c 'ulimit -v 131072 && evt-waits -j 1 --view causes run.evt'
+    contains "$output" missing
 }

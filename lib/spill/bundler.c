@@ -29,7 +29,7 @@ struct bundler {
 
     const struct bundle *ahead; /* the first bundle of the next window, or NULL */
     size_t ahead_size;
-    struct bytes items, places; /* those of the window that was taken out last */
+    struct bytes items, places; /* the items of the window that was taken out last, and their places */
     ARRAY(struct numbered_item) order;
 };
 

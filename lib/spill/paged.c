@@ -123,7 +123,8 @@ static size_t usable_frames(const struct paged *paged)
     return paged->frame_count - SPARE_FRAMES;
 }
 
-/* Whoever raises the count of mapped frames maps them. Another thread that gets there first merely faults. */
+/* The thread that raises the count of mapped frames also maps them. If another thread uses them before that,
+ * it merely takes the page faults itself. */
 void paged_prepare(struct paged *paged, uint64_t index)
 {
     size_t needed = min_size((index >> paged->page_shift) + 1, usable_frames(paged));

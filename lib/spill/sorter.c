@@ -18,7 +18,7 @@ enum {
     LARGEST_READ = 256 << 10
 };
 
-/* The first two key words are at hand, so that most comparisons do not touch the item. */
+/* An entry holds the first two key words, so that most comparisons do not touch the item. */
 struct entry {
     int64_t first, second;
     size_t offset;
@@ -33,7 +33,7 @@ struct entries {
 struct run {
     uint64_t offset, end; /* the part of the file that is not yet read */
     struct bytes window;
-    size_t position; /* of the current item's size word in the window */
+    size_t position; /* where the current item's size word lies in the window */
 };
 
 enum { LARGE_ITEMS = 256 << 10 };
@@ -96,7 +96,7 @@ static size_t ordered_stretch(const struct sorter *sorter, struct entry *entries
     return end;
 }
 
-/* How many of the ordered entries come before `key`, or with `or_equal` not after it. */
+/* Counts the ordered entries that come before `key`. With `or_equal` it also counts those that equal it. */
 static size_t count_before(const struct sorter *sorter, const struct entry *entries, size_t count,
                            const struct entry *key, bool or_equal)
 {
@@ -269,7 +269,7 @@ static void fill_window(struct sorter *sorter, struct run *run, size_t needed)
     run->offset += size;
 }
 
-/* False at the end of the run. */
+/* Returns false at the end of the run. */
 static bool load_item(struct sorter *sorter, struct run *run)
 {
     fill_window(sorter, run, WORD);
@@ -354,21 +354,13 @@ enum step sorter_next(struct sorter *sorter, const void **item, size_t *size, st
     return STEP_ITEM;
 }
 
-void sorter_clear(struct sorter *sorter)
-{
-    for (size_t run = 0; run < sorter->runs.count; run++)
-        array_free(&sorter->runs.items[run].window);
-    spill_close(&sorter->file);
-    sorter->runs.count = sorter->heap.count = sorter->items.count = sorter->entries.count = 0;
-    sorter->next_entry = 0;
-    sorter->draining = false;
-}
-
 void sorter_free(struct sorter *sorter)
 {
     if (!sorter)
         return;
-    sorter_clear(sorter);
+    for (size_t run = 0; run < sorter->runs.count; run++)
+        array_free(&sorter->runs.items[run].window);
+    spill_close(&sorter->file);
     array_free(&sorter->runs);
     array_free(&sorter->heap);
     array_free(&sorter->items);

@@ -15,20 +15,17 @@ struct sorter;
 
 struct sorter *sorter_new(size_t key_words, size_t memory);
 
-/* Room for an item, aligned to 8, to fill before the next call. A failure to spill is kept for sorter_next.
- */
+/* Returns room for an item, aligned to 8, which must be filled before the next call. If spilling fails,
+ * sorter_next reports that. */
 void *sorter_add(struct sorter *sorter, size_t size) __attribute__((returns_nonnull));
 
-/* For stopping early: false once spilling has failed. */
+/* Returns false once spilling has failed, so that a caller can stop early. */
 bool sorter_ok(const struct sorter *sorter, struct fault *fault);
 
-/* The next item in order, which lives until the next call. `size` may be NULL. */
+/* Gives the next item in order, which lives until the next call. `size` may be NULL. */
 enum step sorter_next(struct sorter *sorter, const void **item, size_t *size, struct fault *fault);
 
-/* Empties it for new items, and keeps its memory for them. */
-void sorter_clear(struct sorter *sorter);
-
-/* Takes NULL too. */
+/* It accepts NULL too. */
 void sorter_free(struct sorter *sorter);
 
 #endif

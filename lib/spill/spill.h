@@ -5,7 +5,7 @@
 
 #include "base/files/output.h"
 
-/* Closed when zeroed. Write to `output`, or with spill_add. */
+/* It is closed when zeroed. Write to its `output`, or with spill_add. */
 struct spill {
     bool is_open;
     int descriptor;
@@ -28,7 +28,7 @@ bool spill_put(const struct spill *spill, struct spill_extent extent, const void
 /* Makes all that was written readable. */
 bool spill_flush(struct spill *spill, struct fault *fault);
 
-/* `bytes` has room for the extent. For any thread. */
+/* `bytes` must have room for the extent. Any thread may call this. */
 bool spill_read(const struct spill *spill, struct spill_extent extent, void *bytes, struct fault *fault);
 
 #endif

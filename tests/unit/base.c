@@ -89,11 +89,10 @@ static void check_sorted(struct sorter *sorter, int64_t count)
 static void sorter_is_stable_with_and_without_spilling(void **unused)
 {
     (void)unused;
-    struct sorter *sorters[] = {sorter_new(3, SORTER_USUAL_MEMORY), sorter_new(3, 20000)};
     for (uint64_t round = 0; round < 24; round++) {
         uint64_t seed = round;
         int64_t count = round < 3 ? (int64_t)round : random_below(&seed, 6000);
-        struct sorter *sorter = sorters[round % 2];
+        struct sorter *sorter = sorter_new(3, round % 2 ? 20000 : SORTER_USUAL_MEMORY);
         for (int64_t serial = 1; serial <= count; serial++) {
             int64_t trend = ((int64_t)(round % 3) - 1) * serial / 8;
             struct item item = {
@@ -104,10 +103,8 @@ static void sorter_is_stable_with_and_without_spilling(void **unused)
             memset(room + sizeof item, (uint8_t)serial, tail);
         }
         check_sorted(sorter, count);
-        sorter_clear(sorter);
+        sorter_free(sorter);
     }
-    sorter_free(sorters[0]);
-    sorter_free(sorters[1]);
 }
 
 static void check_escape(const char *text, enum text_dialect dialect, const char *expected)

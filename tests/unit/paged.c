@@ -67,6 +67,21 @@ static void only_an_array_in_memory_freezes(void **state)
     paged_free(&paged);
 }
 
+static void reserves_only_what_fits_in_memory(void **state)
+{
+    (void)state;
+    struct paged paged;
+    paged_start(&paged, sizeof(uint64_t), ITEMS * sizeof(uint64_t));
+    assert_false(paged_reserve(&paged, ITEMS));
+    assert_true(paged_reserve(&paged, ITEMS / 2));
+    assert_true(paged.in_place >= ITEMS / 2);
+    *(uint64_t *)paged_change(&paged, ITEMS / 2 - 1) = 7;
+    *(uint64_t *)paged_change(&paged, ITEMS) = 8;
+    assert_false(paged_reserve(&paged, ITEMS / 2));
+    assert_int_equal(*(const uint64_t *)paged_get(&paged, ITEMS / 2 - 1), 7);
+    paged_free(&paged);
+}
+
 static void a_failed_spill_is_reported(void **state)
 {
     (void)state;
@@ -87,6 +102,7 @@ int main(void)
         cmocka_unit_test(holds_more_than_its_memory),
         cmocka_unit_test(an_address_outlasts_other_accesses),
         cmocka_unit_test(only_an_array_in_memory_freezes),
+        cmocka_unit_test(reserves_only_what_fits_in_memory),
         cmocka_unit_test(a_failed_spill_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -47,7 +47,7 @@ static void name_culprits(const struct blame *blame, struct accusation *accusati
     accusation->verb_ending = finding->ranks.count == 1 ? "s" : "";
 }
 
-/* Returns the share of the blame that its region has. */
+/* Finds the activity with the most blame, and returns the share of all blame that lies in its region. */
 static double find_worst_activity(const struct blame *blame, uint32_t *worst)
 {
     const struct wait_graph *graph = blame->graph;
@@ -72,7 +72,7 @@ static bool is_in_mpi4py(const char *site)
     return text_starts_with(site, "MPI.cpython-");
 }
 
-/* For the caller to free. */
+/* Names a call by its site, or else by its region. The caller frees the name. */
 static char *name_boundary(const struct evt_trace *trace, uint32_t region, const char *otherwise)
 {
     char *site = region == EVT_NONE ? NULL : call_site_name(&trace->regions.items[region]);

@@ -7,6 +7,7 @@
 #include "analysis/gpu/host_calls.h"
 #include "analysis/waits/causes.h"
 #include "analysis/waits/replay.h"
+#include "base/order.h"
 
 /* An operator takes up to about this long on the host, if it does nothing but launch a kernel. */
 enum { MOST_DISPATCH_NS = 200000 };
@@ -26,21 +27,22 @@ struct inquiry {
     struct findings *findings;
     struct blame blames[CAUSE_COUNT];
     uint8_t *cause_of;           /* by activity: the cause that its time goes to, or CAUSE_COUNT */
-    ARRAY(struct evt_span) busy; /* by rank: from its first launch to the end of its last job */
+    ARRAY(struct evt_span) busy; /* by rank: the time from its first launch to the end of its last job */
     int64_t *batches;            /* by location: how often it loaded input */
     int64_t *longest;          /* by activity: the longest stretch for which it kept a host from launching */
     int64_t *head_starts;      /* by location; NULL unless a straggler was late from the start */
-    int64_t waiting, meetings; /* of collective kernels */
+    int64_t waiting, meetings; /* the time that collective kernels waited, and their number */
     int64_t unpaired;          /* the time in communication kernels whose partners are not known */
     struct parties parties;
     struct activity_groups groups;
-    struct map excess_of; /* by party and group, for stragglers */
+    struct map excess_of; /* an index into `excesses`, by party and group */
     ARRAY(struct excess) excesses;
-    unsigned tried, reported; /* sets of causes: in the replay at hand, and with a finding so far */
-    int64_t reported_gain;    /* of all those together */
+    /* Sets of causes: those removed in the current replay, and those that have a finding. */
+    unsigned tried, reported;
+    int64_t reported_gain; /* the gain of removing all the reported causes together */
 };
 
-/* How much of a straggler's time in some code the others do not spend. */
+/* A straggler spends `total` in some code, and `time` of that is more than the others spend. */
 struct excess {
     int64_t time, total;
 };
@@ -88,7 +90,8 @@ static void find_busy_spans(struct inquiry *inquiry)
     }
 }
 
-/* The code that a call into the runtime serves: Tensor.item rather than its cudaStreamSynchronize. */
+/* Returns the activity that a call into the runtime serves, such as Tensor.item for its
+ * cudaStreamSynchronize. */
 static uint32_t caller_of(const struct wait_graph *graph, uint32_t node)
 {
     const struct tree_node *nodes = graph->tree.nodes.items;
@@ -167,7 +170,7 @@ static void blame_both(struct inquiry *inquiry, const struct operation *operatio
     blame_operation(inquiry, operation);
 }
 
-/* A cause has a group, and its blame goes to the first activity of that. */
+/* A cause of waiting names a group of activities. Its blame goes to the first activity of that group. */
 static uint32_t activity_of_group(const struct inquiry *inquiry, uint32_t group)
 {
     uint32_t activity = 0;
@@ -215,11 +218,6 @@ static void choose_stragglers(struct inquiry *inquiry, const struct wait_causes 
     array_free(&caused);
 }
 
-static int earlier_first(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* Lets each party begin no later than the median one. Moving only the last would gain little, as the next
  * would take its place. */
 static void give_head_starts(struct inquiry *inquiry)
@@ -229,7 +227,7 @@ static void give_head_starts(struct inquiry *inquiry)
     ARRAY(int64_t) starts = {0};
     for (size_t i = 0; i < parties->members.count; i++)
         *array_push(&starts) = parties->starts[parties->members.items[i]];
-    array_sort(&starts, earlier_first);
+    array_sort(&starts, compare_i64);
     inquiry->head_starts = memory_zeroed(graph->strands.count, sizeof(int64_t));
     for (uint32_t location = 0; starts.count && location < graph->strands.count; location++) {
         int64_t start = parties->starts[parties->of[location]];
@@ -263,7 +261,8 @@ static bool is_tried(const struct inquiry *inquiry, enum gpu_cause cause)
     return inquiry->tried >> cause & 1;
 }
 
-/* The causes that depend on where an activity runs. The others are removed by its factor. */
+/* Removes the causes that depend on where an activity runs. The other causes are removed through the factors
+ * of their activities. */
 static int64_t shorten_gap(void *context, const struct operation *operation, int64_t length)
 {
     const struct inquiry *inquiry = context;

@@ -6,7 +6,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/waits/graph.h"
 
-/* The graph needs GRAPH_ALL, and the findings their run time. */
+/* The graph must have GRAPH_ALL, and the findings must have their run time. */
 bool gpu_losses_find(struct wait_graph *graph, struct findings *findings, struct fault *fault);
 
 #endif

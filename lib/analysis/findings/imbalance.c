@@ -1,8 +1,9 @@
-/* Imbalance. Each step is put down to one class of work, and a finding is what balancing its steps gains. */
+/* Finds imbalance. Each step is put down to one class of work, and a finding tells what balancing the steps
+ * of its class would gain. The surplus of a step is the most work of any rank less the mean. */
 #include "analysis/findings/workload.h"
 #include "base/order.h"
 
-/* The classes that get a finding of their own. All others share one. */
+/* At most this many classes get a finding of their own. All others share one. */
 enum { MOST_CLASSES = 3 };
 
 /* A class can be a step's culprit if it has at least a fifth of the excess of the class that has most. It can
@@ -11,7 +12,7 @@ enum { CANDIDATE_PARTS = 5 };
 
 struct balancing {
     struct workload *workload;
-    int64_t *surplus; /* by class: in the steps that are put down to it */
+    int64_t *surplus; /* by class: the surplus of the steps that are put down to it */
     int64_t *own;     /* by class: the part of that which is its own excess */
     uint8_t *finding; /* by class: the number of its finding */
     uint8_t current;
@@ -47,8 +48,8 @@ static void spread_surplus(struct workload *workload, int64_t *by_class)
     }
 }
 
-/* Of the candidates of the step that was weighed last, the one that matters most in the whole run, so that
- * noise does not split a cause. */
+/* Chooses among the candidates of the step that was weighed last. It takes the one that matters most in the
+ * whole run, so that noise does not split a cause. */
 static uint32_t choose_culprit(const struct workload *workload, const int64_t *by_class)
 {
     const struct time_ledger *excess = &workload->excess;
@@ -88,14 +89,15 @@ static void unite_by_key(const struct workload *workload, uint32_t *parents, str
         parents[a] = b;
 }
 
-/* How often a class is the culprit, and how often then on the same member as the time before. */
+/* In how many steps a class is the culprit, and how often it then burdens the same member as the time before.
+ */
 struct habit {
     uint32_t steps, repeats, member;
-    uint32_t worst_member; /* in its step with the largest surplus */
+    uint32_t worst_member; /* the heaviest member in the class's step with the largest surplus */
     int64_t worst_surplus;
 };
 
-/* By class, for the caller to free. */
+/* Returns the habit of each class. The caller frees them. */
 static struct habit *find_habits(struct workload *workload)
 {
     struct habit *habits = memory_zeroed(workload->examples.count, sizeof *habits);
@@ -230,10 +232,10 @@ static int64_t balanced_work(void *context, size_t member, uint32_t step, int64_
     return work - workload_at_usual_speed(workload, member, load, work) + workload_mean(workload, load);
 }
 
-/* Of the steps of one finding. */
+/* How uneven the steps of one finding are. */
 struct unevenness {
     int64_t steps, most, mean; /* the times are summed over the steps */
-    bool is_steady;            /* the same ranks have more in most of them */
+    bool is_steady;            /* the same ranks have more work in most of the steps */
 };
 
 static struct unevenness blame_steps(const struct balancing *balancing, struct blame *blame)

@@ -6,7 +6,7 @@
 #include "engine/mpi_table.h"
 #include "engine/parallel.h"
 
-/* Each replay has its own time for every operation, so their number at once is bounded. */
+/* Each replay keeps a time for every operation, so only a few may run at once. */
 enum { MOST_REPLAYS_AT_ONCE = 3 };
 
 struct inquiry {
@@ -17,12 +17,13 @@ struct inquiry {
     struct suspects suspects;
     bool has_evened_gain;
     int64_t evened_gain;
-    unsigned lifted; /* the needs of a finding on late receivers */
+    unsigned lifted; /* the needs that a finding on late receivers has lifted */
     int64_t lifted_gain;
-    int64_t gains[SUSPECT_COUNT]; /* of the lone suspects; 0 if one was not worth trying */
+    /* The gains of the lone suspects, or 0 where one was not worth trying. */
+    int64_t gains[SUSPECT_COUNT];
 };
 
-/* What the efficiency leaves for a suspect to gain, at most. It saves replays, which are dear. */
+/* The most that a suspect can gain, to judge by the efficiency. This saves replays, which are expensive. */
 static int64_t room_for(const struct inquiry *inquiry, enum suspect suspect)
 {
     const struct efficiency *efficiency = inquiry->efficiency;
@@ -64,8 +65,8 @@ static bool replay_if_promising(const struct inquiry *inquiry, const struct scen
            replay(inquiry->graph, scenario, gain, fault);
 }
 
-/* Uneven work makes ranks wait for messages too, and has its own finding. So of the gain of lifting
- * dependencies, only as much counts as a balanced run would still have. */
+/* Uneven work also makes ranks wait for messages, but it has its own finding. So lifting dependencies is
+ * credited only with what it would still gain in a balanced run. */
 static bool limit_to_balanced_run(struct inquiry *inquiry, unsigned needs, int64_t *gain, struct fault *fault)
 {
     if (!findings_would_take(inquiry->findings, *gain) || !findings_count(inquiry->findings, STANDING_LOSS))
@@ -111,7 +112,8 @@ static bool try_late_senders(struct inquiry *inquiry, struct fault *fault)
     if (!gain_of_lifting(inquiry, SUSPECT_LATE_SENDERS, 1U << NEED_SEND, &gain, fault))
         return false;
     drop_imbalance_of_order(inquiry->findings, gain);
-    /* Waiting that an ideal network would not have only passes on the delay of transfers. */
+    /* Waiting that would vanish on an ideal network only passes on the delay of transfers, so it does not
+     * count here. */
     const struct efficiency *efficiency = inquiry->efficiency;
     if (efficiency->ideal_runtime)
         gain = min_i64(gain, efficiency->ideal_runtime - efficiency_factors(efficiency).busiest->useful);
@@ -158,7 +160,7 @@ static bool try_late_receivers(struct inquiry *inquiry, struct fault *fault)
     return true;
 }
 
-/* Time that a suspect takes itself. The gain is that of its taking none. */
+/* The suspects that take time themselves. The gain of each is what the run saves if it takes none. */
 static const struct cost {
     enum suspect suspect;
     const char *kind, *what, *command;
@@ -172,7 +174,7 @@ static const struct cost {
     {SUSPECT_LOCKS, "contention", "Waiting for locks", "evt-metrics --view openmp"},
 };
 
-/* The gain of a suspect's taking no time, in a run in which some needs are lifted. */
+/* Finds the gain if a suspect took no time, in a run in which some needs are lifted. */
 static bool gain_of_sparing(const struct inquiry *inquiry, enum suspect suspect, unsigned lifted,
                             int64_t *gain, struct fault *fault)
 {
@@ -186,7 +188,8 @@ static bool gain_of_sparing(const struct inquiry *inquiry, enum suspect suspect,
     return done;
 }
 
-/* Blocking sends in a row add up their transfers. The finding on late receivers has told that already. */
+/* The transfers of blocking sends in a row add up. A finding on late receivers has counted that already, so
+ * it is not counted again. */
 static bool limit_to_lifted_run(const struct inquiry *inquiry, enum suspect suspect, int64_t *gain,
                                 struct fault *fault)
 {
@@ -286,7 +289,8 @@ static void file_serial_code(struct inquiry *inquiry)
                     to.place);
 }
 
-/* By location, for the caller to free. The efficiency has its ranks in the order of the leaders. */
+/* Returns, by location, the size of the team that it leads. The caller frees the array. The efficiency has
+ * its ranks in the order of the leaders. */
 static uint32_t *find_team_sizes(const struct wait_graph *graph, const struct efficiency *efficiency)
 {
     uint32_t *sizes = memory_zeroed(graph->strands.count, sizeof *sizes);
@@ -316,7 +320,7 @@ static bool run_survey(void *context, size_t survey, unsigned worker, struct fau
     return true;
 }
 
-/* Each of these builds on the findings before it. */
+/* Tries the causes that lie between the ranks. Each of them builds on the findings before it. */
 static bool try_ranks(struct inquiry *inquiry, struct fault *fault)
 {
     bool done = !can_compare_ranks(inquiry->graph) ||

@@ -5,7 +5,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/waits/efficiency.h"
 
-/* The graph needs GRAPH_ALL, and the findings their run time. */
+/* The graph must have GRAPH_ALL, and the findings must have their run time. */
 bool losses_find(struct wait_graph *graph, const struct efficiency *efficiency, struct findings *findings,
                  struct fault *fault);
 

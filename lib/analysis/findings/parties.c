@@ -2,7 +2,9 @@
 
 #include <stdio.h>
 
-/* A sentence names the GPUs of no more ranks than this. */
+#include "base/order.h"
+
+/* A sentence names the GPUs of at most this many ranks. */
 enum { MOST_NAMED_RANKS = 3 };
 
 static uint64_t gpu_of(const struct wait_graph *graph, uint32_t stream)
@@ -10,7 +12,8 @@ static uint64_t gpu_of(const struct wait_graph *graph, uint32_t stream)
     return map_pair(graph_rank(graph, stream), graph_location(graph, stream)->device);
 }
 
-bool parties_stream_meets(const struct wait_graph *graph, uint32_t location)
+/* Whether a location is a stream that runs collectives. */
+static bool stream_meets(const struct wait_graph *graph, uint32_t location)
 {
     return graph_is_stream(graph, location) && graph->strands.items[location].uses_mpi;
 }
@@ -18,12 +21,13 @@ bool parties_stream_meets(const struct wait_graph *graph, uint32_t location)
 bool parties_have_meetings(const struct wait_graph *graph)
 {
     for (uint32_t location = 0; location < graph->strands.count; location++)
-        if (parties_stream_meets(graph, location))
+        if (stream_meets(graph, location))
             return true;
     return false;
 }
 
-/* Gives each location its rank's party, or a stream its GPU's if the rank takes part with several. */
+/* Puts each location in the party of its rank. If the rank takes part with several GPUs, a stream goes in the
+ * party of its GPU instead. */
 static void assign_locations(struct parties *parties, const struct wait_graph *graph)
 {
     uint32_t *sorted = evt_sorted_locations(graph->trace);
@@ -34,8 +38,7 @@ static void assign_locations(struct parties *parties, const struct wait_graph *g
         if (rank >= parties->of_rank.count)
             *array_at(&parties->of_rank, rank) = location;
         array_extend(&gpu_counts, (size_t)rank + 1);
-        if (parties_stream_meets(graph, location) &&
-            map_get(&first_streams, gpu_of(graph, location)) == MAP_ABSENT) {
+        if (stream_meets(graph, location) && map_get(&first_streams, gpu_of(graph, location)) == MAP_ABSENT) {
             map_put(&first_streams, gpu_of(graph, location), location);
             gpu_counts.items[rank]++;
         }
@@ -59,7 +62,8 @@ static void assign_locations(struct parties *parties, const struct wait_graph *g
  * stays, as its id stands for the rank. */
 static void assign_drivers(struct parties *parties, struct wait_graph *graph)
 {
-    struct map driven = {0}; /* by thread: that party, or its own if there are several */
+    /* By thread: the party of the GPU that it drives, or its own if it drives several. */
+    struct map driven = {0};
     for (uint32_t stream = 0; stream < graph->strands.count; stream++) {
         uint32_t party = parties->of[stream];
         bool is_apart = graph_is_stream(graph, stream) && parties->is_gpu[party];
@@ -79,7 +83,8 @@ static void assign_drivers(struct parties *parties, struct wait_graph *graph)
     map_free(&driven);
 }
 
-/* A party starts with its rank's leader, or without that with the first of its threads and streams. */
+/* A party starts when its rank's leader does. Without a leader, it starts with the first of its threads and
+ * streams. */
 static void find_starts(struct parties *parties, const struct wait_graph *graph)
 {
     for (uint32_t party = 0; party < graph->strands.count; party++)
@@ -114,11 +119,6 @@ void parties_free(struct parties *parties)
     array_free(&parties->members);
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 struct culprits parties_name_culprits(const struct parties *parties, const struct blame *blame,
                                       struct accusation *accusation)
 {
@@ -132,7 +132,7 @@ struct culprits parties_name_culprits(const struct parties *parties, const struc
                 blame->by_location[party] > 0)
                 *array_push(&devices) = graph_location(blame->graph, party)->device;
         }
-        array_sort(&devices, by_number);
+        array_sort(&devices, compare_u32);
         size_t size = strlen(culprits.gpus);
         snprintf(culprits.gpus + size, sizeof culprits.gpus - size, "%s%s of rank %u", i ? " and " : "",
                  rank_text("GPU", devices.items, devices.count).text, finding->ranks.items[i]);

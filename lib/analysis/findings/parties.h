@@ -7,17 +7,14 @@
 
 /* Empty when zeroed. */
 struct parties {
-    uint32_t *of;            /* by location; a thread that drives only one GPU goes with that */
-    ARRAY(uint32_t) of_rank; /* the party of whatever goes with no single GPU */
-    ARRAY(uint32_t) members; /* those that run collective kernels, by rank */
+    uint32_t *of; /* by location: its party; a thread that drives only one GPU is in that GPU's party */
+    ARRAY(uint32_t) of_rank; /* by rank: the party of all that belongs to no single GPU */
+    ARRAY(uint32_t) members; /* the parties that run collective kernels, in the order of their ranks */
     bool *is_gpu;            /* by party */
     int64_t *starts;         /* by party: when its recording began, or EVT_TIME_LIMIT if it has none */
 };
 
-/* Whether a location is a stream that runs collectives. */
-bool parties_stream_meets(const struct wait_graph *graph, uint32_t location);
-
-/* Whether any location is one. */
+/* Whether any location is a stream that runs collectives. */
 bool parties_have_meetings(const struct wait_graph *graph);
 
 void parties_find(struct parties *parties, struct wait_graph *graph);
@@ -26,11 +23,11 @@ void parties_free(struct parties *parties);
 struct culprits {
     size_t count;
     bool are_gpus;
-    char gpus[256]; /* "GPU 2 of rank 0", if they are */
+    char gpus[256]; /* their names if they are GPUs, such as "GPU 2 of rank 0" */
 };
 
-/* The parties behind an accusation, whose blame lies on the parties' own ids. If they are a single GPU, the
- * finding gets its device. */
+/* Names the parties behind an accusation. The blame must lie on the parties' own ids. If the culprit is a
+ * single GPU, the finding gets its device. */
 struct culprits parties_name_culprits(const struct parties *parties, const struct blame *blame,
                                       struct accusation *accusation);
 

@@ -18,7 +18,8 @@ static bool answers(struct wait_graph *graph, uint32_t send, uint32_t worker)
     return false;
 }
 
-/* The one location that the worker receives from, if three quarters of those messages are answers. */
+/* Returns the one location that the worker receives from, if three quarters of those messages are answers.
+ * Otherwise it returns EVT_NONE. */
 static uint32_t server_of(struct wait_graph *graph, uint32_t worker)
 {
     uint32_t server = EVT_NONE, id = graph->strands.items[worker].first;

@@ -4,7 +4,8 @@
 
 #include "analysis/waits/graph.h"
 
-/* The location that serves all other ranks in this way, or EVT_NONE. Needs GRAPH_DEPENDENCIES. */
+/* Returns the location that serves all other ranks in this way, or EVT_NONE. The graph needs
+ * GRAPH_DEPENDENCIES. */
 uint32_t server_find(struct wait_graph *graph);
 
 #endif

@@ -9,7 +9,8 @@
 
 enum { MOST_WINDOWS = 128, SHORTEST_PERIOD = 3, LONGEST_ITERATION = 16 };
 
-/* A rank is slow from this many times its usual pace. Beyond the second it does other work than the rest. */
+/* A rank counts as slow from the first of these multiples of its usual pace. Beyond the second, it is doing
+ * other work than the rest. */
 static const double slow_pace = 1.15, foreign_pace = 10;
 
 /* A rank's usual pace is a little below its median, so that a period can last for over half of the run. */
@@ -18,24 +19,24 @@ static const double usual_quantile = 0.35;
 /* If some rank is slow for more than this share of the run, the load moves and the speed does not. */
 static const double longest_share = 0.75;
 
-/* The same pace for all ranks together, and the share of the other windows that must then be at the usual
- * one. */
+/* All ranks together count as slow from this multiple of the usual pace, provided that this share of the
+ * other windows is at the usual pace. */
 static const double common_slow_pace = 1.25, least_regular_share = 0.8;
 
-/* A smaller change of pace between two quarters of the run is no drift. */
+/* A smaller change of pace between two quarters of the run does not count as drift. */
 static const double drift_pace = 1.08;
 
 struct window {
     uint32_t first_step, step_count;
-    int64_t median, sum; /* of the members' work */
-    int64_t lost;        /* the most by one member, in a slow period */
+    int64_t median, sum; /* the median and the sum of the members' work */
+    int64_t lost;        /* the most time that one member lost to a slow period */
 };
 
 struct pacing {
     struct workload *workload;
     ARRAY(struct window) windows;
     int64_t *work;     /* by member and window */
-    float *speeds;     /* likewise */
+    float *speeds;     /* by member and window */
     bool is_common;    /* the periods are those of all ranks */
     size_t first, end; /* the windows of the current period */
 };
@@ -110,8 +111,8 @@ static void measure_windows(struct pacing *pacing)
     free(values);
 }
 
-/* How much longer the member took in these windows than for as many of its other steps. Its pace also rises
- * when only the others get faster. */
+/* How much longer the member took in these windows than in as many of its other steps. Its pace alone does
+ * not show that, since it also rises when only the others get faster. */
 static double own_loss(const struct pacing *pacing, const int64_t *work, size_t first, size_t end)
 {
     double per_step[MOST_WINDOWS + 1], inside = 0, steps = 0;
@@ -127,13 +128,13 @@ static double own_loss(const struct pacing *pacing, const int64_t *work, size_t 
     return outside ? inside - quantile_of(per_step, outside, 0.5) * steps : 0;
 }
 
-/* The same against its other steps of the same kinds. A rank that has more to do in one phase of every
- * iteration is not slow whenever that phase comes. */
+/* The same, but compared with the member's other steps of the same kinds. A rank that has more to do in one
+ * phase of every iteration must not count as slow whenever that phase comes. */
 static double loss_against_like_steps(const struct pacing *pacing, size_t member, size_t first, size_t end)
 {
     struct workload *workload = pacing->workload;
     struct kind {
-        double work[2], steps[2]; /* outside the windows, and inside */
+        double work[2], steps[2]; /* outside the windows [0] and inside them [1] */
     } *kinds = memory_zeroed(workload->graph->tree.nodes.count, sizeof *kinds);
     for (uint32_t step = 0; step < workload->steps.count; step++) {
         uint32_t window = workload_step(workload, step)->window;
@@ -165,7 +166,8 @@ static bool drifts(double *paces, size_t count)
     return (rises > 1 && !falls) || (falls > 1 && !rises);
 }
 
-/* Marks the member's runs of slow windows that cost enough, and not in one window alone. */
+/* Marks the member's runs of slow windows, if they cost enough and the cost does not lie in one window alone.
+ */
 static void find_periods(struct pacing *pacing, size_t member, const struct findings *findings)
 {
     size_t count = pacing->windows.count;
@@ -198,7 +200,8 @@ static void find_periods(struct pacing *pacing, size_t member, const struct find
     }
 }
 
-/* Where the others had that much less to do meanwhile, work has moved, which is imbalance. */
+/* Whether the slow windows hold more work in all. If the others had that much less to do meanwhile, then work
+ * has only moved, which is imbalance. */
 static bool time_was_added(const struct pacing *pacing)
 {
     double sums[2] = {0}, steps[2] = {0}, lost = 0;
@@ -214,8 +217,8 @@ static bool time_was_added(const struct pacing *pacing)
            sums[1] - sums[0] / steps[0] * steps[1] > lost / 4;
 }
 
-/* Whether a step of the window's kind came shortly before the period, so that it is no other phase of the
- * program. */
+/* Whether a step of the same kind came shortly before the period. If none did, the period may just be another
+ * phase of the program. */
 static bool continues_phase(const struct pacing *pacing, size_t first, size_t end)
 {
     uint32_t start = pacing->windows.items[first].first_step;
@@ -226,7 +229,8 @@ static bool continues_phase(const struct pacing *pacing, size_t first, size_t en
     return false;
 }
 
-/* When all ranks are slow together, only the steps before and after show it. So these must be alike. */
+/* Looks for periods in which all ranks are slow together. Only the steps before and after can show that, so
+ * these must be alike. */
 static bool find_common_periods(struct pacing *pacing)
 {
     size_t count = pacing->windows.count, members = pacing->workload->steps.members.count, regular = 0,
@@ -255,8 +259,8 @@ static bool find_common_periods(struct pacing *pacing)
     return pacing->is_common = slow && (double)regular >= least_regular_share * (double)(count - slow);
 }
 
-/* Puts each window's loss into the steps in which the member was behind the others. For the caller to free.
- */
+/* Puts each window's loss into the steps in which the member was behind the others. The caller frees the
+ * result. */
 static float *find_lost_parts(const struct pacing *pacing)
 {
     struct workload *workload = pacing->workload;

@@ -25,8 +25,8 @@ static enum suspect suspect_of(const struct evt_trace *trace, const struct run_a
                                                                                : SUSPECT_COUNT;
 }
 
-/* Blames what a location did between `since` and the start of an operation: its work, and if asked its
- * transfers. */
+/* Blames what a location did between `since` and the start of an operation. That is its work and, with
+ * `takes_transfers`, its transfers too. */
 static void blame_lateness(struct wait_graph *graph, uint32_t id, int64_t since, bool takes_transfers,
                            struct blame *blame)
 {

@@ -2,7 +2,8 @@
 
 #include "analysis/findings/server.h"
 
-/* Work is of one class if it has one name and, where that tells little, also leads to the same call. */
+/* Activities are of one class if they have the same name. Where the name tells little, they must also lead to
+ * the same call. */
 static void classify_work(struct workload *workload)
 {
     const struct activities *activities = &workload->graph->activities;
@@ -108,7 +109,7 @@ int64_t workload_weigh(struct workload *workload, size_t member, uint32_t step)
 struct sharing {
     struct workload *workload;
     struct blame *blame;
-    double rate; /* of blame for each nanosecond of excess */
+    double rate; /* the blame for each nanosecond of excess */
 };
 
 static void share_blame(void *context, uint32_t activity, int64_t time)

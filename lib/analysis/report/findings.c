@@ -8,15 +8,16 @@
 #include "analysis/profile/waiting.h"
 #include "analysis/variance/views/variance_report.h"
 #include "analysis/waits/basis.h"
+#include "base/order.h"
 #include "base/text/rank_text.h"
 #include "engine/call_site.h"
 
 enum { MOST_OF_A_KIND = 3, LONGEST_NAME = 120 };
 
-/* Where only inclusive times are known, a region above this share is no more than the whole run. */
+/* Where only inclusive times are known, a region with more than this share merely wraps the whole run. */
 static const double whole_share = 0.99;
 
-/* As POP has it. */
+/* This is the limit that the POP project uses for an acceptable efficiency. */
 static const double least_healthy_efficiency = 0.8;
 
 static const double least_hot_share = 0.02;
@@ -51,7 +52,7 @@ static void find_hang(const struct stuck *stuck, struct findings *findings)
     findings_add(findings, finding);
 }
 
-/* Takes a remark, which may be NULL, and makes a sentence of it. */
+/* Makes a finding of a remark, which may be NULL, and frees the remark. */
 static void warn(struct findings *findings, enum standing standing, const char *kind, char *remark,
                  const char *command)
 {
@@ -63,7 +64,8 @@ static void warn(struct findings *findings, enum standing standing, const char *
     free(remark);
 }
 
-/* Then the recorder has missed the calls that received them, and their waiting passes for work. */
+/* If most sends have no receive, the recorder has missed the receiving calls, and their waiting passes for
+ * work. */
 static bool most_sends_are_lone(const struct wait_quality *quality)
 {
     return quality->unmatched_sends > quality->messages + quality->guessed_messages;
@@ -111,7 +113,7 @@ static int64_t uneven_gain(const struct findings *findings)
            findings_gain(findings, "slow-period") + findings_gain(findings, "serialisation");
 }
 
-/* For a trace that cannot be replayed, each rank's own repeats are all there is to go by. */
+/* If a trace cannot be replayed, we can only compare each rank's repeats of the same code with each other. */
 static void estimate_slow_periods(const struct results *results, struct findings *findings)
 {
     for (size_t i = 0; i < min_size(results->variance.findings.count, MOST_OF_A_KIND); i++) {
@@ -143,16 +145,12 @@ static double surplus_in(const struct results *results, const struct flat_row *r
         2 * (size_t)spread.callers <= results->flat.spread_size || !(spread.max > spread.mean) ||
         !(row->site || row->cpu_share > 0))
         return 0;
-    /* One site that holds most of the surplus outside calls says more than their sum. */
+    /* A single site that holds most of the surplus outside calls says more than the sum of all sites, so that
+     * sum is weighted down. */
     return (spread.max - spread.mean) * (is_split ? 0.7 : 1);
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-/* For a profile, or a trace that cannot be replayed, there are only each rank's totals to go by. */
+/* In a profile, or a trace that cannot be replayed, we can only compare the ranks' totals. */
 static void estimate_imbalance(const struct results *results, struct findings *findings)
 {
     const struct flat_row *worst = NULL;
@@ -172,7 +170,7 @@ static void estimate_imbalance(const struct results *results, struct findings *f
     finding.gain = llround(gain);
     for (size_t i = 0; i < spread.culprit_count; i++)
         *array_push(&finding.ranks) = spread.top[i]->rank;
-    array_sort(&finding.ranks, by_number);
+    array_sort(&finding.ranks, compare_u32);
     finding.text = memory_printf(
         "%s%s%s takes up to %s on %s, and %s on average. The gain is estimated from totals, without a "
         "replay.%s",
@@ -184,7 +182,7 @@ static void estimate_imbalance(const struct results *results, struct findings *f
     findings_add(findings, finding);
 }
 
-/* For idle time that no replay explains, as when the trace has no launches. */
+/* Reports idle time that no replay explains, as when the trace has no launches. */
 static void find_idle_gpus(const struct results *results, struct findings *findings)
 {
     const struct table *usage = &results->gpu_usage;
@@ -207,7 +205,8 @@ static void find_idle_gpus(const struct results *results, struct findings *findi
                 .command = {"evt-metrics --view gpu-idle"}});
 }
 
-/* Each shows what the profile's row does not. A profile may lack the paths that a branch needs. */
+/* Chooses a command that shows more about a region than the profile's row does. A stored profile may lack the
+ * call paths that --branch needs. */
 static struct command command_on(const struct results *results, const struct flat_row *row, enum realm realm)
 {
     bool is_profile = results->trace->flags & EVT_PROFILE;
@@ -244,7 +243,8 @@ static double share_in(const struct flat_row *row, enum realm realm)
     return realm == REALM_GPU ? row->gpu_share : row->cpu_share;
 }
 
-/* MPI_Init and MPI_Finalize are no part of the run, and Score-P's COMPUTE IDLE is no work of a GPU. */
+/* Returns the share of the profile that hot regions are measured against. It leaves out MPI_Init and
+ * MPI_Finalize, which are not part of the run, and Score-P's COMPUTE IDLE, which is not work of a GPU. */
 static double share_that_counts(const struct flat_profile *flat, enum realm realm)
 {
     double share = 1;
@@ -264,7 +264,7 @@ static bool reaches_beyond_run(const struct flat_profile *flat)
     return flat->trace_flags & EVT_PROFILE && flat->run_time.setup > 0;
 }
 
-/* For the caller to free. */
+/* The caller frees the sentence. */
 static char *describe_hot_region(const struct flat_profile *flat, const struct flat_row *row,
                                  enum realm realm, double share)
 {

@@ -4,10 +4,10 @@
 
 #include "analysis/report/results.h"
 
-/* Fills results->findings, once all else is there. */
+/* Fills results->findings, once all the other results are there. */
 bool findings_gather(struct results *results, struct fault *fault);
 
-/* `stream` is what the commands call the stream. The text fits one screen. */
+/* `stream` is the name of the stream in the commands. The text form fits on one screen. */
 void findings_write_html(const struct findings *findings, const char *stream, struct output *output);
 void findings_write_text(const struct results *results, const char *title, const char *stream,
                          struct output *output);

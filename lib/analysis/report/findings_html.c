@@ -1,4 +1,4 @@
-/* The findings on the page. */
+/* Writes the findings for the HTML page. */
 #include "analysis/report/findings.h"
 #include "base/text/text.h"
 #include "render/html/html.h"

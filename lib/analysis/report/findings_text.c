@@ -7,7 +7,8 @@
 /* The losses stop where they would push the rest off a screen of this size. */
 enum { COLUMNS = 80, LINES = 24, INDENT = 3, MOST_CONTEXT = 3 };
 
-/* Of the blank and the unit of time with which the text may begin, since that stays with its number. */
+/* If the text begins with a unit of time, returns its width with the blank before it, and otherwise 0. A unit
+ * stays on the line of its number. */
 static size_t unit_width(const char *text)
 {
     size_t prefix = text ? strspn(text, "num") : 0;
@@ -16,7 +17,7 @@ static size_t unit_width(const char *text)
                : 0;
 }
 
-/* Breaks the text at blanks. `column` is where the line stands. */
+/* Breaks the text into lines at blanks. `column` is where the current line stands. */
 static void write_wrapped(struct output *output, size_t column, const char *text)
 {
     char *copy = memory_printf("%s", text);

@@ -7,7 +7,8 @@
 #include "base/text/text.h"
 #include "render/html/assets.h"
 
-/* The page stays under 5 MB: all else that it holds is far smaller than the rest of that. */
+/* The page stays under 5 MB, since all that lies outside its sections is far smaller than the rest of that.
+ */
 enum { SECTION_BYTES = 4750 * 1000, SLACK_BYTES = 10 * 1000, LEAST_TIMELINE_BYTES = 1200 * 1000 };
 
 static const char head[] =
@@ -22,7 +23,7 @@ struct report_page {
     const char *title, *stream;
     bool is_named;
     const char *index;
-    ARRAY(struct section_body) bodies; /* beside page_sections */
+    ARRAY(struct section_body) bodies; /* one for each of page_sections */
 };
 
 /* The first section is made last, since it takes the room that is left. */

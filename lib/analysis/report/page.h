@@ -13,7 +13,7 @@ struct page_options {
     const char *index;  /* the address of a page that lists this one; may be NULL */
 };
 
-/* Reads the feed, which was opened with PAGE_NEEDS, once. Writes nothing if that fails. */
+/* Reads the feed, which must have been opened with PAGE_NEEDS. If that fails, it writes nothing. */
 bool page_write(struct feed *feed, const struct page_options *options, struct output *output,
                 struct fault *fault);
 

@@ -7,6 +7,7 @@
 #include "analysis/profile/views/cct_report.h"
 #include "analysis/profile/waiting.h"
 #include "analysis/report/findings.h"
+#include "analysis/report/timeline.h"
 #include "analysis/variance/views/variance_report.h"
 #include "analysis/waits/views/waits_views.h"
 #include "base/order.h"
@@ -150,7 +151,8 @@ static bool has_much_outside(const struct results *results, struct evt_span run)
     return outside > least_share * inside;
 }
 
-/* The run's bounds are known only after the first read. */
+/* Profiles only the time between MPI_Init and MPI_Finalize. This takes a second read, because those bounds
+ * are known only after the first. */
 static bool profile_run(struct feed *feed, struct results *results, struct fault *fault)
 {
     struct excerpt run = {.window = graph_window(&results->graph, false), .is_clipped = true};
@@ -212,10 +214,12 @@ static void arrange_for_page(struct results *results)
     cct_arrange(&results->cct, &(struct cct_shape){0});
     cct_remark(&results->cct, &results->tree);
     choose_colours(results);
+    if (results->overview.bands.count)
+        page_prepare_timeline(results);
     list_history(results->trace, &results->history);
 }
 
-/* What follows the read. No task changes anything that another one looks at. */
+/* The tasks that follow the read. None of them changes anything that another one looks at. */
 enum digest { DIGEST_EFFICIENCY, DIGEST_PAGE, DIGEST_WAITS, DIGEST_COUNT };
 
 static bool run_digest(void *context, size_t digest, unsigned worker, struct fault *fault)

@@ -12,7 +12,7 @@
 #include "analysis/waits/efficiency.h"
 #include "analysis/waits/stuck/stuck.h"
 
-/* Empty when zeroed. What did not apply stays empty. */
+/* It is empty when zeroed. The parts that do not apply to the trace stay empty. */
 struct results {
     const struct evt_trace *trace;
     bool is_brief; /* set beforehand to leave out what only the page shows */
@@ -20,7 +20,8 @@ struct results {
     size_t ranks, threads, gpu_streams;
 
     struct flat_profile flat;
-    /* The same from the end of MPI_Init to the start of MPI_Finalize, if much lies outside that. */
+    /* The same profile from the end of MPI_Init to the start of MPI_Finalize. It is made only if much lies
+     * outside that time. */
     struct flat_profile flat_of_run;
     bool has_flat_of_run;
     struct cct cct;
@@ -30,11 +31,11 @@ struct results {
     struct wait_graph graph;
     struct efficiency times;
     struct stuck stuck;
-    bool has_graph; /* the three above are filled */
+    bool has_graph; /* the three fields above are filled */
     struct findings findings;
     struct palette palette;
 
-    ARRAY(struct view_run *) runs; /* of the views that fill the tables */
+    ARRAY(struct view_run *) runs; /* the runs of the views that fill the tables */
     struct table profile, imbalance, tree, time, matrix, efficiency, rank_times, waits, slow_periods,
         gpu_usage, gpu_work, gpu_idle, kernels, steps, openmp, io;
     struct table history; /* the stages that the stream has passed, and their notes */

@@ -16,13 +16,14 @@ struct section_body {
 
 struct section {
     const char *id, *title;
-    struct command command; /* that gives the same, or more */
-    size_t table;           /* its offset in the results */
+    struct command command; /* a command that gives the same or more */
+    size_t table;           /* the offset of its table in the results */
     void (*write)(struct section_body *body);
     const char *summed; /* says which values are sums, if there are several ranks or threads */
 };
 
-/* In the page's order, ended by a zeroed one. The first takes the room that the others leave. */
+/* The sections in the order of the page, followed by a zeroed one. The first takes the room that the others
+ * leave. */
 extern const struct section page_sections[];
 
 #endif

@@ -28,7 +28,12 @@ static void write_shade(struct output *output, size_t shade, const char *colour,
     output_text(output, "</li>\n");
 }
 
-static void write_legend(const struct results *results, const char *const *names, struct output *output)
+static const char *name_of_shade(const struct palette *palette, size_t shade)
+{
+    return palette->names.keys.items[palette->distinct.items[shade]].bytes;
+}
+
+static void write_legend(const struct results *results, struct output *output)
 {
     static const struct {
         const char *colour, *name;
@@ -43,8 +48,9 @@ static void write_legend(const struct results *results, const char *const *names
         if (rest[shade].name) {
             write_shade(output, shade, rest[shade].colour, rest[shade].name);
         } else {
-            snprintf(colour, sizeof colour, "#%06x", palette_find(&results->palette, names[shade]));
-            write_shade(output, shade, colour, names[shade]);
+            const char *name = name_of_shade(&results->palette, shade);
+            snprintf(colour, sizeof colour, "#%06x", palette_find(&results->palette, name));
+            write_shade(output, shade, colour, name);
         }
     }
     output_text(output, "</ul>\n");
@@ -72,7 +78,7 @@ static bool has_thread_per_rank(const struct evt_trace *trace)
     return true;
 }
 
-/* "rank 3", "rank 3.1 worker", "ranks 0-7", "GPU 3.1-3.4". */
+/* Writes a label such as "rank 3", "rank 3.1 worker", "ranks 0-7" or "GPU 3.1-3.4". */
 static void write_label(const struct results *results, struct overview_band band, bool is_plain,
                         struct output *output)
 {
@@ -120,7 +126,7 @@ static int longer_first(const void *context, uint32_t a, uint32_t b)
     return calls[a].length != calls[b].length ? COMPARE(calls[b].length, calls[a].length) : COMPARE(a, b);
 }
 
-/* By row and start, with callers before their callees. */
+/* Sorts the calls by row and start, with callers before their callees. */
 static void sort_calls(struct longest *longest, const uint32_t *row_of, int64_t origin)
 {
     struct order order = {0};
@@ -131,7 +137,7 @@ static void sort_calls(struct longest *longest, const uint32_t *row_of, int64_t 
     for (size_t i = 0; i < order.count; i++)
         order.items[i].key = row_of[longest->calls.items[order.items[i].index].location];
     order_sort(&order);
-    /* Sorting in place would wait for the memory at each call, and a copy does not. */
+    /* Moving the calls in place would stall on the memory for each one, so they are copied. */
     struct long_call *sorted = memory_resize(NULL, order.count, sizeof *sorted);
     for (size_t i = 0; i < order.count; i++)
         sorted[i] = longest->calls.items[order.items[i].index];
@@ -156,7 +162,7 @@ struct item_bounds {
 /* The rows may be written several times until they fit, so each region's list item is made only once. */
 struct region_items {
     struct output text;
-    ARRAY(struct item_bounds) by_row; /* of the trace; zero until it is made */
+    ARRAY(struct item_bounds) by_row; /* by row of the trace; zero until the item is made */
 };
 
 static void copy_region(const struct results *results, struct region_items *items, uint32_t region,
@@ -226,7 +232,7 @@ static void write_rows_within(struct results *results, size_t bytes, struct outp
 
 struct arrow {
     int64_t sent, received, bytes;
-    uint32_t from, to; /* rows */
+    uint32_t from, to; /* the rows of the sender and the receiver */
 };
 
 static int by_departure(const void *left, const void *right)
@@ -261,7 +267,7 @@ static void write_messages(const struct results *results, const uint32_t *row_of
     array_free(&arrows);
 }
 
-/* Says where the page stops, and what goes further. */
+/* Says what the page leaves out, and which programs show more. */
 static void write_reach(const struct longest *longest, bool has_rows, struct output *output)
 {
     output_printf(output, "<p class=\"remark reach\" data-shortest=\"%" PRId64 "\">", longest->shortest_call);
@@ -289,6 +295,34 @@ static void write_reach(const struct longest *longest, bool has_rows, struct out
         "run the command above, which cuts out that window for Perfetto.</p>\n");
 }
 
+static bool fits_in_rows(const struct overview *overview)
+{
+    return overview->rows.count <= MOST_ROWS;
+}
+
+/* Returns the row of each location, or EVT_NONE where it has none. The caller frees the array. */
+static uint32_t *rows_of_locations(const struct results *results)
+{
+    size_t count = results->trace->locations.count;
+    uint32_t *row_of = memset(memory_zeroed(count, sizeof *row_of), 0xff, count * sizeof *row_of);
+    for (uint32_t row = 0; fits_in_rows(&results->overview) && row < results->overview.rows.count; row++)
+        row_of[results->overview.rows.items[row].location] = row;
+    return row_of;
+}
+
+void page_prepare_timeline(struct results *results)
+{
+    const char *names[PALETTE_DISTINCT];
+    for (size_t shade = 0; shade < results->palette.distinct.count; shade++)
+        names[shade] = name_of_shade(&results->palette, shade);
+    overview_shade(&results->overview, results->trace, names, results->palette.distinct.count);
+    if (!fits_in_rows(&results->overview))
+        return;
+    uint32_t *row_of = rows_of_locations(results);
+    sort_calls(&results->longest, row_of, results->trace->span.start);
+    free(row_of);
+}
+
 void page_write_timeline(struct results *results, size_t bytes, struct output *output)
 {
     static const struct html_button buttons[] = {
@@ -301,18 +335,7 @@ void page_write_timeline(struct results *results, size_t bytes, struct output *o
         {0}};
     const struct evt_trace *trace = results->trace;
     struct overview *overview = &results->overview;
-    const struct palette *palette = &results->palette;
-    const char *names[PALETTE_DISTINCT];
-    for (size_t i = 0; i < palette->distinct.count; i++)
-        names[i] = palette->names.keys.items[palette->distinct.items[i]].bytes;
-    overview_shade(overview, trace, names, palette->distinct.count);
-
-    bool has_rows = overview->rows.count <= MOST_ROWS;
-    uint32_t *row_of = memory_zeroed(trace->locations.count, sizeof *row_of);
-    memset(row_of, 0xff, trace->locations.count * sizeof *row_of);
-    for (uint32_t row = 0; has_rows && row < overview->rows.count; row++)
-        row_of[overview->rows.items[row].location] = row;
-
+    uint32_t *row_of = rows_of_locations(results);
     output_printf(output,
                   "<div class=\"timeline picture\" data-start=\"%" PRId64 "\" data-end=\"%" PRId64 "\"",
                   trace->span.start, trace->span.end);
@@ -325,13 +348,11 @@ void page_write_timeline(struct results *results, size_t bytes, struct output *o
         "Drag over a time, or over rows too, to zoom in. Keys: arrows, + and − for time, ] and [ for rows, "
         "n and p for calls, Enter, Escape.",
         buttons);
-    write_legend(results, names, output);
+    write_legend(results, output);
     write_bands(results, output);
-    if (has_rows) {
-        sort_calls(&results->longest, row_of, trace->span.start);
+    if (fits_in_rows(overview))
         write_rows_within(results, bytes - min_size(bytes, output->buffer.count), output);
-    }
-    write_reach(&results->longest, has_rows, output);
+    write_reach(&results->longest, fits_in_rows(overview), output);
     output_text(output, "</div>\n");
     free(row_of);
 }

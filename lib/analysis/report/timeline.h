@@ -4,8 +4,11 @@
 
 #include "analysis/report/results.h"
 
-/* Drops the shortest calls from the results until it takes no more than so many bytes, if that is possible.
- */
+/* Does the part of the work that can run beside the search for findings. The palette must be complete. */
+void page_prepare_timeline(struct results *results);
+
+/* Writes at most `bytes` bytes if that is possible, and drops the shortest calls from the results to achieve
+ * it. */
 void page_write_timeline(struct results *results, size_t bytes, struct output *output);
 
 #endif

@@ -9,7 +9,7 @@
 #define BEFORE_RECORDING "(before the recording)"
 #define LAUNCH_DELAY "(launch delay)"
 
-/* These always exist. The first is also what an operation outside any call does. */
+/* These activities always exist. The first is also that of an operation outside any call. */
 enum { ACTIVITY_OUTSIDE, ACTIVITY_LAUNCH_DELAY, ACTIVITY_BEFORE_RECORDING, ACTIVITY_UNRECORDED };
 
 enum activity_kind {
@@ -24,27 +24,28 @@ enum activity_kind {
 struct activity_key {
     uint32_t region;        /* EVT_NONE outside any call */
     uint32_t before, after; /* the MPI or OpenMP calls around it, or EVT_NONE */
-    uint32_t node;          /* with GRAPH_ACTIVITY_PATHS, or else 0 */
+    uint32_t node;          /* the call path, with GRAPH_ACTIVITY_PATHS; otherwise 0 */
 };
 
 struct run_activity {
     struct activity_key key;
-    uint32_t name; /* equal for equal names: the region's row, counted from after the special ones */
-    uint8_t kind;  /* enum activity_kind */
+    /* A number that is equal for equal names: the region's row, counted from after the special activities. */
+    uint32_t name;
+    uint8_t kind; /* enum activity_kind */
     bool is_mpi;
-    /* Its name alone does not say which code it is: it has none, or the calls around it are its own, or they
-     * have call sites. */
+    /* Its name alone does not say which code it is. That is so if it has no name, if its region itself makes
+     * the calls around it, or if those have call sites. */
     bool needs_bounds;
 };
 
-/* Empty when zeroed. Numbers are left to chance, so sort by name for output. */
+/* It is empty when zeroed. The numbers of activities are left to chance, so sort by name for output. */
 struct activities {
     ARRAY(struct run_activity) list;
-    ARRAY(uint32_t) of_node; /* by node of the graph's tree: the call itself */
+    ARRAY(uint32_t) of_node; /* by node of the graph's tree: the activity of that call itself */
     struct interner numbers;
 };
 
-/* The activity's number, which is made if need be. */
+/* Returns the number of an activity, and adds the activity if it is new. */
 uint32_t activities_add(struct activities *activities, const struct evt_trace *trace,
                         struct activity_key key);
 
@@ -59,7 +60,7 @@ const char *activity_name(const struct evt_trace *trace, const struct run_activi
  * trace has no sites there. The caller frees it. */
 char *activity_site(const struct evt_trace *trace, const struct run_activity *activity);
 
-/* For ties, in an order that does not depend on numbers. */
+/* Compares two activities in an order that does not depend on their numbers, to break ties. */
 int activity_compare(const struct evt_trace *trace, const struct run_activity *a,
                      const struct run_activity *b);
 

@@ -8,7 +8,7 @@ struct counted {
     const char *noun;
 };
 
-/* "2 sends and 1 receive", or NULL if all counts are 0. */
+/* Returns a text such as "2 sends and 1 receive", or NULL if all counts are 0. */
 static char *list_counts(const struct counted *items, size_t count)
 {
     size_t left = 0;

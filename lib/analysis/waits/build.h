@@ -7,7 +7,8 @@
 #include "spill/bundler.h"
 #include "spill/sorter.h"
 
-/* The operations in which one side of a message or collective began and was completed; 0 if unknown. */
+/* The operations in which one side of a message or collective began and was completed. Either is 0 if it is
+ * not known. */
 struct involvement {
     uint32_t began, completed;
 };
@@ -41,7 +42,7 @@ static inline bool send_is_large(const struct message_end *send)
 enum { GROUP_BY_ORDER = -1, GROUP_FINALIZE = -2, GROUP_JOINT = -3, GROUP_EXCHANGES = -4 };
 
 struct instance {
-    int64_t group; /* twice the communicator, plus 1 if nonblocking; or one of the above */
+    int64_t group; /* twice the communicator, plus 1 if it is nonblocking; or one of the groups above */
     int64_t sequence;
 };
 
@@ -49,14 +50,16 @@ struct instance {
 struct member {
     struct involvement in;
     uint32_t rank, root; /* the root may be EVT_NONE */
-    uint32_t sources;    /* of a neighbourhood collective: a number in `source_lists`, or EVT_NONE */
-    uint8_t operation;   /* enum evt_operation */
-    bool is_guessed;     /* its sequence holds only if nothing was missed in a gap */
-    uint8_t pattern;     /* enum wait_pattern, for EVT_HANDLE_MANAGEMENT */
+    /* Whom a neighbourhood collective receives from: a number in `source_lists`, or EVT_NONE. */
+    uint32_t sources;
+    uint8_t operation; /* enum evt_operation */
+    bool is_guessed;   /* its sequence holds only if nothing was missed in a gap */
+    uint8_t pattern;   /* enum wait_pattern, for EVT_HANDLE_MANAGEMENT */
     bool sends : 1, receives : 1;
 };
 
-/* What a thread did with its OpenMP team. A meeting is a rank with a barrier's row or MEETING_AT_FORKS. */
+/* What a thread did with its OpenMP team. The meeting is the pair of a rank and either a barrier's row or
+ * MEETING_AT_FORKS. */
 struct team_event {
     int64_t meeting, time, thread;
     int64_t end;
@@ -67,19 +70,20 @@ enum { TEAM_KEY_WORDS = 3, GPU_KEY_WORDS = 3 };
 
 #define MEETING_AT_FORKS EVT_NONE
 
-/* At one time they are taken in this order. */
+/* Events of the same time are taken in this order. */
 enum gpu_event_kind {
     GPU_JOB_ENDS,
     GPU_SYNC_ENDS,
     GPU_DEVICE_SYNC_ENDS,
-    GPU_LAUNCH_RETURNS, /* after it took long */
+    GPU_LAUNCH_RETURNS, /* only a launch that took long has this event */
     GPU_JOB_IS_LAUNCHED,
     GPU_JOB_STARTS,
     GPU_SILENCE_ENDS,
     GPU_SILENCE_BEGINS,
 };
 
-/* Something that a stream, or a thread of a rank with streams, did. A job goes by the operation before it. */
+/* Something that a stream did, or a thread of a rank that has streams. A job is identified by the operation
+ * before it. */
 struct gpu_event {
     /* The rank, the time and an enum gpu_event_kind. For an end of a launch link: the rank with the link's
      * subject, its id and its enum evt_link_end. */
@@ -89,15 +93,17 @@ struct gpu_event {
 };
 
 struct loose_ends {
-    struct shared_pairing *messages; /* of struct message_end */
-    struct bundler *members;         /* a group is a series */
+    struct shared_pairing *messages; /* its payloads are struct message_end */
+    struct bundler *members;         /* its items are struct member, and each group is a series */
     struct sorter *team_events;
     struct sorter *gpu_links, *gpu_events;
-    struct interner source_lists;       /* texts such as "1,3" */
-    pthread_mutex_t lock;               /* of all the above */
-    ARRAY(struct tally) guessed_counts; /* by group: the last sequences of those that had to guess */
-    pthread_mutex_t items_lock;         /* of the graph's paged arrays and strands, and of those counts */
-    pthread_mutex_t names_lock;         /* of its tree, its activities and the count of ids */
+    struct interner source_lists; /* texts such as "1,3" */
+    pthread_mutex_t lock;         /* guards all of the above, but the messages have their own locks */
+    /* By group: the last sequence numbers of the locations that had to guess theirs. */
+    ARRAY(struct tally) guessed_counts;
+    pthread_mutex_t items_lock; /* guards those counts, and the graph's paged arrays and strands */
+    /* Guards the graph's tree and activities, and its counts of ids and shares. */
+    pthread_mutex_t names_lock;
 };
 
 void graph_start(struct wait_graph *graph, unsigned parts);

@@ -7,7 +7,7 @@
 #include "analysis/waits/replay.h"
 #include "base/text/text.h"
 
-/* Operations to look back through, on both locations together. It keeps the time linear. */
+/* How many operations to look back through, on both locations together. The limit keeps the time linear. */
 enum { LOOK_BACK = 128 };
 
 struct passed_wait {
@@ -19,9 +19,10 @@ struct tracer {
     struct wait_graph *graph;
     const struct activity_groups *groups;
     struct wait_causes *causes;
-    struct map cause_numbers; /* a party and a group to their cause */
-    struct paged order;       /* the operations that waited, as the replay ended them */
-    /* By operation: later waiting that its wait caused; SETTLED once it is shared out. */
+    struct map cause_numbers; /* by party and group: an index into the list of causes */
+    struct paged order;       /* the operations that waited, in the order in which the replay ended them */
+    /* By operation: the later waiting that its own wait has caused. It is SETTLED once that has been shared
+     * out. */
     struct paged inherited;
     uint32_t wait_count;
     int64_t run_start;
@@ -184,7 +185,7 @@ static void blame(struct tracer *tracer, uint32_t location, uint32_t group, int6
 /* A cost that is being shared out in proportion to weights. */
 struct cost_left {
     int64_t direct, indirect;
-    double direct_rate, indirect_rate; /* for each nanosecond of weight */
+    double direct_rate, indirect_rate; /* the cost for each nanosecond of weight */
 };
 
 static struct wait_cause take_part(struct cost_left *left, int64_t weight)
@@ -217,7 +218,7 @@ static void limit_sites_to_regions(struct tracer *tracer)
     time_ledger_clear(&tracer->group_sums);
 }
 
-/* The group with the largest excess, or EVT_NONE. Adds all excess to `total`. */
+/* Returns the group with the largest excess, or EVT_NONE. It adds all of the excess to `total`. */
 static uint32_t largest_excess(const struct tracer *tracer, int64_t *total)
 {
     uint32_t largest = EVT_NONE;
@@ -266,7 +267,7 @@ static void share_out(struct tracer *tracer, uint32_t location, struct cost_left
           left.direct, left.indirect);
 }
 
-/* The waits that come next on this location are those of the operations before. */
+/* Fetches the earlier operations of a location into the cache, since their waits come next. */
 static ALWAYS_INLINE void expect_earlier(struct tracer *tracer, uint32_t id)
 {
     graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD);

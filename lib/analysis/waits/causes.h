@@ -6,9 +6,9 @@
 
 struct wait_cause {
     uint32_t rank, group;
-    int64_t direct;   /* waiting of those that waited for this rank */
-    int64_t indirect; /* waiting of those that they held up in turn */
-    uint32_t party;   /* from party_of, or else the rank */
+    int64_t direct;   /* the waiting of those that waited for this rank */
+    int64_t indirect; /* the waiting of those that they held up in turn */
+    uint32_t party;   /* its value in `party_of`, or the rank if there is no such array */
 };
 
 /* How much later a rank reaches its operations than the first rank in the same logical step. */
@@ -21,8 +21,9 @@ struct lateness {
 
 /* Empty when zeroed. */
 struct wait_causes {
-    const uint32_t *party_of;      /* by location; if given, the causes of one rank are kept apart by it */
-    ARRAY(struct wait_cause) list; /* in no particular order; adds up to all waiting */
+    /* By location; if the caller sets it, the causes of one rank are kept apart by it. */
+    const uint32_t *party_of;
+    ARRAY(struct wait_cause) list;     /* in no particular order; the causes add up to all of the waiting */
     ARRAY(struct lateness) latenesses; /* in no particular order */
 };
 

@@ -15,7 +15,7 @@ static bool is_thread(const struct wait_graph *graph, uint32_t location)
     return graph->strands.items[location].first && realm_of(graph_location(graph, location)) == REALM_CPU;
 }
 
-/* Starts on the thread or stream that is active last. */
+/* Notes each rank's main thread, and starts the walk on the thread or stream that is active last. */
 static void survey_threads(struct walk *walk)
 {
     const struct wait_graph *graph = walk->graph;
@@ -69,7 +69,8 @@ static struct operation next_wait(struct walk *walk)
     return (struct operation){0};
 }
 
-/* A worker thread is started, and woken, by its main thread. False if there is none at the walk's time. */
+/* A worker thread is started and woken by its main thread. Returns false if that does not exist at the walk's
+ * time. */
 static bool move_to_main_thread(struct walk *walk)
 {
     uint32_t thread = map_get(&walk->main_threads, graph_rank(walk->graph, walk->location));

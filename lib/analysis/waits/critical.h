@@ -15,7 +15,7 @@ struct leg {
 /* Empty when zeroed. */
 struct critical_path {
     struct evt_span span;
-    struct paged legs; /* from 1, latest first */
+    struct paged legs; /* numbered from 1, with the latest first */
     uint32_t leg_count;
     ARRAY(uint32_t) first_legs; /* by location */
     size_t thread_count;
@@ -30,7 +30,7 @@ struct critical_share {
 /* Empty when zeroed. */
 struct critical_profile {
     bool skips_everywhere; /* Set this beforehand if only the shares are needed, which is much faster. */
-    ARRAY(struct critical_share) shares; /* exclusive time on the path; adds up to its span */
+    ARRAY(struct critical_share) shares; /* the exclusive time on the path, which adds up to its span */
     ARRAY(int64_t) everywhere;           /* by group: exclusive time on all threads */
 };
 
@@ -38,7 +38,7 @@ struct critical_profile {
 bool critical_path_find(struct wait_graph *graph, struct critical_path *path, struct fault *fault);
 void critical_path_free(struct critical_path *path);
 
-/* Needs GRAPH_ACTIVITIES. */
+/* The graph needs GRAPH_ACTIVITIES. */
 bool critical_path_profile(struct wait_graph *graph, struct critical_path *path, enum view_by by,
                            const struct activity_groups *groups, struct critical_profile *profile,
                            struct fault *fault);

@@ -7,8 +7,8 @@ struct profiler_of_path {
     struct critical_path *path;
     const struct activity_groups *groups;
     struct critical_profile *profile;
-    struct time_ledger on_path; /* of the current location, by group */
-    struct leg leg;             /* its first leg that has not been passed; empty after the last */
+    struct time_ledger on_path; /* by group: the time of the current location on the path */
+    struct leg leg; /* that location's first leg that has not been passed; it is empty after the last */
 };
 
 static struct leg leg_numbered(struct critical_path *path, uint32_t number)
@@ -17,7 +17,7 @@ static struct leg leg_numbered(struct critical_path *path, uint32_t number)
                   : (struct leg){EVT_TIME_LIMIT, EVT_TIME_LIMIT};
 }
 
-/* How much of a stretch lies on the path. Stretches come in order. */
+/* Returns how much of a stretch of time lies on the path. The stretches must come in order. */
 static int64_t overlap(struct profiler_of_path *profiler, int64_t start, int64_t end)
 {
     int64_t time = 0;

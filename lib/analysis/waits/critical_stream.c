@@ -10,9 +10,9 @@ struct path_writer {
     ARRAY(uint32_t) regions;
 };
 
-/* A location under way. */
+/* The state of a location that is under way. */
 struct follower {
-    uint32_t leg; /* the current or next one; 0 after the last */
+    uint32_t leg; /* its current or next leg, or 0 after the last */
     bool is_on_path;
     struct evt_track track;
 };

@@ -1,5 +1,5 @@
-/* The times behind POP's efficiencies. Each rank is represented by the thread that spends most time in MPI.
- */
+/* The times behind the efficiency metrics of the POP project. Each rank is represented by the thread that
+ * spends most time in MPI. */
 #ifndef EVT_ANALYSIS_WAITS_EFFICIENCY_H
 #define EVT_ANALYSIS_WAITS_EFFICIENCY_H
 
@@ -9,9 +9,9 @@ struct rank_time {
     uint32_t rank;
     int64_t useful, mpi; /* useful is all recorded time outside MPI */
 
-    /* With OpenMP. */
-    uint32_t threads;    /* 1 without */
-    int64_t thread_work; /* summed over its threads */
+    /* These differ from the above only with OpenMP. */
+    uint32_t threads;    /* 1 without OpenMP */
+    int64_t thread_work; /* the work of all its threads together */
     int64_t serial;      /* the part of `useful` that lies outside parallel regions */
 };
 
@@ -23,7 +23,7 @@ struct efficiency {
     bool has_teams;
     bool has_unseen_threads; /* the recorder saw threads at work whose waiting it could not record */
     int64_t runtime;
-    int64_t ideal_runtime; /* on a network that takes no time; 0 if it cannot be told */
+    int64_t ideal_runtime; /* the run time on a network that takes no time, or 0 if it cannot be told */
     struct wait_quality quality;
 };
 
@@ -47,14 +47,14 @@ enum { EFFICIENCY_NEEDS = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };
  * the threads' factors. Of a timeline it only notes what the metadata says. */
 struct pass efficiency_profile_pass(struct efficiency *efficiency, bool whole_run);
 
-/* After both passes: measures a timeline. */
+/* Measures a timeline, after both passes have run. */
 bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault);
 
-/* Reads a feed with FEED_IDENTITIES, of either kind. */
+/* Reads a timeline or a profile from a feed with FEED_IDENTITIES, and measures it. */
 bool efficiency_measure(struct feed *feed, bool whole_run, struct efficiency *efficiency,
                         struct fault *fault);
 
-/* There must be ranks. */
+/* The efficiency must have at least one rank. */
 struct efficiency_factors efficiency_factors(const struct efficiency *efficiency);
 void efficiency_free(struct efficiency *efficiency);
 

@@ -9,7 +9,8 @@ struct profile_part {
     struct efficiency efficiency;
 };
 
-/* Profiles of main threads count. One that is merged over ranks says nothing about their balance. */
+/* Only the profiles of main threads count. A profile that is merged over ranks says nothing about their
+ * balance. */
 static void add_profile(struct profile_part *part, const struct evt_trace *trace,
                         const struct location_profile *profile, bool whole_run)
 {

@@ -291,8 +291,8 @@ int64_t graph_runtime(const struct wait_graph *graph, bool whole_run)
 bool graph_ok(const struct wait_graph *graph, struct fault *fault)
 {
     if (graph->is_too_large)
-        return failf(fault,
-                     "the trace has over 4 billion communication calls; cut it with evt-filter --time");
+        return failf(fault, "the trace has over 4 billion communication calls, which is too many; cut out a "
+                            "part with evt-filter --time");
     return paged_ok(&graph->segments, fault) && paged_ok(&graph->oldest_sends, fault) &&
            paged_ok(&graph->dependencies, fault) && paged_ok(&graph->shares, fault) &&
            paged_ok(&graph->leads, fault) && paged_ok(&graph->unusual_operations, fault);

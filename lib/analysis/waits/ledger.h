@@ -1,4 +1,5 @@
-/* Times by number, of which few are used at once, and which are cleared very often. */
+/* A ledger holds times by number. It suits cases where few numbers are in use at once, and where they are
+ * cleared very often. */
 #ifndef EVT_ANALYSIS_WAITS_LEDGER_H
 #define EVT_ANALYSIS_WAITS_LEDGER_H
 
@@ -18,7 +19,7 @@ static inline void time_ledger_prepare(struct time_ledger *ledger, size_t count)
     array_reserve(&ledger->used, count + 1);
 }
 
-/* The time must not be negative. It has no branch, because it runs for every record. */
+/* The time must not be negative. This has no branch, because it runs for every record. */
 static inline void time_ledger_add(struct time_ledger *ledger, uint32_t number, int64_t time)
 {
     ledger->used.items[ledger->used.count] = number;
@@ -26,7 +27,8 @@ static inline void time_ledger_add(struct time_ledger *ledger, uint32_t number, 
     ledger->time.items[number] += time;
 }
 
-/* Takes off as much as there is. Add nothing more before the ledger is cleared. */
+/* Takes off the time, or all that there is if that is less. Nothing may be added afterwards until the ledger
+ * is cleared. */
 static inline void time_ledger_deduct(struct time_ledger *ledger, uint32_t number, int64_t time)
 {
     ledger->time.items[number] -= min_i64(time, ledger->time.items[number]);

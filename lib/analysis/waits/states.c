@@ -6,7 +6,7 @@ struct summer {
     struct wait_graph *graph;
     enum view_by by;
     const uint32_t *groups;
-    pthread_mutex_t lock; /* of the two below */
+    pthread_mutex_t lock; /* guards the two fields below */
     struct wait_states *states;
     struct interner keys;
 };
@@ -15,7 +15,7 @@ struct summer {
 struct own_states {
     struct wait_graph *graph;
     const uint32_t *groups;
-    struct map numbers; /* of a pattern and a group */
+    struct map numbers; /* by pattern and group: an index into the list */
     ARRAY(struct wait_state) list;
 };
 

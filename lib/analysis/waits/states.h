@@ -9,7 +9,8 @@ struct wait_state {
     struct place place;
     uint32_t group;
     int64_t time, longest, count;
-    int64_t wrong_order; /* of late senders: the part after which an older message was received */
+    /* For late senders: the part of the time after which an older message was received. */
+    int64_t wrong_order;
 };
 
 struct wait_states {

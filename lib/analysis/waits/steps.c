@@ -1,6 +1,6 @@
 #include "analysis/waits/steps.h"
 
-/* The call that a rank repeats most in an epoch. */
+/* The call that a rank repeats most in an epoch, which marks its iterations. */
 struct marker {
     uint32_t node, repeats;
 };
@@ -16,9 +16,9 @@ struct cutter {
     struct wait_graph *graph;
     unsigned dividing; /* the flag of the operations that end epochs, or 0 */
     uint32_t epochs;
-    struct paged markers;     /* member by member, and epoch by epoch */
+    struct paged markers;     /* for each member in turn, the marker of each epoch */
     struct paged step_counts; /* by epoch */
-    uint64_t position;        /* in either of them, or in the stints */
+    uint64_t position;        /* the next index in the markers, and later in the stints */
     ARRAY(struct sighting) nodes, classes;
 };
 
@@ -64,7 +64,7 @@ static uint32_t find_markers(struct cutter *cutter, const struct strand *strand)
     return epoch;
 }
 
-/* False if the ranks disagree on the number of epochs. */
+/* Finds the markers of all members. Returns false if the ranks disagree on the number of epochs. */
 static bool survey(struct cutter *cutter, unsigned dividing)
 {
     paged_free(&cutter->step_counts);

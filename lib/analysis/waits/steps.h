@@ -8,32 +8,35 @@
 
 #include "analysis/waits/graph.h"
 
-/* One rank's part in a step: the gaps before a run of operations, up to the next step's first. */
+/* A stint is one rank's part in a step. It consists of the gaps before the operations from `first` up to the
+ * first of the next step. */
 struct __attribute__((packed, aligned(4))) stint {
     int64_t work;
     uint32_t first;
 };
 
-/* Of one class of work. */
+/* The total of one class of work. */
 struct work_total {
     int64_t time;
-    uint32_t steps; /* in which it occurs, on the rank where that is most */
+    uint32_t steps; /* in how many steps it occurs, on the rank where that is most often */
 };
 
-/* Set the first three and any `outsider`, and zero the rest. */
+/* The caller sets the first three fields and any `outsider`, and zeroes the rest. */
 struct steps {
     struct wait_graph *graph;
-    const uint32_t *class_of; /* by activity: a number below `class_count`, or EVT_NONE if it is no work */
+    /* By activity: a number below `class_count`, or EVT_NONE if it is not work. */
+    const uint32_t *class_of;
     size_t class_count;
-    const struct strand *outsider; /* a leader that is to be no member, or NULL */
+    const struct strand *outsider; /* a leader that must not become a member, or NULL */
 
     ARRAY(uint32_t) members; /* the leaders of the ranks that communicate */
     uint32_t count;
-    struct paged stints;             /* member by member, each with one more that only marks the end */
+    /* For each member in turn, its stints and then one more that only marks the end. */
+    struct paged stints;
     ARRAY(struct work_total) totals; /* by class */
 };
 
-/* Needs GRAPH_ACTIVITIES. There are no steps unless at least two ranks communicate. */
+/* The graph needs GRAPH_ACTIVITIES. There are no steps unless at least two ranks communicate. */
 bool steps_find(struct steps *steps, struct fault *fault);
 void steps_free(struct steps *steps);
 

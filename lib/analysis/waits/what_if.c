@@ -4,7 +4,7 @@
 
 #include "engine/call_site.h"
 
-/* Far above any slowdown worth asking about, and low enough for times to fit. */
+/* This is far above any slowdown worth asking about, and low enough for the times to fit in 64 bits. */
 static const double largest_factor = 1e6;
 
 static bool suppose(struct suppositions *suppositions, const char *text, size_t length,
@@ -43,7 +43,8 @@ void suppositions_free(struct suppositions *suppositions)
     array_free(&suppositions->list);
 }
 
-/* By node: whether it or one of its callers has a name that matches. For the caller to free. */
+/* Returns, for each node, whether it or one of its callers has a name that matches. The caller frees the
+ * array. */
 static bool *match_paths(const struct wait_graph *graph, struct name_patterns *pattern, bool *rows)
 {
     for (size_t row = 0; row < graph->trace->rows.count; row++)
@@ -63,7 +64,8 @@ static bool site_matches(const struct evt_trace *trace, const struct run_activit
     return matches;
 }
 
-/* A region takes its callees along, but for MPI calls, which have to be named themselves. */
+/* Applies a supposition to the activities that match. A region takes its callees along, except for MPI calls,
+ * which have to be named themselves. */
 static bool apply(const struct wait_graph *graph, struct supposition *supposition, double *factors,
                   uint32_t *class_of, struct fault *fault)
 {

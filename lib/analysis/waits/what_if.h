@@ -6,10 +6,10 @@
 #include "base/text/name_patterns.h"
 
 struct supposition {
-    char *text; /* of the pattern */
+    char *text; /* the pattern as it was given */
     struct name_patterns pattern;
     bool balances;
-    double factor; /* unless it balances */
+    double factor; /* it is used only if the supposition does not balance */
 };
 
 /* Empty when zeroed. */
@@ -17,7 +17,7 @@ struct suppositions {
     ARRAY(struct supposition) list;
 };
 
-/* These take "PATTERN=FACTOR" and "PATTERN" into a struct suppositions. */
+/* These parse "PATTERN=FACTOR" and "PATTERN", and add the result to a struct suppositions. */
 bool suppose_scale(const char *text, void *suppositions, struct fault *fault);
 bool suppose_balance(const char *text, void *suppositions, struct fault *fault);
 void suppositions_free(struct suppositions *suppositions);

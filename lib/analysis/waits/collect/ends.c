@@ -143,7 +143,8 @@ static void add_member(struct collector *collector, struct instance instance, st
         collector->quality.unpaired_members++;
 }
 
-/* The ranks that a neighbourhood collective receives from, if an attribute names them. */
+/* Returns the list of ranks that a neighbourhood collective receives from, or EVT_NONE if no attribute names
+ * them. */
 static uint32_t find_sources(struct collector *collector, const struct evt_record *record)
 {
     const struct evt_block *block = collector->visit->block;
@@ -187,7 +188,7 @@ static void take_collective(struct collector *collector, const struct evt_record
         member.in.began = member.in.completed =
             bounded_operation(collector, (struct evt_span){record->time - duration, record->time});
     }
-    if (walker->gpu.is_stream) /* whatever they do, no kernel ends before all have started */
+    if (walker->gpu.is_stream) /* whatever the collective is, no kernel ends before all have started */
         member.operation = EVT_ALLREDUCE;
     if (walker->call.roles & ROLE_JOINT)
         member.operation = EVT_HANDLE_MANAGEMENT;

@@ -7,7 +7,7 @@
 #include "analysis/gpu/host_calls.h"
 #include "analysis/waits/collect/collector.h"
 
-/* No shorter stretch is taken for a wait of one thread for another. */
+/* A shorter stretch without records is never taken for a wait of one thread for another. */
 enum { SHORTEST_SILENCE_NS = 100000 };
 
 enum host_trait {
@@ -171,7 +171,8 @@ static void take_launch(struct collector *collector, const struct evt_record *re
     *array_push(&collector->gpu.links) = event;
 }
 
-/* Loading a batch is one activity, whatever it calls, since it is as a whole that it can be moved aside. */
+/* Loading a batch counts as one activity, whatever it calls, because it can only be moved aside as a whole.
+ */
 static void take_input_boundary(struct collector *collector, const struct evt_record *record)
 {
     struct gpu_walker *thread = &collector->walker->gpu;

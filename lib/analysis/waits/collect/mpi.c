@@ -4,7 +4,8 @@
 /* A loop spins if the mean pause between its tests is this short, or if a quarter of it lies inside them. */
 enum { SPIN_PAUSE = 2000, SPIN_PARTS = 4 };
 
-/* With longer pauses it may sleep or work. It then counts as waiting only if nothing but success ends it. */
+/* With longer pauses, a loop may be sleeping or working. It then counts as waiting only if nothing but
+ * success ends it. */
 enum { SLOW_PAUSE = 2000000, FEWEST_SLOW_TESTS = 3 };
 
 /* Two pauses are alike if neither is this many times the other. */
@@ -31,7 +32,8 @@ static bool spins(const struct poll_loop *loop)
                                pauses_of(loop) <= loop->inside * (SPIN_PARTS - 1));
 }
 
-/* For a loop that was no waiting: its tests and its pauses are ordinary parts of the gap. */
+/* Takes a loop that turns out not to have been waiting. Its tests and its pauses become ordinary parts of the
+ * gap. */
 static void add_loop_to_gap(struct collector *collector, const struct poll_loop *loop)
 {
     add_call_to_gap(collector, loop->region, loop->node, loop->inside);
@@ -67,8 +69,8 @@ static int64_t mean_pause(const struct poll_loop *loop)
     return pauses_of(loop) / max_i64((int64_t)loop->count - 1, 1);
 }
 
-/* Whether the program goes on after a success as it did before, or later waits for what it has tested. The
- * slow loop was then work. */
+/* Whether the program goes on after a success as it did before, or later waits for what it has tested. Either
+ * shows that the slow loop was work. */
 static bool refutes_doubtful_loop(const struct walker *walker)
 {
     const struct poll_loop *loop = &walker->doubtful;

@@ -7,8 +7,8 @@ static inline bool is_plain(const struct evt_record *record, const uint32_t *rol
            !(roles[record->subject] & (ROLE_MPI | ROLE_OPENMP));
 }
 
-/* Passes the enters and leaves of regions that neither communicate nor belong to OpenMP, which are most. It
- * works on copies, which the compiler can keep in registers. */
+/* Passes the enters and leaves of regions that belong to neither MPI nor OpenMP, which most do not. It works
+ * on copies of the state, which the compiler can keep in registers. */
 static ALWAYS_INLINE const struct evt_record *pass_plain_calls(struct collector *collector,
                                                                const struct evt_record *record,
                                                                const struct evt_record *end, bool accounts)

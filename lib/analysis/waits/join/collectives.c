@@ -1,4 +1,4 @@
-/* Waits in collectives. The members of each instance come out of the bundler together. */
+/* Finds the waits in collectives. The members of each instance come out of the bundler together. */
 #include "analysis/waits/build.h"
 #include "base/order.h"
 
@@ -11,7 +11,7 @@ enum { MEMBERS_AHEAD = 16 };
 struct participant {
     struct member member;
     int64_t arrival, end;
-    uint32_t position; /* in the communicator */
+    uint32_t position; /* its place in the communicator */
     uint32_t device;   /* tells apart the GPUs of one rank; 0 for a thread */
 };
 
@@ -26,18 +26,19 @@ struct joiner {
     struct wait_graph *graph;
     const struct loose_ends *ends;
     struct instance instance;
-    ARRAY(struct participant) members; /* of that instance */
+    ARRAY(struct participant) members; /* the members of that instance */
     bool is_of_leaders;                /* all of those are blocking calls of their ranks' leaders */
     size_t rank_count;
     struct order order;            /* room for sorting the members */
     ARRAY(struct awaited) arrived; /* room for join_by_arrival */
     bool exchanges_have_records;
-    struct tally
-        exchanges;      /* how many each rank has; only if all have the same are they taken to be in step */
+    /* How many bare exchanges each rank has; they are taken to be in step only if all have as many. */
+    struct tally exchanges;
     bool counts_agree;  /* all ranks have equally many collectives that only their order identifies */
     bool order_is_lost; /* one of those has shown that the ranks are out of step */
-    bool group_is_lost; /* the same for the current group, if it is another whose numbers are guesses */
-    int64_t early_end;  /* by how much a member of this instance ended before one that it needs began */
+    /* The same has been shown for the current group, whose sequence numbers are guesses. */
+    bool group_is_lost;
+    int64_t early_end; /* by how much a member of this instance ended before one that it needs began */
 };
 
 static void await(struct joiner *joiner, struct awaited *awaited, const struct participant *member)
@@ -59,7 +60,8 @@ static void make_wait(struct joiner *joiner, const struct participant *member, e
     graph_depend_on_list(joiner->graph, member->member.in.completed, awaited->list);
 }
 
-/* How long before the last member arrived the first one left; not positive if all were inside at once. */
+/* Returns how long before the last member's arrival the first one left. It is not positive if all were inside
+ * at once. */
 static int64_t earliest_exit(const struct joiner *joiner)
 {
     int64_t last_arrival = INT64_MIN;
@@ -88,7 +90,7 @@ static void join_all_with_all(struct joiner *joiner, enum wait_pattern pattern)
     }
 }
 
-/* For a collective with a root. */
+/* Whether a member of a collective with a root receives, or else sends, any data. */
 static bool takes_part(const struct participant *participant, bool as_receiver)
 {
     const struct member *member = &participant->member;
@@ -134,7 +136,7 @@ static void sort_by_position(struct joiner *joiner)
     order_apply(&joiner->order, joiner->members.items, sizeof(struct participant));
 }
 
-/* The members are in the order of their world ranks, which are their positions so far. */
+/* Sorts the members by their ranks in the communicator. So far their positions are their world ranks. */
 static void sort_as_in_communicator(struct joiner *joiner)
 {
     const struct evt_communicator *communicator = communicator_of(joiner);
@@ -150,7 +152,8 @@ static void sort_as_in_communicator(struct joiner *joiner)
 /* Where the trace does not say whom a member needs, it is taken to need all that arrived before it left. */
 static void join_by_arrival(struct joiner *joiner, enum wait_pattern pattern)
 {
-    for (uint32_t i = (uint32_t)joiner->members.count; i-- > 0;) /* of equals, the higher rank comes first */
+    /* Of those that arrive together, the higher rank comes first. */
+    for (uint32_t i = (uint32_t)joiner->members.count; i-- > 0;)
         order_add(&joiner->order, (uint64_t)(joiner->members.items[i].arrival + EVT_TIME_LIMIT), i);
     order_sort(&joiner->order);
     order_apply(&joiner->order, joiner->members.items, sizeof(struct participant));
@@ -191,7 +194,8 @@ static void join_neighbours(struct joiner *joiner)
             struct participant key = {.position = (uint32_t)strtoul(list, NULL, 10)};
             const struct participant *source =
                 bsearch(&key, joiner->members.items, joiner->members.count, sizeof key, by_position);
-            /* A block of no bytes need not be waited for. */
+            /* A member need not wait for a source that sends it no bytes, so one that arrived too late is
+             * left out. */
             if (source && source->arrival <= member->end)
                 await(joiner, &awaited, source);
             list = strchrnul(list, ',');
@@ -201,8 +205,8 @@ static void join_neighbours(struct joiner *joiner)
     }
 }
 
-/* MPI need not let the ranks meet in these calls. In those that only set up, it is believed only if they did.
- */
+/* MPI need not make the ranks meet in these calls. In a call that only sets something up, waiting is believed
+ * only if they did meet. */
 static void join_joint_call(struct joiner *joiner)
 {
     enum wait_pattern pattern = joiner->members.items[0].member.pattern;
@@ -254,7 +258,7 @@ static bool join_rooted(struct joiner *joiner, enum wait_pattern pattern)
     return true;
 }
 
-/* False if it cannot be told who waits for whom. */
+/* Returns false if it cannot be told who waits for whom. */
 static bool join_instance(struct joiner *joiner)
 {
     enum evt_operation operation = joiner->members.items[0].member.operation;

@@ -9,7 +9,7 @@
 /* A runtime blocks launches at about a thousand queued jobs. */
 enum { DEEP_QUEUE = 500 };
 
-/* A job, by the operation before it. */
+/* A job is identified by the operation before it. */
 struct job {
     uint32_t location, operation;
     int64_t end;
@@ -18,24 +18,26 @@ struct job {
 /* What is known of a location at the time that the sweep has reached. */
 struct actor {
     uint32_t location;
-    struct job last_job;     /* that the stream has ended, or that the thread has launched */
-    struct gpu_event waking; /* the thread's first since the main thread fell silent */
+    struct job last_job;     /* the last job that the stream has ended, or that the thread has launched */
+    struct gpu_event waking; /* the thread's first waking since the main thread fell silent */
     struct gpu_event rest;   /* the silence that it is in, if any */
-    uint32_t carries_on; /* its latest operation, if it still worked when the main thread's silence ended */
+    /* Its latest operation, if it was still working when the main thread's silence ended. */
+    uint32_t carries_on;
 };
 
 struct sweep {
     struct wait_graph *graph;
     int64_t rank;
-    ARRAY(struct actor) actors; /* of the rank */
+    ARRAY(struct actor) actors; /* the locations of that rank */
     struct map actor_of;        /* by location */
     int64_t queued;
     bool is_past_backlog;  /* a job has started that was launched during the recording */
-    uint32_t latest_point; /* that a launching thread has passed */
+    uint32_t latest_point; /* the latest point that a launching thread has passed */
     uint32_t main_silence; /* the operation at which the main thread's silence began */
 };
 
-/* `waiter` needs `source`, and waited for it if that is the last of its needs to be met. */
+/* Notes that `waiter` needs `source`. It has waited for that one if that is the last of its needs to be met.
+ */
 static void hold_up(struct wait_graph *graph, uint32_t waiter, uint32_t source)
 {
     struct operation operation = graph_operation(graph, waiter);
@@ -68,7 +70,7 @@ static void wait_through_gap(struct wait_graph *graph, uint32_t point, uint32_t 
     hold_up(graph, point, source);
 }
 
-/* The operation that starts when a job ends. A collective's own operation may lie before it. */
+/* Returns the operation that starts when a job ends. A collective's own operation may lie before that one. */
 static uint32_t end_of(struct wait_graph *graph, struct job job)
 {
     uint32_t id = graph_operation(graph, job.operation).next;
@@ -77,8 +79,8 @@ static uint32_t end_of(struct wait_graph *graph, struct job job)
     return id;
 }
 
-/* A slow launch, as when it loads a module, submits its job at the end. That is the host's time, not a delay.
- */
+/* Returns the operation at which a launch submits its job. A slow launch, as when it loads a module, does so
+ * at its end. The time until then is the host's, and not a delay of the GPU. */
 static uint32_t submission_of(struct wait_graph *graph, uint32_t launch, struct evt_span job)
 {
     struct operation end = graph_operation(graph, graph_operation(graph, launch).next);
@@ -87,7 +89,8 @@ static uint32_t submission_of(struct wait_graph *graph, uint32_t launch, struct 
     return is_at_end ? end.id : launch;
 }
 
-/* Of several launches with one id, a job is the latest one's before it. Adds when each job was launched. */
+/* Joins each job with its launch, and adds an event for when it was launched. If several launches have the
+ * same id, the job belongs to the latest one before it. */
 static bool join_launches(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
     ARRAY(uint32_t) launches = {0};
@@ -142,8 +145,8 @@ static uint32_t device_of(const struct wait_graph *graph, uint32_t stream)
     return graph_location(graph, stream)->device;
 }
 
-/* The job that has ended last on any stream but one, of one device or with EVT_NONE of any. Its operation is
- * 0 if there is none. */
+/* Returns the job that has ended last on any stream other than `except`. It looks only at one device, unless
+ * that is EVT_NONE. The job's operation is 0 if there is none. */
 static struct job latest_job(const struct sweep *sweep, uint32_t except, uint32_t device)
 {
     const struct evt_location *locations = sweep->graph->trace->locations.items;
@@ -162,7 +165,8 @@ static struct job latest_job(const struct sweep *sweep, uint32_t except, uint32_
     return latest;
 }
 
-/* A thread that turns to another stream of the same GPU nearly always makes that wait for the work so far. */
+/* When a thread turns to another stream of the same GPU, it nearly always makes that stream wait for the work
+ * so far. */
 static void take_launch(struct sweep *sweep, const struct gpu_event *event)
 {
     struct wait_graph *graph = sweep->graph;
@@ -221,7 +225,7 @@ static void take_sync(struct sweep *sweep, const struct gpu_event *event)
     }
 }
 
-/* The latest operation from `id` on that has started by then. */
+/* Returns the latest operation from `id` on that has started by this time. */
 static uint32_t latest_by(struct wait_graph *graph, uint32_t id, int64_t time)
 {
     for (uint32_t next;

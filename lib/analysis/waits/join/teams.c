@@ -7,10 +7,10 @@
 enum { LARGEST_TEAM = 4096, LOOK_AHEAD = 64 };
 
 struct team {
-    ARRAY(struct team_event) stays; /* by start */
+    ARRAY(struct team_event) stays; /* the stays in the current barrier, in the order of their starts */
     int64_t first_end;
     struct map nesting_ranks;
-    struct team_event fork;         /* the latest */
+    struct team_event fork;         /* the latest fork */
     ARRAY(struct team_event) early; /* workers that have entered a region before the thread that forks it */
 };
 

@@ -108,7 +108,8 @@ static void free_part(void *context)
     roles_free(&part->roles);
 }
 
-/* Other recorders often lose the end of MPI_Finalize, although the run was whole. */
+/* An open MPI_Finalize does not count, because other recorders often lose its end although the run was whole.
+ */
 static bool is_unfinished(const struct evt_trace *trace, const struct last_sight *sight)
 {
     return sight->has_pending || (sight->open_mpi != EVT_NONE &&
@@ -128,7 +129,7 @@ static bool combine(void *result, void *context, const struct evt_trace *trace, 
     return true;
 }
 
-/* A rank's first thread is the one that tells most. */
+/* Sorts by rank, and puts first the thread of each rank that tells most. */
 static int by_rank(const void *left, const void *right)
 {
     const struct last_sight *a = left, *b = right;

@@ -11,15 +11,15 @@ struct awaited_thing {
 
 struct last_sight {
     uint32_t rank, thread;
-    uint32_t open_mpi,
-        open_code;     /* the regions of the unfinished MPI call and the innermost other, or EVT_NONE */
+    /* The regions of the unfinished MPI call and of the innermost other unfinished call, or EVT_NONE. */
+    uint32_t open_mpi, open_code;
     uint32_t last_mpi; /* the region of the latest MPI call, or EVT_NONE */
     uint32_t sampled;  /* the function of its latest sample since a recorded call, or EVT_NONE */
     int64_t since, seen;
     bool has_pending; /* the recorder says what it waits for, which may be nothing */
     bool has_finalized;
     ARRAY(struct awaited_thing) awaited;
-    struct map finished; /* by group of collectives */
+    struct map finished; /* by group of collectives: the last sequence number that it finished */
 };
 
 static inline uint32_t collective_group(uint32_t communicator, int64_t nonblocking)
@@ -27,7 +27,7 @@ static inline uint32_t collective_group(uint32_t communicator, int64_t nonblocki
     return communicator * 2 + (nonblocking != 0);
 }
 
-/* Fills in all that is public, from sights that are sorted by rank, one for each. */
+/* Fills in the public fields. There must be one sight for each rank, and they must be sorted by rank. */
 void stuck_judge(struct stuck *stuck, const struct evt_trace *trace);
 
 #endif

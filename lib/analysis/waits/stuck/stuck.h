@@ -18,21 +18,23 @@ struct stuck_group {
     const char *region;
     char *site; /* may be NULL */
     struct rank_list waits_for;
-    int64_t since; /* for how long the shortest of them has been there */
+    int64_t since; /* the shortest time for which any of them has been there */
 };
 
 /* Empty when zeroed. */
 struct stuck {
-    bool is_unfinished;               /* if not, there is nothing else */
+    bool is_unfinished;               /* if it is false, the other fields are empty */
     ARRAY(struct stuck_group) groups; /* by their first rank */
     ARRAY(uint32_t) culprits;         /* the ranks that never arrived, or those of a cycle; ascending */
-    const struct stuck_group *place;  /* of the first culprit; NULL if there is none, or it left no records */
-    int64_t last_seen;                /* of the first culprit */
-    char *verdict;                    /* one or two sentences */
+    /* The group of the first culprit; NULL if there is none, or it left no records. */
+    const struct stuck_group *place;
+    int64_t last_seen; /* when the first culprit was last seen */
+    char *verdict;     /* one or two sentences */
 
-    /* Private. */
+    /* The rest is private to the pass. */
     ARRAY(struct last_sight) sights;
-    struct map finished; /* a rank and a group of collectives to the last sequence that it finished */
+    /* By rank and group of collectives: the last sequence number that the rank finished. */
+    struct map finished;
     struct interner lists;
 };
 

@@ -1,19 +1,22 @@
 /* Works out for whom each rank waits, and from that the ranks that never arrived, or a cycle. */
 #include "analysis/waits/stuck/sights.h"
 #include "base/hash.h"
+#include "base/order.h"
 #include "base/text/rank_text.h"
 #include "base/text/text.h"
 #include "engine/call_site.h"
 #include "engine/roles.h"
 
-/* In a larger communicator, the list of a receive from any rank is left empty. */
+/* In a communicator with more members than the first of these, a receive from any rank is not said to wait
+ * for particular ones. A verdict tells at most the second number of a cycle's ranks. */
 enum { MOST_WILDCARD_SENDERS = 64, LONGEST_CYCLE_TOLD = 5 };
 
 struct judge {
     struct stuck *stuck;
     const struct evt_trace *trace;
-    struct map sight_of;   /* by rank */
-    struct map absentees;  /* an instance of a collective to the list of those that have not entered it */
+    struct map sight_of; /* by rank */
+    /* By instance of a collective: the list of the ranks that have not entered it. */
+    struct map absentees;
     ARRAY(uint32_t) ranks; /* the list in the making */
     uint32_t *group_of;    /* by sight */
 };
@@ -24,15 +27,10 @@ static const struct last_sight *sight_of(const struct judge *judge, uint32_t ran
     return index == MAP_ABSENT ? NULL : &judge->stuck->sights.items[index];
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-/* Gives the number of the list in the making, and begins the next. */
+/* Returns the number of the list in the making, and begins the next one. */
 static uint32_t end_list(struct judge *judge)
 {
-    array_sort(&judge->ranks, by_number);
+    array_sort(&judge->ranks, compare_u32);
     uint32_t *ranks = array_reserve(&judge->ranks, 1);
     size_t kept = 0;
     for (size_t i = 0; i < judge->ranks.count; i++)
@@ -67,7 +65,8 @@ static uint32_t row_of_call(const struct judge *judge, const struct last_sight *
     return sight->open_mpi == EVT_NONE ? EVT_NONE : judge->trace->row_of.items[sight->open_mpi];
 }
 
-/* A rank that has reached the same blocking collective by number, but calls another routine, has not. */
+/* Whether a rank has entered a collective. One that has reached the same blocking collective by number, but
+ * calls another routine, has not. */
 static bool has_entered(const struct judge *judge, uint32_t rank, const struct awaited_thing *thing,
                         uint32_t row)
 {
@@ -203,7 +202,7 @@ static const struct stuck_group *group_of_rank(const struct judge *judge, uint32
     return index == MAP_ABSENT ? NULL : &judge->stuck->groups.items[judge->group_of[index]];
 }
 
-/* "in MPI_Recv at solver.c:12", for the caller to free. */
+/* Returns a text such as "in MPI_Recv at solver.c:12", which the caller frees. */
 static char *whereabouts(const struct stuck_group *group)
 {
     if (!group || group->state == RANK_HAS_FINISHED)
@@ -268,7 +267,7 @@ static bool find_absent_ranks(struct judge *judge)
     return true;
 }
 
-/* Every rank that is waited for waits itself here, so it has a group. */
+/* By now we know that every rank that is waited for is itself waiting, so it has a group. */
 static uint32_t next_in_chain(const struct judge *judge, uint32_t rank)
 {
     const struct rank_list *awaited = &group_of_rank(judge, rank)->waits_for;

@@ -22,7 +22,8 @@ static const struct column rank_columns[] = {
     {"differential_lateness_ns", COLUMN_TIME},
 };
 
-/* A line is a cause. One for a whole rank has all it caused as `direct`, and its lateness beside it. */
+/* Each line of the table is a cause. A line for a whole rank holds all the waiting that it caused in
+ * `direct`, and has its lateness beside it. */
 struct lines {
     const struct view_options *options;
     struct activity_groups groups;
@@ -59,7 +60,7 @@ static void keep_gpus_apart(struct lines *lines, struct wait_graph *graph)
     lines->causes.party_of = lines->has_devices ? lines->parties.of : NULL;
 }
 
-/* EVT_NONE unless the cause lies with one GPU among several. */
+/* Returns EVT_NONE unless the cause lies with one GPU among several. */
 static uint32_t device_of(const struct lines *lines, const struct wait_cause *cause)
 {
     return lines->has_devices && lines->parties.is_gpu[cause->party]
@@ -85,7 +86,7 @@ static void sum_by_rank(struct wait_causes *causes)
     map_free(&row_of_rank);
 }
 
-/* The most first; then by rank, region and device. */
+/* Sorts the lines by falling time, and then by rank, region and device. */
 static void sort_lines(struct lines *lines)
 {
     const struct wait_cause *causes = lines->causes.list.items;
@@ -104,10 +105,18 @@ static void sort_lines(struct lines *lines)
     order_sort(order);
 }
 
+enum { ROWS_AHEAD = 8 };
+
 static void add_row(void *context, size_t row, struct table *table)
 {
     const struct lines *lines = context;
     const struct wait_cause *causes = lines->causes.list.items;
+    /* The lines lie all over the list, so later ones are fetched into the cache meanwhile. */
+    if (row + 2 * ROWS_AHEAD < lines->order.count) {
+        __builtin_prefetch(&causes[lines->order.items[row + 2 * ROWS_AHEAD].index]);
+        __builtin_prefetch(
+            &lines->groups.list.items[causes[lines->order.items[row + ROWS_AHEAD].index].group]);
+    }
     uint32_t index = lines->order.items[row].index;
     const struct activity_group *group = &lines->groups.list.items[causes[index].group];
     table_integer(table, causes[index].rank);

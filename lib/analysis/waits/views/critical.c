@@ -7,7 +7,7 @@
 struct line {
     const struct critical_share *share;
     const struct activity_group *group;
-    int64_t mean; /* over all threads */
+    int64_t mean; /* the mean time of the group over all threads */
 };
 
 static int longest_first(const void *a, const void *b)

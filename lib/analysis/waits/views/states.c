@@ -27,7 +27,7 @@ static const struct {
 
 struct line {
     const struct wait_state *state;
-    struct activity_group group; /* with paths, its site is the path */
+    struct activity_group group; /* in the view of paths, its site holds the path */
 };
 
 static int longest_first(const void *a, const void *b)
@@ -53,7 +53,7 @@ static const char *path_of(const struct evt_trace *trace, const struct call_tree
     return text;
 }
 
-/* A trace of kernels alone has only its streams to go by. */
+/* Returns the recorded time of all threads, or of all streams if the trace holds only kernels. */
 static int64_t thread_time(const struct wait_graph *graph)
 {
     int64_t time = 0;

@@ -9,7 +9,7 @@ extern const struct view waits_views[];
 
 view_step plan_efficiency, list_efficiency;
 
-/* For a program that serves several tables from one graph. */
+/* These are for a program that makes several tables from one graph. */
 bool wait_states_tabulate(struct wait_graph *graph, const struct view_options *options, struct table *table,
                           struct fault *fault);
 void efficiency_tabulate(const struct evt_trace *trace, const struct efficiency *efficiency, enum view_by by,
