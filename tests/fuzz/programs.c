@@ -144,7 +144,8 @@ static bool match(struct run *run)
 {
     if (!open_feed(run, FEED_IDENTITIES) || !open_writer(run, run->trace, NULL))
         return false;
-    const struct pass copy = {.needs = PASS_IDENTITIES, .result = run->writer, .take_block = write_block};
+    const struct pass copy = {
+        .needs = PASS_IDENTITIES | PASS_ONLY_FORWARDS, .result = run->writer, .take_block = write_block};
     return driver_run(run->feed, &copy, 1, &run->fault) && finish_writer(run);
 }
 
@@ -400,8 +401,16 @@ void run_programs(struct trial *trial, const char *path)
             run_program(run, slow[i]);
 }
 
-void run_filter(struct trial *trial, const char *path)
+/* It writes nothing, since a block that was not decoded may be passed on with its damage. */
+static bool skim(struct run *run)
 {
-    run_program((struct run){.trial = trial, .input = path, .result = trial_path(trial, "output.evt")},
-                filter);
+    const struct pass pass = {.needs = choose(run, 2) ? PASS_ONLY_FORWARDS : PASS_NO_MESSAGES};
+    return open_feed(run, 0) && driver_run(run->feed, &pass, 1, &run->fault);
+}
+
+void run_partial_readings(struct trial *trial, const char *path)
+{
+    struct run run = {.trial = trial, .input = path, .result = trial_path(trial, "output.evt")};
+    run_program(run, filter);
+    run_program(run, skim);
 }

@@ -18,5 +18,5 @@ python3 "$here/wild-runs.py" "$SEEDS/script" 1 100
 cd "$here/.."
 # Whether they pass is for `make test` to say.
 bats --jobs "$(nproc)" {caliper,chrome,csv,cube,hpctoolkit,mpitrace,nsight,paraver,perf,perfetto,pprof,projections,rocprof,tau,vapro}.bats \
-    {cct,comm,evt2cube,evt2otf2,evt2paraver,filter,match,merge,metrics,metrics-views,pattern,stream,variance,viewers,waits}.bats \
+    {cct,comm,evt2cube,evt2otf2,evt2paraver,filter,match,merge,metrics,metrics-views,pattern,stream,summary,variance,viewers,waits}.bats \
     </dev/null >/dev/null || true

@@ -196,7 +196,7 @@ void trial_run(const char *target, const uint8_t *input, size_t size)
     if (text_equals(target, "stream")) {
         try_stream(&trial, frame_blocks, run_programs_if_whole);
     } else if (text_equals(target, "index")) {
-        try_stream(&trial, frame_blocks, run_filter);
+        try_stream(&trial, frame_blocks, run_partial_readings);
     } else if (text_equals(target, "script")) {
         try_stream(&trial, follow_script, run_programs_if_whole);
     } else {

@@ -34,7 +34,7 @@ bool stream_is_whole(const char *path, struct fault *fault);
 /* Gives a whole stream to all analyses, filters and converters. */
 void run_programs(struct trial *trial, const char *path);
 
-/* Gives any stream to the filter alone, which follows its index. */
-void run_filter(struct trial *trial, const char *path);
+/* Gives any stream to the readings that trust its index and its summaries. */
+void run_partial_readings(struct trial *trial, const char *path);
 
 #endif
