@@ -135,11 +135,11 @@ COMMANDS
             for (rank = 0; rank < 4; rank++) {
                 print "location", rank, 0
                 for (step = 0; step < 2000; step++) {
-                    time = step * 1000 + (rank * 7 + step * step) % 11 * 50
+                    time = step * 1000 + (rank * 7 + step * step) % 11 * 40
                     for (side = 1; side <= 3; side += 2) {
                         print time, "enter MPI_Irecv\n" time, "post - request=" side "\n" time, "leave MPI_Irecv"
                         print time, "enter MPI_Send\n" time, "send world bytes=9000 peer=" (rank + side) % 4
-                        print time += 100, "leave MPI_Send"
+                        print time += 200, "leave MPI_Send"
                     }
                     print time, "enter MPI_Waitall"
                     for (side = 1; has_records && side <= 3; side += 2)
