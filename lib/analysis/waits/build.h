@@ -170,16 +170,28 @@ static ALWAYS_INLINE void graph_store(struct wait_graph *graph, const struct ope
 void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_pattern pattern, uint32_t cause);
 
 /* Notes that the partners of an operation are known, and gives it any further flags. Its time is counted in
- * `quality`, but only once, even if several threads do this. */
-static ALWAYS_INLINE void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags,
-                                      struct wait_quality *quality)
+ * `quality`, but only once. With `is_shared`, other threads may be doing the same. */
+static ALWAYS_INLINE void graph_cover_in(struct wait_graph *graph, uint32_t id, unsigned more_flags,
+                                         struct wait_quality *quality, bool is_shared)
 {
     struct operation call = graph_call(graph, id);
     operation_expect(&call, 6 * GRAPH_LOOKAHEAD); /* the joins cover the operations of a location in order */
     uint16_t flags = (uint16_t)(OPERATION_COVERED | more_flags);
-    if ((call.flags & flags) != flags &&
-        !(__atomic_fetch_or(&graph_change(graph, id)->flags, flags, __ATOMIC_RELAXED) & OPERATION_COVERED))
-        quality->paired_time += call.end - call.start;
+    if ((call.flags & flags) == flags)
+        return;
+    struct stored_operation *stored = graph_change(graph, id);
+    bool was_covered = call.flags & OPERATION_COVERED;
+    if (is_shared)
+        was_covered = __atomic_fetch_or(&stored->flags, flags, __ATOMIC_RELAXED) & OPERATION_COVERED;
+    else
+        stored->flags |= flags;
+    quality->paired_time += was_covered ? 0 : call.end - call.start;
+}
+
+/* The same for a join that runs on one thread. */
+static inline void graph_cover(struct wait_graph *graph, uint32_t id, unsigned more_flags)
+{
+    graph_cover_in(graph, id, more_flags, &graph->quality, false);
 }
 
 /* Notes that an operation cannot end before `source`, which may lie on any location, has started. */

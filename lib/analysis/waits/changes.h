@@ -76,7 +76,8 @@ static ALWAYS_INLINE int64_t changed_gap(struct wait_graph *graph, const struct 
                                          struct changes *changes, const struct operation *operation,
                                          int64_t length)
 {
-    int64_t changed = operation->id == changes->next_first ? begin_stint(scenario, changes) : 0;
+    int64_t changed =
+        scenario->steps && operation->id == changes->next_first ? begin_stint(scenario, changes) : 0;
     if (!can_change(changes, operation))
         return length;
     if (!scenario->factors && changes->growth == 0) {
@@ -84,7 +85,8 @@ static ALWAYS_INLINE int64_t changed_gap(struct wait_graph *graph, const struct 
     } else {
         for (struct gap gap = gap_before(operation, length); gap_next(graph, &gap);) {
             int64_t time = gap.time;
-            if (changes->growth != 0 && scenario->steps->class_of[gap.activity] != EVT_NONE)
+            if (scenario->steps && changes->growth != 0 &&
+                scenario->steps->class_of[gap.activity] != EVT_NONE)
                 time += moved_work(changes, time);
             changed += scenario->factors ? scaled(time, scenario->factors[gap.activity]) : time;
         }

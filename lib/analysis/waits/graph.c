@@ -4,11 +4,11 @@
 /* These limits keep evt-report under 512 MiB. */
 enum {
     ITEMS_IN_MEMORY = 5 << 20,
-    SEGMENTS_MEMORY = 184 << 20,
-    DEPENDENCIES_MEMORY = 32 << 20,
+    SEGMENTS_MEMORY = 168 << 20,
+    DEPENDENCIES_MEMORY = 24 << 20,
     SHARES_MEMORY = 48 << 20,
-    MESSAGES_MEMORY = 96 << 20,
-    MEMBERS_MEMORY = 24 << 20,
+    MESSAGES_MEMORY = 80 << 20,
+    MEMBERS_MEMORY = 16 << 20,
 };
 
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)

@@ -9,6 +9,8 @@
 #ifndef EVT_ANALYSIS_WAITS_OPERATION_H
 #define EVT_ANALYSIS_WAITS_OPERATION_H
 
+#include <stddef.h>
+
 #include "base/number.h"
 
 enum wait_pattern {
@@ -125,8 +127,7 @@ struct segment {
  * than graph_expect, and is mostly right. */
 static ALWAYS_INLINE void operation_expect(const struct operation *operation, int distance)
 {
-    __builtin_prefetch(
-        (const void *)((uintptr_t)operation->place + (uintptr_t)(distance * LARGEST_OPERATION)));
+    __builtin_prefetch((const char *)operation->place + (ptrdiff_t)distance * LARGEST_OPERATION);
 }
 
 #endif

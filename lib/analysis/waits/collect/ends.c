@@ -119,7 +119,8 @@ static void take_blocking_send(struct collector *collector, const struct evt_rec
     *stage_end(collector, record, message) = begin_send(collector->walker, message, here);
 }
 
-static void add_member(struct collector *collector, struct instance instance, struct member member)
+static ALWAYS_INLINE void add_member(struct collector *collector, struct instance instance,
+                                     struct member member)
 {
     struct walker *walker = collector->walker;
     member.rank = collector->rank;

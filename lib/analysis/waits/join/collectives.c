@@ -84,8 +84,7 @@ static void join_all_with_all(struct joiner *joiner, enum wait_pattern pattern)
     for (size_t i = 0; i < joiner->members.count; i++) {
         if (all_met || members[i].member.receives) {
             make_wait(joiner, &members[i], pattern, &awaited);
-            graph_cover(joiner->graph, members[i].member.in.completed, OPERATION_MEETS,
-                        &joiner->graph->quality);
+            graph_cover(joiner->graph, members[i].member.in.completed, OPERATION_MEETS);
         }
     }
 }
@@ -375,7 +374,7 @@ static void finish_instance(struct joiner *joiner)
         unsigned flags =
             joiner->is_of_leaders && joiner->members.count == joiner->rank_count ? OPERATION_OF_ALL : 0;
         for (size_t i = 0; i < joiner->members.count; i++)
-            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, flags, quality);
+            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, flags);
     } else {
         quality->unpaired_members += joiner->members.count;
     }

@@ -39,7 +39,7 @@ static inline void take_guess(struct message_joiner *joiner, uint32_t receive, i
     /* A small message that was there already does not explain why the call took long. */
     depend_on_send(joiner, receive, send->in.began);
     if (send->in.completed)
-        graph_cover(joiner->graph, send->in.completed, 0, &joiner->quality);
+        cover_call(joiner, send->in.completed);
 }
 
 /* A call that was under way when sends began is taken to have waited for the last of them. Any other call

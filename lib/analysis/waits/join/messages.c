@@ -57,7 +57,7 @@ static ALWAYS_INLINE int64_t await_send(struct message_joiner *joiner, uint32_t 
                                         const struct message_end *send)
 {
     struct operation receiving = graph_call(joiner->graph, receive);
-    graph_cover(joiner->graph, receive, 0, &joiner->quality);
+    cover_call(joiner, receive);
     if (send_start(send) > receiving.start)
         graph_offer_wait(joiner->graph, receive, WAIT_LATE_SENDER, send->in.began);
     depend_on_send(joiner, receive, send->in.began);
@@ -132,7 +132,7 @@ void join_ends(struct message_joiner *joiner, const struct message_end *send,
         tally_add(&joiner->quality.early_receives, send_start(send) - received);
     if (!send->in.completed)
         return;
-    graph_cover(joiner->graph, send->in.completed, 0, &joiner->quality);
+    cover_call(joiner, send->in.completed);
     if (receive->in.began) {
         int64_t posted = graph_call(joiner->graph, receive->in.began).start;
         await_post(joiner, send->in.completed, receive->in.began, posted);

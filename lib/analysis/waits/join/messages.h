@@ -38,6 +38,11 @@ struct message_joiner {
     ARRAY(struct delivery) further_needs; /* of operations that depend on something already */
 };
 
+static ALWAYS_INLINE void cover_call(struct message_joiner *joiner, uint32_t id)
+{
+    graph_cover_in(joiner->graph, id, 0, &joiner->quality, joiner->parts > 1);
+}
+
 /* Joins a send to the receiver in hand with its receive, which may be a guess. */
 void join_ends(struct message_joiner *joiner, const struct message_end *send,
                const struct message_end *receive, bool is_guessed);

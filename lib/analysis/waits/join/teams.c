@@ -40,7 +40,7 @@ static void finish_team(struct wait_graph *graph, struct team *team)
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t id = stays[i].operation;
-        graph_cover(graph, id, OPERATION_MEETS, &graph->quality);
+        graph_cover(graph, id, OPERATION_MEETS);
         graph_offer_wait(graph, id, WAIT_AT_OPENMP_BARRIER, stays[count - 1].operation);
         graph_depend_on_list(graph, id, list);
         if (list)
