@@ -61,13 +61,7 @@ static void write_text(struct output *output, const char *text)
 {
     static const char special[] = "&<>\"'";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&apos;"};
-    for (const char *found; (found = strpbrk(text, special)); text = found + 1) {
-        char *before = memory_checked(strndup(text, (size_t)(found - text)));
-        text_write(output, before, TEXT_MARKUP);
-        free(before);
-        output_text(output, entities[strchr(special, *found) - special]);
-    }
-    text_write(output, text, TEXT_MARKUP);
+    text_write_replacing(output, text, TEXT_MARKUP, special, entities);
 }
 
 static void write_element(struct output *output, const char *tag, const char *text)

@@ -111,7 +111,7 @@ static void add_field(struct table *table, const struct dumped *record, const ch
     unsigned i = 0;
     while (i < info->field_count && !text_equals(info->fields[i].name, name))
         i++;
-    if (i < info->field_count && record->fields->all[i] != EVT_UNKNOWN)
+    if (record->fields && i < info->field_count && record->fields->all[i] != EVT_UNKNOWN)
         table_integer(table, record->fields->all[i]);
     else
         table_absent(table);
@@ -179,7 +179,7 @@ static bool add_record(struct dump *dump, const struct dumped *record, struct fa
 
 static bool has_text(enum evt_kind kind, const union evt_fields *fields)
 {
-    return kind == EVT_ATTRIBUTE && fields && !evt_is_number(fields->value);
+    return kind == EVT_ATTRIBUTE && !evt_is_number(fields->value);
 }
 
 static struct dumped take_record(const struct evt_block *block, size_t index)
@@ -187,7 +187,7 @@ static struct dumped take_record(const struct evt_block *block, size_t index)
     const struct evt_record *record = &block->records.items[index];
     const union evt_fields *fields = evt_has_fields(record->kind) ? evt_fields(block, record) : NULL;
     return (struct dumped){timed_item(record->time, block->location, record->kind, record->subject), fields,
-                           has_text(record->kind, fields) ? evt_text(block, fields->value) : NULL};
+                           fields && has_text(record->kind, fields) ? evt_text(block, fields->value) : NULL};
 }
 
 static bool dump_blocks(struct dump *dump, const struct block_store *store, size_t chapter,
@@ -243,7 +243,7 @@ static bool dump_items(struct dump *dump, const struct time_order *order, size_t
     for (const struct timed_item *item; (item = time_cursor_next(&dump->items));) {
         const union evt_fields *fields = item->has_extra ? timed_extra(item) : NULL;
         struct dumped record = {*item, fields,
-                                has_text(item->kind, fields) ? (const char *)(fields + 1) : NULL};
+                                fields && has_text(item->kind, fields) ? (const char *)(fields + 1) : NULL};
         if (!add_record(dump, &record, fault))
             return false;
     }

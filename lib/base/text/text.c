@@ -96,6 +96,18 @@ void text_write(struct output *output, const char *text, enum text_dialect diale
     }
 }
 
+void text_write_replacing(struct output *output, const char *text, enum text_dialect dialect,
+                          const char *special, const char *const *escapes)
+{
+    for (const char *found; (found = strpbrk(text, special)); text = found + 1) {
+        char *before = memory_checked(strndup(text, (size_t)(found - text)));
+        text_write(output, before, dialect);
+        free(before);
+        output_text(output, escapes[strchr(special, *found) - special]);
+    }
+    text_write(output, text, dialect);
+}
+
 void text_write_json(struct output *output, const char *text)
 {
     output_char(output, '"');
