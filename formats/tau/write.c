@@ -16,7 +16,8 @@
 #include "formats/tau/profile_file.h"
 
 enum {
-    LONGEST_WORD = 37,      /* pprof has no room for a longer name of a metric in the first line. */
+    LONGEST_WORD = 37, /* pprof has no room for a longer name of a metric in the first line. */
+    LINES_AHEAD = 12,
     MOST_FILLERS = 1 << 17, /* Absent ranks below this one get empty files. */
 };
 
@@ -307,6 +308,15 @@ static void write_row(const struct writer *writer, struct output *output, const 
     output_text(output, row->is_counted ? "\" \n" : TAU_UNCOUNTED_GROUP "\" \n");
 }
 
+/* Rows and names lie in the order in which they were met, and not in that of the file. With many of them,
+ * waiting for each to arrive in the cache would take longer than printing it. */
+static ALWAYS_INLINE void expect_row(const struct writer *writer, const struct contents *contents,
+                                     struct ordered line)
+{
+    __builtin_prefetch(&contents->rows[line.index]);
+    __builtin_prefetch(writer->labels[line.key].name.bytes);
+}
+
 static bool write_file(const struct writer *writer, const struct contents *contents,
                        const struct metric *metric, struct fault *fault)
 {
@@ -323,8 +333,11 @@ static bool write_file(const struct writer *writer, const struct contents *conte
     write_attribute(&output, "Metric Name", metric->name);
     output_write(&output, contents->head.buffer.items, contents->head.buffer.count);
     output_text(&output, "</metadata>\n");
-    for (size_t i = 0; i < contents->lines.count; i++)
+    for (size_t i = 0; i < contents->lines.count; i++) {
+        if (i + LINES_AHEAD < contents->lines.count)
+            expect_row(writer, contents, contents->lines.items[i + LINES_AHEAD]);
         write_row(writer, &output, contents, contents->lines.items[i], metric);
+    }
     output_text(&output, "0 aggregates\n");
     output_write(&output, contents->tail.buffer.items, contents->tail.buffer.count);
     output_flush(&output);
