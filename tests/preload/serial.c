@@ -26,8 +26,7 @@
 /* Locks are told apart by a hash. Two that share a slot count as one, which can only raise the result. */
 enum { JOBS = 16, LOCK_BITS = 16 };
 
-static _Atomic int64_t time_by_lock[1 << LOCK_BITS], all_threads, busiest_thread;
-static _Atomic int64_t holds;
+static _Atomic int64_t time_by_lock[1 << LOCK_BITS], all_threads, busiest_thread, all_overhead;
 static atomic_int other_threads;
 static int64_t stretch_start, shared, locked, uneven;
 static int64_t reading_cost = INT32_MAX; /* of a clock; it is taken out of all times */
@@ -35,6 +34,7 @@ static int64_t reading_cost = INT32_MAX; /* of a clock; it is taken out of all t
 /* Locks are released in the opposite order to that in which they were taken. */
 static _Thread_local int64_t locked_since[JOBS];
 static _Thread_local unsigned depth;
+static _Thread_local int64_t overhead; /* of its readings of the clock in this stretch */
 
 static int64_t cpu_time(clockid_t clock)
 {
@@ -54,11 +54,14 @@ static void end_holding(uint64_t lock)
     if (!other_threads)
         return;
     time_by_lock[lock * 0x9e3779b97f4a7c15U >> (64 - LOCK_BITS)] += held - reading_cost;
-    holds++;
+    overhead += 2 * reading_cost;
 }
 
 static void count_thread(int64_t time)
 {
+    all_overhead += overhead;
+    time -= overhead;
+    overhead = 0;
     all_threads += time;
     for (int64_t most = busiest_thread; time > most;)
         if (atomic_compare_exchange_weak(&busiest_thread, &most, time))
@@ -94,8 +97,7 @@ __attribute__((constructor)) static void prepare(void)
 
 __attribute__((destructor)) static void report(void)
 {
-    double all = (double)cpu_time(CLOCK_PROCESS_CPUTIME_ID), alone = all - (double)shared;
-    all -= (double)(2 * holds * reading_cost);
+    double all = (double)(cpu_time(CLOCK_PROCESS_CPUTIME_ID) - all_overhead), alone = all - (double)shared;
     const char *path = getenv("SERIAL_SHARE");
     FILE *file = path ? fopen(path, "w") : NULL;
     if (!file)
