@@ -151,13 +151,23 @@ static bool has_much_outside(const struct results *results, struct evt_span run)
     return outside > least_share * inside;
 }
 
+static bool has_init_or_finalize(const struct wait_graph *graph)
+{
+    for (size_t i = 0; i < graph->leaders.count && !(graph->trace->flags & EVT_UNRELATED_RANKS); i++) {
+        const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
+        if (strand->has_init || strand->has_finalize)
+            return true;
+    }
+    return false;
+}
+
 /* Profiles only the time between MPI_Init and MPI_Finalize. This takes a second read, because those bounds
  * are known only after the first. */
 static bool profile_run(struct feed *feed, struct results *results, struct fault *fault)
 {
     struct excerpt run = {.window = graph_window(&results->graph, false), .is_clipped = true};
-    results->has_flat_of_run = (results->times.starts_at_init || results->times.ends_at_finalize) &&
-                               run.window.start < run.window.end && has_much_outside(results, run.window);
+    results->has_flat_of_run = has_init_or_finalize(&results->graph) && run.window.start < run.window.end &&
+                               has_much_outside(results, run.window);
     if (!results->has_flat_of_run)
         return true;
     /* A sliver of the two calls stays, since time outside calls counts only on threads that call MPI. */
@@ -213,9 +223,7 @@ static void arrange_for_page(struct results *results)
     imbalance_tabulate(&results->flat, &results->imbalance);
     cct_arrange(&results->cct, &(struct cct_shape){0});
     cct_remark(&results->cct, &results->tree);
-    choose_colours(results);
-    if (results->overview.bands.count)
-        page_prepare_timeline(results);
+
     list_history(results->trace, &results->history);
 }
 
@@ -238,6 +246,11 @@ static bool run_digest(void *context, size_t digest, unsigned worker, struct fau
                : wait_states_tabulate(&results->graph, &(struct view_options){0}, &results->waits, fault);
 }
 
+static void prepare_timeline(void *results)
+{
+    page_prepare_timeline(results);
+}
+
 bool results_gather(struct feed *feed, struct results *results, struct fault *fault)
 {
     results->trace = feed_trace(feed);
@@ -251,8 +264,18 @@ bool results_gather(struct feed *feed, struct results *results, struct fault *fa
     const struct variance *variance = results_run(results, &results->slow_periods)->result;
     if (variance)
         results->variance = variance->result;
-    return parallel_run(DIGEST_COUNT, results->graph.jobs, run_digest, results, fault) &&
-           profile_run(feed, results, fault) && findings_gather(results, fault);
+    if (!profile_run(feed, results, fault))
+        return false;
+    struct background timeline = {0};
+    if (!results->is_brief)
+        choose_colours(results);
+    if (results->overview.bands.count &&
+        (feed_jobs(feed) == 1 || !parallel_start(&timeline, prepare_timeline, results)))
+        page_prepare_timeline(results);
+    bool done = parallel_run(DIGEST_COUNT, results->graph.jobs, run_digest, results, fault) &&
+                findings_gather(results, fault);
+    parallel_wait(&timeline);
+    return done;
 }
 
 void results_free(struct results *results)
