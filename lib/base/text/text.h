@@ -13,14 +13,12 @@ enum text_dialect {
 
 void text_write(struct output *output, const char *text, enum text_dialect dialect);
 
-/* Writes a JSON string with its quotes. */
-
 /* As text_write, but each byte that `special` lists is replaced by the entry of `escapes` at the same index.
  */
 void text_write_replacing(struct output *output, const char *text, enum text_dialect dialect,
                           const char *special, const char *const *escapes);
 
-/* A JSON string with its quotes. */
+/* Writes a JSON string with its quotes. */
 void text_write_json(struct output *output, const char *text);
 
 /* Writes "PROGRAM: TEXT" to stderr, escaped for terminals and in one piece. Only lib/cli and the recorder may
