@@ -18,6 +18,7 @@ struct replay {
     ARRAY(uint32_t) open_regions;
     int64_t time;
     union evt_fields previous_fields[EVT_KIND_COUNT];
+    int64_t latest_enter;
 };
 
 static const char edited[] =
@@ -76,6 +77,7 @@ static void close_location(struct replay *replay)
 static bool select_location(struct replay *replay, uint64_t location)
 {
     memset(replay->previous_fields, 0, sizeof replay->previous_fields);
+    replay->latest_enter = 0;
     if (replay->track.writer && replay->track.block.location == location)
         return true;
     if (location >= replay->is_begun.count || replay->is_begun.items[location] || replay->open_regions.count)
@@ -126,7 +128,7 @@ static bool read_record(struct replay *replay, struct message packed, uint64_t *
 
 /* `stored_subject` is the file's id plus one. */
 static inline bool add_record(struct replay *replay, int64_t time, enum evt_kind kind,
-                              uint64_t stored_subject, const union evt_fields *fields)
+                              uint64_t stored_subject, union evt_fields *fields)
 {
     const struct evt_kind_info *info = &evt_kinds[kind];
     uint32_t subject = EVT_NONE;
@@ -141,6 +143,10 @@ static inline bool add_record(struct replay *replay, int64_t time, enum evt_kind
     if (evt_opens(kind))
         *array_push(&replay->open_regions) = subject;
     replay->time = time;
+    if (kind == EVT_ENTER)
+        replay->latest_enter = time;
+    else if (kind == EVT_COLLECTIVE)
+        fields->collective.duration ^= (int64_t)((uint64_t)time - (uint64_t)replay->latest_enter);
     if (evt_has_fields(kind))
         *evt_add(&replay->track, time, kind, subject) = *fields;
     else

@@ -126,7 +126,8 @@ enum {
     PACKET_OWN_END = 1905,        /* in the last packet */
     /* This stands beside an event, and holds varints: the kind, the subject plus one, and the fields. Each
      * field is the zigzagged difference from that of the previous record of its kind since
-     * PACKET_OWN_LOCATION. */
+     * PACKET_OWN_LOCATION. A collective's duration is first XORed with the time since the latest enter after
+     * that packet, or since 0. The two are usually equal, and a constant deflates faster. */
     PACKET_OWN_RECORD = 1906,
     ANNOTATION_OWN_IS_JSON = 1900,
 };

@@ -36,6 +36,7 @@ struct writing {
     ARRAY(int64_t) pending_ends;    /* of the whole calls that are open, innermost last */
     ARRAY(int64_t) side_track_ends; /* of the last slice on each; see write_cut */
     union evt_fields previous_fields[EVT_KIND_COUNT];
+    int64_t latest_enter;
 };
 
 static void pack_run(struct writing *writing)
@@ -147,13 +148,15 @@ static void close_with_record(struct writing *writing, struct packet packet, con
 {
     struct bytes *to = &writing->run.buffer;
     protobuf_close(to, packet.content);
-    const int64_t *fields = evt_fields(block, record)->all;
+    union evt_fields fields = *evt_fields(block, record);
+    if (record->kind == EVT_COLLECTIVE)
+        fields.collective.duration ^= record->time - writing->latest_enter;
     int64_t *previous = writing->previous_fields[record->kind].all;
     size_t count = evt_kinds[record->kind].field_count;
     uint8_t *content = protobuf_put_short(bytes_room(to, EVENT_ROOM), PACKET_OWN_RECORD);
     uint8_t *at = store_varint(store_varint(content, record->kind), (uint32_t)(record->subject + 1));
     for (size_t i = 0; i < count; i++) {
-        int64_t field = fields[i];
+        int64_t field = fields.all[i];
         at = store_varint(at, zigzag((int64_t)((uint64_t)field - (uint64_t)previous[i])));
         previous[i] = field;
     }
@@ -358,6 +361,8 @@ static ALWAYS_INLINE void write_slice(struct writing *writing, const struct evt_
     const struct evt_record record = *call->opener;
     bool is_bare = !call->activity && !evt_has_attributes(block, call->opener) && record.kind != EVT_RESUME;
     end_calls_until(writing, record.time);
+    if (record.kind == EVT_ENTER)
+        writing->latest_enter = record.time;
     struct event event = begin_event(writing, record.time, type);
     event.at = protobuf_put_number(event.at, EVENT_NAME_IID, record.subject + 1);
     if (writing->has_category[record.subject])
@@ -530,6 +535,7 @@ static void begin_track(struct writing *writing, uint32_t location)
     struct bytes *to = &writing->run.buffer;
     writing->tid = track.tid;
     writing->side_track_ends.count = 0;
+    writing->latest_enter = 0;
     memset(writing->previous_fields, 0, sizeof writing->previous_fields);
     map_free(&writing->described_counters);
     writing->clock = writing->viewer->zero;
