@@ -81,7 +81,7 @@ columns() {
         'MPI_Allreduce communication 3 24 26, MPI_Send communication 5 48 14, MPI_Wait communication 1 4 5, ' \
         'MPI_Irecv communication 1 null 1, MPI_File_write io 1 100 9, MPI_Init setup 1 null 10')"
     contains "$(columns 'region ranks fewest_calls most_calls rank_min_ns rank_max_ns' --view mpi)" 'MPI_Send 2 1 4 0 10'
-    contains "$(run_stream | evt-comm --view mpi)" 'minimum 1 ns on rank 2, median 15 ns on rank 1, maximum 30 ns on rank 0'
+    contains "$(run_stream | evt-comm --view mpi)" '1 ns at the least (rank 2), 15 ns at the median (rank 1) and 30 ns at the most (rank 0)'
 }
 
 @test "mpi: setup is known under the names of samplers and of Nsight's reports" {

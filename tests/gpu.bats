@@ -112,7 +112,7 @@ training() {
 @test "a step has the work that any thread launched in it, even if that runs later" {
     same "$(training | view steps 'step rank start_ns duration_ns gpu_calls gpu_ns mark')" \
         '4 0 0 100000 2 25000 null, 5 0 100000 100000 2 25000 null, 6 0 200000 300000 2 25000 slow, 7 0 500000 100000 2 25000 null'
-    contains "$(training | trace_of 0 | trace2evt | evt-metrics --view steps)" 'the slowest is step 6 of rank 0, with 300 us'
+    contains "$(training | trace_of 0 | trace2evt | evt-metrics --view steps)" 'The slowest is step 6 of rank 0, which takes 300 us'
 }
 
 @test "steps may be a named region, the outermost marked loop, or a pattern that every rank repeats" {

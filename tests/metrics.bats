@@ -160,3 +160,14 @@ json() {
     TMPDIR=$PWD/none run evt-metrics --top 1 in.evt
     same "$status" 1
 }
+
+@test "threads that share one tree of many regions, and rows that wait on disk, give the same results" {
+    shape-stream many-regions 600000 1 >in.evt
+    for job in 'evt-cct' 'evt-metrics --view '{flat,'flat --by rank','time --by rank','idle'}; do
+        $job -f csv -j 1 in.evt >alone.csv
+        $job -f csv -j 4 in.evt | cmp - alone.csv
+    done
+    same "$(evt-metrics --by rank -f csv in.evt | sed 1d | cut -d , -f 1 | uniq | paste -s -d ' ')" '0 1 2 3 4 5 6 7'
+    same "$(evt-metrics --by rank -f json in.evt | jq 'map(.calls) | add')" \
+        "$(evt-cct -f json in.evt | jq 'map(.calls) | add')"
+}

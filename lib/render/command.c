@@ -14,7 +14,7 @@ bool command_can_quote(const char *text)
     return is_plain && strlen(text) <= LONGEST_ARGUMENT;
 }
 
-/* One word for any shell. */
+/* Writes the text so that any shell reads it as one word. */
 static void write_argument(struct output *line, const char *prefix, const char *text)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";

@@ -188,6 +188,16 @@ bool paged_freeze(struct paged *paged)
     return paged->is_frozen = !paged->likely_frames;
 }
 
+bool paged_settle(struct paged *paged, struct fault *fault)
+{
+    paged->uses += PAGED_GRACE + 1;
+    paged->recent_items[true] = 0;
+    for (size_t frame = fixed_frames(paged); frame < paged->pages.count; frame++)
+        if (paged->pages.items[frame].changed)
+            store(paged, frame);
+    return paged_ok(paged, fault);
+}
+
 void paged_free(struct paged *paged)
 {
     spill_close(&paged->file);

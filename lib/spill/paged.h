@@ -100,6 +100,10 @@ static inline bool paged_ok(const struct paged *paged, struct fault *fault)
     return fault_forward(fault, &paged->fault);
 }
 
+/* Writes out the changed pages that may later have to give way, so that a full disk is noticed before any
+ * item is shown. Addresses of items are no longer valid afterwards. Returns the same as paged_ok. */
+bool paged_settle(struct paged *paged, struct fault *fault);
+
 void paged_free(struct paged *paged);
 
 #endif

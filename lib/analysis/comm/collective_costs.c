@@ -46,7 +46,8 @@ static uint32_t size_of(const struct evt_trace *trace, const struct member *memb
     return member->communicator == EVT_NONE ? 0 : trace->communicators.items[member->communicator].size;
 }
 
-/* Until when a member waits. A GPU's kernel has no root that we know of, and waits for all. */
+/* Returns the time until which a member has to wait. A GPU kernel has no known root, so it waits for all the
+ * other members. */
 static int64_t needed_start(const struct evt_trace *trace, const struct member *member, int64_t latest,
                             int64_t root)
 {

@@ -10,7 +10,7 @@ enum { MOST_OPEN_POSTS = 1 << 20 };
 
 /* The traffic of a call and of the calls inside it that have ended. */
 struct call_traffic {
-    uint64_t serial; /* the number on its location of the record that opened it */
+    uint64_t serial; /* the position, on its location, of the record that opened the call */
     int64_t counts[COMM_COUNT_COUNT];
     struct tally sizes, irecv_gaps;
 };
@@ -19,19 +19,20 @@ struct regions_part {
     struct call_tree tree;
     struct bytes room;
     struct keyed_rows regions;
-    ARRAY(int64_t) visits; /* by row */
+    ARRAY(int64_t) visits; /* the number of calls of each row */
     struct spread_sums spread;
 };
 
 struct regions_location {
     struct call_values calls;
-    uint64_t records;               /* before this block */
-    struct keyed_rows last_message; /* the number of its record plus 1, by direction and peer */
-    struct evt_requests posts;      /* their times */
+    uint64_t records;               /* the number of records before this block */
+    struct keyed_rows last_message; /* for each direction and peer, the position of the last message plus 1 */
+    struct evt_requests posts;      /* the times at which the open receives were posted */
 };
 
-/* The peer is new to the calls that began after the last message with it. Counts pass to callers, so it is
- * enough to add one to the innermost call, and to take one from the first caller that has met the peer. */
+/* Counts the peer for every open call that began after the last message with it. A call passes its counts to
+ * its caller, so it is enough to add one to the innermost call and to subtract one from the first caller that
+ * has already met the peer. */
 static void count_peer(const struct visit *visit, size_t detail, enum comm_count count)
 {
     struct regions_location *location = visit->location;
@@ -110,7 +111,7 @@ static void add_visit(const struct visit *visit, uint32_t call, const struct cal
         values[count] += (double)traffic->counts[count];
 }
 
-/* Goes backwards, so that each call comes after those inside it. */
+/* Goes through the calls backwards, so that each call is handled after the calls inside it. */
 static void take_calls(const struct visit *visit)
 {
     struct regions_part *part = visit->part;

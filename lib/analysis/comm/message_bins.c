@@ -18,7 +18,7 @@ struct size_count {
     int64_t bytes, count;
 };
 
-/* A thread counts sizes in memory for as long as few differ. */
+/* A thread counts each size in memory, as long as there are only a few different sizes. */
 struct sizes {
     struct map numbers;
     ARRAY(struct size_count) held;
@@ -75,7 +75,8 @@ static void make_size_bins(struct message_bins *bins)
     for (unsigned i = size_class(bins->smallest); !count && i <= size_class(bins->largest); i++)
         *array_push(&bins->bins) = (struct message_bin){size_class_low(i), size_class_high(i)};
 
-    /* Each size falls where it would among bins with fractional edges. */
+    /* The edges are rounded so that each size lands in the same bin as it would with exact, fractional
+     * edges. */
     int64_t range = bins->largest - bins->smallest;
     count = min_size(count, (size_t)range + 1);
     for (size_t i = 0; i < count; i++) {

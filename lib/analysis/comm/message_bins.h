@@ -1,4 +1,4 @@
-/* Point-to-point messages, binned by size or by time. */
+/* Sorts point-to-point messages into bins by size or by time. */
 #ifndef EVT_ANALYSIS_COMM_MESSAGE_BINS_H
 #define EVT_ANALYSIS_COMM_MESSAGE_BINS_H
 
@@ -10,7 +10,8 @@ struct volume {
 };
 
 struct message_bin {
-    int64_t low, high; /* sizes, both included; or times, of which the end belongs to the next bin */
+    /* A range of sizes includes both ends, while a range of times does not include its end. */
+    int64_t low, high;
     struct volume sent, received;
 };
 
@@ -18,10 +19,10 @@ struct message_bin {
 struct message_bins {
     size_t wanted;                  /* the number of equal bins */
     ARRAY(struct message_bin) bins; /* none if the trace has no messages */
-    int64_t without_size;           /* sends */
+    int64_t without_size;           /* the number of sends whose size is unknown */
     bool has_sizes, has_receives;
 
-    /* Private. The bins of sizes depend on the range of all, so the sizes wait here. */
+    /* The rest is private. The bins depend on the range of all sizes, so the sizes are kept until the end. */
     pthread_mutex_t lock;
     struct sorter *sizes;
     int64_t smallest, largest;
@@ -36,10 +37,10 @@ static inline unsigned size_class(int64_t bytes)
 int64_t size_class_low(unsigned size_class);
 int64_t size_class_high(unsigned size_class);
 
-/* Sends from the smallest to the largest, in at most the wanted bins, or by class if that is 0. */
+/* Counts sends by size. It makes at most `wanted` bins, or one bin for each size class if `wanted` is 0. */
 struct pass message_sizes_pass(struct message_bins *bins);
 
-/* Sends and receives in equal bins of the trace's span, so the feed must have FEED_REWIND. */
+/* Counts sends and receives in equal parts of the trace's span. The feed must have FEED_REWIND. */
 struct pass message_times_pass(struct message_bins *bins);
 void message_bins_free(void *result);
 

@@ -11,27 +11,27 @@
 
 static const struct mpi_sums nothing = {.calls = EVT_UNKNOWN, .bytes = EVT_UNKNOWN};
 
-/* What is learned of a call while it is open. */
+/* What has been learned about a call while it is open. */
 struct call_facts {
     int64_t inner_mpi_time;
-    int64_t bytes; /* that it moved itself, or its attribute of that name */
+    int64_t bytes; /* the bytes that the call itself moved, or else its "bytes" attribute */
     uint32_t communicator_size;
     bool has_bytes, has_stated_bytes, communicates, is_resumed;
 };
 
-/* A group's sums in one block. */
+/* The sums of one group within one block. */
 struct block_sums {
     uint32_t number;
     struct mpi_sums sums;
 };
 
 struct mpi_part {
-    struct profiler profiler; /* its tree also serves a timeline */
+    struct profiler profiler; /* its call tree is used for timelines too */
     struct roles roles;
     struct bytes room;
     struct path_text path;
-    struct map numbers;      /* of groups, by region or node and size */
-    ARRAY(uint32_t) indices; /* by group's number: where `sums` has it, if it does */
+    struct map numbers;      /* maps a region or node, together with a size, to a group's number */
+    ARRAY(uint32_t) indices; /* for each group, its index in `sums` if it has one */
     ARRAY(struct block_sums) sums;
     struct mpi_sums of_kinds[MPI_KIND_COUNT];
     struct spread_sums spread;
@@ -43,11 +43,11 @@ struct mpi_location {
     struct lifetime lifetime;
 };
 
-/* One call or piece of a call; from a profile stream, all calls of one path. */
+/* One call, or one piece of a call. In a profile stream it stands for all the calls of one path. */
 struct mpi_call {
-    uint32_t region, node; /* the node only for sites and paths */
+    uint32_t region, node; /* the node is set only when splitting by site or path */
     uint32_t communicator_size;
-    struct mpi_sums sums; /* its time is less that of the MPI calls inside it */
+    struct mpi_sums sums; /* the time does not include MPI calls inside this one */
 };
 
 static enum mpi_kind kind_of(unsigned roles)
@@ -74,7 +74,7 @@ static const char *where_of(const struct visit *visit, const struct mpi_call *ca
     return path_text_take(&part->path);
 }
 
-/* The number that all threads give the call's group. */
+/* Returns the number of the call's group, which is the same on all threads. */
 static uint32_t number_group(const struct visit *visit, const struct mpi_call *call, uint32_t size)
 {
     struct mpi_profile *profile = visit->result;
@@ -165,7 +165,7 @@ static void take_operation(const struct visit *visit, size_t detail, struct call
     facts->communicates = true;
 }
 
-/* Goes backwards, so that each call comes after those inside it. */
+/* Goes through the calls backwards, so that each call is handled after the calls inside it. */
 static void take_calls(const struct visit *visit, const struct call_values *values)
 {
     struct mpi_part *part = visit->part;

@@ -1,12 +1,12 @@
-/* A call is undecided if it outlasts its block without being long by then. Both readings give those of a
- * location the same serial numbers, from 1. */
+/* A call is undecided if it is still open at the end of its block and has not yet reached the limit. Both
+ * readings number a location's undecided calls in the same way, starting from 1. */
 #include "analysis/filter/durations.h"
 
 struct long_calls {
     ARRAY(uint64_t) keys;
 };
 
-/* The serial number of a new call that stays open after its block, or 0 if it is long already. */
+/* Returns the serial number of a new call that stays open after its block, or 0 if it is already long. */
 static uint32_t number_call(const struct durations *durations, const struct evt_block *block,
                             const struct call *call, uint32_t *undecided)
 {

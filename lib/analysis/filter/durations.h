@@ -1,7 +1,7 @@
-/* Tells at its enter whether a call is shorter than a limit, without holding any records back.
+/* Tells whether a call is shorter than a limit as soon as it is entered, without holding any records back.
  *
- * A block settles that for most of its calls. A first reading notes the few that turn out long only after it.
- */
+ * For most calls the block itself gives the answer. A first reading notes the few calls that only turn out to
+ * be long after their block. */
 #ifndef EVT_ANALYSIS_FILTER_DURATIONS_H
 #define EVT_ANALYSIS_FILTER_DURATIONS_H
 
@@ -10,15 +10,14 @@
 /* Set the limit, and zero the rest. */
 struct durations {
     int64_t limit;
-    struct map long_calls; /* by location and serial number */
+    struct map long_calls; /* its keys are a location and a serial number */
 };
 
-/* For the first reading. */
+/* This pass is the first reading. */
 struct pass durations_pass(struct durations *durations);
 
-/* For the second: marks, by record, the enters of short calls. `undecided` is the location's, and starts at
- * 0.
- */
+/* In the second reading, this marks the record that enters each short call. `undecided` counts the location's
+ * undecided calls, and starts at 0. */
 void durations_mark_short(const struct durations *durations, const struct visit *visit, uint32_t *undecided,
                           uint8_t *is_short);
 

@@ -1,4 +1,5 @@
-/* Runs a filter: a survey of the stream if one is needed, then each block through selection and window. */
+/* Runs a filter. It first surveys the stream if that is needed, and then passes each block through the
+ * selection and the window. */
 #include "analysis/filter/filter.h"
 
 #include <inttypes.h>
@@ -26,7 +27,7 @@ struct filtering {
 
 struct filter_thread {
     struct selection selection;
-    ARRAY(uint8_t) marks; /* by record: enum call_mark */
+    ARRAY(uint8_t) marks; /* an enum call_mark for each record */
     bool has_kept_any;
 };
 
@@ -75,7 +76,7 @@ struct evt_writer_options filter_writer_options(struct filter *filter)
         .has_own_paths = selection_is_needed(filter), .keeps = keeps_location, .context = filter};
 }
 
-/* A rank without a landmark takes that of another, so the search for them reads all ranks. */
+/* A rank without a landmark uses that of another rank, so the search for landmarks reads all ranks. */
 static bool survey(struct filtering *filtering, struct feed *feed, const struct excerpt *excerpt,
                    struct fault *fault)
 {
@@ -305,7 +306,8 @@ bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *wri
                               .combine = add_outcome,
                               .free_location = free_location,
                               .free_part = free_thread};
-    /* Calls are judged by their whole length, which may lie outside the window, and known by their order. */
+    /* A call is judged by its whole length, which may reach outside the window, and is recognised by its
+     * position among the calls. So the reader must not skip anything outside the window then. */
     struct excerpt excerpt = {counts_calls ? filter_keeping_all().window : filter->window, keeps_location,
                               filter};
     bool done = survey(&filtering, feed, &excerpt, fault) && settle_steps(&filtering, feed, fault) &&

@@ -1,6 +1,7 @@
 /* Cuts a stream down to a time window, some locations and some calls, and keeps it well nested.
  *
- * A call stays if it passes every test that is asked for. The time of one that goes falls to its caller. */
+ * A call stays if it passes every test that is asked for. The time of a call that is dropped goes to its
+ * caller. */
 #ifndef EVT_ANALYSIS_FILTER_FILTER_H
 #define EVT_ANALYSIS_FILTER_FILTER_H
 
@@ -9,14 +10,14 @@
 #include "evt/feed.h"
 #include "evt/writer.h"
 
-/* One end of a window that each rank finds for itself: at the first call of a region for the window's start,
- * at the last for its end. */
+/* One end of a window that each rank finds for itself. The window starts at the first call of a region, or
+ * ends at the last call of one. */
 struct landmark {
-    struct name_patterns regions; /* empty: no such limit */
+    struct name_patterns regions; /* if this is empty, the window has no such limit */
     bool at_call_end;
 };
 
-/* With both ends. */
+/* The range includes both ends. */
 struct step_range {
     bool is_given;
     int64_t first, last;
@@ -24,27 +25,27 @@ struct step_range {
 
 /* Start from filter_keeping_all. */
 struct filter {
-    struct evt_span window; /* from the start up to, but not with, the end */
+    struct evt_span window; /* includes the start but not the end */
     struct landmark opening, closing;
     struct step_range steps;
     struct number_set ranks, threads;
     struct name_patterns regions, branches, excluded;
-    unsigned classes, excluded_classes; /* a bit for each enum evt_class; no classes means all */
-    uint64_t depth;                     /* among the calls that stay; 0 is no limit */
+    unsigned classes, excluded_classes; /* a bit for each enum evt_class; an empty `classes` means all */
+    uint64_t depth;                     /* counted among the calls that stay; 0 means no limit */
     int64_t min_duration;
 };
 
 struct filter filter_keeping_all(void);
 
-/* What the feed must be opened with: a set of enum feed_need. */
+/* Returns the set of enum feed_need with which the feed must be opened. */
 unsigned filter_needs(const struct filter *filter);
 
-/* What the writer must be opened with. */
+/* Returns the options with which the writer must be opened. */
 struct evt_writer_options filter_writer_options(struct filter *filter);
 
-/* Empty when zeroed. */
+/* A zeroed struct is empty. */
 struct filter_warnings {
-    ARRAY(char *) sentences; /* about what matched nothing; the caller frees them */
+    ARRAY(char *) sentences; /* they say what matched nothing, and the caller frees them */
 };
 
 /* Reads as much of the feed as it must. The writer must share the feed's trace. */

@@ -1,4 +1,4 @@
-/* Finds where on each rank a window starts or ends that was given by a region. */
+/* Finds the time on each rank at which a window starts or ends, when that end is given as a region. */
 #ifndef EVT_ANALYSIS_FILTER_LANDMARKS_H
 #define EVT_ANALYSIS_FILTER_LANDMARKS_H
 
@@ -10,14 +10,14 @@ struct landmark_search {
     struct landmark *landmark;
     bool wants_last;
     struct map rank_numbers;
-    ARRAY(int64_t) times; /* by those numbers */
-    int64_t outermost;    /* of those times */
+    ARRAY(int64_t) times; /* the landmark's time on each numbered rank */
+    int64_t outermost;    /* the one of those times that makes the widest window */
 };
 
-/* It fails if no rank has the landmark. */
+/* The pass fails if no rank has the landmark. */
 struct pass landmark_search_pass(struct landmark_search *search);
 
-/* Narrows a rank's window. A rank without the landmark takes the widest that any other has. */
+/* Narrows a rank's window. A rank without the landmark gets the widest window that any other rank has. */
 void landmark_search_narrow(const struct landmark_search *search, uint32_t rank, struct evt_span *window);
 void landmark_search_free(struct landmark_search *search);
 

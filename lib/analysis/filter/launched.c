@@ -12,7 +12,7 @@ struct link_end {
     int64_t rank_and_subject, id, end;
     int64_t time;
     uint32_t location;
-    uint32_t tag; /* of a launch: whether it is in a branch; of work: its serial number, from 1 */
+    uint32_t tag; /* for a launch, whether it lies in a chosen branch; for work, its serial number from 1 */
 };
 
 struct surveyor {

@@ -1,10 +1,12 @@
 #include "analysis/filter/selection.h"
 
-/* What its region says of a call. Its marks can clear the first bit, and set the second. */
+/* The verdict on a call that follows from its region. The call's marks can clear the first bit and set the
+ * second. */
 enum { PASSES = CALL_GOES, STARTS_BRANCH = CALL_STARTS_BRANCH };
 
-/* The standing of a call: whether it stays, whether it is in a branch, and how deep it is among those that
- * stay. Its bits line up with those above, so that it follows from its caller's without a branch. */
+/* A call's standing says whether it stays, whether it is in a chosen branch, and how deep it is among the
+ * calls that stay. Its bits line up with those of a verdict, so it can be computed from the caller's standing
+ * without a conditional jump. */
 enum { STAYS = PASSES, IN_BRANCH = STARTS_BRANCH, DEPTH_SHIFT = 2 };
 
 /* The stack of standings grows for this many records at a time. */
@@ -12,7 +14,7 @@ enum { STRIDE = 256 };
 
 struct chosen_path {
     uint32_t standing;
-    uint32_t path; /* without the regions that go; EVT_NONE if none stays */
+    uint32_t path; /* the path without the dropped regions, or EVT_NONE if no region stays */
 };
 
 static bool picks_some(const struct filter *filter)
@@ -45,7 +47,7 @@ void selection_judge_regions(struct selection *selection)
     }
 }
 
-/* The lowest standing whose callees are too deep. */
+/* Returns the lowest standing at which the calls inside are too deep. */
 static uint64_t depth_limit(const struct filter *filter)
 {
     return filter->depth ? min_size(filter->depth, UINT32_MAX) << DEPTH_SHIFT : UINT64_MAX;
@@ -75,7 +77,7 @@ static struct chosen_path choose_path(struct selection *selection, uint32_t path
     return path == EVT_NONE ? root : selection->paths[use].items[path];
 }
 
-/* Such a row does not say who called it, so it can only stay or go by its own region. */
+/* A partial row does not say who called it, so only its own region decides whether it stays. */
 static enum row_fate fate_of_partial_row(struct selection *selection, uint32_t path)
 {
     const struct filter *filter = selection->filter;
@@ -112,7 +114,8 @@ static enum row_fate choose_row(struct selection *selection, const struct evt_bl
     return fate;
 }
 
-/* A caller's inclusive value holds that of the row already, so only the exclusive one moves. */
+/* The caller's inclusive value already includes the row's, so only the exclusive value moves to the
+ * caller. */
 static void choose_row_value(struct selection *selection, enum row_fate fate, const struct evt_block *block,
                              const struct evt_record *record)
 {
@@ -135,8 +138,9 @@ static bool choose_sample(struct selection *selection, uint32_t standing, const 
     return record.subject != EVT_NONE;
 }
 
-/* Messages and the like fall to the caller, as time does. Where only some calls are picked they go unless
- * they lie in one of those. What describes the whole location stays. */
+/* Messages and similar records go to the caller of a dropped call, as its time does. If only some calls are
+ * picked, such records are dropped unless they lie in one of those calls. Records that describe the whole
+ * location always stay. */
 static bool point_stays(bool keeps_all, uint32_t standing, enum evt_kind kind)
 {
     bool is_of_location =
@@ -144,7 +148,7 @@ static bool point_stays(bool keeps_all, uint32_t standing, enum evt_kind kind)
     return is_of_location || keeps_all || standing >> DEPTH_SHIFT;
 }
 
-/* A record that neither opens nor closes a call. Returns whether its attributes stay. */
+/* Handles a record that neither opens nor closes a call. Returns whether its attributes stay. */
 static bool choose_point(struct selection *selection, struct selecting *location, uint32_t standing,
                          const struct evt_block *block, const struct evt_record *record)
 {
@@ -163,21 +167,22 @@ static bool choose_point(struct selection *selection, struct selecting *location
     return stays;
 }
 
-/* What the walk over a block reads and changes at every record, apart so that it can stay in registers. */
+/* The state that the walk over a block uses at every record. It is a separate struct so that it can stay in
+ * registers. */
 struct walk {
     const uint8_t *verdicts;
     const uint8_t *marks;
     uint64_t limit;
     uint32_t *top;  /* the standing of the innermost call */
-    uint32_t stays; /* whether the latest record does, and so its attributes */
+    uint32_t stays; /* whether the latest record stays, and with it its attributes */
 };
 
-/* Enters and leaves alternate unpredictably, so they and instants all take the same steps. */
+/* Enters and leaves alternate unpredictably, so the same instructions handle enters, leaves and instants. */
 static inline void step(struct walk *walk, const struct evt_record *records, size_t index)
 {
     static const struct {
         int8_t step;
-        uint8_t level; /* of the call that it belongs to: 0 for the innermost, 1 for a new one */
+        uint8_t level; /* the call that the record belongs to: 0 for the innermost, 1 for a new one */
     } effects[EVT_KIND_COUNT] = {[EVT_ENTER] = {1, 1},
                                  [EVT_RESUME] = {1, 1},
                                  [EVT_INSTANT] = {0, 1},

@@ -6,16 +6,16 @@
 
 enum path_use { PATH_OUTSIDE_BRANCH, PATH_IN_BRANCH, PATH_KEPT_WHOLE, PATH_USE_COUNT };
 
-/* One thread's. Set the first three members, and zero the rest. */
+/* Each thread has one of these. Set the first three members, and zero the rest. */
 struct selection {
     struct filter *filter;
     struct evt_trace *trace;
-    struct evt_writer *writer;                       /* defines the paths that are left */
-    ARRAY(uint8_t) verdicts;                         /* by region */
-    ARRAY(struct chosen_path) paths[PATH_USE_COUNT]; /* by path */
+    struct evt_writer *writer;                       /* used to define the paths that remain */
+    ARRAY(uint8_t) verdicts;                         /* one for each region */
+    ARRAY(struct chosen_path) paths[PATH_USE_COUNT]; /* one for each path */
     struct evt_block chosen;
     unsigned classes_seen;
-    bool has_kept_calls; /* or samples, or rows */
+    bool has_kept_calls; /* kept samples and profile rows count too */
 };
 
 /* What is known of a single call, beyond its region. */
@@ -23,22 +23,22 @@ enum call_mark { CALL_GOES = 1, CALL_STARTS_BRANCH = 2 };
 
 enum row_fate { ROW_STAYS, ROW_JOINS_CALLER, ROW_GOES };
 
-/* One location's. Ready when zeroed. */
+/* Each location has one of these. A zeroed struct is ready for use. */
 struct selecting {
-    ARRAY(uint32_t) standings; /* of the open calls, from [1] */
+    ARRAY(uint32_t) standings; /* those of the open calls, starting at index 1 */
     size_t depth;
-    bool has_marked_calls;  /* only: the records outside the calls that stay must go too */
-    enum row_fate row_fate; /* of a profile's latest row */
+    bool has_marked_calls;  /* only marked calls stay, so the records outside them are dropped too */
+    enum row_fate row_fate; /* what happened to a profile's latest row */
 };
 
-/* Whether the filter leaves out any calls. */
+/* Returns whether the filter leaves out any calls. */
 bool selection_is_needed(const struct filter *filter);
 
-/* Tries the patterns on the regions that are new, which marks those that match. */
+/* Tries the patterns on the regions that are new. Each pattern remembers whether it has matched. */
 void selection_judge_regions(struct selection *selection);
 
-/* What stays of a block: itself if all does, else a copy that lives until the next call. `marks` has the
- * enum call_mark of each record that opens a call. */
+/* Returns what stays of a block. That is the block itself if everything stays, and otherwise a copy that is
+ * valid until the next call. `marks` has an enum call_mark for each record that opens a call. */
 const struct evt_block *selection_apply(struct selection *selection, struct selecting *location,
                                         const struct evt_block *block, const uint8_t *marks);
 void selection_free(struct selection *selection);

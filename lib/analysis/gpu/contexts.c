@@ -10,7 +10,7 @@ static bool loads_input(struct gpu_options *options, const struct evt_region *re
            call_loads_input(region->name);
 }
 
-/* Loading input and synchronising take in all the calls inside them. */
+/* All the calls inside a call that loads input or synchronises count as part of that call. */
 static struct context enter(struct contexts *contexts, const struct evt_trace *trace, struct context outer,
                             uint32_t region_id)
 {

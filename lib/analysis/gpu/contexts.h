@@ -1,5 +1,5 @@
-/* What a host thread's open calls mean for the GPU: whose work a launch is, and what an idle GPU waits for.
- */
+/* A context sums up what a host thread's open calls mean for the GPU. It says which code a launch is charged
+ * to, and what an idle GPU is waiting for. */
 #ifndef EVT_ANALYSIS_GPU_CONTEXTS_H
 #define EVT_ANALYSIS_GPU_CONTEXTS_H
 
@@ -9,11 +9,11 @@
 /* Context 0 is outside any call. */
 struct context {
     uint32_t node;
-    uint32_t own_node; /* the innermost call of the program's own, or else the outermost call */
-    uint32_t value;    /* of the attribute that splits the rows: from 1 among `values`, or 0 for none */
+    uint32_t own_node; /* the innermost call in the program's own code, or else the outermost call */
+    uint32_t value;    /* the attribute that splits the rows, as an index into `values` plus 1, or 0 */
     enum idle_cause cause;
     uint32_t blamed_node;
-    bool begins_waiting; /* the innermost call is the outermost that waits for the GPU */
+    bool begins_waiting; /* the innermost call waits for the GPU, and none of its callers does */
 };
 
 /* Set the options, and zero the rest. */
@@ -30,7 +30,8 @@ struct contexts {
 void contexts_prepare(struct contexts *contexts, const struct visit *visit, bool tags_all);
 uint32_t context_of_call(struct contexts *contexts, const struct visit *visit, uint32_t call);
 
-/* The value, as in a context, that the record at `index` has for the attribute that splits the rows. */
+/* Returns the value that the record at `index` has for the attribute that splits the rows, numbered as in a
+ * context. */
 uint32_t contexts_value(struct contexts *contexts, const struct visit *visit, size_t index);
 
 static inline const struct context *context_at(const struct contexts *contexts, uint32_t context)
@@ -39,7 +40,7 @@ static inline const struct context *context_at(const struct contexts *contexts, 
     return context ? &contexts->list.items[context - 1] : &outside;
 }
 
-/* The row of a node, or EVT_NONE outside any call. */
+/* Returns the row of a node, or EVT_NONE outside any call. */
 static inline uint32_t contexts_row(const struct contexts *contexts, uint32_t node)
 {
     return node < TREE_ROOTS ? EVT_NONE : contexts->tree.nodes.items[node].row;

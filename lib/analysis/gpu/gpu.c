@@ -11,7 +11,7 @@ static void charge_waiting(const struct harvest *harvest, const struct moment *m
 static bool sweep_moments(struct harvest *harvest, struct fault *fault)
 {
     struct idle_sweep idle = {.harvest = harvest};
-    ARRAY(int64_t) depths = {0}; /* of the streams' queues, by location */
+    ARRAY(int64_t) depths = {0}; /* the depth of each stream's queue, by location */
     int64_t rank = EVT_UNKNOWN;
     const void *next;
     enum step step;
@@ -41,7 +41,7 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
            (launches_join(harvest, fault) && usages_measure(harvest, fault) && sweep_moments(harvest, fault));
 }
 
-/* For any rows that start with their place. */
+/* Compares any rows whose first member is their place. */
 static int compare_by_place(const void *a, const void *b)
 {
     return compare_places(a, b);

@@ -5,12 +5,12 @@
 
 enum { KEY_WORDS = 3, SORTER_MEMORY = 4 << 20 };
 
-/* As an item's rank and subject: no link has been met. */
+/* An item has this as its rank and subject until a link record is found for it. */
 enum { UNLINKED = -1 };
 
 /* A job or a launch whose call has not ended yet. */
 struct open_item {
-    uint32_t call; /* in the block at hand; between blocks, the call's depth */
+    uint32_t call; /* the call's index in the current block; between blocks, its depth */
     struct link_item item;
 };
 
@@ -43,7 +43,7 @@ void harvest_add_job(struct harvest *harvest, const struct gpu_job *job)
                           (int64_t)map_pair(stream->thread, stream->lane), *job};
 }
 
-/* GPU_ACTIVITY_COUNT for an annotation. */
+/* Returns GPU_ACTIVITY_COUNT for an annotation, which is no work. */
 static enum gpu_activity activity_of(enum evt_class category)
 {
     if (category == EVT_CLASS_GPU_KERNEL)
@@ -53,7 +53,7 @@ static enum gpu_activity activity_of(enum evt_class category)
     return category == EVT_CLASS_COPY ? GPU_COPY : GPU_ACTIVITY_COUNT;
 }
 
-/* The long names are MTIA's. */
+/* The long names are those that MTIA uses. */
 static enum copy_direction direction_named(const char *name)
 {
     if (text_equals(name, "HtoD") || text_equals(name, "HOST_TO_DEVICE"))
@@ -78,7 +78,7 @@ static void describe_copy(const struct visit *visit, size_t opener, struct gpu_j
     }
 }
 
-/* A job's tag is its place among the open items, from 1. */
+/* A job's tag is its index among the open items, plus 1. */
 static void open_jobs(const struct visit *visit)
 {
     struct harvest *harvest = visit->part;
@@ -121,7 +121,7 @@ static void take_link(const struct visit *visit, const struct evt_record *record
         item->rank_and_subject = key;
         item->id = link->id;
     } else if (!is_stream) {
-        /* Where the link lies in the program's own code, the launch takes no time that we know of. */
+        /* If the link lies in the program's own code, the trace does not tell how long the launch took. */
         uint32_t region = visit->calls->calls[call].region;
         bool has_call =
             region != EVT_NONE && visit->trace->regions.items[region].category == EVT_CLASS_GPU_API;
@@ -160,8 +160,8 @@ static void close_item(struct harvest *harvest, struct link_item *item, int64_t 
         *(struct link_item *)sorter_add(harvest->links, sizeof *item) = *item;
 }
 
-/* A call from an earlier block is found by its depth. One below the block's base wraps around, to an index
- * past all calls, and back again at the block's end. */
+/* A call from an earlier block is found by its depth. For a call below the block's base the index wraps
+ * around to a value past all calls, and it wraps back at the end of the block. */
 static void find_open_calls(struct harvested_location *state, const struct block_calls *calls)
 {
     for (size_t i = 0; i < state->open.count; i++)

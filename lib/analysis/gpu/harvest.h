@@ -12,22 +12,23 @@
 
 struct gpu_launch {
     struct evt_span call;
-    uint32_t location; /* EVT_NONE if the launch is not in the trace */
+    uint32_t location; /* the location of the launch, or EVT_NONE if that is not in the trace */
     uint32_t context;
 };
 
-/* A kernel or a copy. The activity GPU_ACTIVITY_COUNT marks the end of a recorded window instead. */
+/* A job is a kernel or a copy. With the activity GPU_ACTIVITY_COUNT it marks the end of a recorded window
+ * instead. */
 struct gpu_job {
     int64_t start, end;
     int64_t bytes; /* may be EVT_UNKNOWN */
     uint32_t location, row;
-    uint32_t value; /* of the attribute that splits the rows, as in a context */
+    uint32_t value; /* the attribute that splits the rows, numbered as in a context */
     uint8_t activity, direction;
-    bool is_new; /* not a later piece of a job */
+    bool is_new; /* false for the later pieces of a job that was cut */
     struct gpu_launch launch;
 };
 
-/* A launch, of which only `job.launch` is set, or a job. A launch sorts before its jobs. */
+/* Either a launch or a job. For a launch only `job.launch` is set. A launch sorts before its jobs. */
 struct link_item {
     int64_t rank_and_subject, id, is_job;
     struct gpu_job job;
@@ -43,15 +44,16 @@ enum moment_kind { MOMENT_OF_THREAD, MOMENT_OF_GAP, MOMENT_OF_LAUNCH, MOMENT_OF_
 struct moment {
     int64_t rank, time, kind;
     uint32_t location;
-    uint32_t context; /* MOMENT_OF_THREAD: the thread is in this one from now on, */
-    int64_t since;    /* in a call that began then. MOMENT_OF_WAITING: it has waited for the GPU since then */
+    uint32_t context; /* for MOMENT_OF_THREAD, the context that the thread is in from now on */
+    /* When the thread's innermost call began, or for MOMENT_OF_WAITING when it began to wait for the GPU. */
+    int64_t since;
 };
 
 /* A time in which a device had nothing to run. It is sorted as the moment at which it starts. */
 struct gap_item {
     struct moment moment;
     struct gpu_job next;
-    uint32_t previous_stream, previous_launcher; /* locations of the job before it */
+    uint32_t previous_stream, previous_launcher; /* the locations of the job before the gap */
 };
 
 /* A thread's part of the pass. */
@@ -67,7 +69,7 @@ static inline bool job_has_launch(const struct gpu_job *job)
     return job->launch.location != EVT_NONE;
 }
 
-/* What is measured on its own: a device, or a stream. */
+/* Returns the place whose usage the job counts towards, which is a device or a stream. */
 static inline struct place usage_place(const struct harvest *harvest, uint32_t location)
 {
     return place_of(harvest->trace, harvest->summary->options.by == BY_THREAD ? BY_THREAD : BY_DEVICE,
@@ -90,13 +92,13 @@ void launchers_charge(struct harvest *harvest, const struct gpu_job *job, int64_
 /* usage.c */
 bool usages_measure(struct harvest *harvest, struct fault *fault);
 
-/* idle.c: give it a rank's moments of threads and gaps in order. Ready when zeroed but for `harvest`. */
+/* idle.c. A sweep takes a rank's moments and gaps in the order of time. Set `harvest`, and zero the rest. */
 struct idle_sweep {
     struct harvest *harvest;
     int64_t now;
-    ARRAY(struct moment) threads; /* the latest of each */
-    struct map index_of_thread;   /* among those, by its number in the rank */
-    ARRAY(struct gap_item) gaps;  /* those that are open now */
+    ARRAY(struct moment) threads; /* the latest moment of each thread */
+    struct map index_of_thread;   /* maps a thread's number in its rank to its index in `threads` */
+    ARRAY(struct gap_item) gaps;  /* the gaps that have not ended yet */
 };
 
 void gpu_idle_take(struct idle_sweep *sweep, const struct moment *moment);

@@ -4,7 +4,7 @@
 
 #include "base/text/text.h"
 
-/* XLA learns that work is done through callbacks, so no call of the GPU's runtime lies under its waits. */
+/* XLA learns through callbacks that work is done, so its waits contain no call into the GPU's runtime. */
 static bool is_wait_of_xla(const char *name)
 {
     return text_ends_with(name, "Buffer::Await") || text_ends_with(name, "UntilReady") ||
@@ -22,7 +22,8 @@ bool call_awaits_gpu(const struct evt_region *region)
 /* XLA and MTIA name a launch after its kernel or job, without a runtime's prefix. */
 bool call_launches(const struct evt_region *region)
 {
-    const char *name = region->name + strspn(region->name, "_"); /* as in __hipRegisterFunction */
+    /* A name may start with underscores, as __hipRegisterFunction does. */
+    const char *name = region->name + strspn(region->name, "_");
     bool has_prefix =
         text_starts_with(name, "cu") || text_starts_with(name, "hip") || text_starts_with(name, "hsa_");
     return region->category == EVT_CLASS_GPU_API &&

@@ -1,8 +1,8 @@
 /* Charges each gap between a device's jobs to what the host did during it.
  *
- * Until the next job is launched, the host holds the device up. The threads that may do so are the one that
- * launches that job, the one that launched the job before, and the main thread. From the launch on, the job
- * is either on its way or waits for something else. */
+ * Until the next job is launched, the host is what holds the device up. Three threads can be responsible: the
+ * one that launches that job, the one that launched the job before, and the main thread. After the launch,
+ * the job is either on its way to the device or waiting for something else. */
 #include "analysis/gpu/harvest.h"
 #include "analysis/gpu/host_calls.h"
 #include "engine/call_site.h"
@@ -30,7 +30,7 @@ static const struct moment *state_of(const struct idle_sweep *sweep, uint32_t lo
     return index == MAP_ABSENT ? &outside : &sweep->threads.items[index];
 }
 
-/* A thread that waits for input, or else the one whose innermost call began last. */
+/* The responsible thread is one that waits for input, or else the one whose innermost call began last. */
 static const struct context *responsible_context(const struct idle_sweep *sweep, const struct gap_item *gap)
 {
     const struct contexts *contexts = &sweep->harvest->contexts;
@@ -46,13 +46,14 @@ static const struct context *responsible_context(const struct idle_sweep *sweep,
     return context_at(contexts, chosen->context);
 }
 
-/* When the host has done its part: the next job's launch has returned, or the job has started. */
+/* Returns the time at which the host has done its part, because the next job's launch has returned or the job
+ * has started. */
 static int64_t handover_of(const struct gap_item *gap)
 {
     return job_has_launch(&gap->next) ? min_i64(gap->next.launch.call.end, gap->next.start) : gap->next.start;
 }
 
-/* Whether the launched job is held up by something other than its own way to the device. */
+/* Returns whether the launched job is delayed by something other than its own way to the device. */
 static bool has_dependency(const struct idle_sweep *sweep, const struct gap_item *gap)
 {
     const struct evt_location *locations = sweep->harvest->trace->locations.items;
@@ -62,12 +63,13 @@ static bool has_dependency(const struct idle_sweep *sweep, const struct gap_item
            gap->next.start - max_i64(handover_of(gap), gap->moment.time) > GPU_HANDOVER_NS;
 }
 
-/* Charges the part of a gap from now until a time before which no thread changes its call. */
+/* Charges the next part of a gap. No thread changes its call during that part. */
 static void charge_part(struct idle_sweep *sweep, const struct gap_item *gap, int64_t until)
 {
     const struct context *host = responsible_context(sweep, gap);
     int64_t handover = min_i64(max_i64(handover_of(gap), sweep->now), until);
-    /* Between operators that follow each other closely, the host's time is the cost of launching them. */
+    /* When operators follow each other closely, the host's time between them is the cost of launching
+     * them. */
     bool is_brief = job_has_launch(&gap->next) && gap->next.start - gap->moment.time <= GPU_HANDOVER_NS;
     charge(sweep, gap, host->cause == IDLE_HOST && is_brief ? IDLE_LAUNCH : host->cause, host->blamed_node,
            handover - sweep->now);

@@ -1,7 +1,8 @@
 /* Joins jobs to their launches, and charges them to the code that launched them. */
 #include "analysis/gpu/harvest.h"
 
-/* Several launches may have one id, as when a rank was restarted. A job is the latest one's before it. */
+/* Several launches may have the same id, for example when a rank was restarted. A job belongs to the latest
+ * of them that came before it. */
 static struct gpu_launch choose_launch(const struct gpu_launch *launches, size_t count, int64_t start)
 {
     const struct gpu_launch *best = launches;
@@ -47,7 +48,7 @@ void gpu_work_add(struct gpu_work *work, const struct gpu_job *job)
     }
 }
 
-/* The number of the text by which the job's row is split, among the summary's details. */
+/* Returns the number, among the summary's details, of the text by which the job's row is split. */
 static uint32_t detail_of(const struct harvest *harvest, const struct gpu_job *job)
 {
     const char *text = "";

@@ -1,4 +1,4 @@
-/* How long jobs wait between their launch and their start, and how many wait on a stream at once. */
+/* Measures how long jobs wait between their launch and their start, and how many wait on a stream at once. */
 #include "analysis/gpu/harvest.h"
 
 enum { DELAY_MEMORY = 4 << 20, ALL_QUEUES = -1 };

@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "engine/known_names.h"
 
-/* A slow step is longer than the median by this fraction of it, and by so many median deviations. */
+/* A step is slow if it exceeds the median both by this fraction of it and by this many median deviations. */
 #define SLOW_MARGIN 0.2
 enum { SLOW_DEVIATIONS = 3 };
 
@@ -16,7 +16,7 @@ enum verdict { NOT_ASKED, IS_OTHER, IS_WANTED };
 struct part {
     ARRAY(struct training_step) found;
     struct chosen_regions regions;
-    ARRAY(uint8_t) attributes; /* by name: an enum verdict */
+    ARRAY(uint8_t) attributes; /* an enum verdict for each attribute name */
 };
 
 struct open_iteration {
@@ -25,7 +25,7 @@ struct open_iteration {
 
 struct open_steps {
     ARRAY(struct open_iteration) list;
-    uint32_t cut_step, cut_region; /* of the latest step, if its call was cut and may resume */
+    uint32_t cut_step, cut_region; /* set if the latest step's call was cut and may resume */
 };
 
 static bool is_chosen_region(const struct visit *visit, uint32_t id)
@@ -37,7 +37,7 @@ static bool is_chosen_region(const struct visit *visit, uint32_t id)
     return choose_regions(&((struct part *)visit->part)->regions, trace, &steps->names, NULL)[id];
 }
 
-/* JAX calls it "step_num". */
+/* JAX calls this attribute "step_num". */
 static bool is_step_attribute(const struct visit *visit, uint32_t id)
 {
     const char *name = visit->trace->names.items[id];
@@ -47,7 +47,7 @@ static bool is_step_attribute(const struct visit *visit, uint32_t id)
     return *verdict == IS_WANTED;
 }
 
-/* EVT_UNKNOWN if the call has none. */
+/* Returns EVT_UNKNOWN if the call has no step number. */
 static int64_t step_number(const struct visit *visit, const struct call *call)
 {
     const struct evt_block *block = visit->block;
@@ -65,7 +65,7 @@ static int64_t step_number(const struct visit *visit, const struct call *call)
     return EVT_UNKNOWN;
 }
 
-/* Returns the step's place in the part, from 1. */
+/* Returns the step's index in this thread's part, plus 1. */
 static uint32_t begin_step(const struct visit *visit, enum step_source source, int64_t number, int64_t start)
 {
     struct part *part = visit->part;
@@ -75,7 +75,8 @@ static uint32_t begin_step(const struct visit *visit, enum step_source source, i
     return (uint32_t)part->found.count;
 }
 
-/* A call that another one crosses comes in pieces, and the later ones lengthen the location's latest step. */
+/* A call that overlaps another without nesting is stored in pieces. Its later pieces lengthen the location's
+ * latest step. */
 static uint32_t resumed_step(const struct visit *visit, const struct call *call)
 {
     const struct open_steps *open = visit->location;
@@ -160,7 +161,7 @@ static int compare_steps(const void *left, const void *right)
     return order ? order : COMPARE(a->number, b->number);
 }
 
-/* A rank that has steps of both kinds keeps its calls. */
+/* If a rank has both numbered calls and marked iterations, only the calls are kept as steps. */
 static void keep_outermost(struct run_steps *steps)
 {
     size_t kept = 0;
@@ -186,7 +187,7 @@ static size_t count_of_rank(const struct run_steps *steps, size_t first)
     return end - first;
 }
 
-/* Cuts a rank at the same calls of the marker as those at which the pattern's own rank is cut. */
+/* Cuts another rank at the same calls of the marker at which the pattern's own rank is cut. */
 static void cut_like(const struct pattern *pattern, const struct training_step *model, size_t count,
                      const struct training_step *markers, struct run_steps *cut)
 {
@@ -223,7 +224,8 @@ static void cut_by_pattern(struct run_steps *steps)
     steps->list = cut.list;
 }
 
-/* The median distance of the steps' lengths from `centre`; of two in the middle, the lower. */
+/* Returns the median distance of the steps' lengths from `centre`. If two lie in the middle, it takes the
+ * lower. */
 static int64_t median_distance(const struct training_step *first, size_t count, int64_t centre)
 {
     int64_t *distances = memory_zeroed(count, sizeof *distances);
@@ -240,7 +242,7 @@ int64_t run_steps_median(const struct training_step *first, size_t count)
     return median_distance(first, count, 0);
 }
 
-/* Two steps do not tell which of them is the usual one. */
+/* With only two steps there is no telling which is the usual one, so neither is marked. */
 static void mark_slow_steps(struct training_step *first, size_t count)
 {
     int64_t median = run_steps_median(first, count);
@@ -301,7 +303,7 @@ bool run_steps_look_for_pattern(struct run_steps *steps, struct feed *feed, stru
     return true;
 }
 
-/* The index of the first step that is of a higher rank, or starts later. */
+/* Returns the index of the first step that belongs to a higher rank or starts later. */
 static size_t first_after(const struct run_steps *steps, uint32_t rank, int64_t time)
 {
     size_t after = 0;

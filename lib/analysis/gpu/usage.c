@@ -1,7 +1,8 @@
-/* Goes through each device's jobs in the order of their starts, and measures the unions of their times. */
+/* Goes through each device's jobs in the order of their starts, and measures how long at least one of them
+ * was running. */
 #include "analysis/gpu/harvest.h"
 
-/* Of unions of intervals that come in the order of their starts, only the ends need be kept. */
+/* The intervals arrive in the order of their starts, so only the end of each union has to be kept. */
 struct union_ends {
     int64_t all, compute, communication, kernels;
 };
@@ -9,7 +10,7 @@ struct union_ends {
 struct sweep {
     struct harvest *harvest;
     struct gpu_usage *usage;
-    bool has_begun; /* the recorded window has had a job */
+    bool has_begun; /* the current recorded window has had a job */
     struct union_ends ends;
     struct gpu_job last; /* the job that has ended last */
 };

@@ -1,4 +1,4 @@
-/* How many records a stream has, by kind and by location. */
+/* Counts the records of a stream by kind and by location. */
 #ifndef EVT_ANALYSIS_INFO_CENSUS_H
 #define EVT_ANALYSIS_INFO_CENSUS_H
 
@@ -9,10 +9,10 @@ struct location_census {
     struct evt_span span;
 };
 
-/* Empty when zeroed. */
+/* A zeroed struct is empty. */
 struct census {
     uint64_t kinds[EVT_KIND_COUNT];
-    ARRAY(struct location_census) locations; /* one for each of the trace's */
+    ARRAY(struct location_census) locations; /* one for each location of the trace */
 };
 
 struct pass census_pass(struct census *census);

@@ -136,11 +136,11 @@ static bool list_locations(struct view_run *run, struct fault *fault)
     return true;
 }
 
-/* Ids can depend on the order of blocks, so rows go by all their columns, the first deciding. */
+/* Ids can depend on the order of blocks, so the rows are sorted by all their columns from left to right. */
 static bool sort_definitions(struct table *table, struct fault *fault)
 {
     if (table_row_count(table) == 0)
-        table_remark(table, "the trace defines none");
+        table_remark(table, "the trace has no definitions of this kind");
     for (size_t column = table->columns.count; column-- > 0;)
         if (!table_sort(table, table->columns.items[column].name, fault))
             return false;

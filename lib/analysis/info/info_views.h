@@ -1,4 +1,4 @@
-/* The views of evt-info: what a stream holds, and where it came from. */
+/* The views of evt-info, which show what a stream holds and where it came from. */
 #ifndef EVT_ANALYSIS_INFO_INFO_VIEWS_H
 #define EVT_ANALYSIS_INFO_INFO_VIEWS_H
 

@@ -28,7 +28,7 @@ static bool has_been_touched_lately(struct liveness *liveness, int descriptor)
     return now.tv_sec - liveness->last_sign < LONGEST_SILENCE_SECONDS;
 }
 
-/* That the lock is free proves nothing, unless we would see it if it were held. */
+/* A free lock proves that the writer is dead only if a held lock would be visible from this host. */
 static bool seems_alive(struct liveness *liveness, int descriptor, const char *host)
 {
     struct flock lock = {.l_type = F_RDLCK};
@@ -40,7 +40,7 @@ static bool seems_alive(struct liveness *liveness, int descriptor, const char *h
     return has_been_touched_lately(liveness, descriptor);
 }
 
-/* Opening the file anew makes NFS ask its server for the file's size and time. */
+/* Opening the file again makes NFS ask its server for the file's current size and time. */
 bool liveness_check(struct liveness *liveness, const char *path, const char *host)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,5 +1,5 @@
-/* Stored parts are copied one after another, so that one is open at a time. Growing ones get a thread each.
- */
+/* Complete parts are copied one after another, so only one is open at a time. Parts that are still being
+ * written get a thread each. */
 #include "analysis/merge/merge.h"
 
 #include <inttypes.h>
@@ -25,11 +25,11 @@ struct merge {
 
     pthread_mutex_t lock;
     const char *first; /* the path of the first part, which the others must agree with */
-    char *fingerprint; /* NULL if the parts are no shards */
+    char *fingerprint; /* NULL if the parts are not shards */
     uint64_t shard_count;
     bool has_epoch;
     int64_t epoch;
-    struct map shard_owners; /* to indices of paths */
+    struct map shard_owners; /* maps each shard to the index of its path */
     struct rank_claims claims;
     struct site_resolver resolver;
 };
@@ -43,7 +43,7 @@ struct input {
     struct liveness liveness;
 };
 
-/* Admission */
+/* The following functions check that the parts belong together. */
 
 static bool parse_shard(const char *text, uint64_t *shard, uint64_t *count)
 {
@@ -65,8 +65,8 @@ static void adopt_first(struct merge *merge, const struct input *input, const ch
     merge->fingerprint = fingerprint ? memory_printf("%s", fingerprint) : NULL;
     merge->shard_count = shard_count;
     merge->has_epoch = find_integer(input->trace, EVT_KEY_EPOCH, &merge->epoch);
-    /* Shards are all numbered or none is. Other parts may differ, and are then numbered where that is needed.
-     */
+    /* Either all shards of a run have numbered messages or none has. Other parts may differ in this, and then
+     * their messages are numbered where that is needed. */
     evt_set_flags(merge->trace, input->trace->flags & (SHARED_FLAGS | (shard_count ? EVT_NUMBERED : 0)));
     for (size_t i = 0; i < input->trace->stages.count; i++)
         evt_add_stage(merge->trace, input->trace->stages.items[i]);
@@ -115,7 +115,7 @@ static bool admit(struct merge *merge, struct input *input, struct fault *fault)
     return (!fingerprint || claim_shard(merge, shard, input, fault)) && check_flags(merge, input, fault);
 }
 
-/* Whoever names a single file of a recording wants just that rank. */
+/* A user who names a single file of a recording wants just that rank, so no rank is missing then. */
 static void note_missing_ranks(struct merge *merge, bool is_single_file)
 {
     const char *list = evt_find_metadata(merge->trace, EVT_NONE, KEY_EXPECTED_RANKS);
@@ -153,7 +153,7 @@ static bool check_complete(struct merge *merge, struct fault *fault)
                  shard, merge->shard_count, merge->first, missing);
 }
 
-/* Copying */
+/* The following functions copy the parts. */
 
 static bool await_more(void *context)
 {
@@ -181,7 +181,7 @@ static void take_drift(struct input *input)
     }
 }
 
-/* A recorded rank tells its drift, and how many threads it had, only at its end. */
+/* A recorded rank states its clock drift and its number of threads only at the end of its file. */
 static bool look_ahead(struct input *input, struct fault *fault)
 {
     struct evt_block *block;
@@ -233,14 +233,15 @@ static bool copy_input(struct merge *merge, struct input *input, struct fault *f
     bool is_recorded = evt_find_metadata(input->trace, EVT_NONE, KEY_RECORDED);
     input->part.resolver = is_recorded ? &merge->resolver : NULL;
     input->part.has_samples = is_recorded && evt_find_metadata(input->trace, EVT_NONE, KEY_SAMPLE_PERIOD);
-    /* When too few were named, what is left to find out is which are missing. */
+    /* If too few parts were named, copying is pointless. It only remains to find out which are missing. */
     if (!is_admitted || (merge->paths.count < merge->shard_count && !merge->options->salvage))
         return is_admitted;
     return (!is_recorded || merge->options->follow || look_ahead(input, fault)) &&
            copy_blocks(merge, input, fault);
 }
 
-/* A rank that records a summary removes its snapshot once its own file is whole. NULL if there is none. */
+/* Returns NULL if there is no snapshot. A rank that records a summary removes its snapshot once its own file
+ * is complete. */
 static struct evt_reader *open_snapshot(const struct input *input)
 {
     char *path = memory_printf("%s" SNAPSHOT_ENDING, input->path);

@@ -21,7 +21,7 @@ static uint32_t copy_sampled_path(struct merge_part *part, const struct evt_path
 /* Reports have a row for each name, so an OpenMP construct is named by its line, as Score-P does it. */
 static uint32_t copy_recorded_region(struct merge_part *part, struct evt_region region)
 {
-    /* Only paths refer to a sampled address, so it needs no region of its own. */
+    /* Only paths refer to a sampled address, so the address needs no region of its own. */
     if (part->has_samples && text_equals(region.group, SAMPLED_GROUP)) {
         uint32_t function = *site_functions(part->resolver, part->from, &region, part->to);
         if (function != EVT_NONE)
@@ -76,7 +76,7 @@ static uint32_t copy_location(const struct merge_part *part, size_t id)
                          : evt_define_location(part->to, &location);
 }
 
-/* What only described a part, or has been applied to it, does not describe the whole. */
+/* Metadata that only described one part, or that has already been applied to it, is not copied. */
 static void copy_metadata(const struct merge_part *part, const struct evt_metadata *metadata)
 {
     const char *key = metadata->key;
@@ -106,7 +106,7 @@ void merge_part_define(struct merge_part *part)
         copy_metadata(part, &from->metadata.items[part->metadata_copied++]);
 }
 
-/* Outside the two measurements the offset stays as it was at the nearer one. */
+/* Before the first measurement and after the second, the offset stays as it was at the nearer one. */
 static int64_t drift_at(const struct drift *drift, int64_t time)
 {
     if (drift->amount == 0 || time <= drift->from)

@@ -1,4 +1,4 @@
-/* Copies one stream into another trace, whose ids differ. Private to merge.c. */
+/* Copies one stream into another trace that has different ids. This is private to merge.c. */
 #ifndef EVT_ANALYSIS_MERGE_MERGE_PART_H
 #define EVT_ANALYSIS_MERGE_MERGE_PART_H
 
@@ -12,13 +12,14 @@ struct drift {
     int64_t from, until, amount;
 };
 
-/* Zero it, and set the members above the blank line. */
+/* Set the members above the blank line, and zero the rest. */
 struct merge_part {
     const struct evt_trace *from;
     struct evt_trace *to;
-    struct site_resolver *resolver; /* NULL unless it is a recorded rank */
-    bool is_sole_messenger;         /* its only location is known to be its rank's */
-    bool has_samples;               /* it was recorded with them; its paths become the divider's nodes */
+    struct site_resolver *resolver; /* NULL unless the part is a recorded rank */
+    bool is_sole_messenger;         /* the part's only location is known to be the only one of its rank */
+    /* It was recorded with samples, so its paths become nodes of the divider. */
+    bool has_samples;
     int64_t shift;
     struct drift drift;
 
@@ -33,9 +34,8 @@ struct merge_part {
 /* Defines in `to` what `from` has gained since the last call. */
 void merge_part_define(struct merge_part *part);
 
-/* Writes a block, whose definitions have been copied, with the ids and the clock of `to`. It changes the
- * block.
- */
+/* Writes a block with the ids and the clock of `to`, changing the block as it does so. The block's
+ * definitions must have been copied. */
 void merge_part_write(struct merge_part *part, struct evt_block *block, struct evt_writer *writer);
 
 void merge_part_free(struct merge_part *part);

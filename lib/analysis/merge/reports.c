@@ -1,7 +1,7 @@
 #include "analysis/merge/reports.h"
 
 struct thread_report {
-    struct evt_block report; /* empty if it no longer holds */
+    struct evt_block report; /* empty if the thread has moved on since the report */
     int64_t latest_time;
     uint32_t latest_region;
 };
@@ -17,7 +17,7 @@ static void keep_report(struct thread_report *thread, struct evt_block *block)
     block->last = is_last;
 }
 
-/* A loop that polls in vain fills blocks between two reports, and still waits for the same. */
+/* A loop that polls without success writes blocks between two reports, yet still waits for the same thing. */
 static void note_progress(struct thread_report *thread, const struct evt_block *block)
 {
     const struct evt_record *last = &block->records.items[block->records.count - 1];

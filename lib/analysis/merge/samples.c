@@ -2,21 +2,21 @@
 
 #include "base/hash.h"
 
-/* In nanoseconds. A shorter stretch is mostly the recorder's own time, and would multiply the records of a
- * polling loop. */
+/* This limit is in nanoseconds. A shorter stretch is mostly the recorder's own time, and dividing it would
+ * multiply the records of a polling loop. */
 enum { SHORTEST_STRETCH = 2000 };
 
 struct sampled_thread {
     ARRAY(uint32_t) open_regions; /* the recorded calls, outermost first */
     bool has_begun, is_in_gap;
     struct evt_record before; /* the record with which the stretch began */
-    bool has_sample;          /* in this stretch; the next three are its latest */
+    bool has_sample;          /* this stretch has a sample, and the next three members describe the latest */
     uint32_t node;
     int64_t time, period;
     struct map nodes_by_kind;
 };
 
-/* Leaves the functions of one path and enters those of another, but for those that they share. */
+/* Leaves the functions of one path and enters those of another, except for the functions that they share. */
 static void change_path(struct sample_divider *divider, int64_t time, uint32_t from, uint32_t to)
 {
     const struct tree_node *nodes = divider->paths.nodes.items;
@@ -41,7 +41,8 @@ static bool is_computing(const struct sample_divider *divider, const struct samp
            (depth == 0 || divider->is_computation.items[thread->open_regions.items[depth - 1]]);
 }
 
-/* The time between two samples is shared by their periods, since a sleeping thread is sampled less often. */
+/* The time between two samples is divided in proportion to their periods, since a sleeping thread is sampled
+ * less often. */
 static void take_sample(struct sample_divider *divider, struct sampled_thread *thread,
                         const struct evt_record *sample, int64_t period)
 {
@@ -63,7 +64,7 @@ static void take_sample(struct sample_divider *divider, struct sampled_thread *t
     thread->period = period;
 }
 
-/* With a length of 0 it stands for stretches of any length. */
+/* A kind with a length of 0 stands for stretches of any length. */
 static uint64_t kind_of(const struct evt_record *before, const struct evt_record *after, int64_t length)
 {
     uint32_t key[] = {before->kind, before->subject, after->kind, after->subject,
@@ -92,7 +93,7 @@ static void end_stretch(struct sample_divider *divider, struct sampled_thread *t
     thread->has_sample = false;
 }
 
-/* A program's marks need not nest. */
+/* The regions that a program marks itself do not have to nest. */
 static void leave(struct sampled_thread *thread, uint32_t region)
 {
     uint32_t *open = thread->open_regions.items;

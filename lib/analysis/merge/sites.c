@@ -1,4 +1,4 @@
-/* The recorder's half of sites.h, apart from the other so that it needs no libdw. */
+/* This is the recorder's half of sites.h. It is a separate file so that the recorder does not need libdw. */
 #include "analysis/merge/sites.h"
 
 #include <inttypes.h>

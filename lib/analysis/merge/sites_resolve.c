@@ -7,7 +7,7 @@
 #include "base/text/text.h"
 
 struct resolver_module {
-    struct symbols *symbols; /* NULL if it is gone or has changed */
+    struct symbols *symbols; /* NULL if the module is gone or has changed */
 };
 
 static struct symbols *find_module(struct site_resolver *resolver, const struct evt_trace *trace,
@@ -23,7 +23,7 @@ static struct symbols *find_module(struct site_resolver *resolver, const struct 
     return resolver->modules.items[number].symbols;
 }
 
-/* Cuts "/path/of/module+0x1a2b" down to the path. False if the frame has another form. */
+/* Cuts "/path/of/module+0x1a2b" down to the path. Returns false if the frame has another form. */
 static bool look_up(struct site_resolver *resolver, const struct evt_trace *trace, char *frame,
                     uint64_t *offset, struct inlined_stack *places)
 {
@@ -75,7 +75,7 @@ const char *site_resolve(struct site_resolver *resolver, const struct evt_trace 
     return resolver->resolved.items[number];
 }
 
-/* Code without a name goes by that of its module. */
+/* Code without a name is named after its module. */
 static uint32_t define_function(struct evt_trace *to, const char *module,
                                 const struct source_position *function)
 {
@@ -90,7 +90,8 @@ static uint32_t define_function(struct evt_trace *to, const char *module,
     return id;
 }
 
-/* clang makes functions with such names of OpenMP's constructs, whose own regions say more. */
+/* clang turns OpenMP constructs into functions with such names. The constructs' own regions are more
+ * informative. */
 static bool is_openmp_body(const char *function)
 {
     return function && (text_starts_with(function, ".omp_") || strstr(function, ".omp_outlined"));

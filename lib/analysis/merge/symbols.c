@@ -19,7 +19,7 @@ struct range {
     uint64_t start, end;
     const char *name;
     Dwarf_Die die;
-    bool is_opened; /* of a unit: its functions have been listed */
+    bool is_opened; /* for a unit, whether its functions have been listed */
 };
 
 struct ranges {
@@ -27,8 +27,8 @@ struct ranges {
     size_t count, capacity;
 };
 
-/* libdw searches symbols one by one, and finds units only by a table that clang does not write. So both are
- * sorted here. */
+/* libdw searches symbols one by one, and it finds units only through a table that clang does not write. So
+ * both are kept here in sorted arrays. */
 struct symbols {
     Dwfl *session;
     Dwfl_Module *module;
@@ -42,7 +42,8 @@ static int by_start(const void *left, const void *right)
     const struct range *a = left, *b = right;
     if (a->start != b->start || !a->name || !b->name)
         return COMPARE(a->start, b->start);
-    /* Of two names for one function, the last is used: "write" is plainer than "__libc_write". */
+    /* If a function has two names, the one that sorts last is used. That is the shorter, because "write" is
+     * plainer than "__libc_write". */
     return strlen(a->name) != strlen(b->name) ? COMPARE(strlen(b->name), strlen(a->name))
                                               : strcmp(b->name, a->name);
 }
@@ -60,7 +61,7 @@ static struct range *range_at(const struct ranges *ranges, uint64_t address)
     return low > 0 && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
 }
 
-/* The linker leaves code that it has dropped at address 0. */
+/* The linker gives the address 0 to code that it has dropped. */
 static void add_ranges(struct ranges *ranges, Dwarf_Die *die)
 {
     Dwarf_Addr base;
@@ -106,8 +107,8 @@ struct symbols *symbols_open(const char *path)
     return symbols;
 }
 
-/* A compiler's copies of a function, such as solve.constprop.0 or solve.cold, go by its name. Its OpenMP
- * regions keep theirs. */
+/* A compiler's copies of a function, such as solve.constprop.0 or solve.cold, get the function's name. Its
+ * OpenMP regions keep their own names. */
 static const char *readable(struct symbols *symbols, const char *name)
 {
     static const char *const copies[] = {".constprop", ".isra", ".part", ".cold", ".lto_priv", "@"};
@@ -181,7 +182,7 @@ struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address)
         places.functions[0] = definition_of(symbols, &function->die);
         add_inlined(symbols, function->die, in_unit, &places);
     }
-    /* Only the symbol has a C++ function's full name where that has no linkage. */
+    /* If a C++ function has no linkage, only its symbol has the full name. */
     const struct range *symbol = range_at(&symbols->names, address);
     if (symbol && (!places.functions[0].function || text_starts_with(symbol->name, "_Z")))
         places.functions[0].function = readable(symbols, symbol->name);

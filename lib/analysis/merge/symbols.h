@@ -24,10 +24,10 @@ struct inlined_stack {
 
 struct symbols;
 
-/* NULL if the file cannot be used. */
+/* Returns NULL if the file cannot be used. */
 struct symbols *symbols_open(const char *path);
 
-/* These two take NULL too. */
+/* These two functions also accept NULL. */
 struct inlined_stack symbols_find(struct symbols *symbols, uint64_t address);
 void symbols_close(struct symbols *symbols);
 

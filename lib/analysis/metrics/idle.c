@@ -6,14 +6,14 @@
 
 enum activity { WORKING, IDLING, AWAITING_MPI };
 
-/* What the calls on a path are doing. What the user calls idle stays so in the calls inside it. */
+/* What the calls on a path are doing. The calls inside a region that the user named as idle are idle too. */
 struct node_activity {
     enum activity activity;
     bool is_inherited;
 };
 
 struct idle_part {
-    ARRAY(struct node_activity) nodes; /* beside the tree's */
+    ARRAY(struct node_activity) nodes; /* one for each node of the tree */
     struct keyed_rows rows;
 };
 
@@ -31,7 +31,7 @@ static struct node_activity activity_of(const struct visit *visit, const struct 
     return (struct node_activity){is_idle ? IDLING : WORKING, false};
 }
 
-/* It has no `threads` if the thread has no calls that count. */
+/* The sum has 0 `threads` if the thread has no calls that count. */
 static struct idle_row sum_thread(const struct visit *visit, const struct location_profile *profile)
 {
     const struct idle_part *part = visit->part;

@@ -3,8 +3,8 @@
 #include "engine/call_site.h"
 #include "engine/open_calls.h"
 
-/* A call's tag tells the innermost call of the program's own code around it: that is its row plus FIRST_ROW.
- */
+/* A call's tag names the innermost call around it that is in the program's own code. The tag is that call's
+ * row plus FIRST_ROW. */
 enum { NO_OWN_CODE = 1, FIRST_ROW };
 
 static uint32_t tag_own_code(void *unused, const struct visit *visit, uint32_t outer, const struct call *call)
@@ -16,7 +16,8 @@ static uint32_t tag_own_code(void *unused, const struct visit *visit, uint32_t o
     return is_own ? FIRST_ROW + row : outer ? outer : NO_OWN_CODE;
 }
 
-/* The row of that call. If there is none it is the innermost call's row, and outside any call EVT_NONE. */
+/* Returns the row of that call. If there is no such call it returns the innermost call's row, and outside any
+ * call EVT_NONE. */
 static uint32_t asking_row(const struct visit *visit, uint32_t call)
 {
     uint32_t region = visit->calls->calls[call].region, tag = lazy_tag_of(visit, call, tag_own_code, NULL);

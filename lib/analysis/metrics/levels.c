@@ -4,7 +4,7 @@
 
 #include "base/text/text.h"
 
-/* Of two threads' readings at one time, the higher counts as the later. */
+/* If two threads have readings at the same time, the higher reading counts as the later one. */
 static void add_level(void *sum, const void *other)
 {
     struct gauge_level *level = sum;

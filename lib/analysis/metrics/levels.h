@@ -1,4 +1,4 @@
-/* The levels of gauges, such as memory in use, in equal parts of the run. */
+/* Follows the levels of gauges, such as memory in use, through equal parts of the run. */
 #ifndef EVT_ANALYSIS_METRICS_LEVELS_H
 #define EVT_ANALYSIS_METRICS_LEVELS_H
 
@@ -16,9 +16,9 @@ struct gauge_level {
 
 /* Set the first two members, and zero the rest. */
 struct gauge_levels {
-    const char *name; /* of the gauge, or NULL for all */
+    const char *name; /* the gauge's name, or NULL for all gauges */
     struct bins bins;
-    struct keyed_rows rows; /* of struct gauge_level, by series and bin */
+    struct keyed_rows rows; /* holds struct gauge_level, sorted by series and bin */
 };
 
 struct pass gauge_levels_pass(struct gauge_levels *levels);
@@ -26,7 +26,7 @@ struct pass gauge_levels_pass(struct gauge_levels *levels);
 /* A series is one gauge on one rank. */
 int gauge_levels_compare_series(const struct gauge_level *a, const struct gauge_level *b);
 
-/* Takes a struct gauge_levels. */
+/* Frees a struct gauge_levels. */
 void gauge_levels_free(void *levels);
 
 #endif

@@ -6,7 +6,7 @@
 
 const char *const loop_kind_names[LOOP_KIND_COUNT] = {"loop", "region", "async"};
 
-/* A marked loop on one location. */
+/* How far a marked loop has come on one location. */
 struct progress {
     bool is_open;
     int64_t start, number;
@@ -40,7 +40,7 @@ static struct loop_row *add_iteration(const struct visit *visit, enum loop_kind 
     return row;
 }
 
-/* Where a source marks only beginnings, each ends the iteration before it. */
+/* If a source marks only the beginnings of iterations, each beginning ends the iteration before it. */
 static void take_mark(const struct visit *visit, const struct evt_record *record, struct evt_iteration mark)
 {
     struct loops_part *part = visit->part;

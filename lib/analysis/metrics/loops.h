@@ -1,4 +1,5 @@
-/* Things that repeat: the iterations of marked loops, the calls of chosen regions, and async events. */
+/* Measures things that repeat: the iterations of marked loops, the calls of chosen regions, and async
+ * events. */
 #ifndef EVT_ANALYSIS_METRICS_LOOPS_H
 #define EVT_ANALYSIS_METRICS_LOOPS_H
 
@@ -17,21 +18,24 @@ struct loop_row {
     const char *name;
     enum loop_kind kind;
     uint32_t bin;
-    struct tally lengths;      /* of the iterations */
-    int64_t runs, longest_run; /* of a marked loop: how often it began, and its most iterations in one go */
+    struct tally lengths; /* the lengths of the iterations */
+    /* For a marked loop, how often it began and the most iterations that it made in one run. */
+    int64_t runs, longest_run;
 };
 
 /* Set the first three members, and zero the rest. */
 struct loops {
     enum view_by by;
-    uint32_t bins;                /* 0, or the parts of the run; an iteration belongs to the one it ends in */
+    /* The number of parts of the run, or 0; an iteration belongs to the part that it ends in. */
+    uint32_t bins;
     struct name_patterns regions; /* if there are any, their outermost calls are the only iterations */
 
-    struct keyed_rows rows; /* of struct loop_row, by place, then by falling time, or by name and bin */
-    int64_t incomplete;     /* iterations that lack a beginning or an end, and are left out */
+    /* Holds struct loop_row, by place and then either by falling time or by name and bin. */
+    struct keyed_rows rows;
+    int64_t incomplete; /* iterations that lack a beginning or an end, and are left out */
 };
 
-/* With bins the feed must know its span. A region that the trace lacks is a usage error. */
+/* With bins the feed must know its span. Naming a region that the trace lacks is a usage error. */
 struct pass loops_pass(struct loops *loops);
 void loops_free(void *result);
 

@@ -11,7 +11,7 @@ struct thread_sum {
 };
 
 struct openmp_part {
-    ARRAY(struct node_role) roles; /* beside the tree's nodes */
+    ARRAY(struct node_role) roles; /* one for each node of the tree */
     struct keyed_rows rows;
 };
 

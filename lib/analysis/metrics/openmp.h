@@ -1,7 +1,8 @@
-/* Work and waiting in OpenMP constructs.
+/* Measures work and waiting in OpenMP constructs.
  *
- * Time is work or waiting as the innermost OpenMP region around it says, so a task that runs in a barrier is
- * work. It is charged to the innermost construct that does work, or without one to the wait itself. */
+ * The innermost OpenMP region decides whether time is work or waiting, so a task that runs in a barrier is
+ * work. The time is charged to the innermost construct that does work. If there is none, it is charged to the
+ * wait itself. */
 #ifndef EVT_ANALYSIS_METRICS_OPENMP_H
 #define EVT_ANALYSIS_METRICS_OPENMP_H
 
@@ -14,13 +15,13 @@ struct openmp_row {
     struct place place;
     const char *name;
     int64_t calls, barrier;
-    struct tally work; /* nanoseconds of each thread */
+    struct tally work; /* the nanoseconds of work on each thread */
 };
 
 /* Set `by`, and zero the rest. */
 struct openmp_times {
     enum view_by by;
-    struct keyed_rows rows; /* of struct openmp_row, by place and falling time */
+    struct keyed_rows rows; /* holds struct openmp_row, by place and then by falling time */
     struct profiling profiling;
 };
 

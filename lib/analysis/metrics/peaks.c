@@ -14,8 +14,8 @@ struct path_peak {
 
 struct peaks_part {
     struct call_tree tree;
-    struct keyed_rows paths; /* of struct path_peak */
-    ARRAY(bool) was_read;    /* by counter, for gauges */
+    struct keyed_rows paths; /* holds struct path_peak */
+    ARRAY(bool) was_read;    /* for each counter that is a gauge, whether it had a reading */
 };
 
 static void peak_add(struct peak *sum, struct peak part)
@@ -51,7 +51,7 @@ static uint32_t node_of_path(struct call_tree *tree, const struct evt_trace *tra
     return node;
 }
 
-/* NAN for a record that has none. */
+/* Returns NAN for a record that has no level. */
 static double level_in(const struct evt_record *record, const union evt_fields *fields)
 {
     const struct evt_row_value *value = &fields->row_value;
@@ -128,7 +128,7 @@ static bool attribute_readings(const struct visit *visit, struct fault *fault)
     return true;
 }
 
-/* From rank to location. */
+/* Returns a map from each rank to the location of its main thread. */
 static struct map main_threads_of(const struct evt_trace *trace)
 {
     struct map threads = {0};

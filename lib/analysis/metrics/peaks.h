@@ -1,7 +1,7 @@
-/* The high-water marks of gauges, such as memory in use, by region.
+/* Finds the highest values of gauges, such as memory in use, for each region.
  *
- * A region has the readings that were taken while it was open. Those of a metric source count for the calls
- * of its rank's main thread. */
+ * A region gets the readings that were taken while it was open. The readings of a metric source count for the
+ * calls on its rank's main thread. */
 #ifndef EVT_ANALYSIS_METRICS_PEAKS_H
 #define EVT_ANALYSIS_METRICS_PEAKS_H
 
@@ -11,7 +11,8 @@
 #include "engine/known_names.h"
 #include "engine/place.h"
 
-/* Nothing while there are no readings. Of equal readings it is the earliest, on the lowest rank. */
+/* A peak means nothing while it has no readings. Among equal readings it is the earliest, on the lowest
+ * rank. */
 struct peak {
     int64_t readings;
     double value;
@@ -23,26 +24,27 @@ struct peak_row {
     struct place place;
     struct evt_counter gauge;
     const char *region;    /* NULL for the whole run */
-    struct peak inclusive; /* with the calls inside it; its `readings` only says that there are some */
-    struct peak own;       /* while it was the innermost call */
+    struct peak inclusive; /* includes the calls inside it; here `readings` only says whether there are any */
+    struct peak own;       /* the peak while the region was the innermost call */
 };
 
 /* Set the first two members, and zero the rest. */
 struct peaks {
-    const char *gauge; /* a name, or NULL for all */
+    const char *gauge; /* the gauge's name, or NULL for all gauges */
     enum view_by by;
-    struct keyed_rows rows; /* of struct peak_row; once complete, by place, gauge and falling peak */
+    /* Holds struct peak_row; once complete, sorted by place, gauge and falling peak. */
+    struct keyed_rows rows;
 
-    /* Private. */
-    struct readings of_sources; /* which wait for the second read */
-    struct map main_threads;    /* from rank to location */
+    /* The rest is private. */
+    struct readings of_sources; /* these wait for the second read */
+    struct map main_threads;    /* maps a rank to a location */
     struct known_names gauges;
 };
 
 struct pass peaks_pass(struct peaks *peaks);
 
-/* After the pass. Reads the feed again if metric sources have readings. A gauge that the trace lacks is a
- * usage error. */
+/* Call this after the pass. It reads the feed again if metric sources have readings. Naming a gauge that the
+ * trace lacks is a usage error. */
 bool peaks_complete(struct peaks *peaks, struct feed *feed, struct fault *fault);
 void peaks_free(void *result);
 

@@ -7,19 +7,22 @@
 
 enum { REMEMBERED_BEATS = 1024, MAX_STRIDE = 256, MIN_STRIDES = 3, RARE_ONE_IN = 20 };
 
-/* Rounds of a call site are phases already, unless a few unlike ones take turns. */
+/* Each round of a call site is normally a phase already. A phase is longer only if a few different rounds
+ * take turns. */
 enum { MAX_STRIDE_OF_SITES = 4 };
 
-/* Iglewicz and Hoaglin's limit of 3.5 standard deviations, in median absolute deviations. */
+/* This is Iglewicz and Hoaglin's limit of 3.5 standard deviations, expressed in median absolute
+ * deviations. */
 static const double odd_deviations = 3.5 * 1.4826;
 
-/* A moment on the thread, with running totals whose differences describe what lies between two moments. */
+/* A cut is a moment on the thread. It holds running totals, so the difference of two cuts describes what lies
+ * between them. */
 struct cut {
     int64_t time, calls;
     uint64_t signature;
 };
 
-/* The start of a call that is no deeper than the marker. */
+/* A beat is the start of a call that is no deeper than the marker. */
 struct beat {
     struct cut cut;
     uint32_t symbol;
@@ -31,11 +34,12 @@ struct beats {
 };
 
 struct symbol_state {
-    uint64_t key; /* its term in signatures */
+    uint64_t key; /* what one call adds to a signature */
     bool marks;
-    uint64_t first_segment; /* the number of markers that had passed when it first was a beat after one */
-    uint64_t last_segment, segments; /* the same for the last time, and in how many it was a beat */
-    int64_t last_call;               /* the number on the thread of its last beat */
+    uint64_t first_segment; /* how many markers had passed at its first beat that followed a marker */
+    /* The same for its last beat, and the number of segments in which it had a beat. */
+    uint64_t last_segment, segments;
+    int64_t last_call; /* the position of its last beat among the thread's calls */
 };
 
 struct cutter {
@@ -44,12 +48,12 @@ struct cutter {
     uint64_t markers_each, markers;
     ARRAY(struct symbol_state) symbols;
     struct cut now;
-    int64_t last_marker;          /* its number among the calls */
-    uint32_t depth, marker_depth; /* the latter is 0 outside a marker */
+    int64_t last_marker;          /* the position of the last marker among the thread's calls */
+    uint32_t depth, marker_depth; /* marker_depth is 0 outside a marker */
     struct beats beats, beats_at_first_marker;
-    uint64_t lead; /* the beats of a phase that come before its marker */
+    uint64_t lead; /* the number of beats in a phase that come before its marker */
     ARRAY(struct cut) cuts;
-    struct cut end; /* of the last beat that still belongs to the phase */
+    struct cut end; /* the end of the last beat that still belongs to the phase */
     bool has_strayed;
 };
 
@@ -58,7 +62,8 @@ static const struct beat *beat_before(const struct beats *beats, uint64_t distan
     return &beats->recent[(beats->count - 1 - distance) % REMEMBERED_BEATS];
 }
 
-/* A phase begins as far before its marker as the beats before the first two markers agree. */
+/* Finds how many beats before its marker a phase begins. It goes back for as long as the beats before the
+ * first two markers are the same. */
 static void find_lead(struct cutter *cutter)
 {
     const struct beats *first = &cutter->beats_at_first_marker;
@@ -99,7 +104,7 @@ static void enter(struct cutter *cutter, uint32_t symbol)
         state->segments += state->last_segment != cutter->markers;
         state->last_segment = cutter->markers;
         state->last_call = cutter->now.calls;
-        /* The last phase ends before the first call that no earlier one made. */
+        /* The last phase ends before the first call that no earlier phase made. */
         cutter->has_strayed |= state->first_segment == cutter->markers;
     }
     if (is_marker)
@@ -144,8 +149,9 @@ static bool goes_by_site(const struct cutter *cutter, const struct evt_trace *tr
     return !cutter->marker.is_once_a_phase && symbol_has_site(call_symbol(trace, cutter->marker.region));
 }
 
-/* Whether the stretch from the last cut lacks a call site that most others have. It then only completes the
- * phase before it, as when the set-up has already passed the marker once. */
+/* Returns whether the stretch after the last cut lacks a call site that most other stretches have. Such a
+ * stretch only completes the phase before it. This happens when the program's setup has already passed the
+ * marker once. */
 static bool ends_in_remnant(const struct cutter *cutter)
 {
     int64_t start = cutter->cuts.items[cutter->cuts.count - 1].calls;
@@ -197,7 +203,8 @@ static double mismatch_at(const struct cut *cuts, size_t segments, size_t stride
     return (double)differing / (double)(segments - stride);
 }
 
-/* How many segments make a phase: the least stride at which their calls agree about as well as at any. */
+/* Returns how many segments make a phase. That is the smallest stride at which their calls agree about as
+ * well as at any other. */
 static size_t find_stride(const struct cut *cuts, size_t segments, size_t most)
 {
     static const double worst_agreement = 0.3;
@@ -250,7 +257,7 @@ static void judge_lengths(struct pattern *pattern, size_t count, double toleranc
     double limit = fmax(odd_deviations * sort_for_median(values, count), tolerance * pattern->median);
     for (size_t i = 0; i < count; i++) {
         double excess = (double)(occurrences[i].end - occurrences[i].start) - pattern->median;
-        /* The last one lacks the pause before the next, so it may well be short. */
+        /* The last occurrence does not include a pause before a next one, so it is often short. */
         bool is_last = i + 1 == pattern->occurrences.count;
         occurrences[i].oddities |= excess > limit ? ODD_SLOW : -excess > limit && !is_last ? ODD_FAST : 0;
     }

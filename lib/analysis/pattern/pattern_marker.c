@@ -7,17 +7,18 @@
 
 enum { MIN_REPEATS = 3 };
 
-/* An enclosing marker holds this much of the time that anything repeats in. */
+/* A marker that encloses the work must hold this share of the time in which anything repeats. */
 static const double enclosing_share = 0.5;
 
-/* Any other recurs over nearly as much time as the best does. */
+/* Any other marker must recur over this share of the time that the best one covers. */
 static const double recurring_share = 0.8;
 
-/* A loop that holds less of the computation than this is a part of the phase, as an exchange with each
- * neighbour is. */
+/* A loop that holds less than this share of the computation is only a part of the phase. An exchange with
+ * each neighbour is an example. */
 static const double inner_share = 0.25;
 
-/* A sum, less the part that its few largest terms make: (n - 1) / n of it for n equal terms, none for one. */
+/* A sum that discounts its few largest terms. For n equal terms it is (n - 1) / n of the plain sum, and for a
+ * single term it is 0. */
 struct even_sum {
     double sum, squares;
 };
@@ -33,7 +34,8 @@ static double even_part(struct even_sum even)
     return even.sum > 0 ? even.sum - even.squares / even.sum : 0;
 }
 
-/* The calls of one symbol at one depth. A cycle leads from one of them to the next. */
+/* A candidate for the marker stands for the calls of one symbol at one depth. A cycle leads from one of these
+ * calls to the next. */
 struct candidate {
     uint32_t region, depth;
     uint64_t calls;
@@ -41,17 +43,18 @@ struct candidate {
     struct even_sum gaps, lengths;
     bool has_children, is_test;
 
-    uint64_t last_call;    /* its number on the thread */
-    int64_t last_work;     /* the thread's time outside MPI until then */
-    int64_t work;          /* in all its cycles */
+    uint64_t last_call;    /* the position of its last call among the thread's calls */
+    int64_t last_work;     /* the thread's time outside MPI until that call */
+    int64_t work;          /* the time outside MPI in all its cycles */
     uint64_t tightest;     /* the fewest calls in a cycle */
-    uint64_t tight_cycles; /* how many have so few */
+    uint64_t tight_cycles; /* the number of cycles that have so few calls */
     int64_t tight_work;
 };
 
 /* A call's tag is the number of its candidate. */
 struct survey {
-    ARRAY(struct candidate) candidates; /* as first called, after one for the outside of all calls */
+    /* In the order of their first calls, after one that stands for the outside of all calls. */
+    ARRAY(struct candidate) candidates;
     struct map numbers;
     uint64_t calls;
     int64_t mpi_time;
@@ -109,7 +112,8 @@ static bool is_wanted(const struct visit *visit)
            (search->thread == EVT_NONE || location->thread == search->thread);
 }
 
-/* Unless a marker was asked for, any call makes a rank fit, and other threads can stop at higher ranks. */
+/* Unless a marker was asked for, any rank with a call will do. So the other threads can skip all higher
+ * ranks. */
 static void settle_rank(const struct visit *visit)
 {
     struct marker_search *search = visit->result;
@@ -164,14 +168,15 @@ static bool has_inner_loop(const struct candidate *candidate)
     return (double)candidate->tight_work < inner_share * (double)candidate->work;
 }
 
-/* How often the thread came to the call, other than by its inner loop. */
+/* Returns how often the thread came to the call, not counting the repeats of an inner loop. */
 static uint64_t rounds_of(const struct candidate *candidate)
 {
     return candidate->calls - (has_inner_loop(candidate) ? candidate->tight_cycles : 0);
 }
 
 /* A call site is one place in the program, so the site with the most rounds lies in the innermost loop that
- * holds the computation. A name may stand for many places, and then the rarest is the safest. */
+ * holds the computation. A name without a site may stand for many places, and then the rarest name is the
+ * safest choice. */
 static bool recurs_better(const struct evt_trace *trace, const struct candidate *a, const struct candidate *b)
 {
     bool a_has_site = symbol_has_site(call_symbol(trace, a->region)) && !a->is_test;
@@ -181,7 +186,8 @@ static bool recurs_better(const struct evt_trace *trace, const struct candidate 
     return a_has_site ? rounds_of(a) > rounds_of(b) : a->calls < b->calls;
 }
 
-/* The outermost call that encloses the work, or else the best that recurs throughout it. */
+/* Chooses the outermost call that encloses the work, or else the best call that recurs throughout the
+ * work. */
 static void take_best(const struct evt_trace *trace, const struct survey *survey, struct marker *marker)
 {
     const struct candidate *first = survey->candidates.items + 1;
@@ -216,7 +222,7 @@ static void take_best(const struct evt_trace *trace, const struct survey *survey
     marker->is_once_a_phase = best == enclosing;
 }
 
-/* The lowest rank first, then a CPU thread before a GPU stream, and then the one with most calls. */
+/* It prefers the lowest rank, then a CPU thread to a GPU stream, and then the thread with the most calls. */
 static bool is_better_thread(const struct evt_trace *trace, const struct marker *marker,
                              const struct marker *best)
 {

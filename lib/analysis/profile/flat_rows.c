@@ -3,21 +3,20 @@
 
 #include "analysis/profile/flat_sum.h"
 #include "base/order.h"
-#include "spill/paged.h"
+#include "spill/item_runs.h"
 
 enum { PLACED_MEMORY = 8 << 20 };
 
-struct place_rows {
+/* A place, and the index of the run that holds its rows. */
+struct place_run {
     struct place place;
-    uint32_t first, count;
+    size_t run;
 };
 
 /* The rows of all places. Each is stored with its counters behind it. */
 struct placed_rows {
-    struct paged stored;
-    size_t stored_count;
-    ARRAY(struct place_rows) places;
-    ARRAY(uint32_t) order; /* of the stored rows */
+    struct item_runs stored;
+    ARRAY(struct place_run) places;
     struct flat_row in_hand;
 };
 
@@ -217,11 +216,11 @@ static void store_place(struct flat_profile *flat, const struct evt_trace *trace
     struct placed_rows *placed = flat->placed;
     find_percentiles(flat->making, place.id);
     struct order order = order_labels(flat, trace);
-    *array_push(&placed->places) =
-        (struct place_rows){place, (uint32_t)placed->stored_count, (uint32_t)order.count};
+    if (order.count)
+        *array_push(&placed->places) = (struct place_run){place, placed->stored.runs.count};
     for (size_t i = 0; i < order.count; i++) {
         expect_row(flat, &order, i);
-        struct flat_row *stored = paged_change(&placed->stored, placed->stored_count++);
+        struct flat_row *stored = item_runs_add(&placed->stored, placed->places.count);
         make_row(flat, trace, order.items[i].index, (struct metric_cost *)(stored + 1), stored);
         stored->place = place;
     }
@@ -229,30 +228,27 @@ static void store_place(struct flat_profile *flat, const struct evt_trace *trace
     flat_cells_clear(&flat->making->cells);
 }
 
-static int compare_place_rows(const void *a, const void *b)
+static int compare_place_runs(const void *a, const void *b)
 {
-    return compare_places(&((const struct place_rows *)a)->place, &((const struct place_rows *)b)->place);
+    return compare_places(&((const struct place_run *)a)->place, &((const struct place_run *)b)->place);
 }
 
+/* The sorter gave the places by id, which is not the order in which they are shown. */
 static bool order_places(struct placed_rows *placed, struct fault *fault)
 {
-    array_sort(&placed->places, compare_place_rows);
+    array_sort(&placed->places, compare_place_runs);
     for (size_t i = 0; i < placed->places.count; i++)
-        for (uint32_t row = 0; row < placed->places.items[i].count; row++)
-            *array_push(&placed->order) = placed->places.items[i].first + row;
-    /* This writes out what has changed, so that a full disk is noticed before any row is shown. */
-    for (size_t row = 0; row < min_size(placed->stored_count, 2 * placed->stored.frame_count * PAGED_ITEMS);
-         row += PAGED_ITEMS)
-        paged_get(&placed->stored, row);
-    return paged_ok(&placed->stored, fault);
+        placed->stored.runs.items[placed->places.items[i].run].key = i;
+    return item_runs_sort(&placed->stored, fault);
 }
 
 static bool make_places(struct flat_profile *flat, const struct evt_trace *trace, struct fault *fault)
 {
     struct flat_making *making = flat->making;
     flat->placed = memory_zeroed(1, sizeof *flat->placed);
-    paged_start(&flat->placed->stored,
-                sizeof(struct flat_row) + flat->counters.count * sizeof(struct metric_cost), PLACED_MEMORY);
+    item_runs_start(&flat->placed->stored,
+                    sizeof(struct flat_row) + flat->counters.count * sizeof(struct metric_cost),
+                    PLACED_MEMORY);
     struct place place = {0};
     enum step step = STEP_END;
     const void *next;
@@ -284,7 +280,7 @@ bool flat_make_rows(struct flat_profile *flat, const struct evt_trace *trace, st
 
 size_t flat_row_count(const struct flat_profile *flat)
 {
-    return flat->placed ? flat->placed->order.count : flat->rows.count;
+    return flat->placed ? flat->placed->stored.count : flat->rows.count;
 }
 
 const struct flat_row *flat_row_at(const struct flat_profile *flat, size_t index)
@@ -292,7 +288,8 @@ const struct flat_row *flat_row_at(const struct flat_profile *flat, size_t index
     struct placed_rows *placed = flat->placed;
     if (!placed)
         return &flat->rows.items[index];
-    struct flat_row *stored = paged_item(&placed->stored, placed->order.items[index], false);
+    uint64_t key;
+    struct flat_row *stored = item_runs_at(&placed->stored, index, &key);
     placed->in_hand = *stored;
     placed->in_hand.metrics = (struct metric_cost *)(stored + 1);
     return &placed->in_hand;
@@ -318,9 +315,8 @@ void flat_profile_free(struct flat_profile *flat)
     profiling_free(&flat->profiling);
     flat_making_free(flat);
     if (flat->placed) {
-        paged_free(&flat->placed->stored);
+        item_runs_free(&flat->placed->stored);
         array_free(&flat->placed->places);
-        array_free(&flat->placed->order);
         free(flat->placed);
     }
     array_free(&flat->rows);

@@ -11,13 +11,6 @@ struct realm_times {
     int64_t in[REALM_COUNT];
 };
 
-/* A bin of a place that has cells. */
-struct filled_bin {
-    size_t first_cell;   /* in the order in which cells are read */
-    size_t first_stored; /* in the order in which they were made */
-    uint32_t count, place, bin;
-};
-
 /* What is needed while the cells are made. */
 struct cell_maker {
     struct time_profile *profile;
@@ -139,11 +132,8 @@ static bool store_place(struct cell_maker *maker, uint32_t index, struct fault *
         if (!gather_bin(maker, place->place.id, bin, fault))
             return false;
         sort_bin(maker, place->threads_without_mpi * bins_width(&profile->bins, bin) - maker->bin.not_idle);
-        if (maker->order.count)
-            *array_push(&profile->filled) =
-                (struct filled_bin){0, profile->cell_count, (uint32_t)maker->order.count, index, bin};
         for (size_t i = 0; i < maker->order.count; i++)
-            *(struct spent *)paged_change(&profile->cells, profile->cell_count++) =
+            *(struct spent *)item_runs_add(&profile->cells, (uint64_t)index << 32 | bin) =
                 maker->bin.spent.items[maker->order.items[i].index];
         maker->order.count = 0;
     }
@@ -155,23 +145,11 @@ static int compare_timed_places(const void *a, const void *b)
     return compare_places(&((const struct timed_place *)a)->place, &((const struct timed_place *)b)->place);
 }
 
-/* The sorter gives the places by id. This puts their bins into the order of the places themselves. */
-static void order_filled_bins(struct time_profile *profile, struct order *order)
-{
-    for (uint32_t i = 0; i < profile->filled.count; i++)
-        order_add(order, profile->filled.items[i].place, i);
-    order_sort(order);
-    order_apply(order, profile->filled.items, sizeof *profile->filled.items);
-    for (size_t i = 1; i < profile->filled.count; i++)
-        profile->filled.items[i].first_cell =
-            profile->filled.items[i - 1].first_cell + profile->filled.items[i - 1].count;
-}
-
 bool time_make_cells(void *result, const struct evt_trace *trace, struct fault *fault)
 {
     struct time_profile *profile = result;
     profile->trace = trace;
-    paged_start(&profile->cells, sizeof(struct spent), CELLS_MEMORY);
+    item_runs_start(&profile->cells, sizeof(struct spent), CELLS_MEMORY);
     keyed_rows_sort(&profile->places, compare_timed_places);
     struct order by_id = {0};
     for (uint32_t i = 0; i < profile->places.count; i++)
@@ -185,33 +163,13 @@ bool time_make_cells(void *result, const struct evt_trace *trace, struct fault *
         done = store_place(&maker, by_id.items[i].index, fault);
     sorter_free(profile->waiting);
     profile->waiting = NULL;
-    order_filled_bins(profile, &maker.order);
     array_free(&by_id);
     array_free(&maker.bin.spent);
     array_free(&maker.joiner.indices);
     array_free(&maker.order);
     free(maker.name_positions);
-    return done && paged_ok(&profile->cells, fault);
-}
-
-/* Cells are mostly asked for in order, so the search begins where the last one ended. */
-static const struct filled_bin *find_bin(struct time_profile *profile, size_t cell)
-{
-    const struct filled_bin *filled = profile->filled.items;
-    size_t low = profile->latest_filled, high = profile->filled.count;
-    if (cell < filled[low].first_cell)
-        low = 0;
-    else if (low + 2 < high && cell < filled[low + 2].first_cell)
-        high = low + 2;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(cell < filled[middle].first_cell ? &high : &low) = middle;
-    }
-    if (low != profile->latest_filled || !low)
-        profile->latest_span = (struct evt_span){bins_edge(&profile->bins, filled[low].bin),
-                                                 bins_edge(&profile->bins, filled[low].bin + 1)};
-    profile->latest_filled = low;
-    return &filled[low];
+    profile->cell_count = profile->cells.count;
+    return done && item_runs_sort(&profile->cells, fault);
 }
 
 static double share_of(int64_t time, int64_t locations, struct evt_span span)
@@ -228,14 +186,18 @@ const char *time_profile_name(const struct time_profile *profile, uint32_t row)
 
 struct time_cell time_profile_cell(struct time_profile *profile, size_t index)
 {
-    const struct filled_bin *filled = find_bin(profile, index);
-    const struct timed_place *place = place_at(profile, filled->place);
-    const struct spent *spent =
-        paged_get(&profile->cells, filled->first_stored + (index - filled->first_cell));
+    uint64_t key;
+    const struct spent *spent = item_runs_at(&profile->cells, index, &key);
+    const struct timed_place *place = place_at(profile, key >> 32);
+    uint32_t bin = (uint32_t)key;
+    if (!bin || bin != profile->latest_bin)
+        profile->latest_span =
+            (struct evt_span){bins_edge(&profile->bins, bin), bins_edge(&profile->bins, bin + 1)};
+    profile->latest_bin = bin;
     struct realm_times times = times_of(profile, spent);
     return (struct time_cell){
         .place = place->place,
-        .bin = filled->bin,
+        .bin = bin,
         .span = profile->latest_span,
         .row = spent->row,
         .exclusive = spent->time,
@@ -249,7 +211,6 @@ void time_profile_free(void *result)
     struct time_profile *profile = result;
     keyed_rows_free(&profile->places);
     sorter_free(profile->waiting);
-    paged_free(&profile->cells);
+    item_runs_free(&profile->cells);
     array_free(&profile->splits);
-    array_free(&profile->filled);
 }

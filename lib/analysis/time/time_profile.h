@@ -13,7 +13,7 @@
 #include "engine/driver.h"
 #include "engine/keyed_rows.h"
 #include "engine/place.h"
-#include "spill/paged.h"
+#include "spill/item_runs.h"
 #include "spill/sorter.h"
 
 #define IDLE_TIME "(idle)"
@@ -38,15 +38,14 @@ struct time_profile {
     enum view_by by;
     size_t cell_count;
 
-    /* Private. */
+    /* The rest is private. */
     const struct evt_trace *trace;
-    struct keyed_rows places; /* of struct timed_place */
+    struct keyed_rows places; /* holds struct timed_place */
     pthread_mutex_t lock;
     struct sorter *waiting;
-    struct paged cells; /* of struct spent */
+    struct item_runs cells; /* holds struct spent; a key is made of a place's index and a bin */
     ARRAY(struct realm_times) splits;
-    ARRAY(struct filled_bin) filled; /* in the order of the cells */
-    size_t latest_filled;
+    uint32_t latest_bin; /* that of the cell which was read last, whose span is kept */
     struct evt_span latest_span;
 };
 

@@ -8,7 +8,7 @@ struct duration_step {
     int64_t shortest, count;
 };
 
-/* Neighbouring steps of a level's histogram. They share an entry, so that the map stays in the cache. */
+/* Neighbouring steps of a level's histogram share one entry, so that the map stays in the cache. */
 struct step_flight {
     uint32_t level;
     struct duration_step steps[FLIGHT_STEPS];

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* A counter is a factor if it explains a quarter of the excess, grew by a fifth, and stands out of its noise.
- */
+/* A counter is a factor if it explains a quarter of the excess time, grew by a fifth, and stands out from its
+ * own noise. */
 static const double LEAST_EXPLAINED = 0.25;
 static const double LEAST_GROWTH = 0.2;
 static const double LEAST_DEVIATIONS = 3;
@@ -24,7 +24,7 @@ struct evidence {
     int64_t time, lost;
 };
 
-/* By a part of the counter's name; the first that fits counts. */
+/* Each entry matches a part of a counter's name, and the first match is used. */
 static const struct {
     const char *part, *meaning;
 } meanings[] = {
@@ -147,7 +147,7 @@ static void weigh(const struct evidence *evidence, const char *name, struct find
         };
 }
 
-/* That cycles grew says least, so any other factor goes first. */
+/* A growth in cycles explains the least, so any other factor comes first. */
 static int best_first(const void *a, const void *b)
 {
     const struct factor *x = a;

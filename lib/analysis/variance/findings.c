@@ -1,20 +1,21 @@
-/* Slow cells of one rank grow into a stretch, whose ends then move to its first and last slow fragment.
- * Stretches of different ranks that mostly coincide are one finding; being neighbours means nothing for
- * ranks.
+/* A rank's slow cells are joined into a stretch, whose ends are then moved to its first and last slow
+ * fragment. Stretches of different ranks that mostly coincide in time form one finding, whether or not the
+ * ranks are neighbours.
  *
- * Where a rank is slow nearly every time, it more likely has more work. Those fragments are no part of a slow
- * period: each rank has one more stretch for them, which is reported as imbalance. */
+ * A rank that is slow nearly every time more likely has more work to do. Those fragments do not count towards
+ * a slow period. Each rank has one extra stretch for them, which is reported as imbalance. */
 #include "analysis/variance/findings.h"
 
 #include "analysis/variance/diagnosis.h"
 
-/* By default a rank must lose what a second at the usual threshold does, or a twentieth of a short run. */
+/* By default a rank must lose as much time as it would in one second at the usual threshold. In a short run a
+ * twentieth of the run is enough. */
 enum { USUAL_LEAST_LOSS = 150000000, SHORT_RUN_DIVISOR = 20 };
 
 struct stretch {
     enum fragment_kind kind;
     bool is_imbalance;
-    uint32_t rank, finding; /* the latter is EVT_NONE if too little was lost */
+    uint32_t rank, finding; /* the finding is EVT_NONE if too little time was lost */
     struct evt_span cells, slow;
     int64_t lost;
 };
@@ -23,8 +24,8 @@ struct search {
     struct store *store;
     const struct map *rows;
     struct variance_result *result;
-    ARRAY(struct stretch) stretches; /* by kind, rank and time; then those of imbalance, by rank */
-    ARRAY(size_t) row_starts;        /* by kind and row, and one more */
+    ARRAY(struct stretch) stretches; /* sorted by kind, rank and time, and followed by those of imbalance */
+    ARRAY(size_t) row_starts;        /* one for each kind and row, and one for the end */
 };
 
 static int64_t least_loss(const struct search *search)
@@ -63,7 +64,7 @@ static void search_row(struct search *search, enum fragment_kind kind, size_t ro
     keep_stretch(search, &stretch);
 }
 
-/* The first stretch whose cells the fragment touches, or NULL. */
+/* Returns the first stretch whose cells the fragment touches, or NULL. */
 static struct stretch *touched_stretch(const struct search *search, const struct judged_fragment *judged)
 {
     size_t row = judged->kind * search->result->ranks.count + map_get(search->rows, judged->fragment.rank);
@@ -88,7 +89,7 @@ static struct stretch *stretch_of(const struct search *search, const struct judg
                : touched_stretch(search, judged);
 }
 
-/* What a fragment lost to imbalance no longer counts for the stretches that it made look slow. */
+/* The time that a fragment lost to imbalance is taken away from the stretches that it made look slow. */
 static void move_loss(struct search *search, const struct judged_fragment *judged, struct stretch *imbalance)
 {
     imbalance->lost += loss_of(overlap_of(judged->span, search->result->period), judged->performance);
@@ -121,7 +122,7 @@ static void sharpen_stretches(struct search *search)
     }
 }
 
-/* Stretches can be one finding only if this is equal. */
+/* Two stretches can belong to one finding only if this value is equal for both. */
 static unsigned sort_of(const struct stretch *stretch)
 {
     return stretch->is_imbalance ? FRAGMENT_KIND_COUNT : stretch->kind;
@@ -141,11 +142,11 @@ static bool coincide(struct evt_span a, struct evt_span b)
     return overlap_of(a, b) > (max_i64(a.end, b.end) - min_i64(a.start, b.start)) / 2;
 }
 
-/* Times of different ranks mean nothing to each other without a common clock. */
+/* Without a common clock, the times of different ranks cannot be compared. */
 static void merge_stretches(struct search *search)
 {
     ARRAY(struct stretch *) order = {0};
-    ARRAY(const struct stretch *) seeds = {0}; /* by finding */
+    ARRAY(const struct stretch *) seeds = {0}; /* the first stretch of each finding */
     for (size_t i = 0; i < search->stretches.count; i++)
         if (search->stretches.items[i].finding != EVT_NONE)
             *array_push(&order) = &search->stretches.items[i];
@@ -173,7 +174,7 @@ static void merge_stretches(struct search *search)
 
 static void sum_fragments(struct search *search, struct diagnosis *diagnosis)
 {
-    struct map indices = {0}; /* a finding and an edge to its index among the finding's */
+    struct map indices = {0}; /* maps a finding and an edge to the edge's index in that finding */
     struct judged_fragment judged;
     for (uint64_t index = 0; store_next(search->store, &index, &judged);) {
         struct stretch *stretch = stretch_of(search, &judged);

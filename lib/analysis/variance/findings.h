@@ -4,7 +4,7 @@
 
 #include "analysis/variance/store.h"
 
-/* Needs the result's maps and edges, and `rows`, which maps a rank to its row. */
+/* The result must already have its maps and edges. `rows` maps a rank to its row. */
 void findings_search(struct store *store, const struct map *rows, struct variance_result *result);
 
 #endif

@@ -6,7 +6,8 @@
 #include "analysis/variance/clusters.h"
 #include "base/text/text.h"
 
-/* Sizes within 0.4% are the same for a call, and within 12% for the computation beside it. */
+/* Two sizes count as the same if they are within 0.4% for a call, or within 12% for the computation next to
+ * it. */
 enum { CALL_SIZE_BITS = 8, NEIGHBOUR_SIZE_BITS = 3 };
 
 enum { NAMED_CALLERS = 2 };
@@ -57,7 +58,7 @@ static void take_counter(struct cutter *cutter, struct cut_thread *thread, uint3
     meter->now = whole_number(value) + (counter->mode == EVT_TOTAL ? 0 : meter->now);
 }
 
-/* The workload counter is of no use inside MPI calls, which spin. */
+/* The workload counter means nothing inside MPI calls, because they spin while they wait. */
 static void hand_over(struct cutter *cutter, const struct cut_thread *thread, struct cutting *cutting,
                       bool is_call)
 {
@@ -224,7 +225,8 @@ static void update_tables(struct cutter *cutter, const struct evt_trace *trace)
     }
 }
 
-/* Calls inside an MPI or I/O call are part of it. Any other vertex gives way to a call inside it. */
+/* Calls inside an MPI or I/O call are part of it. Any other call stops being a vertex when a call begins
+ * inside it. */
 static void cut_calls(struct cutter *cutter, struct cut_thread *thread)
 {
     const struct block_calls *found = cutter->visit->calls;

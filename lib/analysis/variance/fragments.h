@@ -17,15 +17,16 @@ struct growth {
 
 /* What fragments must share to be compared. It has no padding, so it can be interned. */
 struct group_key {
-    uint32_t kind;     /* enum fragment_kind */
-    uint32_t from, to; /* vertices, as nodes of the cutter's tree; equal for a call */
+    uint32_t kind;     /* an enum fragment_kind */
+    uint32_t from, to; /* vertices, as nodes of the cutter's tree; they are equal for a call */
     uint32_t is_counted;
-    /* For a call its size and peer; for computation that no counter measures, the sizes on either side. */
+    /* For a call these are its size and peer. For computation that no counter measures, they are the sizes of
+     * the calls before and after it. */
     uint32_t first_detail, second_detail;
     uint32_t rank; /* not set by the cutter */
 };
 
-/* A fragment as it is cut. */
+/* A fragment as the cutter hands it over. */
 struct cutting {
     struct group_key key;
     struct evt_span span;
@@ -35,7 +36,7 @@ struct cutting {
     size_t growth_count;
 };
 
-/* A fragment as it is kept. */
+/* A fragment as the store keeps it. */
 struct fragment {
     int64_t start, duration;
     int64_t measure; /* the duration, or its smoothed value */
@@ -47,29 +48,30 @@ struct vertex_call {
     uint32_t vertex; /* 0 if there is none */
     unsigned roles;
     struct evt_span span;
-    int64_t stated_size, moved; /* by its attributes, and by its records */
+    /* The size that its attributes state, and the size that its records add up to. */
+    int64_t stated_size, moved;
     int64_t peer;
 };
 
-/* How far one thread has been cut. Ready when zeroed; release `meters` with array_free. */
+/* How far one thread has been cut. A zeroed struct is ready for use. Release `meters` with array_free. */
 struct cut_thread {
     struct vertex_call last, open;
-    int64_t last_size; /* of the latest call that had one */
+    int64_t last_size; /* the size of the latest call that had one */
     uint32_t open_depth;
     ARRAY(struct meter) meters;
 };
 
 typedef void cutting_sink(const struct visit *visit, const struct cutting *cutting);
 
-/* Ready when zeroed, once the tree has been told whether to keep regions apart. */
+/* A zeroed struct is ready for use once its tree has been told whether to keep regions apart. */
 struct cutter {
     struct call_tree tree;
     struct roles roles;
-    ARRAY(uint8_t) attribute_uses; /* by name */
+    ARRAY(uint8_t) attribute_uses; /* one for each attribute name */
     ARRAY(struct growth) growths;
     bool has_workload_counter;
 
-    /* While it cuts a block. */
+    /* The following members are valid only while a block is being cut. */
     const struct variance_options *options;
     const struct visit *visit;
     cutting_sink *sink;
@@ -80,7 +82,7 @@ struct cutter {
 void cutter_cut(struct cutter *cutter, const struct variance_options *options, struct cut_thread *thread,
                 const struct visit *visit, cutting_sink *sink);
 
-/* "main > solve > MPI_Send [0x4012a0]", for the caller to free. */
+/* Returns a name such as "main > solve > MPI_Send [0x4012a0]", which the caller frees. */
 char *cutter_vertex_name(const struct cutter *cutter, const struct evt_trace *trace, uint32_t vertex);
 void cutter_free(struct cutter *cutter);
 

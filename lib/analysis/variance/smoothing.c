@@ -10,8 +10,8 @@ static void give_until(struct smoother *smoother, uint64_t end, bool smooths, sm
     }
 }
 
-/* A fragment leaves when it is in the middle of the window; those near an end get the nearest whole window.
- */
+/* A fragment is passed on when it is in the middle of the window. Fragments near an end of the series use the
+ * nearest full window. */
 void smoother_add(struct smoother *smoother, const struct fragment *fragment, smoothing_sink *sink,
                   void *context)
 {

@@ -9,11 +9,11 @@ enum { SMOOTHING_WINDOW = 16 };
 
 typedef void smoothing_sink(void *context, const struct fragment *fragment);
 
-/* Empty when zeroed. */
+/* A zeroed struct is empty. */
 struct smoother {
     struct fragment window[SMOOTHING_WINDOW];
     uint64_t added, given;
-    int64_t sum; /* of the window's durations */
+    int64_t sum; /* the sum of the durations in the window */
 };
 
 /* Fragments come out in order, with their `measure` set, up to a window later. */

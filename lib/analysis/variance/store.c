@@ -3,14 +3,15 @@
 #include "analysis/variance/smoothing.h"
 
 enum {
-    /* Shorter fragments show the clock and the recorder more than the program. */
+    /* The length of a shorter fragment says more about the clock and the recorder than about the program. */
     SHORTEST_BASELINE = 5000,
-    /* A stretch of this many repeats is scattered if each differs from the last by a fifth, on average. */
+    /* A stretch of this many repeats is scattered if, on average, each differs from the one before by a
+     * fifth. */
     STRETCH_LENGTH = 32,
     SCATTER_DIVISOR = 5,
     LIKELY_SERIES = 256,
     FRAGMENTS_MEMORY = 40 << 20,
-    /* A rank is steadily slow if no more than one in so many of its repeats is normal. */
+    /* A rank is steadily slow if at most one in this many of its repeats is normal. */
     NORMAL_ONE_IN = 5,
 };
 
@@ -18,7 +19,7 @@ enum {
 struct series {
     struct group_key key;
     uint32_t group;
-    uint32_t length; /* of the current stretch */
+    uint32_t length; /* the number of repeats in the current stretch */
     int64_t last, sum, change;
     struct smoother *smoother;
 };
@@ -33,7 +34,7 @@ static void keep_fragment(struct store *store, const struct fragment *fragment)
     *(struct fragment *)paged_change(&store->fragments, store->fragment_count++) = *fragment;
 }
 
-/* Keeps a fragment of `from`, which may be the store itself, with its growths. */
+/* Stores a fragment of `from` together with its growths. `from` may be the store itself. */
 static void copy_fragment(struct store *store, struct store *from, struct fragment fragment)
 {
     uint64_t first = fragment.first_growth;
@@ -68,7 +69,7 @@ static uint32_t find_group(struct store *store, const struct group_key *key)
     return number;
 }
 
-/* Then durations that scatter more likely mean varying work than a varying machine. */
+/* If the workload is unknown, scattered durations more likely mean varying work than a varying machine. */
 static bool is_workload_unknown(const struct group_key *key)
 {
     return key->kind == FRAGMENT_IO ? !key->first_detail
@@ -81,7 +82,7 @@ static void count_stretch(struct group *group, const struct series *series, int 
         sign * (int64_t)series->length;
 }
 
-/* The stretch that is under way always counts as it stands. */
+/* The current stretch always counts, even though it is not complete. */
 static void watch_scatter(struct group *group, struct series *series, int64_t duration)
 {
     if (series->length == STRETCH_LENGTH)
@@ -117,7 +118,7 @@ static bool has_key(const struct series *series, const struct group_key *key)
            own->is_counted == key->is_counted;
 }
 
-/* Programs repeat themselves, so a guess spares nearly all lookups. */
+/* Programs repeat themselves, so guessing the series saves nearly all lookups. */
 static struct series *find_series(const struct visit *visit, const struct group_key *key, uint32_t rank)
 {
     struct store *store = visit->part;
@@ -164,7 +165,8 @@ static void take_cutting(const struct visit *visit, const struct cutting *cuttin
         smoother_add(series->smoother, &fragment, keep_smoothed, store);
         return;
     }
-    /* What is shorter than any baseline has lost nothing, and there may be many millions of it. */
+    /* A fragment that is shorter than any baseline has lost no time. There may be many millions of them, so
+     * they are not kept. */
     uint32_t level =
         clusters_add(&store->clusters, group, cutting->workload, duration < SHORTEST_BASELINE ? 0 : duration);
     if (duration >= SHORTEST_BASELINE) {
@@ -206,7 +208,7 @@ void storing_free(void *storing)
     array_free(&thread->cut.meters);
 }
 
-/* Returns the number that each of the other's groups has here, for the caller to free. */
+/* Returns the number that each group of the other store has here, in an array that the caller frees. */
 static uint32_t *fold_groups(struct store *store, struct store *from)
 {
     uint32_t *vertices = call_tree_fold(&store->cutter.tree, &from->cutter.tree, store->trace);
@@ -219,7 +221,7 @@ static uint32_t *fold_groups(struct store *store, struct store *from)
         struct group *group = &store->groups.items[groups[i]], *other = &from->groups.items[i];
         group->steady += other->steady;
         group->scattered += other->scattered;
-        /* An edge has several groups, and its sums move with the first. */
+        /* An edge can have several groups. Its sums are moved along with the first of them. */
         struct edge *edge = &from->edges.items[other->edge];
         store->edges.items[group->edge].fragments += edge->fragments;
         store->edges.items[group->edge].time += edge->time;

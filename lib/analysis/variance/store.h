@@ -1,4 +1,4 @@
-/* The fragments of a run, with their groups and clusters. */
+/* Stores the fragments of a run, with their groups and clusters. */
 #ifndef EVT_ANALYSIS_VARIANCE_STORE_H
 #define EVT_ANALYSIS_VARIANCE_STORE_H
 
@@ -10,13 +10,13 @@
 struct edge {
     enum fragment_kind kind;
     uint32_t from, to;
-    int64_t fragments, time; /* of all that were cut */
+    int64_t fragments, time; /* these count all the fragments that were cut */
 };
 
 struct group {
     uint32_t edge;
     bool is_counted;
-    int64_t steady, scattered; /* fragments, in stretches of either sort */
+    int64_t steady, scattered; /* the numbers of fragments in steady and in scattered stretches */
 };
 
 /* A location that has fragments. */
@@ -29,13 +29,13 @@ struct stored_thread {
 struct storing {
     struct cut_thread cut;
     struct lifetime lifetime;
-    uint32_t number;               /* 0, or one more than its index among the store's threads */
-    struct map series_numbers;     /* by group */
-    ARRAY(uint32_t) likely_series; /* by a hash of the key: the series that last had it */
+    uint32_t number;               /* its index among the store's threads plus 1, or 0 */
+    struct map series_numbers;     /* maps a group to its series */
+    ARRAY(uint32_t) likely_series; /* for each hash of a key, the series that last had it */
     ARRAY(struct series) series;
 };
 
-/* Unused when zeroed. */
+/* A zeroed store has not been started. */
 struct store {
     const struct evt_trace *trace;
     const struct variance_options *options;
@@ -48,7 +48,7 @@ struct store {
     ARRAY(struct stored_thread) threads;
     struct paged fragments, growths;
     uint64_t fragment_count, growth_count;
-    struct map habit_numbers; /* by cluster's group and rank */
+    struct map habit_numbers; /* its keys are a cluster's group and a rank */
     ARRAY(struct habit) habits;
 };
 
@@ -62,7 +62,7 @@ struct judged_fragment {
     double performance;
 };
 
-/* Smoothing holds fragments back, so it does not go with store_forget. */
+/* Smoothing holds fragments back, so it cannot be combined with store_forget. */
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
                  bool smooths);
 
@@ -73,17 +73,17 @@ void storing_free(void *storing);
 /* Adds all that another thread has stored. */
 bool store_fold(struct store *store, struct store *from, struct fault *fault);
 
-/* These need settled clusters. */
+/* The following functions need settled clusters. */
 bool store_is_usable(const struct store *store, const struct cluster *cluster);
 
-/* The next fragment from `*index` on that is in a usable cluster. False at the end. */
+/* Finds the next fragment from `*index` on that is in a usable cluster. Returns false at the end. */
 bool store_next(struct store *store, uint64_t *index, struct judged_fragment *judged);
 
-/* Counts a fragment towards what is usual for its rank. Each must be given once. */
+/* Counts a fragment towards what is usual for its rank. Call it exactly once for each fragment. */
 void store_learn_habit(struct store *store, const struct judged_fragment *judged);
 
-/* Whether the fragment's rank is nearly always slower there than other ranks are, with no counter to say that
- * the work is the same. */
+/* Returns whether the fragment's rank is nearly always slower at this place than other ranks are, while no
+ * counter shows that the work is the same. */
 bool store_is_imbalance(const struct store *store, const struct judged_fragment *judged);
 
 /* Drops the fragments that have ended by then. The baselines keep what they learned from them. */

@@ -7,7 +7,8 @@
 
 enum { MOST_CELLS = 1 << 22, USUAL_PERIOD = 1000000000 };
 
-/* Communication is left out: most of it is waiting, so it is slow on the victims, not on the culprit. */
+/* Communication is left out by default. Most of it is waiting, so it looks slow on the ranks that wait rather
+ * than on the rank that causes the delay. */
 const struct variance_options variance_defaults = {
     .kinds = 1U << FRAGMENT_COMPUTATION | 1U << FRAGMENT_IO,
     .percentile = 20,
@@ -202,11 +203,11 @@ struct follower {
     variance_listener *listener;
     void *context;
     int64_t width;
-    int64_t reported; /* until when; the first record's time before any report */
+    int64_t reported; /* the end of the last reported period, or the first record's time before any report */
     bool has_reported;
-    struct map numbers;    /* by rank */
-    ARRAY(int64_t) passed; /* by number: the time up to which the rank's fragments are known */
-    size_t ahead;          /* so many ranks, from the first on, have passed the next period */
+    struct map numbers;    /* maps a rank to its number */
+    ARRAY(int64_t) passed; /* for each numbered rank, the time up to which its fragments are known */
+    size_t ahead;          /* this many ranks, counted from the first, have passed the next period */
 };
 
 static bool report_until(struct follower *follower, int64_t end, struct fault *fault)
@@ -222,7 +223,7 @@ static bool report_until(struct follower *follower, int64_t end, struct fault *f
     return done;
 }
 
-/* UINT64_MAX if the stream does not say. */
+/* Returns UINT64_MAX if the stream does not say how many ranks there are. */
 static uint64_t world_size(const struct evt_trace *trace)
 {
     const char *text = evt_find_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE);
@@ -261,7 +262,7 @@ static bool report_whole_periods(struct follower *follower, struct fault *fault)
            report_until(follower, heat_round_down(passed, follower->width), fault);
 }
 
-/* There is one thread, which stores into the follower itself. */
+/* Only one thread follows a stream, so it stores directly into the follower. */
 static bool follow_block(const struct visit *visit, struct fault *fault)
 {
     struct follower *follower = visit->result;

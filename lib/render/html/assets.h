@@ -1,4 +1,4 @@
-/* The files of share/report, as text that a NUL ends. The page's scripts are joined into one. */
+/* The files of share/report, each as a NUL-terminated string. The page's scripts are joined into one. */
 #ifndef EVT_RENDER_HTML_ASSETS_H
 #define EVT_RENDER_HTML_ASSETS_H
 

@@ -49,7 +49,7 @@ static void write_once(struct output *output, const char *style, const char *tex
         write_paragraph(output, style, text);
 }
 
-/* A caution is a remark, and also a finding that ends with that remark and a full stop. */
+/* A caution is stored twice: as a remark, and as a finding that ends with that remark and a full stop. */
 static bool is_caution(const struct table *table, const char *finding)
 {
     for (size_t i = 0; i < table->remarks.count; i++)

@@ -1,4 +1,4 @@
-/* A table for share/report/tables.js to sort and search. */
+/* Writes a table that share/report/tables.js can sort and search. */
 #include <math.h>
 
 #include "base/order.h"
@@ -6,17 +6,19 @@
 #include "render/html/html.h"
 #include "render/table/table_write.h"
 
-/* A table that is cut still has so many of the first rows in the order of any column, either way round. */
+/* A table that is cut still has the first CERTAIN_ROWS rows in the order of any column, in either
+ * direction. */
 enum { MOST_COLUMNS = 24, CERTAIN_ROWS = 10, LONG_TEXT = 40 };
 
 struct html_column {
     size_t index;
     const struct column *column;
-    double bar_scale; /* the value of a full bar; 0 without one */
+    double bar_scale; /* the value of a full bar, or 0 if there is no bar */
     size_t filled;    /* how many of its cells are neither absent nor 0 */
     bool is_long;
     struct ordered
-        leaders[2][CERTAIN_ROWS]; /* of the highest and the lowest numbers; their index is a row plus 1 */
+        /* The rows with the highest and the lowest numbers; each index is a row plus 1. */
+        leaders[2][CERTAIN_ROWS];
 };
 
 struct html_layout {
@@ -53,7 +55,8 @@ static void measure(struct html_column *column, const struct cell *cell, uint32_
     challenge(column->leaders[1], (struct ordered){order_falling_real(-value), row + 1});
 }
 
-/* Sizes that most rows lack go to the end, where they push no telling column out of sight. */
+/* Columns that are empty in most rows move to the end, where they do not push more useful columns out of
+ * sight. */
 static void move_scarce_columns(struct html_layout *layout, size_t rows)
 {
     for (size_t i = 0, seen = 0; seen < layout->count; seen++) {
@@ -88,7 +91,8 @@ static void lay_out(struct html_layout *layout, const struct table *table)
     move_scarce_columns(layout, table_row_count(table));
 }
 
-/* Columns sort as they do with --sort: sizes downwards, and the rest upwards. Text that was cut cannot. */
+/* Columns sort as they do with --sort: sizes downwards, and the rest upwards. A text column cannot be sorted
+ * if the table was cut. */
 static void write_heading(struct output *output, const struct column *column, bool is_cut)
 {
     bool is_text = is_textual(column->type), sorts = !(is_cut && is_text);
@@ -177,5 +181,6 @@ void html_table(struct output *output, const struct table *table, size_t bytes)
                       "column; the command lists all.</p>\n",
                       text_count((int64_t)listed).text, text_count((int64_t)rows).text, CERTAIN_ROWS);
     if (layout.left_out)
-        output_printf(output, "<p class=\"remark\">Columns left out: %zu.</p>\n", layout.left_out);
+        output_printf(output, "<p class=\"remark\">There is no room for %zu of the columns.</p>\n",
+                      layout.left_out);
 }

@@ -1,11 +1,11 @@
-/* Level bars, for slots with long names. */
+/* Draws horizontal bars, which suit slots with long names. */
 #include <math.h>
 
 #include "render/plot/svg.h"
 
 enum { MAX_SLOTS = 30, MAX_SERIES = 4, MAX_LABEL_WIDTH = 300, VALUE_WIDTH = 88, BELOW = 52, GAP = 8 };
 
-/* Names such as MPI's are wider than the average text. */
+/* Names with many capitals, such as those of MPI, are wider than average text. */
 static const double capitals_ratio = 1.1;
 
 struct bars {
@@ -100,7 +100,7 @@ void plot_bars(struct output *output, const struct plot *plot)
                         .slots = min_size(plot->x.count, MAX_SLOTS),
                         .series = min_size(plot->series_count, MAX_SERIES)};
     lay_out(&bars);
-    char *part = memory_printf("The first %zu of %zu.", bars.slots, plot->x.count);
+    char *part = memory_printf("These are the first %zu of %zu.", bars.slots, plot->x.count);
     svg_begin(output, bars.area.y + bars.area.height + BELOW, plot->title,
               bars.slots < plot->x.count ? part : NULL);
     free(part);

@@ -1,4 +1,4 @@
-/* Stacked columns: profiles over time, and histograms. */
+/* Draws stacked columns, for profiles over time and for histograms. */
 #include <math.h>
 #include <stdio.h>
 
@@ -6,7 +6,7 @@
 
 enum { MAX_COLUMNS = 240, LEFT = 96, HEIGHT = 320, BELOW = 52, LEGEND_WIDTH = 220, MAX_COLUMN_WIDTH = 96 };
 
-/* The named layers, then the rest, then the muted series. */
+/* A stack holds the named layers, then the rest, and then the muted series. */
 enum { MAX_LAYERS = SVG_PALETTE_SIZE + 2 };
 
 struct layer {
@@ -39,7 +39,7 @@ static int by_falling_total(const void *left, const void *right)
     return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->series, b->series);
 }
 
-/* The series that have anything to draw. */
+/* Ranks the series that have anything to draw. */
 static struct ranked_series *rank_series(const struct plot *plot, size_t *count)
 {
     struct ranked_series *ranked = memory_zeroed(plot->series_count, sizeof *ranked);
@@ -130,7 +130,8 @@ static void draw_column(struct output *output, const struct stack *stack, size_t
         const struct layer *layer = &stack->layers[i];
         if (layer->heights[group] <= 0)
             continue;
-        /* The lowest mark shows however small it is; higher ones would hide their neighbours. */
+        /* The lowest mark is drawn visibly however small it is. Doing that for higher marks would hide their
+         * neighbours. */
         box.height = fmax(area.height * layer->heights[group] / top, stack->layer_count == 1);
         box.y -= box.height;
         if (round(box.y + box.height) > round(box.y))

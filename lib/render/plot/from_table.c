@@ -1,4 +1,4 @@
-/* Plots straight from the columns of a table. */
+/* Makes plots straight from the columns of a table. */
 #include <math.h>
 
 #include "render/plot/scale.h"
@@ -14,7 +14,7 @@ static double *values_of(const struct table *table, const char *name)
     return values;
 }
 
-/* Numbers are bare unless the axis has a type. */
+/* Numbers are written without a unit unless the axis has a type. */
 static const char **labels_of(const struct table *table, size_t column, enum column_type type,
                               struct arena *arena)
 {

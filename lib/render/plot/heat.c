@@ -1,4 +1,4 @@
-/* Heat maps and matrices, as a picture and in shaded characters. */
+/* Draws heat maps and matrices, both as pictures and in shaded characters. */
 #include <math.h>
 
 #include "render/plot/svg.h"
@@ -25,7 +25,7 @@ struct grid {
     bool is_logarithmic, is_empty;
 };
 
-/* NAN if it is blank. */
+/* Returns NAN if the cell is blank. */
 static double value_at(const struct grid *grid, size_t x, size_t y)
 {
     const struct merged *cell = &grid->cells[y * grid->x.count + x];
@@ -66,7 +66,7 @@ static struct grid grid_of(const struct plot_heat *heat, size_t columns, size_t 
     return grid;
 }
 
-/* From 0 for the lightest to 1 for the darkest. */
+/* The result runs from 0 for the lightest shade to 1 for the darkest. */
 static double shade_of(const struct grid *grid, double value)
 {
     double shade = grid->is_logarithmic ? log(value / grid->light) / log(grid->dark / grid->light)
@@ -82,7 +82,8 @@ static struct number_text value_of_shade(const struct grid *grid, double shade)
     return readable(type == COLUMN_COUNT || type == COLUMN_BYTES ? round(value) : value, type);
 }
 
-/* Pale yellow through red to dark purple: ever darker, so that it reads without colour too. */
+/* The colours run from pale yellow through red to dark purple. They get steadily darker, so the map can also
+ * be read without colour. */
 static uint32_t colour_of(double shade)
 {
     static const uint32_t stops[] = {0xfdf0b8, 0xf9b556, 0xe5603f, 0xa3245f, 0x3d1458};
@@ -98,7 +99,7 @@ static uint32_t colour_of(double shade)
     return colour;
 }
 
-/* For the caller to free; NULL if nothing was merged. */
+/* Returns NULL if nothing was merged. The caller frees the result. */
 static char *describe_merging(const struct grid *grid)
 {
     if (grid->x.width == 1 && grid->y.width == 1)
@@ -226,7 +227,7 @@ static void write_column_names(struct output *output, const struct grid *grid, s
     output_char(output, '\n');
 }
 
-/* For the caller to free. */
+/* The caller frees the result. */
 static char *row_label(const struct grid *grid, size_t y)
 {
     char *name = group_start_name(&grid->y, y), *label = text_shortened(name, TEXT_LABEL);

@@ -5,7 +5,8 @@
 
 enum family { WORKING, WAITING };
 
-/* Neighbours differ in hue or in lightness, since the largest regions get them. */
+/* Neighbouring colours differ in hue or in lightness, since the largest regions get them one after
+ * another. */
 static const uint32_t families[][PALETTE_FAMILY_SIZE] = {
     [WORKING] = {0xf0963c, 0xecd04c, 0xe06a58, 0x74b865, 0xf7c9a0, 0xb9855c, 0xf0a0b0, 0xbfdc88, 0xa3a33c,
                  0xcf7f98},

@@ -7,21 +7,21 @@
 
 enum { PALETTE_FAMILY_SIZE = 10, PALETTE_DISTINCT = 2 * PALETTE_FAMILY_SIZE };
 
-/* Empty when zeroed. */
+/* A zeroed struct is empty. */
 struct palette {
     struct interner names;
-    ARRAY(uint32_t) colours;  /* by name */
+    ARRAY(uint32_t) colours;  /* one for each name */
     ARRAY(uint32_t) distinct; /* the names that have a colour to themselves */
-    size_t used[2];           /* of each family */
+    size_t used[2];           /* how many colours of each family are taken */
 };
 
 /* Add the largest regions first. Once a family's colours are used up, its regions get pale ones by class. */
 void palette_add(struct palette *palette, const char *name, enum evt_class category);
 
-/* 0 for a name that was not added, or if the palette is NULL. */
+/* Returns 0 for a name that was not added, or if the palette is NULL. */
 uint32_t palette_find(const struct palette *palette, const char *name);
 
-/* The same, but where that is 0, a hue for the class in a shade that the name picks. */
+/* Does the same, but instead of 0 it returns the hue of the class in a shade that depends on the name. */
 uint32_t palette_colour(const struct palette *palette, const char *name, enum evt_class category);
 void palette_free(struct palette *palette);
 

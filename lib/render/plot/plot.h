@@ -14,7 +14,8 @@
 
 #include "render/table/table.h"
 
-/* `count` slots, named by the labels, or else by the ids, or else as equal parts of a range. */
+/* An axis has `count` slots. They are named by the labels, or else by the ids, or else as equal parts of a
+ * range. */
 struct plot_axis {
     const char *title;
     size_t count;
@@ -36,9 +37,10 @@ struct plot_quantity {
 struct plot_series {
     const char *name;
     const double *values; /* one for each slot; NAN is absent, and what is not positive is not drawn */
-    bool is_muted;        /* grey and on top of a stack, as for idle time */
-    bool is_rest;         /* a darker grey just below that: the sum of all that has no series */
-    uint32_t colour;      /* in columns; 0 for the next of the usual ones */
+    bool is_muted;        /* drawn in grey on top of a stack, as idle time is */
+    /* The sum of all that has no series, drawn in a darker grey below the muted series. */
+    bool is_rest;
+    uint32_t colour; /* used for columns; 0 takes the next of the usual colours */
 };
 
 struct plot {
@@ -49,11 +51,12 @@ struct plot {
     size_t series_count;
 };
 
-/* Upright columns, with the series stacked: a profile over time, or a histogram. Past 12 series the smallest
- * become one "other", and past 240 slots neighbours are merged. */
+/* Draws upright columns with the series stacked, for a profile over time or a histogram. With more than 12
+ * series the smallest become one "other", and with more than 240 slots neighbours are merged. */
 void plot_columns(struct output *output, const struct plot *plot);
 
-/* Level bars for long labels, with up to 4 series side by side. Shows the first 30 slots, so sort them. */
+/* Draws horizontal bars for long labels, with up to 4 series side by side. It shows only the first 30 slots,
+ * so sort them first. */
 void plot_bars(struct output *output, const struct plot *plot);
 
 enum { TABLE_PLOT_SERIES = 4 };
@@ -62,7 +65,8 @@ enum { TABLE_PLOT_SERIES = 4 };
 struct table_plot {
     const char *title;
     struct plot_quantity value;
-    struct plot_axis x;   /* its count is filled in, and its labels if there is an `x_column` */
+    /* Its count is filled in for you, and so are its labels if there is an `x_column`. */
+    struct plot_axis x;
     const char *x_column; /* may be NULL */
     struct {
         const char *name, *column;
@@ -86,13 +90,14 @@ struct plot_heat {
     /* The values of the lightest and the darkest shade, either way round. If they are equal, shades run from
      * 0 to the largest value, on a logarithmic scale where the values span several orders. */
     double light, dark;
-    bool is_coarse; /* at most 64 by 64, where bytes count */
+    bool is_coarse; /* draw at most 64 by 64 cells, to keep the picture's size in bytes small */
 };
 
-/* A heat map or a matrix. Past 128 by 128 slots neighbours are merged. */
+/* Draws a heat map or a matrix. With more than 128 by 128 slots, neighbours are merged. */
 void plot_heat(struct output *output, const struct plot_heat *heat);
 
-/* The same in shaded characters for a terminal, as lines of text with a legend, at most 64 by 32. */
+/* Writes the same for a terminal, as lines of shaded characters with a legend. It has at most 64 by 32
+ * cells. */
 void plot_heat_text(struct output *output, const struct plot_heat *heat);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum { WANTED_TICKS = 7, MAX_DECIMALS = 9 };
 
-/* Keeps a value that is round but for its last bits from missing its tick. */
+/* This slack keeps a value that is round except for its last bits from missing its tick. */
 static const double slack = 1e-9;
 
 struct units {
@@ -37,7 +37,7 @@ static const struct units *units_of(enum column_type type)
     }
 }
 
-/* The least of 1, 2 and 5 times a power of ten that reaches the value. */
+/* Returns the smallest of 1, 2 and 5 times a power of ten that is at least the value. */
 static double round_up(double value)
 {
     double power = pow(10, floor(log10(value)));

@@ -16,7 +16,7 @@ struct ticks {
 
 struct ticks ticks_within(double start, double end, enum column_type type);
 
-/* From 0 to the first round value that is at least `largest`. */
+/* Returns ticks from 0 to the first round value that is at least `largest`. */
 struct ticks ticks_covering(double largest, enum column_type type);
 
 static inline double tick_value(const struct ticks *ticks, size_t index)
@@ -26,7 +26,7 @@ static inline double tick_value(const struct ticks *ticks, size_t index)
 
 struct number_text tick_label(const struct ticks *ticks, size_t index);
 
-/* A value as a table would show it. */
+/* Returns a value as a table would show it. */
 struct number_text readable(double value, enum column_type type);
 
 /* An axis whose slots are merged into groups of equal width; the last may be narrower. */
@@ -42,11 +42,12 @@ static inline bool axis_is_range(const struct plot_axis *axis)
     return !axis->labels && !axis->ids;
 }
 
-/* The name of a group's first slot, or of all that it covers. The caller frees them. */
+/* These return the name of a group's first slot, and a name for all the slots that it covers. The caller
+ * frees them. */
 char *group_start_name(const struct groups *groups, size_t group);
 char *group_name(const struct groups *groups, size_t group);
 
-/* Nothing when zeroed. */
+/* A zeroed struct holds no value. */
 struct merged {
     double value;
     size_t count;

@@ -35,7 +35,7 @@ void svg_nothing(struct output *output, const char *title)
     svg_end(output);
 }
 
-/* The bytes of the first characters of a text. */
+/* Returns how many bytes the first characters of a text take. */
 static size_t prefix_size(const char *text, size_t characters)
 {
     enum { LONGEST_CHARACTER = 4 };
@@ -157,7 +157,7 @@ static void label_range(struct output *output, struct box area, const struct plo
         write(output, area, (tick_value(&ticks, i) - axis->start) / length, tick_label(&ticks, i).text);
 }
 
-/* Labels every 2^k-th group, so that no more than `most` appear. */
+/* Labels the groups at a stride that is a power of two, so that no more than `most` labels appear. */
 static void label_groups(struct output *output, struct box area, const struct groups *groups, double most,
                          label_writer *write)
 {

@@ -164,7 +164,7 @@ char *column_title(const struct column *column)
 {
     size_t length = strlen(column->name) - (text_ends_with(column->name, "_ns") ? strlen("_ns") : 0);
     char *title = memory_printf("%.*s", (int)length, column->name);
-    /* Capitals show a name that comes from the trace, such as PAPI_TOT_INS, which stays as it is. */
+    /* A name with capitals comes from the trace, as PAPI_TOT_INS does, so it is left as it is. */
     if (!strpbrk(title, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
         for (char *underscore = title; (underscore = strchr(underscore, '_'));)
             *underscore = ' ';

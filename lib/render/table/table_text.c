@@ -12,7 +12,7 @@ enum { GAP = 2, BAR_WIDTH = 10, LONG_TEXT = 48, LONGEST_TEXT = 96 };
 struct text_column {
     size_t index, width;
     bool is_left, is_whole;
-    double bar_scale; /* the value of a full bar; 0 without one */
+    double bar_scale; /* the value of a full bar, or 0 if there is no bar */
 };
 
 static void write_moment(struct output *output, int64_t time)
@@ -73,7 +73,7 @@ void table_write_readable(struct output *output, const struct cell *cell, enum c
         write_number(output, cell, type);
 }
 
-/* Lives until the next call with the same scratch. */
+/* The result is valid until the next call with the same scratch. */
 static const char *readable(struct output *scratch, const struct cell *cell, const struct column *column)
 {
     if (cell->type == CELL_TEXT)
@@ -169,7 +169,7 @@ static void lay_out(struct table_stream *stream, const struct table *table, bool
         layout[i].width = min_size(layout[i].width, LONGEST_TEXT);
 }
 
-/* Blanks are owed until something follows them, so that no line ends in any. */
+/* Blanks are written only once something follows them, so that no line ends in blanks. */
 struct line {
     struct output *output;
     size_t blanks;

@@ -1,4 +1,4 @@
-/* The forms of a table that machines read, and the choice among all forms. */
+/* Writes the forms of a table that machines read, and chooses among all the forms. */
 #include "render/table/table_write.h"
 
 #include "base/text/text.h"
@@ -9,29 +9,16 @@ static bool is_for_machines(const struct table *table, size_t column)
     return !(table->columns.items[column].flags & COLUMN_TEXT_ONLY);
 }
 
-/* A spreadsheet would run such a cell. Text that looks guarded already is guarded again, so that it can be
- * undone. */
+/* A spreadsheet would run such a cell as a formula. Text that already looks guarded is guarded again, so that
+ * the guard can always be removed. */
 static bool needs_guard(const char *text, enum table_format format)
 {
     text += strspn(text, "'");
     return *text && (strchr("=+-@\t\r", *text) || (format == TABLE_TSV && *text == '"'));
 }
 
-/* Writes the text with each byte of `special` replaced by the same entry of `escapes`. */
-static void write_escaped(struct output *output, const char *text, const char *special,
-                          const char *const *escapes)
-{
-    enum text_dialect dialect = output->is_terminal ? TEXT_TERMINAL : TEXT_UTF8;
-    for (const char *found; (found = strpbrk(text, special)); text = found + 1) {
-        char *before = memory_checked(strndup(text, (size_t)(found - text)));
-        text_write(output, before, dialect);
-        free(before);
-        output_text(output, escapes[strchr(special, *found) - special]);
-    }
-    text_write(output, text, dialect);
-}
-
-/* The length of the start that no form quotes, guards or escapes. Most names are all that. */
+/* Returns the length of the text's start that no form has to quote, guard or escape. For most names that is
+ * the whole name. */
 static size_t harmless_length(const char *text)
 {
     size_t length = 0;
@@ -53,15 +40,17 @@ static void write_text_cell(struct output *output, const char *text, enum table_
         output_write(output, text, length);
         return;
     }
+    enum text_dialect dialect = output->is_terminal ? TEXT_TERMINAL : TEXT_UTF8;
     /* Spreadsheets in many countries split at semicolons. */
     bool is_quoted =
         format == TABLE_CSV && (strpbrk(text, ",;\"\t\r\n") || *text == ' ' || text_ends_with(text, " "));
     output_text(output, is_quoted ? "\"" : "");
     output_text(output, needs_guard(text, format) ? "'" : "");
     if (format == TABLE_CSV)
-        write_escaped(output, text, "\"", (const char *const[]){"\"\""});
+        text_write_replacing(output, text, dialect, "\"", (const char *const[]){"\"\""});
     else
-        write_escaped(output, text, "\\\t\n\r", (const char *const[]){"\\\\", "\\t", "\\n", "\\r"});
+        text_write_replacing(output, text, dialect, "\\\t\n\r",
+                             (const char *const[]){"\\\\", "\\t", "\\n", "\\r"});
     output_text(output, is_quoted ? "\"" : "");
 }
 
@@ -89,7 +78,7 @@ static void write_cell(struct output *output, const struct cell *cell, enum tabl
         output_text(output, "null");
 }
 
-/* Without cells, the heading. */
+/* Writes the heading if no cells are given. */
 static void write_row(struct output *output, const struct table *table, const struct cell *cells,
                       enum table_format format)
 {

@@ -1,4 +1,4 @@
-/* Messages by size and over time. */
+/* The views of messages by size and over time. */
 #include "analysis/comm/message_bins.h"
 #include "analysis/comm/views/parts.h"
 #include "base/text/text.h"

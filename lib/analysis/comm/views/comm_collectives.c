@@ -1,4 +1,5 @@
-/* Collectives by operation and size: how much of their time is waiting, and how fast the rest is. */
+/* The view of collectives by operation and size. It shows how much of their time is waiting, and how fast the
+ * transfer is. */
 #include "analysis/advice.h"
 #include "analysis/comm/collective_costs.h"
 #include "analysis/comm/views/parts.h"
@@ -27,7 +28,7 @@ static void comment(const struct view_run *run, struct collective_cost total)
                       "may be faster than shown",
                       text_count(total.calls - total.paired_calls).text, text_count(total.calls).text);
     if (costs->nonblocking)
-        table_remark(run->table, "nonblocking collectives are left out: %s",
+        table_remark(run->table, "nonblocking collectives are left out; the trace has %s of them",
                      text_count((int64_t)costs->nonblocking).text);
     else if (!total.calls)
         view_explain_lack(run, "the trace has no collectives whose ranks are known; %s",

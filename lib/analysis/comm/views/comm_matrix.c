@@ -1,4 +1,4 @@
-/* Who sent how much to whom: as a list of pairs, as a square, and summed by rank. */
+/* The views of who sent how much to whom: as a list of pairs, as a square matrix, and summed by rank. */
 #include <stdio.h>
 
 #include "analysis/comm/traffic.h"
@@ -26,20 +26,23 @@ static void describe(const struct view_run *run)
         bytes = add_known(bytes, traffic->pairs.items[i].bytes);
     }
     if (traffic->pairs.count)
-        table_finding(table, "Messages: %s (%s). Pairs of ranks: %s.", text_count(count).text,
+        table_finding(table, "The ranks sent %s message%s (%s), between %s pair%s of ranks.",
+                      text_count(count).text, count == 1 ? "" : "s",
                       bytes < 0 ? "sizes unknown" : text_bytes((double)bytes).text,
-                      text_count((int64_t)traffic->pairs.count).text);
+                      text_count((int64_t)traffic->pairs.count).text, traffic->pairs.count == 1 ? "" : "s");
     else
         comm_remark_no_messages(run->trace, table);
     if (traffic->one_sided)
-        table_finding(table, "Not included: %s one-sided transfers, which --view mpi shows.",
-                      text_count((int64_t)traffic->one_sided).text);
+        table_finding(
+            table,
+            "One-sided transfers are not included. The trace has %s of them, and --view mpi shows them.",
+            text_count((int64_t)traffic->one_sided).text);
     if (traffic->without_peer)
         table_remark(table, "left out %s sends that name no receiver",
                      text_count((int64_t)traffic->without_peer).text);
     if (traffic->is_as_recorded)
-        table_remark(table, "receivers are as recorded: the source hides the communicator, so they are world "
-                            "ranks only for messages on MPI_COMM_WORLD");
+        table_remark(table, "the source does not say which communicator a message used, so receivers are as "
+                            "recorded; they are world ranks only for messages on MPI_COMM_WORLD");
 }
 
 static const struct column pair_columns[] = {{"sender", COLUMN_ID},
@@ -190,7 +193,7 @@ void comm_draw_matrix(const struct view_run *run, struct output *output)
     shade(run, output, plot_heat);
 }
 
-/* Sorts and cuts now and then, so as never to hold a second table of all pairs. */
+/* It sorts and shortens the copy from time to time, so that it never holds a second table of all pairs. */
 static void copy_heaviest(const struct table *table, const char *weight, struct table *copy,
                           struct fault *fault)
 {
@@ -205,7 +208,7 @@ static void copy_heaviest(const struct table *table, const char *weight, struct 
     }
 }
 
-/* The shaded matrix, above the table, of which only the heaviest pairs are shown if there are many. */
+/* Writes the shaded matrix above the table. If there are many pairs, the table shows only the heaviest. */
 void comm_sketch_matrix(const struct view_run *run, struct output *output)
 {
     const struct table *table = run->table;

@@ -1,4 +1,4 @@
-/* MPI's calls by routine, size, communicator or call site. */
+/* The views of MPI calls by routine, size, communicator or call site. */
 #include <math.h>
 
 #include "analysis/comm/message_bins.h"
@@ -147,7 +147,7 @@ static bool lists_ranks(const struct view_run *run)
            ((const struct mpi_profile *)run->result)->split == MPI_WHOLE;
 }
 
-/* `groups` names the splits from the first on. */
+/* `groups` holds the names of the splits, starting with the split `first`. */
 static bool plan(struct view_run *run, enum mpi_split first, const char *const *groups, struct fault *fault)
 {
     struct mpi_profile *profile = view_keep(run, sizeof *profile, mpi_profile_free);
@@ -211,7 +211,7 @@ static void draw_histogram(const struct table *table, struct output *output)
                              .series = {{"ranks", "ranks"}}});
 }
 
-/* A bar's name is the cells that set its row apart. */
+/* A bar is named after the cells that set its row apart from the others. */
 static char *label_of(const struct table *table, size_t row)
 {
     static const char *const parts[][2] = {

@@ -1,4 +1,4 @@
-/* The time that each rank spends in MPI: as a table, as a histogram, and in a few sentences. */
+/* Shows the time that each rank spends in MPI as a table, as a histogram, and in a few sentences. */
 #include "analysis/comm/mpi_profile.h"
 #include "analysis/comm/traffic.h"
 #include "analysis/comm/views/parts.h"
@@ -7,7 +7,7 @@
 #include "engine/bins.h"
 #include "engine/tally.h"
 
-/* What a recorder may have stored about each rank. The columns have the names of the keys. */
+/* The facts that a recorder may have stored about each rank. Each column is named after its metadata key. */
 enum { HOST, ELAPSED, USER, SYSTEM, PEAK_MEMORY, FACT_COUNT };
 
 static const struct column fact_columns[FACT_COUNT] = {
@@ -22,7 +22,7 @@ struct facts {
     const char *values[FACT_COUNT];
 };
 
-/* Beside the profile's ranks. */
+/* Returns an array with one entry for each of the profile's ranks. */
 static struct facts *facts_of(const struct evt_trace *trace, const struct mpi_profile *profile)
 {
     struct facts *facts = memory_zeroed(profile->ranks.count, sizeof *facts);
@@ -59,7 +59,8 @@ static void add_rank(const struct mpi_rank *rank, const struct facts *facts, boo
     for (size_t kind = 0; kind < MPI_KIND_COUNT; kind++)
         calls = add_known(calls, rank->sums[kind].calls);
     int64_t elapsed = number_or(facts->values[ELAPSED], rank->elapsed);
-    /* What the recorder measured also holds the time that the stream does not cover. */
+    /* The time that the recorder measured also includes the parts of the run that the stream does not
+     * cover. */
     int64_t recorded = is_excerpt || rank->unrecorded ? rank->elapsed : elapsed;
     table_integer(table, rank->rank);
     table_known(table, calls);
@@ -151,14 +152,16 @@ void comm_summarise_mpi_ranks(const struct mpi_profile *profile, struct table *t
                                       profile->ranks.items[i].rank};
     qsort(ranks, count, sizeof *ranks, by_time);
     const struct rank_time *median = &ranks[(count - 1) / 2];
-    table_finding(
-        table, "Communication time: minimum %s on rank %u, median %s on rank %u, maximum %s on rank %u.",
-        text_duration((double)ranks[0].time).text, ranks[0].rank, text_duration((double)median->time).text,
-        median->rank, text_duration((double)ranks[count - 1].time).text, ranks[count - 1].rank);
+    table_finding(table,
+                  "The time in communication is %s at the least (rank %u), %s at the median (rank %u) and %s "
+                  "at the most (rank %u).",
+                  text_duration((double)ranks[0].time).text, ranks[0].rank,
+                  text_duration((double)median->time).text, median->rank,
+                  text_duration((double)ranks[count - 1].time).text, ranks[count - 1].rank);
     free(ranks);
     struct tally io = times_of(profile, MPI_IO);
     if (io.sum)
-        table_finding(table, "MPI-IO time per rank: minimum %s, mean %s, maximum %s.",
+        table_finding(table, "A rank spends %s in MPI-IO at the least, %s on average and %s at the most.",
                       text_duration((double)io.min).text, text_duration((double)io.sum / (double)count).text,
                       text_duration((double)io.max).text);
 }

@@ -1,4 +1,4 @@
-/* The messages inside each region. */
+/* The view of the messages inside each region. */
 #include <math.h>
 
 #include "analysis/comm/comm_regions.h"
@@ -97,6 +97,7 @@ bool comm_regions(struct view_run *run, struct fault *fault)
     else if (!result->regions.count)
         comm_remark_no_messages(run->trace, table);
     else
-        table_finding(table, "Regions include their children. -f csv has the ranges per visit and per rank.");
+        table_finding(table, "Each region includes the regions that it calls. Give -f csv to see the ranges "
+                             "per visit and per rank.");
     return true;
 }

@@ -15,20 +15,20 @@ view_painter comm_draw_matrix, comm_sketch_matrix, comm_draw_ranks, comm_draw_si
 
 struct mpi_profile;
 
-/* A row for each rank, or with `bins` a histogram of them. */
+/* Makes a row for each rank, or a histogram of the ranks if `bins` is given. */
 void comm_list_mpi_ranks(const struct evt_trace *trace, const struct mpi_profile *profile, size_t bins,
                          struct table *table);
 void comm_summarise_mpi_ranks(const struct mpi_profile *profile, struct table *table);
 
-/* From a column of the first row to one of the last. */
+/* Returns an axis that runs from a cell of the first row to a cell of the last row. */
 struct plot_axis comm_axis(const struct table *table, const char *title, enum column_type type,
                            const char *start, const char *end);
 
-/* What --metric chooses: "bytes", which is the default where sizes are known, or "count". */
+/* Interprets --metric, which is "bytes" or "count". The default is "bytes" if sizes are known. */
 bool comm_shows_counts(const struct table *table, const struct view_options *options,
                        const char *bytes_column);
 
-/* A cell for a value that may be EVT_UNKNOWN. */
+/* Adds a cell for a value that may be EVT_UNKNOWN. */
 static inline void table_known(struct table *table, int64_t value)
 {
     table_integer_if(table, value >= 0, value);

@@ -1,9 +1,9 @@
-/* GPU work as a table: by launching region, or how each device or stream used its time. */
+/* The view of GPU work. It lists the work by launching region, or how each device or stream used its time. */
 #include "analysis/advice.h"
 #include "analysis/gpu/views/gpu_views.h"
 #include "base/text/text.h"
 
-/* A pair for each enum gpu_activity, then one for each enum copy_direction. */
+/* There are two columns for each enum gpu_activity, and then two for each enum copy_direction. */
 static const struct column work_columns[] = {
     {"kernels", COLUMN_COUNT},
     {"kernel_ns", COLUMN_TIME},
@@ -59,7 +59,7 @@ static void add_launchers(struct table *table, const struct gpu_summary *summary
         table_add_column(table, has_kernels ? "kernel" : "value", COLUMN_TEXT, 0);
     for (size_t i = 0; i < COUNT_OF(work_columns); i++) {
         struct column column = work_columns[i];
-        /* A row for one kernel has one kind of time, which gpu_ns shows. */
+        /* A row for one kernel has only one kind of time, and gpu_ns already shows it. */
         if (has_kernels && column.type == COLUMN_TIME)
             column.flags = COLUMN_MACHINE_ONLY;
         table_add_columns(table, &column, 1);
@@ -87,7 +87,7 @@ static void add_launchers(struct table *table, const struct gpu_summary *summary
     }
 }
 
-/* Devices are measured apart, so a rank with several has a row for each. */
+/* Each device is measured separately, so a rank with several devices has a row for each. */
 static enum view_by usage_rows(const struct gpu_summary *summary)
 {
     if (summary->options.by == BY_THREAD || summary->options.by == BY_DEVICE)
@@ -147,7 +147,7 @@ static void add_findings(struct table *table, const struct gpu_summary *summary)
                       100 * overlap / communication);
 }
 
-/* An average would hide a GPU that has little to do. */
+/* Names the idlest GPU, because an average would hide one that has little to do. */
 static void tell_idlest(struct table *table, const struct gpu_summary *summary)
 {
     const struct gpu_usage *idlest = NULL;

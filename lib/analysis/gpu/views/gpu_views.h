@@ -8,7 +8,7 @@
 view_step gpu_plan, gpu_tabulate, gpu_idle_plan, gpu_idle_tabulate, launches_plan, launches_tabulate,
     steps_plan, steps_tabulate;
 
-/* Gives a view a summary with these options as its result, and plans its pass. */
+/* Makes a summary with these options the view's result, and plans its pass. */
 bool gpu_plan_summary(struct view_run *run, struct gpu_options options);
 
 /* If the trace has no GPU work, says how to record it with the tool that made the trace. */

@@ -1,4 +1,4 @@
-/* Why GPUs stood idle, as a table. */
+/* The view of why GPUs stood idle. */
 #include "analysis/gpu/views/gpu_views.h"
 #include "base/text/text.h"
 
@@ -58,7 +58,7 @@ bool gpu_idle_tabulate(struct view_run *run, struct fault *fault)
     view_add_place_columns(table, summary->options.by);
     table_add_columns(table, columns, COUNT_OF(columns));
     const struct gpu_idleness *rows = summary->idleness.items;
-    double total = 0; /* of the rows of one place */
+    double total = 0; /* the sum over the rows of one place */
     for (size_t i = 0, end = 0; i < summary->idleness.count; i++) {
         if (i == end)
             for (total = 0; end < summary->idleness.count && rows[end].place.id == rows[i].place.id; end++)

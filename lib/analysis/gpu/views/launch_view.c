@@ -1,4 +1,4 @@
-/* How long GPU work waited after its launch, and how full the queues were, as a table. */
+/* The view of how long GPU work waited after its launch, and of how full the queues were. */
 #include "analysis/gpu/views/gpu_views.h"
 #include "base/text/text.h"
 
@@ -11,11 +11,11 @@ bool launches_plan(struct view_run *run, struct fault *fault)
 
 static void tell_verdict(const struct gpu_queue *all, struct table *table)
 {
-    table_finding(
-        table,
-        "Work starts %s after its launch at the median of %s launches; a stream's queue holds up to %s.",
-        text_duration((double)all->median_delay).text, text_count(all->launches).text,
-        text_count(all->most_queued).text);
+    table_finding(table,
+                  "Work starts %s after its launch, which is the median of %s launches. The longest queue on "
+                  "a stream has a length of %s.",
+                  text_duration((double)all->median_delay).text, text_count(all->launches).text,
+                  text_count(all->most_queued).text);
     table_finding(table, "%.1f%% of the launches find their queue empty, so the host mostly %s.",
                   100 * (double)all->found_empty / (double)all->launches,
                   2 * all->found_empty > all->launches

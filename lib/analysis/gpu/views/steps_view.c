@@ -1,4 +1,4 @@
-/* What each step cost on the host and on the GPU, as a table. */
+/* The view of what each step cost on the host and on the GPU. */
 #include <inttypes.h>
 
 #include "analysis/advice.h"
@@ -30,10 +30,10 @@ static void tell_slow_steps(const struct run_steps *steps, struct table *table)
         table_finding(table, "A step takes %s at the median, and none stands out as slow.", median.text);
     else
         table_finding(table,
-                      "A step takes %s at the median. Slow steps: %s; the slowest is step %" PRId64
-                      " of rank %" PRIu32 ", with %s.",
-                      median.text, text_count(slow).text, slowest->number, slowest->rank,
-                      text_duration((double)(slowest->end - slowest->start)).text);
+                      "A step takes %s at the median. Of all steps, %s %s slow. The slowest is step %" PRId64
+                      " of rank %" PRIu32 ", which takes %s.",
+                      median.text, text_count(slow).text, slow == 1 ? "is" : "are", slowest->number,
+                      slowest->rank, text_duration((double)(slowest->end - slowest->start)).text);
 }
 
 static void add_steps(const struct run_steps *steps, struct table *table)

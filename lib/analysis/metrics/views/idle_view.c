@@ -1,4 +1,4 @@
-/* Idle time as a table. */
+/* The view of idle time. */
 #include <math.h>
 
 #include "analysis/metrics/idle.h"

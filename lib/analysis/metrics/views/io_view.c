@@ -1,4 +1,4 @@
-/* File operations as a table. */
+/* The view of file operations. */
 #include "analysis/metrics/io.h"
 #include "analysis/metrics/views/metrics_views.h"
 

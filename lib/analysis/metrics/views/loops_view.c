@@ -1,4 +1,4 @@
-/* Iterations as a table: a row per loop, or per loop and part of the run. */
+/* The view of iterations. It has a row for each loop, or for each loop and part of the run. */
 #include "analysis/metrics/loops.h"
 #include "analysis/metrics/views/metrics_views.h"
 #include "base/text/text.h"

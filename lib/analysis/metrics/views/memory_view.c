@@ -1,4 +1,4 @@
-/* The high-water marks of gauges as a table, by region or over time. */
+/* The views of the highest values of gauges, by region or over time. */
 #include <math.h>
 #include <strings.h>
 
@@ -13,7 +13,7 @@ static bool is_in_bytes(const struct evt_counter *gauge)
            !strcasecmp(gauge->unit, "bytes");
 }
 
-/* One column holds all gauges, so it has a unit only if they agree. */
+/* One column holds all gauges, so it has a unit only if they all have the same. */
 static enum column_type level_type(const struct peaks *peaks)
 {
     bool are_bytes = true, are_whole = true;

@@ -1,4 +1,4 @@
-/* OpenMP work and waiting as a table. */
+/* The view of work and waiting in OpenMP constructs. */
 #include "analysis/metrics/openmp.h"
 #include "analysis/metrics/views/metrics_views.h"
 

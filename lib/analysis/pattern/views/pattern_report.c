@@ -9,7 +9,7 @@
 
 const struct pattern_options pattern_defaults = {.rank = EVT_NONE, .thread = EVT_NONE, .tolerance = 20};
 
-/* NULL for an ordinary occurrence. */
+/* Returns NULL for an ordinary occurrence. */
 static const char *oddity_text(unsigned oddities)
 {
     if (oddities & ODD_INCOMPLETE)
@@ -39,11 +39,14 @@ static void summarise(const struct evt_trace *trace, const struct pattern *patte
         odd += (all[i].oddities & ~(unsigned)ODD_INCOMPLETE) != 0;
         lost += all[i].oddities & ODD_SLOW ? (double)(all[i].end - all[i].start) - pattern->median : 0;
     }
-    table_finding(table, "Occurrences: %s, in %.1f%% of the thread's time. Median length: %s. Odd ones: %s.",
+    table_finding(table,
+                  "Its %s occurrences take %.1f%% of the thread's time. Their median length is %s, and %s of "
+                  "them %s odd.",
                   text_count((int64_t)count).text,
                   100.0 * (double)(all[count - 1].end - all[0].start) /
                       (double)max_i64(pattern->search.best.thread_time, 1),
-                  text_duration(pattern->median).text, text_count(odd).text);
+                  text_duration(pattern->median).text, odd ? text_count(odd).text : "none",
+                  odd > 1 ? "are" : "is");
     if (4 * (size_t)odd > count)
         table_finding(table, "With so many odd ones this is hardly one phase; cut the run with evt-filter "
                              "--time, or give --start.");

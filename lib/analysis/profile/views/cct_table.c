@@ -145,14 +145,15 @@ void cct_tabulate(const struct cct *cct, bool shows_paths, struct table *table)
     *rows = (struct tree_rows){cct, shows_paths};
     table_defer_rows(table, cct->nodes.count, add_row, rows);
     if (cct->nodes.count && cct->unit != CCT_NANOSECONDS)
-        table_finding(table, "Measured in %s.", cct->metric);
+        table_finding(table, "The values are measured in %s.", cct->metric);
     if (cct->nodes.count && cct->is_inverted)
         table_finding(table,
                       "Callers are indented below the region that they call; the values are that region's.");
     if (cct->nodes.count && (cct->is_inverted || cct->form != EVT_ROW_PATH))
-        table_finding(table, "Shares are of exclusive values.");
+        table_finding(table, "The shares are computed from exclusive values.");
     if (cct->pruned)
-        table_finding(table, "Branches pruned: %s.", text_count((int64_t)cct->pruned).text);
+        table_finding(table, "The tree was pruned, which left out %s of its branches.",
+                      text_count((int64_t)cct->pruned).text);
 }
 
 void cct_remark(const struct cct *cct, struct table *table)

@@ -141,7 +141,8 @@ static void judge_run(struct diff *diff, size_t index, struct table *table)
             remark_failure(comparison, run, entry_at(&rows, i), table);
     free_rows(&rows);
     if (failures > MAX_NAMED_GROWTHS)
-        table_remark(table, "%s: and %zu more", run->name, failures - MAX_NAMED_GROWTHS);
+        table_remark(table, "%s: the limits are also exceeded in %zu more of its rows", run->name,
+                     failures - MAX_NAMED_GROWTHS);
     if (comparison->measures_time && run->has_run_time != base->has_run_time)
         table_remark(
             table,
@@ -189,11 +190,12 @@ static void describe_pair(const struct comparison *comparison, struct table *tab
         const struct compared_run *run = &comparison->runs.items[i];
         char *label = label_of(run);
         if (comparison->by == COMPARE_STEPS)
-            table_finding(table, "%s %s, %s a step.", i ? "New: " : "Base:", label,
+            table_finding(table, "%s %s takes %s per step.", i ? "New: " : "Base:", label,
                           text_duration(run->run_time).text);
         else
-            table_finding(table, "%s %s, run time %s, in all regions %s.", i ? "New: " : "Base:", label,
-                          text_duration(run->run_time).text, shown(comparison, run->total).text);
+            table_finding(table, "%s %s runs for %s, and its regions add up to %s.",
+                          i ? "New: " : "Base:", label, text_duration(run->run_time).text,
+                          shown(comparison, run->total).text);
         free(label);
     }
     describe_measure(comparison, table);
@@ -330,7 +332,7 @@ static bool list_scaling(struct view_run *run, struct fault *fault)
     table_defer_rows(table, (rows->first_entry + comparison->entries.count) * comparison->runs.count,
                      add_scaling_row, rows);
     describe_measure(comparison, table);
-    table_finding(table, "Efficiency is for %s scaling from the first run.",
+    table_finding(table, "The efficiency assumes %s scaling from the first run.",
                   diff->is_weak ? "weak" : "strong");
     for (size_t i = 0; i < comparison->runs.count; i++)
         describe_factors(diff, &comparison->runs.items[i], table);

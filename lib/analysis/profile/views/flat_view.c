@@ -53,7 +53,8 @@ bool flat_options_of(const struct view_run *run, struct flat_options *options, s
                                      .spreads = SPREADS_WITHOUT_TOP_RANKS};
     return parse_group(view->group, options, fault) &&
            (!options->attribute || !view->percentiles ||
-            fail_usage(fault, "--percentiles are of regions, and do not go with --group attribute"));
+            fail_usage(fault,
+                       "--percentiles describes regions, so it cannot be used with --group attribute"));
 }
 
 static void add_cost_columns(const struct layout *layout)
@@ -292,7 +293,7 @@ static void add_words(const struct flat_profile *flat, struct table *table)
     if (!flat_row_count(flat))
         table_remark(table, "the trace has no calls and no samples; evt-info shows what it holds");
     else if (metric || flat->measures_inclusive)
-        table_finding(table, "Order, shares and rank figures are of %s %s.",
+        table_finding(table, "The order, the shares and the figures for ranks are based on %s %s.",
                       flat->measures_inclusive ? "inclusive" : "exclusive", metric ? metric : "time");
     if (flat->is_merged && flat->options.by != BY_DEFAULT)
         table_remark(table, "the source had already summed over its ranks, so one rank stands for all");

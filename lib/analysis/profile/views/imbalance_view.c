@@ -156,11 +156,12 @@ static void add_rows(const struct flat_profile *flat, struct table *table)
     table_defer_rows(table, order->count, add_row, imbalance);
 
     if (order->count)
-        table_finding(
-            table,
-            "The %s %s of %zu %s. Imbalance is max / mean; gain is max - mean, what even work would save.",
-            flat->measures_inclusive ? "inclusive" : "exclusive",
-            flat->options.metric ? flat->options.metric : "time", flat->spread_size, members_of(flat));
+        table_finding(table,
+                      "This compares the %s %s of %zu %s. Imbalance is max / mean. Gain is max - mean, which "
+                      "is what even work would save.",
+                      flat->measures_inclusive ? "inclusive" : "exclusive",
+                      flat->options.metric ? flat->options.metric : "time", flat->spread_size,
+                      members_of(flat));
     else if (flat->is_merged)
         table_remark(table,
                      "the source summed over its ranks and kept no maximum; record a profile per rank");
@@ -179,7 +180,7 @@ void imbalance_tabulate(const struct flat_profile *flat, struct table *table)
     if (flat->spread_size == 1 && flat->options.spread_by == BY_DEFAULT)
         table_remark(table, "the trace has only one rank; --by thread compares its threads");
     else if (flat->spread_size == 1)
-        table_remark(table, "the trace has no two %s to compare", members_of(flat));
+        table_remark(table, "the trace has too few %s to compare", members_of(flat));
     else if (flat->trace_flags & EVT_UNRELATED_RANKS && flat->spans_ranks)
         table_remark(
             table,

@@ -5,23 +5,24 @@
 #include "analysis/variance/variance.h"
 #include "analysis/view.h"
 
-/* Their particular options are a struct variance_options, and their result is a struct variance. */
+/* The options of these views are a struct variance_options, and their result is a struct variance. */
 extern const struct view variance_views[];
 
 /* Adds rows, and gives an empty table its columns. */
 void variance_findings_table(const struct variance_result *result, struct table *table);
 
-/* "Rank 2 ran at 50% from 3.0 s to 5.1 s; 1.0 s lost.", for the caller to free. */
+/* Returns a sentence that says which ranks were how slow, when, and how much time was lost. The caller frees
+ * it. */
 char *variance_sentence(const struct finding *finding);
 
 /* Adds the worst findings as sentences, and what the result rests on or lacks. */
 void variance_describe(const struct evt_trace *trace, const struct variance_result *result,
                        struct table *table);
 
-/* The heat map of the worst finding's kind, or else of the first kind that has one. */
+/* Draws the heat map of the worst finding's kind, or else of the first kind that has a map. */
 view_painter variance_draw;
 
-/* The findings and all heat maps, for a terminal. */
+/* Writes the findings and all heat maps for a terminal. */
 view_painter variance_sketch;
 
 #endif

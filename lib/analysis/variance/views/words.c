@@ -1,4 +1,4 @@
-/* A variance result in sentences. */
+/* Puts a variance result into sentences. */
 #include "analysis/variance/views/variance_report.h"
 #include "base/text/text.h"
 #include "render/table/table_write.h"
@@ -7,7 +7,7 @@ enum { TOLD_FINDINGS = 3, TOLD_EDGES = 2, TOLD_FACTORS = 2, NAMED_RANKS_SIZE = 4
 
 static const double LOW_COVERAGE = 0.5;
 
-/* "Rank 2", "Ranks 0-3,7" or "64 ranks", for the caller to free. */
+/* Returns a name such as "Rank 2", "Ranks 0-3,7" or "64 ranks", which the caller frees. */
 static char *name_ranks(const struct finding *finding)
 {
     struct output list;
