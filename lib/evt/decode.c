@@ -130,7 +130,10 @@ static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct 
     const struct decoder decoder = *shared; /* the compiler knows that no store can change this copy */
     struct op_progress at = *progress;
     uint8_t *tails = (uint8_t *)block->records.items + offsetof(struct evt_record, subject);
-    for (size_t count = block->records.count; at.next < count; at.next++) {
+    size_t count = block->records.count;
+    tails += at.next * sizeof(struct evt_record);
+#pragma GCC unroll 4
+    for (; at.next < count; at.next++, tails += sizeof(struct evt_record)) {
         size_t op = op_at(ops, at.next);
         if (UNLIKELY(op >= decoder.dictionary.count))
             break;
@@ -139,7 +142,7 @@ static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct 
         uint64_t tail = entry->tail.word;
         innermost[1] = (struct open_enter){tail, at.next};
         tail |= innermost->tail & entry->implied.word;
-        memcpy(tails + at.next * sizeof(struct evt_record), &tail, sizeof tail);
+        memcpy(tails, &tail, sizeof tail);
         at.depth += entry->step;
         if (has_fields) {
             *at.owner = (uint16_t)at.next;

@@ -80,21 +80,20 @@ static void describe(struct path_cell *cell, uint32_t region, int64_t first_visi
  */
 static ALWAYS_INLINE void follow_calls(struct progress *progress, const struct evt_record *end)
 {
-    static const struct {
-        int64_t deeper, further; /* in bytes, which saves a multiplication */
-    } moves[EVT_KIND_COUNT] = {[EVT_ENTER] = {sizeof(struct open_path), 0},
-                               [EVT_LEAVE] = {-(int64_t)sizeof(struct open_path), sizeof(struct ended_call)}};
+    /* These are in bytes, which saves a multiplication. */
+    static const int64_t deeper[EVT_KIND_COUNT] = {[EVT_ENTER] = sizeof(struct open_path), [EVT_LEAVE] = -(int64_t)sizeof(struct open_path)};
+    static const int64_t further[EVT_KIND_COUNT] = {[EVT_LEAVE] = sizeof(struct ended_call)};
     struct open_path *restrict top = progress->top;
     struct ended_call *restrict ended = progress->ended;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (const struct evt_record *record = progress->next; record < end; record++) {
         uint64_t hash = top->hash;
         int64_t time = record->time;
         unsigned kind = record->kind;
         *ended = (struct ended_call){hash, time - top->start, record};
         top[1] = (struct open_path){path_hash(hash, record->subject), time};
-        top = (struct open_path *)((char *)top + moves[kind].deeper);
-        ended = (struct ended_call *)((char *)ended + moves[kind].further);
+        top = (struct open_path *)((char *)top + deeper[kind]);
+        ended = (struct ended_call *)((char *)ended + further[kind]);
     }
     *progress = (struct progress){end, top, ended};
 }
