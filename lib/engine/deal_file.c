@@ -37,19 +37,31 @@ struct file_thread {
     struct evt_block reduced;
 };
 
-/* Returns STEP_END once all blocks are listed, and STEP_ITEM if there are too many to list. */
+static void list_block(void *context, const struct listed_block *listed, const struct index_entry *entry)
+{
+    (void)entry;
+    struct block_list *list = context;
+    if (list->count < MOST_LISTED_BLOCKS)
+        *array_push(list) = *listed;
+}
+
+/* Returns STEP_END once all blocks are listed, and STEP_ITEM if there are too many to list. The index spares
+ * a visit to every header, which on a disk costs as much as reading the whole file. */
 static enum step list_blocks(struct file_dealer *dealer, struct fault *fault)
 {
     const struct dealing *dealing = dealer->dealing;
-    enum step step = dealing->excerpt ? excerpt_list(dealing->reader, dealing->excerpt, &dealing->matching,
-                                                     &dealer->listed, fault)
-                                      : STEP_END;
-    dealer->is_partial = dealer->is_excerpt = step == STEP_ITEM;
-    if (step != STEP_END)
-        return dealer->is_excerpt ? STEP_END : STEP_FAILED;
+    enum step step =
+        dealing->excerpt
+            ? excerpt_list(dealing->reader, dealing->excerpt, &dealing->matching, &dealer->listed, fault)
+            : reader_walk_index(dealing->reader, list_block, &dealer->listed, fault);
+    dealer->is_partial = dealer->is_excerpt = dealing->excerpt && step == STEP_ITEM;
+    if (step == STEP_ITEM)
+        return dealer->is_excerpt || dealer->listed.count < MOST_LISTED_BLOCKS ? STEP_END : STEP_ITEM;
+    if (step == STEP_FAILED)
+        return step;
     struct listed_block listed;
-    while ((step = reader_next_listed(dealing->reader, &listed, fault)) == STEP_ITEM &&
-           dealer->listed.count < MOST_LISTED_BLOCKS)
+    while (dealer->listed.count < MOST_LISTED_BLOCKS &&
+           (step = reader_next_listed(dealing->reader, &listed, fault)) == STEP_ITEM)
         *array_push(&dealer->listed) = listed;
     if (step == STEP_END && dealing->excerpt && dealing->excerpt->skips_other_ranks) {
         excerpt_drop_other_ranks(dealing->excerpt, dealing->matching.trace, &dealer->listed);

@@ -171,7 +171,6 @@ static enum step next_header(struct evt_reader *reader, struct packed_block *pac
         .defined = reader->defined.items[reading->definitions],
     };
     reading->totals.blocks++;
-    reading->totals.compressed_blocks += reading->header.flags & FRAME_COMPRESSED;
     return packed->location != MAP_ABSENT || reject(reader, "a block's location is not defined", fault)
                ? STEP_ITEM
                : STEP_FAILED;
@@ -196,6 +195,7 @@ enum step reader_next_listed(struct evt_reader *reader, struct listed_block *lis
     frame_input_skip(&reader->input, &packed.header);
     *listed = (struct listed_block){.offset = packed.offset,
                                     .stored_size = packed.header.stored_size,
+                                    .serial = packed.header.serial,
                                     .location = packed.location,
                                     .definitions = reader->reading.definitions,
                                     .open_calls = WHOLE_BLOCK};
@@ -213,7 +213,7 @@ bool reader_load(const struct evt_reader *reader, const struct listed_block *lis
                                            &packed->header, buffer, fault);
     if (!packed->payload)
         return false;
-    return (packed->header.type == FRAME_RECORDS &&
+    return (packed->header.type == FRAME_RECORDS && packed->header.serial == listed->serial &&
             map_get(&reader->entries.locations, packed->header.location) == listed->location) ||
            frame_input_reject(&reader->input, listed->offset, "a block is missing or out of place", fault);
 }
@@ -232,6 +232,7 @@ static void keep_totals(struct evt_reader *reader, const struct unpacked_totals 
     if (!reader->knows_span)
         reader->trace->span = seen->records.span;
     reader->reading.totals.records = seen->records.records;
+    reader->reading.totals.compressed_blocks = seen->compressed_blocks;
     if (!reader->has_noted_skipped)
         evt_note(reader->trace, EVT_DROPPED, "records of kinds that need a newer evtools",
                  seen->skipped_records);

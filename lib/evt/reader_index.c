@@ -6,6 +6,7 @@ struct index_walk {
     index_visitor *visit;
     void *context;
     ARRAY(struct index_link) links; /* the index's blocks, from the last to the first */
+    struct frame_header index_header;
     struct bytes index_buffer, buffer;
     struct unpacker unpacker;
 
@@ -13,6 +14,7 @@ struct index_walk {
     uint64_t offset;
     uint32_t serial;
     struct frame_totals totals;
+    uint64_t entry_hashes; /* the sum over the blocks of records so far */
 };
 
 bool reader_reject_index(const struct evt_reader *reader, uint64_t offset, struct fault *fault)
@@ -21,7 +23,7 @@ bool reader_reject_index(const struct evt_reader *reader, uint64_t offset, struc
 }
 
 /* Reads and checks a block that is expected at an offset. Returns NULL on failure. */
-static const uint8_t *load(struct index_walk *walk, struct index_link link, enum frame_type type,
+static const uint8_t *load(struct index_walk *walk, struct index_link link, uint32_t type,
                            struct frame_header *header, struct bytes *buffer, struct fault *fault)
 {
     const struct frame_input *input = &walk->reader->input;
@@ -32,7 +34,7 @@ static const uint8_t *load(struct index_walk *walk, struct index_link link, enum
     const uint8_t *payload = frame_input_block_at(input, link.offset, link.size, header, buffer, fault);
     if (!payload)
         return NULL;
-    if (header->type != type || (type != FRAME_DEFINITIONS && header->flags & FRAME_COMPRESSED)) {
+    if (header->type != type || (type == FRAME_INDEX && header->flags & FRAME_COMPRESSED)) {
         reader_reject_index(walk->reader, link.offset, fault);
         return NULL;
     }
@@ -60,25 +62,29 @@ static bool find_last_link(struct index_walk *walk, struct index_link *link, str
 static bool load_entries(struct index_walk *walk, struct index_link link, struct cursor *entries,
                          struct index_link *previous, struct fault *fault)
 {
-    struct frame_header header;
-    const uint8_t *payload = load(walk, link, FRAME_INDEX, &header, &walk->index_buffer, fault);
+    const uint8_t *payload = load(walk, link, FRAME_INDEX, &walk->index_header, &walk->index_buffer, fault);
     if (!payload)
         return false;
     *entries = cursor_over(payload, link.size);
-    return (index_read_trailer(entries, previous) && previous->offset < link.offset) ||
+    return (index_read_trailer(entries, previous) && previous->offset < link.offset &&
+            (previous->offset || !previous->size)) ||
            reader_reject_index(walk->reader, link.offset, fault);
 }
 
-static bool take_definitions(struct index_walk *walk, const struct index_entry *entry, struct fault *fault)
+/* Takes definitions, or only checks a block of a type that this version does not know. */
+static bool take_other_block(struct index_walk *walk, const struct index_entry *entry, struct fault *fault)
 {
     struct evt_reader *reader = walk->reader;
     struct frame_header *header = &reader->reading.header;
-    const uint8_t *payload = load(walk, (struct index_link){walk->offset, entry->stored_size},
-                                  FRAME_DEFINITIONS, header, &walk->buffer, fault);
-    if (payload && (header->serial != walk->serial || (uint32_t)header->checksum != entry->checksum))
+    const uint8_t *payload = load(walk, (struct index_link){walk->offset, entry->stored_size}, entry->type,
+                                  header, &walk->buffer, fault);
+    if (!payload)
+        return false;
+    if (entry->type == FRAME_END || entry->type == FRAME_INDEX || header->serial != walk->serial ||
+        (uint32_t)header->checksum != entry->checksum)
         return reader_reject_index(reader, walk->offset, fault);
     reader->reading.offset = walk->offset;
-    return payload && reader_enter_definitions(reader, payload, NULL, fault);
+    return entry->type != FRAME_DEFINITIONS || reader_enter_definitions(reader, payload, NULL, fault);
 }
 
 static bool take_records(struct index_walk *walk, const struct index_entry *entry, struct fault *fault)
@@ -86,6 +92,7 @@ static bool take_records(struct index_walk *walk, const struct index_entry *entr
     struct evt_reader *reader = walk->reader;
     struct listed_block listed = {.offset = walk->offset,
                                   .stored_size = entry->stored_size,
+                                  .serial = walk->serial,
                                   .location = map_get(&reader->entries.locations, entry->location),
                                   .definitions = reader->reading.definitions,
                                   .entry_hash = index_entry_own_hash(entry),
@@ -94,6 +101,7 @@ static bool take_records(struct index_walk *walk, const struct index_entry *entr
         return reader_reject_index(reader, walk->offset, fault);
     reader->reading.totals.blocks++;
     frame_add_totals(&walk->totals, &(struct frame_totals){entry->records, entry->span});
+    walk->entry_hashes += index_entry_hash(entry, walk->offset);
     walk->visit(walk->context, &listed, entry);
     return true;
 }
@@ -109,12 +117,11 @@ static bool take_entries(struct index_walk *walk, struct index_link link, struct
         if (!index_read_entry(&entries, &entry) ||
             walk->offset + FRAME_HEADER_SIZE + entry.stored_size > link.offset)
             return reader_reject_index(walk->reader, link.offset, fault);
-        if ((entry.type == FRAME_DEFINITIONS && !take_definitions(walk, &entry, fault)) ||
-            (entry.type == FRAME_RECORDS && !take_records(walk, &entry, fault)))
+        if (!(entry.type == FRAME_RECORDS ? take_records : take_other_block)(walk, &entry, fault))
             return false;
         walk->offset += FRAME_HEADER_SIZE + entry.stored_size;
     }
-    if (walk->offset != link.offset)
+    if (walk->offset != link.offset || walk->serial != walk->index_header.serial)
         return reader_reject_index(walk->reader, link.offset, fault);
     walk->offset += FRAME_HEADER_SIZE + link.size;
     walk->serial++;
@@ -129,6 +136,7 @@ static enum step walk_index(struct index_walk *walk, struct fault *fault)
     uint32_t end_serial;
     if (!find_last_link(walk, &link, &promised, &end_serial))
         return STEP_END;
+    struct index_link last = link;
     for (struct cursor entries; link.offset;) {
         *array_push(&walk->links) = link;
         if (!load_entries(walk, link, &entries, &link, fault))
@@ -144,7 +152,22 @@ static enum step walk_index(struct index_walk *walk, struct fault *fault)
         reader_reject_index(reader, walk->offset, fault);
         return STEP_FAILED;
     }
+    /* This leaves the reading as if it had passed every header. */
+    reader->reading.offset = walk->offset;
+    reader->reading.promised = promised;
+    reader->reading.last_index = last;
+    reader->reading.due_hashes = walk->entry_hashes;
+    reader->reading.totals.bytes = reader->input.size;
     return STEP_ITEM;
+}
+
+/* Whatever else is wrong with a stream also makes its index look wrong. The headers then tell more. */
+static void explain_failure(struct evt_reader *reader, const struct fault *damage, struct fault *fault)
+{
+    if (evt_reader_rewind(reader, fault))
+        for (struct listed_block listed; reader_next_listed(reader, &listed, fault) == STEP_ITEM;)
+            continue;
+    fault_forward(fault, damage);
 }
 
 enum step reader_walk_index(struct evt_reader *reader, index_visitor *visit, void *context,
@@ -152,7 +175,10 @@ enum step reader_walk_index(struct evt_reader *reader, index_visitor *visit, voi
 {
     struct index_walk walk = {
         .reader = reader, .visit = visit, .context = context, .offset = STREAM_HEADER_SIZE};
-    enum step step = walk_index(&walk, fault);
+    struct fault damage = {0};
+    enum step step = walk_index(&walk, &damage);
+    if (step == STEP_FAILED)
+        explain_failure(reader, &damage, fault);
     array_free(&walk.links);
     array_free(&walk.index_buffer);
     array_free(&walk.buffer);

@@ -12,7 +12,7 @@
 /* Where a block of records lies in a file. */
 struct listed_block {
     uint64_t offset;
-    uint32_t stored_size;
+    uint32_t stored_size, serial;
     uint32_t location;
     uint32_t definitions; /* how many blocks of definitions precede it */
 
@@ -57,8 +57,8 @@ bool reader_end(struct evt_reader *reader, const struct unpacked_totals *seen, s
 typedef void index_visitor(void *context, const struct listed_block *listed, const struct index_entry *entry);
 
 /* Lists a file from its index. This adds the file's definitions to the trace, and calls `visit` for each
- * block of records. Returns STEP_ITEM after the last block. If there is no index, it does nothing and returns
- * STEP_END. */
+ * block of records. Returns STEP_ITEM after the last block, when reader_end can follow. If there is no index,
+ * it does nothing and returns STEP_END. */
 enum step reader_walk_index(struct evt_reader *reader, index_visitor *visit, void *context,
                             struct fault *fault);
 

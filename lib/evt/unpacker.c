@@ -69,6 +69,7 @@ static void describe_block(struct unpacker *unpacker, const struct packed_block 
     struct location_progress *progress = &unpacker->locations.items[packed->location];
     unpacker->entry = index_describe(&progress->index, &packed->header, &unpacker->summary);
     progress->is_tangled |= (unpacker->entry.flags & INDEX_TANGLED) != 0;
+    unpacker->totals.compressed_blocks += packed->header.flags & FRAME_COMPRESSED;
     unpacker->totals.entry_hashes += index_entry_hash(&unpacker->entry, packed->offset);
     frame_add_totals(&unpacker->totals.records,
                      &(struct frame_totals){unpacker->entry.records, unpacker->entry.span});
@@ -119,6 +120,7 @@ void unpacked_totals_add(struct unpacked_totals *sum, const struct unpacked_tota
 {
     frame_add_totals(&sum->records, &part->records);
     sum->skipped_records += part->skipped_records;
+    sum->compressed_blocks += part->compressed_blocks;
     sum->entry_hashes += part->entry_hashes;
     sum->open_locations += part->open_locations;
 }

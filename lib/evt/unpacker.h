@@ -25,6 +25,7 @@ struct packed_block {
 struct unpacked_totals {
     struct frame_totals records;
     uint64_t skipped_records; /* of kinds that this version does not know */
+    uint64_t compressed_blocks;
     size_t open_locations;
     uint64_t entry_hashes; /* the sum of those that the index must have for the blocks */
 };

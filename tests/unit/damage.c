@@ -38,14 +38,22 @@ static struct fault read_blocks(const struct stored_blocks *blocks, unsigned nee
     return fault;
 }
 
-/* Both ways of reading a whole file must name the problem. Frees the blocks. */
+static void expect_problem(const struct stored_blocks *blocks, unsigned needs, const char *problem)
+{
+    struct fault fault = read_blocks(blocks, needs, NULL);
+    if (!strstr(fault.text, problem) || !strstr(fault.text, ": byte "))
+        fail_msg("expected '%s', got '%s'", problem, fault.text);
+}
+
+/* A reading in stored order must name the problem. One that lists the blocks first may stop at the index,
+ * which no longer fits them, and must name the problem once that is gone. Frees the blocks. */
 static void expect_refusal(struct stored_blocks blocks, const char *problem)
 {
-    for (unsigned needs = 0; needs <= PASS_STORED_ORDER; needs += PASS_STORED_ORDER) {
-        struct fault fault = read_blocks(&blocks, needs, NULL);
-        if (!strstr(fault.text, problem) || !strstr(fault.text, ": byte "))
-            fail_msg("expected '%s', got '%s'", problem, fault.text);
-    }
+    expect_problem(&blocks, PASS_STORED_ORDER, problem);
+    expect_problem(&blocks, 0, "damaged stream");
+    if (blocks.list.items[INDEX].header.type == FRAME_INDEX && !strstr(problem, "index"))
+        blocks.list.items[INDEX].header.type = FRAME_INDEX + 1;
+    expect_problem(&blocks, 0, problem);
     stored_blocks_free(&blocks);
 }
 

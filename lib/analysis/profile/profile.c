@@ -81,7 +81,8 @@ static void describe(struct path_cell *cell, uint32_t region, int64_t first_visi
 static ALWAYS_INLINE void follow_calls(struct progress *progress, const struct evt_record *end)
 {
     /* These are in bytes, which saves a multiplication. */
-    static const int64_t deeper[EVT_KIND_COUNT] = {[EVT_ENTER] = sizeof(struct open_path), [EVT_LEAVE] = -(int64_t)sizeof(struct open_path)};
+    static const int64_t deeper[EVT_KIND_COUNT] = {
+        [EVT_ENTER] = sizeof(struct open_path), [EVT_LEAVE] = -(int64_t)sizeof(struct open_path)};
     static const int64_t further[EVT_KIND_COUNT] = {[EVT_LEAVE] = sizeof(struct ended_call)};
     struct open_path *restrict top = progress->top;
     struct ended_call *restrict ended = progress->ended;
