@@ -188,8 +188,10 @@ bool deal_pipe(const struct dealing *dealing, struct fault *fault)
         dealer.threads[i] =
             (struct pipe_thread){.dealer = &dealer, .number = i, .has_batch = PTHREAD_COND_INITIALIZER};
 
-    bool done =
-        dealing->jobs > 1 && start_thread(&dealer) ? deal_blocks(&dealer, fault) : deal_alone(dealing, fault);
+    /* Sketching a block takes less time than queueing it, so that needs cores to spare. */
+    unsigned fewest_jobs = dealing->decoding == DECODE_SKETCH ? 3 : 2;
+    bool done = dealing->jobs >= fewest_jobs && start_thread(&dealer) ? deal_blocks(&dealer, fault)
+                                                                      : deal_alone(dealing, fault);
 
     for (unsigned i = 0; i < dealer.started; i++) {
         array_free(&dealer.threads[i].queued);

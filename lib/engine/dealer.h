@@ -11,6 +11,7 @@ struct dealing {
     const struct excerpt *excerpt; /* NULL for the whole stream */
     struct feed_watch *watch;
     unsigned jobs;
+    enum decoding decoding;
     bool keeps_ranks_whole, keeps_stored_order, wants_few_threads;
 
     /* This runs once on each thread that is used, and takes all the blocks of that thread. `number` is below

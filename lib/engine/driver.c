@@ -181,7 +181,8 @@ bool driver_run_excerpt(struct feed *feed, const struct excerpt *excerpt, const 
     run.workers = memory_zeroed(dealing.jobs, sizeof *run.workers);
 
     bool done = feed_begin_reading(feed, run.needs & PASS_IDENTITIES, &dealing.matching, fault);
-    reader_set_decoding(dealing.reader, needed_decoding(&run));
+    dealing.decoding = needed_decoding(&run);
+    reader_set_decoding(dealing.reader, dealing.decoding);
     done = done && deal(&dealing, fault);
     reader_set_decoding(dealing.reader, DECODE_ALL);
     for (size_t i = 0; i < count; i++) {

@@ -55,9 +55,9 @@ void file_read_start(const char *path, char *text, size_t room)
         close(descriptor);
 }
 
-void file_widen_pipe(int descriptor)
+bool file_widen_pipe(int descriptor)
 {
-    fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
+    return fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE) >= 0;
 }
 
 void file_start_sync(int descriptor)

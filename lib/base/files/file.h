@@ -22,8 +22,9 @@ bool file_read_at(int descriptor, void *bytes, size_t size, uint64_t offset);
  * read. This allocates nothing, and does not wait for a named pipe. */
 void file_read_start(const char *path, char *text, size_t room);
 
-/* Enlarges a pipe so that its two ends rarely wait for each other. Does nothing to other files. */
-void file_widen_pipe(int descriptor);
+/* Enlarges a pipe so that its two ends rarely wait for each other. Returns false, having done nothing, if the
+ * system refuses or the file is no pipe. */
+bool file_widen_pipe(int descriptor);
 
 /* Lets the disk start on what has been written to a file, so that a later sync has little left to do. */
 void file_start_sync(int descriptor);

@@ -13,13 +13,16 @@
 
 enum { BUFFER_SIZE = 128 << 10, USUAL_LINE = 256, WRITE_BACK_SIZE = 16 << 20 };
 
+/* Each write to a pipe may wake its reader. Two buffers of this size fit in a widened one. */
+enum { PIPE_BUFFER_SIZE = 512 << 10 };
+
 static void attach(struct output *output, int descriptor, const char *name, bool owns_descriptor)
 {
     output->descriptor = descriptor;
     output->owns_descriptor = owns_descriptor;
     output->is_terminal = isatty(descriptor);
     output->name = memory_printf("%s", name);
-    file_widen_pipe(descriptor);
+    output->is_wide_pipe = file_widen_pipe(descriptor);
 }
 
 void output_to_descriptor(struct output *output, int descriptor, const char *name)
@@ -133,7 +136,8 @@ void output_send(struct output *output, const struct bytes *bytes)
 void output_make_room(struct output *output, size_t size)
 {
     output_flush(output);
-    bytes_room(&output->buffer, max_size(size + 1, output->descriptor < 0 ? USUAL_LINE : BUFFER_SIZE));
+    size_t usual = output->is_wide_pipe ? PIPE_BUFFER_SIZE : BUFFER_SIZE;
+    bytes_room(&output->buffer, max_size(size + 1, output->descriptor < 0 ? USUAL_LINE : usual));
 }
 
 void output_printf(struct output *output, const char *format, ...)

@@ -15,7 +15,7 @@ struct output {
     char *name;       /* for messages */
     int descriptor;   /* -1: everything stays in the buffer */
     bool owns_descriptor;
-    bool is_terminal;
+    bool is_terminal, is_wide_pipe;
     /* If this is set, it gets the bytes that leave the buffer, even of an output in memory. It fails by
      * returning false with errno set. */
     bool (*write)(struct output *output, const struct bytes *bytes);
