@@ -93,6 +93,8 @@ struct decoder {
 
     ARRAY(struct dictionary_entry) dictionary;
     ARRAY(struct open_enter) stack;
+    ARRAY(struct step_group) step_groups; /* by a byte of codes, for blocks with this widest step */
+    unsigned widest_step;
 };
 
 static inline void decoder_need(struct decoder *decoder, enum evt_table table, uint64_t definitions)

@@ -208,26 +208,47 @@ const char *codec_check_times(const struct evt_record *records, size_t count, ui
     return in_range ? NULL : "a time is out of range";
 }
 
-static const char *decode_times(struct cursor *outline, struct evt_record *restrict records, size_t count)
+/* Where the four steps lie that one byte of codes describes. */
+struct step_group {
+    uint64_t masks[4];
+    uint32_t ends[4];
+    uint32_t unused[4]; /* makes the size a power of two */
+};
+
+static const struct step_group *step_groups(struct decoder *decoder, unsigned widest)
+{
+    struct step_group *groups = array_reserve(&decoder->step_groups, UINT8_MAX + 1);
+    for (unsigned codes = 0; widest != decoder->widest_step && codes <= UINT8_MAX; codes++) {
+        for (unsigned i = 0, end = 0; i < 4; i++) {
+            unsigned code = codes >> 2 * i & 3, width = code < 3 ? code : widest;
+            groups[codes].masks[i] = width ? UINT64_MAX >> (64 - 8 * width) : 0;
+            groups[codes].ends[i] = end += width;
+        }
+    }
+    decoder->widest_step = widest;
+    return groups;
+}
+
+static const char *decode_times(struct decoder *decoder, struct cursor *outline,
+                                struct evt_record *restrict records, size_t count)
 {
     uint64_t time = (uint64_t)unzigzag(cursor_varint(outline));
     uint64_t widest = cursor_varint(outline);
-    const uint8_t *control = cursor_take(outline, (count + 3) / 4).at;
+    struct cursor codes = cursor_take(outline, (count + 3) / 4);
     if (outline->overrun || widest < 3 || widest > sizeof time)
         return "the times of a block are malformed";
-    const size_t widths[] = {0, 1, 2, widest};
-    const uint64_t masks[] = {0, UINT8_MAX, UINT16_MAX, UINT64_MAX >> (64 - 8 * widest)};
+    const struct step_group *restrict groups = step_groups(decoder, (unsigned)widest);
     const uint8_t *steps = outline->at;
     const uint8_t *end = outline->end;
     /* The records have room for a whole last group of four. */
-    for (size_t group = 0; group < (count + 3) / 4; group++) {
-        unsigned codes = control[group];
+    for (struct evt_record *record = records; codes.at < codes.end; record += 4) {
+        const struct step_group *group = &groups[*codes.at++];
 #pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++, codes >>= 2) {
-            time += load_le64(steps) & masks[codes & 3];
-            steps += widths[codes & 3];
-            records[4 * group + i].time = (int64_t)time;
+        for (size_t i = 0; i < 4; i++) {
+            time += load_le64(steps + (i ? group->ends[i - 1] : 0)) & group->masks[i];
+            record[i].time = (int64_t)time;
         }
+        steps += group->ends[3];
         if (UNLIKELY(steps > end))
             return cut_short;
     }
@@ -315,7 +336,7 @@ static const char *decode_records(struct decoder *decoder, struct sections secti
     if (block->kinds & (EVT_KIND_BIT(EVT_SKIPPED) | decoder->unwanted_kinds))
         block->encoded = (struct cursor){0};
     if ((problem = decode_ops(decoder, ops, has_fields, block)) ||
-        (problem = decode_times(outline, block->records.items, count)))
+        (problem = decode_times(decoder, outline, block->records.items, count)))
         return problem;
     return has_fields ? decode_fields(decoder, ops, sections.fields, block) : NULL;
 }
@@ -362,4 +383,5 @@ void decoder_free(struct decoder *decoder)
     array_free(&decoder->contents.edges);
     array_free(&decoder->dictionary);
     array_free(&decoder->stack);
+    array_free(&decoder->step_groups);
 }
