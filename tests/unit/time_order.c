@@ -25,7 +25,7 @@ static void add_items(struct time_order *order, const struct evt_trace *trace, u
         times[location] += random_below(&random, 3);
         int64_t time = times[location] - 1000 - (random_below(&random, 20) ? 0 : random_below(&random, 500));
         uint64_t *words =
-            time_batch_add(batches[location % batch_count], timed_item(time, location, 3, number),
+            time_batch_add(batches[location * batch_count / LOCATIONS], timed_item(time, location, 3, number),
                            extra_words(number) * sizeof *words);
         for (size_t i = 0; i < extra_words(number); i++)
             words[i] = number;

@@ -78,9 +78,9 @@ static double quantile_of(double *values, size_t count, double share)
         double pivot = values[wanted];
         ptrdiff_t left = low, right = high;
         while (left <= right) {
-            while (values[left] < pivot)
+            while (left < high && values[left] < pivot)
                 left++;
-            while (values[right] > pivot)
+            while (right > low && values[right] > pivot)
                 right--;
             if (left > right)
                 break;

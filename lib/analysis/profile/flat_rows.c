@@ -100,7 +100,7 @@ static struct order order_labels(const struct flat_profile *flat, const struct e
         order_add(&order, order_falling_real(amount_as_real(rows.items[i].value)), i);
     order_sort(&order);
     order_break_ties(&order, compare_rows, rows.items);
-    for (size_t i = 0; i < order.count; i++) {
+    for (size_t i = 0; i < rows.count; i++) {
         const struct ranked_row *row = &rows.items[order.items[i].index];
         order.items[i] = (struct ordered){row->label.category == EVT_CLASS_SUMMARY, row->number};
     }

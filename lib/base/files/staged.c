@@ -311,9 +311,9 @@ static bool put_in_place(const struct staged *staged, struct fault *fault)
     /* A file needs no memory here, so a program can commit several files together. */
     char *spare = staged->is_folder ? memory_printf("%s.old", staged->path) : NULL;
     pthread_mutex_lock(&lock);
-    bool moved =
-        staged->is_inside ? exchange_entries(staged, spare) : rename(staged->path, staged->target) == 0;
-    if (!moved && staged->is_folder && !staged->is_inside && (errno == ENOTEMPTY || errno == EEXIST))
+    bool moved = spare && staged->is_inside ? exchange_entries(staged, spare)
+                                            : rename(staged->path, staged->target) == 0;
+    if (!moved && spare && !staged->is_inside && (errno == ENOTEMPTY || errno == EEXIST))
         moved = exchange_folders(staged, spare);
     if (!moved)
         fault_set_errno(fault, staged->target);
