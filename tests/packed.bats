@@ -39,6 +39,13 @@ reads_compressed() {
     done
 }
 
+@test "a thread that unpacks under a limit on address space is not taken to lack memory" {
+    has_libarchive || skip 'needs libarchive'
+    ! is_sanitized || skip 'sanitizers reserve terabytes'
+    calls 20000 | split -b 300000 --filter 'xz -0' >in-parts
+    same "$(ulimit -v 131072 && count_calls -j 2 in-parts)" 20000
+}
+
 @test "what is written with gzip reads back" {
     calls 20000 | trace2evt | evt2chrome -o out.json.gz
     same "$(gzip -dc out.json.gz | count_calls)" 20000

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/files/file.h"
@@ -94,6 +95,17 @@ static void occupy_closed_descriptors(void)
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* malloc reserves 64 MiB of addresses for each thread's arena. Where `ulimit -v` refuses that, it succeeds in
+ * another way but leaves errno at ENOMEM, which memory_check_errno would believe. So threads then share as
+ * many arenas as fit with ease. */
+static void fit_arenas_to_limit(void)
+{
+    enum { ROOM_FOR_ARENA = 512 << 20, MOST_ARENAS = 1024 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / ROOM_FOR_ARENA < MOST_ARENAS)
+        mallopt(M_ARENA_MAX, 1 + (int)(limit.rlim_cur / ROOM_FOR_ARENA));
+}
+
 void process_prepare_for_work(void)
 {
     occupy_closed_descriptors();
@@ -103,6 +115,7 @@ void process_prepare_for_work(void)
      * time. */
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE);
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+    fit_arenas_to_limit();
 }
 
 /* Removing a folder is more than a signal handler may do, so a thread does it. */
