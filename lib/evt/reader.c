@@ -91,8 +91,8 @@ bool reader_enter_definitions(struct evt_reader *reader, const uint8_t *payload,
     return !problem || reject(reader, problem, fault);
 }
 
-/* A full reading does not use the index, but checks it. The hashes of its entries must have the same sum as
- * the hashes of the entries that are worked out from the blocks. */
+/* A reading that goes from header to header does not use the index, but checks it. The hashes of its entries
+ * must have the same sum as the hashes of the entries that are worked out from the blocks. */
 static bool sum_index(struct evt_reader *reader, const uint8_t *payload, struct fault *fault)
 {
     struct reading *reading = &reader->reading;
