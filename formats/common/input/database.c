@@ -132,8 +132,11 @@ struct db_scan {
 static void visit_row(sqlite3_context *call, int column_count, sqlite3_value **row)
 {
     (void)column_count;
-    struct db_scan *scan = ((struct db *)sqlite3_user_data(call))->scan;
-    if (scan->visit(scan->context, row, &scan->cause))
+    const struct db *database = sqlite3_user_data(call);
+    struct db_scan *scan = database->scan;
+    if (scan->row > database->most_rows)
+        sqlite3_result_error(call, "the table is damaged, and its rows never end", -1);
+    else if (scan->visit(scan->context, row, &scan->cause))
         scan->row++;
     else
         sqlite3_result_error(call, scan->cause.text, -1);
@@ -180,6 +183,17 @@ static bool check_log(struct db *database, const char *suffix, struct fault *fau
     return !is_pending || import_salvage(database->import, fault);
 }
 
+/* A scan of a damaged table can go round in circles, and SQLite does not notice. */
+static uint64_t most_rows_of(sqlite3 *handle)
+{
+    enum { SMALLEST_ROW = 4 }; /* bytes */
+    sqlite3_file *file = NULL;
+    sqlite3_int64 size = INT64_MAX;
+    if (sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK && file->pMethods)
+        file->pMethods->xFileSize(file, &size);
+    return (uint64_t)size / SMALLEST_ROW;
+}
+
 bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault)
 {
     bool is_stdin = text_equals(path, "-");
@@ -194,6 +208,7 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
         database->handle = db_connect(path);
     if (!done || !database->handle)
         return failf(fault, "%s: SQLite cannot open it", database->name);
+    database->most_rows = most_rows_of(database->handle);
     sqlite3_create_function(database->handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
                             visit_row, end_visits);
     if (!database->is_copy && !(check_log(database, "-wal", fault) && check_log(database, "-journal", fault)))
