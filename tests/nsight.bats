@@ -170,6 +170,28 @@ rank_export() {
     [[ $(profile --salvage c.sqlite 2>/dev/null) == 'a 8'???' 0' ]]
 }
 
+# Makes the root of NVTX_EVENTS list its first page a second time, as its last.
+repeat_first_page() {
+    local page first
+    page=$(sqlite3 "$1" "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'NVTX_EVENTS'")
+    first=$(od -An -tu2 --endian=big -j $((page + 12)) -N 2 "$1")
+    dd if="$1" of="$1" bs=1 skip=$((page + first)) seek=$((page + 8)) count=4 conv=notrunc status=none
+}
+
+@test "a table whose pages repeat is refused, and no row of it is salvaged twice" {
+    rows="INSERT INTO NVTX_EVENTS (start, end, text) SELECT value, value, 'a' FROM generate_series(1, 500)"
+    export_of a.sqlite "$rows"
+    repeat_first_page a.sqlite
+    fails 1 'the table is damaged: its rows repeat or are out of order' trace2evt a.sqlite
+    same "$(trace2evt -q --salvage a.sqlite | evt-dump -q -f json |
+        jq 'map(select(.kind == "enter").time_ns) | length > 100 and . == unique')" true
+
+    export_of b.sqlite 'DROP TABLE NVTX_EVENTS' 'CREATE TABLE NVTX_EVENTS (start PRIMARY KEY, end, text) WITHOUT ROWID' "$rows"
+    same "$(profile b.sqlite)" 'a 500 0'
+    repeat_first_page b.sqlite
+    fails 1 'b.sqlite: table NVTX_EVENTS is damaged' trace2evt b.sqlite
+}
+
 @test "the NVTX report is read with undoubled quotes, nulls and domains" {
     cat >a.csv <<'CSV'
 Generating SQLite file a.sqlite from a.nsys-rep

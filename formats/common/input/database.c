@@ -124,19 +124,33 @@ struct db_scan {
     row_visitor *visit;
     void *context;
     uint64_t row; /* the number of the current row, counted from 1 */
+    int64_t last_id;
+    bool has_last_id;
     struct fault cause;
 };
+
+/* A damaged table can lead a scan to the same page again and again, and SQLite does not notice. But a table
+ * is stored by rising row id, so the SQL function is_new(id) can stop the scan at the first repeated row. */
+static void check_row_is_new(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct db_scan *scan = ((struct db *)sqlite3_user_data(call))->scan;
+    int64_t id = sqlite3_value_int64(arguments[0]);
+    if (scan->has_last_id && id <= scan->last_id)
+        sqlite3_result_error(call, "the table is damaged: its rows repeat or are out of order", -1);
+    else
+        sqlite3_result_int(call, true);
+    scan->last_id = id;
+    scan->has_last_id = true;
+}
 
 /* A scan runs its visitor as the SQL aggregate visit(). SQLite hands a row to a function in less than half
  * the time that it needs to return the row from a statement. */
 static void visit_row(sqlite3_context *call, int column_count, sqlite3_value **row)
 {
     (void)column_count;
-    const struct db *database = sqlite3_user_data(call);
-    struct db_scan *scan = database->scan;
-    if (scan->row > database->most_rows)
-        sqlite3_result_error(call, "the table is damaged, and its rows never end", -1);
-    else if (scan->visit(scan->context, row, &scan->cause))
+    struct db_scan *scan = ((struct db *)sqlite3_user_data(call))->scan;
+    if (scan->visit(scan->context, row, &scan->cause))
         scan->row++;
     else
         sqlite3_result_error(call, scan->cause.text, -1);
@@ -183,17 +197,6 @@ static bool check_log(struct db *database, const char *suffix, struct fault *fau
     return !is_pending || import_salvage(database->import, fault);
 }
 
-/* A scan of a damaged table can go round in circles, and SQLite does not notice. */
-static uint64_t most_rows_of(sqlite3 *handle)
-{
-    enum { SMALLEST_ROW = 4 }; /* bytes */
-    sqlite3_file *file = NULL;
-    sqlite3_int64 size = INT64_MAX;
-    if (sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK && file->pMethods)
-        file->pMethods->xFileSize(file, &size);
-    return (uint64_t)size / SMALLEST_ROW;
-}
-
 bool db_open(struct db *database, struct import *import, const char *path, struct fault *fault)
 {
     bool is_stdin = text_equals(path, "-");
@@ -208,9 +211,10 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
         database->handle = db_connect(path);
     if (!done || !database->handle)
         return failf(fault, "%s: SQLite cannot open it", database->name);
-    database->most_rows = most_rows_of(database->handle);
     sqlite3_create_function(database->handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
                             visit_row, end_visits);
+    sqlite3_create_function(database->handle, "is_new", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database,
+                            check_row_is_new, NULL, NULL);
     if (!database->is_copy && !(check_log(database, "-wal", fault) && check_log(database, "-journal", fault)))
         return false;
     return read_schema(database, fault) || salvage_schema(database, fault);
@@ -274,12 +278,25 @@ static sqlite3_stmt *prepare(const struct db *database, char *query)
     return statement;
 }
 
+/* Lets SQLite check the pages of a table, which takes longer than a scan. */
+static bool is_intact(const struct db *database, const char *table)
+{
+    sqlite3_stmt *check = prepare(database, sqlite3_mprintf("PRAGMA quick_check(%Q)", table));
+    bool is_ok =
+        sqlite3_step(check) == SQLITE_ROW && text_equals((const char *)sqlite3_column_text(check, 0), "ok");
+    sqlite3_finalize(check);
+    return is_ok;
+}
+
 static bool visit_rows(struct db *database, const char *table, const char *expressions, const char *condition,
                        struct db_scan *scan, struct fault *fault)
 {
-    sqlite3_stmt *query =
-        prepare(database, sqlite3_mprintf("SELECT visit(%s) FROM (SELECT * FROM \"%w\" WHERE %s)",
-                                          expressions, table, condition));
+    bool has_row_ids = db_has_column(database, table, "_rowid_");
+    if (!has_row_ids && !is_intact(database, table))
+        return failf(fault, "%s: table %s is damaged", database->name, table);
+    sqlite3_stmt *query = prepare(
+        database, sqlite3_mprintf("SELECT visit(%s) FROM (SELECT * FROM \"%w\" NOT INDEXED WHERE %s AND %s)",
+                                  expressions, table, has_row_ids ? "is_new(_rowid_)" : "1", condition));
     if (!query)
         return failf(fault, "%s: table %s: %s", database->name, table, sqlite3_errmsg(database->handle));
     database->scan = scan;

@@ -15,7 +15,6 @@ struct db {
     struct interner tables;
     struct arena lookups;
     struct db_scan *scan; /* the one in progress, or NULL */
-    uint64_t most_rows;   /* that a file of its size can hold */
     bool *was_scanned;    /* by table */
     bool is_copy;         /* It is a copy of a pipe or of a compressed file, and is gone once it is closed. */
     bool has_failed_lookup; /* since the last scan ended */
