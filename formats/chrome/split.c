@@ -88,7 +88,6 @@ static bool write_parts(struct split *split, struct viewer *viewer, uint64_t *la
 static void split_free(struct split *split)
 {
     output_discard(&split->output);
-    staged_discard(&split->folder);
     canvas_free(&split->canvas);
     for (size_t i = 0; i < split->parts.count; i++)
         definition_set_free(&split->parts.items[i].written);
@@ -120,6 +119,7 @@ static bool attempt(const struct request *request, uint64_t window_weight, uint6
         done = staged_commit(&split.folder, fault);
     }
     split_free(&split);
+    staged_give_up(&split.folder, fault);
     viewer_free(&viewer);
     return done;
 }

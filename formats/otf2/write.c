@@ -419,6 +419,6 @@ bool otf_write(struct feed *feed, const char *folder, bool force, struct fault *
     struct staged staged = {0};
     bool done = staged_folder(&staged, folder, force, is_part_of_archive, fault) &&
                 write_archive(feed, staged.path, folder, fault) && staged_commit(&staged, fault);
-    staged_discard(&staged);
+    staged_give_up(&staged, fault);
     return done;
 }

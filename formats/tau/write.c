@@ -130,7 +130,7 @@ static bool make_metric_folders(struct writer *writer, struct fault *fault)
         if (metric->index != EVT_NONE)
             metric->scale = scale_of(metric->word, counters[tree->metrics.items[metric->index]].unit);
         char *path = memory_printf("%s/" TAU_METRIC_FOLDER "%s", writer->folder.path, metric->word);
-        ok = mkdir(path, 0777) == 0 || fail_errno(fault, writer->folder.target);
+        ok = mkdir(path, 0777) == 0 || fail_errno(fault, path);
         free(path);
     }
     interner_free(&taken);
@@ -463,7 +463,7 @@ bool tau_write(struct feed *feed, const struct tau_write_options *options, struc
     bool ok = tau_collect(&writer.collection, feed, options->depth, fault) &&
               make_metric_folders(&writer, fault) && write_places(&writer, feed_jobs(feed), fault) &&
               staged_commit(&writer.folder, fault);
-    staged_discard(&writer.folder);
+    staged_give_up(&writer.folder, fault);
     tau_collection_free(&writer.collection);
     free(writer.labels);
     free(writer.positions);

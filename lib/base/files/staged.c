@@ -144,9 +144,18 @@ static int create(struct staged *staged, bool is_private)
     return result;
 }
 
+static void forget(struct staged *staged)
+{
+    free(staged->path);
+    free(staged->target);
+    free(staged->name);
+    *staged = (struct staged){0};
+}
+
 /* The caller has set the members that say what kind of output it is. */
 static int begin(struct staged *staged, const char *target, bool is_private, struct fault *fault)
 {
+    staged->name = memory_printf("%s", target);
     staged->target = resolve(target);
     for (int attempt = 0; staged->target && attempt < NAME_ATTEMPTS && (attempt == 0 || errno == EEXIST);
          attempt++) {
@@ -157,9 +166,7 @@ static int begin(struct staged *staged, const char *target, bool is_private, str
             return result;
     }
     fault_set_errno(fault, target);
-    free(staged->path);
-    free(staged->target);
-    *staged = (struct staged){0};
+    forget(staged);
     return -1;
 }
 
@@ -316,7 +323,7 @@ static bool put_in_place(const struct staged *staged, struct fault *fault)
     if (!moved && spare && !staged->is_inside && (errno == ENOTEMPTY || errno == EEXIST))
         moved = exchange_folders(staged, spare);
     if (!moved)
-        fault_set_errno(fault, staged->target);
+        fault_set_errno(fault, staged->name);
     pthread_mutex_unlock(&lock);
     free(spare);
     return moved;
@@ -325,7 +332,7 @@ static bool put_in_place(const struct staged *staged, struct fault *fault)
 /* A folder is inspected again, since someone may have put a file there during a long conversion. */
 bool staged_commit(struct staged *staged, struct fault *fault)
 {
-    bool done = (sync_tree(staged->path) || fail_errno(fault, staged->target)) &&
+    bool done = (sync_tree(staged->path) || fail_errno(fault, staged->name)) &&
                 (!staged->is_folder || may_replace(staged, staged->target, fault)) &&
                 put_in_place(staged, fault);
     staged_discard(staged);
@@ -343,9 +350,19 @@ void staged_discard(struct staged *staged)
         link = &(*link)->next;
     *link = staged->next;
     pthread_mutex_unlock(&lock);
-    free(staged->path);
-    free(staged->target);
-    *staged = (struct staged){0};
+    forget(staged);
+}
+
+void staged_give_up(struct staged *staged, struct fault *fault)
+{
+    const char *hidden = staged->path ? strstr(fault->text, staged->path) : NULL;
+    if (hidden) {
+        struct fault reworded = {0};
+        fault_set(&reworded, fault->kind, "%.*s%s%s", (int)(hidden - fault->text), fault->text,
+                  without_last_slashes(staged->name), hidden + strlen(staged->path));
+        *fault = reworded;
+    }
+    staged_discard(staged);
 }
 
 void staged_remove_leftovers(const char *folder)

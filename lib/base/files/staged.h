@@ -12,6 +12,7 @@ typedef bool staged_owns(const char *entry);
 struct staged {
     char *path;   /* where to build it; NULL when inactive */
     char *target; /* the name that it will take */
+    char *name;   /* the same as the user gave it, for messages */
     bool is_folder;
     bool is_inside; /* the target is the working folder, which must stay: only its entries are replaced */
     bool force;
@@ -36,6 +37,9 @@ bool staged_commit(struct staged *staged, struct fault *fault);
 
 /* Removes what was built. It does nothing if it is inactive. */
 void staged_discard(struct staged *staged);
+
+/* Does the same. If the fault names the hidden path, it afterwards has the user's name in its place. */
+void staged_give_up(struct staged *staged, struct fault *fault);
 
 /* Removes what killed processes left unfinished in a folder. No process may still be writing there. */
 void staged_remove_leftovers(const char *folder);
