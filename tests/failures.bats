@@ -163,6 +163,15 @@ keeps_earlier_output() {
     same "$(contents)" ''
 }
 
+@test "a failed write in a folder names the user's path, and not the hidden one" {
+    fails 1 'evt2tau: out/MULTI__TIME/profile.0.0.0: File too large' prlimit --fsize=0 evt2tau -j 1 ../in.evt -o out/
+    fails 1 ': out/part-0001.json: File too large' prlimit --fsize=0 evt2chrome --split-size 1M ../in.evt -o out
+    # Bats holds descriptors open, so the limit at which libotf2 is the one that fails must be sought.
+    said=$(for limit in {4..9}; do prlimit --nofile="$limit" evt2otf2 -j 1 ../in.evt -o "out$limit" 2>&1 || true; done)
+    contains "$said" "/thread-0/0.evt')"
+    same "$(count_lines evtools- <<<"$said")" 0
+}
+
 ends_quietly() {
     local status=0 said
     said=$(env --ignore-signal=PIPE "$@" 2>&1 >&"$unread") || status=$?
@@ -237,6 +246,37 @@ answers_rightly_or_not_at_all() {
     } | text2protobuf >../amd.pftrace
     each answers_rightly_or_not_at_all 'libc. evt-filter --region MPI_.* ../in.evt' 'libc. trace2evt ../amd.pftrace' \
         'libarchive evt2cube ../in.evt' 'libarchive trace2evt ../in.cubex' 'libarchive trace2evt ../in.tgz'
+}
+
+# With SIGSEGV ignored, a program sets no handler that could take a crash for exhausted memory.
+@test "libarchive does not crash when it has no memory to open a file" {
+    needs_injector
+    ulimit -c 0
+    for n in {1..8}; do
+        for file in ../in.{csv.xz,cubex,tgz}; do
+            fails 1 emory injecting ALLOCATIONS_OF=libarchive FAIL_ALLOCATION="$n" env --ignore-signal=SEGV trace2evt "$file"
+        done
+    done
+}
+
+@test "call sites are not left without their names when libdw runs out of memory" {
+    needs_injector
+    echo 'int main(void) { return 0; }' >../app.c
+    cc -g -o ../app ../app.c
+    app=$(realpath ../app)
+    printf -v site '%s+0x%x' "$app" $((0x$(nm "$app" | awk '$3 == "main" { print $1 }') + 1))
+    stream "metadata recorded app; metadata module.$(stat -c %s.%Y "$app"):$app $app" \
+        "region solve user a.c app $site; 0 enter solve; 1 leave solve" >../sites.evt
+    evt-merge ../sites.evt | grep -a 'main at app.c:1' >/dev/null
+    each answers_rightly_or_not_at_all 'libdw evt-merge ../sites.evt' 'libelf evt-merge ../sites.evt'
+}
+
+@test "an OTF2 archive does not lose its creator when libotf2 has no memory to copy it" {
+    needs_injector
+    evt2otf2 -q ../in.evt -o ../own
+    creator=$(tr '\0' '\n' <../own/traces.otf2 | grep -ao 'evt.* [0-9.]*$')
+    trace2evt ../own | grep -aF "$creator" >/dev/null
+    ALLOCATION_SIZE=$((${#creator} + 1)) answers_rightly_or_not_at_all '' trace2evt ../own
 }
 
 @test "once the output is in place, exhausted memory does not turn the status into a failure" {

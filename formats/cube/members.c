@@ -58,7 +58,9 @@ static bool list_members(struct cube_archive *archive, struct archive *tar, stru
     struct listing listing = {.descriptor = archive->descriptor};
     struct archive_entry *entry;
     archive_read_support_format_tar(tar);
-    int status = archive_read_open2(tar, &listing, NULL, give_block, skip_bytes, NULL);
+    archive_read_set_read_callback(tar, give_block);
+    archive_read_set_skip_callback(tar, skip_bytes);
+    int status = extract_open_reader(tar, &listing);
     while (status >= ARCHIVE_WARN && (status = archive_read_next_header(tar, &entry)) != ARCHIVE_EOF &&
            status >= ARCHIVE_WARN && status != ARCHIVE_RETRY) {
         struct spill_extent member = {(uint64_t)archive_filter_bytes(tar, 0),

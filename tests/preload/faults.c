@@ -3,6 +3,7 @@
  *     FAIL_ALLOCATION=N        the Nth allocation fails, whichever library asks for it
  *     FAIL_ALLOCATIONS_FROM=N  that one and all later ones fail
  *     ALLOCATIONS_OF=TEXT      only those count that come from a library with this text in its path
+ *     ALLOCATION_SIZE=N        only those of this many bytes count
  *     COUNT_ALLOCATIONS=1      the last line on stderr says how many there were
  *     FAIL_SYNC=1              fsync fails
  *     FAIL_LOCKS=1             flock fails, as on a file system without locks
@@ -25,7 +26,7 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
 
-static long failing, failing_from, signal_number;
+static long failing, failing_from, counted_size, signal_number;
 static const char *library;
 static atomic_long allocations;
 
@@ -39,6 +40,7 @@ __attribute__((constructor)) static void read_settings(void)
 {
     failing = setting("FAIL_ALLOCATION");
     failing_from = setting("FAIL_ALLOCATIONS_FROM");
+    counted_size = setting("ALLOCATION_SIZE");
     signal_number = setting("SIGNAL_AT_WRITE");
     library = getenv("ALLOCATIONS_OF");
     allocations = 0;
@@ -50,8 +52,10 @@ __attribute__((destructor)) static void report_count(void)
         dprintf(STDERR_FILENO, "%ld\n", atomic_load(&allocations));
 }
 
-static bool may_allocate(const void *caller)
+static bool may_allocate(const void *caller, size_t size)
 {
+    if (counted_size && size != (size_t)counted_size)
+        return true;
     Dl_info found;
     if (library && !(dladdr(caller, &found) && strstr(found.dli_fname, library)))
         return true;
@@ -64,17 +68,17 @@ static bool may_allocate(const void *caller)
 
 EXPORTED void *malloc(size_t size)
 {
-    return may_allocate(__builtin_return_address(0)) ? __libc_malloc(size) : NULL;
+    return may_allocate(__builtin_return_address(0), size) ? __libc_malloc(size) : NULL;
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    return may_allocate(__builtin_return_address(0)) ? __libc_calloc(count, size) : NULL;
+    return may_allocate(__builtin_return_address(0), count * size) ? __libc_calloc(count, size) : NULL;
 }
 
 EXPORTED void *realloc(void *old, size_t size)
 {
-    return may_allocate(__builtin_return_address(0)) ? __libc_realloc(old, size) : NULL;
+    return may_allocate(__builtin_return_address(0), size) ? __libc_realloc(old, size) : NULL;
 }
 
 static bool is_hidden_file(int descriptor)

@@ -46,8 +46,9 @@ static bool open_member(struct filter *filter, struct packed_file *file)
     bool is_xz = *file->unread.at != 'B';
     filter->compression = is_xz ? "xz" : "bzip2";
     (is_xz ? archive_read_support_filter_xz : archive_read_support_filter_bzip2)(filter->archive);
+    archive_read_set_read_callback(filter->archive, hand_over);
     struct archive_entry *member;
-    return archive_read_open(filter->archive, file, NULL, hand_over, NULL) == ARCHIVE_OK &&
+    return extract_open_reader(filter->archive, file) == ARCHIVE_OK &&
            archive_read_next_header(filter->archive, &member) == ARCHIVE_OK;
 }
 

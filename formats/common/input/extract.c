@@ -189,7 +189,8 @@ static bool open_and_extract(struct extraction *job, const char *path)
         return (archive_read_open_filename(job->archive, path, COPY_SIZE) == ARCHIVE_OK ||
                 fail_damaged(job)) &&
                extract_members(job);
-    return (archive_read_open(job->archive, job, NULL, hand_over, NULL) == ARCHIVE_OK || fail_damaged(job)) &&
+    archive_read_set_read_callback(job->archive, hand_over);
+    return (extract_open_reader(job->archive, job) == ARCHIVE_OK || fail_damaged(job)) &&
            extract_members(job) && read_to_end(job);
 }
 
@@ -200,6 +201,14 @@ struct archive *extract_new_reader(void)
     struct archive *reader = memory_checked(archive_read_new());
     memory_check_errno();
     return reader;
+}
+
+/* archive_read_open does the same, but goes on and crashes if it has no memory to store the context. */
+int extract_open_reader(struct archive *reader, void *context)
+{
+    if (archive_read_set_callback_data(reader, context) != ARCHIVE_OK)
+        memory_checked(NULL);
+    return archive_read_open1(reader);
 }
 
 bool extract_archive(struct input *input, const char *path, const char *folder, uint64_t *skipped,

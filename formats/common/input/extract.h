@@ -16,6 +16,10 @@ enum {
  * it. This needs a build with libarchive. */
 struct archive *extract_new_reader(void);
 
+/* Opens such a reader, which has been given its callbacks, and returns libarchive's status. The callbacks get
+ * `context`. */
+int extract_open_reader(struct archive *reader, void *context);
+
 /* `path` names the input if that is a regular file, and is NULL otherwise. The folder must be empty and
  * private. Symbolic links and devices are not made, only added to `skipped`. */
 bool extract_archive(struct input *input, const char *path, const char *folder, uint64_t *skipped,
