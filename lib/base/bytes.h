@@ -145,7 +145,10 @@ static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)
 
 static inline const char *cursor_text(struct cursor *cursor)
 {
-    const uint8_t *nul = cursor->at < cursor->end ? memchr(cursor->at, 0, cursor_left(cursor)) : NULL;
+    /* Most texts of a definition are empty, which is seen without a call. */
+    const uint8_t *nul = cursor->at >= cursor->end ? NULL
+                         : *cursor->at             ? memchr(cursor->at, 0, cursor_left(cursor))
+                                                   : cursor->at;
     if (!nul) {
         cursor->overrun = true;
         return "";

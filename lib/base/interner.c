@@ -54,7 +54,7 @@ uint32_t interner_find(const struct interner *interner, const void *key, size_t 
 
 static inline uint32_t add(struct interner *interner, const void *key, size_t size, bool copies)
 {
-    if (interner->keys.count >= interner->slots.count / 2)
+    if (interner->used_slots >= interner->slots.count / 2)
         grow(interner);
     uint32_t hash = (uint32_t)hash_bytes(key, size);
     struct interner_slot *slot = probe(interner, key, size, hash);
@@ -62,6 +62,7 @@ static inline uint32_t add(struct interner *interner, const void *key, size_t si
         const char *copy = copies ? arena_copy(&interner->arena, key, size) : key;
         *array_push(&interner->keys) = (struct interned){.bytes = copy, .size = size};
         *slot = (struct interner_slot){hash, (uint32_t)interner->keys.count};
+        interner->used_slots++;
     }
     return slot->successor - 1;
 }
@@ -74,6 +75,12 @@ uint32_t interner_add(struct interner *interner, const void *key, size_t size)
 uint32_t interner_add_borrowed(struct interner *interner, const char *text)
 {
     return add(interner, text, strlen(text), false);
+}
+
+uint32_t interner_append(struct interner *interner, const void *key, size_t size)
+{
+    *array_push(&interner->keys) = (struct interned){arena_copy(&interner->arena, key, size), size};
+    return (uint32_t)interner->keys.count - 1;
 }
 
 void interner_expect(const struct interner *interner, const void *key, size_t size)
@@ -99,4 +106,5 @@ void interner_free(struct interner *interner)
     array_free(&interner->keys);
     array_free(&interner->slots);
     arena_free(&interner->arena);
+    interner->used_slots = 0;
 }

@@ -15,6 +15,7 @@ struct interned {
 struct interner {
     ARRAY(struct interned) keys;
     ARRAY(struct interner_slot) slots; /* by hash */
+    size_t used_slots;
     struct arena arena;
 };
 
@@ -23,6 +24,10 @@ uint32_t interner_add(struct interner *interner, const void *key, size_t size);
 
 /* Adds a text without copying it, so it may not be aligned. It must last as long as the interner. */
 uint32_t interner_add_borrowed(struct interner *interner, const char *text);
+
+/* Gives a key the next number, but no lookup will find it. This saves time and memory if the caller has
+ * another way to tell whether the key is new. */
+uint32_t interner_append(struct interner *interner, const void *key, size_t size);
 
 /* Tells the processor that a key will soon be added or looked up. */
 void interner_expect(const struct interner *interner, const void *key, size_t size);

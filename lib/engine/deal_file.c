@@ -32,7 +32,7 @@ struct file_dealer {
 struct file_thread {
     struct file_dealer *dealer;
     size_t next, end; /* what is left of its group */
-    struct bytes buffer;
+    struct block_batch batch;
     struct unpacker unpacker;
     struct evt_block reduced;
 };
@@ -70,25 +70,30 @@ static enum step list_blocks(struct file_dealer *dealer, struct fault *fault)
     return step;
 }
 
+/* A thread takes one group at a time. Small locations are put together until they make a group that is worth
+ * a thread, so that their blocks can be read together. */
 static void group_blocks(struct file_dealer *dealer)
 {
     const struct evt_trace *trace = dealer->dealing->matching.trace;
     size_t *positions = memory_zeroed(trace->locations.count, sizeof *positions);
+    uint64_t *bytes = memory_zeroed(trace->locations.count, sizeof *bytes);
     for (size_t i = 0; i < dealer->listed.count; i++) {
         positions[dealer->listed.items[i].location]++;
-        dealer->bytes += dealer->listed.items[i].stored_size;
+        bytes[dealer->listed.items[i].location] += dealer->listed.items[i].stored_size;
     }
 
     uint32_t *sorted = evt_sorted_locations(trace);
     size_t position = 0;
-    uint64_t previous_group = UINT64_MAX;
+    uint64_t previous_group = UINT64_MAX, next_start = 0;
     for (size_t i = 0; i < trace->locations.count; i++) {
         size_t count = positions[sorted[i]];
         uint64_t group = dealing_group(dealer->dealing, sorted[i]);
-        if (count && group != previous_group) {
+        if (count && group != previous_group && dealer->bytes >= next_start) {
             *array_push(&dealer->group_starts) = position;
-            previous_group = group;
+            next_start = dealer->bytes + BYTES_WORTH_A_THREAD;
         }
+        previous_group = count ? group : previous_group;
+        dealer->bytes += bytes[sorted[i]];
         positions[sorted[i]] = position;
         position += count;
     }
@@ -98,6 +103,7 @@ static void group_blocks(struct file_dealer *dealer)
     for (size_t i = 0; i < dealer->listed.count; i++)
         dealer->in_order[positions[dealer->listed.items[i].location]++] = (uint32_t)i;
     free(sorted);
+    free(bytes);
     free(positions);
 }
 
@@ -113,11 +119,13 @@ static enum step next_block(void *context, struct evt_block **block, struct faul
         thread->end = dealer->group_starts.items[group + 1];
     }
     const struct evt_reader *reader = dealer->dealing->reader;
-    const struct listed_block *listed = &dealer->listed.items[dealer->in_order[thread->next++]];
+    size_t left = thread->end - thread->next;
+    const uint32_t *wanted = &dealer->in_order[thread->next++];
+    const struct listed_block *listed = &dealer->listed.items[*wanted];
     struct packed_block packed;
     dealer->dealing->watch->bytes_read += listed->stored_size;
     if (!dealing_goes_on(dealer->dealing, fault) ||
-        !reader_load(reader, listed, &packed, &thread->buffer, fault))
+        !reader_load(reader, dealer->listed.items, wanted, left, &thread->batch, &packed, fault))
         return STEP_FAILED;
     if (dealer->is_excerpt)
         *block = excerpt_unpack(reader, &thread->unpacker, listed, &packed, &thread->reduced, fault);
@@ -135,7 +143,7 @@ static bool run_thread(void *context, size_t number, unsigned unused, struct fau
     if (!done)
         dealer->has_failed = true;
     dealer->totals[number] = thread.unpacker.totals;
-    array_free(&thread.buffer);
+    array_free(&thread.batch.buffer);
     unpacker_free(&thread.unpacker);
     evt_block_free(&thread.reduced);
     return done;

@@ -25,10 +25,10 @@ struct evt_block {
     uint32_t location;
     bool last; /* it ends its location; every location that has blocks has a last one */
     ARRAY(struct evt_record) records;
-    ARRAY(union evt_fields) details;
-    ARRAY(uint16_t) owners; /* for each detail, the index of its record */
-    struct bytes text;      /* the NUL-ended values of text attributes */
-    uint32_t *recent_text;  /* offsets into `text` by hash, so that a repeated value is stored once */
+    ARRAY(union evt_fields) details; /* only the fields that a record's kind has are set */
+    ARRAY(uint16_t) owners;          /* for each detail, the index of its record */
+    struct bytes text;               /* the NUL-ended values of text attributes */
+    uint32_t *recent_text; /* offsets into `text` by hash, so that a repeated value is stored once */
 
     /* The stored form of the times, kinds and subjects, if the block was read from a stream. A writer copies
      * this instead of encoding them again, so empty it before changing anything but fields. */

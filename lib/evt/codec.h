@@ -10,7 +10,8 @@ enum {
     CODEC_PADDING = 32,
     CODEC_NARROW_OPS = 256, /* a longer dictionary takes two bytes per record */
     CODEC_PREDICTORS = 64,
-    CODEC_COLUMNS = 3, /* ops, times and the rest, which are compressed separately */
+    CODEC_FEW_FIELDS = 2, /* counters, attributes and requests have no more */
+    CODEC_COLUMNS = 3,    /* ops, times and the rest, which are compressed separately */
     CODEC_SECTION_HEADER = 4,
 };
 

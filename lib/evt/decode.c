@@ -40,6 +40,7 @@ struct ops {
 };
 
 static const char cut_short[] = "a block's records are cut short";
+static const char out_of_range[] = "a record's kind or subject is out of range";
 
 static inline size_t op_at(struct ops ops, size_t index)
 {
@@ -52,29 +53,69 @@ static struct cursor take_section(struct cursor *payload)
     return cursor_take(payload, payload->overrun ? 0 : load_le32(size.at));
 }
 
-static const char *decode_entry(struct decoder *decoder, uint64_t kind, uint64_t subject,
-                                struct dictionary_entry *entry)
+/* Works like cursor_varint, but relies on the payload's padding: an overrun may move the cursor a few bytes
+ * past its end. So check for that before taking more than a few varints. */
+static ALWAYS_INLINE uint64_t take_varint(struct cursor *cursor)
 {
-    if (kind > UINT8_MAX || subject > UINT32_MAX)
-        return "a record's kind or subject is out of range";
-    *entry = (struct dictionary_entry){.stored_kind = (uint32_t)kind};
-    entry->tail.kind = kind < EVT_KIND_COUNT && evt_kinds[kind].name ? (uint8_t)kind : EVT_SKIPPED;
-    if (kind == EVT_LEAVE && subject == 0) {
-        entry->implied.subject = UINT32_MAX;
-        entry->step = -ENTER_STEP;
-        return NULL;
+    uint64_t value = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++) {
+        value |= (uint64_t)(cursor->at[i] & 0x7f) << 7 * i;
+        if (cursor->at[i] < 0x80) {
+            cursor->at += i + 1;
+            return value;
+        }
     }
-    entry->tail.subject = (uint32_t)subject - 1;
-    entry->has_fields = evt_has_fields((unsigned)kind);
+    return cursor_varint(cursor);
+}
+
+static inline bool has_overrun(const struct cursor *cursor)
+{
+    return cursor->at > cursor->end || cursor->overrun;
+}
+
+static bool is_known(uint64_t kind)
+{
+    return kind != EVT_SKIPPED && kind < EVT_KIND_COUNT && evt_kinds[kind].name;
+}
+
+static int64_t step_of(unsigned kind)
+{
     if (kind == EVT_ENTER)
-        entry->step = ENTER_STEP;
-    else if (evt_closes(entry->tail.kind) || kind == EVT_RESUME || kind == EVT_TASK_SWITCH)
-        entry->step = LOOSE_END_STEP;
-    decoder->contents.kinds |= EVT_KIND_BIT(entry->tail.kind);
-    if (entry->tail.kind == EVT_SKIPPED)
-        return NULL;
-    decoder_need(decoder, evt_kinds[kind].table, subject);
-    return subject || evt_kinds[kind].subject_optional ? NULL : "a record lacks its subject";
+        return ENTER_STEP;
+    return evt_closes(kind) || kind == EVT_RESUME || kind == EVT_TASK_SWITCH ? LOOSE_END_STEP : 0;
+}
+
+/* Adds an entry to the dictionary, and then the next ones for as long as they have the same kind and a
+ * subject. A long dictionary consists of long runs, and all that depends on the kind is worked out once for
+ * each. */
+static __attribute__((noinline)) const char *decode_run(struct decoder *decoder, struct cursor *outline,
+                                                        uint32_t stored_kind, uint64_t subject, size_t count)
+{
+    uint8_t kind = is_known(stored_kind) ? (uint8_t)stored_kind : EVT_SKIPPED;
+    uint64_t tail = (union record_tail){.kind = kind}.word, highest = subject;
+    int64_t step = step_of(kind);
+    uint32_t has_fields = evt_has_fields(stored_kind);
+    struct dictionary_entry *entry = decoder->dictionary.items + decoder->dictionary.count;
+    const struct dictionary_entry *end = decoder->dictionary.items + count;
+    struct cursor rest = *outline;
+    for (;;) {
+        *entry =
+            (struct dictionary_entry){.tail.word = tail, .implied.word = 0, step, has_fields, stored_kind};
+        entry++->tail.subject = (uint32_t)subject - 1;
+        struct cursor next = {rest.at + 1, rest.end};
+        if (entry == end || rest.at >= rest.end || *rest.at != kind || kind == EVT_SKIPPED ||
+            !(subject = take_varint(&next)))
+            break;
+        highest = subject > highest ? subject : highest;
+        rest.at = next.at;
+    }
+    outline->at = rest.at;
+    decoder->dictionary.count = (size_t)(entry - decoder->dictionary.items);
+    decoder->contents.kinds |= EVT_KIND_BIT(kind);
+    if (kind != EVT_SKIPPED)
+        decoder_need(decoder, evt_kinds[kind].table, highest);
+    return highest > UINT32_MAX ? out_of_range : NULL;
 }
 
 static const char *decode_dictionary(struct decoder *decoder, struct cursor *outline)
@@ -83,15 +124,20 @@ static const char *decode_dictionary(struct decoder *decoder, struct cursor *out
     if (count > cursor_left(outline) / 2 || count > EVT_BLOCK_MAX_RECORDS + 1)
         return "a block's dictionary is too long";
     array_reserve(&decoder->dictionary, count);
-    decoder->dictionary.count = count;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t kind = cursor_varint(outline);
-        const char *problem =
-            decode_entry(decoder, kind, cursor_varint(outline), &decoder->dictionary.items[i]);
-        if (problem)
-            return problem;
+    const char *problem = NULL;
+    for (decoder->dictionary.count = 0; !problem && decoder->dictionary.count < count;) {
+        uint64_t kind = cursor_varint(outline), subject = cursor_varint(outline);
+        if (kind > UINT8_MAX)
+            return out_of_range;
+        if (kind == EVT_LEAVE && !subject)
+            decoder->dictionary.items[decoder->dictionary.count++] = (struct dictionary_entry){
+                .tail.kind = EVT_LEAVE, .implied.subject = UINT32_MAX, .step = -ENTER_STEP};
+        else if (!subject && is_known(kind) && !evt_kinds[kind].subject_optional)
+            return "a record lacks its subject";
+        else
+            problem = decode_run(decoder, outline, (uint32_t)kind, subject, count);
     }
-    return NULL;
+    return has_overrun(outline) ? cut_short : problem;
 }
 
 /* Returns true if none of the block's fields need decoding, and then makes its unwanted records skipped
@@ -112,8 +158,8 @@ static bool skip_unwanted_fields(struct decoder *decoder)
 struct op_progress {
     size_t next;
     int64_t depth;
-    int64_t floor; /* the enters up to this depth are already listed as loose ends */
-    uint16_t *owner;
+    int64_t floor;               /* the enters up to this depth are already listed as loose ends */
+    uint16_t *owner, *loose_end; /* where the next of each is listed */
 };
 
 static inline struct open_enter *enter_at(const struct decoder *decoder, int64_t depth)
@@ -121,9 +167,9 @@ static inline struct open_enter *enter_at(const struct decoder *decoder, int64_t
     return (struct open_enter *)((uint8_t *)decoder->stack.items + depth);
 }
 
-/* Decodes kinds and subjects, and lists the records with fields, up to an op that is unknown or takes the
- * depth below the floor. The loop has no other branch, and calls nothing, so that all its state stays in
- * registers. */
+/* Decodes kinds and subjects, and lists the records with fields. It stops at an op that is unknown or takes
+ * the depth below the floor, unless that is a loose end with no enters to list before it. The loop has no
+ * other branch, and calls nothing, so that all its state stays in registers. */
 static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct ops ops, bool has_fields,
                                            const struct evt_block *block, struct op_progress *progress)
 {
@@ -148,9 +194,14 @@ static ALWAYS_INLINE void decode_plain_ops(const struct decoder *shared, struct 
             *at.owner = (uint16_t)at.next;
             at.owner += entry->has_fields;
         }
-        if (UNLIKELY(at.depth < at.floor))
-            break;
+        if (UNLIKELY(at.depth < at.floor)) {
+            if (at.depth - LOOSE_END_STEP != at.floor)
+                break;
+            at.depth = at.floor;
+            *progress->loose_end++ = (uint16_t)at.next;
+        }
     }
+    at.loose_end = progress->loose_end;
     *progress = at;
 }
 
@@ -171,8 +222,8 @@ static const char *decode_ops(struct decoder *decoder, struct ops ops, bool has_
                               struct evt_block *block)
 {
     size_t count = block->records.count;
-    struct op_progress at = {.owner = array_reserve(&block->owners, count + 1)};
-    uint16_t *loose_end = array_reserve(&block->loose_ends, count);
+    struct op_progress at = {.owner = array_reserve(&block->owners, count + 1),
+                             .loose_end = array_reserve(&block->loose_ends, count)};
     array_reserve(&decoder->stack, count + 2);
     decoder->stack.items[0].tail = 0;
     for (;; at.next++) {
@@ -186,13 +237,13 @@ static const char *decode_ops(struct decoder *decoder, struct ops ops, bool has_
         /* The enters above the floor are still open at a loose end or at the block's end, so they are loose
          * ends too. */
         while (at.floor < at.depth)
-            *loose_end++ = (uint16_t)enter_at(decoder, at.floor += ENTER_STEP)->index;
+            *at.loose_end++ = (uint16_t)enter_at(decoder, at.floor += ENTER_STEP)->index;
         if (at.next == count)
             break;
-        *loose_end++ = (uint16_t)at.next;
+        *at.loose_end++ = (uint16_t)at.next;
         at.floor = at.depth;
     }
-    block->loose_ends.count = (size_t)(loose_end - block->loose_ends.items);
+    block->loose_ends.count = (size_t)(at.loose_end - block->loose_ends.items);
     block->owners.count = has_fields ? (size_t)(at.owner - block->owners.items) : 0;
     return NULL;
 }
@@ -273,38 +324,48 @@ static inline const char *check_fields(const struct evt_block *block, const stru
 }
 
 /* This copies the prediction first and then changes both copies. The other order would copy values that were
- * just stored one by one, which stalls the processor. */
-static inline void apply_changes(struct cursor *column, union evt_fields *predicted, union evt_fields *fields)
+ * just stored one by one, which stalls the processor. Returns false if the column ends too early. */
+static inline bool apply_changes(struct cursor *column, unsigned kind, union evt_fields *predicted,
+                                 union evt_fields *fields)
 {
-    *fields = *predicted;
-    for (uint64_t changed = cursor_varint(column); changed; changed &= changed - 1) {
+    if (evt_kinds[kind].field_count <= CODEC_FEW_FIELDS)
+        memcpy(fields->all, predicted->all, CODEC_FEW_FIELDS * sizeof *fields->all);
+    else
+        *fields = *predicted;
+    for (uint64_t changed = take_varint(column); changed; changed &= changed - 1) {
         int i = __builtin_ctzll(changed);
-        int64_t change = unzigzag(cursor_varint(column));
+        int64_t change = unzigzag(take_varint(column));
+        if (UNLIKELY(column->at > column->end))
+            return false;
         if (i < EVT_MAX_FIELDS)
             fields->all[i] = predicted->all[i] += change;
     }
+    return column->at <= column->end;
 }
 
 static const char *decode_fields(const struct decoder *decoder, struct ops ops, struct cursor column,
                                  struct evt_block *block)
 {
     union evt_fields predictors[CODEC_PREDICTORS] = {0};
-    size_t stored = block->owners.count;
-    union evt_fields *details = array_reserve(&block->details, stored);
+    union evt_fields *details = array_reserve(&block->details, block->owners.count);
+    const struct evt_block into = *block; /* the compiler knows that no store can change this copy */
     size_t kept = 0;
-    for (size_t i = 0; i < stored; i++) {
-        uint16_t index = block->owners.items[i];
-        struct evt_record *record = &block->records.items[index];
-        uint32_t stored_kind = decoder->dictionary.items[op_at(ops, index)].stored_kind;
-        union evt_fields *predicted = &predictors[codec_predictor(stored_kind, record->subject)];
-        apply_changes(&column, predicted, &details[kept]);
-        if (record->kind == EVT_SKIPPED)
+    for (size_t i = 0; i < into.owners.count; i++) {
+        uint16_t index = into.owners.items[i];
+        struct evt_record *record = &into.records.items[index];
+        unsigned kind = record->kind;
+        unsigned stored_kind =
+            UNLIKELY(kind == EVT_SKIPPED) ? decoder->dictionary.items[op_at(ops, index)].stored_kind : kind;
+        if (!apply_changes(&column, kind, &predictors[codec_predictor(stored_kind, record->subject)],
+                           &details[kept]))
+            return cut_short;
+        if (UNLIKELY(kind == EVT_SKIPPED))
             continue;
-        const char *problem = check_fields(block, record, &details[kept]);
-        if (problem)
+        const char *problem = check_fields(&into, record, &details[kept]);
+        if (UNLIKELY(problem))
             return problem;
         record->detail = (uint16_t)kept;
-        block->owners.items[kept++] = index;
+        into.owners.items[kept++] = index;
     }
     block->details.count = block->owners.count = kept;
     return column.overrun ? cut_short : NULL;
@@ -323,11 +384,13 @@ static const char *decode_records(struct decoder *decoder, struct sections secti
     struct cursor *outline = &sections.outline;
     size_t count = cursor_varint(outline);
     const char *problem = decode_dictionary(decoder, outline);
+    if (problem)
+        return problem;
     struct ops ops = {.low = cursor_take(outline, count).at};
     if (decoder->dictionary.count > CODEC_NARROW_OPS)
         ops.high = cursor_take(outline, count).at;
-    if (problem || outline->overrun)
-        return problem ? problem : cut_short;
+    if (outline->overrun)
+        return cut_short;
     array_reserve(&block->records, count + 3);
     block->records.count = count;
     block->kinds = decoder->contents.kinds;

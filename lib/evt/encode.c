@@ -3,7 +3,6 @@
 
 #include <stddef.h>
 
-enum { FEW_FIELDS = 2 }; /* counters, attributes and requests have no more */
 enum { LONGEST_FIELDS = 2 + EVT_MAX_FIELDS * VARINT_MAX_SIZE };
 enum { OPS_AT_ONCE = 16 }; /* a loop of this fixed length becomes a few vector instructions */
 
@@ -29,10 +28,12 @@ static struct call_edge edge_of(const struct evt_record *record, const struct ev
 void codec_list_contents(const struct evt_block *block, struct block_contents *contents)
 {
     struct call_edge *edge = array_reserve(&contents->edges, block->loose_ends.count + 1);
-    for (size_t i = 0; i < block->loose_ends.count; i++) {
-        const struct evt_record *record = &block->records.items[block->loose_ends.items[i]];
-        *edge = edge_of(record, block->records.items);
-        edge += record->kind != EVT_TASK_SWITCH;
+    const struct evt_record *records = block->records.items;
+    const uint16_t *loose_ends = block->loose_ends.items;
+    for (size_t i = 0, count = block->loose_ends.count; i < count; i++) {
+        const struct evt_record *record = &records[loose_ends[i]];
+        if (LIKELY(record->kind != EVT_TASK_SWITCH))
+            *edge++ = edge_of(record, records);
     }
     contents->edges.count = (size_t)(edge - contents->edges.items);
     contents->kinds = block->kinds;
@@ -225,9 +226,9 @@ static void encode_fields(struct bytes *payload, const struct evt_block *block)
         const int64_t *fields = from.details.items[detail].all;
         int64_t *predicted = predictors[codec_predictor(record->kind, record->subject)].all;
         unsigned count = evt_kinds[record->kind].field_count, changed = 0;
-        if (count > FEW_FIELDS)
-            changed = changes(fields, predicted, FEW_FIELDS, EVT_MAX_FIELDS);
-        changed = (changed | changes(fields, predicted, 0, FEW_FIELDS)) & ((1U << count) - 1);
+        if (count > CODEC_FEW_FIELDS)
+            changed = changes(fields, predicted, CODEC_FEW_FIELDS, EVT_MAX_FIELDS);
+        changed = (changed | changes(fields, predicted, 0, CODEC_FEW_FIELDS)) & ((1U << count) - 1);
         for (to = store_varint(to, changed); changed; changed &= changed - 1) {
             int i = __builtin_ctz(changed);
             int64_t change = fields[i] - predicted[i];

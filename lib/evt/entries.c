@@ -102,9 +102,11 @@ static struct evt_location take_location(struct cursor *values)
 
 static uint32_t first_location_with(struct evt_trace *trace, uint64_t key, uint32_t id)
 {
-    if (map_get(&trace->first_locations, key) == MAP_ABSENT)
-        map_put(&trace->first_locations, key, id);
-    return map_get(&trace->first_locations, key);
+    uint32_t first = map_get(&trace->first_locations, key);
+    if (first != MAP_ABSENT)
+        return first;
+    map_put(&trace->first_locations, key, id);
+    return id;
 }
 
 static size_t enter_location(struct evt_trace *trace, struct cursor *values)
@@ -153,6 +155,25 @@ static size_t enter_flags(struct evt_trace *trace, struct cursor *values)
     return EVT_NONE;
 }
 
+/* Returns the number of the entry in trace->entries, where it is added if it is new. There can be very many
+ * locations and regions, and most of them need no place in that hash table. A location's entry holds its id,
+ * so it is always new. The first region with each name is found through its row. */
+static uint32_t intern_entry(struct evt_trace *trace, const uint8_t *entry, size_t size)
+{
+    if (entry[0] == ENTRY_LOCATION || entry[0] == ENTRY_LANE)
+        return interner_append(&trace->entries, entry, size);
+    if (entry[0] == ENTRY_REGION) {
+        struct cursor values = cursor_over(entry + 1, size - 1);
+        uint32_t row = evt_find_row(trace, cursor_text(&values));
+        if (row == EVT_NONE)
+            return *array_push(&trace->first_entries) = interner_append(&trace->entries, entry, size);
+        const struct interned *first = &trace->entries.keys.items[trace->first_entries.items[row]];
+        if (first->size == size && memcmp(first->bytes, entry, size) == 0)
+            return trace->first_entries.items[row];
+    }
+    return interner_add(&trace->entries, entry, size);
+}
+
 const char *entry_enter(struct evt_trace *trace, const void *entry, size_t size, uint32_t *id)
 {
     static size_t (*const enter[])(struct evt_trace *, struct cursor *) = {
@@ -162,7 +183,7 @@ const char *entry_enter(struct evt_trace *trace, const void *entry, size_t size,
         [ENTRY_LANE] = enter_lane,       [ENTRY_METADATA] = enter_metadata,
         [ENTRY_STAGE] = enter_stage,     [ENTRY_FLAGS] = enter_flags,
     };
-    uint32_t number = interner_add(&trace->entries, entry, size);
+    uint32_t number = intern_entry(trace, entry, size);
     if (number < trace->entry_ids.count) {
         *id = trace->entry_ids.items[number];
         return NULL;
@@ -248,10 +269,11 @@ static const uint8_t *expect_entries(const struct evt_trace *trace, struct curso
         struct cursor entry = cursor_take(&payload, cursor_varint(&payload));
         if (payload.overrun || !cursor_left(&entry))
             break;
-        interner_expect(&trace->entries, entry.at, cursor_left(&entry));
         const char *name = (const char *)entry.at + 1;
         if (entry.at[0] == ENTRY_REGION)
             interner_expect(&trace->row_names, name, strnlen(name, cursor_left(&entry) - 1));
+        else
+            interner_expect(&trace->entries, entry.at, cursor_left(&entry));
     }
     return payload.at;
 }

@@ -226,20 +226,32 @@ bool frame_input_bytes_at(const struct frame_input *input, uint64_t offset, void
     return file_read_at(input->descriptor, bytes, size, (uint64_t)input->file_start + offset);
 }
 
-const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t offset, uint32_t stored_size,
-                                    struct frame_header *header, struct bytes *buffer, struct fault *fault)
+bool frame_input_stretch(const struct frame_input *input, uint64_t offset, size_t size, struct bytes *buffer,
+                         struct fault *fault)
 {
-    size_t size = FRAME_HEADER_SIZE + (size_t)stored_size;
-    uint8_t *packed = array_reserve(buffer, size + CODEC_PADDING);
-    memset(packed + size, 0, CODEC_PADDING);
-    if (!frame_input_bytes_at(input, offset, packed, size)) {
-        fault_set_at(fault, input->name, "byte", offset, "%s", strerror(errno));
-        return NULL;
-    }
+    uint8_t *bytes = bytes_room(buffer, size + CODEC_PADDING);
+    memset(bytes + size, 0, CODEC_PADDING);
+    buffer->count += size;
+    return frame_input_bytes_at(input, offset, bytes, size) ||
+           fail_at_byte(fault, input->name, offset, "%s", strerror(errno));
+}
+
+const uint8_t *frame_input_block_in(const struct frame_input *input, const uint8_t *packed, uint64_t offset,
+                                    uint32_t stored_size, struct frame_header *header, struct fault *fault)
+{
     const char *problem = unpack_header(packed, header);
     if (!problem && header->stored_size != stored_size)
         problem = "a block is missing or out of place";
     return !problem || frame_input_reject(input, offset, problem, fault) ? packed + FRAME_HEADER_SIZE : NULL;
+}
+
+const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t offset, uint32_t stored_size,
+                                    struct frame_header *header, struct bytes *buffer, struct fault *fault)
+{
+    buffer->count = 0;
+    return frame_input_stretch(input, offset, FRAME_HEADER_SIZE + (size_t)stored_size, buffer, fault)
+               ? frame_input_block_in(input, buffer->items, offset, stored_size, header, fault)
+               : NULL;
 }
 
 /* Without this check, all but the first of several streams that were joined with cat would be lost

@@ -50,6 +50,14 @@ void frame_input_seek(struct frame_input *input, uint64_t offset, uint32_t seria
 const uint8_t *frame_input_block_at(const struct frame_input *input, uint64_t offset, uint32_t stored_size,
                                     struct frame_header *header, struct bytes *buffer, struct fault *fault);
 
+/* These are the two halves of frame_input_block_at, with which one read can serve several blocks. The first
+ * appends a stretch of the file to the buffer. In the second, `packed` points at the copy of the block that
+ * has this offset in the file. */
+bool frame_input_stretch(const struct frame_input *input, uint64_t offset, size_t size, struct bytes *buffer,
+                         struct fault *fault);
+const uint8_t *frame_input_block_in(const struct frame_input *input, const uint8_t *packed, uint64_t offset,
+                                    uint32_t stored_size, struct frame_header *header, struct fault *fault);
+
 /* Reads some bytes of a file in the same way. On failure it returns false and sets errno. */
 bool frame_input_bytes_at(const struct frame_input *input, uint64_t offset, void *bytes, size_t size);
 

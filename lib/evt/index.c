@@ -32,21 +32,21 @@ struct index_entry index_plain_entry(const struct frame_header *header)
 static void follow_calls(struct location_index *location, const struct call_edges *edges,
                          struct index_entry *entry)
 {
-    array_reserve(&location->open_regions, location->open_regions.count + edges->count);
-    for (const struct call_edge *edge = edges->items; edge < edges->items + edges->count; edge++) {
+    size_t before = location->open_regions.count, depth = before, lowest = before, strays = 0;
+    uint32_t *regions = array_reserve(&location->open_regions, before + edges->count);
+    for (const struct call_edge *edge = edges->items, *end = edge + edges->count; edge < end; edge++) {
         if (edge->opens) {
-            location->open_regions.items[location->open_regions.count++] = edge->region;
-            entry->opens++;
+            regions[depth++] = edge->region;
             continue;
         }
-        if (entry->opens)
-            entry->opens--;
-        else
-            entry->closes++;
-        if (!location->open_regions.count ||
-            location->open_regions.items[--location->open_regions.count] != edge->region)
+        strays += !depth;
+        if (UNLIKELY(!depth || regions[--depth] != edge->region))
             entry->flags |= INDEX_TANGLED;
+        lowest = min_size(lowest, depth);
     }
+    location->open_regions.count = depth;
+    entry->closes = (uint32_t)(before - lowest + strays);
+    entry->opens = (uint32_t)(depth - lowest);
 }
 
 struct index_entry index_describe(struct location_index *location, const struct frame_header *header,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
+#include "base/order.h"
 
 static const uint32_t early_flags = EVT_MATCHED | EVT_NUMBERED | EVT_PROFILE | EVT_UNALIGNED;
 
@@ -202,15 +203,52 @@ enum step reader_next_listed(struct evt_reader *reader, struct listed_block *lis
     return STEP_ITEM;
 }
 
-bool reader_load(const struct evt_reader *reader, const struct listed_block *listed,
-                 struct packed_block *packed, struct bytes *buffer, struct fault *fault)
+static uint64_t end_of(const struct listed_block *listed)
 {
+    return listed->offset + FRAME_HEADER_SIZE + listed->stored_size;
+}
+
+/* Reads the first few wanted blocks, with one call for each stretch of them that lies together in the file.
+ */
+static bool read_batch(const struct frame_input *input, const struct listed_block *list,
+                       const uint32_t *wanted, size_t count, struct block_batch *batch, struct fault *fault)
+{
+    enum { USUAL_BATCH_SIZE = 64 << 10, LONGEST_GAP = 2 << 10 };
+    struct order order = {0};
+    for (size_t size = 0; order.count < min_size(count, BATCH_MAX_BLOCKS);) {
+        const struct listed_block *listed = &list[wanted[order.count]];
+        if ((size += listed->stored_size) > USUAL_BATCH_SIZE && order.count)
+            break;
+        order_add(&order, listed->offset, (uint32_t)order.count);
+    }
+    order_sort(&order);
+    batch->buffer.count = batch->next = 0;
+    batch->count = order.count;
+    bool done = true;
+    for (size_t i = 0; done && i < order.count;) {
+        uint64_t start = order.items[i].key, end = start;
+        for (; i < order.count && order.items[i].key <= end + LONGEST_GAP; i++) {
+            batch->starts[order.items[i].index] = batch->buffer.count + (order.items[i].key - start);
+            end = end_of(&list[wanted[order.items[i].index]]);
+        }
+        done = frame_input_stretch(input, start, end - start, &batch->buffer, fault);
+    }
+    array_free(&order);
+    return done;
+}
+
+bool reader_load(const struct evt_reader *reader, const struct listed_block *list, const uint32_t *wanted,
+                 size_t count, struct block_batch *batch, struct packed_block *packed, struct fault *fault)
+{
+    const struct listed_block *listed = &list[*wanted];
+    if (batch->next == batch->count && !read_batch(&reader->input, list, wanted, count, batch, fault))
+        return false;
     *packed = (struct packed_block){.offset = listed->offset,
                                     .location = listed->location,
                                     .defined = reader->defined.items[listed->definitions],
                                     .is_before_window = listed->open_calls != WHOLE_BLOCK};
-    packed->payload = frame_input_block_at(&reader->input, listed->offset, listed->stored_size,
-                                           &packed->header, buffer, fault);
+    packed->payload = frame_input_block_in(&reader->input, batch->buffer.items + batch->starts[batch->next++],
+                                           listed->offset, listed->stored_size, &packed->header, fault);
     if (!packed->payload)
         return false;
     return (packed->header.type == FRAME_RECORDS && packed->header.serial == listed->serial &&

@@ -43,9 +43,21 @@ enum step reader_next_packed(struct evt_reader *reader, struct packed_block *pac
 /* Does the same for a file, but skips the payload. */
 enum step reader_next_listed(struct evt_reader *reader, struct listed_block *listed, struct fault *fault);
 
-/* Reads a listed block into a buffer. Threads may do this at the same time, once the listing has ended. */
-bool reader_load(const struct evt_reader *reader, const struct listed_block *listed,
-                 struct packed_block *packed, struct bytes *buffer, struct fault *fault);
+enum { BATCH_MAX_BLOCKS = 64 };
+
+/* Blocks that a thread has read together, because a system call for each small block would cost too much. It
+ * is empty when zeroed. */
+struct block_batch {
+    struct bytes buffer;
+    size_t starts[BATCH_MAX_BLOCKS]; /* of each block in the buffer */
+    size_t next, count;
+};
+
+/* Gives the block list[wanted[0]], and may read some of the other `count` - 1 wanted blocks ahead. The next
+ * call must then ask for list[wanted[1]]. Threads may do this at the same time, once the listing has ended.
+ */
+bool reader_load(const struct evt_reader *reader, const struct listed_block *list, const uint32_t *wanted,
+                 size_t count, struct block_batch *batch, struct packed_block *packed, struct fault *fault);
 
 /* Fills unpacker->block. Threads may do this at the same time. */
 bool reader_unpack(const struct evt_reader *reader, struct unpacker *unpacker,

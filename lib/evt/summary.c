@@ -20,6 +20,22 @@ static void add_level(struct block_summary *summary, uint32_t level)
         summary->levels[summary->level_count++] = level;
 }
 
+/* A block may hold thousands of values of a few counters, so the list is searched only for a level that has
+ * not been seen lately. */
+static void list_levels(struct block_summary *summary, const struct evt_block *block)
+{
+    int64_t recent[SUMMARY_MAX_LEVELS];
+    memset(recent, -1, sizeof recent);
+    for (size_t i = 0; i < block->details.count; i++) {
+        const struct evt_record *record = evt_owner(block, i);
+        int64_t *seen = &recent[record->subject % SUMMARY_MAX_LEVELS];
+        if (UNLIKELY(*seen != record->subject && level_kinds & EVT_KIND_BIT(record->kind))) {
+            *seen = record->subject;
+            add_level(summary, record->subject);
+        }
+    }
+}
+
 void summarise_block(struct block_summary *summary, const struct evt_block *block,
                      const struct block_contents *contents)
 {
@@ -30,9 +46,8 @@ void summarise_block(struct block_summary *summary, const struct evt_block *bloc
     if (summary->records)
         summary->span = (struct evt_span){block->records.items[0].time,
                                           block->records.items[block->records.count - 1].time};
-    for (size_t i = 0; contents->kinds & level_kinds && i < block->details.count; i++)
-        if (level_kinds & EVT_KIND_BIT(evt_owner(block, i)->kind))
-            add_level(summary, evt_owner(block, i)->subject);
+    if (contents->kinds & level_kinds)
+        list_levels(summary, block);
 }
 
 static void write_section(const struct block_summary *summary, struct bytes *payload)

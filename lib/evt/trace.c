@@ -34,6 +34,7 @@ void evt_trace_free(struct evt_trace *trace)
     array_free(&trace->entry_ids);
     interner_free(&trace->row_names);
     interner_free(&trace->note_names);
+    array_free(&trace->first_entries);
     map_free(&trace->first_locations);
     array_free(&trace->scratch);
     arena_free(&trace->arena);

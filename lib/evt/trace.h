@@ -106,6 +106,7 @@ struct evt_trace {
     struct interner entries;
     ARRAY(uint32_t) entry_ids;
     struct interner row_names, note_names;
+    ARRAY(uint32_t) first_entries; /* by row: the number of its first region's entry */
     /* The first location for each rank and device, and for each hash of a host with its top bit set. */
     struct map first_locations;
     struct bytes scratch;

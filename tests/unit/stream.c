@@ -4,6 +4,7 @@
 #include "base/files/file.h"
 #include "base/hash.h"
 #include "evt/codec.h"
+#include "evt/entries.h"
 #include "evt/frame.h"
 #include "evt/reader.h"
 #include "evt/writer.h"
@@ -189,6 +190,26 @@ static void the_subject_of_an_unknown_kind_is_dropped(void **unused)
     evt_block_free(&block);
 }
 
+/* The first region with a name is looked up in another way than the later ones. */
+static void equal_regions_are_one_and_may_not_be_stored_twice(void **unused)
+{
+    (void)unused;
+    static const struct evt_region regions[] = {{"f"}, {"f", .line = 1}, {"g"}, {"f", .file = "a.c"}};
+    struct evt_trace *trace = evt_trace_new();
+    for (size_t i = 0; i < 2 * COUNT_OF(regions); i++)
+        assert_int_equal(evt_define_region(trace, &regions[i % COUNT_OF(regions)]), i % COUNT_OF(regions));
+    assert_int_equal(trace->rows.count, 2);
+    for (size_t i = 0; i < COUNT_OF(regions); i++) {
+        struct bytes stored = {0};
+        entries_write(&stored, trace->entries.keys.items[i].bytes, trace->entries.keys.items[i].size);
+        assert_string_equal(
+            entries_read(&(struct entry_reader){0}, trace, cursor_over(stored.items, stored.count)),
+            "a definition is repeated");
+        array_free(&stored);
+    }
+    evt_trace_free(trace);
+}
+
 static void every_enum_field_is_checked(void **unused)
 {
     (void)unused;
@@ -251,6 +272,7 @@ int main(void)
         cmocka_unit_test(every_cut_and_changed_byte_is_refused),
         cmocka_unit_test(unknown_blocks_entries_kinds_and_fields_are_skipped),
         cmocka_unit_test(the_subject_of_an_unknown_kind_is_dropped),
+        cmocka_unit_test(equal_regions_are_one_and_may_not_be_stored_twice),
         cmocka_unit_test(every_enum_field_is_checked),
         cmocka_unit_test(time_may_not_run_backwards),
         cmocka_unit_test(many_open_tracks_share_their_memory),

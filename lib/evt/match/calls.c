@@ -96,9 +96,9 @@ static ALWAYS_INLINE void push_call(struct location_calls *state, struct open_ca
     state->open.items[++state->depth] = call;
 }
 
-static ALWAYS_INLINE struct open_call pop_call(struct call_matcher *matcher)
+static ALWAYS_INLINE struct open_call pop_call(const struct call_matcher *matcher,
+                                               struct location_calls *state)
 {
-    struct location_calls *state = matcher->state;
     struct open_call call = state->open.items[state->depth--];
     if (state->indexed > state->depth) {
         if (!call.awaits_inner_calls)
@@ -162,7 +162,7 @@ static void drop_record(struct call_matcher *matcher, size_t index)
 
 static struct cut_call cut_innermost(struct call_matcher *matcher, int64_t time, enum evt_cut_reason reason)
 {
-    struct open_call call = pop_call(matcher);
+    struct open_call call = pop_call(matcher, matcher->state);
     struct evt_cut cut = {.reason = reason, .repairs = reason != EVT_CUT_PAUSED && !call.is_repaired};
     if (call.awaits_inner_calls)
         cut = (struct evt_cut){EVT_CUT_CROSSED, !call.is_repaired, .remaining = call.left_at - time};
@@ -233,7 +233,7 @@ static void leave_outer(struct call_matcher *matcher, size_t depth, size_t index
         if (!ends)
             *array_push(&matcher->crossing.calls) = piece;
     }
-    pop_call(matcher);
+    pop_call(matcher, state);
     copy_up_to(matcher, index + 1);
 }
 
@@ -249,10 +249,9 @@ static void close_awaiting_calls(struct call_matcher *matcher, int64_t time)
 enum outcome { TAKEN, NEEDS_LOOKAHEAD, REFUSED };
 
 /* A leave belongs to the latest call of that name that is open. */
-static enum outcome take_leave(struct call_matcher *matcher, size_t index)
+static enum outcome take_leave(struct call_matcher *matcher, struct location_calls *state,
+                               const struct evt_record *record, size_t index)
 {
-    const struct location_calls *state = matcher->state;
-    const struct evt_record *record = &matcher->input->records.items[index];
     bool is_innermost = state->depth && state->open.items[state->depth].region == record->subject;
     size_t depth = is_innermost ? state->depth : innermost_depth(matcher, row_of(matcher, record->subject));
     if (UNLIKELY(!depth)) {
@@ -263,7 +262,7 @@ static enum outcome take_leave(struct call_matcher *matcher, size_t index)
         return TAKEN;
     }
     if (LIKELY(depth == state->depth))
-        pop_call(matcher);
+        pop_call(matcher, state);
     else if (!may_repair(matcher, record->time, state->open.items[state->depth].region,
                          "is still open when an outer call is left"))
         return REFUSED;
@@ -357,18 +356,18 @@ static enum outcome switch_task(struct call_matcher *matcher, int64_t id, size_t
 
 /* Blocks */
 
-static enum outcome take_loose_end(struct call_matcher *matcher, size_t index)
+static enum outcome take_loose_end(struct call_matcher *matcher, struct location_calls *state,
+                                   const struct evt_record *record, size_t index)
 {
-    const struct evt_record *record = &matcher->input->records.items[index];
     if (evt_closes(record->kind))
-        return take_leave(matcher, index);
+        return take_leave(matcher, state, record, index);
     if (evt_opens(record->kind)) {
         int64_t elapsed = record->kind == EVT_RESUME ? evt_fields(matcher->input, record)->resume.elapsed : 0;
         bool is_never_left =
             matcher->is_replaying && lookahead_is_never_left(&matcher->lookahead, matcher->replayed_calls++);
-        push_call(matcher->state, (struct open_call){.start = record->time - elapsed,
-                                                     .region = record->subject,
-                                                     .is_never_left = is_never_left});
+        push_call(state, (struct open_call){.start = record->time - elapsed,
+                                            .region = record->subject,
+                                            .is_never_left = is_never_left});
     } else if (record->kind == EVT_TASK_SWITCH && matcher->policy != ALREADY_MATCHED) {
         return switch_task(matcher, evt_fields(matcher->input, record)->task.id, index);
     }
@@ -438,10 +437,12 @@ static bool match_block(struct call_matcher *matcher, const struct evt_block *bl
     matcher->input = block;
     matcher->copied = matcher->output_count = matcher->next_output = 0;
     matcher->is_changed = false;
-    for (size_t i = 0; i < block->loose_ends.count; i++) {
-        enum outcome outcome = take_loose_end(matcher, block->loose_ends.items[i]);
+    const struct evt_record *records = block->records.items;
+    const uint16_t *loose_ends = block->loose_ends.items;
+    for (size_t i = 0, count = block->loose_ends.count; i < count; i++) {
+        enum outcome outcome = take_loose_end(matcher, state, &records[loose_ends[i]], loose_ends[i]);
         if (UNLIKELY(outcome != TAKEN))
-            return outcome == NEEDS_LOOKAHEAD && put_off_rest(matcher, block->loose_ends.items[i]);
+            return outcome == NEEDS_LOOKAHEAD && put_off_rest(matcher, loose_ends[i]);
     }
     if (block->records.count)
         state->last_time = block->records.items[block->records.count - 1].time;
