@@ -8,7 +8,7 @@
 #include "evt/parked.h"
 #include "formats/common/clocks/fit.h"
 #include "formats/common/import/import_state.h"
-#include "spill/spill.h"
+#include "spill/hoard.h"
 
 /* Blocks go to the scratch file and come back in batches that fit in the cache. */
 enum { BATCH_SIZE = 256 << 10 };
@@ -19,9 +19,8 @@ struct store {
     pthread_mutex_t lock;
     struct encoder encoder;
     struct bytes batch; /* the latest blocks */
-    struct spill spill;
-    ARRAY(struct spill_extent) spilled_batches;
-    uint64_t spilled;
+    struct hoard hoard; /* the earlier ones */
+    ARRAY(struct spill_extent) hoarded_batches;
     struct sync_finder finder;
     struct fault fault;
     uint32_t open_locations; /* under the alignment's lock */
@@ -74,12 +73,9 @@ static void park_block(struct store *store, const struct evt_block *block, uint3
     if (!evt_park_block(&store->encoder, block, &store->batch))
         fault_set(&store->fault, FAULT_INPUT, "rank %" PRIu32 ": time runs backwards, or is out of range",
                   rank);
-    if (store->batch.count < BATCH_SIZE || !spill_open(&store->spill, &store->fault))
+    if (store->batch.count < BATCH_SIZE)
         return;
-    struct spill_extent extent = {store->spilled, store->batch.count};
-    spill_put(&store->spill, extent, store->batch.items, &store->fault);
-    *array_push(&store->spilled_batches) = extent;
-    store->spilled += extent.size;
+    hoard_add(&store->hoard, &store->batch, array_push(&store->hoarded_batches), &store->fault);
     store->batch.count = 0;
 }
 
@@ -248,11 +244,11 @@ static bool write_store(void *context, size_t task, unsigned worker, struct faul
     struct store *store = &alignment->stores[task];
     struct bytes batch = {0};
     bool done = fault_forward(fault, &store->fault);
-    for (size_t i = 0; done && i < store->spilled_batches.count; i++) {
-        struct spill_extent extent = store->spilled_batches.items[i];
+    for (size_t i = 0; done && i < store->hoarded_batches.count; i++) {
+        struct spill_extent extent = store->hoarded_batches.items[i];
         array_reserve(&batch, extent.size);
         batch.count = extent.size;
-        done = spill_read(&store->spill, extent, batch.items, fault) && write_batch(alignment, &batch, fault);
+        done = hoard_read(&store->hoard, extent, batch.items, fault) && write_batch(alignment, &batch, fault);
     }
     array_free(&batch);
     return done && write_batch(alignment, &store->batch, fault);
@@ -280,8 +276,8 @@ void align_free(struct import *import)
         struct store *store = &alignment->stores[i];
         encoder_free(&store->encoder);
         array_free(&store->batch);
-        spill_close(&store->spill);
-        array_free(&store->spilled_batches);
+        hoard_free(&store->hoard);
+        array_free(&store->hoarded_batches);
         sync_finder_free(&store->finder);
     }
     free(alignment->stores);
