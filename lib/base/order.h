@@ -28,6 +28,12 @@ static inline void order_add(struct order *order, uint64_t key, uint32_t index)
     order->items[order->count++] = (struct ordered){key, index};
 }
 
+/* Makes a key that puts the smallest number first. */
+static inline uint64_t order_rising(int64_t number)
+{
+    return (uint64_t)number - (uint64_t)INT64_MIN;
+}
+
 /* These make keys that put the largest number first. */
 static inline uint64_t order_falling(int64_t number)
 {

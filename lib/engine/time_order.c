@@ -69,7 +69,7 @@ static void sort_late_items(struct time_batch *batch)
         uint32_t at = stretches.items[i].index, location = item_at(late, at)->location;
         for (; at < late->count && item_at(late, at)->location == location;
              at += stored_size(item_at(late, at)))
-            order_add(&order, (uint64_t)item_at(late, at)->time - (uint64_t)INT64_MIN, at);
+            order_add(&order, order_rising(item_at(late, at)->time), at);
     }
     order_sort(&order);
     array_reserve(&sorted, late->count);
@@ -202,19 +202,19 @@ bool time_order_divide(struct time_order *order, const struct evt_trace *trace, 
     if (!parallel_run(order->batches.count, jobs, end_batch, order, fault))
         return false;
     order->positions = evt_location_positions(trace);
-    struct order samples = {0};
+    ARRAY(int64_t) samples = {0};
     for (size_t i = 0; i < order->batches.count; i++) {
         struct time_batch *batch = order->batches.items[i];
         for (size_t run = 0; run < batch->runs.count; run++)
             *array_push(&order->runs) = &batch->runs.items[run];
         for (size_t sample = 0; sample < batch->samples.count; sample++)
-            order_add(&samples, (uint64_t)(batch->samples.items[sample] + EVT_TIME_LIMIT), 0);
+            *array_push(&samples) = batch->samples.items[sample];
         array_free(&batch->samples);
     }
-    order_sort(&samples);
+    array_sort(&samples, compare_i64);
     for (size_t step = items >> SAMPLE_BITS, i = step; i < samples.count; i += step)
-        if (samples.items[i].key > samples.items[i - step].key)
-            *array_push(&order->chapter_ends) = (int64_t)samples.items[i].key - EVT_TIME_LIMIT;
+        if (samples.items[i] > samples.items[i - step])
+            *array_push(&order->chapter_ends) = samples.items[i];
     *array_push(&order->chapter_ends) = INT64_MAX;
     array_free(&samples);
     return true;
@@ -274,7 +274,7 @@ static inline uint128 key_of(struct time_cursor *cursor, struct run_reader *read
     const struct timed_item *item = (const void *)reader->at;
     if (UNLIKELY(item->time >= cursor->end))
         return NO_KEY;
-    return (uint128)((uint64_t)item->time - (uint64_t)INT64_MIN) << 64 |
+    return (uint128)order_rising(item->time) << 64 |
            map_pair(cursor->order->positions[item->location], number);
 }
 
