@@ -14,7 +14,7 @@ enum { RANK, TIME, HANDLE, PARENT, LOCAL_RANK, SIZE, ROOT, SERIAL };
 static const char columns[] =
     "rank timestamp commHandle|commUid parentHandle localRank size groupRoot groupRootUid";
 
-static bool visit_membership(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_membership(void *context, const struct db_value *row, struct fault *fault)
 {
     struct communicators *communicators = context;
     struct membership member = {

@@ -6,7 +6,7 @@
 
 enum { MAX_CACHED_NAMES = 1 << 18 };
 
-bool export_row_head(sqlite3_value **row, struct row_head *head, struct fault *fault)
+bool export_row_head(const struct db_value *row, struct row_head *head, struct fault *fault)
 {
     head->start = row_integer_or(row, COLUMN_START, INT64_MIN);
     head->end = row_integer_or(row, COLUMN_END, TIMELINE_NO_END);
@@ -53,7 +53,7 @@ static struct named_region name_region(struct export *export, enum nsight_kind k
     return named;
 }
 
-bool export_named_region(struct export *export, enum nsight_kind kind, sqlite3_value **row, int column,
+bool export_named_region(struct export *export, enum nsight_kind kind, const struct db_value *row, int column,
                          struct named_region *named, struct fault *fault)
 {
     int64_t id = row_integer_or(row, column, -1);

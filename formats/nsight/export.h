@@ -57,7 +57,7 @@ struct row_head {
     int64_t owner;
 };
 
-bool export_row_head(sqlite3_value **row, struct row_head *head, struct fault *fault);
+bool export_row_head(const struct db_value *row, struct row_head *head, struct fault *fault);
 
 static inline bool export_wants(const struct export *export, enum nsight_kind kind)
 {
@@ -68,7 +68,7 @@ uint32_t export_thread(struct export *export, int64_t global_thread, bool is_asi
 uint32_t export_region(struct export *export, enum nsight_kind kind, const char *name);
 
 /* Finds the region that a column names through StringIds. */
-bool export_named_region(struct export *export, enum nsight_kind kind, sqlite3_value **row, int column,
+bool export_named_region(struct export *export, enum nsight_kind kind, const struct db_value *row, int column,
                          struct named_region *named, struct fault *fault);
 
 /* Links the interval added last, unless the correlation id is 0. */

@@ -46,7 +46,8 @@ struct gpu_scan {
     struct region_cache regions;
 };
 
-static uint32_t stream_of(struct export *export, sqlite3_value **row, int64_t global_process, bool is_aside)
+static uint32_t stream_of(struct export *export, const struct db_value *row, int64_t global_process,
+                          bool is_aside)
 {
     struct location_key key = {.process = process_of(global_process),
                                .kind = EVT_GPU_STREAM,
@@ -57,7 +58,7 @@ static uint32_t stream_of(struct export *export, sqlite3_value **row, int64_t gl
 }
 
 /* CUPTI gives the time 0 to what it failed to measure, which the export may then count from its own start. */
-static bool drops_untimed(struct export *export, sqlite3_value **row)
+static bool drops_untimed(struct export *export, const struct db_value *row)
 {
     const int64_t year = INT64_C(365) * 24 * 3600 * 1000000000;
     int64_t start = row_integer_or(row, COLUMN_START, 1);
@@ -66,8 +67,8 @@ static bool drops_untimed(struct export *export, sqlite3_value **row)
     return is_untimed;
 }
 
-static bool add_work(struct export *export, sqlite3_value **row, uint32_t region, struct row_head *head,
-                     struct fault *fault)
+static bool add_work(struct export *export, const struct db_value *row, uint32_t region,
+                     struct row_head *head, struct fault *fault)
 {
     if (!export_row_head(row, head, fault))
         return false;
@@ -76,13 +77,13 @@ static bool add_work(struct export *export, sqlite3_value **row, uint32_t region
     return true;
 }
 
-static bool link_work(struct export *export, sqlite3_value **row, const struct row_head *head)
+static bool link_work(struct export *export, const struct db_value *row, const struct row_head *head)
 {
     export_link(export, EVT_LINK_TO, head->owner, row_integer_or(row, GPU_CORRELATION, 0));
     return true;
 }
 
-static void add_dimensions(struct export *export, sqlite3_value **row, int first_column, uint32_t name)
+static void add_dimensions(struct export *export, const struct db_value *row, int first_column, uint32_t name)
 {
     int64_t xyz[3];
     for (int i = 0; i < 3; i++)
@@ -90,7 +91,7 @@ static void add_dimensions(struct export *export, sqlite3_value **row, int first
     gpu_dimensions(export->timeline, name, xyz);
 }
 
-static bool visit_kernel(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_kernel(void *context, const struct db_value *row, struct fault *fault)
 {
     struct export *export = ((struct gpu_scan *)context)->export;
     if (drops_untimed(export, row))
@@ -112,8 +113,8 @@ static bool visit_kernel(void *context, sqlite3_value **row, struct fault *fault
     return link_work(export, row, &head);
 }
 
-static bool add_transfer(struct gpu_scan *scan, sqlite3_value **row, const char *name, const char *direction,
-                         struct fault *fault)
+static bool add_transfer(struct gpu_scan *scan, const struct db_value *row, const char *name,
+                         const char *direction, struct fault *fault)
 {
     struct export *export = scan->export;
     if (drops_untimed(export, row))
@@ -125,19 +126,19 @@ static bool add_transfer(struct gpu_scan *scan, sqlite3_value **row, const char 
     return link_work(export, row, &head);
 }
 
-static bool visit_copy(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_copy(void *context, const struct db_value *row, struct fault *fault)
 {
     uint64_t kind = (uint64_t)row_integer_or(row, COPY_KIND, 0);
     const char *name = copy_names[kind < COUNT_OF(copy_names) ? kind : 0];
     return add_transfer(context, row, name, copy_direction(name), fault);
 }
 
-static bool visit_set(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_set(void *context, const struct db_value *row, struct fault *fault)
 {
     return add_transfer(context, row, "[CUDA memset]", "set", fault);
 }
 
-static bool visit_graph(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_graph(void *context, const struct db_value *row, struct fault *fault)
 {
     return add_transfer(context, row, "[CUDA graph]", NULL, fault);
 }
@@ -169,7 +170,7 @@ void export_add_waiting_call(struct export *export, int64_t global_thread, int64
 }
 
 /* A wait is not work of the stream, and must not enclose kernels, so it goes to a lane. */
-static bool visit_wait(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_wait(void *context, const struct db_value *row, struct fault *fault)
 {
     struct export *export = ((struct gpu_scan *)context)->export;
     struct row_head head;

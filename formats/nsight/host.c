@@ -33,10 +33,10 @@ struct nvtx_scan {
 };
 
 /* `*suffix` is the part of the text that is left out of the name. It lives until the next row. */
-static bool nvtx_region(struct nvtx_scan *scan, sqlite3_value **row, uint32_t *region, const char **suffix,
-                        struct fault *fault)
+static bool nvtx_region(struct nvtx_scan *scan, const struct db_value *row, uint32_t *region,
+                        const char **suffix, struct fault *fault)
 {
-    const char *text = (const char *)sqlite3_value_text(row[NVTX_TEXT]);
+    const char *text = row_has(row, NVTX_TEXT) ? row_text(row, NVTX_TEXT) : NULL;
     if (text) {
         *suffix = text + nsight_name_size(NSIGHT_NVTX, text);
         *region = region_cache_find(&scan->regions, text, (size_t)(*suffix - text));
@@ -51,14 +51,14 @@ static bool nvtx_region(struct nvtx_scan *scan, sqlite3_value **row, uint32_t *r
     return true;
 }
 
-static void add_payload(struct export *export, sqlite3_value **row)
+static void add_payload(struct export *export, const struct db_value *row)
 {
     uint32_t name = export->names.payload;
-    int type = sqlite3_value_type(row[NVTX_PAYLOAD]);
+    int type = row[NVTX_PAYLOAD].type;
     if (type == SQLITE_INTEGER) {
-        timeline_number(export->timeline, name, evt_integer(sqlite3_value_int64(row[NVTX_PAYLOAD])));
+        timeline_number(export->timeline, name, evt_integer(row[NVTX_PAYLOAD].integer));
     } else if (type == SQLITE_FLOAT) {
-        timeline_number(export->timeline, name, evt_real(sqlite3_value_double(row[NVTX_PAYLOAD])));
+        timeline_number(export->timeline, name, evt_real(row[NVTX_PAYLOAD].real));
     } else if (type == SQLITE_TEXT) {
         const char *text = row_text(row, NVTX_PAYLOAD);
         timeline_text(export->timeline, name, EVT_TEXT, text, strlen(text));
@@ -67,7 +67,8 @@ static void add_payload(struct export *export, sqlite3_value **row)
 
 /* A range that another thread ends says nothing about what this thread calls meanwhile, so it goes to a
  * lane. */
-static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_value **row, bool is_mark, struct fault *fault)
+static bool add_nvtx_event(struct nvtx_scan *scan, const struct db_value *row, bool is_mark,
+                           struct fault *fault)
 {
     struct export *export = scan->export;
     struct row_head head;
@@ -86,7 +87,7 @@ static bool add_nvtx_event(struct nvtx_scan *scan, sqlite3_value **row, bool is_
     return true;
 }
 
-static bool visit_nvtx(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_nvtx(void *context, const struct db_value *row, struct fault *fault)
 {
     struct nvtx_scan *scan = context;
     int64_t type = row_integer_or(row, NVTX_TYPE, NVTX_PUSH_POP);
@@ -125,13 +126,13 @@ struct call_scan {
     enum nsight_kind kind;
 };
 
-static bool is_call(enum nsight_kind kind, sqlite3_value **row)
+static bool is_call(enum nsight_kind kind, const struct db_value *row)
 {
     int64_t event_class = row_integer_or(row, CALL_CLASS, CLASS_OS_CALL);
     return kind == NSIGHT_OSRT ? event_class == CLASS_OS_CALL : event_class != CLASS_BACKTRACE_DUPLICATE;
 }
 
-static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_call(void *context, const struct db_value *row, struct fault *fault)
 {
     const struct call_scan *scan = context;
     struct export *export = scan->export;

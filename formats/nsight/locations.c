@@ -15,7 +15,7 @@ struct naming {
 };
 
 /* A name that the program gave through NVTX is preferred. */
-static bool visit_thread_name(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_thread_name(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     struct export *export = context;
@@ -25,7 +25,7 @@ static bool visit_thread_name(void *context, sqlite3_value **row, struct fault *
     return true;
 }
 
-static bool visit_label(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_label(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     labels_set(context, row_integer_or(row, 0, 0), row_text(row, 1));

@@ -5,7 +5,7 @@
 
 enum { ALLOCATION = 0, LAST_HOST_KIND = 1 };
 
-static bool visit_change(void *changes, sqlite3_value **row, struct fault *fault)
+static bool visit_change(void *changes, const struct db_value *row, struct fault *fault)
 {
     enum { DEVICE = COMMON_COLUMNS, BYTES, KIND, OPERATION };
     struct row_head head;

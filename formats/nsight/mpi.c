@@ -96,12 +96,12 @@ static uint32_t find_function(struct mpi_scan *scan, int64_t name_id, uint32_t r
 }
 
 /* Some versions store MPI's negative constants as unsigned numbers. */
-static int64_t mpi_integer(sqlite3_value **row, int column)
+static int64_t mpi_integer(const struct db_value *row, int column)
 {
     return (int32_t)row_integer_or(row, column, INT32_MIN);
 }
 
-static bool visit_row(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_row(void *context, const struct db_value *row, struct fault *fault)
 {
     struct mpi_scan *scan = context;
     struct row_head head;

@@ -50,12 +50,12 @@ static bool add_rank(struct file *file, int64_t global_thread, int64_t rank, str
     return true;
 }
 
-static bool visit_rank(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_rank(void *context, const struct db_value *row, struct fault *fault)
 {
     return add_rank(context, row_integer_or(row, 0, 0), row_integer_or(row, 1, EVT_UNKNOWN), fault);
 }
 
-static bool visit_thread_name(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_thread_name(void *context, const struct db_value *row, struct fault *fault)
 {
     static const char prefix[] = "MPI Rank ";
     struct file *file = context;
@@ -67,14 +67,14 @@ static bool visit_thread_name(void *context, sqlite3_value **row, struct fault *
     return add_rank(file, row_integer_or(row, 0, 0), (int64_t)rank, fault);
 }
 
-static bool visit_epoch(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_epoch(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     ((struct file *)context)->epoch = max_i64(row_integer_or(row, 0, 0), 0);
     return true;
 }
 
-static bool visit_nccl_kernel(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_nccl_kernel(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     struct file *file = context;

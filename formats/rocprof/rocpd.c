@@ -42,7 +42,7 @@ static const char process_columns[] =
     "!id pid command environment.RANK|environment.OMPI_COMM_WORLD_RANK|environment.PMIX_RANK|"
     "environment.PMI_RANK|environment.PALS_RANKID|environment.FLUX_TASK_RANK|environment.SLURM_PROCID nid";
 
-static bool visit_process(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_process(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     enum { ID, PID, COMMAND, RANK, NODE };
@@ -60,13 +60,13 @@ static bool visit_process(void *context, sqlite3_value **row, struct fault *faul
     uint64_t rank = 0;
     if (decimal_is_whole(row_text(row, RANK), &rank) && rank < EVT_MAX_RANKS)
         process->rank = (uint32_t)rank;
-    sqlite3_value **node = db_find(rocpd->database, rocpd->nodes, row_integer_or(row, NODE, 0));
+    const struct db_value *node = db_find(rocpd->database, rocpd->nodes, row_integer_or(row, NODE, 0));
     if (node)
         process->host = kept_text(rocpd, row_text(node, 0), strlen(row_text(node, 0)));
     return true;
 }
 
-static bool visit_thread(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_thread(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     struct rocpd *rocpd = context;
@@ -76,7 +76,7 @@ static bool visit_thread(void *context, sqlite3_value **row, struct fault *fault
     return true;
 }
 
-static bool visit_agent(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_agent(void *context, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     struct rocpd *rocpd = context;
@@ -99,7 +99,8 @@ static bool find_process(struct rocpd *rocpd, int64_t id, struct amd_event *even
     return true;
 }
 
-static bool read_event(struct rocpd *rocpd, sqlite3_value **row, struct amd_event *event, struct fault *fault)
+static bool read_event(struct rocpd *rocpd, const struct db_value *row, struct amd_event *event,
+                       struct fault *fault)
 {
     *event = (struct amd_event){.thread = row_integer_or(row, ROW_THREAD, 0)};
     return amd_row_span(row, &event->span, fault) &&
@@ -112,32 +113,34 @@ static int64_t thread_in_system(const struct rocpd *rocpd, int64_t id)
     return thread == MAP_ABSENT ? id : thread;
 }
 
-static sqlite3_value **find_event(const struct rocpd *rocpd, struct db_lookup *lookup, sqlite3_value **row)
+static const struct db_value *find_event(const struct rocpd *rocpd, struct db_lookup *lookup,
+                                         const struct db_value *row)
 {
     return db_find(rocpd->database, lookup, row_integer_or(row, ROW_EVENT, EVT_UNKNOWN));
 }
 
-static int64_t correlation_of(const struct rocpd *rocpd, sqlite3_value **row)
+static int64_t correlation_of(const struct rocpd *rocpd, const struct db_value *row)
 {
-    sqlite3_value **event = find_event(rocpd, rocpd->correlations, row);
+    const struct db_value *event = find_event(rocpd, rocpd->correlations, row);
     return event ? row_integer_or(event, 0, 0) : 0;
 }
 
 /* Returns the text of a marker, which is empty if the row's event has none. */
-static const char *message_of(const struct rocpd *rocpd, sqlite3_value **row)
+static const char *message_of(const struct rocpd *rocpd, const struct db_value *row)
 {
-    sqlite3_value **event = find_event(rocpd, rocpd->messages, row);
+    const struct db_value *event = find_event(rocpd, rocpd->messages, row);
     return event ? row_text(event, 0) : "";
 }
 
 /* A function always belongs to the same domain, so only its first call needs to look up the event. */
-static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_value **row, struct fault *fault)
+static const struct amd_name *name_of_call(struct rocpd *rocpd, const struct db_value *row,
+                                           struct fault *fault)
 {
     int64_t id = row_integer_or(row, ROW_NAME, EVT_UNKNOWN);
     const struct amd_name *name = amd_names_find(&rocpd->names, id);
     if (LIKELY(name))
         return name;
-    sqlite3_value **event = find_event(rocpd, rocpd->categories, row);
+    const struct db_value *event = find_event(rocpd, rocpd->categories, row);
     const char *category = event ? db_string(rocpd->database, row_integer_or(event, 0, EVT_UNKNOWN)) : NULL;
     char *domain = memory_printf("%s", category ? category : "");
     const char *function = amd_string(rocpd->database, id, fault);
@@ -147,7 +150,7 @@ static const struct amd_name *name_of_call(struct rocpd *rocpd, sqlite3_value **
     return name;
 }
 
-static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_call(void *context, const struct db_value *row, struct fault *fault)
 {
     struct rocpd *rocpd = context;
     struct amd_event event;
@@ -168,11 +171,11 @@ static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
 }
 
 /* Marks are stored as samples. Other samples have no name. */
-static bool visit_sample(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_sample(void *context, const struct db_value *row, struct fault *fault)
 {
     struct rocpd *rocpd = context;
     const char *text = message_of(rocpd, row);
-    sqlite3_value **track =
+    const struct db_value *track =
         *text ? db_find(rocpd->database, rocpd->tracks, row_integer_or(row, ROW_THREAD, EVT_UNKNOWN)) : NULL;
     if (!track) {
         rocpd->unread_samples++;
@@ -186,14 +189,14 @@ static bool visit_sample(void *context, sqlite3_value **row, struct fault *fault
     return true;
 }
 
-static bool visit_kernel(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_kernel(void *context, const struct db_value *row, struct fault *fault)
 {
     enum { AGENT = ROW_MORE, SHARED_MEMORY, GRID, WORKGROUP = GRID + 3 };
     struct rocpd *rocpd = context;
     int64_t id = row_integer_or(row, ROW_NAME, EVT_UNKNOWN);
     const struct amd_name *name = amd_names_find(&rocpd->names, id);
     if (!name) {
-        sqlite3_value **symbol = db_find(rocpd->database, rocpd->symbols, id);
+        const struct db_value *symbol = db_find(rocpd->database, rocpd->symbols, id);
         if (!symbol)
             return failf(fault, "rocpd_info_kernel_symbol has no kernel %lld", (long long)id);
         name = amd_names_keep(&rocpd->names, id, amd_name_kernel(rocpd->reader->import, row_text(symbol, 0)));
@@ -212,7 +215,7 @@ static bool visit_kernel(void *context, sqlite3_value **row, struct fault *fault
     return true;
 }
 
-static bool visit_copy(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_copy(void *context, const struct db_value *row, struct fault *fault)
 {
     enum { SOURCE = ROW_MORE, DESTINATION, BYTES };
     struct rocpd *rocpd = context;
@@ -231,7 +234,7 @@ static bool visit_copy(void *context, sqlite3_value **row, struct fault *fault)
     return true;
 }
 
-static bool visit_allocation(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_allocation(void *context, const struct db_value *row, struct fault *fault)
 {
     enum { TYPE = ROW_THREAD + 1, LEVEL, ADDRESS, AGENT, BYTES };
     struct rocpd *rocpd = context;

@@ -34,7 +34,7 @@ static struct amd_process *process_with_pid(struct rpd *rpd, int64_t pid)
     return rpd->process;
 }
 
-static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_call(void *context, const struct db_value *row, struct fault *fault)
 {
     enum { ID = ROW_OWN_COLUMNS, PID, THREAD, NAME, ARGUMENTS };
     struct rpd *rpd = context;
@@ -54,7 +54,7 @@ static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
         amd_add_call(rpd->reader, &event, *name);
         return true;
     }
-    sqlite3_value **arguments =
+    const struct db_value *arguments =
         db_find(&rpd->database, rpd->arguments, row_integer_or(row, ARGUMENTS, EVT_UNKNOWN));
     if (!arguments)
         return failf(fault, "the text of the marker is missing");
@@ -63,7 +63,7 @@ static bool visit_call(void *context, sqlite3_value **row, struct fault *fault)
     return true;
 }
 
-static bool visit_link(void *links, sqlite3_value **row, struct fault *fault)
+static bool visit_link(void *links, const struct db_value *row, struct fault *fault)
 {
     (void)fault;
     *(struct link *)sorter_add(links, sizeof(struct link)) =
@@ -83,9 +83,9 @@ static bool find_launch(struct rpd *rpd, int64_t work, struct amd_event *event, 
     }
     event->correlation = rpd->link.work == work ? rpd->link.call : 0;
     bool has_one_process = rpd->reader->recording->processes.count == 1;
-    sqlite3_value **call = event->correlation && !has_one_process
-                               ? db_find(&rpd->database, rpd->calls, event->correlation)
-                               : NULL;
+    const struct db_value *call = event->correlation && !has_one_process
+                                      ? db_find(&rpd->database, rpd->calls, event->correlation)
+                                      : NULL;
     if (call)
         process_with_pid(rpd, row_integer_or(call, 0, 0));
     event->process = rpd->process ? rpd->process : process_with_pid(rpd, EVT_UNKNOWN);
@@ -122,7 +122,7 @@ static const struct amd_name *name_of_work(struct rpd *rpd, int64_t type_id, int
     return name;
 }
 
-static bool visit_work(void *context, sqlite3_value **row, struct fault *fault)
+static bool visit_work(void *context, const struct db_value *row, struct fault *fault)
 {
     enum { ID = ROW_OWN_COLUMNS, GPU, QUEUE, TYPE, DESCRIPTION };
     struct rpd *rpd = context;
@@ -137,7 +137,7 @@ static bool visit_work(void *context, sqlite3_value **row, struct fault *fault)
         amd_add_kernel(rpd->reader, &event, *name, &(struct amd_kernel){.agent = gpu});
         return true;
     }
-    sqlite3_value **copy = db_find(&rpd->database, rpd->copies, event.correlation);
+    const struct db_value *copy = db_find(&rpd->database, rpd->copies, event.correlation);
     int64_t bytes = copy ? row_integer_or(copy, 0, EVT_UNKNOWN) : EVT_UNKNOWN;
     amd_add_copy(rpd->reader, &event, *name, (struct amd_copy){gpu, gpu, bytes});
     return true;

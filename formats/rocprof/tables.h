@@ -8,7 +8,7 @@
 /* Every table of events is selected as "!start !end ...". */
 enum { ROW_START, ROW_END, ROW_OWN_COLUMNS };
 
-static inline bool amd_row_span(sqlite3_value **row, struct evt_span *span, struct fault *fault)
+static inline bool amd_row_span(const struct db_value *row, struct evt_span *span, struct fault *fault)
 {
     *span = (struct evt_span){row_integer_or(row, ROW_START, -1), row_integer_or(row, ROW_END, -1)};
     return (span->start >= 0 && span->start < AMD_TIME_LIMIT && span->end >= 0 &&

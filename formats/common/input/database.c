@@ -9,6 +9,7 @@
 #include "base/files/file.h"
 #include "base/files/folder.h"
 #include "base/text/text.h"
+#include "formats/common/input/read_ahead.h"
 
 static sqlite3_mem_methods usual_memory;
 
@@ -69,6 +70,12 @@ bool db_has_column(const struct db *database, const char *table, const char *col
     return has_column(database->handle, table, column);
 }
 
+static void connect_twice(struct db *database, const char *path)
+{
+    database->handle = db_connect(path);
+    database->scanner = db_connect(path);
+}
+
 /* SQLite needs a file to seek in, and a name for it until it is open. */
 static bool connect_to_copy(struct db *database, struct input *input, struct fault *fault)
 {
@@ -80,7 +87,8 @@ static bool connect_to_copy(struct db *database, struct input *input, struct fau
         fchmod(descriptor, 0600); /* it may hold the environment of its processes */
         done = import_copy(database->import, input, descriptor, fault);
         close(descriptor);
-        database->handle = done ? db_connect(copy.path) : NULL;
+        if (done)
+            connect_twice(database, copy.path);
     }
     staged_discard(&copy);
     free(target);
@@ -120,45 +128,60 @@ bool db_probe(const struct candidate *candidate, const char *prefix)
     return has_table;
 }
 
+struct db_lookup {
+    sqlite3_stmt *rows; /* selects the key and then the columns, from a given key upwards */
+    int64_t key;        /* of the row at which the statement stands, or NO_KEY */
+    struct bytes row;   /* a copy of that row */
+    size_t column_count;
+    sqlite3_value *values[];
+};
+
 struct db_scan {
     row_visitor *visit;
     void *context;
-    uint64_t row; /* the number of the current row, counted from 1 */
+    uint64_t visited_rows;
+
+    /* These belong to the thread that reads ahead. */
+    sqlite3_stmt *query;
+    struct bytes *batch;
     int64_t last_id;
     bool has_last_id;
-    struct fault cause;
 };
 
 /* A damaged table can lead a scan to the same page again and again, and SQLite does not notice. But a table
- * is stored by rising row id, so the SQL function is_new(id) can stop the scan at the first repeated row. */
-static void check_row_is_new(sqlite3_context *call, int count, sqlite3_value **arguments)
+ * is stored by rising row id, so the scan can be stopped at the first repeated row. An id of NULL passes. */
+static bool check_id(sqlite3_context *call, struct db_scan *scan, sqlite3_value *value)
 {
-    (void)count;
-    struct db_scan *scan = ((struct db *)sqlite3_user_data(call))->scan;
-    int64_t id = sqlite3_value_int64(arguments[0]);
-    if (scan->has_last_id && id <= scan->last_id)
+    if (sqlite3_value_type(value) == SQLITE_NULL)
+        return true;
+    int64_t id = sqlite3_value_int64(value);
+    bool rises = id > scan->last_id || !scan->has_last_id;
+    if (!rises)
         sqlite3_result_error(call, "the table is damaged: its rows repeat or are out of order", -1);
-    else
-        sqlite3_result_int(call, true);
     scan->last_id = id;
     scan->has_last_id = true;
+    return rises;
 }
 
-/* A scan runs its visitor as the SQL aggregate visit(). SQLite hands a row to a function in less than half
- * the time that it needs to return the row from a statement. */
-static void visit_row(sqlite3_context *call, int column_count, sqlite3_value **row)
+/* This is the SQL function is_new(id). */
+static void is_new(sqlite3_context *call, int count, sqlite3_value **values)
 {
-    (void)column_count;
+    (void)count;
+    if (check_id(call, ((struct db *)sqlite3_user_data(call))->scan, values[0]))
+        sqlite3_result_int(call, true);
+}
+
+/* The SQL function add_row(id, column...) copies a row to the batch, and is true once that is full. Only then
+ * does the query return. SQLite hands a row to a function in less than half the time that it needs to return
+ * the row from a statement. */
+static void add_row(sqlite3_context *call, int count, sqlite3_value **values)
+{
     struct db_scan *scan = ((struct db *)sqlite3_user_data(call))->scan;
-    if (scan->visit(scan->context, row, &scan->cause))
-        scan->row++;
-    else
-        sqlite3_result_error(call, scan->cause.text, -1);
-}
-
-static void end_visits(sqlite3_context *call)
-{
-    (void)call;
+    if (!check_id(call, scan, values[0]))
+        return;
+    row_copy(scan->batch, values + 1, (size_t)count - 1);
+    if (scan->batch->count >= READ_AHEAD_BATCH_SIZE)
+        sqlite3_result_int(call, true);
 }
 
 static bool read_schema(struct db *database, struct fault *fault)
@@ -177,6 +200,7 @@ static bool salvage_schema(struct db *database, struct fault *fault)
     if (!import_salvage(database->import, fault))
         return false;
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+    sqlite3_db_config(database->scanner, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     return read_schema(database, fault);
 }
 
@@ -208,13 +232,12 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
     bool done = !database->is_copy || connect_to_copy(database, input, fault);
     input_close(input);
     if (!database->is_copy)
-        database->handle = db_connect(path);
-    if (!done || !database->handle)
+        connect_twice(database, path);
+    if (!done || !database->handle || !database->scanner)
         return failf(fault, "%s: SQLite cannot open it", database->name);
-    sqlite3_create_function(database->handle, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
-                            visit_row, end_visits);
-    sqlite3_create_function(database->handle, "is_new", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database,
-                            check_row_is_new, NULL, NULL);
+    int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
+    sqlite3_create_function(database->scanner, "add_row", -1, flags, database, add_row, NULL, NULL);
+    sqlite3_create_function(database->scanner, "is_new", 1, flags, database, is_new, NULL, NULL);
     if (!database->is_copy && !(check_log(database, "-wal", fault) && check_log(database, "-journal", fault)))
         return false;
     return read_schema(database, fault) || salvage_schema(database, fault);
@@ -222,11 +245,16 @@ bool db_open(struct db *database, struct import *import, const char *path, struc
 
 void db_close(struct db *database)
 {
-    for (sqlite3_stmt *lookup; database->handle && (lookup = sqlite3_next_stmt(database->handle, NULL));)
-        sqlite3_finalize(lookup);
+    for (size_t i = 0; i < database->lookups.count; i++) {
+        struct db_lookup *lookup = database->lookups.items[i];
+        sqlite3_finalize(lookup->rows);
+        array_free(&lookup->row);
+        free(lookup);
+    }
     sqlite3_close(database->handle);
+    sqlite3_close(database->scanner);
     interner_free(&database->tables);
-    arena_free(&database->lookups);
+    array_free(&database->lookups);
     free(database->was_scanned);
     *database = (struct db){0};
 }
@@ -270,10 +298,10 @@ static char *select_columns(const struct db *database, const char *table, const 
 }
 
 /* Takes a query from sqlite3_mprintf, and frees it. Returns NULL on failure. */
-static sqlite3_stmt *prepare(const struct db *database, char *query)
+static sqlite3_stmt *prepare(sqlite3 *handle, char *query)
 {
     sqlite3_stmt *statement = NULL;
-    sqlite3_prepare_v2(database->handle, memory_checked(query), -1, &statement, NULL);
+    sqlite3_prepare_v2(handle, memory_checked(query), -1, &statement, NULL);
     sqlite3_free(query);
     return statement;
 }
@@ -281,11 +309,48 @@ static sqlite3_stmt *prepare(const struct db *database, char *query)
 /* Lets SQLite check the pages of a table, which takes longer than a scan. */
 static bool is_intact(const struct db *database, const char *table)
 {
-    sqlite3_stmt *check = prepare(database, sqlite3_mprintf("PRAGMA quick_check(%Q)", table));
+    sqlite3_stmt *check = prepare(database->handle, sqlite3_mprintf("PRAGMA quick_check(%Q)", table));
     bool is_ok =
         sqlite3_step(check) == SQLITE_ROW && text_equals((const char *)sqlite3_column_text(check, 0), "ok");
     sqlite3_finalize(check);
     return is_ok;
+}
+
+/* An index would give the rows in another order than that of their ids. LIMIT makes SQLite choose and sort
+ * the rows before it calls add_row. */
+static char *scan_query(const char *table, const char *id, const char *expressions, const char *condition)
+{
+    if (!condition)
+        return sqlite3_mprintf("SELECT 1 FROM \"%w\" NOT INDEXED WHERE add_row(%s, %s)", table, id,
+                               expressions);
+    return sqlite3_mprintf(
+        "SELECT 1 FROM (SELECT * FROM \"%w\" NOT INDEXED WHERE is_new(%s) AND %s LIMIT -1) "
+        "WHERE add_row(NULL, %s)",
+        table, id, condition, expressions);
+}
+
+static enum step read_rows(void *context, struct bytes *batch, struct fault *fault)
+{
+    struct db_scan *scan = context;
+    scan->batch = batch;
+    int result = sqlite3_step(scan->query);
+    if (result == SQLITE_ROW || result == SQLITE_DONE)
+        return result == SQLITE_ROW ? STEP_ITEM : STEP_END;
+    fault_set(fault, FAULT_INPUT, "%s", sqlite3_errmsg(sqlite3_db_handle(scan->query)));
+    return STEP_FAILED;
+}
+
+static bool visit_batch(void *context, struct cursor batch, struct fault *fault)
+{
+    struct db_scan *scan = context;
+    row_visitor *visit =
+        scan->visit; /* Each use of `scan` would take its cache line from the other thread. */
+    void *visitor = scan->context;
+    uint64_t count = 0;
+    for (; cursor_left(&batch) && visit(visitor, (const void *)batch.at, fault); count++)
+        batch.at += row_size((const void *)batch.at);
+    scan->visited_rows += count;
+    return !cursor_left(&batch);
 }
 
 static bool visit_rows(struct db *database, const char *table, const char *expressions, const char *condition,
@@ -294,24 +359,24 @@ static bool visit_rows(struct db *database, const char *table, const char *expre
     bool has_row_ids = db_has_column(database, table, "_rowid_");
     if (!has_row_ids && !is_intact(database, table))
         return failf(fault, "%s: table %s is damaged", database->name, table);
-    sqlite3_stmt *query = prepare(
-        database, sqlite3_mprintf("SELECT visit(%s) FROM (SELECT * FROM \"%w\" NOT INDEXED WHERE %s AND %s)",
-                                  expressions, table, has_row_ids ? "is_new(_rowid_)" : "1", condition));
-    if (!query)
-        return failf(fault, "%s: table %s: %s", database->name, table, sqlite3_errmsg(database->handle));
+    scan->query = prepare(database->scanner,
+                          scan_query(table, has_row_ids ? "_rowid_" : "NULL", expressions, condition));
+    if (!scan->query)
+        return failf(fault, "%s: table %s: %s", database->name, table, sqlite3_errmsg(database->scanner));
     database->scan = scan;
-    bool done =
-        sqlite3_step(query) == SQLITE_ROW || failf(fault, "%s: table %s, row %" PRIu64 ": %s", database->name,
-                                                   table, scan->row, sqlite3_errmsg(database->handle));
+    struct fault cause = {0};
+    bool done = read_ahead(read_rows, visit_batch, scan, database->import->options.jobs > 1, &cause) ||
+                failf(fault, "%s: table %s, row %" PRIu64 ": %s", database->name, table,
+                      scan->visited_rows + 1, cause.text);
     database->scan = NULL;
-    sqlite3_finalize(query);
+    sqlite3_finalize(scan->query);
     return done;
 }
 
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
              struct fault *fault)
 {
-    return db_scan_where(database, table, columns, "1", visit, context, fault);
+    return db_scan_where(database, table, columns, NULL, visit, context, fault);
 }
 
 bool db_scan_where(struct db *database, const char *table, const char *columns, const char *condition,
@@ -322,8 +387,8 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
         return true;
     database->was_scanned[index] = true;
     char *expressions = select_columns(database, table, columns, fault);
-    bool done = fault->kind == FAULT_NONE && visit_rows(database, table, expressions, condition,
-                                                        &(struct db_scan){visit, context, 1}, fault);
+    bool done = fault->kind == FAULT_NONE &&
+                visit_rows(database, table, expressions, condition, &(struct db_scan){visit, context}, fault);
     sqlite3_free(expressions);
     if (done && database->has_failed_lookup)
         done = failf(fault, "%s: a table that %s refers to is damaged", database->name, table);
@@ -333,7 +398,7 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
 
 uint64_t db_count_rows(struct db *database, const char *table)
 {
-    sqlite3_stmt *result = prepare(database, sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table));
+    sqlite3_stmt *result = prepare(database->handle, sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table));
     int64_t count = result && sqlite3_step(result) == SQLITE_ROW ? sqlite3_column_int64(result, 0) : 0;
     sqlite3_finalize(result);
     return (uint64_t)count;
@@ -357,12 +422,6 @@ static char *keyed_table(struct db *database, const char *table, const char *key
     return copy;
 }
 
-struct db_lookup {
-    sqlite3_stmt *rows; /* selects the key and then the columns, from a given key upwards */
-    int64_t key;        /* of the row at which the statement stands, or NO_KEY */
-    sqlite3_value *row[];
-};
-
 #define NO_KEY INT64_MAX
 
 struct db_lookup *db_lookup(struct db *database, const char *table, const char *key, const char *columns)
@@ -372,15 +431,16 @@ struct db_lookup *db_lookup(struct db *database, const char *table, const char *
     char *source = keyed_table(database, table, key);
     char *expressions = select_columns(database, table, columns, &(struct fault){0});
     sqlite3_stmt *rows =
-        prepare(database, sqlite3_mprintf("SELECT %s, %s FROM \"%w\" WHERE %s >= ? ORDER BY %s", key,
-                                          expressions, source, key, key));
+        prepare(database->handle, sqlite3_mprintf("SELECT %s, %s FROM \"%w\" WHERE %s >= ? ORDER BY %s", key,
+                                                  expressions, source, key, key));
     sqlite3_free(expressions);
     free(source);
     if (!rows)
         return NULL;
-    struct db_lookup *lookup = arena_take(
-        &database->lookups, sizeof *lookup + (size_t)sqlite3_column_count(rows) * sizeof(sqlite3_value *));
-    *lookup = (struct db_lookup){rows, NO_KEY};
+    size_t count = (size_t)sqlite3_column_count(rows);
+    struct db_lookup *lookup = memory_zeroed(1, sizeof *lookup + count * sizeof(sqlite3_value *));
+    *lookup = (struct db_lookup){rows, NO_KEY, .column_count = count};
+    *array_push(&database->lookups) = lookup;
     return lookup;
 }
 
@@ -390,15 +450,19 @@ static void walk_on(struct db *database, struct db_lookup *lookup, uint64_t step
     while (steps-- && result == SQLITE_ROW)
         result = sqlite3_step(lookup->rows);
     database->has_failed_lookup |= result != SQLITE_ROW && result != SQLITE_DONE;
-    int count = result == SQLITE_ROW ? sqlite3_column_count(lookup->rows) : 0;
-    for (int i = 0; i < count; i++)
-        lookup->row[i] = sqlite3_column_value(lookup->rows, i);
-    lookup->key = count ? row_integer_or(lookup->row, 0, NO_KEY) : NO_KEY;
+    lookup->key = NO_KEY;
+    if (result != SQLITE_ROW)
+        return;
+    for (size_t i = 0; i < lookup->column_count; i++)
+        lookup->values[i] = sqlite3_column_value(lookup->rows, (int)i);
+    lookup->row.count = 0;
+    row_copy(&lookup->row, lookup->values, lookup->column_count);
+    lookup->key = row_integer_or((const void *)lookup->row.items, 0, NO_KEY);
 }
 
 /* Keys are mostly consecutive, and are mostly asked for in rising order. Walking on by a few rows costs much
  * less than a new search, so that is tried first. */
-sqlite3_value **db_find(struct db *database, struct db_lookup *lookup, int64_t key)
+const struct db_value *db_find(struct db *database, struct db_lookup *lookup, int64_t key)
 {
     enum { LONGEST_WALK = 4 };
     if (!lookup || key == NO_KEY)
@@ -411,11 +475,11 @@ sqlite3_value **db_find(struct db *database, struct db_lookup *lookup, int64_t k
         sqlite3_bind_int64(lookup->rows, 1, key);
         walk_on(database, lookup, 1);
     }
-    return lookup->key == key ? lookup->row + 1 : NULL;
+    return lookup->key == key ? (const struct db_value *)(void *)lookup->row.items + 1 : NULL;
 }
 
 const char *db_string(struct db *database, int64_t id)
 {
-    sqlite3_value **row = db_find(database, database->strings, id);
+    const struct db_value *row = db_find(database, database->strings, id);
     return row ? row_text(row, 0) : NULL;
 }

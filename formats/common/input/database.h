@@ -2,18 +2,18 @@
 #ifndef EVT_FORMATS_COMMON_INPUT_DATABASE_H
 #define EVT_FORMATS_COMMON_INPUT_DATABASE_H
 
-#include <sqlite3.h>
-
 #include "formats/common/detect/format.h"
+#include "formats/common/input/row.h"
 
 /* It is closed when zeroed. */
 struct db {
     struct import *import;
     const char *name; /* for messages */
     sqlite3 *handle;
+    sqlite3 *scanner; /* a second connection, on which another thread can read ahead of a scan's visitor */
     struct db_lookup *strings; /* the look-up that db_string uses, for the reader to set */
     struct interner tables;
-    struct arena lookups;
+    ARRAY(struct db_lookup *) lookups;
     struct db_scan *scan; /* the one in progress, or NULL */
     bool *was_scanned;    /* by table */
     bool is_copy;         /* It is a copy of a pipe or of a compressed file, and is gone once it is closed. */
@@ -29,7 +29,7 @@ void db_close(struct db *database);
 
 bool db_has_column(const struct db *database, const char *table, const char *column);
 
-typedef bool row_visitor(void *context, sqlite3_value **row, struct fault *fault);
+typedef bool row_visitor(void *context, const struct db_value *row, struct fault *fault);
 
 /* Visits each row of a table, if the table exists. `columns` are names with blanks between them. A column
  * that the table lacks reads as NULL, unless a ! before its name makes it required. "a|b" is the first of two
@@ -39,7 +39,7 @@ typedef bool row_visitor(void *context, sqlite3_value **row, struct fault *fault
 bool db_scan(struct db *database, const char *table, const char *columns, row_visitor *visit, void *context,
              struct fault *fault);
 
-/* Does the same for the rows that meet a condition in SQL. */
+/* Does the same for the rows that meet a condition in SQL, which ORDER BY may follow. */
 bool db_scan_where(struct db *database, const char *table, const char *columns, const char *condition,
                    row_visitor *visit, void *context, struct fault *fault);
 
@@ -53,27 +53,10 @@ struct db_lookup *db_lookup(struct db *database, const char *table, const char *
 /* Returns the row with this key, which is valid until the look-up is used again. Returns NULL if there is no
  * such row or the look-up is NULL. It also does so if the table is damaged, and then the scan in progress
  * fails when it ends. */
-sqlite3_value **db_find(struct db *database, struct db_lookup *lookup, int64_t key);
+const struct db_value *db_find(struct db *database, struct db_lookup *lookup, int64_t key);
 
 /* Returns the text with this id in the table of strings, or NULL if there is none. The text is valid until
  * the next call. */
 const char *db_string(struct db *database, int64_t id);
-
-static inline bool row_has(sqlite3_value **row, int column)
-{
-    return sqlite3_value_type(row[column]) != SQLITE_NULL;
-}
-
-static inline int64_t row_integer_or(sqlite3_value **row, int column, int64_t otherwise)
-{
-    return sqlite3_value_type(row[column]) == SQLITE_INTEGER ? sqlite3_value_int64(row[column]) : otherwise;
-}
-
-/* Returns the empty text for NULL. */
-static inline const char *row_text(sqlite3_value **row, int column)
-{
-    const unsigned char *text = sqlite3_value_text(row[column]);
-    return text ? (const char *)text : "";
-}
 
 #endif

@@ -3,11 +3,10 @@
  * are sorted, and merged with them at the end. */
 #include "formats/common/timeline/timeline.h"
 
+#include "formats/common/input/read_ahead.h"
 #include "formats/common/timeline/backlog.h"
 #include "formats/common/timeline/location_writer.h"
 #include "spill/sorter.h"
-
-enum { ITEMS_BETWEEN_CHECKS = 1 << 16 };
 
 struct slot_summary {
     int64_t last_time, shift;
@@ -224,34 +223,65 @@ static bool goes_first(const struct head *straggler, const struct head *in_order
     return a->start != b->start ? a->start < b->start : a->negated_end < b->negated_end;
 }
 
+/* One thread can merge the items while another writes them. */
+struct writing {
+    struct timeline *timeline;
+    struct head in_order, straggler;
+    _Alignas(READ_AHEAD_GAP) const uint32_t *locations;
+    int64_t origin, slot;
+    struct location_writer *writer; /* NULL if the slot is left out */
+};
+
+/* In a batch, each item follows a word that holds its size. */
+static enum step merge_items(void *context, struct bytes *batch, struct fault *fault)
+{
+    struct writing *writing = context;
+    struct backlog *backlog = writing->timeline->backlog;
+    struct sorter *stragglers = writing->timeline->stragglers;
+    struct head *in_order = &writing->in_order, *straggler = &writing->straggler, *head;
+    while ((head = goes_first(straggler, in_order) ? straggler : in_order)->step == STEP_ITEM &&
+           batch->count < READ_AHEAD_BATCH_SIZE) {
+        bytes_add(batch, &(uint64_t){head->size}, ITEM_WORD);
+        bytes_add(batch, head->item, head->size);
+        head->step = head == in_order ? backlog_next(backlog, &head->item, &head->size, fault)
+                                      : sorter_next(stragglers, &head->item, &head->size, fault);
+    }
+    return head->step;
+}
+
+static bool write_items(void *context, struct cursor batch, struct fault *fault)
+{
+    struct writing *writing = context;
+    struct timeline *timeline = writing->timeline;
+    while (cursor_left(&batch)) {
+        size_t size = *(const uint64_t *)(const void *)batch.at;
+        const struct item *item = (const void *)(batch.at + ITEM_WORD);
+        batch.at += ITEM_WORD + size;
+        if (UNLIKELY(item->slot != writing->slot)) {
+            location_writer_close(writing->writer);
+            writing->slot = item->slot;
+            writing->writer =
+                open_slot(timeline, (size_t)item->slot, writing->locations[item->slot], writing->origin);
+        }
+        if (writing->writer)
+            location_writer_add(writing->writer, with_world_peer(timeline, item, size), size);
+    }
+    return evt_writer_ok(timeline->import->writer, fault);
+}
+
 bool timeline_write(struct timeline *timeline, const uint32_t *locations, int64_t origin, struct fault *fault)
 {
     if (!times_fit(timeline, origin))
         return failf(fault, "%s: a time lies more than 146 years from the start", timeline->import->paths[0]);
     store_item(timeline);
-    struct location_writer *writer = NULL;
-    int64_t slot = -1;
-    struct head in_order, straggler;
-    in_order.step = backlog_next(timeline->backlog, &in_order.item, &in_order.size, fault);
-    straggler.step = sorter_next(timeline->stragglers, &straggler.item, &straggler.size, fault);
-    struct head *head;
-    for (size_t count = 1;
-         (head = goes_first(&straggler, &in_order) ? &straggler : &in_order)->step == STEP_ITEM; count++) {
-        const struct item *item = head->item;
-        if (UNLIKELY(item->slot != slot)) {
-            location_writer_close(writer);
-            slot = item->slot;
-            writer = open_slot(timeline, (size_t)slot, locations[slot], origin);
-        }
-        if (writer)
-            location_writer_add(writer, with_world_peer(timeline, item, head->size), head->size);
-        if (count % ITEMS_BETWEEN_CHECKS == 0 && !evt_writer_ok(timeline->import->writer, fault))
-            break;
-        head->step = head == &in_order ? backlog_next(timeline->backlog, &head->item, &head->size, fault)
-                                       : sorter_next(timeline->stragglers, &head->item, &head->size, fault);
-    }
-    location_writer_close(writer);
-    return head->step == STEP_END;
+    struct writing writing = {timeline, .locations = locations, .origin = origin, .slot = -1};
+    struct head *in_order = &writing.in_order, *straggler = &writing.straggler;
+    in_order->step = backlog_next(timeline->backlog, &in_order->item, &in_order->size, fault);
+    straggler->step = sorter_next(timeline->stragglers, &straggler->item, &straggler->size, fault);
+    bool done = in_order->step != STEP_FAILED && straggler->step != STEP_FAILED &&
+                read_ahead(merge_items, write_items, &writing, timeline->import->options.jobs > 1, fault);
+    location_writer_close(writing.writer);
+    return done;
 }
 
 void timeline_free(struct timeline *timeline)
