@@ -170,6 +170,17 @@ rank_export() {
     [[ $(profile --salvage c.sqlite 2>/dev/null) == 'a 8'???' 0' ]]
 }
 
+@test "rows that are read ahead keep their texts and their numbers, with one thread and with two" {
+    export_of a.sqlite 'DROP TABLE NVTX_EVENTS' 'CREATE TABLE NVTX_EVENTS (start, end, text)' \
+        "INSERT INTO NVTX_EVENTS SELECT value * 2, value * 2 + 1, CASE value % 4 WHEN 0 THEN 7 WHEN 1 THEN 0.5
+         WHEN 2 THEN 'eight ch' ELSE CAST('blob' AS BLOB) END FROM generate_series(1, 20000)" \
+        "INSERT INTO NVTX_EVENTS VALUES ('soon', 9, 'b')"
+    for jobs in 1 2; do
+        fails 1 'table NVTX_EVENTS, row 20001: the start is not a time' trace2evt -j $jobs a.sqlite
+        same "$(profile -j $jobs --salvage a.sqlite 2>/dev/null)" '0.5 5000 5000|7 5000 5000|blob 5000 5000|eight ch 5000 5000'
+    done
+}
+
 # Makes the root of NVTX_EVENTS list its first page a second time, as its last.
 repeat_first_page() {
     local page first
