@@ -28,6 +28,13 @@ struct cell {
     bool is_inclusive, is_never_negative;
 };
 
+/* Each thread keeps these from one location to the next, because fresh memory costs more than clearing them.
+ */
+struct workspace {
+    ARRAY(double) own;
+    ARRAY(int64_t) child_calls;
+};
+
 struct turning {
     const struct cube_profile *profile;
     const struct cube_anchor *anchor;
@@ -42,6 +49,7 @@ struct turning {
     size_t first, count; /* the locations of the band */
     double *values;      /* location by location */
     struct bytes stored;
+    struct workspace *workspaces; /* by thread */
 };
 
 static enum use use_of(const struct cube_metric *metric)
@@ -334,18 +342,19 @@ static void write_extremes(struct writing *writing)
 
 static bool write_location(void *context, size_t task, unsigned worker, struct fault *fault)
 {
-    (void)worker;
     const struct turning *turning = context;
     struct import *import = turning->profile->import;
     uint32_t id = turning->profile->locations[turning->first + task];
     if (!import_takes_location(import, id))
         return true;
-    struct writing writing = {.turning = turning,
-                              .paths =
-                                  turning->paths[evt_copy_location(import->trace, id).kind == EVT_GPU_STREAM],
-                              .values = turning->values + task * turning->cells.count,
-                              .own = memory_zeroed(turning->cells.count, sizeof(double)),
-                              .child_calls = memory_zeroed(turning->anchor->parents.count, sizeof(int64_t))};
+    struct workspace *workspace = &turning->workspaces[worker];
+    workspace->own.count = workspace->child_calls.count = 0;
+    struct writing writing = {
+        .turning = turning,
+        .paths = turning->paths[evt_copy_location(import->trace, id).kind == EVT_GPU_STREAM],
+        .values = turning->values + task * turning->cells.count,
+        .own = array_extend(&workspace->own, turning->cells.count),
+        .child_calls = array_extend(&workspace->child_calls, turning->anchor->parents.count)};
     find_own_values(&writing);
     evt_track_open(&writing.track, import->writer, id);
     const struct ordered *cells = turning->by_path.items;
@@ -357,8 +366,6 @@ static bool write_location(void *context, size_t task, unsigned worker, struct f
     write_extremes(&writing);
     evt_track_close(&writing.track);
     evt_note(import->trace, EVT_REPAIRED, "times and counts below zero, taken as zero", writing.negatives);
-    free(writing.own);
-    free(writing.child_calls);
     return evt_writer_ok(import->writer, fault);
 }
 
@@ -384,14 +391,21 @@ bool cube_write_rows(const struct cube_profile *profile, struct fault *fault)
     size_t locations = anchor->of[CUBE_LOCATION].count;
     size_t width = min_size(band_width(turning.cells.count), locations);
     turning.values = memory_zeroed(width * turning.cells.count, sizeof(double));
+    unsigned jobs = profile->import->options.jobs;
+    turning.workspaces = memory_zeroed(jobs, sizeof *turning.workspaces);
     bool done = true;
     for (; done && turning.first < locations; turning.first += width) {
         turning.count = min_size(width, locations - turning.first);
-        done = read_band(&turning, fault) &&
-               parallel_run(turning.count, profile->import->options.jobs, write_location, &turning, fault);
+        done =
+            read_band(&turning, fault) && parallel_run(turning.count, jobs, write_location, &turning, fault);
     }
     for (size_t i = 0; i < COUNT_OF(turning.paths); i++)
         free(turning.paths[i]);
+    for (unsigned i = 0; i < jobs; i++) {
+        array_free(&turning.workspaces[i].own);
+        array_free(&turning.workspaces[i].child_calls);
+    }
+    free(turning.workspaces);
     free(turning.values);
     array_free(&turning.cells);
     array_free(&turning.by_path);
