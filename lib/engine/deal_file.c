@@ -45,29 +45,39 @@ static void list_block(void *context, const struct listed_block *listed, const s
         *array_push(list) = *listed;
 }
 
-/* Returns STEP_END once all blocks are listed, and STEP_ITEM if there are too many to list. The index spares
- * a visit to every header, which on a disk costs as much as reading the whole file. */
-static enum step list_blocks(struct file_dealer *dealer, struct fault *fault)
+static bool has_too_many_blocks(const struct file_dealer *dealer)
+{
+    return !dealer->is_excerpt && dealer->listed.count == MOST_LISTED_BLOCKS;
+}
+
+static bool list_from_headers(struct file_dealer *dealer, struct fault *fault)
+{
+    const struct dealing *dealing = dealer->dealing;
+    struct listed_block listed;
+    enum step step;
+    while ((step = reader_next_listed(dealing->reader, &listed, fault)) == STEP_ITEM) {
+        *array_push(&dealer->listed) = listed;
+        if (has_too_many_blocks(dealer))
+            return true;
+    }
+    dealer->is_partial = step == STEP_END && dealing->excerpt && dealing->excerpt->skips_other_ranks;
+    if (dealer->is_partial)
+        excerpt_drop_other_ranks(dealing->excerpt, dealing->matching.trace, &dealer->listed);
+    return step == STEP_END;
+}
+
+/* The index spares a visit to every header, which on a disk costs as much as reading the whole file. */
+static bool list_blocks(struct file_dealer *dealer, struct fault *fault)
 {
     const struct dealing *dealing = dealer->dealing;
     enum step step =
         dealing->excerpt
             ? excerpt_list(dealing->reader, dealing->excerpt, &dealing->matching, &dealer->listed, fault)
             : reader_walk_index(dealing->reader, list_block, &dealer->listed, fault);
-    dealer->is_partial = dealer->is_excerpt = dealing->excerpt && step == STEP_ITEM;
-    if (step == STEP_ITEM)
-        return dealer->is_excerpt || dealer->listed.count < MOST_LISTED_BLOCKS ? STEP_END : STEP_ITEM;
-    if (step == STEP_FAILED)
-        return step;
-    struct listed_block listed;
-    while (dealer->listed.count < MOST_LISTED_BLOCKS &&
-           (step = reader_next_listed(dealing->reader, &listed, fault)) == STEP_ITEM)
-        *array_push(&dealer->listed) = listed;
-    if (step == STEP_END && dealing->excerpt && dealing->excerpt->skips_other_ranks) {
-        excerpt_drop_other_ranks(dealing->excerpt, dealing->matching.trace, &dealer->listed);
-        dealer->is_partial = true;
-    }
-    return step;
+    if (step == STEP_END) /* there is no index */
+        return list_from_headers(dealer, fault);
+    dealer->is_partial = dealer->is_excerpt = dealing->excerpt != NULL;
+    return step == STEP_ITEM;
 }
 
 /* A thread takes one group at a time. Small locations are put together until they make a group that is worth
@@ -171,12 +181,11 @@ static bool run_threads(struct file_dealer *dealer, struct fault *fault)
 bool deal_file(const struct dealing *dealing, struct fault *fault)
 {
     struct file_dealer dealer = {.dealing = dealing};
-    enum step step = list_blocks(&dealer, fault);
-    if (step == STEP_ITEM) {
+    bool done = list_blocks(&dealer, fault);
+    if (done && has_too_many_blocks(&dealer)) {
         array_free(&dealer.listed);
         return evt_reader_rewind(dealing->reader, fault) && deal_pipe(dealing, fault);
     }
-    bool done = step == STEP_END;
     if (done) {
         group_blocks(&dealer);
         done = run_threads(&dealer, fault);
