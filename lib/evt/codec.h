@@ -33,6 +33,12 @@ static inline void codec_end_section(struct bytes *payload, size_t start)
     store_le32(payload->items + start - CODEC_SECTION_HEADER, (uint32_t)(payload->count - start));
 }
 
+static inline struct cursor codec_take_section(struct cursor *payload)
+{
+    struct cursor size = cursor_take(payload, CODEC_SECTION_HEADER);
+    return cursor_take(payload, payload->overrun ? 0 : load_le32(size.at));
+}
+
 /* Returns NULL, or what is wrong with the times of a block whose longest step takes `widest` bytes. */
 const char *codec_check_times(const struct evt_record *records, size_t count, uint64_t widest);
 

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include "evt/trace.h"
+
 /* Everything in a record except its time, laid out so that it can be copied as one word. */
 union record_tail {
     struct {
@@ -45,12 +47,6 @@ static const char out_of_range[] = "a record's kind or subject is out of range";
 static inline size_t op_at(struct ops ops, size_t index)
 {
     return ops.high ? (size_t)ops.high[index] << 8 | ops.low[index] : ops.low[index];
-}
-
-static struct cursor take_section(struct cursor *payload)
-{
-    struct cursor size = cursor_take(payload, sizeof(uint32_t));
-    return cursor_take(payload, payload->overrun ? 0 : load_le32(size.at));
 }
 
 /* Works like cursor_varint, but relies on the payload's padding: an overrun may move the cursor a few bytes
@@ -254,8 +250,7 @@ const char *codec_check_times(const struct evt_record *records, size_t count, ui
     for (size_t i = 1; widest > 5 && i < count; i++)
         if (records[i].time < records[i - 1].time)
             return "time runs backwards";
-    bool in_range = records[0].time > -EVT_TIME_LIMIT && records[count - 1].time < EVT_TIME_LIMIT &&
-                    records[0].time <= records[count - 1].time;
+    bool in_range = evt_span_is_valid((struct evt_span){records[0].time, records[count - 1].time});
     return in_range ? NULL : "a time is out of range";
 }
 
@@ -411,16 +406,16 @@ bool decode_sections(struct decoder *decoder, const uint8_t *payload, size_t siz
     memset(decoder->table_needs, 0, sizeof decoder->table_needs);
     decoder->contents.kinds = 0;
     struct cursor rest = cursor_over(payload, size);
-    sections->outline = take_section(&rest);
-    sections->fields = take_section(&rest);
-    struct cursor text = take_section(&rest), outline = sections->outline;
+    sections->outline = codec_take_section(&rest);
+    sections->fields = codec_take_section(&rest);
+    struct cursor text = codec_take_section(&rest), outline = sections->outline;
     uint64_t count = cursor_varint(&outline);
     if (rest.overrun || outline.overrun || count > EVT_BLOCK_MAX_RECORDS ||
         (cursor_left(&text) && text.end[-1] != '\0'))
         return false;
     decoder->contents.records = (uint32_t)count;
     decoder->rest = rest;
-    sections->summary = take_section(&rest);
+    sections->summary = codec_take_section(&rest);
     bytes_add(&block->text, text.at, cursor_left(&text));
     return true;
 }

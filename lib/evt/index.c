@@ -2,15 +2,6 @@
 
 #include "base/hash.h"
 
-/* Returns the position of a level in a list, or the list's length if it is absent. */
-static size_t find_level(const uint32_t *levels, size_t count, uint32_t level)
-{
-    size_t position = 0;
-    while (position < count && levels[position] != level)
-        position++;
-    return position;
-}
-
 bool index_nests_plainly(const struct location_index *location, const struct call_edges *edges, bool is_last)
 {
     size_t depth = location->open_regions.count, next = 0;
@@ -63,7 +54,7 @@ struct index_entry index_describe(struct location_index *location, const struct 
         follow_calls(location, summary->edges, &entry);
     }
     for (uint32_t i = 0; i < summary->level_count; i++) {
-        size_t bit = find_level(location->levels.items, location->levels.count, summary->levels[i]);
+        size_t bit = summary_find_level(location->levels.items, location->levels.count, summary->levels[i]);
         if (bit == location->levels.count && bit < INDEX_LEVEL_BITS - 1)
             *array_push(&location->levels) = summary->levels[i];
         entry.levels |= UINT64_C(1) << bit;

@@ -9,27 +9,26 @@ bool evt_park_block(struct encoder *encoder, const struct evt_block *block, stru
 {
     if (!encode_block(encoder, block))
         return false;
+    struct block_summary summary;
+    summarise_block(&summary, block, &encoder->contents);
     struct parked_block parked;
     memset(&parked, 0, sizeof parked); /* its padding may be written to a file too */
     parked.location = block->location;
+    parked.records = summary.records;
     parked.is_last = block->last;
-    parked.edge_count = encoder->contents.edges.count;
-    summarise_block(&parked.summary, block, &encoder->contents);
     memcpy(parked.column_ends, encoder->column_ends, sizeof parked.column_ends);
     bytes_add(to, &parked, sizeof parked);
-    bytes_add(to, encoder->contents.edges.items,
-              encoder->contents.edges.count * sizeof *encoder->contents.edges.items);
     bytes_add(to, encoder->payload.items, encoder->payload.count);
+    summary_write_section(&summary, to);
     return true;
 }
 
 struct parked_block evt_next_parked(struct cursor *from)
 {
     struct parked_block parked;
-    memcpy(&parked, from->at, sizeof parked);
-    parked.edges = from->at + sizeof parked;
-    parked.payload = parked.edges + parked.edge_count * sizeof(struct call_edge);
-    from->at = parked.payload + payload_size(&parked);
+    memcpy(&parked, cursor_take(from, sizeof parked).at, sizeof parked);
+    parked.payload = cursor_take(from, payload_size(&parked)).at;
+    parked.summary = codec_take_section(from);
     return parked;
 }
 
@@ -49,11 +48,8 @@ static struct cursor find_first_time(const struct parked_block *parked)
 bool evt_shift_parked(const struct parked_block *parked, int64_t offset, struct encoder *encoder,
                       struct block_summary *summary)
 {
-    *summary = parked->summary;
-    summary->edges = &encoder->contents.edges;
-    memcpy(array_reserve(&encoder->contents.edges, parked->edge_count), parked->edges,
-           parked->edge_count * sizeof(struct call_edge));
-    encoder->contents.edges.count = parked->edge_count;
+    if (!summary_read(summary, parked->summary, parked->records, &encoder->contents.edges))
+        return false;
     memcpy(encoder->column_ends, parked->column_ends, sizeof encoder->column_ends);
 
     struct bytes *payload = &encoder->payload;
@@ -72,7 +68,7 @@ bool evt_shift_parked(const struct parked_block *parked, int64_t offset, struct 
     for (size_t column = 1; column < CODEC_COLUMNS; column++)
         encoder->column_ends[column] += payload->count - payload_size(parked);
     store_le32(payload->items, (uint32_t)(encoder->column_ends[1] - CODEC_SECTION_HEADER));
-    return summary->span.start > -EVT_TIME_LIMIT && summary->span.end < EVT_TIME_LIMIT;
+    return evt_span_is_valid(summary->span);
 }
 
 const char *evt_decode_parked(struct decoder *decoder, const struct parked_block *parked,

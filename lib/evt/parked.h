@@ -7,11 +7,11 @@
 #include "evt/writer.h"
 
 struct parked_block {
-    uint32_t location;
+    uint32_t location, records;
     bool is_last;
-    struct block_summary summary;
-    size_t edge_count, column_ends[CODEC_COLUMNS];
-    const uint8_t *edges, *payload;
+    size_t column_ends[CODEC_COLUMNS];
+    const uint8_t *payload;
+    struct cursor summary; /* as a stream has it */
 };
 
 /* Appends the block to `to`. Returns false if its times run backwards or are out of range. */

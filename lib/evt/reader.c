@@ -40,7 +40,7 @@ bool reader_is_file(const struct evt_reader *reader)
 
 bool reader_take_span(struct evt_reader *reader, struct evt_span span)
 {
-    reader->knows_span = span.start > -EVT_TIME_LIMIT && span.start <= span.end && span.end < EVT_TIME_LIMIT;
+    reader->knows_span = evt_span_is_valid(span);
     if (reader->knows_span)
         reader->trace->span = span;
     return reader->knows_span;

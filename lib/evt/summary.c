@@ -11,12 +11,18 @@ static const uint64_t level_kinds = EVT_KIND_BIT(EVT_COUNTER) | EVT_KIND_BIT(EVT
 static const uint64_t unsummarised_kinds = EVT_KIND_BIT(EVT_RESUME) | EVT_KIND_BIT(EVT_CUT) |
                                            EVT_KIND_BIT(EVT_TASK_SWITCH) | EVT_KIND_BIT(EVT_SKIPPED);
 
+size_t summary_find_level(const uint32_t *levels, size_t count, uint32_t level)
+{
+    size_t position = 0;
+    while (position < count && levels[position] != level)
+        position++;
+    return position;
+}
+
 static void add_level(struct block_summary *summary, uint32_t level)
 {
-    for (uint32_t i = 0; i < summary->level_count; i++)
-        if (summary->levels[i] == level)
-            return;
-    if (summary->level_count < SUMMARY_MAX_LEVELS)
+    size_t position = summary_find_level(summary->levels, summary->level_count, level);
+    if (position == summary->level_count && position < SUMMARY_MAX_LEVELS)
         summary->levels[summary->level_count++] = level;
 }
 
@@ -43,6 +49,7 @@ void summarise_block(struct block_summary *summary, const struct evt_block *bloc
     summary->kinds = contents->kinds;
     summary->edges = &contents->edges;
     summary->level_count = 0;
+    summary->span = (struct evt_span){0};
     if (summary->records)
         summary->span = (struct evt_span){block->records.items[0].time,
                                           block->records.items[block->records.count - 1].time};
@@ -50,29 +57,29 @@ void summarise_block(struct block_summary *summary, const struct evt_block *bloc
         list_levels(summary, block);
 }
 
-static void write_section(const struct block_summary *summary, struct bytes *payload)
+void summary_write_section(const struct block_summary *summary, struct bytes *to)
 {
     const struct call_edges *edges = summary->edges;
-    size_t start = codec_begin_section(payload);
-    bytes_add_varint(payload, summary->kinds);
-    bytes_add_varint(payload, zigzag(summary->span.start));
-    bytes_add_varint(payload, (uint64_t)(summary->span.end - summary->span.start));
-    bytes_add_varint(payload, summary->level_count);
+    size_t start = codec_begin_section(to);
+    bytes_add_varint(to, summary->kinds);
+    bytes_add_varint(to, zigzag(summary->span.start));
+    bytes_add_varint(to, (uint64_t)(summary->span.end - summary->span.start));
+    bytes_add_varint(to, summary->level_count);
     for (uint32_t i = 0; i < summary->level_count; i++)
-        bytes_add_varint(payload, (uint32_t)(summary->levels[i] + 1));
-    bytes_add_varint(payload, edges->count);
+        bytes_add_varint(to, (uint32_t)(summary->levels[i] + 1));
+    bytes_add_varint(to, edges->count);
     for (const struct call_edge *edge = edges->items; edge < edges->items + edges->count; edge++) {
-        bytes_add_varint(payload, (uint64_t)edge->region << 1 | edge->opens);
-        bytes_add_varint(payload, (uint64_t)edge->delay);
+        bytes_add_varint(to, (uint64_t)edge->region << 1 | edge->opens);
+        bytes_add_varint(to, (uint64_t)edge->delay);
     }
-    codec_end_section(payload, start);
+    codec_end_section(to, start);
 }
 
 void summary_write(const struct block_summary *summary, struct bytes *payload)
 {
     if (!(summary->kinds & unsummarised_kinds) &&
         summary->records >= (summary->edges->count + OVERHEAD_IN_EDGES) * RECORDS_PER_EDGE)
-        write_section(summary, payload);
+        summary_write_section(summary, payload);
 }
 
 static bool can_be_sketched(uint64_t kinds)
@@ -94,58 +101,84 @@ bool summary_agrees(const struct block_summary *summary, struct cursor stored, s
         return stored.overrun || !can_be_sketched(kinds);
     }
     scratch->count = 0;
-    write_section(summary, scratch);
+    summary_write_section(summary, scratch);
     return cursor_left(&stored) >= scratch->count && memcmp(stored.at, scratch->items, scratch->count) == 0;
 }
 
-static bool sketch_levels(struct decoder *decoder, struct cursor *summary, int64_t start,
-                          struct evt_block *block)
+static bool read_levels(struct block_summary *summary, struct cursor *section)
 {
-    uint64_t count = cursor_varint(summary);
-    for (uint64_t i = 0; i < count && count <= SUMMARY_MAX_LEVELS; i++) {
-        uint64_t level = cursor_varint(summary);
-        decoder_need(decoder, EVT_COUNTERS, level);
-        evt_block_add(block, start, level ? EVT_COUNTER : EVT_GAP, (uint32_t)level - 1);
-    }
-    return count <= SUMMARY_MAX_LEVELS;
-}
-
-static bool sketch_edges(struct decoder *decoder, struct cursor *summary, struct evt_span span,
-                         struct evt_block *block)
-{
-    uint64_t count = cursor_varint(summary);
-    if (count > decoder->contents.records / RECORDS_PER_EDGE)
+    uint64_t count = cursor_varint(section);
+    if (count > SUMMARY_MAX_LEVELS)
         return false;
-    for (uint64_t i = 0, earlier_delay = 0; i < count; i++) {
-        uint64_t call = cursor_varint(summary), delay = cursor_varint(summary);
-        if (delay < earlier_delay || delay > (uint64_t)(span.end - span.start))
+    summary->level_count = (uint32_t)count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t level = cursor_varint(section);
+        if (level > UINT32_MAX)
             return false;
-        earlier_delay = delay;
-        decoder_need(decoder, EVT_REGIONS, (call >> 1) + 1);
-        *array_push(&block->loose_ends) = (uint16_t)block->records.count;
-        evt_block_add_bare(block, span.start + (int64_t)delay, call & 1 ? EVT_ENTER : EVT_LEAVE,
-                           (uint32_t)(call >> 1));
+        summary->levels[i] = (uint32_t)level - 1;
     }
     return true;
 }
 
+static bool read_edges(const struct block_summary *summary, struct cursor *section, struct call_edges *edges)
+{
+    uint64_t count = cursor_varint(section), length = (uint64_t)(summary->span.end - summary->span.start);
+    if (count > summary->records)
+        return false;
+    array_reserve(edges, count);
+    edges->count = count;
+    for (uint64_t i = 0, earlier_delay = 0; i < count; i++) {
+        uint64_t call = cursor_varint(section), delay = cursor_varint(section);
+        if (call >> 1 > UINT32_MAX || delay < earlier_delay || delay > length)
+            return false;
+        earlier_delay = delay;
+        edges->items[i] = (struct call_edge){(int64_t)delay, (uint32_t)(call >> 1), call & 1};
+    }
+    return true;
+}
+
+bool summary_read(struct block_summary *summary, struct cursor section, uint32_t records,
+                  struct call_edges *edges)
+{
+    summary->records = records;
+    summary->edges = edges;
+    summary->kinds = cursor_varint(&section);
+    summary->span.start = unzigzag(cursor_varint(&section));
+    summary->span.end = (int64_t)((uint64_t)summary->span.start + cursor_varint(&section));
+    return evt_span_is_valid(summary->span) && read_levels(summary, &section) &&
+           read_edges(summary, &section, edges) && !section.overrun;
+}
+
+static void add_sketched_records(struct decoder *decoder, const struct block_summary *summary,
+                                 struct evt_block *block)
+{
+    const struct call_edges *edges = summary->edges;
+    int64_t start = summary->span.start;
+    evt_block_add_bare(block, start, EVT_SKIPPED, EVT_NONE);
+    for (const uint32_t *level = summary->levels; level < summary->levels + summary->level_count; level++) {
+        decoder_need(decoder, EVT_COUNTERS, (uint32_t)(*level + 1));
+        evt_block_add(block, start, *level == EVT_NONE ? EVT_GAP : EVT_COUNTER, *level);
+    }
+    for (size_t i = 0; i < edges->count; i++) {
+        struct call_edge edge = edges->items[i];
+        decoder_need(decoder, EVT_REGIONS, (uint64_t)edge.region + 1);
+        *array_push(&block->loose_ends) = (uint16_t)block->records.count;
+        evt_block_add_bare(block, start + edge.delay, edge.opens ? EVT_ENTER : EVT_LEAVE, edge.region);
+    }
+    evt_block_add_bare(block, summary->span.end, EVT_SKIPPED, EVT_NONE);
+}
+
 bool sketch_block(struct decoder *decoder, const uint8_t *payload, size_t size, struct evt_block *block)
 {
+    struct block_contents *contents = &decoder->contents;
     struct sections sections;
-    if (!decode_sections(decoder, payload, size, &sections, block))
+    struct block_summary summary;
+    if (!decode_sections(decoder, payload, size, &sections, block) || !contents->records ||
+        !summary_read(&summary, sections.summary, contents->records, &contents->edges) ||
+        !can_be_sketched(summary.kinds) || contents->edges.count > contents->records / RECORDS_PER_EDGE)
         return false;
-    struct cursor *summary = &sections.summary;
     block->encoded = sections.outline;
-    block->kinds = cursor_varint(summary);
-    struct evt_span span = {.start = unzigzag(cursor_varint(summary))};
-    span.end = span.start + (int64_t)cursor_varint(summary);
-    if (summary->overrun || decoder->contents.records == 0 || !can_be_sketched(block->kinds) ||
-        span.start <= -EVT_TIME_LIMIT || span.start > span.end || span.end >= EVT_TIME_LIMIT)
-        return false;
-    evt_block_add_bare(block, span.start, EVT_SKIPPED, EVT_NONE);
-    if (!sketch_levels(decoder, summary, span.start, block) || !sketch_edges(decoder, summary, span, block))
-        return false;
-    evt_block_add_bare(block, span.end, EVT_SKIPPED, EVT_NONE);
-    codec_list_contents(block, &decoder->contents);
-    return !summary->overrun;
+    block->kinds = contents->kinds = summary.kinds;
+    add_sketched_records(decoder, &summary, block);
+    return true;
 }

@@ -19,11 +19,22 @@ struct block_summary {
     uint32_t level_count;
 };
 
+/* Returns the position of a level in a list, or the list's length if it is absent. */
+size_t summary_find_level(const uint32_t *levels, size_t count, uint32_t level);
+
 /* The summary borrows the edges of the contents. The block may be a sketch. */
 void summarise_block(struct block_summary *summary, const struct evt_block *block,
                      const struct block_contents *contents);
 
-/* Appends the summary to a payload, unless the block is too small or has too many edges to gain from one. */
+/* Appends the summary as a section, which holds all of it but the number of records. */
+void summary_write_section(const struct block_summary *summary, struct bytes *to);
+
+/* Reads what follows the size of such a section. The summary borrows `edges`, which are filled. Returns false
+ * if the section is malformed. */
+bool summary_read(struct block_summary *summary, struct cursor section, uint32_t records,
+                  struct call_edges *edges);
+
+/* Appends the section to a payload, unless the block is too small or has too many edges to gain from one. */
 void summary_write(const struct block_summary *summary, struct bytes *payload);
 
 /* Returns whether the bytes that follow a block's text are empty or begin with this summary. Programs that

@@ -85,6 +85,11 @@ struct evt_span {
     int64_t start, end;
 };
 
+static inline bool evt_span_is_valid(struct evt_span span)
+{
+    return span.start > -EVT_TIME_LIMIT && span.start <= span.end && span.end < EVT_TIME_LIMIT;
+}
+
 struct evt_trace {
     uint32_t flags;       /* enum evt_flag; add with evt_set_flags */
     struct evt_span span; /* known once a reader has ended, or from the start if it is rewindable */
