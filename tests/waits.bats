@@ -412,8 +412,8 @@ pipeline() {
 @test "a graph that spills to a scratch file gives the same results" {
     [[ ${CFLAGS:-} != *-fsanitize* ]] || skip 'sanitizers reserve terabytes'
     shape-stream messages 1500000 1 | evt-match -o run.evt
-    for view in states causes; do
-        same "$(ulimit -v 131072 && evt-waits -j 1 --view $view run.evt)" "$(evt-waits --view $view run.evt)"
+    for job in 'evt-waits -j 1' 'evt-waits -j 2' 'evt-waits -j 2 --view causes' 'evt-report -j 2 -f json'; do
+        same "$(ulimit -v 131072 && $job run.evt)" "$($job run.evt)"
     done
     export TMPDIR=$PWD/missing
     run -1 bash -c 'ulimit -v 131072 && evt-waits -j 1 --view causes run.evt'

@@ -4,7 +4,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
-#include <sys/mman.h>
+
+#include "base/memory.h"
 
 /* The library has one error callback for the process, and calls it on the thread that failed. Each layer
  * complains in turn, and only the first knows the cause. */
@@ -83,7 +84,6 @@ void otf_expect_chunk(uint64_t chunk_size)
     char *chunk = chunk_size >= 2 * HUGE_PAGE_SIZE ? malloc(chunk_size) : NULL;
     if (!chunk)
         return;
-    size_t skipped = -(uintptr_t)chunk % HUGE_PAGE_SIZE;
-    madvise(chunk + skipped, chunk_size - skipped, MADV_HUGEPAGE);
+    memory_prefer_huge_pages(chunk, chunk_size);
     free(chunk);
 }

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/number.h"
 
@@ -60,6 +62,13 @@ char *memory_printf(const char *format, ...)
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     return text;
+}
+
+void memory_prefer_huge_pages(void *start, size_t size)
+{
+    size_t to_page = -(uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
+    if (to_page < size)
+        madvise((char *)start + to_page, size - to_page, MADV_HUGEPAGE);
 }
 
 size_t memory_budget(size_t wanted)

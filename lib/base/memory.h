@@ -33,6 +33,9 @@ char *memory_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((retur
 char *memory_vprintf(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
+/* Asks the system to back untouched memory with huge pages, which saves most page faults. */
+void memory_prefer_huge_pages(void *start, size_t size);
+
 /* Returns how much memory something that can spill should take. That is `wanted`, or less under a tight
  * `ulimit -v`. */
 size_t memory_budget(size_t wanted);

@@ -2,23 +2,17 @@
  *
  * Every item exists from the start, and is zero. Access is quick as long as it moves along a limited number
  * of places in the array, such as one for each rank. The address of an item stays valid for the next
- * PAGED_GRACE accesses. */
+ * PAGED_GRACE accesses.
+ *
+ * The memory is divided into frames. While the array fits, all items lie in place. After that only the first
+ * half of the frames keep their pages, and the others serve as a cache (page_cache.h). */
 #ifndef EVT_SPILL_PAGED_H
 #define EVT_SPILL_PAGED_H
 
-#include "base/map.h"
-#include "base/memory.h"
-#include "base/number.h"
-#include "spill/spill.h"
+#include "spill/page_cache.h"
 
 /* A page holds PAGED_ITEMS items, or fewer if they are large. */
-enum { PAGED_ITEMS = 128, PAGED_GRACE = 64, PAGED_SHORTCUTS = 1 << 17, PAGED_USUAL_MEMORY = 24 << 20 };
-
-/* The memory is divided into frames, and this describes the page that one of them holds. */
-struct page {
-    uint64_t number, last_use;
-    bool changed;
-};
+enum { PAGED_ITEMS = 128, PAGED_GRACE = PAGE_CACHE_GRACE, PAGED_USUAL_MEMORY = 24 << 20 };
 
 /* A zeroed one may be freed, but needs paged_start before any other use. */
 struct paged {
@@ -28,42 +22,39 @@ struct paged {
     _Atomic size_t mapped_frames; /* how many frames the system has been asked to back with memory */
     uint64_t in_place;            /* the items below this index lie at their own index in the memory */
     bool is_frozen;
-
-    /* The rest is used only once the array has outgrown its memory. */
-    ARRAY(struct page) pages; /* by frame */
-    struct map frame_of;      /* by page number */
-    uint32_t *likely_frames;  /* a shortcut past that map, by the low bits of the page number */
-    /* The page that was fetched last needs no second look. These are the index of its first item, the place
-     * of that item in the memory, and how many items may be read [0] and changed [1] there. */
-    uint64_t recent_index, recent_place, recent_items[2];
-    uint64_t uses;
-    size_t next_victim;
-    uint64_t file_pages; /* 0 while there is no file */
-    struct spill file;
-    struct fault fault;
+    bool is_view; /* the frames and the file belong to another array */
+    struct page_cache cache;
 };
 
 void paged_start(struct paged *paged, size_t item_size, size_t memory);
 
-/* Brings an item into memory, and returns its place there. */
+/* Brings an item that does not lie in place into memory, and returns where it is. */
 uint64_t paged_fetch(struct paged *paged, uint64_t index, bool changes);
 
-static inline void *paged_item(struct paged *paged, uint64_t index, bool changes)
+/* Where an item is, if its page is in this frame. */
+static inline uint64_t paged_place(const struct paged *paged, uint64_t index, uint32_t frame)
+{
+    return index + ((frame - (index >> paged->page_shift)) << paged->page_shift);
+}
+
+static ALWAYS_INLINE void *paged_item(struct paged *paged, uint64_t index, bool changes)
 {
     uint64_t place = index;
-    if (UNLIKELY(index >= paged->in_place))
-        place = index - paged->recent_index < paged->recent_items[changes]
-                    ? index - paged->recent_index + paged->recent_place
+    if (UNLIKELY(index >= paged->in_place)) {
+        struct page_shortcut shortcut = *page_cache_shortcut(&paged->cache, index >> paged->page_shift);
+        place = page_shortcut_leads_to(shortcut, index >> paged->page_shift, changes)
+                    ? paged_place(paged, index, shortcut.frame)
                     : paged_fetch(paged, index, changes);
+    }
     return paged->frames + place * paged->item_size;
 }
 
-static inline const void *paged_get(struct paged *paged, uint64_t index)
+static ALWAYS_INLINE const void *paged_get(struct paged *paged, uint64_t index)
 {
     return paged_item(paged, index, false);
 }
 
-static inline void *paged_change(struct paged *paged, uint64_t index)
+static ALWAYS_INLINE void *paged_change(struct paged *paged, uint64_t index)
 {
     return paged_item(paged, index, true);
 }
@@ -72,13 +63,15 @@ static inline void *paged_change(struct paged *paged, uint64_t index)
  * only a few places by itself. */
 static ALWAYS_INLINE void paged_expect(const struct paged *paged, uint64_t index, size_t offset)
 {
-    if (UNLIKELY(index >= paged->in_place)) {
-        if (!paged->likely_frames)
-            return;
-        uint64_t number = index >> paged->page_shift;
-        index += (paged->likely_frames[number % PAGED_SHORTCUTS] - number) << paged->page_shift;
-    }
+    if (UNLIKELY(index >= paged->in_place))
+        index =
+            paged_place(paged, index, page_cache_shortcut(&paged->cache, index >> paged->page_shift)->frame);
     __builtin_prefetch(paged->frames + index * paged->item_size + offset);
+}
+
+static inline bool paged_has_spilled(const struct paged *paged)
+{
+    return paged->cache.frame_count > 0;
 }
 
 /* Asks the system for the memory of the items up to this one, which costs more than filling it. Threads that
@@ -89,15 +82,26 @@ void paged_prepare(struct paged *paged, uint64_t index);
  * threads may then use them at once, as they would a plain array. */
 bool paged_reserve(struct paged *paged, uint64_t count);
 
-/* Declares that the array will not change any more. Returns true if it has stayed within its memory, in which
- * case any number of threads may read it at once. */
-bool paged_freeze(struct paged *paged);
+/* For how many views the memory suffices, if each moves along so many places. It is at least 1. */
+size_t paged_most_views(const struct paged *paged, size_t places);
 
-/* Returns false once the scratch file has failed. Items may then read as zero, so ask before showing a
- * result. */
+/* Declares that the array will not change any more. If it has not spilled, any number of threads may now read
+ * it at once. Otherwise each needs a view with a cache of its own, so the memory is divided among `views`.
+ * The array itself is view 0. */
+void paged_freeze(struct paged *paged, size_t views, size_t places);
+
+/* Returns one of the other views of a frozen array. Free it before the array. */
+struct paged paged_view(const struct paged *paged, size_t number);
+
+/* Once the scratch file has failed, items may read as zero. So ask one of these before showing a result. */
+static inline bool paged_has_failed(const struct paged *paged)
+{
+    return paged->cache.fault.kind != FAULT_NONE;
+}
+
 static inline bool paged_ok(const struct paged *paged, struct fault *fault)
 {
-    return fault_forward(fault, &paged->fault);
+    return fault_forward(fault, &paged->cache.fault);
 }
 
 /* Writes out the changed pages that may later have to give way, so that a full disk is noticed before any

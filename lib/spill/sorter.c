@@ -2,9 +2,6 @@
  * index and appended to a scratch file as a run; at the end a heap merges the runs. */
 #include "spill/sorter.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "spill/spill.h"
 
 enum {
@@ -219,23 +216,15 @@ struct sorter *sorter_new(size_t key_words, size_t memory)
     return sorter;
 }
 
-/* Growing by steps would copy the items and fault their pages in again at each. Untouched pages cost nothing,
- * and huge ones save most of the faults. */
-static __attribute__((noinline)) void take_all_memory(struct sorter *sorter)
-{
-    uint8_t *items = array_reserve(&sorter->items, sorter->memory);
-    size_t to_page = -(uintptr_t)items % (size_t)sysconf(_SC_PAGESIZE);
-    madvise(items + to_page, sorter->memory - to_page, MADV_HUGEPAGE);
-}
-
 void *sorter_add(struct sorter *sorter, size_t size)
 {
     size_t stored = stored_size(size);
     size_t used = sorter->items.count + sorter->entries.count * 2 * sizeof(struct entry);
     if (used + stored > sorter->memory && sorter->entries.count)
         write_run(sorter);
+    /* Growing by steps would copy the items and fault their pages in again. Untouched pages cost nothing. */
     if (UNLIKELY(sorter->items.count > LARGE_ITEMS && sorter->items.capacity < sorter->memory))
-        take_all_memory(sorter);
+        memory_prefer_huge_pages(array_reserve(&sorter->items, sorter->memory), sorter->memory);
     array_reserve(&sorter->entries, sorter->entries.count + 1);
     sorter->entries.items[sorter->entries.count++].offset = sorter->items.count;
     int64_t *words = (int64_t *)(void *)bytes_room(&sorter->items, stored);

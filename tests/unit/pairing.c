@@ -163,7 +163,7 @@ static int64_t late_sender_time(struct feed *feed)
     struct wait_states states = {0};
     struct pass pass = graph_pass(&graph, STATES_NEED);
     assert_true(driver_run(feed, &pass, 1, &(struct fault){0}));
-    states_sum(&graph, BY_DEFAULT, graph.activities.of_node.items, &states);
+    assert_true(states_sum(&graph, BY_DEFAULT, graph.activities.of_node.items, &states, &(struct fault){0}));
     int64_t time = 0;
     for (size_t i = 0; i < states.list.count; i++)
         time += states.list.items[i].pattern == WAIT_LATE_SENDER ? states.list.items[i].time : 0;

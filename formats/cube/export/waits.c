@@ -16,10 +16,11 @@ static uint32_t metric_of(const struct cube_collection *collection, const struct
     return mpi_has_role(name, ROLE_FINALIZE) ? METRIC_FINALIZE_WAIT : METRIC_WAITS + state->pattern;
 }
 
-static void add_states(struct cube_collection *collection, struct wait_graph *graph, const uint32_t *nodes)
+static bool add_states(struct cube_collection *collection, struct wait_graph *graph, const uint32_t *nodes,
+                       struct fault *fault)
 {
     struct wait_states states = {0};
-    states_sum(graph, BY_THREAD, nodes, &states);
+    bool done = states_sum(graph, BY_THREAD, nodes, &states, fault);
     for (size_t i = 0; i < states.list.count; i++) {
         const struct wait_state *state = &states.list.items[i];
         cube_add(collection, metric_of(collection, state), state->group, state->place.id,
@@ -27,6 +28,7 @@ static void add_states(struct cube_collection *collection, struct wait_graph *gr
         cube_add(collection, METRIC_WRONG_ORDER, state->group, state->place.id, (double)state->wrong_order);
     }
     array_free(&states.list);
+    return done;
 }
 
 static uint32_t node_of_activity(struct cube_collection *collection, const struct run_activity *activity,
@@ -68,8 +70,8 @@ bool cube_add_waits(struct cube_collection *collection, struct wait_graph *graph
     for (size_t i = TREE_ROOTS; i < tree->nodes.count; i++)
         nodes[i] = cube_node(collection, nodes[tree->nodes.items[i].parent],
                              &collection->trace->regions.items[tree->nodes.items[i].region]);
-    add_states(collection, graph, nodes);
-    bool done = add_critical_path(collection, graph, nodes, fault);
+    bool done =
+        add_states(collection, graph, nodes, fault) && add_critical_path(collection, graph, nodes, fault);
     free(nodes);
     return done;
 }

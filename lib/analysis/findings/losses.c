@@ -4,15 +4,15 @@
 #include "analysis/findings/suspects.h"
 #include "analysis/findings/workload.h"
 #include "engine/mpi_table.h"
-#include "engine/parallel.h"
 
 /* Each replay keeps a time for every operation, so only a few may run at once. */
 enum { MOST_REPLAYS_AT_ONCE = 3 };
 
 struct inquiry {
-    struct wait_graph *graph;
+    const struct wait_graph *graph; /* a task reads the operations through the graph that it is given */
     struct findings *findings;
     const struct efficiency *efficiency;
+    int64_t ideal_runtime; /* it goes into the efficiency once no other thread reads that */
     struct workload workload;
     struct suspects suspects;
     bool has_evened_gain;
@@ -56,13 +56,12 @@ static struct accusation accuse(const struct inquiry *inquiry, enum suspect susp
 
 /* Leaves the gain at 0 if it is clearly too small to matter. Nine tenths of a finding's least gain still
  * matter to drop_imbalance_of_order. */
-static bool replay_if_promising(const struct inquiry *inquiry, const struct scenario *scenario, int64_t *gain,
-                                struct fault *fault)
+static bool replay_if_promising(const struct inquiry *inquiry, struct wait_graph *graph,
+                                const struct scenario *scenario, int64_t *gain, struct fault *fault)
 {
     *gain = 0;
     int64_t wanted = (int64_t)(0.9 * LEAST_GAIN * (double)inquiry->findings->runtime);
-    return !replay_can_gain(inquiry->graph, scenario, wanted) ||
-           replay(inquiry->graph, scenario, gain, fault);
+    return !replay_can_gain(graph, scenario, wanted) || replay(graph, scenario, gain, fault);
 }
 
 /* Uneven work also makes ranks wait for messages, but it has its own finding. So lifting dependencies is
@@ -72,12 +71,12 @@ static bool limit_to_balanced_run(struct inquiry *inquiry, unsigned needs, int64
     if (!findings_would_take(inquiry->findings, *gain) || !findings_count(inquiry->findings, STANDING_LOSS))
         return true;
     struct scenario evened = workload_evened(&inquiry->workload);
-    if (!inquiry->has_evened_gain && !replay(inquiry->graph, &evened, &inquiry->evened_gain, fault))
+    if (!inquiry->has_evened_gain && !replay(inquiry->workload.graph, &evened, &inquiry->evened_gain, fault))
         return false;
     inquiry->has_evened_gain = true;
     evened.lifted = needs;
     int64_t both;
-    if (!replay(inquiry->graph, &evened, &both, fault))
+    if (!replay(inquiry->workload.graph, &evened, &both, fault))
         return false;
     *gain = min_i64(*gain, both - max_i64(inquiry->evened_gain, 0));
     return true;
@@ -88,7 +87,8 @@ static bool gain_of_lifting(struct inquiry *inquiry, enum suspect suspect, unsig
 {
     *gain = 0;
     if (is_worth_trying(inquiry, suspect) &&
-        !replay_if_promising(inquiry, &(struct scenario){.lifted = needs}, gain, fault))
+        !replay_if_promising(inquiry, inquiry->workload.graph, &(struct scenario){.lifted = needs}, gain,
+                             fault))
         return false;
     *gain = min_i64(*gain, blame_total(&inquiry->suspects.of[suspect]));
     return true;
@@ -175,29 +175,29 @@ static const struct cost {
 };
 
 /* Finds the gain if a suspect took no time, in a run in which some needs are lifted. */
-static bool gain_of_sparing(const struct inquiry *inquiry, enum suspect suspect, unsigned lifted,
-                            int64_t *gain, struct fault *fault)
+static bool gain_of_sparing(const struct inquiry *inquiry, struct wait_graph *graph, enum suspect suspect,
+                            unsigned lifted, int64_t *gain, struct fault *fault)
 {
     size_t count = inquiry->graph->activities.list.count;
     double *factors = memory_zeroed(count, sizeof *factors);
     for (size_t i = 0; i < count; i++)
         factors[i] = inquiry->suspects.of_activity[i] != suspect;
     struct scenario scenario = {factors, .spares_unpaired = true, .lifted = lifted};
-    bool done = replay_if_promising(inquiry, &scenario, gain, fault);
+    bool done = replay_if_promising(inquiry, graph, &scenario, gain, fault);
     free(factors);
     return done;
 }
 
 /* The transfers of blocking sends in a row add up. A finding on late receivers has counted that already, so
  * it is not counted again. */
-static bool limit_to_lifted_run(const struct inquiry *inquiry, enum suspect suspect, int64_t *gain,
-                                struct fault *fault)
+static bool limit_to_lifted_run(const struct inquiry *inquiry, struct wait_graph *graph, enum suspect suspect,
+                                int64_t *gain, struct fault *fault)
 {
     if ((suspect != SUSPECT_MESSAGES && suspect != SUSPECT_STALLS) || !inquiry->lifted ||
         !findings_would_take(inquiry->findings, *gain))
         return true;
     int64_t both;
-    if (!gain_of_sparing(inquiry, suspect, inquiry->lifted, &both, fault))
+    if (!gain_of_sparing(inquiry, graph, suspect, inquiry->lifted, &both, fault))
         return false;
     *gain = min_i64(*gain, both - inquiry->lifted_gain);
     return true;
@@ -232,10 +232,11 @@ static void tell_cost(const struct inquiry *inquiry, const struct cost *cost, st
                                : "A real fix gains only a part of this.");
 }
 
-static bool file_cost(struct inquiry *inquiry, const struct cost *cost, struct fault *fault)
+static bool file_cost(struct inquiry *inquiry, struct wait_graph *graph, const struct cost *cost,
+                      struct fault *fault)
 {
     int64_t gain = inquiry->gains[cost->suspect];
-    bool done = limit_to_lifted_run(inquiry, cost->suspect, &gain, fault);
+    bool done = limit_to_lifted_run(inquiry, graph, cost->suspect, &gain, fault);
     if (done && findings_would_take(inquiry->findings, gain)) {
         struct accusation to = accuse(inquiry, cost->suspect, cost->kind, gain, cost->command);
         if (cost->suspect == SUSPECT_STALLS)
@@ -264,14 +265,19 @@ static void file_late_threads(struct inquiry *inquiry)
                     to.ranks.text, to.thread, to.place);
 }
 
+struct teams {
+    struct wait_graph *graph;
+    const uint32_t *sizes;
+};
+
 static int64_t share_with_team(void *context, const struct operation *operation, int64_t length)
 {
-    const struct inquiry *inquiry = context;
-    int64_t threads = inquiry->suspects.team_sizes[operation->location], work = 0;
+    const struct teams *teams = context;
+    int64_t threads = teams->sizes[operation->location], work = 0;
     if (!threads || operation->flags & OPERATION_IN_PARALLEL)
         return length;
-    for (struct gap gap = gap_before(operation, length); gap_next(inquiry->graph, &gap);)
-        work += inquiry->graph->activities.list.items[gap.activity].kind == KIND_WORK ? gap.time : 0;
+    for (struct gap gap = gap_before(operation, length); gap_next(teams->graph, &gap);)
+        work += teams->graph->activities.list.items[gap.activity].kind == KIND_WORK ? gap.time : 0;
     return length - work + work / threads;
 }
 
@@ -306,27 +312,33 @@ static bool can_compare_ranks(const struct wait_graph *graph)
            quality_has_pairs(&graph->quality);
 }
 
-/* Two walks through the graph that need nothing from each other. */
-enum survey { SURVEY_SUSPECTS, SURVEY_WORKLOAD, SURVEY_COUNT };
+/* Three walks through the graph that need nothing from each other. Only the first files findings. */
+enum survey { SURVEY_WORKLOAD, SURVEY_IDEAL_NETWORK, SURVEY_SUSPECTS, SURVEY_COUNT };
 
-static bool run_survey(void *context, size_t survey, unsigned worker, struct fault *fault)
+static bool run_survey(struct wait_graph *graph, void *context, size_t survey, unsigned worker,
+                       struct fault *fault)
 {
     (void)worker;
     struct inquiry *inquiry = context;
-    if (survey == SURVEY_WORKLOAD)
-        return !can_compare_ranks(inquiry->graph) ||
-               workload_find(&inquiry->workload, inquiry->efficiency, fault);
-    suspects_find(inquiry->graph, &inquiry->suspects);
-    return true;
+    struct workload *workload = &inquiry->workload;
+    if (survey == SURVEY_IDEAL_NETWORK)
+        return efficiency_replay(graph, inquiry->efficiency, &inquiry->ideal_runtime, fault);
+    if (survey == SURVEY_SUSPECTS) {
+        suspects_find(graph, &inquiry->suspects);
+        return true;
+    }
+    workload->graph = graph;
+    return !can_compare_ranks(graph) || (workload_find(workload, inquiry->efficiency, fault) &&
+                                         slow_periods_find(workload, inquiry->findings, fault) &&
+                                         imbalance_find(workload, inquiry->findings, fault));
 }
 
-/* Tries the causes that lie between the ranks. Each of them builds on the findings before it. */
-static bool try_ranks(struct inquiry *inquiry, struct fault *fault)
+/* Tries the other causes that lie between the ranks. Each of them builds on the findings before it. */
+static bool try_ranks(struct inquiry *inquiry, struct wait_graph *graph, struct fault *fault)
 {
-    bool done = !can_compare_ranks(inquiry->graph) ||
-                (slow_periods_find(&inquiry->workload, inquiry->findings, fault) &&
-                 imbalance_find(&inquiry->workload, inquiry->findings, fault) &&
-                 try_late_senders(inquiry, fault) && try_late_receivers(inquiry, fault));
+    inquiry->workload.graph = inquiry->workload.steps.graph = graph;
+    bool done =
+        !can_compare_ranks(graph) || (try_late_senders(inquiry, fault) && try_late_receivers(inquiry, fault));
     workload_free(&inquiry->workload);
     inquiry->workload = (struct workload){0};
     return done;
@@ -337,39 +349,41 @@ static const enum suspect lone_suspects[] = {SUSPECT_MESSAGES,   SUSPECT_COLLECT
                                              SUSPECT_IO,         SUSPECT_LOCKS,       SUSPECT_LATE_THREADS,
                                              SUSPECT_SERIAL_CODE};
 
-static bool try_lone_suspect(struct inquiry *inquiry, enum suspect suspect, struct fault *fault)
+static bool try_lone_suspect(struct inquiry *inquiry, struct wait_graph *graph, enum suspect suspect,
+                             struct fault *fault)
 {
-    struct wait_graph *graph = inquiry->graph;
+    struct teams teams = {graph, inquiry->suspects.team_sizes};
     int64_t *gain = &inquiry->gains[suspect];
     if (!is_worth_trying(inquiry, suspect))
         return true;
     if (suspect == SUSPECT_LATE_THREADS)
         return replay(graph, &(struct scenario){.gap = arrive_with_team, .context = graph}, gain, fault);
     if (suspect == SUSPECT_SERIAL_CODE)
-        return replay(graph, &(struct scenario){.gap = share_with_team, .context = inquiry}, gain, fault);
-    return gain_of_sparing(inquiry, suspect, 0, gain, fault);
+        return replay(graph, &(struct scenario){.gap = share_with_team, .context = &teams}, gain, fault);
+    return gain_of_sparing(inquiry, graph, suspect, 0, gain, fault);
 }
 
-static bool run_trial(void *inquiry, size_t trial, unsigned worker, struct fault *fault)
+static bool run_trial(struct wait_graph *graph, void *inquiry, size_t trial, unsigned worker,
+                      struct fault *fault)
 {
     (void)worker;
-    return trial == 0 ? try_ranks(inquiry, fault)
-                      : try_lone_suspect(inquiry, lone_suspects[trial - 1], fault);
+    return trial == 0 ? try_ranks(inquiry, graph, fault)
+                      : try_lone_suspect(inquiry, graph, lone_suspects[trial - 1], fault);
 }
 
-bool losses_find(struct wait_graph *graph, const struct efficiency *efficiency, struct findings *findings,
+bool losses_find(struct wait_graph *graph, struct efficiency *efficiency, struct findings *findings,
                  struct fault *fault)
 {
     if (!graph->leaders.count)
         return true;
     uint32_t *team_sizes = find_team_sizes(graph, efficiency);
-    struct inquiry inquiry = {graph, findings, efficiency, .workload.graph = graph,
-                              .suspects.team_sizes = team_sizes};
-    unsigned jobs = (unsigned)min_size(graph->jobs, MOST_REPLAYS_AT_ONCE);
-    bool done = parallel_run(SURVEY_COUNT, jobs, run_survey, &inquiry, fault) &&
-                parallel_run(1 + COUNT_OF(lone_suspects), jobs, run_trial, &inquiry, fault);
+    struct inquiry inquiry = {graph, findings, efficiency, .suspects.team_sizes = team_sizes};
+    bool done = graph_run(graph, SURVEY_COUNT, MOST_REPLAYS_AT_ONCE, run_survey, &inquiry, fault);
+    efficiency->ideal_runtime = inquiry.ideal_runtime;
+    done = done &&
+           graph_run(graph, 1 + COUNT_OF(lone_suspects), MOST_REPLAYS_AT_ONCE, run_trial, &inquiry, fault);
     for (size_t i = 0; done && i < COUNT_OF(costs); i++)
-        done = file_cost(&inquiry, &costs[i], fault);
+        done = file_cost(&inquiry, graph, &costs[i], fault);
     file_late_threads(&inquiry);
     file_serial_code(&inquiry);
     done = done && graph_ok(graph, fault);

@@ -179,15 +179,12 @@ static bool profile_run(struct feed *feed, struct results *results, struct fault
     return driver_run_excerpt(feed, &run, &pass, 1, fault);
 }
 
-static bool tabulate_efficiency(struct results *results, struct fault *fault)
+static void tabulate_efficiency(struct results *results)
 {
-    if (!efficiency_of_graph(&results->graph, &results->times, fault))
-        return false;
     if (has_class(results->trace, EVT_CLASS_MPI) && results->ranks > 1) {
         efficiency_tabulate(results->trace, &results->times, BY_DEFAULT, &results->efficiency);
         efficiency_tabulate(results->trace, &results->times, BY_RANK, &results->rank_times);
     }
-    return true;
 }
 
 const struct view_run *results_run(const struct results *results, const struct table *table)
@@ -223,27 +220,22 @@ static void arrange_for_page(struct results *results)
     imbalance_tabulate(&results->flat, &results->imbalance);
     cct_arrange(&results->cct, &(struct cct_shape){0});
     cct_remark(&results->cct, &results->tree);
-
     list_history(results->trace, &results->history);
 }
 
 /* The tasks that follow the read. None of them changes anything that another one looks at. */
-enum digest { DIGEST_EFFICIENCY, DIGEST_PAGE, DIGEST_WAITS, DIGEST_COUNT };
+enum digest { DIGEST_WAITS, DIGEST_PAGE, DIGEST_COUNT };
 
 static bool run_digest(void *context, size_t digest, unsigned worker, struct fault *fault)
 {
     (void)worker;
     struct results *results = context;
-    if (digest == DIGEST_PAGE) {
-        if (!results->is_brief)
-            arrange_for_page(results);
+    if (digest == DIGEST_PAGE && !results->is_brief)
+        arrange_for_page(results);
+    if (digest != DIGEST_WAITS || !results->has_graph)
         return true;
-    }
-    if (!results->has_graph)
-        return true;
-    return digest == DIGEST_EFFICIENCY
-               ? tabulate_efficiency(results, fault)
-               : wait_states_tabulate(&results->graph, &(struct view_options){0}, &results->waits, fault);
+    efficiency_of_ranks(&results->graph, &results->times);
+    return wait_states_tabulate(&results->graph, &(struct view_options){0}, &results->waits, fault);
 }
 
 static void prepare_timeline(void *results)
@@ -272,8 +264,10 @@ bool results_gather(struct feed *feed, struct results *results, struct fault *fa
     if (results->overview.bands.count &&
         (feed_jobs(feed) == 1 || !parallel_start(&timeline, prepare_timeline, results)))
         page_prepare_timeline(results);
-    bool done = parallel_run(DIGEST_COUNT, results->graph.jobs, run_digest, results, fault) &&
+    bool done = parallel_run(DIGEST_COUNT, feed_jobs(feed), run_digest, results, fault) &&
                 findings_gather(results, fault);
+    if (done)
+        tabulate_efficiency(results);
     parallel_wait(&timeline);
     return done;
 }

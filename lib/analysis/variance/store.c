@@ -257,8 +257,10 @@ bool store_is_usable(const struct store *store, const struct cluster *cluster)
 
 bool store_next(struct store *store, uint64_t *index, struct judged_fragment *judged)
 {
-    while (*index < store->fragment_count && store->fragments.fault.kind == FAULT_NONE) {
+    while (*index < store->fragment_count) {
         const struct fragment *fragment = paged_get(&store->fragments, (*index)++);
+        if (paged_has_failed(&store->fragments))
+            break;
         uint32_t number = store->clusters.levels.items[fragment->level].cluster;
         const struct cluster *cluster = &store->clusters.list.items[number];
         if (!store_is_usable(store, cluster))
@@ -270,7 +272,7 @@ bool store_next(struct store *store, uint64_t *index, struct judged_fragment *ju
                                            .kind = store->edges.items[group->edge].kind,
                                            .cluster = number,
                                            .performance = cluster_performance(cluster, fragment->measure)};
-        return store->fragments.fault.kind == FAULT_NONE;
+        return true;
     }
     return false;
 }

@@ -115,6 +115,15 @@ bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct 
 bool join_teams(struct wait_graph *graph, struct sorter *events, struct fault *fault);
 bool join_gpus(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault);
 
+/* Starts the paged arrays, in the form that the graph's parts need. */
+void graph_start_arrays(struct wait_graph *graph);
+
+/* Ends all changes, and makes the views if the graph has spilled. */
+void graph_freeze(struct wait_graph *graph);
+
+/* Frees the paged arrays and the views. */
+void graph_free_arrays(struct wait_graph *graph);
+
 /* Adds the counts of one thread. */
 void quality_add(struct wait_quality *quality, const struct wait_quality *more);
 
@@ -209,9 +218,10 @@ static inline bool graph_depend_first(struct wait_graph *graph, uint32_t id, enu
     return true;
 }
 
-/* Returns a list of dependencies that has `source` in front of `list`. Without GRAPH_DEPENDENCIES it returns
- * 0, which is the empty list. */
-uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source);
+/* Returns a list of dependencies that has `source`, which begins at `start`, in front of `list`. Without
+ * GRAPH_DEPENDENCIES it returns 0, which is the empty list. */
+uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source,
+                           int64_t start);
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list);
 
 /* Notes that an operation is idle until `source` gives it work. */

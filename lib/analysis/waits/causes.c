@@ -1,18 +1,25 @@
-/* For one wait, compare what the late location and the waiting one did since they last met. The wait is
- * shared out over the regions in which the late one took longer and over its own waits, which pass their part
- * on. So waits are handled last first, in the reverse order of a replay. */
+/* Shares out each wait over the regions in which the late location took longer, and over that location's own
+ * waits, which pass their part on. So waits are settled last first, in the reverse order of a replay.
+ *
+ * One thread settles a batch of waits, while the others find the delays (delays.h) of the next batch. */
 #include "analysis/waits/causes.h"
 
-#include "analysis/waits/ledger.h"
+#include "analysis/waits/delays.h"
 #include "analysis/waits/replay.h"
-#include "base/text/text.h"
 
-/* How many operations to look back through, on both locations together. The limit keeps the time linear. */
-enum { LOOK_BACK = 128 };
+/* A batch consists of portions, each of which is one task. */
+enum { PORTION_WAITS = 1024, PORTION_ITEMS = 32768, PORTIONS_PER_THREAD = 16, MOST_THREADS = 4 };
 
-struct passed_wait {
-    uint32_t operation;
-    int64_t length;
+enum { SETTLED = -1, EXCESSES_AHEAD = 16 };
+
+struct portion {
+    ARRAY(uint32_t) waiters; /* those whose delays have not been found yet; the last comes next */
+    struct delays delays;
+};
+
+struct batch {
+    struct portion portions[1 + PORTIONS_PER_THREAD * (MOST_THREADS - 1)];
+    size_t count;
 };
 
 struct tracer {
@@ -21,148 +28,22 @@ struct tracer {
     struct wait_causes *causes;
     struct map cause_numbers; /* by party and group: an index into the list of causes */
     struct paged order;       /* the operations that waited, in the order in which the replay ended them */
+    uint32_t wait_count;
     /* By operation: the later waiting that its own wait has caused. It is SETTLED once that has been shared
      * out. */
     struct paged inherited;
-    uint32_t wait_count;
-    int64_t run_start;
-    bool has_sites;            /* the groups keep the sites of a region apart */
-    ARRAY(uint32_t) region_of; /* by group: the first group of the same name */
-    /* The excess of the late location over the waiting one, by region and by group. */
-    struct time_ledger in_regions, in_groups, group_sums;
-    ARRAY(struct passed_wait) passed;
+    struct batch batches[2], *to_settle, *to_find;
+    struct delay_finder finders[MOST_THREADS];
 };
-
-enum { SETTLED = -1, CAUSES_AHEAD = 16 };
 
 static void list_wait(void *context, uint32_t id, int64_t end)
 {
     (void)end;
     struct tracer *tracer = context;
     struct operation operation = graph_operation(tracer->graph, id);
-    if (operation_waited(&operation))
-        *(uint32_t *)paged_change(&tracer->order, tracer->wait_count++) = id;
-}
-
-/* What last_meeting needs to know of an operation. Its id is 0 before the first of a location. */
-struct waypoint {
-    int64_t until;
-    uint32_t id, previous, node;
-    bool meets;
-};
-
-static ALWAYS_INLINE struct waypoint waypoint_at(struct wait_graph *graph, uint32_t id)
-{
-    struct operation operation = graph_operation(graph, id);
-    return (struct waypoint){id ? operation.until : INT64_MIN, id, operation.previous, operation.node,
-                             operation.flags & OPERATION_MEETS};
-}
-
-/* Whether an operation has brought its location in step with another one, whose operation of about that time
- * is `other`. */
-static ALWAYS_INLINE bool brings_in_step(struct wait_graph *graph, struct waypoint own, struct waypoint other,
-                                         uint32_t other_location)
-{
-    struct operation operation = graph_operation(graph, own.id);
-    if (operation.pattern == WAIT_IDLE)
-        return !graph->strands.items[operation.location].has_gpu_work;
-    return (own.meets && other.meets && own.node == other.node && own.until == other.until) ||
-           (operation_waited(&operation) &&
-            graph_operation(graph, operation.cause).location == other_location);
-}
-
-/* When two streams last met, which is when the latest collective kernel of either one ended. */
-static int64_t last_meeting_of_streams(struct wait_graph *graph, uint32_t before_waiter, uint32_t before_late)
-{
-    int64_t latest = -EVT_TIME_LIMIT;
-    const uint32_t ids[] = {before_waiter, before_late};
-    for (size_t side = 0; side < COUNT_OF(ids); side++) {
-        uint32_t id = ids[side];
-        while (id && !(graph_operation(graph, id).flags & OPERATION_MEETS))
-            id = graph_operation(graph, id).previous;
-        latest = max_i64(latest, id ? graph_operation(graph, id).end : latest);
-    }
-    return latest;
-}
-
-/* When the two locations were last in step before these operations. */
-static ALWAYS_INLINE int64_t last_meeting(struct wait_graph *graph, const struct operation *waiter,
-                                          const struct operation *late)
-{
-    struct waypoint of_waiter = waypoint_at(graph, waiter->previous),
-                    of_late = waypoint_at(graph, late->previous);
-    for (int steps = 0; of_waiter.id || of_late.id; steps++) {
-        if (of_late.until > of_waiter.until) {
-            if (steps == LOOK_BACK || brings_in_step(graph, of_late, of_waiter, waiter->location))
-                return of_late.until;
-            of_late = waypoint_at(graph, of_late.previous);
-        } else {
-            if (steps == LOOK_BACK || brings_in_step(graph, of_waiter, of_late, late->location))
-                return of_waiter.until;
-            of_waiter = waypoint_at(graph, of_waiter.previous);
-        }
-    }
-    return -EVT_TIME_LIMIT;
-}
-
-/* There can be an excess only where the late location spent time, so its times are added first, and those of
- * the waiting one are taken off. */
-static ALWAYS_INLINE void add_time(struct tracer *tracer, uint32_t activity, int64_t time, bool is_late)
-{
-    uint32_t group = tracer->groups->of.items[activity];
-    (is_late ? time_ledger_add : time_ledger_deduct)(&tracer->in_groups, group, time);
-    if (tracer->has_sites)
-        (is_late ? time_ledger_add : time_ledger_deduct)(&tracer->in_regions, tracer->region_of.items[group],
-                                                         time);
-}
-
-/* It is not known when within a gap each activity ran, so a gap that begins before `since` counts in
- * proportion. */
-static ALWAYS_INLINE void add_gap(struct tracer *tracer, const struct operation *operation, int64_t start,
-                                  int64_t since, bool is_late)
-{
-    if (operation->start <= since)
-        return;
-    if (operation->flags & OPERATION_HAS_SHARES) /* the gaps before this one come next */
-        paged_expect(&tracer->graph->shares, operation->before - 2 * GRAPH_LOOKAHEAD, 0);
-    int64_t length = operation->start - start;
-    double part = since <= start ? 1 : (double)(operation->start - since) / (double)length;
-    for (struct gap gap = gap_before(operation, length); gap_next(tracer->graph, &gap);)
-        add_time(tracer, gap.activity, part < 1 ? (int64_t)((double)gap.time * part) : gap.time, is_late);
-}
-
-/* Adds what a location did from `since` to the start of an operation. */
-static ALWAYS_INLINE void add_activity(struct tracer *tracer, uint32_t id, int64_t since, bool is_late)
-{
-    struct wait_graph *graph = tracer->graph;
-    struct operation later = graph_operation(graph, id);
-    /* A kernel is late because of what it waited for, so its path is followed through the rank's streams and
-     * threads. All of them cover the time since the last collective, which keeps the work linear. */
-    bool is_kernel = graph_is_stream(graph, later.location);
-    for (uint32_t steps = 0; later.previous && steps <= (is_kernel ? graph->id_count : LOOK_BACK); steps++) {
-        struct operation earlier = graph_operation(graph, later.previous);
-        add_gap(tracer, &later, earlier.end, since, is_late);
-        if (earlier.end <= since)
-            return;
-        id = later.previous;
-        add_time(tracer, graph_activity(graph, &earlier), earlier.end - max_i64(earlier.until, since),
-                 is_late);
-        if (is_late && operation_waited(&earlier) && earlier.until > since &&
-            *(const int64_t *)paged_get(&tracer->inherited, id) != SETTLED)
-            *array_push(&tracer->passed) =
-                (struct passed_wait){id, earlier.until - max_i64(earlier.start, since)};
-        later = earlier;
-        if (is_kernel && earlier.pattern == WAIT_IDLE && earlier.cause && earlier.until > since)
-            later = graph_operation(graph, earlier.cause);
-    }
-    if (later.previous)
-        return;
-    const struct strand *strand = &graph->strands.items[later.location];
-    add_gap(tracer, &later, strand->span.start, since, is_late);
-    /* A profiler is switched on in mid-run, when some ranks may be behind already. */
-    int64_t late_start = strand->span.start - max_i64(since, tracer->run_start);
-    if (is_kernel && !strand->uses_mpi && late_start > 0)
-        add_time(tracer, ACTIVITY_BEFORE_RECORDING, late_start, is_late);
+    /* Whether it waited is hard to foresee, so the id is stored in any case. */
+    *(uint32_t *)paged_change(&tracer->order, tracer->wait_count) = id;
+    tracer->wait_count += operation_waited(&operation);
 }
 
 static uint32_t party_of(const struct tracer *tracer, uint32_t location)
@@ -171,15 +52,15 @@ static uint32_t party_of(const struct tracer *tracer, uint32_t location)
                                     : graph_rank(tracer->graph, location);
 }
 
-static void blame(struct tracer *tracer, uint32_t location, uint32_t group, int64_t direct, int64_t indirect)
+static void blame(struct tracer *tracer, uint32_t location, uint32_t group, struct wait_cause part)
 {
-    uint32_t index = map_number(&tracer->cause_numbers, map_pair(party_of(tracer, location), group));
-    struct wait_cause *cause = array_at(&tracer->causes->list, index);
-    cause->rank = graph_rank(tracer->graph, location);
-    cause->party = party_of(tracer, location);
-    cause->group = group;
-    cause->direct += direct;
-    cause->indirect += indirect;
+    uint32_t party = party_of(tracer, location);
+    uint32_t index = map_number(&tracer->cause_numbers, map_pair(party, group));
+    if (index == tracer->causes->list.count)
+        *array_push(&tracer->causes->list) =
+            (struct wait_cause){graph_rank(tracer->graph, location), group, .party = party};
+    tracer->causes->list.items[index].direct += part.direct;
+    tracer->causes->list.items[index].indirect += part.indirect;
 }
 
 /* A cost that is being shared out in proportion to weights. */
@@ -199,136 +80,157 @@ static struct wait_cause take_part(struct cost_left *left, int64_t weight)
     return part;
 }
 
-/* Ranks may run the same code between different calls. So only a region's excess as a whole counts, and its
- * sites share that in proportion to their own. */
-static void limit_sites_to_regions(struct tracer *tracer)
+/* Returns the group with the largest excess, or EVT_NONE. It adds all of the excess to `total`. */
+static uint32_t largest_excess(const struct excess *excesses, size_t count, int64_t *total)
 {
-    struct time_ledger *excess = &tracer->in_groups;
-    for (size_t i = 0; i < excess->used.count; i++) {
-        uint32_t group = excess->used.items[i];
-        time_ledger_add(&tracer->group_sums, tracer->region_of.items[group], excess->time.items[group]);
+    struct excess largest = {.group = EVT_NONE};
+    for (const struct excess *excess = excesses; excess < excesses + count; excess++) {
+        *total += excess->time;
+        if (excess->time > largest.time || (excess->time == largest.time && excess->group < largest.group))
+            largest = *excess;
     }
-    for (size_t i = 0; i < excess->used.count; i++) {
-        uint32_t group = excess->used.items[i], region = tracer->region_of.items[group];
-        int64_t whole = tracer->in_regions.time.items[region], sum = tracer->group_sums.time.items[region];
-        if (sum > whole)
-            excess->time.items[group] =
-                (int64_t)((double)excess->time.items[group] * (double)whole / (double)sum);
-    }
-    time_ledger_clear(&tracer->group_sums);
+    return largest.group;
 }
 
-/* Returns the group with the largest excess, or EVT_NONE. It adds all of the excess to `total`. */
-static uint32_t largest_excess(const struct tracer *tracer, int64_t *total)
+/* Drops the waits that have been settled, and returns how many are left. It adds their lengths to `total`. */
+static size_t keep_open_waits(struct tracer *tracer, struct passed_wait *passed, size_t count, int64_t *total)
 {
-    uint32_t largest = EVT_NONE;
-    int64_t most = 0;
-    for (size_t i = 0; i < tracer->in_groups.used.count; i++) {
-        uint32_t group = tracer->in_groups.used.items[i];
-        int64_t time = tracer->in_groups.time.items[group];
-        *total += time;
-        if (time > most || (time == most && most && group < largest)) {
-            largest = group;
-            most = time;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (*(const int64_t *)paged_get(&tracer->inherited, passed[i].operation) != SETTLED) {
+            *total += passed[i].length;
+            passed[kept++] = passed[i];
         }
     }
-    return largest;
+    return kept;
 }
 
 /* What rounding leaves goes to the largest part, so that the causes add up to the waits exactly. */
-static void share_out(struct tracer *tracer, uint32_t location, struct cost_left left)
+static void settle(struct tracer *tracer, const struct delay *delay, struct passed_wait *passed,
+                   const struct excess *excesses, const struct excess *last_to_come)
 {
-    int64_t total = 0;
-    uint32_t largest = largest_excess(tracer, &total);
-    for (size_t i = 0; i < tracer->passed.count; i++)
-        total += tracer->passed.items[i].length;
+    int64_t *inherited = paged_change(&tracer->inherited, delay->waiter), total = 0;
+    paged_expect(&tracer->inherited, delay->waiter - 2 * GRAPH_LOOKAHEAD, 0);
+    struct cost_left left = {.direct = delay->waited, .indirect = *inherited};
+    *inherited = SETTLED;
+    uint32_t largest = largest_excess(excesses, delay->excess_count, &total);
+    size_t passed_count = keep_open_waits(tracer, passed, delay->passed_count, &total);
     left.direct_rate = (double)left.direct / (double)max_i64(total, 1);
     left.indirect_rate = (double)left.indirect / (double)max_i64(total, 1);
-    for (size_t i = 0; i < tracer->passed.count; i++) {
-        bool takes_rest = largest == EVT_NONE && i + 1 == tracer->passed.count;
-        struct wait_cause part = take_part(&left, tracer->passed.items[i].length);
-        *(int64_t *)paged_change(&tracer->inherited, tracer->passed.items[i].operation) +=
+    for (size_t i = 0; i < passed_count; i++) {
+        bool takes_rest = largest == EVT_NONE && i + 1 == passed_count;
+        struct wait_cause part = take_part(&left, passed[i].length);
+        *(int64_t *)paged_change(&tracer->inherited, passed[i].operation) +=
             part.direct + part.indirect + (takes_rest ? left.direct + left.indirect : 0);
         if (takes_rest)
             return;
     }
-    const struct time_ledger *excess = &tracer->in_groups;
-    for (size_t i = 0; i < excess->used.count; i++) {
-        uint32_t group = excess->used.items[i];
-        if (i + CAUSES_AHEAD < excess->used.count)
-            map_expect(&tracer->cause_numbers,
-                       map_pair(party_of(tracer, location), excess->used.items[i + CAUSES_AHEAD]));
-        if (group != largest && excess->time.items[group]) {
-            struct wait_cause part = take_part(&left, excess->time.items[group]);
-            blame(tracer, location, group, part.direct, part.indirect);
+    for (const struct excess *excess = excesses; excess < excesses + delay->excess_count; excess++) {
+        const struct excess *later = excess + min_i64(EXCESSES_AHEAD, last_to_come - excess);
+        map_expect(&tracer->cause_numbers, map_pair(party_of(tracer, later->location), later->group));
+        if (excess->group != largest)
+            blame(tracer, excess->location, excess->group, take_part(&left, excess->time));
+    }
+    blame(tracer, delay->late_location,
+          largest == EVT_NONE ? tracer->groups->of.items[ACTIVITY_OUTSIDE] : largest,
+          (struct wait_cause){.direct = left.direct, .indirect = left.indirect});
+}
+
+static void settle_all(struct tracer *tracer, struct delays *delays)
+{
+    struct passed_wait *passed = array_reserve(&delays->passed, 1);
+    const struct excess *excesses = array_reserve(&delays->excesses, 1);
+    const struct excess *last = excesses + max_size(delays->excesses.count, 1) - 1;
+    for (size_t i = 0; i < delays->list.count; i++) {
+        const struct delay *delay = &delays->list.items[i];
+        settle(tracer, delay, passed, excesses, last);
+        passed += delay->passed_count;
+        excesses += delay->excess_count;
+    }
+    delays->list.count = delays->passed.count = delays->excesses.count = 0;
+}
+
+/* It stops early where delays have very many parts, to bound their memory. */
+static void find_delays(struct portion *portion, struct delay_finder *finder, struct wait_graph *graph)
+{
+    struct delays delays = portion->delays; /* a copy, since other threads change what lies next to it */
+    size_t left = portion->waiters.count;
+    while (left && delays.passed.count + delays.excesses.count < PORTION_ITEMS)
+        delays_add(&delays, finder, graph, portion->waiters.items[--left]);
+    portion->waiters.count = left;
+    portion->delays = delays;
+}
+
+static bool run_task(struct wait_graph *graph, void *context, size_t task, unsigned worker,
+                     struct fault *fault)
+{
+    (void)fault;
+    struct tracer *tracer = context;
+    struct delay_finder *finder = &tracer->finders[worker];
+    if (!finder->groups)
+        delay_finder_start(finder, graph, tracer->groups);
+    if (task) {
+        find_delays(&tracer->to_find->portions[task - 1], finder, graph);
+        return true;
+    }
+    for (size_t i = 0; i < tracer->to_settle->count; i++) {
+        struct portion *portion = &tracer->to_settle->portions[i];
+        for (; portion->delays.list.count; find_delays(portion, finder, graph))
+            settle_all(tracer, &portion->delays);
+    }
+    return true;
+}
+
+static void fill_batch(struct tracer *tracer, struct batch *batch, size_t most_portions)
+{
+    for (batch->count = 0; tracer->wait_count && batch->count < most_portions; batch->count++) {
+        struct portion *portion = &batch->portions[batch->count];
+        uint32_t end = tracer->wait_count;
+        tracer->wait_count -= (uint32_t)min_size(end, PORTION_WAITS);
+        for (uint32_t i = tracer->wait_count; i < end; i++)
+            *array_push(&portion->waiters) = *(const uint32_t *)paged_get(&tracer->order, i);
+    }
+}
+
+static bool trace_waits(struct tracer *tracer, struct wait_graph *graph, struct fault *fault)
+{
+    unsigned jobs = (unsigned)min_size(graph->jobs, MOST_THREADS);
+    for (size_t round = 0;; round++) {
+        tracer->to_settle = &tracer->batches[round % 2];
+        tracer->to_find = &tracer->batches[1 - round % 2];
+        fill_batch(tracer, tracer->to_find, 1 + PORTIONS_PER_THREAD * ((size_t)jobs - 1));
+        if (!graph_run(graph, 1 + tracer->to_find->count, jobs, run_task, tracer, fault))
+            return false;
+        if (!tracer->to_find->count)
+            return paged_ok(&tracer->order, fault) && paged_ok(&tracer->inherited, fault);
+    }
+}
+
+static void free_tracer(struct tracer *tracer)
+{
+    for (struct batch *batch = tracer->batches; batch < tracer->batches + COUNT_OF(tracer->batches);
+         batch++) {
+        for (size_t i = 0; i < COUNT_OF(batch->portions); i++) {
+            array_free(&batch->portions[i].waiters);
+            delays_free(&batch->portions[i].delays);
         }
     }
-    blame(tracer, location, largest == EVT_NONE ? tracer->groups->of.items[ACTIVITY_OUTSIDE] : largest,
-          left.direct, left.indirect);
-}
-
-/* Fetches the earlier operations of a location into the cache, since their waits come next. */
-static ALWAYS_INLINE void expect_earlier(struct tracer *tracer, uint32_t id)
-{
-    graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD);
-    graph_expect(tracer->graph, id - GRAPH_LOOKAHEAD - 1);
-    paged_expect(&tracer->inherited, id - 2 * GRAPH_LOOKAHEAD, 0);
-}
-
-static void trace_wait(struct tracer *tracer, uint32_t id)
-{
-    struct wait_graph *graph = tracer->graph;
-    expect_earlier(tracer, id);
-    struct operation waiter = graph_operation(graph, id);
-    struct operation late = graph_operation(graph, waiter.cause);
-    int64_t *inherited = paged_change(&tracer->inherited, id);
-    struct cost_left cost = {.direct = waiter.until - waiter.start, .indirect = *inherited};
-    *inherited = SETTLED;
-
-    int64_t since = graph_is_stream(graph, waiter.location)
-                        ? last_meeting_of_streams(graph, waiter.previous, late.previous)
-                        : last_meeting(graph, &waiter, &late);
-    add_activity(tracer, waiter.cause, since, true);
-    add_activity(tracer, id, since, false);
-    if (tracer->has_sites)
-        limit_sites_to_regions(tracer);
-    share_out(tracer, late.location, cost);
-    time_ledger_clear(&tracer->in_groups);
-    time_ledger_clear(&tracer->in_regions);
-    tracer->passed.count = 0;
+    for (size_t i = 0; i < COUNT_OF(tracer->finders); i++)
+        delay_finder_free(&tracer->finders[i]);
+    paged_free(&tracer->order);
+    paged_free(&tracer->inherited);
+    map_free(&tracer->cause_numbers);
 }
 
 bool causes_find(struct wait_graph *graph, const struct activity_groups *groups, struct wait_causes *causes,
                  struct fault *fault)
 {
-    struct tracer tracer = {.graph = graph,
-                            .groups = groups,
-                            .causes = causes,
-                            .has_sites = groups->sites.keys.count,
-                            .run_start = graph_window(graph, true).start};
+    struct tracer tracer = {graph, groups, causes};
     graph_start_array(&tracer.order, sizeof(uint32_t));
     graph_start_array(&tracer.inherited, sizeof(int64_t));
-    for (uint32_t group = 0, region = 0; group < groups->list.count; group++) {
-        region =
-            text_equals(groups->list.items[group].name, groups->list.items[region].name) ? region : group;
-        *array_push(&tracer.region_of) = region;
-    }
-    struct time_ledger *ledgers[] = {&tracer.in_regions, &tracer.in_groups, &tracer.group_sums};
-    for (size_t i = 0; i < COUNT_OF(ledgers); i++)
-        time_ledger_prepare(ledgers[i], groups->list.count);
-    bool done = replay(graph, &(struct scenario){.ended = list_wait, .context = &tracer, .is_logical = true},
-                       NULL, fault);
-    while (done && tracer.wait_count)
-        trace_wait(&tracer, *(const uint32_t *)paged_get(&tracer.order, --tracer.wait_count));
-    done = done && paged_ok(&tracer.order, fault) && paged_ok(&tracer.inherited, fault) &&
-           graph_ok(graph, fault);
-    paged_free(&tracer.order);
-    paged_free(&tracer.inherited);
-    for (size_t i = 0; i < COUNT_OF(ledgers); i++)
-        time_ledger_free(ledgers[i]);
-    array_free(&tracer.region_of);
-    array_free(&tracer.passed);
-    map_free(&tracer.cause_numbers);
+    struct scenario in_order = {.ended = list_wait, .context = &tracer, .is_logical = true};
+    bool done = replay(graph, &in_order, NULL, fault) && trace_waits(&tracer, graph, fault);
+    free_tracer(&tracer);
     return done;
 }
 

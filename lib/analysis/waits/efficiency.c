@@ -56,32 +56,23 @@ static void measure_teams(struct wait_graph *graph, bool whole_run, struct effic
     free(locations);
 }
 
-static bool measure_ideal_runtime(struct wait_graph *graph, bool whole_run, struct efficiency *efficiency,
-                                  struct fault *fault)
+static bool uses_mpi(const struct efficiency *efficiency)
 {
-    double *factors = memory_zeroed(graph->activities.list.count, sizeof *factors);
-    for (size_t i = 0; i < graph->activities.list.count; i++)
-        factors[i] = !graph->activities.list.items[i].is_mpi;
-    int64_t gain;
-    bool done = replay(graph, &(struct scenario){factors, .whole_run = whole_run}, &gain, fault);
-    free(factors);
-    efficiency->ideal_runtime = efficiency->runtime - max_i64(gain, 0);
     for (size_t i = 0; i < efficiency->ranks.count; i++)
-        efficiency->ideal_runtime = max_i64(efficiency->ideal_runtime, efficiency->ranks.items[i].useful);
-    return done;
+        if (efficiency->ranks.items[i].mpi > 0)
+            return true;
+    return false;
 }
 
-bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault)
+void efficiency_of_ranks(struct wait_graph *graph, struct efficiency *efficiency)
 {
     bool whole_run = efficiency->whole_run;
     if (graph->trace->flags & (EVT_PROFILE | EVT_UNRELATED_RANKS))
-        return true;
-    bool uses_mpi = false;
+        return;
     for (size_t i = 0; i < graph->leaders.count; i++) {
         const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
         struct rank_time rank = time_of_leader(graph, graph->leaders.items[i], whole_run);
         *array_push(&efficiency->ranks) = rank;
-        uses_mpi |= rank.mpi > 0;
         efficiency->starts_at_init |= strand->has_init && !whole_run;
         efficiency->ends_at_finalize |= strand->has_finalize && !whole_run;
         efficiency->has_pauses |= strand->unrecorded > (whole_run ? 0 : strand->unrecorded_outside);
@@ -89,12 +80,33 @@ bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency
     efficiency->runtime = graph_runtime(graph, whole_run);
     efficiency->quality = graph->quality;
     measure_teams(graph, whole_run, efficiency);
-    if (!uses_mpi && !efficiency->has_teams)
+    if (!uses_mpi(efficiency) && !efficiency->has_teams)
         efficiency->ranks.count = 0;
-    bool can_replay = quality_has_pairs(&graph->quality) && quality_is_sufficient(&graph->quality) &&
-                      !(graph->trace->flags & EVT_UNALIGNED);
-    return !uses_mpi || !can_replay ? graph_ok(graph, fault)
-                                    : measure_ideal_runtime(graph, whole_run, efficiency, fault);
+}
+
+bool efficiency_replay(struct wait_graph *graph, const struct efficiency *efficiency, int64_t *ideal_runtime,
+                       struct fault *fault)
+{
+    *ideal_runtime = 0;
+    if (!uses_mpi(efficiency) || !quality_has_pairs(&graph->quality) ||
+        !quality_is_sufficient(&graph->quality) || graph->trace->flags & EVT_UNALIGNED)
+        return graph_ok(graph, fault);
+    double *factors = memory_zeroed(graph->activities.list.count, sizeof *factors);
+    for (size_t i = 0; i < graph->activities.list.count; i++)
+        factors[i] = !graph->activities.list.items[i].is_mpi;
+    int64_t gain;
+    bool done = replay(graph, &(struct scenario){factors, .whole_run = efficiency->whole_run}, &gain, fault);
+    free(factors);
+    *ideal_runtime = efficiency->runtime - max_i64(gain, 0);
+    for (size_t i = 0; i < efficiency->ranks.count; i++)
+        *ideal_runtime = max_i64(*ideal_runtime, efficiency->ranks.items[i].useful);
+    return done;
+}
+
+bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault)
+{
+    efficiency_of_ranks(graph, efficiency);
+    return efficiency_replay(graph, efficiency, &efficiency->ideal_runtime, fault);
 }
 
 bool efficiency_measure(struct feed *feed, bool whole_run, struct efficiency *efficiency, struct fault *fault)

@@ -1,15 +1,8 @@
 #include "analysis/waits/build.h"
 #include "engine/parallel.h"
 
-/* These limits keep evt-report under 512 MiB. */
-enum {
-    ITEMS_IN_MEMORY = 5 << 20,
-    SEGMENTS_MEMORY = 168 << 20,
-    DEPENDENCIES_MEMORY = 24 << 20,
-    SHARES_MEMORY = 48 << 20,
-    MESSAGES_MEMORY = 80 << 20,
-    MEMBERS_MEMORY = 16 << 20,
-};
+/* With the limits in storage.c, these keep evt-report under 512 MiB. */
+enum { MESSAGES_MEMORY = 80 << 20, MEMBERS_MEMORY = 16 << 20 };
 
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
 {
@@ -84,13 +77,12 @@ void graph_offer_wait(struct wait_graph *graph, uint32_t waiter, enum wait_patte
         stored->waited = (uint32_t)(until - call.start);
 }
 
-uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source)
+uint32_t graph_extend_list(struct wait_graph *graph, uint32_t list, enum need need, uint32_t source,
+                           int64_t start)
 {
     if (!(graph->parts & GRAPH_DEPENDENCIES))
         return 0;
-    int64_t latest = graph_call(graph, source).start;
-    if (list)
-        latest = max_i64(latest, graph_dependency(graph, list).latest);
+    int64_t latest = list ? max_i64(start, graph_dependency(graph, list).latest) : start;
     uint32_t id = graph_take_numbers(graph, &graph->dependency_count, 1);
     *(struct dependency *)paged_change(&graph->dependencies, id) =
         (struct dependency){latest, source, list, (uint8_t)need};
@@ -103,9 +95,11 @@ void graph_depend(struct wait_graph *graph, uint32_t id, enum need need, uint32_
         return;
     struct stored_operation *stored = graph_change(graph, id);
     if (stored->need != NEED_LIST)
-        stored->links->needed = graph_extend_list(graph, 0, stored->need, stored->links->needed);
+        stored->links->needed = graph_extend_list(graph, 0, stored->need, stored->links->needed,
+                                                  graph_call(graph, stored->links->needed).start);
     stored->need = NEED_LIST;
-    stored->links->needed = graph_extend_list(graph, stored->links->needed, need, source);
+    stored->links->needed =
+        graph_extend_list(graph, stored->links->needed, need, source, graph_call(graph, source).start);
 }
 
 void graph_depend_on_list(struct wait_graph *graph, uint32_t id, uint32_t list)
@@ -142,11 +136,6 @@ void graph_wake(struct wait_graph *graph, uint32_t idle, enum need need, uint32_
     graph_depend(graph, idle, need, source);
 }
 
-void graph_start_array(struct paged *array, size_t item_size)
-{
-    paged_start(array, item_size, item_size * ITEMS_IN_MEMORY);
-}
-
 void graph_start(struct wait_graph *graph, unsigned parts)
 {
     graph->parts = parts;
@@ -154,21 +143,7 @@ void graph_start(struct wait_graph *graph, unsigned parts)
     call_tree_plant(&graph->tree);
     graph->id_count = SEGMENT_OPERATIONS;
     graph->dependency_count = 1;
-    graph->operation_size =
-        parts & (GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES) ? LARGEST_OPERATION : sizeof(struct stored_operation);
-    paged_start(&graph->segments,
-                offsetof(struct segment, operations) + SEGMENT_OPERATIONS * graph->operation_size,
-                SEGMENTS_MEMORY);
-
-    graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
-    paged_start(&graph->unusual_operations, sizeof(struct unusual_operation), PAGED_USUAL_MEMORY / 4);
-    paged_start(&graph->leads, sizeof(int64_t), PAGED_USUAL_MEMORY);
-    paged_start(&graph->dependencies, sizeof(struct dependency), DEPENDENCIES_MEMORY);
-    paged_start(&graph->shares, sizeof(struct share), SHARES_MEMORY);
-    /* paged_prepare needs a first access. */
-    paged_get(&graph->segments, 0);
-    paged_get(&graph->shares, 0);
-    paged_get(&graph->oldest_sends, 0);
+    graph_start_arrays(graph);
     graph->ends = memory_zeroed(1, sizeof *graph->ends);
     *graph->ends = (struct loose_ends){
         .messages = shared_pairing_new((struct pairing_options){sizeof(struct message_end), parallel_cpus(),
@@ -220,13 +195,6 @@ static void choose_leaders(struct wait_graph *graph, const uint32_t *locations)
         strands[graph->leaders.items[i]].is_leader = true;
 }
 
-static bool freeze(struct wait_graph *graph)
-{
-    return paged_freeze(&graph->segments) && paged_freeze(&graph->dependencies) &&
-           paged_freeze(&graph->shares) && paged_freeze(&graph->oldest_sends) &&
-           paged_freeze(&graph->unusual_operations) && paged_freeze(&graph->leads);
-}
-
 bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault)
 {
     graph->trace = trace;
@@ -240,8 +208,7 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
     if (done && !(trace->flags & EVT_UNALIGNED))
         done = join_collectives(graph, graph->ends, fault) && join_messages(graph, graph->ends, fault);
     free_loose_ends(graph);
-    if (!freeze(graph))
-        graph->jobs = 1;
+    graph_freeze(graph);
     return done && graph_ok(graph, fault);
 }
 
@@ -288,16 +255,6 @@ int64_t graph_runtime(const struct wait_graph *graph, bool whole_run)
     return has_pauses || graph->trace->flags & EVT_UNALIGNED ? longest : all.end - all.start;
 }
 
-bool graph_ok(const struct wait_graph *graph, struct fault *fault)
-{
-    if (graph->is_too_large)
-        return failf(fault, "the trace has over 4 billion communication calls, which is too many; cut out a "
-                            "part with evt-filter --time");
-    return paged_ok(&graph->segments, fault) && paged_ok(&graph->oldest_sends, fault) &&
-           paged_ok(&graph->dependencies, fault) && paged_ok(&graph->shares, fault) &&
-           paged_ok(&graph->leads, fault) && paged_ok(&graph->unusual_operations, fault);
-}
-
 void graph_free(struct wait_graph *graph)
 {
     free_loose_ends(graph);
@@ -305,10 +262,5 @@ void graph_free(struct wait_graph *graph)
     activities_free(&graph->activities);
     array_free(&graph->strands);
     array_free(&graph->leaders);
-    paged_free(&graph->segments);
-    paged_free(&graph->dependencies);
-    paged_free(&graph->shares);
-    paged_free(&graph->oldest_sends);
-    paged_free(&graph->leads);
-    paged_free(&graph->unusual_operations);
+    graph_free_arrays(graph);
 }

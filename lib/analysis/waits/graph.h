@@ -100,9 +100,10 @@ struct wait_graph {
     struct wait_quality quality;
     uint32_t id_count, unusual_count, dependency_count, share_count;
     bool is_too_large;
-    /* How many threads may work on the graph, which is as many as collected it. If the finished graph does
-     * not fit in memory it is only one, because reading it then changes its pages. */
-    unsigned jobs;
+    unsigned jobs; /* how many threads may work on the graph, which is at most as many as collected it */
+    /* If the graph has spilled, reading it changes its caches. Each further thread then reads one of these
+     * copies, which share all else with it. */
+    ARRAY(struct wait_graph) views;
 
     size_t operation_size; /* that of a struct stored_operation, with any links */
     struct paged segments;
@@ -119,6 +120,14 @@ struct wait_graph {
  * gives an empty graph. If the ranks have no common clock, only the threads of one rank wait for each other.
  */
 struct pass graph_pass(struct wait_graph *graph, unsigned parts);
+
+/* A task that reads a finished graph. It must use only the one that it is given, which may be a view. */
+typedef bool graph_task(struct wait_graph *graph, void *context, size_t task, unsigned worker,
+                        struct fault *fault);
+
+/* Runs tasks as parallel_run does, on at most `jobs` threads. It also fails if a scratch file has. */
+bool graph_run(struct wait_graph *graph, size_t tasks, unsigned jobs, graph_task *run, void *context,
+               struct fault *fault);
 
 /* Starts an array that has about one item for each operation. */
 void graph_start_array(struct paged *array, size_t item_size);

@@ -1,9 +1,8 @@
 #include "analysis/waits/states.h"
 
-#include "engine/parallel.h"
+#include <pthread.h>
 
 struct summer {
-    struct wait_graph *graph;
     enum view_by by;
     const uint32_t *groups;
     pthread_mutex_t lock; /* guards the two fields below */
@@ -66,7 +65,6 @@ static void sum_strand(struct own_states *own, const struct strand *strand)
     struct wait_graph *graph = own->graph;
     int64_t oldest_to_come = INT64_MAX;
     for (uint32_t id = strand->last; id;) {
-
         struct operation operation = graph_operation(graph, id);
         operation_expect(&operation, -8 * GRAPH_LOOKAHEAD);
         if (operation_waited(&operation))
@@ -88,15 +86,16 @@ static void merge_state(struct summer *summer, const struct wait_state *state)
         add_to_state(&summer->states->list.items[index], state);
 }
 
-static bool sum_location(void *context, size_t location, unsigned worker, struct fault *fault)
+static bool sum_location(struct wait_graph *graph, void *context, size_t location, unsigned worker,
+                         struct fault *fault)
 {
     (void)worker, (void)fault;
     struct summer *summer = context;
-    struct own_states own = {summer->graph, summer->groups};
-    sum_strand(&own, &summer->graph->strands.items[location]);
+    struct own_states own = {graph, summer->groups};
+    sum_strand(&own, &graph->strands.items[location]);
     pthread_mutex_lock(&summer->lock);
     for (size_t i = 0; i < own.list.count; i++) {
-        own.list.items[i].place = place_of(summer->graph->trace, summer->by, (uint32_t)location);
+        own.list.items[i].place = place_of(graph->trace, summer->by, (uint32_t)location);
         merge_state(summer, &own.list.items[i]);
     }
     pthread_mutex_unlock(&summer->lock);
@@ -105,9 +104,11 @@ static bool sum_location(void *context, size_t location, unsigned worker, struct
     return true;
 }
 
-void states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups, struct wait_states *states)
+bool states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups, struct wait_states *states,
+                struct fault *fault)
 {
-    struct summer summer = {graph, by, groups, PTHREAD_MUTEX_INITIALIZER, states};
-    parallel_run(graph->strands.count, graph->jobs, sum_location, &summer, NULL);
+    struct summer summer = {by, groups, PTHREAD_MUTEX_INITIALIZER, states};
+    bool done = graph_run(graph, graph->strands.count, graph->jobs, sum_location, &summer, fault);
     interner_free(&summer.keys);
+    return done;
 }

@@ -20,7 +20,7 @@ struct wait_states {
 enum { STATES_NEED = GRAPH_SEND_ORDER };
 
 /* `groups` says, by node of the graph's tree, which waits are summed together. */
-void states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups,
-                struct wait_states *states);
+bool states_sum(struct wait_graph *graph, enum view_by by, const uint32_t *groups, struct wait_states *states,
+                struct fault *fault);
 
 #endif

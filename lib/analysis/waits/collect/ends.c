@@ -119,14 +119,22 @@ static void take_blocking_send(struct collector *collector, const struct evt_rec
     *stage_end(collector, record, message) = begin_send(collector->walker, message, here);
 }
 
+/* Returns room for a member, which the caller fills and then passes to add_member-> Filling it in place
+ * spares a copy, which would have to wait for each of the small stores before it. */
+static inline struct member *new_member(struct collector *collector)
+{
+    array_reserve(&collector->members, collector->members.count + 1);
+    return &collector->members.items[collector->members.count].member;
+}
+
 static ALWAYS_INLINE void add_member(struct collector *collector, struct instance instance,
-                                     struct member member)
+                                     struct member *member)
 {
     struct walker *walker = collector->walker;
-    member.rank = collector->rank;
-    member.pattern = walker->call.roles & ROLE_FENCE                                       ? WAIT_AT_FENCE
-                     : walker->call.roles & ROLE_IO && !(walker->call.roles & ROLE_HANDLE) ? WAIT_AT_FILE
-                                                                                           : WAIT_AT_SETUP;
+    member->rank = collector->rank;
+    member->pattern = walker->call.roles & ROLE_FENCE                                       ? WAIT_AT_FENCE
+                      : walker->call.roles & ROLE_IO && !(walker->call.roles & ROLE_HANDLE) ? WAIT_AT_FILE
+                                                                                            : WAIT_AT_SETUP;
     if (instance.group == GROUP_BY_ORDER && !walker->strand.has_split)
         instance.sequence = (int64_t)++walker->strand.unnamed_in_order;
     if (instance.group == GROUP_JOINT)
@@ -135,11 +143,11 @@ static ALWAYS_INLINE void add_member(struct collector *collector, struct instanc
         instance.sequence = (int64_t)++walker->strand.bare_exchanges;
     if (instance.sequence < 0) {
         instance.sequence = -instance.sequence;
-        member.is_guessed = true;
+        member->is_guessed = true;
         map_put(&walker->guessed_groups, (uint64_t)instance.group, (uint32_t)instance.sequence & INT32_MAX);
     }
-    if (instance.sequence && member.in.began)
-        *array_push(&collector->members) = (struct staged_member){instance, member};
+    if (instance.sequence && member->in.began)
+        collector->members.items[collector->members.count++].instance = instance;
     else
         collector->quality.unpaired_members++;
 }
@@ -172,7 +180,8 @@ static void take_collective(struct collector *collector, const struct evt_record
         return;
     struct instance instance = {(int64_t)record->subject * 2 + (collective->nonblocking != 0),
                                 collective->sequence};
-    struct member member = {
+    struct member *member = new_member(collector);
+    *member = (struct member){
         .root =
             collective->root >= 0 && collective->root < EVT_MAX_RANKS ? (uint32_t)collective->root : EVT_NONE,
         .sources =
@@ -182,22 +191,22 @@ static void take_collective(struct collector *collector, const struct evt_record
         .receives = collective->received != 0,
     };
     if (collective->nonblocking) {
-        member.in.began = end_request(collector, collective->request, 0).in.began;
-        member.in.completed = current_operation(collector, record->time);
+        member->in.began = end_request(collector, collective->request, 0).in.began;
+        member->in.completed = current_operation(collector, record->time);
     } else {
         int64_t duration = min_i64(max_i64(collective->duration, 0), record->time - walker->free_since);
-        member.in.began = member.in.completed =
+        member->in.began = member->in.completed =
             bounded_operation(collector, (struct evt_span){record->time - duration, record->time});
     }
     if (walker->gpu.is_stream) /* whatever the collective is, no kernel ends before all have started */
-        member.operation = EVT_ALLREDUCE;
+        member->operation = EVT_ALLREDUCE;
     if (walker->call.roles & ROLE_JOINT)
-        member.operation = EVT_HANDLE_MANAGEMENT;
+        member->operation = EVT_HANDLE_MANAGEMENT;
     walker->call.has_collective = true;
     collector->quality.bytes += (uint64_t)max_i64(max_i64(collective->sent, collective->received), 0);
     if (record->subject == EVT_NONE || collector->visit->trace->communicators.items[record->subject].hidden) {
         instance = (struct instance){.group = GROUP_BY_ORDER};
-        member.sends = member.receives = true;
+        member->sends = member->receives = true;
     }
     add_member(collector, instance, member);
 }
@@ -207,21 +216,22 @@ void collect_bare_collective(struct collector *collector, int64_t end)
     const struct mpi_call *call = &collector->walker->call;
     uint32_t here = current_operation(collector, end);
     struct instance instance = {.group = GROUP_BY_ORDER};
-    struct member member = {.in = {here, here},
-                            .root = EVT_NONE,
-                            .sources = EVT_NONE,
-                            .operation = collector->roles.operations.items[call->region],
-                            .sends = true,
-                            .receives = true};
+    struct member *member = new_member(collector);
+    *member = (struct member){.in = {here, here},
+                              .root = EVT_NONE,
+                              .sources = EVT_NONE,
+                              .operation = collector->roles.operations.items[call->region],
+                              .sends = true,
+                              .receives = true};
     if (call->roles & ROLE_FINALIZE) {
         instance = (struct instance){GROUP_FINALIZE, 1};
-        member.operation = EVT_BARRIER;
+        member->operation = EVT_BARRIER;
     } else if (call->roles & ROLE_SENDS) {
         instance.group = GROUP_EXCHANGES;
-        member.operation = EVT_NEIGHBOUR_EXCHANGE;
+        member->operation = EVT_NEIGHBOUR_EXCHANGE;
     } else if (!(call->roles & ROLE_COLLECTIVE)) {
         instance.group = GROUP_JOINT;
-        member.operation = EVT_HANDLE_MANAGEMENT;
+        member->operation = EVT_HANDLE_MANAGEMENT;
     }
     add_member(collector, instance, member);
 }

@@ -13,6 +13,7 @@ struct participant {
     int64_t arrival, end;
     uint32_t position; /* its place in the communicator */
     uint32_t device;   /* tells apart the GPUs of one rank; 0 for a thread */
+    bool is_covered;
 };
 
 /* The members that others wait for. */
@@ -41,13 +42,27 @@ struct joiner {
     int64_t early_end; /* by how much a member of this instance ended before one that it needs began */
 };
 
+static ALWAYS_INLINE void expect_member(const struct wait_graph *graph, const struct member *member)
+{
+    graph_expect(graph, member->in.completed);
+    graph_expect(graph, member->in.completed + 1);
+    graph_expect(graph, member->in.completed / SEGMENT_OPERATIONS * SEGMENT_OPERATIONS);
+}
+
+static inline void cover(struct joiner *joiner, struct participant *member, unsigned flags)
+{
+    bool is_of_all = joiner->is_of_leaders && joiner->members.count == joiner->rank_count;
+    graph_cover(joiner->graph, member->member.in.completed, flags | (is_of_all ? OPERATION_OF_ALL : 0));
+    member->is_covered = true;
+}
+
 static void await(struct joiner *joiner, struct awaited *awaited, const struct participant *member)
 {
     if (!awaited->last || member->arrival > awaited->last->arrival)
         awaited->last = member;
     awaited->list =
         graph_extend_list(joiner->graph, awaited->list, awaited->sends_to_rest ? NEED_SEND : NEED_MEMBER,
-                          member->member.in.began);
+                          member->member.in.began, member->arrival);
 }
 
 static void make_wait(struct joiner *joiner, const struct participant *member, enum wait_pattern pattern,
@@ -75,16 +90,18 @@ static int64_t earliest_exit(const struct joiner *joiner)
 
 static void join_all_with_all(struct joiner *joiner, enum wait_pattern pattern)
 {
-    const struct participant *members = joiner->members.items;
+    struct participant *members = joiner->members.items;
     bool all_met = pattern != WAIT_AT_NXN || earliest_exit(joiner) <= 0;
     struct awaited awaited = {0};
     for (size_t i = 0; i < joiner->members.count; i++)
         if (all_met || members[i].member.sends)
             await(joiner, &awaited, &members[i]);
     for (size_t i = 0; i < joiner->members.count; i++) {
+        if (i + MEMBERS_AHEAD < joiner->members.count)
+            expect_member(joiner->graph, &members[i + MEMBERS_AHEAD].member);
         if (all_met || members[i].member.receives) {
             make_wait(joiner, &members[i], pattern, &awaited);
-            graph_cover(joiner->graph, members[i].member.in.completed, OPERATION_MEETS);
+            cover(joiner, &members[i], OPERATION_MEETS);
         }
     }
 }
@@ -371,10 +388,9 @@ static void finish_instance(struct joiner *joiner)
         quality->instances_by_order += group < 0 && group != GROUP_FINALIZE;
         if (joiner->early_end && must_wait && group != GROUP_FINALIZE)
             tally_add(&quality->early_collectives, joiner->early_end);
-        unsigned flags =
-            joiner->is_of_leaders && joiner->members.count == joiner->rank_count ? OPERATION_OF_ALL : 0;
         for (size_t i = 0; i < joiner->members.count; i++)
-            graph_cover(joiner->graph, joiner->members.items[i].member.in.completed, flags);
+            if (!joiner->members.items[i].is_covered)
+                cover(joiner, &joiner->members.items[i], 0);
     } else {
         quality->unpaired_members += joiner->members.count;
     }
@@ -434,13 +450,6 @@ static void add_member(struct joiner *joiner, struct instance instance, const st
         .position = member->rank,
         .device = graph_location(joiner->graph, began.location)->device,
     };
-}
-
-static ALWAYS_INLINE void expect_member(const struct wait_graph *graph, const struct member *member)
-{
-    graph_expect(graph, member->in.completed);
-    graph_expect(graph, member->in.completed + 1);
-    graph_expect(graph, member->in.completed / SEGMENT_OPERATIONS * SEGMENT_OPERATIONS);
 }
 
 bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)

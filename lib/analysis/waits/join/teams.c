@@ -35,7 +35,8 @@ static void finish_team(struct wait_graph *graph, struct team *team)
     uint32_t list = 0;
     int128 arrivals = 0;
     for (size_t i = 0; i < count; i++) {
-        list = graph_extend_list(graph, list, NEED_MEMBER, stays[i].operation);
+        list = graph_extend_list(graph, list, NEED_MEMBER, stays[i].operation,
+                                 graph_call(graph, stays[i].operation).start);
         arrivals += stays[i].time;
     }
     for (size_t i = 0; i < count; i++) {

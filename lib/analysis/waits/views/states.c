@@ -112,8 +112,8 @@ struct lines {
     size_t count, capacity;
 };
 
-static bool tabulate(struct wait_graph *graph, struct lines *lines, const struct view_options *options,
-                     bool by_path, struct table *table, struct fault *fault)
+static void tabulate(const struct wait_graph *graph, struct lines *lines, const struct view_options *options,
+                     bool by_path, struct table *table)
 {
     add_columns(options, by_path, table);
     array_sort(lines, longest_first);
@@ -129,7 +129,6 @@ static bool tabulate(struct wait_graph *graph, struct lines *lines, const struct
                     table);
     waits_describe_basis(graph->trace, &graph->quality, table);
     array_free(lines);
-    return graph_ok(graph, fault);
 }
 
 bool wait_states_tabulate(struct wait_graph *graph, const struct view_options *options, struct table *table,
@@ -141,12 +140,12 @@ bool wait_states_tabulate(struct wait_graph *graph, const struct view_options *o
     for (size_t node = 0; node < graph->tree.nodes.count; node++)
         group_of_node[node] = groups.of.items[graph->activities.of_node.items[node]];
     struct wait_states states = {0};
-    states_sum(graph, options->by, group_of_node, &states);
+    bool done = states_sum(graph, options->by, group_of_node, &states, fault);
     struct lines lines = {0};
     for (size_t i = 0; i < states.list.count; i++)
         *array_push(&lines) =
             (struct line){&states.list.items[i], groups.list.items[states.list.items[i].group]};
-    bool done = tabulate(graph, &lines, options, false, table, fault);
+    tabulate(graph, &lines, options, false, table);
     array_free(&states.list);
     free(group_of_node);
     activity_groups_free(&groups);
@@ -169,7 +168,7 @@ bool list_paths(struct view_run *run, struct fault *fault)
     struct call_tree paths = {0};
     uint32_t *path_of_node = call_tree_fold(&paths, &graph->tree, graph->trace);
     struct wait_states states = {0};
-    states_sum(graph, run->options.by, path_of_node, &states);
+    bool done = states_sum(graph, run->options.by, path_of_node, &states, fault);
     struct arena texts = {0};
     struct lines lines = {0};
     for (size_t i = 0; i < states.list.count; i++) {
@@ -178,7 +177,7 @@ bool list_paths(struct view_run *run, struct fault *fault)
         *array_push(&lines) =
             (struct line){&states.list.items[i], {name, path_of(graph->trace, &paths, path, &texts)}};
     }
-    bool done = tabulate(graph, &lines, &run->options, true, run->table, fault);
+    tabulate(graph, &lines, &run->options, true, run->table);
     arena_free(&texts);
     array_free(&states.list);
     free(path_of_node);
