@@ -56,17 +56,9 @@ static bool is_own_recording(const struct evt_trace *trace)
     return trace->stages.count && text_starts_with(trace->stages.items[0], "evt-record");
 }
 
-static bool has_class(const struct evt_trace *trace, enum evt_class category)
-{
-    for (size_t i = 0; i < trace->regions.count; i++)
-        if (trace->regions.items[i].category == category)
-            return true;
-    return false;
-}
-
 const char *advice_for(const struct evt_trace *trace, enum lack lack)
 {
-    bool has_nccl = has_class(trace, EVT_CLASS_GPU_COMMUNICATION);
+    bool has_nccl = evt_has_class(trace, EVT_CLASS_GPU_COMMUNICATION);
     if (lack == LACKS_COMMUNICATION && has_nccl)
         return "its GPUs communicate in kernels, which evt-comm --view collectives shows";
     if ((lack == LACKS_COLLECTIVES || lack == LACKS_PARTNERS) && has_nccl)

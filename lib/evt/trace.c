@@ -58,6 +58,14 @@ struct evt_note *evt_sorted_notes(const struct evt_trace *trace)
     return notes;
 }
 
+bool evt_has_class(const struct evt_trace *trace, enum evt_class category)
+{
+    for (size_t i = 0; i < trace->regions.count; i++)
+        if (trace->regions.items[i].category == category)
+            return true;
+    return false;
+}
+
 const char *evt_find_metadata(const struct evt_trace *trace, uint32_t rank, const char *key)
 {
     for (size_t i = trace->metadata.count; i-- > 0;) {

@@ -147,6 +147,15 @@ void evt_inherit_notes(struct evt_trace *trace, const struct evt_trace *from);
 /* Returns all trace->notes.count notes, sorted by kind and name. The caller frees the array. */
 struct evt_note *evt_sorted_notes(const struct evt_trace *trace);
 
+/* Returns whether any region has this class. */
+bool evt_has_class(const struct evt_trace *trace, enum evt_class category);
+
+/* Returns whether the region, which may be EVT_NONE, says where it was called from. */
+static inline bool evt_has_site(const struct evt_trace *trace, uint32_t region)
+{
+    return region != EVT_NONE && *trace->regions.items[region].site;
+}
+
 /* Returns the last value that was stored under a key, or NULL. */
 const char *evt_find_metadata(const struct evt_trace *trace, uint32_t rank, const char *key);
 

@@ -7,17 +7,12 @@ bool outside_is_measured(const struct evt_trace *trace)
     return !(trace->flags & EVT_PROFILE) && !evt_find_metadata(trace, EVT_NONE, KEY_CHOSEN_CALLS);
 }
 
-static bool has_site(const struct evt_trace *trace, uint32_t region)
-{
-    return region != EVT_NONE && *trace->regions.items[region].site;
-}
-
 static void end_stretch(struct outside_time *outside, const struct evt_trace *trace, uint32_t after,
                         int64_t now)
 {
     if (outside->time) {
         uint32_t before = outside->before;
-        if (!has_site(trace, before) && !has_site(trace, after))
+        if (!evt_has_site(trace, before) && !evt_has_site(trace, after))
             before = after = EVT_NONE;
         uint32_t number = map_number(&outside->numbers, map_pair(before, after));
         if (number == outside->costs.count)

@@ -46,11 +46,6 @@ uint32_t activities_add(struct activities *activities, const struct evt_trace *t
     return number;
 }
 
-static bool has_site(const struct evt_trace *trace, uint32_t region)
-{
-    return region != EVT_NONE && *trace->regions.items[region].site;
-}
-
 static void mark_those_that_need_bounds(struct activities *activities, const struct evt_trace *trace,
                                         const struct call_tree *tree)
 {
@@ -65,7 +60,7 @@ static void mark_those_that_need_bounds(struct activities *activities, const str
         const struct activity_key *key = &activity->key;
         activity->needs_bounds = activity->kind == KIND_WORK &&
                                  (key->region == EVT_NONE || calls_mpi[trace->row_of.items[key->region]] ||
-                                  has_site(trace, key->before) || has_site(trace, key->after));
+                                  evt_has_site(trace, key->before) || evt_has_site(trace, key->after));
     }
     free(calls_mpi);
 }
@@ -108,7 +103,7 @@ char *activity_site(const struct evt_trace *trace, const struct run_activity *ac
 {
     const struct activity_key *key = &activity->key;
     bool is_call = (key->before == EVT_NONE && key->after == EVT_NONE) ||
-                   (activity->kind == KIND_IO && has_site(trace, key->region));
+                   (activity->kind == KIND_IO && evt_has_site(trace, key->region));
     if (key->region != EVT_NONE && is_call)
         return call_site_name(&trace->regions.items[key->region]);
     return call_site_between(trace, key->before, key->after);
