@@ -10,7 +10,7 @@ enum { SPARE_FRAMES = PAGED_GRACE + 1 };
 /* Pages are small, so that thousands of places can each have some in memory. */
 enum { LARGEST_PAGE = 8 << 10 };
 
-enum { GROWTH = 256 << 10, SMALL_ARRAY = 4 << 20 };
+enum { GROWTH = 256 << 10 };
 
 static size_t page_size(const struct paged *paged)
 {
@@ -28,12 +28,8 @@ void paged_start(struct paged *paged, size_t item_size, size_t memory)
 
 static void take_frames(struct paged *paged)
 {
-    if (paged->frames)
-        return;
-    size_t size = paged->frame_count * page_size(paged);
-    paged->frames = memory_zeroed(1, size);
-    if (size > SMALL_ARRAY)
-        memory_prefer_huge_pages(paged->frames + SMALL_ARRAY, size - SMALL_ARRAY);
+    if (!paged->frames)
+        paged->frames = memory_zeroed(paged->frame_count, page_size(paged));
 }
 
 /* Half of the frames keep their pages. Otherwise a sweep through an array that is only a little larger than
