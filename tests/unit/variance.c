@@ -43,7 +43,7 @@ static void a_partial_bin_is_kept_and_an_empty_one_has_no_value(void **state)
 static void add_repeats(struct clusters *clusters, int count, int64_t workload, int64_t duration)
 {
     while (count-- > 0)
-        clusters_add(clusters, 0, workload, duration);
+        clusters_add(clusters, 0, workload, duration, 1);
 }
 
 static void check_sizes(struct clusters *clusters, const int64_t *sizes, size_t count)

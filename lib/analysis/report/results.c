@@ -26,14 +26,6 @@ struct wanted_view {
     const char *group;
 };
 
-static bool has_class(const struct evt_trace *trace, enum evt_class category)
-{
-    for (size_t i = 0; i < trace->regions.count; i++)
-        if (trace->regions.items[i].category == category)
-            return true;
-    return false;
-}
-
 static void count_locations(struct results *results)
 {
     const struct evt_trace *trace = results->trace;
@@ -85,9 +77,10 @@ static bool plan_view(struct results *results, const struct wanted_view *wanted,
 static bool read_once(struct feed *feed, struct results *results, struct fault *fault)
 {
     const struct evt_trace *trace = results->trace;
-    bool has_timeline = !(trace->flags & EVT_PROFILE), has_mpi = has_class(trace, EVT_CLASS_MPI);
-    bool has_openmp = has_class(trace, EVT_CLASS_OPENMP_WORK) || has_class(trace, EVT_CLASS_OPENMP_WAIT);
-    bool has_io = has_class(trace, EVT_CLASS_IO), has_gpu = results->gpu_streams > 0;
+    bool has_timeline = !(trace->flags & EVT_PROFILE), has_mpi = evt_has_class(trace, EVT_CLASS_MPI);
+    bool has_openmp =
+        evt_has_class(trace, EVT_CLASS_OPENMP_WORK) || evt_has_class(trace, EVT_CLASS_OPENMP_WAIT);
+    bool has_io = evt_has_class(trace, EVT_CLASS_IO), has_gpu = results->gpu_streams > 0;
     bool for_page = !results->is_brief;
     results->has_graph = has_mpi || has_openmp || has_gpu || trace->communicators.count;
     const struct wanted_view wanted[] = {
@@ -181,7 +174,7 @@ static bool profile_run(struct feed *feed, struct results *results, struct fault
 
 static void tabulate_efficiency(struct results *results)
 {
-    if (has_class(results->trace, EVT_CLASS_MPI) && results->ranks > 1) {
+    if (evt_has_class(results->trace, EVT_CLASS_MPI) && results->ranks > 1) {
         efficiency_tabulate(results->trace, &results->times, BY_DEFAULT, &results->efficiency);
         efficiency_tabulate(results->trace, &results->times, BY_RANK, &results->rank_times);
     }

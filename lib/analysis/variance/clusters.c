@@ -42,11 +42,12 @@ static void add_to_step(struct clusters *clusters, uint32_t level, struct durati
     step->count += part.count;
 }
 
-uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration)
+uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration,
+                      int64_t count)
 {
     uint32_t level =
-        add_to_level(clusters, (struct level){group, .least = workload, .most = workload, .count = 1});
-    add_to_step(clusters, level, (struct duration_step){duration, 1});
+        add_to_level(clusters, (struct level){group, .least = workload, .most = workload, .count = count});
+    add_to_step(clusters, level, (struct duration_step){duration, count});
     return level;
 }
 

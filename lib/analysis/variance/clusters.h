@@ -31,8 +31,9 @@ struct clusters {
     ARRAY(struct cluster) list; /* valid once settled; it includes the clusters that have too few members */
 };
 
-/* Neither number may be negative. Returns the fragment's level. */
-uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration);
+/* Adds `count` equal fragments, and returns their level. No number may be negative. */
+uint32_t clusters_add(struct clusters *clusters, uint32_t group, int64_t workload, int64_t duration,
+                      int64_t count);
 
 /* Adds the histograms of another struct. `groups` gives the number that each of its groups has here. Returns
  * the number that each of its levels has here, in an array that the caller frees. */

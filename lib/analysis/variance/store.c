@@ -18,10 +18,12 @@ enum {
 /* One thread's repeats within a group. */
 struct series {
     struct group_key key;
-    uint32_t group;
+    uint32_t group, edge;
     uint32_t length; /* the number of repeats in the current stretch */
     int64_t last, sum, change;
     struct smoother *smoother;
+    int64_t
+        short_count; /* its short repeats without a workload, which join the clusters when the thread ends */
 };
 
 /* One rank's repeats within a group. */
@@ -46,14 +48,35 @@ static void copy_fragment(struct store *store, struct store *from, struct fragme
     keep_fragment(store, &fragment);
 }
 
-/* While a fragment is smoothed its `level` holds its group. Calls have no workload. */
+/* Counts a repeat in the clusters. Returns its level, or EVT_NONE if it is shorter than any baseline. Such a
+ * fragment has lost no time, and there may be many millions of them, so they are not kept. */
+static inline uint32_t count_repeat(struct store *store, struct series *series, int64_t workload,
+                                    int64_t measure)
+{
+    if (measure >= SHORTEST_BASELINE)
+        return clusters_add(&store->clusters, series->group, workload, measure, 1);
+    if (workload || store->is_live)
+        clusters_add(&store->clusters, series->group, workload, 0, 1);
+    else
+        series->short_count++;
+    return EVT_NONE;
+}
+
+struct smoothed_series {
+    struct store *store;
+    struct series *series;
+};
+
+/* Calls have no workload. */
 static void keep_smoothed(void *context, const struct fragment *fragment)
 {
-    struct store *store = context;
+    const struct smoothed_series *of = context;
+    uint32_t level = count_repeat(of->store, of->series, 0, fragment->measure);
+    if (level == EVT_NONE)
+        return;
     struct fragment kept = *fragment;
-    kept.level = clusters_add(&store->clusters, fragment->level, 0, fragment->measure);
-    if (kept.measure >= SHORTEST_BASELINE)
-        keep_fragment(store, &kept);
+    kept.level = level;
+    keep_fragment(of->store, &kept);
 }
 
 static uint32_t find_group(struct store *store, const struct group_key *key)
@@ -135,6 +158,7 @@ static struct series *find_series(const struct visit *visit, const struct group_
     struct series *series = array_at(&thread->series, *likely);
     series->key = whole;
     series->group = group;
+    series->edge = store->groups.items[group].edge;
     return series;
 }
 
@@ -144,8 +168,7 @@ static void take_cutting(const struct visit *visit, const struct cutting *cuttin
     struct storing *thread = visit->location;
     uint32_t rank = visit->trace->locations.items[visit->block->location].rank;
     struct series *series = find_series(visit, &cutting->key, rank);
-    uint32_t group = series->group;
-    struct edge *edge = &store->edges.items[store->groups.items[group].edge];
+    struct edge *edge = &store->edges.items[series->edge];
     int64_t duration = cutting->span.end - cutting->span.start;
     edge->fragments++;
     edge->time += duration;
@@ -157,31 +180,36 @@ static void take_cutting(const struct visit *visit, const struct cutting *cuttin
         return;
 
     if (is_workload_unknown(&series->key))
-        watch_scatter(&store->groups.items[group], series, duration);
-    if (series->key.kind != FRAGMENT_COMPUTATION && store->smooths) {
-        struct fragment fragment = make_fragment(store, cutting, rank, group);
+        watch_scatter(&store->groups.items[series->group], series, duration);
+    if (series->key.kind != FRAGMENT_COMPUTATION && !store->is_live) {
+        struct fragment fragment = make_fragment(store, cutting, rank, EVT_NONE);
         if (!series->smoother)
             series->smoother = memory_zeroed(1, sizeof *series->smoother);
-        smoother_add(series->smoother, &fragment, keep_smoothed, store);
+        smoother_add(series->smoother, &fragment, keep_smoothed, &(struct smoothed_series){store, series});
         return;
     }
-    /* A fragment that is shorter than any baseline has lost no time. There may be many millions of them, so
-     * they are not kept. */
-    uint32_t level =
-        clusters_add(&store->clusters, group, cutting->workload, duration < SHORTEST_BASELINE ? 0 : duration);
-    if (duration >= SHORTEST_BASELINE) {
+    uint32_t level = count_repeat(store, series, cutting->workload, duration);
+    if (level != EVT_NONE) {
         struct fragment fragment = make_fragment(store, cutting, rank, level);
         keep_fragment(store, &fragment);
     }
 }
 
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
-                 bool smooths)
+                 bool is_live)
 {
-    *store = (struct store){.trace = trace, .options = options, .smooths = smooths};
+    *store = (struct store){.trace = trace, .options = options, .is_live = is_live};
     store->cutter.tree.keeps_regions = options->grain != GRAIN_FUNCTION;
     paged_start(&store->fragments, sizeof(struct fragment), FRAGMENTS_MEMORY);
     paged_start(&store->growths, sizeof(struct growth), PAGED_USUAL_MEMORY);
+}
+
+static void finish_series(struct store *store, struct series *series)
+{
+    if (series->smoother)
+        smoother_finish(series->smoother, keep_smoothed, &(struct smoothed_series){store, series});
+    if (series->short_count)
+        clusters_add(&store->clusters, series->group, 0, 0, series->short_count);
 }
 
 void store_add(const struct visit *visit)
@@ -193,8 +221,7 @@ void store_add(const struct visit *visit)
     if (thread->number)
         store->threads.items[thread->number - 1].lifetime = thread->lifetime;
     for (size_t i = 0; visit->block->last && i < thread->series.count; i++)
-        if (thread->series.items[i].smoother)
-            smoother_finish(thread->series.items[i].smoother, keep_smoothed, store);
+        finish_series(store, &thread->series.items[i]);
 }
 
 void storing_free(void *storing)

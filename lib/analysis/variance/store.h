@@ -39,7 +39,7 @@ struct storing {
 struct store {
     const struct evt_trace *trace;
     const struct variance_options *options;
-    bool smooths;
+    bool is_live;
     struct cutter cutter;
     struct clusters clusters;
     struct interner group_keys, edge_keys;
@@ -62,9 +62,10 @@ struct judged_fragment {
     double performance;
 };
 
-/* Smoothing holds fragments back, so it cannot be combined with store_forget. */
+/* A live store is read while it is filled, so it holds no fragment back and smooths none. Only a live store
+ * can forget. */
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
-                 bool smooths);
+                 bool is_live);
 
 /* Stores the visit's block. Its part must be a started store, and its location's state a struct storing. */
 void store_add(const struct visit *visit);

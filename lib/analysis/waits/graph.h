@@ -290,7 +290,6 @@ static ALWAYS_INLINE bool strand_cursor_next(struct wait_graph *graph, struct st
     if (!cursor->operation.next)
         return false;
     int64_t gap_start = cursor->operation.end;
-
     cursor->operation = graph_operation(graph, cursor->operation.next);
     operation_expect(&cursor->operation, 8 * GRAPH_LOOKAHEAD);
     cursor->gap_length = cursor->operation.start - gap_start;
@@ -324,7 +323,6 @@ static ALWAYS_INLINE bool gap_next(struct wait_graph *graph, struct gap *gap)
         return false;
     gap->has_more = false;
     if (gap->has_shares) {
-
         const struct share *share = paged_get(&graph->shares, gap->share++);
         __builtin_prefetch(share + 2 * GRAPH_LOOKAHEAD);
         gap->time = share->time;

@@ -43,7 +43,6 @@ static uint32_t find_markers(struct cutter *cutter, const struct strand *strand)
     uint32_t epoch = 0;
     struct marker marker = {0, 1};
     for (uint32_t id = first_in_window(cutter->graph, strand); id;) {
-
         struct operation operation = graph_operation(cutter->graph, id);
         operation_expect(&operation, 8 * GRAPH_LOOKAHEAD);
         bool is_last = id == strand->closing;

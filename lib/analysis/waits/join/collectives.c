@@ -170,7 +170,7 @@ static void join_by_arrival(struct joiner *joiner, enum wait_pattern pattern)
 {
     /* Of those that arrive together, the higher rank comes first. */
     for (uint32_t i = (uint32_t)joiner->members.count; i-- > 0;)
-        order_add(&joiner->order, (uint64_t)(joiner->members.items[i].arrival + EVT_TIME_LIMIT), i);
+        order_add(&joiner->order, order_rising(joiner->members.items[i].arrival), i);
     order_sort(&joiner->order);
     order_apply(&joiner->order, joiner->members.items, sizeof(struct participant));
     const struct participant *members = joiner->members.items;

@@ -21,7 +21,6 @@ void keep_lone_send(struct message_joiner *joiner, const struct message_end *sen
 
 struct guesser {
     struct message_joiner *joiner;
-
     uint32_t next; /* the receiver's first operation that has not been served */
     struct message_end under_way[MOST_UNDER_WAY]; /* a ring, in the order of their starts */
     size_t first, count;
@@ -62,7 +61,6 @@ static ALWAYS_INLINE void serve_calls_before(struct guesser *guesser, int64_t ti
     struct wait_graph *graph = guesser->joiner->graph;
     while (guesser->next) {
         struct operation call = graph_call(graph, guesser->next);
-
         if (call.end >= time)
             return;
         guesser->next = call.next;
@@ -74,7 +72,6 @@ static ALWAYS_INLINE void serve_calls_before(struct guesser *guesser, int64_t ti
 
 static inline void take_send(struct guesser *guesser, const struct message_end *send)
 {
-
     serve_calls_before(guesser, send_start(send));
     if (guesser->count == MOST_UNDER_WAY)
         guesser->first++, guesser->count--;
@@ -91,7 +88,7 @@ static void take_window(struct guesser *guesser, const struct bundler_window *wi
         order->count = 0;
         for (int64_t unit = window->items[next].number;
              next < window->count && window->items[next].number == unit; next++)
-            order_add(order, (uint64_t)(send_start(window->items[next].item) + EVT_TIME_LIMIT), next);
+            order_add(order, order_rising(send_start(window->items[next].item)), next);
         order_sort(order);
         for (size_t i = 0; i < order->count; i++)
             take_send(guesser, window->items[order->items[i].index].item);

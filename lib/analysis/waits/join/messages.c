@@ -168,7 +168,6 @@ static inline void take_pair(struct message_joiner *joiner, const struct message
         if (!joiner->quality.messages++ && joiner->graph->parts & GRAPH_SEND_ORDER)
             paged_prepare(&joiner->graph->oldest_sends, joiner->graph->id_count);
         joiner->quality.counted_across_gaps += pair->is_guessed;
-
         join_ends(joiner, send, receive, false);
         if (joiner->graph->parts & GRAPH_SEND_ORDER)
             keep_oldest_send(joiner->graph, receive->in.completed, send);
