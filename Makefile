@@ -39,7 +39,9 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -
 	-Wformat=2 -Wwrite-strings -Wundef -Wvla -Wno-missing-field-initializers
 # -fwrapv: sums of numbers from a damaged file may wrap, but must not be undefined. -fPIC: the recorder links the library.
 # -fno-tree-slp-vectorize: packing a record's fields into one vector store slows the hot loops by a third.
-EVT_CFLAGS = -std=c11 -fwrapv -pthread -fno-tree-slp-vectorize -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(WARNINGS)
+# For x86, GCC clears a struct of 100 bytes with `rep stos`, which takes several times as long as calling memset.
+QUICK_CLEARING := $(shell $(CC) -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
+EVT_CFLAGS = -std=c11 -fwrapv -pthread -fno-tree-slp-vectorize $(QUICK_CLEARING) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(WARNINGS)
 EVT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DEVT_VERSION='"$(VERSION)"' -Ilib -I. -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(filter-out -D_XOPEN_SOURCE=% -D_DEFAULT_SOURCE,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)))
 # Each program keeps only the libraries that it calls.
