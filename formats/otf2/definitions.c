@@ -9,15 +9,17 @@
 
 enum { NANOSECONDS_EXPONENT = 9 };
 
-static bool claim_id(struct map *ids, uint64_t id)
+static bool claim_id(struct map *ids, size_t *in_order, uint64_t id)
 {
     size_t known = ids->count;
+    *in_order += *in_order == known && id == known;
     return map_number(ids, id) == known;
 }
 
 /* Stores a definition unless its id is taken, and gives the code that makes the library go on. */
 #define keep(table, id, value)                                                                               \
-    ((void)(claim_id(&(table).ids, id) && (*array_push(&(table)) = (value), true)), OTF2_CALLBACK_SUCCESS)
+    ((void)(claim_id(&(table).ids, &(table).in_order, id) && (*array_push(&(table)) = (value), true)),       \
+     OTF2_CALLBACK_SUCCESS)
 
 static struct otf_definitions *all(void *context)
 {

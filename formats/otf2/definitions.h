@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "formats/otf2/library.h"
+#include <stdatomic.h>
 
 /* An ARRAY with an index by OTF2 id. */
 #define BY_ID(type)                                                                                          \
@@ -14,6 +15,7 @@
         type *items;                                                                                         \
         size_t count, capacity;                                                                              \
         struct map ids;                                                                                      \
+        size_t in_order; /* so many items have their index as their id, and need no lookup */                \
     }
 
 static inline void *by_id_item(void *items, size_t item_size, uint32_t index)
@@ -23,7 +25,9 @@ static inline void *by_id_item(void *items, size_t item_size, uint32_t index)
 
 /* Gives the definition with this id, or NULL. */
 #define by_id(table, id)                                                                                     \
-    ((__typeof__((table).items))by_id_item((table).items, sizeof *(table).items, map_get(&(table).ids, id)))
+    ((__typeof__((table).items))by_id_item((table).items, sizeof *(table).items,                             \
+                                           (id) < (table).in_order ? (uint32_t)(id)                          \
+                                                                   : map_get(&(table).ids, id)))
 
 #define by_id_free(table) (array_free(&(table)), map_free(&(table).ids))
 
@@ -56,6 +60,9 @@ struct otf_region {
     uint32_t line;
     OTF2_RegionRole role;
     OTF2_Paradigm paradigm;
+    /* The thread that first meets the region fills these in for all. */
+    atomic_bool is_matched_receive;
+    atomic_uint host_region, gpu_region; /* its id in the stream plus 1, or 0 */
 };
 
 struct otf_group {

@@ -15,7 +15,6 @@
 
 /* The stream's ids of regions, by OTF2 id. */
 struct otf_region_ids {
-    struct map all;
     struct map matched_receives; /* the stream's ids of MPI_Mrecv and MPI_Imrecv */
     struct otf_recent_region {
         uint32_t id_plus_1, region;

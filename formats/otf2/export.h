@@ -69,8 +69,9 @@ struct otf_export_thread {
     bool holds_lock;
     OTF2_AttributeList *attributes, *begin_attributes; /* of the next event, and of one that begins it */
     struct otf_known_ids known[OTF_ID_KINDS];
-    struct map local_ranks; /* by communicator and world rank */
-    uint32_t rank_count;    /* past the highest peer so far */
+    struct map local_ranks;         /* by communicator and world rank */
+    ARRAY(uint32_t) ranks_in_place; /* by communicator */
+    uint32_t rank_count;            /* past the highest peer so far */
 };
 
 /* A location that is being written. */

@@ -114,6 +114,17 @@ static uint32_t position_among(const struct evt_communicator *communicator, uint
     return OTF2_UNDEFINED_UINT32;
 }
 
+/* Returns how many of the first members stand at their own number, as all do in MPI_COMM_WORLD. Searching for
+ * each of those would take quadratic time. */
+static uint32_t ranks_in_place(struct otf_export_thread *thread, uint32_t id,
+                               const struct evt_communicator *communicator)
+{
+    uint32_t *count = array_at(&thread->ranks_in_place, id);
+    while (*count < communicator->size && communicator->members[*count] == *count)
+        ++*count;
+    return *count;
+}
+
 /* OTF2 names peers and roots by their number in the record's communicator. That is undefined for a rank which
  * is no member. */
 static uint32_t local_rank(const struct event *event, int64_t world_rank)
@@ -128,6 +139,8 @@ static uint32_t local_rank(const struct event *event, int64_t world_rank)
         thread->rank_count = (uint32_t)max_i64(thread->rank_count, world_rank + 1);
         return rank;
     }
+    if (rank < ranks_in_place(thread, event->record->subject, communicator))
+        return rank;
     uint64_t key = map_pair(event->record->subject, rank);
     uint32_t position = map_get(&thread->local_ranks, key);
     if (position == MAP_ABSENT && (position = position_among(communicator, rank)) != OTF2_UNDEFINED_UINT32)
@@ -466,4 +479,5 @@ void otf_export_thread_free(struct otf_export_thread *thread)
         array_free(&thread->known[kind].ids);
     }
     map_free(&thread->local_ranks);
+    array_free(&thread->ranks_in_place);
 }

@@ -26,7 +26,6 @@ static void make_room_for_regions(struct otf_region_ids *regions, const struct o
 
 static void free_regions(struct otf_region_ids *regions)
 {
-    map_free(&regions->all);
     map_free(&regions->matched_receives);
     free(regions->recent);
 }

@@ -31,7 +31,7 @@ static uint32_t stand_in_region(struct otf_reading *reading, OTF2_RegionRef id)
     return region;
 }
 
-static uint32_t define_region(struct otf_reading *reading, OTF2_RegionRef id, const struct otf_region *found)
+static uint32_t define_region(struct otf_reading *reading, OTF2_RegionRef id, struct otf_region *found)
 {
     const struct otf_definitions *definitions = &reading->archive->definitions;
     struct evt_region definition = {
@@ -41,22 +41,22 @@ static uint32_t define_region(struct otf_reading *reading, OTF2_RegionRef id, co
         .file = otf_string(definitions, found->file),
         .line = found->line == OTF2_UNDEFINED_UINT32 ? 0 : found->line,
     };
-    uint32_t region = import_region(reading->archive->import, &definition);
-    if (is_matched_receive(definition.name) && !reading->archive->is_our_own)
-        map_put(&reading->regions->matched_receives, region, 0);
-    return region;
+    if (!reading->archive->is_our_own && is_matched_receive(definition.name))
+        found->is_matched_receive = true;
+    return import_region(reading->archive->import, &definition);
 }
 
 uint32_t otf_region(struct otf_reading *reading, OTF2_RegionRef id)
 {
-    uint32_t region = map_get(&reading->regions->all, id);
-    if (region == MAP_ABSENT) {
-        const struct otf_region *found = by_id(reading->archive->definitions.regions, id);
-        if (!found)
-            return stand_in_region(reading, id);
-        region = define_region(reading, id, found);
-        map_put(&reading->regions->all, id, region);
-    }
+    struct otf_region *found = by_id(reading->archive->definitions.regions, id);
+    if (!found)
+        return stand_in_region(reading, id);
+    atomic_uint *known = reading->regions == &reading->gpu_regions ? &found->gpu_region : &found->host_region;
+    if (!*known)
+        *known = define_region(reading, id, found) + 1;
+    uint32_t region = *known - 1;
+    if (found->is_matched_receive)
+        map_put(&reading->regions->matched_receives, region, 0);
     if (map_get(&reading->regions->matched_receives, region) == MAP_ABSENT &&
         !otf_is_on_foreign_stream(reading))
         reading->regions->recent[id & reading->regions->recent_mask] =

@@ -11,12 +11,10 @@ static bool is_among(const char *words, const char *word, size_t size)
 {
     if (size == 0 || memchr(word, ' ', size))
         return false;
-    for (const char *at = words + 1, *end; *at; at = end + 1) {
-        end = strchr(at, ' ');
-        if ((size_t)(end - at) == size && tolower((unsigned char)*word) == *at &&
-            strncasecmp(at, word, size) == 0)
+    int initial = tolower((unsigned char)*word);
+    for (const char *at = words; initial && (at = strchr(at + 1, initial));)
+        if (at[-1] == ' ' && strncasecmp(at, word, size) == 0 && at[size] == ' ')
             return true;
-    }
     return false;
 }
 
