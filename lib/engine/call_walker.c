@@ -6,10 +6,14 @@ struct open_calls {
 
 static void put_away_open_calls(struct call_walker *walker)
 {
-    for (uint32_t depth = 1; depth <= walker->depth; depth++) {
-        struct open_calls *open = &walker->locations.items[walker->location];
-        *array_push(&open->calls) = walker->calls.items[walker->stack.items[depth]];
-    }
+    if (!walker->depth)
+        return;
+    struct open_calls *open = &walker->locations.items[walker->location];
+    struct call *kept = array_reserve(&open->calls, open->calls.count + walker->depth);
+    kept += open->calls.count;
+    open->calls.count += walker->depth;
+    for (uint32_t depth = 1, innermost = walker->depth; depth <= innermost; depth++)
+        *kept++ = walker->calls.items[walker->stack.items[depth]];
 }
 
 /* Takes out as many open calls as the block could close, and not the whole of a deep stack. */

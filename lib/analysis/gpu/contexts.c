@@ -36,6 +36,7 @@ static struct context enter(struct contexts *contexts, const struct evt_trace *t
 static uint32_t add_context(struct contexts *contexts, struct map *known, uint64_t key,
                             struct context context)
 {
+    context.call_key = known == &contexts->by_call ? key : UINT64_MAX;
     *array_push(&contexts->list) = context;
     map_put(known, key, (uint32_t)contexts->list.count);
     return (uint32_t)contexts->list.count;
@@ -55,7 +56,10 @@ static uint32_t context_within(void *all, const struct visit *visit, uint32_t ou
 {
     struct contexts *contexts = all;
     uint64_t key = map_pair(outer, call->region);
-    uint32_t context = map_get(&contexts->by_call, key);
+    /* The contexts of a chain of new calls are neighbours. Trying the next one first lets the processor run
+     * ahead along a deep stack, where each lookup would wait for the one before. */
+    bool is_next = outer < contexts->list.count && contexts->list.items[outer].call_key == key;
+    uint32_t context = is_next ? outer + 1 : map_get(&contexts->by_call, key);
     if (context == MAP_ABSENT)
         context = add_context(contexts, &contexts->by_call, key,
                               enter(contexts, visit->trace, *context_at(contexts, outer), call->region));

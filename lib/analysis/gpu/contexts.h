@@ -14,6 +14,7 @@ struct context {
     enum idle_cause cause;
     uint32_t blamed_node;
     bool begins_waiting; /* the innermost call waits for the GPU, and none of its callers does */
+    uint64_t call_key;   /* its key in `by_call`, or UINT64_MAX if it is not there */
 };
 
 /* Set the options, and zero the rest. */

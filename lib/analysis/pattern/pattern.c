@@ -33,9 +33,13 @@ struct beats {
     uint64_t count;
 };
 
-struct symbol_state {
+struct region_traits {
     uint64_t key; /* what one call adds to a signature */
+    uint32_t symbol;
     bool marks;
+};
+
+struct symbol_state {
     uint64_t first_segment; /* how many markers had passed at its first beat that followed a marker */
     /* The same for its last beat, and the number of segments in which it had a beat. */
     uint64_t last_segment, segments;
@@ -46,7 +50,8 @@ struct cutter {
     struct marker marker;
     bool is_named;
     uint64_t markers_each, markers;
-    ARRAY(struct symbol_state) symbols;
+    ARRAY(struct region_traits) regions;
+    ARRAY(struct symbol_state) symbols; /* up to the highest that had a beat */
     struct cut now;
     int64_t last_marker;          /* the position of the last marker among the thread's calls */
     uint32_t depth, marker_depth; /* marker_depth is 0 outside a marker */
@@ -90,15 +95,16 @@ static void pass_marker(struct cutter *cutter)
     cutter->has_strayed = false;
 }
 
-static void enter(struct cutter *cutter, uint32_t symbol)
+static void enter(struct cutter *cutter, const struct region_traits *region)
 {
-    struct symbol_state *state = &cutter->symbols.items[symbol];
     bool is_marker =
-        state->marks && (cutter->is_named ? !cutter->marker_depth : cutter->depth == cutter->marker.depth);
+        region->marks && (cutter->is_named ? !cutter->marker_depth : cutter->depth == cutter->marker.depth);
     bool is_inner = is_marker && cutter->markers &&
                     (uint64_t)(cutter->now.calls - cutter->last_marker) <= cutter->marker.inner_distance;
     if (is_marker || cutter->depth <= cutter->marker.depth) {
-        cutter->beats.recent[cutter->beats.count++ % REMEMBERED_BEATS] = (struct beat){cutter->now, symbol};
+        struct symbol_state *state = array_at(&cutter->symbols, region->symbol);
+        cutter->beats.recent[cutter->beats.count++ % REMEMBERED_BEATS] =
+            (struct beat){cutter->now, region->symbol};
         if (!state->first_segment)
             state->first_segment = cutter->markers;
         state->segments += state->last_segment != cutter->markers;
@@ -112,17 +118,53 @@ static void enter(struct cutter *cutter, uint32_t symbol)
     if (is_marker && !is_inner)
         pass_marker(cutter);
     cutter->now.calls++;
-    cutter->now.signature += state->key;
+    cutter->now.signature += region->key;
 }
 
 static void leave(struct cutter *cutter, uint32_t symbol)
 {
     bool ends_marker = cutter->depth == cutter->marker_depth;
-    uint64_t first_segment = cutter->symbols.items[symbol].first_segment;
+    uint64_t first_segment = symbol < cutter->symbols.count ? cutter->symbols.items[symbol].first_segment : 0;
     if (ends_marker || (cutter->depth <= cutter->marker.depth && first_segment && !cutter->has_strayed))
         cutter->end = cutter->now;
     if (ends_marker)
         cutter->marker_depth = 0;
+}
+
+static void take_record(struct cutter *cutter, const struct evt_record *record)
+{
+    cutter->now.time = record->time;
+    cutter->depth += evt_opens(record->kind);
+    if (record->kind == EVT_ENTER)
+        enter(cutter, &cutter->regions.items[record->subject]);
+    if (evt_closes(record->kind)) {
+        leave(cutter, cutter->regions.items[record->subject].symbol);
+        cutter->depth--;
+    }
+}
+
+/* Most calls lie too deep to be beats, and only add to the running totals. This takes their records without a
+ * branch on enter or leave, and returns the first record that needs more. */
+static const struct evt_record *skim(struct cutter *cutter, const struct evt_record *record,
+                                     const struct evt_record *end)
+{
+    const struct region_traits *regions = cutter->regions.items;
+    uint32_t depth = cutter->depth,
+             deepest_beat = (uint32_t)max_size(cutter->marker.depth, cutter->marker_depth);
+    bool may_mark = cutter->is_named && !cutter->marker_depth;
+    struct cut now = cutter->now;
+    for (; record < end; record++) {
+        uint32_t opens = evt_opens(record->kind), enters = record->kind == EVT_ENTER;
+        const struct region_traits *region = &regions[record->subject & -enters];
+        if (UNLIKELY((depth + opens <= deepest_beat) | (may_mark & enters & region->marks)))
+            break;
+        depth += opens - evt_closes(record->kind);
+        now.calls += enters;
+        now.signature += region->key & -(uint64_t)enters;
+    }
+    cutter->depth = depth;
+    cutter->now = now;
+    return record;
 }
 
 static bool cut_block(const struct visit *visit, struct fault *fault)
@@ -130,17 +172,11 @@ static bool cut_block(const struct visit *visit, struct fault *fault)
     (void)fault;
     struct cutter *cutter = visit->result;
     const struct evt_block *block = visit->block;
-    for (size_t i = 0; block->location == cutter->marker.location && i < block->records.count; i++) {
-        const struct evt_record *record = &block->records.items[i];
-        cutter->now.time = record->time;
-        cutter->depth += evt_opens(record->kind);
-        if (record->kind == EVT_ENTER)
-            enter(cutter, call_symbol(visit->trace, record->subject));
-        if (evt_closes(record->kind)) {
-            leave(cutter, call_symbol(visit->trace, record->subject));
-            cutter->depth--;
-        }
-    }
+    if (block->location != cutter->marker.location || !block->records.count)
+        return true;
+    const struct evt_record *record = block->records.items, *end = record + block->records.count;
+    while ((record = skim(cutter, record, end)) < end)
+        take_record(cutter, record++);
     return true;
 }
 
@@ -171,11 +207,11 @@ static bool cut_thread(struct feed *feed, struct cutter *cutter, struct name_pat
                        struct fault *fault)
 {
     const struct evt_trace *trace = feed_trace(feed);
-    array_extend(&cutter->symbols, 2 * trace->regions.count);
     for (uint32_t i = 0; i < trace->regions.count; i++) {
         const struct evt_region *region = &trace->regions.items[i];
         uint32_t symbol = call_symbol(trace, i);
-        cutter->symbols.items[symbol] = (struct symbol_state){
+        *array_push(&cutter->regions) = (struct region_traits){
+            .symbol = symbol,
             .key = hash_bytes(region->name, strlen(region->name)) *
                    (2 * hash_bytes(region->site, strlen(region->site)) + 1),
             .marks = cutter->is_named ? name_patterns_match(start, region->name)
@@ -307,6 +343,7 @@ bool pattern_find(struct pattern *pattern, struct feed *feed, double tolerance, 
         list_occurrences(cutter, feed_trace(feed), pattern);
         judge(pattern, tolerance);
     }
+    array_free(&cutter->regions);
     array_free(&cutter->symbols);
     array_free(&cutter->cuts);
     free(cutter);
