@@ -44,6 +44,25 @@ columns() {
         pick 'region site inclusive_ns share')" 'a null 10 1, a (async) 90 null'
 }
 
+@test "a leave in a later block may name another region of the same name" {
+    same "$(stream '0 enter main; region f user a.c; 1 enter f; flush; region f user b.c; 5 leave f; 9 leave main' |
+        evt-cct -f json | pick 'path calls exclusive_ns')" 'main 1 5, main/f 1 4'
+}
+
+@test "a file, whose definitions are known ahead, gives the same profiles as a pipe" {
+    of "$rank_0" "$rank_1" 'location 2 0; region team openmp_work; region nap idle; 0 enter main; 1 enter team
+        2 enter solve; flush; 3 enter nap; 7 leave nap; 9 leave solve; 12 leave team; 14 enter dot; 17 leave dot
+        20 leave main' >in.evt
+    local job
+    for job in evt-cct 'evt-metrics --view '{imbalance,openmp,idle,'idle --region dot'}; do
+        $job -f csv in.evt >from-file
+        # shellcheck disable=SC2002
+        cat in.evt | $job -f csv >from-pipe
+        cmp from-file from-pipe
+        (($(wc -l <from-file) > 1))
+    done
+}
+
 @test "any metric" {
     same "$(columns 'path inclusive exclusive' --metric ops --min-percent 1)" 'main 8 1, main/solve 7 0, main/solve/dot 7 7'
     contains "$(of "$rank_0" | evt-cct --metric calls -f folded)" 'main;solve;dot 1'

@@ -8,10 +8,6 @@
 /* Starting a thread takes about as long as decoding this many bytes. */
 enum { BYTES_WORTH_A_THREAD = 64 << 10 };
 
-/* With PASS_FEW_THREADS, threads times regions stay below this, unless that would leave very few threads. A
- * thread's profile takes up to 160 bytes for each region. */
-enum { MOST_REGIONS_OF_THREADS = 400000, FEW_THREADS = 4 };
-
 /* A file with more blocks is read as a pipe is, so that their list does not grow without bound. */
 enum { MOST_LISTED_BLOCKS = 1 << 20 };
 
@@ -162,10 +158,7 @@ static bool run_thread(void *context, size_t number, unsigned unused, struct fau
 static bool run_threads(struct file_dealer *dealer, struct fault *fault)
 {
     size_t useful = min_size(dealer->group_starts.count - 1, dealer->bytes / BYTES_WORTH_A_THREAD);
-    size_t regions = dealer->dealing->matching.trace->regions.count;
-    if (dealer->dealing->wants_few_threads && regions)
-        useful = min_size(useful, max_size(MOST_REGIONS_OF_THREADS / regions, FEW_THREADS));
-    size_t jobs = max_size(min_size(dealer->dealing->jobs, useful), 1);
+    size_t jobs = max_size(min_size(dealing_most_threads(dealer->dealing), useful), 1);
     dealer->totals = memory_zeroed(jobs, sizeof *dealer->totals);
     dealer->dealing->watch->bytes_read = 0;
     dealer->dealing->watch->bytes_wanted = dealer->bytes;
@@ -187,6 +180,7 @@ bool deal_file(const struct dealing *dealing, struct fault *fault)
         return evt_reader_rewind(dealing->reader, fault) && deal_pipe(dealing, fault);
     }
     if (done) {
+        dealing->matching.trace->is_complete = true;
         group_blocks(&dealer);
         done = run_threads(&dealer, fault);
     }

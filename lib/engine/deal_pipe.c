@@ -108,9 +108,9 @@ static bool start_thread(struct pipe_dealer *dealer)
 static uint32_t choose_thread(struct pipe_dealer *dealer)
 {
     uint32_t best = 0;
-    size_t least_load = SIZE_MAX;
+    size_t least_load = SIZE_MAX, most = dealing_most_threads(dealer->dealing);
     pthread_mutex_lock(&dealer->lock);
-    for (uint32_t i = 0; i < dealer->started; i++) {
+    for (uint32_t i = 0; i < min_size(dealer->started, most); i++) {
         size_t load = dealer->threads[i].open_locations * QUEUE_LIMIT + dealer->threads[i].queued.count;
         if (load < least_load) {
             least_load = load;
@@ -118,7 +118,8 @@ static uint32_t choose_thread(struct pipe_dealer *dealer)
         }
     }
     pthread_mutex_unlock(&dealer->lock);
-    return least_load >= BATCH_SIZE && start_thread(dealer) ? dealer->started - 1 : best;
+    return least_load >= BATCH_SIZE && dealer->started < most && start_thread(dealer) ? dealer->started - 1
+                                                                                      : best;
 }
 
 static struct pipe_thread *thread_for(struct pipe_dealer *dealer, const struct packed_block *packed)

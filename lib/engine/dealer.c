@@ -7,6 +7,18 @@ uint64_t dealing_group(const struct dealing *dealing, uint32_t location)
     return map_pair(defined->rank, by_rank ? 0 : defined->thread);
 }
 
+/* With PASS_FEW_THREADS, threads times regions stay below this, unless that would leave very few threads. A
+ * thread's profile takes up to 160 bytes for each region. */
+enum { MOST_REGIONS_OF_THREADS = 400000, FEW_THREADS = 4 };
+
+size_t dealing_most_threads(const struct dealing *dealing)
+{
+    size_t regions = dealing->matching.trace->regions.count;
+    if (!dealing->wants_few_threads || !regions)
+        return dealing->jobs;
+    return min_size(dealing->jobs, max_size(MOST_REGIONS_OF_THREADS / regions, FEW_THREADS));
+}
+
 bool dealing_goes_on(const struct dealing *dealing, struct fault *fault)
 {
     return !dealing->watch->is_cancelled || failf(fault, "the reading was cancelled");

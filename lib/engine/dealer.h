@@ -41,6 +41,9 @@ bool deal_alone(const struct dealing *dealing, struct fault *fault);
  * thread. */
 uint64_t dealing_group(const struct dealing *dealing, uint32_t location);
 
+/* Returns how many threads may be given locations, judging by the regions that are defined so far. */
+size_t dealing_most_threads(const struct dealing *dealing);
+
 /* Does one thread's work on the blocks from a source. */
 bool dealing_work(const struct dealing *dealing, unsigned number, block_source *source, void *context,
                   struct fault *fault);

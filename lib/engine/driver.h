@@ -36,7 +36,7 @@ enum pass_need {
     PASS_WHOLE_RANKS = 4,   /* a whole rank goes to one thread, and not just a location with its lanes */
     PASS_ONE_AT_A_TIME = 8, /* its visits take turns, so that they may change the result itself */
     PASS_STORED_ORDER = 16, /* the whole run has one thread, and the blocks come as they are stored */
-    /* Each thread keeps something for every region, so a file with very many regions gets fewer threads. */
+    /* Each thread keeps something for every region, so a stream with very many regions gets fewer threads. */
     PASS_FEW_THREADS = 128,
 
     /* The next two save decoding, but only if all passes of a run have them. */

@@ -17,26 +17,6 @@ static void clear_sums(struct spread_sums *sums)
     sums->list.count = 0;
 }
 
-void spread_flush(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,
-                  uint32_t location)
-{
-    if (!sums->list.count)
-        return;
-    const struct evt_location *where = &trace->locations.items[location];
-    struct place place = place_of(trace, spreader->by == BY_DEFAULT ? BY_RANK : spreader->by, location);
-    pthread_mutex_lock(&spreader->lock);
-    if (!spreader->waiting)
-        spreader->waiting = sorter_new(KEY_WORDS, WAITING_MEMORY);
-    for (size_t i = 0; i < sums->list.count; i += SPREAD_BATCH) {
-        size_t size = min_size(SPREAD_BATCH, sums->list.count - i) * sizeof(struct keyed_sums);
-        struct item *item = sorter_add(spreader->waiting, sizeof *item + size);
-        *item = (struct item){place.id, where->rank, (int64_t)map_pair(where->thread, where->lane), place};
-        memcpy(item->sums, sums->list.items + i, size);
-    }
-    pthread_mutex_unlock(&spreader->lock);
-    clear_sums(sums);
-}
-
 void spread_sums_free(struct spread_sums *sums)
 {
     array_free(&sums->list);
@@ -66,13 +46,15 @@ static void offer_to_top(const struct spreader *spreader, struct spread_top *top
     }
 }
 
-static void end_member(struct spreader *spreader, struct spread_sums *member, size_t ranks)
+/* Enters the sums of the latest member into the ranges. */
+static void add_member(struct spreader *spreader, struct spread_sums *member, size_t ranks)
 {
     for (size_t i = 0; i < member->list.count; i++) {
         struct keyed_sums *sums = &member->list.items[i];
         struct spread_range *range = array_at(&spreader->ranges, sums->key);
+#pragma GCC unroll 3
         for (size_t value = 0; value < SPREAD_VALUES; value++) {
-            double mean = sums->values[value] /= (double)ranks;
+            double mean = ranks == 1 ? sums->values[value] : (sums->values[value] /= (double)ranks);
             if (!range->ranks)
                 range->least[value] = range->most[value] = mean;
             range->least[value] = mean < range->least[value] ? mean : range->least[value];
@@ -83,7 +65,60 @@ static void end_member(struct spreader *spreader, struct spread_sums *member, si
                          sums->values[spreader->top_value - 1]);
         range->ranks++;
     }
-    clear_sums(member);
+}
+
+static void count_locations(struct spreader *spreader, const struct evt_trace *trace)
+{
+    pthread_mutex_lock(&spreader->lock);
+    for (size_t i = 0; !spreader->has_counted_locations && i < trace->locations.count; i++) {
+        uint32_t rank = trace->locations.items[i].rank, count = map_get(&spreader->locations_of_ranks, rank);
+        map_put(&spreader->locations_of_ranks, rank, count == MAP_ABSENT ? 1 : count + 1);
+    }
+    spreader->has_counted_locations = true;
+    pthread_mutex_unlock(&spreader->lock);
+}
+
+void spread_begin(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,
+                  uint32_t location)
+{
+    if (!trace->is_complete || (spreader->by != BY_DEFAULT && spreader->by != BY_RANK))
+        return;
+    if (!spreader->has_counted_locations)
+        count_locations(spreader, trace);
+    sums->is_whole_member =
+        map_get(&spreader->locations_of_ranks, trace->locations.items[location].rank) == 1;
+}
+
+static void set_aside(struct spreader *spreader, struct spread_sums *sums, struct place place,
+                      const struct evt_location *where)
+{
+    if (!spreader->waiting)
+        spreader->waiting = sorter_new(KEY_WORDS, WAITING_MEMORY);
+    for (size_t i = 0; i < sums->list.count; i += SPREAD_BATCH) {
+        size_t size = min_size(SPREAD_BATCH, sums->list.count - i) * sizeof(struct keyed_sums);
+        struct item *item = sorter_add(spreader->waiting, sizeof *item + size);
+        *item = (struct item){place.id, where->rank, (int64_t)map_pair(where->thread, where->lane), place};
+        memcpy(item->sums, sums->list.items + i, size);
+    }
+}
+
+void spread_flush(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,
+                  uint32_t location)
+{
+    bool is_whole_member = sums->is_whole_member && !spread_is_full(sums);
+    sums->is_whole_member = false;
+    if (!sums->list.count)
+        return;
+    struct place place = place_of(trace, spreader->by == BY_DEFAULT ? BY_RANK : spreader->by, location);
+    pthread_mutex_lock(&spreader->lock);
+    if (is_whole_member) {
+        *array_push(&spreader->members) = place;
+        add_member(spreader, sums, 1);
+    } else {
+        set_aside(spreader, sums, place, &trace->locations.items[location]);
+    }
+    pthread_mutex_unlock(&spreader->lock);
+    clear_sums(sums);
 }
 
 static void add_item(struct spread_sums *member, const struct item *item, size_t size)
@@ -107,7 +142,8 @@ bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, s
         const struct item *item = next;
         size_t count = spreader->members.count;
         if (!count || spreader->members.items[count - 1].id != item->place.id) {
-            end_member(spreader, &member, ranks);
+            add_member(spreader, &member, ranks);
+            clear_sums(&member);
             ranks = 0;
             *array_push(&spreader->members) = item->place;
         }
@@ -115,7 +151,7 @@ bool spreader_finish(struct spreader *spreader, const struct evt_trace *trace, s
         rank = item->rank;
         add_item(&member, item, size);
     }
-    end_member(spreader, &member, ranks);
+    add_member(spreader, &member, ranks);
     spread_sums_free(&member);
     sorter_free(spreader->waiting);
     spreader->waiting = NULL;
@@ -140,6 +176,7 @@ void spreader_free(struct spreader *spreader)
     array_free(&spreader->ranges);
     array_free(&spreader->tops);
     array_free(&spreader->members);
+    map_free(&spreader->locations_of_ranks);
     sorter_free(spreader->waiting);
     spreader->waiting = NULL;
 }

@@ -7,6 +7,8 @@
 #ifndef EVT_ENGINE_SPREAD_H
 #define EVT_ENGINE_SPREAD_H
 
+#include <stdatomic.h>
+
 #include "engine/place.h"
 #include "spill/sorter.h"
 
@@ -35,6 +37,7 @@ struct keyed_sums {
 struct spread_sums {
     ARRAY(struct keyed_sums) list;
     ARRAY(uint32_t) positions; /* by key: 0, or one more than its index in the list */
+    bool is_whole_member;      /* see spread_begin */
 };
 
 /* Ready when zeroed. */
@@ -42,7 +45,8 @@ struct spreader {
     /* Set this beforehand to compare threads, devices or hosts instead of ranks. Whatever is compared is
      * called a member. The value of a host is the mean of its ranks. */
     enum view_by by;
-    /* To find the top ranks, set this before finishing to 1 plus the index of the value to compare. */
+    /* To find the top ranks, set this to 1 plus the index of the value to compare. Do so before finishing,
+     * and before any spread_begin. */
     unsigned top_value;
 
     /* These are known once the spreader has finished. */
@@ -54,7 +58,15 @@ struct spreader {
 
     pthread_mutex_t lock;
     struct sorter *waiting;
+    struct map locations_of_ranks; /* how many each has */
+    atomic_bool has_counted_locations;
 };
+
+/* Announces that all sums of a location are about to be added. The location may then flush only at its end,
+ * or when spread_is_full says so. If it is the only one of its rank and has few keys, its sums need not wait
+ * in the sorter. */
+void spread_begin(struct spreader *spreader, struct spread_sums *sums, const struct evt_trace *trace,
+                  uint32_t location);
 
 /* Returns the key's SPREAD_VALUES values, for the caller to add to. They will count for the location that is
  * named in the next flush. */

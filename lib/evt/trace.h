@@ -93,6 +93,7 @@ static inline bool evt_span_is_valid(struct evt_span span)
 struct evt_trace {
     uint32_t flags;       /* enum evt_flag; add with evt_set_flags */
     struct evt_span span; /* known once a reader has ended, or from the start if it is rewindable */
+    bool is_complete;     /* the driver has entered all definitions of a file before showing its blocks */
     ARRAY(struct evt_region) regions;
     ARRAY(uint32_t) row_of; /* by region, packed for hot loops */
     ARRAY(struct evt_row_name) rows;

@@ -98,7 +98,7 @@ static bool sort_values(struct cube_file *file, struct fault *fault)
     for (uint64_t i = 0; i < collection->value_count; i++) {
         const struct cube_value *collected = paged_get(&collection->values, i);
         struct cube_value value = {rows[collected->row], columns[collected->location], collected->number};
-        size_t band = value.row / file->band_rows;
+        size_t band = value.row / (uint32_t)file->band_rows;
         if (band == 0)
             add_to_band(file, 0, value);
         else
@@ -195,6 +195,15 @@ static void write_index(struct cube_file *file, size_t id, size_t first, size_t 
     array_free(&index);
 }
 
+/* Gives the cells the form in which they are stored. */
+static void convert_cells(double *cells, size_t count, bool is_real, double unit)
+{
+    for (size_t i = 0; is_real && i < count; i++)
+        store_le64(&cells[i], (uint64_t)bits_of_real(cells[i] / unit));
+    for (size_t i = 0; !is_real && i < count; i++)
+        store_le64(&cells[i], cells[i] < 0x1p63 ? (uint64_t)(int64_t)cells[i] : UINT64_C(1) << 63);
+}
+
 static bool write_data(struct cube_file *file, size_t id, size_t first, size_t end, struct fault *fault)
 {
     size_t width = file->axes.locations.count;
@@ -209,9 +218,7 @@ static bool write_data(struct cube_file *file, size_t id, size_t first, size_t e
         if (row && row % file->band_rows == 0 && !fill_band(file, row, fault))
             return false;
         double *cells = file->band + row % file->band_rows * width;
-        for (double *cell = cells; cell < cells + width; cell++)
-            store_le64(cell, is_real ? (uint64_t)bits_of_real(*cell / unit)
-                                     : (uint64_t)fmin(*cell, (double)INT64_MAX));
+        convert_cells(cells, width, is_real, unit);
         add_data(file, cells, width * sizeof *cells);
     }
     return true;

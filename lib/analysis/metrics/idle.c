@@ -127,6 +127,7 @@ struct pass idle_pass(struct idle_times *times)
                         .finish = finish,
                         .free_part = free_part};
     times->profiling.skips_non_threads = true;
+    times->profiling.distinct_user_regions = &times->regions;
     profiling_add_user(&times->profiling, (struct profile_user){pass, take_profile, take_block});
     return profiling_pass(&times->profiling);
 }

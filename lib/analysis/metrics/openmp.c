@@ -102,6 +102,7 @@ static void free_part(void *state)
 
 struct pass openmp_pass(struct openmp_times *times)
 {
+    static struct name_patterns none;
     struct pass pass = {.needs = PASS_NO_MESSAGES | PASS_FEW_THREADS,
                         .result = times,
                         .part_size = sizeof(struct openmp_part),
@@ -109,6 +110,7 @@ struct pass openmp_pass(struct openmp_times *times)
                         .finish = finish,
                         .free_part = free_part};
     times->profiling.skips_non_threads = true;
+    times->profiling.distinct_user_regions = &none;
     profiling_add_user(&times->profiling, (struct profile_user){pass, take_profile});
     return profiling_pass(&times->profiling);
 }

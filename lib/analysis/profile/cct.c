@@ -165,27 +165,29 @@ static uint32_t node_of_sampled_path(const struct visit *visit, uint32_t path)
 
 /* Adding */
 
-static struct node_sum measure(const struct visit *visit, const struct location_profile *profile,
-                               const struct cost *cost, const struct metric_cost *metrics)
+static ALWAYS_INLINE struct metric_cost measure(const struct visit *visit,
+                                                const struct location_profile *profile,
+                                                const struct cost *cost, const struct metric_cost *metrics)
 {
     const struct cct *cct = visit->result;
-    struct node_sum part = {*cost};
+    struct metric_cost measured = {0};
     if (cct->unit == CCT_NANOSECONDS)
-        part.measured = (struct metric_cost){cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE),
-                                             cost->inclusive, cost->exclusive};
+        measured = (struct metric_cost){cost->present & (COST_INCLUSIVE | COST_EXCLUSIVE), cost->inclusive,
+                                        cost->exclusive};
     else if (cct->unit == CCT_COUNT)
-        part.measured = (struct metric_cost){cost->present & COST_CALLS ? COST_EXCLUSIVE : 0, 0, cost->calls};
+        measured = (struct metric_cost){cost->present & COST_CALLS ? COST_EXCLUSIVE : 0, 0, cost->calls};
     for (size_t i = 0; cct->unit == CCT_AMOUNT && i < profile->metric_count; i++)
         if (measures(cct, visit->trace->counters.items[profile->counters[i]].name))
-            metric_cost_add(&part.measured, &metrics[i], false);
-    return part;
+            metric_cost_add(&measured, &metrics[i], false);
+    return measured;
 }
 
-static void add_sum(struct node_sums *sums, size_t node, const struct node_sum *part)
+static ALWAYS_INLINE void add_sum(struct node_sums *sums, size_t node, const struct cost *cost,
+                                  const struct metric_cost *measured)
 {
     struct node_sum *sum = array_at(sums, node);
-    cost_add(&sum->cost, &part->cost, false);
-    metric_cost_add(&sum->measured, &part->measured, false);
+    cost_add(&sum->cost, cost, false);
+    metric_cost_add(&sum->measured, measured, false);
 }
 
 static void flush_spread(const struct visit *visit, enum source source)
@@ -195,23 +197,25 @@ static void flush_spread(const struct visit *visit, enum source source)
 }
 
 /* Adds a part to its node, and its inclusive value to the frames above that. */
-static void add_part(const struct visit *visit, enum source source, struct target target,
-                     struct node_sum part)
+static ALWAYS_INLINE void add_part(const struct visit *visit, enum source source, struct target target,
+                                   const struct cost *cost, struct metric_cost measured)
 {
     struct gathering *gathering = visit->part;
-    if (target.node == EVT_NONE || !(part.cost.present || part.measured.present))
+    if (target.node == EVT_NONE || !(cost->present || measured.present))
         return;
+    struct cost of_frames;
     for (uint32_t node = target.node; node >= TREE_ROOTS; node = gathering->parents.items[node]) {
-        add_sum(&gathering->sums[source], node, &part);
+        add_sum(&gathering->sums[source], node, cost, &measured);
         double *values = spread_values(&gathering->spread, node);
-        values[CCT_INCLUSIVE] += cct_real(visit->result, part.measured.inclusive);
-        values[CCT_EXCLUSIVE] += cct_real(visit->result, part.measured.exclusive);
-        values[CCT_CALLS] += (double)part.cost.calls;
+        values[CCT_INCLUSIVE] += cct_real(visit->result, measured.inclusive);
+        values[CCT_EXCLUSIVE] += cct_real(visit->result, measured.exclusive);
+        values[CCT_CALLS] += (double)cost->calls;
         if (target.frames-- == 0)
             break;
-        part.cost = (struct cost){.present = part.cost.present & COST_EXCLUSIVE,
-                                  .first_visit = part.cost.first_visit};
-        part.measured.exclusive = 0;
+        of_frames =
+            (struct cost){.present = cost->present & COST_EXCLUSIVE, .first_visit = cost->first_visit};
+        cost = &of_frames;
+        measured.exclusive = 0;
     }
     if (spread_is_full(&gathering->spread))
         flush_spread(visit, source);
@@ -223,11 +227,12 @@ static void take_profile(const struct visit *visit, const struct location_profil
     const struct cct *cct = visit->result;
     for (size_t i = 0; i < profile->metric_count; i++)
         *array_at(&gathering->has_counter, profile->counters[i]) = true;
+    spread_begin(&cct->making->spreaders[FROM_CALLS], &gathering->spread, visit->trace, profile->location);
     for (size_t i = 0; i < profile->count; i++)
-        add_part(visit, FROM_CALLS, target_of_path(visit, profile, profile->nodes[i]),
+        add_part(visit, FROM_CALLS, target_of_path(visit, profile, profile->nodes[i]), &profile->costs[i],
                  measure(visit, profile, &profile->costs[i], profile->metrics + i * profile->metric_count));
     for (size_t i = 0; i < profile->outside_count; i++)
-        add_part(visit, FROM_CALLS, target_of_outside(visit, &profile->outside[i]),
+        add_part(visit, FROM_CALLS, target_of_outside(visit, &profile->outside[i]), &profile->outside[i].cost,
                  measure(visit, profile, &profile->outside[i].cost, profile->outside[i].metrics.items));
     flush_spread(visit, FROM_CALLS);
 
@@ -236,7 +241,7 @@ static void take_profile(const struct visit *visit, const struct location_profil
         amount value = cct->unit == CCT_COUNT ? sampled->count : sampled->time;
         add_part(visit, FROM_SAMPLES,
                  (struct target){.node = node_of_sampled_path(visit, sampled->path), .frames = UINT32_MAX},
-                 (struct node_sum){.measured = {COST_INCLUSIVE | COST_EXCLUSIVE, value, value}});
+                 &(struct cost){0}, (struct metric_cost){COST_INCLUSIVE | COST_EXCLUSIVE, value, value});
     }
     flush_spread(visit, FROM_SAMPLES);
 }
@@ -266,7 +271,7 @@ static void join_sums(struct node_sums *sums, struct node_sums *other)
         *other = shorter;
     }
     for (size_t node = TREE_ROOTS; node < other->count; node++)
-        add_sum(sums, node, &other->items[node]);
+        add_sum(sums, node, &other->items[node].cost, &other->items[node].measured);
 }
 
 static bool combine(void *result, void *part, const struct evt_trace *trace, struct fault *fault)

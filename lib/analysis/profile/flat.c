@@ -297,6 +297,8 @@ struct pass flat_pass(const struct flat_options *options, struct flat_profile *f
     flat->making = memory_zeroed(1, sizeof *flat->making);
     flat->measure = measure_named(options->metric);
     flat->spreader.by = options->spread_by;
+    if (options->spreads == SPREADS_WITH_TOP_RANKS)
+        flat->spreader.top_value = 1 + (options->inclusive ? FLAT_INCLUSIVE : FLAT_EXCLUSIVE);
     if (options->key == FLAT_ATTRIBUTE) {
         struct pass pass = flat_attribute_pass(flat);
         pass.finish = finish;

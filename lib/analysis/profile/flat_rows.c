@@ -180,8 +180,8 @@ static void find_percentiles(struct flat_making *making, uint32_t place)
 
 static bool finish_spreads(struct flat_profile *flat, const struct evt_trace *trace, struct fault *fault)
 {
-    if (flat->options.spreads == SPREADS_WITH_TOP_RANKS)
-        flat->spreader.top_value = 1 + (flat->measures_inclusive ? FLAT_INCLUSIVE : FLAT_EXCLUSIVE);
+    if (flat->spreader.top_value && flat->measures_inclusive)
+        flat->spreader.top_value = 1 + FLAT_INCLUSIVE;
     if (!spreader_finish(&flat->spreader, trace, fault))
         return false;
     flat->spread_size = flat->spreader.all_ranks;

@@ -26,6 +26,11 @@ void flat_sum_begin(struct flat_sum *sum, const struct visit *visit)
 {
     sum->visit = visit;
     sum->realm = realm_of(&visit->trace->locations.items[visit->block->location]);
+    /* In a profile stream, it shows only at the end whether the top ranks go by inclusive values. */
+    struct flat_profile *flat = visit->result;
+    if (flat->options.by == BY_DEFAULT && flat->options.spreads != SPREADS_NONE &&
+        !(flat->spreader.top_value && visit->trace->flags & EVT_PROFILE))
+        spread_begin(&flat->spreader, &sum->spread, visit->trace, visit->block->location);
 }
 
 /* A part's measure, as its spread needs it. */
@@ -34,8 +39,8 @@ struct measured {
 };
 
 /* Several counters may have the name that was asked for. */
-static struct measured measure_counter(struct flat_sum *sum, uint32_t label, const struct flat_part *part,
-                                       enum realm realm)
+static __attribute__((noinline)) struct measured
+measure_counter(struct flat_sum *sum, uint32_t label, const struct flat_part *part, enum realm realm)
 {
     const char *wanted = ((const struct flat_profile *)sum->visit->result)->options.metric;
     struct metric_cost all = {0};
@@ -48,8 +53,8 @@ static struct measured measure_counter(struct flat_sum *sum, uint32_t label, con
 }
 
 /* Adds the part's measure to the realm's total. */
-static struct measured measure(struct flat_sum *sum, uint32_t label, const struct flat_part *part,
-                               enum realm realm)
+static ALWAYS_INLINE struct measured measure(struct flat_sum *sum, uint32_t label,
+                                             const struct flat_part *part, enum realm realm)
 {
     enum flat_measure kind = ((const struct flat_profile *)sum->visit->result)->measure;
     if (kind == MEASURE_COUNTER)

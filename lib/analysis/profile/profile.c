@@ -10,7 +10,7 @@ struct open_path {
 
 /* A call that has ended, or a piece of one. */
 struct ended_call {
-    uint64_t hash;
+    uint64_t hash, parent_hash;
     int64_t length;
     const struct evt_record *closer;
 };
@@ -91,7 +91,7 @@ static ALWAYS_INLINE void follow_calls(struct progress *progress, const struct e
         uint64_t hash = top->hash;
         int64_t time = record->time;
         unsigned kind = record->kind;
-        *ended = (struct ended_call){hash, time - top->start, record};
+        *ended = (struct ended_call){hash, top[-1].hash, time - top->start, record};
         top[1] = (struct open_path){path_hash(hash, record->subject), time};
         top = (struct open_path *)((char *)top + deeper[kind]);
         ended = (struct ended_call *)((char *)ended + further[kind]);
@@ -112,7 +112,8 @@ static void close_piece(struct path_cells *paths, const struct evt_block *block,
     const struct evt_record *record = call->closer;
     uint32_t number = path_cell_for(paths, call->hash);
     struct path_cell *cell = &paths->cells.items[number];
-    describe(cell, record->subject, record->time - call->length);
+    /* The closer may have another region of the same name, so the hashes tell which one was entered. */
+    describe(cell, path_region(call->hash, call->parent_hash), record->time - call->length);
     cell->needs_care = false;
     cell->calls++;
     cell->inclusive += call->length;
@@ -328,7 +329,8 @@ static void take_piece(struct profiler_state *profiler, struct location_paths *l
     struct open_path *top = progress->top;
     charge_calls(profiler, &local->paths, block, progress);
     if (record->kind == EVT_CUT) {
-        close_piece(&local->paths, block, &(struct ended_call){top->hash, record->time - top->start, record});
+        close_piece(&local->paths, block,
+                    &(struct ended_call){top->hash, top[-1].hash, record->time - top->start, record});
         progress->top--;
         return;
     }
@@ -384,7 +386,9 @@ static void take_block(struct profiler_state *profiler, struct location_paths *l
     array_extend(&local->open, 1); /* the root */
     size_t taken = min_size(local->open.count, count + 1);
     size_t left = local->open.count - taken;
-    struct open_path *stack = array_reserve(&profiler->stack, taken + count + 1);
+    /* The outermost of these has a caller to look at too, although it never ends here. */
+    array_extend(&profiler->stack, 1);
+    struct open_path *stack = (struct open_path *)array_reserve(&profiler->stack, taken + count + 2) + 1;
     memcpy(stack, local->open.items + left, taken * sizeof *stack);
     struct progress progress = {block->records.items, stack + taken - 1,
                                 array_reserve(&profiler->ended_calls, count + 1)};
@@ -419,10 +423,10 @@ static struct profiler_state *state_of(struct profiler *profiler, const struct e
 {
     if (!profiler->state) {
         profiler->state = memory_zeroed(1, sizeof *profiler->state);
-        profiler->state->builder.takes_any_order = profiler->takes_any_order;
         profiler->state->measures_outside = outside_is_measured(trace);
         call_tree_plant(&profiler->tree);
     }
+    profiler->state->builder.takes_any_order = profiler->takes_any_order;
     profiler->state->trace = trace;
     profiler->state->tree = &profiler->tree;
     return profiler->state;

@@ -61,8 +61,36 @@ struct metric_cost {
 
 /* Adds a part to a sum. The inclusive value of a `recursive` part is left out, since the sum has it already.
  * When summing by region, pass the node's `recursive`. */
-void cost_add(struct cost *sum, const struct cost *part, bool recursive);
-void metric_cost_add(struct metric_cost *sum, const struct metric_cost *part, bool recursive);
+static inline void cost_add(struct cost *sum, const struct cost *part, bool recursive)
+{
+    if (!part->present)
+        return;
+    if (part->present & COST_VISIT_RANGE) {
+        bool is_first = !(sum->present & COST_VISIT_RANGE);
+        sum->min_visit = is_first ? part->min_visit : min_i64(sum->min_visit, part->min_visit);
+        sum->max_visit = max_i64(sum->max_visit, part->max_visit);
+    }
+    /* The two parts may have their extremes on different ranks, so the extremes of their sum are unknown. */
+    bool was_empty = !sum->present;
+    sum->present = was_empty ? part->present : (sum->present | part->present) & ~(unsigned)COST_RANK_RANGE;
+    sum->rank_min = was_empty ? part->rank_min : 0;
+    sum->rank_max = was_empty ? part->rank_max : 0;
+    sum->first_visit = was_empty ? part->first_visit : min_i64(sum->first_visit, part->first_visit);
+    sum->merged_ranks = (uint32_t)max_size(sum->merged_ranks, part->merged_ranks);
+    sum->calls += part->calls;
+    sum->child_calls += part->child_calls;
+    sum->repaired_calls += part->repaired_calls;
+    sum->inclusive += recursive ? 0 : part->inclusive;
+    sum->exclusive += part->exclusive;
+    sum->every_visit += part->every_visit;
+}
+
+static inline void metric_cost_add(struct metric_cost *sum, const struct metric_cost *part, bool recursive)
+{
+    sum->present |= part->present;
+    sum->inclusive += recursive ? 0 : part->inclusive;
+    sum->exclusive += part->exclusive;
+}
 
 /* The computation of an MPI thread between two of its outermost calls. It is not a call, so it has a time but
  * no count. */

@@ -1,6 +1,8 @@
 /* Turns the cells of a location into its profile. Cells whose regions have the same names become one path. */
 #include "analysis/profile/path_cells.h"
 
+#include "base/order.h"
+
 enum { UNJOINED = 0 }; /* this is the node of the first root, which no other cell can have */
 
 enum { CELLS_AHEAD = 16, WORD_BITS = 64 };
@@ -35,9 +37,19 @@ static void join_cells(struct profile_builder *builder, struct path_cells *paths
             cell < TREE_ROOTS ? cell : map_get(&builder->nodes_by_hash, paths->cells.items[cell].hash);
         nodes[cell] = node == MAP_ABSENT ? UNJOINED : node;
     }
+    /* New nodes are made in the order of their regions. Whoever then goes through the tree also goes through
+     * the trace's tables from front to back. */
+    struct order unjoined = {0};
     for (uint32_t cell = TREE_ROOTS; cell < paths->cells.count; cell++)
         if (nodes[cell] == UNJOINED)
-            join_cell(builder, paths, cell, tree, trace);
+            order_add(&unjoined, paths->cells.items[cell].region, cell);
+    order_sort(&unjoined);
+    for (size_t i = 0; i < unjoined.count; i++) {
+        if (i + CELLS_AHEAD < unjoined.count)
+            path_cell_expect(paths, unjoined.items[i + CELLS_AHEAD].index);
+        join_cell(builder, paths, unjoined.items[i].index, tree, trace);
+    }
+    array_free(&unjoined);
 }
 
 static bool is_marked(const uint64_t *marks, uint32_t node)
@@ -66,25 +78,24 @@ static void list_nodes_by_cell(struct profile_builder *builder, size_t cell_coun
     }
 }
 
-/* Lists the nodes in the order of the tree. Going backwards lets each node add its parent on the way. */
+/* Lists the nodes in the order of the tree. The parent of a cell's node is marked already, unless hashes have
+ * collided. */
 static void list_nodes_by_tree(struct profile_builder *builder, size_t cell_count,
                                const struct call_tree *tree)
 {
     uint64_t *marks = builder->is_placed.items;
+    const uint32_t *nodes = builder->node_of_cell.items;
     for (size_t cell = 0; cell < cell_count; cell++)
-        mark(marks, builder->node_of_cell.items[cell]);
-    uint32_t *end = builder->nodes.items + tree->nodes.count, *first = end;
-    for (size_t word = builder->is_placed.count; word--;) {
-        while (marks[word]) {
-            unsigned bit = WORD_BITS - 1 - (unsigned)__builtin_clzll(marks[word]);
-            uint32_t node = *--first = (uint32_t)(word * WORD_BITS + bit);
-            marks[word] ^= UINT64_C(1) << bit;
-            if (node >= TREE_ROOTS)
-                mark(marks, tree->nodes.items[node].parent);
-        }
-    }
-    builder->nodes.count = (size_t)(end - first);
-    memmove(builder->nodes.items, first, builder->nodes.count * sizeof *first);
+        mark(marks, nodes[cell]);
+    uint32_t *listed = builder->nodes.items;
+    for (size_t cell = TREE_ROOTS; cell < cell_count; cell++)
+        for (uint32_t node = tree->nodes.items[nodes[cell]].parent;
+             UNLIKELY(node != EVT_NONE && !is_marked(marks, node)); node = tree->nodes.items[node].parent)
+            mark(marks, node);
+    for (size_t word = 0; word < builder->is_placed.count; word++)
+        for (uint64_t left = marks[word]; left; left &= left - 1)
+            *listed++ = (uint32_t)(word * WORD_BITS + (size_t)__builtin_ctzll(left));
+    builder->nodes.count = (size_t)(listed - builder->nodes.items);
 }
 
 /* Gives each of the location's nodes its place in the profile. The roots get the first places. */

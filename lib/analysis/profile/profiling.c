@@ -5,11 +5,16 @@
 /* The sums of this many paths take about 3 MiB. */
 enum { MOST_OWN_PATHS = 8192 };
 
+/* In a location with fewer records than this for each region, most calls are on a new path. */
+enum { RECORDS_PER_REGION = 4 };
+
 struct profiling_part {
     const struct profiling *profiling; /* NULL while the part is unused */
     struct profiler profiler;
     struct run_time run_time;
     void *of_users[MOST_PROFILE_USERS];
+    const uint32_t *stand_ins;
+    struct evt_block merged; /* only its records are its own */
 };
 
 static struct profiling_part *prepared(struct profiling_part *part, const struct profiling *profiling)
@@ -46,6 +51,48 @@ static void add_profile(const struct visit *visit, struct profiling_part *part)
         run_time_add(&part->run_time, visit->trace, profile);
 }
 
+static const uint32_t *choose_stand_ins(struct profiling *profiling, const struct evt_trace *trace)
+{
+    pthread_mutex_lock(&profiling->lock);
+    for (uint32_t id = (uint32_t)profiling->stand_ins.count, first = EVT_NONE; id < trace->regions.count;
+         id++) {
+        const struct evt_row_name *row = &trace->rows.items[trace->row_of.items[id]];
+        bool is_plain = row->category == EVT_CLASS_USER &&
+                        !name_patterns_match(profiling->distinct_user_regions, row->name);
+        first = is_plain && first == EVT_NONE ? id : first;
+        *array_push(&profiling->stand_ins) = is_plain ? first : id;
+    }
+    pthread_mutex_unlock(&profiling->lock);
+    return profiling->stand_ins.items;
+}
+
+/* Returns the block with stand-ins for its regions, if the users allow that and it saves time. It does where
+ * most calls would otherwise be on a path that is new or not in the cache. All definitions must be known,
+ * because a later one could change the class of a name. */
+static const struct evt_block *merge_regions(const struct visit *visit, struct profiling_part *own)
+{
+    struct profiling *profiling = visit->result;
+    const struct evt_block *block = visit->block;
+    size_t regions = visit->trace->regions.count;
+    bool saves_time =
+        regions > MOST_OWN_PATHS || (block->last && block->records.count < RECORDS_PER_REGION * regions);
+    if (!profiling->distinct_user_regions || !visit->trace->is_complete || !saves_time)
+        return block;
+    if (!own->stand_ins)
+        own->stand_ins = choose_stand_ins(profiling, visit->trace);
+    struct evt_block merged = *block;
+    merged.records = own->merged.records;
+    struct evt_record *records = array_reserve(&merged.records, block->records.count);
+    merged.records.count = block->records.count;
+    for (size_t i = 0; i < merged.records.count; i++) {
+        struct evt_record record = records[i] = block->records.items[i];
+        uint32_t opens = -(uint32_t)evt_opens(record.kind);
+        records[i].subject = (own->stand_ins[record.subject & opens] & opens) | (record.subject & ~opens);
+    }
+    own->merged = merged;
+    return &own->merged;
+}
+
 static bool take_block(const struct visit *visit, struct fault *fault)
 {
     struct profiling *profiling = visit->result;
@@ -53,7 +100,7 @@ static bool take_block(const struct visit *visit, struct fault *fault)
         realm_of(&visit->trace->locations.items[visit->block->location]) != REALM_CPU)
         return true;
     struct profiling_part *own = prepared(visit->part, profiling);
-    size_t paths = profiler_follow(&own->profiler, visit->trace, visit->block);
+    size_t paths = profiler_follow(&own->profiler, visit->trace, merge_regions(visit, own));
     struct visit of_first = visit_for_user(visit, own, 0);
     if (profiling->users[0].take_block && !profiling->users[0].take_block(&of_first, &own->profiler, fault))
         return false;
@@ -75,6 +122,7 @@ static void free_part(void *state)
 {
     struct profiling_part *part = state;
     profiler_free(&part->profiler);
+    array_free(&part->merged.records);
     for (size_t i = 0; part->profiling && i < part->profiling->user_count; i++) {
         part->profiling->users[i].pass.free_part(part->of_users[i]);
         free(part->of_users[i]);
@@ -131,4 +179,5 @@ void profiling_free(struct profiling *profiling)
         free_part(profiling->common);
     free(profiling->common);
     profiling->common = NULL;
+    array_free(&profiling->stand_ins);
 }

@@ -11,6 +11,7 @@
 #define EVT_ANALYSIS_PROFILE_PROFILING_H
 
 #include "analysis/profile/run_time.h"
+#include "base/text/name_patterns.h"
 #include "engine/driver.h"
 
 enum { MOST_PROFILE_USERS = 2 };
@@ -33,11 +34,15 @@ struct profiling {
     bool needs_fixed_order; /* the opposite of a profiler's `takes_any_order`, for users that add up reals */
     bool skips_non_threads; /* leaves out GPU streams, lanes and metric sources */
     struct run_time *run_time; /* where to put the run time, or NULL if it is not needed */
+    /* If this is set, regions of class user may be taken for each other, except those that the patterns
+     * match. There are then far fewer paths. */
+    struct name_patterns *distinct_user_regions;
 
     struct profile_user users[MOST_PROFILE_USERS];
     size_t user_count;
-    pthread_mutex_t lock; /* of the common part */
+    pthread_mutex_t lock; /* of the next two */
     struct profiling_part *common;
+    ARRAY(uint32_t) stand_ins; /* by region: the one that it is taken for */
 };
 
 /* The second user may be added after the pass has been made. */

@@ -184,6 +184,20 @@ const char *time_profile_name(const struct time_profile *profile, uint32_t row)
                                 : profile->trace->rows.items[row].name;
 }
 
+/* Very many names do not fit in the cache, and fetching several at once takes hardly longer than one. */
+void time_profile_expect_names(struct time_profile *profile, size_t index)
+{
+    enum { NAMES_AT_ONCE = 32, CACHED_NAMES = 4096 };
+    if (index % NAMES_AT_ONCE || profile->trace->rows.count <= CACHED_NAMES)
+        return;
+    uint32_t rows[NAMES_AT_ONCE];
+    size_t count = min_size(NAMES_AT_ONCE, profile->cell_count - index);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = ((const struct spent *)item_runs_at(&profile->cells, index + i, &(uint64_t){0}))->row;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(time_profile_name(profile, rows[i]));
+}
+
 struct time_cell time_profile_cell(struct time_profile *profile, size_t index)
 {
     uint64_t key;

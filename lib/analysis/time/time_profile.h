@@ -57,6 +57,9 @@ struct time_cell time_profile_cell(struct time_profile *profile, size_t index);
 /* The name of a cell's row. */
 const char *time_profile_name(const struct time_profile *profile, uint32_t row);
 
+/* A hint that the cells are being shown in order, and have come to this one. */
+void time_profile_expect_names(struct time_profile *profile, size_t index);
+
 void time_profile_free(void *result);
 
 #endif

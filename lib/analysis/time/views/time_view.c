@@ -27,6 +27,7 @@ static uint32_t bin_count(const struct view_options *options)
 static void add_row(void *context, size_t row, struct table *table)
 {
     struct time_profile *profile = context;
+    time_profile_expect_names(profile, row);
     struct time_cell cell = time_profile_cell(profile, row);
     view_add_place(table, profile->by, &cell.place);
     table_integer(table, cell.bin);
