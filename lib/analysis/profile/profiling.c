@@ -149,8 +149,10 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     struct profiling *profiling = result;
     bool done = !profiling->common || combine(profiling, profiling->common, trace, fault);
     profiling_free(profiling);
-    for (size_t i = 0; done && i < profiling->user_count; i++)
-        done = profiling->users[i].pass.finish(profiling->users[i].pass.result, trace, fault);
+    for (size_t i = 0; done && i < profiling->user_count; i++) {
+        struct pass pass = profiling->users[i].pass;
+        done = !pass.finish || pass.finish(pass.result, trace, fault);
+    }
     return done;
 }
 

@@ -106,12 +106,17 @@ struct wait_graph {
     ARRAY(struct wait_graph) views;
 
     size_t operation_size; /* that of a struct stored_operation, with any links */
-    struct paged segments;
-    struct paged unusual_operations;
-    struct paged dependencies;
-    struct paged shares;
-    struct paged oldest_sends; /* by operation: the operation that sent the oldest message it received */
-    struct paged leads;        /* by operation: see graph_lead */
+    union {
+        struct {
+            struct paged segments;
+            struct paged shares;
+            struct paged leads; /* by operation: see graph_lead */
+            struct paged unusual_operations;
+            struct paged dependencies;
+            struct paged oldest_sends; /* by operation: the one that sent the oldest message it received */
+        };
+        struct paged arrays[6]; /* the same, for code that treats them all alike */
+    };
 
     struct loose_ends *ends; /* what remains to be joined; NULL in a finished graph */
 };

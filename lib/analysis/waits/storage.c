@@ -9,23 +9,12 @@ enum {
     SHARES_MEMORY = 48 << 20,
 };
 
-static const struct graph_array {
-    size_t offset;
-    bool follows_locations; /* a replay reads it at one place for each location */
-} arrays[] = {
-    {offsetof(struct wait_graph, segments), true},     {offsetof(struct wait_graph, shares), true},
-    {offsetof(struct wait_graph, leads), true},        {offsetof(struct wait_graph, dependencies)},
-    {offsetof(struct wait_graph, unusual_operations)}, {offsetof(struct wait_graph, oldest_sends)},
-};
-
-static struct paged *array_of(const struct wait_graph *graph, size_t array)
+/* At how many places a replay reads an array, apart from a few that any array has room for. */
+static size_t places_in(const struct wait_graph *graph, const struct paged *array)
 {
-    return (struct paged *)((uintptr_t)graph + arrays[array].offset);
-}
-
-static size_t places_in(const struct wait_graph *graph, size_t array)
-{
-    return arrays[array].follows_locations ? graph->strands.count : 0;
+    return array == &graph->segments || array == &graph->shares || array == &graph->leads
+               ? graph->strands.count
+               : 0;
 }
 
 void graph_start_array(struct paged *array, size_t item_size)
@@ -56,17 +45,17 @@ void graph_freeze(struct wait_graph *graph)
 {
     size_t jobs = max_size(graph->jobs, 1);
     bool has_spilled = false;
-    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-        jobs = min_size(jobs, paged_most_views(array_of(graph, i), places_in(graph, i)));
-        has_spilled |= paged_has_spilled(array_of(graph, i));
+    for (size_t i = 0; i < COUNT_OF(graph->arrays); i++) {
+        jobs = min_size(jobs, paged_most_views(&graph->arrays[i], places_in(graph, &graph->arrays[i])));
+        has_spilled |= paged_has_spilled(&graph->arrays[i]);
     }
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        paged_freeze(array_of(graph, i), jobs, places_in(graph, i));
+    for (size_t i = 0; i < COUNT_OF(graph->arrays); i++)
+        paged_freeze(&graph->arrays[i], jobs, places_in(graph, &graph->arrays[i]));
     graph->jobs = 1;
     struct wait_graph view = *graph;
     for (size_t number = 1; has_spilled && number < jobs; number++) {
-        for (size_t i = 0; i < COUNT_OF(arrays); i++)
-            *array_of(&view, i) = paged_view(array_of(graph, i), number);
+        for (size_t i = 0; i < COUNT_OF(graph->arrays); i++)
+            view.arrays[i] = paged_view(&graph->arrays[i], number);
         *array_push(&graph->views) = view;
     }
     graph->jobs = (unsigned)jobs;
@@ -106,18 +95,18 @@ bool graph_ok(const struct wait_graph *graph, struct fault *fault)
     if (graph->is_too_large)
         return failf(fault, "the trace has over 4 billion communication calls, which is too many; cut out a "
                             "part with evt-filter --time");
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        if (!paged_ok(array_of(graph, i), fault))
+    for (size_t i = 0; i < COUNT_OF(graph->arrays); i++)
+        if (!paged_ok(&graph->arrays[i], fault))
             return false;
     return true;
 }
 
 void graph_free_arrays(struct wait_graph *graph)
 {
-    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+    for (size_t i = 0; i < COUNT_OF(graph->arrays); i++) {
         for (size_t view = 0; view < graph->views.count; view++)
-            paged_free(array_of(&graph->views.items[view], i));
-        paged_free(array_of(graph, i));
+            paged_free(&graph->views.items[view].arrays[i]);
+        paged_free(&graph->arrays[i]);
     }
     array_free(&graph->views);
 }
