@@ -181,10 +181,10 @@ rank_export() {
     done
 }
 
-# Makes the root of NVTX_EVENTS list its first page a second time, as its last.
+# repeat_first_page FILE [TABLE]: makes the root of the table list its first page a second time, as its last.
 repeat_first_page() {
     local page first
-    page=$(sqlite3 "$1" "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'NVTX_EVENTS'")
+    page=$(sqlite3 "$1" "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = '${2:-NVTX_EVENTS}'")
     first=$(od -An -tu2 --endian=big -j $((page + 12)) -N 2 "$1")
     dd if="$1" of="$1" bs=1 skip=$((page + first)) seek=$((page + 8)) count=4 conv=notrunc status=none
 }
@@ -201,6 +201,25 @@ repeat_first_page() {
     same "$(profile b.sqlite)" 'a 500 0'
     repeat_first_page b.sqlite
     fails 1 'b.sqlite: table NVTX_EVENTS is damaged' trace2evt b.sqlite
+}
+
+@test "pages that repeat are also noticed in a table that is only counted, searched or copied" {
+    export_of a.sqlite 'CREATE TABLE CUPTI_ACTIVITY_KIND_OVERHEAD (start, end)' \
+        'INSERT INTO CUPTI_ACTIVITY_KIND_OVERHEAD SELECT value, value FROM generate_series(1, 900)' \
+        "INSERT INTO NVTX_EVENTS (start, end, text) VALUES (1, 2, 'a')"
+    counted() { trace2evt -q a.sqlite | evt-info -f csv | sed -n 's/.*_OVERHEAD.*,//p'; }
+    same "$(counted)" 900
+    repeat_first_page a.sqlite CUPTI_ACTIVITY_KIND_OVERHEAD
+    distinct=$(sqlite3 a.sqlite 'SELECT count(DISTINCT start) FROM CUPTI_ACTIVITY_KIND_OVERHEAD')
+    same "$(counted)" "$distinct"
+
+    strings="INSERT INTO StringIds SELECT value, 'a' FROM generate_series(1, 900)"
+    export_of b.sqlite "$strings"
+    export_of c.sqlite 'DROP TABLE CUPTI_ACTIVITY_KIND_KERNEL' 'DROP TABLE StringIds' 'CREATE TABLE StringIds (id, value)' "$strings"
+    repeat_first_page b.sqlite StringIds
+    repeat_first_page c.sqlite StringIds
+    fails 1 'b.sqlite: table StringIds is damaged' trace2evt b.sqlite
+    fails 1 'refers to is damaged' trace2evt c.sqlite
 }
 
 @test "the NVTX report is read with undoubled quotes, nulls and domains" {

@@ -99,8 +99,11 @@ static bool find_nccl_processes(struct file *file, struct fault *fault)
     static const char is_nccl[] =
         "demangledName IN (SELECT id FROM StringIds WHERE value GLOB 'nccl*Kernel*')"
         " AND start != 0";
-    return !db_has_column(&file->database, table, "demangledName") ||
-           db_scan_where(&file->database, table, "start end globalPid deviceId streamId demangledName",
+    if (!db_has_column(&file->database, table, "demangledName"))
+        return true;
+    if (!db_check_table(&file->database, "StringIds", fault))
+        return import_salvage(file->database.import, fault);
+    return db_scan_where(&file->database, table, "start end globalPid deviceId streamId demangledName",
                          is_nccl, visit_nccl_kernel, file, fault);
 }
 

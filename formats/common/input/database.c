@@ -316,6 +316,12 @@ static bool is_intact(const struct db *database, const char *table)
     return is_ok;
 }
 
+bool db_check_table(const struct db *database, const char *table, struct fault *fault)
+{
+    return interner_find(&database->tables, table, strlen(table)) == MAP_ABSENT ||
+           is_intact(database, table) || failf(fault, "%s: table %s is damaged", database->name, table);
+}
+
 /* An index would give the rows in another order than that of their ids. LIMIT makes SQLite choose and sort
  * the rows before it calls add_row. */
 static char *scan_query(const char *table, const char *id, const char *expressions, const char *condition)
@@ -343,8 +349,8 @@ static enum step read_rows(void *context, struct bytes *batch, struct fault *fau
 static bool visit_batch(void *context, struct cursor batch, struct fault *fault)
 {
     struct db_scan *scan = context;
-    row_visitor *visit =
-        scan->visit; /* Each use of `scan` would take its cache line from the other thread. */
+    /* These are copied because each use of `scan` would take its cache line from the other thread. */
+    row_visitor *visit = scan->visit;
     void *visitor = scan->context;
     uint64_t count = 0;
     for (; cursor_left(&batch) && visit(visitor, (const void *)batch.at, fault); count++)
@@ -357,8 +363,8 @@ static bool visit_rows(struct db *database, const char *table, const char *expre
                        struct db_scan *scan, struct fault *fault)
 {
     bool has_row_ids = db_has_column(database, table, "_rowid_");
-    if (!has_row_ids && !is_intact(database, table))
-        return failf(fault, "%s: table %s is damaged", database->name, table);
+    if (!has_row_ids && !db_check_table(database, table, fault))
+        return false;
     scan->query = prepare(database->scanner,
                           scan_query(table, has_row_ids ? "_rowid_" : "NULL", expressions, condition));
     if (!scan->query)
@@ -396,16 +402,22 @@ bool db_scan_where(struct db *database, const char *table, const char *columns, 
     return done || import_salvage(database->import, fault);
 }
 
+static bool ignore_row(void *context, const struct db_value *row, struct fault *fault)
+{
+    (void)context, (void)row, (void)fault;
+    return true;
+}
+
+/* SQLite's own count(*) is quicker, but it may never end if damage makes pages repeat. */
 uint64_t db_count_rows(struct db *database, const char *table)
 {
-    sqlite3_stmt *result = prepare(database->handle, sqlite3_mprintf("SELECT count(*) FROM \"%w\"", table));
-    int64_t count = result && sqlite3_step(result) == SQLITE_ROW ? sqlite3_column_int64(result, 0) : 0;
-    sqlite3_finalize(result);
-    return (uint64_t)count;
+    struct db_scan scan = {ignore_row};
+    visit_rows(database, table, "NULL", NULL, &scan, &(struct fault){0});
+    return scan.visited_rows;
 }
 
 /* A table that was copied with CREATE TABLE AS has lost its key, and each look-up would scan it. Returns the
- * name of the table to look in, for the caller to free. */
+ * name of the table to look in, for the caller to free. The copy of a damaged table stays empty. */
 static char *keyed_table(struct db *database, const char *table, const char *key)
 {
     sqlite3 *handle = database->handle;
@@ -414,10 +426,13 @@ static char *keyed_table(struct db *database, const char *table, const char *key
     if (is_key)
         return memory_printf("%s", table);
     char *copy = memory_printf("%s with a key", table);
-    char *query = memory_checked(sqlite3_mprintf("CREATE TEMP TABLE \"%w\" AS SELECT * FROM main.\"%w\"; "
-                                                 "CREATE INDEX temp.\"key of %w\" ON \"%w\" (\"%w\")",
-                                                 copy, table, table, copy, key));
-    database->has_failed_lookup |= sqlite3_exec(handle, query, NULL, NULL, NULL) == SQLITE_CORRUPT;
+    bool is_damaged = !db_check_table(database, table, &(struct fault){0});
+    char *query =
+        memory_checked(sqlite3_mprintf("CREATE TEMP TABLE \"%w\" AS SELECT * FROM main.\"%w\" WHERE %d; "
+                                       "CREATE INDEX temp.\"key of %w\" ON \"%w\" (\"%w\")",
+                                       copy, table, !is_damaged, table, copy, key));
+    database->has_failed_lookup |=
+        sqlite3_exec(handle, query, NULL, NULL, NULL) == SQLITE_CORRUPT || is_damaged;
     sqlite3_free(query);
     return copy;
 }

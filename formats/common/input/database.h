@@ -43,7 +43,11 @@ bool db_scan(struct db *database, const char *table, const char *columns, row_vi
 bool db_scan_where(struct db *database, const char *table, const char *columns, const char *condition,
                    row_visitor *visit, void *context, struct fault *fault);
 
-/* Returns 0 if the rows cannot be counted. */
+/* Fails if a table exists and is damaged. A scan guards only its own table against rows that repeat without
+ * end, so call this for any other table that its condition reads. */
+bool db_check_table(const struct db *database, const char *table, struct fault *fault);
+
+/* Returns 0 if there is no such table. The rows of a damaged table are counted up to the damage. */
 uint64_t db_count_rows(struct db *database, const char *table);
 
 /* Prepares to find a table's rows by an integer key. `columns` are as for db_scan, but none is required. The
