@@ -25,7 +25,9 @@ struct spread_range {
 struct spread_top {
     uint32_t members[SPREAD_TOP];
     double values[SPREAD_TOP];
-    double sum; /* the sum over all ranks, not only these */
+    /* The sum over all members, not only these. Ranks are added in any order, so use it only for other
+     * members. */
+    double sum;
 };
 
 struct keyed_sums {
@@ -54,7 +56,7 @@ struct spreader {
     ARRAY(struct spread_range) ranges;
     /* By key; a key with fewer ranks than SPREAD_TOP uses only as many entries. */
     ARRAY(struct spread_top) tops;
-    ARRAY(struct place) members;
+    ARRAY(struct place) members; /* in no fixed order */
 
     pthread_mutex_t lock;
     struct sorter *waiting;

@@ -4,7 +4,7 @@
 
 enum { LONGEST_WRITE = 256 << 10, SHORTCUTS_PER_FRAME = 4 };
 
-/* Nothing writes to it. */
+/* All caches without frames share this one shortcut, which leads nowhere. Nothing writes to it. */
 static struct page_shortcut no_shortcut;
 
 struct page_cache page_cache_new(size_t page_size)
@@ -74,8 +74,9 @@ static struct page *next_in_turn(struct page_cache *cache, size_t *hand)
     return &cache->pages.items[(*hand)++];
 }
 
-/* More frames are kept retired or unused than the grace lasts, and each fetch retires one at most. So there
- * is always one that can be taken. The further ones let writes be long. */
+/* Keeps more than PAGE_CACHE_GRACE frames retired or unused. A fetch retires at most one page, so at least
+ * one of them is past its grace, and make_room always finds a frame. Some further frames are kept retired, so
+ * that `store` can write many pages at once. */
 static void keep_frames_in_reserve(struct page_cache *cache)
 {
     size_t further =

@@ -32,7 +32,7 @@ struct page_cache {
     struct page_shortcut *shortcuts; /* by the low bits of the page number */
     size_t shortcut_mask;
 
-    char *frames; /* frame 0, which need not be one of its own */
+    char *frames; /* all frames of the array; the cache has `frame_count` of them, from `first_frame` on */
     size_t page_size, first_frame, frame_count;
     ARRAY(struct page) pages; /* for its frames, as far as they have been used */
     struct map index_of;      /* by page number: an index into those pages */
@@ -44,7 +44,8 @@ struct page_cache {
     struct fault fault;
 };
 
-/* The lowest bit says whether the page is known to have changed, so that it may be changed further. */
+/* A tag holds the high bits of a page's number. Its lowest bit is set if the page is marked as changed. Only
+ * then may a change take the shortcut, since the first change has to fetch the page in order to mark it. */
 static inline uint32_t page_tag(uint64_t number, bool changed)
 {
     return ((uint32_t)(number >> PAGE_SHORTCUT_BITS) + 1) << 1 | changed;
@@ -66,8 +67,9 @@ struct page_cache page_cache_new(size_t page_size);
 /* Gives a cache that has no frames at least PAGE_CACHE_FEWEST_FRAMES of them. */
 void page_cache_open(struct page_cache *cache, char *frames, size_t first_frame, size_t frame_count);
 
-/* Declares that the next unused frame holds the changed page of its own number. More than PAGE_CACHE_GRACE
- * frames must stay unused, since a caller may still point into that page. */
+/* Takes over the page that already lies in the next unused frame. The page has the same number as that frame,
+ * and counts as changed. More than PAGE_CACHE_GRACE frames must stay unused, since a caller may still point
+ * into the page. */
 void page_cache_adopt(struct page_cache *cache);
 
 /* Brings a page into memory, makes its shortcut, and returns its frame. */

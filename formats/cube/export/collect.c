@@ -196,8 +196,8 @@ static bool take_block(const struct visit *visit, struct fault *fault)
     struct gathering *gathering = visit->part;
     const struct evt_location *location = &visit->trace->locations.items[visit->block->location];
     gathering->profiler.tree.keeps_regions = true;
-    gathering->profiler.takes_any_order =
-        !visit->trace->counters.count; /* sums of reals depend on the order */
+    /* Counters are summed as reals here, and such sums depend on the order of the paths. */
+    gathering->profiler.takes_any_order = !visit->trace->counters.count;
     const struct location_profile *profile = profiler_take(&gathering->profiler, visit->trace, visit->block);
     if (!profile)
         return true;

@@ -386,7 +386,7 @@ static void take_block(struct profiler_state *profiler, struct location_paths *l
     array_extend(&local->open, 1); /* the root */
     size_t taken = min_size(local->open.count, count + 1);
     size_t left = local->open.count - taken;
-    /* The outermost of these has a caller to look at too, although it never ends here. */
+    /* follow_calls reads the entry below the top of the stack, so one unused entry comes first. */
     array_extend(&profiler->stack, 1);
     struct open_path *stack = (struct open_path *)array_reserve(&profiler->stack, taken + count + 2) + 1;
     memcpy(stack, local->open.items + left, taken * sizeof *stack);

@@ -66,9 +66,10 @@ static const uint32_t *choose_stand_ins(struct profiling *profiling, const struc
     return profiling->stand_ins.items;
 }
 
-/* Returns the block with stand-ins for its regions, if the users allow that and it saves time. It does where
- * most calls would otherwise be on a path that is new or not in the cache. All definitions must be known,
- * because a later one could change the class of a name. */
+/* Returns a copy of the block in which one region stands in for all that the users need not tell apart. If
+ * they need all, or it would save no time, it returns the block itself. It saves time where most calls would
+ * otherwise be on a path that is new or not in the cache. All definitions must be known, because a later one
+ * could change the class of a name. */
 static const struct evt_block *merge_regions(const struct visit *visit, struct profiling_part *own)
 {
     struct profiling *profiling = visit->result;

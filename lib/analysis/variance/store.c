@@ -22,8 +22,8 @@ struct series {
     uint32_t length; /* the number of repeats in the current stretch */
     int64_t last, sum, change;
     struct smoother *smoother;
-    int64_t
-        short_count; /* its short repeats without a workload, which join the clusters when the thread ends */
+    /* How many of its repeats were short and had no workload. They join the clusters when the thread ends. */
+    int64_t short_count;
 };
 
 /* One rank's repeats within a group. */

@@ -47,15 +47,14 @@ enum { EFFICIENCY_NEEDS = GRAPH_DEPENDENCIES | GRAPH_ACTIVITIES };
  * the threads' factors. Of a timeline it only notes what the metadata says. */
 struct pass efficiency_profile_pass(struct efficiency *efficiency, bool whole_run);
 
-/* Measures a timeline, after both passes have run. This leaves out the ideal run time, which needs a replay.
- */
+/* Measures all of a timeline but its ideal run time, after both passes have run. */
 void efficiency_of_ranks(struct wait_graph *graph, struct efficiency *efficiency);
 
-/* Then finds that time, or 0 if it cannot be told. */
+/* Finds the ideal run time by a replay, after efficiency_of_ranks. It is 0 if it cannot be told. */
 bool efficiency_replay(struct wait_graph *graph, const struct efficiency *efficiency, int64_t *ideal_runtime,
                        struct fault *fault);
 
-/* Does both. */
+/* Measures all of a timeline, by calling the two functions above. */
 bool efficiency_of_graph(struct wait_graph *graph, struct efficiency *efficiency, struct fault *fault);
 
 /* Reads a timeline or a profile from a feed with FEED_IDENTITIES, and measures it. */

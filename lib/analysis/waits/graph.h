@@ -130,7 +130,7 @@ struct pass graph_pass(struct wait_graph *graph, unsigned parts);
 typedef bool graph_task(struct wait_graph *graph, void *context, size_t task, unsigned worker,
                         struct fault *fault);
 
-/* Runs tasks as parallel_run does, on at most `jobs` threads. It also fails if a scratch file has. */
+/* Runs tasks as parallel_run does, on at most `jobs` threads. It also fails if a scratch file has failed. */
 bool graph_run(struct wait_graph *graph, size_t tasks, unsigned jobs, graph_task *run, void *context,
                struct fault *fault);
 

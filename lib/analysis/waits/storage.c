@@ -79,7 +79,8 @@ static bool run_task(void *context, size_t task, unsigned worker, struct fault *
 bool graph_run(struct wait_graph *graph, size_t tasks, unsigned jobs, graph_task *run, void *context,
                struct fault *fault)
 {
-    /* The views are taken, so a task that runs tasks of its own has to do so alone. */
+    /* Other threads are about to use the views. So if a task calls graph_run in turn, that call gets one
+     * thread. */
     unsigned all_jobs = graph->jobs;
     if (graph->views.count)
         graph->jobs = 1;

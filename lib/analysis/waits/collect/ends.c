@@ -119,7 +119,7 @@ static void take_blocking_send(struct collector *collector, const struct evt_rec
     *stage_end(collector, record, message) = begin_send(collector->walker, message, here);
 }
 
-/* Returns room for a member, which the caller fills and then passes to add_member-> Filling it in place
+/* Returns room for a member, which the caller fills and then passes to add_member. Filling it in place
  * spares a copy, which would have to wait for each of the small stores before it. */
 static inline struct member *new_member(struct collector *collector)
 {
