@@ -42,7 +42,7 @@ void page_cache_write(struct page_cache *cache, uint64_t number, size_t frame, s
     if (!count || cache->fault.kind != FAULT_NONE || !spill_open(&cache->file, &cache->fault))
         return;
     size_t size = cache->page_size;
-    cache->file_pages = max_size(cache->file_pages, number + count);
+    cache->file_size = max_size(cache->file_size, (number + count) * size);
     spill_put(&cache->file, (struct spill_extent){number * size, count * size}, cache->frames + frame * size,
               &cache->fault);
 }
@@ -114,9 +114,12 @@ static size_t load(struct page_cache *cache, uint64_t number)
     cache->pages.items[index] = (struct page){number, IN_USE};
     map_put(&cache->index_of, number, (uint32_t)index);
     char *bytes = cache->frames + (cache->first_frame + index) * size;
-    if (number >= cache->file_pages || cache->fault.kind != FAULT_NONE ||
-        !spill_read(&cache->file, (struct spill_extent){number * size, size}, bytes, &cache->fault))
-        memset(bytes, 0, size);
+    struct spill_extent stored = {number * size};
+    stored.size = stored.offset < cache->file_size ? min_size(cache->file_size - stored.offset, size) : 0;
+    if (stored.size &&
+        (cache->fault.kind != FAULT_NONE || !spill_read(&cache->file, stored, bytes, &cache->fault)))
+        stored.size = 0;
+    memset(bytes + stored.size, 0, size - stored.size);
     return index;
 }
 

@@ -40,7 +40,7 @@ struct page_cache {
     uint64_t fetches;
 
     struct spill file;
-    uint64_t file_pages;
+    uint64_t file_size;
     struct fault fault;
 };
 

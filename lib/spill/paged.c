@@ -7,8 +7,9 @@
 /* These frames stay empty for as long as all items lie in place, so that the cache can start with them. */
 enum { SPARE_FRAMES = PAGED_GRACE + 1 };
 
-/* Pages are small, so that thousands of places can each have some in memory. */
-enum { LARGEST_PAGE = 8 << 10 };
+/* Pages start small, so that thousands of places can each have some in memory. They grow only as far as the
+ * memory then still has several times the frames that the places need. */
+enum { LARGEST_FIRST_PAGE = 8 << 10, LARGEST_PAGE = 64 << 10, TIMES_THE_NEED = 8 };
 
 enum { GROWTH = 256 << 10 };
 
@@ -20,7 +21,7 @@ static size_t page_size(const struct paged *paged)
 void paged_start(struct paged *paged, size_t item_size, size_t memory)
 {
     *paged = (struct paged){.item_size = item_size, .page_shift = (unsigned)__builtin_ctz(PAGED_ITEMS)};
-    while (paged->page_shift && page_size(paged) > LARGEST_PAGE)
+    while (paged->page_shift && page_size(paged) > LARGEST_FIRST_PAGE)
         paged->page_shift--;
     paged->frame_count = max_size(memory_budget(memory) / page_size(paged), PAGE_CACHE_FEWEST_FRAMES);
     paged->cache = page_cache_new(page_size(paged));
@@ -111,6 +112,35 @@ static size_t frames_for(size_t places)
     return PAGE_CACHE_FEWEST_FRAMES + places + places / 2;
 }
 
+/* Writes out all pages but the first `fixed`, and leaves the cache without frames. */
+static void close_cache(struct paged *paged, size_t fixed)
+{
+    page_cache_flush(&paged->cache);
+    page_cache_write(&paged->cache, fixed, fixed, paged->cache.first_frame - fixed);
+    page_cache_close(&paged->cache);
+    paged->in_place = fixed << paged->page_shift;
+}
+
+void paged_enlarge_pages(struct paged *paged, size_t places)
+{
+    bool has_spilled = paged_has_spilled(paged);
+    unsigned more = 0;
+    while (page_size(paged) << (more + 1) <= LARGEST_PAGE &&
+           paged->frame_count >> (more + 1) >= TIMES_THE_NEED * frames_for(places))
+        more++;
+    if (!more || (paged->frames && !has_spilled))
+        return;
+    size_t fixed = paged->cache.first_frame >> more;
+    if (has_spilled)
+        close_cache(paged, fixed << more);
+    paged->page_shift += more;
+    paged->frame_count >>= more;
+    paged->mapped_frames >>= more;
+    paged->cache.page_size = page_size(paged);
+    if (has_spilled)
+        page_cache_open(&paged->cache, paged->frames, fixed, paged->frame_count - fixed);
+}
+
 size_t paged_most_views(const struct paged *paged, size_t places)
 {
     return paged_has_spilled(paged) ? max_size(paged->frame_count / frames_for(places), 1) : SIZE_MAX;
@@ -128,11 +158,8 @@ void paged_freeze(struct paged *paged, size_t views, size_t places)
     size_t each =
         min_size(max_size(cache->frame_count / views, frames_for(places)), paged->frame_count / views);
     size_t fixed = min_size(cache->first_frame, paged->frame_count - views * each);
-    page_cache_flush(cache);
-    page_cache_write(cache, fixed, fixed, cache->first_frame - fixed);
-    page_cache_close(cache);
+    close_cache(paged, fixed);
     page_cache_open(cache, paged->frames, fixed, each);
-    paged->in_place = fixed << paged->page_shift;
 }
 
 struct paged paged_view(const struct paged *paged, size_t number)
@@ -142,7 +169,7 @@ struct paged paged_view(const struct paged *paged, size_t number)
     view.is_view = true;
     view.cache = page_cache_new(own->page_size);
     view.cache.file = own->file;
-    view.cache.file_pages = own->file_pages;
+    view.cache.file_size = own->file_size;
     view.cache.fault = own->fault;
     if (paged_has_spilled(paged))
         page_cache_open(&view.cache, view.frames, own->first_frame + number * own->frame_count,

@@ -11,7 +11,7 @@
 
 #include "spill/page_cache.h"
 
-/* A page holds PAGED_ITEMS items, or fewer if they are large. */
+/* At first a page holds PAGED_ITEMS items, or fewer if they are large. */
 enum { PAGED_ITEMS = 128, PAGED_GRACE = PAGE_CACHE_GRACE, PAGED_USUAL_MEMORY = 24 << 20 };
 
 /* A zeroed one may be freed, but needs paged_start before any other use. */
@@ -81,6 +81,11 @@ void paged_prepare(struct paged *paged, uint64_t index);
 /* Makes the first `count` items lie in place, if they fit in memory, and returns whether they do. Several
  * threads may then use them at once, as they would a plain array. */
 bool paged_reserve(struct paged *paged, uint64_t count);
+
+/* Declares that access will move along at most so many places. If they are few, pages become larger, which
+ * saves reads and writes. It changes nothing for an array that is in use and has not spilled. Addresses of
+ * items are no longer valid afterwards. */
+void paged_enlarge_pages(struct paged *paged, size_t places);
 
 /* For how many views the memory suffices, if each moves along so many places. It is at least 1. */
 size_t paged_most_views(const struct paged *paged, size_t places);

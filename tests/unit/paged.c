@@ -92,6 +92,26 @@ static void views_read_what_has_spilled(void **state)
     }
 }
 
+/* The last of the larger pages lies only partly in the file. */
+static void larger_pages_keep_the_items(void **state)
+{
+    (void)state;
+    enum { MANY = 20 * ITEMS + 1 };
+    for (uint64_t before = 0; before <= MANY; before += MANY) {
+        struct paged paged;
+        paged_start(&paged, sizeof(uint64_t), 10 * ITEMS * sizeof(uint64_t));
+        for (uint64_t i = 0; i < before; i++)
+            *(uint64_t *)paged_change(&paged, i) = i;
+        paged_enlarge_pages(&paged, 1);
+        assert_true(1 << paged.page_shift > PAGED_ITEMS);
+        for (uint64_t i = 0; i < MANY + ITEMS; i++)
+            *(uint64_t *)paged_change(&paged, i) += 1;
+        for (uint64_t i = 0; i < MANY + ITEMS; i++)
+            assert_int_equal(*(const uint64_t *)paged_get(&paged, i), i < before ? i + 1 : 1);
+        paged_free(&paged);
+    }
+}
+
 static void reserves_only_what_fits_in_memory(void **state)
 {
     (void)state;
@@ -128,6 +148,7 @@ int main(void)
         cmocka_unit_test(an_address_outlasts_other_accesses),
         cmocka_unit_test(a_frozen_array_in_memory_stays_there),
         cmocka_unit_test(views_read_what_has_spilled),
+        cmocka_unit_test(larger_pages_keep_the_items),
         cmocka_unit_test(reserves_only_what_fits_in_memory),
         cmocka_unit_test(a_failed_spill_is_reported),
     };

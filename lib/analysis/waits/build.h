@@ -118,6 +118,9 @@ bool join_gpus(struct wait_graph *graph, struct loose_ends *ends, struct fault *
 /* Starts the paged arrays, in the form that the graph's parts need. */
 void graph_start_arrays(struct wait_graph *graph);
 
+/* Fits their pages to the number of locations, once that is known. */
+void graph_fit_arrays(struct wait_graph *graph);
+
 /* Ends all changes, and makes the views if the graph has spilled. */
 void graph_freeze(struct wait_graph *graph);
 

@@ -226,8 +226,8 @@ bool causes_find(struct wait_graph *graph, const struct activity_groups *groups,
                  struct fault *fault)
 {
     struct tracer tracer = {graph, groups, causes};
-    graph_start_array(&tracer.order, sizeof(uint32_t));
-    graph_start_array(&tracer.inherited, sizeof(int64_t));
+    graph_start_array(graph, &tracer.order, sizeof(uint32_t));
+    graph_start_array(graph, &tracer.inherited, sizeof(int64_t));
     struct scenario in_order = {.ended = list_wait, .context = &tracer, .is_logical = true};
     bool done = replay(graph, &in_order, NULL, fault) && trace_waits(&tracer, graph, fault);
     free_tracer(&tracer);

@@ -199,6 +199,7 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
 {
     graph->trace = trace;
     array_extend(&graph->strands, trace->locations.count);
+    graph_fit_arrays(graph);
     activities_complete(&graph->activities, trace, &graph->tree, graph->parts & GRAPH_ACTIVITY_PATHS);
     uint32_t *locations = evt_sorted_locations(trace);
     choose_leaders(graph, locations);

@@ -135,7 +135,7 @@ bool graph_run(struct wait_graph *graph, size_t tasks, unsigned jobs, graph_task
                struct fault *fault);
 
 /* Starts an array that has about one item for each operation. */
-void graph_start_array(struct paged *array, size_t item_size);
+void graph_start_array(const struct wait_graph *graph, struct paged *array, size_t item_size);
 
 /* Returns false if a scratch file has failed. Ask after reading the graph, and before showing a result. */
 bool graph_ok(const struct wait_graph *graph, struct fault *fault);

@@ -63,7 +63,7 @@ static void sum_strand(struct stepper *stepper, const struct strand *strand, str
 bool lateness_find(struct wait_graph *graph, struct wait_causes *causes, struct fault *fault)
 {
     struct stepper stepper = {.graph = graph};
-    graph_start_array(&stepper.numbers, sizeof(uint32_t));
+    graph_start_array(graph, &stepper.numbers, sizeof(uint32_t));
     paged_start(&stepper.steps, sizeof(struct logical_step), PAGED_USUAL_MEMORY);
     bool done = replay(graph,
                        &(struct scenario){.gap = one_step,

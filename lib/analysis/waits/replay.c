@@ -262,8 +262,9 @@ bool replay(struct wait_graph *graph, const struct scenario *scenario, int64_t *
 {
     size_t count = graph->strands.count;
     struct replayer replayer = {graph, *scenario, memory_zeroed(count, sizeof(struct runner))};
-    graph_start_array(&replayer.starts, sizeof(int64_t));
+    graph_start_array(graph, &replayer.starts, sizeof(int64_t));
     paged_start(&replayer.latest, sizeof(int64_t), PAGED_USUAL_MEMORY / 2);
+    paged_enlarge_pages(&replayer.latest, count);
     start_locations(&replayer);
     uint32_t *locations = evt_sorted_locations(graph->trace);
     for (size_t i = 0; i < count; i++) {

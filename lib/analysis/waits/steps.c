@@ -138,6 +138,7 @@ bool steps_find(struct steps *steps, struct fault *fault)
 {
     struct wait_graph *graph = steps->graph;
     paged_start(&steps->stints, sizeof(struct stint), PAGED_USUAL_MEMORY);
+    paged_enlarge_pages(&steps->stints, graph->leaders.count);
     array_extend(&steps->totals, steps->class_count);
     for (size_t i = 0; i < graph->leaders.count; i++) {
         const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];

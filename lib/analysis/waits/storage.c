@@ -17,9 +17,13 @@ static size_t places_in(const struct wait_graph *graph, const struct paged *arra
                : 0;
 }
 
-void graph_start_array(struct paged *array, size_t item_size)
+/* An array that will spill anyway gains little from more memory, and several replays may each have one. */
+void graph_start_array(const struct wait_graph *graph, struct paged *array, size_t item_size)
 {
-    paged_start(array, item_size, item_size * ITEMS_IN_MEMORY);
+    size_t memory = item_size * ITEMS_IN_MEMORY;
+    paged_start(array, item_size,
+                graph->id_count < ITEMS_IN_MEMORY ? memory : min_size(memory, PAGED_USUAL_MEMORY));
+    paged_enlarge_pages(array, graph->strands.count);
 }
 
 void graph_start_arrays(struct wait_graph *graph)
@@ -30,7 +34,7 @@ void graph_start_arrays(struct wait_graph *graph)
     paged_start(&graph->segments,
                 offsetof(struct segment, operations) + SEGMENT_OPERATIONS * graph->operation_size,
                 SEGMENTS_MEMORY);
-    graph_start_array(&graph->oldest_sends, sizeof(uint32_t));
+    paged_start(&graph->oldest_sends, sizeof(uint32_t), sizeof(uint32_t) * ITEMS_IN_MEMORY);
     paged_start(&graph->unusual_operations, sizeof(struct unusual_operation), PAGED_USUAL_MEMORY / 4);
     paged_start(&graph->leads, sizeof(int64_t), PAGED_USUAL_MEMORY);
     paged_start(&graph->dependencies, sizeof(struct dependency), DEPENDENCIES_MEMORY);
@@ -38,7 +42,13 @@ void graph_start_arrays(struct wait_graph *graph)
     /* paged_prepare needs a first access. */
     paged_get(&graph->segments, 0);
     paged_get(&graph->shares, 0);
-    paged_get(&graph->oldest_sends, 0);
+}
+
+void graph_fit_arrays(struct wait_graph *graph)
+{
+    for (size_t i = 0; i < COUNT_OF(graph->arrays); i++)
+        paged_enlarge_pages(&graph->arrays[i], graph->strands.count);
+    paged_get(&graph->oldest_sends, 0); /* for paged_prepare, as above */
 }
 
 void graph_freeze(struct wait_graph *graph)
