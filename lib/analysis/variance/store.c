@@ -196,12 +196,13 @@ static void take_cutting(const struct visit *visit, const struct cutting *cuttin
 }
 
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
-                 bool is_live)
+                 bool is_live, unsigned earlier_stores)
 {
     *store = (struct store){.trace = trace, .options = options, .is_live = is_live};
     store->cutter.tree.keeps_regions = options->grain != GRAIN_FUNCTION;
-    paged_start(&store->fragments, sizeof(struct fragment), FRAGMENTS_MEMORY);
-    paged_start(&store->growths, sizeof(struct growth), PAGED_USUAL_MEMORY);
+    size_t divisor = max_size(earlier_stores, 1);
+    paged_start(&store->fragments, sizeof(struct fragment), FRAGMENTS_MEMORY / divisor);
+    paged_start(&store->growths, sizeof(struct growth), PAGED_USUAL_MEMORY / divisor);
 }
 
 static void finish_series(struct store *store, struct series *series)

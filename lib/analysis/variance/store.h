@@ -63,9 +63,9 @@ struct judged_fragment {
 };
 
 /* A live store is read while it is filled, so it holds no fragment back and smooths none. Only a live store
- * can forget. */
+ * can forget. Each thread has a store, so the later ones take less memory before they spill. */
 void store_start(struct store *store, const struct evt_trace *trace, const struct variance_options *options,
-                 bool is_live);
+                 bool is_live, unsigned earlier_stores);
 
 /* Stores the visit's block. Its part must be a started store, and its location's state a struct storing. */
 void store_add(const struct visit *visit);

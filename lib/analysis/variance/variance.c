@@ -138,8 +138,9 @@ static bool take_block(const struct visit *visit, struct fault *fault)
 {
     (void)fault;
     struct store *store = visit->part;
+    struct variance *variance = visit->result;
     if (!store->trace)
-        store_start(store, visit->trace, ((const struct variance *)visit->result)->options, false);
+        store_start(store, visit->trace, variance->options, false, variance->store_count++);
     if (!(visit->trace->flags & EVT_PROFILE))
         store_add(visit);
     return true;
@@ -151,7 +152,7 @@ static bool add_part(void *result, void *part, const struct evt_trace *trace, st
     struct variance *variance = result;
     struct store *store = part;
     if (!store->trace)
-        store_start(store, trace, variance->options, false);
+        store_start(store, trace, variance->options, false, variance->store_count++);
     if (variance->store)
         return store_fold(variance->store, store, fault);
     variance->store = memcpy(memory_zeroed(1, sizeof *store), store, sizeof *store);
@@ -284,7 +285,7 @@ bool variance_follow(struct feed *feed, const struct variance_options *options, 
                                 .context = context,
                                 .width = options->bin_width ? options->bin_width : USUAL_PERIOD,
                                 .reported = EVT_TIME_LIMIT};
-    store_start(&follower.store, trace, options, true);
+    store_start(&follower.store, trace, options, true, 0);
     struct pass pass = {.needs = PASS_CALLS | PASS_STORED_ORDER,
                         .result = &follower,
                         .location_size = sizeof(struct storing),

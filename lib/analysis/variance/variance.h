@@ -83,6 +83,7 @@ struct variance {
     const struct variance_options *options;
     struct variance_result result; /* empty for a profile */
     struct store *store;           /* private */
+    _Atomic unsigned store_count;  /* private */
 };
 
 struct pass variance_pass(struct variance *variance);
