@@ -101,6 +101,18 @@ end() {
     same "$(ask . 'SELECT name, value FROM attributes')" 'index0|4 index1|5'
 }
 
+@test "an impossible number of counters is refused, and --salvage does not use it" {
+    sts 1
+    log 0 '2 0 1 1 -1 0 0 0 9 9 9 9 100' '3 0 1 5 -1 0 0 103'
+    expected=$(trace2evt . | evt-dump -f csv | cut -d , -f 1-9)
+    contains "$expected" cpu_time
+    for count in -2 1000000; do
+        sts 1 "TOTAL_PAPI_EVENTS $count"
+        fails 1 'a number is missing or impossible' trace2evt .
+        same "$(trace2evt -q --salvage . | evt-dump -q -f csv | cut -d , -f 1-9)" "$expected"
+    done
+}
+
 @test "a bracket that is logged late goes around what it covers, also across a flush" {
     sts 1
     log 0 "$(begin 1 1)" '98 10 1 1 0 0' '16 3 0' '17 4 0' '100 11 1 2 0 0' '8 7 0 0' '9 8 0 0' '100 11 6 2 0 0' \

@@ -57,6 +57,16 @@ static bool take_number(struct words *words, int scale, int64_t *value)
     return after != NULL;
 }
 
+/* A count that is out of range is not stored, because --salvage goes on with what has been read. */
+static bool take_count(struct words *words, int64_t least, int64_t most, int64_t *count)
+{
+    int64_t value;
+    if (!take_number(words, 0, &value) || value < least || value > most)
+        return false;
+    *count = value;
+    return true;
+}
+
 /* Names hold blanks, and are not quoted in old versions, so what follows them is taken from the right end of
  * the line. */
 static bool take_last_number(struct words *words, int64_t *value)
@@ -110,11 +120,9 @@ static bool parse_line(struct sts *sts, struct evt_trace *trace, struct words wo
     if (take_keyword(&words, "VERSION"))
         return take_number(&words, 1, &sts->version);
     if (take_keyword(&words, "PROCESSORS"))
-        return take_number(&words, 0, &sts->processors) && sts->processors > 0 &&
-               sts->processors <= EVT_MAX_RANKS;
+        return take_count(&words, 1, EVT_MAX_RANKS, &sts->processors);
     if (take_keyword(&words, "TOTAL_PAPI_EVENTS"))
-        return take_number(&words, 0, &sts->papi_counters) && sts->papi_counters >= 0 &&
-               sts->papi_counters <= MAX_PAPI_COUNTERS;
+        return take_count(&words, 0, MAX_PAPI_COUNTERS, &sts->papi_counters);
     for (enum sts_table table = 0; table < STS_TABLE_COUNT; table++)
         if (take_keyword(&words, tables[table].keyword))
             return parse_item(sts, table, words);
