@@ -194,6 +194,9 @@ static ALWAYS_INLINE void expect_next_runners(struct replayer *replayer, uint32_
     paged_expect(&replayer->starts, runner->current + 1, 0);
     paged_expect(&replayer->graph->shares, runner->share + GRAPH_LOOKAHEAD, 0);
     paged_expect(&replayer->graph->shares, runner->share + 2 * GRAPH_LOOKAHEAD, 0);
+    const struct steps *steps = replayer->scenario.steps;
+    if (steps)
+        paged_expect(&steps->stints, steps_index(steps, runner->changes.member, runner->changes.step + 1), 0);
 }
 
 static void serve_last_demand(struct replayer *replayer)

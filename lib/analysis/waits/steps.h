@@ -40,9 +40,14 @@ struct steps {
 bool steps_find(struct steps *steps, struct fault *fault);
 void steps_free(struct steps *steps);
 
+static inline uint64_t steps_index(const struct steps *steps, size_t member, uint32_t step)
+{
+    return member * ((uint64_t)steps->count + 1) + step;
+}
+
 static inline struct stint steps_stint(struct steps *steps, size_t member, uint32_t step)
 {
-    return *(const struct stint *)paged_get(&steps->stints, member * ((uint64_t)steps->count + 1) + step);
+    return *(const struct stint *)paged_get(&steps->stints, steps_index(steps, member, step));
 }
 
 /* Gets an activity and its time. */
