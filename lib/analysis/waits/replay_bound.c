@@ -59,13 +59,11 @@ bool replay_can_gain(struct wait_graph *graph, const struct scenario *scenario, 
         /* A replay has rules of its own for idle workers and GPU jobs. */
         if (earlier.pattern == WAIT_IDLE || earlier.flags & OPERATION_AWAITS_JOB)
             return true;
-        /* If the clocks differ, it may seem ready only after its end. A replay takes that much off all that
-         * it needs. */
-        int64_t ready = max_i64(real_readiness(graph, &earlier), earlier.start);
-        most += can_shrink(scenario, graph_activity(graph, &earlier)) ? max_i64(earlier.end - ready, 0) : 0;
+        int64_t ready = min_i64(max_i64(real_readiness(graph, &earlier), earlier.start), earlier.end);
+        most += can_shrink(scenario, graph_activity(graph, &earlier)) ? earlier.end - ready : 0;
         bool follows_cause = operation_waited(&earlier) && earlier.until < earlier.end &&
                              !(scenario->lifted >> need_of(earlier.pattern) & 1);
-        most += follows_cause ? ready - earlier.until : min_i64(ready, earlier.end) - earlier.start;
+        most += ready - (follows_cause ? earlier.until : earlier.start);
         id = follows_cause ? earlier.cause : id;
     }
     return most >= wanted;
