@@ -39,7 +39,8 @@ FORMS='select(.kind == "row") | .fields | match("form=(\\w+) calls=(\\d+)") | [.
 @test "paths cut to two names are not taken for a tree" {
     profile_file profile.0.0.0 TIME "$(row a '1 1 1 3')" "$(row b '1 1 1 2')" "$(row c '1 0 1 1')" \
         "$(row 'a => b' '1 1 1 2')" "$(row 'b => c' '1 0 1 1')"
-    same "$(records "$FORMS" .)" 'flat 1;flat 1;flat 1;tail 1;tail 1'
+    same "$(records "$FORMS" .)" 'flat 1;flat 1;flat 1;tail 1;tail 1;tail 1'
+    same "$(trace2evt . | evt-cct -q -f folded | sort | paste -sd ' ')" 'a 1000 a;b 1000 b;c 1000'
 }
 
 @test "a root that is also called keeps only its own share in the tree" {

@@ -155,20 +155,27 @@ static bool is_root(const struct entry *entry)
     return entry->parent == EVT_NONE && entry->calls > entry->calls_in_paths;
 }
 
+static bool has_paths(const struct thread *thread)
+{
+    for (size_t i = 0; i < thread->entries.count; i++)
+        if (thread->entries.items[i].has_children)
+            return true;
+    return false;
+}
+
 /* TAU keeps only the last few names of a path, and a file need not say how many. Paths are whole if they form
  * a tree: each hangs on a listed one, up to a timer that is also called from outside all others. */
 static bool paths_are_whole(const struct thread *thread)
 {
-    bool has_paths = false, has_callers = false;
+    bool has_callers = false;
     for (size_t i = 0; i < thread->entries.count; i++) {
         const struct entry *entry = &thread->entries.items[i];
         bool only_called = entry->parent == EVT_NONE && entry->calls_in_paths && !is_root(entry);
         if (entry->has_children && (!entry->is_listed || only_called))
             return false;
-        has_paths |= entry->has_children;
         has_callers |= entry->child_calls > 0 || entry->is_uncounted;
     }
-    return has_paths || !has_callers;
+    return has_paths(thread) || !has_callers;
 }
 
 static bool is_exact_integer(double value)
@@ -245,10 +252,12 @@ static void leave_roots_their_share(struct thread *thread)
     }
 }
 
+/* Among the ends of paths, a root that nothing calls is a path of one name, with the values of its flat row.
+ */
 static void write_rows(struct thread *thread)
 {
     struct entry *entries = thread->entries.items;
-    bool are_whole = paths_are_whole(thread);
+    bool are_whole = paths_are_whole(thread), are_ends = !are_whole && has_paths(thread);
     for (size_t i = 0; i < thread->entries.count; i++)
         if (entries[i].is_listed && entries[i].parent == EVT_NONE)
             write_row(thread, i, EVT_ROW_FLAT);
@@ -260,6 +269,8 @@ static void write_rows(struct thread *thread)
             write_row(thread, i, EVT_ROW_PATH);
         } else if (entries[i].is_listed && entries[i].parent != EVT_NONE) {
             write_row(thread, i, are_whole ? EVT_ROW_PATH : EVT_ROW_TAIL);
+        } else if (are_ends && is_root(&entries[i]) && !entries[i].calls_in_paths) {
+            write_row(thread, i, EVT_ROW_TAIL);
         }
     }
 }
