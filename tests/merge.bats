@@ -61,6 +61,14 @@ part() {
     contains "$(evt-info -q -f csv all.evt)" 'partial,yes'
 }
 
+@test "what --salvage keeps of a matched stream can be read, although its calls are open" {
+    shape-stream one-location 200000 1 | evt-match -o whole.evt
+    head -c "$(($(wc -c <whole.evt) / 2))" whole.evt >cut.evt
+    evt-merge -q --salvage cut.evt -o kept.evt
+    contains "$(evt-metrics -q kept.evt)" 'this trace is partial'
+    same "$(evt-merge --salvage whole.evt | evt-waits -q -f csv)" "$(evt-waits -q -f csv whole.evt)"
+}
+
 @test "streams with their own time zero are put on one clock" {
     stream 'metadata clock.epoch_ns 1000; location 0 0; 5 instant a' >0.evt
     stream 'metadata clock.epoch_ns 1200; location 1 0; 5 instant a' >1.evt

@@ -83,7 +83,8 @@ static const char nsight_advice[] =
 static const struct near_miss near_misses[] = {
     {MISS_OPAQUE, "empty", "its producer wrote nothing, or was stopped before it could", .test = is_empty},
     {MISS_OPAQUE, "an empty JSON array", "its producer recorded no events", "[]"},
-    {MISS_OTHER, "an evt stream already", "give it to the other programs as it is, as in: evt-metrics FILE",
+    {MISS_OTHER, "an evt stream already",
+     "give it to the other programs as it is, as in: evt-metrics FILE; if it is cut, use evt-merge --salvage",
      FRAME_MAGIC},
     {MISS_TRACE, "LANL Perflib data, whose format is not public",
      "convert it with TAU's perf2tau, and read the TAU profile that "

@@ -25,6 +25,7 @@ struct merge {
 
     pthread_mutex_t lock;
     const char *first; /* the path of the first part, which the others must agree with */
+    uint32_t flags;    /* those of its flags that the others must have too */
     char *fingerprint; /* NULL if the parts are not shards */
     uint64_t shard_count;
     bool has_epoch;
@@ -67,7 +68,11 @@ static void adopt_first(struct merge *merge, const struct input *input, const ch
     merge->has_epoch = find_integer(input->trace, EVT_KEY_EPOCH, &merge->epoch);
     /* Either all shards of a run have numbered messages or none has. Other parts may differ in this, and then
      * their messages are numbered where that is needed. */
-    evt_set_flags(merge->trace, input->trace->flags & (SHARED_FLAGS | (shard_count ? EVT_NUMBERED : 0)));
+    merge->flags = input->trace->flags & (SHARED_FLAGS | (shard_count ? EVT_NUMBERED : 0));
+    /* A part that turns out to be cut ends with open calls, although its messages keep their numbers. */
+    bool may_be_unbalanced = merge->options->salvage && merge->flags & EVT_MATCHED;
+    evt_set_flags(merge->trace,
+                  may_be_unbalanced ? (merge->flags & ~(uint32_t)EVT_MATCHED) | EVT_NUMBERED : merge->flags);
     for (size_t i = 0; i < input->trace->stages.count; i++)
         evt_add_stage(merge->trace, input->trace->stages.items[i]);
     evt_add_stage(merge->trace, merge->options->stage);
@@ -75,10 +80,10 @@ static void adopt_first(struct merge *merge, const struct input *input, const ch
 
 static bool check_flags(const struct merge *merge, const struct input *input, struct fault *fault)
 {
-    if (merge->trace->flags & ~input->trace->flags & EVT_NUMBERED)
+    if (merge->flags & ~input->trace->flags & EVT_NUMBERED)
         return failf(fault, "%s and %s cannot be joined: different versions of trace2evt made them",
                      merge->first, input->path);
-    uint32_t differing = (merge->trace->flags ^ input->trace->flags) & SHARED_FLAGS;
+    uint32_t differing = (merge->flags ^ input->trace->flags) & SHARED_FLAGS;
     const char *property = differing & EVT_PROFILE   ? "is a profile"
                            : differing & EVT_MATCHED ? "has been through evt-match"
                                                      : "has a clock common to its ranks";
