@@ -331,7 +331,7 @@ keeps_its_input() {
     each keeps_its_input "${READERS[@]}" trace2evt
     # shellcheck disable=SC2094
     fails 2 'is the input' evt-metrics -o ../in.evt <../in.evt
-    fails 2 'is the input' evt-diff --noise ../in.evt - ../ring -o ../in.evt </dev/null
+    fails 2 'is the input' evt-diff --force --noise ../in.evt - ../ring -o ../in.evt </dev/null
     fails 2 'belongs to the input ../ring,' trace2evt ../ring -o ../ring/traces.otf2
     fails 2 'belongs to the input' trace2evt ../ring/traces.otf2 -o ../ring/traces.def
     fails 2 'belongs to the input' trace2evt ../ring/traces.otf2 -o ../ring/traces/0.evt
@@ -339,6 +339,19 @@ keeps_its_input() {
     trace2evt ../ring -o ../ring/all.evt
     chmod a-w ../ring/all.evt
     [[ -w ../ring/all.evt ]] || fails 1 'all.evt: Permission denied' evt-match ../in.evt -o ../ring/all.evt
+}
+
+@test "only a stream replaces a stream, unless --force is given" {
+    cp ../in.evt other.evt
+    for program in evt-metrics evt-report evt2perfetto 'evt-cct -f csv'; do
+        read -ra words <<<"$program"
+        fails 2 'other.evt is a stream, and is not replaced' "${words[@]}" ../in.evt -o other.evt
+    done
+    cmp ../in.evt other.evt
+    evt-match ../in.evt -o other.evt
+    evt-cct ../in.evt -o other.evt
+    evt-metrics --force ../in.evt -o other.evt
+    same "$(<other.evt)" "$(evt-metrics ../in.evt)"
 }
 
 @test "-o with a descriptor's name appends where the shell does" {

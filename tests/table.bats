@@ -60,6 +60,8 @@ load common
     done
     evt-cct in.evt -f text -o out.json
     same "$(<out.json)" "$(evt-cct in.evt)"
+    fails 2 'out.png: this program writes no such file' evt-cct in.evt -o out.png
+    [[ ! -e out.png ]]
 }
 
 @test "wide and combining characters keep columns aligned" {

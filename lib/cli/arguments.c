@@ -215,10 +215,21 @@ static int chosen_format(const struct parser *parser)
     return dot && text_equals(dot, ".txt") ? TABLE_TEXT : FORMAT_NOT_GIVEN;
 }
 
+static bool names_picture_or_document(const char *path)
+{
+    static const char *const endings[] = {".png", ".jpg", ".pdf", ".svg", ".html", ".xlsx"};
+    for (size_t i = 0; path && i < COUNT_OF(endings); i++)
+        if (text_ends_with(path, endings[i]))
+            return true;
+    return false;
+}
+
 static bool check_paths(struct cli *cli)
 {
     const struct cli_program *program = cli->program;
     const char *path = cli->output_path;
+    if (program->traits & CLI_WRITES_TABLE && !cli->has_format && names_picture_or_document(path))
+        return fail_usage(&cli->fault, "%s: this program writes no such file; choose a format with -f", path);
     if (program->required_output && (!path || !*path || text_equals(path, "-")))
         return fail_usage(&cli->fault, "name %s with -o", program->required_output);
     return cli->operand_count <= 1 || program->traits & (CLI_MANY_OPERANDS | CLI_RUNS_COMMAND) ||

@@ -51,14 +51,28 @@ static bool is_recording(const char *path)
     return is_raw;
 }
 
+/* A program that writes tables too writes a stream only with -f evt. */
+static bool writes_stream(const struct cli *cli)
+{
+    unsigned traits = cli->program->traits;
+    return traits & CLI_WRITES_STREAM &&
+           (!(traits & CLI_WRITES_TABLE) || (cli->other_format && text_equals(cli->other_format, "evt")));
+}
+
 /* This catches `-o rank-*.json`, where the output's name was forgotten, and a pipeline that ends on its own
  * input. trace2evt is asked, so that the other programs need not link every reader. */
-static bool check_no_raw_trace(const char *path, struct fault *fault)
+static bool check_no_trace_is_lost(struct cli *cli)
 {
     static const char remedy[] = "give -o another name, or add --force";
-    if (evt_is_stream(path))
-        return !is_recording(path) ||
-               fail_usage(fault, "%s is one rank's recording, and is not replaced; %s", path, remedy);
+    const char *path = cli->output_path;
+    struct fault *fault = &cli->fault;
+    if (evt_is_stream(path)) {
+        if (is_recording(path))
+            return fail_usage(fault, "%s is one rank's recording, and is not replaced; %s", path, remedy);
+        return writes_stream(cli) ||
+               fail_usage(fault, "%s is a stream, and is not replaced by output of another kind; %s", path,
+                          remedy);
+    }
     char *said;
     int status = sibling_run((const char *const[]){"trace2evt", "--identify", "--", path, NULL}, &said);
     if (status != 0)
@@ -98,5 +112,5 @@ bool guard_output(struct cli *cli)
     for (size_t i = 0; i < max_size(cli->operand_count, 1); i++)
         if (!cli_output_spares(cli, cli->operand_count ? cli->operands[i] : "-"))
             return false;
-    return cli->force || output_is_descriptor(path) || check_no_raw_trace(path, &cli->fault);
+    return cli->force || output_is_descriptor(path) || check_no_trace_is_lost(cli);
 }

@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 
 /* Fails if the output would replace an input or one of its files. Without --force, it also fails if the
- * output would replace any raw trace. */
+ * output would replace any raw trace, or if it would replace a stream without being one. */
 bool guard_output(struct cli *cli);
 
 #endif
