@@ -32,6 +32,9 @@ static bool settle_options(struct job *job)
         options->kinds = ALL_KINDS;
     if (options->threshold > 1 || options->percentile > 100)
         return fail_usage(&cli->fault, "--threshold and --percentile must be at most 100");
+    if (job->threshold > 0 && job->threshold < 1)
+        return fail_usage(&cli->fault, "--threshold is a percentage, so write %g for %g",
+                          100 * job->threshold, job->threshold);
     if (options->bin_width < 0 || options->bin_width >= EVT_TIME_LIMIT / 2 || options->least_loss < 0)
         return fail_usage(
             &cli->fault,

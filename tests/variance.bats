@@ -113,6 +113,7 @@ findings() {
     contains "$(evt-variance -f svg run.evt)" 'Performance of computation'
     same "$(evt-variance --view coverage -f csv run.evt | cut -d , -f 1,3 | sed -n 2p)" computation,16640000000
     fails 2 'give a larger --bin-width' evt-variance --bin-width 1ns run.evt
+    fails 2 'is a percentage, so write 85' evt-variance --threshold 0.85 run.evt
 }
 
 @test "--fail-over gives status 3" {
