@@ -123,7 +123,7 @@ fortran_is_seen_whole() {
     same "$(evt-cct run/)" "$(evt-cct run.evt)"
     fails 1 'never overwritten' evt-record -o run true
     mkdir empty
-    fails 1 'not an evt stream' evt-cct empty
+    fails 1 'empty: this folder holds no recording' evt-cct empty
     mkfifo gate
     evt-record -o live cat gate 3>&- &
     timeout 20 sh -c 'until evt-cct live 2>&1 | grep -q "  cat$"; do sleep 0.1; done'

@@ -78,13 +78,7 @@ static const uint8_t *take(struct frame_input *input, size_t size, struct fault 
     return input->buffer.items + input->position - size;
 }
 
-static bool refuse_foreign(const struct frame_input *input, const char *path, struct fault *fault)
-{
-    return fail_at_byte(
-        fault, input->name, 0,
-        "not an evt stream; for a trace in another format, begin the pipe with: trace2evt %s |",
-        path ? path : "TRACE");
-}
+#define FOREIGN_ADVICE "for a trace in another format, begin the pipe with: trace2evt %s |"
 
 static bool check_stream_header(struct frame_input *input, const char *path, struct fault *fault)
 {
@@ -96,7 +90,8 @@ static bool check_stream_header(struct frame_input *input, const char *path, str
         return fail_at_byte(fault, input->name, 0,
                             "the input is empty; the program that wrote it may have failed");
     if (memcmp(header, FRAME_MAGIC, min_size(got, MAGIC_SIZE)) != 0)
-        return refuse_foreign(input, path, fault);
+        return fail_at_byte(fault, input->name, 0, "not an evt stream; " FOREIGN_ADVICE,
+                            path ? path : "TRACE");
     if (got < STREAM_HEADER_SIZE)
         return fail_at_byte(fault, input->name, got, "the stream ends inside its header");
     uint32_t version = load_le32(header + MAGIC_SIZE);
@@ -144,7 +139,8 @@ bool frame_input_open(struct frame_input *input, const char *path, const struct 
     if (S_ISDIR(status.st_mode) && path && open_folder && !open_folder(path, &input->descriptor, fault))
         return false;
     if (fstat(input->descriptor, &status) != 0 || S_ISDIR(status.st_mode))
-        return refuse_foreign(input, path, fault);
+        return failf(fault, "%s: this folder holds no recording of evt-record; " FOREIGN_ADVICE, input->name,
+                     path ? path : "TRACE");
     input->is_file = S_ISREG(status.st_mode);
     if (input->is_file) {
         input->file_start = lseek(input->descriptor, 0, SEEK_CUR);
