@@ -195,7 +195,7 @@ static ALWAYS_INLINE void expect_next_runners(struct replayer *replayer, uint32_
     paged_expect(&replayer->graph->shares, runner->share + GRAPH_LOOKAHEAD, 0);
     paged_expect(&replayer->graph->shares, runner->share + 2 * GRAPH_LOOKAHEAD, 0);
     const struct steps *steps = replayer->scenario.steps;
-    if (steps)
+    if (steps && steps->count)
         paged_expect(&steps->stints, steps_index(steps, runner->changes.member, runner->changes.step + 1), 0);
 }
 
