@@ -123,6 +123,14 @@ gpu_run() {
     same "$(view openmp --by thread run.evt | pick 'thread region efficiency')" '0 for 0.75, 1 for 0.3333333333333333, 1 task 1'
 }
 
+@test "openmp and efficiency agree where barriers are of class idle, and a worker outlasts the main thread" {
+    stream 'region team openmp_work; region barrier idle' \
+        'location 0 0; 0 enter team; 20 enter barrier; 1000 leave barrier; 1000 leave team' \
+        'location 0 1; 0 enter team; 400 enter barrier; 1001 leave barrier; 1001 leave team' >run.evt
+    same "$(view openmp run.evt | pick 'work_ns barrier_ns')" '420 1581'
+    same "$(view efficiency run.evt | jq '.[0].thread_efficiency * 100 | round')" 21
+}
+
 @test "a view without data is empty, and says how to get some" {
     stream 'location 0 0; 0 enter a; 1 leave a' >run.evt
     stream 'flags profile; location 0 0; 0 row a calls=1' >profile.evt

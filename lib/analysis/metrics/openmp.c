@@ -27,6 +27,7 @@ static struct node_role role_of(const struct openmp_part *part, const struct evt
         return (struct node_role){node->row, false};
     if (category == EVT_CLASS_OPENMP_WAIT)
         return (struct node_role){outer.construct == EVT_NONE ? node->row : outer.construct, true};
+    outer.waits |= category == EVT_CLASS_IDLE;
     return outer;
 }
 

@@ -1,8 +1,8 @@
 /* Measures work and waiting in OpenMP constructs.
  *
  * The innermost OpenMP region decides whether time is work or waiting, so a task that runs in a barrier is
- * work. The time is charged to the innermost construct that does work. If there is none, it is charged to the
- * wait itself. */
+ * work. A call of class idle inside a construct is waiting too. The time is charged to the innermost
+ * construct that does work. If there is none, it is charged to the wait itself. */
 #ifndef EVT_ANALYSIS_METRICS_OPENMP_H
 #define EVT_ANALYSIS_METRICS_OPENMP_H
 

@@ -14,19 +14,24 @@ static struct rank_time time_of_leader(const struct wait_graph *graph, uint32_t 
     return (struct rank_time){graph_rank(graph, leader), useful, mpi, .threads = 1, useful, useful};
 }
 
-/* Adds what one thread of a team did in the rank's window. */
+/* Adds what one thread of a team did in the rank's window. A gap that lies partly in it counts in proportion.
+ */
 static void add_thread(struct wait_graph *graph, const struct strand *strand, struct evt_span window,
                        struct rank_time *rank)
 {
     for (struct strand_cursor at = strand_cursor_from(graph, strand->first);
          strand_cursor_next(graph, &at);) {
-        if (at.operation.start < window.start || at.operation.start > window.end)
+        int64_t inside = min_i64(at.operation.start, window.end) -
+                         max_i64(at.operation.start - at.gap_length, window.start);
+        if (inside <= 0)
             continue;
         bool is_serial = strand->is_leader && !(at.operation.flags & OPERATION_IN_PARALLEL);
         for (struct gap gap = gap_before(&at.operation, at.gap_length); gap_next(graph, &gap);) {
             const struct run_activity *activity = &graph->activities.list.items[gap.activity];
-            rank->thread_work += activity->is_mpi || activity->kind == KIND_WAITING ? 0 : gap.time;
-            rank->serial += is_serial && !activity->is_mpi ? gap.time : 0;
+            int64_t time =
+                inside == at.gap_length ? gap.time : (int64_t)((int128)gap.time * inside / at.gap_length);
+            rank->thread_work += activity->is_mpi || activity->kind == KIND_WAITING ? 0 : time;
+            rank->serial += is_serial && !activity->is_mpi ? time : 0;
         }
     }
 }
