@@ -415,6 +415,9 @@ pipeline() {
     for job in 'evt-waits -j 1' 'evt-waits -j 2' 'evt-waits -j 2 --view causes' 'evt-report -j 2 -f json'; do
         same "$(ulimit -v 131072 && $job run.evt)" "$($job run.evt)"
     done
+    # The pages grow at this size.
+    shape-stream messages 3000000 1 | evt-match -o large.evt
+    same "$(ulimit -v 250000 && evt-waits -j 2 --view causes large.evt)" "$(evt-waits -j 2 --view causes large.evt)"
     export TMPDIR=$PWD/missing
     run -1 bash -c 'ulimit -v 131072 && evt-waits -j 1 --view causes run.evt'
     contains "$output" missing

@@ -1,6 +1,8 @@
 /* Creates and frees traces, and looks things up in them. */
 #include "evt/trace.h"
 
+#include "base/text/decimal.h"
+
 const char *const evt_class_names[EVT_CLASS_COUNT] = {
     "user", "mpi", "openmp_work", "openmp_wait", "gpu_api", "gpu_kernel", "gpu_communication",
     "copy", "io",  "idle",        "summary"};
@@ -167,4 +169,21 @@ uint32_t *evt_ranks(const struct evt_trace *trace, size_t *count)
             ranks[(*count)++] = location->rank;
     }
     return ranks;
+}
+
+uint64_t evt_world_size(const struct evt_trace *trace)
+{
+    uint64_t size = 0, stated;
+    if (decimal_is_whole(evt_find_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE), &stated))
+        size = stated;
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (trace->locations.items[i].kind != EVT_METRIC_SOURCE && trace->locations.items[i].rank >= size)
+            size = (uint64_t)trace->locations.items[i].rank + 1;
+    for (size_t i = 0; i < trace->communicators.count; i++) {
+        const struct evt_communicator *communicator = &trace->communicators.items[i];
+        for (uint32_t member = 0; member < communicator->size; member++)
+            if (communicator->members[member] >= size)
+                size = (uint64_t)communicator->members[member] + 1;
+    }
+    return size;
 }

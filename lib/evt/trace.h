@@ -34,7 +34,7 @@ struct evt_metadata {
 /* Keys that programs act on. All hold decimal integers. */
 #define EVT_KEY_EPOCH "clock.epoch_ns"   /* time zero, in nanoseconds since 1970 */
 #define EVT_KEY_OFFSET "clock.offset_ns" /* what alignment added to a rank's times */
-#define EVT_KEY_WORLD_SIZE "world.size"  /* the number of ranks, known before all have appeared */
+#define EVT_KEY_WORLD_SIZE "world.size"  /* the number of ranks that the run had */
 
 /* For a rank, this says how many threads worked in it without their waiting being recorded. Their efficiency
  * is unknown. */
@@ -47,6 +47,9 @@ struct evt_metadata {
  * that is equal in all parts. */
 #define EVT_KEY_SHARD "shard"
 #define EVT_KEY_SHARD_TRACE "shard.trace"
+
+/* The note that evt-merge leaves when it goes on without some of those parts. */
+#define EVT_MISSING_SHARDS_NOTE "shards that are missing"
 
 enum evt_note_kind {
     EVT_DROPPED,  /* it was in the input, but is not in the output */
@@ -194,5 +197,9 @@ uint32_t *evt_location_positions(const struct evt_trace *trace);
 /* Returns the ranks that have a thread or a GPU stream, in ascending order. Means are taken over these ranks.
  * The caller frees the array. */
 uint32_t *evt_ranks(const struct evt_trace *trace, size_t *count);
+
+/* Returns the fewest ranks that the run can have had, to judge by the metadata, the locations and the
+ * communicators. The stream may hold only some of them. */
+uint64_t evt_world_size(const struct evt_trace *trace);
 
 #endif

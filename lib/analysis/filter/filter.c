@@ -276,6 +276,18 @@ static void warn(struct filtering *filtering, struct filter_warnings *warnings)
         *array_push(&warnings->sentences) = memory_printf("the selection matches no calls");
 }
 
+/* A cut can leave nothing of a rank's communication. The ranks that remain must not pass for all of them. */
+static void keep_world_size(const struct filter *filter, struct evt_trace *trace)
+{
+    bool can_lose_ranks = filter->ranks.ranges.count || filter->threads.ranges.count ||
+                          has_time_window(filter) || filter->steps.is_given;
+    if (!can_lose_ranks || !(evt_has_class(trace, EVT_CLASS_MPI) || trace->communicators.count))
+        return;
+    char *size = memory_printf("%" PRIu64, evt_world_size(trace));
+    evt_add_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE, size);
+    free(size);
+}
+
 bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *writer,
                 struct filter_warnings *warnings, struct fault *fault)
 {
@@ -312,8 +324,10 @@ bool filter_run(struct filter *filter, struct feed *feed, struct evt_writer *wri
                               filter};
     bool done = survey(&filtering, feed, &excerpt, fault) && settle_steps(&filtering, feed, fault) &&
                 driver_run_excerpt(feed, &excerpt, &pass, 1, fault) && evt_writer_ok(writer, fault);
-    if (done)
+    if (done) {
+        keep_world_size(filter, trace);
         warn(&filtering, warnings);
+    }
     map_free(&filtering.durations.long_calls);
     run_steps_free(&filtering.steps);
     pattern_free(&filtering.pattern);

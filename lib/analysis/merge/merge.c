@@ -145,7 +145,7 @@ static bool check_complete(struct merge *merge, struct fault *fault)
     if (missing == 0)
         return true;
     if (merge->options->salvage) {
-        evt_note(merge->trace, EVT_DROPPED, "shards that are missing", missing);
+        evt_note(merge->trace, EVT_DROPPED, EVT_MISSING_SHARDS_NOTE, missing);
         evt_set_flags(merge->trace, EVT_PARTIAL);
         return true;
     }

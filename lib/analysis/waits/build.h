@@ -104,6 +104,7 @@ struct loose_ends {
     pthread_mutex_t items_lock; /* guards those counts, and the graph's paged arrays and strands */
     /* Guards the graph's tree and activities, and its counts of ids and shares. */
     pthread_mutex_t names_lock;
+    struct map mpi_ranks; /* its keys are the ranks whose communication is in the stream */
 };
 
 void graph_start(struct wait_graph *graph, unsigned parts);

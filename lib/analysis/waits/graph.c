@@ -1,7 +1,9 @@
 #include "analysis/waits/build.h"
+#include "base/text/text.h"
 #include "engine/parallel.h"
+#include "engine/rank_claims.h"
 
-/* With the limits in storage.c, these keep evt-report under 512 MiB. */
+/* With the limits in storage.c, these keep evt-report under 512 MiB on a few threads. */
 enum { MESSAGES_MEMORY = 80 << 20, MEMBERS_MEMORY = 16 << 20 };
 
 uint32_t graph_take_numbers(struct wait_graph *graph, uint32_t *counter, size_t count)
@@ -169,6 +171,7 @@ static void free_loose_ends(struct wait_graph *graph)
     sorter_free(graph->ends->gpu_events);
     interner_free(&graph->ends->source_lists);
     array_free(&graph->ends->guessed_counts);
+    map_free(&graph->ends->mpi_ranks);
     free(graph->ends);
     graph->ends = NULL;
 }
@@ -195,6 +198,32 @@ static void choose_leaders(struct wait_graph *graph, const uint32_t *locations)
         strands[graph->leaders.items[i]].is_leader = true;
 }
 
+/* Whether the stream says that it lacks ranks, which it may not be able to count. */
+static bool tells_of_absent_ranks(const struct evt_trace *trace)
+{
+    for (size_t i = 0; i < trace->notes.count; i++)
+        if (text_starts_with(trace->notes.items[i].what, MISSING_RANKS_NOTE) ||
+            text_equals(trace->notes.items[i].what, EVT_MISSING_SHARDS_NOTE))
+            return true;
+    const char *shard = evt_find_metadata(trace, EVT_NONE, EVT_KEY_SHARD);
+    return shard && !text_equals(shard, "0/1");
+}
+
+/* In a whole trace, a rank that never communicates is some other process, such as a launcher. In a trace that
+ * was cut or damaged, its calls may be what is missing. */
+static void find_mpi_ranks(struct wait_graph *graph)
+{
+    const struct evt_trace *trace = graph->trace;
+    struct loose_ends *ends = graph->ends;
+    for (uint32_t location = 0; location < graph->strands.count; location++)
+        if (graph->strands.items[location].uses_mpi)
+            map_number(&ends->mpi_ranks, graph_rank(graph, location));
+    size_t present = ends->mpi_ranks.count;
+    if (!(trace->flags & EVT_PARTIAL) && !evt_find_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE))
+        free(evt_ranks(trace, &present));
+    graph->quality.lacks_ranks = present < evt_world_size(trace) || tells_of_absent_ranks(trace);
+}
+
 bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struct fault *fault)
 {
     graph->trace = trace;
@@ -204,6 +233,7 @@ bool graph_finish(struct wait_graph *graph, const struct evt_trace *trace, struc
     uint32_t *locations = evt_sorted_locations(trace);
     choose_leaders(graph, locations);
     free(locations);
+    find_mpi_ranks(graph);
     bool done = graph_ok(graph, fault) && join_teams(graph, graph->ends->team_events, fault) &&
                 join_gpus(graph, graph->ends, fault);
     if (done && !(trace->flags & EVT_UNALIGNED))

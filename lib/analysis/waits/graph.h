@@ -65,6 +65,7 @@ struct wait_quality {
     uint64_t bytes;        /* the data that messages and collectives moved */
     int64_t blocking_time; /* the time in MPI calls that can wait, other than MPI_Init and MPI_Finalize */
     int64_t paired_time;   /* the part of that time in calls whose partners are known */
+    bool lacks_ranks;      /* the stream does not hold the communication of all the run's ranks */
 };
 
 static inline bool quality_has_pairs(const struct wait_quality *quality)

@@ -49,10 +49,27 @@ static ALWAYS_INLINE void expect_member(const struct wait_graph *graph, const st
     graph_expect(graph, member->in.completed / SEGMENT_OPERATIONS * SEGMENT_OPERATIONS);
 }
 
+static const struct evt_communicator *communicator_of(const struct joiner *joiner)
+{
+    int64_t group = joiner->instance.group;
+    return group < 0 ? NULL : &joiner->graph->trace->communicators.items[group / 2];
+}
+
+/* Where the trace does not list the members, any rank that it lacks may have been one. The others still wait
+ * for each other, but the rest of their time may be waiting too. */
+static bool may_lack_member(const struct joiner *joiner)
+{
+    return joiner->graph->quality.lacks_ranks && !(communicator_of(joiner) && communicator_of(joiner)->size);
+}
+
 static inline void cover(struct joiner *joiner, struct participant *member, unsigned flags)
 {
     bool is_of_all = joiner->is_of_leaders && joiner->members.count == joiner->rank_count;
-    graph_cover(joiner->graph, member->member.in.completed, flags | (is_of_all ? OPERATION_OF_ALL : 0));
+    flags |= is_of_all ? OPERATION_OF_ALL : 0;
+    if (UNLIKELY(may_lack_member(joiner)))
+        graph_change(joiner->graph, member->member.in.completed)->flags |= (uint16_t)flags;
+    else
+        graph_cover(joiner->graph, member->member.in.completed, flags);
     member->is_covered = true;
 }
 
@@ -129,12 +146,6 @@ static void join_reduce(struct joiner *joiner, const struct participant *root)
         if (takes_part(&joiner->members.items[i], false))
             await(joiner, &awaited, &joiner->members.items[i]);
     make_wait(joiner, root, WAIT_EARLY_REDUCE, &awaited);
-}
-
-static const struct evt_communicator *communicator_of(const struct joiner *joiner)
-{
-    int64_t group = joiner->instance.group;
-    return group < 0 ? NULL : &joiner->graph->trace->communicators.items[group / 2];
 }
 
 static int by_position(const void *left, const void *right)
@@ -405,19 +416,16 @@ static bool has_subset(const struct evt_trace *trace, size_t rank_count)
     return false;
 }
 
-/* Counts the ranks that communicate, and judges whether order can stand in for communicators. It cannot if
- * some hold a subset of the ranks, and no call shows since when. */
+/* Judges whether order can stand in for communicators. It cannot if some hold a subset of the ranks, and no
+ * call shows since when. */
 static void survey_ranks(struct joiner *joiner)
 {
     const struct wait_graph *graph = joiner->graph;
-    struct map ranks = {0};
     uint64_t usual = 0;
     bool has_split = false;
     joiner->counts_agree = true;
     for (uint32_t location = 0; location < graph->strands.count; location++) {
         const struct strand *strand = &graph->strands.items[location];
-        if (strand->uses_mpi)
-            map_number(&ranks, graph_rank(graph, location));
         if (strand->bare_exchanges)
             tally_add(&joiner->exchanges, (int64_t)strand->bare_exchanges);
         joiner->exchanges_have_records |= strand->records_exchanges;
@@ -427,9 +435,7 @@ static void survey_ranks(struct joiner *joiner)
             usual = strand->unnamed_in_order;
         }
     }
-    joiner->rank_count = ranks.count;
-    joiner->order_is_lost = !has_split && has_subset(graph->trace, ranks.count);
-    map_free(&ranks);
+    joiner->order_is_lost = !has_split && has_subset(graph->trace, joiner->rank_count);
 }
 
 static void add_member(struct joiner *joiner, struct instance instance, const struct member *member)
@@ -454,7 +460,7 @@ static void add_member(struct joiner *joiner, struct instance instance, const st
 
 bool join_collectives(struct wait_graph *graph, struct loose_ends *ends, struct fault *fault)
 {
-    struct joiner joiner = {.graph = graph, .ends = ends};
+    struct joiner joiner = {.graph = graph, .ends = ends, .rank_count = ends->mpi_ranks.count};
     survey_ranks(&joiner);
     struct bundler_window window;
     enum step step;

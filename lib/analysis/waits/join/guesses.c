@@ -31,6 +31,8 @@ static inline void take_guess(struct message_joiner *joiner, uint32_t receive, i
 {
     joiner->quality.guessed_messages++;
     joiner->quality.unmatched_sends--;
+    if (joiner->graph->quality.lacks_ranks)
+        doubt_call(joiner, receive);
     if (send_is_large(send) || send_start(send) > start) {
         join_ends(joiner, send, &(struct message_end){.in.completed = receive}, true);
         return;

@@ -42,6 +42,12 @@ static void put_off(struct message_joiner *joiner, enum offer_round round, struc
         hand_over(joiner);
 }
 
+void doubt_call(struct message_joiner *joiner, uint32_t id)
+{
+    if (id)
+        put_off(joiner, ROUND_DOUBTS, (struct offer){.waiter = id});
+}
+
 void depend_on_send(struct message_joiner *joiner, uint32_t receive, uint32_t send)
 {
     if (!(joiner->graph->parts & GRAPH_DEPENDENCIES) ||
@@ -152,10 +158,18 @@ static void keep_oldest_send(struct wait_graph *graph, uint32_t receive, const s
         *oldest = send->in.began;
 }
 
+static bool has_absent_partner(const struct wait_graph *graph, const struct message_pair *pair)
+{
+    return graph->quality.lacks_ranks &&
+           map_get(&graph->ends->mpi_ranks, pair->send ? pair->receiver : pair->sender) == MAP_ABSENT;
+}
+
 /* Counts a pair or a lone end, and joins a pair. */
 static inline void take_pair(struct message_joiner *joiner, const struct message_pair *pair)
 {
     const struct message_end *send = pair->send, *receive = pair->receive;
+    if (UNLIKELY(has_absent_partner(joiner->graph, pair)))
+        doubt_call(joiner, (send ? send : receive)->in.completed);
     if (pair->sequence == 0) {
         joiner->quality.ambiguous_ends++;
     } else if (!send) {
@@ -253,6 +267,15 @@ static void offer_absence(struct wait_graph *graph, struct offer absence)
     graph_store(graph, &after);
 }
 
+static void uncover(struct wait_graph *graph, uint32_t id)
+{
+    struct operation call = graph_call(graph, id);
+    if (!(call.flags & OPERATION_COVERED) || call.flags & OPERATION_NEVER_WAITS)
+        return;
+    graph_change(graph, id)->flags &= (uint16_t)~OPERATION_COVERED;
+    graph->quality.paired_time -= call.end - call.start;
+}
+
 static bool make_offers(struct wait_graph *graph, struct sorter *offers, struct fault *fault)
 {
     const void *item;
@@ -265,6 +288,10 @@ static bool make_offers(struct wait_graph *graph, struct sorter *offers, struct 
             if (end - offer > 2 * GRAPH_LOOKAHEAD) {
                 graph_expect(graph, offer[2 * GRAPH_LOOKAHEAD].waiter);
                 graph_expect(graph, offer[2 * GRAPH_LOOKAHEAD].cause);
+            }
+            if (batch->round == ROUND_DOUBTS) {
+                uncover(graph, offer->waiter);
+                continue;
             }
             bool is_absence = batch->round != ROUND_LATE_RECEIVERS;
             graph_depend(graph, offer->waiter, is_absence ? NEED_PROGRESS : NEED_RECEIVE, offer->cause);

@@ -9,8 +9,14 @@
 #include "analysis/waits/build.h"
 
 /* The waits that are put off are offered in this order. Those for partners outside MPI come last, so that the
- * usual waits keep their lengths. */
-enum offer_round { ROUND_LATE_RECEIVERS, ROUND_KNOWN_ABSENCES, ROUND_GUESSED_ABSENCES, ROUND_COUNT };
+ * usual waits keep their lengths. A final round offers no waits, but names the calls of doubt_call. */
+enum offer_round {
+    ROUND_LATE_RECEIVERS,
+    ROUND_KNOWN_ABSENCES,
+    ROUND_GUESSED_ABSENCES,
+    ROUND_DOUBTS,
+    ROUND_COUNT
+};
 
 struct offer {
     uint32_t waiter, cause;
@@ -46,6 +52,10 @@ static ALWAYS_INLINE void cover_call(struct message_joiner *joiner, uint32_t id)
 /* Joins a send to the receiver in hand with its receive, which may be a guess. */
 void join_ends(struct message_joiner *joiner, const struct message_end *send,
                const struct message_end *receive, bool is_guessed);
+
+/* Notes that a call, which may be 0, can have waited for a rank that the stream lacks. Its partners then
+ * count as unknown, even if some of them are known. */
+void doubt_call(struct message_joiner *joiner, uint32_t id);
 
 /* Notes only that a receive depends on a send. */
 void depend_on_send(struct message_joiner *joiner, uint32_t receive, uint32_t send);
