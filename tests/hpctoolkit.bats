@@ -85,3 +85,12 @@ database() {
     foreign-trace hpctoolkit run 3 5 1
     same_for_any_jobs_and_shards run
 }
+
+@test "workers that show only their OpenMP waits work between them, and no code is called serial" {
+    database 'context 12 7 call <omp barrier wait>' 'context 13 7 call <omp overhead>' \
+        'line THREAD=0 : 0=3 100=3' 'line THREAD=1 : 0=3 10=13 11=3 30=12 50=3 80=12 100=12'
+    trace2evt -q db -o run.evt
+    same "$(evt-metrics -q --view efficiency -f json run.evt | pick 'thread_efficiency serial_region_efficiency')" '0.8 null'
+    same "$(evt-metrics -q --view openmp -f json run.evt | pick 'barrier_ns work_ns efficiency')" '40000 null null'
+    same "$(evt-report -q -f json run.evt | jq 'map(select(.gain_ns)) | length')" 0
+}

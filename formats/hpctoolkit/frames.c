@@ -188,9 +188,9 @@ static enum evt_class placeholder_class(const char *name)
     for (size_t i = 0; i < COUNT_OF(placeholders); i++)
         if (text_starts_with(name, placeholders[i].prefix))
             return placeholders[i].category;
-    if (!text_starts_with(name, "<omp "))
-        return EVT_CLASS_USER;
-    return strstr(name, "wait") ? EVT_CLASS_OPENMP_WAIT : EVT_CLASS_OPENMP_WORK;
+    /* OpenMP's other placeholders, such as "<omp overhead>", are states that enclose no work. As constructs
+     * they would pass for a thread's only parallel regions. */
+    return text_starts_with(name, "<omp ") && strstr(name, "wait") ? EVT_CLASS_OPENMP_WAIT : EVT_CLASS_USER;
 }
 
 uint32_t frame_define_region(const struct frame_tree *tree, struct import *import, uint32_t frame)

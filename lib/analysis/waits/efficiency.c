@@ -11,7 +11,8 @@ static struct rank_time time_of_leader(const struct wait_graph *graph, uint32_t 
     int64_t mpi = strand->mpi_time - (whole_run ? 0 : strand->mpi_time_outside);
     int64_t unrecorded = strand->unrecorded - (whole_run ? 0 : strand->unrecorded_outside);
     int64_t useful = max_i64(window.end - window.start - mpi - unrecorded, 0);
-    return (struct rank_time){graph_rank(graph, leader), useful, mpi, .threads = 1, useful, useful};
+    return (struct rank_time){graph_rank(graph, leader), useful, mpi, .threads = 1,
+                              .thread_work = useful,     useful};
 }
 
 /* Adds what one thread of a team did in the rank's window. A gap that lies partly in it counts in proportion.
@@ -36,10 +37,21 @@ static void add_thread(struct wait_graph *graph, const struct strand *strand, st
     }
 }
 
+static bool has_parallel_regions(const struct wait_graph *graph)
+{
+    for (size_t i = 0; i < graph->activities.list.count; i++) {
+        uint32_t region = graph->activities.list.items[i].key.region;
+        if (region != EVT_NONE && graph->trace->regions.items[region].category == EVT_CLASS_OPENMP_WORK)
+            return true;
+    }
+    return false;
+}
+
 /* The locations come by rank, as the leaders do. */
 static void measure_teams(struct wait_graph *graph, bool whole_run, struct efficiency *efficiency)
 {
     uint32_t *locations = evt_sorted_locations(graph->trace);
+    bool shows_regions = has_parallel_regions(graph);
     size_t index = 0;
     for (size_t i = 0; i < graph->strands.count; i++) {
         const struct strand *strand = &graph->strands.items[locations[i]];
@@ -51,11 +63,15 @@ static void measure_teams(struct wait_graph *graph, bool whole_run, struct effic
         struct rank_time *rank = &efficiency->ranks.items[index];
         const struct strand *leader = &graph->strands.items[graph->leaders.items[index]];
         struct evt_span window = whole_run ? leader->span : leader->window;
-        if (rank->threads++ == 1) {
+        if (rank_thread_count(rank) == 1) {
             rank->thread_work = rank->serial = 0;
             add_thread(graph, leader, window, rank);
         }
         add_thread(graph, strand, window, rank);
+        if (shows_regions && leader->uses_openmp)
+            rank->threads++;
+        else
+            rank->helpers++;
         efficiency->has_teams = true;
     }
     free(locations);
@@ -132,9 +148,9 @@ struct efficiency_factors efficiency_factors(const struct efficiency *efficiency
     for (size_t i = 0; i < efficiency->ranks.count; i++) {
         const struct rank_time *rank = &efficiency->ranks.items[i];
         useful += (double)rank->useful;
-        offered += (double)rank->useful * rank->threads;
+        offered += (double)rank->useful * rank_thread_count(rank);
         work += (double)rank->thread_work;
-        serial_loss += (double)rank->serial * (rank->threads - 1);
+        serial_loss += rank->helpers ? NAN : (double)rank->serial * (rank->threads - 1);
         busiest = rank->useful > busiest->useful ? rank : busiest;
     }
     double mean = useful / (double)efficiency->ranks.count, most = (double)busiest->useful;

@@ -10,10 +10,16 @@ struct rank_time {
     int64_t useful, mpi; /* useful is all recorded time outside MPI */
 
     /* These differ from the above only with OpenMP. */
-    uint32_t threads;    /* 1 without OpenMP */
+    uint32_t threads;    /* the team that shares its parallel regions; 1 without OpenMP */
+    uint32_t helpers;    /* its other OpenMP threads, if the trace does not show those regions */
     int64_t thread_work; /* the work of all its threads together */
     int64_t serial;      /* the part of `useful` that lies outside parallel regions */
 };
+
+static inline uint32_t rank_thread_count(const struct rank_time *rank)
+{
+    return rank->threads + rank->helpers;
+}
 
 /* Empty when zeroed. */
 struct efficiency {
@@ -21,7 +27,8 @@ struct efficiency {
     bool whole_run;
     bool starts_at_init, ends_at_finalize, has_pauses;
     bool has_teams;
-    bool has_unseen_threads; /* the recorder saw threads at work whose waiting it could not record */
+    bool shows_communication; /* this is set only for a profile */
+    bool has_unseen_threads;  /* the recorder saw threads at work whose waiting it could not record */
     int64_t runtime;
     int64_t ideal_runtime; /* the run time on a network that takes no time, or 0 if it cannot be told */
     struct wait_quality quality;

@@ -9,6 +9,13 @@ struct profile_part {
     struct efficiency efficiency;
 };
 
+/* A profile that has only such calls as MPI_Wtime hides its communication in other regions. */
+static bool communicates(unsigned roles)
+{
+    bool is_local = roles & ROLE_IMMEDIATE && roles & ROLE_NO_TRANSFER;
+    return roles & ROLE_MPI && !is_local && !(roles & (ROLE_INIT | ROLE_FINALIZE));
+}
+
 /* Only the profiles of main threads count. A profile that is merged over ranks says nothing about their
  * balance. */
 static void add_profile(struct profile_part *part, const struct evt_trace *trace,
@@ -28,6 +35,7 @@ static void add_profile(struct profile_part *part, const struct evt_trace *trace
             continue;
         if (whole_run || !(roles & (ROLE_INIT | ROLE_FINALIZE)))
             *(roles & ROLE_MPI ? &sums.mpi : &sums.useful) += profile->costs[i].exclusive;
+        part->efficiency.shows_communication |= communicates(roles) && profile->costs[i].exclusive > 0;
         part->efficiency.starts_at_init |= !whole_run && roles & ROLE_INIT;
         part->efficiency.ends_at_finalize |= !whole_run && roles & ROLE_FINALIZE;
     }
@@ -51,6 +59,7 @@ static bool combine(void *result, void *part, const struct evt_trace *trace, str
     (void)trace, (void)fault;
     struct efficiency *all = result;
     const struct efficiency *own = &((const struct profile_part *)part)->efficiency;
+    all->shows_communication |= own->shows_communication;
     all->starts_at_init |= own->starts_at_init;
     all->ends_at_finalize |= own->ends_at_finalize;
     for (size_t i = 0; i < own->ranks.count; i++)
@@ -69,13 +78,11 @@ static bool finish(void *result, const struct evt_trace *trace, struct fault *fa
     (void)fault;
     struct efficiency *efficiency = result;
     array_sort(&efficiency->ranks, by_rank);
-    bool uses_mpi = false;
     for (size_t i = 0; i < efficiency->ranks.count; i++) {
         const struct rank_time *rank = &efficiency->ranks.items[i];
         efficiency->runtime = max_i64(efficiency->runtime, rank->useful + rank->mpi);
-        uses_mpi |= rank->mpi > 0;
     }
-    if (!uses_mpi)
+    if (!efficiency->shows_communication)
         efficiency->ranks.count = 0;
     for (size_t i = 0; i < trace->metadata.count; i++)
         efficiency->has_unseen_threads |= text_equals(trace->metadata.items[i].key, EVT_KEY_UNSEEN_THREADS);

@@ -1,6 +1,10 @@
 /* The view of work and waiting in OpenMP constructs. */
 #include "analysis/metrics/openmp.h"
+
+#include <math.h>
+
 #include "analysis/metrics/views/metrics_views.h"
+#include "base/text/text.h"
 
 static void add_columns(struct table *table, enum view_by by)
 {
@@ -19,17 +23,18 @@ static void add_columns(struct table *table, enum view_by by)
     table_add_columns(table, columns, COUNT_OF(columns));
 }
 
-static void add_row(struct table *table, enum view_by by, const struct openmp_row *row)
+static void add_row(struct table *table, enum view_by by, const struct openmp_row *row, bool shows_work)
 {
     view_add_place(table, by, &row->place);
     table_text(table, row->name);
     table_integer(table, row->work.count);
     table_integer(table, row->calls);
-    table_integer(table, row->work.sum);
+    table_integer_if(table, shows_work, row->work.sum);
     table_integer(table, row->barrier);
-    table_integer(table, row->work.min);
-    table_integer(table, row->work.max);
-    table_real(table, (double)row->work.sum / ((double)row->work.sum + (double)row->barrier));
+    table_integer_if(table, shows_work, row->work.min);
+    table_integer_if(table, shows_work, row->work.max);
+    table_real(table,
+               shows_work ? (double)row->work.sum / ((double)row->work.sum + (double)row->barrier) : NAN);
 }
 
 bool openmp_plan(struct view_run *run, struct fault *fault)
@@ -49,13 +54,19 @@ bool openmp_tabulate(struct view_run *run, struct fault *fault)
     add_columns(table, times->by);
     double work = 0, barrier = 0;
     for (size_t i = 0; i < times->rows.count; i++) {
-        add_row(table, times->by, &rows[i]);
         work += (double)rows[i].work.sum;
         barrier += (double)rows[i].barrier;
     }
-    if (work + barrier > 0)
+    for (size_t i = 0; i < times->rows.count; i++)
+        add_row(table, times->by, &rows[i], work > 0);
+    if (work > 0)
         table_finding(table, "%.1f%% of the time in OpenMP constructs is work.",
                       100 * work / (work + barrier));
+    else if (barrier > 0)
+        table_finding(table,
+                      "The threads wait %s in OpenMP. The trace does not show the constructs in which "
+                      "they work; --view efficiency compares the waiting with all their time.",
+                      text_duration(barrier).text);
     if (!times->rows.count)
         table_remark(table, "the trace has no OpenMP regions; record them with Score-P's --thread=omp, "
                             "Caliper's trace.openmp or EZTrace's ompt module");

@@ -79,6 +79,7 @@ struct walker {
     struct map guessed_groups; /* by group: its last sequence number, if that was only guessed */
     struct evt_requests requests;
     uint32_t openmp_depth;
+    bool shows_parallel_regions; /* a sampled thread may show only its waits, and works between them */
     struct gpu_walker gpu;
     bool is_paused;
 

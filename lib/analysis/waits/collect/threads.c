@@ -20,7 +20,7 @@ static void add_team_event(struct collector *collector, uint32_t meeting, int64_
 bool is_idle_worker(const struct collector *collector)
 {
     const struct walker *walker = collector->walker;
-    return walker->strand.uses_openmp && !walker->openmp_depth && thread_of(collector) != 0 &&
+    return walker->shows_parallel_regions && !walker->openmp_depth && thread_of(collector) != 0 &&
            !walker->strand.is_master;
 }
 
@@ -52,6 +52,8 @@ static void begin_parallel_region(struct collector *collector, const struct evt_
     struct walker *walker = collector->walker;
     walker->strand.is_master |= walker->strand.uses_mpi && !walker->strand.uses_openmp;
     walker->strand.uses_openmp = true;
+    walker->shows_parallel_regions |=
+        collector->visit->trace->regions.items[record->subject].category == EVT_CLASS_OPENMP_WORK;
     if (is_idle_worker(collector)) {
         add_idle_time(collector, record->time,
                       call_tree_child(&collector->tree, collector->visit->trace, current_node(collector),
@@ -60,15 +62,20 @@ static void begin_parallel_region(struct collector *collector, const struct evt_
     } else {
         add_thread_operation(collector, (struct evt_span){record->time, record->time}, record->subject);
     }
-    add_team_event(collector, MEETING_AT_FORKS, record->time, record->time);
+    if (walker->shows_parallel_regions)
+        add_team_event(collector, MEETING_AT_FORKS, record->time, record->time);
 }
 
-/* A thread that runs tasks inside a barrier has arrived only when the last of them ends. */
+/* A thread that runs tasks inside a barrier has arrived only when the last of them ends. Where only the waits
+ * are shown, a wait in a barrier cannot be told from a wait for the next parallel region, so none is paired.
+ */
 static void end_barrier(struct collector *collector, const struct evt_record *record)
 {
     struct evt_span stay = {collector->walker->time, record->time};
     add_thread_operation(collector, stay, record->subject);
-    add_team_event(collector, collector->visit->trace->row_of.items[record->subject], stay.start, stay.end);
+    if (collector->walker->shows_parallel_regions)
+        add_team_event(collector, collector->visit->trace->row_of.items[record->subject], stay.start,
+                       stay.end);
 }
 
 void take_openmp_boundary(struct collector *collector, const struct evt_record *record, unsigned roles)

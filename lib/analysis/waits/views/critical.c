@@ -74,6 +74,17 @@ static void add_headline(const struct line *longest, enum view_by by, int64_t sp
     free(where);
 }
 
+/* The path is shorter than the trace if it leads back to a thread whose records begin late. */
+static void add_late_beginning(const struct wait_graph *graph, const struct critical_path *path,
+                               struct table *table)
+{
+    static const double least_share = 0.01;
+    int64_t delay = path->span.start - graph_window(graph, true).start;
+    if ((double)delay > least_share * (double)(path->span.end - path->span.start))
+        table_finding(table, "It begins %s into the trace, which shows nothing earlier that it waited for.",
+                      text_duration((double)delay).text);
+}
+
 static void tabulate(struct view_run *run, const struct critical_path *path,
                      const struct activity_groups *groups, const struct critical_profile *profile)
 {
@@ -90,8 +101,10 @@ static void tabulate(struct view_run *run, const struct critical_path *path,
         add_row(&lines.items[i], run->options.by, span, run->table);
         add_site(&run->options, lines.items[i].group, run->table);
     }
-    if (lines.count)
+    if (lines.count) {
         add_headline(lines.items, run->options.by, span, run->table);
+        add_late_beginning(run->result, path, run->table);
+    }
     if (lines.count && run->options.by == BY_DEFAULT)
         add_imbalance(lines.items, lines.count, run->table);
     array_free(&lines);

@@ -58,9 +58,10 @@ static void add_ranks(const struct efficiency *efficiency, struct table *table)
         table_integer(table, rank->useful);
         table_integer(table, rank->mpi);
         table_real(table, (double)rank->useful / (double)efficiency->runtime);
-        bool is_known = rank->threads > 1 && !efficiency->has_unseen_threads && rank->useful;
-        table_real(table, is_known ? fmin((double)rank->thread_work / rank->threads / (double)rank->useful, 1)
-                                   : NAN);
+        uint32_t threads = rank_thread_count(rank);
+        bool is_known = threads > 1 && !efficiency->has_unseen_threads && rank->useful;
+        table_real(table,
+                   is_known ? fmin((double)rank->thread_work / threads / (double)rank->useful, 1) : NAN);
     }
 }
 
@@ -81,6 +82,7 @@ static void add_findings(const struct efficiency *efficiency, const struct effic
             {"load imbalance", most - mean},
             {"threads that are idle in serial code", mean * (1 - factors->serial_region)},
             {"threads that wait in parallel regions", mean * (factors->serial_region - factors->thread)},
+            {"threads that wait", isnan(factors->serial_region) ? mean * (1 - factors->thread) : 0},
         },
       *largest = losses;
     for (size_t i = 1; i < COUNT_OF(losses); i++)
@@ -93,12 +95,18 @@ static void add_findings(const struct efficiency *efficiency, const struct effic
                   efficiency->has_pauses ? "that were recorded " : "",
                   efficiency->starts_at_init ? "MPI_Init" : "the start",
                   efficiency->ends_at_finalize ? "MPI_Finalize" : "the end");
-    if (!isnan(factors->thread))
+    if (!isnan(factors->serial_region))
         table_finding(table,
                       "It is %.0f%% for the processes times %.0f%% for their threads, which have %.0f%% for "
                       "serial code and %.0f%% within parallel regions.",
                       100 * factors->process, 100 * factors->thread, 100 * factors->serial_region,
                       100 * factors->parallel_region);
+    else if (!isnan(factors->thread))
+        table_finding(
+            table,
+            "It is %.0f%% for the processes times %.0f%% for their threads. The trace does not tell "
+            "serial code from parallel regions.",
+            100 * factors->process, 100 * factors->thread);
     if (efficiency->has_unseen_threads)
         table_caution(table, UNSEEN_THREADS_WARNING);
 }
@@ -121,11 +129,11 @@ void efficiency_tabulate(const struct evt_trace *trace, const struct efficiency 
     table_add_columns(table, by_rank ? rank_columns : run_columns,
                       by_rank ? COUNT_OF(rank_columns) : COUNT_OF(run_columns));
     if (!efficiency->ranks.count) {
-        table_remark(table,
-                     trace->flags & EVT_UNRELATED_RANKS
-                         ? "the trace does not say that its processes are ranks of one job, so they have no "
-                           "common efficiency"
-                         : "efficiency needs each rank's time in MPI calls, and the trace has none");
+        table_remark(
+            table, trace->flags & EVT_UNRELATED_RANKS
+                       ? "the trace does not say that its processes are ranks of one job, so they have no "
+                         "common efficiency"
+                       : "efficiency needs each rank's time in MPI's communication, and the trace has none");
         return;
     }
     struct efficiency_factors factors = efficiency_factors(efficiency);
