@@ -52,6 +52,9 @@ bytes_left() {
     same "$(evt-filter --rank 1 --since a --through MPI_Finalize run.evt | evt-metrics -f json | pick 'region calls')" \
         'a 1, MPI_Finalize 1'
     fails 1 "cannot start at 'MPI_init'" evt-filter --after MPI_init run.evt
+    stream 'location 0 0; 0 enter MPI_Init(); 5 leave MPI_Init(); 6 enter solve; 9 leave solve' >tau.evt
+    same "$(evt-filter --after MPI_Init tau.evt | evt-metrics -f json | jq -r '.[0].region')" solve
+    fails 1 'cannot start at' evt-filter --after =MPI_Init tau.evt
 }
 
 @test "ranks and threads that go are gone from the means too" {

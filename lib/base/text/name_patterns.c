@@ -19,10 +19,18 @@ bool name_patterns_add(struct name_patterns *patterns, const char *text, struct 
     return true;
 }
 
+/* TAU writes a function's name with an empty pair of brackets. */
+static bool is_function_named(const char *name, const char *function)
+{
+    return text_starts_with(name, function) && text_equals(name + strlen(function), "()");
+}
+
 static bool matches(const struct name_pattern *pattern, const char *name)
 {
+    if (*pattern->text == '=')
+        return text_equals(pattern->text + 1, name);
     if (!pattern->regex)
-        return text_equals(pattern->text + (*pattern->text == '='), name);
+        return text_equals(pattern->text, name) || is_function_named(name, pattern->text);
     if (text_equals(pattern->text, name))
         return true;
     regmatch_t match;

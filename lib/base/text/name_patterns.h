@@ -3,6 +3,8 @@
  *     MPI_Send  MPI_(Isend|Irecv)    the name itself, or an extended expression that matches all of it
  *     ^MPI_  _kernel$                an expression with an anchor, which may match a part
  *     =operator[]                    only the name after the =
+ *
+ * A plain name also matches itself followed by "()".
  */
 #ifndef EVT_BASE_TEXT_NAME_PATTERNS_H
 #define EVT_BASE_TEXT_NAME_PATTERNS_H
