@@ -223,6 +223,8 @@ solve takes 1.20 us itself, 60.0% of the threads' time.
 (outside calls) takes 600 ns itself, 30.0% of the threads' time.
 load takes 200 ns itself, 10.0% of the threads' time."
     contains "$(evt-cct -f evt run.evt | evt-report -f text)" 'in the whole program'
+    stream 'flags unrelated_ranks; location 0 0' "$(call solve 0 100)" "$(call MPI_Finalize 100 200)" "$(call save 200 900)" >run.evt
+    same "$(evt-report -f json run.evt | pick region)" solve
 }
 
 @test "a healthy run says so, on one screen, and MPI_Init is no part of it" {
@@ -269,6 +271,87 @@ Hot regions:
     same "$(evt-metrics --view efficiency -q -f json profile.evt | jq '.[0].load_balance * 70 | round')" 25
     stream 'flags unrelated_ranks' 'location 0 0' "$(call solve 0 10)" 'location 1 0' "$(call solve 0 90)" >unrelated.evt
     same "$(losses unrelated.evt)" '[]'
+}
+
+@test "a profile with ranges of inclusive times only does not blame the caller of a wait" {
+    stream 'flags profile; location 0 0' \
+        '0 row setup merged_ranks=2; 0 row_value - present=7 inclusive=100 exclusive=2 rank_min=10 rank_max=90' \
+        '0 row solve merged_ranks=2; 0 row_value - present=7 inclusive=100 exclusive=100 rank_min=30 rank_max=70' >run.evt
+    same "$(losses | pick region)" solve
+}
+
+@test "the ranks that a cut leaves out are not taken for the network" {
+    for rank in 0 1 2 3; do
+        echo "location $rank 0"
+        call MPI_Init 0 0
+        call MPI_Barrier $((rank == 3 ? 900 : 100)) 900
+        call MPI_Finalize 900 900
+    done | script2evt >run.evt
+    same "$(losses | pick 'kind ranks')" 'imbalance [3]'
+    evt-filter --rank 0-1 -o cut.evt run.evt
+    same "$(losses cut.evt)" '[]'
+    contains "$(evt-report -f text cut.evt)" 'lacks the calls of some ranks'
+}
+
+@test "a call that also waited for a rank that was cut out is no transfer" {
+    {
+        echo 'communicator world 0 1 2; location 0 0'
+        call MPI_Waitall 0 900 '900 receive world peer=1 bytes=8' '900 receive world peer=2 bytes=8'
+        echo 'location 1 0'; send 0 0 0 0 8; call work 0 900
+        echo 'location 2 0'; call work 0 900; send 900 900 0 0 8
+    } | script2evt | evt-filter --rank 0-1 -o cut.evt
+    same "$(losses cut.evt | jq 'map(select(.kind == "transfer")) | length')" 0
+}
+
+@test "the work that is told of a culprit is its own, although another rank is slowest in some steps" {
+    simulate 'work(rank == 2 ? 70 : rank == 1 && i == 0 ? 90 : 10, "solve"); barrier(10)'
+    contains "$(losses | jq -r '.[0].text')" ': 700 ms against'
+}
+
+@test "a rank that leaves MPI_Init late is named, and one that works at the start of a window is not" {
+    for rank in 0 1; do
+        echo "location $rank 0"
+        call MPI_Init 0 $((1000 + 600 * rank))
+        collective MPI_Barrier barrier $((1000 + 600 * rank)) 1600
+        call MPI_Finalize 2000 2000
+    done | script2evt >run.evt
+    same "$(evt-report -q -f json run.evt | jq '.[:1]' | pick 'kind gain_ns ranks')" 'late-start null [1]'
+    contains "$(evt-filter --time 100ns:900ns run.evt | evt-report -f text)" 'holds nothing between the end of MPI_Init'
+    simulate 'work(rank == 2 ? 70 : 10); barrier(10)' 2
+    same "$(evt-filter --time 5ms:100ms run.evt | evt-report -q -f json | jq 'map(select(.kind == "late-start"))')" '[]'
+}
+
+@test "a run is not called healthy without its MPI calls, with idle threads, or with GPUs that are hardly used" {
+    simulate 'work(10, "solve"); barrier(10)'
+    contains "$(evt-filter --exclude-class mpi run.evt | evt-report -f text)" 'too little of who waits for whom'
+    stream 'region Idle idle; location 0 0' "$(call work 0 100 '100 send world peer=1')" "$(call Idle 100 200)" \
+        'location 1 0' "$(call Idle 0 100)" "$(call work 100 200 '100 receive world peer=0')" >run.evt
+    contains "$(evt-report -f text run.evt)" 'efficiency is low'
+    contains "$(evt-report -f text run.evt)" 'The threads are idle for 50.0% of their time.'
+    stream 'region kernel gpu_kernel; location 0 0' "$(call prepare 0 1000)" 'location 0 1 gpu' "$(call kernel 900 1000)" >run.evt
+    contains "$(evt-report -f text run.evt)" 'No GPU is in use for more than 100 ns'
+}
+
+@test "the command of a finding shows something where the trace has no file operations, or no barriers" {
+    stream 'region write io; region team openmp_work; location 0 0' "$(call setup 0 400)" "$(call write 400 600)" \
+        "$(call team 600 700)" 'location 0 1' "$(call team 600 700)" >run.evt
+    same "$(losses | pick kind)" 'io, serial-code'
+    losses | jq -r '.[].command' >commands
+    while read -r command; do
+        (($(bash -o pipefail -c "$command -f json" | jq length) > 0))
+    done <commands
+}
+
+@test "a profile whose only MPI calls are local has no efficiency" {
+    for rank in 0 1; do
+        echo "location $rank 0"; call exchange 0 100; call MPI_Wtime 100 101
+    done | script2evt | evt-cct -f evt -o profile.evt
+    same "$(evt-metrics -q --view efficiency -f json profile.evt)" '[]'
+}
+
+@test "a critical path that is shorter than the trace says where it begins" {
+    { echo location 0 0; receive 0 1000 1; echo location 1 0; call work 600 900; send 900 900 0; } | script2evt >run.evt
+    contains "$(evt-waits --view critical-path run.evt)" 'It begins 600 ns into the trace'
 }
 
 # The main thread works alone until 400. Then it takes 100 in the loop, and its worker 300.

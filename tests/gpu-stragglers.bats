@@ -145,7 +145,7 @@ kernels_alone() {
     contains "$(kernels_alone 600 300 | losses)" 'straggler [1]'
     same "$(kernels_alone 600 0 | losses)" ''
     # The hosts are unseen, so even this run is not called healthy.
-    contains "$(kernels_alone 600 0 | evt-report -q -f text)" 'does not show enough'
+    contains "$(kernels_alone 600 0 | evt-report -q -f text)" 'too little of who waits'
 }
 
 @test "a JAX trace that lacks something gets JAX's advice, and another trace does not" {

@@ -67,8 +67,11 @@ const char *findings_verdict(const struct findings *findings)
         return "No loss of 3% or more was found in what could be measured.";
     if (findings_count(findings, STANDING_UNEXPLAINED))
         return "No cause in the program itself was found that costs the run 3% or more.";
+    if (findings->lies_outside_run)
+        return "No finding: the stream holds nothing between the end of MPI_Init and the start of "
+               "MPI_Finalize.";
     if (!findings->can_judge || findings->has_unseen_waiting)
-        return "No finding, but the trace does not show enough waiting to call the run healthy.";
+        return "No finding, but the trace shows too little of who waits for whom to call the run healthy.";
     if (findings->has_unseen_threads)
         return "No finding between the ranks. What their threads lose was not recorded.";
     if (findings->is_inefficient)

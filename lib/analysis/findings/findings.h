@@ -34,8 +34,9 @@ struct run_finding {
 struct findings {
     ARRAY(struct run_finding) list;
     size_t added;
-    int64_t runtime; /* the length of the run, against which gains are measured */
-    bool can_judge;  /* the trace shows enough for a list without losses to mean a healthy run */
+    int64_t runtime;       /* the length of the run, against which gains are measured */
+    bool can_judge;        /* the trace shows enough for a list without losses to mean a healthy run */
+    bool lies_outside_run; /* all of the stream lies before the end of MPI_Init, or after MPI_Finalize */
     bool has_unseen_threads;
     bool is_of_eztrace;      /* EZTrace leaves out some calls that wait, so that they pass for work */
     bool has_unseen_waiting; /* the MPI time without known partners is enough to hide a loss */

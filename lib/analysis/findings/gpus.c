@@ -418,11 +418,11 @@ static void tell(struct inquiry *inquiry, enum gpu_cause cause, int64_t gain)
     else if (cause == CAUSE_STRAGGLER)
         tell_straggler(inquiry, &to);
     else if (cause == CAUSE_COPIES)
-        accusation_file(&to, findings,
-                        "Copies between host and GPU take %s%s on %s, %s. The gain is that of hiding them: "
-                        "copy from pinned "
-                        "memory, without blocking, on a stream of their own.",
-                        bound, most.text, to.ranks.text, to.place);
+        accusation_file(
+            &to, findings,
+            "Copies between host and GPU take %s%s on %s, %s. The gain is that of their taking no time. "
+            "Keep data on the GPU, or copy it beside the kernels, from pinned memory.",
+            bound, most.text, to.ranks.text, to.place);
     else if (cause == CAUSE_SYNC)
         accusation_file(&to, findings,
                         "The host of %s waits %s%s for the GPU, %s, and cannot launch ahead, so the GPU then "

@@ -235,6 +235,7 @@ static int64_t balanced_work(void *context, size_t member, uint32_t step, int64_
 /* How uneven the steps of one finding are. */
 struct unevenness {
     int64_t steps, most, mean; /* the times are summed over the steps */
+    int64_t most_of_one;       /* the most that a single rank works in them */
     bool is_steady;            /* the same ranks have more work in most of the steps */
 };
 
@@ -263,6 +264,7 @@ static struct unevenness blame_steps(const struct balancing *balancing, struct b
             net[member] += above;
             blame->by_location[steps->members.items[member]] += max_i64(above, 0);
         }
+        all.most_of_one = max_i64(all.most_of_one, all.mean + net[member]);
         all.is_steady |= 2 * net[member] >= all.most - all.mean;
     }
     for (size_t member = 0; all.is_steady && member < steps->members.count; member++)
@@ -306,10 +308,11 @@ static void tell(const struct balancing *balancing, int64_t gain, struct finding
     to.finding.kind = all.is_steady ? "imbalance" : works_alone ? "serialisation" : "moving-imbalance";
     to.finding.command.before = "evt-waits --view causes --group site";
     if (all.is_steady)
-        accusation_file(
-            &to, findings, "%s do%s more work than the others, %s: %s against a mean of %s, over %s step%s.",
-            to.capital_ranks.text, *to.verb_ending ? "es" : "", to.place, text_duration(most).text,
-            text_duration(mean).text, text_count(all.steps).text, all.steps == 1 ? "" : "s");
+        accusation_file(&to, findings,
+                        "%s do%s more work than the others, %s: %s%s against a mean of %s, over %s step%s.",
+                        to.capital_ranks.text, *to.verb_ending ? "es" : "", to.place,
+                        *to.verb_ending ? "" : "up to ", text_duration((double)all.most_of_one).text,
+                        text_duration(mean).text, text_count(all.steps).text, all.steps == 1 ? "" : "s");
     else
         accusation_file(
             &to, findings,

@@ -286,8 +286,10 @@ static void file_serial_code(struct inquiry *inquiry)
     int64_t gain = inquiry->gains[SUSPECT_SERIAL_CODE];
     if (!findings_would_take(inquiry->findings, gain))
         return;
-    struct accusation to = accuse(inquiry, SUSPECT_SERIAL_CODE, "serial-code", gain,
-                                  "evt-waits --view critical-path --group site");
+    struct accusation to =
+        accuse(inquiry, SUSPECT_SERIAL_CODE, "serial-code", gain,
+               quality_has_pairs(&inquiry->graph->quality) ? "evt-waits --view critical-path --group site"
+                                                           : "evt-metrics --view efficiency");
     accusation_file(&to, inquiry->findings,
                     "On %s one thread works alone for %s%s outside parallel regions, %s. The gain is that of "
                     "sharing it with the team.",

@@ -6,21 +6,17 @@
 #include "analysis/findings/gpus.h"
 #include "analysis/findings/losses.h"
 #include "analysis/profile/waiting.h"
+#include "analysis/report/hot_regions.h"
 #include "analysis/variance/views/variance_report.h"
 #include "analysis/waits/basis.h"
 #include "base/order.h"
 #include "base/text/rank_text.h"
 #include "engine/call_site.h"
 
-enum { MOST_OF_A_KIND = 3, LONGEST_NAME = 120 };
-
-/* Where only inclusive times are known, a region with more than this share merely wraps the whole run. */
-static const double whole_share = 0.99;
+enum { MOST_SLOW_PERIODS = 3 };
 
 /* This is the limit that the POP project uses for an acceptable efficiency. */
 static const double least_healthy_efficiency = 0.8;
-
-static const double least_hot_share = 0.02;
 
 /* Clocks that are wrong by this share of the run, summed over all violations, put every gain in doubt. */
 static const double alarming_skew = 0.01;
@@ -96,16 +92,6 @@ static void find_doubts(const struct results *results, struct findings *findings
         warn(findings, STANDING_WARNING, "unseen-threads", copy_of(UNSEEN_THREADS_WARNING), "evt-info");
 }
 
-static const struct cell *cell_named(const struct table *table, size_t row, const char *column)
-{
-    return table_cell(table, row, table_find_column(table, column));
-}
-
-static double number_named(const struct table *table, size_t row, const char *column)
-{
-    return cell_number(cell_named(table, row, column));
-}
-
 /* What the findings so far put down to differences between the ranks' work. */
 static int64_t uneven_gain(const struct findings *findings)
 {
@@ -116,7 +102,7 @@ static int64_t uneven_gain(const struct findings *findings)
 /* If a trace cannot be replayed, we can only compare each rank's repeats of the same code with each other. */
 static void estimate_slow_periods(const struct results *results, struct findings *findings)
 {
-    for (size_t i = 0; i < min_size(results->variance.findings.count, MOST_OF_A_KIND); i++) {
+    for (size_t i = 0; i < min_size(results->variance.findings.count, MOST_SLOW_PERIODS); i++) {
         const struct finding *slow = &results->variance.findings.items[i];
         bool lasts_throughout =
             (double)(slow->period.end - slow->period.start) > 0.8 * (double)findings->runtime;
@@ -141,9 +127,12 @@ static double surplus_in(const struct results *results, const struct flat_row *r
     struct spread spread = flat_spread_of(&results->flat, row);
     bool is_split =
         !row->site && text_equals(row->name, OUTSIDE_CALLS) && results->flat.options.adds_outside_sites;
+    /* Where only inclusive times are spread over the ranks, the surplus may be the waiting of a callee. */
+    bool is_mostly_callees = results->flat.measures_inclusive && row->cost.present & COST_EXCLUSIVE &&
+                             row->cost.exclusive < row->cost.inclusive / 2;
     if (activity_of(row->name, row->category) != ACTIVITY_WORK || row->category == EVT_CLASS_MPI ||
-        2 * (size_t)spread.callers <= results->flat.spread_size || !(spread.max > spread.mean) ||
-        !(row->site || row->cpu_share > 0))
+        is_mostly_callees || 2 * (size_t)spread.callers <= results->flat.spread_size ||
+        !(spread.max > spread.mean) || !(row->site || row->cpu_share > 0))
         return 0;
     /* A single site that holds most of the surplus outside calls says more than the sum of all sites, so that
      * sum is weighted down. */
@@ -186,10 +175,11 @@ static void estimate_imbalance(const struct results *results, struct findings *f
 static void find_idle_gpus(const struct results *results, struct findings *findings)
 {
     const struct table *usage = &results->gpu_usage;
-    double idle = 0, span = 0;
+    double idle = 0, span = 0, longest_span = 0;
     for (size_t row = 0; row < table_row_count(usage); row++) {
-        idle += number_named(usage, row, "idle_ns");
-        span += number_named(usage, row, "span_ns");
+        idle += results_number(usage, row, "idle_ns");
+        span += results_number(usage, row, "span_ns");
+        longest_span = fmax(longest_span, results_number(usage, row, "span_ns"));
     }
     bool is_unexplained =
         idle > (1 - least_healthy_efficiency) * span && !findings_count(findings, STANDING_LOSS);
@@ -203,101 +193,77 @@ static void find_idle_gpus(const struct results *results, struct findings *findi
                     "Between their first work and their last, the GPUs are idle for %.1f%% of the time.",
                     100 * idle / span),
                 .command = {"evt-metrics --view gpu-idle"}});
-}
-
-/* Chooses a command that shows more about a region than the profile's row does. A stored profile may lack the
- * call paths that --branch needs. */
-static struct command command_on(const struct results *results, const struct flat_row *row, enum realm realm)
-{
-    bool is_profile = results->trace->flags & EVT_PROFILE;
-    if (realm == REALM_GPU && !is_profile)
-        return (struct command){"evt-metrics --view gpu --group kernel"};
-    if (row->category == EVT_CLASS_MPI && !is_profile)
-        return (struct command){"evt-comm --view sites"};
-    if (text_equals(row->name, OUTSIDE_CALLS))
-        return (struct command){"evt-metrics --group site"};
-    if (!command_can_quote(row->name) || results->flat.options.metric ||
-        (!is_profile && !(row->cost.present & COST_CALLS)))
-        return (struct command){"evt-cct --bottom-up"};
-    if (!is_profile && row->cost.inclusive == row->cost.exclusive)
-        return (struct command){"evt-metrics --view calls --region", row->name};
-    return is_profile ? (struct command){"evt-filter --region", row->name, "evt-metrics --by rank"}
-                      : (struct command){"evt-filter --branch", row->name, "evt-cct"};
-}
-
-/* Whether most of the region's time is waiting, which is only a symptom. */
-static bool mostly_waits(const struct results *results, const struct flat_row *region)
-{
-    /* TAU times a barrier of its own under this name, inside each collective. */
-    if (text_equals(region->name, "MPI Collective Sync"))
-        return true;
-    double waited = 0;
-    for (size_t row = 0; row < table_row_count(&results->waits); row++)
-        if (text_equals(cell_named(&results->waits, row, "region")->text, region->name))
-            waited += number_named(&results->waits, row, "wait_ns");
-    return waited > amount_as_real(region->value) / 2;
-}
-
-static double share_in(const struct flat_row *row, enum realm realm)
-{
-    return realm == REALM_GPU ? row->gpu_share : row->cpu_share;
-}
-
-/* Returns the share of the profile that hot regions are measured against. It leaves out MPI_Init and
- * MPI_Finalize, which are not part of the run, and Score-P's COMPUTE IDLE, which is not work of a GPU. */
-static double share_that_counts(const struct flat_profile *flat, enum realm realm)
-{
-    double share = 1;
-    for (size_t i = 0; i < flat->rows.count && !flat->measures_inclusive; i++) {
-        const struct flat_row *row = &flat->rows.items[i];
-        bool is_setup =
-            row->category == EVT_CLASS_MPI && activity_of(row->name, EVT_CLASS_MPI) == ACTIVITY_SETUP;
-        if (share_in(row, realm) > 0 && (realm == REALM_GPU ? row->category == EVT_CLASS_IDLE : is_setup))
-            share -= share_in(row, realm);
+    if (longest_span > 0 && longest_span < (1 - least_healthy_efficiency) * (double)findings->runtime &&
+        !findings_count(findings, STANDING_LOSS)) {
+        findings->is_inefficient = true;
+        findings_add(findings,
+                     (struct run_finding){
+                         STANDING_CONTEXT, "gpu-idle",
+                         .text = memory_printf(
+                             "No GPU is in use for more than %s of the run, from its first work to its last.",
+                             text_duration(longest_span).text),
+                         .command = {"evt-metrics --view time"}});
     }
-    return share;
 }
 
-/* A profile does not tell which of its time lies before MPI_Init or after MPI_Finalize. */
-static bool reaches_beyond_run(const struct flat_profile *flat)
+/* A runtime such as Charm++ has no efficiency, but records when its threads have nothing to do. */
+static void find_idle_threads(const struct results *results, struct findings *findings)
 {
-    return flat->trace_flags & EVT_PROFILE && flat->run_time.setup > 0;
+    if (!findings->can_judge || results->times.ranks.count || results->gpu_streams)
+        return;
+    double idle = 0;
+    for (size_t i = 0; i < results->flat.rows.count; i++)
+        if (results->flat.rows.items[i].category == EVT_CLASS_IDLE)
+            idle += fmax(results->flat.rows.items[i].cpu_share, 0);
+    if (idle <= 1 - least_healthy_efficiency)
+        return;
+    findings->is_inefficient = true;
+    findings_add(findings,
+                 (struct run_finding){
+                     STANDING_CONTEXT, "idle",
+                     .text = memory_printf("The threads are idle for %.1f%% of their time.", 100 * idle),
+                     .command = {"evt-metrics --view idle"}});
 }
 
-/* The caller frees the sentence. */
-static char *describe_hot_region(const struct flat_profile *flat, const struct flat_row *row,
-                                 enum realm realm, double share)
+/* The others wait for a rank that starts late, but no replay can tell why it did. */
+static void find_late_start(const struct results *results, struct findings *findings)
 {
-    char *name = text_shortened(row->name, LONGEST_NAME);
-    const char *part = flat->measures_inclusive ? "with its callees" : "itself";
-    const char *scope = reaches_beyond_run(flat) ? " in the whole program" : "";
-    char *text = flat->options.metric
-                     ? memory_printf("%s has %.1f%% of the total %s %s%s.", name, 100 * share,
-                                     flat->options.metric, part, scope)
-                     : memory_printf("%s takes %s %s, %.1f%% of %s%s.", name,
-                                     text_duration(amount_as_real(row->value)).text, part, 100 * share,
-                                     realm == REALM_GPU ? "the GPUs' work" : "the threads' time", scope);
-    free(name);
-    return text;
-}
-
-static void find_hot_regions(const struct results *results, enum realm realm, struct findings *findings)
-{
-    const struct flat_profile *flat = results->has_flat_of_run ? &results->flat_of_run : &results->flat;
-    double whole = share_that_counts(flat, realm);
-    for (size_t i = 0, found = 0; i < flat->rows.count && found < MOST_OF_A_KIND; i++) {
-        const struct flat_row *row = &flat->rows.items[i];
-        double share = share_in(row, realm) / whole;
-        bool wraps_all = flat->measures_inclusive && share > whole_share && i + 1 < flat->rows.count;
-        if (!(share > (found ? least_hot_share : 0)) || wraps_all || row->category == EVT_CLASS_IDLE ||
-            activity_of(row->name, row->category) == ACTIVITY_SETUP || mostly_waits(results, row))
-            continue;
-        found++;
-        findings_add(findings, (struct run_finding){
-                                   STANDING_CONTEXT, realm == REALM_GPU ? "gpu-work" : "hot-region",
-                                   .region = row->name, .text = describe_hot_region(flat, row, realm, share),
-                                   .command = command_on(results, row, realm)});
+    const struct wait_graph *graph = &results->graph;
+    if (!findings->can_judge || !graph->quality.blocking_time || results->trace->flags & EVT_UNRELATED_RANKS)
+        return;
+    int64_t start = graph_window(graph, false).start, delay = 0, waited = 0;
+    for (size_t i = 0; i < graph->leaders.count; i++)
+        delay = max_i64(delay, graph->strands.items[graph->leaders.items[i]].window.start - start);
+    for (size_t i = 0; i < graph->leaders.count; i++) {
+        const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
+        if (strand->window.start == start)
+            waited = max_i64(waited, strand->mpi_time - strand->mpi_time_outside);
     }
+    if ((double)min_i64(delay, waited) <= (1 - least_healthy_efficiency) * (double)findings->runtime)
+        return;
+    struct run_finding finding = {STANDING_UNEXPLAINED, "late-start", .command = {"evt-waits --view causes"}};
+    for (size_t i = 0; i < graph->leaders.count; i++)
+        if (graph->strands.items[graph->leaders.items[i]].window.start - start >= delay - delay / 5)
+            *array_push(&finding.ranks) = graph_rank(graph, graph->leaders.items[i]);
+    bool is_one = finding.ranks.count == 1;
+    finding.text = memory_printf(
+        "%s %s%s %s%s (%.0f%% of the run) after the first rank, which waits. %s",
+        rank_text("Rank", finding.ranks.items, finding.ranks.count).text,
+        results->times.starts_at_init ? (is_one ? "leaves " : "leave ") : (is_one ? "appears " : "appear "),
+        results->times.starts_at_init ? "MPI_Init" : "in the trace", is_one ? "" : "up to ",
+        text_duration((double)delay).text, 100 * (double)delay / (double)findings->runtime,
+        results->times.starts_at_init ? "A longer run would show whether that matters."
+                                      : "The reason lies before the recording.");
+    findings_add(findings, finding);
+}
+
+/* The view of I/O needs records of the operations, and some traces have only the calls. */
+static void redirect_io(const struct results *results, struct findings *findings)
+{
+    for (size_t i = 0; i < findings->list.count && !table_row_count(&results->io); i++)
+        if (text_equals(findings->list.items[i].kind, "io"))
+            findings->list.items[i].command =
+                (struct command){"evt-filter --class io", .after = "evt-metrics --by rank"};
 }
 
 /* Tells of the most frequent note of a kind. `outcome` is a clause that says what became of the trace. */
@@ -337,6 +303,25 @@ static int64_t runtime_of(const struct results *results)
                                         : trace->span.end - trace->span.start;
 }
 
+/* Records of messages can outlive the calls that waited for them, as after evt-filter --exclude-class mpi. */
+static bool shows_waiting_calls(const struct results *results)
+{
+    for (size_t i = 0; i < results->flat.rows.count; i++) {
+        const struct flat_row *row = &results->flat.rows.items[i];
+        if (activity_of(row->name, row->category) == ACTIVITY_WAITING)
+            return true;
+    }
+    return results->gpu_streams > 0;
+}
+
+static bool is_inefficient(const struct efficiency *times)
+{
+    if (!times->ranks.count)
+        return false;
+    struct efficiency_factors factors = efficiency_factors(times);
+    return fmin(factors.process, factors.parallel) < least_healthy_efficiency;
+}
+
 bool findings_gather(struct results *results, struct fault *fault)
 {
     struct findings *findings = &results->findings;
@@ -346,8 +331,8 @@ bool findings_gather(struct results *results, struct fault *fault)
     findings->can_judge = results->graph.leaders.count && quality_has_pairs(quality) &&
                           quality_is_sufficient(quality) && !most_sends_are_lone(quality) &&
                           !(flags & EVT_UNALIGNED);
-    findings->is_inefficient =
-        results->times.ranks.count && efficiency_factors(&results->times).process < least_healthy_efficiency;
+    findings->lies_outside_run = !findings->runtime && results->flat.run_time.setup;
+    findings->is_inefficient = is_inefficient(&results->times);
     findings->has_unseen_waiting = findings_would_take(
         findings, (quality->blocking_time - quality->paired_time) / (int64_t)max_size(results->ranks, 1));
     findings->is_of_eztrace = is_of_eztrace(results->trace);
@@ -363,9 +348,12 @@ bool findings_gather(struct results *results, struct fault *fault)
         estimate_slow_periods(results, findings);
     if (needs_estimates && !uneven_gain(findings))
         estimate_imbalance(results, findings);
+    findings->can_judge = findings->can_judge && shows_waiting_calls(results);
+    redirect_io(results, findings);
+    find_late_start(results, findings);
     find_idle_gpus(results, findings);
-    find_hot_regions(results, REALM_CPU, findings);
-    find_hot_regions(results, REALM_GPU, findings);
+    find_idle_threads(results, findings);
+    hot_regions_find(results, findings);
     find_notes(results->trace, EVT_REPAIRED, "some records were repaired", findings);
     find_notes(results->trace, EVT_DROPPED, "some input was left out", findings);
     findings_sort(findings);

@@ -93,7 +93,7 @@ static bool read_once(struct feed *feed, struct results *results, struct fault *
         {&results->gpu_idle, for_page && has_gpu, view_named(metrics_views, "gpu-idle")},
         {&results->steps, for_page && has_gpu, view_named(metrics_views, "steps")},
         {&results->openmp, for_page && has_openmp, view_named(metrics_views, "openmp")},
-        {&results->io, for_page && has_io, view_named(metrics_views, "io")},
+        {&results->io, has_io, view_named(metrics_views, "io")},
     };
     const char *metric = evt_metric_or_main(trace, NULL);
     struct pass_list passes = {0};
@@ -146,7 +146,7 @@ static bool has_much_outside(const struct results *results, struct evt_span run)
 
 static bool has_init_or_finalize(const struct wait_graph *graph)
 {
-    for (size_t i = 0; i < graph->leaders.count && !(graph->trace->flags & EVT_UNRELATED_RANKS); i++) {
+    for (size_t i = 0; i < graph->leaders.count; i++) {
         const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
         if (strand->has_init || strand->has_finalize)
             return true;

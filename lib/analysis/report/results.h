@@ -47,4 +47,15 @@ bool results_gather(struct feed *feed, struct results *results, struct fault *fa
 const struct view_run *results_run(const struct results *results, const struct table *table);
 void results_free(struct results *results);
 
+/* These read one of the tables by the name of a column. */
+static inline const struct cell *results_cell(const struct table *table, size_t row, const char *column)
+{
+    return table_cell(table, row, table_find_column(table, column));
+}
+
+static inline double results_number(const struct table *table, size_t row, const char *column)
+{
+    return cell_number(results_cell(table, row, column));
+}
+
 #endif
