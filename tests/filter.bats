@@ -54,6 +54,7 @@ bytes_left() {
     fails 1 "cannot start at 'MPI_init'" evt-filter --after MPI_init run.evt
     stream 'location 0 0; 0 enter MPI_Init(); 5 leave MPI_Init(); 6 enter solve; 9 leave solve' >tau.evt
     same "$(evt-filter --after MPI_Init tau.evt | evt-metrics -f json | jq -r '.[0].region')" solve
+    same "$(evt-filter --region 'MPI_Init|MPI_Send' tau.evt | evt-metrics -f json | jq -r '.[].region')" 'MPI_Init()'
     fails 1 'cannot start at' evt-filter --after =MPI_Init tau.evt
 }
 

@@ -290,7 +290,7 @@ Hot regions:
     same "$(losses | pick 'kind ranks')" 'imbalance [3]'
     evt-filter --rank 0-1 -o cut.evt run.evt
     same "$(losses cut.evt)" '[]'
-    contains "$(evt-report -f text cut.evt)" 'lacks the calls of some ranks'
+    contains "$(evt-report -f text cut.evt)" 'some ranks have no MPI call'
 }
 
 @test "a call that also waited for a rank that was cut out is no transfer" {
@@ -300,7 +300,19 @@ Hot regions:
         echo 'location 1 0'; send 0 0 0 0 8; call work 0 900
         echo 'location 2 0'; call work 0 900; send 900 900 0 0 8
     } | script2evt | evt-filter --rank 0-1 -o cut.evt
-    same "$(losses cut.evt | jq 'map(select(.kind == "transfer")) | length')" 0
+    contains "$(evt-report -f text cut.evt)" '100% of the MPI time has no known partners'
+}
+
+@test "a process that is no rank of MPI neither starts late nor is missed in a window" {
+    {
+        echo 'communicator world 0 1'
+        for rank in 0 1; do
+            echo "location $rank 0"; call MPI_Init 0 0; call MPI_Barrier 100 900; call MPI_Finalize 1000 1000
+        done
+        echo 'location 2 0'; call watch 800 900
+    } | script2evt >run.evt
+    same "$(evt-report -q -f json run.evt | jq 'map(select(.kind == "late-start"))')" '[]'
+    same "$(evt-filter --time 0:1s run.evt | evt-report -q -f json | pick kind)" "$(evt-report -q -f json run.evt | pick kind)"
 }
 
 @test "the work that is told of a culprit is its own, although another rank is slowest in some steps" {
@@ -318,7 +330,9 @@ Hot regions:
     same "$(evt-report -q -f json run.evt | jq '.[:1]' | pick 'kind gain_ns ranks')" 'late-start null [1]'
     contains "$(evt-filter --time 100ns:900ns run.evt | evt-report -f text)" 'holds nothing between the end of MPI_Init'
     simulate 'work(rank == 2 ? 70 : 10); barrier(10)' 2
-    same "$(evt-filter --time 5ms:100ms run.evt | evt-report -q -f json | jq 'map(select(.kind == "late-start"))')" '[]'
+    for cut in --time=5ms:100ms --since=MPI_Barrier@10; do
+        same "$(evt-filter "$cut" run.evt | evt-report -q -f json | jq 'map(select(.kind == "late-start"))')" '[]'
+    done
 }
 
 @test "a run is not called healthy without its MPI calls, with idle threads, or with GPUs that are hardly used" {
@@ -329,7 +343,7 @@ Hot regions:
     contains "$(evt-report -f text run.evt)" 'efficiency is low'
     contains "$(evt-report -f text run.evt)" 'The threads are idle for 50.0% of their time.'
     stream 'region kernel gpu_kernel; location 0 0' "$(call prepare 0 1000)" 'location 0 1 gpu' "$(call kernel 900 1000)" >run.evt
-    contains "$(evt-report -f text run.evt)" 'No GPU is in use for more than 100 ns'
+    contains "$(evt-report -f text run.evt)" 'each does all its work within 100 ns'
 }
 
 @test "the command of a finding shows something where the trace has no file operations, or no barriers" {

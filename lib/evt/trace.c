@@ -176,14 +176,17 @@ uint64_t evt_world_size(const struct evt_trace *trace)
     uint64_t size = 0, stated;
     if (decimal_is_whole(evt_find_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE), &stated))
         size = stated;
-    for (size_t i = 0; i < trace->locations.count; i++)
-        if (trace->locations.items[i].kind != EVT_METRIC_SOURCE && trace->locations.items[i].rank >= size)
-            size = (uint64_t)trace->locations.items[i].rank + 1;
     for (size_t i = 0; i < trace->communicators.count; i++) {
         const struct evt_communicator *communicator = &trace->communicators.items[i];
         for (uint32_t member = 0; member < communicator->size; member++)
             if (communicator->members[member] >= size)
                 size = (uint64_t)communicator->members[member] + 1;
     }
+    /* The locations come last, since they may be of processes that are no ranks of MPI. */
+    if (size > 1)
+        return size;
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (trace->locations.items[i].kind != EVT_METRIC_SOURCE && trace->locations.items[i].rank >= size)
+            size = (uint64_t)trace->locations.items[i].rank + 1;
     return size;
 }

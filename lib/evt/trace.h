@@ -198,8 +198,8 @@ uint32_t *evt_location_positions(const struct evt_trace *trace);
  * The caller frees the array. */
 uint32_t *evt_ranks(const struct evt_trace *trace, size_t *count);
 
-/* Returns the fewest ranks that the run can have had, to judge by the metadata, the locations and the
- * communicators. The stream may hold only some of them. */
+/* Returns the fewest ranks that the run can have had, to judge by the metadata and the communicators, or else
+ * by the locations. The stream may hold only some of them. */
 uint64_t evt_world_size(const struct evt_trace *trace);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/findings/gpus.h"
+#include "analysis/findings/late_start.h"
 #include "analysis/findings/losses.h"
 #include "analysis/profile/waiting.h"
 #include "analysis/report/hot_regions.h"
@@ -199,9 +200,8 @@ static void find_idle_gpus(const struct results *results, struct findings *findi
         findings_add(findings,
                      (struct run_finding){
                          STANDING_CONTEXT, "gpu-idle",
-                         .text = memory_printf(
-                             "No GPU is in use for more than %s of the run, from its first work to its last.",
-                             text_duration(longest_span).text),
+                         .text = memory_printf("The GPUs are hardly used: each does all its work within %s.",
+                                               text_duration(longest_span).text),
                          .command = {"evt-metrics --view time"}});
     }
 }
@@ -222,39 +222,7 @@ static void find_idle_threads(const struct results *results, struct findings *fi
                  (struct run_finding){
                      STANDING_CONTEXT, "idle",
                      .text = memory_printf("The threads are idle for %.1f%% of their time.", 100 * idle),
-                     .command = {"evt-metrics --view idle"}});
-}
-
-/* The others wait for a rank that starts late, but no replay can tell why it did. */
-static void find_late_start(const struct results *results, struct findings *findings)
-{
-    const struct wait_graph *graph = &results->graph;
-    if (!findings->can_judge || !graph->quality.blocking_time || results->trace->flags & EVT_UNRELATED_RANKS)
-        return;
-    int64_t start = graph_window(graph, false).start, delay = 0, waited = 0;
-    for (size_t i = 0; i < graph->leaders.count; i++)
-        delay = max_i64(delay, graph->strands.items[graph->leaders.items[i]].window.start - start);
-    for (size_t i = 0; i < graph->leaders.count; i++) {
-        const struct strand *strand = &graph->strands.items[graph->leaders.items[i]];
-        if (strand->window.start == start)
-            waited = max_i64(waited, strand->mpi_time - strand->mpi_time_outside);
-    }
-    if ((double)min_i64(delay, waited) <= (1 - least_healthy_efficiency) * (double)findings->runtime)
-        return;
-    struct run_finding finding = {STANDING_UNEXPLAINED, "late-start", .command = {"evt-waits --view causes"}};
-    for (size_t i = 0; i < graph->leaders.count; i++)
-        if (graph->strands.items[graph->leaders.items[i]].window.start - start >= delay - delay / 5)
-            *array_push(&finding.ranks) = graph_rank(graph, graph->leaders.items[i]);
-    bool is_one = finding.ranks.count == 1;
-    finding.text = memory_printf(
-        "%s %s%s %s%s (%.0f%% of the run) after the first rank, which waits. %s",
-        rank_text("Rank", finding.ranks.items, finding.ranks.count).text,
-        results->times.starts_at_init ? (is_one ? "leaves " : "leave ") : (is_one ? "appears " : "appear "),
-        results->times.starts_at_init ? "MPI_Init" : "in the trace", is_one ? "" : "up to ",
-        text_duration((double)delay).text, 100 * (double)delay / (double)findings->runtime,
-        results->times.starts_at_init ? "A longer run would show whether that matters."
-                                      : "The reason lies before the recording.");
-    findings_add(findings, finding);
+                     .command = {"evt-metrics --group class"}});
 }
 
 /* The view of I/O needs records of the operations, and some traces have only the calls. */
@@ -350,7 +318,8 @@ bool findings_gather(struct results *results, struct fault *fault)
         estimate_imbalance(results, findings);
     findings->can_judge = findings->can_judge && shows_waiting_calls(results);
     redirect_io(results, findings);
-    find_late_start(results, findings);
+    if (findings->can_judge)
+        late_start_find(&results->graph, findings);
     find_idle_gpus(results, findings);
     find_idle_threads(results, findings);
     hot_regions_find(results, findings);

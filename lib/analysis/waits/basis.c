@@ -49,8 +49,9 @@ char *basis_of_unpaired_time(const struct evt_trace *trace, const struct wait_qu
 {
     return memory_printf("%.0f%% of the MPI time has no known partners and may hide waiting; %s",
                          100 - 100 * (double)quality->paired_time / (double)quality->blocking_time,
-                         quality->lacks_ranks ? "the stream lacks the calls of some ranks"
-                                              : advice_for(trace, LACKS_PARTNERS));
+                         quality->lacks_ranks
+                             ? "some ranks have no MPI call in the stream, which is cut or incomplete"
+                             : advice_for(trace, LACKS_PARTNERS));
 }
 
 char *basis_of_partners(const struct evt_trace *trace, const struct wait_quality *quality)

@@ -19,10 +19,10 @@ bool name_patterns_add(struct name_patterns *patterns, const char *text, struct 
     return true;
 }
 
-/* TAU writes a function's name with an empty pair of brackets. */
-static bool is_function_named(const char *name, const char *function)
+/* Whether a match that leaves this rest covers the whole name. TAU ends a function's name with brackets. */
+static bool ends_name(const char *rest)
 {
-    return text_starts_with(name, function) && text_equals(name + strlen(function), "()");
+    return !*rest || text_equals(rest, "()");
 }
 
 static bool matches(const struct name_pattern *pattern, const char *name)
@@ -30,14 +30,14 @@ static bool matches(const struct name_pattern *pattern, const char *name)
     if (*pattern->text == '=')
         return text_equals(pattern->text + 1, name);
     if (!pattern->regex)
-        return text_equals(pattern->text, name) || is_function_named(name, pattern->text);
+        return text_starts_with(name, pattern->text) && ends_name(name + strlen(pattern->text));
     if (text_equals(pattern->text, name))
         return true;
     regmatch_t match;
     if (!expression_matches(pattern->regex, name, 1, &match, 0))
         return false;
     bool has_anchor = *pattern->text == '^' || text_ends_with(pattern->text, "$");
-    return has_anchor || (match.rm_so == 0 && name[match.rm_eo] == '\0');
+    return has_anchor || (match.rm_so == 0 && ends_name(name + match.rm_eo));
 }
 
 bool name_patterns_match(struct name_patterns *patterns, const char *name)

@@ -4,7 +4,7 @@
  *     ^MPI_  _kernel$                an expression with an anchor, which may match a part
  *     =operator[]                    only the name after the =
  *
- * A plain name also matches itself followed by "()".
+ * Without the =, a pattern need not cover a "()" at the end of the name.
  */
 #ifndef EVT_BASE_TEXT_NAME_PATTERNS_H
 #define EVT_BASE_TEXT_NAME_PATTERNS_H
