@@ -291,6 +291,8 @@ Hot regions:
     evt-filter --rank 0-1 -o cut.evt run.evt
     same "$(losses cut.evt)" '[]'
     contains "$(evt-report -f text cut.evt)" 'some ranks have no MPI call'
+    evt2otf2 -q -o cut cut.evt
+    same "$(trace2evt -q cut | losses -)" '[]'
 }
 
 @test "a call that also waited for a rank that was cut out is no transfer" {

@@ -9,10 +9,11 @@
 
 /* What evt2otf2 adds to an archive so that reading it back loses less. Other tools show or ignore them. */
 #define OTF_OWN_CREATOR "evt2otf2"
-#define OTF_OWN_FLAGS "EVTOOLS::FLAGS"    /* archive property: a set of enum evt_flag */
-#define OTF_OWN_LANE_OF "evtools:lane of" /* location property: the base location */
-#define OTF_OWN_THREAD "evtools:thread"   /* location property: its number in the rank */
-#define OTF_OWN_DEVICE "evtools:device"   /* location property: the number of its GPU */
+#define OTF_OWN_FLAGS "EVTOOLS::FLAGS"           /* archive property: a set of enum evt_flag */
+#define OTF_OWN_WORLD_SIZE "EVTOOLS::WORLD_SIZE" /* archive property: the metadata of that name */
+#define OTF_OWN_LANE_OF "evtools:lane of"        /* location property: the base location */
+#define OTF_OWN_THREAD "evtools:thread"          /* location property: its number in the rank */
+#define OTF_OWN_DEVICE "evtools:device"          /* location property: the number of its GPU */
 
 /* A communicator whose members are unknown is written as the world, with one of these names for its group. */
 #define OTF_OWN_UNKNOWN_MEMBERS "evtools:members unknown"

@@ -34,12 +34,16 @@ static void keep_anchor_text(struct evt_trace *trace, OTF2_Reader *reader, ancho
     free(text);
 }
 
-static void restore_own_flags(struct evt_trace *trace, OTF2_Reader *reader)
+static void restore_own_properties(struct evt_trace *trace, OTF2_Reader *reader)
 {
     char *flags = NULL;
     if (OTF2_Reader_GetProperty(reader, OTF_OWN_FLAGS, &flags) == OTF2_SUCCESS)
         evt_set_flags(trace, (uint32_t)strtoul(flags, NULL, 0) & EVT_EXPORTED_FLAGS);
     free(flags);
+    char *world_size = NULL;
+    if (OTF2_Reader_GetProperty(reader, OTF_OWN_WORLD_SIZE, &world_size) == OTF2_SUCCESS)
+        evt_add_metadata(trace, EVT_NONE, EVT_KEY_WORLD_SIZE, world_size);
+    free(world_size);
 }
 
 static void read_anchor(struct otf_archive *archive, OTF2_Reader *reader)
@@ -56,7 +60,7 @@ static void read_anchor(struct otf_archive *archive, OTF2_Reader *reader)
     archive->is_our_own = text_starts_with(creator, OTF_OWN_CREATOR);
     free(creator);
     if (archive->is_our_own)
-        restore_own_flags(trace, reader);
+        restore_own_properties(trace, reader);
     keep_anchor_text(trace, reader, OTF2_Reader_GetCreator, "creator");
     keep_anchor_text(trace, reader, OTF2_Reader_GetDescription, "description");
     keep_anchor_text(trace, reader, OTF2_Reader_GetMachineName, "machine");

@@ -349,11 +349,14 @@ static void admit_members(struct otf_export *export)
     }
 }
 
-static void keep_flags(const struct otf_export *export)
+static void keep_own_properties(const struct otf_export *export)
 {
     char *flags = memory_printf("%" PRIu32, export->trace->flags & EVT_EXPORTED_FLAGS);
     OTF2_Archive_SetProperty(export->archive, OTF_OWN_FLAGS, flags, false);
     free(flags);
+    const char *world_size = evt_find_metadata(export->trace, EVT_NONE, EVT_KEY_WORLD_SIZE);
+    if (world_size && *world_size)
+        OTF2_Archive_SetProperty(export->archive, OTF_OWN_WORLD_SIZE, world_size, false);
 }
 
 static bool write_the_rest(void *context, struct fault *fault)
@@ -366,7 +369,7 @@ static bool write_the_rest(void *context, struct fault *fault)
     if (done)
         otf_export_definitions(export, sorted);
     free(sorted);
-    keep_flags(export);
+    keep_own_properties(export);
     return done && otf_check(OTF2_Archive_CloseEvtFiles(export->archive), export->name, fault) &&
            otf_check(OTF2_Archive_CloseDefFiles(export->archive), export->name, fault);
 }
